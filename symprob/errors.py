@@ -1,0 +1,88 @@
+"""Every error that symprob raises. An error holds its place and its facts; `render` draws it."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from typing import ClassVar
+
+from symprob.source import Span
+
+
+class SymprobError(Exception):
+    """`hint` is the way forward, and `readings` are the ways to write what ambiguous text may have meant."""
+
+    code: ClassVar[str]
+
+    def __init__(self, message: str, span: Span | None = None, hint: str = "", readings: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.span = span
+        self.hint = hint
+        self.readings = tuple(readings)
+
+    @property
+    def line(self) -> int | None:
+        return self.span.line if self.span else None
+
+    @property
+    def column(self) -> int | None:
+        return self.span.column if self.span else None
+
+    @property
+    def full_message(self) -> str:
+        """The message with its way forward, for places that have room for one string."""
+        readings = "write " + " or ".join(f"`{reading}`" for reading in self.readings) if self.readings else ""
+        return "; ".join(part for part in (self.message, readings, self.hint) if part)
+
+    def __str__(self) -> str:
+        place = f"{self.span.source.name}:{self.line}:{self.column}: " if self.span else ""
+        return place + self.full_message
+
+
+class NotationError(SymprobError):
+    """Text that cannot be read, or that can be read in two ways."""
+
+    code = "syntax"
+
+
+class NamingError(SymprobError):
+    """A name that stands for nothing, or for several things."""
+
+    code = "name"
+
+
+class ModelError(SymprobError):
+    """A statement that cannot mean anything, such as a cycle."""
+
+    code = "model"
+
+
+class InconsistentError(SymprobError):
+    """Facts that no distribution satisfies. `facts` are their places, in the order stated."""
+
+    code = "inconsistent"
+
+    def __init__(self, message: str, facts: Sequence[Span] = (), hint: str = "") -> None:
+        super().__init__(message, facts[-1] if facts else None, hint)
+        self.facts = tuple(dict.fromkeys(facts))
+
+    @property
+    def lines(self) -> list[int]:
+        return sorted({fact.line for fact in self.facts})
+
+
+class FileError(SymprobError):
+    """A file that cannot be opened or understood."""
+
+    code = "file"
+
+
+class LimitError(SymprobError):
+    """Work past one of the `Limits`."""
+
+    code = "limit"
+
+
+def closest(word: str, known: Iterable[str]) -> list[str]:
+    """The known words that `word` may be a slip for, the likeliest first."""
+    folded = {name.casefold(): name for name in known}
+    return [folded[match] for match in get_close_matches(word.casefold()[:100], folded, n=3, cutoff=0.6)]

@@ -1,0 +1,1 @@
+"""Exact numbers: fractions, and SymPy expressions for what is not rational."""

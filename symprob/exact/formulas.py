@@ -1,0 +1,66 @@
+"""SymPy expressions: their text, their tidy form and their sign. Importing this module imports SymPy."""
+
+from typing import Any
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from symprob.errors import LimitError
+from symprob.exact.numbers import digits
+
+_MOST_OPERATIONS_TO_TIDY = 200
+
+
+class _PythonPrinter(StrPrinter):  # type: ignore[misc]
+    def _print_Rational(self, number: Any) -> str:
+        return digits(number.p) if number.q == 1 else f"{digits(number.p)}/{digits(number.q)}"
+
+    _print_Integer = _print_Rational
+
+
+def python_text(expression: sympy.Expr) -> str:
+    return str(_PythonPrinter().doprint(expression))
+
+
+def tidy(expression: sympy.Expr) -> sympy.Expr:
+    """An equal expression that is no longer, and is a plain fraction if the roots and logs cancel."""
+    if expression.is_Atom or sympy.count_ops(expression) > _MOST_OPERATIONS_TO_TIDY:
+        return expression
+    if expression.free_symbols:
+        return min(sympy.factor(expression), sympy.cancel(expression), key=sympy.count_ops)
+    opened = sympy.expand(sympy.radsimp(_over_primes(expression)))
+    return opened if opened.is_Rational else min(opened, expression, key=sympy.count_ops)
+
+
+def _over_primes(expression: sympy.Expr) -> sympy.Expr:
+    """Write each log of a fraction over logs of its factors, so that equal sums of logs look the same."""
+
+    def split(argument: sympy.Expr) -> sympy.Expr:
+        if not argument.is_Rational:
+            return sympy.expand_log(sympy.log(argument))
+        factors = sympy.factorrat(argument, limit=10**4)
+        return sympy.Add(*(power * sympy.log(factor) for factor, power in factors.items()))
+
+    return expression.replace(sympy.log, split)
+
+
+def sign(number: sympy.Expr) -> int:
+    """The sign of a constant, proved: by digits whose error is bounded, or by algebra where it is 0."""
+    if number.is_Rational:
+        return int(sympy.sign(number))
+    for working_digits in (100, 20_000):
+        try:
+            estimate = number.evalf(5, maxn=working_digits, strict=True)
+        except sympy.PrecisionExhausted:
+            estimate = sympy.S.Zero
+        if estimate.is_nonzero:
+            return 1 if estimate.is_positive else -1
+        if _is_zero(number):
+            return 0
+    raise LimitError("two irrational numbers are too close to tell apart", hint="compare them without roots or logs")
+
+
+def _is_zero(number: sympy.Expr) -> bool:
+    if sympy.expand(sympy.together(_over_primes(number)).as_numer_denom()[0]) == 0:
+        return True
+    return bool(number.is_algebraic and sympy.minimal_polynomial(number).is_Symbol)

@@ -1,0 +1,100 @@
+"""Exact numbers to and from text. Python's own conversions are quadratic and stop at 4,300 digits, so GMP does those."""
+
+import math
+import numbers
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from symprob import limits
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
+Exact: TypeAlias = "Fraction | Expr"
+
+_LONG_BITS = 10_000
+_LONG_DIGITS = 3_000
+
+
+class _Reduced(NamedTuple):
+    """`Fraction` takes a `Rational` on trust, which spares it a second, slow gcd."""
+
+    numerator: int
+    denominator: int
+
+
+numbers.Rational.register(_Reduced)
+
+
+def ratio(numerator: int, denominator: int) -> Fraction:
+    if min(numerator.bit_length(), denominator.bit_length()) < _LONG_BITS:
+        return Fraction(int(numerator), int(denominator))
+    import gmpy2
+
+    reduced = gmpy2.mpq(numerator, denominator)
+    lowest: Any = _Reduced(int(reduced.numerator), int(reduced.denominator))
+    return Fraction(lowest)
+
+
+def digits(number: int) -> str:
+    if number.bit_length() < _LONG_BITS:
+        return str(number)
+    import gmpy2
+
+    return str(gmpy2.mpz(number).digits())
+
+
+def _integer(text: str) -> int:
+    if len(text) < _LONG_DIGITS:
+        return int(text)
+    import gmpy2
+
+    return int(gmpy2.mpz(text))
+
+
+def read_decimal(text: str) -> Fraction:
+    """The number that `12`, `-.5`, `1e-3` or `35%` stands for."""
+    mantissa, _, exponent = text.removesuffix("%").lower().partition("e")
+    whole, _, part = mantissa.partition(".")
+    shift = _integer(exponent or "0")
+    limits.require("max_digits", len(whole) + len(part) + abs(shift), "this number")
+    shift -= len(part) + 2 * text.endswith("%")
+    top = _integer(whole + part)
+    return Fraction(top * 10**shift) if shift >= 0 else ratio(top, 10**-shift)
+
+
+def to_sympy(number: Any) -> "Expr":
+    import sympy
+
+    if isinstance(number, int | Fraction):
+        return sympy.Rational(int(number.numerator), int(number.denominator))
+    return number
+
+
+def from_sympy(expression: "Expr") -> Exact:
+    return ratio(expression.p, expression.q) if expression.is_Rational else expression
+
+
+def exact_text(number: Exact | int) -> str:
+    """The number in Python's syntax, as SymPy reads it."""
+    if isinstance(number, int | Fraction):
+        top = digits(int(number.numerator))
+        return top if number.denominator == 1 else f"{top}/{digits(number.denominator)}"
+    from symprob.exact.formulas import python_text
+
+    return python_text(number)
+
+
+def parameters(number: Exact) -> list[str]:
+    return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
+
+
+def to_float(number: Exact) -> float | None:
+    """For display only. None for a formula, and for a number too large for a float."""
+    if parameters(number):
+        return None
+    try:
+        rounded = float(number)
+    except OverflowError:
+        return None
+    return rounded if math.isfinite(rounded) else None

@@ -1,0 +1,141 @@
+"""What a question gets back. `to_dict` is the JSON form."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Protocol
+
+from symprob.errors import InconsistentError, SymprobError
+from symprob.exact.numbers import Exact, exact_text, parameters, to_float
+from symprob.source import Span
+
+
+class Reading(Protocol):
+    """A question as it was read, in canonical notation."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def latex(self) -> str: ...
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    kind: ClassVar[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.to_dict()}>"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Answer(Result):
+    span: Span
+    reading: Reading
+    notes: tuple[str, ...] = ()
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def query(self) -> str:
+        return self.reading.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "line": self.line, "query": self.query, **self._fields(), "notes": list(self.notes)}
+
+    def _fields(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+def _exact_fields(exact: Exact) -> dict[str, Any]:
+    names = parameters(exact)
+    return {"exact": exact_text(exact)} | ({"parameters": names} if names else {})
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Value(Answer):
+    """One number, or a formula in the parameters."""
+
+    kind = "value"
+    exact: Exact
+
+    @property
+    def decimal(self) -> float | None:
+        return to_float(self.exact)
+
+    def _fields(self) -> dict[str, Any]:
+        return _exact_fields(self.exact) | {"decimal": self.decimal}
+
+
+@dataclass(frozen=True)
+class Row:
+    values: tuple[str, ...]
+    exact: Exact
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"values": list(self.values)} | _exact_fields(self.exact)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Table(Answer):
+    """A number for each combination of the variables' values."""
+
+    kind = "table"
+    variables: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+    def _fields(self) -> dict[str, Any]:
+        return {"variables": list(self.variables), "rows": [row.to_dict() for row in self.rows]}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Choice(Answer):
+    """Every combination of values that attains a maximum."""
+
+    kind = "choice"
+    variables: tuple[str, ...]
+    best: tuple[tuple[str, ...], ...]
+
+    def _fields(self) -> dict[str, Any]:
+        return {"variables": list(self.variables), "best": [list(values) for values in self.best]}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Verdict(Answer):
+    """Whether a claim holds in every allowed distribution, in none, or in some."""
+
+    kind = "verdict"
+    verdict: Literal["yes", "no", "depends", "undecided"]
+    reason: str
+
+    def _fields(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "reason": self.reason}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Undefined(Answer):
+    """A question that has no value in any allowed distribution."""
+
+    kind = "undefined"
+    reason: str
+
+    def _fields(self) -> dict[str, Any]:
+        return {"reason": self.reason}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Failure(Result):
+    """An error among the results of a run. `fatal` errors stop the run."""
+
+    kind = "error"
+    error: SymprobError
+    fatal: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        error = self.error
+        place = {"line": error.line, "column": error.column, "file": error.span.source.name if error.span else None}
+        conflict = {"lines": error.lines} if isinstance(error, InconsistentError) else {}
+        return {"kind": self.kind, "code": error.code, "message": error.full_message, **place, **conflict}

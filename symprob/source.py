@@ -1,0 +1,54 @@
+"""Text that we read, and places in it."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+_LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
+
+
+class Source:
+    """A text with one kind of line end and composed accents. `folder` is where its `load` lines look."""
+
+    def __init__(self, text: str, name: str = "<text>", folder: Path | None = None) -> None:
+        self.text = unicodedata.normalize("NFC", _LINE_END.sub("\n", text.removeprefix("\ufeff")))
+        self.name = name
+        self.folder = folder
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line_text(self, line: int) -> str:
+        start = self.line_starts[line - 1]
+        end = self.text.find("\n", start)
+        return self.text[start:] if end < 0 else self.text[start:end]
+
+
+class Span(NamedTuple):
+    """The characters `start` to `end` of a source. Lines and columns count from 1."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return bisect_right(self.source.line_starts, self.start)
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.line_starts[self.line - 1] + 1
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    def to(self, last: "Span") -> "Span":
+        return Span(self.source, self.start, last.end)
+
+
+NOWHERE = Span(Source(""), 0, 0)
