@@ -1,0 +1,130 @@
+"""From a path to text or a network. Every run imports this, so the readers are imported only when needed."""
+
+import io
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from symprob import limits
+from symprob.errors import FileError, closest
+from symprob.source import Source, Span
+
+if TYPE_CHECKING:
+    from symprob.formats.network import NetworkFile
+
+_FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XMLBIF", ".net": "NET", ".xdsl": "XDSL"}
+_GZIP_MARK = b"\x1f\x8b"
+_CHUNK_BYTES = 1 << 20
+
+
+def is_network(path: Path) -> bool:
+    return _format(path) is not None
+
+
+def read_network(path: Path) -> "NetworkFile":
+    from symprob.formats.bif import read_bif
+
+    data = _read_bytes(path, "max_network_bytes")
+    if (kind := _format(path)) not in ("BIF", None):
+        raise FileError(f"`{path}` is named as a file in {kind} format, which is not read yet", hint="save it as BIF")
+    # Browsers unpack a download and keep its name, so the content decides.
+    if data.startswith(_GZIP_MARK):
+        data = _unpack(data, path)
+    return read_bif(_decode(data, str(path), path.parent))
+
+
+def read_source(path: Path) -> Source:
+    return decode_source(_read_bytes(path, "max_file_bytes"), str(path), path.parent)
+
+
+def decode_source(data: bytes, name: str, folder: Path | None) -> Source:
+    if len(data) > limits.current().max_file_bytes:
+        raise limits.exceeded("max_file_bytes", f"`{name}` is too large")
+    return _decode(data, name, folder)
+
+
+def _format(path: Path) -> str | None:
+    name = path.name.lower().removesuffix(".gz")
+    return next((kind for suffix, kind in _FORMATS.items() if name.endswith(suffix)), None)
+
+
+def _read_bytes(path: Path, limit: str) -> bytes:
+    if "\0" in str(path):
+        raise FileError(f"the file name {str(path)!r} holds a NUL character", hint="remove it")
+    try:
+        _require_plain_file(path, limit)
+        with path.open("rb") as stream:
+            chunks = iter(lambda: stream.read(_CHUNK_BYTES), b"")
+            return _join_within(limit, chunks, f"`{path}` is too large")
+    except (FileNotFoundError, NotADirectoryError):
+        raise FileError(f"there is no file `{path}`", hint=_near_name(path)) from None
+    except PermissionError:
+        raise FileError(f"there is no permission to read `{path}`", hint="allow reading it and its folder") from None
+    except OSError as error:
+        raise FileError(f"`{path}` cannot be read: {error.strerror}", hint="check its path") from None
+    except UnicodeError:
+        raise FileError(f"{str(path)!a} cannot be a file name on this system", hint="check its path") from None
+
+
+def _require_plain_file(path: Path, limit: str) -> None:
+    """Checked before opening, because opening a pipe waits for a writer."""
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise FileError(f"`{path}` is a folder", hint="name a file in it")
+    if not stat.S_ISREG(status.st_mode):
+        raise FileError(f"`{path}` is a device or a pipe, which may never end", hint="save its text to a file first")
+    limits.require(limit, status.st_size, f"`{path}`")
+
+
+def _near_name(path: Path) -> str:
+    with suppress(OSError):
+        if near := closest(path.name, sorted(os.listdir(path.parent))):
+            return f"did you mean `{path.parent / near[0]}`?"
+        return "check its name and its folder"
+    return f"there is no folder `{path.parent}` to look in"
+
+
+def _join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
+    """Stops at the limit, since neither a file nor an archive need be as small as it claims."""
+    room = getattr(limits.current(), limit)
+    kept = []
+    for chunk in chunks:
+        limits.check_time()
+        room -= len(chunk)
+        if room < 0:
+            raise limits.exceeded(limit, finding)
+        kept.append(chunk)
+    return b"".join(kept)
+
+
+def _unpack(data: bytes, path: Path) -> bytes:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            chunks = iter(lambda: stream.read(_CHUNK_BYTES), b"")
+            return _join_within("max_network_bytes", chunks, f"`{path}` unpacks to too much")
+    except (EOFError, OSError, zlib.error) as error:
+        fault = "cut short" if isinstance(error, EOFError) else "damaged"
+        raise FileError(f"the gzip file `{path}` is {fault}", hint="download or compress it again") from None
+
+
+def _decode(data: bytes, name: str, folder: Path | None) -> Source:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_text(error.object[: error.start].decode(), name) from None
+    if "\0" in text:
+        raise _not_text(text, name)
+    return Source(text, name, folder)
+
+
+def _not_text(readable: str, name: str) -> FileError:
+    """Shows the text only as far as the fault, to keep raw bytes off the terminal."""
+    source = Source(readable.partition("\0")[0] + "\ufffd", name)
+    place = Span(source, len(source.text) - 1, len(source.text))
+    return FileError(f"line {place.line} of `{name}` is not UTF-8 text", place, "save the file as UTF-8")

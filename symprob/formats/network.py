@@ -1,0 +1,29 @@
+"""What every reader of network files returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Node:
+    """P(name | parents) is `weights / denominator`.
+
+    `weights` holds Python ints, with one axis for each parent and a last one for `states`.
+    Every row sums to exactly `denominator`.
+    """
+
+    name: str
+    states: tuple[str, ...]
+    parents: tuple[str, ...]
+    weights: NDArray[np.object_]
+    denominator: int
+
+
+@dataclass(frozen=True)
+class NetworkFile:
+    """`nodes` are in the file's order, so a child may come before its parents. They form no cycle."""
+
+    nodes: tuple[Node, ...]
+    notes: tuple[str, ...]
