@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XMLBIF", ".net": "NET", ".xdsl": "XDSL"}
 _GZIP_MARK = b"\x1f\x8b"
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<[?!A-Za-z]")
 _CHUNK_BYTES = 1 << 20
 
 
@@ -29,10 +31,12 @@ def read_network(path: Path) -> "NetworkFile":
 
     data = _read_bytes(path, "max_network_bytes")
     if (kind := _format(path)) not in ("BIF", None):
-        raise FileError(f"`{path}` is named as a file in {kind} format, which is not read yet", hint="save it as BIF")
+        raise FileError(f"`{path}` is in the {kind} format, which is not read yet", hint="save it as BIF")
     # Browsers unpack a download and keep its name, so the content decides.
     if data.startswith(_GZIP_MARK):
         data = _unpack(data, path)
+    if _XML_START.match(data):
+        raise FileError(f"`{path}` holds XML, such as XMLBIF or XDSL, which is not read yet", hint="save it as BIF")
     return read_bif(_decode(data, str(path), path.parent))
 
 

@@ -1,0 +1,82 @@
+"""The entries of a BIF `probability` block: labelled rows, `table` and `default`."""
+
+import re
+from typing import NamedTuple
+
+from symprob import limits
+from symprob.errors import FileError
+from symprob.formats.bif_scanner import Scanner
+from symprob.formats.drafts import Heading, shown
+from symprob.source import Span
+
+# Most of a large file is entries with no comment or quote in them. These are taken whole, not token by token.
+_PLAIN_ENTRY = re.compile(
+    r'\s*+((?:\(([^(){};"“”„/|\u200b\ufeff]*+)\)|(table|default)(?=\s))([-+0-9.eE, \t\n]*+);)',
+)
+_ENTRY_HINT = "an entry is `(LABELS) NUMBERS;`, `table NUMBERS;` or `default NUMBERS;`, and `}` ends the block"
+
+
+class Entry(NamedTuple):
+    """`kind` is `row`, `table` or `default`. `numbers` stays one text, so that equal rows are cheap to spot."""
+
+    kind: str
+    labels: list[str]
+    numbers: str
+    span: Span
+
+
+def words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def read_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
+    """Read as far as the block's closing brace."""
+    entries: list[Entry] = []
+    scanner.skip_properties()
+    while scanner.kind != "}":
+        entries += _plain_entries(scanner) or [_entry(scanner, heading)]
+        scanner.skip_properties()
+    scanner.advance()
+    return entries
+
+
+def _plain_entries(scanner: Scanner) -> list[Entry]:
+    entries = []
+    source, position = scanner.source, scanner.start
+    while match := _PLAIN_ENTRY.match(source.text, position):
+        limits.check_time()
+        _, labels, keyword, numbers = match.groups("")
+        position = match.end()
+        entries.append(Entry(keyword or "row", words(labels), numbers, Span(source, match.start(1), position)))
+    if entries:
+        scanner.resume(position)
+    return entries
+
+
+def _entry(scanner: Scanner, heading: Heading) -> Entry:
+    start = scanner.span
+    kind, labels = _opening(scanner, heading)
+    numbers, last = [], start
+    while scanner.kind == "word":
+        numbers.append(scanner.text)
+        last = scanner.span
+        scanner.advance()
+    if numbers and scanner.kind in ("(", "}"):
+        raise FileError(f"a `;` is missing after {shown(last.text)}", last, "end each entry with `;`")
+    return Entry(kind, labels, " ".join(numbers), start.to(scanner.expect(";", _ENTRY_HINT)))
+
+
+def _opening(scanner: Scanner, heading: Heading) -> tuple[str, list[str]]:
+    """An entry's kind and labels."""
+    if (keyword := scanner.keyword) in ("table", "default"):
+        scanner.advance()
+        return keyword, []
+    if scanner.kind == "(":
+        scanner.advance()
+        labels = [label.text for label in scanner.names()]
+        scanner.expect(")", "put a label in double quotes if it holds a bracket")
+        return "row", labels
+    # With no parents, bare numbers can be in one order only.
+    if not heading.parents and keyword.startswith(tuple(".0123456789")):
+        return "table", []
+    raise scanner.unexpected(f"an entry for {shown(heading.child.text)}", _ENTRY_HINT)

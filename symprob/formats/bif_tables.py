@@ -1,0 +1,134 @@
+"""Which entry of a BIF `probability` block gives each row of the table."""
+
+import math
+from collections.abc import Sequence
+from operator import getitem
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob import limits
+from symprob.errors import FileError
+from symprob.formats.bif_entries import Entry, words
+from symprob.formats.drafts import Family, Row, Table, counted, listed, shown, suggestion
+from symprob.formats.rows import read_number
+
+_ANY = slice(None)
+_TABLE_ORDER = "a `table` lists every number for the first state, then every number for the next"
+
+
+def lay_out(family: Family, entries: Sequence[Entry]) -> Table:
+    """Labelled rows override `table`, which overrides `default`, wherever each stands."""
+    labelled = [entry for entry in entries if entry.kind == "row"]
+    rows, row_of_entry = _distinct_rows(family, labelled)
+    choices = np.array([-1, *row_of_entry], dtype=np.intp)[_owners(family, labelled)]
+    table, default = _only("table", family, entries), _only("default", family, entries)
+    unlisted = choices < 0
+    if table:
+        choices[unlisted] = len(rows) + np.flatnonzero(unlisted)
+        advice, count = _TABLE_ORDER if family.parents else "", len(choices)
+        rows += [Row(table.numbers[index::count], table.span, advice) for index in range(count)]
+    elif default:
+        choices[unlisted] = len(rows)
+        rows.append(default)
+    elif unlisted.any():
+        raise _missing_rows(family, unlisted)
+    return Table(family, rows, choices)
+
+
+def _distinct_rows(family: Family, entries: Sequence[Entry]) -> tuple[list[Row], list[int]]:
+    rows: list[Row] = []
+    known: dict[str, int] = {}
+    for entry in entries:
+        if entry.numbers not in known:
+            known[entry.numbers] = len(rows)
+            rows.append(_row(family, entry))
+    return rows, [known[entry.numbers] for entry in entries]
+
+
+def _row(family: Family, entry: Entry) -> Row:
+    row = Row(words(entry.numbers), entry.span)
+    wanted = len(family.states) * (math.prod(family.parent_sizes) if entry.kind == "table" else 1)
+    if len(row.numbers) == wanted:
+        return row
+    # A stray word explains a wrong count better than the count does.
+    for text in row.numbers:
+        read_number(text, row)
+    kind, found = "table" if entry.kind == "table" else "row", counted(len(row.numbers), "number")
+    hint = f"give one number for each of {listed(family.states)}"
+    if entry.kind == "table" and family.parents:
+        hint += ", for each combination of the parents"
+    if len(row.numbers) > wanted and "." not in entry.numbers:
+        hint += "; write decimals with a point, since a comma separates numbers"
+    raise FileError(f"this {kind} of {shown(family.name)} has {found}, but needs {wanted:,}", entry.span, hint)
+
+
+def _only(kind: str, family: Family, entries: Sequence[Entry]) -> Row | None:
+    rows = [_row(family, entry) for entry in entries if entry.kind == kind]
+    for row in rows[1:]:
+        if not _agree(rows[0], row):
+            message = f"{shown(family.name)} has two `{kind}` entries that differ"
+            raise FileError(message, row.span, f"remove this one, or the one on line {rows[0].span.line}")
+    return rows[0] if rows else None
+
+
+def _agree(one: Row, other: Row) -> bool:
+    for left, right in zip(one.numbers, other.numbers, strict=True):
+        (top, bottom), (other_top, other_bottom) = read_number(left, one), read_number(right, other)
+        if top * other_bottom != other_top * bottom:
+            return False
+    return True
+
+
+def _owners(family: Family, entries: Sequence[Entry]) -> NDArray[np.intp]:
+    """For each combination of parents, the entry that gives its row, counted from 1, or 0 for none."""
+    owners = np.zeros(family.parent_sizes, dtype=np.intp)
+    # A state that is itself called `*` takes the place of the wildcard.
+    axes = [{"*": _ANY} | {state: index for index, state in enumerate(states)} for states in family.parent_states]
+    for number, entry in enumerate(entries, 1):
+        limits.check_time()
+        place = _place(family, axes, entry)
+        before = owners[place]
+        if type(before) is np.ndarray or before:
+            for owner in np.unique(before[before > 0]):
+                _require_no_clash(family, axes, entries[owner - 1], entry)
+        owners[place] = number
+    return owners.ravel()
+
+
+def _place(family: Family, axes: Sequence[dict[str, int | slice]], entry: Entry) -> tuple[int | slice, ...]:
+    if len(entry.labels) != len(axes):
+        found, wanted = counted(len(entry.labels), "label"), counted(len(axes), "parent")
+        hint = f"give a state for each of {listed(family.parents)}" if axes else "name its parents after a `|`"
+        raise FileError(f"this row has {found}, but {shown(family.name)} has {wanted}", entry.span, hint)
+    try:
+        return tuple(map(getitem, axes, entry.labels))
+    except KeyError:
+        axis = next(axis for axis, label in enumerate(entry.labels) if label not in axes[axis])
+        label, states = entry.labels[axis], family.parent_states[axis]
+        hint = suggestion(label, states, f"its states are {listed(states)}")
+        raise FileError(f"{shown(label)} is not a state of {shown(family.parents[axis])}", entry.span, hint) from None
+
+
+def _require_no_clash(family: Family, axes: Sequence[dict[str, int | slice]], earlier: Entry, later: Entry) -> None:
+    """A row overrides another only if it is both later and narrower; then no way of ranking them says otherwise."""
+    old, new = _place(family, axes, earlier), _place(family, axes, later)
+    narrower = old != new and all(wide is _ANY or wide == narrow for wide, narrow in zip(old, new, strict=True))
+    if narrower or _agree(_row(family, earlier), _row(family, later)):
+        return
+    position = 0
+    for size, *indices in zip(family.parent_sizes, old, new, strict=True):
+        position = position * size + next((index for index in indices if isinstance(index, int)), 0)
+    hint = f"remove this one, or the one on line {earlier.span.line}"
+    if _ANY in old + new:
+        hint += "; a row with `*` goes before the narrower rows that override it"
+    raise FileError(f"the row {family.row_name(position)} is given twice, with different numbers", later.span, hint)
+
+
+def _missing_rows(family: Family, unlisted: NDArray[np.bool_]) -> FileError:
+    others = int(np.count_nonzero(unlisted)) - 1
+    message = f"the row {family.row_name(int(unlisted.argmax()))} is missing"
+    if others:
+        message += f", along with {counted(others, 'other')}"
+    hint = "add it, or a `default` row" if family.parents else "add `table` and its numbers"
+    return FileError(message, family.heading.child.span, hint)

@@ -1,0 +1,100 @@
+"""A network as a file states it, before it is checked. Each format's reader builds these."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob.errors import closest
+from symprob.source import Span
+
+_SHOWN_CHARACTERS = 60
+_SHOWN_NAMES = 8
+
+
+class Name(NamedTuple):
+    text: str
+    span: Span
+
+
+class Variable(NamedTuple):
+    name: Name
+    states: tuple[Name, ...]
+
+
+class Heading(NamedTuple):
+    """Whose table this is."""
+
+    child: Name
+    parents: tuple[Name, ...]
+
+
+class Family(NamedTuple):
+    """A heading whose names are known to be variables, with their states."""
+
+    heading: Heading
+    states: tuple[str, ...]
+    parent_states: tuple[tuple[str, ...], ...]
+
+    @property
+    def name(self) -> str:
+        return self.heading.child.text
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return tuple(parent.text for parent in self.heading.parents)
+
+    @property
+    def parent_sizes(self) -> tuple[int, ...]:
+        return tuple(map(len, self.parent_states))
+
+    def row_name(self, position: int) -> str:
+        """The row at `position`, counting with the last parent fastest."""
+        conditions: list[str] = []
+        for parent, states in zip(self.parents[::-1], self.parent_states[::-1], strict=True):
+            position, state = divmod(position, len(states))
+            conditions.insert(0, f"{_short(parent)} = {_short(states[state])}")
+        return f"`P({_short(self.name)}{' | ' if conditions else ''}{', '.join(conditions)})`"
+
+
+class Row(NamedTuple):
+    """The text of one number for each state. `advice` is the format's own idea of why the sum may be wrong."""
+
+    numbers: Sequence[str]
+    span: Span
+    advice: str = ""
+
+
+class Table(NamedTuple):
+    """`choices` picks one of `rows` for each combination of parents, the last parent fastest.
+
+    Real tables repeat a few rows many times, so each is worked out once.
+    """
+
+    family: Family
+    rows: Sequence[Row]
+    choices: NDArray[np.intp]
+
+
+def shown(text: str) -> str:
+    return f"`{_short(text)}`"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(map(shown, names[:_SHOWN_NAMES])) + (", …" if len(names) > _SHOWN_NAMES else "")
+
+
+def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
+    near = closest(word, known)
+    return f"did you mean {shown(near[0])}?" if near else otherwise
+
+
+def _short(text: str) -> str:
+    """A damaged file may hold a word of any length, and characters that steer a terminal."""
+    start = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:_SHOWN_CHARACTERS])
+    return start + "…" if len(text) > _SHOWN_CHARACTERS else start

@@ -1,0 +1,144 @@
+"""From the text of a table's numbers to whole weights over one denominator, whatever the format."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob import limits
+from symprob.errors import FileError, LimitError
+from symprob.exact.numbers import ratio, read_decimal, to_float
+from symprob.formats.drafts import Row, Table, shown
+from symprob.formats.network import Node
+from symprob.source import Span
+
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+_SHORT_DIGITS = 40
+_POWERS = [10**places for places in range(_SHORT_DIGITS)]
+_LONG_BITS = 10_000
+_CELL_BITS = 64
+
+
+class Normalised(NamedTuple):
+    node: Node
+    rescaled_rows: int
+
+
+def read_number(text: str, row: Row) -> tuple[int, int]:
+    """A numerator and a denominator, which may share a factor."""
+    whole, _, part = text.partition(".")
+    digits = whole + part
+    # Nearly every number is this plain, and a Fraction would take several times as long.
+    if len(digits) < _SHORT_DIGITS and digits.isascii() and digits.isdigit():
+        return int(digits), _POWERS[len(part)]
+    limits.check_time()
+    if not _DECIMAL.fullmatch(text):
+        hint = "write a decimal such as `0.25` or `1e-05`"
+        raise FileError(f"{shown(text)} is not a number", _place(text, row), hint)
+    try:
+        number = read_decimal(text)
+    except LimitError as error:
+        raise LimitError(error.message, _place(text, row), error.hint) from None
+    if number.numerator < 0:
+        raise FileError(f"{shown(text)} is negative", _place(text, row), "a probability is from 0 to 1")
+    return number.as_integer_ratio()
+
+
+def _place(text: str, row: Row) -> Span:
+    source, start, end = row.span
+    found = source.text.find(text, start, end)
+    return Span(source, found, found + len(text)) if found >= 0 else row.span
+
+
+def normalise(table: Table) -> Normalised:
+    """Divide each row by its own sum, which must be within 1% of 1."""
+    table, uses = _rows_in_use(table)
+    rows, one = _whole_rows(table)
+    totals = list(map(sum, rows))
+    rescaled = [index for index, total in enumerate(totals) if total != one]
+    for index in rescaled:
+        if abs(totals[index] - one) * 100 > one:
+            raise _bad_sum(table, index, totals[index], one)
+    weights, denominator = _over_one_denominator(table, rows, totals)
+    family = table.family
+    weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
+    node = Node(family.name, family.states, family.parents, weights, denominator)
+    return Normalised(node, sum(uses[index] for index in rescaled))
+
+
+def _rows_in_use(table: Table) -> tuple[Table, list[int]]:
+    """A row that others override everywhere says nothing, so its sum does not matter."""
+    uses = np.bincount(table.choices, minlength=len(table.rows))
+    if not uses.all():
+        rows = [row for row, count in zip(table.rows, uses, strict=True) if count]
+        table = Table(table.family, rows, (np.cumsum(uses > 0) - 1)[table.choices])
+        uses = uses[uses > 0]
+    return table, uses.tolist()
+
+
+def _whole_rows(table: Table) -> tuple[list[list[int]], int]:
+    """The rows scaled to whole numbers, and what 1 has become."""
+    places = {text: row for row in reversed(table.rows) for text in row.numbers}
+    numbers = {text: read_number(text, row) for text, row in places.items()}
+    bottoms = {bottom for _, bottom in numbers.values()}
+    one = _common_multiple(table, bottoms)
+    factors = {bottom: one // bottom for bottom in bottoms}
+    scaled = {text: top * factors[bottom] for text, (top, bottom) in numbers.items()}
+    return [list(map(scaled.__getitem__, row.numbers)) for row in table.rows], one
+
+
+def _over_one_denominator(
+    table: Table, rows: Sequence[list[int]], totals: Sequence[int]
+) -> tuple[NDArray[np.object_], int]:
+    gcd = _arithmetic(max(totals)).gcd
+    commons = [gcd(*row) for row in rows]
+    bottoms = [total // common for total, common in zip(totals, commons, strict=True)]
+    denominator = _common_multiple(table, set(bottoms))
+    factors = {bottom: denominator // bottom for bottom in set(bottoms)}
+    weights = np.array(list(chain.from_iterable(rows)), dtype=object).reshape(len(rows), -1)
+    weights //= np.array(commons, dtype=object)[:, None]
+    weights *= np.array([factors[bottom] for bottom in bottoms], dtype=object)[:, None]
+    if type(denominator) is not int:
+        weights = np.frompyfunc(int, 1, 1)(weights)
+    return weights, int(denominator)
+
+
+def _arithmetic(largest: int) -> Any:
+    """Python's own gcd and division are quadratic. GMP's results are GMP's numbers, so what follows is quick too."""
+    if type(largest) is int and largest.bit_length() < _LONG_BITS:
+        return math
+    import gmpy2
+
+    return gmpy2
+
+
+def _common_multiple(table: Table, numbers: set[int]) -> int:
+    multiple: int = 1
+    for number in numbers:
+        multiple = _arithmetic(max(multiple, number)).lcm(multiple, number)
+        if multiple.bit_length() > _CELL_BITS:
+            _require_room(table, multiple.bit_length())
+    return multiple
+
+
+def _require_room(table: Table, bits: int) -> None:
+    """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
+    limits.check_time()
+    child = table.family.heading.child
+    cells = len(table.rows) * len(table.family.states) * (bits // _CELL_BITS)
+    if cells > limits.current().max_cells:
+        finding = f"the exact numbers of {shown(child.text)} are so long that they take the room of {cells:,} cells"
+        raise limits.exceeded("max_cells", finding, child.span)
+
+
+def _bad_sum(table: Table, index: int, total: int, one: int) -> FileError:
+    row = table.rows[index]
+    name = table.family.row_name(int(np.argmax(table.choices == index)))
+    rounded = to_float(ratio(total, one))
+    amount = "far more than 1" if rounded is None else f"{rounded:.15g}"
+    hint = "; ".join(filter(None, ("a row must sum to 1, give or take 1%", row.advice)))
+    return FileError(f"the row {name} sums to {amount}", row.span, hint)
