@@ -12,7 +12,7 @@ from symprob.formats.bif_scanner import Scanner
 from symprob.formats.bif_tables import lay_out
 from symprob.formats.drafts import Heading, Name, Variable, counted, shown
 from symprob.formats.network import NetworkFile
-from symprob.formats.structure import check_structure
+from symprob.formats.structure import check_structure, require_few_states
 from symprob.source import Source, Span
 
 _DISCRETE = re.compile(r"discrete(?: ?\[ ?([0-9]++) ?\])?", re.IGNORECASE)
@@ -115,7 +115,8 @@ def _variable(scanner: Scanner, name: Name) -> Variable:
         raise scanner.unexpected(f"the `type` of {shown(name.text)}", _TYPE_HINT)
     size = _declared_size(scanner, name)
     scanner.expect("{", _TYPE_HINT)
-    states = scanner.names()
+    states = tuple(scanner.names())
+    require_few_states(Variable(name, states))
     scanner.expect("}", _QUOTE_HINT)
     # Compared as text, since the size may be too long for `int`.
     if size is not None and size.lstrip("0") != str(len(states)).lstrip("0"):
@@ -123,7 +124,7 @@ def _variable(scanner: Scanner, name: Name) -> Variable:
         raise FileError(message, name.span, f"correct one of the two; {_QUOTE_HINT}")
     scanner.skip_properties()
     scanner.expect("}", "a `variable` block holds one `type` and any properties")
-    return Variable(name, tuple(states))
+    return Variable(name, states)
 
 
 def _declared_size(scanner: Scanner, name: Name) -> str | None:

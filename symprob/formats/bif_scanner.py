@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 _PROPERTY = re.compile(
     r'(?>(?:[^;"“„/]++|"(?>(?:[^"\\]++|\\.)*)"|[“„](?>(?:[^"“”\\]++|\\.)*)["“”]|/\*[^*\n]*+\*/|/)*);', re.DOTALL
 )
+_SHORT_LIST = 100
 _ESCAPE = re.compile(r"""\\([\\"'“”])""")
 
 
@@ -66,9 +67,10 @@ class Scanner:
         return span
 
     def names(self) -> list[Name]:
-        """The words and quoted texts up to the next mark."""
-        names = []
-        while self.kind in ("word", "quoted"):
+        """The words and quoted texts up to the next mark. It stops early once no variable could have so many."""
+        names: list[Name] = []
+        most = max(limits.current().max_values, _SHORT_LIST)
+        while self.kind in ("word", "quoted") and len(names) <= most:
             names.append(Name(self.text, self.span))
             self.advance()
         return names

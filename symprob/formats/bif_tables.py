@@ -90,9 +90,11 @@ def _owners(family: Family, entries: Sequence[Entry]) -> NDArray[np.intp]:
         place = _place(family, axes, entry)
         before = owners[place]
         if type(before) is np.ndarray or before:
-            for owner in np.unique(before[before > 0]):
-                _require_no_clash(family, axes, entries[owner - 1], entry)
-        owners[place] = number
+            met = np.unique(before[before > 0])
+            kept = [owner for owner in met if not _overrides(family, axes, entries[owner - 1], entry)]
+            owners[place] = np.where(np.isin(before, kept), before, number)
+        else:
+            owners[place] = number
     return owners.ravel()
 
 
@@ -110,12 +112,12 @@ def _place(family: Family, axes: Sequence[dict[str, int | slice]], entry: Entry)
         raise FileError(f"{shown(label)} is not a state of {shown(family.parents[axis])}", entry.span, hint) from None
 
 
-def _require_no_clash(family: Family, axes: Sequence[dict[str, int | slice]], earlier: Entry, later: Entry) -> None:
-    """A row overrides another only if it is both later and narrower; then no way of ranking them says otherwise."""
+def _overrides(family: Family, axes: Sequence[dict[str, int | slice]], earlier: Entry, later: Entry) -> bool:
+    """Only a row that is both later and narrower does, as either ranking then agrees. Other overlaps must be equal."""
     old, new = _place(family, axes, earlier), _place(family, axes, later)
     narrower = old != new and all(wide is _ANY or wide == narrow for wide, narrow in zip(old, new, strict=True))
     if narrower or _agree(_row(family, earlier), _row(family, later)):
-        return
+        return narrower
     position = 0
     for size, *indices in zip(family.parent_sizes, old, new, strict=True):
         position = position * size + next((index for index in indices if isinstance(index, int)), 0)

@@ -102,7 +102,7 @@ def _over_one_denominator(
     weights = np.array(list(chain.from_iterable(rows)), dtype=object).reshape(len(rows), -1)
     weights //= np.array(commons, dtype=object)[:, None]
     weights *= np.array([factors[bottom] for bottom in bottoms], dtype=object)[:, None]
-    if type(denominator) is not int:
+    if gcd is not math.gcd or type(denominator) is not int:
         weights = np.frompyfunc(int, 1, 1)(weights)
     return weights, int(denominator)
 

@@ -27,6 +27,13 @@ def check_structure(source: Source, variables: Sequence[Variable], headings: Seq
     return families
 
 
+def require_few_states(variable: Variable) -> None:
+    """A reader may call this early, rather than read on through an endless list."""
+    name, states = variable
+    if len(states) > limits.current().max_values:
+        raise limits.exceeded("max_values", f"{shown(name.text)} has too many states", name.span)
+
+
 def _declare(variables: Sequence[Variable]) -> _States:
     declared: _States = {}
     for variable in variables:
@@ -44,8 +51,7 @@ def _states(variable: Variable) -> tuple[str, ...]:
     name, states = variable
     if not states:
         raise FileError(f"{shown(name.text)} has no states", name.span, "list at least one")
-    if len(states) > limits.current().max_values:
-        raise limits.exceeded("max_values", f"{shown(name.text)} has {len(states):,} states", name.span)
+    require_few_states(variable)
     if twice := _repeated(states):
         message = f"{shown(name.text)} has the state {shown(twice.text)} twice"
         raise FileError(message, twice.span, "give each state its own name")
