@@ -1,0 +1,110 @@
+"""Exact numbers rounded to significant digits. Fractions are rounded in integers, with halves away from zero."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from symprob.exact.numbers import Exact, digits, parameters
+
+DEFAULT_DIGITS = 4
+_SMALLEST_PLAIN_EXPONENT = -4
+_MOST_NINES = 10
+_GUARD_DIGITS = (15, 100, 2_000)
+_MOST_BINARY_EXPONENT = 10**7
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """`figures` with a point after the first, times ten to the `exponent`. `exact` is true if nothing was lost."""
+
+    negative: bool
+    figures: str
+    exponent: int
+    exact: bool
+    from_one: bool = False  # the number is 1 plus all this
+
+    @property
+    def text(self) -> str:
+        return self._spelled("{}e{}")
+
+    @property
+    def latex(self) -> str:
+        return self._spelled(r"{} \times 10^{{{}}}")
+
+    @property
+    def looks_like_one(self) -> bool:
+        return not self.exact and not self.negative and self.exponent == 0 and self.figures.rstrip("0") == "1"
+
+    def _spelled(self, scientific: str) -> str:
+        signs = ("1 + ", "1 - ") if self.from_one else ("", "-")
+        # Zeros that only fill the places before the point would pass for known digits.
+        if _SMALLEST_PLAIN_EXPONENT <= self.exponent < len(self.figures):
+            return signs[self.negative] + self._with_point(self.exponent)
+        return signs[self.negative] + scientific.format(self._with_point(0), self.exponent)
+
+    def _with_point(self, exponent: int) -> str:
+        figures = "0" * -exponent + self.figures
+        point = max(exponent, 0) + 1
+        whole, part = figures[:point], figures[point:].rstrip("0") if self.exact else figures[point:]
+        return f"{whole}.{part}" if part else whole
+
+
+def decimal_of(number: Exact, count: int = DEFAULT_DIGITS) -> Rounded | None:
+    """The decimal to show, if there is one. Near 1 it takes more digits, so that likely never reads as certain."""
+    shown = rounded(number, count)
+    if shown is None or not shown.looks_like_one:
+        return shown
+    for more in range(count + 1, _MOST_NINES + 1):
+        shown = rounded(number, more)
+        if shown is None or not shown.looks_like_one:
+            return shown
+    gap = rounded(number - 1, count)
+    return gap and replace(gap, from_one=True)
+
+
+def rounded(number: Exact, count: int) -> Rounded | None:
+    """None for a formula, and for a constant whose digits cannot be proved."""
+    if isinstance(number, Fraction):
+        return _round_fraction(number, count)
+    for guard in _GUARD_DIGITS:
+        middle = estimate(number, count + guard)
+        if middle is None:
+            return None
+        error = middle / 10 ** (count + guard - 3)
+        low, high = (replace(_round_fraction(end, count), exact=False) for end in (middle - error, middle + error))
+        if low == high:
+            return low
+    return None
+
+
+def _round_fraction(number: Fraction, count: int) -> Rounded:
+    top, bottom = abs(number.numerator), number.denominator
+    if not top:
+        return Rounded(False, "0", 0, True)
+    # The bit lengths give the exponent to within a step or two; aim low and move up.
+    exponent = (top.bit_length() - bottom.bit_length() - 1) * 30_102_999_566 // 10**11 - 1
+    shift = count - 1 - exponent
+    top, bottom = (top * 10**shift, bottom) if shift >= 0 else (top, bottom * 10**-shift)
+    while top >= bottom * 10**count:
+        bottom, exponent = bottom * 10, exponent + 1
+    whole, rest = divmod(top, bottom)
+    figures = digits(whole + (2 * rest >= bottom))
+    return Rounded(number.numerator < 0, figures[:count], exponent + len(figures) - count, not rest)
+
+
+def estimate(number: Exact, count: int) -> Fraction | None:
+    """A fraction that agrees with a real constant to `count` digits."""
+    if isinstance(number, Fraction):
+        return number
+    if parameters(number):
+        return None
+    try:
+        close: Any = number.evalf(count, maxn=count + 2_000, strict=True)
+    except ArithmeticError:  # terms that cancel further than SymPy can follow
+        return None
+    if not close.is_Float:
+        return None
+    negative, mantissa, exponent, _ = close._mpf_
+    if abs(exponent) > _MOST_BINARY_EXPONENT:
+        return None
+    return (-1 if negative else 1) * int(mantissa) * Fraction(2) ** int(exponent)

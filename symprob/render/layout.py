@@ -1,0 +1,135 @@
+"""What each kind of answer shows, as blocks that every format can draw. A new kind registers one function here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import singledispatch
+
+from symprob.exact.numbers import Exact
+from symprob.render.decimals import decimal_of, estimate
+from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Words
+from symprob.results import Answer, Choice, Table, Undefined, Value, Verdict
+
+Phrase = tuple[Piece, ...]
+
+_LONGEST_PLAIN_INTEGER = 10**15
+_DIGITS_FOR_A_BAR = 30
+
+
+@dataclass(frozen=True)
+class Line:
+    phrase: Phrase
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Prose under a line, such as the reason for a verdict."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The first `keys` columns say which row it is. `bars` has a share of 1 for each row, or is empty."""
+
+    head: tuple[Phrase, ...]
+    rows: tuple[tuple[Phrase, ...], ...]
+    keys: int
+    bars: tuple[Fraction, ...] = ()
+
+
+Block = Line | Remark | Grid
+
+
+@singledispatch
+def blocks(answer: Answer, digits: int) -> list[Block]:
+    raise TypeError(f"no layout for a result of kind {answer.kind}")
+
+
+@blocks.register
+def _value(answer: Value, digits: int) -> list[Block]:
+    query, number, decimal = Query(answer.reading), Number(answer.exact), _decimal(answer.exact, digits)
+    if decimal and decimal[-1].text == query.text:
+        decimal = ()
+    if number.text == query.text:
+        return [Line((number, *decimal))]
+    return [Line((query, COLON if _ends_in_a_fact(query.text) else EQUALS, number, *decimal))]
+
+
+@blocks.register
+def _table(answer: Table, digits: int) -> list[Block]:
+    head = [*_names(answer.variables), (Words("exact"),), (Words("decimal"),)]
+    rows = [(*_names(row.values), (Number(row.exact),), _decimal(row.exact, digits)) for row in answer.rows]
+    used = len(head) if any(row[-1] for row in rows) else len(head) - 1
+    bars = _bars([row.exact for row in answer.rows])
+    grid = Grid(tuple(head[:used]), tuple(row[:used] for row in rows), len(answer.variables), bars)
+    return [Line((Query(answer.reading),)), grid]
+
+
+@blocks.register
+def _choice(answer: Choice, digits: int) -> list[Block]:
+    if len(answer.best) == 1:
+        values = [(Words(_quoted(value), "answer"),) for value in answer.best[0]]
+        return [Line((Query(answer.reading), COLON, *assignment(_names(answer.variables), values)))]
+    ties = Grid(_names(answer.variables), tuple(map(_names, answer.best)), len(answer.variables))
+    return [_headline(answer, f"a tie between {len(answer.best):,}"), ties]
+
+
+@blocks.register
+def _verdict(answer: Verdict, digits: int) -> list[Block]:
+    return [_headline(answer, answer.verdict), *_reason(answer.reason)]
+
+
+@blocks.register
+def _undefined(answer: Undefined, digits: int) -> list[Block]:
+    return [_headline(answer, "undefined"), *_reason(answer.reason)]
+
+
+def assignment(variables: Sequence[Phrase], values: Sequence[Phrase]) -> Phrase:
+    """`X = a, Y = b`."""
+    pairs = zip(variables, values, strict=True)
+    return tuple(piece for variable, value in pairs for piece in (COMMA, *variable, EQUALS, *value))[1:]
+
+
+def _headline(answer: Answer, outcome: str) -> Line:
+    return Line((Query(answer.reading), COLON, Words(outcome, "answer")))
+
+
+def _reason(reason: str) -> list[Block]:
+    return [Remark(tuple(reason.strip("\n").split("\n")))] if reason.strip() else []
+
+
+def _ends_in_a_fact(query: str) -> bool:
+    """In `P(A) where P(B) = 1/2`, one more `=` would seem to go on with the fact."""
+    return " where " in re.sub('"[^"]*"', "", query)
+
+
+def _names(names: Sequence[str]) -> tuple[Phrase, ...]:
+    return tuple((Words(_quoted(name)),) for name in names)
+
+
+def _quoted(name: str) -> str:
+    """In quotes if it could not otherwise be told where the name starts and ends."""
+    return name if name and name == name.strip() and "," not in name and "  " not in name else f'"{name}"'
+
+
+def _decimal(number: Exact, digits: int) -> Phrase:
+    """` = 0.25` or ` ≈ 0.3333`; nothing for a formula, or for an integer that can be read at a glance."""
+    if isinstance(number, Fraction) and number.denominator == 1 and abs(number.numerator) < _LONGEST_PLAIN_INTEGER:
+        return ()
+    rounded = decimal_of(number, digits)
+    if rounded is None or (rounded.exact and rounded.exponent >= 0 and rounded.text.isdigit()):
+        return ()
+    return EQUALS if rounded.exact else ABOUT, Decimal(rounded)
+
+
+def _bars(numbers: Sequence[Exact]) -> tuple[Fraction, ...]:
+    """A full bar always means 1, so a table with any number outside 0 to 1, or a formula, has none."""
+    shares = []
+    for number in numbers:
+        share = estimate(number, _DIGITS_FOR_A_BAR)
+        if share is None or not 0 <= share.numerator <= share.denominator:
+            return ()
+        shares.append(share)
+    return tuple(shares)

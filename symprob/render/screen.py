@@ -1,0 +1,70 @@
+"""What an output stream can show: its characters, its colours and its width."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["plain", "answer", "faint", "bar", "error", "note"]
+
+_COLOURS: dict[Role, str] = {"answer": "1", "faint": "2", "bar": "36", "error": "1;31", "note": "1;34"}
+_JOINERS = "\u200c\u200d"  # invisible, but Persian, Indic scripts and emoji are spelled with them
+_ASCII = {
+    "≈": "~=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in", "⊥": "_|_", "→": "->", "←": "<-",
+    "¬": "~", "∧": "and", "∨": "or", "∩": "and", "∪": "or", "Σ": "sum", "Π": "prod",
+    "×": "*", "·": "*", "−": "-", "√": "sqrt", "…": "...",
+}
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`columns` is None where nothing may be shortened to fit: in a pipe, a file, or under `--full`."""
+
+    encoding: str = "utf-8"
+    colour: bool = False
+    columns: int | None = None
+
+    def can_show(self, text: str) -> bool:
+        try:
+            text.encode(self.encoding)
+        except UnicodeEncodeError:
+            return False
+        return True
+
+    def safe(self, text: str) -> str:
+        """One line that this screen shows faithfully. Measure text after this, since it changes widths."""
+        text = visible(text)
+        if self.can_show(text):
+            return text
+        if not self.can_show("√"):
+            text = re.sub(r"√(\w+)", r"√(\1)", text)
+        return "".join(char if self.can_show(char) else _ASCII.get(char) or _code(char) for char in text)
+
+    def paint(self, text: str, role: Role) -> str:
+        return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if self.colour and text and role != "plain" else text
+
+
+PLAIN = Screen()
+
+
+def is_hidden(char: str) -> bool:
+    """Whether a terminal would obey this character, or show nothing for it."""
+    return not (char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs")
+
+
+def visible(text: str) -> str:
+    r"""The text with its control characters spelled out, as `\x1b`."""
+    return text if text.isprintable() else "".join(_code(char) if is_hidden(char) else char for char in text)
+
+
+def _code(char: str) -> str:
+    return char.encode("unicode_escape").decode("ascii")
+
+
+def width(text: str) -> int:
+    """The columns that the text takes: two for a Korean syllable, none for an accent."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -1,0 +1,47 @@
+"""Words, digits and mathematics as LaTeX that can break across lines, however long they are."""
+
+import re
+
+from symprob.render.screen import visible, width
+from symprob.syntax.latex_text import escape
+
+LONGEST_UNBROKEN = 60  # characters; a line of the page holds about 85
+
+_DIGITS_IN_A_GROUP = 10
+_LONGEST_WORD = 30
+_BREAK = "\\allowbreak%\n"  # also ends the line in the file, since TeX reads lines into a fixed buffer
+_LONG_DIGITS = re.compile(f"[0-9]{{{LONGEST_UNBROKEN + 1},}}")
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+_BETWEEN_DASHES = re.compile("(?<=-)(?=-)")  # TeX would join them into one long dash
+
+
+def figures(text: str) -> str:
+    """Mathematics in which each long run of digits can break."""
+    return _LONG_DIGITS.sub(lambda run: _BREAK.join(_cut(run[0], _DIGITS_IN_A_GROUP)), text)
+
+
+def words(text: str) -> str:
+    """Any text, for use inside mathematics."""
+    text = visible(text)
+    pieces = [text] if len(text) <= _LONGEST_WORD else [bit for word in re.split("(?<= )", text) for bit in _cut(word)]
+    return _BREAK.join(rf"\text{{{escape(part)}}}" for piece in pieces for part in _BETWEEN_DASHES.split(piece))
+
+
+def mathematics(latex: str, text: str) -> str:
+    """A question that can break after a comma or a factor. TeX cannot break a group, so a long one is set as `text`."""
+    if text != visible(text) or "--" in text or _LONG_DIGITS.search(text):
+        return words(text)
+    if width(text) <= LONGEST_UNBROKEN:
+        return latex
+    pieces, depth, held = [], 0, 0
+    for token in _TOKEN.findall(latex):
+        depth += (token == "{") - (token == "}")
+        held = held + (token[0] == "\\" or (token not in "{} " and width(token))) if depth else 0
+        if held > LONGEST_UNBROKEN:
+            return words(text)
+        pieces.append(token + _BREAK if not depth and token in (",", r"\,", r"\mid") else token)
+    return "".join(pieces)
+
+
+def _cut(text: str, size: int = _LONGEST_WORD) -> list[str]:
+    return [text[start : start + size] for start in range(0, len(text), size)]
