@@ -1,0 +1,5 @@
+"""`python -m symprob`."""
+
+from symprob.cli import main
+
+raise SystemExit(main())

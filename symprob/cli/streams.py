@@ -1,0 +1,69 @@
+"""Standard output and standard error: what they can show, and what to do when they are gone."""
+
+import codecs
+import errno
+import io
+import os
+from contextlib import suppress
+from typing import TextIO
+
+from symprob.render.screen import Screen
+
+ANSWERED = 0
+ERROR = 2
+PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
+
+_USUAL_COLUMNS = 80
+_FEWEST_COLUMNS = 40
+
+
+class OutputError(OSError):
+    """The results cannot be written."""
+
+
+class Stream:
+    """Flushes each write, so that results and errors come in order. Only an `essential` one fails when it is gone."""
+
+    def __init__(self, file: TextIO | None, essential: bool = False, full: bool = False) -> None:
+        self._file = file
+        self._essential = essential
+        terminal = file is not None and file.isatty()
+        self.screen = Screen(
+            encoding=codecs.lookup(getattr(file, "encoding", None) or "utf-8").name,
+            colour=terminal and _wants_colour(),
+            columns=_columns(file) if file and terminal and not full else None,
+        )
+
+    def use_utf8(self) -> None:
+        if isinstance(self._file, io.TextIOWrapper):
+            self._file.reconfigure(encoding="utf-8")
+
+    def write(self, text: str) -> None:
+        try:
+            if self._file is None:
+                raise OSError(errno.EBADF, "standard output is closed")
+            self._file.write(text)
+            self._file.flush()
+        except OSError as error:
+            self._discard()
+            if self._essential:
+                raise OutputError(error.errno, error.strerror) from None
+
+    def _discard(self) -> None:
+        """Python flushes once more as it exits, and would complain again."""
+        if self._file is not None:
+            with suppress(OSError), open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._file.fileno())
+
+
+def _wants_colour() -> bool:
+    # Of the Windows consoles, only Windows Terminal reads colour codes without being asked to.
+    capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
+    return capable and not os.environ.get("NO_COLOR")
+
+
+def _columns(terminal: TextIO) -> int:
+    try:
+        return max(os.get_terminal_size(terminal.fileno()).columns or _USUAL_COLUMNS, _FEWEST_COLUMNS)
+    except OSError:
+        return _USUAL_COLUMNS
