@@ -75,7 +75,7 @@ def from_sympy(expression: "Expr") -> Exact:
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
 
 
-def exact_text(number: Exact | int) -> str:
+def exact_text(number: "Exact | int") -> str:
     """The number in Python's syntax, as SymPy reads it."""
     if isinstance(number, int | Fraction):
         top = digits(int(number.numerator))
@@ -85,7 +85,7 @@ def exact_text(number: Exact | int) -> str:
     return python_text(number)
 
 
-def parameters(number: Exact) -> list[str]:
+def parameters(number: "Exact | int") -> list[str]:
     return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
 
 

@@ -1,0 +1,1 @@
+"""The dependency graph, and what its shape alone says about independence."""

@@ -1,0 +1,1 @@
+"""Exact answers where the facts give every table that a question needs."""

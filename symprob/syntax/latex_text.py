@@ -19,7 +19,9 @@ _TABLE = str.maketrans(_ESCAPES)
 _PLAIN = {escaped: character for character, escaped in _ESCAPES.items()}
 _ESCAPED = "|".join(map(re.escape, _PLAIN))
 
-_GREEK_NAMES = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+)
 _CAPITAL_NAMES = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 GREEK = dict(zip(f"{_GREEK_NAMES} {_CAPITAL_NAMES}".split(), "αβγδεζηθικλμνξπρστφχψωΓΔΘΛΞΠΣΦΨΩ", strict=True))
 

@@ -1,0 +1,67 @@
+"""Verdicts on independence: from the graph where it can say yes, and from the numbers otherwise."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from symprob.graph.separation import Node, Separation, dependency_graph
+from symprob.inference.judging import splits
+from symprob.inference.knowledge import Knowledge
+from symprob.model.claims import Independence
+from symprob.model.terms import Const, Op, Ref, Term, Terms, conjuncts, mentioned
+from symprob.model.wording import text_of
+
+_MOST_PATHS = 4
+
+
+@dataclass(frozen=True)
+class GraphFinding:
+    separated: bool
+    reason: str
+
+
+def by_the_graph(knowledge: Knowledge, claim: Independence) -> GraphFinding | None:
+    """None where the claim is about a variable outside the graph."""
+    model = knowledge.model
+    names = model.under(mentioned(*claim.terms))
+    if any(name not in model.parents and model.variables[name].definition is None for name in names):
+        return None
+    given = (*claim.given, *map(_observed, conjuncts(claim.condition)))
+    compound = [term for term in (*claim.terms[:-1], *given) if not isinstance(term, Ref)]
+    parents: dict[Node, tuple[Node, ...]] = {node: tuple(its) for node, its in model.parents.items()}
+    parents |= {name: mentioned(each) for name in names if (each := model.variables[name].definition)}
+    parents |= {term: mentioned(term) for term in compound}
+    separation = Separation(dependency_graph(parents), _nodes(given))
+    for left, right in splits(claim):
+        if path := separation.open_path(_nodes(left), set(_nodes(right))):
+            return GraphFinding(False, f"the path {separation.describe(path, _name)}")
+    return GraphFinding(True, _blocked(separation, claim))
+
+
+def _observed(event: Term) -> Term:
+    """`X = 1` and `not X` are observations of X. Any other event is a node of its own."""
+    match event:
+        case Op("=", (Ref() as variable, Const())) | Op("not", (Ref() as variable,)):
+            return variable
+    return event
+
+
+def _nodes(terms: Terms) -> list[Node]:
+    return [term.name if isinstance(term, Ref) else term for term in terms]
+
+
+def _name(node: Node) -> str:
+    return f"({text_of(node)})" if isinstance(node, Term) else text_of(Ref(str(node)))
+
+
+def _blocked(separation: Separation, claim: Independence) -> str:
+    pairs = islice(splits(claim), _MOST_PATHS + 1)
+    paths = (path for left, right in pairs for path in separation.blocked_paths(_nodes(left), _nodes(right)))
+    lines = [separation.describe(path, _name) for path in islice(paths, _MOST_PATHS + 1)]
+    if not lines:
+        return "no path in the graph joins them"
+    more = ["and so is every other path"] * (len(lines) > _MOST_PATHS)
+    return (
+        f"the path {lines[0]}"
+        if len(lines) == 1
+        else "\n".join(["every path is blocked:", *lines[:_MOST_PATHS], *more])
+    )

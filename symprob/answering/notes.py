@@ -1,0 +1,18 @@
+"""What an answer rests on."""
+
+from collections.abc import Iterable, Sequence
+
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.node_tables import NodeTable
+
+
+def independence_used(knowledge: Knowledge, table_sets: Iterable[Sequence[NodeTable]]) -> list[str]:
+    """Tables assume something unless each is given all those before it."""
+    for tables in table_sets:
+        nodes = [table for table in tables if table.targets[0] in knowledge.tables]
+        links = sum(len({knowledge.tables.get(parent, parent) for parent in table.parents}) for table in nodes)
+        if links < len(nodes) * (len(nodes) - 1) // 2:
+            if all(table.targets[0] in knowledge.model.draws and not table.parents for table in nodes):
+                return ["this takes separate draws to be independent"]
+            return ["this uses the graph: given its parents, each node is independent of all but its descendants"]
+    return []

@@ -1,0 +1,75 @@
+"""The Python interface."""
+
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from symprob.answering.runner import Runner
+from symprob.errors import NotationError
+from symprob.limits import Limits
+from symprob.results import Answer, Failure, Result
+from symprob.source import Source
+
+if TYPE_CHECKING:
+    import networkx
+
+
+class Model:
+    """The facts stated so far. A statement that fails leaves them as they were."""
+
+    def __init__(self, text: str = "", *, limits: Limits | None = None) -> None:
+        self._runner = Runner(limits or Limits())
+        if text:
+            self.run(text)
+
+    def run(self, text: str) -> list[Answer]:
+        """Run the statements, and return an answer for each question. The first error is raised."""
+        return _raising(self.stream(Source(text)))
+
+    def ask(self, question: str) -> Any:
+        """The answer to one question. Nothing in the text changes the model."""
+        with self._runner.for_now():
+            answers = self.run(question)
+        if len(answers) != 1:
+            hint = "end a claim with `?`" if not answers else "`run` takes several"
+            raise NotationError(f"`ask` takes one question, and this text has {len(answers)}", hint=hint)
+        return answers[0]
+
+    def stream(self, source: Source) -> Iterator[Result]:
+        """Results as they come, with errors among them as `Failure`s. Nothing follows a fatal one."""
+        return self._runner.stream(source)
+
+    def stream_file(self, path: Path) -> Iterator[Result]:
+        return self._runner.stream_file(path)
+
+    def take_notes(self) -> tuple[str, ...]:
+        """Notes on the facts that no answer has carried yet."""
+        notes, self._runner.notes = self._runner.notes, []
+        return tuple(dict.fromkeys(notes))
+
+    @property
+    def graph(self) -> "networkx.DiGraph":
+        """The dependency graph as it is now, read-only."""
+        import networkx
+
+        from symprob.graph.separation import dependency_graph
+
+        return networkx.freeze(dependency_graph({node: list(its) for node, its in self._runner.model.parents.items()}))
+
+
+def load(path: str | PathLike[str], *, limits: Limits | None = None) -> Model:
+    """The model in a `.prob` file or a network file. The file's questions are not asked."""
+    model = Model(limits=limits)
+    model._runner.load(Path(path))
+    return model
+
+
+def _raising(results: Iterable[Result]) -> list[Answer]:
+    answers = []
+    for result in results:
+        if isinstance(result, Failure):
+            raise result.error
+        assert isinstance(result, Answer)
+        answers.append(result)
+    return answers

@@ -1,0 +1,168 @@
+"""Arithmetic that stays exact. SymPy is imported only when a result is not rational."""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from symprob import limits
+from symprob.errors import ModelError
+from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, to_sympy
+
+Number: TypeAlias = "int | Exact"
+_RATIONAL = (int, Fraction)
+_BITS_IN_THREE_DIGITS = 10
+
+
+class NoValue(Exception):
+    """An expression is undefined here. This is an answer, not an error."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class LogOfZero(NoValue):
+    """Undefined as a value, but below every number when scores are compared."""
+
+
+def is_rational(number: object) -> bool:
+    return isinstance(number, _RATIONAL)
+
+
+def _symbolic(function: Callable[..., Any], *numbers: Number) -> Number:
+    return from_sympy(function(*map(to_sympy, numbers)))
+
+
+def _bits(number: int | Fraction) -> int:
+    return max(number.numerator.bit_length(), number.denominator.bit_length())
+
+
+def _allow_digits(digits: int) -> None:
+    limits.require("max_digits", digits, "this number")
+
+
+def sign(number: Number) -> int:
+    if isinstance(number, _RATIONAL):
+        return (number > 0) - (number < 0)
+    if names := parameters(number):
+        raise ModelError(f"this needs a number for `{names[0]}`", hint=f"state it first, as in `{names[0]} = 1/2`")
+    from symprob.exact import formulas
+
+    return formulas.sign(number)
+
+
+def _known_sign(number: Number) -> int | None:
+    return None if parameters(number) else sign(number)
+
+
+def add(a: Number, b: Number) -> Number:
+    return a + b if is_rational(a) and is_rational(b) else _symbolic(operator.add, a, b)
+
+
+def subtract(a: Number, b: Number) -> Number:
+    return add(a, -b)
+
+
+def multiply(a: Number, b: Number) -> Number:
+    if not (is_rational(a) and is_rational(b)):
+        return _symbolic(operator.mul, a, b)
+    if (bits := _bits(a) + _bits(b)) > limits.current().max_digits:  # or repeated squaring would outgrow memory
+        _allow_digits(bits // _BITS_IN_THREE_DIGITS)
+    return a * b
+
+
+def divide(a: Number, b: Number) -> Number:
+    if _known_sign(b) == 0:
+        raise NoValue("it divides by 0")
+    return multiply(a, 1 / Fraction(b)) if is_rational(b) else _symbolic(operator.truediv, a, b)
+
+
+def power(base: Number, exponent: Number) -> Number:
+    if _known_sign(base) == 0 and _known_sign(exponent) == -1:
+        raise NoValue("it divides by 0")
+    is_whole = is_rational(exponent) and exponent.denominator == 1
+    if not parameters(exponent):
+        _allow_power(base, exponent)
+    if is_whole and is_rational(base):
+        return Fraction(base) ** int(exponent)
+    if not is_whole and _known_sign(base) == -1:
+        if is_rational(exponent) and exponent.denominator % 2:
+            return multiply(power(-1, exponent.numerator), power(-base, exponent))
+        raise NoValue("a negative number has no such root")
+    return _symbolic(operator.pow, base, exponent)
+
+
+def _allow_power(base: Number, exponent: Number) -> None:
+    size = max(abs(base.numerator), base.denominator) if is_rational(base) else 2
+    if size > 1:
+        _allow_digits(int(abs(exponent) * Fraction(math.log10(size))))
+
+
+def square_root(number: Number) -> Number:
+    if _known_sign(number) == -1:
+        raise NoValue("a negative number has no square root")
+    if is_rational(number):
+        root = Fraction(math.isqrt(number.numerator), math.isqrt(number.denominator))
+        if root * root == number:
+            return root
+    return power(number, Fraction(1, 2))
+
+
+def logarithm(number: Number) -> Number:
+    if _known_sign(number) == 0:
+        raise LogOfZero("it takes the log of 0")
+    if _known_sign(number) == -1:
+        raise NoValue("it takes the log of a negative number")
+    import sympy
+
+    return _symbolic(sympy.log, number)
+
+
+def absolute(number: Number) -> Number:
+    return abs(number) if is_rational(number) or parameters(number) else multiply(sign(number), number)
+
+
+def _whole(number: Number, role: str) -> int:
+    sign(number)
+    if not is_rational(number) or number.denominator != 1:
+        raise NoValue(f"{role} needs whole numbers, and {exact_text(number)} is not one")
+    return int(number)
+
+
+def factorial(number: Number) -> int:
+    n = _whole(number, "`!`")
+    if n < 0:
+        raise NoValue("a negative number has no factorial")
+    _allow_digits(int(math.lgamma(n + 1) / math.log(10)) if n < 10**15 else n)
+    import gmpy2
+
+    return int(gmpy2.fac(n))
+
+
+def choose(total: Number, chosen: Number) -> int:
+    n, k = _whole(total, "C(n, k)"), _whole(chosen, "C(n, k)")
+    if n < 0:
+        raise NoValue("C(n, k) needs an n of at least 0")
+    k = min(k, n - k)
+    if k < 1000 and n < 2**64:
+        return math.comb(n, k) if k >= 0 else 0
+    if k <= 0:
+        return int(k == 0)
+    _allow_digits(int(k * Fraction(math.log10(n) - math.log10(k))))
+    import gmpy2
+
+    return int(gmpy2.comb(n, k))
+
+
+def remainder(a: Number, b: Number) -> Number:
+    if sign(b) == 0:
+        raise NoValue("it divides by 0")
+    sign(a)
+    return a % b if is_rational(a) and is_rational(b) else _symbolic(operator.mod, a, b)
+
+
+def order(a: Number, b: Number) -> int:
+    """-1, 0 or 1 as `a` is below, equal to or above `b`."""
+    return (a > b) - (a < b) if is_rational(a) and is_rational(b) else sign(subtract(a, b))

@@ -1,0 +1,96 @@
+"""D-separation.
+
+A path is blocked by a node in its middle that is given, unless both arrows point into that node. Such a collider
+blocks the path by itself, until it or one of its descendants is given. Where every path between two sets of nodes
+is blocked, they are independent in every distribution that the graph allows.
+
+The search visits each edge in each direction once; networkx's own test is exponential on layered graphs.
+"""
+
+from collections import deque
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from itertools import islice, pairwise
+from typing import TypeAlias
+
+import networkx as nx
+
+Node: TypeAlias = Hashable
+Path: TypeAlias = Sequence[Node]
+
+
+def dependency_graph(parents: Mapping[Node, Sequence[Node]]) -> nx.DiGraph:
+    graph = nx.DiGraph()
+    graph.add_nodes_from(parents)
+    graph.add_edges_from((parent, child) for child, its in parents.items() for parent in its)
+    return graph
+
+
+def with_ancestors(graph: nx.DiGraph, nodes: Collection[Node]) -> set[Node]:
+    return {node for layer in nx.bfs_layers(graph.reverse(copy=False), list(nodes)) for node in layer}
+
+
+class Separation:
+    """The paths of a graph once the nodes `given` are known."""
+
+    def __init__(self, graph: nx.DiGraph, given: Collection[Node]) -> None:
+        self.graph = graph
+        self.given = frozenset(given)
+        self._opened = with_ancestors(graph, given)
+
+    def _blocks(self, node: Node, is_collider: bool) -> bool:
+        return node not in self._opened if is_collider else node in self.given
+
+    def open_path(self, sources: Collection[Node], targets: Collection[Node]) -> Path | None:
+        """A shortest path that nothing blocks, or None if the two sets are separated."""
+        came_from: dict[tuple[Node, bool], tuple[Node, bool] | None] = {(node, False): None for node in sources}
+        pending = deque(came_from)
+        while pending:
+            state = node, along_arrow = pending.popleft()
+            if node in targets:
+                return _retraced(came_from, state)
+            onward = [] if self._blocks(node, False) else [(child, True) for child in self.graph.succ[node]]
+            onward += [] if self._blocks(node, along_arrow) else [(parent, False) for parent in self.graph.pred[node]]
+            for following in onward:
+                if following not in came_from:
+                    came_from[following] = state
+                    pending.append(following)
+        return None
+
+    def _colliders(self, path: Path) -> list[Node]:
+        triples = zip(path, path[1:], path[2:], strict=False)
+        return [node for a, node, b in triples if self.graph.has_edge(a, node) and self.graph.has_edge(b, node)]
+
+    def blocked_paths(self, sources: Collection[Node], targets: Collection[Node]) -> Iterator[Path]:
+        """The paths between two separated sets, shortest first."""
+        start, end = object(), object()
+        undirected = nx.Graph(self.graph.edges)
+        undirected.add_edges_from([*((start, node) for node in sources), *((node, end) for node in targets)])
+        if nx.has_path(undirected, start, end):
+            ends = {*sources, *targets}
+            paths = islice(nx.shortest_simple_paths(undirected, start, end), 20)
+            yield from (path[1:-1] for path in paths if ends.isdisjoint(path[2:-2]))
+
+    def describe(self, path: Path, name: Callable[[Node], str]) -> str:
+        """The path with its arrows, and what blocks or opens it."""
+        steps = [f" {'→' if self.graph.has_edge(a, b) else '←'} {name(b)}" for a, b in pairwise(path)]
+        shown = name(path[0]) + "".join(steps if len(steps) < 10 else [*steps[:4], " …", *steps[-4:]])
+        colliders = self._colliders(path)
+        for node in path[1:-1]:
+            if self._blocks(node, node in colliders):
+                why = "a collider that is not given, nor any descendant" if node in colliders else "which is given"
+                return f"{shown} is blocked at {name(node)}, {why}"
+        openers = [
+            f"{name(node)} {'is' if node in self.given else 'has a descendant that is'} given" for node in colliders
+        ]
+        return f"{shown} is open" + (
+            f", since the collider {' and the collider '.join(openers[:3])}" if openers else ""
+        )
+
+
+def _retraced(came_from: Mapping[tuple[Node, bool], tuple[Node, bool] | None], last: tuple[Node, bool]) -> Path:
+    path = []
+    state: tuple[Node, bool] | None = last
+    while state is not None:
+        path.append(state[0])
+        state = came_from[state]
+    return path[::-1]

@@ -1,0 +1,37 @@
+"""Things that facts tie together."""
+
+from collections.abc import Hashable, Iterable
+from typing import Generic, TypeVar
+
+T = TypeVar("T", bound=Hashable)
+
+
+class Groups(Generic[T]):
+    """A union-find that lists members in the order first seen, so that no answer depends on the hash seed."""
+
+    def __init__(self) -> None:
+        self._group_of: dict[T, list[T]] = {}
+        self._seen: dict[T, int] = {}
+
+    def join(self, members: Iterable[T]) -> None:
+        joined: list[T] | None = None
+        for member in members:
+            self._seen.setdefault(member, len(self._seen))
+            group = self._group_of.setdefault(member, [member])
+            if joined is not None and group is not joined:
+                smaller, joined = sorted((group, joined), key=len)
+                joined += smaller
+                self._group_of.update(dict.fromkeys(smaller, joined))
+            else:
+                joined = group
+
+    def with_all_joined(self, members: Iterable[T]) -> list[T]:
+        groups = {
+            id(group): group for group in [self._group_of.get(member) or [member] for member in dict.fromkeys(members)]
+        }
+        found = [member for group in groups.values() for member in group]
+        return sorted(found, key=lambda member: self._seen.get(member, len(self._seen)))
+
+    def all(self) -> list[list[T]]:
+        firsts = {id(group): group[0] for group in self._group_of.values()}
+        return [self.with_all_joined([first]) for first in firsts.values()]

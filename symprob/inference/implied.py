@@ -1,0 +1,113 @@
+"""Tables for variables outside the graph.
+
+By the chain rule, any distribution is a network in any order, if each variable has all those before it as parents.
+A stated independence takes some of these parents away. The order is chosen so that the facts fill the tables.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from symprob import limits
+from symprob.inference.node_tables import Constraint, Entry, NodeTable, relation
+from symprob.model.claims import Independence
+from symprob.model.stated import Stated
+from symprob.model.terms import TRUE, ZERO, Prob, Ref
+
+
+@dataclass(frozen=True)
+class _Separable:
+    """An independence statement about whole variables."""
+
+    groups: dict[str, int]
+    given: frozenset[str]
+
+    def narrowed(self, variable: str, parents: list[str]) -> list[str]:
+        """Decomposition and weak union drop the other groups, if the statement covers all the parents."""
+        covers = self.given <= set(parents) and all(name in self.groups or name in self.given for name in parents)
+        own = self.groups[variable]
+        return [name for name in parents if self.groups.get(name, own) == own] if covers else parents
+
+    def follows_from(self, parents: dict[str, tuple[str, ...]]) -> bool:
+        """A quick sufficient test: the given are ancestral, and no edge runs between two groups."""
+        if not all(name in parents and self.given >= set(parents[name]) for name in self.given):
+            return False
+        return all(
+            name in parents and all(each in self.given or self.groups.get(each) == group for each in parents[name])
+            for name, group in self.groups.items()
+        )
+
+
+def _separable(constraint: Constraint) -> _Separable | None:
+    claim = constraint.claim
+    if not isinstance(claim, Independence) or claim.condition != TRUE:
+        return None
+    if not all(isinstance(term, Ref) for term in claim.terms[:-1]):
+        return None
+    groups = {term.name: at for at, group in enumerate(claim.groups) for term in group if isinstance(term, Ref)}
+    return _Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, Ref)))
+
+
+class Implied:
+    """`tables` give `variables` their distribution given the nodes `anchors`; `constraints` are the facts left over."""
+
+    def __init__(
+        self,
+        model: Stated,
+        variables: Sequence[str],
+        anchors: Sequence[str],
+        facts: Sequence[Constraint],
+        entries: Sequence[Entry],
+    ) -> None:
+        self._model = model
+        self.variables, self.anchors, self.facts = tuple(variables), tuple(anchors), tuple(facts)
+        separable = {fact: found for fact in facts if (found := _separable(fact))}
+        self._statements: dict[str, list[_Separable]] = {}
+        for statement in separable.values():
+            for name in statement.groups:
+                self._statements.setdefault(name, []).append(statement)
+        self._entries: dict[tuple[str, frozenset[str]], list[Entry]] = {}
+        for entry in entries:
+            self._entries.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
+        parents = self._order(Counter(name for entry in entries for name in entry.given))
+        self.tables = {name: NodeTable((name,), its) for name, its in parents.items()}
+        absorbed = {fact for fact, statement in separable.items() if statement.follows_from(parents)}
+        self.constraints: list[Constraint] = []
+        for name, table in self.tables.items():
+            own = self._entries.get((name, frozenset(table.parents)), [])
+            absorbed.update(entry.source for entry in own)
+            self.constraints += table.add_entries(model, own)
+            conditions = {entry.condition: entry.source.spans for entry in own if entry.given}
+            self.constraints += (relation(">", Prob(each, TRUE), ZERO, *spans) for each, spans in conditions.items())
+        self.constraints += (fact for fact in facts if fact not in absorbed)
+
+    def _order(self, conditions: Counter[str]) -> dict[str, tuple[str, ...]]:
+        given = Counter(name for each in self._statements.values() for statement in each for name in statement.given)
+        waiting = sorted(
+            self.variables, key=lambda name: (-given[name], name not in self._statements, -conditions[name])
+        )
+        placed: dict[str, tuple[str, ...]] = {}
+        while waiting:
+            limits.check_time()
+            before = [*self.anchors, *placed]
+            name = next((each for each in waiting if self._is_filled(each, self._parents(each, before))), waiting[0])
+            placed[name] = tuple(self._parents(name, before))
+            waiting.remove(name)
+        return placed
+
+    def _parents(self, variable: str, parents: list[str]) -> list[str]:
+        while True:
+            count = len(parents)
+            for statement in self._statements.get(variable, ()):
+                parents = statement.narrowed(variable, parents)
+            if len(parents) == count:
+                return parents
+
+    def _is_filled(self, variable: str, parents: list[str]) -> bool:
+        """Whether every row has an entry, and placing the variable now loses no independence."""
+        entries = self._entries.get((variable, frozenset(parents)), ())
+        rows = {tuple(entry.given[name] for name in parents) for entry in entries}
+        if variable not in self._statements and any(name not in parents for name in self._statements):
+            return False
+        return bool(rows) and len(rows) == math.prod(len(self._model.values(name)) for name in parents)

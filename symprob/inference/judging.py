@@ -1,0 +1,138 @@
+"""Whether a claim holds in the numbers that the tables give, and why."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, product
+
+from symprob.exact.arithmetic import NoValue
+from symprob.exact.numbers import exact_text, ratio
+from symprob.inference.knowledge import symbol_values
+from symprob.inference.quantities import Evaluator, ImpossibleCondition
+from symprob.model.claims import Claim, Disjoint, Independence
+from symprob.model.draws import Values
+from symprob.model.operations import UNDEFINED
+from symprob.model.terms import (
+    LINKS,
+    TRUE,
+    Const,
+    Op,
+    Prob,
+    Term,
+    Terms,
+    Value,
+    all_of,
+    any_of,
+    free_symbols,
+    op,
+    walk,
+    with_values,
+)
+from symprob.model.wording import text_of
+
+_LONGEST_NUMBER = 60
+
+
+@dataclass(frozen=True)
+class Finding:
+    holds: bool
+    reason: str
+
+
+def shown(number: Value) -> str:
+    text = exact_text(number)
+    if len(text) <= _LONGEST_NUMBER:
+        return text
+    return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
+
+
+def judge(evaluator: Evaluator, claim: Claim) -> Finding:
+    if isinstance(claim, Independence):
+        return _independence(evaluator, claim)
+    return _disjoint(evaluator, claim) if isinstance(claim, Disjoint) else _relation(evaluator, claim.formula)
+
+
+def _relation(evaluator: Evaluator, formula: Term) -> Finding:
+    """With free symbols it must hold for each of their values at which it is defined."""
+    symbols, fault, held = free_symbols(formula), None, None
+    for values in symbol_values(evaluator.model, symbols):
+        try:
+            if not evaluator.value(formula, values):
+                return Finding(False, _sides(evaluator, with_values(formula, values)))
+            held = values
+        except NoValue as undefined:
+            fault = undefined
+    if held is None:
+        raise fault or NoValue("it has no values")
+    return Finding(True, "it holds for each value" if symbols else _sides(evaluator, formula))
+
+
+def _sides(evaluator: Evaluator, formula: Term) -> str:
+    links = (part for part in walk(formula, stop=(Prob,)) if isinstance(part, Op) and part.operator in LINKS)
+    first = next(links, None)
+    sides = {text_of(side): shown(evaluator.value(side, {})) for side in (first.operands if first else ())}
+    for link in links if isinstance(formula, Op) and formula.operator == "and" else ():
+        if link in formula.operands:  # type: ignore[attr-defined]
+            sides |= {text_of(side): shown(evaluator.value(side, {})) for side in link.operands}
+    return " and ".join(f"{text} = {value}" for text, value in sides.items() if text != value) or "by arithmetic"
+
+
+def _disjoint(evaluator: Evaluator, claim: Disjoint) -> Finding:
+    def chance(event: Term) -> Value:
+        return evaluator.value(Prob(event, TRUE), {})
+
+    if chance(op(">", Op("count", claim.events), Const(1))):
+        both = next(pair for pair in map(all_of, combinations(claim.events, 2)) if chance(pair))
+        return Finding(False, f"{text_of(Prob(both, TRUE))} = {shown(chance(both))}, not 0")
+    if claim.exhaustive and (covered := chance(union := any_of(claim.events))) != 1:
+        return Finding(False, f"{text_of(Prob(union, TRUE))} = {shown(covered)}, not 1")
+    return Finding(True, "no two of them can happen together" + ", and one of them must" * claim.exhaustive)
+
+
+def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
+    """Groups are mutually independent when each is independent of all those before it."""
+    before = claim.groups[0]
+    for group in claim.groups[1:]:
+        yield before, group
+        before += group
+
+
+def _independence(evaluator: Evaluator, claim: Independence) -> Finding:
+    for left, right in splits(claim):
+        if reason := failing_cell(evaluator, left, right, claim):
+            return Finding(False, reason)
+    return Finding(True, "by the numbers: in every cell, the joint probability is the product of its parts")
+
+
+def failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Independence) -> str | None:
+    """Where P(left, right | given) is not the product, in words."""
+    terms = tuple(evaluator.random(term, {}) for term in (*claim.given, *left, *right))
+    weights = evaluator.joint(terms, evaluator.random(claim.condition, {})).weights
+    if not weights:
+        raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(claim.condition, TRUE))} = 0")
+    if any(UNDEFINED in values for values in weights):
+        raise NoValue("one of its terms is undefined on some outcome that can occur")
+    first, second = len(claim.given), len(claim.given) + len(left)
+    margins: dict[Values, tuple[Counter[Values], Counter[Values]]] = {}
+    for values, weight in weights.items():
+        lefts, rights = margins.setdefault(values[:first], (Counter(), Counter()))
+        lefts[values[first:second]] += weight
+        rights[values[second:]] += weight
+    for known, (lefts, rights) in margins.items():
+        total = lefts.total()
+        for a, b in product(lefts, rights):
+            if (both := weights.get(known + a + b, 0)) * total != lefts[a] * rights[b]:
+                given = all_of([taking(claim.given, known), claim.condition])
+                x, y = taking(left, a), taking(right, b)
+                whole, parts = Prob(all_of([x, y]), given), op("*", Prob(x, given), Prob(y, given))
+                product_value = ratio(lefts[a] * rights[b], total * total)
+                return f"{text_of(whole)} = {shown(ratio(both, total))}, but {text_of(parts)} = {shown(product_value)}"
+    return None
+
+
+def taking(terms: Terms, values: Values) -> Term:
+    """The event that the terms take these values."""
+    return all_of(
+        (term if value else op("not", term)) if isinstance(value, bool) else op("=", term, Const(value))
+        for term, value in zip(terms, values, strict=True)
+    )

@@ -1,0 +1,212 @@
+"""The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+
+from symprob import limits
+from symprob.exact.arithmetic import is_rational
+from symprob.inference.groups import Groups
+from symprob.inference.implied import Implied
+from symprob.inference.network import Network
+from symprob.inference.node_tables import Constraint, Entry, NodeTable, as_entry
+from symprob.model.claims import Claim, Disjoint, Edges, Fact, Independence, Loaded, Relation
+from symprob.model.draws import Draw
+from symprob.model.operations import fold
+from symprob.model.stated import Stated
+from symprob.model.terms import (
+    Const,
+    Each,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    Term,
+    Value,
+    conjuncts,
+    free_symbols,
+    has_probability,
+    mentioned,
+    op,
+    walk,
+    with_values,
+)
+
+
+def scopes(claim: Claim | Term) -> list[tuple[str, ...]]:
+    """The sets of variables whose joint distributions decide the claim or quantity."""
+    if isinstance(claim, Independence | Disjoint):
+        return [mentioned(*(claim.terms if isinstance(claim, Independence) else claim.events))]
+    term = claim.formula if isinstance(claim, Relation) else claim
+    return [mentioned(atom) for atom in walk(term) if isinstance(atom, Prob | Moment)]
+
+
+def symbol_values(model: Stated, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
+    domains = [symbol.among or model.values(symbol.variable) for symbol in symbols]
+    limits.require("max_rows", math.prod(map(len, domains)), "this list of values")
+    return (dict(zip(symbols, values, strict=True)) for values in product(*domains))
+
+
+class Knowledge:
+    def __init__(self, model: Stated, facts: Sequence[Fact]) -> None:
+        self.model, self.facts = model, facts
+        self.parents: dict[str, dict[str, None]] = {}
+        self.tables: dict[str, NodeTable] = {}
+        self.constraints: list[Constraint] = []  # those about no variable outside the graph, or several groups
+        self.groups = Groups[str]()
+        self._about: dict[str, list[tuple[Constraint, Entry | None]]] = {}  # by a variable outside the graph
+        self._anchors: dict[str, dict[str, None]] = {}
+        self._implied: dict[tuple[frozenset[str], frozenset[str]], tuple[Implied, Network]] = {}
+        claims = [each for fact in facts if isinstance(fact.content, Claim) for each in self._split(fact.content, fact)]
+        self.known = _stated_parameters(claims)
+        self._build_graph()
+        self._sort(claims)
+        self.network = Network(model, self.tables)
+
+    def _split(self, claim: Claim, fact: Fact) -> Iterator[Constraint]:
+        """One comparison at a time, for each value of its symbols, with any number on the right."""
+        if not isinstance(claim, Relation):
+            yield Constraint(claim, (fact.span,))
+            return
+        for part in _with_common_number(conjuncts(claim.formula)):
+            for values in symbol_values(self.model, free_symbols(part)):
+                yield Constraint(Relation(with_values(part, values)), (fact.span,))
+
+    def _add_node(self, name: str, parents: Iterable[str] = ()) -> None:
+        for node in self.model.under([name, *(parents := list(parents))]):
+            if node not in self.parents:
+                definition = self.model.variables[node].definition
+                self.parents[node] = dict.fromkeys(mentioned(definition) if definition else ())
+        self.parents[name].update(dict.fromkeys(parents))
+
+    def _build_graph(self) -> None:
+        for fact in self.facts:
+            match fact.content:
+                case Edges(pairs):
+                    for parent, child in pairs:
+                        self._add_node(child, [parent])
+                case Draw(targets) as draw:
+                    for target in targets:
+                        self._add_node(target, draw.parents)
+                case Loaded(nodes):
+                    for node in nodes:
+                        self.parents[node.name] = dict.fromkeys(node.parents)
+                        self.tables[node.name] = NodeTable(
+                            (node.name,), node.parents, loaded=node, spans={fact.span: None}
+                        )
+        for fact in self.facts:
+            if isinstance(drawn := fact.content, Draw):
+                self.constraints += self._table(drawn.targets, drawn.from_urn).add_draw(
+                    self.model, drawn, fact.span, self.known
+                )
+        for name in self.parents:
+            if self.model.variables[name].definition is None:
+                self._table((name,), from_urn=False)
+
+    def _table(self, targets: tuple[str, ...], from_urn: bool) -> NodeTable:
+        if targets[0] not in self.tables:
+            parents = dict.fromkeys(
+                parent for name in targets for parent in self.parents[name] if parent not in targets
+            )
+            self.tables.update(dict.fromkeys(targets, NodeTable(targets, tuple(parents), from_urn)))
+        return self.tables[targets[0]]
+
+    def _sort(self, claims: list[Constraint]) -> None:
+        entries: dict[str, list[Entry]] = {}
+        for claim in claims:
+            entry = as_entry(self.model, claim, self.known)
+            table = self.tables.get(entry.variable) if entry else None
+            if (
+                entry
+                and table
+                and len(table.targets) == 1
+                and not table.from_urn
+                and entry.given.keys() == set(table.parents)
+            ):
+                entries.setdefault(entry.variable, []).append(entry)
+                continue
+            sides = [self.sides(scope) for scope in scopes(claim.claim)]
+            for outside, anchors in sides:
+                self.groups.join(outside)
+                for name in outside[:1]:
+                    self._anchors.setdefault(name, {}).update(dict.fromkeys(anchors))
+            if len(sides) == 1 and sides[0][0]:
+                self._about.setdefault(sides[0][0][0], []).append((claim, entry))
+            else:
+                self.constraints.append(claim)
+        for name, its in entries.items():
+            self.constraints += self.tables[name].add_entries(self.model, its)
+
+    def sides(self, names: Sequence[str]) -> tuple[list[str], list[str]]:
+        """The variables outside the graph that these rest on, and the nodes (or lets of nodes) beside them."""
+        outside, inside = {}, {}
+        pending, seen = list(reversed(names)), set(names)
+        while pending:
+            name = pending.pop()
+            definition = self.model.variables[name].definition
+            if name in self.parents or (definition and all(base in self.parents for base in self.model.bases([name]))):
+                inside[name] = True
+            elif definition is None:
+                outside[name] = True
+            else:
+                pending += (fresh := [part for part in reversed(mentioned(definition)) if part not in seen])
+                seen.update(fresh)
+        return list(outside), list(inside)
+
+    def implied(self, outside: Sequence[str], beside: Sequence[str] = ()) -> tuple[Implied, Network]:
+        """Tables for these variables and all that facts tie to them, and the network with those tables added."""
+        variables = self.groups.with_all_joined(outside)
+        anchors = dict.fromkeys([*(anchor for name in variables for anchor in self._anchors.get(name, ())), *beside])
+        key = frozenset(variables), frozenset(anchors)
+        if key not in self._implied:
+            about = [each for name in variables for each in self._about.get(name, ())]
+            entries = [entry for _, entry in about if entry]
+            implied = Implied(self.model, variables, list(anchors), [claim for claim, _ in about], entries)
+            self._implied[key] = implied, self.network.extended(implied.tables)
+        return self._implied[key]
+
+    def network_for(self, names: Sequence[str]) -> Network:
+        if all(name in self.tables for name in names):
+            return self.network
+        outside, beside = self.sides(names)
+        return self.implied(outside, beside)[1] if outside else self.network
+
+    def all_constraints(self) -> Iterator[Constraint]:
+        yield from self.constraints
+        for group in self.groups.all():
+            yield from self.implied(group)[0].constraints
+
+
+def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
+    """`P(A) = P(B) = 1/4` says that each is 1/4."""
+    pairs = [part.operands for part in parts if isinstance(part, Op) and part.operator == "="]
+    is_a_chain = len(pairs) == len(parts) and all(a[1] == b[0] for a, b in zip(pairs, pairs[1:], strict=False))
+    for chain in [[pairs[0][0], *(right for _, right in pairs)]] if is_a_chain and pairs else []:
+        numbers = [side for side in chain if not has_probability(side)]
+        common = next((side for side in numbers if isinstance(fold(side, {}), Const)), numbers[-1] if numbers else None)
+        if common is not None:
+            chain.remove(common)
+            yield from (op("=", side, common) for side in chain)
+            return
+    yield from parts
+
+
+def _stated_parameters(claims: Sequence[Constraint]) -> dict[str, Value]:
+    """The parameters that facts such as `p = 1/3` and `q = 1 - p` set."""
+    equations = [
+        sides
+        for claim in claims
+        if isinstance(claim.claim, Relation)
+        and isinstance(formula := claim.claim.formula, Op)
+        and formula.operator == "="
+        for sides in (formula.operands, formula.operands[::-1])
+        if isinstance(sides[0], Param)
+    ]
+    known: dict[str, Value] = {}
+    count = -1
+    while count < len(known):
+        count = len(known)
+        for parameter, definition in equations:
+            if isinstance(value := fold(definition, known), Const) and is_rational(value.value):
+                known.setdefault(parameter.name, value.value)  # type: ignore[attr-defined]
+    return known

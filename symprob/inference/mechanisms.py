@@ -1,0 +1,90 @@
+"""How each node of a network gets its value from its inputs: as a dense factor, or one row at a time.
+
+Values appear here only as their positions.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from symprob.model.circuit import Gate
+from symprob.model.terms import Value
+from symprob.tables.factor import Factor, Key
+
+Positions: TypeAlias = tuple[int, ...]
+Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]  # those with a weight other than 0
+
+
+class Mechanism:
+    inputs: tuple[Key, ...]
+    outputs: tuple[Key, ...]
+    shape: tuple[int, ...]  # of the inputs, then the outputs
+    denominator = 1
+    branching = 1  # the most outcomes in a row
+    is_complete = True  # a row that is not given has no outcomes
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        raise NotImplementedError
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.shape)
+
+    @cached_property
+    def factor(self) -> Factor:
+        cells = np.zeros(self.shape, dtype=object)
+        for positions in product(*map(range, self.shape[: len(self.inputs)])):
+            for outcome, weight in self.outcomes(positions):
+                cells[positions + outcome] = weight
+        return Factor(self.inputs + self.outputs, cells, self.denominator)
+
+
+class Dense(Mechanism):
+    def __init__(self, factor: Factor) -> None:
+        self.factor = factor
+        self.inputs, self.outputs = factor.variables[:-1], factor.variables[-1:]
+        self.shape, self.denominator, self.branching = factor.cells.shape, factor.denominator, factor.cells.shape[-1]
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        return [((position,), weight) for position, weight in enumerate(self.factor.cells[positions]) if weight]
+
+
+class Rows(Mechanism):
+    def __init__(
+        self,
+        inputs: tuple[Key, ...],
+        outputs: tuple[Key, ...],
+        shape: tuple[int, ...],
+        rows: Mapping[Positions, Outcomes],
+    ) -> None:
+        """Fractions among the weights are brought over one denominator. Rows may be shared, and stay so."""
+        self.inputs, self.outputs, self.shape = inputs, outputs, shape
+        distinct = {id(row): row for row in rows.values()}
+        scale = math.lcm(*{getattr(weight, "denominator", 1) for row in distinct.values() for _, weight in row})
+        scaled = {key: [(at, _times(weight, scale)) for at, weight in row if weight] for key, row in distinct.items()}
+        self._rows = {positions: scaled[id(row)] for positions, row in rows.items()}
+        self.denominator = scale
+        self.branching = max(map(len, scaled.values()), default=1)
+        self.is_complete = len(rows) == math.prod(shape[: len(inputs)])
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        return self._rows.get(positions, ())
+
+
+def _times(weight: Any, scale: int) -> Any:
+    return weight.numerator * (scale // weight.denominator) if hasattr(weight, "denominator") else weight * scale
+
+
+class Computed(Mechanism):
+    def __init__(self, key: Key, gate: Gate, domains: Sequence[Sequence[Value]]) -> None:
+        self.inputs, self.outputs = gate.inputs, (key,)
+        self.shape = (*map(len, domains), len(gate.values))
+        self._function, self._domains = gate.function, domains
+        self._certain = {value: [((position,), 1)] for position, value in enumerate(gate.values)}
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        return self._certain[self._function(*(domain[at] for domain, at in zip(self._domains, positions, strict=True)))]

@@ -1,0 +1,184 @@
+"""Tables and gates together as one network, which can weigh any event."""
+
+import math
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from symprob import limits
+from symprob.exact.arithmetic import NoValue
+from symprob.inference import urns
+from symprob.inference.engine import Query
+from symprob.inference.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows
+from symprob.inference.node_tables import NodeTable
+from symprob.model.draws import Row, Values
+from symprob.model.operations import UNDEFINED, outcome_of
+from symprob.model.stated import Stated
+from symprob.model.terms import TRUE, Const, Op, Ref, Term, conjuncts, mentioned
+from symprob.model.wording import text_of
+from symprob.tables.factor import Factor, Key
+
+
+class Unsettled(Exception):
+    """The tables alone do not answer this. `subject` is the variable or parameter that they leave open."""
+
+    def __init__(self, subject: str) -> None:
+        super().__init__(subject)
+        self.subject = subject
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """P(targets = values, given) is `weights[values] / denominator`. Weights of 0 are left out."""
+
+    weights: dict[Values, Any]
+    denominator: int
+    tables: tuple[NodeTable, ...]  # those that it rests on
+
+
+class Network:
+    def __init__(self, model: Stated, tables: Mapping[str, NodeTable], base: "Network | None" = None) -> None:
+        self.model, self.tables = model, tables
+        self._built: dict[object, Mechanism] = base._built if base else {}
+
+    def extended(self, tables: dict[str, NodeTable]) -> "Network":
+        return Network(self.model, ChainMap(tables, self.tables), self)  # type: ignore[arg-type]
+
+    def joint(self, targets: Sequence[Term], given: Term) -> Joint:
+        keys = [self.model.circuit.key(target) for target in targets]
+        query, tables = self._query(keys, given)
+        weights, denominator = query.joint()
+        return Joint(
+            dict(zip(self._values(query, keys, iter(weights)), weights.values(), strict=True)), denominator, tables
+        )
+
+    def best(self, targets: Sequence[str], given: Term) -> tuple[list[Values], tuple[NodeTable, ...]]:
+        query, tables = self._query(targets, given)
+        found = sorted(islice(query.best(), limits.current().max_rows + 1))
+        if len(found) > limits.current().max_rows:
+            raise limits.exceeded("max_rows", "there are too many ties")
+        return list(self._values(query, targets, iter(found))), tables
+
+    def _values(self, query: Query, keys: Sequence[Key], found: Iterator[Positions]) -> Iterator[Values]:
+        columns = [(self.model.circuit.values(key), query.targets.index(key)) for key in keys]
+        return (tuple(values[positions[at]] for values, at in columns) for positions in found)
+
+    def _query(self, targets: Sequence[Key], given: Term) -> tuple[Query, tuple[NodeTable, ...]]:
+        evidence, may_be_undefined = self._evidence(given)
+        if may_be_undefined and (UNDEFINED,) in self.joint([given], TRUE).weights:
+            raise NoValue(f"`{text_of(given)}` is undefined on some outcome that can occur")
+        mechanisms, tables = self._ancestry([*targets, *evidence])
+        if gaps := [mechanism for mechanism in mechanisms if not mechanism.is_complete]:
+            self._require_unreachable(gaps)
+        return Query(mechanisms, list(dict.fromkeys(targets)), evidence), tables
+
+    def _evidence(self, given: Term) -> tuple[dict[Key, list[int]], bool]:
+        evidence: dict[Key, list[int]] = {}
+        may_be_undefined = False
+        for part in conjuncts(given):
+            key, results = self._observed(part)
+            may_be_undefined |= UNDEFINED in results.values()
+            evidence[key] = [at for at in evidence.get(key, results) if results.get(at) is True]
+        return evidence, may_be_undefined
+
+    def _observed(self, event: Term) -> tuple[Key, dict[int, Any]]:
+        """The node that decides the event, and what the event is at its positions. Those left out are false."""
+        match event:
+            case Op("=", (Ref(name), Const(value))) if (
+                at := self.model.variables[name].positions.get(value)
+            ) is not None:
+                return name, {at: True}
+        if len(names := mentioned(event)) == 1:
+            values = self.model.values(names[0])
+            return names[0], {at: outcome_of(event, {names[0]: value}) for at, value in enumerate(values)}
+        key = self.model.circuit.key(event)
+        return key, dict(enumerate(self.model.circuit.values(key)))
+
+    def _require_unreachable(self, gaps: Sequence[Mechanism]) -> None:
+        """A missing row weighs nothing, so the rest weigh 1 just when it cannot be reached."""
+        mechanisms, _ = self._ancestry([gap.outputs[0] for gap in gaps])
+        weights, denominator = Query(mechanisms, [], {}).joint()
+        if weights.get(()) != denominator:
+            raise Unsettled(str(gaps[0].outputs[0]))
+
+    def ancestors(self, goals: Sequence[Key]) -> list[Key]:
+        """The goals and their ancestors, parents first, and each chain of partial results in its own order."""
+        order: list[Key] = []
+        seen: set[Key] = set()
+        pending = [(goal, False) for goal in reversed(goals)]
+        while pending:
+            key, is_ready = pending.pop()
+            if is_ready:
+                order.append(key)
+            elif key not in seen:
+                seen.add(key)
+                pending.append((key, True))
+                pending.extend((parent, False) for parent in reversed(self._inputs(key)) if parent not in seen)
+        return order
+
+    def _inputs(self, key: Key) -> Sequence[Key]:
+        table = self.tables.get(key)  # type: ignore[call-overload]
+        gate = None if table else self.model.circuit.gate(key)
+        if not table and not gate:
+            raise Unsettled(str(key))
+        return gate.inputs if gate else table.parents
+
+    def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]]:
+        order = self.ancestors(goals)
+        members: dict[NodeTable, list[str]] = {}
+        for key in order:
+            if isinstance(key, str) and key in self.tables:
+                members.setdefault(self.tables[key], []).append(key)
+        links = {table: iter(self._mechanisms(table, names)) for table, names in members.items()}
+        found = (next(links[self.tables[key]], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
+        return [mechanism for mechanism in found if mechanism], tuple(members)
+
+    def _gate(self, key: Key) -> Mechanism:
+        circuit = self.model.circuit
+        gate = circuit.gate(key)
+        assert gate
+        if gate not in self._built or self._built[gate].outputs != (key,):
+            self._built[gate] = Computed(key, gate, [circuit.values(each) for each in gate.inputs])
+        return self._built[gate]
+
+    def _mechanisms(self, table: NodeTable, needed: list[str]) -> Sequence[Mechanism]:
+        if not table.loaded and not (table.rows and table.is_numeric):
+            raise Unsettled(needed[0])
+        if table.from_urn:
+            return self._urn(table, needed)
+        if table not in self._built:
+            self._built[table] = self._mechanism(table)
+        return [self._built[table]]
+
+    def _mechanism(self, table: NodeTable) -> Mechanism:
+        if table.loaded:
+            return Dense(Factor(table.parents + table.targets, table.loaded.weights, table.loaded.denominator))
+        places = [self.model.variables[target].positions for target in table.targets]
+
+        def outcomes(row: Row) -> Outcomes:
+            return [
+                (tuple(at[value] for at, value in zip(places, values, strict=True)), w) for values, w in row.items()
+            ]
+
+        shape = tuple(len(self.model.values(name)) for name in table.parents + table.targets)
+        limits.require("max_cells", math.prod(shape[: len(table.parents)]), f"the table of `{table.targets[0]}`")
+        return Rows(table.parents, table.targets, shape, self._by_position(table, outcomes))
+
+    def _urn(self, table: NodeTable, needed: list[str]) -> Sequence[Mechanism]:
+        places = [self.model.variables[member].positions for member in needed]
+
+        def contents(row: Row) -> Outcomes:
+            return [(tuple(at[value] for at in places), count) for (value,), count in row.items()]
+
+        sizes: dict[Key, int] = {name: len(self.model.values(name)) for name in (*table.parents, *needed)}
+        return urns.chain(table.parents, needed, sizes, self._by_position(table, contents))
+
+    def _by_position(self, table: NodeTable, convert: Any) -> dict[Positions, Outcomes]:
+        places = [{value: at for at, value in enumerate(self.model.values(parent))} for parent in table.parents]
+        converted = {key: convert(row) for key, row in {id(row): row for row in table.rows.values()}.items()}
+        return {
+            tuple(at[value] for at, value in zip(places, values, strict=True)): converted[id(row)]
+            for values, row in table.rows.items()
+        }

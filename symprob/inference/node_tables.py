@@ -1,0 +1,164 @@
+"""What the facts say about each node's table: whole rows from draws and files, single entries from `P( )` facts."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import product
+
+from symprob import limits
+from symprob.formats.network import Node
+from symprob.model.claims import Claim, Relation
+from symprob.model.draws import Draw, NoRow, Row, Values, Weight, as_term, total
+from symprob.model.operations import UNDEFINED, fold, outcome_of
+from symprob.model.stated import Stated
+from symprob.model.terms import (
+    ONE,
+    ZERO,
+    Const,
+    Op,
+    Prob,
+    Term,
+    Value,
+    conjuncts,
+    has_probability,
+    mentioned,
+    minus,
+    op,
+    parameters_in,
+)
+from symprob.source import Span
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """A claim that the facts at `spans` make, and that no table holds."""
+
+    claim: Claim
+    spans: tuple[Span, ...]
+
+
+def relation(link: str, left: Weight, right: Weight, *spans: Span) -> Constraint:
+    return Constraint(Relation(op(link, as_term(left), as_term(right))), spans)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A fact that says P(variable = value | these values) = weight."""
+
+    variable: str
+    value: Value
+    given: dict[str, Value]
+    weight: Weight
+    condition: Term
+    source: Constraint
+
+
+def as_entry(model: Stated, constraint: Constraint, known: Mapping[str, Value]) -> Entry | None:
+    match constraint.claim:
+        case Relation(Op("=", (Prob(event, given), number))) if not has_probability(number):
+            number = fold(number, known)
+        case _:
+            return None
+    subject, parts = _allowed(model, event), [_allowed(model, part) for part in conjuncts(given)]
+    fixed = {part[0]: part[1][0] for part in parts if part and len(part[1]) == 1}
+    if subject is None or len(fixed) < len(parts) or subject[0] in fixed or number == Const(UNDEFINED):
+        return None
+    variable, values = subject
+    if len(values) != 1:
+        values, number = [each for each in model.values(variable) if each not in values], fold(minus(ONE, number), {})
+    weight = Fraction(number.value) if isinstance(number, Const) else number
+    return Entry(variable, values[0], fixed, weight, given, constraint) if len(values) == 1 else None
+
+
+def _allowed(model: Stated, event: Term) -> tuple[str, list[Value]] | None:
+    """The values that an event about one variable allows it."""
+    names = mentioned(event)
+    if len(names) != 1 or has_probability(event) or parameters_in(event):
+        return None
+    if isinstance(event, Op) and event.operator == "=" and isinstance(value := event.operands[1], Const):
+        if not isinstance(event.operands[0], Op) and value.value in model.variables[names[0]].positions:
+            return names[0], [value.value]
+    results = {value: outcome_of(event, {names[0]: value}) for value in model.values(names[0])}
+    return None if UNDEFINED in results.values() else (names[0], [value for value, holds in results.items() if holds])
+
+
+@dataclass(eq=False)
+class NodeTable:
+    """The table of one node, or of several drawn together. Rows are keyed by the parents' values."""
+
+    targets: tuple[str, ...]
+    parents: tuple[str, ...]
+    from_urn: bool = False
+    loaded: Node | None = None
+    rows: dict[Values, Row] = field(default_factory=dict)
+    partial_rows: dict[Values, Row] = field(default_factory=dict)
+    spans: dict[Span, None] = field(default_factory=dict)
+    parameters: dict[str, None] = field(default_factory=dict)
+    is_numeric: bool = True  # every weight given is a fraction
+
+    def is_complete(self, model: Stated) -> bool:
+        return bool(self.loaded) or len(self.rows) == math.prod(len(model.values(name)) for name in self.parents)
+
+    def add_draw(self, model: Stated, draw: Draw, span: Span, known: Mapping[str, Value]) -> Iterator[Constraint]:
+        self.spans[span] = None
+        others = [name for name in self.parents if name not in draw.parents]
+        places = [(*draw.parents, *others).index(name) for name in self.parents]
+        given = draw.rows(model.values)
+        limits.require("max_cells", len(given) * math.prod(len(model.values(name)) for name in others), "this draw")
+        made: dict[int, Row] = {}
+        for key, row in given.items():
+            if id(row) not in made:
+                made[id(row)] = self._stand_in(model) if isinstance(row, NoRow) else _folded(row, known)
+                if not isinstance(row, NoRow) and any(isinstance(weight, Term) for weight in row.values()):
+                    yield from self._must_be_a_distribution(made[id(row)], (span,), is_whole=True)
+            for rest in product(*map(model.values, others)):
+                self.rows[tuple((key + rest)[at] for at in places)] = made[id(row)]
+
+    def _stand_in(self, model: Stated) -> Row:
+        """Any row serves where the parents' values cannot occur, which was checked when the draw was made."""
+        first = tuple(model.values(target)[0] for target in self.targets)
+        return {first[:1]: len(first)} if self.from_urn else {first: 1}
+
+    def add_entries(self, model: Stated, entries: Sequence[Entry]) -> Iterator[Constraint]:
+        stated: dict[Values, dict[Value, Entry]] = {}
+        for entry in entries:
+            key, spans = tuple(entry.given[name] for name in self.parents), entry.source.spans
+            if self.loaded or key in self.rows:
+                yield relation("=", self._weight(model, key, entry.value), entry.weight, *self.spans, *spans)
+            elif (first := stated.setdefault(key, {}).setdefault(entry.value, entry)) is not entry:
+                yield relation("=", first.weight, entry.weight, *first.source.spans, *spans)
+        values = model.values(self.targets[0])
+        for key, cells in stated.items():
+            row: Row = {(value,): entry.weight for value, entry in cells.items()}
+            spans = tuple(span for entry in cells.values() for span in entry.source.spans)
+            self.spans.update(dict.fromkeys(spans))
+            yield from self._must_be_a_distribution(row, spans, is_whole=len(row) == len(values))
+            rest = _folded({(): minus(ONE, as_term(total(list(row.values()))))}, {})[()]
+            if len(row) == len(values) - 1:
+                row[next((value,) for value in values if value not in cells)] = rest
+            (self.rows if len(row) == len(values) or rest == 0 else self.partial_rows)[key] = row
+
+    def _weight(self, model: Stated, key: Values, value: Value) -> Weight:
+        if self.loaded is None:
+            return self.rows[key].get((value,), 0)
+        names = zip((*self.parents, *self.targets), (*key, value), strict=True)
+        at = tuple(model.variables[name].positions[each] for name, each in names)
+        return Fraction(self.loaded.weights[at], self.loaded.denominator)
+
+    def _must_be_a_distribution(self, row: Row, spans: tuple[Span, ...], is_whole: bool) -> Iterator[Constraint]:
+        terms = [weight for weight in row.values() if isinstance(weight, Term)]
+        self.parameters.update(dict.fromkeys(parameters_in(*terms)))
+        self.is_numeric &= not terms
+        yield from (relation(">=", w, ZERO, *spans) for w in row.values() if isinstance(w, Term) or w < 0)
+        whole = total(list(row.values()))
+        if isinstance(whole, Term) or whole > 1 or (is_whole and whole != 1):
+            yield relation("=" if is_whole else "<=", whole, ONE, *spans)
+
+
+def _folded(row: Row, known: Mapping[str, Value]) -> Row:
+    def weight(term: Term) -> Weight:
+        value = fold(term, known)
+        return Fraction(value.value) if isinstance(value, Const) and value.value is not UNDEFINED else value
+
+    return {outcome: weight(each) if isinstance(each, Term) else each for outcome, each in row.items()}

@@ -1,0 +1,105 @@
+"""Inference by walking the network once, holding only the combinations of values that can occur.
+
+Elimination would spend its time on the zeros of a sum of dice or a hand of cards. A sweep never meets them.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from symprob import limits
+from symprob.inference.mechanisms import Mechanism, Outcomes, Positions
+from symprob.tables.factor import Key
+
+Evidence: TypeAlias = Mapping[Key, Sequence[int]]  # the positions that each observed node may take
+Weights: TypeAlias = dict[Positions, Any]
+
+CELLS_IN_A_STATE = 10  # what one entry of a dictionary costs in time and memory, as cells of an array
+
+
+@dataclass(frozen=True)
+class Step:
+    mechanism: Mechanism
+    kept: tuple[Key, ...]  # the nodes that are still needed afterwards
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    steps: tuple[Step, ...]
+    largest: int
+    work: int
+
+
+def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence) -> SweepPlan:
+    """`mechanisms` come parents first. The sizes are upper bounds."""
+    uses = Counter(key for mechanism in mechanisms for key in mechanism.inputs)
+    live: dict[Key, int] = {}
+    steps, states, largest, work = [], 1, 1, 0
+    for mechanism in _eagerly(mechanisms, evidence):
+        sizes = zip(mechanism.outputs, mechanism.shape[len(mechanism.inputs) :], strict=True)
+        fresh = {key: len(evidence[key]) if key in evidence else size for key, size in sizes}
+        states *= min(mechanism.branching, math.prod(fresh.values()))
+        work += states
+        uses.subtract(mechanism.inputs)
+        live = {key: size for key, size in (live | fresh).items() if uses[key] or key in targets}
+        states = min(states, math.prod(live.values()))
+        largest = max(largest, states)
+        steps.append(Step(mechanism, tuple(live)))
+        if largest > limits.current().max_cells:
+            break
+    return SweepPlan(tuple(steps), largest * CELLS_IN_A_STATE, work * CELLS_IN_A_STATE)
+
+
+def _eagerly(mechanisms: Sequence[Mechanism], evidence: Evidence) -> Iterator[Mechanism]:
+    """The same order, but a step that adds no combinations is taken as soon as its inputs are there."""
+    waiting = {mechanism: len(mechanism.inputs) for mechanism in mechanisms}
+    users: dict[Key, list[Mechanism]] = {}
+    for mechanism in mechanisms:
+        if mechanism.branching == 1 or all(len(evidence.get(key, ())) == 1 for key in mechanism.outputs):
+            for key in mechanism.inputs:
+                users.setdefault(key, []).append(mechanism)
+    for due in mechanisms:
+        ready = [due] if due in waiting else []
+        while ready:
+            yield (mechanism := ready.pop())
+            del waiting[mechanism]
+            for user in (user for key in mechanism.outputs for user in users.get(key, ())):
+                waiting[user] -= 1
+                ready += [user] * (waiting[user] == 0)
+
+
+def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[Weights, int]:
+    """The weight of each combination of the targets with the evidence, and the denominator."""
+    states: Weights = {(): 1}
+    live: tuple[Key, ...] = ()
+    for step in plan.steps:
+        states, live = _advance(states, live, step, evidence), step.kept
+    order = [live.index(key) for key in targets]
+    denominator = math.prod(step.mechanism.denominator for step in plan.steps)
+    return {tuple(state[at] for at in order): weight for state, weight in states.items()}, denominator
+
+
+def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evidence) -> Weights:
+    mechanism = step.mechanism
+    read = [live.index(key) for key in mechanism.inputs]
+    old = [at for at, key in enumerate(live) if key in step.kept]
+    new = [at for at, key in enumerate(mechanism.outputs) if key in step.kept]
+    allowed = [(at, frozenset(evidence[key])) for at, key in enumerate(mechanism.outputs) if key in evidence]
+    rows: dict[Positions, Outcomes] = {}
+    after: Weights = {}
+    for state, weight in states.items():
+        inputs = tuple([state[at] for at in read])
+        if inputs not in rows:
+            limits.check_time()
+            rows[inputs] = [
+                (tuple([outcome[at] for at in new]), chance)
+                for outcome, chance in mechanism.outcomes(inputs)
+                if all(outcome[at] in positions for at, positions in allowed)
+            ]
+        rest = tuple([state[at] for at in old])
+        for outcome, chance in rows[inputs]:
+            key = rest + outcome
+            after[key] = after[key] + weight * chance if key in after else weight * chance
+    return after

@@ -1,0 +1,68 @@
+"""Facts and questions, with their names resolved."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from symprob.formats.network import Node
+from symprob.model.draws import Draw
+from symprob.model.terms import Term, Terms
+from symprob.source import Span
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Comparisons of quantities, joined by `and`. A free symbol stands for each of its values."""
+
+    formula: Term
+
+
+@dataclass(frozen=True)
+class Independence:
+    """The groups are mutually independent, given `condition` and each value of the terms in `given`."""
+
+    groups: tuple[Terms, ...]
+    given: Terms
+    condition: Term
+
+    @property
+    def terms(self) -> Terms:
+        return *(term for group in self.groups for term in group), *self.given, self.condition
+
+
+@dataclass(frozen=True)
+class Disjoint:
+    events: Terms
+    exhaustive: bool
+
+
+@dataclass(frozen=True)
+class Edges:
+    pairs: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A network from a file."""
+
+    nodes: tuple[Node, ...]
+
+
+Claim: TypeAlias = Relation | Independence | Disjoint
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    content: Claim | Edges | Draw | Loaded
+    span: Span
+
+
+@dataclass(frozen=True)
+class Best:
+    """`map` or `mle`: the values of the targets that best fit the evidence."""
+
+    method: str
+    targets: tuple[str, ...]
+    evidence: Term
+
+
+Query: TypeAlias = Term | Best | Claim

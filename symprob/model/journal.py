@@ -1,0 +1,40 @@
+"""Changes that can be taken back. Undoing costs what the changes cost, however large the model is."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Journal:
+    def __init__(self) -> None:
+        self._undo: list[Callable[[], object]] = []
+        self.version = 0  # never the same for two states
+
+    def mark(self) -> int:
+        return len(self._undo)
+
+    def put(self, mapping: dict[K, V], key: K, value: V) -> None:
+        self._undo.append(
+            partial(mapping.__setitem__, key, mapping[key]) if key in mapping else partial(mapping.pop, key, None)
+        )
+        self.version += 1
+        mapping[key] = value
+
+    def append(self, items: list[V], item: V) -> None:
+        self._undo.append(partial(items.__delitem__, slice(len(items), None)))
+        self.version += 1
+        items.append(item)
+
+    def append_at(self, mapping: dict[K, list[V]], key: K, item: V) -> None:
+        if key in mapping:
+            self.append(mapping[key], item)
+        else:
+            self.put(mapping, key, [item])
+
+    def roll_back(self, mark: int) -> None:
+        while len(self._undo) > mark:
+            self._undo.pop()()
+            self.version += 1

@@ -1,0 +1,66 @@
+"""What each name stands for. Every table here is changed through the journal."""
+
+import re
+from collections.abc import Iterator
+
+from symprob.model.journal import Journal
+from symprob.model.terms import Named, Param, Ref, Value
+from symprob.model.variables import Kind, Variable, label
+
+_BEFORE_AN_INDEX = re.compile(r"(?<=[^\d_])_(?=\d+(?:_\d+)*$)")
+
+
+def canonical(name: str) -> str:
+    """`X_3` and `X3` are one name."""
+    return _BEFORE_AN_INDEX.sub("", name) if "_" in name else name
+
+
+def member(family: str, indices: tuple[int, ...]) -> str:
+    return family + "_" * family[-1:].isdecimal() + "_".join(map(str, indices))
+
+
+class Names:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self.variables: dict[str, Variable] = {}
+        self.quantities: dict[str, Param | Named] = {}
+        self._spellings: dict[str, list[str]] = {}  # by canonical name, folded to lower case
+        self._owners: dict[str, list[tuple[str, Value]]] = {}  # by label, folded to lower case
+        self.run_together: dict[str, list[str]] = {}  # names such as `AB` that a fact brought in, by each part
+
+    def put_variable(self, variable: Variable) -> None:
+        before = self.variables.get(variable.name)
+        if before is None:
+            self._journal.append_at(self._spellings, canonical(variable.name).casefold(), variable.name)
+        self._journal.put(self.variables, variable.name, variable)
+        for value in variable.values if variable.kind is Kind.LABEL else ():
+            if before is None or before.kind is not Kind.LABEL or value not in before.positions:
+                self.put_label(variable.name, value)
+
+    def put_label(self, variable: str, value: Value) -> None:
+        self._journal.append_at(self._owners, label(value).casefold(), (variable, value))
+
+    def put_quantity(self, quantity: Param | Named) -> None:
+        self._journal.append_at(self._spellings, canonical(quantity.name).casefold(), quantity.name)
+        self._journal.put(self.quantities, quantity.name, quantity)
+
+    def spelled(self, name: str) -> list[str]:
+        """The known names that are `name`. Only a file can have made two."""
+        if name in self.variables or name in self.quantities:
+            return [name]
+        plain = canonical(name)
+        return [known for known in self._spellings.get(plain.casefold(), ()) if canonical(known) == plain]
+
+    def term(self, known: str) -> Ref | Param | Named:
+        return Ref(known) if known in self.variables else self.quantities[known]
+
+    def variables_in_any_case(self, name: str) -> list[str]:
+        return [known for known in self._spellings.get(canonical(name).casefold(), ()) if known in self.variables]
+
+    def values_in_any_case(self, text: str) -> list[tuple[str, Value]]:
+        return self._owners.get(text.casefold(), [])
+
+    def everything(self) -> Iterator[str]:
+        yield from self.variables
+        yield from self.quantities
+        yield from (label(owners[0][1]) for owners in self._owners.values())

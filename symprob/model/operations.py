@@ -1,0 +1,116 @@
+"""What each operator does to values."""
+
+import operator
+from collections.abc import Callable, Mapping
+from enum import Enum
+from fractions import Fraction
+from functools import reduce
+
+from symprob.exact import arithmetic
+from symprob.exact.arithmetic import NoValue, is_rational, order
+from symprob.model.terms import Const, Named, Op, Param, Ref, Term, Value, with_children
+
+
+class _Missing(Enum):
+    UNDEFINED = "undefined"
+
+
+UNDEFINED = _Missing.UNDEFINED  # what `X / Y` is on an outcome where Y is 0
+
+
+def equal(a: Value, b: Value) -> bool:
+    if isinstance(a, str) or isinstance(b, str):
+        return isinstance(a, str) and isinstance(b, str) and a == b
+    return order(a, b) == 0
+
+
+# Those that take any number of operands are given for two.
+ASSOCIATIVE: dict[str, Callable[[Value, Value], Value]] = {
+    "+": arithmetic.add,
+    "count": operator.add,
+    "*": arithmetic.multiply,
+    "and": lambda a, b: bool(a and b),
+    "or": lambda a, b: bool(a or b),
+    "min": lambda a, b: a if order(a, b) <= 0 else b,
+    "max": lambda a, b: a if order(a, b) >= 0 else b,
+}
+OPERATIONS: dict[str, Callable[..., Value]] = {
+    **ASSOCIATIVE,
+    "neg": operator.neg,
+    "/": arithmetic.divide,
+    "^": arithmetic.power,
+    "mod": arithmetic.remainder,
+    "!": arithmetic.factorial,
+    "C": arithmetic.choose,
+    "sqrt": arithmetic.square_root,
+    "log": arithmetic.logarithm,
+    "abs": arithmetic.absolute,
+    "not": operator.not_,
+    "=": equal,
+    "!=": lambda a, b: not equal(a, b),
+    "<": lambda a, b: order(a, b) < 0,
+    "<=": lambda a, b: order(a, b) <= 0,
+    ">": lambda a, b: order(a, b) > 0,
+    ">=": lambda a, b: order(a, b) >= 0,
+    "in": lambda value, *members: any(equal(value, member) for member in members),
+    "if": lambda condition, then, otherwise: then if condition else otherwise,
+}
+
+
+def apply(name: str, *operands: Value) -> Value:
+    """Raises `NoValue` where the result is undefined."""
+    if name in ASSOCIATIVE:
+        return reduce(ASSOCIATIVE[name], operands, *([0] if name == "count" else []))
+    return OPERATIONS[name](*operands)
+
+
+def on_outcome(name: str, *operands: Value) -> Value:
+    """Like `apply`, but `UNDEFINED` is a value, which `and`, `or` and `if` may have no need of."""
+    if any(operand is UNDEFINED for operand in operands):
+        known = [operand for operand in operands if operand is not UNDEFINED]
+        if name == "if" and operands[0] is not UNDEFINED:
+            return operands[1] if operands[0] else operands[2]
+        return False if name == "and" and not all(known) else True if name == "or" and any(known) else UNDEFINED
+    try:
+        value = apply(name, *operands)
+    except NoValue:
+        return UNDEFINED
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else value
+
+
+def outcome_of(term: Term, values: Mapping[str, Value]) -> Value:
+    """The value of a term with no probability in it, where its variables have these values."""
+    match term:
+        case Const(value):
+            return value
+        case Ref(name):
+            return values[name]
+        case Op(name, operands):
+            return on_outcome(name, *(outcome_of(operand, values) for operand in operands))
+        case Named(_, inner):
+            return outcome_of(inner, values)
+        case Param(name):
+            import sympy
+
+            return values[name] if name in values else sympy.Symbol(name)
+    raise TypeError(term)
+
+
+def fold(term: Term, values: Mapping[str, Value]) -> Term:
+    """The term with these variables and parameters filled in, and all that is then rational worked out."""
+    match term:
+        case Ref(name) | Param(name) if name in values:
+            return Const(values[name])
+        case Named(_, inner):
+            return fold(inner, values)
+        case Op("if", (condition, then, otherwise)) if isinstance(known := fold(condition, values), Const):
+            return known if known.value is UNDEFINED else fold(then if known.value else otherwise, values)
+        case Op():
+            folded = with_children(term, lambda part: fold(part, values))
+            assert isinstance(folded, Op)
+            known_operands = [part.value for part in folded.operands if isinstance(part, Const)]
+            if len(known_operands) < len(folded.operands):
+                return folded
+            value = on_outcome(folded.operator, *known_operands)
+            return Const(value) if is_rational(value) or isinstance(value, str | _Missing) else folded
+    return term

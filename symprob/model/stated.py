@@ -1,0 +1,112 @@
+"""The stated model. It only grows, and any change can be rolled back."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from symprob.errors import ModelError
+from symprob.model.circuit import Circuit
+from symprob.model.claims import Fact
+from symprob.model.draws import Draw, Values
+from symprob.model.journal import Journal
+from symprob.model.names import Names
+from symprob.model.terms import mentioned
+from symprob.model.variables import Variable
+from symprob.source import Span
+
+
+class Stated:
+    def __init__(self) -> None:
+        self.journal = Journal()
+        self.names = Names(self.journal)
+        self.variables = self.names.variables
+        self.facts: list[Fact] = []
+        self.parents: dict[str, dict[str, None]] = {}  # the nodes of the graph
+        self.edge_parents: dict[str, list[str]] = {}
+        self.draws: dict[str, list[Draw]] = {}
+        self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
+        self._children: dict[str, list[str]] = {}
+        self.circuit = Circuit(self.variables)
+
+    def roll_back(self, mark: int) -> None:
+        if self.journal.mark() > mark:
+            self.journal.roll_back(mark)
+            self.circuit = Circuit(self.variables)
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        mark = self.journal.mark()
+        try:
+            yield
+        except BaseException:
+            self.roll_back(mark)
+            raise
+
+    def put_variable(self, variable: Variable) -> None:
+        before = self.variables.get(variable.name)
+        self.names.put_variable(variable)
+        if before is not None and before.values != variable.values:
+            self.circuit = Circuit(self.variables)
+
+    def add_fact(self, fact: Fact) -> None:
+        self.journal.append(self.facts, fact)
+
+    def values(self, name: str) -> Values:
+        return self.circuit.values(name)
+
+    def under(self, names: Sequence[str]) -> dict[str, None]:
+        """The variables with all that their definitions are built from."""
+        found, pending = dict.fromkeys(names), list(names)
+        while pending:
+            definition = self.variables[pending.pop()].definition
+            fresh = [name for name in mentioned(definition) if name not in found] if definition else []
+            found.update(dict.fromkeys(fresh))
+            pending.extend(fresh)
+        return found
+
+    def bases(self, names: Sequence[str]) -> list[str]:
+        return [name for name in self.under(names) if self.variables[name].definition is None]
+
+    def add_node(self, name: str) -> None:
+        """A `let` joins the graph as a child of what it is built from."""
+        pending = [name]
+        while pending:
+            node = pending.pop()
+            if node not in self.parents:
+                definition = self.variables[node].definition
+                parts = mentioned(definition) if definition else ()
+                self.journal.put(self.parents, node, dict.fromkeys(parts))
+                for part in parts:
+                    self.journal.append_at(self._children, part, node)
+                pending.extend(parts)
+
+    def add_network(self, parents: Mapping[str, Sequence[str]]) -> None:
+        """New nodes whose edges are known to form no cycle."""
+        for node, its in parents.items():
+            self.journal.put(self.parents, node, dict.fromkeys(its))
+            for parent in its:
+                self.journal.append_at(self._children, parent, node)
+
+    def add_edge(self, parent: str, child: str, span: Span) -> None:
+        self.add_node(parent)
+        self.add_node(child)
+        if parent in self.parents[child]:
+            return
+        if cycle := self._path(child, parent):
+            shown = [parent, *cycle] if len(cycle) < 9 else [parent, *cycle[:4], "…", *cycle[-3:]]
+            raise ModelError(f"this closes the cycle {' -> '.join(shown)}", span, "remove or turn one of these edges")
+        self.journal.put(self.parents[child], parent, None)
+        self.journal.append_at(self._children, parent, child)
+
+    def _path(self, start: str, end: str) -> list[str]:
+        if start != end and not self.parents[end]:
+            return []
+        came_from, pending = {start: start}, [start]
+        while pending and end not in came_from:
+            node = pending.pop()
+            fresh = [child for child in self._children.get(node, ()) if child not in came_from]
+            came_from.update(dict.fromkeys(fresh, node))
+            pending.extend(fresh)
+        path = [end] if end in came_from else []
+        while path and path[-1] != start:
+            path.append(came_from[path[-1]])
+        return path[::-1]

@@ -1,0 +1,190 @@
+"""Terms: expressions whose names are resolved and whose readings are settled.
+
+A term that holds a `Ref` outside any `Prob` or `Moment` is random: a function of the outcome. Any other is a quantity.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+Value: TypeAlias = Any  # a bool, a label, or an exact number
+
+
+class Term:
+    __slots__ = ()
+
+
+Terms: TypeAlias = tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Const(Term):
+    value: Value
+    written: str = field(default="", compare=False)  # `0.80`, `35%`, or a label in the quotes that it needs
+
+
+@dataclass(frozen=True, slots=True)
+class Ref(Term):
+    """A variable, which may be a `let`."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Param(Term):
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Each(Term):
+    """Stands for each value of a variable: the `x` of `P(X = x)`. `copy` tells `x'` from `x`."""
+
+    variable: str
+    copy: int = 0
+    written: str = field(default="", compare=False)
+    among: tuple[Value, ...] = ()  # where `argmax_{k in 1..5}` lists the values itself
+
+
+@dataclass(frozen=True, slots=True)
+class Named(Term):
+    """A `let` that is a number."""
+
+    name: str
+    term: Term = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Op(Term):
+    """One of `operations.OPERATIONS`, applied. `a - b` is `a + neg b`."""
+
+    operator: str
+    operands: Terms
+
+
+@dataclass(frozen=True, slots=True)
+class Prob(Term):
+    event: Term
+    given: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Moment(Term):
+    kind: str  # E Var SD Cov
+    operands: Terms
+    given: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Over(Term):
+    """A sum, product or argmax over the values of variables."""
+
+    operator: str
+    symbols: tuple[Each, ...]
+    body: Term
+
+
+TRUE, FALSE = Const(True), Const(False)
+ZERO, ONE = Const(0), Const(1)
+LINKS = ("=", "!=", "<", "<=", ">", ">=")
+LOGIC = frozenset([*LINKS, "in", "and", "or", "not"])
+
+
+def op(operator: str, *operands: Term) -> Op:
+    return Op(operator, operands)
+
+
+def joined(operator: str, operands: Iterable[Term], empty: Term) -> Term:
+    parts = tuple(operands)
+    return Op(operator, parts) if len(parts) > 1 else parts[0] if parts else empty
+
+
+def conjuncts(event: Term) -> Terms:
+    if isinstance(event, Op) and event.operator == "and":
+        return tuple(part for operand in event.operands for part in conjuncts(operand))
+    return () if event == TRUE else (event,)
+
+
+def all_of(events: Iterable[Term]) -> Term:
+    return joined("and", (part for event in events for part in conjuncts(event)), TRUE)
+
+
+def any_of(events: Iterable[Term]) -> Term:
+    return joined("or", events, FALSE)
+
+
+def minus(a: Term, b: Term) -> Term:
+    return op("+", a, op("neg", b))
+
+
+def children(term: Term) -> Terms:
+    match term:
+        case Op(_, operands):
+            return operands
+        case Prob(event, given):
+            return event, given
+        case Moment(_, operands, given):
+            return *operands, given
+        case Over(_, _, body) | Named(_, body):
+            return (body,)
+    return ()
+
+
+def with_children(term: Term, change: Callable[[Term], Term]) -> Term:
+    """The term with `change` applied to each part. A `let` is left whole."""
+    match term:
+        case Op(operator, operands):
+            return Op(operator, tuple(map(change, operands)))
+        case Prob(event, given):
+            return Prob(change(event), change(given))
+        case Moment(kind, operands, given):
+            return Moment(kind, tuple(map(change, operands)), change(given))
+        case Over(operator, symbols, body):
+            return Over(operator, symbols, change(body))
+    return term
+
+
+def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
+    """Every part in the order written, a `let` only once, and nothing inside the kinds of term in `stop`."""
+    pending, seen = list(reversed(roots)), set()
+    while pending:
+        term = pending.pop()
+        yield term
+        if isinstance(term, Named):
+            if term.name in seen:
+                continue
+            seen.add(term.name)
+        if not isinstance(term, stop):
+            pending.extend(reversed(children(term)))
+
+
+def mentioned(*terms: Term) -> tuple[str, ...]:
+    """The variables in the terms, in the order written."""
+    return tuple(dict.fromkeys(part.name for part in walk(*terms) if isinstance(part, Ref)))
+
+
+def parameters_in(*terms: Term) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part.name for part in walk(*terms) if isinstance(part, Param)))
+
+
+def is_random(term: Term) -> bool:
+    return any(isinstance(part, Ref) for part in walk(term, stop=(Prob, Moment, Named)))
+
+
+def has_probability(term: Term) -> bool:
+    return any(isinstance(part, Prob | Moment) for part in walk(term))
+
+
+def free_symbols(term: Term) -> tuple[Each, ...]:
+    if isinstance(term, Each):
+        return (term,)
+    found = dict.fromkeys(s for part in children(term) if not isinstance(part, Named) for s in free_symbols(part))
+    return tuple(symbol for symbol in found if not (isinstance(term, Over) and symbol in term.symbols))
+
+
+def with_values(term: Term, values: dict[Each, Value]) -> Term:
+    """The term with values in place of its free symbols."""
+    if isinstance(term, Each):
+        return Const(values[term]) if term in values else term
+    if isinstance(term, Over):
+        values = {symbol: value for symbol, value in values.items() if symbol not in term.symbols}
+    return with_children(term, lambda part: with_values(part, values)) if values else term

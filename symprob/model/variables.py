@@ -1,0 +1,81 @@
+"""Variables and their values."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from fractions import Fraction
+from functools import cached_property
+
+from symprob.exact.numbers import exact_text, read_decimal
+from symprob.model.terms import Term, Value
+from symprob.source import Span
+
+EVENT_VALUES = (True, False)
+
+
+class Kind(Enum):
+    EVENT = auto()
+    NUMBER = auto()
+    LABEL = auto()
+    OPEN = auto()  # any number of values, none of them named
+
+
+class Origin(Enum):
+    PROVISIONAL = auto()  # seen only in edges and independence statements, so it may still be declared or drawn
+    IMPLIED = auto()  # an event that a fact brought in
+    DECLARED = auto()
+    DRAWN = auto()  # its values are those that its rows list, so a later row may add some
+    FILE = auto()
+    LET = auto()
+
+
+class Numeral(Fraction):
+    """A value that counts as a number and is shown as it was written, such as `0.5`."""
+
+    text: str
+
+    @staticmethod
+    def of(number: Fraction | int, text: str) -> Value:
+        if number.denominator == 1 and exact_text(number) == text:
+            return int(number)
+        numeral = Numeral(number)
+        numeral.text = text
+        return numeral
+
+
+def label(value: Value) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return value if isinstance(value, str) else value.text if isinstance(value, Numeral) else exact_text(value)
+
+
+def values_of_states(states: Iterable[str]) -> tuple[Value, ...]:
+    """A file's states are text. Those that spell different numbers are these numbers too."""
+    texts = tuple(states)
+    values = tuple(
+        Numeral.of(read_decimal(text), text) if re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]{1,30})?", text) else text
+        for text in texts
+    )
+    return values if len(set(values)) == len(values) else texts
+
+
+def kind_of(values: Iterable[Value]) -> Kind:
+    types = set(map(type, values))
+    return Kind.EVENT if types == {bool} else Kind.LABEL if str in types else Kind.NUMBER
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """The values of a `let` are not listed here, since they follow those of other variables."""
+
+    name: str
+    kind: Kind
+    values: tuple[Value, ...]
+    origin: Origin
+    span: Span = field(repr=False)
+    definition: Term | None = None
+
+    @cached_property
+    def positions(self) -> dict[Value, int]:
+        return {value: position for position, value in enumerate(self.values)}

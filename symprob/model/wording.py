@@ -1,0 +1,255 @@
+"""Terms and questions back to syntax trees, so that an answer can show how its question was read."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+
+from symprob.exact.numbers import digits
+from symprob.model.claims import Best, Disjoint, Independence, Query, Relation
+from symprob.model.terms import (
+    LINKS,
+    TRUE,
+    Const,
+    Each,
+    Moment,
+    Named,
+    Op,
+    Over,
+    Param,
+    Prob,
+    Ref,
+    Term,
+    Terms,
+    conjuncts,
+)
+from symprob.model.variables import label
+from symprob.source import Source
+from symprob.syntax import tree
+from symprob.syntax.context import KEYWORDS
+from symprob.syntax.lexer import tokens
+from symprob.syntax.printer import to_latex, to_text
+
+_IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM = range(11)
+_SHORTEST_RUN = 5
+_MEMBER = re.compile(r"(.*[^\d_])(0|[1-9][0-9]{0,8})")
+
+
+@cache
+def name_node(text: str) -> tree.Name:
+    """The name, in quotes unless it reads back without."""
+    if text.isascii():
+        is_plain = re.fullmatch(r"(?!(?i:sum|prod|argmax)_)[A-Za-z](_*[A-Za-z0-9])*", text) is not None
+    else:
+        is_plain = [(token.type, token.text) for token in tokens(Source(text))] == [("NAME", text)]
+    return tree.Name(text, not is_plain or text.lower() in KEYWORDS)
+
+
+def text_of(said: Query) -> str:
+    return to_text(_Wording(stacked=False).query(said))
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A question as it was read. Worded only when shown, since that costs as much as a small query."""
+
+    query: Query
+    suppositions: tuple[tree.Statement, ...] = ()
+
+    def _worded(self, stacked: bool) -> tree.Question:
+        return tree.Question(_Wording(stacked).query(self.query), self.suppositions)
+
+    @cached_property
+    def text(self) -> str:
+        return to_text(self._worded(stacked=False)).removesuffix("?")
+
+    @cached_property
+    def latex(self) -> str:
+        return to_latex(self._worded(stacked=True)).removesuffix("?")
+
+
+def _call(name: str, items: tree.Exprs, given: tree.Exprs = (), bracket: str = "(") -> tree.Call:
+    return tree.Call(tree.Name(name), tree.Group(bracket, items, given))
+
+
+def _run(kind: type[tree.Run], operands: tree.Exprs, operator: str) -> tree.Expr:
+    return kind(operands, (operator,) * (len(operands) - 1)) if len(operands) > 1 else operands[0]
+
+
+class _Wording:
+    def __init__(self, stacked: bool) -> None:
+        self.stacked = stacked  # whether a quotient is a `\frac`
+
+    def query(self, query: Query) -> tree.Statement:
+        match query:
+            case Relation(formula):
+                return tree.Relation(self.at(_IF, formula))
+            case Disjoint(events, exhaustive):
+                return tree.Disjoint(self.listed(events), exhaustive)
+            case Best(method, targets, evidence):
+                return tree.Relation(_call(method, self.listed(tuple(map(Ref, targets))), self.events(evidence)))
+            case Independence(groups, given, condition):
+                fixed = tuple(Op("=", (part, TRUE)) if isinstance(part, Ref) else part for part in conjuncts(condition))
+                bar = self.listed(given + fixed)
+                if len(groups) == 2:
+                    return tree.Independence(self.listed(groups[0]), self.listed(groups[1]), bar)
+                return tree.Independence(self.listed(tuple(group[0] for group in groups)), (), bar)
+        return tree.Relation(self.at(_IF, query))
+
+    def events(self, event: Term) -> tree.Exprs:
+        items = self.listed(conjuncts(event))
+        return tuple(_call("all", (item,)) if _is_negated_family(item) else item for item in items)
+
+    def listed(self, terms: Terms) -> tree.Exprs:
+        """The terms, with each long run over a family written once: `X[1..9]`."""
+        items: list[tree.Expr] = []
+        start = 0
+        while start < len(terms):
+            end = start + 1
+            while end < len(terms) and _follows(terms[end - 1], terms[end]):
+                end += 1
+            worded = [self.at(_IF, term) for term in terms[start : end if end - start < _SHORTEST_RUN else start + 1]]
+            items += worded if end - start < _SHORTEST_RUN else [_spread(worded[0], terms[start], end - start)]
+            start = end
+        return tuple(items)
+
+    def at(self, level: int, term: Term) -> tree.Expr:
+        """The term where the context binds as tightly as `level`."""
+        own, expr = self._worded(term)
+        return expr if own >= level else tree.bracketed(expr)
+
+    def _worded(self, term: Term) -> tuple[int, tree.Expr]:
+        match term:
+            case Const():
+                return self._constant(term)
+            case Ref(name) | Param(name) | Named(name):
+                return _ATOM, name_node(name)
+            case Each():
+                return _ATOM, _symbol(term)
+            case Prob(event, given):
+                return _ATOM, _call("P", self.events(event) or (tree.Name("true"),), self.events(given))
+            case Moment(kind, operands, given):
+                items = tuple(self.at(_IF, operand) for operand in operands)
+                return _ATOM, _call(kind, items, self.events(given), "[" if kind == "E" else "(")
+            case Over(operator, symbols, body):
+                level = _COMPARISON if operator == "argmax" else _SERIES
+                inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
+                return level, tree.Over(operator, tuple(map(self._index, symbols)), None, inside)
+            case Op():
+                return self._logic(term) or self._arithmetic(term)
+        raise TypeError(term)
+
+    def _index(self, symbol: Each) -> tree.Expr:
+        among = tuple(map(Const, symbol.among))
+        return tree.Comparison((_symbol(symbol), self._set(among)), ("in",)) if among else _symbol(symbol)
+
+    def _set(self, members: Terms) -> tree.Expr:
+        values = [member.value if isinstance(member, Const) else None for member in members]
+        first = values[0] if len(values) >= _SHORTEST_RUN else None
+        if type(first) is int and values == list(range(first, first + len(values))):
+            return tree.Range(self.at(_SUM, members[0]), self.at(_SUM, members[-1]))
+        return tree.Group("{", tuple(self.at(_IF, member) for member in members))
+
+    def _constant(self, constant: Const) -> tuple[int, tree.Expr]:
+        value, written = constant.value, constant.written
+        if isinstance(value, str):
+            return _ATOM, tree.Name(value, True) if written.startswith('"') else name_node(value)
+        if isinstance(value, bool):
+            return _ATOM, tree.Name(label(value))
+        if re.fullmatch(r"[\d.][\d.e%+-]*", written):
+            return _ATOM, tree.Number(written)
+        if not isinstance(value, int | Fraction):
+            return _ATOM, tree.Name(label(value), True)
+        if value < 0:
+            return _SIGN, tree.Prefix("-", self.at(_SIGN, Const(-value)))
+        if value.denominator == 1:
+            return _ATOM, tree.Number(digits(int(value)))
+        return self._worded(Op("/", (Const(value.numerator), Const(value.denominator))))
+
+    def _logic(self, term: Op) -> tuple[int, tree.Expr] | None:
+        at, operands = self.at, term.operands
+        match term:
+            case Op("=", (Ref(name), Each(variable, 0, written))) if name == variable and written in ("", name):
+                return _ATOM, name_node(name)
+            case Op(link, (a, b)) if link in LINKS:
+                return _COMPARISON, tree.Comparison((at(_SUM, a), at(_SUM, b)), (link,))
+            case Op("in", (value, *members)):
+                return _COMPARISON, tree.Comparison((at(_SUM, value), self._set(tuple(members))), ("in",))
+            case Op("not", (operand,)):
+                return _NOT, tree.Prefix("not", at(_POWER, operand))
+            case Op("and" | "or" as word) if len(listed_items := self.listed(operands)) < len(operands):
+                return _ATOM, _call("all" if word == "and" else "any", listed_items)
+            case Op("and"):
+                return _AND, _run(tree.Conjunction, tuple(at(_NOT, each) for each in operands), "and")
+            case Op("or"):
+                return _OR, _run(tree.Disjunction, tuple(at(_NOT, each) for each in operands), "or")
+            case Op("if", (condition, then, otherwise)):
+                return _IF, tree.Conditional(at(_OR, condition), at(_OR, then), at(_IF, otherwise))
+        return None
+
+    def _arithmetic(self, term: Op) -> tuple[int, tree.Expr]:
+        at, operands = self.at, term.operands
+        match term:
+            case Op("+") if len(listed := self.listed(operands)) < len(operands):
+                return _ATOM, _call("sum", listed)
+            case Op("+", (first, *rest)):
+                signed = [("-", r.operands[0]) if isinstance(r, Op) and r.operator == "neg" else ("+", r) for r in rest]
+                parts = (at(_SUM, first), *(at(_SERIES, part) for _, part in signed))
+                return _SUM, tree.Sum(parts, tuple(sign for sign, _ in signed))
+            case Op("neg", (operand,)):
+                return _SIGN, tree.Prefix("-", at(_POWER, operand))
+            case Op("*"):
+                return _PRODUCT, self._product(operands)
+            case Op("/", (top, bottom)) if self.stacked:
+                return _POWER, tree.fraction(at(_IF, top), at(_IF, bottom))
+            case Op("/" | "mod" as operator, (top, bottom)):
+                return _PRODUCT, tree.Product((at(_PRODUCT, top), at(_POWER, bottom)), (operator,))
+            case Op("^", (base, exponent)):
+                return _POWER, tree.power(at(_ATOM, base), at(_IF, exponent))
+            case Op("!", (operand,)):
+                return _ATOM, tree.Suffix("!", at(_ATOM, operand))
+        return _ATOM, _call(term.operator, self.listed(operands))
+
+    def _product(self, factors: Terms) -> tree.Expr:
+        parts = tuple(self.at(_SIGN if place == 0 else _POWER, factor) for place, factor in enumerate(factors))
+        side_by_side = (
+            isinstance(factor, Prob) and not isinstance(part, tree.Name)
+            for factor, part in zip(factors[1:], parts, strict=False)
+        )
+        return tree.Product(parts, tuple(" " if close else "*" for close in side_by_side))
+
+
+def _symbol(symbol: Each) -> tree.Expr:
+    worded: tree.Expr = name_node(symbol.written or symbol.variable)
+    for _ in range(symbol.copy):
+        worded = tree.Suffix("'", worded)
+    return worded
+
+
+def _is_negated_family(item: tree.Expr) -> bool:
+    return isinstance(item, tree.Prefix) and isinstance(item.operand, tree.Call) and item.operand.group.bracket == "["
+
+
+def _member_in(term: Term) -> tuple[str, int, object] | None:
+    """For `X3`, `not X3` or `X3 = a`: the family, the index, and the rest of the term."""
+    subject, rest = (term.operands[0], (term.operator, term.operands[1:])) if isinstance(term, Op) else (term, None)
+    is_simple = not isinstance(term, Op) or (
+        term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const) for each in term.operands[1:])
+    )
+    found = _MEMBER.fullmatch(subject.name) if is_simple and isinstance(subject, Ref) else None
+    return (found[1], int(found[2]), rest) if found and not name_node(found[1]).quoted else None
+
+
+def _follows(before: Term, term: Term) -> bool:
+    first, second = _member_in(before), _member_in(term)
+    return first is not None and second == (first[0], first[1] + 1, first[2])
+
+
+def _spread(worded: tree.Expr, first: Term, count: int) -> tree.Expr:
+    found = _member_in(first)
+    assert found
+    indices = tree.Range(tree.Number(str(found[1])), tree.Number(str(found[1] + count - 1)))
+    family = _call(found[0], (indices,), bracket="[")
+    if isinstance(worded, tree.Comparison):
+        return tree.Comparison((family, *worded.operands[1:]), worded.operators)
+    return tree.Prefix("not", family) if isinstance(worded, tree.Prefix) else family

@@ -1,0 +1,145 @@
+"""`P( )`, `E[ ]` and the functions."""
+
+from symprob.errors import ModelError, NotationError
+from symprob.model.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Each,
+    Moment,
+    Op,
+    Prob,
+    Term,
+    all_of,
+    free_symbols,
+    joined,
+    op,
+    walk,
+)
+from symprob.model.variables import Kind
+from symprob.resolving.lists import families_in, spread
+from symprob.resolving.lookup import bare_variable, is_known
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.syntax import tree
+from symprob.syntax.slips import refuse_decimal_comma
+from symprob.syntax.words import is_probability
+
+_MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2)}
+_OF_ONE_NUMBER = {"sqrt": "sqrt", "log": "log", "ln": "log", "abs": "abs"}
+_LOG_BASES = {"log2": 2, "log_2": 2, "log10": 10, "log_10": 10}
+_OVER_NUMBERS = {"sum": ("+", ZERO), "prod": ("*", ONE), "min": ("min", None), "max": ("max", None)}
+_OVER_EVENTS = {"any": ("or", FALSE), "all": ("and", TRUE), "count": ("count", ZERO)}
+CHOICES = ("map", "mle")
+_FUNCTIONS = frozenset([*_MOMENTS, *_OF_ONE_NUMBER, *_LOG_BASES, *_OVER_NUMBERS, *_OVER_EVENTS, *CHOICES])
+
+
+def _key(call: tree.Call) -> str:
+    return call.name.text if call.name.text == "E" else call.name.text.lower()
+
+
+def is_function(scope: Scope, call: tree.Call, want: Want) -> bool:
+    name, group = call.name.text, call.group
+    if call.name.quoted:
+        return False
+    if name == "C":
+        return len(group.items) == 2 and not group.given and (want is not Want.EVENT or scope.place is Place.OUTSIDE)
+    if want is Want.EVENT and scope.place is not Place.OUTSIDE and name in ("P", "p", "E"):
+        return not is_known(scope, call.name)
+    if name == "p" and len(group.items) == 1 and not group.given:
+        return not _looks_like_a_number(scope, group.items[0])
+    return is_probability(name) or _key(call) in _FUNCTIONS
+
+
+def _looks_like_a_number(scope: Scope, expr: tree.Expr) -> bool:
+    """Tells the product `p(1 - p)` from the probability `p(a)`."""
+    match expr:
+        case tree.Number():
+            return True
+        case tree.Name(text):
+            bound = scope.bound.get(text)
+            return text in scope.names.quantities or text == "p" or isinstance(bound, Const)
+        case tree.Sum(operands) | tree.Product(operands) | tree.Group(_, operands, ()):
+            return any(_looks_like_a_number(scope, operand) for operand in operands)
+        case tree.Prefix("-" | "+", inner) | tree.Power(inner, _):
+            return _looks_like_a_number(scope, inner)
+        case tree.Call(name, group):
+            return group.bracket == "(" and name.text not in _OVER_EVENTS and name.text not in scope.model.variables
+    return False
+
+
+def call(scope: Scope, expr: tree.Call) -> Term:
+    key, group = _key(expr), expr.group
+    if is_probability(expr.name.text):
+        with scope.at(Place.INSIDE):
+            return _without_inner_tables(Prob(events(scope, group.items), events(scope, group.given)), expr)
+    if key in _MOMENTS:
+        return _moment(scope, expr, *_MOMENTS[key])
+    if key in CHOICES:
+        raise NotationError(f"`{key}` is a question of its own", expr.span, "put it alone on a line")
+    if group.given:
+        raise NotationError(f"`{expr.name.text}` takes no bar", group.span, "a bar belongs inside `P( )` or `E[ ]`")
+    if key in _OVER_EVENTS:
+        operator, empty = _OVER_EVENTS[key]
+        parts = spread(scope, group.items, lambda item: plain_event(scope, item))
+        return Op("count", tuple(parts)) if key == "count" and parts else joined(operator, parts, empty)
+    numbers = spread(scope, group.items, scope.number)
+    if key in _OVER_NUMBERS:
+        operator, nothing = _OVER_NUMBERS[key]
+        if not numbers and nothing is None:
+            raise ModelError(f"an empty list has no {key}", expr.span)
+        return joined(operator, numbers, nothing or ZERO)
+    require_arguments(expr, len(numbers), 2 if key == "c" else 1)
+    if key in _LOG_BASES:
+        return op("/", op("log", *numbers), op("log", Const(_LOG_BASES[key])))
+    return op("C" if key == "c" else _OF_ONE_NUMBER[key], *numbers)
+
+
+def require_arguments(expr: tree.Call, found: int, wanted: int) -> None:
+    if found != wanted:
+        refuse_decimal_comma(expr.span)
+        message = f"`{expr.name.text}` takes {wanted} argument{'s' * (wanted > 1)}, not {found}"
+        raise NotationError(message, expr.group.span)
+
+
+def _moment(scope: Scope, expr: tree.Call, kind: str, arity: int) -> Term:
+    with scope.at(Place.INSIDE):
+        operands = tuple(spread(scope, expr.group.items, scope.number))
+        require_arguments(expr, len(operands), arity)
+        return _without_inner_tables(Moment(kind, operands, events(scope, expr.group.given)), expr)
+
+
+def _without_inner_tables(term: Prob | Moment, expr: tree.Call) -> Term:
+    """In `E[E[X | Y]]` the inner part is random, not a table."""
+    inside = (term.event, term.given) if isinstance(term, Prob) else (*term.operands, term.given)
+    if expr.span.text.count("(") + expr.span.text.count("[") > 1:
+        for inner in walk(*inside, stop=(Prob, Moment)):
+            if isinstance(inner, Prob | Moment) and any(each.written == each.variable for each in free_symbols(inner)):
+                hint = "sum over the values, as in `sum_y E[X | y] P(y)`"
+                raise NotationError("a table cannot stand inside `P( )` or `E[ ]`", expr.span, hint)
+    return term
+
+
+def events(scope: Scope, items: tree.Exprs) -> Term:
+    """A list of events, all of which happen."""
+    for item in items:
+        if isinstance(item, tree.Number) and len(items) > 1:
+            refuse_decimal_comma(items[0].span.to(items[-1].span))
+        if not isinstance(item, tree.Call | tree.Comparison | tree.Conjunction) and any(families_in(item)):
+            shown = item.span.text
+            raise NotationError(
+                "this may mean all of them, or any", item.span, readings=[f"all({shown})", f"any({shown})"]
+            )
+    return all_of(spread(scope, items, scope.event))
+
+
+def plain_event(scope: Scope, expr: tree.Expr) -> Term:
+    """An event that is not a bare variable standing for each of its values."""
+    term = scope.event(expr)
+    variable = bare_variable(term)
+    symbol = term.operands[1] if variable and isinstance(term, Op) else None
+    if isinstance(symbol, Each) and symbol.written == variable and symbol not in scope.bound.values():
+        if scope.model.variables[symbol.variable].kind is not Kind.EVENT:
+            raise NotationError(f"`{variable}` is not an event", expr.span, f"say which value: `{variable} = …`")
+    return term

@@ -1,0 +1,152 @@
+"""What can be stated as a fact or asked with `?`, and the other questions."""
+
+from itertools import combinations
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
+from symprob.model.terms import Op, Ref, Term, Terms, all_of, free_symbols, mentioned, parameters_in
+from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable
+from symprob.resolving import calls, newcomers
+from symprob.resolving.lists import plain_name, spread
+from symprob.resolving.lookup import bare_variable, exactly, is_known, resolve_name, run_together
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.resolving.series import series
+from symprob.syntax import tree
+
+
+def query(scope: Scope, statement: tree.Statement) -> Query:
+    if not isinstance(statement, tree.Relation):
+        return claim(scope, statement)
+    match tree.lone(statement.expression):
+        case tree.Call(tree.Name(name, False)) as call if name.lower() in calls.CHOICES:
+            return _best(scope, call)
+        case tree.Over("argmax") as argmax:
+            return series(scope, argmax)
+    term = scope.resolve(statement.expression, Want.ANY)
+    return Relation(term) if scope.kind(term) is Kind.EVENT else term
+
+
+def claim(scope: Scope, statement: tree.Statement) -> Claim:
+    if isinstance(statement, tree.Relation):
+        return _relation(scope, statement.expression)
+    with scope.at(Place.INSIDE):
+        if isinstance(statement, tree.Disjoint):
+            events = tuple(spread(scope, statement.events, lambda item: calls.plain_event(scope, item)))
+            _require_two(events, statement, 1 if statement.exhaustive else 2)
+            return Disjoint(events, statement.exhaustive)
+        assert isinstance(statement, tree.Independence)
+        return _independence(scope, statement)
+
+
+def _relation(scope: Scope, expr: tree.Expr) -> Relation:
+    for node in tree.walk(expr) if isinstance(expr, tree.Conjunction) else [tree.lone(expr)]:
+        if isinstance(node, tree.Comparison):
+            _refuse_facts_run_together(node)
+    if isinstance(expr, tree.Comparison):
+        names = [plain_name(scope, operand) for operand in expr.operands]
+        if all(name and not scope.names.quantities.get(exactly(scope, name) or "") for name in names):
+            shown = expr.span.text
+            raise NotationError(
+                f"`{shown}` is an event, not a fact", expr.span, readings=[f"P({shown}) = 1", f"P(… | {shown})"]
+            )
+    formula = scope.resolve(expr, Want.ANY)
+    if scope.kind(formula) is not Kind.EVENT:
+        raise NotationError("expected an equation or an inequality", expr.span, "write `where p = 1/2`")
+    if scope.times_x and "x" in parameters_in(formula):
+        raise NotationError(
+            "`x` is both times and a parameter here", scope.times_x.span, "write `*`, or declare `param x`"
+        )
+    return Relation(formula)
+
+
+def _refuse_facts_run_together(chain: tree.Comparison) -> None:
+    """`P(A) = 0.5 P(B) = 0.3` may be one chain or two facts, while `P(A) = 2 P(B) = 0.3` can only be a chain."""
+    for before, link, middle in zip(chain.operands, chain.operators, chain.operands[1:-1], strict=False):
+        last = middle.operands[-1] if isinstance(middle, tree.Sum) else middle
+        if not isinstance(last, tree.Product) or " " not in last.operators or link == "in":
+            continue
+        at = last.operators.index(" ")
+        head, tail = middle.span.to(last.operands[at].span), last.operands[at + 1]
+        is_a_multiple = _is_probability(before) and head.text.isdecimal() and head.text not in ("0", "1")
+        starts_a_fact = (
+            isinstance(tail, tree.Call | tree.Name) and tail != tree.Name("x") and at + 2 == len(last.operands)
+        )
+        ends_a_fact = not any(isinstance(node, tree.Call) and node.span.end <= head.end for node in tree.walk(middle))
+        if starts_a_fact and ends_a_fact and not is_a_multiple:
+            first, second = chain.span.to(head).text, tail.span.to(chain.span).text
+            raise NotationError(
+                "these may be two facts, or one", chain.span, readings=[f"{first}; {second}", f"{first} * {second}"]
+            )
+
+
+def _is_probability(expr: tree.Expr) -> bool:
+    return isinstance(expr, tree.Call) and expr.name.text in ("P", "Pr", "p")
+
+
+def _require_two(terms: Terms, statement: tree.Statement, least: int = 2) -> None:
+    if len(terms) < least:
+        raise ModelError("this needs at least two things to relate", statement.span, "separate them with commas")
+
+
+def _member(scope: Scope, expr: tree.Expr) -> Term:
+    """A variable, an event or a random number. A bare name is not settled as an event by this."""
+    name = plain_name(scope, expr)
+    if name is None or name.text in scope.bound or run_together(scope, name):
+        is_arithmetic = isinstance(expr, tree.Sum | tree.Product) and any(
+            isinstance(node, tree.Name)
+            and exactly(scope, node) in scope.model.variables
+            and scope.model.variables[exactly(scope, node) or ""].kind is Kind.NUMBER
+            for node in tree.walk(expr)
+        )
+        term = scope.resolve(expr, Want.ANY if is_arithmetic or isinstance(expr, tree.Group) else Want.EVENT)
+    elif scope.may_create and not is_known(scope, name):
+        term = newcomers.new_event(scope, name, Want.EVENT)
+        scope.model.put_variable(Variable(term.name, Kind.EVENT, EVENT_VALUES, Origin.PROVISIONAL, name.span))
+    else:
+        may_create, scope.may_create = scope.may_create, False
+        term = resolve_name(scope, name, Want.ANY)
+        scope.may_create = may_create
+    if variable := bare_variable(term):
+        return Ref(variable)
+    if not mentioned(term) or free_symbols(term):
+        raise NamingError(f"`{expr.span.text}` is not a variable or an event", expr.span)
+    return term
+
+
+def _members(scope: Scope, items: tree.Exprs) -> Terms:
+    """`(X, Y)` and `{X, Y}` list variables, just as `X, Y` does."""
+    opened = (
+        each for item in items for each in (item.items if isinstance(item, tree.Group) and not item.given else (item,))
+    )
+    return tuple(spread(scope, tuple(opened), lambda item: _member(scope, item)))
+
+
+def _independence(scope: Scope, statement: tree.Independence) -> Independence:
+    left = _members(scope, statement.left)
+    groups = (left, _members(scope, statement.right)) if statement.right else tuple((term,) for term in left)
+    _require_two(tuple(group[0] for group in groups if group), statement)
+    after_bar = _members(scope, statement.given)
+    given = tuple(term for term in after_bar if isinstance(term, Ref) or scope.kind(term) is not Kind.EVENT)
+    sides = [{name for term in side if (name := _whole_variable(term))} for side in (*groups, after_bar)]
+    if sum(map(len, sides)) > len(set().union(*sides)):
+        shared = next(min(a & b) for a, b in combinations(sides, 2) if a & b)
+        raise ModelError(f"`{shared}` is on two sides of this independence", statement.span, "name it once")
+    return Independence(groups, given, all_of(term for term in after_bar if term not in given))
+
+
+def _whole_variable(term: Term) -> str | None:
+    term = term.operands[0] if isinstance(term, Op) and term.operator == "not" else term
+    return term.name if isinstance(term, Ref) else None
+
+
+def _best(scope: Scope, call: tree.Call) -> Best:
+    with scope.at(Place.INSIDE):
+        targets, evidence = _members(scope, call.group.items), calls.events(scope, call.group.given)
+    if not targets or not all(isinstance(target, Ref) for target in targets):
+        hint = f"list the variables to choose, as in `{call.name.text}(X, Y | evidence)`"
+        raise NotationError("expected variables left of the bar", call.group.span, hint)
+    if symbols := free_symbols(evidence):
+        raise NotationError(
+            f"`{symbols[0].variable}` needs a value here", call.span, f"write `{symbols[0].variable} = …`"
+        )
+    return Best(call.name.text.lower(), mentioned(*targets), evidence)

@@ -1,0 +1,165 @@
+"""Comparisons, in which a name may be a value of the variable on the other side."""
+
+from dataclasses import replace
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.operations import fold
+from symprob.model.terms import ONE, ZERO, Const, Each, Op, Ref, Term, all_of, is_random, op
+from symprob.model.variables import Kind
+from symprob.resolving.lists import numbers_in, plain_name
+from symprob.resolving.lookup import each_value, exactly, is_known, not_a_value, run_together, value_of, variable_named
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.syntax import tree
+
+_EQUALITIES = ("=", "!=")
+
+
+def comparison(scope: Scope, expr: tree.Comparison) -> Term:
+    if scope.place is not Place.OUTSIDE and (halves := _split_at_dot(expr)):
+        return all_of(map(scope.event, halves))
+    pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
+    return all_of([_link(scope, left, link, right) for left, link, right in pairs])
+
+
+def _split_at_dot(expr: tree.Comparison) -> tuple[tree.Expr, tree.Expr] | None:
+    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
+    for at, middle in enumerate(expr.operands[1:-1], 1):
+        is_ordered = {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
+        if is_ordered or not isinstance(middle, tree.Product) or isinstance(expr.operands[at - 1], tree.Number):
+            continue
+        if middle.operators == ("·",):
+            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
+            return first, replace(
+                expr, operands=(middle.operands[1], *expr.operands[at + 1 :]), operators=expr.operators[at:]
+            )
+        if " " in middle.operators:
+            raise NotationError("these comparisons run together", middle.span, "separate them with a comma")
+    return None
+
+
+def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
+    span = left.span.to(right.span)
+    if link in ("≈", "∝"):
+        raise NotationError(f"`{link}` is not exact, so it belongs only in a `check`", span, "write `=`, or two bounds")
+    if link in ("in", "not in"):
+        membership = _membership(scope, left, right)
+        return membership if link == "in" else op("not", membership)
+    if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
+        subject = _subject(scope, right)
+        terms = _other_side(scope, subject, left), subject
+    else:
+        subject = _subject(scope, left)
+        terms = subject, _other_side(scope, subject, right)
+    if link not in _EQUALITIES and Kind.LABEL in map(scope.kind, terms):
+        raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
+    return op(link, *terms)
+
+
+def _is_subject(scope: Scope, expr: tree.Expr) -> bool:
+    name = plain_name(scope, expr)
+    return name is not None and name.text not in scope.bound and variable_named(scope, name) is not None
+
+
+def _subject(scope: Scope, expr: tree.Expr) -> Term:
+    name = plain_name(scope, expr)
+    bound = scope.bound.get(name.text) if name else None
+    if isinstance(bound, Each) and name and name.text == bound.variable and scope.place is Place.INSIDE:
+        return Ref(bound.variable)
+    if name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text):
+        if variable := variable_named(scope, name):  # `y = y` with a value y: the left is the variable
+            return scope.resolve(tree.Name(variable, True, span=name.span), Want.ANY)
+    return scope.resolve(expr, Want.ANY if name else Want.NUMBER)
+
+
+def _other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
+    variable = subject.name if isinstance(subject, Ref) else subject.variable if isinstance(subject, Each) else ""
+    name = plain_name(scope, tree.lone(expr))
+    if variable not in scope.model.variables:
+        return _free_side(scope, subject, expr, name)
+    if name and (name.quoted or name.text not in scope.bound):
+        if value := value_of(scope, variable, name):
+            return value
+        if not exactly(scope, name):
+            return _by_rule_two(scope, variable, name)
+    if isinstance(expr, tree.Suffix) and (second := _second_name(scope, variable, expr)):
+        return second
+    kind = scope.kind(subject)
+    if (
+        kind is Kind.LABEL
+        and not name
+        and not isinstance(tree.lone(expr), tree.Number | tree.Prefix | tree.Conditional)
+    ):
+        raise not_a_value(scope, variable, expr)
+    term = scope.resolve(expr, Want.ANY if name else Want.NUMBER)
+    known = fold(term, {}) if kind in (Kind.EVENT, Kind.LABEL, Kind.OPEN) else None
+    if isinstance(known, Const) and (kind is Kind.OPEN or known.value not in scope.model.values(variable)):
+        raise not_a_value(scope, variable, expr)
+    return term
+
+
+def _by_rule_two(scope: Scope, variable: str, name: tree.Name) -> Term:
+    """A name after `=` that is neither a value of the variable nor exactly a known name."""
+    if name.text in scope.symbols:
+        return scope.symbols[name.text]
+    other = None if name.quoted else variable_named(scope, name)
+    if other == variable:
+        return each_value(scope, variable, name.text)
+    if other is not None:
+        return Ref(other)
+    if name.text.lower() in ("true", "false") and set(scope.model.values(variable)) <= {0, 1}:
+        return ONE if name.text.lower() == "true" else ZERO
+    if scope.model.variables[variable].kind is Kind.NUMBER and run_together(scope, name):
+        return scope.number(name)
+    raise not_a_value(scope, variable, name)
+
+
+def _second_name(scope: Scope, variable: str, expr: tree.Suffix) -> Each | None:
+    """The `y'` of `P(Y = y')`."""
+    inner, copy = expr, 0
+    while isinstance(inner, tree.Suffix) and inner.operator == "'":
+        inner, copy = inner.operand, copy + 1  # type: ignore[assignment]
+    is_a_symbol = (
+        isinstance(inner, tree.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable
+    )
+    return each_value(scope, variable, inner.text, copy) if is_a_symbol and copy else None  # type: ignore[attr-defined]
+
+
+def _free_side(scope: Scope, subject: Term, expr: tree.Expr, name: tree.Name | None) -> Term:
+    if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
+        return labelled(scope, name)
+    if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
+        raise NamingError(f"`{name.text}` is not known", name.span, "declare it above, with `param`, `event` or `var`")
+    if name and name.text in scope.symbols:
+        return scope.symbols[name.text]
+    return scope.number(expr)
+
+
+def labelled(scope: Scope, expr: tree.Expr, want: Want = Want.ANY) -> Term:
+    """An expression where a name may be a label by itself, as after `then`."""
+    name = plain_name(scope, expr)
+    if name and name.text not in scope.bound and not exactly(scope, name) and want is not Want.EVENT:
+        if name.quoted or any(value == name.text for _, value in scope.names.values_in_any_case(name.text)):
+            return Const(name.text, '"')
+        if scope.place is Place.LET and not is_known(scope, name):
+            raise NamingError(f"`{name.text}` is not known", name.span, f'for a new value, write `"{name.text}"`')
+    return scope.resolve(expr, want)
+
+
+def _membership(scope: Scope, left: tree.Expr, right: tree.Expr) -> Term:
+    subject = _subject(scope, left)
+    items = right.items if isinstance(right, tree.Group) and not right.given else (right,)
+    is_a_set = isinstance(right, tree.Group) and right.bracket == "{"
+    if not is_a_set and not (len(items) == 1 and isinstance(items[0], tree.Range)):
+        hint = "write a set `{1, 3}`, a range `1..3`, or bounds `1 <= X < 3`"
+        raise NotationError("expected a set or a range after `in`", right.span, hint)
+    members: list[Term] = []
+    for item in items:
+        if not isinstance(item, tree.Range):
+            members.append(_other_side(scope, subject, item))
+            continue
+        first, last = (_other_side(scope, subject, end) for end in (item.first, item.last))
+        if len(items) == 1 and (is_random(first) or is_random(last)):
+            is_whole = op("=", op("mod", subject, ONE), ZERO)
+            return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
+        members.extend(map(Const, numbers_in(scope, item)))
+    return Op("in", (subject, *members))

@@ -1,0 +1,129 @@
+"""Statements that bring in names: `event`, `var`, `param`, `let`, edges, and a network from a file."""
+
+from itertools import product
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.formats.network import NetworkFile
+from symprob.model.claims import Edges, Fact, Loaded
+from symprob.model.operations import fold
+from symprob.model.stated import Stated
+from symprob.model.terms import Const, Named, Term, Value, free_symbols, is_random
+from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, values_of_states
+from symprob.resolving import newcomers
+from symprob.resolving.lists import names_in
+from symprob.resolving.lookup import exactly
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.resolving.values import listed_values
+from symprob.source import Span
+from symprob.syntax import tree
+
+
+def declare(scope: Scope, statement: tree.Declaration) -> None:
+    values: tuple[Value, ...] = EVENT_VALUES if statement.keyword == "event" else ()
+    values = listed_values(scope, statement.values) if statement.values else values
+    kind = kind_of(values) if values else Kind.OPEN
+    for name in names_in(scope, statement.names):
+        if statement.keyword == "param":
+            _refuse_taken(scope, name, Origin.LET)
+            newcomers.new_parameter(scope, name, implied=False)
+        else:
+            text = _refuse_taken(scope, name, Origin.PROVISIONAL) or newcomers_name(scope, name)
+            scope.model.put_variable(Variable(text, kind, values, Origin.DECLARED, name.span))
+
+
+def newcomers_name(scope: Scope, name: tree.Name) -> str:
+    """A declaration says that `A` is a name of its own, but an `AB` above would still have been misread."""
+    return newcomers.admit(scope, name, implied=False)
+
+
+def _refuse_taken(scope: Scope, name: tree.Name, free: Origin) -> str | None:
+    """The known name, if it is one that may still be declared."""
+    known = exactly(scope, name)
+    variable = scope.model.variables.get(known or "")
+    if known is None or (variable and variable.origin is free is Origin.PROVISIONAL):
+        return known
+    where = f", since line {variable.span.line}" if variable else ""
+    raise ModelError(f"`{name.text}` is already in use{where}", name.span, "declare a name once, before its first use")
+
+
+def let(scope: Scope, statement: tree.Let) -> None:
+    names = names_in(scope, (statement.name,))
+    if len(names) != 1:
+        raise NotationError("`let` defines one name", statement.name.span, "write `for i in 1..3: let X[i] = …`")
+    with scope.at(Place.LET):
+        term = scope.resolve(statement.definition, Want.ANY if not _is_logic(statement.definition) else Want.EVENT)
+    if symbols := free_symbols(term):
+        variable = symbols[0].variable
+        raise NotationError(f"`{variable}` needs a value here", statement.definition.span, f"write `{variable} = …`")
+    known = _refuse_taken(scope, names[0], Origin.PROVISIONAL)
+    if known:
+        raise ModelError(
+            f"`{known}` was used above as a variable of its own", names[0].span, "move the `let` above that"
+        )
+    text = newcomers_name(scope, names[0])
+    if not is_random(term) and scope.kind(term) is Kind.NUMBER:
+        value = fold(term, {})
+        scope.names.put_quantity(Named(text, value if isinstance(value, Const) else term))
+    else:
+        _let_variable(scope, text, scope.filled_in(term, statement.definition, keep_parameters=False), names[0].span)
+
+
+def _is_logic(expr: tree.Expr) -> bool:
+    return isinstance(expr, tree.Group) and len(expr.items) > 1
+
+
+def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None:
+    kind = scope.kind(definition)
+    scope.model.put_variable(Variable(name, kind, (), Origin.LET, span, definition))
+    for value in scope.model.values(name) if kind is Kind.LABEL else ():
+        if isinstance(value, str):
+            scope.names.put_label(name, value)
+
+
+def _node(scope: Scope, name: tree.Name) -> str:
+    known = exactly(scope, name)
+    if known is None:
+        if alike := scope.names.variables_in_any_case(name.text):
+            scope.notes.append(f"`{name.text}` is a new variable, not the same as `{alike[0]}`")
+        known = newcomers_name(scope, name)
+        scope.model.put_variable(Variable(known, Kind.EVENT, EVENT_VALUES, Origin.PROVISIONAL, name.span))
+    if known not in scope.model.variables:
+        raise NamingError(f"`{name.text}` is a number, and an edge joins variables", name.span, "rename one of them")
+    return known
+
+
+def edges(scope: Scope, statement: tree.Edges) -> None:
+    model, pairs = scope.model, []
+    layers = [[_node(scope, name) for name in names_in(scope, layer)] for layer in statement.layers]
+    for left, arrow, right in zip(layers, statement.arrows, layers[1:], strict=False):
+        limits.require("max_values", len(left) * len(right), "this list of edges", statement.span)
+        pairs += product(left, right) if arrow == "->" else product(right, left)
+    for parent, child in pairs:
+        _refuse_new_parent(model, parent, child, statement.span)
+        model.add_edge(parent, child, statement.span)
+        model.journal.append_at(model.edge_parents, child, parent)
+    model.add_fact(Fact(Edges(tuple(pairs)), statement.span))
+
+
+def _refuse_new_parent(model: Stated, parent: str, child: str, span: Span) -> None:
+    variable = model.variables[child]
+    if variable.origin is Origin.LET and parent not in model.under([child]):
+        raise ModelError(f"`{child}` is a `let`, so it depends only on what it is built from", span, "remove this edge")
+    is_left_out = any(parent not in (*model.under(draw.parents), *draw.targets) for draw in model.draws.get(child, ()))
+    if is_left_out or (variable.origin is Origin.FILE and parent not in model.parents[child]):
+        hint = f"give its rows for each value of `{parent}`, as in `{child} | {parent} ~ …`"
+        raise ModelError(f"the table of `{child}` above leaves out the parent `{parent}`", span, hint)
+
+
+def load_network(model: Stated, network: NetworkFile, span: Span) -> None:
+    for node in network.nodes:
+        if node.name in model.variables or node.name in model.names.quantities:
+            raise ModelError(
+                f"the file has a variable `{node.name}`, and that name is already in use", span, "load it first"
+            )
+    for node in network.nodes:
+        values = values_of_states(node.states)
+        model.put_variable(Variable(node.name, kind_of(values), values, Origin.FILE, span))
+    model.add_network({node.name: node.parents for node in network.nodes})
+    model.add_fact(Fact(Loaded(network.nodes), span))

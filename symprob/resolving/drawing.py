@@ -1,0 +1,177 @@
+"""A draw joins the model: its targets get values, parents and rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.exact.arithmetic import is_rational
+from symprob.model.claims import Fact
+from symprob.model.draws import Draw, Family, Law, Listed, NoRow, Values, law_terms
+from symprob.model.stated import Stated
+from symprob.model.terms import Each, Ref, Term, Value, all_of, conjuncts, mentioned, parameters_in, with_children
+from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, label
+from symprob.resolving import calls, newcomers
+from symprob.resolving.laws import law
+from symprob.resolving.lists import names_in
+from symprob.resolving.lookup import bare_variable, exactly
+from symprob.resolving.scope import Place, Scope
+from symprob.source import Span
+from symprob.syntax import tree
+
+
+def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
+    from_urn = statement.urn == "draws"
+    blocks = _blocks(scope, statement, from_urn)
+    condition, listed = _condition(scope, statement.given)
+    its_law = _with_variables(law(scope, statement, 1 if from_urn else len(blocks[0])))
+    parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
+    _require_nodes(scope.model, parents, statement.span)
+    template = Draw((), condition, its_law, from_urn, parents)  # separate draws share their rows
+    return [_add(scope, names, template, statement.span) for names in blocks]
+
+
+def _blocks(scope: Scope, statement: tree.Draw, from_urn: bool) -> list[list[tree.Name]]:
+    """The targets, grouped by the table that they share."""
+    match statement.targets:
+        case (tree.Group(_, items, ()),):
+            blocks = [names_in(scope, items)]
+        case items:
+            names = names_in(scope, items)
+            blocks = [names] if from_urn else [[name] for name in names]
+    if not blocks or not blocks[0]:
+        raise ModelError("there is nothing to draw", statement.span, "the range of the family is empty")
+    return blocks
+
+
+def _condition(scope: Scope, given: tree.Exprs) -> tuple[Term, tuple[str, ...]]:
+    """The condition and the variables in it. `| X` and `| X = x` hold for each value."""
+    may_create, scope.may_create = scope.may_create, False
+    with scope.at(Place.INSIDE):
+        event = calls.events(scope, given)
+    scope.may_create = may_create
+    for name in mentioned(event):
+        newcomers.settle(scope, name)
+    parts = [scope.filled_in(part, given[0], False) for part in conjuncts(event) if not bare_variable(part)]
+    if unknown := parameters_in(*parts):
+        raise ModelError(f"this needs a number for `{unknown[0]}`", given[0].span, "state it above")
+    return _as_variables(all_of(parts)), mentioned(event)
+
+
+def _as_variables(term: Term) -> Term:
+    return Ref(term.variable) if isinstance(term, Each) else with_children(term, _as_variables)
+
+
+def _with_variables(its_law: Law) -> Law:
+    if isinstance(its_law, Family):
+        return Family(its_law.name, tuple(map(_as_variables, its_law.arguments)))
+    outcomes = ((tuple(map(_as_variables, keys)), _as_variables(weight)) for keys, weight in its_law.outcomes)
+    return Listed(tuple(outcomes), its_law.relative)
+
+
+def _require_nodes(model: Stated, parents: Sequence[str], span: Span) -> None:
+    for name in model.bases([parent for parent in parents if parent not in model.parents]):
+        if name not in model.parents:
+            hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
+            raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
+
+
+def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Draw:
+    model = scope.model
+    rows = template.rows(model.values)
+    distinct = list({id(row): row for row in rows.values()}.values())
+    if not distinct:
+        raise ModelError("no values of the parents meet this condition", span, "check the values that it names")
+    if all(isinstance(row, NoRow) for row in distinct):
+        raise ModelError(
+            str(distinct[0]), span, "correct the numbers, or use `counts` for weights that need not sum to 1"
+        )
+    outcomes = [outcome for row in distinct if not isinstance(row, NoRow) for outcome in row]
+    columns = ([outcome[0 if template.from_urn else at] for outcome in outcomes] for at in range(len(names)))
+    targets = tuple(_variable(scope, name, column) for name, column in zip(names, columns, strict=True))
+    if len(set(targets)) < len(targets):
+        raise ModelError("a variable is named twice here", span, "name each one once")
+    made = replace(template, targets=targets)
+    _refuse_other_tables(model, made, span)
+    _refuse_overlap(model, made, rows, span)
+    _join_graph(model, made, span)
+    model.add_fact(Fact(made, span))
+    return made
+
+
+def _variable(scope: Scope, name: tree.Name, listed: Iterable[Value]) -> str:
+    known, values = exactly(scope, name), tuple(dict.fromkeys(listed))
+    before = scope.model.variables.get(known or "")
+    if known and (before is None or before.origin in (Origin.LET, Origin.FILE)):
+        raise ModelError(f"`{name.text}` is already defined, so it cannot be drawn", name.span, "use another name")
+    if before is None or before.origin is Origin.PROVISIONAL or before.kind is Kind.OPEN:
+        before = Variable(
+            known or newcomers.admit(scope, name, implied=False), kind_of(values), (), Origin.DRAWN, name.span
+        )
+    fresh = [value for value in values if value not in before.positions]
+    if fresh and (before.origin is not Origin.DRAWN or (before.kind is Kind.EVENT and before.values)):
+        has = ", ".join([*map(label, before.values[:8]), *["…"] * (len(before.values) > 8)])
+        raise NamingError(f"`{label(fresh[0])}` is not a value of `{before.name}`", name.span, f"its values are {has}")
+    if fresh:
+        merged = _in_order((*before.values, *fresh))
+        limits.require("max_values", len(merged), f"`{before.name}`", name.span)
+        scope.model.put_variable(replace(before, kind=kind_of(merged), values=merged))
+    return before.name
+
+
+def _in_order(values: Values) -> Values:
+    if kind_of(values) is Kind.EVENT:
+        return EVENT_VALUES
+    values = tuple(int(value) if isinstance(value, bool) else value for value in values)
+    if not all(is_rational(value) or isinstance(value, str) for value in values):
+        raise NotationError("a value must be a name or a fraction", hint="take roots and logs in a `let`")
+    return tuple(sorted(values)) if all(map(is_rational, values)) else values
+
+
+def _refuse_other_tables(model: Stated, made: Draw, span: Span) -> None:
+    for target in made.targets:
+        for earlier in model.draws.get(target, ())[:1]:
+            if (earlier.targets, earlier.from_urn) != (made.targets, made.from_urn):
+                hint = "every row must draw the same variables in the same way"
+                raise ModelError(f"`{target}` is already drawn above", span, hint)
+
+
+def _refuse_overlap(model: Stated, made: Draw, rows: Iterable[Values], span: Span) -> None:
+    if made.targets[0] not in model.rows_given:
+        model.journal.put(model.rows_given, made.targets[0], {})
+    given = model.rows_given[made.targets[0]]
+    for parents, earlier in given.items():
+        shared = [parent for parent in parents if parent in made.parents]
+        taken = (
+            earlier if parents == tuple(shared) else {_part(key, parents, shared): at for key, at in earlier.items()}
+        )
+        for key in rows:
+            if (clash := taken.get(part := _part(key, made.parents, shared))) is not None:
+                where = " and ".join(f"{name} = {label(value)}" for name, value in zip(shared, part, strict=True))
+                message = f"line {clash.line} already draws `{made.targets[0]}`" + (f" where {where}" if where else "")
+                raise ModelError(message, span, "the conditions of two draws must not overlap")
+    if made.parents not in given:
+        model.journal.put(given, made.parents, {})
+    for key in rows:
+        model.journal.put(given[made.parents], key, span)
+
+
+def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
+    return tuple(key[parents.index(name)] for name in shared)
+
+
+def _join_graph(model: Stated, made: Draw, span: Span) -> None:
+    for target in made.targets:
+        by_edges = [parent for parent in model.edge_parents.get(target, ()) if parent not in made.targets]
+        covered = model.under(made.parents) if by_edges else {}
+        if missing := [parent for parent in by_edges if parent not in covered]:
+            hint = f"give a row for each value of it, as in `{target} | {missing[0]} ~ …`"
+            raise ModelError(f"this draw leaves out `{missing[0]}`, a parent of `{target}`", span, hint)
+        model.add_node(target)
+        model.journal.append_at(model.draws, target, made)
+        for parent in made.parents:
+            model.add_edge(parent, target, span)
+    limits.require("max_cells", len(made.targets) ** 2, "the graph of this draw", span)
+    for first, second in combinations(made.targets, 2):
+        model.add_edge(*((second, first) if second in model.parents[first] else (first, second)), span)

@@ -1,0 +1,151 @@
+"""Expressions to terms. `want` says whether `-`, `·` and a bare variable are logic or arithmetic here."""
+
+from symprob.errors import NotationError, SymprobError
+from symprob.exact.numbers import read_decimal
+from symprob.model.terms import Const, Each, Op, Term, all_of, any_of, op
+from symprob.model.variables import Kind
+from symprob.resolving import calls
+from symprob.resolving.comparisons import comparison, labelled
+from symprob.resolving.lists import is_member, member_name
+from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named
+from symprob.resolving.products import pieces, product
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.resolving.series import series
+from symprob.syntax import tree
+from symprob.syntax.slips import refuse_decimal_comma
+
+
+class Resolver(Scope):
+    def resolve(self, expr: tree.Expr, want: Want) -> Term:
+        try:
+            if isinstance(expr, tree.Product):
+                parts = (pieces(self, operand, want) for operand in expr.operands)
+                return product(self, expr, list(zip(("*", *expr.operators), parts, strict=True)), want)
+            if len(split := pieces(self, expr, want)) > 1:
+                return product(self, expr, [("*", split)], want)
+            return self._whole(expr, want)
+        except SymprobError as error:
+            error.span = error.span or expr.span
+            raise
+
+    def _whole(self, expr: tree.Expr, want: Want) -> Term:
+        match expr:
+            case tree.Name():
+                return resolve_name(self, expr, want)
+            case tree.Comparison():
+                return comparison(self, expr)
+            case tree.Number(text):
+                number = read_decimal(text)
+                return Const(number.numerator if number.denominator == 1 else number, text)
+            case tree.Call() if is_member(self, expr):
+                return resolve_name(self, member_name(self, expr), want)
+            case tree.Call():
+                return calls.call(self, expr)
+            case tree.Group():
+                return self._group(expr, want)
+            case tree.Prefix() | tree.Suffix() | tree.Power():
+                return self._marked(expr, want)
+            case tree.Sum():
+                return self._sum(expr, want)
+            case tree.Conjunction(operands):
+                return all_of(map(self.event, operands))
+            case tree.Disjunction():
+                return self._disjunction(expr)
+            case tree.Conditional(condition, then, otherwise):
+                test = calls.plain_event(self, condition)
+                return op("if", test, labelled(self, then, want), labelled(self, otherwise, want))
+            case tree.Over("argmax"):
+                raise NotationError("`argmax` gives values, not a number", expr.span, "put it alone on a line")
+            case tree.Over():
+                return series(self, expr)
+        refuse_decimal_comma(expr.span)
+        what = (
+            "a range belongs after `in`, or in `X[1..3]`"
+            if isinstance(expr, tree.Range)
+            else "weights belong after `~`"
+        )
+        raise NotationError(f"`{expr.span.text}` cannot stand here", expr.span, what)
+
+    def _group(self, group: tree.Group, want: Want) -> Term:
+        if group.given:
+            raise NotationError("a bar belongs directly inside `P( )` or `E[ ]`", group.span, "write `P(A | B)`")
+        if len(group.items) == 1:
+            return self.resolve(group.items[0], want)
+        refuse_decimal_comma(group.span)
+        if want is Want.NUMBER or self.place is Place.OUTSIDE:
+            raise NotationError("a list cannot stand where one number belongs", group.span, "remove the comma")
+        return calls.events(self, group.items)
+
+    def _marked(self, expr: tree.Prefix | tree.Suffix | tree.Power, want: Want) -> Term:
+        match expr:
+            case tree.Suffix("'") if second := self._second_name(expr, want):
+                return second
+            case tree.Prefix("not", operand) | tree.Suffix("'", operand):
+                return op("not", calls.plain_event(self, operand))
+            case tree.Prefix(sign, operand):
+                term = self.as_number(self.resolve(operand, want), operand)
+                if want is not Want.NUMBER and self.kind(term) is Kind.EVENT and sign == "-":
+                    return op("not", calls.plain_event(self, operand))
+                return op("neg", term) if sign == "-" else term
+            case tree.Suffix(_, operand):
+                return op("!", self.number(operand))
+            case tree.Power(base, tree.Name("c" | "C", False) as exponent) if self.place is not Place.OUTSIDE:
+                term = self.resolve(base, Want.EVENT if want is Want.EVENT else Want.ANY)
+                if self.kind(term) is Kind.EVENT:
+                    return op("not", term)
+                return op("^", self.as_number(term, base), self.number(exponent))
+        assert isinstance(expr, tree.Power)
+        return op("^", self.number(expr.base), self.number(expr.exponent))
+
+    def _second_name(self, expr: tree.Suffix, want: Want) -> Term | None:
+        """`y'` is a second name for the values of Y, where `A'` is a complement."""
+        inner: tree.Expr = expr
+        copy = 0
+        while isinstance(inner, tree.Suffix) and inner.operator == "'":
+            inner, copy = inner.operand, copy + 1
+        if not isinstance(inner, tree.Name):
+            return None
+        if isinstance(bound := self.bound.get(inner.text + "'" * copy), Const | Each):
+            return bound_term(self, bound, want)
+        variable = None if exactly(self, inner) else variable_named(self, inner)
+        if variable and self.model.variables[variable].kind is not Kind.EVENT and self.place is Place.INSIDE:
+            if not self.names.values_in_any_case(inner.text):
+                return bound_term(self, each_value(self, variable, inner.text, copy), want)
+        return None
+
+    def _sum(self, expr: tree.Sum, want: Want) -> Term:
+        is_logic = want is not Want.NUMBER and self.place is not Place.OUTSIDE
+        if "∖" in expr.operators or (is_logic and not any(isinstance(each, tree.Number) for each in expr.operands)):
+            terms = [self.resolve(operand, Want.EVENT if "∖" in expr.operators else want) for operand in expr.operands]
+            if "∖" in expr.operators or all(self.kind(term) is Kind.EVENT for term in terms):
+                return self._but_not(expr)
+        first, *rest = map(self.number, expr.operands)
+        signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
+        return Op("+", (first, *signed))
+
+    def _but_not(self, expr: tree.Sum) -> Term:
+        shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
+        if "+" in expr.operators:
+            readings = [" or ".join(shown), " and ".join(shown), f"count({', '.join(shown)})"]
+            raise NotationError("`+` between events has several readings", expr.span, readings=readings)
+        if any(isinstance(operand, tree.Product) and "·" in operand.operators for operand in expr.operands[1:]):
+            raise NotationError("it is not clear how much is taken away", expr.span, "add brackets")
+        first, *rest = (calls.plain_event(self, operand) for operand in expr.operands)
+        return all_of([first, *(op("not", term) for term in rest)])
+
+    def _disjunction(self, expr: tree.Disjunction) -> Term:
+        if "U" in expr.operators and self.names.spelled("U"):
+            readings = [expr.span.text.replace("U", "or", 1), expr.span.text.replace("U", "and U and", 1)]
+            raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
+        for before, operand in zip(expr.operands, expr.operands[1:], strict=False):
+            if isinstance(before, tree.Comparison) and isinstance(operand, tree.Number):
+                subject, first, second = before.operands[0].span.text, before.operands[-1].span.text, operand.text
+                readings = [f"{subject} in {{{first}, {second}}}", f"{before.span.text} or {subject} = {second}"]
+                raise NotationError("`or` joins events, not values", operand.span, readings=readings)
+        for operand in expr.operands:
+            for part in operand.operands if isinstance(operand, tree.Conjunction) else (operand,):
+                if isinstance(part, tree.Sum) and "+" not in part.operators:
+                    bracketed = expr.span.text.replace(part.span.text, f"({part.span.text})", 1)
+                    hint = "or bracket the `or`"
+                    raise NotationError("`-` beside `or` has two readings", expr.span, hint, [bracketed])
+        return any_of(calls.plain_event(self, operand) for operand in expr.operands)

@@ -1,0 +1,143 @@
+"""Families and lists: `X[3]` is the name X3, and an item that holds `X[1..5]` stands for five items."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import TypeVar
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.draws import whole_numbers
+from symprob.model.names import member
+from symprob.model.terms import Const
+from symprob.resolving.lookup import is_integer_text, spelled_out
+from symprob.resolving.scope import Place, Scope
+from symprob.syntax import tree
+
+T = TypeVar("T")
+
+
+def is_member(scope: Scope, call: tree.Call) -> bool:
+    """Whether these square brackets hold an index, as opposed to an event, a random term or a factor."""
+    if call.group.bracket != "[" or call.group.given:
+        return False
+    family = call.name.text
+    has_another_use = family in ("P", "Pr", "p", "E", "Var", "SD") or bool(scope.names.spelled(family))
+    if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in tree.walk(call.group)):
+        return False
+    is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
+    return not is_expectation or _has_range(call) or bool(scope.names.spelled(member_name(scope, call).text))
+
+
+def _may_be_in_an_index(scope: Scope, node: tree.Node, family: str) -> bool:
+    match node:
+        case tree.Number(text):
+            return is_integer_text(text)
+        case tree.Name(text):
+            is_a_number = text in scope.names.quantities and family not in scope.names.quantities
+            return isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE)
+    return isinstance(node, tree.Group | tree.Sum | tree.Product | tree.Range | tree.Prefix)
+
+
+def _has_range(call: tree.Call) -> bool:
+    return any(isinstance(index, tree.Range) for index in call.group.items)
+
+
+def member_name(scope: Scope, call: tree.Call) -> tree.Name:
+    family = spelled_out(scope, call.name)
+    if id(call) in scope.picks:
+        return tree.Name(member(family.text, scope.picks[id(call)]), family.quoted, span=call.span)
+    if _has_range(call):
+        hint = "use it in a list, or inside `sum`, `count`, `min`, `max`, `any` or `all`"
+        raise NotationError(f"`{call.span.text}` is a list, and one thing belongs here", call.span, hint)
+    match call.group.items:
+        case (tree.Name(text, False),) if isinstance(label := scope.bound.get(text), tree.Name):
+            return tree.Name(f"{family.text}_{label.text}", span=call.span)
+    return tree.Name(
+        member(family.text, tuple(_index(scope, each) for each in call.group.items)), family.quoted, span=call.span
+    )
+
+
+def _index(scope: Scope, expr: tree.Expr) -> int:
+    if (index := known_whole_number(scope, expr)) < 0:
+        raise NamingError(f"an index cannot be negative, and this one is {index}", expr.span, "start the loop later")
+    return index
+
+
+def known_whole_number(scope: Scope, expr: tree.Expr) -> int:
+    may_create, scope.may_create = scope.may_create, False
+    try:
+        with scope.at(Place.LAW):
+            return scope.whole_number(expr)
+    finally:
+        scope.may_create = may_create
+
+
+def numbers_in(scope: Scope, span: tree.Range) -> range:
+    """`3..2` is empty, as a loop or a list may need; anything further reversed is a slip."""
+    first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
+    if last < first - 1:
+        raise ModelError(f"the range {first}..{last} runs backwards", span.span, f"write `{last}..{first}`")
+    return whole_numbers(first, last)
+
+
+def families_in(expr: tree.Expr) -> Iterator[tree.Call]:
+    """Each `X[1..5]` in the item that no function inside it takes as its own list."""
+    match expr:
+        case tree.Call(_, tree.Group("[", _, ())) if _has_range(expr):
+            yield expr
+        case tree.Run(operands) | tree.Group(_, operands, ()):
+            for operand in operands:
+                yield from families_in(operand)
+        case tree.Call(tree.Name("abs" | "sqrt" | "log"), inner) | tree.Prefix(_, inner) | tree.Suffix(_, inner):
+            yield from families_in(inner)
+        case tree.Power(base, exponent):
+            yield from (*families_in(base), *families_in(exponent))
+        case tree.Conditional(condition, then, otherwise):
+            yield from (*families_in(condition), *families_in(then), *families_in(otherwise))
+
+
+def _members(scope: Scope, call: tree.Call) -> list[tuple[int, ...]]:
+    indices = [
+        numbers_in(scope, each) if isinstance(each, tree.Range) else [_index(scope, each)] for each in call.group.items
+    ]
+    limits.require("max_values", math.prod(map(len, indices)), "this family", call.span)
+    if any(each and each[0] < 0 for each in indices):
+        raise NamingError("an index cannot be negative", call.span, "start the range at 0 or later")
+    return list(product(*indices))
+
+
+def spread(scope: Scope, items: tree.Exprs, resolve: Callable[[tree.Expr], T]) -> list[T]:
+    """Resolve the items, and one that holds families once for each member. Two families run in step."""
+    resolved: list[T] = []
+    for item in items:
+        families = list(families_in(item))
+        members = [_members(scope, family) for family in families]
+        if len(set(map(len, members))) > 1:
+            raise ModelError("these lists have different lengths", item.span, "they are paired member by member")
+        for picks in zip(*members, strict=True) if families else [()]:
+            limits.check_time()
+            scope.picks.update(zip(map(id, families), picks, strict=True))
+            resolved.append(resolve(item))
+        for family in families:
+            scope.picks.pop(id(family), None)
+    return resolved
+
+
+def plain_name(scope: Scope, expr: tree.Expr) -> tree.Name | None:
+    """The name, if the expression is only a name or a member of a family."""
+    if isinstance(expr, tree.Name):
+        return spelled_out(scope, expr)
+    return member_name(scope, expr) if isinstance(expr, tree.Call) and is_member(scope, expr) else None
+
+
+def names_in(scope: Scope, items: tree.Exprs) -> list[tree.Name]:
+    def name(expr: tree.Expr) -> tree.Name:
+        is_indexed = isinstance(expr, tree.Call) and expr.group.bracket == "[" and not expr.group.given
+        found = member_name(scope, expr) if isinstance(expr, tree.Call) and is_indexed else plain_name(scope, expr)
+        if found is None:
+            hint = "separate names with commas, and put one that holds a space or a sign in quotes"
+            raise NotationError(f"expected a name, but found `{expr.span.text}`", expr.span, hint)
+        return found
+
+    return spread(scope, items, name)

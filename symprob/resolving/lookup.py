@@ -1,0 +1,217 @@
+"""What a name stands for: the numbered rules of the language reference, in order."""
+
+import re
+
+from symprob.errors import NamingError, NotationError, closest
+from symprob.model.names import canonical, member
+from symprob.model.terms import Const, Each, Op, Ref, Term, Value, op
+from symprob.model.variables import Kind, label
+from symprob.model.wording import name_node, text_of
+from symprob.resolving import newcomers
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.syntax import tree
+from symprob.syntax.context import KEYWORDS
+
+TRUTH = {"true": True, "false": False}
+
+
+def spelled_out(scope: Scope, name: tree.Name) -> tree.Name:
+    """The name that `X_i` is, once `i` is bound."""
+    name = scope.unaliased(name)
+    if name.quoted or "_" not in name.text or not scope.bound or scope.names.spelled(name.text):
+        return name
+    family, _, index = name.text.rpartition("_")
+    match scope.bound.get(index):
+        case Const(int(number)):
+            return tree.Name(member(family, (number,)), span=name.span)
+        case tree.Name(text):
+            return tree.Name(f"{family}_{text}", span=name.span)
+    return name
+
+
+def exactly(scope: Scope, name: tree.Name) -> str | None:
+    """The variable, parameter or `let` with this name."""
+    known = scope.names.spelled(name.text)
+    if len(known) > 1:
+        raise NamingError(f"`{name.text}` may be either of two variables", name.span, readings=known)
+    return known[0] if known else None
+
+
+def is_known(scope: Scope, name: tree.Name) -> bool:
+    """Whether one of rules 1 to 5 applies."""
+    text = name.text
+    if text in scope.bound or text in scope.symbols or text.lower() in TRUTH or scope.names.spelled(text):
+        return True
+    loosely = scope.place in (Place.INSIDE, Place.LET)
+    return loosely and bool(scope.names.values_in_any_case(text) or scope.names.variables_in_any_case(text))
+
+
+def variable_named(scope: Scope, name: tree.Name) -> str | None:
+    """The variable with this name, exactly or apart from letter case."""
+    known = exactly(scope, name)
+    if known in scope.model.variables:
+        return known
+    alike = scope.names.variables_in_any_case(name.text)
+    return alike[0] if len(alike) == 1 else None
+
+
+def label_term(scope: Scope, value: Value) -> Const:
+    is_shadowed = isinstance(value, str) and (value in scope.bound or bool(scope.names.spelled(value)))
+    return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
+
+
+def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Each:
+    symbol = Each(variable, copy, written)
+    bound = next(
+        (
+            each
+            for each in scope.bound.values()
+            if isinstance(each, Each) and each.variable == variable and each.copy == copy
+        ),
+        None,
+    )
+    if bound is not None:
+        return bound
+    if written != variable and not copy:
+        scope.symbols[written] = symbol
+    return symbol
+
+
+def resolve_name(scope: Scope, name: tree.Name, want: Want) -> Term:
+    name = spelled_out(scope, name)
+    bound = None if name.quoted else scope.bound.get(name.text)
+    if isinstance(bound, Const | Each):
+        return bound_term(scope, bound, want)
+    if known := exactly(scope, name):
+        term = scope.names.term(known)
+        return _variable(scope, known, name, want) if isinstance(term, Ref) else term
+    if name.text in scope.symbols and want is not Want.EVENT and scope.place is not Place.INSIDE:
+        return scope.symbols[name.text]
+    if scope.place in (Place.INSIDE, Place.LET) and (term_found := _value_or_other_case(scope, name, want)):
+        return term_found
+    if not name.quoted and name.text.lower() in TRUTH:
+        return Const(TRUTH[name.text.lower()])
+    if scope.may_create and (scope.place is Place.INSIDE or (scope.place is Place.LET and want is Want.EVENT)):
+        return newcomers.new_event(scope, name, want)
+    if scope.may_create and scope.place is not Place.LET:
+        return newcomers.new_parameter(scope, name)
+    raise unknown(scope, name)
+
+
+def bound_term(scope: Scope, bound: Const | Each, want: Want) -> Term:
+    is_an_event = want is Want.EVENT and scope.place is Place.INSIDE
+    if is_an_event and isinstance(bound, Each) and bound.variable in scope.model.variables:
+        return op("=", Ref(bound.variable), bound)
+    return bound
+
+
+def _variable(scope: Scope, variable: str, name: tree.Name, want: Want) -> Term:
+    is_event = scope.model.variables[variable].kind is Kind.EVENT
+    if scope.place is Place.OUTSIDE:
+        shown = text_of(Ref(variable))
+        readings = [f"P({shown})"] if is_event else [f"P({shown} = …)", f"E[{shown}]"]
+        raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
+    newcomers.settle(scope, variable)
+    if is_event or want is not Want.EVENT:
+        return Ref(variable)
+    return op(
+        "=",
+        Ref(variable),
+        each_value(
+            scope,
+            variable,
+            name.text
+            if name.text != variable and name.text.islower() and canonical(name.text) != canonical(variable)
+            else variable,
+        ),
+    )
+
+
+def _value_or_other_case(scope: Scope, name: tree.Name, want: Want) -> Term | None:
+    values = scope.names.values_in_any_case(name.text)
+    same = [(variable, value) for variable, value in values if label(value) == name.text]
+    variables = [] if same else scope.names.variables_in_any_case(name.text)
+    events = [op("=", Ref(variable), label_term(scope, value)) for variable, value in (same or values)[:8]]
+    if len(events) + len(variables) > 1:
+        readings = [text_of(term) for term in (*map(Ref, variables), *events)]
+        what = "is a value of several variables" if same else "is like several names, apart from letter case"
+        raise NamingError(f"`{name.text}` {what}", name.span, readings=readings)
+    return _variable(scope, variables[0], name, want) if variables else events[0] if events else None
+
+
+def value_of(scope: Scope, variable: str, name: tree.Name) -> Const | None:
+    """Rule 2: the value of `variable` that the name spells."""
+    found = scope.model.variables[variable]
+    if name.text in found.positions:
+        matches = [name.text]
+    elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
+        return None
+    else:
+        alike = [value for value in scope.model.values(variable) if _label(value).casefold() == name.text.casefold()]
+        matches = [value for value in alike if _label(value) == name.text] or alike
+    if len(matches) > 1:
+        readings = [text_of(Const(value)) for value in matches]
+        raise NamingError(f"`{name.text}` is like several values of `{variable}`", name.span, readings=readings)
+    if matches and not name.quoted and exactly(scope, name) in scope.model.variables:
+        hint = f'write `"{name.text}"` for the value; to compare with the variable, give it another name with `let`'
+        raise NamingError(f"`{name.text}` is both a value of `{variable}` and a variable", name.span, hint)
+    return label_term(scope, matches[0]) if matches else None
+
+
+def _label(value: Value) -> str:
+    return label(value) if isinstance(value, str | int) or hasattr(value, "denominator") else ""
+
+
+def not_a_value(scope: Scope, variable: str, expr: tree.Expr) -> NamingError:
+    found, written = scope.model.variables[variable], expr.text if isinstance(expr, tree.Name) else expr.span.text
+    if found.kind is Kind.EVENT:
+        example = f"{{{written}, …}}" if isinstance(expr, tree.Name) else "1..6"
+        hint = f"if it has other values, first declare `var {variable} in {example}`"
+        return NamingError(f"`{variable}` is an event, so it is true or false, and never `{written}`", expr.span, hint)
+    if found.kind is Kind.OPEN:
+        return NamingError(
+            f"`{variable}` has no named values", expr.span, f"declare `var {variable} in {{{written}, …}}`"
+        )
+    values = {_label(value): text_of(Const(value)) for value in scope.model.values(variable)[:1000] if _label(value)}
+    near = closest(written, values)
+    listed = ", ".join([*list(values.values())[:8], *["…"] * (len(values) > 8)])
+    hint = f"did you mean `{values[near[0]]}`?" if near else f"its values are {listed}"
+    return NamingError(f"`{written}` is not a value of `{variable}`", expr.span, hint)
+
+
+def unknown(scope: Scope, name: tree.Name) -> NamingError:
+    if hint := newcomers.likely_meaning(scope, name):
+        return NamingError(f"`{name.text}` is not known", name.span, hint)
+    near = closest(name.text, scope.names.everything()) or closest(name.text, KEYWORDS if len(name.text) > 3 else ())
+    shown = [text_of(Ref(each)) if each not in KEYWORDS else each for each in near]
+    if shown:
+        hint = f"did you mean `{shown[0]}`?"
+    elif scope.place is Place.INSIDE:
+        hint = "state a fact about it above, or declare it with `event` or `var`"
+    else:
+        hint = f"for an unknown number, declare `param {name.text}`" if not name_node(name.text).quoted else ""
+    return NamingError(f"`{name.text}` is not known", name.span, hint)
+
+
+def run_together(scope: Scope, name: tree.Name) -> list[tree.Expr] | None:
+    """Rule 6: `AB` as `A` and `B`."""
+    if name.quoted or len(name.text) < 2 or is_known(scope, spelled_out(scope, name)):
+        return None
+    parts = newcomers.letters(name.text)
+    known = (scope.names.spelled(part) or part in scope.bound or part in scope.symbols for part in parts)
+    if not parts or not all(known) or len({canonical(part) for part in parts}) < len(parts):
+        return None
+    scope.notes.append(f"`{name.text}` was read as {' and '.join(f'`{part}`' for part in parts)} side by side")
+    return [tree.Name(part, span=name.span) for part in parts]
+
+
+def bare_variable(term: Term) -> str | None:
+    """The variable of a term that stands for each of its values."""
+    match term:
+        case Op("=", (Ref(name), Each(variable, 0))) if name == variable:
+            return name
+    return None
+
+
+def is_integer_text(text: str) -> bool:
+    return re.fullmatch("[0-9]+", text) is not None

@@ -1,0 +1,136 @@
+"""What one statement knows while it is resolved."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum, auto
+from typing import TypeAlias
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.exact.arithmetic import is_rational
+from symprob.model.operations import fold
+from symprob.model.stated import Stated
+from symprob.model.terms import (
+    LOGIC,
+    Const,
+    Each,
+    Moment,
+    Named,
+    Op,
+    Over,
+    Param,
+    Prob,
+    Ref,
+    Term,
+    Value,
+    free_symbols,
+    is_random,
+    with_children,
+)
+from symprob.model.variables import Kind, kind_of
+from symprob.syntax import tree
+
+Binding: TypeAlias = Const | Each | tree.Name  # a loop over labels or names binds the name itself
+Fixed: TypeAlias = Callable[[Term], Value | None]  # a quantity's value, if the facts so far fix it
+
+
+class Want(Enum):
+    EVENT = auto()
+    NUMBER = auto()
+    ANY = auto()
+
+
+class Place(Enum):
+    OUTSIDE = auto()  # no variable may stand here
+    INSIDE = auto()  # within P( ), E[ ] and the like
+    LAW = auto()  # right of `~`, where variables and parameters meet
+    LET = auto()
+
+
+class Scope:
+    def __init__(self, model: Stated, bound: Mapping[str, Binding], fixed: Fixed, may_create: bool) -> None:
+        self.model = model
+        self.names = model.names
+        self.bound = dict(bound)
+        self.fixed = fixed
+        self.may_create = may_create  # whether a new name is a new event or parameter
+        self.place = Place.OUTSIDE
+        self.symbols: dict[str, Each] = {}  # the free `x` of `P(X = x)`, which the rest of the statement may use
+        self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
+        self.notes: list[str] = []
+        self.times_x: tree.Expr | None = None  # an `x` that was read as times
+
+    def resolve(self, expr: tree.Expr, want: Want) -> Term:
+        raise NotImplementedError
+
+    @contextmanager
+    def at(self, place: Place) -> Iterator[None]:
+        before, self.place = self.place, place
+        try:
+            yield
+        finally:
+            self.place = before
+
+    @contextmanager
+    def binding(self, bindings: Mapping[str, Binding]) -> Iterator[None]:
+        before, self.bound = self.bound, {**self.bound, **bindings}
+        try:
+            yield
+        finally:
+            self.bound = before
+
+    def unaliased(self, name: tree.Name) -> tree.Name:
+        bound = None if name.quoted else self.bound.get(name.text)
+        return tree.Name(bound.text, bound.quoted, span=name.span) if isinstance(bound, tree.Name) else name
+
+    def kind(self, term: Term) -> Kind:
+        match term:
+            case Ref(name) | Each(name, among=()):
+                return self.model.variables[name].kind
+            case Each(among=values):
+                return kind_of(values)
+            case Const(value):
+                return kind_of([value])
+            case Op("if", (_, then, otherwise)):
+                kinds = {self.kind(then), self.kind(otherwise)}
+                return kinds.pop() if len(kinds) == 1 else Kind.LABEL if Kind.LABEL in kinds else Kind.NUMBER
+            case Op(operator) if operator in LOGIC:
+                return Kind.EVENT
+        return Kind.NUMBER
+
+    def event(self, expr: tree.Expr) -> Term:
+        return self.as_event(self.resolve(expr, Want.EVENT), expr)
+
+    def as_event(self, term: Term, expr: tree.Expr) -> Term:
+        if self.kind(term) is Kind.EVENT:
+            return term
+        shown = expr.span.text
+        if isinstance(term, Param | Named):
+            raise NamingError(f"`{term.name}` is a number, and an event belongs here", expr.span, "rename one of them")
+        raise NotationError(f"`{shown}` is not an event", expr.span, f"compare it with something, as in `X = {shown}`")
+
+    def number(self, expr: tree.Expr) -> Term:
+        return self.as_number(self.resolve(expr, Want.NUMBER), expr)
+
+    def as_number(self, term: Term, expr: tree.Expr) -> Term:
+        if self.kind(term) is Kind.LABEL:
+            hint = "give each value a number with `if … then … else …`"
+            raise ModelError(f"the values of `{expr.span.text}` are not all numbers", expr.span, hint)
+        return term
+
+    def whole_number(self, expr: tree.Expr) -> int:
+        term = fold(self.number(expr), {})
+        value = term.value if isinstance(term, Const) else None if is_random(term) else self.fixed(term)
+        if not is_rational(value) or value.denominator != 1:  # type: ignore[union-attr]
+            raise ModelError(f"`{expr.span.text}` must be a known whole number", expr.span, "state its value above")
+        return int(value)  # type: ignore[arg-type]
+
+    def filled_in(self, term: Term, expr: tree.Expr, keep_parameters: bool) -> Term:
+        """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""
+        if isinstance(term, Named):
+            return self.filled_in(term.term, expr, keep_parameters)
+        if not isinstance(term, Prob | Moment | Param | Over) or (keep_parameters and isinstance(term, Param)):
+            return with_children(term, lambda part: self.filled_in(part, expr, keep_parameters))
+        value = None if free_symbols(term) or is_random(term) else self.fixed(term)
+        if value is None and not isinstance(term, Param):
+            raise ModelError("the facts above do not fix a number that this needs", expr.span, "state them first")
+        return term if value is None else Const(value)

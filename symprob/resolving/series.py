@@ -1,0 +1,158 @@
+"""`sum`, `prod` and `argmax` with a subscript.
+
+One over the values of a variable stays a term. One over an index is written out, since names depend on the index.
+"""
+
+import re
+from collections.abc import Sequence
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.draws import whole_numbers
+from symprob.model.names import canonical
+from symprob.model.operations import outcome_of
+from symprob.model.terms import ONE, ZERO, Const, Each, Over, Term, Value, is_random, joined, parameters_in
+from symprob.model.variables import Kind, label
+from symprob.resolving.lists import known_whole_number, numbers_in, plain_name, spread
+from symprob.resolving.lookup import variable_named
+from symprob.resolving.scope import Binding, Place, Scope
+from symprob.syntax import tree
+
+
+def series(scope: Scope, expr: tree.Over) -> Term:
+    if expr.upper is not None and len(expr.indices) > 1:
+        raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
+    return _over(scope, expr, spread(scope, expr.indices, lambda index: plain_name(scope, index) or index))
+
+
+def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
+    if not indices:
+        return scope.number(expr.body)
+    written, ranges_over = _index(scope, expr, indices[0])
+    if isinstance(ranges_over, Each):
+        with scope.binding({written: ranges_over}):
+            body = _over(scope, expr, indices[1:])
+        if len(indices) > 1 and isinstance(body, Over) and body.operator == expr.operator:
+            return Over(expr.operator, (ranges_over, *body.symbols), body.body)
+        return Over(expr.operator, (ranges_over,), body)
+    terms = []
+    for binding in ranges_over:
+        limits.check_time()
+        with scope.binding({written: binding}):
+            terms.append(_over(scope, expr, indices[1:]))
+    return joined("+", terms, ZERO) if expr.operator == "sum" else joined("*", terms, ONE)
+
+
+def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each | list[Binding]]:
+    """The index as written, and what it ranges over."""
+    name, listed = _bounds(scope, expr, index)
+    copy = 0
+    while isinstance(name, tree.Suffix) and name.operator == "'":
+        name, copy = name.operand, copy + 1
+    if not isinstance(name, tree.Name):
+        raise NotationError("expected an index", index.span, "write `sum_y`, `sum_{y, z}` or `sum_{i=1}^{3}`")
+    written = name.text + "'" * copy
+    if isinstance(listed, str):
+        return written, Each(listed, copy, name.text)
+    variable = variable_named(scope, name) or _compared_with(scope, name.text, expr.body)
+    if listed is not None and expr.operator == "argmax":
+        among = tuple(each.value if isinstance(each, Const) else each.text for each in listed)  # type: ignore[union-attr]
+        if not among:
+            raise ModelError("there is nothing to choose from", index.span)
+        return written, Each(variable or name.text, copy, name.text, among)
+    if listed is not None:
+        return written, listed
+    families = _families(name.text, expr.body) if expr.operator != "argmax" else []
+    if variable and not families:
+        return written, Each(variable, copy, name.text)
+    if variable and scope.model.variables[variable].kind is Kind.NUMBER:
+        return written, [Const(value) for value in scope.model.values(variable)]
+    return written, [Const(number) for number in _members(scope, name, families)]
+
+
+def _bounds(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[tree.Expr, list[Binding] | str | None]:
+    """The index's name; and its listed values, the variable whose values it takes, or None."""
+    match index, expr.upper:
+        case tree.Comparison((name, first), ("=",)), tree.Expr() as last:
+            pass
+        case tree.Comparison((first, name, last), ("<=", "<=")), None:
+            pass
+        case tree.Comparison((name, tree.Name() as other), ("in",)), None if variable := variable_named(scope, other):
+            return name, variable
+        case tree.Comparison((name, values), ("in",)) | tree.Comparison((name, tree.Range() as values), ("=",)), None:
+            return name, bindings(scope, values)
+        case _, None:
+            return index, None
+        case _:
+            raise NotationError("this upper bound has no lower one", index.span, "write `sum_{i=1}^{3}`")
+    return name, [Const(n) for n in whole_numbers(known_whole_number(scope, first), known_whole_number(scope, last))]
+
+
+def bindings(scope: Scope, values: tree.Expr) -> list[Binding]:
+    """What an index takes in turn: a range, a set of numbers or names, or the values of a variable."""
+    if isinstance(values, tree.Name) and (variable := variable_named(scope, values)):
+        return [_binding(value) for value in scope.model.values(variable)]
+    if not isinstance(values, tree.Range | tree.Group | tree.Call):
+        raise NotationError("expected a range or a set", values.span, "write `1..3` or `{a, b}`")
+    found = spread(
+        scope, values.items if isinstance(values, tree.Group) else (values,), lambda item: _listed(scope, item)
+    )
+    return [binding for part in found for binding in part]
+
+
+def _binding(value: Value) -> Binding:
+    return tree.Name(label(value), True) if isinstance(value, str) else Const(value)
+
+
+def _listed(scope: Scope, item: tree.Expr) -> list[Binding]:
+    if isinstance(item, tree.Range):
+        return [Const(number) for number in numbers_in(scope, item)]
+    if (name := plain_name(scope, item)) and not isinstance(scope.bound.get(name.text), Const):
+        return [name]
+    with scope.at(Place.LAW):
+        term = scope.filled_in(scope.number(item), item, keep_parameters=False)
+    if is_random(term) or parameters_in(term):
+        raise ModelError(f"`{item.span.text}` must be a known number", item.span, "state its value above")
+    return [Const(outcome_of(term, {}))]
+
+
+def _compared_with(scope: Scope, index: str, body: tree.Expr) -> str | None:
+    """The one variable X for which the body says `X = index`."""
+    found = set()
+    for node in tree.walk(body):
+        match node:
+            case tree.Comparison((tree.Name() as subject, tree.Name(text, False)), ("=",)) if text == index:
+                found.add(variable_named(scope, subject))
+    return found.pop() if len(found) == 1 else None
+
+
+def _families(index: str, body: tree.Expr) -> list[str | None]:
+    """The families that the index picks members of; None where it does so through arithmetic."""
+    families: list[str | None] = []
+    for node in tree.walk(body):
+        match node:
+            case tree.Name(text, False) if text.endswith(f"_{index}"):
+                families.append(text.removesuffix(f"_{index}"))
+            case tree.Call(tree.Name(family), tree.Group("[", items, ())) if family not in ("P", "Pr", "E"):
+                if items == (tree.Name(index),):
+                    families.append(family)
+                elif any(part == tree.Name(index) for item in items for part in tree.walk(item)):
+                    families.append(None)
+    return families
+
+
+def _members(scope: Scope, index: tree.Name, families: list[str | None]) -> list[int]:
+    known = [canonical(name) for name in (*scope.model.variables, *scope.names.quantities)]
+
+    def numbers(family: str) -> tuple[int, ...]:
+        for flags in (0, re.IGNORECASE):
+            matches = (re.fullmatch(re.escape(family) + "([0-9]+)", name, flags) for name in known)
+            if found := sorted({int(match[1]) for match in matches if match}):
+                return tuple(found)
+        return ()
+
+    ranges = {numbers(family) if family else () for family in families}
+    if len(ranges) != 1 or ranges == {()}:
+        hint = f"name a variable, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
+        raise NamingError(f"it is not clear what `{index.text}` ranges over", index.span, hint)
+    return list(ranges.pop())

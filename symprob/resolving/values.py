@@ -1,0 +1,108 @@
+"""Values as they are listed in a declaration or a draw."""
+
+from collections.abc import Iterable, Sequence
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.exact.arithmetic import is_rational
+from symprob.model.operations import fold
+from symprob.model.terms import Const, Term, Value, is_random
+from symprob.model.variables import EVENT_VALUES, Kind, Numeral, label
+from symprob.resolving.lists import numbers_in, plain_name, spread
+from symprob.resolving.lookup import TRUTH, exactly
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.syntax import tree
+
+
+def value_terms(scope: Scope, items: tree.Exprs) -> list[Term]:
+    """A bare name is a label. Among numbers, one that is a known number or variable is that."""
+    among_numbers = len(items) == 1 or not all(
+        plain_name(scope, item)
+        for item in items
+        if isinstance(item, tree.Name | tree.Number | tree.Sum | tree.Product | tree.Prefix)
+    )
+    found = spread(scope, items, lambda item: _terms(scope, item, among_numbers))
+    limits.require("max_values", sum(map(len, found)), "this list")
+    return [term for terms in found for term in terms]
+
+
+def _terms(scope: Scope, item: tree.Expr, among_numbers: bool) -> list[Term]:
+    if isinstance(item, tree.Range):
+        return [Const(number) for number in numbers_in(scope, item)]
+    name = plain_name(scope, item)
+    if name and (name.quoted or not _stands_for_a_value(scope, name, among_numbers)):
+        return [Const(name.text)]
+    if (
+        isinstance(item, tree.Product)
+        and " " in item.operators
+        and all(isinstance(each, tree.Name) for each in item.operands)
+    ):
+        raise NamingError("a value with a space in it needs quotes", item.span, readings=[f'"{item.span.text}"'])
+    may_create, scope.may_create = scope.may_create, False
+    try:
+        with scope.at(Place.LAW):
+            term = scope.filled_in(scope.resolve(item, Want.ANY), item, keep_parameters=False)
+    except NamingError as error:
+        error.hint = f'if this is one value, write `"{item.span.text}"`'
+        raise
+    finally:
+        scope.may_create = may_create
+    return [term if is_random(term) else _constant(term, item)]
+
+
+def _constant(term: Term, item: tree.Expr) -> Const:
+    known = fold(term, {})
+    if not isinstance(known, Const) or not (is_rational(known.value) or isinstance(known.value, str)):
+        raise ModelError(f"`{item.span.text}` cannot be a value", item.span, "a value is a name or a known fraction")
+    digits = item.operand if isinstance(item, tree.Prefix) else item
+    is_decimal = isinstance(digits, tree.Number) and known.value.denominator != 1
+    return Const(Numeral.of(known.value, "-" * (known.value < 0) + digits.text)) if is_decimal else known  # type: ignore[attr-defined]
+
+
+def _stands_for_a_value(scope: Scope, name: tree.Name, among_numbers: bool) -> bool:
+    if name.text in scope.bound or name.text in scope.symbols:
+        return True
+    known = exactly(scope, name)
+    variable = scope.model.variables.get(known or "")
+    if known is None or (variable and variable.kind is Kind.EVENT):
+        return False
+    if among_numbers or variable is None:
+        return among_numbers
+    hint = f'write `"{name.text}"` for a value with that name, or `({name.text})` for the variable'
+    raise NamingError(f"`{name.text}` is a variable, and may also be a new value", name.span, hint)
+
+
+def as_truth_values(terms: Sequence[Term]) -> list[Term]:
+    """Labels that are all `true` or `false` make an event."""
+    labels = [term.value.lower() if isinstance(term, Const) and isinstance(term.value, str) else "" for term in terms]
+    return [Const(TRUTH[text]) for text in labels] if all(text in TRUTH for text in labels) else list(terms)
+
+
+def refuse_repeats(outcomes: Iterable[Sequence[Term]], expr: tree.Expr) -> None:
+    seen = set()
+    for outcome in map(tuple, outcomes):
+        if outcome in seen and all(isinstance(term, Const) for term in outcome):
+            shown = ", ".join(label(term.value) for term in outcome if isinstance(term, Const))
+            raise ModelError(
+                f"`{shown}` is listed twice", expr.span, "list each value once, with `counts` if it weighs more"
+            )
+        seen.add(outcome)
+
+
+def set_items(expr: tree.Expr) -> tree.Exprs:
+    """The members of `{a, b}` or `1..6`."""
+    if isinstance(expr, tree.Group) and not expr.given and not any(isinstance(item, tree.Entry) for item in expr.items):
+        if expr.bracket == "{" or len(expr.items) == 1:
+            return expr.items
+    if isinstance(expr, tree.Range):
+        return (expr,)
+    raise NotationError("expected a set or a range", expr.span, "write `{sun, rain}` or `1..6`")
+
+
+def listed_values(scope: Scope, expr: tree.Expr) -> tuple[Value, ...]:
+    terms = as_truth_values(value_terms(scope, set_items(expr)))
+    refuse_repeats(zip(terms, strict=True), expr)
+    values = tuple(term.value for term in terms if isinstance(term, Const))
+    if not values or len(values) < len(terms):
+        raise ModelError("a variable needs a fixed list of values", expr.span, "write `{sun, rain}` or `1..6`")
+    return EVENT_VALUES if isinstance(values[0], bool) else values

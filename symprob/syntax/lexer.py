@@ -1,0 +1,149 @@
+"""Source text to tokens, each in its canonical spelling. Markup is dropped here."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from symprob.source import Source, Span
+from symprob.syntax.grammar import lark
+from symprob.syntax.latex_text import GREEK, unescape
+
+MACRON, OVERLINE = "\u0304", "\u0305"
+
+_CANONICAL = {
+    "AND": "and", "OR": "or", "NOT": "not", "IN": "in", "MOD": "mod", "PRIME": "'", "BAR": "|", "COMMA": ",",
+    "MINUS": "-", "SETMINUS": "∖", "TIMES": "*", "DOT": "·", "DIVIDE": "/", "POWER": "^", "ARGMAX": "argmax",
+}  # fmt: skip
+_LINKS = {
+    spelling: link
+    for link, spellings in {
+        "=": "==",
+        "!=": r"≠ \ne \neq \not=",
+        "<": r"\lt",
+        ">": r"\gt",
+        "<=": r"≤ ⩽ ≦ \le \leq \leqslant",
+        ">=": r"≥ ⩾ ≧ \ge \geq \geqslant",
+        "≈": r"≃ \approx",
+        "∝": r"\propto",
+        "not in": r"∉ \notin \not\in",
+    }.items()
+    for spelling in spellings.split()
+}
+_BRACKETS = {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}"}
+_COMMAND_NAMES = {"Pr": "P", "varepsilon": "ε", "varphi": "φ", **{name: name for name in ("log", "ln", "min", "max")}}
+_BARRED_LETTERS = re.compile(f"(?:[A-Z][{MACRON}{OVERLINE}]?(?:_?\\d+)?)+|[a-z][{MACRON}{OVERLINE}](?:_?\\w)?\\d*")
+_BARRED_LETTER = re.compile(f"([A-Za-z])([{MACRON}{OVERLINE}]?)((?:_\\w)?\\d*)")
+
+
+@dataclass(slots=True)
+class Token:
+    type: str
+    text: str
+    span: Span
+
+    def touches(self, following: "Token") -> bool:
+        return self.span.end == following.span.start
+
+    def split(self, at: int, first_type: str, second_type: str) -> tuple["Token", "Token"]:
+        source, start, end = self.span
+        middle = min(start + at, end)
+        return (
+            Token(first_type, self.text[:at], Span(source, start, middle)),
+            Token(second_type, self.text[at:], Span(source, middle, end)),
+        )
+
+
+def tokens(source: Source) -> Iterator[Token]:
+    return _without_markup(_spelled(source))
+
+
+@cache
+def _stand_in(character: str) -> str:
+    """One character that lexes as this one should. NFKC over the whole text would turn `P(A)²` into `P(A)2`."""
+    category = unicodedata.category(character)
+    if category.startswith("M") or character in "\u200c\u200d":
+        return "a"  # marks belong to a name, though `\w` leaves them out
+    if category in ("Zs", "Cf"):
+        return " "
+    if category == "Nd":
+        return str(unicodedata.decimal(character))
+    plain = unicodedata.normalize("NFKC", character)
+    is_variant = unicodedata.decomposition(character).startswith(("<wide>", "<font>", "<small>"))
+    return plain if is_variant and len(plain) == 1 else character
+
+
+def _spelled(source: Source) -> Iterator[Token]:
+    text = source.text
+    plain = text if text.isascii() else text.translate({ord(each): _stand_in(each) for each in set(text)})
+    for found in lark().parse_interactive(plain, "start").lexer_thread.lex(None):
+        kind, span = found.type, Span(source, found.start_pos, found.end_pos)
+        if kind == "NAME":
+            yield from _names(span)
+        else:
+            yield _token(kind, found.value, span)
+
+
+def _token(kind: str, text: str, span: Span) -> Token:
+    match kind:
+        case "STRING":
+            text = span.text[1:-1].replace("\xa0", " ")
+            text = re.sub(r'\\(["\\])', r"\1", text) if "\\" in text else text
+        case "LINK":
+            text = _LINKS.get("".join(text.split()), text)
+        case "OPEN" | "CLOSE":
+            text = _BRACKETS.get(text, text)
+        case "NUMBER":
+            text = re.sub(r"[ \\,]", "", text).replace("−", "-").lower()
+        case "LATEX_STRING":
+            kind, text = "STRING", unescape(span.text[len(r"\text{``") : -len("''}")])
+        case "TABLE":
+            text = span.text[3:-3]
+        case "ARROW":
+            text = "<-" if text[0] in "<←⟵" or text in (r"\gets", r"\leftarrow") else "->"
+        case "SERIES":
+            text = "sum" if text.lstrip("\\")[0] in "sSΣ∑" else "prod"
+        case "COMMAND" if name := _COMMAND_NAMES.get(text[1:]) or GREEK.get(text[1:]):
+            kind, text = "NAME", name
+    return Token(kind, _CANONICAL.get(kind, text), span)
+
+
+def _names(span: Span) -> Iterator[Token]:
+    """A name; or for `ĀB`, the letters with their complements."""
+    text = span.text.replace("\\_", "_")
+    if text.isascii():
+        yield Token("NAME", text, span)
+        return
+    text = unicodedata.normalize("NFKC", re.sub("(?<!_)([ᵢⱼₐ-ₜ]+)", r"_\1", text))
+    letters = unicodedata.normalize("NFD", text)
+    if letters.count(OVERLINE) > 1 and letters.isupper():
+        yield Token("LONG_OVERLINE", text, span)
+    elif not letters.isascii() and _BARRED_LETTERS.fullmatch(letters):
+        for letter, bar, index in _BARRED_LETTER.findall(letters):
+            yield Token("NAME", letter + index, span)
+            yield from [Token("PRIME", "'", span)] * len(bar)
+    else:
+        yield Token("NAME", text, span)
+
+
+def _without_markup(spelled: Iterable[Token]) -> Iterator[Token]:
+    braces: list[bool] = []  # for each open bracket, whether it is a wrapper's
+    aligned = 0
+    for token in spelled:
+        match token.type:
+            case "MARKUP":
+                continue
+            case "BEGIN" | "END":
+                aligned = aligned + 1 if token.type == "BEGIN" else max(aligned - 1, 0)
+                continue
+            case "AMPERSAND" if aligned and not any(not wrapper for wrapper in braces):
+                continue
+            case "WRAPPER":
+                braces += [True] * token.text.endswith("{")
+                continue
+            case "OPEN":
+                braces.append(False)
+            case "CLOSE" if braces and braces.pop() and token.text == "}":
+                continue
+        yield token

@@ -1,0 +1,79 @@
+"""Where one statement ends and the next begins."""
+
+from collections.abc import Iterable, Iterator
+
+from symprob import limits
+from symprob.errors import NotationError, SymprobError
+from symprob.syntax.context import opening_keyword
+from symprob.syntax.lexer import Token
+
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
+
+
+def lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
+    """The statements of each line. A line goes on while a bracket is open, and a `check` across its links."""
+    held: list[list[Token]] = []  # a line that ends in a check, which the next line may carry on
+    pending = _bracketed_lines(tokens)
+    while True:
+        try:
+            line = next(pending, None)
+        except SymprobError:
+            yield from [held] if held else []
+            raise
+        if line is None:
+            break
+        if held and _carries_on(held[-1], line[0]):
+            held[-1].extend(line[0])
+            line = held + line[1:]
+        elif held:
+            yield held
+        held = line if opening_keyword(line[-1]) == "CHECK" else []
+        if not held:
+            yield line
+    yield from [held] if held else []
+
+
+def _carries_on(check: list[Token], following: list[Token]) -> bool:
+    start = next((token for token in following if token.type != "AMPERSAND"), following[0])
+    return len(check) == 1 or check[-1].type in _JOINERS or start.type in _JOINERS
+
+
+def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
+    line: list[list[Token]] = [[]]
+    brackets: list[Token] = []
+    try:
+        for token in tokens:
+            if token.type == "NEWLINE":
+                if not brackets and any(line):
+                    yield [statement for statement in line if statement]
+                    line = [[]]
+            elif token.type == "SEMICOLON" and not brackets:
+                line.append([])
+            else:
+                _follow_brackets(token, brackets)
+                line[-1].append(token)
+        if brackets:
+            raise _never_closed(brackets[0])
+    except SymprobError:
+        yield from [whole] if (whole := [statement for statement in line[:-1] if statement]) else []
+        raise
+    if any(line):
+        yield [statement for statement in line if statement]
+
+
+def _follow_brackets(token: Token, brackets: list[Token]) -> None:
+    if token.type == "OPEN":
+        brackets.append(token)
+        limits.require("max_nesting", len(brackets), "this expression", token.span)
+    elif token.type == "CLOSE":
+        if not brackets:
+            raise NotationError(f"this `{token.text}` closes nothing", token.span, "remove it, or open it further left")
+        opened = brackets.pop()
+        if CLOSERS[opened.text] != token.text:
+            message = f"the `{opened.text}` in column {opened.span.column} is closed by `{token.text}`"
+            raise NotationError(message, token.span, f"write `{CLOSERS[opened.text]}`")
+
+
+def _never_closed(opened: Token) -> NotationError:
+    return NotationError(f"this `{opened.text}` is never closed", opened.span, f"add `{CLOSERS[opened.text]}`")

@@ -1,0 +1,78 @@
+"""Source text to statements, one at a time, so that an error keeps the results above it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from lark import UnexpectedToken
+
+from symprob import limits
+from symprob.errors import NotationError, SymprobError
+from symprob.source import Source
+from symprob.syntax import tree
+from symprob.syntax.context import Context, opening_keyword
+from symprob.syntax.grammar import lark
+from symprob.syntax.lexer import Token, tokens
+from symprob.syntax.lines import lines
+from symprob.syntax.slips import misspelt_keyword, refuse_slips, unexpected
+from symprob.syntax.words import read_slashes_as_bars, rejoined
+
+
+def parse(source: Source) -> Iterator[tree.Statement]:
+    for line in lines(tokens(source)):
+        yield from _statements(line, 0)
+
+
+def _statements(line: list[list[Token]], loops: int) -> Iterator[tree.Statement]:
+    for place, words in enumerate(line):
+        colon = _end_of_loop_header(words)
+        if colon is None:
+            yield _statement(words)
+            continue
+        header = _statement(words[:colon])
+        assert isinstance(header, tree.Loop)
+        limits.require("max_nesting", loops + 1, "this loop", header.span)
+        body = tuple(_statements([rest for rest in (words[colon:], *line[place + 1 :]) if rest], loops + 1))
+        if not body:
+            raise NotationError("this loop repeats nothing", header.span, "`for` repeats the rest of its own line")
+        yield replace(header, body=body, span=header.span.to(body[-1].span))
+        return
+
+
+def _end_of_loop_header(words: list[Token]) -> int | None:
+    depth = 0
+    for at, word in enumerate(words if opening_keyword(words) == "FOR" else ()):
+        depth += (word.type == "OPEN") - (word.type == "CLOSE")
+        if word.type == "COLON" and depth == 0:
+            return at + 1
+    return None
+
+
+def _statement(words: list[Token]) -> tree.Statement:
+    span = words[0].span.to(words[-1].span)
+    words = Context(rejoined(words)).settle()
+    if not words:
+        raise NotationError("there is no statement here", span, "remove it")
+    if any(word.type == "DIVIDE" for word in words):
+        read_slashes_as_bars(words)
+    refuse_slips(words)
+    try:
+        statement = _parsed(words)
+    except SymprobError as error:
+        if hint := misspelt_keyword(words):
+            raise NotationError(f"`{words[0].text}` does not start a statement", words[0].span, hint) from error
+        raise
+    return replace(statement, span=span)
+
+
+def _parsed(words: list[Token]) -> tree.Statement:
+    parser: Any = lark().parse_interactive("", "start").parser_state
+    at = 0
+    try:
+        for word in words:
+            parser.feed_token(word)
+            at += 1
+        statement: tree.Statement = parser.feed_token(Token("$END", "", words[-1].span), True)
+    except UnexpectedToken as error:
+        raise unexpected(words, at, error.expected) from None
+    return statement

@@ -1,0 +1,191 @@
+"""A tree back to canonical text or LaTeX. Either parses to the same tree."""
+
+import re
+from collections.abc import Iterable
+from typing import ClassVar
+
+from symprob.syntax import tree
+from symprob.syntax.latex_text import GREEK, escape
+from symprob.syntax.lines import CLOSERS
+
+
+def to_text(node: tree.Node) -> str:
+    return _Text().show(node)
+
+
+def to_latex(node: tree.Node) -> str:
+    return _Latex().show(node)
+
+
+class _Text:
+    spellings: ClassVar[dict[str, str]] = {}
+
+    def show(self, node: tree.Node) -> str:
+        return self.expression(node) if isinstance(node, tree.Expr) else self.statement(node)
+
+    def word(self, word: str) -> str:
+        return self.spellings.get(word, word)
+
+    def listed(self, items: Iterable[tree.Expr], given: tree.Exprs = ()) -> str:
+        return ", ".join(map(self.expression, items)) + (f" {self.word('|')} {self.listed(given)}" if given else "")
+
+    def expression(self, expr: tree.Expr) -> str:
+        show, word = self.expression, self.word
+        match expr:
+            case tree.Number(text):
+                return self.number(text)
+            case tree.Name():
+                return self.name(expr)
+            case tree.Group():
+                return self.group(expr)
+            case tree.Call():
+                return self.call(expr)
+            case tree.Entry(key, weight):
+                return f"{show(key)}: {show(weight)}"
+            case tree.Prefix(operator, operand):
+                return word(operator) + " " * (operator == "not") + show(operand)
+            case tree.Suffix(operator, operand):
+                return show(operand) + operator
+            case tree.Power(base, exponent):
+                return f"{show(base)}^{self.exponent(exponent)}"
+            case tree.Run():
+                return self.run(expr)
+            case tree.Range(first, last):
+                return f"{show(first)}..{' ' * show(last).startswith('.')}{show(last)}"
+            case tree.Conditional(condition, then, otherwise):
+                return f"{word('if')} {show(condition)} {word('then')} {show(then)} {word('else')} {show(otherwise)}"
+            case tree.Over(operator, indices, upper, body):
+                bound = f"^{{{show(upper)}}}" if upper else ""
+                return f"{word(operator)}_{self.indices(indices, upper)}{bound} {show(body)}"
+        raise TypeError(expr)
+
+    def number(self, text: str) -> str:
+        return text
+
+    def name(self, name: tree.Name) -> str:
+        return '"' + re.sub(r'(["\\])', r"\\\1", name.text) + '"' if name.quoted else name.text
+
+    def brackets(self, group: tree.Group) -> str:
+        inside = self.listed(group.items, group.given)
+        return self.word(group.bracket) + inside + self.word(CLOSERS[group.bracket])
+
+    def group(self, group: tree.Group) -> str:
+        return self.brackets(group)
+
+    def call(self, call: tree.Call) -> str:
+        return self.name(call.name) + self.brackets(call.group)
+
+    def exponent(self, exponent: tree.Expr) -> str:
+        return self.expression(exponent)
+
+    def indices(self, indices: tree.Exprs, upper: tree.Expr | None) -> str:
+        shown = self.listed(indices)
+        return shown if re.fullmatch(r"[^\W\d_]\w*", shown) and not upper else f"{{{shown}}}"
+
+    def run(self, run: tree.Run) -> str:
+        parts = [self.expression(run.operands[0])]
+        for at, operator in enumerate(run.operators):
+            is_tight = operator == "/" and all(isinstance(part, tree.Number) for part in run.operands[at : at + 2])
+            parts.append(operator if is_tight or not operator.strip() else f" {self.word(operator)} ")
+            parts.append(self.expression(run.operands[at + 1]))
+        return "".join(parts)
+
+    def statement(self, statement: tree.Node) -> str:
+        show, word, listed = self.show, self.word, self.listed
+        match statement:
+            case tree.Relation(expression):
+                return show(expression)
+            case tree.Independence(left, (), given):
+                return f"{word('independent')} {listed(left, given)}"
+            case tree.Independence(left, right, given):
+                return f"{listed(left)} {word('⊥')} {listed(right, given)}"
+            case tree.Disjoint(events, exhaustive):
+                return f"{word('partition' if exhaustive else 'disjoint')} {listed(events)}"
+            case tree.Edges(layers, arrows):
+                rest = (f" {word(arrow)} {listed(layer)}" for arrow, layer in zip(arrows, layers[1:], strict=True))
+                return listed(layers[0]) + "".join(rest)
+            case tree.Draw(targets, given, urn, distribution):
+                return f"{listed(targets, given)} {word('~')} {word(urn) + ' ' if urn else ''}{show(distribution)}"
+            case tree.Declaration(keyword, names, values):
+                return f"{word(keyword)} {listed(names)}" + (f" {word('in')} {show(values)}" if values else "")
+            case tree.Let(name, definition):
+                return f"{word('let')} {show(name)} = {show(definition)}"
+            case tree.Question(claim, suppositions, explain):
+                supposed = "".join(f" {word('where')} {show(fact)}" for fact in suppositions)
+                return f"{word('explain')} " * explain + show(claim) + supposed + "?"
+            case tree.Check(chain):
+                return f"{word('check')} {show(chain)}"
+            case tree.Loop(index, values, body):
+                return f"{word('for')} {show(index)} {word('in')} {show(values)}: {'; '.join(map(show, body))}"
+            case tree.Load(path):
+                return f"{word('load')} {show(tree.Name(path, True))}"
+            case tree.Data(keyword, target, table, inline, options):
+                parts = [word(keyword), show(target) if target else "", word("from") * (keyword != "data")]
+                parts.append(f'"""{table}"""' if inline else show(tree.Name(table, True)))
+                return " ".join(filter(None, [*parts, options and f"{word('with')} {listed(options)}"]))
+        raise TypeError(statement)
+
+
+_WORDS = "if then else where from with independent disjoint partition counts draws event var param let explain check"
+_COMMANDS = {letter: name for name, letter in GREEK.items()}
+
+
+class _Latex(_Text):
+    spellings: ClassVar[dict[str, str]] = {
+        "|": r"\mid", "not": r"\neg", "and": r"\cap", "or": r"\cup", "U": r"\;U\;", "∖": r"\setminus", "*": r"\times",
+        "·": r"\cdot", "mod": r"\bmod", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto",
+        "in": r"\in", "not in": r"\notin", "⊥": r"\perp", "->": r"\to", "<-": r"\gets", "~": r"\sim", "{": r"\{",
+        "}": r"\}", "sum": r"\sum", "prod": r"\prod", "argmax": r"\arg\max",
+        **{word: rf"\text{{ {escape(word)} }}" for word in (*_WORDS.split(), "for", "load", "data", "learn", "naive_bayes")},
+    }  # fmt: skip
+
+    def number(self, text: str) -> str:
+        return text.replace("%", r"\%")
+
+    def name(self, name: tree.Name) -> str:
+        if name.quoted:
+            return rf"\text{{``{escape(name.text)}''}}"
+        letter, index = name.text[0], name.text[1:]
+        if (letter.isascii() or letter in _COMMANDS) and (not index or (index.isdecimal() and index.isascii())):
+            return (f"\\{_COMMANDS[letter]} " if letter in _COMMANDS else letter) + (f"_{{{index}}}" if index else "")
+        return rf"\text{{{escape(name.text)}}}"
+
+    def group(self, group: tree.Group) -> str:
+        match group:
+            case tree.Group("(", (tree.Product(parts, ("/",)),), ()):
+                top, bottom = (part.items[0] if isinstance(part, tree.Group) else part for part in parts)
+                if tree.fraction(top, bottom) == group and not isinstance(top, tree.Entry) | isinstance(
+                    bottom, tree.Entry
+                ):
+                    return rf"\frac{{{self.expression(top)}}}{{{self.expression(bottom)}}}"
+        return self.brackets(group)
+
+    def call(self, call: tree.Call) -> str:
+        match call:
+            case tree.Call(tree.Name("sqrt", False), tree.Group("(", (inner,), ())) if _is_bare(inner):
+                return rf"\sqrt{{{self.expression(inner)}}}"
+            case tree.Call(tree.Name("C", False), tree.Group("(", (n, k), ())) if _is_bare(n) and _is_bare(k):
+                return rf"\binom{{{self.expression(n)}}}{{{self.expression(k)}}}"
+            case tree.Call(tree.Name("log" | "min" | "max" as function, False), group):
+                return f"\\{function}{self.brackets(group)}"
+        return super().call(call)
+
+    def exponent(self, exponent: tree.Expr) -> str:
+        inner = tree.lone(exponent)
+        return f"{{{self.brackets(inner) if isinstance(inner, tree.Group) else self.expression(inner)}}}"
+
+    def indices(self, indices: tree.Exprs, upper: tree.Expr | None) -> str:
+        return f"{{{self.listed(indices)}}}"
+
+    def run(self, run: tree.Run) -> str:
+        parts = [self.expression(run.operands[0])]
+        for operator, operand in zip(run.operators, run.operands[1:], strict=True):
+            shown = self.expression(operand)
+            if isinstance(operand, tree.Group) and operator == " " and parts[-1][-1] in "0123456789%":
+                shown = self.brackets(operand)  # `2\frac{1}{2}` would be a mixed number
+            parts += [{"": "", " ": r" \, "}.get(operator, f" {self.word(operator)} "), shown]
+        return "".join(parts)
+
+
+def _is_bare(expr: tree.Expr) -> bool:
+    return not isinstance(expr, tree.Group | tree.Entry)

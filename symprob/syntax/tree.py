@@ -1,0 +1,253 @@
+"""The syntax tree. Every spelling of a thing gives the same node, and spans take no part in equality."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from symprob.source import NOWHERE, Span
+
+
+@dataclass(frozen=True)
+class Node:
+    span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
+
+
+class Expr(Node):
+    pass
+
+
+Exprs: TypeAlias = tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Number(Expr):
+    """Kept as written, since `0.50` says more than `0.5`."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Name(Expr):
+    text: str
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class Group(Expr):
+    """Brackets, with what stands before and after a bar: `(a + b)`, `{sun, rain}`, `(A, B | C)`."""
+
+    bracket: str
+    items: Exprs
+    given: Exprs = ()
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """A name before brackets: `P(A)`, `X[3]` or `p(1 - p)`."""
+
+    name: Name
+    group: Group
+
+
+@dataclass(frozen=True)
+class Entry(Expr):
+    key: Expr
+    weight: Expr
+
+
+@dataclass(frozen=True)
+class Prefix(Expr):
+    operator: str  # + - not
+    operand: Expr
+
+
+@dataclass(frozen=True)
+class Suffix(Expr):
+    operator: str  # ' !
+    operand: Expr
+
+
+@dataclass(frozen=True)
+class Power(Expr):
+    base: Expr
+    exponent: Expr
+
+
+@dataclass(frozen=True)
+class Run(Expr):
+    """Operands at one level of binding, with an operator between each two. Flat, so that length costs no depth."""
+
+    operands: Exprs
+    operators: tuple[str, ...]
+
+
+class Product(Run):
+    """Operators are `*`, `·`, `/`, `mod`, a space, or nothing between a number and a letter."""
+
+
+class Sum(Run):
+    """Operators are `+`, `-` and `∖`."""
+
+
+class Comparison(Run):
+    """Operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `≈`, `∝`, `in` and `not in`."""
+
+
+class Conjunction(Run):
+    pass
+
+
+class Disjunction(Run):
+    """Operators are `or` and `U`, which is also a name."""
+
+
+@dataclass(frozen=True)
+class Range(Expr):
+    first: Expr
+    last: Expr
+
+
+@dataclass(frozen=True)
+class Conditional(Expr):
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(frozen=True)
+class Over(Expr):
+    operator: str  # sum prod argmax
+    indices: Exprs
+    upper: Expr | None
+    body: Expr
+
+
+class Statement(Node):
+    pass
+
+
+@dataclass(frozen=True)
+class Relation(Statement):
+    """An expression as a statement. As a fact it is an equation or an inequality."""
+
+    expression: Expr
+
+
+@dataclass(frozen=True)
+class Independence(Statement):
+    """`X ⊥ Y, W | Z`; with no right side, `independent A, B, C`."""
+
+    left: Exprs
+    right: Exprs
+    given: Exprs
+
+
+@dataclass(frozen=True)
+class Disjoint(Statement):
+    events: Exprs
+    exhaustive: bool
+
+
+@dataclass(frozen=True)
+class Edges(Statement):
+    layers: tuple[Exprs, ...]
+    arrows: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Draw(Statement):
+    targets: Exprs
+    given: Exprs
+    urn: str  # counts, draws, or empty
+    distribution: Expr
+
+
+@dataclass(frozen=True)
+class Declaration(Statement):
+    keyword: Literal["event", "var", "param"]
+    names: Exprs
+    values: Expr | None
+
+
+@dataclass(frozen=True)
+class Let(Statement):
+    name: Expr
+    definition: Expr
+
+
+@dataclass(frozen=True)
+class Question(Statement):
+    claim: Statement
+    suppositions: tuple[Statement, ...] = ()
+    explain: bool = False
+
+
+@dataclass(frozen=True)
+class Check(Statement):
+    chain: Comparison
+
+
+@dataclass(frozen=True)
+class Loop(Statement):
+    index: Name
+    values: Expr
+    body: tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Load(Statement):
+    path: str
+
+
+@dataclass(frozen=True)
+class Data(Statement):
+    keyword: str  # data learn naive_bayes
+    target: Expr | None
+    table: str
+    inline: bool
+    options: Exprs
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Every node under `root`, in the order written."""
+    pending: list[object] = [root]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Node):
+            yield part
+            pending.extend(value for name, value in reversed(vars(part).items()) if name != "span")
+        elif isinstance(part, tuple):
+            pending.extend(reversed(part))
+
+
+def lone(expr: Expr) -> Expr:
+    """The expression without any brackets that merely surround it."""
+    while isinstance(expr, Group) and len(expr.items) == 1 and not expr.given and not isinstance(expr.items[0], Entry):
+        expr = expr.items[0]
+    return expr
+
+
+def bracketed(expr: Expr) -> Group:
+    return Group("(", (expr,), span=expr.span)
+
+
+def stands_in_a_fraction(expr: Expr) -> bool:
+    """Whether `a / b` needs no brackets round this part, whatever its names stand for."""
+    match expr:
+        case Number() | Call(Name("P", False)):
+            return True
+        case Name(text, quoted):
+            return quoted or len(text) == 1
+    return False
+
+
+def fraction(top: Expr, bottom: Expr, span: Span = NOWHERE) -> Group:
+    """What `\\frac` stands for."""
+    parts = tuple(part if stands_in_a_fraction(part) else bracketed(part) for part in (top, bottom))
+    return Group("(", (Product(parts, ("/",), span=span),), span=span)
+
+
+def power(base: Expr, exponent: Expr, span: Span = NOWHERE) -> Power:
+    exponent = lone(exponent)
+    plain = isinstance(exponent, Number) or (isinstance(exponent, Name) and len(exponent.text) == 1)
+    return Power(base, exponent if plain or isinstance(exponent, Group) else bracketed(exponent), span=span)

@@ -1,0 +1,99 @@
+"""Joins and splits tokens where the lexer's idea of a word is not the writer's: `X_{3}`, `\\frac13`, `A^cB`."""
+
+import re
+
+from symprob.syntax.lexer import Token
+
+_PROBABILITY = frozenset(["P", "Pr", "PR", "pr", "p", "Prob"])
+
+
+def rejoined(tokens: list[Token]) -> list[Token]:
+    words: list[Token] = []
+    pending = tokens[::-1]
+    while pending:
+        token = pending.pop()
+        match token.type:
+            case "SUBSCRIPT" if words and words[-1].type == "NAME" and (index := _take_plain_index(pending)):
+                token = _subscripted(words.pop(), *index)
+            case "SERIES" | "ARGMAX" if _is_a_name(token, pending):
+                last = pending.pop()
+                token = Token("NAME", token.span.text + last.text, token.span.to(last.span))
+            case "FRAC" | "BINOM":
+                _split_arguments(pending)
+            case "NAME" if words and (at := _glued_at(words[-1], token, pending)):
+                token, rest = token.split(at, "NAME", "NAME")
+                pending.append(rest)
+        words.append(token)
+    return words
+
+
+def _take_plain_index(pending: list[Token]) -> tuple[Token, Token] | None:
+    if len(pending) < 3 or pending[-1].text != "{" or pending[-3].text != "}" or pending[-1].type != "OPEN":
+        return None
+    index, close = pending[-2], pending[-3]
+    if not (index.type == "NAME" or (index.type == "NUMBER" and index.text.isdecimal())):
+        return None
+    del pending[-3:]
+    return index, close
+
+
+def subscripted_name(base: str, index: str) -> str:
+    return base + index if index.isdecimal() and not base[-1:].isdecimal() else f"{base}_{index}"
+
+
+def _subscripted(base: Token, index: Token, close: Token) -> Token:
+    return Token("NAME", subscripted_name(base.text, index.text), base.span.to(close.span))
+
+
+def _is_a_name(series: Token, pending: list[Token]) -> bool:
+    """`sum_total` with nothing to sum, or `Sum_2`."""
+    if not pending or not series.touches(pending[-1]) or not re.fullmatch(r"\w+", series.span.text):
+        return False
+    if pending[-1].type == "NUMBER":
+        return pending[-1].text.isdecimal()
+    following = pending[-2] if len(pending) > 1 else None
+    ends = ("LINK", "IN", "CLOSE", "COMMA", "BAR", "TILDE", "ARROW", "PERP", "QUESTION", "AND", "OR", "COLON", "PLUS")
+    if following is None or following.type in (*ends, "TIMES", "DIVIDE"):
+        return pending[-1].type == "NAME"
+    return pending[-1].type == "NAME" and following.type == "NAME" and following.text in ("in", "and", "or", "given")
+
+
+def _split_arguments(pending: list[Token]) -> None:
+    """Without braces, LaTeX gives a command one character for each argument."""
+    for place in (1, 2):
+        if len(pending) < place or pending[-place].type not in ("NUMBER", "NAME"):
+            return
+        argument = pending[-place]
+        if len(argument.text) > 1 and argument.text.isalnum() and argument.span.text == argument.text:
+            rest = "NUMBER" if argument.text[1:].isdecimal() else "NAME"
+            at = len(pending) - place
+            pending[at : at + 1] = reversed(argument.split(1, argument.type, rest))
+
+
+def _glued_at(before: Token, name: Token, pending: list[Token]) -> int:
+    """Where to cut `cB` in `A^cB`, `yP` in `\\sum_yP(y)` and `xP` in `P(A)xP(B)`; or 0."""
+    if before.type == "POWER" and re.fullmatch(r"c[A-Z]\w*", name.text):
+        return 1
+    called = bool(pending) and pending[-1].type == "OPEN" and re.fullmatch("[a-z]P", name.text)
+    return 1 if called and (before.type in ("SERIES", "ARGMAX") or (before.type, name.text) == ("CLOSE", "xP")) else 0
+
+
+def is_probability(name: str) -> bool:
+    return name in _PROBABILITY
+
+
+def read_slashes_as_bars(tokens: list[Token]) -> None:
+    """A lone `/` in a `P( )` that has no bar and no comparison means "given"."""
+    open_groups: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.type == "OPEN":
+            open_groups.append([])
+        elif token.type == "CLOSE" and len(open_groups) > 1:
+            inside, before = open_groups.pop(), open_groups[-1][-1:]
+            slashes = [each for each in inside if each.type == "DIVIDE"]
+            plain = len(slashes) == 1 and not any(each.type in ("BAR", "LINK", "IN", "NUMBER") for each in inside)
+            if plain and before and before[0].type == "CALLED" and is_probability(before[0].text):
+                slashes[0].type = "BAR"
+            open_groups[-1].append(token)
+        else:
+            open_groups[-1].append(token)
