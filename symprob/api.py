@@ -29,7 +29,7 @@ class Model:
 
     def ask(self, question: str) -> Any:
         """The answer to one question. Nothing in the text changes the model."""
-        with self._runner.for_now():
+        with self._runner.workspace.for_now():
             answers = self.run(question)
         if len(answers) != 1:
             hint = "end a claim with `?`" if not answers else "`run` takes several"
@@ -55,7 +55,8 @@ class Model:
 
         from symprob.graph.separation import dependency_graph
 
-        return networkx.freeze(dependency_graph({node: list(its) for node, its in self._runner.model.parents.items()}))
+        parents = self._runner.workspace.model.parents
+        return networkx.freeze(dependency_graph({node: list(its) for node, its in parents.items()}))
 
 
 def load(path: str | PathLike[str], *, limits: Limits | None = None) -> Model:

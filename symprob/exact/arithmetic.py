@@ -97,7 +97,7 @@ def power(base: Number, exponent: Number) -> Number:
 def _allow_power(base: Number, exponent: Number) -> None:
     size = max(abs(base.numerator), base.denominator) if is_rational(base) else 2
     if size > 1:
-        _allow_digits(int(abs(exponent) * Fraction(math.log10(size))))
+        _allow_digits(abs(int(exponent * Fraction(math.log10(size)))))
 
 
 def square_root(number: Number) -> Number:

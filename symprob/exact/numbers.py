@@ -1,4 +1,4 @@
-"""Exact numbers to and from text. Python's own conversions are quadratic and stop at 4,300 digits, so GMP does those."""
+"""Exact numbers to and from text. Python's conversions are quadratic and stop at 4,300 digits, so GMP helps."""
 
 import math
 import numbers

@@ -23,9 +23,9 @@ from symprob.model.terms import (
     Value,
     all_of,
     any_of,
+    conjuncts,
     free_symbols,
     op,
-    walk,
     with_values,
 )
 from symprob.model.wording import text_of
@@ -68,12 +68,8 @@ def _relation(evaluator: Evaluator, formula: Term) -> Finding:
 
 
 def _sides(evaluator: Evaluator, formula: Term) -> str:
-    links = (part for part in walk(formula, stop=(Prob,)) if isinstance(part, Op) and part.operator in LINKS)
-    first = next(links, None)
-    sides = {text_of(side): shown(evaluator.value(side, {})) for side in (first.operands if first else ())}
-    for link in links if isinstance(formula, Op) and formula.operator == "and" else ():
-        if link in formula.operands:  # type: ignore[attr-defined]
-            sides |= {text_of(side): shown(evaluator.value(side, {})) for side in link.operands}
+    links = (part for part in conjuncts(formula) if isinstance(part, Op) and part.operator in LINKS)
+    sides = {text_of(side): shown(evaluator.value(side, {})) for link in links for side in link.operands}
     return " and ".join(f"{text} = {value}" for text, value in sides.items() if text != value) or "by arithmetic"
 
 

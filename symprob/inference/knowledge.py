@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 from symprob import limits
 from symprob.exact.arithmetic import is_rational
@@ -180,7 +180,7 @@ class Knowledge:
 def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
     """`P(A) = P(B) = 1/4` says that each is 1/4."""
     pairs = [part.operands for part in parts if isinstance(part, Op) and part.operator == "="]
-    is_a_chain = len(pairs) == len(parts) and all(a[1] == b[0] for a, b in zip(pairs, pairs[1:], strict=False))
+    is_a_chain = len(pairs) == len(parts) and all(a[1] == b[0] for a, b in pairwise(pairs))
     for chain in [[pairs[0][0], *(right for _, right in pairs)]] if is_a_chain and pairs else []:
         numbers = [side for side in chain if not has_probability(side)]
         common = next((side for side in numbers if isinstance(fold(side, {}), Const)), numbers[-1] if numbers else None)
@@ -193,20 +193,16 @@ def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
 
 def _stated_parameters(claims: Sequence[Constraint]) -> dict[str, Value]:
     """The parameters that facts such as `p = 1/3` and `q = 1 - p` set."""
-    equations = [
-        sides
-        for claim in claims
-        if isinstance(claim.claim, Relation)
-        and isinstance(formula := claim.claim.formula, Op)
-        and formula.operator == "="
-        for sides in (formula.operands, formula.operands[::-1])
-        if isinstance(sides[0], Param)
-    ]
+    definitions = []
+    for constraint in claims:
+        match constraint.claim:
+            case Relation(Op("=", sides)):
+                definitions += [(a.name, b) for a, b in (sides, sides[::-1]) if isinstance(a, Param)]
     known: dict[str, Value] = {}
     count = -1
     while count < len(known):
         count = len(known)
-        for parameter, definition in equations:
+        for name, definition in definitions:
             if isinstance(value := fold(definition, known), Const) and is_rational(value.value):
-                known.setdefault(parameter.name, value.value)  # type: ignore[attr-defined]
+                known.setdefault(name, value.value)
     return known

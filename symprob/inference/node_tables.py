@@ -18,6 +18,7 @@ from symprob.model.terms import (
     Const,
     Op,
     Prob,
+    Ref,
     Term,
     Value,
     conjuncts,
@@ -76,9 +77,9 @@ def _allowed(model: Stated, event: Term) -> tuple[str, list[Value]] | None:
     names = mentioned(event)
     if len(names) != 1 or has_probability(event) or parameters_in(event):
         return None
-    if isinstance(event, Op) and event.operator == "=" and isinstance(value := event.operands[1], Const):
-        if not isinstance(event.operands[0], Op) and value.value in model.variables[names[0]].positions:
-            return names[0], [value.value]
+    match event:
+        case Op("=", (Ref(name), Const(value))) if value in model.variables[name].positions:
+            return name, [value]
     results = {value: outcome_of(event, {names[0]: value}) for value in model.values(names[0])}
     return None if UNDEFINED in results.values() else (names[0], [value for value, holds in results.items() if holds])
 

@@ -1,4 +1,4 @@
-"""The value of a quantity, from the tables. Raises `NoValue` where it is undefined, and `Unsettled` where they fall short."""
+"""A quantity's value from the tables. Raises `NoValue` where it is undefined, `Unsettled` where they fall short."""
 
 import math
 from collections.abc import Mapping, Sequence

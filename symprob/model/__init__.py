@@ -1,1 +1,1 @@
-"""What has been stated: variables, the graph and the facts, with every name resolved. Nothing here computes a probability."""
+"""What has been stated: variables, the graph and the facts, with every name resolved."""

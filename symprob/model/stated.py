@@ -1,7 +1,6 @@
 """The stated model. It only grows, and any change can be rolled back."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 from symprob.errors import ModelError
 from symprob.model.circuit import Circuit
@@ -31,15 +30,6 @@ class Stated:
         if self.journal.mark() > mark:
             self.journal.roll_back(mark)
             self.circuit = Circuit(self.variables)
-
-    @contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
-        mark = self.journal.mark()
-        try:
-            yield
-        except BaseException:
-            self.roll_back(mark)
-            raise
 
     def put_variable(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)

@@ -11,6 +11,7 @@ from symprob.model.terms import (
     Moment,
     Op,
     Prob,
+    Ref,
     Term,
     all_of,
     free_symbols,
@@ -137,9 +138,8 @@ def events(scope: Scope, items: tree.Exprs) -> Term:
 def plain_event(scope: Scope, expr: tree.Expr) -> Term:
     """An event that is not a bare variable standing for each of its values."""
     term = scope.event(expr)
-    variable = bare_variable(term)
-    symbol = term.operands[1] if variable and isinstance(term, Op) else None
-    if isinstance(symbol, Each) and symbol.written == variable and symbol not in scope.bound.values():
-        if scope.model.variables[symbol.variable].kind is not Kind.EVENT:
-            raise NotationError(f"`{variable}` is not an event", expr.span, f"say which value: `{variable} = …`")
+    match term:
+        case Op("=", (Ref(name), Each(written=written) as symbol)) if bare_variable(term) == name == written:
+            if symbol not in scope.bound.values() and scope.model.variables[name].kind is not Kind.EVENT:
+                raise NotationError(f"`{name}` is not an event", expr.span, f"say which value: `{name} = …`")
     return term

@@ -92,20 +92,14 @@ def _member(scope: Scope, expr: tree.Expr) -> Term:
     """A variable, an event or a random number. A bare name is not settled as an event by this."""
     name = plain_name(scope, expr)
     if name is None or name.text in scope.bound or run_together(scope, name):
-        is_arithmetic = isinstance(expr, tree.Sum | tree.Product) and any(
-            isinstance(node, tree.Name)
-            and exactly(scope, node) in scope.model.variables
-            and scope.model.variables[exactly(scope, node) or ""].kind is Kind.NUMBER
-            for node in tree.walk(expr)
-        )
-        term = scope.resolve(expr, Want.ANY if is_arithmetic or isinstance(expr, tree.Group) else Want.EVENT)
+        is_open = isinstance(expr, tree.Sum | tree.Product | tree.Group | tree.Power | tree.Call)
+        term = scope.resolve(expr, Want.ANY if is_open else Want.EVENT)
     elif scope.may_create and not is_known(scope, name):
         term = newcomers.new_event(scope, name, Want.EVENT)
         scope.model.put_variable(Variable(term.name, Kind.EVENT, EVENT_VALUES, Origin.PROVISIONAL, name.span))
     else:
-        may_create, scope.may_create = scope.may_create, False
-        term = resolve_name(scope, name, Want.ANY)
-        scope.may_create = may_create
+        with scope.known_names_only():
+            term = resolve_name(scope, name, Want.ANY)
     if variable := bare_variable(term):
         return Ref(variable)
     if not mentioned(term) or free_symbols(term):

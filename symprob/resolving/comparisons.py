@@ -7,7 +7,16 @@ from symprob.model.operations import fold
 from symprob.model.terms import ONE, ZERO, Const, Each, Op, Ref, Term, all_of, is_random, op
 from symprob.model.variables import Kind
 from symprob.resolving.lists import numbers_in, plain_name
-from symprob.resolving.lookup import each_value, exactly, is_known, not_a_value, run_together, value_of, variable_named
+from symprob.resolving.lookup import (
+    each_value,
+    exactly,
+    is_known,
+    not_a_value,
+    run_together,
+    value_of,
+    variable_named,
+    without_primes,
+)
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 
@@ -65,9 +74,9 @@ def _subject(scope: Scope, expr: tree.Expr) -> Term:
     bound = scope.bound.get(name.text) if name else None
     if isinstance(bound, Each) and name and name.text == bound.variable and scope.place is Place.INSIDE:
         return Ref(bound.variable)
-    if name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text):
-        if variable := variable_named(scope, name):  # `y = y` with a value y: the left is the variable
-            return scope.resolve(tree.Name(variable, True, span=name.span), Want.ANY)
+    is_also_a_value = name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text)
+    if name and is_also_a_value and (variable := variable_named(scope, name)):  # in `y = y`, the left is the variable
+        return scope.resolve(tree.Name(variable, True, span=name.span), Want.ANY)
     return scope.resolve(expr, Want.ANY if name else Want.NUMBER)
 
 
@@ -115,13 +124,10 @@ def _by_rule_two(scope: Scope, variable: str, name: tree.Name) -> Term:
 
 def _second_name(scope: Scope, variable: str, expr: tree.Suffix) -> Each | None:
     """The `y'` of `P(Y = y')`."""
-    inner, copy = expr, 0
-    while isinstance(inner, tree.Suffix) and inner.operator == "'":
-        inner, copy = inner.operand, copy + 1  # type: ignore[assignment]
-    is_a_symbol = (
-        isinstance(inner, tree.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable
-    )
-    return each_value(scope, variable, inner.text, copy) if is_a_symbol and copy else None  # type: ignore[attr-defined]
+    inner, copy = without_primes(expr)
+    if copy and isinstance(inner, tree.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable:
+        return each_value(scope, variable, inner.text, copy)
+    return None
 
 
 def _free_side(scope: Scope, subject: Term, expr: tree.Expr, name: tree.Name | None) -> Term:

@@ -25,23 +25,18 @@ def declare(scope: Scope, statement: tree.Declaration) -> None:
     kind = kind_of(values) if values else Kind.OPEN
     for name in names_in(scope, statement.names):
         if statement.keyword == "param":
-            _refuse_taken(scope, name, Origin.LET)
+            _refuse_taken(scope, name, unless_provisional=False)
             newcomers.new_parameter(scope, name, implied=False)
         else:
-            text = _refuse_taken(scope, name, Origin.PROVISIONAL) or newcomers_name(scope, name)
+            text = _refuse_taken(scope, name, unless_provisional=True) or newcomers.admit(scope, name, implied=False)
             scope.model.put_variable(Variable(text, kind, values, Origin.DECLARED, name.span))
 
 
-def newcomers_name(scope: Scope, name: tree.Name) -> str:
-    """A declaration says that `A` is a name of its own, but an `AB` above would still have been misread."""
-    return newcomers.admit(scope, name, implied=False)
-
-
-def _refuse_taken(scope: Scope, name: tree.Name, free: Origin) -> str | None:
+def _refuse_taken(scope: Scope, name: tree.Name, unless_provisional: bool) -> str | None:
     """The known name, if it is one that may still be declared."""
     known = exactly(scope, name)
     variable = scope.model.variables.get(known or "")
-    if known is None or (variable and variable.origin is free is Origin.PROVISIONAL):
+    if known is None or (unless_provisional and variable and variable.origin is Origin.PROVISIONAL):
         return known
     where = f", since line {variable.span.line}" if variable else ""
     raise ModelError(f"`{name.text}` is already in use{where}", name.span, "declare a name once, before its first use")
@@ -52,25 +47,17 @@ def let(scope: Scope, statement: tree.Let) -> None:
     if len(names) != 1:
         raise NotationError("`let` defines one name", statement.name.span, "write `for i in 1..3: let X[i] = …`")
     with scope.at(Place.LET):
-        term = scope.resolve(statement.definition, Want.ANY if not _is_logic(statement.definition) else Want.EVENT)
+        term = scope.resolve(statement.definition, Want.ANY)
     if symbols := free_symbols(term):
         variable = symbols[0].variable
         raise NotationError(f"`{variable}` needs a value here", statement.definition.span, f"write `{variable} = …`")
-    known = _refuse_taken(scope, names[0], Origin.PROVISIONAL)
-    if known:
-        raise ModelError(
-            f"`{known}` was used above as a variable of its own", names[0].span, "move the `let` above that"
-        )
-    text = newcomers_name(scope, names[0])
+    _refuse_taken(scope, names[0], unless_provisional=False)
+    text = newcomers.admit(scope, names[0], implied=False)
     if not is_random(term) and scope.kind(term) is Kind.NUMBER:
         value = fold(term, {})
         scope.names.put_quantity(Named(text, value if isinstance(value, Const) else term))
     else:
         _let_variable(scope, text, scope.filled_in(term, statement.definition, keep_parameters=False), names[0].span)
-
-
-def _is_logic(expr: tree.Expr) -> bool:
-    return isinstance(expr, tree.Group) and len(expr.items) > 1
 
 
 def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None:
@@ -86,7 +73,7 @@ def _node(scope: Scope, name: tree.Name) -> str:
     if known is None:
         if alike := scope.names.variables_in_any_case(name.text):
             scope.notes.append(f"`{name.text}` is a new variable, not the same as `{alike[0]}`")
-        known = newcomers_name(scope, name)
+        known = newcomers.admit(scope, name, implied=False)
         scope.model.put_variable(Variable(known, Kind.EVENT, EVENT_VALUES, Origin.PROVISIONAL, name.span))
     if known not in scope.model.variables:
         raise NamingError(f"`{name.text}` is a number, and an edge joins variables", name.span, "rename one of them")
@@ -94,7 +81,8 @@ def _node(scope: Scope, name: tree.Name) -> str:
 
 
 def edges(scope: Scope, statement: tree.Edges) -> None:
-    model, pairs = scope.model, []
+    model = scope.model
+    pairs: list[tuple[str, str]] = []
     layers = [[_node(scope, name) for name in names_in(scope, layer)] for layer in statement.layers]
     for left, arrow, right in zip(layers, statement.arrows, layers[1:], strict=False):
         limits.require("max_values", len(left) * len(right), "this list of edges", statement.span)

@@ -47,10 +47,8 @@ def _blocks(scope: Scope, statement: tree.Draw, from_urn: bool) -> list[list[tre
 
 def _condition(scope: Scope, given: tree.Exprs) -> tuple[Term, tuple[str, ...]]:
     """The condition and the variables in it. `| X` and `| X = x` hold for each value."""
-    may_create, scope.may_create = scope.may_create, False
-    with scope.at(Place.INSIDE):
+    with scope.at(Place.INSIDE), scope.known_names_only():
         event = calls.events(scope, given)
-    scope.may_create = may_create
     for name in mentioned(event):
         newcomers.settle(scope, name)
     parts = [scope.filled_in(part, given[0], False) for part in conjuncts(event) if not bare_variable(part)]

@@ -7,7 +7,7 @@ from symprob.model.variables import Kind
 from symprob.resolving import calls
 from symprob.resolving.comparisons import comparison, labelled
 from symprob.resolving.lists import is_member, member_name
-from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named
+from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named, without_primes
 from symprob.resolving.products import pieces, product
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
@@ -20,9 +20,9 @@ class Resolver(Scope):
         try:
             if isinstance(expr, tree.Product):
                 parts = (pieces(self, operand, want) for operand in expr.operands)
-                return product(self, expr, list(zip(("*", *expr.operators), parts, strict=True)), want)
+                return product(self, list(zip(("*", *expr.operators), parts, strict=True)), want)
             if len(split := pieces(self, expr, want)) > 1:
-                return product(self, expr, [("*", split)], want)
+                return product(self, [("*", split)], want)
             return self._whole(expr, want)
         except SymprobError as error:
             error.span = error.span or expr.span
@@ -99,18 +99,15 @@ class Resolver(Scope):
 
     def _second_name(self, expr: tree.Suffix, want: Want) -> Term | None:
         """`y'` is a second name for the values of Y, where `A'` is a complement."""
-        inner: tree.Expr = expr
-        copy = 0
-        while isinstance(inner, tree.Suffix) and inner.operator == "'":
-            inner, copy = inner.operand, copy + 1
+        inner, copy = without_primes(expr)
         if not isinstance(inner, tree.Name):
             return None
         if isinstance(bound := self.bound.get(inner.text + "'" * copy), Const | Each):
             return bound_term(self, bound, want)
-        variable = None if exactly(self, inner) else variable_named(self, inner)
-        if variable and self.model.variables[variable].kind is not Kind.EVENT and self.place is Place.INSIDE:
-            if not self.names.values_in_any_case(inner.text):
-                return bound_term(self, each_value(self, variable, inner.text, copy), want)
+        is_taken = exactly(self, inner) or self.names.values_in_any_case(inner.text) or self.place is not Place.INSIDE
+        variable = None if is_taken else variable_named(self, inner)
+        if variable and self.model.variables[variable].kind is not Kind.EVENT:
+            return bound_term(self, each_value(self, variable, inner.text, copy), want)
         return None
 
     def _sum(self, expr: tree.Sum, want: Want) -> Term:

@@ -10,7 +10,7 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.draws import whole_numbers
 from symprob.model.names import member
 from symprob.model.terms import Const
-from symprob.resolving.lookup import is_integer_text, spelled_out
+from symprob.resolving.lookup import spelled_out
 from symprob.resolving.scope import Place, Scope
 from symprob.syntax import tree
 
@@ -32,7 +32,7 @@ def is_member(scope: Scope, call: tree.Call) -> bool:
 def _may_be_in_an_index(scope: Scope, node: tree.Node, family: str) -> bool:
     match node:
         case tree.Number(text):
-            return is_integer_text(text)
+            return text.isdecimal()
         case tree.Name(text):
             is_a_number = text in scope.names.quantities and family not in scope.names.quantities
             return isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE)
@@ -65,12 +65,8 @@ def _index(scope: Scope, expr: tree.Expr) -> int:
 
 
 def known_whole_number(scope: Scope, expr: tree.Expr) -> int:
-    may_create, scope.may_create = scope.may_create, False
-    try:
-        with scope.at(Place.LAW):
-            return scope.whole_number(expr)
-    finally:
-        scope.may_create = may_create
+    with scope.at(Place.LAW), scope.known_names_only():
+        return scope.whole_number(expr)
 
 
 def numbers_in(scope: Scope, span: tree.Range) -> range:

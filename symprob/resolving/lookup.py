@@ -1,7 +1,5 @@
 """What a name stands for: the numbered rules of the language reference, in order."""
 
-import re
-
 from symprob.errors import NamingError, NotationError, closest
 from symprob.model.names import canonical, member
 from symprob.model.terms import Const, Each, Op, Ref, Term, Value, op
@@ -62,16 +60,9 @@ def label_term(scope: Scope, value: Value) -> Const:
 
 def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Each:
     symbol = Each(variable, copy, written)
-    bound = next(
-        (
-            each
-            for each in scope.bound.values()
-            if isinstance(each, Each) and each.variable == variable and each.copy == copy
-        ),
-        None,
-    )
-    if bound is not None:
-        return bound
+    for bound in scope.bound.values():
+        if isinstance(bound, Each) and (bound.variable, bound.copy) == (variable, copy):
+            return bound
     if written != variable and not copy:
         scope.symbols[written] = symbol
     return symbol
@@ -114,17 +105,8 @@ def _variable(scope: Scope, variable: str, name: tree.Name, want: Want) -> Term:
     newcomers.settle(scope, variable)
     if is_event or want is not Want.EVENT:
         return Ref(variable)
-    return op(
-        "=",
-        Ref(variable),
-        each_value(
-            scope,
-            variable,
-            name.text
-            if name.text != variable and name.text.islower() and canonical(name.text) != canonical(variable)
-            else variable,
-        ),
-    )
+    written = variable if canonical(name.text) == canonical(variable) else name.text
+    return op("=", Ref(variable), each_value(scope, variable, written))
 
 
 def _value_or_other_case(scope: Scope, name: tree.Name, want: Want) -> Term | None:
@@ -213,5 +195,8 @@ def bare_variable(term: Term) -> str | None:
     return None
 
 
-def is_integer_text(text: str) -> bool:
-    return re.fullmatch("[0-9]+", text) is not None
+def without_primes(expr: tree.Expr) -> tuple[tree.Expr, int]:
+    primes = 0
+    while isinstance(expr, tree.Suffix) and expr.operator == "'":
+        expr, primes = expr.operand, primes + 1
+    return expr, primes

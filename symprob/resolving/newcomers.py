@@ -57,7 +57,8 @@ def admit(scope: Scope, name: tree.Name, implied: bool) -> str:
         raise NamingError("a name cannot be empty", name.span, "put something between the quotes")
     for earlier in scope.names.run_together.get(text, ()):
         if all(canonical(part) == text or scope.names.spelled(part) for part in _parts(earlier)):
-            hint = f"declare `event {', '.join(dict.fromkeys(_parts(earlier)))}` first, or `event {earlier}` if it is one name"
+            parts = ", ".join(dict.fromkeys(_parts(earlier)))
+            hint = f"declare `event {parts}` first, or `event {earlier}` if it is one name"
             raise NamingError(
                 f"`{earlier}` above was read as one name, but with `{text}` it would not be", name.span, hint
             )

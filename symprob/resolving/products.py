@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from symprob.errors import NamingError, NotationError
-from symprob.model.terms import ONE, Op, Term, all_of, joined, op
+from symprob.model.terms import ONE, Term, all_of, joined, op
 from symprob.model.variables import Kind
 from symprob.resolving.calls import is_function
 from symprob.resolving.lists import is_member
 from symprob.resolving.lookup import is_known, run_together, spelled_out
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
+from symprob.syntax.printer import to_text
 
 _BESIDE = ("", " ")
 
@@ -29,11 +30,11 @@ def pieces(scope: Scope, expr: tree.Expr, want: Want) -> list[tree.Expr]:
     return [expr]
 
 
-def product(scope: Scope, expr: tree.Expr, factors: list[tuple[str, list[tree.Expr]]], want: Want) -> Term:
+def product(scope: Scope, factors: list[tuple[str, list[tree.Expr]]], want: Want) -> Term:
     """`factors` are the pieces of each operand, after the operator that stands before it."""
     flat = [(operator if at == 0 else "", piece) for operator, parts in factors for at, piece in enumerate(parts)]
     flat = _with_x_as_times(scope, flat)
-    _refuse_new_neighbours(scope, flat, want)
+    _refuse_new_neighbours(scope, flat)
     _refuse_two_readings(flat)
     divides = any(operator in ("/", "mod") for operator, _ in flat)
     is_arithmetic = want is Want.NUMBER or divides or any(isinstance(piece, tree.Number) for _, piece in flat)
@@ -43,15 +44,11 @@ def product(scope: Scope, expr: tree.Expr, factors: list[tuple[str, list[tree.Ex
     multiplied: list[Term] = []
     for (operator, piece), term in zip(flat, terms, strict=True):
         scope.as_number(term, piece)
-        multiplied = (
-            [op(operator, joined("*", multiplied, ONE), term)] if operator in ("/", "mod") else _and(multiplied, term)
-        )
-    return Op("*", tuple(multiplied)) if len(multiplied) > 1 else multiplied[0]
-
-
-def _and(terms: list[Term], term: Term) -> list[Term]:
-    terms.append(term)
-    return terms
+        if operator in ("/", "mod"):
+            multiplied = [op(operator, joined("*", multiplied, ONE), term)]
+        else:
+            multiplied.append(term)
+    return joined("*", multiplied, ONE)
 
 
 def _with_x_as_times(scope: Scope, flat: list[tuple[str, tree.Expr]]) -> list[tuple[str, tree.Expr]]:
@@ -68,7 +65,7 @@ def _with_x_as_times(scope: Scope, flat: list[tuple[str, tree.Expr]]) -> list[tu
     return kept
 
 
-def _refuse_new_neighbours(scope: Scope, flat: list[tuple[str, tree.Expr]], want: Want) -> None:
+def _refuse_new_neighbours(scope: Scope, flat: list[tuple[str, tree.Expr]]) -> None:
     for at, (operator, piece) in enumerate(flat):
         if at == 0 or operator not in _BESIDE or not isinstance(before := flat[at - 1][1], tree.Name):
             continue
@@ -76,9 +73,9 @@ def _refuse_new_neighbours(scope: Scope, flat: list[tuple[str, tree.Expr]], want
         if is_new and isinstance(piece, tree.Group) and before.span.end == piece.span.start and len(before.text) > 2:
             hint = f"the functions are listed in the language reference; for a product, write `{before.text} * (…)`"
             raise NamingError(f"`{before.text}` is not a function", before.span, hint)
-        if scope.place in (Place.INSIDE, Place.LET) and isinstance(piece, tree.Name):
-            if is_new or not is_known(scope, spelled_out(scope, piece)):
-                raise _phrase(flat, before, piece)
+        is_an_event = scope.place in (Place.INSIDE, Place.LET)
+        if is_an_event and isinstance(piece, tree.Name) and (is_new or not is_known(scope, spelled_out(scope, piece))):
+            raise _phrase(flat, before, piece)
 
 
 def _phrase(flat: list[tuple[str, tree.Expr]], before: tree.Name, name: tree.Name) -> NamingError:
@@ -102,8 +99,6 @@ def _refuse_two_readings(flat: list[tuple[str, tree.Expr]]) -> None:
 
 
 def _two_readings(first: tree.Expr, top: tree.Expr, operator: str, below: list[tree.Expr]) -> NotationError:
-    from symprob.syntax.printer import to_text
-
     above, (bottom, *rest) = first.span.to(top.span).text, map(to_text, below)
     readings = [f"{above} {operator} ({bottom} {' '.join(rest)})", f"({above} {operator} {bottom}) {' '.join(rest)}"]
     return NotationError(

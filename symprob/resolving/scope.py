@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum, auto
+from fractions import Fraction
 from typing import TypeAlias
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.exact.arithmetic import is_rational
 from symprob.model.operations import fold
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -71,6 +71,14 @@ class Scope:
             self.place = before
 
     @contextmanager
+    def known_names_only(self) -> Iterator[None]:
+        before, self.may_create = self.may_create, False
+        try:
+            yield
+        finally:
+            self.may_create = before
+
+    @contextmanager
     def binding(self, bindings: Mapping[str, Binding]) -> Iterator[None]:
         before, self.bound = self.bound, {**self.bound, **bindings}
         try:
@@ -120,9 +128,9 @@ class Scope:
     def whole_number(self, expr: tree.Expr) -> int:
         term = fold(self.number(expr), {})
         value = term.value if isinstance(term, Const) else None if is_random(term) else self.fixed(term)
-        if not is_rational(value) or value.denominator != 1:  # type: ignore[union-attr]
+        if not isinstance(value, int | Fraction) or value.denominator != 1:
             raise ModelError(f"`{expr.span.text}` must be a known whole number", expr.span, "state its value above")
-        return int(value)  # type: ignore[arg-type]
+        return int(value)
 
     def filled_in(self, term: Term, expr: tree.Expr, keep_parameters: bool) -> Term:
         """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""

@@ -14,7 +14,7 @@ from symprob.model.operations import outcome_of
 from symprob.model.terms import ONE, ZERO, Const, Each, Over, Term, Value, is_random, joined, parameters_in
 from symprob.model.variables import Kind, label
 from symprob.resolving.lists import known_whole_number, numbers_in, plain_name, spread
-from symprob.resolving.lookup import variable_named
+from symprob.resolving.lookup import variable_named, without_primes
 from symprob.resolving.scope import Binding, Place, Scope
 from symprob.syntax import tree
 
@@ -46,9 +46,7 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
 def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each | list[Binding]]:
     """The index as written, and what it ranges over."""
     name, listed = _bounds(scope, expr, index)
-    copy = 0
-    while isinstance(name, tree.Suffix) and name.operator == "'":
-        name, copy = name.operand, copy + 1
+    name, copy = without_primes(name)
     if not isinstance(name, tree.Name):
         raise NotationError("expected an index", index.span, "write `sum_y`, `sum_{y, z}` or `sum_{i=1}^{3}`")
     written = name.text + "'" * copy

@@ -16,11 +16,7 @@ from symprob.syntax import tree
 
 def value_terms(scope: Scope, items: tree.Exprs) -> list[Term]:
     """A bare name is a label. Among numbers, one that is a known number or variable is that."""
-    among_numbers = len(items) == 1 or not all(
-        plain_name(scope, item)
-        for item in items
-        if isinstance(item, tree.Name | tree.Number | tree.Sum | tree.Product | tree.Prefix)
-    )
+    among_numbers = len(items) == 1 or not all(isinstance(item, tree.Name | tree.Call) for item in items)
     found = spread(scope, items, lambda item: _terms(scope, item, among_numbers))
     limits.require("max_values", sum(map(len, found)), "this list")
     return [term for terms in found for term in terms]
@@ -38,15 +34,12 @@ def _terms(scope: Scope, item: tree.Expr, among_numbers: bool) -> list[Term]:
         and all(isinstance(each, tree.Name) for each in item.operands)
     ):
         raise NamingError("a value with a space in it needs quotes", item.span, readings=[f'"{item.span.text}"'])
-    may_create, scope.may_create = scope.may_create, False
     try:
-        with scope.at(Place.LAW):
+        with scope.at(Place.LAW), scope.known_names_only():
             term = scope.filled_in(scope.resolve(item, Want.ANY), item, keep_parameters=False)
     except NamingError as error:
         error.hint = f'if this is one value, write `"{item.span.text}"`'
         raise
-    finally:
-        scope.may_create = may_create
     return [term if is_random(term) else _constant(term, item)]
 
 
@@ -55,8 +48,9 @@ def _constant(term: Term, item: tree.Expr) -> Const:
     if not isinstance(known, Const) or not (is_rational(known.value) or isinstance(known.value, str)):
         raise ModelError(f"`{item.span.text}` cannot be a value", item.span, "a value is a name or a known fraction")
     digits = item.operand if isinstance(item, tree.Prefix) else item
-    is_decimal = isinstance(digits, tree.Number) and known.value.denominator != 1
-    return Const(Numeral.of(known.value, "-" * (known.value < 0) + digits.text)) if is_decimal else known  # type: ignore[attr-defined]
+    if isinstance(digits, tree.Number) and known.value.denominator != 1:
+        return Const(Numeral.of(known.value, "-" * (known.value < 0) + digits.text))
+    return known
 
 
 def _stands_for_a_value(scope: Scope, name: tree.Name, among_numbers: bool) -> bool:
@@ -91,9 +85,10 @@ def refuse_repeats(outcomes: Iterable[Sequence[Term]], expr: tree.Expr) -> None:
 
 def set_items(expr: tree.Expr) -> tree.Exprs:
     """The members of `{a, b}` or `1..6`."""
-    if isinstance(expr, tree.Group) and not expr.given and not any(isinstance(item, tree.Entry) for item in expr.items):
-        if expr.bracket == "{" or len(expr.items) == 1:
-            return expr.items
+    match expr:
+        case tree.Group("{", items, ()) | tree.Group(_, (_,) as items, ()):
+            if not any(isinstance(item, tree.Entry) for item in items):
+                return items
     if isinstance(expr, tree.Range):
         return (expr,)
     raise NotationError("expected a set or a range", expr.span, "write `{sun, rain}` or `1..6`")

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from symprob.source import Source, Span
 from symprob.syntax.grammar import lark
@@ -77,7 +78,8 @@ def _stand_in(character: str) -> str:
 def _spelled(source: Source) -> Iterator[Token]:
     text = source.text
     plain = text if text.isascii() else text.translate({ord(each): _stand_in(each) for each in set(text)})
-    for found in lark().parse_interactive(plain, "start").lexer_thread.lex(None):
+    lexer: Any = lark().parse_interactive(plain, "start").lexer_thread
+    for found in lexer.lex(None):
         kind, span = found.type, Span(source, found.start_pos, found.end_pos)
         if kind == "NAME":
             yield from _names(span)

@@ -122,11 +122,12 @@ class _Text:
             case tree.Data(keyword, target, table, inline, options):
                 parts = [word(keyword), show(target) if target else "", word("from") * (keyword != "data")]
                 parts.append(f'"""{table}"""' if inline else show(tree.Name(table, True)))
-                return " ".join(filter(None, [*parts, options and f"{word('with')} {listed(options)}"]))
+                return " ".join(filter(None, [*parts, f"{word('with')} {listed(options)}" * bool(options)]))
         raise TypeError(statement)
 
 
 _WORDS = "if then else where from with independent disjoint partition counts draws event var param let explain check"
+_FILE_WORDS = "for load data learn naive_bayes"
 _COMMANDS = {letter: name for name, letter in GREEK.items()}
 
 
@@ -136,7 +137,7 @@ class _Latex(_Text):
         "·": r"\cdot", "mod": r"\bmod", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto",
         "in": r"\in", "not in": r"\notin", "⊥": r"\perp", "->": r"\to", "<-": r"\gets", "~": r"\sim", "{": r"\{",
         "}": r"\}", "sum": r"\sum", "prod": r"\prod", "argmax": r"\arg\max",
-        **{word: rf"\text{{ {escape(word)} }}" for word in (*_WORDS.split(), "for", "load", "data", "learn", "naive_bayes")},
+        **{word: rf"\text{{ {escape(word)} }}" for word in (*_WORDS.split(), *_FILE_WORDS.split())},
     }  # fmt: skip
 
     def number(self, text: str) -> str:

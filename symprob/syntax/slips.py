@@ -1,4 +1,4 @@
-"""Syntax errors that say what to write: for a token that is never right, and for one that the grammar did not expect."""
+"""Syntax errors that say what to write: for a token that is never right, and for one out of place."""
 
 import re
 import unicodedata

@@ -46,7 +46,8 @@ class Factor:
 
     def condition(self, evidence: Mapping[Key, Sequence[int]]) -> "Factor":
         """Keep the cells that agree with the evidence. A variable left with one value drops out."""
-        cells, kept = self.cells, []
+        cells = self.cells
+        kept: list[Key] = []
         for variable in self.variables:
             positions = evidence.get(variable)
             if positions is not None and len(positions) == 1:
