@@ -26,9 +26,11 @@ class ReadableReport:
         self._output = output
         self._errors = errors
         self._noted: set[str] = set()
+        self._silent = True
         output.write(self._writer.opening)
 
     def add(self, result: Result) -> None:
+        self._silent = False
         if isinstance(result, Failure):
             self._errors.write(error_text(result.error, self._errors.screen) + "\n")
         elif isinstance(result, Answer):
@@ -40,6 +42,10 @@ class ReadableReport:
     def finish(self, notes: Sequence[str]) -> None:
         self._output.write(self._writer.closing)
         self._note(notes)
+        if self._silent:
+            self._note(
+                ["nothing was asked; a question is an expression such as `P(A | B)`, or a claim that ends in `?`"]
+            )
 
     def _note(self, notes: Sequence[str]) -> None:
         for note in notes:

@@ -58,6 +58,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     options.files += last_files
     if not options.files and not options.texts:
         parser.error(_NO_INPUT)
+    if "" in options.files:
+        parser.error("a file's name is empty")
     return options
 
 

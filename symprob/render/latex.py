@@ -14,9 +14,10 @@ _PAGE_WIDTH = 80  # in digits
 _COLUMN_GAP = 3
 _BAR_WIDTH = 14
 _BAR_POINTS = 60
+_ROWS_KEPT_TOGETHER = 25
 
 _OPENING = r"""% !TeX program = lualatex
-% Compile with lualatex. If this file is all ASCII, pdflatex works too.
+% Compile with lualatex, twice to line up long tables. If this file is all ASCII, pdflatex works too.
 \documentclass{article}
 \usepackage[margin=25mm]{geometry}
 \usepackage{amsmath,amssymb,booktabs,iftex,longtable}
@@ -50,6 +51,7 @@ _OPENING = r"""% !TeX program = lualatex
 \renewcommand{\arraystretch}{1.3}
 \newcommand{\answer}[1]{\par\hangindent=1.5em $\displaystyle #1$\par}
 \newcommand{\remark}[1]{{\parskip=2pt \leftskip=1.5em \hangindent=1.5em $#1$\par}}
+\newcommand{\kept}[1]{\par\nopagebreak\hspace*{1.5em}#1\par}
 \newcommand{\together}{\par\penalty0 \ifdim\dimexpr\pagegoal-\pagetotal<9\baselineskip\newpage\fi}
 \begin{document}
 \null % so that a run with no answers still makes a page
@@ -113,9 +115,10 @@ def _in_line(grid: Grid, row: Sequence[Phrase]) -> Phrase:
 def _table(grid: Grid) -> str:
     bars = [[_bar(share)] for share in grid.bars] or [[] for _ in grid.rows]
     rows = [_row([*map(_cell, row), *bar]) for row, bar in zip(grid.rows, bars, strict=True)]
-    head = "\\toprule\n" + _row(map(_cell, grid.head)) + "\\midrule\\endhead\n\\bottomrule\\endfoot\n"
-    columns = "l" * (len(grid.head) + bool(grid.bars))
-    return f"\\begin{{longtable}}{{{columns}}}\n{head}{''.join(rows)}\\end{{longtable}}\n"
+    head = f"{{{'l' * (len(grid.head) + bool(grid.bars))}}}\n\\toprule\n{_row(map(_cell, grid.head))}\\midrule\n"
+    if len(rows) <= _ROWS_KEPT_TOGETHER:  # unlike a longtable, this lines up on the first run
+        return f"\\kept{{\\begin{{tabular}}{head}{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}\n"
+    return f"\\begin{{longtable}}{head}\\endhead\n\\bottomrule\n\\endfoot\n{''.join(rows)}\\end{{longtable}}\n"
 
 
 def _cell(phrase: Phrase) -> str:

@@ -10,9 +10,26 @@ Role = Literal["plain", "answer", "faint", "bar", "error", "note"]
 _COLOURS: dict[Role, str] = {"answer": "1", "faint": "2", "bar": "36", "error": "1;31", "note": "1;34"}
 _JOINERS = "\u200c\u200d"  # invisible, but Persian, Indic scripts and emoji are spelled with them
 _ASCII = {
-    "≈": "~=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in", "⊥": "_|_", "→": "->", "←": "<-",
-    "¬": "~", "∧": "and", "∨": "or", "∩": "and", "∪": "or", "Σ": "sum", "Π": "prod",
-    "×": "*", "·": "*", "−": "-", "√": "sqrt", "…": "...",
+    "≈": "~=",
+    "≠": "!=",
+    "≤": "<=",
+    "≥": ">=",
+    "∈": "in",
+    "⊥": "_|_",
+    "→": "->",
+    "←": "<-",
+    "¬": "~",
+    "∧": "and",
+    "∨": "or",
+    "∩": "and",
+    "∪": "or",
+    "Σ": "sum",
+    "Π": "prod",
+    "×": "*",
+    "·": "*",
+    "−": "-",
+    "√": "sqrt",
+    "…": "...",
 }
 
 

@@ -70,9 +70,13 @@ def test_no_name_changes_the_structure_of_the_latex(name):
     assert skeleton(name) == skeleton("plain")
 
 
-def test_a_latex_table_can_break_across_pages():
+def test_a_long_latex_table_can_break_across_pages():
+    assert r"\begin{longtable}" in LatexWriter().answer(table(dict.fromkeys(map(str, range(50)), "1/50")))
+
+
+def test_a_short_latex_table():
     latex = LatexWriter().answer(table({"a": "1/4", "b": "3/4"}))
-    assert r"\begin{longtable}" in latex
+    assert r"\begin{tabular}{llll}" in latex
     assert r"$\text{a}$ & $\frac{1}{4}$ & $ = 0.25$ & \rule{15.00pt}{1ex} \\" in latex
 
 
@@ -83,7 +87,7 @@ def test_huge_things_can_break_across_lines():
     for answer in (value(huge), table({"a": huge}), table({"W" * 300: 1}), value(1, listed), stacked):
         latex = LatexWriter().answer(answer)
         assert max(map(len, latex.splitlines())) < 120
-        assert "longtable" not in latex and r"\frac" not in latex
+        assert r"\begin" not in latex and r"\frac" not in latex
     unbroken = LatexWriter().answer(value(huge)).replace("\\allowbreak%\n", "")
     assert str(huge.numerator) in unbroken and str(huge.denominator) in unbroken
 
