@@ -34,8 +34,7 @@ class Runner:
             while statement := self._next(statements):
                 with self.workspace.all_or_nothing():
                     yield from self._run(statement, {}, asks=True)
-            with self._work(Span(source, len(source.text.rstrip()), len(source.text.rstrip()))):
-                self.workspace.checked()
+            self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
         except SymprobError as error:
             if isinstance(error, InconsistentError):
                 self.workspace.take_back(error)
@@ -56,7 +55,11 @@ class Runner:
     def load(self, path: Path) -> None:
         with self.workspace.all_or_nothing():
             self._load(path, Span(Source(str(path), str(path)), 0, len(str(path))))
-            with self._work(None):
+            self._check_facts(None)
+
+    def _check_facts(self, span: Span | None) -> None:
+        if not self.workspace.is_checked:
+            with self._work(span):
                 self.workspace.checked()
 
     @contextmanager
@@ -110,8 +113,7 @@ class Runner:
                 self._count_turns(turns * inner_turns, inner.body, bound)
 
     def _ask(self, question: tree.Question, bound: Bound) -> Result:
-        with self._work(question.span):
-            self.workspace.checked()
+        self._check_facts(question.span)
         try:
             with self.workspace.for_now(), self._work(question.span):
                 return self._answer(question, bound)

@@ -39,6 +39,10 @@ class Workspace:
             self._knowledge, self._version = Knowledge(self.model, list(self.model.facts)), self.model.journal.version
         return self._knowledge
 
+    @property
+    def is_checked(self) -> bool:
+        return self._version == self.model.journal.version and self._knowledge is self._consistent
+
     def checked(self) -> Knowledge:
         """The facts, once it is known that they can all hold."""
         knowledge = self.knowledge()

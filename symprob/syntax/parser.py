@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
-
-from lark import UnexpectedToken
 
 from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.source import Source
 from symprob.syntax import tree
 from symprob.syntax.context import Context, opening_keyword
-from symprob.syntax.grammar import lark
+from symprob.syntax.driver import drive
 from symprob.syntax.lexer import Token, tokens
 from symprob.syntax.lines import lines
-from symprob.syntax.slips import misspelt_keyword, refuse_slips, unexpected
+from symprob.syntax.slips import misspelt_keyword, refuse_slips
 from symprob.syntax.words import read_slashes_as_bars, rejoined
 
 
@@ -57,22 +54,9 @@ def _statement(words: list[Token]) -> tree.Statement:
         read_slashes_as_bars(words)
     refuse_slips(words)
     try:
-        statement = _parsed(words)
+        statement: tree.Statement = drive(words)
     except SymprobError as error:
         if hint := misspelt_keyword(words):
             raise NotationError(f"`{words[0].text}` does not start a statement", words[0].span, hint) from error
         raise
     return replace(statement, span=span)
-
-
-def _parsed(words: list[Token]) -> tree.Statement:
-    parser: Any = lark().parse_interactive("", "start").parser_state
-    at = 0
-    try:
-        for word in words:
-            parser.feed_token(word)
-            at += 1
-        statement: tree.Statement = parser.feed_token(Token("$END", "", words[-1].span), True)
-    except UnexpectedToken as error:
-        raise unexpected(words, at, error.expected) from None
-    return statement

@@ -70,15 +70,19 @@ class Factor:
         return Factor(self.variables[:axis] + self.variables[axis + 1 :], _array(cells), self.denominator)
 
     def __mul__(self, other: "Factor") -> "Factor":
+        small, large = (self, other) if len(self.variables) < len(other.variables) else (other, self)
+        if small.variables == large.variables[len(large.variables) - len(small.variables) :]:  # the axes line up
+            return Factor(large.variables, _array(large.cells * small.cells), self.denominator * other.denominator)
         return self.contract(other, ())
 
     def contract(self, other: "Factor", summed: Collection[Key]) -> "Factor":
         """The product with the shared variables `summed` summed out, without building the product."""
-        shared = [variable for variable in self.variables if variable in other.variables]
-        both = [variable for variable in shared if variable not in summed]
-        inner = [variable for variable in shared if variable in summed]
-        mine = [variable for variable in self.variables if variable not in shared]
-        theirs = [variable for variable in other.variables if variable not in shared]
+        both: list[Key] = []
+        inner: list[Key] = []
+        mine: list[Key] = []
+        for variable in self.variables:
+            (inner if variable in summed else both if variable in other.variables else mine).append(variable)
+        theirs = [variable for variable in other.variables if variable not in self.variables]
         left, left_shape = self._stacked(both, mine, inner)
         right, right_shape = other._stacked(both, inner, theirs)
         shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]

@@ -52,8 +52,12 @@ class _Interactions:
         around, sizes, neighbours = self.neighbours[variable], self.sizes, self.neighbours
         if len(around) > _MOST_NEIGHBOURS_TO_SCORE:
             return 1, len(around), 0
-        fill = sum(sizes[a] * sizes[b] for a, b in combinations(around, 2) if b not in neighbours[a])
-        return 0, fill, self._cells(variable)
+        fill, cells = 0, sizes[variable]
+        for one in around:
+            cells *= sizes[one]
+            if len(apart := around - neighbours[one]) > 1:  # `one` itself is always there
+                fill += sizes[one] * (sum(map(sizes.__getitem__, apart)) - sizes[one])
+        return 0, fill, cells
 
     def eliminate(self, variables: list[Key]) -> Iterable[tuple[Key, int]]:
         places = {variable: place for place, variable in enumerate(variables)}
