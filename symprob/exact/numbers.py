@@ -90,11 +90,11 @@ def parameters(number: "Exact | int") -> list[str]:
 
 
 def to_float(number: Exact) -> float | None:
-    """For display only. None for a formula, and for a number too large for a float."""
+    """For display only. None for a formula, and for a number too large or too small for a float."""
     if parameters(number):
         return None
     try:
         rounded = float(number)
     except OverflowError:
         return None
-    return rounded if math.isfinite(rounded) else None
+    return rounded if math.isfinite(rounded) and (rounded or number == 0) else None
