@@ -1,21 +1,22 @@
 """Exact answers to probability problems, typed as a textbook states them."""
 
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
 
-from symprob.errors import (
-    FileError,
-    InconsistentError,
-    LimitError,
-    ModelError,
-    NamingError,
-    NotationError,
-    SymprobError,
-)
-from symprob.limits import Limits
 from symprob.version import VERSION as __version__
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from symprob.api import Model, load
+    from symprob.errors import (
+        FileError,
+        InconsistentError,
+        LimitError,
+        ModelError,
+        NamingError,
+        NotationError,
+        SymprobError,
+    )
+    from symprob.limits import Limits
 
 __all__ = [
     "FileError",
@@ -32,10 +33,9 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    """The engine is imported on first use, so that `symprob --help` answers at once."""
+def __getattr__(name: str) -> object:
+    """Each part is imported on first use, so that the command starts at once and can be interrupted cleanly."""
     if name not in __all__:
         raise AttributeError(f"module 'symprob' has no attribute {name!r}")
-    from symprob import api
-
-    return getattr(api, name)
+    module = "errors" if name.endswith("Error") else "limits" if name == "Limits" else "api"
+    return getattr(import_module(f"symprob.{module}"), name)

@@ -137,5 +137,8 @@ class Failure(Result):
     def to_dict(self) -> dict[str, Any]:
         error = self.error
         place = {"line": error.line, "column": error.column, "file": error.span.source.name if error.span else None}
-        conflict = {"lines": error.lines} if isinstance(error, InconsistentError) else {}
+        conflict: dict[str, Any] = {}
+        if isinstance(error, InconsistentError):
+            facts = [{"file": fact.source.name, "line": fact.line, "text": fact.text} for fact in error.facts]
+            conflict = {"lines": error.lines, "facts": facts}
         return {"kind": self.kind, "code": error.code, "message": error.full_message, **place, **conflict}
