@@ -1,18 +1,17 @@
 """Runs a query over mechanisms: by elimination, or by a sweep where the plans say that it is cheaper."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
-
-import numpy as np
+from itertools import product as combinations_of
 
 from symprob import limits
+from symprob.errors import LimitError
 from symprob.inference.mechanisms import Dense, Mechanism, Positions
-from symprob.inference.sweep import Evidence, SweepPlan, Weights, plan_sweep, sweep
+from symprob.inference.sweep import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
+from symprob.tables.cells import MOST_CELLS
 from symprob.tables.elimination import maximisers, sum_out
 from symprob.tables.factor import Factor, Key, product
+from symprob.tables.long_numbers import in_gmp
 from symprob.tables.planner import Plan, plan
-
-_TOO_LITTLE_WORK_TO_COMPARE = 2_000
 
 
 class Query:
@@ -32,11 +31,11 @@ class Query:
         chosen = self._plan(maximised=())
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
-        table = product(sum_out(self._factors(), chosen.order)).ordered(self.kept)
-        cells = (
-            (dict(zip(self.kept, at, strict=True)), weight) for at, weight in np.ndenumerate(table.cells) if weight
-        )
-        return {self._positions(at): weight for at, weight in cells}, table.denominator
+        factors = self._factors()
+        long = in_gmp(factors)
+        table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
+        weights = self._weights(table)
+        return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
 
     def best(self) -> Iterator[Positions]:
         """The targets' combinations of greatest weight. There are none if the evidence is impossible."""
@@ -49,8 +48,18 @@ class Query:
             yield from (positions for positions, weight in weights.items() if weight == most)
         else:
             summed = len(chosen.order) - len(self.kept)
-            factors = sum_out(self._factors(), chosen.order[:summed])
+            factors = self._factors()
+            factors = sum_out(in_gmp(factors) or factors, chosen.order[:summed])
             yield from map(self._positions, maximisers(factors, chosen.order[summed:]))
+
+    def _weights(self, table: Factor) -> Weights:
+        rows = combinations_of(*(self.evidence.get(key) or range(self.sizes[key]) for key in self.targets))
+        weights: Weights = {}
+        for positions, weight in zip(rows, table.cells.ravel(), strict=True):
+            limits.check_time()
+            if weight:
+                weights[positions] = weight
+        return weights
 
     def _positions(self, narrowed: dict[Key, int]) -> Positions:
         found = ((key, narrowed.get(key, 0)) for key in self.targets)
@@ -60,16 +69,26 @@ class Query:
         return [mechanism.factor.condition(self.evidence) for mechanism in self.mechanisms]
 
     def _plan(self, maximised: Collection[Key]) -> Plan | SweepPlan:
-        to_build = [mechanism.cells for mechanism in self.mechanisms if not isinstance(mechanism, Dense)]
-        plans: list[Plan | SweepPlan] = []
-        if sum(to_build) > _TOO_LITTLE_WORK_TO_COMPARE:
-            plans.append(plan_sweep(self.mechanisms, self.targets, self.evidence))
-        if not plans or plans[0].work > sum(to_build) or plans[0].largest > limits.current().max_cells:
-            scopes = ([key for key in m.inputs + m.outputs if self.sizes[key] > 1] for m in self.mechanisms)
-            dense = plan(scopes, self.sizes, [self.sizes.keys() - self.kept, set(maximised)])
-            plans.append(Plan(dense.order, max([dense.largest, *to_build]), dense.work + sum(to_build)))
-        if len(plans) == 1 and to_build and isinstance(plans[0], Plan) and plans[0].work > _TOO_LITTLE_WORK_TO_COMPARE:
-            plans.append(plan_sweep(self.mechanisms, self.targets, self.evidence))
-        chosen = min(plans, key=lambda each: each.work if each.largest <= limits.current().max_cells else math.inf)
-        limits.require("max_cells", min(each.largest for each in plans), "the largest table of this question")
+        unbuilt = [mechanism for mechanism in self.mechanisms if not isinstance(mechanism, Dense)]
+        chosen = self._cheaper(maximised, unbuilt) if unbuilt else self._elimination(maximised)
+        limits.require("max_cells", chosen.largest, "the largest table of this question")
+        if chosen.largest > MOST_CELLS:
+            raise LimitError("this needs more memory than there is")
         return chosen
+
+    def _elimination(self, maximised: Collection[Key]) -> Plan:
+        sizes = self.sizes
+        scopes = [[key for key in each.inputs + each.outputs if sizes[key] > 1] for each in self.mechanisms]
+        return plan(scopes, sizes, [sizes.keys() - self.kept, set(maximised)])
+
+    def _cheaper(self, maximised: Collection[Key], unbuilt: list[Mechanism]) -> Plan | SweepPlan:
+        """Elimination pays for building its tables. Where nothing fits, the smaller."""
+        most = min(limits.current().max_cells, MOST_CELLS)
+        building = sum(each.cells + each.rows * each.branching * CELLS_IN_A_STATE for each in unbuilt)
+        swept = plan_sweep(self.mechanisms, self.targets, self.evidence)
+        if swept.largest <= most and swept.work <= building:
+            return swept
+        dense = self._elimination(maximised)
+        dense = Plan(dense.order, max(dense.largest, *(each.cells for each in unbuilt)), dense.work + building)
+        plans: list[Plan | SweepPlan] = [dense, swept]
+        return min(plans, key=lambda each: (max(each.largest, most), each.work))

@@ -6,13 +6,16 @@ Values appear here only as their positions.
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
+from operator import getitem
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from symprob import limits
 from symprob.model.circuit import Gate
 from symprob.model.terms import Value
+from symprob.tables.cells import require_room
 from symprob.tables.factor import Factor, Key
 
 Positions: TypeAlias = tuple[int, ...]
@@ -34,13 +37,21 @@ class Mechanism:
     def cells(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def rows(self) -> int:
+        return math.prod(self.shape[: len(self.inputs)])
+
     @cached_property
     def factor(self) -> Factor:
-        cells = np.zeros(self.shape, dtype=object)
+        """It has no axis for a node with one value, since there may be more of those than NumPy allows."""
+        varies = [size > 1 for size in self.shape]
+        require_room(shape := tuple(compress(self.shape, varies)))
+        cells = np.zeros(shape, dtype=object)
         for positions in product(*map(range, self.shape[: len(self.inputs)])):
+            limits.check_time()
             for outcome, weight in self.outcomes(positions):
-                cells[positions + outcome] = weight
-        return Factor(self.inputs + self.outputs, cells, self.denominator)
+                cells[tuple(compress(positions + outcome, varies))] = weight
+        return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)
 
 
 class Dense(Mechanism):
@@ -69,7 +80,7 @@ class Rows(Mechanism):
         self._rows = {positions: scaled[id(row)] for positions, row in rows.items()}
         self.denominator = scale
         self.branching = max(map(len, scaled.values()), default=1)
-        self.is_complete = len(rows) == math.prod(shape[: len(inputs)])
+        self.is_complete = len(rows) == self.rows
 
     def outcomes(self, positions: Positions) -> Outcomes:
         return self._rows.get(positions, ())
@@ -87,4 +98,4 @@ class Computed(Mechanism):
         self._certain = {value: [((position,), 1)] for position, value in enumerate(gate.values)}
 
     def outcomes(self, positions: Positions) -> Outcomes:
-        return self._certain[self._function(*(domain[at] for domain, at in zip(self._domains, positions, strict=True)))]
+        return self._certain[self._function(*map(getitem, self._domains, positions))]

@@ -5,8 +5,9 @@ Elimination would spend its time on the zeros of a sum of dice or a hand of card
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from symprob import limits
@@ -35,15 +36,17 @@ class SweepPlan:
 def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence) -> SweepPlan:
     """`mechanisms` come parents first. The sizes are upper bounds."""
     uses = Counter(key for mechanism in mechanisms for key in mechanism.inputs)
+    uses.update(targets)
     live: dict[Key, int] = {}
     steps, states, largest, work = [], 1, 1, 0
     for mechanism in _eagerly(mechanisms, evidence):
+        limits.check_time()
         sizes = zip(mechanism.outputs, mechanism.shape[len(mechanism.inputs) :], strict=True)
         fresh = {key: len(evidence[key]) if key in evidence else size for key, size in sizes}
         states *= min(mechanism.branching, math.prod(fresh.values()))
         work += states
         uses.subtract(mechanism.inputs)
-        live = {key: size for key, size in (live | fresh).items() if uses[key] or key in targets}
+        live = {key: size for key, size in (live | fresh).items() if uses[key]}
         states = min(states, math.prod(live.values()))
         largest = max(largest, states)
         steps.append(Step(mechanism, tuple(live)))
@@ -76,30 +79,45 @@ def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[
     live: tuple[Key, ...] = ()
     for step in plan.steps:
         states, live = _advance(states, live, step, evidence), step.kept
-    order = [live.index(key) for key in targets]
+    order = _picker([live.index(key) for key in targets])
     denominator = math.prod(step.mechanism.denominator for step in plan.steps)
-    return {tuple(state[at] for at in order): weight for state, weight in states.items()}, denominator
+    return {order(state): weight for state, weight in states.items() if weight}, denominator
 
 
 def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evidence) -> Weights:
-    mechanism = step.mechanism
-    read = [live.index(key) for key in mechanism.inputs]
-    old = [at for at, key in enumerate(live) if key in step.kept]
-    new = [at for at, key in enumerate(mechanism.outputs) if key in step.kept]
-    allowed = [(at, frozenset(evidence[key])) for at, key in enumerate(mechanism.outputs) if key in evidence]
+    kept = set(step.kept)
+    read = _picker([live.index(key) for key in step.mechanism.inputs])
+    keep = _picker([at for at, key in enumerate(live) if key in kept])
+    row_at = _row_reader(step.mechanism, kept, evidence)
     rows: dict[Positions, Outcomes] = {}
     after: Weights = {}
     for state, weight in states.items():
-        inputs = tuple([state[at] for at in read])
-        if inputs not in rows:
-            limits.check_time()
-            rows[inputs] = [
-                (tuple([outcome[at] for at in new]), chance)
-                for outcome, chance in mechanism.outcomes(inputs)
-                if all(outcome[at] in positions for at, positions in allowed)
-            ]
-        rest = tuple([state[at] for at in old])
-        for outcome, chance in rows[inputs]:
+        limits.check_time()
+        if (row := rows.get(inputs := read(state))) is None:
+            row = rows[inputs] = row_at(inputs)
+        rest = keep(state)
+        for outcome, chance in row:
             key = rest + outcome
-            after[key] = after[key] + weight * chance if key in after else weight * chance
+            before = after.get(key)
+            after[key] = weight * chance if before is None else before + weight * chance
     return after
+
+
+def _row_reader(mechanism: Mechanism, kept: set[Key], evidence: Evidence) -> Callable[[Positions], Outcomes]:
+    """Gives a row's outcomes that agree with the evidence, cut down to the nodes that are kept."""
+    allowed = [(at, frozenset(evidence[key])) for at, key in enumerate(mechanism.outputs) if key in evidence]
+    if not allowed and kept.issuperset(mechanism.outputs):
+        return mechanism.outcomes
+    keep = _picker([at for at, key in enumerate(mechanism.outputs) if key in kept])
+    return lambda inputs: [
+        (keep(outcome), chance)
+        for outcome, chance in mechanism.outcomes(inputs)
+        if all(outcome[at] in positions for at, positions in allowed)
+    ]
+
+
+def _picker(places: list[int]) -> Callable[[Positions], Positions]:
+    """`itemgetter` gives a tuple only for two places or more, or for a slice."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

@@ -2,33 +2,38 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from symprob import limits
+from symprob.tables.buckets import summed_product
 from symprob.tables.factor import Factor, Key, product
 
 
 class _Buckets:
     def __init__(self, factors: Iterable[Factor], order: Sequence[Key]) -> None:
         self._turns = {variable: turn for turn, variable in enumerate(order)}
-        self.waiting: list[list[Factor]] = [[] for _ in order]
         self.left: list[Factor] = []
+        self._waiting: list[list[Factor]] = [*([] for _ in order), self.left]
         for factor in factors:
             self.put(factor)
 
     def put(self, factor: Factor) -> None:
-        turns = [self._turns[variable] for variable in factor.variables if variable in self._turns]
-        (self.waiting[min(turns)] if turns else self.left).append(factor)
+        first = never = len(self._turns)
+        for variable in factor.variables:
+            if (turn := self._turns.get(variable, never)) < first:
+                first = turn
+        self._waiting[first].append(factor)
 
     def take(self, variable: Key) -> list[Factor]:
+        limits.check_time()
         turn = self._turns[variable]
-        bucket, self.waiting[turn] = self.waiting[turn], []
-        return sorted(bucket, key=lambda factor: factor.cells.size)
+        bucket, self._waiting[turn] = self._waiting[turn], []
+        return bucket
 
 
 def sum_out(factors: Iterable[Factor], order: Sequence[Key]) -> list[Factor]:
     """Factors whose product is that of `factors`, summed over the variables in `order`."""
     buckets = _Buckets(factors, order)
     for variable in order:
-        *smaller, largest = buckets.take(variable)
-        buckets.put(largest.contract(product(smaller), (variable,)) if smaller else largest.sum_out(variable))
+        buckets.put(summed_product(buckets.take(variable), variable))
     return buckets.left
 
 
@@ -37,13 +42,14 @@ def maximisers(factors: Iterable[Factor], order: Sequence[Key]) -> Iterator[dict
     buckets = _Buckets(factors, order)
     tables = []
     for variable in order:
-        tables.append(product(buckets.take(variable)))
+        tables.append(product(sorted(buckets.take(variable), key=lambda factor: factor.cells.size)))
         buckets.put(tables[-1].max_out(variable))
     if not all(factor.cells.item() for factor in buckets.left):
         return
     chosen: dict[Key, int] = {}
     pending: list[tuple[int, int]] = [(len(order), 0)]
     while pending:
+        limits.check_time()
         turn, position = pending.pop()
         if turn < len(order):
             chosen[order[turn]] = position

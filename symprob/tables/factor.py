@@ -1,37 +1,27 @@
 """A factor: a number for each combination of its variables' values.
 
 Cells are integers over one denominator, so nothing is reduced until the end. Any ring element may stand in for
-an integer, which is how formulas pass through.
+an integer, which is how formulas pass through. A factor is never changed once it is made.
 """
 
 import math
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symprob import limits
 from symprob.exact.numbers import ratio
+from symprob.tables.cells import Cells, as_cells, matrix_products, piece_size, pieces, require_room, view
 
-Cells: TypeAlias = NDArray[Any]
 Key: TypeAlias = Hashable
 
-_PRODUCTS_BETWEEN_CLOCK_CHECKS = 1_000_000
+_ALL = slice(None)
 
 
-def _array(cells: Any) -> Cells:
-    """NumPy hands back a bare cell where no axis is left."""
-    if isinstance(cells, np.ndarray):
-        return cells
-    holder = np.empty((), dtype=object)
-    holder[()] = cells
-    return holder
-
-
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Factor:
     variables: tuple[Key, ...]
     cells: Cells
@@ -39,40 +29,54 @@ class Factor:
 
     @staticmethod
     def one() -> "Factor":
-        return Factor((), _array(1))
+        return Factor((), as_cells(1))
 
     def value(self, positions: Mapping[Key, int]) -> Fraction:
         return ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
 
     def condition(self, evidence: Mapping[Key, Sequence[int]]) -> "Factor":
         """Keep the cells that agree with the evidence. A variable left with one value drops out."""
+        if evidence.keys().isdisjoint(self.variables):
+            return self
         cells = self.cells
         kept: list[Key] = []
         for variable in self.variables:
             positions = evidence.get(variable)
             if positions is not None and len(positions) == 1:
-                cells = _array(cells[(slice(None),) * len(kept) + (positions[0],)])
+                cells = cells[(_ALL,) * len(kept) + (positions[0], ...)]
                 continue
             if positions is not None:
                 cells = cells.take(list(positions), axis=len(kept))
             kept.append(variable)
-        return self if cells is self.cells else Factor(tuple(kept), cells, self.denominator)
+        return Factor(tuple(kept), cells, self.denominator)
+
+    def ordered(self, variables: Sequence[Key]) -> "Factor":
+        axes = [self.variables.index(variable) for variable in variables]
+        return Factor(tuple(variables), self.cells.transpose(axes), self.denominator)
 
     def sum_out(self, variable: Key) -> "Factor":
-        axis = self.variables.index(variable)
-        return self._without(axis, np.add.reduce(self.cells, axis))
+        return self._reduced(np.add, variable)
 
     def max_out(self, variable: Key) -> "Factor":
-        axis = self.variables.index(variable)
-        return self._without(axis, np.maximum.reduce(self.cells, axis))
+        return self._reduced(np.maximum, variable)
 
-    def _without(self, axis: int, cells: Any) -> "Factor":
-        return Factor(self.variables[:axis] + self.variables[axis + 1 :], _array(cells), self.denominator)
+    def _reduced(self, combine: np.ufunc, variable: Key) -> "Factor":
+        axis = self.variables.index(variable)
+        kept = self.variables[:axis] + self.variables[axis + 1 :]
+
+        def reduce(part: Factor) -> Cells:
+            return as_cells(combine.reduce(part.cells, axis))
+
+        if self.cells.size <= piece_size(self.denominator):
+            return Factor(kept, reduce(self), self.denominator)
+        return _in_pieces(reduce, [self], kept, combine)
 
     def __mul__(self, other: "Factor") -> "Factor":
         small, large = (self, other) if len(self.variables) < len(other.variables) else (other, self)
-        if small.variables == large.variables[len(large.variables) - len(small.variables) :]:  # the axes line up
-            return Factor(large.variables, _array(large.cells * small.cells), self.denominator * other.denominator)
+        denominator = self.denominator * other.denominator
+        lined_up = small.variables == large.variables[len(large.variables) - len(small.variables) :]
+        if lined_up and large.cells.size <= piece_size(denominator):
+            return Factor(large.variables, as_cells(large.cells * small.cells), denominator)
         return self.contract(other, ())
 
     def contract(self, other: "Factor", summed: Collection[Key]) -> "Factor":
@@ -83,34 +87,47 @@ class Factor:
         for variable in self.variables:
             (inner if variable in summed else both if variable in other.variables else mine).append(variable)
         theirs = [variable for variable in other.variables if variable not in self.variables]
-        left, left_shape = self._stacked(both, mine, inner)
-        right, right_shape = other._stacked(both, inner, theirs)
-        shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]
-        cells = _matrix_products(left, right).reshape(shape)
-        return Factor((*both, *mine, *theirs), cells, self.denominator * other.denominator)
+        kept, denominator = (*both, *mine, *theirs), self.denominator * other.denominator
+
+        def multiply(first: Factor, second: Factor) -> Cells:
+            left, left_shape = first._stacked(both, mine, inner)
+            right, right_shape = second._stacked(both, inner, theirs)
+            shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]
+            return matrix_products(left, right, denominator).reshape(shape)
+
+        sizes = sizes_of((self, other))
+        require_room([sizes[variable] for variable in kept])
+        if math.prod(sizes.values()) > piece_size(denominator):
+            return _in_pieces(multiply, [self, other], kept, np.add)
+        limits.check_time()
+        return Factor(kept, multiply(self, other), denominator)
 
     def _stacked(self, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
         cells = self.cells.transpose([self.variables.index(variable) for variable in stack + rows + columns])
         shape, first, second = cells.shape, len(stack), len(stack) + len(rows)
         return cells.reshape(math.prod(shape[:first]), math.prod(shape[first:second]), math.prod(shape[second:])), shape
 
-    def ordered(self, variables: Sequence[Key]) -> "Factor":
-        axes = [self.variables.index(variable) for variable in variables]
-        return Factor(tuple(variables), self.cells.transpose(axes), self.denominator)
+    def _part(self, block: Mapping[Key, slice]) -> "Factor":
+        return Factor(self.variables, view(self.cells, [block[key] for key in self.variables]), self.denominator)
 
 
-def _matrix_products(left: Cells, right: Cells) -> Cells:
-    """`left @ right`, in pieces when it is long, so that the clock and Ctrl-C get their turn."""
-    stack, rows, inner = left.shape
-    columns = right.shape[2]
-    if stack * rows * inner * columns <= _PRODUCTS_BETWEEN_CLOCK_CHECKS or stack * rows * columns == 1:
-        limits.check_time()
-        products: Cells = left @ right
-        return products
-    axis = max(range(3), key=(stack, rows, columns).__getitem__)
-    lefts = [left] * 2 if axis == 2 else np.array_split(left, 2, axis)
-    rights = [right] * 2 if axis == 1 else np.array_split(right, 2, axis)
-    return np.concatenate([_matrix_products(*halves) for halves in zip(lefts, rights, strict=True)], axis)
+def sizes_of(factors: Sequence[Factor]) -> dict[Key, int]:
+    return {key: size for factor in factors for key, size in zip(factor.variables, factor.cells.shape, strict=True)}
+
+
+def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Key, ...], combine: np.ufunc) -> Factor:
+    """Long work, block by block. `combine` joins blocks that differ only in variables that are not kept."""
+    sizes, denominator = sizes_of(factors), math.prod(factor.denominator for factor in factors)
+    variables = [*kept, *(variable for variable in sizes if variable not in kept)]
+    cells = np.empty([sizes[variable] for variable in kept], dtype=object)
+    for block in pieces([sizes[variable] for variable in variables], piece_size(denominator)):
+        cuts = dict(zip(variables, block, strict=True))
+        found, place = work(*(factor._part(cuts) for factor in factors)), view(cells, block[: len(kept)])
+        if any(cut.start for cut in block[len(kept) :]):
+            combine(place, found, out=place)
+        else:
+            np.copyto(place, found)
+    return Factor(kept, cells, denominator)
 
 
 def product(factors: Sequence[Factor]) -> Factor:

@@ -1,15 +1,21 @@
-"""The order of elimination, by weighted min-fill. It sees sizes and never cells, so its cost is known beforehand."""
+"""The order of elimination. The planner sees sizes and never cells, so the cost is known beforehand.
+
+Taking the smallest table first is quick to plan and serves most questions. Where that order is dear, weighted
+min-fill is tried too. Both take about linear time on a chain or a star.
+"""
 
 import heapq
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from symprob import limits
 from symprob.tables.factor import Key
 
-_MOST_NEIGHBOURS_TO_SCORE = 40  # more than this make a table past any limit, and scoring them is quadratic
+_MOST_NEIGHBOURS = 64  # more make a table past any memory, and sizing it at every turn is quadratic in a star
+_LAST = 2**64  # a score above that of any table that can be built
+_CELLS_WORTH_PLANNING = 200  # for each variable: about what min-fill itself costs
 
 
 @dataclass(frozen=True)
@@ -20,72 +26,131 @@ class Plan:
 
 
 def plan(scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequence[Collection[Key]]) -> Plan:
-    """Eliminate the variables of each stage before those of the next. Those in no stage are kept."""
-    graph = _Interactions(scopes, sizes)
-    order, tables = [], []
-    for stage in stages:
-        for variable, cells in graph.eliminate([variable for variable in graph.neighbours if variable in stage]):
-            order.append(variable)
-            tables.append(cells)
-            if cells > limits.current().max_cells:
-                return Plan((), cells, cells)
-    tables.append(math.prod(sizes[variable] for variable in graph.neighbours))
-    return Plan(tuple(order), max(tables), sum(tables))
+    """Eliminate the variables of each stage before those of the next. Those in no stage are kept.
+
+    Planning stops at a table past the limit on cells. Such a plan states that table's size, and has no order.
+    """
+    scopes, most = list(scopes), limits.current().max_cells
+    quick = _SmallestFirst(scopes, sizes).plan(stages, most)
+    if quick.largest <= most and quick.work <= _CELLS_WORTH_PLANNING * len(sizes):
+        return quick
+    careful = _LeastFill(scopes, sizes).plan(stages, most)
+    return min(careful, quick, key=lambda each: (each.largest > most, each.work))
 
 
-class _Interactions:
-    """The graph in which two variables are joined when some factor holds both."""
+class _SmallestFirst:
+    """The graph in which two variables are joined when some factor holds both.
+
+    Variables are numbered as they first appear, so that no tie depends on hashing.
+    """
 
     def __init__(self, scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int]) -> None:
-        self.sizes = sizes
-        self.neighbours: dict[Key, set[Key]] = {}
-        for scope in scopes:
-            for variable in scope:
-                self.neighbours.setdefault(variable, set()).update(scope)
-        for variable, around in self.neighbours.items():
-            around.remove(variable)
+        numbers: dict[Key, int] = {}
+        numbered = [[numbers.setdefault(variable, len(numbers)) for variable in scope] for scope in scopes]
+        self.variables = list(numbers)
+        self.sizes = [sizes[variable] for variable in numbers]
+        self.neighbours: list[set[int]] = [set() for _ in numbers]
+        self._connect(numbered)
 
-    def _cells(self, variable: Key) -> int:
-        return self.sizes[variable] * math.prod(map(self.sizes.__getitem__, self.neighbours[variable]))
+    def plan(self, stages: Sequence[Collection[Key]], most: int) -> Plan:
+        order, tables, kept = [], [], dict(enumerate(self.sizes))
+        for stage in stages:
+            for node in self._eliminated([node for node in kept if self.variables[node] in stage]):
+                if (cells := self._cells(node)) > most:
+                    return Plan((), cells, cells)
+                order.append(self.variables[node])
+                tables.append(cells)
+                del kept[node]
+        tables.append(math.prod(kept.values()))
+        return Plan(tuple(order), max(tables), sum(tables))
 
-    def _score(self, variable: Key) -> tuple[int, int, int]:
-        around, sizes, neighbours = self.neighbours[variable], self.sizes, self.neighbours
-        if len(around) > _MOST_NEIGHBOURS_TO_SCORE:
-            return 1, len(around), 0
-        fill, cells = 0, sizes[variable]
-        for one in around:
-            cells *= sizes[one]
-            if len(apart := around - neighbours[one]) > 1:  # `one` itself is always there
-                fill += sizes[one] * (sum(map(sizes.__getitem__, apart)) - sizes[one])
-        return 0, fill, cells
-
-    def eliminate(self, variables: list[Key]) -> Iterable[tuple[Key, int]]:
-        places = {variable: place for place, variable in enumerate(variables)}
-        scores = {variable: self._score(variable) for variable in variables}
-        queue = [(score, places[variable]) for variable, score in scores.items()]
-        heapq.heapify(queue)
-        while queue:
-            score, place = heapq.heappop(queue)
-            variable = variables[place]
-            if scores.get(variable) != score:
+    def _eliminated(self, nodes: list[int]) -> Iterator[int]:
+        """Each node, just before it leaves the graph."""
+        scores = {node: self._score(node) for node in nodes}
+        queue = sorted(zip(scores.values(), scores, strict=True))
+        while scores:
+            score, node = heapq.heappop(queue)
+            if scores.get(node) != score:
                 continue
-            limits.check_time()
-            yield variable, self._cells(variable)
-            del scores[variable]
-            for other in self._remove(variable):
-                if other in scores and (rescored := self._score(other)) != scores[other]:
-                    scores[other] = rescored
-                    heapq.heappush(queue, (rescored, places[other]))
+            yield node
+            del scores[node]
+            for other in self._remove(node):
+                if other in scores and (score := self._score(other)) != scores[other]:
+                    scores[other] = score
+                    heapq.heappush(queue, (score, other))
 
-    def _remove(self, variable: Key) -> set[Key]:
-        """Join the variable's neighbours, and return the variables whose score may have changed."""
-        around = self.neighbours.pop(variable)
+    def _cells(self, node: int) -> int:
+        sizes = self.sizes
+        cells = sizes[node]
+        for other in self.neighbours[node]:
+            cells *= sizes[other]
+        return cells
+
+    def _score(self, node: int) -> int:
+        return self._cells(node) if len(self.neighbours[node]) <= _MOST_NEIGHBOURS else _LAST
+
+    def _connect(self, scopes: list[list[int]]) -> None:
+        for scope in scopes:
+            for node in scope:
+                self.neighbours[node].update(scope)
+        for node, around in enumerate(self.neighbours):
+            around.remove(node)
+
+    def _remove(self, node: int) -> set[int]:
+        """Join the node's neighbours, and return the nodes whose score may have changed."""
+        around = self.neighbours[node]
         for other in around:
-            self.neighbours[other].remove(variable)
-        changed = set(around)
-        for a, b in combinations(around, 2):
-            if b not in self.neighbours[a]:
-                changed |= self.neighbours[a] & self.neighbours[b]
-                self.neighbours[a].add(b)
-                self.neighbours[b].add(a)
+            theirs = self.neighbours[other]
+            theirs |= around
+            theirs.remove(other)
+            theirs.remove(node)
+        return around
+
+
+class _LeastFill(_SmallestFirst):
+    """A node's fill is the sum, over pairs of its neighbours that are not joined, of the product of their sizes.
+
+    It is kept up to date edge by edge, since counting it afresh is quadratic in the neighbours.
+    """
+
+    def _score(self, node: int) -> int:
+        """The least fill, and then the smallest table."""
+        if len(self.neighbours[node]) > _MOST_NEIGHBOURS:
+            return _LAST * _LAST
+        return self.fills[node] * _LAST + self._cells(node)
+
+    def _connect(self, scopes: list[list[int]]) -> None:
+        self.fills = [0] * len(self.sizes)
+        self.totals = [0] * len(self.sizes)  # of the neighbours' sizes
+        for scope in scopes:
+            self._join_all(scope)
+
+    def _remove(self, node: int) -> set[int]:
+        around, sizes, totals = self.neighbours[node], self.sizes, self.totals
+        changed = self._join_all(around)
+        for other in around:
+            self.neighbours[other].remove(node)
+            totals[other] -= sizes[node]
+            self.fills[other] -= sizes[node] * (totals[other] + sizes[other] - totals[node])
         return changed
+
+    def _join_all(self, nodes: Collection[int]) -> set[int]:
+        limits.check_time()
+        changed = set(nodes)
+        for a, b in combinations(nodes, 2):
+            if b not in self.neighbours[a]:
+                changed |= self._join(a, b)
+        return changed
+
+    def _join(self, a: int, b: int) -> set[int]:
+        """Add an edge, and return the nodes that are joined to both its ends."""
+        sizes, fills, totals = self.sizes, self.fills, self.totals
+        common, shared = self.neighbours[a] & self.neighbours[b], 0
+        for node in common:
+            fills[node] -= sizes[a] * sizes[b]
+            shared += sizes[node]
+        for one, other in (a, b), (b, a):
+            fills[one] += sizes[other] * (totals[one] - shared)
+            totals[one] += sizes[other]
+            self.neighbours[one].add(other)
+        return common

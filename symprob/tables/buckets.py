@@ -1,0 +1,72 @@
+"""One step of elimination: the product of the factors that hold a variable, summed over it."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from symprob.tables.cells import as_cells
+from symprob.tables.factor import Factor, Key, product, sizes_of
+
+_FEW_FACTORS = 8
+_FEW_VARIABLES = 26  # `einsum` has letters for 52
+_FEW_CELLS = 600
+_SHORT_BITS = 4_000
+
+
+def summed_product(bucket: Sequence[Factor], variable: Key) -> Factor:
+    """Every factor of the bucket holds the variable."""
+    if len(bucket) == 1:
+        return bucket[0].sum_out(variable)
+    if len(bucket) > _FEW_FACTORS:
+        bucket = _one_for_each_scope(bucket)
+    if len(bucket) <= _FEW_FACTORS and (small := _at_once(bucket, variable)):
+        return small
+    return _by_pairs(list(bucket), variable)
+
+
+def _one_for_each_scope(bucket: Sequence[Factor]) -> list[Factor]:
+    alike: dict[frozenset[Key], list[Factor]] = {}
+    for factor in bucket:
+        alike.setdefault(frozenset(factor.variables), []).append(factor)
+    return [product(factors) for factors in alike.values()]
+
+
+def _at_once(bucket: Sequence[Factor], variable: Key) -> Factor | None:
+    """One call to NumPy, or None if the bucket is large enough for products to cost more than calls."""
+    labels = {variable: 0}
+    operands: list[Any] = []
+    cells, denominator = bucket[0].cells.shape[bucket[0].variables.index(variable)], 1
+    for factor in bucket:
+        axes: list[int] = []
+        for key in factor.variables:
+            if key not in labels:
+                labels[key] = len(labels)
+                cells *= factor.cells.shape[len(axes)]
+            axes.append(labels[key])
+        operands += factor.cells, axes
+        denominator *= factor.denominator
+    if cells > _FEW_CELLS or denominator.bit_length() > _SHORT_BITS or len(labels) > _FEW_VARIABLES:
+        return None
+    return Factor(tuple(labels)[1:], as_cells(np.einsum(*operands, range(1, len(labels)))), denominator)
+
+
+def _by_pairs(bucket: list[Factor], variable: Key) -> Factor:
+    """The pair with the smallest product goes first, and the last product is never built."""
+    if len(bucket) > _FEW_FACTORS:
+        bucket.sort(key=lambda factor: factor.cells.size)
+        bucket[: 1 - _FEW_FACTORS] = [product(bucket[: 1 - _FEW_FACTORS])]
+    while len(bucket) > 2:
+        pairs = combinations(range(len(bucket)), 2)
+        first, second = min(pairs, key=lambda at: _cost(bucket[at[0]], bucket[at[1]]))
+        bucket.append(bucket.pop(second) * bucket.pop(first))
+    return bucket[0].contract(bucket[1], (variable,)) if len(bucket) == 2 else bucket[0].sum_out(variable)
+
+
+def _cost(first: Factor, second: Factor) -> tuple[int, int]:
+    """The cells of the product, and then their length."""
+    return math.prod(
+        sizes_of((first, second)).values()
+    ), first.denominator.bit_length() + second.denominator.bit_length()
