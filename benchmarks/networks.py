@@ -1,0 +1,172 @@
+"""Exact posteriors on bnlearn networks, timed against pgmpy's and pyAgrum's floating-point ones.
+
+    pip install -e '.[bench]' && python benchmarks/networks.py [--folder FOLDER] [NAME...]
+
+A query observes up to ten leaves of a sampled world, and asks for one value of one of their ancestors. The engines
+take turns, each pass on a newly loaded model, and each one's best pass counts. Loading is not timed. Every answer
+of ours must be a Fraction that the peers' answers round to.
+"""
+
+import argparse
+import logging
+import math
+import random
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pyagrum
+from numpy.typing import NDArray
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.inference import VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
+
+import symprob
+from symprob.formats.files import read_network
+from symprob.formats.network import Node
+
+NAMES = ["asia", "sachs", "child", "alarm", "insurance", "hepar2", "win95pts"]
+MOST_OBSERVED = 10
+PASSES = 7
+
+
+class Question(NamedTuple):
+    target: str
+    state: str
+    evidence: dict[str, str]
+
+
+Nodes = dict[str, Node]
+Engine = Callable[[Question], Any]
+
+
+def chances(node: Node) -> NDArray[np.float64]:
+    return np.asarray(node.weights / node.denominator, dtype=np.float64)
+
+
+def graph_of(nodes: Nodes) -> Any:
+    return nx.DiGraph({name: node.parents for name, node in nodes.items()}).reverse()
+
+
+def question(nodes: Nodes, chance: random.Random) -> Question:
+    """The evidence comes from a sampled world, so it is possible."""
+    graph = graph_of(nodes)
+    world: dict[str, int] = {}
+    for name in nx.lexicographical_topological_sort(graph):
+        row = chances(nodes[name])[tuple(world[parent] for parent in nodes[name].parents)]
+        world[name] = chance.choices(range(len(row)), row.tolist())[0]
+    leaves = sorted(name for name, node in nodes.items() if node.parents and not graph.out_degree(name))
+    observed = chance.sample(leaves, min(len(leaves), MOST_OBSERVED))
+    target = chance.choice(sorted({name for leaf in observed for name in nx.ancestors(graph, leaf)}))
+    states = {name: nodes[name].states[at] for name, at in world.items()}
+    return Question(target, states[target], {name: states[name] for name in observed})
+
+
+def with_symprob(path: Path) -> Engine:
+    model = symprob.load(path)
+
+    def ask(asked: Question) -> Any:
+        given = ", ".join(f'"{name}" = "{state}"' for name, state in asked.evidence.items())
+        answer: Any = model.ask(f'P("{asked.target}" = "{asked.state}" | {given})')
+        return answer.exact
+
+    return ask
+
+
+def with_pgmpy(nodes: Nodes) -> Engine:
+    network = DiscreteBayesianNetwork(graph_of(nodes))
+    for name, node in nodes.items():
+        states = {each: list(nodes[each].states) for each in (name, *node.parents)}
+        columns = chances(node).reshape(-1, len(node.states)).T
+        network.add_cpds(TabularCPD(name, len(node.states), columns, node.parents, node.weights.shape[:-1], states))
+    engine = VariableElimination(network)
+
+    def ask(asked: Question) -> Any:
+        posterior = engine.query([asked.target], asked.evidence, show_progress=False)
+        return posterior.values[nodes[asked.target].states.index(asked.state)]
+
+    return ask
+
+
+def with_pyagrum(nodes: Nodes, method: Any) -> Engine:
+    network = pyagrum.BayesNet()
+    for name, node in nodes.items():
+        network.add(pyagrum.RangeVariable(name, "", 0, len(node.states) - 1))
+    for name, node in nodes.items():
+        for parent in node.parents[::-1]:  # its first axis varies fastest
+            network.addArc(parent, name)
+        network.cpt(name).fillWith(chances(node).ravel().tolist())
+    engine = method(network)
+
+    def ask(asked: Question) -> Any:
+        engine.setEvidence({name: nodes[name].states.index(state) for name, state in asked.evidence.items()})
+        engine.setTargets({asked.target})
+        return engine.posterior(asked.target).tolist()[nodes[asked.target].states.index(asked.state)]
+
+    ask.network = network  # type: ignore[attr-defined]  # the engine does not keep it alive
+    return ask
+
+
+def timed(engine: Engine, questions: list[Question]) -> tuple[float, list[Any]]:
+    start = time.perf_counter()
+    answers = list(map(engine, questions))
+    return (time.perf_counter() - start) / len(questions), answers
+
+
+def compare(path: Path, count: int, seed: int) -> tuple[float, float, float]:
+    """Seconds a query for symprob, for pgmpy, and for the better of pyAgrum's exact engines."""
+    nodes = {node.name: node for node in read_network(path).nodes}
+    chance = random.Random(seed)
+    questions = [question(nodes, chance) for _ in range(count)]
+    loaders: list[Callable[[], Engine]] = [partial(with_symprob, path), partial(with_pgmpy, nodes)]
+    loaders += [partial(with_pyagrum, nodes, each) for each in (pyagrum.LazyPropagation, pyagrum.VariableElimination)]
+    passes = []
+    for _ in range(PASSES):
+        times, answers = zip(*(timed(load(), questions) for load in loaders), strict=True)
+        passes.append(times)
+        for asked, exact, *rounded in zip(questions, *answers, strict=True):
+            if not isinstance(exact, Fraction) or not all(math.isclose(exact, x, rel_tol=1e-6) for x in rounded):
+                sys.exit(f"{path.name}: the engines disagree on {asked}")
+    ours, pgmpy, *agrum = map(min, zip(*passes, strict=True))
+    return ours, pgmpy, min(agrum)
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", default=NAMES, metavar="NAME")
+    packaged = Path(str(files("pgmpy") / "utils" / "example_models"))
+    parser.add_argument(
+        "--folder", type=Path, default=packaged, help="holds NAME.bif or NAME.bif.gz (default: pgmpy's)"
+    )
+    parser.add_argument("--queries", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=1)
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = arguments()
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    pyagrum.setNumberOfThreads(1)
+    print(f"{'network':16}{'ms a query':>12}{'/ pgmpy':>12}{'/ pyAgrum':>12}")
+    ratios = []
+    for name in options.names:
+        path = min(options.folder.glob(f"{name}.bif*"), default=None) or sys.exit(f"no {name} in {options.folder}")
+        ours, pgmpy, agrum = compare(path, options.queries, options.seed)
+        ratios.append((ours / pgmpy, ours / agrum))
+        print(f"{name:16}{ours * 1e3:12.2f}{ours / pgmpy:12.2f}{ours / agrum:12.2f}", flush=True)
+    to_pgmpy, to_agrum = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    print(f"{'geometric mean':28}{to_pgmpy:12.2f}{to_agrum:12.2f}")
+
+
+if __name__ == "__main__":
+    main()
