@@ -29,6 +29,8 @@ def tidy(expression: sympy.Expr) -> sympy.Expr:
     if expression.free_symbols:
         return min(sympy.factor(expression), sympy.cancel(expression), key=sympy.count_ops)
     opened = sympy.expand(sympy.radsimp(_over_primes(expression)))
+    if opened.has(sympy.log) and (cancelled := sympy.cancel(opened)).is_Rational:  # `log(1000) / log(10)`
+        return cancelled
     return opened if opened.is_Rational else min(opened, expression, key=sympy.count_ops)
 
 

@@ -15,6 +15,10 @@ def canonical(name: str) -> str:
     return _BEFORE_AN_INDEX.sub("", name) if "_" in name else name
 
 
+def folded(name: str) -> str:
+    return canonical(name).casefold()
+
+
 def member(family: str, indices: tuple[int, ...]) -> str:
     return family + "_" * family[-1:].isdecimal() + "_".join(map(str, indices))
 
@@ -31,17 +35,17 @@ class Names:
     def put_variable(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)
         if before is None:
-            self._journal.append_at(self._spellings, canonical(variable.name).casefold(), variable.name)
+            self._journal.append_at(self._spellings, folded(variable.name), variable.name)
         self._journal.put(self.variables, variable.name, variable)
         for value in variable.values if variable.kind is Kind.LABEL else ():
             if before is None or before.kind is not Kind.LABEL or value not in before.positions:
                 self.put_label(variable.name, value)
 
     def put_label(self, variable: str, value: Value) -> None:
-        self._journal.append_at(self._owners, label(value).casefold(), (variable, value))
+        self._journal.append_at(self._owners, folded(label(value)), (variable, value))
 
     def put_quantity(self, quantity: Param | Named) -> None:
-        self._journal.append_at(self._spellings, canonical(quantity.name).casefold(), quantity.name)
+        self._journal.append_at(self._spellings, folded(quantity.name), quantity.name)
         self._journal.put(self.quantities, quantity.name, quantity)
 
     def spelled(self, name: str) -> list[str]:
@@ -55,10 +59,10 @@ class Names:
         return Ref(known) if known in self.variables else self.quantities[known]
 
     def variables_in_any_case(self, name: str) -> list[str]:
-        return [known for known in self._spellings.get(canonical(name).casefold(), ()) if known in self.variables]
+        return [known for known in self._spellings.get(folded(name), ()) if known in self.variables]
 
     def values_in_any_case(self, text: str) -> list[tuple[str, Value]]:
-        return self._owners.get(text.casefold(), [])
+        return self._owners.get(folded(text), [])
 
     def everything(self) -> Iterator[str]:
         yield from self.variables

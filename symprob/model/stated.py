@@ -83,7 +83,12 @@ class Stated:
             return
         if cycle := self._path(child, parent):
             shown = [parent, *cycle] if len(cycle) < 9 else [parent, *cycle[:4], "…", *cycle[-3:]]
-            raise ModelError(f"this closes the cycle {' -> '.join(shown)}", span, "remove or turn one of these edges")
+            hint = (
+                "separate two edges with `;`, since a comma lists nodes"
+                if parent == child
+                else "remove or turn an edge"
+            )
+            raise ModelError(f"this closes the cycle {' -> '.join(shown)}", span, hint)
         self.journal.put(self.parents[child], parent, None)
         self.journal.append_at(self._children, parent, child)
 

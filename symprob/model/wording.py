@@ -85,7 +85,7 @@ class _Wording:
             case Relation(formula):
                 return tree.Relation(self.at(_IF, formula))
             case Disjoint(events, exhaustive):
-                return tree.Disjoint(self.listed(events), exhaustive)
+                return tree.Disjoint(self.members(events), exhaustive)
             case Best(method, targets, evidence):
                 return tree.Relation(_call(method, self.listed(tuple(map(Ref, targets))), self.events(evidence)))
             case Independence(groups, given, condition):
@@ -93,8 +93,14 @@ class _Wording:
                 bar = self.listed(given + fixed)
                 if len(groups) == 2:
                     return tree.Independence(self.listed(groups[0]), self.listed(groups[1]), bar)
-                return tree.Independence(self.listed(tuple(group[0] for group in groups)), (), bar)
+                return tree.Independence(self.members(tuple(group[0] for group in groups)), (), bar)
         return tree.Relation(self.at(_IF, query))
+
+    def members(self, terms: Terms) -> tree.Exprs:
+        """`A, B and C` would read as a list of three."""
+        return tuple(
+            tree.bracketed(item) if isinstance(item, tree.Conjunction) else item for item in self.listed(terms)
+        )
 
     def events(self, event: Term) -> tree.Exprs:
         items = self.listed(conjuncts(event))
@@ -207,7 +213,8 @@ class _Wording:
             case Op("^", (base, exponent)):
                 return _POWER, tree.power(at(_ATOM, base), at(_IF, exponent))
             case Op("!", (operand,)):
-                return _ATOM, tree.Suffix("!", at(_ATOM, operand))
+                inner = at(_ATOM, operand)  # `3!!` may be a double factorial
+                return _ATOM, tree.Suffix("!", tree.bracketed(inner) if isinstance(inner, tree.Suffix) else inner)
         return _ATOM, _call(term.operator, self.listed(operands))
 
     def _product(self, factors: Terms) -> tree.Expr:

@@ -32,6 +32,7 @@ _OF_ONE_NUMBER = {"sqrt": "sqrt", "log": "log", "ln": "log", "abs": "abs"}
 _LOG_BASES = {"log2": 2, "log_2": 2, "log10": 10, "log_10": 10}
 _OVER_NUMBERS = {"sum": ("+", ZERO), "prod": ("*", ONE), "min": ("min", None), "max": ("max", None)}
 _OVER_EVENTS = {"any": ("or", FALSE), "all": ("and", TRUE), "count": ("count", ZERO)}
+_EXAMPLES = {"log": "for another base, write `log(8) / log(2)`", "cov": "write `Cov(X, Y)`", "E": "write `E[X]`"}
 CHOICES = ("map", "mle")
 _FUNCTIONS = frozenset([*_MOMENTS, *_OF_ONE_NUMBER, *_LOG_BASES, *_OVER_NUMBERS, *_OVER_EVENTS, *CHOICES])
 
@@ -89,7 +90,7 @@ def call(scope: Scope, expr: tree.Call) -> Term:
     if key in _OVER_NUMBERS:
         operator, nothing = _OVER_NUMBERS[key]
         if not numbers and nothing is None:
-            raise ModelError(f"an empty list has no {key}", expr.span)
+            raise ModelError(f"an empty list has no {key}", expr.span, "check the ends of its range")
         return joined(operator, numbers, nothing or ZERO)
     require_arguments(expr, len(numbers), 2 if key == "c" else 1)
     if key in _LOG_BASES:
@@ -101,7 +102,7 @@ def require_arguments(expr: tree.Call, found: int, wanted: int) -> None:
     if found != wanted:
         refuse_decimal_comma(expr.span)
         message = f"`{expr.name.text}` takes {wanted} argument{'s' * (wanted > 1)}, not {found}"
-        raise NotationError(message, expr.group.span)
+        raise NotationError(message, expr.group.span, _EXAMPLES.get(_key(expr), "check the commas in its brackets"))
 
 
 def _moment(scope: Scope, expr: tree.Call, kind: str, arity: int) -> Term:
@@ -137,9 +138,18 @@ def events(scope: Scope, items: tree.Exprs) -> Term:
 
 def plain_event(scope: Scope, expr: tree.Expr) -> Term:
     """An event that is not a bare variable standing for each of its values."""
-    term = scope.event(expr)
+    return as_plain_event(scope, scope.resolve(expr, Want.EVENT), expr)
+
+
+def as_plain_event(scope: Scope, term: Term, expr: tree.Expr) -> Term:
+    if stands_for_each_value(scope, scope.as_event(term, expr)):
+        name = bare_variable(term)
+        raise NotationError(f"`{name}` is not an event", expr.span, f"say which value: `{name} = …`")
+    return term
+
+
+def stands_for_each_value(scope: Scope, term: Term) -> bool:
     match term:
         case Op("=", (Ref(name), Each(written=written) as symbol)) if bare_variable(term) == name == written:
-            if symbol not in scope.bound.values() and scope.model.variables[name].kind is not Kind.EVENT:
-                raise NotationError(f"`{name}` is not an event", expr.span, f"say which value: `{name} = …`")
-    return term
+            return symbol not in scope.bound.values() and scope.model.variables[name].kind is not Kind.EVENT
+    return False

@@ -46,9 +46,8 @@ def _relation(scope: Scope, expr: tree.Expr) -> Relation:
         names = [plain_name(scope, operand) for operand in expr.operands]
         if all(name and not scope.names.quantities.get(exactly(scope, name) or "") for name in names):
             shown = expr.span.text
-            raise NotationError(
-                f"`{shown}` is an event, not a fact", expr.span, readings=[f"P({shown}) = 1", f"P(… | {shown})"]
-            )
+            hint = f"put evidence after the bar, as in `P(A | {shown})`; if it is certain, write `P({shown}) = 1`"
+            raise NotationError(f"`{shown}` is an event, not a fact", expr.span, hint)
     formula = scope.resolve(expr, Want.ANY)
     if scope.kind(formula) is not Kind.EVENT:
         raise NotationError("expected an equation or an inequality", expr.span, "write `where p = 1/2`")
@@ -103,7 +102,9 @@ def _member(scope: Scope, expr: tree.Expr) -> Term:
     if variable := bare_variable(term):
         return Ref(variable)
     if not mentioned(term) or free_symbols(term):
-        raise NamingError(f"`{expr.span.text}` is not a variable or an event", expr.span)
+        raise NamingError(
+            f"`{expr.span.text}` is not a variable or an event", expr.span, "only something random can stand here"
+        )
     return term
 
 

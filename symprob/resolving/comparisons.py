@@ -83,6 +83,8 @@ def _subject(scope: Scope, expr: tree.Expr) -> Term:
 def _other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
     variable = subject.name if isinstance(subject, Ref) else subject.variable if isinstance(subject, Each) else ""
     name = plain_name(scope, tree.lone(expr))
+    if isinstance(expr, tree.Group) and expr.bracket == "{" and len(expr.items) > 1:
+        raise NotationError("one value belongs here, not a set", expr.span, f"write `in {expr.span.text}`")
     if variable not in scope.model.variables:
         return _free_side(scope, subject, expr, name)
     if name and (name.quoted or name.text not in scope.bound):

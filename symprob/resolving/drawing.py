@@ -20,6 +20,13 @@ from symprob.resolving.scope import Place, Scope
 from symprob.source import Span
 from symprob.syntax import tree
 
+_SIGNATURES = {
+    "uniform": "first..last",
+    "bernoulli": "chance",
+    "binomial": "trials, chance",
+    "hypergeometric": "total, good, drawn",
+}
+
 
 def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
     from_urn = statement.urn == "draws"
@@ -28,7 +35,8 @@ def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
     its_law = _with_variables(law(scope, statement, 1 if from_urn else len(blocks[0])))
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
     _require_nodes(scope.model, parents, statement.span)
-    template = Draw((), condition, its_law, from_urn, parents)  # separate draws share their rows
+    # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
+    template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
     return [_add(scope, names, template, statement.span) for names in blocks]
 
 
@@ -82,9 +90,7 @@ def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Dr
     if not distinct:
         raise ModelError("no values of the parents meet this condition", span, "check the values that it names")
     if all(isinstance(row, NoRow) for row in distinct):
-        raise ModelError(
-            str(distinct[0]), span, "correct the numbers, or use `counts` for weights that need not sum to 1"
-        )
+        raise ModelError(str(distinct[0]), span, _way_forward(template))
     outcomes = [outcome for row in distinct if not isinstance(row, NoRow) for outcome in row]
     columns = ([outcome[0 if template.from_urn else at] for outcome in outcomes] for at in range(len(names)))
     targets = tuple(_variable(scope, name, column) for name, column in zip(names, columns, strict=True))
@@ -96,6 +102,16 @@ def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Dr
     _join_graph(model, made, span)
     model.add_fact(Fact(made, span))
     return made
+
+
+def _way_forward(faulty: Draw) -> str:
+    if isinstance(faulty.law, Family):
+        return f"write `{faulty.law.name}({_SIGNATURES[faulty.law.name]})`"
+    if faulty.from_urn:
+        return "give the number of items of each kind, enough for all the draws"
+    return "correct the weights" + (
+        "" if faulty.law.relative else ", or write `counts` before ones that need not sum to 1"
+    )
 
 
 def _variable(scope: Scope, name: tree.Name, listed: Iterable[Value]) -> str:

@@ -2,9 +2,9 @@
 
 from symprob.errors import NotationError, SymprobError
 from symprob.exact.numbers import read_decimal
-from symprob.model.terms import Const, Each, Op, Term, all_of, any_of, op
+from symprob.model.terms import Const, Each, Term, all_of, op
 from symprob.model.variables import Kind
-from symprob.resolving import calls
+from symprob.resolving import calls, signs
 from symprob.resolving.comparisons import comparison, labelled
 from symprob.resolving.lists import is_member, member_name
 from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named, without_primes
@@ -46,11 +46,11 @@ class Resolver(Scope):
             case tree.Prefix() | tree.Suffix() | tree.Power():
                 return self._marked(expr, want)
             case tree.Sum():
-                return self._sum(expr, want)
+                return signs.added(self, expr, want)
             case tree.Conjunction(operands):
                 return all_of(map(self.event, operands))
             case tree.Disjunction():
-                return self._disjunction(expr)
+                return signs.disjunction(self, expr)
             case tree.Conditional(condition, then, otherwise):
                 test = calls.plain_event(self, condition)
                 return op("if", test, labelled(self, then, want), labelled(self, otherwise, want))
@@ -85,7 +85,7 @@ class Resolver(Scope):
             case tree.Prefix(sign, operand):
                 term = self.as_number(self.resolve(operand, want), operand)
                 if want is not Want.NUMBER and self.kind(term) is Kind.EVENT and sign == "-":
-                    return op("not", calls.plain_event(self, operand))
+                    return op("not", calls.as_plain_event(self, term, operand))
                 return op("neg", term) if sign == "-" else term
             case tree.Suffix(_, operand):
                 return op("!", self.number(operand))
@@ -95,7 +95,14 @@ class Resolver(Scope):
                     return op("not", term)
                 return op("^", self.as_number(term, base), self.number(exponent))
         assert isinstance(expr, tree.Power)
-        return op("^", self.number(expr.base), self.number(expr.exponent))
+        return self._power(expr, want)
+
+    def _power(self, expr: tree.Power, want: Want) -> Term:
+        base, exponent = self.number(expr.base), self.number(expr.exponent)
+        if want is Want.EVENT and self.kind(base) is self.kind(exponent) is Kind.EVENT:
+            both = f"{expr.base.span.text} and {expr.exponent.span.text}"
+            raise NotationError("`^` is a power, and does not join events", expr.span, readings=[both])
+        return op("^", base, exponent)
 
     def _second_name(self, expr: tree.Suffix, want: Want) -> Term | None:
         """`y'` is a second name for the values of Y, where `A'` is a complement."""
@@ -109,40 +116,3 @@ class Resolver(Scope):
         if variable and self.model.variables[variable].kind is not Kind.EVENT:
             return bound_term(self, each_value(self, variable, inner.text, copy), want)
         return None
-
-    def _sum(self, expr: tree.Sum, want: Want) -> Term:
-        is_logic = want is not Want.NUMBER and self.place is not Place.OUTSIDE
-        if "∖" in expr.operators or (is_logic and not any(isinstance(each, tree.Number) for each in expr.operands)):
-            terms = [self.resolve(operand, Want.EVENT if "∖" in expr.operators else want) for operand in expr.operands]
-            if "∖" in expr.operators or all(self.kind(term) is Kind.EVENT for term in terms):
-                return self._but_not(expr)
-        first, *rest = map(self.number, expr.operands)
-        signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
-        return Op("+", (first, *signed))
-
-    def _but_not(self, expr: tree.Sum) -> Term:
-        shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
-        if "+" in expr.operators:
-            readings = [" or ".join(shown), " and ".join(shown), f"count({', '.join(shown)})"]
-            raise NotationError("`+` between events has several readings", expr.span, readings=readings)
-        if any(isinstance(operand, tree.Product) and "·" in operand.operators for operand in expr.operands[1:]):
-            raise NotationError("it is not clear how much is taken away", expr.span, "add brackets")
-        first, *rest = (calls.plain_event(self, operand) for operand in expr.operands)
-        return all_of([first, *(op("not", term) for term in rest)])
-
-    def _disjunction(self, expr: tree.Disjunction) -> Term:
-        if "U" in expr.operators and self.names.spelled("U"):
-            readings = [expr.span.text.replace("U", "or", 1), expr.span.text.replace("U", "and U and", 1)]
-            raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
-        for before, operand in zip(expr.operands, expr.operands[1:], strict=False):
-            if isinstance(before, tree.Comparison) and isinstance(operand, tree.Number):
-                subject, first, second = before.operands[0].span.text, before.operands[-1].span.text, operand.text
-                readings = [f"{subject} in {{{first}, {second}}}", f"{before.span.text} or {subject} = {second}"]
-                raise NotationError("`or` joins events, not values", operand.span, readings=readings)
-        for operand in expr.operands:
-            for part in operand.operands if isinstance(operand, tree.Conjunction) else (operand,):
-                if isinstance(part, tree.Sum) and "+" not in part.operators:
-                    bracketed = expr.span.text.replace(part.span.text, f"({part.span.text})", 1)
-                    hint = "or bracket the `or`"
-                    raise NotationError("`-` beside `or` has two readings", expr.span, hint, [bracketed])
-        return any_of(calls.plain_event(self, operand) for operand in expr.operands)

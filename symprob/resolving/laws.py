@@ -30,6 +30,9 @@ def law(scope: Scope, statement: tree.Draw, width: int) -> Law:
 
 
 def _argument(scope: Scope, expr: tree.Expr, may_stay_unknown: bool) -> Term:
+    match expr:
+        case tree.Comparison((tree.Name(name), value), ("=",)) if not _is_random_or_bound(scope, name):
+            raise NotationError("arguments go by position, not by name", expr.span, readings=[value.span.text])
     term = scope.filled_in(scope.number(expr), expr, may_stay_unknown)
     if not may_stay_unknown and (unknown := parameters_in(term)):
         raise ModelError(
@@ -38,14 +41,20 @@ def _argument(scope: Scope, expr: tree.Expr, may_stay_unknown: bool) -> Term:
     return term
 
 
+def _is_random_or_bound(scope: Scope, name: str) -> bool:
+    return (
+        name in scope.bound
+        or name in scope.symbols
+        or any(known in scope.model.variables for known in scope.names.spelled(name))
+    )
+
+
 def _family(scope: Scope, call: tree.Call, width: int) -> Law:
     name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
     if name not in _FAMILIES:
         near = closest(name, _FAMILIES)
         hint = f"did you mean `{near[0]}`?" if near else f"there are {', '.join(_FAMILIES)}, and lists of weights"
-        raise NamingError(
-            f"`{call.name.text}` is not a distribution with finitely many values that we know", call.name.span, hint
-        )
+        raise NamingError(f"`{call.name.text}` is not a known distribution", call.name.span, hint)
     if name == "uniform":
         members = items if call.group.bracket == "{" else _uniform_members(call)
         if len(members) > 1 or not isinstance(members[0], tree.Range) or width > 1:
@@ -72,6 +81,9 @@ def _uniform_members(call: tree.Call) -> tree.Exprs:
 
 def _outcomes(scope: Scope, keys: tree.Exprs, width: int) -> list[tuple[Term, ...]]:
     if width == 1:
+        if isinstance(keys[0], tree.Group) and len(keys[0].items) > 1:
+            hint = "for a joint table, put the variables in brackets: `(X, Y) ~ …`"
+            raise ModelError("each variable is drawn by itself here, so it takes one value", keys[0].span, hint)
         return list(zip(as_truth_values(value_terms(scope, keys)), strict=True))
     cells = []
     for key in keys:

@@ -13,6 +13,7 @@ from symprob.model.terms import Const
 from symprob.resolving.lookup import spelled_out
 from symprob.resolving.scope import Place, Scope
 from symprob.syntax import tree
+from symprob.syntax.words import is_probability
 
 T = TypeVar("T")
 
@@ -133,6 +134,10 @@ def names_in(scope: Scope, items: tree.Exprs) -> list[tree.Name]:
         found = member_name(scope, expr) if isinstance(expr, tree.Call) and is_indexed else plain_name(scope, expr)
         if found is None:
             hint = "separate names with commas, and put one that holds a space or a sign in quotes"
+            if isinstance(expr, tree.Comparison):
+                hint = "give one list of values a statement, as in `var X, Y in {a, b}`"
+            elif isinstance(expr, tree.Call) and is_probability(expr.name.text):
+                hint = f"a fact needs no keyword: `{expr.span.text} = 0.3`"
             raise NotationError(f"expected a name, but found `{expr.span.text}`", expr.span, hint)
         return found
 

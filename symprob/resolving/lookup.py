@@ -1,7 +1,9 @@
 """What a name stands for: the numbered rules of the language reference, in order."""
 
+import re
+
 from symprob.errors import NamingError, NotationError, closest
-from symprob.model.names import canonical, member
+from symprob.model.names import canonical, folded, member
 from symprob.model.terms import Const, Each, Op, Ref, Term, Value, op
 from symprob.model.variables import Kind, label
 from symprob.model.wording import name_node, text_of
@@ -9,6 +11,7 @@ from symprob.resolving import newcomers
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 from symprob.syntax.context import KEYWORDS
+from symprob.syntax.expectations import keywords_like
 
 TRUTH = {"true": True, "false": False}
 
@@ -71,6 +74,10 @@ def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Each
 def resolve_name(scope: Scope, name: tree.Name, want: Want) -> Term:
     name = spelled_out(scope, name)
     bound = None if name.quoted else scope.bound.get(name.text)
+    if isinstance(bound, Const) and want is Want.EVENT and scope.place is Place.INSIDE:  # `sum_{d=1}^{6} P(d)`
+        variable = variable_named(scope, name)
+        if variable and scope.model.variables[variable].kind is Kind.NUMBER:
+            return op("=", Ref(variable), bound)
     if isinstance(bound, Const | Each):
         return bound_term(scope, bound, want)
     if known := exactly(scope, name):
@@ -100,7 +107,8 @@ def _variable(scope: Scope, variable: str, name: tree.Name, want: Want) -> Term:
     is_event = scope.model.variables[variable].kind is Kind.EVENT
     if scope.place is Place.OUTSIDE:
         shown = text_of(Ref(variable))
-        readings = [f"P({shown})"] if is_event else [f"P({shown} = …)", f"E[{shown}]"]
+        is_a_number = scope.model.variables[variable].kind is Kind.NUMBER
+        readings = [f"P({shown})", *[f"E[{shown}]"] * is_a_number]
         raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
     newcomers.settle(scope, variable)
     if is_event or want is not Want.EVENT:
@@ -129,7 +137,7 @@ def value_of(scope: Scope, variable: str, name: tree.Name) -> Const | None:
     elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
         return None
     else:
-        alike = [value for value in scope.model.values(variable) if _label(value).casefold() == name.text.casefold()]
+        alike = [value for value in scope.model.values(variable) if folded(_label(value)) == folded(name.text)]
         matches = [value for value in alike if _label(value) == name.text] or alike
     if len(matches) > 1:
         readings = [text_of(Const(value)) for value in matches]
@@ -164,12 +172,15 @@ def not_a_value(scope: Scope, variable: str, expr: tree.Expr) -> NamingError:
 def unknown(scope: Scope, name: tree.Name) -> NamingError:
     if hint := newcomers.likely_meaning(scope, name):
         return NamingError(f"`{name.text}` is not known", name.span, hint)
-    near = closest(name.text, scope.names.everything()) or closest(name.text, KEYWORDS if len(name.text) > 3 else ())
-    shown = [text_of(Ref(each)) if each not in KEYWORDS else each for each in near]
-    if shown:
-        hint = f"did you mean `{shown[0]}`?"
-    elif scope.place is Place.INSIDE:
-        hint = "state a fact about it above, or declare it with `event` or `var`"
+    if re.fullmatch(r"(?i:max|min)_\w+", name.text):
+        return NamingError(
+            f"`{name.text}` is not known", name.span, "`max` and `min` take a list; `argmax_y` takes a subscript"
+        )
+    near = closest(name.text, scope.names.everything()) or keywords_like(name.text)
+    if near:
+        hint = f"did you mean `{near[0] if near[0] in KEYWORDS else text_of(Ref(near[0]))}`?"
+    elif scope.place in (Place.INSIDE, Place.LET):
+        hint = "state a fact about it above, or declare it with `event`, `var` or `param`"
     else:
         hint = f"for an unknown number, declare `param {name.text}`" if not name_node(name.text).quoted else ""
     return NamingError(f"`{name.text}` is not known", name.span, hint)

@@ -8,12 +8,17 @@ from symprob.errors import NamingError
 from symprob.model.names import canonical
 from symprob.model.terms import Param, Ref
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable
-from symprob.resolving.scope import Scope, Want
+from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 
 _LETTER = r"[^\W\d_](?:_?\d+)?"
 _NEGATIONS = (r"(?i:not|non)_?(.+)", r"[Nn]o_?([A-Z].*)", r"no_(.+)", r"(.+?)_?(?:c|bar|comp)")
 _CONNECTIVES = {"U": "or", "u": "or", "or": "or", "n": "and", "and": "and", "given": "|"}
+_GLUED = re.compile(
+    r"(?i:not|non|no)_?([A-Z].*)|(?i:not|non|no)_(.+)|no[tn]([a-z]{3,})|([A-Z]\d*)_?(?:c|bar)|(.+)_(?:c|bar|comp)"
+    r"|([A-Z][a-z\d]*?)_?(?:or|and|given)_?([A-Z].*)|([A-Z]\d*)_?[nu]_?([A-Z]\d*)"
+)
+_CONSTANTS = ("e", "pi", "π")
 _RESERVED = frozenset(["sqrt", "log", "Abs", "oo"])  # what an answer's text means by these
 
 
@@ -45,6 +50,12 @@ def new_parameter(scope: Scope, name: tree.Name, implied: bool = True) -> Param:
     if not name.text.isidentifier() or keyword.iskeyword(name.text) or name.text in _RESERVED:
         hint = "write `λ`" if name.text == "lambda" else "a parameter has a plain name, such as `p` or `rate`"
         raise NamingError(f"`{name.text}` cannot name a parameter", name.span, hint)
+    if implied and name.text in _CONSTANTS:
+        scope.notes.append(f"`{name.text}` is a parameter, an unknown number, and not the constant of that name")
+    alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []
+    if alike and scope.model.variables[alike[0]].kind is Kind.NUMBER:
+        hint = f"write `{alike[0]}` for the variable, or declare `param {name.text}`"
+        raise NamingError(f"`{name.text}` is new, and differs from `{alike[0]}` in letter case only", name.span, hint)
     parameter = Param(admit(scope, name, implied))
     scope.names.put_quantity(parameter)
     return parameter
@@ -70,9 +81,10 @@ def admit(scope: Scope, name: tree.Name, implied: bool) -> str:
 
 def _parts(text: str) -> list[str]:
     """The names that this one would be built from, were they known."""
-    if glued := re.fullmatch(r"not_?([A-Z].*)|([A-Z]\d*)_?c", text):
-        return [glued[1] or glued[2]]
-    return [part for at, part in enumerate(letters(text)) if not (part == "U" and 0 < at < len(letters(text)) - 1)]
+    if glued := _GLUED.fullmatch(text[:200]):
+        return [part for part in glued.groups() if part]
+    parts = letters(text)
+    return [part for at, part in enumerate(parts) if not (part == "U" and 0 < at < len(parts) - 1)]
 
 
 def likely_meaning(scope: Scope, name: tree.Name) -> str:

@@ -23,6 +23,7 @@ from symprob.model.terms import (
     Term,
     Value,
     free_symbols,
+    has_probability,
     is_random,
     with_children,
 )
@@ -56,6 +57,7 @@ class Scope:
         self.place = Place.OUTSIDE
         self.symbols: dict[str, Each] = {}  # the free `x` of `P(X = x)`, which the rest of the statement may use
         self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
+        self.turns = 1  # of the sums and products being written out, multiplied together
         self.notes: list[str] = []
         self.times_x: tree.Expr | None = None  # an `x` that was read as times
 
@@ -113,8 +115,15 @@ class Scope:
             return term
         shown = expr.span.text
         if isinstance(term, Param | Named):
-            raise NamingError(f"`{term.name}` is a number, and an event belongs here", expr.span, "rename one of them")
-        raise NotationError(f"`{shown}` is not an event", expr.span, f"compare it with something, as in `X = {shown}`")
+            hint = f"rename one of them; a probability is stated as `P({term.name}) = 0.3`, not `{term.name} = 0.3`"
+            raise NamingError(f"`{term.name}` is a number, and an event belongs here", expr.span, hint)
+        if has_probability(term):
+            hint = "join events inside one `P( )`, as in `P(A and B)` or `P(not A)`"
+        elif is_random(term):
+            hint = f"compare it with something, as in `{shown} = 1`"
+        else:
+            hint = f"say what has this value, as in `X = {shown}`; for several values, write `X in {{1, 2}}`"
+        raise NotationError(f"`{shown}` is a value, and an event belongs here", expr.span, hint)
 
     def number(self, expr: tree.Expr) -> Term:
         return self.as_number(self.resolve(expr, Want.NUMBER), expr)

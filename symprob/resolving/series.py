@@ -35,11 +35,14 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
         if len(indices) > 1 and isinstance(body, Over) and body.operator == expr.operator:
             return Over(expr.operator, (ranges_over, *body.symbols), body.body)
         return Over(expr.operator, (ranges_over,), body)
-    terms = []
+    terms, outer = [], scope.turns
+    scope.turns *= len(ranges_over)
+    limits.require("max_values", scope.turns, f"this `{expr.operator}`", expr.span)
     for binding in ranges_over:
         limits.check_time()
         with scope.binding({written: binding}):
             terms.append(_over(scope, expr, indices[1:]))
+    scope.turns = outer
     return joined("+", terms, ZERO) if expr.operator == "sum" else joined("*", terms, ONE)
 
 
@@ -54,9 +57,9 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
         return written, Each(listed, copy, name.text)
     variable = variable_named(scope, name) or _compared_with(scope, name.text, expr.body)
     if listed is not None and expr.operator == "argmax":
-        among = tuple(each.value if isinstance(each, Const) else each.text for each in listed)  # type: ignore[union-attr]
+        among = tuple(map(_value, listed))
         if not among:
-            raise ModelError("there is nothing to choose from", index.span)
+            raise ModelError("there is nothing to choose from", index.span, "the range is empty")
         return written, Each(variable or name.text, copy, name.text, among)
     if listed is not None:
         return written, listed
@@ -100,6 +103,10 @@ def bindings(scope: Scope, values: tree.Expr) -> list[Binding]:
 
 def _binding(value: Value) -> Binding:
     return tree.Name(label(value), True) if isinstance(value, str) else Const(value)
+
+
+def _value(binding: Binding) -> Value:
+    return binding.text if isinstance(binding, tree.Name) else binding.value if isinstance(binding, Const) else binding
 
 
 def _listed(scope: Scope, item: tree.Expr) -> list[Binding]:

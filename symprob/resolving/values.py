@@ -1,5 +1,6 @@
 """Values as they are listed in a declaration or a draw."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from symprob import limits
@@ -17,9 +18,16 @@ from symprob.syntax import tree
 def value_terms(scope: Scope, items: tree.Exprs) -> list[Term]:
     """A bare name is a label. Among numbers, one that is a known number or variable is that."""
     among_numbers = len(items) == 1 or not all(isinstance(item, tree.Name | tree.Call) for item in items)
+    if not among_numbers and all(_is_a_number(scope, item) for item in items):
+        hint = "put them in quotes for values with these names, or each in brackets for the numbers"
+        raise NamingError("these are known numbers, and may also be new values", items[0].span.to(items[-1].span), hint)
     found = spread(scope, items, lambda item: _terms(scope, item, among_numbers))
     limits.require("max_values", sum(map(len, found)), "this list")
     return [term for terms in found for term in terms]
+
+
+def _is_a_number(scope: Scope, item: tree.Expr) -> bool:
+    return isinstance(item, tree.Name) and not item.quoted and item.text in scope.names.quantities
 
 
 def _terms(scope: Scope, item: tree.Expr, among_numbers: bool) -> list[Term]:
@@ -34,6 +42,9 @@ def _terms(scope: Scope, item: tree.Expr, among_numbers: bool) -> list[Term]:
         and all(isinstance(each, tree.Name) for each in item.operands)
     ):
         raise NamingError("a value with a space in it needs quotes", item.span, readings=[f'"{item.span.text}"'])
+    if isinstance(item, tree.Sum) and re.fullmatch(r"[\d.]+([-–][\d.]+)+", item.span.text):  # an age group
+        hint = "for a subtraction, put spaces round the sign"
+        raise NotationError("this may be one name, or a subtraction", item.span, hint, [f'"{item.span.text}"'])
     try:
         with scope.at(Place.LAW), scope.known_names_only():
             term = scope.filled_in(scope.resolve(item, Want.ANY), item, keep_parameters=False)
@@ -50,6 +61,8 @@ def _constant(term: Term, item: tree.Expr) -> Const:
     digits = item.operand if isinstance(item, tree.Prefix) else item
     if isinstance(digits, tree.Number) and known.value.denominator != 1:
         return Const(Numeral.of(known.value, "-" * (known.value < 0) + digits.text))
+    if isinstance(item, tree.Number) and re.fullmatch(r"0\d+", item.text):  # a string of bits
+        return Const(Numeral.of(known.value, item.text))
     return known
 
 

@@ -1,5 +1,6 @@
 """Builds statements as Lark reduces the rules: one method for each rule of the grammar."""
 
+import re
 from typing import Any
 
 from symprob.errors import NotationError
@@ -37,21 +38,26 @@ class Builder(ExpressionBuilder):
 
     def mutual_independence(self, parts: Parts) -> tree.Statement:
         keyword, items, given = parts
-        return tree.Independence(items, (), given or (), span=span_of([keyword, *(given or items)]))
+        return tree.Independence(_members(items), (), given or (), span=span_of([keyword, *(given or items)]))
 
     def disjoint(self, parts: Parts) -> tree.Statement:
-        return tree.Disjoint(parts[1], parts[0].type == "PARTITION", span=span_of([parts[0], *parts[1]]))
+        return tree.Disjoint(_members(parts[1]), parts[0].type == "PARTITION", span=span_of([parts[0], *parts[1]]))
 
     def question(self, parts: Parts) -> tree.Statement:
-        explain, claim, mark, *rest = parts
-        if isinstance(claim, tree.Relation) and isinstance(listed := claim.expression, Group) and not listed.bracket:
-            refuse_decimal_comma(listed.span)
-            one_each = "; ".join(item.span.text for item in listed.items)
-            raise NotationError("statements are not separated by commas", listed.span, readings=[one_each])
+        explain, mark, rest = parts[0], parts[2], parts[3:]
+        claim: tree.Statement = parts[1]
+        is_a_value = isinstance(claim, tree.Relation) and not _is_a_claim(claim.expression)
+        if len(listed := _separately(claim)) > 1:
+            raise _commas_between(listed)
+        if mark and mark.text == "=" and not is_a_value:
+            hint = "end it with `?` to ask whether it holds, or ask for the value of one side"
+            raise NotationError("a claim has no value to fill in", mark.span, hint)
         suppositions = tuple(each for part in rest if not isinstance(part, Token) for each in _separately(part))
-        if explain or mark or suppositions or (isinstance(claim, tree.Relation) and not _is_a_claim(claim.expression)):
-            return tree.Question(claim, suppositions, bool(explain))
-        return claim  # type: ignore[no-any-return]
+        return (
+            tree.Question(claim, suppositions, bool(explain))
+            if explain or mark or suppositions or is_a_value
+            else claim
+        )
 
     def edges(self, parts: Parts) -> tree.Statement:
         arrows = tuple(arrow.text for arrow in parts[1::2])
@@ -105,3 +111,25 @@ def _separately(supposition: tree.Statement) -> list[tree.Statement]:
     ):
         return [tree.Relation(item, span=item.span) for item in listed.items]
     return [supposition]
+
+
+def _commas_between(statements: list[tree.Statement]) -> NotationError:
+    span = span_of(statements)
+    refuse_decimal_comma(span)
+    if span.text.lower().endswith(("independent", "disjoint")):
+        return NotationError("the keyword comes first", span, "write `independent A, B` or `disjoint A, B`")
+    one_each = "; ".join(statement.span.text for statement in statements)
+    return NotationError("statements are not separated by commas", span, readings=[one_each])
+
+
+def _members(items: tree.Exprs) -> tree.Exprs:
+    """The list after `independent` or `disjoint`. It may stand in brackets, but not end as a list in prose does."""
+    if len(items) == 1 and isinstance(items[0], Group) and len(items[0].items) > 1 and not items[0].given:
+        items = items[0].items
+    *others, last = items
+    if not isinstance(last, tree.Conjunction) or any(isinstance(each, tree.Conjunction) for each in others):
+        return items
+    if re.search(r"(?i)\band\b", last.span.text):
+        readings = [", ".join(each.span.text for each in last.operands), *[f"({last.span.text})"] * bool(others)]
+        raise NotationError("this `and` may end the list, or join two events", last.span, readings=readings)
+    return items

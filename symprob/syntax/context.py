@@ -9,7 +9,7 @@ _OPENING_WORDS = "check explain for load data learn naive_bayes event param var 
 _OPENING = {word: word.upper() for word in _OPENING_WORDS.split()}
 _INFIX = {"and": "AND", "or": "OR", "given": "BAR", "in": "IN", "mod": "MOD", "then": "THEN", "else": "ELSE"}
 _INFIX |= {"where": "WHERE", "from": "FROM", "with": "WITH"}
-_PREFIX = {"not": "NOT", "if": "IF", "log": "LOG", "ln": "LOG"}
+_PREFIX = {"not": "NOT", "if": "IF", "log": "LOG", "ln": "LOG", "log2": "LOG", "log_2": "LOG", "log10": "LOG"}
 KEYWORDS = frozenset({*_OPENING, *_INFIX, *_PREFIX, "counts", "draws"})
 
 _ENDS_OPERAND = frozenset(["NAME", "STRING", "NUMBER", "CLOSE", "PRIME", "FACTORIAL", "SUPERSCRIPT", "VULGAR", "TABLE"])
@@ -48,6 +48,7 @@ class Context:
         self.depth = 0
         self.keyword: str | None = None
         self.may_draw = True
+        self.supposes = False
         self.after_operand = False
 
     def settle(self) -> list[Token]:
@@ -122,10 +123,11 @@ class Context:
     def _name(self, token: Token) -> None:
         word = token.text.lower()
         follows = self._operand_at() or self._ahead() in _SIGNS
-        if self.after_operand and word in _INFIX:
+        follows_a_question = word == "where" and self.settled and self.settled[-1].type == "QUESTION"
+        if (self.after_operand and word in _INFIX) or follows_a_question:
             self._emit(_INFIX[word], word)
             if word == "where" and self._ahead(0):
-                self.may_draw = True
+                self.may_draw = self.supposes = True
                 self._claim_keyword()
         elif (self.after_operand and word == "not" and self._ahead() == "IN") or self._is_not_in(word):
             self._emit("LINK", "not in")
@@ -183,10 +185,7 @@ class Context:
 
     def _is_edge(self) -> bool:
         in_a_list = self.depth == 0 and self.may_draw and self._ahead() in ("NAME", "STRING")
-        return in_a_list and (self.keyword is not None or self.tokens[-1].type != "QUESTION" or self._supposes())
-
-    def _supposes(self) -> bool:
-        return any(token.type == "WHERE" for token in self.settled)
+        return in_a_list and (self.keyword is not None or self.tokens[-1].type != "QUESTION" or self.supposes)
 
     def _subscript(self) -> None:
         """After `sum_`: the indices, their primes, an upper bound, and then a fresh operand."""

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from symprob.syntax.expectations import unexpected
 from symprob.syntax.grammar import lark
 from symprob.syntax.lexer import Token
-from symprob.syntax.slips import unexpected
 
 
 class _Reduce(NamedTuple):

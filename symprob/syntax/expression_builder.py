@@ -8,7 +8,7 @@ from symprob.errors import NotationError
 from symprob.source import Span
 from symprob.syntax import tree
 from symprob.syntax.lexer import Token
-from symprob.syntax.slips import number_after_number
+from symprob.syntax.slips import number_after_number, refuse_list_of_decimal_commas
 from symprob.syntax.tree import Expr, Exprs, Group, Name, Number
 from symprob.syntax.words import subscripted_name
 
@@ -68,7 +68,7 @@ def _juxtapose(operands: list[Expr], operators: list[str], factor: Expr) -> None
     ends = left.exponent if isinstance(left, tree.Power) else left
     written_out = isinstance(right, Number) or (isinstance(right, Group) and _is_numeric_fraction(right))
     if isinstance(ends, Number) and written_out and (isinstance(right, Number) or ends is left):
-        raise number_after_number(ends.span, right.span)
+        raise number_after_number(left.span, right.span)
     if isinstance(left, Name) and not left.quoted and isinstance(right, Group):  # `a \frac{1}{2}` reads as `a (1/2)`
         if left is operands[-1] and right is factor:
             operands[-1] = tree.Call(left, right, span=left.span.to(right.span))
@@ -100,6 +100,8 @@ class ExpressionBuilder:
 
     def brackets(self, parts: Parts) -> Expr:
         opened, items, _, given, _ = parts
+        if len(items) > 3:
+            refuse_list_of_decimal_commas(span_of(parts))
         return Group(opened.text, items, given or (), span=span_of(parts))
 
     def entries(self, parts: Parts) -> Exprs:
@@ -164,12 +166,16 @@ class ExpressionBuilder:
 
     def power(self, parts: Parts) -> Expr:
         base = tree.bracketed(parts[0]) if isinstance(parts[0], tree.Power) else parts[0]
-        return tree.power(base, parts[2], span_of(parts))
+        exponent, span = parts[2], span_of(parts)
+        if isinstance(base, Name) and isinstance(exponent, Name) and exponent.span.text.startswith("c_"):  # `A^c_1`
+            base = Name(subscripted_name(base.text, exponent.text[1:].lstrip("_")), base.quoted, span=span)
+            exponent = Name("c", span=exponent.span)
+        return tree.power(base, exponent, span)
 
     def prefix(self, parts: Parts) -> Expr:
         operator, operand = parts
         if operator.type == "LOG":
-            return _call("log", (operand,), span_of(parts))
+            return _call(operator.text.replace("ln", "log"), (operand,), span_of(parts))
         return tree.Prefix(operator.text, operand, span=span_of(parts))
 
     def product(self, parts: Parts) -> Expr:

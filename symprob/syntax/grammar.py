@@ -1,9 +1,11 @@
 """The one Lark parser."""
 
+import re
 import sys
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from lark import Lark
 from platformdirs import user_cache_path
@@ -22,3 +24,10 @@ def lark() -> Lark:
     return Lark(
         grammar, parser="lalr", lexer="basic", start=["start", "lexeme"], transformer=Builder(), cache=str(tables)
     )
+
+
+@cache
+def terminals() -> re.Pattern[str]:
+    """The grammar's terminals as one pattern, in Lark's order. Lark's own loop also counts lines, at twice the cost."""
+    lexer: Any = lark().parser.lexer
+    return re.compile("|".join(f"(?P<{each.name}>{each.pattern.to_regexp()})" for each in lexer.terminals))

@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from symprob.source import Source, Span
-from symprob.syntax.grammar import lark
+from symprob.syntax.grammar import terminals
 from symprob.syntax.latex_text import GREEK, unescape
 
 MACRON, OVERLINE = "\u0304", "\u0305"
@@ -78,19 +77,18 @@ def _stand_in(character: str) -> str:
 def _spelled(source: Source) -> Iterator[Token]:
     text = source.text
     plain = text if text.isascii() else text.translate({ord(each): _stand_in(each) for each in set(text)})
-    lexer: Any = lark().parse_interactive(plain, "start").lexer_thread
-    for found in lexer.lex(None):
-        kind, span = found.type, Span(source, found.start_pos, found.end_pos)
+    for found in terminals().finditer(plain):
+        kind = found.lastgroup or ""
         if kind == "NAME":
-            yield from _names(span)
-        else:
-            yield _token(kind, found.value, span)
+            yield from _names(Span(source, *found.span()))
+        elif kind != "BLANK":
+            yield _token(kind, found.group(), Span(source, *found.span()))
 
 
 def _token(kind: str, text: str, span: Span) -> Token:
     match kind:
         case "STRING":
-            text = span.text[1:-1].replace("\xa0", " ")
+            text = re.sub("[\xa0\u202f]", " ", span.text[1:-1])
             text = re.sub(r'\\(["\\])', r"\1", text) if "\\" in text else text
         case "LINK":
             text = _LINKS.get("".join(text.split()), text)

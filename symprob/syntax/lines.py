@@ -6,6 +6,7 @@ from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.syntax.context import opening_keyword
 from symprob.syntax.lexer import Token
+from symprob.syntax.strays import STRAYS, stray
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
@@ -49,7 +50,9 @@ def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
                     yield [statement for statement in line if statement]
                     line = [[]]
             elif token.type == "SEMICOLON" and not brackets:
-                line.append([])
+                line += [[]] if line[-1] else []
+            elif token.type in STRAYS:
+                raise stray(token)  # at once, since lexing on from each unclosed quote would be quadratic
             else:
                 _follow_brackets(token, brackets)
                 line[-1].append(token)

@@ -86,6 +86,7 @@ class _Text:
         parts = [self.expression(run.operands[0])]
         for at, operator in enumerate(run.operators):
             is_tight = operator == "/" and all(isinstance(part, tree.Number) for part in run.operands[at : at + 2])
+            is_tight = is_tight and (at == 0 or run.operators[at - 1] != "/")  # `a / 1/2` has two readings
             parts.append(operator if is_tight or not operator.strip() else f" {self.word(operator)} ")
             parts.append(self.expression(run.operands[at + 1]))
         return "".join(parts)

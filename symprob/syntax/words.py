@@ -15,6 +15,8 @@ def rejoined(tokens: list[Token]) -> list[Token]:
         match token.type:
             case "SUBSCRIPT" if words and words[-1].type == "NAME" and (index := _take_plain_index(pending)):
                 token = _subscripted(words.pop(), *index)
+            case "SUBSCRIPT" if words and words[-1].text == "log" and pending and pending[-1].text in ("2", "10"):
+                token = _subscripted(words.pop(), pending[-1], pending.pop())
             case "SERIES" | "ARGMAX" if _is_a_name(token, pending):
                 last = pending.pop()
                 token = Token("NAME", token.span.text + last.text, token.span.to(last.span))
@@ -76,6 +78,20 @@ def _glued_at(before: Token, name: Token, pending: list[Token]) -> int:
         return 1
     called = bool(pending) and pending[-1].type == "OPEN" and re.fullmatch("[a-z]P", name.text)
     return 1 if called and (before.type in ("SERIES", "ARGMAX") or (before.type, name.text) == ("CLOSE", "xP")) else 0
+
+
+def without_outer_brackets(tokens: list[Token]) -> list[Token]:
+    """Some books write an independence as `(X ⊥ Y | Z)`."""
+    if tokens[0].type != "OPEN":
+        return tokens
+    depth, is_independence = 0, False
+    for at, token in enumerate(tokens):
+        depth += (token.type == "OPEN") - (token.type == "CLOSE")
+        is_independence |= depth == 1 and token.type == "PERP"
+        if depth == 0:
+            is_whole = all(each.type == "QUESTION" for each in tokens[at + 1 :])
+            return tokens[1:at] + tokens[at + 1 :] if is_independence and is_whole else tokens
+    return tokens
 
 
 def is_probability(name: str) -> bool:

@@ -1,0 +1,89 @@
+"""`+`, `-` and `or`: sums of numbers, and differences and unions of events."""
+
+from itertools import pairwise
+
+from symprob.errors import NotationError
+from symprob.model.terms import Op, Term, all_of, any_of, op
+from symprob.model.variables import Kind
+from symprob.resolving import calls
+from symprob.resolving.lookup import bare_variable
+from symprob.resolving.neighbours import refuse_hyphenated
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.syntax import tree
+
+
+def added(scope: Scope, expr: tree.Sum, want: Want) -> Term:
+    is_logic = want is not Want.NUMBER and scope.place is not Place.OUTSIDE
+    if is_logic and scope.place is Place.INSIDE:
+        refuse_hyphenated(scope, expr)
+    if "∖" in expr.operators:
+        return _but_not(scope, expr, [scope.event(operand) for operand in expr.operands])
+    if is_logic and not any(isinstance(each, tree.Number) for each in expr.operands):
+        terms = [scope.resolve(operand, want) for operand in expr.operands]
+        if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
+            return _but_not(scope, expr, terms)
+    first, *rest = map(scope.number, expr.operands)
+    signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
+    return Op("+", (first, *signed))
+
+
+def _is_a_whole_variable(scope: Scope, term: Term) -> bool:
+    """The D of `P(D + F)`, as opposed to an event."""
+    return isinstance(term, Op) and bare_variable(term) is not None and calls.stands_for_each_value(scope, term)
+
+
+def _but_not(scope: Scope, expr: tree.Sum, terms: list[Term]) -> Term:
+    shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
+    if set(expr.operators) == {"+"}:
+        counted = [f"count({', '.join(shown)})"] if scope.place is Place.LET else []
+        readings = [" or ".join(shown), " and ".join(shown), *counted]
+        raise NotationError("`+` between events has several readings", expr.span, readings=readings)
+    if "+" in expr.operators or any("*" in each.operators for each in expr.operands if isinstance(each, tree.Product)):
+        hint = "for events, write `or`, `and` and `not`; for a number, write `count(A)` for each event `A`"
+        raise NotationError("this may be arithmetic, or logic", expr.span, hint)
+    if any(isinstance(operand, tree.Product) and "·" in operand.operators for operand in expr.operands[1:]):
+        raise NotationError(
+            "it is not clear how much is taken away", expr.span, "write `A - (B and C)` or `(A - B) and C`"
+        )
+    if isinstance(negated := expr.operands[0], tree.Prefix) and shown[0].lower().startswith("not"):
+        readings = [" - ".join([f"({shown[0]})", *shown[1:]]), f"not ({negated.operand.span.to(expr.span).text})"]
+        raise NotationError("it is not clear how far this `not` reaches", expr.span, readings=readings)
+    first, *rest = (calls.as_plain_event(scope, *each) for each in zip(terms, expr.operands, strict=True))
+    return all_of([first, *(op("not", term) for term in rest)])
+
+
+def disjunction(scope: Scope, expr: tree.Disjunction) -> Term:
+    if "U" in expr.operators and scope.names.spelled("U"):
+        shown = [operand.span.text for operand in expr.operands]
+        readings = [" or ".join(shown), " and U and ".join(shown)]
+        raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
+    for before, operand in pairwise(expr.operands):
+        _refuse_value_after_or(scope, before, operand)
+    for operand in expr.operands:
+        for part in operand.operands if isinstance(operand, tree.Conjunction) else (operand,):
+            if isinstance(part, tree.Sum) and "+" not in part.operators:
+                raise _minus_beside_or(expr, part)
+    return any_of(calls.plain_event(scope, operand) for operand in expr.operands)
+
+
+def _minus_beside_or(union: tree.Disjunction, difference: tree.Sum) -> NotationError:
+    whole, part = union.span, difference.span
+    before, after = whole.text[: part.start - whole.start], whole.text[part.end - whole.start :]
+    kept, taken = difference.operands[0].span.to(difference.operands[-2].span).text, difference.operands[-1].span.text
+    loosely = (f"({before}{kept})" if before else kept) + " - " + (f"({taken}{after})" if after else taken)
+    return NotationError("`-` beside `or` has two readings", whole, readings=[f"{before}({part.text}){after}", loosely])
+
+
+def _refuse_value_after_or(scope: Scope, before: tree.Expr, value: tree.Expr) -> None:
+    """`W = sun or rain` means the same either way, but `W != sun or rain` does not."""
+    negated = isinstance(before, tree.Prefix) and before.operator == "not"
+    comparison = before.operand if isinstance(before, tree.Prefix) and negated else before
+    if not isinstance(comparison, tree.Comparison):
+        return
+    negated |= comparison.operators == ("!=",)
+    is_a_label = isinstance(value, tree.Name) and not scope.names.spelled(value.text)
+    if isinstance(value, tree.Number) or (negated and is_a_label and scope.names.values_in_any_case(value.span.text)):
+        subject, first, second = comparison.operands[0].span.text, comparison.operands[-1].span.text, value.span.text
+        listed = [f"{subject} {'not ' * negated}in {{{first}, {second}}}"] * (comparison.operators[0] in ("=", "!="))
+        readings = [*listed, f"{before.span.text} or {subject} = {second}"]
+        raise NotationError("`or` joins events, not values", before.span.to(value.span), readings=readings)
