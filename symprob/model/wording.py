@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 
 from symprob.exact.numbers import digits
 from symprob.model.claims import Best, Disjoint, Independence, Query, Relation
+from symprob.model.spelling import follows, is_negated_family, name_node, spread
 from symprob.model.terms import (
     LINKS,
     TRUE,
@@ -24,25 +25,11 @@ from symprob.model.terms import (
     conjuncts,
 )
 from symprob.model.variables import label
-from symprob.source import Source
 from symprob.syntax import tree
-from symprob.syntax.context import KEYWORDS
-from symprob.syntax.lexer import tokens
 from symprob.syntax.printer import to_latex, to_text
 
 _IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM = range(11)
 _SHORTEST_RUN = 5
-_MEMBER = re.compile(r"(.*[^\d_])(0|[1-9][0-9]{0,8})")
-
-
-@cache
-def name_node(text: str) -> tree.Name:
-    """The name, in quotes unless it reads back without."""
-    if text.isascii():
-        is_plain = re.fullmatch(r"(?!(?i:sum|prod|argmax)_)[A-Za-z](_*[A-Za-z0-9])*", text) is not None
-    else:
-        is_plain = [(token.type, token.text) for token in tokens(Source(text))] == [("NAME", text)]
-    return tree.Name(text, not is_plain or text.lower() in KEYWORDS)
 
 
 def text_of(said: Query) -> str:
@@ -104,7 +91,7 @@ class _Wording:
 
     def events(self, event: Term) -> tree.Exprs:
         items = self.listed(conjuncts(event))
-        return tuple(_call("all", (item,)) if _is_negated_family(item) else item for item in items)
+        return tuple(_call("all", (item,)) if is_negated_family(item) else item for item in items)
 
     def listed(self, terms: Terms) -> tree.Exprs:
         """The terms, with each long run over a family written once: `X[1..9]`."""
@@ -112,10 +99,10 @@ class _Wording:
         start = 0
         while start < len(terms):
             end = start + 1
-            while end < len(terms) and _follows(terms[end - 1], terms[end]):
+            while end < len(terms) and follows(terms[end - 1], terms[end]):
                 end += 1
             worded = [self.at(_IF, term) for term in terms[start : end if end - start < _SHORTEST_RUN else start + 1]]
-            items += worded if end - start < _SHORTEST_RUN else [_spread(worded[0], terms[start], end - start)]
+            items += worded if end - start < _SHORTEST_RUN else [spread(worded[0], terms[start], end - start)]
             start = end
         return tuple(items)
 
@@ -178,9 +165,9 @@ class _Wording:
             case Op("=", (Ref(name), Each(variable, 0, written))) if name == variable and written in ("", name):
                 return _ATOM, name_node(name)
             case Op(link, (a, b)) if link in LINKS:
-                return _COMPARISON, tree.Comparison((at(_SUM, a), at(_SUM, b)), (link,))
+                return _COMPARISON, tree.Comparison((self._side(a), self._side(b)), (link,))
             case Op("in", (value, *members)):
-                return _COMPARISON, tree.Comparison((at(_SUM, value), self._set(tuple(members))), ("in",))
+                return _COMPARISON, tree.Comparison((self._side(value), self._set(tuple(members))), ("in",))
             case Op("not", (operand,)):
                 return _NOT, tree.Prefix("not", at(_POWER, operand))
             case Op("and" | "or" as word) if len(listed_items := self.listed(operands)) < len(operands):
@@ -192,6 +179,11 @@ class _Wording:
             case Op("if", (condition, then, otherwise)):
                 return _IF, tree.Conditional(at(_OR, condition), at(_OR, then), at(_IF, otherwise))
         return None
+
+    def _side(self, term: Term) -> tree.Expr:
+        """Without brackets, the slash of `A / X = 3` could be a bar."""
+        is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], Ref)
+        return self.at(_POWER if is_over_a_variable else _SUM, term)
 
     def _arithmetic(self, term: Op) -> tuple[int, tree.Expr]:
         at, operands = self.at, term.operands
@@ -231,32 +223,3 @@ def _symbol(symbol: Each) -> tree.Expr:
     for _ in range(symbol.copy):
         worded = tree.Suffix("'", worded)
     return worded
-
-
-def _is_negated_family(item: tree.Expr) -> bool:
-    return isinstance(item, tree.Prefix) and isinstance(item.operand, tree.Call) and item.operand.group.bracket == "["
-
-
-def _member_in(term: Term) -> tuple[str, int, object] | None:
-    """For `X3`, `not X3` or `X3 = a`: the family, the index, and the rest of the term."""
-    subject, rest = (term.operands[0], (term.operator, term.operands[1:])) if isinstance(term, Op) else (term, None)
-    is_simple = not isinstance(term, Op) or (
-        term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const) for each in term.operands[1:])
-    )
-    found = _MEMBER.fullmatch(subject.name) if is_simple and isinstance(subject, Ref) else None
-    return (found[1], int(found[2]), rest) if found and not name_node(found[1]).quoted else None
-
-
-def _follows(before: Term, term: Term) -> bool:
-    first, second = _member_in(before), _member_in(term)
-    return first is not None and second == (first[0], first[1] + 1, first[2])
-
-
-def _spread(worded: tree.Expr, first: Term, count: int) -> tree.Expr:
-    found = _member_in(first)
-    assert found
-    indices = tree.Range(tree.Number(str(found[1])), tree.Number(str(found[1] + count - 1)))
-    family = _call(found[0], (indices,), bracket="[")
-    if isinstance(worded, tree.Comparison):
-        return tree.Comparison((family, *worded.operands[1:]), worded.operators)
-    return tree.Prefix("not", family) if isinstance(worded, tree.Prefix) else family

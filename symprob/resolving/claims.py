@@ -11,6 +11,7 @@ from symprob.resolving.lists import plain_name, spread
 from symprob.resolving.lookup import bare_variable, exactly, is_known, resolve_name, run_together
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
+from symprob.source import Span
 from symprob.syntax import tree
 
 
@@ -32,6 +33,7 @@ def claim(scope: Scope, statement: tree.Statement) -> Claim:
     with scope.at(Place.INSIDE):
         if isinstance(statement, tree.Disjoint):
             events = tuple(spread(scope, statement.events, lambda item: calls.plain_event(scope, item)))
+            _require_values(all_of(events), statement.span)
             _require_two(events, statement, 1 if statement.exhaustive else 2)
             return Disjoint(events, statement.exhaustive)
         assert isinstance(statement, tree.Independence)
@@ -87,6 +89,12 @@ def _require_two(terms: Terms, statement: tree.Statement, least: int = 2) -> Non
         raise ModelError("this needs at least two things to relate", statement.span, "separate them with commas")
 
 
+def _require_values(event: Term, span: Span) -> None:
+    if symbols := free_symbols(event):
+        variable = symbols[0].variable
+        raise NotationError(f"`{variable}` needs a value here", span, f"name one, as in `{variable} = …`")
+
+
 def _member(scope: Scope, expr: tree.Expr) -> Term:
     """A variable, an event or a random number. A bare name is not settled as an event by this."""
     name = plain_name(scope, expr)
@@ -140,8 +148,5 @@ def _best(scope: Scope, call: tree.Call) -> Best:
     if not targets or not all(isinstance(target, Ref) for target in targets):
         hint = f"list the variables to choose, as in `{call.name.text}(X, Y | evidence)`"
         raise NotationError("expected variables left of the bar", call.group.span, hint)
-    if symbols := free_symbols(evidence):
-        raise NotationError(
-            f"`{symbols[0].variable}` needs a value here", call.span, f"write `{symbols[0].variable} = …`"
-        )
+    _require_values(evidence, call.span)
     return Best(call.name.text.lower(), mentioned(*targets), evidence)

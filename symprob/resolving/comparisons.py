@@ -1,11 +1,10 @@
 """Comparisons, in which a name may be a value of the variable on the other side."""
 
-from dataclasses import replace
-
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.operations import fold
 from symprob.model.terms import ONE, ZERO, Const, Each, Op, Ref, Term, all_of, is_random, op
 from symprob.model.variables import Kind
+from symprob.resolving import chains
 from symprob.resolving.lists import numbers_in, plain_name
 from symprob.resolving.lookup import (
     each_value,
@@ -24,26 +23,12 @@ _EQUALITIES = ("=", "!=")
 
 
 def comparison(scope: Scope, expr: tree.Comparison) -> Term:
-    if scope.place is not Place.OUTSIDE and (halves := _split_at_dot(expr)):
-        return all_of(map(scope.event, halves))
+    if scope.place is not Place.OUTSIDE and any(isinstance(operand, tree.Product) for operand in expr.operands):
+        chains.refuse_slash_as_bar(scope, expr)
+        if halves := chains.split_at_dot(expr):
+            return all_of(map(scope.event, halves))
     pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
     return all_of([_link(scope, left, link, right) for left, link, right in pairs])
-
-
-def _split_at_dot(expr: tree.Comparison) -> tuple[tree.Expr, tree.Expr] | None:
-    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
-    for at, middle in enumerate(expr.operands[1:-1], 1):
-        is_ordered = {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
-        if is_ordered or not isinstance(middle, tree.Product) or isinstance(expr.operands[at - 1], tree.Number):
-            continue
-        if middle.operators == ("·",):
-            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
-            return first, replace(
-                expr, operands=(middle.operands[1], *expr.operands[at + 1 :]), operators=expr.operators[at:]
-            )
-        if " " in middle.operators:
-            raise NotationError("these comparisons run together", middle.span, "separate them with a comma")
-    return None
 
 
 def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
@@ -95,17 +80,46 @@ def _other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
     if isinstance(expr, tree.Suffix) and (second := _second_name(scope, variable, expr)):
         return second
     kind = scope.kind(subject)
-    if (
-        kind is Kind.LABEL
-        and not name
-        and not isinstance(tree.lone(expr), tree.Number | tree.Prefix | tree.Conditional)
-    ):
+    if isinstance(signed := tree.lone(expr), tree.Prefix) and kind in (Kind.EVENT, Kind.LABEL):
+        if value := _signed_value(scope, variable, signed):
+            return value
+    elif kind is Kind.LABEL and not name and not isinstance(signed, tree.Number | tree.Conditional):
         raise not_a_value(scope, variable, expr)
     term = scope.resolve(expr, Want.ANY if name else Want.NUMBER)
+    if isinstance(term, Each) and name:
+        _refuse_foreign_index(scope, variable, term, name)
     known = fold(term, {}) if kind in (Kind.EVENT, Kind.LABEL, Kind.OPEN) else None
     if isinstance(known, Const) and (kind is Kind.OPEN or known.value not in scope.model.values(variable)):
         raise not_a_value(scope, variable, expr)
     return term
+
+
+def _signed_value(scope: Scope, variable: str, expr: tree.Prefix) -> Const | None:
+    """`A = +a` says that A is true, and `A = -a` or `A = ¬a` that it is false."""
+    inner = expr.operand
+    if isinstance(inner, tree.Number):
+        return None
+    if scope.model.variables[variable].kind is Kind.LABEL:
+        hint = f"write `{variable} != {inner.span.text}`" if expr.operator != "+" else "leave out the sign"
+        raise NamingError(f"`{expr.span.text}` is not a value of `{variable}`", expr.span, hint)
+    is_free = isinstance(inner, tree.Name) and inner.text not in scope.bound and not exactly(scope, inner)
+    if isinstance(inner, tree.Name) and is_free and variable_named(scope, inner) == variable:
+        return Const(expr.operator == "+")
+    if expr.operator == "-":
+        raise not_a_value(scope, variable, expr)
+    return None
+
+
+def _refuse_foreign_index(scope: Scope, variable: str, index: Each, name: tree.Name) -> None:
+    """In `argmax_c P(W = c)`, the index belongs to a variable C if there is one."""
+    if index.among or index.variable == variable:
+        return
+    ours, theirs = scope.model.values(variable), scope.model.values(index.variable)
+    if ours and theirs and set(ours).isdisjoint(theirs):
+        message = f"`{name.text}` ranges over the values of `{index.variable}`, and `{variable}` has none of them"
+        raise NamingError(
+            message, name.span, f"give the index another name, or write `{name.text} in {variable}` under the sign"
+        )
 
 
 def _by_rule_two(scope: Scope, variable: str, name: tree.Name) -> Term:

@@ -8,6 +8,7 @@ from symprob.resolving import calls, signs
 from symprob.resolving.comparisons import comparison, labelled
 from symprob.resolving.lists import is_member, member_name
 from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named, without_primes
+from symprob.resolving.neighbours import refuse_unclear_exponent
 from symprob.resolving.products import pieces, product
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
@@ -98,6 +99,7 @@ class Resolver(Scope):
         return self._power(expr, want)
 
     def _power(self, expr: tree.Power, want: Want) -> Term:
+        refuse_unclear_exponent(self, expr)
         base, exponent = self.number(expr.base), self.number(expr.exponent)
         if want is Want.EVENT and self.kind(base) is self.kind(exponent) is Kind.EVENT:
             both = f"{expr.base.span.text} and {expr.exponent.span.text}"

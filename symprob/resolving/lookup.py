@@ -4,9 +4,10 @@ import re
 
 from symprob.errors import NamingError, NotationError, closest
 from symprob.model.names import canonical, folded, member
+from symprob.model.spelling import name_node
 from symprob.model.terms import Const, Each, Op, Ref, Term, Value, op
 from symprob.model.variables import Kind, label
-from symprob.model.wording import name_node, text_of
+from symprob.model.wording import text_of
 from symprob.resolving import newcomers
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree

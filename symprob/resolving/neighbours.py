@@ -102,6 +102,23 @@ def refuse_backslash(events: Factors) -> None:
             raise NotationError("this `\\` may mean but not, or a space", before.span.to(piece.span), readings=readings)
 
 
+def refuse_negated_factor(numbers: Factors) -> None:
+    """`P(D = 1 ~A)` lacks a comma; it does not multiply 1 by `not A`."""
+    for operator, piece in numbers[1:]:
+        if operator == " " and isinstance(piece, tree.Prefix) and piece.operator == "not":
+            hint = "put a comma before it for one more event, or `*` for a product"
+            raise NotationError("this follows a number with nothing between", piece.span, hint)
+
+
+def refuse_unclear_exponent(scope: Scope, power: tree.Power) -> None:
+    """LaTeX raises one letter in `p^kq`, and a reader of plain text may take both."""
+    source, start, _ = power.exponent.span
+    letters = re.match(r"-?([^\W\d_]\w+)", power.exponent.span.text)
+    if letters and source.text[start - 1] in "^*" and run_together(scope, tree.Name(letters[1])):
+        hint = "put the exponent in brackets, as in `p^(k) q` or `p^(k q)`"
+        raise NotationError("it is not clear where this exponent ends", power.exponent.span, hint)
+
+
 def refuse_unclear_divisors(flat: Factors) -> None:
     for at in range(1, len(flat) - 1):
         (_, top), (operator, bottom), (following, after) = flat[at - 1 : at + 2]

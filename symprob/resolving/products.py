@@ -10,6 +10,7 @@ from symprob.resolving.lists import is_member
 from symprob.resolving.lookup import is_known, run_together
 from symprob.resolving.neighbours import BESIDE, Factors
 from symprob.resolving.scope import Scope, Want
+from symprob.source import Span
 from symprob.syntax import tree
 
 
@@ -18,6 +19,8 @@ def pieces(scope: Scope, expr: tree.Expr, want: Want) -> list[tree.Expr]:
     match expr:
         case tree.Name():
             return run_together(scope, expr) or [expr]
+        case tree.Call() if want is not Want.EVENT and (split := _with_glued_factor(scope, expr)):
+            return split
         case tree.Call(name, group) if not is_member(scope, expr) and not is_function(scope, expr, want):
             return [*pieces(scope, name, want), group]
         case tree.Power(inner, _) | tree.Suffix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
@@ -26,6 +29,22 @@ def pieces(scope: Scope, expr: tree.Expr, want: Want) -> list[tree.Expr]:
         case tree.Prefix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
             return [replace(expr, operand=parts[0]), *parts[1:]]
     return [expr]
+
+
+def _with_glued_factor(scope: Scope, call: tree.Call) -> list[tree.Expr] | None:
+    """`kP(X = k)`, `nE[X]` and `nC(4, 2)`, where the first letter is a known number."""
+    name = call.name
+    if len(name.text) != 2 or name.quoted or name.text[1] not in "PEC" or is_known(scope, name):
+        return None
+    letter = name.text[0]
+    if letter not in scope.bound and letter not in scope.symbols and letter not in scope.names.quantities:
+        return None
+    source, start, end = name.span
+    function = tree.Name(name.text[1], span=Span(source, start + 1, end))
+    return [
+        tree.Name(letter, span=Span(source, start, start + 1)),
+        tree.Call(function, call.group, span=function.span.to(call.span)),
+    ]
 
 
 def product(scope: Scope, factors: list[tuple[str, list[tree.Expr]]], want: Want) -> Term:
@@ -40,6 +59,7 @@ def product(scope: Scope, factors: list[tuple[str, list[tree.Expr]]], want: Want
     if not is_arithmetic and all(scope.kind(term) is Kind.EVENT for term in terms):
         neighbours.refuse_backslash(flat)
         return all_of(terms)
+    neighbours.refuse_negated_factor(flat)
     multiplied: list[Term] = []
     for (operator, piece), term in zip(flat, terms, strict=True):
         scope.as_number(term, piece)

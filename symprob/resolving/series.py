@@ -63,7 +63,7 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
         return written, Each(variable or name.text, copy, name.text, among)
     if listed is not None:
         return written, listed
-    families = _families(name.text, expr.body) if expr.operator != "argmax" else []
+    families = _families(scope, name.text, expr.body) if expr.operator != "argmax" else []
     if variable and not families:
         return written, Each(variable, copy, name.text)
     if variable and scope.model.variables[variable].kind is Kind.NUMBER:
@@ -131,19 +131,25 @@ def _compared_with(scope: Scope, index: str, body: tree.Expr) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _families(index: str, body: tree.Expr) -> list[str | None]:
+def _families(scope: Scope, index: str, body: tree.Expr) -> list[str | None]:
     """The families that the index picks members of; None where it does so through arithmetic."""
     families: list[str | None] = []
     for node in tree.walk(body):
         match node:
             case tree.Name(text, False) if text.endswith(f"_{index}"):
                 families.append(text.removesuffix(f"_{index}"))
-            case tree.Call(tree.Name(family), tree.Group("[", items, ())) if family not in ("P", "Pr", "E"):
+            case tree.Call(tree.Name(family), tree.Group("[", items, ())) if _is_a_family(scope, family):
                 if items == (tree.Name(index),):
                     families.append(family)
-                elif any(part == tree.Name(index) for item in items for part in tree.walk(item)):
+                elif family not in ("P", "Pr", "E") and any(
+                    part == tree.Name(index) for item in items for part in tree.walk(item)
+                ):
                     families.append(None)
     return families
+
+
+def _is_a_family(scope: Scope, name: str) -> bool:
+    return name not in ("P", "Pr", "E") or bool(scope.names.spelled(f"{name}1"))
 
 
 def _members(scope: Scope, index: tree.Name, families: list[str | None]) -> list[int]:
