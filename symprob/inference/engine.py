@@ -19,7 +19,7 @@ class Query:
 
     def __init__(self, mechanisms: Sequence[Mechanism], targets: Sequence[Key], evidence: Evidence) -> None:
         self.mechanisms, self.targets = mechanisms, targets
-        self.sizes = {key: size for m in mechanisms for key, size in zip(m.inputs + m.outputs, m.shape, strict=True)}
+        self.sizes = {key: m.shape[at] for m in mechanisms for at, key in enumerate(m.outputs, len(m.inputs))}
         self.evidence = {**{key: (0,) for key, size in self.sizes.items() if size == 1}, **evidence}
         self.sizes.update((key, len(positions)) for key, positions in self.evidence.items())
         self.kept = [key for key in targets if self.sizes[key] > 1]

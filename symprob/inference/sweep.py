@@ -18,12 +18,13 @@ Evidence: TypeAlias = Mapping[Key, Sequence[int]]  # the positions that each obs
 Weights: TypeAlias = dict[Positions, Any]
 
 CELLS_IN_A_STATE = 10  # what one entry of a dictionary costs in time and memory, as cells of an array
+_NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
 
 
 @dataclass(frozen=True)
 class Step:
     mechanism: Mechanism
-    kept: tuple[Key, ...]  # the nodes that are still needed afterwards
+    dropped: frozenset[Key]  # the nodes that nothing needs afterwards
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,20 @@ def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], eviden
     uses = Counter(key for mechanism in mechanisms for key in mechanism.inputs)
     uses.update(targets)
     live: dict[Key, int] = {}
-    steps, states, largest, work = [], 1, 1, 0
+    steps, states, combinations, largest, work = [], 1, 1, 1, 0
     for mechanism in _eagerly(mechanisms, evidence):
         limits.check_time()
         sizes = zip(mechanism.outputs, mechanism.shape[len(mechanism.inputs) :], strict=True)
         fresh = {key: len(evidence[key]) if key in evidence else size for key, size in sizes}
         states *= min(mechanism.branching, math.prod(fresh.values()))
-        work += states
+        work += states * (1 + len(live) // _NODES_IN_A_STATE)
         uses.subtract(mechanism.inputs)
-        live = {key: size for key, size in (live | fresh).items() if uses[key]}
-        states = min(states, math.prod(live.values()))
+        live |= fresh
+        dropped = frozenset(key for key in mechanism.inputs + mechanism.outputs if not uses[key])
+        combinations = combinations * math.prod(fresh.values()) // math.prod(map(live.pop, dropped))
+        states = min(states, combinations)
         largest = max(largest, states)
-        steps.append(Step(mechanism, tuple(live)))
+        steps.append(Step(mechanism, dropped))
         if largest > limits.current().max_cells:
             break
     return SweepPlan(tuple(steps), largest * CELLS_IN_A_STATE, work * CELLS_IN_A_STATE)
@@ -78,17 +81,17 @@ def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[
     states: Weights = {(): 1}
     live: tuple[Key, ...] = ()
     for step in plan.steps:
-        states, live = _advance(states, live, step, evidence), step.kept
+        states = _advance(states, live, step, evidence)
+        live = tuple(key for key in live + step.mechanism.outputs if key not in step.dropped)
     order = _picker([live.index(key) for key in targets])
     denominator = math.prod(step.mechanism.denominator for step in plan.steps)
     return {order(state): weight for state, weight in states.items() if weight}, denominator
 
 
 def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evidence) -> Weights:
-    kept = set(step.kept)
     read = _picker([live.index(key) for key in step.mechanism.inputs])
-    keep = _picker([at for at, key in enumerate(live) if key in kept])
-    row_at = _row_reader(step.mechanism, kept, evidence)
+    keep = _picker([at for at, key in enumerate(live) if key not in step.dropped])
+    row_at = _row_reader(step.mechanism, step.dropped, evidence)
     rows: dict[Positions, Outcomes] = {}
     after: Weights = {}
     for state, weight in states.items():
@@ -103,12 +106,12 @@ def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evide
     return after
 
 
-def _row_reader(mechanism: Mechanism, kept: set[Key], evidence: Evidence) -> Callable[[Positions], Outcomes]:
+def _row_reader(mechanism: Mechanism, dropped: frozenset[Key], evidence: Evidence) -> Callable[[Positions], Outcomes]:
     """Gives a row's outcomes that agree with the evidence, cut down to the nodes that are kept."""
     allowed = [(at, frozenset(evidence[key])) for at, key in enumerate(mechanism.outputs) if key in evidence]
-    if not allowed and kept.issuperset(mechanism.outputs):
+    if not allowed and dropped.isdisjoint(mechanism.outputs):
         return mechanism.outcomes
-    keep = _picker([at for at, key in enumerate(mechanism.outputs) if key in kept])
+    keep = _picker([at for at, key in enumerate(mechanism.outputs) if key not in dropped])
     return lambda inputs: [
         (keep(outcome), chance)
         for outcome, chance in mechanism.outcomes(inputs)

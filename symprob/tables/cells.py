@@ -17,6 +17,7 @@ MOST_CELLS = 2**48  # no memory holds this many, whatever the limit says
 _MOST_AXES = 64  # NumPy's
 _SHORT_PRODUCTS_IN_A_PIECE = 500_000
 _SHORT_BITS = 512
+_FEW_TERMS = 8
 _MACHINE_BITS = 63
 _PRODUCTS_WORTH_CONVERTING = 2_000
 
@@ -68,10 +69,20 @@ def matrix_products(left: Cells, right: Cells, denominator: int) -> Cells:
     worthwhile = products >= max(_PRODUCTS_WORTH_CONVERTING, 2 * (left.size + right.size))
     if worthwhile and denominator.bit_length() <= _MACHINE_BITS and _fit_machine(left, right):
         return np.asarray(left.astype(np.int64) @ right.astype(np.int64)).astype(object)
-    if left.shape[2] == 1:
-        return np.asarray(left * right)
-    # Not `@`, which on objects goes on to the next matrix after an exception, and so mangles Ctrl-C.
-    return np.asarray(np.einsum("sij,sjk->sik", left, right))
+    return _object_products(left, right)
+
+
+def _object_products(left: Cells, right: Cells) -> Cells:
+    """On a stack of objects, `@` goes on to the next matrix after an exception, which would mangle Ctrl-C."""
+    stack, _, terms = left.shape
+    if stack == 1:
+        return np.asarray(left @ right)
+    if terms > _FEW_TERMS:
+        return np.asarray(np.einsum("sij,sjk->sik", left, right))
+    total: Cells = left[:, :, :1] * right[:, :1]
+    for term in range(1, terms):
+        total += left[:, :, term : term + 1] * right[:, term : term + 1]
+    return total
 
 
 def _fit_machine(left: Cells, right: Cells) -> bool:

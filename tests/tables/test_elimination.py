@@ -51,9 +51,10 @@ class Interrupting:
     __rmul__ = __mul__
 
 
-@pytest.mark.parametrize("size", [2, 6, 40])
+@pytest.mark.parametrize("size", [2, 8, 40])
 @pytest.mark.parametrize("count", [2, 3])
-def test_ctrl_c_gets_out_of_numpy(size, count):
-    bucket = [filled(("a", "b", own), (size, size, 2), [1, Interrupting()] * size**2) for own in range(count)]
+@pytest.mark.parametrize("stack", [1, 40])
+def test_ctrl_c_gets_out_of_numpy(size, count, stack):
+    bucket = [filled(("a", "b", own), (size, stack, 2), [1, Interrupting()] * size * stack) for own in range(count)]
     with pytest.raises(KeyboardInterrupt):
         sum_out(bucket, "ab")

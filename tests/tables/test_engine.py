@@ -54,8 +54,10 @@ def test_the_sweep_agrees_with_elimination_and_stays_within_its_plan(network):
     _, targets, evidence = network
     chosen = plan_sweep(*network)
     assert as_fractions(*sweep(chosen, targets, evidence)) == as_fractions(*Eliminating(*network).joint())
+    live = set()
     for end, step in enumerate(chosen.steps, 1):
-        states, _ = sweep(SweepPlan(chosen.steps[:end], 0, 0), step.kept, evidence)
+        live = live.union(step.mechanism.outputs) - step.dropped
+        states, _ = sweep(SweepPlan(chosen.steps[:end], 0, 0), list(live), evidence)
         assert len(states) * CELLS_IN_A_STATE <= chosen.largest
 
 

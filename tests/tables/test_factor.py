@@ -68,6 +68,15 @@ def test_machine_integers_on_both_sides_of_overflow(left, right):
     assert set(map(type, found)) == {int}
 
 
+@pytest.mark.parametrize("stack", [1, 3])
+@pytest.mark.parametrize("terms", [1, 4, 9])
+@pytest.mark.parametrize("first", [-50, 2**70], ids=["machine", "long"])
+def test_each_kind_of_matrix_product(stack, terms, first):
+    left = filled("sij", (stack, 25, terms), range(first, first + stack * 25 * terms))
+    right = filled("ksj", (24, stack, terms), range(24 * stack * terms))
+    assert table(left.contract(right, "j")) == without(table(left, right), "j")
+
+
 @given(st.lists(st.integers(1, 5), max_size=4), st.integers(1, 30))
 def test_pieces_cover_each_cell_once(shape, most):
     visits = np.zeros(shape, dtype=int)
