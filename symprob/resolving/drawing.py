@@ -62,7 +62,7 @@ def _condition(scope: Scope, given: tree.Exprs) -> tuple[Term, tuple[str, ...]]:
     parts = [scope.filled_in(part, given[0], False) for part in conjuncts(event) if not bare_variable(part)]
     if unknown := parameters_in(*parts):
         raise ModelError(f"this needs a number for `{unknown[0]}`", given[0].span, "state it above")
-    return _as_variables(all_of(parts)), mentioned(event)
+    return _as_variables(all_of(parts)), mentioned(_as_variables(event))
 
 
 def _as_variables(term: Term) -> Term:

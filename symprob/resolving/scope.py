@@ -136,10 +136,13 @@ class Scope:
 
     def whole_number(self, expr: tree.Expr) -> int:
         term = fold(self.number(expr), {})
-        value = term.value if isinstance(term, Const) else None if is_random(term) else self.fixed(term)
+        value = term.value if isinstance(term, Const) else self._one_value(term)
         if not isinstance(value, int | Fraction) or value.denominator != 1:
             raise ModelError(f"`{expr.span.text}` must be a known whole number", expr.span, "state its value above")
         return int(value)
+
+    def _one_value(self, term: Term) -> Value | None:
+        return None if free_symbols(term) or is_random(term) else self.fixed(term)
 
     def filled_in(self, term: Term, expr: tree.Expr, keep_parameters: bool) -> Term:
         """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""
@@ -147,7 +150,7 @@ class Scope:
             return self.filled_in(term.term, expr, keep_parameters)
         if not isinstance(term, Prob | Moment | Param | Over) or (keep_parameters and isinstance(term, Param)):
             return with_children(term, lambda part: self.filled_in(part, expr, keep_parameters))
-        value = None if free_symbols(term) or is_random(term) else self.fixed(term)
+        value = self._one_value(term)
         if value is None and not isinstance(term, Param):
             raise ModelError("the facts above do not fix a number that this needs", expr.span, "state them first")
         return term if value is None else Const(value)
