@@ -3,12 +3,13 @@
 import re
 from functools import cache
 
-from symprob.model.terms import LINKS, Const, Op, Ref, Term
+from symprob.model.terms import LINKS, Const, Op, Ref, Term, Terms
 from symprob.source import Source
 from symprob.syntax import tree
 from symprob.syntax.context import KEYWORDS
 from symprob.syntax.lexer import tokens
 
+SHORTEST_RUN = 5
 _MEMBER = re.compile(r"(.*[^\d_])(0|[1-9][0-9]{0,8})")
 
 
@@ -36,9 +37,24 @@ def _member_in(term: Term) -> tuple[str, int, object] | None:
     return (found[1], int(found[2]), rest) if found and not name_node(found[1]).quoted else None
 
 
-def follows(before: Term, term: Term) -> bool:
+def _follows(before: Term, term: Term) -> bool:
     first, second = _member_in(before), _member_in(term)
     return first is not None and second == (first[0], first[1] + 1, first[2])
+
+
+def runs(terms: Terms) -> list[tuple[Term, int]]:
+    """The first term and the length of each long run over a family. Any other term is a run of one."""
+    found: list[tuple[Term, int]] = []
+    start = 0
+    for end in range(1, len(terms) + 1):
+        if end == len(terms) or not _follows(terms[end - 1], terms[end]):
+            found += (
+                [(terms[start], end - start)]
+                if end - start >= SHORTEST_RUN
+                else [(term, 1) for term in terms[start:end]]
+            )
+            start = end
+    return found
 
 
 def spread(worded: tree.Expr, first: Term, count: int) -> tree.Expr:

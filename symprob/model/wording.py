@@ -7,7 +7,7 @@ from functools import cached_property
 
 from symprob.exact.numbers import digits
 from symprob.model.claims import Best, Disjoint, Independence, Query, Relation
-from symprob.model.spelling import follows, is_negated_family, name_node, spread
+from symprob.model.spelling import SHORTEST_RUN, is_negated_family, name_node, runs, spread
 from symprob.model.terms import (
     LINKS,
     TRUE,
@@ -29,7 +29,6 @@ from symprob.syntax import tree
 from symprob.syntax.printer import to_latex, to_text
 
 _IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM = range(11)
-_SHORTEST_RUN = 5
 
 
 def text_of(said: Query) -> str:
@@ -96,14 +95,9 @@ class _Wording:
     def listed(self, terms: Terms) -> tree.Exprs:
         """The terms, with each long run over a family written once: `X[1..9]`."""
         items: list[tree.Expr] = []
-        start = 0
-        while start < len(terms):
-            end = start + 1
-            while end < len(terms) and follows(terms[end - 1], terms[end]):
-                end += 1
-            worded = [self.at(_IF, term) for term in terms[start : end if end - start < _SHORTEST_RUN else start + 1]]
-            items += worded if end - start < _SHORTEST_RUN else [spread(worded[0], terms[start], end - start)]
-            start = end
+        for first, count in runs(terms):
+            worded = self.at(_IF, first)
+            items.append(spread(worded, first, count) if count > 1 else worded)
         return tuple(items)
 
     def at(self, level: int, term: Term) -> tree.Expr:
@@ -138,7 +132,7 @@ class _Wording:
 
     def _set(self, members: Terms) -> tree.Expr:
         values = [member.value if isinstance(member, Const) else None for member in members]
-        first = values[0] if len(values) >= _SHORTEST_RUN else None
+        first = values[0] if len(values) >= SHORTEST_RUN else None
         if type(first) is int and values == list(range(first, first + len(values))):
             return tree.Range(self.at(_SUM, members[0]), self.at(_SUM, members[-1]))
         return tree.Group("{", tuple(self.at(_IF, member) for member in members))
@@ -170,8 +164,8 @@ class _Wording:
                 return _COMPARISON, tree.Comparison((self._side(value), self._set(tuple(members))), ("in",))
             case Op("not", (operand,)):
                 return _NOT, tree.Prefix("not", at(_POWER, operand))
-            case Op("and" | "or" as word) if len(listed_items := self.listed(operands)) < len(operands):
-                return _ATOM, _call("all" if word == "and" else "any", listed_items)
+            case Op("and" | "or" as word) if len(runs(operands)) < len(operands):
+                return _ATOM, _call("all" if word == "and" else "any", self.listed(operands))
             case Op("and"):
                 return _AND, _run(tree.Conjunction, tuple(at(_NOT, each) for each in operands), "and")
             case Op("or"):
@@ -188,8 +182,8 @@ class _Wording:
     def _arithmetic(self, term: Op) -> tuple[int, tree.Expr]:
         at, operands = self.at, term.operands
         match term:
-            case Op("+") if len(listed := self.listed(operands)) < len(operands):
-                return _ATOM, _call("sum", listed)
+            case Op("+") if len(runs(operands)) < len(operands):
+                return _ATOM, _call("sum", self.listed(operands))
             case Op("+", (first, *rest)):
                 signed = [("-", r.operands[0]) if isinstance(r, Op) and r.operator == "neg" else ("+", r) for r in rest]
                 parts = (at(_SUM, first), *(at(_SERIES, part) for _, part in signed))
