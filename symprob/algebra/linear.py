@@ -1,0 +1,140 @@
+"""Exact answers about linear signs: a point that meets them, the values of a ratio, and the equations they imply.
+
+Every point is checked against the signs, and every "there is none" against a dual certificate.
+"""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from gmpy2 import mpq
+
+from symprob.algebra.basis import Vector, dot, verify
+from symprob.algebra.conditions import End, Interval, Sign
+from symprob.algebra.coordinates import value_at
+from symprob.algebra.polyhedron import Polyhedron
+from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.rounding import rounded
+
+_ZERO = Fraction(0)
+
+
+def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] | None:
+    """A point that meets the signs. A `plain` one meets each `>=` strictly if it can, and has small denominators."""
+    region = Polyhedron(signs)
+    vector = region.centre() if plain else region.member(region.whole)
+    if vector is None:
+        return None
+    values = region.values(vector)
+    return _point(rounded(signs, values) if plain else values)
+
+
+def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
+    """The polynomials of the `>=` signs that are 0 at every point."""
+    region = Polyhedron(signs)
+    centre = region.centre()
+    weak = [each.polynomial for each in signs if each.link == ">="]
+    if centre is None:
+        return weak
+    values = region.values(centre)
+    return [each for each in weak if not value_at(each, values)]
+
+
+def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
+    """The values of the ratio wherever the signs hold and it is defined: ascending, and with gaps between them."""
+    region = Polyhedron(signs, (numerator, denominator))
+    if not region.simplex.is_feasible:
+        return []
+    (below,) = region.forms(denominator)
+    if region.simplex.positive(-below, region.whole) is None:
+        return _Ratio(region, numerator, denominator).intervals()
+    if region.simplex.positive(below, region.whole) is None:
+        return _Ratio(region, -numerator, -denominator).intervals()
+    halves = ((numerator, denominator), (-numerator, -denominator))
+    ratios = (_Ratio(Polyhedron([*signs, Sign(half[1], ">")], half), *half) for half in halves)
+    return _merged([each for ratio in ratios for each in ratio.intervals()])
+
+
+class _Ratio:
+    """A ratio whose denominator is nowhere negative. Its values are an interval, less single values cut by `!=`."""
+
+    def __init__(self, region: Polyhedron, numerator: Polynomial, denominator: Polynomial) -> None:
+        self._region, self._polynomials = region, (numerator, denominator)
+        self._above, self._below = region.forms(numerator, denominator)
+
+    def intervals(self) -> list[Interval]:
+        inside = self._region.member(self._region.whole, [self._below])
+        if inside is None:
+            return []
+        low, high = self._end(inside, -1), self._end(inside, 1)
+        cuts = {self._cut(inside, hole) for hole in self._region.holes}
+        ends = [low, *(End(cut, None) for cut in sorted(cut for cut in cuts if cut is not None)), high]
+        return [Interval(*pair) for pair in pairwise(ends)]
+
+    def _at(self, vector: Vector) -> Any:
+        return mpq(dot(self._above, vector), dot(self._below, vector))
+
+    def _excess(self, value: Any) -> Vector:
+        """A form that has the sign of the ratio less `value`."""
+        excess: Vector = self._above * value.denominator - self._below * value.numerator
+        return excess
+
+    def _end(self, inside: Vector, direction: int) -> End:
+        """Dinkelbach's method: ask for a vertex or ray that beats the best value so far, until there is none."""
+        region = self._region
+        better: Vector | None = inside
+        while better is not None:
+            if not dot(self._below, better):
+                return End(None, None)
+            value = self._at(better)
+            better, face = region.simplex.maximize(self._excess(value) * direction, region.whole)
+        vector = region.member(face, [self._below])
+        if vector is None:
+            return End(_fraction(value), None)
+        values = region.values(vector)
+        above, below = (value_at(each, values) for each in self._polynomials)
+        verify(below and above == value * below, "a point misses the end that it should attain")
+        return End(_fraction(value), _point(values))
+
+    def _cut(self, inside: Vector, hole: Vector) -> Fraction | None:
+        """The value between the ends that `hole` removes: one is lost just if the hole is a multiple of its excess."""
+        region, here = self._region, dot(hole, inside)
+        across = region.simplex.positive(-hole if here > 0 else hole, region.whole)
+        if across is None:
+            return None
+        value = self._at(inside * abs(dot(hole, across)) + across * abs(here))
+        excess = self._excess(value)
+        there = dot(excess, inside)
+        return (
+            _fraction(value) if there and region.nonzero(hole * there - excess * here, region.whole) is None else None
+        )
+
+
+def _merged(intervals: list[Interval]) -> list[Interval]:
+    merged: list[Interval] = []
+    for each in sorted(intervals, key=lambda each: _place(each.low, -1)):
+        if merged and _reaches(merged[-1].high, each.low):
+            merged[-1] = Interval(merged[-1].low, max(merged[-1].high, each.high, key=lambda end: _place(end, 1)))
+        else:
+            merged.append(each)
+    return merged
+
+
+def _place(end: End, side: int) -> tuple[int, Any, int]:
+    """Where a low (-1) or high (1) end lies: an open one is just inside its value."""
+    return (side, 0, 0) if end.value is None else (0, end.value, -side if end.point is None else 0)
+
+
+def _reaches(high: End, low: End) -> bool:
+    if high.value is not None and high.value == low.value:
+        return high.point is not None or low.point is not None
+    return _place(high, 1) > _place(low, -1)
+
+
+def _fraction(value: Any) -> Fraction:
+    return Fraction(int(value.numerator), int(value.denominator)) if value else _ZERO
+
+
+def _point(values: Mapping[int, Any]) -> dict[int, Fraction]:
+    return {unknown: _fraction(value) for unknown, value in values.items()}

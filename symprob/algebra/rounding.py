@@ -1,0 +1,63 @@
+"""Move a point that meets linear signs to one nearby with small denominators."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+from gmpy2 import mpq
+
+from symprob import limits
+from symprob.algebra.conditions import Sign
+from symprob.algebra.coordinates import holds, value_at
+from symprob.algebra.polynomial import Monomial, Polynomial
+
+Values: TypeAlias = dict[int, Any]
+
+_DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 100, 200, 1000, 10**4, 10**5, 10**6, 10**9)
+
+
+def rounded(signs: Sequence[Sign], centre: Values) -> Values:
+    """The plainest point found that is strict wherever `centre` is."""
+    kept = [
+        Sign(each.polynomial, ">" if value_at(each.polynomial, centre) else "=") if each.link == ">=" else each
+        for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
+    ]
+    solved = _solved([each.polynomial for each in kept if each.link == "="], centre)
+    best = centre
+    for denominator in _DENOMINATORS:
+        if denominator >= _ugliness(best):
+            break
+        for values in _roundings(centre, denominator):
+            limits.check_time()
+            for monomial, equation in reversed(solved.items()):
+                values[monomial[0][0]] -= value_at(equation, values)
+            if _ugliness(values) < _ugliness(best) and all(holds(each, values) for each in kept):
+                best = values
+    return best
+
+
+def _ugliness(values: Values) -> Any:
+    return max((value.denominator for value in values.values()), default=1)
+
+
+def _roundings(centre: Values, denominator: int) -> Iterator[Values]:
+    """To the nearest, down, and one step up from there."""
+    for lift in (mpq(1, 2), 0, 1):
+        yield {unknown: mpq((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
+
+
+def _solved(equations: Sequence[Polynomial], centre: Values) -> dict[Monomial, Polynomial]:
+    """An echelon form: each equation has coefficient 1 on its own unknown, and lacks those of the earlier ones."""
+    solved: dict[Monomial, Polynomial] = {}
+    for equation in equations:
+        terms = dict(equation.terms)
+        for own, earlier in solved.items():
+            if factor := terms.get(own):
+                limits.check_time()
+                for monomial, coefficient in earlier.terms.items():
+                    terms[monomial] = terms.get(monomial, 0) - factor * coefficient
+        terms = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
+        if terms:
+            # The largest value has the most room to absorb the rounding of the others.
+            own = max(filter(None, terms), key=lambda each: (abs(centre[each[0][0]]), -abs(terms[each]), each))
+            solved[own] = Polynomial(terms) * (1 / terms[own])
+    return solved
