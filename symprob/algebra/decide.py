@@ -1,0 +1,72 @@
+"""The three questions that the rest of the program asks. Each is answered with proof, or raises `Undecided`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from gmpy2 import mpq
+
+from symprob import limits
+from symprob.algebra import formulas, imaging, linear, reals, satisfying
+from symprob.algebra.budget import within
+from symprob.algebra.conditions import Condition, Interval, Point, every, sign
+from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.problems import Problem, holds, mapped, unknowns_of
+from symprob.algebra.reals import Real, Values
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
+
+def satisfy(condition: Condition, seconds: float, plain: bool = False) -> Point | None:
+    """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
+    with within(seconds):
+        limits.check_time()
+        values = (satisfying.solve_plainly if plain else satisfying.solve)(_normal(condition))
+        if values is None:
+            return None
+        values = _checked(condition, values, unknowns_of(condition))
+        return {unknown: reals.exact(value) for unknown, value in values.items()}
+
+
+def image(condition: Condition, numerator: Polynomial, denominator: Polynomial, seconds: float) -> list[Interval]:
+    """The values of the ratio where the condition holds and the ratio is defined: ascending, and not touching."""
+    with within(seconds):
+        limits.check_time()
+        whole = Problem(_normal(condition), (numerator, denominator))
+        if denominator and imaging.is_flat(whole):
+            return linear.image(whole.signs, numerator, denominator)
+        whole = whole.given(sign(denominator, "!="))
+        unknowns = unknowns_of(condition) | whole.asked
+        spans = imaging.image(whole)
+        spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
+        for span in spans:
+            _check_end(whole, span.low, span.at_low)
+            _check_end(whole, span.high, span.at_high)
+        return [span.interval() for span in spans]
+
+
+def formula(
+    condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str], seconds: float
+) -> "Expr | None":
+    """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
+    with within(seconds):
+        limits.check_time()
+        defined = every([_normal(condition), sign(denominator, "!=")])
+        return formulas.formula(Problem(defined, (numerator, denominator)), parameters)
+
+
+def _normal(condition: Condition) -> Condition:
+    """With no constant signs, and no conjunction directly inside another."""
+    return mapped(condition, lambda each: sign(each.polynomial, each.link))
+
+
+def _checked(condition: Condition, values: Values, unknowns: set[int]) -> Values:
+    values = {unknown: values.get(unknown, mpq(0)) for unknown in sorted(unknowns)}
+    if not holds(condition, values):
+        raise Undecided("the solver's point failed its check")
+    return values
+
+
+def _check_end(problem: Problem, value: Real, values: Values | None) -> None:
+    if values is not None and reals.ratio_at(*problem.ratio, values) != value:
+        raise Undecided("the solver's bound failed its check")

@@ -1,0 +1,156 @@
+"""A ratio as a formula in the parameters. Elimination proposes one, and it is then proved on the whole condition."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from gmpy2 import mpq
+
+from symprob.algebra import imaging, reals
+from symprob.algebra.conditions import NEVER, Condition, Sign, Some, every, sign, some
+from symprob.algebra.operations import ONE, ZERO, Ratio, at, coefficients, degree_in, replaced
+from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.presolve import equations, flattened, pivot_cases
+from symprob.algebra.problems import Problem, mapped, unknowns_of
+from symprob.algebra.reshaping import straightened
+from symprob.algebra.satisfying import solve
+from symprob.exact.numbers import to_sympy
+
+_MOST_CASES = 8
+
+
+def formula(problem: Problem, parameters: Mapping[int, str]) -> Any:
+    kept = list(parameters)
+    problem = flattened(problem, kept)
+    if problem.condition == NEVER:
+        return None
+    for _, case in zip(range(_MOST_CASES), _cases(problem, kept), strict=False):
+        if (ratio := _in_parameters(case.ratio, kept)) is not None:
+            if _is_equal(problem, ratio):
+                return _written(problem, parameters, ratio, ZERO, ONE)
+        elif not equations(case):
+            return None
+        elif found := _with_root(problem, case, kept):
+            return _written(problem, parameters, *found)
+    return None
+
+
+def _cases(problem: Problem, kept: Sequence[int]) -> Iterator[Problem]:
+    """Parts of the problem that have points, with as many equations solved as can be."""
+    problem = flattened(problem, kept, math.inf)
+    if problem.condition == NEVER:
+        return
+    if equations(problem):
+        problem = flattened(straightened(problem, kept), kept, math.inf)
+    choice = next((each for each in problem.parts if isinstance(each, Some)), None)
+    cases = [problem.choosing(choice, each) for each in choice.parts] if choice else pivot_cases(problem, kept)
+    for case in cases:
+        yield from _cases(case, kept)
+    if not cases and solve(problem.condition) is not None:
+        yield from _factor_cases(problem, kept)
+
+
+def _factor_cases(problem: Problem, kept: Sequence[int]) -> Iterator[Problem]:
+    for equation in equations(problem):
+        from symprob.algebra import rings
+
+        factors = rings.factors(equation)
+        if sum(power for _, power in factors) > 1:
+            yield from _cases(problem.choosing(Sign(equation, "="), some(Sign(f, "=") for f, _ in factors)), kept)
+            return
+    yield problem
+
+
+def _in_parameters(ratio: Ratio, kept: Sequence[int]) -> Ratio | None:
+    """The ratio in lowest terms, if all other unknowns cancel."""
+    top, bottom = ratio
+    random = Random(0)
+    others = {u: mpq(random.getrandbits(30)) for u in sorted((top.unknowns | bottom.unknowns).difference(kept))}
+    short_top, short_bottom = at(top, others), at(bottom, others)
+    probe = {u: mpq(random.getrandbits(30)) for u in [*others, *kept]}
+    if not short_bottom or at(top, probe) * at(short_bottom, probe) != at(bottom, probe) * at(short_top, probe):
+        return None
+    from symprob.algebra import rings
+
+    return rings.cancelled(short_top, short_bottom)
+
+
+def _never(problem: Problem, condition: Condition) -> bool:
+    return condition == NEVER or solve(every([problem.condition, condition])) is None
+
+
+def _is_equal(problem: Problem, ratio: Ratio) -> bool:
+    (top, bottom), (short_top, short_bottom) = problem.ratio, ratio
+    difference = top * short_bottom - bottom * short_top
+    # With no difference, the denominator in lowest terms divides the problem's, which is not 0.
+    return not difference or (_never(problem, sign(short_bottom, "=")) and _never(problem, sign(difference, "!=")))
+
+
+def _with_root(problem: Problem, case: Problem, kept: Sequence[int]) -> tuple[Ratio, Polynomial, Polynomial] | None:
+    """`(top, bottom), scale, square` where the ratio is `(top + scale * sqrt(square)) / bottom`."""
+    from symprob.algebra import rings
+
+    level = 1 + max({*kept, *problem.asked, *case.asked, *unknowns_of(case.condition)})
+    relation = Polynomial.unknown(level) * case.ratio[1] - case.ratio[0]
+    for equation in equations(case):
+        others = equation.unknowns.difference(kept)
+        if len(others) == 1 and others <= relation.unknowns:
+            relation = rings.resultant(equation, relation, min(others))
+    if not relation.unknowns <= {level, *kept}:
+        return None
+    top, bottom = problem.ratio
+    for factor, _ in rings.factors(relation):
+        c, *higher = coefficients(factor, level)
+        if len(higher) == 1 and _is_equal(problem, (-c, higher[0])):
+            return (-c, higher[0]), ZERO, ONE
+        if degree_in(factor, level) != 2:
+            continue
+        b, a = higher
+        if _never(problem, some([sign(a, "="), sign(replaced(factor, level, problem.ratio), "!=")])):
+            for side in (1, -1):  # 2at + b is one of the square roots of the discriminant
+                if _never(problem, sign((a * top * 2 + b * bottom) * bottom * -side, ">")):
+                    return (-b, a * 2), Polynomial.of(side), b * b - a * c * 4
+    return None
+
+
+def _written(problem: Problem, names: Mapping[int, str], ratio: Ratio, scale: Polynomial, square: Polynomial) -> Any:
+    import sympy
+
+    from symprob.algebra import rings
+
+    symbols = {}
+    for unknown in sorted(ratio[0].unknowns | ratio[1].unknowns | square.unknowns):
+        spans = (
+            []
+            if _varies(problem, unknown)
+            else imaging.image(replace(problem, ratio=(Polynomial.unknown(unknown), ONE)))
+        )
+        if not spans or not all(span.is_point for span in spans):
+            symbols[unknown] = sympy.Symbol(names[unknown])
+        elif len(spans) == 1:
+            symbols[unknown] = to_sympy(reals.exact(spans[0].low))
+        else:
+            return None
+    top, bottom, scale, square = (rings.expression(each, symbols) for each in (*ratio, scale, square))
+    found = (top + scale * sympy.sqrt(sympy.factor_terms(square))) / bottom
+    return found if found.free_symbols else sympy.expand(sympy.radsimp(found))
+
+
+def _varies(problem: Problem, unknown: int) -> bool:
+    """A quick proof that the unknown ranges over an interval: around some point, no inequality is tight."""
+    free = flattened(Problem(problem.condition), [unknown], math.inf)
+    if any(step.unknown == unknown for step in free.steps):
+        return False
+    strict = mapped(free.condition, lambda each: _loose(each, unknown))
+    return solve(strict) is not None or any(
+        _varies(case, unknown) for case in pivot_cases(free, [unknown])[:2] if case.steps[-1].unknown != unknown
+    )
+
+
+def _loose(part: Sign, unknown: int) -> Condition:
+    """Stricter than `part`, and still true when `unknown` moves a little."""
+    if unknown not in part.polynomial.unknowns or part.link == "!=":
+        return part
+    return NEVER if part.link == "=" else Sign(part.polynomial, ">")

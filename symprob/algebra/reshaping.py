@@ -1,0 +1,111 @@
+"""Leave fewer products and fewer unknowns: change coordinates, and project away unknowns that are only bounded."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from symprob import limits
+from symprob.algebra.conditions import Sign, every, sign, signs
+from symprob.algebra.operations import ONE, coefficients, degree_of, monic, nonlinear_unknowns, replaced
+from symprob.algebra.polynomial import Monomial, Polynomial
+from symprob.algebra.problems import Bounded, Problem, linear_point, linear_signs, unknowns_of
+from symprob.algebra.tidying import tidied
+
+_MOST_FORMS = 8
+_MOST_NEW_BOUNDS = 2
+
+
+def straightened(problem: Problem, kept: Sequence[int] = ()) -> Problem:
+    """Make sums that are multiplied into unknowns, so that a product of two marginals is one term."""
+    while True:
+        curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
+        curved = [each for each in curved if each.degree > 1]
+        products = _products(curved)
+        for unknown, value in _changes(curved, kept):
+            if _products([replaced(each, unknown, (value, ONE)) for each in curved]) < products:
+                problem = problem.solving(unknown, (value, ONE))
+                break
+        else:
+            return problem
+
+
+def _products(polynomials: list[Polynomial]) -> int:
+    return sum(len(nonlinear_unknowns(each)) for each in polynomials)
+
+
+def _changes(curved: list[Polynomial], kept: Sequence[int]) -> Iterator[tuple[int, Polynomial]]:
+    forms = (form for each in sorted(curved, key=lambda each: each.degree) for form in _forms(each))
+    for form in islice(forms, _MOST_FORMS):
+        free = sorted(form.unknowns.difference(kept))
+        for unknown in dict.fromkeys(free[-1:] + free[:1]):
+            rest, slope = coefficients(form, unknown)
+            yield unknown, (Polynomial.unknown(unknown) - rest) * (1 / slope.constant)
+
+
+def _forms(polynomial: Polynomial) -> list[Polynomial]:
+    """The linear derivatives of the part of highest degree. A linear factor of that part is usually among them."""
+    degree = polynomial.degree
+    found: dict[Monomial, dict[Monomial, Any]] = {}
+    for monomial, coefficient in polynomial.terms.items():
+        for unknown, power in monomial if degree_of(monomial) == degree else ():
+            rest = tuple((u, n - (u == unknown)) for u, n in monomial if (u, n) != (unknown, 1))
+            found.setdefault(rest, {})[((unknown, 1),)] = coefficient * power
+    forms = dict.fromkeys(monic(Polynomial(terms)) for terms in found.values() if len(terms) > 1)
+    return sorted(forms, key=lambda form: len(form.terms))[:3]
+
+
+def projected(problem: Problem) -> Problem:
+    """Fourier-Motzkin elimination, for as long as it hardly adds inequalities."""
+    while True:
+        limits.check_time()
+        steps = list(_bounded(problem))
+        best = min(steps, key=_growth, default=None)
+        if best is None or _growth(best) > _MOST_NEW_BOUNDS:
+            return problem
+        unknown, lows, highs = best
+        rest = [each for each in problem.parts if each not in lows and each not in highs]
+        pairs = (
+            sign(_bound(high, unknown) - _bound(low, unknown), ">" if ">" in (low.link, high.link) else ">=")
+            for low in lows
+            for high in highs
+        )
+        step = Bounded(unknown, *(tuple(_bound(each, unknown) for each in side) for side in (lows, highs)))
+        problem = Problem(tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
+
+
+def _growth(step: tuple[int, list[Sign], list[Sign]]) -> int:
+    _, lows, highs = step
+    return len(lows) * len(highs) - len(lows) - len(highs)
+
+
+def _bound(part: Sign, unknown: int) -> Polynomial:
+    rest, slope = coefficients(part.polynomial, unknown)
+    return rest * (-1 / slope.constant)
+
+
+def _bounded(problem: Problem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
+    """The unknowns that only inequalities hold, and in no product, with their lower and upper bounds."""
+    barred = problem.asked
+    sides: dict[int, tuple[list[Sign], list[Sign]]] = {}
+    for part in problem.parts:
+        if not isinstance(part, Sign) or part.link in ("=", "!="):
+            barred |= unknowns_of(part)
+            continue
+        barred.update(nonlinear_unknowns(part.polynomial))
+        for monomial, coefficient in part.polynomial.terms.items():
+            if degree_of(monomial) == 1:
+                sides.setdefault(monomial[0][0], ([], []))[int(coefficient < 0)].append(part)
+    return ((unknown, *sides[unknown]) for unknown in sorted(sides.keys() - barred))
+
+
+def pruned(problem: Problem) -> Problem:
+    """Drop the linear inequalities that the other linear parts imply."""
+    rows = linear_signs(problem.condition)
+    others = [each for each in problem.parts if each not in rows]
+    for row in sorted(rows, key=lambda each: -len(each.polynomial.terms)):
+        rest = [each for each in rows if each != row]
+        opposite = Sign(-row.polynomial, ">" if row.link == ">=" else ">=")
+        if row.link in (">", ">=") and linear_point([*rest, opposite]) is None:
+            rows = rest
+    return replace(problem, condition=every([*rows, *others]))

@@ -1,0 +1,75 @@
+"""Cheap searches for a rational point. Finding none proves nothing."""
+
+from collections import Counter
+from random import Random
+from typing import Any
+
+from gmpy2 import mpq
+
+from symprob.algebra import line, linear, reals
+from symprob.algebra.conditions import NEVER, Condition, Some, signs
+from symprob.algebra.line import Span
+from symprob.algebra.operations import ONE, at, nonlinear_unknowns
+from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.presolve import equations, presolved
+from symprob.algebra.problems import Problem, holds, is_linear, linear_point, linear_signs, unknowns_of
+from symprob.algebra.reals import Values
+
+_SWEEPS = 12
+_MOST_UNKNOWNS_TO_WALK = 300
+
+
+def _inside(low: Any, high: Any, random: Random, fineness: int) -> Any:
+    """A plain number from one of `fineness` equal parts of an interval."""
+    low = low if low is not None else -3 if high is None else high - 4
+    step = ((low + 6 if high is None else high) - low) / mpq(fineness)
+    start = low + step * random.randrange(fineness)
+    return reals.between(start, start + step) if step else start
+
+
+def walk(condition: Condition, start: Values) -> Values | None:
+    """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
+    rows = [each for each in linear_signs(condition) if each.link != "!="]
+    values = {unknown: start.get(unknown, mpq(0)) for unknown in sorted(unknowns_of(condition))}
+    if len(values) > _MOST_UNKNOWNS_TO_WALK:
+        return None
+    slacks = [at(row.polynomial, values).constant for row in rows]
+    slopes = {u: [(i, s) for i, row in enumerate(rows) if (s := row.polynomial.terms.get(((u, 1),)))] for u in values}
+    random = Random(0)
+    for sweep in range(_SWEEPS):
+        if holds(condition, values):
+            return values
+        for unknown, old in values.items():
+            low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=None)
+            high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=None)
+            values[unknown] = _inside(low, high, random, 2 + sweep // 2)
+            for i, slope in slopes[unknown]:
+                slacks[i] += slope * (values[unknown] - old)
+    return None
+
+
+def dive(problem: Problem, seed: int) -> Values | None:
+    """Fix one unknown after another, until what is left is linear or has one unknown."""
+    random = Random(seed)
+    while (problem := presolved(problem)).condition != NEVER:
+        unknowns = unknowns_of(problem.condition)
+        if is_linear(problem.condition) or len(unknowns) == 1:
+            is_flat = is_linear(problem.condition)
+            values = linear_point(problem.signs) if is_flat else line.solve(problem.condition, min(unknowns))
+            return None if values is None else problem.restored(values)
+        if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+            problem = problem.choosing(choice, random.choice(choice.parts))
+            continue
+        unknown = busiest(equations(problem) or [each.polynomial for each in signs(problem.condition)], random)
+        spans = linear.image(linear_signs(problem.condition), Polynomial.unknown(unknown), ONE)
+        if not spans:
+            break
+        span = Span.of(random.choice(spans))
+        problem = problem.solving(unknown, (Polynomial.of(_inside(span.low, span.high, random, 1 + seed)), ONE))
+    return None
+
+
+def busiest(polynomials: list[Polynomial], random: Random) -> int:
+    """An unknown that is in many products. Some polynomial has a product."""
+    uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
+    return max(sorted(uses), key=lambda unknown: uses[unknown] * random.randint(2, 6))

@@ -1,0 +1,126 @@
+"""Find a point where a condition holds, or prove that there is none. The cheap methods go first."""
+
+import math
+from contextlib import suppress
+
+from gmpy2 import mpq
+
+from symprob.algebra import line, sampling
+from symprob.algebra.budget import attempt
+from symprob.algebra.conditions import NEVER, Condition, Sign, Some, every
+from symprob.algebra.polynomial import Undecided
+from symprob.algebra.presolve import equations, flattened, pivot_cases, presolved
+from symprob.algebra.problems import (
+    Problem,
+    holds,
+    is_linear,
+    linear_point,
+    linear_signs,
+    parts_of,
+    pieces,
+    unknowns_of,
+)
+from symprob.algebra.reals import Root, Values
+from symprob.algebra.reshaping import projected, straightened
+
+_MOST_CASES = 256
+_DIVES = 3
+
+
+def solve(condition: Condition) -> Values | None:
+    """A value for every unknown in the condition."""
+    if is_linear(condition):
+        return linear_point(linear_signs(condition))
+    return _solve(Problem(condition))
+
+
+def _solve(problem: Problem) -> Values | None:
+    free = dict.fromkeys(sorted(unknowns_of(problem.condition)), mpq(0))
+    problem = presolved(problem)
+    if problem.condition == NEVER:
+        return None
+    values: Values = {}
+    for piece in sorted(pieces(problem.parts), key=len):
+        if (found := _solve_piece(every(piece))) is None:
+            return None
+        values |= found
+    return free | problem.restored(values)
+
+
+def _first(cases: list[Problem]) -> Values | None:
+    """A case that is too hard must not hide a point in the next."""
+    hard = []
+    for place, case in enumerate(cases, 1):
+        hard.append(case)
+        with attempt(1 if place == len(cases) else 1 / 2):
+            if (values := _solve(case)) is not None:
+                return values
+            hard.pop()
+    return next((values for case in hard if (values := _solve(case)) is not None), None)
+
+
+def _solve_piece(condition: Condition) -> Values | None:
+    start = linear_point(linear_signs(condition))
+    if start is None or is_linear(condition):
+        return start
+    problem = Problem(condition)
+    if not equations(problem) and (values := sampling.walk(condition, start)) is not None:
+        return values
+    if len(unknowns := unknowns_of(condition)) == 1:
+        return line.solve(condition, min(unknowns))
+    choices = [each for each in problem.parts if isinstance(each, Some)]
+    if choices and math.prod(len(each.parts) for each in choices) <= max(_MOST_CASES, len(choices[0].parts)):
+        choice = min(choices, key=lambda each: len(each.parts))
+        return _first([problem.choosing(choice, option) for option in choice.parts])
+    return _solve_curved(problem)
+
+
+def _solve_curved(problem: Problem) -> Values | None:
+    problem = straightened(problem)
+    if (values := sampling.dive(problem, 0)) is not None:
+        return values
+    smaller = projected(flattened(problem, degree=math.inf))
+    if len(smaller.steps) > len(problem.steps) or smaller.condition == NEVER:
+        return _solve(smaller)
+    for seed in range(1, _DIVES):
+        if (values := sampling.dive(problem, seed)) is not None:
+            return values
+    return _ask_z3(smaller)
+
+
+def _ask_z3(problem: Problem) -> Values | None:
+    from symprob.algebra import nlsat
+
+    if cases := pivot_cases(problem):
+        with attempt(1 / 4):
+            values = nlsat.solve(problem.condition, turns=2)
+            return None if values is None else problem.restored(values)
+        with attempt(1 / 2):
+            return _first(cases)
+    values = nlsat.solve(problem.condition)
+    return None if values is None else problem.restored(values)
+
+
+def _is_rational(values: Values) -> bool:
+    return not any(isinstance(each, Root) for each in values.values())
+
+
+def solve_plainly(condition: Condition) -> Values | None:
+    """A point that is off the boundary of as many `>=` as time allows, and rational if one was met."""
+    if is_linear(condition):
+        return linear_point(linear_signs(condition), plain=True)
+    if (best := solve(condition)) is None:
+        return None
+    wishes = [
+        Sign(each.polynomial, ">") for each in parts_of(condition) if isinstance(each, Sign) and each.link == ">="
+    ]
+    with attempt(1 / 4):
+        for asked in [wishes, *([each] for each in wishes)]:
+            if not holds(every(asked), best):
+                granted = [each for each in wishes if holds(each, best)]
+                found = None
+                with suppress(Undecided):
+                    found = solve(every([condition, *granted, *asked]))
+                if found is not None and _is_rational(found) >= _is_rational(best):
+                    best = found
+    return best
