@@ -11,6 +11,7 @@ Vector: TypeAlias = NDArray[Any]  # of integers of any length
 Mask: TypeAlias = NDArray[np.bool_]
 
 _VALUE, _NUDGE = -2, -1
+_LONG_BITS = 200
 
 
 def verify(holds: object, failure: str) -> None:
@@ -19,9 +20,18 @@ def verify(holds: object, failure: str) -> None:
         raise AssertionError(f"linear programming: {failure}")
 
 
+def integer(value: Any) -> Any:
+    """A whole number in the type that is faster at its length."""
+    return mpz(value) if value.bit_length() > _LONG_BITS else int(value)
+
+
+def support(vector: Vector) -> NDArray[np.intp]:
+    return vector.nonzero()[0]
+
+
 def dot(form: Vector, vector: Vector) -> Any:
-    used = np.flatnonzero(vector)
-    return mpz(form[used] @ vector[used])
+    used = support(vector)
+    return form[used] @ vector[used]
 
 
 class Basis:
@@ -34,7 +44,7 @@ class Basis:
     def __init__(self, values: Vector, first_slack: int) -> None:
         height = len(values)
         self.columns = np.arange(height) + first_slack
-        self.scale = mpz(1)
+        self.scale: Any = 1
         self.is_stalled = False
         self._first_slack = first_slack
         self._table = np.zeros((height + 1, height + 2), object)
@@ -65,7 +75,7 @@ class Basis:
 
     def aim(self, form: Vector) -> None:
         costs = form[self.columns]
-        used = np.flatnonzero(costs)
+        used = support(costs)
         self._table[-1] = costs[used] @ self._table[used]
         self._table[-1, _VALUE] += form[0] * self.scale
         self._nudge()
@@ -77,7 +87,7 @@ class Basis:
 
     def express(self, column: Vector, cost: Any) -> Vector:
         """How fast each basic column, and last the objective, falls as this column rises."""
-        used = np.flatnonzero(column)
+        used = support(column)
         direction: Vector = self._table[:, used] @ column[used]
         direction[-1] -= cost * self.scale
         return direction
@@ -94,7 +104,7 @@ class Basis:
 
     def advance(self, entering: int, direction: Vector, movable: Mask) -> bool:
         """Raise a column until a basic one stops it. False if none does."""
-        for pinned in np.flatnonzero(~movable[self.columns]).tolist():
+        for pinned in support(~movable[self.columns]).tolist():
             if direction[pinned]:
                 self.pivot(pinned, entering, direction)  # it never comes back, so this cannot cycle
                 self._nudge()
@@ -120,11 +130,11 @@ class Basis:
         return best
 
     def pivot(self, row: int, entering: int, direction: Vector) -> None:
-        table, pivot = self._table, mpz(direction[row])
+        table, pivot = self._table, integer(direction[row])
         # A basic slack's column of the inverse has one entry. Skipping these makes many rows over few columns cheap.
         self.columns[row] = -1
         slacks = self.columns - self._first_slack
-        idle = np.flatnonzero((slacks >= 0) & (slacks < len(slacks)))
+        idle = support((slacks >= 0) & (slacks < len(slacks)))
         idle = idle[table[-1, slacks[idle]] == 0]  # unless the slack has a cost
         live = np.ones(table.shape[1], bool)
         live[slacks[idle]] = False

@@ -11,7 +11,7 @@ import numpy as np
 from gmpy2 import gcd, lcm, mpq
 
 from symprob import limits
-from symprob.algebra.basis import Vector, verify
+from symprob.algebra.basis import Vector, integer, verify
 from symprob.algebra.conditions import Sign
 from symprob.algebra.polynomial import Monomial, Polynomial
 
@@ -78,7 +78,7 @@ class Coordinates:
 
     def matrix(self) -> Vector:
         matrix = np.array(self._scaled_rows, object).reshape(len(self.rows), self.width)
-        matrix[:, 0] = [(constant * self._unit).numerator for constant in matrix[:, 0]]
+        matrix[:, 0] = [integer((constant * self._unit).numerator) for constant in matrix[:, 0]]
         return matrix
 
     def forms(self, polynomials: Sequence[Polynomial], width: int) -> list[Vector]:
@@ -86,8 +86,8 @@ class Coordinates:
         constants = [form[0] * self._unit for form in forms]
         scale = lcm(*(constant.denominator for constant in constants))
         for form, constant in zip(forms, constants, strict=True):
-            form *= scale
-            form[0] = (constant * scale).numerator
+            form *= integer(scale)
+            form[0] = integer((constant * scale).numerator)
         return forms
 
     def _scaled(self, polynomials: Sequence[Polynomial], width: int) -> list[Vector]:
@@ -99,11 +99,13 @@ class Coordinates:
 
     def _placed(self, terms: Mapping[Monomial, Any], width: int) -> Vector:
         row = np.zeros(width, object)
-        # NumPy would otherwise ask each mpz whether it is a sequence, which is slow.
-        row[[self._columns[each] for each in terms]] = np.fromiter((each.numerator for each in terms.values()), object)
+        row[[self._columns[each] for each in terms]] = np.fromiter(
+            (integer(c.numerator) for c in terms.values()), object
+        )
         row[0] = sum((terms[each] * at for each, at in self._offsets.items() if each in terms), terms.get((), _ZERO))
-        row[self._flipped] *= -1
-        row[self._negative_parts] = -row[self._free]
+        if self._flipped or self._free:
+            row[self._flipped] *= -1
+            row[self._negative_parts] = -row[self._free]
         return row
 
     def values(self, vector: Vector) -> dict[int, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from symprob.algebra.basis import Vector, dot, verify
+from symprob.algebra.basis import Vector, dot, integer, verify
 from symprob.algebra.conditions import End, Interval, Sign
 from symprob.algebra.coordinates import value_at
 from symprob.algebra.polyhedron import Polyhedron
@@ -77,7 +77,7 @@ class _Ratio:
 
     def _excess(self, value: Any) -> Vector:
         """A form that has the sign of the ratio less `value`."""
-        excess: Vector = self._above * value.denominator - self._below * value.numerator
+        excess: Vector = self._above * integer(value.denominator) - self._below * integer(value.numerator)
         return excess
 
     def _end(self, inside: Vector, direction: int) -> End:

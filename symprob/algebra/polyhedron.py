@@ -12,7 +12,7 @@ import numpy as np
 from gmpy2 import gcd
 
 from symprob import limits
-from symprob.algebra.basis import Mask, Vector, dot, verify
+from symprob.algebra.basis import Mask, Vector, dot, integer, verify
 from symprob.algebra.conditions import Sign
 from symprob.algebra.coordinates import Coordinates, holds
 from symprob.algebra.polynomial import Polynomial
@@ -90,5 +90,5 @@ class Polyhedron:
 def _blend(point: Vector, other: Vector, weight: int = 1) -> Vector:
     """`weight` parts of a point to one of another, or a step along a ray."""
     mixed: Vector = point * (weight * (other[UNIT] or other.max() or 1)) + other * point[UNIT]
-    mixed //= gcd(*mixed)
+    mixed //= integer(gcd(*mixed))
     return mixed

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from symprob.algebra.basis import Basis, Mask, Vector, dot
+from symprob.algebra.basis import Basis, Mask, Vector, dot, support
 
 _ENTRY_BITS = 24
 _FEW_CELLS = 400  # up to here, exact prices for all the columns cost no more than a guess
@@ -35,7 +35,7 @@ class Pricing:
 
     def guesser(self, form: Vector, candidates: Mask) -> Callable[[Basis], int | None]:
         """A function that gives a candidate which raises `form` from a basis, or None if it sees none."""
-        columns = np.flatnonzero(candidates)
+        columns = support(candidates)
         if not self._is_used or not len(columns):
             return lambda _: None
         rows, lengths = zip(*self._rows, _leading(form), strict=True)

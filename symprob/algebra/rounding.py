@@ -22,17 +22,25 @@ def rounded(signs: Sequence[Sign], centre: Values) -> Values:
         for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
     ]
     solved = _solved([each.polynomial for each in kept if each.link == "="], centre)
+    bounds = {max(each.polynomial.terms): each for each in kept if len(each.polynomial.unknowns) == 1}
     best = centre
     for denominator in _DENOMINATORS:
         if denominator >= _ugliness(best):
             break
         for values in _roundings(centre, denominator):
-            limits.check_time()
-            for monomial, equation in reversed(solved.items()):
-                values[monomial[0][0]] -= value_at(equation, values)
-            if _ugliness(values) < _ugliness(best) and all(holds(each, values) for each in kept):
-                best = values
+            if _repair(values, solved, bounds) and _ugliness(values) < _ugliness(best):
+                best = values if all(holds(each, values) for each in kept) else best
     return best
+
+
+def _repair(values: Values, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
+    """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
+    for own, equation in reversed(solved.items()):
+        limits.check_time()
+        values[own[0][0]] -= value_at(equation, values)
+        if own in bounds and not holds(bounds[own], values):
+            return False
+    return True
 
 
 def _ugliness(values: Values) -> Any:

@@ -4,12 +4,10 @@ Column 0 is the unit in which the others are measured: it is positive at a point
 column of its own (a slack, or for an equation an artificial that must end at 0), and the last column is a spare.
 """
 
-from typing import Any
-
 import numpy as np
 
 from symprob import limits
-from symprob.algebra.basis import Basis, Mask, Vector, dot, verify
+from symprob.algebra.basis import Basis, Mask, Vector, dot, support, verify
 from symprob.algebra.pricing import Pricing
 
 UNIT, SPARE = 0, -1
@@ -88,8 +86,8 @@ class Simplex:
             reduced = self._reduced(self.zeros())
             verify(reduced[UNIT] < 0 and (reduced[self.columns] <= 0).all(), "a certificate of infeasibility fails")
             return False
-        for row in np.flatnonzero(basis.columns == len(form) - 1).tolist():
-            self._swap(row, self.slacks.start + int(np.flatnonzero(basis.inverse[row])[0]))
+        for row in support(basis.columns == len(form) - 1).tolist():
+            self._swap(row, self.slacks.start + int(support(basis.inverse[row])[0]))
         return True
 
     def _swap(self, row: int, column: int) -> None:
@@ -109,7 +107,7 @@ class Simplex:
             entering = None if basis.is_stalled else guess(basis)
             if entering is None:
                 reduced = self._reduced(form)
-                gains = np.flatnonzero(candidates & (reduced > 0))
+                gains = support(candidates & (reduced > 0))
                 if not len(gains):
                     break
                 # Bland's rule, the first column that gains, cannot cycle.
@@ -119,12 +117,13 @@ class Simplex:
                 return basis.ray(entering, direction, len(form))
         return basis.vertex(len(form)) if basis.objective >= (1 if enough is None else enough) else None
 
-    def _reduced(self, form: Vector) -> Any:
+    def _reduced(self, form: Vector) -> Vector:
         """A positive multiple of `form` less a combination of the rows: on the cone, it has the sign of the form."""
         duals = self._basis.duals
-        used = np.flatnonzero(duals)
+        used = support(duals)
         verify(self._basis.scale > 0, "a basis has lost its sign")
-        return form * self._basis.scale - duals[used] @ self._matrix[used]
+        reduced: Vector = form * self._basis.scale - duals[used] @ self._matrix[used]
+        return reduced
 
     def _proved_face(self, form: Vector, face: Mask) -> Mask:
         reduced = self._reduced(form)
@@ -133,7 +132,7 @@ class Simplex:
         return smaller
 
     def _checked(self, vector: Vector, face: Mask) -> Vector:
-        used = np.flatnonzero(vector)
+        used = support(vector)
         is_inside = face[used].all() and (vector[used] > 0).all()
         verify(is_inside and not np.count_nonzero(self._matrix[:, used] @ vector[used]), "a vector is outside its cone")
         return vector

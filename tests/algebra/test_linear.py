@@ -2,11 +2,13 @@
 
 from fractions import Fraction
 from itertools import pairwise
+from unittest.mock import patch
 
 import z3
 from hypothesis import given
 from hypothesis import strategies as st
 
+from symprob.algebra.basis import Basis
 from symprob.algebra.conditions import Sign
 from symprob.algebra.linear import image, implied_equalities, satisfy
 from symprob.algebra.polynomial import Polynomial
@@ -145,3 +147,17 @@ def test_only_implied_equalities_are_tight_at_a_plain_point(problem):
         assert implied_equalities(signs) == tight
         assert meets(signs, point)
         assert not possible(signs, z3.Or(*(term(each) > 0 for each in tight)))
+
+
+@given(PROBLEMS)
+def test_blands_rule_alone_is_enough(problem):
+    with patch.object(Basis, "_nudge", lambda basis: None):
+        check_image(*problem)
+
+
+@given(problems(), st.integers(10**200, 10**201))
+def test_long_coefficients(problem, long):
+    signs, above, below = problem
+    stretch = {7: X[0] * Fraction(long, 3**400), 2: X[1] * long + X[0] + Fraction(1, long)}
+    signs = [Sign(each.polynomial.substitute(stretch), each.link) for each in signs]
+    check_image(signs, above.substitute(stretch), below.substitute(stretch))
