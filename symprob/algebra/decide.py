@@ -33,7 +33,7 @@ def image(condition: Condition, numerator: Polynomial, denominator: Polynomial, 
     with within(seconds):
         limits.check_time()
         whole = Problem(_normal(condition), (numerator, denominator))
-        if denominator and imaging.is_flat(whole):
+        if denominator and whole.is_flat:
             return linear.image(whole.signs, numerator, denominator)
         whole = whole.given(sign(denominator, "!="))
         unknowns = unknowns_of(condition) | whole.asked

@@ -3,19 +3,19 @@
 import math
 from dataclasses import replace
 
-from symprob.algebra import line, linear
+from symprob.algebra import covering, line, linear, vertices
+from symprob.algebra.budget import attempt
 from symprob.algebra.conditions import NEVER, Condition, Some, every
 from symprob.algebra.line import Span
 from symprob.algebra.operations import ONE, constant_ratio
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.presolve import flattened, pivot_cases, presolved
-from symprob.algebra.problems import Problem, is_linear, pieces, unknowns_of
-from symprob.algebra.reshaping import projected, pruned, straightened
+from symprob.algebra.presolve import equations, flattened, pivot_cases, presolved
+from symprob.algebra.problems import Problem, pieces, unknowns_of
+from symprob.algebra.pruning import pruned
+from symprob.algebra.reshaping import boxed, projected, straightened
 from symprob.algebra.satisfying import solve
 
-
-def is_flat(problem: Problem) -> bool:
-    return is_linear(problem.condition) and max(each.degree for each in problem.ratio) <= 1
+_FEW_UNKNOWNS = 2
 
 
 def image(problem: Problem) -> list[Span]:
@@ -44,22 +44,24 @@ def _joined(cases: list[Problem]) -> list[Span]:
 
 
 def _related_image(problem: Problem) -> list[Span]:
-    if is_flat(problem):
+    if problem.is_flat:
         return [Span.of(each) for each in linear.image(problem.signs, *problem.ratio)]
     if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
         return _joined([problem.choosing(choice, option) for option in choice.parts])
     unknowns = problem.asked | unknowns_of(problem.condition)
     if len(unknowns) == 1:
         return line.image(problem.condition, _cancelled(problem).ratio, min(unknowns))
-    # FAST
-    smaller = flattened(straightened(flattened(problem)), degree=math.inf)
-    if smaller.steps or smaller.condition == NEVER or (smaller := projected(smaller)).steps:
+    if (spans := vertices.image(problem)) is not None:
+        return spans
+    straight = flattened(straightened(flattened(problem)))
+    smaller = flattened(boxed(straight) if equations(straight) else straight, degree=math.inf)
+    if smaller.steps or smaller.condition == NEVER or (smaller := projected(problem)).steps:
         return image(smaller)
     if solve(problem.condition) is None:
         return []
-    if cases := pivot_cases(problem):
-        return _joined(cases)
     smaller = _cancelled(pruned(problem))
+    if cases := pivot_cases(smaller):
+        return _joined(cases)
     if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
         return image(smaller)
     return _curved_image(problem)
@@ -80,4 +82,11 @@ def _cancelled(problem: Problem) -> Problem:
 def _curved_image(problem: Problem) -> list[Span]:
     from symprob.algebra import projection
 
-    return projection.image(problem)
+    if len(problem.asked | unknowns_of(problem.condition)) <= _FEW_UNKNOWNS:
+        with attempt(1 / 3):
+            return projection.image(problem)
+    with attempt(1 / 5):
+        return covering.image(problem, image)
+    with attempt(1 / 2):
+        return projection.image(problem)
+    return covering.image(problem, image)

@@ -99,6 +99,14 @@ def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
     return Polynomial(terms)
 
 
+def remainder(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polynomial:
+    """The divisor has no other unknown."""
+    x, divisor, degree = Polynomial.unknown(unknown), monic(divisor), divisor.degree
+    while len(parts := coefficients(dividend, unknown)) > degree:
+        dividend -= parts[-1] * x ** (len(parts) - 1 - degree) * divisor
+    return dividend
+
+
 def constant_ratio(top: Polynomial, bottom: Polynomial) -> Any:
     """The number that `top / bottom` is identically, or None."""
     value = leading(top) / leading(bottom) if top else mpq(0)

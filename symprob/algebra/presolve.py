@@ -73,7 +73,7 @@ def _is_affordable(equation: Polynomial, unknown: int, polynomials: list[Polynom
 
 
 def pivot_cases(problem: Problem, kept: Sequence[int] = ()) -> list[Problem]:
-    """Solve one equation by dividing: the divisor is positive, negative or, in the last case, 0. Empty if none can be."""
+    """Solve an equation by dividing, if one allows it: the divisor is positive, negative or, in the last case, 0."""
     found = [each for each in pivots(problem, kept, float("inf")) if not each[1].is_constant]
     if not found:
         return []

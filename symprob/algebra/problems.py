@@ -72,6 +72,10 @@ class Problem:
     def asked(self) -> set[int]:
         return self.ratio[0].unknowns | self.ratio[1].unknowns
 
+    @property
+    def is_flat(self) -> bool:
+        return is_linear(self.condition) and max(each.degree for each in self.ratio) <= 1
+
     def given(self, *conditions: Condition) -> "Problem":
         return replace(self, condition=every((self.condition, *conditions)))
 

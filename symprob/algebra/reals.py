@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 from gmpy2 import is_square, isqrt, lcm, mpq
 
 from symprob import limits
-from symprob.algebra.operations import ONE, at, coefficients, monic
+from symprob.algebra.operations import ONE, at, coefficients, monic, remainder
 from symprob.algebra.polynomial import Polynomial
 from symprob.exact.numbers import Exact
 
 Real: TypeAlias = Any  # an mpq or a Root
 Values: TypeAlias = dict[int, Real]
-_X, _Y, _RESULT = -1, -2, -3
+_X, _Y = 0, 1
 _WIDTH = mpq(1, 2**16)
 
 
@@ -82,6 +82,7 @@ def between(low: Real | None, high: Real | None) -> Any:
 def _simplest(low: Any, high: Any) -> Any:
     wholes = []
     while high is not None and low // 1 + 1 >= high:
+        limits.check_time()
         wholes.append(whole := low // 1)
         low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
     found = mpq(low // 1 + 1)
@@ -132,6 +133,7 @@ def _simple_roots(polynomial: Polynomial, unknown: int) -> list[Real]:
 def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any, Any]:
     low = high = mpq(0)
     for monomial, coefficient in polynomial.terms.items():
+        limits.check_time()
         ends = [coefficient]
         for unknown, power in monomial:
             for _ in range(power):
@@ -142,6 +144,8 @@ def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any,
 
 def value_at(polynomial: Polynomial, values: Mapping[int, Real]) -> Real:
     polynomial = at(polynomial, {u: values[u] for u in polynomial.unknowns if not isinstance(values[u], Root)})
+    for unknown in sorted(polynomial.unknowns):
+        polynomial = remainder(polynomial, values[unknown].polynomial(unknown), unknown)
     unknowns = sorted(polynomial.unknowns)
     if not unknowns:
         return polynomial.constant
@@ -161,7 +165,7 @@ def _identified(polynomial: Polynomial, values: Mapping[int, Root]) -> Real:
     """The value is a root of a resultant. Narrow its enclosure until just one root is in it."""
     from symprob.algebra import rings
 
-    vanishing = Polynomial.unknown(_RESULT) - polynomial
+    vanishing = Polynomial.unknown(max(values) + 1) - polynomial
     for unknown, root in values.items():
         vanishing = rings.resultant(root.polynomial(unknown), vanishing, unknown)
     candidates = roots(vanishing)

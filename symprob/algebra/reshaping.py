@@ -1,15 +1,15 @@
 """Leave fewer products and fewer unknowns: change coordinates, and project away unknowns that are only bounded."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from symprob import limits
+from symprob.algebra import linear
 from symprob.algebra.conditions import Sign, every, sign, signs
 from symprob.algebra.operations import ONE, coefficients, degree_of, monic, nonlinear_unknowns, replaced
 from symprob.algebra.polynomial import Monomial, Polynomial
-from symprob.algebra.problems import Bounded, Problem, linear_point, linear_signs, unknowns_of
+from symprob.algebra.problems import Bounded, Problem, linear_signs, unknowns_of
 from symprob.algebra.tidying import tidied
 
 _MOST_FORMS = 8
@@ -81,7 +81,7 @@ def _growth(step: tuple[int, list[Sign], list[Sign]]) -> int:
 
 def _bound(part: Sign, unknown: int) -> Polynomial:
     rest, slope = coefficients(part.polynomial, unknown)
-    return rest * (-1 / slope.constant)
+    return rest * Polynomial.of(-1 / slope.constant)
 
 
 def _bounded(problem: Problem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
@@ -99,13 +99,14 @@ def _bounded(problem: Problem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
     return ((unknown, *sides[unknown]) for unknown in sorted(sides.keys() - barred))
 
 
-def pruned(problem: Problem) -> Problem:
-    """Drop the linear inequalities that the other linear parts imply."""
+def boxed(problem: Problem) -> Problem:
+    """State the bounds that the linear parts put on each unknown in a product, before solving hides them."""
     rows = linear_signs(problem.condition)
-    others = [each for each in problem.parts if each not in rows]
-    for row in sorted(rows, key=lambda each: -len(each.polynomial.terms)):
-        rest = [each for each in rows if each != row]
-        opposite = Sign(-row.polynomial, ">" if row.link == ">=" else ">=")
-        if row.link in (">", ">=") and linear_point([*rest, opposite]) is None:
-            rows = rest
-    return replace(problem, condition=every([*rows, *others]))
+    curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
+    found = []
+    for x in map(Polynomial.unknown, sorted({unknown for each in curved for unknown in nonlinear_unknowns(each)})):
+        extent = linear.image(rows, x, ONE)
+        for end, side in [(extent[0].low, 1), (extent[-1].high, -1)] if extent else ():
+            if end.value is not None:
+                found.append(sign((x - end.value) * side, ">" if end.point is None else ">="))
+    return problem.given(*found)

@@ -15,7 +15,7 @@ from symprob.algebra.presolve import equations, presolved
 from symprob.algebra.problems import Problem, holds, is_linear, linear_point, linear_signs, unknowns_of
 from symprob.algebra.reals import Values
 
-_SWEEPS = 12
+_GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
 _MOST_UNKNOWNS_TO_WALK = 300
 
 
@@ -29,20 +29,26 @@ def _inside(low: Any, high: Any, random: Random, fineness: int) -> Any:
 
 def walk(condition: Condition, start: Values) -> Values | None:
     """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
-    rows = [each for each in linear_signs(condition) if each.link != "!="]
     values = {unknown: start.get(unknown, mpq(0)) for unknown in sorted(unknowns_of(condition))}
+    if holds(condition, values):
+        return values
     if len(values) > _MOST_UNKNOWNS_TO_WALK:
         return None
+    rows = [each for each in linear_signs(condition) if each.link != "!="]
+    values |= linear_point(rows, plain=True) or {}
     slacks = [at(row.polynomial, values).constant for row in rows]
     slopes = {u: [(i, s) for i, row in enumerate(rows) if (s := row.polynomial.terms.get(((u, 1),)))] for u in values}
     random = Random(0)
-    for sweep in range(_SWEEPS):
+    for grid in _GRIDS:
         if holds(condition, values):
             return values
         for unknown, old in values.items():
-            low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=None)
-            high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=None)
-            values[unknown] = _inside(low, high, random, 2 + sweep // 2)
+            low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=old - 3)
+            high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
+            # A long step up would leave no room for the unknowns that share a sum with this one.
+            high = min(high, 2 * old - low + mpq(1, grid))
+            if marks := range(int(low * grid // 1) + 1, -int(-high * grid // 1)):
+                values[unknown] = mpq(random.randrange(marks.start, marks.stop), grid)
             for i, slope in slopes[unknown]:
                 slacks[i] += slope * (values[unknown] - old)
     return None

@@ -1,0 +1,144 @@
+"""The values of a ratio, from both sides: slices show which are taken, and the solver shows that no others are.
+
+A slice fixes unknowns until the rest is linear or has one unknown, so its values are known exactly.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from random import Random
+
+from symprob.algebra import line, reals
+from symprob.algebra.budget import attempt
+from symprob.algebra.conditions import Sign, every, negated, sign
+from symprob.algebra.levels import inside, spare
+from symprob.algebra.line import Span
+from symprob.algebra.operations import ONE
+from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.presolve import presolved
+from symprob.algebra.problems import Problem, linear_point, linear_signs, unknowns_of
+from symprob.algebra.reals import Real, Root, Values
+from symprob.algebra.sampling import busiest
+from symprob.algebra.satisfying import solve
+
+_CLIMBS = 3
+_MOST_BITS = 64
+
+
+class _Search:
+    """In `empty` and in a gap, a closed end is marked by an empty point."""
+
+    def __init__(self, problem: Problem, easy_image: Callable[[Problem], list[Span]]) -> None:
+        self.problem, self.easy_image = problem, easy_image
+        self.is_connected = _is_connected(problem)
+        self.taken: list[Span] = []
+        self.empty: list[Span] = []
+        self.random = Random(0)
+
+    def gaps(self) -> list[Span]:
+        return list(_complement(line.union(self.taken + self.empty)))
+
+    def take(self, spans: list[Span]) -> None:
+        self.taken = [line.hull(self.taken + spans)] if self.is_connected else line.union(self.taken + spans)
+
+    def probe(self, span: Span) -> None:
+        values = inside(self.problem, span, (span.at_low is not None, span.at_high is not None))
+        if values is None:
+            self.empty.append(span)
+        else:
+            self.grow(values)
+
+    def grow(self, values: Values) -> None:
+        value = reals.ratio_at(*self.problem.ratio, values)
+        start = Span(value, value, values, values)
+        self.take([start])
+        for side in ("at_low", "at_high"):
+            best = start
+            for _ in range(_CLIMBS * len(values)):
+                if (through := getattr(best, side)) is None or (cut := self.slice(through)) is None:
+                    break
+                spans = self.easy_image(cut)
+                self.take(spans)
+                best = line.hull([*spans, best])
+
+    def slice(self, values: Values) -> Problem | None:
+        cut = self.problem
+        while len(cut.asked | unknowns_of(cut.condition)) > 1 and not cut.is_flat:
+            unknown = busiest([*cut.ratio, *(each.polynomial for each in cut.signs)], self.random)
+            value = values.get(unknown, 0)
+            if isinstance(value, Root) or value.denominator.bit_length() > _MOST_BITS:
+                return None
+            cut = presolved(cut.solving(unknown, (Polynomial.of(value), ONE)))
+        return cut
+
+    def halve(self, gap: Span, turn: int) -> None:
+        """Probe the part of a gap that is far from the values taken. A bound is most often a plain number."""
+        middle = reals.between(gap.low, gap.high)
+        if turn % 2 and gap.low is not None and gap.high is not None:
+            low, high = reals.bounds(gap.low)[1], reals.bounds(gap.high)[0]
+            middle = reals.between((2 * low + high) / 3, (low + 2 * high) / 3)
+        if any(gap.low is not None and span.high == gap.low for span in self.taken):
+            self.probe(Span(middle, gap.high, {}, gap.at_high))
+        else:
+            self.probe(Span(gap.low, middle, gap.at_low, {}))
+
+    def fill(self, gap: Span) -> None:
+        """Try to prove that every value inside the gap is taken."""
+        from symprob.algebra import nlsat
+
+        low = None if gap.low is None else reals.bounds(gap.low)[0]
+        high = None if gap.high is None else reals.bounds(gap.high)[1]
+        level = spare(self.problem)
+        x, (top, bottom) = Polynomial.unknown(level), self.problem.ratio
+        where = every(sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
+        with attempt(1 / 8):
+            if nlsat.always_solvable(every([self.problem.condition, sign(x * bottom - top, "=")]), level, where):
+                self.take([Span(low, high)])
+
+
+def image(problem: Problem, easy_image: Callable[[Problem], list[Span]]) -> list[Span]:
+    """The condition has no choices. This ends only when it succeeds or the time is up."""
+    search = _Search(problem, easy_image)
+    if spans := easy_image(_diagonal(problem)):
+        search.take(spans)
+    for turn in count():
+        if not search.gaps():
+            break
+        for gap in search.gaps():
+            search.probe(gap)
+        for gap in search.gaps() if turn else ():
+            if not gap.is_point:
+                search.halve(gap, turn)
+        for gap in search.gaps() if turn % 4 == 3 else ():
+            if not gap.is_point:
+                search.fill(gap)
+    return search.taken
+
+
+def _diagonal(problem: Problem) -> Problem:
+    """The slice where all unknowns are equal, which holds the extremes of many symmetric problems."""
+    first, *others = sorted(problem.asked | unknowns_of(problem.condition))
+    for unknown in others:
+        problem = problem.solving(unknown, (Polynomial.unknown(first), ONE))
+    return problem
+
+
+def _complement(spans: list[Span]) -> Iterator[Span]:
+    low: Real | None = None
+    at_low: Values | None = None
+    for span in spans:
+        if span.low is not None:
+            yield Span(low, span.low, at_low, {} if span.at_low is None else None)
+        if span.high is None:
+            return
+        low, at_low = span.high, {} if span.at_high is None else None
+    yield Span(low, None, at_low, None)
+
+
+def _is_connected(problem: Problem) -> bool:
+    """True if the solutions are the interior of a polyhedron, with some of its boundary."""
+    rows = [each for each in linear_signs(problem.condition) if each.link in (">", ">=")]
+    interior = [Sign(each.polynomial, ">") for each in rows]
+    with attempt(1 / 8):
+        others = every(each for each in problem.parts if each not in rows)
+        return linear_point(interior) is not None and solve(every([*interior, negated(others)])) is None
+    return False

@@ -1,0 +1,149 @@
+"""Ratios that are affine in each of several separate polytopes, such as the missing rows of a network.
+
+At any point, numerator and denominator are the same mixture of their values at the vertices. So if the denominator
+is never negative, the ratio is bounded by its values there, and the points where it is defined are connected.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+from symprob import limits
+from symprob.algebra import line, linear
+from symprob.algebra.conditions import ALWAYS, Sign, every
+from symprob.algebra.levels import attaining
+from symprob.algebra.line import Span
+from symprob.algebra.operations import ONE, at, constant_ratio, degree_of, nonlinear_unknowns
+from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.presolve import presolved
+from symprob.algebra.problems import Problem, holds, linear_point, pieces, unknowns_of
+from symprob.algebra.reals import Values
+
+_MOST_CORNERS = 500
+_MOST_SLICES = 20_000
+
+
+def image(problem: Problem) -> list[Span] | None:
+    """None if the problem is not of this kind. Its condition has no choices."""
+    rows = [each for each in problem.signs if each.polynomial.degree == 1 and each.link in (">", ">=")]
+    extras = [each for each in problem.signs if each not in rows]
+    if any(each.link == "=" for each in extras):
+        return None
+    blocks = [[Sign(each.polynomial, ">=") for each in Problem(every(piece)).signs] for piece in pieces(rows)]
+    polynomials = [*problem.ratio, *(each.polynomial for each in extras)]
+    if (chosen := _to_enumerate(blocks, polynomials)) is None:
+        return None
+    inner = linear_point([Sign(each.polynomial, ">") for each in rows])
+    if inner is None or not problem.asked.union(*(each.unknowns for each in polynomials)) <= inner.keys():
+        return None
+    corners = [_corners(blocks[place]) for place in chosen]
+    if not all(corners) or not holds(problem.condition, inner):
+        return None
+    if at(problem.ratio[1], inner).constant < 0:
+        polynomials[:2] = (-each for each in problem.ratio)
+    guards = dict.fromkeys(each if at(each, inner).constant > 0 else -each for each in polynomials[1:])
+    rest = [row for place, block in enumerate(blocks) if place not in chosen for row in block]
+    slices = _slices((polynomials[0], *guards), corners)
+    if slices is None or not all(at(each, inner) for each in guards):
+        return None
+    span = _over_slices(slices, rest, inner)
+    return None if span is None else [_with_true_ends(problem, span)]
+
+
+def _to_enumerate(blocks: list[list[Sign]], polynomials: list[Polynomial]) -> list[int] | None:
+    """Blocks that leave the polynomials linear once they are fixed, or None if a block is multiplied by itself."""
+    place_of = {u: place for place, block in enumerate(blocks) for row in block for u in row.polynomial.unknowns}
+    if not all(u in place_of for each in polynomials for u in nonlinear_unknowns(each)):
+        return None
+    monomials = {monomial for each in polynomials for monomial in each.terms if degree_of(monomial) > 1}
+    products = [{place_of[unknown] for unknown, _ in monomial} for monomial in monomials]
+    if any(len(places) < degree_of(monomial) for places, monomial in zip(products, monomials, strict=True)):
+        return None
+    chosen = []
+    while products := [places for places in products if len(places) > 1]:
+        busiest = max(range(len(blocks)), key=lambda b: sum(b in each for each in products) / len(blocks[b]))
+        chosen.append(busiest)
+        products = [places - {busiest} for places in products]
+    return chosen
+
+
+def _corners(block: list[Sign]) -> list[Values]:
+    """Empty if the polytope is unbounded or has too many."""
+    unknowns = sorted(unknowns_of(every(block)))
+    if math.comb(len(block), len(unknowns)) > _MOST_CORNERS:
+        return []
+    for unknown in unknowns:
+        [extent] = linear.image(block, Polynomial.unknown(unknown), ONE)
+        if extent.low.value is None or extent.high.value is None:
+            return []
+    found = {}
+    for tight in combinations(block, len(unknowns)):
+        solved = presolved(Problem(every(Sign(each.polynomial, "=") for each in tight)))
+        if solved.condition == ALWAYS and len(solved.steps) == len(unknowns):
+            values = solved.restored({})
+            if holds(every(block), values):
+                found[tuple(values[unknown] for unknown in unknowns)] = values
+    return list(found.values())
+
+
+def _slices(
+    polynomials: tuple[Polynomial, ...], corners: list[list[Values]]
+) -> dict[tuple[Polynomial, ...], Values] | None:
+    """The polynomials at each choice of corners. Choices that give the same ones count once."""
+    slices: dict[tuple[Polynomial, ...], Values] = {polynomials: {}}
+    for options in corners:
+        if len(slices) * len(options) > _MOST_SLICES:
+            return None
+        slices = {
+            tuple(at(each, corner) for each in before): values | corner
+            for before, values in slices.items()
+            for corner in options
+        }
+    return slices
+
+
+def _over_slices(slices: dict[tuple[Polynomial, ...], Values], rest: list[Sign], inner: Values) -> Span | None:
+    """The hull of the ratio on the closed region. None if a guard, the denominator first, goes below 0 there.
+
+    A guard that is never negative and is not always 0 is positive all over the interior.
+    """
+    blocks = [Problem(every(piece)).signs for piece in pieces(rest)]
+
+    def around(*polynomials: Polynomial) -> list[Sign]:
+        unknowns = set().union(*(each.unknowns for each in polynomials))
+        return [row for block in blocks if any(r.polynomial.unknowns & unknowns for r in block) for row in block]
+
+    def can_be_positive(each: Polynomial) -> bool:
+        return bool(each.constant > 0) if each.is_constant else bool(linear_point([*around(each), Sign(each, ">")]))
+
+    if any(can_be_positive(-guard) for guard in dict.fromkeys(guard for each in slices for guard in each[1:])):
+        return None
+    spans, falls, rises = [], False, False
+    for (top, bottom, *_), corner in slices.items():
+        limits.check_time()
+        if bottom:
+            found = _flat_spans(around(top, bottom), top, bottom)
+            spans += [span.lifted((inner | corner).__or__) for span in found]
+        else:
+            falls, rises = falls or can_be_positive(-top), rises or can_be_positive(top)
+    whole = line.hull(spans)
+    return Span(None if falls else whole.low, None if rises else whole.high, whole.at_low, whole.at_high)
+
+
+def _flat_spans(rows: list[Sign], top: Polynomial, bottom: Polynomial) -> Iterator[Span]:
+    if top.is_constant and bottom.is_constant:
+        value = constant_ratio(top, bottom)
+        yield Span(value, value, {}, {})
+    else:
+        yield from map(Span.of, linear.image(rows, top, bottom))
+
+
+def _with_true_ends(problem: Problem, span: Span) -> Span:
+    """Strict inequalities may shut out the vertex that was found, and perhaps every other point as good."""
+
+    def point(value: object, values: Values | None) -> Values | None:
+        if value is None:
+            return None
+        return values if values is not None and holds(problem.condition, values) else attaining(problem, value)
+
+    return Span(span.low, span.high, point(span.low, span.at_low), point(span.high, span.at_high))
