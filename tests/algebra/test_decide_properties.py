@@ -1,0 +1,144 @@
+"""Random problems: the methods agree with each other, with plain Z3 and with sampled points."""
+
+import itertools
+import math
+from contextlib import contextmanager
+from fractions import Fraction
+
+import sympy
+from gmpy2 import mpq
+from hypothesis import given, reject
+from hypothesis import strategies as st
+
+from symprob.algebra import covering, imaging, nlsat, projection, reals, vertices
+from symprob.algebra.budget import within
+from symprob.algebra.conditions import NEVER, every, sign, some
+from symprob.algebra.decide import formula, image, satisfy
+from symprob.algebra.operations import at
+from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.problems import Problem, holds
+from symprob.algebra.rings import expression
+
+SECONDS = 5
+X = [Polynomial.unknown(n) for n in range(4)]
+GRID = [mpq(0), mpq(1, 3), mpq(1, 2), mpq(1)]
+LINKS = st.sampled_from(["=", "!=", ">", ">="])
+
+
+def polynomials(count, degree=2, distinct=False):
+    monomials = st.lists(st.sampled_from(X[:count]), max_size=degree, unique=distinct)
+    terms = st.builds(lambda c, m: math.prod(m, start=Polynomial.of(c)), st.sampled_from([1, -1, 2, -2, 3]), monomials)
+    return st.lists(terms, min_size=1, max_size=3).map(Polynomial.sum)
+
+
+def boxes(count):
+    sides = [side for x in X[:count] for side in (x, 1 - x)]
+    links = st.lists(st.sampled_from([">=", ">=", ">"]), min_size=len(sides), max_size=len(sides))
+    return links.map(lambda drawn: every(map(sign, sides, drawn)))
+
+
+def conditions(count, most, choices=True):
+    signs = st.builds(sign, polynomials(count).filter(lambda each: not each.is_constant), LINKS)
+    parts = st.one_of(signs, signs, st.lists(signs, min_size=2, max_size=2).map(some)) if choices else signs
+    frames = st.one_of(boxes(count), boxes(count - 1))
+    return st.builds(lambda frame, rest: every([frame, *rest]), frames, st.lists(parts, max_size=most))
+
+
+def problems(condition, polynomial):
+    drawn = st.builds(lambda c, n, d: Problem(c, (n, d)).given(sign(d, "!=")), condition, polynomial, polynomial)
+    return drawn.filter(lambda each: each.condition != NEVER and each.asked)
+
+
+@contextmanager
+def if_decided():
+    try:
+        with within(SECONDS):
+            yield
+    except Undecided as error:
+        assert "failed its check" not in str(error)
+        reject()
+
+
+def shape(spans):
+    return [(span.low, span.high, span.at_low is None, span.at_high is None) for span in spans]
+
+
+def is_in(value, interval):
+    low, high = interval.low, interval.high
+    above = low.value is None or (low.value < value if low.point is None else low.value <= value)
+    return above and (high.value is None or (value < high.value if high.point is None else value <= high.value))
+
+
+def sampled(problem, count):
+    for numbers in itertools.product(GRID, repeat=count):
+        if holds(problem.condition, values := dict(enumerate(numbers))):
+            top, bottom = (at(each, values).constant for each in problem.ratio)
+            yield values, reals.exact(top / bottom)
+
+
+@given(conditions(4, 4), st.booleans())
+def test_satisfy_agrees_with_plain_z3(condition, plain):
+    with if_decided():
+        assert (satisfy(condition, SECONDS, plain) is None) == (nlsat.solve(condition) is None)
+
+
+@given(problems(conditions(3, 2), polynomials(3)))
+def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
+    with if_decided():
+        found = image(problem.condition, *problem.ratio, SECONDS)
+    assert all(any(is_in(value, each) for each in found) for _, value in sampled(problem, 3))
+    for end in (end for each in found for end in (each.low, each.high) if end.point is not None):
+        if all(isinstance(value, Fraction) for value in end.point.values()):
+            values = {unknown: mpq(value) for unknown, value in end.point.items()}
+            assert holds(problem.condition, values)
+            assert at(problem.ratio[0] - problem.ratio[1] * end.value, values) == 0
+
+
+@given(problems(conditions(3, 2), polynomials(3)))
+def test_z3_takes_just_the_values_in_the_image(problem):
+    top, bottom = problem.ratio
+    with if_decided():
+        spans = imaging.image(problem)
+        ends = [end for span in spans for end in (span.low, span.high) if end is not None]
+        near = [each + step for end in ends for each in reals.bounds(end) for step in (0, mpq(1, 99), mpq(-1, 99))]
+        for value in dict.fromkeys([*GRID, *near]):
+            is_taken = nlsat.solve(every([problem.condition, sign(top - bottom * value, "=")])) is not None
+            assert is_taken == any(is_in(reals.exact(value), span.interval()) for span in spans)
+
+
+@given(problems(conditions(2, 2), polynomials(2)))
+def test_the_chosen_method_agrees_with_projection(problem):
+    with if_decided():
+        assert shape(imaging.image(problem)) == shape(projection.image(problem))
+
+
+@given(problems(conditions(2, 1, choices=False), polynomials(2)))
+def test_covering_agrees_with_projection(problem):
+    with if_decided(), within(1):
+        assert shape(covering.image(problem, imaging.image)) == shape(projection.image(problem))
+
+
+@given(problems(boxes(3), polynomials(3, 3, distinct=True)))
+def test_vertices_agree_with_projection(problem):
+    with if_decided():
+        if (spans := vertices.image(problem)) is not None:
+            assert shape(spans) == shape(projection.image(problem))
+
+
+@given(problems(conditions(3, 2), polynomials(3)))
+def test_a_formula_is_right_at_sampled_points(problem):
+    symbols = {0: sympy.Symbol("p"), 1: sympy.Symbol("q")}
+    with if_decided():
+        found = formula(problem.condition, *problem.ratio, {0: "p", 1: "q"}, SECONDS)
+    for values, value in sampled(problem, 3) if found is not None else ():
+        assert found.subs({symbol: reals.exact(values[unknown]) for unknown, symbol in symbols.items()}) == value
+
+
+@given(polynomials(1, 4), polynomials(1, 3), polynomials(3))
+def test_arithmetic_on_roots_agrees_with_sympy(first, second, polynomial):
+    found = [*reals.roots(first * X[0] - 1), *reals.roots(second * X[0] - 2), *reals.roots(X[0] * X[0] - 2)]
+    values = dict(enumerate([found[0], found[len(found) // 2], found[-1]]))
+    with if_decided():
+        value = reals.value_at(polynomial, values)
+    expected = expression(polynomial, {u: sympy.N(reals.exact(each), 30) for u, each in values.items()})
+    assert abs(sympy.N(reals.exact(value), 30) - expected) < 1e-15
