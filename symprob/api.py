@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symprob.answering.runner import Runner
 from symprob.errors import NotationError
 from symprob.limits import Limits
 from symprob.results import Answer, Failure, Result
+from symprob.running.runner import Runner
 from symprob.source import Source
 
 if TYPE_CHECKING:

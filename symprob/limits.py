@@ -33,6 +33,7 @@ class Limits:
     max_digits: int = _limit(1_000_000, "digits in a number")
     max_cells: int = _limit(200_000_000, "cells in a table")
     max_rows: int = _limit(100_000, "rows in an answer")
+    solver_time: float = _limit(5.0, "seconds of solving for one verdict, which is then undecided")
     timeout: float = _limit(60.0, "seconds for one statement")
 
 
@@ -75,6 +76,28 @@ def check_time() -> None:
 
 def _out_of_time() -> LimitError:
     return exceeded("timeout", "this is taking too long")
+
+
+class Undecided(Exception):
+    """The solver's budget of time or size ran out. This is never evidence either way."""
+
+
+@contextmanager
+def solver_budget(share: float = 1) -> Iterator[None]:
+    """Work that raises `Undecided` once it has had this share of the solver's time, or meets a limit on size."""
+    outer = _deadline.get()
+    token = _deadline.set(min(outer, time.monotonic() + current().solver_time * share))
+    try:
+        yield
+    except LimitError as error:
+        if time.monotonic() > outer:
+            raise
+        is_late = seconds_left() < 0
+        raise Undecided(
+            f"the solver's time ran out; {flag('solver_time')} raises it" if is_late else error.full_message
+        ) from None
+    finally:
+        _deadline.reset(token)
 
 
 class _Alarm(BaseException):

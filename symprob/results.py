@@ -71,12 +71,62 @@ class Value(Answer):
 
 
 @dataclass(frozen=True)
-class Row:
-    values: tuple[str, ...]
-    exact: Exact
+class Part:
+    """An interval, or a point if its ends are equal. An end is None where there is no bound."""
+
+    low: Exact | None
+    high: Exact | None
+    low_included: bool
+    high_included: bool
 
     def to_dict(self) -> dict[str, Any]:
-        return {"values": list(self.values)} | _exact_fields(self.exact)
+        low, high = (
+            ("-oo" if self.low is None else exact_text(self.low)),
+            ("oo" if self.high is None else exact_text(self.high)),
+        )
+        return {"low": low, "high": high, "low_included": self.low_included, "high_included": self.high_included}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Range(Answer):
+    """Every value that the facts allow, and no other."""
+
+    kind = "range"
+    parts: tuple[Part, ...]
+
+    def _fields(self) -> dict[str, Any]:
+        return {"parts": [part.to_dict() for part in self.parts]}
+
+
+@dataclass(frozen=True)
+class Row:
+    """`exact` is None where the facts do not fix it, and then `parts` is its range."""
+
+    values: tuple[str, ...]
+    exact: Exact | None
+    parts: tuple[Part, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        number = {"parts": [part.to_dict() for part in self.parts]} if self.exact is None else _exact_fields(self.exact)
+        return {"values": list(self.values)} | number
+
+
+@dataclass(frozen=True)
+class Example:
+    """One distribution that the facts allow, over the variables that matter."""
+
+    title: str
+    variables: tuple[str, ...]
+    rows: tuple[Row, ...]
+    parameters: tuple[tuple[str, Exact], ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "variables": list(self.variables),
+            "rows": [row.to_dict() for row in self.rows],
+            "parameters": {name: exact_text(value) for name, value in self.parameters},
+        }
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -110,9 +160,11 @@ class Verdict(Answer):
     kind = "verdict"
     verdict: Literal["yes", "no", "depends", "undecided"]
     reason: str
+    examples: tuple[Example, ...] = ()  # for `depends`, one of each kind
 
     def _fields(self) -> dict[str, Any]:
-        return {"verdict": self.verdict, "reason": self.reason}
+        examples = {"examples": [example.to_dict() for example in self.examples]} if self.examples else {}
+        return {"verdict": self.verdict, "reason": self.reason} | examples
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

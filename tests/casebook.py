@@ -46,10 +46,19 @@ def assert_table(expected, result):
     assert all(is_same(cells.get(values, "0"), exact) for values, exact in rows.items()), result
 
 
+def assert_range(expected, parts):
+    pieces = [piece if "," in piece else f"[{piece}, {piece}]" for piece in expected.split(" or ")]
+    assert len(pieces) == len(parts), parts
+    for piece, part in zip(pieces, parts, strict=True):
+        low, high = piece[1:-1].split(",")
+        assert (part["low_included"], part["high_included"]) == (piece[0] == "[", piece[-1] == "]"), parts
+        assert is_same(low, part["low"]) and is_same(high, part["high"]), parts
+
+
 def assert_meets(expected, result):
     word, _, rest = expected.partition(" ")
     match word:
-        case "yes" | "no" | "depends":
+        case "yes" | "no" | "depends" | "undecided":
             assert (result["kind"], result.get("verdict")) == ("verdict", word), result
             assert result["reason"]
         case "undefined":
@@ -61,6 +70,9 @@ def assert_meets(expected, result):
         case "table":
             assert result["kind"] == "table", result
             assert_table(rest, result)
+        case "range":
+            assert result["kind"] == "range", result
+            assert_range(rest, result["parts"])
         case "best":
             assert sorted(result.get("best", ())) == sorted(row.split() for row in rest.split(";")), result
         case _:

@@ -1,1 +1,1 @@
-"""Statements in, results out."""
+"""A resolved question to its answer."""

@@ -10,7 +10,7 @@ from symprob import limits
 from symprob.errors import ModelError
 from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, to_sympy
 
-Number: TypeAlias = "int | Exact"
+Number: TypeAlias = int | Exact
 _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
 
@@ -166,3 +166,12 @@ def remainder(a: Number, b: Number) -> Number:
 def order(a: Number, b: Number) -> int:
     """-1, 0 or 1 as `a` is below, equal to or above `b`."""
     return (a > b) - (a < b) if is_rational(a) and is_rational(b) else sign(subtract(a, b))
+
+
+def tidied(number: Number) -> Exact:
+    """A `Fraction` if it is one, however it was reached, and otherwise a short form."""
+    if isinstance(number, _RATIONAL):
+        return number if type(number) is Fraction else Fraction(number)
+    from symprob.exact.formulas import tidy
+
+    return from_sympy(tidy(number))

@@ -9,8 +9,10 @@ from symprob import limits
 
 if TYPE_CHECKING:
     from sympy import Expr
+else:
+    Expr = Any  # importing SymPy takes longer than most answers
 
-Exact: TypeAlias = "Fraction | Expr"
+Exact: TypeAlias = Fraction | Expr
 
 _LONG_BITS = 10_000
 _LONG_DIGITS = 3_000
@@ -75,7 +77,7 @@ def from_sympy(expression: "Expr") -> Exact:
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
 
 
-def exact_text(number: "Exact | int") -> str:
+def exact_text(number: Exact | int) -> str:
     """The number in Python's syntax, as SymPy reads it."""
     if isinstance(number, int | Fraction):
         top = digits(int(number.numerator))
@@ -85,7 +87,7 @@ def exact_text(number: "Exact | int") -> str:
     return python_text(number)
 
 
-def parameters(number: "Exact | int") -> list[str]:
+def parameters(number: Exact | int) -> list[str]:
     return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
 
 

@@ -35,3 +35,7 @@ class Groups(Generic[T]):
     def all(self) -> list[list[T]]:
         firsts = {id(group): group[0] for group in self._group_of.values()}
         return [self.with_all_joined([first]) for first in firsts.values()]
+
+    def first(self, member: T) -> T:
+        """The same member for a whole group, for as long as nothing more is joined."""
+        return self._group_of.get(member, [member])[0]

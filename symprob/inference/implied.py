@@ -2,12 +2,14 @@
 
 By the chain rule, any distribution is a network in any order, if each variable has all those before it as parents.
 A stated independence takes some of these parents away. The order is chosen so that the facts fill the tables.
+A variable gets no table if it would have neither numbers nor fewer parents.
 """
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from symprob import limits
 from symprob.inference.node_tables import Constraint, Entry, NodeTable, relation
@@ -23,9 +25,13 @@ class _Separable:
     groups: dict[str, int]
     given: frozenset[str]
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return self.given.union(self.groups)
+
     def narrowed(self, variable: str, parents: list[str]) -> list[str]:
         """Decomposition and weak union drop the other groups, if the statement covers all the parents."""
-        covers = self.given <= set(parents) and all(name in self.groups or name in self.given for name in parents)
+        covers = self.given.issubset(parents) and self.names.issuperset(parents)
         own = self.groups[variable]
         return [name for name in parents if self.groups.get(name, own) == own] if covers else parents
 
@@ -70,6 +76,7 @@ class Implied:
         self._entries: dict[tuple[str, frozenset[str]], list[Entry]] = {}
         for entry in entries:
             self._entries.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
+        self._subjects = {entry.variable for entry in entries}
         parents = self._order(Counter(name for entry in entries for name in entry.given))
         self.tables = {name: NodeTable((name,), its) for name, its in parents.items()}
         absorbed = {fact for fact, statement in separable.items() if statement.follows_from(parents)}
@@ -88,13 +95,19 @@ class Implied:
             self.variables, key=lambda name: (-given[name], name not in self._statements, -conditions[name])
         )
         placed: dict[str, tuple[str, ...]] = {}
+        useful = 0
         while waiting:
             limits.check_time()
             before = [*self.anchors, *placed]
-            name = next((each for each in waiting if self._is_filled(each, self._parents(each, before))), waiting[0])
+            candidates = (each for each in waiting if each in self._subjects)
+            filled = next((each for each in candidates if self._is_filled(each, self._parents(each, before))), None)
+            name = filled or waiting[0]
+            if not filled and name not in given and name not in self._statements:
+                break
             placed[name] = tuple(self._parents(name, before))
+            useful = len(placed) if filled or len(placed[name]) < len(before) else useful
             waiting.remove(name)
-        return placed
+        return dict(list(placed.items())[:useful])
 
     def _parents(self, variable: str, parents: list[str]) -> list[str]:
         while True:

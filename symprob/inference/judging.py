@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from symprob.exact.arithmetic import NoValue
-from symprob.exact.numbers import exact_text, ratio
+from symprob.exact.arithmetic import NoValue, order, tidied
+from symprob.exact.numbers import exact_text
 from symprob.inference.knowledge import symbol_values
-from symprob.inference.quantities import Evaluator, ImpossibleCondition
+from symprob.inference.quantities import Evaluator, ImpossibleCondition, share
 from symprob.model.claims import Claim, Disjoint, Independence
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED
@@ -37,10 +37,11 @@ _LONGEST_NUMBER = 60
 class Finding:
     holds: bool
     reason: str
+    quoted: Terms = ()  # the quantities whose values the reason gives
 
 
 def shown(number: Value) -> str:
-    text = exact_text(number)
+    text = exact_text(tidied(number))
     if len(text) <= _LONGEST_NUMBER:
         return text
     return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
@@ -58,31 +59,32 @@ def _relation(evaluator: Evaluator, formula: Term) -> Finding:
     for values in symbol_values(evaluator.model, symbols):
         try:
             if not evaluator.value(formula, values):
-                return Finding(False, _sides(evaluator, with_values(formula, values)))
+                return _sides(evaluator, with_values(formula, values), False)
             held = values
         except NoValue as undefined:
             fault = undefined
     if held is None:
         raise fault or NoValue("it has no values")
-    return Finding(True, "it holds for each value" if symbols else _sides(evaluator, formula))
+    return Finding(True, "it holds for each value") if symbols else _sides(evaluator, formula, True)
 
 
-def _sides(evaluator: Evaluator, formula: Term) -> str:
+def _sides(evaluator: Evaluator, formula: Term, holds: bool) -> Finding:
     links = (part for part in conjuncts(formula) if isinstance(part, Op) and part.operator in LINKS)
-    sides = {text_of(side): shown(evaluator.value(side, {})) for link in links for side in link.operands}
-    return " and ".join(f"{text} = {value}" for text, value in sides.items() if text != value) or "by arithmetic"
+    sides = tuple(side for link in links for side in link.operands)
+    values = {text_of(side): shown(evaluator.value(side, {})) for side in sides}
+    reason = " and ".join(f"{text} = {value}" for text, value in values.items() if text != value)
+    return Finding(holds, reason or "by arithmetic", sides)
 
 
 def _disjoint(evaluator: Evaluator, claim: Disjoint) -> Finding:
-    def chance(event: Term) -> Value:
-        return evaluator.value(Prob(event, TRUE), {})
+    def failure(event: Term, due: int) -> Finding | None:
+        chance = evaluator.value(term := Prob(event, TRUE), {})
+        return Finding(False, f"{text_of(term)} = {shown(chance)}, not {due}", (term,)) if order(chance, due) else None
 
-    if chance(op(">", Op("count", claim.events), Const(1))):
-        both = next(pair for pair in map(all_of, combinations(claim.events, 2)) if chance(pair))
-        return Finding(False, f"{text_of(Prob(both, TRUE))} = {shown(chance(both))}, not 0")
-    if claim.exhaustive and (covered := chance(union := any_of(claim.events))) != 1:
-        return Finding(False, f"{text_of(Prob(union, TRUE))} = {shown(covered)}, not 1")
-    return Finding(True, "no two of them can happen together" + ", and one of them must" * claim.exhaustive)
+    overlaps = failure(op(">", Op("count", claim.events), Const(1)), 0)
+    failures = (failure(all_of(pair), 0) for pair in combinations(claim.events, 2) if overlaps)
+    found = next(filter(None, failures), None) or (failure(any_of(claim.events), 1) if claim.exhaustive else None)
+    return found or Finding(True, "no two of them can happen together" + ", and one of them must" * claim.exhaustive)
 
 
 def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
@@ -95,12 +97,12 @@ def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
 
 def _independence(evaluator: Evaluator, claim: Independence) -> Finding:
     for left, right in splits(claim):
-        if reason := failing_cell(evaluator, left, right, claim):
-            return Finding(False, reason)
+        if failure := _failing_cell(evaluator, left, right, claim):
+            return failure
     return Finding(True, "by the numbers: in every cell, the joint probability is the product of its parts")
 
 
-def failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Independence) -> str | None:
+def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Independence) -> Finding | None:
     """Where P(left, right | given) is not the product, in words."""
     terms = tuple(evaluator.random(term, {}) for term in (*claim.given, *left, *right))
     weights = evaluator.joint(terms, evaluator.random(claim.condition, {})).weights
@@ -117,12 +119,15 @@ def failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Indepen
     for known, (lefts, rights) in margins.items():
         total = lefts.total()
         for a, b in product(lefts, rights):
-            if (both := weights.get(known + a + b, 0)) * total != lefts[a] * rights[b]:
+            both = weights.get(known + a + b, 0)
+            if order(both * total, lefts[a] * rights[b]):
                 given = all_of([taking(claim.given, known), claim.condition])
                 x, y = taking(left, a), taking(right, b)
                 whole, parts = Prob(all_of([x, y]), given), op("*", Prob(x, given), Prob(y, given))
-                product_value = ratio(lefts[a] * rights[b], total * total)
-                return f"{text_of(whole)} = {shown(ratio(both, total))}, but {text_of(parts)} = {shown(product_value)}"
+                numbers = shown(share(both, total)), shown(share(lefts[a] * rights[b], total * total))
+                return Finding(
+                    False, f"{text_of(whole)} = {numbers[0]}, but {text_of(parts)} = {numbers[1]}", (whole, parts)
+                )
     return None
 
 

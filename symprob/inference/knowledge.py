@@ -1,8 +1,9 @@
 """The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, product
+from typing import Any
 
 from symprob import limits
 from symprob.exact.arithmetic import is_rational
@@ -10,17 +11,16 @@ from symprob.inference.groups import Groups
 from symprob.inference.implied import Implied
 from symprob.inference.network import Network
 from symprob.inference.node_tables import Constraint, Entry, NodeTable, as_entry
-from symprob.model.claims import Claim, Disjoint, Edges, Fact, Independence, Loaded, Relation
+from symprob.model.claims import Claim, Edges, Fact, Loaded, Relation
 from symprob.model.draws import Draw
 from symprob.model.operations import fold
+from symprob.model.scopes import scopes
 from symprob.model.stated import Stated
 from symprob.model.terms import (
     Const,
     Each,
-    Moment,
     Op,
     Param,
-    Prob,
     Term,
     Value,
     conjuncts,
@@ -28,17 +28,8 @@ from symprob.model.terms import (
     has_probability,
     mentioned,
     op,
-    walk,
     with_values,
 )
-
-
-def scopes(claim: Claim | Term) -> list[tuple[str, ...]]:
-    """The sets of variables whose joint distributions decide the claim or quantity."""
-    if isinstance(claim, Independence | Disjoint):
-        return [mentioned(*(claim.terms if isinstance(claim, Independence) else claim.events))]
-    term = claim.formula if isinstance(claim, Relation) else claim
-    return [mentioned(atom) for atom in walk(term) if isinstance(atom, Prob | Moment)]
 
 
 def symbol_values(model: Stated, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
@@ -57,6 +48,9 @@ class Knowledge:
         self._about: dict[str, list[tuple[Constraint, Entry | None]]] = {}  # by a variable outside the graph
         self._anchors: dict[str, dict[str, None]] = {}
         self._implied: dict[tuple[frozenset[str], frozenset[str]], tuple[Implied, Network]] = {}
+        self.is_consistent = False  # as far as is known
+        self.doubt = ""  # why it is not known that the facts can all hold
+        self.derived: dict[str, Any] = {}  # what the solver has worked out from these facts
         claims = [each for fact in facts if isinstance(fact.content, Claim) for each in self._split(fact.content, fact)]
         self.known = _stated_parameters(claims)
         self._build_graph()
@@ -125,7 +119,7 @@ class Knowledge:
             ):
                 entries.setdefault(entry.variable, []).append(entry)
                 continue
-            sides = [self.sides(scope) for scope in scopes(claim.claim)]
+            sides = [self.sides(scope) for scope in scopes(self.model, claim.claim)]
             for outside, anchors in sides:
                 self.groups.join(outside)
                 for name in outside[:1]:
@@ -137,14 +131,15 @@ class Knowledge:
         for name, its in entries.items():
             self.constraints += self.tables[name].add_entries(self.model, its)
 
-    def sides(self, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    def sides(self, names: Sequence[str], placed: Container[str] = ()) -> tuple[list[str], list[str]]:
         """The variables outside the graph that these rest on, and the nodes (or lets of nodes) beside them."""
         outside, inside = {}, {}
         pending, seen = list(reversed(names)), set(names)
         while pending:
             name = pending.pop()
             definition = self.model.variables[name].definition
-            if name in self.parents or (definition and all(base in self.parents for base in self.model.bases([name]))):
+            bases = self.model.bases([name]) if definition and name not in self.parents else [name]
+            if all(base in self.parents or base in placed for base in bases):
                 inside[name] = True
             elif definition is None:
                 outside[name] = True
@@ -164,6 +159,9 @@ class Knowledge:
             implied = Implied(self.model, variables, list(anchors), [claim for claim, _ in about], entries)
             self._implied[key] = implied, self.network.extended(implied.tables)
         return self._implied[key]
+
+    def facts_about(self, outside: Iterable[str]) -> list[Constraint]:
+        return [constraint for name in outside for constraint, _ in self._about.get(name, ())]
 
     def network_for(self, names: Sequence[str]) -> Network:
         if all(name in self.tables for name in names):
@@ -186,7 +184,8 @@ def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
         common = next((side for side in numbers if isinstance(fold(side, {}), Const)), numbers[-1] if numbers else None)
         if common is not None:
             chain.remove(common)
-            yield from (op("=", side, common) for side in chain)
+            number = folded if isinstance(folded := fold(common, {}), Const) else common
+            yield from (op("=", side, number) for side in chain)
             return
     yield from parts
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -20,12 +20,14 @@ from symprob.model.terms import TRUE, Const, Op, Ref, Term, conjuncts, mentioned
 from symprob.model.wording import text_of
 from symprob.tables.factor import Factor, Key
 
+Fill = Callable[[NodeTable], NodeTable]
+
 
 class Unsettled(Exception):
     """The tables alone do not answer this. `subject` is the variable or parameter that they leave open."""
 
     def __init__(self, subject: str) -> None:
-        super().__init__(subject)
+        super().__init__(f"the table of `{subject}` is not given in full")
         self.subject = subject
 
 
@@ -39,12 +41,15 @@ class Joint:
 
 
 class Network:
-    def __init__(self, model: Stated, tables: Mapping[str, NodeTable], base: "Network | None" = None) -> None:
-        self.model, self.tables = model, tables
-        self._built: dict[object, Mechanism] = base._built if base else {}
+    def __init__(self, model: Stated, tables: Mapping[str, NodeTable], fill: Fill | None = None) -> None:
+        """`fill` puts numbers or polynomials in the gaps of a table, when it is first needed."""
+        self.model, self.tables, self._fill = model, tables, fill
+        self._built: MutableMapping[object, Mechanism] = {}
 
-    def extended(self, tables: dict[str, NodeTable]) -> "Network":
-        return Network(self.model, ChainMap(tables, self.tables), self)  # type: ignore[arg-type]
+    def extended(self, tables: dict[str, NodeTable], fill: Fill | None = None) -> "Network":
+        network = Network(self.model, ChainMap(tables, self.tables), fill)  # type: ignore[arg-type]
+        network._built = ChainMap({}, self._built) if fill else self._built
+        return network
 
     def joint(self, targets: Sequence[Term], given: Term) -> Joint:
         keys = [self.model.circuit.key(target) for target in targets]
@@ -144,6 +149,7 @@ class Network:
         return self._built[gate]
 
     def _mechanisms(self, table: NodeTable, needed: list[str]) -> Sequence[Mechanism]:
+        table = self._fill(table) if self._fill else table
         if not table.loaded and not (table.rows and table.is_numeric):
             raise Unsettled(needed[0])
         if table.from_urn:

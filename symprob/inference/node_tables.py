@@ -9,7 +9,7 @@ from itertools import product
 from symprob import limits
 from symprob.formats.network import Node
 from symprob.model.claims import Claim, Relation
-from symprob.model.draws import Draw, NoRow, Row, Values, Weight, as_term, total
+from symprob.model.draws import Draw, Listed, NoRow, Row, Values, Weight, as_term, total
 from symprob.model.operations import UNDEFINED, fold, outcome_of
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -113,6 +113,7 @@ class NodeTable:
                 made[id(row)] = self._stand_in(model) if isinstance(row, NoRow) else _folded(row, known)
                 if not isinstance(row, NoRow) and any(isinstance(weight, Term) for weight in row.values()):
                     yield from self._must_be_a_distribution(made[id(row)], (span,), is_whole=True)
+                    yield from (relation(">=", count, ZERO, span) for count in _counts(draw, row))
             for rest in product(*map(model.values, others)):
                 self.rows[tuple((key + rest)[at] for at in places)] = made[id(row)]
 
@@ -155,6 +156,12 @@ class NodeTable:
         whole = total(list(row.values()))
         if isinstance(whole, Term) or whole > 1 or (is_whole and whole != 1):
             yield relation("=" if is_whole else "<=", whole, ONE, *spans)
+
+
+def _counts(draw: Draw, row: Row) -> list[Term]:
+    """Counts that were all negative would still give shares that are not."""
+    is_relative = isinstance(draw.law, Listed) and draw.law.relative
+    return [weight.operands[0] for weight in row.values() if is_relative and isinstance(weight, Op)]
 
 
 def _folded(row: Row, known: Mapping[str, Value]) -> Row:

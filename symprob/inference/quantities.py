@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from symprob import limits
 from symprob.exact.arithmetic import NoValue, Number, add, divide, is_rational, multiply, sign, square_root, subtract
 from symprob.exact.numbers import from_sympy, parameters, ratio, to_sympy
-from symprob.inference.knowledge import Knowledge, symbol_values
-from symprob.inference.network import Joint, Unsettled
+from symprob.inference.knowledge import symbol_values
+from symprob.inference.network import Joint, Network, Unsettled
 from symprob.inference.node_tables import NodeTable
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, apply, outcome_of
+from symprob.model.scopes import summands
+from symprob.model.stated import Stated
 from symprob.model.terms import (
     TRUE,
     Const,
@@ -44,8 +45,22 @@ class ImpossibleCondition(NoValue):
     """Undefined, but bounded: a factor of 0 beside it makes the product 0."""
 
 
+def share(top: Number, bottom: Number) -> Number:
+    """Weights are integers, unless a distribution that the solver found is irrational."""
+    return ratio(top, bottom) if isinstance(top, int) and isinstance(bottom, int) else divide(top, bottom)
+
+
+class Tables(Protocol):
+    """What the facts give, or one distribution that they allow."""
+
+    model: Stated
+    known: dict[str, Value]
+
+    def network_for(self, names: Sequence[str]) -> Network: ...
+
+
 class Evaluator:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Tables) -> None:
         self.knowledge, self.model = knowledge, knowledge.model
         self.tables_used: list[Sequence[NodeTable]] = []
         self._joints: dict[tuple[Terms, Term], Joint] = {}
@@ -171,7 +186,7 @@ class Evaluator:
                 sums[values[:kept]] = sums.get(values[:kept], 0) + weight
         return self._sums[joint, kept]
 
-    def _probability(self, term: Prob, symbols: Symbols) -> Fraction:
+    def _probability(self, term: Prob, symbols: Symbols) -> Number:
         known, known_values, evidence = self._columns(term.given, symbols)
         asked, asked_values, event = self._columns(term.event, symbols)
         if event == TRUE or (not asked and self._is_about_one_variable(event)):
@@ -194,7 +209,7 @@ class Evaluator:
             )
         if not bottom:
             raise self._impossible(term.given, symbols)
-        return ratio(top, bottom)
+        return share(top, bottom)
 
     def _is_about_one_variable(self, event: Term) -> bool:
         names = mentioned(event)
@@ -213,15 +228,13 @@ class Evaluator:
         if not self.joint((), given).weights:
             raise self._impossible(term.given, symbols)
         if term.kind == "E":
-            return self._mean(operands[0], given)
+            return apply("+", *(self._mean(part, given) for part in summands(self.model, operands[0])))
         first, second = operands[0], operands[-1]
         means = multiply(self._mean(first, given), self._mean(second, given))
         both = self._mean(first, given, power=2) if first == second else self._mean(op("*", first, second), given)
         return square_root(subtract(both, means)) if term.kind == "SD" else subtract(both, means)
 
     def _mean(self, term: Term, given: Term, power: int = 1) -> Number:
-        if isinstance(term, Op) and term.operator == "+" and power == 1:  # linearity needs no joint distribution
-            return apply("+", *(self._mean(part, given) for part in term.operands))
         weights = self.joint((term,), given).weights
         if (UNDEFINED,) in weights:
             raise NoValue(f"`{text_of(term)}` is undefined on some outcome that can occur")

@@ -66,3 +66,14 @@ class Best:
 
 
 Query: TypeAlias = Term | Best | Claim
+
+
+def terms_of(goal: Claim | Term) -> Terms:
+    match goal:
+        case Relation(formula):
+            return (formula,)
+        case Independence():
+            return goal.terms
+        case Disjoint(events):
+            return events
+    return (goal,)

@@ -11,7 +11,6 @@ V = TypeVar("V")
 class Journal:
     def __init__(self) -> None:
         self._undo: list[Callable[[], object]] = []
-        self.version = 0  # never the same for two states
 
     def mark(self) -> int:
         return len(self._undo)
@@ -20,12 +19,10 @@ class Journal:
         self._undo.append(
             partial(mapping.__setitem__, key, mapping[key]) if key in mapping else partial(mapping.pop, key, None)
         )
-        self.version += 1
         mapping[key] = value
 
     def append(self, items: list[V], item: V) -> None:
         self._undo.append(partial(items.__delitem__, slice(len(items), None)))
-        self.version += 1
         items.append(item)
 
     def append_at(self, mapping: dict[K, list[V]], key: K, item: V) -> None:
@@ -37,4 +34,3 @@ class Journal:
     def roll_back(self, mark: int) -> None:
         while len(self._undo) > mark:
             self._undo.pop()()
-            self.version += 1

@@ -1,15 +1,20 @@
 """The stated model. It only grows, and any change can be rolled back."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import cast
 
 from symprob.errors import ModelError
 from symprob.model.circuit import Circuit
-from symprob.model.claims import Fact
-from symprob.model.draws import Draw, Values
+from symprob.model.claims import Best, Edges, Fact, Loaded, Query, terms_of
+from symprob.model.draws import Draw, Values, law_terms
 from symprob.model.journal import Journal
 from symprob.model.names import Names
-from symprob.model.terms import mentioned
-from symprob.model.variables import Variable
+from symprob.model.terms import Terms, mentioned, parameters_in
+from symprob.model.topics import Topics
+from symprob.model.variables import Kind, Variable, kind_of
 from symprob.source import Span
 
 
@@ -19,12 +24,31 @@ class Stated:
         self.names = Names(self.journal)
         self.variables = self.names.variables
         self.facts: list[Fact] = []
+        self.topics = Topics(self.journal)
+        self.revisions: list[object] = [object()]  # the last stands for the values that variables have now
+        self.any_size: list[str] = []  # variables that were declared with no values
         self.parents: dict[str, dict[str, None]] = {}  # the nodes of the graph
         self.edge_parents: dict[str, list[str]] = {}
         self.draws: dict[str, list[Draw]] = {}
         self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
+        self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance
+
+    def with_values(self, values: Mapping[str, Values]) -> "Stated":
+        """A view for reading only, in which these variables have other values."""
+        if not values:
+            return self
+        view = copy(self)
+        changed = {name: replace(self.variables[name], kind=kind_of(its), values=its) for name, its in values.items()}
+        view.variables = cast(dict[str, Variable], ChainMap(changed, self.variables))
+        view.circuit, view.resized = Circuit(view.variables), self.resized.union(values)
+        return view
+
+    def sized(self, size: int) -> "Stated":
+        """A view in which each variable with any number of values has the values 1 to `size`."""
+        names = [name for name in self.any_size if self.variables[name].kind is Kind.OPEN]
+        return self.with_values(dict.fromkeys([*names, *self.resized], tuple(range(1, size + 1))))
 
     def roll_back(self, mark: int) -> None:
         if self.journal.mark() > mark:
@@ -34,11 +58,34 @@ class Stated:
     def put_variable(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)
         self.names.put_variable(variable)
-        if before is not None and before.values != variable.values:
+        if variable.kind is Kind.OPEN and variable.definition is None:
+            self.journal.append(self.any_size, variable.name)
+        if variable.kind is Kind.OPEN or (before is not None and before.values != variable.values):
+            self.journal.append(self.revisions, object())
             self.circuit = Circuit(self.variables)
 
     def add_fact(self, fact: Fact) -> None:
+        self.topics.file(len(self.facts), fact, self.subjects(fact.content))
         self.journal.append(self.facts, fact)
+
+    def subjects(self, said: Query | Edges | Draw | Loaded) -> list[str]:
+        """The variables and parameters that a fact or a question is about, through its `let`s."""
+        names: Sequence[str]
+        terms: Terms
+        match said:
+            case Edges(pairs):
+                names, terms = [name for pair in pairs for name in pair], ()
+            case Loaded(nodes):
+                return [node.name for node in nodes]
+            case Draw():
+                names, terms = said.targets + said.parents, law_terms(said.law)
+            case Best(_, targets, evidence):
+                names, terms = targets, (evidence,)
+            case _:
+                names, terms = (), terms_of(said)
+        found = self.under([*names, *mentioned(*terms)])
+        definitions = (self.variables[name].definition for name in found)
+        return [*found, *parameters_in(*terms, *filter(None, definitions))]
 
     def values(self, name: str) -> Values:
         return self.circuit.values(name)

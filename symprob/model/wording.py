@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from symprob.exact.numbers import digits
-from symprob.model.claims import Best, Disjoint, Independence, Query, Relation
+from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
 from symprob.model.spelling import SHORTEST_RUN, is_negated_family, name_node, runs, spread
 from symprob.model.terms import (
     LINKS,
@@ -40,10 +40,12 @@ class Wording:
     """A question as it was read. Worded only when shown, since that costs as much as a small query."""
 
     query: Query
-    suppositions: tuple[tree.Statement, ...] = ()
+    suppositions: tuple[tree.Statement | Claim, ...] = ()
 
     def _worded(self, stacked: bool) -> tree.Question:
-        return tree.Question(_Wording(stacked).query(self.query), self.suppositions)
+        worded = _Wording(stacked).query
+        supposed = tuple(each if isinstance(each, tree.Statement) else worded(each) for each in self.suppositions)
+        return tree.Question(worded(self.query), supposed)
 
     @cached_property
     def text(self) -> str:

@@ -9,7 +9,7 @@ from functools import singledispatch
 from symprob.exact.numbers import Exact
 from symprob.render.decimals import decimal_of, estimate
 from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Words
-from symprob.results import Answer, Choice, Table, Undefined, Value, Verdict
+from symprob.results import Answer, Choice, Example, Part, Range, Row, Table, Undefined, Value, Verdict
 
 Phrase = tuple[Piece, ...]
 
@@ -58,13 +58,70 @@ def _value(answer: Value, digits: int) -> list[Block]:
 
 
 @blocks.register
+def _range(answer: Range, digits: int) -> list[Block]:
+    return [Line((Query(answer.reading), COLON, *_parts(answer.parts, digits)))]
+
+
+@blocks.register
 def _table(answer: Table, digits: int) -> list[Block]:
     head = [*_names(answer.variables), (Words("exact"),), (Words("decimal"),)]
-    rows = [(*_names(row.values), (Number(row.exact),), _decimal(row.exact, digits)) for row in answer.rows]
+    rows = [(*_names(row.values), *_cells(row, digits)) for row in answer.rows]
     used = len(head) if any(row[-1] for row in rows) else len(head) - 1
-    bars = _bars([row.exact for row in answer.rows])
+    numbers = [row.exact for row in answer.rows if row.exact is not None]
+    bars = _bars(numbers) if len(numbers) == len(rows) else ()
     grid = Grid(tuple(head[:used]), tuple(row[:used] for row in rows), len(answer.variables), bars)
     return [Line((Query(answer.reading),)), grid]
+
+
+def _cells(row: Row, digits: int) -> tuple[Phrase, Phrase]:
+    return (_parts(row.parts, digits), ()) if row.exact is None else ((Number(row.exact),), _decimal(row.exact, digits))
+
+
+def _parts(parts: Sequence[Part], digits: int) -> Phrase:
+    are_points = all(part.low is not None and part.low == part.high for part in parts)
+    return tuple(piece for part in parts for piece in (Words(" or " if are_points else ", or "), *_part(part, digits)))[
+        1:
+    ]
+
+
+def _part(part: Part, digits: int) -> Phrase:
+    def number(end: Exact) -> Phrase:
+        decimal = _decimal(end, digits)
+        return (
+            (Number(end), Words(" (" + "≈ " * (decimal[0] is ABOUT)), decimal[1], Words(")"))
+            if decimal
+            else (Number(end),)
+        )
+
+    if part.low is not None and part.high is not None and part.low_included and part.high_included:
+        return (
+            number(part.low)
+            if part.low == part.high
+            else (Words("between "), *number(part.low), Words(" and "), *number(part.high))
+        )
+    low = () if part.low is None else (Words("at least " if part.low_included else "above "), *number(part.low))
+    high = () if part.high is None else (Words("at most " if part.high_included else "below "), *number(part.high))
+    return (*low, Words(" and "), *high) if low and high else low or high or (Words("any number"),)
+
+
+def side_by_side(examples: Sequence[Example]) -> list[Block]:
+    """Distributions over the same variables, a column each, and then their parameters."""
+    if not examples:
+        return []
+    variables, titles = examples[0].variables, tuple((Words(example.title),) for example in examples)
+    if any(example.variables != variables for example in examples):
+        return [block for example in examples for block in side_by_side([example])]
+    columns = [{row.values: row.exact for row in example.rows} for example in examples]
+    keys = [key for key in columns[0] if any(column.get(key) for column in columns)]
+    rows = tuple((*_names(key), *((Number(column.get(key) or Fraction(0)),) for column in columns)) for key in keys)
+    values = [dict(example.parameters) for example in examples]
+    names = [name for name in values[0] if all(name in each for each in values)]
+    settings: tuple[tuple[Phrase, ...], ...] = tuple(((Words(name),), *((Number(each[name]),) for each in values)) for name in names)
+    grids = [
+        Grid((*_names(variables), *titles), rows, len(variables)),
+        Grid(((Words("parameter"),), *titles), settings, 1),
+    ]
+    return [grid for grid in grids if grid.rows]
 
 
 @blocks.register
@@ -78,7 +135,7 @@ def _choice(answer: Choice, digits: int) -> list[Block]:
 
 @blocks.register
 def _verdict(answer: Verdict, digits: int) -> list[Block]:
-    return [_headline(answer, answer.verdict), *_reason(answer.reason)]
+    return [_headline(answer, answer.verdict), *_reason(answer.reason), *side_by_side(answer.examples)]
 
 
 @blocks.register

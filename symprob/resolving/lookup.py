@@ -84,6 +84,8 @@ def resolve_name(scope: Scope, name: tree.Name, want: Want) -> Term:
     if known := exactly(scope, name):
         term = scope.names.term(known)
         return _variable(scope, known, name, want) if isinstance(term, Ref) else term
+    if name.text in scope.symbols and want is Want.EVENT and scope.place is Place.INSIDE:
+        return bound_term(scope, scope.symbols[name.text], want)
     if name.text in scope.symbols and want is not Want.EVENT and scope.place is not Place.INSIDE:
         return scope.symbols[name.text]
     if scope.place in (Place.INSIDE, Place.LET) and (term_found := _value_or_other_case(scope, name, want)):

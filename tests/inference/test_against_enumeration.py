@@ -78,7 +78,9 @@ def test_chain_rule_facts_in_any_order_give_back_the_joint(drawn, random):
     for place, at in enumerate(order):
         for values in product([True, False], repeat=place):
             before = dict(zip(order, values, strict=False))
-            lines.append(f"P(E{at}{' | ' * bool(before)}{text(before)}) = {chance(before | {at: True}) / chance(before)}")
+            lines.append(
+                f"P(E{at}{' | ' * bool(before)}{text(before)}) = {chance(before | {at: True}) / chance(before)}"
+            )
     random.shuffle(lines)
     model = Model("\n".join(lines))
     assert all(model.ask(f"P({text(dict(enumerate(values)))})").exact == cell for values, cell in joint.items())

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from symprob import limits
 from symprob.answering.questions import answer
-from symprob.answering.workspace import Bound, Workspace
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.formats.files import is_network, read_network, read_source
 from symprob.limits import Limits
+from symprob.model.claims import Claim
 from symprob.model.wording import Wording
 from symprob.resolving import claims, declarations
 from symprob.resolving.series import bindings
 from symprob.results import Answer, Failure, Result
+from symprob.running.workspace import Bound, Workspace
 from symprob.source import Source, Span
 from symprob.syntax import tree
 from symprob.syntax.parser import parse
@@ -60,7 +61,7 @@ class Runner:
     def _check_facts(self, span: Span | None) -> None:
         if not self.workspace.is_checked:
             with self._work(span):
-                self.workspace.checked()
+                self.notes += self.workspace.check_facts()
 
     @contextmanager
     def _work(self, span: Span | None) -> Iterator[None]:
@@ -125,13 +126,19 @@ class Runner:
     def _answer(self, question: tree.Question, bound: Bound) -> Answer:
         if question.explain:
             raise ModelError("this version cannot run `explain`", hint="ask the question without it")
-        notes = [note for fact in question.suppositions for note in self.workspace.state(fact, bound)]
+        notes: list[str] = []
+        supposed: list[tree.Statement | Claim] = []
+        for fact in question.suppositions:
+            notes += self.workspace.state(fact, bound)
+            stated = self.workspace.model.facts[-1].content
+            supposed.append(stated if isinstance(stated, Claim) else fact)
         scope = self.workspace.scope(bound, may_create=False)
         query = claims.query(scope, question.claim)
         notes += scope.notes
-        draft = answer(self.workspace.checked(), query, notes)
+        notes += self.workspace.check_facts()
+        draft = answer(self.workspace.about(query), query, notes)
         carried, self.notes = tuple(dict.fromkeys(self.notes + notes)), []
-        return draft(span=question.span, reading=Wording(query, question.suppositions), notes=carried)
+        return draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=carried)
 
     def _load(self, path: Path, span: Span) -> None:
         with self._work(span):

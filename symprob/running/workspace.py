@@ -1,59 +1,85 @@
 """A model that statements are added to, with what has been worked out about it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from symprob.answering.consistency import require_consistent
+from symprob.answering.values import fixed_value
 from symprob.errors import InconsistentError, ModelError
-from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import taking
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.model.claims import Fact
+from symprob.model.claims import Fact, Query
 from symprob.model.draws import Draw, NoRow
 from symprob.model.stated import Stated
 from symprob.model.terms import TRUE, Ref, Term, Value
+from symprob.model.topics import Topic, facts_of
 from symprob.model.wording import text_of
 from symprob.resolving import claims, declarations
 from symprob.resolving.drawing import draw
 from symprob.resolving.expressions import Resolver
 from symprob.resolving.scope import Binding
+from symprob.solving.consistency import consistent
 from symprob.syntax import tree
 
 Bound: TypeAlias = Mapping[str, Binding]
 
 
+_MOST_KEPT = 64
+
+
 class Workspace:
     def __init__(self) -> None:
         self.model = Stated()
-        self._knowledge: Knowledge | None = None
-        self._version = -1  # of the model that `_knowledge` was sorted from
-        self._consistent: Knowledge | None = None
+        self._sorted: dict[Hashable, Knowledge] = {}  # the most recently used come last
+        self._checked = 0  # how many of the facts are known to be consistent
         self._marks: list[int] = []  # the journal's mark before each statement
         self._fixed: dict[Term, Value] = {}  # more facts cannot change a value once it is fixed
 
-    def knowledge(self) -> Knowledge:
-        if self._knowledge is None or self._version != self.model.journal.version:
-            self._knowledge, self._version = Knowledge(self.model, list(self.model.facts)), self.model.journal.version
-        return self._knowledge
+    def _key(self, topics: Sequence[Topic]) -> Hashable:
+        model = self.model
+        views = model.circuit if model.any_size else None  # a view has its own gates, which a roll-back outdates
+        return frozenset(topic.latest for topic in topics), model.revisions[-1], views
+
+    def _knowledge(self, topics: Sequence[Topic]) -> Knowledge:
+        key = self._key(topics)
+        knowledge = self._sorted.pop(key, None) or Knowledge(self.model.sized(2), facts_of(topics))
+        self._sorted[key] = knowledge
+        if len(self._sorted) > _MOST_KEPT:
+            del self._sorted[next(iter(self._sorted))]
+        return knowledge
+
+    def _topics(self, said: Sequence[Query]) -> list[Topic]:
+        return self.model.topics.about(name for each in said for name in self.model.subjects(each))
+
+    def _unchecked(self, *said: Query) -> Knowledge:
+        return self._knowledge(self._topics(said))
+
+    def about(self, *said: Query) -> Knowledge:
+        """The facts that bear on these. `check_facts` must have passed."""
+        topics = self._topics(said)
+        knowledge = self._knowledge(topics)
+        if knowledge.model.resized and not knowledge.is_consistent:
+            knowledge = self._sorted[self._key(topics)] = consistent(knowledge)
+        return knowledge
 
     @property
     def is_checked(self) -> bool:
-        return self._version == self.model.journal.version and self._knowledge is self._consistent
+        return self._checked == len(self.model.facts)
 
-    def checked(self) -> Knowledge:
-        """The facts, once it is known that they can all hold."""
-        knowledge = self.knowledge()
-        if knowledge is not self._consistent:
-            require_consistent(knowledge)
-            self._consistent = knowledge
-        return knowledge
+    def check_facts(self) -> list[str]:
+        """Raises if the facts cannot all hold, and returns any doubts."""
+        topics = self.model.topics
+        fresh = topics.about(topics.of_fact[fact] for fact in self.model.facts[self._checked :])
+        doubts = [consistent(self._knowledge([topic])).doubt for topic in fresh]
+        self._checked = len(self.model.facts)
+        return list(filter(None, doubts))
 
     def _roll_back(self, mark: int) -> None:
         self.model.roll_back(mark)
         self._fixed.clear()
+        self._checked = min(self._checked, len(self.model.facts))
         while self._marks and self._marks[-1] >= mark:
             self._marks.pop()
 
@@ -69,16 +95,13 @@ class Workspace:
 
     @contextmanager
     def for_now(self) -> Iterator[None]:
-        """Take back whatever is stated inside, and keep what was known before."""
-        mark, was_sorted = self.model.journal.mark(), self._version == self.model.journal.version
-        before = self._knowledge, self._consistent
+        """Take back whatever is stated inside."""
+        mark = self.model.journal.mark()
         try:
             yield
         finally:
             if self.model.journal.mark() > mark:
                 self._roll_back(mark)
-                self._knowledge, self._consistent = before
-                self._version = self.model.journal.version if was_sorted else -1
 
     def take_back(self, conflict: InconsistentError) -> None:
         """Undo the last of the conflicting facts and all after it, so that the model stays usable."""
@@ -90,11 +113,8 @@ class Workspace:
         return Resolver(self.model, bound, self._value_so_far, may_create)
 
     def _value_so_far(self, term: Term) -> Value | None:
-        try:
-            if term not in self._fixed:
-                self._fixed[term] = Evaluator(self.knowledge()).value(term, {})
-        except (Unsettled, NoValue):
-            return None
+        if self._fixed.get(term) is None:
+            self._fixed[term] = fixed_value(self._unchecked(term), term)
         return self._fixed[term]
 
     def state(self, statement: tree.Statement, bound: Bound) -> list[str]:
@@ -118,7 +138,7 @@ class Workspace:
         faults = {key: row for key, row in made.rows(self.model.values).items() if isinstance(row, NoRow)}
         parents = tuple(map(Ref, made.parents))
         try:
-            possible = Evaluator(self.knowledge()).joint(parents, TRUE).weights if faults else {}
+            possible = Evaluator(self._unchecked(*parents)).joint(parents, TRUE).weights if faults else {}
         except Unsettled:
             possible = faults
         for key in (key for key in faults if key in possible):

@@ -1,0 +1,85 @@
+"""`map`, `mle` and `argmax`: all the maximisers, where the facts fix them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from symprob import limits, results
+from symprob.answering.drafts import Asking, Draft, heading
+from symprob.errors import ModelError
+from symprob.exact.arithmetic import NoValue, order
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator, ImpossibleCondition
+from symprob.model.claims import Best
+from symprob.model.draws import Values
+from symprob.model.terms import TRUE, Each, Over, Prob, Ref, all_of, free_symbols, mentioned, op
+from symprob.model.variables import label
+from symprob.model.wording import text_of
+
+
+def _choice(variables: Sequence[str], best: Sequence[Values]) -> Draft:
+    return partial(results.Choice, variables=tuple(variables), best=tuple(tuple(map(label, each)) for each in best))
+
+
+def best(asking: Asking, query: Best) -> Draft:
+    evaluator, symbols = asking.evaluator, tuple(Each(target) for target in query.targets)
+    chosen = all_of(op("=", Ref(symbol.variable), symbol) for symbol in symbols)
+    with suppress(Unsettled):
+        evidence = evaluator.random(query.evidence, {})
+        if query.method == "mle":
+            evaluator.value(Prob(TRUE, evidence), {})
+        else:
+            network = asking.knowledge.network_for([*query.targets, *mentioned(evidence)])
+            found, tables = network.best(query.targets, evidence)
+            if not found:
+                raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(evidence, TRUE))} = 0")
+            evaluator.tables_used.append(tables)
+            return _choice(query.targets, found)
+    score = Prob(query.evidence, chosen) if query.method == "mle" else Prob(chosen, query.evidence)
+    return argmax(asking, Over("argmax", symbols, score))
+
+
+def argmax(asking: Asking, term: Over) -> Draft:
+    if symbols := free_symbols(term):
+        raise ModelError(f"`{symbols[0].variable}` needs a value here", hint=f"write `{symbols[0].variable} = …`")
+    headings = [heading(symbol) for symbol in term.symbols]
+    with suppress(Unsettled):
+        return _choice(headings, maximisers(asking, asking.evaluator, term))
+    from symprob.answering.examples import examples
+    from symprob.solving.maximising import Contest
+
+    try:
+        with limits.solver_budget():
+            contest = Contest(asking.problem(term), term, list(asking.rows(term.symbols)))
+            found, points = contest.winners()
+            if found:
+                return _choice(headings, found)
+            shown = examples(contest.problem, term, points, lambda each: _winners(asking, each, term))
+    except limits.Undecided as why:
+        return partial(results.Verdict, verdict="undecided", reason=str(why))
+    return partial(results.Verdict, verdict="depends", reason="the facts do not fix which is greatest", examples=shown)
+
+
+def _winners(asking: Asking, evaluator: Evaluator, term: Over) -> str:
+    return " or ".join(", ".join(map(label, values)) for values in maximisers(asking, evaluator, term)) + " wins"
+
+
+def maximisers(asking: Asking, evaluator: Evaluator, term: Over) -> list[Values]:
+    """A value whose score is undefined, or the log of 0, loses."""
+    found: list[Values] = []
+    most: Any = None
+    fault = NoValue("there is nothing to choose from")
+    for values in asking.rows(term.symbols):
+        try:
+            score = evaluator.value(term.body, values)
+        except NoValue as undefined:
+            fault = undefined
+            continue
+        if most is None or (change := order(score, most)) > 0:
+            most, found = score, [tuple(values.values())]
+        elif change == 0:
+            found.append(tuple(values.values()))
+    if not found:
+        raise fault
+    return found

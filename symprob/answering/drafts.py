@@ -1,0 +1,58 @@
+"""What the ways of answering share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from symprob import results
+from symprob.errors import ModelError
+from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.quantities import Evaluator
+from symprob.model.claims import Best, Claim, Query, terms_of
+from symprob.model.operations import UNDEFINED
+from symprob.model.scopes import scopes
+from symprob.model.terms import Each, Over, Term, Value, mentioned, walk
+
+if TYPE_CHECKING:
+    from symprob.solving.problem import Problem
+
+Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
+
+
+class Asking:
+    """One question's view of the facts."""
+
+    def __init__(self, knowledge: Knowledge, notes: list[str]) -> None:
+        self.knowledge, self.model, self.notes = knowledge, knowledge.model, notes
+        self.evaluator = Evaluator(knowledge)
+
+    def problem(self, *goals: Claim | Term) -> "Problem":
+        from symprob.solving.problem import Problem
+
+        problem = Problem(self.knowledge, goals)
+        claims = [*goals, *(constraint.claim for constraint in problem.space.constraints)]
+        for scope in (scope for claim in claims for scope in scopes(self.model, claim)):
+            nodes = self.knowledge.network.ancestors(self.knowledge.sides(scope)[1])
+            tables = (self.knowledge.tables.get(str(node)) for node in nodes)
+            self.evaluator.tables_used.append(list(dict.fromkeys(filter(None, tables))))
+        return problem
+
+    def unlisted(self, query: Query) -> list[str]:
+        """The variables in the question that may have any number of values."""
+        if not self.model.resized:
+            return []
+        terms = (query.evidence,) if isinstance(query, Best) else terms_of(query)
+        names = [*(query.targets if isinstance(query, Best) else ()), *mentioned(*terms)]
+        symbols = (s for part in walk(*terms) for s in (part.symbols if isinstance(part, Over) else (part,)))
+        names += [symbol.variable for symbol in symbols if isinstance(symbol, Each) and not symbol.among]
+        return [name for name in self.model.under(names) if name in self.model.resized]
+
+    def require_listed_values(self, query: Query) -> None:
+        for name in self.unlisted(query):
+            raise ModelError(f"the values of `{name}` are not listed", hint=f"declare them, as in `var {name} in 1..3`")
+
+    def rows(self, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
+        return (values for values in symbol_values(self.model, symbols) if UNDEFINED not in values.values())
+
+
+def heading(symbol: Each) -> str:
+    return symbol.variable + "'" * symbol.copy

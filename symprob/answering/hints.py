@@ -1,0 +1,154 @@
+"""What would turn a range into a value. A hint that quotes a value was solved with that fact added."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations, islice, product
+
+from symprob import limits
+from symprob.answering.drafts import Asking
+from symprob.answering.values import solved
+from symprob.exact.arithmetic import NoValue
+from symprob.inference.judging import shown, taking
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.inference.node_tables import Entry, NodeTable, as_entry
+from symprob.limits import Undecided
+from symprob.model.claims import Disjoint, Edges, Fact, Independence
+from symprob.model.draws import Values
+from symprob.model.terms import (
+    TRUE,
+    Each,
+    Prob,
+    Ref,
+    Term,
+    all_of,
+    free_symbols,
+    mentioned,
+    op,
+    parameters_in,
+    with_values,
+)
+from symprob.model.variables import Kind
+from symprob.model.wording import text_of
+from symprob.solving.problem import Problem, pieces_of
+from symprob.source import NOWHERE
+
+_MOST_TRIES = 6
+_MOST_VARIABLES = 6
+
+
+def what_would_settle(problem: Problem, term: Term) -> list[str]:
+    hints: list[str] = []
+    with suppress(Undecided), limits.solver_budget(1 / 2):
+        hints += _missing_rows(problem, term)
+        hints += _network(problem, term)
+        hints += [] if hints and "network" in hints[-1] else _assumptions(problem, term)
+    if (
+        names := []
+        if hints
+        else [name for name in problem.space.parameters if name in problem.knowledge.model.names.quantities]
+    ):
+        return [f"a number for `{names[0]}` would narrow this"] * (names != list(parameters_in(term)))
+    return hints or ["the facts do not fix this; another equation among these probabilities would narrow it"]
+
+
+def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
+    """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
+    facts = [*problem.knowledge.facts, *(Fact(content, NOWHERE) for content in contents)]
+    asking = Asking(Knowledge(problem.knowledge.model, facts), [])
+    with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 8):
+        supposed = asking.problem(term, *(each for each in contents if not isinstance(each, Edges)))
+        found = [solved(supposed, with_values(term, values)) for values in asking.rows(free_symbols(term))]
+        if not any(isinstance(each, tuple) for each in found):
+            return "" if free_symbols(term) else shown(found[0])
+    return None
+
+
+def _assumptions(problem: Problem, term: Term) -> list[str]:
+    model = problem.knowledge.model
+    asked = model.bases(mentioned(term))
+    names = list(dict.fromkeys([*asked, *problem.piece.outside]))
+    if not problem.space.blocks or len(names) > _MOST_VARIABLES:
+        return []
+    for claim in islice(_independences([Ref(name) for name in names], len(asked)), _MOST_TRIES):
+        if (value := _with(problem, term, claim)) is not None:
+            return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
+    are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
+    disjoint = Disjoint(tuple(map(Ref, names)), False)
+    value = _with(problem, term, disjoint) if are_events else None
+    return [f"{value} if {text_of(disjoint)}"] if value else []
+
+
+def _independences(variables: Sequence[Ref], asked: int) -> Iterator[Independence]:
+    """The likeliest first: all of them, then all given one, then pairs."""
+    for members in dict.fromkeys([tuple(variables[:asked]), tuple(variables)]):
+        if len(members) > 1:
+            yield Independence(tuple((each,) for each in members), (), TRUE)
+    for given in reversed(variables) if len(variables) > 2 else ():
+        yield Independence(tuple((each,) for each in variables if each != given), (given,), TRUE)
+    for a, b in combinations(variables, 2) if len(variables) > 2 else ():
+        yield Independence(((a,), (b,)), (), TRUE)
+
+
+def _stated_tables(problem: Problem) -> dict[str, NodeTable]:
+    """For each variable outside the graph, the fullest table that its facts begin."""
+    knowledge, found = problem.knowledge, {}
+    by_table: dict[tuple[str, frozenset[str]], list[Entry]] = {}
+    for fact in knowledge.facts_about(problem.piece.outside):
+        if (entry := as_entry(knowledge.model, fact, knowledge.known)) and entry.variable not in knowledge.parents:
+            by_table.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
+    for (name, _), entries in sorted(by_table.items(), key=lambda item: len(item[0][1])):
+        found[name] = table = NodeTable((name,), tuple(entries[0].given))
+        list(table.add_entries(knowledge.model, entries))
+    return found
+
+
+def _is_acyclic(tables: dict[str, NodeTable]) -> bool:
+    waiting = dict(tables)
+    while ready := [name for name, table in waiting.items() if waiting.keys().isdisjoint(table.parents)]:
+        waiting = {name: table for name, table in waiting.items() if name not in ready}
+    return not waiting
+
+
+def _network(problem: Problem, term: Term) -> list[str]:
+    tables, model = _stated_tables(problem), problem.knowledge.model
+    if not all(name in tables and tables[name].is_complete(model) for name in problem.piece.outside):
+        return []
+    pairs = tuple((parent, name) for name, table in tables.items() for parent in table.parents)
+    if not pairs or not _is_acyclic(tables) or (value := _with(problem, term, Edges(pairs))) is None:
+        return []
+    children: dict[tuple[str, ...], list[str]] = {}
+    for name, table in tables.items():
+        children.setdefault(table.parents, []).append(name)
+    edges = "; ".join(f"{_listed(parents)} -> {_listed(names)}" for parents, names in children.items() if parents)
+    return [f"these facts are a full network: add `{edges}`" + f", and it is {value}" * bool(value)]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(text_of(Ref(name)) for name in names)
+
+
+def _missing_rows(problem: Problem, term: Term) -> list[str]:
+    knowledge, model = problem.knowledge, problem.knowledge.model
+    own = [each for each in pieces_of(knowledge).unknowns_of(term) if isinstance(each, NodeTable)]
+    begun = _stated_tables(problem)
+    is_a_chain = _is_acyclic(begun) and all(name in begun for name in problem.piece.outside)
+    gaps = (
+        _entry(table, key, model.values)
+        for table in own + list(begun.values()) * is_a_chain
+        for key in _gaps(problem, table)
+    )
+    first = list(islice(gaps, 4))
+    listed = ", ".join(first[:3]) + " and more" * (len(first) > 3)
+    return [f"the tables lack {listed}"] if first else []
+
+
+def _gaps(problem: Problem, table: NodeTable) -> Iterator[Values]:
+    return (key for key in product(*map(problem.knowledge.model.values, table.parents)) if key not in table.rows)
+
+
+def _entry(table: NodeTable, key: Values, values_of: Callable[[str], Values]) -> str:
+    targets = tuple(
+        Ref(name) if isinstance(values_of(name)[0], bool) else op("=", Ref(name), Each(name)) for name in table.targets
+    )
+    return text_of(Prob(all_of(targets), taking(tuple(map(Ref, table.parents)), key)))

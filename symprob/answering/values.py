@@ -1,0 +1,142 @@
+"""What a quantity can be: a value, a formula in the parameters, or a range."""
+
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from symprob import limits, results
+from symprob.answering.drafts import Asking, Draft, heading
+from symprob.errors import ModelError
+from symprob.exact.arithmetic import NoValue, tidied
+from symprob.exact.numbers import Exact
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.limits import Undecided
+from symprob.model.terms import (
+    TRUE,
+    Const,
+    Each,
+    Moment,
+    Param,
+    Prob,
+    Ref,
+    Term,
+    Value,
+    free_symbols,
+    walk,
+    with_children,
+    with_values,
+)
+from symprob.model.variables import label
+
+if TYPE_CHECKING:
+    from symprob.solving.problem import Problem
+
+Found: TypeAlias = Exact | tuple[results.Part, ...]
+
+
+def solved(problem: "Problem", term: Term, formulas: bool = True) -> Found:
+    """Raises `NoValue` if it is defined in no allowed distribution."""
+    formula = problem.formula_for(term) if formulas else None
+    return tidied(formula) if formula is not None and problem.may_be_defined(term) else _range(problem, term)
+
+
+def _range(problem: "Problem", term: Term) -> Found:
+    parts = [
+        results.Part(
+            _tidy(part.low.value), _tidy(part.high.value), part.low.point is not None, part.high.point is not None
+        )
+        for part in problem.range_of(term)
+    ]
+    if not parts:
+        raise NoValue("in every distribution that the facts allow, a condition is impossible or a divisor is 0")
+    first = parts[0]
+    return first.low if len(parts) == 1 and first.low is not None and first.low == first.high else tuple(parts)
+
+
+def _tidy(end: Exact | None) -> Exact | None:
+    return None if end is None else tidied(end)
+
+
+def fixed_value(knowledge: Knowledge, term: Term, share: float = 1) -> Value | None:
+    """The quantity's value, if the facts fix it and that can be shown in this share of the solver's time."""
+    asking = Asking(knowledge, [])
+    with suppress(NoValue, Undecided, Unsettled):
+        if asking.unlisted(term):
+            return None
+        with suppress(Unsettled):
+            return asking.evaluator.value(term, {})
+        with limits.solver_budget(share):
+            found = solved(asking.problem(term), term, formulas=False)
+            return None if isinstance(found, tuple) else found
+    return None
+
+
+def with_thresholds(knowledge: Knowledge, term: Term) -> Term:
+    """`P(X > k)` needs a number for k, which only the solver may know."""
+    inside = (part for atom in walk(term) if isinstance(atom, Prob | Moment) for part in walk(atom))
+    numbers = {part: fixed_value(knowledge, part) for part in inside if isinstance(part, Param)}
+
+    def filled(part: Term) -> Term:
+        return (
+            Const(numbers[part])
+            if isinstance(part, Param) and numbers.get(part) is not None
+            else with_children(part, filled)
+        )
+
+    return filled(term) if numbers else term
+
+
+def _exact(value: Value) -> Exact:
+    if isinstance(value, str):
+        raise ModelError(f"`{value}` is not a number", hint="ask for its probability")
+    return tidied(value)
+
+
+def value(asking: Asking, term: Term) -> Draft:
+    with suppress(Unsettled):
+        return partial(results.Value, exact=_exact(asking.evaluator.value(term, {})))
+    term = with_thresholds(asking.knowledge, term)
+    found = solved(problem := asking.problem(term), term)
+    if not isinstance(found, tuple):
+        return partial(results.Value, exact=found)
+    from symprob.answering.hints import what_would_settle
+
+    asking.notes += what_would_settle(problem, term)
+    return partial(results.Range, parts=found)
+
+
+def table(asking: Asking, term: Term) -> Draft:
+    symbols, rows, fault, problem = free_symbols(term), [], None, None
+    for values in asking.rows(symbols):
+        try:
+            try:
+                found: Found = _exact(asking.evaluator.value(term, values))
+            except Unsettled:
+                problem = problem or asking.problem(term := with_thresholds(asking.knowledge, term))
+                found = solved(problem, with_values(term, values))
+        except NoValue as undefined:
+            fault = undefined
+            continue
+        labels = tuple(map(label, values.values()))
+        if isinstance(found, tuple):
+            rows.append(results.Row(labels, None, found))
+        elif found != 0 or _can_occur(asking, values):
+            rows.append(results.Row(labels, found))
+    if not rows:
+        raise fault or NoValue("it has no rows")
+    if problem and any(row.parts for row in rows):
+        from symprob.answering.hints import what_would_settle
+
+        asking.notes += what_would_settle(problem, term)
+    return partial(results.Table, variables=tuple(map(heading, symbols)), rows=tuple(rows))
+
+
+def _can_occur(asking: Asking, values: dict[Each, Value]) -> bool:
+    """The values listed for a `let` include some that no outcome gives."""
+    lets = (symbol for symbol in values if not symbol.among and asking.model.variables[symbol.variable].definition)
+    with suppress(Unsettled):
+        return all(
+            (values[symbol],) in asking.evaluator.joint((Ref(symbol.variable),), TRUE).weights for symbol in lets
+        )
+    return True

@@ -1,0 +1,1 @@
+"""Answers where the facts leave tables open: values, formulas, ranges, verdicts and conflicts."""

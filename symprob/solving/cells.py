@@ -1,0 +1,104 @@
+"""Variables with no table: one unknown for each cell of their joint distribution, so that facts stay linear."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import and_, or_
+
+from symprob import limits
+from symprob.algebra.polynomial import Polynomial
+from symprob.model.draws import Values
+from symprob.model.operations import UNDEFINED, outcome_of
+from symprob.model.stated import Stated
+from symprob.model.terms import Op, Ref, Term, Value, mentioned, with_children
+
+
+class Cells:
+    """The joint of `variables` and of the nodes `anchors` beside them. A set of cells is an integer's bits."""
+
+    def __init__(
+        self,
+        model: Stated,
+        anchors: Sequence[str],
+        anchor_values: Sequence[Values],
+        variables: Sequence[str],
+        impossible: Sequence[Term],
+        new_unknown: Callable[[], int],
+    ) -> None:
+        self._model, self.anchors, self.variables = model, tuple(anchors), tuple(variables)
+        self._places = {name: at for at, name in enumerate((*anchors, *variables))}
+        self.cells = list(self._possible(anchor_values, [self._inlined(event) for event in impossible]))
+        self.unknowns = [new_unknown() for _ in self.cells]
+        self._everything = (1 << len(self.cells)) - 1
+        self._splits: dict[Term, dict[Value, int]] = {}
+
+    def _inlined(self, term: Term) -> Term:
+        if isinstance(term, Ref) and term.name not in self._places:
+            definition = self._model.variables[term.name].definition
+            assert definition is not None
+            return self._inlined(definition)
+        return with_children(term, self._inlined)
+
+    def _possible(self, anchor_values: Sequence[Values], impossible: list[Term]) -> Iterator[Values]:
+        """Cells that a fact rules out are never made, which keeps a partition of twenty events at twenty cells."""
+        names, cells = list(self._places), list(anchor_values)
+        for name in self.variables:
+            values = self._model.values(name)
+            subject = f"the joint distribution of {len(names)} variables"
+            limits.require("max_values", len(cells) * len(values), subject)
+            cells = [(*cell, value) for cell in cells for value in values]
+            for event in (each for each in impossible if name in mentioned(each)):
+                limits.check_time()
+                cells = [cell for cell in cells if not _surely(event, dict(zip(names, cell, strict=False)), names)]
+        return iter(cells)
+
+    def _split(self, term: Term) -> dict[Value, int]:
+        """The cells in which the term takes each value."""
+        if term not in self._splits:
+            self._splits[term] = self._by_logic(term) or self._by_cell(term)
+        return self._splits[term]
+
+    def _by_logic(self, term: Term) -> dict[Value, int] | None:
+        if not isinstance(term, Op) or term.operator not in ("and", "or", "not"):
+            return None
+        parts = [self._split(operand) for operand in term.operands]
+        true, false = [part.get(True, 0) for part in parts], [part.get(False, 0) for part in parts]
+        if term.operator == "not":
+            holds, fails = false[0], true[0]
+        else:
+            join, dual = (and_, or_) if term.operator == "and" else (or_, and_)
+            holds, fails = reduce(join, true), reduce(dual, false)
+        return {True: holds, False: fails, UNDEFINED: self._everything & ~(holds | fails)}
+
+    def _by_cell(self, term: Term) -> dict[Value, int]:
+        names = mentioned(term)
+        places = [self._places[name] for name in names]
+        members: dict[Values, list[int]] = {}
+        for at, cell in enumerate(self.cells):
+            members.setdefault(tuple([cell[place] for place in places]), []).append(at)
+        split: dict[Value, int] = {}
+        for values, cells in members.items():
+            limits.check_time()
+            value = outcome_of(term, dict(zip(names, values, strict=True)))
+            split[value] = split.get(value, 0) | sum(1 << at for at in cells)
+        return split
+
+    def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
+        found: dict[Values, int] = {(): self._split(self._inlined(given)).get(True, 0)}
+        for target in targets:
+            split = self._split(self._inlined(target))
+            found = {(*key, v): both for key, bits in found.items() for v, its in split.items() if (both := bits & its)}
+        return {values: self._mass(bits) for values, bits in found.items() if bits}
+
+    def _mass(self, bits: int) -> Polynomial:
+        one = Polynomial.of(1).constant
+        digits = zip(self.unknowns, reversed(bin(bits)), strict=False)
+        return Polynomial({((unknown, 1),): one for unknown, digit in digits if digit == "1"})
+
+
+def _surely(event: Term, values: dict[str, Value], names: list[str]) -> bool:
+    """Whether the event holds whatever the variables not yet given turn out to be."""
+    known = dict.fromkeys(names, UNDEFINED) | values
+    match event:
+        case Op(">", (Op("count", events), _)):  # several of these disjoint events
+            return sum(outcome_of(each, known) is True for each in events) > 1
+    return outcome_of(event, known) is True

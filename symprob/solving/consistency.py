@@ -1,0 +1,127 @@
+"""Whether the facts can all hold, and if not, which of them conflict."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from symprob import limits
+from symprob.errors import InconsistentError, ModelError
+from symprob.exact.arithmetic import NoValue
+from symprob.inference.judging import judge
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator, ImpossibleCondition
+from symprob.limits import Undecided
+from symprob.model.claims import Claim, Edges, Fact, Independence, terms_of
+from symprob.model.draws import Draw
+from symprob.model.scopes import scopes
+from symprob.model.stated import Stated
+from symprob.model.terms import Const, Value, walk
+from symprob.model.variables import Kind, Origin
+
+T = TypeVar("T")
+_OTHER_SIZES = (3, 4, 5, 6, 1)
+
+
+def consistent(knowledge: Knowledge) -> Knowledge:
+    """The facts, with enough values for each variable that may have any number. Raises if they conflict."""
+    model = knowledge.model
+    if not conflicts(knowledge):
+        return knowledge
+    conflict = _smallest_conflict(model, knowledge.facts)
+    if all(model.resized.isdisjoint(model.subjects(fact.content)) for fact in conflict):
+        these = "this fact" if len(conflict) == 1 else "these facts together"
+        hint = "check its numbers" if len(conflict) == 1 else "without any one of them, the others could hold"
+        raise InconsistentError(f"no distribution satisfies {these}", [fact.span for fact in conflict], hint)
+    for other in (Knowledge(model.sized(size), knowledge.facts) for size in _OTHER_SIZES):
+        if not conflicts(other):
+            return other
+    hint = "list the values, as in `var X in 1..6`"
+    raise ModelError("these facts fail for each number of values that was tried", conflict[-1].span, hint)
+
+
+def conflicts(knowledge: Knowledge) -> bool:
+    """True only if that is proved. What cannot be decided is left in `knowledge.doubt`."""
+    evaluator, is_settled = Evaluator(knowledge), True
+    for constraint in knowledge.all_constraints():
+        try:
+            if not _holds(evaluator, constraint.claim):
+                return True
+        except Unsettled:
+            is_settled = False
+    knowledge.is_consistent = is_settled or not _some_piece_conflicts(knowledge)
+    return not knowledge.is_consistent
+
+
+def _holds(evaluator: Evaluator, claim: Claim) -> bool:
+    try:
+        return judge(evaluator, claim).holds
+    except NoValue as fault:
+        return isinstance(claim, Independence) and isinstance(fault, ImpossibleCondition)
+
+
+def _some_piece_conflicts(knowledge: Knowledge) -> bool:
+    from symprob.solving.problem import Problem, pieces_of
+
+    for piece in pieces_of(knowledge).all():
+        constraints = [*piece.constraints, *knowledge.facts_about(piece.outside)]
+        try:
+            with limits.solver_budget():
+                if constraints and Problem(knowledge, (), piece).example() is None:
+                    return True
+        except (Undecided, Unsettled) as why:
+            line = constraints[0].spans[0].line
+            knowledge.doubt = f"it is undecided whether the facts from line {line} on can all hold: {why}"
+    return False
+
+
+def _smallest_conflict(model: Stated, suspects: Sequence[Fact]) -> list[Fact]:
+    """Facts that conflict, none of them needless: first no needless line, then no needless statement."""
+
+    def conflict(groups: Sequence[Sequence[Fact]]) -> bool:
+        kept = {fact for group in groups for fact in group}
+        facts = [fact for fact in suspects if fact in kept]
+        return conflicts(Knowledge(_with_room(model, facts), facts))
+
+    facts = suspects
+    for place in (lambda span: (span.source, span.line), lambda span: span):
+        groups: dict[Hashable, list[Fact]] = {}
+        for fact in sorted(facts, key=lambda each: not isinstance(each.content, Edges)):  # edges go last, if at all
+            groups.setdefault(place(fact.span), []).append(fact)
+        facts = [fact for group in _minimal(list(groups.values()), conflict) for fact in group]
+    return [fact for fact in suspects if fact in facts]
+
+
+def _minimal(items: list[T], conflict: Callable[[Sequence[T]], bool]) -> list[T]:
+    """Drop runs from the end, halving their length, and then single items until none can go."""
+    length = max(len(items) // 2, 1)
+    while True:
+        before, end = len(items), len(items)
+        while end > 0:
+            start = max(end - length, 0)
+            if (rest := items[:start] + items[end:]) and conflict(rest):
+                items = rest
+            end = start
+        if length == 1 and len(items) == before:
+            return items
+        length = max(length // 2, 1)
+
+
+def _with_room(model: Stated, facts: Sequence[Fact]) -> Stated:
+    """Without its draws a variable could have other values, so a conflict that rests on its values names the draw."""
+    drawn = {
+        name for fact in facts if isinstance(fact.content, Draw) for name in fact.content.targets + fact.content.parents
+    }
+    claims = [fact.content for fact in facts if isinstance(fact.content, Claim)]
+    numbers = [part.value for claim in claims for part in walk(*terms_of(claim)) if isinstance(part, Const)]
+    whole = [int(number) for number in numbers if isinstance(number, int)]
+    wider: dict[str, tuple[Value, ...]] = {}
+    for name in {name for claim in claims for scope in scopes(model, claim) for name in model.under(scope)} - drawn:
+        variable = model.variables[name]
+        if variable.origin is Origin.DRAWN and variable.kind is not Kind.EVENT:
+            spare = (
+                [*whole, min(whole, default=0) - 1, max([*whole, *variable.values]) + 1]
+                if variable.kind is Kind.NUMBER
+                else [""]
+            )
+            wider[name] = tuple(dict.fromkeys([*variable.values, *spare]))
+    return model.with_values(wider)

@@ -1,0 +1,102 @@
+"""One distribution that the facts allow, as a network of numbers that the factor engine can check and query."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from symprob import limits
+from symprob.algebra.conditions import Point
+from symprob.algebra.polynomial import Polynomial
+from symprob.exact.arithmetic import Number, add, divide, multiply, power, sign, subtract, tidied
+from symprob.exact.numbers import Exact
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Network
+from symprob.inference.node_tables import NodeTable
+from symprob.inference.quantities import Evaluator
+from symprob.model.draws import Row, Values
+from symprob.model.operations import apply, outcome_of
+from symprob.model.terms import TRUE, Ref, Term, Value
+from symprob.solving.cells import Cells
+from symprob.solving.problem import Problem
+
+Shares = Callable[[int], Sequence[int]]  # weights for the entries of a row that nothing constrains
+
+
+def evenly(count: int) -> list[int]:
+    return [1] * count
+
+
+def _at(weight: Any, point: Point) -> Exact:
+    if not isinstance(weight, Polynomial):
+        return weight
+    total: Number = 0
+    for monomial, coefficient in weight.terms.items():
+        part: Number = Fraction(int(coefficient.numerator), int(coefficient.denominator))
+        for unknown, exponent in monomial:
+            part = multiply(part, power(point.get(unknown, 0), exponent))
+        total = add(total, part)
+    return tidied(total)
+
+
+class Distribution:
+    """Each solved problem fixes its own unknowns. `shares` fills in whatever none of them needed."""
+
+    def __init__(self, knowledge: Knowledge, solved: Sequence[tuple[Problem, Point]], shares: Shares = evenly) -> None:
+        self.model, self._shares = knowledge.model, shares
+        self.chosen: dict[str, Exact] = {}  # the parameters that the facts do not give outright
+        self.tables = dict(knowledge.tables)
+        self._filled: dict[NodeTable, NodeTable] = {}
+        for problem, point in solved:
+            space = problem.space
+            self.chosen |= {name: point.get(unknown, Fraction(0)) for name, unknown in space.parameters.items()}
+            self.tables |= space.tables
+            for table, filled in space.filled.items():
+                rows = {key: {o: _at(w, point) for o, w in row.items()} for key, row in filled.rows.items()}
+                self._filled[table] = replace(filled, rows=rows)
+            for block in dict.fromkeys(space.blocks.values()):
+                self.tables |= dict.fromkeys(block.variables, _table_of(block, point))
+        self.known: dict[str, Value] = knowledge.known | self.chosen
+        for name, variable in self.model.variables.items():
+            if name not in self.tables and variable.definition is None:
+                self.tables[name] = NodeTable((name,), ())
+        self._network = Network(self.model, self.tables, self.filled)
+
+    def network_for(self, names: Sequence[str]) -> Network:
+        return self._network
+
+    def filled(self, table: NodeTable) -> NodeTable:
+        if table.from_urn or (table.is_numeric and table.is_complete(self.model)):
+            return table
+        if table not in self._filled:
+            domains = [self.model.values(name) for name in table.parents + table.targets]
+            limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
+            outcomes = list(product(*domains[len(table.parents) :]))
+            rows = {key: self._row(table, key, outcomes) for key in product(*domains[: len(table.parents)])}
+            self._filled[table] = replace(table, rows=rows, partial_rows={}, is_numeric=True)
+        return self._filled[table]
+
+    def _row(self, table: NodeTable, key: Values, outcomes: Sequence[Values]) -> Row:
+        stated = table.rows.get(key) or table.partial_rows.get(key, {})
+        row = {o: tidied(outcome_of(w, self.known)) if isinstance(w, Term) else w for o, w in stated.items()}
+        free = [] if key in table.rows else [outcome for outcome in outcomes if outcome not in stated]
+        rest, shares = subtract(1, apply("+", 0, *row.values())), self._shares(len(free)) if free else []
+        return row | {o: multiply(rest, Fraction(share, sum(shares))) for o, share in zip(free, shares, strict=True)}
+
+    def joint(self, variables: Sequence[str]) -> Mapping[Values, Exact]:
+        joint = Evaluator(self).joint(tuple(map(Ref, variables)), TRUE)
+        return {values: tidied(divide(weight, joint.denominator)) for values, weight in joint.weights.items()}
+
+
+def _table_of(block: Cells, point: Point) -> NodeTable:
+    masses: dict[Values, dict[Values, Exact]] = {}
+    for cell, unknown in zip(block.cells, block.unknowns, strict=True):
+        if sign(point[unknown]):
+            masses.setdefault(cell[: len(block.anchors)], {})[cell[len(block.anchors) :]] = point[unknown]
+    table = NodeTable(block.variables, block.anchors)
+    for key, row in masses.items():
+        total = apply("+", 0, *row.values())
+        table.rows[key] = {outcome: tidied(divide(mass, total)) for outcome, mass in row.items()}
+    return table

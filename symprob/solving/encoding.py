@@ -1,0 +1,264 @@
+"""Quantities as ratios of polynomials, each with the condition under which it is defined."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
+from symprob.algebra.polynomial import Polynomial
+from symprob.exact.arithmetic import NoValue, is_rational
+from symprob.inference.knowledge import symbol_values
+from symprob.model.operations import UNDEFINED, apply
+from symprob.model.terms import (
+    LINKS,
+    LOGIC,
+    Const,
+    Moment,
+    Named,
+    Op,
+    Over,
+    Param,
+    Prob,
+    Term,
+    has_probability,
+    minus,
+    op,
+    with_values,
+)
+from symprob.solving.quotients import Quotient, expanded
+from symprob.solving.space import Space
+
+NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
+_HIGHEST_POWER = 2_000
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it."""
+
+    value: Quotient
+    requires: Condition = ALWAYS
+    needs: tuple[Polynomial, ...] = ()
+
+    @property
+    def defined(self) -> Condition:
+        return every([self.requires, *(sign(need, ">") for need in self.needs)])
+
+
+def combined(value: Quotient, *parts: Encoded) -> Encoded:
+    needs = dict.fromkeys(need for part in parts for need in part.needs)
+    return Encoded(value, every(part.requires for part in parts), tuple(needs))
+
+
+class Algebra:
+    """Arithmetic and logic over quantities. A subclass says what a probability and a moment are."""
+
+    space: Space
+
+    def __init__(self) -> None:
+        self.is_stating = True  # a fact says that all its parts are defined
+        self.is_possible: Callable[[Condition], bool] = lambda condition: True
+        self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
+        self.never_negative: set[Polynomial] = set()
+        self._encoded: dict[Term, Encoded] = {}
+
+    def atom(self, term: Prob | Moment | Param) -> Encoded:
+        raise NotImplementedError
+
+    def start_asking(self, is_possible: Callable[[Condition], bool]) -> None:
+        self.is_stating, self.is_possible = False, is_possible
+        self._encoded.clear()
+
+    def quantity(self, term: Term) -> Encoded:
+        if term not in self._encoded:
+            self._encoded[term] = self._quantity(term)
+        return self._encoded[term]
+
+    def _quantity(self, term: Term) -> Encoded:
+        match term:
+            case Const(value) if value is UNDEFINED:
+                return Encoded(NOTHING, NEVER)
+            case Const(value):
+                return Encoded(Quotient.of(Fraction(value))) if is_rational(value) else self.quantity(_term_of(value))
+            case Prob() | Moment() | Param():
+                return self.atom(term)
+            case Named(_, inner):
+                return self.quantity(inner)
+            case Over(operator, symbols, body):
+                bodies = tuple(with_values(body, values) for values in symbol_values(self.space.model, symbols))
+                return self.quantity(Op("+" if operator == "sum" else "*", bodies))
+            case Op("+" | "count", parts):
+                terms = [self.quantity(part) for part in parts]
+                return combined(Quotient.sum(each.value for each in terms), *terms)
+            case Op("neg", (part,)):
+                return combined(-self.quantity(part).value, self.quantity(part))
+            case Op("*" | "/"):
+                return self._product(_factors(term))
+            case Op(operator) if operator in LOGIC:
+                return self.quantity(op("if", term, Const(1), Const(0)))
+            case Op("if", (test, then, otherwise)):
+                defined, holds = self.formula(test)
+                return self._cases([(every([defined, holds]), then), (every([defined, negated(holds)]), otherwise)])
+            case Op("abs", (part,)):
+                return self.quantity(op("max", part, op("neg", part)))
+            case Op("min" | "max" as operator, parts):
+                link = "<=" if operator == "min" else ">="
+                return self.quantity(reduce(lambda a, b: op("if", op(link, a, b), a, b), parts))
+        assert isinstance(term, Op)
+        return self._function(term)
+
+    def _function(self, term: Op) -> Encoded:
+        parts = [self.quantity(operand) for operand in term.operands]
+        defined, first = every(part.defined for part in parts), parts[0].value
+        if not any(part.value.powers or part.needs for part in parts):
+            try:
+                if is_rational(value := apply(term.operator, *(part.value.scale for part in parts))):
+                    return Encoded(Quotient.of(Fraction(value)), defined)
+            except NoValue:
+                return Encoded(NOTHING, NEVER)
+        exponent = Fraction(1, 2) if term.operator == "sqrt" else None
+        exponent = parts[1].value.scale if term.operator == "^" and not parts[1].value.powers else exponent
+        if exponent is not None and max(abs(exponent.numerator), exponent.denominator) <= _HIGHEST_POWER:
+            if exponent.denominator == 1 and exponent > 0:
+                return combined(first ** int(exponent), *parts)
+            domain = [self.compare(first, "!=")] * (exponent < 0) + [self.compare(first, ">=")] * (
+                exponent.denominator % 2 == 0
+            )
+            defined = every([defined, *domain])
+            return Encoded(self._root(first, exponent.denominator, defined) ** exponent.numerator, defined)
+        if term not in self.opaque:
+            self.opaque[term] = self.space.new_unknown()
+        domain = [self.compare(first, ">")] * (term.operator == "log")
+        return Encoded(Quotient.of(Polynomial.unknown(self.opaque[term])), every([defined, *domain]))
+
+    def _root(self, value: Quotient, degree: int, defined: Condition) -> Quotient:
+        if degree == 1:
+            return value
+        root = Polynomial.unknown(self.space.new_unknown())
+        is_root = sign(root**degree * value.denominator - value.numerator, "=")
+        self._define(defined, every([is_root, sign(root, ">=")] if degree % 2 == 0 else [is_root]))
+        return Quotient.of(root)
+
+    def _define(self, where: Condition, definition: Condition) -> None:
+        """A helper's definition must rule out no distribution."""
+        self.space.conditions.append(some([definition, negated(where)]))
+
+    def weight(self, term: Term) -> Polynomial:
+        """An entry of a table. A divisor gets an unknown for its inverse."""
+        encoded = self.quantity(term)
+        self.space.conditions.append(encoded.defined)
+        if (divisor := encoded.value.denominator).is_constant:
+            return encoded.value.numerator
+        if (key := Const(divisor)) not in self._encoded:
+            inverse = Polynomial.unknown(self.space.new_unknown())
+            self.space.conditions.append(sign(inverse * divisor - 1, "="))
+            self._encoded[key] = Encoded(Quotient.of(inverse))
+        return encoded.value.numerator * self._encoded[key].value.numerator
+
+    def _cases(self, cases: Sequence[tuple[Condition, Term | Encoded]]) -> Encoded:
+        """A value that is one of several, by conditions that exclude each other."""
+        parts = [
+            (when, each if isinstance(each, Encoded) else self.quantity(each)) for when, each in cases if when != NEVER
+        ]
+        live = [(every([when, part.defined]), part.value) for when, part in parts]
+        live = [(when, value) for when, value in live if when != NEVER and self.is_possible(when)]
+        if len(live) < 2:
+            return Encoded(live[0][1], live[0][0]) if live else Encoded(NOTHING, NEVER)
+        chosen = Polynomial.unknown(self.space.new_unknown())
+        defined = some(when for when, _ in live)
+        options = (every([when, sign(chosen * value.denominator - value.numerator, "=")]) for when, value in live)
+        self._define(defined, some(options))
+        return Encoded(Quotient.of(chosen), defined)
+
+    def _product(self, factors: Sequence[tuple[Term, bool]]) -> Encoded:
+        parts = [self._inverse(self.quantity(term)) if below else self.quantity(term) for term, below in factors]
+        whole = combined(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
+        if self.is_stating or not whole.needs:
+            return whole
+        weights = [
+            part for part, (term, below) in zip(parts, factors, strict=True) if not below and has_probability(term)
+        ]
+        needs = _uncancelled(whole, weights)
+        vanishes = some(every([part.defined, self.compare(part.value, "=")]) for part in weights)
+        is_whole = every(sign(need, ">") for need in needs)
+        saved = every([whole.requires, negated(is_whole), vanishes])
+        if saved == NEVER or not self.is_possible(saved):
+            return Encoded(whole.value, whole.requires, needs)
+        return self._cases([(is_whole, Encoded(whole.value, whole.requires)), (saved, Encoded(NOTHING))])
+
+    def _inverse(self, part: Encoded) -> Encoded:
+        return Encoded(part.value**-1, every([part.defined, self.compare(part.value, "!=")]))
+
+    def compare(self, value: Quotient, link: Link) -> Condition:
+        """`value link 0`, wherever the value is defined."""
+        above = [factor for factor, power in value.powers.items() if power > 0]
+        is_zero = some(sign(factor, "=") for factor in above) if value.scale else ALWAYS
+        if link in ("=", "!="):
+            return is_zero if link == "=" else negated(is_zero)
+        signed = [f for f, power in value.powers.items() if power % 2 and f not in self.never_negative]
+        unsigned = [sign(factor, "=") for factor in above if factor not in signed]
+        core = sign(expanded(signed) * value.scale, link)
+        return every([core, *map(negated, unsigned)]) if link == ">" else some([core, *unsigned])
+
+    def formula(self, term: Term) -> tuple[Condition, Condition]:
+        """Where a comparison of quantities is defined, and where it then holds."""
+        match term:
+            case Op(link, (left, right)) if link in LINKS:
+                if isinstance(left, Const) and isinstance(right, Const) and UNDEFINED not in (left.value, right.value):
+                    return ALWAYS, ALWAYS if apply(link, left.value, right.value) else NEVER
+                gap = self.quantity(minus(right, left) if link[0] == "<" else minus(left, right))
+                return gap.defined, self.compare(gap.value, _UPWARDS[link])
+            case Op("in", (value, *members)):
+                return self.formula(Op("or", tuple(op("=", value, member) for member in members)))
+            case Op("and" | "or" | "not" as operator, operands):
+                defined, holds = zip(*map(self.formula, operands), strict=True)
+                return every(defined), negated(holds[0]) if operator == "not" else _JOINS[operator](holds)
+        return self.formula(op("!=", term, Const(0)))
+
+
+_UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
+_JOINS = {"and": every, "or": some}
+
+
+def _factors(term: Term) -> list[tuple[Term, bool]]:
+    """Each factor of a product, and whether it is a divisor."""
+    match term:
+        case Op("*", parts):
+            return [factor for part in parts for factor in _factors(part)]
+        case Op("/", (top, bottom)):
+            return [*_factors(top), (bottom, True)]
+    return [(term, False)]
+
+
+def _uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
+    """The conditions that still matter. In P(B | A) P(A), P(A) cancels, and what is left is 0 where P(A) is.
+
+    A factor covers a need only if its own needs are covered already or will stay, so that no two cover each other.
+    """
+    waiting = list(weights)
+    needs: dict[Polynomial, None] = {}
+    covered: set[Polynomial] = set()
+    while waiting:
+        part = next((each for each in waiting if covered.issuperset(each.needs)), None) or min(
+            waiting, key=_size_of_needs
+        )
+        waiting = [each for each in waiting if each is not part]
+        needs.update(dict.fromkeys(need for need in part.needs if need not in covered))
+        covered |= {f for f, power in part.value.powers.items() if power > 0 and whole.value.powers.get(f, 0) >= 0}
+    return tuple(needs)
+
+
+def _size_of_needs(part: Encoded) -> int:
+    return -sum(len(need.terms) for need in part.needs)
+
+
+def _term_of(expression: Any) -> Term:
+    """A value that a random term took, which holds parameters or is irrational."""
+    if expression.is_Rational:
+        return Const(Fraction(expression.p, expression.q))
+    if expression.is_Symbol:
+        return Param(expression.name)
+    operator = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}[type(expression).__name__]
+    return Op(operator, tuple(map(_term_of, expression.args)))

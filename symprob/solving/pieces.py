@@ -1,0 +1,69 @@
+"""The facts, cut into pieces that share no unknown. Each piece is solved alone, so fifty cost fifty times one."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from symprob.inference.groups import Groups
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.node_tables import Constraint, NodeTable
+from symprob.model.claims import Claim, terms_of
+from symprob.model.scopes import scopes
+from symprob.model.terms import Param, Ref, Term, parameters_in
+
+Open = Param | Ref | NodeTable  # a parameter, a variable outside the graph, or a table that is not all numbers
+
+
+@dataclass(frozen=True)
+class Piece:
+    unknowns: tuple[Hashable, ...]
+    constraints: tuple[Constraint, ...]  # beside those of the variables outside the graph
+
+    @property
+    def outside(self) -> list[str]:
+        return [each.name for each in self.unknowns if isinstance(each, Ref)]
+
+    @property
+    def tables(self) -> list[NodeTable]:
+        return [each for each in self.unknowns if isinstance(each, NodeTable)]
+
+
+class Pieces:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        model = knowledge.model
+        tables = dict.fromkeys(knowledge.tables.values())
+        self._open = {table for table in tables if not (table.is_numeric and table.is_complete(model))}
+        self._groups = Groups[Hashable]()
+        self._constraints: dict[Hashable, list[Constraint]] = {}
+        for table in tables:
+            if table in self._open:
+                self._groups.join([table, *self._parameters(table.parameters)])
+        for constraint in knowledge.constraints:
+            self._groups.join(unknowns := self.unknowns_of(constraint.claim))
+            for first in unknowns[:1]:
+                self._constraints.setdefault(first, []).append(constraint)
+        for group in knowledge.groups.all():
+            claims = (constraint.claim for constraint in knowledge.facts_about(group))
+            self._groups.join([*map(Ref, group), *(each for claim in claims for each in self.unknowns_of(claim))])
+
+    def _parameters(self, names: Iterable[str]) -> list[Open]:
+        return [Param(name) for name in names if name not in self._knowledge.known]
+
+    def unknowns_of(self, goal: Claim | Term) -> list[Open]:
+        knowledge, model = self._knowledge, self._knowledge.model
+        names = list(dict.fromkeys(name for scope in scopes(model, goal) for name in scope))
+        outside, inside = knowledge.sides(names)
+        nodes = knowledge.network.ancestors(inside) if self._open else []
+        tables = (table for node in nodes if (table := knowledge.tables.get(str(node))) in self._open)
+        definitions = (model.variables[name].definition for name in model.under(names))
+        parameters = parameters_in(*terms_of(goal), *filter(None, definitions))
+        return [*map(Ref, outside), *filter(None, dict.fromkeys(tables)), *self._parameters(parameters)]
+
+    def _piece(self, unknowns: Sequence[Hashable]) -> Piece:
+        return Piece(tuple(unknowns), tuple(each for one in unknowns for each in self._constraints.get(one, ())))
+
+    def touched_by(self, goals: Iterable[Claim | Term]) -> Piece:
+        return self._piece(self._groups.with_all_joined(each for goal in goals for each in self.unknowns_of(goal)))
+
+    def all(self) -> list[Piece]:
+        return [self._piece(group) for group in self._groups.all()]

@@ -1,0 +1,150 @@
+"""The unknowns of one piece of the facts, and every probability as a polynomial in them.
+
+A missing row of a table is unknown entries, so independence holds by construction. Variables that no independence
+gives a table are unknown cells, tied to the network only through the marginals that they share with it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+from symprob import limits
+from symprob.algebra.conditions import Condition, sign
+from symprob.algebra.polynomial import Polynomial
+from symprob.inference.groups import Groups
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.node_tables import NodeTable
+from symprob.model.claims import Claim, Disjoint, Relation
+from symprob.model.draws import Row, Values
+from symprob.model.scopes import scopes
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Op,
+    Prob,
+    Ref,
+    Term,
+    all_of,
+    any_of,
+    has_probability,
+    mentioned,
+    op,
+    parameters_in,
+)
+from symprob.solving.cells import Cells
+from symprob.solving.pieces import Piece
+
+
+class Space:
+    def __init__(
+        self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term], weigh: Callable[[Term], Polynomial]
+    ) -> None:
+        self.knowledge, self.model, self._weigh = knowledge, knowledge.model, weigh
+        self.conditions: list[Condition] = []  # these grow as more tables are needed
+        self.parameters: dict[str, int] = {}
+        self.filled: dict[NodeTable, NodeTable] = {}
+        self._count = 0
+        asked = [scope for goal in goals for scope in scopes(self.model, goal)]
+        self.implied = [knowledge.implied(*group)[0] for group in self._tied(piece.outside, asked)]
+        self.constraints = [*piece.constraints, *(each for implied in self.implied for each in implied.constraints)]
+        self.tables = {name: table for implied in self.implied for name, table in implied.tables.items()}
+        self._network = knowledge.network.extended(self.tables, self._fill)
+        self._scopes = asked + [scope for each in self.constraints for scope in scopes(self.model, each.claim)]
+        self.blocks: dict[str, Cells] = {}
+
+    def new_unknown(self) -> int:
+        self._count += 1
+        return self._count - 1
+
+    def _chance(self) -> int:
+        self.conditions.append(sign(Polynomial.unknown(unknown := self.new_unknown()), ">="))
+        return unknown
+
+    def parameter(self, name: str) -> Polynomial:
+        if name not in self.parameters:
+            self.parameters[name] = self.new_unknown()
+        return Polynomial.unknown(self.parameters[name])
+
+    def _tied(self, outside: Sequence[str], asked: Sequence[Sequence[str]]) -> list[tuple[list[str], list[str]]]:
+        """The groups of variables outside the graph once the question has tied some, each with the nodes beside it."""
+        groups = self.knowledge.groups
+        sides = [
+            *(([first], []) for first in dict.fromkeys(map(groups.first, outside))),
+            *map(self.knowledge.sides, asked),
+        ]
+        return _merged([(groups.with_all_joined(loose), beside) for loose, beside in sides])
+
+    def make_cells(self) -> None:
+        placed = self.tables.keys()
+        for variables, anchors in _merged([self.knowledge.sides(scope, placed) for scope in self._scopes]):
+            margins = self.joint(tuple(map(Ref, anchors)), TRUE)
+            events = [event for each in self.constraints for event in _ruled_out(each.claim)]
+            inside = {*variables, *anchors}
+            sides = ((each, self.knowledge.sides(mentioned(each), placed)) for each in events)
+            own = [each for each, (loose, beside) in sides if inside.issuperset(loose + beside)]
+            block = Cells(self.model, anchors, list(margins), variables, own, self._chance)
+            sums = block.joint(tuple(map(Ref, anchors)), TRUE)
+            self.conditions += (sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
+            self.blocks.update(dict.fromkeys(variables, block))
+
+    def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
+        """P(targets = values, given), without the values that cannot occur."""
+        loose, _ = self.knowledge.sides(mentioned(*targets, given), self.tables.keys())
+        if loose:
+            return self.blocks[loose[0]].joint(targets, given)
+        joint = self._network.joint(targets, given)
+        return {key: Polynomial.of(weight) * Fraction(1, joint.denominator) for key, weight in joint.weights.items()}
+
+    def _fill(self, table: NodeTable) -> NodeTable:
+        if table.from_urn or (table.is_numeric and table.is_complete(self.model)):
+            return table
+        if table not in self.filled:
+            domains = [self.model.values(name) for name in table.parents + table.targets]
+            if not table.is_complete(self.model):
+                limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
+            keys = product(*domains[: len(table.parents)])
+            rows = {key: self._row(table, key, domains[len(table.parents) :]) for key in keys}
+            self.filled[table] = replace(table, rows=rows, partial_rows={}, is_numeric=True)
+        return self.filled[table]
+
+    def _row(self, table: NodeTable, key: Values, domains: Sequence[Values]) -> Row:
+        stated = table.rows.get(key) or table.partial_rows.get(key, {})
+        row = {outcome: self._weigh(w) if isinstance(w, Term) else w for outcome, w in stated.items()}
+        if key not in table.rows:
+            *free, last = (outcome for outcome in product(*domains) if outcome not in stated)
+            row |= {outcome: Polynomial.unknown(self._chance()) for outcome in free}
+            row[last] = rest = 1 - Polynomial.sum(row.values())
+            self.conditions.append(sign(rest, ">="))
+        return row  # type: ignore[return-value]
+
+    def variables(self) -> list[str]:
+        """Those whose distribution is not known."""
+        return [*self.blocks, *self.tables, *(name for table in self.filled for name in table.targets)]
+
+
+def _merged(ties: Sequence[tuple[Sequence[str], Sequence[str]]]) -> list[tuple[list[str], list[str]]]:
+    groups = Groups[str]()
+    for variables, _ in ties:
+        groups.join(variables)
+    beside: dict[str, dict[str, None]] = {}
+    for variables, anchors in ties:
+        for first in variables[:1]:
+            beside.setdefault(groups.first(first), {}).update(dict.fromkeys(anchors))
+    return [(group, list(beside[groups.first(group[0])])) for group in groups.all()]
+
+
+def _ruled_out(claim: Claim) -> list[Term]:
+    """Events that the claim gives probability 0."""
+    found: list[Term]
+    match claim:
+        case Disjoint(events, exhaustive):
+            found = [op(">", Op("count", events), ONE), *[op("not", any_of(events))] * exhaustive]
+        case Relation(Op("=", (Prob(event, given), Const() as number))) if number in (ZERO, ONE):
+            found = [all_of([event if number == ZERO else op("not", event), given])]
+        case _:
+            found = []
+    return [event for event in found if not has_probability(event) and not parameters_in(event)]

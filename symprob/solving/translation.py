@@ -1,0 +1,182 @@
+"""Probabilities, moments and claims as polynomial conditions on the unknowns of a space."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from symprob.algebra.conditions import ALWAYS, Condition, every, negated, sign, some
+from symprob.algebra.polynomial import Polynomial
+from symprob.exact.arithmetic import NoValue
+from symprob.inference.judging import splits
+from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
+from symprob.model.claims import Claim, Disjoint, Independence, Relation
+from symprob.model.draws import Values
+from symprob.model.operations import UNDEFINED
+from symprob.model.scopes import summands
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    Const,
+    Moment,
+    Op,
+    Over,
+    Param,
+    Prob,
+    Ref,
+    Term,
+    Terms,
+    all_of,
+    any_of,
+    free_symbols,
+    is_random,
+    mentioned,
+    op,
+    walk,
+    with_children,
+    with_values,
+)
+from symprob.model.wording import text_of
+from symprob.solving.encoding import Algebra, Encoded, combined
+from symprob.solving.pieces import Piece
+from symprob.solving.quotients import Quotient
+from symprob.solving.space import Space
+
+_PARTIAL = frozenset(["/", "mod", "^", "!", "C", "sqrt", "log"])
+
+
+class Translation(Algebra):
+    def __init__(self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term]) -> None:
+        super().__init__()
+        self._evaluator = Evaluator(knowledge)
+        self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
+        self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
+        self._complements: list[tuple[Term, Polynomial]] = []
+        self.space = Space(knowledge, piece, goals, self.weight)
+        self.space.make_cells()
+        claims = [constraint.claim for constraint in self.space.constraints]
+        others = [claim for claim in claims if not self._state_number(claim)]
+        if others:
+            self._stated |= {self._raw_mass(op("not", event))[0]: rest for event, rest in self._complements}
+        for claim in others:
+            self.space.conditions += self.claim(claim)
+
+    def _state_number(self, claim: Claim) -> bool:
+        """Using P(A) = 1/2 in the other facts makes P(A, B) = P(A) P(B) linear."""
+        match claim:
+            case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
+                (mass, defined), stated = self._raw_mass(event), Polynomial.of(number)
+                self.space.conditions += [defined, sign(mass - stated, "=")]
+                self._stated[mass] = stated
+                self._complements.append((event, 1 - stated))
+                return True
+        return False
+
+    def _random(self, term: Term) -> Term:
+        if isinstance(term, Ref | Const):
+            return term
+        if isinstance(term, Over) and is_random(term):
+            bodies = (with_values(term.body, values) for values in symbol_values(self.space.model, term.symbols))
+            return self._random(Op("+" if term.operator == "sum" else "*", tuple(bodies)))
+        if isinstance(term, Op):
+            return with_children(term, self._random)
+        try:
+            return Const(self._evaluator.value(term, {}))
+        except NoValue:
+            return Const(UNDEFINED)
+        except Unsettled:
+            name = term.name if isinstance(term, Param) else text_of(term)
+            self._inner.update({} if isinstance(term, Param) else {name: term})
+            return Param(name)
+
+    def _may_be_undefined(self, term: Term) -> bool:
+        model = self.space.model
+        definitions = (model.variables[name].definition for name in model.under(mentioned(term)))
+        parts = walk(term, *filter(None, definitions))
+        return any(part == Const(UNDEFINED) or (isinstance(part, Op) and part.operator in _PARTIAL) for part in parts)
+
+    def _raw_mass(self, event: Term) -> tuple[Polynomial, Condition]:
+        """P(event), and the condition that the event is defined on every outcome that can occur."""
+        event, zero = self._random(event), Polynomial.of(0)
+        if event == TRUE:
+            return Polynomial.of(1), ALWAYS
+        if not self._may_be_undefined(event):
+            return self.space.joint((), event).get((), zero), ALWAYS
+        masses = self.space.joint((event,), TRUE)
+        return masses.get((True,), zero), sign(masses.get((UNDEFINED,), zero), "=")
+
+    def _known(self, mass: Polynomial) -> Quotient:
+        value = Quotient.of(mass if mass.is_constant else self._stated.get(mass, mass))
+        self.never_negative.update(value.powers)
+        return value
+
+    def _given(self, top: Encoded, given: Term) -> Encoded:
+        mass, defined = self._raw_mass(given)
+        below = self._known(mass)
+        needs = tuple(below.powers) if below.scale else (Polynomial.of(0),)
+        return combined(top.value * below**-1, top, Encoded(below, defined, needs))
+
+    def atom(self, term: Prob | Moment | Param) -> Encoded:
+        match term:
+            case Param(name) if name in self._inner:
+                return self.quantity(self._inner[name])
+            case Param(name):
+                known = self.space.knowledge.known
+                return Encoded(Quotient.of(known[name] if name in known else self.space.parameter(name)))
+            case Prob(event, given):
+                mass, defined = self._raw_mass(all_of([event, given]))
+                return self._given(Encoded(self._known(mass), defined), given)
+            case Moment("E", (operand,), given):
+                parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
+                return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
+            case Moment("SD", operands, given):
+                return self.quantity(op("sqrt", Moment("Var", operands, given)))
+        first, second, given = term.operands[0], term.operands[-1], term.given
+        square = op("^", first, Const(2)) if first == second else op("*", first, second)
+        both, *means = (self.quantity(Moment("E", (each,), given)) for each in (square, first, second))
+        return combined(both.value - means[0].value * means[1].value, both, *means)
+
+    def _total(self, term: Term, given: Term) -> Encoded:
+        """The sum of value times probability over the outcomes in `given`."""
+        masses = self.space.joint((term,), self._random(given))
+        undefined = sign(masses.pop((UNDEFINED,), Polynomial.of(0)), "=")
+        values = [self.quantity(Const(value)) for (value,) in masses]
+        total = Quotient.sum(v.value * self._known(mass) for v, mass in zip(values, masses.values(), strict=True))
+        return Encoded(total, every([undefined, *(value.defined for value in values)]))
+
+    def claim(self, claim: Claim) -> tuple[Condition, Condition]:
+        """Where the claim is defined, and where it then holds."""
+        if isinstance(claim, Independence):
+            return self._independence(claim)
+        if isinstance(claim, Disjoint):
+            ruled_out = [op(">", Op("count", claim.events), ONE), *[op("not", any_of(claim.events))] * claim.exhaustive]
+            masses, defined = zip(*map(self._raw_mass, ruled_out), strict=True)
+            return every(defined), every(sign(mass, "=") for mass in masses)
+        cases = symbol_values(self.space.model, free_symbols(claim.formula))
+        each = [self.formula(with_values(claim.formula, values)) for values in cases]
+        if len(each) == 1:
+            return each[0]
+        return some(defined for defined, _ in each), every(some([negated(defined), holds]) for defined, holds in each)
+
+    def _independence(self, claim: Independence) -> tuple[Condition, Condition]:
+        mass, defined = self._raw_mass(claim.condition)
+        holds = every(each for left, right in splits(claim) for each in self._products(claim, left, right))
+        return every([defined, *([] if self.is_stating else [sign(mass, ">")])]), holds
+
+    def _products(self, claim: Independence, left: Terms, right: Terms) -> list[Condition]:
+        """P(a, b, z) P(z) = P(a, z) P(b, z). The last a and the last b follow from the others."""
+        condition, width = self._random(claim.condition), len(claim.given)
+
+        def masses(terms: Terms) -> dict[Values, Quotient]:
+            found = self.space.joint(tuple(map(self._random, claim.given + terms)), condition)
+            return {values: self._known(mass) for values, mass in found.items()}
+
+        known = masses(()) if claim.given or condition != TRUE else {(): Quotient.of(1)}
+        lefts, rights, both = masses(left), masses(right), masses(left + right)
+        equations = []
+        for z, total in known.items():
+            a_values, b_values = ([key for key in side if key[:width] == z][:-1] for side in (lefts, rights))
+            for a, b in product(a_values, b_values):
+                joint = both.get(a + b[width:], Quotient.of(0))
+                equations.append(self.compare(joint * total - lefts[a] * rights[b], "="))
+        return equations
