@@ -3,9 +3,14 @@
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
 
 from symprob import limits
 from symprob.limits import Undecided
+
+# Making a context takes Z3 ten times as long as solving a small problem.
+spare_contexts: ContextVar[list[Any] | None] = ContextVar("spare_contexts", default=None)
 
 
 def within(seconds: float) -> AbstractContextManager[None]:
@@ -28,11 +33,23 @@ def watched() -> Iterator[None]:
         if event == "call":
             limits.check_time()
 
-    if sys.getprofile() is not None:
-        yield
-        return
-    sys.setprofile(look)
+    # A trace function is the cheaper hook, but a debugger or a coverage tool may hold it.
+    hooks: list[tuple[Any, Any]] = [(sys.gettrace, sys.settrace), (sys.getprofile, sys.setprofile)]
+    install = next((setter for getter, setter in hooks if getter() is None), lambda _: None)
+    install(look)
     try:
         yield
     finally:
-        sys.setprofile(None)
+        install(None)
+
+
+@contextmanager
+def question(seconds: float) -> Iterator[None]:
+    """One question, whose Z3 context no other question sees."""
+    token = spare_contexts.set([])
+    try:
+        with within(seconds):
+            limits.check_time()
+            yield
+    finally:
+        spare_contexts.reset(token)

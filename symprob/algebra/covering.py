@@ -9,7 +9,7 @@ from random import Random
 
 from symprob.algebra import line, reals
 from symprob.algebra.budget import attempt
-from symprob.algebra.conditions import Sign, every, negated, sign
+from symprob.algebra.conditions import Sign, every, negated, sign, signs
 from symprob.algebra.levels import inside, spare
 from symprob.algebra.line import Span
 from symprob.algebra.operations import ONE
@@ -62,8 +62,11 @@ class _Search:
 
     def slice(self, values: Values) -> Problem | None:
         cut = self.problem
-        while len(cut.asked | unknowns_of(cut.condition)) > 1 and not cut.is_flat:
-            unknown = busiest([*cut.ratio, *(each.polynomial for each in cut.signs)], self.random)
+        while len(cut.asked | unknowns_of(cut.condition)) > 1:
+            polynomials = [*cut.ratio, *(each.polynomial for each in signs(cut.condition))]
+            if all(each.degree <= 1 for each in polynomials):
+                break
+            unknown = busiest(polynomials, self.random)
             value = values.get(unknown, 0)
             if isinstance(value, Root) or value.denominator.bit_length() > _MOST_BITS:
                 return None

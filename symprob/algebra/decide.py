@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
-from symprob import limits
-from symprob.algebra import formulas, imaging, linear, reals, satisfying
-from symprob.algebra.budget import within
+from symprob.algebra import formulas, imaging, linear, reals
+from symprob.algebra.budget import question
 from symprob.algebra.conditions import Condition, Interval, Point, every, sign
+from symprob.algebra.plain import solve_plainly
 from symprob.algebra.polynomial import Polynomial, Undecided
 from symprob.algebra.problems import Problem, holds, mapped, unknowns_of
 from symprob.algebra.reals import Real, Values
+from symprob.algebra.satisfying import solve
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -19,9 +20,8 @@ if TYPE_CHECKING:
 
 def satisfy(condition: Condition, seconds: float, plain: bool = False) -> Point | None:
     """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
-    with within(seconds):
-        limits.check_time()
-        values = (satisfying.solve_plainly if plain else satisfying.solve)(_normal(condition))
+    with question(seconds):
+        values = (solve_plainly if plain else solve)(_normal(condition))
         if values is None:
             return None
         values = _checked(condition, values, unknowns_of(condition))
@@ -30,8 +30,7 @@ def satisfy(condition: Condition, seconds: float, plain: bool = False) -> Point 
 
 def image(condition: Condition, numerator: Polynomial, denominator: Polynomial, seconds: float) -> list[Interval]:
     """The values of the ratio where the condition holds and the ratio is defined: ascending, and not touching."""
-    with within(seconds):
-        limits.check_time()
+    with question(seconds):
         whole = Problem(_normal(condition), (numerator, denominator))
         if denominator and whole.is_flat:
             return linear.image(whole.signs, numerator, denominator)
@@ -49,8 +48,7 @@ def formula(
     condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str], seconds: float
 ) -> "Expr | None":
     """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
-    with within(seconds):
-        limits.check_time()
+    with question(seconds):
         defined = every([_normal(condition), sign(denominator, "!=")])
         return formulas.formula(Problem(defined, (numerator, denominator)), parameters)
 

@@ -12,8 +12,8 @@ from symprob.algebra import imaging, reals
 from symprob.algebra.conditions import NEVER, Condition, Sign, Some, every, sign, some
 from symprob.algebra.operations import ONE, ZERO, Ratio, at, coefficients, degree_in, replaced
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.presolve import equations, flattened, pivot_cases
-from symprob.algebra.problems import Problem, mapped, unknowns_of
+from symprob.algebra.presolve import equations, flattened, is_large_and_linear, pivot_cases
+from symprob.algebra.problems import Problem, linear_point, mapped, unknowns_of
 from symprob.algebra.reshaping import straightened
 from symprob.algebra.satisfying import solve
 from symprob.exact.numbers import to_sympy
@@ -23,6 +23,8 @@ _MOST_CASES = 8
 
 def formula(problem: Problem, parameters: Mapping[int, str]) -> Any:
     kept = list(parameters)
+    if is_large_and_linear(problem) and _is_loose(problem, kept):
+        return None
     problem = flattened(problem, kept)
     if problem.condition == NEVER:
         return None
@@ -35,6 +37,13 @@ def formula(problem: Problem, parameters: Mapping[int, str]) -> Any:
         elif found := _with_root(problem, case, kept):
             return _written(problem, parameters, *found)
     return None
+
+
+def _is_loose(problem: Problem, kept: Sequence[int]) -> bool:
+    """Whether the ratio still varies when the parameters are fixed, at a point well inside the linear parts."""
+    point = linear_point(problem.signs, plain=True) or {}
+    fixed = problem.given(*(sign(Polynomial.unknown(u) - point.get(u, 0), "=") for u in kept))
+    return not all(span.is_point for span in imaging.image(fixed))
 
 
 def _cases(problem: Problem, kept: Sequence[int]) -> Iterator[Problem]:

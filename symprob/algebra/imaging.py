@@ -9,10 +9,10 @@ from symprob.algebra.conditions import NEVER, Condition, Some, every
 from symprob.algebra.line import Span
 from symprob.algebra.operations import ONE, constant_ratio
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.presolve import equations, flattened, pivot_cases, presolved
+from symprob.algebra.presolve import equations, flattened, is_large_and_linear, pivot_cases, presolved
 from symprob.algebra.problems import Problem, pieces, unknowns_of
 from symprob.algebra.pruning import pruned
-from symprob.algebra.reshaping import boxed, projected, straightened
+from symprob.algebra.reshaping import boxed, lumped, projected, straightened
 from symprob.algebra.satisfying import solve
 
 _FEW_UNKNOWNS = 2
@@ -20,7 +20,7 @@ _FEW_UNKNOWNS = 2
 
 def image(problem: Problem) -> list[Span]:
     """The points that attain the ends are in the unknowns from before the problem's steps."""
-    problem = presolved(problem)
+    problem = problem if is_large_and_linear(problem) else presolved(problem)
     if problem.condition == NEVER:
         return []
     if (value := constant_ratio(*problem.ratio)) is not None:
@@ -53,18 +53,33 @@ def _related_image(problem: Problem) -> list[Span]:
         return line.image(problem.condition, _cancelled(problem).ratio, min(unknowns))
     if (spans := vertices.image(problem)) is not None:
         return spans
-    straight = flattened(straightened(flattened(problem)))
-    smaller = flattened(boxed(straight) if equations(straight) else straight, degree=math.inf)
-    if smaller.steps or smaller.condition == NEVER or (smaller := projected(problem)).steps:
+    if (smaller := _shrunk(problem)) is not None:
         return image(smaller)
-    if solve(problem.condition) is None:
-        return []
+    return [] if solve(problem.condition) is None else _pruned_image(problem, len(unknowns))
+
+
+def _pruned_image(problem: Problem, unknowns: int) -> list[Span]:
     smaller = _cancelled(pruned(problem))
     if cases := pivot_cases(smaller):
+        if unknowns > _FEW_UNKNOWNS + 1:
+            with attempt(1 / 8):  # dividing raises the degree of all that is left
+                return covering.image(smaller, image)
         return _joined(cases)
     if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
         return image(smaller)
-    return _curved_image(problem)
+    return _curved_image(problem, unknowns)
+
+
+def _shrunk(problem: Problem) -> Problem | None:
+    """The problem with fewer products or fewer unknowns, if it can have them."""
+    straight = flattened(straightened(flattened(problem)))
+    smaller = flattened(boxed(straight) if equations(straight) else straight, degree=math.inf)
+    if smaller.steps or smaller.condition == NEVER:
+        return smaller
+    for before in (problem, lumped(problem)):
+        if len((smaller := projected(before)).steps) > len(before.steps):
+            return smaller
+    return None
 
 
 def _degree(problem: Problem) -> int:
@@ -79,10 +94,10 @@ def _cancelled(problem: Problem) -> Problem:
     return replace(problem, ratio=rings.cancelled(*problem.ratio))
 
 
-def _curved_image(problem: Problem) -> list[Span]:
+def _curved_image(problem: Problem, unknowns: int) -> list[Span]:
     from symprob.algebra import projection
 
-    if len(problem.asked | unknowns_of(problem.condition)) <= _FEW_UNKNOWNS:
+    if unknowns <= _FEW_UNKNOWNS:
         with attempt(1 / 3):
             return projection.image(problem)
     with attempt(1 / 5):

@@ -1,4 +1,4 @@
-"""Z3, asked in SMT-LIB text, each time in a fresh context. Importing this module imports Z3."""
+"""Z3, asked in SMT-LIB text. Importing this module imports Z3."""
 
 import itertools
 import threading
@@ -9,6 +9,7 @@ from gmpy2 import mpq
 
 from symprob import limits
 from symprob.algebra import reals
+from symprob.algebra.budget import spare_contexts
 from symprob.algebra.conditions import All, Condition, Sign
 from symprob.algebra.polynomial import Polynomial, Undecided
 from symprob.algebra.problems import unknowns_of
@@ -79,7 +80,8 @@ def always_solvable(condition: Condition, unknown: int, where: Condition) -> boo
 
 def _check(script: str, tactic: str, options: dict[str, Any], effort: int) -> tuple[Any, Any]:
     limits.check_time()
-    context = z3.Context()
+    spare = spare_contexts.get()
+    context = spare.pop() if spare else z3.Context()
     solver = z3.With(z3.Tactic(tactic, context), **options).solver()
     solver.set(rlimit=effort, ctrl_c=False, timeout=int(1000 * min(max(limits.seconds_left(), 0), 10**6)) + 2)
     solver.from_string(script)
@@ -89,7 +91,7 @@ def _check(script: str, tactic: str, options: dict[str, Any], effort: int) -> tu
     def work() -> None:
         try:
             answers.append(solver.check())
-        except z3.Z3Exception:
+        except (z3.Z3Exception, MemoryError):
             answers.append(z3.unknown)
         finally:
             done.set()
@@ -103,7 +105,9 @@ def _check(script: str, tactic: str, options: dict[str, Any], effort: int) -> tu
         if not done.is_set():
             context.interrupt()
             done.wait(_GRACE_SECONDS)
-    return answers[0] if answers else z3.unknown, solver
+    if spare is not None and answers[0] != z3.unknown:
+        spare.append(context)
+    return answers[0], solver
 
 
 def _real(value: Any) -> Real:

@@ -13,6 +13,7 @@ from symprob.algebra.problems import Problem, linear_point, linear_signs
 from symprob.algebra.tidying import tidied
 
 _MOST_NEW_TERMS = 3_000
+_MANY_PARTS = 60
 
 
 def presolved(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> Problem:
@@ -29,6 +30,12 @@ def presolved(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> 
             problem = problem.solving(unknown, (rest * (-1 / slope.constant), ONE))
         if problem.condition in (before.condition, NEVER):
             return problem
+
+
+def is_large_and_linear(problem: Problem) -> bool:
+    """Then the simplex method is quicker on its own."""
+    polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
+    return len(problem.parts) > _MANY_PARTS and all(each.degree <= 1 for each in polynomials)
 
 
 def flattened(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> Problem:

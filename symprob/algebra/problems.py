@@ -86,7 +86,12 @@ class Problem:
         """Put in a ratio whose denominator the condition holds above 0."""
         degree = max(degree_in(each, unknown) for each in self.ratio)
         top, bottom = (replaced(each, unknown, value, degree) for each in self.ratio)
-        condition = mapped(self.condition, lambda each: sign(replaced(each.polynomial, unknown, value), each.link))
+
+        def changed(part: Sign) -> Condition:
+            is_in = any(each == unknown for monomial in part.polynomial.terms for each, _ in monomial)
+            return sign(replaced(part.polynomial, unknown, value), part.link) if is_in else part
+
+        condition = mapped(self.condition, changed)
         return Problem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
 
     def restored(self, values: Values) -> Values:

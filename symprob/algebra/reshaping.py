@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from gmpy2 import isqrt, mpq
+
 from symprob import limits
 from symprob.algebra import linear
 from symprob.algebra.conditions import Sign, every, sign, signs
-from symprob.algebra.operations import ONE, coefficients, degree_of, monic, nonlinear_unknowns, replaced
+from symprob.algebra.operations import ONE, coefficients, degree_of, derivative, monic, nonlinear_unknowns, replaced
 from symprob.algebra.polynomial import Monomial, Polynomial
 from symprob.algebra.problems import Bounded, Problem, linear_signs, unknowns_of
 from symprob.algebra.tidying import tidied
@@ -31,7 +33,8 @@ def straightened(problem: Problem, kept: Sequence[int] = ()) -> Problem:
 
 
 def _products(polynomials: list[Polynomial]) -> int:
-    return sum(len(nonlinear_unknowns(each)) for each in polynomials)
+    """A square weighs more than a product of two unknowns, which is linear in each."""
+    return sum(n * n for each in polynomials for monomial in each.terms if degree_of(monomial) > 1 for _, n in monomial)
 
 
 def _changes(curved: list[Polynomial], kept: Sequence[int]) -> Iterator[tuple[int, Polynomial]]:
@@ -39,8 +42,13 @@ def _changes(curved: list[Polynomial], kept: Sequence[int]) -> Iterator[tuple[in
     for form in islice(forms, _MOST_FORMS):
         free = sorted(form.unknowns.difference(kept))
         for unknown in dict.fromkeys(free[-1:] + free[:1]):
-            rest, slope = coefficients(form, unknown)
-            yield unknown, (Polynomial.unknown(unknown) - rest) * (1 / slope.constant)
+            yield unknown, _inverse(form, unknown)
+
+
+def _inverse(form: Polynomial, unknown: int) -> Polynomial:
+    """What to put for `unknown` so that `form` becomes that unknown."""
+    rest, slope = coefficients(form, unknown)
+    return (Polynomial.unknown(unknown) - rest) * Polynomial.of(1 / slope.constant)
 
 
 def _forms(polynomial: Polynomial) -> list[Polynomial]:
@@ -52,7 +60,39 @@ def _forms(polynomial: Polynomial) -> list[Polynomial]:
             rest = tuple((u, n - (u == unknown)) for u, n in monomial if (u, n) != (unknown, 1))
             found.setdefault(rest, {})[((unknown, 1),)] = coefficient * power
     forms = dict.fromkeys(monic(Polynomial(terms)) for terms in found.values() if len(terms) > 1)
-    return sorted(forms, key=lambda form: len(form.terms))[:3]
+    return [*(_factors(polynomial) if degree == 2 else ()), *sorted(forms, key=lambda form: len(form.terms))[:3]]
+
+
+def _squared(polynomial: Polynomial) -> int | None:
+    return min((monomial[0][0] for monomial in polynomial.terms if monomial and monomial[0][1] == 2), default=None)
+
+
+def _factors(quadratic: Polynomial) -> list[Polynomial]:
+    """The linear factors of the part of degree 2, if it has a square and they are rational."""
+    if (x := _squared(quadratic)) is None:
+        return []
+    part = Polynomial({monomial: each for monomial, each in quadratic.terms.items() if degree_of(monomial) == 2})
+    c, b, a = coefficients(part, x)
+    discriminant = b * b - a * c * 4
+    if (y := _squared(discriminant)) is None:
+        return []
+    square = discriminant.terms[((y, 2),)]
+    scale = mpq(isqrt(abs(square.numerator)), isqrt(square.denominator))
+    root = derivative(discriminant, y) * (1 / (2 * scale))
+    forms = [derivative(part, x) + root * side for side in (1, -1)] if root * root == discriminant else []
+    return [monic(form) for form in forms if len(form.terms) > 1]
+
+
+def lumped(problem: Problem) -> Problem:
+    """Make one unknown of the ratio's terms that are in no product, so that the others can be projected away."""
+    curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
+    taken = {unknown for each in curved for unknown in nonlinear_unknowns(each)}
+    for place in (0, 1):
+        form = Polynomial({m: each for m, each in problem.ratio[place].terms.items() if m and m[0][0] not in taken})
+        if form:
+            taken.add(unknown := max(form.unknowns))
+            problem = problem.solving(unknown, (_inverse(form, unknown), ONE))
+    return problem
 
 
 def projected(problem: Problem) -> Problem:

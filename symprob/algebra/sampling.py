@@ -16,6 +16,7 @@ from symprob.algebra.problems import Problem, holds, is_linear, linear_point, li
 from symprob.algebra.reals import Values
 
 _GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
+_PLAIN_GRIDS = (8, 10, 16, 20)
 _MOST_UNKNOWNS_TO_WALK = 300
 
 
@@ -25,6 +26,11 @@ def _inside(low: Any, high: Any, random: Random, fineness: int) -> Any:
     step = ((low + 6 if high is None else high) - low) / mpq(fineness)
     start = low + step * random.randrange(fineness)
     return reals.between(start, start + step) if step else start
+
+
+def _marks(low: Any, high: Any, grid: int) -> range:
+    """The multiples of `1 / grid` strictly inside an interval, by their numerators."""
+    return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
 
 
 def walk(condition: Condition, start: Values) -> Values | None:
@@ -47,21 +53,21 @@ def walk(condition: Condition, start: Values) -> Values | None:
             high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
             # A long step up would leave no room for the unknowns that share a sum with this one.
             high = min(high, 2 * old - low + mpq(1, grid))
-            if marks := range(int(low * grid // 1) + 1, -int(-high * grid // 1)):
+            if marks := _marks(low, high, grid):
                 values[unknown] = mpq(random.randrange(marks.start, marks.stop), grid)
             for i, slope in slopes[unknown]:
                 slacks[i] += slope * (values[unknown] - old)
     return None
 
 
-def dive(problem: Problem, seed: int) -> Values | None:
+def dive(problem: Problem, seed: int, plain: bool = False) -> Values | None:
     """Fix one unknown after another, until what is left is linear or has one unknown."""
     random = Random(seed)
     while (problem := presolved(problem)).condition != NEVER:
         unknowns = unknowns_of(problem.condition)
         if is_linear(problem.condition) or len(unknowns) == 1:
             is_flat = is_linear(problem.condition)
-            values = linear_point(problem.signs) if is_flat else line.solve(problem.condition, min(unknowns))
+            values = linear_point(problem.signs, plain) if is_flat else line.solve(problem.condition, min(unknowns))
             return None if values is None else problem.restored(values)
         if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
             problem = problem.choosing(choice, random.choice(choice.parts))
@@ -71,7 +77,13 @@ def dive(problem: Problem, seed: int) -> Values | None:
         if not spans:
             break
         span = Span.of(random.choice(spans))
-        problem = problem.solving(unknown, (Polynomial.of(_inside(span.low, span.high, random, 1 + seed)), ONE))
+        value = _inside(span.low, span.high, random, 1 + seed)
+        if plain and span.low is not None and span.high is not None:
+            # Marks of one grid keep the denominators alike, and low ones leave room for the other unknowns.
+            grid = _PLAIN_GRIDS[seed % len(_PLAIN_GRIDS)]
+            marks = _marks(span.low, span.high, grid)[:3]
+            value = mpq(random.choice(marks), grid) if marks else value
+        problem = problem.solving(unknown, (Polynomial.of(value), ONE))
     return None
 
 

@@ -1,26 +1,22 @@
 """Find a point where a condition holds, or prove that there is none. The cheap methods go first."""
 
 import math
-from contextlib import suppress
 
 from gmpy2 import mpq
 
 from symprob.algebra import line, sampling
 from symprob.algebra.budget import attempt
-from symprob.algebra.conditions import NEVER, Condition, Sign, Some, every
-from symprob.algebra.polynomial import Undecided
-from symprob.algebra.presolve import equations, flattened, pivot_cases, presolved
+from symprob.algebra.conditions import NEVER, Condition, Some, every
+from symprob.algebra.presolve import equations, flattened, is_large_and_linear, pivot_cases, presolved
 from symprob.algebra.problems import (
     Problem,
-    holds,
     is_linear,
     linear_point,
     linear_signs,
-    parts_of,
     pieces,
     unknowns_of,
 )
-from symprob.algebra.reals import Root, Values
+from symprob.algebra.reals import Values
 from symprob.algebra.reshaping import projected, straightened
 
 _MOST_CASES = 256
@@ -36,7 +32,7 @@ def solve(condition: Condition) -> Values | None:
 
 def _solve(problem: Problem) -> Values | None:
     free = dict.fromkeys(sorted(unknowns_of(problem.condition)), mpq(0))
-    problem = presolved(problem)
+    problem = problem if is_large_and_linear(problem) else presolved(problem)
     if problem.condition == NEVER:
         return None
     values: Values = {}
@@ -99,28 +95,3 @@ def _ask_z3(problem: Problem) -> Values | None:
             return _first(cases)
     values = nlsat.solve(problem.condition)
     return None if values is None else problem.restored(values)
-
-
-def _is_rational(values: Values) -> bool:
-    return not any(isinstance(each, Root) for each in values.values())
-
-
-def solve_plainly(condition: Condition) -> Values | None:
-    """A point that is off the boundary of as many `>=` as time allows, and rational if one was met."""
-    if is_linear(condition):
-        return linear_point(linear_signs(condition), plain=True)
-    if (best := solve(condition)) is None:
-        return None
-    wishes = [
-        Sign(each.polynomial, ">") for each in parts_of(condition) if isinstance(each, Sign) and each.link == ">="
-    ]
-    with attempt(1 / 4):
-        for asked in [wishes, *([each] for each in wishes)]:
-            if not holds(every(asked), best):
-                granted = [each for each in wishes if holds(each, best)]
-                found = None
-                with suppress(Undecided):
-                    found = solve(every([condition, *granted, *asked]))
-                if found is not None and _is_rational(found) >= _is_rational(best):
-                    best = found
-    return best

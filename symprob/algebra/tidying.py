@@ -44,8 +44,7 @@ def tidied(condition: Condition) -> Condition:
     if not all(known.values()):
         return NEVER
     single = {min(each.unknowns): known[each] for each in known if len(each.terms) == 1 and each.degree == 1}
-    divisors = [each for each, allowed in known.items() if 0 not in allowed]
-    parts = [_simplest(polynomial, known, single, divisors) for polynomial in known]
+    parts = [_simplest(polynomial, known, single) for polynomial in known]
     choices = (
         mapped(part, lambda each: _decided(each, known)) for part in parts_of(condition) if type(part) is not Sign
     )
@@ -58,9 +57,7 @@ def _decided(part: Sign, known: Known) -> Condition:
     return ALWAYS if possible <= allowed else part if possible & allowed else NEVER
 
 
-def _simplest(
-    polynomial: Polynomial, known: Known, single: Mapping[int, Signs], divisors: list[Polynomial]
-) -> Condition:
+def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs]) -> Condition:
     """Each rule leans only on parts of lower degree or on bare unknowns, so no two parts excuse each other."""
     allowed, degree = known[polynomial], polynomial.degree
     if degree == 1 and len(polynomial.terms) == 1:
@@ -69,10 +66,13 @@ def _simplest(
         return settled
     if degree > 1 and len(polynomial.terms) <= _MOST_TERMS_TO_DIVIDE:
         unknowns = polynomial.unknowns
-        for divisor in divisors:
-            is_usable = divisor.degree < degree and (len(known[divisor]) == 1 or allowed in (SIGNS["="], SIGNS["!="]))
-            if is_usable and divisor.unknowns <= unknowns and (rest := quotient(polynomial, divisor)):
-                return with_signs(rest, _times(allowed, known[divisor]))
+        for divisor, possible in known.items():
+            possible = possible if 0 in allowed else possible - {0}  # no factor of a product that is not 0 is 0
+            is_usable = 0 not in possible and (len(possible) == 1 or allowed in (SIGNS["="], SIGNS["!="]))
+            if not (is_usable and divisor.degree < degree and divisor.unknowns <= unknowns):
+                continue
+            if rest := quotient(polynomial, divisor):
+                return every([with_signs(divisor, possible), with_signs(rest, _times(allowed, possible))])
     return with_signs(polynomial, allowed)
 
 

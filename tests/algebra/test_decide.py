@@ -165,7 +165,11 @@ def test_no_time_is_undecided():
 def _too_hard():
     unknowns = [Polynomial.unknown(n) for n in range(12)]
     return every(
-        zero(Polynomial.sum(x ** (2 + (i + j) % 3) * (i * j + 1) for j, x in enumerate(unknowns)) - math.prod(unknowns) - i)
+        zero(
+            Polynomial.sum(x ** (2 + (i + j) % 3) * (i * j + 1) for j, x in enumerate(unknowns))
+            - math.prod(unknowns)
+            - i
+        )
         for i in range(1, 12)
     )
 

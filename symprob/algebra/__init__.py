@@ -1,0 +1,1 @@
+"""Exact questions about polynomial conditions on real unknowns. Nothing here knows probability."""

@@ -1,0 +1,133 @@
+"""Sparse polynomials with rational coefficients. An unknown is an integer.
+
+A probability over twelve events is a sum of thousands of unknowns, which a library's dense exponent vectors hold badly.
+"""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from gmpy2 import mpq
+
+from symprob import limits
+from symprob.limits import Undecided as Undecided
+
+Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
+Rational: TypeAlias = Any  # an int, a Fraction or an mpq
+
+MOST_TERMS = 200_000
+
+
+def _times(a: Monomial, b: Monomial) -> Monomial:
+    if not a or not b:
+        return a or b
+    powers = dict(a)
+    for unknown, power in b:
+        powers[unknown] = powers.get(unknown, 0) + power
+    return tuple(sorted(powers.items()))
+
+
+class Polynomial:
+    """Immutable. `terms` holds mpq coefficients, none of them 0."""
+
+    __slots__ = ("_hash", "terms")
+
+    def __init__(self, terms: dict[Monomial, Any]) -> None:
+        self.terms = terms
+        self._hash: int | None = None
+
+    @staticmethod
+    def of(value: "Polynomial | Rational") -> "Polynomial":
+        return value if isinstance(value, Polynomial) else Polynomial({(): mpq(value)} if value else {})
+
+    @staticmethod
+    def unknown(unknown: int) -> "Polynomial":
+        return Polynomial({((unknown, 1),): mpq(1)})
+
+    @staticmethod
+    def sum(parts: Iterable["Polynomial | Rational"]) -> "Polynomial":
+        terms: dict[Monomial, Any] = {}
+        for part in parts:
+            for monomial, coefficient in Polynomial.of(part).terms.items():
+                terms[monomial] = terms[monomial] + coefficient if monomial in terms else coefficient
+        return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
+
+    def __add__(self, other: "Polynomial | Rational") -> "Polynomial":
+        return Polynomial.sum((self, other))
+
+    __radd__ = __add__
+
+    def __neg__(self) -> "Polynomial":
+        return self * -1
+
+    def __sub__(self, other: "Polynomial | Rational") -> "Polynomial":
+        return self + -other
+
+    def __rsub__(self, other: Rational) -> "Polynomial":
+        return Polynomial.sum((-self, other))
+
+    def __mul__(self, other: "Polynomial | Rational") -> "Polynomial":
+        if not isinstance(other, Polynomial):
+            scale = mpq(other)
+            return Polynomial({monomial: each * scale for monomial, each in self.terms.items()} if scale else {})
+        if len(self.terms) * len(other.terms) > 10 * MOST_TERMS:
+            raise Undecided("the polynomials are too large")
+        terms: dict[Monomial, Any] = {}
+        for first, a in self.terms.items():
+            limits.check_time()
+            for second, b in other.terms.items():
+                monomial = _times(first, second)
+                terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
+        if len(terms) > MOST_TERMS:
+            raise Undecided("the polynomials are too large")
+        return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
+
+    __rmul__ = __mul__
+
+    def __pow__(self, exponent: int) -> "Polynomial":
+        if exponent < 2:
+            return self if exponent else Polynomial.of(1)
+        half = self ** (exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Polynomial | int | Fraction | mpq):
+            return NotImplemented
+        return self.terms == Polynomial.of(other).terms
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(self.constant) if self.is_constant else hash(frozenset(self.terms.items()))
+        return self._hash
+
+    def __repr__(self) -> str:
+        shown = ("*".join([str(each), *(f"x{u}^{n}" for u, n in monomial)]) for monomial, each in self.terms.items())
+        return " + ".join(shown) or "0"
+
+    @property
+    def is_constant(self) -> bool:
+        return not any(self.terms)
+
+    @property
+    def constant(self) -> Any:
+        return self.terms.get((), mpq(0))
+
+    @property
+    def degree(self) -> int:
+        return max((sum(power for _, power in monomial) for monomial in self.terms), default=0)
+
+    @property
+    def unknowns(self) -> set[int]:
+        return {unknown for monomial in self.terms for unknown, _ in monomial}
+
+    def substitute(self, values: Mapping[int, "Polynomial | Rational"]) -> "Polynomial":
+        parts = []
+        for monomial, coefficient in self.terms.items():
+            part = Polynomial({tuple(each for each in monomial if each[0] not in values): coefficient})
+            for unknown, power in monomial:
+                part = part * values[unknown] ** power if unknown in values else part
+            parts.append(part)
+        return Polynomial.sum(parts)
