@@ -21,7 +21,7 @@ _FEW_UNKNOWNS = 2
 def image(problem: Problem) -> list[Span]:
     """The points that attain the ends are in the unknowns from before the problem's steps."""
     problem = problem if is_large_and_linear(problem) else presolved(problem)
-    if problem.condition == NEVER:
+    if problem.condition == NEVER or not problem.ratio[1]:
         return []
     if (value := constant_ratio(*problem.ratio)) is not None:
         problem = replace(problem, ratio=(Polynomial.of(value), ONE))

@@ -21,7 +21,6 @@ _GRACE_SECONDS = 0.25
 # The order of the unknowns decides between an instant and an age, so several orders take turns.
 _STRATEGIES: list[tuple[str, dict[str, Any]]] = [
     ("qfnra-nlsat", {}),
-    ("smt", {}),
     ("qfnra-nlsat", {"reorder": False}),
     ("qfnra-nlsat", {"shuffle_vars": True, "seed": 1}),
 ]

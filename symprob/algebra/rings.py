@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 from gmpy2 import lcm, mpq
+from sympy.polys.polyerrors import HeuristicGCDFailed
 from sympy.polys.rings import PolyRing
 from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 
@@ -59,7 +60,10 @@ def cancelled(top: Polynomial, bottom: Polynomial) -> Ratio:
     order = sorted(top.unknowns | bottom.unknowns)
     first, second = _elements([top, bottom], order)
     with watched():
-        _, first, second = first.cofactors(second)
+        try:
+            _, first, second = first.cofactors(second)
+        except HeuristicGCDFailed:
+            _, first, second = first.ring.dmp_inner_gcd(first, second)
     return _polynomial(first, order), _polynomial(second, order)
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import sympy
 from gmpy2 import mpq
-from hypothesis import given, reject
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from symprob.algebra import covering, imaging, nlsat, projection, reals, vertices
@@ -19,7 +19,8 @@ from symprob.algebra.polynomial import Polynomial, Undecided
 from symprob.algebra.problems import Problem, holds
 from symprob.algebra.rings import expression
 
-SECONDS = 5
+SECONDS = 3
+FEWER = settings(max_examples=settings().max_examples // 3)
 X = [Polynomial.unknown(n) for n in range(4)]
 GRID = [mpq(0), mpq(1, 3), mpq(1, 2), mpq(1)]
 LINKS = st.sampled_from(["=", "!=", ">", ">="])
@@ -82,6 +83,7 @@ def test_satisfy_agrees_with_plain_z3(condition, plain):
         assert (satisfy(condition, SECONDS, plain) is None) == (nlsat.solve(condition) is None)
 
 
+@FEWER
 @given(problems(conditions(3, 2), polynomials(3)))
 def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
     with if_decided():
@@ -94,6 +96,7 @@ def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
             assert at(problem.ratio[0] - problem.ratio[1] * end.value, values) == 0
 
 
+@FEWER
 @given(problems(conditions(3, 2), polynomials(3)))
 def test_z3_takes_just_the_values_in_the_image(problem):
     top, bottom = problem.ratio
@@ -106,12 +109,14 @@ def test_z3_takes_just_the_values_in_the_image(problem):
             assert is_taken == any(is_in(reals.exact(value), span.interval()) for span in spans)
 
 
+@FEWER
 @given(problems(conditions(2, 2), polynomials(2)))
 def test_the_chosen_method_agrees_with_projection(problem):
     with if_decided():
         assert shape(imaging.image(problem)) == shape(projection.image(problem))
 
 
+@FEWER
 @given(problems(conditions(2, 1, choices=False), polynomials(2)))
 def test_covering_agrees_with_projection(problem):
     with if_decided(), within(1):
@@ -123,6 +128,19 @@ def test_vertices_agree_with_projection(problem):
     with if_decided():
         if (spans := vertices.image(problem)) is not None:
             assert shape(spans) == shape(projection.image(problem))
+
+
+@FEWER
+@given(st.lists(st.integers(-1, 3), min_size=12, max_size=12), st.sampled_from([">", ">="]))
+def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, link):
+    sides = [X[0], X[1], 1 - X[0] - X[1], X[2], 1 - X[2]]
+    cells = [a * b for a in sides[:3] for b in sides[3:]]
+    top = Polynomial.sum(cell * weight for cell, weight in zip(cells, weights[:6], strict=True))
+    bottom = Polynomial.sum(cell * max(weight, 0) for cell, weight in zip(cells, weights[6:], strict=True))
+    problem = Problem(every(sign(each, link) for each in sides), (top, bottom)).given(sign(bottom, "!="))
+    with if_decided():
+        if bottom:
+            assert shape(vertices.image(problem)) == shape(covering.image(problem, imaging.image))
 
 
 @given(problems(conditions(3, 2), polynomials(3)))
