@@ -178,6 +178,71 @@ class Undefined(Answer):
         return {"reason": self.reason}
 
 
+@dataclass(frozen=True)
+class Counterexample:
+    """`model` is a whole `.prob` file in which the facts hold and the sides have the values `left` and `right`."""
+
+    model: str
+    left: str
+    right: str
+    table: Example | None  # None where the facts fix both sides, so that any distribution would do
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"model": self.model, "left": self.left, "right": self.right}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One link of a derivation, with the line that it leads to."""
+
+    span: Span
+    link: str
+    expression: Reading
+    verdict: Literal["proved", "provided", "rounded", "wrong", "undecided"]
+    rules: tuple[str, ...]
+    mistakes: tuple[str, ...]
+    message: str
+    rests_on: str | None
+    counterexample: Counterexample | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "line": self.span.line,
+            "link": self.link,
+            "expression": self.expression.text,
+            "verdict": self.verdict,
+            "rules": list(self.rules),
+            "mistakes": list(self.mistakes),
+            "message": self.message,
+            "rests_on": self.rests_on,
+            "counterexample": self.counterexample and self.counterexample.to_dict(),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Derivation(Answer):
+    """`reading` is the first line."""
+
+    kind = "derivation"
+    steps: tuple[Step, ...]
+
+    @property
+    def query(self) -> str:
+        return " ".join([self.reading.text, *(f"{step.link} {step.expression.text}" for step in self.steps)])
+
+    @property
+    def verdict(self) -> str:
+        found = {step.verdict for step in self.steps}
+        return next((each for each in ("wrong", "undecided", "provided", "rounded") if each in found), "correct")
+
+    @property
+    def first_wrong(self) -> int | None:
+        return next((number for number, step in enumerate(self.steps, 1) if step.verdict == "wrong"), None)
+
+    def _fields(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "first_wrong": self.first_wrong, "steps": [s.to_dict() for s in self.steps]}
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Failure(Result):
     """An error among the results of a run. `fatal` errors stop the run."""

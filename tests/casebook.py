@@ -59,8 +59,8 @@ def assert_meets(expected, result):
     word, _, rest = expected.partition(" ")
     match word:
         case "yes" | "no" | "depends" | "undecided":
-            assert (result["kind"], result.get("verdict")) == ("verdict", word), result
-            assert result["reason"]
+            assert result.get("verdict") == word, result
+            assert result.get("reason") or result["steps"]
         case "undefined":
             assert result["kind"] == "undefined", result
         case "error":
@@ -70,6 +70,13 @@ def assert_meets(expected, result):
         case "table":
             assert result["kind"] == "table", result
             assert_table(rest, result)
+        case "correct" | "rounded" | "provided":
+            assert result["verdict"] == word, result
+            assert set(rest.split()) <= {rule for step in result["steps"] for rule in step["rules"]}, result
+        case "wrong":
+            number, *names = rest.split()
+            assert (result.get("verdict"), result.get("first_wrong")) == ("wrong", int(number)), result
+            assert not names or set(names) & set(result["steps"][int(number) - 1]["mistakes"]), result
         case "range":
             assert result["kind"] == "range", result
             assert_range(rest, result["parts"])

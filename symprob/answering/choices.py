@@ -9,11 +9,12 @@ from symprob import limits, results
 from symprob.answering.drafts import Asking, Draft, heading
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue, order
+from symprob.inference.knowledge import symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator, ImpossibleCondition
 from symprob.model.claims import Best
 from symprob.model.draws import Values
-from symprob.model.terms import TRUE, Each, Over, Prob, Ref, all_of, free_symbols, mentioned, op
+from symprob.model.terms import TRUE, Over, Prob, free_symbols, mentioned
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 
@@ -23,8 +24,7 @@ def _choice(variables: Sequence[str], best: Sequence[Values]) -> Draft:
 
 
 def best(asking: Asking, query: Best) -> Draft:
-    evaluator, symbols = asking.evaluator, tuple(Each(target) for target in query.targets)
-    chosen = all_of(op("=", Ref(symbol.variable), symbol) for symbol in symbols)
+    evaluator = asking.evaluator
     with suppress(Unsettled):
         evidence = evaluator.random(query.evidence, {})
         if query.method == "mle":
@@ -36,8 +36,7 @@ def best(asking: Asking, query: Best) -> Draft:
                 raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(evidence, TRUE))} = 0")
             evaluator.tables_used.append(tables)
             return _choice(query.targets, found)
-    score = Prob(query.evidence, chosen) if query.method == "mle" else Prob(chosen, query.evidence)
-    return argmax(asking, Over("argmax", symbols, score))
+    return argmax(asking, query.as_argmax())
 
 
 def argmax(asking: Asking, term: Over) -> Draft:
@@ -45,32 +44,32 @@ def argmax(asking: Asking, term: Over) -> Draft:
         raise ModelError(f"`{symbols[0].variable}` needs a value here", hint=f"write `{symbols[0].variable} = …`")
     headings = [heading(symbol) for symbol in term.symbols]
     with suppress(Unsettled):
-        return _choice(headings, maximisers(asking, asking.evaluator, term))
+        return _choice(headings, maximisers(asking.evaluator, term))
     from symprob.answering.examples import examples
     from symprob.solving.maximising import Contest
 
     try:
         with limits.solver_budget():
-            contest = Contest(asking.problem(term), term, list(asking.rows(term.symbols)))
+            contest = Contest(asking.problem(term), term, list(symbol_values(asking.model, term.symbols)))
             found, points = contest.winners()
             if found:
                 return _choice(headings, found)
-            shown = examples(contest.problem, term, points, lambda each: _winners(asking, each, term))
+            shown = examples(contest.problem, term, points, lambda each: _winners(each, term))
     except limits.Undecided as why:
         return partial(results.Verdict, verdict="undecided", reason=str(why))
     return partial(results.Verdict, verdict="depends", reason="the facts do not fix which is greatest", examples=shown)
 
 
-def _winners(asking: Asking, evaluator: Evaluator, term: Over) -> str:
-    return " or ".join(", ".join(map(label, values)) for values in maximisers(asking, evaluator, term)) + " wins"
+def _winners(evaluator: Evaluator, term: Over) -> str:
+    return " or ".join(", ".join(map(label, values)) for values in maximisers(evaluator, term)) + " wins"
 
 
-def maximisers(asking: Asking, evaluator: Evaluator, term: Over) -> list[Values]:
+def maximisers(evaluator: Evaluator, term: Over) -> list[Values]:
     """A value whose score is undefined, or the log of 0, loses."""
     found: list[Values] = []
     most: Any = None
     fault = NoValue("there is nothing to choose from")
-    for values in asking.rows(term.symbols):
+    for values in symbol_values(evaluator.model, term.symbols):
         try:
             score = evaluator.value(term.body, values)
         except NoValue as undefined:

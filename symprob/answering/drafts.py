@@ -1,16 +1,15 @@
 """What the ways of answering share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from symprob import results
 from symprob.errors import ModelError
-from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.knowledge import Knowledge
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Best, Claim, Query, terms_of
-from symprob.model.operations import UNDEFINED
 from symprob.model.scopes import scopes
-from symprob.model.terms import Each, Over, Term, Value, mentioned, walk
+from symprob.model.terms import Each, Over, Term, mentioned, walk
 
 if TYPE_CHECKING:
     from symprob.solving.problem import Problem
@@ -49,9 +48,6 @@ class Asking:
     def require_listed_values(self, query: Query) -> None:
         for name in self.unlisted(query):
             raise ModelError(f"the values of `{name}` are not listed", hint=f"declare them, as in `var {name} in 1..3`")
-
-    def rows(self, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
-        return (values for values in symbol_values(self.model, symbols) if UNDEFINED not in values.values())
 
 
 def heading(symbol: Each) -> str:

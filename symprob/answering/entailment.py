@@ -1,6 +1,5 @@
 """Verdicts where the facts leave the distribution open."""
 
-import random
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,17 +15,17 @@ from symprob.inference.knowledge import Knowledge
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.claims import Claim, Independence, Relation
-from symprob.solving.distribution import Distribution, evenly
+from symprob.solving.distribution import Distribution
 from symprob.solving.problem import pieces_of
+from symprob.solving.sampling import samples
 
 _SIZES = (2, 3, 4)
-_SAMPLES = 4
 
 
 def by_the_solver(asking: Asking, claim: Claim, path: str) -> Draft:
     if isinstance(claim, Relation):
         claim = Relation(with_thresholds(asking.knowledge, claim.formula))
-    found: dict[bool, tuple[Distribution, list[str]]] = dict(_sampled(asking.knowledge, claim))
+    found = _sampled(asking, claim)
     is_general = True
     for each in _instances(asking) if len(found) < 2 else ():
         problem = each.problem(claim)
@@ -75,20 +74,14 @@ def _instances(asking: Asking) -> Iterator[Asking]:
         yield Asking(Knowledge(asking.model.sized(size), asking.knowledge.facts), [])
 
 
-def _sampled(knowledge: Knowledge, claim: Claim) -> Iterator[tuple[bool, tuple[Distribution, list[str]]]]:
-    """Where nothing constrains the missing rows, filling them in is enough to find examples, in a graph of any size."""
-    piece = pieces_of(knowledge).touched_by([claim])
-    if piece.constraints or len(piece.tables) < len(piece.unknowns):
-        return
-    chance, seen = random.Random(0), set()
-
-    def unevenly(count: int) -> list[int]:
-        cuts = sorted(chance.sample(range(1, 2 * count), count - 1))
-        return [high - low for low, high in zip([0, *cuts], [*cuts, 2 * count], strict=True)]
-
-    for shares in (evenly, *[unevenly] * _SAMPLES):
-        distribution = Distribution(knowledge, [], shares)
+def _sampled(asking: Asking, claim: Claim) -> dict[bool, tuple[Distribution, list[str]]]:
+    """Filling in what is open often finds both kinds, in a graph of any size."""
+    piece = pieces_of(asking.knowledge).touched_by([claim])
+    names = [*piece.outside, *(name for table in piece.tables for name in table.targets)]
+    found: dict[bool, tuple[Distribution, list[str]]] = {}
+    for distribution in samples(asking.knowledge, [claim]):
         with suppress(NoValue):
-            if (holds := judge(Evaluator(distribution), claim).holds) not in seen:
-                seen.add(holds)
-                yield holds, (distribution, [name for table in piece.tables for name in table.targets])
+            found.setdefault(judge(Evaluator(distribution), claim).holds, (distribution, names))
+        if len(found) == 2:
+            break
+    return found

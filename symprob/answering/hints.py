@@ -9,7 +9,7 @@ from symprob.answering.drafts import Asking
 from symprob.answering.values import solved
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import shown, taking
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.node_tables import Entry, NodeTable, as_entry
 from symprob.limits import Undecided
@@ -58,7 +58,9 @@ def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoi
     asking = Asking(Knowledge(problem.knowledge.model, facts), [])
     with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 8):
         supposed = asking.problem(term, *(each for each in contents if not isinstance(each, Edges)))
-        found = [solved(supposed, with_values(term, values)) for values in asking.rows(free_symbols(term))]
+        found = [
+            solved(supposed, with_values(term, values)) for values in symbol_values(asking.model, free_symbols(term))
+        ]
         if not any(isinstance(each, tuple) for each in found):
             return "" if free_symbols(term) else shown(found[0])
     return None

@@ -9,7 +9,7 @@ from symprob.answering.drafts import Asking, Draft, heading
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue, tidied
 from symprob.exact.numbers import Exact
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.limits import Undecided
 from symprob.model.terms import (
@@ -108,7 +108,7 @@ def value(asking: Asking, term: Term) -> Draft:
 
 def table(asking: Asking, term: Term) -> Draft:
     symbols, rows, fault, problem = free_symbols(term), [], None, None
-    for values in asking.rows(symbols):
+    for values in symbol_values(asking.model, symbols):
         try:
             try:
                 found: Found = _exact(asking.evaluator.value(term, values))

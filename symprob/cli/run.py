@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits, positive_integer
 from symprob.cli.reports import FORMATS, JsonReport, ReadableReport
-from symprob.cli.streams import ANSWERED, ERROR, Stream
+from symprob.cli.streams import ANSWERED, ERROR, NOT_SHOWN, Stream
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.results import Failure
+from symprob.results import Derivation, Failure
 
 SUMMARY = "answer the questions in files or on the command line"
 
@@ -22,7 +22,8 @@ examples:
   symprob run homework.prob --format latex > answers.tex
 
 Answers go to standard output; errors and notes go to standard error, or into
-the JSON. The exit status is 0 if all was answered, and 2 after an error."""
+the JSON. The exit status is 0 if all was answered, 1 if a derivation is wrong
+or undecided, and 2 after an error."""
 _NO_INPUT = "nothing to run: name a file, give text as in -e 'P(A) = 1/3; P(not A)', or use - for standard input"
 
 
@@ -39,6 +40,8 @@ def main(arguments: Sequence[str]) -> int:
         report.add(result)
         if isinstance(result, Failure):
             status = ERROR
+        elif isinstance(result, Derivation) and result.verdict in ("wrong", "undecided"):
+            status = max(status, NOT_SHOWN)
     report.finish(model.take_notes())
     return status
 

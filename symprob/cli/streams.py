@@ -10,6 +10,7 @@ from typing import TextIO
 from symprob.render.screen import Screen
 
 ANSWERED = 0
+NOT_SHOWN = 1  # a derivation is wrong or undecided
 ERROR = 2
 PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
 

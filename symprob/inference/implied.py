@@ -19,7 +19,7 @@ from symprob.model.terms import TRUE, ZERO, Prob, Ref
 
 
 @dataclass(frozen=True)
-class _Separable:
+class Separable:
     """An independence statement about whole variables."""
 
     groups: dict[str, int]
@@ -45,14 +45,23 @@ class _Separable:
         )
 
 
-def _separable(constraint: Constraint) -> _Separable | None:
-    claim = constraint.claim
+def separable(claim: object) -> Separable | None:
     if not isinstance(claim, Independence) or claim.condition != TRUE:
         return None
     if not all(isinstance(term, Ref) for term in claim.terms[:-1]):
         return None
     groups = {term.name: at for at, group in enumerate(claim.groups) for term in group if isinstance(term, Ref)}
-    return _Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, Ref)))
+    return Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, Ref)))
+
+
+def fewest_parents(variable: str, parents: list[str], statements: Sequence[Separable]) -> list[str]:
+    """Contraction lets one statement narrow what another has left."""
+    while True:
+        count = len(parents)
+        for statement in statements:
+            parents = statement.narrowed(variable, parents) if variable in statement.groups else parents
+        if len(parents) == count:
+            return parents
 
 
 class Implied:
@@ -68,9 +77,9 @@ class Implied:
     ) -> None:
         self._model = model
         self.variables, self.anchors, self.facts = tuple(variables), tuple(anchors), tuple(facts)
-        separable = {fact: found for fact in facts if (found := _separable(fact))}
-        self._statements: dict[str, list[_Separable]] = {}
-        for statement in separable.values():
+        statements = {fact: found for fact in facts if (found := separable(fact.claim))}
+        self._statements: dict[str, list[Separable]] = {}
+        for statement in statements.values():
             for name in statement.groups:
                 self._statements.setdefault(name, []).append(statement)
         self._entries: dict[tuple[str, frozenset[str]], list[Entry]] = {}
@@ -79,7 +88,7 @@ class Implied:
         self._subjects = {entry.variable for entry in entries}
         parents = self._order(Counter(name for entry in entries for name in entry.given))
         self.tables = {name: NodeTable((name,), its) for name, its in parents.items()}
-        absorbed = {fact for fact, statement in separable.items() if statement.follows_from(parents)}
+        absorbed = {fact for fact, statement in statements.items() if statement.follows_from(parents)}
         self.constraints: list[Constraint] = []
         for name, table in self.tables.items():
             own = self._entries.get((name, frozenset(table.parents)), [])
@@ -110,12 +119,7 @@ class Implied:
         return dict(list(placed.items())[:useful])
 
     def _parents(self, variable: str, parents: list[str]) -> list[str]:
-        while True:
-            count = len(parents)
-            for statement in self._statements.get(variable, ()):
-                parents = statement.narrowed(variable, parents)
-            if len(parents) == count:
-                return parents
+        return fewest_parents(variable, parents, self._statements.get(variable, ()))
 
     def _is_filled(self, variable: str, parents: list[str]) -> bool:
         """Whether every row has an entry, and placing the variable now loses no independence."""

@@ -13,7 +13,7 @@ from symprob.inference.network import Network
 from symprob.inference.node_tables import Constraint, Entry, NodeTable, as_entry
 from symprob.model.claims import Claim, Edges, Fact, Loaded, Relation
 from symprob.model.draws import Draw
-from symprob.model.operations import fold
+from symprob.model.operations import UNDEFINED, fold
 from symprob.model.scopes import scopes
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -33,7 +33,8 @@ from symprob.model.terms import (
 
 
 def symbol_values(model: Stated, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
-    domains = [symbol.among or model.values(symbol.variable) for symbol in symbols]
+    listed = (symbol.among or model.values(symbol.variable) for symbol in symbols)
+    domains = [values[:-1] if values[-1] is UNDEFINED else values for values in listed]
     limits.require("max_rows", math.prod(map(len, domains)), "this list of values")
     return (dict(zip(symbols, values, strict=True)) for values in product(*domains))
 

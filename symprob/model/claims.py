@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from symprob.formats.network import Node
 from symprob.model.draws import Draw
-from symprob.model.terms import Term, Terms
+from symprob.model.terms import Each, Over, Prob, Ref, Term, Terms, all_of, op
 from symprob.source import Span
 
 
@@ -63,6 +63,13 @@ class Best:
     method: str
     targets: tuple[str, ...]
     evidence: Term
+
+    def as_argmax(self) -> Over:
+        symbols = tuple(Each(target) for target in self.targets)
+        chosen = all_of(op("=", Ref(symbol.variable), symbol) for symbol in symbols)
+        return Over(
+            "argmax", symbols, Prob(self.evidence, chosen) if self.method == "mle" else Prob(chosen, self.evidence)
+        )
 
 
 Query: TypeAlias = Term | Best | Claim

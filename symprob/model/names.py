@@ -28,6 +28,7 @@ class Names:
         self._journal = journal
         self.variables: dict[str, Variable] = {}
         self.quantities: dict[str, Param | Named] = {}
+        self._order: list[str] = []
         self._spellings: dict[str, list[str]] = {}  # by canonical name, folded to lower case
         self._owners: dict[str, list[tuple[str, Value]]] = {}  # by label, folded to lower case
         self.run_together: dict[str, list[str]] = {}  # names such as `AB` that a fact brought in, by each part
@@ -35,6 +36,7 @@ class Names:
     def put_variable(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)
         if before is None:
+            self._journal.append(self._order, variable.name)
             self._journal.append_at(self._spellings, folded(variable.name), variable.name)
         self._journal.put(self.variables, variable.name, variable)
         for value in variable.values if variable.kind is Kind.LABEL else ():
@@ -46,6 +48,7 @@ class Names:
 
     def put_quantity(self, quantity: Param | Named) -> None:
         self._journal.append_at(self._spellings, folded(quantity.name), quantity.name)
+        self._journal.append(self._order, quantity.name)
         self._journal.put(self.quantities, quantity.name, quantity)
 
     def spelled(self, name: str) -> list[str]:
@@ -63,6 +66,10 @@ class Names:
 
     def values_in_any_case(self, text: str) -> list[tuple[str, Value]]:
         return self._owners.get(folded(text), [])
+
+    def in_order(self) -> Iterator[str]:
+        """Variables, parameters and `let`s, as they were brought in."""
+        return iter(self._order)
 
     def everything(self) -> Iterator[str]:
         yield from self.variables

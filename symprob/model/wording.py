@@ -164,6 +164,8 @@ class _Wording:
                 return _COMPARISON, tree.Comparison((self._side(a), self._side(b)), (link,))
             case Op("in", (value, *members)):
                 return _COMPARISON, tree.Comparison((self._side(value), self._set(tuple(members))), ("in",))
+            case Op("values"):
+                return _ATOM, tree.Group("(", tuple(at(_IF, each) for each in operands))
             case Op("not", (operand,)):
                 return _NOT, tree.Prefix("not", at(_POWER, operand))
             case Op("and" | "or" as word) if len(runs(operands)) < len(operands):

@@ -8,13 +8,21 @@ from functools import singledispatch
 
 from symprob.exact.numbers import Exact
 from symprob.render.decimals import decimal_of, estimate
-from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Words
-from symprob.results import Answer, Choice, Example, Part, Range, Row, Table, Undefined, Value, Verdict
+from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Sign, Words
+from symprob.results import Answer, Choice, Derivation, Example, Part, Range, Row, Table, Undefined, Value, Verdict
 
 Phrase = tuple[Piece, ...]
 
 _LONGEST_PLAIN_INTEGER = 10**15
 _DIGITS_FOR_A_BAR = 30
+_MARKS = {
+    "proved": Sign("✓", r"\checkmark"),
+    "rounded": Sign("✓", r"\checkmark"),
+    "provided": Sign("✓", r"\checkmark"),
+    "wrong": Sign("✗", r"\times"),
+    "undecided": Sign("?", "?"),
+}
+_LINKS = {"≈": r"\approx", "∝": r"\propto", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 
 
 @dataclass(frozen=True)
@@ -116,7 +124,9 @@ def side_by_side(examples: Sequence[Example]) -> list[Block]:
     rows = tuple((*_names(key), *((Number(column.get(key) or Fraction(0)),) for column in columns)) for key in keys)
     values = [dict(example.parameters) for example in examples]
     names = [name for name in values[0] if all(name in each for each in values)]
-    settings: tuple[tuple[Phrase, ...], ...] = tuple(((Words(name),), *((Number(each[name]),) for each in values)) for name in names)
+    settings: tuple[tuple[Phrase, ...], ...] = tuple(
+        ((Words(name),), *((Number(each[name]),) for each in values)) for name in names
+    )
     grids = [
         Grid((*_names(variables), *titles), rows, len(variables)),
         Grid(((Words("parameter"),), *titles), settings, 1),
@@ -141,6 +151,19 @@ def _verdict(answer: Verdict, digits: int) -> list[Block]:
 @blocks.register
 def _undefined(answer: Undefined, digits: int) -> list[Block]:
     return [_headline(answer, "undefined"), *_reason(answer.reason)]
+
+
+@blocks.register
+def _derivation(answer: Derivation, digits: int) -> list[Block]:
+    where = f" at step {answer.first_wrong}" if answer.first_wrong else ""
+    found: list[Block] = [
+        Line((Words("check "), Query(answer.reading), COLON, Words(answer.verdict + where, "answer")))
+    ]
+    for step in answer.steps:
+        mark, link = _MARKS[step.verdict], Sign(f" {step.link} ", f" {_LINKS.get(step.link, step.link)} ")
+        found += [Line((mark, link, Query(step.expression))), *_reason(step.message)]
+        found += side_by_side([step.counterexample.table]) if step.counterexample and step.counterexample.table else []
+    return found
 
 
 def assignment(variables: Sequence[Phrase], values: Sequence[Phrase]) -> Phrase:

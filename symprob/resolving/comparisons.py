@@ -40,10 +40,10 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
         return membership if link == "in" else op("not", membership)
     if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
         subject = _subject(scope, right)
-        terms = _other_side(scope, subject, left), subject
+        terms = other_side(scope, subject, left), subject
     else:
         subject = _subject(scope, left)
-        terms = subject, _other_side(scope, subject, right)
+        terms = subject, other_side(scope, subject, right)
     if link not in _EQUALITIES and Kind.LABEL in map(scope.kind, terms):
         raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
     return op(link, *terms)
@@ -65,7 +65,7 @@ def _subject(scope: Scope, expr: tree.Expr) -> Term:
     return scope.resolve(expr, Want.ANY if name else Want.NUMBER)
 
 
-def _other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
+def other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
     variable = subject.name if isinstance(subject, Ref) else subject.variable if isinstance(subject, Each) else ""
     name = plain_name(scope, tree.lone(expr))
     if isinstance(expr, tree.Group) and expr.bracket == "{" and len(expr.items) > 1:
@@ -177,9 +177,9 @@ def _membership(scope: Scope, left: tree.Expr, right: tree.Expr) -> Term:
     members: list[Term] = []
     for item in items:
         if not isinstance(item, tree.Range):
-            members.append(_other_side(scope, subject, item))
+            members.append(other_side(scope, subject, item))
             continue
-        first, last = (_other_side(scope, subject, end) for end in (item.first, item.last))
+        first, last = (other_side(scope, subject, end) for end in (item.first, item.last))
         if len(items) == 1 and (is_random(first) or is_random(last)):
             is_whole = op("=", op("mod", subject, ONE), ZERO)
             return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])

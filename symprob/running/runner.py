@@ -12,8 +12,9 @@ from symprob.limits import Limits
 from symprob.model.claims import Claim
 from symprob.model.wording import Wording
 from symprob.resolving import claims, declarations
+from symprob.resolving.derivations import chain
 from symprob.resolving.series import bindings
-from symprob.results import Answer, Failure, Result
+from symprob.results import Answer, Derivation, Failure, Result
 from symprob.running.workspace import Bound, Workspace
 from symprob.source import Source, Span
 from symprob.syntax import tree
@@ -85,9 +86,9 @@ class Runner:
         match statement:
             case tree.Question() | tree.Check() if not asks:
                 self.notes.append("the questions in a loaded file are not asked")
-            case tree.Question():
+            case tree.Question() | tree.Check():
                 yield self._ask(statement, bound)
-            case tree.Check() | tree.Data():
+            case tree.Data():
                 raise ModelError(f"this version cannot run `{statement.span.text.split()[0]}`", statement.span)
             case tree.Loop(index, values, body):
                 with self._work(statement.span):
@@ -113,11 +114,13 @@ class Runner:
                 inner_turns = len(bindings(self.workspace.scope(bound, may_create=False), inner.values))
                 self._count_turns(turns * inner_turns, inner.body, bound)
 
-    def _ask(self, question: tree.Question, bound: Bound) -> Result:
+    def _ask(self, question: tree.Question | tree.Check, bound: Bound) -> Result:
         self._check_facts(question.span)
         try:
             with self.workspace.for_now(), self._work(question.span):
-                return self._answer(question, bound)
+                return (
+                    self._check(question, bound) if isinstance(question, tree.Check) else self._answer(question, bound)
+                )
         except NotationError:
             raise
         except SymprobError as error:
@@ -137,8 +140,21 @@ class Runner:
         notes += scope.notes
         notes += self.workspace.check_facts()
         draft = answer(self.workspace.about(query), query, notes)
+        return draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=self._carrying(notes))
+
+    def _check(self, statement: tree.Check, bound: Bound) -> Answer:
+        from symprob.checking.reporting import check
+
+        scope, written = self.workspace.scope(bound, may_create=True), statement.chain
+        lines = chain(scope, statement)
+        steps = check(self.workspace.about(*lines), lines, written.operators, [line.span for line in written.operands])
+        return Derivation(
+            span=statement.span, reading=Wording(lines[0]), notes=self._carrying(scope.notes), steps=tuple(steps)
+        )
+
+    def _carrying(self, notes: list[str]) -> tuple[str, ...]:
         carried, self.notes = tuple(dict.fromkeys(self.notes + notes)), []
-        return draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=carried)
+        return carried
 
     def _load(self, path: Path, span: Span) -> None:
         with self._work(span):

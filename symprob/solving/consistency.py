@@ -44,7 +44,7 @@ def conflicts(knowledge: Knowledge) -> bool:
     evaluator, is_settled = Evaluator(knowledge), True
     for constraint in knowledge.all_constraints():
         try:
-            if not _holds(evaluator, constraint.claim):
+            if not is_satisfied(evaluator, constraint.claim):
                 return True
         except Unsettled:
             is_settled = False
@@ -52,7 +52,7 @@ def conflicts(knowledge: Knowledge) -> bool:
     return not knowledge.is_consistent
 
 
-def _holds(evaluator: Evaluator, claim: Claim) -> bool:
+def is_satisfied(evaluator: Evaluator, claim: Claim) -> bool:
     try:
         return judge(evaluator, claim).holds
     except NoValue as fault:

@@ -44,10 +44,17 @@ def _at(weight: Any, point: Point) -> Exact:
 class Distribution:
     """Each solved problem fixes its own unknowns. `shares` fills in whatever none of them needed."""
 
-    def __init__(self, knowledge: Knowledge, solved: Sequence[tuple[Problem, Point]], shares: Shares = evenly) -> None:
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        solved: Sequence[tuple[Problem, Point]],
+        shares: Shares = evenly,
+        tables: Mapping[str, NodeTable] | None = None,
+        chosen: Mapping[str, Exact] | None = None,
+    ) -> None:
         self.model, self._shares = knowledge.model, shares
-        self.chosen: dict[str, Exact] = {}  # the parameters that the facts do not give outright
-        self.tables = dict(knowledge.tables)
+        self.chosen = dict(chosen or {})  # the parameters that the facts do not give outright
+        self.tables = {**knowledge.tables, **(tables or {})}
         self._filled: dict[NodeTable, NodeTable] = {}
         for problem, point in solved:
             space = problem.space

@@ -41,7 +41,7 @@ class Problem:
 
     def _may_be_possible(self, condition: Condition) -> bool:
         with suppress(Undecided), limits.solver_budget(1 / 10):
-            return decide.satisfy(self._allowed(condition), limits.seconds_left()) is not None
+            return self.is_possible(condition)
         return True
 
     @property
@@ -56,6 +56,11 @@ class Problem:
     def require_listed(self) -> None:
         for name in self.unlisted:
             raise Undecided(f"it depends on how many values `{name}` has")
+
+    def is_possible(self, condition: Condition) -> bool:
+        """False is proved. So is true, unless the condition holds something that is not a polynomial."""
+        allowed = self._allowed(condition)
+        return allowed != NEVER and decide.satisfy(allowed, limits.seconds_left()) is not None
 
     def example(self, condition: Condition = ALWAYS, plain: bool = False) -> Point | None:
         """An allowed distribution in which the condition holds, if there is one."""
@@ -81,9 +86,7 @@ class Problem:
         return parts
 
     def may_be_defined(self, term: Term) -> bool:
-        defined = self.terms.quantity(term).defined
-        allowed = self._allowed(defined)
-        return allowed != NEVER and decide.satisfy(allowed, limits.seconds_left()) is not None
+        return self.is_possible(self.terms.quantity(term).defined)
 
     def formula_for(self, term: Term) -> Exact | None:
         """The quantity in terms of the parameters. A question about parameters alone is answered by the others."""
@@ -98,11 +101,12 @@ class Problem:
             return None
         self.require_listed()
         found = decide.formula(allowed, value.numerator, value.denominator, names, limits.seconds_left())
-        for symbol in [symbol for symbol in found.free_symbols if symbol.name in hidden] if found is not None else []:
-            if (inner := self._function_of(hidden[symbol.name])) is None:
-                return None
-            found = found.subs(symbol, to_sympy(inner))
-        return None if found is None else from_sympy(found)
+        if found is None:
+            return None
+        inner = {
+            symbol: self._function_of(hidden[symbol.name]) for symbol in found.free_symbols if symbol.name in hidden
+        }
+        return None if None in inner.values() else from_sympy(found.subs({s: to_sympy(f) for s, f in inner.items()}))
 
     def _function_of(self, term: Term) -> Exact | None:
         assert isinstance(term, Op)

@@ -5,13 +5,14 @@ gives a table are unknown cells, tied to the network only through the marginals 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 from symprob import limits
-from symprob.algebra.conditions import Condition, sign
+from symprob.algebra.conditions import Condition, every, sign
 from symprob.algebra.polynomial import Polynomial
 from symprob.inference.groups import Groups
 from symprob.inference.knowledge import Knowledge
@@ -40,10 +41,8 @@ from symprob.solving.pieces import Piece
 
 
 class Space:
-    def __init__(
-        self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term], weigh: Callable[[Term], Polynomial]
-    ) -> None:
-        self.knowledge, self.model, self._weigh = knowledge, knowledge.model, weigh
+    def __init__(self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term]) -> None:
+        self.knowledge, self.model = knowledge, knowledge.model
         self.conditions: list[Condition] = []  # these grow as more tables are needed
         self.parameters: dict[str, int] = {}
         self.filled: dict[NodeTable, NodeTable] = {}
@@ -78,9 +77,14 @@ class Space:
         ]
         return _merged([(groups.with_all_joined(loose), beside) for loose, beside in sides])
 
-    def make_cells(self) -> None:
-        placed = self.tables.keys()
-        for variables, anchors in _merged([self.knowledge.sides(scope, placed) for scope in self._scopes]):
+    def loose_groups(self) -> list[tuple[list[str], list[str]]]:
+        """The variables that have no table, in groups that need a joint distribution, each with the nodes beside it."""
+        return _merged([self.knowledge.sides(scope, self.tables.keys()) for scope in self._scopes])
+
+    def make_unknowns(self, weigh: Callable[[Term], Polynomial]) -> None:
+        """`weigh` turns an entry of a table that holds parameters into a polynomial."""
+        self._weigh, placed = weigh, self.tables.keys()
+        for variables, anchors in self.loose_groups():
             margins = self.joint(tuple(map(Ref, anchors)), TRUE)
             events = [event for each in self.constraints for event in _ruled_out(each.claim)]
             inside = {*variables, *anchors}
@@ -120,6 +124,28 @@ class Space:
             row[last] = rest = 1 - Polynomial.sum(row.values())
             self.conditions.append(sign(rest, ">="))
         return row  # type: ignore[return-value]
+
+    def positive(self) -> Condition:
+        """That no combination of values has probability 0."""
+        nodes = self._network.ancestors(
+            [n for scope in self._scopes for n in self.knowledge.sides(scope, self.tables.keys())[1]]
+        )
+        tables = dict.fromkeys(
+            self._network.tables[node] for node in nodes if isinstance(node, str) and node in self._network.tables
+        )
+        weights = [weight for table in tables for weight in self._weights(self._fill(table))]
+        for block in dict.fromkeys(self.blocks.values()):
+            is_whole = len(block.cells) == math.prod(len(self.model.values(n)) for n in block.anchors + block.variables)
+            weights += map(Polynomial.unknown, block.unknowns) if is_whole else [0]
+        return every(sign(Polynomial.of(weight), ">") for weight in weights)
+
+    def _weights(self, table: NodeTable) -> Iterable[Any]:
+        if table.loaded:
+            return [table.loaded.weights.min()]
+        if table.from_urn:
+            return [count - len(table.targets) + 1 for row in table.rows.values() for count in row.values()]  # type: ignore[operator]
+        size = math.prod(len(self.model.values(name)) for name in table.targets)
+        return [weight for row in table.rows.values() for weight in (row.values() if len(row) == size else [0])]
 
     def variables(self) -> list[str]:
         """Those whose distribution is not known."""

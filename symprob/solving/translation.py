@@ -52,8 +52,8 @@ class Translation(Algebra):
         self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
         self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
         self._complements: list[tuple[Term, Polynomial]] = []
-        self.space = Space(knowledge, piece, goals, self.weight)
-        self.space.make_cells()
+        self.space = Space(knowledge, piece, goals)
+        self.space.make_unknowns(self.weight)
         claims = [constraint.claim for constraint in self.space.constraints]
         others = [claim for claim in claims if not self._state_number(claim)]
         if others:

@@ -1,0 +1,1 @@
+"""Judging a derivation, one step at a time."""

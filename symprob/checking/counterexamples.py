@@ -1,0 +1,160 @@
+"""A distribution in which a step fails, as a table to read and as a `.prob` file to run."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from graphlib import TopologicalSorter
+from itertools import product
+
+from symprob import limits, results
+from symprob.answering.examples import example
+from symprob.checking.deciding import Ruling
+from symprob.checking.steps import Reading, Step
+from symprob.exact.arithmetic import NoValue, tidied
+from symprob.exact.numbers import exact_text
+from symprob.inference.groups import Groups
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
+from symprob.limits import Undecided
+from symprob.model.stated import Stated
+from symprob.model.terms import Const, Named, Op, Param, Ref, Value, with_values
+from symprob.model.variables import label
+from symprob.model.wording import text_of
+from symprob.solving.distribution import Distribution
+from symprob.solving.pieces import Piece
+from symprob.solving.problem import Problem, pieces_of
+from symprob.solving.sampling import samples
+
+_MOST_CELLS = 1024
+_MOST_FACTS = 300
+_MOST_CELLS_TO_SIMPLIFY = 32
+_COARSE = (2,) * 10
+_IRRATIONAL = 10**9  # counts as a denominator that large
+
+
+def side_text(value: object) -> str:
+    """A number; or for an `argmax`, its maximisers."""
+    if isinstance(value, list):
+        return " or ".join(", ".join(map(label, values)) for values in value)
+    return exact_text(tidied(value))
+
+
+def plainest(knowledge: Knowledge, step: Step, ruling: Ruling) -> Ruling:
+    """The same ruling with the counterexample whose fractions are smallest, among a few more samples."""
+    if ruling.verdict != "wrong" or ruling.distribution is None:
+        return ruling
+    model = ruling.distribution.model
+    knowledge = knowledge if model is knowledge.model else Knowledge(model, knowledge.facts)
+    names = [name for name in _names(pieces_of(knowledge).touched_by(step.sides)) if name in model.variables]
+    found = [ruling]
+    with suppress(Undecided), limits.solver_budget(1 / 2):
+        if _cells(model, names) > _MOST_CELLS_TO_SIMPLIFY:
+            return ruling
+        for distribution in samples(knowledge, step.sides, _COARSE):
+            with suppress(NoValue):
+                if not (reading := step.read(Evaluator(distribution))).holds:
+                    found.append(replace(ruling, failure=reading, distribution=distribution))
+    return min(found, key=lambda each: _denominator(each.distribution, names))
+
+
+def _denominator(distribution: Distribution | None, names: Sequence[str]) -> int:
+    numbers = [*distribution.joint(names).values(), *distribution.chosen.values()] if distribution else []
+    return math.lcm(*(each.denominator if isinstance(each, Fraction) else _IRRATIONAL for each in numbers))
+
+
+def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: bool) -> results.Counterexample | None:
+    """None where the model is too large to write out."""
+    with suppress(Undecided, Unsettled, NoValue), limits.solver_budget():
+        piece = pieces_of(knowledge).touched_by(step.sides) if ruling.distribution else Piece((), ())
+        world = _whole_world(ruling.distribution or Distribution(knowledge, []), piece, knowledge)
+        reading, needed = step.read(Evaluator(world), thorough=False), knowledge.model.subjects(Op("=", step.sides))
+        lines = list(_model_lines(world, {*needed, *_names(piece)}))
+        if not reading.holds and not any("CRootOf" in line for line in lines):
+            table = example(
+                "chance", world, Op("=", step.sides), [n for n in _names(piece) if n in world.model.variables]
+            )
+            text = "\n".join([*lines, *_comments(step, reading)]) + "\n"
+            return results.Counterexample(
+                text, side_text(reading.left), side_text(reading.right), None if is_fixed else table
+            )
+    return None
+
+
+def _names(piece: Piece) -> list[str]:
+    named = [each.name for each in piece.unknowns if isinstance(each, Ref | Param)]
+    return named + [name for table in piece.tables for name in table.targets]
+
+
+def _whole_world(found: Distribution, piece: Piece, own: Knowledge) -> Distribution:
+    """The counterexample, with values for everything else that the facts mention."""
+    model, mine = found.model, set(_names(piece))
+    knowledge = Knowledge(model, model.facts if len(model.facts) <= _MOST_FACTS else own.facts)
+    solved = []
+    for other in pieces_of(knowledge).all():
+        if mine.isdisjoint(_names(other)) and (other.constraints or knowledge.facts_about(other.outside)):
+            problem = Problem(knowledge, (), other)
+            if (point := problem.example(plain=True)) is None:
+                raise Undecided("the other facts need other numbers of values")
+            solved.append((problem, point))
+    tables = {name: found.filled(found.tables[name]) for name in mine if name in found.tables}
+    unset = {name: Fraction(1, 2) for name, each in model.names.quantities.items() if isinstance(each, Param)}
+    chosen = {name: value for name, value in unset.items() if name not in knowledge.known}
+    return Distribution(knowledge, solved, tables=tables, chosen=chosen | found.chosen)
+
+
+def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
+    """One joint table for each set of variables that depend on each other."""
+    model, groups = world.model, Groups[str]()
+    for table in dict.fromkeys(world.tables.values()):
+        groups.join(model.bases([*table.targets, *table.parents]))
+    order = {name: at for at, name in enumerate(TopologicalSorter(model.parents).static_order())}
+    place = {name: (order.get(name, len(order)), at) for at, name in enumerate(model.variables)}
+    written = set(world.known)
+    yield from (f"{name} = {_number(value)}" for name, value in world.known.items())
+    for group in sorted(groups.all(), key=lambda names: min(place[name][1] for name in names)):
+        names = group if _cells(model, group) <= _MOST_CELLS else [name for name in group if name in needed]
+        if _cells(model, names) > _MOST_CELLS:
+            raise Undecided("the table is too large to write")
+        written.update(names)
+        yield from [_draw(world, sorted(names, key=place.__getitem__))] if names else ()
+    lets = {name: variable.definition for name, variable in model.variables.items()}
+    lets |= {name: each.term for name, each in model.names.quantities.items() if isinstance(each, Named)}
+    for name in model.names.in_order():
+        if (definition := lets.get(name)) is not None and written.issuperset(model.subjects(definition)):
+            written.add(name)
+            yield f"let {text_of(Ref(name))} = {text_of(definition)}"
+
+
+def _cells(model: Stated, names: Sequence[str]) -> int:
+    return math.prod(len(model.values(name)) for name in names)
+
+
+def _number(value: Value) -> str:
+    return exact_text(tidied(value)).replace("**", "^")
+
+
+def _draw(world: Distribution, names: Sequence[str]) -> str:
+    model, cells = world.model, world.joint(names)
+
+    def listed(texts: Sequence[str]) -> str:
+        return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+
+    def value_text(value: Value) -> str:
+        return text_of(
+            Const(value, '"' if isinstance(value, str) and model.names.spelled(value) else getattr(value, "text", ""))
+        )
+
+    rows = [
+        f"{listed(list(map(value_text, key)))}: {_number(cells.get(key, 0))}"
+        for key in product(*map(model.values, names))
+    ]
+    inside = ", ".join(rows) if len(names) == 1 else "".join(f"\n  {row}," for row in rows) + "\n"
+    return f"{listed([text_of(Ref(name)) for name in names])} ~ {{{inside}}}"
+
+
+def _comments(step: Step, reading: Reading) -> Iterator[str]:
+    for side, value in zip(step.sides, (reading.left, reading.right), strict=True):
+        yield f"# {text_of(with_values(side, reading.at))} is {side_text(value)}".replace("\n", " ")

@@ -1,0 +1,62 @@
+"""Whether two terms are the same by algebra alone, with each probability as a symbol of its own.
+
+They are compared at a random point modulo a prime. This only finds names, and names never decide a verdict.
+"""
+
+import math
+import random
+from collections.abc import Hashable
+
+from symprob.exact.arithmetic import is_rational
+from symprob.inference.knowledge import symbol_values
+from symprob.laws.events import Meanings
+from symprob.model.stated import Stated
+from symprob.model.terms import Const, Named, Op, Over, Prob, Term, with_values
+
+PRIME = 2**61 - 1
+
+
+class Formal:
+    def __init__(self, model: Stated) -> None:
+        self.model, self.meanings = model, Meanings(model)
+        self._chance = random.Random(0)
+        self._values: dict[Hashable, int] = {}
+
+    def _symbol(self, key: Hashable) -> int:
+        if key not in self._values:
+            self._values[key] = self._chance.randrange(2, PRIME)
+        return self._values[key]
+
+    def value(self, term: Term) -> int:
+        match term:
+            case Prob():
+                both, given = self.meanings.of_probability(term)
+                return 1 if both == given else 0 if both is False else self._symbol((both, given))
+            case Const(value) if is_rational(value):
+                return int(value.numerator * _inverse(value.denominator) % PRIME)
+            case Named(_, inner):
+                return self.value(inner)
+            case Over("sum" | "prod" as operator, symbols, body):
+                bodies = tuple(with_values(body, values) for values in symbol_values(self.model, symbols))
+                return self.value(Op("+" if operator == "sum" else "*", bodies))
+            case Op("^", (base, Const(int(power)))) if power >= 0:
+                return pow(self.value(base), power, PRIME)
+            case Op(operator, operands):
+                return self._operation(operator, [self.value(operand) for operand in operands])
+        return self._symbol(term)
+
+    def _operation(self, operator: str, values: list[int]) -> int:
+        match operator:
+            case "+":
+                return sum(values) % PRIME
+            case "*":
+                return math.prod(values) % PRIME
+            case "neg":
+                return -values[0] % PRIME
+            case "/":
+                return values[0] * _inverse(values[1]) % PRIME
+        return self._symbol((operator, *values))
+
+
+def _inverse(value: int) -> int:
+    return pow(value, -1, PRIME) if value % PRIME else 0

@@ -1,0 +1,82 @@
+"""Graphs whose independences the facts entail, for a symbolic proof to split marginals by."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, permutations
+
+from symprob.checking.cubes import NotSymbolic
+from symprob.checking.marginals import Marginals
+from symprob.inference.implied import Separable, fewest_parents, separable
+from symprob.inference.knowledge import Knowledge
+from symprob.model.claims import Relation
+from symprob.model.terms import Each, Op, free_symbols
+from symprob.solving.quotients import Quotient
+
+Parents = Mapping[str, Sequence[str]]
+_MOST_ORDERS = 120
+_MOST_GRAPHS = 12
+
+
+def _statements(knowledge: Knowledge) -> list[Separable]:
+    found = (separable(fact.content) or _stated_as_an_equation(knowledge, fact.content) for fact in knowledge.facts)
+    return list(filter(None, found))
+
+
+def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable | None:
+    """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
+    match content:
+        case Relation(Op("=", (left, right))) if free_symbols(content.formula):
+            marginals = Marginals(knowledge.model, None, False, {})
+        case _:
+            return None
+    try:
+        ratio: Quotient = marginals.of(left) * marginals.of(right) ** -1
+    except NotSymbolic:
+        return None
+    powers = {marginals.cube_of(factor) or frozenset(): power for factor, power in ratio.powers.items()}
+    whole = max(powers, key=len, default=frozenset())
+    halves = [cube for cube, power in powers.items() if power == -powers[whole]]
+    is_general = all(isinstance(value, Each) and value.variable == name for name, value in whole)
+    if ratio.scale != 1 or len(halves) != 2 or not is_general or frozenset() in powers or abs(powers[whole]) != 1:
+        return None
+    shared = halves[0] & halves[1]
+    if (
+        halves[0] | halves[1] != whole
+        or powers.keys() - {whole, *halves} != {shared} - {frozenset()}
+        or powers.get(shared, powers[whole]) != powers[whole]
+    ):
+        return None
+    return Separable({name: at for at, half in enumerate(halves) for name, _ in half - shared}, frozenset(dict(shared)))
+
+
+def implied_graphs(knowledge: Knowledge, names: Sequence[str]) -> Iterator[Parents]:
+    """The stated graph, with the other variables added in some order."""
+    statements = [each for each in _statements(knowledge) if not each.names.isdisjoint(names)]
+    stated = {node: list(its) for node, its in knowledge.model.parents.items()}
+    if not statements and not any(name in stated for name in names):
+        return
+    stated = {node: fewest_parents(node, its, statements) for node, its in stated.items()}
+    tied = sorted(
+        {name for each in statements for name in each.names},
+        key=lambda n: (not any(n in e.given for e in statements), n),
+    )
+    anchors = [name for name in dict.fromkeys([*names, *tied]) if name in stated]
+    last = [name for name in names if name not in stated and name not in tied]
+    graphs: dict[tuple[frozenset[str], ...], Parents] = {}
+    for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
+        added = [*order, *last]
+        parents = {name: fewest_parents(name, [*anchors, *added[:at]], statements) for at, name in enumerate(added)}
+        graphs.setdefault(_pattern(parents), stated | parents)
+    yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]
+
+
+def _pattern(parents: Parents) -> tuple[frozenset[str], ...]:
+    """The same for graphs with the same independences: their edges, and their colliders with parents apart."""
+    edges = {frozenset((a, b)) for b, its in parents.items() for a in its}
+    colliders = {
+        frozenset((a, b, f"→{c}"))
+        for c, its in parents.items()
+        for a in its
+        for b in its
+        if a < b and frozenset((a, b)) not in edges
+    }
+    return tuple(sorted(edges | colliders, key=sorted))

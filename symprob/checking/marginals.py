@@ -1,0 +1,200 @@
+"""Quantities as ratios of polynomials in symbols for marginal probabilities, whatever values the variables have.
+
+A marginal splits wherever a graph separates it, M(a, b, z) = M(a, z) M(b, z) / M(z), and a sum over y goes when what
+it sums is a marginal of y. Both hold wherever no probability is 0. Positive distributions are dense among those that
+a graph allows, and a side is continuous where it is defined, so an identity found this way holds at the zeros too.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from itertools import combinations
+from operator import mul
+
+from symprob import limits
+from symprob.algebra.polynomial import Polynomial
+from symprob.checking.cubes import Cube, NotSymbolic, cubes
+from symprob.exact.arithmetic import is_rational
+from symprob.graph.moral import interactions
+from symprob.inference.knowledge import symbol_values
+from symprob.model.stated import Stated
+from symprob.model.terms import (
+    Const,
+    Each,
+    Named,
+    Op,
+    Over,
+    Param,
+    Prob,
+    Term,
+    all_of,
+    with_values,
+)
+from symprob.solving.quotients import Quotient
+
+ONE = Quotient.of(1)
+_MOST_VALUES_TO_WRITE_OUT = 12
+_HIGHEST_POWER = 50
+
+
+def _key(value: Quotient) -> Hashable:
+    return value.scale, frozenset(value.powers.items())
+
+
+class Marginals:
+    def __init__(
+        self,
+        model: Stated,
+        parents: Mapping[str, Sequence[str]] | None,
+        writes_out: bool,
+        numbers: Mapping[str, Fraction],
+    ) -> None:
+        """`writes_out` uses the listed values of variables. `numbers` has the chances of uniform roots."""
+        self.model, self._parents, self._writes_out, self._numbers = model, parents, writes_out, numbers
+        self.used_numbers = False
+        self.divisors: list[Cube] = []  # marginals that are positive wherever the terms read so far are defined
+        self._atoms: dict[Hashable, Polynomial] = {}
+        self._symbols: dict[int, frozenset[Each]] = {}
+        self._cubes: dict[int, Cube] = {}
+        self._sums: dict[int, tuple[frozenset[Each], Quotient]] = {}
+        self._masses: dict[Cube, Quotient] = {}
+
+    def _atom(self, key: Hashable, symbols: frozenset[Each]) -> tuple[int, Quotient]:
+        if key not in self._atoms:
+            self._symbols[len(self._atoms)] = symbols
+            self._atoms[key] = Polynomial.unknown(len(self._atoms))
+        (unknown,) = self._atoms[key].unknowns
+        return unknown, Quotient.of(self._atoms[key])
+
+    def symbols_in(self, value: Quotient) -> frozenset[Each]:
+        return frozenset(s for factor in value.powers for unknown in factor.unknowns for s in self._symbols[unknown])
+
+    def cube_of(self, factor: Polynomial) -> Cube | None:
+        """The values whose probability the factor is, if it is just that."""
+        is_one_atom = len(factor.terms) == 1 and factor.degree == 1 and min(factor.terms.values()) > 0
+        return self._cubes.get(min(factor.unknowns)) if is_one_atom else None
+
+    def mass(self, cube: Cube) -> Quotient:
+        if cube not in self._masses:
+            limits.check_time()
+            self._masses[cube] = self._mass(cube) if cube else ONE
+        return self._masses[cube]
+
+    def _mass(self, cube: Cube) -> Quotient:
+        values = dict(cube)
+        names = sorted(values)
+        joined = interactions(self._parents, names) if self._parents is not None and len(names) > 1 else None
+        for pair in (pair for pair in combinations(names, 2) if joined is not None and pair[1] not in joined[pair[0]]):
+            a, b = ({(name, values[name])} for name in pair)
+            return self.mass(cube - a) * self.mass(cube - b) * self.mass(cube - a - b) ** -1
+        if len(names) == 1 and names[0] in self._numbers:
+            self.used_numbers = True
+            return Quotient.of(self._numbers[names[0]])
+        for name in filter(self._is_written_out, names):
+            *others, last = self.model.values(name)
+            if not isinstance(values[name], Each) and values[name] == last:
+                rest = cube - {(name, last)}
+                return Quotient.sum([self.mass(rest), *(-self.mass(rest | {(name, other)}) for other in others)])
+        unknown, atom = self._atom(cube, frozenset(value for value in values.values() if isinstance(value, Each)))
+        self._cubes[unknown] = cube
+        return atom
+
+    def _is_written_out(self, name: str) -> bool:
+        is_listed = self._writes_out and name not in self.model.resized and not self.model.variables[name].definition
+        return is_listed and len(self.model.values(name)) <= _MOST_VALUES_TO_WRITE_OUT
+
+    def _chance(self, event: Term) -> Quotient:
+        return Quotient.sum(self.mass(cube) * Quotient.of(count) for cube, count in cubes(self.model, event).items())
+
+    def _over(self, top: Quotient, bottom: Quotient) -> Quotient:
+        if not bottom.scale:
+            raise NotSymbolic
+        return top * bottom**-1
+
+    def of(self, term: Term) -> Quotient:
+        match term:
+            case Const(value) if is_rational(value):
+                return Quotient.of(Fraction(value))
+            case Each() | Param():
+                return self._atom(term, frozenset([term] if isinstance(term, Each) else []))[1]
+            case Named(_, inner):
+                return self.of(inner)
+            case Prob(event, given):
+                return self._over(self._chance(all_of([event, given])), self._chance(given))
+            case Over("sum" | "prod" as operator, symbols, body) if all(
+                self._is_written_out(s.variable) for s in symbols
+            ):
+                parts = tuple(with_values(body, values) for values in symbol_values(self.model, symbols))
+                return self.of(Op("+" if operator == "sum" else "*", parts))
+            case Over("sum", symbols, body):
+                return reduce(self._summed, reversed(symbols), self.of(body))
+            case Op("+", parts):
+                return Quotient.sum(map(self.of, parts))
+            case Op("neg", (part,)):
+                return -self.of(part)
+            case Op("*", parts):
+                return reduce(mul, map(self.of, parts))
+            case Op("/", (top, bottom)):
+                return self._over(self.of(top), self.of(bottom))
+            case Op("^", (base, Const(int(power)))) if 0 <= power <= _HIGHEST_POWER:
+                return self.of(base) ** power
+            case Op("log", (inner,)):
+                return self._log(self.of(inner))
+            case Op("sqrt" | "abs" | "^" as operator, parts):
+                return self._function(operator, *map(self.of, parts))
+        raise NotSymbolic
+
+    def _function(self, name: str, *arguments: Quotient) -> Quotient:
+        symbols = frozenset(symbol for each in arguments for symbol in self.symbols_in(each))
+        return self._atom((name, *map(_key, arguments)), symbols)[1]
+
+    def _log(self, value: Quotient) -> Quotient:
+        if value.scale <= 0 or not all(map(self.cube_of, value.powers)):
+            return self._function("log", value)
+        parts = [
+            self._function("log", Quotient.of(factor)) * Quotient.of(power) for factor, power in value.powers.items()
+        ]
+        return Quotient.sum(parts + [self._function("log", Quotient.of(value.scale))] * (value.scale != 1))
+
+    def _summed(self, body: Quotient, symbol: Each) -> Quotient:
+        inner = {f: n for f, n in body.powers.items() if symbol in self.symbols_in(Quotient.of(f))}
+        outer = Quotient(body.scale, {f: n for f, n in body.powers.items() if f not in inner})
+        below = Quotient(Fraction(1), {f: n for f, n in inner.items() if n < 0})
+        terms = []
+        for monomial, coefficient in Quotient(Fraction(1), inner).numerator.terms.items():
+            powers = {Polynomial.unknown(unknown): power for unknown, power in monomial}
+            terms.append(
+                Quotient.of(coefficient)
+                * self._sum_of_product(Quotient(Fraction(1), powers) * below, frozenset([symbol]))
+            )
+        return outer * Quotient.sum(terms)
+
+    def _sum_of_product(self, product: Quotient, bound: frozenset[Each]) -> Quotient:
+        for factor, power in product.powers.items():  # a sum that was stuck may go in another order
+            inner = self._sums.get(min(factor.unknowns)) if power == 1 == len(factor.terms) else None
+            rest = product * Quotient.of(factor) ** -1
+            if (
+                inner
+                and bound & self.symbols_in(Quotient.of(factor))
+                and not inner[0] & (bound | self.symbols_in(rest))
+            ):
+                return self._sum_of_product(rest * inner[1], bound | inner[0])
+        for symbol in sorted(bound, key=lambda each: (each.variable, each.copy)):
+            if (summed := self._marginal(product, symbol)) is not None:
+                return self._sum_of_product(summed, bound - {symbol}) if len(bound) > 1 else summed
+        inside = Quotient(
+            Fraction(1), {f: n for f, n in product.powers.items() if bound & self.symbols_in(Quotient.of(f))}
+        )
+        unknown, atom = self._atom(("sum", bound, _key(inside)), self.symbols_in(inside) - bound)
+        self._sums[unknown] = bound, inside
+        return product * inside**-1 * atom
+
+    def _marginal(self, product: Quotient, symbol: Each) -> Quotient | None:
+        """The sum over the symbol, if the product is M(symbol, others) times something that does not hold it."""
+        literal = symbol.variable, symbol
+        found = [cube for factor in product.powers if (cube := self.cube_of(factor)) and literal in cube]
+        whole = frozenset([literal]).union(*found)
+        if len(dict(whole)) < len(whole) or symbol.among or any(value == symbol for _, value in whole - {literal}):
+            return None
+        rest = product * self.mass(whole) ** -1
+        return None if symbol in self.symbols_in(rest) else rest * self.mass(whole - {literal})

@@ -1,0 +1,126 @@
+"""The rules that a true step used: a short search for laws that turn one side into the other."""
+
+import heapq
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import count, islice
+
+from symprob import limits
+from symprob.checking.formal import PRIME, Formal
+from symprob.checking.steps import Proportion, SameChoice, Step
+from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.laws.rewrites import Rewrite, rewrites
+from symprob.laws.settings import probabilities_in, replaced, setting_of
+from symprob.model.terms import Moment, Op, Over, Prob, Term, Terms, conjuncts, walk, with_values
+from symprob.solving.maximising import without_logs
+
+_MOST_EXPANSIONS = 25
+_MOST_MOVES = 30
+_MOST_PROBABILITIES = 40
+
+Move = tuple[Prob, Rewrite]
+
+
+class _Namer:
+    def __init__(self, knowledge: Knowledge, step: Step, is_true: Callable[[Step], bool] | None) -> None:
+        self.step, self.is_true, self.formal = step, is_true, Formal(knowledge.model)
+        self.setting = setting_of(knowledge, step.sides)
+        self._entailed: dict[Move, bool] = {}
+
+    def _scores(self, sides: Terms) -> list[Terms]:
+        """The pair of sides at each value that a ratio or a choice runs over."""
+        step, model = self.step, self.formal.model
+        if isinstance(step, Proportion):
+            return list(islice(step.between(*sides).runs(model, {}), 3))
+        if isinstance(step, SameChoice) and isinstance(step.left, Over) and isinstance(step.right, Over):
+            rows = (islice(symbol_values(model, side.symbols), 3) for side in (step.left, step.right))
+            return [(with_values(sides[0], a), with_values(sides[1], b)) for a, b in zip(*rows, strict=False)]
+        return [sides]
+
+    def agreement(self, sides: Terms) -> list[str] | None:
+        pairs = [[self.formal.value(side) for side in pair] for pair in self._scores(sides)]
+        if all(left == right for left, right in pairs):
+            return []
+        (a, b), rest = pairs[0], pairs[1:]
+        return ["constant-factor"] if rest and a and b and all((a * d - b * c) % PRIME == 0 for c, d in rest) else None
+
+    def _keys(self, side: Term) -> set[Hashable]:
+        keys = map(self.formal.meanings.of_probability, probabilities_in(side))
+        return {key for key in keys if key[0] not in (key[1], False)}
+
+    def _moves(self, sides: Terms) -> Iterator[tuple[int, int, Move]]:
+        """Each rewrite, with how many probabilities then stand on one side only."""
+        keys = [self._keys(side) for side in sides]
+        for at in (0, 1):
+            for term in probabilities_in(sides[at]):
+                key = self.formal.meanings.of_probability(term)
+                if key in keys[1 - at] and keys[0] != keys[1]:
+                    continue
+                for rewrite in rewrites(term, self.setting):
+                    if rewrite.assumes is None or self.is_true:
+                        gap = len(((keys[at] - {key}) | self._keys(rewrite.result)) ^ keys[1 - at])
+                        yield gap, at, (term, rewrite)
+
+    def _is_entailed(self, move: Move) -> bool:
+        term, rewrite = move
+        if rewrite.assumes is not None and self.is_true and move not in self._entailed:
+            self._entailed[move] = self.is_true(Step(term, "=", rewrite.result))
+        return self._entailed.get(move, True)
+
+    def search(self, sides: Terms) -> list[str] | None:
+        turns, seen = count(), {sides}
+        queue: list[tuple[int, int, Terms, tuple[Move, ...]]] = [(0, next(turns), sides, ())]
+        for _ in range(_MOST_EXPANSIONS):
+            while queue and not all(map(self._is_entailed, queue[0][3])):
+                heapq.heappop(queue)
+            if not queue:
+                break
+            limits.check_time()
+            _, _, sides, moves = heapq.heappop(queue)
+            options = sorted(self._moves(sides), key=lambda option: option[0])
+            for gap, at, move in options[:_MOST_MOVES]:
+                changed = replaced(sides[at], move[0], move[1].result)
+                after = (changed, sides[1]) if at == 0 else (sides[0], changed)
+                if after in seen:
+                    continue
+                seen.add(after)
+                if gap <= options[0][0] + 2 and (more := self.agreement(after)) is not None and self._is_entailed(move):
+                    return [rewrite.rule for _, rewrite in (*moves, move)] + more
+                heapq.heappush(queue, (gap + 2 * len(moves), next(turns), after, (*moves, move)))
+        return None
+
+
+def _bodies(step: Step) -> tuple[Terms, list[str]]:
+    if not (isinstance(step, SameChoice) and isinstance(step.left, Over) and isinstance(step.right, Over)):
+        return step.sides, []
+    products = [without_logs(step.left.body), without_logs(step.right.body)]
+    return (products[0] or step.left.body, products[1] or step.right.body), ["monotone"] * (products.count(None) == 1)
+
+
+def _spelling(side: Term) -> set[Hashable]:
+    return {(frozenset(conjuncts(term.event)), frozenset(conjuncts(term.given))) for term in probabilities_in(side)}
+
+
+def rules_of(knowledge: Knowledge, step: Step, rests_on: str, is_true: Callable[[Step], bool]) -> list[str]:
+    """`is_true` says whether the facts entail what a law assumes."""
+    sides, found = _bodies(step)
+    counts = [len(probabilities_in(side)) for side in sides]
+    namer = _Namer(knowledge, step, None if rests_on == "nothing" else is_true)
+    if (more := namer.agreement(sides)) is not None:
+        is_respelled = not more and _spelling(sides[0]) != _spelling(sides[1])
+        return found + more + ["event-logic"] * is_respelled or ["algebra"]
+    is_an_equation = step.link == "=" or type(step) is not Step
+    is_symbolic = all(counts) or (any(counts) and rests_on != "numbers")
+    named = namer.search(sides) if is_symbolic and sum(counts) <= _MOST_PROBABILITIES and is_an_equation else None
+    return list(dict.fromkeys(found + (named or _by_default(step, sides, rests_on))))
+
+
+def _by_default(step: Step, sides: Sequence[Term], rests_on: str) -> list[str]:
+    parts = list(walk(*sides))
+    if rests_on != "nothing":
+        return ["given" if rests_on == "numbers" else "independence"]
+    if isinstance(step, SameChoice):
+        return ["monotone"]
+    if any(isinstance(part, Moment) for part in parts):
+        return ["expectation"]
+    has_logs = any(isinstance(part, Op) and part.operator == "log" for part in parts)
+    return ["axioms" if any(isinstance(part, Prob) for part in parts) and not has_logs else "algebra"]

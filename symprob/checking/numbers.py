@@ -1,0 +1,104 @@
+"""Lines with the facts filled in, and the values of their parts."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+
+from symprob.answering.values import fixed_value
+from symprob.exact.arithmetic import NoValue, Number, absolute, subtract
+from symprob.exact.numbers import parameters
+from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.quantities import Evaluator
+from symprob.model.claims import Relation
+from symprob.model.operations import fold
+from symprob.model.terms import (
+    Const,
+    Moment,
+    Named,
+    Op,
+    Over,
+    Param,
+    Prob,
+    Term,
+    free_symbols,
+    has_probability,
+    op,
+    walk,
+    with_children,
+    with_values,
+)
+
+_MOST_OPERANDS_FOR_EVERY_SUBSET = 6
+
+
+class Numbers:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self._evaluator = Evaluator(knowledge)
+        self._fixed: dict[Term, Number | None] = {}
+
+    def fixed(self, term: Term) -> Number | None:
+        """The value that the facts give the quantity, if they give it one."""
+        if term not in self._fixed:
+            is_a_number = not free_symbols(term) and not (isinstance(term, Over) and term.operator == "argmax")
+            self._fixed[term] = fixed_value(self.knowledge, term, 1 / 5) if is_a_number else None
+        return self._fixed[term]
+
+    def filled(self, line: Term) -> Term:
+        match line:
+            case Prob() | Moment() | Param():
+                return line if (value := self.fixed(line)) is None else Const(value)
+            case Named(_, inner):
+                return self.filled(inner)
+            case Over("sum" | "prod" as operator, symbols, body) if not self.knowledge.model.resized:
+                bodies = (with_values(body, values) for values in symbol_values(self.knowledge.model, symbols))
+                return self.filled(Op("+" if operator == "sum" else "*", tuple(bodies)))
+        return with_children(line, self.filled)
+
+    def plain(self, term: Term) -> Number | None:
+        """The value of a term that is only arithmetic."""
+        if all(isinstance(part, Const) or (isinstance(part, Op) and part.operator != "values") for part in walk(term)):
+            with suppress(NoValue):
+                value = self._evaluator.value(term, {})
+                return None if isinstance(value, str) or parameters(value) else value
+        return None
+
+    def parts(self, line: Term) -> list[Number]:
+        """The sizes of the line and of each part of it, as far as the facts fix them."""
+        terms = (each for part in walk(self.filled(line), stop=(Prob, Moment)) for each in _groupings(part))
+        values = [self.fixed(line), *map(self.plain, terms)]
+        return list(dict.fromkeys(absolute(value) for value in values if value is not None))
+
+    def given(self) -> list[Number]:
+        """The numbers in the facts, and their complements."""
+        claims = (fact.content.formula for fact in self.knowledge.facts if isinstance(fact.content, Relation))
+        sides = (
+            part
+            for claim in claims
+            for link in walk(claim, stop=(Prob,))
+            if isinstance(link, Op) and link.operator == "="
+            for part in link.operands
+        )
+        values = [
+            value for side in sides if not has_probability(side) and (value := self.plain(fold(side, {}))) is not None
+        ]
+        return [absolute(each) for value in values for each in (value, subtract(1, value))]
+
+
+def _groupings(term: Term) -> Iterator[Term]:
+    """The term, and what some of its summands or factors make."""
+    yield term
+    match term:
+        case Op("+" | "*" as operator, operands):
+            yield from (Op(operator, some) for some in _subsets(operands))
+        case Op("/", (top, bottom)):
+            above, below = (
+                part.operands if isinstance(part, Op) and part.operator == "*" else (part,) for part in (top, bottom)
+            )
+            yield from (Op("*", some) for some in _subsets((*above, *(op("/", Const(1), each) for each in below))))
+
+
+def _subsets(operands: tuple[Term, ...]) -> Iterator[tuple[Term, ...]]:
+    if len(operands) <= _MOST_OPERANDS_FOR_EVERY_SUBSET:
+        return (some for size in range(2, len(operands)) for some in combinations(operands, size))
+    return (operands[start:end] for start, end in combinations(range(min(len(operands), 20) + 1), 2))

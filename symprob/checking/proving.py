@@ -1,0 +1,133 @@
+"""Proofs that hold for any number of values, over a graph that the facts imply."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+
+from symprob.checking.cubes import Cube, NotSymbolic, cubes
+from symprob.checking.graphs import implied_graphs
+from symprob.checking.marginals import Marginals
+from symprob.checking.steps import Proportion, SameChoice, Step
+from symprob.checking.sums import with_plain_sums
+from symprob.inference.knowledge import Knowledge
+from symprob.model.terms import Const, Each, Op, Over, Prob, Ref, Term, free_symbols, mentioned, op, walk, with_children
+from symprob.solving.maximising import without_logs
+
+
+@dataclass(frozen=True)
+class Proof:
+    rests_on: str  # nothing, independence or numbers
+    is_general: bool  # for any number of values
+    needs_positive: bool = False  # it may fail where a probability is 0
+
+
+def prove(knowledge: Knowledge, step: Step) -> Proof | None:
+    """The step must be known to be defined somewhere."""
+    names = list(knowledge.model.under(mentioned(*step.sides)))
+    weaker = None
+    for parents in chain([None], implied_graphs(knowledge, names)):
+        uniform = _uniform_roots(knowledge, names) if parents is not None else {}
+        for writes_out, numbers in [(False, {}), (True, {}), *[(False, uniform)] * bool(uniform)]:
+            marginals = Marginals(knowledge.model, parents, writes_out, numbers)
+            with suppress(NotSymbolic):
+                if (is_whole := _holds(marginals, step)) is not None:
+                    basis = "numbers" if marginals.used_numbers else "nothing" if parents is None else "independence"
+                    proof = Proof(basis, not writes_out and not marginals.used_numbers, not is_whole)
+                    if is_whole:
+                        return proof
+                    weaker = weaker or proof
+    return weaker
+
+
+def _holds(marginals: Marginals, step: Step) -> bool | None:
+    """True if it holds; False if it is only known to hold where no probability is 0; None if it is not shown."""
+    if isinstance(step, SameChoice):
+        return _same_maximisers(marginals, step)
+    if isinstance(step, Proportion):
+        sides, running = _with_symbols(marginals, step)
+        return _constant_ratio(marginals, sides, running, _positive(marginals, sides[:1], running), is_choice=False)
+    left, right = (marginals.of(with_plain_sums(marginals.model, side)) for side in step.sides)
+    return True if step.link in ("=", "<=", ">=") and not (left - right).scale else None
+
+
+def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[Each]]:
+    """A fixed value that runs becomes a symbol, if no other value of its variable is mentioned."""
+    fixed = {name: value for name, value in step.running if not isinstance(value, Each)}
+
+    def changed(term: Term) -> Term:
+        match term:
+            case Op("=", (Ref(name), Const(value))) if name in fixed and value == fixed[name]:
+                return op("=", Ref(name), Each(name, 99))
+            case Ref(name) | Op("not", (Ref(name),)) if fixed.get(name) is isinstance(term, Ref):
+                return op("=", Ref(name), Each(name, 99))
+            case Op("=", (Ref(), Each())):
+                return term
+            case Ref(name) if name in fixed:
+                raise NotSymbolic
+        return with_children(term, changed)
+
+    running = {value if isinstance(value, Each) else Each(name, 99) for name, value in step.running}
+    return [with_plain_sums(marginals.model, changed(side)) for side in step.sides], running
+
+
+def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
+    left, right = step.sides
+    if not (isinstance(left, Over) and isinstance(right, Over)) or [(s.variable, s.among) for s in left.symbols] != [
+        (s.variable, s.among) for s in right.symbols
+    ]:
+        return None
+    renamed = [with_plain_sums(marginals.model, side) for side in (left, right)]
+    running = set(renamed[0].symbols if isinstance(renamed[0], Over) else ())
+    bodies = [side.body for side in renamed if isinstance(side, Over)]
+    scores = [without_logs(body) or body for body in bodies]
+    if scores == bodies and not running & marginals.symbols_in(marginals.of(scores[0]) - marginals.of(scores[1])):
+        return True
+    return _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
+
+
+def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -> list[Cube]:
+    """Marginals that cannot be 0 where the sides are defined: divisors, and a lone term's condition."""
+    events = []
+    for side in sides:
+        events += [side.given] if isinstance(side, Prob) else []
+        divisors = (
+            part.operands[1] for part in walk(side, stop=(Over,)) if isinstance(part, Op) and part.operator == "/"
+        )
+        events += [divisor.event for divisor in divisors if isinstance(divisor, Prob)]
+    found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
+    return [each[0] for each in found if len(each) == 1]
+
+
+def _constant_ratio(
+    marginals: Marginals, sides: Sequence[Term], running: set[Each], positive: Sequence[Cube], is_choice: bool
+) -> bool | None:
+    left, right = map(marginals.of, sides)
+    is_plain = all(side.scale > 0 and all(map(marginals.cube_of, side.powers)) for side in (left, right))
+    for a, b in (
+        [(1, 1), *[(2, 1), (1, 2), (3, 1), (1, 3)] * (is_choice and is_plain)] if left.scale and right.scale else ()
+    ):
+        ratio = left**a * right**-b
+        factors = [marginals.cube_of(factor) for factor in ratio.powers]
+        if (
+            running.isdisjoint(marginals.symbols_in(ratio))
+            and None not in factors
+            and (ratio.scale > 0 or not is_choice)
+        ):
+            return all(any(cube <= known for known in positive) for cube in filter(None, factors))
+    return None
+
+
+def _uniform_roots(knowledge: Knowledge, names: Sequence[str]) -> dict[str, Fraction]:
+    found: dict[str, Fraction] = {}
+    for name in names:
+        table = knowledge.tables.get(name)
+        if table and table.targets == (name,) and not table.parents and not table.from_urn and table.is_numeric:
+            weights, size = list(table.rows.get((), {}).values()), len(knowledge.model.values(name))
+            found |= (
+                {name: Fraction(1, size)}
+                if weights == [Fraction(1, size)] * size and name not in knowledge.model.resized
+                else {}
+            )
+    return found

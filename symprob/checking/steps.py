@@ -1,0 +1,220 @@
+"""What a step claims. Each kind says so twice: on one distribution, and as a condition for the solver."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations, islice, product
+from typing import TYPE_CHECKING, Any, Self
+
+from symprob.algebra.conditions import ALWAYS, NEVER, Condition, every, negated, some
+from symprob.answering.choices import maximisers
+from symprob.exact.arithmetic import NoValue, multiply, order, sign
+from symprob.inference.knowledge import symbol_values
+from symprob.inference.quantities import Evaluator
+from symprob.model.draws import Values
+from symprob.model.operations import apply
+from symprob.model.stated import Stated
+from symprob.model.terms import (
+    Const,
+    Each,
+    Op,
+    Over,
+    Prob,
+    Ref,
+    Term,
+    Terms,
+    Value,
+    conjuncts,
+    free_symbols,
+    mentioned,
+    op,
+    walk,
+    with_children,
+    with_values,
+)
+from symprob.model.variables import Kind
+from symprob.solving.maximising import without_logs
+
+if TYPE_CHECKING:
+    from symprob.solving.translation import Translation
+
+Symbols = dict[Each, Value]
+_MOST_VALUES_TO_TRY = 256
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A step in one distribution, at one value of each symbol."""
+
+    holds: bool
+    left: Any
+    right: Any
+    at: Symbols
+
+
+@dataclass(frozen=True)
+class Step:
+    left: Term
+    link: str
+    right: Term
+
+    @property
+    def sides(self) -> Terms:
+        return self.left, self.right
+
+    def between(self, left: Term, right: Term) -> Self:
+        return replace(self, left=left, right=right)
+
+    def symbols(self) -> tuple[Each, ...]:
+        return free_symbols(op("=", *self.sides))
+
+    def read(self, evaluator: Evaluator, thorough: bool = True) -> Reading:
+        """Where it first fails, or else where it holds. Raises `NoValue` if it is defined nowhere.
+
+        A search for a counterexample need not be thorough, and tries only a few values when there are very many.
+        """
+        symbols, found, fault = self.symbols(), None, NoValue("it has no values")
+        domains = [symbol.among or evaluator.model.values(symbol.variable) for symbol in symbols]
+        is_cut = not thorough and math.prod(map(len, domains)) > _MOST_VALUES_TO_TRY
+        few = (dict(zip(symbols, values, strict=True)) for values in islice(product(*domains), 4))
+        for values in few if is_cut else symbol_values(evaluator.model, symbols):
+            step = self.between(*(with_values(side, values) for side in self.sides)) if is_cut else self
+            try:
+                found = step._read(evaluator, values)
+            except NoValue as undefined:
+                fault = undefined
+            if found and not found.holds:
+                break
+        if found is None:
+            raise fault
+        return found
+
+    def conditions(self, terms: "Translation") -> tuple[Condition, Condition]:
+        """Where it is defined, and where it fails."""
+        cases = [self._conditions(terms, values) for values in symbol_values(terms.space.model, self.symbols())]
+        return some(defined for defined, _ in cases), some(every([defined, negated(holds)]) for defined, holds in cases)
+
+    def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
+        left, right = (evaluator.value(side, values) for side in self.sides)
+        return Reading(apply(self.link, left, right), left, right, values)
+
+    def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
+        return terms.formula(with_values(op(self.link, *self.sides), values))
+
+
+@dataclass(frozen=True)
+class Proportion(Step):
+    """The ratio of the sides stays the same as `running` runs. A fixed value runs by trading places with each other."""
+
+    running: tuple[tuple[str, Value | Each], ...] = ()
+
+    def symbols(self) -> tuple[Each, ...]:
+        return tuple(symbol for symbol in super().symbols() if symbol not in (value for _, value in self.running))
+
+    def runs(self, model: Stated, values: Symbols) -> Iterator[Terms]:
+        turns = [Each(name, -1) for name, _ in self.running]
+        for turn in symbol_values(model, turns):
+            sides = tuple(with_values(side, values) for side in self.sides)
+            for (name, written), value in zip(self.running, turn.values(), strict=True):
+                is_symbol = isinstance(written, Each)
+                sides = tuple(
+                    with_values(s, {written: value}) if is_symbol else traded(s, name, written, value) for s in sides
+                )
+            yield sides
+
+    def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
+        pairs = []
+        for sides in self.runs(evaluator.model, values):
+            with suppress(NoValue):
+                pairs.append([evaluator.value(side, {}) for side in sides])
+        if not pairs:
+            raise NoValue("a side is undefined at every value")
+        a, b = next((pair for pair in pairs if sign(pair[1])), (0, 1))
+        off = next((pair for pair in pairs if order(multiply(pair[0], b), multiply(a, pair[1]))), None)
+        left, right = off or pairs[0]
+        return Reading(off is None, left, right, values)
+
+    def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
+        pairs = [[terms.quantity(side) for side in sides] for sides in self.runs(terms.space.model, values)]
+        runs = [(every([left.defined, right.defined]), left.value, right.value) for left, right in pairs]
+        faults = [every([defined, terms.compare(b, "="), terms.compare(a, "!=")]) for defined, a, b in runs]
+        for (first, a, b), (second, c, d) in combinations(runs, 2):
+            faults.append(every([first, second, terms.compare(a * d - b * c, "!=")]))
+        return some(defined for defined, _, _ in runs), negated(some(faults))
+
+
+def traded(term: Term, name: str, one: Value, other: Value) -> Term:
+    """The term with two values of a variable in each other's place."""
+    match term:
+        case Ref() if term.name == name and isinstance(one, bool):
+            return term if one == other else op("not", term)
+        case Op("=" | "!=" as link, (Ref() as variable, Const(value))) if variable.name == name:
+            return op(link, variable, Const(other if value == one else one if value == other else value))
+    return with_children(term, lambda part: traded(part, name, one, other))
+
+
+def running_in(model: Stated, first: Term, right: Term) -> tuple[tuple[str, Value | Each], ...]:
+    """What is left of the bar in a chain's first term; nothing if that is not plain, or the right side lacks it."""
+    subject = next((part for part in walk(first) if isinstance(part, Prob)), None)
+    found: list[tuple[str, Value | Each]] = []
+    for part in conjuncts(subject.event) if subject else ():
+        match part:
+            case Ref(name) | Op("not", (Ref(name),)):
+                found.append((name, isinstance(part, Ref)))
+            case Op("=", (Ref(name), Const(value))):
+                found.append((name, bool(value) if model.variables[name].kind is Kind.EVENT else value))
+            case Op("=", (Ref(name), Each() as symbol)):
+                found.append((name, symbol))
+            case _:
+                return ()
+    in_right = (
+        value in free_symbols(right) if isinstance(value, Each) else name in mentioned(right) for name, value in found
+    )
+    return tuple(found) if any(in_right) else ()
+
+
+@dataclass(frozen=True)
+class SameChoice(Step):
+    """Two `argmax` have the same maximisers. The right side may also be the one value that wins."""
+
+    def _winners(self, evaluator: Evaluator, side: Term, values: Symbols) -> list[Values]:
+        if not isinstance(side, Over):
+            return [tuple(evaluator.value(part, values) for part in _chosen(side))]
+        bound = with_values(side, values)
+        assert isinstance(bound, Over)
+        return maximisers(evaluator, bound)
+
+    def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
+        left, right = (self._winners(evaluator, side, values) for side in self.sides)
+        return Reading(set(left) == set(right), left, right, values)
+
+    def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
+        left, right = (_best(terms, with_values(side, values)) for side in self.sides)
+        pairs = [(left.get(key, NEVER), right.get(key, NEVER)) for key in left | right]
+        differs = some(each for a, b in pairs for each in (every([a, negated(b)]), every([b, negated(a)])))
+        return every([some(left.values()), some(right.values())]), negated(differs)
+
+
+def _chosen(side: Term) -> Sequence[Term]:
+    return side.operands if isinstance(side, Op) and side.operator == "values" else (side,)
+
+
+def _best(terms: "Translation", side: Term) -> dict[Values, Condition]:
+    """For each value, where it is a maximiser. One whose score is undefined, or the log of 0, loses."""
+    if not isinstance(side, Over):
+        return {tuple(part.value for part in _chosen(side) if isinstance(part, Const)): ALWAYS}
+    unlogged = without_logs(side.body)
+    scores = {}
+    for row in symbol_values(terms.space.model, side.symbols):
+        score = terms.quantity(with_values(unlogged or side.body, row))
+        scores[tuple(row.values())] = (
+            every([score.defined, terms.compare(score.value, ">") if unlogged else ALWAYS]),
+            score.value,
+        )
+    return {
+        key: every(
+            [defined, *(some([negated(its), terms.compare(value - other, ">=")]) for its, other in scores.values())]
+        )
+        for key, (defined, value) in scores.items()
+    }

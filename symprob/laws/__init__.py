@@ -1,0 +1,1 @@
+"""Each law of probability once, as a rewrite."""

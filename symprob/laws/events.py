@@ -1,0 +1,126 @@
+"""When two ways of writing an event are the same event."""
+
+from collections.abc import Hashable
+from itertools import product
+
+from symprob.model.stated import Stated
+from symprob.model.terms import FALSE, TRUE, Const, Op, Prob, Ref, Term, all_of, any_of, op
+from symprob.model.variables import Kind
+
+_MOST_LEAVES = 10
+Literal = tuple[Term, bool]
+
+
+def negation(event: Term) -> Term:
+    """Not the event, as a textbook would write it."""
+    match event:
+        case Op("not", (inner,)):
+            return inner
+        case Op(link, operands) if link in _OPPOSITES:
+            return Op(_OPPOSITES[link], operands)
+    return op("not", event)
+
+
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+def de_morgan(event: Term) -> Term:
+    """Not the event, with the `not` moved inside."""
+    match event:
+        case Op("and", parts):
+            return any_of(map(negation, parts))
+        case Op("or", parts):
+            return all_of(map(negation, parts))
+    return negation(event)
+
+
+class Meanings:
+    """Keys that are equal for events that logic alone makes equal."""
+
+    def __init__(self, model: Stated) -> None:
+        self._model = model
+        self._keys: dict[Term, Hashable] = {}
+        self._order: dict[Term, int] = {}
+
+    def of_probability(self, term: Prob) -> tuple[Hashable, Hashable]:
+        return self.of(all_of([term.event, term.given])), self.of(term.given)
+
+    def of(self, event: Term) -> Hashable:
+        """A set of literals if the event is one; False if it is impossible; otherwise its truth table."""
+        if event not in self._keys:
+            plain = self.plain(event)
+            literals = _literals(plain)
+            self._keys[event] = (
+                self._table(plain) if literals is None else self._possible(literals) and frozenset(literals)
+            )
+        return self._keys[event]
+
+    def plain(self, event: Term) -> Term:
+        """With its `let`s written out, and the second of a variable's two values as not the first."""
+        match event:
+            case Op("and" | "or" | "not" as operator, parts):
+                return Op(operator, tuple(map(self.plain, parts)))
+            case Op("!=", sides):
+                return op("not", self.plain(Op("=", sides)))
+            case Ref(name) if definition := self._model.variables[name].definition:
+                return self.plain(definition)
+            case Op("=", (Ref(name) as variable, Const(value))) if self._model.variables[name].kind is Kind.EVENT:
+                return self.plain(variable) if value else op("not", self.plain(variable))
+            case Op("=", (Ref(name) as variable, Const(value))) if self._model.variables[name].values[1:] == (value,):
+                return op("not", op("=", variable, Const(self._model.variables[name].values[0])))
+        return event
+
+    def _possible(self, literals: list[Literal]) -> bool:
+        truths: dict[Term, bool] = {}
+        values: dict[Term, Term] = {}
+        for leaf, truth in literals:
+            if truths.setdefault(leaf, truth) != truth:
+                return False
+            match leaf:
+                case Op("=", (Ref() as variable, Const() as value)) if (
+                    truth and values.setdefault(variable, value) != value
+                ):
+                    return False
+        return True
+
+    def _table(self, event: Term) -> Hashable:
+        leaves = sorted(dict.fromkeys(_leaves(event)), key=lambda leaf: self._order.setdefault(leaf, len(self._order)))
+        if len(leaves) > _MOST_LEAVES:
+            return event
+        rows = {
+            row
+            for row in product((True, False), repeat=len(leaves))
+            if _holds(event, dict(zip(leaves, row, strict=True)))
+        }
+        needed = [at for at in range(len(leaves)) if any((*r[:at], not r[at], *r[at + 1 :]) not in rows for r in rows)]
+        kept = frozenset(frozenset((leaves[at], row[at]) for at in needed) for row in rows)
+        return next(iter(kept)) if len(kept) == 1 else bool(kept) and ("any of", kept)
+
+
+def _literals(event: Term, truth: bool = True) -> list[Literal] | None:
+    match event:
+        case Op("not", (inner,)):
+            return _literals(inner, not truth)
+        case Op("and" | "or" as operator, parts):
+            found = [_literals(part, truth) for part in parts] if (operator == "and") == truth else [None]
+            return None if None in found else [literal for each in found for literal in each or ()]
+        case Const():
+            return [] if event == (TRUE if truth else FALSE) else None
+    return [(event, truth)]
+
+
+def _leaves(event: Term) -> list[Term]:
+    if isinstance(event, Op) and event.operator in ("and", "or", "not"):
+        return [leaf for part in event.operands for leaf in _leaves(part)]
+    return [] if isinstance(event, Const) else [event]
+
+
+def _holds(event: Term, truths: dict[Term, bool]) -> bool:
+    match event:
+        case Op("not", (inner,)):
+            return not _holds(inner, truths)
+        case Op("and" | "or" as operator, parts):
+            return (all if operator == "and" else any)(_holds(part, truths) for part in parts)
+        case Const(value):
+            return bool(value)
+    return truths[event]

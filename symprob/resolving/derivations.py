@@ -1,0 +1,57 @@
+"""The lines of a derivation."""
+
+from symprob.errors import NotationError
+from symprob.model.claims import Best
+from symprob.model.operations import fold
+from symprob.model.terms import Const, Op, Over, Ref, Term
+from symprob.resolving import calls
+from symprob.resolving.claims import query
+from symprob.resolving.comparisons import other_side
+from symprob.resolving.scope import Place, Scope
+from symprob.syntax import tree
+
+
+def chain(scope: Scope, statement: tree.Check) -> list[Term]:
+    """Each line is a number; or each is an `argmax`, and the last may be the values that win."""
+    lines, links = statement.chain.operands, statement.chain.operators
+    for link, line in zip(links, lines[1:], strict=True):
+        if link in ("in", "not in") or (link != "=" and _is_a_choice(lines[0])):
+            raise NotationError(f"`{link}` cannot link these lines", line.span, "write `=`")
+    if not _is_a_choice(lines[0]):
+        return [scope.number(line) for line in lines]
+    terms: list[Term] = []
+    for line in lines:
+        terms.append(_choice(scope, line) if _is_a_choice(line) else _winners(scope, line, terms[0]))
+    return terms
+
+
+def _is_a_choice(line: tree.Expr) -> bool:
+    match tree.lone(line):
+        case tree.Call(tree.Name(name, False)):
+            return name.lower() in calls.CHOICES
+        case tree.Over(operator):
+            return operator == "argmax"
+    return False
+
+
+def _choice(scope: Scope, line: tree.Expr) -> Term:
+    asked = query(scope, tree.Relation(line))
+    asked = asked.as_argmax() if isinstance(asked, Best) else asked
+    assert isinstance(asked, Over)
+    return asked
+
+
+def _winners(scope: Scope, line: tree.Expr, choice: Term) -> Term:
+    assert isinstance(choice, Over)
+    items = line.items if isinstance(line, tree.Group) else (line,)
+    if len(items) != len(choice.symbols):
+        raise NotationError("expected an `argmax`, or a value for each of its variables", line.span, "write `(a, b)`")
+    values = []
+    with scope.at(Place.INSIDE), scope.known_names_only():
+        for symbol, item in zip(choice.symbols, items, strict=True):
+            is_a_variable = symbol.variable in scope.model.variables
+            value = other_side(scope, Ref(symbol.variable), item) if is_a_variable else scope.number(item)
+            values.append(fold(value, {}))
+    if not all(isinstance(value, Const) for value in values):
+        raise NotationError("expected an `argmax`, or the value that wins", line.span, "write `argmax_c` on both sides")
+    return values[0] if len(values) == 1 else Op("values", tuple(values))

@@ -1,0 +1,50 @@
+"""Plain distributions that satisfy the facts, found by filling in what is open and checking. They can only refute."""
+
+import random
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.node_tables import NodeTable
+from symprob.inference.quantities import Evaluator
+from symprob.model.claims import Claim
+from symprob.model.terms import Param, Term
+from symprob.solving.consistency import is_satisfied
+from symprob.solving.distribution import Distribution, Shares, evenly
+from symprob.solving.problem import pieces_of
+from symprob.solving.space import Space
+
+_FINENESS = (2, 2, 3, 3, 5)  # how many times its number of entries a row's denominator is
+_MOST_REJECTIONS = 3
+
+
+def _in_parts(chance: random.Random, fineness: int) -> Shares:
+    def shares(count: int) -> list[int]:
+        if fineness == 2 and count == 2 and chance.random() < 1 / 3:  # even rows keep the joint's fractions small
+            return evenly(count)
+        cuts = sorted(chance.sample(range(1, fineness * count), count - 1))
+        return [high - low for low, high in zip([0, *cuts], [*cuts, fineness * count], strict=True)]
+
+    return shares
+
+
+def samples(
+    knowledge: Knowledge, goals: Sequence[Claim | Term], fineness: Sequence[int] = _FINENESS
+) -> Iterator[Distribution]:
+    """The uniform one first, then ever finer fractions. None has a zero that the facts do not force."""
+    piece = pieces_of(knowledge).touched_by(goals)
+    space, chance, rejections = Space(knowledge, piece, goals), random.Random(len(fineness)), 0
+    names = [each.name for each in piece.unknowns if isinstance(each, Param)]
+    for shares in (evenly, *(_in_parts(chance, each) for each in fineness)):
+        tables = dict(space.tables)
+        for variables, anchors in space.loose_groups() if shares is not evenly else ():
+            tables |= dict.fromkeys(variables, NodeTable(tuple(variables), tuple(anchors)))
+        halves = ((name, shares(2)) for name in names)
+        distribution = Distribution(
+            knowledge, [], shares, tables, {name: Fraction(a, a + b) for name, (a, b) in halves}
+        )
+        evaluator = Evaluator(distribution)
+        if all(is_satisfied(evaluator, constraint.claim) for constraint in space.constraints):
+            yield distribution
+        elif (rejections := rejections + 1) == _MOST_REJECTIONS:
+            return
