@@ -1,0 +1,18 @@
+"""What may follow `with`."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Options:
+    smoothing: Fraction | Literal["auto"] = Fraction(0)
+    beta: Fraction | None = None
+    prior_smoothing: Fraction = Fraction(0)
+    features: tuple[str, ...] | None = None
+    text: str | None = None
+    model: Literal["multinomial", "bernoulli"] = "multinomial"
+    missing: tuple[str, ...] = ()
+    case: Literal["keep", "fold"] | None = None
+    encoding: str | None = None
