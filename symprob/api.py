@@ -1,12 +1,13 @@
 """The Python interface."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symprob.errors import NotationError
 from symprob.limits import Limits
+from symprob.model.variables import MESSAGE_MARK
 from symprob.results import Answer, Failure, Result
 from symprob.running.runner import Runner
 from symprob.source import Source
@@ -18,8 +19,12 @@ if TYPE_CHECKING:
 class Model:
     """The facts stated so far. A statement that fails leaves them as they were."""
 
-    def __init__(self, text: str = "", *, limits: Limits | None = None) -> None:
+    def __init__(
+        self, text: str = "", *, limits: Limits | None = None, tables: Mapping[str, object] | None = None
+    ) -> None:
+        """`tables` are pandas or Polars frames, by the names that stand for them where a data file's name would."""
         self._runner = Runner(limits or Limits())
+        self._runner.frames = dict(tables or {})
         if text:
             self.run(text)
 
@@ -55,7 +60,7 @@ class Model:
 
         from symprob.graph.separation import dependency_graph
 
-        parents = self._runner.workspace.model.parents
+        parents = {node: its for node, its in self._runner.workspace.model.parents.items() if MESSAGE_MARK not in node}
         return networkx.freeze(dependency_graph({node: list(its) for node, its in parents.items()}))
 
 

@@ -66,6 +66,15 @@ class Network:
             raise limits.exceeded("max_rows", "there are too many ties")
         return list(self._values(query, targets, iter(found))), tables
 
+    def factors(self, goals: Sequence[str]) -> list[tuple[Factor, str]]:
+        """The tables that the goals rest on, each with its name as a textbook writes it."""
+        named = []
+        for each in self._ancestry(goals)[0]:
+            limits.require("max_cells", each.cells, "this table")
+            sides = (", ".join(text_of(Ref(str(key))) for key in keys) for keys in (each.outputs, each.inputs))
+            named.append((each.factor, f"P({' | '.join(filter(None, sides))})"))
+        return named
+
     def _values(self, query: Query, keys: Sequence[Key], found: Iterator[Positions]) -> Iterator[Values]:
         columns = [(self.model.circuit.values(key), query.targets.index(key)) for key in keys]
         return (tuple(values[positions[at]] for values, at in columns) for positions in found)
@@ -154,9 +163,10 @@ class Network:
             raise Unsettled(needed[0])
         if table.from_urn:
             return self._urn(table, needed)
-        if table not in self._built:
-            self._built[table] = self._mechanism(table)
-        return [self._built[table]]
+        key = table if len(needed) == len(table.targets) else (table, frozenset(needed))
+        if key not in self._built:
+            self._built[key] = self._mechanism(table if key is table else _marginal(table, needed))
+        return [self._built[key]]
 
     def _mechanism(self, table: NodeTable) -> Mechanism:
         if table.loaded:
@@ -188,3 +198,16 @@ class Network:
             tuple(at[value] for at, value in zip(places, values, strict=True)): converted[id(row)]
             for values, row in table.rows.items()
         }
+
+
+def _marginal(table: NodeTable, needed: Sequence[str]) -> NodeTable:
+    """Of a joint table, such as a data file's, only the columns that a question needs."""
+    places, rows = [table.targets.index(name) for name in needed], {}
+    for key, row in table.rows.items():
+        limits.check_time()
+        summed: dict[Values, Any] = {}
+        for outcome, weight in row.items():
+            part = tuple([outcome[at] for at in places])
+            summed[part] = summed[part] + weight if part in summed else weight
+        rows[key] = summed
+    return NodeTable(tuple(needed), table.parents, rows=rows)

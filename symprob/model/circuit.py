@@ -44,6 +44,8 @@ class Circuit:
         if gate := self.gate(key):
             return gate.values
         variable = self._variables[str(key)]
+        if variable.kind is Kind.TEXT:
+            raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
         if variable.kind is Kind.OPEN:
             raise ModelError(f"the values of `{key}` are not listed", hint=f"declare them, as in `var {key} in 1..3`")
         return variable.values

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from symprob import limits
 from symprob.exact.arithmetic import choose, is_rational
 from symprob.exact.numbers import exact_text, ratio
+from symprob.learning.counts import Counted
 from symprob.model.operations import UNDEFINED, fold, outcome_of
 from symprob.model.terms import ONE, Const, Op, Term, Terms, Value, conjuncts, joined, mentioned, minus, op
 from symprob.model.variables import label
@@ -37,7 +38,17 @@ class Family:
     arguments: Terms
 
 
-Law: TypeAlias = Listed | Family
+@dataclass(frozen=True, eq=False)
+class Tabulated:
+    """Rows from data, with the counts and the smoothing that they came from."""
+
+    rows: dict[Values, Row]
+    counted: Counted | None = None
+    smoothing: str = ""
+    size: int = 0  # the number of rows, for a data file
+
+
+Law: TypeAlias = Listed | Family | Tabulated
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +62,10 @@ class Draw:
     parents: tuple[str, ...]
     _rows: dict[tuple[int, ...], dict[Values, Row | NoRow]] = field(default_factory=dict, repr=False)
 
-    def rows(self, values_of: Callable[[str], Values]) -> dict[Values, Row | NoRow]:
+    def rows(self, values_of: Callable[[str], Values]) -> Mapping[Values, Row | NoRow]:
         """A row for each combination of the parents' values that meets the condition."""
+        if isinstance(self.law, Tabulated):
+            return self.law.rows
         domains = {parent: values_of(parent) for parent in self.parents}
         sizes = tuple(map(len, domains.values()))  # values are only ever added
         if sizes not in self._rows:
@@ -76,6 +89,7 @@ class Draw:
         try:
             if isinstance(self.law, Family):
                 return _FAMILIES[self.law.name](*(fold(argument, values) for argument in self.law.arguments))
+            assert isinstance(self.law, Listed)
             weights = _listed(self.law, values)
             return _urn(weights, len(self.targets)) if self.from_urn else _distribution(weights, self.law.relative)
         except NoRow as fault:
@@ -83,8 +97,8 @@ class Draw:
 
 
 def law_terms(law: Law) -> Terms:
-    if isinstance(law, Family):
-        return law.arguments
+    if not isinstance(law, Listed):
+        return law.arguments if isinstance(law, Family) else ()
     return tuple(term for keys, weight in law.outcomes for term in (*keys, weight))
 
 

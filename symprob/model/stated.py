@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import cast
 
 from symprob.errors import ModelError
+from symprob.learning.counts import TextModel
 from symprob.model.circuit import Circuit
 from symprob.model.claims import Best, Edges, Fact, Loaded, Query, terms_of
 from symprob.model.draws import Draw, Values, law_terms
@@ -29,6 +30,7 @@ class Stated:
         self.any_size: list[str] = []  # variables that were declared with no values
         self.parents: dict[str, dict[str, None]] = {}  # the nodes of the graph
         self.edge_parents: dict[str, list[str]] = {}
+        self.texts: dict[str, tuple[TextModel, str]] = {}  # columns of free text, each with its smoothing in words
         self.draws: dict[str, list[Draw]] = {}
         self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
         self._children: dict[str, list[str]] = {}

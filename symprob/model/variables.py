@@ -12,6 +12,8 @@ from symprob.model.terms import Term, Value
 from symprob.source import Span
 
 EVENT_VALUES = (True, False)
+UNSEEN = "(unseen)"  # stands for all the values that the data never shows
+MESSAGE_MARK = "\0"  # between a column of text and one message, in the name of that message's event
 
 
 class Kind(Enum):
@@ -19,6 +21,7 @@ class Kind(Enum):
     NUMBER = auto()
     LABEL = auto()
     OPEN = auto()  # any number of values, none of them named
+    TEXT = auto()
 
 
 class Origin(Enum):

@@ -24,7 +24,7 @@ from symprob.model.terms import (
     Terms,
     conjuncts,
 )
-from symprob.model.variables import label
+from symprob.model.variables import MESSAGE_MARK, label
 from symprob.syntax import tree
 from symprob.syntax.printer import to_latex, to_text
 
@@ -112,7 +112,7 @@ class _Wording:
             case Const():
                 return self._constant(term)
             case Ref(name) | Param(name) | Named(name):
-                return _ATOM, name_node(name)
+                return _ATOM, name_node(name.partition(MESSAGE_MARK)[0])
             case Each():
                 return _ATOM, _symbol(term)
             case Prob(event, given):

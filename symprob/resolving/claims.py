@@ -9,6 +9,7 @@ from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable
 from symprob.resolving import calls, newcomers
 from symprob.resolving.lists import plain_name, spread
 from symprob.resolving.lookup import bare_variable, exactly, is_known, resolve_name, run_together
+from symprob.resolving.messages import require_one_message
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
 from symprob.source import Span
@@ -149,4 +150,5 @@ def _best(scope: Scope, call: tree.Call) -> Best:
         hint = f"list the variables to choose, as in `{call.name.text}(X, Y | evidence)`"
         raise NotationError("expected variables left of the bar", call.group.span, hint)
     _require_values(evidence, call.span)
+    require_one_message(scope, evidence, call)
     return Best(call.name.text.lower(), mentioned(*targets), evidence)

@@ -16,6 +16,7 @@ from symprob.resolving.lookup import (
     variable_named,
     without_primes,
 )
+from symprob.resolving.messages import message_event
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 
@@ -35,6 +36,10 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
     span = left.span.to(right.span)
     if link in ("≈", "∝"):
         raise NotationError(f"`{link}` is not exact, so it belongs only in a `check`", span, "write `=`, or two bounds")
+    if scope.model.texts and scope.place is not Place.OUTSIDE and (name := plain_name(scope, left)):
+        column = variable_named(scope, name)
+        if column in scope.model.texts:
+            return message_event(scope, column, link, right)
     if link in ("in", "not in"):
         membership = _membership(scope, left, right)
         return membership if link == "in" else op("not", membership)

@@ -69,7 +69,7 @@ def _as_variables(term: Term) -> Term:
     return Ref(term.variable) if isinstance(term, Each) else with_children(term, _as_variables)
 
 
-def _with_variables(its_law: Law) -> Law:
+def _with_variables(its_law: Family | Listed) -> Law:
     if isinstance(its_law, Family):
         return Family(its_law.name, tuple(map(_as_variables, its_law.arguments)))
     outcomes = ((tuple(map(_as_variables, keys)), _as_variables(weight)) for keys, weight in its_law.outcomes)
@@ -99,7 +99,7 @@ def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Dr
     made = replace(template, targets=targets)
     _refuse_other_tables(model, made, span)
     _refuse_overlap(model, made, rows, span)
-    _join_graph(model, made, span)
+    join_graph(model, made, span)
     model.add_fact(Fact(made, span))
     return made
 
@@ -110,7 +110,7 @@ def _way_forward(faulty: Draw) -> str:
     if faulty.from_urn:
         return "give the number of items of each kind, enough for all the draws"
     return "correct the weights" + (
-        "" if faulty.law.relative else ", or write `counts` before ones that need not sum to 1"
+        "" if isinstance(faulty.law, Listed) and faulty.law.relative else ", or write `counts` before ones that need not sum to 1"
     )
 
 
@@ -175,7 +175,7 @@ def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
     return tuple(key[parents.index(name)] for name in shared)
 
 
-def _join_graph(model: Stated, made: Draw, span: Span) -> None:
+def join_graph(model: Stated, made: Draw, span: Span) -> None:
     for target in made.targets:
         by_edges = [parent for parent in model.edge_parents.get(target, ()) if parent not in made.targets]
         covered = model.under(made.parents) if by_edges else {}

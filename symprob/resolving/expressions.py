@@ -8,6 +8,7 @@ from symprob.resolving import calls, signs
 from symprob.resolving.comparisons import comparison, labelled
 from symprob.resolving.lists import is_member, member_name
 from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named, without_primes
+from symprob.resolving.messages import require_one_message
 from symprob.resolving.neighbours import refuse_unclear_exponent
 from symprob.resolving.products import pieces, product
 from symprob.resolving.scope import Place, Scope, Want
@@ -41,7 +42,10 @@ class Resolver(Scope):
             case tree.Call() if is_member(self, expr):
                 return resolve_name(self, member_name(self, expr), want)
             case tree.Call():
-                return calls.call(self, expr)
+                term = calls.call(self, expr)
+                if self.model.texts:
+                    require_one_message(self, term, expr)
+                return term
             case tree.Group():
                 return self._group(expr, want)
             case tree.Prefix() | tree.Suffix() | tree.Power():

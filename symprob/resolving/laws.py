@@ -1,7 +1,7 @@
 """The right side of `~`."""
 
 from symprob.errors import ModelError, NamingError, NotationError, closest
-from symprob.model.draws import Family, Law, Listed
+from symprob.model.draws import Family, Listed
 from symprob.model.terms import ONE, Term, parameters_in
 from symprob.resolving.calls import require_arguments
 from symprob.resolving.scope import Place, Scope
@@ -15,7 +15,7 @@ _FAMILIES = ["uniform", *_ARGUMENTS]
 _SHORT = {"bern": "bernoulli", "ber": "bernoulli", "bin": "binomial", "binom": "binomial", "unif": "uniform"}
 
 
-def law(scope: Scope, statement: tree.Draw, width: int) -> Law:
+def law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
     """`width` is the number of variables that one outcome covers."""
     expr = statement.distribution
     with scope.at(Place.LAW):
@@ -49,7 +49,7 @@ def _is_random_or_bound(scope: Scope, name: str) -> bool:
     )
 
 
-def _family(scope: Scope, call: tree.Call, width: int) -> Law:
+def _family(scope: Scope, call: tree.Call, width: int) -> Family | Listed:
     name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
     if name not in _FAMILIES:
         near = closest(name, _FAMILIES)

@@ -1,0 +1,53 @@
+"""What to say about answers that rest on counts."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from symprob.model.claims import Best, Fact, Query, terms_of
+from symprob.model.draws import Draw, Tabulated
+from symprob.model.stated import Stated
+from symprob.model.terms import Const, Op, Ref, walk
+from symprob.model.variables import MESSAGE_MARK, label
+
+_MOST_LISTED = 6
+
+
+def tabulated(model: Stated, name: str) -> Tabulated | None:
+    law = model.draws[name][0].law if name in model.draws else None
+    return law if isinstance(law, Tabulated) else None
+
+
+def smoothing_used(facts: Iterable[Fact]) -> list[str]:
+    laws = (fact.content.law for fact in facts if isinstance(fact.content, Draw))
+    return list(dict.fromkeys(law.smoothing for law in laws if isinstance(law, Tabulated) and law.smoothing))
+
+
+def zero_counts(model: Stated, query: Query) -> str:
+    """The counts of 0 behind the values that a question names, in words; empty if there are none."""
+    terms = (query.evidence,) if isinstance(query, Best) else terms_of(query)
+    definitions = (model.variables[name].definition for name in model.subjects(query) if name in model.variables)
+    zeros: list[str] = []
+    for part in walk(*terms, *filter(None, definitions)):
+        match part:
+            case Op("=", (Ref(name), Const(value))):
+                zeros += islice(_zeros(model, name, label(value)), _MOST_LISTED + 1)
+    zeros = list(dict.fromkeys(zeros))
+    listed = "; ".join(zeros[:_MOST_LISTED]) + "; and more" * (len(zeros) > _MOST_LISTED)
+    return f"\nthese counts are 0: {listed}\n`with smoothing = 1` would keep them from ruling a class out" * bool(zeros)
+
+
+def _zeros(model: Stated, name: str, state: str) -> Iterator[str]:
+    law = tabulated(model, name)
+    if MESSAGE_MARK in name:
+        text, _ = model.texts[name.partition(MESSAGE_MARK)[0]]
+        for its in map(label, model.values(text.parent)):
+            missed = (
+                each
+                for each in text.factors(state, its)
+                if not each.alpha and each.count == each.total * each.is_absent
+            )
+            yield from (f"{'no ' * each.is_absent}`{each.word}` with {text.parent} = {its}" for each in missed)
+    elif law and (counted := law.counted) and not counted.alpha:
+        for key, counts in counted.counts.items():
+            where = ", ".join(f"{parent} = {its}" for parent, its in zip(counted.parents, key, strict=True))
+            yield from [f"{name} = {state}" + f" with {where}" * bool(where)] * (not counts.get(state))
