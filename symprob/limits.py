@@ -33,6 +33,7 @@ class Limits:
     max_digits: int = _limit(1_000_000, "digits in a number")
     max_cells: int = _limit(200_000_000, "cells in a table")
     max_rows: int = _limit(100_000, "rows in an answer")
+    max_work: int = _limit(60, "quantities or cells in a worked solution, past which it is summarised")
     solver_time: float = _limit(5.0, "seconds of solving for one verdict, which is then undecided")
     timeout: float = _limit(60.0, "seconds for one statement")
 

@@ -34,6 +34,7 @@ class Answer(Result):
     span: Span
     reading: Reading
     notes: tuple[str, ...] = ()
+    work: "Work | None" = None  # after `explain`; for a wrong derivation, how to go on from its last good line
 
     @property
     def line(self) -> int:
@@ -44,7 +45,8 @@ class Answer(Result):
         return self.reading.text
 
     def to_dict(self) -> dict[str, Any]:
-        return {"kind": self.kind, "line": self.line, "query": self.query, **self._fields(), "notes": list(self.notes)}
+        fields = self._fields() | (self.work.to_dict() if self.work else {})
+        return {"kind": self.kind, "line": self.line, "query": self.query, **fields, "notes": list(self.notes)}
 
     def _fields(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -176,6 +178,60 @@ class Undefined(Answer):
 
     def _fields(self) -> dict[str, Any]:
         return {"reason": self.reason}
+
+
+@dataclass(frozen=True)
+class WorkLine:
+    expression: Reading
+    rules: tuple[str, ...]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Lines that are all equal to `value`."""
+
+    lines: tuple[WorkLine, ...]
+    value: Exact | None
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """Always two steps or more: a number that needs no working is given, and is then the result."""
+        found = [
+            {"expression": line.expression.text, "rules": list(line.rules), "reason": line.reason}
+            for line in self.lines
+        ]
+        return found + [found[-1] | {"rules": ["algebra"], "reason": ""}] * (3 - len(found))
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Tables over the same variables, side by side."""
+
+    columns: tuple[Example, ...]
+    with_decimals: bool = False
+
+
+WorkPart = Chain | Prose | Listing
+
+
+@dataclass(frozen=True)
+class Work:
+    """`is_derivation` is false if some number in it was solved or summed for, and only described."""
+
+    parts: tuple[WorkPart, ...]
+    is_derivation: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "work": [part.to_list() for part in self.parts if isinstance(part, Chain)],
+            "commentary": [part.text for part in self.parts if isinstance(part, Prose)],
+            "tables": [each.to_dict() for part in self.parts if isinstance(part, Listing) for each in part.columns],
+        }
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from symprob import limits
 from symprob.graph.separation import Node, Separation, dependency_graph
 from symprob.inference.judging import splits
 from symprob.inference.knowledge import Knowledge
@@ -21,6 +22,26 @@ class GraphFinding:
 
 def by_the_graph(knowledge: Knowledge, claim: Independence) -> GraphFinding | None:
     """None where the claim is about a variable outside the graph."""
+    separation = _separation(knowledge, claim)
+    if separation is None:
+        return None
+    for left, right in splits(claim):
+        if path := separation.open_path(_nodes(left), set(_nodes(right))):
+            return GraphFinding(False, f"the path {separation.describe(path, _name)}")
+    return GraphFinding(True, _blocked(separation, claim))
+
+
+def every_path(knowledge: Knowledge, claim: Independence, most: int) -> list[str]:
+    """Each path between the sides, with what blocks or opens it."""
+    separation = _separation(knowledge, claim)
+    if separation is None:
+        return []
+    paths = (path for left, right in splits(claim) for path in separation.paths(_nodes(left), _nodes(right), most + 1))
+    lines = [separation.describe(path, _name) for path in islice(paths, most + 1)]
+    return lines[:most] + [f"and more; {limits.flag('max_work')} shows more of them"] * (len(lines) > most)
+
+
+def _separation(knowledge: Knowledge, claim: Independence) -> Separation | None:
     model = knowledge.model
     names = model.under(mentioned(*claim.terms))
     if any(name not in model.parents and model.variables[name].definition is None for name in names):
@@ -30,11 +51,7 @@ def by_the_graph(knowledge: Knowledge, claim: Independence) -> GraphFinding | No
     parents: dict[Node, tuple[Node, ...]] = {node: tuple(its) for node, its in model.parents.items()}
     parents |= {name: mentioned(each) for name in names if (each := model.variables[name].definition)}
     parents |= {term: mentioned(term) for term in compound}
-    separation = Separation(dependency_graph(parents), _nodes(given))
-    for left, right in splits(claim):
-        if path := separation.open_path(_nodes(left), set(_nodes(right))):
-            return GraphFinding(False, f"the path {separation.describe(path, _name)}")
-    return GraphFinding(True, _blocked(separation, claim))
+    return Separation(dependency_graph(parents), _nodes(given))
 
 
 def _observed(event: Term) -> Term:
@@ -55,7 +72,7 @@ def _name(node: Node) -> str:
 
 def _blocked(separation: Separation, claim: Independence) -> str:
     pairs = islice(splits(claim), _MOST_PATHS + 1)
-    paths = (path for left, right in pairs for path in separation.blocked_paths(_nodes(left), _nodes(right)))
+    paths = (path for left, right in pairs for path in separation.paths(_nodes(left), _nodes(right)))
     lines = [separation.describe(path, _name) for path in islice(paths, _MOST_PATHS + 1)]
     if not lines:
         return "no path in the graph joins them"

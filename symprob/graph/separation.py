@@ -8,9 +8,9 @@ The search visits each edge in each direction once; networkx's own test is expon
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import networkx as nx
 
@@ -18,7 +18,7 @@ Node: TypeAlias = Hashable
 Path: TypeAlias = Sequence[Node]
 
 
-def dependency_graph(parents: Mapping[Node, Sequence[Node]]) -> nx.DiGraph:
+def dependency_graph(parents: Mapping[Any, Iterable[Node]]) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from(parents)
     graph.add_edges_from((parent, child) for child, its in parents.items() for parent in its)
@@ -60,14 +60,14 @@ class Separation:
         triples = zip(path, path[1:], path[2:], strict=False)
         return [node for a, node, b in triples if self.graph.has_edge(a, node) and self.graph.has_edge(b, node)]
 
-    def blocked_paths(self, sources: Collection[Node], targets: Collection[Node]) -> Iterator[Path]:
-        """The paths between two separated sets, shortest first."""
+    def paths(self, sources: Collection[Node], targets: Collection[Node], most: int = 20) -> Iterator[Path]:
+        """The paths between two sets, shortest first."""
         start, end = object(), object()
         undirected = nx.Graph(self.graph.edges)
         undirected.add_edges_from([*((start, node) for node in sources), *((node, end) for node in targets)])
         if nx.has_path(undirected, start, end):
             ends = {*sources, *targets}
-            paths = islice(nx.shortest_simple_paths(undirected, start, end), 20)
+            paths = islice(nx.shortest_simple_paths(undirected, start, end), max(most, 20))
             yield from (path[1:-1] for path in paths if ends.isdisjoint(path[2:-2]))
 
     def describe(self, path: Path, name: Callable[[Node], str]) -> str:

@@ -1,13 +1,32 @@
 """When two ways of writing an event are the same event."""
 
 from collections.abc import Hashable
-from itertools import product
+from itertools import combinations, product
 
+from symprob.model.operations import outcome_of
 from symprob.model.stated import Stated
-from symprob.model.terms import FALSE, TRUE, Const, Op, Prob, Ref, Term, all_of, any_of, op
+from symprob.model.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Op,
+    Prob,
+    Ref,
+    Term,
+    all_of,
+    any_of,
+    has_probability,
+    joined,
+    mentioned,
+    op,
+    parameters_in,
+)
 from symprob.model.variables import Kind
 
 _MOST_LEAVES = 10
+_MOST_TO_INCLUDE = 5
 Literal = tuple[Term, bool]
 
 
@@ -124,3 +143,22 @@ def _holds(event: Term, truths: dict[Term, bool]) -> bool:
         case Const(value):
             return bool(value)
     return truths[event]
+
+
+def inclusion_exclusion(model: Stated, term: Prob) -> Term | None:
+    """The probability of an event about a few events, as a signed sum over their intersections."""
+    names = model.bases(mentioned(term.event))
+    if len(names) > _MOST_TO_INCLUDE or any(model.variables[name].kind is not Kind.EVENT for name in names):
+        return None
+    event = Meanings(model).plain(term.event)
+    if set(mentioned(event)) - set(names) or parameters_in(event) or has_probability(event):
+        return None
+    subsets = [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
+    holds = {subset: outcome_of(event, {name: name in subset for name in names}) is True for subset in subsets}
+    terms = []
+    for subset in subsets:
+        times = sum((-1) ** (len(subset) - len(part)) for part in subsets if holds[part] and set(part) <= set(subset))
+        chance = Prob(all_of(map(Ref, subset)), term.given) if subset else ONE
+        part = chance if abs(times) == 1 else op("*", Const(abs(times)), chance)
+        terms += [part if times > 0 else op("neg", part)] * (times != 0)
+    return joined("+", terms, ZERO)

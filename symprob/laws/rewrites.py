@@ -46,7 +46,7 @@ class Cases:
 
     def total(self, term: Callable[[Term], Term]) -> Term:
         terms = tuple(map(term, self.events))
-        return Over("sum", (self.symbol,), terms[0]) if self.symbol else Op("+", terms)
+        return Over("sum", (self.symbol,), terms[0]) if self.symbol else joined("+", terms, ONE)
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,11 @@ def complement(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A) = 1 - P(not A)"""
     for opposite in dict.fromkeys([de_morgan(term.event), negation(term.event)]):
         yield Rewrite("complement", minus(ONE, Prob(opposite, term.given)))
+    for cases in (
+        each for each in setting.cases if term.event in each.events and (len(each.events) > 2 or each.assumes)
+    ):
+        others = (op("neg", Prob(event, term.given)) for event in cases.events if event != term.event)
+        yield Rewrite("complement", op("+", ONE, *others), cases.assumes)
 
 
 def addition_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from symprob.render import typesetting
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.layout import Block, Grid, Line, Phrase, Remark, assignment, blocks
+from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, assignment, blocks
 from symprob.render.pieces import COLON, Piece, Words
 from symprob.render.screen import width
 from symprob.results import Answer
@@ -79,6 +79,9 @@ def _block(block: Block) -> str:
             return f"\\answer{{{_phrase(phrase)}}}\n"
         case Remark(lines):
             return "".join(_remark(typesetting.words(line)) for line in lines)
+        case Aligned(left, rows):
+            steps = (f"&= {_phrase(row)}" + f" && {typesetting.words(why)}" * bool(why) for row, why in rows)
+            return f"\\begin{{align*}}\n{_phrase(left)} " + " \\\\\n".join(steps) + "\n\\end{align*}\n"
         case Grid():
             return (
                 _table(block) if _fits(block) else "".join(_remark(_phrase(_in_line(block, row))) for row in block.rows)

@@ -8,13 +8,30 @@ from functools import singledispatch
 
 from symprob.exact.numbers import Exact
 from symprob.render.decimals import decimal_of, estimate
-from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Sign, Words
-from symprob.results import Answer, Choice, Derivation, Example, Part, Range, Row, Table, Undefined, Value, Verdict
+from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Sign, Words, Worked
+from symprob.results import (
+    Answer,
+    Choice,
+    Derivation,
+    Example,
+    Listing,
+    Part,
+    Prose,
+    Range,
+    Row,
+    Table,
+    Undefined,
+    Value,
+    Verdict,
+    WorkLine,
+    WorkPart,
+)
 
 Phrase = tuple[Piece, ...]
 
 _LONGEST_PLAIN_INTEGER = 10**15
 _DIGITS_FOR_A_BAR = 30
+_RULES = {"bayes": "Bayes' rule"}
 _MARKS = {
     "proved": Sign("✓", r"\checkmark"),
     "rounded": Sign("✓", r"\checkmark"),
@@ -47,15 +64,54 @@ class Grid:
     bars: tuple[Fraction, ...] = ()
 
 
-Block = Line | Remark | Grid
+@dataclass(frozen=True)
+class Aligned:
+    """`left` equals each row in turn, and each row has its reason."""
+
+    left: Phrase
+    rows: tuple[tuple[Phrase, str], ...]
+
+
+Block = Line | Remark | Grid | Aligned
+
+
+def blocks(answer: Answer, digits: int) -> list[Block]:
+    own = _blocks(answer, digits)
+    if answer.work is None:
+        return own
+    work = [block for part in answer.work.parts for block in _work(part, digits)]
+    if isinstance(answer, Derivation):
+        return [*own, Remark(("from the last good line:",)), *work]
+    is_ended = (
+        isinstance(answer, Value) and bool(work) and isinstance(work[-1], Aligned) and " where " not in answer.query
+    )
+    return work if is_ended else [*own, *work]
+
+
+def _work(part: WorkPart, digits: int) -> list[Block]:
+    if isinstance(part, Prose):
+        return [Remark(tuple(part.text.split("\n")))]
+    if isinstance(part, Listing):
+        return side_by_side(part.columns, digits if part.with_decimals else None)
+    first, *rest = part.lines
+    rows: list[tuple[Phrase, str]] = [((Worked(line.expression),), _why(line)) for line in rest or part.lines]
+    decimal = () if part.value is None else _decimal(part.value, digits)
+    if decimal and all(decimal[-1].text != line.expression.text for line in part.lines[-2:]):
+        rows[-1] = (rows[-1][0] + decimal, rows[-1][1])
+    return [Aligned((Worked(first.expression),), tuple(rows))]
+
+
+def _why(line: WorkLine) -> str:
+    names = ", ".join(_RULES.get(rule, rule.replace("-", " ")) for rule in line.rules if rule != "algebra")
+    return f"{names}: {line.reason}" if line.reason else names
 
 
 @singledispatch
-def blocks(answer: Answer, digits: int) -> list[Block]:
+def _blocks(answer: Answer, digits: int) -> list[Block]:
     raise TypeError(f"no layout for a result of kind {answer.kind}")
 
 
-@blocks.register
+@_blocks.register
 def _value(answer: Value, digits: int) -> list[Block]:
     query, number, decimal = Query(answer.reading), Number(answer.exact), _decimal(answer.exact, digits)
     if decimal and decimal[-1].text == query.text:
@@ -65,12 +121,12 @@ def _value(answer: Value, digits: int) -> list[Block]:
     return [Line((query, COLON if _ends_in_a_fact(query.text) else EQUALS, number, *decimal))]
 
 
-@blocks.register
+@_blocks.register
 def _range(answer: Range, digits: int) -> list[Block]:
     return [Line((Query(answer.reading), COLON, *_parts(answer.parts, digits)))]
 
 
-@blocks.register
+@_blocks.register
 def _table(answer: Table, digits: int) -> list[Block]:
     head = [*_names(answer.variables), (Words("exact"),), (Words("decimal"),)]
     rows = [(*_names(row.values), *_cells(row, digits)) for row in answer.rows]
@@ -112,16 +168,22 @@ def _part(part: Part, digits: int) -> Phrase:
     return (*low, Words(" and "), *high) if low and high else low or high or (Words("any number"),)
 
 
-def side_by_side(examples: Sequence[Example]) -> list[Block]:
+def _entry(number: Exact, digits: int | None) -> Phrase:
+    return Number(number), *(_decimal(number, digits) if digits else ())
+
+
+def side_by_side(examples: Sequence[Example], digits: int | None = None) -> list[Block]:
     """Distributions over the same variables, a column each, and then their parameters."""
     if not examples:
         return []
     variables, titles = examples[0].variables, tuple((Words(example.title),) for example in examples)
     if any(example.variables != variables for example in examples):
-        return [block for example in examples for block in side_by_side([example])]
+        return [block for example in examples for block in side_by_side([example], digits)]
     columns = [{row.values: row.exact for row in example.rows} for example in examples]
-    keys = [key for key in columns[0] if any(column.get(key) for column in columns)]
-    rows = tuple((*_names(key), *((Number(column.get(key) or Fraction(0)),) for column in columns)) for key in keys)
+    keys = [key for key in columns[0] if digits or any(column.get(key) for column in columns)]
+    rows = tuple(
+        (*_names(key), *(_entry(column.get(key) or Fraction(0), digits) for column in columns)) for key in keys
+    )
     values = [dict(example.parameters) for example in examples]
     names = [name for name in values[0] if all(name in each for each in values)]
     settings: tuple[tuple[Phrase, ...], ...] = tuple(
@@ -134,7 +196,7 @@ def side_by_side(examples: Sequence[Example]) -> list[Block]:
     return [grid for grid in grids if grid.rows]
 
 
-@blocks.register
+@_blocks.register
 def _choice(answer: Choice, digits: int) -> list[Block]:
     if len(answer.best) == 1:
         values = [(Words(_quoted(value), "answer"),) for value in answer.best[0]]
@@ -143,17 +205,17 @@ def _choice(answer: Choice, digits: int) -> list[Block]:
     return [_headline(answer, f"a tie between {len(answer.best):,}"), ties]
 
 
-@blocks.register
+@_blocks.register
 def _verdict(answer: Verdict, digits: int) -> list[Block]:
     return [_headline(answer, answer.verdict), *_reason(answer.reason), *side_by_side(answer.examples)]
 
 
-@blocks.register
+@_blocks.register
 def _undefined(answer: Undefined, digits: int) -> list[Block]:
     return [_headline(answer, "undefined"), *_reason(answer.reason)]
 
 
-@blocks.register
+@_blocks.register
 def _derivation(answer: Derivation, digits: int) -> list[Block]:
     where = f" at step {answer.first_wrong}" if answer.first_wrong else ""
     found: list[Block] = [

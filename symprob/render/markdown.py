@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.layout import Block, Grid, Line, Phrase, Remark, blocks
+from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
 from symprob.render.pieces import Piece, Query
 from symprob.render.screen import visible
 from symprob.results import Answer
@@ -31,6 +31,12 @@ def _block(block: Block) -> str:
             return _phrase(phrase)
         case Remark(lines):
             return "  \n".join("> " + _prose(line) for line in lines)
+        case Aligned(left, rows):
+            steps = (
+                f"{'' if at else _phrase(left) + ' '}= {_phrase(row)}" + f" ({_escape(why)})" * bool(why)
+                for at, (row, why) in enumerate(rows)
+            )
+            return "  \n".join(steps)
         case Grid(head, rows):
             return "\n".join([_row(map(_phrase, head)), _row("---" for _ in head), *(_cells(row) for row in rows)])
 

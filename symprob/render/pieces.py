@@ -1,5 +1,6 @@
 """The pieces that a line of an answer is made of. Each spells itself as text and as LaTeX, only when asked."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -60,6 +61,15 @@ class Query:
     @property
     def latex(self) -> str:
         return typesetting.mathematics(self.reading.latex, self.text)
+
+
+@dataclass(frozen=True)
+class Worked(Query):
+    """A line of a solution, where `×` reads better than `*`. Both parse."""
+
+    @cached_property
+    def text(self) -> str:
+        return re.sub(r'("(?:[^"\\]|\\.)*")| \* ', lambda found: found[1] or " × ", self.reading.text)
 
 
 @dataclass(frozen=True)

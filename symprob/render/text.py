@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.layout import Block, Grid, Line, Phrase, Remark, blocks
+from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
 from symprob.render.pieces import Number, Piece, Query
 from symprob.render.screen import PLAIN, Screen, width
 from symprob.results import Answer
@@ -17,6 +17,8 @@ _EIGHTHS = " ▏▎▍▌▋▊▉█"
 _LONGEST_NUMBER = 50  # characters; a longer one is shortened on a terminal, and elsewhere moves to the end of its row
 _LONG_DIGITS = re.compile(r"(?<![\w.])[0-9]{25,}")
 _MOST_LINES = 3
+_DEEPEST_INDENT = 24
+_WIDEST_BESIDE_A_REASON = 70
 
 
 class _Cell(NamedTuple):
@@ -50,6 +52,27 @@ class TextWriter:
                 return [_INDENT + self.screen.safe(self._fewer_digits(line)) for line in lines]
             case Grid():
                 return self._grid(block)
+            case Aligned():
+                return self._aligned(block)
+
+    def _aligned(self, block: Aligned) -> list[str]:
+        """Reasons stand in a column, except that one beside a long line goes under it."""
+        left, cells = self._cell(block.left), [self._cell(phrase) for phrase, _ in block.rows]
+        indent = min(left.width, _DEEPEST_INDENT)
+        lines = [left.text] * (left.width > indent)
+        column = max((cell.width for cell in cells if cell.width <= _WIDEST_BESIDE_A_REASON), default=0)
+        for cell, (_, why) in zip(cells, block.rows, strict=True):
+            start, reason = (
+                f"{' ' * indent if lines else left.text} = {cell.text}",
+                self.screen.paint(self.screen.safe(why), "faint"),
+            )
+            is_beside = cell.width <= column or not why
+            lines += (
+                [start + (" " * (column - cell.width + 4) + reason) * bool(why)]
+                if is_beside
+                else [start, " " * (indent + 7) + reason]
+            )
+        return lines
 
     def _spell(self, piece: Piece) -> str:
         return self.screen.safe(self._shorten(piece.text) if isinstance(piece, Number | Query) else piece.text)

@@ -1,10 +1,12 @@
 """Runs statements in order. A failed question is reported and the run goes on; any other error stops it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from symprob import limits
+from symprob.answering.counted import smoothing_used, zero_counts
 from symprob.answering.questions import answer
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.formats.files import is_network, read_network, read_source
@@ -14,7 +16,8 @@ from symprob.model.wording import Wording
 from symprob.resolving import claims, declarations
 from symprob.resolving.derivations import chain
 from symprob.resolving.series import bindings
-from symprob.results import Answer, Derivation, Failure, Result
+from symprob.results import Answer, Derivation, Failure, Result, Undefined
+from symprob.running.proofs import proves
 from symprob.running.workspace import Bound, Workspace
 from symprob.source import Source, Span
 from symprob.syntax import tree
@@ -26,6 +29,7 @@ class Runner:
         self.workspace = Workspace()
         self.limits = its_limits
         self.notes: list[str] = []  # on facts, for the next answer to carry
+        self.frames: Mapping[str, object] = {}  # tables in memory, by the names that stand for files
         self._turns = 0  # taken by the innermost of the loops now running
         self._loading: list[Path] = []
 
@@ -89,7 +93,7 @@ class Runner:
             case tree.Question() | tree.Check():
                 yield self._ask(statement, bound)
             case tree.Data():
-                raise ModelError(f"this version cannot run `{statement.span.text.split()[0]}`", statement.span)
+                self._read_data(statement, bound)
             case tree.Loop(index, values, body):
                 with self._work(statement.span):
                     turns = bindings(self.workspace.scope(bound, may_create=False), values)
@@ -127,8 +131,6 @@ class Runner:
             return Failure(error=error, fatal=False)
 
     def _answer(self, question: tree.Question, bound: Bound) -> Answer:
-        if question.explain:
-            raise ModelError("this version cannot run `explain`", hint="ask the question without it")
         notes: list[str] = []
         supposed: list[tree.Statement | Claim] = []
         for fact in question.suppositions:
@@ -139,22 +141,43 @@ class Runner:
         query = claims.query(scope, question.claim)
         notes += scope.notes
         notes += self.workspace.check_facts()
-        draft = answer(self.workspace.about(query), query, notes)
-        return draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=self._carrying(notes))
+        knowledge = self.workspace.about(query)
+        draft = answer(knowledge, query, notes, proves)
+        notes += smoothing_used(knowledge.facts)
+        found = draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=self._carrying(notes))
+        if isinstance(found, Undefined):
+            found = replace(found, reason=found.reason + zero_counts(knowledge.model, query))
+        if question.explain:
+            from symprob.explaining.solutions import work_for
+
+            return replace(found, work=work_for(knowledge, query, found))
+        return found
 
     def _check(self, statement: tree.Check, bound: Bound) -> Answer:
         from symprob.checking.reporting import check
 
         scope, written = self.workspace.scope(bound, may_create=True), statement.chain
         lines = chain(scope, statement)
-        steps = check(self.workspace.about(*lines), lines, written.operators, [line.span for line in written.operands])
-        return Derivation(
-            span=statement.span, reading=Wording(lines[0]), notes=self._carrying(scope.notes), steps=tuple(steps)
-        )
+        knowledge = self.workspace.about(*lines)
+        steps = tuple(check(knowledge, lines, written.operators, [line.span for line in written.operands]))
+        notes = self._carrying(scope.notes + smoothing_used(knowledge.facts))
+        found = Derivation(span=statement.span, reading=Wording(lines[0]), notes=notes, steps=steps)
+        if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
+            return found
+        from symprob.explaining.solutions import continuation
+
+        return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1]))
 
     def _carrying(self, notes: list[str]) -> tuple[str, ...]:
         carried, self.notes = tuple(dict.fromkeys(self.notes + notes)), []
         return carried
+
+    def _read_data(self, statement: tree.Data, bound: Bound) -> None:
+        from symprob.resolving.data import read_data
+
+        with self._work(statement.span):
+            read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames)
+        self.notes += scope.notes
 
     def _load(self, path: Path, span: Span) -> None:
         with self._work(span):

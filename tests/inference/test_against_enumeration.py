@@ -113,7 +113,7 @@ def test_separation_agrees_with_networkx(size, data):
     path = separation.open_path([x], {y})
     assert (path is None) == nx.is_d_separator(graph, x, y, known)
     if path is None:
-        assert all("is blocked" in separation.describe(each, str) for each in separation.blocked_paths([x], [y]))
+        assert all("is blocked" in separation.describe(each, str) for each in separation.paths([x], [y]))
     else:
         assert (path[0], path[-1]) == (x, y)
         assert "is open" in separation.describe(path, str)
