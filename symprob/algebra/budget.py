@@ -4,10 +4,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from inspect import CO_GENERATOR
+from types import FrameType
 from typing import Any
 
 from symprob import limits
 from symprob.limits import Undecided
+
+# The statement's alarm must not ring while nested budgets are being left: it would leave one of them in force.
+_SECONDS_TO_UNWIND = 0.5
 
 # Making a context takes Z3 ten times as long as solving a small problem.
 spare_contexts: ContextVar[list[Any] | None] = ContextVar("spare_contexts", default=None)
@@ -25,12 +30,18 @@ def attempt(share: float) -> Iterator[None]:
         yield
 
 
+def _can_raise_in(frame: FrameType) -> bool:
+    """Python prints and drops an error in a finaliser, a collector's callback or a generator that is being closed."""
+    code, module = frame.f_code, frame.f_globals.get("__name__", "")
+    return module.startswith("sympy.") and code.co_name != "__del__" and not code.co_flags & CO_GENERATOR
+
+
 @contextmanager
 def watched() -> Iterator[None]:
-    """Look at the clock on each call inside a library, which has no clock of its own."""
+    """Look at the clock on each call inside SymPy, which has no clock of its own."""
 
-    def look(_frame: object, event: str, _argument: object) -> None:
-        if event == "call":
+    def look(frame: FrameType, event: str, _argument: object) -> None:
+        if event == "call" and limits.seconds_left() < 0 and _can_raise_in(frame):
             limits.check_time()
 
     # A trace function is the cheaper hook, but a debugger or a coverage tool may hold it.
@@ -48,7 +59,7 @@ def question(seconds: float) -> Iterator[None]:
     """One question, whose Z3 context no other question sees."""
     token = spare_contexts.set([])
     try:
-        with within(seconds):
+        with within(seconds - min(seconds / 20, _SECONDS_TO_UNWIND)):
             limits.check_time()
             yield
     finally:

@@ -7,10 +7,10 @@ from gmpy2 import mpq
 
 from symprob.algebra import formulas, imaging, linear, reals
 from symprob.algebra.budget import question
-from symprob.algebra.conditions import Condition, Interval, Point, every, sign
+from symprob.algebra.conditions import ALWAYS, Condition, Interval, Point, every, sign
 from symprob.algebra.plain import solve_plainly
 from symprob.algebra.polynomial import Polynomial, Undecided
-from symprob.algebra.problems import Problem, holds, mapped, unknowns_of
+from symprob.algebra.problems import Problem, holds, is_linear, linear_signs, mapped, unknowns_of
 from symprob.algebra.reals import Real, Values
 from symprob.algebra.satisfying import solve
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def satisfy(condition: Condition, seconds: float, plain: bool = False) -> Point | None:
     """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
     with question(seconds):
-        values = (solve_plainly if plain else solve)(_normal(condition))
+        normal = _normal(condition)
+        if not plain and is_linear(normal):  # the simplex checks its own points
+            return linear.satisfy(linear_signs(normal)) if normal != ALWAYS else {}
+        values = (solve_plainly if plain else solve)(normal)
         if values is None:
             return None
         values = _checked(condition, values, unknowns_of(condition))
@@ -55,7 +58,7 @@ def formula(
 
 def _normal(condition: Condition) -> Condition:
     """With no constant signs, and no conjunction directly inside another."""
-    return mapped(condition, lambda each: sign(each.polynomial, each.link))
+    return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
 
 
 def _checked(condition: Condition, values: Values, unknowns: set[int]) -> Values:

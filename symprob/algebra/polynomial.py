@@ -30,11 +30,12 @@ def _times(a: Monomial, b: Monomial) -> Monomial:
 class Polynomial:
     """Immutable. `terms` holds mpq coefficients, none of them 0."""
 
-    __slots__ = ("_hash", "terms")
+    __slots__ = ("_degree", "_hash", "terms")
 
     def __init__(self, terms: dict[Monomial, Any]) -> None:
         self.terms = terms
         self._hash: int | None = None
+        self._degree: int | None = None
 
     @staticmethod
     def of(value: "Polynomial | Rational") -> "Polynomial":
@@ -53,7 +54,12 @@ class Polynomial:
         return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
 
     def __add__(self, other: "Polynomial | Rational") -> "Polynomial":
-        return Polynomial.sum((self, other))
+        terms = self.terms.copy()
+        for monomial, coefficient in Polynomial.of(other).terms.items():
+            terms[monomial] = total = terms.get(monomial, 0) + coefficient
+            if not total:
+                del terms[monomial]
+        return Polynomial(terms)
 
     __radd__ = __add__
 
@@ -117,7 +123,10 @@ class Polynomial:
 
     @property
     def degree(self) -> int:
-        return max((sum(power for _, power in monomial) for monomial in self.terms), default=0)
+        if self._degree is None:
+            degrees = [each[0][1] if len(each) == 1 else sum(power for _, power in each) for each in self.terms]
+            self._degree = max(degrees, default=0)
+        return self._degree
 
     @property
     def unknowns(self) -> set[int]:

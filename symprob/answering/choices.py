@@ -24,6 +24,7 @@ def _choice(variables: Sequence[str], best: Sequence[Values]) -> Draft:
 
 
 def best(asking: Asking, query: Best) -> Draft:
+    asking.require_distinct_values(query.targets)
     evaluator = asking.evaluator
     with suppress(Unsettled):
         evidence = evaluator.random(query.evidence, {})
@@ -42,6 +43,7 @@ def best(asking: Asking, query: Best) -> Draft:
 def argmax(asking: Asking, term: Over) -> Draft:
     if symbols := free_symbols(term):
         raise ModelError(f"`{symbols[0].variable}` needs a value here", hint=f"write `{symbols[0].variable} = …`")
+    asking.require_distinct_values(symbol.variable for symbol in term.symbols if not symbol.among)
     headings = [heading(symbol) for symbol in term.symbols]
     with suppress(Unsettled):
         return _choice(headings, maximisers(asking.evaluator, term))

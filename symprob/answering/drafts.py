@@ -1,13 +1,15 @@
 """What the ways of answering share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 from symprob import results
 from symprob.errors import ModelError
+from symprob.exact.numbers import parameters
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Best, Claim, Query, terms_of
+from symprob.model.operations import UNDEFINED
 from symprob.model.scopes import scopes
 from symprob.model.terms import Each, Over, Term, mentioned, walk
 
@@ -15,12 +17,15 @@ if TYPE_CHECKING:
     from symprob.solving.problem import Problem
 
 Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
+# Whether `left link right` holds wherever it is defined, given that it is defined somewhere. False is no evidence.
+Prover: TypeAlias = Callable[[Knowledge, Term, str, Term], bool]
 
 
 class Asking:
     """One question's view of the facts."""
 
-    def __init__(self, knowledge: Knowledge, notes: list[str]) -> None:
+    def __init__(self, knowledge: Knowledge, notes: list[str], prover: Prover | None = None) -> None:
+        self.prover = prover
         self.knowledge, self.model, self.notes = knowledge, knowledge.model, notes
         self.evaluator = Evaluator(knowledge)
 
@@ -48,6 +53,14 @@ class Asking:
     def require_listed_values(self, query: Query) -> None:
         for name in self.unlisted(query):
             raise ModelError(f"the values of `{name}` are not listed", hint=f"declare them, as in `var {name} in 1..3`")
+
+    def require_distinct_values(self, names: Iterable[str]) -> None:
+        """The values of `a X` would be counted apart, though they coincide where a is 0."""
+        for name in (name for name in self.model.under(list(names)) if self.model.variables[name].definition):
+            values = (each for each in self.model.values(name) if not isinstance(each, str) and each is not UNDEFINED)
+            for parameter in (found for value in values for found in parameters(value)):
+                hint = f"state it above the `let`, as in `{parameter} = 2`"
+                raise ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
 
 
 def heading(symbol: Each) -> str:

@@ -23,6 +23,7 @@ from symprob.model.terms import (
     Term,
     all_of,
     free_symbols,
+    has_probability,
     mentioned,
     op,
     parameters_in,
@@ -38,18 +39,22 @@ _MOST_VARIABLES = 6
 
 
 def what_would_settle(problem: Problem, term: Term) -> list[str]:
+    if unlisted := problem.unlisted:
+        return [f"listing the values of `{unlisted[0]}` and their probabilities would narrow this"]
     hints: list[str] = []
     with suppress(Undecided), limits.solver_budget(1 / 2):
         hints += _missing_rows(problem, term)
         hints += _network(problem, term)
         hints += [] if hints and "network" in hints[-1] else _assumptions(problem, term)
-    if (
-        names := []
-        if hints
-        else [name for name in problem.space.parameters if name in problem.knowledge.model.names.quantities]
-    ):
-        return [f"a number for `{names[0]}` would narrow this"] * (names != list(parameters_in(term)))
-    return hints or ["the facts do not fix this; another equation among these probabilities would narrow it"]
+    return hints or _in_general(problem, term)
+
+
+def _in_general(problem: Problem, term: Term) -> list[str]:
+    names = [name for name in problem.space.parameters if name in problem.knowledge.model.names.quantities]
+    others = [name for name in names if has_probability(term) or name not in parameters_in(term)]
+    if names:
+        return [f"a number for `{name}` would narrow this" for name in others[:1]]
+    return ["the facts do not fix this; another equation among these probabilities would narrow it"]
 
 
 def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
@@ -68,17 +73,25 @@ def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoi
 
 def _assumptions(problem: Problem, term: Term) -> list[str]:
     model = problem.knowledge.model
-    asked = model.bases(mentioned(term))
+    asked = sorted(model.bases(mentioned(term)), key=list(model.variables).index)
     names = list(dict.fromkeys([*asked, *problem.piece.outside]))
     if not problem.space.blocks or len(names) > _MOST_VARIABLES:
         return []
-    for claim in islice(_independences([Ref(name) for name in names], len(asked)), _MOST_TRIES):
+    claims = (each for each in _independences(list(map(Ref, names)), len(asked)) if _is_plausible(problem, each))
+    for claim in islice(claims, _MOST_TRIES):
         if (value := _with(problem, term, claim)) is not None:
             return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
     are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
     disjoint = Disjoint(tuple(map(Ref, names)), False)
     value = _with(problem, term, disjoint) if are_events else None
     return [f"{value} if {text_of(disjoint)}"] if value else []
+
+
+def _is_plausible(problem: Problem, claim: Independence) -> bool:
+    """Disjoint events are independent only where one of them is impossible, which nobody means."""
+    members = {term for group in claim.groups for term in group}
+    stated = (fact.content for fact in problem.knowledge.facts)
+    return not any(isinstance(each, Disjoint) and len(members.intersection(each.events)) > 1 for each in stated)
 
 
 def _independences(variables: Sequence[Ref], asked: int) -> Iterator[Independence]:

@@ -4,7 +4,7 @@ from functools import partial
 
 from symprob import limits, results
 from symprob.answering import choices, values, verdicts
-from symprob.answering.drafts import Asking, Draft
+from symprob.answering.drafts import Asking, Draft, Prover
 from symprob.answering.notes import independence_used
 from symprob.errors import LimitError, ModelError
 from symprob.exact.arithmetic import NoValue
@@ -14,8 +14,8 @@ from symprob.model.claims import Best, Claim, Query
 from symprob.model.terms import Over, free_symbols
 
 
-def answer(knowledge: Knowledge, query: Query, notes: list[str]) -> Draft:
-    asking = Asking(knowledge, notes)
+def answer(knowledge: Knowledge, query: Query, notes: list[str], prover: Prover | None = None) -> Draft:
+    asking = Asking(knowledge, notes, prover)
     try:
         draft = _draft(asking, query)
     except NoValue as fault:

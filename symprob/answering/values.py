@@ -22,6 +22,7 @@ from symprob.model.terms import (
     Ref,
     Term,
     Value,
+    children,
     free_symbols,
     walk,
     with_children,
@@ -37,16 +38,20 @@ Found: TypeAlias = Exact | tuple[results.Part, ...]
 
 def solved(problem: "Problem", term: Term, formulas: bool = True) -> Found:
     """Raises `NoValue` if it is defined in no allowed distribution."""
-    formula = problem.formula_for(term) if formulas else None
+    formula = problem.formula_for(term) if formulas and not problem.unlisted else None
     return tidied(formula) if formula is not None and problem.may_be_defined(term) else _range(problem, term)
 
 
 def _range(problem: "Problem", term: Term) -> Found:
+    from symprob.answering.any_size import squeezed_range
+
+    problem.terms.quantity(term)  # this brings in the tables that it needs
+    intervals = squeezed_range(problem, term) if problem.unlisted else problem.range_of(term)
     parts = [
         results.Part(
             _tidy(part.low.value), _tidy(part.high.value), part.low.point is not None, part.high.point is not None
         )
-        for part in problem.range_of(term)
+        for part in intervals
     ]
     if not parts:
         raise NoValue("in every distribution that the facts allow, a condition is impossible or a divisor is 0")
@@ -73,18 +78,21 @@ def fixed_value(knowledge: Knowledge, term: Term, share: float = 1) -> Value | N
 
 
 def with_thresholds(knowledge: Knowledge, term: Term) -> Term:
-    """`P(X > k)` needs a number for k, which only the solver may know."""
-    inside = (part for atom in walk(term) if isinstance(atom, Prob | Moment) for part in walk(atom))
-    numbers = {part: fixed_value(knowledge, part) for part in inside if isinstance(part, Param)}
+    """`P(X > k)` and `P(X > E[X])` are simpler with a number, which only the solver may know."""
+    inside = (part for atom in walk(term) if isinstance(atom, Prob | Moment) for part in walk(*children(atom)))
+    numbers = {part: fixed_value(knowledge, part) for part in inside if _is_always_defined(part)}
 
     def filled(part: Term) -> Term:
-        return (
-            Const(numbers[part])
-            if isinstance(part, Param) and numbers.get(part) is not None
-            else with_children(part, filled)
-        )
+        return with_children(part, filled) if numbers.get(part) is None else Const(numbers[part])
 
     return filled(term) if numbers else term
+
+
+def _is_always_defined(term: Term) -> bool:
+    if isinstance(term, Prob | Moment):
+        parts = list(walk(*children(term)))
+        return term.given == TRUE and all(isinstance(part, Ref | Const) for part in parts)
+    return isinstance(term, Param)
 
 
 def _exact(value: Value) -> Exact:
@@ -108,6 +116,7 @@ def value(asking: Asking, term: Term) -> Draft:
 
 def table(asking: Asking, term: Term) -> Draft:
     symbols, rows, fault, problem = free_symbols(term), [], None, None
+    asking.require_distinct_values(symbol.variable for symbol in symbols if not symbol.among)
     for values in symbol_values(asking.model, symbols):
         try:
             try:

@@ -9,7 +9,7 @@ from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import judge
 from symprob.inference.network import Unsettled
 from symprob.model.claims import Claim, Independence
-from symprob.model.terms import TRUE, Prob
+from symprob.model.terms import TRUE, Prob, mentioned
 
 
 def verdict(asking: Asking, claim: Claim) -> Draft:
@@ -22,6 +22,7 @@ def verdict(asking: Asking, claim: Claim) -> Draft:
         if graph and graph.separated:
             _require_possible(asking, claim)
             return partial(results.Verdict, verdict="yes", reason=path)
+        asking.require_distinct_values(mentioned(*claim.terms))
     with suppress(Unsettled):
         if not asking.unlisted(claim):
             finding = judge(asking.evaluator, claim)

@@ -1,10 +1,12 @@
 """Variables with no table: one unknown for each cell of their joint distribution, so that facts stay linear."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
-from operator import and_, or_
+from itertools import compress
+from operator import and_, itemgetter, or_
 
 from symprob import limits
+from symprob.algebra.conditions import Sign
 from symprob.algebra.polynomial import Polynomial
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, outcome_of
@@ -22,14 +24,17 @@ class Cells:
         anchor_values: Sequence[Values],
         variables: Sequence[str],
         impossible: Sequence[Term],
-        new_unknown: Callable[[], int],
+        first_unknown: int,
     ) -> None:
         self._model, self.anchors, self.variables = model, tuple(anchors), tuple(variables)
         self._places = {name: at for at, name in enumerate((*anchors, *variables))}
         self.cells = list(self._possible(anchor_values, [self._inlined(event) for event in impossible]))
-        self.unknowns = [new_unknown() for _ in self.cells]
+        self.unknowns = range(first_unknown, first_unknown + len(self.cells))
+        self._monomials = [((unknown, 1),) for unknown in self.unknowns]
+        self.bounds = [Sign(Polynomial.unknown(unknown), ">=") for unknown in self.unknowns]
         self._everything = (1 << len(self.cells)) - 1
         self._splits: dict[Term, dict[Value, int]] = {}
+        self._masses: dict[int, Polynomial] = {}
 
     def _inlined(self, term: Term) -> Term:
         if isinstance(term, Ref) and term.name not in self._places:
@@ -73,13 +78,14 @@ class Cells:
         names = mentioned(term)
         places = [self._places[name] for name in names]
         members: dict[Values, list[int]] = {}
-        for at, cell in enumerate(self.cells):
-            members.setdefault(tuple([cell[place] for place in places]), []).append(at)
+        columns = (map(itemgetter(place), self.cells) for place in places)
+        for at, values in enumerate(zip(*columns, strict=True) if places else [()] * len(self.cells)):
+            members.setdefault(values, []).append(at)
         split: dict[Value, int] = {}
         for values, cells in members.items():
             limits.check_time()
             value = outcome_of(term, dict(zip(names, values, strict=True)))
-            split[value] = split.get(value, 0) | sum(1 << at for at in cells)
+            split[value] = split.get(value, 0) | sum([1 << at for at in cells])
         return split
 
     def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
@@ -90,9 +96,10 @@ class Cells:
         return {values: self._mass(bits) for values, bits in found.items() if bits}
 
     def _mass(self, bits: int) -> Polynomial:
-        one = Polynomial.of(1).constant
-        digits = zip(self.unknowns, reversed(bin(bits)), strict=False)
-        return Polynomial({((unknown, 1),): one for unknown, digit in digits if digit == "1"})
+        if bits not in self._masses:
+            chosen = compress(self._monomials, map("1".__eq__, reversed(bin(bits))))
+            self._masses[bits] = Polynomial(dict.fromkeys(chosen, Polynomial.of(1).constant))
+        return self._masses[bits]
 
 
 def _surely(event: Term, values: dict[str, Value], names: list[str]) -> bool:

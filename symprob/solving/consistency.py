@@ -66,7 +66,7 @@ def _some_piece_conflicts(knowledge: Knowledge) -> bool:
         constraints = [*piece.constraints, *knowledge.facts_about(piece.outside)]
         try:
             with limits.solver_budget():
-                if constraints and Problem(knowledge, (), piece).example() is None:
+                if constraints and not Problem(knowledge, (), piece).is_consistent():
                     return True
         except (Undecided, Unsettled) as why:
             line = constraints[0].spans[0].line

@@ -1,7 +1,6 @@
 """Quantities as ratios of polynomials, each with the condition under which it is defined."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -10,6 +9,7 @@ from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, ne
 from symprob.algebra.polynomial import Polynomial
 from symprob.exact.arithmetic import NoValue, is_rational
 from symprob.inference.knowledge import symbol_values
+from symprob.limits import Undecided
 from symprob.model.operations import UNDEFINED, apply
 from symprob.model.terms import (
     LINKS,
@@ -27,29 +27,13 @@ from symprob.model.terms import (
     op,
     with_values,
 )
+from symprob.solving.encoded import Encoded, combined, factors_of, uncancelled
+from symprob.solving.logs import Power, logs_in
 from symprob.solving.quotients import Quotient, expanded
 from symprob.solving.space import Space
 
 NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
-
-
-@dataclass(frozen=True)
-class Encoded:
-    """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it."""
-
-    value: Quotient
-    requires: Condition = ALWAYS
-    needs: tuple[Polynomial, ...] = ()
-
-    @property
-    def defined(self) -> Condition:
-        return every([self.requires, *(sign(need, ">") for need in self.needs)])
-
-
-def combined(value: Quotient, *parts: Encoded) -> Encoded:
-    needs = dict.fromkeys(need for part in parts for need in part.needs)
-    return Encoded(value, every(part.requires for part in parts), tuple(needs))
 
 
 class Algebra:
@@ -61,6 +45,7 @@ class Algebra:
         self.is_stating = True  # a fact says that all its parts are defined
         self.is_possible: Callable[[Condition], bool] = lambda condition: True
         self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
+        self.powers: dict[Term, Power] = {}  # those of them that are like (5/6)^n
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
 
@@ -95,7 +80,7 @@ class Algebra:
             case Op("neg", (part,)):
                 return combined(-self.quantity(part).value, self.quantity(part))
             case Op("*" | "/"):
-                return self._product(_factors(term))
+                return self._product(factors_of(term))
             case Op(operator) if operator in LOGIC:
                 return self.quantity(op("if", term, Const(1), Const(0)))
             case Op("if", (test, then, otherwise)):
@@ -128,10 +113,19 @@ class Algebra:
             )
             defined = every([defined, *domain])
             return Encoded(self._root(first, exponent.denominator, defined) ** exponent.numerator, defined)
-        if term not in self.opaque:
-            self.opaque[term] = self.space.new_unknown()
         domain = [self.compare(first, ">")] * (term.operator == "log")
-        return Encoded(Quotient.of(Polynomial.unknown(self.opaque[term])), every([defined, *domain]))
+        return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
+
+    def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
+        if term not in self.opaque:
+            self.opaque[term] = result = self.space.new_unknown()
+            base, exponent = operands[0], operands[-1].numerator
+            if term.operator == "^" and not base.powers and base.scale > 0:
+                self.space.conditions.append(sign(Polynomial.unknown(result), ">"))
+                is_linear = exponent.degree == len(exponent.unknowns) == 1 and operands[-1].denominator.is_constant
+                if is_linear and base.scale != 1:
+                    self.powers[term] = Power(base.scale, exponent, result)
+        return Quotient.of(Polynomial.unknown(self.opaque[term]))
 
     def _root(self, value: Quotient, degree: int, defined: Condition) -> Quotient:
         if degree == 1:
@@ -180,7 +174,7 @@ class Algebra:
         weights = [
             part for part, (term, below) in zip(parts, factors, strict=True) if not below and has_probability(term)
         ]
-        needs = _uncancelled(whole, weights)
+        needs = uncancelled(whole, weights)
         vanishes = some(every([part.defined, self.compare(part.value, "=")]) for part in weights)
         is_whole = every(sign(need, ">") for need in needs)
         saved = every([whole.requires, negated(is_whole), vanishes])
@@ -208,7 +202,8 @@ class Algebra:
             case Op(link, (left, right)) if link in LINKS:
                 if isinstance(left, Const) and isinstance(right, Const) and UNDEFINED not in (left.value, right.value):
                     return ALWAYS, ALWAYS if apply(link, left.value, right.value) else NEVER
-                gap = self.quantity(minus(right, left) if link[0] == "<" else minus(left, right))
+                difference = minus(right, left) if link[0] == "<" else minus(left, right)
+                gap = self._with_sign_of(logs) if (logs := logs_in(difference)) else self.quantity(difference)
                 return gap.defined, self.compare(gap.value, _UPWARDS[link])
             case Op("in", (value, *members)):
                 return self.formula(Op("or", tuple(op("=", value, member) for member in members)))
@@ -217,41 +212,16 @@ class Algebra:
                 return every(defined), negated(holds[0]) if operator == "not" else _JOINS[operator](holds)
         return self.formula(op("!=", term, Const(0)))
 
+    def _with_sign_of(self, logs: Sequence[tuple[Term, int]]) -> Encoded:
+        """A sum of logs has the sign of the product of their arguments, less 1."""
+        parts = [(self.quantity(argument), times) for argument, times in logs]
+        product = reduce(Quotient.__mul__, (part.value**times for part, times in parts))
+        return Encoded(product - UNIT, every(every([part.defined, self.compare(part.value, ">")]) for part, _ in parts))
+
 
 _UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
+_OPERATORS = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}
 _JOINS = {"and": every, "or": some}
-
-
-def _factors(term: Term) -> list[tuple[Term, bool]]:
-    """Each factor of a product, and whether it is a divisor."""
-    match term:
-        case Op("*", parts):
-            return [factor for part in parts for factor in _factors(part)]
-        case Op("/", (top, bottom)):
-            return [*_factors(top), (bottom, True)]
-    return [(term, False)]
-
-
-def _uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
-    """The conditions that still matter. In P(B | A) P(A), P(A) cancels, and what is left is 0 where P(A) is.
-
-    A factor covers a need only if its own needs are covered already or will stay, so that no two cover each other.
-    """
-    waiting = list(weights)
-    needs: dict[Polynomial, None] = {}
-    covered: set[Polynomial] = set()
-    while waiting:
-        part = next((each for each in waiting if covered.issuperset(each.needs)), None) or min(
-            waiting, key=_size_of_needs
-        )
-        waiting = [each for each in waiting if each is not part]
-        needs.update(dict.fromkeys(need for need in part.needs if need not in covered))
-        covered |= {f for f, power in part.value.powers.items() if power > 0 and whole.value.powers.get(f, 0) >= 0}
-    return tuple(needs)
-
-
-def _size_of_needs(part: Encoded) -> int:
-    return -sum(len(need.terms) for need in part.needs)
 
 
 def _term_of(expression: Any) -> Term:
@@ -260,5 +230,6 @@ def _term_of(expression: Any) -> Term:
         return Const(Fraction(expression.p, expression.q))
     if expression.is_Symbol:
         return Param(expression.name)
-    operator = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}[type(expression).__name__]
+    if (operator := _OPERATORS.get(type(expression).__name__)) is None:
+        raise Undecided(f"`{expression}` is not a polynomial in the unknowns")
     return Op(operator, tuple(map(_term_of, expression.args)))

@@ -8,7 +8,7 @@ from symprob.inference.knowledge import Knowledge
 from symprob.inference.node_tables import Constraint, NodeTable
 from symprob.model.claims import Claim, terms_of
 from symprob.model.scopes import scopes
-from symprob.model.terms import Param, Ref, Term, parameters_in
+from symprob.model.terms import Param, Ref, Term, mentioned, parameters_in
 
 Open = Param | Ref | NodeTable  # a parameter, a variable outside the graph, or a table that is not all numbers
 
@@ -55,7 +55,8 @@ class Pieces:
         outside, inside = knowledge.sides(names)
         nodes = knowledge.network.ancestors(inside) if self._open else []
         tables = (table for node in nodes if (table := knowledge.tables.get(str(node))) in self._open)
-        definitions = (model.variables[name].definition for name in model.under(names))
+        # Not `names`: the scopes of a mean skip the lets that it is summed over.
+        definitions = (model.variables[name].definition for name in model.under(mentioned(*terms_of(goal))))
         parameters = parameters_in(*terms_of(goal), *filter(None, definitions))
         return [*map(Ref, outside), *filter(None, dict.fromkeys(tables)), *self._parameters(parameters)]
 

@@ -5,16 +5,18 @@ from contextlib import suppress
 
 from symprob import limits
 from symprob.algebra import decide
-from symprob.algebra.conditions import ALWAYS, NEVER, Condition, End, Interval, Point, every
+from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, signs
+from symprob.algebra.polynomial import Polynomial
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue, logarithm, sign
+from symprob.exact.arithmetic import NoValue
 from symprob.exact.numbers import Exact, from_sympy, to_sympy
 from symprob.inference.knowledge import Knowledge
 from symprob.limits import Undecided
-from symprob.model.claims import Claim
+from symprob.model.claims import Claim, terms_of
 from symprob.model.operations import OPERATIONS, outcome_of
-from symprob.model.terms import Op, Term, has_probability, parameters_in
+from symprob.model.terms import Op, Over, Param, Term, has_probability, parameters_in, walk
 from symprob.model.wording import text_of
+from symprob.solving.logs import Power, logs_of
 from symprob.solving.pieces import Piece, Pieces
 from symprob.solving.translation import Translation
 
@@ -34,6 +36,7 @@ class Problem:
         self.piece = piece or pieces_of(knowledge).touched_by(goals)
         self.terms = Translation(knowledge, self.piece, goals)
         self.space = self.terms.space
+        self._are_facts_polynomial = not self.terms.opaque
         self.terms.start_asking(self._may_be_possible)
 
     def _allowed(self, condition: Condition) -> Condition:
@@ -47,7 +50,19 @@ class Problem:
     @property
     def unlisted(self) -> list[str]:
         """Variables that may have any number of values. They have a few here, so only examples can be trusted."""
-        return [name for name in self.space.variables() if name in self.knowledge.model.resized]
+        if not (resized := self.knowledge.model.resized):
+            return []
+        parts = (part for each in self.space.constraints for part in walk(*terms_of(each.claim)))
+        summed = [s.variable for part in parts if isinstance(part, Over) for s in part.symbols if not s.among]
+        return [name for name in dict.fromkeys([*self.space.variables(), *summed]) if name in resized]
+
+    def _lone_power(self, *uses: Polynomial) -> Power | None:
+        """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
+        if len(self.terms.opaque) != 1 or not (power := self.terms.powers.get(next(iter(self.terms.opaque)))):
+            return None
+        polynomials = [*uses, *(each.polynomial for each in signs(self._allowed(ALWAYS)))]
+        is_a_parameter = power.unknown in self.space.parameters.values()
+        return power if is_a_parameter and not any(power.unknown in each.unknowns for each in polynomials) else None
 
     def _require_polynomial(self) -> None:
         for term in self.terms.opaque:
@@ -62,6 +77,9 @@ class Problem:
         allowed = self._allowed(condition)
         return allowed != NEVER and decide.satisfy(allowed, limits.seconds_left()) is not None
 
+    def is_consistent(self) -> bool:
+        return self.is_possible(ALWAYS) if self._lone_power() else self.example() is not None
+
     def example(self, condition: Condition = ALWAYS, plain: bool = False) -> Point | None:
         """An allowed distribution in which the condition holds, if there is one."""
         allowed = self._allowed(condition)
@@ -72,18 +90,28 @@ class Problem:
 
     def range_of(self, term: Term) -> list[Interval]:
         """Every value that the quantity can take. It is empty where the quantity is never defined."""
-        if isinstance(term, Op) and term.operator == "log" and self.terms.opaque.keys() <= {term}:
-            self.terms.opaque.clear()
-            return [image for part in self.range_of(term.operands[0]) if (image := _logs(part))]
-        encoded = self.terms.quantity(term)
         self.require_listed()
-        allowed, value = self._allowed(encoded.defined), encoded.value
-        parts = (
-            [] if allowed == NEVER else decide.image(allowed, value.numerator, value.denominator, limits.seconds_left())
-        )
-        if parts and (value.powers or encoded.defined != ALWAYS) and not (len(parts) == 1 and is_a_point(parts[0])):
+        parts = self.range_at_this_size(term)
+        self.require_listed()  # the quantity may have needed more tables
+        return parts
+
+    def range_at_this_size(self, term: Term) -> list[Interval]:
+        if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:
+            self.terms.opaque.pop(term, None)
+            return list(logs_of(self.range_at_this_size(term.operands[0])))
+        encoded = self.terms.quantity(term)
+        top, bottom = encoded.value.numerator, encoded.value.denominator
+        if (power := self._lone_power()) and isinstance(term, Param) and top == Polynomial.unknown(power.unknown):
+            return power.solutions(self._image(ALWAYS, Polynomial.unknown(power.result), bottom))
+        parts = self._image(encoded.defined, top, bottom)
+        is_a_range = len(parts) > 1 or not all(map(is_a_point, parts))
+        if is_a_range and not self._lone_power(top, bottom, *(each.polynomial for each in signs(encoded.defined))):
             self._require_polynomial()
         return parts
+
+    def _image(self, condition: Condition, top: Polynomial, bottom: Polynomial) -> list[Interval]:
+        allowed = self._allowed(condition)
+        return [] if allowed == NEVER else decide.image(allowed, top, bottom, limits.seconds_left())
 
     def may_be_defined(self, term: Term) -> bool:
         return self.is_possible(self.terms.quantity(term).defined)
@@ -91,11 +119,16 @@ class Problem:
     def formula_for(self, term: Term) -> Exact | None:
         """The quantity in terms of the parameters. A question about parameters alone is answered by the others."""
         encoded = self.terms.quantity(term)
+        # A parameter is explained neither by itself nor by a function of itself.
         asked = () if has_probability(term) else parameters_in(term)
         order = [name for name in self.knowledge.model.names.quantities if name in self.space.parameters]
         names = {self.space.parameters[name]: name for name in order if name not in asked}
         hidden = {f"_{unknown}": inner for inner, unknown in self.terms.opaque.items()}
-        names |= {unknown: f"_{unknown}" for unknown in self.terms.opaque.values()}
+        own = set(walk(term))
+        usable = (
+            u for inner, u in self.terms.opaque.items() if inner in own or not set(parameters_in(inner)) & {*asked}
+        )
+        names |= {unknown: f"_{unknown}" for unknown in usable}
         allowed, value = self._allowed(encoded.defined), encoded.value
         if not names or allowed == NEVER:
             return None
@@ -136,12 +169,3 @@ class Problem:
 
 def is_a_point(part: Interval) -> bool:
     return part.low.value is not None and part.low.value == part.high.value
-
-
-def _logs(part: Interval) -> Interval | None:
-    """The logs of the positive numbers in an interval."""
-    low, high = part.low, part.high
-    if high.value is not None and sign(high.value) <= 0:
-        return None
-    low = End(None, None) if low.value is None or sign(low.value) <= 0 else End(logarithm(low.value), low.point)
-    return Interval(low, high if high.value is None else End(logarithm(high.value), high.point))

@@ -29,6 +29,7 @@ from symprob.model.terms import (
     Prob,
     Ref,
     Term,
+    Terms,
     all_of,
     any_of,
     has_probability,
@@ -38,6 +39,8 @@ from symprob.model.terms import (
 )
 from symprob.solving.cells import Cells
 from symprob.solving.pieces import Piece
+
+Names = tuple[str, ...]
 
 
 class Space:
@@ -90,10 +93,20 @@ class Space:
             inside = {*variables, *anchors}
             sides = ((each, self.knowledge.sides(mentioned(each), placed)) for each in events)
             own = [each for each, (loose, beside) in sides if inside.issuperset(loose + beside)]
-            block = Cells(self.model, anchors, list(margins), variables, own, self._chance)
+            block = self._cells(tuple(anchors), tuple(margins), tuple(variables), tuple(own))
             sums = block.joint(tuple(map(Ref, anchors)), TRUE)
             self.conditions += (sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
             self.blocks.update(dict.fromkeys(variables, block))
+
+    def _cells(self, anchors: Names, margins: tuple[Values, ...], variables: Names, impossible: Terms) -> Cells:
+        """A question often needs the very cells that the check of its facts has just split and summed."""
+        layout = anchors, margins, variables, impossible, self._count
+        latest: tuple[object, Cells] | None = self.knowledge.derived.get("cells")
+        block = latest[1] if latest and latest[0] == layout else Cells(self.model, *layout)
+        self.knowledge.derived["cells"] = layout, block
+        self._count += len(block.unknowns)
+        self.conditions += block.bounds
+        return block
 
     def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
         """P(targets = values, given), without the values that cannot occur."""

@@ -32,15 +32,18 @@ from symprob.model.terms import (
     is_random,
     mentioned,
     op,
+    parameters_in,
     walk,
     with_children,
     with_values,
 )
 from symprob.model.wording import text_of
-from symprob.solving.encoding import Algebra, Encoded, combined
+from symprob.solving.encoded import Encoded, combined
+from symprob.solving.encoding import Algebra
 from symprob.solving.pieces import Piece
 from symprob.solving.quotients import Quotient
 from symprob.solving.space import Space
+from symprob.solving.thresholds import threshold_cases
 
 _PARTIAL = frozenset(["/", "mod", "^", "!", "C", "sqrt", "log"])
 
@@ -65,6 +68,8 @@ class Translation(Algebra):
         """Using P(A) = 1/2 in the other facts makes P(A, B) = P(A) P(B) linear."""
         match claim:
             case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
+                if parameters_in(self._random(event)):
+                    return False
                 (mass, defined), stated = self._raw_mass(event), Polynomial.of(number)
                 self.space.conditions += [defined, sign(mass - stated, "=")]
                 self._stated[mass] = stated
@@ -110,6 +115,13 @@ class Translation(Algebra):
         self.never_negative.update(value.powers)
         return value
 
+    def _mass(self, event: Term) -> Encoded:
+        event = self._random(event)
+        if cases := threshold_cases(self.space.model, event):
+            return self._cases([(every(self.formula(where)), self._mass(settled)) for where, settled in cases])
+        mass, defined = self._raw_mass(event)
+        return Encoded(self._known(mass), defined)
+
     def _given(self, top: Encoded, given: Term) -> Encoded:
         mass, defined = self._raw_mass(given)
         below = self._known(mass)
@@ -124,8 +136,7 @@ class Translation(Algebra):
                 known = self.space.knowledge.known
                 return Encoded(Quotient.of(known[name] if name in known else self.space.parameter(name)))
             case Prob(event, given):
-                mass, defined = self._raw_mass(all_of([event, given]))
-                return self._given(Encoded(self._known(mass), defined), given)
+                return self._given(self._mass(all_of([event, given])), given)
             case Moment("E", (operand,), given):
                 parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
                 return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)

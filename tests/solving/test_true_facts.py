@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import product
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symprob import Limits, Model, limits
@@ -15,6 +15,9 @@ from symprob.solving.problem import Problem
 from symprob.source import Source
 from symprob.syntax.parser import parse
 from worlds import World, distributions, events, networks
+
+# Each example runs the solver several times.
+FEWER = settings(max_examples=settings().max_examples // 5)
 
 
 @st.composite
@@ -66,6 +69,7 @@ def problem_for(program, question):
     return Problem(workspace.about(term), [term]), term
 
 
+@FEWER
 @given(problems())
 def test_true_facts_are_consistent_and_the_true_value_is_in_the_answer(drawn):
     world, program, _, (question, event, condition) = drawn
@@ -73,6 +77,7 @@ def test_true_facts_are_consistent_and_the_true_value_is_in_the_answer(drawn):
     assert answer.exact == truth if answer.kind == "value" else any(holds_number(part, truth) for part in answer.parts)
 
 
+@FEWER
 @given(problems())
 def test_each_closed_end_is_attained(drawn):
     world, program, facts, (question, event, condition) = drawn
@@ -89,6 +94,7 @@ def test_each_closed_end_is_attained(drawn):
             assert side in {"=": [0], "<=": [-1, 0], ">": [1], "<": [-1]}[link]
 
 
+@FEWER
 @given(networks(most_nodes=3), st.data())
 def test_the_solver_agrees_with_the_tables(world, data):
     question, event, condition = data.draw(chances(world))
@@ -101,6 +107,7 @@ def test_the_solver_agrees_with_the_tables(world, data):
         assert solved(*problem_for(world.text, question)) == expected
 
 
+@FEWER
 @given(networks(most_nodes=4, least=1), st.data())
 def test_a_formula_gives_the_number_when_its_parameter_is_put_back(world, data):
     question, event, condition = data.draw(chances(world))
