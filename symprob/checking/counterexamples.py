@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 from graphlib import TopologicalSorter
 from itertools import product
@@ -26,13 +25,9 @@ from symprob.model.wording import text_of
 from symprob.solving.distribution import Distribution
 from symprob.solving.pieces import Piece
 from symprob.solving.problem import Problem, pieces_of
-from symprob.solving.sampling import samples
 
 _MOST_CELLS = 1024
 _MOST_FACTS = 300
-_MOST_CELLS_TO_SIMPLIFY = 32
-_COARSE = (2,) * 10
-_IRRATIONAL = 10**9  # counts as a denominator that large
 
 
 def side_text(value: object) -> str:
@@ -42,39 +37,16 @@ def side_text(value: object) -> str:
     return exact_text(tidied(value))
 
 
-def plainest(knowledge: Knowledge, step: Step, ruling: Ruling) -> Ruling:
-    """The same ruling with the counterexample whose fractions are smallest, among a few more samples."""
-    if ruling.verdict != "wrong" or ruling.distribution is None:
-        return ruling
-    model = ruling.distribution.model
-    knowledge = knowledge if model is knowledge.model else Knowledge(model, knowledge.facts)
-    names = [name for name in _names(pieces_of(knowledge).touched_by(step.sides)) if name in model.variables]
-    found = [ruling]
-    with suppress(Undecided), limits.solver_budget(1 / 2):
-        if _cells(model, names) > _MOST_CELLS_TO_SIMPLIFY:
-            return ruling
-        for distribution in samples(knowledge, step.sides, _COARSE):
-            with suppress(NoValue):
-                if not (reading := step.read(Evaluator(distribution))).holds:
-                    found.append(replace(ruling, failure=reading, distribution=distribution))
-    return min(found, key=lambda each: _denominator(each.distribution, names))
-
-
-def _denominator(distribution: Distribution | None, names: Sequence[str]) -> int:
-    numbers = [*distribution.joint(names).values(), *distribution.chosen.values()] if distribution else []
-    return math.lcm(*(each.denominator if isinstance(each, Fraction) else _IRRATIONAL for each in numbers))
-
-
 def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: bool) -> results.Counterexample | None:
     """None where the model is too large to write out."""
     with suppress(Undecided, Unsettled, NoValue), limits.solver_budget():
         piece = pieces_of(knowledge).touched_by(step.sides) if ruling.distribution else Piece((), ())
         world = _whole_world(ruling.distribution or Distribution(knowledge, []), piece, knowledge)
         reading, needed = step.read(Evaluator(world), thorough=False), knowledge.model.subjects(Op("=", step.sides))
-        lines = list(_model_lines(world, {*needed, *_names(piece)}))
+        lines = list(_model_lines(world, {*needed, *names_in(piece)}))
         if not reading.holds and not any("CRootOf" in line for line in lines):
             table = example(
-                "chance", world, Op("=", step.sides), [n for n in _names(piece) if n in world.model.variables]
+                "chance", world, Op("=", step.sides), [n for n in names_in(piece) if n in world.model.variables]
             )
             text = "\n".join([*lines, *_comments(step, reading)]) + "\n"
             return results.Counterexample(
@@ -83,18 +55,18 @@ def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: b
     return None
 
 
-def _names(piece: Piece) -> list[str]:
+def names_in(piece: Piece) -> list[str]:
     named = [each.name for each in piece.unknowns if isinstance(each, Ref | Param)]
     return named + [name for table in piece.tables for name in table.targets]
 
 
 def _whole_world(found: Distribution, piece: Piece, own: Knowledge) -> Distribution:
     """The counterexample, with values for everything else that the facts mention."""
-    model, mine = found.model, set(_names(piece))
+    model, mine = found.model, set(names_in(piece))
     knowledge = Knowledge(model, model.facts if len(model.facts) <= _MOST_FACTS else own.facts)
     solved = []
     for other in pieces_of(knowledge).all():
-        if mine.isdisjoint(_names(other)) and (other.constraints or knowledge.facts_about(other.outside)):
+        if mine.isdisjoint(names_in(other)) and (other.constraints or knowledge.facts_about(other.outside)):
             problem = Problem(knowledge, (), other)
             if (point := problem.example(plain=True)) is None:
                 raise Undecided("the other facts need other numbers of values")
@@ -115,8 +87,8 @@ def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
     written = set(world.known)
     yield from (f"{name} = {_number(value)}" for name, value in world.known.items())
     for group in sorted(groups.all(), key=lambda names: min(place[name][1] for name in names)):
-        names = group if _cells(model, group) <= _MOST_CELLS else [name for name in group if name in needed]
-        if _cells(model, names) > _MOST_CELLS:
+        names = group if cell_count(model, group) <= _MOST_CELLS else [name for name in group if name in needed]
+        if cell_count(model, names) > _MOST_CELLS:
             raise Undecided("the table is too large to write")
         written.update(names)
         yield from [_draw(world, sorted(names, key=place.__getitem__))] if names else ()
@@ -128,7 +100,7 @@ def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
             yield f"let {text_of(Ref(name))} = {text_of(definition)}"
 
 
-def _cells(model: Stated, names: Sequence[str]) -> int:
+def cell_count(model: Stated, names: Sequence[str]) -> int:
     return math.prod(len(model.values(name)) for name in names)
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import TypeAlias
 
 from symprob.model.stated import Stated
-from symprob.model.terms import Const, Each, Op, Ref, Term, op
+from symprob.model.terms import Const, Each, Op, Ref, Term, all_of, op
 from symprob.model.variables import Kind
 
 Cube: TypeAlias = frozenset[tuple[str, Hashable]]
@@ -27,7 +27,7 @@ def cubes(model: Stated, event: Term) -> Cubes:
             return cubes(model, definition)
         case Ref(name) | Op("not", (Ref(name),)) if model.variables[name].definition is None:
             return Counter([frozenset([(name, isinstance(event, Ref))])])
-        case Op("=", (Ref(name), Each() as symbol)):
+        case Op("=", (Ref(name), Each() as symbol)) if symbol.variable == name and not symbol.among:
             return Counter([frozenset([(name, symbol)])])
         case Op("=", (Ref(name) as variable, Const(value))):
             if model.variables[name].kind is Kind.EVENT:
@@ -42,6 +42,11 @@ def cubes(model: Stated, event: Term) -> Cubes:
         case Op("or", parts):
             return _complement(reduce(_meet, (_complement(cubes(model, part)) for part in parts)))
     raise NotSymbolic
+
+
+def event_of(cube: Cube) -> Term:
+    pairs = sorted(cube, key=lambda pair: pair[0])
+    return all_of(op("=", Ref(name), value if isinstance(value, Each) else Const(value)) for name, value in pairs)
 
 
 def _complement(event: Cubes) -> Cubes:

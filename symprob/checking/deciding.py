@@ -1,14 +1,17 @@
 """The verdict on one exact step: by the tables, by a symbolic proof, by plain samples, and last by the solver."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Literal
 
 from symprob import limits
 from symprob.algebra.conditions import every
 from symprob.answering.drafts import Asking
 from symprob.checking.proving import Proof, prove
+from symprob.checking.sizes import MOST_VALUES, typical_instance, widened
 from symprob.checking.steps import Reading, Step
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge
@@ -17,14 +20,14 @@ from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.claims import Edges, Independence
 from symprob.model.stated import Stated
-from symprob.model.terms import Each, Op, Over, Ref, has_probability, parameters_in, walk
-from symprob.resolving.lookup import bare_variable
+from symprob.model.terms import Op, has_probability, mentioned, parameters_in, walk
 from symprob.solving.consistency import is_satisfied
 from symprob.solving.distribution import Distribution
+from symprob.solving.maximising import without_logs
 from symprob.solving.problem import Problem
 from symprob.solving.sampling import samples
 
-MOST_VALUES = 4
+_FEW = 24
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ _NEVER_DEFINED = Ruling(
 
 
 def decide(knowledge: Knowledge, step: Step, share: float = 1) -> Ruling:
-    is_listed = not Asking(knowledge, []).unlisted(Op("=", step.sides))
+    is_listed = not _unlisted(knowledge, step)
     try:
         with suppress(Unsettled):
             if is_listed:
@@ -76,30 +79,44 @@ class _Search:
         self.knowledge, self.step, self.is_listed = knowledge, step, is_listed
 
     def ruling(self) -> Ruling:
-        proof = prove(self.knowledge, self.step)
-        for distribution, reading in self._sampled(self.knowledge):
+        sampled = _sampled(self.knowledge, self.step)
+        early = list(islice(sampled, 2 if self._is_small() else 0))  # cheaper than a proof that fails
+        proof = prove(self.knowledge, self.step) if all(reading.holds for _, reading in early) else None
+        is_proved, is_defined = proof is not None and not proof.needs_positive, False
+        for distribution, reading in chain(early, sampled):
             if not reading.holds:
                 return Ruling("wrong", failure=reading, distribution=distribution)
-            if proof and not proof.needs_positive:
+            if is_proved:
                 return Ruling("proved", proof)
+            is_defined = True
+        if is_defined and (ruling := self._without_logs()):
+            return ruling
         problem = Problem(self.knowledge, self.step.sides)
-        defined, _ = self.step.conditions(problem.terms)
         is_general = self.is_listed and not problem.unlisted
-        if not problem.is_possible(defined):
-            return _NEVER_DEFINED if is_general else self._for_any_size(None)
-        if proof and not proof.needs_positive:
+        if not is_defined and not self._may_be_defined(problem):
+            return _NEVER_DEFINED if is_general else self._for_any_size(problem, None, is_defined=False)
+        if is_proved:
             return Ruling("proved", proof)
         if not is_general:
-            return self._for_any_size(proof)
+            return self._for_any_size(problem, proof, is_defined=True)
         return self._refuted(problem) or Ruling("proved", Proof(self._basis(), is_general=False))
 
-    def _sampled(self, knowledge: Knowledge) -> Iterator[tuple[Distribution, Reading]]:
-        for distribution in samples(knowledge, self.step.sides):
-            try:
-                reading = self.step.read(Evaluator(distribution), thorough=False)
-            except NoValue:
-                continue
-            yield distribution, reading
+    def _is_small(self) -> bool:
+        model = self.knowledge.model
+        names = model.bases(mentioned(*self.step.sides))
+        is_few = len(self.knowledge.facts) <= _FEW and len(model.parents) <= _FEW
+        return is_few and math.prod(len(model.values(name)) for name in names) <= _FEW
+
+    def _may_be_defined(self, problem: Problem) -> bool:
+        return problem.is_possible(self.step.conditions(problem.terms)[0])
+
+    def _without_logs(self) -> Ruling | None:
+        """Sums of logs compare as their products do, and the solver knows only polynomials."""
+        left, right = (without_logs(side) for side in self.step.sides)
+        if type(self.step) is not Step or left is None or right is None or _has_a_base(self.step):
+            return None
+        ruling = decide(self.knowledge, self.step.between(left, right), 1 / 2)
+        return ruling if ruling.verdict == "proved" else None
 
     def _refuted(self, problem: Problem) -> Ruling | None:
         """None if it fails nowhere."""
@@ -119,29 +136,21 @@ class _Search:
 
     def _basis(self) -> str:
         knowledge = self.knowledge
-        if not knowledge.facts or self._holds_without(Knowledge(knowledge.model, [])):
+        if not knowledge.facts or _holds_with_no_facts(knowledge.model, self.step):
             return "nothing"
-        return (
-            "independence" if all(isinstance(f.content, Edges | Independence) for f in knowledge.facts) else "numbers"
-        )
+        is_structural = all(isinstance(fact.content, Edges | Independence) for fact in knowledge.facts)
+        return "independence" if is_structural else "numbers"
 
-    def _holds_without(self, fewer: Knowledge) -> bool:
-        with suppress(Undecided), limits.solver_budget(1 / 10):
-            if all(reading.holds for _, reading in self._sampled(fewer)):
-                problem = Problem(fewer, self.step.sides)
-                return not problem.is_possible(self.step.conditions(problem.terms)[1])
-        return False
-
-    def _for_any_size(self, proof: Proof | None) -> Ruling:
-        """Variables that may have any number of values: a failure at one size refutes, but no one size proves."""
+    def _for_any_size(self, problem: Problem, proof: Proof | None, is_defined: bool) -> Ruling:
         model, at_a_zero = self.knowledge.model, None
-        if self._is_about_single_values() and self._holds_without(Knowledge(model, [])):
+        if is_defined and (typical := typical_instance(model, self.step)) and _holds_with_no_facts(*typical):
             return Ruling("proved", Proof("nothing", is_general=True))
-        instances = [self.knowledge, *(Knowledge(each, self.knowledge.facts) for each in self._sizes() if not proof)]
-        for distribution, reading in (found for each in instances[1:] for found in self._sampled(each)):
+        names = list(dict.fromkeys([*_unlisted(self.knowledge, self.step), *problem.unlisted]))
+        wider = [] if proof else [Knowledge(each, self.knowledge.facts) for each in widened(model, names)]
+        for distribution, reading in (found for each in wider for found in _sampled(each, self.step)):
             if not reading.holds:
                 return Ruling("wrong", failure=reading, distribution=distribution)
-        for knowledge in instances:
+        for knowledge in [self.knowledge, *wider]:
             with suppress(Undecided), limits.solver_budget(1 / 4):
                 ruling = self._refuted(Problem(knowledge, self.step.sides))
                 if ruling and ruling.verdict == "wrong":
@@ -151,32 +160,30 @@ class _Search:
             return replace(at_a_zero or Ruling("provided"), proof=proof)
         raise Undecided(f"no proof was found for any number of values, and no counterexample with up to {MOST_VALUES}")
 
-    def _is_about_single_values(self) -> bool:
-        """Then `X = x` is just an event, and with no facts to keep, two values can stand for any number."""
-        parts = list(walk(*self.step.sides))
-        compared = sum(isinstance(part, Op) and bare_variable(part) is not None for part in parts)
-        resized = sum(
-            isinstance(part, Ref)
-            and not self.knowledge.model.resized.isdisjoint(self.knowledge.model.under([part.name]))
-            for part in parts
-        )
-        symbols = sum(isinstance(part, Each) for part in parts)
-        return (
-            type(self.step) is Step
-            and compared == resized == symbols
-            and not any(isinstance(part, Over) for part in parts)
-        )
 
-    def _sizes(self) -> Iterator[Stated]:
-        model = self.knowledge.model
-        names = list(
-            dict.fromkeys(
-                [
-                    *Asking(self.knowledge, []).unlisted(Op("=", self.step.sides)),
-                    *Problem(self.knowledge, self.step.sides).unlisted,
-                ]
-            )
-        )
-        for size in range(3, MOST_VALUES + 1):
-            for some in dict.fromkeys([*zip(names[:6], strict=True), tuple(names)]):
-                yield model.with_values(dict.fromkeys(some, tuple(range(1, size + 1))))
+def _unlisted(knowledge: Knowledge, step: Step) -> list[str]:
+    return Asking(knowledge, []).unlisted(Op("=", step.sides))
+
+
+def _has_a_base(step: Step) -> bool:
+    """Dividing by the log of a base keeps the order of one side's values, but not its size."""
+    divisors = (part.operands[1] for part in walk(*step.sides) if isinstance(part, Op) and part.operator == "/")
+    return any(isinstance(each, Op) and each.operator == "log" for each in divisors)
+
+
+def _sampled(knowledge: Knowledge, step: Step) -> Iterator[tuple[Distribution, Reading]]:
+    for distribution in samples(knowledge, step.sides):
+        try:
+            reading = step.read(Evaluator(distribution), thorough=False)
+        except NoValue:
+            continue
+        yield distribution, reading
+
+
+def _holds_with_no_facts(model: Stated, step: Step) -> bool:
+    nothing = Knowledge(model, [])
+    with suppress(Undecided), limits.solver_budget(1 / 10):
+        if all(reading.holds for _, reading in _sampled(nothing, step)):
+            problem = Problem(nothing, step.sides)
+            return not problem.is_possible(step.conditions(problem.terms)[1])
+    return False

@@ -33,6 +33,10 @@ class Written:
         return self.rounds(number) or self.truncates(number)
 
 
+Meanings = dict[int, tuple[Written, Number]]  # what some of a line's decimals stand for, by the identity of each
+Options = dict[int, list[tuple[Written, Number]]]  # what each of them may stand for
+
+
 def written(term: Term) -> Written | None:
     """None for integers and fractions, which are exact."""
     if not isinstance(term, Const) or isinstance(term.value, str) or not any(mark in term.written for mark in ".%e"):

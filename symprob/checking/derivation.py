@@ -1,22 +1,23 @@
 """A chain, judged one step at a time, so that one slip is reported once."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from symprob import limits
 from symprob.checking.deciding import Ruling, decide
-from symprob.checking.decimals import decimals_in
+from symprob.checking.decimals import Meanings, decimals_in
 from symprob.checking.numbers import Numbers
-from symprob.checking.rounding import Meanings, Rounding, readings
-from symprob.checking.steps import Proportion, SameChoice, Step, running_in
+from symprob.checking.rounding import Rounding, readings
+from symprob.checking.steps import Proportion, SameChoice, Step, Symbols, running_in
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
-from symprob.model.terms import Over, Term, free_symbols
+from symprob.model.terms import TRUE, Moment, Op, Over, Prob, Term, free_symbols, walk
+
+_MOST_READINGS_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -48,58 +49,73 @@ def _judge(numbers: Numbers, step: Step, earlier: Sequence[Meanings], is_first_a
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
         return Judged(step, Ruling("undecided", reason=reason))
     ruling = decide(numbers.knowledge, step)
-    may_round = any(earlier) or (
-        not ruling.holds and any(decimal for side in step.sides for decimal in decimals_in(side))
-    )
-    if not may_round or ruling.verdict == "undecided":
+    has_decimals = any(decimal for side in step.sides for decimal in decimals_in(side))
+    if not (any(earlier) or (has_decimals and not ruling.holds)):
         return Judged(step, ruling)
-    rulings: dict[Step, Ruling] = {}
     evaluator = Evaluator(ruling.distribution or numbers.knowledge)
-
-    def holds(reading: Step) -> bool:
-        with suppress(Unsettled):
-            try:
-                if not reading.read(evaluator).holds:
-                    return False
-            except NoValue:
-                return False
-        rulings[reading] = decide(numbers.knowledge, reading, 1 / 5)
-        return rulings[reading].holds
-
-    try:
-        with limits.solver_budget():
-            roundings = readings(numbers, step, earlier, holds, is_first_and_about)
-    except Undecided as why:
-        return Judged(step, ruling if ruling.holds else Ruling("undecided", reason=str(why)))
+    candidates = readings(numbers, step, earlier, evaluator, is_first_and_about)
+    roundings, exact = _true_readings(numbers.knowledge, candidates)
     if ruling.holds:
         return Judged(step, ruling, roundings)
-    if roundings:
-        exact = rulings[roundings[0].step]
-        return Judged(step, exact if exact.verdict == "provided" else replace(exact, verdict="rounded"), roundings)
-    return Judged(step, next((each for each in rulings.values() if each.verdict == "undecided"), ruling))
+    if exact is not None and exact.verdict == "proved":
+        return Judged(step, replace(exact, verdict="rounded"), roundings)
+    return Judged(step, exact or ruling, roundings)
+
+
+def _true_readings(knowledge: Knowledge, candidates: Iterable[Rounding]) -> tuple[list[Rounding], Ruling | None]:
+    """A few that hold, with the ruling on the first. With none, the ruling is None only if each is known to fail."""
+    kept: list[Rounding] = []
+    first = doubt = None
+    try:
+        with limits.solver_budget():
+            for candidate in candidates:
+                ruling = decide(knowledge, candidate.step, 1 / 5)
+                if ruling.holds:
+                    first = first or ruling
+                    kept.append(candidate)
+                elif ruling.verdict == "undecided":
+                    doubt = ruling
+                if len(kept) == _MOST_READINGS_KEPT:
+                    break
+    except Undecided as why:
+        doubt = Ruling("undecided", reason=str(why))
+    return kept, first or doubt
 
 
 def _across_divisions(knowledge: Knowledge, judged: list[Judged]) -> list[Judged]:
     """Each step holds where its own sides are defined, which says nothing of the ends where a middle line is not."""
     for start, end, link in _exact_runs(judged):
+        if not any(_may_be_undefined(each.step.right) for each in judged[start:end]):
+            continue
         ends = Step(judged[start].step.left, link, judged[end].step.right)
         ruling = decide(knowledge, ends)
         if ruling.failure is None:
             continue
         evaluator = Evaluator(ruling.distribution or knowledge)
         for at in range(start, end):
-            try:
-                line = judged[at].step.right
-                for values in symbol_values(
-                    evaluator.model, [s for s in free_symbols(line) if s not in ruling.failure.at]
-                ):
-                    evaluator.value(line, {**values, **ruling.failure.at})
-            except NoValue:
+            if _is_undefined(judged[at].step.right, evaluator, ruling.failure.at):
                 judged[at] = replace(judged[at], ruling=ruling, across=ends)
                 break
-            except Unsettled:
-                continue
     return judged
+
+
+def _may_be_undefined(line: Term) -> bool:
+    return any(
+        (isinstance(part, Prob | Moment) and part.given != TRUE)
+        or (isinstance(part, Op) and part.operator in ("/", "^", "log", "sqrt", "mod", "!", "C"))
+        for part in walk(line)
+    )
+
+
+def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:
+    try:
+        for values in symbol_values(evaluator.model, [symbol for symbol in free_symbols(line) if symbol not in at]):
+            evaluator.value(line, values | at)
+    except NoValue:
+        return True
+    except Unsettled:
+        pass
+    return False
 
 
 def _exact_runs(judged: Sequence[Judged]) -> list[tuple[int, int, str]]:

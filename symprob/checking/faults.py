@@ -11,7 +11,7 @@ WORDS = {
     "transposed-conditional": "the two sides of a bar swapped: P(A | B) is not P(B | A)",
     "marginal-vs-conditional-independence": "independence given something confused with independence without it",
     "pairwise-vs-mutual": "independence of each pair taken for independence of all of them",
-    "independent-as-disjoint": "independent events treated as if they could not both happen",
+    "independent-as-disjoint": "independent events confused with events that cannot both happen",
     "assumed-independence": "independence that the facts do not give",
     "assumed-disjoint": "an overlap left out, as if the events could not both happen",
     "missing-weights": "cases added up without the chance of each case",
@@ -29,26 +29,49 @@ WORDS = {
 
 def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: bool) -> Iterator[Rewrite]:
     """What the writer may have taken the probability for. `others` are those on the far side of the step."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for moved, kept in splits(given, setting):
-        turned = chance(moved, events + kept)
-        yield Rewrite("transposed-conditional", turned)
-        yield Rewrite("dropped-prior", op("/", turned, chance(moved, kept)))
-        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
-    for moved, kept in splits(events, setting):
-        yield from [Rewrite("joint-as-conditional", chance(kept, moved + given))] * bool(kept)
+    yield from _about_the_bar(term, setting)
     yield from (Rewrite("assumed-independence", each.result, each.assumes) for each in independence(term, setting))
     yield from _about_overlaps(term)
-    for cases in new_cases(term, setting):
-        yield Rewrite("missing-weights", cases.total(lambda case: chance(events, (case, *given))))
+    yield from _about_cases(term, setting)
     if in_a_sum or term.given == TRUE:
         yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
-    listed = dict.fromkeys(
-        all_of(p for p in conjuncts(each.event) + conjuncts(each.given) if p not in events + given) for each in others
-    )
-    if cases_listed := [case for case in listed if case != TRUE]:
-        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases_listed)))
-    yield from _about_complements(term)
+    yield from _over_listed_cases(term, others)
+    yield from _about_complements(term, others)
+
+
+def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for moved, kept in splits(given, setting):
+        likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
+        yield Rewrite("transposed-conditional", likelihood)
+        yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
+        yield Rewrite("dropped-prior", op("/", likelihood, evidence))
+        for cases in (each for each in setting.cases if term.event in each.events):
+            total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
+            yield Rewrite("dropped-prior", op("/", likelihood, total))
+        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
+    for moved, kept in splits(events, setting):
+        if kept:
+            yield Rewrite("joint-as-conditional", chance(kept, moved + given))
+
+
+def _about_cases(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for cases in new_cases(term, setting):
+        unweighted = cases.total(lambda case: chance(events, (case, *given)))
+        yield Rewrite("missing-weights", unweighted)
+        yield Rewrite("missing-weights", op("/", unweighted, cases.total(lambda _: ONE)))
+        joints = cases.total(lambda case: op("*", chance((*events, case), given), chance([case], given)))
+        yield Rewrite("joint-as-conditional", joints)
+
+
+def _over_listed_cases(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    """Total probability over whatever the other side brings in beside the same event."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    wholes = (conjuncts(each.event) + conjuncts(each.given) for each in others)
+    extras = (all_of(p for p in whole if p not in events + given) for whole in wholes if set(events) <= set(whole))
+    if cases := [case for case in dict.fromkeys(extras) if case != TRUE]:
+        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases)))
 
 
 def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
@@ -61,11 +84,13 @@ def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
             yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
 
 
-def _about_complements(term: Prob) -> Iterator[Rewrite]:
+def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
     events, given = conjuncts(term.event), conjuncts(term.given)
     for at, part in enumerate(given):
         flipped = chance(events, (*given[:at], negation(part), *given[at + 1 :]))
         yield Rewrite("complemented-condition", minus(ONE, flipped))
+        if (opposite := Prob(negation(term.event), flipped.given)) in others:
+            yield Rewrite("complemented-condition", minus(ONE, opposite))
         yield Rewrite("flipped-complement", flipped)
     if (dual := _dual(term.event)) != term.event:
         yield Rewrite("de-morgan", Prob(dual, term.given))

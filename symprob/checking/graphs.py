@@ -1,14 +1,17 @@
 """Graphs whose independences the facts entail, for a symbolic proof to split marginals by."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice, permutations
 
 from symprob.checking.cubes import NotSymbolic
 from symprob.checking.marginals import Marginals
 from symprob.inference.implied import Separable, fewest_parents, separable
 from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Relation
-from symprob.model.terms import Each, Op, free_symbols
+from symprob.model.terms import TRUE, Each, Op, Prob, Ref, free_symbols, op
 from symprob.solving.quotients import Quotient
 
 Parents = Mapping[str, Sequence[str]]
@@ -25,7 +28,7 @@ def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable |
     """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
     match content:
         case Relation(Op("=", (left, right))) if free_symbols(content.formula):
-            marginals = Marginals(knowledge.model, None, False, {})
+            marginals = Marginals(knowledge.model, None, writes_out=False)
         case _:
             return None
     try:
@@ -46,6 +49,28 @@ def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable |
     ):
         return None
     return Separable({name: at for at, half in enumerate(halves) for name, _ in half - shared}, frozenset(dict(shared)))
+
+
+def uniform_variables(knowledge: Knowledge, names: Sequence[str]) -> list[str]:
+    """Those whose values the facts make equally likely."""
+    stated = [fact.content for fact in knowledge.facts]
+    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(knowledge, name)]
+
+
+def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
+    """`P(x) = P(x')`"""
+    sides = [Prob(op("=", Ref(name), Each(name, copy)), TRUE) for copy in (0, 1)]
+    return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
+
+
+def _has_a_uniform_table(knowledge: Knowledge, name: str) -> bool:
+    model = knowledge.model
+    if name in model.resized or model.variables[name].definition or model.parents.get(name):
+        return False
+    with suppress(Unsettled):
+        weights = Evaluator(knowledge).joint((Ref(name),), TRUE).weights
+        return len(weights) == len(model.values(name)) and len(set(weights.values())) == 1
+    return False
 
 
 def implied_graphs(knowledge: Knowledge, names: Sequence[str]) -> Iterator[Parents]:

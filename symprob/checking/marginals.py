@@ -5,20 +5,21 @@ it sums is a marginal of y. Both hold wherever no probability is 0. Positive dis
 a graph allows, and a side is continuous where it is defined, so an identity found this way holds at the zeros too.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations
 from operator import mul
 
 from symprob import limits
-from symprob.algebra.polynomial import Polynomial
-from symprob.checking.cubes import Cube, NotSymbolic, cubes
+from symprob.algebra.polynomial import Polynomial, Rational
+from symprob.checking.cubes import Cube, NotSymbolic, cubes, event_of
 from symprob.exact.arithmetic import is_rational
 from symprob.graph.moral import interactions
 from symprob.inference.knowledge import symbol_values
 from symprob.model.stated import Stated
 from symprob.model.terms import (
+    TRUE,
     Const,
     Each,
     Named,
@@ -28,6 +29,7 @@ from symprob.model.terms import (
     Prob,
     Term,
     all_of,
+    op,
     with_values,
 )
 from symprob.solving.quotients import Quotient
@@ -41,18 +43,21 @@ def _key(value: Quotient) -> Hashable:
     return value.scale, frozenset(value.powers.items())
 
 
+def _fraction(number: Rational) -> Fraction:
+    return Fraction(int(number.numerator), int(number.denominator))
+
+
 class Marginals:
     def __init__(
         self,
         model: Stated,
         parents: Mapping[str, Sequence[str]] | None,
         writes_out: bool,
-        numbers: Mapping[str, Fraction],
+        uniform: Collection[str] = (),
     ) -> None:
-        """`writes_out` uses the listed values of variables. `numbers` has the chances of uniform roots."""
-        self.model, self._parents, self._writes_out, self._numbers = model, parents, writes_out, numbers
+        """`writes_out` uses the listed values of variables. The `uniform` ones have no parents."""
+        self.model, self._parents, self._writes_out, self._uniform = model, parents, writes_out, uniform
         self.used_numbers = False
-        self.divisors: list[Cube] = []  # marginals that are positive wherever the terms read so far are defined
         self._atoms: dict[Hashable, Polynomial] = {}
         self._symbols: dict[int, frozenset[Each]] = {}
         self._cubes: dict[int, Cube] = {}
@@ -74,6 +79,26 @@ class Marginals:
         is_one_atom = len(factor.terms) == 1 and factor.degree == 1 and min(factor.terms.values()) > 0
         return self._cubes.get(min(factor.unknowns)) if is_one_atom else None
 
+    def is_a_product(self, value: Quotient) -> bool:
+        """Of marginals and a positive number, so it is positive wherever they are."""
+        return value.scale > 0 and all(self.cube_of(factor) is not None for factor in value.powers)
+
+    def as_term(self, value: Quotient) -> Term:
+        """Only for a value that is made of marginals alone."""
+        factors: list[Term] = [Const(value.scale)]
+        for factor, power in value.powers.items():
+            summands = (
+                op("*", Const(_fraction(scale)), *(self._probability(at) for at, n in monomial for _ in range(n)))
+                for monomial, scale in factor.terms.items()
+            )
+            factors.append(op("^", op("+", *summands), Const(power)))
+        return op("*", *factors)
+
+    def _probability(self, unknown: int) -> Term:
+        if not (cube := self._cubes.get(unknown)):
+            raise NotSymbolic
+        return Prob(event_of(cube), TRUE)
+
     def mass(self, cube: Cube) -> Quotient:
         if cube not in self._masses:
             limits.check_time()
@@ -87,9 +112,8 @@ class Marginals:
         for pair in (pair for pair in combinations(names, 2) if joined is not None and pair[1] not in joined[pair[0]]):
             a, b = ({(name, values[name])} for name in pair)
             return self.mass(cube - a) * self.mass(cube - b) * self.mass(cube - a - b) ** -1
-        if len(names) == 1 and names[0] in self._numbers:
-            self.used_numbers = True
-            return Quotient.of(self._numbers[names[0]])
+        if len(names) == 1 and names[0] in self._uniform:
+            return self._equal_share(names[0])
         for name in filter(self._is_written_out, names):
             *others, last = self.model.values(name)
             if not isinstance(values[name], Each) and values[name] == last:
@@ -99,7 +123,17 @@ class Marginals:
         self._cubes[unknown] = cube
         return atom
 
+    def _equal_share(self, name: str) -> Quotient:
+        self.used_numbers = True
+        if name not in self.model.resized:
+            return Quotient.of(Fraction(1, len(self.model.values(name))))
+        unknown, atom = self._atom(("share", name), frozenset())
+        self._cubes[unknown] = frozenset()  # like the certain event, it is never 0
+        return atom
+
     def _is_written_out(self, name: str) -> bool:
+        if name not in self.model.variables:
+            return False
         is_listed = self._writes_out and name not in self.model.resized and not self.model.variables[name].definition
         return is_listed and len(self.model.values(name)) <= _MOST_VALUES_TO_WRITE_OUT
 
@@ -149,7 +183,7 @@ class Marginals:
         return self._atom((name, *map(_key, arguments)), symbols)[1]
 
     def _log(self, value: Quotient) -> Quotient:
-        if value.scale <= 0 or not all(map(self.cube_of, value.powers)):
+        if not self.is_a_product(value):
             return self._function("log", value)
         parts = [
             self._function("log", Quotient.of(factor)) * Quotient.of(power) for factor, power in value.powers.items()

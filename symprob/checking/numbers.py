@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from functools import cached_property
+from itertools import combinations, islice, pairwise
 
+from symprob import limits
 from symprob.answering.values import fixed_value
-from symprob.exact.arithmetic import NoValue, Number, absolute, subtract
+from symprob.exact.arithmetic import NoValue, Number, absolute, order, subtract
 from symprob.exact.numbers import parameters
 from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
+from symprob.limits import Undecided
 from symprob.model.claims import Relation
 from symprob.model.operations import fold
 from symprob.model.terms import (
@@ -27,8 +31,10 @@ from symprob.model.terms import (
     with_children,
     with_values,
 )
+from symprob.solving.sampling import samples
 
 _MOST_OPERANDS_FOR_EVERY_SUBSET = 6
+_MOST_WEIGHTS = 200
 
 
 class Numbers:
@@ -41,8 +47,19 @@ class Numbers:
         """The value that the facts give the quantity, if they give it one."""
         if term not in self._fixed:
             is_a_number = not free_symbols(term) and not (isinstance(term, Over) and term.operator == "argmax")
-            self._fixed[term] = fixed_value(self.knowledge, term, 1 / 5) if is_a_number else None
+            may_be_fixed = is_a_number and not self._is_seen_to_vary(term)
+            self._fixed[term] = fixed_value(self.knowledge, term, 1 / 5) if may_be_fixed else None
         return self._fixed[term]
+
+    def _is_seen_to_vary(self, term: Term) -> bool:
+        """Two samples that differ spare the solver a search for the whole range."""
+        with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 10):
+            with suppress(Unsettled):
+                self._evaluator.value(term, {})
+                return False
+            values = (Evaluator(each).value(term, {}) for each in samples(self.knowledge, [term]))
+            return any(order(a, b) for a, b in pairwise(values))
+        return False
 
     def filled(self, line: Term) -> Term:
         match line:
@@ -63,26 +80,28 @@ class Numbers:
                 return None if isinstance(value, str) or parameters(value) else value
         return None
 
-    def parts(self, line: Term) -> list[Number]:
+    def parts(self, line: Term, regrouped: bool = True) -> list[Number]:
         """The sizes of the line and of each part of it, as far as the facts fix them."""
-        terms = (each for part in walk(self.filled(line), stop=(Prob, Moment)) for each in _groupings(part))
+        written = walk(self.filled(line), stop=(Prob, Moment))
+        terms = (each for part in written for each in (_groupings(part) if regrouped else [part]))
         values = [self.fixed(line), *map(self.plain, terms)]
         return list(dict.fromkeys(absolute(value) for value in values if value is not None))
 
+    @cached_property
     def given(self) -> list[Number]:
         """The numbers in the facts, and their complements."""
+        sides = (side for side in self._stated_sides() if not has_probability(side))
+        values = [value for side in sides if (value := self.plain(fold(side, {}))) is not None]
+        tables = (table for table in self.knowledge.tables.values() if table.is_numeric and not table.from_urn)
+        weights = (weight for table in tables for row in table.rows.values() for weight in row.values())
+        values += islice(weights, _MOST_WEIGHTS)
+        return list(dict.fromkeys(absolute(each) for value in values for each in (value, subtract(1, value))))
+
+    def _stated_sides(self) -> Iterator[Term]:
         claims = (fact.content.formula for fact in self.knowledge.facts if isinstance(fact.content, Relation))
-        sides = (
-            part
-            for claim in claims
-            for link in walk(claim, stop=(Prob,))
-            if isinstance(link, Op) and link.operator == "="
-            for part in link.operands
-        )
-        values = [
-            value for side in sides if not has_probability(side) and (value := self.plain(fold(side, {}))) is not None
-        ]
-        return [absolute(each) for value in values for each in (value, subtract(1, value))]
+        for link in walk(*claims, stop=(Prob,)):
+            if isinstance(link, Op) and link.operator == "=":
+                yield from link.operands
 
 
 def _groupings(term: Term) -> Iterator[Term]:

@@ -1,19 +1,34 @@
 """Proofs that hold for any number of values, over a graph that the facts imply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import chain
 
 from symprob.checking.cubes import Cube, NotSymbolic, cubes
-from symprob.checking.graphs import implied_graphs
+from symprob.checking.graphs import implied_graphs, uniform_variables
 from symprob.checking.marginals import Marginals
 from symprob.checking.steps import Proportion, SameChoice, Step
 from symprob.checking.sums import with_plain_sums
 from symprob.inference.knowledge import Knowledge
-from symprob.model.terms import Const, Each, Op, Over, Prob, Ref, Term, free_symbols, mentioned, op, walk, with_children
+from symprob.model.terms import (
+    TRUE,
+    Const,
+    Each,
+    Op,
+    Over,
+    Prob,
+    Ref,
+    Term,
+    free_symbols,
+    mentioned,
+    op,
+    walk,
+    with_children,
+)
 from symprob.solving.maximising import without_logs
+
+_POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its maximisers
 
 
 @dataclass(frozen=True)
@@ -25,20 +40,31 @@ class Proof:
 
 def prove(knowledge: Knowledge, step: Step) -> Proof | None:
     """The step must be known to be defined somewhere."""
-    names = list(knowledge.model.under(mentioned(*step.sides)))
     weaker = None
-    for parents in chain([None], implied_graphs(knowledge, names)):
-        uniform = _uniform_roots(knowledge, names) if parents is not None else {}
-        for writes_out, numbers in [(False, {}), (True, {}), *[(False, uniform)] * bool(uniform)]:
-            marginals = Marginals(knowledge.model, parents, writes_out, numbers)
-            with suppress(NotSymbolic):
-                if (is_whole := _holds(marginals, step)) is not None:
-                    basis = "numbers" if marginals.used_numbers else "nothing" if parents is None else "independence"
-                    proof = Proof(basis, not writes_out and not marginals.used_numbers, not is_whole)
-                    if is_whole:
-                        return proof
-                    weaker = weaker or proof
+    for marginals, basis, is_general in _attempts(knowledge, step):
+        with suppress(NotSymbolic):
+            if (is_whole := _holds(marginals, step)) is not None:
+                used_numbers = marginals.used_numbers
+                proof = Proof("numbers" if used_numbers else basis, is_general and not used_numbers, not is_whole)
+                if is_whole:
+                    return proof
+                weaker = weaker or proof
     return weaker
+
+
+def _attempts(knowledge: Knowledge, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
+    """Those that assume the least come first, each with what it rests on and whether it ignores listed values."""
+    model = knowledge.model
+    names, graphs = list(model.under(mentioned(*step.sides))), []
+    for parents in chain([None], implied_graphs(knowledge, names)):
+        graphs.append(parents)
+        for writes_out in (False, True):
+            basis = "nothing" if parents is None else "independence"
+            yield Marginals(model, parents, writes_out), basis, not writes_out
+    uniform = uniform_variables(knowledge, names)
+    for parents in graphs:
+        if roots := [name for name in uniform if parents is None or not parents[name]]:
+            yield Marginals(model, parents, False, roots), "numbers", False
 
 
 def _holds(marginals: Marginals, step: Step) -> bool | None:
@@ -83,8 +109,20 @@ def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
     bodies = [side.body for side in renamed if isinstance(side, Over)]
     scores = [without_logs(body) or body for body in bodies]
     if scores == bodies and not running & marginals.symbols_in(marginals.of(scores[0]) - marginals.of(scores[1])):
-        return True
-    return _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
+        is_whole: bool | None = True
+    else:
+        is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
+    return is_whole and not any(_may_drop_out(a, b, running) for a, b in (bodies, bodies[::-1]))
+
+
+def _may_drop_out(score: Term, other: Term, running: set[Each]) -> bool:
+    """A value loses where its score divides by 0, though the other side may still pick it."""
+    shared = {*_divisors(other), *(Prob(part.given, TRUE) for part in walk(other) if isinstance(part, Prob))}
+    return any(each not in shared and not running.isdisjoint(free_symbols(each)) for each in _divisors(score))
+
+
+def _divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
+    return [part.operands[1] for part in walk(term, stop=stop) if isinstance(part, Op) and part.operator == "/"]
 
 
 def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -> list[Cube]:
@@ -92,10 +130,7 @@ def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -
     events = []
     for side in sides:
         events += [side.given] if isinstance(side, Prob) else []
-        divisors = (
-            part.operands[1] for part in walk(side, stop=(Over,)) if isinstance(part, Op) and part.operator == "/"
-        )
-        events += [divisor.event for divisor in divisors if isinstance(divisor, Prob)]
+        events += [divisor.event for divisor in _divisors(side, (Over,)) if isinstance(divisor, Prob)]
     found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
     return [each[0] for each in found if len(each) == 1]
 
@@ -104,30 +139,13 @@ def _constant_ratio(
     marginals: Marginals, sides: Sequence[Term], running: set[Each], positive: Sequence[Cube], is_choice: bool
 ) -> bool | None:
     left, right = map(marginals.of, sides)
-    is_plain = all(side.scale > 0 and all(map(marginals.cube_of, side.powers)) for side in (left, right))
-    for a, b in (
-        [(1, 1), *[(2, 1), (1, 2), (3, 1), (1, 3)] * (is_choice and is_plain)] if left.scale and right.scale else ()
-    ):
+    if not (left.scale and right.scale):
+        return None
+    may_raise = is_choice and marginals.is_a_product(left) and marginals.is_a_product(right)
+    for a, b in _POWERS if may_raise else _POWERS[:1]:
         ratio = left**a * right**-b
         factors = [marginals.cube_of(factor) for factor in ratio.powers]
-        if (
-            running.isdisjoint(marginals.symbols_in(ratio))
-            and None not in factors
-            and (ratio.scale > 0 or not is_choice)
-        ):
+        is_constant = None not in factors and running.isdisjoint(marginals.symbols_in(ratio))
+        if is_constant and (ratio.scale > 0 or not is_choice):
             return all(any(cube <= known for known in positive) for cube in filter(None, factors))
     return None
-
-
-def _uniform_roots(knowledge: Knowledge, names: Sequence[str]) -> dict[str, Fraction]:
-    found: dict[str, Fraction] = {}
-    for name in names:
-        table = knowledge.tables.get(name)
-        if table and table.targets == (name,) and not table.parents and not table.from_urn and table.is_numeric:
-            weights, size = list(table.rows.get((), {}).values()), len(knowledge.model.values(name))
-            found |= (
-                {name: Fraction(1, size)}
-                if weights == [Fraction(1, size)] * size and name not in knowledge.model.resized
-                else {}
-            )
-    return found

@@ -3,24 +3,25 @@
 A tolerance would let most slips in the last digit through.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from itertools import combinations, islice, product
 
-from symprob import limits
-from symprob.checking.decimals import Written, decimals_in, rounded, written
+from symprob.checking.decimals import Meanings, Options, decimals_in, rounded, written
 from symprob.checking.numbers import Numbers
+from symprob.checking.ranges import reaching
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import NoValue, Number, order
+from symprob.exact.arithmetic import NoValue, Number, absolute, order
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
 from symprob.model.operations import apply
-from symprob.model.terms import Const, Op, Term, walk, with_children
+from symprob.model.terms import Const, Op, Over, Term, free_symbols, walk, with_children
+from symprob.solving.distribution import Distribution
 
-_MOST_READINGS = 3_000
-_MOST_KEPT = 4
 _MOST_EARLIER = 32
-
-Meanings = dict[int, tuple[Written, Number]]  # what some of a line's decimals stand for, by the identity of each
 
 
 def restored(line: Term, meanings: Meanings) -> Term:
@@ -29,7 +30,7 @@ def restored(line: Term, meanings: Meanings) -> Term:
     return with_children(line, lambda part: restored(part, meanings)) if meanings else line
 
 
-def _choices(options: dict[int, list[tuple[Written, Number]]]) -> Iterator[Meanings]:
+def _choices(options: Options) -> Iterator[Meanings]:
     """No decimal restored, then all of them, then the fewest first."""
     keys = [key for key in options if options[key]]
     for size in dict.fromkeys([0, len(keys), *range(1, len(keys))]):
@@ -37,7 +38,7 @@ def _choices(options: dict[int, list[tuple[Written, Number]]]) -> Iterator[Meani
             yield from (dict(zip(chosen, picks, strict=True)) for picks in product(*(options[key] for key in chosen)))
 
 
-def _options(line: Term, values: Sequence[Number]) -> dict[int, list[tuple[Written, Number]]]:
+def _options(line: Term, values: Sequence[Number]) -> Options:
     return {
         id(term): [(decimal, value) for value in values if order(value, decimal.value) and decimal.may_stand_for(value)]
         for term, decimal in decimals_in(line)
@@ -52,26 +53,67 @@ class Rounding:
 
 
 def readings(
-    numbers: Numbers, step: Step, earlier: Sequence[Meanings], holds: Callable[[Step], bool], is_first_and_about: bool
-) -> list[Rounding]:
-    """Ways to read the step's decimals so that it holds. `earlier` is what those on its left stood for."""
-    options: dict[int, list[tuple[Written, Number]]] = {}
+    numbers: Numbers, step: Step, earlier: Sequence[Meanings], evaluator: Evaluator, is_first_and_about: bool
+) -> Iterator[Rounding]:
+    """Ways to read the step's decimals, with each way in which it holds among them.
+
+    `earlier` is what those on its left stood for. The evaluator has the facts, or one distribution that they allow.
+    """
+    options: Options = {}
     for meanings in earlier:
         for key, meaning in meanings.items():
-            options.setdefault(key, []).extend([meaning] * (meaning not in options.get(key, ())))
+            if meaning not in options.setdefault(key, []):
+                options[key].append(meaning)
     options |= _options(step.left, numbers.parts(step.right)) if is_first_and_about else {}
-    found = (each for before in islice(_choices(options), _MOST_EARLIER) for each in _from(numbers, step, before))
-    return list(islice((each for each in islice(found, _MOST_READINGS) if holds(each.step)), _MOST_KEPT))
+    mixed = [each for each in islice(_choices(options), _MOST_EARLIER) if each and each not in earlier]
+    for before in [{}, *filter(None, earlier), *mixed]:
+        yield from _from(numbers, step, before, evaluator)
 
 
-def _from(numbers: Numbers, step: Step, before: Meanings) -> Iterator[Rounding]:
+def _from(numbers: Numbers, step: Step, before: Meanings, evaluator: Evaluator) -> Iterator[Rounding]:
+    @cache
+    def value_of(term: Term) -> Number | None:
+        with suppress(NoValue, Unsettled):
+            return None if free_symbols(term) else evaluator.value(term, {})
+        return None
+
     left = restored(step.left, before)
-    may_round = any(decimals_in(step.right)) and not (step.link != "=" and written(step.right))  # 2/3 <= 0.66 is false
-    values = list(dict.fromkeys([*numbers.parts(left), *numbers.given()])) if may_round else []
-    for after in _choices(_options(step.right, values)):
-        limits.check_time()
-        if before or after:
-            yield Rounding(step.between(left, restored(step.right, after)), before, after)
+    has_sums = any(isinstance(part, Over) for part in walk(step.right))  # ranges cannot see a decimal under one
+    is_an_equation = type(step) is Step and step.link == "=" and not has_sums
+    wanted = value_of(left) if is_an_equation else None
+    for values in _meanings(numbers, step.between(left, step.right)):
+        afters = reaching(step.right, _options(step.right, values), wanted, value_of)
+        tried = (Rounding(step.between(left, restored(step.right, after)), before, after) for after in afters)
+        is_found = False
+        for each in tried:
+            if (each.before or each.after) and _may_hold(each.step, evaluator):
+                is_found = True
+                yield each
+        if is_found and not isinstance(evaluator.knowledge, Distribution):
+            return
+
+
+def _may_hold(step: Step, evaluator: Evaluator) -> bool:
+    try:
+        return step.read(evaluator).holds
+    except NoValue:
+        return isinstance(evaluator.knowledge, Distribution)  # it may be defined in another
+    except Unsettled:
+        return True
+
+
+def _meanings(numbers: Numbers, step: Step) -> Iterator[list[Number]]:
+    """What a decimal on the right may stand for: first the likely values alone, then all."""
+    if not any(decimals_in(step.right)):
+        yield []
+    elif written(step.right):  # 2/3 <= 0.66 is false
+        whole = numbers.fixed(step.left) if step.link == "=" else None
+        yield [] if whole is None else [absolute(whole)]
+    else:
+        likely = list(dict.fromkeys([*numbers.parts(step.left, regrouped=False), *numbers.given]))
+        yield likely
+        if len(every := list(dict.fromkeys([*likely, *numbers.parts(step.left)]))) > len(likely):
+            yield every
 
 
 def is_early_rounding(numbers: Numbers, step: Step) -> bool:

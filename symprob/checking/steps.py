@@ -51,6 +51,7 @@ class Reading:
     left: Any
     right: Any
     at: Symbols
+    runs: tuple[tuple[Values, Any, Any], ...] = ()  # for `∝`: both sides at each value that it runs over
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,14 @@ class Proportion(Step):
     def symbols(self) -> tuple[Each, ...]:
         return tuple(symbol for symbol in super().symbols() if symbol not in (value for _, value in self.running))
 
+    def _turns(self, model: Stated) -> list[Values]:
+        symbols = [Each(name, -1 - at) for at, (name, _) in enumerate(self.running)]
+        return [tuple(turn.values()) for turn in symbol_values(model, symbols)]
+
     def runs(self, model: Stated, values: Symbols) -> Iterator[Terms]:
-        turns = [Each(name, -1) for name, _ in self.running]
-        for turn in symbol_values(model, turns):
+        for turn in self._turns(model):
             sides = tuple(with_values(side, values) for side in self.sides)
-            for (name, written), value in zip(self.running, turn.values(), strict=True):
+            for (name, written), value in zip(self.running, turn, strict=True):
                 is_symbol = isinstance(written, Each)
                 sides = tuple(
                     with_values(s, {written: value}) if is_symbol else traded(s, name, written, value) for s in sides
@@ -124,16 +128,22 @@ class Proportion(Step):
             yield sides
 
     def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
-        pairs = []
-        for sides in self.runs(evaluator.model, values):
+        readings = []
+        for turn, sides in zip(self._turns(evaluator.model), self.runs(evaluator.model, values), strict=True):
             with suppress(NoValue):
-                pairs.append([evaluator.value(side, {}) for side in sides])
-        if not pairs:
+                left, right = (evaluator.value(side, {}) for side in sides)
+                readings.append((turn, left, right))
+        if not readings:
             raise NoValue("a side is undefined at every value")
-        a, b = next((pair for pair in pairs if sign(pair[1])), (0, 1))
-        off = next((pair for pair in pairs if order(multiply(pair[0], b), multiply(a, pair[1]))), None)
-        left, right = off or pairs[0]
-        return Reading(off is None, left, right, values)
+        a, b = next(((left, right) for _, left, right in readings if sign(right)), (0, 1))
+        holds = not any(order(multiply(left, b), multiply(a, right)) for _, left, right in readings)
+        turn, left, right = min(readings, key=lambda each: self._trades(each[0]))  # as written, where that is defined
+        symbols = {its: value for (_, its), value in zip(self.running, turn, strict=True) if isinstance(its, Each)}
+        return Reading(holds, left, right, values | symbols, tuple(readings))
+
+    def _trades(self, turn: Values) -> int:
+        pairs = zip(self.running, turn, strict=True)
+        return sum(not isinstance(written, Each) and written != value for (_, written), value in pairs)
 
     def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
         pairs = [[terms.quantity(side) for side in sides] for sides in self.runs(terms.space.model, values)]
@@ -168,6 +178,8 @@ def running_in(model: Stated, first: Term, right: Term) -> tuple[tuple[str, Valu
                 found.append((name, symbol))
             case _:
                 return ()
+    if len(dict(found)) < len(found):
+        return ()
     in_right = (
         value in free_symbols(right) if isinstance(value, Each) else name in mentioned(right) for name, value in found
     )

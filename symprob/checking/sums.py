@@ -1,10 +1,24 @@
 """Sums over values, in one form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from symprob.checking.cubes import NotSymbolic
 from symprob.model.stated import Stated
-from symprob.model.terms import Each, Moment, Op, Over, Prob, Ref, Term, all_of, is_random, mentioned, op, with_children
+from symprob.model.terms import (
+    Each,
+    Moment,
+    Op,
+    Over,
+    Prob,
+    Ref,
+    Term,
+    all_of,
+    free_symbols,
+    is_random,
+    mentioned,
+    op,
+    with_children,
+)
 
 
 def with_plain_sums(model: Stated, term: Term, names: Mapping[Each, Each] | None = None) -> Term:
@@ -16,21 +30,12 @@ def with_plain_sums(model: Stated, term: Term, names: Mapping[Each, Each] | None
         return names.get(term, term)
     if not isinstance(term, Over):
         return with_children(term, lambda part: with_plain_sums(model, part, names))
-    depth = {s: sum(each.variable == s.variable and each.copy < 0 for each in names.values()) for s in term.symbols}
-    inner = {
-        **names,
-        **{s: Each(s.variable, -2 - depth[s] - 10 * at, among=s.among) for at, s in _numbered(term.symbols)},
-    }
-    return Over(
-        term.operator, tuple(inner[symbol] for symbol in term.symbols), with_plain_sums(model, term.body, inner)
-    )
-
-
-def _numbered(symbols: Sequence[Each]) -> list[tuple[int, Each]]:
-    """Each symbol with the count of those before it for the same variable."""
-    return [
-        (sum(each.variable == symbol.variable for each in symbols[:at]), symbol) for at, symbol in enumerate(symbols)
-    ]
+    inner = {symbol: names[symbol] for symbol in free_symbols(term) if symbol in names}
+    for symbol in term.symbols:
+        taken = (each.copy for each in inner.values() if each.variable == symbol.variable)
+        inner[symbol] = Each(symbol.variable, min(taken, default=-1) - 1, among=symbol.among)
+    symbols = tuple(inner[symbol] for symbol in term.symbols)
+    return Over(term.operator, symbols, with_plain_sums(model, term.body, inner))
 
 
 def _as_sum(model: Stated, term: Moment) -> Term:

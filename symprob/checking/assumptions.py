@@ -1,0 +1,88 @@
+"""The independence that a wrong step takes for granted, and what it may have been confused with."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+
+from symprob.checking.steps import Step
+from symprob.inference.knowledge import Knowledge
+from symprob.laws.rewrites import chance
+from symprob.model.claims import Claim, Disjoint, Independence
+from symprob.model.terms import TRUE, ZERO, Each, Ref, Term, all_of, conjuncts, mentioned, op
+from symprob.model.variables import Kind
+from symprob.resolving.lookup import bare_variable
+
+MOST_VARIABLES = 5
+_MOST_FACTS = 20
+
+
+def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
+    """The simplest first."""
+    variables = [Ref(name) for name in names] if len(names) <= MOST_VARIABLES else []
+    for size in range(3):
+        for a, b in combinations(variables, 2):
+            for given in combinations([each for each in variables if each not in (a, b)], size):
+                yield Independence(((a,), (b,)), given, TRUE)
+        if size == 0 and len(variables) > 2:
+            yield Independence(tuple(zip(variables, strict=True)), (), TRUE)
+
+
+def about_variables(claim: Claim | None) -> Claim | None:
+    """Independence at each value of some symbols is independence of their variables."""
+    if not isinstance(claim, Independence):
+        return claim
+
+    def plain(event: Term) -> list[Term]:
+        return [Ref(name) if (name := bare_variable(part)) else part for part in conjuncts(event)]
+
+    given = plain(claim.condition)
+    each = tuple(part for part in given if isinstance(part, Ref))
+    groups = tuple(tuple(plain(group[0])) for group in claim.groups)
+    return Independence(groups, each, all_of(part for part in given if part not in each))
+
+
+class Confusions:
+    """`is_true` says whether the facts entail a step."""
+
+    def __init__(self, knowledge: Knowledge, step: Step, is_true: Callable[[Step], bool]) -> None:
+        self._knowledge, self._step, self._is_true = knowledge, step, is_true
+
+    def behind(self, claim: Claim | None) -> str | None:
+        """The mistake of assuming the claim where the facts give something like it."""
+        if not self._knowledge.facts:
+            return None
+        if isinstance(claim, Disjoint):
+            first, last = claim.events[0], claim.events[-1]
+            return "independent-as-disjoint" if self._factorizes(first, last, ()) else None
+        return self._behind_independence(claim) if isinstance(claim, Independence) else None
+
+    def _behind_independence(self, claim: Independence) -> str | None:
+        names = mentioned(*(term for group in claim.groups for term in group))
+        first, last = all_of(claim.groups[0]), all_of(claim.groups[-1])
+        given = mentioned(*claim.given, claim.condition)
+        if not mentioned(first) or not mentioned(last) or len(names) > MOST_VARIABLES:
+            return None
+        if all(map(self._is_an_event, names)) and self._is_true(Step(chance([first, last]), "=", ZERO)):
+            return "independent-as-disjoint"
+        if len(names) > 2 and all(self._are_independent(a, b, given) for a, b in combinations(names, 2)):
+            return "pairwise-vs-mutual"
+        conditions = [(), *((name,) for name in self._nearby() if name not in names)][:MOST_VARIABLES]
+        a, b = mentioned(first)[0], mentioned(last)[0]
+        if any(set(each) != set(given) and self._are_independent(a, b, each) for each in conditions):
+            return "marginal-vs-conditional-independence"
+        return None
+
+    def _nearby(self) -> list[str]:
+        model, facts = self._knowledge.model, self._knowledge.facts[:_MOST_FACTS]
+        names = model.subjects(op("=", *self._step.sides))
+        names += [name for fact in facts for name in model.subjects(fact.content)]
+        return [name for name in dict.fromkeys(names) if name in model.variables]
+
+    def _is_an_event(self, name: str) -> bool:
+        return self._knowledge.model.variables[name].kind is Kind.EVENT
+
+    def _are_independent(self, a: str, b: str, given: Sequence[str]) -> bool:
+        x, y, *z = (Ref(name) if self._is_an_event(name) else op("=", Ref(name), Each(name)) for name in (a, b, *given))
+        return a != b and self._factorizes(x, y, z)
+
+    def _factorizes(self, x: Term, y: Term, given: Sequence[Term]) -> bool:
+        return self._is_true(Step(chance([x, y], given), "=", op("*", chance([x], given), chance([y], given))))

@@ -1,0 +1,73 @@
+"""A counterexample with smaller fractions than the one that happened to be found."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations_with_replacement, islice, product
+
+from symprob import limits
+from symprob.checking.counterexamples import cell_count, names_in
+from symprob.checking.deciding import Ruling
+from symprob.checking.steps import Step
+from symprob.exact.arithmetic import NoValue
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.node_tables import NodeTable
+from symprob.inference.quantities import Evaluator
+from symprob.limits import Undecided
+from symprob.solving.consistency import is_satisfied
+from symprob.solving.distribution import Distribution
+from symprob.solving.pieces import Piece
+from symprob.solving.problem import pieces_of
+from symprob.solving.sampling import samples
+
+_MOST_CELLS = 32
+_MOST_JOINTS = 30
+_COARSE = (2,) * 6
+_IRRATIONAL = 10**9  # counts as a denominator that large
+
+
+def plainest(knowledge: Knowledge, step: Step, ruling: Ruling) -> Ruling:
+    if ruling.verdict != "wrong" or ruling.distribution is None:
+        return ruling
+    model = ruling.distribution.model
+    knowledge = knowledge if model is knowledge.model else Knowledge(model, knowledge.facts)
+    piece = pieces_of(knowledge).touched_by(step.sides)
+    names = [name for name in names_in(piece) if name in model.variables]
+    if cell_count(model, names) > _MOST_CELLS:
+        return ruling
+    with suppress(Undecided), limits.solver_budget(1 / 2):
+        found = list(islice(_failures(step, ruling, _nearly_even(knowledge, piece)), 1))
+        found = found or list(_failures(step, ruling, samples(knowledge, step.sides, _COARSE)))
+        return min([*found, ruling], key=lambda each: _denominator(each.distribution, names))
+    return ruling
+
+
+def _failures(step: Step, ruling: Ruling, distributions: Iterator[Distribution]) -> Iterator[Ruling]:
+    for distribution in distributions:
+        with suppress(NoValue):
+            if not (reading := step.read(Evaluator(distribution))).holds:
+                yield replace(ruling, failure=reading, distribution=distribution)
+
+
+def _nearly_even(knowledge: Knowledge, piece: Piece) -> Iterator[Distribution]:
+    """Equally likely outcomes, one in each cell and up to three more: the smallest fractions that have no zero."""
+    names = tuple(piece.outside)
+    if knowledge.tables or not names or len(names) < len(piece.unknowns):
+        return
+    claims = [each.claim for each in (*piece.constraints, *knowledge.facts_about(names))]
+    cells = list(product(*map(knowledge.model.values, names)))
+    extras = (extra for count in range(4) for extra in combinations_with_replacement(cells, count))
+    for extra in islice(extras, _MOST_JOINTS):
+        table, counts = NodeTable(names, ()), Counter([*cells, *extra])
+        table.rows[()] = {cell: Fraction(count, counts.total()) for cell, count in counts.items()}
+        distribution = Distribution(knowledge, [], tables=dict.fromkeys(names, table))
+        if all(is_satisfied(Evaluator(distribution), claim) for claim in claims):
+            yield distribution
+
+
+def _denominator(distribution: Distribution | None, names: Sequence[str]) -> int:
+    numbers = [*distribution.joint(names).values(), *distribution.chosen.values()] if distribution else []
+    return math.lcm(*(each.denominator if isinstance(each, Fraction) else _IRRATIONAL for each in numbers))

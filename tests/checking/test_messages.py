@@ -1,0 +1,42 @@
+import pytest
+
+from casebook import results_of
+
+
+def last_step(text):
+    return results_of(text)[-1]["steps"][-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("check 18/67 = 207/1000", "18/67 (about 0.26866) and the right side is 207/1000 (0.207)"),
+        ("check 1 - 1/10^7 = 1", "9999999/10000000 (0.9999999) and the right side is 1"),
+        ("check 1/10^400 = 0", "(1e-400)"),
+        ("check sqrt(2) = 1.5", "sqrt(2) (about 1.4142)"),
+        ("P(A) = 2/3; check P(A) = 0.6", "0.6 stands for 2/3 (cut off rather than rounded and only one significant"),
+        ("P(A) = 1/3; check 3 P(A) = 3 * 0.33 = 0.99", "the result has drifted: exactly, it is 1"),
+        ("check P(A, B) = P(A) P(B)", "it would be true with the fact `A ⊥ B`"),
+        ("var X, Y; check P(x | y) ∝ P(y | x)", "the ratio of the sides changes: they are"),
+    ],
+)
+def test_a_message_says(text, words):
+    assert words in last_step(text)["message"]
+
+
+def test_no_fact_is_offered_that_the_others_rule_out():
+    step = last_step("P(A) = 1/2; P(B) = 1/2; P(A, B) = 1/3; check P(A, B) = P(A) P(B)")
+    assert step["mistakes"] == ["assumed-independence"]
+    assert "would be true" not in step["message"]
+
+
+def test_a_counterexample_has_the_smallest_fractions_with_no_zero():
+    example = last_step("check P(A | B) = P(B | A)")["counterexample"]
+    assert example["model"].count("/5,") == 4
+
+
+def test_a_proportion_gives_its_sides_at_the_value_written():
+    sides = "P(no | Wind)", "P(Wind | no)"
+    example = last_step(f"var Play in {{yes, no}}; check {' ∝ '.join(sides)}")["counterexample"]
+    replayed = results_of(example["model"] + "\n".join(sides))
+    assert [each["exact"] for each in replayed] == [example["left"], example["right"]]

@@ -1,0 +1,56 @@
+"""The checker against the oracle, with each counterexample run again."""
+
+import random
+from collections import Counter
+from itertools import cycle, islice
+from unittest.mock import patch
+
+from checking import chains, oracle
+from symprob.api import Model
+
+FAULTS = ("false step accepted", "true step called wrong", "other verdict", "counterexample does not replay")
+
+
+def judged_steps(seed):
+    """Without end: the facts, their model, a step's sides as text, and the oracle's verdict."""
+    chance = random.Random(seed)
+    for kind in cycle(chains.KINDS):
+        facts = chains.setting(kind, chance)
+        model = Model("\n".join(facts.declarations + facts.facts))
+        for left, right in chains.steps(facts, chance):
+            try:
+                expected = oracle.verdict(left, right, facts.joints)
+            except ZeroDivisionError:
+                break
+            yield facts, model, (oracle.text(left), oracle.text(right)), expected
+
+
+def replays(counterexample, claims, sides):
+    """Whether the facts hold in its model, and the sides have the stated values, which differ."""
+    if counterexample is None or counterexample["left"] == counterexample["right"]:
+        return False
+    answers = Model(counterexample["model"]).run("\n".join([*sides, *(f"{claim}?" for claim in claims)]))
+    found = [each.get("exact") or each.get("verdict") for each in (answer.to_dict() for answer in answers)]
+    return found == [counterexample["left"], counterexample["right"], *["yes"] * len(claims)]
+
+
+def outcome(step, expected, claims, sides):
+    found = step["verdict"]
+    if found == "undecided":
+        return "undecided"
+    if found != expected:
+        return FAULTS[0] if expected == "wrong" else FAULTS[1] if found == "wrong" else FAULTS[2]
+    return FAULTS[3] if found == "wrong" and not replays(step["counterexample"], claims, sides) else found
+
+
+@patch("symprob.explaining.solutions.continuation", lambda *_: None)  # a worked solution is no part of a verdict
+def run(count, seed):
+    """How often each outcome came up, and a program for each step that was faulty or undecided."""
+    tally, programs = Counter(), []
+    for facts, model, sides, expected in islice(judged_steps(seed), count):
+        line = f"check {sides[0]} = {sides[1]}"
+        (step,) = model.ask(line).to_dict()["steps"]
+        tally[found := outcome(step, expected, facts.claims, sides)] += 1
+        if found != expected:
+            programs.append("\n".join([f"# {found}; expected {expected}", *facts.declarations, *facts.facts, line]))
+    return tally, programs
