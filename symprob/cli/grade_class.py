@@ -1,0 +1,131 @@
+"""`symprob grade`: runs the class through the workers, and sends each result where it belongs."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from symprob import limits
+from symprob.cli.arguments import chosen_limits
+from symprob.cli.streams import ANSWERED, ERROR, Stream
+from symprob.errors import FileError, SymprobError
+from symprob.formats.files import read_source
+from symprob.grading import writers
+from symprob.grading.marks import Graded
+from symprob.grading.problem import Problem
+from symprob.grading.submissions import Collector, Submission
+from symprob.grading.wording import Summary
+from symprob.grading.workers import Plan, cores, grade_all
+from symprob.render.diagnostics import error_text, note_text
+from symprob.results import Failure
+
+
+def grade(options: argparse.Namespace) -> int:
+    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+    report = _Json(output) if options.json else None
+    try:
+        problem = _problem(options)
+        for doubt in problem.doubts:
+            errors.write(note_text(doubt, errors.screen) + "\n")
+        summary = Summary(problem.queries)
+        _grade(options, problem, report.add if report else summary.add)
+    except SymprobError as error:
+        if report:
+            report.finish(error)
+        else:
+            errors.write(error_text(error, errors.screen) + "\n")
+        return ERROR
+    if report:
+        report.finish()
+    else:
+        output.write("".join(f"{output.screen.safe(line)}\n" for line in summary.lines()))
+    return ANSWERED
+
+
+def _problem(options: argparse.Namespace) -> Problem:
+    with limits.applied(chosen_limits(options)):
+        source = read_source(options.problem)
+    return Problem(source, chosen_limits(options))
+
+
+def _grade(options: argparse.Namespace, problem: Problem, report: writers.Writer) -> None:
+    explain = bool(options.feedback or options.gradescope)
+    plan = Plan(
+        problem.source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
+    )
+    with ExitStack() as stack:
+        submissions = _submissions(options, stack)
+        sinks = [*_writers(options, problem.queries, stack), report]
+        advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
+        results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or cores())))
+        for submission, result in zip(submissions, results, strict=True):
+            for sink in sinks:
+                sink(submission, result)
+            advance()
+
+
+def _submissions(options: argparse.Namespace, stack: ExitStack) -> list[Submission]:
+    outputs: list[Path] = [path for path in (options.gradebook, options.gradescope, options.feedback) if path]
+    found = Collector(options.max_file_bytes, [options.problem], stack).collect(options.submissions)
+    _refuse_overwriting(outputs, [options.problem, *options.submissions])
+    if not found:
+        raise FileError("there are no submissions to grade", hint="name files, or a folder or zip that holds some")
+    if options.gradescope and len({each.user_id for each in found} - {""}) > 1:
+        raise FileError("--gradescope writes one student's result, and these are a class", hint="use --gradebook")
+    return found
+
+
+def _refuse_overwriting(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """An output among the submissions could replace one, and would be graded the next time."""
+    taken = [Path(os.path.realpath(path)) for path in inputs]
+    for path in outputs:
+        real = Path(os.path.realpath(path))
+        if any(real.is_relative_to(each) for each in taken):
+            raise FileError(f"`{path}` is among the files being read or written", hint="write it somewhere else")
+        taken += [real]
+
+
+def _writers(options: argparse.Namespace, queries: Sequence[str], stack: ExitStack) -> Iterator[writers.Writer]:
+    """Opened before any grading, so that a bad path costs no time."""
+    if options.feedback:
+        yield stack.enter_context(writers.feedback_folder(options.feedback))
+    if options.gradebook:
+        yield stack.enter_context(writers.gradebook(options.gradebook, queries))
+    if options.gradescope:
+        yield stack.enter_context(writers.gradescope(options.gradescope, options.points))
+
+
+@contextmanager
+def _progress(total: int, is_wanted: bool) -> Iterator[Callable[[], None]]:
+    if not is_wanted or sys.stderr is None or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    # No thread to refresh it, since workers are forked while it shows.
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("grading", total=total)
+        yield lambda: bar.update(task, advance=1, refresh=True)
+
+
+class _Json:
+    """Written as results come. A run that is interrupted leaves the object open, so it cannot pass for whole."""
+
+    def __init__(self, output: Stream) -> None:
+        self._output, self._separator = output, "\n"
+        output.write('{"submissions": [')
+
+    def add(self, submission: Submission, result: Graded) -> None:
+        self._output.write(f"{self._separator}  {json.dumps(result.to_dict(submission.file))}")
+        self._separator = ",\n"
+
+    def finish(self, error: SymprobError | None = None) -> None:
+        failure = f', "error": {json.dumps(Failure(error=error, fatal=True).to_dict())}' if error else ""
+        self._output.write(f"\n]{failure}}}\n")

@@ -1,0 +1,142 @@
+"""The problem file: its questions, each with the facts that stand where it is asked."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from symprob import limits
+from symprob.errors import ModelError
+from symprob.inference.knowledge import symbol_values
+from symprob.limits import Limits
+from symprob.model.claims import Best, Query, Relation
+from symprob.model.terms import LINKS, Op, Term, free_symbols, with_values
+from symprob.resolving import claims
+from symprob.results import Answer, Failure, Result, Table, Verdict
+from symprob.running.runner import Runner
+from symprob.running.workspace import Bound, Workspace
+from symprob.source import Source
+from symprob.syntax import tree
+
+_MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Question:
+    """A chain answers it from `start`: to a number, or for a claim to `end`. With no `start`, no chain can."""
+
+    query: str
+    setting: int
+    start: Term | None = None
+    link: str = "="
+    end: Term | None = None
+    rows: tuple[Term, ...] = ()  # of a table, which may be answered one at a time
+
+
+@dataclass(frozen=True)
+class _Asked:
+    statement: tree.Question
+    bound: Bound
+    answer: Answer
+    facts: Hashable
+
+
+class _Listing(Runner):
+    """Runs the whole file, so that a fault in it shows before any student is marked."""
+
+    def __init__(self, its_limits: Limits) -> None:
+        super().__init__(its_limits)
+        self.asked: list[_Asked] = []
+
+    def _ask(self, question: tree.Question | tree.Check, bound: Bound) -> Result:
+        if isinstance(question, tree.Check):
+            hint = "write a claim to prove as an equation followed by `?`"
+            raise ModelError("a problem file cannot hold a `check`", question.span, hint)
+        result = super()._ask(question, bound)
+        if isinstance(result, Answer):
+            supposed = len(self.asked) if question.suppositions else None
+            self.asked.append(_Asked(question, bound, result, (self.workspace.model.journal.mark(), supposed)))
+        return result
+
+
+class _Replay(Runner):
+    """Runs the facts above one question, and no others."""
+
+    def __init__(self, its_limits: Limits, questions_above: int) -> None:
+        super().__init__(its_limits)
+        self._to_pass = questions_above
+
+    def _run(self, statement: tree.Statement, bound: Bound, asks: bool) -> Iterator[Result]:
+        if isinstance(statement, tree.Question) and asks:
+            self._to_pass -= 1
+        elif self._to_pass >= 0:
+            yield from super()._run(statement, bound, asks)
+
+
+class Problem:
+    """Questions that share their facts share a setting."""
+
+    def __init__(self, source: Source, its_limits: Limits) -> None:
+        self.source, self.limits = source, its_limits
+        self.settings: list[Workspace] = []
+        self.questions: list[Question] = []
+        listing = _Listing(its_limits)
+        _run(listing, source)
+        if not listing.asked:
+            hint = "add one such as `P(A | B)`, or a claim that ends in `?`; the problem file comes first"
+            raise ModelError(f"`{source.name}` asks no question", hint=hint)
+        self.doubts = [doubt for asked in listing.asked for doubt in _doubts(asked.answer)]
+        places: dict[Hashable, int] = {}
+        for at, asked in enumerate(listing.asked):
+            if places.setdefault(asked.facts, len(places)) == len(self.settings):
+                self.settings.append(self._setting(at, asked))
+            with limits.applied(its_limits):
+                self.questions.append(self._question(asked, places[asked.facts]))
+        self.doubts += [
+            f"no chain can answer `{each.query}`; mark it by hand" for each in self.questions if not each.start
+        ]
+
+    @property
+    def queries(self) -> list[str]:
+        return [question.query for question in self.questions]
+
+    @property
+    def numbers(self) -> set[str]:
+        """The names of parameters, and of numbers defined with `let`."""
+        return {name for setting in self.settings for name in setting.model.names.quantities}
+
+    def _setting(self, at: int, asked: _Asked) -> Workspace:
+        replay = _Replay(self.limits, at)
+        _run(replay, self.source)
+        with limits.applied(self.limits):
+            for fact in asked.statement.suppositions:
+                replay.workspace.state(fact, asked.bound)
+            replay.workspace.check_facts()
+        return replay.workspace
+
+    def _question(self, asked: _Asked, setting: int) -> Question:
+        workspace, text = self.settings[setting], asked.answer.query
+        query: Query = claims.query(workspace.scope(asked.bound, may_create=False), asked.statement.claim)
+        match query:
+            case Best():
+                return Question(text, setting, query.as_argmax())
+            case Relation(Op(link, (left, right))) if link in LINKS:
+                return Question(text, setting, left, link, right)
+            case Term() if isinstance(asked.answer, Table) and len(asked.answer.rows) <= _MOST_ROWS:
+                cases = symbol_values(workspace.model.sized(2), free_symbols(query))
+                return Question(text, setting, query, rows=tuple(with_values(query, case) for case in cases))
+            case Term():
+                return Question(text, setting, query)
+        return Question(text, setting)
+
+
+def _doubts(answer: Answer) -> Iterator[str]:
+    """A slip in the problem would cost the whole class."""
+    if isinstance(answer, Verdict) and answer.verdict in ("no", "depends"):
+        yield f"`{answer.query}` does not follow from the facts, so every proof of it will be wrong"
+    elif answer.kind in ("range", "undefined"):
+        yield f"the facts do not fix `{answer.query}`, so every number given for it will be wrong"
+
+
+def _run(runner: Runner, source: Source) -> None:
+    for result in runner.stream(source):
+        if isinstance(result, Failure):
+            raise result.error

@@ -1,0 +1,154 @@
+"""The files that grading writes. Each appears whole or not at all."""
+
+import csv
+import json
+import os
+import re
+import secrets
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias
+
+from symprob.errors import FileError
+from symprob.grading.marks import Graded, Mark
+from symprob.grading.submissions import Submission
+from symprob.grading.wording import feedback, mark_lines, remark_lines
+from symprob.render.screen import visible
+
+Writer: TypeAlias = Callable[[Submission, Graded], None]
+
+_DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # which Windows keeps for itself
+_LONGEST_NAME = 50
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot write `{path}`: {error.strerror}", hint="check the path and its folder") from None
+
+
+@contextmanager
+def _whole(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Written beside its place, and moved there once it is complete."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise FileError(f"cannot write `{path}`: it is a folder or a device", hint="name a file")
+    draft = path.with_name(f".symprob-{secrets.token_hex(6)}.tmp")
+    try:
+        with _naming(path):
+            stream = draft.open("x", encoding=encoding, newline="")
+        try:
+            yield stream
+        finally:
+            with _naming(path):
+                stream.close()
+        with _naming(path):
+            draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "".join(f"{visible(line)}\n" for line in lines)
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, and some split a row at `;`."""
+    return re.sub(r"(?:^|(?<=;))(?=\s*[-=+@＝＋－＠])", "'", visible(text))
+
+
+@contextmanager
+def gradebook(path: Path, queries: Sequence[str]) -> Iterator[Writer]:
+    with _whole(path, "utf-8-sig") as stream:  # without the mark, Excel guesses another encoding
+
+        def write(*cells: str) -> None:
+            with _naming(path):
+                csv.writer(stream).writerow(map(_cell, cells))
+
+        def add(submission: Submission, result: Graded) -> None:
+            who = submission.student, submission.user_id, "yes" if submission.is_late else "no", submission.file
+            review = "yes" if result.review else "no", " | ".join(result.review_reasons())
+            write(*who, *(mark.status for mark in result.marks), str(result.correct), *review)
+
+        questions = (f"{at}. {query}" for at, query in enumerate(queries, 1))
+        write("student", "user_id", "late", "file", *questions, "correct", "review", "why")
+        yield add
+
+
+@contextmanager
+def feedback_folder(folder: Path) -> Iterator[Writer]:
+    taken: set[str] = set()
+
+    def add(submission: Submission, result: Graded) -> None:
+        path = folder / f"{_free_name(submission, taken)}.feedback.txt"
+        with _whole(path) as stream, _naming(path):
+            stream.write(_text(feedback(submission, result)))
+
+    with _naming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    yield add
+
+
+def _free_name(submission: Submission, taken: set[str]) -> str:
+    """Distinct even where the file system ignores letter case and the form of accents."""
+    stem = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFKC", submission.student))[:_LONGEST_NAME].strip("_-")
+    stem = "_".join(filter(None, [stem or "student", submission.user_id[:20]]))
+    name, copy = stem, 1
+    while name.casefold() in taken or _DEVICES.fullmatch(name):
+        copy += 1
+        name = f"{stem}-{copy}"
+    taken.add(name.casefold())
+    return name
+
+
+@contextmanager
+def gradescope(path: Path, points: float) -> Iterator[Writer]:
+    """Gradescope runs once for each student, so all the files are taken as one student's."""
+    files: list[tuple[str, Graded]] = []
+    with _whole(path) as stream:
+        yield lambda submission, result: files.append((submission.place, result))
+        with _naming(path):
+            stream.write(json.dumps(_results(files, points), indent=2) + "\n")
+
+
+def _results(files: Sequence[tuple[str, Graded]], points: float) -> dict[str, Any]:
+    marks = [_merged(each) for each in zip(*(result.marks for _, result in files), strict=True)]
+    notes = [f"{name} was not graded: {result.cause}" for name, result in files if result.cause]
+    notes += [line for _, result in files for remark in result.remarks for line in remark_lines(remark)]
+    tests = [_test(at, mark, points) for at, mark in enumerate(marks, 1)]
+    return {
+        "score": sum(test["score"] for test in tests),
+        "output": _text(notes),
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "tests": tests,
+        "extra_data": {"review": any(r.review for _, r in files) or any(mark.status == "review" for mark in marks)},
+    }
+
+
+def _merged(marks: Sequence[Mark]) -> Mark:
+    """One question across a student's files, which have no order to say which attempt is the last."""
+    answered = [mark for mark in marks if mark.chain]
+    if len({mark.status for mark in answered}) > 1:
+        return replace(answered[0], status="review", reason="several files answer it, with different results")
+    return next(iter(answered or [mark for mark in marks if mark.status == "review"] or marks))
+
+
+def _test(at: int, mark: Mark, points: float) -> dict[str, Any]:
+    is_open = mark.status == "review"
+    opening = "A person will look at this answer; its score is not final." if is_open else mark.status
+    return {
+        "number": str(at),
+        "name": visible(mark.query) + " (to review)" * is_open,
+        "score": points if mark.status == "correct" else 0,
+        "max_score": points,
+        "output": _text([opening, *mark_lines(mark)]),
+        "output_format": "text",
+        "tags": [mark.status],
+    }
