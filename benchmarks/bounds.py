@@ -19,6 +19,7 @@ import symprob
 
 BOUND = 0.1
 GROUPS, GROUPS_BOUND = 50, 75
+PASSES = 3  # the best counts, for both tools
 Z3_SECONDS = 60
 
 Facts = dict[tuple[int, ...], Fraction]
@@ -76,13 +77,14 @@ def main() -> int:
     our_time = their_time = 0.0
     for seed in range(5):
         facts = true_facts(8, seed)
-        (found, mine), (expected, theirs) = timed(ours, facts, 8), timed(optimised, facts, 8)
+        passes = [(timed(ours, facts, 8), timed(optimised, facts, 8)) for _ in range(PASSES)]
+        (found, mine), (expected, theirs) = map(min, zip(*passes, strict=True))
         if found != expected:
             sys.exit(f"symprob says {found}, and Z3 says {expected}")
         our_time, their_time = our_time + mine / 5, their_time + theirs / 5
     print(f"8 events: symprob {our_time * 1e3:.0f} ms, Z3 {their_time * 1e3:.0f} ms: ratio {our_time / their_time:.3f}")
     print(f"12 events: symprob {timed(ours, true_facts(12, 0), 12)[1]:.2f} s")
-    one, many = (min(timed(groups, count)[1] for _ in range(3)) for count in (1, GROUPS))
+    one, many = (min(timed(groups, count)[1] for _ in range(PASSES)) for count in (1, GROUPS))
     print(f"{GROUPS} groups, each with its question: {many / one:.0f} times one group's {one * 1e3:.1f} ms")
     return int(our_time / their_time > BOUND or many / one > GROUPS_BOUND)
 

@@ -31,6 +31,12 @@ def holds(sign: Sign, values: Mapping[int, Any]) -> bool:
     return sign.link in (("=", ">=") if not value else (">", ">=", "!=") if value > 0 else ("!=",))
 
 
+def _distinct(numbers: Iterable[Any]) -> dict[int, Any]:
+    """By identity: the thousands of cells in a probability share one coefficient."""
+    listed = list(numbers)
+    return dict(zip(map(id, listed), listed, strict=True))
+
+
 class _Bound(NamedTuple):
     """`direction * unknown` is at least `least`. Of two in one direction, the tighter is the greater."""
 
@@ -76,6 +82,9 @@ class Coordinates:
         self._scaled_rows = [self._scaled([each.polynomial], self.width)[0] for each in self.rows]
         self._unit = lcm(*(row[0].denominator for row in self._scaled_rows))
 
+    def covers(self, polynomial: Polynomial) -> bool:
+        return polynomial.terms.keys() <= self._columns.keys()
+
     def matrix(self) -> Vector:
         matrix = np.array(self._scaled_rows, object).reshape(len(self.rows), self.width)
         matrix[:, 0] = [integer((constant * self._unit).numerator) for constant in matrix[:, 0]]
@@ -93,15 +102,15 @@ class Coordinates:
     def _scaled(self, polynomials: Sequence[Polynomial], width: int) -> list[Vector]:
         """One positive multiple of them all: coprime integers, but for the constants, which stay rational."""
         limits.check_time()
-        slopes = [slope for each in polynomials for monomial, slope in each.terms.items() if monomial]
+        slopes = _distinct(slope for each in polynomials for monomial, slope in each.terms.items() if monomial).values()
         scale = mpq(lcm(*[each.denominator for each in slopes]), gcd(*[each.numerator for each in slopes]) or 1)
         return [self._placed(each.terms if scale == 1 else (each * scale).terms, width) for each in polynomials]
 
     def _placed(self, terms: Mapping[Monomial, Any], width: int) -> Vector:
         row = np.zeros(width, object)
-        row[[self._columns[each] for each in terms]] = np.fromiter(
-            (integer(c.numerator) for c in terms.values()), object
-        )
+        whole = {key: integer(each.numerator) for key, each in _distinct(terms.values()).items()}
+        entries = np.fromiter(map(whole.__getitem__, map(id, terms.values())), object)
+        row[list(map(self._columns.__getitem__, terms))] = entries
         row[0] = sum((terms[each] * at for each, at in self._offsets.items() if each in terms), terms.get((), _ZERO))
         if self._flipped or self._free:
             row[self._flipped] *= -1

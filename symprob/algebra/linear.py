@@ -4,6 +4,7 @@ Every point is checked against the signs, and every "there is none" against a du
 """
 
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -18,6 +19,8 @@ from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.rounding import rounded
 
 _ZERO = Fraction(0)
+# Facts are checked just before a question about them, which can then start from the vertex that the check found.
+_latest: ContextVar[Polyhedron | None] = ContextVar("latest_polyhedron", default=None)
 
 
 def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] | None:
@@ -27,6 +30,7 @@ def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] |
     if vector is None:
         return None
     values = region.values(vector)
+    _latest.set(None if plain else region)
     return _point(rounded(signs, values) if plain else values)
 
 
@@ -43,7 +47,7 @@ def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
 
 def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
     """The values of the ratio wherever the signs hold and it is defined: ascending, and with gaps between them."""
-    region = Polyhedron(signs, (numerator, denominator))
+    region = _region(signs, (numerator, denominator))
     if not region.simplex.is_feasible:
         return []
     (below,) = region.forms(denominator)
@@ -54,6 +58,12 @@ def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial)
     halves = ((numerator, denominator), (-numerator, -denominator))
     ratios = (_Ratio(Polyhedron([*signs, Sign(half[1], ">")], half), *half) for half in halves)
     return _merged([each for ratio in ratios for each in ratio.intervals()])
+
+
+def _region(signs: Sequence[Sign], others: Sequence[Polynomial]) -> Polyhedron:
+    latest = _latest.get()
+    _latest.set(None)  # work that is cut short leaves a basis in no known state
+    return latest if latest and latest.serves(signs, others) else Polyhedron(signs, others)
 
 
 class _Ratio:

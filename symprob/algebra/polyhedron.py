@@ -22,7 +22,7 @@ from symprob.algebra.simplex import UNIT, Simplex
 class Polyhedron:
     def __init__(self, signs: Sequence[Sign], others: Iterable[Polynomial] = ()) -> None:
         """`others` may bring more unknowns."""
-        self._signs = signs
+        self._signs = tuple(signs)
         self._coordinates = coordinates = Coordinates(signs, others)
         height = len(coordinates.rows)
         limits.require("max_cells", height * (coordinates.width + 2 * height), "this linear program")
@@ -35,6 +35,9 @@ class Polyhedron:
         self._strict[coordinates.strict_columns] = True
         self._strict[self.simplex.slacks] = [each.link == ">" for each in coordinates.rows]
         self.holes = [self.forms(each.polynomial)[0] for each in signs if each.link == "!="]
+
+    def serves(self, signs: Sequence[Sign], others: Iterable[Polynomial]) -> bool:
+        return tuple(signs) == self._signs and all(map(self._coordinates.covers, others))
 
     def forms(self, *polynomials: Polynomial) -> list[Vector]:
         """The polynomials over the columns, all times one positive number."""

@@ -55,7 +55,8 @@ class Space:
         self.constraints = [*piece.constraints, *(each for implied in self.implied for each in implied.constraints)]
         self.tables = {name: table for implied in self.implied for name, table in implied.tables.items()}
         self._network = knowledge.network.extended(self.tables, self._fill)
-        self._scopes = asked + [scope for each in self.constraints for scope in scopes(self.model, each.claim)]
+        # The facts come first, so that their cells are numbered alike whatever is asked.
+        self._scopes = [scope for each in self.constraints for scope in scopes(self.model, each.claim)] + asked
         self.blocks: dict[str, Cells] = {}
 
     def new_unknown(self) -> int:

@@ -1,6 +1,7 @@
 """Draw a distribution, state some facts that are true of it, and see what the solver makes of them."""
 
 from fractions import Fraction
+from functools import cache
 from itertools import product
 
 from hypothesis import given, settings
@@ -17,7 +18,7 @@ from symprob.syntax.parser import parse
 from worlds import World, distributions, events, networks
 
 # Each example runs the solver several times.
-FEWER = settings(max_examples=settings().max_examples // 5)
+FEWER = settings(max_examples=settings().max_examples // 3)
 
 
 @st.composite
@@ -35,11 +36,17 @@ def joints(draw):
     return World(text, sizes, {}, dict(zip(cells, chances, strict=True)))
 
 
+@cache
+def events_over(names):
+    """Hypothesis takes longer to build a recursive strategy than the solver takes to answer."""
+    return events(World("", dict.fromkeys(names), {}, {}))
+
+
 @st.composite
 def chances(draw, world):
     """A probability as text, with the events in it."""
-    event = draw(events(world))
-    condition = draw(st.none() | events(world).filter(world.chance))
+    event, condition = (draw(events_over(tuple(world.sizes))) for _ in range(2))
+    condition = condition if draw(st.booleans()) and world.chance(condition) else None
     return f"P({event.text} | {condition.text})" if condition else f"P({event.text})", event, condition
 
 
