@@ -8,9 +8,10 @@ from symprob import limits
 from symprob.errors import LimitError, NotationError, SymprobError
 from symprob.grading.judging import Finding, judge
 from symprob.grading.marks import Graded
-from symprob.grading.passages import Passage, passages
+from symprob.grading.passage import Passage
 from symprob.grading.problem import Problem
 from symprob.grading.rows import rows
+from symprob.grading.scanning import passages
 from symprob.grading.statuses import Read, graded
 from symprob.resolving import declarations
 from symprob.source import Source

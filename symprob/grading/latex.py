@@ -6,7 +6,7 @@ from functools import partial
 _ENVIRONMENTS = r"(?:align|aligned|alignat|flalign|equation|eqnarray|gather|multline|split|displaymath)\*?"
 _DISPLAY = re.compile(rf"(?<!\\)\\\[.{{0,4000}}?\\\]|\\begin\{{({_ENVIRONMENTS})\}}.{{0,4000}}?\\end\{{\1\}}", re.S)
 _COMMENT = re.compile(r"(?<![\\\d])(?:\\\\)*+%.*")
-_COMMENT_AFTER_A_DIGIT = re.compile(r"(?<=\d)%[ \t]*[^\W\d].*")
+_COMMENT_AFTER_A_DIGIT = re.compile(r"(?<=\d%)[ \t]*[^\W\d].*")
 _HIDDEN = re.compile(r"\\iffalse\b.*?(?:\\fi\b|\Z)|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)", re.S)
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
 _DEFINITION = re.compile(
@@ -33,6 +33,7 @@ def body(text: str) -> str:
     preamble, begin, rest = text.partition("\\begin{document}")
     text = "\n" * preamble.count("\n") + rest if begin else text
     text = _DEFINITION.sub(blank, text.partition("\\end{document}")[0])
+    text = re.sub(r"~(?![A-Za-z(])", " ", text)  # a space, unless it may be meant for "not"
     for name, count, meaning in reversed(macros):  # a macro may use those above it
         if len(meaning) <= _LONGEST_MACRO and len(text) <= _LONGEST_EXPANDED:
             use = rf"(?<!\\)\\{name}(?![A-Za-z])" + rf"\s*{_GROUP}" * int(count or 0)
@@ -54,4 +55,4 @@ def with_whole_rows(text: str) -> str:
 def _on_one_line(row: str) -> str:
     opening = re.match(r"(?:\\begin\{[\w*]+\}|\\\[)?\s*", row)
     start = opening.end() if opening else 0
-    return row[:start] + row[start:].replace("\n", " ") + "\n" * row.count("\n", start)
+    return row[:start] + " ".join(row[start:].split()) + "\n" * row.count("\n", start)

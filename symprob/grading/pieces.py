@@ -122,7 +122,7 @@ class _Row:
         if before and before.type == self._type(at + 1) == "NUMBER" and not self._gap(at) + self._gap(at + 1):
             return False  # as in 0,5 and 18:67
         if token.type == "UNKNOWN":
-            return token.text in '.。—"“”…' or (unicodedata.category(token.text) == "So" and token.text != "\ufffd")
+            return token.text in '.。∎—"“”…' or (unicodedata.category(token.text) == "So" and token.text != "\ufffd")
         return token.type in ("COMMA", "COLON", "SEMICOLON", "QUESTION", "ARROW", "DOTS") or (
             token.type == "BAR" and self.is_a_table
         )

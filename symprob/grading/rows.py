@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symprob.grading import latex
 from symprob.source import Source
 
 BREAK = "\ue000"  # where markup ended a formula or began one
 LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[lg]t|neq?)(?![A-Za-z])"
+LONGEST_ROW = 20_000
 
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|~~(?=\S)[^~\n]*=(?:[^~\n]|~(?!~))*+~~", re.S)
+_HIDDEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|(?:^|(?<=\\\\))[ \t]*+%[^\n]*|~~(?=\S)[^~\n]*=(?:[^~\n]|~(?!~))*+~~", re.S | re.M
+)
 _ARGUMENT = r"\{[^{}\n]*+\}"
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -28,6 +31,11 @@ _REWRITES = [
         r"={1,2}>|-{1,2}>|<=+>|<-{2,}|[⇒⟹⇔⟺→∴]|\\(?:implies|iff|therefore|(?:Long|Left)?[Rr]ightarrow)\b": " ; ",
         r"(?<=\d)(?:\.{3}|…|\\[lc]?dots\b)": " ",
         r"(?<=\d) ?(?i:per ?cent|prozent|pour ?cent|por ciento|퍼센트)": "%",
+        # `2.14 × 10^-3` is one rounded number, and not a product with 2.14
+        r"(?<![/^\d.])(?<!/ )(\d\.\d+) ?(?:[*×x·]|\\times|\\cdot) ?10\^(?:[{(][-−](\d+)[})]|[-−](\d+))": r"\1e-\2\3",
+        r"(?<=\d)x(?=\.?\d)": " x ",
+        r"\b(?:i\.e|e\.g)\.|(?<=\s)-{2,3}(?=\s+[^\W\d])": ",",
+        r"=\s*(?:about|approx(?:imately|\.)?|roughly|~)(?=\s*\.?\d)|(?<=\s)~(?=\s*\d*\.\d)": "≈",
         r"(?<=\s)~=|=~(?=\s)|≒|≅|\\simeq\b": "≈",
         r"\\(?=[*#])|(?<==)\{\}|\{\}(?==)": "",
         r"(?<=[\u2e80-\ud7ff])(?=Pr?\()": " ",  # scripts that leave no space between words
@@ -47,19 +55,21 @@ class Row:
     line: int
     text: str
     is_labelled: bool = False  # so it starts something new
+    is_unclear: bool = False  # in LaTeX, `5%` may be a percentage, or 5 and a comment
 
 
 def rows(name: str, text: str) -> Iterator[Row]:
     text = Source(text).text.replace(BREAK, " ")
-    text = latex.body(text) if latex.is_latex(name, text) else _HIDDEN.sub(latex.blank, text)
+    is_latex = latex.is_latex(name, text)
+    text = latex.body(text) if is_latex else _HIDDEN.sub(latex.blank, text)
     for number, line in enumerate(latex.with_whole_rows(text).split("\n"), 1):
         for part in re.split(r"\\\\(?:\[[\d.]+\w\w\])?|\\newline\b", line):
-            yield _row(number, part)
+            yield replace(_row(number, part), is_unclear=is_latex and re.search(r"\d%", part) is not None)
 
 
 def _row(number: int, text: str) -> Row:
-    if not text.strip():
-        return Row(number, "")
+    if not text.strip() or len(text) > LONGEST_ROW:
+        return Row(number, text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     is_heading = text.lstrip().startswith("#")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from symprob.grading.judging import WHOLE, Answered, Fault, Finding
 from symprob.grading.marks import Graded, Mark, Remark, Status
-from symprob.grading.passages import Passage
+from symprob.grading.passage import Passage
 from symprob.grading.problem import Question
 
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "review", "correct")

@@ -2,61 +2,23 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import groupby
 
+from symprob.grading.passage import Passage
 from symprob.grading.pieces import MATHS, Piece, open_brackets, pieces
-from symprob.grading.rows import BREAK, LINK, Row
+from symprob.grading.rows import BREAK, LINK, LONGEST_ROW, Row
 
-_LET = re.compile(
-    rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*(?:\w+,? )?(?i:let)[\s{BREAK}]+([\w\\{{}}]+)[\s{BREAK}]*:?=([^;]*);?"
-)
+_LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?=")
+_END_OF_LET = re.compile(rf"[;{BREAK}]|\.(?=\s|$)|, (?=so|then|and|let)| and (?=let )")
+_WORDS = re.compile(r"(?<![\w\\(|])(?!not |and |or )[^\W\d]{2,} [^\W\d]{2,}(?![\w()|])")
 _LOAD = re.compile(r"""(?:^|[;:])\s*(?i:load|data|learn from|naive_bayes \w+ from)\s*["“”']""")
 _BULLET = re.compile(r"\s*[-*+•]\s")
 _REASONS = frozenset(["since", "because", "as", "using", "by", "where", "with", "from", "given", "recall", "note"])
-_CONNECTIVES = _REASONS | {"so", "and", "then", "thus", "hence", "therefore", "but", "while", "which", "or"}
+_CONCLUSIONS = frozenset(["so", "then", "thus", "hence", "therefore"])
+_CONNECTIVES = _REASONS | _CONCLUSIONS | {"and", "but", "while", "which", "or"}
 _MOST_ROWS_IN_A_BRACKET = 8
 _NOT_TEXT = "it is not UTF-8 text; save the file as UTF-8"
-
-
-@dataclass
-class Passage:
-    """A chain, the definition of `name`, or a line that is unreadable for the reason in `fault`."""
-
-    line: int
-    text: str = ""
-    name: str = ""
-    fault: str = ""
-    links: int = 0
-    doubts: set[int] = field(default_factory=set)  # the chain's lines, from 0, whose extent was a guess
-    last: Piece | None = None
-
-    def extend(self, run: Sequence[Piece]) -> None:
-        if self.last and self.last.kind != "atom" and self.last.text == run[0].text:
-            run = run[1:]  # repeated at the start of the next row
-        for at, piece in enumerate(run):
-            if at and _may_be_apart(run[at - 1], piece, run[at + 1 : at + 3]):
-                self.doubt()
-            self.text += (piece.gap[:1] if at else " " * bool(self.text)) + piece.text
-            self.links += piece.kind == "link"
-            self.last = piece
-
-    def doubt(self) -> None:
-        self.doubts.add(self.links)
-
-    @property
-    def is_unfinished(self) -> bool:
-        return self.last is not None and self.last.kind != "atom"
-
-
-def _may_be_apart(before: Piece, piece: Piece, ahead: Sequence[Piece]) -> bool:
-    """`18/67 (0.27)`, `0.067 P(B) = 0.3` and `18/67!` parse, but may not mean what they parse as."""
-    if before.kind != "atom" or piece.kind != "atom":
-        return False
-    is_a_gloss = [each.type for each in piece.inside] == ["NUMBER"] and all(e.kind == "link" for e in ahead[:1])
-    starts_a_chain = before.type == "NUMBER" and [each.type for each in ahead] == ["GROUP", "LINK"]
-    is_an_exclamation = piece.type == "BANG" and not ahead
-    return len(piece.gap) > 1 or is_an_exclamation or (bool(piece.gap) and (is_a_gloss or starts_a_chain))
 
 
 def passages(rows: Sequence[Row], numbers: Collection[str]) -> list[Passage]:
@@ -93,9 +55,13 @@ class _Finder:
             self.open = None
         if "\ufffd" in row.text or _LOAD.search(row.text):
             self._refuse(row, _NOT_TEXT if "\ufffd" in row.text else "a submission cannot load a file")
+        elif len(row.text) > LONGEST_ROW:
+            if re.search(LINK, row.text):
+                self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
         elif row.text.strip(f" \t{BREAK}"):
-            text = _LET.sub(lambda let: self._let(row.line, let), row.text)
-            self._scan(row.line, pieces(self._without_bullet(text), self.numbers))
+            self._scan(row.line, pieces(self._without_bullet(self._without_lets(row.line, row.text)), self.numbers))
+            if row.is_unclear and self.open:
+                self.open.doubts.update(range(self.open.links + 1))
 
     def _refuse(self, row: Row, fault: str) -> None:
         if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\ufffd])", row.text):
@@ -103,29 +69,33 @@ class _Finder:
         self.open = Passage(row.line, row.text.strip(), fault=fault)
         self.found.append(self.open)
 
-    def _let(self, line: int, let: re.Match[str]) -> str:
-        """Takes the definition out of the row, and leaves any sentence after it."""
-        definition, *rest = re.split(
-            rf"(?<=\S)\s*{BREAK}|\.(?=\s|$)|, (?=so|then|and|let)| and (?=let )", let[2], maxsplit=1
-        )
-        self.found.append(Passage(line, f"let {let[1]} = {definition.strip(BREAK + ' ,')}", name=let[1]))
-        self.numbers.add(let[1])
-        self.open = None
-        return " ; " + _LET.sub(lambda more: self._let(line, more), "".join(rest))
+    def _without_lets(self, line: int, text: str) -> str:
+        """Takes each definition out of the row, and leaves the sentences around it."""
+        kept = ""
+        while let := _LET.search(text):
+            rest = text[let.end() :].lstrip(f" {BREAK}")
+            definition, *after = _END_OF_LET.split(rest, maxsplit=1)
+            self.found.append(Passage(line, f"let {let[1]} = {definition.strip(' ,')}", name=let[1]))
+            self.numbers.add(let[1])
+            self.open = None
+            kept, text = f"{kept}{text[: let.start()]} ; ", "".join(after)
+        return kept + text
 
     def _without_bullet(self, text: str) -> str:
+        """`- ` starts a list item, or the rest of a long line."""
         bullet, was_in_a_list = _BULLET.match(text), self.in_a_list
         self.in_a_list = False
         if bullet is None:
             return text
-        if self.open and self.is_adjacent and not was_in_a_list and not re.match(LINK, text[bullet.end() :]):
-            has_link = re.search(LINK, text) is not None
-            if has_link and "+" not in bullet[0]:
-                self.open.doubt()  # a list item, or the rest of a long line
-            if not has_link or "+" in bullet[0] or text[0].isspace():
+        rest = text[bullet.end() :]
+        if self.open and self.is_adjacent and not was_in_a_list and not re.match(LINK, rest):
+            has_link, has_words = re.search(LINK, rest) is not None, _WORDS.search(rest) is not None
+            if has_words or ("+" not in bullet[0] and (has_link or not text[0].isspace())):
+                self.open.doubt()
+            if not _WORDS.match(rest.lstrip("0123456789.% ")) and (not has_link or bullet[0][0] not in "-*•"):
                 return text
         self.in_a_list = True
-        return text[bullet.end() :]
+        return rest
 
     def _scan(self, line: int, row: Sequence[Piece]) -> None:
         before: list[Piece] = []  # what stands between the last run of mathematics and the next
@@ -164,18 +134,17 @@ class _Finder:
             target.doubt()  # perhaps a factor that did not fit on the row above
         passage.extend(run)
         self.found.append(passage)
-        self._consider(passage, latest, not _REASONS.isdisjoint(words))
+        self._consider(passage, latest, words)
         return passage
 
-    def _consider(self, passage: Passage, latest: Passage | None, is_a_reason: bool) -> None:
+    def _consider(self, passage: Passage, latest: Passage | None, words: Sequence[str]) -> None:
         """Which chain the next row would carry on. A reason beside a step is not it."""
-        is_beside = latest is not None and self.open is not None and self.open.links > 0 and self._is_on_row(latest)
-        if is_beside and (is_a_reason or not passage.links or (self.open and self.open.line < passage.line)):
+        is_a_reason, held = not _REASONS.isdisjoint(words), self.open
+        is_beside = bool(latest and held and held.links and (latest is held or latest.links))
+        if held and is_beside and (is_a_reason or not passage.links or held.line < passage.line):
             return
         if passage.links or "(" in passage.text or "[" in passage.text:
-            if is_beside or (is_a_reason and self.open):
+            is_a_conclusion = bool(held and held.is_a_reason) or not _CONCLUSIONS.isdisjoint(words)
+            if (is_beside and not is_a_conclusion) or (is_a_reason and held):
                 passage.doubts.add(passage.links + 1)
-            self.open = passage
-
-    def _is_on_row(self, latest: Passage) -> bool:
-        return latest is self.open or latest.links > 0
+            self.open, passage.is_a_reason = passage, is_a_reason

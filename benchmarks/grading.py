@@ -1,0 +1,71 @@
+"""Grades a class, and one ten times as large, each as a whole `symprob grade` process.
+
+    python benchmarks/grading.py [--size N]
+
+No two submissions are alike: each has a chain that no other has, and one in four has a wrong step. The status is 1 if
+the larger class takes over 11 times as long, or if its largest process holds over 1.2 times the memory. Linux only.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TIME_BOUND, MEMORY_BOUND = 11, 1.2
+PROBLEM = Path(__file__).parent.parent / "examples" / "class" / "problem.prob"
+PROOFS = [
+    "P(A or B) = 1 - P(~A, ~B) = 1 - P(~A)P(~B)",
+    "P(A ∪ B) = P(A) + P(B) - P(A ∩ B)\n  = P(A) + P(B) - P(A)P(B)\n  = 1 - P(A')P(B')",
+    r"$1 - P(A^c) P(B^c) = 1 - P(A^c \cap B^c) = P(A \cup B)$",
+]
+
+
+def submission(number: int) -> str:
+    chance, bolts = random.Random(number), 1000 * (number + 1)
+    old, new = bolts * 30 // 1000, bolts * 14 // 1000
+    bad = old + new + (number % 4 == 0)
+    return f"""\
+(a) Picture {bolts} bolts.
+P(Bad) = P(Bad, Old) + P(Bad, not Old) = {old}/{bolts} + {new}/{bolts} = 0.044
+
+(b) So P(Old | Bad) = P(Old, Bad)/P(Bad) = {old}/{bad} ≈ {old / bad:.{chance.randint(2, 5)}f}.
+
+(c) {chance.choice(PROOFS)}
+"""
+
+
+def measured(size: int) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of the largest process."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as report:
+        for number in range(size):
+            Path(folder, f"student{number:05}.txt").write_text(submission(number), encoding="utf-8")
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "symprob", "grade", str(PROBLEM), folder, "--json"]
+        process = subprocess.Popen(command, stdout=report)
+        usage = os.wait4(process.pid, 0)[2]
+        seconds = time.perf_counter() - start
+        report.seek(0)
+        found = [[question["status"] for question in each["questions"]] for each in json.load(report)["submissions"]]
+    if found != [["correct", "correct" if number % 4 else "wrong", "correct"] for number in range(size)]:
+        sys.exit("a submission got the wrong status")
+    print(f"{size:,} submissions: {seconds:.1f} s, {usage.ru_maxrss / 1024:.0f} MB")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--size", type=int, default=200, help="of the smaller class")
+    size = max(parser.parse_args().size, 1)
+    small, large = measured(size), measured(10 * size)
+    slower, larger = large[0] / small[0], large[1] / small[1]
+    print(f"time ratio {slower:.1f}, bound {TIME_BOUND}; memory ratio {larger:.2f}, bound {MEMORY_BOUND}")
+    return int(slower > TIME_BOUND or larger > MEMORY_BOUND)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
