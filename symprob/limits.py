@@ -87,7 +87,8 @@ class Undecided(Exception):
 def solver_budget(share: float = 1) -> Iterator[None]:
     """Work that raises `Undecided` once it has had this share of the solver's time, or meets a limit on size."""
     outer = _deadline.get()
-    token = _deadline.set(min(outer, time.monotonic() + current().solver_time * share))
+    own = min(outer, time.monotonic() + current().solver_time * share)
+    _deadline.set(own)
     try:
         yield
     except LimitError as error:
@@ -98,7 +99,8 @@ def solver_budget(share: float = 1) -> Iterator[None]:
             f"the solver's time ran out; {flag('solver_time')} raises it" if is_late else error.full_message
         ) from None
     finally:
-        _deadline.reset(token)
+        if _deadline.get() == own:  # the alarm can abandon this generator, which is then closed during other work
+            _deadline.set(outer)
 
 
 class _Alarm(BaseException):
