@@ -22,6 +22,7 @@ _Statement = TypeVar("_Statement", tree.Check, tree.Let)
 
 _MOST_CACHED = 512
 _LONGEST_CACHED = 1_000
+_MOST_STRAY_NULS = 16
 _NOT_TEXT = {b"%PDF": "it is a PDF", b"{\\rtf": "it is rich text", b"PK\x03\x04": "it is a Word file or an archive"}
 
 
@@ -36,7 +37,8 @@ class Grader:
     def grade(self, name: str, data: bytes) -> Graded:
         if cause := _not_text(data):
             return Graded.refused(self.problem.queries, f"{cause}; only UTF-8 text, Markdown and LaTeX are read")
-        found = passages(list(rows(name, data.decode("utf-8-sig", "replace"))), self.problem.numbers)
+        text = data.decode("utf-8-sig", "replace").replace("\0", "\ufffd")
+        found = passages(list(rows(name, text)), self.problem.numbers)
         lets: list[str] = []
         undefined: set[str] = set()
         with ExitStack() as afterwards:
@@ -107,4 +109,5 @@ class Grader:
 
 def _not_text(data: bytes) -> str:
     known = (cause for mark, cause in _NOT_TEXT.items() if data.startswith(mark))
-    return next(known, "it is binary, or in an encoding such as UTF-16" if b"\0" in data else "")
+    is_binary = data.count(0) > min(_MOST_STRAY_NULS, len(data) // 10)
+    return next(known, "it is binary, or in an encoding such as UTF-16" * is_binary)

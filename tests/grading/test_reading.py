@@ -103,6 +103,7 @@ def test_a_right_answer_among_other_things(text):
         ("Since P(D) = 0.02, P(T) = 0.018 + 0.049\n= 0.076", "2mmm"),
         ("P(D|T) = 0.018/0.067 = 0.29", "mrmm"),
         ("P(T) < 0.5", "rmmm"),
+        ("P(T) = 0.067\nP(D|T) = 0.27\0", "crrr!"),
         ("P(~B)P(A) = P(A) - P(A)P(B) = P(B'A)", "mmmc"),
         ("P(A,~B) = P(A,~B) = P(A)P(~B)", "mmmr"),
         ("P(A,~B) <= P(A) - P(A,B) = P(A)P(~B)", "mmmr"),
