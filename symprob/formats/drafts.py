@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symprob.errors import closest
+from symprob.errors import FileError, closest
 from symprob.source import Span
 
 _SHOWN_CHARACTERS = 60
@@ -92,6 +92,11 @@ def listed(names: Sequence[str]) -> str:
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     near = closest(word, known)
     return f"did you mean {shown(near[0])}?" if near else otherwise
+
+
+def unsupported(finding: str, span: Span) -> FileError:
+    hint = "remove such nodes, or turn them into chance nodes with tables"
+    return FileError(f"{finding}, and only networks of discrete chance nodes are read", span, hint)
 
 
 def _short(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,26 +17,19 @@ if TYPE_CHECKING:
 
 _FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XMLBIF", ".net": "NET", ".xdsl": "XDSL"}
 _GZIP_MARK = b"\x1f\x8b"
-_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<[?!A-Za-z]")
 _CHUNK_BYTES = 1 << 20
 
 
 def is_network(path: Path) -> bool:
-    return _format(path) is not None
+    return format_of(path) is not None
 
 
 def read_network(path: Path) -> "NetworkFile":
-    from symprob.formats.bif import read_bif
+    from symprob.formats.reading import network_in
 
     data = _read_bytes(path, "max_network_bytes")
-    if (kind := _format(path)) not in ("BIF", None):
-        raise FileError(f"`{path}` is in the {kind} format, which is not read yet", hint="save it as BIF")
     # Browsers unpack a download and keep its name, so the content decides.
-    if data.startswith(_GZIP_MARK):
-        data = _unpack(data, path)
-    if _XML_START.match(data):
-        raise FileError(f"`{path}` holds XML, such as XMLBIF or XDSL, which is not read yet", hint="save it as BIF")
-    return read_bif(_decode(data, str(path), path.parent))
+    return network_in(_unpack(data, path) if data.startswith(_GZIP_MARK) else data, path)
 
 
 def read_source(path: Path) -> Source:
@@ -47,10 +39,10 @@ def read_source(path: Path) -> Source:
 def decode_source(data: bytes, name: str, folder: Path | None) -> Source:
     if len(data) > limits.current().max_file_bytes:
         raise limits.exceeded("max_file_bytes", f"`{name}` is too large")
-    return _decode(data, name, folder)
+    return decode_text(data, name, folder)
 
 
-def _format(path: Path) -> str | None:
+def format_of(path: Path) -> str | None:
     name = path.name.lower().removesuffix(".gz")
     return next((kind for suffix, kind in _FORMATS.items() if name.endswith(suffix)), None)
 
@@ -117,18 +109,18 @@ def _unpack(data: bytes, path: Path) -> bytes:
         raise FileError(f"the gzip file `{path}` is {fault}", hint="download or compress it again") from None
 
 
-def _decode(data: bytes, name: str, folder: Path | None) -> Source:
+def decode_text(data: bytes, name: str, folder: Path | None, encoding: str = "UTF-8", errors: str = "strict") -> Source:
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode(encoding, errors)
     except UnicodeDecodeError as error:
-        raise _not_text(error.object[: error.start].decode(), name) from None
+        raise _not_text(data[: error.start].decode(encoding, "replace"), name, encoding) from None
     if "\0" in text:
-        raise _not_text(text, name)
+        raise _not_text(text, name, encoding)
     return Source(text, name, folder)
 
 
-def _not_text(readable: str, name: str) -> FileError:
+def _not_text(readable: str, name: str, encoding: str) -> FileError:
     """Shows the text only as far as the fault, to keep raw bytes off the terminal."""
     source = Source(readable.partition("\0")[0] + "\ufffd", name)
     place = Span(source, len(source.text) - 1, len(source.text))
-    return FileError(f"line {place.line} of `{name}` is not UTF-8 text", place, "save the file as UTF-8")
+    return FileError(f"line {place.line} of `{name}` is not {encoding} text", place, "save the file as UTF-8")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from symprob import limits
 from symprob.errors import FileError, LimitError
 from symprob.exact.numbers import ratio, read_decimal, to_float
-from symprob.formats.drafts import Row, Table, shown
+from symprob.formats.drafts import Family, Row, Table, shown
 from symprob.formats.network import Node
 from symprob.source import Span
 
@@ -54,20 +54,24 @@ def _place(text: str, row: Row) -> Span:
     return Span(source, found, found + len(text)) if found >= 0 else row.span
 
 
-def normalise(table: Table) -> Normalised:
-    """Divide each row by its own sum, which must be within 1% of 1."""
+def normalise(table: Table, rows_are_weights: bool = False) -> Normalised:
+    """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
     table, uses = _rows_in_use(table)
     rows, one = _whole_rows(table)
     totals = list(map(sum, rows))
     rescaled = [index for index, total in enumerate(totals) if total != one]
     for index in rescaled:
-        if abs(totals[index] - one) * 100 > one:
-            raise _bad_sum(table, index, totals[index], one)
+        if not (totals[index] if rows_are_weights else is_near_one(totals[index], one)):
+            raise _bad_sum(table, index, totals[index], one, rows_are_weights)
     weights, denominator = _over_one_denominator(table, rows, totals)
     family = table.family
     weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
     node = Node(family.name, family.states, family.parents, weights, denominator)
     return Normalised(node, sum(uses[index] for index in rescaled))
+
+
+def is_near_one(total: int, one: int) -> bool:
+    return abs(total - one) * 100 <= one
 
 
 def _rows_in_use(table: Table) -> tuple[Table, list[int]]:
@@ -121,24 +125,30 @@ def _common_multiple(table: Table, numbers: set[int]) -> int:
     for number in numbers:
         multiple = _arithmetic(max(multiple, number)).lcm(multiple, number)
         if multiple.bit_length() > _CELL_BITS:
-            _require_room(table, multiple.bit_length())
+            require_room(table.family, len(table.rows) * len(table.family.states), multiple.bit_length())
     return multiple
 
 
-def _require_room(table: Table, bits: int) -> None:
+def require_room(family: Family, weights: int, bits: int) -> None:
     """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
     limits.check_time()
-    child = table.family.heading.child
-    cells = len(table.rows) * len(table.family.states) * (bits // _CELL_BITS)
+    child = family.heading.child
+    cells = weights * (bits // _CELL_BITS)
     if cells > limits.current().max_cells:
         finding = f"the exact numbers of {shown(child.text)} are so long that they take the room of {cells:,} cells"
         raise limits.exceeded("max_cells", finding, child.span)
 
 
-def _bad_sum(table: Table, index: int, total: int, one: int) -> FileError:
+def sum_text(total: int, one: int) -> str:
+    rounded = to_float(ratio(total, one))
+    if rounded is None:
+        return "far more than 1" if total > one else "nearly 0"
+    return f"{rounded:.15g}"
+
+
+def _bad_sum(table: Table, index: int, total: int, one: int, rows_are_weights: bool) -> FileError:
     row = table.rows[index]
     name = table.family.row_name(int(np.argmax(table.choices == index)))
-    rounded = to_float(ratio(total, one))
-    amount = "far more than 1" if rounded is None else f"{rounded:.15g}"
-    hint = "; ".join(filter(None, ("a row must sum to 1, give or take 1%", row.advice)))
-    return FileError(f"the row {name} sums to {amount}", row.span, hint)
+    rule = "give some state a weight above 0" if rows_are_weights else "a row must sum to 1, give or take 1%"
+    hint = "; ".join(filter(None, (rule, row.advice)))
+    return FileError(f"the row {name} sums to {sum_text(total, one)}", row.span, hint)

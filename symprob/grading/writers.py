@@ -2,17 +2,15 @@
 
 import csv
 import json
-import os
 import re
-import secrets
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TypeAlias
 
-from symprob.errors import FileError
+from symprob.formats.saving import naming, whole_file
 from symprob.grading.marks import Graded, Mark
 from symprob.grading.submissions import Submission
 from symprob.grading.wording import feedback, mark_lines, remark_lines
@@ -22,35 +20,6 @@ Writer: TypeAlias = Callable[[Submission, Graded], None]
 
 _DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # which Windows keeps for itself
 _LONGEST_NAME = 50
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FileError(f"cannot write `{path}`: {error.strerror}", hint="check the path and its folder") from None
-
-
-@contextmanager
-def _whole(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """Written beside its place, and moved there once it is complete."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise FileError(f"cannot write `{path}`: it is a folder or a device", hint="name a file")
-    draft = path.with_name(f".symprob-{secrets.token_hex(6)}.tmp")
-    try:
-        with _naming(path):
-            stream = draft.open("x", encoding=encoding, newline="")
-        try:
-            yield stream
-        finally:
-            with _naming(path):
-                stream.close()
-        with _naming(path):
-            draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _text(lines: Iterable[str]) -> str:
@@ -64,10 +33,10 @@ def _cell(text: str) -> str:
 
 @contextmanager
 def gradebook(path: Path, queries: Sequence[str]) -> Iterator[Writer]:
-    with _whole(path, "utf-8-sig") as stream:  # without the mark, Excel guesses another encoding
+    with whole_file(path, "utf-8-sig") as stream:  # without the mark, Excel guesses another encoding
 
         def write(*cells: str) -> None:
-            with _naming(path):
+            with naming(path):
                 csv.writer(stream).writerow(map(_cell, cells))
 
         def add(submission: Submission, result: Graded) -> None:
@@ -86,10 +55,10 @@ def feedback_folder(folder: Path) -> Iterator[Writer]:
 
     def add(submission: Submission, result: Graded) -> None:
         path = folder / f"{_free_name(submission, taken)}.feedback.txt"
-        with _whole(path) as stream, _naming(path):
+        with whole_file(path) as stream, naming(path):
             stream.write(_text(feedback(submission, result)))
 
-    with _naming(folder):
+    with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
     yield add
 
@@ -110,9 +79,9 @@ def _free_name(submission: Submission, taken: set[str]) -> str:
 def gradescope(path: Path, points: float) -> Iterator[Writer]:
     """Gradescope runs once for each student, so all the files are taken as one student's."""
     files: list[tuple[str, Graded]] = []
-    with _whole(path) as stream:
+    with whole_file(path) as stream:
         yield lambda submission, result: files.append((submission.place, result))
-        with _naming(path):
+        with naming(path):
             stream.write(json.dumps(_results(files, points), indent=2) + "\n")
 
 
