@@ -45,13 +45,10 @@ def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: b
         reading, needed = step.read(Evaluator(world), thorough=False), knowledge.model.subjects(Op("=", step.sides))
         lines = list(_model_lines(world, {*needed, *names_in(piece)}))
         if not reading.holds and not any("CRootOf" in line for line in lines):
-            table = example(
-                "chance", world, Op("=", step.sides), [n for n in names_in(piece) if n in world.model.variables]
-            )
+            shown = [name for name in names_in(piece) if name in world.model.variables]
+            table = None if is_fixed else example("chance", ruling.distribution or world, Op("=", step.sides), shown)
             text = "\n".join([*lines, *_comments(step, reading)]) + "\n"
-            return results.Counterexample(
-                text, side_text(reading.left), side_text(reading.right), None if is_fixed else table
-            )
+            return results.Counterexample(text, side_text(reading.left), side_text(reading.right), table)
     return None
 
 
@@ -115,14 +112,11 @@ def _draw(world: Distribution, names: Sequence[str]) -> str:
         return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
 
     def value_text(value: Value) -> str:
-        return text_of(
-            Const(value, '"' if isinstance(value, str) and model.names.spelled(value) else getattr(value, "text", ""))
-        )
+        needs_quotes = isinstance(value, str) and model.names.spelled(value)
+        return text_of(Const(value, '"' if needs_quotes else getattr(value, "text", "")))
 
-    rows = [
-        f"{listed(list(map(value_text, key)))}: {_number(cells.get(key, 0))}"
-        for key in product(*map(model.values, names))
-    ]
+    keys = product(*map(model.values, names))
+    rows = [f"{listed(list(map(value_text, key)))}: {_number(cells.get(key, 0))}" for key in keys]
     inside = ", ".join(rows) if len(names) == 1 else "".join(f"\n  {row}," for row in rows) + "\n"
     return f"{listed([text_of(Ref(name)) for name in names])} ~ {{{inside}}}"
 

@@ -68,7 +68,7 @@ def _true_readings(knowledge: Knowledge, candidates: Iterable[Rounding]) -> tupl
     first = doubt = None
     try:
         with limits.solver_budget():
-            for candidate in candidates:
+            for candidate in (each for each in candidates if each not in kept):
                 ruling = decide(knowledge, candidate.step, 1 / 5)
                 if ruling.holds:
                     first = first or ruling

@@ -20,7 +20,7 @@ from symprob.inference.quantities import Evaluator
 from symprob.laws.rewrites import Rewrite
 from symprob.laws.settings import probabilities_in, replaced, setting_of
 from symprob.limits import Undecided
-from symprob.model.claims import Claim, Fact, Relation
+from symprob.model.claims import Claim, Fact, Relation, terms_of
 from symprob.model.terms import (
     TRUE,
     Const,
@@ -34,8 +34,11 @@ from symprob.model.terms import (
     op,
     walk,
     with_children,
+    with_values,
 )
 from symprob.solving.consistency import is_satisfied
+from symprob.solving.problem import Problem
+from symprob.solving.sampling import samples
 from symprob.source import NOWHERE
 
 _MOST_MISREADINGS = 300
@@ -55,13 +58,16 @@ class _Doctor:
         self.evaluator = Evaluator(ruling.distribution or numbers.knowledge)
         self.is_fixed = ruling.distribution is None
         self.found = Diagnosis()
+        self._at = ruling.failure.at if ruling.failure else {}
         self._mends: dict[Claim, bool] = {}
 
     def _is_true(self, step: Step) -> bool:
         """Most guesses already fail in the counterexample."""
         limits.check_time()
         with suppress(NoValue, Unsettled):
-            reading, final = step.read(self.evaluator, thorough=False), written(step.right)
+            at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
+            there = step.between(*(with_values(side, at) for side in step.sides))
+            reading, final = there.read(self.evaluator, thorough=False), written(step.right)
             if final and step.link == "=" and final.rounds(reading.left):
                 return (value := self.numbers.fixed(step.left)) is not None and final.rounds(value)
             return reading.holds and decide(self.knowledge, step, 1 / 10).holds
@@ -118,14 +124,24 @@ class _Doctor:
 
     def is_mended_by(self, claim: Claim) -> bool:
         """Not if it conflicts with the facts, or leaves the step false."""
+        if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
+            return False
         if claim not in self._mends:
             supposed = Knowledge(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
-            self._mends[claim] = not self.is_fixed and decide(supposed, self.step, 1 / 20).holds
+            is_true = not self.is_fixed and decide(supposed, self.step, 1 / 20).holds
+            self._mends[claim] = is_true and _can_all_hold(supposed, claim)
         return self._mends[claim]
 
     def confusions(self) -> None:
         if name := Confusions(self.knowledge, self.step, self._is_true).behind(self.found.assumption):
             self.found.mistakes.append(name)
+
+
+def _can_all_hold(supposed: Knowledge, claim: Claim) -> bool:
+    """`decide` takes that for granted."""
+    with suppress(Undecided), limits.solver_budget(1 / 10):
+        return any(samples(supposed, [claim])) or Problem(supposed, [claim]).example() is not None
+    return False
 
 
 def _is_a_sum(term: Term) -> bool:
@@ -151,8 +167,7 @@ def _with(term: Term, old: Term, new: Term) -> Term:
 
 def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
-    found, is_an_equation = doctor.found, step.link == "="
-    assumption = None
+    found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
     with suppress(Undecided, Unsettled), limits.solver_budget(1 / 2):
         doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:
@@ -162,8 +177,11 @@ def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
         doctor.confusions()
         if found.assumption and doctor.is_mended_by(found.assumption):
             assumption = found.assumption
-        if is_an_equation and "wrong-given" not in found.mistakes and is_early_rounding(numbers, step):
-            found.mistakes = found.mistakes or ["early-rounding"]
-    is_only_algebra = set(before) == set(probabilities_in(step.right)) and is_an_equation
-    found.mistakes = found.mistakes or ["arithmetic"] * (is_only_algebra or not before)
-    return Diagnosis([name for name in WORDS if name in found.mistakes], assumption)
+        if is_an_equation and not found.mistakes and is_early_rounding(numbers, step):
+            found.mistakes.append("early-rounding")
+    is_only_algebra = not before or (step.link == "=" and set(before) == set(probabilities_in(step.right)))
+    if is_only_algebra and not found.mistakes:
+        return Diagnosis(["arithmetic"])
+    # Up to a factor, swapping the sides of a bar is leaving out the prior.
+    names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
+    return Diagnosis([name for name in names if name in found.mistakes], assumption)

@@ -43,7 +43,7 @@ def _stands_for(decimal: Written, value: Number) -> str:
     flags = [] if decimal.rounds(value) else ["cut off rather than rounded"]
     if decimal.significant_digits <= 1:
         flags.append("only one significant digit")
-    return f"{decimal.text} stands for {shown(value)}" + (f" ({_listed(flags)})" if flags else "")
+    return f"{decimal.text} stands for {with_decimals(value)[0]}" + (f" ({_listed(flags)})" if flags else "")
 
 
 def _scope(knowledge: Knowledge, step: Step, proof: Proof | None) -> str:
@@ -69,13 +69,17 @@ def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
     if ruling.reason:
         yield ruling.reason
     if failure is not None:
-        zero = "with such a zero" if ruling.verdict == "provided" else "that the facts allow"
-        where = (
-            f"in one distribution {zero}, "
-            if numbers.knowledge.facts or ruling.verdict == "provided"
-            else "in one distribution, "
-        )
-        yield ("" if are_fixed(numbers, judged) else where) + _difference(step, failure)
+        yield _where(numbers, judged) + _difference(step, failure)
+
+
+def _where(numbers: Numbers, judged: Judged) -> str:
+    if are_fixed(numbers, judged):
+        return ""
+    if not any(map(has_probability, (judged.across or judged.step).sides)):
+        return "for the values below, "
+    if judged.ruling.verdict == "provided":
+        return "in one distribution with such a zero, "
+    return "in one distribution that the facts allow, " if numbers.knowledge.facts else "in one distribution, "
 
 
 def _difference(step: Step, failure: Reading) -> str:
@@ -83,7 +87,7 @@ def _difference(step: Step, failure: Reading) -> str:
     values = ", ".join(_setting(symbol, value) for symbol, value in failure.at.items() if symbol not in running)
     at = f"at {values}, " if values else ""
     if isinstance(step, Proportion):
-        return f"{at}the ratio of the sides changes: {_ratios(step, failure)}"
+        return f"{at}the sides are not in proportion: they are {_ratios(step, failure)}"
     if isinstance(step, SameChoice):
         return f"{at}the left side picks {side_text(failure.left)} and the right side picks {side_text(failure.right)}"
     left, right = with_decimals(failure.left, failure.right)
@@ -97,7 +101,7 @@ def _ratios(step: Proportion, failure: Reading) -> str:
     texts = []
     for turn, left, right in [first, *others[:1]]:
         values = ", ".join(f"{name} = {label(value)}" for (name, _), value in zip(step.running, turn, strict=True))
-        texts.append(f"they are {shown(left)} and {shown(right)} at {values}")
+        texts.append(f"{shown(left)} and {shown(right)} at {values}")
     return ", but ".join(texts)
 
 

@@ -8,6 +8,7 @@ from symprob import limits
 from symprob.checking.formal import PRIME, Formal
 from symprob.checking.steps import Proportion, SameChoice, Step
 from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.laws.events import Meanings
 from symprob.laws.rewrites import Rewrite, rewrites
 from symprob.laws.settings import probabilities_in, replaced, setting_of
 from symprob.model.terms import Moment, Op, Over, Prob, Term, Terms, conjuncts, walk, with_values
@@ -15,6 +16,8 @@ from symprob.solving.maximising import without_logs
 
 _MOST_EXPANSIONS = 25
 _MOST_MOVES = 30
+_MANY = 8
+_MOST_EFFORT = 800  # rewrites looked at; a count, unlike a clock, gives the same names on any machine
 _MOST_PROBABILITIES = 40
 
 Move = tuple[Prob, Rewrite]
@@ -50,8 +53,10 @@ class _Namer:
     def _moves(self, sides: Terms) -> Iterator[tuple[int, int, Move]]:
         """Each rewrite, with how many probabilities then stand on one side only."""
         keys = [self._keys(side) for side in sides]
-        for at in (0, 1):
+        is_long = sum(map(len, keys)) > _MANY  # then not every move is looked at, and the short side's matter most
+        for at in (1, 0) if is_long and len(keys[1]) < len(keys[0]) else (0, 1):
             for term in probabilities_in(sides[at]):
+                limits.check_time()
                 key = self.formal.meanings.of_probability(term)
                 if key in keys[1 - at] and keys[0] != keys[1]:
                     continue
@@ -67,7 +72,7 @@ class _Namer:
         return self._entailed.get(move, True)
 
     def search(self, sides: Terms) -> list[str] | None:
-        turns, seen = count(), {sides}
+        turns, seen, effort = count(), {sides}, 0
         queue: list[tuple[int, int, Terms, tuple[Move, ...]]] = [(0, next(turns), sides, ())]
         for _ in range(_MOST_EXPANSIONS):
             while queue and not all(map(self._is_entailed, queue[0][3])):
@@ -76,7 +81,9 @@ class _Namer:
                 break
             limits.check_time()
             _, _, sides, moves = heapq.heappop(queue)
-            options = sorted(self._moves(sides), key=lambda option: option[0])
+            options = sorted(islice(self._moves(sides), _MOST_EFFORT // 2), key=lambda option: option[0])
+            if (effort := effort + len(options)) > _MOST_EFFORT and moves:
+                break
             for gap, at, move in options[:_MOST_MOVES]:
                 changed = replaced(sides[at], move[0], move[1].result)
                 after = (changed, sides[1]) if at == 0 else (sides[0], changed)
@@ -96,8 +103,12 @@ def _bodies(step: Step) -> tuple[Terms, list[str]]:
     return (products[0] or step.left.body, products[1] or step.right.body), ["monotone"] * (products.count(None) == 1)
 
 
-def _spelling(side: Term) -> set[Hashable]:
-    return {(frozenset(conjuncts(term.event)), frozenset(conjuncts(term.given))) for term in probabilities_in(side)}
+def _is_respelled(meanings: Meanings, sides: Terms) -> bool:
+    """Whether one probability is written in two ways, or is 0 or 1 by logic alone."""
+    terms = probabilities_in(*sides)
+    spellings = {(frozenset(conjuncts(term.event)), frozenset(conjuncts(term.given))) for term in terms}
+    keys = set(map(meanings.of_probability, terms))
+    return len(keys) < len(spellings) or any(both in (given, False) for both, given in keys)
 
 
 def rules_of(knowledge: Knowledge, step: Step, rests_on: str, is_true: Callable[[Step], bool]) -> list[str]:
@@ -106,7 +117,7 @@ def rules_of(knowledge: Knowledge, step: Step, rests_on: str, is_true: Callable[
     counts = [len(probabilities_in(side)) for side in sides]
     namer = _Namer(knowledge, step, None if rests_on == "nothing" else is_true)
     if (more := namer.agreement(sides)) is not None:
-        is_respelled = not more and _spelling(sides[0]) != _spelling(sides[1])
+        is_respelled = not more and _is_respelled(namer.formal.meanings, sides)
         return found + more + ["event-logic"] * is_respelled or ["algebra"]
     is_an_equation = step.link == "=" or type(step) is not Step
     is_symbolic = all(counts) or (any(counts) and rests_on != "numbers")

@@ -38,11 +38,8 @@ def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: li
     ruling = judged.ruling if judged.across else plainest(knowledge, step, judged.ruling)
     judged = replace(judged, ruling=ruling)
     rules = _rules(knowledge, judged) if ruling.holds and not judged.across else []
-    diagnosis = (
-        diagnose(numbers, step, ruling)
-        if ruling.verdict == "wrong" and ruling.failure and not judged.across
-        else Diagnosis()
-    )
+    is_a_slip = ruling.verdict == "wrong" and ruling.failure is not None and not judged.across
+    diagnosis = diagnose(numbers, step, ruling) if is_a_slip else Diagnosis()
     words = [*why_true(knowledge, judged, rules), *why_false(numbers, judged), *advice(diagnosis), *flags]
     return results.Step(
         span=span,
@@ -60,8 +57,7 @@ def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: li
 def _rules(knowledge: Knowledge, judged: Judged) -> list[str]:
     proof = judged.ruling.proof
     step = judged.roundings[0].step if judged.ruling.verdict == "rounded" else judged.step
+    rests_on = proof.rests_on if proof else "numbers" if knowledge.facts else "nothing"
     with suppress(Undecided), limits.solver_budget(1 / 2):
-        return rules_of(
-            knowledge, step, proof.rests_on if proof else "numbers", lambda each: decide(knowledge, each, 1 / 10).holds
-        )
+        return rules_of(knowledge, step, rests_on, lambda each: decide(knowledge, each, 1 / 10).holds)
     return ["given" if knowledge.facts else "axioms"]

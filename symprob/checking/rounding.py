@@ -81,8 +81,8 @@ def _from(numbers: Numbers, step: Step, before: Meanings, evaluator: Evaluator) 
     has_sums = any(isinstance(part, Over) for part in walk(step.right))  # ranges cannot see a decimal under one
     is_an_equation = type(step) is Step and step.link == "=" and not has_sums
     wanted = value_of(left) if is_an_equation else None
-    for values in _meanings(numbers, step.between(left, step.right)):
-        afters = reaching(step.right, _options(step.right, values), wanted, value_of)
+    for options in _widening_options(numbers, step.between(left, step.right)):
+        afters = reaching(step.right, options, wanted, value_of)
         tried = (Rounding(step.between(left, restored(step.right, after)), before, after) for after in afters)
         is_found = False
         for each in tried:
@@ -102,18 +102,22 @@ def _may_hold(step: Step, evaluator: Evaluator) -> bool:
         return True
 
 
-def _meanings(numbers: Numbers, step: Step) -> Iterator[list[Number]]:
-    """What a decimal on the right may stand for: first the likely values alone, then all."""
+def _widening_options(numbers: Numbers, step: Step) -> Iterator[Options]:
+    """What the decimals on the right may stand for: the likeliest values alone, then more, then all."""
     if not any(decimals_in(step.right)):
-        yield []
+        yield {}
     elif written(step.right):  # 2/3 <= 0.66 is false
         whole = numbers.fixed(step.left) if step.link == "=" else None
-        yield [] if whole is None else [absolute(whole)]
+        yield _options(step.right, [] if whole is None else [absolute(whole)])
     else:
         likely = list(dict.fromkeys([*numbers.parts(step.left, regrouped=False), *numbers.given]))
-        yield likely
-        if len(every := list(dict.fromkeys([*likely, *numbers.parts(step.left)]))) > len(likely):
-            yield every
+        options = _options(step.right, likely)
+        inexact = {key: its for key, its in options.items() if its and its[0][0].value not in likely}
+        yield {
+            key: [(decimal, value) for decimal, value in its if decimal.rounds(value)] for key, its in inexact.items()
+        }
+        yield options
+        yield _options(step.right, list(dict.fromkeys([*likely, *numbers.parts(step.left)])))
 
 
 def is_early_rounding(numbers: Numbers, step: Step) -> bool:

@@ -17,7 +17,10 @@ def last_step(text):
         ("P(A) = 2/3; check P(A) = 0.6", "0.6 stands for 2/3 (cut off rather than rounded and only one significant"),
         ("P(A) = 1/3; check 3 P(A) = 3 * 0.33 = 0.99", "the result has drifted: exactly, it is 1"),
         ("check P(A, B) = P(A) P(B)", "it would be true with the fact `A ⊥ B`"),
-        ("var X, Y; check P(x | y) ∝ P(y | x)", "the ratio of the sides changes: they are"),
+        (
+            "var X, Y; check P(x | y) ∝ P(y | x)",
+            "not in proportion: they are 2/3 and 2/3 at X = 1, but 1/3 and 1/2 at X = 2",
+        ),
     ],
 )
 def test_a_message_says(text, words):

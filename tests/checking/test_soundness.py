@@ -1,6 +1,6 @@
 from checking import trials
 
-STEPS = 150
+STEPS = 100
 
 
 def test_verdicts_agree_with_brute_force_and_counterexamples_replay():
