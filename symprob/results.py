@@ -185,11 +185,12 @@ class WorkLine:
     expression: Reading
     rules: tuple[str, ...]
     reason: str = ""
+    uses_earlier: bool = False  # some number in it is the result of an earlier chain
 
 
 @dataclass(frozen=True)
 class Chain:
-    """Lines that are all equal to `value`."""
+    """Lines that are all equal. `value` is given where the chain ends in an answer, which gets its decimal."""
 
     lines: tuple[WorkLine, ...]
     value: Exact | None
@@ -228,6 +229,7 @@ class Work:
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "is_derivation": self.is_derivation,
             "work": [part.to_list() for part in self.parts if isinstance(part, Chain)],
             "commentary": [part.text for part in self.parts if isinstance(part, Prose)],
             "tables": [each.to_dict() for part in self.parts if isinstance(part, Listing) for each in part.columns],

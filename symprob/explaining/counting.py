@@ -2,114 +2,103 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 
-from symprob import results
+from symprob import limits, results
 from symprob.answering.counted import tabulated
 from symprob.exact.numbers import ratio
-from symprob.explaining.moves import Move, over
+from symprob.explaining.context import Context
+from symprob.explaining.moves import NO_REASON, Move, Reason
+from symprob.explaining.numerals import over
+from symprob.explaining.reasons import named
 from symprob.inference.judging import taking
-from symprob.inference.quantities import Evaluator
 from symprob.model.draws import Listed, Values
 from symprob.model.terms import TRUE, ZERO, Const, Prob, Ref, Term, joined, mentioned, op
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 
 _MOST_OUTCOMES = 50_000
-_MOST_LISTED = 24
 _MOST_CELLS = 6
-_MOST_SIZES = 8
+_MOST_SIZES = 12
 
 
 class Counting:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator, self._model = evaluator, evaluator.model
+    """The outcomes of the variables that a term rests on."""
 
-    def _names(self, event: Term) -> list[str]:
+    def __init__(self, context: Context, term: Term) -> None:
+        self._context, self._model = context, context.model
         place = {name: at for at, name in enumerate(self._model.variables)}
-        return sorted(self._model.bases(mentioned(event)), key=place.__getitem__)
+        self._names = sorted(self._model.bases(mentioned(term)), key=place.__getitem__)
+        self._counted = self._how_many_counted()
 
-    def _outcomes(self, names: Sequence[str], event: Term) -> dict[Values, Fraction] | None:
-        if math.prod(len(self._model.values(name)) for name in names) > _MOST_OUTCOMES and not self._rows(names):
+    def _how_many_counted(self) -> int:
+        """How many rows or counted things there are, if the variables all come from one such table; else 0."""
+        draws = {draw for name in self._names for draw in self._model.draws.get(name, [None])}
+        draw = draws.pop() if len(draws) == 1 else None
+        if draw is None or draw.parents or draw.from_urn:
+            return 0
+        if isinstance(draw.law, Listed) and draw.law.relative:
+            counts = [weight.value for _, weight in draw.law.outcomes if isinstance(weight, Const)]
+            are_whole = len(counts) == len(draw.law.outcomes) and all(each.denominator == 1 for each in counts)
+            return int(sum(counts)) if are_whole else 0
+        data = tabulated(self._model, self._names[0])
+        return data.size if data else 0
+
+    def _outcomes(self, event: Term) -> dict[Values, Fraction] | None:
+        if math.prod(len(self._model.values(name)) for name in self._names) > _MOST_OUTCOMES and not self._counted:
             return None
-        joint = self._evaluator.joint(tuple(map(Ref, names)), event)
-        places = [self._model.variables[name].positions for name in names]
+        joint = self._context.evaluator.joint(tuple(map(Ref, self._names)), event)
+        places = [self._model.variables[name].positions for name in self._names]
         order = sorted(joint.weights, key=lambda values: [at[value] for at, value in zip(places, values, strict=True)])
         return {values: ratio(joint.weights[values], joint.denominator) for values in order}
 
-    def _rows(self, names: Sequence[str]) -> int:
-        """How many rows or counted things there are, if the variables all come from one such table; else 0."""
-        draws = [self._model.draws.get(name, [None])[0] for name in names]
-        if (
-            not draws
-            or draws[0] is None
-            or draws[0].parents
-            or draws[0].from_urn
-            or any(each is not draws[0] for each in draws)
-        ):
-            return 0
-        law, data = draws[0].law, tabulated(self._model, names[0])
-        if (
-            isinstance(law, Listed)
-            and law.relative
-            and all(isinstance(w, Const) and w.value.denominator == 1 for _, w in law.outcomes)
-        ):
-            return sum(int(weight.value) for _, weight in law.outcomes if isinstance(weight, Const))
-        return data.size if data else 0
+    def total(self) -> int:
+        """How many outcomes there are, if they were counted or were drawn as equally likely; else 0."""
+        if self._counted or any(self._context.knowledge.tables[name].parents for name in self._names):
+            return self._counted
+        everything = self._outcomes(TRUE) or {}
+        return len(everything) if len(set(everything.values())) == 1 else 0
 
-    def by_equal_chances(self, term: Prob) -> Move | None:
-        """Favourable over possible, where the outcomes are equally likely or were counted."""
-        names = self._names(op("and", term.event, term.given))
-        everything = self._outcomes(names, TRUE)
-        if everything is None:
-            return None
-        total = self._rows(names) or len(everything) * (len(set(everything.values())) == 1)
-        if not total:
-            return None
-        favourable = self._outcomes(names, term.event) or {}
-        counts = {values: int(chance * total) for values, chance in favourable.items()}
-        return Move(
-            "counting",
-            over(sum(counts.values()), total),
-            shown=(_listing(term.event, names, counts, total, bool(self._rows(names))),),
-        )
+    def favourable_over_possible(self, event: Term, total: int) -> Move:
+        counts = {values: int(chance * total) for values, chance in (self._outcomes(event) or {}).items()}
+        listing = results.Prose(self._listing(event, counts, total))
+        return Move("counting", over(sum(counts.values()), total), Reason(shown=(listing,)))
+
+    def _listing(self, event: Term, counts: dict[Values, int], total: int) -> str:
+        most = limits.current().max_work * 2 // 5
+        cells = [self._cell(values, count) for values, count in list(counts.items())[:most]]
+        if len(counts) > most:
+            cells.append(f"and {len(counts) - most:,} more")
+        subject = named(self._names) if len(self._names) == 1 else f"({named(self._names)})"
+        among = f"counted, by {subject}" if self._counted else f"equally likely outcomes of {subject}"
+        sentence = f"The event {text_of(event)} holds for {sum(counts.values()):,} of the {total:,} {among}"
+        return f"{sentence}: {', '.join(cells)}." if cells else f"{sentence}."
+
+    def _cell(self, values: Values, count: int) -> str:
+        cell = label(values[0]) if len(values) == 1 else f"({', '.join(map(label, values))})"
+        return f"{count:,} with {cell}" if self._counted else cell
 
     def by_cells(self, term: Prob) -> Iterator[Move]:
         """A few cells by name; or many, in groups that are equally likely."""
-        names = self._names(term.event)
-        cells = self._outcomes(names, term.event)
+        cells = self._outcomes(term.event)
         if cells is None:
             return
-        parts = [Prob(taking(tuple(map(Ref, names)), values), TRUE) for values in cells]
-        if len(cells) <= _MOST_CELLS and parts != [term]:
-            yield Move(
-                "addition-rule" if len(cells) > 1 else "event-logic",
-                joined("+", parts, ZERO),
-                "disjoint cases" * (len(cells) > 1),
+        if len(cells) <= _MOST_CELLS:
+            total = joined("+", map(self._chance, cells), ZERO)
+            yield (
+                Move("addition-rule", total, Reason("disjoint cases")) if len(cells) > 1 else Move("event-logic", total)
             )
         sizes = Counter(cells.values())
         if len(sizes) <= _MOST_SIZES:
-            first = {chance: taking(tuple(map(Ref, names)), values) for values, chance in reversed(cells.items())}
-            terms = [_times(count, Prob(first[chance], TRUE)) for chance, count in sizes.items()]
-            reason = "each term stands for the outcomes that are as likely"
-            yield from [Move("counting", joined("+", terms, ZERO), reason)] * (terms != [term])
+            first = {chance: values for values, chance in reversed(cells.items())}
+            terms = [_times(count, self._chance(first[chance])) for chance, count in sizes.items()]
+            reason = Reason("equally likely outcomes are taken together") if len(sizes) < len(cells) else NO_REASON
+            yield Move("counting", joined("+", terms, ZERO), reason)
+
+    def _chance(self, values: Values) -> Prob:
+        return Prob(taking(tuple(map(Ref, self._names)), values), TRUE)
 
 
 def _times(count: int, term: Term) -> Term:
     return term if count == 1 else op("*", Const(count), term)
-
-
-def _listing(
-    event: Term, names: Sequence[str], counts: dict[Values, int], total: int, are_counted: bool
-) -> results.Prose:
-    def shown(values: Values) -> str:
-        cell = label(values[0]) if len(values) == 1 else f"({', '.join(map(label, values))})"
-        return f"{cell}: {counts[values]}" if are_counted else cell
-
-    listed = ", ".join([*map(shown, list(counts)[:_MOST_LISTED]), *["…"] * (len(counts) > _MOST_LISTED)])
-    subject = text_of(Ref(names[0])) if len(names) == 1 else f"({', '.join(text_of(Ref(name)) for name in names)})"
-    among = f"of the {total:,} counted" if are_counted else f"of the {total:,} equally likely outcomes of {subject}"
-    return results.Prose(
-        f"`{text_of(event)}` holds for {sum(counts.values()):,} {among}" + f": {listed}" * bool(counts)
-    )

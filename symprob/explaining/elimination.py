@@ -1,75 +1,103 @@
 """A network's answer by variable elimination: the factorization, what drops out, and each new table."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product as combinations_of
 
 from symprob import limits, results
 from symprob.exact.numbers import ratio
-from symprob.explaining.givens import Assignment
+from symprob.explaining.context import Context
+from symprob.explaining.readings import assignment
+from symprob.explaining.reasons import named
 from symprob.inference.knowledge import Knowledge
-from symprob.model.terms import Ref
+from symprob.inference.node_tables import NodeTable
+from symprob.model.terms import Prob, Term, conjuncts
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 from symprob.tables.factor import Factor, Key, product
 from symprob.tables.planner import plan
 
-_MOST_NAMES = 12
-
-
-def _named(names: Sequence[object]) -> str:
-    shown = [text_of(Ref(str(name))) for name in names[:_MOST_NAMES]]
-    return ", ".join(shown) + f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+_MOST_FACTORS = 12
 
 
 def factorization(knowledge: Knowledge, names: Sequence[str]) -> list[results.WorkPart]:
-    nodes = [node for node in knowledge.network.ancestors(names) if isinstance(node, str) and node in knowledge.tables]
-    tables = list(dict.fromkeys(knowledge.tables[node] for node in nodes))
-    if len(tables) < 3 or any(table.from_urn for table in tables) or not any(table.parents for table in tables):
+    """Nothing for a graph so small that the first line of the solution says as much."""
+    if not names or not all(name in knowledge.tables for name in names):
         return []
-    factors = [f"P({_named(t.targets)}{' | ' * bool(t.parents)}{_named(t.parents)})" for t in tables[:_MOST_NAMES]]
-    more = f" and {len(tables) - _MOST_NAMES:,} more factors" * (len(tables) > _MOST_NAMES)
-    parts: list[results.WorkPart] = [
-        results.Prose(f"The graph factors the joint distribution as {' '.join(factors)}{more}.")
-    ]
-    if idle := [node for node in knowledge.tables if node not in set(nodes)]:
-        why = "Neither asked about, observed nor above a node that is, so their tables sum to 1 and drop out"
-        parts.append(results.Prose(f"{why}: {_named(idle)}."))
-    return parts
+    above = dict.fromkeys(map(str, knowledge.network.ancestors(names)))
+    tables = list(dict.fromkeys(knowledge.tables[node] for node in above if node in knowledge.tables))
+    if len(knowledge.tables) < 3 or any(each.from_urn for each in tables) or not any(each.parents for each in tables):
+        return []
+    parts: list[results.WorkPart] = []
+    if idle := [node for node in knowledge.tables if node not in above]:
+        why = "These sum to 1 and drop out, since neither they nor their descendants are in the question"
+        parts.append(results.Prose(f"{why}: {named(idle)}."))
+    factors = " ".join(map(_factor_name, tables[:_MOST_FACTORS]))
+    if len(tables) > _MOST_FACTORS:
+        factors += f" and {len(tables) - _MOST_FACTORS:,} more factors"
+    return [*parts, results.Prose(f"By the graph, {'the rest' if idle else 'the joint distribution'} is {factors}.")]
 
 
-def eliminations(knowledge: Knowledge, asked: Sequence[str], evidence: Assignment) -> list[results.WorkPart]:
-    """Past the limit on lines, only the order and the largest table."""
-    model = knowledge.model
+def _factor_name(table: NodeTable) -> str:
+    return f"P({named(table.targets)} | {named(table.parents)})" if table.parents else f"P({named(table.targets)})"
+
+
+@dataclass(frozen=True)
+class Eliminations:
+    """`parts` holds every table, or past the limit on work only a summary."""
+
+    parts: tuple[results.WorkPart, ...]
+    summed_out: int
+    is_whole: bool
+
+
+def eliminations(context: Context, term: Prob) -> Eliminations | None:
+    """None unless the question gives values to nodes, and some other node must be summed out."""
+    model, given = context.model, context.unfolded(term.given)
+    event, evidence = assignment(model, context.unfolded(term.event)), assignment(model, given)
+    if not event or evidence is None or not event.keys().isdisjoint(evidence):
+        return None
     seen: dict[Key, list[int]] = {name: [model.values(name).index(value)] for name, value in evidence.items()}
-    factors = [(each.condition(seen), name) for each, name in knowledge.network.factors([*asked, *evidence])]
+    factors = [(each.condition(seen), name) for each, name in context.knowledge.network.factors([*event, *evidence])]
     sizes = {key: size for factor, _ in factors for key, size in zip(factor.variables, factor.cells.shape, strict=True)}
     if not all(isinstance(key, str) for key in sizes):
-        return []
-    chosen = plan((factor.variables for factor, _ in factors), sizes, [sizes.keys() - set(asked)])
+        return None
+    chosen = plan((factor.variables for factor, _ in factors), sizes, [sizes.keys() - event.keys()])
     if not chosen.order:
-        return []
-    if chosen.work // 2 + len(chosen.order) > limits.current().max_work:
-        summary = f"{len(chosen.order):,} variables are summed out, in the order {_named(chosen.order)}"
-        detail = f"{limits.flag('max_work')} {chosen.work} shows them all"
-        return [results.Prose(f"{summary}. The largest table has {chosen.largest:,} cells; {detail}.")]
-    return list(_steps(knowledge, factors, chosen.order))
+        return None
+    needed = chosen.work // 2 + len(chosen.order)
+    if needed <= limits.current().max_work:
+        return Eliminations((*_observed(given), *_steps(context, factors, chosen.order)), len(chosen.order), True)
+    summary = (
+        f"Sum out {named(chosen.order)}, in that order. The largest table has {chosen.largest:,} cells. "
+        f"{limits.flag('max_work')} {needed} shows each step."
+    )
+    return Eliminations((results.Prose(summary),), len(chosen.order), False)
 
 
-def _steps(
-    knowledge: Knowledge, factors: list[tuple[Factor, str]], order: Sequence[object]
-) -> Iterator[results.WorkPart]:
+def _observed(given: Term) -> list[results.WorkPart]:
+    seen = ", ".join(map(text_of, conjuncts(given)))
+    return [results.Prose(f"Keep only the rows that agree with the evidence: {seen}.")] if seen else []
+
+
+def _steps(context: Context, factors: list[tuple[Factor, str]], order: Sequence[Key]) -> Iterator[results.WorkPart]:
     for turn, variable in enumerate(order, 1):
         used = [(factor, name) for factor, name in factors if variable in factor.variables]
         made = product([factor for factor, _ in used]).sum_out(variable)
-        name = f"f{turn}({_named(made.variables)})" if made.variables else f"f{turn}"
+        name = f"f{turn}({named(made.variables)})" if made.variables else f"f{turn}"
         factors = [each for each in factors if variable not in each[0].variables] + [(made, name)]
-        domains = [knowledge.model.values(str(key)) for key in made.variables]
-        rows = tuple(
-            results.Row(
-                tuple(label(values[at]) for values, at in zip(domains, cell, strict=True)),
-                ratio(made.cells[cell], made.denominator),
-            )
-            for cell in combinations_of(*map(range, made.cells.shape))
-        )
-        yield results.Prose(f"Sum out {_named([variable])}: {name} = Σ {' '.join(each for _, each in used)}")
-        yield results.Listing((results.Example(f"f{turn}", tuple(map(str, made.variables)), rows),))
+        yield results.Prose(f"Sum {named([variable])} out of {' '.join(each for _, each in used)}, to get {name}:")
+        yield _listing(context, f"f{turn}", made)
+    if len(factors) > 1:
+        yield results.Prose(f"Multiply what is left, {' '.join(name for _, name in factors)}:")
+        yield _listing(context, "product", product([factor for factor, _ in factors]))
+
+
+def _listing(context: Context, title: str, factor: Factor) -> results.Listing:
+    domains = [context.model.values(str(key)) for key in factor.variables]
+    rows = []
+    for cell in combinations_of(*map(range, factor.cells.shape)):
+        labels = tuple(label(values[at]) for values, at in zip(domains, cell, strict=True))
+        rows.append(results.Row(labels, ratio(int(factor.cells[cell]), factor.denominator)))
+    headings = tuple(named([key]) for key in factor.variables)
+    return results.Listing((results.Example(title, headings, tuple(rows)),), with_decimals=True)

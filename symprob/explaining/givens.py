@@ -1,197 +1,96 @@
-"""Probabilities that can be read off: from a fact, a draw or a count, with the numbers as they were written."""
+"""Quantities that need no working: those that are stated, those in a table, and those that logic settles."""
 
-from collections.abc import Hashable, Mapping
-from fractions import Fraction
+from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
-from symprob.exact.numbers import exact_text
-from symprob.explaining.moves import Move, over, written_out
+from symprob.explaining.moves import Move, Reason, written_out
+from symprob.explaining.readings import assignment, from_a_table
 from symprob.inference.knowledge import Knowledge, symbol_values
-from symprob.laws.events import Meanings
-from symprob.learning.counts import Counted
+from symprob.laws.events import Meanings, negation
 from symprob.model.claims import Disjoint, Relation
-from symprob.model.draws import Draw, Family, NoRow, Tabulated, Values
-from symprob.model.operations import fold, outcome_of
+from symprob.model.operations import fold
 from symprob.model.terms import (
     ONE,
     TRUE,
     ZERO,
-    Const,
+    Moment,
     Op,
     Prob,
-    Ref,
     Term,
-    Value,
+    Terms,
+    all_of,
     conjuncts,
     free_symbols,
     has_probability,
-    joined,
-    minus,
-    op,
-    with_children,
     with_values,
 )
-from symprob.model.variables import MESSAGE_MARK, label
+from symprob.model.wording import text_of
 
-_MOST_WORDS = 30
-_MOST_CELLS_TO_ADD = 12
-
-Assignment = dict[str, Value]
-
-
-def assignment(knowledge: Knowledge, event: Term) -> Assignment | None:
-    """The values that the event gives its variables, if that is all that it does."""
-    values: Assignment = {}
-    for part in conjuncts(event):
-        match part:
-            case Ref(name) | Op("not", (Ref(name),)):
-                value = isinstance(part, Ref)
-            case Op("=", (Ref(name), Const(value))) if value in knowledge.model.values(name):
-                pass
-            case _:
-                return None
-        if name in values:
-            return None
-        values[name] = value
-    return values
-
-
-def _at(term: Term, values: Mapping[str, Value]) -> Term:
-    """The parents' values put in, with the arithmetic left showing."""
-    if isinstance(term, Ref):
-        return Const(int(values[term.name]) if isinstance(values[term.name], bool) else values[term.name])
-    if isinstance(term, Op) and term.operator not in ("+", "neg", "*", "/", "^"):
-        return fold(term, values)
-    return with_children(term, lambda part: _at(part, values))
-
-
-def as_decimal(number: Fraction) -> Const:
-    """As a decimal, if a short one is exact."""
-    places = next((count for count in range(1, 13) if 10**count % number.denominator == 0), 0)
-    digits = exact_text(int(number * 10**places)).rjust(places + 1, "0")
-    return Const(number, f"{digits[:-places]}.{digits[-places:]}" if places and number.denominator > 1 else "")
-
-
-def _smoothed(count: int, total: int, alpha: Fraction, beta: Fraction) -> Term:
-    return over(
-        op("+", Const(count), Const(alpha)) if alpha else count, op("+", Const(total), Const(beta)) if beta else total
-    )
+_MOST_IMPOSSIBLE = 12
 
 
 class Givens:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge, self.model, self.meanings = knowledge, knowledge.model, Meanings(knowledge.model)
-        self.stated: dict[Hashable, tuple[Prob, Term]] = {}
         self.disjoint = [fact.content for fact in knowledge.facts if isinstance(fact.content, Disjoint)]
-        for fact in knowledge.facts:
-            if isinstance(fact.content, Relation):
-                for values in symbol_values(self.model, free_symbols(fact.content.formula)):
-                    self._note(written_out(self.model, with_values(fact.content.formula, values)))
+        self.equations: list[tuple[Term, Term]] = []  # with any plain number on the right
+        for formula in self._formulas():
+            for sides in _equal_sides(formula):
+                number = next((side for side in reversed(sides) if not has_probability(side)), sides[-1])
+                self.equations += [(side, number) for side in sides if side is not number]
+        self.stated: dict[Hashable, tuple[Term, Term]] = {}
+        for side, number in self.equations:
+            if isinstance(side, Prob | Moment) and not has_probability(number):
+                self.stated.setdefault(self.key(side), (side, number))
+        self._impossible = list(self._stated_impossible())[:_MOST_IMPOSSIBLE]
 
-    def _note(self, formula: Term) -> None:
-        links = [part for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
-        is_a_chain = all(a.operands[1] == b.operands[0] for a, b in pairwise(links))
-        for sides in (
-            [[side for link in links for side in link.operands]] if is_a_chain else [link.operands for link in links]
-        ):
-            for number in [side for side in sides if not has_probability(side)][:1]:
-                for side in (side for side in sides if isinstance(side, Prob)):
-                    self.stated.setdefault(self.meanings.of_probability(side), (side, number))
+    def _formulas(self) -> Iterator[Term]:
+        for claim in (fact.content for fact in self.knowledge.facts):
+            if isinstance(claim, Relation):
+                for values in symbol_values(self.model, free_symbols(claim.formula)):
+                    yield written_out(self.model, with_values(claim.formula, values))
 
-    def look_up(self, term: Prob) -> Move | None:
-        key = both, given = self.meanings.of_probability(term)
-        if key in self.stated:
-            return Move("given", self.stated[key][1])
+    def _stated_impossible(self) -> Iterator[Term]:
+        for term, number in self.stated.values():
+            if isinstance(term, Prob) and (value := fold(number, {})) in (ZERO, ONE):
+                yield all_of([term.event if value == ZERO else negation(term.event), term.given])
+
+    @property
+    def probabilities(self) -> list[Prob]:
+        return [term for term, _ in self.stated.values() if isinstance(term, Prob)]
+
+    def key(self, term: Term) -> Hashable:
+        """Equal for two spellings of one quantity."""
+        return self.meanings.of_probability(term) if isinstance(term, Prob) else term
+
+    def look_up(self, term: Term) -> Move | None:
+        if stated := self.stated.get(self.key(term)):
+            return Move("given", stated[1])
+        return self.unstated(term) if isinstance(term, Prob) else None
+
+    def unstated(self, term: Prob) -> Move | None:
+        """What gives the probability, apart from a fact that states it."""
+        both, given = self.meanings.of_probability(term)
         if both == given or both is False:
             return Move("event-logic", ONE if both == given else ZERO)
-        if term.given == TRUE and any(
-            sum(part in each.events for part in conjuncts(term.event)) > 1 for each in self.disjoint
-        ):
-            return Move("given", ZERO, "they are disjoint")
-        event, condition = assignment(self.knowledge, term.event), assignment(self.knowledge, term.given)
-        return self._from_a_table(event, condition) if event and condition is not None else None
+        event, condition = assignment(self.model, term.event), assignment(self.model, term.given)
+        if event and condition is not None and (move := from_a_table(self.knowledge, event, condition)):
+            return move
+        return self._ruled_out(term.event) if term.given == TRUE else None
 
-    def _from_a_table(self, event: Assignment, condition: Assignment) -> Move | None:
-        table = self.knowledge.tables.get(name := next(iter(event)))
-        if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
-            return None
-        before = {each: value for each, value in condition.items() if each not in table.parents}
-        if table.from_urn and len(event) == 1 and before.keys() <= set(table.targets):
-            return self._from_an_urn(
-                table.rows.get(tuple(condition[each] for each in table.parents)), event[name], before
-            )
-        if before or table.from_urn:
-            return None
-        if table.loaded:
-            at = tuple(
-                self.model.variables[each].positions[(event | condition)[each]] for each in (*table.parents, name)
-            )
-            return Move("given", as_decimal(Fraction(table.loaded.weights[at], table.loaded.denominator)))
-        for draw in self.model.draws.get(name, ()):
-            row = draw.rows(self.model.values).get(tuple(condition[each] for each in draw.parents))
-            if row is not None and not isinstance(row, NoRow):
-                return self._from_a_draw(draw, event, condition)
+    def _ruled_out(self, event: Term) -> Move | None:
+        parts, meaning = conjuncts(event), self.meanings.of
+        if any(sum(part in claim.events for part in parts) > 1 for claim in self.disjoint):
+            return Move("given", ZERO, Reason("disjoint events"))
+        for impossible in self._impossible:
+            if meaning(all_of([event, impossible])) == meaning(event):
+                return Move("monotone", ZERO, Reason(f"{text_of(impossible)} cannot happen"))
         return None
 
-    def _from_an_urn(self, contents: Mapping[Values, Value] | None, value: Value, before: Assignment) -> Move | None:
-        if contents is None or any(
-            list(before.values()).count(each) > contents.get((each,), 0) for each in before.values()
-        ):
-            return None
-        left = contents.get((value,), 0) - list(before.values()).count(value)
-        return Move("counting", over(left, sum(contents.values()) - len(before)))
 
-    def _from_a_draw(self, draw: Draw, event: Assignment, condition: Assignment) -> Move | None:
-        law, value = draw.law, event.get(draw.targets[0])
-        if isinstance(law, Family):
-            return Move("given", _of_a_family(law.name, [_at(each, condition) for each in law.arguments], value))
-        if isinstance(law, Tabulated):
-            return self._from_counts(draw.targets[0], law.counted, value, condition)
-        places = [(draw.targets.index(name), wanted) for name, wanted in event.items()]
-        weights = [(keys, _at(weight, condition)) for keys, weight in law.outcomes]
-        cells = [w for keys, w in weights if all(outcome_of(keys[at], condition) == wanted for at, wanted in places)]
-        top = joined("+", cells, ZERO) if len(cells) <= _MOST_CELLS_TO_ADD else fold(Op("+", tuple(cells)), {})
-        whole = fold(Op("+", tuple(weight for _, weight in weights)), {})
-        return (
-            Move("counting", over(top, whole))
-            if law.relative
-            else Move("given" if len(cells) < 2 else "marginalization", top)
-        )
-
-    def _from_counts(self, name: str, counted: Counted | None, value: Value, condition: Assignment) -> Move | None:
-        if counted and label(value) in counted.states:
-            key = tuple(label(condition[parent]) for parent in counted.parents)
-            count = counted.counts.get(key, {}).get(label(value), 0)
-            return Move("counting", _smoothed(count, counted.total(key), counted.alpha, counted.beta))
-        column, mark, message = name.partition(MESSAGE_MARK)
-        if not mark or value != message:
-            return None
-        text, _ = self.model.texts[column]
-        factors, state = [], label(condition[text.parent])
-        for each in text.factors(message, state):
-            share = _smoothed(each.count, each.total, each.alpha, each.beta)
-            share = minus(ONE, share) if each.is_absent else share
-            factors.append(share if each.times == 1 else op("^", share, Const(each.times)))
-        is_short = len(factors) <= _MOST_WORDS
-        words = ", ".join(f"{'no ' * each.is_absent}{each.word}" for each in text.factors(message, state)) * is_short
-        return Move(
-            "counting", joined("*", factors, ONE) if is_short else Const(text.likelihood(message, state)), words
-        )
-
-
-def _of_a_family(name: str, arguments: list[Term], value: Value) -> Term:
-    k, numbers = Const(int(value)), [fold(each, {}) for each in arguments]
-    if name == "bernoulli":
-        return arguments[0] if value else minus(ONE, arguments[0])
-    if name == "uniform":
-        is_inside = outcome_of(op("and", op("<=", numbers[0], k), op("<=", k, numbers[1])), {})
-        return over(1, fold(op("+", minus(numbers[1], numbers[0]), ONE), {})) if is_inside else ZERO
-    if name == "binomial":
-        n, p = numbers[0], arguments[1]
-        rest = fold(minus(n, k), {})
-        return (
-            op("*", op("C", n, k), op("^", p, k), op("^", minus(ONE, p), rest)) if outcome_of(rest, {}) >= 0 else ZERO
-        )
-    total, good, drawn = numbers
-    others = op("C", fold(minus(total, good), {}), fold(minus(drawn, k), {}))
-    return over(op("*", op("C", good, k), others), op("C", total, drawn))
+def _equal_sides(formula: Term) -> list[Terms]:
+    """`a = b = c` is one group of three."""
+    links = [part.operands for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
+    if links and all(a[1] == b[0] for a, b in pairwise(links)):
+        return [(links[0][0], *(right for _, right in links))]
+    return links

@@ -1,14 +1,14 @@
 """In a network the graph says which law comes next, so no search is needed."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations
 
 import networkx as nx
 
-from symprob.exact.arithmetic import Number
-from symprob.explaining.givens import Assignment, Givens, assignment
-from symprob.explaining.moves import Move
-from symprob.explaining.reasons import Reasons
+from symprob.answering.counted import tabulated
+from symprob.explaining.context import Context
+from symprob.explaining.moves import NO_REASON, Move, Reason
+from symprob.explaining.readings import Assignment, assignment
 from symprob.graph.separation import dependency_graph, with_ancestors
 from symprob.inference.groups import Groups
 from symprob.inference.judging import taking
@@ -16,129 +16,122 @@ from symprob.laws import rewrites as laws
 from symprob.laws.rewrites import Cases, Rewrite, Setting, chance
 from symprob.model.terms import Op, Prob, Ref, Term, Terms, conjuncts, mentioned, op
 
+Law = Callable[[Prob, Setting], Iterator[Rewrite]]
+
 _MOST_CASES = 12
 
 
+def by(law: Law, term: Prob) -> Move:
+    """The law in its plainest form."""
+    return Move.of(next(law(term, Setting())))
+
+
 class Walker:
-    def __init__(self, givens: Givens, reasons: Reasons, value: Callable[[Term], Number | None]) -> None:
-        self._givens, self._knowledge, self._reasons, self._value = givens, givens.knowledge, reasons, value
-        self._graph = dependency_graph({node: list(its) for node, its in givens.model.parents.items()})
-        self._place = {
-            node: at
-            for at, node in enumerate(
-                nx.lexicographical_topological_sort(
-                    self._graph, key=list(self._graph).index if len(self._graph) < 300 else None
-                )
-            )
-        }
-        self._split_by: dict[Term, tuple[str, str]] = {}  # the bottom line of Bayes' rule reuses the top line's terms
+    def __init__(self, context: Context) -> None:
+        self._context, self._tables, self._reasons = context, context.knowledge.tables, context.reasons
+        self._graph = dependency_graph(context.model.parents)
+        stated = {node: at for at, node in enumerate(self._graph)}
+        order = nx.lexicographical_topological_sort(self._graph, key=stated.get)
+        self._place = {node: at for at, node in enumerate(order)}
+        self._split_by: dict[Term, tuple[str, Law]] = {}  # the bottom line of Bayes' rule reuses the top line's terms
 
     def moves(self, term: Prob) -> Iterator[Move]:
         """Best first. Only for events that give variables values."""
-        event, given = assignment(self._knowledge, term.event), assignment(self._knowledge, term.given)
+        event, given = (assignment(self._context.model, side) for side in (term.event, term.given))
         if not event or given is None or not event.keys().isdisjoint(given):
             return
         if term in self._split_by:
             yield from self._by_cases(term, *self._split_by[term])
         yield from self._fewer_conditions(term, event, given)
+        seen = tuple(part for part in conjuncts(term.given) if not self._above(mentioned(part)).isdisjoint(event))
         if self._shares_a_table(event, given):
-            yield _first(laws.definition, term)
-        elif seen := [
-            part for part in conjuncts(term.given) if not event.keys().isdisjoint(self._above(mentioned(part)))
-        ]:
-            yield from self._backwards(term, event, tuple(seen))
+            yield by(laws.definition, term)
+        elif seen:
+            yield self._backwards(term, event, seen)
         elif len(event) > 1:
-            yield from self._apart(term, event, given)
+            yield from self._independent_parts(term, event, given)
+            yield from self._in_order(term, event, given)
         else:
             yield from self._over_a_parent(term, event, given)
 
     def _above(self, names: Sequence[str]) -> set[str]:
-        return {str(node) for node in with_ancestors(self._graph, [name for name in names if name in self._graph])}
+        return set(map(str, with_ancestors(self._graph, [name for name in names if name in self._graph])))
+
+    def _sorted(self, names: Iterable[str]) -> list[str]:
+        return sorted(names, key=lambda name: self._place.get(name, 0))
 
     def _shares_a_table(self, event: Assignment, given: Assignment) -> bool:
-        tables = (self._knowledge.tables.get(name) for name in event)
-        return any(table and not table.from_urn and not given.keys().isdisjoint(table.targets) for table in tables)
+        tables = (self._tables[name] for name in event if name in self._tables)
+        return any(not table.from_urn and not given.keys().isdisjoint(table.targets) for table in tables)
 
     def _fewer_conditions(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
-        kept = list(given)
-        for name in sorted(given, key=lambda each: self._place.get(each, 0)):
-            if self._reasons.separated(tuple(event), (name,), tuple(each for each in kept if each != name)) is not None:
-                kept.remove(name)
-        if dropped := tuple(name for name in given if name not in kept):
+        kept = tuple(given)
+        for name in self._sorted(given):
+            others = tuple(each for each in kept if each != name)
+            if self._reasons.are_separated(tuple(event), (name,), others):
+                kept = others
+        dropped = tuple(name for name in given if name not in kept)
+        if dropped and self._reasons.are_separated(tuple(event), dropped, kept):
             parts = [part for part in conjuncts(term.given) if mentioned(part)[0] in kept]
-            reason = self._reasons.separated(tuple(event), dropped, tuple(kept))
-            yield Move("independence", chance(conjuncts(term.event), parts), reason or "")
+            reason = self._reasons.why(tuple(event), dropped, kept)
+            yield Move("independence", chance(conjuncts(term.event), parts), reason)
 
-    def _backwards(self, term: Prob, event: Assignment, seen: Terms) -> Iterator[Move]:
-        """Evidence below the question: Bayes' rule for one piece, and each cause's product for several."""
-        kept = tuple(part for part in conjuncts(term.given) if part not in seen)
-        law = laws.bayes if len(seen) == 1 else laws.definition
+    def _backwards(self, term: Prob, event: Assignment, seen: Terms) -> Move:
+        """Evidence below the question: Bayes' rule, or for a classifier each class's share of their products."""
+        events, kept = conjuncts(term.event), tuple(part for part in conjuncts(term.given) if part not in seen)
+        is_learned, bottom = all(tabulated(self._context.model, name) for name in event), chance(seen, kept)
         if len(event) == 1:
-            self._split_by[chance(seen, kept)] = (
-                next(iter(event)),
-                "total-probability" if law is laws.bayes else "marginalization",
-            )
-        bottom = chance(seen, kept)
-        yield from (Move.of(each) for each in law(term, Setting(groups=[seen])) if _divisor(each) == bottom)
+            self._split_by[bottom] = next(iter(event)), laws.marginalization if is_learned else laws.total_probability
+        if is_learned:
+            return Move("definition", op("/", chance(events + seen, kept), bottom))
+        return Move("bayes", op("/", op("*", chance(seen, events + kept), chance(events, kept)), bottom))
 
-    def _apart(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
-        parts = {mentioned(part)[0]: part for part in conjuncts(term.event)}
-        groups = Groups[str]()
+    def _independent_parts(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
+        groups, known = Groups[str](), tuple(given)
         for name in event:
-            linked = (
-                each
-                for each in event
-                if each != name and self._reasons.separated((name,), (each,), tuple(given)) is None
-            )
-            groups.join([name, *linked])
-        apart, conditions = groups.all(), conjuncts(term.given)
-        reasons = [
-            self._reasons.separated(tuple(g), tuple(n for before in apart[:at] for n in before), tuple(given))
-            for at, g in enumerate(apart)
-            if at
-        ]
-        if reasons and None not in reasons:
-            yield Move(
-                "independence",
-                Op("*", tuple(chance([parts[n] for n in group], conditions) for group in apart)),
-                reasons[0] or "",
-            )
-        first, *rest = order = sorted(event, key=lambda name: self._place.get(name, 0))
-        if first not in self._above(rest) and not self._is_from_an_urn(first):
+            groups.join([name])
+        for a, b in combinations(event, 2):
+            if not self._reasons.are_separated((a,), (b,), known):
+                groups.join([a, b])
+        apart = [tuple(group) for group in groups.all()]
+        halves = [(apart[at], sum(apart[at + 1 :], ()), known) for at in range(len(apart) - 1)]
+        if halves and all(self._reasons.are_separated(*each) for each in halves):
+            factors = (chance(_parts(term, group), conjuncts(term.given)) for group in apart)
+            yield Move("independence", Op("*", tuple(factors)), self._reasons.why(*halves[0]))
+
+    def _in_order(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
+        first, *rest = order = self._sorted(event)
+        ordered, conditions = _parts(term, order), conjuncts(term.given)
+        is_drawn = first in self._tables and self._tables[first].from_urn
+        if first not in self._above(rest) and not is_drawn:
             yield from self._over_a_parent(term, event, given)
-        ordered = tuple(parts[name] for name in order)
-        if all(self._reasons.separated((a,), (b,), (*given, first)) is not None for a, b in pairwise(rest)):
-            yield Move(
-                "product-rule", op("*", chance(ordered[:1], conditions), chance(ordered[1:], ordered[:1] + conditions))
-            )
+        are_apart = all(self._reasons.are_separated((rest[0],), (name,), (*given, first)) for name in rest[1:])
+        if are_apart or self._missing_parents(rest, event | given):
+            factors = chance(ordered[:1], conditions), chance(ordered[1:], ordered[:1] + conditions)
+            yield Move("product-rule", op("*", *factors))
         yield from map(Move.of, laws.chain_rule(term, Setting(orders=[ordered])))
 
-    def _is_from_an_urn(self, name: str) -> bool:
-        return name in self._knowledge.tables and self._knowledge.tables[name].from_urn
+    def _missing_parents(self, names: Iterable[str], known: Assignment) -> list[str]:
+        tables = (self._tables[name] for name in names if name in self._tables)
+        return [parent for table in tables for parent in table.parents if parent not in known]
 
     def _over_a_parent(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
-        tables = filter(None, map(self._knowledge.tables.get, event))
-        missing = [
-            parent for table in tables for parent in table.parents if parent not in given and parent not in event
-        ]
-        for parent in sorted(
-            dict.fromkeys(missing), key=lambda name: (-missing.count(name), -self._place.get(name, 0))
-        )[:1]:
-            yield from self._by_cases(term, parent, "total-probability")
+        """The parent that most of the variables share, and then the nearest."""
+        if missing := self._missing_parents(event, event | given):
+            parent = max(missing, key=lambda name: (missing.count(name), self._place.get(name, 0)))
+            yield from self._by_cases(term, parent, laws.total_probability)
 
-    def _by_cases(self, term: Prob, name: str, rule: str) -> Iterator[Move]:
-        values = self._givens.model.values(name)
-        if len(values) <= _MOST_CASES:
-            cases = [taking((Ref(name),), (value,)) for value in values]
-            possible = tuple(case for case in cases if self._value(chance([case], conjuncts(term.given))) != 0)
-            law = laws.total_probability if rule == "total-probability" else laws.marginalization
-            reason = "leaving out the cases that cannot happen" * (len(possible) < len(cases))
-            yield from (Move.of(each, reason) for each in list(law(term, Setting([Cases(possible)])))[:1])
+    def _by_cases(self, term: Prob, name: str, law: Law) -> Iterator[Move]:
+        values = self._context.model.values(name)
+        if len(values) > _MOST_CASES:
+            return
+        cases = [taking((Ref(name),), (value,)) for value in values]
+        possible = tuple(case for case in cases if self._context.value(Prob(case, term.given)) != 0)
+        reason = Reason("the other cases cannot happen") if len(possible) < len(cases) else NO_REASON
+        if possible and (rewrite := next(law(term, Setting([Cases(possible)])), None)):
+            yield Move.of(rewrite, reason)
 
 
-def _first(law: Callable[[Prob, Setting], Iterator[Rewrite]], term: Prob) -> Move:
-    return Move.of(next(law(term, Setting())))
-
-
-def _divisor(rewrite: Rewrite) -> Term | None:
-    return rewrite.result.operands[1] if isinstance(rewrite.result, Op) else None
+def _parts(term: Prob, names: Sequence[str]) -> Terms:
+    by_name = {mentioned(part)[0]: part for part in conjuncts(term.event)}
+    return tuple(by_name[name] for name in names)

@@ -1,116 +1,89 @@
-"""Chooses the route: read off, count, follow the graph, search the laws, or at last say what was solved."""
+"""Chooses the route: read off, count, follow the graph, search the laws, solve equations, or at last summarise."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from symprob import limits, results
-from symprob.answering.drafts import Asking
-from symprob.answering.values import solved
-from symprob.exact.arithmetic import NoValue, Number
-from symprob.exact.numbers import parameters
-from symprob.explaining.counting import Counting
-from symprob.explaining.elimination import eliminations
-from symprob.explaining.givens import Givens, assignment
+from symprob import limits
+from symprob.explaining.context import Context
 from symprob.explaining.moments import moment_moves
-from symprob.explaining.moves import Move, Route, TooLong, number_term, quantities, written_out
+from symprob.explaining.moves import Move, Reason, Route, TooLong, quantities, written_out
 from symprob.explaining.networks import Walker
-from symprob.explaining.reasons import Reasons
-from symprob.explaining.search import Search
+from symprob.explaining.numerals import number_term
+from symprob.explaining.readings import assignment
+from symprob.explaining.search import Search, is_elaborate
+from symprob.explaining.summaries import summary
+from symprob.explaining.tabled import over_values, table_moves
 from symprob.inference.judging import taking
-from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
-from symprob.inference.quantities import Evaluator
-from symprob.laws import rewrites as laws
-from symprob.laws.events import de_morgan, inclusion_exclusion, negation
-from symprob.laws.rewrites import Setting
-from symprob.laws.settings import cases_for, setting_of
-from symprob.model.claims import Disjoint, Independence, Relation
-from symprob.model.operations import outcome_of
-from symprob.model.terms import (
-    ONE,
-    TRUE,
-    Moment,
-    Named,
-    Op,
-    Param,
-    Prob,
-    Ref,
-    Term,
-    all_of,
-    conjuncts,
-    joined,
-    mentioned,
-    op,
-)
-from symprob.model.wording import text_of
+from symprob.laws.events import inclusion_exclusion
+from symprob.model.terms import ONE, TRUE, Moment, Named, Param, Prob, Ref, Term, has_probability, minus
 
-_MOST_EQUATIONS = 12
-_MOST_NODES_TO_WALK = 40
+if TYPE_CHECKING:
+    from symprob.explaining.equations import Equations
+
+SHARE_A_CHAIN = ("independence", "event-logic")  # these go into the chain of the quantity that needs them
+_WORK_PER_CHAIN = 4
+_SEARCH_SHARE = 0.4  # of the solver's time, which leaves some for equations
 
 
 class Planner:
-    def __init__(self, knowledge: Knowledge, asked: Term) -> None:
-        self.knowledge, self.model, self.evaluator = knowledge, knowledge.model, Evaluator(knowledge)
-        self.givens, self.route, self._asked = Givens(knowledge), Route(), asked
-        self._values: dict[Term, Number | None] = {}
-        self._open: set[Term] = set()
-        self._room = limits.current().max_work
+    """One that `is_brief` only reads off and summarises."""
 
-    @cached_property
-    def _reasons(self) -> Reasons:
-        names = [name for fact in self.knowledge.facts for name in self.model.subjects(fact.content)]
-        names += self.model.subjects(self._asked)
-        return Reasons(self.givens, [name for name in dict.fromkeys(names) if name in self.model.variables])
+    def __init__(self, context: Context, is_brief: bool = False) -> None:
+        self.context, self.route, self._is_brief = context, Route(), is_brief
+        self._open: set[Term] = set()
+        self._planned_before = 0
 
     @cached_property
     def _walker(self) -> Walker:
-        return Walker(self.givens, self._reasons, self.value)
+        return Walker(self.context)
 
-    def value(self, term: Term) -> Number | None:
-        """A number or a formula; None if the facts give it neither."""
-        if term not in self._values:
-            self._values[term] = None
-            with suppress(NoValue, limits.Undecided):
-                try:
-                    self._values[term] = self.evaluator.value(term, {})
-                except Unsettled:
-                    with limits.solver_budget():
-                        found = solved(Asking(self.knowledge, []).problem(term), term)
-                    self._values[term] = None if isinstance(found, tuple) else found
-        return self._values[term]
+    @cached_property
+    def _equations(self) -> "Equations":
+        from symprob.explaining.equations import Equations  # it needs SymPy
 
-    def is_a_symbol(self, term: Term) -> bool:
-        """A parameter that stays in the answer."""
-        return isinstance(term, Param) and ((value := self.value(term)) is None or bool(parameters(value)))
+        return Equations(self.context, self._walker)
 
     def plan(self, term: Term) -> None:
-        """Give the quantity a move, and all that it needs in turn."""
-        for quantity in quantities(term):
+        """Give moves to the quantities in the term, and to all that they need in turn."""
+        parts = [each for each in quantities(term) if not self.context.is_a_symbol(each)]
+        is_fixed_in_parts = all(self.context.value(each) is not None for each in parts)
+        for each in parts if is_fixed_in_parts else [term]:
+            self._planned_before = self._chains()
             try:
-                self._plan(quantity)
+                self._plan(each)
             except TooLong:
-                self._plan_briefly(quantity)
+                self.route |= summary(self.context, each)
+
+    def _chains(self) -> int:
+        moves = (move for move in self.route.values() if move.rule not in (*SHARE_A_CHAIN, "complement"))
+        return sum(has_probability(move.result) for move in moves)
 
     def _plan(self, term: Term) -> None:
-        if term in self.route or self.is_a_symbol(term):
+        if term in self.route or self.context.is_a_symbol(term):
             return
-        if term in self._open or len(self._open) + len(self.route) > self._room:
+        if move := self._read_off(term):
+            self.route[term] = move
+            for needed in quantities(move.result):
+                self._plan(needed)
+            return
+        room = limits.current().max_work // _WORK_PER_CHAIN + self._planned_before
+        if self._is_brief or term in self._open or len(self._open) // 2 + self._chains() > room:
             raise TooLong
+        limits.check_time()
         self._open.add(term)
         try:
-            for moves in self._options(term):
-                if self._adopt(term, moves):
-                    return
+            if not any(self._adopt(term, moves) for moves in self._options(term)):
+                raise TooLong
         finally:
             self._open.remove(term)
-        raise TooLong
 
     def _adopt(self, term: Term, moves: Route) -> bool:
         before = dict(self.route)
         try:
-            self.route |= {each: move for each, move in moves.items() if each is not term and each not in self.route}
+            self.route |= {each: move for each, move in moves.items() if each != term and each not in self.route}
             for move in moves.values():
                 for needed in quantities(move.result):
                     self._plan(needed)
@@ -122,154 +95,68 @@ class Planner:
         self.route[term] = moves[term]
         return True
 
-    def _is_sound(self, term: Term, move: Move) -> bool:
-        needed = (each for each in quantities(move.result) if not self.is_a_symbol(each))
-        is_known = (
-            self.value(each) is not None or (isinstance(each, Prob) and self.givens.look_up(each)) for each in needed
-        )
-        return move.result != term and all(is_known) and self.value(move.result) is not None
-
-    def _sound(self, term: Term, moves: Iterable[Move]) -> Iterator[Route]:
-        return ({term: move} for move in moves if self._is_sound(term, move))
-
-    def _options(self, term: Term) -> Iterator[Route]:
+    def _read_off(self, term: Term) -> Move | None:
+        known = self.context.knowledge.known
         match term:
             case Named(_, inner):
-                yield {term: Move("given", written_out(self.model, inner))}
-            case Param(name) if name in self.knowledge.known:
-                yield {term: Move("given", number_term(self.knowledge.known[name]))}
-            case Param():
-                yield {term: self._from_equations(term)}
-            case Moment():
+                return Move("given", written_out(self.context.model, inner))
+            case Param(name) if name in known:
+                return Move("given", number_term(known[name]))
+        return self.context.givens.look_up(term)
+
+    def _is_sound(self, term: Term, move: Move) -> bool:
+        """Whether the facts fix all that the move needs, and it divides by no 0."""
+        context = self.context
+        for each in quantities(move.result):
+            if context.value(each) is None and not context.is_a_symbol(each) and not context.givens.look_up(each):
+                return False
+        return move.result != term and context.value(move.result) is not None
+
+    def _sound(self, term: Term, moves: Iterable[Move]) -> Iterator[Route]:
+        with suppress(Unsettled):
+            yield from ({term: move} for move in moves if self._is_sound(term, move))
+
+    def _options(self, term: Term) -> Iterator[Route]:
+        """Best first."""
+        has_tables = isinstance(term, Prob | Moment) and self.context.has_tables(term)
+        if isinstance(term, Moment):
+            yield from self._sound(term, moment_moves(self.context, term))
+        elif isinstance(term, Prob):
+            yield from self._sound(term, self._from_its_partner(term))
+            if has_tables:
+                yield from self._sound(term, table_moves(self.context, self._walker, term))
+            else:
                 with suppress(Unsettled):
-                    yield from self._sound(term, moment_moves(self.evaluator, term))
-            case Prob() if move := self.givens.look_up(term):
-                yield {term: move}
-            case Prob() if self._is_in_the_tables(term):
-                yield from self._sound(term, self._table_moves(term))
-            case Prob():
-                yield from self._searched(term)
+                    yield from self._from_the_facts(term)
+        if not has_tables or not all(table.is_numeric for table in self.context.knowledge.tables.values()):
+            yield from self._solved(term)
 
-    def _is_in_the_tables(self, term: Prob) -> bool:
-        nodes = self.model.bases(mentioned(term))
-        if not all(name in self.knowledge.tables for name in nodes):
-            return False
-        tables = (self.knowledge.tables.get(str(node)) for node in self.knowledge.network.ancestors(nodes))
-        return all(table is None or table.is_complete(self.model) for table in tables)
+    def _from_its_partner(self, term: Prob) -> Iterator[Move]:
+        """P(not A | B), once P(A | B) has been worked out."""
+        event = assignment(self.context.model, term.event) or {}
+        for name, value in event.items() if len(event) == 1 else ():
+            others = tuple(each for each in self.context.model.values(name) if each != value)
+            if len(others) == 1 and name not in self.context.model.resized:
+                partner = Prob(taking((Ref(name),), others), term.given)
+                if partner in self.route and self.route[partner].rule not in SHARE_A_CHAIN:
+                    yield Move("complement", minus(ONE, partner))
 
-    def _table_moves(self, term: Prob) -> Iterator[Move]:
-        counting, event = Counting(self.evaluator), assignment(self.knowledge, term.event)
-        unfolded = Prob(self._unfolded(term.event), self._unfolded(term.given))
-        if unfolded != term and all(
-            assignment(self.knowledge, part) is not None for part in (unfolded.event, unfolded.given)
-        ):
-            yield Move("event-logic", unfolded)
-        if (opposite := self.givens.look_up(Prob(de_morgan(term.event), term.given))) and opposite.rule == "given":
-            yield Move.of(next(laws.complement(term, Setting())))
-        is_plain = event is not None and all(self.model.variables[name].definition is None for name in event)
-        with suppress(Unsettled):
-            is_a_product = (
-                is_plain and term.given == TRUE and len({self.knowledge.tables[name] for name in event or ()}) > 1
-            )
-            if not is_a_product and (move := counting.by_equal_chances(term)):
-                yield move if term.given == TRUE else Move.of(next(laws.definition(term, Setting())))
-        if is_plain and len(self.knowledge.network.ancestors(mentioned(term))) <= max(
-            _MOST_NODES_TO_WALK, self._room // 2
-        ):
-            yield from self._walker.moves(term)
-        if (
-            assignment(self.knowledge, none := de_morgan(self._unfolded(term.event))) is not None
-            and len(conjuncts(none)) > 1
-        ):
-            yield Move("complement", op("+", ONE, op("neg", Prob(none, term.given))))
-        if term.given != TRUE:
-            yield from self._over_values(term)
-            yield Move.of(next(laws.definition(term, Setting())))
-            return
-        yield from self._over_values(term)
-        with suppress(Unsettled):
-            yield from counting.by_cells(term)
-
-    def _over_values(self, term: Prob) -> Iterator[Move]:
-        """An event about one variable is its values that fit, or all but those that do not."""
-        names = mentioned(term.event)
-        if len(names) == 1 and assignment(self.knowledge, term.event) is None:
-            event = self.evaluator.random(term.event, {})
-            fits = {value: outcome_of(event, {names[0]: value}) is True for value in self.model.values(names[0])}
-            is_most = 2 * sum(fits.values()) > len(fits) + 1
-            parts = [Prob(taking((Ref(names[0]),), (v,)), term.given) for v, holds in fits.items() if holds != is_most]
-            if 0 < len(parts) <= _MOST_EQUATIONS:
-                yield (
-                    Move("complement", op("+", ONE, *(op("neg", each) for each in parts)))
-                    if is_most
-                    else Move("addition-rule", joined("+", parts, ONE))
-                )
-
-    def _unfolded(self, event: Term) -> Term:
-        """With the `let`s that are events written out."""
-        if isinstance(event, Ref) and (definition := self.model.variables[event.name].definition):
-            return self._unfolded(definition)
-        if not isinstance(event, Op) or event.operator not in ("and", "or", "not"):
-            return event
-        parts = tuple(map(self._unfolded, event.operands))
-        return {"and": all_of(parts), "or": Op("or", parts), "not": negation(parts[0])}[event.operator]
-
-    def _searched(self, term: Prob) -> Iterator[Route]:
-        setting = setting_of(self.knowledge, [term, *(each for each, _ in self.givens.stated.values())])
-        parents = dict.fromkeys(parent for table in self.knowledge.tables.values() for parent in table.parents)
-        literals = (taking((Ref(name),), self.model.values(name)[:1]) for name in [*parents, *mentioned(term)])
-        cases = dict.fromkeys(
-            [*setting.cases, *(each for literal in literals for each in cases_for(self.knowledge, literal)[:1])]
-        )
-        search = Search(self.givens, replace(setting, cases=list(cases)), self._reasons)
-        if route := search.route_to(term, self._is_sound):
+    def _from_the_facts(self, term: Prob) -> Iterator[Route]:
+        """A plain sum of givens is taken at once, unless the event is simple enough for a named law."""
+        context = self.context
+        sums = list(over_values(context, term))
+        expanded = inclusion_exclusion(context.model, term) if term.given == TRUE else None
+        expansions = [Move("addition-rule", expanded, Reason("inclusion and exclusion"))] if expanded else []
+        for move in [*sums, *(expansions if is_elaborate(term.event) else ())]:
+            if all(map(context.givens.look_up, quantities(move.result))):
+                yield from self._sound(term, [move])
+        route = None
+        with suppress(limits.Undecided), limits.solver_budget(_SEARCH_SHARE):
+            route = Search(context, term).route(self._is_sound)
+        if route:
             yield route
-        expanded = inclusion_exclusion(self.model, term) if term.given == TRUE else None
-        moves = [Move("addition-rule", expanded, "inclusion and exclusion")] if expanded else self._over_values(term)
-        yield from self._sound(term, moves)
+        yield from self._sound(term, [*expansions, *sums])
 
-    def _from_equations(self, term: Term) -> Move:
-        claims = [
-            fact.content
-            for fact in self.knowledge.facts
-            if isinstance(fact.content, Relation | Independence | Disjoint)
-        ]
-        listed = "\n".join(f"  {text_of(claim)}" for claim in claims[:_MOST_EQUATIONS]) + "\n  …" * (
-            len(claims) > _MOST_EQUATIONS
-        )
-        words = (
-            f"{text_of(term)} comes from solving these, with every probability at least 0 and each table summing to 1:"
-        )
-        shown = (
-            results.Prose(
-                f"{words}\n{listed}" if claims else words.replace("these, with", "for").removesuffix(":") + "."
-            ),
-        )
-        return Move("given", self._number(term), "solving the facts together", shown, is_derivation=False)
-
-    def _number(self, term: Term) -> Term:
-        if (value := self.value(term)) is None:
-            raise TooLong
-        return number_term(value)
-
-    def _plan_briefly(self, term: Term) -> None:
-        """No route fits, so the computation is described."""
-        if not isinstance(term, Prob) or not self._is_in_the_tables(term):
-            is_summed = isinstance(term, Moment) and self._is_in_the_tables(
-                Prob(all_of([*term.operands, term.given]), TRUE)
-            )
-            self.route[term] = self._summed(term) if is_summed else self._from_equations(term)
-            return
-        event, given = (assignment(self.knowledge, self._unfolded(side)) for side in (term.event, term.given))
-        shown = tuple(eliminations(self.knowledge, list(event), given)) if event and given is not None else ()
-        move = Move.of(next(laws.definition(term, Setting()))) if term.given != TRUE else None
-        for part in quantities(move.result) if move else [term]:
-            self.route[part] = (
-                Move("marginalization", self._number(part), "from the tables above", is_derivation=True)
-                if shown
-                else self._summed(part)
-            )
-        self.route[term] = replace(move or self.route[term], shown=shown)
-
-    def _summed(self, term: Term) -> Move:
-        return Move("marginalization", self._number(term), "summed over every outcome", is_derivation=False)
+    def _solved(self, term: Term) -> Iterator[Route]:
+        with suppress(TooLong, Unsettled):
+            yield {term: self._equations.move_for(term)}

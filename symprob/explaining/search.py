@@ -6,21 +6,27 @@ that reaches is then costed from the givens up, cheapest first.
 
 import heapq
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from symprob import limits
-from symprob.explaining.givens import Givens
+from symprob.explaining.context import Context
 from symprob.explaining.moves import Move, Route, written_out
-from symprob.laws.rewrites import Rewrite, Setting, rewrites
-from symprob.laws.settings import probabilities_in
-from symprob.model.claims import Claim
-from symprob.model.terms import Op, Prob, Term, op, walk
+from symprob.explaining.rearranging import solved_for
+from symprob.inference.judging import taking
+from symprob.laws.rewrites import Setting, rewrites
+from symprob.laws.settings import cases_for, probabilities_in, setting_of
+from symprob.model.terms import LOGIC, Op, Prob, Ref, Term, conjuncts, mentioned, walk
 
 _MOST_LEVELS = 4
 _MOST_EXPANDED = 400
-_LINES = {"complement": 1, "independence": 4}  # most moves take a chain of their own
+
+# What a move costs the reader. Most take a chain of their own.
 _CHAIN = 10
+_INDEPENDENCE = 4
+_COMPLEMENT = 1
+_REARRANGED = 1
+_CONTRIVED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,92 +34,82 @@ class _Edge:
     term: Prob
     move: Move
     needs: tuple[Hashable, ...]
-
-    @property
-    def cost(self) -> int:
-        is_one_term = len(self.needs) == 1
-        return (
-            _LINES.get(self.move.rule, _CHAIN) if is_one_term or self.move.rule == "independence" else _CHAIN
-        ) + len(self.needs)
+    cost: int
 
 
-def solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
-    """`unknown`, where `side` equals `other` and holds it once."""
-    while side != unknown:
-        assert isinstance(side, Op)
-        at = next(at for at, part in enumerate(side.operands) if unknown in walk(part, stop=(Prob,)))
-        rest = side.operands[:at] + side.operands[at + 1 :]
-        match side.operator:
-            case "+":
-                other = op(
-                    "+",
-                    *(other.operands if isinstance(other, Op) and other.operator == "+" else [other]),
-                    *map(_negated, rest),
-                )
-            case "neg":
-                other = (
-                    Op("+", tuple(sorted(map(_negated, other.operands), key=_is_negated)))
-                    if isinstance(other, Op) and other.operator == "+"
-                    else _negated(other)
-                )
-            case "*":
-                other = op("/", other, rest[0] if len(rest) == 1 else Op("*", rest))
-            case "/":
-                other = op("*", other, rest[0]) if at == 0 else op("/", rest[0], other)
-            case _:
-                return None
-        side = side.operands[at]
-    return other
+def _cost(move: Move, needs: list[Prob]) -> int:
+    if move.rule == "complement" and len(needs) == 1:
+        return _COMPLEMENT + 1
+    lines = _INDEPENDENCE if move.rule == "independence" else _CHAIN
+    return lines + len(needs) + _CONTRIVED * any(map(_is_contrived, needs))
 
 
-def _is_negated(term: Term) -> bool:
-    return isinstance(term, Op) and term.operator == "neg"
+def _is_contrived(term: Prob) -> bool:
+    """Such as P(A or B, not A), which names a variable twice."""
+    parts = conjuncts(term.event) + conjuncts(term.given)
+    has_a_union = any(isinstance(part, Op) and part.operator == "or" for part in parts)
+    return has_a_union and sum(len(mentioned(part)) for part in parts) > len(mentioned(term))
 
 
-def _negated(term: Term) -> Term:
-    return term.operands[0] if isinstance(term, Op) and _is_negated(term) else op("neg", term)
+def is_elaborate(event: Term) -> bool:
+    """Whether it counts events, or names one of several more than once."""
+    parts = list(walk(event))
+    names = [part.name for part in parts if isinstance(part, Ref)]
+    is_logic = all(part.operator in LOGIC for part in parts if isinstance(part, Op))
+    return not is_logic or 1 < len(set(names)) < len(names)
+
+
+def _setting(context: Context, goal: Prob) -> Setting:
+    """The cases worth splitting by include the values of every parent, and of every variable in a given."""
+    knowledge = context.knowledge
+    setting = setting_of(knowledge, [goal, *context.givens.probabilities])
+    cases = [each for each in setting.cases if not is_elaborate(each.events[0])]
+    parents = [parent for table in knowledge.tables.values() for parent in table.parents]
+    for name in dict.fromkeys([*parents, *mentioned(goal, *context.givens.probabilities)]):
+        cases += cases_for(knowledge, taking((Ref(name),), context.model.values(name)[:1]))[:1]
+    return replace(setting, cases=list(dict.fromkeys(cases)))
 
 
 class Search:
-    def __init__(self, givens: Givens, setting: Setting, justify: Callable[[Claim], str | None]) -> None:
-        """`justify` gives the reason for what a law assumes, or None if nothing stated implies it."""
-        self._givens, self._setting, self._justify = givens, setting, justify
-        self._key = givens.meanings.of_probability
-        self._terms: dict[Hashable, Prob] = {}
+    def __init__(self, context: Context, goal: Prob) -> None:
+        self._givens, self._reasons, self._goal = context.givens, context.reasons, goal
+        self._setting, self._key = _setting(context, goal), context.givens.key
+        self._met: set[Hashable] = set()
         self._known: dict[Hashable, Move] = {}
         self._edges: dict[Hashable, list[_Edge]] = {}  # by each probability that they need
         self._banned: set[_Edge] = set()
         self._fresh: list[Prob] = []
 
     def _meet(self, term: Prob) -> Hashable:
-        if (key := self._key(term)) not in self._terms:
-            self._terms[key] = term
+        if (key := self._key(term)) not in self._met:
+            self._met.add(key)
             if move := self._givens.look_up(term):
                 self._known[key] = move
             else:
                 self._fresh.append(term)
         return key
 
-    def _add(self, term: Prob, move: Move) -> None:
-        needs = tuple(dict.fromkeys(map(self._meet, probabilities_in(move.result))))
+    def _add(self, term: Prob, move: Move, extra: int = 0) -> None:
+        parts = probabilities_in(move.result)
+        needs = tuple(dict.fromkeys(map(self._meet, parts)))
         if self._meet(term) not in needs:
-            edge = _Edge(term, move, needs)
+            edge = _Edge(term, move, needs, _cost(move, parts) + extra)
             for need in needs:
                 self._edges.setdefault(need, []).append(edge)
 
     def _moves(self, term: Prob) -> Iterator[Move]:
+        limits.check_time()
         for rewrite in rewrites(term, self._setting):
-            reason = self._justify(rewrite.assumes) if rewrite.assumes else ""
-            if reason is not None:
-                yield Move.of(Rewrite(rewrite.rule, written_out(self._givens.model, rewrite.result)), reason)
+            if reason := self._reasons.for_claim(rewrite.assumes):
+                yield Move(rewrite.rule, written_out(self._givens.model, rewrite.result), reason)
 
     def _from_the_givens(self) -> None:
-        for term, _ in list(self._givens.stated.values())[: _MOST_EXPANDED // 10]:
+        for term in self._givens.probabilities[: _MOST_EXPANDED // 10]:
             for move in self._moves(term):
                 parts = [part for part in walk(move.result, stop=(Prob,)) if isinstance(part, Prob)]
                 for unknown in (part for part in parts if parts.count(part) == 1):
                     if solution := solved_for(unknown, move.result, term):
-                        self._add(unknown, Move(move.rule, solution, move.reason))
+                        self._add(unknown, replace(move, result=solution), _REARRANGED)
 
     def _cheapest(self, goal: Hashable) -> dict[Hashable, _Edge | None] | None:
         turns, best = count(), {}
@@ -140,16 +136,15 @@ class Search:
                 pending += probabilities_in(route[term].result)
         return route
 
-    def route_to(self, goal: Prob, is_sound: Callable[[Term, Move], bool]) -> Route | None:
+    def route(self, is_sound: Callable[[Term, Move], bool]) -> Route | None:
         """`is_sound` rules out a move that would divide by 0."""
-        self._meet(goal)
+        self._meet(goal := self._goal)
         expanded, level, found = 0, self._fresh, None
         self._fresh = []
         self._from_the_givens()
         forwards, self._fresh = self._fresh, []
         for _ in range(_MOST_LEVELS):
             for term in level[: _MOST_EXPANDED - expanded]:
-                limits.check_time()
                 for move in self._moves(term):
                     self._add(term, move)
             expanded = min(expanded + len(level), _MOST_EXPANDED)

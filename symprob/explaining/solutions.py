@@ -1,202 +1,140 @@
-"""The work for each kind of answer."""
+"""The work for each kind of answer. It never turns an answer into an error: a shorter form is given instead."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from symprob import limits, results
 from symprob.answering.counted import tabulated
-from symprob.answering.drafts import Asking, heading
-from symprob.answering.examples import example
-from symprob.answering.independence import every_path
-from symprob.exact.arithmetic import NoValue, logarithm, sign, tidied
-from symprob.exact.numbers import parameters
-from symprob.explaining.elimination import factorization
-from symprob.explaining.givens import assignment
-from symprob.explaining.moves import TooLong, written_out
+from symprob.answering.drafts import Asking
+from symprob.errors import ModelError
+from symprob.exact.arithmetic import NoValue
+from symprob.explaining import claims, classes
+from symprob.explaining.context import Context
+from symprob.explaining.elimination import eliminations, factorization
+from symprob.explaining.lines import chain_of
+from symprob.explaining.moves import Line, Move, Reason, TooLong, written_out
+from symprob.explaining.numerals import number_term
 from symprob.explaining.planning import Planner
 from symprob.explaining.writing import Writer
-from symprob.inference.judging import judge, shown
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
-from symprob.model.claims import Best, Claim, Independence, Query, Relation, terms_of
-from symprob.model.terms import (
-    LINKS,
-    TRUE,
-    Const,
-    Each,
-    Op,
-    Over,
-    Prob,
-    Ref,
-    Term,
-    all_of,
-    conjuncts,
-    free_symbols,
-    mentioned,
-    op,
-    walk,
-    with_values,
-)
-from symprob.model.variables import label
+from symprob.model.claims import Best, Claim, Query, terms_of
+from symprob.model.terms import TRUE, Const, Over, Prob, Term, all_of, free_symbols, mentioned, walk, with_values
 from symprob.model.wording import text_of
-from symprob.solving.distribution import Distribution
 
-_MOST_ROWS = 6
+_WORK_PER_ROW = 10
+# Shares of the solver's time
+_FULL = 0.6
+_BRIEF = 0.3
 
 
 def work_for(knowledge: Knowledge, query: Query, answer: results.Answer) -> results.Work:
-    query = query.as_argmax() if isinstance(query, Best) else query
-    planner = Planner(knowledge, all_of(terms_of(query)))
-    writer = Writer(planner)
-    if isinstance(query, Claim):
-        _claim(planner, writer, query)
-    elif isinstance(answer, results.Range):
-        writer.parts += _ends(knowledge, query)
-    elif isinstance(answer, results.Undefined):
-        _chains(
-            planner,
-            writer,
-            [Prob(each.given, TRUE) for each in walk(query) if isinstance(each, Prob) and each.given != TRUE],
-        )
-    elif isinstance(query, Over) and query.operator == "argmax":
-        _choice(planner, writer, query)
-    else:
-        rows = islice(symbol_values(knowledge.model, free_symbols(query)), _MOST_ROWS)
-        _chains(planner, writer, [with_values(query, values) for values in rows])
-        writer.parts[-1:-1] = _class_scores(planner, query)
-    is_a_derivation = all(move.is_derivation for move in planner.route.values())
-    return results.Work(tuple(writer.parts), is_a_derivation)
-
-
-def _chains(planner: Planner, writer: Writer, terms: Sequence[Term]) -> None:
-    terms = [written_out(planner.model, term) for term in terms if not free_symbols(term)]
-    names = planner.model.bases(mentioned(*terms))
-    if names and all(name in planner.knowledge.tables for name in names):
-        writer.parts += factorization(planner.knowledge, names)
-    for term in (each for each in terms if planner.value(each) is not None):
-        try:
-            planner.plan(term)
-            writer.chain(term)
-        except TooLong:
-            writer.parts.append(results.Prose(f"{text_of(term)} is the root of an equation that the facts give."))
-
-
-def _scores(planner: Planner, title: str, symbols: Sequence[Each], score: Term, with_logs: bool) -> results.Listing:
-    rows = {
-        tuple(map(label, values.values())): planner.value(with_values(score, values))
-        for values in islice(symbol_values(planner.model, symbols), 40)
-    }
-    known = {labels: tidied(value) for labels, value in rows.items() if value is not None}
-    columns = {title: known}
-    if with_logs and all(not parameters(value) and sign(value) > 0 for value in known.values()):
-        columns["log"] = {labels: logarithm(value) for labels, value in known.items()}
-    headings = tuple(map(heading, symbols))
-    return results.Listing(
-        tuple(
-            results.Example(name, headings, tuple(results.Row(*row) for row in column.items()))
-            for name, column in columns.items()
-        ),
-        with_decimals=True,
-    )
-
-
-def _class_scores(planner: Planner, query: Term) -> list[results.WorkPart]:
-    """For naive Bayes: each class's product and its log, which the last chain normalises."""
-    event = (
-        assignment(planner.knowledge, query.event) or dict.fromkeys(s.variable for s in free_symbols(query.event))
-        if isinstance(query, Prob)
-        else {}
-    )
-    if not isinstance(query, Prob) or len(event) != 1 or query.given == TRUE or free_symbols(query.given):
-        return []
-    law, symbol = tabulated(planner.model, name := next(iter(event))), Each(name)
-    product = Prob(all_of([op("=", Ref(name), symbol), query.given]), TRUE)
-    return (
-        [_scores(planner, "product", [symbol], product, with_logs=True)]
-        if law and law.counted and not law.counted.parents
-        else []
-    )
-
-
-def _choice(planner: Planner, writer: Writer, term: Over) -> None:
-    score = term.body
-    if isinstance(score, Prob) and score.given != TRUE and not free_symbols(score.given):
-        writer.parts.append(
-            results.Prose(f"Each score is divided by the same {text_of(Prob(score.given, TRUE))}, so that is left out.")
-        )
-        score = Prob(all_of([score.event, score.given]), TRUE)
-    rows = list(islice(symbol_values(planner.model, term.symbols), _MOST_ROWS + 1))
-    _chains(planner, writer, [with_values(score, values) for values in rows if len(rows) <= _MOST_ROWS])
-    is_learned = any(tabulated(planner.model, symbol.variable) for symbol in term.symbols) and isinstance(score, Prob)
-    writer.parts.append(_scores(planner, "score", term.symbols, score, is_learned))
-
-
-def _claim(planner: Planner, writer: Writer, claim: Claim) -> None:
-    if isinstance(claim, Independence) and (paths := every_path(planner.knowledge, claim, limits.current().max_work)):
-        writer.parts.append(results.Prose("\n".join(paths)))
-    quoted: Sequence[Term] = ()
-    with suppress(Unsettled, NoValue):
-        quoted = judge(planner.evaluator, claim).quoted if not Asking(planner.knowledge, []).unlisted(claim) else ()
-    if not quoted and isinstance(claim, Relation):
-        quoted = [
-            side
-            for part in conjuncts(claim.formula)
-            if isinstance(part, Op) and part.operator in LINKS
-            for side in part.operands
-        ]
-    elif (
-        not quoted
-        and isinstance(claim, Independence)
-        and not claim.given
-        and all(len(group) == 1 for group in claim.groups)
-    ):
-        events = [group[0] for group in claim.groups]
-        are_events = all(
-            planner.model.circuit.values(planner.model.circuit.key(each))[0] is True
-            for each in events
-            if not planner.model.resized
-        )
-        quoted = [
-            Prob(all_of(events), claim.condition),
-            Op("*", tuple(Prob(each, claim.condition) for each in events)),
-        ] * (are_events and not planner.model.resized)
-    _chains(planner, writer, [each for each in quoted if not isinstance(each, Const)])
-
-
-def _ends(knowledge: Knowledge, term: Term) -> list[results.WorkPart]:
-    problem = Asking(knowledge, []).problem(term)
-    ends = {end.value: end for part in problem.range_of(term) for end in (part.low, part.high) if end.value is not None}
-    parts: list[results.WorkPart] = [
-        results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that one.")
-        for value, end in ends.items()
-        if end.point is None
-    ]
-    attained = {
-        value: Distribution(knowledge, [(problem, end.point)]) for value, end in ends.items() if end.point is not None
-    }
-    if attained:
-        columns = (
-            example(f"gives {shown(value)}", each, term, problem.space.variables()) for value, each in attained.items()
-        )
-        parts += [
-            results.Prose("The facts hold in each of these distributions, and none goes further:"),
-            results.Listing(tuple(columns)),
-        ]
-    return parts
+    asked = query.as_argmax() if isinstance(query, Best) else query
+    context = Context(knowledge, all_of(terms_of(asked)))
+    if isinstance(answer, results.Value) and isinstance(asked, Term):
+        context.values[asked] = answer.exact
+    for is_brief in (False, True):
+        if work := _attempt(context, is_brief, lambda writer: _write(writer, asked, answer)):
+            return work
+    return _bare(asked, answer)
 
 
 def continuation(knowledge: Knowledge, line: Term) -> results.Work | None:
     """How to go on from the last good line of a derivation, if the facts fix its value."""
-    if (
-        free_symbols(line)
-        or (isinstance(line, Over) and line.operator == "argmax")
-        or Asking(knowledge, []).unlisted(line)
-    ):
+    if free_symbols(line) or _is_a_choice(line) or isinstance(line, Const) or Asking(knowledge, []).unlisted(line):
         return None
-    with suppress(limits.Undecided, Unsettled), limits.solver_budget():
-        planner = Planner(knowledge, line)
-        if planner.value(line) is not None and not isinstance(line, Const):
-            _chains(planner, writer := Writer(planner), [line])
-            return results.Work(tuple(writer.parts), is_derivation=True)
+    return _attempt(Context(knowledge, line), False, lambda writer: writer.solve(written_out(knowledge.model, line)))
+
+
+def _attempt(context: Context, is_brief: bool, write: Callable[[Writer], None]) -> results.Work | None:
+    """Whoever asks for more detail allows more time, but never all that the question has left."""
+    allowed = limits.current()
+    share = (_BRIEF if is_brief else _FULL) * max(1, allowed.max_work / limits.Limits().max_work)
+    if allowed.solver_time > 0:
+        share = min(share, limits.seconds_left() / allowed.solver_time / 3)
+    faults = (TooLong, limits.Undecided, Unsettled, NoValue, ModelError, RecursionError)
+    with suppress(*faults), limits.solver_budget(share):
+        write(writer := Writer(Planner(context, is_brief)))
+        return writer.work
     return None
+
+
+def _bare(asked: Term | Claim, answer: results.Answer) -> results.Work:
+    parts: list[results.WorkPart] = [results.Prose("No working could be written out within the limits.")]
+    if isinstance(answer, results.Value) and isinstance(asked, Term):
+        with suppress(TooLong):
+            move = Move("given", number_term(answer.exact), Reason("computed from the facts"))
+            parts += chain_of(asked, [Line(move.result, (move,))], answer.exact)
+    return results.Work(tuple(parts), is_derivation=False)
+
+
+def _is_a_choice(term: Term) -> bool:
+    return isinstance(term, Over) and term.operator == "argmax"
+
+
+def _write(writer: Writer, asked: Term | Claim, answer: results.Answer) -> None:
+    context = writer.context
+    if isinstance(asked, Claim):
+        writer.add(claims.paths(context.knowledge, asked, getattr(answer, "reason", "")))
+        _chains(writer, claims.compared(context, asked))
+    elif isinstance(answer, results.Range):
+        writer.add(claims.ends(context.knowledge, asked))
+    elif isinstance(answer, results.Undefined):
+        conditions = (part.given for part in walk(asked) if isinstance(part, Prob) and part.given != TRUE)
+        _chains(writer, [Prob(condition, TRUE) for condition in conditions])
+    elif isinstance(asked, Over) and _is_a_choice(asked):
+        _choice(writer, asked)
+    elif isinstance(asked, Prob) and (name := classes.class_asked(context, asked)):
+        writer.add([classes.how_counted(context, asked)])
+        _rows(writer, asked)
+        place = len(writer.parts) - isinstance(answer, results.Value)  # a value's own chain stays last
+        writer.parts[place:place] = classes.class_scores(context, asked, name)
+    else:
+        _in_a_network(writer, asked)
+
+
+def _in_a_network(writer: Writer, term: Term) -> None:
+    """The factorization and the tables come first. With one variable to sum out, the chains are enough."""
+    context, tables = writer.context, None
+    writer.add(factors := factorization(context.knowledge, context.model.bases(mentioned(term))))
+    if factors and isinstance(term, Prob) and context.has_tables(term):
+        with suppress(Unsettled):
+            tables = eliminations(context, term)
+    if tables is None or not tables.is_whole or tables.summed_out == 1:
+        _rows(writer, term)
+        return
+    writer.add(tables.parts)
+    place = len(writer.parts)
+    _rows(writer, term)
+    if len(writer.parts) > place + 1:
+        writer.parts.insert(place, results.Prose("The same sums, one law at a time:"))
+
+
+def _chains(writer: Writer, terms: Sequence[Term]) -> None:
+    for term in terms:
+        if not free_symbols(term) and writer.context.value(term) is not None:
+            writer.solve(written_out(writer.context.model, term))
+
+
+def _rows(writer: Writer, term: Term) -> None:
+    """A chain for each value of the term's symbols, if it has any."""
+    most = max(1, limits.current().max_work // _WORK_PER_ROW)
+    rows = list(islice(symbol_values(writer.context.model, free_symbols(term)), most + 1))
+    _chains(writer, [with_values(term, values) for values in rows[:most]])
+    if len(rows) > most:
+        writer.add([results.Prose(f"The other rows go the same way; {limits.flag('max_work')} shows more of them.")])
+
+
+def _choice(writer: Writer, term: Over) -> None:
+    context, score = writer.context, term.body
+    if isinstance(score, Prob) and score.given != TRUE and not free_symbols(score.given):
+        divisor = text_of(Prob(score.given, TRUE))
+        joint = Prob(all_of([score.event, score.given]), TRUE)
+        if context.value(Prob(score.given, TRUE)) is not None:
+            writer.add([results.Prose(f"Each score is divided by the same {divisor}, so that is left out.")])
+            score = joint
+    _rows(writer, score)
+    column = classes.scores(context, "score", term.symbols, score)
+    is_learned = isinstance(score, Prob) and any(tabulated(context.model, each.variable) for each in term.symbols)
+    writer.add([results.Listing((column, *(classes.logs(column) if is_learned else ())), with_decimals=True)])

@@ -3,120 +3,114 @@
 from collections.abc import Hashable, Iterable
 
 from symprob import results
-from symprob.explaining.givens import as_decimal
-from symprob.explaining.moves import Move, number_term, quantities, substituted
-from symprob.explaining.planning import Planner
+from symprob.exact.arithmetic import tidied
+from symprob.exact.numbers import parameters
+from symprob.explaining.lines import chain_of
+from symprob.explaining.moves import Line, Move, Route, TooLong, applied, quantities, substituted
+from symprob.explaining.numerals import are_equal, number_term, spelled_like
+from symprob.explaining.planning import SHARE_A_CHAIN, Planner
 from symprob.model.operations import fold
-from symprob.model.terms import Const, Param, Prob, Term, with_children
-from symprob.model.wording import Wording, text_of
+from symprob.model.terms import Const, Param, Term, with_children
 
-_ONLY_SYMBOLS = ("independence", "event-logic")  # these share the chain of the quantity that needs them
-_LONGEST_LINE = 12
+_LONGEST_LINE = 16  # quantities
 
 
 class Writer:
     def __init__(self, planner: Planner) -> None:
-        self._planner = planner
+        self._planner, self.context = planner, planner.context
         self.parts: list[results.WorkPart] = []
-        self._done: set[Hashable] = set()
-        self._shown: set[int] = set()
+        self._results: dict[Hashable, Term] = {}  # of the chains so far, as each was spelled
+        self._said: set[Hashable] = set()
 
-    def _move(self, term: Term) -> Move | None:
-        return self._planner.route.get(term)
+    @property
+    def work(self) -> results.Work:
+        return results.Work(tuple(self.parts), all(move.is_derivation for move in self._planner.route.values()))
 
-    def _needs(self, term: Term) -> list[Term]:
-        return [each for each in quantities(term) if self._move(each)]
+    def add(self, parts: Iterable[results.WorkPart]) -> None:
+        """Nothing is said twice."""
+        for part in parts:
+            key = tuple(line.expression.text for line in part.lines) if isinstance(part, results.Chain) else part
+            if key not in self._said:
+                self._said.add(key)
+                self.parts.append(part)
 
-    def _is_read_off(self, term: Term) -> bool:
-        move = self._move(term)
-        return move is not None and all(isinstance(each, Param) for each in self._needs(move.result))
-
-    def _is_a_plain_complement(self, term: Term) -> bool:
-        move = self._move(term)
-        needs = self._needs(move.result) if move and move.rule == "complement" else []
-        return len(needs) == 1 and self._is_read_off(needs[0])
-
-    def _key(self, term: Term) -> Hashable:
-        return self._planner.givens.meanings.of_probability(term) if isinstance(term, Prob) else term
-
-    def _show(self, move: Move) -> None:
-        if id(move) not in self._shown:
-            self._shown.add(id(move))
-            self.parts += move.shown
-
-    def chain(self, term: Term) -> None:
+    def solve(self, term: Term) -> None:
         """The chain for a quantity or a whole expression, after those that it needs."""
-        self._done.add(self._key(term))
-        lines = [results.WorkLine(Wording(term), ())]
+        self._planner.plan(term)
+        lines, value = self._lines(term), self.context.fixed(term)
+        *shown, chain = chain_of(term, [*lines, Line(number_term(value))], tidied(value))
+        self._results[self.context.givens.key(term)] = number_term(value)
+        self.add(shown)
+        self.parts.append(chain)
 
-        def add(line: Term, moves: Iterable[Move], *rules: str) -> Term:
-            moves = list(moves)
-            for move in moves:
-                self._show(move)
-            if text_of(line) != lines[-1].expression.text:
-                reason = "; ".join(list(dict.fromkeys(move.reason for move in moves if move.reason))[:2])
-                lines.append(
-                    results.WorkLine(
-                        Wording(line), tuple(dict.fromkeys([*(m.rule for m in moves), *rules])) or ("given",), reason
-                    )
-                )
-            return line
+    def _needs(self, line: Term) -> Route:
+        route = self._planner.route
+        return {term: route[term] for term in quantities(line) if term in route}
 
-        move = self._move(term)
-        line = add(move.result, [move]) if move else term
-        while inner := self._simpler(line):
-            line = add(substituted(line, {each: its.result for each, its in inner.items()}), inner.values())
-        while needs := self._needs(line):
-            numbers = {each: self._number(each) for each in needs}
-            used = [
-                its
-                for each in needs
-                if (its := self._move(each)) and (self._is_read_off(each) or self._is_a_plain_complement(each))
-            ]
-            line = add(substituted(line, numbers), used, *["given"] * any(map(self._is_a_plain_complement, needs)))
-        if len(lines) < 2 and (worked := with_children(line, lambda part: fold(part, {}))) != line:
-            add(worked, (), "algebra")
-        add(self._value(term), (), "algebra")
-        self.parts.append(results.Chain(tuple(lines), self._planner.value(term)))
+    def _is_read_off(self, move: Move) -> bool:
+        is_worked = bool(move.before) or move.rule == "expectation"
+        return not is_worked and all(isinstance(term, Param) for term in self._needs(move.result))
 
-    def _simpler(self, line: Term) -> dict[Term, Move]:
-        moves = {each: move for each in self._needs(line) if (move := self._move(each)) and not self._is_read_off(each)}
+    def _lines(self, term: Term) -> list[Line]:
+        """All but the result."""
+        move = self._planner.route.get(term)
+        lines = [*move.before, Line(move.result, (move,))] if move else [Line(term)]
+        if move and move.before:
+            return lines[:-1]
+        while inner := self._simpler(lines[-1].result):
+            lines.append(applied(lines[-1].result, inner))
+        while self._needs(lines[-1].result):
+            lines.append(self._with_numbers(lines[-1].result))
+        self._confirm(term, lines[-1].result)
+        if not move and not quantities(term):
+            lines.append(Line(with_children(term, lambda part: fold(part, {}))))
+        return lines
+
+    def _confirm(self, term: Term, line: Term) -> None:
+        """The numbers shown must give the engine's answer, or the work is dropped."""
+        value = self.context.fixed(term)
+        if not quantities(line) and not parameters(value) and not are_equal(self.context.fixed(line), value):
+            raise TooLong
+
+    def _simpler(self, line: Term) -> Route:
+        needs, key = self._needs(line), self.context.givens.key
         inner = {
-            each: move
-            for each, move in moves.items()
-            if move.rule in _ONLY_SYMBOLS and self._key(each) not in self._done
+            term: move
+            for term, move in needs.items()
+            if move.rule in SHARE_A_CHAIN and not self._is_read_off(move) and key(term) not in self._results
         }
-        is_short = (
-            len(quantities(substituted(line, {each: move.result for each, move in inner.items()}))) <= _LONGEST_LINE
-        )
-        return inner if is_short or len(self._needs(line)) <= 2 else {}
+        is_short = len(quantities(applied(line, inner).result)) <= _LONGEST_LINE
+        return inner if is_short or len(needs) <= 2 else {}
 
-    def _value(self, term: Term) -> Term:
-        value = self._planner.value(term)
-        assert value is not None
-        return number_term(value)
+    def _with_numbers(self, line: Term) -> Line:
+        found = {term: self._number(term, move) for term, move in self._needs(line).items()}
+        result = substituted(line, {term: each.result for term, each in found.items()})
+        moves = tuple(move for each in found.values() for move in each.moves)
+        return Line(result, moves, any(each.uses_earlier for each in found.values()))
 
-    def _number(self, term: Term) -> Term:
-        move = self._move(term)
-        assert move is not None
-        if self._is_read_off(term):
-            return move.result
-        if self._is_a_plain_complement(term):
-            return self._complement(move)
-        if self._key(term) not in self._done:
-            self.chain(term)
-        return self._value(term)
+    def _number(self, term: Term, move: Move) -> Line:
+        key = self.context.givens.key(term)
+        if self._is_read_off(move):
+            return Line(move.result, (move,))
+        if key not in self._results:
+            if self._is_a_plain_complement(move):
+                return self._complement(move)
+            lines = self._lines(term)
+            self._results[key] = spelled_like(lines[-1].result, self.context.fixed(term))
+            self.add(chain_of(term, [*lines, Line(self._results[key])]))
+        return Line(self._results[key], uses_earlier=True)
 
-    def _complement(self, move: Move) -> Term:
+    def _is_a_plain_complement(self, move: Move) -> bool:
+        """Of one quantity that is given or already worked out, so that it needs no chain."""
+        needs = self._needs(move.result)
+        if move.rule != "complement" or len(needs) != 1:
+            return False
+        ((term, its),) = needs.items()
+        return self._is_read_off(its) or self.context.givens.key(term) in self._results
+
+    def _complement(self, move: Move) -> Line:
         """0.2 for the complement of 0.8, and 2/3 for that of 1/3."""
-        (opposite,) = self._needs(move.result)
-        stated = self._number(opposite)
-        result = substituted(move.result, {opposite: stated})
-        number = fold(result, {})
-        if not isinstance(number, Const):
-            return result
-        return (
-            as_decimal(number.value)
-            if isinstance(stated, Const) and any(mark in stated.written for mark in ".%")
-            else number
-        )
+        line = self._with_numbers(move.result)
+        number = fold(line.result, {})
+        result = spelled_like(line.result, number.value) if isinstance(number, Const) else line.result
+        return Line(result, (*line.moves, move), line.uses_earlier)

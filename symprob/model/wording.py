@@ -41,9 +41,10 @@ class Wording:
 
     query: Query
     suppositions: tuple[tree.Statement | Claim, ...] = ()
+    is_worked: bool = False  # a line of a worked solution
 
     def _worded(self, stacked: bool) -> tree.Question:
-        worded = _Wording(stacked).query
+        worded = (_Working if self.is_worked and not stacked else _Wording)(stacked).query
         supposed = tuple(each if isinstance(each, tree.Statement) else worded(each) for each in self.suppositions)
         return tree.Question(worded(self.query), supposed)
 
@@ -207,13 +208,42 @@ class _Wording:
                 return _ATOM, tree.Suffix("!", tree.bracketed(inner) if isinstance(inner, tree.Suffix) else inner)
         return _ATOM, _call(term.operator, self.listed(operands))
 
-    def _product(self, factors: Terms) -> tree.Expr:
+    def _product(self, factors: Terms) -> tree.Product:
         parts = tuple(self.at(_SIGN if place == 0 else _POWER, factor) for place, factor in enumerate(factors))
         side_by_side = (
             isinstance(factor, Prob) and not isinstance(part, tree.Name)
             for factor, part in zip(factors[1:], parts, strict=False)
         )
         return tree.Product(parts, tuple(" " if close else "*" for close in side_by_side))
+
+
+class _Working(_Wording):
+    """Fractions as a textbook brackets them: `0.8 * 1/3`, but `0.8 * (1/3) / (3/10)`."""
+
+    def _worded(self, term: Term) -> tuple[int, tree.Expr]:
+        if isinstance(term, Prob | Moment):
+            return _Wording(self.stacked)._worded(term)  # in there a slash could be a bar
+        return super()._worded(term)
+
+    def _arithmetic(self, term: Op) -> tuple[int, tree.Expr]:
+        match term:
+            case Op("/" | "mod" as operator, (top, bottom)):
+                is_a_product = isinstance(top, Op) and top.operator == "*"
+                above = self._product(top.operands) if isinstance(top, Op) and is_a_product else self.at(_SIGN, top)
+                return _PRODUCT, tree.Product((above, self.at(_POWER, bottom)), (operator,))
+            case Op("*", factors):
+                product = self._product(factors)
+                pairs = zip(factors, product.operands, strict=True)
+                parts = tuple(self.at(_PRODUCT, factor) if _is_a_fraction(factor) else part for factor, part in pairs)
+                return _PRODUCT, tree.Product(parts, product.operators)
+        return super()._arithmetic(term)
+
+
+def _is_a_fraction(term: Term) -> bool:
+    parts = term.operands if isinstance(term, Op) and term.operator == "/" else (term,)
+    numbers = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, int | Fraction)]
+    are_whole = all(number.denominator == 1 for number in numbers)
+    return len(numbers) == len(parts) and min(numbers) >= 0 and (are_whole or len(parts) == 1)
 
 
 def _symbol(symbol: Each) -> tree.Expr:

@@ -15,10 +15,12 @@ _COLUMN_GAP = 3
 _BAR_WIDTH = 14
 _BAR_POINTS = 60
 _ROWS_KEPT_TOGETHER = 25
+_WIDEST_LEFT = 24
+_LONGEST_BOX = 600
 
 _OPENING = r"""% !TeX program = lualatex
 % Compile with lualatex, twice to line up long tables. If this file is all ASCII, pdflatex works too.
-\documentclass{article}
+\documentclass[fleqn]{article}
 \usepackage[margin=25mm]{geometry}
 \usepackage{amsmath,amssymb,booktabs,iftex,longtable}
 \ifluatex
@@ -53,6 +55,15 @@ _OPENING = r"""% !TeX program = lualatex
 \newcommand{\remark}[1]{{\parskip=2pt \leftskip=1.5em \hangindent=1.5em $#1$\par}}
 \newcommand{\kept}[1]{\par\nopagebreak\hspace*{1.5em}#1\par}
 \newcommand{\together}{\par\penalty0 \ifdim\dimexpr\pagegoal-\pagetotal<9\baselineskip\newpage\fi}
+% A worked solution. \beside leaves a \step the width that the left side does not take.
+\allowdisplaybreaks
+\setlength{\mathindent}{0pt}
+\newlength{\stepwidth}
+\newcommand{\beside}[1]{\par\settowidth{\stepwidth}{$\displaystyle #1$}%
+  \setlength{\stepwidth}{\dimexpr\linewidth-\stepwidth-2em}\vspace{-\baselineskip}\vspace{-\parskip}\noindent}
+\newcommand{\heading}[1]{\rlap{\parbox[t]{\linewidth}{\raggedright$\displaystyle #1$}}\quad}
+\newcommand{\step}[2]{\parbox[t]{\stepwidth}{\raggedright\lineskiplimit=2pt \lineskip=3pt
+  $\displaystyle #1$\hskip 2em plus 1fil\penalty0 \null\nobreak\hfill{\small$#2$}}}
 \begin{document}
 \null % so that a run with no answers still makes a page
 
@@ -79,13 +90,27 @@ def _block(block: Block) -> str:
             return f"\\answer{{{_phrase(phrase)}}}\n"
         case Remark(lines):
             return "".join(_remark(typesetting.words(line)) for line in lines)
-        case Aligned(left, rows):
-            steps = (f"&= {_phrase(row)}" + f" && {typesetting.words(why)}" * bool(why) for row, why in rows)
-            return f"\\begin{{align*}}\n{_phrase(left)} " + " \\\\\n".join(steps) + "\n\\end{align*}\n"
+        case Aligned():
+            return _aligned(block)
         case Grid():
             return (
                 _table(block) if _fits(block) else "".join(_remark(_phrase(_in_line(block, row))) for row in block.rows)
             )
+
+
+def _aligned(block: Aligned) -> str:
+    """Each row is a box in which its mathematics can break, and its reason stands at the right margin."""
+    left, left_width = _phrase(block.left), sum(map(_width, block.left))
+    rows = [(_phrase(row), typesetting.words(why) if why else "{}") for row, why in block.rows]
+    longest = max(left_width, *(sum(map(_width, row)) + len(why) for row, why in block.rows))
+    if longest > _LONGEST_BOX:  # a box cannot run over a page
+        return f"\\answer{{{left}}}\n" + "".join(_remark(rf"{{}}= {row} \quad {why}") for row, why in rows)
+    if left_width <= _WIDEST_LEFT:
+        opening, start = f"\\beside{{{left}}}\n", f"{left} "
+    else:
+        opening, start = "\\beside{\\quad}\n", f"\\heading{{{left}}} \\\\*\n"
+    steps = " \\\\\n".join(f"&= \\step{{{row}}}{{{why}}}" for row, why in rows)
+    return f"{opening}\\begin{{align*}}\n{start}{steps}\n\\end{{align*}}\n"
 
 
 def _remark(latex: str) -> str:

@@ -30,8 +30,10 @@ from symprob.results import (
 Phrase = tuple[Piece, ...]
 
 _LONGEST_PLAIN_INTEGER = 10**15
+_LONGEST_ENTRY = 8
+_DIGITS_IN_AN_ENTRY = 10
 _DIGITS_FOR_A_BAR = 30
-_RULES = {"bayes": "Bayes' rule"}
+_RULES = {"bayes": "Bayes' rule", "monotone": "monotonicity"}
 _MARKS = {
     "proved": Sign("✓", r"\checkmark"),
     "rounded": Sign("✓", r"\checkmark"),
@@ -49,9 +51,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Remark:
-    """Prose under a line, such as the reason for a verdict."""
+    """Prose under a line, such as the reason for a verdict. One that `flows` may be wrapped."""
 
     lines: tuple[str, ...]
+    flows: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,20 +85,18 @@ def blocks(answer: Answer, digits: int) -> list[Block]:
     work = [block for part in answer.work.parts for block in _work(part, digits)]
     if isinstance(answer, Derivation):
         return [*own, Remark(("from the last good line:",)), *work]
-    is_ended = (
-        isinstance(answer, Value) and bool(work) and isinstance(work[-1], Aligned) and " where " not in answer.query
-    )
-    return work if is_ended else [*own, *work]
+    is_ended = isinstance(answer, Value) and bool(work) and isinstance(work[-1], Aligned)
+    return work if is_ended and not _ends_in_a_fact(answer.query) else [*own, *work]
 
 
 def _work(part: WorkPart, digits: int) -> list[Block]:
     if isinstance(part, Prose):
-        return [Remark(tuple(part.text.split("\n")))]
+        return [Remark(tuple(part.text.split("\n")), flows=True)]
     if isinstance(part, Listing):
         return side_by_side(part.columns, digits if part.with_decimals else None)
     first, *rest = part.lines
-    rows: list[tuple[Phrase, str]] = [((Worked(line.expression),), _why(line)) for line in rest or part.lines]
     decimal = () if part.value is None else _decimal(part.value, digits)
+    rows: list[tuple[Phrase, str]] = [((Worked(line.expression),), _why(line)) for line in rest or part.lines]
     if decimal and all(decimal[-1].text != line.expression.text for line in part.lines[-2:]):
         rows[-1] = (rows[-1][0] + decimal, rows[-1][1])
     return [Aligned((Worked(first.expression),), tuple(rows))]
@@ -103,7 +104,10 @@ def _work(part: WorkPart, digits: int) -> list[Block]:
 
 def _why(line: WorkLine) -> str:
     names = ", ".join(_RULES.get(rule, rule.replace("-", " ")) for rule in line.rules if rule != "algebra")
-    return f"{names}: {line.reason}" if line.reason else names
+    why = ": ".join(filter(None, [names, line.reason]))
+    if not line.uses_earlier:
+        return why
+    return f"{why}; the rest from above" if line.reason else ", ".join(filter(None, [why, "from above"]))
 
 
 @singledispatch
@@ -169,7 +173,12 @@ def _part(part: Part, digits: int) -> Phrase:
 
 
 def _entry(number: Exact, digits: int | None) -> Phrase:
-    return Number(number), *(_decimal(number, digits) if digits else ())
+    """In a table of working, a long exact number would only hide its decimal."""
+    exact, decimal = Number(number), _decimal(number, digits) if digits else ()
+    if not decimal or (isinstance(number, Fraction) and len(exact.text) <= _LONGEST_ENTRY):
+        return exact, *decimal
+    whole = _decimal(number, _DIGITS_IN_AN_ENTRY)
+    return whole[1:] if whole and whole[0] is EQUALS else decimal
 
 
 def side_by_side(examples: Sequence[Example], digits: int | None = None) -> list[Block]:

@@ -60,7 +60,7 @@ class Query:
 
     @property
     def latex(self) -> str:
-        return typesetting.mathematics(self.reading.latex, self.text)
+        return typesetting.mathematics(typesetting.with_tall_brackets(self.reading.latex), self.text)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
 from symprob.render.pieces import Number, Piece, Query
 from symprob.render.screen import PLAIN, Screen, width
+from symprob.render.wrapping import broken, wrapped
 from symprob.results import Answer
 
 _INDENT = _GAP = "  "
@@ -17,8 +18,9 @@ _EIGHTHS = " ▏▎▍▌▋▊▉█"
 _LONGEST_NUMBER = 50  # characters; a longer one is shortened on a terminal, and elsewhere moves to the end of its row
 _LONG_DIGITS = re.compile(r"(?<![\w.])[0-9]{25,}")
 _MOST_LINES = 3
-_DEEPEST_INDENT = 24
-_WIDEST_BESIDE_A_REASON = 70
+_DEEPEST_INDENT = 28
+_PAGE = 110  # columns, for working on a wide screen or in a pipe
+_REASON_GAP = 4
 
 
 class _Cell(NamedTuple):
@@ -48,31 +50,50 @@ class TextWriter:
         match block:
             case Line(phrase):
                 return ["".join(self.screen.paint(self._spell(piece), piece.role) for piece in phrase)]
-            case Remark(lines):
-                return [_INDENT + self.screen.safe(self._fewer_digits(line)) for line in lines]
+            case Remark():
+                return self._remark(block)
             case Grid():
                 return self._grid(block)
             case Aligned():
                 return self._aligned(block)
 
+    def _remark(self, remark: Remark) -> list[str]:
+        lines = [_INDENT + self.screen.safe(self._fewer_digits(line)) for line in remark.lines]
+        if not remark.flows:
+            return lines
+        return [part for line in lines for part in wrapped(line, self._page, _INDENT * 2)]
+
     def _aligned(self, block: Aligned) -> list[str]:
-        """Reasons stand in a column, except that one beside a long line goes under it."""
-        left, cells = self._cell(block.left), [self._cell(phrase) for phrase, _ in block.rows]
-        indent = min(left.width, _DEEPEST_INDENT)
-        lines = [left.text] * (left.width > indent)
-        column = max((cell.width for cell in cells if cell.width <= _WIDEST_BESIDE_A_REASON), default=0)
-        for cell, (_, why) in zip(cells, block.rows, strict=True):
-            start, reason = (
-                f"{' ' * indent if lines else left.text} = {cell.text}",
-                self.screen.paint(self.screen.safe(why), "faint"),
-            )
-            is_beside = cell.width <= column or not why
-            lines += (
-                [start + (" " * (column - cell.width + 4) + reason) * bool(why)]
-                if is_beside
-                else [start, " " * (indent + 7) + reason]
-            )
+        """Reasons stand in a column, except that one that does not fit there goes under its line."""
+        left = self._cell(block.left)
+        lines = [left.text] if left.width > _DEEPEST_INDENT else []
+        indent = len(_INDENT) + 1 if lines else left.width
+        room = self._page - indent - len(" = ")
+        rows = [(self._pieces(phrase, room), self.screen.safe(why)) for phrase, why in block.rows]
+        fitting = [cells[-1].width for cells, why in rows if cells[-1].width + _REASON_GAP + width(why) <= room]
+        column = max(fitting, default=0) + _REASON_GAP
+        for (first, *rest), why in rows:
+            lines.append(f"{' ' * indent if lines else left.text} = {first.text}")
+            lines += [" " * (indent + len(" = ")) + cell.text for cell in rest]
+            used = (first, *rest)[-1].width
+            gap = min(max(column - used, _REASON_GAP), room - used - width(why))
+            if why and gap >= _REASON_GAP:
+                lines[-1] += " " * gap + self.screen.paint(why, "faint")
+            elif why:
+                margin = " " * (indent + len(" = ") + _REASON_GAP)
+                lines += [self.screen.paint(part, "faint") for part in wrapped(margin + why, self._page, margin)]
         return lines
+
+    def _pieces(self, phrase: Phrase, room: int) -> list[_Cell]:
+        """A line of working, broken before a sign where it is too long."""
+        cell = self._cell(phrase)
+        if cell.width <= room:
+            return [cell]
+        return [_Cell(part, width(part)) for part in broken("".join(map(self._spell, phrase)), room)]
+
+    @property
+    def _page(self) -> int:
+        return min(self.screen.columns or _PAGE, _PAGE)
 
     def _spell(self, piece: Piece) -> str:
         return self.screen.safe(self._shorten(piece.text) if isinstance(piece, Number | Query) else piece.text)

@@ -12,6 +12,7 @@ _LONGEST_WORD = 30
 _BREAK = "\\allowbreak%\n"  # also ends the line in the file, since TeX reads lines into a fixed buffer
 _LONG_DIGITS = re.compile(f"[0-9]{{{LONGEST_UNBROKEN + 1},}}")
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+_TALL = {r"\frac", r"\binom"}
 _BETWEEN_DASHES = re.compile("(?<=-)(?=-)")  # TeX would join them into one long dash
 
 
@@ -41,6 +42,24 @@ def mathematics(latex: str, text: str) -> str:
             return words(text)
         pieces.append(token + _BREAK if not depth and token in (",", r"\,", r"\mid") else token)
     return "".join(pieces)
+
+
+def with_tall_brackets(latex: str) -> str:
+    """Brackets that hold a fraction grow. Outside any group they get a fixed size, which lets the line break."""
+    tokens, depth, words_end = _TOKEN.findall(latex), 0, None
+    opened: list[int] = []
+    for at, token in enumerate(tokens):
+        depth += (token == "{") - (token == "}")
+        if words_end is not None:
+            words_end = None if depth == words_end else words_end
+        elif token == r"\text":
+            words_end = depth
+        elif token in ("(", "["):
+            opened.append(at)
+        elif token in (")", "]") and opened and _TALL.intersection(tokens[(start := opened.pop()) : at]):
+            left, right = (r"\left", r"\right") if depth else (r"\biggl", r"\biggr")
+            tokens[start], tokens[at] = left + tokens[start], right + token
+    return "".join(tokens)
 
 
 def _cut(text: str, size: int = _LONGEST_WORD) -> list[str]:

@@ -1,0 +1,66 @@
+"""What stands behind a verdict or a range: paths, the quantities compared, and a distribution at each end."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from symprob import limits, results
+from symprob.answering.drafts import Asking
+from symprob.answering.examples import example
+from symprob.answering.independence import every_path
+from symprob.exact.arithmetic import NoValue
+from symprob.explaining.context import Context
+from symprob.inference.judging import judge, shown
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.model.claims import Claim, Independence, Relation
+from symprob.model.terms import LINKS, Const, Op, Prob, Term, all_of, conjuncts
+
+
+def paths(knowledge: Knowledge, claim: Claim, reason: str) -> list[results.WorkPart]:
+    """Nothing if the verdict's reason has them all."""
+    found = every_path(knowledge, claim, limits.current().max_work) if isinstance(claim, Independence) else []
+    if all(path in reason for path in found):
+        return []
+    return [results.Prose("\n".join(["The paths between them:", *(f"  {path}" for path in found)]))]
+
+
+def compared(context: Context, claim: Claim) -> list[Term]:
+    """The quantities whose values decide the claim."""
+    if Asking(context.knowledge, []).unlisted(claim):
+        return []
+    quoted: Sequence[Term] = ()
+    with suppress(Unsettled, NoValue):
+        quoted = judge(context.evaluator, claim).quoted
+    return [term for term in quoted or _sides(context, claim) if not isinstance(term, Const)]
+
+
+def _sides(context: Context, claim: Claim) -> list[Term]:
+    if isinstance(claim, Relation):
+        links = (part for part in conjuncts(claim.formula) if isinstance(part, Op) and part.operator in LINKS)
+        return list(dict.fromkeys(side for link in links for side in link.operands))
+    if not isinstance(claim, Independence) or claim.given or any(len(group) > 1 for group in claim.groups):
+        return []
+    events, circuit = [group[0] for group in claim.groups], context.model.circuit
+    if not all(circuit.values(circuit.key(each))[0] is True for each in events):
+        return []
+    return [Prob(all_of(events), claim.condition), Op("*", tuple(Prob(each, claim.condition) for each in events))]
+
+
+def ends(knowledge: Knowledge, term: Term) -> list[results.WorkPart]:
+    from symprob.solving.distribution import Distribution
+
+    problem = Asking(knowledge, []).problem(term)
+    found = {
+        end.value: end for part in problem.range_of(term) for end in (part.low, part.high) if end.value is not None
+    }
+    parts: list[results.WorkPart] = []
+    columns = []
+    for value, end in found.items():
+        if end.point is None:
+            parts.append(results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that."))
+        else:
+            distribution = Distribution(knowledge, [(problem, end.point)])
+            columns.append(example(f"gives {shown(value)}", distribution, term, problem.space.variables()))
+    if columns:
+        parts += [results.Prose("The facts hold in each of these distributions:"), results.Listing(tuple(columns))]
+    return parts

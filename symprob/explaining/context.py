@@ -1,0 +1,86 @@
+"""What every way of working shares: the facts, and the true value of any quantity."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from symprob import limits
+from symprob.answering.drafts import Asking
+from symprob.answering.values import solved
+from symprob.exact.arithmetic import NoValue, Number
+from symprob.exact.numbers import parameters
+from symprob.explaining.givens import Givens
+from symprob.explaining.moves import TooLong
+from symprob.explaining.reasons import Reasons
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
+from symprob.laws.events import negation
+from symprob.model.terms import Op, Param, Ref, Term, all_of, mentioned
+
+
+class Context:
+    def __init__(self, knowledge: Knowledge, asked: Term) -> None:
+        self.knowledge, self.model, self.evaluator = knowledge, knowledge.model, Evaluator(knowledge)
+        self.values: dict[Term, Number | None] = {}
+        self._asked = asked
+
+    @cached_property
+    def givens(self) -> Givens:
+        return Givens(self.knowledge)
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """Those of the facts and the question."""
+        names = [name for fact in self.knowledge.facts for name in self.model.subjects(fact.content)]
+        names += self.model.subjects(self._asked)
+        return [name for name in dict.fromkeys(names) if name in self.model.variables]
+
+    @cached_property
+    def reasons(self) -> Reasons:
+        return Reasons(self.givens, self.variables)
+
+    def value(self, term: Term) -> Number | None:
+        """A number or a formula; None if the facts give it neither."""
+        if term not in self.values:
+            found = None
+            with suppress(NoValue, limits.Undecided):
+                found = self._value(term)
+            self.values[term] = found
+        return self.values[term]
+
+    def _value(self, term: Term) -> Number | None:
+        with suppress(Unsettled):
+            return self.evaluator.value(term, {})
+        with limits.solver_budget():
+            found = solved(Asking(self.knowledge, []).problem(term), term)
+        return None if isinstance(found, tuple) else found
+
+    def fixed(self, term: Term) -> Number:
+        if (value := self.value(term)) is None:
+            raise TooLong
+        return value
+
+    def is_a_symbol(self, term: Term) -> bool:
+        """A parameter that stays in the answer."""
+        return isinstance(term, Param) and ((value := self.value(term)) is None or bool(parameters(value)))
+
+    def has_tables(self, term: Term) -> bool:
+        """Whether whole tables give the distribution of its variables."""
+        tables, nodes = self.knowledge.tables, self.model.bases(mentioned(term))
+        if not all(name in tables for name in nodes):
+            return False
+        above = (str(node) for node in self.knowledge.network.ancestors(nodes))
+        return all(tables[name].is_complete(self.model) for name in above if name in tables)
+
+    def unfolded(self, event: Term) -> Term:
+        """With the `let`s that are events written out."""
+        match event:
+            case Ref(name) if definition := self.model.variables[name].definition:
+                return self.unfolded(definition)
+            case Op("and", parts):
+                return all_of(map(self.unfolded, parts))
+            case Op("or", parts):
+                return Op("or", tuple(map(self.unfolded, parts)))
+            case Op("not", (inner,)):
+                return negation(self.unfolded(inner))
+        return event

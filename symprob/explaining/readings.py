@@ -1,0 +1,161 @@
+"""Probabilities that can be read from a table, a draw or a count, with the numbers as they were written."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import TypeAlias
+
+from symprob import limits
+from symprob.explaining.moves import Move, Reason
+from symprob.explaining.numerals import as_decimal, over
+from symprob.inference.knowledge import Knowledge
+from symprob.inference.node_tables import NodeTable
+from symprob.learning.counts import Counted, TextModel, WordFactor
+from symprob.model.draws import Draw, Family, Listed, NoRow, Tabulated
+from symprob.model.operations import fold, outcome_of
+from symprob.model.stated import Stated
+from symprob.model.terms import ONE, ZERO, Const, Op, Ref, Term, Value, conjuncts, joined, minus, op, with_children
+from symprob.model.variables import MESSAGE_MARK, label
+
+_MOST_CELLS_TO_ADD = 12
+
+Assignment: TypeAlias = dict[str, Value]
+
+
+def assignment(model: Stated, event: Term) -> Assignment | None:
+    """The values that the event gives its variables, if that is all that it does."""
+    values: Assignment = {}
+    for part in conjuncts(event):
+        match part:
+            case Ref(name) | Op("not", (Ref(name),)):
+                value = isinstance(part, Ref)
+            case Op("=", (Ref(name), Const(value))) if value in model.values(name):
+                pass
+            case _:
+                return None
+        if name in values:
+            return None
+        values[name] = value
+    return values
+
+
+def from_a_table(knowledge: Knowledge, event: Assignment, condition: Assignment) -> Move | None:
+    model, name = knowledge.model, next(iter(event))
+    table = knowledge.tables.get(name)
+    if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
+        return None
+    if table.from_urn:
+        return _from_an_urn(table, event, condition)
+    if len(condition) > len(table.parents):
+        return None
+    if table.loaded:
+        at = tuple(model.variables[each].positions[(event | condition)[each]] for each in (*table.parents, name))
+        return Move("given", as_decimal(Fraction(table.loaded.weights[at], table.loaded.denominator)))
+    for draw in model.draws.get(name, ()):
+        row = draw.rows(model.values).get(tuple(condition[each] for each in draw.parents))
+        if row is not None and not isinstance(row, NoRow):
+            return _from_a_draw(model, draw, event, condition)
+    return None
+
+
+def _from_an_urn(table: NodeTable, event: Assignment, condition: Assignment) -> Move | None:
+    contents = table.rows.get(tuple(condition[each] for each in table.parents))
+    if contents is None or len(event) > 1 or not condition.keys() <= {*table.parents, *table.targets}:
+        return None
+    left: dict[Value, Value] = {values[0]: count for values, count in contents.items()}
+    for value in (condition[name] for name in table.targets if name in condition):
+        if not left.get(value):
+            return None
+        left[value] -= 1
+    (wanted,) = event.values()
+    return Move("counting", over(left.get(wanted, 0), sum(left.values())))
+
+
+def _from_a_draw(model: Stated, draw: Draw, event: Assignment, condition: Assignment) -> Move | None:
+    law, name = draw.law, draw.targets[0]
+    if isinstance(law, Family):
+        return _from_a_family(law.name, [at(each, condition) for each in law.arguments], event[name])
+    if not isinstance(law, Tabulated):
+        return _from_a_list(draw, law, event, condition)
+    column, mark, message = name.partition(MESSAGE_MARK)
+    if law.counted and not mark:
+        return _from_counts(law.counted, event[name], condition)
+    return _from_words(model.texts[column][0], message, condition) if mark and event[name] == message else None
+
+
+def at(term: Term, values: Mapping[str, Value]) -> Term:
+    """The parents' values put in, with the arithmetic left showing."""
+    if isinstance(term, Ref):
+        value = values[term.name]
+        return Const(int(value) if isinstance(value, bool) else value)
+    if isinstance(term, Op) and term.operator not in ("+", "neg", "*", "/", "^"):
+        return fold(term, values)
+    return with_children(term, lambda part: at(part, values))
+
+
+def _from_a_list(draw: Draw, law: Listed, event: Assignment, condition: Assignment) -> Move:
+    places = {draw.targets.index(name): wanted for name, wanted in event.items()}
+    cells = [
+        at(weight, condition)
+        for keys, weight in law.outcomes
+        if all(outcome_of(keys[place], condition) == wanted for place, wanted in places.items())
+    ]
+    top = joined("+", cells, ZERO) if len(cells) <= _MOST_CELLS_TO_ADD else fold(Op("+", tuple(cells)), {})
+    if law.relative:
+        weights = tuple(at(weight, condition) for _, weight in law.outcomes)
+        return Move("counting", over(top, fold(Op("+", weights), {})))
+    return Move("given" if len(cells) < 2 else "marginalization", top)
+
+
+def _smoothed(count: int, total: int, alpha: Fraction, beta: Fraction) -> Term:
+    top = op("+", Const(count), as_decimal(alpha)) if alpha else count
+    return over(top, op("+", Const(total), as_decimal(beta)) if beta else total)
+
+
+def _from_counts(counted: Counted, value: Value, condition: Assignment) -> Move | None:
+    if label(value) not in counted.states:
+        return None
+    key = tuple(label(condition[parent]) for parent in counted.parents)
+    count = counted.counts.get(key, {}).get(label(value), 0)
+    return Move("counting", _smoothed(count, counted.total(key), counted.alpha, counted.beta))
+
+
+def _from_words(text: TextModel, message: str, condition: Assignment) -> Move:
+    state = label(condition[text.parent])
+    factors = text.factors(message, state)
+    if len(factors) > limits.current().max_work:
+        summary = Reason(f"a product over {len(factors):,} words, which {limits.flag('max_work')} {len(factors)} shows")
+        return Move("counting", Const(text.likelihood(message, state)), summary, is_derivation=False)
+    words = ", ".join(f"no {each.word}" if each.is_absent else each.word for each in factors)
+    reason = Reason(f"the words {words}" if words else "none of its words was seen in training")
+    return Move("counting", joined("*", map(_word_factor, factors), ONE), reason)
+
+
+def _word_factor(factor: WordFactor) -> Term:
+    share = _smoothed(factor.count, factor.total, factor.alpha, factor.beta)
+    if factor.is_absent:
+        share = minus(ONE, share)
+    return share if factor.times == 1 else op("^", share, Const(factor.times))
+
+
+def _from_a_family(name: str, arguments: list[Term], value: Value) -> Move:
+    if name == "bernoulli":
+        return Move("given", arguments[0]) if value else Move("complement", minus(ONE, arguments[0]))
+    k, numbers = Const(int(value)), [fold(each, {}) for each in arguments]
+    if name == "uniform":
+        first, last = numbers
+        is_inside = outcome_of(op("and", op("<=", first, k), op("<=", k, last)), {})
+        return Move("given", over(1, fold(op("+", minus(last, first), ONE), {})) if is_inside else ZERO)
+    formula = _binomial(numbers[0], arguments[1], k) if name == "binomial" else _hypergeometric(k, *numbers)
+    return Move("given", formula, Reason(f"the {name} formula"))
+
+
+def _binomial(trials: Term, chance: Term, k: Term) -> Term:
+    rest = fold(minus(trials, k), {})
+    if outcome_of(rest, {}) < 0:
+        return ZERO
+    return op("*", op("C", trials, k), op("^", chance, k), op("^", minus(ONE, chance), rest))
+
+
+def _hypergeometric(k: Term, total: Term, good: Term, drawn: Term) -> Term:
+    others = op("C", fold(minus(total, good), {}), fold(minus(drawn, k), {}))
+    return over(op("*", op("C", good, k), others), op("C", total, drawn))
