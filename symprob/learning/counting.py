@@ -1,0 +1,119 @@
+"""From cells as they are written to counts of variables' values."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from symprob import limits
+from symprob.errors import FileError, ModelError, NamingError
+from symprob.learning.cells import Matcher, clean, folded, listed, number_in, ordered, shown
+from symprob.learning.counts import States
+from symprob.learning.options import Options
+from symprob.learning.table import Table, Tally
+
+Declared: TypeAlias = Mapping[str, States | None]
+
+
+class Counting:
+    """The columns in use, under their variables' names. A cell that is not recorded becomes the empty string."""
+
+    def __init__(self, table: Table, options: Options, declared: Declared) -> None:
+        self.table = table
+        self.options = options
+        self.states: dict[str, States] = {}
+        self.indices: dict[str, int] = {}
+        self.missing = {"", *map(clean, options.missing)}
+        self._declared = declared
+        self._values: dict[str, dict[str, str]] = {}
+
+    def column(self, name: str) -> str:
+        """Puts a column to use. Its variable is spelled as declared, or else as it is here."""
+        index = self.table.index(name)
+        if name not in self._declared:
+            alike = [other for other in self._declared if folded(other) == folded(name)]
+            alike = [other for other in alike if self.table.find(other) == index]
+            name = alike[0] if len(alike) == 1 else name
+        for other, used in self.indices.items():
+            if used == index:
+                message = f"the column {shown(other)} of {self.table.name} is used twice"
+                raise ModelError(message, hint="name each column once: as the class, the text or a feature")
+        self.indices[name] = index
+        return name
+
+    def other_columns(self) -> list[str]:
+        used = set(self.indices.values())
+        return [self.column(name) for index, name in enumerate(self.table.columns) if index not in used]
+
+    def raw(self, groups: Sequence[Sequence[str]]) -> list[Tally]:
+        tallies = self.table.tally([tuple(self.indices[name] for name in group) for group in groups])
+        if not tallies[0]:
+            raise FileError(f"{self.table.name} has a header but no rows", hint="add a row for each observation")
+        return tallies
+
+    def is_missing(self, cell: str) -> bool:
+        return clean(cell) in self.missing
+
+    def settle(self, groups: Sequence[Sequence[str]], tallies: Sequence[Tally], blank_is_value: bool = False) -> None:
+        """Decides each variable's states from the cells that were met."""
+        met: dict[str, set[str]] = {}
+        for group, tally in zip(groups, tallies, strict=True):
+            for place, name in enumerate(group):
+                met.setdefault(name, set()).update(key[place] for key in tally)
+        for name, cells in met.items():
+            limits.check_time()
+            limits.require("max_values", len(cells), f"the column {shown(name)} of {self.table.name}")
+            cleaned = {cell: "" if self.is_missing(cell) else clean(cell) for cell in cells}
+            spellings = ordered(value for value in cleaned.values() if value or blank_is_value)
+            declared = self._declared.get(name)
+            meant = self._found(name, spellings) if declared is None else self._matched(name, spellings, declared)
+            self.states[name] = ordered(meant.values()) if declared is None else declared
+            self._values[name] = {cell: meant.get(value, "") for cell, value in cleaned.items()}
+
+    def value(self, name: str, cell: str) -> str:
+        return self._values[name].get(cell, "")
+
+    def valued(self, group: Sequence[str], tally: Tally) -> Tally:
+        values = [self._values[name] for name in group]
+        counts: Tally = Counter()
+        for key, count in tally.items():
+            counts[tuple([value.get(cell, "") for value, cell in zip(values, key, strict=True)])] += count
+        return counts
+
+    def _place(self, name: str, value: str) -> str:
+        return self.table.place_of(self.indices[name], value)
+
+    def _found(self, name: str, spellings: States) -> dict[str, str]:
+        meant = {spelling: spelling for spelling in spellings}
+        for alike in _clashes((folded(spelling), spelling) for spelling in spellings):
+            if self.options.case is None:
+                message = f"{shown(name)} has the values {listed(alike)}, which differ in letter case only"
+                hint = "set `case` to `keep` if they are different values, or to `fold` if they are one"
+                raise FileError(f"{self._place(name, alike[-1])}: {message}", hint=hint)
+            if self.options.case == "fold":
+                meant.update(dict.fromkeys(alike, alike[-1].lower()))
+        numbers = ((number_in(value), value) for value in dict.fromkeys(meant.values()))
+        for alike in _clashes(pair for pair in numbers if pair[0] is not None)[:1]:
+            self.table.note(
+                f"{shown(name)} has {listed(alike)}, which are one number but are counted as different values"
+            )
+        return meant
+
+    def _matched(self, name: str, spellings: States, declared: States) -> dict[str, str]:
+        matcher, meant = Matcher(declared, self.options.case == "keep"), {}
+        for spelling in spellings:
+            matches = matcher.matches(spelling)
+            if len(matches) != 1:
+                cell = shown(spelling) if spelling else "an empty cell"
+                fault = f"could be any of {listed(matches)}" if matches else f"is not among {listed(declared)}"
+                hint = "correct the cell, or declare the value" + (", or name it as `missing`" if spelling else ' `""`')
+                message = f"{self._place(name, spelling)}: {cell} {fault}, which are declared for {shown(name)}"
+                raise NamingError(message, hint=hint)
+            meant[spelling] = matches[0]
+        return meant
+
+
+def _clashes(pairs: Iterable[tuple[object, str]]) -> list[list[str]]:
+    groups: dict[object, list[str]] = {}
+    for key, spelling in pairs:
+        groups.setdefault(key, []).append(spelling)
+    return [group for group in groups.values() if len(group) > 1]

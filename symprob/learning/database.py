@@ -1,0 +1,82 @@
+"""DuckDB, held to one local file. Columns are c0, c1, … by position, so no name or value ever becomes SQL."""
+
+import glob
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from symprob import limits
+from symprob.errors import FileError
+from symprob.learning.table import Group, Tally
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+}
+_BUFFER = 2_000_000  # bytes read at a time; the default holds much of a large file in memory
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
+    """A connection, and SQL for the file's name. An absolute path is never a URL, and an escaped one no pattern."""
+    name = str(path.resolve())
+    pattern = literal(glob.escape(name))
+    try:
+        with duckdb.connect(config=_SETTINGS) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            if not name.isprintable() or [
+                Path(file) for (file,) in connection.execute(f"FROM glob({pattern})").fetchall()
+            ] != [Path(name)]:
+                raise FileError(f"cannot read {path} under that name", hint="give it a name of letters and digits")
+            yield connection, pattern
+    except (RuntimeError, duckdb.InterruptException) as error:
+        if "interrupt" not in str(error).lower():
+            raise
+        limits.check_time()  # DuckDB reports every signal alike
+        raise KeyboardInterrupt from None
+
+
+def tallies(connection: duckdb.DuckDBPyConnection, rows: str, groups: Sequence[Group]) -> list[Tally]:
+    """Every group in one pass. No cell of `rows` is NULL, so NULL marks a column that is not in the group."""
+    sets = {tuple(sorted(group)): Counter[tuple[str, ...]]() for group in groups}
+    used = sorted({index for group in groups for index in group})
+    grouping = ", ".join(f"({_names(group)})" for group in sets)
+    connection.execute(f"SELECT count(*), {_names(used)} FROM ({rows}) GROUP BY GROUPING SETS ({grouping})")
+    while batch := connection.fetchmany(2048):
+        limits.check_time()
+        for count, *cells in batch:
+            present = {index: cell for index, cell in zip(used, cells, strict=True) if cell is not None}
+            sets[tuple(present)][tuple(present.values())] = count
+    return [_rearranged(sets[tuple(sorted(group))], group) for group in groups]
+
+
+def _names(indices: Sequence[int]) -> str:
+    return ", ".join(f"c{index}" for index in indices)
+
+
+def _rearranged(tally: Tally, group: Group) -> Tally:
+    order = [sorted(group).index(index) for index in group]
+    return Counter({tuple(key[place] for place in order): count for key, count in tally.items()})
+
+
+def csv_tallies(path: Path, separator: str, skip: int, width: int, groups: Sequence[Group]) -> list[Tally] | None:
+    """None for a file that is anything but regular."""
+    columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
+    dialect = f"delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', strict_mode = true"
+    layout = f"auto_detect = false, header = false, skip = {skip}, columns = {{{columns}}}"
+    storage = f"compression = 'none', hive_partitioning = false, buffer_size = {_BUFFER}, max_line_size = {_BUFFER}"
+    cells = ", ".join(f"coalesce(c{index}, '') AS c{index}" for index in range(width))
+    try:
+        with opened(path) as (connection, name):
+            return tallies(connection, f"SELECT {cells} FROM read_csv({name}, {dialect}, {layout}, {storage})", groups)
+    except (duckdb.Error, FileError):
+        return None

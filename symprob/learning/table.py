@@ -1,0 +1,84 @@
+"""A table of text that can be read more than once, and is never held whole."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeAlias
+
+from symprob import limits
+from symprob.errors import FileError, NamingError, closest
+from symprob.learning.cells import clean, folded, listed, shown
+
+Record: TypeAlias = tuple[int, Sequence[str]]  # a row's place, and its cells as they are written
+Group: TypeAlias = tuple[int, ...]
+Tally: TypeAlias = Counter[tuple[str, ...]]
+
+_BATCH = 500  # small enough to stay in the processor's cache
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not (cells and cells[0].strip().isalnum()) and not any(map(clean, cells))
+
+
+class Table(ABC):
+    unit = "row"
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.columns: tuple[str, ...] = ()
+        self.notes: dict[str, None] = {}
+
+    @abstractmethod
+    def rows(self) -> Iterator[Record]:
+        """Every row that is not blank, with a cell for each column."""
+
+    def size(self) -> int | None:
+        """About how many rows there are, where that is cheap to tell."""
+        return None
+
+    def tally(self, groups: Sequence[Group]) -> list[Tally]:
+        """For each group of columns, how often each combination of cells occurs."""
+        tallies: list[Tally] = [Counter() for _ in groups]
+        rows = self.rows()
+        while batch := [cells for _, cells in islice(rows, _BATCH)]:
+            limits.check_time()
+            columns = list(zip(*batch, strict=True))
+            for group, tally in zip(groups, tallies, strict=True):
+                tally.update(zip(*(columns[index] for index in group), strict=True))
+        return tallies
+
+    def name_columns(self, names: Iterable[str], place: str) -> None:
+        self.columns = tuple(" ".join(clean(name).splitlines()) for name in names)
+        if twice := [name for name, count in Counter(self.columns).items() if count > 1]:
+            hint = "the first row must give each column a name of its own"
+            raise FileError(f"{place}: two columns are named {shown(twice[0])}", hint=hint)
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def at(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
+
+    def place_of(self, column: int, value: str) -> str:
+        """Where a value first stands. Counting keeps no places, so this reads again."""
+        return next((self.at(number) for number, cells in self.rows() if clean(cells[column]) == value), self.name)
+
+    def find(self, name: str) -> int | None:
+        """The column with this name, exactly or else apart from letter case."""
+        name = clean(name)
+        if name in self.columns:
+            return self.columns.index(name)
+        alike = [column for column in self.columns if folded(column) == folded(name)]
+        if len(alike) > 1:
+            message = f"{shown(name)} could be any of the columns {listed(alike)} of {self.name}"
+            raise NamingError(message, hint="spell it as the header does")
+        return self.columns.index(alike[0]) if alike else None
+
+    def index(self, name: str) -> int:
+        found = self.find(name)
+        if found is None:
+            slips = closest(name, self.columns)
+            hint = f"did you mean {shown(slips[0])}?" if slips else f"its header names {listed(self.columns)}"
+            raise NamingError(f"{self.name} has no column {shown(name)}", hint=hint)
+        return found
