@@ -1,0 +1,115 @@
+"""Answers as HTML with MathML, for the web page and for notebooks. A fragment needs `STYLE` and nothing else."""
+
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from html import escape
+
+from symprob.render.decimals import DEFAULT_DIGITS
+from symprob.render.html_style import STYLE
+from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
+from symprob.render.mathml import Unknown, mathml
+from symprob.render.pieces import Decimal, Number, Piece, Query, Sign
+from symprob.render.screen import visible
+from symprob.results import Answer
+
+__all__ = ["STYLE", "answer_html", "note_html", "prose_html", "text_html"]
+
+_MOST_ROWS = 500
+_LONGEST_TYPESET = 2_000  # characters
+_LONG_DIGITS = re.compile("[0-9]{41}")  # MathML cannot break a number, and text can
+_CODE = re.compile("`([^`]+)`")
+_MARKS = {"✓": ("right", "holds"), "✗": ("wrong", "wrong"), "?": ("unsure", "undecided")}
+
+
+def answer_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
+    """The answer with its worked solution, if it has one, and its notes."""
+    parts = [*map(_block, blocks(answer, digits)), *map(note_html, answer.notes)]
+    # The other two classes keep a notebook from reading a name with dollar signs as LaTeX.
+    return f'<div class="sp-answer tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def note_html(note: str) -> str:
+    return f'<div class="sp-note">Note: {prose_html(note)}</div>'
+
+
+def text_html(text: str) -> str:
+    """Safe in an element or a quoted attribute."""
+    return escape(visible(text))
+
+
+def prose_html(text: str) -> str:
+    """One of our messages, in which notation stands between backquotes."""
+    return "<br>".join(_CODE.sub(r"<code>\1</code>", text_html(line)) for line in text.split("\n"))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Line((Sign(mark), *rest)) if mark in _MARKS:
+            kind, label = _MARKS[mark]
+            badge = f'<span class="sp-mark" role="img" aria-label="{label}">{mark}</span>'
+            return f'<div class="sp-step sp-{kind}">{badge}<div class="sp-line">{_phrase(rest)}</div></div>'
+        case Line(phrase):
+            return f'<div class="sp-line">{_phrase(phrase)}</div>'
+        case Remark(lines):
+            return f'<div class="sp-remark">{"<br>".join(map(prose_html, lines))}</div>'
+        case Aligned():
+            return _aligned(block)
+        case Grid():
+            return _table(block)
+
+
+def _aligned(block: Aligned) -> str:
+    rows = "".join(
+        f'<div class="sp-row"><span class="sp-sign">=</span><div class="sp-line">{_phrase(row)}</div>'
+        f'<div class="sp-why">{prose_html(why)}</div></div>'
+        for row, why in block.rows
+    )
+    return f'<div class="sp-chain"><div class="sp-line">{_phrase(block.left)}</div>{rows}</div>'
+
+
+def _table(grid: Grid) -> str:
+    head = "".join(f'<th scope="col">{_phrase(cell)}</th>' for cell in grid.head) + "<td></td>" * bool(grid.bars)
+    shown = grid.rows[:_MOST_ROWS]
+    rows = "".join(_row(row, grid.bars[at] if grid.bars else None) for at, row in enumerate(shown))
+    table = f'<div class="sp-table"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>'
+    cut = note_html(f"these are the first {len(shown):,} of {len(grid.rows):,} rows; `symprob run` prints them all")
+    return table + cut * (len(shown) < len(grid.rows))
+
+
+def _row(cells: Iterable[Phrase], share: Fraction | None) -> str:
+    bar = "" if share is None else f'<td class="sp-share">{_bar(share)}</td>'
+    return "<tr>" + "".join(f"<td>{_phrase(cell)}</td>" for cell in cells) + bar + "</tr>"
+
+
+def _bar(share: Fraction) -> str:
+    """Drawn in SVG, since a strict page allows no `style` attribute. A share above 0 always shows."""
+    thousandths = max(share.numerator * 1000 // share.denominator, 8 if share else 0)
+    return (
+        '<svg class="sp-bar" viewBox="0 0 1000 1" preserveAspectRatio="none" aria-hidden="true">'
+        f'<rect width="{thousandths}" height="1"></rect></svg>'
+    )
+
+
+def _phrase(phrase: Iterable[Piece]) -> str:
+    return "".join(map(_piece, phrase))
+
+
+def _piece(piece: Piece) -> str:
+    text = text_html(piece.text)
+    kind = "sp-result" if piece.role == "answer" else "sp-plain"
+    if not isinstance(piece, Query | Number | Decimal):
+        return f'<span class="{kind}">{text}</span>'
+    if typeset := _typeset(piece):
+        return f'<span class="{kind}" title="{text}">{typeset}</span>'
+    return f'<span class="{kind} sp-long">{text}</span>'
+
+
+def _typeset(piece: Piece) -> str | None:
+    text = piece.text
+    if len(text) > _LONGEST_TYPESET or _LONG_DIGITS.search(text) or text != visible(text):
+        return None
+    try:
+        return mathml(piece.reading.latex if isinstance(piece, Query) else piece.latex)
+    except (Unknown, RecursionError):
+        return None

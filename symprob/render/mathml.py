@@ -1,0 +1,147 @@
+"""The LaTeX that we write, as MathML. It knows only our own few commands, and never guesses at another."""
+
+import re
+from html import escape
+from typing import NamedTuple
+
+from symprob.syntax.latex_text import GREEK, unescape
+
+_TOKEN = re.compile(
+    r"\\(?:text|operatorname)\{(?:\\symbol\{34\}|\\text[a-z]+\{\}|\\.|[^{}\\])*\}"
+    r"|\\arg\\max|\\[A-Za-z]+|\\.|\.\.|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|\S",
+    re.DOTALL,
+)
+_INFIX = {
+    "=": "=", "<": "<", ">": ">", "+": "+", "-": "−", r"\times": "×", r"\cdot": "⋅", r"\ne": "≠", r"\le": "≤",
+    r"\ge": "≥", r"\approx": "≈", r"\propto": "∝", r"\in": "∈", r"\notin": "∉", r"\perp": "⊥", r"\to": "→",
+    r"\gets": "←", r"\sim": "∼", r"\cap": "∩", r"\cup": "∪", r"\setminus": "∖", r"\mid": "|", r"\bmod": "mod",
+}  # fmt: skip
+_TIGHT = {"/": "/", "!": "!", "'": "′", "..": "..", r"\%": "%", r"\neg": "¬"}
+_SERIES = {r"\sum": "∑", r"\prod": "∏", r"\arg\max": "argmax"}
+_CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
+_THIN = '<mspace width="0.17em"></mspace>'
+_LONGEST_UNBROKEN = 36  # characters; a phone's line holds about as many
+
+
+class Unknown(Exception):
+    """LaTeX that is not ours. The caller shows plain text instead."""
+
+
+class _Atom(NamedTuple):
+    markup: str
+    width: int = 1
+    is_tall: bool = False
+    breaks: int = 0  # a line may end after it: 2 gladly, 1 if it must
+
+
+def mathml(latex: str) -> str:
+    """One `<math>` for each stretch that stays on a line, since browsers never break inside one."""
+    stretches, width = [""], 0
+    for atom in _Reader(latex).until(None):
+        stretches[-1] += atom.markup
+        width += atom.width
+        if atom.breaks == 2 or (atom.breaks and width > _LONGEST_UNBROKEN // 2):
+            stretches.append("")
+            width = 0
+    return "<wbr>".join(f'<math displaystyle="true">{each}</math>' for each in stretches if each)
+
+
+def _row(atoms: list[_Atom]) -> _Atom:
+    markup = "".join(atom.markup for atom in atoms)
+    return _Atom(f"<mrow>{markup}</mrow>", sum(atom.width for atom in atoms), any(atom.is_tall for atom in atoms))
+
+
+def _operator(sign: str, before: float, after: float, stretchy: bool = False) -> str:
+    more = 'stretchy="true" symmetric="true"' if stretchy else 'stretchy="false"'
+    return f'<mo lspace="{before}em" rspace="{after}em" {more}>{escape(sign)}</mo>'
+
+
+class _Reader:
+    def __init__(self, latex: str) -> None:
+        self._tokens = _TOKEN.findall(latex.replace("\\allowbreak%\n", " "))[::-1]
+
+    def _take(self) -> str:
+        if not self._tokens:
+            raise Unknown
+        return str(self._tokens.pop())
+
+    def _peek(self) -> str | None:
+        return self._tokens[-1] if self._tokens else None
+
+    def until(self, closer: str | None) -> list[_Atom]:
+        atoms: list[_Atom] = []
+        while self._peek() != closer:
+            token = self._take()
+            if token in _CLOSERS:
+                atoms += self._bracketed(token)
+            elif token in _INFIX:
+                is_a_sign = token in "+-" and (not atoms or atoms[-1].breaks > 0)
+                gap = 0 if is_a_sign else 0.25
+                atoms.append(_Atom(_operator(_INFIX[token], gap, gap), 2, breaks=0 if is_a_sign else 2))
+            elif token != r"\allowbreak":
+                atoms.append(self._scripted(self._atom(token), under=token in _SERIES))
+        if closer:
+            self._take()
+        return atoms
+
+    def _argument(self) -> _Atom:
+        if self._take() != "{":
+            raise Unknown
+        return _row(self.until("}"))
+
+    def _bracketed(self, opener: str) -> list[_Atom]:
+        inside = self.until(_CLOSERS[opener])
+        inner = _row(inside)
+        left, right = (_Atom(_operator(sign[-1], 0, 0, inner.is_tall)) for sign in (opener, _CLOSERS[opener]))
+        if inner.width <= _LONGEST_UNBROKEN or inner.is_tall or self._peek() in ("^", "_"):
+            return [self._scripted(_row([left, inner, right]))]
+        return [left, *(atom._replace(breaks=min(atom.breaks, 1)) for atom in inside), right]
+
+    def _scripted(self, base: _Atom, under: bool = False) -> _Atom:
+        for sign, tag in (("_", "munder" if under else "msub"), ("^", "mover" if under else "msup")):
+            if self._peek() == sign:
+                self._take()
+                script = self._argument()
+                base = _Atom(f"<{tag}>{base.markup}{script.markup}</{tag}>", base.width + script.width, base.is_tall)
+        return _Atom(base.markup + _THIN, base.width, True) if under else base
+
+    def _atom(self, token: str) -> _Atom:
+        if token in (r"\frac", r"\binom"):
+            return self._stacked(token)
+        if token == r"\sqrt":
+            inner = self._argument()
+            return inner._replace(markup=f"<msqrt>{inner.markup}</msqrt>")
+        if token in (r"\,", r"\;"):
+            return _Atom(_THIN, breaks=2)
+        if token in (",", ":"):
+            return _Atom(_operator(token, 0, 0.25), breaks=1)
+        if token in _TIGHT:
+            return _Atom(_operator(_TIGHT[token], 0, 0))
+        if token in _SERIES:
+            return _Atom(f'<mo lspace="0" rspace="0" movablelimits="false">{_SERIES[token]}</mo>', 3)
+        return _word(token)
+
+    def _stacked(self, command: str) -> _Atom:
+        top, bottom = self._argument(), self._argument()
+        if command == r"\frac":
+            markup = f"<mfrac>{top.markup}{bottom.markup}</mfrac>"
+        else:
+            left, right = (_operator(sign, 0, 0, stretchy=True) for sign in "()")
+            markup = f'<mrow>{left}<mfrac linethickness="0">{top.markup}{bottom.markup}</mfrac>{right}</mrow>'
+        return _Atom(markup, max(top.width, bottom.width), True)
+
+
+def _word(token: str) -> _Atom:
+    if token.startswith((r"\text{", r"\operatorname{")):
+        text = unescape(token.partition("{")[2][:-1].replace("``", "“").replace("''", "”"))
+        markup = escape(text).replace(" ", "&#160;")
+        return _Atom(f"<mtext>{markup}</mtext>", len(text), breaks=2 * text.endswith(" "))
+    if token in (r"\log", r"\min", r"\max"):
+        return _Atom(f"<mi>{token[1:]}</mi>", 3)
+    if token[0] == "\\" and token[1:] in GREEK:
+        return _Atom(f"<mi>{GREEK[token[1:]]}</mi>")
+    if token.isascii() and token.isalpha():
+        return _Atom(f"<mi>{token}</mi>")
+    if token.isascii() and token[-1].isdigit() and token[0] != "\\":
+        return _Atom(f"<mn>{token}</mn>", len(token))
+    raise Unknown
