@@ -9,7 +9,7 @@ from symprob.errors import FileError, LimitError
 from symprob.formats.drafts import Family, Heading, Name, Variable, shown, suggestion
 from symprob.source import Source
 
-_MOST_PARENTS = 63  # a NumPy array has at most 64 axes
+MOST_PARENTS = 63  # a NumPy array has at most 64 axes
 _SHOWN_STEPS = 10
 
 _States = dict[str, tuple[str, ...]]
@@ -76,8 +76,8 @@ def _family(heading: Heading, states: _States) -> Family:
             raise FileError(f"{shown(name.text)} is not a variable of this network", name.span, hint)
     if twice := _repeated(parents):
         raise FileError(f"{shown(child.text)} has the parent {shown(twice.text)} twice", twice.span, "list it once")
-    if len(parents) > _MOST_PARENTS:
-        message = f"{shown(child.text)} has {len(parents):,} parents, and a table can have {_MOST_PARENTS}"
+    if len(parents) > MOST_PARENTS:
+        message = f"{shown(child.text)} has {len(parents):,} parents, and a table can have {MOST_PARENTS}"
         raise LimitError(message, child.span, "combine some of them in a variable of their own")
     return Family(heading, states[child.text], tuple(states[parent.text] for parent in parents))
 

@@ -1,0 +1,80 @@
+"""From one file to another. The output's name decides its format."""
+
+import gzip
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from symprob import limits
+from symprob.converting import spelling, writers
+from symprob.converting.decimals import Decimals
+from symprob.converting.networks import network_of
+from symprob.converting.prob_text import prob_text
+from symprob.errors import FileError
+from symprob.formats.files import format_of, is_network, read_network
+from symprob.formats.network import NetworkFile
+from symprob.formats.saving import naming, require_free, whole_file
+from symprob.formats.stand_ins import comment_text
+from symprob.running.runner import Runner
+
+_WRITERS = {
+    "BIF": (writers.bif, spelling.BIF),
+    "XMLBIF": (writers.xmlbif, spelling.XMLBIF),
+    "NET": (writers.net, spelling.NET),
+    "XDSL": (writers.xdsl, spelling.XDSL),
+}
+
+
+def convert(source: Path, target: Path, bounds: limits.Limits, replace: bool = False) -> list[str]:
+    """Returns notes on what was changed or left out."""
+    _require_target(source, target, replace)
+    network = _network(source, bounds)
+    with limits.applied(bounds):
+        return [*network.notes, *write_network(network, target, replace)]
+
+
+def write_network(network: NetworkFile, target: Path, replace: bool = False) -> list[str]:
+    if (kind := format_of(target)) is None:
+        lines, notes = prob_text(network.nodes)
+        return notes + _save(lines, target, replace, "max_file_bytes")
+    write, rules = _WRITERS[kind]
+    nodes, originals, summary = spelling.respelled(network.nodes, rules)
+    decimals = Decimals()
+    comment = comment_text(originals) if originals else ""
+    notes = _save(write(nodes, decimals, comment), target, replace, "max_network_bytes")
+    if summary:
+        notes.append(f"{kind} cannot safely spell some names, so it has {summary}; a comment lets symprob restore them")
+    return decimals.notes({new.name: old.name for new, old in zip(nodes, network.nodes, strict=True)}) + notes
+
+
+def _require_target(source: Path, target: Path, replace: bool) -> None:
+    if not is_network(target) and target.suffix.lower() != ".prob":
+        hint = "end it with .prob, .bif, .xml, .bifxml, .xmlbif, .net or .xdsl; a network's may add .gz"
+        raise FileError(f"the name `{target}` does not say which format to write", hint=hint)
+    if os.path.exists(source) and os.path.exists(target) and os.path.samefile(source, target):
+        raise FileError(f"`{target}` is the file that is being read", hint="choose another name")
+    require_free(target, replace)
+
+
+def _network(source: Path, bounds: limits.Limits) -> NetworkFile:
+    if is_network(source):
+        with limits.applied(bounds):
+            return read_network(source)
+    runner = Runner(bounds)
+    runner.load(source)
+    with limits.applied(bounds):
+        network = network_of(runner.workspace)
+    return NetworkFile(network.nodes, tuple(dict.fromkeys([*runner.notes, *network.notes])))
+
+
+def _save(lines: Iterable[str], target: Path, replace: bool, limit: str) -> list[str]:
+    """Notes if the file is past the limit under which it would be read."""
+    with whole_file(target, replace=replace) as stream, naming(target):
+        encoded = (f"{line}\n".encode() for line in lines)
+        if target.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 6, stream.buffer, mtime=0) as packed:
+                size = sum(map(packed.write, encoded))
+        else:
+            size = sum(map(stream.buffer.write, encoded))
+    is_large = size > getattr(limits.current(), limit)
+    return [f"`{target}` is so large that reading it needs `{limits.flag(limit)} {size}`"] if is_large else []

@@ -1,0 +1,171 @@
+"""A model as a network, if its facts give a whole one."""
+
+import math
+from graphlib import TopologicalSorter
+from itertools import product
+
+import numpy as np
+
+from symprob import limits
+from symprob.answering.values import fixed_value
+from symprob.converting.families import Family, Shares, drawn_families, let_family, outside_families
+from symprob.errors import LimitError, ModelError
+from symprob.exact.arithmetic import is_rational
+from symprob.formats.drafts import listed, shown
+from symprob.formats.network import NetworkFile, Node
+from symprob.formats.structure import MOST_PARENTS
+from symprob.inference.judging import taking
+from symprob.inference.knowledge import Knowledge
+from symprob.model.draws import Values
+from symprob.model.operations import UNDEFINED
+from symprob.model.stated import Stated
+from symprob.model.terms import TRUE, Prob, Ref, Term, Value
+from symprob.model.variables import Kind, label, values_of_states
+from symprob.model.wording import text_of
+from symprob.running.workspace import Workspace
+
+_LARGEST_SPARE_LET = 100_000  # cells; a sum of many dice is cheap to ask about, and has no table that fits
+_FEWER_PARENTS = "build a long `let` in steps, draw fewer variables together, or give edges"
+
+
+def network_of(workspace: Workspace) -> NetworkFile:
+    """The facts must have been checked."""
+    return _Conversion(workspace).network()
+
+
+class _Conversion:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.model = workspace, workspace.model
+        self.filled: dict[str, None] = {}  # variables with a row that cannot matter
+
+    def network(self) -> NetworkFile:
+        _require_listed_values(self.model)
+        knowledge = Knowledge(self.model, self.model.facts)
+        nodes = {name: table.loaded for name, table in knowledge.tables.items() if table.loaded}
+        families = self._families(knowledge)
+        self._require_room(list(families.values()))
+        # With parents first, the first gap that is met is one that nothing above explains.
+        for name in TopologicalSorter({name: family.parents for name, family in families.items()}).static_order():
+            if name in families:
+                nodes[name] = self._node(families[name])
+        ordered = tuple(nodes[name] for name in self.model.variables if name in nodes)
+        return NetworkFile(ordered, tuple(self._notes(nodes)))
+
+    def _families(self, knowledge: Knowledge) -> dict[str, Family]:
+        model = self.model
+        lets = [name for name, variable in model.variables.items() if variable.definition is not None]
+        outside = [name for name in model.bases(list(model.variables)) if name not in knowledge.tables]
+        found = [*drawn_families(knowledge), *(outside_families(knowledge, outside) if outside else ())]
+        families = {family.name: family for family in found}
+        needed = model.under([parent for family in found for parent in family.parents])
+        for family in (let_family(model, name) for name in lets):
+            has_parents = all(name in families or name in knowledge.tables for name in family.parents)
+            if family.name in needed or (has_parents and self._is_small_and_defined(family)):
+                families[family.name] = family
+        return families
+
+    def _cells(self, family: Family) -> int:
+        return math.prod(len(self.model.values(name)) for name in (*family.parents, family.name))
+
+    def _is_small_and_defined(self, family: Family) -> bool:
+        is_small = len(family.parents) <= MOST_PARENTS and self._cells(family) <= _LARGEST_SPARE_LET
+        return is_small and self.model.values(family.name)[-1] is not UNDEFINED
+
+    def _require_room(self, families: list[Family]) -> None:
+        total = 0
+        for family in families:
+            name, span = shown(family.name), self.model.variables[family.name].span
+            if len(family.parents) > MOST_PARENTS:
+                message = f"{name} would have {len(family.parents):,} parents, and a table can have {MOST_PARENTS}"
+                raise LimitError(message, span, _FEWER_PARENTS)
+            limits.require("max_cells", self._cells(family), f"the table of {name}", span)
+            total += self._cells(family)
+            limits.require("max_cells", total, f"holding every table as far as {name}", span)
+
+    def _node(self, family: Family) -> Node:
+        values, states = self.model.values(family.name), self._states(family.name)
+        domains = [self.model.values(parent) for parent in family.parents]
+        known: dict[tuple[int, ...], int] = {}
+        choices = [known.setdefault(self._row(family, values, key), len(known)) for key in product(*domains)]
+        denominator = math.lcm(*map(sum, known))
+        rows = np.array(list(known), dtype=object) * np.array(
+            [[denominator // sum(row)] for row in known], dtype=object
+        )
+        return Node(family.name, states, family.parents, rows[choices].reshape(*map(len, domains), -1), denominator)
+
+    def _states(self, name: str) -> tuple[str, ...]:
+        values, span = self.model.values(name), self.model.variables[name].span
+        if values[-1] is UNDEFINED:
+            hint = "a network needs a state for each; rewrite it so that it always has a value"
+            raise ModelError(f"{shown(name)} is undefined for some values of its parts", span, hint)
+        states = tuple(map(label, values))
+        if len(set(states)) < len(states):
+            raise ModelError(f"two values of {shown(name)} are written alike", span, "rename one of them")
+        return states
+
+    def _row(self, family: Family, values: Values, key: Values) -> tuple[int, ...]:
+        """Whole weights with no common factor."""
+        limits.check_time()
+        shares = family.row(key)
+        if shares is None:
+            shares = self._worked_out(family, values, key)
+        if not shares:
+            self.filled[family.name] = None
+            return (1,) + (0,) * (len(values) - 1)
+        scale = math.lcm(*(share.denominator for share in shares.values()))
+        weights = [int(shares.get(value, 0) * scale) for value in values]
+        common = math.gcd(*weights)
+        return tuple(weight // common for weight in weights)
+
+    def _worked_out(self, family: Family, values: Values, key: Values) -> Shares:
+        """A row that no fact gives may still follow from them all."""
+        given = taking(tuple(map(Ref, family.parents)), key)
+        if family.parents and self._fixed(Prob(given, TRUE)) == 0:
+            return {}
+        return {value: self._entry(family, Prob(taking((Ref(family.name),), (value,)), given)) for value in values}
+
+    def _fixed(self, term: Term) -> Value | None:
+        return fixed_value(self.workspace.about(term), term)
+
+    def _entry(self, family: Family, term: Prob) -> Value:
+        value, span = self._fixed(term), self.model.variables[family.name].span
+        if value is None:
+            hint = "state it, with a number"
+            if family.parents and family.name not in self.model.parents:
+                hint += (
+                    f"; or say what {shown(family.name)} depends on, with edges such as `A -> B` or with `independent`"
+                )
+            raise ModelError(f"a network needs `{text_of(term)}`, and no single value was found for it", span, hint)
+        if not is_rational(value):
+            raise ModelError(f"`{text_of(term)}` is not a fraction", span, "state a decimal near it instead")
+        return value
+
+    def _notes(self, nodes: dict[str, Node]) -> list[str]:
+        variables = self.model.variables
+        events = [name for name in nodes if variables[name].kind is Kind.EVENT]
+        changed = [name for name in nodes if name not in events and not self._keeps_values(nodes[name])]
+        findings = {
+            "events became variables with the states `true` and `false`": events,
+            "some values are numbers here and will load as labels, or the reverse": changed,
+            "rows for parents' values that cannot occur were given the first state": list(self.filled),
+            "a `let` that is no parent is left out if it is large or can be undefined": [
+                name for name in variables if name not in nodes
+            ],
+            "a network has no place for named numbers, so these are left out": list(self.model.names.quantities),
+        }
+        return [f"{finding}: {listed(names)}" for finding, names in findings.items() if names]
+
+    def _keeps_values(self, node: Node) -> bool:
+        return values_of_states(node.states) == self.model.values(node.name)
+
+
+def _require_listed_values(model: Stated) -> None:
+    if not model.variables:
+        raise ModelError("there are no variables to convert", hint="a network needs facts or draws")
+    for name, variable in model.variables.items():
+        if variable.kind is Kind.TEXT:
+            hint = "a network cannot hold it; leave out `text =`"
+            raise ModelError(f"{shown(name)} is free text", variable.span, hint)
+        if variable.kind is Kind.OPEN:
+            hint = f"declare them, as in `var {name} in 1..3`, and give their probabilities"
+            raise ModelError(f"the values of {shown(name)} are not listed", variable.span, hint)

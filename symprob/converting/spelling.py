@@ -1,0 +1,130 @@
+"""Which names each format can spell, and stand-ins for the rest."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+from symprob.formats.drafts import counted, shown
+from symprob.formats.network import Node
+from symprob.formats.stand_ins import Originals, renamed
+
+Test: TypeAlias = Callable[[str], bool]
+
+# Other programs take these for keywords wherever they stand.
+_BIF_WORDS = frozenset(["network", "variable", "probability", "property", "type", "discrete", "table", "default"])
+_NET_WORDS = frozenset(
+    [
+        "net",
+        "node",
+        "potential",
+        "states",
+        "data",
+        "class",
+        "discrete",
+        "continuous",
+        "decision",
+        "utility",
+        "function",
+        "instance",
+        "temporal",
+    ]
+)
+_SHOWN_CHANGES = 3
+
+
+class Rules(NamedTuple):
+    variable: Test
+    state: Test
+    key: Callable[[str], str] = str  # two variables with one key are the same variable
+    state_key: Callable[[str], str] = str
+
+
+def is_identifier(text: str) -> bool:
+    return re.fullmatch("[A-Za-z][A-Za-z0-9_]*", text) is not None
+
+
+def is_text(text: str) -> bool:
+    """Whether it stays as it is when a file is read, whatever stands before it."""
+    is_composed = unicodedata.is_normalized("NFC", text) and not unicodedata.category(text[:1] or " ").startswith("M")
+    return text.isprintable() and is_composed and "\ufffd" not in text
+
+
+def _is_bif_name(text: str) -> bool:
+    """BIF has quotes, but few programs read them."""
+    return is_identifier(text) and text.lower() not in _BIF_WORDS
+
+
+def _is_bif_state(text: str) -> bool:
+    return _is_bif_name(text) or re.fullmatch("0|[1-9][0-9]{0,8}", text) is not None
+
+
+def _is_xml_text(text: str) -> bool:
+    return is_text(text) and text == text.strip() != ""
+
+
+def _is_net_name(text: str) -> bool:
+    return is_identifier(text) and text.lower() not in _NET_WORDS
+
+
+def _is_net_state(text: str) -> bool:
+    """Programs differ over escapes."""
+    return is_text(text) and re.fullmatch(r'[^"\\]+', text) is not None
+
+
+BIF = Rules(_is_bif_name, _is_bif_state)
+XMLBIF = Rules(_is_xml_text, _is_xml_text)
+NET = Rules(_is_net_name, _is_net_state)
+XDSL = Rules(is_identifier, is_identifier)
+
+
+class Respelled(NamedTuple):
+    nodes: tuple[Node, ...]
+    originals: Originals
+    summary: str  # of the changes, or empty
+
+
+def respelled(nodes: tuple[Node, ...], rules: Rules) -> Respelled:
+    names = _spelled([node.name for node in nodes], rules.variable, rules.key, "v")
+    forward: Originals = {}
+    for node, name in zip(nodes, names, strict=True):
+        states = _spelled(node.states, rules.state, rules.state_key, "s")
+        changed = {old: new for old, new in zip(node.states, states, strict=True) if old != new}
+        if changed or name != node.name:
+            forward[node.name] = name, changed
+    originals = {new: (old, {b: a for a, b in states.items()}) for old, (new, states) in forward.items()}
+    return Respelled(renamed(nodes, forward), originals, _summary(forward))
+
+
+def _spelled(texts: Sequence[str], is_fine: Test, key: Callable[[str], str], prefix: str) -> list[str]:
+    """Names that are fine come first, so that a stand-in never takes one's place."""
+    owners = {key(text): text for text in reversed(texts) if is_fine(text)}
+    numbers: dict[str, count[int]] = {}
+    spelled = []
+    for text in texts:
+        name = text
+        if owners.get(key(text)) != text:
+            name = stem = _stem(text, is_fine, prefix)
+            while key(name) in owners:
+                name = f"{stem}_{next(numbers.setdefault(stem, count(2)))}"
+            owners[key(name)] = text
+        spelled.append(name)
+    return spelled
+
+
+def _stem(text: str, is_fine: Test, prefix: str) -> str:
+    for sign, word in (("<=", "le"), (">=", "ge"), ("<", "lt"), (">", "gt"), ("+", "plus")):
+        text = text.replace(sign, f" {word} ")
+    letters = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    stem = "_".join(re.findall("[A-Za-z0-9]+", re.sub(r"^-(?=\d)", "minus ", letters)))
+    return stem if is_identifier(stem) and is_fine(stem) else prefix + stem
+
+
+def _summary(forward: Originals) -> str:
+    changes = []
+    for old, (new, states) in forward.items():
+        changes += [f"{shown(old)} as {shown(new)}"] * (old != new)
+        changes += [f"{shown(state)} of {shown(old)} as {shown(written)}" for state, written in states.items()]
+    rest = len(changes) - _SHOWN_CHANGES
+    return ", ".join(changes[:_SHOWN_CHANGES]) + (f", and {counted(rest, 'other name')}" if rest > 0 else "")

@@ -1,0 +1,95 @@
+"""A network as the lines of each network format. Its names are already ones that the format can spell."""
+
+import math
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import product
+
+from symprob.converting.decimals import Decimals
+from symprob.formats.network import Node
+
+_NAME = "unnamed"
+_XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
+
+
+def parents_first(nodes: Sequence[Node]) -> list[Node]:
+    """As near to the given order as that allows."""
+    by_name = {node.name: node for node in nodes}
+    placed: dict[str, Node] = {}
+    pending = list(reversed(nodes))
+    while pending:
+        if waiting := [by_name[name] for name in reversed(pending[-1].parents) if name not in placed]:
+            pending += waiting
+        else:
+            placed.setdefault(pending[-1].name, pending.pop())
+    return list(placed.values())
+
+
+def bif(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+    states = {node.name: node.states for node in nodes}
+    yield from [f"network {_NAME} {{", *[f"// {comment}"] * bool(comment), "}"]
+    for node in nodes:
+        yield f"variable {node.name} {{"
+        yield f"  type discrete [ {len(node.states)} ] {{ {', '.join(node.states)} }};"
+        yield "}"
+    for node in nodes:
+        yield f"probability ( {node.name}{' | ' * bool(node.parents)}{', '.join(node.parents)} ) {{"
+        combinations = product(*(states[parent] for parent in node.parents))
+        for labels, row in zip(combinations, decimals.rows(node), strict=True):
+            opening = f"({', '.join(labels)})" if labels else "table"
+            yield f"  {opening} {', '.join(row)};"
+        yield "}"
+
+
+def xmlbif(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+    yield from [_XML_DECLARATION, *[f"<!-- {comment} -->"] * bool(comment)]
+    yield from ['<BIF VERSION="0.3">', "<NETWORK>", f"<NAME>{_NAME}</NAME>"]
+    for node in nodes:
+        yield from ['<VARIABLE TYPE="nature">', _element("NAME", node.name)]
+        yield from (_element("OUTCOME", state) for state in node.states)
+        yield "</VARIABLE>"
+    for node in nodes:
+        yield from ["<DEFINITION>", _element("FOR", node.name)]
+        yield from (_element("GIVEN", parent) for parent in node.parents)
+        yield "  <TABLE>"
+        yield from (f"    {' '.join(row)}" for row in decimals.rows(node))
+        yield from ["  </TABLE>", "</DEFINITION>"]
+    yield from ["</NETWORK>", "</BIF>"]
+
+
+def _element(tag: str, text: str) -> str:
+    return f"  <{tag}>{escape(text, quote=False)}</{tag}>"
+
+
+def net(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+    yield from [*[f"% {comment}"] * bool(comment), "net", "{", "}"]
+    for node in nodes:
+        states = " ".join(f'"{state}"' for state in node.states)
+        yield from [f"node {node.name}", "{", f"  states = ({states});", "}"]
+    for node in nodes:
+        yield f"potential ({node.name}{' | ' * bool(node.parents)}{' '.join(node.parents)})"
+        yield "{"
+        yield from _nested(node, decimals)
+        yield "}"
+
+
+def _nested(node: Node, decimals: Decimals) -> Iterator[str]:
+    """One pair of brackets for the child, and one for each parent."""
+    sizes = node.weights.shape[:-1]
+    strides = [math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)]
+    for at, row in enumerate(decimals.rows(node)):
+        opened, closed = (sum(place % stride == 0 for stride in strides) for place in (at, at + 1))
+        start = "  data = " if at == 0 else " " * (9 + len(strides) - opened)
+        yield f"{start}{'(' * opened}{' '.join(row)}{')' * closed}{';' * (at + 1 == strides[0])}"
+
+
+def xdsl(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+    yield from [_XML_DECLARATION, *[f"<!-- {comment} -->"] * bool(comment)]
+    yield from [f'<smile version="1.0" id="{_NAME}">', "  <nodes>"]
+    for node in parents_first(nodes):  # GeNIe needs this order
+        yield f'    <cpt id="{node.name}">'
+        yield from (f'      <state id="{state}" />' for state in node.states)
+        yield from [f"      <parents>{' '.join(node.parents)}</parents>"] * bool(node.parents)
+        yield f"      <probabilities>{' '.join(map(' '.join, decimals.rows(node)))}</probabilities>"
+        yield "    </cpt>"
+    yield from ["  </nodes>", "</smile>"]
