@@ -1,7 +1,7 @@
 """`data`, `naive_bayes` and `learn`: counts become ordinary variables and tables."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -23,9 +23,11 @@ from symprob.resolving.scope import Scope
 from symprob.source import Span
 from symprob.syntax import tree
 
+Locate = Callable[[str, Span], Path]
 
-def read_data(scope: Scope, statement: tree.Data, frames: Mapping[str, object]) -> None:
-    model, options, source = scope.model, options_of(scope, statement.options), _source(statement, frames)
+
+def read_data(scope: Scope, statement: tree.Data, frames: Mapping[str, object], locate: Locate) -> None:
+    model, options, source = scope.model, options_of(scope, statement.options), _source(statement, frames, locate)
     declared = {
         name: tuple(map(label, each.values)) if _has_its_values(each) else None
         for name, each in model.variables.items()
@@ -44,12 +46,12 @@ def read_data(scope: Scope, statement: tree.Data, frames: Mapping[str, object]) 
         _add_tables(model, found, statement.span)
 
 
-def _source(statement: tree.Data, frames: Mapping[str, object]) -> TableSource:
+def _source(statement: tree.Data, frames: Mapping[str, object], locate: Locate) -> TableSource:
     if statement.inline:
         return Inline(statement.table, statement.span.line)
     if statement.table in frames:
         return Frame(frames[statement.table], statement.table)
-    return (statement.span.source.folder or Path()) / statement.table
+    return locate(statement.table, statement.span)
 
 
 def _has_its_values(variable: Variable) -> bool:

@@ -105,7 +105,7 @@ class Runner:
                     for inner in body:
                         yield from self._run(inner, {**bound, index.text: turn}, asks)
             case tree.Load(path):
-                self._load((statement.span.source.folder or Path()) / path, statement.span)
+                self._load(self._locate(path, statement.span), statement.span)
             case _:
                 with self._work(statement.span):
                     self.notes += self.workspace.state(statement, bound)
@@ -176,8 +176,12 @@ class Runner:
         from symprob.resolving.data import read_data
 
         with self._work(statement.span):
-            read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames)
+            read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames, self._locate)
         self.notes += scope.notes
+
+    def _locate(self, name: str, span: Span) -> Path:
+        """Every file that a statement names is found here, so that the web page can confine them."""
+        return (span.source.folder or Path()) / name
 
     def _load(self, path: Path, span: Span) -> None:
         with self._work(span):
