@@ -10,6 +10,7 @@ from symprob.limits import Limits
 from symprob.model.variables import MESSAGE_MARK
 from symprob.results import Answer, Failure, Result
 from symprob.running.runner import Runner
+from symprob.running.workspace import Workspace
 from symprob.source import Source
 
 if TYPE_CHECKING:
@@ -52,6 +53,15 @@ class Model:
         """Notes on the facts that no answer has carried yet."""
         notes, self._runner.notes = self._runner.notes, []
         return tuple(dict.fromkeys(notes))
+
+    @property
+    def workspace(self) -> Workspace:
+        """For our own pictures and prompt. It is no part of the stable interface."""
+        return self._runner.workspace
+
+    @property
+    def limits(self) -> Limits:
+        return self._runner.limits
 
     @property
     def graph(self) -> "networkx.DiGraph":

@@ -1,0 +1,116 @@
+"""Which pictures suit an answer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from symprob import limits
+from symprob.api import Model
+from symprob.errors import SymprobError
+from symprob.exact.arithmetic import NoValue
+from symprob.exact.numbers import parameters
+from symprob.inference.network import Unsettled
+from symprob.model.claims import Independence, Query
+from symprob.model.terms import Prob, Term
+from symprob.model.wording import Wording
+from symprob.pictures.bars import bars_svg
+from symprob.pictures.marks import diagram
+from symprob.pictures.network import network_dot, network_svg
+from symprob.pictures.stages import Grower, stages_of
+from symprob.pictures.tree import tree_svg
+from symprob.results import Answer, Derivation, Table, Value
+from symprob.running.workspace import Workspace
+from symprob.source import Source
+from symprob.syntax import tree
+from symprob.syntax.parser import parse
+
+Kind = Literal["bars", "tree", "curve", "graph"]
+
+_MOST_NODES = 80  # beside an answer; `graph_svg` draws any number
+_SHARE_OF_SOLVER_TIME = 0.5
+_GRAPH = "Dependency graph"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`title` is plain text, and `svg` is markup."""
+
+    kind: Kind
+    title: str
+    svg: str
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def graph_svg(model: Model, answer: Answer | None = None) -> str:
+    with _as_asked(model, answer) as query:
+        return network_svg(diagram(model.workspace.model, query), _GRAPH)
+
+
+def graph_dot(model: Model, answer: Answer | None = None) -> str:
+    with _as_asked(model, answer) as query:
+        return network_dot(diagram(model.workspace.model, query))
+
+
+def pictures_for(model: Model, answer: Answer) -> list[Picture]:
+    found = []
+    for make in () if isinstance(answer, Derivation) else (_bars, _curve, _tree, _graph):
+        with (
+            suppress(SymprobError, limits.Undecided, Unsettled, NoValue),
+            _as_asked(model, answer) as query,
+            limits.solver_budget(_SHARE_OF_SOLVER_TIME),
+        ):
+            found += [make(model.workspace, answer, query)] if query is not None else []
+    return list(filter(None, found))
+
+
+@contextmanager
+def _as_asked(model: Model, answer: Answer | None) -> Iterator[Query | None]:
+    """The question, while what follows its `where` is supposed once more."""
+    reading, workspace = answer and answer.reading, model.workspace
+    with workspace.for_now(), limits.applied(model.limits):
+        if isinstance(reading, Wording) and reading.suppositions:
+            (question,) = parse(Source(reading.text + "?"))
+            for fact in question.suppositions if isinstance(question, tree.Question) else ():
+                workspace.state(fact, {})
+            workspace.check_facts()
+        yield reading.query if isinstance(reading, Wording) else None
+
+
+def _picture(kind: Kind, title: str, svg: str | None) -> Picture | None:
+    return Picture(kind, title, svg) if svg else None
+
+
+def _bars(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
+    return _picture("bars", "Bars", bars_svg(answer, query)) if isinstance(answer, Table) else None
+
+
+def _curve(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
+    if not isinstance(answer, Value) or not isinstance(query, Term) or len(names := parameters(answer.exact)) != 1:
+        return None
+    from symprob.pictures.curve import curve_svg
+    from symprob.pictures.sampling import allowed_values, traced
+
+    trace = traced(answer.exact, allowed_values(workspace.about(query), query, names[0]))
+    return _picture("curve", f"Curve in {names[0]}", curve_svg(trace, names[0], answer.query))
+
+
+def _tree(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
+    if not isinstance(answer, Value | Table) or not isinstance(query, Prob):
+        return None
+    knowledge = workspace.about(query)
+    if not (stages := stages_of(knowledge, query)):
+        return None
+    roots = Grower(knowledge, query, stages, may_solve=isinstance(answer, Value)).branches()
+    return _picture("tree", "Probability tree", tree_svg(roots, stages, query))
+
+
+def _graph(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
+    """Two nodes and an arrow tell nothing that the question does not."""
+    if len(workspace.model.parents) > _MOST_NODES:
+        return None
+    marked = diagram(workspace.model, query)
+    is_telling = isinstance(query, Independence) or sum(map(len, marked.parents.values())) > 1
+    return Picture("graph", _GRAPH, network_svg(marked, _GRAPH)) if marked.asked and is_telling else None
