@@ -1,17 +1,26 @@
 """Runs a query over mechanisms: by elimination, or by a sweep where the plans say that it is cheaper."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product as combinations_of
 
 from symprob import limits
-from symprob.errors import LimitError
 from symprob.inference.mechanisms import Dense, Mechanism, Positions
 from symprob.inference.sweep import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
-from symprob.tables.cells import MOST_CELLS
+from symprob.tables import tuned
+from symprob.tables.cells import MOST_CELLS, are_integers
 from symprob.tables.elimination import maximisers, sum_out
 from symprob.tables.factor import Factor, Key, product
 from symprob.tables.long_numbers import in_gmp
-from symprob.tables.planner import Plan, plan
+from symprob.tables.planner import Plan, plan, quick_plan, require_cells
+
+_MANY_TABLES = 60
+_LARGE_TABLE = 50
+
+
+def is_natural(mechanism: Mechanism) -> bool:
+    """Whether its table holds natural numbers, and no formula. This builds the table."""
+    return isinstance(mechanism, Dense) or (are_integers(cells := mechanism.factor.cells) and cells.min() >= 0)
 
 
 class Query:
@@ -28,14 +37,32 @@ class Query:
         """The weights of the targets' combinations with the evidence, those of 0 left out, and their denominator."""
         if not all(self.evidence.values()):
             return {}, 1
-        chosen = self._plan(maximised=())
+        chosen = self._plan_for_joint()
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
         factors = self._factors()
+        if chosen is None or (tuned.is_worthwhile(chosen) and all(map(is_natural, self.mechanisms))):
+            return self._tuned(factors, chosen)
         long = in_gmp(factors)
         table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
         weights = self._weights(table)
         return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
+
+    def _plan_for_joint(self) -> Plan | SweepPlan | None:
+        """None if the tables are all built and the work is large: those are pruned first, and planned after."""
+        if not all(isinstance(mechanism, Dense) for mechanism in self.mechanisms):
+            return self._plan(maximised=())
+        if len(self.mechanisms) > _MANY_TABLES and sum(each.cells for each in self.mechanisms) > _LARGE_TABLE * len(
+            self.mechanisms
+        ):
+            return None
+        quick = quick_plan(self._scopes(), self.sizes, [self.sizes.keys() - self.kept])
+        return None if tuned.is_worthwhile(quick) or quick.largest > limits.current().max_cells else quick
+
+    def _tuned(self, factors: list[Factor], known: Plan | None) -> tuple[Weights, int]:
+        require_cells(math.prod([self.sizes[key] for key in self.kept]))
+        table = tuned.summed(factors, {key: self.sizes[key] for key in self.kept}, known)
+        return {at: int(weight) for at, weight in self._weights(table).items()}, table.denominator
 
     def best(self) -> Iterator[Positions]:
         """The targets' combinations of greatest weight. There are none if the evidence is impossible."""
@@ -71,15 +98,15 @@ class Query:
     def _plan(self, maximised: Collection[Key]) -> Plan | SweepPlan:
         unbuilt = [mechanism for mechanism in self.mechanisms if not isinstance(mechanism, Dense)]
         chosen = self._cheaper(maximised, unbuilt) if unbuilt else self._elimination(maximised)
-        limits.require("max_cells", chosen.largest, "the largest table of this question")
-        if chosen.largest > MOST_CELLS:
-            raise LimitError("this needs more memory than there is")
+        require_cells(chosen.largest)
         return chosen
 
     def _elimination(self, maximised: Collection[Key]) -> Plan:
+        return plan(self._scopes(), self.sizes, [self.sizes.keys() - self.kept, set(maximised)])
+
+    def _scopes(self) -> list[list[Key]]:
         sizes = self.sizes
-        scopes = [[key for key in each.inputs + each.outputs if sizes[key] > 1] for each in self.mechanisms]
-        return plan(scopes, sizes, [sizes.keys() - self.kept, set(maximised)])
+        return [[key for key in each.inputs + each.outputs if sizes[key] > 1] for each in self.mechanisms]
 
     def _cheaper(self, maximised: Collection[Key], unbuilt: list[Mechanism]) -> Plan | SweepPlan:
         """Elimination pays for building its tables. Where nothing fits, the smaller."""

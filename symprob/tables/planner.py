@@ -6,11 +6,14 @@ min-fill is tried too. Both take about linear time on a chain or a star.
 
 import heapq
 import math
+import random
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, count
 
 from symprob import limits
+from symprob.errors import LimitError
+from symprob.tables.cells import MOST_CELLS
 from symprob.tables.factor import Key
 
 _MOST_NEIGHBOURS = 64  # more make a table past any memory, and sizing it at every turn is quadratic in a star
@@ -31,11 +34,29 @@ def plan(scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequ
     Planning stops at a table past the limit on cells. Such a plan states that table's size, and has no order.
     """
     scopes, most = list(scopes), limits.current().max_cells
-    quick = _SmallestFirst(scopes, sizes).plan(stages, most)
+    quick = quick_plan(scopes, sizes, stages)
     if quick.largest <= most and quick.work <= _CELLS_WORTH_PLANNING * len(sizes):
         return quick
     careful = _LeastFill(scopes, sizes).plan(stages, most)
     return min(careful, quick, key=lambda each: (each.largest > most, each.work))
+
+
+def quick_plan(scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequence[Collection[Key]]) -> Plan:
+    return _SmallestFirst(scopes, sizes).plan(stages, limits.current().max_cells)
+
+
+def other_plans(
+    scopes: Sequence[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequence[Collection[Key]]
+) -> Iterator[Plan]:
+    """Min-fill without end, each time with its scores shaken in another way, but the same ways on every run."""
+    for seed in count():
+        yield _Shaken(scopes, sizes, seed).plan(stages, limits.current().max_cells)
+
+
+def require_cells(largest: int) -> None:
+    limits.require("max_cells", largest, "the largest table of this question")
+    if largest > MOST_CELLS:
+        raise LimitError("this needs more memory than there is")
 
 
 class _SmallestFirst:
@@ -154,3 +175,14 @@ class _LeastFill(_SmallestFirst):
             totals[one] += sizes[other]
             self.neighbours[one].add(other)
         return common
+
+
+class _Shaken(_LeastFill):
+    def __init__(self, scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], seed: int) -> None:
+        super().__init__(scopes, sizes)
+        chance = random.Random(seed)
+        self._biases = [chance.randrange(100, 170) for _ in self.sizes]
+        self._is_relative = seed % 2 == 0  # to the node's size, since taking out a large one gains more
+
+    def _score(self, node: int) -> int:
+        return super()._score(node) * self._biases[node] // (self.sizes[node] if self._is_relative else 1)

@@ -1,0 +1,70 @@
+"""Jobs on all cores. NumPy lets go of the interpreter while it works on machine numbers."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any
+
+from symprob import limits
+
+_MOST_THREADS = 8
+_MOST_CELLS_AT_ONCE = 50_000_000  # each thread has tables of its own
+
+_faults = ContextVar[Sequence[BaseException]]("faults", default=())
+
+
+class _Stopped(Exception):
+    """Another thread has failed, or has been interrupted."""
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def without_blas_threads() -> AbstractContextManager[object]:
+    """BLAS's own threads spin while they wait for each other, which is many times slower on a busy machine."""
+    return _libraries().limit(limits=1)  # type: ignore[no-any-return]
+
+
+def affordable(cells: int) -> int:
+    """How many threads may each build a table of this size."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, _MOST_THREADS, _MOST_CELLS_AT_ONCE // cells))
+
+
+def check() -> None:
+    """Jobs call this often, so that all stop soon after one does."""
+    limits.check_time()
+    if _faults.get():
+        raise _Stopped
+
+
+def run(jobs: Sequence[Callable[[], None]], count: int) -> None:
+    """The caller is one of the `count` threads, so Ctrl-C reaches it. The first fault is raised."""
+    pending, faults = iter(jobs), list[BaseException]()
+
+    def work() -> None:
+        _faults.set(faults)
+        try:
+            for job in pending:
+                job()
+        except BaseException as fault:
+            faults.append(fault)
+
+    helpers = [threading.Thread(target=copy_context().run, args=(work,)) for _ in range(count - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        copy_context().run(work)
+        for helper in helpers:
+            helper.join()
+    except BaseException as fault:
+        faults.append(fault)
+    if faults:
+        raise faults[0]

@@ -1,0 +1,129 @@
+"""An elimination as a tree of products of two tables, each summed over the variables that nothing else holds."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from symprob import limits
+from symprob.tables.factor import Factor, Key, sizes_of
+
+_FEW_PARTS = 6
+_BITS_OF_OVERHEAD = 150  # handling a number costs as much as this many of its bits
+_PRODUCTS_IN_A_CELL = 6  # writing a cell and reading it again, against one multiply-add
+_CHEAP = 300_000  # the effort of a step that is not worth moving
+_HOTTEST = 0.25
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """A factor, or the product of its two parts. Lengths are those of denominators, and only steer the plan."""
+
+    scope: frozenset[Key]
+    cells: int
+    bits: int
+    parts: tuple["Step", ...] = ()
+    products: int = 0
+    factor: Factor | None = None
+
+    @property
+    def effort(self) -> int:
+        return _effort(self.products, self.cells, self.bits)
+
+
+def _effort(products: int, cells: int, bits: int) -> int:
+    return (products + _PRODUCTS_IN_A_CELL * cells) * (bits + _BITS_OF_OVERHEAD)
+
+
+def parts_first(root: Step) -> list[Step]:
+    steps = [root]
+    pending = list(root.parts)
+    while pending:
+        steps.append(step := pending.pop())
+        pending += step.parts
+    return steps[::-1]
+
+
+class Tree:
+    def __init__(self, factors: Sequence[Factor], order: Sequence[Key], kept: Collection[Key]) -> None:
+        """Each variable that is not kept is in two factors or more, and in `order`."""
+        self.sizes: Mapping[Key, int] = sizes_of(factors)
+        self._holders = Counter([*kept, *(variable for factor in factors for variable in factor.variables)])
+        turns = dict.fromkeys(kept, len(order)) | {variable: turn for turn, variable in enumerate(order)}
+        buckets: list[list[Step]] = [[] for _ in range(len(order) + 1)]
+
+        def put(step: Step) -> None:
+            buckets[min(map(turns.__getitem__, step.scope), default=-1)].append(step)
+
+        for factor in factors:
+            put(Step(frozenset(factor.variables), factor.cells.size, factor.denominator.bit_length(), factor=factor))
+        for bucket in filter(None, buckets[:-1]):
+            put(self._product(bucket))
+        self.root = self._product(buckets[-1])
+
+    @property
+    def effort(self) -> int:
+        return sum(step.effort for step in parts_first(self.root) if step.parts)
+
+    def cells(self, scope: Iterable[Key]) -> int:
+        return math.prod(map(self.sizes.__getitem__, scope))
+
+    def _product(self, steps: list[Step]) -> Step:
+        """The smallest first; many go in rounds, so that long numbers meet only at the end."""
+        limits.check_time()
+        while len(steps) > _FEW_PARTS:
+            steps.sort(key=lambda step: (step.cells, step.bits))
+            paired = len(steps) // 3
+            steps[: 2 * paired] = [self._joined(*steps[2 * at : 2 * at + 2]) for at in range(paired)]
+        while len(steps) > 2:
+            first, second = min(combinations(steps, 2), key=lambda pair: self.cells(pair[0].scope | pair[1].scope))
+            steps = [*(step for step in steps if step is not first and step is not second), self._joined(first, second)]
+        return self._joined(*steps) if len(steps) == 2 else steps[0]
+
+    def _joined(self, first: Step, second: Step) -> Step:
+        scope, holders = first.scope | second.scope, self._holders
+        products = cells = self.cells(scope)
+        for variable in first.scope & second.scope:
+            holders[variable] -= 1
+            if holders[variable] == 1:
+                scope -= {variable}
+                cells //= self.sizes[variable]
+        return Step(scope, cells, first.bits + second.bits, (first, second), products)
+
+    def anneal(self, moves: int, most: int) -> None:
+        """Turn (a b) c into (a c) b where that is less work, and early on also where it is a little more.
+
+        Among other things, this multiplies short numbers together before they meet a long one.
+        No table grows past `most` cells.
+        """
+        chance, made = random.Random(0), 0
+        while made < moves:
+            limits.check_time()
+            dear = self._dear_steps()
+            heat = _HOTTEST * max(0.0, 1 - 1.25 * made / moves)
+            for step in dear * 2:
+                self._rotate(step, 1 + heat * chance.expovariate(1), chance.getrandbits(2), most)
+            made += 2 * len(dear) or moves
+
+    def _dear_steps(self) -> list[Step]:
+        steps = [(step, step.effort) for step in parts_first(self.root) if step.parts]
+        least = max(_CHEAP, sum(effort for _, effort in steps) // (4 * len(steps) + 1))
+        dear = {step for step, effort in steps if effort > least}
+        return [step for step, _ in steps if step in dear or not dear.isdisjoint(step.parts)] * 2
+
+    def _rotate(self, top: Step, tolerance: float, choice: int, most: int) -> None:
+        inner, c = top.parts if choice & 1 else top.parts[::-1]
+        if not inner.parts:
+            inner, c = c, inner
+            if not inner.parts:
+                return
+        a, b = inner.parts if choice & 2 else inner.parts[::-1]
+        both, bits = a.scope | c.scope, a.bits + c.bits
+        scope = both & (b.scope | top.scope)
+        cells, products, above = self.cells(scope), self.cells(both), self.cells(scope | b.scope)
+        effort = _effort(products, cells, bits) + _effort(above, top.cells, top.bits)
+        if cells <= most and effort <= (inner.effort + top.effort) * tolerance:
+            inner.scope, inner.cells, inner.bits, inner.parts, inner.products = scope, cells, bits, (a, c), products
+            top.parts, top.products = (inner, b), above

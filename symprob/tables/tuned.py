@@ -1,0 +1,133 @@
+"""The sum of a product of large tables of natural numbers: prune, shrink, plan, and then the quickest arithmetic."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from symprob import limits
+from symprob.tables import routes, threads
+from symprob.tables.cells import as_cells, piece_size
+from symprob.tables.factor import Factor, Key, product, sizes_of
+from symprob.tables.planner import Plan, other_plans, plan, require_cells
+from symprob.tables.progress import Meter
+from symprob.tables.residues import Program
+from symprob.tables.shrinking import shrunk
+from symprob.tables.support import possible
+from symprob.tables.trees import Step, Tree, parts_first
+
+_CELLS_TO_START = 12_000
+_CELLS_FOR_A_VARIABLE = 150
+_FEW_PRODUCTS = 400
+_FEW_VARIABLES = 52  # `einsum` has no more letters
+_EFFORT_WORTH_A_MOVE = 600_000
+_MOST_MOVES = 300_000
+_EFFORT_WORTH_A_PLAN = 8_000_000  # for each variable
+_MOST_PLANS = 30
+
+
+def is_worthwhile(chosen: Plan) -> bool:
+    """Below this, plain elimination is over before the work here has paid for itself."""
+    return chosen.work > _CELLS_TO_START + _CELLS_FOR_A_VARIABLE * len(chosen.order)
+
+
+def summed(factors: Sequence[Factor], kept: Mapping[Key, int], known: Plan | None = None) -> Factor:
+    """The product summed over all but the `kept`, given with their sizes. `known` is a plan to fall back on."""
+    if (narrowed := possible(factors)) is None:
+        return Factor(tuple(kept), np.zeros(tuple(kept.values()), dtype=object))
+    factors = shrunk([factor.condition(narrowed) for factor in factors], kept)
+    table = product([factor for factor in factors if not factor.variables])
+    if tables := [factor for factor in factors if factor.variables]:
+        table *= evaluated(planned(tables, kept, known).root)
+    return widened(table, kept, narrowed)
+
+
+def widened(table: Factor, sizes: Mapping[Key, int], narrowed: Mapping[Key, Sequence[int]]) -> Factor:
+    """Zeros back where values were ruled out, and an axis back for each variable that made no difference."""
+    present = sizes_of([table])
+    found = table.ordered([key for key in sizes if key in present]).cells.reshape(
+        [present.get(key, 1) for key in sizes]
+    )
+    if sizes:
+        found, narrow = np.zeros(tuple(sizes.values()), dtype=object), found
+        found[np.ix_(*(narrowed.get(key, range(size)) for key, size in sizes.items()))] = narrow
+    return Factor(tuple(sizes), found, table.denominator)
+
+
+def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None = None) -> Tree:
+    """The search for a better tree goes on for a share of the time that the best so far would take."""
+    sizes, scopes = sizes_of(factors), [factor.variables for factor in factors]
+    stages = [sizes.keys() - kept]
+    first = plan(scopes, sizes, stages)
+    if known and known.largest <= limits.current().max_cells < first.largest:
+        first = known
+    require_cells(first.largest)
+    best = Tree(factors, first.order, kept)
+    effort, others = best.effort, other_plans(scopes, sizes, stages)
+    for tried in range(1, _MOST_PLANS):
+        if effort < tried * _EFFORT_WORTH_A_PLAN * len(sizes):
+            break
+        if (order := next(others).order) and (tree := Tree(factors, order, kept)).effort < effort:
+            best, effort = tree, tree.effort
+    best.anneal(min(effort // _EFFORT_WORTH_A_MOVE, _MOST_MOVES), first.largest)
+    return best
+
+
+def evaluated(root: Step) -> Factor:
+    steps = parts_first(root)
+    last, costs = routes.runs(steps)
+    meter, tables, runs = Meter(costs[root]), dict[Step, Factor](), dict[Step, list[Step]]()
+    for step in steps:
+        if step.factor:
+            tables[step] = step.factor
+        elif step not in last:
+            first, second = step.parts
+            tables[step] = plain_product(step, tables.pop(first), tables.pop(second))
+            meter.advance(costs[step] - costs[first] - costs[second])
+        else:
+            runs.setdefault(last[step], []).append(step)
+            if last[step] is step:
+                run = runs.pop(step)
+                inputs = {part: tables.pop(part) for each in run for part in each.parts if part in tables}
+                with meter.part(costs[step] - math.fsum(map(costs.__getitem__, inputs))):
+                    (tables[step],) = by_residues(inputs, run, [step])
+    return tables[root]
+
+
+def by_residues(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> list[Factor]:
+    program = Program(inputs, steps, outputs)
+    if not program.fits:
+        return by_integers(inputs, steps, outputs)
+    with threads.without_blas_threads():
+        return program.run(Meter(1).advance)
+
+
+def by_integers(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> list[Factor]:
+    tables, meter = dict(inputs), Meter(sum(map(routes.plain_cost, steps)))
+    last_uses = {part: step for step in steps for part in step.parts} | dict.fromkeys(outputs)
+    for step in steps:
+        parts = (tables.pop(part) if last_uses[part] is step else tables[part] for part in step.parts)
+        tables[step] = plain_product(step, *parts)
+        meter.advance(routes.plain_cost(step))
+    return [tables[step] for step in outputs]
+
+
+def plain_product(step: Step, first: Factor, second: Factor) -> Factor:
+    limits.check_time()
+    if step.bits > routes.GMP_BITS:
+        first, second = _in_gmp(first), _in_gmp(second)
+    denominator = first.denominator * second.denominator
+    labels = {variable: at for at, variable in enumerate(dict.fromkeys(first.variables + second.variables))}
+    if step.products > min(_FEW_PRODUCTS, piece_size(denominator)) or len(labels) > _FEW_VARIABLES:
+        return first.contract(second, labels.keys() - step.scope)
+    kept = tuple([variable for variable in labels if variable in step.scope])
+    axes = [[labels[variable] for variable in each] for each in (first.variables, second.variables, kept)]
+    return Factor(kept, as_cells(np.einsum(first.cells, axes[0], second.cells, axes[1], axes[2])), denominator)
+
+
+def _in_gmp(factor: Factor) -> Factor:
+    import gmpy2
+
+    if type(factor.cells.item(0)) is not int:
+        return factor
+    return Factor(factor.variables, as_cells(np.frompyfunc(gmpy2.mpz, 1, 1)(factor.cells)), factor.denominator)
