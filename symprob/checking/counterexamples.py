@@ -20,7 +20,7 @@ from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.stated import Stated
 from symprob.model.terms import Const, Named, Op, Param, Ref, Value, with_values
-from symprob.model.variables import label
+from symprob.model.variables import MESSAGE_MARK, label
 from symprob.model.wording import text_of
 from symprob.solving.distribution import Distribution
 from symprob.solving.pieces import Piece
@@ -77,7 +77,10 @@ def _whole_world(found: Distribution, piece: Piece, own: Knowledge) -> Distribut
 def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
     """One joint table for each set of variables that depend on each other."""
     model, groups = world.model, Groups[str]()
-    for table in dict.fromkeys(world.tables.values()):
+    of_text = {name for name in world.tables if name.partition(MESSAGE_MARK)[0] in model.texts}
+    if not of_text.isdisjoint(needed):
+        raise Undecided("a message cannot be written as a draw")
+    for table in dict.fromkeys(table for name, table in world.tables.items() if name not in of_text):
         groups.join(model.bases([*table.targets, *table.parents]))
     order = {name: at for at, name in enumerate(TopologicalSorter(model.parents).static_order())}
     place = {name: (order.get(name, len(order)), at) for at, name in enumerate(model.variables)}

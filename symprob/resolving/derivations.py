@@ -1,9 +1,12 @@
 """The lines of a derivation."""
 
+import re
+
 from symprob.errors import NotationError
+from symprob.exact.numbers import read_decimal
 from symprob.model.claims import Best
 from symprob.model.operations import fold
-from symprob.model.terms import Const, Op, Over, Ref, Term
+from symprob.model.terms import ONE, Const, Op, Over, Ref, Term, joined, with_children
 from symprob.resolving import calls
 from symprob.resolving.claims import query
 from symprob.resolving.comparisons import other_side
@@ -18,11 +21,28 @@ def chain(scope: Scope, statement: tree.Check) -> list[Term]:
         if link in ("in", "not in") or (link != "=" and _is_a_choice(lines[0])):
             raise NotationError(f"`{link}` cannot link these lines", line.span, "write `=`")
     if not _is_a_choice(lines[0]):
-        return [scope.number(line) for line in lines]
+        return [_with_exponents_joined(scope.number(line)) for line in lines]
     terms: list[Term] = []
     for line in lines:
         terms.append(_choice(scope, line) if _is_a_choice(line) else _winners(scope, line, terms[0]))
     return terms
+
+
+def _with_exponents_joined(term: Term) -> Term:
+    """`2.14 × 10^-3` is one decimal, which may stand for a rounded value as `2.14e-3` does."""
+    term = with_children(term, _with_exponents_joined)
+    if not isinstance(term, Op) or term.operator != "*":
+        return term
+    factors: list[Term] = []
+    for factor in term.operands:
+        match factors[-1:], factor:
+            case [Const(_, written)], Op("^", (Const(10), power)) if re.fullmatch(r"\d*\.\d+", written):
+                if isinstance(exponent := fold(power, {}), Const) and isinstance(exponent.value, int):
+                    text = f"{written}e{exponent.value}"
+                    factors[-1] = Const(read_decimal(text), text)
+                    continue
+        factors.append(factor)
+    return joined("*", factors, ONE)
 
 
 def _is_a_choice(line: tree.Expr) -> bool:
