@@ -11,11 +11,12 @@ from symprob.exact.numbers import parameters
 from symprob.explaining.givens import Givens
 from symprob.explaining.moves import TooLong
 from symprob.explaining.reasons import Reasons
+from symprob.inference.judging import taking
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.laws.events import negation
-from symprob.model.terms import Op, Param, Ref, Term, all_of, mentioned
+from symprob.model.terms import Const, Op, Param, Ref, Term, all_of, mentioned
 
 
 class Context:
@@ -73,7 +74,7 @@ class Context:
         return all(tables[name].is_complete(self.model) for name in above if name in tables)
 
     def unfolded(self, event: Term) -> Term:
-        """With the `let`s that are events written out."""
+        """With the `let`s that are events written out, and `not heads` as `tails`."""
         match event:
             case Ref(name) if definition := self.model.variables[name].definition:
                 return self.unfolded(definition)
@@ -82,5 +83,12 @@ class Context:
             case Op("or", parts):
                 return Op("or", tuple(map(self.unfolded, parts)))
             case Op("not", (inner,)):
-                return negation(self.unfolded(inner))
+                return self.unfolded(opposite) if _is_unequal(opposite := negation(self.unfolded(inner))) else opposite
+            case Op("!=", (Ref(name) as variable, Const(value))) if name not in self.model.resized:
+                others = tuple(each for each in self.model.values(name) if each != value)
+                return taking((variable,), others) if len(others) == 1 else event
         return event
+
+
+def _is_unequal(event: Term) -> bool:
+    return isinstance(event, Op) and event.operator == "!="

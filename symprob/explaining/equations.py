@@ -31,7 +31,7 @@ class Equations:
         last = lines[-1].result if lines else term
         goal = Equation(simplified(self._symbols.formula(last)), self._symbols.formula(ONE), ())
         self._system.solve_for(goal, value)
-        if not are_equal(self._context.fixed(self._symbols.term(goal.left)), value):
+        if not are_equal(goal.left, self._symbols.formula(number_term(value))):
             raise TooLong
         solutions = _in_order(goal)
         shown = [part for solution in solutions for part in solution.equation.shown]

@@ -13,7 +13,7 @@ from symprob.explaining.networks import Walker
 from symprob.explaining.numerals import number_term
 from symprob.explaining.readings import assignment
 from symprob.explaining.search import Search, is_elaborate
-from symprob.explaining.summaries import summary
+from symprob.explaining.summaries import is_for_tables, summary
 from symprob.explaining.tabled import over_values, table_moves
 from symprob.inference.judging import taking
 from symprob.inference.network import Unsettled
@@ -53,6 +53,8 @@ class Planner:
         for each in parts if is_fixed_in_parts else [term]:
             self._planned_before = self._chains()
             try:
+                if each not in self.route and not self._read_off(each) and is_for_tables(self.context, each):
+                    raise TooLong
                 self._plan(each)
             except TooLong:
                 self.route |= summary(self.context, each)

@@ -16,6 +16,7 @@ from symprob.explaining.lines import chain_of
 from symprob.explaining.moves import Line, Move, Reason, TooLong, written_out
 from symprob.explaining.numerals import number_term
 from symprob.explaining.planning import Planner
+from symprob.explaining.summaries import MOST_SUMS_IN_CHAINS
 from symprob.explaining.writing import Writer
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
@@ -98,17 +99,12 @@ def _in_a_network(writer: Writer, term: Term) -> None:
     """The factorization and the tables come first. With one variable to sum out, the chains are enough."""
     context, tables = writer.context, None
     writer.add(factors := factorization(context.knowledge, context.model.bases(mentioned(term))))
-    if factors and isinstance(term, Prob) and context.has_tables(term):
+    if factors and isinstance(term, Prob) and context.has_tables(term) and not free_symbols(term):
         with suppress(Unsettled):
-            tables = eliminations(context, term)
-    if tables is None or not tables.is_whole or tables.summed_out == 1:
-        _rows(writer, term)
-        return
-    writer.add(tables.parts)
-    place = len(writer.parts)
+            tables = None if context.givens.look_up(term) else eliminations(context, term)
+    if tables and tables.is_whole and 1 < tables.summed_out <= MOST_SUMS_IN_CHAINS:
+        writer.add([*tables.parts, results.Prose("The same sums, one law at a time:")])
     _rows(writer, term)
-    if len(writer.parts) > place + 1:
-        writer.parts.insert(place, results.Prose("The same sums, one law at a time:"))
 
 
 def _chains(writer: Writer, terms: Sequence[Term]) -> None:

@@ -15,7 +15,19 @@ from symprob.model.claims import Claim
 from symprob.model.terms import TRUE, Moment, Prob, Term
 from symprob.model.wording import text_of
 
+MOST_SUMS_IN_CHAINS = 2
+_MOST_SUMS_TO_TRY = 10
 _MOST_FACTS = 12
+
+
+def is_for_tables(context: Context, term: Term) -> bool:
+    """Whether so many variables must be summed out that chains would be longer than tables, or would not fit."""
+    if not isinstance(term, Prob) or not context.has_tables(term) or not context.model.parents:
+        return False
+    with suppress(Unsettled):
+        if found := eliminations(context, term):
+            return found.summed_out > (MOST_SUMS_IN_CHAINS if found.is_whole else _MOST_SUMS_TO_TRY)
+    return False
 
 
 def summary(context: Context, term: Term) -> Route:

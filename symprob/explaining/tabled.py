@@ -16,8 +16,6 @@ from symprob.laws.events import de_morgan
 from symprob.model.operations import outcome_of
 from symprob.model.terms import ONE, TRUE, Op, Prob, Ref, all_of, conjuncts, joined, mentioned, minus, op
 
-_MOST_VALUES = 12
-
 
 def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
     """Best first."""
@@ -62,7 +60,7 @@ def _counted(context: Context, term: Prob) -> Iterator[Move]:
 
 def _for_a_union(context: Context, term: Prob) -> Iterator[Move]:
     event = context.unfolded(term.event)
-    if len(conjuncts(none := de_morgan(event))) > 1 and assignment(context.model, none):
+    if len(conjuncts(none := context.unfolded(de_morgan(event)))) > 1 and assignment(context.model, none):
         yield Move("complement", minus(ONE, Prob(none, term.given)))
     match event:
         case Op("or", (a, b)) if assignment(context.model, all_of([a, b])):
@@ -79,7 +77,7 @@ def over_values(context: Context, term: Prob) -> Iterator[Move]:
     fits = {value: outcome_of(event, {name: value}) is True for value in context.model.values(name)}
     is_most = 2 * sum(fits.values()) > len(fits) + 1
     parts = [Prob(taking((Ref(name),), (value,)), term.given) for value in fits if fits[value] != is_most]
-    if not 0 < len(parts) <= _MOST_VALUES:
+    if not 0 < len(parts) <= limits.current().max_work // 2:
         return
     if is_most:
         yield Move("complement", op("+", ONE, *(op("neg", part) for part in parts)))

@@ -1,6 +1,7 @@
 """A route as chains: symbols first, then the numbers as they were written, then the result."""
 
 from collections.abc import Hashable, Iterable
+from itertools import pairwise
 
 from symprob import results
 from symprob.exact.arithmetic import tidied
@@ -27,10 +28,11 @@ class Writer:
         return results.Work(tuple(self.parts), all(move.is_derivation for move in self._planner.route.values()))
 
     def add(self, parts: Iterable[results.WorkPart]) -> None:
-        """Nothing is said twice."""
-        for part in parts:
+        """Nothing is said twice, except the words that lead to a new table."""
+        for part, following in pairwise([*parts, None]):
+            assert part is not None
             key = tuple(line.expression.text for line in part.lines) if isinstance(part, results.Chain) else part
-            if key not in self._said:
+            if key not in self._said or (isinstance(following, results.Listing) and following not in self._said):
                 self._said.add(key)
                 self.parts.append(part)
 

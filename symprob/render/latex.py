@@ -52,12 +52,14 @@ _OPENING = r"""% !TeX program = lualatex
 \setlength{\LTpost}{0pt}
 \renewcommand{\arraystretch}{1.3}
 \newcommand{\answer}[1]{\par\hangindent=1.5em $\displaystyle #1$\par}
-\newcommand{\remark}[1]{{\parskip=2pt \leftskip=1.5em \hangindent=1.5em $#1$\par}}
+\newcommand{\remark}[1]{\par{\parskip=2pt \leftskip=1.5em \hangindent=1.5em $#1$\par}}
 \newcommand{\kept}[1]{\par\nopagebreak\hspace*{1.5em}#1\par}
 \newcommand{\together}{\par\penalty0 \ifdim\dimexpr\pagegoal-\pagetotal<9\baselineskip\newpage\fi}
 % A worked solution. \beside leaves a \step the width that the left side does not take.
 \allowdisplaybreaks
 \setlength{\mathindent}{0pt}
+\newcommand{\solution}{\par\addvspace{1ex}\hrule height 0.2pt\nobreak\vspace{1ex}%
+  \abovedisplayskip=1.5ex \belowdisplayskip=1ex \abovedisplayshortskip=1.5ex \belowdisplayshortskip=1ex}
 \newlength{\stepwidth}
 \newcommand{\beside}[1]{\par\settowidth{\stepwidth}{$\displaystyle #1$}%
   \setlength{\stepwidth}{\dimexpr\linewidth-\stepwidth-2em}\vspace{-\baselineskip}\vspace{-\parskip}\noindent}
@@ -81,7 +83,8 @@ class LatexWriter:
     def answer(self, answer: Answer) -> str:
         parts = [_block(block) for block in blocks(answer, self.digits)]
         # A question does not stay behind at the foot of a page, away from its table.
-        return ("\\together\n" if len(parts) > 1 else "") + "".join(parts) + "\n"
+        opening = "\\together\n" if len(parts) > 1 else ""
+        return opening + ("\\solution\n" if answer.work else "") + "".join(parts) + "\n"
 
 
 def _block(block: Block) -> str:

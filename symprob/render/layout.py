@@ -175,10 +175,11 @@ def _part(part: Part, digits: int) -> Phrase:
 def _entry(number: Exact, digits: int | None) -> Phrase:
     """In a table of working, a long exact number would only hide its decimal."""
     exact, decimal = Number(number), _decimal(number, digits) if digits else ()
-    if not decimal or (isinstance(number, Fraction) and len(exact.text) <= _LONGEST_ENTRY):
-        return exact, *decimal
-    whole = _decimal(number, _DIGITS_IN_AN_ENTRY)
-    return whole[1:] if whole and whole[0] is EQUALS else decimal
+    if not decimal:
+        return (exact,)
+    if (whole := _decimal(number, _DIGITS_IN_AN_ENTRY)) and whole[0] is EQUALS:
+        return whole[1:]
+    return (exact, *decimal) if isinstance(number, Fraction) and len(exact.text) <= _LONGEST_ENTRY else decimal
 
 
 def side_by_side(examples: Sequence[Example], digits: int | None = None) -> list[Block]:
