@@ -7,6 +7,7 @@ from symprob.version import VERSION as __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from symprob.api import Model, load
+    from symprob.classifying.estimator import NaiveBayes
     from symprob.errors import (
         FileError,
         InconsistentError,
@@ -25,6 +26,7 @@ __all__ = [
     "Limits",
     "Model",
     "ModelError",
+    "NaiveBayes",
     "NamingError",
     "NotationError",
     "SymprobError",
@@ -37,5 +39,7 @@ def __getattr__(name: str) -> object:
     """Each part is imported on first use, so that the command starts at once and can be interrupted cleanly."""
     if name not in __all__:
         raise AttributeError(f"module 'symprob' has no attribute {name!r}")
+    if name == "NaiveBayes":
+        return import_module("symprob.classifying.estimator").NaiveBayes
     module = "errors" if name.endswith("Error") else "limits" if name == "Limits" else "api"
     return getattr(import_module(f"symprob.{module}"), name)

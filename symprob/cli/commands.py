@@ -4,12 +4,12 @@ import errno
 import sys
 from collections.abc import Sequence
 
-from symprob.cli import convert, grade, run
+from symprob.cli import classify, convert, grade, run
 from symprob.cli.arguments import Parser
 from symprob.cli.streams import ANSWERED, ERROR, PIPE_CLOSED, OutputError, Stream
 from symprob.version import VERSION
 
-_COMMANDS = {"run": run, "grade": grade, "convert": convert}
+_COMMANDS = {"run": run, "grade": grade, "classify": classify, "convert": convert}
 
 _EXAMPLE = """\
 examples:

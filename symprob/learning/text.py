@@ -15,6 +15,7 @@ from symprob.exact.numbers import ratio
 from symprob.learning.counts import WordFactor
 
 _WORD = re.compile(r"[^\W_]+")
+_NO_WORDS: Mapping[str, int] = {}
 
 
 def words(message: str) -> list[str]:
@@ -56,6 +57,9 @@ class WordCounts:
     def values(self) -> int:
         return 2 if self.is_bernoulli else len(self.vocabulary)
 
+    def count(self, word: str, state: str) -> int:
+        return self.counts.get(state, _NO_WORDS).get(word, 0)
+
     def bag(self, message: str) -> Mapping[str, int]:
         known = [word for word in words(message) if word in self.vocabulary]
         return dict.fromkeys(known, 1) if self.is_bernoulli else Counter(known)
@@ -85,7 +89,7 @@ class Words:
 
     def change(self, bag: Mapping[str, int], state: str, held: int = 0) -> Any:
         """The likelihood over `silence`. With `held` as 1, this message is first taken out of the class's counts."""
-        counts = self.counted.counts.get(state, {})
+        counts = self.counted.counts.get(state, _NO_WORDS)
         tops = {word: (counts.get(word, 0) - held * times) * self._scale + self._alpha for word, times in bag.items()}
         top = product((tops[word], times) for word, times in bag.items())
         if not self.counted.is_bernoulli:
@@ -105,7 +109,7 @@ class Words:
         """The chance that all words are absent, but for those that cannot be; and those."""
         if (state, held) not in self._silences:
             limits.check_time()
-            counts, below = self.counted.counts.get(state, {}), self._below(state, held)
+            counts, below = self.counted.counts.get(state, _NO_WORDS), self._below(state, held)
             absences = {
                 word: below - counts.get(word, 0) * self._scale - self._alpha for word in self.counted.vocabulary
             }
@@ -117,8 +121,27 @@ class Words:
     def _below(self, state: str, held: int) -> int:
         return (self.counted.totals[state] - held) * self._scale + self._beta
 
+    def absence(self, bag: Mapping[str, int], state: str) -> Fraction | None:
+        """For Bernoulli, the chance that every word outside the bag is absent."""
+        below, others = self._below(state, 0), self.counted.vocabulary.difference(bag)
+        tops = Counter(below - self.counted.count(word, state) * self._scale - self._alpha for word in others)
+        return ratio(int(product(tops.items())), int(mpz(below) ** len(others))) if below else None
+
+    def impossible(self, message: str, state: str) -> list[str]:
+        """What gives this message no chance in this class: words that it never has, or is never without."""
+        if not self._below(state, 0):
+            return []
+        bag = self.counted.bag(message)
+        never = [word for word in bag if not self._alpha and not self.counted.count(word, state)]
+        always = self._silence(state, 0)[1].difference(bag) if self.counted.is_bernoulli else ()
+        return never + [f"no {word}" for word in sorted(always)]
+
     def factors(self, message: str, state: str) -> list[WordFactor]:
-        bag, counts, total = self.counted.bag(message), self.counted.counts.get(state, {}), self.counted.totals[state]
+        bag, counts, total = (
+            self.counted.bag(message),
+            self.counted.counts.get(state, _NO_WORDS),
+            self.counted.totals[state],
+        )
         absent = sorted(self.counted.vocabulary.difference(bag)) if self.counted.is_bernoulli else []
         return [
             WordFactor(word, counts.get(word, 0), total, self.alpha, self.beta, bag.get(word, 1), word not in bag)

@@ -1,0 +1,123 @@
+"""Exact posteriors row by row. A feature's chances share one denominator, so a score is a product of integers."""
+
+from collections.abc import Iterator, Sequence
+from math import lcm, prod
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from symprob.errors import NamingError
+from symprob.learning.cells import Matcher, clean, listed, shown
+from symprob.learning.counts import Counted, Learned
+from symprob.learning.options import Options
+from symprob.learning.table import Table
+from symprob.learning.text import Words
+
+
+class Prediction(NamedTuple):
+    """`posterior` has a gmpy2 fraction for each class, or nothing if there is no answer."""
+
+    best: list[str]
+    posterior: list[Any]
+    notes: list[str]
+
+
+class Cell(NamedTuple):
+    """What a cell says. `value` is empty if it is no evidence."""
+
+    value: str
+    weights: tuple[int, ...]
+    note: str = ""
+
+
+class Feature(dict[str, Cell]):
+    """Works out each spelling once, when it is first met."""
+
+    def __init__(self, table: Counted, classes: Sequence[str], options: Options) -> None:
+        self.table = table
+        self.rows = [table.row((state,) if table.parents else ()) for state in classes]
+        self.unknown = [state for state, row in zip(classes, self.rows, strict=True) if row is None]
+        self._scale = lcm(*(chance.denominator for row in self.rows if row for chance in row.values()))
+        self._matcher = Matcher(table.states, options.case == "keep")
+        self._missing = {"", *map(clean, options.missing)}
+        self._folds = options.case == "fold"
+
+    def __missing__(self, cell: str) -> Cell:
+        self[cell] = self._read(clean(cell))
+        return self[cell]
+
+    def _read(self, text: str) -> Cell:
+        matches = [] if text in self._missing else self._matcher.matches(text)
+        written = f"{shown(self.table.name)} is {shown(text)}"
+        if len(matches) != 1:
+            note = "" if text in self._missing else f"{written}, which training never saw, so it is left out"
+            return Cell("", (1,) * len(self.rows), note)
+        (value,) = matches
+        weights = tuple(int(row[value] * self._scale) if row else 1 for row in self.rows)
+        return Cell(value, weights, "" if value == text or self._folds else f"{written}, read as {shown(value)}")
+
+
+class Classifier:
+    def __init__(self, learned: Learned, options: Options) -> None:
+        prior, *tables = learned.tables
+        self.learned = learned
+        self.classes = prior.states
+        self.target = Feature(prior, self.classes, options)
+        self.features = [Feature(table, self.classes, options) for table in tables]
+        self.text = learned.text if isinstance(learned.text, Words) else None
+        self.names = [table.name for table in tables] + ([self.text.name] if self.text else [])
+        self._prior = tuple(self.target[state].weights[0] for state in self.classes)
+        self._missing = {"", *map(clean, options.missing)}
+        self._has_gaps = any(feature.unknown for feature in self.features)
+
+    def evidence(self, table: Table) -> Iterator[tuple[int, list[str], Sequence[str]]]:
+        """Each row's place, its cells in the order of `names`, and all its cells."""
+        indices = [table.find(name) for name in self.names]
+        if absent := [name for name, index in zip(self.names, indices, strict=True) if index is None]:
+            hint = "add it with empty cells, or list the columns that both tables have as `features`"
+            raise NamingError(f"{table.name} has no column {listed(absent)}, which training used", hint=hint)
+        found = [index for index in indices if index is not None]
+        return ((number, [cells[index] for index in found], cells) for number, cells in table.rows())
+
+    def read(self, cells: Sequence[str]) -> list[Cell]:
+        return [feature[cell] for feature, cell in zip(self.features, cells, strict=False)]
+
+    def message(self, cells: Sequence[str]) -> str | None:
+        return cells[-1] if self.text and clean(cells[-1]) not in self._missing else None
+
+    def predict(self, cells: Sequence[str]) -> Prediction:
+        read, message = self.read(cells), self.message(cells)
+        scores: list[Any] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
+        notes = [cell.note for cell in read if cell.note]
+        gaps = self._gaps(read) if self._has_gaps else []
+        if self.text and message is not None:
+            bag = self.text.counted.bag(message)
+            chances = [self.text.chance(bag, state) for state in self.classes]
+            gaps += [(self.text.name, state) for state, p in zip(self.classes, chances, strict=True) if p is None]
+            scores = [score if p is None else score * p for score, p in zip(scores, chances, strict=True)]
+            if unknown := self.text.unknown_words(message):
+                notes.append(f"words that training never saw are left out: {listed(unknown)}")
+        for name, state in gaps:
+            if scores[self.classes.index(state)]:
+                note = f"training never recorded {shown(name)} for {shown(state)}, so its chance is unknown"
+                return Prediction([], [], [*notes, f"{note}; smoothing would help"])
+        total, top = mpq(sum(scores)), max(scores)
+        if not total:
+            note = f"every class scores 0, as these counts are 0: {self._zeros(read, message)}; smoothing would help"
+            return Prediction([], [], [*notes, note])
+        best = [state for state, score in zip(self.classes, scores, strict=True) if score == top]
+        return Prediction(best, [score / total for score in scores], notes)
+
+    def _gaps(self, read: Sequence[Cell]) -> list[tuple[str, str]]:
+        used = (feature for feature, cell in zip(self.features, read, strict=True) if cell.value)
+        return [(feature.table.name, state) for feature in used for state in feature.unknown]
+
+    def _zeros(self, read: Sequence[Cell], message: str | None) -> str:
+        found = []
+        for place, state in enumerate(self.classes):
+            pairs = zip(self.names, read, strict=False)
+            zeros = [f"{name} = {cell.value}" for name, cell in pairs if not cell.weights[place]]
+            if self.text and message is not None:
+                zeros += self.text.impossible(message, state)
+            found.append(f"{listed(zeros)} with {shown(state)}")
+        return "; ".join(found)

@@ -1,0 +1,126 @@
+"""A table as people save it gives the clean file's rows, or an error that names the cause."""
+
+import random
+
+import duckdb
+import openpyxl
+import pandas
+import polars
+import pytest
+
+from symprob.errors import SymprobError
+from symprob.learning import delimited
+from symprob.learning.fitting import data_rows
+from symprob.learning.options import Options
+from symprob.learning.origins import Frame
+
+CLEAN = "Café,Size,Kind\nred,1,ripe\nred,2,raw\nblue,,raw\nred,1,ripe\n"
+ROWS = {("red", "1", "ripe"): 2, ("red", "2", "raw"): 1, ("blue", "", "raw"): 1}
+
+
+def read(path, text=None, **options):
+    if text is not None:
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return data_rows(path, Options(**options), {})
+
+
+@pytest.fixture(params=["by line", "by DuckDB"])
+def file(request, tmp_path, monkeypatch):
+    if request.param == "by DuckDB":
+        monkeypatch.setattr(delimited, "_LARGE", 0)
+    return tmp_path / "table.csv"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        *(CLEAN.replace(",", other) for other in (";", "\t", "|", " , ")),
+        *(CLEAN.replace("\n", other) for other in ("\r\n", "\r", ",\n", "\n\n", "\n,,\n")),
+        *(above + CLEAN for above in ("\ufeff", "Fruit\n", "Fruit,,\n,,\n", "Fruit, May\n\n", "sep=,\n")),
+        CLEAN.replace("red", '  "red" '),
+        CLEAN.replace("é", "e\u0301"),
+        CLEAN.rstrip(),
+    ],
+)
+def test_a_variant_gives_the_same_rows(file, text):
+    rows = read(file, text)
+    assert (rows.columns, rows.counts) == (("Café", "Size", "Kind"), ROWS)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (CLEAN + "red,1\n", "line 6.*2 cells"),
+        (CLEAN + "red,1,raw,more\n", "line 6.*4 cells"),
+        (CLEAN + '"red,1,raw\nred,1,raw\n', "line 6.*quote"),
+        (CLEAN + '"red,1,raw\nred",1,raw\n', "line 6.*quote"),
+        (CLEAN + "Red,1,raw\n", "letter case"),
+        (CLEAN + CLEAN, "line 6.*repeats the header"),
+        (CLEAN.encode("utf-16"), "encoding"),
+        (CLEAN.encode("cp1252"), "encoding"),
+        ("a,a\n1,2\n", "two columns"),
+        ("a,b;c\n1,2;3\n", "sep="),
+        ("a,b\n", "no rows"),
+        ("", "empty"),
+    ],
+)
+def test_a_fault_is_named(file, text, said):
+    with pytest.raises(SymprobError, match=said):
+        read(file, text)
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-16"])
+def test_a_named_encoding_reads(file, encoding):
+    assert read(file, "날씨,운동\n맑음,예\n".encode(encoding), encoding=encoding).counts == {("맑음", "예"): 1}
+
+
+def test_a_cell_may_have_several_lines(file):
+    rows = read(file, 'Text,Kind\n"Dear Al,\nhello",ham\nbuy,spam\n')
+    assert ("Dear Al,\nhello", "ham") in rows.counts and "line 2" in rows.notes[0]
+
+
+def test_duckdb_never_changes_the_outcome(tmp_path, monkeypatch):
+    def outcome(text, large):
+        monkeypatch.setattr(delimited, "_LARGE", large)
+        try:
+            return read(tmp_path / "t.csv", text).counts
+        except SymprobError as error:
+            return str(error)
+
+    chance = random.Random(5)
+    for _ in range(40):
+        place = chance.randrange(15, len(CLEAN))
+        text = CLEAN[:place] + chance.choice(['"', ",", "\n", "\r", " ", '""', "\\", "#", ",x"]) + CLEAN[place:]
+        assert outcome(text, 0) == outcome(text, 10**9), text
+
+
+def test_parquet_under_a_name_like_a_pattern(tmp_path):
+    for name, value in (("t1", "other"), ("plain", "it's")):
+        duckdb.execute(f'COPY (SELECT ? AS "a""; b", 2::DOUBLE AS n) TO \'{tmp_path / name}.parquet\'', [value])
+    rows = read((tmp_path / "plain.parquet").rename(tmp_path / "t[1].parquet"))
+    assert (rows.columns, rows.counts) == (('a"; b', "n"), {("it's", "2"): 1})
+
+
+def test_a_workbook(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    for row in [["Fruit"], [], *(line.split(",") for line in CLEAN.splitlines())]:
+        book.active.append([int(cell) if cell.isdigit() else cell or None for cell in row])
+    book.save(path)
+    assert read(path).counts == ROWS
+    book.active["B4"] = "=1+1"
+    book.save(path)
+    with pytest.raises(SymprobError, match="B4"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
+def test_a_damaged_file(tmp_path, name):
+    with pytest.raises(SymprobError, match="cannot read"):
+        read(tmp_path / name, CLEAN)
+
+
+@pytest.mark.parametrize("library", [pandas, polars])
+def test_a_frame(tmp_path, library):
+    (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-8")
+    assert data_rows(Frame(library.read_csv(tmp_path / "t.csv")), Options(), {}).counts == ROWS
