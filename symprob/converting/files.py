@@ -44,6 +44,8 @@ def write_network(network: NetworkFile, target: Path, replace: bool = False) -> 
     notes = _save(write(nodes, decimals, comment), target, replace, "max_network_bytes")
     if summary:
         notes.append(f"{kind} cannot safely spell some names, so it has {summary}; a comment lets symprob restore them")
+    if kind == "XDSL" and any(len(node.parents) > 1 for node in nodes):
+        notes.append("pyAgrum misreads the order of XDSL tables with several parents; give it another format")
     return decimals.notes({new.name: old.name for new, old in zip(nodes, network.nodes, strict=True)}) + notes
 
 

@@ -25,6 +25,8 @@ def prob_text(nodes: tuple[Node, ...]) -> tuple[Iterator[str], list[str]]:
     notes = [f"a `.prob` file cannot spell some names, or tell them apart, so it has {summary}"] * bool(summary)
     if events := [node.name for node in nodes if _is_an_event(node.states)]:
         notes.append(f"variables whose states are true and false became events: {listed(events)}")
+    if indexed := [node.name for node in nodes if canonical(node.name) != node.name]:
+        notes.append(f"these names still work, but answers show them with no `_` before the index: {listed(indexed)}")
     return _lines(nodes), notes
 
 
@@ -43,10 +45,12 @@ def _lines(nodes: Sequence[Node]) -> Iterator[str]:
         yield f"event {name}" if _is_an_event(node.states) else f"var {name} in {{{', '.join(values[node.name])}}}"
     for node in parents_first(nodes):
         yield ""
+        # Without its zeros, a row that lists only "true" would be read as an event's.
+        keeps_zeros = any(state.lower() in TRUTH for state in node.states)
         conditions = [[f"{_name(parent)} = {value}" for value in values[parent]] for parent in node.parents]
         for condition, row in zip(product(*conditions), rows_of(node), strict=True):
-            cells = zip(values[node.name], row, strict=True)
-            weights = ", ".join(f"{value}: {_number(weight, node.denominator)}" for value, weight in cells if weight)
+            cells = [cell for cell in zip(values[node.name], row, strict=True) if cell[1] or keeps_zeros]
+            weights = ", ".join(f"{value}: {_number(weight, node.denominator)}" for value, weight in cells)
             yield f"{_name(node.name)}{' | ' * bool(condition)}{', '.join(condition)} ~ {{{weights}}}"
 
 
@@ -69,4 +73,8 @@ def _values(states: tuple[str, ...]) -> list[str]:
 def _number(weight: int, denominator: int) -> str:
     share = ratio(weight, denominator)
     scaled, rest = divmod(share.numerator * 10**_MOST_PLACES, share.denominator)
-    return exact_text(share) if rest or share == 1 else "0." + digits(scaled).rjust(_MOST_PLACES, "0").rstrip("0")
+    return (
+        exact_text(share)
+        if rest or share.denominator == 1
+        else "0." + digits(scaled).rjust(_MOST_PLACES, "0").rstrip("0")
+    )

@@ -9,6 +9,7 @@ from symprob.converting.decimals import Decimals
 from symprob.formats.network import Node
 
 _NAME = "unnamed"
+_NODES_ACROSS = 8
 _XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 
@@ -92,4 +93,14 @@ def xdsl(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[st
         yield from [f"      <parents>{' '.join(node.parents)}</parents>"] * bool(node.parents)
         yield f"      <probabilities>{' '.join(map(' '.join, decimals.rows(node)))}</probabilities>"
         yield "    </cpt>"
-    yield from ["  </nodes>", "</smile>"]
+    yield from ["  </nodes>", "  <extensions>", f'    <genie version="1.0" app="symprob" name="{_NAME}">']
+    for at, node in enumerate(nodes):
+        yield f'      <node id="{node.name}">{_appearance(node.name, at)}</node>'
+    yield from ["    </genie>", "  </extensions>", "</smile>"]
+
+
+def _appearance(name: str, at: int) -> str:
+    """A place on a grid, so that the nodes do not hide each other in an editor."""
+    top, left = (20 + 140 * place for place in divmod(at, _NODES_ACROSS))
+    style = '<interior color="ffffff" /><outline color="000000" /><font color="000000" name="Arial" size="8" />'
+    return f"<name>{name}</name>{style}<position>{left} {top} {left + 100} {top + 50}</position>"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
 from symprob.formats.bif_entries import Entry, read_entries
+from symprob.formats.bif_plain import plain_heading, plain_variable
 from symprob.formats.bif_scanner import Scanner
 from symprob.formats.bif_tables import lay_out
 from symprob.formats.drafts import Heading, Name, Variable, counted, shown
@@ -44,16 +45,27 @@ class _Blocks:
         self.notes: list[str] = []
 
     def read(self) -> None:
-        """Free text may stand between blocks, so a block is known by the words just before its brace."""
         scanner = self.scanner
         while scanner.kind != "end":
             if scanner.kind == ";":
                 scanner.advance()
-                continue
-            first, tokens = scanner.span, _tokens_before_brace(scanner)
-            head_length = 0 if scanner.kind == "end" else self._block(tokens)
-            if len(tokens) > head_length and not self.notes:
-                self.notes.append(f"text outside the network's blocks was skipped, first on line {first.line}")
+            elif variable := plain_variable(scanner):
+                self.variables.append(variable)
+            elif heading := plain_heading(scanner):
+                self._probability(heading)
+            else:
+                self._text_and_block()
+
+    def _text_and_block(self) -> None:
+        """Free text may stand between blocks, so a block is known by the words just before its brace."""
+        first, tokens = self.scanner.span, _tokens_before_brace(self.scanner)
+        head_length = 0 if self.scanner.kind == "end" else self._block(tokens)
+        if len(tokens) > head_length and not self.notes:
+            self.notes.append(f"text outside the network's blocks was skipped, first on line {first.line}")
+
+    def _probability(self, heading: Heading) -> None:
+        self.headings.append(heading)
+        self.entries.append(read_entries(self.scanner, heading))
 
     def _block(self, tokens: Sequence[_Token]) -> int:
         """Read the block whose head ends `tokens`, and say how many of them the head took."""
@@ -62,8 +74,7 @@ class _Blocks:
             raise FileError("this `}` closes no block", scanner.span, "look for a missing `{` or a spare `}` above")
         brace = scanner.expect("{", _BLOCK_HINT)
         if heading := _heading(tokens):
-            self.headings.append(heading)
-            self.entries.append(read_entries(scanner, heading))
+            self._probability(heading)
             return len(heading.parents) + 4
         if len(tokens) > 1 and tokens[-2].keyword == "variable" and _is_name(tokens[-1]):
             self.variables.append(_variable(scanner, tokens[-1].name))

@@ -13,6 +13,7 @@ from symprob.source import Span
 _PLAIN_ENTRY = re.compile(
     r'\s*+((?:\(([^(){};"“”„/|\u200b\ufeff]*+)\)|(table|default)(?=\s))([-+0-9.eE, \t\n]*+);)',
 )
+_ENTRIES_PER_CHECK = 100
 _ENTRY_HINT = "an entry is `(LABELS) NUMBERS;`, `table NUMBERS;` or `default NUMBERS;`, and `}` ends the block"
 
 
@@ -44,10 +45,11 @@ def _plain_entries(scanner: Scanner) -> list[Entry]:
     entries = []
     source, position = scanner.source, scanner.start
     while match := _PLAIN_ENTRY.match(source.text, position):
-        limits.check_time()
         _, labels, keyword, numbers = match.groups("")
         position = match.end()
         entries.append(Entry(keyword or "row", words(labels), numbers, Span(source, match.start(1), position)))
+        if not len(entries) % _ENTRIES_PER_CHECK:
+            limits.check_time()
     if entries:
         scanner.resume(position)
     return entries

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from operator import getitem
 
 import numpy as np
@@ -21,6 +22,8 @@ def lay_out(family: Family, entries: Sequence[Entry]) -> Table:
     """Labelled rows override `table`, which overrides `default`, wherever each stands."""
     labelled = [entry for entry in entries if entry.kind == "row"]
     rows, row_of_entry = _distinct_rows(family, labelled)
+    if len(labelled) == len(entries) and (listed_once := _each_listed_once(family, labelled, row_of_entry)):
+        return Table(family, rows, np.array(listed_once, dtype=np.intp))
     choices = np.array([-1, *row_of_entry], dtype=np.intp)[_owners(family, labelled)]
     table, default = _only("table", family, entries), _only("default", family, entries)
     unlisted = choices < 0
@@ -34,6 +37,17 @@ def lay_out(family: Family, entries: Sequence[Entry]) -> Table:
     elif unlisted.any():
         raise _missing_rows(family, unlisted)
     return Table(family, rows, choices)
+
+
+def _each_listed_once(family: Family, entries: Sequence[Entry], rows: list[int]) -> list[int] | None:
+    """The row for each combination of parents, in the usual case that each has one entry of its own."""
+    if len(entries) != math.prod(family.parent_sizes):
+        return None
+    by_labels = {tuple(entry.labels): row for entry, row in zip(entries, rows, strict=True)}
+    try:
+        return list(map(by_labels.__getitem__, product(*family.parent_states)))
+    except KeyError:
+        return None
 
 
 def _distinct_rows(family: Family, entries: Sequence[Entry]) -> tuple[list[Row], list[int]]:

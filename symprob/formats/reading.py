@@ -49,7 +49,9 @@ def _xml_source(data: bytes, path: Path) -> Source:
     else:
         encoding = declared[1].decode() if declared else "UTF-8"
     try:
-        return decode_text(data, str(path), path.parent, encoding)
+        source = decode_text(data, str(path), path.parent, encoding)
+        source.text.encode()  # some codecs yield half characters
+        return source
     except (LookupError, UnicodeError):
         message = f"`{path}` declares the encoding {shown(encoding)}, in which it cannot be read"
         raise FileError(message, hint='save it as UTF-8, with `encoding="UTF-8"` in its first line') from None

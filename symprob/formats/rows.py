@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +63,8 @@ def normalise(table: Table, rows_are_weights: bool = False) -> Normalised:
     for index in rescaled:
         if not (totals[index] if rows_are_weights else is_near_one(totals[index], one)):
             raise _bad_sum(table, index, totals[index], one, rows_are_weights)
-    weights, denominator = _over_one_denominator(table, rows, totals)
+    is_plain = not rescaled and type(one) is int and one.bit_length() < _LONG_BITS
+    weights, denominator = _reduced(rows, one) if is_plain else _over_one_denominator(table, rows, totals)
     family = table.family
     weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
     node = Node(family.name, family.states, family.parents, weights, denominator)
@@ -76,12 +77,11 @@ def is_near_one(total: int, one: int) -> bool:
 
 def _rows_in_use(table: Table) -> tuple[Table, list[int]]:
     """A row that others override everywhere says nothing, so its sum does not matter."""
-    uses = np.bincount(table.choices, minlength=len(table.rows))
-    if not uses.all():
-        rows = [row for row, count in zip(table.rows, uses, strict=True) if count]
-        table = Table(table.family, rows, (np.cumsum(uses > 0) - 1)[table.choices])
-        uses = uses[uses > 0]
-    return table, uses.tolist()
+    uses = np.bincount(table.choices, minlength=len(table.rows)).tolist()
+    if 0 not in uses:
+        return table, uses
+    choices = (np.cumsum(np.array(uses) > 0) - 1)[table.choices]
+    return Table(table.family, list(compress(table.rows, uses)), choices), list(filter(None, uses))
 
 
 def _whole_rows(table: Table) -> tuple[list[list[int]], int]:
@@ -93,6 +93,12 @@ def _whole_rows(table: Table) -> tuple[list[list[int]], int]:
     factors = {bottom: one // bottom for bottom in bottoms}
     scaled = {text: top * factors[bottom] for text, (top, bottom) in numbers.items()}
     return [list(map(scaled.__getitem__, row.numbers)) for row in table.rows], one
+
+
+def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]:
+    """For rows that all sum to `one`, as most do."""
+    common, weights = math.gcd(*chain.from_iterable(rows)), np.array(rows, dtype=object)
+    return weights if common == 1 else weights // common, one // common
 
 
 def _over_one_denominator(

@@ -90,7 +90,7 @@ class _Builder:
         parser = self.parser
         parser.buffer_text = parser.specified_attributes = True  # a long default would be copied to every element
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler = lambda text: self.open[-1].pieces.append(text)
+        parser.CharacterDataHandler = self._text
         parser.CommentHandler = comments.append
         parser.StartDoctypeDeclHandler = self._doctype
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
@@ -125,6 +125,9 @@ class _Builder:
             raise FileError("this XML is nested too deeply to be a network", element.span, "look for unclosed tags")
         self.open[-1].children.append(element)
         self.open.append(element)
+
+    def _text(self, text: str) -> None:
+        self.open[-1].pieces.append(text)
 
     def _end(self, _: str) -> None:
         self.open.pop().end = self._here()

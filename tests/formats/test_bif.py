@@ -10,7 +10,7 @@ from symprob.formats.bif import read_bif
 from symprob.formats.files import read_network
 from symprob.source import Source
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parent.parent / "cases" / "formats"
 PARENTS = """
 variable A { type discrete [ 2 ] { t, f }; }
 variable B { type discrete [ 3 ] { x, y, z }; }
