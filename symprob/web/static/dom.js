@@ -1,0 +1,31 @@
+// Small helpers for the page's elements.
+
+export const byId = (id) => document.getElementById(id);
+
+/** Children that are strings become text, never markup. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export const button = (label, onclick, more = {}) => element("button", { onclick, ...more }, label);
+
+let noticeTimer;
+
+/** A message at the foot of the page. One that offers an action, or tells of a fault, stays longer. */
+export function notify(text, { label = "", action = null, seconds = 20 } = {}) {
+  const close = () => (byId("notice").hidden = true);
+  byId("notice").hidden = false;
+  byId("notice-text").textContent = text;
+  Object.assign(byId("notice-action"), { textContent: label, hidden: !action, onclick: () => (close(), action()) });
+  byId("notice-close").onclick = close;
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(close, seconds * 1000);
+}
+
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

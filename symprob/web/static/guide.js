@@ -1,0 +1,122 @@
+// The examples and the notation card.
+
+export const EXAMPLES = [
+  ["A poisoned drink", "Bayes' rule from three facts", `# One drink in three is poisoned.
+P(Poison) = 1/3
+P(Pain | Poison) = 0.8
+P(Pain | not Poison) = 5%
+
+P(Poison | Pain)
+`],
+  ["Check my homework", "A mark on each step", `P(Ill) = 0.02
+P(Pos | Ill) = 0.9
+P(Pos | not Ill) = 0.05
+
+check P(Ill, Pos) = P(Pos | Ill) P(Ill)
+                  = 0.9 * 0.02
+                  = 0.018
+
+# A common mistake.
+check P(Ill | Pos) = P(Pos | Ill) = 0.9
+`],
+  ["Two dice", "Tables, expectation and independence", `D1, D2 ~ uniform(1..6)
+let Total = D1 + D2
+
+P(Total = 7)
+P(D1 | Total >= 10)
+SD(Total)
+Total = 7 ⊥ D1?
+`],
+  ["A hand of cards", "Drawing without replacement", `Card[1..5] ~ draws {ace: 4, other: 48}
+let Aces = count(Card[1..5] = ace)
+
+P(Aces >= 1)
+P(Aces)
+E[Aces]
+`],
+  ["Too few facts", "Ranges and counterexamples", `P(A) = 0.6
+P(B) = 0.7
+
+P(A and B)
+A ⊥ B?
+check P(A or B) = P(A) + P(B) - P(A) P(B)
+`],
+  ["An unknown prior", "A formula and its curve", `P(Ill) = p
+P(Pos | Ill) = 0.8
+P(Pos | not Ill) = 0.05
+
+explain P(Ill | Pos)
+`],
+  ["The burglar alarm", "A Bayesian network", `Burglary, Quake -> Alarm -> John, Mary
+P(Burglary) = 0.001; P(Quake) = 0.002
+P(Alarm | Burglary, Quake) = 0.95
+P(Alarm | Burglary, not Quake) = 0.94
+P(Alarm | not Burglary, Quake) = 0.29
+P(Alarm | not Burglary, not Quake) = 0.001
+P(John | Alarm) = 0.9; P(John | not Alarm) = 0.05
+P(Mary | Alarm) = 0.7; P(Mary | not Alarm) = 0.01
+
+P(Burglary | John, Mary)
+Burglary ⊥ Quake | Alarm?
+`],
+  ["A spam filter", "Naive Bayes from a table", `naive_bayes Label from """
+Message,Label
+win a prize,spam
+win money now,spam
+lunch now,ham
+notes for a meeting,ham
+meeting moved,ham
+""" with text = Message, smoothing = 1
+
+P(Label | Message = "win now")
+`],
+];
+
+export const NOTATION = {
+  Events: [
+    ["P(A | B)", "given"],
+    ["P(A, B)", "and"],
+    ["P(A or B)", "or"],
+    ["P(not A)", "also A' and ~A"],
+    ["P(2 <= D < 5)", "compare"],
+    ["P(D in {1, 6})", "one of"],
+  ],
+  Facts: [
+    ["P(A | B) = 0.8", "also 4/5 and 80%"],
+    ["P(A) >= 2 P(B)", "any relation"],
+    ["P(A) = p", "an unknown"],
+    ["A _|_ B | C", "independent, given C"],
+    ["disjoint A, B", "never together"],
+    ["A, B -> C", "edges of a network"],
+  ],
+  Variables: [
+    ["D, D2 ~ uniform(1..6)", "separate draws"],
+    ["W ~ {sun: 0.7, rain: 0.3}", "weights"],
+    ["W | A ~ {sun: 1}", "a row of a table"],
+    ["K ~ binomial(10, 1/2)", "successes"],
+    ["X[1..2] ~ draws {r: 3, b: 2}", "an urn"],
+    ["let S = D + D2", "a new name"],
+  ],
+  Questions: [
+    ["P(A | B)", "a number or a range"],
+    ["P(D | D > 3)", "a table"],
+    ["E[D]; Var(D); SD(D)", "moments"],
+    ["map(D | D > 5)", "the likeliest value"],
+    ["A _|_ B?", "yes, no or depends"],
+    ["P(A) where P(B) = 1", "supposing"],
+  ],
+  Working: [
+    ["explain P(A | B)", "a worked solution"],
+    ["check P(A') = 1 - P(A)", "each step is marked"],
+    ["sum_d P(D = d)", "over values"],
+    ["C(5, 2); 5!; 2^3; sqrt(2)", "arithmetic"],
+    ["for k in 1..3: P(D = k)", "repeat"],
+  ],
+  "Dropped files": [
+    ['load "alarm.bif"', "a network"],
+    ['data "people.csv"', "rows, equally likely"],
+    ['naive_bayes Y from "a.csv"', "a classifier"],
+    ["… with smoothing = 1", "Laplace"],
+    ['learn from "a.csv"', "tables for edges"],
+  ],
+};

@@ -1,0 +1,109 @@
+// Ties the page together: the header's buttons, the keys, and what the page starts with.
+
+import * as answers from "./answers.js";
+import { button, byId, download, element, notify } from "./dom.js";
+import * as editor from "./editor.js";
+import { files, setUpFiles } from "./files.js";
+import { EXAMPLES, NOTATION } from "./guide.js";
+import { keepText, keptText, linkTo, takeLinkedText } from "./keeping.js";
+import { job, wordsOf } from "./server.js";
+
+const LONGEST_LINK = 60_000; // some browsers refuse more
+let isKept = true;
+
+const runNow = () => answers.refresh(files(), 0);
+const saveProblem = () => download("problem.prob", editor.text());
+
+function edited() {
+  const wasKept = isKept;
+  isKept = keepText(editor.text());
+  if (wasKept && !isKept) notify("The browser cannot keep this text over a reload. Download it to be safe.");
+  answers.refresh(files());
+}
+
+/** The user's own text is never replaced without a way back. */
+function replace(text, why) {
+  const before = editor.text();
+  editor.setText(text);
+  editor.goTo(editor.text().length);
+  if (before.trim() && before !== editor.text() && !EXAMPLES.some(([, , example]) => example === before)) {
+    notify(why, { label: "Bring back my text", action: () => replace(before, "Brought back."), seconds: 3600 });
+  }
+}
+
+function followLink() {
+  try {
+    const text = takeLinkedText();
+    if (text !== null) replace(text, "Opened the problem in the link.");
+  } catch {
+    notify("This link is damaged or cut short, so it was not opened.");
+  }
+}
+
+async function share() {
+  const link = linkTo(editor.text());
+  if (link.length > LONGEST_LINK) return notify("This problem is too long for a link. Download it as .prob instead.");
+  try {
+    await navigator.clipboard.writeText(link);
+    const more = files().length ? " It does not carry the dropped files." : "";
+    notify(`Link copied. It opens wherever symprob is served on this port.${more}`, { seconds: 6 });
+  } catch {
+    byId("link-text").value = link;
+    byId("link").showModal();
+    byId("link-text").select();
+  }
+}
+
+async function saveLatex() {
+  const messages = [];
+  const request = { text: editor.text(), files: files(), opened: answers.openNumbers() };
+  byId("save-latex").disabled = true;
+  try {
+    for await (const message of job("latex", request)) messages.push(message);
+    if (messages.at(-1).kind === "stopped") return notify(wordsOf(messages.at(-1)));
+    download("answers.tex", messages.map((message) => message.text ?? "").join(""));
+    if (messages.some(({ kind }) => kind === "left-out")) notify("The problem has errors, so some answers are missing.");
+  } catch (error) {
+    notify(error.message);
+  } finally {
+    byId("save-latex").disabled = false;
+  }
+}
+
+function setUpDialogs() {
+  const faint = (text) => element("span", { className: "faint" }, text);
+  for (const [title, about, text] of EXAMPLES) {
+    const choice = button(element("strong", {}, title), () => (byId("examples").close(), replace(text, "Opened an example.")));
+    choice.append(faint(about));
+    byId("example-list").append(element("li", {}, choice));
+  }
+  for (const [title, rows] of Object.entries(NOTATION)) {
+    const lines = rows.map(([code, meaning]) => element("p", {}, element("code", {}, code), faint(meaning)));
+    byId("card").append(element("section", {}, element("h3", {}, title), ...lines));
+  }
+  for (const dialog of document.querySelectorAll("dialog")) dialog.querySelector(".close").onclick = () => dialog.close();
+  for (const name of ["examples", "notation"]) byId(`show-${name}`).onclick = () => byId(name).showModal();
+}
+
+function onKey(event) {
+  if (event.isComposing || document.querySelector("dialog[open]")) return;
+  const action = event.ctrlKey || event.metaKey ? { Enter: runNow, s: saveProblem } : { Escape: answers.stop };
+  if (Object.hasOwn(action, event.key) && !event.altKey) {
+    event.preventDefault();
+    action[event.key]();
+  }
+}
+
+setUpDialogs();
+byId("save-prob").onclick = saveProblem;
+byId("save-latex").onclick = saveLatex;
+byId("share").onclick = share;
+byId("stop").onclick = answers.stop;
+byId("again").onclick = runNow;
+addEventListener("keydown", onKey);
+addEventListener("hashchange", followLink);
+editor.onEdit(edited);
+editor.setText(keptText() ?? EXAMPLES[0][2]);
+followLink();
+await setUpFiles({ text: editor.text, replace, changed: runNow });
+if (files().length) runNow();
