@@ -19,8 +19,8 @@ from symprob.tables.trees import Step
 
 _MOST_TERMS = EXACT // REDUCED**2
 _CELLS_IN_A_BATCH = 2**17
-_CELLS_IN_A_JOB = 2**23  # of the inputs' residues
-_PRIMES_IN_A_JOB = 64
+_CELLS_IN_A_JOB = 2**22  # of the inputs' residues
+_PRIMES_IN_A_JOB = 256
 _CELLS_WORTH_THREADS = 2_000_000
 
 

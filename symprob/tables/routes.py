@@ -5,6 +5,7 @@ last step needs. So the best cuts are found over the whole tree, for each of a l
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -31,16 +32,23 @@ def prime_cost(step: Step) -> float:
     return 0.15 * step.products + 1.2 * (step.cells + sum(part.cells for part in step.parts))
 
 
-def _way_in(step: Step, primes: Doubles) -> Doubles | float:
+def _way_in(step: Step, primes: Any) -> Any:
     if step.bits <= _MACHINE_BITS:
         return 5_000 + 50 * step.cells
-    return 30_000 + step.cells * (130 + step.bits / 6) + step.cells * (1.5 + step.bits / 300) * primes
+    return 30_000 + step.cells * (130 + step.bits / 6) + step.cells * (1.5 + step.bits / 250) * primes
 
 
 def _way_out(step: Step) -> float:
     if step.bits <= _MACHINE_BITS:
         return 30 * step.cells
-    return _TO_START + step.cells * (250 + step.bits * 0.8 + step.bits**2 / 7_000)
+    return _TO_START + step.cells * (250 + step.bits * 0.8 + step.bits**2 / 5_000)
+
+
+def run_cost(steps: Sequence[Step], outputs: Sequence[Step], bits: int) -> float:
+    """Of running all these steps as residues, for numbers of this length."""
+    primes, inputs = bits / PRIME_BITS + 1, {part for step in steps for part in step.parts}.difference(steps)
+    converting = sum(float(_way_in(step, primes)) for step in inputs) + sum(map(_way_out, outputs))
+    return converting + sum(35_000 + primes * (3_000 + prime_cost(step)) for step in steps)
 
 
 def _rung(step: Step) -> int:

@@ -13,8 +13,10 @@ from symprob.tables.factor import Factor, Key, sizes_of
 _FEW_PARTS = 6
 _BITS_OF_OVERHEAD = 150  # handling a number costs as much as this many of its bits
 _PRODUCTS_IN_A_CELL = 6  # writing a cell and reading it again, against one multiply-add
-_CHEAP = 300_000  # the effort of a step that is not worth moving
-_HOTTEST = 0.25
+_EFFORT_WORTH_A_MOVE = 600_000
+_MOST_MOVES = 25_000
+_MOVES_TO_COOL = 200  # for each step; with fewer, it starts cooler
+_HOTTEST = 0.6
 
 
 @dataclass(slots=True, eq=False)
@@ -92,26 +94,27 @@ class Tree:
                 cells //= self.sizes[variable]
         return Step(scope, cells, first.bits + second.bits, (first, second), products)
 
-    def anneal(self, moves: int, most: int) -> None:
+    def anneal(self, most: int) -> None:
         """Turn (a b) c into (a c) b where that is less work, and early on also where it is a little more.
 
-        Among other things, this multiplies short numbers together before they meet a long one.
-        No table grows past `most` cells.
+        Among other things, this multiplies short numbers together before they meet a long one. It goes on for a
+        share of the time that the tree would now take, and no table grows past `most` cells.
         """
+        steps = [step for step in parts_first(self.root) if step.parts]
         chance, made = random.Random(0), 0
-        while made < moves:
+        while True:
             limits.check_time()
-            dear = self._dear_steps()
-            heat = _HOTTEST * max(0.0, 1 - 1.25 * made / moves)
-            for step in dear * 2:
+            efforts = [step.effort for step in steps]
+            total = sum(efforts)
+            if made >= (moves := min(total // _EFFORT_WORTH_A_MOVE, _MOST_MOVES)):
+                return
+            least = min(total // (3 * len(steps)), max(efforts) - 1)
+            dear = {step for step, effort in zip(steps, efforts, strict=True) if effort > least}
+            tops = [step for step in steps if step in dear or not dear.isdisjoint(step.parts)]
+            heat = _HOTTEST * min(1, moves / (_MOVES_TO_COOL * len(tops))) * max(0, 1 - 1.3 * made / moves)
+            for step in tops * 4:
                 self._rotate(step, 1 + heat * chance.expovariate(1), chance.getrandbits(2), most)
-            made += 2 * len(dear) or moves
-
-    def _dear_steps(self) -> list[Step]:
-        steps = [(step, step.effort) for step in parts_first(self.root) if step.parts]
-        least = max(_CHEAP, sum(effort for _, effort in steps) // (4 * len(steps) + 1))
-        dear = {step for step, effort in steps if effort > least}
-        return [step for step, _ in steps if step in dear or not dear.isdisjoint(step.parts)] * 2
+            made += 4 * len(tops)
 
     def _rotate(self, top: Step, tolerance: float, choice: int, most: int) -> None:
         inner, c = top.parts if choice & 1 else top.parts[::-1]

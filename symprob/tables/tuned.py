@@ -20,9 +20,7 @@ _CELLS_TO_START = 12_000
 _CELLS_FOR_A_VARIABLE = 150
 _FEW_PRODUCTS = 400
 _FEW_VARIABLES = 52  # `einsum` has no more letters
-_EFFORT_WORTH_A_MOVE = 600_000
-_MOST_MOVES = 300_000
-_EFFORT_WORTH_A_PLAN = 8_000_000  # for each variable
+_EFFORT_WORTH_A_PLAN = 60_000_000  # for each variable
 _MOST_PLANS = 30
 
 
@@ -69,7 +67,7 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
             break
         if (order := next(others).order) and (tree := Tree(factors, order, kept)).effort < effort:
             best, effort = tree, tree.effort
-    best.anneal(min(effort // _EFFORT_WORTH_A_MOVE, _MOST_MOVES), first.largest)
+    best.anneal(first.largest)
     return best
 
 
