@@ -57,6 +57,10 @@ def eliminations(context: Context, term: Prob) -> Eliminations | None:
     event, evidence = assignment(model, context.unfolded(term.event)), assignment(model, given)
     if not event or evidence is None or not event.keys().isdisjoint(evidence):
         return None
+    tables = context.knowledge.tables
+    above = map(str, context.knowledge.network.ancestors([*event, *evidence]))
+    if not all(name in tables and not tables[name].from_urn for name in above):
+        return None  # urns and `let`s have no table to show
     seen: dict[Key, list[int]] = {name: [model.values(name).index(value)] for name, value in evidence.items()}
     factors = [(each.condition(seen), name) for each, name in context.knowledge.network.factors([*event, *evidence])]
     sizes = {key: size for factor, _ in factors for key, size in zip(factor.variables, factor.cells.shape, strict=True)}

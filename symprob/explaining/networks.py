@@ -14,7 +14,7 @@ from symprob.inference.groups import Groups
 from symprob.inference.judging import taking
 from symprob.laws import rewrites as laws
 from symprob.laws.rewrites import Cases, Rewrite, Setting, chance
-from symprob.model.terms import Op, Prob, Ref, Term, Terms, conjuncts, mentioned, op
+from symprob.model.terms import ZERO, Op, Prob, Ref, Term, Terms, conjuncts, joined, mentioned, op
 
 Law = Callable[[Prob, Setting], Iterator[Rewrite]]
 
@@ -128,7 +128,10 @@ class Walker:
         cases = [taking((Ref(name),), (value,)) for value in values]
         possible = tuple(case for case in cases if self._context.value(Prob(case, term.given)) != 0)
         reason = Reason("the other cases cannot happen") if len(possible) < len(cases) else NO_REASON
-        if possible and (rewrite := next(law(term, Setting([Cases(possible)])), None)):
+        if possible and law is laws.marginalization:  # the class comes first in each product
+            terms = (chance((case, *conjuncts(term.event)), conjuncts(term.given)) for case in possible)
+            yield Move("marginalization", joined("+", terms, ZERO), reason)
+        elif possible and (rewrite := next(law(term, Setting([Cases(possible)])), None)):
             yield Move.of(rewrite, reason)
 
 

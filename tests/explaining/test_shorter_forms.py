@@ -51,3 +51,9 @@ def test_latex_aligns_the_steps_and_grows_brackets_round_a_fraction():
     latex = LatexWriter().answer(patient_model("X ~ binomial(3, 1/2)").ask("explain P(X = 1)"))
     assert r"\begin{align*}" in latex
     assert r"\biggl(\frac{1}{2}\biggr)^{1}" in latex
+
+
+def test_an_urn_beside_a_graph_has_no_tables_to_eliminate():
+    model = patient_model("Ball[1..2] ~ draws {red: 3, blue: 8}\nWin | Ball[2] ~ bernoulli(1/2)")
+    for question in ("P(Ball[1] = red, Ball[2] = red)", "P(Ball[1] = red | Win)"):
+        assert_holds_up(model, model.ask(f"explain {question}"), question)
