@@ -12,12 +12,12 @@ import openpyxl
 from symprob import limits
 from symprob.errors import FileError, SymprobError
 from symprob.learning.cells import listed, shown
-from symprob.learning.headers import HeadedTable
+from symprob.learning.headers import HeadedTable, reach
 from symprob.learning.table import Record, is_blank
 
 
 class Sheet(HeadedTable):
-    """The first visible sheet that holds anything. Parsing is slow and a sheet is bounded, so its rows are kept."""
+    """The first visible sheet that holds a table. Parsing is slow and a sheet is bounded, so its rows are kept."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
@@ -34,12 +34,16 @@ class Sheet(HeadedTable):
 
     def _read(self, values: Any, formulas: Any) -> None:
         titles = [sheet.title for sheet in values.worksheets if sheet.sheet_state == "visible"]
+        chosen = ""
         for title in titles:
-            self._records = list(self._filled(values[title], formulas[title]))
-            if self._records:
-                if others := [other for other in titles if other != title]:
-                    self.note(f"only the sheet {shown(title)} of {self.name} is read, not {listed(others)}")
-                return
+            records = list(self._filled(values[title], formulas[title]))
+            is_table = sum(reach(cells) > 1 for _, cells in records) > 1
+            if is_table or not self._records:
+                chosen, self._records = title, records
+            if is_table:
+                break
+        if others := [title for title in titles if title != chosen]:
+            self.note(f"only the sheet {shown(chosen)} of {self.name} is read, not {listed(others)}")
 
     def _filled(self, values: Any, formulas: Any) -> Iterator[Record]:
         values.reset_dimensions()  # some programs state too small a size, which would cut rows off

@@ -106,9 +106,11 @@ def test_a_workbook(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
     for row in [["Fruit"], [], *(line.split(",") for line in CLEAN.splitlines())]:
         book.active.append([int(cell) if cell.isdigit() else cell or None for cell in row])
+    table = book.active
+    book.create_sheet("Cover", 0).append(["Exported in May"])
     book.save(path)
     assert read(path).counts == ROWS
-    book.active["B4"] = "=1+1"
+    table["B4"] = "=1+1"
     book.save(path)
     with pytest.raises(SymprobError, match="B4"):
         read(path)
