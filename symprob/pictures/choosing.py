@@ -7,18 +7,19 @@ from typing import Literal
 
 from symprob import limits
 from symprob.api import Model
-from symprob.errors import SymprobError
+from symprob.errors import NotationError, SymprobError
 from symprob.exact.arithmetic import NoValue
 from symprob.exact.numbers import parameters
 from symprob.inference.network import Unsettled
-from symprob.model.claims import Independence, Query
-from symprob.model.terms import Prob, Term
+from symprob.model.claims import Best, Independence, Query, terms_of
+from symprob.model.terms import Prob, Term, mentioned
 from symprob.model.wording import Wording
 from symprob.pictures.bars import bars_svg
 from symprob.pictures.marks import diagram
 from symprob.pictures.network import network_dot, network_svg
 from symprob.pictures.stages import Grower, stages_of
 from symprob.pictures.tree import tree_svg
+from symprob.resolving import claims
 from symprob.results import Answer, Derivation, Table, Value
 from symprob.running.workspace import Workspace
 from symprob.source import Source
@@ -44,13 +45,13 @@ class Picture:
         return self.svg
 
 
-def graph_svg(model: Model, answer: Answer | None = None) -> str:
-    with _as_asked(model, answer) as query:
+def graph_svg(model: Model, question: Answer | str | None = None) -> str:
+    with _as_asked(model, question) as query:
         return network_svg(diagram(model.workspace.model, query), _GRAPH)
 
 
-def graph_dot(model: Model, answer: Answer | None = None) -> str:
-    with _as_asked(model, answer) as query:
+def graph_dot(model: Model, question: Answer | str | None = None) -> str:
+    with _as_asked(model, question) as query:
         return network_dot(diagram(model.workspace.model, query))
 
 
@@ -67,16 +68,33 @@ def pictures_for(model: Model, answer: Answer) -> list[Picture]:
 
 
 @contextmanager
-def _as_asked(model: Model, answer: Answer | None) -> Iterator[Query | None]:
-    """The question, while what follows its `where` is supposed once more."""
-    reading, workspace = answer and answer.reading, model.workspace
+def _as_asked(model: Model, asked: Answer | str | None) -> Iterator[Query | None]:
+    """The question, while all that it brought in holds once more: what follows `where`, and the event of a message."""
+    reading, workspace = asked.reading if isinstance(asked, Answer) else None, model.workspace
     with workspace.for_now(), limits.applied(model.limits):
-        if isinstance(reading, Wording) and reading.suppositions:
-            (question,) = parse(Source(reading.text + "?"))
-            for fact in question.suppositions if isinstance(question, tree.Question) else ():
-                workspace.state(fact, {})
-            workspace.check_facts()
-        yield reading.query if isinstance(reading, Wording) else None
+        if isinstance(reading, Wording) and not reading.suppositions and _is_known(workspace, reading.query):
+            yield reading.query
+        elif asked is None:
+            yield None
+        else:
+            claim = _supposing(workspace, asked if isinstance(asked, str) else asked.reading.text)
+            yield claims.query(workspace.scope({}, may_create=False), claim)
+
+
+def _is_known(workspace: Workspace, query: Query) -> bool:
+    terms = (query.as_argmax(),) if isinstance(query, Best) else terms_of(query)
+    return all(name in workspace.model.variables for name in mentioned(*terms))
+
+
+def _supposing(workspace: Workspace, text: str) -> tree.Statement:
+    """States what the question supposes, and returns what it asks. The `?` may be left out."""
+    statements = list(parse(Source(text.rstrip().removesuffix("?") + "?", "question"))) if text.strip() else []
+    if len(statements) != 1 or not isinstance(question := statements[0], tree.Question):
+        raise NotationError("a graph can mark one question", hint="write one such as `P(A | B)` or `A ⊥ B | C?`")
+    for fact in question.suppositions:
+        workspace.state(fact, {})
+    workspace.check_facts()
+    return question.claim
 
 
 def _picture(kind: Kind, title: str, svg: str | None) -> Picture | None:

@@ -1,0 +1,30 @@
+"""`symprob prompt`, which is also what `symprob` alone does. The editor is imported only on a terminal."""
+
+import sys
+from collections.abc import Sequence
+
+from symprob.cli import run
+from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits
+
+SUMMARY = "type facts and questions one at a time; `symprob` alone does this"
+
+_DESCRIPTION = "Load the files, then answer each question as it is typed. `:help` there lists the commands."
+_EPILOG = """\
+examples:
+  symprob
+  symprob prompt alarm.bif --timeout 300
+
+If standard input is not a terminal, this is `symprob run FILE ... -`."""
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("symprob prompt", _DESCRIPTION, _EPILOG)
+    parser.usage = "%(prog)s [FILE ...] [options]"
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a .prob file or a network")
+    add_limit_flags(parser)
+    options = parser.parse_intermixed_args(arguments)
+    if sys.stdin is None or not sys.stdin.isatty():
+        return run.main([*arguments, "-"])
+    from symprob.cli.prompt_loop import Loop
+
+    return Loop(chosen_limits(options)).run(options.files)

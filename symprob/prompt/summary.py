@@ -1,0 +1,78 @@
+"""What a model holds, in short: its names, and the facts as they were written."""
+
+import re
+from collections.abc import Sequence
+
+from symprob.model.stated import Stated
+from symprob.model.terms import Named, Ref
+from symprob.model.variables import MESSAGE_MARK, Kind, Variable, label
+from symprob.model.wording import text_of
+from symprob.render.screen import visible, width
+from symprob.source import Span
+
+HEADINGS = ("name", "values", "parents")
+_LOOP = re.compile(r"\bfor\s.*:", re.IGNORECASE)
+_MOST_LINES = 200
+_MOST_LISTED = 8
+_LONGEST_LINE = 200
+
+
+def name_rows(model: Stated) -> list[tuple[str, str, str]]:
+    names = [name for name in model.names.in_order() if MESSAGE_MARK not in name]
+    rows = [(_written(name), _meaning(model, name), _parents(model, name)) for name in names[:_MOST_LINES]]
+    return rows + [(f"… and {len(names) - _MOST_LINES:,} more", "", "")] * (len(names) > _MOST_LINES)
+
+
+def fact_lines(model: Stated) -> list[str]:
+    lines = list(dict.fromkeys(map(_fact_text, dict.fromkeys(fact.span for fact in model.facts))))
+    return lines[:_MOST_LINES] + [f"… and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
+
+
+def _fact_text(span: Span) -> str:
+    """A fact in a loop means nothing without the loop, so it is shown with its whole line."""
+    before = span.source.text[max(span.start - span.column + 1, span.start - _LONGEST_LINE) : span.start]
+    return _cut(span.source.line_text(span.line).strip() if _LOOP.search(before) else span.text)
+
+
+def _meaning(model: Stated, name: str) -> str:
+    if name in model.variables:
+        return _values(model.variables[name])
+    quantity = model.names.quantities[name]
+    return _cut(f"= {text_of(quantity.term)}") if isinstance(quantity, Named) else "a parameter"
+
+
+def _values(variable: Variable) -> str:
+    if variable.definition is not None:
+        return _cut(f"= {text_of(variable.definition)}")
+    words = {Kind.EVENT: "an event", Kind.OPEN: "any number of values", Kind.TEXT: "text"}
+    return words.get(variable.kind) or _listed([label(value) for value in variable.values])
+
+
+def _parents(model: Stated, name: str) -> str:
+    return _listed([_written(parent) for parent in model.parents.get(name, ())])
+
+
+def _written(name: str) -> str:
+    return text_of(Ref(name))
+
+
+def _listed(items: Sequence[str]) -> str:
+    if len(items) > _MOST_LISTED:
+        return _cut(f"{', '.join(items[:3])}, …, {items[-1]} ({len(items):,} in all)")
+    return _cut(", ".join(items))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + " …"
+
+
+def as_text(model: Stated) -> str:
+    rows = [tuple(map(visible, row)) for row in name_rows(model)]
+    if not rows:
+        return "nothing is stated yet"
+    table = [HEADINGS if any(row[2] for row in rows) else (*HEADINGS[:2], ""), *rows]
+    widths = [max(map(width, column)) + 2 for column in zip(*table, strict=True)]
+    padded = (
+        "".join(cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)) for row in table
+    )
+    return "\n".join([*(line.rstrip() for line in padded), "", *fact_lines(model)]).rstrip()
