@@ -130,7 +130,7 @@ class _Conversion:
     def _entry(self, family: Family, term: Prob) -> Value:
         value, span = self._fixed(term), self.model.variables[family.name].span
         if value is None:
-            hint = "state it, with a number"
+            hint = "state it as a number"
             if family.parents and family.name not in self.model.parents:
                 hint += (
                     f"; or say what {shown(family.name)} depends on, with edges such as `A -> B` or with `independent`"
