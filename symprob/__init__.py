@@ -1,5 +1,6 @@
 """Exact answers to probability problems, typed as a textbook states them."""
 
+import sys
 from importlib import import_module
 
 from symprob.version import VERSION as __version__
@@ -39,7 +40,14 @@ def __getattr__(name: str) -> object:
     """Each part is imported on first use, so that the command starts at once and can be interrupted cleanly."""
     if name not in __all__:
         raise AttributeError(f"module 'symprob' has no attribute {name!r}")
+    if "IPython" in sys.modules:
+        import_module("symprob.notebook").attach()
     if name == "NaiveBayes":
         return import_module("symprob.classifying.estimator").NaiveBayes
     module = "errors" if name.endswith("Error") else "limits" if name == "Limits" else "api"
     return getattr(import_module(f"symprob.{module}"), name)
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext symprob` calls."""
+    import_module("symprob.notebook").load(shell)
