@@ -58,7 +58,7 @@ _OPENING = r"""% !TeX program = lualatex
 % A worked solution. \beside leaves a \step the width that the left side does not take.
 \allowdisplaybreaks
 \setlength{\mathindent}{0pt}
-\newcommand{\solution}{\par\addvspace{1ex}\hrule height 0.2pt\nobreak\vspace{1ex}%
+\newcommand{\solution}{\par\addvspace{1ex}\hrule height 0.2pt\nobreak\null\nobreak%
   \abovedisplayskip=1.5ex \belowdisplayskip=1ex \abovedisplayshortskip=1.5ex \belowdisplayshortskip=1ex}
 \newlength{\stepwidth}
 \newcommand{\beside}[1]{\par\settowidth{\stepwidth}{$\displaystyle #1$}%
