@@ -34,7 +34,12 @@ def ratio(numerator: int, denominator: int) -> Fraction:
     import gmpy2
 
     reduced = gmpy2.mpq(numerator, denominator)
-    lowest: Any = _Reduced(int(reduced.numerator), int(reduced.denominator))
+    return in_lowest_terms(int(reduced.numerator), int(reduced.denominator))
+
+
+def in_lowest_terms(numerator: int, denominator: int) -> Fraction:
+    """For numbers that are known to share no factor. The denominator is positive."""
+    lowest: Any = _Reduced(numerator, denominator)
     return Fraction(lowest)
 
 

@@ -6,6 +6,7 @@ from itertools import product as combinations_of
 
 from symprob import limits
 from symprob.inference.mechanisms import Dense, Mechanism, Positions
+from symprob.inference.structure import simplified
 from symprob.inference.sweep import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
 from symprob.tables import tuned
 from symprob.tables.cells import MOST_CELLS, are_integers
@@ -27,6 +28,7 @@ class Query:
     """`mechanisms` come parents first, and hold every ancestor of the targets and the evidence."""
 
     def __init__(self, mechanisms: Sequence[Mechanism], targets: Sequence[Key], evidence: Evidence) -> None:
+        mechanisms, evidence = simplified(mechanisms, targets, evidence)
         self.mechanisms, self.targets = mechanisms, targets
         self.sizes = {key: m.shape[at] for m in mechanisms for at, key in enumerate(m.outputs, len(m.inputs))}
         self.evidence = {**{key: (0,) for key, size in self.sizes.items() if size == 1}, **evidence}

@@ -18,7 +18,7 @@ from symprob.model.stated import Stated
 from symprob.model.terms import TRUE, ZERO, Prob, Ref
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Separable:
     """An independence statement about whole variables."""
 
@@ -28,6 +28,10 @@ class Separable:
     @cached_property
     def names(self) -> frozenset[str]:
         return self.given.union(self.groups)
+
+    @cached_property
+    def is_of_single_variables(self) -> bool:
+        return len(set(self.groups.values())) == len(self.groups)
 
     def narrowed(self, variable: str, parents: list[str]) -> list[str]:
         """Decomposition and weak union drop the other groups, if the statement covers all the parents."""
@@ -108,6 +112,9 @@ class Implied:
         while waiting:
             limits.check_time()
             before = [*self.anchors, *placed]
+            if (shared := self._shared_parents(waiting, before)) is not None:
+                filled_first = sorted(waiting, key=lambda name: not self._is_filled(name, shared))
+                return placed | dict.fromkeys(filled_first, tuple(shared))
             candidates = (each for each in waiting if each in self._subjects)
             filled = next((each for each in candidates if self._is_filled(each, self._parents(each, before))), None)
             name = filled or waiting[0]
@@ -117,6 +124,15 @@ class Implied:
             useful = len(placed) if filled or len(placed[name]) < len(before) else useful
             waiting.remove(name)
         return dict(list(placed.items())[:useful])
+
+    def _shared_parents(self, waiting: Sequence[str], before: list[str]) -> list[str] | None:
+        """Where one statement makes all that are left independent of each other, they can be placed at once."""
+        statements = self._statements.get(waiting[0], ())
+        if len(waiting) < 2 or len(statements) != 1 or any(self._statements.get(n) != statements for n in waiting):
+            return None
+        (only,) = statements
+        is_covered = only.given.issubset(before) and only.names.issuperset(before)
+        return only.narrowed(waiting[0], before) if only.is_of_single_variables and is_covered else None
 
     def _parents(self, variable: str, parents: list[str]) -> list[str]:
         return fewest_parents(variable, parents, self._statements.get(variable, ()))

@@ -7,6 +7,7 @@ from itertools import combinations, product
 
 from symprob.exact.arithmetic import NoValue, order, tidied
 from symprob.exact.numbers import exact_text
+from symprob.inference.apart import are_apart
 from symprob.inference.knowledge import symbol_values
 from symprob.inference.quantities import Evaluator, ImpossibleCondition, share
 from symprob.model.claims import Claim, Disjoint, Independence
@@ -25,12 +26,14 @@ from symprob.model.terms import (
     any_of,
     conjuncts,
     free_symbols,
+    mentioned,
     op,
     with_values,
 )
 from symprob.model.wording import text_of
 
 _LONGEST_NUMBER = 60
+FEW_TERMS = 8
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,27 @@ def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
 
 
 def _independence(evaluator: Evaluator, claim: Independence) -> Finding:
+    if sum(map(len, claim.groups)) > FEW_TERMS and (found := _without_the_joint(evaluator, claim)):
+        return found
     for left, right in splits(claim):
         if failure := _failing_cell(evaluator, left, right, claim):
             return failure
     return Finding(True, "by the numbers: in every cell, the joint probability is the product of its parts")
+
+
+def _without_the_joint(evaluator: Evaluator, claim: Independence) -> Finding | None:
+    """Many terms are independent if no tables join them, and are not if two of them are not."""
+    groups, circuit = [tuple(evaluator.random(t, {}) for t in group) for group in claim.groups], evaluator.model.circuit
+    given = tuple(evaluator.random(term, {}) for term in claim.given)
+    filled = Independence(tuple(groups), given, evaluator.random(claim.condition, {}))
+    if any(circuit.domain(circuit.key(term))[-1] is UNDEFINED for term in filled.terms):
+        return None
+    network = evaluator.knowledge.network_for(mentioned(*filled.terms))
+    if are_apart(network, filled) and evaluator.joint((), filled.condition).weights:
+        return Finding(True, "by the facts: no table or definition joins them" + " but through the given" * bool(given))
+    first, second = claim.groups[:2]
+    pairs = dict.fromkeys(product((first[-1:], first[:1]), (second[:1], second[-1:])))
+    return next(filter(None, (_failing_cell(evaluator, left, right, claim) for left, right in pairs)), None)
 
 
 def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Independence) -> Finding | None:

@@ -1,6 +1,7 @@
 """The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
 
 import math
+from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, product
 from typing import Any
@@ -26,7 +27,6 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
-    mentioned,
     op,
     with_values,
 )
@@ -67,11 +67,12 @@ class Knowledge:
             for values in symbol_values(self.model, free_symbols(part)):
                 yield Constraint(Relation(with_values(part, values)), (fact.span,))
 
-    def _add_node(self, name: str, parents: Iterable[str] = ()) -> None:
-        for node in self.model.under([name, *(parents := list(parents))]):
-            if node not in self.parents:
-                definition = self.model.variables[node].definition
-                self.parents[node] = dict.fromkeys(mentioned(definition) if definition else ())
+    def _add_node(self, name: str, parents: Sequence[str]) -> None:
+        pending = deque([name, *parents])
+        while pending:
+            if (node := pending.popleft()) not in self.parents:
+                self.parents[node] = dict.fromkeys(parts := self.model.variables[node].parts)
+                pending += parts
         self.parents[name].update(dict.fromkeys(parents))
 
     def _build_graph(self) -> None:
@@ -136,18 +137,33 @@ class Knowledge:
         """The variables outside the graph that these rest on, and the nodes (or lets of nodes) beside them."""
         outside, inside = {}, {}
         pending, seen = list(reversed(names)), set(names)
+        is_off = self._off_the_graph(names, placed)
         while pending:
-            name = pending.pop()
-            definition = self.model.variables[name].definition
-            bases = self.model.bases([name]) if definition and name not in self.parents else [name]
-            if all(base in self.parents or base in placed for base in bases):
+            variable = self.model.variables[name := pending.pop()]
+            if name not in is_off:
                 inside[name] = True
-            elif definition is None:
+            elif variable.definition is None:
                 outside[name] = True
             else:
-                pending += (fresh := [part for part in reversed(mentioned(definition)) if part not in seen])
+                pending += (fresh := [part for part in reversed(variable.parts) if part not in seen])
                 seen.update(fresh)
         return list(outside), list(inside)
+
+    def _off_the_graph(self, names: Sequence[str], placed: Container[str]) -> set[str]:
+        """Of these and their parts, the variables outside the graph and the lets that rest on any."""
+        pending: list[str] = []
+        readers: dict[str, list[str]] = {}
+        for name in self.model.under([name for name in names if name not in self.parents]):
+            variable = self.model.variables[name]
+            for part in variable.parts:
+                readers.setdefault(part, []).append(name)
+            if not (variable.definition or name in self.parents or name in placed):
+                pending.append(name)
+        found = set()
+        while pending:
+            found.add(name := pending.pop())
+            pending += readers.pop(name, ())
+        return found
 
     def implied(self, outside: Sequence[str], beside: Sequence[str] = ()) -> tuple[Implied, Network]:
         """Tables for these variables and all that facts tie to them, and the network with those tables added."""

@@ -4,7 +4,7 @@ Values appear here only as their positions.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, product
 from operator import getitem
@@ -85,17 +85,41 @@ class Rows(Mechanism):
     def outcomes(self, positions: Positions) -> Outcomes:
         return self._rows.get(positions, ())
 
+    def given_rows(self) -> Mapping[Positions, Outcomes]:
+        return self._rows
+
+    def over(self, denominator: int) -> "Rows":
+        """Divides the weights of a table that was just made."""
+        self.denominator *= denominator
+        return self
+
 
 def _times(weight: Any, scale: int) -> Any:
     return weight.numerator * (scale // weight.denominator) if hasattr(weight, "denominator") else weight * scale
 
 
 class Computed(Mechanism):
-    def __init__(self, key: Key, gate: Gate, domains: Sequence[Sequence[Value]]) -> None:
-        self.inputs, self.outputs = gate.inputs, (key,)
-        self.shape = (*map(len, domains), len(gate.values))
-        self._function, self._domains = gate.function, domains
-        self._certain = {value: [((position,), 1)] for position, value in enumerate(gate.values)}
+    def __init__(self, key: Key, gate: Gate) -> None:
+        self.inputs, self.outputs, self.gate = gate.inputs, (key,), gate
+        self.shape = (*map(len, gate.domains), len(gate.values))
+
+    @cached_property
+    def position(self) -> Callable[[Value], int]:
+        values = self.gate.values
+        if isinstance(values, range):
+            return lambda value: (value - values.start) // values.step
+        return {value: position for position, value in enumerate(values)}.__getitem__
 
     def outcomes(self, positions: Positions) -> Outcomes:
-        return self._certain[self._function(*map(getitem, self._domains, positions))]
+        return [((self.position(self.gate.function(*map(getitem, self.gate.domains, positions))),), 1)]
+
+
+class Lookup(Mechanism):
+    """A function given as an array of positions. At -1 it has no outcome, since the evidence rules that out."""
+
+    def __init__(self, inputs: tuple[Key, ...], key: Key, size: int, table: Any) -> None:
+        self.inputs, self.outputs, self.shape, self.table = inputs, (key,), (*table.shape, size), table
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        position = self.table.item(positions)
+        return [((position,), 1)] if position >= 0 else ()

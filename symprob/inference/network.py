@@ -51,9 +51,10 @@ class Network:
         network._built = ChainMap({}, self._built) if fill else self._built
         return network
 
-    def joint(self, targets: Sequence[Term], given: Term) -> Joint:
+    def joint(self, targets: Sequence[Term], given: Term, extra: Sequence[Mechanism] = ()) -> Joint:
+        """Each of `extra` weighs the outcomes by its inputs, and has one output with one value."""
         keys = [self.model.circuit.key(target) for target in targets]
-        query, tables = self._query(keys, given)
+        query, tables = self._query(keys, given, extra)
         weights, denominator = query.joint()
         return Joint(
             dict(zip(self._values(query, keys, iter(weights)), weights.values(), strict=True)), denominator, tables
@@ -65,6 +66,14 @@ class Network:
         if len(found) > limits.current().max_rows:
             raise limits.exceeded("max_rows", "there are too many ties")
         return list(self._values(query, targets, iter(found))), tables
+
+    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
+        """Weights in proportion to each variable's posterior, where sharing the work suits the tables."""
+        from symprob.inference.marginals import posteriors
+
+        evidence, may_be_undefined = self._evidence(given)
+        found = {} if may_be_undefined else posteriors(lambda goals: self._ancestry(goals)[0], names, evidence)
+        return {name: found[name] for name in names if name in found}
 
     def factors(self, goals: Sequence[str]) -> list[tuple[Factor, str]]:
         """The tables that the goals rest on, each with its name as a textbook writes it."""
@@ -79,14 +88,17 @@ class Network:
         columns = [(self.model.circuit.values(key), query.targets.index(key)) for key in keys]
         return (tuple(values[positions[at]] for values, at in columns) for positions in found)
 
-    def _query(self, targets: Sequence[Key], given: Term) -> tuple[Query, tuple[NodeTable, ...]]:
+    def _query(
+        self, targets: Sequence[Key], given: Term, extra: Sequence[Mechanism] = ()
+    ) -> tuple[Query, tuple[NodeTable, ...]]:
         evidence, may_be_undefined = self._evidence(given)
         if may_be_undefined and (UNDEFINED,) in self.joint([given], TRUE).weights:
             raise NoValue(f"`{text_of(given)}` is undefined on some outcome that can occur")
-        mechanisms, tables = self._ancestry([*targets, *evidence])
+        mechanisms, tables = self._ancestry([*targets, *evidence, *(key for each in extra for key in each.inputs)])
         if gaps := [mechanism for mechanism in mechanisms if not mechanism.is_complete]:
             self._require_unreachable(gaps)
-        return Query(mechanisms, list(dict.fromkeys(targets)), evidence), tables
+        evidence.update((each.outputs[0], [0]) for each in extra)
+        return Query([*mechanisms, *extra], list(dict.fromkeys(targets)), evidence), tables
 
     def _evidence(self, given: Term) -> tuple[dict[Key, list[int]], bool]:
         evidence: dict[Key, list[int]] = {}
@@ -140,6 +152,8 @@ class Network:
         return gate.inputs if gate else table.parents
 
     def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]]:
+        if not self._fill and (loaded := self._loaded_ancestry(goals)):
+            return loaded
         order = self.ancestors(goals)
         members: dict[NodeTable, list[str]] = {}
         for key in order:
@@ -149,12 +163,33 @@ class Network:
         found = (next(links[self.tables[key]], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
         return [mechanism for mechanism in found if mechanism], tuple(members)
 
+    def _loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]] | None:
+        """The same, several times sooner, where every table is from a network file."""
+        tables: Mapping[Any, NodeTable] = self.tables
+        found: dict[NodeTable, Mechanism] = {}
+        built, pending = self._built, [iter(goals)]
+        path: list[NodeTable] = []
+        while pending:
+            for key in pending[-1]:
+                if (table := tables.get(key)) not in found:
+                    if not table or not table.loaded:
+                        return None
+                    path.append(table)
+                    pending.append(iter(table.parents))
+                    break
+            else:
+                pending.pop()
+                if path:
+                    table = path.pop()
+                    found[table] = built.get(table) or built.setdefault(table, self._mechanism(table))
+        return list(found.values()), tuple(found)
+
     def _gate(self, key: Key) -> Mechanism:
         circuit = self.model.circuit
         gate = circuit.gate(key)
         assert gate
         if gate not in self._built or self._built[gate].outputs != (key,):
-            self._built[gate] = Computed(key, gate, [circuit.values(each) for each in gate.inputs])
+            self._built[gate] = Computed(key, gate)
         return self._built[gate]
 
     def _mechanisms(self, table: NodeTable, needed: list[str]) -> Sequence[Mechanism]:

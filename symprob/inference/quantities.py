@@ -1,13 +1,16 @@
 """A quantity's value from the tables. Raises `NoValue` where it is undefined, `Unsettled` where they fall short."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Protocol, TypeAlias
 
 from symprob import limits
+from symprob.errors import LimitError
 from symprob.exact.arithmetic import NoValue, Number, add, divide, is_rational, multiply, sign, square_root, subtract
 from symprob.exact.numbers import from_sympy, parameters, ratio, to_sympy
-from symprob.inference.knowledge import symbol_values
+from symprob.inference import moments
+from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Joint, Network, Unsettled
 from symprob.inference.node_tables import NodeTable
 from symprob.model.draws import Values
@@ -29,8 +32,10 @@ from symprob.model.terms import (
     Terms,
     Value,
     all_of,
+    children,
     conjuncts,
     has_probability,
+    is_observation,
     is_random,
     mentioned,
     op,
@@ -40,6 +45,8 @@ from symprob.model.wording import text_of
 
 Symbols: TypeAlias = Mapping[Each, Value]
 
+_MOST_PRODUCTS = 200
+
 
 class ImpossibleCondition(NoValue):
     """Undefined, but bounded: a factor of 0 beside it makes the product 0."""
@@ -48,6 +55,22 @@ class ImpossibleCondition(NoValue):
 def share(top: Number, bottom: Number) -> Number:
     """Weights are integers, unless a distribution that the solver found is irrational."""
     return ratio(top, bottom) if isinstance(top, int) and isinstance(bottom, int) else divide(top, bottom)
+
+
+@contextmanager
+def _if_possible() -> Iterator[None]:
+    """A shortcut that meets a gap or a limit on size leaves the plain way open."""
+    with suppress(Unsettled, LimitError):
+        yield
+    limits.check_time()
+
+
+def _none_as_all(term: Op) -> Op:
+    """`not any(F[1..500])` is 500 observations, and as such needs no chain of gates to tie them together."""
+    inner = term.operands[0] if term.operator == "not" else None
+    if isinstance(inner, Op) and inner.operator == "or" and len(inner.operands) >= moments.FEWEST_TERMS:
+        return Op("and", tuple(op("not", part) for part in inner.operands))
+    return term
 
 
 class Tables(Protocol):
@@ -148,7 +171,7 @@ class Evaluator:
 
     def random(self, term: Term, symbols: Symbols) -> Term:
         """A random term with numbers in place of its symbols, parameters and inner probabilities."""
-        if isinstance(term, Ref | Const):
+        if isinstance(term, Ref | Const) or is_observation(term):
             return term
         if isinstance(term, Over) and is_random(term):
             bodies = (
@@ -156,21 +179,24 @@ class Evaluator:
             )
             return Op("+" if term.operator == "sum" else "*", tuple(bodies))
         if isinstance(term, Op):
-            return with_children(term, lambda part: self.random(part, symbols))
+            return with_children(_none_as_all(term), lambda part: self.random(part, symbols))
         return Const(self._strictly(term, symbols))
 
     def joint(self, targets: Terms, given: Term) -> Joint:
-        if (targets, given) not in self._joints:
+        if (joint := self._joints.get((targets, given))) is None:
             limits.check_time()
             joint = self.knowledge.network_for(mentioned(*targets, given)).joint(targets, given)
             self._joints[targets, given] = joint
             self.tables_used.append(joint.tables)
-        return self._joints[targets, given]
+        return joint
 
     def _columns(self, event: Term, symbols: Symbols) -> tuple[Terms, Values, Term]:
         """Variables compared with symbols become columns of one table, which serves every value of the symbols."""
         columns, values, rest = [], [], []
-        for part in conjuncts(event):
+        parts = conjuncts(event)
+        if len(parts) > 1 and all(map(is_observation, parts)):
+            return (), (), event
+        for part in parts:
             match part:
                 case Op("=", (Ref() as column, Each() as symbol)):
                     columns.append(column)
@@ -215,6 +241,10 @@ class Evaluator:
         names = mentioned(event)
         if len(names) != 1 or self.model.variables[names[0]].definition is not None:
             return False
+        if is_observation(event) and UNDEFINED not in (
+            part.value for part in children(event) if isinstance(part, Const)
+        ):
+            return True
         return all(outcome_of(event, {names[0]: value}) is not UNDEFINED for value in self.model.values(names[0]))
 
     def _impossible(self, given: Term, symbols: Symbols) -> NoValue:
@@ -227,12 +257,56 @@ class Evaluator:
         given = self.random(term.given, symbols)
         if not self.joint((), given).weights:
             raise self._impossible(term.given, symbols)
-        if term.kind == "E":
-            return apply("+", *(self._mean(part, given) for part in summands(self.model, operands[0])))
         first, second = operands[0], operands[-1]
+        if term.kind == "E":
+            return self._expectation(first, given)
+        if first == second:
+            variance = self._variance(first, given)
+            return square_root(variance) if term.kind == "SD" else variance
+        if self._has_many_products(first, second):
+            apart = add(self._variance(first, given), self._variance(second, given))
+            return divide(subtract(self._variance(op("+", first, second), given), apart), 2)
         means = multiply(self._mean(first, given), self._mean(second, given))
-        both = self._mean(first, given, power=2) if first == second else self._mean(op("*", first, second), given)
-        return square_root(subtract(both, means)) if term.kind == "SD" else subtract(both, means)
+        return subtract(self._mean(op("*", first, second), given), means)
+
+    def _expectation(self, term: Term, given: Term) -> Number:
+        """Term by term, unless each of many terms would repeat the work of the others."""
+        parts = summands(self.model, term)
+        if network := self._for_a_long_sum(parts, given):
+            with _if_possible():
+                if given != TRUE and moments.is_pooled(network, parts, given):
+                    return self._mean(term, given)
+                if (given != TRUE or moments.is_deep(network, parts)) and (
+                    found := self._moments(network, parts, given)
+                ):
+                    return found.mean
+        return apply("+", *(self._mean(part, given) for part in parts))
+
+    def _for_a_long_sum(self, parts: Sequence[Term], given: Term) -> Network | None:
+        """The network, if the terms are many and the facts give the tables that they are read from."""
+        if len(parts) < moments.FEWEST_TERMS or not isinstance(self.knowledge, Knowledge):
+            return None
+        network = self.knowledge.network_for(names := mentioned(*parts, given))
+        return network if all(name in network.tables for name in self.model.bases(names)) else None
+
+    def _moments(self, network: Network, parts: Sequence[Term], given: Term) -> moments.Moments | None:
+        if found := moments.moments(network, parts, given):
+            self.tables_used.append(found.tables)
+        return found
+
+    def _has_many_products(self, first: Term, second: Term) -> bool:
+        """Then a covariance comes from the variance of their sum, which has few values."""
+        domains = [self.model.circuit.domain(self.model.circuit.key(term)) for term in (first, second)]
+        return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
+
+    def _variance(self, term: Term, given: Term) -> Number:
+        parts = summands(self.model, term)
+        if (network := self._for_a_long_sum(parts, given)) and not moments.is_pooled(network, parts, given):
+            with _if_possible():
+                if found := self._moments(network, parts, given):
+                    return found.mean_square - found.mean**2
+        mean = self._mean(term, given)
+        return subtract(self._mean(term, given, power=2), multiply(mean, mean))
 
     def _mean(self, term: Term, given: Term, power: int = 1) -> Number:
         weights = self.joint((term,), given).weights

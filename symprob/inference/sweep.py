@@ -11,13 +11,15 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from symprob import limits
-from symprob.inference.mechanisms import Mechanism, Outcomes, Positions
+from symprob.inference.array_sweep import States
+from symprob.inference.mechanisms import Lookup, Mechanism, Outcomes, Positions
 from symprob.tables.factor import Key
 
 Evidence: TypeAlias = Mapping[Key, Sequence[int]]  # the positions that each observed node may take
 Weights: TypeAlias = dict[Positions, Any]
 
 CELLS_IN_A_STATE = 10  # what one entry of a dictionary costs in time and memory, as cells of an array
+WIDE = 100  # combinations in an average step, from which arrays repay their fixed cost
 _NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
 
 
@@ -78,14 +80,38 @@ def _eagerly(mechanisms: Sequence[Mechanism], evidence: Evidence) -> Iterator[Me
 
 def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[Weights, int]:
     """The weight of each combination of the targets with the evidence, and the denominator."""
+    is_wide = plan.work > WIDE * CELLS_IN_A_STATE * len(plan.steps)
+    weights = (_in_arrays if is_wide else _in_a_dictionary)(plan, targets, evidence)
+    return weights, _product([step.mechanism.denominator for step in plan.steps])
+
+
+def _product(numbers: list[int]) -> int:
+    return math.prod(number**times for number, times in Counter(numbers).items())
+
+
+def _in_arrays(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
+    states = States()
+    for step in plan.steps:
+        limits.check_time()
+        if isinstance(mechanism := step.mechanism, Lookup):
+            states.look_up(mechanism, evidence.get(mechanism.outputs[0]))
+        else:
+            kept = [key for key in mechanism.outputs if key not in step.dropped]
+            states.branch(mechanism, kept, _row_reader(mechanism, step.dropped, evidence))
+        if not len(states):
+            return {}
+        states.drop(step.dropped)
+    return states.weights(targets)
+
+
+def _in_a_dictionary(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
     states: Weights = {(): 1}
     live: tuple[Key, ...] = ()
     for step in plan.steps:
         states = _advance(states, live, step, evidence)
         live = tuple(key for key in live + step.mechanism.outputs if key not in step.dropped)
     order = _picker([live.index(key) for key in targets])
-    denominator = math.prod(step.mechanism.denominator for step in plan.steps)
-    return {order(state): weight for state, weight in states.items() if weight}, denominator
+    return {order(state): weight for state, weight in states.items() if weight}
 
 
 def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evidence) -> Weights:
@@ -112,11 +138,14 @@ def _row_reader(mechanism: Mechanism, dropped: frozenset[Key], evidence: Evidenc
     if not allowed and dropped.isdisjoint(mechanism.outputs):
         return mechanism.outcomes
     keep = _picker([at for at, key in enumerate(mechanism.outputs) if key not in dropped])
-    return lambda inputs: [
-        (keep(outcome), chance)
-        for outcome, chance in mechanism.outcomes(inputs)
-        if all(outcome[at] in positions for at, positions in allowed)
-    ]
+
+    def row_at(inputs: Positions) -> Outcomes:
+        row = mechanism.outcomes(inputs)
+        for at, positions in allowed:
+            row = [each for each in row if each[0][at] in positions]
+        return [(keep(outcome), chance) for outcome, chance in row]
+
+    return row_at
 
 
 def _picker(places: list[int]) -> Callable[[Positions], Positions]:

@@ -3,27 +3,32 @@
 A sum, count or extreme of a list becomes a chain of partial results, so no gate ever sees the whole list.
 """
 
-import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import TypeAlias
 
 from symprob import limits
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import is_rational
-from symprob.model.operations import ASSOCIATIVE, UNDEFINED, on_outcome, outcome_of
-from symprob.model.terms import LOGIC, Const, Op, Ref, Term, Value, is_random, mentioned
+from symprob.model.domains import Domain, combined, image, is_truth, is_whole
+from symprob.model.operations import ASSOCIATIVE, ON_WHOLE_NUMBERS, UNDEFINED, on_outcome, outcome_of
+from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, Ref, Term, Value, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Variable
 
 Key: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
+Wires: TypeAlias = tuple[Key | Const, ...]
+
+_MOST_PAIRS = 1000  # past this, two sums are compared by their difference, which is one sum
 
 
 @dataclass(frozen=True, eq=False)
 class Gate:
     inputs: tuple[Key, ...]
     function: Callable[..., Value]
-    values: tuple[Value, ...]
+    values: Domain
+    domains: tuple[Domain, ...] = ()  # of the inputs
+    operator: str = ""  # given only where all the wires carry whole numbers or truth values
+    wires: Wires = ()
 
 
 class Circuit:
@@ -32,7 +37,8 @@ class Circuit:
     def __init__(self, variables: Mapping[str, Variable]) -> None:
         self._variables = variables
         self._gates: dict[Key, Gate] = {}
-        self._shared: dict[tuple[str, tuple[Key | Const, ...]], Key] = {}
+        self._shared: dict[tuple[str, Wires], Key] = {}
+        self._listed: dict[Key, tuple[Value, ...]] = {}
 
     def gate(self, key: Key) -> Gate | None:
         """None for a variable that is not a `let`."""
@@ -42,7 +48,9 @@ class Circuit:
 
     def values(self, key: Key) -> tuple[Value, ...]:
         if gate := self.gate(key):
-            return gate.values
+            if key not in self._listed:
+                self._listed[key] = tuple(gate.values)
+            return self._listed[key]
         variable = self._variables[str(key)]
         if variable.kind is Kind.TEXT:
             raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
@@ -50,24 +58,29 @@ class Circuit:
             raise ModelError(f"the values of `{key}` are not listed", hint=f"declare them, as in `var {key} in 1..3`")
         return variable.values
 
+    def domain(self, key: Key) -> Domain:
+        """The same as `values`, but a long run of numbers is not written out."""
+        return gate.values if (gate := self.gate(key)) else self.values(key)
+
     def key(self, term: Term) -> Key:
         """The variable or gate that has the term's value."""
         wire = self._wire(term)
-        return self._add((), lambda: wire.value, (wire.value,)) if isinstance(wire, Const) else wire
+        return self._add(Gate((), lambda: wire.value, (wire.value,))) if isinstance(wire, Const) else wire
 
     def _define(self, name: str) -> None:
         """Lets may build on each other to any depth, so this keeps its own stack."""
         pending = [name]
         while pending:
-            definition = self._variables[pending[-1]].definition
-            assert definition is not None
-            lets = [n for n in mentioned(definition) if self._variables[n].definition and n not in self._gates]
+            variable = self._variables[pending[-1]]
+            assert variable.definition is not None
+            lets = [n for n in variable.parts if self._variables[n].definition and n not in self._gates]
             if lets:
                 pending.extend(lets)
                 continue
-            key = self.key(definition)
+            key = self.key(variable.definition)
             unnamed = None if isinstance(key, str) else self._gates[key]
-            self._gates[pending.pop()] = unnamed or Gate((key,), lambda value: value, self.values(key))
+            domain = self.domain(key)
+            self._gates[pending.pop()] = unnamed or Gate((key,), lambda value: value, domain, (domain,))
 
     def _wire(self, term: Term) -> Key | Const:
         if isinstance(term, Ref):
@@ -75,6 +88,8 @@ class Circuit:
         if not isinstance(term, Op) or not is_random(term):
             return Const(outcome_of(term, {}))
         wires = [self._wire(operand) for operand in term.operands]
+        if term.operator in LINKS and self._are_long_sums(wires):
+            wires = [self._applied("+", (wires[0], self._applied("neg", (wires[1],)))), ZERO]
         if term.operator not in ASSOCIATIVE or len(wires) < 2:
             return self._applied(term.operator, tuple(wires))
         partial = wires[0]
@@ -82,42 +97,50 @@ class Circuit:
             partial = self._applied(term.operator, (partial, wire))
         return partial
 
-    def _applied(self, operator: str, wires: tuple[Key | Const, ...]) -> Key:
+    def _are_long_sums(self, wires: Sequence[Key | Const]) -> bool:
+        gates = [None if isinstance(wire, Const) else self.gate(wire) for wire in wires]
+        sizes = [len(gate.values) for gate in gates if gate and isinstance(gate.values, range) and gate.values.step < 3]
+        return len(sizes) == 2 and sizes[0] * sizes[1] > _MOST_PAIRS and sum(sizes) * 2 < limits.current().max_values
+
+    def _applied(self, operator: str, wires: Wires) -> Key:
         if (operator, wires) not in self._shared:
-            inputs = tuple(dict.fromkeys(wire for wire in wires if not isinstance(wire, Const)))
-            function = _function(operator, wires, inputs)
-            self._shared[operator, wires] = self._add(
-                inputs, function, self._outputs(operator, wires, inputs, function)
-            )
+            self._shared[operator, wires] = self._add(self._made(operator, wires))
         return self._shared[operator, wires]
 
-    def _add(self, inputs: tuple[Key, ...], function: Callable[..., Value], values: tuple[Value, ...]) -> Key:
+    def _add(self, gate: Gate) -> Key:
         key = len(self._gates)
-        self._gates[key] = Gate(inputs, function, values)
+        self._gates[key] = gate
         return key
 
-    def _outputs(
-        self, operator: str, wires: tuple[Key | Const, ...], inputs: tuple[Key, ...], function: Callable[..., Value]
-    ) -> tuple[Value, ...]:
-        domains = [self.values(key) for key in inputs]
+    def _made(self, operator: str, wires: Wires) -> Gate:
+        domains = {wire: self.domain(wire) for wire in wires if not isinstance(wire, Const)}
+        inputs = tuple(domains)
+        carried = [(wire.value,) if isinstance(wire, Const) else domains[wire] for wire in wires]
+        are_whole = all(map(is_whole, carried))
+        is_quick = are_whole and len(wires) == 2 and operator in ON_WHOLE_NUMBERS
+        function = _on_whole_numbers(operator, wires, inputs) if is_quick else _function(operator, wires, inputs)
+        values: Domain
         if operator in LOGIC:
-            may_fail = Const(UNDEFINED) in wires or any(domain[-1] is UNDEFINED for domain in domains)
-            return EVENT_VALUES + (UNDEFINED,) * may_fail
-        limits.require("max_cells", math.prod(map(len, domains)), "this expression")
-        found: dict[Value, None] = {}
-        for inputs_values in product(*domains):
-            if (value := function(*inputs_values)) not in found:
-                found[value] = None
-                limits.require("max_values", len(found), "this expression")
-        defined = [value for value in found if value is not UNDEFINED]
-        if all(isinstance(value, bool) for value in defined):
-            defined = list(EVENT_VALUES)
-        elif all(map(is_rational, defined)):
-            defined = sorted(int(value) if isinstance(value, bool) else value for value in defined)
-        return tuple(defined) + (UNDEFINED,) * (UNDEFINED in found)
+            values = EVENT_VALUES + (UNDEFINED,) * any(domain[-1] is UNDEFINED for domain in carried)
+        elif is_quick and wires[0] != wires[1] and (operator in ("+", "count") or not any(map(is_truth, carried))):
+            values = combined("+" if operator == "count" else operator, *carried)
+        else:
+            values = image(function, list(domains.values()))
+        return Gate(inputs, function, values, tuple(domains.values()), operator if are_whole else "", wires)
 
 
-def _function(operator: str, wires: tuple[Key | Const, ...], inputs: tuple[Key, ...]) -> Callable[..., Value]:
+def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[Key, ...]) -> Callable[..., Value]:
+    function, (left, right) = ON_WHOLE_NUMBERS[operator], wires
+    if len(inputs) == 2:
+        return function
+    if isinstance(right, Const):
+        return lambda value: function(value, right.value)
+    if isinstance(left, Const):
+        return lambda value: function(left.value, value)
+    return lambda value: function(value, value)
+
+
+def _function(operator: str, wires: Wires, inputs: tuple[Key, ...]) -> Callable[..., Value]:
     if wires == inputs:
         return lambda *values: on_outcome(operator, *values)
     constants = tuple(wire.value for wire in wires if isinstance(wire, Const))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from symprob import limits
 from symprob.exact.arithmetic import choose, is_rational
-from symprob.exact.numbers import exact_text, ratio
+from symprob.exact.numbers import exact_text, in_lowest_terms, ratio
 from symprob.learning.counts import Counted
 from symprob.model.operations import UNDEFINED, fold, outcome_of
 from symprob.model.terms import ONE, Const, Op, Term, Terms, Value, conjuncts, joined, mentioned, minus, op
@@ -18,6 +18,8 @@ from symprob.model.variables import label
 Values: TypeAlias = tuple[Value, ...]
 Weight: TypeAlias = int | Fraction | Term  # a term where it holds a parameter or is irrational
 Row: TypeAlias = dict[Values, Weight]
+
+_BITS_IN_A_CELL = 16  # how long numbers count against the limit on cells
 
 
 class NoRow(Exception):
@@ -100,6 +102,12 @@ def law_terms(law: Law) -> Terms:
     if not isinstance(law, Listed):
         return law.arguments if isinstance(law, Family) else ()
     return tuple(term for keys, weight in law.outcomes for term in (*keys, weight))
+
+
+def with_terms(law: Family | Listed, change: Callable[[Term], Term]) -> Family | Listed:
+    if isinstance(law, Family):
+        return Family(law.name, tuple(map(change, law.arguments)))
+    return Listed(tuple((tuple(map(change, keys)), change(weight)) for keys, weight in law.outcomes), law.relative)
 
 
 def matching(condition: Term, domains: Mapping[str, Values]) -> Iterator[Values]:
@@ -207,8 +215,23 @@ def _binomial(trials: Term, chance: Term) -> Row:
     if isinstance(p, Term):
         powers = ((op("^", p, Const(k)), op("^", minus(ONE, p), Const(n - k))) for k in successes)
         return {(k,): Op("*", (Const(choose(n, k)), *both)) for k, both in enumerate(powers)}
-    wins, losses, scale = p.numerator, p.denominator - p.numerator, p.denominator**n
-    return {(k,): ratio(choose(n, k) * wins**k * losses ** (n - k), scale) for k in successes}
+    if p.denominator == 1:
+        return {(k,): Fraction(k == n * p) for k in successes}
+    limits.require("max_cells", n * n * p.denominator.bit_length() // _BITS_IN_A_CELL, "this draw")
+    return dict(zip(zip(successes), _binomial_chances(n, p.numerator, p.denominator), strict=True))
+
+
+def _binomial_chances(n: int, wins: int, tries: int) -> Iterator[Fraction]:
+    """Only C(n, k) shares factors with the denominator, and it holds no prime more than log2(n) times."""
+    losses, scale, shared = tries - wins, tries**n, tries ** min(n, n.bit_length())
+    weight = losses**n
+    denominators: dict[int, int] = {}
+    for k in range(n + 1):
+        limits.check_time()
+        if (common := math.gcd(weight % shared, shared)) not in denominators:
+            denominators[common] = scale // common
+        yield in_lowest_terms(weight // common, denominators[common])
+        weight = weight * ((n - k) * wins) // ((k + 1) * losses)
 
 
 def _hypergeometric(*arguments: Term) -> Row:

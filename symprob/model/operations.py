@@ -55,6 +55,11 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "in": lambda value, *members: any(equal(value, member) for member in members),
     "if": lambda condition, then, otherwise: then if condition else otherwise,
 }
+# What some of them come to on two whole numbers, with none of the checks that other values need.
+ON_WHOLE_NUMBERS: dict[str, Callable[[Value, Value], Value]] = {
+    "+": operator.add, "count": operator.add, "min": min, "max": max,
+    "=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
 
 
 def apply(name: str, *operands: Value) -> Value:
@@ -66,6 +71,8 @@ def apply(name: str, *operands: Value) -> Value:
 
 def on_outcome(name: str, *operands: Value) -> Value:
     """Like `apply`, but `UNDEFINED` is a value, which `and`, `or` and `if` may have no need of."""
+    if len(operands) == 2 and type(operands[0]) is type(operands[1]) is int and name in ON_WHOLE_NUMBERS:
+        return ON_WHOLE_NUMBERS[name](*operands)
     if any(operand is UNDEFINED for operand in operands):
         known = [operand for operand in operands if operand is not UNDEFINED]
         if name == "if" and operands[0] is not UNDEFINED:
@@ -80,13 +87,13 @@ def on_outcome(name: str, *operands: Value) -> Value:
 
 def outcome_of(term: Term, values: Mapping[str, Value]) -> Value:
     """The value of a term with no probability in it, where its variables have these values."""
+    if isinstance(term, Const):
+        return term.value
+    if isinstance(term, Ref):
+        return values[term.name]
+    if isinstance(term, Op):
+        return on_outcome(term.operator, *[outcome_of(operand, values) for operand in term.operands])
     match term:
-        case Const(value):
-            return value
-        case Ref(name):
-            return values[name]
-        case Op(name, operands):
-            return on_outcome(name, *(outcome_of(operand, values) for operand in operands))
         case Named(_, inner):
             return outcome_of(inner, values)
         case Param(name):
@@ -98,6 +105,8 @@ def outcome_of(term: Term, values: Mapping[str, Value]) -> Value:
 
 def fold(term: Term, values: Mapping[str, Value]) -> Term:
     """The term with these variables and parameters filled in, and all that is then rational worked out."""
+    if isinstance(term, Const):
+        return term
     match term:
         case Ref(name) | Param(name) if name in values:
             return Const(values[name])

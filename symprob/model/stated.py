@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import combinations, pairwise
 from typing import cast
 
 from symprob.errors import ModelError
@@ -13,7 +14,7 @@ from symprob.model.claims import Best, Edges, Fact, Loaded, Query, terms_of
 from symprob.model.draws import Draw, Values, law_terms
 from symprob.model.journal import Journal
 from symprob.model.names import Names
-from symprob.model.terms import Terms, mentioned, parameters_in
+from symprob.model.terms import Param, Ref, Terms, mentioned, walk
 from symprob.model.topics import Topics
 from symprob.model.variables import Kind, Variable, kind_of
 from symprob.source import Span
@@ -85,9 +86,10 @@ class Stated:
                 names, terms = targets, (evidence,)
             case _:
                 names, terms = (), terms_of(said)
-        found = self.under([*names, *mentioned(*terms)])
-        definitions = (self.variables[name].definition for name in found)
-        return [*found, *parameters_in(*terms, *filter(None, definitions))]
+        parts = list(walk(*terms))
+        found = self.under([*names, *[part.name for part in parts if isinstance(part, Ref)]])
+        parts += walk(*filter(None, [self.variables[name].definition for name in found]))
+        return [*found, *{part.name: None for part in parts if isinstance(part, Param)}]
 
     def values(self, name: str) -> Values:
         return self.circuit.values(name)
@@ -96,10 +98,10 @@ class Stated:
         """The variables with all that their definitions are built from."""
         found, pending = dict.fromkeys(names), list(names)
         while pending:
-            definition = self.variables[pending.pop()].definition
-            fresh = [name for name in mentioned(definition) if name not in found] if definition else []
-            found.update(dict.fromkeys(fresh))
-            pending.extend(fresh)
+            if (variable := self.variables[pending.pop()]).definition:
+                fresh = [name for name in variable.parts if name not in found]
+                found.update(dict.fromkeys(fresh))
+                pending.extend(fresh)
         return found
 
     def bases(self, names: Sequence[str]) -> list[str]:
@@ -140,6 +142,18 @@ class Stated:
             raise ModelError(f"this closes the cycle {' -> '.join(shown)}", span, hint)
         self.journal.put(self.parents[child], parent, None)
         self.journal.append_at(self._children, parent, child)
+
+    def join_all(self, nodes: Sequence[str], span: Span) -> None:
+        """An edge between each two of the nodes, which are in the graph."""
+        if any(self._children.get(node) for node in nodes):
+            for first, second in combinations(nodes, 2):
+                self.add_edge(*((second, first) if second in self.parents[first] else (first, second)), span)
+            return
+        before: dict[str, None] = {}
+        for previous, node in pairwise(nodes):  # no cycle can close, and the search for later ones needs only a chain
+            before[previous] = None
+            self.journal.put(self.parents, node, self.parents[node] | before)
+            self.journal.append_at(self._children, previous, node)
 
     def _path(self, start: str, end: str) -> list[str]:
         if start != end and not self.parents[end]:

@@ -83,6 +83,7 @@ class Over(Term):
     body: Term
 
 
+_LEAVES = (Const, Ref)
 TRUE, FALSE = Const(True), Const(False)
 ZERO, ONE = Const(0), Const(1)
 LINKS = ("=", "!=", "<", "<=", ">", ">=")
@@ -99,13 +100,24 @@ def joined(operator: str, operands: Iterable[Term], empty: Term) -> Term:
 
 
 def conjuncts(event: Term) -> Terms:
-    if isinstance(event, Op) and event.operator == "and":
-        return tuple(part for operand in event.operands for part in conjuncts(operand))
-    return () if event == TRUE else (event,)
+    if not isinstance(event, Op):
+        return () if event == TRUE else (event,)
+    return _flattened(event.operands) if event.operator == "and" else (event,)
+
+
+def _flattened(events: Iterable[Term]) -> Terms:
+    return tuple([part for event in events for part in conjuncts(event)])
 
 
 def all_of(events: Iterable[Term]) -> Term:
-    return joined("and", (part for event in events for part in conjuncts(event)), TRUE)
+    return joined("and", _flattened(events), TRUE)
+
+
+def is_observation(term: Term) -> bool:
+    """Whether it only compares one variable with one value."""
+    if not isinstance(term, Op) or term.operator != "=":
+        return False
+    return isinstance(term.operands[0], Ref) and isinstance(term.operands[1], Const)
 
 
 def any_of(events: Iterable[Term]) -> Term:
@@ -117,9 +129,9 @@ def minus(a: Term, b: Term) -> Term:
 
 
 def children(term: Term) -> Terms:
+    if isinstance(term, Op):
+        return term.operands
     match term:
-        case Op(_, operands):
-            return operands
         case Prob(event, given):
             return event, given
         case Moment(_, operands, given):
@@ -131,9 +143,11 @@ def children(term: Term) -> Terms:
 
 def with_children(term: Term, change: Callable[[Term], Term]) -> Term:
     """The term with `change` applied to each part. A `let` is left whole."""
+    if isinstance(term, _LEAVES):
+        return term
+    if isinstance(term, Op):
+        return Op(term.operator, tuple(map(change, term.operands)))
     match term:
-        case Op(operator, operands):
-            return Op(operator, tuple(map(change, operands)))
         case Prob(event, given):
             return Prob(change(event), change(given))
         case Moment(kind, operands, given):
@@ -149,6 +163,11 @@ def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
     while pending:
         term = pending.pop()
         yield term
+        if isinstance(term, _LEAVES):
+            continue
+        if isinstance(term, Op) and Op not in stop:
+            pending += term.operands[::-1]
+            continue
         if isinstance(term, Named):
             if term.name in seen:
                 continue
@@ -159,7 +178,7 @@ def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
 
 def mentioned(*terms: Term) -> tuple[str, ...]:
     """The variables in the terms, in the order written."""
-    return tuple(dict.fromkeys(part.name for part in walk(*terms) if isinstance(part, Ref)))
+    return tuple({part.name: None for part in walk(*terms) if isinstance(part, Ref)})
 
 
 def parameters_in(*terms: Term) -> tuple[str, ...]:
@@ -177,7 +196,9 @@ def has_probability(term: Term) -> bool:
 def free_symbols(term: Term) -> tuple[Each, ...]:
     if isinstance(term, Each):
         return (term,)
-    found = dict.fromkeys(s for part in children(term) if not isinstance(part, Named) for s in free_symbols(part))
+    if isinstance(term, _LEAVES) or is_observation(term):
+        return ()
+    found = {s: None for part in children(term) if not isinstance(part, Named) for s in free_symbols(part)}
     return tuple(symbol for symbol in found if not (isinstance(term, Over) and symbol in term.symbols))
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from symprob.exact.numbers import exact_text, read_decimal
-from symprob.model.terms import Term, Value
+from symprob.model.terms import Term, Value, mentioned
 from symprob.source import Span
 
 EVENT_VALUES = (True, False)
@@ -82,3 +82,8 @@ class Variable:
     @cached_property
     def positions(self) -> dict[Value, int]:
         return {value: position for position, value in enumerate(self.values)}
+
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """The variables that a `let` is built from."""
+        return mentioned(self.definition) if self.definition else ()

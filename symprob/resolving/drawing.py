@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.exact.arithmetic import is_rational
 from symprob.model.claims import Fact
-from symprob.model.draws import Draw, Family, Law, Listed, NoRow, Values, law_terms
+from symprob.model.draws import Draw, Family, Listed, NoRow, Values, law_terms, with_terms
 from symprob.model.stated import Stated
 from symprob.model.terms import Each, Ref, Term, Value, all_of, conjuncts, mentioned, parameters_in, with_children
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, label
@@ -17,9 +16,11 @@ from symprob.resolving.laws import law
 from symprob.resolving.lists import names_in
 from symprob.resolving.lookup import bare_variable, exactly
 from symprob.resolving.scope import Place, Scope
+from symprob.resolving.summaries import summarised
 from symprob.source import Span
 from symprob.syntax import tree
 
+_CELLS_IN_AN_EDGE = 4
 _SIGNATURES = {
     "uniform": "first..last",
     "bernoulli": "chance",
@@ -32,9 +33,10 @@ def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
-    its_law = _with_variables(law(scope, statement, 1 if from_urn else len(blocks[0])))
+    its_law = with_terms(law(scope, statement, 1 if from_urn else len(blocks[0])), _as_variables)
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
     _require_nodes(scope.model, parents, statement.span)
+    condition, its_law, parents = summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
     template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
     return [_add(scope, names, template, statement.span) for names in blocks]
@@ -67,13 +69,6 @@ def _condition(scope: Scope, given: tree.Exprs) -> tuple[Term, tuple[str, ...]]:
 
 def _as_variables(term: Term) -> Term:
     return Ref(term.variable) if isinstance(term, Each) else with_children(term, _as_variables)
-
-
-def _with_variables(its_law: Family | Listed) -> Law:
-    if isinstance(its_law, Family):
-        return Family(its_law.name, tuple(map(_as_variables, its_law.arguments)))
-    outcomes = ((tuple(map(_as_variables, keys)), _as_variables(weight)) for keys, weight in its_law.outcomes)
-    return Listed(tuple(outcomes), its_law.relative)
 
 
 def _require_nodes(model: Stated, parents: Sequence[str], span: Span) -> None:
@@ -110,7 +105,9 @@ def _way_forward(faulty: Draw) -> str:
     if faulty.from_urn:
         return "give the number of items of each kind, enough for all the draws"
     return "correct the weights" + (
-        "" if isinstance(faulty.law, Listed) and faulty.law.relative else ", or write `counts` before ones that need not sum to 1"
+        ""
+        if isinstance(faulty.law, Listed) and faulty.law.relative
+        else ", or write `counts` before ones that need not sum to 1"
     )
 
 
@@ -186,6 +183,6 @@ def join_graph(model: Stated, made: Draw, span: Span) -> None:
         model.journal.append_at(model.draws, target, made)
         for parent in made.parents:
             model.add_edge(parent, target, span)
-    limits.require("max_cells", len(made.targets) ** 2, "the graph of this draw", span)
-    for first, second in combinations(made.targets, 2):
-        model.add_edge(*((second, first) if second in model.parents[first] else (first, second)), span)
+    if len(made.targets) > 1 and len(model.draws[made.targets[0]]) == 1:
+        limits.require("max_cells", len(made.targets) ** 2 * _CELLS_IN_AN_EDGE, "the graph of this draw", span)
+        model.join_all(made.targets, span)

@@ -48,6 +48,8 @@ def member_name(scope: Scope, call: tree.Call) -> tree.Name:
     family = spelled_out(scope, call.name)
     if id(call) in scope.picks:
         return tree.Name(member(family.text, scope.picks[id(call)]), family.quoted, span=call.span)
+    if (index := _plain_number(scope, call.group.items[0])) is not None and index >= 0 and len(call.group.items) == 1:
+        return tree.Name(member(family.text, (index,)), family.quoted, span=call.span)
     if _has_range(call):
         hint = "use it in a list, or inside `sum`, `count`, `min`, `max`, `any` or `all`"
         raise NotationError(f"`{call.span.text}` is a list, and one thing belongs here", call.span, hint)
@@ -66,8 +68,27 @@ def _index(scope: Scope, expr: tree.Expr) -> int:
 
 
 def known_whole_number(scope: Scope, expr: tree.Expr) -> int:
+    if (number := _plain_number(scope, expr)) is not None:
+        return number
     with scope.at(Place.LAW), scope.known_names_only():
         return scope.whole_number(expr)
+
+
+def _plain_number(scope: Scope, expr: tree.Expr) -> int | None:
+    """`3`, `t` or `t - 1`, which a long loop meets several times in each turn."""
+    if isinstance(expr, tree.Name):
+        bound = None if expr.quoted or "_" in expr.text else scope.bound.get(expr.text)
+        return bound.value if isinstance(bound, Const) and type(bound.value) is int else None
+    if isinstance(expr, tree.Number):
+        return int(expr.text) if expr.text.isdecimal() and len(expr.text) < 10 else None
+    if not isinstance(expr, tree.Sum):
+        return None
+    total = 0
+    for sign, operand in zip(("+", *expr.operators), expr.operands, strict=True):
+        if sign not in "+-" or (number := _plain_number(scope, operand)) is None:
+            return None
+        total += number if sign == "+" else -number
+    return total
 
 
 def numbers_in(scope: Scope, span: tree.Range) -> range:
@@ -80,6 +101,8 @@ def numbers_in(scope: Scope, span: tree.Range) -> range:
 
 def families_in(expr: tree.Expr) -> Iterator[tree.Call]:
     """Each `X[1..5]` in the item that no function inside it takes as its own list."""
+    if isinstance(expr, tree.Name | tree.Number):
+        return
     match expr:
         case tree.Call(_, tree.Group("[", _, ())) if _has_range(expr):
             yield expr
@@ -109,10 +132,14 @@ def spread(scope: Scope, items: tree.Exprs, resolve: Callable[[tree.Expr], T]) -
     resolved: list[T] = []
     for item in items:
         families = list(families_in(item))
+        if not families:
+            limits.check_time()
+            resolved.append(resolve(item))
+            continue
         members = [_members(scope, family) for family in families]
         if len(set(map(len, members))) > 1:
             raise ModelError("these lists have different lengths", item.span, "they are paired member by member")
-        for picks in zip(*members, strict=True) if families else [()]:
+        for picks in zip(*members, strict=True):
             limits.check_time()
             scope.picks.update(zip(map(id, families), picks, strict=True))
             resolved.append(resolve(item))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from symprob import limits
@@ -22,6 +23,7 @@ from symprob.running.workspace import Bound, Workspace
 from symprob.source import Source, Span
 from symprob.syntax import tree
 from symprob.syntax.parser import parse
+from symprob.syntax.plain import plain_question
 
 
 class Runner:
@@ -36,8 +38,7 @@ class Runner:
     def stream(self, source: Source) -> Iterator[Result]:
         """Errors come as results. Nothing follows a fatal one."""
         try:
-            statements = self._parsed(source)
-            while statement := self._next(statements):
+            for statement in self._statements(source):
                 with self.workspace.all_or_nothing():
                     yield from self._run(statement, {}, asks=True)
             self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
@@ -77,6 +78,11 @@ class Runner:
         except SymprobError as error:
             error.span = error.span or span
             raise
+
+    def _statements(self, source: Source) -> Iterator[tree.Statement]:
+        if len(source.text) <= self.limits.max_file_bytes and (question := plain_question(source)):
+            return iter([question])
+        return iter(partial(self._next, self._parsed(source)), None)
 
     def _parsed(self, source: Source) -> Iterator[tree.Statement]:
         limits.require("max_file_bytes", len(source.text), "this text")
