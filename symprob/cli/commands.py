@@ -4,12 +4,20 @@ import errno
 import sys
 from collections.abc import Sequence
 
-from symprob.cli import classify, convert, grade, run
+from symprob.cli import classify, convert, grade, graph, prompt, run, serve
 from symprob.cli.arguments import Parser
 from symprob.cli.streams import ANSWERED, ERROR, PIPE_CLOSED, OutputError, Stream
 from symprob.version import VERSION
 
-_COMMANDS = {"run": run, "grade": grade, "classify": classify, "convert": convert}
+_COMMANDS = {
+    "run": run,
+    "grade": grade,
+    "classify": classify,
+    "convert": convert,
+    "graph": graph,
+    "prompt": prompt,
+    "serve": serve,
+}
 
 _EXAMPLE = """\
 examples:
@@ -20,8 +28,9 @@ examples:
 
 
 def dispatch(arguments: Sequence[str]) -> int:
+    arguments = arguments or ["prompt"]
     try:
-        if arguments and arguments[0] in _COMMANDS:
+        if arguments[0] in _COMMANDS:
             status: int = _COMMANDS[arguments[0]].main(arguments[1:])
             return status
         return _without_a_command(arguments)
@@ -34,15 +43,14 @@ def dispatch(arguments: Sequence[str]) -> int:
 
 def _without_a_command(arguments: Sequence[str]) -> int:
     parser = Parser("symprob", "Type a probability problem as your textbook states it; get the exact answer.", _EXAMPLE)
-    parser.usage = "%(prog)s [-h] [--version] COMMAND ..."
+    parser.usage = "%(prog)s [-h] [--version] [COMMAND ...]"
     parser.add_argument("--version", action="version", version=f"symprob {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="symprob")
     for name, command in _COMMANDS.items():
         commands.add_parser(name, help=command.SUMMARY)
-    if arguments and arguments[0] not in ("-h", "--help", "--version"):
+    if arguments[0] not in ("-h", "--help", "--version"):
         parser.error(_not_a_command(arguments))
     parser.parse_args(arguments[:1])
-    parser.print_help()
     return ANSWERED
 
 
