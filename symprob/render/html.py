@@ -11,7 +11,7 @@ from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, bl
 from symprob.render.mathml import Unknown, mathml
 from symprob.render.pieces import Decimal, Number, Piece, Query, Sign
 from symprob.render.screen import visible
-from symprob.results import Answer
+from symprob.results import Answer, Derivation
 
 __all__ = ["STYLE", "answer_html", "note_html", "prose_html", "text_html"]
 
@@ -25,8 +25,9 @@ _MARKS = {"✓": ("right", "holds"), "✗": ("wrong", "wrong"), "?": ("unsure", 
 def answer_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
     """The answer with its worked solution, if it has one, and its notes."""
     parts = [*map(_block, blocks(answer, digits)), *map(note_html, answer.notes)]
+    verdict = f" sp-check-{answer.verdict}" if isinstance(answer, Derivation) else ""
     # The other two classes keep a notebook from reading a name with dollar signs as LaTeX.
-    return f'<div class="sp-answer tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+    return f'<div class="sp-answer{verdict} tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 def note_html(note: str) -> str:
@@ -79,7 +80,14 @@ def _table(grid: Grid) -> str:
 
 def _row(cells: Iterable[Phrase], share: Fraction | None) -> str:
     bar = "" if share is None else f'<td class="sp-share">{_bar(share)}</td>'
-    return "<tr>" + "".join(f"<td>{_phrase(cell)}</td>" for cell in cells) + bar + "</tr>"
+    return "<tr>" + "".join(f"<td>{''.join(map(_cell_piece, cell))}</td>" for cell in cells) + bar + "</tr>"
+
+
+def _cell_piece(piece: Piece) -> str:
+    """Stacked fractions would double a table's height."""
+    if isinstance(piece, Number) and isinstance(piece.exact, Fraction) and not _LONG_DIGITS.search(piece.text):
+        return f'<span class="sp-result">{piece.text.replace("-", "−")}</span>'
+    return _piece(piece)
 
 
 def _bar(share: Fraction) -> str:

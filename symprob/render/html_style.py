@@ -19,6 +19,9 @@ STYLE = """\
 .sp-answer mfrac > * { padding: 0.08em 0.1em; }
 .sp-answer code { font-size: 0.92em; }
 .sp-line { font-size: 1.15em; min-width: 0; overflow: auto hidden; padding: 0.2em 0; }
+/* A phone would hide that the line goes on. */
+.sp-line::-webkit-scrollbar, .sp-table::-webkit-scrollbar { height: 5px; width: 5px; }
+.sp-line::-webkit-scrollbar-thumb, .sp-table::-webkit-scrollbar-thumb { background: var(--sp-faint); }
 .sp-plain, .sp-result { white-space: pre-wrap; }
 .sp-result { color: var(--sp-accent); }
 .sp-long { display: inline-block; max-height: 12em; max-width: 100%; overflow-y: auto; vertical-align: top; }
@@ -31,7 +34,11 @@ STYLE = """\
 .sp-right .sp-mark { color: var(--sp-right); }
 .sp-wrong .sp-mark, .sp-wrong + .sp-remark { color: var(--sp-wrong); }
 .sp-unsure .sp-mark { color: var(--sp-unsure); }
-.sp-step + .sp-remark { margin-left: 2.2em; }
+.sp-check-correct > :first-child .sp-result { color: var(--sp-right); }
+.sp-check-wrong > :first-child .sp-result { color: var(--sp-wrong); }
+.sp-check-undecided > :first-child .sp-result { color: var(--sp-unsure); }
+.sp-step + .sp-remark { margin: 0 0 0.5em 2.2em; }
+.sp-check-wrong > .sp-remark:has(+ .sp-chain) { border-top: 1px solid var(--sp-rule); padding-top: 0.5em; }
 .sp-step + .sp-table, .sp-step + .sp-remark + .sp-table { margin-left: 2em; }
 
 .sp-chain { margin: 0.4em 0; }
@@ -48,8 +55,8 @@ STYLE = """\
   text-align: left;
 }
 .sp-answer th { color: var(--sp-faint); font-size: 0.85em; font-weight: 600; }
-.sp-answer td .sp-plain { white-space: pre; }
-.sp-answer td .sp-long { overflow-wrap: anywhere; white-space: normal; }
+.sp-answer td .sp-plain, .sp-answer td .sp-result { white-space: pre; }
+.sp-answer td span.sp-long { overflow-wrap: anywhere; white-space: normal; }
 .sp-answer .sp-share { min-width: 3em; padding-right: 0.2em; width: 11em; }
 .sp-bar { background: var(--sp-rule); border-radius: 2px; display: block; height: 0.6em; width: 100%; }
 .sp-bar rect { fill: var(--sp-accent); }

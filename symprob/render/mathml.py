@@ -92,7 +92,8 @@ class _Reader:
     def _bracketed(self, opener: str) -> list[_Atom]:
         inside = self.until(_CLOSERS[opener])
         inner = _row(inside)
-        left, right = (_Atom(_operator(sign[-1], 0, 0, inner.is_tall)) for sign in (opener, _CLOSERS[opener]))
+        left = _Atom(_operator(opener[-1], 0.08, 0, inner.is_tall))  # clear of an italic P
+        right = _Atom(_operator(_CLOSERS[opener][-1], 0, 0, inner.is_tall))
         if inner.width <= _LONGEST_UNBROKEN or inner.is_tall or self._peek() in ("^", "_"):
             return [self._scripted(_row([left, inner, right]))]
         return [left, *(atom._replace(breaks=min(atom.breaks, 1)) for atom in inside), right]
@@ -135,7 +136,8 @@ def _word(token: str) -> _Atom:
     if token.startswith((r"\text{", r"\operatorname{")):
         text = unescape(token.partition("{")[2][:-1].replace("``", "“").replace("''", "”"))
         markup = escape(text).replace(" ", "&#160;")
-        return _Atom(f"<mtext>{markup}</mtext>", len(text), breaks=2 * text.endswith(" "))
+        # An `<mtext>` counts as space, so in `P(Rain | Wet)` the bar's own spaces would move outside the names.
+        return _Atom(f'<mi mathvariant="normal">{markup}</mi>', len(text), breaks=2 * text.endswith(" "))
     if token in (r"\log", r"\min", r"\max"):
         return _Atom(f"<mi>{token[1:]}</mi>", 3)
     if token[0] == "\\" and token[1:] in GREEK:

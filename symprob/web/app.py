@@ -47,10 +47,9 @@ def application(pool: Pool, most_text_bytes: int) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Store]]:
         with tempfile.TemporaryDirectory(prefix="symprob-", ignore_cleanup_errors=True) as folder:
-            warming = asyncio.create_task(pool.warm())
+            pool.warm()
             yield {"store": Store(Path(folder))}
-            pool.close()
-            await warming
+            await pool.close()
 
     routes = [
         Route("/", page),

@@ -1,7 +1,9 @@
 """Listens on loopback, and nowhere else."""
 
 import os
+import signal
 import socket
+import sys
 from collections.abc import Callable
 
 import uvicorn
@@ -21,6 +23,7 @@ def listen(port: int) -> socket.socket:
 def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C."""
     os.environ["PYTHONSAFEPATH"] = "1"  # or workers would import a `random.py` that lies in the current folder
+    _leave_tidily()
     pool = Pool(settings)
 
     class Server(uvicorn.Server):
@@ -30,7 +33,7 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], No
                 on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            pool.close()  # first, or a runaway job would keep its connection and the server open
+            await pool.close()  # first, or a runaway job would keep its connection and the server open
             await super().shutdown(sockets)
 
     config = uvicorn.Config(
@@ -45,3 +48,10 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], No
         timeout_graceful_shutdown=_LONGEST_FAREWELL,
     )
     Server(config).run([listener])
+
+
+def _leave_tidily() -> None:
+    """A closed terminal must leave no copy of a dropped file. uvicorn passes a signal on when it is done."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import chdir, suppress
@@ -30,6 +31,7 @@ def _line(kind: str, text: str = "") -> bytes:
 
 
 _DONE = _line("done")
+_STOPPED = _line("stopped").removesuffix(b"}\n")  # how such a line starts
 _DIED = _line("stopped", "This ended its worker, most likely for lack of memory; --memory raises the limit.")
 
 
@@ -49,20 +51,28 @@ class Pool:
         self._busy: set[_Worker] = set()
         self._turns = asyncio.Semaphore(_MOST_AT_ONCE)
         self._is_closed = False
+        self._warming: asyncio.Task[None] | None = None
         # A fork of the server itself would be unsafe, since it has threads.
         can_fork = "forkserver" in multiprocessing.get_all_start_methods()
         self._context: Any = multiprocessing.get_context("forkserver" if can_fork else "spawn")
         if can_fork:
             self._context.set_forkserver_preload(["symprob.web.warm", __name__, "symprob.grading.workers"])
 
-    async def warm(self) -> None:
+    def warm(self) -> None:
+        """Start a worker in the background, unless one is ready."""
+        if not (self._idle or self._is_closed) and (self._warming is None or self._warming.done()):
+            self._warming = asyncio.create_task(self._add_idle())
+
+    async def _add_idle(self) -> None:
         with suppress(OSError, EOFError):  # a request tries again, and reports it
             self._release(await asyncio.to_thread(_Worker, self._context, self._settings), is_sound=True)
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self._is_closed = True
         for worker in [*self._idle, *self._busy]:
             worker.kill()
+        if self._warming:
+            await self._warming
 
     async def run(self, job: Job, folder: Path, has_left: Callable[[], bool]) -> AsyncGenerator[bytes, None]:
         """Lines of JSON, the last of kind `done` or `stopped`. The job is killed once nobody waits for it."""
@@ -75,13 +85,14 @@ class Pool:
                 worker.give(job, folder)
                 while line != _DONE and (line := await self._next(worker, has_left)):
                     yield line
-                    if line.startswith(b'{"kind": "stopped"'):
+                    if line.startswith(_STOPPED):
                         break
             except (EOFError, OSError):
                 yield _line("stopped", "The server is stopping.") if self._is_closed else _DIED
             finally:
                 if worker:
                     self._release(worker, is_sound=line == _DONE)
+                    self.warm()
 
     async def _take(self) -> "_Worker":
         while self._idle:
@@ -95,6 +106,8 @@ class Pool:
         seconds = self._settings.limits.timeout
         deadline = time.monotonic() + seconds + self._settings.margin
         while not (has_left() and time.monotonic() > worker.given_at + _GRACE):
+            if self._is_closed:
+                raise EOFError
             if line := await asyncio.to_thread(worker.read):
                 return line
             if time.monotonic() > deadline:
@@ -147,6 +160,7 @@ def _serve(settings: Settings, pipe: Connection) -> None:
     with open(os.devnull, "wb") as nowhere:
         for stream in (1, 2):
             os.dup2(nowhere.fileno(), stream)
+    sys.path[:] = [each for each in sys.path if each not in ("", ".")]  # a dropped file is never a module
     from symprob.grading.workers import _limit_memory
     from symprob.web.jobs import messages
 
