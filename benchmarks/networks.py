@@ -3,11 +3,12 @@
     pip install -e '.[bench]' && python benchmarks/networks.py [--folder FOLDER] [NAME...]
 
 A query observes up to ten leaves of a sampled world, and asks for one value of one of their ancestors. The engines
-take turns, each pass on a newly loaded model, and each one's best pass counts. Loading is not timed. Every answer
+take turns, each pass on a newly loaded model, and each one's best pass counts. Loading is timed apart. Every answer
 of ours must be a Fraction that the peers' answers round to.
 """
 
 import argparse
+import gzip
 import logging
 import math
 import random
@@ -15,11 +16,13 @@ import statistics
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -33,10 +36,19 @@ from pgmpy.models import DiscreteBayesianNetwork
 import symprob
 from symprob.formats.files import read_network
 from symprob.formats.network import Node
+from symprob.tables.factor import Key
+from symprob.tables.planner import plan
 
-NAMES = ["asia", "sachs", "child", "alarm", "insurance", "hepar2", "win95pts"]
+NAMES = [
+    *("asia", "cancer", "earthquake", "survey", "sachs", "child", "alarm", "insurance", "hailfinder", "hepar2"),
+    *("win95pts", "andes", "pathfinder", "pigs", "water", "munin", "munin1", "munin2", "munin3", "munin4", "link"),
+    *("mildew", "barley", "diabetes"),
+]
 MOST_OBSERVED = 10
-PASSES = 7
+MOST_PASSES = 7
+SECONDS_FOR_PASSES = 6  # no pass starts after this
+LOADS = 2
+MOST_CELLS_FOR_PGMPY = 3_000_000  # past this it may exhaust memory
 
 
 class Question(NamedTuple):
@@ -122,22 +134,65 @@ def timed(engine: Engine, questions: list[Question]) -> tuple[float, list[Any]]:
     return (time.perf_counter() - start) / len(questions), answers
 
 
+def passes() -> Iterator[int]:
+    start = time.perf_counter()
+    return takewhile(lambda turn: not turn or time.perf_counter() - start < SECONDS_FOR_PASSES, range(MOST_PASSES))
+
+
+def cells_touched(nodes: Nodes, asked: Question) -> int:
+    """By a plain elimination with no pruning, which is what pgmpy does."""
+    graph, goals = graph_of(nodes), [asked.target, *asked.evidence]
+    needed = sorted({*goals, *(name for goal in goals for name in nx.ancestors(graph, goal))})
+    sizes: dict[Key, int] = {name: len(nodes[name].states) for name in needed if name not in asked.evidence}
+    scopes = [[each for each in (name, *nodes[name].parents) if each in sizes] for name in needed]
+    return plan(scopes, sizes, [sizes.keys() - {asked.target}]).work
+
+
 def compare(path: Path, count: int, seed: int) -> tuple[float, float, float]:
-    """Seconds a query for symprob, for pgmpy, and for the better of pyAgrum's exact engines."""
+    """Seconds a query for symprob, for the better of pyAgrum's exact engines, and for pgmpy."""
     nodes = {node.name: node for node in read_network(path).nodes}
     chance = random.Random(seed)
     questions = [question(nodes, chance) for _ in range(count)]
-    loaders: list[Callable[[], Engine]] = [partial(with_symprob, path), partial(with_pgmpy, nodes)]
+    loaders: list[Callable[[], Engine]] = [partial(with_symprob, path)]
     loaders += [partial(with_pyagrum, nodes, each) for each in (pyagrum.LazyPropagation, pyagrum.VariableElimination)]
-    passes = []
-    for _ in range(PASSES):
+    if all(cells_touched(nodes, asked) <= MOST_CELLS_FOR_PGMPY for asked in questions):
+        loaders.append(partial(with_pgmpy, nodes))
+    rounds = []
+    for _ in passes():
         times, answers = zip(*(timed(load(), questions) for load in loaders), strict=True)
-        passes.append(times)
+        rounds.append(times)
         for asked, exact, *rounded in zip(questions, *answers, strict=True):
             if not isinstance(exact, Fraction) or not all(math.isclose(exact, x, rel_tol=1e-6) for x in rounded):
                 sys.exit(f"{path.name}: the engines disagree on {asked}")
-    ours, pgmpy, *agrum = map(min, zip(*passes, strict=True))
-    return ours, pgmpy, min(agrum)
+    ours, lazy, eliminating, *pgmpy = map(min, zip(*rounds, strict=True))
+    return ours, min(lazy, eliminating), min(pgmpy, default=math.nan)
+
+
+def seconds_to_load(load: Callable[[str], object], path: Path) -> float:
+    start = time.perf_counter()
+    try:
+        load(str(path))
+    except pyagrum.GumException:
+        return math.nan
+    return time.perf_counter() - start
+
+
+def compare_loading(path: Path) -> tuple[float, float]:
+    """Both read the same unpacked file, though pyAgrum refuses some."""
+    with TemporaryDirectory() as folder:
+        plain = Path(folder) / "network.bif"
+        plain.write_bytes(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+        rounds = [[seconds_to_load(load, plain) for load in (symprob.load, pyagrum.loadBN)] for _ in range(LOADS)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    return ours, theirs
+
+
+def row(name: str, *figures: float) -> str:
+    return f"{name:16}" + "".join(f"{'-':>12}" if math.isnan(each) else f"{each:12.2f}" for each in figures)
+
+
+def mean(ratios: Iterable[float]) -> float:
+    return statistics.geometric_mean([each for each in ratios if not math.isnan(each)] or [math.nan])
 
 
 def arguments() -> argparse.Namespace:
@@ -147,7 +202,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument(
         "--folder", type=Path, default=packaged, help="holds NAME.bif or NAME.bif.gz (default: pgmpy's)"
     )
-    parser.add_argument("--queries", type=int, default=10)
+    parser.add_argument("--queries", type=int, default=4)
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()
 
@@ -157,15 +212,16 @@ def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     pyagrum.setNumberOfThreads(1)
-    print(f"{'network':16}{'ms a query':>12}{'/ pgmpy':>12}{'/ pyAgrum':>12}")
+    headings = "ms a query", "/ pyAgrum", "/ pgmpy", "ms to load", "/ loadBN"
+    print(f"{'network':16}" + "".join(f"{heading:>12}" for heading in headings))
     ratios = []
     for name in options.names:
         path = min(options.folder.glob(f"{name}.bif*"), default=None) or sys.exit(f"no {name} in {options.folder}")
-        ours, pgmpy, agrum = compare(path, options.queries, options.seed)
-        ratios.append((ours / pgmpy, ours / agrum))
-        print(f"{name:16}{ours * 1e3:12.2f}{ours / pgmpy:12.2f}{ours / agrum:12.2f}", flush=True)
-    to_pgmpy, to_agrum = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print(f"{'geometric mean':28}{to_pgmpy:12.2f}{to_agrum:12.2f}")
+        (loading, load_bn), (ours, agrum, pgmpy) = compare_loading(path), compare(path, options.queries, options.seed)
+        ratios.append((ours / agrum, ours / pgmpy, loading / load_bn))
+        print(row(name, ours * 1e3, ours / agrum, ours / pgmpy, loading * 1e3, loading / load_bn), flush=True)
+    to_agrum, to_pgmpy, to_load_bn = map(mean, zip(*ratios, strict=True))
+    print(row("geometric mean", math.nan, to_agrum, to_pgmpy, math.nan, to_load_bn))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symprob.errors import NotationError
-from symprob.limits import Limits
+from symprob.limits import Limits, applied
 from symprob.model.variables import MESSAGE_MARK
 from symprob.results import Answer, Failure, Result
 from symprob.running.runner import Runner
@@ -41,6 +41,13 @@ class Model:
             hint = "end a claim with `?`" if not answers else "`run` takes several"
             raise NotationError(f"`ask` takes one question, and this text has {len(answers)}", hint=hint)
         return answers[0]
+
+    def marginals(self, given: str = "") -> dict[str, Any]:
+        """The answer to `P(X | given)` for every variable, as a table, by name. They share their work and one clock."""
+        from symprob.running.marginals import marginals
+
+        with self._runner.workspace.for_now(), applied(self._runner.limits):
+            return marginals(self._runner.workspace, given)
 
     def stream(self, source: Source) -> Iterator[Result]:
         """Results as they come, with errors among them as `Failure`s. Nothing follows a fatal one."""

@@ -18,13 +18,26 @@ _CHUNK = 1 << 20
 _UNDECODED = re.compile("[\ud800-\udfff]")  # how Python hands over bytes that the locale cannot read
 
 
-def results(model: Model, bounds: limits.Limits, files: Sequence[str], texts: Sequence[str]) -> Iterator[Result]:
-    """The results of the files and then of the texts, up to the first fatal error."""
+def results(
+    model: Model, bounds: limits.Limits, files: Sequence[str], texts: Sequence[str], given: str | None = None
+) -> Iterator[Result]:
+    """The results of the files, the texts and, with `given`, all marginals, up to the first fatal error."""
     for stream in _streams(model, bounds, files, texts):
         for result in stream:
             yield result
             if isinstance(result, Failure) and result.fatal:
                 return
+    if given is not None:
+        yield from _marginals(model, given)
+
+
+def _marginals(model: Model, given: str) -> Iterator[Result]:
+    try:
+        answers = model.marginals(_argument(given).text)
+    except SymprobError as error:
+        yield Failure(error=error, fatal=True)
+    else:
+        yield from answers.values()
 
 
 def _streams(

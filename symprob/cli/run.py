@@ -19,6 +19,7 @@ examples:
   symprob run homework.prob
   symprob run -e 'D ~ uniform(1..6)' -e 'P(D > 4)'
   symprob run alarm.bif -e 'P(HYPOVOLEMIA | CVP = HIGH)'
+  symprob run alarm.bif --marginals --given 'CVP = HIGH, BP = LOW'
   symprob run homework.prob --format latex > answers.tex
 
 Answers go to standard output; errors and notes go to standard error, or into
@@ -31,17 +32,21 @@ def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     from symprob.api import Model  # only now, so that --help and usage errors are quick
     from symprob.cli import inputs
+    from symprob.cli.progress import progress_line
 
     limits = chosen_limits(options)
     model = Model(limits=limits)
     report = _report(options)
     status = ANSWERED
-    for result in inputs.results(model, limits, options.files, options.texts):
-        report.add(result)
-        if isinstance(result, Failure):
-            status = ERROR
-        elif isinstance(result, Derivation) and result.verdict in ("wrong", "undecided"):
-            status = max(status, NOT_SHOWN)
+    given = (options.given or "") if options.marginals else None
+    with progress_line() as line:
+        for result in inputs.results(model, limits, options.files, options.texts, given):
+            line.clear()
+            report.add(result)
+            if isinstance(result, Failure):
+                status = ERROR
+            elif isinstance(result, Derivation) and result.verdict in ("wrong", "undecided"):
+                status = max(status, NOT_SHOWN)
     report.finish(model.take_notes())
     return status
 
@@ -61,6 +66,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     options.files += last_files
     if not options.files and not options.texts:
         parser.error(_NO_INPUT)
+    if options.given is not None and not options.marginals:
+        parser.error("--given goes with --marginals")
     if "" in options.files:
         parser.error("a file's name is empty")
     return options
@@ -86,6 +93,8 @@ def _parser() -> Parser:
     parser.usage = "%(prog)s [FILE ...] [-e TEXT]... [options]"
     parser.add_argument("files", nargs="*", metavar="FILE", help="a .prob file or a network; - is standard input")
     parser.add_argument("-e", dest="texts", metavar="TEXT", help="facts and questions to run after the files")
+    parser.add_argument("--marginals", action="store_true", help="at the end, give the distribution of every variable")
+    parser.add_argument("--given", metavar="TEXT", help="the evidence for --marginals, as after the bar of P( | )")
     output = parser.add_argument_group("output")
     form = output.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print answers, errors and notes as one JSON object")

@@ -8,15 +8,21 @@ from symprob import limits
 from symprob.inference.mechanisms import Dense, Mechanism, Positions
 from symprob.inference.structure import simplified
 from symprob.inference.sweep import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
-from symprob.tables import tuned
 from symprob.tables.cells import MOST_CELLS, are_integers
 from symprob.tables.elimination import maximisers, sum_out
 from symprob.tables.factor import Factor, Key, product
 from symprob.tables.long_numbers import in_gmp
 from symprob.tables.planner import Plan, plan, quick_plan, require_cells
 
-_MANY_TABLES = 60
+_CELLS_TO_START = 12_000
+_CELLS_FOR_A_VARIABLE = 150
+_MANY_TABLES = 60  # with this many large ones, a plan is not needed to see that the work is large
 _LARGE_TABLE = 50
+
+
+def is_large(chosen: Plan) -> bool:
+    """Below this, plain elimination is over before pruning and a better plan have paid for themselves."""
+    return chosen.work > _CELLS_TO_START + _CELLS_FOR_A_VARIABLE * len(chosen.order)
 
 
 def is_natural(mechanism: Mechanism) -> bool:
@@ -43,7 +49,7 @@ class Query:
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
         factors = self._factors()
-        if chosen is None or (tuned.is_worthwhile(chosen) and all(map(is_natural, self.mechanisms))):
+        if chosen is None or (is_large(chosen) and all(map(is_natural, self.mechanisms))):
             return self._tuned(factors, chosen)
         long = in_gmp(factors)
         table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
@@ -59,9 +65,11 @@ class Query:
         ):
             return None
         quick = quick_plan(self._scopes(), self.sizes, [self.sizes.keys() - self.kept])
-        return None if tuned.is_worthwhile(quick) or quick.largest > limits.current().max_cells else quick
+        return None if is_large(quick) or quick.largest > limits.current().max_cells else quick
 
     def _tuned(self, factors: list[Factor], known: Plan | None) -> tuple[Weights, int]:
+        from symprob.tables import tuned  # a small question starts without it
+
         require_cells(math.prod([self.sizes[key] for key in self.kept]))
         table = tuned.summed(factors, {key: self.sizes[key] for key in self.kept}, known)
         return {at: int(weight) for at, weight in self._weights(table).items()}, table.denominator

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from symprob import limits
 from symprob.inference.engine import is_natural
-from symprob.inference.mechanisms import Dense, Mechanism
+from symprob.inference.mechanisms import Computed, Dense, Mechanism, Rows
 from symprob.inference.sweep import Evidence
 from symprob.tables.factor import Factor, Key, sizes_of
 from symprob.tables.marginals import marginals
@@ -58,7 +58,9 @@ def posteriors(
 
 
 def _is_suitable(mechanism: Mechanism) -> bool:
-    is_small = isinstance(mechanism, Dense) or mechanism.cells <= min(_MOST_CELLS_BUILT, limits.current().max_cells)
+    if not isinstance(mechanism, Rows | Computed):
+        return isinstance(mechanism, Dense)
+    is_small = mechanism.cells <= min(_MOST_CELLS_BUILT, limits.current().max_cells)
     return is_small and mechanism.is_complete and is_natural(mechanism)
 
 

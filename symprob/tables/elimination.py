@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from symprob import limits
 from symprob.tables.buckets import summed_product
 from symprob.tables.factor import Factor, Key, product
+from symprob.tables.progress import Meter
 
 
 class _Buckets:
     def __init__(self, factors: Iterable[Factor], order: Sequence[Key]) -> None:
         self._turns = {variable: turn for turn, variable in enumerate(order)}
+        self._meter = Meter(len(order))
         self.left: list[Factor] = []
         self._waiting: list[list[Factor]] = [*([] for _ in order), self.left]
         for factor in factors:
@@ -24,6 +26,7 @@ class _Buckets:
 
     def take(self, variable: Key) -> list[Factor]:
         limits.check_time()
+        self._meter.advance(1)
         turn = self._turns[variable]
         bucket, self._waiting[turn] = self._waiting[turn], []
         return bucket

@@ -45,12 +45,15 @@ def quick_plan(scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], stages
     return _SmallestFirst(scopes, sizes).plan(stages, limits.current().max_cells)
 
 
-def other_plans(
+def many_plans(
     scopes: Sequence[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequence[Collection[Key]]
 ) -> Iterator[Plan]:
-    """Min-fill without end, each time with its scores shaken in another way, but the same ways on every run."""
+    """Min-fill, smallest first, and then min-fill without end, its scores shaken in the same ways on every run."""
+    most = limits.current().max_cells
+    yield _LeastFill(scopes, sizes).plan(stages, most)
+    yield quick_plan(scopes, sizes, stages)
     for seed in count():
-        yield _Shaken(scopes, sizes, seed).plan(stages, limits.current().max_cells)
+        yield _Shaken(scopes, sizes, seed).plan(stages, most)
 
 
 def require_cells(largest: int) -> None:

@@ -3,13 +3,16 @@
 A factor's nonzero cells are the bits of one integer, so looking at a value costs a shift and an `and`.
 """
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from symprob import limits
 from symprob.tables.factor import Factor, Key, sizes_of
 
+_FEW_CELLS = 10_000
 _MOST_BITS_READ = 2**32  # in one look at a factor; one with more is passed over
 
 
@@ -20,12 +23,8 @@ class _Pattern:
 
     def __init__(self, factor: Factor, bits: int) -> None:
         self.bits = bits
-        self.axes: dict[Key, tuple[int, int]] = {}  # the stride, and the cells at the first value
-        stride, starts = factor.cells.size, 1
-        for variable, size in zip(factor.variables, factor.cells.shape, strict=True):
-            stride //= size
-            self.axes[variable] = stride, (starts << stride) - starts
-            starts = _repeated(starts, stride, size)
+        layout = _small_layout if factor.cells.size <= _FEW_CELLS else _layout
+        self.axes = dict(zip(factor.variables, layout(factor.cells.shape), strict=True))
 
     def strike(self, variable: Key, positions: Sequence[int]) -> bool:
         """Whether any cell went."""
@@ -33,6 +32,20 @@ class _Pattern:
         for position in positions:
             self.bits &= ~(first << position * stride)
         return self.bits != before
+
+
+def _layout(shape: tuple[int, ...]) -> list[tuple[int, int]]:
+    """For each axis, its stride and the cells at its first position."""
+    axes, stride, starts = list[tuple[int, int]](), math.prod(shape), 1
+    for size in shape:
+        if axes:
+            starts = _repeated(starts, stride, shape[len(axes) - 1])
+        stride //= size
+        axes.append((stride, (starts << stride) - starts))
+    return axes
+
+
+_small_layout = lru_cache(maxsize=1024)(_layout)
 
 
 def _repeated(bits: int, stride: int, times: int) -> int:
@@ -72,7 +85,9 @@ def possible(factors: Sequence[Factor]) -> dict[Key, list[int]] | None:
             return None
         for variable, (stride, first) in pattern.axes.items():
             left = narrowed.get(variable) or range(sizes[variable])
-            if gone := [at for at in left if not bits >> at * stride & first]:
+            if gone := [at for at in left if not first << at * stride & bits]:
                 narrowed[variable] = sorted(set(left).difference(gone))
-                pending.update((other, None) for other in holders[variable] if other.strike(variable, gone))
+                for other in holders[variable]:
+                    if other is not pattern and other.strike(variable, gone):
+                        pending[other] = None
     return narrowed

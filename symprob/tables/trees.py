@@ -114,7 +114,7 @@ class Tree:
             heat = _HOTTEST * min(1, moves / (_MOVES_TO_COOL * len(tops))) * max(0, 1 - 1.3 * made / moves)
             for step in tops * 4:
                 self._rotate(step, 1 + heat * chance.expovariate(1), chance.getrandbits(2), most)
-            made += 4 * len(tops)
+            made += 4 * len(tops) + len(steps) // 8  # looking over the steps takes time too
 
     def _rotate(self, top: Step, tolerance: float, choice: int, most: int) -> None:
         inner, c = top.parts if choice & 1 else top.parts[::-1]

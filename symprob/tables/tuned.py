@@ -9,24 +9,18 @@ from symprob import limits
 from symprob.tables import routes, threads
 from symprob.tables.cells import as_cells, piece_size
 from symprob.tables.factor import Factor, Key, product, sizes_of
-from symprob.tables.planner import Plan, other_plans, plan, require_cells
+from symprob.tables.planner import Plan, many_plans, require_cells
 from symprob.tables.progress import Meter
 from symprob.tables.residues import Program
 from symprob.tables.shrinking import shrunk
 from symprob.tables.support import possible
 from symprob.tables.trees import Step, Tree, parts_first
 
-_CELLS_TO_START = 12_000
-_CELLS_FOR_A_VARIABLE = 150
 _FEW_PRODUCTS = 400
 _FEW_VARIABLES = 52  # `einsum` has no more letters
 _EFFORT_WORTH_A_PLAN = 60_000_000  # for each variable
+_SHARE_FOR_A_QUICK_PLAN = 0.15
 _MOST_PLANS = 30
-
-
-def is_worthwhile(chosen: Plan) -> bool:
-    """Below this, plain elimination is over before the work here has paid for itself."""
-    return chosen.work > _CELLS_TO_START + _CELLS_FOR_A_VARIABLE * len(chosen.order)
 
 
 def summed(factors: Sequence[Factor], kept: Mapping[Key, int], known: Plan | None = None) -> Factor:
@@ -56,18 +50,19 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
     """The search for a better tree goes on for a share of the time that the best so far would take."""
     sizes, scopes = sizes_of(factors), [factor.variables for factor in factors]
     stages = [sizes.keys() - kept]
-    first = plan(scopes, sizes, stages)
-    if known and known.largest <= limits.current().max_cells < first.largest:
-        first = known
+    most, plans = limits.current().max_cells, many_plans(scopes, sizes, stages)
+    first = next(plans)
+    if first.largest > most:
+        first = min([first, next(plans), known or first], key=lambda each: each.largest)
     require_cells(first.largest)
-    best = Tree(factors, first.order, kept)
-    effort, others = best.effort, other_plans(scopes, sizes, stages)
-    for tried in range(1, _MOST_PLANS):
-        if effort < tried * _EFFORT_WORTH_A_PLAN * len(sizes):
+    best, largest = Tree(factors, first.order, kept), first.largest
+    effort = best.effort
+    for tried in range(_MOST_PLANS):
+        if effort < (tried + _SHARE_FOR_A_QUICK_PLAN) * _EFFORT_WORTH_A_PLAN * len(sizes):
             break
-        if (order := next(others).order) and (tree := Tree(factors, order, kept)).effort < effort:
-            best, effort = tree, tree.effort
-    best.anneal(first.largest)
+        if (other := next(plans)).largest <= most and (tree := Tree(factors, other.order, kept)).effort < effort:
+            best, effort, largest = tree, tree.effort, other.largest
+    best.anneal(largest)
     return best
 
 

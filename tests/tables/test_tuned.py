@@ -13,6 +13,7 @@ import pytest
 
 from symprob import limits
 from symprob.errors import LimitError
+from symprob.inference import engine
 from symprob.inference import marginals as grouping
 from symprob.inference.engine import Query
 from symprob.inference.mechanisms import Dense
@@ -21,7 +22,7 @@ from symprob.tables import marginals, moduli, progress, residues, routes, thread
 from symprob.tables.support import possible
 from tables.plain import as_fractions, enumerated, filled
 
-ALWAYS = {(tuned, "is_worthwhile"): lambda _: True}
+ALWAYS = {(engine, "is_large"): lambda _: True}
 RESIDUES = {(routes, "_FEW_PRODUCTS"): 0, (routes, "plain_cost"): lambda _: 1e12, (marginals, "_FEW_PRODUCTS"): 0}
 PATHS = {
     "integers": {},
