@@ -46,7 +46,7 @@ def _separation(knowledge: Knowledge, claim: Independence) -> Separation | None:
     names = model.under(mentioned(*claim.terms))
     if any(name not in model.parents and model.variables[name].definition is None for name in names):
         return None
-    given = (*claim.given, *map(_observed, conjuncts(claim.condition)))
+    given = (*claim.given, *map(observed, conjuncts(claim.condition)))
     compound = [term for term in (*claim.terms[:-1], *given) if not isinstance(term, Ref)]
     parents: dict[Node, tuple[Node, ...]] = {node: tuple(its) for node, its in model.parents.items()}
     parents |= {name: mentioned(each) for name in names if (each := model.variables[name].definition)}
@@ -54,7 +54,7 @@ def _separation(knowledge: Knowledge, claim: Independence) -> Separation | None:
     return Separation(dependency_graph(parents), _nodes(given))
 
 
-def _observed(event: Term) -> Term:
+def observed(event: Term) -> Term:
     """`X = 1` and `not X` are observations of X. Any other event is a node of its own."""
     match event:
         case Op("=", (Ref() as variable, Const())) | Op("not", (Ref() as variable,)):

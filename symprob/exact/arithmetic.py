@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 
 from symprob import limits
 from symprob.errors import ModelError
-from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, to_sympy
+from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, ratio, to_sympy
 
 Number: TypeAlias = int | Exact
 _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
+_LONG_BITS = 50_000
 
 
 class NoValue(Exception):
@@ -39,6 +40,11 @@ def _bits(number: int | Fraction) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
 
 
+def _are_long_fractions(a: int | Fraction, b: int | Fraction) -> bool:
+    """Python's gcd is quadratic, so `ratio` reduces these."""
+    return not (isinstance(a, int) and isinstance(b, int)) and min(_bits(a), _bits(b)) > _LONG_BITS
+
+
 def _allow_digits(digits: int) -> None:
     limits.require("max_digits", digits, "this number")
 
@@ -58,7 +64,11 @@ def _known_sign(number: Number) -> int | None:
 
 
 def add(a: Number, b: Number) -> Number:
-    return a + b if is_rational(a) and is_rational(b) else _symbolic(operator.add, a, b)
+    if not (is_rational(a) and is_rational(b)):
+        return _symbolic(operator.add, a, b)
+    if _are_long_fractions(a, b):
+        return ratio(a.numerator * b.denominator + b.numerator * a.denominator, a.denominator * b.denominator)
+    return a + b
 
 
 def subtract(a: Number, b: Number) -> Number:
@@ -70,13 +80,13 @@ def multiply(a: Number, b: Number) -> Number:
         return _symbolic(operator.mul, a, b)
     if (bits := _bits(a) + _bits(b)) > limits.current().max_digits:  # or repeated squaring would outgrow memory
         _allow_digits(bits // _BITS_IN_THREE_DIGITS)
-    return a * b
+    return ratio(a.numerator * b.numerator, a.denominator * b.denominator) if _are_long_fractions(a, b) else a * b
 
 
 def divide(a: Number, b: Number) -> Number:
     if _known_sign(b) == 0:
         raise NoValue("it divides by 0")
-    return multiply(a, 1 / Fraction(b)) if is_rational(b) else _symbolic(operator.truediv, a, b)
+    return multiply(a, Fraction(b) ** -1) if is_rational(b) else _symbolic(operator.truediv, a, b)
 
 
 def power(base: Number, exponent: Number) -> Number:

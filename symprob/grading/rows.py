@@ -31,8 +31,6 @@ _REWRITES = [
         r"={1,2}>|-{1,2}>|<=+>|<-{2,}|[⇒⟹⇔⟺→∴]|\\(?:implies|iff|therefore|(?:Long|Left)?[Rr]ightarrow)\b": " ; ",
         r"(?<=\d)(?:\.{3}|…|\\[lc]?dots\b)": " ",
         r"(?<=\d) ?(?i:per ?cent|prozent|pour ?cent|por ciento|퍼센트)": "%",
-        # `2.14 × 10^-3` is one rounded number, and not a product with 2.14
-        r"(?<![/^\d.])(?<!/ )(\d\.\d+) ?(?:[*×x·]|\\times|\\cdot) ?10\^(?:[{(][-−](\d+)[})]|[-−](\d+))": r"\1e-\2\3",
         r"(?<=\d)x(?=\.?\d)": " x ",
         r"\b(?:i\.e|e\.g)\.|(?<=\s)-{2,3}(?=\s+[^\W\d])": ",",
         r"=\s*(?:about|approx(?:imately|\.)?|roughly|~)(?=\s*\.?\d)|(?<=\s)~(?=\s*\d*\.\d)": "≈",

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from symprob.answering.independence import observed
 from symprob.graph.separation import Separation, dependency_graph
 from symprob.inference.judging import splits
 from symprob.model.claims import Best, Independence, Query, terms_of
 from symprob.model.stated import Stated
-from symprob.model.terms import Const, Moment, Op, Prob, Ref, Term, conjuncts, mentioned, walk
+from symprob.model.terms import Moment, Prob, Ref, conjuncts, mentioned, walk
 from symprob.model.variables import MESSAGE_MARK
 
 Parents = dict[str, list[str]]
@@ -58,16 +59,9 @@ def _add_lets(model: Stated, parents: Parents, names: list[str]) -> None:
 
 def _open_path(parents: Parents, claim: Independence) -> tuple[str, ...]:
     """None is shown under evidence such as `X > 3`, which does not block a path as knowing X would."""
-    given = (*claim.given, *map(_observed, conjuncts(claim.condition)))
+    given = (*claim.given, *map(observed, conjuncts(claim.condition)))
     if not all(isinstance(term, Ref) and term.name in parents for term in (*claim.terms[:-1], *given)):
         return ()
     separation = Separation(dependency_graph(parents), mentioned(*given))
     paths = (separation.open_path(mentioned(*left), set(mentioned(*right))) for left, right in splits(claim))
     return tuple(map(str, next(filter(None, paths), ())))
-
-
-def _observed(event: Term) -> Term:
-    match event:
-        case Op("=", (Ref() as variable, Const())) | Op("not", (Ref() as variable,)):
-            return variable
-    return event

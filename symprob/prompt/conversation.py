@@ -43,7 +43,7 @@ class Conversation:
             return Outcome(True, False, self.model.take_notes())
         finally:
             if len(self.entries) == count:
-                self._roll_back(mark)
+                self.roll_back(mark)
 
     def _run(self, source: Source, show: Callable[[Result], object]) -> list[Failure]:
         results, failures = self.model.stream(source), []
@@ -74,14 +74,14 @@ class Conversation:
     def keep(self, count: int) -> None:
         """Take back all but the first entries."""
         if count < len(self.entries):
-            self._roll_back(self.entries[count].mark)
+            self.roll_back(self.entries[count].mark)
             del self.entries[count:]
 
     def _mark(self) -> int:
         return self.model.workspace.model.journal.mark()
 
-    def _roll_back(self, mark: int) -> None:
-        self.model.workspace._roll_back(mark)
+    def roll_back(self, mark: int) -> None:
+        self.model.workspace.roll_back(mark)
         self.model.take_notes()
 
 

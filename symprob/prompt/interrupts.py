@@ -43,4 +43,4 @@ def interruptible() -> Iterator[None]:
 def _is_delicate(frame: FrameType) -> bool:
     """Half an import or half a roll-back cannot be mended, and a finaliser would print the interrupt and drop it."""
     codes = (each.f_code for each, _ in traceback.walk_stack(frame))
-    return any(code.co_name in ("_find_and_load", "_roll_back", "__del__") for code in codes)
+    return any(code.co_name in ("_find_and_load", "roll_back", "__del__") for code in codes)

@@ -19,7 +19,7 @@ from symprob.model.wording import text_of
 from symprob.resolving import claims, declarations
 from symprob.resolving.drawing import draw
 from symprob.resolving.expressions import Resolver
-from symprob.resolving.scope import Binding
+from symprob.resolving.scope import Binding, Laws
 from symprob.solving.consistency import consistent
 from symprob.syntax import tree
 
@@ -36,6 +36,7 @@ class Workspace:
         self._checked = 0  # how many of the facts are known to be consistent
         self._marks: list[int] = []  # the journal's mark before each statement
         self._fixed: dict[Term, Value] = {}  # more facts cannot change a value once it is fixed
+        self._laws: Laws = {}  # of the loop that is running
 
     def _key(self, topics: Sequence[Topic]) -> Hashable:
         model = self.model
@@ -76,7 +77,7 @@ class Workspace:
         self._checked = len(self.model.facts)
         return list(filter(None, doubts))
 
-    def _roll_back(self, mark: int) -> None:
+    def roll_back(self, mark: int) -> None:
         self.model.roll_back(mark)
         self._fixed.clear()
         self._checked = min(self._checked, len(self.model.facts))
@@ -89,8 +90,10 @@ class Workspace:
         try:
             yield
         except BaseException:
-            self._roll_back(mark)
+            self.roll_back(mark)
             raise
+        finally:
+            self._laws.clear()
         self._marks += [mark] * (self.model.journal.mark() > mark)
 
     @contextmanager
@@ -101,13 +104,13 @@ class Workspace:
             yield
         finally:
             if self.model.journal.mark() > mark:
-                self._roll_back(mark)
+                self.roll_back(mark)
 
     def take_back(self, conflict: InconsistentError) -> None:
         """Undo the last of the conflicting facts and all after it, so that the model stays usable."""
         last = max((at for at, fact in enumerate(self.model.facts) if fact.span in conflict.facts), default=None)
         while last is not None and self._marks and len(self.model.facts) > last:
-            self._roll_back(self._marks[-1])
+            self.roll_back(self._marks[-1])
 
     def scope(self, bound: Bound, may_create: bool) -> Resolver:
         return Resolver(self.model, bound, self._value_so_far, may_create)
@@ -120,6 +123,7 @@ class Workspace:
     def state(self, statement: tree.Statement, bound: Bound) -> list[str]:
         """Add a fact or a declaration, and return the notes on how it was read."""
         scope = self.scope(bound, may_create=True)
+        scope.laws = self._laws
         match statement:
             case tree.Declaration():
                 declarations.declare(scope, statement)
@@ -136,9 +140,11 @@ class Workspace:
     def _require_faulty_rows_impossible(self, made: Draw) -> None:
         """`binomial(N - K, p)` is a distribution if K can never pass N."""
         faults = {key: row for key, row in made.rows(self.model.values).items() if isinstance(row, NoRow)}
+        if not faults:
+            return
         parents = tuple(map(Ref, made.parents))
         try:
-            possible = Evaluator(self._unchecked(*parents)).joint(parents, TRUE).weights if faults else {}
+            possible = Evaluator(self._unchecked(*parents)).joint(parents, TRUE).weights
         except Unsettled:
             possible = faults
         for key in (key for key in faults if key in possible):

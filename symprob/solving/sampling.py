@@ -1,5 +1,6 @@
 """Plain distributions that satisfy the facts, found by filling in what is open and checking. They can only refute."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -16,6 +17,7 @@ from symprob.solving.space import Space
 
 _FINENESS = (2, 2, 3, 3, 5)  # how many times its number of entries a row's denominator is
 _MOST_REJECTIONS = 3
+_MOST_CELLS = 20_000  # of a joint table to fill; the solver may still manage, as it leaves out impossible cells
 
 
 def _in_parts(chance: random.Random, fineness: int) -> Shares:
@@ -28,6 +30,10 @@ def _in_parts(chance: random.Random, fineness: int) -> Shares:
     return shares
 
 
+def _cells(knowledge: Knowledge, variables: Sequence[str], anchors: Sequence[str]) -> int:
+    return math.prod(len(knowledge.model.values(name)) for name in (*variables, *anchors))
+
+
 def samples(
     knowledge: Knowledge, goals: Sequence[Claim | Term], fineness: Sequence[int] = _FINENESS
 ) -> Iterator[Distribution]:
@@ -36,6 +42,8 @@ def samples(
     space, chance, rejections = Space(knowledge, piece, goals), random.Random(len(fineness)), 0
     names = [each.name for each in piece.unknowns if isinstance(each, Param)]
     for shares in (evenly, *(_in_parts(chance, each) for each in fineness)):
+        if shares is not evenly and any(_cells(knowledge, *group) > _MOST_CELLS for group in space.loose_groups()):
+            return
         tables = dict(space.tables)
         for variables, anchors in space.loose_groups() if shares is not evenly else ():
             tables |= dict.fromkeys(variables, NodeTable(tuple(variables), tuple(anchors)))

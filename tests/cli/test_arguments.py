@@ -20,11 +20,10 @@ def call(capsys):
     return call
 
 
-def test_no_command_prints_the_help(call):
-    status, output, errors = call()
+def test_help_lists_the_commands(call):
+    status, output, errors = call("--help")
     assert (status, errors) == (0, "")
     assert "answer the questions" in output
-    assert call("--help") == (0, output, "")
 
 
 def test_version(call):

@@ -16,8 +16,8 @@ from symprob.source import Source
 IS_QUICK = os.environ.get("HYPOTHESIS_PROFILE", "quick") == "quick"
 FEWER = settings(max_examples=settings().max_examples // 3)
 CASES = [case for case in read_cases() if case[0].split("/")[0] in ("models", "facts", "data", "explain")]
-# The checker leaves steps undecided here: logs and powers of unknowns, any number of values, and 20 events at once.
-PAST_THE_CHECKER = ("facts/logs/", "facts/any_size/", "facts/more/functions-of-open", "facts/more/a-large-partition")
+# The checker leaves steps undecided here: logs and powers of unknowns, and any number of values.
+PAST_THE_CHECKER = ("facts/logs/", "facts/any_size/", "facts/more/functions-of-open")
 CASES = [case for case in CASES if not case[0].startswith(PAST_THE_CHECKER)]
 FACTS = ["A", "B", "A and B", "A or B", "A and not B", "not A and not B", "A | B", "B | A", "B | not A", "A or not B"]
 
