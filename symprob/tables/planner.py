@@ -6,7 +6,6 @@ min-fill is tried too. Both take about linear time on a chain or a star.
 
 import heapq
 import math
-import random
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, count
@@ -182,6 +181,8 @@ class _LeastFill(_SmallestFirst):
 
 class _Shaken(_LeastFill):
     def __init__(self, scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], seed: int) -> None:
+        import random  # few questions get this far
+
         super().__init__(scopes, sizes)
         chance = random.Random(seed)
         self._biases = [chance.randrange(100, 170) for _ in self.sizes]
