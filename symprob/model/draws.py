@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
@@ -26,8 +27,22 @@ class NoRow(Exception):
     """Under these values of its parents, a draw names no distribution."""
 
 
+class _Written:
+    """The turns of a loop may share one law, and then share what is worked out from it."""
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        assert isinstance(self, Listed | Family)
+        return mentioned(*law_terms(self))
+
+    @cached_property
+    def own_row(self) -> dict[Values, Row | NoRow]:
+        """Where it has no variables: its one row, once that is made."""
+        return {}
+
+
 @dataclass(frozen=True)
-class Listed:
+class Listed(_Written):
     """Outcomes with weights. `relative` weights are counts, to be divided by their sum."""
 
     outcomes: tuple[tuple[Terms, Term], ...]
@@ -35,7 +50,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Family:
+class Family(_Written):
     name: str  # uniform bernoulli binomial hypergeometric
     arguments: Terms
 
@@ -75,8 +90,9 @@ class Draw:
         return self._rows[sizes]
 
     def _expanded(self, domains: dict[str, Values]) -> Iterator[tuple[Values, Row | NoRow]]:
-        used = mentioned(*law_terms(self.law))
-        made: dict[Values, Row | NoRow] = {}
+        assert not isinstance(self.law, Tabulated)
+        used = self.law.variables
+        made: dict[Values, Row | NoRow] = {} if used or self.from_urn else self.law.own_row
         cells = 0
         for combination in matching(self.condition, domains):
             values = dict(zip(domains, combination, strict=True))

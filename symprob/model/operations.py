@@ -73,6 +73,8 @@ def on_outcome(name: str, *operands: Value) -> Value:
     """Like `apply`, but `UNDEFINED` is a value, which `and`, `or` and `if` may have no need of."""
     if len(operands) == 2 and type(operands[0]) is type(operands[1]) is int and name in ON_WHOLE_NUMBERS:
         return ON_WHOLE_NUMBERS[name](*operands)
+    if name == "=" and type(operands[0]) is type(operands[1]) in (str, bool):
+        return operands[0] == operands[1]
     if any(operand is UNDEFINED for operand in operands):
         known = [operand for operand in operands if operand is not UNDEFINED]
         if name == "if" and operands[0] is not UNDEFINED:

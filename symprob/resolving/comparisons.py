@@ -43,6 +43,8 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
     if link in ("in", "not in"):
         membership = _membership(scope, left, right)
         return membership if link == "in" else op("not", membership)
+    if link in _EQUALITIES and (terms := _member_and_label(scope, left, right)):
+        return op(link, *terms)
     if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
         subject = _subject(scope, right)
         terms = other_side(scope, subject, left), subject
@@ -52,6 +54,20 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
     if link not in _EQUALITIES and Kind.LABEL in map(scope.kind, terms):
         raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
     return op(link, *terms)
+
+
+def _member_and_label(scope: Scope, left: tree.Expr, right: tree.Expr) -> tuple[Term, Term] | None:
+    """`W[t-1] = sun`, which a long loop meets in each turn, where neither side can be anything else."""
+    if scope.place is not Place.INSIDE or not (isinstance(left, tree.Call) and isinstance(right, tree.Name)):
+        return None
+    if right.text in scope.bound or "_" in right.text or left.name.text[1:] in ("P", "E", "C"):
+        return None
+    name = plain_name(scope, left)
+    variable = scope.model.variables.get(name.text) if name and name.text not in scope.bound else None
+    if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.positions:
+        return None
+    value = value_of(scope, variable.name, right)
+    return (Ref(variable.name), value) if value else None
 
 
 def _is_subject(scope: Scope, expr: tree.Expr) -> bool:

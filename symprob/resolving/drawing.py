@@ -9,7 +9,18 @@ from symprob.exact.arithmetic import is_rational
 from symprob.model.claims import Fact
 from symprob.model.draws import Draw, Family, Listed, NoRow, Values, law_terms, with_terms
 from symprob.model.stated import Stated
-from symprob.model.terms import Each, Ref, Term, Value, all_of, conjuncts, mentioned, parameters_in, with_children
+from symprob.model.terms import (
+    Const,
+    Each,
+    Ref,
+    Term,
+    Value,
+    all_of,
+    conjuncts,
+    mentioned,
+    parameters_in,
+    with_children,
+)
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, label
 from symprob.resolving import calls, newcomers
 from symprob.resolving.laws import law
@@ -33,13 +44,34 @@ def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
-    its_law = with_terms(law(scope, statement, 1 if from_urn else len(blocks[0])), _as_variables)
+    its_law = _law(scope, statement, 1 if from_urn else len(blocks[0]))
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
     _require_nodes(scope.model, parents, statement.span)
     condition, its_law, parents = summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
     template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
     return [_add(scope, names, template, statement.span) for names in blocks]
+
+
+def _law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
+    """A loop resolves a law of plain numbers and labels once, for as long as its labels name nothing else."""
+    if earlier := scope.laws.get((id(statement), width)):
+        _, names, found = earlier
+        if all(_is_only_a_label(scope, name) for name in names):
+            return found
+    found = with_terms(law(scope, statement, width), _as_variables)
+    if scope.bound and not earlier and all(isinstance(term, Const) for term in law_terms(found)):
+        nodes = list(tree.walk(statement.distribution))
+        names = [node.text for node in nodes if isinstance(node, tree.Name)]
+        is_plain = not any(isinstance(node, tree.Call | tree.Over) for node in nodes[1:])
+        if is_plain and all(_is_only_a_label(scope, name) for name in names):
+            scope.laws[id(statement), width] = statement, names, found
+    return found
+
+
+def _is_only_a_label(scope: Scope, name: str) -> bool:
+    is_taken = name in scope.bound or name in scope.symbols or scope.names.spelled(name)
+    return not (is_taken or "_" in name or scope.names.variables_in_any_case(name))
 
 
 def _blocks(scope: Scope, statement: tree.Draw, from_urn: bool) -> list[list[tree.Name]]:

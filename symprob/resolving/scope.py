@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.draws import Family, Listed
 from symprob.model.operations import fold
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -32,6 +33,8 @@ from symprob.syntax import tree
 
 Binding: TypeAlias = Const | Each | tree.Name  # a loop over labels or names binds the name itself
 Fixed: TypeAlias = Callable[[Term], Value | None]  # a quantity's value, if the facts so far fix it
+# By the identity of a draw in a loop, and its width: the draw, which keeps that identity taken, its names, and its law.
+Laws: TypeAlias = dict[tuple[int, int], tuple[tree.Draw, list[str], Family | Listed]]
 
 
 class Want(Enum):
@@ -59,6 +62,7 @@ class Scope:
         self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
         self.turns = 1  # of the sums and products being written out, multiplied together
         self.notes: list[str] = []
+        self.laws: Laws = {}
         self.times_x: tree.Expr | None = None  # an `x` that was read as times
 
     def resolve(self, expr: tree.Expr, want: Want) -> Term:

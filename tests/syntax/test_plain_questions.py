@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from symprob import Model
-from symprob.resolving import calls, lists
+from symprob.resolving import calls, comparisons, drawing, lists
 from symprob.source import Source
 from symprob.syntax import tree
 from symprob.syntax.parser import parse
@@ -61,4 +61,14 @@ def test_an_index_resolves_as_any_number_does(monkeypatch):
     text = "Y[0..9] ~ bernoulli(1/3)\nfor i in 1..3: P(Y[i], Y[i + 1], Y[9 - i - i + 1], Y[03]); P(Y[i - 2])"
     short = results(text)
     monkeypatch.setattr(lists, "_plain_number", lambda *_: None)
+    assert results(text) == short
+
+
+@pytest.mark.parametrize("between", ["", "; let rain = i", "; rain ~ uniform(1..2)"])
+def test_a_loop_of_draws_resolves_as_its_turns_do_alone(between, monkeypatch):
+    rows = "W[i] | W[i-1] = sun ~ {sun: 0.9, rain: 0.1}; W[i] | W[i-1] != sun ~ {sun: 1/(i + 1), rain: i/(i + 1)}"
+    text = f"W0 ~ uniform({{sun, rain}})\nfor i in 1..3: {rows}{between}\nP(W0 | W[3] = rain)"
+    short = results(text)
+    monkeypatch.setattr(comparisons, "_member_and_label", lambda *_: None)
+    monkeypatch.setattr(drawing, "_is_only_a_label", lambda *_: False)
     assert results(text) == short
