@@ -8,12 +8,16 @@ from symprob import limits
 from symprob.inference.mechanisms import Dense, Mechanism, Positions
 from symprob.inference.structure import simplified
 from symprob.inference.sweep import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
+from symprob.tables.buckets import whole_sum
 from symprob.tables.cells import MOST_CELLS, are_integers
 from symprob.tables.elimination import maximisers, sum_out
 from symprob.tables.factor import Factor, Key, product
 from symprob.tables.long_numbers import in_gmp
 from symprob.tables.planner import Plan, plan, quick_plan, require_cells
 
+_FEW_TABLES = 12
+_FEW_PRODUCTS = 1_000
+_SHORT_BITS = 1_000
 _CELLS_TO_START = 12_000
 _CELLS_FOR_A_VARIABLE = 150
 _MANY_TABLES = 60  # with this many large ones, a plan is not needed to see that the work is large
@@ -45,6 +49,9 @@ class Query:
         """The weights of the targets' combinations with the evidence, those of 0 left out, and their denominator."""
         if not all(self.evidence.values()):
             return {}, 1
+        if self._is_tiny():
+            table = whole_sum(self._factors(), list(self.sizes), self.kept)
+            return self._weights(table), table.denominator
         chosen = self._plan_for_joint()
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
@@ -55,6 +62,14 @@ class Query:
         table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
         weights = self._weights(table)
         return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
+
+    def _is_tiny(self) -> bool:
+        count = len(self.mechanisms)
+        if not 1 < count <= _FEW_TABLES or not all(isinstance(mechanism, Dense) for mechanism in self.mechanisms):
+            return False
+        worlds = math.prod(self.sizes.values())
+        bits = sum([mechanism.denominator.bit_length() for mechanism in self.mechanisms])
+        return worlds * count <= _FEW_PRODUCTS and bits <= _SHORT_BITS and worlds <= limits.current().max_cells
 
     def _plan_for_joint(self) -> Plan | SweepPlan | None:
         """None if the tables are all built and the work is large: those are pruned first, and planned after."""

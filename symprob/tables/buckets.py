@@ -27,6 +27,17 @@ def summed_product(bucket: Sequence[Factor], variable: Key) -> Factor:
     return _by_pairs(list(bucket), variable)
 
 
+def whole_sum(factors: Sequence[Factor], variables: Sequence[Key], kept: Sequence[Key]) -> Factor:
+    """The product summed over all but `kept`, world by world. Where worlds are few, a plan takes longer."""
+    labels = {variable: at for at, variable in enumerate(variables)}
+    operands: list[Any] = []
+    denominator = 1
+    for factor in factors:
+        operands += factor.cells, [labels[variable] for variable in factor.variables]
+        denominator *= factor.denominator
+    return Factor(tuple(kept), as_cells(np.einsum(*operands, [labels[variable] for variable in kept])), denominator)
+
+
 def _one_for_each_scope(bucket: Sequence[Factor]) -> list[Factor]:
     alike: dict[frozenset[Key], list[Factor]] = {}
     for factor in bucket:

@@ -22,7 +22,7 @@ from symprob.tables import marginals, moduli, progress, residues, routes, thread
 from symprob.tables.support import possible
 from tables.plain import as_fractions, enumerated, filled
 
-ALWAYS = {(engine, "is_large"): lambda _: True}
+ALWAYS = {(engine, "is_large"): lambda _: True, (engine, "_FEW_TABLES"): 0}
 RESIDUES = {(routes, "_FEW_PRODUCTS"): 0, (routes, "plain_cost"): lambda _: 1e12, (marginals, "_FEW_PRODUCTS"): 0}
 PATHS = {
     "integers": {},
@@ -82,6 +82,15 @@ def test_joint(path):
         weights, denominator = Query(*network(seed)).joint()
         assert as_fractions(weights, denominator) == enumerated(*network(seed)), seed
         assert set(map(type, [denominator, *weights.values()])) == {int}
+
+
+@pytest.mark.parametrize("products", [0, 10**6], ids=["by buckets", "world by world"])
+def test_joint_of_small_tables(products):
+    with patch.object(engine, "_FEW_PRODUCTS", products):
+        for seed in range(200):
+            weights, denominator = Query(*network(seed)).joint()
+            assert as_fractions(weights, denominator) == enumerated(*network(seed)), seed
+            assert set(map(type, [denominator, *weights.values()])) == {int}
 
 
 def test_all_marginals(path):
