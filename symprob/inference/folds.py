@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from symprob.inference.mechanisms import Computed, Mechanism
-from symprob.model.circuit import Gate
+from symprob.model.circuit import WIDE_GATE, Gate
 from symprob.model.domains import Domain, ascending, combined, is_truth
 from symprob.model.operations import ON_WHOLE_NUMBERS
 from symprob.model.terms import Const
@@ -52,7 +52,7 @@ def _link(mechanism: Mechanism) -> Fold | None:
 
 
 def long_folds(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> dict[Key, Fold]:
-    """The folds of many terms, by the key of the result. A partial result that anything else reads is one term."""
+    """The folds of many or wide terms, by their results. A partial result that anything else reads is one term."""
     links = {each.outputs[0]: link for each in mechanisms if (link := _link(each))}
     ends = {*goals}
     for each in mechanisms:
@@ -75,7 +75,8 @@ def long_folds(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> dict[
                     shares.setdefault(term, Counter())[fold] += times * coefficient
                 else:
                     fold.terms[term] += times * coefficient
-    return {key: fold for key, fold in folds.items() if len(fold.terms) >= FEWEST_TERMS}
+    wide = {each.outputs[0] for each in mechanisms if each.outputs[0] in folds and each.rows >= WIDE_GATE}
+    return {key: fold for key, fold in folds.items() if len(fold.terms) >= FEWEST_TERMS or key in wide}
 
 
 def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, Domain, int]], values: Domain) -> Iterator[Computed]:

@@ -34,6 +34,7 @@ def lumped(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[list[Mechanism], Evidence]:
     """The targets keep their positions, and their weights with the evidence stay the same."""
+    limits.require("max_cells", sum(each.rows for each in mechanisms if _has_a_table(each)), "this question")
     kept = {*targets}
     for each in mechanisms:
         kept.update(() if _has_a_table(each) else each.inputs)

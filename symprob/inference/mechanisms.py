@@ -123,3 +123,10 @@ class Lookup(Mechanism):
     def outcomes(self, positions: Positions) -> Outcomes:
         position = self.table.item(positions)
         return [((position,), 1)] if position >= 0 else ()
+
+    @cached_property
+    def factor(self) -> Factor:
+        varies = [size > 1 for size in self.shape]
+        require_room(shape := tuple(compress(self.shape, varies)))
+        cells = np.equal.outer(self.table, np.arange(self.shape[-1])).astype(int).astype(object).reshape(shape)
+        return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, 1)

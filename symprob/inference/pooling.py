@@ -1,5 +1,6 @@
 """Finds the draws that reach a question only as terms of long folds, and puts pools in their place."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symprob import limits
@@ -9,6 +10,7 @@ from symprob.inference.mechanisms import Computed, Mechanism, Rows
 from symprob.inference.pools import Effects, Pool
 from symprob.inference.sweep import Evidence
 from symprob.inference.urns import Urn
+from symprob.model.circuit import WIDE_GATE
 from symprob.model.domains import Domain
 from symprob.tables.factor import Key
 
@@ -113,7 +115,7 @@ class _Survey:
                 groups.setdefault((folds, each.inputs), {})[each] = effects
         near = self._near_an_end()
         for (folds, _), draws in groups.items():
-            if len(draws) >= FEWEST_TERMS:
+            if len(draws) >= FEWEST_TERMS or math.prod(map(len, draws.values())) >= WIDE_GATE:
                 yield from filter(None, [pools.separate_draws(folds, draws, near.issuperset(folds))])
 
     def _hand(self, urn: Urn) -> Pool | None:

@@ -7,7 +7,7 @@ A hand is dealt one kind at a time, so the order of its cards never arises.
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import accumulate, count, pairwise
 from operator import call
 from typing import Any, TypeAlias
 
@@ -35,11 +35,15 @@ class Convolution:
         self._slots = 1 if self._packed is None else widths.pop(self._packed)
         self._bytes = math.prod(sum(tally.values()) ** times for tally, times in draws).bit_length() // 8 + 1
         self.bits = self._slots * self._bytes * 8
-        self.work = math.prod(widths) ** 2 * max(self.bits, _BITS_IN_A_CALL)
+        self._extreme = operators[0] if len(operators) == 1 and not sums else None
+        products = widths[0] * len(draws) if self._extreme else math.prod(widths) ** 2
+        self.work = products * max(self.bits, _BITS_IN_A_CALL)
 
     def tally(self) -> Tally:
         if not all(tally for tally, _ in self._draws):
             return {}
+        if self._extreme:
+            return _extremes(self._draws, is_least=self._extreme == "min")
         parts = [self._power(self._pack(tally), times) for tally, times in self._draws]
         while len(parts) > 1:  # in pairs, so that long numbers meet only at the end
             parts = [*map(self._times, parts[::2], parts[1::2]), *parts[len(parts) // 2 * 2 :]]
@@ -48,9 +52,17 @@ class Convolution:
     def _pack(self, tally: Tally) -> _Packed:
         if (at := self._packed) is None:
             return dict(tally)
-        least, packed = min(amounts[at] for amounts in tally), Counter[Amounts]()
+        least, size = min(amounts[at] for amounts in tally), self._bytes
+        slots: dict[Amounts, dict[int, bytes]] = {}
         for amounts, weight in tally.items():
-            packed[amounts[:at] + amounts[at + 1 :]] += weight << (amounts[at] - least) * self._bytes * 8
+            slots.setdefault(amounts[:at] + amounts[at + 1 :], {})[amounts[at] - least] = weight.to_bytes(
+                size, "little"
+            )
+        packed, empty = {}, bytes(size)
+        for rest, filled in slots.items():
+            packed[rest] = int.from_bytes(
+                b"".join(filled.get(slot, empty) for slot in range(max(filled) + 1)), "little"
+            )
         if self.bits < _LONG_BITS:
             return packed
         import gmpy2
@@ -83,6 +95,18 @@ class Convolution:
         return found
 
 
+def _extremes(draws: Draws, is_least: bool) -> Tally:
+    """The greatest is at most v just when each draw is."""
+    found, so_far, before = {}, [0] * len(draws), 0
+    for amounts in sorted({amounts for tally, _ in draws for amounts in tally}, reverse=is_least):
+        limits.check_time()
+        so_far = [weight + tally.get(amounts, 0) for weight, (tally, _) in zip(so_far, draws, strict=True)]
+        within = math.prod(weight**times for weight, (_, times) in zip(so_far, draws, strict=True))
+        if within > before:
+            found[amounts], before = within - before, within
+    return found
+
+
 def _width(operator: str, at: int, draws: Draws) -> int:
     """At most how many values the fold takes."""
     columns = [({amounts[at] for amounts in tally}, times) for tally, times in draws if tally]
@@ -97,8 +121,18 @@ def hand_states(operators: Sequence[str], kinds: Tally, size: int) -> int:
     return min(by_amounts * size, math.comb(size + max(len(kinds) - 1, 0), size))
 
 
+def _extreme_hands(kinds: Tally, size: int, is_least: bool) -> Tally:
+    order = sorted(kinds, reverse=is_least)
+    within = [math.comb(copies, size) for copies in accumulate(map(kinds.__getitem__, order), initial=0)]
+    return {
+        amounts: now - before for amounts, (before, now) in zip(order, pairwise(within), strict=True) if now > before
+    }
+
+
 def hands(operators: Sequence[str], kinds: Tally, size: int) -> Tally:
     """The number of hands of this size with each result, from an urn that holds so many of each kind."""
+    if len(operators) == 1 and operators[0] != "+":
+        return _extreme_hands(kinds, size, is_least=operators[0] == "min")
     functions = [ON_WHOLE_NUMBERS[operator] for operator in operators]
     states: dict[tuple[int, Amounts], int] = {(0, ()): 1}
     left = sum(kinds.values())

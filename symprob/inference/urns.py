@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import TypeAlias
 
 from symprob import limits
@@ -16,6 +17,7 @@ from symprob.tables.factor import Key
 # Each kind's position among each member's values, and its count. At -1 the evidence rules the kind out.
 Contents: TypeAlias = Sequence[tuple[Positions, int]]
 _State: TypeAlias = tuple[int, tuple[int, ...]]  # which urn, and how many of each kind are left in it
+_LEFT = "what may be left in this urn"
 
 
 class Urn(Mechanism):
@@ -43,6 +45,7 @@ class Urn(Mechanism):
 
     def links(self) -> list[Rows]:
         distinct = list({id(contents): contents for contents in self.urns.values()}.values())
+        limits.require("max_values", sum(_fewest_states(its, len(self.outputs) - 1) for its in distinct), _LEFT)
         numbers = {id(contents): number for number, contents in enumerate(distinct)}
         states = {at: (numbers[id(its)], tuple(count for _, count in its)) for at, its in self.urns.items()}
         totals = {sum(left) for _, left in states.values()}
@@ -75,6 +78,16 @@ def first_draws(contents: Contents, members: Sequence[int]) -> Iterator[tuple[Po
             yield (kind[members[0]], *positions), count * ways, rest
 
 
+def _fewest_states(contents: Contents, drawn: int) -> int:
+    """How many different things may be left after so many draws, counting only kinds that are never ruled out."""
+    ways = [1] + [0] * drawn
+    for positions, count in contents:
+        if min(positions) >= 0:
+            sums = [0, *accumulate(ways)]
+            ways = [sums[at + 1] - sums[max(at - count, 0)] for at in range(drawn + 1)]
+    return max(ways) if drawn else 0
+
+
 def _row(contents: Contents, state: _State, turn: int, scale: int, following: dict[_State, int] | None) -> Outcomes:
     urn, left = state
     share, row = scale // max(sum(left), 1), Counter[Positions]()
@@ -83,5 +96,5 @@ def _row(contents: Contents, state: _State, turn: int, scale: int, following: di
             state = urn, (*left[:kind], count - 1, *left[kind + 1 :])
             after = () if following is None else (following.setdefault(state, len(following)),)
             row[position, *after] += count * share
-    limits.require("max_values", len(following or ()), "what may be left in this urn")
+    limits.require("max_values", len(following or ()), _LEFT)
     return list(row.items())

@@ -18,6 +18,7 @@ from symprob.model.variables import EVENT_VALUES, Kind, Variable
 Key: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
 Wires: TypeAlias = tuple[Key | Const, ...]
 
+WIDE_GATE = 150_000  # pairs of values, from which even two draws are better convolved
 _MOST_PAIRS = 1000  # past this, two sums are compared by their difference, which is one sum
 
 
@@ -98,9 +99,14 @@ class Circuit:
         return partial
 
     def _are_long_sums(self, wires: Sequence[Key | Const]) -> bool:
-        gates = [None if isinstance(wire, Const) else self.gate(wire) for wire in wires]
-        sizes = [len(gate.values) for gate in gates if gate and isinstance(gate.values, range) and gate.values.step < 3]
-        return len(sizes) == 2 and sizes[0] * sizes[1] > _MOST_PAIRS and sum(sizes) * 2 < limits.current().max_values
+        """Or wide draws, whose whole numbers are as close together."""
+        domains = [self.domain(wire) for wire in wires if not isinstance(wire, Const)]
+        least = _MOST_PAIRS if all(isinstance(each, range) for each in domains) else WIDE_GATE
+        if len(domains) != 2 or len(domains[0]) * len(domains[1]) <= least or not all(map(is_whole, domains)):
+            return False
+        spans = [max(each) - min(each) for each in domains]
+        is_close = all(span <= 2 * len(each) for span, each in zip(spans, domains, strict=True))
+        return is_close and sum(spans) < limits.current().max_values
 
     def _applied(self, operator: str, wires: Wires) -> Key:
         if (operator, wires) not in self._shared:

@@ -1,6 +1,7 @@
 """Pools, lumping and the other uses of structure, against plain enumeration on small seeded models."""
 
 import math
+import os
 from collections import Counter
 from fractions import Fraction
 from itertools import permutations, product
@@ -9,7 +10,7 @@ from random import Random
 import pytest
 
 from symprob import Model
-from symprob.inference import judging, moments, pools, quantities, structure, sweep
+from symprob.inference import folds, judging, moments, pooling, pools, quantities, structure, sweep
 from symprob.model import circuit, domains
 from symprob.model.claims import Independence
 from symprob.model.terms import ONE, TRUE, Ref, op
@@ -103,13 +104,15 @@ def random_event(random, joint):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(300 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 45))
 def test_questions_about_many_draws(seed, monkeypatch):
     random = Random(seed)
     if seed % 4 == 0:  # lumping alone
         monkeypatch.setattr(pools, "_MOST_ROWS", 0)
     if seed % 3 == 0:
         monkeypatch.setattr(sweep, "WIDE", 0)
+    for module in (circuit, folds, pooling) if seed % 7 < 2 else ():
+        monkeypatch.setattr(module, "WIDE_GATE", 4)
     if seed % 5 < 2:
         monkeypatch.setattr(moments, "FEWEST_TERMS", 3)
         monkeypatch.setattr(quantities, "_MOST_PRODUCTS", 0)
