@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 from html import escape
 
@@ -13,11 +14,11 @@ from symprob.render.pieces import Decimal, Number, Piece, Query, Sign
 from symprob.render.screen import visible
 from symprob.results import Answer, Derivation
 
-__all__ = ["STYLE", "answer_html", "note_html", "prose_html", "text_html"]
+__all__ = ["STYLE", "answer_html", "note_html", "prose_html", "solution_html", "text_html"]
 
 _MOST_ROWS = 500
 _LONGEST_TYPESET = 2_000  # characters
-_LONG_DIGITS = re.compile("[0-9]{41}")  # MathML cannot break a number, and text can
+_LONG_DIGITS = re.compile("[0-9]{29}")  # MathML cannot break a number, and text can
 _CODE = re.compile("`([^`]+)`")
 _MARKS = {"✓": ("right", "holds"), "✗": ("wrong", "wrong"), "?": ("unsure", "undecided")}
 
@@ -28,6 +29,13 @@ def answer_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
     verdict = f" sp-check-{answer.verdict}" if isinstance(answer, Derivation) else ""
     # The other two classes keep a notebook from reading a name with dollar signs as LaTeX.
     return f'<div class="sp-answer{verdict} tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def solution_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
+    """The worked solution, to go under the plain answer, which it does not repeat."""
+    plain, whole = blocks(replace(answer, work=None), digits), blocks(answer, digits)
+    working = whole[len(plain) :] if whole[: len(plain)] == plain else whole
+    return f'<div class="sp-answer">{"".join(map(_block, working or whole))}</div>'
 
 
 def note_html(note: str) -> str:
@@ -100,7 +108,14 @@ def _bar(share: Fraction) -> str:
 
 
 def _phrase(phrase: Iterable[Piece]) -> str:
-    return "".join(map(_piece, phrase))
+    """A line may break before the sign of a decimal, but not after it."""
+    parts: list[str] = []
+    before = None
+    for piece in phrase:
+        is_tied = isinstance(piece, Decimal) and isinstance(before, Sign)
+        parts.append(f'<span class="sp-tied">{parts.pop()}{_piece(piece)}</span>' if is_tied else _piece(piece))
+        before = piece
+    return "".join(parts)
 
 
 def _piece(piece: Piece) -> str:

@@ -17,6 +17,7 @@ STYLE = """\
 }
 .sp-answer math { padding: 0.15em 0; }
 .sp-answer mfrac > * { padding: 0.08em 0.1em; }
+.sp-answer munder { padding-bottom: 0.2em; }
 .sp-answer code { font-size: 0.92em; }
 .sp-line { font-size: 1.15em; min-width: 0; overflow: auto hidden; padding: 0.2em 0; }
 /* A phone would hide that the line goes on. */
@@ -24,6 +25,7 @@ STYLE = """\
 .sp-line::-webkit-scrollbar-thumb, .sp-table::-webkit-scrollbar-thumb { background: var(--sp-faint); }
 .sp-plain, .sp-result { white-space: pre-wrap; }
 .sp-result { color: var(--sp-accent); }
+.sp-tied { display: inline-block; }
 .sp-long { display: inline-block; max-height: 12em; max-width: 100%; overflow-y: auto; vertical-align: top; }
 .sp-remark, .sp-note, .sp-why { color: var(--sp-faint); font-size: 0.9em; }
 .sp-remark { margin: 0.2em 0; white-space: pre-wrap; }

@@ -20,7 +20,7 @@ _TIGHT = {"/": "/", "!": "!", "'": "′", "..": "..", r"\%": "%", r"\neg": "¬"}
 _SERIES = {r"\sum": "∑", r"\prod": "∏", r"\arg\max": "argmax"}
 _CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
 _THIN = '<mspace width="0.17em"></mspace>'
-_LONGEST_UNBROKEN = 36  # characters; a phone's line holds about as many
+_LONGEST_UNBROKEN = 32  # characters; a phone's line holds about as many
 
 
 class Unknown(Exception):
@@ -32,6 +32,7 @@ class _Atom(NamedTuple):
     width: int = 1
     is_tall: bool = False
     breaks: int = 0  # a line may end after it: 2 gladly, 1 if it must
+    separates: bool = False  # a comma or a bar, where a long list in brackets breaks best
 
 
 def mathml(latex: str) -> str:
@@ -77,7 +78,8 @@ class _Reader:
             elif token in _INFIX:
                 is_a_sign = token in "+-" and (not atoms or atoms[-1].breaks > 0)
                 gap = 0 if is_a_sign else 0.25
-                atoms.append(_Atom(_operator(_INFIX[token], gap, gap), 2, breaks=0 if is_a_sign else 2))
+                markup = _operator(_INFIX[token], gap, gap)
+                atoms.append(_Atom(markup, 2, breaks=0 if is_a_sign else 2, separates=token == r"\mid"))
             elif token != r"\allowbreak":
                 atoms.append(self._scripted(self._atom(token), under=token in _SERIES))
         if closer:
@@ -96,7 +98,7 @@ class _Reader:
         right = _Atom(_operator(_CLOSERS[opener][-1], 0, 0, inner.is_tall))
         if inner.width <= _LONGEST_UNBROKEN or inner.is_tall or self._peek() in ("^", "_"):
             return [self._scripted(_row([left, inner, right]))]
-        return [left, *(atom._replace(breaks=min(atom.breaks, 1)) for atom in inside), right]
+        return [left, *(atom._replace(breaks=2 if atom.separates else min(atom.breaks, 1)) for atom in inside), right]
 
     def _scripted(self, base: _Atom, under: bool = False) -> _Atom:
         for sign, tag in (("_", "munder" if under else "msub"), ("^", "mover" if under else "msup")):
@@ -115,7 +117,7 @@ class _Reader:
         if token in (r"\,", r"\;"):
             return _Atom(_THIN, breaks=2)
         if token in (",", ":"):
-            return _Atom(_operator(token, 0, 0.25), breaks=1)
+            return _Atom(_operator(token, 0, 0.25), breaks=1, separates=token == ",")
         if token in _TIGHT:
             return _Atom(_operator(_TIGHT[token], 0, 0))
         if token in _SERIES:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symprob.errors import SymprobError
 from symprob.limits import Limits
 from symprob.pictures import Picture, graph_svg, pictures_for
-from symprob.render.html import answer_html
+from symprob.render.html import solution_html
 from symprob.render.latex import LatexWriter
 from symprob.results import Answer, Failure
 from symprob.web.asking import Job
@@ -57,7 +57,7 @@ def _solution(model: PageModel, cards: Cards) -> Iterator[Message]:
             yield cards.error(result.error, is_fatal=False)
             return
         if isinstance(result, Answer):
-            yield {"kind": "solution", "html": answer_html(replace(result, notes=()))}
+            yield {"kind": "solution", "html": solution_html(result)}
             yield {"kind": "pictures", "html": figures(pictures_for(model, result))}
             return
 

@@ -17,7 +17,9 @@ _LONGEST_FAREWELL = 5  # seconds
 
 def listen(port: int) -> socket.socket:
     """Port 0 is any that is free."""
-    return socket.create_server((LOOPBACK, port))
+    listener = socket.create_server((LOOPBACK, port))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a short line would wait for the next
+    return listener
 
 
 def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], None]) -> None:

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import symprob
-from symprob.render.html import answer_html
+from symprob.render.html import answer_html, solution_html
 from symprob.render.mathml import Unknown, mathml
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.prob"))
@@ -60,6 +60,11 @@ def test_every_example_is_typeset(path):
 
 def test_a_long_number_keeps_every_digit():
     assert str(7**300) in "".join(parsed(answer_html(symprob.Model().ask("7^300"))).itertext())
+
+
+def test_a_solution_does_not_repeat_the_table_above_it():
+    answer = symprob.Model("D ~ uniform(1..3)").ask("explain P(D)")
+    assert answer_html(answer).count("sp-bar") == solution_html(answer).count("sp-bar") + 3
 
 
 def test_a_long_table_says_that_it_is_cut():

@@ -81,6 +81,12 @@ def test_a_picked_network_is_loaded_and_drawn(visit):
     page.keyboard.insert_text("P(Rain = yes | soaked)")
     expect(result(page, "9/13")).to_be_visible()
     expect(page.locator(".graph svg")).to_contain_text("Wet")
+    page.route("**/jobs/answers", lambda route: route.fulfill(status=409), times=1)  # as after a restart
+    with page.expect_request("**/files"):
+        page.keyboard.insert_text("; P(soaked)")
+    expect(result(page, "13/50")).to_be_visible()
+    page.evaluate(DROP, ["poison.prob", POISON])
+    expect(result(page, "8/9")).to_be_visible()
 
 
 def test_a_link_carries_the_problem_and_spares_the_text_it_replaces(visit):
@@ -99,6 +105,11 @@ def test_a_link_carries_the_problem_and_spares_the_text_it_replaces(visit):
     expect(page.locator("#text")).to_have_value(text)
     page.get_by_role("button", name="Bring back my text").click()
     expect(page.locator("#text")).to_have_value("1 + 1")
+    page.reload()
+    expect(page.locator("#text")).to_have_value("1 + 1")
+    page.click("#show-examples")
+    page.click("#earlier")
+    expect(page.locator("#text")).to_have_value(text)
 
 
 def test_markup_in_a_name_stays_text(visit):

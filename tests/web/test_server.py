@@ -102,7 +102,7 @@ def test_the_solution_is_for_the_question_that_was_opened(server):
     text = "D ~ uniform(1..7)\nP(Nope)\nfor k in 1..3: P(D <= k)"
     second = server.job(text)[2]
     solution = server.job(text, "solution", opened=[second["number"]])[0]
-    assert 'title="2/7"' in second["html"] and 'title="2/7"' in solution["html"] and "3/7" not in solution["html"]
+    assert 'title="2/7"' in second["html"] and "2/7" in solution["html"] and "3/7" not in solution["html"]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_the_time_limit_holds_and_ctrl_c_is_quiet(tmp_path, monkeypatch):
     (tmp_path / "random.py").write_text("raise SystemExit")
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
-    with served(tmp_path, "--timeout", "3") as server:
+    with served(tmp_path, "--timeout", "2") as server:
         late, answer = server.job(f"{RUNAWAY}\n1/3 + 1/4")
         assert "--timeout" in late["html"] and "7/12" in answer["html"]
         with server.start(f"1 + 1\n{RUNAWAY}", files={"a.csv": "a"}) as response:

@@ -55,7 +55,7 @@ async function open(file) {
 }
 
 async function add(dropped) {
-  if (dropped.size > MOST_BYTES) throw new Error("the page takes files of up to 50 MB; `symprob run` takes larger ones");
+  if (dropped.size > MOST_BYTES) throw new Error("the page takes files of up to 50 MB; `symprob run` takes more");
   // A copy, since a browser will not read a file that has changed on disk.
   const file = new File([await dropped.arrayBuffer()], dropped.name.normalize());
   const others = () => entries.filter((entry) => entry.file.name !== file.name);

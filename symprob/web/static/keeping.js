@@ -1,28 +1,33 @@
 // What outlasts the page: the text and the files in the browser's storage, and the text in a link.
 
 const KEY = "symprob.text";
-const TAB = "symprob.tab";
+const EARLIER = "symprob.earlier";
+const FILES = "symprob.files";
 const PREFIX = "#p=";
 
 /** This tab's own text, or else the last that any tab had. */
-export function keptText() {
+export function keptText(key = KEY) {
   try {
-    return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+    return sessionStorage.getItem(key) ?? localStorage.getItem(key);
   } catch {
     return null;
   }
 }
 
 /** False if storage is full or turned off. */
-export function keepText(text) {
+export function keepText(text, key = KEY) {
   try {
-    sessionStorage.setItem(KEY, text);
-    localStorage.setItem(KEY, text);
+    sessionStorage.setItem(key, text);
+    localStorage.setItem(key, text);
     return true;
   } catch {
     return false;
   }
 }
+
+/** The user's text from before an example, a link or a file replaced it. */
+export const keptEarlier = () => keptText(EARLIER);
+export const keepEarlier = (text) => keepText(text, EARLIER);
 
 const settled = (request) =>
   new Promise((resolve, reject) => {
@@ -39,7 +44,7 @@ async function shelf(mode) {
 /** Files are kept under keys of their own, so that two tabs with one name never swap their data. */
 export async function keptFiles() {
   try {
-    const keys = JSON.parse(sessionStorage.getItem(TAB) ?? localStorage.getItem(TAB) ?? "[]");
+    const keys = JSON.parse(keptText(FILES) ?? "[]");
     const store = await shelf("readonly");
     const found = await Promise.all(keys.map((key) => settled(store.get(key))));
     return found.filter(Boolean);
@@ -56,8 +61,7 @@ export async function keepFiles(entries, removed) {
     removed.forEach((entry) => store.delete(entry.key));
     entries.forEach((entry) => store.put(entry, entry.key));
     await settled(store.transaction);
-    [sessionStorage, localStorage].forEach((storage) => storage.setItem(TAB, keys));
-    return true;
+    return keepText(keys, FILES);
   } catch {
     return false;
   }

@@ -5,7 +5,7 @@ import { button, byId, download, element, notify } from "./dom.js";
 import * as editor from "./editor.js";
 import { files, setUpFiles } from "./files.js";
 import { EXAMPLES, NOTATION } from "./guide.js";
-import { keepText, keptText, linkTo, takeLinkedText } from "./keeping.js";
+import { keepEarlier, keepText, keptEarlier, keptText, linkTo, takeLinkedText } from "./keeping.js";
 import { job, wordsOf } from "./server.js";
 
 const LONGEST_LINK = 60_000; // some browsers refuse more
@@ -27,6 +27,7 @@ function replace(text, why) {
   editor.setText(text);
   editor.goTo(editor.text().length);
   if (before.trim() && before !== editor.text() && !EXAMPLES.some(([, , example]) => example === before)) {
+    keepEarlier(before);
     notify(why, { label: "Bring back my text", action: () => replace(before, "Brought back."), seconds: 3600 });
   }
 }
@@ -62,7 +63,7 @@ async function saveLatex() {
     for await (const message of job("latex", request)) messages.push(message);
     if (messages.at(-1).kind === "stopped") return notify(wordsOf(messages.at(-1)));
     download("answers.tex", messages.map((message) => message.text ?? "").join(""));
-    if (messages.some(({ kind }) => kind === "left-out")) notify("The problem has errors, so some answers are missing.");
+    if (messages.some(({ kind }) => kind === "left-out")) notify("There are errors, so some answers are missing.");
   } catch (error) {
     notify(error.message);
   } finally {
@@ -70,10 +71,20 @@ async function saveLatex() {
   }
 }
 
+function choose(text, why) {
+  byId("examples").close();
+  replace(text, why);
+}
+
+function showExamples() {
+  byId("earlier").hidden = !keptEarlier();
+  byId("examples").showModal();
+}
+
 function setUpDialogs() {
   const faint = (text) => element("span", { className: "faint" }, text);
   for (const [title, about, text] of EXAMPLES) {
-    const choice = button(element("strong", {}, title), () => (byId("examples").close(), replace(text, "Opened an example.")));
+    const choice = button(element("strong", {}, title), () => choose(text, "Opened an example."));
     choice.append(faint(about));
     byId("example-list").append(element("li", {}, choice));
   }
@@ -81,8 +92,10 @@ function setUpDialogs() {
     const lines = rows.map(([code, meaning]) => element("p", {}, element("code", {}, code), faint(meaning)));
     byId("card").append(element("section", {}, element("h3", {}, title), ...lines));
   }
-  for (const dialog of document.querySelectorAll("dialog")) dialog.querySelector(".close").onclick = () => dialog.close();
-  for (const name of ["examples", "notation"]) byId(`show-${name}`).onclick = () => byId(name).showModal();
+  for (const close of document.querySelectorAll(".close")) close.onclick = () => close.closest("dialog").close();
+  byId("show-examples").onclick = showExamples;
+  byId("show-notation").onclick = () => byId("notation").showModal();
+  byId("earlier").onclick = () => choose(keptEarlier(), "Brought back.");
 }
 
 function onKey(event) {
