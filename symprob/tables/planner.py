@@ -41,7 +41,51 @@ def plan(scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequ
 
 
 def quick_plan(scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int], stages: Sequence[Collection[Key]]) -> Plan:
-    return _SmallestFirst(scopes, sizes).plan(stages, limits.current().max_cells)
+    """The smallest table first. Every small question waits for this, so its loop is written out."""
+    most, cliques = limits.current().max_cells, _cliques(scopes)
+    numbers, size, prod = {key: at for at, key in enumerate(cliques)}, sizes.__getitem__, math.prod
+    order, tables = [], []
+    for stage in stages:
+        scores = {
+            key: prod(map(size, around)) if len(around) <= _MOST_NEIGHBOURS else _LAST
+            for key, around in cliques.items()
+            if key in stage
+        }
+        queue = sorted([(score, numbers[key], key) for key, score in scores.items()])
+        while scores:
+            score, _, key = heapq.heappop(queue)
+            if scores.get(key) != score:
+                continue
+            around = cliques.pop(key)
+            if (cells := score if score < _LAST else prod(map(size, around))) > most:
+                return Plan((), cells, cells)
+            order.append(key)
+            tables.append(cells)
+            del scores[key]
+            around.remove(key)
+            for other in around:
+                theirs = cliques[other]
+                theirs |= around
+                theirs.remove(key)
+                if other in scores:
+                    score = prod(map(size, theirs)) if len(theirs) <= _MOST_NEIGHBOURS else _LAST
+                    if score != scores[other]:
+                        scores[other] = score
+                        heapq.heappush(queue, (score, numbers[other], other))
+    tables.append(prod(map(size, cliques)))
+    return Plan(tuple(order), max(tables), sum(tables))
+
+
+def _cliques(scopes: Iterable[Sequence[Key]]) -> dict[Key, set[Key]]:
+    """Each variable, in the order in which they first appear, with itself and those that share a factor with it."""
+    cliques: dict[Key, set[Key]] = {}
+    for scope in scopes:
+        for key in scope:
+            if key in cliques:
+                cliques[key].update(scope)
+            else:
+                cliques[key] = set(scope)
+    return cliques
 
 
 def many_plans(
@@ -61,10 +105,12 @@ def require_cells(largest: int) -> None:
         raise LimitError("this needs more memory than there is")
 
 
-class _SmallestFirst:
+class _LeastFill:
     """The graph in which two variables are joined when some factor holds both.
 
-    Variables are numbered as they first appear, so that no tie depends on hashing.
+    Variables are numbered as they first appear, so that no tie depends on hashing. A node's fill is the sum, over
+    pairs of its neighbours that are not joined, of the product of their sizes. It is kept up to date edge by edge,
+    since counting it afresh is quadratic in the neighbours.
     """
 
     def __init__(self, scopes: Iterable[Sequence[Key]], sizes: Mapping[Key, int]) -> None:
@@ -108,33 +154,6 @@ class _SmallestFirst:
         for other in self.neighbours[node]:
             cells *= sizes[other]
         return cells
-
-    def _score(self, node: int) -> int:
-        return self._cells(node) if len(self.neighbours[node]) <= _MOST_NEIGHBOURS else _LAST
-
-    def _connect(self, scopes: list[list[int]]) -> None:
-        for scope in scopes:
-            for node in scope:
-                self.neighbours[node].update(scope)
-        for node, around in enumerate(self.neighbours):
-            around.remove(node)
-
-    def _remove(self, node: int) -> set[int]:
-        """Join the node's neighbours, and return the nodes whose score may have changed."""
-        around = self.neighbours[node]
-        for other in around:
-            theirs = self.neighbours[other]
-            theirs |= around
-            theirs.remove(other)
-            theirs.remove(node)
-        return around
-
-
-class _LeastFill(_SmallestFirst):
-    """A node's fill is the sum, over pairs of its neighbours that are not joined, of the product of their sizes.
-
-    It is kept up to date edge by edge, since counting it afresh is quadratic in the neighbours.
-    """
 
     def _score(self, node: int) -> int:
         """The least fill, and then the smallest table."""

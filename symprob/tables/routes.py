@@ -14,10 +14,10 @@ from symprob.tables.trees import Step
 
 GMP_BITS = 3_000  # past this, GMP's integers stand in for Python's
 
-_FEW_PRODUCTS = 250
+_FEW_PRODUCTS = 600
 _MACHINE_BITS = 50
 _LADDER: Doubles = 1.15 ** np.arange(54, dtype=np.float64)
-_TO_START = 60_000
+_TO_START = 150_000
 
 
 def plain_cost(step: Step) -> float:

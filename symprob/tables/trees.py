@@ -12,8 +12,8 @@ from symprob.tables.factor import Factor, Key, sizes_of
 
 _FEW_PARTS = 6
 _BITS_OF_OVERHEAD = 150  # handling a number costs as much as this many of its bits
-_PRODUCTS_IN_A_CELL = 6  # writing a cell and reading it again, against one multiply-add
-_EFFORT_WORTH_A_MOVE = 600_000
+_PRODUCTS_IN_A_CELL = 4  # writing a cell and reading it again, against one multiply-add
+_EFFORT_WORTH_A_MOVE = 900_000
 _MOST_MOVES = 25_000
 _MOVES_TO_COOL = 200  # for each step; with fewer, it starts cooler
 _HOTTEST = 0.6

@@ -16,7 +16,7 @@ from symprob.tables.shrinking import shrunk
 from symprob.tables.support import possible
 from symprob.tables.trees import Step, Tree, parts_first
 
-_FEW_PRODUCTS = 400
+_FEW_PRODUCTS = 2_000
 _FEW_VARIABLES = 52  # `einsum` has no more letters
 _EFFORT_WORTH_A_PLAN = 60_000_000  # for each variable
 _SHARE_FOR_A_QUICK_PLAN = 0.15
