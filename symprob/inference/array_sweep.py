@@ -44,9 +44,10 @@ class States:
             self._weights = self._weights * np.fromiter((chance for _, chance in outcomes), object)[chosen]
 
     def drop(self, keys: Collection[Key]) -> None:
-        """Combinations that differed only in these nodes are added up."""
-        if not [self._columns.pop(key) for key in keys if key in self._columns] or not len(self):
+        """Combinations that differed only in these nodes are added up, though `branch` gave some of them no column."""
+        if not keys:
             return
+        self._columns = {key: column for key, column in self._columns.items() if key not in keys}
         codes = self._codes(list(self._columns.values()))
         order = np.argsort(codes, kind="stable")
         starts = np.flatnonzero(np.diff(codes[order], prepend=-1))

@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 from symprob import Model
-from symprob.inference import folds, judging, moments, pooling, pools, quantities, structure, sweep
+from symprob.inference import engine, folds, judging, moments, pooling, pools, quantities, structure, sweep
 from symprob.model import circuit, domains
 from symprob.model.claims import Independence
 from symprob.model.terms import ONE, TRUE, Ref, op
@@ -143,6 +143,28 @@ def test_questions_about_many_draws(seed, monkeypatch):
         } == cells
         best = {key for key, cell in cells.items() if cell == max(cells.values())}
         assert set(model.ask(f"map(A | {given_text})").best) == best
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_both_sweeps_agree_with_the_plan_that_was_chosen(seed, monkeypatch):
+    chosen = engine.Query.joint
+
+    def joint(query):
+        weights, denominator = chosen(query)
+        plan = sweep.plan_sweep(query.mechanisms, query.targets, query.evidence)
+        for wide in (0, math.inf):
+            monkeypatch.setattr(sweep, "WIDE", wide)
+            swept, scale = sweep.sweep(plan, query.targets, query.evidence)
+            assert {at: Fraction(weight, scale) * denominator for at, weight in swept.items()} == weights
+        return weights, denominator
+
+    monkeypatch.setattr(engine.Query, "joint", joint)
+    random = Random(seed)
+    text, world = random_world(random)
+    model = Model(text)
+    model.ask("P(X1, H | X3 <= 2, X2 >= 0)")
+    for _ in range(3):
+        model.ask(f"P({random_event(random, world)[0]} | {random_event(random, world)[0]})")
 
 
 @pytest.mark.parametrize("seed", range(40))
