@@ -134,7 +134,7 @@ def _serve(plan: Plan, pipe: Connection) -> None:
         for stream in (1, 2):
             os.dup2(nowhere.fileno(), stream)
     grader = Grader(Problem(plan.source, plan.limits), plan.explain)
-    _limit_memory(plan.megabytes)
+    limit_memory(plan.megabytes)
     parent = multiprocessing.parent_process()
     assert parent is not None
     pipe.send(None)
@@ -148,7 +148,7 @@ def _serve(plan: Plan, pipe: Connection) -> None:
             pipe.send((Graded.refused(plan.queries, cause), True))
 
 
-def _limit_memory(megabytes: int) -> None:
+def limit_memory(megabytes: int) -> None:
     """On top of what the worker holds already. Only Linux enforces such a limit."""
     if sys.platform == "linux":
         import resource

@@ -161,10 +161,10 @@ def _serve(settings: Settings, pipe: Connection) -> None:
         for stream in (1, 2):
             os.dup2(nowhere.fileno(), stream)
     sys.path[:] = [each for each in sys.path if each not in ("", ".")]  # a dropped file is never a module
-    from symprob.grading.workers import _limit_memory
+    from symprob.grading.workers import limit_memory
     from symprob.web.jobs import messages
 
-    _limit_memory(settings.megabytes)
+    limit_memory(settings.megabytes)
     pipe.send_bytes(b"ready")
     while True:  # until the pipe closes
         job, folder = pipe.recv()
