@@ -172,7 +172,7 @@ def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
         doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:
             doctor.misquoted_numbers()
-        if not found.mistakes and not doctor.is_fixed and all(map(probabilities_in, step.sides)):
+        if not found.mistakes and not doctor.is_fixed and any(map(probabilities_in, step.sides)):
             doctor.missing_assumption()
         doctor.confusions()
         if found.assumption and doctor.is_mended_by(found.assumption):

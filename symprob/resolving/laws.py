@@ -12,6 +12,7 @@ from symprob.syntax.slips import refuse_decimal_comma
 # For each argument, whether it may stay a parameter: a chance may, but a size decides which values there are.
 _ARGUMENTS = {"bernoulli": (True,), "binomial": (False, True), "hypergeometric": (False, False, False)}
 _FAMILIES = ["uniform", *_ARGUMENTS]
+_ENDLESS = ("geometric", "geom", "poisson", "pois", "normal", "gaussian", "exponential", "beta", "gamma")
 _SHORT = {"bern": "bernoulli", "ber": "bernoulli", "bin": "binomial", "binom": "binomial", "unif": "uniform"}
 
 
@@ -51,6 +52,9 @@ def _is_random_or_bound(scope: Scope, name: str) -> bool:
 
 def _family(scope: Scope, call: tree.Call, width: int) -> Family | Listed:
     name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
+    if name in _ENDLESS:
+        hint = "list a few values with their weights, or draw the trials, as in `T[1..9] ~ bernoulli(p)`"
+        raise NamingError(f"`{call.name.text}` has infinitely many values", call.name.span, hint)
     if name not in _FAMILIES:
         near = closest(name, _FAMILIES)
         hint = f"did you mean `{near[0]}`?" if near else f"there are {', '.join(_FAMILIES)}, and lists of weights"

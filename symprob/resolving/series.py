@@ -164,6 +164,6 @@ def _members(scope: Scope, index: tree.Name, families: list[str | None]) -> list
 
     ranges = {numbers(family) if family else () for family in families}
     if len(ranges) != 1 or ranges == {()}:
-        hint = f"name a variable, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
+        hint = f"declare `var {index.text.capitalize()}` above, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
         raise NamingError(f"it is not clear what `{index.text}` ranges over", index.span, hint)
     return list(ranges.pop())
