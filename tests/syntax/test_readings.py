@@ -1,5 +1,7 @@
 """An answer's `query`, pasted back into its model, asks the same thing."""
 
+from dataclasses import replace
+
 import pytest
 
 from casebook import read_cases
@@ -11,7 +13,8 @@ CASES = [pytest.param(*case, id=name) for name, *case in read_cases() if not nam
 
 
 def substance(answer):
-    return {key: value for key, value in answer.to_dict().items() if key not in ("line", "notes")}
+    """`explain` is not part of the query, so the work is left out."""
+    return {key: value for key, value in replace(answer, work=None).to_dict().items() if key not in ("line", "notes")}
 
 
 @pytest.mark.parametrize(("text", "folder"), CASES)
