@@ -3,6 +3,7 @@ import os
 import subprocess
 
 import pytest
+
 from cli.running import ANSWER, POISON, symprob
 
 DIE = "D ~ uniform(1..6)"

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 import pytest
+
 from cli.running import ANSWER, COMMAND, PATIENCE, POISON, environment, started, symprob
 
 termios = pytest.importorskip("termios", reason="needs POSIX terminals and signals")

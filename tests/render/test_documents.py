@@ -7,8 +7,8 @@ from fractions import Fraction
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from render.made import choice, table, value, verdict
 
+from render.made import choice, table, value, verdict
 from symprob.errors import ModelError
 from symprob.render.json_text import JsonWriter
 from symprob.render.latex import LatexWriter

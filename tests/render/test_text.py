@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from render.made import choice, table, undefined, value, verdict
 
+from render.made import choice, table, undefined, value, verdict
 from symprob.render.screen import Screen
 from symprob.render.text import TextWriter
 
