@@ -86,8 +86,8 @@ def _rows(draw, node, inputs, shape):
 
 def _computed(draw, node, inputs, shape):
     modulus = draw(st.integers(1, 3))
-    gate = Gate(inputs, lambda *values: sum(values) % modulus, tuple(range(modulus)))
-    return Computed(node, gate, [range(size) for size in shape])
+    gate = Gate(inputs, lambda *values: sum(values) % modulus, tuple(range(modulus)), tuple(map(range, shape)))
+    return Computed(node, gate)
 
 
 def enumerated(mechanisms, targets, evidence):

@@ -95,8 +95,8 @@ def coins(count):
 def test_a_sum_is_swept_and_a_star_is_eliminated():
     adding, total = coins(1), 0
     for key, coin in enumerate(coins(40)[1:], 1):
-        gate = Gate((total, key), lambda a, b: a + b, tuple(range(key + 2)))
-        adding += [coin, Computed(total := f"sum {key}", gate, [range(key + 1), range(2)])]
+        gate = Gate((total, key), lambda a, b: a + b, tuple(range(key + 2)), (range(key + 1), range(2)))
+        adding += [coin, Computed(total := f"sum {key}", gate)]
     assert isinstance(Query(adding, [total], {})._plan(()), SweepPlan)
     middle = [Rows((0,), (key,), (2, 2), {(0,): COIN, (1,): COIN}) for key in range(1, 20)]
     leaves = [Rows((key,), (-key,), (2, 2), {(0,): COIN, (1,): COIN}) for key in range(1, 20)]
