@@ -1,5 +1,5 @@
 """`python -m symprob`."""
 
-from symprob.cli import main
+from symprob.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

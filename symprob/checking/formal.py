@@ -20,6 +20,7 @@ class Formal:
     def __init__(self, model: Stated) -> None:
         self.model, self.meanings = model, Meanings(model)
         self._chance = random.Random(0)
+        self._met: dict[int, tuple[Term, int]] = {}  # by identity, since a rewrite leaves most of a term as it was
         self._values: dict[Hashable, int] = {}
 
     def _symbol(self, key: Hashable) -> int:
@@ -28,6 +29,11 @@ class Formal:
         return self._values[key]
 
     def value(self, term: Term) -> int:
+        if id(term) not in self._met:
+            self._met[id(term)] = term, self._value(term)
+        return self._met[id(term)][1]
+
+    def _value(self, term: Term) -> int:
         match term:
             case Prob():
                 both, given = self.meanings.of_probability(term)

@@ -1,9 +1,20 @@
 """The `symprob` command. This module imports almost nothing, so that Ctrl-C is ours from the start."""
 
+import gc
 import signal
 import sys
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def run() -> int:
+    """The whole process. Most of what it makes is modules, which the collector need not search at start or at exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: list[str] | None = None) -> int:
