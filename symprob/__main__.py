@@ -1,5 +1,5 @@
 """`python -m symprob`."""
 
-from symprob.cli import run
+from symprob.cli import as_process
 
-raise SystemExit(run())
+raise SystemExit(as_process())

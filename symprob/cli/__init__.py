@@ -8,7 +8,7 @@ _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
-def run() -> int:
+def as_process() -> int:
     """The whole process. Most of what it makes is modules, which the collector need not search at start or at exit."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
