@@ -15,6 +15,7 @@ from symprob.model.terms import Moment, Op, Over, Prob, Term, Terms, conjuncts, 
 from symprob.solving.maximising import without_logs
 
 _MOST_EXPANSIONS = 25
+_MOST_TO_CANCEL = 2  # probabilities that stand on one side only, and may cancel there
 _MOST_MOVES = 30
 _MANY = 8
 _MOST_EFFORT = 800  # rewrites looked at; a count, unlike a clock, gives the same names on any machine
@@ -90,7 +91,8 @@ class _Namer:
                 if after in seen:
                     continue
                 seen.add(after)
-                if gap <= options[0][0] + 2 and (more := self.agreement(after)) is not None and self._is_entailed(move):
+                may_agree = gap <= (_MOST_TO_CANCEL if moves else options[0][0] + _MOST_TO_CANCEL)
+                if may_agree and (more := self.agreement(after)) is not None and self._is_entailed(move):
                     return [rewrite.rule for _, rewrite in (*moves, move)] + more
                 heapq.heappush(queue, (gap + 2 * len(moves), next(turns), after, (*moves, move)))
         return None
