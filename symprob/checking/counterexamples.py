@@ -1,6 +1,5 @@
 """A distribution in which a step fails, as a table to read and as a `.prob` file to run."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -18,7 +17,6 @@ from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
-from symprob.model.stated import Stated
 from symprob.model.terms import Const, Named, Op, Param, Ref, Value, with_values
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.model.wording import text_of
@@ -87,8 +85,8 @@ def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
     written = set(world.known)
     yield from (f"{name} = {_number(value)}" for name, value in world.known.items())
     for group in sorted(groups.all(), key=lambda names: min(place[name][1] for name in names)):
-        names = group if cell_count(model, group) <= _MOST_CELLS else [name for name in group if name in needed]
-        if cell_count(model, names) > _MOST_CELLS:
+        names = group if model.cell_count(group) <= _MOST_CELLS else [name for name in group if name in needed]
+        if model.cell_count(names) > _MOST_CELLS:
             raise Undecided("the table is too large to write")
         written.update(names)
         yield from [_draw(world, sorted(names, key=place.__getitem__))] if names else ()
@@ -98,10 +96,6 @@ def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
         if (definition := lets.get(name)) is not None and written.issuperset(model.subjects(definition)):
             written.add(name)
             yield f"let {text_of(Ref(name))} = {text_of(definition)}"
-
-
-def cell_count(model: Stated, names: Sequence[str]) -> int:
-    return math.prod(len(model.values(name)) for name in names)
 
 
 def _number(value: Value) -> str:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import combinations_with_replacement, islice, product
 
 from symprob import limits
-from symprob.checking.counterexamples import cell_count, names_in
+from symprob.checking.counterexamples import names_in
 from symprob.checking.deciding import Ruling
 from symprob.checking.steps import Step
 from symprob.exact.arithmetic import NoValue
@@ -36,7 +36,7 @@ def plainest(knowledge: Knowledge, step: Step, ruling: Ruling) -> Ruling:
     knowledge = knowledge if model is knowledge.model else Knowledge(model, knowledge.facts)
     piece = pieces_of(knowledge).touched_by(step.sides)
     names = [name for name in names_in(piece) if name in model.variables]
-    if cell_count(model, names) > _MOST_CELLS:
+    if model.cell_count(names) > _MOST_CELLS:
         return ruling
     with suppress(Undecided), limits.solver_budget(1 / 2):
         found = list(islice(_failures(step, ruling, _nearly_even(knowledge, piece)), 1))

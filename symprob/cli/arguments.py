@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, NoReturn
 
 from symprob import limits
@@ -57,3 +58,9 @@ def _positive(text: str) -> Fraction:
     if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text) or not Fraction(text):
         raise argparse.ArgumentTypeError(f"expected a positive number such as 20, 1_000 or 1e9, not `{text}`")
     return Fraction(text)
+
+
+def named_path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the name is empty")
+    return Path(text)

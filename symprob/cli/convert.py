@@ -1,11 +1,9 @@
 """`symprob convert`. The work is imported later, so that other commands do not pay for it."""
 
-import argparse
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits
+from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits, named_path
 from symprob.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import SymprobError
 
@@ -39,17 +37,11 @@ def main(arguments: Sequence[str]) -> int:
     return ANSWERED
 
 
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("the name is empty")
-    return Path(text)
-
-
 def _parser() -> Parser:
     parser = Parser("symprob convert", _DESCRIPTION, _EPILOG)
     parser.usage = "%(prog)s IN OUT [options]"
-    parser.add_argument("source", type=_path, metavar="IN", help="a .prob file or a network")
-    parser.add_argument("target", type=_path, metavar="OUT", help="the file to write")
+    parser.add_argument("source", type=named_path, metavar="IN", help="a .prob file or a network")
+    parser.add_argument("target", type=named_path, metavar="OUT", help="the file to write")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
     add_limit_flags(parser)
     return parser

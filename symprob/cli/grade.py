@@ -1,10 +1,8 @@
 """`symprob grade`: its flags. The work is imported later, so that other commands do not pay for it."""
 
-import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
-from symprob.cli.arguments import Parser, add_limit_flags, positive_amount, positive_integer
+from symprob.cli.arguments import Parser, add_limit_flags, named_path, positive_amount, positive_integer
 
 SUMMARY = "check a class's homework against a problem file"
 
@@ -25,22 +23,20 @@ def main(arguments: Sequence[str]) -> int:
     return grade(options)
 
 
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("the name is empty")
-    return Path(text)
-
-
 def _parser() -> Parser:
     parser = Parser("symprob grade", _DESCRIPTION, _EPILOG)
     parser.usage = "%(prog)s PROBLEM SUBMISSION... [options]"
-    parser.add_argument("problem", type=_path, metavar="PROBLEM", help="a .prob file with the facts and the questions")
-    parser.add_argument("submissions", type=_path, nargs="+", metavar="SUBMISSION", help="a file, a folder or a zip")
+    parser.add_argument(
+        "problem", type=named_path, metavar="PROBLEM", help="a .prob file with the facts and the questions"
+    )
+    parser.add_argument(
+        "submissions", type=named_path, nargs="+", metavar="SUBMISSION", help="a file, a folder or a zip"
+    )
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print every status as JSON, in place of the summary")
-    add("--gradebook", type=_path, metavar="FILE", help="write a CSV file with a row for each submission")
-    add("--feedback", type=_path, metavar="FOLDER", help="write a text file for each submission")
-    add("--gradescope", type=_path, metavar="FILE", help="write results.json for one student's files")
+    add("--gradebook", type=named_path, metavar="FILE", help="write a CSV file with a row for each submission")
+    add("--feedback", type=named_path, metavar="FOLDER", help="write a text file for each submission")
+    add("--gradescope", type=named_path, metavar="FILE", help="write results.json for one student's files")
     add("--points", type=positive_amount, default=1, metavar="N", help="a question's points in Gradescope (default: 1)")
     add = parser.add_argument_group(
         "workers", "A submission past one of these limits is marked for review."

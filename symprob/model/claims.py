@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from symprob.formats.network import Node
 from symprob.model.draws import Draw
-from symprob.model.terms import Each, Over, Prob, Ref, Term, Terms, all_of, op
+from symprob.model.terms import ONE, Each, Op, Over, Prob, Ref, Term, Terms, all_of, any_of, op
 from symprob.source import Span
 
 
@@ -33,6 +33,12 @@ class Independence:
 class Disjoint:
     events: Terms
     exhaustive: bool
+
+    @property
+    def ruled_out(self) -> list[Term]:
+        """The events that this gives probability 0."""
+        several = op(">", Op("count", self.events), ONE)
+        return [several, op("not", any_of(self.events))] if self.exhaustive else [several]
 
 
 @dataclass(frozen=True)

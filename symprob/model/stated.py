@@ -1,5 +1,6 @@
 """The stated model. It only grows, and any change can be rolled back."""
 
+import math
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -93,6 +94,10 @@ class Stated:
 
     def values(self, name: str) -> Values:
         return self.circuit.values(name)
+
+    def cell_count(self, names: Sequence[str]) -> int:
+        """The size of these variables' joint table."""
+        return math.prod(len(self.values(name)) for name in names)
 
     def under(self, names: Sequence[str]) -> dict[str, None]:
         """The variables with all that their definitions are built from."""

@@ -1,6 +1,5 @@
 """Plain distributions that satisfy the facts, found by filling in what is open and checking. They can only refute."""
 
-import math
 import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -30,10 +29,6 @@ def _in_parts(chance: random.Random, fineness: int) -> Shares:
     return shares
 
 
-def _cells(knowledge: Knowledge, variables: Sequence[str], anchors: Sequence[str]) -> int:
-    return math.prod(len(knowledge.model.values(name)) for name in (*variables, *anchors))
-
-
 def samples(
     knowledge: Knowledge, goals: Sequence[Claim | Term], fineness: Sequence[int] = _FINENESS
 ) -> Iterator[Distribution]:
@@ -42,7 +37,9 @@ def samples(
     space, chance, rejections = Space(knowledge, piece, goals), random.Random(len(fineness)), 0
     names = [each.name for each in piece.unknowns if isinstance(each, Param)]
     for shares in (evenly, *(_in_parts(chance, each) for each in fineness)):
-        if shares is not evenly and any(_cells(knowledge, *group) > _MOST_CELLS for group in space.loose_groups()):
+        if shares is not evenly and any(
+            knowledge.model.cell_count(a + b) > _MOST_CELLS for a, b in space.loose_groups()
+        ):
             return
         tables = dict(space.tables)
         for variables, anchors in space.loose_groups() if shares is not evenly else ():

@@ -31,7 +31,6 @@ from symprob.model.terms import (
     Term,
     Terms,
     all_of,
-    any_of,
     has_probability,
     mentioned,
     op,
@@ -181,8 +180,8 @@ def _ruled_out(claim: Claim) -> list[Term]:
     """Events that the claim gives probability 0."""
     found: list[Term]
     match claim:
-        case Disjoint(events, exhaustive):
-            found = [op(">", Op("count", events), ONE), *[op("not", any_of(events))] * exhaustive]
+        case Disjoint():
+            found = claim.ruled_out
         case Relation(Op("=", (Prob(event, given), Const() as number))) if number in (ZERO, ONE):
             found = [all_of([event if number == ZERO else op("not", event), given])]
         case _:

@@ -15,7 +15,6 @@ from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED
 from symprob.model.scopes import summands
 from symprob.model.terms import (
-    ONE,
     TRUE,
     Const,
     Moment,
@@ -27,7 +26,6 @@ from symprob.model.terms import (
     Term,
     Terms,
     all_of,
-    any_of,
     free_symbols,
     is_random,
     mentioned,
@@ -160,8 +158,7 @@ class Translation(Algebra):
         if isinstance(claim, Independence):
             return self._independence(claim)
         if isinstance(claim, Disjoint):
-            ruled_out = [op(">", Op("count", claim.events), ONE), *[op("not", any_of(claim.events))] * claim.exhaustive]
-            masses, defined = zip(*map(self._raw_mass, ruled_out), strict=True)
+            masses, defined = zip(*map(self._raw_mass, claim.ruled_out), strict=True)
             return every(defined), every(sign(mass, "=") for mass in masses)
         cases = symbol_values(self.space.model, free_symbols(claim.formula))
         each = [self.formula(with_values(claim.formula, values)) for values in cases]
