@@ -12,7 +12,7 @@ from symprob.tables.factor import Factor, Key, product, sizes_of
 
 _FEW_FACTORS = 8
 _FEW_VARIABLES = 26  # `einsum` has letters for 52
-_FEW_CELLS = 600
+_FEW_CELLS = 1_500
 _SHORT_BITS = 4_000
 
 

@@ -31,6 +31,10 @@ class Factor:
     def one() -> "Factor":
         return Factor((), as_cells(1))
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.cells.shape
+
     def value(self, positions: Mapping[Key, int]) -> Fraction:
         return ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
 
@@ -112,7 +116,10 @@ class Factor:
 
 
 def sizes_of(factors: Sequence[Factor]) -> dict[Key, int]:
-    return {key: size for factor in factors for key, size in zip(factor.variables, factor.cells.shape, strict=True)}
+    sizes: dict[Key, int] = {}
+    for factor in factors:
+        sizes.update(zip(factor.variables, factor.cells.shape))  # noqa: B905 - a keyword would double its time
+    return sizes
 
 
 def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Key, ...], combine: np.ufunc) -> Factor:

@@ -21,6 +21,7 @@ REDUCED = 2**22  # no residue is greater in magnitude
 PRIME_BITS = 22.98  # for estimates
 MOST_BITS = 40_000  # 2,500 digits of 16 bits, or 1,750 primes: either times 2^16 times 2^23 is below `EXACT`
 
+_MOST_TERMS = EXACT // REDUCED**2
 _SIEVED = 2**15
 _CELLS_IN_CACHE = 2**15
 _DIGITS_AT_ONCE = 2**18
@@ -36,14 +37,22 @@ def _primes() -> list[int]:
     return [start + int(at) for at in np.flatnonzero(is_prime)[::-1]]
 
 
-def primes_past(bound: int) -> list[int]:
-    """Primes whose product is greater than the bound, which has at most `MOST_BITS`."""
+def first_primes(count: int) -> list[int]:
+    return _primes()[:count]
+
+
+def column(count: int) -> Doubles:
+    return np.array(first_primes(count), dtype=np.float64)[:, None]
+
+
+def count_past(bound: int) -> int:
+    """How many primes have a product greater than the bound, which has at most `MOST_BITS`."""
     count = bound.bit_length() // 23
-    product = math.prod(_primes()[:count])
+    product = math.prod(first_primes(count))
     while product <= bound:
         product *= _primes()[count]
         count += 1
-    return _primes()[:count]
+    return count
 
 
 def reduced(numbers: Doubles, primes: Doubles) -> Doubles:
@@ -53,10 +62,10 @@ def reduced(numbers: Doubles, primes: Doubles) -> Doubles:
     within 1/2 + 2^-21 of the true one, so the remainder is at most p/2 + 4 in magnitude, which is below `REDUCED`.
     """
     found, inverses = np.empty((len(primes), numbers.shape[1])), 1 / primes
-    rows = max(1, _CELLS_IN_CACHE // numbers.shape[1])
+    rows = max(1, _CELLS_IN_CACHE // (numbers.shape[1] or 1))
     for row in range(0, len(primes), rows):
-        for column in range(0, numbers.shape[1], _CELLS_IN_CACHE):
-            across, along = slice(row, row + rows), slice(column, column + _CELLS_IN_CACHE)
+        for start in range(0, numbers.shape[1], _CELLS_IN_CACHE):
+            across, along = slice(row, row + rows), slice(start, start + _CELLS_IN_CACHE)
             part, place = numbers[across if len(numbers) > 1 else slice(1), along], found[across, along]
             np.multiply(part, inverses[across], out=place)
             np.rint(place, out=place)
@@ -65,15 +74,24 @@ def reduced(numbers: Doubles, primes: Doubles) -> Doubles:
     return found
 
 
+def matrix_product(left: Doubles, right: Doubles, primes: Doubles) -> Doubles:
+    """`left @ right` for reduced numbers, reduced. Its first axis is for the primes, and the rest come out flat."""
+    starts = range(0, left.shape[-1], _MOST_TERMS)
+    parts = (left[..., start : start + _MOST_TERMS] @ right[..., start : start + _MOST_TERMS, :] for start in starts)
+    sums = (reduced(part.reshape(len(part), -1), primes) for part in parts)
+    total = sum(sums, next(sums))
+    return reduced(total, primes) if len(starts) > 1 else total
+
+
 class Digits:
     """Long numbers in base 2^16, from which one matrix product gives their residues."""
 
-    def __init__(self, numbers: list[int], greatest: int) -> None:
-        self._cells, self._places = len(numbers), None
+    def __init__(self, numbers: list[int], bound: int) -> None:
+        self.bound, self._cells, self._places = bound, len(numbers), None
         if 4 * numbers.count(0) > len(numbers):
             self._places = np.flatnonzero(np.fromiter(map(bool, numbers), bool, len(numbers)))
             numbers = list(filter(None, numbers))
-        width = greatest.bit_length() // 16 + 1
+        width = bound.bit_length() // 16 + 1
         packed = b"".join([number.to_bytes(2 * width, "little") for number in numbers])
         self._digits = np.frombuffer(packed, "<u2").reshape(-1, width)
 
@@ -96,7 +114,7 @@ class Digits:
 @lru_cache(maxsize=64)
 def _powers(count_bits: int, width_bits: int) -> Doubles:
     """The powers of 2^16 modulo each prime."""
-    primes = np.array(_primes()[: 2**count_bits], dtype=np.int64)[:, None]
+    primes = np.array(first_primes(2**count_bits), dtype=np.int64)[:, None]
     powers, step = np.ones_like(primes), 2**16 % primes
     for _ in range(width_bits):
         powers, step = np.hstack([powers, powers * step % primes]), step * step % primes
@@ -106,16 +124,16 @@ def _powers(count_bits: int, width_bits: int) -> Doubles:
 @lru_cache(maxsize=32)
 def _basis(count: int) -> tuple[int, NDArray[np.uint16]]:
     """The primes' product, and the digits of the numbers that are 1 modulo one prime and 0 modulo the others."""
-    modulus = math.prod(primes := _primes()[:count])
+    modulus = math.prod(primes := first_primes(count))
     width = 2 * (modulus.bit_length() // 32 + 3)  # an even number, with room for a sum of `count` multiples
     units = ((others := modulus // prime) * pow(others % prime, -1, prime) for prime in primes)
     packed = b"".join(unit.to_bytes(2 * width, "little") for unit in units)
     return modulus, np.frombuffer(packed, "<u2").reshape(count, width)
 
 
-def recovered(residues: NDArray[np.float32], primes: Doubles) -> Cells:
+def recovered(residues: NDArray[np.float32]) -> Cells:
     """The least natural number with each column of reduced residues, by the Chinese remainder theorem."""
-    modulus, digits = _basis(len(primes))
+    (modulus, digits), primes = _basis(len(residues)), column(len(residues))
     basis, step = digits.astype(np.float64), _DIGITS_AT_ONCE // digits.shape[1]
     found, places = np.zeros(residues.shape[1], dtype=object), np.flatnonzero(residues.any(axis=0))
     for start in range(0, len(places), step):

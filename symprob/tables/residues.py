@@ -13,15 +13,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symprob.tables import moduli, threads
-from symprob.tables.factor import Factor, Key, sizes_of
+from symprob.tables.extension import HEADROOM, Extension
+from symprob.tables.factor import Factor, Key
 from symprob.tables.moduli import EXACT, REDUCED, Digits, Doubles
 from symprob.tables.trees import Step
 
-_MOST_TERMS = EXACT // REDUCED**2
-_CELLS_IN_A_BATCH = 2**17
-_CELLS_IN_A_JOB = 2**22  # of the inputs' residues
+_CELLS_IN_A_BATCH = 2**19
+_CELLS_IN_A_JOB = 2**21  # of the inputs' residues
 _PRIMES_IN_A_JOB = 256
 _CELLS_WORTH_THREADS = 2_000_000
+
+
+@dataclass(slots=True)
+class Residues:
+    """A factor as a run leaves it. The next run can take it as it is."""
+
+    variables: tuple[Key, ...]
+    shape: tuple[int, ...]
+    rows: NDArray[np.float32]  # for each of the first primes; exact to 2^24
+    denominator: int
+
+
+def as_factor(table: Factor | Residues) -> Factor:
+    if isinstance(table, Factor):
+        return table
+    return Factor(table.variables, moduli.recovered(table.rows).reshape(table.shape), table.denominator)
 
 
 @dataclass(slots=True)
@@ -73,10 +89,7 @@ class _Product:
         left, right = self._left.of(small), self._right.of(large)
         if (bound := small.bound * large.bound * self.terms) <= EXACT:
             return _Table(_times(left, right), bound)
-        starts = range(0, self.terms, _MOST_TERMS)
-        cuts = (slice(start, start + _MOST_TERMS) for start in starts)
-        sums = (moduli.reduced(_times(left[..., cut], right[:, :, cut]), primes) for cut in cuts)
-        return _Table(sum(sums, next(sums)), len(starts) * REDUCED)
+        return _Table(moduli.matrix_product(left, right, primes), REDUCED)
 
 
 def _times(left: Doubles, right: Doubles) -> Doubles:
@@ -84,68 +97,70 @@ def _times(left: Doubles, right: Doubles) -> Doubles:
     return found.reshape(len(found), -1)
 
 
+def _prepared(table: Factor | Residues) -> _Table | Digits | Extension:
+    if isinstance(table, Residues):
+        return Extension(table.rows)
+    numbers = table.cells.ravel().tolist()
+    if (bound := max(1, int(max(numbers)))) > EXACT:
+        return Digits(numbers, bound)
+    return _Table(table.cells.astype(np.int64).astype(np.float64).reshape(1, -1), bound)
+
+
 class Program:
     """`steps` come parts first. A part that is not among them is among the `inputs`, which hold natural numbers."""
 
-    def __init__(self, inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> None:
-        self._sizes, self._outputs = sizes_of(list(inputs.values())), outputs
-        self._numbers = {step: factor.cells.ravel().tolist() for step, factor in inputs.items()}
-        self._bounds = {step: max(1, int(max(numbers))) for step, numbers in self._numbers.items()}
-        self._variables = {step: factor.variables for step, factor in inputs.items()}
-        self._denominators = {step: factor.denominator for step, factor in inputs.items()}
+    def __init__(
+        self, inputs: Mapping[Step, Factor | Residues], steps: Sequence[Step], outputs: Sequence[Step]
+    ) -> None:
+        self._sizes = {
+            key: size for each in inputs.values() for key, size in zip(each.variables, each.shape, strict=True)
+        }
+        self._inputs, self._outputs = {step: _prepared(table) for step, table in inputs.items()}, outputs
+        bounds = {step: each.bound for step, each in self._inputs.items()}
+        self._variables = {step: table.variables for step, table in inputs.items()}
+        self._denominators = {step: table.denominator for step, table in inputs.items()}
         self._products: dict[Step, _Product] = {}
         for step in steps:
             first, second = step.parts
             self._products[step] = product = _Product(step, self._variables, self._sizes)
             self._variables[step] = product.variables
-            self._bounds[step] = self._bounds[first] * self._bounds[second] * product.terms
+            bounds[step] = bounds[first] * bounds[second] * product.terms
             self._denominators[step] = self._denominators[first] * self._denominators[second]
         self._last_uses = {part: step for step in steps for part in step.parts} | dict.fromkeys(outputs)
-        self._bound = max(self._bounds[step] for step in outputs)
+        self._bound = max(bounds[step] for step in outputs) * HEADROOM
 
     @property
     def fits(self) -> bool:
         return self._bound.bit_length() <= moduli.MOST_BITS
 
-    def run(self, advance: Callable[[float], None]) -> list[Factor]:
+    def run(self, advance: Callable[[float], None]) -> Sequence[Factor | Residues]:
         """The outputs. `advance` is told each share of the work as it is done."""
-        inputs = {step: self._input(step) for step in self._numbers}
-        if self._bound <= EXACT:
-            tables = {step: each for step, each in inputs.items() if isinstance(each, _Table)}
-            found = [each.rows.astype(np.int64).astype(object) for each in self._through(tables, np.empty((0, 1)))]
-            advance(1)
-        else:
-            found = self._by_primes(inputs, advance)
-        factors = []
-        for step, cells in zip(self._outputs, found, strict=True):
-            shape = [self._sizes[variable] for variable in self._variables[step]]
-            factors.append(Factor(self._variables[step], cells.reshape(shape), self._denominators[step]))
-        return factors
+        short = {step: each for step, each in self._inputs.items() if isinstance(each, _Table)}
+        shapes = {step: tuple([self._sizes[key] for key in self._variables[step]]) for step in self._outputs}
+        if self._bound > EXACT or len(short) < len(self._inputs):
+            found = zip(self._outputs, self._by_primes(short, advance), strict=True)
+            return [Residues(self._variables[s], shapes[s], rows, self._denominators[s]) for s, rows in found]
+        cells = [each.rows.astype(np.int64).astype(object) for each in self._through(short, np.empty((0, 1)))]
+        advance(1)
+        return [
+            Factor(self._variables[step], its.reshape(shapes[step]), self._denominators[step])
+            for step, its in zip(self._outputs, cells, strict=True)
+        ]
 
-    def _input(self, step: Step) -> _Table | Digits:
-        numbers, bound = self._numbers[step], self._bounds[step]
-        if bound > EXACT:
-            return Digits(numbers, bound)
-        return _Table(np.fromiter(numbers, np.int64, len(numbers)).astype(np.float64)[None], bound)
-
-    def _by_primes(
-        self, inputs: dict[Step, _Table | Digits], advance: Callable[[float], None]
-    ) -> list[NDArray[np.object_]]:
-        primes = np.array(moduli.primes_past(self._bound), dtype=np.float64)[:, None]
-        found = [np.empty((len(primes), step.cells), dtype=np.float32) for step in self._outputs]  # exact to 2^24
-        batch = max(1, _CELLS_IN_A_BATCH // max(step.cells for step in self._bounds))
+    def _by_primes(self, short: dict[Step, _Table], advance: Callable[[float], None]) -> list[NDArray[np.float32]]:
+        primes = moduli.column(moduli.count_past(self._bound))
+        found = [np.empty((len(primes), step.cells), dtype=np.float32) for step in self._outputs]
+        batch = max(1, _CELLS_IN_A_BATCH // max(step.cells for step in self._variables))
 
         def job(first: int, last: int) -> None:
             long = {
                 step: each.residues(primes[first:last], first)
-                for step, each in inputs.items()
-                if isinstance(each, Digits)
+                for step, each in self._inputs.items()
+                if not isinstance(each, _Table)
             }
             for start in range(first, last, batch):
                 end = min(start + batch, last)
-                tables = {
-                    step: _Table(each.rows, each.bound) for step, each in inputs.items() if isinstance(each, _Table)
-                }
+                tables = {step: _Table(each.rows, each.bound) for step, each in short.items()}
                 tables |= {step: _Table(rows[start - first : end - first], REDUCED) for step, rows in long.items()}
                 for place, table in zip(found, self._through(tables, primes[start:end]), strict=True):
                     table.reduce(primes[start:end])
@@ -154,11 +169,11 @@ class Program:
 
         cells = [step.cells for step in self._products]
         cores = threads.affordable(max(cells)) if sum(cells) * len(primes) > _CELLS_WORTH_THREADS else 1
-        most = max(1, min(_PRIMES_IN_A_JOB, _CELLS_IN_A_JOB // sum(step.cells for step in inputs)))
+        most = max(1, min(_PRIMES_IN_A_JOB, _CELLS_IN_A_JOB // sum(step.cells for step in self._inputs)))
         count = min(len(primes), cores * math.ceil(len(primes) / (cores * most)))
         cuts = [len(primes) * at // count for at in range(count + 1)]
         threads.run([partial(job, *cuts[at : at + 2]) for at in range(count)], cores)
-        return [moduli.recovered(residues, primes) for residues in found]
+        return found
 
     def _through(self, tables: dict[Step, _Table], primes: Doubles) -> list[_Table]:
         for step, product in self._products.items():

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from symprob import limits
 from symprob.tables.cells import as_cells
-from symprob.tables.factor import Factor, Key, sizes_of
+from symprob.tables.factor import Factor, Key, product, sizes_of
 
 _SHORT_BITS = 30  # a shorter denominator has too little to cancel
-_ALL = slice(None)
 
 
 def shrunk(factors: Sequence[Factor], kept: Collection[Key]) -> list[Factor]:
@@ -17,7 +15,7 @@ def shrunk(factors: Sequence[Factor], kept: Collection[Key]) -> list[Factor]:
 
     Each of those variables that remains is in two factors or more. A kept one may be in none.
     """
-    found, sizes = list(factors), sizes_of(factors)
+    found, sizes = _with_one_number(factors), sizes_of(factors)
     holders: dict[Key, set[int]] = {variable: set() for variable in sizes}
     for at, factor in enumerate(found):
         found[at] = factor = _without_idle_axes(factor)
@@ -37,30 +35,37 @@ def shrunk(factors: Sequence[Factor], kept: Collection[Key]) -> list[Factor]:
             if freed not in found[at].variables:
                 holders[freed].remove(at)
                 pending.append(freed)
-    return list(map(_in_lowest_terms, found))
+    return [_in_lowest_terms(each) if each.denominator >> _SHORT_BITS else each for each in found]
+
+
+def _with_one_number(factors: Sequence[Factor]) -> list[Factor]:
+    """Pruning leaves many factors with no variable, and most are 1."""
+    numbers = [factor for factor in factors if not factor.variables and factor.cells.item() != factor.denominator]
+    return [factor for factor in factors if factor.variables] + [product(numbers)]
 
 
 def _without_idle_axes(factor: Factor) -> Factor:
     """A variable that makes no difference to a factor is no link to its other variables."""
     limits.check_time()
-    cells, needed = factor.cells, list[Key]()
-    for variable in factor.variables:
-        before: Any = (_ALL,) * len(needed)
-        line = cells[(0,) * len(needed) + (_ALL,) + (0,) * (cells.ndim - len(needed) - 1)].tolist()
-        if line.count(line[0]) == len(line):
-            first = cells[(*before, 0, ...)]
-            listed = first.tolist()
-            if all(cells[(*before, at, ...)].tolist() == listed for at in range(len(line) - 1, 0, -1)):
-                cells = first
-                continue
-        needed.append(variable)
-    return factor if cells is factor.cells else Factor(tuple(needed), cells, factor.denominator)
+    flat, idle = factor.cells.ravel().tolist(), {}
+    stride = len(flat)
+    for variable, size in zip(factor.variables, factor.cells.shape, strict=True):
+        block, stride = stride, stride // size
+        if flat[0] == flat[block - stride] and _repeats(flat, block, stride):
+            idle[variable] = (0,)
+    return factor.condition(idle) if idle else factor
+
+
+def _repeats(flat: list[int], block: int, stride: int) -> bool:
+    """Whether each block is its first `stride` cells over and over."""
+    for start in range(0, len(flat), block):
+        if flat[start : start + block - stride] != flat[start + stride : start + block]:
+            return False
+    return True
 
 
 def _in_lowest_terms(factor: Factor) -> Factor:
     """Rows that were rounded each lengthen the denominator, and those that evidence has ruled out need not."""
-    if factor.denominator.bit_length() < _SHORT_BITS and factor.variables:
-        return factor
     limits.check_time()
     common = math.gcd(factor.denominator, *filter(None, factor.cells.ravel().tolist()))
     if common == 1:

@@ -10,10 +10,12 @@ from itertools import combinations
 from symprob import limits
 from symprob.tables.factor import Factor, Key, sizes_of
 
+MACHINE_BITS = 50
+
 _FEW_PARTS = 6
 _BITS_OF_OVERHEAD = 150  # handling a number costs as much as this many of its bits
-_PRODUCTS_IN_A_CELL = 4  # writing a cell and reading it again, against one multiply-add
-_EFFORT_WORTH_A_MOVE = 900_000
+_WRITING, _READING = 6, 10  # a cell, against one multiply-add
+_EFFORT_WORTH_A_MOVE = 6_000_000
 _MOST_MOVES = 25_000
 _MOVES_TO_COOL = 200  # for each step; with fewer, it starts cooler
 _HOTTEST = 0.6
@@ -28,15 +30,14 @@ class Step:
     bits: int
     parts: tuple["Step", ...] = ()
     products: int = 0
+    effort: int = 0
     factor: Factor | None = None
 
-    @property
-    def effort(self) -> int:
-        return _effort(self.products, self.cells, self.bits)
 
-
-def _effort(products: int, cells: int, bits: int) -> int:
-    return (products + _PRODUCTS_IN_A_CELL * cells) * (bits + _BITS_OF_OVERHEAD)
+def _effort(products: int, cells: int, first: Step, second: Step) -> int:
+    """A long part is brought to the length of the product, cell by cell. A short one serves as it is."""
+    read = first.cells * (first.bits > MACHINE_BITS) + second.cells * (second.bits > MACHINE_BITS)
+    return (products + _WRITING * cells + _READING * read) * (first.bits + second.bits + _BITS_OF_OVERHEAD)
 
 
 def parts_first(root: Step) -> list[Step]:
@@ -67,7 +68,7 @@ class Tree:
 
     @property
     def effort(self) -> int:
-        return sum(step.effort for step in parts_first(self.root) if step.parts)
+        return sum(step.effort for step in parts_first(self.root))
 
     def cells(self, scope: Iterable[Key]) -> int:
         return math.prod(map(self.sizes.__getitem__, scope))
@@ -92,7 +93,9 @@ class Tree:
             if holders[variable] == 1:
                 scope -= {variable}
                 cells //= self.sizes[variable]
-        return Step(scope, cells, first.bits + second.bits, (first, second), products)
+        return Step(
+            scope, cells, first.bits + second.bits, (first, second), products, _effort(products, cells, first, second)
+        )
 
     def anneal(self, most: int) -> None:
         """Turn (a b) c into (a c) b where that is less work, and early on also where it is a little more.
@@ -123,10 +126,14 @@ class Tree:
             if not inner.parts:
                 return
         a, b = inner.parts if choice & 2 else inner.parts[::-1]
-        both, bits = a.scope | c.scope, a.bits + c.bits
+        both = a.scope | c.scope
         scope = both & (b.scope | top.scope)
-        cells, products, above = self.cells(scope), self.cells(both), self.cells(scope | b.scope)
-        effort = _effort(products, cells, bits) + _effort(above, top.cells, top.bits)
-        if cells <= most and effort <= (inner.effort + top.effort) * tolerance:
-            inner.scope, inner.cells, inner.bits, inner.parts, inner.products = scope, cells, bits, (a, c), products
-            top.parts, top.products = (inner, b), above
+        if (cells := self.cells(scope)) > most:
+            return
+        products, above = self.cells(both), self.cells(scope | b.scope)
+        new = Step(scope, cells, a.bits + c.bits, (a, c), products, _effort(products, cells, a, c))
+        effort = _effort(above, top.cells, new, b)
+        if new.effort + effort <= (inner.effort + top.effort) * tolerance:
+            inner.scope, inner.cells, inner.bits, inner.parts = scope, cells, new.bits, new.parts
+            inner.products, inner.effort = products, new.effort
+            top.parts, top.products, top.effort = (inner, b), above, effort

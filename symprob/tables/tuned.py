@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +13,14 @@ from symprob.tables.cells import as_cells, piece_size
 from symprob.tables.factor import Factor, Key, product, sizes_of
 from symprob.tables.planner import Plan, many_plans, require_cells
 from symprob.tables.progress import Meter
-from symprob.tables.residues import Program
+from symprob.tables.residues import Program, Residues, as_factor
 from symprob.tables.shrinking import shrunk
 from symprob.tables.support import possible
 from symprob.tables.trees import Step, Tree, parts_first
 
 _FEW_PRODUCTS = 2_000
 _FEW_VARIABLES = 52  # `einsum` has no more letters
-_EFFORT_WORTH_A_PLAN = 60_000_000  # for each variable
+_EFFORT_WORTH_A_PLAN = 150_000_000  # for each variable
 _SHARE_FOR_A_QUICK_PLAN = 0.15
 _MOST_PLANS = 30
 
@@ -69,30 +71,38 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
 def evaluated(root: Step) -> Factor:
     steps = parts_first(root)
     last, costs = routes.runs(steps)
-    meter, tables, runs = Meter(costs[root]), dict[Step, Factor](), dict[Step, list[Step]]()
-    for step in steps:
-        if step.factor:
-            tables[step] = step.factor
-        elif step not in last:
-            first, second = step.parts
-            tables[step] = plain_product(step, tables.pop(first), tables.pop(second))
-            meter.advance(costs[step] - costs[first] - costs[second])
-        else:
-            runs.setdefault(last[step], []).append(step)
-            if last[step] is step:
-                run = runs.pop(step)
-                inputs = {part: tables.pop(part) for each in run for part in each.parts if part in tables}
-                with meter.part(costs[step] - math.fsum(map(costs.__getitem__, inputs))):
-                    (tables[step],) = by_residues(inputs, run, [step])
-    return tables[root]
+    meter, runs = Meter(sum(costs.values())), dict[Step, list[Step]]()
+    tables: dict[Step, Factor | Residues] = {}
+    with threads.without_blas_threads() if last else nullcontext():
+        for step in steps:
+            if step.factor:
+                tables[step] = step.factor
+            elif step not in last:
+                first, second = step.parts
+                tables[step] = plain_product(step, as_factor(tables.pop(first)), as_factor(tables.pop(second)))
+                meter.advance(costs[step])
+            else:
+                runs.setdefault(last[step], []).append(step)
+                if last[step] is step:
+                    run = runs.pop(step)
+                    inputs = {part: tables.pop(part) for each in run for part in each.parts if part in tables}
+                    with meter.part(math.fsum(map(costs.__getitem__, run))):
+                        (tables[step],) = _one_run(inputs, run, [step])
+        return as_factor(tables[root])
+
+
+def _one_run(
+    inputs: Mapping[Step, Factor | Residues], steps: Sequence[Step], outputs: Sequence[Step]
+) -> Sequence[Factor | Residues]:
+    program = Program(inputs, steps, outputs)
+    if program.fits:
+        return program.run(Meter(1).advance)
+    return by_integers({step: as_factor(table) for step, table in inputs.items()}, steps, outputs)
 
 
 def by_residues(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> list[Factor]:
-    program = Program(inputs, steps, outputs)
-    if not program.fits:
-        return by_integers(inputs, steps, outputs)
     with threads.without_blas_threads():
-        return program.run(Meter(1).advance)
+        return list(map(as_factor, _one_run(inputs, steps, outputs)))
 
 
 def by_integers(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> list[Factor]:
@@ -110,12 +120,12 @@ def plain_product(step: Step, first: Factor, second: Factor) -> Factor:
     if step.bits > routes.GMP_BITS:
         first, second = _in_gmp(first), _in_gmp(second)
     denominator = first.denominator * second.denominator
-    labels = {variable: at for at, variable in enumerate(dict.fromkeys(first.variables + second.variables))}
-    if step.products > min(_FEW_PRODUCTS, piece_size(denominator)) or len(labels) > _FEW_VARIABLES:
-        return first.contract(second, labels.keys() - step.scope)
-    kept = tuple([variable for variable in labels if variable in step.scope])
-    axes = [[labels[variable] for variable in each] for each in (first.variables, second.variables, kept)]
-    return Factor(kept, as_cells(np.einsum(first.cells, axes[0], second.cells, axes[1], axes[2])), denominator)
+    variables = first.variables + second.variables
+    if step.products > min(_FEW_PRODUCTS, piece_size(denominator)) or len(variables) > _FEW_VARIABLES:
+        return first.contract(second, set(variables) - step.scope)
+    label, kept = variables.index, tuple(dict.fromkeys(filter(step.scope.__contains__, variables)))
+    operands: list[Any] = [first.cells, range(len(first.variables)), second.cells, [*map(label, second.variables)]]
+    return Factor(kept, as_cells(np.einsum(*operands, [*map(label, kept)])), denominator)
 
 
 def _in_gmp(factor: Factor) -> Factor:

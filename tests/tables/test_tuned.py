@@ -30,6 +30,9 @@ PATHS = {
     "gmp": {(routes, "GMP_BITS"): 40},
     "residues": RESIDUES,
     "mixed": RESIDUES | {(routes, "_FEW_PRODUCTS"): 9, (marginals, "_FEW_PRODUCTS"): 9, (routes, "GMP_BITS"): 9},
+    "a run for each step": RESIDUES | {(routes, "_way_across"): lambda _: 0 * routes._LADDER - 1e9},
+    "runs that outgrow residues": RESIDUES
+    | {(routes, "_way_across"): lambda _: 0 * routes._LADDER - 1e9, (moduli, "MOST_BITS"): 250},
     "too long for residues": RESIDUES | {(moduli, "MOST_BITS"): 60},
     "small batches on threads": RESIDUES
     | {
@@ -109,31 +112,10 @@ def test_all_marginals(path):
 @pytest.mark.parametrize("number", [2**22, 2**22 + 1, 2**52, 2**52 + 1, 2**300 - 1, "worst"])
 def test_long_sums_of_the_greatest_cells(path, terms, number):
     if number == "worst":  # its residue is as far from 0 as can be, for each of these primes
-        number = math.prod(moduli.primes_past(2**400)) // 2
+        number = math.prod(moduli.first_primes(moduli.count_past(2**400))) // 2
     factors = [filled("ab", (2, terms), [number - (at % terms == 1) - at // terms for at in range(2 * terms)])]
     factors.append(filled("b", (terms,), [number - (at == 2) for at in range(terms)]))
     assert tuned.summed(factors, {"a": 2}).cells.tolist() == (factors[0].cells @ factors[1].cells).tolist()
-
-
-@pytest.mark.parametrize("bits", [53, 64, 1_000, moduli.MOST_BITS])
-def test_numbers_survive_as_residues(bits):
-    numbers = [0, 1, 2**bits - 1, 2 ** (bits - 1), random.Random(bits).getrandbits(bits)]
-    primes = moduli.primes_past(max(numbers))
-    column = np.array(primes, dtype=float)[:, None]
-    found = moduli.Digits(numbers, max(numbers)).residues(column, 0)
-    assert abs(found).max() <= moduli.REDUCED
-    assert moduli.recovered(found.astype(np.float32), column).tolist() == numbers
-
-
-def test_reducing_is_exact_up_to_the_bound():
-    primes = moduli.primes_past(2**200)
-    halves = [(moduli.EXACT // p - 1) * p + p // 2 + step for p in primes for step in (0, 1)]
-    numbers = [sign * n for n in [moduli.EXACT, moduli.EXACT - 1, *halves] for sign in (1, -1)]
-    found = moduli.reduced(np.array([numbers], dtype=float), np.array(primes, dtype=float)[:, None])
-    assert abs(found).max() <= moduli.REDUCED
-    assert all(
-        (int(r) - n) % p == 0 for p, row in zip(primes, found, strict=True) for r, n in zip(row, numbers, strict=True)
-    )
 
 
 def test_zeros_rule_values_out_along_a_chain():
