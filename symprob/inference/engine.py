@@ -18,10 +18,11 @@ from symprob.tables.planner import Plan, plan, quick_plan, require_cells
 _FEW_TABLES = 12
 _FEW_PRODUCTS = 1_000
 _SHORT_BITS = 1_000
-_CELLS_TO_START = 12_000
+_CELLS_TO_START = 20_000
 _CELLS_FOR_A_VARIABLE = 150
 _MANY_TABLES = 60  # with this many large ones, a plan is not needed to see that the work is large
 _LARGE_TABLE = 50
+_FEW_CANDIDATES = 1_000  # for a maximum, these are all weighed, since sums have the quicker ways
 
 
 def is_large(chosen: Plan) -> bool:
@@ -39,48 +40,49 @@ class Query:
 
     def __init__(self, mechanisms: Sequence[Mechanism], targets: Sequence[Key], evidence: Evidence) -> None:
         mechanisms, evidence = simplified(mechanisms, targets, evidence)
+        self._is_built = set(map(type, mechanisms)) <= {Dense}
         self.mechanisms, self.targets = mechanisms, targets
         self.sizes = {key: m.shape[at] for m in mechanisms for at, key in enumerate(m.outputs, len(m.inputs))}
-        self.evidence = {**{key: (0,) for key, size in self.sizes.items() if size == 1}, **evidence}
-        self.sizes.update((key, len(positions)) for key, positions in self.evidence.items())
+        self.evidence = {key: (0,) for key, size in self.sizes.items() if size == 1} | dict(evidence)
+        self.sizes |= {key: len(positions) for key, positions in evidence.items()}
         self.kept = [key for key in targets if self.sizes[key] > 1]
 
     def joint(self) -> tuple[Weights, int]:
         """The weights of the targets' combinations with the evidence, those of 0 left out, and their denominator."""
         if not all(self.evidence.values()):
             return {}, 1
-        if self._is_tiny():
-            table = whole_sum(self._factors(), list(self.sizes), self.kept)
-            return self._weights(table), table.denominator
-        chosen = self._plan_for_joint()
+        if self._is_built:
+            return self._from_built_tables(self._factors())
+        chosen = self._plan(maximised=())
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
-        factors = self._factors()
-        if chosen is None or (is_large(chosen) and all(map(is_natural, self.mechanisms))):
-            return self._tuned(factors, chosen)
+        if is_large(chosen) and all(map(is_natural, self.mechanisms)):
+            return self._tuned(self._factors(), chosen)
+        return self._eliminated(self._factors(), chosen)
+
+    def _from_built_tables(self, factors: list[Factor]) -> tuple[Weights, int]:
+        """Large work is pruned first, and only then held to the limit."""
+        count, most = len(factors), limits.current().max_cells
+        if 1 < count <= _FEW_TABLES and self._has_few_worlds(factors):
+            table = whole_sum(factors, list(self.sizes), self.kept)
+            return self._weights(table), table.denominator
+        if count > _MANY_TABLES and sum([factor.cells.size for factor in factors]) > _LARGE_TABLE * count:
+            return self._tuned(factors, None)
+        quick = quick_plan([factor.variables for factor in factors], self.sizes, [self.sizes.keys() - self.kept])
+        if is_large(quick) or quick.largest > most:
+            return self._tuned(factors, None)
+        return self._eliminated(factors, quick)
+
+    def _has_few_worlds(self, factors: list[Factor]) -> bool:
+        worlds = math.prod(self.sizes.values())
+        bits = sum([factor.denominator.bit_length() for factor in factors])
+        return worlds * len(factors) <= _FEW_PRODUCTS and bits <= _SHORT_BITS and worlds <= limits.current().max_cells
+
+    def _eliminated(self, factors: list[Factor], chosen: Plan) -> tuple[Weights, int]:
         long = in_gmp(factors)
         table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
         weights = self._weights(table)
         return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
-
-    def _is_tiny(self) -> bool:
-        count = len(self.mechanisms)
-        if not 1 < count <= _FEW_TABLES or not all(isinstance(mechanism, Dense) for mechanism in self.mechanisms):
-            return False
-        worlds = math.prod(self.sizes.values())
-        bits = sum([mechanism.denominator.bit_length() for mechanism in self.mechanisms])
-        return worlds * count <= _FEW_PRODUCTS and bits <= _SHORT_BITS and worlds <= limits.current().max_cells
-
-    def _plan_for_joint(self) -> Plan | SweepPlan | None:
-        """None if the tables are all built and the work is large: those are pruned first, and planned after."""
-        if not all(isinstance(mechanism, Dense) for mechanism in self.mechanisms):
-            return self._plan(maximised=())
-        if len(self.mechanisms) > _MANY_TABLES and sum(each.cells for each in self.mechanisms) > _LARGE_TABLE * len(
-            self.mechanisms
-        ):
-            return None
-        quick = quick_plan(self._scopes(), self.sizes, [self.sizes.keys() - self.kept])
-        return None if is_large(quick) or quick.largest > limits.current().max_cells else quick
 
     def _tuned(self, factors: list[Factor], known: Plan | None) -> tuple[Weights, int]:
         from symprob.tables import tuned  # a small question starts without it
@@ -93,9 +95,10 @@ class Query:
         """The targets' combinations of greatest weight. There are none if the evidence is impossible."""
         if not all(self.evidence.values()):
             return
-        chosen = self._plan(maximised=self.kept)
-        if isinstance(chosen, SweepPlan):
-            weights, _ = sweep(chosen, self.targets, self.evidence)
+        is_narrow = self._is_built and math.prod([self.sizes[key] for key in self.kept]) <= _FEW_CANDIDATES
+        chosen = None if is_narrow else self._plan(maximised=self.kept)
+        if not isinstance(chosen, Plan):
+            weights, _ = sweep(chosen, self.targets, self.evidence) if chosen else self.joint()
             most = max(weights.values(), default=0)
             yield from (positions for positions, weight in weights.items() if weight == most)
         else:
@@ -127,11 +130,8 @@ class Query:
         return chosen
 
     def _elimination(self, maximised: Collection[Key]) -> Plan:
-        return plan(self._scopes(), self.sizes, [self.sizes.keys() - self.kept, set(maximised)])
-
-    def _scopes(self) -> list[list[Key]]:
-        sizes = self.sizes
-        return [[key for key in each.inputs + each.outputs if sizes[key] > 1] for each in self.mechanisms]
+        scopes = [[key for key in each.inputs + each.outputs if self.sizes[key] > 1] for each in self.mechanisms]
+        return plan(scopes, self.sizes, [self.sizes.keys() - self.kept, set(maximised)])
 
     def _cheaper(self, maximised: Collection[Key], unbuilt: list[Mechanism]) -> Plan | SweepPlan:
         """Elimination pays for building its tables. Where nothing fits, the smaller."""

@@ -152,7 +152,7 @@ class Network:
         return gate.inputs if gate else table.parents
 
     def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]]:
-        if not self._fill and (loaded := self._loaded_ancestry(goals)):
+        if not self._fill and (loaded := self.loaded_ancestry(goals)):
             return loaded
         order = self.ancestors(goals)
         members: dict[NodeTable, list[str]] = {}
@@ -163,8 +163,8 @@ class Network:
         found = (next(links[self.tables[key]], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
         return [mechanism for mechanism in found if mechanism], tuple(members)
 
-    def _loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]] | None:
-        """The same, several times sooner, where every table is from a network file."""
+    def loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]] | None:
+        """The mechanisms and tables that the goals rest on, parents first, if they are all from network files."""
         tables: Mapping[Any, NodeTable] = self.tables
         found: dict[NodeTable, Mechanism] = {}
         built, pending = self._built, [iter(goals)]

@@ -25,7 +25,7 @@ class Topics:
         self.of_fact: dict[Fact, str] = {}  # one name in each fact's topic
 
     def about(self, names: Iterable[str]) -> list[Topic]:
-        return list(dict.fromkeys(self._by_name[name] for name in names if name in self._by_name))
+        return list(dict.fromkeys(filter(None, map(self._by_name.get, names))))
 
     def file(self, place: int, fact: Fact, names: list[str]) -> None:
         journal, names = self._journal, names or [""]  # a fact with no names, such as 1 = 2, has to stand somewhere

@@ -84,6 +84,10 @@ class Variable:
         return {value: position for position, value in enumerate(self.values)}
 
     @cached_property
+    def positions_by_label(self) -> dict[str, int]:
+        return {label(value): position for position, value in enumerate(self.values)}
+
+    @cached_property
     def parts(self) -> tuple[str, ...]:
         """The variables that a `let` is built from."""
         return mentioned(self.definition) if self.definition else ()

@@ -21,7 +21,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind
 from symprob.resolving.lists import families_in, spread
-from symprob.resolving.lookup import bare_variable, is_known, observation
+from symprob.resolving.lookup import bare_variable, is_known
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 from symprob.syntax.slips import refuse_decimal_comma
@@ -125,8 +125,6 @@ def _without_inner_tables(term: Prob | Moment, expr: tree.Call) -> Term:
 
 def events(scope: Scope, items: tree.Exprs) -> Term:
     """A list of events, all of which happen."""
-    if observed := _observations(scope, items):
-        return joined("and", observed, TRUE)
     for item in items:
         if isinstance(item, tree.Number) and len(items) > 1:
             refuse_decimal_comma(items[0].span.to(items[-1].span))
@@ -136,15 +134,6 @@ def events(scope: Scope, items: tree.Exprs) -> Term:
                 "this may mean all of them, or any", item.span, readings=[f"all({shown})", f"any({shown})"]
             )
     return all_of(spread(scope, items, scope.event))
-
-
-def _observations(scope: Scope, items: tree.Exprs) -> list[Term] | None:
-    found = []
-    for item in items:
-        if (term := observation(scope, item)) is None:
-            return None
-        found.append(term)
-    return found
 
 
 def plain_event(scope: Scope, expr: tree.Expr) -> Term:

@@ -151,19 +151,6 @@ def value_of(scope: Scope, variable: str, name: tree.Name) -> Const | None:
     return label_term(scope, matches[0]) if matches else None
 
 
-def observation(scope: Scope, expr: tree.Expr) -> Term | None:
-    """`"A" = "x"` in a question, where A is a variable and x its value, which no other rule can bear on."""
-    if type(expr) is not tree.Comparison or expr.operators != ("=",):
-        return None
-    left, right = expr.operands
-    if not (type(left) is tree.Name and type(right) is tree.Name and left.quoted and right.quoted):
-        return None
-    if scope.may_create or scope.bound or scope.model.texts or scope.place is not Place.INSIDE:
-        return None
-    value = value_of(scope, left.text, right) if left.text in scope.model.variables else None
-    return value and Op("=", (Ref(left.text), value))
-
-
 def _label(value: Value) -> str:
     return label(value) if isinstance(value, str | int) or hasattr(value, "denominator") else ""
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from symprob import limits
 from symprob.answering.counted import smoothing_used, zero_counts
+from symprob.answering.posterior import posterior
 from symprob.answering.questions import answer
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.formats.files import is_network, read_network, read_source
@@ -16,14 +17,14 @@ from symprob.model.claims import Claim
 from symprob.model.wording import Wording
 from symprob.resolving import claims, declarations
 from symprob.resolving.derivations import chain
+from symprob.resolving.plain import plain_posterior
 from symprob.resolving.series import bindings
-from symprob.results import Answer, Derivation, Failure, Result, Undefined
+from symprob.results import Answer, Derivation, Failure, Result, Undefined, Value
 from symprob.running.proofs import proves
 from symprob.running.workspace import Bound, Workspace
 from symprob.source import Source, Span
 from symprob.syntax import tree
 from symprob.syntax.parser import parse
-from symprob.syntax.plain import plain_question
 
 
 class Runner:
@@ -37,8 +38,11 @@ class Runner:
 
     def stream(self, source: Source) -> Iterator[Result]:
         """Errors come as results. Nothing follows a fatal one."""
+        if plain := self._plain(source):
+            yield plain
+            return
         try:
-            for statement in self._statements(source):
+            for statement in iter(partial(self._next, self._parsed(source)), None):
                 with self.workspace.all_or_nothing():
                     yield from self._run(statement, {}, asks=True)
             self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
@@ -79,10 +83,24 @@ class Runner:
             error.span = error.span or span
             raise
 
-    def _statements(self, source: Source) -> Iterator[tree.Statement]:
-        if len(source.text) <= self.limits.max_file_bytes and (question := plain_question(source)):
-            return iter([question])
-        return iter(partial(self._next, self._parsed(source)), None)
+    def _plain(self, source: Source) -> Result | None:
+        """The answer that the general way gives, several times sooner, where the text is one plain question."""
+        workspace = self.workspace
+        if len(source.text) > self.limits.max_file_bytes or not workspace.is_checked:
+            return None
+        if not (asked := plain_posterior(workspace.model, source.text)):
+            return None
+        span = Span(source, 0, len(source.text.rstrip()))
+        try:
+            with self._work(span):
+                knowledge = workspace.about_names(asked.positions)
+                found = posterior(knowledge, asked.positions)
+        except SymprobError as error:
+            return Failure(error=error, fatal=False)
+        if found is None:
+            return None
+        notes = self._carrying(found[1] + smoothing_used(knowledge.facts))
+        return Value(span=span, reading=Wording(asked.term), notes=notes, exact=found[0])
 
     def _parsed(self, source: Source) -> Iterator[tree.Statement]:
         limits.require("max_file_bytes", len(source.text), "this text")

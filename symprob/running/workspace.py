@@ -1,6 +1,6 @@
 """A model that statements are added to, with what has been worked out about it."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -51,15 +51,18 @@ class Workspace:
             del self._sorted[next(iter(self._sorted))]
         return knowledge
 
-    def _topics(self, said: Sequence[Query]) -> list[Topic]:
-        return self.model.topics.about(name for each in said for name in self.model.subjects(each))
+    def _subjects(self, said: Sequence[Query]) -> list[str]:
+        return [name for each in said for name in self.model.subjects(each)]
 
     def _unchecked(self, *said: Query) -> Knowledge:
-        return self._knowledge(self._topics(said))
+        return self._knowledge(self.model.topics.about(self._subjects(said)))
 
     def about(self, *said: Query) -> Knowledge:
         """The facts that bear on these. `check_facts` must have passed."""
-        topics = self._topics(said)
+        return self.about_names(self._subjects(said))
+
+    def about_names(self, names: Iterable[str]) -> Knowledge:
+        topics = self.model.topics.about(names)
         knowledge = self._knowledge(topics)
         if knowledge.model.resized and not knowledge.is_consistent:
             knowledge = self._sorted[self._key(topics)] = consistent(knowledge)
