@@ -1,21 +1,18 @@
 """A quantity's value from the tables. Raises `NoValue` where it is undefined, `Unsettled` where they fall short."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeAlias
 
 from symprob import limits
-from symprob.errors import LimitError
-from symprob.exact.arithmetic import NoValue, Number, add, divide, is_rational, multiply, sign, square_root, subtract
-from symprob.exact.numbers import from_sympy, parameters, ratio, to_sympy
+from symprob.exact.arithmetic import NoValue, Number, divide, multiply, sign, square_root
+from symprob.exact.numbers import ratio
 from symprob.inference import moments
-from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.expectations import Expectations
+from symprob.inference.knowledge import symbol_values
 from symprob.inference.network import Joint, Network, Unsettled
 from symprob.inference.node_tables import NodeTable
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, apply, outcome_of
-from symprob.model.scopes import summands
 from symprob.model.stated import Stated
 from symprob.model.terms import (
     TRUE,
@@ -45,8 +42,6 @@ from symprob.model.wording import text_of
 
 Symbols: TypeAlias = Mapping[Each, Value]
 
-_MOST_PRODUCTS = 200
-
 
 class ImpossibleCondition(NoValue):
     """Undefined, but bounded: a factor of 0 beside it makes the product 0."""
@@ -55,14 +50,6 @@ class ImpossibleCondition(NoValue):
 def share(top: Number, bottom: Number) -> Number:
     """Weights are integers, unless a distribution that the solver found is irrational."""
     return ratio(top, bottom) if isinstance(top, int) and isinstance(bottom, int) else divide(top, bottom)
-
-
-@contextmanager
-def _if_possible() -> Iterator[None]:
-    """A shortcut that meets a gap or a limit on size leaves the plain way open."""
-    with suppress(Unsettled, LimitError):
-        yield
-    limits.check_time()
 
 
 def _none_as_all(term: Op) -> Op:
@@ -216,26 +203,25 @@ class Evaluator:
         known, known_values, evidence = self._columns(term.given, symbols)
         asked, asked_values, event = self._columns(term.event, symbols)
         if event == TRUE or (not asked and self._is_about_one_variable(event)):
-            extra = tuple(map(Ref, mentioned(event)))
-            joint = self.joint(known + asked + extra, evidence)
-            cells = (
-                [()]
-                if not extra
-                else [(v,) for v in self.model.values(extra[0].name) if outcome_of(event, {extra[0].name: v})]
-            )
-            top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in cells)
+            joint = self.joint(known + asked + tuple(map(Ref, mentioned(event))), evidence)
+            top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in self._cells(event))
             bottom = self._summed(joint, len(known)).get(known_values, 0)
         else:
             below = self.joint(known, evidence)
             bottom = below.weights.get(known_values, 0)
             above = self.joint(known + asked, all_of([event, evidence])) if bottom else below
-            top, bottom = (
-                above.weights.get(known_values + asked_values, 0) * below.denominator,
-                bottom * above.denominator,
-            )
+            top = above.weights.get(known_values + asked_values, 0) * below.denominator
+            bottom = bottom * above.denominator
         if not bottom:
             raise self._impossible(term.given, symbols)
         return share(top, bottom)
+
+    def _cells(self, event: Term) -> list[Values]:
+        """Where an event holds that is `TRUE`, or about one variable."""
+        if event == TRUE:
+            return [()]
+        (name,) = mentioned(event)
+        return [(value,) for value in self.model.values(name) if outcome_of(event, {name: value})]
 
     def _is_about_one_variable(self, event: Term) -> bool:
         names = mentioned(event)
@@ -257,68 +243,8 @@ class Evaluator:
         given = self.random(term.given, symbols)
         if not self.joint((), given).weights:
             raise self._impossible(term.given, symbols)
-        first, second = operands[0], operands[-1]
+        expectations = Expectations(self, given)
         if term.kind == "E":
-            return self._expectation(first, given)
-        if first == second:
-            variance = self._variance(first, given)
-            return square_root(variance) if term.kind == "SD" else variance
-        if self._has_many_products(first, second):
-            apart = add(self._variance(first, given), self._variance(second, given))
-            return divide(subtract(self._variance(op("+", first, second), given), apart), 2)
-        means = multiply(self._mean(first, given), self._mean(second, given))
-        return subtract(self._mean(op("*", first, second), given), means)
-
-    def _expectation(self, term: Term, given: Term) -> Number:
-        """Term by term, unless each of many terms would repeat the work of the others."""
-        parts = summands(self.model, term)
-        if network := self._for_a_long_sum(parts, given):
-            with _if_possible():
-                if given != TRUE and moments.is_pooled(network, parts, given):
-                    return self._mean(term, given)
-                if (given != TRUE or moments.is_deep(network, parts)) and (
-                    found := self._moments(network, parts, given)
-                ):
-                    return found.mean
-        return apply("+", *(self._mean(part, given) for part in parts))
-
-    def _for_a_long_sum(self, parts: Sequence[Term], given: Term) -> Network | None:
-        """The network, if the terms are many and the facts give the tables that they are read from."""
-        if len(parts) < moments.FEWEST_TERMS or not isinstance(self.knowledge, Knowledge):
-            return None
-        network = self.knowledge.network_for(names := mentioned(*parts, given))
-        return network if all(name in network.tables for name in self.model.bases(names)) else None
-
-    def _moments(self, network: Network, parts: Sequence[Term], given: Term) -> moments.Moments | None:
-        if found := moments.moments(network, parts, given):
-            self.tables_used.append(found.tables)
-        return found
-
-    def _has_many_products(self, first: Term, second: Term) -> bool:
-        """Then a covariance comes from the variance of their sum, which has few values."""
-        domains = [self.model.circuit.domain(self.model.circuit.key(term)) for term in (first, second)]
-        return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
-
-    def _variance(self, term: Term, given: Term) -> Number:
-        parts = summands(self.model, term)
-        if (network := self._for_a_long_sum(parts, given)) and not moments.is_pooled(network, parts, given):
-            with _if_possible():
-                if found := self._moments(network, parts, given):
-                    return found.mean_square - found.mean**2
-        mean = self._mean(term, given)
-        return subtract(self._mean(term, given, power=2), multiply(mean, mean))
-
-    def _mean(self, term: Term, given: Term, power: int = 1) -> Number:
-        weights = self.joint((term,), given).weights
-        if (UNDEFINED,) in weights:
-            raise NoValue(f"`{text_of(term)}` is undefined on some outcome that can occur")
-        total: Number = 0
-        for (value,), weight in weights.items():
-            total = add(total, multiply(math.prod([self._without_parameters(value)] * power), weight))
-        return divide(total, sum(weights.values()))
-
-    def _without_parameters(self, value: Value) -> Value:
-        """A `let` may have been made before its parameters were stated."""
-        if is_rational(value) or not parameters(value):
-            return value
-        return from_sympy(value.subs({each: to_sympy(self.value(Param(each.name), {})) for each in value.free_symbols}))
+            return expectations.expectation(operands[0])
+        covariance = expectations.covariance(operands[0], operands[-1])
+        return square_root(covariance) if term.kind == "SD" else covariance

@@ -7,20 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from symprob import limits
-from symprob.answering.counted import smoothing_used, zero_counts
-from symprob.answering.posterior import posterior
-from symprob.answering.questions import answer
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.formats.files import is_network, read_network, read_source
 from symprob.limits import Limits
-from symprob.model.claims import Claim
-from symprob.model.wording import Wording
-from symprob.resolving import claims, declarations
-from symprob.resolving.derivations import chain
+from symprob.resolving import declarations
 from symprob.resolving.plain import plain_posterior
 from symprob.resolving.series import bindings
-from symprob.results import Answer, Derivation, Failure, Result, Undefined, Value
-from symprob.running.proofs import proves
+from symprob.results import Answer, Failure, Result
+from symprob.running.asking import answer_to, plain_answer, verdict_on
 from symprob.running.workspace import Bound, Workspace
 from symprob.source import Source, Span
 from symprob.syntax import tree
@@ -84,23 +78,16 @@ class Runner:
             raise
 
     def _plain(self, source: Source) -> Result | None:
-        """The answer that the general way gives, several times sooner, where the text is one plain question."""
-        workspace = self.workspace
-        if len(source.text) > self.limits.max_file_bytes or not workspace.is_checked:
+        """The result, where the text is one plain question on a loaded network."""
+        is_ready = self.workspace.is_checked and len(source.text) <= self.limits.max_file_bytes
+        if not (is_ready and (asked := plain_posterior(self.workspace.model, source.text))):
             return None
-        if not (asked := plain_posterior(workspace.model, source.text)):
-            return None
-        span = Span(source, 0, len(source.text.rstrip()))
         try:
-            with self._work(span):
-                knowledge = workspace.about_names(asked.positions)
-                found = posterior(knowledge, asked.positions)
+            with self._work(span := Span(source, 0, len(source.text.rstrip()))):
+                found = plain_answer(self.workspace, asked, span)
         except SymprobError as error:
             return Failure(error=error, fatal=False)
-        if found is None:
-            return None
-        notes = self._carrying(found[1] + smoothing_used(knowledge.facts))
-        return Value(span=span, reading=Wording(asked.term), notes=notes, exact=found[0])
+        return found and self._with_notes(found)
 
     def _parsed(self, source: Source) -> Iterator[tree.Statement]:
         limits.require("max_file_bytes", len(source.text), "this text")
@@ -146,55 +133,18 @@ class Runner:
         self._check_facts(question.span)
         try:
             with self.workspace.for_now(), self._work(question.span):
-                return (
-                    self._check(question, bound) if isinstance(question, tree.Check) else self._answer(question, bound)
-                )
+                if isinstance(question, tree.Check):
+                    return self._with_notes(verdict_on(self.workspace, question, bound))
+                return self._with_notes(answer_to(self.workspace, question, bound))
         except NotationError:
             raise
         except SymprobError as error:
             return Failure(error=error, fatal=False)
 
-    def _answer(self, question: tree.Question, bound: Bound) -> Answer:
-        notes: list[str] = []
-        supposed: list[tree.Statement | Claim] = []
-        for fact in question.suppositions:
-            notes += self.workspace.state(fact, bound)
-            stated = self.workspace.model.facts[-1].content
-            supposed.append(stated if isinstance(stated, Claim) else fact)
-        scope = self.workspace.scope(bound, may_create=False)
-        query = claims.query(scope, question.claim)
-        notes += scope.notes
-        notes += self.workspace.check_facts()
-        knowledge = self.workspace.about(query)
-        draft = answer(knowledge, query, notes, proves)
-        notes += smoothing_used(knowledge.facts)
-        found = draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=self._carrying(notes))
-        if isinstance(found, Undefined):
-            found = replace(found, reason=found.reason + zero_counts(knowledge.model, query))
-        if question.explain:
-            from symprob.explaining.solutions import work_for
-
-            return replace(found, work=work_for(knowledge, query, found))
-        return found
-
-    def _check(self, statement: tree.Check, bound: Bound) -> Answer:
-        from symprob.checking.reporting import check
-
-        scope, written = self.workspace.scope(bound, may_create=True), statement.chain
-        lines = chain(scope, statement)
-        knowledge = self.workspace.about(*lines)
-        steps = tuple(check(knowledge, lines, written.operators, [line.span for line in written.operands]))
-        notes = self._carrying(scope.notes + smoothing_used(knowledge.facts))
-        found = Derivation(span=statement.span, reading=Wording(lines[0]), notes=notes, steps=steps)
-        if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
-            return found
-        from symprob.explaining.solutions import continuation
-
-        return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1]))
-
-    def _carrying(self, notes: list[str]) -> tuple[str, ...]:
-        carried, self.notes = tuple(dict.fromkeys(self.notes + notes)), []
-        return carried
+    def _with_notes(self, found: Answer) -> Answer:
+        """Those that were waiting come first, and none is said twice."""
+        notes, self.notes = tuple(dict.fromkeys([*self.notes, *found.notes])), []
+        return found if notes == found.notes else replace(found, notes=notes)
 
     def _read_data(self, statement: tree.Data, bound: Bound) -> None:
         from symprob.resolving.data import read_data

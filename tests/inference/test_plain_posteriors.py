@@ -61,7 +61,7 @@ def test_the_short_way_agrees_with_the_general_one(seed, tmp_path):
     chance, path = Random(seed), tmp_path / "network.xml"
     states, limits = network(chance, path), Limits(max_cells=2 if seed % 10 == 0 else 1000)
     texts = [chance.choice(LATER), *(question(chance, states) for _ in range(40))]
-    with patch.object(runner, "posterior", wraps=runner.posterior) as short_way:
+    with patch.object(runner, "plain_answer", wraps=runner.plain_answer) as short_way:
         short = results(path, texts, limits)
     assert short_way.called
     with patch.object(runner, "plain_posterior", lambda *_: None):

@@ -10,7 +10,18 @@ from random import Random
 import pytest
 
 from symprob import Model
-from symprob.inference import engine, folds, judging, moments, pooling, pools, quantities, structure, sweep
+from symprob.inference import (
+    engine,
+    expectations,
+    folds,
+    judging,
+    moments,
+    pooling,
+    pools,
+    quantities,
+    structure,
+    sweep,
+)
 from symprob.model import circuit, domains
 from symprob.model.claims import Independence
 from symprob.model.terms import ONE, TRUE, Ref, op
@@ -115,7 +126,7 @@ def test_questions_about_many_draws(seed, monkeypatch):
         monkeypatch.setattr(module, "WIDE_GATE", 4)
     if seed % 5 < 2:
         monkeypatch.setattr(moments, "FEWEST_TERMS", 3)
-        monkeypatch.setattr(quantities, "_MOST_PRODUCTS", 0)
+        monkeypatch.setattr(expectations, "_MOST_PRODUCTS", 0)
     text, joint = random_world(random)
     (x_text, x), (y_text, y) = random_number(random), random_number(random)
     model = Model(f"{text}\nlet A = {x_text}")

@@ -1,0 +1,66 @@
+"""One question or `check` to its answer. The caller holds it to the limits, and takes back what it supposes."""
+
+from dataclasses import replace
+
+from symprob.answering.counted import smoothing_used, zero_counts
+from symprob.answering.posterior import posterior
+from symprob.answering.questions import answer
+from symprob.model.claims import Claim
+from symprob.model.wording import Wording
+from symprob.resolving import claims
+from symprob.resolving.derivations import chain
+from symprob.resolving.plain import Posterior
+from symprob.results import Answer, Derivation, Undefined, Value
+from symprob.running.proofs import proves
+from symprob.running.workspace import Bound, Workspace
+from symprob.source import Span
+from symprob.syntax import tree
+
+
+def answer_to(workspace: Workspace, question: tree.Question, bound: Bound) -> Answer:
+    notes: list[str] = []
+    supposed: list[tree.Statement | Claim] = []
+    for fact in question.suppositions:
+        notes += workspace.state(fact, bound)
+        stated = workspace.model.facts[-1].content
+        supposed.append(stated if isinstance(stated, Claim) else fact)
+    scope = workspace.scope(bound, may_create=False)
+    query = claims.query(scope, question.claim)
+    notes += scope.notes
+    notes += workspace.check_facts()
+    knowledge = workspace.about(query)
+    draft = answer(knowledge, query, notes, proves)
+    notes += smoothing_used(knowledge.facts)
+    found = draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=tuple(notes))
+    if isinstance(found, Undefined):
+        found = replace(found, reason=found.reason + zero_counts(knowledge.model, query))
+    if question.explain:
+        from symprob.explaining.solutions import work_for
+
+        return replace(found, work=work_for(knowledge, query, found))
+    return found
+
+
+def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> Answer:
+    from symprob.checking.reporting import check
+
+    scope, written = workspace.scope(bound, may_create=True), statement.chain
+    lines = chain(scope, statement)
+    knowledge = workspace.about(*lines)
+    steps = tuple(check(knowledge, lines, written.operators, [line.span for line in written.operands]))
+    notes = tuple(scope.notes + smoothing_used(knowledge.facts))
+    found = Derivation(span=statement.span, reading=Wording(lines[0]), notes=notes, steps=steps)
+    if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
+        return found
+    from symprob.explaining.solutions import continuation
+
+    return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1]))
+
+
+def plain_answer(workspace: Workspace, asked: Posterior, span: Span) -> Answer | None:
+    """What `answer_to` would give, several times sooner; or None, which leaves the question to it."""
+    knowledge = workspace.about_names(asked.positions)
+    if not (found := posterior(knowledge, asked.positions)):
+        return None
+    exact, notes = found
+    return Value(span=span, reading=Wording(asked.term), notes=(*notes, *smoothing_used(knowledge.facts)), exact=exact)
