@@ -45,7 +45,6 @@ def solved(problem: "Problem", term: Term, formulas: bool = True) -> Found:
 def _range(problem: "Problem", term: Term) -> Found:
     from symprob.answering.any_size import squeezed_range
 
-    problem.terms.quantity(term)  # this brings in the tables that it needs
     intervals = squeezed_range(problem, term) if problem.unlisted else problem.range_of(term)
     parts = [
         results.Part(

@@ -43,5 +43,6 @@ def _require_possible(asking: Asking, claim: Independence) -> None:
     try:
         asking.evaluator.value(certainty, {})
     except Unsettled:
-        if not asking.problem(certainty).may_be_defined(certainty):
+        if not (problem := asking.problem(certainty)).may_be_defined(certainty):
+            problem.require_listed()
             raise NoValue("its condition is impossible in every distribution that the facts allow") from None

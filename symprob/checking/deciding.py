@@ -20,10 +20,10 @@ from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.claims import Edges, Independence
 from symprob.model.stated import Stated
-from symprob.model.terms import Op, has_probability, mentioned, parameters_in, walk
+from symprob.model.terms import Op, has_probability, mentioned, parameters_in
 from symprob.solving.consistency import is_satisfied
 from symprob.solving.distribution import Distribution
-from symprob.solving.maximising import without_logs
+from symprob.solving.logs import product_of_logs
 from symprob.solving.problem import Problem
 from symprob.solving.sampling import samples
 
@@ -93,7 +93,7 @@ class _Search:
             return ruling
         problem = Problem(self.knowledge, self.step.sides)
         is_general = self.is_listed and not problem.unlisted
-        if not is_defined and not self._may_be_defined(problem):
+        if not is_defined and not problem.is_possible(self.step.conditions(problem.terms)[0]):
             return _NEVER_DEFINED if is_general else self._for_any_size(problem, None, is_defined=False)
         if is_proved:
             return Ruling("proved", proof)
@@ -107,13 +107,10 @@ class _Search:
         is_few = len(self.knowledge.facts) <= _FEW and len(model.parents) <= _FEW
         return is_few and math.prod(len(model.values(name)) for name in names) <= _FEW
 
-    def _may_be_defined(self, problem: Problem) -> bool:
-        return problem.is_possible(self.step.conditions(problem.terms)[0])
-
     def _without_logs(self) -> Ruling | None:
         """Sums of logs compare as their products do, and the solver knows only polynomials."""
-        left, right = (without_logs(side) for side in self.step.sides)
-        if type(self.step) is not Step or left is None or right is None or _has_a_base(self.step):
+        left, right = (product_of_logs(side) for side in self.step.sides)
+        if type(self.step) is not Step or left is None or right is None:
             return None
         ruling = decide(self.knowledge, self.step.between(left, right), 1 / 2)
         return ruling if ruling.verdict == "proved" else None
@@ -163,12 +160,6 @@ class _Search:
 
 def _unlisted(knowledge: Knowledge, step: Step) -> list[str]:
     return Asking(knowledge, []).unlisted(Op("=", step.sides))
-
-
-def _has_a_base(step: Step) -> bool:
-    """Dividing by the log of a base keeps the order of one side's values, but not its size."""
-    divisors = (part.operands[1] for part in walk(*step.sides) if isinstance(part, Op) and part.operator == "/")
-    return any(isinstance(each, Op) and each.operator == "log" for each in divisors)
 
 
 def _sampled(knowledge: Knowledge, step: Step) -> Iterator[tuple[Distribution, Reading]]:

@@ -11,7 +11,7 @@ from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Relation
-from symprob.model.terms import TRUE, Each, Op, Prob, Ref, free_symbols, op
+from symprob.model.terms import TRUE, ZERO, Const, Each, Op, Prob, Ref, Term, conjuncts, op
 from symprob.solving.quotients import Quotient
 
 Parents = Mapping[str, Sequence[str]]
@@ -27,7 +27,7 @@ def _statements(knowledge: Knowledge) -> list[Separable]:
 def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable | None:
     """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
     match content:
-        case Relation(Op("=", (left, right))) if free_symbols(content.formula):
+        case Relation(Op("=", (left, right))) if _is_a_product(left) and _is_a_product(right):
             marginals = Marginals(knowledge.model, None, writes_out=False)
         case _:
             return None
@@ -49,6 +49,23 @@ def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable |
     ):
         return None
     return Separable({name: at for at, half in enumerate(halves) for name, _ in half - shared}, frozenset(dict(shared)))
+
+
+def _is_a_product(side: Term) -> bool:
+    """Of probabilities at each value of their variables. Any other factor may be 0, and then must not cancel."""
+    match side:
+        case Op("*" | "/", parts):
+            return all(map(_is_a_product, parts))
+        case Prob(event, given):
+            return all(map(_is_at_each_value, conjuncts(event) + conjuncts(given)))
+    return isinstance(side, Const) and side != ZERO
+
+
+def _is_at_each_value(event: Term) -> bool:
+    match event:
+        case Op("=", (Ref(name), Each(variable))):
+            return name == variable
+    return False
 
 
 def uniform_variables(knowledge: Knowledge, names: Sequence[str]) -> list[str]:

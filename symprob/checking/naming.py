@@ -12,7 +12,7 @@ from symprob.laws.events import Meanings
 from symprob.laws.rewrites import Rewrite, rewrites
 from symprob.laws.settings import probabilities_in, replaced, setting_of
 from symprob.model.terms import Moment, Op, Over, Prob, Term, Terms, conjuncts, walk, with_values
-from symprob.solving.maximising import without_logs
+from symprob.solving.logs import without_logs
 
 _MOST_EXPANSIONS = 25
 _MOST_TO_CANCEL = 2  # probabilities that stand on one side only, and may cancel there

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import chain
 
 from symprob.checking.cubes import Cube, NotSymbolic, cubes
+from symprob.checking.dropouts import divisors, drop_out_together
 from symprob.checking.graphs import implied_graphs, uniform_variables
 from symprob.checking.marginals import Marginals
 from symprob.checking.steps import Proportion, SameChoice, Step
 from symprob.checking.sums import with_plain_sums
 from symprob.inference.knowledge import Knowledge
 from symprob.model.terms import (
-    TRUE,
     Const,
     Each,
     Op,
@@ -23,10 +23,9 @@ from symprob.model.terms import (
     free_symbols,
     mentioned,
     op,
-    walk,
     with_children,
 )
-from symprob.solving.maximising import without_logs
+from symprob.solving.logs import without_logs
 
 _POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its maximisers
 
@@ -112,17 +111,7 @@ def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
         is_whole: bool | None = True
     else:
         is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
-    return is_whole and not any(_may_drop_out(a, b, running) for a, b in (bodies, bodies[::-1]))
-
-
-def _may_drop_out(score: Term, other: Term, running: set[Each]) -> bool:
-    """A value loses where its score divides by 0, though the other side may still pick it."""
-    shared = {*_divisors(other), *(Prob(part.given, TRUE) for part in walk(other) if isinstance(part, Prob))}
-    return any(each not in shared and not running.isdisjoint(free_symbols(each)) for each in _divisors(score))
-
-
-def _divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
-    return [part.operands[1] for part in walk(term, stop=stop) if isinstance(part, Op) and part.operator == "/"]
+    return is_whole and drop_out_together(marginals, scores, running)
 
 
 def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -> list[Cube]:
@@ -130,7 +119,7 @@ def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -
     events = []
     for side in sides:
         events += [side.given] if isinstance(side, Prob) else []
-        events += [divisor.event for divisor in _divisors(side, (Over,)) if isinstance(divisor, Prob)]
+        events += [divisor.event for divisor in divisors(side, (Over,)) if isinstance(divisor, Prob)]
     found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
     return [each[0] for each in found if len(each) == 1]
 

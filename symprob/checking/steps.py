@@ -34,7 +34,7 @@ from symprob.model.terms import (
     with_values,
 )
 from symprob.model.variables import Kind
-from symprob.solving.maximising import without_logs
+from symprob.solving.logs import without_logs
 
 if TYPE_CHECKING:
     from symprob.solving.translation import Translation

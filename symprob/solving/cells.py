@@ -11,7 +11,7 @@ from symprob.algebra.polynomial import Polynomial
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, outcome_of
 from symprob.model.stated import Stated
-from symprob.model.terms import Op, Ref, Term, Value, mentioned, with_children
+from symprob.model.terms import Const, Op, Ref, Term, Value, mentioned, with_children
 
 
 class Cells:
@@ -106,6 +106,6 @@ def _surely(event: Term, values: dict[str, Value], names: list[str]) -> bool:
     """Whether the event holds whatever the variables not yet given turn out to be."""
     known = dict.fromkeys(names, UNDEFINED) | values
     match event:
-        case Op(">", (Op("count", events), _)):  # several of these disjoint events
-            return sum(outcome_of(each, known) is True for each in events) > 1
+        case Op(">", (Op("count", events), Const(int(most)))):  # as with several disjoint events
+            return sum(outcome_of(each, known) is True for each in events) > most
     return outcome_of(event, known) is True

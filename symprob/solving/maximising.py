@@ -5,27 +5,9 @@ from collections.abc import Sequence
 from symprob.algebra.conditions import Condition, Link, Point, every, some
 from symprob.exact.arithmetic import NoValue
 from symprob.model.draws import Values
-from symprob.model.terms import Const, Each, Op, Over, Term, Value, op, with_values
+from symprob.model.terms import Each, Over, Value, with_values
+from symprob.solving.logs import without_logs
 from symprob.solving.problem import Problem
-
-
-def without_logs(score: Term) -> Term | None:
-    """The product whose log is this sum of logs. It has the same maximisers, and a log of 0 becomes 0."""
-    match score:
-        case Op("log", (inner,)):
-            return inner
-        case Op("+", parts):
-            factors = tuple(map(without_logs, parts))
-            return None if None in factors else Op("*", tuple(filter(None, factors)))
-        case Op("neg", (inner,)) if product := without_logs(inner):
-            return op("/", Const(1), product)
-        case Op("*", (Const(int()) as power, inner)) if product := without_logs(inner):
-            return op("^", product, power)
-        case Op("/", (inner, Op("log", (Const(base),)))) if base > 1:
-            return without_logs(inner)
-        case Over("sum", symbols, body) if product := without_logs(body):
-            return Over("prod", symbols, product)
-    return None
 
 
 class Contest:
@@ -33,10 +15,14 @@ class Contest:
 
     def __init__(self, problem: Problem, term: Over, rows: Sequence[dict[Each, Value]]) -> None:
         self.problem = problem
-        body = without_logs(term.body) or term.body
+        product = without_logs(term.body)
+        body = product or term.body
         scores = {tuple(row.values()): problem.terms.quantity(with_values(body, row)) for row in rows}
         self._scores = {key: each for key, each in scores.items() if problem.example(each.defined) is not None}
         self._defined = every(score.defined for score in self._scores.values())
+        if product:  # a log of 0 loses, but some score must be left to win
+            are_positive = (problem.terms.compare(score.value, ">") for score in self._scores.values())
+            self._defined = every([self._defined, some(are_positive)])
 
     def _against(self, a: Values, b: Values, link: Link) -> Condition:
         return self.problem.terms.compare(self._scores[a].value - self._scores[b].value, link)
@@ -46,6 +32,7 @@ class Contest:
 
     def winners(self) -> tuple[list[Values], list[Point]]:
         """The maximisers if they are always the same; or else two distributions in which they differ."""
+        self.problem.require_listed()
         for leader in self._scores:
             rivals = [key for key in self._scores if key != leader]
             leads = every(self._against(leader, rival, ">=") for rival in rivals)
@@ -53,7 +40,6 @@ class Contest:
                 break
         else:
             raise NoValue("the scores are never all defined")
-        self.problem.require_listed()
         if (beaten := self._where(some(self._against(rival, leader, ">") for rival in rivals))) is not None:
             return [], [self._where(*(self._against(leader, rival, ">") for rival in rivals)) or first, beaten]
         ties = {

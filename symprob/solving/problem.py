@@ -54,7 +54,8 @@ class Problem:
             return []
         parts = (part for each in self.space.constraints for part in walk(*terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Over) for s in part.symbols if not s.among]
-        return [name for name in dict.fromkeys([*self.space.variables(), *summed]) if name in resized]
+        nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
+        return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in resized]
 
     def _lone_power(self, *uses: Polynomial) -> Power | None:
         """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
@@ -91,9 +92,7 @@ class Problem:
     def range_of(self, term: Term) -> list[Interval]:
         """Every value that the quantity can take. It is empty where the quantity is never defined."""
         self.require_listed()
-        parts = self.range_at_this_size(term)
-        self.require_listed()  # the quantity may have needed more tables
-        return parts
+        return self.range_at_this_size(term)
 
     def range_at_this_size(self, term: Term) -> list[Interval]:
         if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:

@@ -5,7 +5,9 @@ from itertools import product
 
 from symprob.algebra.conditions import ALWAYS, Condition, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
+from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue
+from symprob.exact.numbers import parameters
 from symprob.inference.judging import splits
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
@@ -25,6 +27,7 @@ from symprob.model.terms import (
     Ref,
     Term,
     Terms,
+    Value,
     all_of,
     free_symbols,
     is_random,
@@ -177,6 +180,9 @@ class Translation(Algebra):
 
         def masses(terms: Terms) -> dict[Values, Quotient]:
             found = self.space.joint(tuple(map(self._random, claim.given + terms)), condition)
+            for name in (name for values in found for value in values for name in _parameters_of(value)):
+                hint = f"state it first, as in `{name} = 2`"
+                raise ModelError(f"`{text_of(claim)}` needs a number for `{name}`", hint=hint)
             return {values: self._known(mass) for values, mass in found.items()}
 
         known = masses(()) if claim.given or condition != TRUE else {(): Quotient.of(1)}
@@ -188,3 +194,8 @@ class Translation(Algebra):
                 joint = both.get(a + b[width:], Quotient.of(0))
                 equations.append(self.compare(joint * total - lefts[a] * rights[b], "="))
         return equations
+
+
+def _parameters_of(value: Value) -> list[str]:
+    """The values of `a X` look different, though they coincide where a is 0."""
+    return [] if isinstance(value, str) or value is UNDEFINED else parameters(value)
