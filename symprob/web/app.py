@@ -1,6 +1,7 @@
 """The server's routes: the page, a place to put dropped files, and jobs whose messages stream back."""
 
 import asyncio
+import json
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -87,8 +88,9 @@ class _Messages(Response):
             try:
                 headers = [(b"content-type", b"application/x-ndjson")]
                 await send({"type": "http.response.start", "status": 200, "headers": headers})
-                async with aclosing(self._pool.run(self._job, folder, leaving.done)) as lines:
-                    async for line in lines:
+                async with aclosing(self._pool.run(self._job, folder, leaving.done)) as messages:
+                    async for message in messages:
+                        line = json.dumps(message).encode() + b"\n"
                         await send({"type": "http.response.body", "body": line, "more_body": True})
                 await send({"type": "http.response.body", "body": b""})
             finally:

@@ -6,8 +6,9 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
-KINDS = ("answers", "solution", "latex", "describe")
+Message = dict[str, Any]  # what a job tells the page, as JSON
 
+_KINDS = ("answers", "solution", "latex", "describe")
 _MOST_FILES = 50
 _LONGEST_NAME = 200  # bytes
 _NOT_A_PLAIN_NAME = re.compile(r"[/\\:]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$) *(\.|$)", re.IGNORECASE)
@@ -33,7 +34,7 @@ class Job:
 
 
 def job_in(kind: str, body: bytes) -> Job:
-    if kind not in KINDS:
+    if kind not in _KINDS:
         raise Refused(404, "there is no such page")
     try:
         fields = json.loads(body)

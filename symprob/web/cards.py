@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from symprob.errors import InconsistentError, SymprobError
 from symprob.pictures import Picture
 from symprob.render.html import answer_html, prose_html, text_html
 from symprob.results import Answer, Derivation
 from symprob.source import Source, Span
-
-Message = dict[str, Any]
+from symprob.web.asking import Message
 
 _LINE_END = re.compile("(\r\n?|[\n\x85\u2028\u2029])")
 _OWN_STYLE = re.compile("<style>[^<]*</style>")  # for a picture saved as a file; the page's policy would block it

@@ -10,8 +10,8 @@ from symprob.formats.files import is_network
 from symprob.model.spelling import name_node
 from symprob.syntax import tree
 from symprob.syntax.printer import to_text
-from symprob.web.asking import Job
-from symprob.web.cards import Message, notice
+from symprob.web.asking import Job, Message
+from symprob.web.cards import notice
 
 _SAMPLE_ROWS = 200
 _MOST_COLUMNS = 200

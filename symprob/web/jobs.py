@@ -10,8 +10,8 @@ from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.html import solution_html
 from symprob.render.latex import LatexWriter
 from symprob.results import Answer, Failure
-from symprob.web.asking import Job
-from symprob.web.cards import Cards, Message, figures, notice
+from symprob.web.asking import Job, Message
+from symprob.web.cards import Cards, figures, notice
 from symprob.web.confined import PageModel
 from symprob.web.describing import describe
 

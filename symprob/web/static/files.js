@@ -63,7 +63,7 @@ async function add(dropped) {
   let uses = {};
   for await (uses of job("describe", { files: [file] }));
   // It is kept even so: an option such as `encoding` may make it readable.
-  if (uses.html) notify(wordsOf(uses));
+  if (uses.kind === "error" || uses.kind === "stopped") notify(wordsOf(uses));
   await change([...others(), { key: crypto.randomUUID(), file, uses }]);
 }
 
@@ -83,7 +83,7 @@ function row(entry) {
   const { file, uses } = entry;
   const remove = () => change(entries.filter((each) => each !== entry)).then(() => byId("pick").focus());
   const use = (label, text) => button(label, () => page.replace(`${text()}\n`, `Started a problem on ${file.name}.`));
-  const controls = uses.text ? [use(uses.kind === "table" ? "Use as data" : "Load", () => uses.text)] : [];
+  const controls = ["table", "model"].includes(uses.kind) ? [use(uses.kind === "table" ? "Use as data" : "Load", () => uses.text)] : [];
   if (uses.targets?.length) {
     const options = uses.targets.map(({ name }) => element("option", {}, name));
     const target = element("select", { ariaLabel: "Column to predict" }, ...options);

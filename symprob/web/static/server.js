@@ -55,5 +55,5 @@ export async function* job(kind, request, signal) {
 
 /** The words of a message from the server. */
 export function wordsOf(message) {
-  return new DOMParser().parseFromString(message.html, "text/html").body.textContent;
+  return message.text ?? new DOMParser().parseFromString(message.html, "text/html").body.textContent;
 }
