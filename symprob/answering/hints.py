@@ -1,32 +1,36 @@
 """What would turn a range into a value. A hint that quotes a value was solved with that fact added."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, product
 
 from symprob import limits
 from symprob.answering.drafts import Asking
-from symprob.answering.values import solved
+from symprob.answering.values import fixed_value, solved
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import shown, taking
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.node_tables import Entry, NodeTable, as_entry
 from symprob.limits import Undecided
-from symprob.model.claims import Disjoint, Edges, Fact, Independence
+from symprob.model.claims import Disjoint, Edges, Fact, Independence, Relation
 from symprob.model.draws import Values
 from symprob.model.terms import (
     TRUE,
     Each,
+    Moment,
+    Op,
     Prob,
     Ref,
     Term,
     all_of,
+    conjuncts,
     free_symbols,
     has_probability,
     mentioned,
     op,
     parameters_in,
+    walk,
     with_values,
 )
 from symprob.model.variables import Kind
@@ -36,6 +40,8 @@ from symprob.source import NOWHERE
 
 _MOST_TRIES = 6
 _MOST_VARIABLES = 6
+_MOST_QUANTITIES = 4
+_ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 
 def what_would_settle(problem: Problem, term: Term) -> list[str]:
@@ -54,7 +60,49 @@ def _in_general(problem: Problem, term: Term) -> list[str]:
     others = [name for name in names if has_probability(term) or name not in parameters_in(term)]
     if names:
         return [f"a number for `{name}` would narrow this" for name in others[:1]]
-    return ["the facts do not fix this; another equation among these probabilities would narrow it"]
+    knowledge = problem.knowledge
+    if free_symbols(term):
+        return [f"the facts do not fix this; {_ANOTHER_EQUATION}"]
+    bounded, parts = (_not_fixed(knowledge, terms) for terms in (_bounded(problem), _parts(term)))
+    finding = f"the facts only bound {bounded}" if bounded else "the facts do not fix this"
+    return [f"{finding}; " + (f"stating {parts} would settle it" if parts else _ANOTHER_EQUATION)]
+
+
+def _not_fixed(knowledge: Knowledge, terms: Iterable[Term]) -> str:
+    """In words; empty if there are none, or too many to be of help."""
+    listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
+    if len(listed) > _MOST_QUANTITIES:
+        return ""
+    texts = [text_of(term) for term in listed if fixed_value(knowledge, term, 1 / 20) is None]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def _quantities(term: Term) -> list[Term]:
+    return [part for part in walk(term, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)]
+
+
+def _bounded(problem: Problem) -> Iterator[Term]:
+    """The quantities that a fact compares with a number, without saying that they are equal."""
+    stated = (fact.content for fact in problem.knowledge.facts if isinstance(fact.content, Relation))
+    for link in (part for claim in stated for part in conjuncts(claim.formula) if not free_symbols(part)):
+        if isinstance(link, Op) and link.operator in ("<", "<=", ">", ">="):
+            sides = [side for side in link.operands if has_probability(side)]
+            yield from sides if len(sides) == 1 else ()
+
+
+def _parts(term: Term) -> list[Term]:
+    """Simpler quantities that give this one, by its own arithmetic or by one law."""
+    match term:
+        case Prob(event, given) if given != TRUE:
+            return [Prob(all_of(dict.fromkeys(conjuncts(event) + conjuncts(given))), TRUE), Prob(given, TRUE)]
+        case Prob(Op("and", (first, *rest))):
+            return [Prob(first, TRUE), Prob(all_of(rest), first)]
+        case Prob(Op("or", (first, second))):
+            return [Prob(event, TRUE) for event in (first, second, all_of([first, second]))]
+        case Prob() | Moment():
+            return []
+    quantities = _quantities(term)
+    return [] if any(map(free_symbols, quantities)) else quantities
 
 
 def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:

@@ -6,18 +6,19 @@ from itertools import combinations
 from symprob.checking.steps import Step
 from symprob.inference.knowledge import Knowledge
 from symprob.laws.rewrites import chance
-from symprob.model.claims import Claim, Disjoint, Independence
-from symprob.model.terms import TRUE, ZERO, Each, Ref, Term, all_of, conjuncts, mentioned, op
+from symprob.model.claims import Claim, Disjoint, Independence, Relation
+from symprob.model.stated import Stated
+from symprob.model.terms import ONE, TRUE, ZERO, Each, Prob, Ref, Term, all_of, conjuncts, mentioned, op
 from symprob.model.variables import Kind
 from symprob.resolving.lookup import bare_variable
 
-MOST_VARIABLES = 5
+_MOST_VARIABLES = 5
 _MOST_FACTS = 20
 
 
 def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
     """The simplest first."""
-    variables = [Ref(name) for name in names] if len(names) <= MOST_VARIABLES else []
+    variables = [Ref(name) for name in names] if len(names) <= _MOST_VARIABLES else []
     for size in range(3):
         for a, b in combinations(variables, 2):
             for given in combinations([each for each in variables if each not in (a, b)], size):
@@ -40,6 +41,21 @@ def about_variables(claim: Claim | None) -> Claim | None:
     return Independence(groups, each, all_of(part for part in given if part not in each))
 
 
+def repairs(model: Stated, claim: Claim) -> list[Claim]:
+    """Facts to offer for an assumption. `A ⊥ A or B` only says the step again: one side would have to be certain."""
+    if not isinstance(claim, Independence):
+        return [claim]
+    bases = [set(model.bases(mentioned(*group))) for group in claim.groups]
+    if all(a.isdisjoint(b) for a, b in combinations(bases, 2)):
+        return [claim]
+    sides = (group for group in reversed(claim.groups) if all(_is_an_event(model, term) for term in group))
+    return [Relation(op("=", Prob(all_of(side), claim.condition), ONE)) for side in sides]
+
+
+def _is_an_event(model: Stated, term: Term) -> bool:
+    return not isinstance(term, Ref) or model.variables[term.name].kind is Kind.EVENT
+
+
 class Confusions:
     """`is_true` says whether the facts entail a step."""
 
@@ -59,13 +75,14 @@ class Confusions:
         names = mentioned(*(term for group in claim.groups for term in group))
         first, last = all_of(claim.groups[0]), all_of(claim.groups[-1])
         given = mentioned(*claim.given, claim.condition)
-        if not mentioned(first) or not mentioned(last) or len(names) > MOST_VARIABLES:
+        if not mentioned(first) or not mentioned(last) or len(names) > _MOST_VARIABLES:
             return None
-        if all(map(self._is_an_event, names)) and self._is_true(Step(chance([first, last]), "=", ZERO)):
+        are_events = all(_is_an_event(self._knowledge.model, Ref(name)) for name in names)
+        if are_events and self._is_true(Step(chance([first, last]), "=", ZERO)):
             return "independent-as-disjoint"
         if len(names) > 2 and all(self._are_independent(a, b, given) for a, b in combinations(names, 2)):
             return "pairwise-vs-mutual"
-        conditions = [(), *((name,) for name in self._nearby() if name not in names)][:MOST_VARIABLES]
+        conditions = [(), *((name,) for name in self._nearby() if name not in names)][:_MOST_VARIABLES]
         a, b = mentioned(first)[0], mentioned(last)[0]
         if any(set(each) != set(given) and self._are_independent(a, b, each) for each in conditions):
             return "marginal-vs-conditional-independence"
@@ -77,11 +94,9 @@ class Confusions:
         names += [name for fact in facts for name in model.subjects(fact.content)]
         return [name for name in dict.fromkeys(names) if name in model.variables]
 
-    def _is_an_event(self, name: str) -> bool:
-        return self._knowledge.model.variables[name].kind is Kind.EVENT
-
     def _are_independent(self, a: str, b: str, given: Sequence[str]) -> bool:
-        x, y, *z = (Ref(name) if self._is_an_event(name) else op("=", Ref(name), Each(name)) for name in (a, b, *given))
+        model, variables = self._knowledge.model, map(Ref, (a, b, *given))
+        x, y, *z = (each if _is_an_event(model, each) else op("=", each, Each(each.name)) for each in variables)
         return a != b and self._factorizes(x, y, z)
 
     def _factorizes(self, x: Term, y: Term, given: Sequence[Term]) -> bool:

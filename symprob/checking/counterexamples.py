@@ -17,7 +17,7 @@ from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
-from symprob.model.terms import Const, Named, Op, Param, Ref, Value, with_values
+from symprob.model.terms import Const, Named, Op, Param, Ref, Value, has_probability, with_values
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.model.wording import text_of
 from symprob.solving.distribution import Distribution
@@ -44,7 +44,8 @@ def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: b
         lines = list(_model_lines(world, {*needed, *names_in(piece)}))
         if not reading.holds and not any("CRootOf" in line for line in lines):
             shown = [name for name in names_in(piece) if name in world.model.variables]
-            table = None if is_fixed else example("chance", ruling.distribution or world, Op("=", step.sides), shown)
+            title = "chance" if any(map(has_probability, step.sides)) else "value"
+            table = None if is_fixed else example(title, ruling.distribution or world, Op("=", step.sides), shown)
             text = "\n".join([*lines, *_comments(step, reading)]) + "\n"
             return results.Counterexample(text, side_text(reading.left), side_text(reading.right), table)
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice, product
 
 from symprob import limits
-from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions
+from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.checking.deciding import Ruling, decide
 from symprob.checking.decimals import written
 from symprob.checking.faults import WORDS, misreadings
@@ -169,14 +169,15 @@ def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
     with suppress(Undecided, Unsettled), limits.solver_budget(1 / 2):
-        doctor.misread_laws()
+        if step.link != "!=":  # any change at all would make two sides differ
+            doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:
             doctor.misquoted_numbers()
         if not found.mistakes and not doctor.is_fixed and any(map(probabilities_in, step.sides)):
             doctor.missing_assumption()
         doctor.confusions()
-        if found.assumption and doctor.is_mended_by(found.assumption):
-            assumption = found.assumption
+        if found.assumption:
+            assumption = next(filter(doctor.is_mended_by, repairs(numbers.knowledge.model, found.assumption)), None)
         if is_an_equation and not found.mistakes and is_early_rounding(numbers, step):
             found.mistakes.append("early-rounding")
     is_only_algebra = not before or (step.link == "=" and set(before) == set(probabilities_in(step.right)))

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from symprob.laws.events import negation
 from symprob.laws.rewrites import Rewrite, Setting, chance, independence, new_cases, splits
-from symprob.model.claims import Disjoint
-from symprob.model.terms import ONE, TRUE, ZERO, Op, Prob, Term, all_of, conjuncts, minus, op, with_children
+from symprob.model.claims import Disjoint, Relation
+from symprob.model.terms import ONE, TRUE, ZERO, Op, Prob, Term, Terms, all_of, conjuncts, minus, op, with_children
 
 WORDS = {
     "transposed-conditional": "the two sides of a bar swapped: P(A | B) is not P(B | A)",
@@ -20,6 +20,7 @@ WORDS = {
     "complemented-condition": "the complement taken on the wrong side of the bar: P(A | not B) is not 1 - P(A | B)",
     "de-morgan": "`and` and `or` mixed up; a complement turns each into the other",
     "joint-as-conditional": "a joint probability taken for a conditional one: P(A, B) is not P(A | B)",
+    "assumed-subset": "one event taken to lie inside another, as if it could not happen without it",
     "flipped-complement": "an event in place of its complement",
     "wrong-given": "a given number misquoted",
     "early-rounding": "rounding too early: keep more digits until the last line",
@@ -37,6 +38,7 @@ def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: 
         yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
     yield from _over_listed_cases(term, others)
     yield from _about_complements(term, others)
+    yield from _about_subsets(term)
 
 
 def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
@@ -82,6 +84,33 @@ def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
             )
         case Op("and", (_, _) as parts):
             yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
+
+
+def _about_subsets(term: Prob) -> Iterator[Rewrite]:
+    """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for at, part in enumerate(events):
+        rest = all_of(events[:at] + events[at + 1 :])
+        if _is_a_complement(part) and rest != TRUE:
+            removed = negation(part)
+            difference = minus(Prob(rest, term.given), Prob(removed, term.given))
+            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
+                yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
+            else:
+                yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
+    match term.event:
+        case Op("and" | "or" as operator, (_, _) as parts):
+            for inner, outer in (parts, parts[::-1]):
+                kept = inner if operator == "and" else outer
+                yield Rewrite("assumed-subset", Prob(kept, term.given), _implies(inner, outer, given))
+
+
+def _is_a_complement(event: Term) -> bool:
+    return isinstance(event, Op) and event.operator == "not"
+
+
+def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
+    return Relation(op("=", chance([inner, negation(outer), *given]), ZERO))
 
 
 def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:

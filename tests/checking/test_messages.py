@@ -17,6 +17,12 @@ def last_step(text):
         ("P(A) = 2/3; check P(A) = 0.6", "0.6 stands for 2/3 (cut off rather than rounded and only one significant"),
         ("P(A) = 1/3; check 3 P(A) = 3 * 0.33 = 0.99", "the result has drifted: exactly, it is 1"),
         ("check P(A, B) = P(A) P(B)", "it would be true with the fact `A ⊥ B`"),
+        ("check P(A - B) = P(A) - P(B)", "it would be true with the fact `P(B, not A) = 0`"),
+        ("check P(A - B | C) = P(A | C) - P(B | C)", "it would be true with the fact `P(B, not A, C) = 0`"),
+        ("check P(not A, not B) = 1 - P(A) - P(B)", "it would be true with the fact `disjoint A, B`"),
+        ("check P(A | A or B) = P(A)", "it would be true with the fact `P(A or B) = 1`"),
+        ("event A, B; let Any = A or B; check P(A | Any) = P(A)", "it would be true with the fact `P(Any) = 1`"),
+        ("var D in 1..6; check P(D = 6 | D > 3) = P(D = 6)", "it would be true with the fact `P(D > 3) = 1`"),
         (
             "var X, Y; check P(x | y) ∝ P(y | x)",
             "not in proportion: they are 2/3 and 2/3 at X = 1, but 1/3 and 1/2 at X = 2",
@@ -31,6 +37,16 @@ def test_no_fact_is_offered_that_the_others_rule_out():
     step = last_step("P(A) = 1/2; P(B) = 1/2; P(A, B) = 1/3; check P(A, B) = P(A) P(B)")
     assert step["mistakes"] == ["assumed-independence"]
     assert "would be true" not in step["message"]
+
+
+def test_no_independence_is_offered_between_events_about_one_variable():
+    step = last_step("P(A or B) = 0.9; check P(A | A or B) = P(A)")
+    assert step["mistakes"][0] == "assumed-independence"
+    assert "would be true" not in step["message"]
+
+
+def test_equal_sides_are_not_blamed_on_a_law():
+    assert last_step("P(A) = 1/2; check P(A) != 1 - 0.5")["mistakes"] == []
 
 
 def test_a_counterexample_has_the_smallest_fractions_with_no_zero():

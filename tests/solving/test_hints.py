@@ -2,6 +2,7 @@ import pytest
 
 from symprob import Limits, Model
 
+BOUNDS = "P(R) >= 0.8; P(S) >= 0.7"
 ALARM = "P(B) = 0.1; P(E) = 0.2; P(A | B, E) = 1; P(A | B, ~E) = 0.9; P(A | ~B, E) = 0.3; P(A | ~B, ~E) = 0"
 
 
@@ -11,6 +12,12 @@ ALARM = "P(B) = 0.1; P(E) = 0.2; P(A | B, E) = 1; P(A | B, ~E) = 0.9; P(A | ~B, 
         ("P(A) = 1/2; P(B) = 1/3", "P(A, B)", "1/6 if A ⊥ B"),
         ("P(A) = 1/3; P(B | A) = 0.8", "P(A | B)", "the tables lack P(B | not A)"),
         ("A -> B -> C; P(A) = 1/2; P(B | A) = 1; P(B | ~A) = 0; P(C | B) = 0.8", "P(C)", "lack P(C | not B)"),
+        (BOUNDS, "P(R | S)", "the facts only bound P(R) and P(S); stating P(R, S) and P(S) would settle it"),
+        (BOUNDS, "P(R, S)", "stating P(R) and P(S | R) would settle it"),
+        (BOUNDS, "P(R or S)", "stating P(R), P(S) and P(R, S) would settle it"),
+        (BOUNDS, "P(R)", "the facts only bound P(R); another equation"),
+        ("P(R) >= 0.8; P(S) = 0.7", "P(R | S)", "the facts only bound P(R); stating P(R, S) would settle it"),
+        ("P(R) = 0.8; P(R or S) >= P(T)", "P(R) + P(T)", "the facts do not fix this; stating P(T) would settle it"),
         (ALARM, "P(A)", "these facts are a full network: add `B, E -> A`"),
     ],
 )
