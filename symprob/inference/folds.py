@@ -96,8 +96,11 @@ def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, Domain, int]], valu
             yield Computed(term, Gate(inputs, fold.function, domain, domains, fold.operator, inputs))
         partial = term, domain
     assert partial
+    possible = values if isinstance(values, range) else set(values)
 
     def finish(value: int) -> int:
-        return value if constant is None else fold.function(value, constant)
+        """Terms that depend on each other seem to reach results that cannot occur. Any value serves for those."""
+        result = value if constant is None else fold.function(value, constant)
+        return result if result in possible else int(values[0])
 
     yield Computed(key, Gate((partial[0],), finish, values, (partial[1],)))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symprob import limits
-from symprob.inference import pools
+from symprob.inference import occupancy, pools
 from symprob.inference.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.mechanisms import Computed, Mechanism, Rows
 from symprob.inference.pools import Effects, Pool
@@ -27,9 +27,9 @@ def pooled(
     survey = _Survey(mechanisms, folds, targets, evidence)
     found = list(survey.pools())
     gone = {key for pool in found for draw in pool.draws for key in survey.cones[draw]}
-    made = [pool.mechanism for pool in found]
+    made = [mechanism for pool in found for mechanism in pool.mechanisms]
     for key, fold in folds.items():
-        if results := [(*pool.results[fold], 1) for pool in found if fold in pool.results]:
+        if results := [(*term, 1) for pool in found for term in pool.results.get(fold, ())]:
             others = [(term, survey.domains[term], n) for term, n in reversed(fold.terms.items()) if term not in gone]
             made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
     gone_or_made = gone.union(key for each in made for key in each.outputs)
@@ -116,7 +116,8 @@ class _Survey:
         near = self._near_an_end()
         for (folds, _), draws in groups.items():
             if len(draws) >= FEWEST_TERMS or math.prod(map(len, draws.values())) >= WIDE_GATE:
-                yield from filter(None, [pools.separate_draws(folds, draws, near.issuperset(folds))])
+                pool = occupancy.separate_draws(folds, draws)
+                yield from filter(None, [pool or pools.separate_draws(folds, draws, near.issuperset(folds))])
 
     def _hand(self, urn: Urn) -> Pool | None:
         alike: dict[tuple[tuple[Fold, ...], Effects], list[Key]] = {}
@@ -126,7 +127,7 @@ class _Survey:
         if not alike:
             return None
         (folds, effects), members = max(alike.items(), key=lambda entry: len(entry[1]))
-        return pools.hand(folds, urn, members, effects)
+        return occupancy.hand(folds, urn, members, effects) or pools.hand(folds, urn, members, effects)
 
     def _near_an_end(self) -> set[Fold]:
         """Folds observed to be small or large, as in `N = 2` or `N > 2`. Lumping leaves few of their values."""

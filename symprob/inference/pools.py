@@ -29,9 +29,9 @@ _MOST_APART = 2
 
 @dataclass(frozen=True)
 class Pool:
-    mechanism: Mechanism
+    mechanisms: Sequence[Mechanism]
     draws: Sequence[Key]  # those that it replaces
-    results: Mapping[Fold, tuple[Key, Domain]]
+    results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
 
 
 def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool) -> Pool | None:
@@ -45,7 +45,7 @@ def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is
         alike = Counter((tuple(each.outcomes(at)), its) for each, its in draws.items())
         if not all(type(weight) is int and weight > 0 for row, _ in alike for _, weight in row):
             return None
-        tallies = [(_tally([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()]
+        tallies = [(tally_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()]
         sums[at] = Convolution(operators, tallies)
     most_bits = _MOST_BITS_FOR_AN_END if is_near_an_end else _MOST_BITS
     if sum(each.work for each in sums.values()) > _MOST_WORK or sum(each.bits for each in sums.values()) > most_bits:
@@ -82,7 +82,7 @@ class _Dealer:
         self._dealt: dict[frozenset[tuple[Amounts, int]], Tally] = {}
 
     def _kinds(self, contents: Contents) -> Tally:
-        return _tally([(kind[self._place], count) for kind, count in contents if count], self._effects)
+        return tally_of([(kind[self._place], count) for kind, count in contents if count], self._effects)
 
     def states(self, contents: Contents) -> int:
         firsts: int = len(contents) ** len(self._apart)
@@ -103,7 +103,7 @@ class _Dealer:
         return found
 
 
-def _tally(weights: Sequence[tuple[int, int]], effects: Effects) -> Tally:
+def tally_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Tally:
     found = Counter[Amounts]()
     for position, weight in weights:
         if (amounts := effects[position]) is not None:
@@ -142,4 +142,4 @@ def _pool(
     }
     shape = (*like.shape[: len(like.inputs)], *apart.values(), *map(len, domains))
     mechanism = Rows(like.inputs, (*apart, *keys), shape, outcomes).over(denominator)
-    return Pool(mechanism, draws, {fold: (keys[at], domains[at]) for fold, at in columns.items()})
+    return Pool([mechanism], draws, {fold: [(keys[at], domains[at])] for fold, at in columns.items()})
