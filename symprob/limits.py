@@ -114,7 +114,8 @@ def applied(limits: Limits) -> Iterator[None]:
         yield
         return
     tokens = _limits.set(limits), _deadline.set(time.monotonic() + limits.timeout)
-    frames = sys.getrecursionlimit()
+    frames, digits = sys.getrecursionlimit(), sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)  # SymPy sorts terms by their text, however long their numbers are
     sys.setrecursionlimit(max(frames, min(_FRAMES_PER_BRACKET * limits.max_nesting, _MOST_FRAMES)))
     try:
         with _alarm(limits.timeout):
@@ -127,6 +128,7 @@ def applied(limits: Limits) -> Iterator[None]:
         raise LimitError("this needs more memory than there is", hint="a lower --max-cells refuses it sooner") from None
     finally:
         sys.setrecursionlimit(frames)
+        sys.set_int_max_str_digits(digits)
         _limits.reset(tokens[0])
         _deadline.reset(tokens[1])
 

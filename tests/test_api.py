@@ -1,4 +1,5 @@
 import gzip
+import sys
 import threading
 from fractions import Fraction
 
@@ -118,3 +119,10 @@ def test_a_model_works_off_the_main_thread():
 )
 def test_an_answer_says_what_independence_it_rests_on(text, words):
     assert any(words in note for note in Model().run(text)[0].notes)
+
+
+def test_numbers_too_long_for_python_to_print_pass_through_sympy():
+    limit = sys.get_int_max_str_digits()
+    exact = symprob.Model().ask("log(10^4400 + 1)").exact
+    assert 10_131 < exact < 10_132
+    assert sys.get_int_max_str_digits() == limit
