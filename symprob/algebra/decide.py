@@ -9,10 +9,11 @@ from symprob.algebra import formulas, imaging, linear, reals
 from symprob.algebra.budget import question
 from symprob.algebra.conditions import ALWAYS, Condition, Interval, Point, every, sign
 from symprob.algebra.plain import solve_plainly
-from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import Problem, holds, is_linear, linear_signs, mapped, unknowns_of
 from symprob.algebra.reals import Real, Values
 from symprob.algebra.satisfying import solve
+from symprob.limits import Undecided
 
 if TYPE_CHECKING:
     from sympy import Expr

@@ -15,7 +15,7 @@ from symprob.algebra.basis import Vector, dot, integer, verify
 from symprob.algebra.conditions import End, Interval, Sign
 from symprob.algebra.coordinates import value_at
 from symprob.algebra.polyhedron import Polyhedron
-from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.polynomial import Polynomial, as_fraction
 from symprob.algebra.rounding import rounded
 
 _ZERO = Fraction(0)
@@ -101,11 +101,11 @@ class _Ratio:
             better, face = region.simplex.maximize(self._excess(value) * direction, region.whole)
         vector = region.member(face, [self._below])
         if vector is None:
-            return End(_fraction(value), None)
+            return End(as_fraction(value), None)
         values = region.values(vector)
         above, below = (value_at(each, values) for each in self._polynomials)
         verify(below and above == value * below, "a point misses the end that it should attain")
-        return End(_fraction(value), _point(values))
+        return End(as_fraction(value), _point(values))
 
     def _cut(self, inside: Vector, hole: Vector) -> Fraction | None:
         """The value between the ends that `hole` removes: one is lost just if the hole is a multiple of its excess."""
@@ -117,7 +117,7 @@ class _Ratio:
         excess = self._excess(value)
         there = dot(excess, inside)
         return (
-            _fraction(value) if there and region.nonzero(hole * there - excess * here, region.whole) is None else None
+            as_fraction(value) if there and region.nonzero(hole * there - excess * here, region.whole) is None else None
         )
 
 
@@ -142,9 +142,5 @@ def _reaches(high: End, low: End) -> bool:
     return _place(high, 1) > _place(low, -1)
 
 
-def _fraction(value: Any) -> Fraction:
-    return Fraction(int(value.numerator), int(value.denominator)) if value else _ZERO
-
-
 def _point(values: Mapping[int, Any]) -> dict[int, Fraction]:
-    return {unknown: _fraction(value) for unknown, value in values.items()}
+    return {unknown: as_fraction(value) if value else _ZERO for unknown, value in values.items()}

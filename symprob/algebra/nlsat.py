@@ -11,9 +11,10 @@ from symprob import limits
 from symprob.algebra import reals
 from symprob.algebra.budget import spare_contexts
 from symprob.algebra.conditions import All, Condition, Sign
-from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import unknowns_of
 from symprob.algebra.reals import Real, Values
+from symprob.limits import Undecided
 
 _FIRST_EFFORT = 100_000
 _MOST_EFFORT = 2**32 - 1

@@ -3,19 +3,23 @@
 A probability over twelve events is a sum of thousands of unknowns, which a library's dense exponent vectors hold badly.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from gmpy2 import mpq
 
 from symprob import limits
-from symprob.limits import Undecided as Undecided
+from symprob.limits import Undecided
 
 Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
 Rational: TypeAlias = Any  # an int, a Fraction or an mpq
 
-MOST_TERMS = 200_000
+_MOST_TERMS = 200_000
+
+
+def as_fraction(number: Rational) -> Fraction:
+    return Fraction(int(number.numerator), int(number.denominator))
 
 
 def _times(a: Monomial, b: Monomial) -> Monomial:
@@ -76,7 +80,7 @@ class Polynomial:
         if not isinstance(other, Polynomial):
             scale = mpq(other)
             return Polynomial({monomial: each * scale for monomial, each in self.terms.items()} if scale else {})
-        if len(self.terms) * len(other.terms) > 10 * MOST_TERMS:
+        if len(self.terms) * len(other.terms) > 10 * _MOST_TERMS:
             raise Undecided("the polynomials are too large")
         terms: dict[Monomial, Any] = {}
         for first, a in self.terms.items():
@@ -84,7 +88,7 @@ class Polynomial:
             for second, b in other.terms.items():
                 monomial = _times(first, second)
                 terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
-        if len(terms) > MOST_TERMS:
+        if len(terms) > _MOST_TERMS:
             raise Undecided("the polynomials are too large")
         return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
 
@@ -131,12 +135,3 @@ class Polynomial:
     @property
     def unknowns(self) -> set[int]:
         return {unknown for monomial in self.terms for unknown, _ in monomial}
-
-    def substitute(self, values: Mapping[int, "Polynomial | Rational"]) -> "Polynomial":
-        parts = []
-        for monomial, coefficient in self.terms.items():
-            part = Polynomial({tuple(each for each in monomial if each[0] not in values): coefficient})
-            for unknown, power in monomial:
-                part = part * values[unknown] ** power if unknown in values else part
-            parts.append(part)
-        return Polynomial.sum(parts)

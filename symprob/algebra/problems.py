@@ -144,7 +144,8 @@ def pieces(parts: Iterable[Condition]) -> list[list[Condition]]:
 
     def leader(unknown: int) -> int:
         while (above := leaders.setdefault(unknown, unknown)) != unknown:
-            leaders[unknown] = unknown = leaders[above]
+            leaders[unknown] = leaders[above]  # this halves the path
+            unknown = leaders[above]
         return unknown
 
     listed = [(part, sorted(unknowns_of(part))) for part in parts]

@@ -11,9 +11,10 @@ from symprob.algebra.conditions import signs
 from symprob.algebra.levels import attaining, inside, spare
 from symprob.algebra.line import Span
 from symprob.algebra.operations import coefficients, degree_in, derivative
-from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import Problem
 from symprob.algebra.reals import Real
+from symprob.limits import Undecided
 
 _MOST_POLYNOMIALS = 150
 
@@ -40,7 +41,7 @@ def _cost(basis: list[Polynomial], unknown: int) -> tuple[int, ...]:
     return max(degrees), sum(degrees), unknown
 
 
-def critical_values(problem: Problem) -> list[Real]:
+def _critical_values(problem: Problem) -> list[Real]:
     top, bottom = problem.ratio
     level = spare(problem)
     basis = _basis([Polynomial.unknown(level) * bottom - top, *(each.polynomial for each in signs(problem.condition))])
@@ -50,7 +51,7 @@ def critical_values(problem: Problem) -> list[Real]:
 
 
 def image(problem: Problem) -> list[Span]:
-    points = critical_values(problem)
+    points = _critical_values(problem)
     taken = [attaining(problem, reals.between(*gap)) is not None for gap in line.gaps(points)]
     spans = [Span(*gap) for gap, is_taken in zip(line.gaps(points), taken, strict=True) if is_taken]
     for place, point in enumerate(points):

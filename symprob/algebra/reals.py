@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cmp_to_key
 from typing import Any, TypeAlias
 
@@ -10,7 +9,7 @@ from gmpy2 import is_square, isqrt, lcm, mpq
 
 from symprob import limits
 from symprob.algebra.operations import ONE, at, coefficients, monic, remainder
-from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.polynomial import Polynomial, as_fraction
 from symprob.exact.numbers import Exact
 
 Real: TypeAlias = Any  # an mpq or a Root
@@ -200,7 +199,7 @@ def _inverse(root: Root) -> Real:
 
 def exact(number: Real) -> Exact:
     if not isinstance(number, Root):
-        return Fraction(int(number.numerator), int(number.denominator))
+        return as_fraction(number)
     from symprob.algebra import rings
 
     return rings.root_expression(number.lowest_first, number.index)

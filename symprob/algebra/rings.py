@@ -11,7 +11,8 @@ from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 
 from symprob.algebra.budget import watched
 from symprob.algebra.operations import ONE, Ratio, monic
-from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.polynomial import Polynomial
+from symprob.limits import Undecided
 
 _MOST_UNKNOWNS = 40  # SymPy recurses once or more for each
 

@@ -14,7 +14,7 @@ _ANY = frozenset({-1, 0, 1})
 _MOST_TERMS_TO_DIVIDE = 200
 
 
-def with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
+def _with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
     for link, meant in SIGNS.items():
         if allowed == meant:
             return sign(polynomial, link)
@@ -61,7 +61,7 @@ def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs])
     """Each rule leans only on parts of lower degree or on bare unknowns, so no two parts excuse each other."""
     allowed, degree = known[polynomial], polynomial.degree
     if degree == 1 and len(polynomial.terms) == 1:
-        return with_signs(polynomial, allowed)
+        return _with_signs(polynomial, allowed)
     if (settled := _by_terms(polynomial, allowed, single)) is not None:
         return settled
     if degree > 1 and len(polynomial.terms) <= _MOST_TERMS_TO_DIVIDE:
@@ -72,8 +72,8 @@ def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs])
             if not (is_usable and divisor.degree < degree and divisor.unknowns <= unknowns):
                 continue
             if rest := quotient(polynomial, divisor):
-                return every([with_signs(divisor, possible), with_signs(rest, _times(allowed, possible))])
-    return with_signs(polynomial, allowed)
+                return every([_with_signs(divisor, possible), _with_signs(rest, _times(allowed, possible))])
+    return _with_signs(polynomial, allowed)
 
 
 def _term_signs(monomial: Monomial, coefficient: float, single: Mapping[int, Signs]) -> Signs:

@@ -1,6 +1,5 @@
 """Distributions to show beside a verdict."""
 
-import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import product
@@ -22,9 +21,7 @@ def example(title: str, distribution: Distribution, goal: Claim | Term, others: 
     model, asked = distribution.model, mentioned(*terms_of(goal))
     place = {name: at for at, name in enumerate(model.variables)}
     options = (model.bases([*asked, *others]), model.bases(asked), asked, ())
-    names = sorted(
-        next(o for o in options if math.prod(len(model.values(n)) for n in o) <= _MOST_ROWS), key=place.__getitem__
-    )
+    names = sorted(next(each for each in options if model.cell_count(each) <= _MOST_ROWS), key=place.__getitem__)
     cells = distribution.joint(names) if names else {}
     combinations = product(*map(model.values, names)) if names else ()
     rows = tuple(results.Row(tuple(map(label, values)), cells.get(values, Fraction(0))) for values in combinations)

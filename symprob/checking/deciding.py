@@ -1,6 +1,5 @@
 """The verdict on one exact step: by the tables, by a symbolic proof, by plain samples, and last by the solver."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -105,7 +104,7 @@ class _Search:
         model = self.knowledge.model
         names = model.bases(mentioned(*self.step.sides))
         is_few = len(self.knowledge.facts) <= _FEW and len(model.parents) <= _FEW
-        return is_few and math.prod(len(model.values(name)) for name in names) <= _FEW
+        return is_few and model.cell_count(names) <= _FEW
 
     def _without_logs(self) -> Ruling | None:
         """Sums of logs compare as their products do, and the solver knows only polynomials."""

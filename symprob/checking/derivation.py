@@ -15,7 +15,8 @@ from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
-from symprob.model.terms import TRUE, Moment, Op, Over, Prob, Term, free_symbols, walk
+from symprob.model.terms import TRUE, Moment, Over, Prob, Term, free_symbols, walk
+from symprob.solving.terms import is_partial
 
 _MOST_READINGS_KEPT = 4
 
@@ -100,11 +101,7 @@ def _across_divisions(knowledge: Knowledge, judged: list[Judged]) -> list[Judged
 
 
 def _may_be_undefined(line: Term) -> bool:
-    return any(
-        (isinstance(part, Prob | Moment) and part.given != TRUE)
-        or (isinstance(part, Op) and part.operator in ("/", "^", "log", "sqrt", "mod", "!", "C"))
-        for part in walk(line)
-    )
+    return any(is_partial(part) or (isinstance(part, Prob | Moment) and part.given != TRUE) for part in walk(line))
 
 
 def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:

@@ -38,7 +38,7 @@ def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: 
         yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
     yield from _over_listed_cases(term, others)
     yield from _about_complements(term, others)
-    yield from _about_subsets(term)
+    yield from _about_subsets(term, others)
 
 
 def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
@@ -86,7 +86,7 @@ def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
             yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
 
 
-def _about_subsets(term: Prob) -> Iterator[Rewrite]:
+def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
     """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
     events, given = conjuncts(term.event), conjuncts(term.given)
     for at, part in enumerate(events):
@@ -101,8 +101,9 @@ def _about_subsets(term: Prob) -> Iterator[Rewrite]:
     match term.event:
         case Op("and" | "or" as operator, (_, _) as parts):
             for inner, outer in (parts, parts[::-1]):
-                kept = inner if operator == "and" else outer
-                yield Rewrite("assumed-subset", Prob(kept, term.given), _implies(inner, outer, given))
+                kept = Prob(inner if operator == "and" else outer, term.given)
+                if kept in others:  # a bare number that happens to equal it is more likely misquoted
+                    yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
 
 
 def _is_a_complement(event: Term) -> bool:

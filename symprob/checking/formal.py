@@ -8,10 +8,10 @@ import random
 from collections.abc import Hashable
 
 from symprob.exact.arithmetic import is_rational
-from symprob.inference.knowledge import symbol_values
 from symprob.laws.events import Meanings
 from symprob.model.stated import Stated
-from symprob.model.terms import Const, Named, Op, Over, Prob, Term, with_values
+from symprob.model.terms import Const, Named, Op, Over, Prob, Term
+from symprob.solving.terms import term_by_term
 
 PRIME = 2**61 - 1
 
@@ -42,9 +42,8 @@ class Formal:
                 return int(value.numerator * _inverse(value.denominator) % PRIME)
             case Named(_, inner):
                 return self.value(inner)
-            case Over("sum" | "prod" as operator, symbols, body):
-                bodies = tuple(with_values(body, values) for values in symbol_values(self.model, symbols))
-                return self.value(Op("+" if operator == "sum" else "*", bodies))
+            case Over("sum" | "prod"):
+                return self.value(term_by_term(self.model, term))
             case Op("^", (base, Const(int(power)))) if power >= 0:
                 return pow(self.value(base), power, PRIME)
             case Op(operator, operands):

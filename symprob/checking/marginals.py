@@ -12,11 +12,10 @@ from itertools import combinations
 from operator import mul
 
 from symprob import limits
-from symprob.algebra.polynomial import Polynomial, Rational
+from symprob.algebra.polynomial import Polynomial, as_fraction
 from symprob.checking.cubes import Cube, NotSymbolic, cubes, event_of
 from symprob.exact.arithmetic import is_rational
 from symprob.graph.moral import interactions
-from symprob.inference.knowledge import symbol_values
 from symprob.model.stated import Stated
 from symprob.model.terms import (
     TRUE,
@@ -30,9 +29,9 @@ from symprob.model.terms import (
     Term,
     all_of,
     op,
-    with_values,
 )
 from symprob.solving.quotients import Quotient
+from symprob.solving.terms import term_by_term
 
 ONE = Quotient.of(1)
 _MOST_VALUES_TO_WRITE_OUT = 12
@@ -41,10 +40,6 @@ _HIGHEST_POWER = 50
 
 def _key(value: Quotient) -> Hashable:
     return value.scale, frozenset(value.powers.items())
-
-
-def _fraction(number: Rational) -> Fraction:
-    return Fraction(int(number.numerator), int(number.denominator))
 
 
 class Marginals:
@@ -88,7 +83,7 @@ class Marginals:
         factors: list[Term] = [Const(value.scale)]
         for factor, power in value.powers.items():
             summands = (
-                op("*", Const(_fraction(scale)), *(self._probability(at) for at, n in monomial for _ in range(n)))
+                op("*", Const(as_fraction(scale)), *(self._probability(at) for at, n in monomial for _ in range(n)))
                 for monomial, scale in factor.terms.items()
             )
             factors.append(op("^", op("+", *summands), Const(power)))
@@ -155,11 +150,8 @@ class Marginals:
                 return self.of(inner)
             case Prob(event, given):
                 return self._over(self._chance(all_of([event, given])), self._chance(given))
-            case Over("sum" | "prod" as operator, symbols, body) if all(
-                self._is_written_out(s.variable) for s in symbols
-            ):
-                parts = tuple(with_values(body, values) for values in symbol_values(self.model, symbols))
-                return self.of(Op("+" if operator == "sum" else "*", parts))
+            case Over("sum" | "prod", symbols) if all(self._is_written_out(each.variable) for each in symbols):
+                return self.of(term_by_term(self.model, term))
             case Over("sum", symbols, body):
                 return reduce(self._summed, reversed(symbols), self.of(body))
             case Op("+", parts):

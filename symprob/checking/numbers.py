@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import combinations, islice, pairwise
+from itertools import combinations, islice
 
 from symprob import limits
 from symprob.answering.values import fixed_value
-from symprob.exact.arithmetic import NoValue, Number, absolute, order, subtract
+from symprob.exact.arithmetic import NoValue, Number, absolute, subtract
 from symprob.exact.numbers import parameters
-from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
@@ -29,9 +29,9 @@ from symprob.model.terms import (
     op,
     walk,
     with_children,
-    with_values,
 )
-from symprob.solving.sampling import samples
+from symprob.solving.sampling import is_seen_to_vary
+from symprob.solving.terms import term_by_term
 
 _MOST_OPERANDS_FOR_EVERY_SUBSET = 6
 _MOST_WEIGHTS = 200
@@ -52,14 +52,10 @@ class Numbers:
         return self._fixed[term]
 
     def _is_seen_to_vary(self, term: Term) -> bool:
-        """Two samples that differ spare the solver a search for the whole range."""
         with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 10):
-            with suppress(Unsettled):
-                self._evaluator.value(term, {})
-                return False
-            values = (Evaluator(each).value(term, {}) for each in samples(self.knowledge, [term]))
-            return any(order(a, b) for a, b in pairwise(values))
-        return False
+            self._evaluator.value(term, {})
+            return False
+        return is_seen_to_vary(self.knowledge, term, with_parameters=True)
 
     def filled(self, line: Term) -> Term:
         match line:
@@ -67,9 +63,8 @@ class Numbers:
                 return line if (value := self.fixed(line)) is None else Const(value)
             case Named(_, inner):
                 return self.filled(inner)
-            case Over("sum" | "prod" as operator, symbols, body) if not self.knowledge.model.resized:
-                bodies = (with_values(body, values) for values in symbol_values(self.knowledge.model, symbols))
-                return self.filled(Op("+" if operator == "sum" else "*", tuple(bodies)))
+            case Over("sum" | "prod") if not self.knowledge.model.resized:
+                return self.filled(term_by_term(self.knowledge.model, line))
         return with_children(line, self.filled)
 
     def plain(self, term: Term) -> Number | None:

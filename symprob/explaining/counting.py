@@ -1,6 +1,5 @@
 """An event's probability as the outcomes or cells that make it up."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
@@ -46,7 +45,7 @@ class Counting:
         return data.size if data else 0
 
     def _outcomes(self, event: Term) -> dict[Values, Fraction] | None:
-        if math.prod(len(self._model.values(name)) for name in self._names) > _MOST_OUTCOMES and not self._counted:
+        if self._model.cell_count(self._names) > _MOST_OUTCOMES and not self._counted:
             return None
         joint = self._context.evaluator.joint(tuple(map(Ref, self._names)), event)
         places = [self._model.variables[name].positions for name in self._names]

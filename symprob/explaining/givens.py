@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
 from symprob.explaining.moves import Move, Reason, written_out
+from symprob.explaining.numerals import number_term
 from symprob.explaining.readings import assignment, from_a_table
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.laws.events import Meanings, negation
@@ -14,7 +15,9 @@ from symprob.model.terms import (
     TRUE,
     ZERO,
     Moment,
+    Named,
     Op,
+    Param,
     Prob,
     Term,
     Terms,
@@ -63,6 +66,15 @@ class Givens:
         """Equal for two spellings of one quantity."""
         return self.meanings.of_probability(term) if isinstance(term, Prob) else term
 
+    def definition(self, term: Term) -> Move | None:
+        """Of a `let`, or of a parameter that a fact gives outright."""
+        match term:
+            case Named(_, inner):
+                return Move("given", written_out(self.model, inner))
+            case Param(name) if name in self.knowledge.known:
+                return Move("given", number_term(self.knowledge.known[name]))
+        return None
+
     def look_up(self, term: Term) -> Move | None:
         if stated := self.stated.get(self.key(term)):
             return Move("given", stated[1])
@@ -79,7 +91,7 @@ class Givens:
         return self._ruled_out(term.event) if term.given == TRUE else None
 
     def _ruled_out(self, event: Term) -> Move | None:
-        parts, meaning = conjuncts(event), self.meanings.of
+        parts, meaning = set(conjuncts(event)), self.meanings.of
         if any(sum(part in claim.events for part in parts) > 1 for claim in self.disjoint):
             return Move("given", ZERO, Reason("disjoint events"))
         for impossible in self._impossible:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from symprob import limits
 from symprob.explaining.context import Context
 from symprob.explaining.moments import moment_moves
-from symprob.explaining.moves import Move, Reason, Route, TooLong, quantities, written_out
+from symprob.explaining.moves import Move, Reason, Route, TooLong, quantities
 from symprob.explaining.networks import Walker
-from symprob.explaining.numerals import number_term
 from symprob.explaining.readings import assignment
 from symprob.explaining.search import Search, is_elaborate
 from symprob.explaining.summaries import is_for_tables, summary
@@ -18,7 +17,7 @@ from symprob.explaining.tabled import over_values, table_moves
 from symprob.inference.judging import taking
 from symprob.inference.network import Unsettled
 from symprob.laws.events import inclusion_exclusion
-from symprob.model.terms import ONE, TRUE, Moment, Named, Param, Prob, Ref, Term, has_probability, minus
+from symprob.model.terms import ONE, TRUE, Moment, Prob, Ref, Term, has_probability, minus
 
 if TYPE_CHECKING:
     from symprob.explaining.equations import Equations
@@ -98,13 +97,7 @@ class Planner:
         return True
 
     def _read_off(self, term: Term) -> Move | None:
-        known = self.context.knowledge.known
-        match term:
-            case Named(_, inner):
-                return Move("given", written_out(self.context.model, inner))
-            case Param(name) if name in known:
-                return Move("given", number_term(known[name]))
-        return self.context.givens.look_up(term)
+        return self.context.givens.definition(term) or self.context.givens.look_up(term)
 
     def _is_sound(self, term: Term, move: Move) -> bool:
         """Whether the facts fix all that the move needs, and it divides by no 0."""

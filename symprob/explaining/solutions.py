@@ -8,7 +8,7 @@ from symprob import limits, results
 from symprob.answering.counted import tabulated
 from symprob.answering.drafts import Asking
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue, tidied
+from symprob.exact.arithmetic import NoValue
 from symprob.explaining import claims, classes
 from symprob.explaining.context import Context
 from symprob.explaining.elimination import eliminations, factorization
@@ -20,11 +20,10 @@ from symprob.explaining.summaries import MOST_SUMS_IN_CHAINS
 from symprob.explaining.writing import Writer
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
-from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Best, Claim, Query, terms_of
 from symprob.model.terms import TRUE, Const, Over, Prob, Term, all_of, free_symbols, mentioned, walk, with_values
 from symprob.model.wording import text_of
-from symprob.solving.sampling import samples
+from symprob.solving.sampling import is_seen_to_vary
 
 _WORK_PER_ROW = 10
 # Shares of the solver's time
@@ -47,22 +46,9 @@ def continuation(knowledge: Knowledge, line: Term) -> results.Work | None:
     """How to go on from the last good line of a derivation, if the facts fix its value."""
     if free_symbols(line) or _is_a_choice(line) or isinstance(line, Const) or Asking(knowledge, []).unlisted(line):
         return None
-    if _is_seen_to_vary(knowledge, line):
+    if is_seen_to_vary(knowledge, line, with_parameters=False):  # as a line of a proof does
         return None
     return _attempt(Context(knowledge, line), False, lambda writer: writer.solve(written_out(knowledge.model, line)))
-
-
-def _is_seen_to_vary(knowledge: Knowledge, line: Term) -> bool:
-    """A line of a proof has no one value, and two samples show that sooner than its range would."""
-    values = set()
-    with suppress(limits.Undecided, Unsettled, NoValue), limits.solver_budget(1 / 10):
-        for distribution in samples(knowledge, [line]):
-            if distribution.chosen:  # it may be a formula in the parameters
-                break
-            values.add(tidied(Evaluator(distribution).value(line, {})))
-            if len(values) > 1:
-                return True
-    return False
 
 
 def _attempt(context: Context, is_brief: bool, write: Callable[[Writer], None]) -> results.Work | None:

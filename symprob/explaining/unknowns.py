@@ -1,15 +1,13 @@
 """Any quantity in terms of a few unknowns: parameters, and the probabilities that no law breaks down further."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
 from symprob.explaining.context import Context
 from symprob.explaining.moments import moment_moves
-from symprob.explaining.moves import Line, Move, Reason, Route, TooLong, applied, quantities, written_out
+from symprob.explaining.moves import Line, Move, Reason, Route, TooLong, applied, quantities
 from symprob.explaining.networks import Walker, by
-from symprob.explaining.numerals import number_term
 from symprob.explaining.readings import assignment
 from symprob.inference.judging import taking
 from symprob.inference.network import Unsettled
@@ -23,9 +21,7 @@ from symprob.model.terms import (
     TRUE,
     ZERO,
     Moment,
-    Named,
     Op,
-    Param,
     Prob,
     Ref,
     Term,
@@ -64,14 +60,10 @@ class Unknowns:
         return symbolic or moves
 
     def _move(self, term: Term, is_stated: bool) -> Move | None:
-        givens, known = self._context.givens, self._context.knowledge.known
-        if not is_stated and (move := givens.look_up(term)):
+        givens = self._context.givens
+        if move := givens.definition(term) or (None if is_stated else givens.look_up(term)):
             return move
         match term:
-            case Named(_, inner):
-                return Move("given", written_out(self._model, inner))
-            case Param(name) if name in known:
-                return Move("given", number_term(known[name]))
             case Moment():
                 return next((move for move in moment_moves(self._context, term) if move.result != term), None)
             case Prob():
@@ -115,9 +107,9 @@ class Unknowns:
                 yield Move.of(rewrite, reason)
 
     def _cells(self, names: list[str]) -> dict[Values, Prob]:
-        domains = [self._model.values(name) for name in names]
-        if math.prod(map(len, domains)) > _MOST_CELLS or any(name in self._model.resized for name in names):
+        if self._model.cell_count(names) > _MOST_CELLS or any(name in self._model.resized for name in names):
             return {}
+        domains = map(self._model.values, names)
         return {values: Prob(taking(tuple(map(Ref, names)), values), TRUE) for values in product(*domains)}
 
     def _by_cells(self, term: Prob, names: list[str]) -> Iterator[Move]:

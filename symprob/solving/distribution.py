@@ -9,7 +9,7 @@ from typing import Any
 
 from symprob import limits
 from symprob.algebra.conditions import Point
-from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.polynomial import Polynomial, as_fraction
 from symprob.exact.arithmetic import Number, add, divide, multiply, power, sign, subtract, tidied
 from symprob.exact.numbers import Exact
 from symprob.inference.knowledge import Knowledge
@@ -34,7 +34,7 @@ def _at(weight: Any, point: Point) -> Exact:
         return weight
     total: Number = 0
     for monomial, coefficient in weight.terms.items():
-        part: Number = Fraction(int(coefficient.numerator), int(coefficient.denominator))
+        part: Number = as_fraction(coefficient)
         for unknown, exponent in monomial:
             part = multiply(part, power(point.get(unknown, 0), exponent))
         total = add(total, part)

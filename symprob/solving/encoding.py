@@ -8,7 +8,6 @@ from typing import Any
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
 from symprob.exact.arithmetic import NoValue, is_rational
-from symprob.inference.knowledge import symbol_values
 from symprob.limits import Undecided
 from symprob.model.operations import UNDEFINED, apply
 from symprob.model.terms import (
@@ -25,12 +24,12 @@ from symprob.model.terms import (
     has_probability,
     minus,
     op,
-    with_values,
 )
 from symprob.solving.encoded import Encoded, combined, factors_of, uncancelled
 from symprob.solving.logs import Power, logs_in
 from symprob.solving.quotients import Quotient, expanded
 from symprob.solving.space import Space
+from symprob.solving.terms import term_by_term
 
 NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
@@ -71,9 +70,8 @@ class Algebra:
                 return self.atom(term)
             case Named(_, inner):
                 return self.quantity(inner)
-            case Over(operator, symbols, body):
-                bodies = tuple(with_values(body, values) for values in symbol_values(self.space.model, symbols))
-                return self.quantity(Op("+" if operator == "sum" else "*", bodies))
+            case Over():
+                return self.quantity(term_by_term(self.space.model, term))
             case Op("+" | "count", parts):
                 terms = [self.quantity(part) for part in parts]
                 return combined(Quotient.sum(each.value for each in terms), *terms)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from symprob.algebra.conditions import End, Interval
-from symprob.algebra.polynomial import Polynomial
+from symprob.algebra.polynomial import Polynomial, as_fraction
 from symprob.exact.arithmetic import divide, logarithm, sign, subtract, tidied
 from symprob.model.terms import ONE, ZERO, Const, Named, Op, Over, Prob, Term, children, op, walk
 
@@ -105,7 +105,7 @@ class Power:
 
     def solutions(self, results: list[Interval]) -> list[Interval]:
         """The values of the exponent's unknown that give these results."""
-        slope, offset = (_fraction(self.exponent, monomial) for monomial in (((self.unknown, 1),), ()))
+        slope, offset = as_fraction(self.exponent.terms[((self.unknown, 1),)]), as_fraction(self.exponent.constant)
 
         def solved(end: End) -> End:
             if end.value is None:
@@ -115,8 +115,3 @@ class Power:
         parts = [Interval(solved(part.low), solved(part.high)) for part in logs_of(results)]
         is_rising = (self.base > 1) == (slope > 0)
         return parts if is_rising else [Interval(part.high, part.low) for part in reversed(parts)]
-
-
-def _fraction(polynomial: Polynomial, monomial: tuple[tuple[int, int], ...]) -> Fraction:
-    coefficient = polynomial.terms.get(monomial, 0)
-    return Fraction(int(coefficient.numerator), int(coefficient.denominator))

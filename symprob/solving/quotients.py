@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from symprob.algebra.polynomial import Polynomial, Rational
+from symprob.algebra.polynomial import Polynomial, Rational, as_fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +19,7 @@ class Quotient:
     @staticmethod
     def of(value: "Polynomial | Rational") -> "Quotient":
         polynomial = Polynomial.of(value)
-        lead = polynomial.terms[min(polynomial.terms)] if polynomial else 0
-        size = Fraction(int(lead.numerator), int(lead.denominator))
+        size = as_fraction(polynomial.terms[min(polynomial.terms)] if polynomial else 0)
         if polynomial.is_constant:
             return Quotient(size, {})
         return Quotient(abs(size), {polynomial if abs(size) == 1 else polynomial * (1 / abs(size)): 1})

@@ -2,11 +2,17 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise, takewhile
 
+from symprob import limits
+from symprob.exact.arithmetic import NoValue, order
 from symprob.inference.knowledge import Knowledge
+from symprob.inference.network import Unsettled
 from symprob.inference.node_tables import NodeTable
 from symprob.inference.quantities import Evaluator
+from symprob.limits import Undecided
 from symprob.model.claims import Claim
 from symprob.model.terms import Param, Term
 from symprob.solving.consistency import is_satisfied
@@ -53,3 +59,14 @@ def samples(
             yield distribution
         elif (rejections := rejections + 1) == _MOST_REJECTIONS:
             return
+
+
+def is_seen_to_vary(knowledge: Knowledge, term: Term, with_parameters: bool) -> bool:
+    """Two samples that differ spare the solver a search for the whole range.
+
+    Unless `with_parameters`, samples that choose a parameter show nothing: the quantity may be a formula in it.
+    """
+    with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 10):
+        usable = takewhile(lambda each: with_parameters or not each.chosen, samples(knowledge, [term]))
+        return any(order(a, b) for a, b in pairwise(Evaluator(each).value(term, {}) for each in usable))
+    return False

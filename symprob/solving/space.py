@@ -148,7 +148,7 @@ class Space:
         )
         weights = [weight for table in tables for weight in self._weights(self._fill(table))]
         for block in dict.fromkeys(self.blocks.values()):
-            is_whole = len(block.cells) == math.prod(len(self.model.values(n)) for n in block.anchors + block.variables)
+            is_whole = len(block.cells) == self.model.cell_count(block.anchors + block.variables)
             weights += map(Polynomial.unknown, block.unknowns) if is_whole else [0]
         return every(sign(Polynomial.of(weight), ">") for weight in weights)
 
@@ -157,7 +157,7 @@ class Space:
             return [table.loaded.weights.min()]
         if table.from_urn:
             return [count - len(table.targets) + 1 for row in table.rows.values() for count in row.values()]  # type: ignore[operator]
-        size = math.prod(len(self.model.values(name)) for name in table.targets)
+        size = self.model.cell_count(table.targets)
         return [weight for row in table.rows.values() for weight in (row.values() if len(row) == size else [0])]
 
     def variables(self) -> list[str]:

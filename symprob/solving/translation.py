@@ -1,12 +1,12 @@
 """Probabilities, moments and claims as polynomial conditions on the unknowns of a space."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 from symprob.algebra.conditions import ALWAYS, Condition, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import NoValue, is_rational, subtract, tidied
 from symprob.exact.numbers import parameters
 from symprob.inference.judging import splits
 from symprob.inference.knowledge import Knowledge, symbol_values
@@ -27,7 +27,6 @@ from symprob.model.terms import (
     Ref,
     Term,
     Terms,
-    Value,
     all_of,
     free_symbols,
     is_random,
@@ -44,9 +43,8 @@ from symprob.solving.encoding import Algebra
 from symprob.solving.pieces import Piece
 from symprob.solving.quotients import Quotient
 from symprob.solving.space import Space
+from symprob.solving.terms import is_partial, term_by_term
 from symprob.solving.thresholds import threshold_cases
-
-_PARTIAL = frozenset(["/", "mod", "^", "!", "C", "sqrt", "log"])
 
 
 class Translation(Algebra):
@@ -82,8 +80,7 @@ class Translation(Algebra):
         if isinstance(term, Ref | Const):
             return term
         if isinstance(term, Over) and is_random(term):
-            bodies = (with_values(term.body, values) for values in symbol_values(self.space.model, term.symbols))
-            return self._random(Op("+" if term.operator == "sum" else "*", tuple(bodies)))
+            return self._random(term_by_term(self.space.model, term))
         if isinstance(term, Op):
             return with_children(term, self._random)
         try:
@@ -99,7 +96,7 @@ class Translation(Algebra):
         model = self.space.model
         definitions = (model.variables[name].definition for name in model.under(mentioned(term)))
         parts = walk(term, *filter(None, definitions))
-        return any(part == Const(UNDEFINED) or (isinstance(part, Op) and part.operator in _PARTIAL) for part in parts)
+        return any(part == Const(UNDEFINED) or is_partial(part) for part in parts)
 
     def _raw_mass(self, event: Term) -> tuple[Polynomial, Condition]:
         """P(event), and the condition that the event is defined on every outcome that can occur."""
@@ -180,7 +177,7 @@ class Translation(Algebra):
 
         def masses(terms: Terms) -> dict[Values, Quotient]:
             found = self.space.joint(tuple(map(self._random, claim.given + terms)), condition)
-            for name in (name for values in found for value in values for name in _parameters_of(value)):
+            for name in (name for column in zip(*found, strict=True) for name in _parameters_between(column)):
                 hint = f"state it first, as in `{name} = 2`"
                 raise ModelError(f"`{text_of(claim)}` needs a number for `{name}`", hint=hint)
             return {values: self._known(mass) for values, mass in found.items()}
@@ -196,6 +193,9 @@ class Translation(Algebra):
         return equations
 
 
-def _parameters_of(value: Value) -> list[str]:
-    """The values of `a X` look different, though they coincide where a is 0."""
-    return [] if isinstance(value, str) or value is UNDEFINED else parameters(value)
+def _parameters_between(values: Values) -> list[str]:
+    """Those that decide whether the values differ: those of `a X` coincide where a is 0, unlike `X + a`."""
+    numbers = list(dict.fromkeys(value for value in values if not isinstance(value, str) and value is not UNDEFINED))
+    if all(map(is_rational, numbers)):
+        return []
+    return [name for a, b in pairwise(numbers) for name in parameters(tidied(subtract(a, b)))]

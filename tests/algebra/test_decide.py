@@ -12,7 +12,8 @@ import sympy
 from symprob.algebra import nlsat
 from symprob.algebra.conditions import ALWAYS, NEVER, every, negated, sign, some
 from symprob.algebra.decide import formula, image, satisfy
-from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.polynomial import Polynomial
+from symprob.limits import Undecided
 
 SECONDS = 300
 a, b, c, d, p, q = map(Polynomial.unknown, range(100, 106))

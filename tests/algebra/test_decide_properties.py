@@ -15,9 +15,10 @@ from symprob.algebra.budget import within
 from symprob.algebra.conditions import NEVER, every, sign, some
 from symprob.algebra.decide import formula, image, satisfy
 from symprob.algebra.operations import at
-from symprob.algebra.polynomial import Polynomial, Undecided
+from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import Problem, holds
 from symprob.algebra.rings import expression
+from symprob.limits import Undecided
 
 SECONDS = 3
 FEWER = settings(max_examples=settings().max_examples // 3)

@@ -18,12 +18,19 @@ NUMBERS = st.sampled_from([0, 0, 0, 1, 1, -1, -1, 2, -3, Fraction(1, 2), Fractio
 LINKS = st.sampled_from([">=", ">=", ">=", ">", "=", "!="])
 
 
+def substituted(polynomial, values):
+    """The polynomial is linear."""
+    unknowns = {((unknown, 1),): value for unknown, value in values.items()}
+    terms = polynomial.terms.items()
+    return Polynomial.sum(Polynomial.of(unknowns.get(key, Polynomial({key: 1}))) * scale for key, scale in terms)
+
+
 def compare(value, link):
     return {"=": value == 0, "!=": value != 0, ">": value > 0, ">=": value >= 0}[link]
 
 
 def meets(signs, point):
-    values = [(each.polynomial.substitute(point), each.link) for each in signs]
+    values = [(substituted(each.polynomial, point), each.link) for each in signs]
     return all(value.is_constant and compare(value.constant, link) for value, link in values)
 
 
@@ -75,8 +82,8 @@ def joints(draw):
     signs = [*(Sign(mass([cell]), ">=") for cell in truth), Sign(mass(truth) - 1, "=")]
     for _ in range(random.randint(1, 8)):
         both, given = conditional()
-        if chance := given.substitute(truth).constant:
-            value = both.substitute(truth).constant / chance
+        if chance := substituted(given, truth).constant:
+            value = substituted(both, truth).constant / chance
             signs += [Sign(both - given * value, random.choice(["=", "=", ">="])), Sign(given, ">")]
     return signs, *conditional()
 
@@ -143,7 +150,7 @@ def test_only_implied_equalities_are_tight_at_a_plain_point(problem):
     weak = [each.polynomial for each in signs if each.link == ">="]
     point = satisfy(signs, plain=True)
     if point is not None:
-        tight = [each for each in weak if not each.substitute(point)]
+        tight = [each for each in weak if not substituted(each, point)]
         assert implied_equalities(signs) == tight
         assert meets(signs, point)
         assert not possible(signs, z3.Or(*(term(each) > 0 for each in tight)))
@@ -159,5 +166,5 @@ def test_blands_rule_alone_is_enough(problem):
 def test_long_coefficients(problem, long):
     signs, above, below = problem
     stretch = {7: X[0] * Fraction(long, 3**400), 2: X[1] * long + X[0] + Fraction(1, long)}
-    signs = [Sign(each.polynomial.substitute(stretch), each.link) for each in signs]
-    check_image(signs, above.substitute(stretch), below.substitute(stretch))
+    signs = [Sign(substituted(each.polynomial, stretch), each.link) for each in signs]
+    check_image(signs, substituted(above, stretch), substituted(below, stretch))
