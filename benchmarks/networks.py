@@ -48,6 +48,7 @@ MOST_OBSERVED = 10
 MOST_PASSES = 7
 SECONDS_FOR_PASSES = 6  # no pass starts after this
 LOADS = 2
+MOST_TO_PYAGRUM, MOST_TO_PGMPY = 1.5, 0.5
 MOST_CELLS_FOR_PGMPY = 3_000_000  # past this it may exhaust memory
 
 
@@ -222,6 +223,8 @@ def main() -> None:
         print(row(name, ours * 1e3, ours / agrum, ours / pgmpy, loading * 1e3, loading / load_bn), flush=True)
     to_agrum, to_pgmpy, to_load_bn = map(mean, zip(*ratios, strict=True))
     print(row("geometric mean", math.nan, to_agrum, to_pgmpy, math.nan, to_load_bn))
+    if options.names == NAMES and (to_agrum > MOST_TO_PYAGRUM or to_pgmpy > MOST_TO_PGMPY):
+        sys.exit(f"the means must be at most {MOST_TO_PYAGRUM} times pyAgrum and {MOST_TO_PGMPY} times pgmpy")
 
 
 if __name__ == "__main__":
