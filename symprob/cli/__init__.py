@@ -48,7 +48,6 @@ def _report_bug() -> int:
 
     from symprob.cli.streams import ERROR, Stream
 
-    errors = Stream(sys.stderr)
-    report = traceback.format_exc() + "error: this is a bug in symprob; please report it with the text that caused it\n"
-    errors.write("\n".join(map(errors.screen.safe, report.split("\n"))))
+    report = traceback.format_exc() + "error: this is a bug in symprob; please report it with the text that caused it"
+    Stream(sys.stderr).lines(report.split("\n"))
     return ERROR

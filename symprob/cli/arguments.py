@@ -39,6 +39,10 @@ def add_limit_flags(parser: argparse.ArgumentParser) -> None:
         group.add_argument(limits.flag(name), type=read, default=default, metavar="N", help=description)
 
 
+def add_full_flag(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--full", action="store_true", help="never shorten a long fraction to fit the terminal")
+
+
 def chosen_limits(options: argparse.Namespace) -> limits.Limits:
     return limits.Limits(**{name: getattr(options, name) for name in limits.DESCRIPTIONS})
 

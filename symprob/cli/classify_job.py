@@ -19,7 +19,6 @@ from symprob.learning.cells import amount, listed
 from symprob.learning.opening import has_encoding, open_table
 from symprob.learning.settings import options_from
 from symprob.learning.table import Table
-from symprob.render.diagnostics import error_text, note_text
 
 T = TypeVar("T")
 
@@ -44,7 +43,7 @@ def classify(flags: argparse.Namespace) -> int:
         if json:
             json.fail(error)
         else:
-            errors.write(error_text(error, errors.screen) + "\n")
+            errors.error(error)
         return ERROR
     return ANSWERED
 
@@ -131,7 +130,7 @@ class Job:
             self._run_test(self._test)
             report.write(reports.accuracy(self._confusion, report.screen))
         for note in (*self._all_notes(), self._classifier.learned.smoothing):
-            errors.write(note_text(reports.spelled(note, errors.screen), errors.screen) + "\n")
+            errors.note(reports.spelled(note, errors.screen))
 
     def _row(self, file: Checked, number: int) -> Sequence[str]:
         if number > file.size:

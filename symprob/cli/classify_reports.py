@@ -11,7 +11,7 @@ from symprob.classifying.judging import Confusion
 from symprob.classifying.scoring import Classifier
 from symprob.exact.numbers import exact_text, ratio
 from symprob.render.decimals import decimal_of
-from symprob.render.screen import Screen, width
+from symprob.render.screen import Screen, in_columns
 
 _LONGEST_FRACTION = 100  # bits of a denominator that still fits in a column
 
@@ -102,7 +102,4 @@ def _logarithm(number: Fraction | None) -> str:
 
 
 def _grid(rows: Sequence[Sequence[str]], screen: Screen) -> str:
-    safe = [list(map(screen.safe, row)) for row in rows]
-    widths = [max(map(width, column)) for column in zip(*safe, strict=True)]
-    padded = ([cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)] for row in safe)
-    return "".join("   ".join(row).rstrip() + "\n" for row in padded)
+    return "".join(f"{line}\n" for line in in_columns([list(map(screen.safe, row)) for row in rows], gap=3))

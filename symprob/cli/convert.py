@@ -24,16 +24,15 @@ is 0 if the file was written, and 2 otherwise."""
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     from symprob.converting.files import convert
-    from symprob.render.diagnostics import error_text, note_text
 
     errors = Stream(sys.stderr)
     try:
         notes = convert(options.source, options.target, chosen_limits(options), options.force)
     except SymprobError as error:
-        errors.write(error_text(error, errors.screen) + "\n")
+        errors.error(error)
         return ERROR
     for note in notes:
-        errors.write(note_text(note, errors.screen) + "\n")
+        errors.note(note)
     return ANSWERED
 
 

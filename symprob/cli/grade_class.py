@@ -19,7 +19,6 @@ from symprob.grading.problem import Problem
 from symprob.grading.submissions import Collector, Submission
 from symprob.grading.wording import Summary
 from symprob.grading.workers import Plan, cores, grade_all
-from symprob.render.diagnostics import error_text, note_text
 from symprob.results import Failure
 
 
@@ -29,19 +28,19 @@ def grade(options: argparse.Namespace) -> int:
     try:
         problem = _problem(options)
         for doubt in problem.doubts:
-            errors.write(note_text(doubt, errors.screen) + "\n")
+            errors.note(doubt)
         summary = Summary(problem.queries)
         _grade(options, problem, report.add if report else summary.add)
     except SymprobError as error:
         if report:
             report.finish(error)
         else:
-            errors.write(error_text(error, errors.screen) + "\n")
+            errors.error(error)
         return ERROR
     if report:
         report.finish()
     else:
-        output.write("".join(f"{output.screen.safe(line)}\n" for line in summary.lines()))
+        output.lines(summary.lines())
     return ANSWERED
 
 

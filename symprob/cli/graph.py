@@ -7,7 +7,7 @@ from pathlib import Path
 
 from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits
 from symprob.cli.streams import ANSWERED, ERROR, Stream
-from symprob.errors import SymprobError
+from symprob.errors import ModelError, SymprobError
 
 SUMMARY = "draw the dependency graph, as SVG or DOT"
 
@@ -24,21 +24,17 @@ also shows an open path. It is not answered, so the file needs no numbers."""
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    from symprob.render.diagnostics import error_text
-
     try:
         _draw(options)
     except SymprobError as error:
-        errors = Stream(sys.stderr)
-        errors.write(error_text(error, errors.screen) + "\n")
+        Stream(sys.stderr).error(error)
         return ERROR
     return ANSWERED
 
 
 def _draw(options: argparse.Namespace) -> None:
     from symprob.api import load
-    from symprob.errors import ModelError
-    from symprob.formats.saving import require_free, whole_file
+    from symprob.formats.saving import naming, require_free, whole_file
     from symprob.pictures import graph_dot, graph_svg
 
     require_free(options.output, options.force)
@@ -46,7 +42,7 @@ def _draw(options: argparse.Namespace) -> None:
     if not model.workspace.model.parents:
         raise ModelError(f"`{options.file}` has no graph to draw", hint="state edges such as `A -> B`, or draws")
     text = (graph_dot if options.output.suffix.lower() == ".dot" else graph_svg)(model, options.mark)
-    with whole_file(options.output, replace=options.force) as file:
+    with whole_file(options.output, replace=options.force) as file, naming(options.output):
         file.write(text)
 
 

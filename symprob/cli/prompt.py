@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from symprob.cli import run
-from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits
+from symprob.cli.arguments import Parser, add_full_flag, add_limit_flags, chosen_limits
 
 SUMMARY = "type facts and questions one at a time; `symprob` alone does this"
 
@@ -21,10 +21,11 @@ def main(arguments: Sequence[str]) -> int:
     parser = Parser("symprob prompt", _DESCRIPTION, _EPILOG)
     parser.usage = "%(prog)s [FILE ...] [options]"
     parser.add_argument("files", nargs="*", metavar="FILE", help="a .prob file or a network")
+    add_full_flag(parser)
     add_limit_flags(parser)
     options = parser.parse_intermixed_args(arguments)
     if sys.stdin is None or not sys.stdin.isatty():
         return run.main([*arguments, "-"])
     from symprob.cli.prompt_loop import Loop
 
-    return Loop(chosen_limits(options)).run(options.files)
+    return Loop(chosen_limits(options), options.full).run(options.files)

@@ -17,17 +17,17 @@ from symprob.prompt.conversation import Conversation
 from symprob.prompt.editor import Editor
 from symprob.prompt.interrupts import interruptible
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.diagnostics import error_text, note_text
 from symprob.source import Source
 from symprob.version import VERSION
 
 
 class Loop:
-    def __init__(self, bounds: Limits) -> None:
+    def __init__(self, bounds: Limits, full: bool) -> None:
         self._conversation = Conversation(bounds)
         self._stated = self._conversation.model.workspace.model
         self._editor = Editor(self._stated)
         self._output, self._errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+        self._full = full
         self._is_over = False
 
     def run(self, files: Sequence[str]) -> int:
@@ -50,13 +50,13 @@ class Loop:
         except KeyboardInterrupt:
             self._errors.write("\nstopped; the model is as it was\n")
         except SymprobError as error:
-            self._errors.write(error_text(error, self._errors.screen) + "\n")
+            self._errors.error(error)
         except (OutputError, EOFError):
             raise
         except Exception as error:
             hint = "please report it with the text that caused it; :save writes what came before"
             bug = SymprobError(f"this is a bug in symprob ({type(error).__name__}: {error})", hint=hint)
-            self._errors.write(error_text(bug, self._errors.screen) + "\n")
+            self._errors.error(bug)
 
     def _handle(self, text: str) -> None:
         match command_in(text, self._stated.names):
@@ -81,11 +81,16 @@ class Loop:
                 raise NotationError(f"`:{word}` is not a command", hint=(*slips, "`:help` lists them")[0])
 
     def _enter(self, text: str) -> None:
-        report = ReadableReport("text", DEFAULT_DIGITS, Stream(sys.stdout, essential=True), self._errors)
+        output = Stream(sys.stdout, essential=True, full=self._full)  # anew, since the terminal may have been resized
+        report = ReadableReport("text", DEFAULT_DIGITS, output, self._errors)
         with interruptible():
             outcome = self._conversation.enter(Source(text, "input"), report.add)
-        for note in (*outcome.notes, *["nothing in this entry was kept; Up brings it back"] * outcome.took_back):
-            self._errors.write(note_text(note, self._errors.screen) + "\n")
+        for note in outcome.notes:
+            self._errors.note(note)
+        if outcome.conflicts:
+            self._errors.note("this entry was not kept; to change an earlier fact, take it back with :undo")
+        elif outcome.took_back:
+            self._errors.note("nothing in this entry was kept; Up brings it back")
 
     def _undo(self) -> None:
         with interruptible():
@@ -111,7 +116,7 @@ class Loop:
         self._say(f"saved {path}")
 
     def _say(self, text: str) -> None:
-        self._output.write("".join(self._output.screen.safe(line) + "\n" for line in text.split("\n")))
+        self._output.lines(text.split("\n"))
 
 
 def _target(name: str) -> Path:

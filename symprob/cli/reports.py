@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from symprob.cli.streams import Stream
-from symprob.render.diagnostics import error_text, note_text
 from symprob.results import Answer, Failure, Result
 
 FORMATS = ("text", "latex", "markdown")
@@ -32,7 +31,7 @@ class ReadableReport:
     def add(self, result: Result) -> None:
         self._silent = False
         if isinstance(result, Failure):
-            self._errors.write(error_text(result.error, self._errors.screen) + "\n")
+            self._errors.error(result.error)
         elif isinstance(result, Answer):
             self._output.write(self._writer.answer(result))
             self._note(result.notes)
@@ -51,7 +50,7 @@ class ReadableReport:
         for note in notes:
             if note not in self._noted:
                 self._noted.add(note)
-                self._errors.write(note_text(note, self._errors.screen) + "\n")
+                self._errors.note(note)
 
 
 def _writer(form: str, digits: int, output: Stream) -> Writer:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from symprob.cli.arguments import Parser, add_limit_flags, chosen_limits, positive_integer
+from symprob.cli.arguments import Parser, add_full_flag, add_limit_flags, chosen_limits, positive_integer
 from symprob.cli.reports import FORMATS, JsonReport, ReadableReport
 from symprob.cli.streams import ANSWERED, ERROR, NOT_SHOWN, Stream
 from symprob.render.decimals import DEFAULT_DIGITS
@@ -101,7 +101,7 @@ def _parser() -> Parser:
     form.add_argument("--format", choices=FORMATS, help="how to write the answers (default: text)")
     digits_help = "significant digits in each decimal (default: %(default)s)"
     output.add_argument("--digits", type=_digits, default=DEFAULT_DIGITS, metavar="N", help=digits_help)
-    output.add_argument("--full", action="store_true", help="never shorten a long fraction to fit the terminal")
+    add_full_flag(output)
     add_limit_flags(parser)
     return parser
 

@@ -4,9 +4,12 @@ import codecs
 import errno
 import io
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
+from symprob.errors import SymprobError
+from symprob.render.diagnostics import error_text, note_text
 from symprob.render.screen import Screen
 
 ANSWERED = 0
@@ -49,6 +52,15 @@ class Stream:
             self._discard()
             if self._essential:
                 raise OutputError(error.errno, error.strerror) from None
+
+    def lines(self, lines: Iterable[str]) -> None:
+        self.write("".join(f"{self.screen.safe(line)}\n" for line in lines))
+
+    def error(self, error: SymprobError) -> None:
+        self.write(error_text(error, self.screen) + "\n")
+
+    def note(self, note: str) -> None:
+        self.write(note_text(note, self.screen) + "\n")
 
     def _discard(self) -> None:
         """Python flushes once more as it exits, and would complain again."""

@@ -45,8 +45,8 @@ class Cells:
         """What Python does to it cannot change the cells."""
         other = Cells()
         other._facts = dict(self._facts)
-        for failure in other._restate(list(self._facts)):
-            raise ModelError(failure)
+        if failures := other._restate(list(self._facts)):
+            raise ModelError(failures[0])
         return other.model
 
     def _restate(self, keys: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ COMMANDS = {
 }
 _OTHER_WORDS = {"exit": "quit", "q": "quit", "h": "help", "?": "help"}
 _WITH_A_COLON = re.compile(r":\s*(\S*)\s*(.*)", re.DOTALL)
-_BARE = re.compile(r"(help|show|undo|quit|exit|save|\?)(?:\(\))?|(save) +([\w./\\-]+)", re.IGNORECASE)
+_BARE = re.compile(r"(help|show|undo|reset|quit|exit|save|\?)(?:\(\))?|(save) +([\w./\\-]+)", re.IGNORECASE)
 
 HELP = "\n".join(
     [

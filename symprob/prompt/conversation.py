@@ -1,10 +1,11 @@
 """A model that is told one entry at a time. An entry is kept whole or not at all, and can be taken back."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
 
 from symprob import limits
 from symprob.api import Model
+from symprob.errors import InconsistentError
 from symprob.results import Failure, Result
 from symprob.source import Source, Span
 from symprob.syntax import tree
@@ -25,6 +26,7 @@ class Outcome:
     is_kept: bool
     took_back: bool  # it failed, and the statements before the error went with it
     notes: tuple[str, ...] = ()
+    conflicts: bool = False  # with an earlier entry
 
 
 class Conversation:
@@ -37,8 +39,8 @@ class Conversation:
         count, mark = len(self.entries), self._mark()
         try:
             failures = self._run(source, show)
-            if any(failure.fatal for failure in failures):
-                return Outcome(False, self._mark() > mark)
+            if failures and failures[-1].fatal:
+                return Outcome(False, self._mark() > mark, conflicts=count > 0 and _conflicts(failures[-1], source))
             self._record(source, [failure.error.span for failure in failures if failure.error.span], mark)
             return Outcome(True, False, self.model.take_notes())
         finally:
@@ -52,7 +54,8 @@ class Conversation:
                 show(result)
                 failures += [result] if isinstance(result, Failure) else []
         finally:
-            getattr(results, "close", tuple)()  # left to the collector, it would roll back some later entry
+            if isinstance(results, Generator):
+                results.close()  # left to the collector, it would roll back some later entry
         return failures
 
     def _record(self, source: Source, faults: Collection[Span], mark: int) -> None:
@@ -83,6 +86,10 @@ class Conversation:
     def roll_back(self, mark: int) -> None:
         self.model.workspace.roll_back(mark)
         self.model.take_notes()
+
+
+def _conflicts(failure: Failure, source: Source) -> bool:
+    return isinstance(failure.error, InconsistentError) and any(f.source is not source for f in failure.error.facts)
 
 
 def _holds(span: Span, fault: Span) -> bool:

@@ -7,7 +7,7 @@ from symprob.model.stated import Stated
 from symprob.model.terms import Named, Ref
 from symprob.model.variables import MESSAGE_MARK, Kind, Variable, label
 from symprob.model.wording import text_of
-from symprob.render.screen import visible, width
+from symprob.render.screen import in_columns, visible
 from symprob.source import Span
 
 HEADINGS = ("name", "values", "parents")
@@ -71,8 +71,4 @@ def as_text(model: Stated) -> str:
     if not rows:
         return "nothing is stated yet"
     table = [HEADINGS if any(row[2] for row in rows) else (*HEADINGS[:2], ""), *rows]
-    widths = [max(map(width, column)) + 2 for column in zip(*table, strict=True)]
-    padded = (
-        "".join(cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)) for row in table
-    )
-    return "\n".join([*(line.rstrip() for line in padded), "", *fact_lines(model)]).rstrip()
+    return "\n".join([*in_columns(table, gap=2), "", *fact_lines(model)]).rstrip()

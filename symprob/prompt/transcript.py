@@ -6,7 +6,7 @@ from pathlib import Path
 
 from symprob import limits
 from symprob.errors import FileError
-from symprob.formats.saving import whole_file
+from symprob.formats.saving import naming, whole_file
 from symprob.prompt.conversation import Conversation
 from symprob.source import Source
 from symprob.syntax import tree
@@ -18,7 +18,7 @@ def save(conversation: Conversation, path: Path, replace: bool) -> None:
     require_unread(conversation, path)
     with limits.applied(conversation.model.limits):
         text = _joined([_moved(entry.text, path.parent) for entry in conversation.entries])
-    with whole_file(path, replace=replace) as file:
+    with whole_file(path, replace=replace) as file, naming(path):
         file.write(text)
 
 

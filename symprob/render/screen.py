@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -85,3 +86,9 @@ def width(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(text)
+
+
+def in_columns(rows: Sequence[Sequence[str]], gap: int) -> list[str]:
+    rooms = [max(map(width, column)) + gap for column in zip(*rows, strict=True)]
+    padded = ((cell + " " * (room - width(cell)) for cell, room in zip(row, rooms, strict=True)) for row in rows)
+    return ["".join(row).rstrip() for row in padded]

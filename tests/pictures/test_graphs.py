@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import networkx
 import pytest
 
+from cli.running import symprob
 from pictures.drawn import elements, model_of, pictures, texts
 from symprob.cli import main
 from symprob.pictures import graph_dot, graph_svg
@@ -139,3 +140,16 @@ def test_a_failed_command_writes_nothing(draw, tmp_path, arguments, complaint):
     assert status == 2
     assert complaint in errors
     assert sorted(path.name for path in tmp_path.iterdir()) == ["flat.prob", "m.prob"]
+
+
+def test_a_disk_that_fills_is_an_error_and_leaves_no_file(tmp_path):
+    resource = pytest.importorskip("resource")
+    (tmp_path / "m.prob").write_text("for i in 1..200: X[i] -> X[i + 1]")
+
+    def with_little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    quiet = {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = symprob("graph", "m.prob", "-o", "m.svg", env=quiet, cwd=tmp_path, preexec_fn=with_little_room)
+    assert (done.returncode, done.stderr.startswith("error: cannot write `m.svg`")) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["m.prob"]

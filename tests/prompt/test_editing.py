@@ -56,6 +56,7 @@ def test_finished(text):
 
 def test_a_bare_word_is_a_command_unless_it_is_a_name():
     assert command_in("help", STATED.names) == ("help", "")
+    assert command_in("reset", STATED.names) == ("reset", "")
     assert command_in("exit()", STATED.names) == ("quit", "")
     assert command_in("save a.prob", STATED.names) == ("save", "a.prob")
     assert command_in(":show", STATED.names) == ("show", "")

@@ -48,7 +48,8 @@ def test_a_whole_sitting(tmp_path):
         for line in POISON.splitlines()[:3]:
             terminal.type(line + "\r")
         assert ANSWER in terminal.type("P(Poison |\rPain)\r")
-        assert "error" in terminal.type("P(Poison) = 1/2\r")
+        assert "take it back with :undo" in terminal.type("P(Poison) = 1/2\r")
+        assert ":undo" not in terminal.type("P(Other) = 2\r")
         assert "error" in terminal.type("P(Poison))\r")
         assert "did you mean `:undo`" in terminal.type(":undp\r")
         assert ":save" in terminal.type("help\r")
@@ -89,6 +90,13 @@ def test_ctrl_c_stops_each_long_question(tmp_path):
             assert "stopped" in terminal.type("\x03")
         assert "= 2/3" in terminal.type("P(not A)\r")
         assert "error" in terminal.type("P(B)\r")
+
+
+def test_the_flag_that_a_shortened_answer_names_is_one_of_the_prompts(tmp_path):
+    with prompt(tmp_path) as terminal:
+        assert "--full" in terminal.type("7^300\r")
+    with prompt(tmp_path, "prompt", "--full") as terminal:
+        assert str(7**300) in terminal.type("7^300\r")
 
 
 def test_piped_input_is_run():
