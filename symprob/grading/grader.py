@@ -37,7 +37,7 @@ class Grader:
     def grade(self, name: str, data: bytes) -> Graded:
         if cause := _not_text(data):
             return Graded.refused(self.problem.queries, f"{cause}; only UTF-8 text, Markdown and LaTeX are read")
-        text = data.decode("utf-8-sig", "replace").replace("\0", "\ufffd")
+        text = data.decode("utf-8-sig", "replace")
         found = passages(list(rows(name, text)), self.problem.numbers)
         lets: list[str] = []
         undefined: set[str] = set()

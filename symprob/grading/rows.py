@@ -18,6 +18,7 @@ _ARGUMENT = r"\{[^{}\n]*+\}"
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
+        r"[\u200b\u200e\u200f\u2060\ufeff]": "",  # marks of no width, which come with pasted text
         r"^\s*(?:[-=_*~]\s*){3,}$|^\s*(?:```|~~~)\w*\s*$": "",
         r"</?(?:br|p|div|span|b|i|u|em|strong|li|ul|ol|code|pre|h\d)\s*/?>|&nbsp;": " ",
         r"(?<![\w)\]}*])(\*{1,3}|__)(?=[^\s*])(.{1,500}?)(?<=[^\s*])\1(?![A-Za-z\d(.]\w|[\d(])": r"\2",
@@ -43,7 +44,7 @@ _MARGIN = re.compile(r"^(?:>(?!=) ?)+|^\s*#+(?=\s)")
 _NUMBER = r"(?:\d{1,2}[a-z]?|[A-Za-z]|[ivx]{2,4})"
 _LABEL = re.compile(
     rf"(?:[\s{BREAK}]*+(?:(?i:part|problem|question|exercise|task|step|q)\.? ?{_NUMBER}\b(?:\.\d+)*[.:)]?"
-    rf"|\d{{0,2}}\({_NUMBER}\)[.:]?|\[{_NUMBER}\]|{_NUMBER}(?:\.\d+)?[):]|{_NUMBER}\.|\d{{1,2}}[a-z]|[①-⑳])"
+    rf"|\d{{0,2}}[(（]{_NUMBER}[)）][.:]?|\[{_NUMBER}\]|{_NUMBER}(?:\.\d+)?[):]|{_NUMBER}\.|\d{{1,2}}[a-z]|[①-⑳])"
     rf"(?=[\s{BREAK}]++(?![\s*/+×·^-])|\s*$|Pr?\(|\s+- ))+"
 )
 

@@ -9,7 +9,7 @@ from symprob.grading.passage import Passage
 from symprob.grading.pieces import MATHS, Piece, open_brackets, pieces
 from symprob.grading.rows import BREAK, LINK, LONGEST_ROW, Row
 
-_LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?=")
+_LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?[=＝]")
 _END_OF_LET = re.compile(rf"[;{BREAK}]|\.(?=\s|$)|, (?=so|then|and|let)| and (?=let )")
 _WORDS = re.compile(r"(?<![\w\\(|])(?!not |and |or )[^\W\d]{2,} [^\W\d]{2,}(?![\w()|])")
 _LOAD = re.compile(r"""(?:^|[;:])\s*(?i:load|data|learn from|naive_bayes \w+ from)\s*["“”']""")
@@ -18,7 +18,11 @@ _REASONS = frozenset(["since", "because", "as", "using", "by", "where", "with", 
 _CONCLUSIONS = frozenset(["so", "then", "thus", "hence", "therefore"])
 _CONNECTIVES = _REASONS | _CONCLUSIONS | {"and", "but", "while", "which", "or"}
 _MOST_ROWS_IN_A_BRACKET = 8
-_NOT_TEXT = "it is not UTF-8 text; save the file as UTF-8"
+_REFUSED = {
+    re.compile("\ufffd"): "it is not UTF-8 text; save the file as UTF-8",
+    re.compile("\0"): "it holds an invisible NUL character; type the line again",
+    _LOAD: "a submission cannot load a file",
+}
 
 
 def passages(rows: Sequence[Row], numbers: Collection[str]) -> list[Passage]:
@@ -53,8 +57,8 @@ class _Finder:
     def read(self, row: Row) -> None:
         if row.is_labelled:
             self.open = None
-        if "\ufffd" in row.text or _LOAD.search(row.text):
-            self._refuse(row, _NOT_TEXT if "\ufffd" in row.text else "a submission cannot load a file")
+        if fault := next((fault for sign, fault in _REFUSED.items() if sign.search(row.text)), ""):
+            self._refuse(row, fault)
         elif len(row.text) > LONGEST_ROW:
             if re.search(LINK, row.text):
                 self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
@@ -64,7 +68,7 @@ class _Finder:
                 self.open.doubts.update(range(self.open.links + 1))
 
     def _refuse(self, row: Row, fault: str) -> None:
-        if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\ufffd])", row.text):
+        if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\0\ufffd])", row.text):
             self.open.doubt()
         self.open = Passage(row.line, row.text.strip(), fault=fault)
         self.found.append(self.open)

@@ -12,10 +12,6 @@ _MOST_LISTED = 30
 _LONGEST_REASON = 160
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def mark_lines(mark: Mark) -> Iterator[str]:
     if mark.chain:
         yield f"line {mark.line}: {mark.chain}"
@@ -65,7 +61,7 @@ class Summary:
             self._listed += [f"  {submission.place}", *(f"    {reason}" for reason in reasons[:_MOST_MISTAKES])]
 
     def lines(self) -> Iterator[str]:
-        yield f"{counted(self._total, 'submission')}, {self._to_review:,} to review"
+        yield f"{self._total:,} submission{'s' * (self._total != 1)}, {self._to_review:,} to review"
         yield from ("", "".join(f"{status:>9}" for status in STATUSES) + "  question")
         for at, query in enumerate(self._queries, 1):
             yield "".join(f"{self._statuses[at, status]:>9,}" for status in STATUSES) + f"  {at}. {query}"

@@ -78,6 +78,8 @@ def marks(text, problem=SCREENING, name="answer.txt"):
         "Let H = not D. Then P(T) = P(T, D) + P(T, H) = 0.067",
         "Let $H = D^c$ be the healthy.\nP(T) = P(T, D) + P(T, H) = 0.067",
         "let a = 0.018; let b = 0.049\nP(T) = a + b = 0.067",
+        "\u200elet H = not D\n\u200e(a) P(T) = P(T, D) + P(T, H) = 0.067",
+        "let H ＝ not D\n（a） P（T） ＝ P（T, D） + P（T, H） ＝ 0.067",
         "let Pos = T\nP(Pos) = 67/1000",
         "Let D be the disease :) and (oops\nP(T) = 0.067",
     ],
@@ -140,6 +142,13 @@ def test_statuses(text, expected):
 )
 def test_what_may_be_misread_goes_to_a_person(text):
     assert marks(text)[0] == "r"
+
+
+@pytest.mark.parametrize(("stray", "cause"), [(b"\0", "NUL"), (b"\xe9", "not UTF-8")])
+def test_a_stray_byte_is_named_and_costs_only_its_line(stray, cause):
+    result = grader(SCREENING).grade("answer.txt", b"P(T) = 0.067\nP(D|T) = 0.27 " + stray)
+    assert [mark.status for mark in result.marks[:2]] == ["correct", "review"]
+    assert cause in result.remarks[0].reason
 
 
 def test_a_new_part_does_not_carry_on_the_last():
