@@ -82,11 +82,14 @@ class Grower:
             return None
         chance = self._probability(taking((Ref(stage),), values[-1:]), self._path(values[:-1]))
         name = (stage if values[-1] else f"not {stage}") if isinstance(values[-1], bool) else label(values[-1])
-        is_marked = len(values) == len(self._stages) and not free_symbols(self._query)
-        is_given = is_marked and self._probability(self._query.given, path) == 1
-        is_asked = is_given and self._probability(self._query.event, path) == 1
+        is_given = len(values) == len(self._stages) and self._holds(self._query.given, path)
+        is_asked = is_given and self._holds(self._query.event, path)
         is_given = is_asked or (is_given and self._query.given != TRUE)
         return Branch(name, chance, joint, self.branches(values), is_given, is_asked)
+
+    def _holds(self, event: Term, path: Term) -> bool:
+        """What stands for each row of a table in turn is no one event."""
+        return not free_symbols(event) and self._probability(event, path) == 1
 
     def _path(self, values: tuple[Value, ...]) -> Term:
         return all_of(taking((Ref(stage),), (value,)) for stage, value in zip(self._stages, values, strict=False))

@@ -82,6 +82,7 @@ class _Tree:
     def _key(self, query: Prob) -> list[tuple[str, bool]]:
         leaves = self._levels[-1]
         event, given = (clipped(text_of(Prob(term, TRUE))[2:-1], 40) for term in (query.event, query.given))
-        key = {True: f"{given}, and also {event}" if query.given != TRUE else event, False: f"{given} only"}
         used = {leaf.is_asked for leaf in leaves if leaf.is_given}
+        both = f"{given}, and also {event}" if query.given != TRUE else event
+        key = {True: both, False: f"{given} only" if True in used else given}
         return [(words, is_asked) for is_asked, words in key.items() if is_asked in used]

@@ -63,6 +63,14 @@ def test_the_marked_leaves_give_the_answer(facts, question):
     assert sum(leaf.joint for leaf in ends if leaf.is_asked) / given == answer.exact
 
 
+def test_the_tree_of_a_table_boxes_the_paths_of_its_evidence():
+    facts = "U ~ {a: 1/2, b: 1/2}; B | U = a ~ bernoulli(1/3); B | U = b ~ bernoulli(1/4)"
+    svg = pictures(facts, "P(U | not B)")["tree"]
+    assert [box.get("fill") for box in elements(svg, "rect")] == ["none"] * 3  # two paths, and the key
+    assert texts(svg)[-1] == "not B"
+    assert not elements(pictures(facts, "P(U, B)")["tree"], "rect")
+
+
 def test_no_tree_where_a_branch_is_not_fixed():
     assert pictures("P(A) = 1/2; P(B | A) = 1/3", "P(A, B)") == {}
 
