@@ -13,7 +13,8 @@ from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.prompt import summary
 from symprob.prompt.cells import Cells
 from symprob.render.diagnostics import error_text, note_text
-from symprob.render.html import STYLE, answer_html, text_html
+from symprob.render.html import answer_html, text_html
+from symprob.render.html_style import STYLE
 from symprob.render.screen import visible
 from symprob.render.text import TextWriter
 from symprob.results import Answer, Failure, Result, Verdict

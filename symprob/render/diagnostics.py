@@ -26,8 +26,7 @@ class _Mark(NamedTuple):
 
 def error_text(error: SymprobError, screen: Screen = PLAIN) -> str:
     """The whole report, with no line end after it."""
-    facts = error.facts if isinstance(error, InconsistentError) else ()
-    spans = [span for span in facts or [error.span] if span and span.source.text]
+    spans = places(error)
     place = f"{error.span.source.name}:{error.line}:{error.column}: " if error.span and spans else ""
     lines = [screen.paint(screen.safe(place), "answer") + _labelled("error", error.message, "error", screen)]
     lines += _excerpts([mark for span in spans for mark in _marks(span)], screen)
@@ -35,6 +34,12 @@ def error_text(error: SymprobError, screen: Screen = PLAIN) -> str:
     if error.hint:
         lines.append("  " + _labelled("hint", error.hint, "note", screen))
     return "\n".join(lines)
+
+
+def places(error: SymprobError) -> list[Span]:
+    """What to underline: every fact of a conflict, or else the error's own place."""
+    facts = error.facts if isinstance(error, InconsistentError) else ()
+    return [span for span in facts or [error.span] if span and span.source.text]
 
 
 def note_text(note: str, screen: Screen = PLAIN) -> str:

@@ -1,4 +1,4 @@
-"""Answers as HTML with MathML, for the web page and for notebooks. A fragment needs `STYLE` and nothing else."""
+"""Answers as HTML with MathML, for the web page and for notebooks. A fragment needs only `html_style`."""
 
 import re
 from collections.abc import Iterable
@@ -7,25 +7,23 @@ from fractions import Fraction
 from html import escape
 
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.html_style import STYLE
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
 from symprob.render.mathml import Unknown, mathml
 from symprob.render.pieces import Decimal, Number, Piece, Query, Sign
 from symprob.render.screen import visible
 from symprob.results import Answer, Derivation
 
-__all__ = ["STYLE", "answer_html", "note_html", "prose_html", "solution_html", "text_html"]
-
 _MOST_ROWS = 500
 _LONGEST_TYPESET = 2_000  # characters
 _LONG_DIGITS = re.compile("[0-9]{29}")  # MathML cannot break a number, and text can
 _CODE = re.compile("`([^`]+)`")
+_SHORT_CALL = re.compile(r"\b\w{1,3}\([^()<>]{1,40}\)")  # such as P(A | B), which reads badly across two lines
 _MARKS = {"✓": ("right", "holds"), "✗": ("wrong", "wrong"), "?": ("unsure", "undecided")}
 
 
 def answer_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
     """The answer with its worked solution, if it has one, and its notes."""
-    parts = [*map(_block, blocks(answer, digits)), *map(note_html, answer.notes)]
+    parts = [*map(_block, blocks(answer, digits)), *map(_note, answer.notes)]
     verdict = f" sp-check-{answer.verdict}" if isinstance(answer, Derivation) else ""
     # The other two classes keep a notebook from reading a name with dollar signs as LaTeX.
     return f'<div class="sp-answer{verdict} tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
@@ -38,7 +36,7 @@ def solution_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
     return f'<div class="sp-answer">{"".join(map(_block, working or whole))}</div>'
 
 
-def note_html(note: str) -> str:
+def _note(note: str) -> str:
     return f'<div class="sp-note">Note: {prose_html(note)}</div>'
 
 
@@ -49,7 +47,8 @@ def text_html(text: str) -> str:
 
 def prose_html(text: str) -> str:
     """One of our messages, in which notation stands between backquotes."""
-    return "<br>".join(_CODE.sub(r"<code>\1</code>", text_html(line)) for line in text.split("\n"))
+    html = "<br>".join(_CODE.sub(r"<code>\1</code>", text_html(line)) for line in text.split("\n"))
+    return _SHORT_CALL.sub(r'<span class="sp-tied">\g<0></span>', html)
 
 
 def _block(block: Block) -> str:
@@ -61,7 +60,7 @@ def _block(block: Block) -> str:
         case Line(phrase):
             return f'<div class="sp-line">{_phrase(phrase)}</div>'
         case Remark(lines):
-            return f'<div class="sp-remark">{"<br>".join(map(prose_html, lines))}</div>'
+            return f'<div class="sp-remark">{"".join(f"<div>{prose_html(line)}</div>" for line in lines)}</div>'
         case Aligned():
             return _aligned(block)
         case Grid():
@@ -82,7 +81,7 @@ def _table(grid: Grid) -> str:
     shown = grid.rows[:_MOST_ROWS]
     rows = "".join(_row(row, grid.bars[at] if grid.bars else None) for at, row in enumerate(shown))
     table = f'<div class="sp-table"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>'
-    cut = note_html(f"these are the first {len(shown):,} of {len(grid.rows):,} rows; `symprob run` prints them all")
+    cut = _note(f"these are the first {len(shown):,} of {len(grid.rows):,} rows; `symprob run` prints them all")
     return table + cut * (len(shown) < len(grid.rows))
 
 
@@ -108,13 +107,15 @@ def _bar(share: Fraction) -> str:
 
 
 def _phrase(phrase: Iterable[Piece]) -> str:
-    """A line may break before the sign of a decimal, but not after it."""
+    """A line may break before a decimal's sign or bracket, but not between them."""
     parts: list[str] = []
-    before = None
+    after_a_decimal = False
     for piece in phrase:
-        is_tied = isinstance(piece, Decimal) and isinstance(before, Sign)
-        parts.append(f'<span class="sp-tied">{parts.pop()}{_piece(piece)}</span>' if is_tied else _piece(piece))
-        before = piece
+        if parts and (isinstance(piece, Decimal) or (after_a_decimal and piece.text == ")")):
+            parts[-1] = f'<span class="sp-tied">{parts[-1]}{_piece(piece)}</span>'
+        else:
+            parts.append(_piece(piece))
+        after_a_decimal = isinstance(piece, Decimal)
     return "".join(parts)
 
 

@@ -20,15 +20,18 @@ STYLE = """\
 .sp-answer munder { padding-bottom: 0.2em; }
 .sp-answer code { font-size: 0.92em; }
 .sp-line { font-size: 1.15em; min-width: 0; overflow: auto hidden; padding: 0.2em 0; }
+@media (max-width: 480px) { .sp-answer .sp-line, .sp-answer .sp-sign { font-size: 1em; } }
 /* A phone would hide that the line goes on. */
 .sp-line::-webkit-scrollbar, .sp-table::-webkit-scrollbar { height: 5px; width: 5px; }
 .sp-line::-webkit-scrollbar-thumb, .sp-table::-webkit-scrollbar-thumb { background: var(--sp-faint); }
 .sp-plain, .sp-result { white-space: pre-wrap; }
 .sp-result { color: var(--sp-accent); }
+.sp-group { align-items: baseline; display: inline-flex; flex-wrap: wrap; }
 .sp-tied { display: inline-block; }
 .sp-long { display: inline-block; max-height: 12em; max-width: 100%; overflow-y: auto; vertical-align: top; }
 .sp-remark, .sp-note, .sp-why { color: var(--sp-faint); font-size: 0.9em; }
 .sp-remark { margin: 0.2em 0; white-space: pre-wrap; }
+.sp-remark > div + div { margin-top: 0.25em; }
 .sp-note { margin-top: 0.35em; }
 
 .sp-step { align-items: baseline; display: flex; gap: 0.5em; margin-top: 0.3em; }

@@ -93,7 +93,7 @@ def _work(part: WorkPart, digits: int) -> list[Block]:
     if isinstance(part, Prose):
         return [Remark(tuple(part.text.split("\n")), flows=True)]
     if isinstance(part, Listing):
-        return side_by_side(part.columns, digits if part.with_decimals else None)
+        return _side_by_side(part.columns, digits if part.with_decimals else None)
     first, *rest = part.lines
     decimal = () if part.value is None else _decimal(part.value, digits)
     rows: list[tuple[Phrase, str]] = [((Worked(line.expression),), _why(line)) for line in rest or part.lines]
@@ -147,9 +147,11 @@ def _cells(row: Row, digits: int) -> tuple[Phrase, Phrase]:
 
 def _parts(parts: Sequence[Part], digits: int) -> Phrase:
     are_points = all(part.low is not None and part.low == part.high for part in parts)
-    return tuple(piece for part in parts for piece in (Words(" or " if are_points else ", or "), *_part(part, digits)))[
-        1:
-    ]
+    return _joined(Words(" or " if are_points else ", or "), [_part(part, digits) for part in parts])
+
+
+def _joined(separator: Piece, phrases: Sequence[Phrase]) -> Phrase:
+    return tuple(piece for phrase in phrases for piece in (separator, *phrase))[1:]
 
 
 def _part(part: Part, digits: int) -> Phrase:
@@ -182,13 +184,13 @@ def _entry(number: Exact, digits: int | None) -> Phrase:
     return (exact, *decimal) if isinstance(number, Fraction) and len(exact.text) <= _LONGEST_ENTRY else decimal
 
 
-def side_by_side(examples: Sequence[Example], digits: int | None = None) -> list[Block]:
+def _side_by_side(examples: Sequence[Example], digits: int | None = None) -> list[Block]:
     """Distributions over the same variables, a column each, and then their parameters."""
     if not examples:
         return []
     variables, titles = examples[0].variables, tuple((Words(example.title),) for example in examples)
     if any(example.variables != variables for example in examples):
-        return [block for example in examples for block in side_by_side([example], digits)]
+        return [block for example in examples for block in _side_by_side([example], digits)]
     columns = [{row.values: row.exact for row in example.rows} for example in examples]
     keys = [key for key in columns[0] if digits or any(column.get(key) for column in columns)]
     rows = tuple(
@@ -217,7 +219,7 @@ def _choice(answer: Choice, digits: int) -> list[Block]:
 
 @_blocks.register
 def _verdict(answer: Verdict, digits: int) -> list[Block]:
-    return [_headline(answer, answer.verdict), *_reason(answer.reason), *side_by_side(answer.examples)]
+    return [_headline(answer, answer.verdict), *_reason(answer.reason), *_side_by_side(answer.examples)]
 
 
 @_blocks.register
@@ -234,14 +236,13 @@ def _derivation(answer: Derivation, digits: int) -> list[Block]:
     for step in answer.steps:
         mark, link = _MARKS[step.verdict], Sign(f" {step.link} ", f" {_LINKS.get(step.link, step.link)} ")
         found += [Line((mark, link, Query(step.expression))), *_reason(step.message)]
-        found += side_by_side([step.counterexample.table]) if step.counterexample and step.counterexample.table else []
+        found += _side_by_side([step.counterexample.table]) if step.counterexample and step.counterexample.table else []
     return found
 
 
 def assignment(variables: Sequence[Phrase], values: Sequence[Phrase]) -> Phrase:
     """`X = a, Y = b`."""
-    pairs = zip(variables, values, strict=True)
-    return tuple(piece for variable, value in pairs for piece in (COMMA, *variable, EQUALS, *value))[1:]
+    return _joined(COMMA, [(*variable, EQUALS, *value) for variable, value in zip(variables, values, strict=True)])
 
 
 def _headline(answer: Answer, outcome: str) -> Line:

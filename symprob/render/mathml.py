@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from itertools import pairwise
 from typing import NamedTuple
 
 from symprob.syntax.latex_text import GREEK, unescape
@@ -20,7 +21,10 @@ _TIGHT = {"/": "/", "!": "!", "'": "′", "..": "..", r"\%": "%", r"\neg": "¬"}
 _SERIES = {r"\sum": "∑", r"\prod": "∏", r"\arg\max": "argmax"}
 _CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
 _THIN = '<mspace width="0.17em"></mspace>'
-_LONGEST_UNBROKEN = 32  # characters; a phone's line holds about as many
+_LONGEST_UNBROKEN = 20  # characters; a phone's line holds a few more
+# What it costs to end a line after an atom. Each bracket around it adds `_INSIDE`.
+_AFTER_AN_ITEM, _AFTER_A_SIGN, _AFTER_A_FACTOR, _INSIDE = 1, 2, 3, 3
+_COSTS = {r"\mid": _AFTER_AN_ITEM, r"\times": _AFTER_A_FACTOR, r"\cdot": _AFTER_A_FACTOR}
 
 
 class Unknown(Exception):
@@ -31,20 +35,23 @@ class _Atom(NamedTuple):
     markup: str
     width: int = 1
     is_tall: bool = False
-    breaks: int = 0  # a line may end after it: 2 gladly, 1 if it must
-    separates: bool = False  # a comma or a bar, where a long list in brackets breaks best
+    cost: int = 0  # of ending a line after it; 0 if no line may
 
 
 def mathml(latex: str) -> str:
     """One `<math>` for each stretch that stays on a line, since browsers never break inside one."""
-    stretches, width = [""], 0
-    for atom in _Reader(latex).until(None):
-        stretches[-1] += atom.markup
-        width += atom.width
-        if atom.breaks == 2 or (atom.breaks and width > _LONGEST_UNBROKEN // 2):
-            stretches.append("")
-            width = 0
-    return "<wbr>".join(f'<math displaystyle="true">{each}</math>' for each in stretches if each)
+    return "<wbr>".join(_stretches(_Reader(latex).until(None)))
+
+
+def _stretches(atoms: list[_Atom]) -> list[str]:
+    """Cut at the cheapest places. Each part is a group, which breaks in turn only if no line can hold it."""
+    costs = [atom.cost for atom in atoms[:-1] if atom.cost]
+    if not costs or sum(atom.width for atom in atoms) <= _LONGEST_UNBROKEN:
+        return [f'<math displaystyle="true">{"".join(atom.markup for atom in atoms)}</math>']
+    cheapest = min(costs)
+    ends = [at for at, atom in enumerate(atoms[:-1], 1) if atom.cost == cheapest]
+    parts = (_stretches(atoms[start:end]) for start, end in pairwise([0, *ends, len(atoms)]))
+    return [part[0] if len(part) == 1 else f'<span class="sp-group">{"".join(part)}</span>' for part in parts]
 
 
 def _row(atoms: list[_Atom]) -> _Atom:
@@ -76,10 +83,10 @@ class _Reader:
             if token in _CLOSERS:
                 atoms += self._bracketed(token)
             elif token in _INFIX:
-                is_a_sign = token in "+-" and (not atoms or atoms[-1].breaks > 0)
+                is_a_sign = token in "+-" and (not atoms or atoms[-1].cost > 0)
                 gap = 0 if is_a_sign else 0.25
                 markup = _operator(_INFIX[token], gap, gap)
-                atoms.append(_Atom(markup, 2, breaks=0 if is_a_sign else 2, separates=token == r"\mid"))
+                atoms.append(_Atom(markup, 2, cost=0 if is_a_sign else _COSTS.get(token, _AFTER_A_SIGN)))
             elif token != r"\allowbreak":
                 atoms.append(self._scripted(self._atom(token), under=token in _SERIES))
         if closer:
@@ -98,7 +105,7 @@ class _Reader:
         right = _Atom(_operator(_CLOSERS[opener][-1], 0, 0, inner.is_tall))
         if inner.width <= _LONGEST_UNBROKEN or inner.is_tall or self._peek() in ("^", "_"):
             return [self._scripted(_row([left, inner, right]))]
-        return [left, *(atom._replace(breaks=2 if atom.separates else min(atom.breaks, 1)) for atom in inside), right]
+        return [left, *(atom._replace(cost=atom.cost and atom.cost + _INSIDE) for atom in inside), right]
 
     def _scripted(self, base: _Atom, under: bool = False) -> _Atom:
         for sign, tag in (("_", "munder" if under else "msub"), ("^", "mover" if under else "msup")):
@@ -115,9 +122,9 @@ class _Reader:
             inner = self._argument()
             return inner._replace(markup=f"<msqrt>{inner.markup}</msqrt>")
         if token in (r"\,", r"\;"):
-            return _Atom(_THIN, breaks=2)
+            return _Atom(_THIN, cost=_AFTER_A_FACTOR)
         if token in (",", ":"):
-            return _Atom(_operator(token, 0, 0.25), breaks=1, separates=token == ",")
+            return _Atom(_operator(token, 0, 0.25), cost=_AFTER_AN_ITEM)
         if token in _TIGHT:
             return _Atom(_operator(_TIGHT[token], 0, 0))
         if token in _SERIES:
@@ -139,7 +146,7 @@ def _word(token: str) -> _Atom:
         text = unescape(token.partition("{")[2][:-1].replace("``", "“").replace("''", "”"))
         markup = escape(text).replace(" ", "&#160;")
         # An `<mtext>` counts as space, so in `P(Rain | Wet)` the bar's own spaces would move outside the names.
-        return _Atom(f'<mi mathvariant="normal">{markup}</mi>', len(text), breaks=2 * text.endswith(" "))
+        return _Atom(f'<mi mathvariant="normal">{markup}</mi>', len(text), cost=_AFTER_AN_ITEM * text.endswith(" "))
     if token in (r"\log", r"\min", r"\max"):
         return _Atom(f"<mi>{token[1:]}</mi>", 3)
     if token[0] == "\\" and token[1:] in GREEK:

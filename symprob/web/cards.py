@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from symprob.errors import InconsistentError, SymprobError
 from symprob.pictures import Picture
-from symprob.render.html import answer_html, prose_html, text_html
+from symprob.render.diagnostics import places
+from symprob.render.html import answer_html, prose_html, solution_html, text_html
 from symprob.results import Answer, Derivation
 from symprob.source import Source, Span
 from symprob.web.asking import Message
@@ -30,7 +32,7 @@ class Cards:
         steps = answer.steps if isinstance(answer, Derivation) else ()
         return {
             "kind": "answer",
-            "html": answer_html(answer) + figures(pictures),
+            "html": _headed(answer) + figures(pictures),
             "query": answer.query,
             "opens": answer.work is None and not steps,
             "marks": [self._mark(step.span, _STEP_MARKS.get(step.verdict, "right")) for step in steps],
@@ -38,9 +40,8 @@ class Cards:
         }
 
     def error(self, error: SymprobError, is_fatal: bool) -> Message:
-        facts = error.facts if isinstance(error, InconsistentError) else ()
-        spans = [span for span in facts or [error.span] if span and span.source.text]
-        quoted = [span for span in spans if facts or span.source is not self.source][:_MOST_FACTS]
+        spans, is_a_conflict = places(error), isinstance(error, InconsistentError) and bool(error.facts)
+        quoted = [span for span in spans if is_a_conflict or span.source is not self.source][:_MOST_FACTS]
         is_cut = is_fatal and error.span is not None and self._is_followed(error.span)
         html = f"<p>{prose_html(error.full_message)}</p>" + "".join(map(self._excerpt, quoted))
         return {
@@ -75,6 +76,13 @@ class Cards:
         if typed == self.source.line_text(place.line):
             return self._starts[place.line - 1] + _units(typed[: place.column - 1])
         return self._starts[place.line - 1] + _units(typed) * is_end
+
+
+def _headed(answer: Answer) -> str:
+    """Under `explain` too, a card starts with the question and its answer."""
+    if answer.work is None or isinstance(answer, Derivation):
+        return answer_html(answer)
+    return f'{answer_html(replace(answer, work=None))}<div class="solution">{solution_html(answer)}</div>'
 
 
 def _units(text: str) -> int:

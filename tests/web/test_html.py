@@ -58,6 +58,13 @@ def test_every_example_is_typeset(path):
         assert parsed(html).find(".//math") is not None and "sp-long" not in html
 
 
+def test_a_long_line_breaks_between_terms_before_it_breaks_inside_one():
+    term = r"P(\text{Pain} \mid \text{Poison})\,P(\text{Poison})"
+    first, second = parsed(mathml(f"{term} + {term}"))
+    assert [spoken(part).strip() for part in first] == ["P(Pain|Poison)", "P(Poison)+"]
+    assert spoken(second) == "P(Pain|Poison)P(Poison)"
+
+
 def test_a_long_number_keeps_every_digit():
     assert str(7**300) in "".join(parsed(answer_html(symprob.Model().ask("7^300"))).itertext())
 

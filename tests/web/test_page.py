@@ -74,6 +74,23 @@ def test_a_dropped_table_classifies_and_survives_a_reload(visit):
     expect(page.locator(".card.error")).to_contain_text("not among the dropped files")
 
 
+def test_trying_one_file_button_after_another_spares_the_users_text(visit):
+    page = visit(viewport={"width": 900, "height": 600})
+    enter(page, "1 + 1")
+    page.evaluate(DROP, ["tennis.csv", TENNIS.read_text()])
+    for name in ("Classify", "Use as data", "Classify", "Bring back my text"):  # the notice must cover none
+        page.get_by_role("button", name=name).click()
+    expect(page.locator("#text")).to_have_value("1 + 1")
+
+
+def test_an_explained_answer_comes_first_and_its_pictures_fit_a_phone(visit):
+    page = visit(viewport={"width": 360, "height": 700})
+    enter(page, POISON.replace("1/3", "p").replace("P(Poison | Pain)", "explain P(Poison | Pain)"))
+    expect(page.locator(".card .sp-line").first.locator(".sp-result")).to_have_attribute("title", "16p/(15p + 1)")
+    hidden = page.locator("figure, .sp-line").evaluate_all("all => all.map(e => e.scrollWidth - e.clientWidth)")
+    assert page.locator("figure").count() == 2 and max(hidden) <= 1
+
+
 def test_a_picked_network_is_loaded_and_drawn(visit):
     page = visit()
     page.set_input_files("#picker", {"name": "wet.bif", "mimeType": "text/plain", "buffer": NETWORK.encode()})
@@ -131,13 +148,21 @@ def test_a_runaway_question_is_stopped_and_the_next_is_answered(visit):
     page = visit()
     page.fill("#text", f"1/3 + 1/4\n{RUNAWAY}")
     expect(result(page, "7/12")).to_be_visible()
-    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#stop")).to_be_visible()
+    page.locator("#stop").press("Enter")
     expect(page.locator(".card.stopped")).to_be_visible()
-    page.get_by_role("button", name="Run again").click()
+    expect(page.get_by_role("button", name="Run again")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(page.locator("#status")).to_have_text("Working…")
+    page.click("#save-latex")
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     enter(page, POISON)
     expect(result(page, "8/9")).to_be_visible()
     expect(page.locator(".card")).to_have_count(1)
+    with page.expect_download() as latex:
+        page.click("#save-latex")
+    assert r"\frac{8}{9}" in latex.value.path().read_text()
+    expect(page.locator("#notice")).to_be_hidden()
 
 
 def test_downloads_hold_the_problem_and_its_open_solutions(visit):

@@ -7,6 +7,7 @@ import { job } from "./server.js";
 const list = byId("answers");
 const PAUSE = 120; // milliseconds of quiet before a run
 const PATIENCE = 600; // before the page says that it is working
+const SMALLEST = 0.6; // a picture shrinks this far to fit, and then scrolls
 const NOTHING = "Nothing is asked yet. A question is an expression such as P(A | B), or a claim that ends in “?”.";
 const opened = new Set(); // questions whose solutions stay open as the text changes
 let run = null;
@@ -64,13 +65,20 @@ function setState(state, words) {
   list.dataset.state = state;
   list.ariaBusy = String(state === "busy" || state === "slow");
   byId("status").textContent = words;
+  const hadFocus = [byId("stop"), byId("again")].includes(document.activeElement);
   byId("stop").hidden = state !== "slow";
   byId("again").hidden = state !== "stopped";
+  if (hadFocus) (state === "stopped" ? byId("again") : list).focus(); // or the keyboard would lose its place
 }
 
 /** The server escapes every name in `html`. Other text goes in as text. */
 function bodyOf({ html, text }) {
-  return html === undefined ? element("p", {}, text) : element("div", { innerHTML: html });
+  if (html === undefined) return element("p", {}, text);
+  const body = element("div", { innerHTML: html });
+  for (const picture of body.querySelectorAll("figure > svg")) {
+    picture.style.minWidth = `${picture.getAttribute("width") * SMALLEST}px`;
+  }
+  return body;
 }
 
 function show(mine, message) {

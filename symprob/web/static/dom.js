@@ -13,7 +13,7 @@ export const button = (label, onclick, more = {}) => element("button", { onclick
 
 let noticeTimer;
 
-/** A message at the foot of the page. One that offers an action, or tells of a fault, stays longer. */
+/** A message at the foot of the page. Returns a function that takes it down, unless another has replaced it. */
 export function notify(text, { label = "", action = null, seconds = 20 } = {}) {
   const close = () => (byId("notice").hidden = true);
   byId("notice").hidden = false;
@@ -21,7 +21,8 @@ export function notify(text, { label = "", action = null, seconds = 20 } = {}) {
   Object.assign(byId("notice-action"), { textContent: label, hidden: !action, onclick: () => (close(), action()) });
   byId("notice-close").onclick = close;
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(close, seconds * 1000);
+  const timer = (noticeTimer = setTimeout(close, seconds * 1000));
+  return () => timer === noticeTimer && close();
 }
 
 export function download(name, text) {

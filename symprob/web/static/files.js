@@ -12,6 +12,10 @@ let page;
 
 export const files = () => entries.map((entry) => entry.file);
 
+/** Whether a file's button wrote this text, which is then not the user's own. */
+export const isOffered = (text) =>
+  entries.some(({ uses }) => [uses, ...(uses.targets ?? [])].some((use) => `${use.text}\n` === text));
+
 /** `page.text()` is the problem, `page.replace(text, why)` writes another, and `page.changed()` runs it again. */
 export async function setUpFiles(itsPage) {
   page = itsPage;

@@ -3,13 +3,15 @@
 import * as answers from "./answers.js";
 import { button, byId, download, element, notify } from "./dom.js";
 import * as editor from "./editor.js";
-import { files, setUpFiles } from "./files.js";
+import { files, isOffered, setUpFiles } from "./files.js";
 import { EXAMPLES, NOTATION } from "./guide.js";
 import { keepEarlier, keepText, keptEarlier, keptText, linkTo, takeLinkedText } from "./keeping.js";
 import { job, wordsOf } from "./server.js";
 
 const LONGEST_LINK = 60_000; // some browsers refuse more
+const PATIENCE = 1500; // milliseconds before the page says that a download is slow
 let isKept = true;
+let saving = null;
 
 const runNow = () => answers.refresh(files(), 0);
 const saveProblem = () => download("problem.prob", editor.text());
@@ -26,7 +28,8 @@ function replace(text, why) {
   const before = editor.text();
   editor.setText(text);
   editor.goTo(editor.text().length);
-  if (before.trim() && before !== editor.text() && !EXAMPLES.some(([, , example]) => example === before)) {
+  const isOurs = isOffered(before) || EXAMPLES.some(([, , example]) => example === before);
+  if (before.trim() && before !== editor.text() && !isOurs) {
     keepEarlier(before);
     notify(why, { label: "Bring back my text", action: () => replace(before, "Brought back."), seconds: 3600 });
   }
@@ -55,19 +58,25 @@ async function share() {
   }
 }
 
+/** A slow question must not hold the button: pressing it again starts afresh. */
 async function saveLatex() {
+  saving?.abort();
+  const control = (saving = new AbortController());
   const messages = [];
   const request = { text: editor.text(), files: files(), opened: answers.openNumbers() };
-  byId("save-latex").disabled = true;
+  const offer = { label: "Cancel", action: () => control.abort(), seconds: 3600 };
+  let dismiss;
+  const timer = setTimeout(() => (dismiss = notify("Working out the answers for LaTeX…", offer)), PATIENCE);
   try {
-    for await (const message of job("latex", request)) messages.push(message);
+    for await (const message of job("latex", request, control.signal)) messages.push(message);
     if (messages.at(-1).kind === "stopped") return notify(wordsOf(messages.at(-1)));
     download("answers.tex", messages.map((message) => message.text ?? "").join(""));
     if (messages.some(({ kind }) => kind === "left-out")) notify("There are errors, so some answers are missing.");
   } catch (error) {
-    notify(error.message);
+    if (!control.signal.aborted) notify(error.message);
   } finally {
-    byId("save-latex").disabled = false;
+    clearTimeout(timer);
+    dismiss?.();
   }
 }
 
