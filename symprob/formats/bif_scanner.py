@@ -4,8 +4,9 @@ import re
 
 from symprob import limits
 from symprob.errors import FileError
-from symprob.formats.drafts import Name, shown
-from symprob.source import Source, Span
+from symprob.formats.cursor import Cursor
+from symprob.formats.drafts import Name
+from symprob.source import Span
 
 # Every repetition is atomic or possessive, so that no pattern backtracks.
 # Commas and the bar are optional everywhere, which makes them white space.
@@ -24,18 +25,10 @@ _SHORT_LIST = 100
 _ESCAPE = re.compile(r"""\\([\\"'“”])""")
 
 
-class Scanner:
+class Scanner(Cursor):
     """`kind`, `text`, `start` and `end` describe the current token. A mark's kind is the mark itself."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.kind = self.text = ""
-        self.start = self.end = 0
-        self.advance()
-
-    @property
-    def span(self) -> Span:
-        return Span(self.source, self.start, self.end)
+    kind: str
 
     @property
     def keyword(self) -> str:
@@ -86,8 +79,4 @@ class Scanner:
     def unexpected(self, wanted: str, hint: str) -> FileError:
         if self.kind == "open_quote":
             return FileError("this quote is never closed", self.span, 'end the name with `"` on the same line')
-        if self.kind == "end":
-            last = len(self.source.text.rstrip())
-            span = Span(self.source, last - 1, last)
-            return FileError(f"the file ends where {wanted} should be", span, "check whether it was cut short")
-        return FileError(f"expected {wanted}, but found {shown(self.text)}", self.span, hint)
+        return super().unexpected(wanted, hint)

@@ -12,7 +12,7 @@ from symprob import limits
 from symprob.errors import FileError
 from symprob.formats.bif_entries import Entry, words
 from symprob.formats.drafts import Family, Row, Table, counted, listed, shown, suggestion
-from symprob.formats.rows import read_number
+from symprob.formats.rows import read_number, wrong_count
 
 _ANY = slice(None)
 _TABLE_ORDER = "a `table` lists every number for the first state, then every number for the next"
@@ -65,16 +65,13 @@ def _row(family: Family, entry: Entry) -> Row:
     wanted = len(family.states) * (math.prod(family.parent_sizes) if entry.kind == "table" else 1)
     if len(row.numbers) == wanted:
         return row
-    # A stray word explains a wrong count better than the count does.
-    for text in row.numbers:
-        read_number(text, row)
-    kind, found = "table" if entry.kind == "table" else "row", counted(len(row.numbers), "number")
     hint = f"give one number for each of {listed(family.states)}"
     if entry.kind == "table" and family.parents:
         hint += ", for each combination of the parents"
     if len(row.numbers) > wanted and "." not in entry.numbers:
         hint += "; write decimals with a point, since a comma separates numbers"
-    raise FileError(f"this {kind} of {shown(family.name)} has {found}, but needs {wanted:,}", entry.span, hint)
+    kind = "table" if entry.kind == "table" else "row"
+    raise wrong_count(f"this {kind} of {shown(family.name)}", row, wanted, hint)
 
 
 def _only(kind: str, family: Family, entries: Sequence[Entry]) -> Row | None:

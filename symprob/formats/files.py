@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XMLBIF", ".net": "NET", ".xdsl": "XDSL"}
 _GZIP_MARK = b"\x1f\x8b"
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16
 
 
 def is_network(path: Path) -> bool:

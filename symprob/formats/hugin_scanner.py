@@ -4,8 +4,9 @@ import re
 
 from symprob import limits
 from symprob.errors import FileError
+from symprob.formats.cursor import Cursor
 from symprob.formats.drafts import Name, shown
-from symprob.source import Source, Span
+from symprob.source import Span
 
 # Every repetition is atomic or possessive, so that no pattern backtracks.
 _COMMENT = r"%[^\n]*+|//[^\n]*+|/\*(?s:.*?)\*/"
@@ -19,24 +20,14 @@ _ATTRIBUTE = re.compile(
     rf'((?:{_FLAT_LIST})?+(?>(?:[^;"%/{{}}=]++|{_STRING}|{_COMMENT}|/(?!\*))*));'
 )
 _ITEM = re.compile(rf'{_GAP}((?>(?:[^\s()"%/]++|/(?![/*]))+)|{_STRING}|.|\Z)')
-_COMMENTS = re.compile(_COMMENT)
+_COMMENTS = re.compile(rf"{_COMMENT}|/\*(?s:.*)")  # in a string, each `/*` would start a search for its end
 _ESCAPE = re.compile(r'\\(["\\nt])')
 _ESCAPED = {"n": "\n", "t": "\t"}
 _MARKS = frozenset(["", *'(){}|=;"/'])
 
 
-class Scanner:
+class Scanner(Cursor):
     """`text` is the current token as it is written, and is empty at the end."""
-
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.text = ""
-        self.start = self.end = 0
-        self.advance()
-
-    @property
-    def span(self) -> Span:
-        return Span(self.source, self.start, self.end)
 
     @property
     def at_a_name(self) -> bool:
@@ -81,13 +72,6 @@ class Scanner:
             raise FileError(f"the attribute {shown(self.text)} cannot be read", self.span, hint)
         self.expect("}", "an attribute is `NAME = VALUE;`, and `}` ends the block")
         return values
-
-    def unexpected(self, wanted: str, hint: str) -> FileError:
-        if self.text:
-            return FileError(f"expected {wanted}, but found {shown(self.text)}", self.span, hint)
-        last = len(self.source.text.rstrip())
-        span = Span(self.source, last - 1, last)
-        return FileError(f"the file ends where {wanted} should be", span, "check whether it was cut short")
 
 
 def expressions(span: Span) -> FileError:

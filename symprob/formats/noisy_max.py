@@ -12,16 +12,24 @@ import numpy as np
 from symprob import limits
 from symprob.errors import FileError
 from symprob.formats.drafts import Family, Row, shown
-from symprob.formats.flat import require_count
 from symprob.formats.network import Node
-from symprob.formats.rows import Normalised, is_near_one, read_number, require_room, sum_text
+from symprob.formats.rows import (
+    Normalised,
+    arithmetic,
+    common_multiple,
+    is_near_one,
+    require_room,
+    sum_text,
+    whole_rows,
+    wrong_count,
+)
 
 
 def noisy_max(family: Family, strengths: Row, parameters: Row) -> Normalised:
     orders = list(_orders(family, strengths))
     causes, rescaled = _causes(family, orders, parameters)
-    bottoms = [math.lcm(*map(sum, rows)) for rows in causes]
     cells = math.prod(family.parent_sizes) * len(family.states)
+    bottoms = [common_multiple(family, cells, set(map(sum, rows))) for rows in causes]
     require_room(family, cells, sum(bottom.bit_length() for bottom in bottoms))
     # P(index ≥ k) multiplies over the causes. The leak is the last of them, and has one row.
     tails = np.ones((1, len(family.states)), dtype=object)
@@ -30,9 +38,10 @@ def noisy_max(family: Family, strengths: Row, parameters: Row) -> Normalised:
         own = np.array([_tails(row, bottom) for row in rows], dtype=object)
         tails = (tails[:, None, :] * own).reshape(-1, len(family.states))
     tails[:, :-1] = tails[:, :-1] - tails[:, 1:]
-    common = math.gcd(*tails.flat)
-    weights = (tails // common).reshape(*family.parent_sizes, -1)
-    return Normalised(Node(family.name, family.states, family.parents, weights, math.prod(bottoms) // common), rescaled)
+    denominator = math.prod(bottoms)
+    common = arithmetic(denominator).gcd(*tails.flat)
+    weights = np.frompyfunc(int, 1, 1)(tails // common).reshape(*family.parent_sizes, -1)
+    return Normalised(Node(family.name, family.states, family.parents, weights, int(denominator // common)), rescaled)
 
 
 def _tails(row: list[int], bottom: int) -> list[int]:
@@ -43,7 +52,8 @@ def _tails(row: list[int], bottom: int) -> list[int]:
 def _orders(family: Family, strengths: Row) -> Iterator[list[int]]:
     """Each parent's states, from the strongest to the inactive one."""
     hint = "list the index of each state of each parent once, counting from 0"
-    require_count(f"the `strengths` of {shown(family.name)}", strengths, sum(family.parent_sizes), hint)
+    if len(strengths.numbers) != (wanted := sum(family.parent_sizes)):
+        raise wrong_count(f"the `strengths` of {shown(family.name)}", strengths, wanted, hint)
     ends = accumulate(family.parent_sizes)
     for parent, size, end in zip(family.parents, family.parent_sizes, ends, strict=True):
         texts = strengths.numbers[end - size : end]
@@ -56,14 +66,15 @@ def _orders(family: Family, strengths: Row) -> Iterator[list[int]]:
 def _causes(family: Family, orders: list[list[int]], parameters: Row) -> tuple[list[list[list[int]]], int]:
     """For each parent and then the leak, whole weights by the parent's own order; and how many rows missed 1."""
     width = len(family.states)
-    hint = "give a distribution for each state of each parent, and then one for the leak"
-    require_count(f"the `parameters` of {shown(family.name)}", parameters, (sum(map(len, orders)) + 1) * width, hint)
+    if len(parameters.numbers) != (wanted := (sum(map(len, orders)) + 1) * width):
+        hint = "give a distribution for each state of each parent, and then one for the leak"
+        raise wrong_count(f"the `parameters` of {shown(family.name)}", parameters, wanted, hint)
     rows = (Row(texts, parameters.span) for texts in zip(*[iter(parameters.numbers)] * width, strict=True))
     causes, rescaled = [], 0
     for axis, order in enumerate([*orders, [0]]):
         by_state = {}
         for state in order:
-            by_state[state], one = _weights(next(rows))
+            [by_state[state]], one = whole_rows(family, [next(rows)])
             total, is_inactive = sum(by_state[state]), axis < len(orders) and state == order[-1]
             rescaled += total != one
             if not is_near_one(total, one):
@@ -74,12 +85,6 @@ def _causes(family: Family, orders: list[list[int]], parameters: Row) -> tuple[l
                 raise FileError(message, parameters.span, "`parameters` follow the order of `strengths`")
         causes.append([by_state[state] for state in sorted(by_state)])
     return causes, rescaled
-
-
-def _weights(row: Row) -> tuple[list[int], int]:
-    numbers = [read_number(text, row) for text in row.numbers]
-    one = math.lcm(*(bottom for _, bottom in numbers))
-    return [top * (one // bottom) for top, bottom in numbers], one
 
 
 def _cause(family: Family, axis: int, state: int) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import chain, compress
+from itertools import chain, compress, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from symprob import limits
 from symprob.errors import FileError, LimitError
 from symprob.exact.numbers import ratio, read_decimal, to_float
-from symprob.formats.drafts import Family, Row, Table, shown
+from symprob.formats.drafts import Family, Row, Table, counted, shown
 from symprob.formats.network import Node
 from symprob.source import Span
 
@@ -21,6 +21,7 @@ _SHORT_DIGITS = 40
 _POWERS = [10**places for places in range(_SHORT_DIGITS)]
 _LONG_BITS = 10_000
 _CELL_BITS = 64
+_FULL_CELL = 1 << _CELL_BITS
 
 
 class Normalised(NamedTuple):
@@ -37,8 +38,7 @@ def read_number(text: str, row: Row) -> tuple[int, int]:
         return int(digits), _POWERS[len(part)]
     limits.check_time()
     if not _DECIMAL.fullmatch(text):
-        hint = "write a decimal such as `0.25` or `1e-05`"
-        raise FileError(f"{shown(text)} is not a number", _place(text, row), hint)
+        raise _not_a_number(text, row)
     try:
         number = read_decimal(text)
     except LimitError as error:
@@ -46,6 +46,17 @@ def read_number(text: str, row: Row) -> tuple[int, int]:
     if number.numerator < 0:
         raise FileError(f"{shown(text)} is negative", _place(text, row), "a probability is from 0 to 1")
     return number.as_integer_ratio()
+
+
+def wrong_count(subject: str, row: Row, wanted: int, hint: str) -> FileError:
+    """A stray word explains a wrong count better than the count does."""
+    for text in filterfalse(_DECIMAL.fullmatch, dict.fromkeys(row.numbers)):
+        return _not_a_number(text, row)
+    return FileError(f"{subject} has {counted(len(row.numbers), 'number')}, but needs {wanted:,}", row.span, hint)
+
+
+def _not_a_number(text: str, row: Row) -> FileError:
+    return FileError(f"{shown(text)} is not a number", _place(text, row), "write a decimal such as `0.25` or `1e-05`")
 
 
 def _place(text: str, row: Row) -> Span:
@@ -57,7 +68,7 @@ def _place(text: str, row: Row) -> Span:
 def normalise(table: Table, rows_are_weights: bool = False) -> Normalised:
     """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
     table, uses = _rows_in_use(table)
-    rows, one = _whole_rows(table)
+    rows, one = whole_rows(table.family, table.rows)
     totals = list(map(sum, rows))
     rescaled = [index for index, total in enumerate(totals) if total != one]
     for index in rescaled:
@@ -84,15 +95,21 @@ def _rows_in_use(table: Table) -> tuple[Table, list[int]]:
     return Table(table.family, list(compress(table.rows, uses)), choices), list(filter(None, uses))
 
 
-def _whole_rows(table: Table) -> tuple[list[list[int]], int]:
-    """The rows scaled to whole numbers, and what 1 has become."""
-    places = {text: row for row in reversed(table.rows) for text in row.numbers}
-    numbers = {text: read_number(text, row) for text, row in places.items()}
+def whole_rows(family: Family, rows: Sequence[Row]) -> tuple[list[list[int]], int]:
+    """The rows scaled to whole numbers, and what 1 has become. Long numbers are GMP's."""
+    cells = len(rows) * len(family.states)
+    places = {text: row for row in reversed(rows) for text in row.numbers}
+    numbers = {}
+    for text, row in places.items():
+        top, bottom = numbers[text] = read_number(text, row)
+        # `1e-999999` is short to write and slow to read, so the first such number is weighed before the rest are read.
+        if top > _FULL_CELL or bottom > _FULL_CELL:
+            require_room(family, cells, max(top, bottom).bit_length())
     bottoms = {bottom for _, bottom in numbers.values()}
-    one = _common_multiple(table, bottoms)
+    one = common_multiple(family, cells, bottoms)
     factors = {bottom: one // bottom for bottom in bottoms}
     scaled = {text: top * factors[bottom] for text, (top, bottom) in numbers.items()}
-    return [list(map(scaled.__getitem__, row.numbers)) for row in table.rows], one
+    return [list(map(scaled.__getitem__, row.numbers)) for row in rows], one
 
 
 def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]:
@@ -104,10 +121,10 @@ def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]
 def _over_one_denominator(
     table: Table, rows: Sequence[list[int]], totals: Sequence[int]
 ) -> tuple[NDArray[np.object_], int]:
-    gcd = _arithmetic(max(totals)).gcd
+    gcd = arithmetic(max(totals)).gcd
     commons = [gcd(*row) for row in rows]
     bottoms = [total // common for total, common in zip(totals, commons, strict=True)]
-    denominator = _common_multiple(table, set(bottoms))
+    denominator = common_multiple(table.family, len(rows) * len(rows[0]), set(bottoms))
     factors = {bottom: denominator // bottom for bottom in set(bottoms)}
     weights = np.array(list(chain.from_iterable(rows)), dtype=object).reshape(len(rows), -1)
     weights //= np.array(commons, dtype=object)[:, None]
@@ -117,7 +134,7 @@ def _over_one_denominator(
     return weights, int(denominator)
 
 
-def _arithmetic(largest: int) -> Any:
+def arithmetic(largest: int) -> Any:
     """Python's own gcd and division are quadratic. GMP's results are GMP's numbers, so what follows is quick too."""
     if type(largest) is int and largest.bit_length() < _LONG_BITS:
         return math
@@ -126,12 +143,12 @@ def _arithmetic(largest: int) -> Any:
     return gmpy2
 
 
-def _common_multiple(table: Table, numbers: set[int]) -> int:
+def common_multiple(family: Family, cells: int, numbers: set[int]) -> int:
     multiple: int = 1
     for number in numbers:
-        multiple = _arithmetic(max(multiple, number)).lcm(multiple, number)
+        multiple = arithmetic(max(multiple, number)).lcm(multiple, number)
         if multiple.bit_length() > _CELL_BITS:
-            require_room(table.family, len(table.rows) * len(table.family.states), multiple.bit_length())
+            require_room(family, cells, multiple.bit_length())
     return multiple
 
 

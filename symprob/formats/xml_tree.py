@@ -13,18 +13,20 @@ from symprob.source import Source, Span
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _OWN_ENTITY = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*+);")
 _DEEPEST = 1_000
+_STATE_TAGS = ("outcome", "state")
 
 
 class Element:
     """`tag` is in lower case, without any namespace prefix."""
 
-    __slots__ = ("attributes", "children", "end", "pieces", "source", "start", "tag")
+    __slots__ = ("attributes", "children", "end", "pieces", "source", "start", "states", "tag")
 
     def __init__(self, tag: str, attributes: dict[str, str], source: Source, start: int) -> None:
         self.tag, self.attributes, self.source = tag, attributes, source
         self.start = self.end = start
         self.children: list[Element] = []
         self.pieces: list[str] = []
+        self.states = 0  # how many of the children name a state
 
     @property
     def span(self) -> Span:
@@ -123,8 +125,14 @@ class _Builder:
             self._refuse_entity(entity[1])
         if len(self.open) > _DEEPEST:
             raise FileError("this XML is nested too deeply to be a network", element.span, "look for unclosed tags")
-        self.open[-1].children.append(element)
+        parent = self.open[-1]
+        parent.children.append(element)
         self.open.append(element)
+        # Counted here, rather than read on through an endless list.
+        if element.tag in _STATE_TAGS:
+            parent.states += 1
+            if len(self.open) > 2 and parent.states > limits.current().max_values:
+                raise limits.exceeded("max_values", f"this {parent.shown} has too many states", parent.span)
 
     def _text(self, text: str) -> None:
         self.open[-1].pieces.append(text)

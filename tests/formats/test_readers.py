@@ -81,6 +81,8 @@ def test_a_legacy_encoding_in_a_net_file_matters_only_in_names():
         ("net", "(30 10)", "(0 0)", "sums to 0"),
         ("net", "(30 10)", "(30 -10)", "negative"),
         ("net", "(30 10)", "(30 10 5)", "has 3 numbers, but needs 2"),
+        ("net", "(30 10)", '("/* /* ")', "not a number"),
+        ("net", "(30 10)", "(1e-99999999 1 one)", "`one` is not a number"),
         ("net", "(off on)", "(off, on)", "no commas"),
         ("net", "(0 1 5 infinity)", "(0 1)", "do not fit"),
         ("net", "experience = 40;", "data = (1 1);", "given twice"),
@@ -182,6 +184,27 @@ def test_noisy_max_against_enumeration(seed):
 def test_a_huge_noisy_max_is_refused_before_it_is_built():
     with pytest.raises(LimitError, match="--max-cells"):
         network_in(noisy_max_file([[0, 1]] * 50, [[5, 5], [0, 10]] * 50 + [[1, 9]]), Path("a.xdsl"))
+
+
+def test_a_noisy_max_with_long_numbers():
+    node = read("xdsl", "0.01 0.09 0.9", "1e-4000 0 1").nodes[2]
+    assert {type(number) for number in (*node.weights.flat, node.denominator)} == {int}
+    assert Fraction(node.weights[0, 1, 0], node.denominator) == Fraction(1, 10**4000 + 1)
+
+
+@pytest.mark.parametrize("long", ["1e-9000", "1e9000"])
+@pytest.mark.parametrize(
+    ("kind", "old"), [("bif", "0.25, 0.75"), ("net", "30 10"), ("xml", "0.25 0.75"), ("xdsl", "0.09 0.9")]
+)
+def test_a_long_number_is_weighed_before_the_next_is_read(kind, old, long):
+    with limits.applied(limits.Limits(max_cells=100)), pytest.raises(LimitError, match="so long"):
+        read(kind, old, f"{long} -1")
+
+
+@pytest.mark.parametrize(("kind", "state"), [("xml", "<OUTCOME>f</OUTCOME>"), ("xdsl", '<state id="bad" />')])
+def test_too_many_states_are_refused_before_the_rest_is_read(kind, state):
+    with limits.applied(limits.Limits(max_values=5)), pytest.raises(LimitError, match="too many states"):
+        read(kind, state, state * 6 + "</broken>")
 
 
 @pytest.mark.parametrize("name", ["a.xml.gz", "a.net.gz", "a.xdsl"])
