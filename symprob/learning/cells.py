@@ -21,6 +21,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
+def look(text: str) -> str:
+    """What a reader sees, who takes no notice of full-width letters, kinds of space or a full stop at the end."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
+
+
 def number_in(text: str) -> Fraction | None:
     text = text.replace("−", "-")
     return Fraction(text) if len(text) <= _LONGEST_NUMBER and _NUMBER.fullmatch(text) else None

@@ -1,12 +1,12 @@
 """From cells as they are written to counts of variables' values."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from symprob import limits
 from symprob.errors import FileError, ModelError, NamingError
-from symprob.learning.cells import Matcher, clean, folded, listed, number_in, ordered, shown
+from symprob.learning.cells import Matcher, clean, folded, listed, look, number_in, ordered, shown
 from symprob.learning.counts import States
 from symprob.learning.options import Options
 from symprob.learning.table import Table, Tally
@@ -24,25 +24,26 @@ class Counting:
         self.indices: dict[str, int] = {}
         self.missing = {"", *map(clean, options.missing)}
         self._declared = declared
+        self._alike: dict[str, list[str]] = {}  # the declared names, by their folded case
+        for name in declared:
+            self._alike.setdefault(folded(name), []).append(name)
+        self._names: dict[int, str] = {}
         self._values: dict[str, dict[str, str]] = {}
 
     def column(self, name: str) -> str:
         """Puts a column to use. Its variable is spelled as declared, or else as it is here."""
         index = self.table.index(name)
         if name not in self._declared:
-            alike = [other for other in self._declared if folded(other) == folded(name)]
-            alike = [other for other in alike if self.table.find(other) == index]
+            alike = [other for other in self._alike.get(folded(name), ()) if self.table.find(other) == index]
             name = alike[0] if len(alike) == 1 else name
-        for other, used in self.indices.items():
-            if used == index:
-                message = f"the column {shown(other)} of {self.table.name} is used twice"
-                raise ModelError(message, hint="name each column once: as the class, the text or a feature")
-        self.indices[name] = index
+        if index in self._names:
+            message = f"the column {shown(self._names[index])} of {self.table.name} is used twice"
+            raise ModelError(message, hint="name each column once: as the class, the text or a feature")
+        self.indices[name], self._names[index] = index, name
         return name
 
     def other_columns(self) -> list[str]:
-        used = set(self.indices.values())
-        return [self.column(name) for index, name in enumerate(self.table.columns) if index not in used]
+        return [self.column(name) for index, name in enumerate(self.table.columns) if index not in self._names]
 
     def raw(self, groups: Sequence[Sequence[str]]) -> list[Tally]:
         tallies = self.table.tally([tuple(self.indices[name] for name in group) for group in groups])
@@ -91,12 +92,16 @@ class Counting:
                 raise FileError(f"{self._place(name, alike[-1])}: {message}", hint=hint)
             if self.options.case == "fold":
                 meant.update(dict.fromkeys(alike, alike[-1].lower()))
-        numbers = ((number_in(value), value) for value in dict.fromkeys(meant.values()))
-        for alike in _clashes(pair for pair in numbers if pair[0] is not None)[:1]:
-            self.table.note(
-                f"{shown(name)} has {listed(alike)}, which are one number but are counted as different values"
-            )
+        self._note_near_twins(name, dict.fromkeys(meant.values()))
         return meant
+
+    def _note_near_twins(self, name: str, values: Collection[str]) -> None:
+        numbers = [(number, value) for value in values if (number := number_in(value)) is not None]
+        looks = [(look(value), value) for value in values if value]
+        for pairs, likeness in ((numbers, "are one number"), (looks, "look alike")):
+            for alike in _clashes(pairs)[:1]:
+                fact = f"{shown(name)} has {listed(alike)}, which {likeness}"
+                self.table.note(f"{fact} but are counted as different values")
 
     def _matched(self, name: str, spellings: States, declared: States) -> dict[str, str]:
         matcher, meant = Matcher(declared, self.options.case == "keep"), {}

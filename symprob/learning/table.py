@@ -28,6 +28,8 @@ class Table(ABC):
         self.name = name
         self.columns: tuple[str, ...] = ()
         self.notes: dict[str, None] = {}
+        self._indices: dict[str, int] = {}
+        self._alike: dict[str, list[str]] = {}  # by the name with its case folded
 
     @abstractmethod
     def rows(self) -> Iterator[Record]:
@@ -53,6 +55,9 @@ class Table(ABC):
         if twice := [name for name, count in Counter(self.columns).items() if count > 1]:
             hint = "the first row must give each column a name of its own"
             raise FileError(f"{place}: two columns are named {shown(twice[0])}", hint=hint)
+        for index, name in enumerate(self.columns):
+            self._indices[name] = index
+            self._alike.setdefault(folded(name), []).append(name)
 
     def note(self, text: str) -> None:
         self.notes[text] = None
@@ -67,13 +72,13 @@ class Table(ABC):
     def find(self, name: str) -> int | None:
         """The column with this name, exactly or else apart from letter case."""
         name = clean(name)
-        if name in self.columns:
-            return self.columns.index(name)
-        alike = [column for column in self.columns if folded(column) == folded(name)]
+        if name in self._indices:
+            return self._indices[name]
+        alike = self._alike.get(folded(name), [])
         if len(alike) > 1:
             message = f"{shown(name)} could be any of the columns {listed(alike)} of {self.name}"
             raise NamingError(message, hint="spell it as the header does")
-        return self.columns.index(alike[0]) if alike else None
+        return self._indices[alike[0]] if alike else None
 
     def index(self, name: str) -> int:
         found = self.find(name)

@@ -70,6 +70,24 @@ def test_a_fault_is_named(file, text, said):
         read(file, text)
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "said"),
+    [
+        ("red", "red.", "look alike"),
+        ("red", "\uff52ed", "look alike"),
+        ("15", "\uff115", "look alike"),
+        ("dark red", "dark\xa0 red", "look alike"),
+        ("2", "2.0", "one number"),
+        ("A", "A+", None),
+        ("", ".", None),
+    ],
+)
+def test_near_twins_stay_apart_with_a_note(tmp_path, one, other, said):
+    rows = read(tmp_path / "t.csv", f"Value,Kind\n{one},x\n{other},x\n")
+    assert len(rows.counts) == 2
+    assert [said in note for note in rows.notes] == ([True] if said else [])
+
+
 @pytest.mark.parametrize("encoding", ["cp949", "utf-16"])
 def test_a_named_encoding_reads(file, encoding):
     assert read(file, "날씨,운동\n맑음,예\n".encode(encoding), encoding=encoding).counts == {("맑음", "예"): 1}
