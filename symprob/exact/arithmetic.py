@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -92,6 +92,8 @@ def divide(a: Number, b: Number) -> Number:
 def power(base: Number, exponent: Number) -> Number:
     if _known_sign(base) == 0 and _known_sign(exponent) == -1:
         raise NoValue("it divides by 0")
+    if not is_rational(exponent) and _known_sign(base) == -1:
+        exponent = plainest(exponent)
     is_whole = is_rational(exponent) and exponent.denominator == 1
     if not parameters(exponent):
         _allow_power(base, exponent)
@@ -136,6 +138,7 @@ def absolute(number: Number) -> Number:
 
 def _whole(number: Number, role: str) -> int:
     sign(number)
+    number = plainest(number)
     if not is_rational(number) or number.denominator != 1:
         raise NoValue(f"{role} needs whole numbers, and {exact_text(number)} is not one")
     return int(number)
@@ -176,6 +179,31 @@ def remainder(a: Number, b: Number) -> Number:
 def order(a: Number, b: Number) -> int:
     """-1, 0 or 1 as `a` is below, equal to or above `b`."""
     return (a > b) - (a < b) if is_rational(a) and is_rational(b) else sign(subtract(a, b))
+
+
+def plainest(number: Number) -> Number:
+    """The fraction that a constant such as `log(8) / log(2)` is, where it matters whether it is one."""
+    if is_rational(number) or parameters(number):
+        return number
+    from symprob.exact.formulas import as_integer
+
+    short = tidied(as_integer(number))
+    return short if is_rational(short) else number
+
+
+def representatives(constants: Sequence[Number]) -> dict[Number, Number]:
+    """One spelling for each number: `log(6)` for `log(2) + log(3)`. Those that need no other are left out."""
+    if all(map(is_rational, constants)):
+        return {}
+    from symprob.exact.formulas import equal_groups
+
+    given = {to_sympy(number): number for number in constants}
+    chosen: dict[Number, Number] = {}
+    for group in equal_groups(given):
+        best = min(group, key=lambda each: (not each.is_Rational, each.count_ops())) if len(group) > 1 else group[0]
+        value = given.get(best, int(best) if best.is_Integer else best)
+        chosen |= {given[each]: value for each in group if each != best and each in given}
+    return chosen
 
 
 def tidied(number: Number) -> Exact:

@@ -1,14 +1,19 @@
-"""SymPy expressions: their text, their tidy form and their sign. Importing this module imports SymPy."""
+"""SymPy expressions: their text, tidy form, sign and equality. Importing this module imports SymPy."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sympy
 from sympy.printing.str import StrPrinter
 
+from symprob import limits
 from symprob.errors import LimitError
 from symprob.exact.numbers import digits
 
 _MOST_OPERATIONS_TO_TIDY = 200
+_MOST_WORKING_DIGITS = 20_000
+_DIGITS = 30
+_SURE_DIGITS = 20
 
 
 class _PythonPrinter(StrPrinter):  # type: ignore[misc]
@@ -50,7 +55,7 @@ def sign(number: sympy.Expr) -> int:
     """The sign of a constant, proved: by digits whose error is bounded, or by algebra where it is 0."""
     if number.is_Rational:
         return int(sympy.sign(number))
-    for working_digits in (100, 20_000):
+    for working_digits in (100, _MOST_WORKING_DIGITS):
         try:
             estimate = number.evalf(5, maxn=working_digits, strict=True)
         except sympy.PrecisionExhausted:
@@ -60,6 +65,51 @@ def sign(number: sympy.Expr) -> int:
         if _is_zero(number):
             return 0
     raise LimitError("two irrational numbers are too close to tell apart", hint="compare them without roots or logs")
+
+
+def as_integer(number: sympy.Expr) -> sympy.Expr:
+    """The integer that a constant such as `log(8) / log(2)` is, or else the constant."""
+    estimate = _estimate(number)
+    if abs(estimate) >= 10**_SURE_DIGITS:
+        estimate = number.evalf(int(estimate).bit_length() // 3 + _DIGITS)
+    nearest = sympy.floor(estimate + sympy.S.Half)
+    return nearest if sign(number - nearest) == 0 else number
+
+
+def equal_groups(numbers: Iterable[sympy.Expr]) -> Iterator[list[sympy.Expr]]:
+    """The constants, with the equal ones together, each after the integer that they are, if any.
+
+    Digits whose error is bounded tell most of them apart. Only those that agree to many places are compared exactly.
+    """
+    near: list[list[sympy.Expr]] = []
+    last = sympy.S.Zero
+    for estimate, number in sorted(((_estimate(number), number) for number in numbers), key=lambda pair: pair[0]):
+        limits.check_time()
+        if not _agree(last, estimate):
+            yield from near
+            near = []
+        last = estimate
+        if group := next((group for group in near if sign(number - group[0]) == 0), None):
+            group.append(number)
+        else:
+            near.append([as_integer(number), number] if _looks_whole(estimate) else [number])
+    yield from near
+
+
+def _estimate(number: sympy.Expr) -> sympy.Expr:
+    try:
+        return number.evalf(_DIGITS, strict=True)
+    except sympy.PrecisionExhausted:
+        return number.evalf(_DIGITS, maxn=_MOST_WORKING_DIGITS + _DIGITS) if sign(number) else sympy.S.Zero
+
+
+def _looks_whole(estimate: sympy.Expr) -> bool:
+    size = abs(estimate)
+    return bool(size < 10**_SURE_DIGITS) and _agree(size, int(size + sympy.S.Half))
+
+
+def _agree(a: sympy.Expr, b: sympy.Expr) -> bool:
+    return bool(abs(a - b) * 10**_SURE_DIGITS <= abs(a))
 
 
 def _is_zero(number: sympy.Expr) -> bool:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from symprob import limits
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import is_rational
-from symprob.model.domains import Domain, combined, image, is_truth, is_whole
+from symprob.model.domains import Domain, combined, image, is_truth, is_whole, with_equals_merged
 from symprob.model.operations import ASSOCIATIVE, ON_WHOLE_NUMBERS, UNDEFINED, on_outcome, outcome_of
 from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, Ref, Term, Value, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Variable
@@ -131,7 +131,7 @@ class Circuit:
         elif is_quick and wires[0] != wires[1] and (operator in ("+", "count") or not any(map(is_truth, carried))):
             values = combined("+" if operator == "count" else operator, *carried)
         else:
-            values = image(function, list(domains.values()))
+            function, values = with_equals_merged(function, image(function, list(domains.values())))
         return Gate(inputs, function, values, tuple(domains.values()), operator if are_whole else "", wires)
 
 

@@ -6,7 +6,8 @@ from itertools import product
 from typing import TypeAlias
 
 from symprob import limits
-from symprob.exact.arithmetic import is_rational
+from symprob.exact.arithmetic import is_rational, representatives
+from symprob.exact.numbers import parameters
 from symprob.model.operations import UNDEFINED
 from symprob.model.terms import Value
 from symprob.model.variables import EVENT_VALUES
@@ -73,6 +74,23 @@ def image(function: Callable[..., Value], domains: Sequence[Domain]) -> Domain:
         if (value := function(*values)) not in found:
             found[value] = None
             limits.require("max_values", len(found), _SUBJECT)
+    return _in_order(found)
+
+
+def with_equals_merged(function: Callable[..., Value], values: Domain) -> tuple[Callable[..., Value], Domain]:
+    """A function and its values, where `log(6)` and `log(2) + log(3)` are one value and not two."""
+    constants = [value for value in values if not (isinstance(value, str) or value is UNDEFINED or parameters(value))]
+    if not (chosen := representatives(constants)):
+        return function, values
+
+    def merged(*inputs: Value) -> Value:
+        value = function(*inputs)
+        return chosen.get(value, value)
+
+    return merged, _in_order(dict.fromkeys(chosen.get(value, value) for value in values))
+
+
+def _in_order(found: Collection[Value]) -> Domain:
     defined = [value for value in found if value is not UNDEFINED]
     if all(isinstance(value, bool) for value in defined):
         defined = list(EVENT_VALUES)

@@ -9,8 +9,8 @@ from itertools import product
 from typing import TypeAlias
 
 from symprob import limits
-from symprob.exact.arithmetic import choose, is_rational
-from symprob.exact.numbers import exact_text, in_lowest_terms, ratio
+from symprob.exact.arithmetic import choose, is_rational, plainest
+from symprob.exact.numbers import digits, exact_text, in_lowest_terms, ratio
 from symprob.learning.counts import Counted
 from symprob.model.operations import UNDEFINED, fold, outcome_of
 from symprob.model.terms import ONE, Const, Op, Term, Terms, Value, conjuncts, joined, mentioned, minus, op
@@ -25,6 +25,9 @@ _BITS_IN_A_CELL = 16  # how long numbers count against the limit on cells
 
 class NoRow(Exception):
     """Under these values of its parents, a draw names no distribution."""
+
+
+_Expansion: TypeAlias = tuple[dict[str, Values], dict[Values, Row | NoRow]]  # the parents' values, and the rows
 
 
 class _Written:
@@ -77,17 +80,17 @@ class Draw:
     law: Law
     from_urn: bool
     parents: tuple[str, ...]
-    _rows: dict[tuple[int, ...], dict[Values, Row | NoRow]] = field(default_factory=dict, repr=False)
+    _rows: dict[tuple[int, ...], _Expansion] = field(default_factory=dict, repr=False)  # by the parents' sizes
 
     def rows(self, values_of: Callable[[str], Values]) -> Mapping[Values, Row | NoRow]:
         """A row for each combination of the parents' values that meets the condition."""
         if isinstance(self.law, Tabulated):
             return self.law.rows
         domains = {parent: values_of(parent) for parent in self.parents}
-        sizes = tuple(map(len, domains.values()))  # values are only ever added
-        if sizes not in self._rows:
-            self._rows[sizes] = dict(self._expanded(domains))
-        return self._rows[sizes]
+        sizes = tuple(map(len, domains.values()))
+        if sizes not in self._rows or self._rows[sizes][0] != domains:  # a `where` adds values and takes them back
+            self._rows[sizes] = domains, dict(self._expanded(domains))
+        return self._rows[sizes][1]
 
     def _expanded(self, domains: dict[str, Values]) -> Iterator[tuple[Values, Row | NoRow]]:
         assert not isinstance(self.law, Tabulated)
@@ -191,9 +194,10 @@ def _urn(contents: Row, drawn: int) -> Row:
 
 
 def _whole(term: Term, role: str) -> int:
-    if not (isinstance(term, Const) and is_rational(term.value) and term.value.denominator == 1):
+    value = outcome_of(term, {})
+    if isinstance(value, str) or value is UNDEFINED or not is_rational(number := plainest(value)) or number % 1:
         raise NoRow(f"{role} must be a whole number")
-    return int(term.value)
+    return int(number)
 
 
 def _count(term: Term, role: str) -> int:
@@ -253,7 +257,8 @@ def _binomial_chances(n: int, wins: int, tries: int) -> Iterator[Fraction]:
 def _hypergeometric(*arguments: Term) -> Row:
     size, good, drawn = (_count(argument, "each argument") for argument in arguments)
     if good > size or drawn > size:
-        raise NoRow(f"in hypergeometric(total, good, drawn), {max(good, drawn)} is more than the total {size}")
+        most = digits(max(good, drawn))
+        raise NoRow(f"in hypergeometric(total, good, drawn), {most} is more than the total {digits(size)}")
     ways = choose(size, drawn)
     hits = whole_numbers(max(0, drawn - (size - good)), min(good, drawn))
     return {(k,): ratio(choose(good, k) * choose(size - good, drawn - k), ways) for k in hits}

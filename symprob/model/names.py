@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from symprob.exact.numbers import digits
 from symprob.model.journal import Journal
 from symprob.model.terms import Named, Param, Ref, Value
 from symprob.model.variables import Kind, Variable, label
@@ -20,7 +21,7 @@ def folded(name: str) -> str:
 
 
 def member(family: str, indices: tuple[int, ...]) -> str:
-    return family + "_" * family[-1:].isdecimal() + "_".join(map(str, indices))
+    return family + "_" * family[-1:].isdecimal() + "_".join(map(digits, indices))
 
 
 class Names:

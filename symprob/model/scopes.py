@@ -4,6 +4,8 @@ from symprob.model.claims import Claim, Disjoint, Independence, terms_of
 from symprob.model.stated import Stated
 from symprob.model.terms import Moment, Op, Prob, Ref, Term, is_random, mentioned, op, walk
 
+_MOST_SUMMANDS = 10_000  # lets that each use the one before twice would double it each time
+
 
 def scopes(model: Stated, goal: Claim | Term) -> list[tuple[str, ...]]:
     if isinstance(goal, Independence | Disjoint):
@@ -36,9 +38,6 @@ def summands(model: Stated, term: Term) -> list[Term]:
             case _:
                 found.append(part)
     return found + pending
-
-
-_MOST_SUMMANDS = 10_000  # lets that each use the one before twice would double it each time
 
 
 def _is_a_sum(model: Stated, term: Term | None) -> bool:

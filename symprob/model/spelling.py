@@ -1,13 +1,16 @@
-"""How names are written back: in quotes where they need them, and a run over a family as `X[1..9]`."""
+"""How names and values are written back: in quotes where they need them, and a run over a family as `X[1..9]`."""
 
 import re
+from contextlib import suppress
 from functools import cache
 
+from symprob.errors import NotationError
 from symprob.model.terms import LINKS, Const, Op, Ref, Term, Terms
 from symprob.source import Source
 from symprob.syntax import tree
 from symprob.syntax.context import KEYWORDS
 from symprob.syntax.lexer import tokens
+from symprob.syntax.parser import parse
 
 SHORTEST_RUN = 5
 _MEMBER = re.compile(r"(.*[^\d_])(0|[1-9][0-9]{0,8})")
@@ -21,6 +24,15 @@ def name_node(text: str) -> tree.Name:
     else:
         is_plain = [(token.type, token.text) for token in tokens(Source(text))] == [("NAME", text)]
     return tree.Name(text, not is_plain or text.lower() in KEYWORDS)
+
+
+def formula_node(exact_text: str) -> tree.Expr:
+    """An irrational value. Python's notation for it, such as `2**(1/3) + log(2)`, is also ours."""
+    with suppress(NotationError):
+        match list(parse(Source(exact_text))):
+            case [tree.Question(tree.Relation(formula))]:
+                return formula
+    return tree.Name(exact_text, True)
 
 
 def is_negated_family(item: tree.Expr) -> bool:

@@ -35,6 +35,7 @@ class Stated:
         self.texts: dict[str, tuple[TextModel, str]] = {}  # columns of free text, each with its smoothing in words
         self.draws: dict[str, list[Draw]] = {}
         self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
+        self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
         self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance
@@ -61,6 +62,9 @@ class Stated:
 
     def put_variable(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)
+        if variable.kind is Kind.LABEL and (use := self.used_as_numbers.get(variable.name)):
+            message = f"line {use.line} takes `{variable.name}` for a number, and this gives it a value that is not one"
+            raise ModelError(message, hint="give all its values before it is used")
         self.names.put_variable(variable)
         if variable.kind is Kind.OPEN and variable.definition is None:
             self.journal.append(self.any_size, variable.name)
@@ -111,6 +115,19 @@ class Stated:
 
     def bases(self, names: Sequence[str]) -> list[str]:
         return [name for name in self.under(names) if self.variables[name].definition is None]
+
+    def draws_given(self, name: str) -> list[Draw]:
+        """The draws that have the variable as a parent, or a `let` that is built from it."""
+        reached, pending = {name}, [name]
+        found: dict[Draw, None] = {}
+        while pending:
+            parent = pending.pop()
+            for child in self._children.get(parent, ()):
+                found |= {draw: None for draw in self.draws.get(child, ()) if parent in draw.parents}
+                if self.variables[child].definition and child not in reached:
+                    reached.add(child)
+                    pending.append(child)
+        return list(found)
 
     def add_node(self, name: str) -> None:
         """A `let` joins the graph as a child of what it is built from."""

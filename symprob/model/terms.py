@@ -5,7 +5,7 @@ A term that holds a `Ref` outside any `Prob` or `Moment` is random: a function o
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Value: TypeAlias = Any  # a bool, a label, or an exact number
 
@@ -35,6 +35,13 @@ class Param(Term):
     name: str
 
 
+class Alias(NamedTuple):
+    """How an index is written that is not named after its variable, such as the `k` of `sum_k P(X = k)`."""
+
+    primes: int
+    names_its_variable: bool  # `k in X`
+
+
 @dataclass(frozen=True, slots=True)
 class Each(Term):
     """Stands for each value of a variable: the `x` of `P(X = x)`. `copy` tells `x'` from `x`."""
@@ -43,6 +50,7 @@ class Each(Term):
     copy: int = 0
     written: str = field(default="", compare=False)
     among: tuple[Value, ...] = ()  # where `argmax_{k in 1..5}` lists the values itself
+    alias: Alias | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

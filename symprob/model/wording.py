@@ -7,7 +7,7 @@ from functools import cached_property
 
 from symprob.exact.numbers import digits
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
-from symprob.model.spelling import SHORTEST_RUN, is_negated_family, name_node, runs, spread
+from symprob.model.spelling import SHORTEST_RUN, formula_node, is_negated_family, name_node, runs, spread
 from symprob.model.terms import (
     LINKS,
     TRUE,
@@ -130,10 +130,15 @@ class _Wording:
         raise TypeError(term)
 
     def _index(self, symbol: Each) -> tree.Expr:
-        among = tuple(map(Const, symbol.among))
-        return tree.Comparison((_symbol(symbol), self._set(among)), ("in",)) if among else _symbol(symbol)
+        if symbol.among:
+            return tree.Comparison((_symbol(symbol), self._set(tuple(map(Const, symbol.among)))), ("in",))
+        if symbol.alias and symbol.alias.names_its_variable:
+            return tree.Comparison((_symbol(symbol), name_node(symbol.variable)), ("in",))
+        return _symbol(symbol)
 
     def _set(self, members: Terms) -> tree.Expr:
+        if not members:
+            return tree.Range(tree.Number("1"), tree.Number("0"))
         values = [member.value if isinstance(member, Const) else None for member in members]
         first = values[0] if len(values) >= SHORTEST_RUN else None
         if type(first) is int and values == list(range(first, first + len(values))):
@@ -149,7 +154,8 @@ class _Wording:
         if re.fullmatch(r"[\d.][\d.e%+-]*", written):
             return _ATOM, tree.Number(written)
         if not isinstance(value, int | Fraction):
-            return _ATOM, tree.Name(label(value), True)
+            formula = formula_node(label(value))
+            return _ATOM if isinstance(formula, tree.Call | tree.Name) else _SUM, formula
         if value < 0:
             return _SIGN, tree.Prefix("-", self.at(_SIGN, Const(-value)))
         if value.denominator == 1:
@@ -248,6 +254,6 @@ def _is_a_fraction(term: Term) -> bool:
 
 def _symbol(symbol: Each) -> tree.Expr:
     worded: tree.Expr = name_node(symbol.written or symbol.variable)
-    for _ in range(symbol.copy):
+    for _ in range(symbol.alias.primes if symbol.alias else symbol.copy):
         worded = tree.Suffix("'", worded)
     return worded

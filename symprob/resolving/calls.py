@@ -15,6 +15,7 @@ from symprob.model.terms import (
     Term,
     all_of,
     free_symbols,
+    is_random,
     joined,
     op,
     walk,
@@ -88,6 +89,7 @@ def call(scope: Scope, expr: tree.Call) -> Term:
         return Op("count", tuple(parts)) if key == "count" and parts else joined(operator, parts, empty)
     numbers = spread(scope, group.items, scope.number)
     if key in _OVER_NUMBERS:
+        _refuse_possible_product(scope, expr)
         operator, nothing = _OVER_NUMBERS[key]
         if not numbers and nothing is None:
             raise ModelError(f"an empty list has no {key}", expr.span, "check the ends of its range")
@@ -96,6 +98,15 @@ def call(scope: Scope, expr: tree.Call) -> Term:
     if key in _LOG_BASES:
         return op("/", op("log", *numbers), op("log", Const(_LOG_BASES[key])))
     return op("C" if key == "c" else _OF_ONE_NUMBER[key], *numbers)
+
+
+def _refuse_possible_product(scope: Scope, expr: tree.Call) -> None:
+    """After `let sd = 2`, `sd (n - 1)` is unlikely to be the deviation of a constant."""
+    name, group = expr.name.text, expr.group
+    is_one_factor = group.bracket == "(" and len(group.items) == 1 and not group.given and not any(families_in(group))
+    if name in scope.names.quantities and is_one_factor:
+        readings = [f"{name} * {group.span.text}"]
+        raise NotationError(f"`{name}` is a number here, and also a function", expr.span, readings=readings)
 
 
 def require_arguments(expr: tree.Call, found: int, wanted: int) -> None:
@@ -109,6 +120,8 @@ def _moment(scope: Scope, expr: tree.Call, kind: str, arity: int) -> Term:
     with scope.at(Place.INSIDE):
         operands = tuple(spread(scope, expr.group.items, scope.number))
         require_arguments(expr, len(operands), arity)
+        if not any(map(is_random, operands)):
+            _refuse_possible_product(scope, expr)
         return _without_inner_tables(Moment(kind, operands, events(scope, expr.group.given)), expr)
 
 

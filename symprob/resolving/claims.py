@@ -4,7 +4,8 @@ from itertools import combinations
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
-from symprob.model.terms import Op, Ref, Term, Terms, all_of, free_symbols, mentioned, parameters_in
+from symprob.model.spelling import runs
+from symprob.model.terms import ZERO, Op, Ref, Term, Terms, all_of, free_symbols, mentioned, parameters_in
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable
 from symprob.resolving import calls, newcomers
 from symprob.resolving.lists import plain_name, spread
@@ -14,6 +15,7 @@ from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
 from symprob.source import Span
 from symprob.syntax import tree
+from symprob.syntax.words import is_probability
 
 
 def query(scope: Scope, statement: tree.Statement) -> Query:
@@ -82,7 +84,7 @@ def _refuse_facts_run_together(chain: tree.Comparison) -> None:
 
 
 def _is_probability(expr: tree.Expr) -> bool:
-    return isinstance(expr, tree.Call) and expr.name.text in ("P", "Pr", "p")
+    return isinstance(expr, tree.Call) and is_probability(expr.name.text)
 
 
 def _require_two(terms: Terms, statement: tree.Statement, least: int = 2) -> None:
@@ -114,7 +116,18 @@ def _member(scope: Scope, expr: tree.Expr) -> Term:
         raise NamingError(
             f"`{expr.span.text}` is not a variable or an event", expr.span, "only something random can stand here"
         )
-    return term
+    return Op("+", (term, ZERO)) if isinstance(term, Op) and _looks_like_logic(scope, term) else term
+
+
+def _looks_like_logic(scope: Scope, term: Op) -> bool:
+    """`prod(A, B)` is a number, but is shown as `A * B`, which here would be an event."""
+    is_written_out = term.operator in ("*", "neg") or (
+        term.operator == "+" and len(runs(term.operands)) == len(term.operands)
+    )
+    return is_written_out and all(
+        scope.kind(part) is Kind.EVENT or (isinstance(part, Op) and _looks_like_logic(scope, part))
+        for part in term.operands
+    )
 
 
 def _members(scope: Scope, items: tree.Exprs) -> Terms:
@@ -126,6 +139,10 @@ def _members(scope: Scope, items: tree.Exprs) -> Terms:
 
 
 def _independence(scope: Scope, statement: tree.Independence) -> Independence:
+    for item in () if statement.right else statement.left:
+        if isinstance(item, tree.Group) and len(item.items) > 1:
+            hint = "for each variable by itself, leave out the brackets; for a group, write `A, B ⊥ C`"
+            raise NotationError("these may be independent of each other, or only of the rest", item.span, hint)
     left = _members(scope, statement.left)
     groups = (left, _members(scope, statement.right)) if statement.right else tuple((term,) for term in left)
     _require_two(tuple(group[0] for group in groups if group), statement)

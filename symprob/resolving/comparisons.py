@@ -51,8 +51,10 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
     else:
         subject = _subject(scope, left)
         terms = subject, other_side(scope, subject, right)
-    if link not in _EQUALITIES and Kind.LABEL in map(scope.kind, terms):
-        raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
+    for term in terms if link not in _EQUALITIES else ():
+        if scope.kind(term) is Kind.LABEL:
+            raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
+        scope.rely_on_numbers(term, left)
     return op(link, *terms)
 
 
@@ -202,6 +204,8 @@ def _membership(scope: Scope, left: tree.Expr, right: tree.Expr) -> Term:
             continue
         first, last = (other_side(scope, subject, end) for end in (item.first, item.last))
         if len(items) == 1 and (is_random(first) or is_random(last)):
+            for term, written in ((subject, left), (first, item.first), (last, item.last)):
+                scope.as_number(term, written)
             is_whole = op("=", op("mod", subject, ONE), ZERO)
             return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
         members.extend(map(Const, numbers_in(scope, item)))

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from symprob import limits
-from symprob.errors import ModelError
+from symprob.errors import ModelError, NotationError
 from symprob.learning import fitting
 from symprob.learning.counts import Counted, DataRows, Learned, States
 from symprob.learning.origins import Frame, Inline, TableSource
@@ -17,8 +17,8 @@ from symprob.model.stated import Stated
 from symprob.model.terms import TRUE, Value
 from symprob.model.variables import UNSEEN, Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolving.data_options import options_of
-from symprob.resolving.drawing import join_graph
 from symprob.resolving.lists import names_in
+from symprob.resolving.rows import join_graph
 from symprob.resolving.scope import Scope
 from symprob.source import Span
 from symprob.syntax import tree
@@ -33,8 +33,12 @@ def read_data(scope: Scope, statement: tree.Data, frames: Mapping[str, object], 
         for name, each in model.variables.items()
     }
     if statement.target:
-        (target,) = names_in(scope, (statement.target,))[:1]
-        found: Learned | DataRows = fitting.naive_bayes(source, target.text, options, declared)
+        targets = names_in(scope, (statement.target,))
+        if len(targets) != 1:
+            raise NotationError(
+                "the class is one column", statement.target.span, 'write `naive_bayes Play from "a.csv"`'
+            )
+        found: Learned | DataRows = fitting.naive_bayes(source, targets[0].text, options, declared)
     elif statement.keyword == "learn":
         found = fitting.learn(source, _nodes_to_learn(model, statement.span), options, declared)
     else:

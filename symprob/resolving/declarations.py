@@ -6,7 +6,7 @@ from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.formats.network import NetworkFile
 from symprob.model.claims import Edges, Fact, Loaded
-from symprob.model.operations import fold
+from symprob.model.operations import UNDEFINED, fold
 from symprob.model.stated import Stated
 from symprob.model.terms import Const, Named, Term, Value, free_symbols, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, values_of_states
@@ -55,8 +55,12 @@ def let(scope: Scope, statement: tree.Let) -> None:
     text = newcomers.admit(scope, names[0], implied=False)
     if not is_random(term) and scope.kind(term) is Kind.NUMBER:
         value = fold(term, {})
-        scope.names.put_quantity(Named(text, value if isinstance(value, Const) else term))
+        scope.names.put_quantity(
+            Named(text, value if isinstance(value, Const) and value.value is not UNDEFINED else term)
+        )
     else:
+        if scope.kind(term) is not Kind.LABEL:
+            scope.rely_on_numbers(term, statement.definition)
         _let_variable(scope, text, scope.filled_in(term, statement.definition, keep_parameters=False), names[0].span)
 
 

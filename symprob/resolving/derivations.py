@@ -3,7 +3,7 @@
 import re
 
 from symprob.errors import NotationError
-from symprob.exact.numbers import read_decimal
+from symprob.exact.numbers import digits, read_decimal
 from symprob.model.claims import Best
 from symprob.model.operations import fold
 from symprob.model.terms import ONE, Const, Op, Over, Ref, Term, joined, with_children
@@ -38,7 +38,7 @@ def _with_exponents_joined(term: Term) -> Term:
         match factors[-1:], factor:
             case [Const(_, written)], Op("^", (Const(10), power)) if re.fullmatch(r"\d*\.\d+", written):
                 if isinstance(exponent := fold(power, {}), Const) and isinstance(exponent.value, int):
-                    text = f"{written}e{exponent.value}"
+                    text = f"{written}e{digits(exponent.value)}"
                     factors[-1] = Const(read_decimal(text), text)
                     continue
         factors.append(factor)

@@ -26,12 +26,13 @@ from symprob.resolving import calls, newcomers
 from symprob.resolving.laws import law
 from symprob.resolving.lists import names_in
 from symprob.resolving.lookup import bare_variable, exactly
+from symprob.resolving.rows import join_graph, refuse_other_tables, refuse_overlap, widen
 from symprob.resolving.scope import Place, Scope
 from symprob.resolving.summaries import summarised
+from symprob.resolving.values import as_label
 from symprob.source import Span
 from symprob.syntax import tree
 
-_CELLS_IN_AN_EDGE = 4
 _SIGNATURES = {
     "uniform": "first..last",
     "bernoulli": "chance",
@@ -46,11 +47,13 @@ def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
     condition, listed = _condition(scope, statement.given)
     its_law = _law(scope, statement, 1 if from_urn else len(blocks[0]))
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
+    for parent in parents:
+        newcomers.settle(scope, parent)
     _require_nodes(scope.model, parents, statement.span)
     condition, its_law, parents = summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
     template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
-    return [_add(scope, names, template, statement.span) for names in blocks]
+    return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
 
 
 def _law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
@@ -91,8 +94,6 @@ def _condition(scope: Scope, given: tree.Exprs) -> tuple[Term, tuple[str, ...]]:
     """The condition and the variables in it. `| X` and `| X = x` hold for each value."""
     with scope.at(Place.INSIDE), scope.known_names_only():
         event = calls.events(scope, given)
-    for name in mentioned(event):
-        newcomers.settle(scope, name)
     parts = [scope.filled_in(part, given[0], False) for part in conjuncts(event) if not bare_variable(part)]
     if unknown := parameters_in(*parts):
         raise ModelError(f"this needs a number for `{unknown[0]}`", given[0].span, "state it above")
@@ -110,6 +111,27 @@ def _require_nodes(model: Stated, parents: Sequence[str], span: Span) -> None:
             raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
 
 
+def _with_labels_kept(scope: Scope, names: list[tree.Name], template: Draw) -> Draw:
+    """A row of only `true` and `false` makes no event of a variable that also has a value such as `unsure`."""
+    known = (scope.model.variables.get(exactly(scope, name) or "") for name in names)
+    has_labels = [variable is not None and variable.kind is Kind.LABEL for variable in known]
+    if not (any(has_labels) and isinstance(template.law, Listed)):
+        return template
+    outcomes = tuple(
+        (tuple(as_label(key) if has_labels[at] else key for at, key in enumerate(keys)), weight)
+        for keys, weight in template.law.outcomes
+    )
+    if outcomes == template.law.outcomes:
+        return template
+    return Draw(
+        template.targets,
+        template.condition,
+        Listed(outcomes, template.law.relative),
+        template.from_urn,
+        template.parents,
+    )
+
+
 def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Draw:
     model = scope.model
     rows = template.rows(model.values)
@@ -124,8 +146,8 @@ def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Dr
     if len(set(targets)) < len(targets):
         raise ModelError("a variable is named twice here", span, "name each one once")
     made = replace(template, targets=targets)
-    _refuse_other_tables(model, made, span)
-    _refuse_overlap(model, made, rows, span)
+    refuse_other_tables(model, made, span)
+    refuse_overlap(model, made, rows, span)
     join_graph(model, made, span)
     model.add_fact(Fact(made, span))
     return made
@@ -153,14 +175,22 @@ def _variable(scope: Scope, name: tree.Name, listed: Iterable[Value]) -> str:
             known or newcomers.admit(scope, name, implied=False), kind_of(values), (), Origin.DRAWN, name.span
         )
     fresh = [value for value in values if value not in before.positions]
-    if fresh and (before.origin is not Origin.DRAWN or (before.kind is Kind.EVENT and before.values)):
-        has = ", ".join([*map(label, before.values[:8]), *["…"] * (len(before.values) > 8)])
-        raise NamingError(f"`{label(fresh[0])}` is not a value of `{before.name}`", name.span, f"its values are {has}")
     if fresh:
+        _require_room_for(fresh[0], before, name.span)
         merged = _in_order((*before.values, *fresh))
         limits.require("max_values", len(merged), f"`{before.name}`", name.span)
-        scope.model.put_variable(replace(before, kind=kind_of(merged), values=merged))
+        widen(scope.model, replace(before, kind=kind_of(merged), values=merged), name.span)
     return before.name
+
+
+def _require_room_for(value: Value, variable: Variable, span: Span) -> None:
+    name, is_drawn = variable.name, variable.origin is Origin.DRAWN
+    if is_drawn and variable.kind is Kind.EVENT and variable.values:
+        hint = f"if it has other values, first declare `var {name} in {{…}}`"
+        raise NamingError(f"the rows above make `{name}` an event, and these are not its values", span, hint)
+    if not is_drawn or (variable.kind is Kind.LABEL and variable.values and isinstance(value, bool)):
+        has = ", ".join([*map(label, variable.values[:8]), *["…"] * (len(variable.values) > 8)])
+        raise NamingError(f"`{label(value)}` is not a value of `{name}`", span, f"its values are {has}")
 
 
 def _in_order(values: Values) -> Values:
@@ -170,51 +200,3 @@ def _in_order(values: Values) -> Values:
     if not all(is_rational(value) or isinstance(value, str) for value in values):
         raise NotationError("a value must be a name or a fraction", hint="take roots and logs in a `let`")
     return tuple(sorted(values)) if all(map(is_rational, values)) else values
-
-
-def _refuse_other_tables(model: Stated, made: Draw, span: Span) -> None:
-    for target in made.targets:
-        for earlier in model.draws.get(target, ())[:1]:
-            if (earlier.targets, earlier.from_urn) != (made.targets, made.from_urn):
-                hint = "every row must draw the same variables in the same way"
-                raise ModelError(f"`{target}` is already drawn above", span, hint)
-
-
-def _refuse_overlap(model: Stated, made: Draw, rows: Iterable[Values], span: Span) -> None:
-    if made.targets[0] not in model.rows_given:
-        model.journal.put(model.rows_given, made.targets[0], {})
-    given = model.rows_given[made.targets[0]]
-    for parents, earlier in given.items():
-        shared = [parent for parent in parents if parent in made.parents]
-        taken = (
-            earlier if parents == tuple(shared) else {_part(key, parents, shared): at for key, at in earlier.items()}
-        )
-        for key in rows:
-            if (clash := taken.get(part := _part(key, made.parents, shared))) is not None:
-                where = " and ".join(f"{name} = {label(value)}" for name, value in zip(shared, part, strict=True))
-                message = f"line {clash.line} already draws `{made.targets[0]}`" + (f" where {where}" if where else "")
-                raise ModelError(message, span, "the conditions of two draws must not overlap")
-    if made.parents not in given:
-        model.journal.put(given, made.parents, {})
-    for key in rows:
-        model.journal.put(given[made.parents], key, span)
-
-
-def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
-    return tuple(key[parents.index(name)] for name in shared)
-
-
-def join_graph(model: Stated, made: Draw, span: Span) -> None:
-    for target in made.targets:
-        by_edges = [parent for parent in model.edge_parents.get(target, ()) if parent not in made.targets]
-        covered = model.under(made.parents) if by_edges else {}
-        if missing := [parent for parent in by_edges if parent not in covered]:
-            hint = f"give a row for each value of it, as in `{target} | {missing[0]} ~ …`"
-            raise ModelError(f"this draw leaves out `{missing[0]}`, a parent of `{target}`", span, hint)
-        model.add_node(target)
-        model.journal.append_at(model.draws, target, made)
-        for parent in made.parents:
-            model.add_edge(parent, target, span)
-    if len(made.targets) > 1 and len(model.draws[made.targets[0]]) == 1:
-        limits.require("max_cells", len(made.targets) ** 2 * _CELLS_IN_AN_EDGE, "the graph of this draw", span)
-        model.join_all(made.targets, span)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.exact.numbers import digits
 from symprob.model.draws import whole_numbers
 from symprob.model.names import member
 from symprob.model.terms import Const
@@ -23,7 +24,7 @@ def is_member(scope: Scope, call: tree.Call) -> bool:
     if call.group.bracket != "[" or call.group.given:
         return False
     family = call.name.text
-    has_another_use = family in ("P", "Pr", "p", "E", "Var", "SD") or bool(scope.names.spelled(family))
+    has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in tree.walk(call.group)):
         return False
     is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
@@ -63,7 +64,9 @@ def member_name(scope: Scope, call: tree.Call) -> tree.Name:
 
 def _index(scope: Scope, expr: tree.Expr) -> int:
     if (index := known_whole_number(scope, expr)) < 0:
-        raise NamingError(f"an index cannot be negative, and this one is {index}", expr.span, "start the loop later")
+        raise NamingError(
+            f"an index cannot be negative, and this one is {digits(index)}", expr.span, "start the loop later"
+        )
     return index
 
 
@@ -95,7 +98,8 @@ def numbers_in(scope: Scope, span: tree.Range) -> range:
     """`3..2` is empty, as a loop or a list may need; anything further reversed is a slip."""
     first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
     if last < first - 1:
-        raise ModelError(f"the range {first}..{last} runs backwards", span.span, f"write `{last}..{first}`")
+        high, low = digits(first), digits(last)
+        raise ModelError(f"the range {high}..{low} runs backwards", span.span, f"write `{low}..{high}`")
     return whole_numbers(first, last)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symprob.errors import NamingError
 from symprob.model.names import canonical
 from symprob.model.terms import Param, Ref
-from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable
+from symprob.model.variables import EVENT_VALUES, MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 
@@ -66,6 +66,8 @@ def admit(scope: Scope, name: tree.Name, implied: bool) -> str:
     text = canonical(name.text)
     if not text:
         raise NamingError("a name cannot be empty", name.span, "put something between the quotes")
+    if MESSAGE_MARK in text:
+        raise NamingError("a name cannot hold the character U+0000", name.span, "remove it")
     for earlier in scope.names.run_together.get(text, ()):
         if all(canonical(part) == text or scope.names.spelled(part) for part in _parts(earlier)):
             parts = ", ".join(dict.fromkeys(_parts(earlier)))

@@ -28,7 +28,7 @@ from symprob.model.terms import (
     is_random,
     with_children,
 )
-from symprob.model.variables import Kind, kind_of
+from symprob.model.variables import Kind, Origin, kind_of
 from symprob.syntax import tree
 
 Binding: TypeAlias = Const | Each | tree.Name  # a loop over labels or names binds the name itself
@@ -57,6 +57,7 @@ class Scope:
         self.bound = dict(bound)
         self.fixed = fixed
         self.may_create = may_create  # whether a new name is a new event or parameter
+        self._is_stating = may_create
         self.place = Place.OUTSIDE
         self.symbols: dict[str, Each] = {}  # the free `x` of `P(X = x)`, which the rest of the statement may use
         self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
@@ -136,7 +137,23 @@ class Scope:
         if self.kind(term) is Kind.LABEL:
             hint = "give each value a number with `if … then … else …`"
             raise ModelError(f"the values of `{expr.span.text}` are not all numbers", expr.span, hint)
+        self.rely_on_numbers(term, expr)
         return term
+
+    def rely_on_numbers(self, term: Term, expr: tree.Expr) -> None:
+        """A later row or file may add values to a variable, but no label to one that has been used as a number."""
+        if not self._is_stating:
+            return
+        model = self.model
+        match term:
+            case Op("if", (_, *branches)):
+                for branch in branches:
+                    self.rely_on_numbers(branch, expr)
+            case Ref(name) | Each(name, among=()) if name not in model.used_as_numbers:
+                variable = model.variables[name]
+                is_complete = variable.origin is Origin.DRAWN and not model.draws[name][0].parents
+                if variable.kind in (Kind.NUMBER, Kind.OPEN) and variable.origin is not Origin.FILE and not is_complete:
+                    model.journal.put(model.used_as_numbers, name, expr.span)
 
     def whole_number(self, expr: tree.Expr) -> int:
         term = fold(self.number(expr), {})

@@ -5,16 +5,31 @@ One over the values of a variable stays a term. One over an index is written out
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.exact.numbers import read_decimal
 from symprob.model.draws import whole_numbers
 from symprob.model.names import canonical
-from symprob.model.operations import outcome_of
-from symprob.model.terms import ONE, ZERO, Const, Each, Over, Term, Value, is_random, joined, parameters_in
+from symprob.model.operations import UNDEFINED, outcome_of
+from symprob.model.terms import (
+    ONE,
+    ZERO,
+    Alias,
+    Const,
+    Each,
+    Over,
+    Term,
+    Value,
+    is_random,
+    joined,
+    parameters_in,
+)
 from symprob.model.variables import Kind, label
-from symprob.resolving.lists import known_whole_number, numbers_in, plain_name, spread
-from symprob.resolving.lookup import variable_named, without_primes
+from symprob.resolving.aliases import index_symbol, with_aliases_numbered
+from symprob.resolving.lists import families_in, known_whole_number, numbers_in, plain_name, spread
+from symprob.resolving.lookup import exactly, unknown, variable_named, without_primes
 from symprob.resolving.scope import Binding, Place, Scope
 from symprob.syntax import tree
 
@@ -22,7 +37,8 @@ from symprob.syntax import tree
 def series(scope: Scope, expr: tree.Over) -> Term:
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
-    return _over(scope, expr, spread(scope, expr.indices, lambda index: plain_name(scope, index) or index))
+    indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
+    return with_aliases_numbered(_over(scope, expr, indices))
 
 
 def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
@@ -54,20 +70,23 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
         raise NotationError("expected an index", index.span, "write `sum_y`, `sum_{y, z}` or `sum_{i=1}^{3}`")
     written = name.text + "'" * copy
     if isinstance(listed, str):
-        return written, Each(listed, copy, name.text)
+        return written, index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
     variable = variable_named(scope, name) or _compared_with(scope, name.text, expr.body)
     if listed is not None and expr.operator == "argmax":
-        among = tuple(map(_value, listed))
+        among = tuple(dict.fromkeys(map(_value, listed)))
         if not among:
             raise ModelError("there is nothing to choose from", index.span, "the range is empty")
-        return written, Each(variable or name.text, copy, name.text, among)
+        symbol = (
+            index_symbol(scope, variable, name, Alias(copy, False)) if variable else Each(name.text, copy, name.text)
+        )
+        return written, replace(symbol, among=among)
     if listed is not None:
         return written, listed
     families = _families(scope, name.text, expr.body) if expr.operator != "argmax" else []
     if variable and not families:
-        return written, Each(variable, copy, name.text)
+        return written, index_symbol(scope, variable, name, Alias(copy, False))
     if variable and scope.model.variables[variable].kind is Kind.NUMBER:
-        return written, [Const(value) for value in scope.model.values(variable)]
+        return written, _values_of(scope, variable)
     return written, [Const(number) for number in _members(scope, name, families)]
 
 
@@ -78,7 +97,7 @@ def _bounds(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[tree.Expr,
             pass
         case tree.Comparison((first, name, last), ("<=", "<=")), None:
             pass
-        case tree.Comparison((name, tree.Name() as other), ("in",)), None if variable := variable_named(scope, other):
+        case tree.Comparison((name, values), ("in",)), None if variable := _one_variable(scope, values):
             return name, variable
         case tree.Comparison((name, values), ("in",)) | tree.Comparison((name, tree.Range() as values), ("=",)), None:
             return name, bindings(scope, values)
@@ -91,8 +110,10 @@ def _bounds(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[tree.Expr,
 
 def bindings(scope: Scope, values: tree.Expr) -> list[Binding]:
     """What an index takes in turn: a range, a set of numbers or names, or the values of a variable."""
-    if isinstance(values, tree.Name) and (variable := variable_named(scope, values)):
-        return [_binding(value) for value in scope.model.values(variable)]
+    if variable := _one_variable(scope, values):
+        return _values_of(scope, variable)
+    if isinstance(values, tree.Name) and not exactly(scope, values):
+        raise unknown(scope, values)
     if not isinstance(values, tree.Range | tree.Group | tree.Call):
         raise NotationError("expected a range or a set", values.span, "write `1..3` or `{a, b}`")
     found = spread(
@@ -101,8 +122,15 @@ def bindings(scope: Scope, values: tree.Expr) -> list[Binding]:
     return [binding for part in found for binding in part]
 
 
-def _binding(value: Value) -> Binding:
-    return tree.Name(label(value), True) if isinstance(value, str) else Const(value)
+def _one_variable(scope: Scope, expr: tree.Expr) -> str | None:
+    """The variable in `x in X` or `x in X[2]`, as opposed to the list of variables in `v in X[1..3]`."""
+    name = None if any(families_in(expr)) else plain_name(scope, expr)
+    return variable_named(scope, name) if name else None
+
+
+def _values_of(scope: Scope, variable: str) -> list[Binding]:
+    values = (value for value in scope.model.values(variable) if value is not UNDEFINED)
+    return [tree.Name(label(value), True) if isinstance(value, str) else Const(value) for value in values]
 
 
 def _value(binding: Binding) -> Value:
@@ -118,7 +146,9 @@ def _listed(scope: Scope, item: tree.Expr) -> list[Binding]:
         term = scope.filled_in(scope.number(item), item, keep_parameters=False)
     if is_random(term) or parameters_in(term):
         raise ModelError(f"`{item.span.text}` must be a known number", item.span, "state its value above")
-    return [Const(outcome_of(term, {}))]
+    if (value := outcome_of(term, {})) is UNDEFINED:
+        raise ModelError(f"`{item.span.text}` is undefined", item.span, "leave it out of the list")
+    return [Const(value)]
 
 
 def _compared_with(scope: Scope, index: str, body: tree.Expr) -> str | None:
@@ -158,7 +188,7 @@ def _members(scope: Scope, index: tree.Name, families: list[str | None]) -> list
     def numbers(family: str) -> tuple[int, ...]:
         for flags in (0, re.IGNORECASE):
             matches = (re.fullmatch(re.escape(family) + "([0-9]+)", name, flags) for name in known)
-            if found := sorted({int(match[1]) for match in matches if match}):
+            if found := sorted({int(read_decimal(match[1])) for match in matches if match}):
                 return tuple(found)
         return ()
 

@@ -81,8 +81,15 @@ def _stands_for_a_value(scope: Scope, name: tree.Name, among_numbers: bool) -> b
 
 def as_truth_values(terms: Sequence[Term]) -> list[Term]:
     """Labels that are all `true` or `false` make an event."""
-    labels = [term.value.lower() if isinstance(term, Const) and isinstance(term.value, str) else "" for term in terms]
-    return [Const(TRUTH[text]) for text in labels] if all(text in TRUTH for text in labels) else list(terms)
+    labels = [term.value if isinstance(term, Const) and isinstance(term.value, str) else "" for term in terms]
+    are_truth_values = all(text.lower() in TRUTH for text in labels)
+    return [Const(TRUTH[text.lower()], text) for text in labels] if are_truth_values else list(terms)
+
+
+def as_label(term: Term) -> Term:
+    """Takes back `as_truth_values`."""
+    is_truth_value = isinstance(term, Const) and isinstance(term.value, bool)
+    return Const(term.written) if isinstance(term, Const) and is_truth_value and term.written else term
 
 
 def refuse_repeats(outcomes: Iterable[Sequence[Term]], expr: tree.Expr) -> None:

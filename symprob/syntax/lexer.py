@@ -137,7 +137,7 @@ def _without_markup(spelled: Iterable[Token]) -> Iterator[Token]:
             case "BEGIN" | "END":
                 aligned = aligned + 1 if token.type == "BEGIN" else max(aligned - 1, 0)
                 continue
-            case "AMPERSAND" if aligned and not any(not wrapper for wrapper in braces):
+            case "AMPERSAND" if aligned and all(braces):
                 continue
             case "WRAPPER":
                 braces += [True] * token.text.endswith("{")

@@ -156,9 +156,8 @@ class _Latex(_Text):
         match group:
             case tree.Group("(", (tree.Product(parts, ("/",)),), ()):
                 top, bottom = (part.items[0] if isinstance(part, tree.Group) else part for part in parts)
-                if tree.fraction(top, bottom) == group and not isinstance(top, tree.Entry) | isinstance(
-                    bottom, tree.Entry
-                ):
+                has_an_entry = isinstance(top, tree.Entry) or isinstance(bottom, tree.Entry)
+                if tree.fraction(top, bottom) == group and not has_an_entry:
                     return rf"\frac{{{self.expression(top)}}}{{{self.expression(bottom)}}}"
         return self.brackets(group)
 

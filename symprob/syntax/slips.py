@@ -20,8 +20,10 @@ def refuse_slips(tokens: list[Token]) -> None:
         match token.type:
             case "OPEN":
                 opened.append(at)
-            case "CLOSE" if (start := opened.pop()) >= 0 and not opened:
-                _after_brackets(tokens, start, at)
+            case "CLOSE":
+                start = opened.pop()
+                if not opened:
+                    _after_brackets(tokens, start, at)
             case "NUMBER":
                 _after_a_number(token, tokens[at + 1 : at + 3], len(opened))
             case "FACTORIAL" if tokens[at - 1].type == "FACTORIAL":

@@ -23,6 +23,7 @@ _HINTS = {
         r"⇒ ⟹ \Rightarrow \implies": "put each statement on its own line; an edge is written `A -> B`",
         "∑ ∏": "say what it ranges over, as in `sum_y`",
         r"\sum \prod": "say what it ranges over, as in `\\sum_y`",
+        "\x1b": "this starts a terminal's colour code; copy the text again without colours",
         "`": "quote a name with double quotes",
     }.items()
     for spelling in spellings.split()
