@@ -1,6 +1,6 @@
 """Naive Bayes in scikit-learn's manner, without depending on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy
 
+from symprob.classifying.judging import Confusion
 from symprob.classifying.scoring import Classifier, Prediction
 from symprob.errors import ModelError
 from symprob.exact.numbers import ratio
@@ -64,7 +65,7 @@ class NaiveBayes:
         """`y` is the class of each row, or the name of the column of `X` that holds it."""
         table = self._table(X)
         settings = self.get_params() | ({"text": self.text or _MESSAGE} if _is_messages(X) else {})
-        options, labels = options_from(settings), [] if isinstance(y, str) else list(y)
+        options, labels = options_from(settings), [] if isinstance(y, str) else _labels(y)
         self._columns = table.columns
         if not isinstance(y, str):
             table, y = _labelled(table, labels, getattr(y, "name", None))
@@ -89,14 +90,20 @@ class NaiveBayes:
         return numpy.array(rows, object if exact else float).reshape(-1, len(self.classes_))
 
     def score(self, X: Any, y: Any) -> float:
-        """The accuracy. A tie or a row with no answer is a miss."""
-        predictions, table = self._predictions(X), self._table(X)
-        truths = [cells[table.index(y)] for _, cells in table.rows()] if isinstance(y, str) else list(map(text_of, y))
+        """The accuracy on the rows that have a class. A tie or a row with no answer is a miss."""
+        predictions = self._predictions(X)
+        if isinstance(y, str):
+            table = self._table(X)
+            truths = [cells[table.index(y)] for _, cells in table.rows()]
+        else:
+            truths = list(map(text_of, _labels(y)))
         _require_as_many(len(predictions), len(truths))
-        target = self._classifier.target
-        return sum(each.best == [target[truth].value] for each, truth in zip(predictions, truths, strict=True)) / len(
-            truths
-        )
+        confusion = Confusion(self._classifier)
+        for truth, prediction in zip(truths, predictions, strict=True):
+            confusion.add(truth, prediction)
+        if not confusion.counts:
+            raise ModelError("no row has a class to compare with", hint="give the true classes as `y`")
+        return float(confusion.share(confusion.right))
 
     def _predictions(self, X: Any) -> list[Prediction]:
         if not hasattr(self, "_classifier"):
@@ -122,6 +129,8 @@ class NaiveBayes:
             return open_table(Path(X), self.encoding if has_encoding(Path(X)) else None)
         if is_frame(X):
             return Held("X", X.columns, frame_rows(X))
+        if hasattr(X, "toarray"):
+            raise ModelError("`X` is a sparse matrix", hint="give the messages themselves, or a frame of values")
         if _is_messages(X):
             return Held("X", [self.text or _MESSAGE], ([message] for message in X))
         if isinstance(X, Mapping) or not hasattr(X, "__len__") or not all(hasattr(row, "__iter__") for row in X):
@@ -137,6 +146,20 @@ def _is_messages(X: Any) -> bool:
     if isinstance(X, str | PathLike | Mapping) or is_frame(X) or not hasattr(X, "__len__"):
         return False
     return any(isinstance(item, str) for item in X) and all(isinstance(item, str) or not text_of(item) for item in X)
+
+
+def _labels(y: Any) -> list[object]:
+    """A table with one column stands for that column, as in scikit-learn."""
+    if not isinstance(y, Iterable):
+        raise ModelError("`y` is not a list of classes", hint="give one class for each row, or their column's name")
+    labels = [_cells(row) for row in (frame_rows(y) if is_frame(y) else y)]
+    if any(len(cells) != 1 for cells in labels):
+        raise ModelError("`y` does not have exactly one column", hint="give one class for each row")
+    return [cells[0] for cells in labels]
+
+
+def _cells(row: Any) -> Any:
+    return row if isinstance(row, list | tuple | numpy.ndarray) else [row]
 
 
 def _alike(labels: Sequence[object]) -> bool:

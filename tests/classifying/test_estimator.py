@@ -62,3 +62,32 @@ def test_no_answer_is_an_error():
         NaiveBayes().fit([["a"], [None]], [0, 1]).predict([["a"]])
     with pytest.raises(ModelError, match="`fit`"):
         NaiveBayes().predict([["a"]])
+
+
+@pytest.mark.parametrize("form", [list, numpy.array, pandas.DataFrame, polars.DataFrame])
+def test_classes_as_a_table_with_one_column(form):
+    X, y = [["a"], ["b"], ["b"]], numpy.array([["yes"], ["no"], ["no"]])
+    fitted = NaiveBayes().fit(X, form(y))
+    assert fitted.predict(X).tolist() == ["yes", "no", "no"]
+    assert fitted.score(X, form(y)) == 1
+
+
+def test_the_score_leaves_out_rows_with_no_class():
+    X = [["a"], ["b"], ["b"]]
+    fitted = NaiveBayes().fit(X, ["yes", "no", None])
+    assert fitted.score(X, ["yes", "other", None]) == 1 / 2
+    with pytest.raises(ModelError, match="no row has a class"):
+        fitted.score(X, [None] * 3)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "said"),
+    [
+        ([["a"]], None, "not a list"),
+        ([["a"]], [[0, 1]], "one column"),
+        (CountVectorizer().fit_transform(["win now"]), [0], "sparse"),
+    ],
+)
+def test_what_is_no_table_or_no_classes(X, y, said):
+    with pytest.raises(ModelError, match=said):
+        NaiveBayes().fit(X, y)
