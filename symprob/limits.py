@@ -1,6 +1,7 @@
 """The limits on size and time, and the clock that holds work to them."""
 
 import math
+import os
 import signal
 import sys
 import threading
@@ -64,6 +65,10 @@ def require(name: str, amount: int, subject: str, span: Span | None = None) -> N
     if amount > getattr(_limits.get(), name):
         size = f"{amount:,}" if amount < 10**15 else f"about 10^{int(math.log10(amount))}"
         raise exceeded(name, f"{subject} needs {size}", span)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def seconds_left() -> float:

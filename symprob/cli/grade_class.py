@@ -18,7 +18,7 @@ from symprob.grading.marks import Graded
 from symprob.grading.problem import Problem
 from symprob.grading.submissions import Collector, Submission
 from symprob.grading.wording import Summary
-from symprob.grading.workers import Plan, cores, grade_all
+from symprob.grading.workers import Plan, grade_all
 from symprob.results import Failure
 
 
@@ -59,7 +59,7 @@ def _grade(options: argparse.Namespace, problem: Problem, report: writers.Writer
         submissions = _submissions(options, stack)
         sinks = [*_writers(options, problem.queries, stack), report]
         advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
-        results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or cores())))
+        results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or limits.cores())))
         for submission, result in zip(submissions, results, strict=True):
             for sink in sinks:
                 sink(submission, result)

@@ -1,7 +1,6 @@
 """Grades in other processes, so that one submission can be killed without losing another."""
 
 import multiprocessing
-import os
 import sys
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -35,10 +34,6 @@ class Plan:
     seconds: float
     megabytes: int
     explain: bool = False
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def grade_all(plan: Plan, submissions: Sequence[Submission], jobs: int) -> Generator[Graded, None, None]:

@@ -41,6 +41,8 @@ class TextFormula:
 
     def _sum(self, formula: Expr) -> str:
         terms = formula.as_ordered_terms()
+        if _is_negative(terms[0]) and len(formula.free_symbols) == 1:  # 1 + p - p^2, with its powers still in order
+            terms.reverse()
         lead = next((term for term in terms if not _is_negative(term)), terms[0])  # 1 - p, not -p + 1
         terms.remove(lead)
         rest = (f" - {self._factor(-term)}" if _is_negative(term) else f" + {self._factor(term)}" for term in terms)

@@ -1,6 +1,5 @@
 """Jobs on all cores. NumPy lets go of the interpreter while it works on machine numbers."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -34,8 +33,7 @@ def without_blas_threads() -> AbstractContextManager[object]:
 
 def affordable(cells: int) -> int:
     """How many threads may each build a table of this size."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores, _MOST_THREADS, _MOST_CELLS_AT_ONCE // cells))
+    return max(1, min(limits.cores(), _MOST_THREADS, _MOST_CELLS_AT_ONCE // cells))
 
 
 def check() -> None:

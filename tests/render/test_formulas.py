@@ -25,6 +25,7 @@ p, q, rate, e1, p2 = sympy.symbols("p q rate e1 p2")
         (sympy.factor(p - p**2), "p(1 - p)"),
         (sympy.factor(p**2 * (1 - p) ** 3), "p^2·(1 - p)^3"),
         (q * (p - 1), "q(p - 1)"),
+        (p + p**2 - p**3, "p + p^2 - p^3"),
         (p * q, "p·q"),
         (rate * (1 - p), "rate·(1 - p)"),
         (2 * e1, "2·e1"),
