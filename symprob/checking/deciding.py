@@ -8,6 +8,7 @@ from typing import Literal
 
 from symprob import limits
 from symprob.algebra.conditions import every
+from symprob.answering.any_size import without_any_size
 from symprob.answering.drafts import Asking
 from symprob.checking.proving import Proof, prove
 from symprob.checking.sizes import MOST_VALUES, typical_instance, widened
@@ -141,6 +142,8 @@ class _Search:
         model, at_a_zero = self.knowledge.model, None
         if is_defined and (typical := typical_instance(model, self.step)) and _holds_with_no_facts(*typical):
             return Ruling("proved", Proof("nothing", is_general=True))
+        if is_defined and self.is_listed and _holds_given(without_any_size(self.knowledge), self.step):
+            return Ruling("proved", Proof(self._basis(), is_general=False))
         names = list(dict.fromkeys([*_unlisted(self.knowledge, self.step), *problem.unlisted]))
         wider = [] if proof else [Knowledge(each, self.knowledge.facts) for each in widened(model, names)]
         for distribution, reading in (found for each in wider for found in _sampled(each, self.step)):
@@ -171,9 +174,13 @@ def _sampled(knowledge: Knowledge, step: Step) -> Iterator[tuple[Distribution, R
 
 
 def _holds_with_no_facts(model: Stated, step: Step) -> bool:
-    nothing = Knowledge(model, [])
+    return _holds_given(Knowledge(model, []), step)
+
+
+def _holds_given(knowledge: Knowledge, step: Step) -> bool:
+    """False is no evidence."""
     with suppress(Undecided), limits.solver_budget(1 / 10):
-        if all(reading.holds for _, reading in _sampled(nothing, step)):
-            problem = Problem(nothing, step.sides)
+        if all(reading.holds for _, reading in _sampled(knowledge, step)):
+            problem = Problem(knowledge, step.sides)
             return not problem.is_possible(step.conditions(problem.terms)[1])
     return False

@@ -1,7 +1,5 @@
 """A value loses an `argmax` where its score is undefined, though an equal score that is defined there may pick it."""
 
-from collections.abc import Sequence
-
 from symprob.algebra.polynomial import Polynomial
 from symprob.checking.marginals import Marginals
 from symprob.model.terms import TRUE, Each, Op, Prob, Term, children, walk
@@ -9,43 +7,43 @@ from symprob.solving.encoded import factors_of
 from symprob.solving.quotients import Quotient
 
 
-def drop_out_together(marginals: Marginals, scores: Sequence[Term], running: set[Each]) -> bool:
-    """Whether the two scores are undefined at the same zeros, of those that single out a value."""
-    left, right = (_undefined_at(marginals, score) for score in scores)
-    return all(running.isdisjoint(marginals.symbols_in(Quotient.of(factor))) for factor in left ^ right)
-
-
 def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
     return [part.operands[1] for part in walk(term, stop=stop) if isinstance(part, Op) and part.operator == "/"]
 
 
-def _undefined_at(marginals: Marginals, score: Term) -> set[Polynomial]:
-    below = (_zeros(marginals, each) | _conditions(marginals, each) for each in divisors(score))
-    return _conditions(marginals, score).union(*below)
+class Dropouts:
+    """Only a factor that changes with the `running` symbols can single out a value."""
 
+    def __init__(self, marginals: Marginals, running: set[Each]) -> None:
+        self._marginals, self._running = marginals, running
 
-def _zeros(marginals: Marginals, term: Term) -> set[Polynomial]:
-    return {factor for factor, power in marginals.of(term).powers.items() if power > 0}
+    def of(self, score: Term) -> set[Polynomial]:
+        """The factors at whose zeros the score is undefined."""
+        return self._conditions(score).union(*(self._zeros(each) | self._conditions(each) for each in divisors(score)))
 
+    def _zeros(self, term: Term) -> set[Polynomial]:
+        above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)
+        return {factor for factor in above if self._running & self._marginals.symbols_in(Quotient.of(factor))}
 
-def _conditions(marginals: Marginals, term: Term) -> set[Polynomial]:
-    """The conditions that must be possible. That of P(f | v) P(v) need not, since the product is then 0."""
-    if isinstance(term, Prob):
-        return _zeros(marginals, Prob(term.given, TRUE))
-    factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
-    if factors == [term]:
-        return set().union(*(_conditions(marginals, part) for part in children(term)))
-    waiting = [(_conditions(marginals, each), _zeros(marginals, each)) for each in factors]
-    needed: set[Polynomial] = set()
-    while waiting:  # in the order of the chain rule, so that no two factors excuse each other
-        waiting.sort(key=lambda each: sum(len(marginals.cube_of(need) or ()) for need in each[0]))
-        (needs, zeros), *rest = waiting
-        needed |= needs
-        waiting = [({n for n in its if not any(_is_within(marginals, z, n) for z in zeros)}, own) for its, own in rest]
-    return needed
+    def _conditions(self, term: Term) -> set[Polynomial]:
+        """Those that must be possible. That of P(f | v) P(v) need not, since the product is then 0."""
+        if isinstance(term, Prob):
+            return self._zeros(Prob(term.given, TRUE))
+        factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
+        if factors == [term]:
+            return set().union(*map(self._conditions, children(term)))
+        waiting = [(self._conditions(each), self._zeros(each)) for each in factors]
+        needed: set[Polynomial] = set()
+        while waiting:  # in the order of the chain rule, so that no two factors excuse each other
+            (needs, zeros), *rest = sorted(waiting, key=lambda each: self._size(each[0]))
+            needed |= needs
+            waiting = [({need for need in its if not self._is_excused(need, zeros)}, own) for its, own in rest]
+        return needed
 
+    def _size(self, needs: set[Polynomial]) -> int:
+        return sum(1 + len(self._marginals.cube_of(need) or ()) for need in needs)
 
-def _is_within(marginals: Marginals, inner: Polynomial, outer: Polynomial) -> bool:
-    """Whether `inner` is 0 wherever `outer` is."""
-    small, large = marginals.cube_of(inner), marginals.cube_of(outer)
-    return inner == outer or (small is not None and large is not None and large <= small)
+    def _is_excused(self, need: Polynomial, zeros: set[Polynomial]) -> bool:
+        """Whether one of these factors is 0 wherever `need` is."""
+        cube, others = self._marginals.cube_of(need), filter(None, map(self._marginals.cube_of, zeros))
+        return need in zeros or (cube is not None and any(cube <= other for other in others))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from symprob.checking.cubes import Cube, NotSymbolic, cubes
-from symprob.checking.dropouts import divisors, drop_out_together
+from symprob.checking.dropouts import Dropouts, divisors
 from symprob.checking.graphs import implied_graphs, uniform_variables
 from symprob.checking.marginals import Marginals
 from symprob.checking.steps import Proportion, SameChoice, Step
@@ -111,7 +111,8 @@ def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
         is_whole: bool | None = True
     else:
         is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
-    return is_whole and drop_out_together(marginals, scores, running)
+    dropouts = Dropouts(marginals, running)
+    return is_whole and dropouts.of(scores[0]) == dropouts.of(scores[1])
 
 
 def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -> list[Cube]:
