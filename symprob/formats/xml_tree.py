@@ -17,12 +17,13 @@ _STATE_TAGS = ("outcome", "state")
 
 
 class Element:
-    """`tag` is in lower case, without any namespace prefix."""
+    """`tag` is the `written` one in lower case, without any namespace prefix."""
 
-    __slots__ = ("attributes", "children", "end", "pieces", "source", "start", "states", "tag")
+    __slots__ = ("attributes", "children", "end", "pieces", "source", "start", "states", "tag", "written")
 
-    def __init__(self, tag: str, attributes: dict[str, str], source: Source, start: int) -> None:
-        self.tag, self.attributes, self.source = tag, attributes, source
+    def __init__(self, written: str, attributes: dict[str, str], source: Source, start: int) -> None:
+        self.written, self.attributes, self.source = written, attributes, source
+        self.tag = written.rpartition(":")[2].lower()
         self.start = self.end = start
         self.children: list[Element] = []
         self.pieces: list[str] = []
@@ -45,7 +46,7 @@ class Element:
 
     @property
     def shown(self) -> str:
-        return shown(f"<{self.span.text[1:].replace('>', ' ').replace('/', ' ').split(maxsplit=1)[0]}>")
+        return shown(f"<{self.written}>")
 
     def name(self, text: str) -> Name:
         """A character reference may hide an accent that the source did not compose."""
@@ -119,7 +120,7 @@ class _Builder:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         limits.check_time()
-        element = Element(tag.rpartition(":")[2].lower(), attributes, self.source, self._here())
+        element = Element(tag, attributes, self.source, self._here())
         # Beside a DOCTYPE, Expat may drop an unknown entity from an attribute without a word.
         if self.has_doctype and attributes and (entity := _OWN_ENTITY.search(element.span.text)):
             self._refuse_entity(entity[1])
@@ -131,7 +132,7 @@ class _Builder:
         # Counted here, rather than read on through an endless list.
         if element.tag in _STATE_TAGS:
             parent.states += 1
-            if len(self.open) > 2 and parent.states > limits.current().max_values:
+            if parent.states > limits.current().max_values:
                 raise limits.exceeded("max_values", f"this {parent.shown} has too many states", parent.span)
 
     def _text(self, text: str) -> None:

@@ -57,6 +57,15 @@ def test_changes_that_do_not_matter(kind, old, new):
     assert tables(read(kind, old, new)) == tables(read(kind))
 
 
+@pytest.mark.parametrize("kind", ["xml", "xdsl"])
+def test_xml_cut_anywhere_is_refused(kind):
+    """A comment makes Expat hand over the text of an element that is still open."""
+    text = TEXTS[kind].replace("</", "<!-- --></").rstrip()
+    for length in range(len(text)):
+        with pytest.raises(FileError):
+            network_in(text[:length].encode(), Path(f"a.{kind}"))
+
+
 def test_utf_16_xml():
     assert tables(network_in(TEXTS["xml"].encode("utf-16"), Path("a.xml"))) == tables(read("xml"))
 
@@ -214,7 +223,7 @@ def test_a_gzip_bomb_meets_the_limit(tmp_path, name):
         read_network(tmp_path / name)
 
 
-SCRAPS = [b"", b"<", b">", b"&", b"&a;", b'"', b"(", b")", b"{", b"}", b";", b"%", b"/*", b"\\", b"|", b"=", b"1e999"]
+SCRAPS = [b"", b"&a;", b"/*", b"<!-- -->", b"1e999", *(bytes([mark]) for mark in b'<>&"(){};%\\|=')]
 EDITS = st.tuples(st.integers(0, 2000), st.integers(0, 30), st.sampled_from(SCRAPS) | st.binary(max_size=3) | st.none())
 
 
