@@ -14,6 +14,9 @@ from symprob.model.terms import Const, Named, Op, Param, Ref, Term, Value, with_
 class _Missing(Enum):
     UNDEFINED = "undefined"
 
+    def __str__(self) -> str:
+        return self.value
+
 
 UNDEFINED = _Missing.UNDEFINED  # what `X / Y` is on an outcome where Y is 0
 

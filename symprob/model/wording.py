@@ -26,6 +26,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.syntax import tree
+from symprob.syntax.context import KEYWORDS
 from symprob.syntax.printer import to_latex, to_text
 
 _IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM = range(11)
@@ -253,7 +254,8 @@ def _is_a_fraction(term: Term) -> bool:
 
 
 def _symbol(symbol: Each) -> tree.Expr:
-    worded: tree.Expr = name_node(symbol.written or symbol.variable)
+    text = symbol.written or symbol.variable
+    worded: tree.Expr = tree.Name(text) if text.lower() in KEYWORDS else name_node(text)  # quotes would pick a value
     for _ in range(symbol.alias.primes if symbol.alias else symbol.copy):
         worded = tree.Suffix("'", worded)
     return worded

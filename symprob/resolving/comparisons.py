@@ -80,8 +80,9 @@ def _is_subject(scope: Scope, expr: tree.Expr) -> bool:
 def _subject(scope: Scope, expr: tree.Expr) -> Term:
     name = plain_name(scope, expr)
     bound = scope.bound.get(name.text) if name else None
-    if isinstance(bound, Each) and name and name.text == bound.variable and scope.place is Place.INSIDE:
-        return Ref(bound.variable)
+    is_own_name = isinstance(bound, Each) and name and name.text == bound.variable
+    if name and is_own_name and name.text in scope.model.variables and scope.place is Place.INSIDE:
+        return Ref(name.text)
     is_also_a_value = name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text)
     if name and is_also_a_value and (variable := variable_named(scope, name)):  # in `y = y`, the left is the variable
         return scope.resolve(tree.Name(variable, True, span=name.span), Want.ANY)
@@ -135,6 +136,9 @@ def _signed_value(scope: Scope, variable: str, expr: tree.Prefix) -> Const | Non
 
 def _refuse_foreign_index(scope: Scope, variable: str, index: Each, name: tree.Name) -> None:
     """In `argmax_c P(W = c)`, the index belongs to a variable C if there is one."""
+    for value in index.among:
+        if isinstance(value, str) and value not in scope.model.values(variable):
+            raise not_a_value(scope, variable, tree.Name(value, span=name.span))
     if index.among or index.variable == variable:
         return
     ours, theirs = scope.model.values(variable), scope.model.values(index.variable)

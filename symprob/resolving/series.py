@@ -29,7 +29,7 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind, label
 from symprob.resolving.aliases import index_symbol, with_aliases_numbered
 from symprob.resolving.lists import families_in, known_whole_number, numbers_in, plain_name, spread
-from symprob.resolving.lookup import exactly, unknown, variable_named, without_primes
+from symprob.resolving.lookup import exactly, unknown, value_of, variable_named, without_primes
 from symprob.resolving.scope import Binding, Place, Scope
 from symprob.syntax import tree
 
@@ -73,7 +73,7 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
         return written, index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
     variable = variable_named(scope, name) or _compared_with(scope, name.text, expr.body)
     if listed is not None and expr.operator == "argmax":
-        among = tuple(dict.fromkeys(map(_value, listed)))
+        among = tuple(dict.fromkeys(_candidate(scope, variable, binding) for binding in listed))
         if not among:
             raise ModelError("there is nothing to choose from", index.span, "the range is empty")
         symbol = (
@@ -133,8 +133,13 @@ def _values_of(scope: Scope, variable: str) -> list[Binding]:
     return [tree.Name(label(value), True) if isinstance(value, str) else Const(value) for value in values]
 
 
-def _value(binding: Binding) -> Value:
-    return binding.text if isinstance(binding, tree.Name) else binding.value if isinstance(binding, Const) else binding
+def _candidate(scope: Scope, variable: str | None, binding: Binding) -> Value:
+    """One of the values that an `argmax` lists. A name is read as it would be after `X =`."""
+    if not isinstance(binding, tree.Name):
+        return binding.value if isinstance(binding, Const) else binding
+    if variable and (value := value_of(scope, variable, binding)):
+        return value.value
+    return _known_number(scope, binding).value if exactly(scope, binding) in scope.names.quantities else binding.text
 
 
 def _listed(scope: Scope, item: tree.Expr) -> list[Binding]:
@@ -142,13 +147,17 @@ def _listed(scope: Scope, item: tree.Expr) -> list[Binding]:
         return [Const(number) for number in numbers_in(scope, item)]
     if (name := plain_name(scope, item)) and not isinstance(scope.bound.get(name.text), Const):
         return [name]
+    return [_known_number(scope, item)]
+
+
+def _known_number(scope: Scope, item: tree.Expr) -> Const:
     with scope.at(Place.LAW):
         term = scope.filled_in(scope.number(item), item, keep_parameters=False)
     if is_random(term) or parameters_in(term):
         raise ModelError(f"`{item.span.text}` must be a known number", item.span, "state its value above")
     if (value := outcome_of(term, {})) is UNDEFINED:
         raise ModelError(f"`{item.span.text}` is undefined", item.span, "leave it out of the list")
-    return [Const(value)]
+    return Const(value)
 
 
 def _compared_with(scope: Scope, index: str, body: tree.Expr) -> str | None:

@@ -96,7 +96,8 @@ class ExpressionBuilder:
         return Name(parts[0].text, parts[0].type == "STRING", span=parts[0].span)
 
     def call(self, parts: Parts) -> Expr:
-        return tree.Call(self.name(parts), parts[1], span=span_of(parts))
+        group = parts[1] if isinstance(parts[1], Group) else tree.bracketed(parts[1])  # `k {5 \choose 2}`
+        return tree.Call(self.name(parts), group, span=span_of(parts))
 
     def brackets(self, parts: Parts) -> Expr:
         opened, items, _, given, _ = parts
