@@ -8,7 +8,7 @@ from typing import Any
 from symprob import limits, results
 from symprob.answering.drafts import Asking, Draft, heading
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue, order
+from symprob.exact.arithmetic import NoValue, order, sign
 from symprob.inference.knowledge import symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator, ImpossibleCondition
@@ -37,22 +37,26 @@ def best(asking: Asking, query: Best) -> Draft:
                 raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(evidence, TRUE))} = 0")
             evaluator.tables_used.append(tables)
             return _choice(query.targets, found)
-    return argmax(asking, query.as_argmax())
+    return argmax(asking, query.as_argmax(), zero_loses=query.method == "mle")
 
 
-def argmax(asking: Asking, term: Over) -> Draft:
+def argmax(asking: Asking, term: Over, zero_loses: bool = False) -> Draft:
+    """Likelihoods that are all 0 mean that the evidence is impossible, and are no tie."""
     if symbols := free_symbols(term):
         raise ModelError(f"`{symbols[0].variable}` needs a value here", hint=f"write `{symbols[0].variable} = …`")
     asking.require_distinct_values(symbol.variable for symbol in term.symbols if not symbol.among)
     headings = [heading(symbol) for symbol in term.symbols]
     with suppress(Unsettled):
-        return _choice(headings, maximisers(asking.evaluator, term))
+        found = maximisers(asking.evaluator, term)
+        if zero_loses and not sign(asking.evaluator.value(term.body, dict(zip(term.symbols, found[0], strict=True)))):
+            raise ImpossibleCondition("its condition is impossible for each value")
+        return _choice(headings, found)
     from symprob.answering.examples import examples
     from symprob.solving.maximising import Contest
 
     try:
         with limits.solver_budget():
-            contest = Contest(asking.problem(term), term, list(symbol_values(asking.model, term.symbols)))
+            contest = Contest(asking.problem(term), term, list(symbol_values(asking.model, term.symbols)), zero_loses)
             found, points = contest.winners()
             if found:
                 return _choice(headings, found)

@@ -11,6 +11,7 @@ from symprob.exact.arithmetic import NoValue, tidied
 from symprob.exact.numbers import Exact
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.terms import (
     TRUE,
@@ -38,8 +39,26 @@ Found: TypeAlias = Exact | tuple[results.Part, ...]
 
 def solved(problem: "Problem", term: Term, formulas: bool = True) -> Found:
     """Raises `NoValue` if it is defined in no allowed distribution."""
+    if (numbers := _all_fixed(problem, term)) is not None:
+        return _exact(Evaluator(problem.knowledge).value(numbers, {}))
     formula = problem.formula_for(term) if formulas and not problem.unlisted else None
     return tidied(formula) if formula is not None and problem.may_be_defined(term) else _range(problem, term)
+
+
+def _all_fixed(problem: "Problem", term: Term) -> Term | None:
+    """The term in numbers, if it has a log or the like, which the solver cannot take, and the facts fix its parts."""
+    from symprob.solving.terms import replaced
+
+    problem.terms.quantity(term)
+    parts = list(walk(term, stop=(Prob, Moment)))
+    if problem.terms.opaque.keys().isdisjoint(parts):
+        return None
+    numbers: dict[Term, Term] = {}
+    for part in dict.fromkeys(each for each in parts if isinstance(each, Prob | Moment | Param)):
+        if free_symbols(part) or (number := fixed_value(problem.knowledge, part, 1 / 8)) is None:
+            return None
+        numbers[part] = Const(number)
+    return replaced(term, numbers) if problem.may_be_defined(term) else None
 
 
 def _range(problem: "Problem", term: Term) -> Found:

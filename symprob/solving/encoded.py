@@ -11,20 +11,24 @@ from symprob.solving.quotients import Quotient
 
 @dataclass(frozen=True)
 class Encoded:
-    """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it."""
+    """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it.
+
+    `saved` is where the products inside it have what they need, or are saved so. A factor of 0 excuses that too.
+    """
 
     value: Quotient
     requires: Condition = ALWAYS
     needs: tuple[Polynomial, ...] = ()
+    saved: Condition = ALWAYS
 
     @property
     def defined(self) -> Condition:
-        return every([self.requires, *(sign(need, ">") for need in self.needs)])
+        return every([self.requires, self.saved, *(sign(need, ">") for need in self.needs)])
 
 
 def combined(value: Quotient, *parts: Encoded) -> Encoded:
     needs = dict.fromkeys(need for part in parts for need in part.needs)
-    return Encoded(value, every(part.requires for part in parts), tuple(needs))
+    return Encoded(value, every(part.requires for part in parts), tuple(needs), every(part.saved for part in parts))
 
 
 def factors_of(term: Term) -> list[tuple[Term, bool]]:

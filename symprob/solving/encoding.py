@@ -167,18 +167,19 @@ class Algebra:
     def _product(self, factors: Sequence[tuple[Term, bool]]) -> Encoded:
         parts = [self._inverse(self.quantity(term)) if below else self.quantity(term) for term, below in factors]
         whole = combined(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
-        if self.is_stating or not whole.needs:
+        if self.is_stating or (not whole.needs and whole.saved == ALWAYS):
             return whole
         weights = [
             part for part, (term, below) in zip(parts, factors, strict=True) if not below and has_probability(term)
         ]
         needs = uncancelled(whole, weights)
         vanishes = some(every([part.defined, self.compare(part.value, "=")]) for part in weights)
-        is_whole = every(sign(need, ">") for need in needs)
+        is_whole = every([whole.saved, *(sign(need, ">") for need in needs)])
         saved = every([whole.requires, negated(is_whole), vanishes])
         if saved == NEVER or not self.is_possible(saved):
-            return Encoded(whole.value, whole.requires, needs)
-        return self._cases([(is_whole, Encoded(whole.value, whole.requires)), (saved, Encoded(NOTHING))])
+            return Encoded(whole.value, whole.requires, needs, whole.saved)
+        chosen = self._cases([(is_whole, Encoded(whole.value, whole.requires)), (saved, Encoded(NOTHING))])
+        return Encoded(chosen.value, whole.requires, (), chosen.defined)
 
     def _inverse(self, part: Encoded) -> Encoded:
         return Encoded(part.value**-1, every([part.defined, self.compare(part.value, "!=")]))

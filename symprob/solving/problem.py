@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from symprob import limits
 from symprob.algebra import decide
@@ -138,7 +139,11 @@ class Problem:
         inner = {
             symbol: self._function_of(hidden[symbol.name]) for symbol in found.free_symbols if symbol.name in hidden
         }
-        return None if None in inner.values() else from_sympy(found.subs({s: to_sympy(f) for s, f in inner.items()}))
+        if None in inner.values():
+            return None
+        found = found.subs({symbol: to_sympy(function) for symbol, function in inner.items()})
+        # A stand-in could be any number, but the log that it stands for may be 0 below a line, or negative in a root.
+        return from_sympy(found) if not inner or all(part.is_real for part in _constants(found)) else None
 
     def _function_of(self, term: Term) -> Exact | None:
         assert isinstance(term, Op)
@@ -164,6 +169,10 @@ class Problem:
         if found is None and len(parts := self.range_of(term)) == 1 and is_a_point(parts[0]):
             return parts[0].low.value
         return found
+
+
+def _constants(formula: Any) -> list[Any]:
+    return [each for part in formula.args for each in _constants(part)] if formula.free_symbols else [formula]
 
 
 def is_a_point(part: Interval) -> bool:

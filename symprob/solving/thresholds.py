@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from symprob.exact.arithmetic import is_rational
 from symprob.model.stated import Stated
-from symprob.model.terms import LINKS, Const, Op, Term, all_of, is_random, op, parameters_in, walk, with_children
+from symprob.model.terms import LINKS, Const, Op, Term, all_of, is_random, op, parameters_in, walk
+from symprob.solving.terms import replaced
 
 _MOST_VALUES = 200
 
@@ -19,7 +20,9 @@ def threshold_cases(model: Stated, event: Term) -> list[tuple[Term, Term]]:
         for variable, threshold in (test.operands, test.operands[::-1]):
             if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
                 places = _places(threshold, cuts)
-                return [(where, _replaced(event, test, _replaced(test, threshold, Const(at)))) for where, at in places]
+                return [
+                    (where, replaced(event, {test: replaced(test, {threshold: Const(at)})})) for where, at in places
+                ]
     return []
 
 
@@ -36,7 +39,3 @@ def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fract
     yield from ((op("=", threshold, Const(cut)), cut) for cut in cuts)
     for low, high in pairwise(cuts):
         yield all_of([op(">", threshold, Const(low)), op("<", threshold, Const(high))]), (low + high) / 2
-
-
-def _replaced(term: Term, old: Term, new: Term) -> Term:
-    return new if term == old else with_children(term, lambda part: _replaced(part, old, new))

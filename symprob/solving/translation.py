@@ -1,9 +1,9 @@
 """Probabilities, moments and claims as polynomial conditions on the unknowns of a space."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
-from symprob.algebra.conditions import ALWAYS, Condition, every, negated, sign, some
+from symprob.algebra.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue, is_rational, subtract, tidied
@@ -28,7 +28,9 @@ from symprob.model.terms import (
     Term,
     Terms,
     all_of,
+    children,
     free_symbols,
+    has_probability,
     is_random,
     mentioned,
     op,
@@ -39,11 +41,11 @@ from symprob.model.terms import (
 )
 from symprob.model.wording import text_of
 from symprob.solving.encoded import Encoded, combined
-from symprob.solving.encoding import Algebra
+from symprob.solving.encoding import NOTHING, Algebra
 from symprob.solving.pieces import Piece
 from symprob.solving.quotients import Quotient
 from symprob.solving.space import Space
-from symprob.solving.terms import is_partial, term_by_term
+from symprob.solving.terms import is_partial, replaced, term_by_term
 from symprob.solving.thresholds import threshold_cases
 
 
@@ -60,7 +62,8 @@ class Translation(Algebra):
         others = [claim for claim in claims if not self._state_number(claim)]
         if others:
             self._stated |= {self._raw_mass(op("not", event))[0]: rest for event, rest in self._complements}
-        for claim in others:
+        # Masses are taken to be never negative, which must not be used on the claims that make them so.
+        for claim in sorted(others, key=lambda each: not _is_about_parameters(each)):
             self.space.conditions += self.claim(claim)
 
     def _state_number(self, claim: Claim) -> bool:
@@ -147,11 +150,22 @@ class Translation(Algebra):
 
     def _total(self, term: Term, given: Term) -> Encoded:
         """The sum of value times probability over the outcomes in `given`."""
-        masses = self.space.joint((term,), self._random(given))
-        undefined = sign(masses.pop((UNDEFINED,), Polynomial.of(0)), "=")
-        values = [self.quantity(Const(value)) for (value,) in masses]
-        total = Quotient.sum(v.value * self._known(mass) for v, mass in zip(values, masses.values(), strict=True))
-        return Encoded(total, every([undefined, *(value.defined for value in values)]))
+        columns, parts = _columns(term), []
+        for values, mass in self.space.joint(columns, self._random(given)).items():
+            value = replaced(term, dict(zip(columns, map(Const, values), strict=True)))
+            parts.append(self._weighted(self.quantity(value), mass))
+        inner = (self.quantity(Param(name)) for name in parameters_in(term) if name in self._inner)
+        return Encoded(Quotient.sum(part.value for part in parts), every(each.defined for each in (*parts, *inner)))
+
+    def _weighted(self, value: Encoded, mass: Polynomial) -> Encoded:
+        """An outcome that cannot occur needs no value."""
+        whole, is_excused = Encoded(value.value * self._known(mass), value.defined), sign(mass, "=")
+        if value.defined == NEVER:
+            return Encoded(NOTHING, is_excused)
+        is_excused = every([is_excused, negated(value.defined)])
+        if is_excused == NEVER or not self.is_possible(is_excused):
+            return whole
+        return self._cases([(ALWAYS, whole), (is_excused, Encoded(NOTHING))])
 
     def claim(self, claim: Claim) -> tuple[Condition, Condition]:
         """Where the claim is defined, and where it then holds."""
@@ -169,7 +183,10 @@ class Translation(Algebra):
     def _independence(self, claim: Independence) -> tuple[Condition, Condition]:
         mass, defined = self._raw_mass(claim.condition)
         holds = every(each for left, right in splits(claim) for each in self._products(claim, left, right))
-        return every([defined, *([] if self.is_stating else [sign(mass, ">")])]), holds
+        terms = filter(self._may_be_undefined, map(self._random, claim.terms[:-1]))
+        gaps = (self.space.joint((term,), self._random(claim.condition)).get((UNDEFINED,)) for term in terms)
+        is_possible = ALWAYS if self.is_stating else sign(mass, ">")
+        return every([defined, is_possible, *(sign(gap, "=") for gap in gaps if gap)]), holds
 
     def _products(self, claim: Independence, left: Terms, right: Terms) -> list[Condition]:
         """P(a, b, z) P(z) = P(a, z) P(b, z). The last a and the last b follow from the others."""
@@ -191,6 +208,24 @@ class Translation(Algebra):
                 joint = both.get(a + b[width:], Quotient.of(0))
                 equations.append(self.compare(joint * total - lefts[a] * rights[b], "="))
         return equations
+
+
+def _is_about_parameters(claim: Claim) -> bool:
+    return isinstance(claim, Relation) and not has_probability(claim.formula)
+
+
+def _columns(term: Term) -> Terms:
+    """The random parts to list the values of. SymPy would cancel 0 / p, so such a term is put together afterwards."""
+    if not any(is_partial(part) and parameters_in(part) for part in walk(term)):
+        return (term,)
+    return tuple(dict.fromkeys(_without_parameters(term)))
+
+
+def _without_parameters(term: Term) -> Iterator[Term]:
+    if parameters_in(term):
+        yield from (each for part in children(term) for each in _without_parameters(part))
+    elif is_random(term):
+        yield term
 
 
 def _parameters_between(values: Values) -> list[str]:
