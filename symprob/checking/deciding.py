@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Literal
 
 from symprob import limits
-from symprob.algebra.conditions import every
+from symprob.algebra.conditions import every, signs
 from symprob.answering.any_size import without_any_size
 from symprob.answering.drafts import Asking
 from symprob.checking.proving import Proof, prove
@@ -93,7 +93,7 @@ class _Search:
             return ruling
         problem = Problem(self.knowledge, self.step.sides)
         is_general = self.is_listed and not problem.unlisted
-        if not is_defined and not problem.is_possible(self.step.conditions(problem.terms)[0]):
+        if not is_defined and not self._can_be_defined(problem):
             return _NEVER_DEFINED if is_general else self._for_any_size(problem, None, is_defined=False)
         if is_proved:
             return Ruling("proved", proof)
@@ -106,6 +106,16 @@ class _Search:
         names = model.bases(mentioned(*self.step.sides))
         is_few = len(self.knowledge.facts) <= _FEW and len(model.parents) <= _FEW
         return is_few and model.cell_count(names) <= _FEW
+
+    def _can_be_defined(self, problem: Problem) -> bool:
+        """To the solver a log is just another unknown, so it cannot show that a log of a log has a value."""
+        defined, _ = self.step.conditions(problem.terms)
+        if not problem.is_possible(defined):
+            return False
+        opaque = set(problem.terms.opaque.values())
+        if any(not opaque.isdisjoint(each.polynomial.unknowns) for each in signs(defined)):
+            raise Undecided("no distribution was found in which both sides are defined")
+        return True
 
     def _without_logs(self) -> Ruling | None:
         """Sums of logs compare as their products do, and the solver knows only polynomials."""
@@ -135,8 +145,16 @@ class _Search:
         knowledge = self.knowledge
         if not knowledge.facts or _holds_with_no_facts(knowledge.model, self.step):
             return "nothing"
-        is_structural = all(isinstance(fact.content, Edges | Independence) for fact in knowledge.facts)
-        return "independence" if is_structural else "numbers"
+        return "independence" if _is_structural(knowledge) else "numbers"
+
+    def _can_be_positive(self, knowledge: Knowledge) -> bool:
+        """False is no evidence."""
+        if _is_structural(knowledge):
+            return True
+        with suppress(Undecided), limits.solver_budget(1 / 10):
+            problem = Problem(knowledge, self.step.sides)
+            return problem.example(problem.space.positive()) is not None
+        return False
 
     def _for_any_size(self, problem: Problem, proof: Proof | None, is_defined: bool) -> Ruling:
         model, at_a_zero = self.knowledge.model, None
@@ -145,7 +163,11 @@ class _Search:
         if is_defined and self.is_listed and _holds_given(without_any_size(self.knowledge), self.step):
             return Ruling("proved", Proof(self._basis(), is_general=False))
         names = list(dict.fromkeys([*_unlisted(self.knowledge, self.step), *problem.unlisted]))
-        wider = [] if proof else [Knowledge(each, self.knowledge.facts) for each in widened(model, names)]
+        wider = [Knowledge(each, self.knowledge.facts) for each in widened(model, names)]
+        if proof and any(map(self._can_be_positive, [self.knowledge, *wider])):
+            wider = []
+        else:
+            proof = None  # one that needs no zeros says nothing where the facts force one
         for distribution, reading in (found for each in wider for found in _sampled(each, self.step)):
             if not reading.holds:
                 return Ruling("wrong", failure=reading, distribution=distribution)
@@ -158,6 +180,10 @@ class _Search:
         if proof:
             return replace(at_a_zero or Ruling("provided"), proof=proof)
         raise Undecided(f"no proof was found for any number of values, and no counterexample with up to {MOST_VALUES}")
+
+
+def _is_structural(knowledge: Knowledge) -> bool:
+    return all(isinstance(fact.content, Edges | Independence) for fact in knowledge.facts)
 
 
 def _unlisted(knowledge: Knowledge, step: Step) -> list[str]:

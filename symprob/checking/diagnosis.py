@@ -59,7 +59,7 @@ class _Doctor:
         self.is_fixed = ruling.distribution is None
         self.found = Diagnosis()
         self._at = ruling.failure.at if ruling.failure else {}
-        self._mends: dict[Claim, bool] = {}
+        self._mends: dict[Claim, str] = {}
 
     def _is_true(self, step: Step) -> bool:
         """Most guesses already fail in the counterexample."""
@@ -123,13 +123,16 @@ class _Doctor:
             self.found.mistakes.append("assumed-independence")
 
     def is_mended_by(self, claim: Claim) -> bool:
-        """Not if it conflicts with the facts, or leaves the step false."""
+        return self.verdict_with(claim) in ("proved", "provided")
+
+    def verdict_with(self, claim: Claim) -> str:
+        """Nothing if it conflicts with the facts, or leaves the step false."""
         if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
-            return False
+            return ""
         if claim not in self._mends:
             supposed = Knowledge(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
-            is_true = not self.is_fixed and decide(supposed, self.step, 1 / 20).holds
-            self._mends[claim] = is_true and _can_all_hold(supposed, claim)
+            ruling = None if self.is_fixed else decide(supposed, self.step, 1 / 20)
+            self._mends[claim] = ruling.verdict if ruling and ruling.holds and _can_all_hold(supposed, claim) else ""
         return self._mends[claim]
 
     def confusions(self) -> None:
@@ -177,7 +180,8 @@ def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
             doctor.missing_assumption()
         doctor.confusions()
         if found.assumption:
-            assumption = next(filter(doctor.is_mended_by, repairs(numbers.knowledge.model, found.assumption)), None)
+            offers = repairs(numbers.knowledge.model, found.assumption)
+            assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
         if is_an_equation and not found.mistakes and is_early_rounding(numbers, step):
             found.mistakes.append("early-rounding")
     is_only_algebra = not before or (step.link == "=" and set(before) == set(probabilities_in(step.right)))

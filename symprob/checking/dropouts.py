@@ -2,7 +2,7 @@
 
 from symprob.algebra.polynomial import Polynomial
 from symprob.checking.marginals import Marginals
-from symprob.model.terms import TRUE, Each, Op, Prob, Term, children, walk
+from symprob.model.terms import TRUE, Const, Each, Op, Prob, Term, children, walk
 from symprob.solving.encoded import factors_of
 from symprob.solving.quotients import Quotient
 
@@ -19,7 +19,22 @@ class Dropouts:
 
     def of(self, score: Term) -> set[Polynomial]:
         """The factors at whose zeros the score is undefined."""
-        return self._conditions(score).union(*(self._zeros(each) | self._conditions(each) for each in divisors(score)))
+        return self._conditions(score).union(*map(self._gaps, walk(score)))
+
+    def _gaps(self, term: Term) -> set[Polynomial]:
+        """Where its own operation has no value. If that is not at a zero, the term stands for wherever it is."""
+        match term:
+            case Op("/", (_, inner)):
+                return self._zeros(inner) | self._conditions(inner)
+            case Op("log", (inner,)) if self._marginals.is_a_product(self._marginals.of(inner)):
+                return self._zeros(inner) | self._conditions(inner)
+            case Op("^", (_, Const(int(power)))) if power >= 0:
+                return set()
+            case Op("log" | "sqrt" | "^", operands):
+                return self._zeros(term).union(*map(self._conditions, operands))
+            case Op("abs", (inner,)):
+                return self._conditions(inner)
+        return set()
 
     def _zeros(self, term: Term) -> set[Polynomial]:
         above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)

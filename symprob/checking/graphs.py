@@ -10,7 +10,7 @@ from symprob.inference.implied import Separable, fewest_parents, separable
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.model.claims import Relation
+from symprob.model.claims import Claim, Relation
 from symprob.model.terms import TRUE, ZERO, Const, Each, Op, Prob, Ref, Term, conjuncts, op
 from symprob.solving.quotients import Quotient
 
@@ -19,9 +19,10 @@ _MOST_ORDERS = 120
 _MOST_GRAPHS = 12
 
 
-def _statements(knowledge: Knowledge) -> list[Separable]:
-    found = (separable(fact.content) or _stated_as_an_equation(knowledge, fact.content) for fact in knowledge.facts)
-    return list(filter(None, found))
+def independences(knowledge: Knowledge) -> dict[Separable, Claim]:
+    """Each with the fact that states it."""
+    claims = (fact.content for fact in knowledge.facts if isinstance(fact.content, Claim))
+    return {found: claim for claim in claims if (found := separable(claim) or _stated_as_an_equation(knowledge, claim))}
 
 
 def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable | None:
@@ -92,7 +93,7 @@ def _has_a_uniform_table(knowledge: Knowledge, name: str) -> bool:
 
 def implied_graphs(knowledge: Knowledge, names: Sequence[str]) -> Iterator[Parents]:
     """The stated graph, with the other variables added in some order."""
-    statements = [each for each in _statements(knowledge) if not each.names.isdisjoint(names)]
+    statements = [each for each in independences(knowledge) if not each.names.isdisjoint(names)]
     stated = {node: list(its) for node, its in knowledge.model.parents.items()}
     if not statements and not any(name in stated for name in names):
         return

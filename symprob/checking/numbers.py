@@ -29,6 +29,7 @@ from symprob.model.terms import (
     op,
     walk,
     with_children,
+    with_values,
 )
 from symprob.solving.sampling import is_seen_to_vary
 from symprob.solving.terms import term_by_term
@@ -76,7 +77,12 @@ class Numbers:
         return None
 
     def parts(self, line: Term, regrouped: bool = True) -> list[Number]:
-        """The sizes of the line and of each part of it, as far as the facts fix them."""
+        """The sizes of the line and of each part of it, as far as the facts fix them.
+
+        A symbol takes its first value, since one decimal can only stand for what is the same at all of them.
+        """
+        model = self.knowledge.model
+        line = with_values(line, {each: (each.among or model.values(each.variable))[0] for each in free_symbols(line)})
         written = walk(self.filled(line), stop=(Prob, Moment))
         terms = (each for part in written for each in (_groupings(part) if regrouped else [part]))
         values = [self.fixed(line), *map(self.plain, terms)]

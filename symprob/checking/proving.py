@@ -112,7 +112,10 @@ def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
     else:
         is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
     dropouts = Dropouts(marginals, running)
-    return is_whole and dropouts.of(scores[0]) == dropouts.of(scores[1])
+    on_one_side = dropouts.of(scores[0]) ^ dropouts.of(scores[1])
+    if any(marginals.cube_of(factor) is None for factor in on_one_side):
+        return None  # it can be 0 where no probability is
+    return is_whole and not on_one_side
 
 
 def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -> list[Cube]:

@@ -81,7 +81,7 @@ def _from(numbers: Numbers, step: Step, before: Meanings, evaluator: Evaluator) 
     has_sums = any(isinstance(part, Over) for part in walk(step.right))  # ranges cannot see a decimal under one
     is_an_equation = type(step) is Step and step.link == "=" and not has_sums
     wanted = value_of(left) if is_an_equation else None
-    for options in _widening_options(numbers, step.between(left, step.right)):
+    for options in _widening_options(numbers, step.between(left, step.right), evaluator):
         afters = reaching(step.right, options, wanted, value_of)
         tried = (Rounding(step.between(left, restored(step.right, after)), before, after) for after in afters)
         is_found = False
@@ -102,13 +102,13 @@ def _may_hold(step: Step, evaluator: Evaluator) -> bool:
         return True
 
 
-def _widening_options(numbers: Numbers, step: Step) -> Iterator[Options]:
+def _widening_options(numbers: Numbers, step: Step, evaluator: Evaluator) -> Iterator[Options]:
     """What the decimals on the right may stand for: the likeliest values alone, then more, then all."""
     if not any(decimals_in(step.right)):
         yield {}
-    elif written(step.right):  # 2/3 <= 0.66 is false
-        whole = numbers.fixed(step.left) if step.link == "=" else None
-        yield _options(step.right, [] if whole is None else [absolute(whole)])
+    elif written(_unsigned(step.right)):  # 2/3 <= 0.66 is false
+        sizes = [numbers.fixed(step.left), _left_side(step, evaluator)] if step.link == "=" else []
+        yield _options(step.right, [absolute(size) for size in sizes if size is not None][:1])
     else:
         likely = list(dict.fromkeys([*numbers.parts(step.left, regrouped=False), *numbers.given]))
         options = _options(step.right, likely)
@@ -118,6 +118,17 @@ def _widening_options(numbers: Numbers, step: Step) -> Iterator[Options]:
         }
         yield options
         yield _options(step.right, list(dict.fromkeys([*likely, *numbers.parts(step.left)])))
+
+
+def _left_side(step: Step, evaluator: Evaluator) -> Number | None:
+    """In one distribution. Whether it is the same in all is then a step to decide."""
+    with suppress(NoValue, Unsettled):
+        return step.read(evaluator).left if type(step) is Step else None
+    return None
+
+
+def _unsigned(line: Term) -> Term:
+    return _unsigned(line.operands[0]) if isinstance(line, Op) and line.operator == "neg" else line
 
 
 def is_early_rounding(numbers: Numbers, step: Step) -> bool:

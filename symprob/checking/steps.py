@@ -16,8 +16,10 @@ from symprob.model.draws import Values
 from symprob.model.operations import apply
 from symprob.model.stated import Stated
 from symprob.model.terms import (
+    TRUE,
     Const,
     Each,
+    Named,
     Op,
     Over,
     Prob,
@@ -25,6 +27,7 @@ from symprob.model.terms import (
     Term,
     Terms,
     Value,
+    children,
     conjuncts,
     free_symbols,
     mentioned,
@@ -113,6 +116,12 @@ class Proportion(Step):
     def symbols(self) -> tuple[Each, ...]:
         return tuple(symbol for symbol in super().symbols() if symbol not in (value for _, value in self.running))
 
+    def is_unclear(self, model: Stated, first: Term) -> bool:
+        """Whether a fixed value's variable is also in the evidence, or where trading places does not reach it."""
+        fixed = {name for name, value in self.running if not isinstance(value, Each)}
+        names = [*mentioned(_subject(first).given), *(name for side in self.sides for name in _untraded(model, side))]
+        return not fixed.isdisjoint(model.under(names))
+
     def _turns(self, model: Stated) -> list[Values]:
         symbols = [Each(name, -1 - at) for at, (name, _) in enumerate(self.running)]
         return [tuple(turn.values()) for turn in symbol_values(model, symbols)]
@@ -164,11 +173,29 @@ def traded(term: Term, name: str, one: Value, other: Value) -> Term:
     return with_children(term, lambda part: traded(part, name, one, other))
 
 
+def _untraded(model: Stated, term: Term) -> Iterator[str]:
+    """The variables that it holds inside a `let`, or in a comparison with anything but one value."""
+    match term:
+        case Op("=" | "!=", (Ref(name), Const())) | Ref(name):
+            variable = model.variables[name]
+            yield from [name] if isinstance(term, Ref) and variable.kind is not Kind.EVENT else []
+            yield from mentioned(variable.definition) if variable.definition else ()
+        case Op("=", (Ref(name), Each(own))) if name == own:
+            pass
+        case Named():
+            yield from mentioned(term)
+        case _:
+            yield from (name for part in children(term) for name in _untraded(model, part))
+
+
+def _subject(first: Term) -> Prob:
+    return next((part for part in walk(first) if isinstance(part, Prob)), Prob(TRUE, TRUE))
+
+
 def running_in(model: Stated, first: Term, right: Term) -> tuple[tuple[str, Value | Each], ...]:
     """What is left of the bar in a chain's first term; nothing if that is not plain, or the right side lacks it."""
-    subject = next((part for part in walk(first) if isinstance(part, Prob)), None)
     found: list[tuple[str, Value | Each]] = []
-    for part in conjuncts(subject.event) if subject else ():
+    for part in conjuncts(_subject(first).event):
         match part:
             case Ref(name) | Op("not", (Ref(name),)):
                 found.append((name, isinstance(part, Ref)))

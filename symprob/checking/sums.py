@@ -57,4 +57,5 @@ def _as_sum(model: Stated, term: Moment) -> Term:
     if symbols.keys() & set(model.under(mentioned(given))):
         raise NotSymbolic
     cell = all_of(op("=", Ref(name), symbol) for name, symbol in symbols.items())
-    return Over("sum", tuple(symbols.values()), op("*", value, Prob(cell, given))) if symbols else value
+    weighted = op("*", value, Prob(cell, given))
+    return Over("sum", tuple(symbols.values()), weighted) if symbols else weighted
