@@ -13,7 +13,8 @@ from symprob.inference.judging import judge, shown
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.model.claims import Claim, Independence, Relation
-from symprob.model.terms import LINKS, Const, Op, Prob, Term, all_of, conjuncts
+from symprob.model.terms import LINKS, Const, Op, Prob, Term, all_of, conjuncts, free_symbols, has_probability
+from symprob.model.wording import text_of
 
 
 def paths(knowledge: Knowledge, claim: Claim, reason: str) -> list[results.WorkPart]:
@@ -32,6 +33,27 @@ def compared(context: Context, claim: Claim) -> list[Term]:
     with suppress(Unsettled, NoValue):
         quoted = judge(context.evaluator, claim).quoted
     return [term for term in quoted or _sides(context, claim) if not isinstance(term, Const)]
+
+
+def left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
+    """Where the facts fix only one of two quantities that are compared, what that means for the other."""
+    sides = [] if Asking(context.knowledge, []).unlisted(claim) else _sides(context, claim)
+    unfixed = [side for side in sides if free_symbols(side) or context.value(side) is None]
+    if len(sides) != 2 or len(unfixed) != 1 or free_symbols(term := unfixed[0]):
+        return []
+    if not has_probability(fixed := sides[1 - sides.index(term)]):
+        return []
+    words = f"That is to be compared with {text_of(term)}"
+    if isinstance(claim, Independence) and len(claim.groups) == 2:
+        words = f"They are independent exactly when {text_of(term)} is {shown(context.fixed(fixed))} too"
+    with suppress(limits.Undecided):
+        parts = Asking(context.knowledge, []).problem(term).range_of(term)
+        if len(parts) == 1 and None not in (parts[0].low.value, parts[0].high.value):
+            low, high = parts[0].low, parts[0].high
+            first, second = ("<" if end.point is None else "<=" for end in (low, high))
+            bounds = f"{shown(low.value)} {first} {text_of(term)} {second} {shown(high.value)}"
+            return [results.Prose(f"{words}, and the facts give only {bounds}.")]
+    return [results.Prose(f"{words}.")]
 
 
 def _sides(context: Context, claim: Claim) -> list[Term]:

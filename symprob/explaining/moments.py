@@ -105,7 +105,7 @@ def _variance(random: Term) -> Term:
 def _by_values(context: Context, random: Term, given: Term) -> Iterator[Move]:
     """A power is summed over the values of its base, and anything else over its own."""
     match random:
-        case Op("^", (subject, Const() as exponent)):
+        case Op("^", (subject, Const(power) as exponent)) if is_rational(power) and power > 0:
             pass
         case _:
             subject, exponent = random, ONE

@@ -73,7 +73,7 @@ class Walker:
         dropped = tuple(name for name in given if name not in kept)
         if dropped and self._reasons.are_separated(tuple(event), dropped, kept):
             parts = [part for part in conjuncts(term.given) if mentioned(part)[0] in kept]
-            reason = self._reasons.why(tuple(event), dropped, kept)
+            reason = self._reasons.why((tuple(event), dropped, kept))
             yield Move("independence", chance(conjuncts(term.event), parts), reason)
 
     def _backwards(self, term: Prob, event: Assignment, seen: Terms) -> Move:
@@ -97,7 +97,7 @@ class Walker:
         halves = [(apart[at], sum(apart[at + 1 :], ()), known) for at in range(len(apart) - 1)]
         if halves and all(self._reasons.are_separated(*each) for each in halves):
             factors = (chance(_parts(term, group), conjuncts(term.given)) for group in apart)
-            yield Move("independence", Op("*", tuple(factors)), self._reasons.why(*halves[0]))
+            yield Move("independence", Op("*", tuple(factors)), self._reasons.why(*halves))
 
     def _in_order(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
         first, *rest = order = self._sorted(event)

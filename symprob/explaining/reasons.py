@@ -1,31 +1,49 @@
 """Why a law may assume what it does: the statement or the path behind it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import combinations, islice
 from typing import TypeAlias
 
+import networkx as nx
+
 from symprob import results
 from symprob.answering.counted import tabulated
-from symprob.checking.graphs import implied_graphs
+from symprob.checking.graphs import implied_graphs, independences
 from symprob.explaining.givens import Givens
 from symprob.explaining.moves import NO_REASON, Reason
 from symprob.explaining.readings import assignment
 from symprob.graph.separation import Separation, dependency_graph
+from symprob.inference.implied import Separable
 from symprob.inference.judging import splits
 from symprob.model.claims import Claim, Disjoint, Independence
 from symprob.model.terms import TRUE, ZERO, Prob, Ref, Term, all_of, mentioned
 from symprob.model.wording import text_of
 
 Names: TypeAlias = tuple[str, ...]
+Split: TypeAlias = tuple[Names, Names, Names]  # two sets that are independent, given a third
 
 _MOST_GRAPHS = 4
 _MOST_PATHS = 2
 _MOST_NAMES = 12
+_MOST_CITED = 3
+_THE_GRAPH = "the graph"
 
 
 def named(names: Sequence[object]) -> str:
     shown = ", ".join(text_of(Ref(str(name))) for name in names[:_MOST_NAMES])
     return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
+
+
+def _separates(graph: "nx.DiGraph[str]", left: Names, right: Names, given: Names) -> bool:
+    return {*left, *right, *given} <= graph.nodes and not Separation(graph, given).open_path(left, frozenset(right))
+
+
+def _covers(statement: Separable, left: Names, right: Names, given: Names) -> bool:
+    """By decomposition and weak union."""
+    if not statement.given.issubset(given) or not statement.names.issuperset((*left, *right, *given)):
+        return False
+    return {statement.groups.get(name) for name in left}.isdisjoint(map(statement.groups.get, right))
 
 
 class Reasons:
@@ -35,8 +53,9 @@ class Reasons:
         self._stated = [claim for claim in claims if isinstance(claim, Independence)]
         graphs = islice(implied_graphs(givens.knowledge, names), _MOST_GRAPHS)
         self._graphs = [dependency_graph(each) for each in graphs]
-        self._separations: dict[tuple[frozenset[str], ...], Separation | None] = {}
-        self._reasons: dict[tuple[Names, ...], Reason] = {}
+        self._separations: dict[tuple[frozenset[str], ...], bool] = {}
+        self._reasons: dict[tuple[Split, ...], Reason] = {}
+        self._statements = independences(givens.knowledge)
 
     def for_claim(self, claim: Claim | None) -> Reason | None:
         """None if nothing stated implies it."""
@@ -51,33 +70,42 @@ class Reasons:
         if given is None:
             return None
         halves = [(mentioned(*left), mentioned(*right), tuple(given)) for left, right in splits(claim)]
-        return self.why(*halves[-1]) if all(self.are_separated(*each) for each in halves) else None
+        return self.why(*reversed(halves)) if all(self.are_separated(*each) for each in halves) else None
 
     def are_separated(self, left: Names, right: Names, given: Names) -> bool:
-        return self._separation(left, right, given) is not None
-
-    def _separation(self, left: Names, right: Names, given: Names) -> Separation | None:
         key, names = (frozenset(left), frozenset(right), frozenset(given)), {*left, *right, *given}
         if key not in self._separations:
             is_apart = sum(map(len, key)) == len(names)
-            tried = (Separation(graph, given) for graph in self._graphs if is_apart and names <= graph.nodes)
-            self._separations[key] = next((each for each in tried if not each.open_path(left, key[1])), None)
+            self._separations[key] = is_apart and any(_separates(each, left, right, given) for each in self._graphs)
         return self._separations[key]
 
-    def why(self, left: Names, right: Names, given: Names) -> Reason:
-        """For sets that are separated."""
-        if (left, right, given) not in self._reasons:
-            self._reasons[left, right, given] = self._why(left, right, given)
-        return self._reasons[left, right, given]
+    def why(self, *halves: Split) -> Reason:
+        """For sets that are separated. Of several that the graph separates, the first stands for all."""
+        if halves not in self._reasons:
+            cited = list(dict.fromkeys(text for half in halves for text in self._cited(*half)))
+            if cited == [_THE_GRAPH]:
+                self._reasons[halves] = self._by_the_graph(*halves[0])
+            else:
+                self._reasons[halves] = Reason("; ".join(cited) if len(cited) <= _MOST_CITED else "the stated facts")
+        return self._reasons[halves]
 
-    def _why(self, left: Names, right: Names, given: Names) -> Reason:
-        names = {*left, *right, *given}
-        if stated := [claim for claim in self._stated if len(names.intersection(mentioned(*claim.terms))) > 1]:
-            return Reason("; ".join(map(text_of, stated[:2])))
+    @cached_property
+    def _own_graph(self) -> "nx.DiGraph[str]":
+        return dependency_graph(self._model.parents)
+
+    def _cited(self, left: Names, right: Names, given: Names) -> list[str]:
+        """Facts that are enough: one statement, or the graph, or else all of them together."""
+        for statement, claim in self._statements.items():
+            if _covers(statement, left, right, given):
+                return [text_of(claim)]
+        if _separates(self._own_graph, left, right, given):
+            return [_THE_GRAPH]
+        return [*map(text_of, self._statements.values()), *[_THE_GRAPH] * bool(self._own_graph)]
+
+    def _by_the_graph(self, left: Names, right: Names, given: Names) -> Reason:
         if len(given) == 1 and all(self._is_a_feature(name, given) for name in (*left, *right)):
             return Reason("the naive Bayes assumption")
-        separation = self._separation(left, right, given)
-        assert separation is not None
+        separation = Separation(self._own_graph, given)
         paths = list(islice(separation.paths(left, right), _MOST_PATHS + 1))
         if not paths:
             return Reason("no path joins them")

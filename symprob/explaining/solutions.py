@@ -82,6 +82,7 @@ def _write(writer: Writer, asked: Term | Claim, answer: results.Answer) -> None:
     if isinstance(asked, Claim):
         writer.add(claims.paths(context.knowledge, asked, getattr(answer, "reason", "")))
         _chains(writer, claims.compared(context, asked))
+        writer.add([] if isinstance(answer, results.Undefined) else claims.left_open(context, asked))
     elif isinstance(answer, results.Range):
         writer.add(claims.ends(context.knowledge, asked))
     elif isinstance(answer, results.Undefined):

@@ -51,7 +51,10 @@ def summary(context: Context, term: Term) -> Route:
 def _solved(context: Context, term: Term) -> Move:
     claims = [fact.content for fact in context.knowledge.facts if isinstance(fact.content, Claim)]
     lines = ["No short route was found. The answer is the only value that the axioms of probability allow"]
-    lines[0] += " with these facts:" if claims else "."
+    if len(claims) < len(context.knowledge.facts):
+        lines[0] += " with the edges and draws, and these facts:" if claims else " with the edges and draws."
+    else:
+        lines[0] += " with these facts:" if claims else "."
     lines += [f"  {text_of(claim)}" for claim in claims[:_MOST_FACTS]]
     if len(claims) > _MOST_FACTS:
         lines.append(f"  and {len(claims) - _MOST_FACTS:,} more")
