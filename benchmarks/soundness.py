@@ -1,8 +1,11 @@
 """Generated steps, true and with slips, judged by the checker and by a brute-force oracle.
 
-    python benchmarks/soundness.py [--steps N] [--seed N] [--names]
+    python benchmarks/soundness.py [--steps N] [--claims N] [--seed N] [--names]
 
-The status is 1 if any verdict differs, a counterexample does not replay, or over 1% of the steps are undecided.
+The steps are equations and roundings, whose verdicts the oracle knows. The claims are steps of every kind, tried on
+distributions with zeros and ties; the oracle can only refute those, so it also judges each counterexample.
+
+The status is 1 at any fault, or if over 1% of the steps are undecided.
 """
 
 import argparse
@@ -18,6 +21,7 @@ from symprob.checking.diagnosis import Diagnosis
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--steps", type=int, default=10_000)
+    parser.add_argument("--claims", type=int, default=3_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--names", action="store_true", help="also name rules and mistakes, which decide nothing")
     options = parser.parse_args()
@@ -27,12 +31,15 @@ def main() -> int:
         if not options.names:
             stack.enter_context(patch("symprob.checking.reporting.rules_of", lambda *_: []))
             stack.enter_context(patch("symprob.checking.reporting.diagnose", lambda *_: Diagnosis()))
-        tally, programs = trials.run(options.steps, options.seed)
-    for program in programs:
+        steps, programs = trials.run(options.steps, options.seed)
+        claims, faulty = trials.run_claims(options.claims, options.seed)
+    for program in programs + faulty:
         print(program, end="\n\n")
-    for outcome in ("proved", "rounded", "wrong", "undecided", *trials.FAULTS):
-        print(f"{tally[outcome]:>6}  {outcome}")
-    return int(any(tally[fault] for fault in trials.FAULTS) or tally["undecided"] * 100 > options.steps)
+    print(" steps  claims")
+    for outcome in ("proved", "provided", "rounded", "wrong", "undecided", *trials.FAULTS):
+        print(f"{steps[outcome]:>6}  {claims[outcome]:>6}  {outcome}")
+    has_faults = any(steps[fault] or claims[fault] for fault in trials.FAULTS)
+    return int(has_faults or steps["undecided"] * 100 > options.steps)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def setting(kind, chance):
     order = chance.sample(list(VALUES), len(VALUES))
     density = 1 if kind in KINDS[:2] else 0.5
     parents = {name: [each for each in order[:at] if chance.random() < density] for at, name in enumerate(order)}
-    independences = list(_independences(parents))
+    independences = list(independences_of(parents))
     stated = random_tables(parents, chance, 5)
     share = {"numbers": 1, "some numbers": 0.6}.get(kind, 0)
     stated = {key: row for key, row in stated.items() if chance.random() < share}
@@ -37,7 +37,7 @@ def setting(kind, chance):
     return Setting(kind, declarations, facts, independences + numbers, joints)
 
 
-def _independences(parents):
+def independences_of(parents):
     for at, (name, its) in enumerate(parents.items()):
         if others := [each for each in list(parents)[:at] if each not in its]:
             yield f"{name} ⊥ {', '.join(others)}" + (f" | {', '.join(its)}" if its else "")
@@ -57,7 +57,7 @@ def probability(chance, names):
     return "P", events, tuple(literals[cut:])
 
 
-def by_a_law(term):
+def by_a_law(term, values=VALUES):
     """Each way to rewrite a probability that holds in every distribution."""
     _, events, given = term
     first, rest = events[:1], events[1:]
@@ -72,11 +72,12 @@ def by_a_law(term):
         a, b, *more = events[0][1:]
         b = ("or", b, *more) if more else b
         yield "-", ("+", ("P", (a, *rest), given), ("P", (b, *rest), given)), ("P", (a, b, *rest), given)
-    for name in (name for name in VALUES if name not in text(term)):
-        cases = [("is", name, each) for each in (["w"] if name == "W" else VALUES[name])]
-        total = "sum" if name == "W" else "+"
-        yield total, *(("P", (*events, case), given) for case in cases)
-        yield total, *(("*", ("P", events, (case, *given)), ("P", (case,), given)) for case in cases)
+    for name in (name for name in values if name not in text(term)):
+        is_summed = values[name] != (True, False)
+        cases = [("is", name, each) for each in ([name.lower()] if is_summed else values[name])]
+        total = ("sum", name.lower()) if is_summed else ("+",)
+        yield *total, *(("P", (*events, case), given) for case in cases)
+        yield *total, *(("*", ("P", events, (case, *given)), ("P", (case,), given)) for case in cases)
 
 
 def by_independence(term):
@@ -106,7 +107,7 @@ def changes(node, ways):
     """The line with one part changed, in each way."""
     yield from ways(node)
     if node[0] in ARITHMETIC or node[0] == "sum":
-        for at in range(1, len(node)):
+        for at in range(2 if node[0] == "sum" else 1, len(node)):
             yield from ((*node[:at], each, *node[at + 1 :]) for each in changes(node[at], ways))
 
 

@@ -1,6 +1,7 @@
 from checking import trials
 
 STEPS = 100
+CLAIMS = 48
 
 
 def test_verdicts_agree_with_brute_force_and_counterexamples_replay():
@@ -8,3 +9,9 @@ def test_verdicts_agree_with_brute_force_and_counterexamples_replay():
     assert not any(tally[fault] for fault in trials.FAULTS), "\n\n".join(programs)
     assert tally["undecided"] <= STEPS // 100, "\n\n".join(programs)
     assert tally["proved"] and tally["rounded"] and tally["wrong"]
+
+
+def test_steps_of_every_kind_hold_up_at_zeros_and_ties():
+    tally, programs = trials.run_claims(CLAIMS, seed=0)
+    assert not programs, "\n\n".join(programs)
+    assert tally["proved"] and tally["wrong"]

@@ -5,10 +5,14 @@ from collections import Counter
 from itertools import cycle, islice
 from unittest.mock import patch
 
-from checking import chains, oracle
+from checking import chains, oracle, situations
+from checking.claims import Maker
 from symprob.api import Model
+from symprob.limits import Limits
 
 FAULTS = ("false step accepted", "true step called wrong", "other verdict", "counterexample does not replay")
+BRISK = Limits(solver_time=1)  # less time only leaves more steps undecided
+_CLAIMS_A_SITUATION = 8
 
 
 def judged_steps(seed):
@@ -53,4 +57,42 @@ def run(count, seed):
         tally[found := outcome(step, expected, facts.claims, sides)] += 1
         if found != expected:
             programs.append("\n".join([f"# {found}; expected {expected}", *facts.declarations, *facts.facts, line]))
+    return tally, programs
+
+
+def claim_outcome(step, claim, facts):
+    """Some distributions can refute a step, and cannot prove it. So `wrong` is held to its counterexample."""
+    found = step["verdict"]
+    seen = {(claim.holds(joint), all(joint.weights)) for joint in facts.joints}
+    if (found == "proved" and (False, False) in seen) or (found in ("proved", "provided") and (False, True) in seen):
+        return FAULTS[0]
+    if found != "wrong":
+        return found
+    if step["counterexample"] is None:
+        return FAULTS[1] if any(holds is not None for holds, _ in seen) else found
+    if (joint := situations.joint_in(model := step["counterexample"]["model"])) is None:
+        return found if Model(model).ask(f"check {claim}").verdict == "wrong" else FAULTS[3]
+    if claim.holds(joint) is not False or not facts.allows(joint):
+        return FAULTS[3]
+    return FAULTS[2] if (True, True) in seen and not all(joint.weights) else found
+
+
+def claims(seed):
+    """Without end: the facts, their model, and a step of any kind."""
+    chance = random.Random(seed)
+    while True:
+        facts = situations.situation(chance)
+        model, maker = Model("\n".join(facts.lines), limits=BRISK), Maker(chance, facts.unlisted)
+        yield from ((facts, model, maker.claim()) for _ in range(_CLAIMS_A_SITUATION))
+
+
+@patch("symprob.explaining.solutions.continuation", lambda *_: None)
+def run_claims(count, seed):
+    """How often each outcome came up, and a program for each step that was faulty."""
+    tally, programs = Counter(), []
+    for facts, model, claim in islice(claims(seed), count):
+        (step,) = model.ask(line := f"check {claim}").to_dict()["steps"]
+        tally[found := claim_outcome(step, claim, facts)] += 1
+        if found in FAULTS:
+            programs.append("\n".join([f"# {found}; judged {step['verdict']}", *facts.lines, line]))
     return tally, programs
