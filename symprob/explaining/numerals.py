@@ -79,4 +79,6 @@ def _product_term(expression: Any, meanings: Mapping[Any, Term]) -> Term:
     if operator is None:
         raise TooLong  # the root of a cubic has no notation of its own
     parts = expression.as_ordered_factors() if expression.is_Mul else expression.args
+    if expression.is_Mul and parts[0] == -1:  # SymPy lists -4 as two factors
+        parts = [-parts[1], *parts[2:]]
     return Op(operator, tuple(formula_term(part, meanings) for part in parts))

@@ -47,3 +47,10 @@ def test_a_comparison_with_an_open_quantity_has_a_conclusion(facts, bounds):
 def test_an_event_to_the_power_zero_is_not_the_event():
     model = patient_model("P(A) = p")
     assert_holds_up(model, model.ask("explain E[A^0]"), "E[A^0]")
+
+
+def test_a_negative_coefficient_is_one_number():
+    model = patient_model("P(A) = p")
+    answer = model.ask("explain Var(2 A)")
+    assert_holds_up(model, answer, "Var(2 A)")
+    assert "-1 *" not in answer.to_dict()["work"][-1][-1]["expression"]
