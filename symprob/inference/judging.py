@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from symprob.exact.arithmetic import NoValue, order, tidied
+from symprob.exact.arithmetic import NoValue, is_rational, order, tidied
 from symprob.exact.numbers import exact_text
 from symprob.inference.apart import are_apart
 from symprob.inference.knowledge import symbol_values
@@ -33,6 +33,7 @@ from symprob.model.terms import (
 from symprob.model.wording import text_of
 
 _LONGEST_NUMBER = 60
+_FEWEST_DIGITS = 4
 FEW_TERMS = 8
 
 
@@ -48,6 +49,21 @@ def shown(number: Value) -> str:
     if len(text) <= _LONGEST_NUMBER:
         return text
     return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
+
+
+def compared(*numbers: Value) -> list[str]:
+    """Where a fraction is too long to show whole, each gets a decimal with enough digits to tell them apart."""
+    exact, texts = list(map(tidied, numbers)), list(map(shown, numbers))
+    if all(map(is_rational, exact)) and any("…" in text for text in texts):
+        import gmpy2
+
+        close = [gmpy2.mpfr(gmpy2.mpq(number), 4 * _LONGEST_NUMBER) for number in exact]
+        for digits in range(_FEWEST_DIGITS, _LONGEST_NUMBER):
+            decimals = [f"{each:.{digits}g}" for each in close]
+            if len(set(decimals)) == len(set(exact)):
+                rows = zip(texts, decimals, strict=True)
+                return [text + f" (about {decimal})" * ("/" in text) for text, decimal in rows]
+    return texts
 
 
 def judge(evaluator: Evaluator, claim: Claim) -> Finding:
@@ -74,7 +90,7 @@ def _relation(evaluator: Evaluator, formula: Term) -> Finding:
 def _sides(evaluator: Evaluator, formula: Term, holds: bool) -> Finding:
     links = (part for part in conjuncts(formula) if isinstance(part, Op) and part.operator in LINKS)
     sides = tuple(side for link in links for side in link.operands)
-    values = {text_of(side): shown(evaluator.value(side, {})) for side in sides}
+    values = dict(zip(map(text_of, sides), compared(*(evaluator.value(side, {}) for side in sides)), strict=True))
     reason = " and ".join(f"{text} = {value}" for text, value in values.items() if text != value)
     return Finding(holds, reason or "by arithmetic", sides)
 
@@ -144,7 +160,7 @@ def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Indepe
                 given = all_of([taking(claim.given, known), claim.condition])
                 x, y = taking(left, a), taking(right, b)
                 whole, parts = Prob(all_of([x, y]), given), op("*", Prob(x, given), Prob(y, given))
-                numbers = shown(share(both, total)), shown(share(lefts[a] * rights[b], total * total))
+                numbers = compared(share(both, total), share(lefts[a] * rights[b], total * total))
                 return Finding(
                     False, f"{text_of(whole)} = {numbers[0]}, but {text_of(parts)} = {numbers[1]}", (whole, parts)
                 )

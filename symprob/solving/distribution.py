@@ -17,7 +17,7 @@ from symprob.inference.network import Network
 from symprob.inference.node_tables import NodeTable
 from symprob.inference.quantities import Evaluator
 from symprob.model.draws import Row, Values
-from symprob.model.operations import apply, outcome_of
+from symprob.model.operations import apply
 from symprob.model.terms import TRUE, Ref, Term, Value
 from symprob.solving.cells import Cells
 from symprob.solving.problem import Problem
@@ -87,7 +87,7 @@ class Distribution:
 
     def _row(self, table: NodeTable, key: Values, outcomes: Sequence[Values]) -> Row:
         stated = table.rows.get(key) or table.partial_rows.get(key, {})
-        row = {o: tidied(outcome_of(w, self.known)) if isinstance(w, Term) else w for o, w in stated.items()}
+        row = {o: tidied(Evaluator(self).value(w, {})) if isinstance(w, Term) else w for o, w in stated.items()}
         free = [] if key in table.rows else [outcome for outcome in outcomes if outcome not in stated]
         rest, shares = subtract(1, apply("+", 0, *row.values())), self._shares(len(free)) if free else []
         return row | {o: multiply(rest, Fraction(share, sum(shares))) for o, share in zip(free, shares, strict=True)}

@@ -13,7 +13,7 @@ from symprob.solving.quotients import Quotient
 class Encoded:
     """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it.
 
-    `saved` is where the products inside it have what they need, or are saved so. A factor of 0 excuses that too.
+    `saved` is a further condition of that kind, for a value that is put together from cases or is a root.
     """
 
     value: Quotient
@@ -22,8 +22,12 @@ class Encoded:
     saved: Condition = ALWAYS
 
     @property
+    def has_its_conditions(self) -> Condition:
+        return every([self.saved, *(sign(need, ">") for need in self.needs)])
+
+    @property
     def defined(self) -> Condition:
-        return every([self.requires, self.saved, *(sign(need, ">") for need in self.needs)])
+        return every([self.requires, self.has_its_conditions])
 
 
 def combined(value: Quotient, *parts: Encoded) -> Encoded:

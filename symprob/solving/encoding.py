@@ -83,7 +83,7 @@ class Algebra:
                 return self.quantity(op("if", term, Const(1), Const(0)))
             case Op("if", (test, then, otherwise)):
                 defined, holds = self.formula(test)
-                return self._cases([(every([defined, holds]), then), (every([defined, negated(holds)]), otherwise)])
+                return self._either([(every([defined, holds]), then), (every([defined, negated(holds)]), otherwise)])
             case Op("abs", (part,)):
                 return self.quantity(op("max", part, op("neg", part)))
             case Op("min" | "max" as operator, parts):
@@ -110,7 +110,11 @@ class Algebra:
                 exponent.denominator % 2 == 0
             )
             defined = every([defined, *domain])
-            return Encoded(self._root(first, exponent.denominator, defined) ** exponent.numerator, defined)
+            value = self._root(first, exponent.denominator, defined) ** exponent.numerator
+            if term.operator == "sqrt" or (has_conditions := parts[0].has_its_conditions) == ALWAYS:
+                return Encoded(value, defined)
+            in_domain = some([every(domain), negated(has_conditions)])
+            return Encoded(value, every([parts[0].requires, parts[1].defined, in_domain]), (), defined)
         domain = [self.compare(first, ">")] * (term.operator == "log")
         return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
 
@@ -163,6 +167,13 @@ class Algebra:
         options = (every([when, sign(chosen * value.denominator - value.numerator, "=")]) for when, value in live)
         self._define(defined, some(options))
         return Encoded(Quotient.of(chosen), defined)
+
+    def _either(self, cases: Sequence[tuple[Condition, Term]]) -> Encoded:
+        """A branch whose condition is impossible can still be saved by a factor of 0."""
+        chosen, parts = self._cases(cases), [(when, self.quantity(term)) for when, term in cases if when != NEVER]
+        if all(part.has_its_conditions == ALWAYS for _, part in parts):
+            return chosen
+        return Encoded(chosen.value, some(every([when, part.requires]) for when, part in parts), (), chosen.defined)
 
     def _product(self, factors: Sequence[tuple[Term, bool]]) -> Encoded:
         parts = [self._inverse(self.quantity(term)) if below else self.quantity(term) for term, below in factors]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from symprob.algebra.conditions import Condition, Link, Point, every, some
+from symprob.algebra.conditions import Condition, Link, Point, every, negated, some
 from symprob.exact.arithmetic import NoValue
 from symprob.limits import Undecided
 from symprob.model.draws import Values
@@ -12,7 +12,10 @@ from symprob.solving.problem import Problem
 
 
 class Contest:
-    """Ranges over the distributions in which every score that can be defined is. With `zero_loses`, 0 never wins."""
+    """Ranges over the distributions in which the scores' conditions can all happen.
+
+    A score that is undefined there loses. With `zero_loses`, so does a score of 0.
+    """
 
     def __init__(self, problem: Problem, term: Over, rows: Sequence[dict[Each, Value]], zero_loses: bool) -> None:
         self.problem = problem
@@ -20,15 +23,17 @@ class Contest:
         body = product or term.body
         scores = {tuple(row.values()): problem.terms.quantity(with_values(body, row)) for row in rows}
         self._scores = {key: each for key, each in scores.items() if problem.example(each.defined) is not None}
-        self._defined = every(score.defined for score in self._scores.values())
-        self._can_win = [score.defined for score in self._scores.values()]
+        self._can_win = [score.requires for score in self._scores.values()]
         if product or zero_loses:  # a log of 0 loses too, but some score must be left to win
             are_positive = [problem.terms.compare(score.value, ">") for score in self._scores.values()]
-            self._defined = every([self._defined, some(are_positive)])
             self._can_win = list(map(every, zip(self._can_win, are_positive, strict=True)))
+        conditions = (some([each.has_its_conditions, negated(each.requires)]) for each in self._scores.values())
+        self._defined = every([*conditions, some(self._can_win)])
 
     def _against(self, a: Values, b: Values, link: Link) -> Condition:
-        return self.problem.terms.compare(self._scores[a].value - self._scores[b].value, link)
+        first, second = self._scores[a], self._scores[b]
+        by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
+        return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])
 
     def _where(self, *conditions: Condition) -> Point | None:
         return self.problem.example(every([self._defined, *conditions]), plain=True)
@@ -38,11 +43,12 @@ class Contest:
         self.problem.require_listed()
         for leader in self._scores:
             rivals = [key for key in self._scores if key != leader]
-            leads = every(self._against(leader, rival, ">=") for rival in rivals)
+            leads = every([self._scores[leader].requires, *(self._against(leader, rival, ">=") for rival in rivals)])
             if (first := self._where(leads)) is not None:
                 break
         else:
-            if any(map(self.problem.is_possible, self._can_win)):
+            alone = (every([can, each.defined]) for can, each in zip(self._can_win, self._scores.values(), strict=True))
+            if any(map(self.problem.is_possible, alone)):
                 raise Undecided("the scores are never all defined at once")
             raise NoValue(
                 "in every distribution that the facts allow, a condition is impossible or no score is defined"

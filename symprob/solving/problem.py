@@ -53,7 +53,10 @@ class Problem:
         """Variables that may have any number of values. They have a few here, so only examples can be trusted."""
         if not (resized := self.knowledge.model.resized):
             return []
-        parts = (part for each in self.space.constraints for part in walk(*terms_of(each.claim)))
+        tables = (*self.piece.tables, *self.space.tables.values())
+        rows = (row for table in tables if not table.is_numeric for row in (table.rows | table.partial_rows).values())
+        weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
+        parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Over) for s in part.symbols if not s.among]
         nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in resized]

@@ -1,6 +1,7 @@
 """Probabilities, moments and claims as polynomial conditions on the unknowns of a space."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import pairwise, product
 
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
@@ -142,7 +143,7 @@ class Translation(Algebra):
                 parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
                 return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
             case Moment("SD", operands, given):
-                return self.quantity(op("sqrt", Moment("Var", operands, given)))
+                return self.quantity(op("^", Moment("Var", operands, given), Const(Fraction(1, 2))))
         first, second, given = term.operands[0], term.operands[-1], term.given
         square = op("^", first, Const(2)) if first == second else op("*", first, second)
         both, *means = (self.quantity(Moment("E", (each,), given)) for each in (square, first, second))

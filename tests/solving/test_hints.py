@@ -31,3 +31,8 @@ def test_a_verdict_out_of_time_is_undecided():
     answer = Model("event A, B, C", limits=Limits(solver_time=1e-9)).ask("P(A, B, C) >= P(A) + P(B) + P(C) - 2?")
     assert answer.verdict == "undecided"
     assert "--solver-time" in answer.reason
+
+
+def test_fractions_too_long_to_show_get_decimals_that_differ():
+    reason = Model("P(A) = 1/3; P(B) = 1/7; P(A, B) = 1/21 + 1/10^9 + 1/11^70").ask("A ⊥ B?").reason
+    assert "(about 0.047619049)" in reason and "1/21 (about 0.047619048)" in reason
