@@ -13,11 +13,11 @@ from symprob.classifying.scoring import Classifier, Prediction
 from symprob.errors import ModelError
 from symprob.exact.numbers import ratio
 from symprob.learning import fitting
-from symprob.learning.cells import amount, listed
 from symprob.learning.frames import Held, frame_rows, is_frame, text_of
 from symprob.learning.opening import has_encoding, open_table
 from symprob.learning.settings import options_from
 from symprob.learning.table import Table
+from symprob.phrases import counted, listed
 
 _PARAMETERS = ("smoothing", "beta", "prior_smoothing", "features", "text", "model", "missing", "case", "encoding")
 _MESSAGE = "text"
@@ -183,5 +183,5 @@ def _labelled(table: Table, labels: Sequence[object], name: object) -> tuple[Tab
 def _require_as_many(rows: int, labels: int) -> None:
     if rows != labels or not rows:
         raise ModelError(
-            f"`X` has {amount(rows, 'row')} and `y` has {amount(labels, 'value')}", hint="give one class for each row"
+            f"`X` has {counted(rows, 'row')} and `y` has {counted(labels, 'value')}", hint="give one class for each row"
         )

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from symprob.errors import NamingError
-from symprob.learning.cells import Matcher, clean, listed, shown
+from symprob.learning.cells import Matcher, clean
 from symprob.learning.counts import Counted, Learned
 from symprob.learning.options import Options
 from symprob.learning.table import Table
 from symprob.learning.text import Words
+from symprob.phrases import listed, shown
 
 
 class Prediction(NamedTuple):

@@ -15,10 +15,10 @@ from symprob.cli.classify_output import CsvOutput, JsonOutput
 from symprob.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError
 from symprob.learning import fitting
-from symprob.learning.cells import amount, listed
 from symprob.learning.opening import has_encoding, open_table
 from symprob.learning.settings import options_from
 from symprob.learning.table import Table
+from symprob.phrases import counted, listed
 
 T = TypeVar("T")
 
@@ -98,12 +98,12 @@ class Job:
         noted = [(row, each.notes[0]) for row, each in enumerate(self._predictions(test), 1) if each.notes]
         if noted:
             row, note = noted[0]
-            self._notes.append(f"{test.table.name} has notes on {amount(len(noted), 'row')}; on row {row}: {note}")
+            self._notes.append(f"{test.table.name} has notes on {counted(len(noted), 'row')}; on row {row}: {note}")
 
     def _all_notes(self) -> list[str]:
         confusion, notes = self._confusion, list(self._notes)
         if confusion.unlabelled:
-            notes.append(f"the accuracy leaves out {amount(confusion.unlabelled, 'row')} with no class")
+            notes.append(f"the accuracy leaves out {counted(confusion.unlabelled, 'row')} with no class")
         if strangers := confusion.truths[len(confusion.classes) :]:
             notes.append(f"rows of a class that training never saw count as misses: {listed(strangers)}")
         return list(dict.fromkeys(notes))

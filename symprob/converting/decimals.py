@@ -10,8 +10,8 @@ from fractions import Fraction
 
 from symprob import limits
 from symprob.exact.numbers import digits, exact_text, ratio
-from symprob.formats.drafts import counted, shown
 from symprob.formats.network import Node
+from symprob.phrases import counted, shown
 
 _SURE_PLACES = 16
 

@@ -11,7 +11,6 @@ from symprob.answering.values import fixed_value
 from symprob.converting.families import Family, Shares, drawn_families, let_family, outside_families
 from symprob.errors import LimitError, ModelError
 from symprob.exact.arithmetic import is_rational
-from symprob.formats.drafts import listed, shown
 from symprob.formats.network import NetworkFile, Node
 from symprob.formats.structure import MOST_PARENTS
 from symprob.inference.judging import taking
@@ -22,6 +21,7 @@ from symprob.model.stated import Stated
 from symprob.model.terms import TRUE, Prob, Ref, Term, Value
 from symprob.model.variables import Kind, label, values_of_states
 from symprob.model.wording import text_of
+from symprob.phrases import listed, shown
 from symprob.running.workspace import Workspace
 
 _LARGEST_SPARE_LET = 100_000  # cells; a sum of many dice is cheap to ask about, and has no table that fits

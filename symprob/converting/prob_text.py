@@ -8,11 +8,11 @@ from symprob.converting.decimals import rows_of
 from symprob.converting.spelling import Rules, is_text, respelled
 from symprob.converting.writers import parents_first
 from symprob.exact.numbers import digits, exact_text, ratio
-from symprob.formats.drafts import listed
 from symprob.formats.network import Node
 from symprob.model.names import canonical
 from symprob.model.spelling import name_node
 from symprob.model.variables import values_of_states
+from symprob.phrases import listed
 from symprob.resolving.lookup import TRUTH
 
 _MOST_PLACES = 40

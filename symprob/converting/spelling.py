@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from symprob.formats.drafts import counted, shown
 from symprob.formats.network import Node
 from symprob.formats.stand_ins import Originals, renamed
+from symprob.phrases import counted, shown
 
 Test: TypeAlias = Callable[[str], bool]
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from symprob import limits
 from symprob.errors import FileError
-from symprob.formats.drafts import Table, Variable, counted, shown
+from symprob.formats.drafts import Table, Variable
 from symprob.formats.network import NetworkFile, Node
 from symprob.formats.rows import Normalised, normalise
+from symprob.phrases import counted, shown
 
 
 def assemble(

@@ -11,9 +11,10 @@ from symprob.formats.bif_entries import Entry, read_entries
 from symprob.formats.bif_plain import plain_heading, plain_variable
 from symprob.formats.bif_scanner import Scanner
 from symprob.formats.bif_tables import lay_out
-from symprob.formats.drafts import Heading, Name, Variable, counted, shown
+from symprob.formats.drafts import Heading, Name, Variable
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure, require_few_states
+from symprob.phrases import counted, shown
 from symprob.source import Source, Span
 
 _DISCRETE = re.compile(r"discrete(?: ?\[ ?([0-9]++) ?\])?", re.IGNORECASE)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from symprob import limits
 from symprob.errors import FileError
 from symprob.formats.bif_scanner import Scanner
-from symprob.formats.drafts import Heading, shown
+from symprob.formats.drafts import Heading
+from symprob.phrases import shown
 from symprob.source import Span
 
 # Most of a large file is entries with no comment or quote in them. These are taken whole, not token by token.

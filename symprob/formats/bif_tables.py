@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from symprob import limits
 from symprob.errors import FileError
 from symprob.formats.bif_entries import Entry, words
-from symprob.formats.drafts import Family, Row, Table, counted, listed, shown, suggestion
+from symprob.formats.drafts import Family, Row, Table, suggestion
 from symprob.formats.rows import read_number, wrong_count
+from symprob.phrases import counted, listed, shown
 
 _ANY = slice(None)
 _TABLE_ORDER = "a `table` lists every number for the first state, then every number for the next"

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from symprob.errors import FileError
-from symprob.formats.drafts import shown
+from symprob.phrases import shown
 from symprob.source import Source, Span
 
 

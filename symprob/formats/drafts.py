@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symprob.errors import FileError, closest
+from symprob.phrases import shortened, shown
 from symprob.source import Span
-
-_SHOWN_CHARACTERS = 60
-_SHOWN_NAMES = 8
 
 
 class Name(NamedTuple):
@@ -54,8 +52,8 @@ class Family(NamedTuple):
         conditions: list[str] = []
         for parent, states in zip(self.parents[::-1], self.parent_states[::-1], strict=True):
             position, state = divmod(position, len(states))
-            conditions.insert(0, f"{_short(parent)} = {_short(states[state])}")
-        return f"`P({_short(self.name)}{' | ' if conditions else ''}{', '.join(conditions)})`"
+            conditions.insert(0, f"{shortened(parent)} = {shortened(states[state])}")
+        return f"`P({shortened(self.name)}{' | ' if conditions else ''}{', '.join(conditions)})`"
 
 
 class Row(NamedTuple):
@@ -77,18 +75,6 @@ class Table(NamedTuple):
     choices: NDArray[np.intp]
 
 
-def shown(text: str) -> str:
-    return f"`{_short(text)}`"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(shown, names[:_SHOWN_NAMES])) + (", …" if len(names) > _SHOWN_NAMES else "")
-
-
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     near = closest(word, known)
     return f"did you mean {shown(near[0])}?" if near else otherwise
@@ -97,9 +83,3 @@ def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
 def unsupported(finding: str, span: Span) -> FileError:
     hint = "remove such nodes, or turn them into chance nodes with tables"
     return FileError(f"{finding}, and only networks of discrete chance nodes are read", span, hint)
-
-
-def _short(text: str) -> str:
-    """A damaged file may hold a word of any length, and characters that steer a terminal."""
-    start = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:_SHOWN_CHARACTERS])
-    return start + "…" if len(text) > _SHOWN_CHARACTERS else start

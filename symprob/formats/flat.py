@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symprob.formats.drafts import Family, Row, Table, listed, shown
+from symprob.formats.drafts import Family, Row, Table
 from symprob.formats.rows import wrong_count
+from symprob.phrases import listed, shown
 from symprob.source import Span
 
 

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.drafts import Family, Heading, Name, Table, Variable, shown, unsupported
+from symprob.formats.drafts import Family, Heading, Name, Table, Variable, unsupported
 from symprob.formats.flat import flat_table, with_first_parent_fastest
 from symprob.formats.hugin_scanner import Scanner, expressions, items, numbers
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure
+from symprob.phrases import shown
 from symprob.source import Source, Span
 
 _OF_A_NODE = frozenset(["states", "subtype", "state_values"])

@@ -5,7 +5,8 @@ import re
 from symprob import limits
 from symprob.errors import FileError
 from symprob.formats.cursor import Cursor
-from symprob.formats.drafts import Name, shown
+from symprob.formats.drafts import Name
+from symprob.phrases import shown
 from symprob.source import Span
 
 # Every repetition is atomic or possessive, so that no pattern backtracks.

@@ -11,7 +11,7 @@ import numpy as np
 
 from symprob import limits
 from symprob.errors import FileError
-from symprob.formats.drafts import Family, Row, shown
+from symprob.formats.drafts import Family, Row
 from symprob.formats.network import Node
 from symprob.formats.rows import (
     Normalised,
@@ -23,6 +23,7 @@ from symprob.formats.rows import (
     whole_rows,
     wrong_count,
 )
+from symprob.phrases import shown
 
 
 def noisy_max(family: Family, strengths: Row, parameters: Row) -> Normalised:

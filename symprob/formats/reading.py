@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from symprob.errors import FileError
-from symprob.formats.drafts import shown
 from symprob.formats.files import decode_text, format_of
 from symprob.formats.network import NetworkFile
 from symprob.formats.stand_ins import restored
+from symprob.phrases import shown
 from symprob.source import Source
 
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<[?!A-Za-z]|\xff\xfe<\0|\xfe\xff\0<")

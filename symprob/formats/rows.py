@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from symprob import limits
 from symprob.errors import FileError, LimitError
 from symprob.exact.numbers import ratio, read_decimal, to_float
-from symprob.formats.drafts import Family, Row, Table, counted, shown
+from symprob.formats.drafts import Family, Row, Table
 from symprob.formats.network import Node
+from symprob.phrases import counted, shown
 from symprob.source import Span
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")

@@ -6,7 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from symprob import limits
 from symprob.errors import FileError, LimitError
-from symprob.formats.drafts import Family, Heading, Name, Variable, shown, suggestion
+from symprob.formats.drafts import Family, Heading, Name, Variable, suggestion
+from symprob.phrases import shown
 from symprob.source import Source
 
 MOST_PARENTS = 63  # a NumPy array has at most 64 axes

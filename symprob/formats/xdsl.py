@@ -7,25 +7,14 @@ import numpy as np
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.drafts import (
-    Family,
-    Heading,
-    Name,
-    Row,
-    Table,
-    Variable,
-    counted,
-    listed,
-    shown,
-    suggestion,
-    unsupported,
-)
+from symprob.formats.drafts import Family, Heading, Name, Row, Table, Variable, suggestion, unsupported
 from symprob.formats.flat import flat_table, with_first_parent_fastest
 from symprob.formats.network import NetworkFile
 from symprob.formats.noisy_max import noisy_max
 from symprob.formats.rows import Normalised
 from symprob.formats.structure import check_structure
 from symprob.formats.xml_tree import Document, Element
+from symprob.phrases import counted, listed, shown
 
 _BY_AGRUM = re.compile("created by (?:py)?agrum", re.IGNORECASE)
 _AGRUM_NOTE = "aGrUM wrote this file, so its tables were read in aGrUM's order, with the first parent fastest"

@@ -7,7 +7,8 @@ from xml.parsers import expat
 
 from symprob import limits
 from symprob.errors import FileError
-from symprob.formats.drafts import Name, shown
+from symprob.formats.drafts import Name
+from symprob.phrases import shown
 from symprob.source import Source, Span
 
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")

@@ -2,11 +2,12 @@
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.drafts import Family, Heading, Name, Table, Variable, shown, unsupported
+from symprob.formats.drafts import Family, Heading, Name, Table, Variable, unsupported
 from symprob.formats.flat import flat_table
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure
 from symprob.formats.xml_tree import Element
+from symprob.phrases import shown
 
 _ORDER = "a `TABLE` lists one whole row after another"
 _OLD_TAGS = ("probability", "value")

@@ -2,15 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 
 _UNSEEN = "\ufeff\u200b"
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?|[-+]?[0-9]+/[1-9][0-9]*")
 _AMOUNT = re.compile(r"[-+−(]?[$€£₩¥]? ?[0-9.,][0-9.,' \xa0\u202f]*([eE][-+]?[0-9]+)? ?[%$€£)]?")
 _LONGEST_NUMBER = 200
-_LONGEST_SHOWN = 60
-_MOST_LISTED = 8
 
 
 def clean(cell: str) -> str:
@@ -40,19 +38,6 @@ def ordered(values: Iterable[str]) -> tuple[str, ...]:
     """Numbers ascending, and then other text."""
     numbers = {value: number_in(value) for value in values}
     return tuple(sorted(numbers, key=lambda value: (numbers[value] is None, numbers[value] or 0, value)))
-
-
-def shown(text: str) -> str:
-    return f"`{text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + '…'}`"
-
-
-def listed(texts: Sequence[str]) -> str:
-    more = len(texts) - _MOST_LISTED
-    return ", ".join(map(shown, texts[:_MOST_LISTED])) + (f" and {more:,} more" if more > 0 else "")
-
-
-def amount(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Matcher:

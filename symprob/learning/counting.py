@@ -6,10 +6,11 @@ from typing import TypeAlias
 
 from symprob import limits
 from symprob.errors import FileError, ModelError, NamingError
-from symprob.learning.cells import Matcher, clean, folded, listed, look, number_in, ordered, shown
+from symprob.learning.cells import Matcher, clean, folded, look, number_in, ordered
 from symprob.learning.counts import States
 from symprob.learning.options import Options
 from symprob.learning.table import Table, Tally
+from symprob.phrases import listed, shown
 
 Declared: TypeAlias = Mapping[str, States | None]
 

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from symprob.errors import ModelError
 from symprob.learning import smoothing
-from symprob.learning.cells import shown
 from symprob.learning.counting import Counting
 from symprob.learning.counts import Counted, States
 from symprob.learning.options import Options
 from symprob.learning.table import Tally
+from symprob.phrases import shown
 
 
 def counted(counting: Counting, family: Sequence[str], tally: Tally) -> Counted:

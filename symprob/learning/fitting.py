@@ -8,13 +8,13 @@ from graphlib import CycleError, TopologicalSorter
 
 from symprob.errors import ModelError
 from symprob.learning import families, smoothing
-from symprob.learning.cells import amount, listed
 from symprob.learning.counting import Counting, Declared
 from symprob.learning.counts import DataRows, Learned
 from symprob.learning.opening import open_table
 from symprob.learning.options import Options
 from symprob.learning.origins import TableSource
 from symprob.learning.table import Table
+from symprob.phrases import counted, listed
 
 
 def naive_bayes(source: TableSource, target: str, options: Options, declared: Declared) -> Learned:
@@ -47,7 +47,9 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
     tables = [families.counted(counting, group, tally) for group, tally in zip(groups, tallies, strict=True)]
     for table in tables:
         if gap := tallies[0].total() - families.recorded(table):
-            counting.table.note(f"the table of `{table.name}` leaves out {amount(gap, 'row')} with a cell not recorded")
+            counting.table.note(
+                f"the table of `{table.name}` leaves out {counted(gap, 'row')} with a cell not recorded"
+            )
     alphas = smoothing.candidates(options, {table.name: len(table.states) for table in tables})
     choices = {alpha: tuple(families.smoothed(table, alpha, options) for table in tables) for alpha in alphas}
     alpha, choice = alphas[0], ""

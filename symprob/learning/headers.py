@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from symprob.errors import FileError
-from symprob.learning.cells import amount, clean, looks_numeric, shown
+from symprob.learning.cells import clean, looks_numeric
 from symprob.learning.table import Record, Table, is_blank
+from symprob.phrases import counted, shown
 
 SAMPLE = 200
 
@@ -89,8 +90,8 @@ class HeadedTable(Table):
     def fitted(self, number: int, cells: Sequence[str]) -> Sequence[str]:
         """A row of another width than the header's."""
         if len(cells) < self.width or reach(cells) > self.width:
-            found = amount(len(cells) if len(cells) < self.width else reach(cells), "cell")
-            header = f"the header ({self.unit} {self.header_line}) names {amount(self.width, 'column')}"
+            found = counted(len(cells) if len(cells) < self.width else reach(cells), "cell")
+            header = f"the header ({self.unit} {self.header_line}) names {counted(self.width, 'column')}"
             message = f"{self.at(number)}: the row that starts {shown(clean(cells[0]))} has {found}, but {header}"
             short_hint = "give the row a cell for each column, empty if need be, or delete it if it is not data"
             raise FileError(message, hint=short_hint if len(cells) < self.width else self.ragged_hint)

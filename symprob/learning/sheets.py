@@ -11,9 +11,9 @@ import openpyxl
 
 from symprob import limits
 from symprob.errors import FileError, SymprobError
-from symprob.learning.cells import listed, shown
 from symprob.learning.headers import HeadedTable, reach
 from symprob.learning.table import Record, is_blank
+from symprob.phrases import listed, shown
 
 
 class Sheet(HeadedTable):

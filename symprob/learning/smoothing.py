@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from symprob.errors import ModelError
 from symprob.exact.numbers import exact_text
-from symprob.learning.cells import shown
 from symprob.learning.options import Options
+from symprob.phrases import shown
 
 # Of those that do equally well, the first is taken.
 GRID = tuple(map(Fraction, ("1", "1/2", "2", "1/10", "5", "10", "1/100", "1/1000")))

@@ -7,13 +7,14 @@ from fractions import Fraction
 from symprob import limits
 from symprob.errors import ModelError
 from symprob.learning import families, smoothing
-from symprob.learning.cells import amount, listed, looks_numeric, shown
+from symprob.learning.cells import looks_numeric
 from symprob.learning.counting import Counting
 from symprob.learning.counts import Counted, Learned, States
 from symprob.learning.holdout import HeldOut
 from symprob.learning.options import Options
 from symprob.learning.table import Tally
 from symprob.learning.text import WordCounts, Words
+from symprob.phrases import counted, listed, shown
 
 _MOST_NUMBERS = 20
 
@@ -61,7 +62,7 @@ class Star:
         count, column = sum(tallies[0][cell,] for cell in unlabelled), self._counting.indices[self._target]
         first = next(number for number, cells in self._table.rows() if cells[column] in unlabelled)
         self._table.note(
-            f"not counted: {amount(count, 'row')} with no {shown(self._target)}, from {self._table.at(first)}"
+            f"not counted: {counted(count, 'row')} with no {shown(self._target)}, from {self._table.at(first)}"
         )
         return [Counter({key: count for key, count in tally.items() if key[0] not in unlabelled}) for tally in tallies]
 

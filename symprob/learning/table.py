@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 from symprob import limits
 from symprob.errors import FileError, NamingError, closest
-from symprob.learning.cells import clean, folded, listed, shown
+from symprob.learning.cells import clean, folded
+from symprob.phrases import listed, shown
 
 Record: TypeAlias = tuple[int, Sequence[str]]  # a row's place, and its cells as they are written
 Group: TypeAlias = tuple[int, ...]

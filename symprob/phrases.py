@@ -1,0 +1,25 @@
+"""Names and counts from users' files, as a message quotes them."""
+
+from collections.abc import Sequence
+
+_LONGEST_SHOWN = 60
+_MOST_LISTED = 8
+
+
+def shortened(text: str) -> str:
+    """A damaged file may hold a word of any length, and characters that steer a terminal."""
+    start = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:_LONGEST_SHOWN])
+    return start + "…" if len(text) > _LONGEST_SHOWN else start
+
+
+def shown(text: str) -> str:
+    return f"`{shortened(text)}`"
+
+
+def listed(texts: Sequence[str]) -> str:
+    more = len(texts) - _MOST_LISTED
+    return ", ".join(map(shown, texts[:_MOST_LISTED])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
