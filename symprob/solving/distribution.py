@@ -21,6 +21,7 @@ from symprob.model.operations import apply
 from symprob.model.terms import TRUE, Ref, Term, Value
 from symprob.solving.cells import Cells
 from symprob.solving.problem import Problem
+from symprob.solving.urns import needs_no_filling, written_out
 
 Shares = Callable[[int], Sequence[int]]  # weights for the entries of a row that nothing constrains
 
@@ -75,14 +76,15 @@ class Distribution:
         return self._network
 
     def filled(self, table: NodeTable) -> NodeTable:
-        if table.from_urn or (table.is_numeric and table.is_complete(self.model)):
+        if needs_no_filling(self.model, table):
             return table
         if table not in self._filled:
             domains = [self.model.values(name) for name in table.parents + table.targets]
             limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
             outcomes = list(product(*domains[len(table.parents) :]))
-            rows = {key: self._row(table, key, outcomes) for key in product(*domains[: len(table.parents)])}
-            self._filled[table] = replace(table, rows=rows, partial_rows={}, is_numeric=True)
+            plain = written_out(self.model, table)
+            rows = {key: self._row(plain, key, outcomes) for key in product(*domains[: len(table.parents)])}
+            self._filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
         return self._filled[table]
 
     def _row(self, table: NodeTable, key: Values, outcomes: Sequence[Values]) -> Row:

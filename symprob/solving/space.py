@@ -38,6 +38,7 @@ from symprob.model.terms import (
 )
 from symprob.solving.cells import Cells
 from symprob.solving.pieces import Piece
+from symprob.solving.urns import needs_no_filling, written_out
 
 Names = tuple[str, ...]
 
@@ -117,15 +118,16 @@ class Space:
         return {key: Polynomial.of(weight) * Fraction(1, joint.denominator) for key, weight in joint.weights.items()}
 
     def _fill(self, table: NodeTable) -> NodeTable:
-        if table.from_urn or (table.is_numeric and table.is_complete(self.model)):
+        if needs_no_filling(self.model, table):
             return table
         if table not in self.filled:
             domains = [self.model.values(name) for name in table.parents + table.targets]
             if not table.is_complete(self.model):
                 limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
             keys = product(*domains[: len(table.parents)])
-            rows = {key: self._row(table, key, domains[len(table.parents) :]) for key in keys}
-            self.filled[table] = replace(table, rows=rows, partial_rows={}, is_numeric=True)
+            plain = written_out(self.model, table)
+            rows = {key: self._row(plain, key, domains[len(table.parents) :]) for key in keys}
+            self.filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
         return self.filled[table]
 
     def _row(self, table: NodeTable, key: Values, domains: Sequence[Values]) -> Row:

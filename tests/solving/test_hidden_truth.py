@@ -1,0 +1,158 @@
+"""Every answer must admit the distribution that the facts were read from, and admit nothing that breaks a fact."""
+
+import os
+from contextlib import suppress
+from fractions import Fraction
+from random import Random
+
+import pytest
+
+from solving.truths import SURE, Expression, Impossible, Story, Truth, Undefined, chance
+from symprob import Limits, Model, limits
+from symprob.algebra.conditions import every, negated, sign
+from symprob.errors import LimitError
+from symprob.exact.arithmetic import order
+from symprob.model.terms import TRUE, Const, Op, Param, Prob, Ref, op
+from symprob.resolving import claims
+from symprob.solving.distribution import Distribution
+from symprob.solving.problem import Problem
+from symprob.source import Source
+from symprob.syntax.parser import parse
+
+SEEDS = range(3000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 16)
+LIMITS = Limits(timeout=2, solver_time=1)
+
+
+def value_in(truth, phrase):
+    with suppress(Undefined):
+        return phrase(truth)
+    return None
+
+
+def is_inside(number, part):
+    above = part.low is None or order(number, part.low) >= 1 - part.low_included
+    return above and (part.high is None or order(part.high, number) >= 1 - part.high_included)
+
+
+def admits(exact, parts, number, truth):
+    if exact is None:
+        return any(is_inside(number, part) for part in parts)
+    if isinstance(exact, Fraction):
+        return exact == number
+    exact = exact.subs({symbol: truth.parameters[symbol.name] for symbol in exact.free_symbols})
+    return exact.is_finite and order(exact, number) == 0
+
+
+def asked(story, question):
+    """Now and then the last fact is only supposed."""
+    text = story.text
+    if story.facts and story.random.random() < 0.2:
+        text, _, last = text.rpartition("\n")
+        question = f"{question} where {last}"
+    return Model(text, limits=LIMITS).ask(question)
+
+
+def whole_problem(story, question):
+    """With all the variables and parameters in one problem, a point of it is a whole distribution."""
+    workspace = Model(story.text)._runner.workspace
+    goal = claims.query(workspace.scope({}, may_create=False), next(parse(Source(question))).claim)
+    everything = Prob(op(">", Op("+", tuple(map(Ref, story.names))), Const(0)), TRUE)
+    goals = [goal, everything, *map(Param, story.truth.parameters)]
+    return Problem(workspace.about(*goals), goals), goal
+
+
+def allowed_truth(story, problem, point):
+    """The distribution at a rational point, which must satisfy each fact."""
+    if not all(isinstance(value, Fraction) for value in point.values()):
+        return None
+    found = Distribution(problem.knowledge, [(problem, point)])
+    outcomes = [(dict(zip(story.names, key, strict=True)), p) for key, p in found.joint(story.names).items() if p]
+    truth = Truth(outcomes, dict.fromkeys(story.truth.parameters, 0) | found.known)
+    assert all(p > 0 for _, p in outcomes) and sum(p for _, p in outcomes) == 1
+    for fact in story.facts:
+        holds = value_in(truth, fact)
+        assert holds or (holds is None and ("⊥" in fact.text or "given" in fact.text or story.nodes)), fact.text
+    return truth
+
+
+def check_a_quantity(story):
+    quantity = story.quantity()
+    if story.truth.parameters and story.random.random() < 0.2:
+        name = story.random.choice(list(story.truth.parameters))
+        quantity = Expression(name, lambda truth: truth.parameters[name])
+    print(story.text, quantity.text, sep="\n")
+    answer, number = asked(story, quantity.text), value_in(story.truth, quantity)
+    exact, parts = getattr(answer, "exact", None), getattr(answer, "parts", ())
+    assert number is None or admits(exact, parts, number, story.truth), (number, answer)
+    if "H" in story.values:
+        return
+    with limits.applied(LIMITS), limits.solver_budget():
+        problem, term = whole_problem(story, quantity.text)
+        intervals = problem.range_of(term)
+        assert bool(intervals) == (answer.kind != "undefined"), answer
+        ends = [end for each in intervals for end in (each.low, each.high)]
+        closed = [is_closed for part in parts for is_closed in (part.low_included, part.high_included)]
+        assert not parts or closed == [end.point is not None for end in ends], answer
+        for end in (each for each in ends if each.point is not None):
+            if truth := allowed_truth(story, problem, end.point):
+                assert value_in(truth, quantity) == end.value and admits(exact, parts, end.value, truth), answer
+        encoded = problem.terms.quantity(term)
+        top, bottom = encoded.value.numerator, encoded.value.denominator
+        if any(end.value is None for end in ends):
+            far_out = every([encoded.defined, sign(top * top - bottom * bottom * 100, ">")])
+            allowed_truth(story, problem, problem.example(far_out))
+
+
+def check_a_claim(story):
+    claim = story.claim()
+    print(story.text, claim.text + "?", sep="\n")
+    answer, holds = asked(story, claim.text + "?"), value_in(story.truth, claim)
+    verdict = getattr(answer, "verdict", "undefined")
+    assert holds is None or verdict in ("depends", "undecided", "yes" if holds else "no"), answer
+    if "H" in story.values or verdict == "undecided":
+        return
+    with limits.applied(LIMITS), limits.solver_budget():
+        problem, goal = whole_problem(story, claim.text + "?")
+        defined, true = problem.terms.claim(goal)
+        for kind, condition in [(True, true), (False, negated(true))]:
+            point = problem.example(every([defined, condition]))
+            assert (point is not None) == (verdict in ("depends", "yes" if kind else "no")), answer
+            if point is not None and (truth := allowed_truth(story, problem, point)):
+                assert value_in(truth, claim) == kind
+
+
+def check_a_choice(story):
+    name, evidence = story.random.choice(story.names), story.event(1)
+    each = f"{name} = {name.lower()}"
+    in_logs = f"argmax_{name.lower()} log(P({each})) + log(P({evidence.text} | {each}))"
+    question = story.random.choice([f"map({name} | {evidence.text})", f"mle({name} | {evidence.text})", in_logs])
+    print(story.text, question, sep="\n")
+    answer, takings = asked(story, question), {str(v).lower(): story.taking(name, v) for v in story.values[name]}
+    with suppress(Impossible):
+        story.truth.mean(SURE, evidence)
+        pairs = {label: (evidence, it) if "mle" in question else (it, evidence) for label, it in takings.items()}
+        scores = {label: chance(*pair)(story.truth) for label, pair in pairs.items()}
+        best = {(label,) for label, score in scores.items() if score == max(scores.values())}
+        assert answer.kind == "verdict" or set(answer.best) == best, answer
+
+
+def check_a_table(story):
+    name, given = story.random.choice(story.names), story.condition()
+    if name not in "XY":
+        return check_a_quantity(story)
+    print(story.text, question := chance(story.variable(name), given).text, sep="\n")
+    answer = asked(story, question)
+    for value in story.values[name]:
+        if (number := value_in(story.truth, chance(story.taking(name, value), given))) is not None:
+            (row,) = (each for each in answer.rows if each.values == (str(value),))
+            assert admits(row.exact, row.parts, number, story.truth), answer
+    return None
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("check", [check_a_quantity, check_a_claim, check_a_choice, check_a_table])
+def test_an_answer_admits_the_truth(check, seed):
+    try:
+        check(Story(Random(f"{check.__name__} {seed}"), hidden=seed % 8 == 7))
+    except (LimitError, limits.Undecided):
+        pytest.skip("the solver gave no answer")
