@@ -1,6 +1,6 @@
 """`sum`, `prod` and `argmax` with a subscript.
 
-One over the values of a variable stays a term. One over an index is written out, since names depend on the index.
+One of probabilities over a variable's values stays a term. One over an index is written out, as names depend on it.
 """
 
 import re
@@ -22,9 +22,12 @@ from symprob.model.terms import (
     Over,
     Term,
     Value,
+    has_probability,
     is_random,
     joined,
     parameters_in,
+    walk,
+    with_values,
 )
 from symprob.model.variables import Kind, label
 from symprob.resolving.aliases import index_symbol, with_aliases_numbered
@@ -32,6 +35,8 @@ from symprob.resolving.lists import families_in, known_whole_number, numbers_in,
 from symprob.resolving.lookup import exactly, unknown, value_of, variable_named, without_primes
 from symprob.resolving.scope import Binding, Place, Scope
 from symprob.syntax import tree
+
+_CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
 
 
 def series(scope: Scope, expr: tree.Over) -> Term:
@@ -48,6 +53,8 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
     if isinstance(ranges_over, Each):
         with scope.binding({written: ranges_over}):
             body = _over(scope, expr, indices[1:])
+        if scope.place is Place.INSIDE and expr.operator != "argmax" and not has_probability(body):
+            return _written_out(scope, expr, ranges_over, body)
         if len(indices) > 1 and isinstance(body, Over) and body.operator == expr.operator:
             return Over(expr.operator, (ranges_over, *body.symbols), body.body)
         return Over(expr.operator, (ranges_over,), body)
@@ -59,6 +66,18 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
         with scope.binding({written: binding}):
             terms.append(_over(scope, expr, indices[1:]))
     scope.turns = outer
+    return _joined(expr, terms)
+
+
+def _written_out(scope: Scope, expr: tree.Over, symbol: Each, body: Term) -> Term:
+    """Inside an event, a sum with no probability in it is plain arithmetic, as in `P(D > sum_f f / 6)`."""
+    values = [value for value in scope.model.values(symbol.variable) if value is not UNDEFINED]
+    terms_in_body = sum(1 for _ in walk(body))
+    limits.require("max_cells", len(values) * terms_in_body * _CELLS_IN_A_TERM, f"this `{expr.operator}`", expr.span)
+    return _joined(expr, [with_values(body, {symbol: value}) for value in values])
+
+
+def _joined(expr: tree.Over, terms: list[Term]) -> Term:
     return joined("+", terms, ZERO) if expr.operator == "sum" else joined("*", terms, ONE)
 
 
