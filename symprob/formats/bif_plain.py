@@ -7,7 +7,7 @@ from symprob.formats.drafts import Heading, Name, Variable
 from symprob.source import Source, Span
 
 _WORD = r'[^\s,|\u200b\ufeff(){};"“”„/]++'
-_WORDS = rf"((?:[\s,|]*+{_WORD}){{1,100}}+)\s*+"
+_WORDS = rf"((?>(?:[\s,|]*+{_WORD}){{1,100}}))\s*+"
 _VARIABLE = re.compile(
     rf"variable\s++({_WORD})\s*+\{{\s*+type discrete ?\[ ?([0-9]{{1,3}}) ?\]\s*+\{{{_WORDS}\}};\s*+\}}"
 )

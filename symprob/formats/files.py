@@ -115,12 +115,12 @@ def decode_text(data: bytes, name: str, folder: Path | None, encoding: str = "UT
     except UnicodeDecodeError as error:
         raise _not_text(data[: error.start].decode(encoding, "replace"), name, encoding) from None
     if "\0" in text:
-        raise _not_text(text, name, encoding)
+        raise _not_text(text, name, encoding, ", since it holds a NUL character")
     return Source(text, name, folder)
 
 
-def _not_text(readable: str, name: str, encoding: str) -> FileError:
+def _not_text(readable: str, name: str, encoding: str, why: str = "") -> FileError:
     """Shows the text only as far as the fault, to keep raw bytes off the terminal."""
     source = Source(readable.partition("\0")[0] + "\ufffd", name)
     place = Span(source, len(source.text) - 1, len(source.text))
-    return FileError(f"line {place.line} of `{name}` is not {encoding} text", place, "save the file as UTF-8")
+    return FileError(f"line {place.line} of `{name}` is not {encoding} text{why}", place, "save the file as UTF-8")

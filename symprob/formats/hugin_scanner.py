@@ -18,7 +18,7 @@ _TOKEN = re.compile(rf'{_GAP}((?>(?:[^\s(){{}}|=;"%/]++|/(?![/*]))+)|{_STRING}|.
 _FLAT_LIST = rf'\((?>(?:[^()"%/{{}}\n]++|{_STRING}|/(?![/*]))*)\)'
 _ATTRIBUTE = re.compile(
     rf'{_GAP}([^\s(){{}}=;"%]++){_GAP}={_GAP}'
-    rf'((?:{_FLAT_LIST})?+(?>(?:[^;"%/{{}}=]++|{_STRING}|{_COMMENT}|/(?!\*))*));'
+    rf'((?>(?:{_FLAT_LIST})?)(?>(?:[^;"%/{{}}=]++|{_STRING}|{_COMMENT}|/(?!\*))*));'
 )
 _ITEM = re.compile(rf'{_GAP}((?>(?:[^\s()"%/]++|/(?![/*]))+)|{_STRING}|.|\Z)')
 _COMMENTS = re.compile(rf"{_COMMENT}|/\*(?s:.*)")  # in a string, each `/*` would start a search for its end

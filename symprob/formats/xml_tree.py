@@ -11,7 +11,7 @@ from symprob.formats.drafts import Name
 from symprob.phrases import shown
 from symprob.source import Source, Span
 
-_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+_TAG = re.compile(r"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
 _OWN_ENTITY = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*+);")
 _DEEPEST = 1_000
 _STATE_TAGS = ("outcome", "state")

@@ -5,10 +5,10 @@ from functools import partial
 
 _ENVIRONMENTS = r"(?:align|aligned|alignat|flalign|equation|eqnarray|gather|multline|split|displaymath)\*?"
 _DISPLAY = re.compile(rf"(?<!\\)\\\[.{{0,4000}}?\\\]|\\begin\{{({_ENVIRONMENTS})\}}.{{0,4000}}?\\end\{{\1\}}", re.S)
-_COMMENT = re.compile(r"(?<![\\\d])(?:\\\\)*+%.*")
+_COMMENT = re.compile(r"(?<![\\\d])(?>(?:\\\\)*)%.*")
 _COMMENT_AFTER_A_DIGIT = re.compile(r"(?<=\d%)[ \t]*[^\W\d].*")
 _HIDDEN = re.compile(r"\\iffalse\b.*?(?:\\fi\b|\Z)|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)", re.S)
-_GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
+_GROUP = r"\{((?>(?:[^{}]++|\{(?>(?:[^{}]++|\{[^{}]*+\})*)\})*))\}"
 _DEFINITION = re.compile(
     rf"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def)\*?\{{?\\([A-Za-z]+)\}}?(?:\[([1-3])\])?{_GROUP}"
 )

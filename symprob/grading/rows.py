@@ -12,7 +12,7 @@ LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[
 LONGEST_ROW = 20_000
 
 _HIDDEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|(?:^|(?<=\\\\))[ \t]*+%[^\n]*|~~(?=\S)[^~\n]*=(?:[^~\n]|~(?!~))*+~~", re.S | re.M
+    r"<!--.*?(?:-->|\Z)|(?:^|(?<=\\\\))[ \t]*+%[^\n]*|~~(?=\S)[^~\n]*=(?>(?:[^~\n]++|~(?!~))*)~~", re.S | re.M
 )
 _ARGUMENT = r"\{[^{}\n]*+\}"
 _REWRITES = [
@@ -24,7 +24,7 @@ _REWRITES = [
         r"(?<![\w)\]}*])(\*{1,3}|__)(?=[^\s*])(.{1,500}?)(?<=[^\s*])\1(?![A-Za-z\d(.]\w|[\d(])": r"\2",
         rf"\\(?:label|tag|(?:eq)?ref|[hv]space|(?:text)?color|[hv]?phantom)\*?{_ARGUMENT}": " ",
         rf"\\includegraphics(?:\[[^\]]*+\])?{_ARGUMENT}": " ",
-        rf"\\(?:overset|stackrel)\{{(?:[^{{}}]|{_ARGUMENT})*+\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
+        rf"\\(?:overset|stackrel)\{{(?>(?:[^{{}}]++|{_ARGUMENT})*)\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
         r"\\(?:emph|underline|fbox|(?:short)?intertext)\s*\{": r"\\text{",
         r"\\(?:item|part|question)\b(?:\[[^\]]*+\])?|\\(?:(?:sub)*section|paragraph)\*?(?=\{)": " (a) ",
         rf"\\begin\{{(?:array|alignat\*?|tabular)\}}{_ARGUMENT}|\\(?:begin|end){_ARGUMENT}(?:\[[^\]]*+\])?": BREAK,

@@ -50,8 +50,8 @@ def _well_formed(separator: str, is_one_line: bool) -> re.Pattern[str]:
     """Within one line no row is at stake, so a cell may go on after a quotation: `"Hello" she said`."""
     mark = re.escape(separator)
     after = rf"(?!\w)[^{mark}\n]*+" if is_one_line else " *+"
-    cell = rf' *+(?:"(?:[^"]++|"")*+"{after}|(?!")[^{mark}\n]*+)'
-    return re.compile(f"{cell}(?:{mark}{cell})*+")
+    cell = rf' *+(?:"(?>(?:[^"]++|"")*)"{after}|(?!")[^{mark}\n]*+)'
+    return re.compile(f"{cell}(?>(?:{mark}{cell})*)")
 
 
 def hides_a_row(cells: Sequence[str], separator: str, known: Sequence[set[str]]) -> bool:

@@ -8,9 +8,9 @@ import re
 from symprob.syntax.context import KEYWORDS
 
 _QUOTED = r'"[ !#-\[\]-~]++"'  # printable ASCII, with no escapes
-_NAME = r"[A-Za-z](?:_?[A-Za-z0-9])*+"
+_NAME = r"[A-Za-z][A-Za-z0-9_]*+(?<!_)"
 _PAIR = rf" *+({_QUOTED}|{_NAME}) *+= *+({_QUOTED}|{_NAME}|[0-9]++) *+"
-_QUESTION = re.compile(rf"P\({_PAIR}(?:\|{_PAIR}(?:,{_PAIR})*+)?\)\s*+", re.ASCII)
+_QUESTION = re.compile(rf"P\({_PAIR}(?:\|{_PAIR}(?:,{_PAIR})*)?\)\s*+", re.ASCII)
 _PAIRS = re.compile(_PAIR)
 _SERIES = ("sum_", "prod_", "argmax_")
 

@@ -9,6 +9,7 @@ import symprob
 from symprob.limits import Limits
 from symprob.running import runner
 from symprob.source import Source
+from symprob.syntax.plain import plain_pairs
 
 WORDS = [
     *("A", "a", "B", "x", "X", "U", "P", "p", "E", "C", "AB", "X1", "X_1", "x_y", "yes", "Yes", "true", "False", "e3"),
@@ -66,3 +67,10 @@ def test_the_short_way_agrees_with_the_general_one(seed, tmp_path):
     assert short_way.called
     with patch.object(runner, "plain_posterior", lambda *_: None):
         assert results(path, texts, limits) == short
+
+
+@pytest.mark.parametrize(
+    "text", ["P(A=x|B=y,C)", "P(A=x|B=y,C=)", "P(A=x|)", "P(A_=x)", "P(A=x) = 1", "P(A=x)\nP(B=y)"]
+)
+def test_anything_else_is_left_to_the_parser(text):
+    assert plain_pairs(text) == []
