@@ -11,6 +11,7 @@ from symprob.errors import LimitError
 from symprob.exact.numbers import digits
 
 _MOST_OPERATIONS_TO_TIDY = 200
+_MOST_BITS_TO_SEARCH = 1_000  # for large factors; in a longer number that takes seconds
 _MOST_WORKING_DIGITS = 20_000
 _DIGITS = 30
 _SURE_DIGITS = 20
@@ -45,7 +46,8 @@ def _over_primes(expression: sympy.Expr) -> sympy.Expr:
     def split(argument: sympy.Expr) -> sympy.Expr:
         if not argument.is_Rational:
             return sympy.expand_log(sympy.log(argument))
-        factors = sympy.factorrat(argument, limit=10**4)
+        is_short = max(abs(argument.p), argument.q).bit_length() <= _MOST_BITS_TO_SEARCH
+        factors = sympy.factorrat(argument, limit=10**4, use_rho=is_short, use_pm1=is_short)
         return sympy.Add(*(power * sympy.log(factor) for factor, power in factors.items()))
 
     return expression.replace(sympy.log, split)

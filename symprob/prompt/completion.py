@@ -15,7 +15,7 @@ from symprob.prompt.transcript import quoted
 from symprob.render.screen import visible
 from symprob.syntax.context import KEYWORDS
 
-_FUNCTIONS = "uniform bernoulli binomial hypergeometric Var SD Cov map mle count any all sum prod min max sqrt abs"
+_FUNCTIONS = "uniform bernoulli binomial hypergeometric Var SD Cov Corr map mle count any all sum prod min max sqrt abs"
 _MOST_OFFERED = 200
 _MOST_READ = 500  # characters before the cursor
 _FILE = re.compile(r'(?:^:save\s+|\b(?:load|data|from)\s+")([^"]*)$', re.IGNORECASE)

@@ -28,7 +28,7 @@ from symprob.syntax import tree
 from symprob.syntax.slips import refuse_decimal_comma
 from symprob.syntax.words import is_probability
 
-_MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2)}
+_MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
 _OF_ONE_NUMBER = {"sqrt": "sqrt", "log": "log", "ln": "log", "abs": "abs"}
 _LOG_BASES = {"log2": 2, "log_2": 2, "log10": 10, "log_10": 10}
 _OVER_NUMBERS = {"sum": ("+", ZERO), "prod": ("*", ONE), "min": ("min", None), "max": ("max", None)}
@@ -122,7 +122,11 @@ def _moment(scope: Scope, expr: tree.Call, kind: str, arity: int) -> Term:
         require_arguments(expr, len(operands), arity)
         if not any(map(is_random, operands)):
             _refuse_possible_product(scope, expr)
-        return _without_inner_tables(Moment(kind, operands, events(scope, expr.group.given)), expr)
+        given = events(scope, expr.group.given)
+    if kind != "Corr":
+        return _without_inner_tables(Moment(kind, operands, given), expr)
+    covariance = _without_inner_tables(Moment("Cov", operands, given), expr)
+    return op("/", covariance, op("*", *(Moment("SD", (each,), given) for each in operands)))
 
 
 def _without_inner_tables(term: Prob | Moment, expr: tree.Call) -> Term:

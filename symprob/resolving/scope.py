@@ -95,7 +95,11 @@ class Scope:
 
     def unaliased(self, name: tree.Name) -> tree.Name:
         bound = None if name.quoted else self.bound.get(name.text)
-        return tree.Name(bound.text, bound.quoted, span=name.span) if isinstance(bound, tree.Name) else name
+        if not isinstance(bound, tree.Name):
+            return name
+        indices = list(self.bound)
+        is_hidden = bound.text in indices[indices.index(name.text) + 1 :]  # quotes reach past an inner index
+        return tree.Name(bound.text, bound.quoted or is_hidden, span=name.span)
 
     def kind(self, term: Term) -> Kind:
         match term:

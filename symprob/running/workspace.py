@@ -35,7 +35,7 @@ class Workspace:
         self._sorted: dict[Hashable, Knowledge] = {}  # the most recently used come last
         self._checked = 0  # how many of the facts are known to be consistent
         self._marks: list[int] = []  # the journal's mark before each statement
-        self._fixed: dict[Term, Value] = {}  # more facts cannot change a value once it is fixed
+        self._fixed: dict[tuple[Term, object], Value] = {}  # more facts cannot change these, but more values can
         self._laws: Laws = {}  # of the loop that is running
 
     def _key(self, topics: Sequence[Topic]) -> Hashable:
@@ -119,9 +119,9 @@ class Workspace:
         return Resolver(self.model, bound, self._value_so_far, may_create)
 
     def _value_so_far(self, term: Term) -> Value | None:
-        if self._fixed.get(term) is None:
-            self._fixed[term] = fixed_value(self._unchecked(term), term)
-        return self._fixed[term]
+        if self._fixed.get(key := (term, self.model.revisions[-1])) is None:
+            self._fixed[key] = fixed_value(self._unchecked(term), term)
+        return self._fixed[key]
 
     def state(self, statement: tree.Statement, bound: Bound) -> list[str]:
         """Add a fact or a declaration, and return the notes on how it was read."""

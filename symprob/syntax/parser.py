@@ -13,7 +13,7 @@ from symprob.syntax.expectations import misspelt_keyword
 from symprob.syntax.lexer import Token, tokens
 from symprob.syntax.lines import lines
 from symprob.syntax.slips import refuse_slips
-from symprob.syntax.words import read_slashes_as_bars, rejoined, without_outer_brackets
+from symprob.syntax.words import read_slashes_as_bars, rejoined, with_absolute_values, without_outer_brackets
 
 
 def parse(source: Source) -> Iterator[tree.Statement]:
@@ -48,7 +48,7 @@ def _end_of_loop_header(words: list[Token]) -> int | None:
 
 def _statement(words: list[Token]) -> tree.Statement:
     span = words[0].span.to(words[-1].span)
-    words = Context(rejoined(without_outer_brackets(words))).settle()
+    words = Context(rejoined(with_absolute_values(without_outer_brackets(words)))).settle()
     if not words:
         raise NotationError("there is no statement here", span, "remove it")
     if any(word.type == "DIVIDE" for word in words):

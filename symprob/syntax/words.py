@@ -5,6 +5,7 @@ import re
 from symprob.syntax.lexer import Token
 
 _PROBABILITY = frozenset(["P", "Pr", "PR", "pr", "p", "Prob"])
+_BEFORE_AN_OPERAND = frozenset(["OPEN", "COMMA", "LINK", "AND", "OR", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE"])
 
 
 def rejoined(tokens: list[Token]) -> list[Token]:
@@ -92,6 +93,33 @@ def without_outer_brackets(tokens: list[Token]) -> list[Token]:
             is_whole = all(each.type == "QUESTION" for each in tokens[at + 1 :])
             return tokens[1:at] + tokens[at + 1 :] if is_independence and is_whole else tokens
     return tokens
+
+
+def with_absolute_values(tokens: list[Token]) -> list[Token]:
+    """Inside brackets, a bar where no operand has ended cannot mean "given", so `|X - 2|` is `abs(X - 2)`."""
+    words: list[Token] = []
+    opened: list[list[int]] = []  # for each open bracket, the places of the bars that wait for their pair
+    for token in tokens:
+        if token.type == "OPEN":
+            opened.append([])
+        elif token.type == "CLOSE" and opened:
+            opened.pop()
+        elif token.type == "BAR" and opened:
+            if _awaits_an_operand(words[-1], token):
+                opened[-1].append(len(words))
+                words.append(Token("GAP", "", token.span))
+            elif opened[-1]:
+                at = opened[-1].pop()
+                words[at : at + 2] = Token("NAME", "abs", words[at].span), Token("OPEN", "(", words[at].span)
+                token = Token("CLOSE", ")", token.span)
+        words.append(token)
+    return [word for word in words if word.type != "GAP"]
+
+
+def _awaits_an_operand(before: Token, bar: Token) -> bool:
+    if before.type == "BAR":
+        return not before.touches(bar)
+    return before.type in _BEFORE_AN_OPERAND or (before.type == "NAME" and before.text in ("and", "or", "given"))
 
 
 def is_probability(name: str) -> bool:
