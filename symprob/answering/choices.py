@@ -14,7 +14,7 @@ from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator, ImpossibleCondition
 from symprob.model.claims import Best
 from symprob.model.draws import Values
-from symprob.model.terms import TRUE, Over, Prob, free_symbols, mentioned
+from symprob.model.terms import TRUE, Over, Prob, Ref, free_symbols, mentioned
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 
@@ -31,6 +31,7 @@ def best(asking: Asking, query: Best) -> Draft:
         if query.method == "mle":
             evaluator.value(Prob(TRUE, evidence), {})
         else:
+            evaluator.require_defined(tuple(map(Ref, query.targets)), evidence)
             network = asking.knowledge.network_for([*query.targets, *mentioned(evidence)])
             found, tables = network.best(query.targets, evidence)
             if not found:

@@ -8,7 +8,8 @@ from symprob import limits
 from symprob.answering.drafts import Asking
 from symprob.answering.values import fixed_value, solved
 from symprob.exact.arithmetic import NoValue
-from symprob.inference.judging import shown, taking
+from symprob.exact.quoting import shown
+from symprob.inference.judging import taking
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.node_tables import Entry, NodeTable, as_entry

@@ -1,8 +1,6 @@
 """Judged steps in words."""
 
 from collections.abc import Iterator, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
-from fractions import Fraction
 
 from symprob.checking.counterexamples import side_text
 from symprob.checking.decimals import Written, written
@@ -12,18 +10,14 @@ from symprob.checking.faults import WORDS
 from symprob.checking.numbers import Numbers
 from symprob.checking.proving import Proof
 from symprob.checking.steps import Proportion, Reading, SameChoice, Step
-from symprob.exact.arithmetic import Number, is_rational, multiply, order, sign, tidied
-from symprob.exact.numbers import parameters, to_sympy
-from symprob.inference.judging import shown
+from symprob.exact.arithmetic import Number, multiply, order, sign
+from symprob.exact.quoting import shown, with_decimals
 from symprob.inference.knowledge import Knowledge
 from symprob.laws.rewrites import NAMES
 from symprob.model.terms import Each, Term, has_probability, mentioned
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 
-_DIGITS = (5, 8, 12, 20)
-_PLAIN_DENOMINATOR = 12
-_MOST_BITS = 100_000
 _BASES = {"nothing": "", "independence": " with the stated independence", "numbers": " with these particular facts"}
 
 
@@ -103,33 +97,6 @@ def _ratios(step: Proportion, failure: Reading) -> str:
         values = ", ".join(f"{name} = {label(value)}" for (name, _), value in zip(step.running, turn, strict=True))
         texts.append(f"{shown(left)} and {shown(right)} at {values}")
     return ", but ".join(texts)
-
-
-def with_decimals(*numbers: Number) -> list[str]:
-    """Each with a decimal to compare by eye, which has enough digits to tell them apart."""
-    exact = [tidied(number) for number in numbers]
-    for digits in _DIGITS:
-        decimals = [_decimal(number, digits) for number in exact]
-        if len(set(decimals)) == len(set(exact)):
-            return [_beside(number, decimal) for number, decimal in zip(exact, decimals, strict=True)]
-    return [shown(number) for number in exact]
-
-
-def _decimal(number: Number, digits: int) -> Decimal | None:
-    if parameters(number):
-        return None
-    context = Context(prec=digits, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
-    if not is_rational(number):
-        return context.create_decimal(str(to_sympy(number).evalf(digits + 15)))
-    top, bottom = int(number.numerator), int(number.denominator)
-    return context.divide(top, bottom) if max(abs(top), bottom).bit_length() <= _MOST_BITS else None
-
-
-def _beside(number: Number, decimal: Decimal | None) -> str:
-    if decimal is None or (is_rational(number) and number.denominator <= _PLAIN_DENOMINATOR):
-        return shown(number)
-    is_exact = is_rational(number) and Fraction(decimal) == number
-    return f"{shown(number)} ({'' if is_exact else 'about '}{decimal:g})"
 
 
 def _setting(symbol: Each, value: object) -> str:

@@ -20,7 +20,7 @@ _MOST_PLACES = 40
 
 def prob_text(nodes: tuple[Node, ...]) -> tuple[Iterator[str], list[str]]:
     """The lines, and notes on what they change."""
-    rules = Rules(lambda text: is_text(text) and text != "", is_text, canonical, _state_key)
+    rules = Rules(_can_name_a_variable, is_text, canonical, _state_key)
     nodes, _, summary = respelled(nodes, rules)
     notes = [f"a `.prob` file cannot spell some names, or tell them apart, so it has {summary}"] * bool(summary)
     if events := [node.name for node in nodes if _is_an_event(node.states)]:
@@ -28,6 +28,11 @@ def prob_text(nodes: tuple[Node, ...]) -> tuple[Iterator[str], list[str]]:
     if indexed := [node.name for node in nodes if canonical(node.name) != node.name]:
         notes.append(f"these names still work, but answers show them with no `_` before the index: {listed(indexed)}")
     return _lines(nodes), notes
+
+
+def _can_name_a_variable(text: str) -> bool:
+    """One called `true` would hide that value from every event."""
+    return is_text(text) and text != "" and text.lower() not in TRUTH
 
 
 def _state_key(state: str) -> str:

@@ -8,8 +8,9 @@ from symprob.answering.drafts import Asking
 from symprob.answering.examples import example
 from symprob.answering.independence import every_path
 from symprob.exact.arithmetic import NoValue
+from symprob.exact.quoting import shown
 from symprob.explaining.context import Context
-from symprob.inference.judging import judge, shown
+from symprob.inference.judging import judge
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.model.claims import Claim, Independence, Relation

@@ -47,7 +47,8 @@ class Counting:
     def _outcomes(self, event: Term) -> dict[Values, Fraction] | None:
         if self._model.cell_count(self._names) > _MOST_OUTCOMES and not self._counted:
             return None
-        joint = self._context.evaluator.joint(tuple(map(Ref, self._names)), event)
+        evaluator = self._context.evaluator
+        joint = evaluator.joint(tuple(map(Ref, self._names)), evaluator.random(event, {}))
         places = [self._model.variables[name].positions for name in self._names]
         order = sorted(joint.weights, key=lambda values: [at[value] for at, value in zip(places, values, strict=True)])
         return {values: ratio(joint.weights[values], joint.denominator) for values in order}

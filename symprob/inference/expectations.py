@@ -98,4 +98,6 @@ class Expectations:
         if is_rational(value) or not parameters(value):
             return value
         numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
-        return from_sympy(value.subs(numbers))
+        if not (number := value.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
+            raise Unsettled(parameters(value)[0])
+        return from_sympy(number)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from symprob.exact.arithmetic import NoValue, is_rational, order, tidied
-from symprob.exact.numbers import exact_text
+from symprob.exact.arithmetic import NoValue, order
+from symprob.exact.quoting import compared, shown
 from symprob.inference.apart import are_apart
 from symprob.inference.knowledge import symbol_values
 from symprob.inference.quantities import Evaluator, ImpossibleCondition, share
@@ -21,7 +21,6 @@ from symprob.model.terms import (
     Prob,
     Term,
     Terms,
-    Value,
     all_of,
     any_of,
     conjuncts,
@@ -32,8 +31,6 @@ from symprob.model.terms import (
 )
 from symprob.model.wording import text_of
 
-_LONGEST_NUMBER = 60
-_FEWEST_DIGITS = 4
 FEW_TERMS = 8
 
 
@@ -42,28 +39,6 @@ class Finding:
     holds: bool
     reason: str
     quoted: Terms = ()  # the quantities whose values the reason gives
-
-
-def shown(number: Value) -> str:
-    text = exact_text(tidied(number))
-    if len(text) <= _LONGEST_NUMBER:
-        return text
-    return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
-
-
-def compared(*numbers: Value) -> list[str]:
-    """Where a fraction is too long to show whole, each gets a decimal with enough digits to tell them apart."""
-    exact, texts = list(map(tidied, numbers)), list(map(shown, numbers))
-    if all(map(is_rational, exact)) and any("…" in text for text in texts):
-        import gmpy2
-
-        close = [gmpy2.mpfr(gmpy2.mpq(number), 4 * _LONGEST_NUMBER) for number in exact]
-        for digits in range(_FEWEST_DIGITS, _LONGEST_NUMBER):
-            decimals = [f"{each:.{digits}g}" for each in close]
-            if len(set(decimals)) == len(set(exact)):
-                rows = zip(texts, decimals, strict=True)
-                return [text + f" (about {decimal})" * ("/" in text) for text, decimal in rows]
-    return texts
 
 
 def judge(evaluator: Evaluator, claim: Claim) -> Finding:

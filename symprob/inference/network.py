@@ -125,7 +125,9 @@ class Network:
     def _require_unreachable(self, gaps: Sequence[Mechanism]) -> None:
         """A missing row weighs nothing, so the rest weigh 1 just when it cannot be reached."""
         mechanisms, _ = self._ancestry([gap.outputs[0] for gap in gaps])
-        weights, denominator = Query(mechanisms, [], {}).joint()
+        # Evidence that rules nothing out keeps each gap in a query that drops what it does not need.
+        anything = {gap.outputs[0]: list(range(gap.shape[len(gap.inputs)])) for gap in gaps}
+        weights, denominator = Query(mechanisms, [], anything).joint()
         if weights.get(()) != denominator:
             raise Unsettled(str(gaps[0].outputs[0]))
 

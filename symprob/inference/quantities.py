@@ -202,6 +202,8 @@ class Evaluator:
     def _probability(self, term: Prob, symbols: Symbols) -> Number:
         known, known_values, evidence = self._columns(term.given, symbols)
         asked, asked_values, event = self._columns(term.event, symbols)
+        self.require_defined(known, evidence)
+        self.require_defined(asked, evidence)
         if event == TRUE or (not asked and self._is_about_one_variable(event)):
             joint = self.joint(known + asked + tuple(map(Ref, mentioned(event))), evidence)
             top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in self._cells(event))
@@ -215,6 +217,14 @@ class Evaluator:
         if not bottom:
             raise self._impossible(term.given, symbols)
         return share(top, bottom)
+
+    def require_defined(self, columns: Terms, given: Term) -> None:
+        """A table over `1/X` is as undefined as each of its rows would be, asked alone."""
+        circuit = self.model.circuit
+        for column in columns:
+            may_be_undefined = circuit.domain(circuit.key(column))[-1] is UNDEFINED
+            if may_be_undefined and (UNDEFINED,) in self.joint((column,), given).weights:
+                raise NoValue(f"`{text_of(column)}` is undefined on some outcome that can occur")
 
     def _cells(self, event: Term) -> list[Values]:
         """Where an event holds that is `TRUE`, or about one variable."""

@@ -77,10 +77,15 @@ def image(function: Callable[..., Value], domains: Sequence[Domain]) -> Domain:
     return _in_order(found)
 
 
+def spellings(values: Collection[Value]) -> dict[Value, Value]:
+    """For each value that is equal to another though spelled apart, the one that stands for both."""
+    constants = [value for value in values if not (isinstance(value, str) or value is UNDEFINED or parameters(value))]
+    return representatives(constants)
+
+
 def with_equals_merged(function: Callable[..., Value], values: Domain) -> tuple[Callable[..., Value], Domain]:
     """A function and its values, where `log(6)` and `log(2) + log(3)` are one value and not two."""
-    constants = [value for value in values if not (isinstance(value, str) or value is UNDEFINED or parameters(value))]
-    if not (chosen := representatives(constants)):
+    if not (chosen := spellings(values)):
         return function, values
 
     def merged(*inputs: Value) -> Value:

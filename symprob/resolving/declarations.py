@@ -91,11 +91,21 @@ def edges(scope: Scope, statement: tree.Edges) -> None:
     for left, arrow, right in zip(layers, statement.arrows, layers[1:], strict=False):
         limits.require("max_values", len(left) * len(right), "this list of edges", statement.span)
         pairs += product(left, right) if arrow == "->" else product(right, left)
+    _refuse_unnamed_parts(model, [name for layer in layers for name in layer], statement.span)
     for parent, child in pairs:
         _refuse_new_parent(model, parent, child, statement.span)
         model.add_edge(parent, child, statement.span)
         model.journal.append_at(model.edge_parents, child, parent)
     model.add_fact(Fact(Edges(tuple(pairs)), statement.span))
+
+
+def _refuse_unnamed_parts(model: Stated, names: list[str], span: Span) -> None:
+    """A `let` would take its parts into the graph with it, and so make them independent unasked."""
+    named = set(names)
+    for part in model.bases([name for name in names if name not in model.parents]):
+        if part not in model.parents and part not in named:
+            hint = f"draw `{part}` first, or give it an edge, as in `{part} -> …`"
+            raise ModelError(f"`{part}` is not in the graph, so a `let` built from it cannot be", span, hint)
 
 
 def _refuse_new_parent(model: Stated, parent: str, child: str, span: Span) -> None:

@@ -8,6 +8,7 @@ from operator import and_, itemgetter, or_
 from symprob import limits
 from symprob.algebra.conditions import Sign
 from symprob.algebra.polynomial import Polynomial
+from symprob.model.domains import spellings
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, outcome_of
 from symprob.model.stated import Stated
@@ -82,9 +83,13 @@ class Cells:
         for at, values in enumerate(zip(*columns, strict=True) if places else [()] * len(self.cells)):
             members.setdefault(values, []).append(at)
         split: dict[Value, int] = {}
-        for values, cells in members.items():
+        outcomes = {}
+        for values in members:
             limits.check_time()
-            value = outcome_of(term, dict(zip(names, values, strict=True)))
+            outcomes[values] = outcome_of(term, dict(zip(names, values, strict=True)))
+        merged = spellings(dict.fromkeys(outcomes.values()))
+        for values, cells in members.items():
+            value = merged.get(outcomes[values], outcomes[values])
             split[value] = split.get(value, 0) | sum([1 << at for at in cells])
         return split
 
