@@ -64,9 +64,21 @@ def _in_general(problem: Problem, term: Term) -> list[str]:
     knowledge = problem.knowledge
     if free_symbols(term):
         return [f"the facts do not fix this; {_ANOTHER_EQUATION}"]
-    bounded, parts = (_not_fixed(knowledge, terms) for terms in (_bounded(problem), _parts(term)))
+    bounded, unstated = _not_fixed(knowledge, _bounded(problem)), _unstated(knowledge, _parts(term))
+    # If only one part is left, the range itself shows that it is not fixed, with no more solving.
+    parts = text_of(unstated[0]) if len(unstated) == 1 else _not_fixed(knowledge, unstated)
     finding = f"the facts only bound {bounded}" if bounded else "the facts do not fix this"
     return [f"{finding}; " + (f"stating {parts} would settle it" if parts else _ANOTHER_EQUATION)]
+
+
+def _unstated(knowledge: Knowledge, terms: Iterable[Term]) -> list[Term]:
+    """Those that no fact plainly sets to a number."""
+    stated = set()
+    for fact in knowledge.facts:
+        match fact.content:
+            case Relation(Op("=", (quantity, number))) if not has_probability(number) and not parameters_in(number):
+                stated.add(quantity)
+    return [term for term in dict.fromkeys(terms) if term not in stated]
 
 
 def _not_fixed(knowledge: Knowledge, terms: Iterable[Term]) -> str:
