@@ -101,21 +101,22 @@ class Algebra:
                     return Encoded(Quotient.of(Fraction(value)), defined)
             except NoValue:
                 return Encoded(NOTHING, NEVER)
+        # A stand-in could have any sign, but the logs that it stands for cannot.
+        signed = self._with_sign_of(logs).value if (logs := logs_in(term.operands[0])) else first
         exponent = Fraction(1, 2) if term.operator == "sqrt" else None
         exponent = parts[1].value.scale if term.operator == "^" and not parts[1].value.powers else exponent
         if exponent is not None and max(abs(exponent.numerator), exponent.denominator) <= _HIGHEST_POWER:
             if exponent.denominator == 1 and exponent > 0:
                 return combined(first ** int(exponent), *parts)
-            domain = [self.compare(first, "!=")] * (exponent < 0) + [self.compare(first, ">=")] * (
-                exponent.denominator % 2 == 0
-            )
+            domain = [self.compare(first, "!=")] * (exponent < 0)
+            domain += [self.compare(signed, ">=")] * (exponent.denominator % 2 == 0)
             defined = every([defined, *domain])
             value = self._root(first, exponent.denominator, defined) ** exponent.numerator
             if term.operator == "sqrt" or (has_conditions := parts[0].has_its_conditions) == ALWAYS:
                 return Encoded(value, defined)
             in_domain = some([every(domain), negated(has_conditions)])
             return Encoded(value, every([parts[0].requires, parts[1].defined, in_domain]), (), defined)
-        domain = [self.compare(first, ">")] * (term.operator == "log")
+        domain = [self.compare(signed, ">")] * (term.operator == "log")
         return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
 
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
