@@ -1,4 +1,4 @@
-"""Names and counts from users' files, as a message quotes them."""
+"""Names, lists and counts, as a message words them."""
 
 from collections.abc import Sequence
 
@@ -19,6 +19,10 @@ def shown(text: str) -> str:
 def listed(texts: Sequence[str]) -> str:
     more = len(texts) - _MOST_LISTED
     return ", ".join(map(shown, texts[:_MOST_LISTED])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def with_and(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

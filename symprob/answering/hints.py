@@ -36,6 +36,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind
 from symprob.model.wording import text_of
+from symprob.phrases import with_and
 from symprob.solving.problem import Problem, pieces_of
 from symprob.source import NOWHERE
 
@@ -86,8 +87,7 @@ def _not_fixed(knowledge: Knowledge, terms: Iterable[Term]) -> str:
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
         return ""
-    texts = [text_of(term) for term in listed if fixed_value(knowledge, term, 1 / 20) is None]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+    return with_and([text_of(term) for term in listed if fixed_value(knowledge, term, 1 / 20) is None])
 
 
 def _quantities(term: Term) -> list[Term]:

@@ -17,17 +17,14 @@ from symprob.laws.rewrites import NAMES
 from symprob.model.terms import Each, Term, has_probability, mentioned
 from symprob.model.variables import label
 from symprob.model.wording import text_of
+from symprob.phrases import with_and
 
 _BASES = {"nothing": "", "independence": " with the stated independence", "numbers": " with these particular facts"}
 
 
-def _listed(words: Sequence[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
-
-
 def why_true(knowledge: Knowledge, judged: Judged, rules: Sequence[str]) -> Iterator[str]:
     if rules:
-        yield f"by {_listed([NAMES[rule] for rule in rules])}{_scope(knowledge, judged.step, judged.ruling.proof)}"
+        yield f"by {with_and([NAMES[rule] for rule in rules])}{_scope(knowledge, judged.step, judged.ruling.proof)}"
     if judged.ruling.verdict == "rounded":
         meanings = judged.roundings[0].before | judged.roundings[0].after
         yield from dict.fromkeys(_stands_for(decimal, value) for decimal, value in meanings.values())
@@ -37,7 +34,7 @@ def _stands_for(decimal: Written, value: Number) -> str:
     flags = [] if decimal.rounds(value) else ["cut off rather than rounded"]
     if decimal.significant_digits <= 1:
         flags.append("only one significant digit")
-    return f"{decimal.text} stands for {with_decimals(value)[0]}" + (f" ({_listed(flags)})" if flags else "")
+    return f"{decimal.text} stands for {with_decimals(value)[0]}" + (f" ({with_and(flags)})" if flags else "")
 
 
 def _scope(knowledge: Knowledge, step: Step, proof: Proof | None) -> str:

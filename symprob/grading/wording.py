@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from symprob.checking.faults import WORDS
 from symprob.grading.marks import STATUSES, Graded, Mark, Remark
 from symprob.grading.submissions import Submission
+from symprob.phrases import counted
 
 _MOST_MISTAKES = 5
 _MOST_LISTED = 30
@@ -61,7 +62,7 @@ class Summary:
             self._listed += [f"  {submission.place}", *(f"    {reason}" for reason in reasons[:_MOST_MISTAKES])]
 
     def lines(self) -> Iterator[str]:
-        yield f"{self._total:,} submission{'s' * (self._total != 1)}, {self._to_review:,} to review"
+        yield f"{counted(self._total, 'submission')}, {self._to_review:,} to review"
         yield from ("", "".join(f"{status:>9}" for status in STATUSES) + "  question")
         for at, query in enumerate(self._queries, 1):
             yield "".join(f"{self._statuses[at, status]:>9,}" for status in STATUSES) + f"  {at}. {query}"

@@ -116,6 +116,11 @@ class Stated:
     def bases(self, names: Sequence[str]) -> list[str]:
         return [name for name in self.under(names) if self.variables[name].definition is None]
 
+    def off_the_graph(self, names: Sequence[str]) -> list[str]:
+        """Of these and what their `let`s are built from, the variables that are no nodes."""
+        bases = self.bases([name for name in names if name not in self.parents])
+        return [name for name in bases if name not in self.parents]
+
     def draws_given(self, name: str) -> list[Draw]:
         """The draws that have the variable as a parent, or a `let` that is built from it."""
         reached, pending = {name}, [name]

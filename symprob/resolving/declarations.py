@@ -102,8 +102,8 @@ def edges(scope: Scope, statement: tree.Edges) -> None:
 def _refuse_unnamed_parts(model: Stated, names: list[str], span: Span) -> None:
     """A `let` would take its parts into the graph with it, and so make them independent unasked."""
     named = set(names)
-    for part in model.bases([name for name in names if name not in model.parents]):
-        if part not in model.parents and part not in named:
+    for part in model.off_the_graph(names):
+        if part not in named:
             hint = f"draw `{part}` first, or give it an edge, as in `{part} -> …`"
             raise ModelError(f"`{part}` is not in the graph, so a `let` built from it cannot be", span, hint)
 

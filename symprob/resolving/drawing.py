@@ -105,10 +105,9 @@ def _as_variables(term: Term) -> Term:
 
 
 def _require_nodes(model: Stated, parents: Sequence[str], span: Span) -> None:
-    for name in model.bases([parent for parent in parents if parent not in model.parents]):
-        if name not in model.parents:
-            hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
-            raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
+    for name in model.off_the_graph(parents):
+        hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
+        raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
 
 
 def _with_labels_kept(scope: Scope, names: list[tree.Name], template: Draw) -> Draw:

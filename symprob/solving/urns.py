@@ -1,12 +1,14 @@
 """An urn that lacks a row, as a plain table of all its draws, whose gaps can be filled like any other."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from typing import cast
 
 from symprob import limits
 from symprob.inference.node_tables import NodeTable
-from symprob.model.draws import Row, Values
+from symprob.inference.urns import first_draws
+from symprob.model.draws import Row
 from symprob.model.stated import Stated
 
 
@@ -24,12 +26,7 @@ def written_out(model: Stated, table: NodeTable) -> NodeTable:
 
 
 def _sequences(contents: Row, length: int) -> Row:
-    counts = {kind: Fraction(count) for (kind,), count in contents.items()}  # type: ignore[arg-type]
-
-    def chance(drawn: Values) -> Fraction:
-        found, total = Fraction(1), sum(counts.values())
-        for turn, kind in enumerate(drawn):
-            found *= (counts[kind] - drawn[:turn].count(kind)) / (total - turn)
-        return found
-
-    return {drawn: weight for drawn in product(counts, repeat=length) if (weight := chance(drawn))}
+    kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
+    every = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
+    total = math.perm(sum(counts), length)
+    return {tuple(kinds[at] for at in drawn): Fraction(ways, total) for drawn, ways, _ in every}

@@ -21,4 +21,4 @@ def plain_pairs(text: str) -> list[tuple[str, str]]:
         return []
     pairs = _PAIRS.findall(text, len("P("))
     bare = [word.lower() for pair in pairs for word in pair if word[0] != '"']
-    return [] if bare and any(word in KEYWORDS or word.startswith(_SERIES) for word in bare) else pairs
+    return [] if any(word in KEYWORDS or word.startswith(_SERIES) for word in bare) else pairs

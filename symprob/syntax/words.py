@@ -107,13 +107,12 @@ def with_absolute_values(tokens: list[Token]) -> list[Token]:
         elif token.type == "BAR" and opened:
             if _awaits_an_operand(words[-1], token):
                 opened[-1].append(len(words))
-                words.append(Token("GAP", "", token.span))
             elif opened[-1]:
                 at = opened[-1].pop()
-                words[at : at + 2] = Token("NAME", "abs", words[at].span), Token("OPEN", "(", words[at].span)
+                words[at : at + 1] = Token("NAME", "abs", words[at].span), Token("OPEN", "(", words[at].span)
                 token = Token("CLOSE", ")", token.span)
         words.append(token)
-    return [word for word in words if word.type != "GAP"]
+    return words
 
 
 def _awaits_an_operand(before: Token, bar: Token) -> bool:

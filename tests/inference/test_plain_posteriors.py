@@ -70,7 +70,7 @@ def test_the_short_way_agrees_with_the_general_one(seed, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["P(A=x|B=y,C)", "P(A=x|B=y,C=)", "P(A=x|)", "P(A_=x)", "P(A=x) = 1", "P(A=x)\nP(B=y)"]
+    "text", ["P(A=x|B=y,C)", "P(A=x|B=y,C=)", "P(A=x|)", "P(A_=x)", 'P("A\\"" = "x")', "P(A=x) = 1", "P(A=x)\nP(B=y)"]
 )
 def test_anything_else_is_left_to_the_parser(text):
     assert plain_pairs(text) == []
