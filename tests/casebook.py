@@ -1,5 +1,6 @@
 """Reads and judges `.cases` files: programs in which each question carries its expected result after `#=>`."""
 
+import json
 import re
 from fractions import Fraction
 from pathlib import Path
@@ -26,7 +27,7 @@ def results_of(text, folder=None):
 
 def number(text):
     """Our own expected values and the engine's `exact` strings, never a user's text."""
-    names = set(re.findall(r"[^\W\d]\w*", text)) - {"sqrt", "log", "Abs", "oo"}
+    names = set(re.findall(r"[^\W\d]\w*", text)) - {"sqrt", "log", "Abs", "oo", "exp", "pi"}
     return sympy.parse_expr(text, {name: sympy.Symbol(name) for name in names})
 
 
@@ -56,6 +57,8 @@ def assert_range(expected, parts):
 
 
 def assert_meets(expected, result):
+    expected, _, words = expected.partition(" saying ")
+    assert words in json.dumps(result, ensure_ascii=False), result
     word, _, rest = expected.partition(" ")
     match word:
         case "yes" | "no" | "depends" | "undecided":

@@ -15,6 +15,7 @@ from symprob.model.claims import Best, Edges, Fact, Loaded, Query, terms_of
 from symprob.model.draws import Draw, Values, law_terms
 from symprob.model.journal import Journal
 from symprob.model.names import Names
+from symprob.model.rounded import RoundedResult
 from symprob.model.terms import Param, Ref, Terms, mentioned, walk
 from symprob.model.topics import Topics
 from symprob.model.variables import Kind, Variable, kind_of
@@ -36,6 +37,7 @@ class Stated:
         self.draws: dict[str, list[Draw]] = {}
         self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
         self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
+        self.rounded_results: list[RoundedResult] = []
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
         self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance

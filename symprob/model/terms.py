@@ -21,6 +21,7 @@ Terms: TypeAlias = tuple[Term, ...]
 class Const(Term):
     value: Value
     written: str = field(default="", compare=False)  # `0.80`, `35%`, or a label in the quotes that it needs
+    occurrence: int = field(default=0, compare=False)  # from 1, tells apart the literals of a derivation
 
 
 @dataclass(frozen=True, slots=True)

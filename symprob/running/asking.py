@@ -6,6 +6,7 @@ from symprob.answering.counted import smoothing_used, zero_counts
 from symprob.answering.posterior import posterior
 from symprob.answering.questions import answer
 from symprob.model.claims import Claim
+from symprob.model.rounded import RoundedResult
 from symprob.model.wording import Wording
 from symprob.resolving import claims
 from symprob.resolving.derivations import chain
@@ -41,7 +42,8 @@ def answer_to(workspace: Workspace, question: tree.Question, bound: Bound) -> An
     return found
 
 
-def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> Answer:
+def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> tuple[Answer, list[RoundedResult]]:
+    """The verdict on a derivation, and the rounded results that later ones may use."""
     from symprob.checking.reporting import check
 
     scope, written = workspace.scope(bound, may_create=True), statement.chain
@@ -51,10 +53,10 @@ def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> Ans
     notes = tuple(scope.notes + smoothing_used(knowledge.facts))
     found = Derivation(span=statement.span, reading=Wording(lines[0]), notes=notes, steps=steps)
     if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
-        return found
+        return found, []
     from symprob.explaining.solutions import continuation
 
-    return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1]))
+    return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1])), []
 
 
 def plain_answer(workspace: Workspace, asked: Posterior, span: Span) -> Answer | None:

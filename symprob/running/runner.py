@@ -133,13 +133,16 @@ class Runner:
         self._check_facts(question.span)
         try:
             with self.workspace.for_now(), self._work(question.span):
-                if isinstance(question, tree.Check):
-                    return self._with_notes(verdict_on(self.workspace, question, bound))
-                return self._with_notes(answer_to(self.workspace, question, bound))
+                if isinstance(question, tree.Question):
+                    return self._with_notes(answer_to(self.workspace, question, bound))
+                verdict, accepted = verdict_on(self.workspace, question, bound)
         except NotationError:
             raise
         except SymprobError as error:
             return Failure(error=error, fatal=False)
+        for result in accepted:
+            self.workspace.model.journal.append(self.workspace.model.rounded_results, result)
+        return self._with_notes(verdict)
 
     def _with_notes(self, found: Answer) -> Answer:
         """Those that were waiting come first, and none is said twice."""
