@@ -1,14 +1,15 @@
 """The Python interface."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from symprob.errors import NotationError
 from symprob.limits import Limits, applied
 from symprob.model.variables import MESSAGE_MARK
-from symprob.results import Answer, Failure, Result
+from symprob.results import Answer, Result
 from symprob.running.runner import Runner
 from symprob.running.workspace import Workspace
 from symprob.source import Source
@@ -18,25 +19,31 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """The facts stated so far. A statement that fails leaves them as they were."""
+    """The facts stated so far. A statement that fails leaves them as they were, and threads take turns."""
 
     def __init__(
         self, text: str = "", *, limits: Limits | None = None, tables: Mapping[str, object] | None = None
     ) -> None:
         """`tables` are pandas or Polars frames, by the names that stand for them where a data file's name would."""
         self._runner = Runner(limits or Limits())
+        self._lock = RLock()  # a question changes the model for as long as it runs
         self._runner.frames = dict(tables or {})
         if text:
             self.run(text)
 
     def run(self, text: str) -> list[Answer]:
         """Run the statements, and return an answer for each question. The first error is raised."""
-        return _raising(self.stream(Source(text)))
+        with self._lock:
+            return self._runner.run(Source(text))
 
     def ask(self, question: str) -> Any:
         """The answer to one question. Nothing in the text changes the model."""
-        with self._runner.workspace.for_now():
-            answers = self.run(question)
+        with self._lock, self._runner.workspace.for_now():
+            waiting = list(self._runner.notes)
+            try:
+                answers = self.run(question)
+            finally:
+                self._runner.notes = [note for note in waiting if note in self._runner.notes]
         if len(answers) != 1:
             hint = "end a claim with `?`" if not answers else "`run` takes several"
             raise NotationError(f"`ask` takes one question, and this text has {len(answers)}", hint=hint)
@@ -46,7 +53,7 @@ class Model:
         """The answer to `P(X | given)` for every variable, as a table, by name. They share their work and one clock."""
         from symprob.running.marginals import marginals
 
-        with self._runner.workspace.for_now(), applied(self._runner.limits):
+        with self._lock, self._runner.workspace.for_now(), applied(self._runner.limits):
             return marginals(self._runner.workspace, given)
 
     def stream(self, source: Source) -> Iterator[Result]:
@@ -77,8 +84,10 @@ class Model:
 
         from symprob.graph.separation import dependency_graph
 
-        parents = {node: its for node, its in self._runner.workspace.model.parents.items() if MESSAGE_MARK not in node}
-        return networkx.freeze(dependency_graph({node: list(its) for node, its in parents.items()}))
+        with self._lock:
+            parents = self._runner.workspace.model.parents
+            shown = {node: list(its) for node, its in parents.items() if MESSAGE_MARK not in node}
+        return networkx.freeze(dependency_graph(shown))
 
 
 def load(path: str | PathLike[str], *, limits: Limits | None = None) -> Model:
@@ -86,13 +95,3 @@ def load(path: str | PathLike[str], *, limits: Limits | None = None) -> Model:
     model = Model(limits=limits)
     model._runner.load(Path(path))
     return model
-
-
-def _raising(results: Iterable[Result]) -> list[Answer]:
-    answers = []
-    for result in results:
-        if isinstance(result, Failure):
-            raise result.error
-        assert isinstance(result, Answer)
-        answers.append(result)
-    return answers

@@ -50,5 +50,9 @@ class Span(NamedTuple):
     def to(self, last: "Span") -> "Span":
         return Span(self.source, self.start, last.end)
 
+    def replacing(self, part: "Span", text: str) -> str:
+        """This span's text, with `text` in place of a part of it."""
+        return self.source.text[self.start : part.start] + text + self.source.text[part.end : self.end]
+
 
 NOWHERE = Span(Source(""), 0, 0)

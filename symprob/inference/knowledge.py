@@ -12,9 +12,10 @@ from symprob.inference.groups import Groups
 from symprob.inference.implied import Implied
 from symprob.inference.network import Network
 from symprob.inference.node_tables import Constraint, Entry, NodeTable, as_entry
+from symprob.inference.outcomes import attained
 from symprob.model.claims import Claim, Edges, Fact, Loaded, Relation
 from symprob.model.draws import Draw
-from symprob.model.operations import UNDEFINED, fold
+from symprob.model.operations import fold
 from symprob.model.scopes import scopes
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -33,8 +34,7 @@ from symprob.model.terms import (
 
 
 def symbol_values(model: Stated, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
-    listed = (symbol.among or model.values(symbol.variable) for symbol in symbols)
-    domains = [values[:-1] if values[-1] is UNDEFINED else values for values in listed]
+    domains = [symbol.among or attained(model, symbol.variable) for symbol in symbols]
     limits.require("max_rows", math.prod(map(len, domains)), "this list of values")
     return (dict(zip(symbols, values, strict=True)) for values in product(*domains))
 

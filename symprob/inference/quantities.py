@@ -31,20 +31,21 @@ from symprob.model.terms import (
     all_of,
     children,
     conjuncts,
-    has_probability,
     is_observation,
     is_random,
     mentioned,
     op,
     with_children,
+    with_values,
 )
+from symprob.model.weights import weights_of
 from symprob.model.wording import text_of
 
 Symbols: TypeAlias = Mapping[Each, Value]
 
 
 class ImpossibleCondition(NoValue):
-    """Undefined, but bounded: a factor of 0 beside it makes the product 0."""
+    """Undefined, but bounded: a weight of 0 beside it makes the product 0."""
 
 
 def share(top: Number, bottom: Number) -> Number:
@@ -145,16 +146,20 @@ class Evaluator:
 
     def _product(self, factors: Sequence[tuple[Term, Symbols]]) -> Number:
         """As in textbooks, P(B | A) P(A) is 0 where P(A) is 0."""
-        values, impossible, vanishes = [], None, False
-        for factor, symbols in factors:
+        values: dict[int, Number] = {}
+        impossible: dict[int, ImpossibleCondition] = {}
+        for place, (factor, symbols) in enumerate(factors):
             try:
-                values.append(self._bounded(factor, symbols))
-                vanishes = vanishes or (sign(values[-1]) == 0 and has_probability(factor))
+                values[place] = self._bounded(factor, symbols)
             except ImpossibleCondition as fault:
-                impossible = fault
-        if impossible and not vanishes:
-            raise impossible
-        return 0 if vanishes else apply("*", *values)
+                impossible[place] = fault
+        if not impossible:
+            return apply("*", 1, *values.values())
+        filled = [with_values(factor, dict(symbols)) for factor, symbols in factors]
+        for place, reason in impossible.items():
+            if not any(at in values and sign(values[at]) == 0 for at in weights_of(self.model, filled, place)):
+                raise reason
+        return 0
 
     def random(self, term: Term, symbols: Symbols) -> Term:
         """A random term with numbers in place of its symbols, parameters and inner probabilities."""

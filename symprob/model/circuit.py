@@ -13,7 +13,7 @@ from symprob.exact.arithmetic import is_rational
 from symprob.model.domains import Domain, combined, image, is_truth, is_whole, with_equals_merged
 from symprob.model.operations import ASSOCIATIVE, ON_WHOLE_NUMBERS, UNDEFINED, on_outcome, outcome_of
 from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, Ref, Term, Value, is_random
-from symprob.model.variables import EVENT_VALUES, Kind, Variable
+from symprob.model.variables import EVENT_VALUES, Kind, Variable, not_listed
 
 Key: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
 Wires: TypeAlias = tuple[Key | Const, ...]
@@ -40,6 +40,7 @@ class Circuit:
         self._gates: dict[Key, Gate] = {}
         self._shared: dict[tuple[str, Wires], Key] = {}
         self._listed: dict[Key, tuple[Value, ...]] = {}
+        self.attained: dict[tuple[str, int], tuple[Value, ...]] = {}  # of `let`s, by the number of facts
 
     def gate(self, key: Key) -> Gate | None:
         """None for a variable that is not a `let`."""
@@ -56,7 +57,7 @@ class Circuit:
         if variable.kind is Kind.TEXT:
             raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
         if variable.kind is Kind.OPEN:
-            raise ModelError(f"the values of `{key}` are not listed", hint=f"declare them, as in `var {key} in 1..3`")
+            raise not_listed(variable.name)
         return variable.values
 
     def domain(self, key: Key) -> Domain:

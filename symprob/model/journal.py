@@ -21,6 +21,11 @@ class Journal:
         )
         mapping[key] = value
 
+    def remove(self, mapping: dict[K, V], key: K) -> None:
+        """Once this is taken back, the key comes last."""
+        self._undo.append(partial(mapping.__setitem__, key, mapping[key]))
+        del mapping[key]
+
     def append(self, items: list[V], item: V) -> None:
         self._undo.append(partial(items.__delitem__, slice(len(items), None)))
         items.append(item)

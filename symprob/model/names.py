@@ -24,6 +24,11 @@ def member(family: str, indices: tuple[int, ...]) -> str:
     return family + "_" * family[-1:].isdecimal() + "_".join(map(digits, indices))
 
 
+def family_of(name: str) -> str:
+    """The `X` of `X3` or `X3_1`. Any other name is its own."""
+    return name.rstrip("0123456789_") if name[-1:].isdecimal() else name
+
+
 class Names:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -32,6 +37,7 @@ class Names:
         self._order: list[str] = []
         self._spellings: dict[str, list[str]] = {}  # by canonical name, folded to lower case
         self._owners: dict[str, list[tuple[str, Value]]] = {}  # by label, folded to lower case
+        self._families: dict[str, list[str]] = {}  # by name, folded to lower case
         self.run_together: dict[str, list[str]] = {}  # names such as `AB` that a fact brought in, by each part
 
     def put_variable(self, variable: Variable) -> None:
@@ -39,10 +45,20 @@ class Names:
         if before is None:
             self._journal.append(self._order, variable.name)
             self._journal.append_at(self._spellings, folded(variable.name), variable.name)
+            self._put_member(variable.name)
         self._journal.put(self.variables, variable.name, variable)
         for value in variable.values if variable.kind is Kind.LABEL else ():
             if before is None or before.kind is not Kind.LABEL or value not in before.positions:
                 self.put_label(variable.name, value)
+
+    def _put_member(self, name: str) -> None:
+        family = family_of(name)
+        if family != name and family not in map(family_of, self.members_in_any_case(family)):
+            self._journal.append_at(self._families, family.casefold(), name)
+
+    def members_in_any_case(self, family: str) -> list[str]:
+        """The first variable of each family with this name."""
+        return self._families.get(family.casefold(), [])
 
     def put_label(self, variable: str, value: Value) -> None:
         self._journal.append_at(self._owners, folded(label(value)), (variable, value))

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping
 from enum import Enum
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 from symprob.exact import arithmetic
 from symprob.exact.arithmetic import NoValue, is_rational, order
@@ -27,6 +27,12 @@ def equal(a: Value, b: Value) -> bool:
     return order(a, b) == 0
 
 
+def constant(sympy_name: str) -> Value:
+    import sympy
+
+    return getattr(sympy, sympy_name)
+
+
 # Those that take any number of operands are given for two.
 ASSOCIATIVE: dict[str, Callable[[Value, Value], Value]] = {
     "+": arithmetic.add,
@@ -39,6 +45,8 @@ ASSOCIATIVE: dict[str, Callable[[Value, Value], Value]] = {
 }
 OPERATIONS: dict[str, Callable[..., Value]] = {
     **ASSOCIATIVE,
+    "e": partial(constant, "E"),
+    "pi": partial(constant, "pi"),
     "neg": operator.neg,
     "/": arithmetic.divide,
     "^": arithmetic.power,

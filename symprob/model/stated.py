@@ -16,7 +16,7 @@ from symprob.model.draws import Draw, Values, law_terms
 from symprob.model.journal import Journal
 from symprob.model.names import Names
 from symprob.model.rounded import RoundedResult
-from symprob.model.terms import Param, Ref, Terms, mentioned, walk
+from symprob.model.terms import Const, Param, Ref, Term, Terms, Value, mentioned, parameters_in, walk, with_children
 from symprob.model.topics import Topics
 from symprob.model.variables import Kind, Variable, kind_of
 from symprob.source import Span
@@ -29,14 +29,18 @@ class Stated:
         self.variables = self.names.variables
         self.facts: list[Fact] = []
         self.topics = Topics(self.journal)
-        self.revisions: list[object] = [object()]  # the last stands for the values that variables have now
-        self.any_size: list[str] = []  # variables that were declared with no values
+        self.revised: list[str] = []  # variables whose values have changed, once for each change
+        self.rewirings = 0  # counts the edges that changed what earlier facts mean; a roll-back does not lower it
+        self.any_size: dict[str, None] = {}  # variables whose values are not listed
         self.parents: dict[str, dict[str, None]] = {}  # the nodes of the graph
         self.edge_parents: dict[str, list[str]] = {}
         self.texts: dict[str, tuple[TextModel, str]] = {}  # columns of free text, each with its smoothing in words
         self.draws: dict[str, list[Draw]] = {}
         self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
         self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
+        self.lets_waiting_for: dict[str, list[str]] = {}  # by a parameter that they hold, and that has no value yet
+        self.undeclared: dict[str, Span] = {}  # names that a fact brought in by using them, with their places
+        self.constants: dict[str, Span] = {}  # those in use that no parameter may be named after
         self.rounded_results: list[RoundedResult] = []
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
@@ -54,13 +58,14 @@ class Stated:
 
     def sized(self, size: int) -> "Stated":
         """A view in which each variable with any number of values has the values 1 to `size`."""
-        names = [name for name in self.any_size if self.variables[name].kind is Kind.OPEN]
-        return self.with_values(dict.fromkeys([*names, *self.resized], tuple(range(1, size + 1))))
+        return self.with_values(dict.fromkeys([*self.any_size, *self.resized], tuple(range(1, size + 1))))
 
     def roll_back(self, mark: int) -> None:
-        if self.journal.mark() > mark:
-            self.journal.roll_back(mark)
-            self.circuit = Circuit(self.variables)
+        self.journal.roll_back(mark)
+        self.forget_gates()
+
+    def forget_gates(self) -> None:
+        self.circuit = Circuit(self.variables)
 
     def put_variable(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)
@@ -69,10 +74,25 @@ class Stated:
             raise ModelError(message, hint="give all its values before it is used")
         self.names.put_variable(variable)
         if variable.kind is Kind.OPEN and variable.definition is None:
-            self.journal.append(self.any_size, variable.name)
-        if variable.kind is Kind.OPEN or (before is not None and before.values != variable.values):
-            self.journal.append(self.revisions, object())
-            self.circuit = Circuit(self.variables)
+            self.journal.put(self.any_size, variable.name, None)
+        elif variable.name in self.any_size:
+            self.journal.remove(self.any_size, variable.name)
+        if variable.kind is Kind.OPEN or (before is not None and not before.has_the_values_of(variable)):
+            self.journal.append(self.revised, variable.name)
+            self.forget_gates()
+        for parameter in parameters_in(variable.definition) if variable.definition and before is None else ():
+            self.journal.append_at(self.lets_waiting_for, parameter, variable.name)
+
+    def fill_in(self, parameter: str, value: Value) -> None:
+        """Put a parameter's value into the `let`s that hold it."""
+
+        def filled(term: Term) -> Term:
+            return Const(value) if term == Param(parameter) else with_children(term, filled)
+
+        for variable in (self.variables[name] for name in self.lets_waiting_for[parameter]):
+            assert variable.definition
+            self.put_variable(replace(variable, definition=filled(variable.definition)))
+        self.journal.remove(self.lets_waiting_for, parameter)
 
     def add_fact(self, fact: Fact) -> None:
         self.topics.file(len(self.facts), fact, self.subjects(fact.content))
@@ -169,11 +189,15 @@ class Stated:
                 else "remove or turn an edge"
             )
             raise ModelError(f"this closes the cycle {' -> '.join(shown)}", span, hint)
+        if self.topics.about([child]):
+            self.rewirings += 1
         self.journal.put(self.parents[child], parent, None)
         self.journal.append_at(self._children, parent, child)
 
     def join_all(self, nodes: Sequence[str], span: Span) -> None:
         """An edge between each two of the nodes, which are in the graph."""
+        if self.topics.about(nodes):
+            self.rewirings += 1
         if any(self._children.get(node) for node in nodes):
             for first, second in combinations(nodes, 2):
                 self.add_edge(*((second, first) if second in self.parents[first] else (first, second)), span)

@@ -71,6 +71,20 @@ class Op(Term):
 
 
 @dataclass(frozen=True, slots=True)
+class WorkedOut(Op):
+    """A sum of cases `if p = 0.2 then 0.0008 else 0`, worked out from `written`, which is how it is shown."""
+
+    written: Term
+
+    def settled(self) -> Term:
+        """The number of the one case that holds, once values stand in place of all the symbols."""
+        for test, number, _ in map(children, self.operands):
+            if all(len(set(children(equation))) == 1 for equation in conjuncts(test)):
+                return number
+        return self
+
+
+@dataclass(frozen=True, slots=True)
 class Prob(Term):
     event: Term
     given: Term
@@ -154,6 +168,8 @@ def with_children(term: Term, change: Callable[[Term], Term]) -> Term:
     """The term with `change` applied to each part. A `let` is left whole."""
     if isinstance(term, _LEAVES):
         return term
+    if isinstance(term, WorkedOut):
+        return WorkedOut(term.operator, tuple(map(change, term.operands)), change(term.written))
     if isinstance(term, Op):
         return Op(term.operator, tuple(map(change, term.operands)))
     match term:
@@ -217,4 +233,5 @@ def with_values(term: Term, values: dict[Each, Value]) -> Term:
         return Const(values[term]) if term in values else term
     if isinstance(term, Over):
         values = {symbol: value for symbol, value in values.items() if symbol not in term.symbols}
-    return with_children(term, lambda part: with_values(part, values)) if values else term
+    filled = with_children(term, lambda part: with_values(part, values)) if values else term
+    return filled.settled() if isinstance(filled, WorkedOut) else filled

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
 
+from symprob.errors import ModelError
 from symprob.exact.numbers import exact_text, read_decimal
 from symprob.model.terms import Term, Value, mentioned
 from symprob.source import Span
@@ -25,7 +26,7 @@ class Kind(Enum):
 
 
 class Origin(Enum):
-    PROVISIONAL = auto()  # seen only in edges and independence statements, so it may still be declared or drawn
+    PROVISIONAL = auto()  # not yet used as an event, so it may have any values, and may still be declared or drawn
     IMPLIED = auto()  # an event that a fact brought in
     DECLARED = auto()
     DRAWN = auto()  # its values are those that its rows list, so a later row may add some
@@ -63,6 +64,12 @@ def values_of_states(states: Iterable[str]) -> tuple[Value, ...]:
     return values if len(set(values)) == len(values) else texts
 
 
+def not_listed(name: str) -> ModelError:
+    """The error for work that needs the values of a variable that may have any."""
+    hint = f"if it is an event, declare `event {name}`; if it has finitely many values, list all: `var {name} in {{…}}`"
+    return ModelError(f"the values of `{name}` are not listed", hint=hint)
+
+
 def kind_of(values: Iterable[Value]) -> Kind:
     types = set(map(type, values))
     return Kind.EVENT if types == {bool} else Kind.LABEL if str in types else Kind.NUMBER
@@ -78,6 +85,10 @@ class Variable:
     origin: Origin
     span: Span = field(repr=False)
     definition: Term | None = None
+
+    def has_the_values_of(self, other: "Variable") -> bool:
+        """The kinds count too, since Python takes `True` for 1."""
+        return (self.kind, self.values) == (other.kind, other.values) and self.definition is other.definition
 
     @cached_property
     def positions(self) -> dict[Value, int]:

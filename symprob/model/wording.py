@@ -22,6 +22,7 @@ from symprob.model.terms import (
     Ref,
     Term,
     Terms,
+    WorkedOut,
     conjuncts,
 )
 from symprob.model.variables import MESSAGE_MARK, label
@@ -126,6 +127,10 @@ class _Wording:
                 level = _COMPARISON if operator == "argmax" else _SERIES
                 inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
                 return level, tree.Over(operator, tuple(map(self._index, symbols)), None, inside)
+            case WorkedOut(written=written):
+                return self._worded(written)
+            case Op("e" | "pi" as constant, ()):
+                return _ATOM, tree.Name("π" if constant == "pi" else constant)
             case Op():
                 return self._logic(term) or self._arithmetic(term)
         raise TypeError(term)
@@ -169,7 +174,7 @@ class _Wording:
             case Op("=", (Ref(name), Each(variable, 0, written))) if name == variable and written in ("", name):
                 return _ATOM, name_node(name)
             case Op(link, (a, b)) if link in LINKS:
-                return _COMPARISON, tree.Comparison((self._side(a), self._side(b)), (link,))
+                return _COMPARISON, tree.Comparison((self._side(a), self._side(b, link in ("=", "!="))), (link,))
             case Op("in", (value, *members)):
                 return _COMPARISON, tree.Comparison((self._side(value), self._set(tuple(members))), ("in",))
             case Op("values"):
@@ -186,10 +191,11 @@ class _Wording:
                 return _IF, tree.Conditional(at(_OR, condition), at(_OR, then), at(_IF, otherwise))
         return None
 
-    def _side(self, term: Term) -> tree.Expr:
-        """Without brackets, the slash of `A / X = 3` could be a bar."""
+    def _side(self, term: Term, is_right: bool = False) -> tree.Expr:
+        """Without brackets, the slash of `A / X = 3` could be a bar, and `S = 0 mod 3` a congruence."""
         is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], Ref)
-        return self.at(_POWER if is_over_a_variable else _SUM, term)
+        worded = self.at(_POWER if is_over_a_variable else _SUM, term)
+        return tree.bracketed(worded) if is_right and tree.has_bare_mod(worded) else worded
 
     def _arithmetic(self, term: Op) -> tuple[int, tree.Expr]:
         at, operands = self.at, term.operands

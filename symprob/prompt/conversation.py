@@ -1,6 +1,6 @@
 """A model that is told one entry at a time. An entry is kept whole or not at all, and can be taken back."""
 
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from symprob import limits
@@ -48,14 +48,11 @@ class Conversation:
                 self.roll_back(mark)
 
     def _run(self, source: Source, show: Callable[[Result], object]) -> list[Failure]:
-        results, failures = self.model.stream(source), []
-        try:
-            for result in results:
-                show(result)
-                failures += [result] if isinstance(result, Failure) else []
-        finally:
-            if isinstance(results, Generator):
-                results.close()  # left to the collector, it would roll back some later entry
+        failures = []
+        for result in self.model.stream(source):
+            show(result)
+            if isinstance(result, Failure):
+                failures.append(result)
         return failures
 
     def _record(self, source: Source, faults: Collection[Span], mark: int) -> None:

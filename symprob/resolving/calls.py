@@ -1,6 +1,6 @@
 """`P( )`, `E[ ]` and the functions."""
 
-from symprob.errors import ModelError, NotationError
+from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.terms import (
     FALSE,
     ONE,
@@ -18,6 +18,7 @@ from symprob.model.terms import (
     is_random,
     joined,
     op,
+    parameters_in,
     walk,
 )
 from symprob.model.variables import Kind
@@ -25,20 +26,20 @@ from symprob.resolving.lists import families_in, spread
 from symprob.resolving.lookup import bare_variable, is_known
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
-from symprob.syntax.slips import refuse_decimal_comma
+from symprob.syntax.slips import refuse_decimal_comma, refuse_thousands
 from symprob.syntax.words import is_probability
 
-_MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
+MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
 _OF_ONE_NUMBER = {"sqrt": "sqrt", "log": "log", "ln": "log", "abs": "abs"}
 _LOG_BASES = {"log2": 2, "log_2": 2, "log10": 10, "log_10": 10}
 _OVER_NUMBERS = {"sum": ("+", ZERO), "prod": ("*", ONE), "min": ("min", None), "max": ("max", None)}
-_OVER_EVENTS = {"any": ("or", FALSE), "all": ("and", TRUE), "count": ("count", ZERO)}
+OVER_EVENTS = {"any": ("or", FALSE), "all": ("and", TRUE), "count": ("count", ZERO)}
 _EXAMPLES = {"log": "for another base, write `log(8) / log(2)`", "cov": "write `Cov(X, Y)`", "E": "write `E[X]`"}
 CHOICES = ("map", "mle")
-_FUNCTIONS = frozenset([*_MOMENTS, *_OF_ONE_NUMBER, *_LOG_BASES, *_OVER_NUMBERS, *_OVER_EVENTS, *CHOICES])
+_FUNCTIONS = frozenset([*MOMENTS, *_OF_ONE_NUMBER, *_LOG_BASES, *_OVER_NUMBERS, *OVER_EVENTS, *CHOICES])
 
 
-def _key(call: tree.Call) -> str:
+def function_name(call: tree.Call) -> str:
     return call.name.text if call.name.text == "E" else call.name.text.lower()
 
 
@@ -52,7 +53,9 @@ def is_function(scope: Scope, call: tree.Call, want: Want) -> bool:
         return not is_known(scope, call.name)
     if name == "p" and len(group.items) == 1 and not group.given:
         return not _looks_like_a_number(scope, group.items[0])
-    return is_probability(name) or _key(call) in _FUNCTIONS
+    if name == "exp":
+        return not scope.names.spelled(name)
+    return is_probability(name) or function_name(call) in _FUNCTIONS
 
 
 def _looks_like_a_number(scope: Scope, expr: tree.Expr) -> bool:
@@ -68,33 +71,37 @@ def _looks_like_a_number(scope: Scope, expr: tree.Expr) -> bool:
         case tree.Prefix("-" | "+", inner) | tree.Power(inner, _):
             return _looks_like_a_number(scope, inner)
         case tree.Call(name, group):
-            return group.bracket == "(" and name.text not in _OVER_EVENTS and name.text not in scope.model.variables
+            return group.bracket == "(" and name.text not in OVER_EVENTS and name.text not in scope.model.variables
     return False
 
 
 def call(scope: Scope, expr: tree.Call) -> Term:
-    key, group = _key(expr), expr.group
+    key, group = function_name(expr), expr.group
     if is_probability(expr.name.text):
         with scope.at(Place.INSIDE):
             return _without_inner_tables(Prob(events(scope, group.items), events(scope, group.given)), expr)
-    if key in _MOMENTS:
-        return _moment(scope, expr, *_MOMENTS[key])
+    if key in MOMENTS:
+        return _moment(scope, expr, *MOMENTS[key])
     if key in CHOICES:
         raise NotationError(f"`{key}` is a question of its own", expr.span, "put it alone on a line")
     if group.given:
         raise NotationError(f"`{expr.name.text}` takes no bar", group.span, "a bar belongs inside `P( )` or `E[ ]`")
-    if key in _OVER_EVENTS:
-        operator, empty = _OVER_EVENTS[key]
+    if key in OVER_EVENTS:
+        operator, empty = OVER_EVENTS[key]
         parts = spread(scope, group.items, lambda item: plain_event(scope, item))
         return Op("count", tuple(parts)) if key == "count" and parts else joined(operator, parts, empty)
     numbers = spread(scope, group.items, scope.number)
     if key in _OVER_NUMBERS:
         _refuse_possible_product(scope, expr)
+        _refuse_list_in_a_probability(expr)
+        refuse_thousands(group.items)
         operator, nothing = _OVER_NUMBERS[key]
         if not numbers and nothing is None:
             raise ModelError(f"an empty list has no {key}", expr.span, "check the ends of its range")
         return joined(operator, numbers, nothing or ZERO)
     require_arguments(expr, len(numbers), 2 if key == "c" else 1)
+    if key == "exp":
+        return op("^", op("e"), *numbers)
     if key in _LOG_BASES:
         return op("/", op("log", *numbers), op("log", Const(_LOG_BASES[key])))
     return op("C" if key == "c" else _OF_ONE_NUMBER[key], *numbers)
@@ -109,24 +116,53 @@ def _refuse_possible_product(scope: Scope, expr: tree.Call) -> None:
         raise NotationError(f"`{name}` is a number here, and also a function", expr.span, readings=readings)
 
 
+def _refuse_list_in_a_probability(expr: tree.Call) -> None:
+    """`sum(P(A[1..3]))` may add three probabilities, or be that of all three events."""
+    for inner in (node for item in expr.group.items for node in tree.walk(item)):
+        if not (isinstance(inner, tree.Call) and is_probability(inner.name.text)):
+            continue
+        for item in (*inner.group.items, *inner.group.given):
+            for family in families_in(item):
+                whole, indices = expr.span, family.group.span
+                one, joint = whole.replacing(indices, "[i]"), whole.replacing(item.span, f"all({item.span.text})")
+                each = f"{expr.name.text}_{{i in {indices.text[1:-1]}}} {one[len(expr.name.text) :]}"
+                readings = [each, joint] if function_name(expr) in ("sum", "prod") else [joint]
+                hint = "" if len(readings) > 1 else "for one probability each, list them"
+                raise NotationError("this may be one probability for each member, or one of all", whole, hint, readings)
+
+
 def require_arguments(expr: tree.Call, found: int, wanted: int) -> None:
     if found != wanted:
         refuse_decimal_comma(expr.span)
         message = f"`{expr.name.text}` takes {wanted} argument{'s' * (wanted > 1)}, not {found}"
-        raise NotationError(message, expr.group.span, _EXAMPLES.get(_key(expr), "check the commas in its brackets"))
+        raise NotationError(
+            message, expr.group.span, _EXAMPLES.get(function_name(expr), "check the commas in its brackets")
+        )
 
 
 def _moment(scope: Scope, expr: tree.Call, kind: str, arity: int) -> Term:
-    with scope.at(Place.INSIDE):
+    with scope.at(Place.INSIDE, is_averaging=True):
         operands = tuple(spread(scope, expr.group.items, scope.number))
-        require_arguments(expr, len(operands), arity)
-        if not any(map(is_random, operands)):
-            _refuse_possible_product(scope, expr)
+    require_arguments(expr, len(operands), arity)
+    if not any(map(is_random, operands)):
+        _refuse_possible_product(scope, expr)
+    for operand in (each for each in operands if not is_random(each)):
+        _doubt_new_parameter(scope, operand, expr)
+    with scope.at(Place.INSIDE):
         given = events(scope, expr.group.given)
     if kind != "Corr":
         return _without_inner_tables(Moment(kind, operands, given), expr)
     covariance = _without_inner_tables(Moment("Cov", operands, given), expr)
     return op("/", covariance, op("*", *(Moment("SD", (each,), given) for each in operands)))
+
+
+def _doubt_new_parameter(scope: Scope, operand: Term, expr: tree.Call) -> None:
+    """`Var(c) = 0` is worth checking, but whoever states `Var(income) = 4` means a variable."""
+    for name in (name for name in parameters_in(operand) if name in scope.new_parameters):
+        finding = f"`{name}` is new and starts with no capital, so it is a parameter, and not random"
+        if not scope.is_a_claim:
+            raise NamingError(finding, expr.span, f"for a variable, first declare `var {name}`, with its values")
+        scope.notes.append(f"{finding}; for a variable, declare `var {name}`")
 
 
 def _without_inner_tables(term: Prob | Moment, expr: tree.Call) -> Term:

@@ -3,14 +3,15 @@
 from itertools import combinations
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
+from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation, terms_of
 from symprob.model.spelling import runs
-from symprob.model.terms import ZERO, Op, Ref, Term, Terms, all_of, free_symbols, mentioned, parameters_in
-from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable
+from symprob.model.terms import ZERO, Each, Op, Ref, Term, Terms, all_of, free_symbols, mentioned
+from symprob.model.variables import Kind
 from symprob.resolving import calls, newcomers
 from symprob.resolving.lists import plain_name, spread
 from symprob.resolving.lookup import bare_variable, exactly, is_known, resolve_name, run_together
 from symprob.resolving.messages import require_one_message
+from symprob.resolving.roles import settle_roles
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
 from symprob.source import Span
@@ -19,8 +20,17 @@ from symprob.syntax.words import is_probability
 
 
 def query(scope: Scope, statement: tree.Statement) -> Query:
+    """A claim may bring in new names, as a `check` does. A question about a value may not."""
+    if not isinstance(statement, tree.Relation) or tree.is_a_claim(statement.expression):
+        scope.is_a_claim = scope.may_create = True
     if not isinstance(statement, tree.Relation):
         return claim(scope, statement)
+    settle_roles(scope, statement)
+    return asked(scope, statement)
+
+
+def asked(scope: Scope, statement: tree.Relation) -> Query:
+    """A question, or one line of a derivation, whose names have their roles."""
     match tree.lone(statement.expression):
         case tree.Call(tree.Name(name, False)) as call if name.lower() in calls.CHOICES:
             return _best(scope, call)
@@ -31,8 +41,15 @@ def query(scope: Scope, statement: tree.Statement) -> Query:
 
 
 def claim(scope: Scope, statement: tree.Statement) -> Claim:
+    settle_roles(scope, statement)
     if isinstance(statement, tree.Relation):
         return _relation(scope, statement.expression)
+    found = _about_events(scope, statement)
+    require_one_message(scope, all_of(terms_of(found)), statement)
+    return found
+
+
+def _about_events(scope: Scope, statement: tree.Statement) -> Independence | Disjoint:
     with scope.at(Place.INSIDE):
         if isinstance(statement, tree.Disjoint):
             events = tuple(spread(scope, statement.events, lambda item: calls.plain_event(scope, item)))
@@ -56,10 +73,6 @@ def _relation(scope: Scope, expr: tree.Expr) -> Relation:
     formula = scope.resolve(expr, Want.ANY)
     if scope.kind(formula) is not Kind.EVENT:
         raise NotationError("expected an equation or an inequality", expr.span, "write `where p = 1/2`")
-    if scope.times_x and "x" in parameters_in(formula):
-        raise NotationError(
-            "`x` is both times and a parameter here", scope.times_x.span, "write `*`, or declare `param x`"
-        )
     return Relation(formula)
 
 
@@ -105,12 +118,11 @@ def _member(scope: Scope, expr: tree.Expr) -> Term:
         is_open = isinstance(expr, tree.Sum | tree.Product | tree.Group | tree.Power | tree.Call)
         term = scope.resolve(expr, Want.ANY if is_open else Want.EVENT)
     elif scope.may_create and not is_known(scope, name):
-        term = newcomers.new_event(scope, name, Want.EVENT)
-        scope.model.put_variable(Variable(term.name, Kind.EVENT, EVENT_VALUES, Origin.PROVISIONAL, name.span))
+        term = newcomers.new_variable(scope, name)
     else:
         with scope.known_names_only():
             term = resolve_name(scope, name, Want.ANY)
-    if variable := bare_variable(term):
+    if variable := term.variable if isinstance(term, Each) and name else bare_variable(term):
         return Ref(variable)
     if not mentioned(term) or free_symbols(term):
         raise NamingError(

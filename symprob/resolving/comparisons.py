@@ -1,18 +1,23 @@
 """Comparisons, in which a name may be a value of the variable on the other side."""
 
+import re
+
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.operations import fold
 from symprob.model.terms import ONE, ZERO, Const, Each, Op, Ref, Term, all_of, is_random, op
 from symprob.model.variables import Kind
-from symprob.resolving import chains
+from symprob.resolving import chains, newcomers
 from symprob.resolving.lists import numbers_in, plain_name
 from symprob.resolving.lookup import (
     each_value,
     exactly,
+    is_constant,
     is_known,
+    is_truth_value,
     not_a_value,
     run_together,
     value_of,
+    value_symbol,
     variable_named,
     without_primes,
 )
@@ -29,7 +34,8 @@ def comparison(scope: Scope, expr: tree.Comparison) -> Term:
         if halves := chains.split_at_dot(expr):
             return all_of(map(scope.event, halves))
     pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
-    return all_of([_link(scope, left, link, right) for left, link, right in pairs])
+    with scope.at(scope.place):
+        return all_of([_link(scope, left, link, right) for left, link, right in pairs])
 
 
 def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
@@ -45,9 +51,14 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
         return membership if link == "in" else op("not", membership)
     if link in _EQUALITIES and (terms := _member_and_label(scope, left, right)):
         return op(link, *terms)
+    if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
+        _refuse_congruence(left, link, right)
+        _settle_events(scope, left, right)
     if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
         subject = _subject(scope, right)
         terms = other_side(scope, subject, left), subject
+        if link in _EQUALITIES and isinstance(terms[0], Each):
+            terms = subject, terms[0]
     else:
         subject = _subject(scope, left)
         terms = subject, other_side(scope, subject, right)
@@ -56,6 +67,28 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
             raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
         scope.rely_on_numbers(term, left)
     return op(link, *terms)
+
+
+def _refuse_congruence(left: tree.Expr, link: str, right: tree.Expr) -> None:
+    """Books write `S = 0 mod 3` for "S leaves the remainder 0", which is not `S = (0 mod 3)`."""
+    if not tree.has_bare_mod(right) or tree.has_bare_mod(left):
+        return
+    ours, theirs = left.span.text, right.span.text
+    value, _, modulus = (part.strip() for part in re.split(r"(\\b?mod|(?i:\bmod\b))", theirs, maxsplit=1))
+    readings = [f"({ours} - ({value})) mod {modulus} {link} 0", f"{ours} {link} ({theirs})"]
+    raise NotationError(
+        "this `mod` may apply to both sides, or only to its own", left.span.to(right.span), "", readings
+    )
+
+
+def _settle_events(scope: Scope, left: tree.Expr, right: tree.Expr) -> None:
+    """What is compared with `true` or `false` is an event, unless it has other values."""
+    for side, other in ((left, right), (right, left)):
+        if is_truth_value(scope, other) and (name := plain_name(scope, side)) and name.text not in scope.bound:
+            if variable := variable_named(scope, name):
+                newcomers.settle_as_event(scope, variable, name)
+            elif not is_known(scope, name):
+                scope.resolve(name, Want.EVENT)
 
 
 def _member_and_label(scope: Scope, left: tree.Expr, right: tree.Expr) -> tuple[Term, Term] | None:
@@ -74,7 +107,10 @@ def _member_and_label(scope: Scope, left: tree.Expr, right: tree.Expr) -> tuple[
 
 def _is_subject(scope: Scope, expr: tree.Expr) -> bool:
     name = plain_name(scope, expr)
-    return name is not None and name.text not in scope.bound and variable_named(scope, name) is not None
+    if name is None or newcomers.is_a_symbol(scope, name.text) or is_constant(scope, name):
+        return False
+    is_new = scope.may_create and name.text[:1].isupper() and not is_known(scope, name)
+    return variable_named(scope, name) is not None or (is_new and not newcomers.factors_of(scope, name.text))
 
 
 def _subject(scope: Scope, expr: tree.Expr) -> Term:
@@ -151,16 +187,21 @@ def _refuse_foreign_index(scope: Scope, variable: str, index: Each, name: tree.N
 
 def _by_rule_two(scope: Scope, variable: str, name: tree.Name) -> Term:
     """A name after `=` that is neither a value of the variable nor exactly a known name."""
-    if name.text in scope.symbols:
-        return scope.symbols[name.text]
+    if is_constant(scope, name) and scope.model.variables[variable].kind is Kind.NUMBER:
+        return scope.number(name)
+    if symbol := value_symbol(scope, name):
+        return symbol
     other = None if name.quoted else variable_named(scope, name)
-    if other == variable:
+    if other == variable and not scope.roles.is_the_variable(name.text):
         return each_value(scope, variable, name.text)
     if other is not None:
         return Ref(other)
     if name.text.lower() in ("true", "false") and set(scope.model.values(variable)) <= {0, 1}:
         return ONE if name.text.lower() == "true" else ZERO
-    if scope.model.variables[variable].kind is Kind.NUMBER and run_together(scope, name):
+    kind = scope.model.variables[variable].kind
+    if kind in (Kind.NUMBER, Kind.OPEN) and run_together(scope, name):
+        return scope.number(name)
+    if kind is Kind.OPEN and _is_subject(scope, name):
         return scope.number(name)
     raise not_a_value(scope, variable, name)
 
@@ -178,9 +219,7 @@ def _free_side(scope: Scope, subject: Term, expr: tree.Expr, name: tree.Name | N
         return labelled(scope, name)
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
         raise NamingError(f"`{name.text}` is not known", name.span, "declare it above, with `param`, `event` or `var`")
-    if name and name.text in scope.symbols:
-        return scope.symbols[name.text]
-    return scope.number(expr)
+    return (name and value_symbol(scope, name)) or scope.number(expr)
 
 
 def labelled(scope: Scope, expr: tree.Expr, want: Want = Want.ANY) -> Term:

@@ -1,5 +1,6 @@
 """Statements that bring in names: `event`, `var`, `param`, `let`, edges, and a network from a file."""
 
+from collections.abc import Iterator
 from itertools import product
 
 from symprob import limits
@@ -8,11 +9,12 @@ from symprob.formats.network import NetworkFile
 from symprob.model.claims import Edges, Fact, Loaded
 from symprob.model.operations import UNDEFINED, fold
 from symprob.model.stated import Stated
-from symprob.model.terms import Const, Named, Term, Value, free_symbols, is_random
+from symprob.model.terms import Const, Named, Op, Ref, Term, Value, free_symbols, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, values_of_states
 from symprob.resolving import newcomers
 from symprob.resolving.lists import names_in
 from symprob.resolving.lookup import exactly
+from symprob.resolving.roles import settle_roles
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.values import listed_values
 from symprob.source import Span
@@ -46,10 +48,14 @@ def let(scope: Scope, statement: tree.Let) -> None:
     names = names_in(scope, (statement.name,))
     if len(names) != 1:
         raise NotationError("`let` defines one name", statement.name.span, "write `for i in 1..3: let X[i] = …`")
+    settle_roles(scope, statement)
     with scope.at(Place.LET):
         term = scope.resolve(statement.definition, Want.ANY)
     if symbols := free_symbols(term):
-        variable = symbols[0].variable
+        variable, written = symbols[0].variable, symbols[0].written
+        if written not in ("", variable):
+            message = f"`{written}` stands for each value of `{variable}`, and a `let` defines one thing"
+            raise NamingError(message, statement.definition.span, f"write `{variable}` for the variable")
         raise NotationError(f"`{variable}` needs a value here", statement.definition.span, f"write `{variable} = …`")
     _refuse_taken(scope, names[0], unless_provisional=False)
     text = newcomers.admit(scope, names[0], implied=False)
@@ -67,9 +73,23 @@ def let(scope: Scope, statement: tree.Let) -> None:
 def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None:
     kind = scope.kind(definition)
     scope.model.put_variable(Variable(name, kind, (), Origin.LET, span, definition))
-    for value in scope.model.values(name) if kind is Kind.LABEL else ():
-        if isinstance(value, str):
-            scope.names.put_label(name, value)
+    for value in dict.fromkeys(_labels(scope.model, definition)) if kind is Kind.LABEL else ():
+        scope.names.put_label(name, value)
+
+
+def _labels(model: Stated, term: Term) -> Iterator[str]:
+    """Those that the term may give, found without its parameters' values."""
+    pending, seen = [term], set()
+    while pending:
+        match pending.pop():
+            case Op("if", (_, then, otherwise)):
+                pending += otherwise, then
+            case Const(str(value)):
+                yield value
+            case Ref(name) if name not in seen:
+                seen.add(name)
+                variable = model.variables[name]
+                pending += [variable.definition] if variable.definition else map(Const, reversed(variable.values))
 
 
 def _node(scope: Scope, name: tree.Name) -> str:
@@ -78,7 +98,8 @@ def _node(scope: Scope, name: tree.Name) -> str:
         if alike := scope.names.variables_in_any_case(name.text):
             scope.notes.append(f"`{name.text}` is a new variable, not the same as `{alike[0]}`")
         known = newcomers.admit(scope, name, implied=False)
-        scope.model.put_variable(Variable(known, Kind.EVENT, EVENT_VALUES, Origin.PROVISIONAL, name.span))
+        scope.model.put_variable(Variable(known, Kind.OPEN, (), Origin.PROVISIONAL, name.span))
+        scope.model.journal.put(scope.model.undeclared, known, name.span)
     if known not in scope.model.variables:
         raise NamingError(f"`{name.text}` is a number, and an edge joins variables", name.span, "rename one of them")
     return known

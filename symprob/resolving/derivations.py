@@ -8,14 +8,17 @@ from symprob.model.claims import Best
 from symprob.model.operations import fold
 from symprob.model.terms import ONE, Const, Op, Over, Ref, Term, joined, with_children
 from symprob.resolving import calls
-from symprob.resolving.claims import query
+from symprob.resolving.claims import asked
 from symprob.resolving.comparisons import other_side
+from symprob.resolving.roles import settle_roles
 from symprob.resolving.scope import Place, Scope
 from symprob.syntax import tree
 
 
 def chain(scope: Scope, statement: tree.Check) -> list[Term]:
     """Each line is a number; or each is an `argmax`, and the last may be the values that win."""
+    scope.is_a_claim = scope.may_create
+    settle_roles(scope, statement)
     lines, links = statement.chain.operands, statement.chain.operators
     for link, line in zip(links, lines[1:], strict=True):
         if link in ("in", "not in") or (link != "=" and _is_a_choice(lines[0])):
@@ -55,10 +58,10 @@ def _is_a_choice(line: tree.Expr) -> bool:
 
 
 def _choice(scope: Scope, line: tree.Expr) -> Term:
-    asked = query(scope, tree.Relation(line))
-    asked = asked.as_argmax() if isinstance(asked, Best) else asked
-    assert isinstance(asked, Over)
-    return asked
+    choice = asked(scope, tree.Relation(line))
+    choice = choice.as_argmax() if isinstance(choice, Best) else choice
+    assert isinstance(choice, Over)
+    return choice
 
 
 def _winners(scope: Scope, line: tree.Expr, choice: Term) -> Term:

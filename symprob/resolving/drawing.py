@@ -26,6 +26,7 @@ from symprob.resolving import calls, newcomers
 from symprob.resolving.laws import law
 from symprob.resolving.lists import names_in
 from symprob.resolving.lookup import bare_variable, exactly
+from symprob.resolving.roles import settle_roles
 from symprob.resolving.rows import join_graph, refuse_other_tables, refuse_overlap, widen
 from symprob.resolving.scope import Place, Scope
 from symprob.resolving.summaries import summarised
@@ -42,14 +43,14 @@ _SIGNATURES = {
 
 
 def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
+    settle_roles(scope, statement)
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
     its_law = _law(scope, statement, 1 if from_urn else len(blocks[0]))
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
-    for parent in parents:
-        newcomers.settle(scope, parent)
     _require_nodes(scope.model, parents, statement.span)
+    _require_numbers_in_lets(scope.model, parents, statement.span)
     condition, its_law, parents = summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
     template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
@@ -73,7 +74,7 @@ def _law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
 
 
 def _is_only_a_label(scope: Scope, name: str) -> bool:
-    is_taken = name in scope.bound or name in scope.symbols or scope.names.spelled(name)
+    is_taken = newcomers.is_a_symbol(scope, name) or scope.names.spelled(name) or newcomers.factors_of(scope, name)
     return not (is_taken or "_" in name or scope.names.variables_in_any_case(name))
 
 
@@ -108,6 +109,15 @@ def _require_nodes(model: Stated, parents: Sequence[str], span: Span) -> None:
     for name in model.off_the_graph(parents):
         hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
         raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
+
+
+def _require_numbers_in_lets(model: Stated, parents: Sequence[str], span: Span) -> None:
+    """A row goes with each value of the parents, so these values must be known."""
+    for name in model.under(parents):
+        definition = model.variables[name].definition
+        for parameter in parameters_in(definition) if definition else ():
+            hint = f"state it above this draw, as in `{parameter} = 2`"
+            raise ModelError(f"the values of `{name}` need a number for `{parameter}`", span, hint)
 
 
 def _with_labels_kept(scope: Scope, names: list[tree.Name], template: Draw) -> Draw:

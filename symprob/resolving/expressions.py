@@ -4,12 +4,12 @@ from symprob.errors import NotationError, SymprobError
 from symprob.exact.numbers import read_decimal
 from symprob.model.terms import Const, Each, Term, all_of, op
 from symprob.model.variables import Kind
-from symprob.resolving import calls, signs
+from symprob.resolving import calls, counting, signs
 from symprob.resolving.comparisons import comparison, labelled
 from symprob.resolving.lists import is_member, member_name
 from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named, without_primes
 from symprob.resolving.messages import require_one_message
-from symprob.resolving.neighbours import refuse_unclear_exponent
+from symprob.resolving.neighbours import refuse_factor_in_exponent, refuse_unclear_exponent
 from symprob.resolving.products import pieces, product
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.resolving.series import series
@@ -21,11 +21,15 @@ class Resolver(Scope):
     def resolve(self, expr: tree.Expr, want: Want) -> Term:
         try:
             if isinstance(expr, tree.Product):
+                expr = counting.joined(self, expr)
+            if want is Want.ANY and self.place is not Place.OUTSIDE and signs.is_arithmetic(self, expr):
+                want = Want.NUMBER
+            if isinstance(expr, tree.Product):
                 parts = (pieces(self, operand, want) for operand in expr.operands)
                 return product(self, list(zip(("*", *expr.operators), parts, strict=True)), want)
             if len(split := pieces(self, expr, want)) > 1:
                 return product(self, [("*", split)], want)
-            return self._whole(expr, want)
+            return self._whole(split[0], want)
         except SymprobError as error:
             error.span = error.span or expr.span
             raise
@@ -104,6 +108,7 @@ class Resolver(Scope):
 
     def _power(self, expr: tree.Power, want: Want) -> Term:
         refuse_unclear_exponent(self, expr)
+        refuse_factor_in_exponent(expr, pieces(self, expr.exponent, Want.NUMBER))
         base, exponent = self.number(expr.base), self.number(expr.exponent)
         if want is Want.EVENT and self.kind(base) is self.kind(exponent) is Kind.EVENT:
             both = f"{expr.base.span.text} and {expr.exponent.span.text}"

@@ -4,10 +4,11 @@ from symprob.errors import ModelError, NamingError, NotationError, closest
 from symprob.model.draws import Family, Listed
 from symprob.model.terms import ONE, Term, parameters_in
 from symprob.resolving.calls import require_arguments
+from symprob.resolving.newcomers import is_a_symbol
 from symprob.resolving.scope import Place, Scope
 from symprob.resolving.values import as_truth_values, refuse_repeats, set_items, value_terms
 from symprob.syntax import tree
-from symprob.syntax.slips import refuse_decimal_comma
+from symprob.syntax.slips import refuse_decimal_comma, refuse_thousands
 
 # For each argument, whether it may stay a parameter: a chance may, but a size decides which values there are.
 _ARGUMENTS = {"bernoulli": (True,), "binomial": (False, True), "hypergeometric": (False, False, False)}
@@ -43,17 +44,13 @@ def _argument(scope: Scope, expr: tree.Expr, may_stay_unknown: bool) -> Term:
 
 
 def _is_random_or_bound(scope: Scope, name: str) -> bool:
-    return (
-        name in scope.bound
-        or name in scope.symbols
-        or any(known in scope.model.variables for known in scope.names.spelled(name))
-    )
+    return is_a_symbol(scope, name) or any(known in scope.model.variables for known in scope.names.spelled(name))
 
 
 def _family(scope: Scope, call: tree.Call, width: int) -> Family | Listed:
     name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
     if name in _ENDLESS:
-        hint = "list a few values with their weights, or draw the trials, as in `T[1..9] ~ bernoulli(p)`"
+        hint = "only finitely many are supported; you can still work out its formula, or `check` your arithmetic"
         raise NamingError(f"`{call.name.text}` has infinitely many values", call.name.span, hint)
     if name not in _FAMILIES:
         near = closest(name, _FAMILIES)
@@ -76,11 +73,19 @@ def _uniform_members(call: tree.Call) -> tree.Exprs:
     items = call.group.items
     if len(items) == 1:
         return set_items(items[0])
-    if len(items) == 2 and not all(isinstance(item, tree.Name | tree.Group) for item in items):
-        first, last = (item.span.text for item in items)
-        readings = [f"uniform({first}..{last})", f"uniform({{{first}, {last}}})"]
-        raise NotationError("these may be the ends of a range, or two values", call.span, readings=readings)
+    if len(items) > 2 or isinstance(items[0], tree.Range):
+        refuse_thousands(items)
+    if len(items) == 2 and any(map(_may_be_an_end, items)):
+        hint = "only finitely many values are supported: a die is `uniform(1..6)`, and a coin `uniform({heads, tails})`"
+        raise NotationError("books write this for every real number between two ends", call.span, hint)
     return items
+
+
+def _may_be_an_end(item: tree.Expr) -> bool:
+    """The `0` of `uniform(0, 60)` or the `a` of `uniform(a, b)`, unlike the `heads` of `uniform(heads, tails)`."""
+    if isinstance(item, tree.Name):
+        return not item.quoted and len(item.text) == 1 and item.text.islower()
+    return not isinstance(item, tree.Group) or isinstance(tree.lone(item), tree.Product)
 
 
 def _outcomes(scope: Scope, keys: tree.Exprs, width: int) -> list[tuple[Term, ...]]:

@@ -49,7 +49,7 @@ def member_name(scope: Scope, call: tree.Call) -> tree.Name:
     family = spelled_out(scope, call.name)
     if id(call) in scope.picks:
         return tree.Name(member(family.text, scope.picks[id(call)]), family.quoted, span=call.span)
-    if (index := _plain_number(scope, call.group.items[0])) is not None and index >= 0 and len(call.group.items) == 1:
+    if (index := plain_number(scope, call.group.items[0])) is not None and index >= 0 and len(call.group.items) == 1:
         return tree.Name(member(family.text, (index,)), family.quoted, span=call.span)
     if _has_range(call):
         hint = "use it in a list, or inside `sum`, `count`, `min`, `max`, `any` or `all`"
@@ -71,13 +71,13 @@ def _index(scope: Scope, expr: tree.Expr) -> int:
 
 
 def known_whole_number(scope: Scope, expr: tree.Expr) -> int:
-    if (number := _plain_number(scope, expr)) is not None:
+    if (number := plain_number(scope, expr)) is not None:
         return number
     with scope.at(Place.LAW), scope.known_names_only():
         return scope.whole_number(expr)
 
 
-def _plain_number(scope: Scope, expr: tree.Expr) -> int | None:
+def plain_number(scope: Scope, expr: tree.Expr) -> int | None:
     """`3`, `t` or `t - 1`, which a long loop meets several times in each turn."""
     if isinstance(expr, tree.Name):
         bound = None if expr.quoted or "_" in expr.text else scope.bound.get(expr.text)
@@ -88,7 +88,7 @@ def _plain_number(scope: Scope, expr: tree.Expr) -> int | None:
         return None
     total = 0
     for sign, operand in zip(("+", *expr.operators), expr.operands, strict=True):
-        if sign not in "+-" or (number := _plain_number(scope, operand)) is None:
+        if sign not in "+-" or (number := plain_number(scope, operand)) is None:
             return None
         total += number if sign == "+" else -number
     return total

@@ -6,9 +6,9 @@ from symprob.errors import NamingError, NotationError, closest
 from symprob.model.names import canonical, folded, member
 from symprob.model.spelling import name_node
 from symprob.model.terms import Const, Each, Op, Ref, Term, Value, op
-from symprob.model.variables import Kind, label
+from symprob.model.variables import Kind, Origin, label
 from symprob.model.wording import text_of
-from symprob.resolving import newcomers
+from symprob.resolving import constants, newcomers
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 from symprob.syntax.context import KEYWORDS
@@ -42,10 +42,27 @@ def exactly(scope: Scope, name: tree.Name) -> str | None:
 def is_known(scope: Scope, name: tree.Name) -> bool:
     """Whether one of rules 1 to 5 applies."""
     text = name.text
-    if text in scope.bound or text in scope.symbols or text.lower() in TRUTH or scope.names.spelled(text):
+    if text in scope.bound or text.lower() in TRUTH or scope.names.spelled(text) or is_constant(scope, name):
+        return True
+    if scope.roles.is_a_value(text):
         return True
     loosely = scope.place in (Place.INSIDE, Place.LET)
     return loosely and bool(scope.names.values_in_any_case(text) or scope.names.variables_in_any_case(text))
+
+
+def is_truth_value(scope: Scope, expr: tree.Expr) -> bool:
+    """Whether it is the word `true` or `false`, and no label or name."""
+    if not isinstance(expr, tree.Name) or expr.text.lower() not in TRUTH:
+        return False
+    return not (scope.names.spelled(expr.text) or scope.names.values_in_any_case(expr.text))
+
+
+def is_constant(scope: Scope, name: tree.Name) -> bool:
+    """In a list of values and the like, which have no survey of their own, only the model's names count."""
+    if name.quoted or name.text not in constants.CONSTANTS or name.text in scope.bound:
+        return False
+    is_unsurveyed = scope.place is Place.LAW and not scope.roles.is_a_value(name.text)
+    return name.span in scope.roles.constants or (is_unsurveyed and constants.is_free(scope, name.text))
 
 
 def variable_named(scope: Scope, name: tree.Name) -> str | None:
@@ -67,9 +84,15 @@ def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Each
     for bound in scope.bound.values():
         if isinstance(bound, Each) and (bound.variable, bound.copy) == (variable, copy):
             return bound
-    if written != variable and not copy:
-        scope.symbols[written] = symbol
     return symbol
+
+
+def value_symbol(scope: Scope, name: tree.Name) -> Each | None:
+    """The symbol, if the statement uses this name for each value of a variable."""
+    if name.quoted or not scope.roles.is_a_value(name.text) or exactly(scope, name):
+        return None
+    variable = variable_named(scope, name)
+    return each_value(scope, variable, name.text) if variable else None
 
 
 def resolve_name(scope: Scope, name: tree.Name, want: Want) -> Term:
@@ -81,40 +104,54 @@ def resolve_name(scope: Scope, name: tree.Name, want: Want) -> Term:
             return op("=", Ref(variable), bound)
     if isinstance(bound, Const | Each):
         return bound_term(scope, bound, want)
+    if is_constant(scope, name):
+        return constants.constant(scope, name.text, name.span)
     if known := exactly(scope, name):
         term = scope.names.term(known)
         return _variable(scope, known, name, want) if isinstance(term, Ref) else term
-    if name.text in scope.symbols and want is Want.EVENT and scope.place is Place.INSIDE:
-        return bound_term(scope, scope.symbols[name.text], want)
-    if name.text in scope.symbols and want is not Want.EVENT and scope.place is not Place.INSIDE:
-        return scope.symbols[name.text]
+    if symbol := value_symbol(scope, name):
+        return _as_event(scope, symbol) if want is Want.EVENT and scope.place is not Place.OUTSIDE else symbol
     if scope.place in (Place.INSIDE, Place.LET) and (term_found := _value_or_other_case(scope, name, want)):
         return term_found
     if not name.quoted and name.text.lower() in TRUTH:
         return Const(TRUTH[name.text.lower()])
-    if scope.may_create and (scope.place is Place.INSIDE or (scope.place is Place.LET and want is Want.EVENT)):
-        return newcomers.new_event(scope, name, want)
-    if scope.may_create and scope.place is not Place.LET:
-        return newcomers.new_parameter(scope, name)
+    if scope.may_create and (new := _new_name(scope, name, want)):
+        return new
     raise unknown(scope, name)
+
+
+def _new_name(scope: Scope, name: tree.Name, want: Want) -> Term | None:
+    if scope.place in (Place.OUTSIDE, Place.LAW):
+        return newcomers.new_parameter(scope, name)
+    if want is Want.EVENT:
+        return newcomers.new_event(scope, name)
+    if scope.place is Place.LET:
+        return None
+    if name.text[:1].isupper():
+        return newcomers.new_variable(scope, name)
+    return newcomers.new_parameter(scope, name) if scope.is_averaging else None
+
+
+def _as_event(scope: Scope, symbol: Each) -> Term:
+    return op("=", Ref(symbol.variable), symbol)
 
 
 def bound_term(scope: Scope, bound: Const | Each, want: Want) -> Term:
     is_an_event = want is Want.EVENT and scope.place is Place.INSIDE
     if is_an_event and isinstance(bound, Each) and bound.variable in scope.model.variables:
-        return op("=", Ref(bound.variable), bound)
+        return _as_event(scope, bound)
     return bound
 
 
 def _variable(scope: Scope, variable: str, name: tree.Name, want: Want) -> Term:
-    is_event = scope.model.variables[variable].kind is Kind.EVENT
     if scope.place is Place.OUTSIDE:
         shown = text_of(Ref(variable))
         is_a_number = scope.model.variables[variable].kind is Kind.NUMBER
         readings = [f"P({shown})", *[f"E[{shown}]"] * is_a_number]
         raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
-    newcomers.settle(scope, variable)
-    if is_event or want is not Want.EVENT:
+    if want is Want.EVENT:
+        newcomers.settle_as_event(scope, variable, name)
+    if scope.model.variables[variable].kind is Kind.EVENT or want is not Want.EVENT:
         return Ref(variable)
     written = variable if canonical(name.text) == canonical(variable) else name.text
     return op("=", Ref(variable), each_value(scope, variable, written))
@@ -162,9 +199,10 @@ def not_a_value(scope: Scope, variable: str, expr: tree.Expr) -> NamingError:
         hint = f"if it has other values, first declare `var {variable} in {example}`"
         return NamingError(f"`{variable}` is an event, so it is true or false, and never `{written}`", expr.span, hint)
     if found.kind is Kind.OPEN:
-        return NamingError(
-            f"`{variable}` has no named values", expr.span, f"declare `var {variable} in {{{written}, …}}`"
-        )
+        hint = f"list them all first, as in `var {variable} in {{{written}, …}}`"
+        if written in ("0", "1") and found.origin is Origin.PROVISIONAL:
+            hint = f"if it is 0 or 1, declare `event {variable}`; if not, {hint}"
+        return NamingError(f"the values of `{variable}` are not listed", expr.span, hint)
     values = {_label(value): text_of(Const(value)) for value in scope.model.values(variable)[:1000] if _label(value)}
     near = closest(written, values)
     listed = ", ".join([*list(values.values())[:8], *["…"] * (len(values) > 8)])
@@ -190,14 +228,14 @@ def unknown(scope: Scope, name: tree.Name) -> NamingError:
 
 
 def run_together(scope: Scope, name: tree.Name) -> list[tree.Expr] | None:
-    """Rule 6: `AB` as `A` and `B`."""
+    """Rule 6: `AB` as `A` and `B`, and `kx` as `k` and `x`."""
     if name.quoted or len(name.text) < 2 or is_known(scope, spelled_out(scope, name)):
         return None
-    parts = newcomers.letters(name.text)
-    known = (scope.names.spelled(part) or part in scope.bound or part in scope.symbols for part in parts)
-    if not parts or not all(known) or len({canonical(part) for part in parts}) < len(parts):
+    if not (parts := newcomers.factors_of(scope, name.text)):
         return None
     scope.notes.append(f"`{name.text}` was read as {' and '.join(f'`{part}`' for part in parts)} side by side")
+    if "π" in parts:
+        scope.roles.constants.add(name.span)
     return [tree.Name(part, span=name.span) for part in parts]
 
 

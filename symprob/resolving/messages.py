@@ -32,7 +32,7 @@ def message_event(scope: Scope, column: str, link: str, expr: tree.Expr) -> Term
     return op("=", Ref(name), Const(message, '"'))
 
 
-def require_one_message(scope: Scope, term: Term, expr: tree.Expr) -> None:
+def require_one_message(scope: Scope, term: Term, expr: tree.Node) -> None:
     """Each message's chance is a product over its words, and those of two messages belong to no one distribution."""
     columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
     if len(set(columns)) < len(columns):

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from symprob.errors import NamingError, NotationError
-from symprob.resolving.lookup import is_known, run_together, spelled_out
+from symprob.resolving.lookup import is_constant, is_known, run_together, spelled_out
 from symprob.resolving.scope import Place, Scope
 from symprob.source import Span
 from symprob.syntax import tree
@@ -117,6 +117,31 @@ def refuse_unclear_exponent(scope: Scope, power: tree.Power) -> None:
     if letters and source.text[start - 1] in "^*" and run_together(scope, tree.Name(letters[1])):
         hint = "put the exponent in brackets, as in `p^(k) q` or `p^(k q)`"
         raise NotationError("it is not clear where this exponent ends", power.exponent.span, hint)
+
+
+def refuse_factor_in_exponent(power: tree.Power, factors: list[tree.Expr]) -> None:
+    """In `2^-n(n + 1)`, where the exponent is these factors, the bracket may be no part of it."""
+    group = next((node for node in tree.walk(factors[-1]) if isinstance(node, tree.Group)), None)
+    if len(factors) > 1 and group:
+        base, exponent = power.base.span.text, power.exponent.span
+        cut = group.span.start - exponent.start
+        readings = [f"{base}^({exponent.text[:cut].strip()}) {exponent.text[cut:]}", f"{base}^({exponent.text})"]
+        raise NotationError("it is not clear where this exponent ends", power.span, readings=readings)
+
+
+def refuse_factor_after_exponent(scope: Scope, flat: Factors) -> None:
+    """`p^2q` ends at the 2, but people write `e^-2x` for `e^(-2x)`."""
+    for (_, before), (operator, piece) in pairwise(flat):
+        power = before.operand if isinstance(before, tree.Prefix) else before
+        if not (isinstance(power, tree.Power) and isinstance(power.base, tree.Name) and is_constant(scope, power.base)):
+            continue
+        is_glued = operator in BESIDE and power.span.end == piece.span.start and not isinstance(piece, tree.Group)
+        if power.base.text == "e" and is_glued and power.span.text[-1].isdecimal():
+            exponent, factor = power.exponent.span.text, piece.span.text
+            readings = [f"e^({exponent}{factor})", f"e^({exponent}) {factor}"]
+            raise NotationError(
+                "it is not clear where this exponent ends", power.base.span.to(piece.span), "", readings
+            )
 
 
 def refuse_unclear_divisors(flat: Factors) -> None:

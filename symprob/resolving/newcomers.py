@@ -2,13 +2,13 @@
 
 import keyword
 import re
-from dataclasses import replace
 
-from symprob.errors import NamingError
+from symprob.errors import NamingError, NotationError
 from symprob.model.names import canonical
 from symprob.model.terms import Param, Ref
 from symprob.model.variables import EVENT_VALUES, MESSAGE_MARK, Kind, Origin, Variable
-from symprob.resolving.scope import Place, Scope, Want
+from symprob.resolving import constants, typos
+from symprob.resolving.scope import Place, Scope
 from symprob.syntax import tree
 
 _LETTER = r"[^\W\d_](?:_?\d+)?"
@@ -18,7 +18,6 @@ _GLUED = re.compile(
     r"(?i:not|non|no)_?([A-Z].*)|(?i:not|non|no)_(.+)|no[tn]([a-z]{3,})|([A-Z]\d*)_?(?:c|bar)|(.+)_(?:c|bar|comp)"
     r"|([A-Z][a-z\d]*?)_?(?:or|and|given)_?([A-Z].*)|([A-Z]\d*)_?[nu]_?([A-Z]\d*)"
 )
-_CONSTANTS = ("e", "pi", "π")
 _RESERVED = frozenset(["sqrt", "log", "Abs", "oo"])  # what an answer's text means by these
 
 
@@ -28,21 +27,52 @@ def letters(text: str) -> list[str]:
     return parts if len(parts) > 1 and "".join(parts) == text else []
 
 
-def settle(scope: Scope, name: str) -> None:
-    """Once a fact uses a name as an event, it stays one."""
-    variable = scope.model.variables[name]
-    if scope.may_create and variable.origin is Origin.PROVISIONAL:
-        scope.model.put_variable(replace(variable, origin=Origin.IMPLIED))
+def factors_of(scope: Scope, text: str) -> list[str]:
+    """The one-letter names that a new name is the product of, if it is one.
+
+    All are known, but the first may be a new coefficient: of value symbols, as in `kx`, or of variables, as in `E[aX]`.
+    """
+    parts = letters(text)
+    if not parts or len({canonical(part) for part in parts}) < len(parts):
+        return []
+    if all(is_a_symbol(scope, part) or scope.names.spelled(part) or _is_pi(scope, part) for part in parts):
+        return parts
+    first, *rest = parts
+    are_averaged = scope.is_averaging and first.islower() and all(part in scope.model.variables for part in rest)
+    return parts if len(first) == 1 and (are_averaged or all(is_a_symbol(scope, part) for part in rest)) else []
 
 
-def new_event(scope: Scope, name: tree.Name, want: Want) -> Ref:
+def is_a_symbol(scope: Scope, text: str) -> bool:
+    """Whether it is an index, or stands for each value of a variable."""
+    return text in scope.bound or scope.roles.is_a_value(text)
+
+
+def _is_pi(scope: Scope, text: str) -> bool:
+    return text == "π" and constants.is_free(scope, text)
+
+
+def settle_as_event(scope: Scope, variable: str, use: tree.Name) -> None:
+    """A name that could have had any values is an event from its first use as one."""
+    found = scope.model.variables[variable]
+    if found.origin is Origin.PROVISIONAL:
+        scope.model.put_variable(Variable(variable, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED, use.span))
+
+
+def new_event(scope: Scope, name: tree.Name) -> Ref:
+    return _new(scope, name, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED)
+
+
+def new_variable(scope: Scope, name: tree.Name) -> Ref:
+    """A variable that may have any real values, until it is declared, drawn or used as an event."""
+    return _new(scope, name, Kind.OPEN, (), Origin.PROVISIONAL)
+
+
+def _new(scope: Scope, name: tree.Name, kind: Kind, values: tuple[bool, ...], origin: Origin) -> Ref:
     if not name.quoted and (hint := likely_meaning(scope, name)):
         declare = f"if it is a new event, declare `event {name.text}`"
         raise NamingError(f"`{name.text}` is new, and looks like known events", name.span, f"{hint}; {declare}")
     text = admit(scope, name, implied=True)
-    if want is Want.NUMBER:
-        scope.notes.append(f"`{text}` is new, so it is an event, worth 1 or 0; for other values, declare it with `var`")
-    scope.model.put_variable(Variable(text, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED, name.span))
+    scope.model.put_variable(Variable(text, kind, values, origin, name.span))
     return Ref(text)
 
 
@@ -50,15 +80,26 @@ def new_parameter(scope: Scope, name: tree.Name, implied: bool = True) -> Param:
     if not name.text.isidentifier() or keyword.iskeyword(name.text) or name.text in _RESERVED:
         hint = "write `λ`" if name.text == "lambda" else "a parameter has a plain name, such as `p` or `rate`"
         raise NamingError(f"`{name.text}` cannot name a parameter", name.span, hint)
-    if implied and name.text in _CONSTANTS:
-        scope.notes.append(f"`{name.text}` is a parameter, an unknown number, and not the constant of that name")
+    constants.refuse_parameter(scope, name.text, name.span)
+    parts = letters(name.text) if implied else []
+    if 1 < len(parts) == 1 + sum(is_a_symbol(scope, part) for part in parts) and len(set(parts)) == len(parts):
+        hint = f"for one unknown number, declare `param {name.text}`"
+        raise NamingError(f"`{name.text}` may be one name, or a product", name.span, hint, [" ".join(parts)])
     alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []
     if alike and scope.model.variables[alike[0]].kind is Kind.NUMBER:
         hint = f"write `{alike[0]}` for the variable, or declare `param {name.text}`"
         raise NamingError(f"`{name.text}` is new, and differs from `{alike[0]}` in letter case only", name.span, hint)
     parameter = Param(admit(scope, name, implied))
     scope.names.put_quantity(parameter)
+    scope.new_parameters.append(parameter.name)
+    require_one_role_for_x(scope)
     return parameter
+
+
+def require_one_role_for_x(scope: Scope) -> None:
+    if scope.times_x and "x" in scope.new_parameters:
+        hint = "write `*`, or declare `param x`"
+        raise NotationError("`x` is both times and a parameter here", scope.times_x.span, hint)
 
 
 def admit(scope: Scope, name: tree.Name, implied: bool) -> str:
@@ -69,19 +110,23 @@ def admit(scope: Scope, name: tree.Name, implied: bool) -> str:
     if MESSAGE_MARK in text:
         raise NamingError("a name cannot hold the character U+0000", name.span, "remove it")
     for earlier in scope.names.run_together.get(text, ()):
-        if all(canonical(part) == text or scope.names.spelled(part) for part in _parts(earlier)):
-            parts = ", ".join(dict.fromkeys(_parts(earlier)))
+        if all(canonical(part) == text or scope.names.spelled(part) for part in parts_of(earlier)):
+            parts = ", ".join(dict.fromkeys(parts_of(earlier)))
             hint = f"declare `event {parts}` first, or `event {earlier}` if it is one name"
             raise NamingError(
                 f"`{earlier}` above was read as one name, but with `{text}` it would not be", name.span, hint
             )
+    if implied and scope.is_a_claim:
+        typos.refuse_in_a_claim(scope.model, name)
+    if implied:
+        scope.model.journal.put(scope.model.undeclared, text, name.span)
     if implied and not name.quoted:
-        for part in _parts(text):
+        for part in parts_of(text):
             scope.model.journal.append_at(scope.names.run_together, canonical(part), text)
     return text
 
 
-def _parts(text: str) -> list[str]:
+def parts_of(text: str) -> list[str]:
     """The names that this one would be built from, were they known."""
     if glued := _GLUED.fullmatch(text[:200]):
         return [part for part in glued.groups() if part]
@@ -94,7 +139,8 @@ def likely_meaning(scope: Scope, name: tree.Name) -> str:
     text, variables = name.text, scope.model.variables
 
     def is_event(part: str) -> bool:
-        return any(known in variables and variables[known].kind is Kind.EVENT for known in scope.names.spelled(part))
+        found = (variables[known] for known in scope.names.spelled(part) if known in variables)
+        return any(each.kind is Kind.EVENT or each.origin is Origin.PROVISIONAL for each in found)
 
     for pattern in _NEGATIONS:
         if (found := re.fullmatch(pattern, text)) and is_event(found[1]):

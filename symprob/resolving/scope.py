@@ -1,13 +1,15 @@
 """What one statement knows while it is resolved."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.model.draws import Family, Listed
+from symprob.model.draws import Family, Listed, Values
+from symprob.model.names import canonical, family_of
 from symprob.model.operations import fold
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -29,10 +31,10 @@ from symprob.model.terms import (
     with_children,
 )
 from symprob.model.variables import Kind, Origin, kind_of
+from symprob.source import Span
 from symprob.syntax import tree
 
 Binding: TypeAlias = Const | Each | tree.Name  # a loop over labels or names binds the name itself
-Fixed: TypeAlias = Callable[[Term], Value | None]  # a quantity's value, if the facts so far fix it
 # By the identity of a draw in a loop, and its width: the draw, which keeps that identity taken, its names, and its law.
 Laws: TypeAlias = dict[tuple[int, int], tuple[tree.Draw, list[str], Family | Listed]]
 
@@ -50,16 +52,50 @@ class Place(Enum):
     LET = auto()
 
 
+class Facts(Protocol):
+    """What resolving needs to have worked out from the facts so far."""
+
+    def fixed(self, term: Term) -> Value | None: ...
+
+    def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None: ...
+
+    def attained(self, variable: str) -> Values: ...
+
+
+@dataclass
+class Roles:
+    """What `roles.settle_roles` found. Names are canonical, and `x[]` stands for every member of the family x."""
+
+    values: set[str] = field(default_factory=set)  # each stands for each value of its variable
+    variables: set[str] = field(default_factory=set)  # each is its variable, in another letter case
+    constants: set[Span] = field(default_factory=set)
+
+    def is_a_value(self, name: str) -> bool:
+        return _is_among(name, self.values)
+
+    def is_the_variable(self, name: str) -> bool:
+        return _is_among(name, self.variables)
+
+
+def _is_among(name: str, keys: set[str]) -> bool:
+    if not keys:
+        return False
+    return canonical(name) in keys or (family_of(name) != name and f"{family_of(name)}[]" in keys)
+
+
 class Scope:
-    def __init__(self, model: Stated, bound: Mapping[str, Binding], fixed: Fixed, may_create: bool) -> None:
+    def __init__(self, model: Stated, bound: Mapping[str, Binding], facts: Facts, may_create: bool) -> None:
         self.model = model
         self.names = model.names
         self.bound = dict(bound)
-        self.fixed = fixed
+        self.facts = facts
+        self.roles = Roles()
         self.may_create = may_create  # whether a new name is a new event or parameter
         self._is_stating = may_create
+        self.is_a_claim = False  # a `check`, or a claim before `?`
         self.place = Place.OUTSIDE
-        self.symbols: dict[str, Each] = {}  # the free `x` of `P(X = x)`, which the rest of the statement may use
+        self.is_averaging = False  # whether this is plain arithmetic in what E[ ], Var( ) and the like take
+        self.new_parameters: list[str] = []
         self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
         self.turns = 1  # of the sums and products being written out, multiplied together
         self.notes: list[str] = []
@@ -70,12 +106,13 @@ class Scope:
         raise NotImplementedError
 
     @contextmanager
-    def at(self, place: Place) -> Iterator[None]:
-        before, self.place = self.place, place
+    def at(self, place: Place, is_averaging: bool = False) -> Iterator[None]:
+        before = self.place, self.is_averaging
+        self.place, self.is_averaging = place, is_averaging
         try:
             yield
         finally:
-            self.place = before
+            self.place, self.is_averaging = before
 
     @contextmanager
     def known_names_only(self) -> Iterator[None]:
@@ -167,7 +204,7 @@ class Scope:
         return int(value)
 
     def _one_value(self, term: Term) -> Value | None:
-        return None if free_symbols(term) or is_random(term) else self.fixed(term)
+        return None if free_symbols(term) or is_random(term) else self.facts.fixed(term)
 
     def filled_in(self, term: Term, expr: tree.Expr, keep_parameters: bool) -> Term:
         """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""

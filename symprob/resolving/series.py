@@ -33,6 +33,7 @@ from symprob.model.variables import Kind, label
 from symprob.resolving.aliases import index_symbol, with_aliases_numbered
 from symprob.resolving.lists import families_in, known_whole_number, numbers_in, plain_name, spread
 from symprob.resolving.lookup import exactly, unknown, value_of, variable_named, without_primes
+from symprob.resolving.parameter_indices import over_parameters, parameters_set, with_parameters_set
 from symprob.resolving.scope import Binding, Place, Scope
 from symprob.syntax import tree
 
@@ -43,7 +44,10 @@ def series(scope: Scope, expr: tree.Over) -> Term:
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
-    return with_aliases_numbered(_over(scope, expr, indices))
+    term = _over(scope, expr, indices)
+    if isinstance(term, Over):
+        term = over_parameters(scope, term, expr.span)
+    return with_aliases_numbered(term)
 
 
 def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
@@ -64,14 +68,16 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
     for binding in ranges_over:
         limits.check_time()
         with scope.binding({written: binding}):
-            terms.append(_over(scope, expr, indices[1:]))
+            term = _over(scope, expr, indices[1:])
+            is_a_parameter = written in parameters_set(scope.model, scope.bound)
+            terms.append(with_parameters_set(scope, term, expr.span) if is_a_parameter else term)
     scope.turns = outer
     return _joined(expr, terms)
 
 
 def _written_out(scope: Scope, expr: tree.Over, symbol: Each, body: Term) -> Term:
     """Inside an event, a sum with no probability in it is plain arithmetic, as in `P(D > sum_f f / 6)`."""
-    values = [value for value in scope.model.values(symbol.variable) if value is not UNDEFINED]
+    values = scope.facts.attained(symbol.variable)
     terms_in_body = sum(1 for _ in walk(body))
     limits.require("max_cells", len(values) * terms_in_body * _CELLS_IN_A_TERM, f"this `{expr.operator}`", expr.span)
     return _joined(expr, [with_values(body, {symbol: value}) for value in values])
@@ -148,7 +154,7 @@ def _one_variable(scope: Scope, expr: tree.Expr) -> str | None:
 
 
 def _values_of(scope: Scope, variable: str) -> list[Binding]:
-    values = (value for value in scope.model.values(variable) if value is not UNDEFINED)
+    values = scope.facts.attained(variable)
     return [tree.Name(label(value), True) if isinstance(value, str) else Const(value) for value in values]
 
 

@@ -1,15 +1,50 @@
 """`+`, `-` and `or`: sums of numbers, and differences and unions of events."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from symprob.errors import NotationError
 from symprob.model.terms import Op, Term, all_of, any_of, op
 from symprob.model.variables import Kind
-from symprob.resolving import calls
+from symprob.resolving import calls, counting
+from symprob.resolving.comparisons import labelled
 from symprob.resolving.lookup import bare_variable
 from symprob.resolving.neighbours import refuse_hyphenated
+from symprob.resolving.products import may_be_times, pieces
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
+
+
+def is_arithmetic(scope: Scope, expr: tree.Expr) -> bool:
+    """Whether the signs and products in it are arithmetic, as they all are unless every operand is an event."""
+    if not isinstance(expr, tree.Sum | tree.Product | tree.Prefix | tree.Conditional):
+        return False
+    operands = list(_operands(scope, expr))
+    if len(operands) == 1 and operands[0] is expr:
+        return False
+    return any(scope.kind(labelled(scope, operand)) is not Kind.EVENT for operand in operands)
+
+
+def _operands(scope: Scope, expr: tree.Expr) -> Iterator[tree.Expr]:
+    """What stands between the signs, products, brackets and branches of an expression."""
+    match expr:
+        case tree.Sum(parts, operators) if "∖" not in operators:
+            pass
+        case tree.Product():
+            joined = counting.joined(scope, expr)
+            parts = joined.operands if isinstance(joined, tree.Product) else (joined,)
+            parts = tuple(part for part in parts if part != tree.Name("x") or not may_be_times(scope))
+        case tree.Prefix("-" | "+", inner) | tree.Group(_, (inner,), ()):
+            parts = (inner,)
+        case tree.Conditional(_, then, otherwise):
+            parts = then, otherwise
+        case _:
+            parts = tuple(pieces(scope, expr, Want.ANY))
+            if len(parts) == 1:
+                yield expr
+                return
+    for part in parts:
+        yield from _operands(scope, part)
 
 
 def added(scope: Scope, expr: tree.Sum, want: Want) -> Term:

@@ -11,6 +11,7 @@ from symprob.model.terms import Const, Term, Value, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Numeral, label
 from symprob.resolving.lists import numbers_in, plain_name, spread
 from symprob.resolving.lookup import TRUTH, exactly
+from symprob.resolving.newcomers import is_a_symbol
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 
@@ -67,7 +68,7 @@ def _constant(term: Term, item: tree.Expr) -> Const:
 
 
 def _stands_for_a_value(scope: Scope, name: tree.Name, among_numbers: bool) -> bool:
-    if name.text in scope.bound or name.text in scope.symbols:
+    if is_a_symbol(scope, name.text):
         return True
     known = exactly(scope, name)
     variable = scope.model.variables.get(known or "")

@@ -11,6 +11,7 @@ from symprob.errors import FileError, InconsistentError, ModelError, NamingError
 from symprob.formats.files import is_network, read_network, read_source
 from symprob.limits import Limits
 from symprob.resolving import declarations
+from symprob.resolving.parameter_indices import parameters_set, require_only_questions
 from symprob.resolving.plain import plain_posterior
 from symprob.resolving.series import bindings
 from symprob.results import Answer, Failure, Result
@@ -32,18 +33,40 @@ class Runner:
 
     def stream(self, source: Source) -> Iterator[Result]:
         """Errors come as results. Nothing follows a fatal one."""
+        try:
+            yield from self._results(source, goes_on=True)
+        except SymprobError as error:
+            yield Failure(error=error, fatal=True)
+
+    def run(self, source: Source) -> list[Answer]:
+        """The answers. The first error is raised, once its statement has been taken back."""
+        return [result for result in self._results(source, goes_on=False) if isinstance(result, Answer)]
+
+    def _results(self, source: Source, goes_on: bool) -> Iterator[Result]:
+        """`goes_on` says whether a failed question is a result, or raises as any other failure does."""
         if plain := self._plain(source):
+            if isinstance(plain, Failure) and not goes_on:
+                raise plain.error
             yield plain
             return
+        for statement in iter(partial(self._next, self._parsed(source)), None):
+            with self._all_or_nothing():
+                for result in self._run(statement, {}, asks=True):
+                    if isinstance(result, Failure) and not goes_on:
+                        raise result.error
+                    yield result
+        self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """The notes on a statement that fails go with it."""
+        waiting, count = self.notes, len(self.notes)
         try:
-            for statement in iter(partial(self._next, self._parsed(source)), None):
-                with self.workspace.all_or_nothing():
-                    yield from self._run(statement, {}, asks=True)
-            self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
-        except SymprobError as error:
-            if isinstance(error, InconsistentError):
-                self.workspace.take_back(error)
-            yield Failure(error=error, fatal=True)
+            with self.workspace.all_or_nothing():
+                yield
+        except SymprobError:
+            self.notes = waiting[:count] if self.notes is waiting else []
+            raise
 
     def stream_file(self, path: Path) -> Iterator[Result]:
         try:
@@ -58,14 +81,19 @@ class Runner:
         yield from self.stream(source)
 
     def load(self, path: Path) -> None:
-        with self.workspace.all_or_nothing():
+        with self._all_or_nothing():
             self._load(path, Span(Source(str(path), str(path)), 0, len(str(path))))
             self._check_facts(None)
 
     def _check_facts(self, span: Span | None) -> None:
-        if not self.workspace.is_checked:
+        if self.workspace.is_checked:
+            return
+        try:
             with self._work(span):
                 self.notes += self.workspace.check_facts()
+        except (InconsistentError, ModelError) as fault:
+            self.workspace.take_back(fault)
+            raise
 
     @contextmanager
     def _work(self, span: Span | None) -> Iterator[None]:
@@ -108,6 +136,7 @@ class Runner:
             case tree.Loop(index, values, body):
                 with self._work(statement.span):
                     turns = bindings(self.workspace.scope(bound, may_create=False), values)
+                    require_only_questions(self.workspace.model, statement)
                     self._count_turns(len(turns), body, bound)
                     is_innermost = not isinstance(body[-1], tree.Loop)
                     self._turns = (self._turns if bound else 0) + len(turns) * is_innermost
@@ -131,8 +160,10 @@ class Runner:
 
     def _ask(self, question: tree.Question | tree.Check, bound: Bound) -> Result:
         self._check_facts(question.span)
+        settings = parameters_set(self.workspace.model, bound)
         try:
             with self.workspace.for_now(), self._work(question.span):
+                self.workspace.set_parameters(settings, question.span)
                 if isinstance(question, tree.Question):
                     return self._with_notes(answer_to(self.workspace, question, bound))
                 verdict, accepted = verdict_on(self.workspace, question, bound)
@@ -140,7 +171,7 @@ class Runner:
             raise
         except SymprobError as error:
             return Failure(error=error, fatal=False)
-        for result in accepted:
+        for result in () if settings else accepted:
             self.workspace.model.journal.append(self.workspace.model.rounded_results, result)
         return self._with_notes(verdict)
 

@@ -1,103 +1,135 @@
 """A model that statements are added to, with what has been worked out about it."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TypeAlias
 
 from symprob.answering.values import fixed_value
-from symprob.errors import InconsistentError, ModelError
+from symprob.errors import InconsistentError, ModelError, SymprobError
+from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import taking
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
+from symprob.inference.outcomes import attained
 from symprob.inference.quantities import Evaluator
-from symprob.model.claims import Fact, Query
-from symprob.model.draws import Draw, NoRow
+from symprob.model.claims import Claim, Fact, Query, Relation
+from symprob.model.draws import Draw, NoRow, Values
+from symprob.model.operations import UNDEFINED
 from symprob.model.stated import Stated
-from symprob.model.terms import TRUE, Ref, Term, Value
+from symprob.model.terms import TRUE, Const, Param, Ref, Term, Value, op
 from symprob.model.topics import Topic, facts_of
+from symprob.model.variables import Origin, label
 from symprob.model.wording import text_of
 from symprob.resolving import claims, declarations
 from symprob.resolving.drawing import draw
 from symprob.resolving.expressions import Resolver
 from symprob.resolving.scope import Binding, Laws
+from symprob.running.cache import KnowledgeCache
 from symprob.solving.consistency import consistent
+from symprob.source import Span
 from symprob.syntax import tree
 
 Bound: TypeAlias = Mapping[str, Binding]
 
 
-_MOST_KEPT = 64
-
-
 class Workspace:
     def __init__(self) -> None:
         self.model = Stated()
-        self._sorted: dict[Hashable, Knowledge] = {}  # the most recently used come last
-        self._checked = 0  # how many of the facts are known to be consistent
+        self._cache = KnowledgeCache(self.model)
+        self._checked_facts = 0  # how many of the facts are known to be consistent,
+        self._checked_revisions = 0  # and with how many of the changes to variables' values
         self._marks: list[int] = []  # the journal's mark before each statement
-        self._fixed: dict[tuple[Term, object], Value] = {}  # more facts cannot change these, but more values can
+        self._fixed: dict[tuple[Term, int, int], Value] = {}  # by the model's revisions and rewirings
         self._laws: Laws = {}  # of the loop that is running
-
-    def _key(self, topics: Sequence[Topic]) -> Hashable:
-        model = self.model
-        views = model.circuit if model.any_size else None  # a view has its own gates, which a roll-back outdates
-        return frozenset(topic.latest for topic in topics), model.revisions[-1], views
-
-    def _knowledge(self, topics: Sequence[Topic]) -> Knowledge:
-        key = self._key(topics)
-        knowledge = self._sorted.pop(key, None) or Knowledge(self.model.sized(2), facts_of(topics))
-        self._sorted[key] = knowledge
-        if len(self._sorted) > _MOST_KEPT:
-            del self._sorted[next(iter(self._sorted))]
-        return knowledge
 
     def _subjects(self, said: Sequence[Query]) -> list[str]:
         return [name for each in said for name in self.model.subjects(each)]
 
     def _unchecked(self, *said: Query) -> Knowledge:
-        return self._knowledge(self.model.topics.about(self._subjects(said)))
+        return self._cache.of(self.model.topics.about(self._subjects(said)))
 
     def about(self, *said: Query) -> Knowledge:
-        """The facts that bear on these. `check_facts` must have passed."""
+        """The facts that bear on these. Raises if the facts cannot all hold."""
         return self.about_names(self._subjects(said))
 
     def about_names(self, names: Iterable[str]) -> Knowledge:
+        self.check_facts()
         topics = self.model.topics.about(names)
-        knowledge = self._knowledge(topics)
+        knowledge = self._cache.of(topics)
         if knowledge.model.resized and not knowledge.is_consistent:
-            knowledge = self._sorted[self._key(topics)] = consistent(knowledge)
+            knowledge = self._cache.put(topics, consistent(knowledge))
         return knowledge
 
     @property
     def is_checked(self) -> bool:
-        return self._checked == len(self.model.facts)
+        return (self._checked_facts, self._checked_revisions) == (len(self.model.facts), len(self.model.revised))
 
     def check_facts(self) -> list[str]:
         """Raises if the facts cannot all hold, and returns any doubts."""
-        topics = self.model.topics
-        fresh = topics.about(topics.of_fact[fact] for fact in self.model.facts[self._checked :])
-        doubts = [consistent(self._knowledge([topic])).doubt for topic in fresh]
-        self._checked = len(self.model.facts)
+        if self.is_checked:
+            return []
+        model = self.model
+        stated = [model.topics.of_fact[fact] for fact in model.facts[self._checked_facts :]]
+        revised = model.revised[self._checked_revisions :]
+        try:
+            doubts = [self._doubt(topic) for topic in model.topics.about(stated + revised)]
+        except InconsistentError as conflict:
+            if stated:
+                raise
+            raise self._other_values_needed(conflict, revised) from None
+        self._checked_facts, self._checked_revisions = len(model.facts), len(model.revised)
         return list(filter(None, doubts))
 
+    def _doubt(self, topic: Topic) -> str:
+        """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
+        try:
+            return consistent(self._cache.of([topic])).doubt
+        except ModelError:
+            variables = (self.model.variables.get(name) for name in topic.names)
+            waiting = next((each for each in variables if each and each.origin is Origin.PROVISIONAL), None)
+            if waiting is None:
+                raise
+            return (
+                f"it is undecided whether the facts about `{waiting.name}` can all hold, as its values are not listed"
+            )
+
+    def _other_values_needed(self, conflict: InconsistentError, revised: Sequence[str]) -> ModelError:
+        subjects = {
+            name
+            for fact in self.model.facts
+            if fact.span in conflict.facts
+            for name in self.model.subjects(fact.content)
+        }
+        variable = self.model.variables[next((name for name in revised if name in subjects), revised[0])]
+        message = f"this makes `{variable.name}` an event or lists its values, and line {conflict.line} needs others"
+        return ModelError(message, variable.span, f"declare all its values first, with `var {variable.name} in {{…}}`")
+
     def roll_back(self, mark: int) -> None:
+        """Take back every change since the journal's `mark`, and all that was worked out from them."""
+        if self.model.journal.mark() <= mark:
+            return
         self.model.roll_back(mark)
+        self._cache.forget_since(mark)
         self._fixed.clear()
-        self._checked = min(self._checked, len(self.model.facts))
+        self._checked_facts = min(self._checked_facts, len(self.model.facts))
+        self._checked_revisions = min(self._checked_revisions, len(self.model.revised))
         while self._marks and self._marks[-1] >= mark:
             self._marks.pop()
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
+        """One statement, which is taken back if it fails."""
         mark = self.model.journal.mark()
+        if self._marks[-1:] != [mark]:
+            self._marks.append(mark)
+        self._laws.clear()
         try:
             yield
+        except GeneratorExit:  # the collector may close an abandoned run at any time, long after `mark`
+            raise
         except BaseException:
             self.roll_back(mark)
             raise
-        finally:
-            self._laws.clear()
-        self._marks += [mark] * (self.model.journal.mark() > mark)
 
     @contextmanager
     def for_now(self) -> Iterator[None]:
@@ -106,22 +138,53 @@ class Workspace:
         try:
             yield
         finally:
-            if self.model.journal.mark() > mark:
-                self.roll_back(mark)
+            self.roll_back(mark)
 
-    def take_back(self, conflict: InconsistentError) -> None:
-        """Undo the last of the conflicting facts and all after it, so that the model stays usable."""
-        last = max((at for at, fact in enumerate(self.model.facts) if fact.span in conflict.facts), default=None)
-        while last is not None and self._marks and len(self.model.facts) > last:
-            self.roll_back(self._marks[-1])
+    def take_back(self, fault: SymprobError) -> None:
+        """Undo the last statement that `check_facts` blamed and all after it, so that the model stays usable."""
+        model = self.model
+        blamed = fault.facts if isinstance(fault, InconsistentError) else (fault.span,)
+        last = max((at for at, fact in enumerate(model.facts) if fact.span in blamed), default=None)
+        while self._marks and (
+            len(model.revised) > self._checked_revisions if last is None else len(model.facts) > last
+        ):
+            self.roll_back(self._marks.pop())
 
     def scope(self, bound: Bound, may_create: bool) -> Resolver:
-        return Resolver(self.model, bound, self._value_so_far, may_create)
+        return Resolver(self.model, bound, self, may_create)
 
-    def _value_so_far(self, term: Term) -> Value | None:
-        if self._fixed.get(key := (term, self.model.revisions[-1])) is None:
+    def fixed(self, term: Term) -> Value | None:
+        """The quantity's value, if the facts so far fix it."""
+        # More facts cannot change such a value, but more values or another edge can.
+        if self._fixed.get(key := (term, len(self.model.revised), self.model.rewirings)) is None:
             self._fixed[key] = fixed_value(self._unchecked(term), term)
         return self._fixed[key]
+
+    def attained(self, variable: str) -> Values:
+        return attained(self.model, variable)
+
+    def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
+        """The quantity's value with these parameters set: `UNDEFINED` if it has none, and None if it is not fixed."""
+        with self.for_now():
+            self.set_parameters(settings, span)
+            knowledge = self.about(term)
+            with suppress(Unsettled):
+                try:
+                    return Evaluator(knowledge).value(term, {})
+                except NoValue:
+                    return UNDEFINED
+            return fixed_value(knowledge, term)
+
+    def set_parameters(self, settings: Mapping[str, Value], span: Span) -> None:
+        """Suppose these values, as an index does that has a parameter's name."""
+        self.check_facts()
+        for name, value in settings.items():
+            self._add_claim(Relation(op("=", Param(name), Const(value))), span)
+            try:
+                self.check_facts()
+            except InconsistentError:
+                message = f"this index sets the parameter `{name}`, and the facts rule out `{name} = {label(value)}`"
+                raise ModelError(message, span, "for an index of its own, use another name") from None
 
     def state(self, statement: tree.Statement, bound: Bound) -> list[str]:
         """Add a fact or a declaration, and return the notes on how it was read."""
@@ -137,8 +200,22 @@ class Workspace:
             case tree.Draw():
                 self._require_faulty_rows_impossible(draw(scope, statement)[0])
             case _:
-                self.model.add_fact(Fact(claims.claim(scope, statement), statement.span))
+                self._add_claim(claims.claim(scope, statement), statement.span)
         return scope.notes
+
+    def _add_claim(self, claim: Claim, span: Span) -> None:
+        """A parameter that this fixes goes into the `let`s above, just as it would into one below."""
+        model = self.model
+        model.add_fact(Fact(claim, span))
+        for name in list(model.lets_waiting_for):
+            topics = model.topics.about([name])
+            if not topics or topics[0].latest.content is not claim:
+                continue
+            # With the number put in, a fact about such a `let` would no longer fix it.
+            lets = set(model.lets_waiting_for[name])
+            facts = [fact for fact in facts_of(topics) if lets.isdisjoint(model.subjects(fact.content))]
+            if (value := fixed_value(Knowledge(model.sized(2), facts), Param(name))) is not None:
+                model.fill_in(name, value)
 
     def _require_faulty_rows_impossible(self, made: Draw) -> None:
         """`binomial(N - K, p)` is a distribution if K can never pass N."""

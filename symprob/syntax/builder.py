@@ -8,16 +8,7 @@ from symprob.syntax import tree
 from symprob.syntax.expression_builder import ExpressionBuilder, Parts, span_of
 from symprob.syntax.lexer import Token
 from symprob.syntax.slips import refuse_decimal_comma
-from symprob.syntax.tree import Expr, Group
-
-
-def _is_a_claim(expr: Expr) -> bool:
-    expr = tree.lone(expr)
-    return (
-        all(map(_is_a_claim, expr.operands))
-        if isinstance(expr, tree.Conjunction)
-        else isinstance(expr, tree.Comparison)
-    )
+from symprob.syntax.tree import Group
 
 
 class Builder(ExpressionBuilder):
@@ -46,7 +37,7 @@ class Builder(ExpressionBuilder):
     def question(self, parts: Parts) -> tree.Statement:
         explain, mark, rest = parts[0], parts[2], parts[3:]
         claim: tree.Statement = parts[1]
-        is_a_value = isinstance(claim, tree.Relation) and not _is_a_claim(claim.expression)
+        is_a_value = isinstance(claim, tree.Relation) and not tree.is_a_claim(claim.expression)
         if len(listed := _separately(claim)) > 1:
             raise _commas_between(listed)
         if mark and mark.text == "=" and not is_a_value:

@@ -10,6 +10,7 @@ _OPENING = {word: word.upper() for word in _OPENING_WORDS.split()}
 _INFIX = {"and": "AND", "or": "OR", "given": "BAR", "in": "IN", "mod": "MOD", "then": "THEN", "else": "ELSE"}
 _INFIX |= {"where": "WHERE", "from": "FROM", "with": "WITH"}
 _PREFIX = {"not": "NOT", "if": "IF", "log": "LOG", "ln": "LOG", "log2": "LOG", "log_2": "LOG", "log10": "LOG"}
+OPENING_KEYWORDS = frozenset(_OPENING)
 KEYWORDS = frozenset({*_OPENING, *_INFIX, *_PREFIX, "counts", "draws"})
 
 _ENDS_OPERAND = frozenset(["NAME", "STRING", "NUMBER", "CLOSE", "PRIME", "FACTORIAL", "SUPERSCRIPT", "VULGAR", "TABLE"])

@@ -8,7 +8,7 @@ from symprob.errors import NotationError
 from symprob.source import Span
 from symprob.syntax import tree
 from symprob.syntax.lexer import Token
-from symprob.syntax.slips import number_after_number, refuse_list_of_decimal_commas
+from symprob.syntax.slips import number_after_number, refuse_list_of_decimal_commas, refuse_thousands
 from symprob.syntax.tree import Expr, Exprs, Group, Name, Number
 from symprob.syntax.words import subscripted_name
 
@@ -103,6 +103,8 @@ class ExpressionBuilder:
         opened, items, _, given, _ = parts
         if len(items) > 3:
             refuse_list_of_decimal_commas(span_of(parts))
+        if opened.text == "{" and not any(isinstance(item, tree.Entry) for item in items):
+            refuse_thousands(items)
         return Group(opened.text, items, given or (), span=span_of(parts))
 
     def entries(self, parts: Parts) -> Exprs:

@@ -1,38 +1,44 @@
 """Where one statement ends and the next begins."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from symprob import limits
 from symprob.errors import NotationError, SymprobError
+from symprob.syntax.brackets import CLOSERS, never_closed
 from symprob.syntax.context import opening_keyword
 from symprob.syntax.lexer import Token
 from symprob.syntax.strays import STRAYS, stray
 
-CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
+
+
+class _Line(NamedTuple):
+    """A line's statements. With an `error`, the last is the one that it cut short, and may be empty."""
+
+    statements: list[list[Token]]
+    error: SymprobError | None = None
 
 
 def lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
     """The statements of each line. A line goes on while a bracket is open, and a `check` across its links."""
     held: list[list[Token]] = []  # a line that ends in a check, which the next line may carry on
-    pending = _bracketed_lines(tokens)
-    while True:
-        try:
-            line = next(pending, None)
-        except SymprobError:
-            yield from [held] if held else []
-            raise
-        if line is None:
-            break
-        if held and _carries_on(held[-1], line[0]):
+    for line, error in _bracketed_lines(tokens):
+        # A sign that we cannot read may well be a link, and half a chain must get no verdict.
+        if held and (not line[0] or _carries_on(held[-1], line[0])):
             held[-1].extend(line[0])
             line = held + line[1:]
         elif held:
             yield held
+        if error:
+            if line[:-1]:
+                yield line[:-1]
+            raise error
         held = line if opening_keyword(line[-1]) == "CHECK" else []
         if not held:
             yield line
-    yield from [held] if held else []
+    if held:
+        yield held
 
 
 def _carries_on(check: list[Token], following: list[Token]) -> bool:
@@ -40,14 +46,14 @@ def _carries_on(check: list[Token], following: list[Token]) -> bool:
     return len(check) == 1 or check[-1].type in _JOINERS or start.type in _JOINERS
 
 
-def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
+def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[_Line]:
     line: list[list[Token]] = [[]]
     brackets: list[Token] = []
     try:
         for token in tokens:
             if token.type == "NEWLINE":
                 if not brackets and any(line):
-                    yield [statement for statement in line if statement]
+                    yield _Line([statement for statement in line if statement])
                     line = [[]]
             elif token.type == "SEMICOLON" and not brackets:
                 line += [[]] if line[-1] else []
@@ -57,12 +63,12 @@ def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
                 _follow_brackets(token, brackets)
                 line[-1].append(token)
         if brackets:
-            raise _never_closed(brackets[0])
-    except SymprobError:
-        yield from [whole] if (whole := [statement for statement in line[:-1] if statement]) else []
-        raise
+            raise never_closed(line[-1], brackets[0])
+    except SymprobError as error:
+        yield _Line(line, error)
+        return
     if any(line):
-        yield [statement for statement in line if statement]
+        yield _Line([statement for statement in line if statement])
 
 
 def _follow_brackets(token: Token, brackets: list[Token]) -> None:
@@ -76,7 +82,3 @@ def _follow_brackets(token: Token, brackets: list[Token]) -> None:
         if CLOSERS[opened.text] != token.text:
             message = f"the `{opened.text}` in column {opened.span.column} is closed by `{token.text}`"
             raise NotationError(message, token.span, f"write `{CLOSERS[opened.text]}`")
-
-
-def _never_closed(opened: Token) -> NotationError:
-    return NotationError(f"this `{opened.text}` is never closed", opened.span, f"add `{CLOSERS[opened.text]}`")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from symprob.syntax import tree
+from symprob.syntax.brackets import CLOSERS
 from symprob.syntax.latex_text import GREEK, escape
-from symprob.syntax.lines import CLOSERS
 
 
 def to_text(node: tree.Node) -> str:

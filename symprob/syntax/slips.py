@@ -1,12 +1,16 @@
 """Runs of tokens that would parse, but likely not as their writer meant."""
 
 import re
+from itertools import pairwise
 
 from symprob.errors import NotationError
 from symprob.source import Span
+from symprob.syntax import tree
 from symprob.syntax.lexer import Token
 
 _TWO_NUMBERS = r"(?<![\w.])\d+,\d+(?![\w.])"
+_HEAD_OF_A_NUMBER = re.compile(r"(?:(?<![\w.])|(?<=\.\.))[1-9][0-9]{0,2}$")
+_THREE_DIGITS = re.compile(r"[0-9]{3}(?![0-9])")
 _PAIRS = re.compile(r".\s*-?\d+,\d+(?:, +-?\d+,\d+)+\s*.")
 
 
@@ -72,6 +76,18 @@ def refuse_decimal_comma(span: Span) -> None:
     """Call this where a comma left something unusable, to name the likeliest cause."""
     if found := re.search(r"(?<![\w.])0,\d+(?![\w.])", span.text) or re.search(_TWO_NUMBERS, span.text):
         raise decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
+
+
+def refuse_thousands(items: tree.Exprs) -> None:
+    """In a list that may have any length, `1,000` may be one number or two."""
+    for before, after in pairwise(items):
+        source, comma = before.span.source, before.span.end
+        if source.text[comma : after.span.start] != "," or not _THREE_DIGITS.match(source.text, comma + 1):
+            continue
+        if head := _HEAD_OF_A_NUMBER.search(source.text, max(comma - 3, 0), comma):
+            span = Span(source, head.start(), comma + 4)
+            readings = [span.text.replace(",", ""), span.text.replace(",", ", ")]
+            raise NotationError("this comma may be inside a number, or between two", span, readings=readings)
 
 
 def refuse_list_of_decimal_commas(brackets: Span) -> None:

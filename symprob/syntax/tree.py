@@ -227,8 +227,21 @@ def lone(expr: Expr) -> Expr:
     return expr
 
 
+def is_a_claim(expr: Expr) -> bool:
+    """Whether it is a comparison, or several joined by `and`."""
+    expr = lone(expr)
+    return all(map(is_a_claim, expr.operands)) if isinstance(expr, Conjunction) else isinstance(expr, Comparison)
+
+
 def bracketed(expr: Expr) -> Group:
     return Group("(", (expr,), span=expr.span)
+
+
+def has_bare_mod(expr: Expr) -> bool:
+    """Whether a `mod` stands in it outside all brackets."""
+    if isinstance(expr, Sum):
+        return any(map(has_bare_mod, expr.operands))
+    return isinstance(expr, Product) and "mod" in expr.operators
 
 
 def stands_in_a_fraction(expr: Expr) -> bool:

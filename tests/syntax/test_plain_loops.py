@@ -14,7 +14,7 @@ def results(text):
 def test_an_index_resolves_as_any_number_does(monkeypatch):
     text = "Y[0..9] ~ bernoulli(1/3)\nfor i in 1..3: P(Y[i], Y[i + 1], Y[9 - i - i + 1], Y[03]); P(Y[i - 2])"
     short = results(text)
-    monkeypatch.setattr(lists, "_plain_number", lambda *_: None)
+    monkeypatch.setattr(lists, "plain_number", lambda *_: None)
     assert results(text) == short
 
 

@@ -1,0 +1,101 @@
+"""`5C2`, `nCk` and `4P2`, as calculators write them. To the parser they are products and names."""
+
+import re
+from dataclasses import replace
+
+from symprob.errors import NotationError
+from symprob.resolving.lookup import is_known
+from symprob.resolving.newcomers import is_a_symbol
+from symprob.resolving.scope import Scope
+from symprob.source import Span
+from symprob.syntax import tree
+
+_TAIL = r"([CP])_?(\d+|[a-z])"
+
+
+def from_name(scope: Scope, name: tree.Name) -> tree.Expr | None:
+    """What `nCk` or `nC2` stands for, where its letters are numbers."""
+    found = None if name.quoted else re.fullmatch(f"([a-z]){_TAIL}", name.text)
+    if not found or is_known(scope, name) or is_known(scope, tree.Name(name.text[1:])):
+        return None
+    total, letter, chosen = found.groups()
+    if not (_is_a_number(scope, total) and _is_a_number(scope, chosen)):
+        raise NotationError("this may be one name, or a count", name.span, "", [_spelled_out(total, letter, chosen)])
+    return _count(tree.Name(total, span=name.span), letter, chosen, name.span)
+
+
+def joined(scope: Scope, product: tree.Product) -> tree.Expr:
+    """The product with each `5C2` in it as one factor."""
+    operands, operators = [product.operands[0]], []
+    for operator, operand in zip(product.operators, product.operands[1:], strict=True):
+        factors = _after_a_number(scope, operands[-1], operand) if operator in ("", " ") else None
+        if factors is None:
+            operands.append(operand)
+            operators.append(operator)
+        else:
+            operands[-1:] = factors
+            operators += [" "] * (len(factors) - 1)
+    if len(operands) == 1:
+        return operands[0]
+    return (
+        product
+        if tuple(operands) == product.operands
+        else replace(product, operands=tuple(operands), operators=tuple(operators))
+    )
+
+
+def _after_a_number(scope: Scope, before: tree.Expr, operand: tree.Expr) -> list[tree.Expr] | None:
+    """The factors that these two are, if the first ends in the 5 of `5C2` and the second starts with its `C2`."""
+    name, rest = _head(operand)
+    if name is None or name.quoted or not before.span.text[-1:].isdecimal() or not re.match(r"[CP]_?\w", name.text):
+        return None
+    found, is_glued = re.fullmatch(_TAIL, name.text), before.span.end == name.span.start
+    if (is_known(scope, name) and not is_glued) or not (found or (is_glued and name.text[1].isdecimal())):
+        return None
+    if found and not _is_a_number(scope, found[2]):
+        return None
+    total = before.operand if isinstance(before, tree.Prefix) else before
+    if isinstance(total, tree.Number) and not total.text.isdecimal():
+        return None
+    span = total.span.to(name.span)
+    if not (found and is_glued and isinstance(total, tree.Number) and rest is not None) or is_known(scope, name):
+        counted = [_spelled_out(total.span.text, found[1], found[2])] if found else []
+        hint = "" if counted else "write a count as `C(5, 2)`"
+        raise NotationError(
+            "this may be a count, or a product", span, hint, [*counted, f"{total.span.text} * {name.text}"]
+        )
+    count = _count(total, found[1], found[2], span)
+    return [replace(before, operand=count) if isinstance(before, tree.Prefix) else count, *rest]
+
+
+def _head(operand: tree.Expr) -> tuple[tree.Name | None, list[tree.Expr] | None]:
+    """The name that starts an operand, and the factors after it; None for those if a mark is on the name itself."""
+    match operand:
+        case tree.Name():
+            return operand, []
+        case tree.Call(name, group) if group.bracket != "[":
+            return name, [group]
+        case tree.Power(inner, _) | tree.Suffix(_, inner):
+            head, rest = _head(inner)
+            if not rest:
+                return head, None
+            return head, [
+                replace(operand, base=rest[0]) if isinstance(operand, tree.Power) else replace(operand, operand=rest[0])
+            ]
+    return None, None
+
+
+def _is_a_number(scope: Scope, text: str) -> bool:
+    return text.isdecimal() or is_a_symbol(scope, text) or text in scope.names.quantities
+
+
+def _spelled_out(total: str, letter: str, chosen: str) -> str:
+    return f"C({total}, {chosen})" if letter == "C" else f"(C({total}, {chosen}) * {chosen}!)"
+
+
+def _count(total: tree.Expr, letter: str, chosen: str, span: Span) -> tree.Expr:
+    taken = tree.Number(chosen, span=span) if chosen.isdecimal() else tree.Name(chosen, span=span)
+    ways = tree.Call(tree.Name("C", span=span), tree.Group("(", (total, taken), span=span), span=span)
+    if letter == "C":
+        return ways
+    return tree.bracketed(tree.Product((ways, tree.Suffix("!", taken, span=span)), ("*",), span=span))

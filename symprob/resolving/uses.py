@@ -1,0 +1,211 @@
+"""Every use of a name in a statement, with the position that it stands in. No term is built here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from symprob.model.names import canonical, member
+from symprob.model.terms import Each
+from symprob.resolving import calls
+from symprob.resolving.lists import is_member, plain_number
+from symprob.resolving.lookup import is_known, is_truth_value, spelled_out, without_primes
+from symprob.resolving.scope import Place, Scope, Want
+from symprob.syntax import tree
+from symprob.syntax.words import is_probability
+
+
+class Position(Enum):
+    NUMBER = auto()  # outside P( ), E[ ] and the like
+    EVENT = auto()  # bare inside P( ), in logic, or compared with `true` or `false`
+    COMPARED = auto()  # in a comparison that is an event
+    AVERAGED = auto()  # in what E[ ], Var( ) and the like take
+    DEFINING = auto()  # elsewhere in a `let`
+    MEMBER = auto()  # in an independence, or chosen by `map`
+    INDEX = auto()  # under `sum`, `prod` or `argmax`
+
+
+@dataclass(frozen=True)
+class Use:
+    """`key` is the name's canonical form, or `x[]` for a member of the family x whose index varies."""
+
+    name: tree.Name
+    key: str
+    position: Position
+    holder: "Holder | None" = None
+    is_a_side: bool = False  # the whole of one side of its comparison
+    is_raised: bool = False  # the base of a power, other than the complement `^c`
+    is_spaced: bool = False  # beside another factor, with only a space between
+    in_probability: bool = False
+
+
+@dataclass(eq=False)
+class Holder:
+    """A comparison, or an argument of a moment: something that is meant to hold a variable."""
+
+    uses: list[Use] = field(default_factory=list)
+    is_an_equation: bool = False
+    has_listed_variable: bool = False  # the `v` of `sum_{v in {X, Y}}`
+
+
+_NOWHERE = Use(tree.Name(""), "", Position.NUMBER)
+
+
+def uses_in(scope: Scope, node: tree.Node) -> list[Use]:
+    """In the order written. Names that an index binds are left out, and so are the values that a draw lists."""
+    return list(_Survey(scope).statement(node))
+
+
+class _Survey:
+    """`at` is a use that lacks only its name."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._indices: dict[str, bool] = {}  # by name, whether the index runs over a list of names
+
+    def statement(self, node: tree.Node) -> Iterator[Use]:
+        match node:
+            case tree.Relation(expr) | tree.Check(expr):
+                yield from self._all((expr,), Position.NUMBER)
+            case tree.Let(_, definition):
+                yield from self._all((definition,), Position.DEFINING)
+            case tree.Disjoint(events):
+                yield from self._all(events, Position.EVENT)
+            case tree.Independence(left, right, given):
+                yield from self._all(left + right + given, Position.MEMBER)
+            case tree.Draw(_, given, _, distribution):
+                yield from self._all(given, Position.EVENT)
+                yield from self._all(_arguments(distribution), Position.NUMBER)
+
+    def _all(self, items: tree.Exprs, position: Position, at: Use = _NOWHERE) -> Iterator[Use]:
+        inside = Use(at.name, "", position, in_probability=at.in_probability)
+        for item in items:
+            yield from self._uses(item, inside)
+
+    def _uses(self, expr: tree.Expr, at: Use) -> Iterator[Use]:
+        if isinstance(expr, tree.Number):
+            return
+        if isinstance(expr, tree.Name):
+            yield from self._name(spelled_out(self._scope, expr), at)
+            return
+        part = Use(at.name, "", at.position, at.holder, in_probability=at.in_probability)
+        logic = part if at.position is Position.NUMBER else replace(part, position=Position.EVENT)
+        match expr:
+            case tree.Call():
+                yield from self._call(expr, at, part)
+            case tree.Comparison() if at.position is not Position.NUMBER:
+                yield from self._comparison(expr, part)
+            case tree.Conjunction(operands) | tree.Disjunction(operands):
+                yield from (use for each in operands for use in self._uses(each, logic))
+            case tree.Sum(operands, operators) if "∖" in operators:
+                yield from (use for each in operands for use in self._uses(each, logic))
+            case tree.Product(operands, operators):
+                for place, operand in enumerate(operands):
+                    is_spaced = " " in operators[max(place - 1, 0) : place + 1]
+                    yield from self._uses(operand, replace(part, is_spaced=is_spaced))
+            case tree.Group(_, (only,), ()):
+                yield from self._uses(only, replace(part, is_a_side=at.is_a_side))
+            case tree.Run(operands) | tree.Group(_, operands):
+                yield from (use for each in operands for use in self._uses(each, part))
+            case tree.Prefix("not", operand) | tree.Suffix("'", operand):
+                yield from self._uses(operand, logic)
+            case tree.Prefix(_, operand) | tree.Suffix(_, operand):
+                yield from self._uses(operand, part)
+            case tree.Power(base, tree.Name("c" | "C", False)) if at.position is not Position.NUMBER:
+                yield from self._uses(base, part)
+            case tree.Power(base, exponent):
+                yield from self._uses(base, replace(part, is_raised=True))
+                yield from self._uses(exponent, part)
+            case tree.Range(first, last):
+                yield from (*self._uses(first, part), *self._uses(last, part))
+            case tree.Conditional(condition, then, otherwise):
+                yield from (*self._uses(condition, logic), *self._uses(then, part), *self._uses(otherwise, part))
+            case tree.Over():
+                yield from self._series(expr, part)
+
+    def _name(self, name: tree.Name, at: Use) -> Iterator[Use]:
+        if not name.quoted and name.text in self._scope.bound:
+            if at.holder and (self._indices.get(name.text) or name.text in self._scope.model.variables):
+                at.holder.has_listed_variable = True
+            return
+        family, _, index = name.text.rpartition("_")
+        yield self._use(name, f"{family}[]" if family and index in self._indices else canonical(name.text), at)
+
+    def _use(self, name: tree.Name, key: str, at: Use) -> Use:
+        use = Use(name, key, at.position, at.holder, at.is_a_side, at.is_raised, at.is_spaced, at.in_probability)
+        if at.holder:
+            at.holder.uses.append(use)
+        return use
+
+    def _call(self, call: tree.Call, at: Use, part: Use) -> Iterator[Use]:
+        scope, name, group = self._scope, call.name, call.group
+        with scope.at(Place.OUTSIDE if at.position is Position.NUMBER else Place.INSIDE):
+            if is_member(scope, call):
+                yield self._member(call, at)
+                return
+            if len(name.text) == 2 and name.text[1] in "PEC" and name.text[0].islower() and not is_known(scope, name):
+                yield from self._name(tree.Name(name.text[0], span=name.span), part)
+                call = replace(call, name=tree.Name(name.text[1], span=name.span))
+            is_function = calls.is_function(scope, call, Want.EVENT if at.position is Position.EVENT else Want.NUMBER)
+        key = calls.function_name(call)
+        if not is_function:
+            yield from self._uses(name, replace(part, is_spaced=name.span.end < group.span.start))
+            yield from self._uses(group, replace(part, is_raised=at.is_raised))
+        elif is_probability(call.name.text):
+            yield from self._all(group.items + group.given, Position.EVENT, replace(at, in_probability=True))
+        elif key in calls.MOMENTS:
+            for item in group.items:
+                yield from self._uses(item, Use(name, "", Position.AVERAGED, Holder()))
+            yield from self._all(group.given, Position.EVENT)
+        elif key in calls.CHOICES:
+            yield from (*self._all(group.items, Position.MEMBER), *self._all(group.given, Position.EVENT))
+        elif key in calls.OVER_EVENTS and at.position is not Position.NUMBER:
+            yield from (use for item in group.items for use in self._uses(item, replace(part, position=Position.EVENT)))
+        else:
+            yield from (use for item in group.items for use in self._uses(item, part))
+
+    def _member(self, call: tree.Call, at: Use) -> Use:
+        family = spelled_out(self._scope, call.name)
+        indices = tuple(index for each in call.group.items if (index := plain_number(self._scope, each)) is not None)
+        if len(indices) < len(call.group.items) or min(indices) < 0:
+            return self._use(replace(family, span=call.span), f"{family.text}[]", at)
+        name = tree.Name(member(family.text, indices), family.quoted, span=call.span)
+        return self._use(name, canonical(name.text), at)
+
+    def _comparison(self, comparison: tree.Comparison, at: Use) -> Iterator[Use]:
+        is_an_equation = set(comparison.operators) <= {"=", "!="}
+        if is_an_equation and any(is_truth_value(self._scope, side) for side in comparison.operands):
+            sides = tuple(side for side in comparison.operands if not is_truth_value(self._scope, side))
+            yield from self._all(sides, Position.EVENT, at)
+            return
+        holder = Holder(is_an_equation=is_an_equation)
+        for link, side in zip(("", *comparison.operators), comparison.operands, strict=True):
+            is_a_side = not link.endswith("in")
+            yield from self._uses(side, replace(at, position=Position.COMPARED, holder=holder, is_a_side=is_a_side))
+        if at.holder:
+            at.holder.uses += holder.uses
+
+    def _series(self, series: tree.Over, at: Use) -> Iterator[Use]:
+        bound: dict[str, bool] = {}
+        for index in series.indices:
+            parts = index.operands if isinstance(index, tree.Comparison) else (index,)
+            name = without_primes(parts[len(parts) == 3])[0]
+            if isinstance(name, tree.Call):
+                yield self._member(name, replace(at, position=Position.INDEX, holder=None))
+            elif isinstance(name, tree.Name):
+                yield Use(name, canonical(name.text), Position.INDEX)
+                listed = parts[-1].items if isinstance(parts[-1], tree.Group) else parts[1:]
+                is_a_list = isinstance(parts[-1], tree.Group | tree.Call)
+                bound[name.text] = is_a_list and any(isinstance(each, tree.Name | tree.Call) for each in listed)
+        outer, self._indices = self._indices, self._indices | bound
+        with self._scope.binding({name: Each(name) for name in bound}):
+            uses = list(self._uses(series.body, at))
+        self._indices = outer
+        yield from uses
+
+
+def _arguments(distribution: tree.Expr) -> tree.Exprs:
+    """The weights, or the arguments of a named distribution. What `uniform` takes is a list of values."""
+    if isinstance(distribution, tree.Call):
+        return () if distribution.name.text.lower().startswith("unif") else distribution.group.items
+    items = distribution.items if isinstance(distribution, tree.Group) else ()
+    return tuple(item.weight for item in items if isinstance(item, tree.Entry))
