@@ -10,6 +10,7 @@ from symprob.formats.assembly import assemble
 from symprob.formats.bif_entries import Entry, read_entries
 from symprob.formats.bif_plain import plain_heading, plain_variable
 from symprob.formats.bif_scanner import Scanner
+from symprob.formats.bif_states import read_pieces, states_in
 from symprob.formats.bif_tables import lay_out
 from symprob.formats.drafts import Heading, Name, Variable
 from symprob.formats.network import NetworkFile
@@ -19,6 +20,7 @@ from symprob.source import Source, Span
 
 _DISCRETE = re.compile(r"discrete(?: ?\[ ?([0-9]++) ?\])?", re.IGNORECASE)
 _LONGEST_HEAD = 10_000
+_LONGEST_SIZE = 100  # digits
 _BLOCK_HINT = "a block starts with `network NAME {`, `variable NAME {` or `probability ( CHILD | PARENTS ) {`"
 _TYPE_HINT = "states are declared as in `type discrete [ 2 ] { yes, no };`"
 _QUOTE_HINT = "put a name in double quotes if it holds a space, a comma or a bracket"
@@ -127,11 +129,12 @@ def _variable(scanner: Scanner, name: Name) -> Variable:
         raise scanner.unexpected(f"the `type` of {shown(name.text)}", _TYPE_HINT)
     size = _declared_size(scanner, name)
     scanner.expect("{", _TYPE_HINT)
-    states = tuple(scanner.names())
+    # A size that is too long for `int` fits no list.
+    count = int(size) if size is not None and len(size) <= _LONGEST_SIZE else None
+    states = tuple(states_in(read_pieces(scanner), count))
     require_few_states(Variable(name, states))
     scanner.expect("}", _QUOTE_HINT)
-    # Compared as text, since the size may be too long for `int`.
-    if size is not None and size.lstrip("0") != str(len(states)).lstrip("0"):
+    if size is not None and count != len(states):
         message = f"{shown(name.text)} has the size {shown(size)}, but lists {counted(len(states), 'state')}"
         raise FileError(message, name.span, f"correct one of the two; {_QUOTE_HINT}")
     scanner.skip_properties()

@@ -1,11 +1,13 @@
 """The entries of a BIF `probability` block: labelled rows, `table` and `default`."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from symprob import limits
 from symprob.errors import FileError
 from symprob.formats.bif_scanner import Scanner
+from symprob.formats.bif_states import Piece, read_pieces, states_in
 from symprob.formats.drafts import Heading
 from symprob.phrases import shown
 from symprob.source import Span
@@ -36,19 +38,22 @@ def read_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
     entries: list[Entry] = []
     scanner.skip_properties()
     while scanner.kind != "}":
-        entries += _plain_entries(scanner) or [_entry(scanner, heading)]
+        entries += _plain_entries(scanner, heading) or [_entry(scanner, heading)]
         scanner.skip_properties()
     scanner.advance()
     return entries
 
 
-def _plain_entries(scanner: Scanner) -> list[Entry]:
+def _plain_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
     entries = []
     source, position = scanner.source, scanner.start
     while match := _PLAIN_ENTRY.match(source.text, position):
-        _, labels, keyword, numbers = match.groups("")
+        _, written, keyword, numbers = match.groups("")
+        labels = words(written)
+        if not keyword and len(labels) != len(heading.parents):
+            break
         position = match.end()
-        entries.append(Entry(keyword or "row", words(labels), numbers, Span(source, match.start(1), position)))
+        entries.append(Entry(keyword or "row", labels, numbers, Span(source, match.start(1), position)))
         if not len(entries) % _ENTRIES_PER_CHECK:
             limits.check_time()
     if entries:
@@ -75,11 +80,30 @@ def _opening(scanner: Scanner, heading: Heading) -> tuple[str, list[str]]:
         scanner.advance()
         return keyword, []
     if scanner.kind == "(":
-        scanner.advance()
-        labels = [label.text for label in scanner.names()]
-        scanner.expect(")", "put a label in double quotes if it holds a bracket")
-        return "row", labels
+        return "row", _labels(scanner, heading)
     # With no parents, bare numbers can be in one order only.
     if not heading.parents and keyword.startswith(tuple(".0123456789")):
         return "table", []
     raise scanner.unexpected(f"an entry for {shown(heading.child.text)}", _ENTRY_HINT)
+
+
+def _labels(scanner: Scanner, heading: Heading) -> list[str]:
+    """A label may hold brackets and a number never does, so the labels end at the entry's last `)`."""
+    scanner.advance()
+    pieces = read_pieces(scanner)
+    closing = _last_bracket(pieces)
+    if closing is None:
+        raise scanner.unexpected("`)`", "put a label in double quotes if it holds a brace or a semicolon")
+    scanner.resume(pieces[closing].name.span.end)
+    return [label.text for label in states_in(pieces[:closing], len(heading.parents))]
+
+
+def _last_bracket(pieces: Sequence[Piece]) -> int | None:
+    """Where a `;` is missing, the next row starts a line with no comma before it."""
+    closing = None
+    for index, piece in enumerate(pieces):
+        if piece.kind == ")":
+            closing = index
+        elif piece.kind == "(" and closing is not None and "\n" in piece.gap and "," not in piece.gap:
+            break
+    return closing

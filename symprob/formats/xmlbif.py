@@ -7,7 +7,7 @@ from symprob.formats.flat import flat_table
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure
 from symprob.formats.xml_tree import Element
-from symprob.phrases import shown
+from symprob.phrases import listed, shown
 
 _ORDER = "a `TABLE` lists one whole row after another"
 _OLD_TAGS = ("probability", "value")
@@ -19,7 +19,7 @@ def read_xmlbif(root: Element) -> NetworkFile:
     variables = [_variable(element) for element in network.all("variable")]
     definitions = network.all("definition")
     families = check_structure(root.source, variables, [_heading(element) for element in definitions])
-    return assemble(variables, map(_table, families, definitions))
+    return assemble(variables, map(_table, families, definitions), _observation_notes(network))
 
 
 def _require_only(element: Element, tags: tuple[str, ...]) -> None:
@@ -42,8 +42,21 @@ def _variable(element: Element) -> Variable:
     for kind in (element.attribute("type"), inner and inner.text):
         if kind and kind.strip().lower() not in ("nature", "chance", "discrete"):
             raise unsupported(f"{shown(name.text)} is a {shown(kind)} variable", element.span)
-    _require_only(element, ("name", "type", "outcome", "property"))
+    _require_only(element, ("name", "type", "outcome", "obs", "property"))
     return Variable(name, tuple(map(_name, element.all("outcome"))))
+
+
+def _observation_notes(network: Element) -> list[str]:
+    """`<OBS>` is evidence that was set when the file was saved. It is no part of the distribution."""
+    observed = [
+        f"{_name(variable.one('NAME')).text} = {state}"
+        for variable in network.all("variable")
+        for observation in variable.all("obs")
+        if (state := _name(observation).text)
+    ]
+    if not observed:
+        return []
+    return [f"the saved observation of {listed(observed)} is not assumed; to use it, put it after a question's `|`"]
 
 
 def _heading(element: Element) -> Heading:

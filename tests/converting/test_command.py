@@ -7,6 +7,7 @@ import pytest
 from symprob.cli import main
 from symprob.converting.decimals import Decimals
 from symprob.errors import FileError
+from symprob.formats.files import read_network
 from symprob.formats.saving import whole_file
 
 
@@ -72,3 +73,17 @@ def test_a_file_system_without_links(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "link", refuse)
     assert main(["convert", "in.prob", "new.net"]) == 0
     assert contents(tmp_path).keys() == {"in.prob", "old.bif", "new.net"}
+
+
+@pytest.mark.parametrize("suffix", ["bif", "xml", "net", "xdsl", "prob"])
+def test_unquoted_states_survive_a_round_trip(tmp_path, suffix):
+    (tmp_path / "first.bif").write_text("""
+        variable Dose { type discrete [ 4 ] { very low, very_low, (0, 5], (5_9) }; }
+        variable Cured { type discrete [ 2 ] { not yet, yes (mostly) }; }
+        probability ( Dose ) { table 0.1, 0.2, 0.3, 0.4; }
+        probability ( Cured | Dose ) { ((5_9)) 0, 1; (very low) 1, 0; ((0, 5]) 0.3, 0.7; (very_low) 0.9, 0.1; }
+    """)
+    assert main(["convert", "first.bif", f"second.{suffix}"]) == main(["convert", f"second.{suffix}", "last.bif"]) == 0
+    dose, cured = read_network(tmp_path / "last.bif").nodes
+    assert (dose.states, cured.states) == (("very low", "very_low", "(0, 5]", "(5_9)"), ("not yet", "yes (mostly)"))
+    assert cured.weights.tolist() == [[10, 0], [9, 1], [3, 7], [0, 10]]

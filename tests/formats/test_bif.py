@@ -106,6 +106,62 @@ def test_a_bare_state_is_text(state):
     assert (rosee.states[1], moss.weights.tolist()) == (state, [[15, 5], [2, 18]])
 
 
+UNQUOTED = [
+    ("very low", "very high"),
+    ("low", "not so low"),
+    ("(0_5]", "(5_9]"),
+    ("[0_5)", "[5_9)"),
+    ("[0,5]", "(5,9]"),
+    ("(-inf, 0.5)", "[0.5, inf)"),
+    ("mild (grade 1)", "bad (grades 2, 3)"),
+    ("1 to 5", "6"),
+    ("(a)", "a"),
+    ("a)", "b)"),
+    ("(a", "(b"),
+]
+
+
+@pytest.mark.parametrize("states", UNQUOTED, ids=" ".join)
+@pytest.mark.parametrize("comma", [", ", ",", " ,\n  ", ", /* ), */ "])
+def test_states_with_spaces_or_brackets_need_no_quotes(states, comma):
+    one, other = states
+    network = read(f"""
+        probability ( C | A, B, D ) {{
+          ({other}{comma}{one}{comma}2) 0.3, 0.7;
+          ({one}{comma}{one}{comma}2) 0.1, 0.9;
+          ( {one}{comma}{other}{comma}2 ) 0.2, 0.8; ({other}{comma}{other}{comma}2) 0.4, 0.6;
+        }}
+        variable A {{ type discrete [ 2 ] {{ {one}{comma}{other} }}; }}
+        variable B {{ type discrete [ 2 ] {{{one}{comma}{other}}}; }}
+        variable C {{ type discrete [ 2 ] {{ on off }}; }}
+        variable D {{ type discrete [ 1 ] {{ 2 }}; }}
+        probability ( A ) {{ table 0.5, 0.5; }}
+        probability ( B ) {{ table 0.5, 0.5; }}
+        probability ( D ) {{ table 1; }}
+    """)
+    nodes = {node.name: node for node in network.nodes}
+    assert nodes["A"].states == nodes["B"].states == states
+    assert nodes["C"].weights[:, :, 0, 0].tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "states"),
+    [
+        ("[ 3 ] { a b, c }", ("a", "b", "c")),
+        ("[ 2 ] { a b, c }", ("a b", "c")),
+        ("[ 1 ] { a b }", ("a b",)),
+        ("[ 2 ] { [0,5] (5,9] }", ("[0,5]", "(5,9]")),
+        ('[ 2 ] { "a, b", c d }', ("a, b", "c d")),
+        ("{ a b, c }", ("a b", "c")),
+        ("{ a b }", ("a", "b")),
+    ],
+)
+def test_the_size_tells_what_separates_states(declared, states):
+    table = " ".join(["1", *["0"] * (len(states) - 1)])
+    (node,) = read(f"variable A {{ type discrete {declared}; }} probability (A) {{ table {table}; }}").nodes
+    assert node.states == states
+
+
 def test_escapes_and_comment_marks_in_quotes():
     assert read(CLEAN.replace("very wet", r"a\"b\\ // /* ;")).nodes[0].states[0] == 'a"b\\ // /* ;'
 

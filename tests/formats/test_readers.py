@@ -240,3 +240,10 @@ def test_damage_gives_only_our_errors(kind, edits):
         assert str(error) and error.hint
     else:
         assert all(sum(row) == node.denominator for node in nodes for row in node.weights.reshape(-1, len(node.states)))
+
+
+@pytest.mark.parametrize(("observation", "notes"), [("<OBS>t</OBS>", 1), ("<obs> t </obs>", 1), ("<OBS/>", 0)])
+def test_a_saved_observation_is_not_evidence(observation, notes):
+    network = read("xml", "</VARIABLE>", f"{observation}</VARIABLE>")
+    assert tables(network) == tables(read("xml"))
+    assert ["`A = t`, `B = t` is not assumed" in note for note in network.notes] == [True] * notes

@@ -1,0 +1,84 @@
+"""Lists of states in BIF, as a variable declares them and as a row is labelled.
+
+Some programs separate states with spaces alone. Others write `very low, (0, 5]` with no quotes. How many states the
+list must hold tells which it is.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symprob import limits
+from symprob.formats.bif_scanner import Scanner
+from symprob.formats.drafts import Name
+
+_COMMENT = re.compile(r"//[^\n]*+|/\*.*?\*/", re.DOTALL)
+_SPACES = re.compile(r"[\s\u200b\ufeff]+")
+_BRACKET = re.compile(r"[][()]")
+_TOKENS_PER_STATE = 5  # enough for `( 0, 5 )` and a word
+_SHORT_LIST = 100
+
+
+class Piece(NamedTuple):
+    """A token, and the `gap` of spaces, commas and bars before it."""
+
+    kind: str
+    name: Name
+    gap: str
+
+
+class _Separator(NamedTuple):
+    """What ends a state in one reading of a list."""
+
+    needs_comma: bool
+    outside_brackets: bool
+
+
+_WORDS = _Separator(needs_comma=False, outside_brackets=False)
+_PHRASES = _Separator(needs_comma=True, outside_brackets=True)
+_INTERVALS = _Separator(needs_comma=False, outside_brackets=True)
+_ANY_COMMA = _Separator(needs_comma=True, outside_brackets=False)
+
+
+def read_pieces(scanner: Scanner) -> list[Piece]:
+    """The tokens up to the next brace or semicolon. It stops early once no variable could have so many states."""
+    pieces: list[Piece] = []
+    most, end = _TOKENS_PER_STATE * max(limits.current().max_values, _SHORT_LIST), scanner.start
+    while scanner.kind in ("word", "quoted", "(", ")") and len(pieces) <= most:
+        gap = _COMMENT.sub(" ", scanner.source.text[end : scanner.start])
+        pieces.append(Piece(scanner.kind, Name(scanner.text, scanner.span), gap))
+        end = scanner.end
+        scanner.advance()
+    return pieces
+
+
+def states_in(pieces: Sequence[Piece], count: int | None) -> list[Name]:
+    """The reading that has `count` states. Failing that, commas separate them if there are any, and else spaces do."""
+    readings = {}
+    for separator in (_WORDS, _PHRASES, _INTERVALS, _ANY_COMMA):
+        readings[separator] = _split(pieces, separator)
+        if len(readings[separator]) == count:
+            return list(map(_joined, readings[separator]))
+    return list(map(_joined, readings[_PHRASES if len(readings[_PHRASES]) > 1 else _INTERVALS]))
+
+
+def _split(pieces: Sequence[Piece], separator: _Separator) -> list[list[Piece]]:
+    """A quoted text is always a state of its own. Either bracket closes either, as in the interval `(0, 5]`."""
+    limits.check_time()
+    states: list[list[Piece]] = []
+    depth = 0
+    for piece in pieces:
+        is_apart = "," in piece.gap if separator.needs_comma else bool(piece.gap)
+        if not states or "quoted" in (piece.kind, states[-1][-1].kind) or (is_apart and not depth):
+            states.append([])
+        states[-1].append(piece)
+        if separator.outside_brackets and piece.kind != "quoted":
+            for bracket in _BRACKET.findall(piece.name.text):
+                depth = depth + 1 if bracket in "([" else max(depth - 1, 0)
+    return states
+
+
+def _joined(pieces: Sequence[Piece]) -> Name:
+    first, *rest = pieces
+    text = first.name.text + "".join(_SPACES.sub(" ", piece.gap) + piece.name.text for piece in rest)
+    return Name(text, first.name.span.to(pieces[-1].name.span))
