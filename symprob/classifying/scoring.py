@@ -1,18 +1,18 @@
 """Exact posteriors row by row. A feature's chances share one denominator, so a score is a product of integers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import lcm, prod
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from symprob.errors import NamingError
-from symprob.learning.cells import Matcher, clean
+from symprob.errors import FileError, NamingError
+from symprob.learning.cells import Matcher, clean, folded
 from symprob.learning.counts import Counted, Learned
 from symprob.learning.options import Options
 from symprob.learning.table import Table
 from symprob.learning.text import Words
-from symprob.phrases import listed, shown
+from symprob.phrases import counted, listed, shown
 
 
 class Prediction(NamedTuple):
@@ -58,6 +58,16 @@ class Feature(dict[str, Cell]):
         return Cell(value, weights, "" if value == text or self._folds else f"{written}, read as {shown(value)}")
 
 
+def require_same_places(table: Table, trained: Sequence[str], target: str) -> None:
+    """Columns that go by their places must stand where they did in training. Only a class in the last may be absent."""
+    if not table.is_numbered or table.columns == tuple(trained):
+        return
+    if table.columns != tuple(trained[:-1]) or folded(trained[-1]) != folded(target):
+        found = counted(len(table.columns), "column")
+        message = f"{table.name} has no header and {found}, but training had {listed(trained)}"
+        raise FileError(message, hint="give it the same columns in the same order, with an empty one for the class")
+
+
 class Classifier:
     def __init__(self, learned: Learned, options: Options) -> None:
         prior, *tables = learned.tables
@@ -88,23 +98,28 @@ class Classifier:
 
     def predict(self, cells: Sequence[str]) -> Prediction:
         read, message = self.read(cells), self.message(cells)
-        scores: list[Any] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
         notes = [cell.note for cell in read if cell.note]
+        if not self.text or message is None:
+            return self.weigh(read, None, notes)
+        if unknown := self.text.unknown_words(message):
+            notes.append(f"words that training never saw are left out: {listed(unknown)}")
+        return self.weigh(read, self.text.counted.bag(message), notes)
+
+    def weigh(self, read: Sequence[Cell], bag: Mapping[str, int] | None, notes: list[str]) -> Prediction:
+        """The prediction from each feature's cell, and from the known words of a message if there is one."""
+        scores: list[Any] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
         gaps = self._gaps(read) if self._has_gaps else []
-        if self.text and message is not None:
-            bag = self.text.counted.bag(message)
+        if self.text and bag is not None:
             chances = [self.text.chance(bag, state) for state in self.classes]
             gaps += [(self.text.name, state) for state, p in zip(self.classes, chances, strict=True) if p is None]
             scores = [score if p is None else score * p for score, p in zip(scores, chances, strict=True)]
-            if unknown := self.text.unknown_words(message):
-                notes.append(f"words that training never saw are left out: {listed(unknown)}")
         for name, state in gaps:
             if scores[self.classes.index(state)]:
                 note = f"training never recorded {shown(name)} for {shown(state)}, so its chance is unknown"
                 return Prediction([], [], [*notes, f"{note}; smoothing would help"])
         total, top = mpq(sum(scores)), max(scores)
         if not total:
-            note = f"every class scores 0, as these counts are 0: {self._zeros(read, message)}; smoothing would help"
+            note = f"every class scores 0, as these counts are 0: {self._zeros(read, bag)}; smoothing would help"
             return Prediction([], [], [*notes, note])
         best = [state for state, score in zip(self.classes, scores, strict=True) if score == top]
         return Prediction(best, [score / total for score in scores], notes)
@@ -113,12 +128,12 @@ class Classifier:
         used = (feature for feature, cell in zip(self.features, read, strict=True) if cell.value)
         return [(feature.table.name, state) for feature in used for state in feature.unknown]
 
-    def _zeros(self, read: Sequence[Cell], message: str | None) -> str:
+    def _zeros(self, read: Sequence[Cell], bag: Mapping[str, int] | None) -> str:
         found = []
         for place, state in enumerate(self.classes):
             pairs = zip(self.names, read, strict=False)
             zeros = [f"{name} = {cell.value}" for name, cell in pairs if not cell.weights[place]]
-            if self.text and message is not None:
-                zeros += self.text.impossible(message, state)
+            if self.text and bag is not None:
+                zeros += self.text.impossible(bag, state)
             found.append(f"{listed(zeros)} with {shown(state)}")
         return "; ".join(found)

@@ -8,7 +8,7 @@ from symprob.cli.arguments import Parser, positive_amount, positive_integer
 
 SUMMARY = "learn naive Bayes from a table, and classify the rows of another"
 
-_DESCRIPTION = "Learn naive Bayes from TRAIN, a CSV, TSV, Parquet or xlsx file, and classify rows exactly."
+_DESCRIPTION = "Learn naive Bayes from TRAIN, a CSV, TSV, ARFF, Parquet or xlsx file, and classify rows exactly."
 _EPILOG = """\
 examples:
   symprob classify tennis.csv --target Play --predict days.csv > predictions.csv
@@ -37,6 +37,12 @@ def _names(text: str) -> list[str]:
     return [name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row if name.strip()]
 
 
+def _true_or_false(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise argparse.ArgumentTypeError("it is true or false")
+    return text.lower() == "true"
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = Parser("symprob classify", _DESCRIPTION, _EPILOG)
     parser.usage = "%(prog)s TRAIN --target COLUMN [--predict FILE] [--test FILE] [options]"
@@ -54,11 +60,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--prior-smoothing", "--prior_smoothing", default="0", metavar="ALPHA", help="for the class's own table")
     add("--features", type=_names, action="extend", metavar="A,B", help="the columns to use (default: all others)")
     add("--text", metavar="COLUMN", help="a column of free text")
-    add("--model", choices=("multinomial", "bernoulli"), default="multinomial", help="how its words are counted")
+    add("--model", choices=("multinomial", "bernoulli"), help="how its words are counted (default: multinomial)")
     add = parser.add_argument_group("the files").add_argument
     add("--missing", action="append", metavar="TEXT", help="a spelling that means not recorded; may be repeated")
     add("--case", choices=("keep", "fold"), help="for values that differ in letter case only")
-    add("--encoding", metavar="NAME", help="of the text files, such as cp949 or utf-16 (default: UTF-8)")
+    add("--encoding", metavar="NAME", help="of the text files, such as latin-1 or cp949 (default: UTF-8)")
+    add("--header", type=_true_or_false, metavar="BOOL", help="false names the columns Column1, Column2 and so on")
+    add("--no-header", dest="header", action="store_const", const=False, help="the same as --header false")
     add = parser.add_argument_group("limits").add_argument
     add("--max-values", type=positive_integer, default=limits.Limits.max_values, metavar="N", help="values of a column")
     add("--timeout", type=positive_amount, default=limits.Limits.timeout, metavar="N", help="seconds for learning")

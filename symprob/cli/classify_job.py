@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeVar
 
 from symprob import limits
 from symprob.classifying.judging import Confusion
-from symprob.classifying.scoring import Classifier, Prediction
+from symprob.classifying.scoring import Classifier, Prediction, require_same_places
 from symprob.cli import classify_reports as reports
 from symprob.cli.classify_output import CsvOutput, JsonOutput
 from symprob.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError
 from symprob.learning import fitting
-from symprob.learning.opening import has_encoding, open_table
+from symprob.learning.opening import open_table, taken_by
 from symprob.learning.settings import options_from
 from symprob.learning.table import Table
 from symprob.phrases import counted, listed
@@ -51,9 +51,10 @@ def classify(flags: argparse.Namespace) -> int:
 class Job:
     def __init__(self, flags: argparse.Namespace) -> None:
         self._flags = flags
-        options = options_from(vars(flags))
+        self._options = options = options_from(vars(flags))
         with limits.applied(limits.Limits(max_values=flags.max_values, timeout=flags.timeout)):
-            learned = fitting.naive_bayes_of(self._open(flags.train), flags.target, options, {})
+            self._train = self._open(flags.train)
+            learned = fitting.naive_bayes_of(self._train, flags.target, options, {})
         self._classifier = Classifier(learned, options)
         self._notes = list(learned.notes)
         self._predict = self._checked(flags.predict) if flags.predict else None
@@ -62,14 +63,15 @@ class Job:
         self._truth = self._class_column(self._test.table) if self._test else 0
 
     def _open(self, name: str) -> Table:
-        """The encoding is for those of the files that are text."""
+        """An option about reading is for those of the files that can take it. If none can, it is refused."""
         names = self._flags.train, self._flags.predict, self._flags.test
-        applies = has_encoding(Path(name)) or not any(has_encoding(Path(other)) for other in names if other)
-        return open_table(Path(name), self._flags.encoding if applies else None)
+        is_taken = any(taken_by(Path(other), self._options) == self._options for other in names if other)
+        return open_table(Path(name), taken_by(Path(name), self._options) if is_taken else self._options)
 
     def _checked(self, name: str) -> Checked:
         """Read through once, so that a fault on the last line does not leave half of the predictions printed."""
         table = self._open(name)
+        require_same_places(table, self._train.columns, self._classifier.target.table.name)
         self._classifier.evidence(table)
         size = sum(1 for _ in table.rows())
         if not size:

@@ -28,7 +28,7 @@ def _batches(items: Iterable[T]) -> Iterator[list[T]]:
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     is_formula = cell.startswith(("=", "+", "-", "@")) and len(cell) > 1 and (number_in(cell) is None or "/" in cell)
-    return "'" * is_formula + visible(cell)
+    return f"'{visible(cell)}" if is_formula else visible(cell)
 
 
 class CsvOutput:
@@ -52,7 +52,7 @@ class CsvOutput:
 
 
 def _notes(prediction: Prediction) -> str:
-    return visible("; ".join(prediction.notes + ["a tie"] * (len(prediction.best) > 1)))
+    return visible("; ".join([*prediction.notes, "a tie"] if len(prediction.best) > 1 else prediction.notes))
 
 
 class JsonOutput:
@@ -66,7 +66,7 @@ class JsonOutput:
         self._output.write(f'{{"classes": {json.dumps(classes)}, "predictions": [')
         self._is_open = True
         for index, batch in enumerate(_batches(predictions)):
-            self._output.write("," * bool(index) + ",".join(f"\n  {_entry(classes, each)}" for each in batch))
+            self._output.write(("," if index else "") + ",".join(f"\n  {_entry(classes, each)}" for each in batch))
 
     def finish(self, confusion: Confusion | None, smoothing: str, notes: Sequence[str]) -> None:
         self._close((_scores(confusion) if confusion else {}) | {"smoothing": smoothing, "notes": notes})

@@ -73,7 +73,9 @@ def _likeliest(classes: Sequence[str], chances: Chances) -> list[str]:
 
 
 def _winners(best: Sequence[str]) -> str:
-    return ", ".join(best) + " (a tie)" * (len(best) > 1) or "none"
+    if len(best) > 1:
+        return f"{', '.join(best)} (a tie)"
+    return best[0] if best else "none"
 
 
 def _number(number: Fraction | None) -> str:

@@ -124,7 +124,8 @@ def _stem(text: str, is_fine: Test, prefix: str) -> str:
 def _summary(forward: Originals) -> str:
     changes = []
     for old, (new, states) in forward.items():
-        changes += [f"{shown(old)} as {shown(new)}"] * (old != new)
+        if old != new:
+            changes.append(f"{shown(old)} as {shown(new)}")
         changes += [f"{shown(state)} of {shown(old)} as {shown(written)}" for state, written in states.items()]
     rest = len(changes) - _SHOWN_CHANGES
     return ", ".join(changes[:_SHOWN_CHANGES]) + (f", and {counted(rest, 'other name')}" if rest > 0 else "")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 _UNSEEN = "\ufeff\u200b"
@@ -10,9 +10,17 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?|[-+
 _AMOUNT = re.compile(r"[-+−(]?[$€£₩¥]? ?[0-9.,][0-9.,' \xa0\u202f]*([eE][-+]?[0-9]+)? ?[%$€£)]?")
 _LONGEST_NUMBER = 200
 
+# What a spreadsheet shows, and exports, in place of a value that it could not work out.
+NO_VALUE = "#N/A"
+SPREADSHEET_ERRORS = frozenset(
+    [NO_VALUE, "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"]
+)
+
 
 def clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip().strip(_UNSEEN).strip())
+    """The cell's value, without the spaces round it. A spreadsheet's error, such as `#N/A`, is an empty cell."""
+    text = unicodedata.normalize("NFC", cell.strip().strip(_UNSEEN).strip())
+    return "" if text in SPREADSHEET_ERRORS else text
 
 
 def folded(text: str) -> str:
@@ -32,6 +40,13 @@ def number_in(text: str) -> Fraction | None:
 def looks_numeric(text: str) -> bool:
     """Also 1,5 and $1,200, which are surely numbers though it is not sure which."""
     return _AMOUNT.fullmatch(text) is not None and any(map(str.isdigit, text))
+
+
+def is_free_text(cells: Sequence[str], fewest_words: int = 4) -> bool:
+    """Whether most cells differ and they average so many words. A date spelt out has too many numbers to pass."""
+    pieces = [piece for cell in cells for piece in cell.split()]
+    words = sum(not any(map(str.isdigit, piece)) for piece in pieces)
+    return words >= fewest_words * len(cells) and 3 * words > 2 * len(pieces) and 2 * len(set(cells)) > len(cells)
 
 
 def ordered(values: Iterable[str]) -> tuple[str, ...]:

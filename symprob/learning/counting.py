@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from symprob import limits
 from symprob.errors import FileError, ModelError, NamingError
-from symprob.learning.cells import Matcher, clean, folded, look, number_in, ordered
+from symprob.learning.cells import SPREADSHEET_ERRORS, Matcher, clean, folded, look, number_in, ordered
 from symprob.learning.counts import States
 from symprob.learning.options import Options
 from symprob.learning.table import Table, Tally
@@ -67,6 +67,11 @@ class Counting:
             cleaned = {cell: "" if self.is_missing(cell) else clean(cell) for cell in cells}
             spellings = ordered(value for value in cleaned.values() if value or blank_is_value)
             declared = self._declared.get(name)
+            if declared is None and spellings:
+                in_file = self.table.declared.get(self.indices[name], ())
+                spellings = ordered([*spellings, *(value for value in in_file if not self.is_missing(value))])
+            if errors := sorted(SPREADSHEET_ERRORS.intersection(map(str.strip, cells))):
+                self.table.note(f"{listed(errors)} in {shown(name)} is read as a cell that is not recorded")
             meant = self._found(name, spellings) if declared is None else self._matched(name, spellings, declared)
             self.states[name] = ordered(meant.values()) if declared is None else declared
             self._values[name] = {cell: meant.get(value, "") for cell, value in cleaned.items()}

@@ -1,68 +1,49 @@
 """CSV and its relatives, from a file or written inline."""
 
-import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
-from pathlib import Path
+from functools import cached_property
+from itertools import islice
 
 from symprob.errors import FileError
 from symprob.learning import quoting
 from symprob.learning.cells import clean
-from symprob.learning.headers import SAMPLE, HeadedTable, commonest
+from symprob.learning.headers import SAMPLE, HeadedTable, commonest, reach
 from symprob.learning.origins import Inline
 from symprob.learning.table import Group, Record, Tally, is_blank
+from symprob.learning.text_files import TextFile
+from symprob.phrases import counted, shown
 
 _SEPARATORS = "\t,;|"
 _DECLARATION = re.compile(r'"?sep=([^\w"\n])"?[,;\t ]*\n?', re.IGNORECASE)
 _LARGE = 3_000_000  # bytes; below this, starting DuckDB takes longer than it saves
 _MOST_COLUMNS = 200  # DuckDB's answer has a cell for every column in every row
 _CHUNK = 1 << 18
-_ENCODING_HINT = 'name its `encoding`, such as "cp949", "cp1252" or "utf-16", or save it as UTF-8'
 _QUOTE_HINT = 'remove the quote, or put the whole cell in quotes and double those inside it: "say ""hi"""'
+_SHORT_ROW_HINT = "give the row a cell for each column, empty if need be, or delete it if it is not data"
+_LONG_ROW_HINT = "name every column, put quotes round a cell that holds the separator, and delete any title"
 
 
 class Delimited(HeadedTable):
     unit = "line"
-    ragged_hint = "name every column, put quotes round a cell that holds the separator, and delete any title"
 
-    def __init__(self, source: Path | Inline, encoding: str | None = None) -> None:
-        super().__init__("the table" if isinstance(source, Inline) else str(source))
-        self._source = source
-        self._encoding = encoding
-        self._first = source.first_line if isinstance(source, Inline) else 1
+    def __init__(self, file: TextFile, has_header: bool | None = None) -> None:
+        super().__init__(file.name)
+        self._file = file
         self._known: list[set[str]] = []
-        self._first_break = 0
-        head = list(islice(self._lines(), SAMPLE))
+        self._first_break = self._first_lone_quote = 0
+        head = list(islice(file.lines(), SAMPLE))
         if any("\0" in line for line in head):
-            raise FileError(f"{self.name} is not {encoding or 'UTF-8'} text", hint=_ENCODING_HINT)
+            raise file.not_text()
         declared = _DECLARATION.fullmatch(head[0]) if head else None
         self._skipped = 1 if declared else 0
         self._separator = declared[1] if declared else self._likeliest_separator(head)
-        self.read_header()
+        self._dialect = quoting.dialect_of(head[self._skipped :], self._separator)
+        self.read_header(has_header)
         whole = [cells for _, cells in self.sample if len(cells) >= self.width]
         self._known = [{clean(cells[index]) for cells in whole} - {""} for index in range(self.width)]
-
-    def _lines(self) -> Iterator[str]:
-        if isinstance(self._source, Inline):
-            yield from io.StringIO(self._source.text, newline=None)
-            return
-        try:
-            with self._source.open(encoding=self._encoding or "utf-8") as file:
-                yield from chain([file.readline().removeprefix("\ufeff")], file)
-        except UnicodeError:
-            message = f"{self._undecodable(self._source)}: this is not {self._encoding or 'UTF-8'} text"
-            raise FileError(message, hint=_ENCODING_HINT) from None
-        except LookupError:
-            raise FileError(f"there is no encoding `{self._encoding}`", hint=_ENCODING_HINT) from None
-        except OSError as error:
-            raise FileError(f"cannot read {self.name}: {error.strerror}") from None
-
-    def _undecodable(self, path: Path) -> str:
-        with suppress(UnicodeError), path.open(encoding=self._encoding or "utf-8", errors="replace") as file:
-            return next((self.at(number) for number, line in enumerate(file, 1) if "\ufffd" in line), self.name)
-        return self.name
 
     def _likeliest_separator(self, head: Sequence[str]) -> str:
         fits = {separator: _fit(head, separator) for separator in _SEPARATORS}
@@ -75,11 +56,14 @@ class Delimited(HeadedTable):
         return best[0]
 
     def records(self) -> Iterator[Record]:
-        lines = islice(self._lines(), self._skipped, None)
+        lines = islice(self._file.lines(), self._skipped, None)
         try:
-            for number, cells in quoting.records(lines, self._separator, self._first + self._skipped):
+            for number, cells in quoting.records(lines, self._dialect, self._file.first_line + self._skipped):
                 if self._known and "\n" in "".join(cells):
                     self._check_line_breaks(number, cells)
+                if self._dialect.tabs and not self._first_lone_quote and quoting.leaves_a_quote_open(cells[-1]):
+                    self._first_lone_quote = number
+                    self.note(f"{self.at(number)}: a quote that is not closed on its line is read as text")
                 yield number, cells
         except quoting.StrayQuote as stray:
             message = f"{self.at(stray.line)}: a quote opens a cell here, and no quote closes it at the end of a cell"
@@ -94,11 +78,37 @@ class Delimited(HeadedTable):
         self._first_break = self._first_break or number
         self.note(f"{self.at(self._first_break)}: a cell in quotes runs over several lines, which are read as one row")
 
+    def fitted(self, number: int, cells: Sequence[str]) -> Sequence[str]:
+        """A row may go on under columns that the header has but does not name, unless that shifts its cells."""
+        is_short = len(cells) < self.width
+        if is_short or (len(cells) > len(self.header) and reach(cells) > self.width) or self._is_shifted(cells):
+            found = counted(len(cells) if is_short else reach(cells), "cell")
+            wanted = f"the header (line {self.header_line}) names {counted(self.width, 'column')}"
+            if self.is_numbered:
+                wanted = f"line {self.header_line + 1} has {self.width}"
+            message = f"{self.at(number)}: the row that starts {shown(clean(cells[0]))} has {found}, but {wanted}"
+            raise FileError(message, hint=_SHORT_ROW_HINT if is_short else _LONG_ROW_HINT)
+        return cells[: self.width]
+
+    def _is_shifted(self, cells: Sequence[str]) -> bool:
+        """Whether a separator inside a cell has pushed the last column's value out from under its name."""
+        if is_blank(cells[self.width :]):
+            return False
+        own, last = clean(cells[self.width - 1]), clean(cells[reach(cells) - 1])
+        return last in self._last_categories and own not in self._last_categories
+
+    @cached_property
+    def _last_categories(self) -> set[str]:
+        """The values of the last named column, if its cells mostly repeat."""
+        values = Counter(clean(cells[self.width - 1]) for _, cells in self.sample if reach(cells) == self.width)
+        repeated = sum(count for count in values.values() if count > 1)
+        return set(values) if 2 * repeated > values.total() else set()
+
     def size(self) -> int | None:
-        if isinstance(self._source, Inline):
+        if isinstance(self._file.source, Inline):
             return None
         count = last = 0
-        with self._source.open("rb") as file:
+        with self._file.source.open("rb") as file:
             while chunk := file.read(_CHUNK):
                 if body := chunk.rstrip(b"\r\n"):  # blank lines at the end are no rows
                     last = count + body.count(b"\n") + 1
@@ -111,10 +121,10 @@ class Delimited(HeadedTable):
 
     def _quick_tally(self, groups: Sequence[Group]) -> list[Tally] | None:
         """DuckDB counts a large file. Its counts stand only if each line was one plain row; `rows` judges the rest."""
-        path = self._source
+        path = self._file.source
         if isinstance(path, Inline) or path.stat().st_size < _LARGE or len(self.header) > _MOST_COLUMNS:
             return None
-        if (self._encoding or "utf8").lower().replace("-", "") != "utf8" or len(self.header) > self.width + 1:
+        if self._file.encoding.lower().replace("-", "") != "utf8" or len(self.header) > self.width + 1:
             return None
         from symprob.learning import database
 
@@ -133,10 +143,10 @@ class Delimited(HeadedTable):
 def _fit(head: Sequence[str], separator: str) -> tuple[int, int]:
     """How many of the first lines this separator cuts into the same number of cells, and that number."""
     widths = []
-    lines = iter(head)
+    lines, dialect = iter(head), quoting.dialect_of(head, separator)
     for _ in head:  # a stray quote is reported later, when the separator is known
         with suppress(quoting.StrayQuote):
-            for _, cells in quoting.records(lines, separator):
+            for _, cells in quoting.records(lines, dialect):
                 widths += [] if is_blank(cells) else [len(cells)]
     width = commonest(widths)
     count = widths.count(width)

@@ -5,6 +5,7 @@
 
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
 from symprob.errors import ModelError
 from symprob.learning import families, smoothing
@@ -16,19 +17,25 @@ from symprob.learning.origins import TableSource
 from symprob.learning.table import Table
 from symprob.phrases import counted, listed
 
+if TYPE_CHECKING:
+    from symprob.learning.text import CountMatrix
+
 
 def naive_bayes(source: TableSource, target: str, options: Options, declared: Declared) -> Learned:
     """The class's table comes first."""
-    return naive_bayes_of(open_table(source, options.encoding), target, options, declared)
+    return naive_bayes_of(open_table(source, options), target, options, declared)
 
 
-def naive_bayes_of(table: Table, target: str, options: Options, declared: Declared) -> Learned:
+def naive_bayes_of(
+    table: Table, target: str, options: Options, declared: Declared, matrix: "CountMatrix | None" = None
+) -> Learned:
+    """`matrix` stands in for a column of text, and has a row for each of the table's."""
     from symprob.learning.star import Star
 
     smoothing.check(options)
-    if options.text is None and options.model != Options.model:
+    if options.model and options.text is None and matrix is None:
         raise ModelError("`model` applies only to a column of free text", hint="name that column as `text`")
-    return Star(Counting(table, options, declared), target).learned()
+    return Star(Counting(table, options, declared), target, matrix).learned()
 
 
 def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Options, declared: Declared) -> Learned:
@@ -38,7 +45,7 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
     _refuse(options, "learn", ("prior_smoothing", "features", "text", "model"))
     smoothing.check(options)
     order = _parents_first(parents)
-    counting = Counting(open_table(source, options.encoding), options, dict.fromkeys(order) | dict(declared))
+    counting = Counting(open_table(source, options), options, dict.fromkeys(order) | dict(declared))
     for name in order:
         counting.column(name)
     groups = [[*parents[name], name] for name in order if name in parents]
@@ -60,7 +67,7 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
 
 def data_rows(source: TableSource, options: Options, declared: Declared) -> DataRows:
     _refuse(options, "data", ("smoothing", "beta", "prior_smoothing", "text", "model"))
-    counting = Counting(open_table(source, options.encoding), options, declared)
+    counting = Counting(open_table(source, options), options, declared)
     names = counting.other_columns() if options.features is None else list(map(counting.column, options.features))
     if not names:
         raise ModelError("`data` needs at least one column", hint="name some as `features`, or leave that out")

@@ -1,5 +1,6 @@
 """Tables that people lay out themselves, where the header has to be found among the first rows."""
 
+import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,10 +8,17 @@ from itertools import islice
 
 from symprob.errors import FileError
 from symprob.learning.cells import clean, looks_numeric
+from symprob.learning.first_row import FirstRow, judge
 from symprob.learning.table import Record, Table, is_blank
-from symprob.phrases import counted, shown
+from symprob.phrases import counted
 
 SAMPLE = 200
+
+_NO_HEADER_HINT = "if there is no header, set `header` to `false`: the columns are then Column1, Column2, …"
+
+
+class NoHeader(FileError):
+    """The first row cannot be a header, and looks like data."""
 
 
 def reach(cells: Sequence[str]) -> int:
@@ -24,75 +32,111 @@ def commonest(widths: Iterable[int]) -> int:
     return max(counts, key=counts.__getitem__, default=1)
 
 
+def first_records(records: Iterable[Record]) -> list[Record]:
+    return list(islice((record for record in records if not is_blank(record[1])), SAMPLE))
+
+
+def header_among(sample: Sequence[Record]) -> int:
+    """A title is much narrower than the table. A row that is nearly as wide may be a header that lacks a name."""
+    width = commonest(reach(cells) for _, cells in sample)
+    for index, (_, cells) in enumerate(sample[:-1]):
+        filled = reach(cells)
+        is_title = filled < width and (2 * filled <= width or sample[index + 1][0] > sample[index][0] + 1)
+        is_indented_title = width > 2 and sum(bool(clean(cell)) for cell in cells) == 1
+        if not is_title and not is_indented_title:
+            return index
+    return len(sample) - 1
+
+
 class HeadedTable(Table):
-    ragged_hint = "give that column a name, or clear the cell"
+    """`header` has the cells of the header's row, of which the first `width` reach to the last name."""
+
+    first_row = FirstRow.NAMES
 
     @abstractmethod
     def records(self) -> Iterator[Record]:
         """Every row, with titles, the header and blank rows."""
 
-    def read_header(self) -> None:
-        sample = list(islice((record for record in self.records() if not is_blank(record[1])), SAMPLE))
+    def read_header(self, has_header: bool | None, start: int | None = None) -> None:
+        """`start` is the header's place among the rows that are not blank, where that is known."""
+        sample = first_records(self.records())
         if not sample:
             raise FileError(f"{self.name} is empty", hint="it needs a header that names the columns, and then rows")
-        start = self._header_among(sample)
+        self.is_numbered = has_header is False
+        if self.is_numbered:
+            line, cells = sample[0]
+            sample.insert(0, (line - 1, [f"Column{index + 1}" for index in range(self.width_of(cells))]))
+            start = 0
+        elif start is None:
+            start = header_among(sample)
         self.header_line, self.header = sample[start]
         self.width = reach(self.header)
         self.positions = [index for index in range(self.width) if clean(self.header[index])]
-        self.name_columns((self.header[index] for index in self.positions), self.at(self.header_line))
         self.sample = sample[start + 1 :]
-        self._check_header(start > 0)
+        if start:
+            self._check_title()
+        elif has_header is None:
+            self.first_row = judge(self.header, [cells for _, cells in self.sample])
+        self._take_names()
 
-    def _header_among(self, sample: Sequence[Record]) -> int:
-        """A title is much narrower than the table. A row that is nearly as wide may be a header that lacks a name."""
-        width = commonest(reach(cells) for _, cells in sample)
-        for index, (_, cells) in enumerate(sample[:-1]):
-            filled = reach(cells)
-            is_title = filled < width and (2 * filled <= width or sample[index + 1][0] > sample[index][0] + 1)
-            is_indented_title = width > 2 and sum(bool(clean(cell)) for cell in cells) == 1
-            if not is_title and not is_indented_title:
-                return index
-        return len(sample) - 1
+    def width_of(self, first: Sequence[str]) -> int:
+        """How many columns a table has that starts with this row of data."""
+        return len(first)
 
-    def _check_header(self, has_title: bool) -> None:
+    def _check_title(self) -> None:
         place = self.at(self.header_line)
-        recurring = [self._recurs(index) or looks_numeric(clean(self.header[index])) for index in self.positions]
-        if has_title and 2 * sum(recurring) >= len(recurring):
+        like_data = [self._recurs(index) or looks_numeric(clean(self.header[index])) for index in self.positions]
+        if 2 * sum(like_data) >= len(like_data):
             message = f"{place}: this looks like data, but no {self.unit} above it names all {self.width} columns"
-            raise FileError(message, hint="start the table with a header that names every column")
-        if has_title:
-            self.note(f"{place} is taken as the header, and what is above it as a title")
-        elif all(recurring):
-            self.note(f"{place} is taken as the header, though it looks like data; if it is, add a header above it")
-        for index in sorted(set(range(self.width)).difference(self.positions)):
-            self.note(f"column {index + 1} of {self.name} has no name, so it is left out")
+            raise FileError(message, hint=f"start the table with a header that names every column; {_NO_HEADER_HINT}")
+        self.note(f"{place} is taken as the header, and what is above it as a title")
 
     def _recurs(self, index: int) -> bool:
         name = clean(self.header[index])
         return any(index < len(cells) and clean(cells[index]) == name for _, cells in self.sample)
 
+    def _take_names(self) -> None:
+        place = self.at(self.header_line)
+        try:
+            self.name_columns((self.header[index] for index in self.positions), place)
+        except FileError as error:
+            if self.first_row is FirstRow.NAMES:
+                raise
+            raise NoHeader(f"{error.message}, and this {self.unit} looks like data", hint=_NO_HEADER_HINT) from None
+        if self.first_row is not FirstRow.NAMES:
+            self.note(f"{place} is taken as the header, though it looks like data; if it is, use `header = false`")
+        for index in sorted(set(range(self.width)).difference(self.positions)):
+            self.note(f"column {index + 1} of {self.name} has no name, so it is left out")
+
+    def hint_for_column(self, name: str) -> str:
+        hint = super().hint_for_column(name)
+        is_by_number = re.fullmatch(r"column\d+", name, re.IGNORECASE) and not self.is_numbered
+        return f"{hint}; {_NO_HEADER_HINT}" if is_by_number or self.first_row is not FirstRow.NAMES else hint
+
     def rows(self) -> Iterator[Record]:
         width, has_gaps = self.width, len(self.positions) < self.width
+        overflowing: list[int] = []
         for number, cells in self.records():
             if number <= self.header_line or is_blank(cells):
                 continue
             if cells == self.header:
                 self._repeated_header(number)
             if len(cells) != width:
-                cells = self.fitted(number, cells)
+                fitted = self.fitted(number, cells)
+                if not is_blank(cells[width:]):
+                    overflowing.append(number)
+                if is_blank(cells := fitted):
+                    continue
             yield number, [cells[index] for index in self.positions] if has_gaps else cells
+        if overflowing:
+            rows = f"{counted(len(overflowing), 'row')}, from {self.at(overflowing[0])}"
+            self.note(f"cells after the last named column are left out of {rows}")
 
     def _repeated_header(self, number: int) -> None:
-        if self.width > 1:
-            message = f"{self.at(number)}: this repeats the header"
-            raise FileError(message, hint=f"delete the {self.unit}, or rename a column if it is data")
+        if self.width > 1 and not self.is_numbered:
+            hint = f"delete the {self.unit}, or rename a column if it is data; {_NO_HEADER_HINT}"
+            raise FileError(f"{self.at(number)}: this repeats the header", hint=hint)
 
+    @abstractmethod
     def fitted(self, number: int, cells: Sequence[str]) -> Sequence[str]:
-        """A row of another width than the header's."""
-        if len(cells) < self.width or reach(cells) > self.width:
-            found = counted(len(cells) if len(cells) < self.width else reach(cells), "cell")
-            header = f"the header ({self.unit} {self.header_line}) names {counted(self.width, 'column')}"
-            message = f"{self.at(number)}: the row that starts {shown(clean(cells[0]))} has {found}, but {header}"
-            short_hint = "give the row a cell for each column, empty if need be, or delete it if it is not data"
-            raise FileError(message, hint=short_hint if len(cells) < self.width else self.ragged_hint)
-        return cells[: self.width]
+        """A row of another width than the header's, cut or filled to that width."""

@@ -2,43 +2,64 @@
 
 import re
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 from symprob.errors import FileError, ModelError
+from symprob.learning.arff import Arff, starts_as_arff
 from symprob.learning.delimited import Delimited
 from symprob.learning.frames import frame_table
+from symprob.learning.options import Options
 from symprob.learning.origins import Frame, TableSource
 from symprob.learning.table import Table
+from symprob.learning.text_files import TextFile
 
 _PARQUET = (".parquet", ".pq")
 _EXCEL = (".xlsx", ".xlsm")
-_OTHER = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".arff", ".gz", ".zip", ".bz2", ".xz", ".zst")
+_ARFF = ".arff"
+_OTHER = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip", ".bz2", ".xz", ".zst")
 
 
-def has_encoding(source: TableSource) -> bool:
+def open_table(source: TableSource, options: Options) -> Table:
+    if options.encoding is not None and not _has_encoding(source):
+        raise ModelError("`encoding` applies only to a text file, such as CSV", hint="leave it out")
+    table = _opened(source, options)
+    if options.header is False and not table.is_numbered:
+        raise ModelError(f"`header` cannot be `false` for {table.name}, which names its columns", hint="leave it out")
+    return table
+
+
+def taken_by(path: Path, options: Options) -> Options:
+    """The options, less those about reading that this kind of file has no use for. Several files may share them."""
+    has_own_names = path.suffix.lower() in (*_PARQUET, _ARFF)
+    encoding = options.encoding if _has_encoding(path) else None
+    return replace(options, encoding=encoding, header=None if has_own_names else options.header)
+
+
+def _has_encoding(source: TableSource) -> bool:
     return isinstance(source, Path) and source.suffix.lower() not in _PARQUET + _EXCEL
 
 
-def open_table(source: TableSource, encoding: str | None = None) -> Table:
-    if encoding is not None and not has_encoding(source):
-        raise ModelError("`encoding` applies only to a text file, such as CSV", hint="leave it out")
+def _opened(source: TableSource, options: Options) -> Table:
     if isinstance(source, Frame):
         return frame_table(source.frame, source.name)
-    if not isinstance(source, Path):
-        return Delimited(source)
-    _require_file(source)
-    suffix = source.suffix.lower()
-    if suffix in _PARQUET:
-        from symprob.learning.parquet import Parquet
+    suffix = ""
+    if isinstance(source, Path):
+        _require_file(source)
+        suffix = source.suffix.lower()
+        if suffix in _PARQUET:
+            from symprob.learning.parquet import Parquet
 
-        return Parquet(source)
-    if suffix in _EXCEL:
-        from symprob.learning.sheets import Sheet
+            return Parquet(source)
+        if suffix in _EXCEL:
+            from symprob.learning.sheets import Sheet
 
-        return Sheet(source)
+            return Sheet(source, options.header)
     if suffix in _OTHER:
-        raise FileError(f"cannot read {source}: it is a {suffix} file", hint="save it as CSV, TSV, Parquet or .xlsx")
-    return Delimited(source, encoding)
+        hint = "save it as CSV, TSV, ARFF, Parquet or .xlsx"
+        raise FileError(f"cannot read {source}: it is a {suffix} file", hint=hint)
+    file = TextFile(source, options.encoding)
+    return Arff(file) if suffix == _ARFF or starts_as_arff(file) else Delimited(file, options.header)
 
 
 def _require_file(path: Path) -> None:

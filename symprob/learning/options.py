@@ -12,7 +12,8 @@ class Options:
     prior_smoothing: Fraction = Fraction(0)
     features: tuple[str, ...] | None = None
     text: str | None = None
-    model: Literal["multinomial", "bernoulli"] = "multinomial"
+    model: Literal["multinomial", "bernoulli"] | None = None  # for text, None is multinomial
     missing: tuple[str, ...] = ()
     case: Literal["keep", "fold"] | None = None
     encoding: str | None = None
+    header: bool | None = None  # None takes the first row for the header, with a note if it looks like data

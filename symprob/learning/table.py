@@ -28,6 +28,8 @@ class Table(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self.columns: tuple[str, ...] = ()
+        self.is_numbered = False  # the columns have no names of their own, and go by their places
+        self.declared: dict[int, tuple[str, ...]] = {}  # the values that the file itself lists for a column
         self.notes: dict[str, None] = {}
         self._indices: dict[str, int] = {}
         self._alike: dict[str, list[str]] = {}  # by the name with its case folded
@@ -84,7 +86,10 @@ class Table(ABC):
     def index(self, name: str) -> int:
         found = self.find(name)
         if found is None:
-            slips = closest(name, self.columns)
-            hint = f"did you mean {shown(slips[0])}?" if slips else f"its header names {listed(self.columns)}"
-            raise NamingError(f"{self.name} has no column {shown(name)}", hint=hint)
+            raise NamingError(f"{self.name} has no column {shown(name)}", hint=self.hint_for_column(name))
         return found
+
+    def hint_for_column(self, name: str) -> str:
+        """The way forward when no column has this name."""
+        slips = [] if self.is_numbered else closest(name, self.columns)
+        return f"did you mean {shown(slips[0])}?" if slips else f"its columns are {listed(self.columns)}"

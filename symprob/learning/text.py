@@ -1,9 +1,7 @@
 """Free text given the class, as counts of words. No table over the vocabulary is ever built."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -13,13 +11,9 @@ from gmpy2 import mpq, mpz
 from symprob import limits
 from symprob.exact.numbers import ratio
 from symprob.learning.counts import WordFactor
+from symprob.learning.tokenizer import words
 
-_WORD = re.compile(r"[^\W_]+")
 _NO_WORDS: Mapping[str, int] = {}
-
-
-def words(message: str) -> list[str]:
-    return " ".join(_WORD.findall(unicodedata.normalize("NFC", message))).lower().split()
 
 
 def product(powers: Iterable[tuple[int, int]]) -> Any:
@@ -36,6 +30,14 @@ def whole(alpha: Fraction, beta: Fraction) -> tuple[int, int, int]:
     return scale, int(alpha * scale), int(beta * scale)
 
 
+@dataclass(frozen=True, eq=False)
+class CountMatrix:
+    """Messages whose words are counted already. A row holds only the words that occur in it."""
+
+    vocabulary: Sequence[str]
+    rows: Sequence[Mapping[str, int]]
+
+
 @dataclass(eq=False)
 class WordCounts:
     """By class: how often each word occurs, out of all words; for Bernoulli, in how many messages, out of all."""
@@ -45,12 +47,13 @@ class WordCounts:
     totals: Counter[str] = field(default_factory=Counter)
     vocabulary: set[str] = field(default_factory=set)
 
-    def add(self, message: str, state: str) -> None:
-        found = set(words(message)) if self.is_bernoulli else words(message)
+    def add(self, occurrences: Mapping[str, int], state: str) -> None:
+        """Count one message, given as how often each word occurs in it."""
+        found = dict.fromkeys(occurrences, 1) if self.is_bernoulli else occurrences
         if state not in self.counts:
             self.counts[state] = Counter()
         self.counts[state].update(found)
-        self.totals[state] += 1 if self.is_bernoulli else len(found)
+        self.totals[state] += 1 if self.is_bernoulli else sum(found.values())
         self.vocabulary.update(found)
 
     @property
@@ -61,8 +64,13 @@ class WordCounts:
         return self.counts.get(state, _NO_WORDS).get(word, 0)
 
     def bag(self, message: str) -> Mapping[str, int]:
-        known = [word for word in words(message) if word in self.vocabulary]
-        return dict.fromkeys(known, 1) if self.is_bernoulli else Counter(known)
+        return self.known(Counter(words(message)))
+
+    def known(self, occurrences: Mapping[str, int]) -> Mapping[str, int]:
+        """The words that are in the vocabulary, each with the number of times that it counts."""
+        return {
+            word: 1 if self.is_bernoulli else times for word, times in occurrences.items() if word in self.vocabulary
+        }
 
 
 class Words:
@@ -127,11 +135,10 @@ class Words:
         tops = Counter(below - self.counted.count(word, state) * self._scale - self._alpha for word in others)
         return ratio(int(product(tops.items())), int(mpz(below) ** len(others))) if below else None
 
-    def impossible(self, message: str, state: str) -> list[str]:
+    def impossible(self, bag: Mapping[str, int], state: str) -> list[str]:
         """What gives this message no chance in this class: words that it never has, or is never without."""
         if not self._below(state, 0):
             return []
-        bag = self.counted.bag(message)
         never = [word for word in bag if not self._alpha and not self.counted.count(word, state)]
         always = self._silence(state, 0)[1].difference(bag) if self.counted.is_bernoulli else ()
         return never + [f"no {word}" for word in sorted(always)]

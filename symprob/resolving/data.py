@@ -85,7 +85,7 @@ def _variable(model: Stated, name: str, states: States, span: Span, has_unseen: 
     values = before.values if before and _has_its_values(before) else values_of_states(states)
     if has_unseen and kind_of(values) is Kind.EVENT:
         raise ModelError(f"`{name}` is an event, so `beta` cannot leave room for other values", span, "lower `beta`")
-    extended = values + (UNSEEN,) * has_unseen
+    extended = (*values, UNSEEN) if has_unseen else values
     model.put_variable(Variable(name, kind_of(extended), extended, Origin.FILE, span))
     return dict(zip(states, values, strict=True))
 

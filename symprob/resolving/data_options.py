@@ -51,6 +51,10 @@ def _one_of(*words: str) -> Callable[[Scope, tree.Expr], str]:
     return word
 
 
+def _true_or_false(scope: Scope, expr: tree.Expr) -> bool:
+    return _one_of("true", "false")(scope, expr) == "true"
+
+
 _READERS: dict[str, Callable[[Scope, tree.Expr], Any]] = {
     "smoothing": _smoothing,
     "beta": _amount,
@@ -61,6 +65,7 @@ _READERS: dict[str, Callable[[Scope, tree.Expr], Any]] = {
     "missing": _texts,
     "case": _one_of("keep", "fold"),
     "encoding": _text,
+    "header": _true_or_false,
 }
 _OTHER_NAMES = {"alpha": "smoothing", "α": "smoothing", "β": "beta"}
 

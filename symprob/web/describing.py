@@ -1,22 +1,31 @@
 """The lines that would put a dropped file to use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from symprob import limits
 from symprob.errors import SymprobError
 from symprob.formats.files import is_network
+from symprob.learning.cells import clean, folded, is_free_text
+from symprob.learning.columns import MOST_NUMBERS, Profile, profile
+from symprob.learning.first_row import FirstRow
+from symprob.learning.headers import HeadedTable, NoHeader
+from symprob.learning.opening import open_table
+from symprob.learning.options import Options
+from symprob.learning.table import Table, Tally
 from symprob.model.spelling import name_node
+from symprob.phrases import listed
 from symprob.syntax import tree
 from symprob.syntax.printer import to_text
 from symprob.web.asking import Job, Message
 from symprob.web.cards import notice
 
 _SAMPLE_ROWS = 200
-_MOST_COLUMNS = 200
+_MOST_TARGETS = 200
 _MOST_FEATURES = 6  # in the sample question
-_FEWEST_WORDS = 4  # in a typical cell of free text
+_SHORT_MESSAGE = 2  # words in a typical cell, for text that is all there is to go by
 
 
 def describe(job: Job, its_limits: limits.Limits) -> Iterator[Message]:
@@ -32,33 +41,99 @@ def describe(job: Job, its_limits: limits.Limits) -> Iterator[Message]:
 def _described(name: str) -> Message:
     if is_network(Path(name)) or name.lower().endswith(".prob"):
         return {"kind": "model", "text": to_text(tree.Load(name))}
-    from symprob.learning.cells import clean
-    from symprob.learning.opening import open_table
-
-    table = open_table(Path(name))
-    rows = [[clean(cell) for cell in cells] for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
-    named = [(at, column) for at, column in enumerate(table.columns) if column][:_MOST_COLUMNS]
-    columns = {column: [row[at] for row in rows] for at, column in named}
-    targets = [{"name": target, "text": _classifier(name, target, columns)} for target in columns]
-    return {"kind": "table", "text": f"data {_quoted(name)}", "targets": targets}
+    offers = _Offers(_opened(Path(name)), name)
+    targets = [{"name": target, "text": offers.classifier(target)} for target in offers.targets()]
+    return {"kind": "table", "text": offers.data(), "targets": targets}
 
 
-def _classifier(file: str, target: str, columns: dict[str, list[str]]) -> str:
-    """The statement, and a question about the first row for the user to edit."""
-    features = {name: cells for name, cells in columns.items() if name != target and cells}
-    texts = [name for name, cells in features.items() if _is_text(cells)][:1]
-    options = ", ".join([*(f"text = {_name(name)}" for name in texts), "smoothing = 1"])
-    first = [
-        f"{_name(name)} = {(_quoted if name in texts else _name)(cells[0])}"
-        for name, cells in features.items()
-        if cells[0]
-    ]
-    evidence = " | " + ", ".join(first[:_MOST_FEATURES]) if first else ""
-    return f"naive_bayes {_name(target)} from {_quoted(file)} with {options}\n\nP({_name(target)}{evidence})"
+def _opened(path: Path) -> Table:
+    """With no header where the first row is plainly data. The lines then say so, for the user to judge."""
+    with suppress(NoHeader):
+        table = open_table(path, Options())
+        if not isinstance(table, HeadedTable) or table.first_row is not FirstRow.DATA:
+            return table
+    return open_table(path, Options(header=False))
 
 
-def _is_text(cells: Sequence[str]) -> bool:
-    return sum(len(cell.split()) for cell in cells) >= _FEWEST_WORDS * len(cells) and len(set(cells)) > len(cells) / 2
+class _Offers:
+    """Every row is counted, since `naive_bayes` judges a column by all of it."""
+
+    def __init__(self, table: Table, file: str) -> None:
+        self._file = _quoted(file)
+        self._reading = ["header = false"] if table.is_numbered else []
+        tallies = table.tally([(index,) for index in range(len(table.columns))])
+        self._profiles = {
+            name: profile(((cell, count) for (cell,), count in tally.items()), lambda cell: not clean(cell))
+            for name, tally in zip(table.columns, tallies, strict=True)
+        }
+        self._mixed_case = [name for name, tally in zip(table.columns, tallies, strict=True) if _has_mixed_case(tally)]
+        rows = [list(map(clean, cells)) for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
+        self._sample = {name: [row[at] for row in rows] for at, name in enumerate(table.columns)}
+        self._filled = [name for name, column in self._profiles.items() if name and column.cells]
+        self._categories = [name for name in self._filled if _is_category(self._profiles[name])]
+        self._texts = [name for name in self._filled if is_free_text(self._recorded(name))]
+
+    def _recorded(self, name: str) -> list[str]:
+        return [cell for cell in self._sample[name] if cell]
+
+    def data(self) -> str:
+        return self._statement(f"data {self._file}", self._filled, [])
+
+    def _statement(self, start: str, columns: Collection[str], own_options: Sequence[str]) -> str:
+        options, remarks = [*self._reading, *own_options], []
+        if mixed := [name for name in self._mixed_case if name in columns]:
+            options.append("case = keep")
+            remarks.append(f"# Values of {listed(mixed)} differ in letter case only; `case = fold` makes them one.")
+        return "\n".join([*remarks, f"{start} with {', '.join(options)}" if options else start])
+
+    def targets(self) -> list[str]:
+        """The columns that could be a class. The page picks the last at first."""
+        names = [name for name in self._categories if name not in self._texts] or self._filled
+        names = [name for name in names if self._profiles[name].values < self._profiles[name].cells] or names
+        return names if len(names) <= _MOST_TARGETS else [*names[: _MOST_TARGETS - 1], names[-1]]
+
+    def classifier(self, target: str) -> str:
+        """The statement, and a question about the first row for the user to edit."""
+        text = self._text_for(target)
+        features = [name for name in self._categories if name not in (target, text)]
+        evidence = [text, *features] if text else features
+        start = f"naive_bayes {_name(target)} from {self._file}"
+        options = [f"text = {_name(text)}", "smoothing = 1"] if text else ["smoothing = 1"]
+        if not evidence:  # the class's own shares are all that can be learned
+            start, options = f"data {self._file}", []
+        used, remarks = {target, *evidence}, []
+        if left_out := [name for name in self._filled if name not in used]:
+            options.insert(0, f"features = {{{', '.join(map(_name, evidence or [target]))}}}")
+            remarks.append(f"# Left out, since their values seldom recur: {listed(left_out)}")
+        statement = self._statement(start, {target, *features}, options)
+        return "\n".join([*remarks, statement, "", self._question(target, text, evidence)])
+
+    def _text_for(self, target: str) -> str | None:
+        texts = [name for name in self._texts if name != target]
+        if not texts and set(self._categories) <= {target}:
+            others = (name for name in self._filled if name != target)
+            texts = [name for name in others if is_free_text(self._recorded(name), _SHORT_MESSAGE)]
+        return texts[0] if texts else None
+
+    def _question(self, target: str, text: str | None, columns: Sequence[str]) -> str:
+        """About the first row that has a class, since the values of any other are not learned."""
+        first = next((at for at, cell in enumerate(self._sample[target]) if cell), None)
+        evidence = [
+            f"{_name(name)} = {_quoted(cell) if name == text else _name(cell)}"
+            for name in columns
+            if first is not None and (cell := self._sample[name][first]) and (name == text or "\n" not in cell)
+        ]
+        return f"P({_name(target)} | {', '.join(evidence[:_MOST_FEATURES])})" if evidence else f"P({_name(target)})"
+
+
+def _is_category(column: Profile) -> bool:
+    has_few_values = column.values <= limits.current().max_values and column.numbers <= MOST_NUMBERS
+    return has_few_values and not column.is_nearly_identifier
+
+
+def _has_mixed_case(tally: Tally) -> bool:
+    values = {clean(cell) for (cell,) in tally}
+    return len(set(map(folded, values))) < len(values)
 
 
 def _name(text: str) -> str:

@@ -55,3 +55,23 @@ def test_a_late_fault_prints_no_prediction(classify):
     assert classify("--predict", "a,b\nx,p\nx,p\nx\n") == (2, "")
     status, output = classify("--predict", "a\nx\n", "--json")
     assert (status, json.loads(output)["error"]["code"]) == (2, "name")
+
+
+def test_an_identifier_is_refused(classify):
+    train = "id,a,k\n" + "".join(f"r{row},x,{row % 2}\n" for row in range(10))
+    status, output = classify("--test", train, "--json", train=train)
+    assert (status, json.loads(output)["error"]["code"]) == (2, "model")
+    assert classify("--test", train, "--features", "a", train=train)[0] == 0
+
+
+@pytest.mark.parametrize("flag", [["--no-header"], ["--header", "false"]])
+def test_no_header(classify, flag):
+    flags = "--target", "Column3", "--json", *flag
+    _, output = classify("--predict", "x,\n", *flags, train=TRAIN.partition("\n")[2])
+    assert json.loads(output)["predictions"][0]["posterior"] == {"=yes": "2/3", "no": "1/3"}
+
+
+def test_with_no_header_columns_must_keep_their_places(classify):
+    flags = "--target", "Column1", "--features", "Column2", "--no-header", "--json"
+    status, output = classify("--predict", "x,y\n", *flags, train="a,x,y\nb,y,x\n")
+    assert status == 2 and "has no header and 2 columns" in json.loads(output)["error"]["message"]

@@ -7,11 +7,15 @@ import numpy
 import pandas
 import polars
 import pytest
+from scipy import sparse
+from sklearn.base import is_classifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
 
-from symprob import ModelError, NaiveBayes
+from symprob import LimitError, ModelError, NaiveBayes
 
 
 def categorical():
@@ -91,3 +95,100 @@ def test_the_score_leaves_out_rows_with_no_class():
 def test_what_is_no_table_or_no_classes(X, y, said):
     with pytest.raises(ModelError, match=said):
         NaiveBayes().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "names", [["2", "10", "9"], [2, 10, -9], [2.0, 10.0, 9.0], ["b", "C", "1"], [True, False, True]]
+)
+@pytest.mark.parametrize("by_name", [False, True])
+def test_classes_are_in_the_order_that_metrics_assume(names, by_name):
+    X, y = categorical()
+    y, frame = numpy.array(names)[y], pandas.DataFrame(X)
+    ours = NaiveBayes(1).fit(frame.assign(y=y), "y") if by_name else NaiveBayes(1).fit(X, y)
+    theirs = CategoricalNB().fit(X, y)
+    assert ours.classes_.tolist() == theirs.classes_.tolist()
+    assert log_loss(y, ours.predict_proba(frame)) == pytest.approx(log_loss(y, theirs.predict_proba(X)))
+    assert ours.predict(X).tolist() == theirs.predict(X).tolist()
+    assert ours.n_features_in_ == 6
+
+
+def test_a_tie_goes_to_the_first_of_the_classes():
+    assert NaiveBayes().fit([["a"], ["a"]], ["2", "10"]).predict([["a"]]).tolist() == ["10"]
+
+
+def counts():
+    """The last word is never seen in training."""
+    chance = numpy.random.default_rng(3)
+    y = chance.integers(3, size=60)
+    X = chance.poisson(chance.uniform(0, 3, size=(3, 8))[y])
+    X[:40, -1] = 0
+    return X, y
+
+
+@pytest.mark.parametrize(("model", "peer"), [("multinomial", MultinomialNB), ("bernoulli", BernoulliNB)])
+@pytest.mark.parametrize(
+    "form",
+    [
+        numpy.array,
+        numpy.float32,
+        numpy.ndarray.tolist,
+        pandas.DataFrame,
+        polars.DataFrame,
+        sparse.csr_matrix,
+        sparse.coo_array,
+    ],
+)
+def test_counts(model, peer, form):
+    X, y = counts()
+    ours, theirs = NaiveBayes(0.5, model=model).fit(form(X[:40]), y[:40]), peer(alpha=0.5).fit(X[:40], y[:40])
+    assert abs(ours.predict_proba(form(X)) - theirs.predict_proba(X)).max() < 1e-12
+    assert abs(ours.predict_log_proba(form(X)) - theirs.predict_log_proba(X)).max() < 1e-12
+
+
+def test_counts_go_by_their_names(tmp_path):
+    (tmp_path / "t.csv").write_text("id,win,lunch,kind\na,3,0,spam\nb,1,2,ham\n")
+    fitted = NaiveBayes(1, model="multinomial", features=["win", "lunch"]).fit(tmp_path / "t.csv", "kind")
+    assert fitted.predict_proba([{"lunch": 0, "win": 2}], exact=True).tolist() == [[Fraction(1, 5), Fraction(4, 5)]]
+
+
+def test_counts_choose_the_smoothing_that_their_messages_do():
+    X, y = counts()
+    messages = ["-" + "".join(f"w{word} " * times for word, times in enumerate(row)) for row in X]
+    from_counts, from_text = NaiveBayes("auto", model="multinomial").fit(X, y), NaiveBayes("auto").fit(messages, y)
+    assert from_counts.smoothing_ == from_text.smoothing_
+
+
+@pytest.mark.parametrize(
+    ("cell", "error", "said"),
+    [
+        (-1, ValueError, "Negative"),
+        (0.5, ValueError, "row 1 .* `x1`, which is not a whole number"),
+        (numpy.nan, ValueError, "NaN"),
+        ("red", ValueError, "leave `model` out"),
+        (10**12, LimitError, "so large"),
+    ],
+)
+def test_what_is_no_count(cell, error, said):
+    with pytest.raises(error, match=said):
+        NaiveBayes(1, model="multinomial").fit([[1, 2], [2, 1]], [0, 1]).predict(numpy.array([[1, cell]]))
+
+
+def test_logs_of_posteriors_that_no_float_holds():
+    fitted = NaiveBayes(1, model="multinomial").fit([[1, 0], [0, 1]], ["a", "b"])
+    logs = fitted.predict_log_proba([[2000, 0], [100, 0]])
+    assert logs[0, 1] == pytest.approx(-2000 * numpy.log(2)) and logs[1, 0] == -(2.0**-100)
+    assert NaiveBayes().fit([["x"], ["y"]], [0, 1]).predict_log_proba([["x"]]).tolist() == [[0, -numpy.inf]]
+
+
+def test_in_a_pipeline_and_a_search():
+    messages, y = ["win now", "win cash", "lunch now", "lunch soon"] * 2, ["spam", "spam", "ham", "ham"] * 2
+    pipeline = make_pipeline(CountVectorizer(), NaiveBayes(model="multinomial"))
+    search = GridSearchCV(
+        pipeline, {"naivebayes__smoothing": [1, 2]}, scoring="neg_log_loss", cv=2, error_score="raise"
+    )
+    assert is_classifier(pipeline) and search.fit(messages, y).best_params_ == {"naivebayes__smoothing": 1}
+
+
+def test_an_identifier_is_refused():
+    with pytest.raises(ModelError, match="`x0`, as an ID"):
+        NaiveBayes().fit([[row, "a"] for row in range(10)], [0, 1] * 5)

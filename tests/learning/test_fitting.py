@@ -31,6 +31,7 @@ def test_declared_names_and_values():
         (Options(smoothing=Fraction(1), beta=Fraction(1)), "at least 4"),
         (Options(smoothing=Fraction(-1)), "negative"),
         (Options(model="bernoulli"), "`text`"),
+        (Options(model="multinomial"), "`text`"),
         (Options(features=("kind",)), "twice"),
         (Options(features=("sise",)), "did you mean `size`"),
         (Options(encoding="cp949"), "text file"),
@@ -83,3 +84,26 @@ def test_auto_on_a_graph(seed):
 
     best = max(GRID, key=lambda alpha: prod(chance(index, alpha) for index in range(len(rows))))
     assert learn(inline(rows), graph, Options("auto"), {}).tables[0].alpha == best
+
+
+def with_column(cells):
+    return Inline("id,f,k\n" + "".join(f"{cell},{'ab'[at % 2]},{'xyy'[at % 3]}\n" for at, cell in enumerate(cells)))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [range(10), range(30), [f"2024-01-{day} 09:00" for day in range(10, 20)], ["", "?", *"abcdefghij", "", "?"]],
+)
+def test_an_identifier_is_no_feature(cells):
+    table, missing = with_column(cells), ("?",)
+    with pytest.raises(SymprobError, match=r"`id`.*`features`, such as `f`"):
+        naive_bayes(table, "k", Options(missing=missing), {})
+    assert naive_bayes(table, "k", Options(features=("id",)), {}).tables[1].name == "id"
+    assert naive_bayes(table, "k", Options(text="id"), {}).text.name == "id"
+
+
+@pytest.mark.parametrize(("cells", "notes"), [("abcdefghi", 0), ("abcdefghij" * 2, 0), ([*"abcdefghij", " a"], 1)])
+def test_values_that_are_few_or_repeat_are_a_feature(cells, notes):
+    learned = naive_bayes(with_column(cells), "k", Options(), {})
+    assert learned.tables[1].name == "id"
+    assert ["if it is an ID" in note for note in learned.notes] == [True] * notes

@@ -144,3 +144,78 @@ def test_a_damaged_file(tmp_path, name):
 def test_a_frame(tmp_path, library):
     (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-8")
     assert data_rows(Frame(library.read_csv(tmp_path / "t.csv")), Options(), {}).counts == ROWS
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff", "\n\n", "sep=,\n"])
+def test_no_header(file, start):
+    rows = read(file, start + CLEAN.partition("\n")[2], header=False)
+    assert (rows.columns, rows.counts, rows.notes) == (("Column1", "Column2", "Column3"), ROWS, ())
+
+
+def test_with_no_header_the_first_row_sets_the_width(file):
+    assert read(file, "a,,\na,b,c\n", header=False).counts == {("a", "", ""): 1, ("a", "b", "c"): 1}
+    with pytest.raises(SymprobError, match=r"line 2.*3 cells, but line 1 has 2"):
+        read(file, "a,b\na,b,c\n", header=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_noted"),
+    [
+        ("ham,see you soon\nspam,win\nham,ok\n", True),
+        ("5.1,setosa\n7.0,virginica\n", True),
+        ("D1,sun\nD2,rain\n", True),
+        ("2024-01-05 10:00,sun\n2024-01-06 11:30,rain\n", True),
+        ("Sky,Walk\nsun,yes\nrain,no\n", False),
+        ("Age,2024\n30,1\n40,2\n", False),
+        ("x1,x2\n0,1\n1,0\n", False),
+    ],
+)
+def test_a_first_row_that_looks_like_data(tmp_path, text, is_noted):
+    assert ["`header = false`" in note for note in read(tmp_path / "t", text).notes] == ([True] if is_noted else [])
+    assert read(tmp_path / "t", header=True).notes == ()
+
+
+@pytest.mark.parametrize("text", ["y,y,a\nn,y,a\n", "sun,yes\nrain,no\nsun,yes\n"])
+def test_an_error_about_the_header_offers_none(tmp_path, text):
+    with pytest.raises(SymprobError, match="set `header` to `false`"):
+        read(tmp_path / "t.csv", text)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ['"keep going', "win", "ok"],
+        ['"keep going', "win", 'a 5" nail"', '"'],
+        ['"one', 'two"', "ok"],
+        ["ok", '"last'],
+        ['"Hi" she said', '"a" or "b"', '"so"what'],
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1], ids=["last column", "first column"])
+@pytest.mark.parametrize("end", ["\n", "\r\n\r\n"])
+def test_a_lone_quote_in_tsv_is_text(file, cells, step, end):
+    rows = [("Kind", "Text")[::step], *(("ham", cell)[::step] for cell in cells)]
+    assert read(file, "".join("\t".join(row) + end for row in rows)).counts == dict.fromkeys(rows[1:], 1)
+
+
+@pytest.mark.parametrize("order", [["Kind", "Text"], ["Text", "Kind"]])
+def test_tsv_that_a_program_has_quoted(file, order):
+    texts = ['say "hi"', '"', "a\tb", "Dear Al,\n\nhello", "plain", "plain too"]
+    frame = pandas.DataFrame({"Kind": "ham", "Text": texts})[order]
+    assert set(read(file, frame.to_csv(sep="\t", index=False)).counts) == set(frame.itertuples(index=False))
+
+
+def test_cells_under_unnamed_last_columns_are_left_out(file):
+    rows = read(file, "kind,body,,\nham,hi,,\nspam,win, call, now\nham,ok,,\n")
+    assert rows.counts == {("ham", "hi"): 1, ("spam", "win"): 1, ("ham", "ok"): 1}
+    assert rows.notes == (f"cells after the last named column are left out of 1 row, from {file}, line 3",)
+
+
+def test_a_class_that_is_pushed_under_an_unnamed_column(file):
+    with pytest.raises(SymprobError, match=r"line 4.*3 cells"):
+        read(file, "body,kind,\nhi,ham,\nok,ham,\nwell, bye,ham\n")
+
+
+def test_a_spreadsheets_error_is_an_empty_cell(file):
+    rows = read(file, CLEAN.replace(",,", ",#N/A,") + "#REF!,#N/A,\n")
+    assert rows.counts == ROWS and "`#N/A` in `Size`" in rows.notes[0]

@@ -1,0 +1,136 @@
+"""An estimator's `X`, in any of its forms, as a table of values or as a matrix of counts."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from symprob.classifying.conventions import InputError
+from symprob.learning.cells import clean, number_in
+from symprob.learning.frames import Held, frame_rows, is_frame, text_of
+from symprob.learning.opening import open_table, taken_by
+from symprob.learning.options import Options
+from symprob.learning.table import Table
+from symprob.learning.text import CountMatrix
+from symprob.phrases import shown
+
+_MESSAGE = "text"
+_SHAPE_HINT = "Reshape your data, or give a frame, a file's path, or a list of rows or of messages"
+
+
+class Samples:
+    """`head` is a table with the columns of `X`. It has the rows too, unless they stay in an array for speed."""
+
+    def __init__(self, X: Any, options: Options) -> None:
+        self.text: str | None = None  # the name given to a list of messages
+        self.is_file = isinstance(X, str | PathLike)
+        self.has_names = self.is_file or is_frame(X)
+        self._X, self._options = X, options
+        self._array: Any = None
+        if self.is_file:
+            self.head = open_table(Path(X), taken_by(Path(X), options))
+        elif is_frame(X):
+            self.head = Held("X", X.columns, ())
+            self._array = X
+        else:
+            self._take_unnamed(X)
+
+    def _take_unnamed(self, X: Any) -> None:
+        if hasattr(X, "__array__") and not hasattr(X, "__len__"):
+            X = numpy.asarray(X)
+        if getattr(X, "ndim", None) == 2:
+            if not X.shape[1]:
+                message = f"`X` has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+                raise InputError(message, hint="give it a column")
+            self.head, self._array = Held("X", _numbered(X.shape[1]), ()), X
+            return
+        if isinstance(X, Mapping) or not hasattr(X, "__len__") or getattr(X, "ndim", 1) != 1 or _is_sparse(X):
+            raise InputError("`X` is not a table", hint=_SHAPE_HINT)
+        rows = list(X)
+        if any(isinstance(row, str) for row in rows) and all(isinstance(row, str) or not text_of(row) for row in rows):
+            self.text = self._options.text or _MESSAGE
+            self.head = Held("X", [self.text], ([message] for message in rows))
+        elif rows and all(isinstance(row, Mapping) for row in rows):
+            names = list(dict.fromkeys(name for row in rows for name in row))
+            self.head, self.has_names = Held("X", names, ([row.get(name) for name in names] for row in rows)), True
+        elif all(isinstance(row, Iterable) and not isinstance(row, str) for row in rows):
+            self.head = Held("X", _numbered(len(rows[0]) if rows else 0), rows)
+        else:
+            raise InputError("`X` is not a table", hint=_SHAPE_HINT)
+
+    def rename(self, names: Sequence[str]) -> None:
+        self.head = Held("X", names, (cells for _, cells in self.head.rows()))
+
+    def column(self, name: str) -> list[object]:
+        """A column's cells, as the caller's own objects where there are any."""
+        index = self.head.index(name)
+        if is_frame(self._X):
+            return list(self._X[list(self._X.columns)[index]])
+        if isinstance(self._X, Sequence) and self._X and isinstance(self._X[0], Mapping):
+            key = list(dict.fromkeys(key for row in self._X for key in row))[index]
+            return [row.get(key) for row in self._X]
+        return [clean(cells[index]) for _, cells in self.table().rows()]
+
+    def table(self) -> Table:
+        if self._array is None:
+            return self.head
+        if _is_sparse(self._array):
+            hint = 'set `model` to "multinomial" or "bernoulli" if it holds counts, and else make it dense'
+            raise InputError("`X` is a sparse matrix, which is read only as counts", hint=hint)
+        rows = frame_rows(self._array) if is_frame(self._array) else numpy.asarray(self._array)
+        return Held("X", self.head.columns, rows)
+
+    def counts(self, names: Sequence[str]) -> CountMatrix:
+        """These columns, each as a word that occurs so many times in each row."""
+        words = {self.head.index(name): name for name in names}
+        rows = []
+        for number, entries in enumerate(self._entries(), 1):
+            rows.append(Counter[str]())
+            for index, cell in entries:
+                if index in words and (count := self._count(cell, number, words[index])):
+                    rows[-1][words[index]] += count
+        return CountMatrix(list(words.values()), rows)
+
+    def _entries(self) -> Iterator[Iterable[tuple[int, object]]]:
+        """For each row, the cells that may not be 0, with their places."""
+        if _is_sparse(self._array):
+            matrix = self._array.tocsr()
+            for start, end in zip(matrix.indptr, matrix.indptr[1:], strict=False):
+                yield zip(matrix.indices[start:end].tolist(), matrix.data[start:end].tolist(), strict=True)
+        elif self._array is not None and (array := numpy.asarray(self._array)).dtype.kind in "biuf":
+            for row in array:
+                places = numpy.flatnonzero(row)
+                yield zip(places.tolist(), row[places].tolist(), strict=True)
+        else:
+            yield from (enumerate(cells) for _, cells in self.table().rows())
+
+    def _count(self, cell: object, row: int, name: str) -> int:
+        if isinstance(cell, int) and cell >= 0:
+            return int(cell)
+        text = clean(text_of(cell))
+        number = {"true": 1, "false": 0}.get(text.lower(), number_in(text))
+        place = f"row {row} of `X` has {shown(text) if text else 'NaN or nothing'} for {shown(name)}"
+        if number is None:
+            hint = "with `model`, each column is a count; leave `model` out if the columns hold categories"
+            raise InputError(f"{place}, which is not a count", hint=hint)
+        if number < 0:
+            raise InputError(
+                f"Negative values in data are not counts: {place}", hint="leave `model` out for categories"
+            )
+        if self._options.model == "bernoulli":
+            return int(number > 0)
+        if number.denominator != 1:
+            hint = "give whole counts; with weights such as tf-idf, the posterior is no fraction"
+            raise InputError(f"{place}, which is not a whole number", hint=hint)
+        return int(number)
+
+
+def _is_sparse(X: Any) -> bool:
+    return hasattr(X, "tocsr")
+
+
+def _numbered(width: int) -> list[str]:
+    return [f"x{index}" for index in range(width)]
