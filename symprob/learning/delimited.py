@@ -61,7 +61,7 @@ class Delimited(HeadedTable):
             for number, cells in quoting.records(lines, self._dialect, self._file.first_line + self._skipped):
                 if self._known and "\n" in "".join(cells):
                     self._check_line_breaks(number, cells)
-                if self._dialect.tabs and not self._first_lone_quote and quoting.leaves_a_quote_open(cells[-1]):
+                if self._dialect.tabs and not self._first_lone_quote and quoting.leaves_a_quote_open(cells):
                     self._first_lone_quote = number
                     self.note(f"{self.at(number)}: a quote that is not closed on its line is read as text")
                 yield number, cells

@@ -37,12 +37,25 @@ def first_records(records: Iterable[Record]) -> list[Record]:
 
 
 def header_among(sample: Sequence[Record]) -> int:
+    """The first row that is no title. If that is plainly data, a narrower header above it names only some columns."""
+    start = _after_titles(sample)
+    if start and judge(sample[start][1], [cells for _, cells in sample[start + 1 :]]) is FirstRow.DATA:
+        while start and sample[start - 1][0] + 1 == sample[start][0] and _filled(sample[start - 1][1]) > 1:
+            start -= 1
+    return start
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(clean(cell)) for cell in cells)
+
+
+def _after_titles(sample: Sequence[Record]) -> int:
     """A title is much narrower than the table. A row that is nearly as wide may be a header that lacks a name."""
     width = commonest(reach(cells) for _, cells in sample)
     for index, (_, cells) in enumerate(sample[:-1]):
         filled = reach(cells)
         is_title = filled < width and (2 * filled <= width or sample[index + 1][0] > sample[index][0] + 1)
-        is_indented_title = width > 2 and sum(bool(clean(cell)) for cell in cells) == 1
+        is_indented_title = width > 2 and _filled(cells) == 1
         if not is_title and not is_indented_title:
             return index
     return len(sample) - 1
@@ -65,6 +78,8 @@ class HeadedTable(Table):
         self.is_numbered = has_header is False
         if self.is_numbered:
             line, cells = sample[0]
+            if _after_titles(sample):
+                self.note(f"{self.at(line)} is read as data, though it looks like a title; if it is, delete it")
             sample.insert(0, (line - 1, [f"Column{index + 1}" for index in range(self.width_of(cells))]))
             start = 0
         elif start is None:

@@ -60,11 +60,11 @@ def _with_next_filled(lines: Iterable[str], first: int) -> Iterator[tuple[int, s
 def _is_whole_row(line: str, following: str, tabs: int) -> bool:
     """In TSV, a line with a cell for each column is a row, unless an open quote runs on into a line that is none."""
     may_go_on = bool(following) and following.count("\t") < tabs
-    return line.count("\t") == tabs and not (may_go_on and leaves_a_quote_open(line.rpartition("\t")[2]))
+    return line.count("\t") == tabs and not (may_go_on and leaves_a_quote_open(line.split("\t")))
 
 
-def leaves_a_quote_open(cell: str) -> bool:
-    return '"' in cell and _OPEN_CELL.fullmatch(cell) is not None
+def leaves_a_quote_open(cells: Iterable[str]) -> bool:
+    return any('"' in cell and _OPEN_CELL.fullmatch(cell) for cell in cells)
 
 
 def _unquoted(cell: str) -> str:

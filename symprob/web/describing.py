@@ -117,9 +117,10 @@ class _Offers:
 
     def _question(self, target: str, text: str | None, columns: Sequence[str]) -> str:
         """About the first row that has a class, since the values of any other are not learned."""
+        names = set(map(folded, self._filled))  # unquoted, such a value would be taken for the column
         first = next((at for at, cell in enumerate(self._sample[target]) if cell), None)
         evidence = [
-            f"{_name(name)} = {_quoted(cell) if name == text else _name(cell)}"
+            f"{_name(name)} = {_quoted(cell) if name == text or folded(cell) in names else _name(cell)}"
             for name in columns
             if first is not None and (cell := self._sample[name][first]) and (name == text or "\n" not in cell)
         ]

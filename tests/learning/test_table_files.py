@@ -198,9 +198,13 @@ def test_a_lone_quote_in_tsv_is_text(file, cells, step, end):
     assert read(file, "".join("\t".join(row) + end for row in rows)).counts == dict.fromkeys(rows[1:], 1)
 
 
+def test_two_lone_quotes_in_tsv_are_noted(file):
+    assert "line 2: a quote that is not closed" in read(file, 'Text\tKind\n"one\tham\ntwo"\tspam\n').notes[0]
+
+
 @pytest.mark.parametrize("order", [["Kind", "Text"], ["Text", "Kind"]])
 def test_tsv_that_a_program_has_quoted(file, order):
-    texts = ['say "hi"', '"', "a\tb", "Dear Al,\n\nhello", "plain", "plain too"]
+    texts = ['say "hi"', '"', "a\tb", "Dear Al,\n\nhello", "a\tb\nc\nd", "plain", "plain too"]
     frame = pandas.DataFrame({"Kind": "ham", "Text": texts})[order]
     assert set(read(file, frame.to_csv(sep="\t", index=False)).counts) == set(frame.itertuples(index=False))
 
@@ -209,6 +213,14 @@ def test_cells_under_unnamed_last_columns_are_left_out(file):
     rows = read(file, "kind,body,,\nham,hi,,\nspam,win, call, now\nham,ok,,\n")
     assert rows.counts == {("ham", "hi"): 1, ("spam", "win"): 1, ("ham", "ok"): 1}
     assert rows.notes == (f"cells after the last named column are left out of 1 row, from {file}, line 3",)
+
+
+def test_every_row_may_have_cells_under_unnamed_columns(file):
+    assert read(file, "Sky,Walk,,\nsun,yes,a,b\nsun,no,c,d\n").counts == {("sun", "yes"): 1, ("sun", "no"): 1}
+
+
+def test_with_no_header_a_title_is_noted(file):
+    assert "looks like a title" in read(file, "Walks,\nsun,yes\nsun,no\n", header=False).notes[0]
 
 
 def test_a_class_that_is_pushed_under_an_unnamed_column(file):

@@ -1,5 +1,6 @@
 """The lines that the page offers for a dropped table all run, and use no column that tells the rows apart."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,7 @@ def rows(template, count=12):
         ("Kind,Text\n" + rows("{kind},buy {word}"), 'Kind from "t" with text = Text'),
         (rows('{kind}\t"see you at {word}'), 'Column1 from "t" with header = false, text = Column2'),
         (rows("{sky},{sky},{kind}"), 'Column3 from "t" with header = false'),
+        ("Sky,Kind\nKind,ham\n" + rows("{sky},{kind}"), 'Kind from "t"'),
         ("spam,Text\n" + rows("{kind},see you at {word}"), 'spam from "t" with text = Text'),
         ("Sky,Empty,Kind\nfog,,\nSun,,ham\n" + rows("{sky},,{kind}"), 'Kind from "t" with smoothing = 1, case = keep'),
     ],
@@ -38,7 +40,7 @@ def test_the_offered_lines(tmp_path, monkeypatch, table, statement):
     monkeypatch.chdir(tmp_path)
     Path("t").write_text(table)
     uses = _described("t")
-    assert f"{statement}\n" in uses["targets"][-1]["text"].replace(", smoothing = 1", "")
+    assert f"{statement}\n" in re.sub("(,| with) smoothing = 1$", "", uses["targets"][-1]["text"], flags=re.MULTILINE)
     for target in uses["targets"]:
         assert [result["kind"] for result in results_of(target["text"])] == ["table"]
     assert results_of(uses["text"]) == []
