@@ -43,7 +43,10 @@ def _listener(port: int | None) -> "socket":
     except OSError:
         if port is not None:
             raise
-        Stream(sys.stderr).write(f"note: port {_USUAL_PORT} is taken, so the page is on another\n")
+        Stream(sys.stderr).note(
+            f"port {_USUAL_PORT} is taken, so the page is on another, which has its own History; "
+            f"your earlier texts are back once it is served on {_USUAL_PORT} again"
+        )
         return listen(0)
 
 

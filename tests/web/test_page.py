@@ -3,33 +3,12 @@
 import re
 from pathlib import Path
 
-import pytest
+from playwright.sync_api import expect
 
+from web.browsing import DROP, HOSTILE, enter, result, settled
 from web.serving import NETWORK, POISON, RUNAWAY
 
-expect = pytest.importorskip("playwright.sync_api").expect
-
 TENNIS = Path(__file__).parents[2] / "examples" / "tennis.csv"
-HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>"
-DROP = """([name, text]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([text], name));
-  document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
-}"""
-
-
-def settled(page):
-    page.wait_for_selector("#answers[data-state=done]")
-    return page
-
-
-def enter(page, text):
-    page.fill("#text", text)
-    settled(page)
-
-
-def result(page, exact):
-    return page.locator(f'.card:not(.stale) .sp-result[title="{exact}"]').first
 
 
 def test_typing_the_poison_problem_gives_its_answer_and_its_solution(visit):
@@ -124,9 +103,6 @@ def test_a_link_carries_the_problem_and_spares_the_text_it_replaces(visit):
     expect(page.locator("#text")).to_have_value("1 + 1")
     page.reload()
     expect(page.locator("#text")).to_have_value("1 + 1")
-    page.click("#show-examples")
-    page.click("#earlier")
-    expect(page.locator("#text")).to_have_value(text)
 
 
 def test_markup_in_a_name_stays_text(visit):

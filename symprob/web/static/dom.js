@@ -11,6 +11,8 @@ export function element(tag, properties = {}, ...children) {
 
 export const button = (label, onclick, more = {}) => element("button", { onclick, ...more }, label);
 
+export const faint = (text) => element("span", { className: "faint" }, text);
+
 let noticeTimer;
 
 /** A message at the foot of the page. Returns a function that takes it down, unless another has replaced it. */

@@ -10,13 +10,16 @@ let drawn = []; // what each line of the mirror shows, so that only changed line
 
 export const text = () => area.value;
 
+/** `listener` hears of the user's edits, also of any from before the scripts arrived. */
 export function onEdit(listener) {
-  area.addEventListener("input", () => (showMarks([]), listener()));
+  const edited = () => (showMarks([]), listener());
+  area.addEventListener("input", edited);
+  if (area.value) edited();
 }
 
 export function setText(value) {
-  area.value = value;
-  area.dispatchEvent(new Event("input"));
+  if (area.value !== value) area.value = value;
+  showMarks([]);
 }
 
 export function goTo(offset) {

@@ -1,85 +1,155 @@
-// What outlasts the page: the text and the files in the browser's storage, and the text in a link.
+// Keeps the history's entries and their files in the browser. Every later version must read what this one writes.
+//
+// They go to IndexedDB, which has room but answers later. So that a tab can be closed at any moment, an entry waits in
+// localStorage until the database has it, and stays there if the database fails. What nothing takes stays in memory.
 
-const KEY = "symprob.text";
-const EARLIER = "symprob.earlier";
-const FILES = "symprob.files";
-const PREFIX = "#p=";
+import { fileKeys, isWork, newestFirst } from "./entries.js";
+import { allTabs, openDatabase, settled, thisTab } from "./storage.js";
 
-/** This tab's own text, or else the last that any tab had. */
-export function keptText(key = KEY) {
+const FORMAT = 2; // the database's version, and part of every other key
+const WAITING = `symprob.${FORMAT}.entry.`;
+const TAB = `symprob.${FORMAT}.tab`;
+
+const unwritten = new Map(); // this page's entries that the database does not have, by id
+const blobs = new Map(); // the files at hand, by key
+const unsafe = new Set(); // the ids and keys of what would go with this tab
+const refused = new Set(); // those of them that the database has turned down
+let report = () => {};
+let opening;
+
+/** The ids of the entry that this tab shows, and of the last that was typed in it. */
+export const keptPlace = () => thisTab.value(TAB) ?? {};
+export const keepPlace = (place) => thisTab.set(TAB, place);
+
+export const isAllSafe = () => unsafe.size === 0;
+export const isRefused = (entry) => [entry.id, ...fileKeys([entry])].some((each) => refused.has(each));
+
+/** `listener(isRefusing)` hears whether the browser has turned down some of the work. */
+export const onRefusal = (listener) => (report = () => listener(refused.size > 0));
+
+function markSafe(id) {
+  unsafe.delete(id);
+  if (refused.delete(id)) report();
+}
+
+function markRefused(id) {
+  if (unsafe.has(id)) refused.add(id);
+  report();
+}
+
+function build({ result }) {
+  result.createObjectStore("entries", { keyPath: "id" });
+  result.createObjectStore("files");
+}
+
+async function transaction(stores, mode) {
+  const startAfresh = () => (opening = null);
   try {
-    return sessionStorage.getItem(key) ?? localStorage.getItem(key);
-  } catch {
-    return null;
+    opening ??= openDatabase("symprob.history", FORMAT, build, startAfresh);
+    return (await opening).transaction(stores, mode);
+  } catch (error) {
+    startAfresh();
+    throw error;
   }
 }
 
-/** False if storage is full or turned off. */
-export function keepText(text, key = KEY) {
+async function read(store, ask) {
+  return settled(ask((await transaction(store, "readonly")).objectStore(store)));
+}
+
+/** False if the database did not take it. */
+async function write(store, value, key) {
   try {
-    sessionStorage.setItem(key, text);
-    localStorage.setItem(key, text);
+    const writing = await transaction(store, "readwrite");
+    writing.objectStore(store).put(value, key);
+    writing.commit();
+    await settled(writing);
     return true;
   } catch {
     return false;
   }
 }
 
-/** The user's text from before an example, a link or a file replaced it. */
-export const keptEarlier = () => keptText(EARLIER);
-export const keepEarlier = (text) => keepText(text, EARLIER);
-
-const settled = (request) =>
-  new Promise((resolve, reject) => {
-    request.onsuccess = request.oncomplete = () => resolve(request.result);
-    request.onerror = request.onabort = request.onblocked = () => reject(request.error);
-  });
-
-async function shelf(mode) {
-  const opening = indexedDB.open("symprob");
-  opening.onupgradeneeded = () => opening.result.createObjectStore("files");
-  return (await settled(opening)).transaction("files", mode).objectStore("files");
+function stopWaiting(id) {
+  unwritten.delete(id);
+  for (const shelf of [allTabs, thisTab]) shelf.remove(WAITING + id);
+  markSafe(id);
 }
 
-/** Files are kept under keys of their own, so that two tabs with one name never swap their data. */
-export async function keptFiles() {
-  try {
-    const keys = JSON.parse(keptText(FILES) ?? "[]");
-    const store = await shelf("readonly");
-    const found = await Promise.all(keys.map((key) => settled(store.get(key))));
-    return found.filter(Boolean);
-  } catch {
-    return [];
+export async function keep(entry) {
+  unwritten.set(entry.id, entry);
+  if (allTabs.set(WAITING + entry.id, entry) || !isWork(entry)) {
+    markSafe(entry.id);
+  } else {
+    thisTab.set(WAITING + entry.id, entry); // which at least outlasts a reload
+    unsafe.add(entry.id);
+  }
+  if (!(await write("entries", entry))) markRefused(entry.id);
+  else if (unwritten.get(entry.id) === entry) stopWaiting(entry.id);
+}
+
+/** Apart from its entries, so that a file that does not fit costs no text. */
+export async function keepFile(key, file) {
+  blobs.set(key, file);
+  unsafe.add(key);
+  (await write("files", file, key)) ? markSafe(key) : markRefused(key);
+}
+
+/** For when there may be room again. */
+export async function keepRefused() {
+  for (const id of [...refused]) {
+    if (refused.has(id)) await (unwritten.has(id) ? keep(unwritten.get(id)) : keepFile(id, blobs.get(id)));
   }
 }
 
-/** Each entry is `{key, file, uses}`. False if they could not be kept. */
-export async function keepFiles(entries, removed) {
+function waitingIn(shelf) {
+  const values = shelf.keys().filter((key) => key.startsWith(WAITING)).map(shelf.value);
+  return values.filter((value) => typeof value?.text === "string" && Array.isArray(value.files));
+}
+
+/** Every entry, newest first, and the database's `fault` if its share could not be read. */
+export async function keptEntries() {
+  // Before the database is read, since an entry that moves there meanwhile would be missed in both.
+  const [everywhere, here, held] = [waitingIn(allTabs), waitingIn(thisTab), [...unwritten.values()]];
+  let [stored, fault] = [[], null];
   try {
-    const keys = JSON.stringify(entries.map((entry) => entry.key));
-    const store = await shelf("readwrite");
-    removed.forEach((entry) => store.delete(entry.key));
-    entries.forEach((entry) => store.put(entry, entry.key));
-    await settled(store.transaction);
-    return keepText(keys, FILES);
-  } catch {
-    return false;
+    stored = await read("entries", (store) => store.getAll());
+  } catch (error) {
+    fault = error;
+  }
+  const latest = new Map();
+  for (const entry of newestFirst([...held, ...stored, ...everywhere, ...here])) {
+    if (!latest.has(entry.id)) latest.set(entry.id, entry);
+  }
+  return { entries: [...latest.values()], fault };
+}
+
+/** Whether the entry is kept for this tab alone, as it is after a reload if the browser turned it down. */
+export const isInTabOnly = (entry) => thisTab.value(WAITING + entry.id)?.time === entry.time;
+
+/** A file that `fetchFiles` found or that this page was given, or else undefined. */
+export const fileFor = (key) => blobs.get(key);
+
+export async function fetchFiles(keys) {
+  for (const key of keys) {
+    const file = blobs.get(key) ?? (await read("files", (store) => store.get(key)).catch(() => null));
+    if (file) blobs.set(key, file);
   }
 }
 
-/** The text goes after `#`, which no server sees. Its length comes first, since a cut text is another problem. */
-export function linkTo(text) {
-  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
-  const code = btoa(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  return `${location.origin}/${PREFIX}${code.length}.${code}`;
-}
-
-/** The text in the page's address, or null if there is none. Throws if the link is damaged. */
-export function takeLinkedText() {
-  if (!location.hash.startsWith(PREFIX)) return null;
-  const [length, code] = location.hash.slice(PREFIX.length).split(".");
-  history.replaceState(null, "", "/"); // or a reload would bring it back over later edits
-  if (code?.length !== Number(length)) throw new RangeError("cut short");
-  const bytes = Uint8Array.from(atob(code.replaceAll("-", "+").replaceAll("_", "/")), (char) => char.charCodeAt(0));
-  return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+/** Deletes the entries, and the files that no other entry has. Returns the keys of those files. */
+export async function forget(entries) {
+  const ids = new Set(entries.map(({ id }) => id));
+  const { entries: all, fault } = await keptEntries();
+  const wanted = fileKeys(all.filter(({ id }) => !ids.has(id)));
+  const freed = [...fileKeys(entries)].filter((key) => !wanted.has(key));
+  if (!fault) {
+    const deleting = await transaction(["entries", "files"], "readwrite");
+    for (const id of ids) deleting.objectStore("entries").delete(id);
+    for (const key of freed) deleting.objectStore("files").delete(key);
+    await settled(deleting);
+  }
+  ids.forEach(stopWaiting);
+  freed.forEach((key) => (blobs.delete(key), markSafe(key)));
+  return freed;
 }

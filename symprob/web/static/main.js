@@ -1,44 +1,60 @@
 // Ties the page together: the header's buttons, the keys, and what the page starts with.
 
 import * as answers from "./answers.js";
-import { button, byId, download, element, notify } from "./dom.js";
+import { button, byId, download, element, faint, notify } from "./dom.js";
 import * as editor from "./editor.js";
-import { files, isOffered, setUpFiles } from "./files.js";
+import { isWork } from "./entries.js";
+import { drawFiles, files, MOST_FILES, setUpFiles } from "./files.js";
 import { EXAMPLES, NOTATION } from "./guide.js";
-import { keepEarlier, keepText, keptEarlier, keptText, linkTo, takeLinkedText } from "./keeping.js";
+import { faultWords, setUpHistory } from "./history.js";
+import { isAllSafe, onRefusal } from "./keeping.js";
+import { linkTo, takeLinkedText } from "./links.js";
 import { job, wordsOf } from "./server.js";
+import * as work from "./work.js";
 
 const LONGEST_LINK = 60_000; // some browsers refuse more
 const PATIENCE = 1500; // milliseconds before the page says that a download is slow
-let isKept = true;
 let saving = null;
 
 const runNow = () => answers.refresh(files(), 0);
 const saveProblem = () => download("problem.prob", editor.text());
 
-function edited() {
-  const wasKept = isKept;
-  isKept = keepText(editor.text());
-  if (wasKept && !isKept) notify("The browser cannot keep this text over a reload. Download it to be safe.");
+function typed() {
+  work.type(editor.text());
   answers.refresh(files());
 }
 
-/** The user's own text is never replaced without a way back. */
-function replace(text, why) {
-  const before = editor.text();
+function showWork() {
+  editor.setText(work.current().text);
+  drawFiles();
+  answers.refresh(files());
+}
+
+/** What it replaces stays in the history, and the last text that the user typed is one click away. */
+function replace(text, source, why) {
+  const before = work.current();
   editor.setText(text);
+  if (editor.text() !== before.text) work.change({ text: editor.text(), source });
+  showWork();
   editor.goTo(editor.text().length);
-  const isOurs = isOffered(before) || EXAMPLES.some(([, , example]) => example === before);
-  if (before.trim() && before !== editor.text() && !isOurs) {
-    keepEarlier(before);
-    notify(why, { label: "Bring back my text", action: () => replace(before, "Brought back."), seconds: 3600 });
+  const own = work.ownEntry();
+  if (own && own.text !== editor.text()) {
+    notify(why, { label: "Bring back my text", action: () => bringBack(own), seconds: 3600 });
   }
+}
+
+async function bringBack(entry) {
+  const before = work.current();
+  await work.bringBack(entry, MOST_FILES);
+  showWork();
+  editor.goTo(editor.text().length);
+  notify(isWork(before) ? "Brought back. What it replaced is in History." : "Brought back.", { seconds: 6 });
 }
 
 function followLink() {
   try {
     const text = takeLinkedText();
-    if (text !== null) replace(text, "Opened the problem in the link.");
+    if (text !== null) replace(text, "link", "Opened the problem in the link.");
   } catch {
     notify("This link is damaged or cut short, so it was not opened.");
   }
@@ -80,20 +96,14 @@ async function saveLatex() {
   }
 }
 
-function choose(text, why) {
+function choose(example) {
   byId("examples").close();
-  replace(text, why);
-}
-
-function showExamples() {
-  byId("earlier").hidden = !keptEarlier();
-  byId("examples").showModal();
+  replace(example, "example", "Opened an example.");
 }
 
 function setUpDialogs() {
-  const faint = (text) => element("span", { className: "faint" }, text);
   for (const [title, about, text] of EXAMPLES) {
-    const choice = button(element("strong", {}, title), () => choose(text, "Opened an example."));
+    const choice = button(element("strong", {}, title), () => choose(text));
     choice.append(faint(about));
     byId("example-list").append(element("li", {}, choice));
   }
@@ -102,9 +112,9 @@ function setUpDialogs() {
     byId("card").append(element("section", {}, element("h3", {}, title), ...lines));
   }
   for (const close of document.querySelectorAll(".close")) close.onclick = () => close.closest("dialog").close();
-  byId("show-examples").onclick = showExamples;
+  byId("show-examples").onclick = () => byId("examples").showModal();
   byId("show-notation").onclick = () => byId("notation").showModal();
-  byId("earlier").onclick = () => choose(keptEarlier(), "Brought back.");
+  setUpHistory(bringBack);
 }
 
 function onKey(event) {
@@ -123,9 +133,12 @@ byId("share").onclick = share;
 byId("stop").onclick = answers.stop;
 byId("again").onclick = runNow;
 addEventListener("keydown", onKey);
+addEventListener("beforeunload", (event) => isAllSafe() || event.preventDefault());
+onRefusal((isRefusing) => (byId("unkept").hidden = !isRefusing));
+editor.onEdit(typed);
+setUpFiles({ replace, changed: runNow });
+const fault = await work.resume(EXAMPLES[0][2]);
+showWork();
+if (fault) notify(faultWords(fault));
 addEventListener("hashchange", followLink);
-editor.onEdit(edited);
-editor.setText(keptText() ?? EXAMPLES[0][2]);
 followLink();
-await setUpFiles({ text: editor.text, replace, changed: runNow });
-if (files().length) runNow();
