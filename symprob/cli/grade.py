@@ -18,9 +18,16 @@ The exit status is 0 whenever the report was produced, and 2 otherwise."""
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    from symprob.cli.grade_class import grade
+    from symprob.cli.grade_outputs import Ungraded
 
-    return grade(options)
+    ungraded = Ungraded(options)
+    try:
+        from symprob.cli.grade_class import grade
+
+        return grade(options, ungraded)
+    except Exception as error:
+        ungraded.explain(error)
+        raise
 
 
 def _parser() -> Parser:
@@ -31,6 +38,9 @@ def _parser() -> Parser:
     )
     parser.add_argument(
         "submissions", type=named_path, nargs="+", metavar="SUBMISSION", help="a file, a folder or a zip"
+    )
+    parser.add_argument(
+        "--plain-names", action="store_true", help="name each student by their file, even if it looks like Canvas's"
     )
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print every status as JSON, in place of the summary")

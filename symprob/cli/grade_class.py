@@ -2,27 +2,27 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from symprob import limits
 from symprob.cli.arguments import chosen_limits
+from symprob.cli.grade_outputs import Ungraded, refuse_overwriting
 from symprob.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError
 from symprob.formats.files import read_source
 from symprob.grading import writers
 from symprob.grading.marks import Graded
 from symprob.grading.problem import Problem
-from symprob.grading.submissions import Collector, Submission
+from symprob.grading.submissions import Collector, Submission, with_students
 from symprob.grading.wording import Summary
 from symprob.grading.workers import Plan, grade_all
+from symprob.phrases import listed
 from symprob.results import Failure
 
 
-def grade(options: argparse.Namespace) -> int:
+def grade(options: argparse.Namespace, ungraded: Ungraded) -> int:
     output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
     report = _Json(output) if options.json else None
     try:
@@ -30,8 +30,9 @@ def grade(options: argparse.Namespace) -> int:
         for doubt in problem.doubts:
             errors.note(doubt)
         summary = Summary(problem.queries)
-        _grade(options, problem, report.add if report else summary.add)
+        _grade(options, problem, report.add if report else summary.add, errors)
     except SymprobError as error:
+        ungraded.explain(error)
         if report:
             report.finish(error)
         else:
@@ -50,13 +51,13 @@ def _problem(options: argparse.Namespace) -> Problem:
     return Problem(source, chosen_limits(options))
 
 
-def _grade(options: argparse.Namespace, problem: Problem, report: writers.Writer) -> None:
+def _grade(options: argparse.Namespace, problem: Problem, report: writers.Writer, errors: Stream) -> None:
     explain = bool(options.feedback or options.gradescope)
     plan = Plan(
         problem.source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
     )
     with ExitStack() as stack:
-        submissions = _submissions(options, stack)
+        submissions = _submissions(options, stack, errors)
         sinks = [*_writers(options, problem.queries, stack), report]
         advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
         results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or limits.cores())))
@@ -66,25 +67,20 @@ def _grade(options: argparse.Namespace, problem: Problem, report: writers.Writer
             advance()
 
 
-def _submissions(options: argparse.Namespace, stack: ExitStack) -> list[Submission]:
-    outputs: list[Path] = [path for path in (options.gradebook, options.gradescope, options.feedback) if path]
+def _submissions(options: argparse.Namespace, stack: ExitStack, errors: Stream) -> list[Submission]:
     found = Collector(options.max_file_bytes, [options.problem], stack).collect(options.submissions)
-    _refuse_overwriting(outputs, [options.problem, *options.submissions])
+    refuse_overwriting(options)
     if not found:
         raise FileError("there are no submissions to grade", hint="name files, or a folder or zip that holds some")
-    if options.gradescope and len({each.user_id for each in found} - {""}) > 1:
-        raise FileError("--gradescope writes one student's result, and these are a class", hint="use --gradebook")
+    found, notes = with_students(found, options.plain_names)
+    if options.gradescope and len({each.student for each in found if each.is_from_canvas}) > 1:
+        hint = "use --gradebook, or --plain-names if they are one student's"
+        raise FileError("--gradescope writes one student's result, and Canvas's names say these are a class", hint=hint)
+    if options.gradescope and len(found) > 1:
+        notes = [f"--gradescope takes {listed([each.place for each in found])} as one student's work"]
+    for note in notes:
+        errors.note(note)
     return found
-
-
-def _refuse_overwriting(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """An output among the submissions could replace one, and would be graded the next time."""
-    taken = [Path(os.path.realpath(path)) for path in inputs]
-    for path in outputs:
-        real = Path(os.path.realpath(path))
-        if any(real.is_relative_to(each) for each in taken):
-            raise FileError(f"`{path}` is among the files being read or written", hint="write it somewhere else")
-        taken += [real]
 
 
 def _writers(options: argparse.Namespace, queries: Sequence[str], stack: ExitStack) -> Iterator[writers.Writer]:

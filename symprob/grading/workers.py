@@ -65,7 +65,10 @@ class _Pool:
 
     def give(self, number: int, submission: Submission) -> None:
         data = submission.read()
-        worker = living(self._idle) or self._started()
+        try:
+            worker = living(self._idle) or self._started()
+        except OSError as error:
+            raise Unreadable(f"no worker could be started for it: {error.strerror}; try fewer --jobs") from None
         self.busy[worker] = number, time.monotonic() + self._plan.seconds
         with suppress(OSError):  # a death shows when the result is read
             worker.pipe.send((submission.file, data))

@@ -66,7 +66,8 @@ def feedback_folder(folder: Path) -> Iterator[Writer]:
 def _free_name(submission: Submission, taken: set[str]) -> str:
     """Distinct even where the file system ignores letter case and the form of accents."""
     stem = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFKC", submission.student))[:_LONGEST_NAME].strip("_-")
-    stem = "_".join(filter(None, [stem or "student", submission.user_id[:20]]))
+    user_id = submission.user_id[:20]
+    stem = "_".join(filter(None, [stem.removesuffix(f"_{user_id}") or "student", user_id]))
     name, copy = stem, 1
     while name.casefold() in taken or _DEVICES.fullmatch(name):
         copy += 1
@@ -86,8 +87,14 @@ def gradescope(path: Path, points: float) -> Iterator[Writer]:
 
 
 def _results(files: Sequence[tuple[str, Graded]], points: float) -> dict[str, Any]:
-    marks = [_merged(each) for each in zip(*(result.marks for _, result in files), strict=True)]
-    notes = [f"{name} was not graded: {result.cause}" for name, result in files if result.cause]
+    is_all_graded = not any(result.cause for _, result in files)
+    marks = [_merged(each, is_all_graded) for each in zip(*(result.marks for _, result in files), strict=True)]
+    notes = []
+    if any(mark.status == "review" for mark in marks):
+        notes.append("This score is not final: an answer marked (to review) counts 0 until a person has graded it.")
+    if len(files) > 1:
+        notes.append(f"Graded together: {', '.join(name for name, _ in files)}")
+    notes += [f"{name} was not graded: {result.cause}" for name, result in files if result.cause]
     notes += [line for _, result in files for remark in result.remarks for line in remark_lines(remark)]
     tests = [_test(at, mark, points) for at, mark in enumerate(marks, 1)]
     return {
@@ -101,20 +108,23 @@ def _results(files: Sequence[tuple[str, Graded]], points: float) -> dict[str, An
     }
 
 
-def _merged(marks: Sequence[Mark]) -> Mark:
+def _merged(marks: Sequence[Mark], is_all_graded: bool) -> Mark:
     """One question across a student's files, which have no order to say which attempt is the last."""
     answered = [mark for mark in marks if mark.chain]
     if len({mark.status for mark in answered}) > 1:
         return replace(answered[0], status="review", reason="several files answer it, with different results")
+    if answered and answered[0].status == "wrong" and not is_all_graded:
+        return replace(answered[0], status="review", reason="a file that was not graded may hold another answer")
     return next(iter(answered or [mark for mark in marks if mark.status == "review"] or marks))
 
 
 def _test(at: int, mark: Mark, points: float) -> dict[str, Any]:
-    is_open = mark.status == "review"
-    opening = "A person will look at this answer; its score is not final." if is_open else mark.status
+    name, opening = visible(mark.query), str(mark.status)
+    if mark.status == "review":
+        name, opening = f"{name} (to review)", "A person will look at this answer; its score is not final."
     return {
         "number": str(at),
-        "name": visible(mark.query) + " (to review)" * is_open,
+        "name": name,
         "score": points if mark.status == "correct" else 0,
         "max_score": points,
         "output": _text([opening, *mark_lines(mark)]),
