@@ -17,9 +17,14 @@ The exit status is 0 whenever the report was produced, and 2 otherwise."""
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
-    from symprob.cli.grade_outputs import Ungraded
+    from symprob.cli.grade_outputs import Ungraded, report_bad_arguments
 
+    try:
+        options = _parser().parse_intermixed_args(arguments)
+    except SystemExit as stop:
+        if stop.code:
+            report_bad_arguments(arguments)
+        raise
     ungraded = Ungraded(options)
     try:
         from symprob.cli.grade_class import grade

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,6 +43,15 @@ class Ungraded:
                 _write(self._path, _cause(error))
 
 
+def report_bad_arguments(arguments: Sequence[str]) -> None:
+    """Replaces no file, since in a faulty command the name after the flag may be a submission's."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--gradescope", type=Path, nargs="?")
+    if path := parser.parse_known_args(arguments)[0].gradescope:
+        with suppress(FileError):
+            _write(path, "the command `symprob grade` was given no submission, or a faulty option", replace=False)
+
+
 def _cause(error: Exception) -> str:
     """Students read it, so it quotes no line of the problem file, which may hold an answer."""
     if isinstance(error, SymprobError):
@@ -53,8 +63,8 @@ def _cause(error: Exception) -> str:
     return bug_report(error)
 
 
-def _write(path: Path, cause: str) -> None:
-    with whole_file(path) as stream, naming(path):
+def _write(path: Path, cause: str, replace: bool = True) -> None:
+    with whole_file(path, replace=replace) as stream, naming(path):
         stream.write(_results(cause))
 
 

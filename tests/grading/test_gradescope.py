@@ -79,6 +79,17 @@ def test_an_error_is_given_as_the_cause(change, cause):
     assert "2/3" not in RESULTS.read_text()
 
 
+@pytest.mark.parametrize("arguments", [COMMAND[:2] + COMMAND[3:], [*COMMAND, "--points", "many"]])
+def test_a_faulty_command_writes_the_file_but_replaces_none(arguments):
+    with pytest.raises(SystemExit):
+        main(arguments)
+    assert results() == {"score": 99}
+    RESULTS.unlink()
+    with pytest.raises(SystemExit):
+        main(arguments)
+    assert_not_graded("no submission, or a faulty option")
+
+
 def test_a_crash_is_called_a_bug(monkeypatch):
     monkeypatch.setattr("symprob.cli.grade_class.Problem", lambda *_: 1 / 0)
     assert main(COMMAND) == 2

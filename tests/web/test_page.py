@@ -29,6 +29,8 @@ def test_steps_and_errors_are_marked_at_their_place(visit):
     expect(page.locator(".sp-mark")).to_have_text(["✓", "✗"])
     expect(page.locator(".sp-wrong ~ .sp-table")).to_be_visible()
     expect(page.locator("#mirror .wrong")).to_have_text("P(A) + P(B)")
+    enter(page, "check 1/3\n  = 0.333")
+    assert page.evaluate("getComputedStyle(mirror.lastChild, '::after').content") == '"≈"'
     enter(page, '# cafe\u0301\nP("🎲") = 1/2; P(Nope)')
     expect(page.locator("#mirror .error")).to_have_text("Nope")
     page.get_by_role("button", name="line 2").click()
