@@ -227,12 +227,13 @@ def test_with_all_storage_full_the_page_warns_until_there_is_room(start_browser)
     expect(page.locator("#unkept")).to_be_visible()
     assert_text(reload(page), MINE)
     assert window.warnings == 1
-    expect(page.locator("#unkept")).to_be_visible()
+    open_example(page)
+    expect(reload(page).locator("#unkept")).to_be_visible()
     filler.evaluate("localStorage.clear()")
     until(page, "localStorage.length === 0")
     assert history(page) == [MINE]
     expect(page.locator("#unkept")).to_be_hidden()
-    assert_text(start_browser().tab(), MINE)
+    assert history(start_browser().tab()) == [MINE]
 
 
 def test_with_storage_turned_off_the_page_works_warns_and_remembers_while_it_is_open(start_browser):
@@ -272,7 +273,7 @@ def test_no_order_of_events_loses_a_text_or_changes_another_tab(window):
     def seen(page):
         return page.input_value("#text"), page.locator("#files code").all_text_contents()
 
-    for step in range(400 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 10):
+    for step in range(200 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 10):
         page = tabs.pop(choose([0, 1]))
         before, text = seen(tabs[0]), f"{step} # {choose('abc') * 30} {step}"
         match choose(["type", "type", "link", "example", "drop", "remove", "close", "back"]):

@@ -1,6 +1,6 @@
 // This tab's text and files. Each change is a new entry of the history, except that typing goes on in its draft.
 
-import { fileKeys, hasText, isOwn, newEntry, newId } from "./entries.js";
+import { fileKeys, grouped, hasText, isOwn, newEntry, newId } from "./entries.js";
 import { isFormat1Key, takeInFormat1 } from "./format1.js";
 import { fetchFiles, isInTabOnly, keep, keepPlace, keptEntries, keptPlace } from "./keeping.js";
 
@@ -91,12 +91,13 @@ export async function resume(example) {
   const found = withId(place.shown) ?? older.shown ?? entries[0];
   await fetchFiles(fileKeys(found ? [found] : []));
   clock = Math.max(clock, entries[0]?.time ?? 0);
+  // What the browser turned down before a reload is tried again, which also brings the warning back.
+  for (const [entry] of grouped(entries.filter(isInTabOnly))) keep(entry.isDraft ? newEntry(entry) : entry);
   if (shown !== blank) return fault; // the user was quicker, and what was found stays in the history
   own = [withId(place.own), older.own, ...entries].find((entry) => entry && isOwn(entry)) ?? null;
   // A draft's page may still be typing in it. The copy keeps its time, since opening a text is no change.
   if (!found) save(newEntry({ text: example, source: "example", time: 0 }));
   else if (found.isDraft) save(newEntry(found));
-  else if (isInTabOnly(found)) save(found);
   else show(found);
   return fault;
 }
