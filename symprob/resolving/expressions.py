@@ -108,7 +108,7 @@ class Resolver(Scope):
 
     def _power(self, expr: tree.Power, want: Want) -> Term:
         refuse_unclear_exponent(self, expr)
-        refuse_factor_in_exponent(expr, pieces(self, expr.exponent, Want.NUMBER))
+        refuse_factor_in_exponent(expr, pieces(self, tree.lone(expr.exponent), Want.NUMBER))
         base, exponent = self.number(expr.base), self.number(expr.exponent)
         if want is Want.EVENT and self.kind(base) is self.kind(exponent) is Kind.EVENT:
             both = f"{expr.base.span.text} and {expr.exponent.span.text}"

@@ -110,11 +110,15 @@ def refuse_negated_factor(numbers: Factors) -> None:
             raise NotationError("this follows a number with nothing between", piece.span, hint)
 
 
+def _is_bare(power: tree.Power) -> bool:
+    """Whether the exponent was written without brackets, which the tree does not show."""
+    return power.span.source.text[power.span.start : power.exponent.span.start].rstrip().endswith(("^", "*"))
+
+
 def refuse_unclear_exponent(scope: Scope, power: tree.Power) -> None:
     """LaTeX raises one letter in `p^kq`, and a reader of plain text may take both."""
-    source, start, _ = power.exponent.span
     letters = re.match(r"-?([^\W\d_]\w+)", power.exponent.span.text)
-    if letters and source.text[start - 1] in "^*" and run_together(scope, tree.Name(letters[1])):
+    if letters and _is_bare(power) and run_together(scope, tree.Name(letters[1])):
         hint = "put the exponent in brackets, as in `p^(k) q` or `p^(k q)`"
         raise NotationError("it is not clear where this exponent ends", power.exponent.span, hint)
 
@@ -122,7 +126,7 @@ def refuse_unclear_exponent(scope: Scope, power: tree.Power) -> None:
 def refuse_factor_in_exponent(power: tree.Power, factors: list[tree.Expr]) -> None:
     """In `2^-n(n + 1)`, where the exponent is these factors, the bracket may be no part of it."""
     group = next((node for node in tree.walk(factors[-1]) if isinstance(node, tree.Group)), None)
-    if len(factors) > 1 and group:
+    if len(factors) > 1 and group and _is_bare(power):
         base, exponent = power.base.span.text, power.exponent.span
         cut = group.span.start - exponent.start
         readings = [f"{base}^({exponent.text[:cut].strip()}) {exponent.text[cut:]}", f"{base}^({exponent.text})"]
