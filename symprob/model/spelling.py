@@ -41,6 +41,8 @@ def is_negated_family(item: tree.Expr) -> bool:
 
 def _member_in(term: Term) -> tuple[str, int, object] | None:
     """For `X3`, `not X3` or `X3 = a`: the family, the index, and the rest of the term."""
+    if isinstance(term, Op) and not term.operands:
+        return None
     subject, rest = (term.operands[0], (term.operator, term.operands[1:])) if isinstance(term, Op) else (term, None)
     is_simple = not isinstance(term, Op) or (
         term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const) for each in term.operands[1:])

@@ -2,7 +2,7 @@
 
 import math
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import combinations, pairwise
@@ -18,7 +18,7 @@ from symprob.model.names import Names
 from symprob.model.rounded import RoundedResult
 from symprob.model.terms import Const, Param, Ref, Term, Terms, Value, mentioned, parameters_in, walk, with_children
 from symprob.model.topics import Topics
-from symprob.model.variables import Kind, Variable, kind_of
+from symprob.model.variables import EVENT_VALUES, Kind, Variable, kind_of
 from symprob.source import Span
 
 
@@ -42,6 +42,7 @@ class Stated:
         self.undeclared: dict[str, Span] = {}  # names that a fact brought in by using them, with their places
         self.constants: dict[str, Span] = {}  # those in use that no parameter may be named after
         self.rounded_results: list[RoundedResult] = []
+        self._in_arithmetic: dict[str, list[tuple[tuple[str, ...], Span]]] = {}
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
         self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance
@@ -73,6 +74,10 @@ class Stated:
             message = f"line {use.line} takes `{variable.name}` for a number, and this gives it a value that is not one"
             raise ModelError(message, hint="give all its values before it is used")
         self.names.put_variable(variable)
+        for names, span in self._in_arithmetic.get(variable.name, ()) if variable.kind is Kind.EVENT else ():
+            if all(self.variables[name].kind is Kind.EVENT for name in names):
+                message = f"line {span.line} reads `{span.text}` as arithmetic, and between events it would be logic"
+                raise ModelError(message, hint=f"declare `event {', '.join(names)}` above that line")
         if variable.kind is Kind.OPEN and variable.definition is None:
             self.journal.put(self.any_size, variable.name, None)
         elif variable.name in self.any_size:
@@ -82,6 +87,18 @@ class Stated:
             self.forget_gates()
         for parameter in parameters_in(variable.definition) if variable.definition and before is None else ():
             self.journal.append_at(self.lets_waiting_for, parameter, variable.name)
+
+    def rely_on_arithmetic(self, names: Sequence[str], span: Span) -> None:
+        """`A - B` is arithmetic only because these are no events, so they must not all become events later."""
+        if all(self.variables[name].kind is Kind.OPEN for name in names):
+            for name in (distinct := tuple(dict.fromkeys(names))):
+                self.journal.append_at(self._in_arithmetic, name, (distinct, span))
+
+    def with_events(self, names: Collection[str]) -> "Stated":
+        """A view for reading only, in which these variables are events, and no instance of something wider."""
+        view = self.with_values(dict.fromkeys(names, EVENT_VALUES))
+        view.resized = self.resized.difference(names)
+        return view
 
     def fill_in(self, parameter: str, value: Value) -> None:
         """Put a parameter's value into the `let`s that hold it."""

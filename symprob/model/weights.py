@@ -5,8 +5,9 @@ As in textbooks, `P(B | A) P(A)` is 0 where `P(A)` is 0. `P(B | A) P(C)` stays u
 
 from collections.abc import Sequence
 
+from symprob.model.operations import outcome_of
 from symprob.model.stated import Stated
-from symprob.model.terms import Const, Moment, Op, Prob, Ref, Term, Value, conjuncts, mentioned, walk
+from symprob.model.terms import Const, Moment, Op, Prob, Ref, Term, conjuncts, mentioned, walk
 
 
 def weights_of(model: Stated, factors: Sequence[Term], place: int) -> list[int]:
@@ -29,25 +30,21 @@ def _quantities(term: Term) -> list[Prob | Moment]:
 
 
 def _weighs(model: Stated, factor: Term, condition: Term) -> bool:
-    if isinstance(factor, Prob):
-        ours, theirs = _observed(factor.event), _observed(condition)
-        if any(theirs.get(name, value) != value for name, value in ours.items()):
-            return False
-    subjects = (
-        part for each in _quantities(factor) for part in ((each.event,) if isinstance(each, Prob) else each.operands)
+    """Whether the factor holds a probability of something that the condition is about, and does not rule out."""
+    if isinstance(factor, Prob) and not _may_both_hold(model, factor.event, condition):
+        return not set(conjuncts(factor.event)).isdisjoint(conjuncts(condition))
+    events = (each.event for each in _quantities(factor) if isinstance(each, Prob))
+    return not set(model.bases(mentioned(*events))).isdisjoint(model.bases(mentioned(condition)))
+
+
+def _may_both_hold(model: Stated, event: Term, condition: Term) -> bool:
+    """False only if their parts on some one variable leave it no value."""
+    parts: dict[str, list[Term]] = {}
+    for part in conjuncts(event) + conjuncts(condition):
+        if len(names := mentioned(part)) == 1 and all(isinstance(each, Op | Ref | Const) for each in walk(part)):
+            parts.setdefault(names[0], []).append(part)
+    shared = set(mentioned(event)).intersection(mentioned(condition), parts)
+    return all(
+        any(all(outcome_of(part, {name: value}) for part in parts[name]) for value in model.values(name))
+        for name in shared
     )
-    return not set(model.bases(mentioned(*subjects))).isdisjoint(model.bases(mentioned(condition)))
-
-
-def _observed(event: Term) -> dict[str, Value]:
-    """The values that the event plainly gives to variables."""
-    values: dict[str, Value] = {}
-    for part in conjuncts(event):
-        match part:
-            case Ref(name):
-                values[name] = True
-            case Op("not", (Ref(name),)):
-                values[name] = False
-            case Op("=", (Ref(name), Const(value))):
-                values[name] = value
-    return values

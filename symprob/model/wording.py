@@ -205,6 +205,7 @@ class _Wording:
             case Op("+", (first, *rest)):
                 signed = [("-", r.operands[0]) if isinstance(r, Op) and r.operator == "neg" else ("+", r) for r in rest]
                 parts = (at(_SUM, first), *(at(_SERIES, part) for _, part in signed))
+                parts = tuple(tree.bracketed(part) if tree.has_bare_mod(part) else part for part in parts)
                 return _SUM, tree.Sum(parts, tuple(sign for sign, _ in signed))
             case Op("neg", (operand,)):
                 return _SIGN, tree.Prefix("-", at(_POWER, operand))

@@ -1,5 +1,7 @@
 """`P( )`, `E[ ]` and the functions."""
 
+import re
+
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.terms import (
     FALSE,
@@ -24,7 +26,9 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 from symprob.resolving.lists import families_in, spread
 from symprob.resolving.lookup import bare_variable, is_known
+from symprob.resolving.newcomers import is_a_symbol
 from symprob.resolving.scope import Place, Scope, Want
+from symprob.source import Span
 from symprob.syntax import tree
 from symprob.syntax.slips import refuse_decimal_comma, refuse_thousands
 from symprob.syntax.words import is_probability
@@ -56,6 +60,22 @@ def is_function(scope: Scope, call: tree.Call, want: Want) -> bool:
     if name == "exp":
         return not scope.names.spelled(name)
     return is_probability(name) or function_name(call) in _FUNCTIONS
+
+
+def glued_factor(scope: Scope, call: tree.Call) -> tuple[tree.Name, tree.Call] | None:
+    """The two factors of `kP(X = k)`, `aE[X]` or `nC(4, 2)`."""
+    name = call.name
+    if len(name.text) != 2 or name.quoted or name.text[1] not in "PEC" or is_known(scope, name):
+        return None
+    letter = name.text[0]
+    if not is_a_symbol(scope, letter) and letter not in scope.names.quantities:
+        is_a_member = call.group.bracket == "[" and not re.search("[A-Z]", call.group.span.text)
+        if is_a_member or not letter.islower() or letter == "x":  # which may be times
+            return None
+    source, start, end = name.span
+    function = tree.Name(name.text[1], span=Span(source, start + 1, end))
+    factor = tree.Name(letter, span=Span(source, start, start + 1))
+    return factor, tree.Call(function, call.group, span=function.span.to(call.span))
 
 
 def _looks_like_a_number(scope: Scope, expr: tree.Expr) -> bool:

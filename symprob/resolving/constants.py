@@ -1,6 +1,7 @@
 """`e` and `pi`, which are the constants unless something else has their names."""
 
 from symprob.errors import NamingError
+from symprob.model.names import family_of
 from symprob.model.terms import Op, Term
 from symprob.resolving.scope import Scope
 from symprob.source import Span
@@ -16,8 +17,11 @@ def is_free(scope: Scope, text: str) -> bool:
 
 
 def constant(scope: Scope, text: str, span: Span) -> Term:
-    if text == "pi" and all(letter in scope.bound or letter in scope.names.quantities for letter in text):
-        raise NamingError("`pi` may be the constant, or `p` times `i`", span, readings=["π", "p i"])
+    if text == "pi" and ("i" in scope.bound or "i" in scope.names.quantities):
+        if "p" in scope.bound or "p" in scope.names.quantities:
+            raise NamingError("`pi` may be the constant, or `p` times `i`", span, readings=["π", "p i"])
+        if any(family_of(name) == "p" for name in (*scope.names.quantities, *scope.roles.names)):
+            raise NamingError("`pi` may be the constant, or member `i` of `p`", span, readings=["π", "p_i"])
     if text in PI and "pi" not in scope.model.constants:
         scope.model.journal.put(scope.model.constants, "pi", span)
     return Op("pi" if text in PI else "e", ())

@@ -58,7 +58,7 @@ def _after_a_number(scope: Scope, before: tree.Expr, operand: tree.Expr) -> list
     if isinstance(total, tree.Number) and not total.text.isdecimal():
         return None
     span = total.span.to(name.span)
-    if not (found and is_glued and isinstance(total, tree.Number) and rest is not None) or is_known(scope, name):
+    if not (found and is_glued and isinstance(total, tree.Number) and rest is not None) or _may_be_a_name(scope, name):
         counted = [_spelled_out(total.span.text, found[1], found[2])] if found else []
         hint = "" if counted else "write a count as `C(5, 2)`"
         raise NotationError(
@@ -66,6 +66,11 @@ def _after_a_number(scope: Scope, before: tree.Expr, operand: tree.Expr) -> list
         )
     count = _count(total, found[1], found[2], span)
     return [replace(before, operand=count) if isinstance(before, tree.Prefix) else count, *rest]
+
+
+def _may_be_a_name(scope: Scope, name: tree.Name) -> bool:
+    """As in `2P1 + P2 = 1`."""
+    return is_known(scope, name) or any(re.fullmatch(name.text[0] + r"\d+", each) for each in scope.roles.names)
 
 
 def _head(operand: tree.Expr) -> tuple[tree.Name | None, list[tree.Expr] | None]:

@@ -3,11 +3,19 @@
 from symprob.errors import NotationError, SymprobError
 from symprob.exact.numbers import read_decimal
 from symprob.model.terms import Const, Each, Term, all_of, op
-from symprob.model.variables import Kind
+from symprob.model.variables import Kind, Origin
 from symprob.resolving import calls, counting, signs
 from symprob.resolving.comparisons import comparison, labelled
-from symprob.resolving.lists import is_member, member_name
-from symprob.resolving.lookup import bound_term, each_value, exactly, resolve_name, variable_named, without_primes
+from symprob.resolving.lists import is_member, member_name, plain_name
+from symprob.resolving.lookup import (
+    bound_term,
+    each_value,
+    exactly,
+    is_known,
+    resolve_name,
+    variable_named,
+    without_primes,
+)
 from symprob.resolving.messages import require_one_message
 from symprob.resolving.neighbours import refuse_factor_in_exponent, refuse_unclear_exponent
 from symprob.resolving.products import pieces, product
@@ -99,12 +107,20 @@ class Resolver(Scope):
             case tree.Suffix(_, operand):
                 return op("!", self.number(operand))
             case tree.Power(base, tree.Name("c" | "C", False) as exponent) if self.place is not Place.OUTSIDE:
-                term = self.resolve(base, Want.EVENT if want is Want.EVENT else Want.ANY)
+                is_logic = want is Want.EVENT or (not is_known(self, exponent) and self._has_no_values_yet(base))
+                term = self.resolve(base, Want.EVENT if is_logic else Want.ANY)
                 if self.kind(term) is Kind.EVENT:
                     return op("not", term)
                 return op("^", self.as_number(term, base), self.number(exponent))
         assert isinstance(expr, tree.Power)
         return self._power(expr, want)
+
+    def _has_no_values_yet(self, expr: tree.Expr) -> bool:
+        name = plain_name(self, expr)
+        variable = name and variable_named(self, name)
+        if name and variable:
+            return self.model.variables[variable].origin is Origin.PROVISIONAL
+        return name is not None and not is_known(self, name)
 
     def _power(self, expr: tree.Power, want: Want) -> Term:
         refuse_unclear_exponent(self, expr)

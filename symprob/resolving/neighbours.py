@@ -71,7 +71,8 @@ def _refuse_phrase(scope: Scope, flat: Factors, before: tree.Expr, piece: tree.E
     span = flat[0][1].span.to(flat[-1][1].span)
     if isinstance(before, tree.Suffix) and piece.text == "s" and _is_new(scope, piece):
         raise NamingError("a name with an apostrophe needs quotes", span, readings=[f'"{span.text}"'])
-    if isinstance(before, tree.Name) and (_is_new(scope, before) or _is_new(scope, piece)):
+    are_factors = scope.is_averaging and len(piece.text) == 1 and len(before.span.text) == 1
+    if isinstance(before, tree.Name) and not are_factors and (_is_new(scope, before) or _is_new(scope, piece)):
         words = span.text.split()
         if before.text.lower() in ("no", "non"):
             likeliest = f"not {piece.text}"

@@ -71,9 +71,21 @@ def _new(scope: Scope, name: tree.Name, kind: Kind, values: tuple[bool, ...], or
     if not name.quoted and (hint := likely_meaning(scope, name)):
         declare = f"if it is a new event, declare `event {name.text}`"
         raise NamingError(f"`{name.text}` is new, and looks like known events", name.span, f"{hint}; {declare}")
+    if scope.is_a_claim and not name.quoted and _shares_a_letter(scope, name.text):
+        hint = f"if it is one name, declare `event {name.text}`"
+        raise NamingError(
+            f"`{name.text}` may be one name or several", name.span, hint, [" * ".join(letters(name.text))]
+        )
     text = admit(scope, name, implied=True)
     scope.model.put_variable(Variable(text, kind, values, origin, name.span))
     return Ref(text)
+
+
+def _shares_a_letter(scope: Scope, text: str) -> bool:
+    """Whether capitals such as `AB` stand beside `A` or `BA`. Taken as one name, they would make a true step wrong."""
+    others = (name for name in scope.roles.names if name != text and name.isupper())
+    theirs = {letter for name in others for letter in letters(name) or [name]}
+    return text.isupper() and not theirs.isdisjoint(letters(text))
 
 
 def new_parameter(scope: Scope, name: tree.Name, implied: bool = True) -> Param:
@@ -82,7 +94,8 @@ def new_parameter(scope: Scope, name: tree.Name, implied: bool = True) -> Param:
         raise NamingError(f"`{name.text}` cannot name a parameter", name.span, hint)
     constants.refuse_parameter(scope, name.text, name.span)
     parts = letters(name.text) if implied else []
-    if 1 < len(parts) == 1 + sum(is_a_symbol(scope, part) for part in parts) and len(set(parts)) == len(parts):
+    has_symbols = 1 < len(parts) == 1 + sum(is_a_symbol(scope, part) for part in parts) == len(set(parts))
+    if has_symbols or (scope.is_averaging and parts and all(part[0].isupper() for part in parts[1:])):
         hint = f"for one unknown number, declare `param {name.text}`"
         raise NamingError(f"`{name.text}` may be one name, or a product", name.span, hint, [" ".join(parts)])
     alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []

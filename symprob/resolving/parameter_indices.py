@@ -5,6 +5,7 @@ from itertools import product
 
 from symprob import limits
 from symprob.errors import ModelError, NamingError
+from symprob.model.names import canonical
 from symprob.model.stated import Stated
 from symprob.model.terms import (
     ZERO,
@@ -17,10 +18,8 @@ from symprob.model.terms import (
     WorkedOut,
     all_of,
     free_symbols,
-    has_probability,
     is_random,
     op,
-    parameters_in,
     with_values,
 )
 from symprob.resolving.scope import Binding, Scope
@@ -28,18 +27,20 @@ from symprob.source import Span
 from symprob.syntax import tree
 
 
-def _is_a_parameter(model: Stated, name: str) -> bool:
-    return isinstance(model.names.quantities.get(name), Param)
+def is_a_parameter(model: Stated, name: str) -> bool:
+    return isinstance(model.names.quantities.get(canonical(name)), Param)
 
 
 def parameters_set(model: Stated, bound: Mapping[str, Binding]) -> dict[str, Value]:
     """The numbers that these indices give to parameters."""
-    return {name: to.value for name, to in bound.items() if isinstance(to, Const) and _is_a_parameter(model, name)}
+    return {
+        canonical(name): to.value for name, to in bound.items() if isinstance(to, Const) and is_a_parameter(model, name)
+    }
 
 
 def require_only_questions(model: Stated, loop: tree.Loop) -> None:
     """A question can suppose a value for a parameter, but facts would have to hold for all of them at once."""
-    if _is_a_parameter(model, loop.index.text) and not _only_asks(loop):
+    if is_a_parameter(model, loop.index.text) and not _only_asks(loop):
         message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
         raise NamingError(message, loop.index.span, "give the index another name")
 
@@ -53,9 +54,8 @@ def _only_asks(statement: tree.Statement) -> bool:
 def _may_depend_on(scope: Scope, term: Term, name: str) -> bool:
     """A parameter that the facts fix may have gone into a draw as a plain number."""
     model = scope.model
-    if not (_is_a_parameter(model, name) and (has_probability(term) or name in parameters_in(term))):
+    if not is_a_parameter(model, name) or not (subjects := model.subjects(term)):
         return False
-    subjects = model.subjects(term)
     own = model.topics.about([name])
     is_tied = name in subjects or any(topic in own for topic in model.topics.about(subjects))
     return is_tied or (bool(own) and scope.facts.fixed(Param(name)) is not None)
@@ -77,7 +77,9 @@ def with_parameters_set(scope: Scope, term: Term, span: Span, more: Mapping[str,
 def over_parameters(scope: Scope, series: Over, span: Span) -> Over:
     """The same for a series over symbols, whose body is worked out for each of their values."""
     setting = [
-        each for each in series.symbols if not each.copy > 0 and _may_depend_on(scope, series.body, each.written)
+        each
+        for each in series.symbols
+        if not each.copy > 0 and _may_depend_on(scope, series.body, canonical(each.written))
     ]
     if not setting:
         return series
@@ -87,7 +89,7 @@ def over_parameters(scope: Scope, series: Over, span: Span) -> Over:
         limits.require("max_rows", len(cases) + 1, f"this `{series.operator}`", span)
         at: dict[Each, Value] = dict(zip(series.symbols, values, strict=True))
         number = with_parameters_set(
-            scope, with_values(series.body, at), span, {each.written: at[each] for each in setting}
+            scope, with_values(series.body, at), span, {canonical(each.written): at[each] for each in setting}
         )
         cases.append(op("if", all_of(op("=", each, Const(value)) for each, value in at.items()), number, ZERO))
     return Over(series.operator, series.symbols, WorkedOut("+", tuple(cases), series.body))

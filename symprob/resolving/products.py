@@ -6,11 +6,11 @@ from symprob.errors import NamingError
 from symprob.model.terms import ONE, Term, all_of, joined, op
 from symprob.model.variables import Kind
 from symprob.resolving import constants, counting, neighbours
-from symprob.resolving.calls import is_function
+from symprob.resolving.calls import glued_factor, is_function
 from symprob.resolving.lists import is_member
 from symprob.resolving.lookup import is_known, run_together
 from symprob.resolving.neighbours import BESIDE, Factors
-from symprob.resolving.newcomers import is_a_symbol, require_one_role_for_x
+from symprob.resolving.newcomers import require_one_role_for_x
 from symprob.resolving.scope import Scope, Want
 from symprob.source import Span
 from symprob.syntax import tree
@@ -21,8 +21,8 @@ def pieces(scope: Scope, expr: tree.Expr, want: Want) -> list[tree.Expr]:
     match expr:
         case tree.Name():
             return [choose] if (choose := counting.from_name(scope, expr)) else run_together(scope, expr) or [expr]
-        case tree.Call() if want is not Want.EVENT and (split := _with_glued_factor(scope, expr)):
-            return split
+        case tree.Call() if want is not Want.EVENT and (glued := glued_factor(scope, expr)):
+            return list(glued)
         case tree.Call(name, group) if not is_member(scope, expr) and not is_function(scope, expr, want):
             return [*pieces(scope, name, want), group]
         case tree.Power(tree.Name() as base, _) if split := _with_glued_e(scope, base):
@@ -33,22 +33,6 @@ def pieces(scope: Scope, expr: tree.Expr, want: Want) -> list[tree.Expr]:
         case tree.Prefix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
             return [replace(expr, operand=parts[0]), *parts[1:]]
     return [expr]
-
-
-def _with_glued_factor(scope: Scope, call: tree.Call) -> list[tree.Expr] | None:
-    """`kP(X = k)`, `nE[X]` and `nC(4, 2)`, where the first letter is a known number."""
-    name = call.name
-    if len(name.text) != 2 or name.quoted or name.text[1] not in "PEC" or is_known(scope, name):
-        return None
-    letter = name.text[0]
-    if not is_a_symbol(scope, letter) and letter not in scope.names.quantities:
-        return None
-    source, start, end = name.span
-    function = tree.Name(name.text[1], span=Span(source, start + 1, end))
-    return [
-        tree.Name(letter, span=Span(source, start, start + 1)),
-        tree.Call(function, call.group, span=function.span.to(call.span)),
-    ]
 
 
 def _with_glued_e(scope: Scope, base: tree.Name) -> list[tree.Expr] | None:

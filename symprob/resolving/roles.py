@@ -16,6 +16,7 @@ from symprob.resolving.constants import CONSTANTS, PI, is_free
 from symprob.resolving.lookup import TRUTH
 from symprob.resolving.scope import Place, Scope
 from symprob.resolving.uses import Holder, Position, Use, uses_in
+from symprob.source import Span
 from symprob.syntax import tree
 
 _RANDOM = frozenset([Position.EVENT, Position.MEMBER])
@@ -29,12 +30,22 @@ def settle_roles(scope: Scope, statement: tree.Node) -> None:
     constants = {use for use in uses if use.key in CONSTANTS and _is_constant(scope, use, uses)}
     scope.roles.constants.update(use.name.span for use in constants)
     by_name = _by_name([use for use in uses if use not in constants])
+    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
     for its in by_name.values():
         _refuse_misspelt_keyword(scope, statement, its)
     _settle_events(scope, by_name)
-    _settle_value_symbols(scope, by_name, uses)
+    _settle_value_symbols(scope, by_name, uses, _is_about_probability(statement))
     if scope.may_create:
         _bring_in(scope, by_name)
+
+
+def _follows_a_digit(span: Span) -> bool:
+    return span.source.text[span.start - 1 : span.start].isdecimal()
+
+
+def _is_about_probability(statement: tree.Node) -> bool:
+    """Unlike `x = 2`, which can only set a parameter."""
+    return any(isinstance(node, tree.Call) for node in tree.walk(statement))
 
 
 def _has_one_role(scope: Scope, text: str) -> bool:
@@ -117,24 +128,25 @@ def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:
             if not key.endswith("[]"):
                 newcomers.settle_as_event(scope, variable.name, as_event[0].name)
             if scope.model.variables[variable.name].kind is Kind.EVENT and not _is_exact(key, variable.name):
-                _refuse_two_roles(uses, variable.name)
+                _refuse_two_roles(uses)
 
 
-def _refuse_two_roles(uses: Sequence[Use], event: str) -> None:
+def _refuse_two_roles(uses: Sequence[Use]) -> None:
     for use in (use for use in uses if use.position is Position.NUMBER):
-        message = f"`{use.name.text}` is the event `{event}` elsewhere in this statement, and a number here"
+        message = f"`{use.name.text}` is an event elsewhere in this statement, and a number here"
         raise NamingError(message, use.name.span, "give the number another name")
 
 
 def _is_paired(scope: Scope, uses: Sequence[Use]) -> bool:
-    """Whether some use is the `x` of `X = x`."""
-    return any(
-        use.is_a_side
-        and use.holder
-        and use.holder.is_an_equation
-        and any(other.is_a_side and _is_its_variable(scope, use.key, other.key) for other in use.holder.uses)
-        for use in uses
-    )
+    """Whether some use is compared with its own variable, as the `x` of `X = x` and `x - 1 < X` is."""
+    for use in uses:
+        variable = _variable(scope, use.key)
+        is_an_event = variable is not None and variable.kind is Kind.EVENT
+        if use.holder and use.position is Position.COMPARED and (use.is_equated or not is_an_event):
+            others = (other for other in use.holder.uses if other.is_equated or not is_an_event)
+            if any(_is_its_variable(scope, use.key, other.key) for other in others):
+                return True
+    return False
 
 
 def _is_its_variable(scope: Scope, symbol: str, key: str) -> bool:
@@ -146,7 +158,9 @@ def _is_its_variable(scope: Scope, symbol: str, key: str) -> bool:
     return _is_exact(key, variable.name) and folded(symbol) not in map(folded, variable.positions_by_label)
 
 
-def _settle_value_symbols(scope: Scope, by_name: dict[str, list[Use]], everything: Sequence[Use]) -> None:
+def _settle_value_symbols(
+    scope: Scope, by_name: dict[str, list[Use]], everything: Sequence[Use], is_about_probability: bool
+) -> None:
     """Where X is a variable, `x` is each of its values throughout the statement, or X itself throughout."""
     for key, uses in by_name.items():
         variable = _variable(scope, key)
@@ -158,8 +172,11 @@ def _settle_value_symbols(scope: Scope, by_name: dict[str, list[Use]], everythin
             continue
         elif _is_paired(scope, uses):
             _add_symbol(scope, key, variable)
-        elif variable and _has_symbol(variable) and not scope.names.values_in_any_case(key):
-            _settle_symbol(scope, key, variable, uses, everything)
+        elif variable and _has_symbol(variable) and not _is_a_label(scope, key, uses):
+            if all(use.position is Position.NUMBER for use in uses) and not _is_tabled(scope, variable, everything):
+                _settle_lone_symbol(scope, uses[0], variable, is_about_probability)
+            else:
+                _settle_symbol(scope, key, variable, uses)
 
 
 def _has_symbol(variable: Variable) -> bool:
@@ -171,15 +188,30 @@ def _add_symbol(scope: Scope, key: str, variable: Variable | None) -> None:
         scope.roles.values.add(key)
 
 
-def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use], everything: Sequence[Use]) -> None:
+def _is_a_label(scope: Scope, key: str, uses: Sequence[Use]) -> bool:
+    """Whether the name is a value of some variable, and stands where a value can."""
+    places = (use.position in (Position.EVENT, Position.DEFINING) or use.is_equated for use in uses)
+    return bool(scope.names.values_in_any_case(key)) and any(places)
+
+
+def _is_tabled(scope: Scope, variable: Variable, uses: Sequence[Use]) -> bool:
+    """Whether the statement runs over the variable's values anyway, as `P(X) = x/6` does."""
+    bare = (_variable(scope, use.key) for use in uses if use.position is Position.EVENT)
+    return any(each and family_of(each.name) == family_of(variable.name) for each in bare)
+
+
+def _settle_lone_symbol(scope: Scope, use: Use, variable: Variable, is_about_probability: bool) -> None:
+    """An `x` that stands only outside `P( )`. A fact such as `P(A) = x` cannot be meant for each value of X."""
+    if variable.kind is Kind.LABEL:  # none of its values is a number, so this is a parameter
+        return
+    if not scope.may_create or scope.is_a_claim:
+        scope.roles.values.add(use.key)
+    elif is_about_probability:
+        raise _value_or_parameter(use, variable)
+
+
+def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use]) -> None:
     uses = [use for use in uses if use.position is not Position.MEMBER or use.holder]
-    if uses and all(use.position is Position.NUMBER for use in uses):
-        others = (_variable(scope, use.key) for use in everything if use.position is not Position.NUMBER)
-        if family_of(variable.name) not in (family_of(each.name) for each in others if each):
-            if variable.kind is Kind.LABEL:  # none of its values is a number, so this is a parameter
-                return
-            if scope.may_create:
-                raise _value_or_parameter(uses[0], variable)
     alone = [use for use in uses if use.holder and not _holds_a_variable(scope, use.holder)]
     unclear = [use for use in uses if use not in alone and _may_be_either(scope, use, variable)]
     if len(alone) + len(unclear) < len(uses):
@@ -238,6 +270,8 @@ def _value_or_parameter(use: Use, variable: Variable) -> NamingError:
 
 def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
     """New names that stand in several positions, or inside a longer new name, as `A` does in `P(AB) = P(A) P(B)`."""
+    for key, uses in by_name.items():
+        _bring_in_lookalike(scope, key, uses)
     new = {
         key: uses
         for key, uses in by_name.items()
@@ -252,6 +286,18 @@ def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
             _bring_in_as(scope, replace(uses[0].name, text=key), positions, uses)
 
 
+def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:
+    """Beside an event A or a label a, the `a` of `E[X + a] = E[X] + a` is a parameter on both sides."""
+    outside = [use for use in uses if use.position is Position.NUMBER]
+    is_taken = key.endswith("[]") or key in scope.roles.values or scope.names.spelled(key) or key.lower() in TRUTH
+    if not 0 < len(outside) < len(uses) or is_taken or _is_new(scope, key):
+        return
+    if any(use.position in _RANDOM for use in uses):
+        _refuse_two_roles(uses)
+    if any(use.position is Position.AVERAGED or not use.is_equated for use in uses if use not in outside):
+        newcomers.new_parameter(scope, replace(outside[0].name, text=key))
+
+
 def _stands_alone(key: str, uses: Sequence[Use], is_inside: bool) -> bool:
     """A word beside another may be part of a phrase, and `x` may be times."""
     is_a_letter = is_inside and len(key) == 1 and key != "x" and uses[0].position is not Position.EVENT
@@ -260,10 +306,13 @@ def _stands_alone(key: str, uses: Sequence[Use], is_inside: bool) -> bool:
 
 def _bring_in_as(scope: Scope, name: tree.Name, positions: set[Position], uses: Sequence[Use]) -> None:
     if Position.EVENT in positions:
-        _refuse_two_roles(uses, name.text)
+        _refuse_two_roles(uses)
         newcomers.new_event(scope, name)
     elif Position.MEMBER in positions and len(positions) == 1:
         newcomers.new_variable(scope, name)
+    elif positions == {Position.NUMBER, Position.COMPARED}:
+        hint = f"declare `param {name.text}`, or start the line with `for {name.text} in` and the variable"
+        raise NamingError(f"`{name.text}` may be one unknown number, or each value in turn", name.span, hint)
     elif Position.NUMBER in positions or (Position.AVERAGED in positions and not name.text[0].isupper()):
         with scope.at(Place.OUTSIDE):
             newcomers.new_parameter(scope, name)

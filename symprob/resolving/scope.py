@@ -69,6 +69,7 @@ class Roles:
     values: set[str] = field(default_factory=set)  # each stands for each value of its variable
     variables: set[str] = field(default_factory=set)  # each is its variable, in another letter case
     constants: set[Span] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)  # all that stand by themselves, unlike the `C2` of `5C2`
 
     def is_a_value(self, name: str) -> bool:
         return _is_among(name, self.values)

@@ -33,7 +33,7 @@ from symprob.model.variables import Kind, label
 from symprob.resolving.aliases import index_symbol, with_aliases_numbered
 from symprob.resolving.lists import families_in, known_whole_number, numbers_in, plain_name, spread
 from symprob.resolving.lookup import exactly, unknown, value_of, variable_named, without_primes
-from symprob.resolving.parameter_indices import over_parameters, parameters_set, with_parameters_set
+from symprob.resolving.parameter_indices import is_a_parameter, over_parameters, with_parameters_set
 from symprob.resolving.scope import Binding, Place, Scope
 from symprob.syntax import tree
 
@@ -69,8 +69,7 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
         limits.check_time()
         with scope.binding({written: binding}):
             term = _over(scope, expr, indices[1:])
-            is_a_parameter = written in parameters_set(scope.model, scope.bound)
-            terms.append(with_parameters_set(scope, term, expr.span) if is_a_parameter else term)
+            terms.append(with_parameters_set(scope, term, expr.span) if is_a_parameter(scope.model, written) else term)
     scope.turns = outer
     return _joined(expr, terms)
 
@@ -106,7 +105,7 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
         )
         return written, replace(symbol, among=among)
     if listed is not None:
-        return written, listed
+        return written, for_index(scope, name, listed)
     families = _families(scope, name.text, expr.body) if expr.operator != "argmax" else []
     if variable and not families:
         return written, index_symbol(scope, variable, name, Alias(copy, False))
@@ -145,6 +144,13 @@ def bindings(scope: Scope, values: tree.Expr) -> list[Binding]:
         scope, values.items if isinstance(values, tree.Group) else (values,), lambda item: _listed(scope, item)
     )
     return [binding for part in found for binding in part]
+
+
+def for_index(scope: Scope, index: tree.Name, listed: list[Binding]) -> list[Binding]:
+    """An index that sets a parameter takes numbers, even where the list names them."""
+    if not is_a_parameter(scope.model, index.text):
+        return listed
+    return [_known_number(scope, each) if isinstance(each, tree.Name) else each for each in listed]
 
 
 def _one_variable(scope: Scope, expr: tree.Expr) -> str | None:
@@ -187,11 +193,12 @@ def _known_number(scope: Scope, item: tree.Expr) -> Const:
 
 def _compared_with(scope: Scope, index: str, body: tree.Expr) -> str | None:
     """The one variable X for which the body says `X = index`."""
-    found = set()
+    found: set[str | None] = set()
     for node in tree.walk(body):
         match node:
-            case tree.Comparison((tree.Name() as subject, tree.Name(text, False)), ("=",)) if text == index:
-                found.add(variable_named(scope, subject))
+            case tree.Comparison((tree.Name() as left, tree.Name() as right), ("=",)):
+                pairs = ((left, right), (right, left))
+                found.update(variable_named(scope, subject) for subject, other in pairs if other == tree.Name(index))
     return found.pop() if len(found) == 1 else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from symprob.errors import NotationError
-from symprob.model.terms import Op, Term, all_of, any_of, op
+from symprob.model.terms import Op, Ref, Term, all_of, any_of, op
 from symprob.model.variables import Kind
 from symprob.resolving import calls, counting
 from symprob.resolving.comparisons import labelled
@@ -17,12 +17,17 @@ from symprob.syntax import tree
 
 def is_arithmetic(scope: Scope, expr: tree.Expr) -> bool:
     """Whether the signs and products in it are arithmetic, as they all are unless every operand is an event."""
-    if not isinstance(expr, tree.Sum | tree.Product | tree.Prefix | tree.Conditional):
+    if isinstance(expr, tree.Number | tree.Comparison):
         return False
     operands = list(_operands(scope, expr))
-    if len(operands) == 1 and operands[0] is expr:
+    if len(operands) == 1 and operands[0] is tree.lone(expr):
         return False
-    return any(scope.kind(labelled(scope, operand)) is not Kind.EVENT for operand in operands)
+    numbers = [term for operand in operands if scope.kind(term := labelled(scope, operand)) is not Kind.EVENT]
+    names = [term.name for term in numbers if isinstance(term, Ref)]
+    has_plus = any(isinstance(node, tree.Sum) and "+" in node.operators for node in tree.walk(expr))
+    if numbers and len(names) == len(numbers) and not has_plus:
+        scope.model.rely_on_arithmetic(names, expr.span)
+    return bool(numbers)
 
 
 def _operands(scope: Scope, expr: tree.Expr) -> Iterator[tree.Expr]:
@@ -57,6 +62,12 @@ def added(scope: Scope, expr: tree.Sum, want: Want) -> Term:
         terms = [scope.resolve(operand, want) for operand in expr.operands]
         if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
             return _but_not(scope, expr, terms)
+    if scope.place is not Place.OUTSIDE and tree.has_bare_mod(last := expr.operands[-1]):
+        assert isinstance(last, tree.Product)
+        at = last.operators.index("mod")
+        head, modulus = expr.span.to(last.operands[at].span).text, last.operands[at + 1].span.to(last.span).text
+        readings = [f"({head}) mod {modulus}", expr.span.replacing(last.span, f"({last.span.text})")]
+        raise NotationError("it is not clear how much this `mod` takes", expr.span, readings=readings)
     first, *rest = map(scope.number, expr.operands)
     signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
     return Op("+", (first, *signed))

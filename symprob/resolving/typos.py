@@ -46,7 +46,7 @@ def refuse_misspelt_keyword(name: tree.Name, opens: bool) -> None:
     """`chek P(A) = 1` would be a fact about a parameter `chek`. `opens` says that the name starts its statement."""
     keywords = (word for word in sorted(KEYWORDS) if (word in OPENING_KEYWORDS) == opens)
     for keyword in (word for word in keywords if opens or len(word) >= _FEWEST_LETTERS):
-        if len(name.text) > 2 and is_a_slip(name.text.lower(), keyword):
+        if len(name.text) > 1 and is_a_slip(name.text.lower(), keyword):
             hint = f"did you mean `{keyword}`? For an unknown number, write `*` after it"
             raise NotationError(f"`{name.text}` is no keyword, and is not known", name.span, hint)
 

@@ -6,9 +6,11 @@ from enum import Enum, auto
 
 from symprob.model.names import canonical, member
 from symprob.model.terms import Each
+from symprob.model.variables import Kind
 from symprob.resolving import calls
 from symprob.resolving.lists import is_member, plain_number
 from symprob.resolving.lookup import is_known, is_truth_value, spelled_out, without_primes
+from symprob.resolving.newcomers import letters
 from symprob.resolving.scope import Place, Scope, Want
 from symprob.syntax import tree
 from symprob.syntax.words import is_probability
@@ -24,7 +26,7 @@ class Position(Enum):
     INDEX = auto()  # under `sum`, `prod` or `argmax`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Use:
     """`key` is the name's canonical form, or `x[]` for a member of the family x whose index varies."""
 
@@ -37,6 +39,10 @@ class Use:
     is_spaced: bool = False  # beside another factor, with only a space between
     in_probability: bool = False
 
+    @property
+    def is_equated(self) -> bool:
+        return self.is_a_side and self.holder is not None and self.holder.is_an_equation
+
 
 @dataclass(eq=False)
 class Holder:
@@ -47,6 +53,7 @@ class Holder:
     has_listed_variable: bool = False  # the `v` of `sum_{v in {X, Y}}`
 
 
+_MOST_GLUED = 20
 _NOWHERE = Use(tree.Name(""), "", Position.NUMBER)
 
 
@@ -111,7 +118,7 @@ class _Survey:
             case tree.Prefix(_, operand) | tree.Suffix(_, operand):
                 yield from self._uses(operand, part)
             case tree.Power(base, tree.Name("c" | "C", False)) if at.position is not Position.NUMBER:
-                yield from self._uses(base, part)
+                yield from self._uses(base, part if is_known(self._scope, tree.Name("c")) else logic)
             case tree.Power(base, exponent):
                 yield from self._uses(base, replace(part, is_raised=True))
                 yield from self._uses(exponent, part)
@@ -127,8 +134,22 @@ class _Survey:
             if at.holder and (self._indices.get(name.text) or name.text in self._scope.model.variables):
                 at.holder.has_listed_variable = True
             return
+        if at.position is not Position.EVENT and (parts := self._glued(name)):
+            for part in parts:
+                yield from self._name(tree.Name(part, span=name.span), replace(at, is_a_side=False))
+            return
         family, _, index = name.text.rpartition("_")
         yield self._use(name, f"{family}[]" if family and index in self._indices else canonical(name.text), at)
+
+    def _glued(self, name: tree.Name) -> list[str]:
+        """The letters of a new name such as `xY`, if each is a variable that is no event, in some letter case."""
+        names, variables = self._scope.names, self._scope.model.variables
+        parts = letters(name.text) if len(name.text) <= _MOST_GLUED and not name.quoted else []
+        if not parts or names.variables_in_any_case(name.text) or is_known(self._scope, name):
+            return []
+        found = (names.variables_in_any_case(part) for part in parts)
+        are_variables = all(each and variables[each[0]].kind is not Kind.EVENT for each in found)
+        return parts if are_variables and not names.values_in_any_case(name.text) else []
 
     def _use(self, name: tree.Name, key: str, at: Use) -> Use:
         use = Use(name, key, at.position, at.holder, at.is_a_side, at.is_raised, at.is_spaced, at.in_probability)
@@ -139,12 +160,12 @@ class _Survey:
     def _call(self, call: tree.Call, at: Use, part: Use) -> Iterator[Use]:
         scope, name, group = self._scope, call.name, call.group
         with scope.at(Place.OUTSIDE if at.position is Position.NUMBER else Place.INSIDE):
-            if is_member(scope, call):
+            if glued := calls.glued_factor(scope, call):
+                yield from self._name(glued[0], replace(part, is_spaced=True))
+                call = glued[1]
+            elif is_member(scope, call):
                 yield self._member(call, at)
                 return
-            if len(name.text) == 2 and name.text[1] in "PEC" and name.text[0].islower() and not is_known(scope, name):
-                yield from self._name(tree.Name(name.text[0], span=name.span), part)
-                call = replace(call, name=tree.Name(name.text[1], span=name.span))
             is_function = calls.is_function(scope, call, Want.EVENT if at.position is Position.EVENT else Want.NUMBER)
         key = calls.function_name(call)
         if not is_function:

@@ -1,6 +1,6 @@
 """Runs statements in order. A failed question is reported and the run goes on; any other error stops it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -10,10 +10,11 @@ from symprob import limits
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.formats.files import is_network, read_network, read_source
 from symprob.limits import Limits
+from symprob.model.wording import text_of
 from symprob.resolving import declarations
 from symprob.resolving.parameter_indices import parameters_set, require_only_questions
 from symprob.resolving.plain import plain_posterior
-from symprob.resolving.series import bindings
+from symprob.resolving.series import bindings, for_index
 from symprob.results import Answer, Failure, Result
 from symprob.running.asking import answer_to, plain_answer, verdict_on
 from symprob.running.workspace import Bound, Workspace
@@ -135,7 +136,8 @@ class Runner:
                 self._read_data(statement, bound)
             case tree.Loop(index, values, body):
                 with self._work(statement.span):
-                    turns = bindings(self.workspace.scope(bound, may_create=False), values)
+                    scope = self.workspace.scope(bound, may_create=False)
+                    turns = for_index(scope, index, bindings(scope, values))
                     require_only_questions(self.workspace.model, statement)
                     self._count_turns(len(turns), body, bound)
                     is_innermost = not isinstance(body[-1], tree.Loop)
@@ -163,9 +165,9 @@ class Runner:
         settings = parameters_set(self.workspace.model, bound)
         try:
             with self.workspace.for_now(), self._work(question.span):
-                self.workspace.set_parameters(settings, question.span)
+                supposed = self.workspace.set_parameters(settings, question.span)
                 if isinstance(question, tree.Question):
-                    return self._with_notes(answer_to(self.workspace, question, bound))
+                    return self._with_notes(answer_to(self.workspace, question, bound, supposed))
                 verdict, accepted = verdict_on(self.workspace, question, bound)
         except NotationError:
             raise
@@ -173,11 +175,11 @@ class Runner:
             return Failure(error=error, fatal=False)
         for result in () if settings else accepted:
             self.workspace.model.journal.append(self.workspace.model.rounded_results, result)
-        return self._with_notes(verdict)
+        return self._with_notes(verdict, [f"the loop supposes {text_of(claim)}" for claim in supposed])
 
-    def _with_notes(self, found: Answer) -> Answer:
+    def _with_notes(self, found: Answer, more: Sequence[str] = ()) -> Answer:
         """Those that were waiting come first, and none is said twice."""
-        notes, self.notes = tuple(dict.fromkeys([*self.notes, *found.notes])), []
+        notes, self.notes = tuple(dict.fromkeys([*self.notes, *more, *found.notes])), []
         return found if notes == found.notes else replace(found, notes=notes)
 
     def _read_data(self, statement: tree.Data, bound: Bound) -> None:

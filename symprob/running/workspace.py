@@ -46,18 +46,18 @@ class Workspace:
         return [name for each in said for name in self.model.subjects(each)]
 
     def _unchecked(self, *said: Query) -> Knowledge:
-        return self._cache.of(self.model.topics.about(self._subjects(said)))
+        return self._cache.of(self.model.topics.about(self._subjects(said)), said)
 
     def about(self, *said: Query) -> Knowledge:
         """The facts that bear on these. Raises if the facts cannot all hold."""
-        return self.about_names(self._subjects(said))
+        return self.about_names(self._subjects(said), said)
 
-    def about_names(self, names: Iterable[str]) -> Knowledge:
+    def about_names(self, names: Iterable[str], said: Sequence[Query] = ()) -> Knowledge:
         self.check_facts()
         topics = self.model.topics.about(names)
-        knowledge = self._cache.of(topics)
+        knowledge = self._cache.of(topics, said)
         if knowledge.model.resized and not knowledge.is_consistent:
-            knowledge = self._cache.put(topics, consistent(knowledge))
+            knowledge = self._cache.put(topics, said, consistent(knowledge))
         return knowledge
 
     @property
@@ -74,7 +74,7 @@ class Workspace:
         try:
             doubts = [self._doubt(topic) for topic in model.topics.about(stated + revised)]
         except InconsistentError as conflict:
-            if stated:
+            if any(fact.span in conflict.facts for fact in model.facts[self._checked_facts :]):
                 raise
             raise self._other_values_needed(conflict, revised) from None
         self._checked_facts, self._checked_revisions = len(model.facts), len(model.revised)
@@ -83,7 +83,7 @@ class Workspace:
     def _doubt(self, topic: Topic) -> str:
         """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
         try:
-            return consistent(self._cache.of([topic])).doubt
+            return consistent(self._cache.of([topic], ())).doubt
         except ModelError:
             variables = (self.model.variables.get(name) for name in topic.names)
             waiting = next((each for each in variables if each and each.origin is Origin.PROVISIONAL), None)
@@ -93,16 +93,15 @@ class Workspace:
                 f"it is undecided whether the facts about `{waiting.name}` can all hold, as its values are not listed"
             )
 
-    def _other_values_needed(self, conflict: InconsistentError, revised: Sequence[str]) -> ModelError:
-        subjects = {
-            name
-            for fact in self.model.facts
-            if fact.span in conflict.facts
-            for name in self.model.subjects(fact.content)
-        }
-        variable = self.model.variables[next((name for name in revised if name in subjects), revised[0])]
-        message = f"this makes `{variable.name}` an event or lists its values, and line {conflict.line} needs others"
-        return ModelError(message, variable.span, f"declare all its values first, with `var {variable.name} in {{…}}`")
+    def _other_values_needed(self, conflict: InconsistentError, revised: Sequence[str]) -> SymprobError:
+        """Facts that held, or might have, until a variable's values were narrowed."""
+        blamed = (fact for fact in self.model.facts if fact.span in conflict.facts)
+        subjects = {name for fact in blamed for name in self.model.subjects(fact.content)}
+        if (name := next((name for name in revised if name in subjects), None)) is None:
+            return conflict
+        message = f"this makes `{name}` an event or lists its values, and line {conflict.line} needs other values"
+        hint = f"declare all its values first, with `var {name} in {{…}}`"
+        return ModelError(message, self.model.variables[name].span, hint)
 
     def roll_back(self, mark: int) -> None:
         """Take back every change since the journal's `mark`, and all that was worked out from them."""
@@ -141,13 +140,18 @@ class Workspace:
             self.roll_back(mark)
 
     def take_back(self, fault: SymprobError) -> None:
-        """Undo the last statement that `check_facts` blamed and all after it, so that the model stays usable."""
-        model = self.model
+        """Undo the last statement that `check_facts` blamed and all after it, but none that had passed it."""
         blamed = fault.facts if isinstance(fault, InconsistentError) else (fault.span,)
-        last = max((at for at, fact in enumerate(model.facts) if fact.span in blamed), default=None)
-        while self._marks and (
-            len(model.revised) > self._checked_revisions if last is None else len(model.facts) > last
-        ):
+        model = self.model
+
+        def still_stands() -> bool:
+            facts = (fact.span for fact in model.facts[self._checked_facts :])
+            revisions = (model.variables[name].span for name in model.revised[self._checked_revisions :])
+            return any(span == last for span in (*facts, *revisions))
+
+        last = blamed[-1]
+        is_new = still_stands()
+        while self._marks and (still_stands() if is_new else not self.is_checked):
             self.roll_back(self._marks.pop())
 
     def scope(self, bound: Bound, may_create: bool) -> Resolver:
@@ -175,16 +179,19 @@ class Workspace:
                     return UNDEFINED
             return fixed_value(knowledge, term)
 
-    def set_parameters(self, settings: Mapping[str, Value], span: Span) -> None:
-        """Suppose these values, as an index does that has a parameter's name."""
+    def set_parameters(self, settings: Mapping[str, Value], span: Span) -> list[Claim]:
+        """Suppose these values, as an index does that has a parameter's name, and return what was supposed."""
+        supposed: list[Claim] = []
         self.check_facts()
         for name, value in settings.items():
-            self._add_claim(Relation(op("=", Param(name), Const(value))), span)
+            supposed.append(Relation(op("=", Param(name), Const(value))))
+            self._add_claim(supposed[-1], span)
             try:
                 self.check_facts()
             except InconsistentError:
                 message = f"this index sets the parameter `{name}`, and the facts rule out `{name} = {label(value)}`"
                 raise ModelError(message, span, "for an index of its own, use another name") from None
+        return supposed
 
     def state(self, statement: tree.Statement, bound: Bound) -> list[str]:
         """Add a fact or a declaration, and return the notes on how it was read."""
@@ -199,17 +206,21 @@ class Workspace:
                 declarations.edges(scope, statement)
             case tree.Draw():
                 self._require_faulty_rows_impossible(draw(scope, statement)[0])
+                self._fill_in_parameters()
             case _:
                 self._add_claim(claims.claim(scope, statement), statement.span)
         return scope.notes
 
     def _add_claim(self, claim: Claim, span: Span) -> None:
-        """A parameter that this fixes goes into the `let`s above, just as it would into one below."""
+        self.model.add_fact(Fact(claim, span))
+        self._fill_in_parameters()
+
+    def _fill_in_parameters(self) -> None:
+        """A parameter that the latest fact fixes goes into the `let`s above, just as it would into one below."""
         model = self.model
-        model.add_fact(Fact(claim, span))
         for name in list(model.lets_waiting_for):
             topics = model.topics.about([name])
-            if not topics or topics[0].latest.content is not claim:
+            if not topics or topics[0].latest is not model.facts[-1]:
                 continue
             # With the number put in, a fact about such a `let` would no longer fix it.
             lets = set(model.lets_waiting_for[name])

@@ -34,16 +34,37 @@ def lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
             if line[:-1]:
                 yield line[:-1]
             raise error
-        held = line if opening_keyword(line[-1]) == "CHECK" else []
+        held = line if _is_a_check(line[-1]) else []
         if not held:
             yield line
     if held:
         yield held
 
 
+def end_of_loop_header(words: list[Token]) -> int | None:
+    """The place after the colon, if the statement is a loop."""
+    depth = 0
+    for at, word in enumerate(words if opening_keyword(words) == "FOR" else ()):
+        depth += (word.type == "OPEN") - (word.type == "CLOSE")
+        if word.type == "COLON" and depth == 0:
+            return at + 1
+    return None
+
+
+def _is_a_check(words: list[Token]) -> bool:
+    """Also as the body of loops."""
+    for _ in range(limits.current().max_nesting):
+        if (colon := end_of_loop_header(words)) is None or colon == len(words):
+            break
+        words = words[colon:]
+    return opening_keyword(words) == "CHECK"
+
+
 def _carries_on(check: list[Token], following: list[Token]) -> bool:
-    start = next((token for token in following if token.type != "AMPERSAND"), following[0])
-    return len(check) == 1 or check[-1].type in _JOINERS or start.type in _JOINERS
+    """So does a line that starts with a sign for a link that we do not read, such as `~=`, `->` or `:=`."""
+    first, second, *_ = [*(token.type for token in following if token.type != "AMPERSAND"), "", ""]
+    is_another_link = first in ("ARROW", "COLON") or (first == "TILDE" and second in ("LINK", "NUMBER", "TILDE"))
+    return len(check) == 1 or check[-1].type in _JOINERS or first in _JOINERS or is_another_link
 
 
 def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[_Line]:

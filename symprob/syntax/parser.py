@@ -7,11 +7,11 @@ from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.source import Source
 from symprob.syntax import tree
-from symprob.syntax.context import Context, opening_keyword
+from symprob.syntax.context import Context
 from symprob.syntax.driver import drive
 from symprob.syntax.expectations import misspelt_keyword
 from symprob.syntax.lexer import Token, tokens
-from symprob.syntax.lines import lines
+from symprob.syntax.lines import end_of_loop_header, lines
 from symprob.syntax.slips import refuse_slips
 from symprob.syntax.words import read_slashes_as_bars, rejoined, with_absolute_values, without_outer_brackets
 
@@ -23,7 +23,7 @@ def parse(source: Source) -> Iterator[tree.Statement]:
 
 def _statements(line: list[list[Token]], loops: int) -> Iterator[tree.Statement]:
     for place, words in enumerate(line):
-        colon = _end_of_loop_header(words)
+        colon = end_of_loop_header(words)
         if colon is None:
             yield _statement(words)
             continue
@@ -35,15 +35,6 @@ def _statements(line: list[list[Token]], loops: int) -> Iterator[tree.Statement]
             raise NotationError("this loop repeats nothing", header.span, "`for` repeats the rest of its own line")
         yield replace(header, body=body, span=header.span.to(body[-1].span))
         return
-
-
-def _end_of_loop_header(words: list[Token]) -> int | None:
-    depth = 0
-    for at, word in enumerate(words if opening_keyword(words) == "FOR" else ()):
-        depth += (word.type == "OPEN") - (word.type == "CLOSE")
-        if word.type == "COLON" and depth == 0:
-            return at + 1
-    return None
 
 
 def _statement(words: list[Token]) -> tree.Statement:

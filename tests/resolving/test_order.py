@@ -92,7 +92,21 @@ def test_a_fact_with_new_names_in_any_order(random):
 
 @given(st.randoms())
 def test_a_check_with_new_names_in_any_order(random):
-    parts = ["P(G)", "P(GH)", "P(H)", "E[G]", "E[G^2]", "E[cG]", "c", "E[GH]", "P(G = 1)", "P(g)", "P(G = true)", "e"]
+    parts = [
+        "P(G)",
+        "P(GH)",
+        "P(H)",
+        "E[G]",
+        "E[G^2]",
+        "E[cG]",
+        "c",
+        "E[GH]",
+        "P(G = 1)",
+        "P(g)",
+        "P(G = true)",
+        "e",
+        "g",
+    ]
     step = (tuple(random.choice(each) for each in (parts, "+*", parts)), "=", random.choice(parts))
     assert meaning("", f"check {written(step, random)}") == meaning("", f"check {written(step)}")
 

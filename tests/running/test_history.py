@@ -17,7 +17,7 @@ from symprob.source import Source
 FACTS = """
 P(A) = 1/2 # P(A) = 1/3 # P(B) = 1/2 # P(B | A) = 1 # P(A, B) = 1/8 # P(A) = p # A ⊥ B # A -> B # A, B -> C # B -> X
 event X # var X in 1..3 # var X in 0..1 # var Z # X ~ uniform(1..2) # X ~ uniform(1..4) # X ~ bernoulli(P(A, B))
-X | A ~ {1: 1} # X | not A ~ {5: 1} # A ~ bernoulli(1/4) # E[X] = 2 # X ⊥ A # Y ~ bernoulli(P(A, B)) # Y ~ uniform(1..X)
+X | A ~ {1: 1} # X | not A ~ {5: 1} # A ~ bernoulli(1/4) # E[X] = 3 # X ⊥ A # Y ~ bernoulli(P(A, B)) # Y ~ uniform(1..X)
 let Y = X + 1 # let Y = p X # let Y = X > 1 # let n = 2 # let n = P(A) # param p # p = 0 # p = 1/2 # P(X = x) = k x
 for i in 1..2: P(T[i]) = 1/2; P(Typo) # for i in 1..2: T[i] ~ bernoulli(i/2 + 1/2) # P(B) = 2 # P(A) = 1/2 +
 """
@@ -115,3 +115,11 @@ def test_threads_do_not_see_what_others_suppose():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda n: model.ask(f"E[X] where p = {n}/60").exact, range(60)))
     assert found == [Fraction(n, 10) for n in range(60)]
+
+
+@pytest.mark.parametrize("narrowing", ["Z ~ uniform(1..2)", "P(X) = 0.2", "event X"])
+def test_narrower_values_take_no_older_fact_back(narrowing):
+    model = Model("event A; var Z; P(Z = z) = 1/3; E[X] = 5; P(A) = 0.3")
+    with pytest.raises(SymprobError, match="needs other values"):
+        model.run(f"P(B) = 1/2; {narrowing}")
+    assert model.ask("P(A) + P(B)").exact == Fraction(4, 5)
