@@ -1,26 +1,29 @@
 """A chain, judged one step at a time, so that one slip is reported once."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TypeGuard, cast
 
-from symprob import limits
 from symprob.answering.choices import maximisers
+from symprob.checking.candidates import Candidates
 from symprob.checking.deciding import Ruling, decide
-from symprob.checking.decimals import Meanings, decimals_in
-from symprob.checking.numbers import Numbers
-from symprob.checking.rounding import Rounding, readings
+from symprob.checking.drift import Drift, coarsest, has_strayed
+from symprob.checking.literals import Literal, decimals_in, lone_literal, numbered
+from symprob.checking.numbers import Numbers, has_names
+from symprob.checking.restoring import Restored, Restorer, Rounding
+from symprob.checking.rounding import Rule, broken_rule, is_stated_decimal
+from symprob.checking.stated_numbers import StatedNumbers
 from symprob.checking.steps import Proportion, SameChoice, Step, Symbols, running_in
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import NoValue, Number, absolute
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
-from symprob.model.terms import TRUE, Moment, Over, Prob, Term, free_symbols, walk, with_values
+from symprob.model.terms import TRUE, Moment, Named, Over, Prob, Term, free_symbols, walk, with_values
 from symprob.solving.terms import is_partial
 
-_MOST_READINGS_KEPT = 4
 _UNCLEAR = (
     "`∝` runs over what is left of the bar in the first line, and it is not clear whether the other mentions of that "
     "run too; write `P(X = x | …)`, with `x` wherever the value runs"
@@ -28,24 +31,47 @@ _UNCLEAR = (
 
 
 @dataclass(frozen=True)
+class Objection:
+    """A wrong step would hold if the literal could stand for this value, which the rule forbids."""
+
+    literal: Literal
+    value: Number
+    rule: Rule
+
+
+@dataclass(frozen=True)
 class Judged:
     step: Step
     ruling: Ruling
-    roundings: Sequence[Rounding] = field(default=())
+    rounding: Rounding | None = None  # how its numbers were read, if it does not hold as written
+    objections: Sequence[Objection] = ()
+    drift: Drift | None = None  # if its rounding is what took the chain's result too far
     across: Step | None = None  # the ends of the chain, if this step lets them differ by dividing by 0
+
+    @property
+    def is_rounded_too_early(self) -> bool:
+        """Whether it is wrong only by drift, or only because a stated decimal may stand for nothing else."""
+        return self.drift is not None or {each.rule for each in self.objections} == {Rule.STATED_DECIMAL}
 
 
 def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[Judged]:
+    """The ruling on each step."""
+    knowledge, lines = numbers.knowledge, numbered([_in_order_of(lines[0], line) for line in lines])
+    facts = StatedNumbers(numbers, lines)
     judged: list[Judged] = []
-    lines = [_in_order_of(lines[0], line) for line in lines]
-    for link, (left, right) in zip(links, pairwise(lines), strict=True):
-        earlier = [each.after for each in judged[-1].roundings] if judged else []
-        step = _step(numbers.knowledge, left, link, right, lines[0])
-        found = _judge(numbers, step, earlier, is_first_and_about=link == "≈" and not judged)
-        if found.ruling.failure and isinstance(step, Proportion) and step.is_unclear(numbers.knowledge.model, lines[0]):
+    restorers: list[Restorer] = []
+    for at, (link, (left, right)) in enumerate(zip(links, pairwise(lines), strict=True), 1):
+        step = _step(knowledge, left, link, right, lines[0])
+        candidates = Candidates(numbers, facts, step, lines[:at], is_about=link == "≈", is_last=at == len(links))
+        restorer = Restorer(candidates, _as_written(knowledge, step), restorers[-1] if restorers else None)
+        found, restorer = _judge(restorer)
+        if found.ruling.failure and isinstance(step, Proportion) and step.is_unclear(knowledge.model, lines[0]):
             found = Judged(step, Ruling("undecided", reason=_UNCLEAR))
         judged.append(found)
-    return _across_divisions(numbers.knowledge, judged) if all(each.ruling.holds for each in judged) else judged
+        restorers.append(restorer)
+    if all(each.ruling.holds for each in judged):
+        judged = _across_divisions(knowledge, judged)
+    return _with_drift(numbers, judged, restorers)
 
 
 def _is_a_choice(line: Term) -> TypeGuard[Over]:
@@ -67,42 +93,94 @@ def _step(knowledge: Knowledge, left: Term, link: str, right: Term, first: Term)
     return (SameChoice if _is_a_choice(first) else Step)(left, "=" if link == "≈" else link, right)
 
 
-def _judge(numbers: Numbers, step: Step, earlier: Sequence[Meanings], is_first_and_about: bool) -> Judged:
+def _as_written(knowledge: Knowledge, step: Step) -> Ruling:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
-        return Judged(step, Ruling("undecided", reason=reason))
-    ruling = decide(numbers.knowledge, step)
-    has_decimals = any(decimal for side in step.sides for decimal in decimals_in(side))
-    if not (any(earlier) or (has_decimals and not ruling.holds)):
-        return Judged(step, ruling)
-    evaluator = Evaluator(ruling.distribution or numbers.knowledge)
-    candidates = readings(numbers, step, earlier, evaluator, is_first_and_about)
-    roundings, exact = _true_readings(numbers.knowledge, candidates)
-    if ruling.holds:
-        return Judged(step, ruling, roundings)
-    if exact is not None and exact.verdict == "proved":
-        return Judged(step, replace(exact, verdict="rounded"), roundings)
-    return Judged(step, exact or ruling, roundings)
+        return Ruling("undecided", reason=reason)
+    return decide(knowledge, step)
 
 
-def _true_readings(knowledge: Knowledge, candidates: Iterable[Rounding]) -> tuple[list[Rounding], Ruling | None]:
-    """A few that hold, with the ruling on the first. With none, the ruling is None only if each is known to fail."""
-    kept: list[Rounding] = []
-    first = doubt = None
+def _judge(restorer: Restorer) -> tuple[Judged, Restorer]:
+    """The step as written, or else with its numbers restored; and what the next step may take them for."""
+    step, ruling = restorer.candidates.step, restorer.as_written
+    if ruling.holds or (isinstance(step, Proportion) and not step.running):
+        return Judged(step, ruling), restorer
     try:
-        with limits.solver_budget():
-            for candidate in (each for each in candidates if each not in kept):
-                ruling = decide(knowledge, candidate.step, 1 / 5)
-                if ruling.holds:
-                    first = first or ruling
-                    kept.append(candidate)
-                elif ruling.verdict == "undecided":
-                    doubt = ruling
-                if len(kept) == _MOST_READINGS_KEPT:
-                    break
+        rounding = restorer.find() or _from_the_first_line(restorer)
     except Undecided as why:
-        doubt = Ruling("undecided", reason=str(why))
-    return kept, first or doubt
+        reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
+        return Judged(step, Ruling("undecided", reason=reason) if ruling.verdict == "wrong" else ruling), restorer
+    if rounding is not None:
+        exact = rounding.ruling
+        ruling = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
+        return Judged(step, ruling, rounding), restorer
+    if ruling.verdict != "wrong":
+        return Judged(step, ruling), restorer
+    lenient, rounding = _with_rules_waived(restorer)
+    return Judged(step, ruling, objections=_objections(restorer.candidates, rounding)), lenient
+
+
+def _from_the_first_line(restorer: Restorer) -> Rounding | None:
+    """The first step read backwards, as in `0.333 ≈ 1/3`: a first line has no line before it to stand for.
+
+    It may stand for the second only after `≈`. Where the second is its result, it is exact but for the facts' numbers.
+    """
+    forwards, step = restorer.candidates, restorer.candidates.step
+    if restorer.previous or type(step) is not Step or step.link != "=":
+        return None
+    is_worked_out = not has_names(step.right) and bool(lone_literal(step.right) or any(decimals_in(step.right)))
+    backwards = replace(
+        forwards,
+        step=step.between(step.right, step.left),
+        lines=[step.right],
+        is_last=False,
+        from_parts=forwards.is_about,
+        from_any_value=not is_worked_out,
+    )
+    found = Restorer(backwards, restorer.as_written, None).find()
+    return found and Rounding(found.after, Restored({}, step.right), found.ruling)
+
+
+def _with_rules_waived(restorer: Restorer) -> tuple[Restorer, Rounding | None]:
+    """A reading of a wrong step that only the rules on rounding forbid, if there is one."""
+    candidates = restorer.candidates
+
+    def waiving(*rules: Rule) -> Restorer:
+        return Restorer(replace(candidates, waived=frozenset(rules)), restorer.as_written, restorer.previous)
+
+    if any(is_stated_decimal(literal, candidates.position) for literal in candidates.literals):
+        with suppress(Undecided):
+            if found := (lenient := waiving(Rule.STATED_DECIMAL)).find():
+                return lenient, found
+    return restorer, waiving(*(rule for rule in Rule if rule is not Rule.NEAREST_OR_TRUNCATED)).find_by_alignment()
+
+
+def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objection]:
+    objections = []
+    for literal, meaning in rounding.new_meanings.items() if rounding else ():
+        rule = broken_rule(literal, absolute(meaning.low), candidates.position)
+        if rule is not None:
+            objections.append(Objection(literal, meaning.low, rule))
+    return objections
+
+
+def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Restorer]) -> list[Judged]:
+    """If the last line is a number too far from the exact one, the step that rounded most coarsely is wrong."""
+    result, start = judged[-1].step.right, len(judged)
+    if any(each.ruling.verdict == "wrong" for each in judged) or any(isinstance(p, Named) for p in walk(result)):
+        return judged
+    while start and judged[start - 1].ruling.holds and judged[start - 1].step.link == "=":
+        start -= 1  # before an inequality, the lines need not be equal to the last
+    roundings = {at: found.new_meanings for at in range(start, len(judged)) if (found := judged[at].rounding)}
+    if not roundings or (value := numbers.plain(result)) is None:
+        return judged
+    first = judged[start].rounding
+    exact = numbers.fixed(first.before.line if first else judged[start].step.left)
+    if exact is None or not has_strayed(numbers, result, exact, restorers[-1].candidates.is_about):
+        return judged
+    at = coarsest(roundings)
+    wrong = replace(restorers[at].as_written, verdict="wrong", reason="")
+    return [*judged[:at], replace(judged[at], ruling=wrong, drift=Drift(value, exact)), *judged[at + 1 :]]
 
 
 def _across_divisions(knowledge: Knowledge, judged: list[Judged]) -> list[Judged]:

@@ -8,12 +8,14 @@ from itertools import islice, product
 from symprob import limits
 from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.checking.deciding import Ruling, decide
-from symprob.checking.decimals import written
+from symprob.checking.derivation import Judged
 from symprob.checking.faults import WORDS, misreadings
+from symprob.checking.hidden_rounding import is_rounded_on_the_way
+from symprob.checking.literals import as_literal, decimals_in
 from symprob.checking.numbers import Numbers
-from symprob.checking.rounding import is_early_rounding
+from symprob.checking.rounding import rounds
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import NoValue, absolute
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
@@ -44,6 +46,7 @@ from symprob.source import NOWHERE
 _MOST_MISREADINGS = 300
 _MOST_ASSUMPTIONS = 10
 _MOST_FACTS = 20
+_OF_NUMBERS = ("early-rounding", "arithmetic")
 
 
 @dataclass
@@ -67,9 +70,9 @@ class _Doctor:
         with suppress(NoValue, Unsettled):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
             there = step.between(*(with_values(side, at) for side in step.sides))
-            reading, final = there.read(self.evaluator, thorough=False), written(step.right)
-            if final and step.link == "=" and final.rounds(reading.left):
-                return (value := self.numbers.fixed(step.left)) is not None and final.rounds(value)
+            reading, final = there.read(self.evaluator, thorough=False), as_literal(step.right)
+            if final and not final.is_whole and step.link == "=" and rounds(final, absolute(reading.left)):
+                return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
             return reading.holds and decide(self.knowledge, step, 1 / 10).holds
         return False
 
@@ -160,7 +163,7 @@ def _is_a_fraction(term: Term) -> bool:
     return (
         isinstance(term, Op)
         and term.operator == "/"
-        and all(isinstance(p, Const) and not written(p) for p in term.operands)
+        and all(isinstance(p, Const) and not any(decimals_in(p)) for p in term.operands)
     )
 
 
@@ -168,7 +171,17 @@ def _with(term: Term, old: Term, new: Term) -> Term:
     return new if term is old else with_children(term, lambda part: _with(part, old, new))
 
 
-def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
+def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
+    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
+    ruling = judged.ruling
+    is_a_slip = ruling.verdict == "wrong" and ruling.failure and not judged.across and not judged.drift
+    found = _of_a_slip(numbers, judged.step, ruling) if is_a_slip else Diagnosis()
+    if judged.is_rounded_too_early:
+        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
+    return found
+
+
+def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
     with suppress(Undecided, Unsettled), limits.solver_budget(1 / 2):
@@ -182,7 +195,7 @@ def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
         if found.assumption:
             offers = repairs(numbers.knowledge.model, found.assumption)
             assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
-        if is_an_equation and not found.mistakes and is_early_rounding(numbers, step):
+        if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
             found.mistakes.append("early-rounding")
     is_only_algebra = not before or (step.link == "=" and set(before) == set(probabilities_in(step.right)))
     if is_only_algebra and not found.mistakes:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from symprob.checking.counterexamples import side_text
-from symprob.checking.decimals import Written, written
-from symprob.checking.derivation import Judged
+from symprob.checking.derivation import Judged, Objection
 from symprob.checking.diagnosis import Diagnosis
+from symprob.checking.drift import MOST_DRIFT, is_a_rounding
 from symprob.checking.faults import WORDS
-from symprob.checking.numbers import Numbers
+from symprob.checking.literals import Literal, lone_literal
+from symprob.checking.numbers import Numbers, has_names
 from symprob.checking.proving import Proof
+from symprob.checking.rounding import Rule, rounds, truncates
 from symprob.checking.steps import Proportion, Reading, SameChoice, Step
-from symprob.exact.arithmetic import Number, multiply, order, sign
+from symprob.exact.arithmetic import Number, absolute, multiply, order, sign
 from symprob.exact.quoting import shown, with_decimals
 from symprob.inference.knowledge import Knowledge
 from symprob.laws.rewrites import NAMES
@@ -22,19 +24,36 @@ from symprob.phrases import with_and
 _BASES = {"nothing": "", "independence": " with the stated independence", "numbers": " with these particular facts"}
 
 
-def why_true(knowledge: Knowledge, judged: Judged, rules: Sequence[str]) -> Iterator[str]:
-    if rules:
-        yield f"by {with_and([NAMES[rule] for rule in rules])}{_scope(knowledge, judged.step, judged.ruling.proof)}"
-    if judged.ruling.verdict == "rounded":
-        meanings = judged.roundings[0].before | judged.roundings[0].after
-        yield from dict.fromkeys(_stands_for(decimal, value) for decimal, value in meanings.values())
+def why_true(knowledge: Knowledge, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
+    """`rules` is None if the search for them ran out of budget."""
+    scope = _scope(knowledge, judged.step, judged.ruling.proof)
+    if rules is None:
+        yield f"the rule that it uses was not found in the time allowed{scope}"
+    elif rules:
+        yield f"by {with_and([NAMES[rule] for rule in rules])}{scope}"
+    yield from roundings(judged)
 
 
-def _stands_for(decimal: Written, value: Number) -> str:
-    flags = [] if decimal.rounds(value) else ["cut off rather than rounded"]
-    if decimal.significant_digits <= 1:
+def roundings(judged: Judged) -> list[str]:
+    """What each rounded number of the step stands for."""
+    if judged.rounding is None:
+        return []
+    meanings = judged.rounding.before.meanings | judged.rounding.after.meanings
+    lines = [_stands_for(literal, value.low) for literal, value in meanings.items() if value.is_point]
+    ranged = list(dict.fromkeys(literal.text for literal, value in meanings.items() if not value.is_point))
+    if ranged:
+        values = "a value that rounds" if len(ranged) == 1 else "values that round"
+        lines.append(f"it holds for {values} to {with_and(ranged)}")
+    return list(dict.fromkeys(lines))
+
+
+def _stands_for(literal: Literal, value: Number) -> str:
+    flags = []
+    if not rounds(literal, absolute(value)):
+        flags.append("cut off rather than rounded" if truncates(literal, value) else "the result of an earlier chain")
+    if literal.significant_digits == 1:
         flags.append("only one significant digit")
-    return f"{decimal.text} stands for {with_decimals(value)[0]}" + (f" ({with_and(flags)})" if flags else "")
+    return f"{literal.text} stands for {with_decimals(value)[0]}" + (f" ({with_and(flags)})" if flags else "")
 
 
 def _scope(knowledge: Knowledge, step: Step, proof: Proof | None) -> str:
@@ -59,7 +78,10 @@ def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
         yield "it holds provided that no combination of values has probability 0"
     if ruling.reason:
         yield ruling.reason
-    if failure is not None:
+    if judged.drift:
+        result, exact = with_decimals(judged.drift.result, judged.drift.exact)
+        yield f"so the chain ends at {result}, over {MOST_DRIFT * 100}% from the exact {exact}"
+    elif failure is not None:
         yield _where(numbers, judged) + _difference(step, failure)
 
 
@@ -100,18 +122,39 @@ def _setting(symbol: Each, value: object) -> str:
     return f"{text_of(symbol)} = {label(value)}"
 
 
-def advice(diagnosis: Diagnosis) -> Iterator[str]:
-    for name in diagnosis.mistakes[:1]:
-        yield f"it looks like {WORDS[name]}"
+def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
+    """The likeliest mistake, any rule of rounding that stands in the way, and a fact that would mend the step."""
+    mistake = next(iter(diagnosis.mistakes), "")
+    is_about_numbers = mistake in ("", "arithmetic", "wrong-given", "early-rounding") or judged.is_rounded_too_early
+    objections = [_objection(judged.step, each) for each in judged.objections] if is_about_numbers else []
+    if mistake and not (objections and mistake == "arithmetic"):
+        yield f"it looks like {WORDS[mistake]}"
+    yield from dict.fromkeys(objections)
     if diagnosis.assumption:
         yield f"it would be true with the fact `{text_of(diagnosis.assumption)}`"
 
 
+def _objection(step: Step, objection: Objection) -> str:
+    source = "in the facts" if has_names(step.left) else "in the line before"
+    reasons = {
+        Rule.TWO_DIGITS_OR_PLACES: "a rounded number needs two significant digits or two decimal places, unless it is "
+        "the whole last line",
+        Rule.NOT_ZERO: "only a value under 0.005 may be rounded to 0, and only after `≈`",
+        Rule.WHOLE_NUMBER: "a rounded whole number must be the whole line, be within 2%, and follow `≈` or have "
+        "three digits",
+        Rule.STATED_DECIMAL: f"it is read as the {objection.literal.text} {source}; if it is a rounding, write `≈` or "
+        "one more digit",
+    }
+    reason = reasons.get(objection.rule, reasons[Rule.STATED_DECIMAL])
+    return f"{objection.literal.text} cannot stand for {with_decimals(objection.value)[0]} here: {reason}"
+
+
 def drift(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
-    """Roundings that are each fine can add up to a final number that is not."""
-    final, is_sound = written(lines[-1]), all(each.ruling.holds and each.step.link == "=" for each in judged)
-    if final and is_sound and any(each.ruling.verdict == "rounded" for each in judged):
-        exact = numbers.fixed(lines[0])
-        if exact is not None and not final.may_stand_for(exact):
+    """Roundings that are each fine can add up to a final number that is off, though not so far as to be wrong."""
+    final, is_sound = lone_literal(lines[-1]), all(each.ruling.holds and each.step.link == "=" for each in judged)
+    if final and is_sound and any(each.rounding for each in judged):
+        first = judged[0].rounding
+        exact = numbers.fixed(first.before.line if first else lines[0])
+        if exact is not None and not is_a_rounding(numbers, lines[-1], exact, is_after_about=True):
             return [f"the result has drifted: exactly, it is {with_decimals(exact, final.value)[0]}"]
     return []

@@ -1,9 +1,9 @@
-"""Lines with the facts filled in, and the values of their parts."""
+"""The numbers that the facts give to a line and to the quantities in it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import islice
 
 from symprob import limits
 from symprob.answering.values import fixed_value
@@ -17,6 +17,7 @@ from symprob.model.claims import Relation
 from symprob.model.operations import fold
 from symprob.model.terms import (
     Const,
+    Each,
     Moment,
     Named,
     Op,
@@ -26,15 +27,12 @@ from symprob.model.terms import (
     Term,
     free_symbols,
     has_probability,
-    op,
     walk,
     with_children,
-    with_values,
 )
 from symprob.solving.sampling import is_seen_to_vary
 from symprob.solving.terms import term_by_term
 
-_MOST_OPERANDS_FOR_EVERY_SUBSET = 6
 _MOST_WEIGHTS = 200
 
 
@@ -70,27 +68,15 @@ class Numbers:
 
     def plain(self, term: Term) -> Number | None:
         """The value of a term that is only arithmetic."""
-        if all(isinstance(part, Const) or (isinstance(part, Op) and part.operator != "values") for part in walk(term)):
+        if all(isinstance(p, Const | Named) or (isinstance(p, Op) and p.operator != "values") for p in walk(term)):
             with suppress(NoValue):
                 value = self._evaluator.value(term, {})
                 return None if isinstance(value, str) or parameters(value) else value
         return None
 
-    def parts(self, line: Term, regrouped: bool = True) -> list[Number]:
-        """The sizes of the line and of each part of it, as far as the facts fix them.
-
-        A symbol takes its first value, since one decimal can only stand for what is the same at all of them.
-        """
-        model = self.knowledge.model
-        line = with_values(line, {each: (each.among or model.values(each.variable))[0] for each in free_symbols(line)})
-        written = walk(self.filled(line), stop=(Prob, Moment))
-        terms = (each for part in written for each in (_groupings(part) if regrouped else [part]))
-        values = [self.fixed(line), *map(self.plain, terms)]
-        return list(dict.fromkeys(absolute(value) for value in values if value is not None))
-
     @cached_property
     def given(self) -> list[Number]:
-        """The numbers in the facts, and their complements."""
+        """The numbers that the facts about the chain give to probabilities, and their complements."""
         sides = (side for side in self._stated_sides() if not has_probability(side))
         values = [value for side in sides if (value := self.plain(fold(side, {}))) is not None]
         tables = (table for table in self.knowledge.tables.values() if table.is_numeric and not table.from_urn)
@@ -105,20 +91,12 @@ class Numbers:
                 yield from link.operands
 
 
-def _groupings(term: Term) -> Iterator[Term]:
-    """The term, and what some of its summands or factors make."""
-    yield term
-    match term:
-        case Op("+" | "*" as operator, operands):
-            yield from (Op(operator, some) for some in _subsets(operands))
-        case Op("/", (top, bottom)):
-            above, below = (
-                part.operands if isinstance(part, Op) and part.operator == "*" else (part,) for part in (top, bottom)
-            )
-            yield from (Op("*", some) for some in _subsets((*above, *(op("/", Const(1), each) for each in below))))
+def quantities_in(*lines: Term) -> list[Term]:
+    """The probabilities, moments, parameters and symbols that the lines do arithmetic on."""
+    parts = walk(*lines, stop=(Prob, Moment))
+    return list(dict.fromkeys(part for part in parts if isinstance(part, Prob | Moment | Param | Each)))
 
 
-def _subsets(operands: tuple[Term, ...]) -> Iterator[tuple[Term, ...]]:
-    if len(operands) <= _MOST_OPERANDS_FOR_EVERY_SUBSET:
-        return (some for size in range(2, len(operands)) for some in combinations(operands, size))
-    return (operands[start:end] for start, end in combinations(range(min(len(operands), 20) + 1), 2))
+def has_names(line: Term) -> bool:
+    """False for a line of numbers, in which a `let` that is only arithmetic counts as its number."""
+    return bool(quantities_in(line))

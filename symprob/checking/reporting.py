@@ -8,16 +8,19 @@ from symprob import limits, results
 from symprob.checking.counterexamples import counterexample
 from symprob.checking.deciding import decide
 from symprob.checking.derivation import Judged, judge_chain
-from symprob.checking.diagnosis import Diagnosis, diagnose
+from symprob.checking.diagnosis import diagnose
 from symprob.checking.messages import advice, are_fixed, drift, why_false, why_true
 from symprob.checking.naming import rules_of
 from symprob.checking.numbers import Numbers
 from symprob.checking.plainness import plainest
+from symprob.checking.steps import Step
 from symprob.inference.knowledge import Knowledge
 from symprob.limits import Undecided
 from symprob.model.terms import Term
 from symprob.model.wording import Wording
 from symprob.source import Span
+
+_WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 
 
 def check(
@@ -38,15 +41,14 @@ def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: li
     ruling = judged.ruling if judged.across else plainest(knowledge, step, judged.ruling)
     judged = replace(judged, ruling=ruling)
     rules = _rules(knowledge, judged) if ruling.holds and not judged.across else []
-    is_a_slip = ruling.verdict == "wrong" and ruling.failure is not None and not judged.across
-    diagnosis = diagnose(numbers, step, ruling) if is_a_slip else Diagnosis()
-    words = [*why_true(knowledge, judged, rules), *why_false(numbers, judged), *advice(diagnosis), *flags]
+    diagnosis = diagnose(numbers, judged)
+    words = [*why_true(knowledge, judged, rules), *why_false(numbers, judged), *advice(judged, diagnosis), *flags]
     return results.Step(
         span=span,
         link=link,
         expression=Wording(judged.step.right),
         verdict=ruling.verdict,
-        rules=tuple(rules),
+        rules=tuple(rules or ()),
         mistakes=tuple(diagnosis.mistakes),
         message="\n".join(words),
         rests_on=ruling.proof.rests_on if ruling.proof and ruling.holds else None,
@@ -54,10 +56,19 @@ def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: li
     )
 
 
-def _rules(knowledge: Knowledge, judged: Judged) -> list[str]:
-    proof = judged.ruling.proof
-    step = judged.roundings[0].step if judged.ruling.verdict == "rounded" else judged.step
+def _rules(knowledge: Knowledge, judged: Judged) -> list[str] | None:
+    """The rules that a true step used, or None if the budget ran out before they were found."""
+    proof, rounding, gave_up = judged.ruling.proof, judged.rounding, False
+    step = judged.step.between(rounding.before.line, rounding.after.line) if rounding else judged.step
     rests_on = proof.rests_on if proof else "numbers" if knowledge.facts else "nothing"
+
+    def is_entailed(assumed: Step) -> bool:
+        nonlocal gave_up
+        ruling = decide(knowledge, assumed, 1 / 10)
+        gave_up |= ruling.verdict == "undecided"
+        return ruling.holds
+
     with suppress(Undecided), limits.solver_budget(1 / 2):
-        return rules_of(knowledge, step, rests_on, lambda each: decide(knowledge, each, 1 / 10).holds)
-    return ["given" if knowledge.facts else "axioms"]
+        rules = rules_of(knowledge, step, rests_on, is_entailed)
+        return None if gave_up and rules in _WHERE_NO_LAW_FITS else rules
+    return None

@@ -83,7 +83,13 @@ class Grader:
 
     def _findings(self, text: str, lets: list[str]) -> dict[int, Finding]:
         key = (text, *lets)
-        findings = self._cache.pop(key, None) or self._judged(self._parsed(f"check {text}", tree.Check))
+        findings, settings = self._cache.pop(key, None), self.problem.settings
+        if not findings or not all(finding.applies_to(settings[at].model) for at, finding in findings.items()):
+            findings = self._judged(self._parsed(f"check {text}", tree.Check))
+        for at, finding in findings.items():
+            model = settings[at].model
+            for result in (each for each in finding.results if each not in model.rounded_results):
+                model.journal.append(model.rounded_results, result)  # taken back at the end of the submission
         is_settled = all(fault.is_wrong for finding in findings.values() for fault in finding.faults)
         if is_settled and sum(map(len, key)) <= _LONGEST_CACHED:
             self._cache[key] = findings
@@ -110,4 +116,4 @@ class Grader:
 def _not_text(data: bytes) -> str:
     known = (cause for mark, cause in _NOT_TEXT.items() if data.startswith(mark))
     is_binary = data.count(0) > min(_MOST_STRAY_NULS, len(data) // 10)
-    return next(known, "it is binary, or in an encoding such as UTF-16" * is_binary)
+    return next(known, "it is binary, or in an encoding such as UTF-16" if is_binary else "")

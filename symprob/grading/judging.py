@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from symprob.checking.decimals import written
 from symprob.checking.derivation import Judged, judge_chain
 from symprob.checking.diagnosis import diagnose
-from symprob.checking.faults import WORDS
+from symprob.checking.drift import is_a_rounding
+from symprob.checking.literals import Spelling, literals_in, lone_literal, numbered
+from symprob.checking.messages import advice, roundings
 from symprob.checking.numbers import Numbers
 from symprob.checking.reporting import check
+from symprob.checking.reuse import rounded_results
+from symprob.checking.rounding import is_within
 from symprob.errors import LimitError
-from symprob.exact.arithmetic import absolute, order, subtract
+from symprob.exact.arithmetic import order
 from symprob.exact.numbers import parameters
 from symprob.grading.problem import Question
 from symprob.grading.spelling import plain, same
-from symprob.model.operations import apply
+from symprob.model.rounded import RoundedResult
 from symprob.model.stated import Stated
-from symprob.model.terms import Const, Term, has_probability
+from symprob.model.terms import Term, has_probability
 from symprob.resolving.derivations import chain
 from symprob.running.workspace import Workspace
 from symprob.syntax import tree
@@ -51,8 +54,22 @@ class Answered:
 
 @dataclass(frozen=True)
 class Finding:
+    """Of the student's earlier results, only those that are written like one of its `numbers` can bear on it."""
+
     faults: tuple[Fault, ...]
     answers: tuple[Answered, ...]
+    roundings: tuple[str, ...]  # a line of feedback for each rounded step
+    results: tuple[RoundedResult, ...]  # for the student's later chains
+    numbers: frozenset[Spelling]
+    earlier: tuple[RoundedResult, ...]  # those that it was judged with
+
+    def applies_to(self, model: Stated) -> bool:
+        """Whether the chain would be judged the same with the rounded results that the model now has."""
+        return _written_like(self.numbers, model) == self.earlier
+
+
+def _written_like(numbers: frozenset[Spelling], model: Stated) -> tuple[RoundedResult, ...]:
+    return tuple(result for result in model.rounded_results if result.spelling in numbers)
 
 
 def judge(workspace: Workspace, statement: tree.Check, questions: dict[int, Question], explain: bool) -> Finding:
@@ -67,16 +84,24 @@ def judge(workspace: Workspace, statement: tree.Check, questions: dict[int, Ques
         with suppress(LimitError):  # fuller words are never worth a verdict
             steps = check(numbers.knowledge, lines, links, [line.span for line in statement.chain.operands])
             faults = [Fault(f.step, f.is_wrong, f.mistake, steps[f.step - 1].message or f.message) for f in faults]
-    return Finding(tuple(faults), answers)
+    rounded = {at: each for at, each in enumerate(judged, 1) if each.ruling.holds and each.rounding}
+    is_accepted = bool(rounded) and all(each.ruling.verdict in ("proved", "rounded") for each in judged)
+    spellings = frozenset(literal.spelling for line in numbered(lines) for literal in literals_in(line))
+    return Finding(
+        tuple(faults),
+        answers,
+        roundings=tuple(f"≈ step {at} is rounded: {'; '.join(roundings(each))}" for at, each in rounded.items()),
+        results=tuple(rounded_results(numbers, lines, links)) if is_accepted else (),
+        numbers=spellings,
+        earlier=_written_like(spellings, workspace.model),
+    )
 
 
 def _fault(numbers: Numbers, at: int, judged: Judged) -> Fault:
-    ruling = judged.ruling
-    is_wrong = ruling.verdict == "wrong"
-    is_plain = is_wrong and ruling.failure and not judged.across
-    mistakes = diagnose(numbers, judged.step, ruling).mistakes if is_plain else []
-    mistake = "early-rounding" if "early-rounding" in mistakes else next(iter(mistakes), "")
-    return Fault(at, is_wrong, mistake, f"it looks like {WORDS[mistake]}" if mistake else ruling.reason)
+    diagnosis = diagnose(numbers, judged)
+    mistake = "early-rounding" if "early-rounding" in diagnosis.mistakes else next(iter(diagnosis.mistakes), "")
+    words = "\n".join(advice(judged, replace(diagnosis, assumption=None)))
+    return Fault(at, judged.ruling.verdict == "wrong", mistake, words or judged.ruling.reason)
 
 
 class _Matching:
@@ -86,7 +111,7 @@ class _Matching:
         self.model, self.numbers, self.lines = model, numbers, lines
         self.plain = [plain(model, line) for line in lines]
         self.links = ["=" if link == "≈" else link for link in links]
-        self.is_rounded = any(each.roundings for each in judged)
+        self.is_rounded = any(each.rounding for each in judged)
 
     def answers(self, at: int, question: Question) -> Iterator[Answered]:
         if question.start is not None and question.end is not None:
@@ -112,14 +137,13 @@ class _Matching:
         exact, value = self.numbers.fixed(self.lines[0]), self.numbers.fixed(final)
         if exact is None or value is None or parameters(exact) or parameters(value):
             return "it is rounded, and there is no one number to compare it with"
-        decimal = written(final) if isinstance(final, Const) else None
         if order(exact, value) == 0:
             return ""
-        if decimal and decimal.significant_digits <= 1:
-            return f"{decimal.text} is inexact, and has only one significant digit"
-        is_far = order(absolute(subtract(value, exact)), apply("*", _MOST_DRIFT, absolute(exact))) > 0
-        is_a_rounding = decimal is not None and decimal.may_stand_for(exact)
-        return "the final number is over 2% from the exact one" if is_far and not is_a_rounding else ""
+        if (literal := lone_literal(final)) and literal.significant_digits <= 1:
+            return f"{literal.text} is inexact, and has only one significant digit"
+        if is_within(_MOST_DRIFT, value, exact) or is_a_rounding(self.numbers, final, exact, is_after_about=True):
+            return ""
+        return "the final number is over 2% from the exact one"
 
     def _proofs(self, at: int, left: Term, link: str, right: Term) -> Iterator[Answered]:
         ways = [(left, link, right), (right, _REVERSED.get(link, link), left)]
@@ -135,7 +159,7 @@ class _Matching:
         elif set(self.plain) <= {self.plain[0], self.plain[-1]}:
             yield Answered(at, doubt="the proof only restates the claim")
         else:
-            yield Answered(at, doubt="the proof rests on rounded numbers" * self._leans_on_rounding())
+            yield Answered(at, doubt="the proof rests on rounded numbers" if self._leans_on_rounding() else "")
 
     def _leans_on_rounding(self) -> bool:
         if not self.is_rounded:

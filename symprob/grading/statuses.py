@@ -91,6 +91,13 @@ def _mark(question: Question, answers: dict[int, tuple[Read, Answered]]) -> Mark
 
 
 def _of_chain(question: Question, read: Read, answer: Answered) -> Mark:
+    """The reason for its status comes first, and then its rounded steps."""
+    mark = _by_its_steps(question, read, answer)
+    lines = [mark.reason, *read.findings[question.setting].roundings]
+    return replace(mark, reason="\n".join(filter(None, lines)))
+
+
+def _by_its_steps(question: Question, read: Read, answer: Answered) -> Mark:
     faults = read.findings[question.setting].faults
     wrong = [fault for fault in faults if fault.is_wrong and not read.is_a_guess(fault)]
     mark = Mark(question.query, "review", line=read.passage.line, chain=read.quote)

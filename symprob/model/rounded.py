@@ -1,8 +1,10 @@
 """What an accepted derivation leaves behind."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
-from symprob.model.terms import Const, Term
+from symprob.exact.arithmetic import Number
+from symprob.model.terms import Term
 
 
 @dataclass(frozen=True)
@@ -10,4 +12,5 @@ class RoundedResult:
     """A number that a chain arrived at by accepted roundings. A later chain may use it for the same quantity."""
 
     quantity: Term
-    number: Const
+    exact: Number  # the value that the facts gave the quantity
+    spelling: tuple[Fraction, int]  # the size of the number, and the places that it was written with

@@ -18,7 +18,12 @@ _LONGEST_TYPESET = 2_000  # characters
 _LONG_DIGITS = re.compile("[0-9]{29}")  # MathML cannot break a number, and text can
 _CODE = re.compile("`([^`]+)`")
 _SHORT_CALL = re.compile(r"\b\w{1,3}\([^()<>]{1,40}\)")  # such as P(A | B), which reads badly across two lines
-_MARKS = {"✓": ("right", "holds"), "✗": ("wrong", "wrong"), "?": ("unsure", "undecided")}
+_MARKS = {
+    "✓": ("right", "holds"),
+    "≈": ("rounded", "holds as rounded"),
+    "✗": ("wrong", "wrong"),
+    "?": ("unsure", "undecided"),
+}
 
 
 def answer_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:

@@ -36,7 +36,7 @@ STYLE = """\
 
 .sp-step { align-items: baseline; display: flex; gap: 0.5em; margin-top: 0.3em; }
 .sp-mark { flex: none; font-weight: 700; text-align: center; width: 1.2em; }
-.sp-right .sp-mark { color: var(--sp-right); }
+.sp-right .sp-mark, .sp-rounded .sp-mark { color: var(--sp-right); }
 .sp-wrong .sp-mark, .sp-wrong + .sp-remark { color: var(--sp-wrong); }
 .sp-unsure .sp-mark { color: var(--sp-unsure); }
 .sp-check-correct > :first-child .sp-result { color: var(--sp-right); }

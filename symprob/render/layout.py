@@ -36,7 +36,7 @@ _DIGITS_FOR_A_BAR = 30
 _RULES = {"bayes": "Bayes' rule", "monotone": "monotonicity"}
 _MARKS = {
     "proved": Sign("✓", r"\checkmark"),
-    "rounded": Sign("✓", r"\checkmark"),
+    "rounded": Sign("≈", r"{\approx}"),
     "provided": Sign("✓", r"\checkmark"),
     "wrong": Sign("✗", r"\times"),
     "undecided": Sign("?", "?"),

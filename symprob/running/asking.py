@@ -44,7 +44,9 @@ def answer_to(workspace: Workspace, question: tree.Question, bound: Bound) -> An
 
 def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> tuple[Answer, list[RoundedResult]]:
     """The verdict on a derivation, and the rounded results that later ones may use."""
+    from symprob.checking.numbers import Numbers
     from symprob.checking.reporting import check
+    from symprob.checking.reuse import rounded_results
 
     scope, written = workspace.scope(bound, may_create=True), statement.chain
     lines = chain(scope, statement)
@@ -52,6 +54,8 @@ def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> tup
     steps = tuple(check(knowledge, lines, written.operators, [line.span for line in written.operands]))
     notes = tuple(scope.notes + smoothing_used(knowledge.facts))
     found = Derivation(span=statement.span, reading=Wording(lines[0]), notes=notes, steps=steps)
+    if found.verdict == "rounded":
+        return found, rounded_results(Numbers(knowledge), lines, written.operators)
     if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
         return found, []
     from symprob.explaining.solutions import continuation

@@ -1,0 +1,170 @@
+"""A line as a tree of parts, each with its value in one distribution that the facts allow.
+
+One distribution is enough to suggest what a number stands for, and to rule a reading out. It proves nothing.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from symprob import limits
+from symprob.checking.enclosures import Enclosure, image, point
+from symprob.checking.literals import Literal, as_literal, literals_in
+from symprob.checking.rounding import Meanings
+from symprob.checking.steps import Symbols
+from symprob.exact.arithmetic import NoValue
+from symprob.exact.numbers import parameters
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
+from symprob.model.terms import ONE, Const, Named, Op, Over, Term, free_symbols
+from symprob.solving.terms import term_by_term
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """An operator with its operands, or a leaf. `inside` writes out a leaf that is a `let` or a sum over values."""
+
+    term: Term
+    value: Enclosure | None  # a range where it holds a literal whose meaning is one
+    operator: str = ""
+    operands: tuple["Part", ...] = ()
+    literal: Literal | None = None
+    inside: Callable[[], "Part"] | None = None
+
+    @cached_property
+    def literals(self) -> tuple[Literal, ...]:
+        """Each time that one occurs: a sum over values repeats those in its body."""
+        return (self.literal,) if self.literal else tuple(each for part in self.operands for each in part.literals)
+
+
+_ONE = Part(ONE, point(1))
+
+
+def applied(operator: str, operands: Sequence[Part]) -> Part:
+    if len(operands) == 1 and operator in ("+", "*"):
+        return operands[0]
+    term = Op(operator, tuple(part.term for part in operands))
+    value = None if operator == "argmax" else image(operator, [part.value for part in operands])
+    return Part(term, value, operator, tuple(operands))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The facts, or one distribution that they allow, with values for symbols. Any other symbol takes its first."""
+
+    evaluator: Evaluator
+    at: Symbols
+
+    def value(self, term: Term) -> Enclosure | None:
+        """None where the term has no number for its value."""
+        first = {each: (each.among or self.evaluator.model.values(each.variable))[0] for each in free_symbols(term)}
+        with suppress(NoValue, Unsettled):
+            value = self.evaluator.value(term, first | self.at)
+            return None if isinstance(value, str) or parameters(value) else point(value)
+        return None
+
+    def part(self, term: Term, meanings: Meanings) -> Part:
+        """The term with these of its literals read as what they stand for."""
+        match term:
+            case Const() if term.occurrence and (literal := as_literal(term)):
+                return Part(term, meanings.get(literal, point(literal.value)), literal=literal)
+            case Op(operator, operands):
+                return applied(operator, [self.part(operand, meanings) for operand in operands])
+            case Over("argmax", _, body):
+                return applied("argmax", [self.part(body, meanings)])
+            case Over() if literals_in(term):
+                return self._written_out(term, meanings)
+            case Over() | Named():
+                return Part(term, self.value(term), inside=lambda: self._written_out(term, meanings))
+        return Part(term, self.value(term))
+
+    def _written_out(self, term: Over | Named, meanings: Meanings) -> Part:
+        return self.part(term.term if isinstance(term, Named) else term_by_term(self.evaluator.model, term), meanings)
+
+
+def inverse(operator: str, part: Part) -> Part:
+    """The negative of a part for `+`, and its reciprocal for `*`."""
+    if is_inverse(operator, part):
+        return part.operands[-1]
+    return applied("neg", [part]) if operator == "+" else applied("/", [_ONE, part])
+
+
+def is_inverse(operator: str, part: Part) -> bool:
+    return part.operator == "neg" if operator == "+" else part.operator == "/" and part.operands[0] is _ONE
+
+
+def summands(part: Part) -> list[Part]:
+    """The terms of a sum, however it is bracketed. Any other part is its own one term."""
+    if part.operator == "neg":
+        return [inverse("+", each) for each in summands(part.operands[0])]
+    return [each for operand in part.operands for each in summands(operand)] if part.operator == "+" else [part]
+
+
+def factors(part: Part) -> list[Part]:
+    """The factors of a product or a quotient, with a reciprocal for each divisor. A fraction such as 2/7 is one."""
+    found: list[Part] = []
+    for factor in _all_factors(part):
+        if found and _is_whole(found[-1]) and is_inverse("*", factor) and _is_whole(factor.operands[1]):
+            found[-1] = applied("/", [found[-1], factor.operands[1]])
+        else:
+            found.append(factor)
+    return found
+
+
+def _all_factors(part: Part) -> list[Part]:
+    if part.operator == "*":
+        return [each for operand in part.operands for each in _all_factors(operand)]
+    if part.operator != "/":
+        return [] if part is _ONE else [part]
+    top, bottom = part.operands
+    below = [bottom] if bottom.operator == "/" else factors(bottom)
+    return [*_all_factors(top), *(inverse("*", each) for each in below)]
+
+
+def _is_whole(part: Part) -> bool:
+    return isinstance(part.term, Const) and isinstance(part.term.value, int)
+
+
+def leaves(part: Part) -> Iterator[Part]:
+    if not part.operands:
+        yield part
+    yield from (leaf for operand in part.operands for leaf in leaves(operand))
+
+
+def _subparts(part: Part) -> Iterator[Part]:
+    """The part and all that is in it, in the order written."""
+    pending, opened = [part], set()
+    while pending:
+        limits.check_time()
+        yield (part := pending.pop())
+        if part.inside and part.term not in opened:
+            opened.add(part.term)
+            pending.append(part.inside())
+        pending += reversed(part.operands)
+
+
+def part_values(line: Part, regrouped: bool) -> list[Enclosure]:
+    """The values of the line and its parts. If `regrouped`, a part is also any choice of its terms or factors."""
+    found: dict[Enclosure | None, None] = {}
+    for part in _subparts(line):
+        found[part.value] = None
+        if part.operator == "+" and regrouped:
+            found |= _choices("+", summands(part))
+        elif part.operator in ("*", "/"):
+            its = factors(part)
+            found |= dict.fromkeys(each.value for each in its)
+            if regrouped:
+                found |= _choices("*", its) | _choices("*", [inverse("*", f) for f in its if is_inverse("*", f)])
+    return [value for value in found if value is not None]
+
+
+def _choices(operator: str, operands: Sequence[Part]) -> dict[Enclosure | None, None]:
+    """What each selection of the operands comes to."""
+    found: dict[Enclosure | None, None] = {}
+    for operand in operands:
+        for earlier in list(found):
+            limits.check_time()
+            found[image(operator, [earlier, operand.value])] = None
+        found[operand.value] = None
+    return found

@@ -1,0 +1,135 @@
+"""Every way to read a line's literals that brings it to a wanted value.
+
+Ten literals have thousands of readings. Most go unseen: the wanted value is carried down the tree, and a part whose
+range misses what it must come to is dropped (hull consistency). The second half of a sum or product is looked up in a
+table of its values, so the halves meet in the middle.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from symprob import limits
+from symprob.checking.enclosures import Enclosure, around, image, may_meet, preimage
+from symprob.checking.literals import Literal
+from symprob.checking.parts import Part, applied
+from symprob.checking.rounding import Meanings
+from symprob.exact.arithmetic import is_rational
+
+Options = Mapping[Literal, Sequence[Enclosure]]  # what each literal may be, the likeliest first; others are as written
+Outcome = tuple[Enclosure | None, Meanings]  # what a part comes to, and with which meanings
+
+_MOST_IN_A_TABLE = 5_000
+
+
+def hull(line: Part, options: Options) -> Enclosure | None:
+    """A range that holds the line's value under every choice among the options."""
+    return _Search(line, options).hull(line)
+
+
+def reaching(line: Part, options: Options, wanted: Enclosure | None) -> Iterator[Meanings]:
+    """Each choice among the options under which the line can be in `wanted`, or has no value that is known.
+
+    An option that is a range comes back narrowed to what can serve.
+    """
+    return (meanings for _, meanings in _Search(line, options).outcomes(line, wanted, {}))
+
+
+class _Search:
+    def __init__(self, line: Part, options: Options) -> None:
+        self._options = options
+        occurring = [literal for literal in line.literals if literal in options]
+        self._are_parts_independent = len(occurring) == len(set(occurring))
+        self._hulls: dict[Part, Enclosure | None] = {}
+        self._operands: dict[Part, Sequence[Part]] = {}
+        self._tables: dict[Part, dict[Enclosure | None, list[Meanings]] | None] = {}
+        self._asked: set[Part] = set()
+
+    def _is_settled(self, part: Part) -> bool:
+        return self._options.keys().isdisjoint(part.literals)
+
+    def _split(self, part: Part) -> Sequence[Part]:
+        """Its operands, as two halves if it is a long sum or product."""
+        if part.operator not in ("+", "*") or len(part.operands) <= 2:
+            return part.operands
+        if part not in self._operands:
+            middle = len(part.operands) // 2
+            self._operands[part] = [applied(part.operator, h) for h in (part.operands[:middle], part.operands[middle:])]
+        return self._operands[part]
+
+    def hull(self, part: Part) -> Enclosure | None:
+        if part not in self._hulls:
+            if self._is_settled(part) or part.operator == "argmax":
+                self._hulls[part] = part.value
+            elif part.literal:
+                self._hulls[part] = around([end for option in self._options[part.literal] for end in option])
+            else:
+                self._hulls[part] = image(part.operator, [self.hull(each) for each in self._split(part)])
+        return self._hulls[part]
+
+    def outcomes(self, part: Part, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+        limits.check_time()
+        if not may_meet(self.hull(part), wanted):
+            return
+        if not part.literals or (part.literal and part.literal not in self._options):
+            yield part.value, chosen
+        elif part.literal:
+            for option in [chosen[part.literal]] if part.literal in chosen else self._options[part.literal]:
+                if narrowed := option.overlap(wanted):
+                    yield narrowed, chosen | {part.literal: narrowed}
+        elif wanted and wanted.is_point and is_rational(wanted.low) and (table := self._table(part)) is not None:
+            yield from ((value, chosen | each) for value in (wanted, None) for each in table.get(value, ()))
+        else:
+            yield from self._combined(part, wanted, chosen)
+
+    def _combined(self, part: Part, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+        operands = self._split(part)
+        if len(operands) == 2:
+            combinations = self._pairs(part, wanted, chosen)
+        else:
+            combinations = self._each_way(operands, wanted and -wanted if part.operator == "neg" else None, chosen)
+        for values, meanings in combinations:
+            value = None if part.operator == "argmax" else image(part.operator, values)
+            if may_meet(value, wanted):
+                yield value, meanings
+
+    def _pairs(
+        self, part: Part, wanted: Enclosure | None, chosen: Meanings
+    ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
+        (first, second), hopeless = self._split(part), set()
+        for value, so_far in self.outcomes(first, preimage(part.operator, 0, self.hull(second), wanted), chosen):
+            if value in hopeless:
+                continue
+            is_hopeless = self._are_parts_independent
+            for other, meanings in self.outcomes(second, preimage(part.operator, 1, value, wanted), so_far):
+                is_hopeless = False
+                yield [value, other], meanings
+            if is_hopeless:
+                hopeless.add(value)
+
+    def _each_way(
+        self, operands: Sequence[Part], wanted: Enclosure | None, chosen: Meanings
+    ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
+        if not operands:
+            yield [], chosen
+            return
+        for value, so_far in self.outcomes(operands[0], wanted, chosen):
+            yield from (([value, *rest], each) for rest, each in self._each_way(operands[1:], wanted, so_far))
+
+    def _table(self, part: Part) -> dict[Enclosure | None, list[Meanings]] | None:
+        """The part's readings by their values, from the second time that it is asked for one, if they are few."""
+        if part not in self._asked:
+            self._asked.add(part)
+            return None
+        if part not in self._tables:
+            self._tables[part] = self._tabulated(part) if self._are_parts_independent else None
+        return self._tables[part]
+
+    def _tabulated(self, part: Part) -> dict[Enclosure | None, list[Meanings]] | None:
+        if math.prod(len(self._options[each]) for each in part.literals if each in self._options) > _MOST_IN_A_TABLE:
+            return None
+        table: dict[Enclosure | None, list[Meanings]] = {}
+        for value, meanings in self._combined(part, None, {}):
+            if value and not (value.is_point and is_rational(value.low)):
+                return None  # only fractions can be looked up: an irrational number has many spellings
+            table.setdefault(value, []).append(meanings)
+        return table

@@ -1,0 +1,306 @@
+"""The search for a reading of a step's rounded numbers under which it holds exactly.
+
+A number on the right may be read as any of its `Candidates`. One on the left is read as written, or as what it stood
+for in the step before. The likeliest readings are tried first, and then all of them, so a step is refuted only when
+none is left. A search that runs out of budget raises `Undecided`.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain, islice
+
+from symprob import limits
+from symprob.checking.alignment import aligned
+from symprob.checking.candidates import Candidates
+from symprob.checking.deciding import Ruling, decide
+from symprob.checking.enclosures import Enclosure, around, may_meet, point
+from symprob.checking.fitting import can_hold, fitted
+from symprob.checking.literals import Literal, as_literal
+from symprob.checking.numbers import has_names
+from symprob.checking.parts import Part, Sample, leaves, part_values
+from symprob.checking.reaching import Options, hull, reaching
+from symprob.checking.rounding import Meanings
+from symprob.checking.steps import Step
+from symprob.exact.arithmetic import NoValue
+from symprob.inference.knowledge import symbol_values
+from symprob.inference.network import Unsettled
+from symprob.inference.quantities import Evaluator
+from symprob.limits import Undecided
+from symprob.model.terms import Const, Term, with_children
+from symprob.solving.sampling import samples
+
+_MOST_SYMBOL_VALUES = 8  # to try in each sample
+
+
+@dataclass(frozen=True)
+class Restored:
+    """A line with some of its literals read as what they stand for. `line` is what it then comes to, exactly."""
+
+    meanings: Meanings
+    line: Term
+
+    @property
+    def key(self) -> Hashable:
+        return frozenset(self.meanings.items()), self.line
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """A reading of both sides of a step, with the ruling that it holds."""
+
+    before: Restored
+    after: Restored
+    ruling: Ruling
+
+    @property
+    def new_meanings(self) -> Meanings:
+        """Those of the numbers that this step rounded, and did not copy from the line before."""
+        copied = {(literal.spelling, value) for literal, value in self.before.meanings.items()}
+        return {each: value for each, value in self.after.meanings.items() if (each.spelling, value) not in copied}
+
+
+Method = Callable[[Restored], Rounding | None]  # finds a reading of the right side, given one of the left
+
+
+def restored(line: Term, meanings: Meanings) -> Restored:
+    """A literal whose meaning is a range stays as written in the line."""
+    meanings = {literal: value for literal, value in meanings.items() if value != point(literal.value)}
+
+    def put_in(term: Term) -> Term:
+        value = meanings.get(literal) if (literal := as_literal(term)) else None
+        return Const(value.low) if value and value.is_point else with_children(term, put_in)
+
+    return Restored(meanings, put_in(line) if meanings else line)
+
+
+class Restorer:
+    """For one step. `as_written` is the ruling on it at face value, and `previous` is for the step before."""
+
+    def __init__(self, candidates: Candidates, as_written: Ruling, previous: "Restorer | None") -> None:
+        self.candidates, self.as_written, self.previous = candidates, as_written, previous
+        self._step, self._knowledge = candidates.step, candidates.numbers.knowledge
+        self._found: Rounding | None = None
+        self._by_any_method: dict[Hashable, Rounding | None] = {}
+        self._doubt = ""  # why some reading was neither proved nor refuted
+
+    def find(self) -> Rounding | None:
+        """A reading that holds, or None if each one is refuted."""
+        with suppress(Undecided), limits.solver_budget(1 / 4):
+            if self._is_out_of_reach():
+                return None
+        attempts: list[tuple[Iterator[Restored], Method]] = [
+            (self._likely_uses(), self._by_alignment),
+            (self._likely_uses(), self._by_values_at_hand),
+            (self._likely_uses(), self._by_any_values),
+            (self._mixed_uses(self._earlier(Restorer._likely_readings)), self._by_alignment),
+        ]
+        for uses, method in attempts:  # each has its own budget, so that a long search cannot starve a short one
+            with suppress(Undecided), limits.solver_budget(1 / 4):
+                if found := next(filter(None, map(method, uses)), None):
+                    self._found = found
+                    return found
+        with limits.solver_budget():
+            self._found = next(self._every_reading(), None)
+        return self._found
+
+    def find_by_alignment(self) -> Rounding | None:
+        """A reading that keeps the shape of the line, if one is found at once."""
+        with suppress(Undecided), limits.solver_budget(1 / 10):
+            return next(filter(None, map(self._by_alignment, self._likely_uses())), None)
+        return None
+
+    # The readings of the left side.
+
+    def _earlier(self, readings: Callable[["Restorer"], Iterable[Rounding]]) -> Iterator[Restored]:
+        if self.previous:
+            yield from (each.after for each in readings(self.previous) if each.after.meanings)
+
+    def _likely_uses(self) -> Iterator[Restored]:
+        """The left side as written, and then with all its numbers as what they stood for."""
+        yield from _distinct(chain([Restored({}, self._step.left)], self._earlier(Restorer._likely_readings)))
+
+    def _mixed_uses(self, earlier: Iterable[Restored]) -> Iterator[Restored]:
+        """Some numbers as written and some as what they stood for, where that could bring the sides together."""
+        for reading in earlier:
+            yield reading
+            options = {each: [value, point(each.value)] for each, value in reading.meanings.items() if value.is_point}
+            right = hull(self._right, self._reach)
+            wanted = self._wanted(right, hull(self._left, options), is_on_the_left=True)
+            yield from (restored(self._step.left, each) for each in reaching(self._left, options, wanted))
+
+    def _likely_readings(self) -> list[Rounding]:
+        return self._aligned_readings if self._found is None else [self._found, *self._aligned_readings]
+
+    @cached_property
+    def _aligned_readings(self) -> list[Rounding]:
+        return list(filter(None, map(self._by_alignment, self._likely_uses()))) if self._reach else []
+
+    def _every_reading(self) -> Iterator[Rounding]:
+        """One for each reading of the left side that has any."""
+        if self.as_written.holds and not self._reach:
+            return
+        for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(Restorer._every_reading)))):
+            if use.key not in self._by_any_method:
+                self._by_any_method[use.key] = self._by_alignment(use) or self._by_a_full_search(use)
+            if found := self._by_any_method[use.key]:
+                yield found
+        if self._doubt:
+            raise Undecided(self._doubt)
+
+    # The readings of the right side, given one of the left.
+
+    def _by_alignment(self, use: Restored) -> Rounding | None:
+        meanings = aligned(self._as_used(use), self._right, partial(self.candidates.in_place_of, use.meanings))
+        return self._verified(use, meanings or {})
+
+    def _by_values_at_hand(self, use: Restored, regrouped: bool = False) -> Rounding | None:
+        return self._searched(use, self._part_values(use, regrouped))
+
+    def _by_any_values(self, use: Restored, regrouped: bool = False) -> Rounding | None:
+        """A number that is exactly a value at hand is the last to be taken for a rounding."""
+        if not (long := self.candidates.long_literals):
+            return None
+        values = self._part_values(use, regrouped)
+        new = [each for each in long if point(each.value) not in values]
+        return (self._searched(use, values, new) if 0 < len(new) < len(long) else None) or self._searched(
+            use, values, long
+        )
+
+    def _by_a_full_search(self, use: Restored) -> Rounding | None:
+        """Where the step holds as written, only an inequality leaves room for its numbers to be roundings."""
+        if self.as_written.holds and not use.meanings:
+            return None if self._step.link == "=" else self._by_values_at_hand(use)
+        return self._by_values_at_hand(use, regrouped=True) or self._by_any_values(use, regrouped=True)
+
+    def _part_values(self, use: Restored, regrouped: bool) -> list[Enclosure]:
+        line = self._as_used(use)
+        if self.candidates.is_lone or not self.candidates.needs_parts:
+            return [line.value] if line.value else []
+        return part_values(line, regrouped)
+
+    def _searched(self, use: Restored, parts: list[Enclosure], ranged: Collection[Literal] = ()) -> Rounding | None:
+        options = self.candidates.options(use.meanings, parts, ranged)
+        wanted = self._wanted(self._sample.value(use.line), hull(self._right, options))
+        return next(filter(None, (self._verified(use, each) for each in reaching(self._right, options, wanted))), None)
+
+    # Whether a reading holds.
+
+    def _verified(self, use: Restored, meanings: Meanings) -> Rounding | None:
+        after = restored(self._step.right, meanings)
+        if not all(value.is_point for value in after.meanings.values()):
+            return self._verified_in_ranges(use, after)
+        if not use.meanings and not after.meanings:
+            return None  # the step as written, which has had its ruling
+        step = self._step.between(use.line, after.line)
+        if type(step) is Step and not can_hold(self._sample, use.line, step.link, after.line, {}):
+            return None
+        ruling = self._decided(step)
+        return Rounding(use, after, ruling) if ruling.holds else None
+
+    def _decided(self, step: Step) -> Ruling:
+        ruling = decide(self._knowledge, step, 1 / 5)
+        if ruling.verdict == "undecided":
+            self._doubt = ruling.reason
+        return ruling
+
+    def _verified_in_ranges(self, use: Restored, after: Restored) -> Rounding | None:
+        """Some values in the ranges must make it hold, and the same values in every distribution."""
+        step, meanings = self._step, after.meanings
+        holds_in = partial(can_hold, left=use.line, link=step.link, right=step.right, meanings=meanings)
+        if not holds_in(self._sample):
+            return None
+        left, right = self._sample.value(use.line), self._sample.part(step.right, meanings)
+        # A range of values is exact, by the intermediate value theorem, only if no literal in it is used twice.
+        is_exact = right.value is not None and len(right.literals) == len(set(right.literals))
+        if left and is_exact and all(map(self._is_constant, leaves(right))):
+            ruling = self._decided(Step(use.line, "=", Const(left.low)))
+            if step.link == "=":
+                return Rounding(use, Restored(meanings, Const(left.low)), ruling) if ruling.holds else None
+            if ruling.holds:
+                return Rounding(use, after, ruling)
+        if not all(map(holds_in, self._samples)):
+            return None
+        values = fitted(self._samples, use.line, step.right, meanings)
+        if values is not None and (found := self._verified(use, values)):
+            return found
+        self._doubt = self._doubt or "no exact values were found for its rounded numbers, and none could be ruled out"
+        return None
+
+    def _is_constant(self, leaf: Part) -> bool:
+        if not has_names(leaf.term):
+            return True
+        return leaf.value is not None and self._decided(Step(leaf.term, "=", Const(leaf.value.low))).verdict == "proved"
+
+    # What one distribution shows.
+
+    @cached_property
+    def _reach(self) -> Options:
+        return self.candidates.reach(self._earlier_reach)
+
+    @property
+    def _earlier_reach(self) -> Options:
+        return self.previous._reach if self.previous else {}
+
+    def _is_out_of_reach(self) -> bool:
+        """Whether the sides stay apart whatever their numbers stand for, as they do after most slips."""
+        if not self._reach and not self._earlier_reach:
+            return True
+        right = hull(self._right, self._reach)
+        return not may_meet(self._wanted(hull(self._left, self._earlier_reach), right), right)
+
+    def _wanted(
+        self, known: Enclosure | None, other: Enclosure | None, is_on_the_left: bool = False
+    ) -> Enclosure | None:
+        """Where one side must lie for the link to hold, given the range of the far side and its own."""
+        link = self._step.link
+        if type(self._step) is not Step or link == "!=" or known is None:
+            return None
+        if link == "=":
+            return known
+        if other is None:
+            return None
+        both = around([*known, *other])
+        is_above = link.startswith("<") != is_on_the_left
+        return Enclosure(known.low, both.high) if is_above else Enclosure(both.low, known.high)
+
+    def _as_used(self, use: Restored) -> Part:
+        line = self._sample.part(self._step.left, use.meanings) if use.meanings else self._left
+        return line if line.value and line.value.is_point else replace(line, value=self._sample.value(use.line))
+
+    @cached_property
+    def _left(self) -> Part:
+        return self._sample.part(self._step.left, {})
+
+    @cached_property
+    def _right(self) -> Part:
+        return self._sample.part(self._step.right, {})
+
+    @cached_property
+    def _sample(self) -> Sample:
+        """Where the step fails as written. If it fails nowhere, any distribution in which its left side has a value."""
+        failure = self.as_written.failure
+        sample = Sample(Evaluator(self.as_written.distribution or self._knowledge), failure.at if failure else {})
+        if failure or all(map(sample.value, self._step.sides)):
+            return sample
+        return next((each for each in self._other_samples() if each.value(self._step.left)), sample)
+
+    @cached_property
+    def _samples(self) -> list[Sample]:
+        return [self._sample, *self._other_samples()]
+
+    def _other_samples(self) -> Iterator[Sample]:
+        with suppress(NoValue, Unsettled):
+            for evaluator in map(Evaluator, samples(self._knowledge, self._step.sides)):
+                for values in islice(symbol_values(evaluator.model, self._step.symbols()), _MOST_SYMBOL_VALUES):
+                    yield Sample(evaluator, values)
+
+
+def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:
+    seen = set()
+    for use in uses:
+        limits.check_time()
+        if use.key not in seen:
+            seen.add(use.key)
+            yield use
