@@ -16,7 +16,6 @@ from symprob.checking.rounding import (
     Position,
     Rule,
     broken_rule,
-    broken_rule_of_reuse,
     may_stand_for_any_value,
     nearest_to,
     reach_of,
@@ -92,8 +91,13 @@ class Candidates:
         may_be_reused = part.value.is_point and self._may_reuse(literal, part.value.low)
         return part.value if may_be_reused and self._earlier.in_place_of(literal, part.term, part.value.low) else None
 
+    def rule_against(self, literal: Literal, value: Number) -> Rule | None:
+        """The rule, waived or not, that a meaning which was found for the literal breaks."""
+        is_reused = any(absolute(each.exact) == value for each in self._earlier.written_like(literal))
+        return broken_rule(literal, absolute(value), self.position, is_reused)
+
     def _may_reuse(self, literal: Literal, size: Number) -> bool:
-        return broken_rule_of_reuse(literal, size, self.position) in (None, *self.waived)
+        return broken_rule(literal, size, self.position, is_reused=True) in (None, *self.waived)
 
     @cached_property
     def _open(self) -> frozenset[Literal]:

@@ -13,10 +13,10 @@ from symprob.checking.drift import Drift, coarsest, has_strayed
 from symprob.checking.literals import Literal, decimals_in, lone_literal, numbered
 from symprob.checking.numbers import Numbers, has_names
 from symprob.checking.restoring import Restored, Restorer, Rounding
-from symprob.checking.rounding import Rule, broken_rule, is_stated_decimal
+from symprob.checking.rounding import Rule, is_stated_decimal
 from symprob.checking.stated_numbers import StatedNumbers
 from symprob.checking.steps import Proportion, SameChoice, Step, Symbols, running_in
-from symprob.exact.arithmetic import NoValue, Number, absolute
+from symprob.exact.arithmetic import NoValue, Number
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
@@ -156,12 +156,9 @@ def _with_rules_waived(restorer: Restorer) -> tuple[Restorer, Rounding | None]:
 
 
 def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objection]:
-    objections = []
-    for literal, meaning in rounding.new_meanings.items() if rounding else ():
-        rule = broken_rule(literal, absolute(meaning.low), candidates.position)
-        if rule is not None:
-            objections.append(Objection(literal, meaning.low, rule))
-    return objections
+    meanings = rounding.new_meanings.items() if rounding else ()
+    found = ((literal, value.low, candidates.rule_against(literal, value.low)) for literal, value in meanings)
+    return [Objection(literal, value, rule) for literal, value, rule in found if rule]
 
 
 def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Restorer]) -> list[Judged]:

@@ -71,7 +71,8 @@ class _Doctor:
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
             there = step.between(*(with_values(side, at) for side in step.sides))
             reading, final = there.read(self.evaluator, thorough=False), as_literal(step.right)
-            if final and not final.is_whole and step.link == "=" and rounds(final, absolute(reading.left)):
+            is_an_equation = type(step) is Step and step.link == "="
+            if final and not final.is_whole and is_an_equation and rounds(final, absolute(reading.left)):
                 return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
             return reading.holds and decide(self.knowledge, step, 1 / 10).holds
         return False

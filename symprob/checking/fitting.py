@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from symprob.checking.enclosures import point
+from symprob.checking.enclosures import Enclosure, point
 from symprob.checking.parts import Sample
 from symprob.checking.rounding import Meanings
-from symprob.exact.arithmetic import divide, subtract
+from symprob.exact.arithmetic import Number, divide, subtract
 from symprob.exact.numbers import from_sympy, to_sympy
 from symprob.model.operations import apply
 from symprob.model.terms import Term
@@ -20,9 +20,9 @@ def can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: Meani
 
 
 def fitted(samples: Sequence[Sample], left: Term, right: Term, meanings: Meanings) -> Meanings | None:
-    """A value in each range that makes the sides equal in all the samples, supposing the right side linear in them.
+    """A value for each range that makes the sides equal in all the samples, supposing the right side linear in them.
 
-    It is a guess, to be proved. None if there is no such solution.
+    It is a guess, which may lie outside the ranges. None if there is no solution.
     """
     import sympy
 
@@ -38,11 +38,12 @@ def fitted(samples: Sequence[Sample], left: Term, right: Term, meanings: Meaning
             equations.append(gained - to_sympy(subtract(wanted.low, base.low)))
     for solution in sympy.linsolve(equations, list(shifts.values())) if equations else ():
         shares = (share.subs(dict.fromkeys(shifts.values(), to_sympy(divide(1, 2)))) for share in solution)
-        values = {
-            literal: point(from_sympy(to_sympy(low) + share * to_sympy(subtract(high, low))))
+        return meanings | {
+            literal: point(from_sympy(to_sympy(meanings[literal].low) + share * _width(meanings[literal])))
             for literal, share in zip(shifts, shares, strict=True)
-            for low, high in [meanings[literal]]
         }
-        if all(meanings[literal].holds(value.low) for literal, value in values.items()):
-            return meanings | values
     return None
+
+
+def _width(values: Enclosure) -> Number:
+    return to_sympy(subtract(values.high, values.low))

@@ -145,7 +145,7 @@ def _objection(step: Step, objection: Objection) -> str:
         Rule.STATED_DECIMAL: f"it is read as the {objection.literal.text} {source}; if it is a rounding, write `≈` or "
         "one more digit",
     }
-    reason = reasons.get(objection.rule, reasons[Rule.STATED_DECIMAL])
+    reason = reasons[objection.rule]
     return f"{objection.literal.text} cannot stand for {with_decimals(objection.value)[0]} here: {reason}"
 
 

@@ -20,6 +20,8 @@ from symprob.inference.quantities import Evaluator
 from symprob.model.terms import ONE, Const, Named, Op, Over, Term, free_symbols
 from symprob.solving.terms import term_by_term
 
+_FEW_OPERANDS = 6
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -58,6 +60,8 @@ class Sample:
 
     def value(self, term: Term) -> Enclosure | None:
         """None where the term has no number for its value."""
+        if isinstance(term, Over) and term.operator == "argmax":
+            return None
         first = {each: (each.among or self.evaluator.model.values(each.variable))[0] for each in free_symbols(term)}
         with suppress(NoValue, Unsettled):
             value = self.evaluator.value(term, first | self.at)
@@ -144,27 +148,42 @@ def _subparts(part: Part) -> Iterator[Part]:
         pending += reversed(part.operands)
 
 
-def part_values(line: Part, regrouped: bool) -> list[Enclosure]:
-    """The values of the line and its parts. If `regrouped`, a part is also any choice of its terms or factors."""
-    found: dict[Enclosure | None, None] = {}
-    for part in _subparts(line):
-        found[part.value] = None
-        if part.operator == "+" and regrouped:
-            found |= _choices("+", summands(part))
-        elif part.operator in ("*", "/"):
-            its = factors(part)
-            found |= dict.fromkeys(each.value for each in its)
-            if regrouped:
-                found |= _choices("*", its) | _choices("*", [inverse("*", f) for f in its if is_inverse("*", f)])
-    return [value for value in found if value is not None]
+def part_values(line: Part) -> list[Enclosure]:
+    """The values of the line and of each part that is written in it."""
+    parts = (each for part in _subparts(line) for each in (part, *_operands("*", part)))
+    return [value for value in dict.fromkeys(part.value for part in parts) if value]
 
 
-def _choices(operator: str, operands: Sequence[Part]) -> dict[Enclosure | None, None]:
-    """What each selection of the operands comes to."""
-    found: dict[Enclosure | None, None] = {}
+def group_values(line: Part, following: Part) -> list[Enclosure]:
+    """The values of the groups that the next line may have made of the terms of a sum, or the factors of a product.
+
+    Of a few, any choice is a group. Of many, a group must leave one over for each other term of the next line: thousands
+    of groups would explain nearly any slip.
+    """
+    found: dict[Enclosure | None, int] = {}
+    for operator in ("+", "*"):
+        shortest = min((len(its) for part in _subparts(following) if (its := _operands(operator, part))), default=1)
+        for operands in (_operands(operator, part) for part in _subparts(line)):
+            most = len(operands) if len(operands) <= _FEW_OPERANDS else len(operands) - shortest + 1
+            subtracted = [inverse(operator, each) for each in operands if is_inverse(operator, each)]
+            found |= _groups(operator, operands, most) | _groups(operator, subtracted, most)
+    return [value for value in found if value]
+
+
+def _operands(operator: str, part: Part) -> list[Part]:
+    """Its terms if it is a sum, or its factors if it is a product; whichever the operator asks for."""
+    if operator == "+":
+        return summands(part) if part.operator == "+" else []
+    return factors(part) if part.operator in ("*", "/") else []
+
+
+def _groups(operator: str, operands: Sequence[Part], most: int) -> dict[Enclosure | None, int]:
+    """What each choice of up to `most` operands comes to, with the fewest that give it."""
+    sizes: dict[Enclosure | None, int] = {}
     for operand in operands:
-        for earlier in list(found):
+        for value, size in [each for each in sizes.items() if each[1] < most]:
             limits.check_time()
-            found[image(operator, [earlier, operand.value])] = None
-        found[operand.value] = None
-    return found
+            grown = image(operator, [value, operand.value])
+            sizes[grown] = min(size + 1, sizes.get(grown, most))
+        sizes[operand.value] = 1
+    return sizes

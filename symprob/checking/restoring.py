@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain
 
 from symprob import limits
 from symprob.checking.alignment import aligned
@@ -19,19 +19,17 @@ from symprob.checking.enclosures import Enclosure, around, may_meet, point
 from symprob.checking.fitting import can_hold, fitted
 from symprob.checking.literals import Literal, as_literal
 from symprob.checking.numbers import has_names
-from symprob.checking.parts import Part, Sample, leaves, part_values
+from symprob.checking.parts import Part, Sample, group_values, leaves, part_values
 from symprob.checking.reaching import Options, hull, reaching
 from symprob.checking.rounding import Meanings
 from symprob.checking.steps import Step
 from symprob.exact.arithmetic import NoValue
-from symprob.inference.knowledge import symbol_values
+from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.terms import Const, Term, with_children
 from symprob.solving.sampling import samples
-
-_MOST_SYMBOL_VALUES = 8  # to try in each sample
 
 
 @dataclass(frozen=True)
@@ -178,7 +176,7 @@ class Restorer:
         line = self._as_used(use)
         if self.candidates.is_lone or not self.candidates.needs_parts:
             return [line.value] if line.value else []
-        return part_values(line, regrouped)
+        return part_values(line) + group_values(line, self._right) if regrouped else part_values(line)
 
     def _searched(self, use: Restored, parts: list[Enclosure], ranged: Collection[Literal] = ()) -> Rounding | None:
         options = self.candidates.options(use.meanings, parts, ranged)
@@ -208,8 +206,7 @@ class Restorer:
     def _verified_in_ranges(self, use: Restored, after: Restored) -> Rounding | None:
         """Some values in the ranges must make it hold, and the same values in every distribution."""
         step, meanings = self._step, after.meanings
-        holds_in = partial(can_hold, left=use.line, link=step.link, right=step.right, meanings=meanings)
-        if not holds_in(self._sample):
+        if not can_hold(self._sample, use.line, step.link, step.right, meanings):
             return None
         left, right = self._sample.value(use.line), self._sample.part(step.right, meanings)
         # A range of values is exact, by the intermediate value theorem, only if no literal in it is used twice.
@@ -220,12 +217,22 @@ class Restorer:
                 return Rounding(use, Restored(meanings, Const(left.low)), ruling) if ruling.holds else None
             if ruling.holds:
                 return Rounding(use, after, ruling)
-        if not all(map(holds_in, self._samples)):
-            return None
-        values = fitted(self._samples, use.line, step.right, meanings)
-        if values is not None and (found := self._verified(use, values)):
-            return found
-        self._doubt = self._doubt or "no exact values were found for its rounded numbers, and none could be ruled out"
+        return self._fitted(use, meanings)
+
+    def _fitted(self, use: Restored, ranges: Meanings) -> Rounding | None:
+        """Guesses values from the samples so far. Each counterexample to a guess is one more sample."""
+        step, seen = self._step, [self._sample]
+        while len(seen) <= len(ranges) + 1 and (values := fitted(seen, use.line, step.right, ranges)) is not None:
+            after = restored(step.right, values)
+            ruling = self._decided(step.between(use.line, after.line))
+            if ruling.holds and all(may_meet(ranges[literal], value) for literal, value in values.items()):
+                return Rounding(use, after, ruling)
+            if ruling.failure is None:
+                break
+            seen.append(_where_it_fails(self._knowledge, ruling))
+            if not can_hold(seen[-1], use.line, step.link, step.right, ranges):
+                return None
+        self._doubt = self._doubt or "no exact values were found for its rounded numbers"
         return None
 
     def _is_constant(self, leaf: Part) -> bool:
@@ -280,21 +287,17 @@ class Restorer:
     @cached_property
     def _sample(self) -> Sample:
         """Where the step fails as written. If it fails nowhere, any distribution in which its left side has a value."""
-        failure = self.as_written.failure
-        sample = Sample(Evaluator(self.as_written.distribution or self._knowledge), failure.at if failure else {})
-        if failure or all(map(sample.value, self._step.sides)):
+        sample = _where_it_fails(self._knowledge, self.as_written)
+        if self.as_written.failure or all(map(sample.value, self._step.sides)):
             return sample
-        return next((each for each in self._other_samples() if each.value(self._step.left)), sample)
-
-    @cached_property
-    def _samples(self) -> list[Sample]:
-        return [self._sample, *self._other_samples()]
-
-    def _other_samples(self) -> Iterator[Sample]:
         with suppress(NoValue, Unsettled):
-            for evaluator in map(Evaluator, samples(self._knowledge, self._step.sides)):
-                for values in islice(symbol_values(evaluator.model, self._step.symbols()), _MOST_SYMBOL_VALUES):
-                    yield Sample(evaluator, values)
+            others = (Sample(Evaluator(each), {}) for each in samples(self._knowledge, self._step.sides))
+            return next((each for each in others if each.value(self._step.left)), sample)
+        return sample
+
+
+def _where_it_fails(knowledge: Knowledge, ruling: Ruling) -> Sample:
+    return Sample(Evaluator(ruling.distribution or knowledge), ruling.failure.at if ruling.failure else {})
 
 
 def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:

@@ -12,7 +12,7 @@ from symprob.exact.arithmetic import Number, absolute, order
 from symprob.inference.knowledge import Knowledge
 from symprob.limits import Undecided
 from symprob.model.rounded import RoundedResult
-from symprob.model.terms import Const, Moment, Prob, Term, mentioned
+from symprob.model.terms import Const, Moment, Named, Prob, Term, mentioned, walk
 
 
 def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[RoundedResult]:
@@ -25,7 +25,7 @@ def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str
     if not results or (exact := numbers.fixed(lines[0])) is None:
         return []
     others = (line for line in lines[1:end] if isinstance(line, Prob | Moment) and numbers.fixed(line) == exact)
-    quantities = [line for line in (lines[0], *others) if _outlasts_the_check(numbers.knowledge, line)]
+    quantities = [line for line in (lines[0], *others) if _can_be_named_again(numbers.knowledge, line)]
     found = (
         RoundedResult(quantity, exact, literal.spelling)
         for line, literal in results
@@ -35,10 +35,11 @@ def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str
     return [result for result in dict.fromkeys(found) if result not in numbers.knowledge.model.rounded_results]
 
 
-def _outlasts_the_check(knowledge: Knowledge, quantity: Term) -> bool:
-    """A name that the check brought in is gone after it, and may come back as something else."""
+def _can_be_named_again(knowledge: Knowledge, quantity: Term) -> bool:
+    """Whether it has names, and the check brought none in: those are gone after it, and may come back as others."""
     model = knowledge.model
-    return all(model.topics.about([name]) for name in model.bases(mentioned(quantity)))
+    is_named = has_names(quantity) or any(isinstance(part, Named) for part in walk(quantity))
+    return is_named and all(model.topics.about([name]) for name in model.bases(mentioned(quantity)))
 
 
 class EarlierResults:

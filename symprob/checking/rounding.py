@@ -38,24 +38,18 @@ class Position:
     stated: Set[Spelling] = frozenset()  # the decimals of the facts, or between lines of numbers of the line before
 
 
-def broken_rule(literal: Literal, size: Number, position: Position) -> Rule | None:
-    """The first rule against the literal standing for a value of this size, or None if it may."""
-    if not _is_nearest_or_truncated(literal, size):
+def broken_rule(literal: Literal, size: Number, position: Position, is_reused: bool = False) -> Rule | None:
+    """The first rule against the literal standing for a value of this size, or None if it may.
+
+    One that `is_reused` is the result of an earlier chain, which has shown that it is near enough. So it need not be
+    the nearest rounding, and a whole number may be used inside a line.
+    """
+    if not is_reused and not _is_nearest_or_truncated(literal, size):
         return Rule.NEAREST_OR_TRUNCATED
-    return _broken_rule_of_form(literal, size, position)
-
-
-def broken_rule_of_reuse(literal: Literal, size: Number, position: Position) -> Rule | None:
-    """The same for the result of an earlier chain. As a whole line it is a result again, and must look like one."""
-    if position.is_whole_line:
-        return _broken_rule_of_form(literal, size, position)
-    return Rule.STATED_DECIMAL if is_stated_decimal(literal, position) else None
-
-
-def _broken_rule_of_form(literal: Literal, size: Number, position: Position) -> Rule | None:
     if not literal.value and not _may_be_zero(size, position):
         return Rule.NOT_ZERO
-    if literal.value and literal.is_whole and not _may_be_a_whole_number(literal, size, position):
+    is_an_operand = is_reused and not position.is_whole_line
+    if literal.value and literal.is_whole and not (is_an_operand or _may_be_a_whole_number(literal, size, position)):
         return Rule.WHOLE_NUMBER
     if not _has_two_digits_or_places(literal, position):
         return Rule.TWO_DIGITS_OR_PLACES

@@ -40,6 +40,7 @@ class Fault:
     is_wrong: bool
     mistake: str
     message: str
+    is_drift: bool = False  # its rounding is allowed by itself, and took the result too far
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def judge(workspace: Workspace, statement: tree.Check, questions: dict[int, Ques
     if explain and any(fault.is_wrong for fault in faults):
         with suppress(LimitError):  # fuller words are never worth a verdict
             steps = check(numbers.knowledge, lines, links, [line.span for line in statement.chain.operands])
-            faults = [Fault(f.step, f.is_wrong, f.mistake, steps[f.step - 1].message or f.message) for f in faults]
+            faults = [replace(f, message=steps[f.step - 1].message or f.message) for f in faults]
     rounded = {at: each for at, each in enumerate(judged, 1) if each.ruling.holds and each.rounding}
     is_accepted = bool(rounded) and all(each.ruling.verdict in ("proved", "rounded") for each in judged)
     spellings = frozenset(literal.spelling for line in numbered(lines) for literal in literals_in(line))
@@ -101,7 +102,7 @@ def _fault(numbers: Numbers, at: int, judged: Judged) -> Fault:
     diagnosis = diagnose(numbers, judged)
     mistake = "early-rounding" if "early-rounding" in diagnosis.mistakes else next(iter(diagnosis.mistakes), "")
     words = "\n".join(advice(judged, replace(diagnosis, assumption=None)))
-    return Fault(at, judged.ruling.verdict == "wrong", mistake, words or judged.ruling.reason)
+    return Fault(at, judged.ruling.verdict == "wrong", mistake, words or judged.ruling.reason, judged.drift is not None)
 
 
 class _Matching:

@@ -104,7 +104,8 @@ def _by_its_steps(question: Question, read: Read, answer: Answered) -> Mark:
     if wrong:
         status: Status = "review" if all(fault.mistake == "early-rounding" for fault in wrong) else "wrong"
         reason = "\n".join(map(_words, wrong))
-        return replace(mark, status=status, reason=reason, first_wrong=wrong[0].step, mistake=wrong[0].mistake)
+        first_wrong = None if wrong[0].is_drift else wrong[0].step
+        return replace(mark, status=status, reason=reason, first_wrong=first_wrong, mistake=wrong[0].mistake)
     if faults:
         misread = f"step {faults[0].step} fails as it was read, but it is unclear where its text starts or ends"
         return replace(mark, reason=misread if faults[0].is_wrong else _words(faults[0]))
