@@ -8,7 +8,7 @@ from symprob.inference.knowledge import Knowledge
 from symprob.laws.rewrites import chance
 from symprob.model.claims import Claim, Disjoint, Independence, Relation
 from symprob.model.stated import Stated
-from symprob.model.terms import ONE, TRUE, ZERO, Each, Prob, Ref, Term, all_of, conjuncts, mentioned, op
+from symprob.model.terms import LOGIC, ONE, TRUE, ZERO, Each, Op, Prob, Ref, Term, all_of, conjuncts, mentioned, op
 from symprob.model.variables import Kind
 from symprob.resolving.lookup import bare_variable
 
@@ -38,6 +38,9 @@ def about_variables(claim: Claim | None) -> Claim | None:
     given = plain(claim.condition)
     each = tuple(part for part in given if isinstance(part, Ref))
     groups = tuple(tuple(plain(group[0])) for group in claim.groups)
+    if len(groups) > 2:  # `independent` lists one thing for each group
+        pairs = zip(groups, claim.groups, strict=True)
+        groups = tuple(group if len(group) == 1 else written for group, written in pairs)
     return Independence(groups, each, all_of(part for part in given if part not in each))
 
 
@@ -53,7 +56,9 @@ def repairs(model: Stated, claim: Claim) -> list[Claim]:
 
 
 def _is_an_event(model: Stated, term: Term) -> bool:
-    return not isinstance(term, Ref) or model.variables[term.name].kind is Kind.EVENT
+    if isinstance(term, Ref):
+        return model.variables[term.name].kind is Kind.EVENT
+    return not isinstance(term, Op) or term.operator in LOGIC
 
 
 class Confusions:
@@ -78,6 +83,7 @@ class Confusions:
         if not mentioned(first) or not mentioned(last) or len(names) > _MOST_VARIABLES:
             return None
         are_events = all(_is_an_event(self._knowledge.model, Ref(name)) for name in names)
+        are_events &= all(_is_an_event(self._knowledge.model, side) for side in (first, last))
         if are_events and self._is_true(Step(chance([first, last]), "=", ZERO)):
             return "independent-as-disjoint"
         if len(names) > 2 and all(self._are_independent(a, b, given) for a, b in combinations(names, 2)):

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from symprob import limits
 from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.checking.deciding import Ruling, decide
 from symprob.checking.derivation import Judged
+from symprob.checking.factorizing import factorizations
 from symprob.checking.faults import WORDS, misreadings
 from symprob.checking.hidden_rounding import is_rounded_on_the_way
-from symprob.checking.literals import as_literal, decimals_in
-from symprob.checking.numbers import Numbers
+from symprob.checking.literals import Literal, as_literal, decimals_in
+from symprob.checking.numbers import Numbers, quantities_in
 from symprob.checking.rounding import rounds
 from symprob.checking.steps import Step
 from symprob.exact.arithmetic import NoValue, absolute
@@ -26,12 +27,14 @@ from symprob.model.claims import Claim, Fact, Relation, terms_of
 from symprob.model.terms import (
     TRUE,
     Const,
+    Moment,
     Op,
     Over,
     Prob,
     Ref,
     Term,
     free_symbols,
+    has_probability,
     mentioned,
     op,
     walk,
@@ -61,6 +64,7 @@ class _Doctor:
         self.evaluator = Evaluator(ruling.distribution or numbers.knowledge)
         self.is_fixed = ruling.distribution is None
         self.found = Diagnosis()
+        self._failure = ruling.failure
         self._at = ruling.failure.at if ruling.failure else {}
         self._mends: dict[Claim, str] = {}
 
@@ -70,12 +74,18 @@ class _Doctor:
         with suppress(NoValue, Unsettled):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
             there = step.between(*(with_values(side, at) for side in step.sides))
-            reading, final = there.read(self.evaluator, thorough=False), as_literal(step.right)
-            is_an_equation = type(step) is Step and step.link == "="
-            if final and not final.is_whole and is_an_equation and rounds(final, absolute(reading.left)):
+            reading = there.read(self.evaluator, thorough=False)
+            if (final := self._rounded_result(step)) and rounds(final, absolute(reading.left)):
                 return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
             return reading.holds and decide(self.knowledge, step, 1 / 10).holds
         return False
+
+    def _rounded_result(self, step: Step) -> Literal | None:
+        """The decimal that ends an equation. One that is near the true value too says nothing for a guess."""
+        final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
+        if final is None or final.is_whole or self._failure is None or rounds(final, absolute(self._failure.left)):
+            return None
+        return final
 
     def misread_laws(self) -> None:
         for guess, step in self._misread_steps():
@@ -92,7 +102,8 @@ class _Doctor:
         for side, other in (step.sides, step.sides[::-1]):
             terms, others = probabilities_in(side), probabilities_in(other)
             guesses = ((p, each) for p in terms for each in misreadings(p, setting, others, id(p) in summed))
-            for term, guess in islice(guesses, _MOST_MISREADINGS):
+            as_if = ((q, each) for q in _measures_in(side) for each in factorizations(self.knowledge.model, q, others))
+            for term, guess in chain(islice(guesses, _MOST_MISREADINGS), islice(as_if, _MOST_MISREADINGS)):
                 changed = replaced(side, term, guess.result)
                 yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
 
@@ -151,6 +162,10 @@ def _can_all_hold(supposed: Knowledge, claim: Claim) -> bool:
     return False
 
 
+def _measures_in(line: Term) -> list[Prob | Moment]:
+    return [each for each in quantities_in(line) if isinstance(each, Prob | Moment)]
+
+
 def _is_a_sum(term: Term) -> bool:
     is_total = (
         isinstance(term, Op)
@@ -182,6 +197,13 @@ def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
     return found
 
 
+def _is_only_algebra(step: Step) -> bool:
+    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
+    before, after = map(_measures_in, step.sides)
+    is_worked_out = not after and not probabilities_in(step.left)
+    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+
+
 def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
@@ -190,7 +212,7 @@ def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
             doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:
             doctor.misquoted_numbers()
-        if not found.mistakes and not doctor.is_fixed and any(map(probabilities_in, step.sides)):
+        if not found.mistakes and not doctor.is_fixed and any(map(has_probability, step.sides)):
             doctor.missing_assumption()
         doctor.confusions()
         if found.assumption:
@@ -198,8 +220,7 @@ def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
             assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
         if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
             found.mistakes.append("early-rounding")
-    is_only_algebra = not before or (step.link == "=" and set(before) == set(probabilities_in(step.right)))
-    if is_only_algebra and not found.mistakes:
+    if _is_only_algebra(step) and not found.mistakes:
         return Diagnosis(["arithmetic"])
     # Up to a factor, swapping the sides of a bar is leaving out the prior.
     names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])

@@ -157,8 +157,8 @@ def part_values(line: Part) -> list[Enclosure]:
 def group_values(line: Part, following: Part) -> list[Enclosure]:
     """The values of the groups that the next line may have made of the terms of a sum, or the factors of a product.
 
-    Of a few, any choice is a group. Of many, a group must leave one over for each other term of the next line: thousands
-    of groups would explain nearly any slip.
+    Of a few, any choice is a group. Of many, a group must leave one over for each other term of the next line, since
+    thousands of groups would explain nearly any slip.
     """
     found: dict[Enclosure | None, int] = {}
     for operator in ("+", "*"):
