@@ -33,6 +33,7 @@ from symprob.model.terms import (
     Prob,
     Ref,
     Term,
+    children,
     free_symbols,
     has_probability,
     mentioned,
@@ -120,7 +121,7 @@ class _Doctor:
     def misquoted_numbers(self) -> None:
         left, right, given = self.step.left, self.step.right, self.numbers.given
         values = [value for term in probabilities_in(left) if (value := self.numbers.fixed(term)) is not None]
-        quoted = [part for part in walk(right, stop=(Prob,)) if isinstance(part, Const) or _is_a_fraction(part)]
+        quoted = list(_quoted_numbers(right))
         if quoted[:1] == [right]:  # one number misquotes only a probability that the facts state
             stated = [value for value in values if value in given] if isinstance(left, Prob) else []
         else:
@@ -173,6 +174,15 @@ def _is_a_sum(term: Term) -> bool:
         and all(isinstance(p, Op) and p.operator == "*" for p in term.operands)
     )
     return is_total or (isinstance(term, Over) and term.operator == "sum")
+
+
+def _quoted_numbers(term: Term) -> Iterator[Term]:
+    """Those that could be probabilities. An exponent is none, and a root of a high order could take minutes."""
+    if isinstance(term, Const) or _is_a_fraction(term):
+        yield term
+    if not isinstance(term, Prob):
+        for part in term.operands[:1] if isinstance(term, Op) and term.operator == "^" else children(term):
+            yield from _quoted_numbers(part)
 
 
 def _is_a_fraction(term: Term) -> bool:
