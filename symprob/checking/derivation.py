@@ -10,13 +10,14 @@ from symprob.answering.choices import maximisers
 from symprob.checking.candidates import Candidates
 from symprob.checking.deciding import Ruling, decide
 from symprob.checking.drift import Drift, coarsest, has_strayed
+from symprob.checking.enclosures import Enclosure
 from symprob.checking.literals import Literal, decimals_in, lone_literal, numbered
 from symprob.checking.numbers import Numbers, has_names
 from symprob.checking.restoring import Restored, Restorer, Rounding
 from symprob.checking.rounding import Rule, is_stated_decimal
 from symprob.checking.stated_numbers import StatedNumbers
 from symprob.checking.steps import Proportion, SameChoice, Step, Symbols, running_in
-from symprob.exact.arithmetic import NoValue, Number
+from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
@@ -35,7 +36,7 @@ class Objection:
     """A wrong step would hold if the literal could stand for this value, which the rule forbids."""
 
     literal: Literal
-    value: Number
+    value: Enclosure
     rule: Rule
 
 
@@ -157,7 +158,7 @@ def _with_rules_waived(restorer: Restorer) -> tuple[Restorer, Rounding | None]:
 
 def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objection]:
     meanings = rounding.new_meanings.items() if rounding else ()
-    found = ((literal, value.low, candidates.rule_against(literal, value.low)) for literal, value in meanings)
+    found = ((literal, value, candidates.rule_against(literal, value.low)) for literal, value in meanings)
     return [Objection(literal, value, rule) for literal, value, rule in found if rule]
 
 

@@ -84,9 +84,9 @@ class _Doctor:
     def _rounded_result(self, step: Step) -> Literal | None:
         """The decimal that ends an equation. One that is near the true value too says nothing for a guess."""
         final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
-        if final is None or final.is_whole or self._failure is None or rounds(final, absolute(self._failure.left)):
+        if final is None or final.is_whole or not final.value or self._failure is None:
             return None
-        return final
+        return None if rounds(final, absolute(self._failure.left)) else final
 
     def misread_laws(self) -> None:
         for guess, step in self._misread_steps():

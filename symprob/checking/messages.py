@@ -1,13 +1,14 @@
 """Judged steps in words."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 from symprob.checking.counterexamples import side_text
 from symprob.checking.derivation import Judged, Objection
 from symprob.checking.diagnosis import Diagnosis
 from symprob.checking.drift import MOST_DRIFT, is_a_rounding
 from symprob.checking.faults import WORDS
-from symprob.checking.literals import Literal, lone_literal
+from symprob.checking.literals import Literal, lone_literal, shortest_places
 from symprob.checking.numbers import Numbers, has_names
 from symprob.checking.proving import Proof
 from symprob.checking.rounding import Rule, rounds, truncates
@@ -22,6 +23,12 @@ from symprob.model.wording import text_of
 from symprob.phrases import with_and
 
 _BASES = {"nothing": "", "independence": " with the stated independence", "numbers": " with these particular facts"}
+_RULES = {
+    Rule.TRUNCATION_KEEPS_TWO_DIGITS: "a number that is cut off must keep two significant digits",
+    Rule.TWO_DIGITS_OR_PLACES: "unless it is the whole last line, keep two significant digits or two decimal places",
+    Rule.NOT_ZERO: "only a value under 0.005 may be rounded to 0, and only after `≈`",
+    Rule.WHOLE_NUMBER: "a whole number must be the nearest, within 2%, alone on its line, and after `≈` if under 100",
+}
 
 
 def why_true(knowledge: Knowledge, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
@@ -50,10 +57,19 @@ def roundings(judged: Judged) -> list[str]:
 def _stands_for(literal: Literal, value: Number) -> str:
     flags = []
     if not rounds(literal, absolute(value)):
-        flags.append("cut off rather than rounded" if truncates(literal, value) else "the result of an earlier chain")
+        is_cut = truncates(literal, value)
+        flags.append("cut off rather than rounded" if is_cut else "it is the result of an earlier chain")
     if literal.significant_digits == 1:
         flags.append("only one significant digit")
-    return f"{literal.text} stands for {with_decimals(value)[0]}" + (f" ({with_and(flags)})" if flags else "")
+    return "; ".join([f"{literal.text} stands for {_quoted(value)}", *flags])
+
+
+def _quoted(value: Number) -> str:
+    """A decimal where that is exact, since the reader is working in decimals."""
+    if isinstance(value, Fraction) and (places := shortest_places(value)):
+        whole, part = divmod(int(abs(value) * 10**places), 10**places)
+        return f"{'-' if value < 0 else ''}{shown(whole)}.{part:0{places}}"
+    return with_decimals(value)[0]
 
 
 def _scope(knowledge: Knowledge, step: Step, proof: Proof | None) -> str:
@@ -79,7 +95,7 @@ def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
     if ruling.reason:
         yield ruling.reason
     if judged.drift:
-        result, exact = with_decimals(judged.drift.result, judged.drift.exact)
+        result, exact = _quoted(judged.drift.result), _quoted(judged.drift.exact)
         yield f"so the chain ends at {result}, over {MOST_DRIFT * 100}% from the exact {exact}"
     elif failure is not None:
         yield _where(numbers, judged) + _difference(step, failure)
@@ -135,18 +151,13 @@ def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _objection(step: Step, objection: Objection) -> str:
-    source = "in the facts" if has_names(step.left) else "in the line before"
-    reasons = {
-        Rule.TWO_DIGITS_OR_PLACES: "a rounded number needs two significant digits or two decimal places, unless it is "
-        "the whole last line",
-        Rule.NOT_ZERO: "only a value under 0.005 may be rounded to 0, and only after `≈`",
-        Rule.WHOLE_NUMBER: "a rounded whole number must be the whole line, be within 2%, and follow `≈` or have "
-        "three digits",
-        Rule.STATED_DECIMAL: f"it is read as the {objection.literal.text} {source}; if it is a rounding, write `≈` or "
-        "one more digit",
-    }
-    reason = reasons[objection.rule]
-    return f"{objection.literal.text} cannot stand for {with_decimals(objection.value)[0]} here: {reason}"
+    text, value = objection.literal.text, objection.value
+    if objection.rule is Rule.STATED_DECIMAL:
+        source = "in the facts" if has_names(step.left) else "in the line before"
+        reason = f"it is read as the {text} {source}; for a rounding, write `≈` or one more digit"
+    else:
+        reason = _RULES[objection.rule]
+    return f"{text} cannot stand for {_quoted(value.low) if value.is_point else 'another value'} here: {reason}"
 
 
 def drift(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:

@@ -86,6 +86,7 @@ class Restorer:
     def find(self) -> Rounding | None:
         """A reading that holds, or None if each one is refuted."""
         with suppress(Undecided), limits.solver_budget(1 / 4):
+            self._read_earlier_steps()
             if self._is_out_of_reach():
                 return None
         attempts: list[tuple[Iterator[Restored], Method]] = [
@@ -106,14 +107,31 @@ class Restorer:
     def find_by_alignment(self) -> Rounding | None:
         """A reading that keeps the shape of the line, if one is found at once."""
         with suppress(Undecided), limits.solver_budget(1 / 10):
-            return next(filter(None, map(self._by_alignment, self._likely_uses())), None)
+            return next(iter(self._aligned_readings), None) if self.candidates.literals else None
         return None
 
     # The readings of the left side.
 
     def _earlier(self, readings: Callable[["Restorer"], Iterable[Rounding]]) -> Iterator[Restored]:
-        if self.previous:
-            yield from (each.after for each in readings(self.previous) if each.after.meanings)
+        if self._source:
+            yield from (each.after for each in readings(self._source) if each.after.meanings)
+
+    @cached_property
+    def _source(self) -> "Restorer | None":
+        """The step before, if it may have left a number in the line that stands for something."""
+        previous = self.previous
+        if previous is None or not previous._reach:
+            return None
+        is_plain = previous.as_written.holds and previous._step.link == "=" and previous._source is None
+        return None if not previous._aligned_readings and is_plain else previous
+
+    def _read_earlier_steps(self) -> None:
+        """From the first one on, since each needs the one before, and a long chain would recurse too deeply."""
+        steps = [self]
+        while steps[-1].previous and "_source" not in vars(steps[-1]):
+            steps.append(steps[-1].previous)
+        for step in reversed(steps):
+            _ = step._source
 
     def _likely_uses(self) -> Iterator[Restored]:
         """The left side as written, and then with all its numbers as what they stood for."""
@@ -133,12 +151,10 @@ class Restorer:
 
     @cached_property
     def _aligned_readings(self) -> list[Rounding]:
-        return list(filter(None, map(self._by_alignment, self._likely_uses()))) if self._reach else []
+        return list(filter(None, map(self._by_alignment, self._likely_uses())))
 
     def _every_reading(self) -> Iterator[Rounding]:
         """One for each reading of the left side that has any."""
-        if self.as_written.holds and not self._reach:
-            return
         for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(Restorer._every_reading)))):
             if use.key not in self._by_any_method:
                 self._by_any_method[use.key] = self._by_alignment(use) or self._by_a_full_search(use)
@@ -162,9 +178,8 @@ class Restorer:
             return None
         values = self._part_values(use, regrouped)
         new = [each for each in long if point(each.value) not in values]
-        return (self._searched(use, values, new) if 0 < len(new) < len(long) else None) or self._searched(
-            use, values, long
-        )
+        found = self._searched(use, values, new) if 0 < len(new) < len(long) else None
+        return found or self._searched(use, values, long)
 
     def _by_a_full_search(self, use: Restored) -> Rounding | None:
         """Where the step holds as written, only an inequality leaves room for its numbers to be roundings."""
@@ -188,7 +203,7 @@ class Restorer:
     def _verified(self, use: Restored, meanings: Meanings) -> Rounding | None:
         after = restored(self._step.right, meanings)
         if not all(value.is_point for value in after.meanings.values()):
-            return self._verified_in_ranges(use, after)
+            return self._verified_in_ranges(use, after) if type(self._step) is Step else None
         if not use.meanings and not after.meanings:
             return None  # the step as written, which has had its ruling
         step = self._step.between(use.line, after.line)
@@ -248,7 +263,7 @@ class Restorer:
 
     @property
     def _earlier_reach(self) -> Options:
-        return self.previous._reach if self.previous else {}
+        return self._source._reach if self._source else {}
 
     def _is_out_of_reach(self) -> bool:
         """Whether the sides stay apart whatever their numbers stand for, as they do after most slips."""

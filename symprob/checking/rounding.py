@@ -22,6 +22,7 @@ Meanings = dict[Literal, Enclosure]  # what some of a line's literals stand for:
 
 class Rule(Enum):
     NEAREST_OR_TRUNCATED = auto()
+    TRUNCATION_KEEPS_TWO_DIGITS = auto()
     TWO_DIGITS_OR_PLACES = auto()
     NOT_ZERO = auto()
     WHOLE_NUMBER = auto()
@@ -44,8 +45,11 @@ def broken_rule(literal: Literal, size: Number, position: Position, is_reused: b
     One that `is_reused` is the result of an earlier chain, which has shown that it is near enough. So it need not be
     the nearest rounding, and a whole number may be used inside a line.
     """
-    if not is_reused and not _is_nearest_or_truncated(literal, size):
-        return Rule.NEAREST_OR_TRUNCATED
+    if not is_reused and not rounds(literal, size):
+        if not literal.value or not truncates(literal, size):
+            return Rule.NEAREST_OR_TRUNCATED
+        if not _may_be_truncated(literal):
+            return Rule.TRUNCATION_KEEPS_TWO_DIGITS
     if not literal.value and not _may_be_zero(size, position):
         return Rule.NOT_ZERO
     is_an_operand = is_reused and not position.is_whole_line
@@ -54,10 +58,6 @@ def broken_rule(literal: Literal, size: Number, position: Position, is_reused: b
     if not _has_two_digits_or_places(literal, position):
         return Rule.TWO_DIGITS_OR_PLACES
     return Rule.STATED_DECIMAL if is_stated_decimal(literal, position) else None
-
-
-def _is_nearest_or_truncated(literal: Literal, size: Number) -> bool:
-    return rounds(literal, size) or (_may_be_truncated(literal) and truncates(literal, size))
 
 
 def _may_be_truncated(literal: Literal) -> bool:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from symprob.checking.enclosures import Enclosure
-from symprob.checking.literals import Spelling, decimals_in
+from symprob.checking.literals import Spelling, decimals_in, shortest_places
 from symprob.checking.numbers import Numbers
 from symprob.exact.arithmetic import Number, absolute, subtract
 from symprob.inference.node_tables import NodeTable
@@ -36,7 +36,7 @@ class StatedNumbers:
     def decimals(self) -> set[Spelling]:
         """A network file is read as fractions, so each of its numbers counts as its shortest decimal."""
         loaded = (each for table in self._tables for each in _loaded_numbers(table))
-        spelled = {(number, places) for number in loaded if (places := _places(number))}
+        spelled = {(number, places) for number in loaded if (places := shortest_places(number))}
         return spelled | {literal.spelling for literal in decimals_in(*self._terms)}
 
     @cached_property
@@ -73,9 +73,3 @@ class StatedNumbers:
 def _loaded_numbers(table: NodeTable) -> Iterator[Fraction]:
     if node := table.loaded:
         yield from (Fraction(int(weight), node.denominator) for weight in dict.fromkeys(node.weights.flat))
-
-
-def _places(number: Fraction) -> int:
-    """How many its shortest decimal has, or 0 if it has no such decimal."""
-    bottom = number.denominator
-    return next((places for places in range(bottom.bit_length()) if 10**places % bottom == 0), 0)
