@@ -46,6 +46,7 @@ class Judged:
     ruling: Ruling
     rounding: Rounding | None = None  # how its numbers were read, if it does not hold as written
     objections: Sequence[Objection] = ()
+    is_near: bool = False  # it is wrong by no more than rounding could account for
     drift: Drift | None = None  # if its rounding is what took the chain's result too far
     across: Step | None = None  # the ends of the chain, if this step lets them differ by dividing by 0
 
@@ -118,7 +119,8 @@ def _judge(restorer: Restorer) -> tuple[Judged, Restorer]:
     if ruling.verdict != "wrong":
         return Judged(step, ruling), restorer
     lenient, rounding = _with_rules_waived(restorer)
-    return Judged(step, ruling, objections=_objections(restorer.candidates, rounding)), lenient
+    objections = _objections(restorer.candidates, rounding)
+    return Judged(step, ruling, objections=objections, is_near=restorer.is_near()), lenient
 
 
 def _from_the_first_line(restorer: Restorer) -> Rounding | None:

@@ -8,10 +8,10 @@ from symprob.checking.derivation import Judged, Objection
 from symprob.checking.diagnosis import Diagnosis
 from symprob.checking.drift import MOST_DRIFT, is_a_rounding
 from symprob.checking.faults import WORDS
-from symprob.checking.literals import Literal, lone_literal, shortest_places
+from symprob.checking.literals import Literal, decimals_in, lone_literal, shortest_places
 from symprob.checking.numbers import Numbers, has_names
 from symprob.checking.proving import Proof
-from symprob.checking.rounding import Rule, rounds, truncates
+from symprob.checking.rounding import Rule, may_stand_for_any_value, rounds, truncates
 from symprob.checking.steps import Proportion, Reading, SameChoice, Step
 from symprob.exact.arithmetic import Number, absolute, multiply, order, sign
 from symprob.exact.quoting import shown, with_decimals
@@ -35,7 +35,7 @@ def why_true(knowledge: Knowledge, judged: Judged, rules: Sequence[str] | None) 
     """`rules` is None if the search for them ran out of budget."""
     scope = _scope(knowledge, judged.step, judged.ruling.proof)
     if rules is None:
-        yield f"the rule that it uses was not found in the time allowed{scope}"
+        yield f"no rule is named, since the search for one was cut short{scope}"
     elif rules:
         yield f"by {with_and([NAMES[rule] for rule in rules])}{scope}"
     yield from roundings(judged)
@@ -146,8 +146,19 @@ def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
     if mistake and not (objections and mistake == "arithmetic"):
         yield f"it looks like {WORDS[mistake]}"
     yield from dict.fromkeys(objections)
+    if is_about_numbers and not objections and judged.is_near and _has_a_short_operand(judged.step):
+        yield (
+            "if a number here is rounded, keep three significant digits: a shorter number may stand only for a part of the "
+            "line before, or for a number in the facts"
+        )
     if diagnosis.assumption:
         yield f"it would be true with the fact `{text_of(diagnosis.assumption)}`"
+
+
+def _has_a_short_operand(step: Step) -> bool:
+    """Whether a quantity was written out with a decimal that may not stand for just any value."""
+    short = (each for each in decimals_in(step.right) if not may_stand_for_any_value(each))
+    return has_names(step.left) and lone_literal(step.right) is None and any(short)
 
 
 def _objection(step: Step, objection: Objection) -> str:

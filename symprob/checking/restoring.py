@@ -110,6 +110,14 @@ class Restorer:
             return next(iter(self._aligned_readings), None) if self.candidates.literals else None
         return None
 
+    def is_near(self) -> bool:
+        """Whether rounding on the right could account for the gap between the sides, whatever the rules allow."""
+        with suppress(Undecided), limits.solver_budget(1 / 10):
+            if self._reach and type(self._step) is Step and self._step.link == "=":
+                left, right = self._as_used(Restored({}, self._step.left)).value, hull(self._right, self._reach)
+                return left is not None and right is not None and may_meet(left, right)
+        return False
+
     # The readings of the left side.
 
     def _earlier(self, readings: Callable[["Restorer"], Iterable[Rounding]]) -> Iterator[Restored]:

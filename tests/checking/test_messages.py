@@ -18,6 +18,7 @@ def last_step(text):
         ("P(A) = 2/3; check P(A) = 0.7", "0.7 stands for 2/3; only one significant digit"),
         ("P(A) = 2/3; check P(A) = 0.6", "0.6 cannot stand for 2/3 here: a number that is cut off must keep two"),
         ("check 0.05 * 0.98 = 0.05", "0.05 cannot stand for 0.049 here: it is read as the 0.05 in the line before"),
+        ("X ~ binomial(10, 0.3); check P(X = 3) = 120 * 0.027 * 0.082", "keep three significant digits"),
         ("check 2/9 = 0.333 * 0.667", "it holds for values that round to 0.333 and 0.667"),
         ("check 0.018 / 0.067 = 0.02 / 0.07", "so the chain ends at 2/7, over 5% from the exact 18/67"),
         ("P(A) = 1/3; check 3 P(A) = 3 * 0.33 = 0.99", "the result has drifted: exactly, it is 1"),

@@ -185,3 +185,32 @@ FORMULA = "P(A) = p; P(B | A) = 1/2\nP(A, B)"
 )
 def test_other_kinds_of_question(problem, text, expected):
     assert marks(text, problem) == expected
+
+
+POISON = "P(A) = 1/3; P(B | A) = 0.8; P(B | not A) = 0.05\nP(B)\nP(A | B)"
+EARNED = "P(B) = 0.8 * 0.33 + 0.05 * 0.67 = 0.2975\n"
+REUSED = "P(A | B) = P(B | A) P(A) / P(B) = 0.8 * 0.33 / 0.2975 = 0.887\n"
+
+
+def test_a_rounded_result_serves_its_own_student_and_no_other():
+    sheets = [REUSED, EARNED + REUSED, REUSED, REUSED + EARNED, EARNED + REUSED]
+    assert [marks(text, POISON) for text in sheets] == ["m2", "cc", "m2", "c2", "cc"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["P(T) = 0.018 + 0.05 * 0.98 = 0.018 + 0.05 = 0.068", "P(T) = 0.9 * 0.02 + 0.05 = 0.068"],
+)
+def test_a_stated_decimal_that_may_be_a_rounding_goes_to_a_person(text):
+    mark = grader(SCREENING).grade("answer.txt", f"P(T) = P(T|D) P(D) + P(T|~D) P(~D) {text[4:]}".encode()).marks[0]
+    assert (mark.status, mark.mistake) == ("review", "early-rounding")
+
+
+def test_a_result_that_has_strayed_goes_to_a_person():
+    mark = grader(SCREENING).grade("answer.txt", b"P(D|T) = 0.018/0.067 = 0.02/0.07 = 0.29").marks[1]
+    assert (mark.status, mark.mistake, mark.first_wrong) == ("review", "early-rounding", None)
+
+
+def test_feedback_marks_each_rounded_step():
+    mark = grader(SCREENING).grade("answer.txt", b"P(D|T) = 0.018/0.067 = 0.27").marks[1]
+    assert (mark.status, mark.reason) == ("correct", "≈ step 2 is rounded: 0.27 stands for 18/67 (about 0.26866)")
