@@ -148,8 +148,8 @@ def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
     yield from dict.fromkeys(objections)
     if is_about_numbers and not objections and judged.is_near and _has_a_short_operand(judged.step):
         yield (
-            "if a number here is rounded, keep three significant digits: a shorter number may stand only for a part of the "
-            "line before, or for a number in the facts"
+            "if a number here is rounded, keep three significant digits: a shorter number may stand only for a part "
+            "of the line before, or for a number in the facts"
         )
     if diagnosis.assumption:
         yield f"it would be true with the fact `{text_of(diagnosis.assumption)}`"

@@ -80,6 +80,7 @@ class Restorer:
         self.candidates, self.as_written, self.previous = candidates, as_written, previous
         self._step, self._knowledge = candidates.step, candidates.numbers.knowledge
         self._found: Rounding | None = None
+        self._is_refuted = False
         self._by_any_method: dict[Hashable, Rounding | None] = {}
         self._doubt = ""  # why some reading was neither proved nor refuted
 
@@ -88,6 +89,7 @@ class Restorer:
         with suppress(Undecided), limits.solver_budget(1 / 4):
             self._read_earlier_steps()
             if self._is_out_of_reach():
+                self._is_refuted = True
                 return None
         attempts: list[tuple[Iterator[Restored], Method]] = [
             (self._likely_uses(), self._by_alignment),
@@ -102,6 +104,7 @@ class Restorer:
                     return found
         with limits.solver_budget():
             self._found = next(self._every_reading(), None)
+        self._is_refuted = self._found is None
         return self._found
 
     def find_by_alignment(self) -> Rounding | None:
@@ -128,7 +131,7 @@ class Restorer:
     def _source(self) -> "Restorer | None":
         """The step before, if it may have left a number in the line that stands for something."""
         previous = self.previous
-        if previous is None or not previous._reach:
+        if previous is None or previous._is_refuted or not previous._reach:
             return None
         is_plain = previous.as_written.holds and previous._step.link == "=" and previous._source is None
         return None if not previous._aligned_readings and is_plain else previous
