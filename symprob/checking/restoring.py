@@ -29,6 +29,8 @@ from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.limits import Undecided
 from symprob.model.terms import Const, Term, with_children
+from symprob.solving.distribution import Distribution
+from symprob.solving.problem import Problem
 from symprob.solving.sampling import samples
 
 
@@ -317,9 +319,17 @@ class Restorer:
         if self.as_written.failure or all(map(sample.value, self._step.sides)):
             return sample
         with suppress(NoValue, Unsettled):
-            others = (Sample(Evaluator(each), {}) for each in samples(self._knowledge, self._step.sides))
+            others = (Sample(Evaluator(each), {}) for each in _distributions(self._knowledge, self._step))
             return next((each for each in others if each.value(self._step.left)), sample)
         return sample
+
+
+def _distributions(knowledge: Knowledge, step: Step) -> Iterator[Distribution]:
+    """Plain ones that the facts allow, and last one from the solver in which the step is defined."""
+    yield from samples(knowledge, step.sides)
+    problem = Problem(knowledge, step.sides)
+    if (found := problem.example(step.conditions(problem.terms)[0])) is not None:
+        yield Distribution(problem.knowledge, [(problem, found)])
 
 
 def _where_it_fails(knowledge: Knowledge, ruling: Ruling) -> Sample:
