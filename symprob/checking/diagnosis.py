@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from symprob import limits
 from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.checking.deciding import Ruling, decide
-from symprob.checking.decimals import written
+from symprob.checking.derivation import Judged
+from symprob.checking.factorizing import factorizations
 from symprob.checking.faults import WORDS, misreadings
-from symprob.checking.numbers import Numbers
-from symprob.checking.rounding import is_early_rounding
+from symprob.checking.hidden_rounding import is_rounded_on_the_way
+from symprob.checking.literals import Literal, as_literal, decimals_in
+from symprob.checking.numbers import Numbers, quantities_in
+from symprob.checking.rounding import rounds
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import NoValue, absolute
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
@@ -24,12 +27,15 @@ from symprob.model.claims import Claim, Fact, Relation, terms_of
 from symprob.model.terms import (
     TRUE,
     Const,
+    Moment,
     Op,
     Over,
     Prob,
     Ref,
     Term,
+    children,
     free_symbols,
+    has_probability,
     mentioned,
     op,
     walk,
@@ -44,6 +50,7 @@ from symprob.source import NOWHERE
 _MOST_MISREADINGS = 300
 _MOST_ASSUMPTIONS = 10
 _MOST_FACTS = 20
+_OF_NUMBERS = ("early-rounding", "arithmetic")
 
 
 @dataclass
@@ -58,6 +65,7 @@ class _Doctor:
         self.evaluator = Evaluator(ruling.distribution or numbers.knowledge)
         self.is_fixed = ruling.distribution is None
         self.found = Diagnosis()
+        self._failure = ruling.failure
         self._at = ruling.failure.at if ruling.failure else {}
         self._mends: dict[Claim, str] = {}
 
@@ -67,11 +75,18 @@ class _Doctor:
         with suppress(NoValue, Unsettled):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
             there = step.between(*(with_values(side, at) for side in step.sides))
-            reading, final = there.read(self.evaluator, thorough=False), written(step.right)
-            if final and step.link == "=" and final.rounds(reading.left):
-                return (value := self.numbers.fixed(step.left)) is not None and final.rounds(value)
+            reading = there.read(self.evaluator, thorough=False)
+            if (final := self._rounded_result(step)) and rounds(final, absolute(reading.left)):
+                return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
             return reading.holds and decide(self.knowledge, step, 1 / 10).holds
         return False
+
+    def _rounded_result(self, step: Step) -> Literal | None:
+        """The decimal that ends an equation. One that is near the true value too says nothing for a guess."""
+        final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
+        if final is None or final.is_whole or not final.value or self._failure is None:
+            return None
+        return None if rounds(final, absolute(self._failure.left)) else final
 
     def misread_laws(self) -> None:
         for guess, step in self._misread_steps():
@@ -88,7 +103,8 @@ class _Doctor:
         for side, other in (step.sides, step.sides[::-1]):
             terms, others = probabilities_in(side), probabilities_in(other)
             guesses = ((p, each) for p in terms for each in misreadings(p, setting, others, id(p) in summed))
-            for term, guess in islice(guesses, _MOST_MISREADINGS):
+            as_if = ((q, each) for q in _measures_in(side) for each in factorizations(self.knowledge.model, q, others))
+            for term, guess in chain(islice(guesses, _MOST_MISREADINGS), islice(as_if, _MOST_MISREADINGS)):
                 changed = replaced(side, term, guess.result)
                 yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
 
@@ -105,7 +121,7 @@ class _Doctor:
     def misquoted_numbers(self) -> None:
         left, right, given = self.step.left, self.step.right, self.numbers.given
         values = [value for term in probabilities_in(left) if (value := self.numbers.fixed(term)) is not None]
-        quoted = [part for part in walk(right, stop=(Prob,)) if isinstance(part, Const) or _is_a_fraction(part)]
+        quoted = list(_quoted_numbers(right))
         if quoted[:1] == [right]:  # one number misquotes only a probability that the facts state
             stated = [value for value in values if value in given] if isinstance(left, Prob) else []
         else:
@@ -147,6 +163,10 @@ def _can_all_hold(supposed: Knowledge, claim: Claim) -> bool:
     return False
 
 
+def _measures_in(line: Term) -> list[Prob | Moment]:
+    return [each for each in quantities_in(line) if isinstance(each, Prob | Moment)]
+
+
 def _is_a_sum(term: Term) -> bool:
     is_total = (
         isinstance(term, Op)
@@ -156,11 +176,20 @@ def _is_a_sum(term: Term) -> bool:
     return is_total or (isinstance(term, Over) and term.operator == "sum")
 
 
+def _quoted_numbers(term: Term) -> Iterator[Term]:
+    """Those that could be probabilities. An exponent is none, and a root of a high order could take minutes."""
+    if isinstance(term, Const) or _is_a_fraction(term):
+        yield term
+    if not isinstance(term, Prob):
+        for part in term.operands[:1] if isinstance(term, Op) and term.operator == "^" else children(term):
+            yield from _quoted_numbers(part)
+
+
 def _is_a_fraction(term: Term) -> bool:
     return (
         isinstance(term, Op)
         and term.operator == "/"
-        and all(isinstance(p, Const) and not written(p) for p in term.operands)
+        and all(isinstance(p, Const) and not any(decimals_in(p)) for p in term.operands)
     )
 
 
@@ -168,7 +197,24 @@ def _with(term: Term, old: Term, new: Term) -> Term:
     return new if term is old else with_children(term, lambda part: _with(part, old, new))
 
 
-def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
+def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
+    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
+    ruling = judged.ruling
+    is_a_slip = ruling.verdict == "wrong" and ruling.failure and not judged.across and not judged.drift
+    found = _of_a_slip(numbers, judged.step, ruling) if is_a_slip else Diagnosis()
+    if judged.is_rounded_too_early:
+        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
+    return found
+
+
+def _is_only_algebra(step: Step) -> bool:
+    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
+    before, after = map(_measures_in, step.sides)
+    is_worked_out = not after and not probabilities_in(step.left)
+    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+
+
+def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
     with suppress(Undecided, Unsettled), limits.solver_budget(1 / 2):
@@ -176,16 +222,15 @@ def diagnose(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
             doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:
             doctor.misquoted_numbers()
-        if not found.mistakes and not doctor.is_fixed and any(map(probabilities_in, step.sides)):
+        if not found.mistakes and not doctor.is_fixed and any(map(has_probability, step.sides)):
             doctor.missing_assumption()
         doctor.confusions()
         if found.assumption:
             offers = repairs(numbers.knowledge.model, found.assumption)
             assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
-        if is_an_equation and not found.mistakes and is_early_rounding(numbers, step):
+        if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
             found.mistakes.append("early-rounding")
-    is_only_algebra = not before or (step.link == "=" and set(before) == set(probabilities_in(step.right)))
-    if is_only_algebra and not found.mistakes:
+    if _is_only_algebra(step) and not found.mistakes:
         return Diagnosis(["arithmetic"])
     # Up to a factor, swapping the sides of a bar is leaving out the prior.
     names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
