@@ -2,7 +2,7 @@
 
     python benchmarks/soundness.py [--steps N] [--claims N] [--seed N] [--names]
 
-The steps are equations and roundings, whose verdicts the oracle knows. The claims are steps of every kind, tried on
+The steps are equations, whose verdicts the oracle knows. The claims are steps of every kind, tried on
 distributions with zeros and ties; the oracle can only refute those, so it also judges each counterexample.
 
 The status is 1 at any fault, or if over 1% of the steps are undecided.

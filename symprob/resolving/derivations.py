@@ -39,8 +39,10 @@ def _with_exponents_joined(term: Term) -> Term:
     factors: list[Term] = []
     for factor in term.operands:
         match factors[-1:], factor:
-            case [Const(_, written)], Op("^", (Const(10), power)) if re.fullmatch(r"\d*\.\d+", written):
-                if isinstance(exponent := fold(power, {}), Const) and isinstance(exponent.value, int):
+            case [Const(_, written)], Op("^", (Const(10), power)) if re.fullmatch(r"\d*\.?\d+", written):
+                exponent = fold(power, {})
+                is_whole = isinstance(exponent, Const) and isinstance(exponent.value, int)
+                if isinstance(exponent, Const) and is_whole and ("." in written or exponent.value < 0):
                     text = f"{written}e{digits(exponent.value)}"
                     factors[-1] = Const(read_decimal(text), text)
                     continue

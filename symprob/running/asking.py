@@ -1,5 +1,6 @@
 """One question or `check` to its answer. The caller holds it to the limits, and takes back what it supposes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from symprob.answering.counted import smoothing_used, zero_counts
@@ -18,9 +19,10 @@ from symprob.source import Span
 from symprob.syntax import tree
 
 
-def answer_to(workspace: Workspace, question: tree.Question, bound: Bound) -> Answer:
+def answer_to(workspace: Workspace, question: tree.Question, bound: Bound, by_loops: Sequence[Claim]) -> Answer:
+    """`by_loops` are the values that loops round the question have supposed for parameters."""
     notes: list[str] = []
-    supposed: list[tree.Statement | Claim] = []
+    supposed: list[tree.Statement | Claim] = list(by_loops)
     for fact in question.suppositions:
         notes += workspace.state(fact, bound)
         stated = workspace.model.facts[-1].content

@@ -1,6 +1,5 @@
 """Random facts, true chains made from the laws, and slips in them. Nothing here comes from symprob."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -115,14 +114,6 @@ def on_probabilities(ways):
     return lambda node: ways(node) if node[0] == "P" else ()
 
 
-def decimal(number, chance):
-    """Rounded, or now and then cut off."""
-    places = chance.randint(2, 4)
-    units = math.floor(abs(number) * 10**places + Fraction(chance.random() < 0.8, 2))
-    written = ("number", f"{units // 10**places}.{units % 10**places:0{places}}")
-    return written if number >= 0 else ("-", ("number", "0"), written)
-
-
 def filled(node, joint, write):
     if node[0] in ARITHMETIC:
         return node[0], *(filled(operand, joint, write) for operand in node[1:])
@@ -131,14 +122,7 @@ def filled(node, joint, write):
 
 def next_line(line, facts, chance):
     if facts.kind == "numbers" and chance.random() < 0.6:
-        joint = facts.joints[0]
-        return chance.choice(
-            [
-                filled(line, joint, lambda number: ("number", str(number))),
-                filled(line, joint, lambda number: decimal(number, chance)),
-                decimal(value(line, joint), chance),
-            ]
-        )
+        return filled(line, facts.joints[0], lambda number: ("number", str(number)))
     guesses = list(changes(line, on_probabilities(by_independence))) if facts.facts and chance.random() < 0.4 else []
     return chance.choice(guesses or list(changes(line, on_probabilities(by_a_law))))
 

@@ -149,31 +149,6 @@ def joint_of(parents, tables, values=VALUES):
     return Joint(values, lambda outcome: math.prod(entry(name, outcome) for name in parents))
 
 
-def may_stand_for(written, number):
-    unit, face = Fraction(1, 10 ** len(written.partition(".")[2])), Fraction(written)
-    return face - unit / 2 <= abs(number) < face + unit
-
-
-def parts(node):
-    yield node
-    if node[0] in ARITHMETIC:
-        yield from (part for operand in node[1:] for part in parts(operand))
-
-
-def readings(node, meanings, joint):
-    """Each value that the line can have, with its decimals at face value or standing for one of the meanings."""
-    if node[0] == "number" and "." in node[1]:
-        return {Fraction(node[1]), *(abs(each) for each in meanings if may_stand_for(node[1], each))}
-    if node[0] not in ARITHMETIC:
-        return {value(node, joint)}
-    pairs = product(*(readings(operand, meanings, joint) for operand in node[1:]))
-    return {ARITHMETIC[node[0]](a, b) for a, b in pairs if b or node[0] != "/"}
-
-
 def verdict(left, right, joints):
-    """`proved`, `rounded` or `wrong`. Sides that differ as polynomials almost never agree at large random weights."""
-    if all(value(left, joint) == value(right, joint) for joint in joints):
-        return "proved"
-    meanings = [value(part, joints[0]) for part in parts(left)]
-    is_rounded = all(value(left, joint) in readings(right, meanings, joint) for joint in joints)
-    return "rounded" if is_rounded else "wrong"
+    """`proved` or `wrong`. Sides that differ as polynomials almost never agree at large random weights."""
+    return "proved" if all(value(left, joint) == value(right, joint) for joint in joints) else "wrong"

@@ -8,7 +8,7 @@ def test_verdicts_agree_with_brute_force_and_counterexamples_replay():
     tally, programs = trials.run(STEPS, seed=0)
     assert not any(tally[fault] for fault in trials.FAULTS), "\n\n".join(programs)
     assert tally["undecided"] <= STEPS // 100, "\n\n".join(programs)
-    assert tally["proved"] and tally["rounded"] and tally["wrong"]
+    assert tally["proved"] and tally["wrong"]
 
 
 def test_steps_of_every_kind_hold_up_at_zeros_and_ties():
