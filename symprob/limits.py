@@ -1,17 +1,17 @@
-"""The limits on size and time, and the clock that holds work to them."""
+"""The limits on size, work and time that a user can set, and how a statement is held to them."""
 
 import math
 import os
-import signal
 import sys
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from symprob import budget
+from symprob.budget import Undecided as Undecided
 from symprob.errors import LimitError
 from symprob.source import Span
 
@@ -35,7 +35,7 @@ class Limits:
     max_cells: int = _limit(200_000_000, "cells in a table")
     max_rows: int = _limit(100_000, "rows in an answer")
     max_work: int = _limit(60, "quantities or cells in a worked solution, past which it is summarised")
-    solver_time: float = _limit(5.0, "seconds of solving for one verdict, which is then undecided")
+    solver_time: float = _limit(5.0, "units of work for one verdict, which is then undecided; one takes about a second")
     timeout: float = _limit(60.0, "seconds for one statement")
 
 
@@ -43,7 +43,6 @@ DESCRIPTIONS: dict[str, str] = {limit.name: limit.metadata["what"] for limit in 
 
 _DEFAULTS = Limits()
 _limits = ContextVar("limits", default=_DEFAULTS)
-_deadline = ContextVar("deadline", default=math.inf)
 
 
 def current() -> Limits:
@@ -71,88 +70,82 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def seconds_left() -> float:
-    return _deadline.get() - time.monotonic()
-
-
 def check_time() -> None:
-    if time.monotonic() > _deadline.get():
-        raise _out_of_time()
+    """Count one turn of a loop that has no price of its own, and look at the clock."""
+    budget.spend(budget.Price.STEP)
 
 
-def _out_of_time() -> LimitError:
-    return exceeded("timeout", "this is taking too long")
+def solver_budget(share: float = 1) -> AbstractContextManager[None]:
+    """`budget.allow`, for a share that has no name."""
+    return budget.allow(share)
 
 
-class Undecided(Exception):
-    """The solver's budget of time or size ran out. This is never evidence either way."""
+class ProcessSetting:
+    """Something that the whole process shares. It is put back only when the last thread that changed it is done."""
+
+    def __init__(self, save: Callable[[], Callable[[], None]]) -> None:
+        """`save` reads the setting, and returns a function that puts it back."""
+        self._save, self._lock, self._users = save, threading.Lock(), 0
+
+    @contextmanager
+    def changed(self, change: Callable[[], object]) -> Iterator[None]:
+        """`change` must leave the setting fit for the threads that are using it already."""
+        with self._lock:
+            if not self._users:
+                self._restore = self._save()
+            self._users += 1
+        try:
+            with self._lock:
+                change()
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._restore()
 
 
-@contextmanager
-def solver_budget(share: float = 1) -> Iterator[None]:
-    """Work that raises `Undecided` once it has had this share of the solver's time, or meets a limit on size."""
-    outer = _deadline.get()
-    own = min(outer, time.monotonic() + current().solver_time * share)
-    _deadline.set(own)
-    try:
-        yield
-    except LimitError as error:
-        if time.monotonic() > outer:
-            raise
-        is_late = seconds_left() < 0
-        raise Undecided(
-            f"the solver's time ran out; {flag('solver_time')} raises it" if is_late else error.full_message
-        ) from None
-    finally:
-        if _deadline.get() == own:  # the alarm can abandon this generator, which is then closed during other work
-            _deadline.set(outer)
+def _limit_digits(most: int) -> int:
+    """Set Python's limit on an integer's text, and return the old one. 0 is none, as in 3.11's release candidates."""
+    if not hasattr(sys, "set_int_max_str_digits"):
+        return 0
+    before = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(most)
+    return before
 
 
-class _Alarm(BaseException):
-    """Not an `Exception`, so that no library on the stack swallows it."""
+def _save_python_limits() -> Callable[[], None]:
+    frames, digits = sys.getrecursionlimit(), _limit_digits(0)  # SymPy sorts terms by their text, however long
+
+    def restore() -> None:
+        _limit_digits(digits)
+        sys.setrecursionlimit(frames)
+
+    return restore
+
+
+_python_limits = ProcessSetting(_save_python_limits)
 
 
 @contextmanager
 def applied(limits: Limits) -> Iterator[None]:
-    """Hold one piece of work to `limits`. Work inside other work keeps the outer clock."""
-    if _deadline.get() != math.inf:
+    """Hold one piece of work to `limits`. Work inside other work keeps the outer limits and clock."""
+    if budget.is_in_a_statement():
         yield
         return
-    tokens = _limits.set(limits), _deadline.set(time.monotonic() + limits.timeout)
-    frames, digits = sys.getrecursionlimit(), sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)  # SymPy sorts terms by their text, however long their numbers are
-    sys.setrecursionlimit(max(frames, min(_FRAMES_PER_BRACKET * limits.max_nesting, _MOST_FRAMES)))
+    frames = min(_FRAMES_PER_BRACKET * limits.max_nesting, _MOST_FRAMES)
+    token = _limits.set(limits)
     try:
-        with _alarm(limits.timeout):
+        with (
+            _python_limits.changed(lambda: sys.setrecursionlimit(max(sys.getrecursionlimit(), frames))),
+            budget.statement(limits.solver_time, limits.timeout),
+        ):
             yield
-    except _Alarm:
-        raise _out_of_time() from None
+    except budget.Timeout:
+        raise exceeded("timeout", "this is taking too long") from None
     except RecursionError:
         raise exceeded("max_nesting", "this is nested too deeply") from None
     except MemoryError:
         raise LimitError("this needs more memory than there is", hint="a lower --max-cells refuses it sooner") from None
     finally:
-        sys.setrecursionlimit(frames)
-        sys.set_int_max_str_digits(digits)
-        _limits.reset(tokens[0])
-        _deadline.reset(tokens[1])
-
-
-@contextmanager
-def _alarm(seconds: float) -> Iterator[None]:
-    """Our own loops call `check_time`; where a timer is free, it also interrupts a library's."""
-    usable = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-    if not usable or not 0 < seconds < 10**8 or signal.getitimer(signal.ITIMER_REAL)[0]:
-        yield
-        return
-
-    def ring(*_: object) -> None:
-        raise _Alarm
-
-    before = signal.signal(signal.SIGALRM, ring)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+        _limits.reset(token)

@@ -7,6 +7,10 @@ import numpy as np
 from gmpy2 import mpz
 from numpy.typing import NDArray
 
+from symprob import budget
+from symprob.algebra.polynomial import words_in
+from symprob.budget import Price
+
 Vector: TypeAlias = NDArray[Any]  # of integers of any length
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -72,6 +76,10 @@ class Basis:
     @property
     def objective(self) -> Any:
         return self._table[-1, _VALUE]
+
+    def spend_on(self, products: int) -> None:
+        """Count an array operation on numbers that are about as long as the determinant."""
+        budget.spend(Price.ARRAY_OPERATION + products * (Price.ENTRY + Price.WORD * words_in(self.scale)))
 
     def aim(self, form: Vector) -> None:
         costs = form[self.columns]
@@ -139,6 +147,7 @@ class Basis:
         live = np.ones(table.shape[1], bool)
         live[slacks[idle]] = False
         block = table[:, live]
+        self.spend_on(3 * block.size)  # two products and a quotient
         kept = block[row]
         block = (block * pivot - direction[:, None] * kept) // self.scale
         block[row] = kept

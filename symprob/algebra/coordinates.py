@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from gmpy2 import gcd, lcm, mpq
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra.basis import Vector, integer, verify
 from symprob.algebra.conditions import Sign
 from symprob.algebra.polynomial import Monomial, Polynomial
+from symprob.budget import Price
 
 _ZERO = mpq(0)
 
 
 def value_at(polynomial: Polynomial, values: Mapping[int, Any]) -> Any:
+    polynomial.spend_on_terms()
     total = _ZERO
     for monomial, coefficient in polynomial.terms.items():
         if value := values[monomial[0][0]] if monomial else 1:
@@ -101,7 +103,7 @@ class Coordinates:
 
     def _scaled(self, polynomials: Sequence[Polynomial], width: int) -> list[Vector]:
         """One positive multiple of them all: coprime integers, but for the constants, which stay rational."""
-        limits.check_time()
+        budget.spend(Price.ARRAY_OPERATION + Price.TERM * sum(len(each.terms) for each in polynomials))
         slopes = _distinct(slope for each in polynomials for monomial, slope in each.terms.items() if monomial).values()
         scale = mpq(lcm(*[each.denominator for each in slopes]), gcd(*[each.numerator for each in slopes]) or 1)
         return [self._placed(each.terms if scale == 1 else (each * scale).terms, width) for each in polynomials]

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from random import Random
 
+from symprob import budget
 from symprob.algebra import line, reals
-from symprob.algebra.budget import attempt
 from symprob.algebra.conditions import Sign, every, negated, sign, signs
 from symprob.algebra.levels import inside, spare
 from symprob.algebra.line import Span
@@ -19,6 +19,7 @@ from symprob.algebra.problems import Problem, linear_point, linear_signs, unknow
 from symprob.algebra.reals import Real, Root, Values
 from symprob.algebra.sampling import busiest
 from symprob.algebra.satisfying import solve
+from symprob.budget import Turn
 
 _CLIMBS = 3
 _MOST_BITS = 64
@@ -93,13 +94,13 @@ class _Search:
         level = spare(self.problem)
         x, (top, bottom) = Polynomial.unknown(level), self.problem.ratio
         where = every(sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
-        with attempt(1 / 8):
+        with budget.attempt(Turn.FILLING_A_GAP):
             if nlsat.always_solvable(every([self.problem.condition, sign(x * bottom - top, "=")]), level, where):
                 self.take([Span(low, high)])
 
 
 def image(problem: Problem, easy_image: Callable[[Problem], list[Span]]) -> list[Span]:
-    """The condition has no choices. This ends only when it succeeds or the time is up."""
+    """The condition has no choices. This ends only when it succeeds or its budget runs out."""
     search = _Search(problem, easy_image)
     if spans := easy_image(_diagonal(problem)):
         search.take(spans)
@@ -141,7 +142,7 @@ def _is_connected(problem: Problem) -> bool:
     """True if the solutions are the interior of a polyhedron, with some of its boundary."""
     rows = [each for each in linear_signs(problem.condition) if each.link in (">", ">=")]
     interior = [Sign(each.polynomial, ">") for each in rows]
-    with attempt(1 / 8):
+    with budget.attempt(Turn.CONNECTEDNESS):
         others = every(each for each in problem.parts if each not in rows)
         return linear_point(interior) is not None and solve(every([*interior, negated(others)])) is None
     return False

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
+from symprob import budget
 from symprob.algebra import covering, line, linear, vertices
-from symprob.algebra.budget import attempt
 from symprob.algebra.conditions import NEVER, Condition, Some, every
 from symprob.algebra.line import Span
 from symprob.algebra.operations import ONE, constant_ratio
@@ -14,6 +14,7 @@ from symprob.algebra.problems import Problem, pieces, unknowns_of
 from symprob.algebra.pruning import pruned
 from symprob.algebra.reshaping import boxed, lumped, projected, straightened
 from symprob.algebra.satisfying import solve
+from symprob.budget import Turn
 
 _FEW_UNKNOWNS = 2
 
@@ -62,7 +63,7 @@ def _pruned_image(problem: Problem, unknowns: int) -> list[Span]:
     smaller = _cancelled(pruned(problem))
     if cases := pivot_cases(smaller):
         if unknowns > _FEW_UNKNOWNS + 1:
-            with attempt(1 / 8):  # dividing raises the degree of all that is left
+            with budget.attempt(Turn.COVERING_BEFORE_DIVIDING):  # dividing raises the degree of all that is left
                 return covering.image(smaller, image)
         return _joined(cases)
     if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
@@ -98,10 +99,10 @@ def _curved_image(problem: Problem, unknowns: int) -> list[Span]:
     from symprob.algebra import projection
 
     if unknowns <= _FEW_UNKNOWNS:
-        with attempt(1 / 3):
+        with budget.attempt(Turn.SMALL_PROJECTION):
             return projection.image(problem)
-    with attempt(1 / 5):
+    with budget.attempt(Turn.COVERING):
         return covering.image(problem, image)
-    with attempt(1 / 2):
+    with budget.attempt(Turn.PROJECTION):
         return projection.image(problem)
     return covering.image(problem, image)

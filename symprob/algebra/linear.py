@@ -11,6 +11,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from symprob import budget
 from symprob.algebra.basis import Vector, dot, integer, verify
 from symprob.algebra.conditions import End, Interval, Sign
 from symprob.algebra.coordinates import value_at
@@ -20,6 +21,7 @@ from symprob.algebra.rounding import rounded
 
 _ZERO = Fraction(0)
 # Facts are checked just before a question about them, which can then start from the vertex that the check found.
+# It is kept only as it was built, and is paid for again, so that finding it here changes no point and no count.
 _latest: ContextVar[Polyhedron | None] = ContextVar("latest_polyhedron", default=None)
 
 
@@ -30,7 +32,7 @@ def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] |
     if vector is None:
         return None
     values = region.values(vector)
-    _latest.set(None if plain else region)
+    _latest.set(None if plain or region.holes else region)  # avoiding a hole moves the basis
     return _point(rounded(signs, values) if plain else values)
 
 
@@ -63,7 +65,10 @@ def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial)
 def _region(signs: Sequence[Sign], others: Sequence[Polynomial]) -> Polyhedron:
     latest = _latest.get()
     _latest.set(None)  # work that is cut short leaves a basis in no known state
-    return latest if latest and latest.serves(signs, others) else Polyhedron(signs, others)
+    if not (latest and latest.serves(signs, others)):
+        return Polyhedron(signs, others)
+    budget.spend(latest.cost)
+    return latest
 
 
 class _Ratio:

@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 
 from gmpy2 import mpq
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra.polynomial import Monomial, Polynomial, Rational
+from symprob.budget import Price
 
 Ratio: TypeAlias = tuple[Polynomial, Polynomial]
 ZERO, ONE = Polynomial.of(0), Polynomial.of(1)
@@ -22,6 +23,7 @@ def degree_in(polynomial: Polynomial, unknown: int) -> int:
 
 def coefficients(polynomial: Polynomial, unknown: int) -> list[Polynomial]:
     """The coefficients of the powers of `unknown`, lowest first."""
+    polynomial.spend_on_terms()
     found: dict[int, dict[Monomial, Any]] = {0: {}}
     for monomial, coefficient in polynomial.terms.items():
         for place, (each, power) in enumerate(monomial):
@@ -40,7 +42,7 @@ def derivative(polynomial: Polynomial, unknown: int) -> Polynomial:
 
 def at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Polynomial:
     """Put in numbers for some of the unknowns."""
-    limits.check_time()
+    budget.spend(Price.POLYNOMIAL + len(polynomial.terms) * Price.TERM_SCAN)
     terms: dict[Monomial, Any] = {}
     for monomial, coefficient in polynomial.terms.items():
         rest: Monomial = ()
@@ -87,6 +89,7 @@ def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
     head = max(divisor.terms, key=_lexical)
     terms = {}
     while dividend:
+        dividend.spend_on_terms()
         first = max(dividend.terms, key=_lexical)
         powers = dict(first)
         for unknown, power in head:

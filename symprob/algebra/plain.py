@@ -4,14 +4,15 @@ import math
 
 from gmpy2 import lcm
 
+from symprob import budget
 from symprob.algebra import sampling
-from symprob.algebra.budget import attempt
 from symprob.algebra.conditions import Condition, Sign, every
 from symprob.algebra.presolve import presolved
 from symprob.algebra.problems import Problem, holds, is_linear, linear_point, linear_signs
 from symprob.algebra.reals import Root, Values
 from symprob.algebra.reshaping import straightened
 from symprob.algebra.satisfying import solve
+from symprob.budget import Turn
 
 _PLAIN_ENOUGH = 50
 _DIVES = 8
@@ -29,14 +30,14 @@ def solve_plainly(condition: Condition) -> Values | None:
     wishes = [Sign(each.polynomial, ">") for each in Problem(condition).signs if each.link == ">="]
     if (best := solve(condition)) is None:
         return None
-    with attempt(1 / 4):
+    with budget.attempt(Turn.PLAINER_POINT):
         for asked in [wishes, *([each] for each in wishes)]:
             if not holds(every(asked), best):
                 found = solve(every([condition, *(each for each in wishes if holds(each, best)), *asked]))
                 if found is not None and (_denominator(found) < math.inf or _denominator(best) == math.inf):
                     best = found
     if _denominator(best) > _PLAIN_ENOUGH:
-        with attempt(1 / 4):
+        with budget.attempt(Turn.PLAINER_POINT):
             problem = Problem(every([condition, *(each for each in wishes if holds(each, best))]))
             problem = straightened(presolved(problem))
             for seed in range(_DIVES):

@@ -11,21 +11,26 @@ from typing import Any
 import numpy as np
 from gmpy2 import gcd
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.algebra.basis import Mask, Vector, dot, integer, verify
 from symprob.algebra.conditions import Sign
 from symprob.algebra.coordinates import Coordinates, holds
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.simplex import UNIT, Simplex
+from symprob.budget import Price
 
 
 class Polyhedron:
     def __init__(self, signs: Sequence[Sign], others: Iterable[Polynomial] = ()) -> None:
         """`others` may bring more unknowns."""
+        before = budget.spent()
+        budget.spend(Price.LINEAR_PROGRAM + Price.SIGN * len(signs))
         self._signs = tuple(signs)
         self._coordinates = coordinates = Coordinates(signs, others)
         height = len(coordinates.rows)
-        limits.require("max_cells", height * (coordinates.width + 2 * height), "this linear program")
+        self._cells = height * (coordinates.width + 2 * height)
+        limits.require("max_cells", self._cells, "this linear program")
+        budget.spend(Price.ENTRY * self._cells)
         equations = np.array([each.link == "=" for each in coordinates.rows], bool)
         self.simplex = Simplex(coordinates.matrix(), equations)
         self.whole = self.simplex.columns
@@ -35,9 +40,12 @@ class Polyhedron:
         self._strict[coordinates.strict_columns] = True
         self._strict[self.simplex.slacks] = [each.link == ">" for each in coordinates.rows]
         self.holes = [self.forms(each.polynomial)[0] for each in signs if each.link == "!="]
+        self.cost = budget.spent() - before  # of building it
 
     def serves(self, signs: Sequence[Sign], others: Iterable[Polynomial]) -> bool:
-        return tuple(signs) == self._signs and all(map(self._coordinates.covers, others))
+        """Whether these would build the same polyhedron, within the limits now in force."""
+        is_allowed = self._cells <= limits.current().max_cells
+        return is_allowed and tuple(signs) == self._signs and all(map(self._coordinates.covers, others))
 
     def forms(self, *polynomials: Polynomial) -> list[Vector]:
         """The polynomials over the columns, all times one positive number."""
@@ -73,7 +81,7 @@ class Polyhedron:
 
     def _avoiding(self, vector: Vector, forms: Sequence[Vector], face: Mask) -> Vector | None:
         for done, form in enumerate(forms):
-            limits.check_time()
+            budget.spend(Price.STEP)
             if dot(form, vector):
                 continue
             away = self.nonzero(form, face)

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from gmpy2 import mpq
 
-from symprob import limits
-from symprob.limits import Undecided
+from symprob import budget
+from symprob.budget import Price, Undecided
 
 Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
 Rational: TypeAlias = Any  # an int, a Fraction or an mpq
@@ -29,6 +29,16 @@ def _times(a: Monomial, b: Monomial) -> Monomial:
     for unknown, power in b:
         powers[unknown] = powers.get(unknown, 0) + power
     return tuple(sorted(powers.items()))
+
+
+def words_in(number: Rational) -> int:
+    """How many machine words a number fills. One that is shorter than a word counts as 0."""
+    return int(number.numerator.bit_length() + number.denominator.bit_length()) // 64
+
+
+def _length(terms: dict[Monomial, Any]) -> int:
+    """The words in one coefficient, which stands for them all."""
+    return words_in(next(reversed(terms.values()))) if terms else 0
 
 
 class Polynomial:
@@ -52,14 +62,20 @@ class Polynomial:
     @staticmethod
     def sum(parts: Iterable["Polynomial | Rational"]) -> "Polynomial":
         terms: dict[Monomial, Any] = {}
-        for part in parts:
-            for monomial, coefficient in Polynomial.of(part).terms.items():
+        for part in map(Polynomial.of, parts):
+            part.spend_on_terms()
+            for monomial, coefficient in part.terms.items():
                 terms[monomial] = terms[monomial] + coefficient if monomial in terms else coefficient
         return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
 
+    def spend_on_terms(self) -> None:
+        """Count one pass over the terms."""
+        budget.spend(Price.POLYNOMIAL + len(self.terms) * Price.TERM)
+
     def __add__(self, other: "Polynomial | Rational") -> "Polynomial":
-        terms = self.terms.copy()
-        for monomial, coefficient in Polynomial.of(other).terms.items():
+        terms, added = self.terms.copy(), Polynomial.of(other)
+        added.spend_on_terms()
+        for monomial, coefficient in added.terms.items():
             terms[monomial] = total = terms.get(monomial, 0) + coefficient
             if not total:
                 del terms[monomial]
@@ -78,13 +94,17 @@ class Polynomial:
 
     def __mul__(self, other: "Polynomial | Rational") -> "Polynomial":
         if not isinstance(other, Polynomial):
+            self.spend_on_terms()
             scale = mpq(other)
             return Polynomial({monomial: each * scale for monomial, each in self.terms.items()} if scale else {})
         if len(self.terms) * len(other.terms) > 10 * _MOST_TERMS:
             raise Undecided("the polynomials are too large")
         terms: dict[Monomial, Any] = {}
+        words = _length(self.terms) + _length(other.terms)
+        row = len(other.terms) * (Price.TERM_PRODUCT + Price.WORD * words)
+        budget.spend(Price.POLYNOMIAL + len(self.terms) * row)
         for first, a in self.terms.items():
-            limits.check_time()
+            budget.check_timeout()
             for second, b in other.terms.items():
                 monomial = _times(first, second)
                 terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b

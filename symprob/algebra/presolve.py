@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra import linear
 from symprob.algebra.conditions import NEVER, Sign, sign, signs
 from symprob.algebra.operations import ONE, coefficients, degree_in, nonlinear_unknowns
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import Problem, linear_point, linear_signs
 from symprob.algebra.tidying import tidied
+from symprob.budget import Price
 
 _MOST_NEW_TERMS = 3_000
 _MANY_PARTS = 60
@@ -22,7 +23,6 @@ def presolved(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> 
     An unknown in `kept` is written only in terms of those before it there.
     """
     while True:
-        limits.check_time()
         before = problem
         problem = replace(problem, condition=tidied(problem.condition))
         while step := next((each for each in pivots(problem, kept, degree) if each[1].is_constant), None):
@@ -62,6 +62,7 @@ def pivots(problem: Problem, kept: Sequence[int], degree: float) -> Iterator[tup
     if not found:
         return
     polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
+    budget.spend(Price.TERM_SCAN * sum(len(each.terms) for each in polynomials))
     uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
     for equation in found:
         unknowns = equation.unknowns
@@ -74,6 +75,7 @@ def pivots(problem: Problem, kept: Sequence[int], degree: float) -> Iterator[tup
 
 
 def _is_affordable(equation: Polynomial, unknown: int, polynomials: list[Polynomial]) -> bool:
+    budget.spend(Price.TERM * sum(len(each.terms) for each in polynomials))
     size = len(equation.terms) - 1
     growth = (len(each.terms) * (size ** degree_in(each, unknown) - 1) for each in polynomials if each != equation)
     return bool(sum(growth) <= _MOST_NEW_TERMS)

@@ -88,6 +88,7 @@ class Problem:
         top, bottom = (replaced(each, unknown, value, degree) for each in self.ratio)
 
         def changed(part: Sign) -> Condition:
+            part.polynomial.spend_on_terms()
             is_in = any(each == unknown for monomial in part.polynomial.terms for each, _ in monomial)
             return sign(replaced(part.polynomial, unknown, value), part.link) if is_in else part
 

@@ -14,7 +14,7 @@ from symprob.algebra.operations import coefficients, degree_in, derivative
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import Problem
 from symprob.algebra.reals import Real
-from symprob.limits import Undecided
+from symprob.budget import Undecided
 
 _MOST_POLYNOMIALS = 150
 

@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 
-from symprob.algebra.budget import attempt
+from symprob import budget
 from symprob.algebra.conditions import Sign, every, negated
 from symprob.algebra.problems import Problem
 from symprob.algebra.satisfying import solve
+from symprob.budget import Turn
 
 
 def pruned(problem: Problem) -> Problem:
     """The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap."""
     kept = problem.signs
-    with attempt(1 / 3):
+    with budget.attempt(Turn.PRUNING):
         for part in sorted(kept, key=_size, reverse=True):
             rest = [each for each in kept if each != part]
             simpler = [each for each in rest if each.link != "=" and _size(each)[0] <= _size(part)[0]]
-            with attempt(1 / 8):
+            with budget.attempt(Turn.PRUNING_ONE):
                 if part.link != "=" and solve(every([*simpler, negated(part)])) is None:
                     kept = rest
     return replace(problem, condition=every(kept))

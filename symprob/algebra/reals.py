@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from gmpy2 import is_square, isqrt, lcm, mpq
 
-from symprob import limits
-from symprob.algebra.operations import ONE, at, coefficients, monic, remainder
-from symprob.algebra.polynomial import Polynomial, as_fraction
+from symprob import budget
+from symprob.algebra.operations import ONE, at, coefficients, degree_of, monic, remainder
+from symprob.algebra.polynomial import Polynomial, as_fraction, words_in
+from symprob.budget import Price
 from symprob.exact.numbers import Exact
 
 Real: TypeAlias = Any  # an mpq or a Root
@@ -34,7 +35,8 @@ class Root:
         return bool(total > 0)
 
     def halve(self) -> None:
-        limits.check_time()
+        words = words_in(self.low) * len(self.lowest_first) + words_in(self.lowest_first[-1])  # of a value there
+        budget.spend(len(self.lowest_first) * (Price.TERM_PRODUCT + Price.WORD * words))
         middle = (self.low + self.high) / 2
         if self._is_positive_at(middle) == self._is_positive_at(self.low):
             self.low = middle
@@ -81,7 +83,7 @@ def between(low: Real | None, high: Real | None) -> Any:
 def _simplest(low: Any, high: Any) -> Any:
     wholes = []
     while high is not None and low // 1 + 1 >= high:
-        limits.check_time()
+        budget.spend(Price.STEP)
         wholes.append(whole := low // 1)
         low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
     found = mpq(low // 1 + 1)
@@ -132,7 +134,7 @@ def _simple_roots(polynomial: Polynomial, unknown: int) -> list[Real]:
 def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any, Any]:
     low = high = mpq(0)
     for monomial, coefficient in polynomial.terms.items():
-        limits.check_time()
+        budget.spend(Price.STEP * (1 + degree_of(monomial)))
         ends = [coefficient]
         for unknown, power in monomial:
             for _ in range(power):

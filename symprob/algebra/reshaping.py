@@ -6,13 +6,14 @@ from typing import Any
 
 from gmpy2 import isqrt, mpq
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra import linear
 from symprob.algebra.conditions import Sign, every, sign, signs
 from symprob.algebra.operations import ONE, coefficients, degree_of, derivative, monic, nonlinear_unknowns, replaced
 from symprob.algebra.polynomial import Monomial, Polynomial
 from symprob.algebra.problems import Bounded, Problem, linear_signs, unknowns_of
 from symprob.algebra.tidying import tidied
+from symprob.budget import Price
 
 _MOST_FORMS = 8
 _MOST_NEW_BOUNDS = 2
@@ -34,6 +35,7 @@ def straightened(problem: Problem, kept: Sequence[int] = ()) -> Problem:
 
 def _products(polynomials: list[Polynomial]) -> int:
     """A square weighs more than a product of two unknowns, which is linear in each."""
+    budget.spend(Price.TERM_SCAN * sum(len(each.terms) for each in polynomials))
     return sum(n * n for each in polynomials for monomial in each.terms if degree_of(monomial) > 1 for _, n in monomial)
 
 
@@ -53,6 +55,7 @@ def _inverse(form: Polynomial, unknown: int) -> Polynomial:
 
 def _forms(polynomial: Polynomial) -> list[Polynomial]:
     """The linear derivatives of the part of highest degree. A linear factor of that part is usually among them."""
+    budget.spend(Price.TERM_SCAN * len(polynomial.terms))
     degree = polynomial.degree
     found: dict[Monomial, dict[Monomial, Any]] = {}
     for monomial, coefficient in polynomial.terms.items():
@@ -98,7 +101,6 @@ def lumped(problem: Problem) -> Problem:
 def projected(problem: Problem) -> Problem:
     """Fourier-Motzkin elimination, for as long as it hardly adds inequalities."""
     while True:
-        limits.check_time()
         steps = list(_bounded(problem))
         best = min(steps, key=_growth, default=None)
         if best is None or _growth(best) > _MOST_NEW_BOUNDS:
@@ -132,6 +134,7 @@ def _bounded(problem: Problem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
         if not isinstance(part, Sign) or part.link in ("=", "!="):
             barred |= unknowns_of(part)
             continue
+        part.polynomial.spend_on_terms()
         barred.update(nonlinear_unknowns(part.polynomial))
         for monomial, coefficient in part.polynomial.terms.items():
             if degree_of(monomial) == 1:

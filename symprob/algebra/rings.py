@@ -9,10 +9,12 @@ from sympy.polys.polyerrors import HeuristicGCDFailed
 from sympy.polys.rings import PolyRing
 from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 
-from symprob.algebra.budget import watched
+from symprob import budget
+from symprob.algebra.metering import metered
 from symprob.algebra.operations import ONE, Ratio, monic
 from symprob.algebra.polynomial import Polynomial
-from symprob.limits import Undecided
+from symprob.budget import Price, Undecided
+from symprob.exact.locking import with_sympy_lock
 
 _MOST_UNKNOWNS = 40  # SymPy recurses once or more for each
 
@@ -50,7 +52,7 @@ def factors(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
         return [] if polynomial.is_constant else [(monic(polynomial), 1)]
     order = sorted(polynomial.unknowns)
     [element] = _elements([polynomial], order)
-    with watched():
+    with metered():
         _, found = element.factor_list()
     return [(monic(_polynomial(factor, order)), power) for factor, power in found]
 
@@ -60,7 +62,7 @@ def cancelled(top: Polynomial, bottom: Polynomial) -> Ratio:
         return top, bottom if top else ONE
     order = sorted(top.unknowns | bottom.unknowns)
     first, second = _elements([top, bottom], order)
-    with watched():
+    with metered():
         try:
             _, first, second = first.cofactors(second)
         except HeuristicGCDFailed:
@@ -72,14 +74,14 @@ def resultant(first: Polynomial, second: Polynomial, unknown: int) -> Polynomial
     """Up to a constant factor."""
     order = [unknown, *sorted((first.unknowns | second.unknowns) - {unknown})]
     a, b = _elements([first, second], order)
-    with watched():
+    with metered():
         element = a.resultant(b)
     return _polynomial(element, order[1:])
 
 
 def isolated(lowest_first: Sequence[int]) -> list[tuple[Any, Any]]:
     """A rational interval around each real root of a square-free polynomial, ascending."""
-    with watched():
+    with metered():
         found = dup_isolate_real_roots_sqf([sympy.ZZ(each) for each in reversed(lowest_first)], sympy.ZZ, fast=True)
     return sorted((_rational(low), _rational(high)) for low, high in found)
 
@@ -89,6 +91,7 @@ def _rational(number: Any) -> Any:
 
 
 def expression(polynomial: Polynomial, symbols: dict[int, Any]) -> Any:
+    budget.spend(Price.REWRITTEN_NODE * len(polynomial.terms))
     return sympy.Add(
         *(
             sympy.Mul(sympy.Rational(int(c.numerator), int(c.denominator)), *(symbols[u] ** n for u, n in monomial))
@@ -97,8 +100,10 @@ def expression(polynomial: Polynomial, symbols: dict[int, Any]) -> Any:
     )
 
 
+@with_sympy_lock
 def root_expression(lowest_first: Sequence[int], index: int) -> Any:
     """A real root of an irreducible polynomial, as a radical if the polynomial is a shifted pure power."""
+    budget.spend(Price.ROOT_EXPRESSION * len(lowest_first) ** 2)
     polynomial = sympy.Poly(list(reversed(lowest_first)), sympy.Symbol("x"), domain=sympy.QQ)
     degree = len(lowest_first) - 1
     centre = sympy.Rational(-lowest_first[-2], degree * lowest_first[-1])

@@ -5,10 +5,11 @@ from typing import Any, TypeAlias
 
 from gmpy2 import mpq
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra.conditions import Sign
 from symprob.algebra.coordinates import holds, value_at
 from symprob.algebra.polynomial import Monomial, Polynomial
+from symprob.budget import Price
 
 Values: TypeAlias = dict[int, Any]
 
@@ -36,7 +37,6 @@ def rounded(signs: Sequence[Sign], centre: Values) -> Values:
 def _repair(values: Values, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
     """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
     for own, equation in reversed(solved.items()):
-        limits.check_time()
         values[own[0][0]] -= value_at(equation, values)
         if own in bounds and not holds(bounds[own], values):
             return False
@@ -50,6 +50,7 @@ def _ugliness(values: Values) -> Any:
 def _roundings(centre: Values, denominator: int) -> Iterator[Values]:
     """To the nearest, down, and one step up from there."""
     for lift in (mpq(1, 2), 0, 1):
+        budget.spend(Price.TERM_SCAN * len(centre))
         yield {unknown: mpq((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
 
 
@@ -60,7 +61,7 @@ def _solved(equations: Sequence[Polynomial], centre: Values) -> dict[Monomial, P
         terms = dict(equation.terms)
         for own, earlier in solved.items():
             if factor := terms.get(own):
-                limits.check_time()
+                earlier.spend_on_terms()
                 for monomial, coefficient in earlier.terms.items():
                     terms[monomial] = terms.get(monomial, 0) - factor * coefficient
         terms = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}

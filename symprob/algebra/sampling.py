@@ -6,6 +6,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from symprob import budget
 from symprob.algebra import line, linear, reals
 from symprob.algebra.conditions import NEVER, Condition, Some, signs
 from symprob.algebra.line import Span
@@ -14,6 +15,7 @@ from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.presolve import equations, presolved
 from symprob.algebra.problems import Problem, holds, is_linear, linear_point, linear_signs, unknowns_of
 from symprob.algebra.reals import Values
+from symprob.budget import Price
 
 _GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
 _PLAIN_GRIDS = (8, 10, 16, 20)
@@ -49,6 +51,7 @@ def walk(condition: Condition, start: Values) -> Values | None:
         if holds(condition, values):
             return values
         for unknown, old in values.items():
+            budget.spend(Price.SIGN * len(slopes[unknown]))
             low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=old - 3)
             high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
             # A long step up would leave no room for the unknowns that share a sum with this one.

@@ -4,8 +4,8 @@ import math
 
 from gmpy2 import mpq
 
+from symprob import budget
 from symprob.algebra import line, sampling
-from symprob.algebra.budget import attempt
 from symprob.algebra.conditions import NEVER, Condition, Some, every
 from symprob.algebra.presolve import equations, flattened, is_large_and_linear, pivot_cases, presolved
 from symprob.algebra.problems import (
@@ -18,6 +18,7 @@ from symprob.algebra.problems import (
 )
 from symprob.algebra.reals import Values
 from symprob.algebra.reshaping import projected, straightened
+from symprob.budget import Turn
 
 _MOST_CASES = 256
 _DIVES = 3
@@ -48,7 +49,7 @@ def _first(cases: list[Problem]) -> Values | None:
     hard = []
     for place, case in enumerate(cases, 1):
         hard.append(case)
-        with attempt(1 if place == len(cases) else 1 / 2):
+        with budget.attempt(Turn.LAST_CASE if place == len(cases) else Turn.CASE):
             if (values := _solve(case)) is not None:
                 return values
             hard.pop()
@@ -88,10 +89,10 @@ def _ask_z3(problem: Problem) -> Values | None:
     from symprob.algebra import nlsat
 
     if cases := pivot_cases(problem):
-        with attempt(1 / 4):
+        with budget.attempt(Turn.Z3_BEFORE_DIVIDING):
             values = nlsat.solve(problem.condition, turns=2)
             return None if values is None else problem.restored(values)
-        with attempt(1 / 2):
+        with budget.attempt(Turn.DIVIDED_CASES):
             return _first(cases)
     values = nlsat.solve(problem.condition)
     return None if values is None else problem.restored(values)

@@ -6,9 +6,10 @@ column of its own (a slack, or for an equation an artificial that must end at 0)
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra.basis import Basis, Mask, Vector, dot, support, verify
 from symprob.algebra.pricing import Pricing
+from symprob.budget import Price
 
 UNIT, SPARE = 0, -1
 
@@ -100,10 +101,11 @@ class Simplex:
         """
         basis, candidates = self._basis, face.copy()
         candidates[UNIT] = False
+        budget.spend(Price.ARRAY_OPERATION + Price.MACHINE_ENTRY * self._matrix.size)
         basis.aim(form)
         guess = self._pricing.guesser(form, candidates)
         while enough is None or basis.objective < enough:
-            limits.check_time()
+            budget.spend(Price.MACHINE_ENTRY * self._matrix.size)
             entering = None if basis.is_stalled else guess(basis)
             if entering is None:
                 reduced = self._reduced(form)
@@ -121,6 +123,7 @@ class Simplex:
         """A positive multiple of `form` less a combination of the rows: on the cone, it has the sign of the form."""
         duals = self._basis.duals
         used = support(duals)
+        self._basis.spend_on((1 + len(used)) * len(form))
         verify(self._basis.scale > 0, "a basis has lost its sign")
         reduced: Vector = form * self._basis.scale - duals[used] @ self._matrix[used]
         return reduced

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from symprob import budget
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Sign, every, sign, some
 from symprob.algebra.operations import leading, monic, quotient
 from symprob.algebra.polynomial import Monomial, Polynomial
 from symprob.algebra.problems import SIGNS, mapped, parts_of
+from symprob.budget import Price
 
 Signs: TypeAlias = frozenset[int]
 Known: TypeAlias = Mapping[Polynomial, Signs]  # by monic polynomial
@@ -32,6 +34,7 @@ def _of_number(number: float) -> Signs:
 
 
 def _normal(part: Sign) -> tuple[Polynomial, Signs]:
+    budget.spend(Price.SIGN + Price.TERM_SCAN * len(part.polynomial.terms))
     return monic(part.polynomial), _times(SIGNS[part.link], _of_number(leading(part.polynomial)))
 
 

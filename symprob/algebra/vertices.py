@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from itertools import combinations
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra import line, linear
 from symprob.algebra.conditions import ALWAYS, Sign, every
 from symprob.algebra.levels import attaining
@@ -18,6 +18,7 @@ from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.presolve import presolved
 from symprob.algebra.problems import Problem, holds, linear_point, pieces, unknowns_of
 from symprob.algebra.reals import Values
+from symprob.budget import Price
 
 _MOST_CORNERS = 500
 _MOST_SLICES = 20_000
@@ -120,7 +121,7 @@ def _over_slices(slices: dict[tuple[Polynomial, ...], Values], rest: list[Sign],
         return None
     spans, falls, rises = [], False, False
     for (top, bottom, *_), corner in slices.items():
-        limits.check_time()
+        budget.spend(Price.STEP)
         if bottom:
             found = _flat_spans(around(top, bottom), top, bottom)
             spans += [span.lifted((inner | corner).__or__) for span in found]

@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from symprob import limits, results
+from symprob import budget, results
 from symprob.answering.drafts import Asking, Draft, heading
+from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue, order, sign
 from symprob.inference.knowledge import symbol_values
@@ -56,13 +57,13 @@ def argmax(asking: Asking, term: Over, zero_loses: bool = False) -> Draft:
     from symprob.solving.maximising import Contest
 
     try:
-        with limits.solver_budget():
+        with budget.allow(Share.VERDICT):
             contest = Contest(asking.problem(term), term, list(symbol_values(asking.model, term.symbols)), zero_loses)
             found, points = contest.winners()
             if found:
                 return _choice(headings, found)
             shown = examples(contest.problem, term, points, lambda each: _winners(each, term))
-    except limits.Undecided as why:
+    except Undecided as why:
         return partial(results.Verdict, verdict="undecided", reason=str(why))
     return partial(results.Verdict, verdict="depends", reason="the facts do not fix which is greatest", examples=shown)
 

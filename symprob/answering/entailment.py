@@ -11,11 +11,11 @@ from symprob.answering.drafts import Asking, Draft
 from symprob.answering.examples import example
 from symprob.answering.proved import is_proved
 from symprob.answering.values import fixed_value, with_thresholds
+from symprob.budget import Share, Undecided
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import Finding, judge
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.claims import Claim, Independence, Relation
 from symprob.solving.distribution import Distribution
 from symprob.solving.problem import Problem, pieces_of
@@ -76,7 +76,8 @@ def _is_settled_by_fewer_facts(asking: Asking, claim: Claim, holds: bool) -> boo
 
 
 def _reason(asking: Asking, claim: Claim, finding: Finding) -> str:
-    if finding.quoted and all(fixed_value(asking.knowledge, term, 1 / 20) is not None for term in finding.quoted):
+    values = (fixed_value(asking.knowledge, term, Share.QUOTED_VALUE) for term in finding.quoted)
+    if finding.quoted and all(value is not None for value in values):
         return finding.reason
     if not finding.holds:
         return f"it fails in every distribution that the facts allow; in one of them, {finding.reason}"

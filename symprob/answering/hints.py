@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, product
 
-from symprob import limits
+from symprob import budget
 from symprob.answering.drafts import Asking
 from symprob.answering.values import fixed_value, solved
+from symprob.budget import Share, Undecided
 from symprob.exact.arithmetic import NoValue
 from symprob.exact.quoting import shown
 from symprob.inference.judging import taking
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.node_tables import Entry, NodeTable, as_entry
-from symprob.limits import Undecided
 from symprob.model.claims import Disjoint, Edges, Fact, Independence, Relation
 from symprob.model.draws import Values
 from symprob.model.terms import (
@@ -50,7 +50,7 @@ def what_would_settle(problem: Problem, term: Term) -> list[str]:
     if unlisted := problem.unlisted:
         return [f"listing the values of `{unlisted[0]}` and their probabilities would narrow this"]
     hints: list[str] = []
-    with suppress(Undecided), limits.solver_budget(1 / 2):
+    with suppress(Undecided), budget.allow(Share.HINTS):
         hints += _missing_rows(problem, term)
         hints += _network(problem, term)
         hints += [] if hints and "network" in hints[-1] else _assumptions(problem, term)
@@ -87,7 +87,7 @@ def _not_fixed(knowledge: Knowledge, terms: Iterable[Term]) -> str:
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
         return ""
-    return with_and([text_of(term) for term in listed if fixed_value(knowledge, term, 1 / 20) is None])
+    return with_and([text_of(term) for term in listed if fixed_value(knowledge, term, Share.QUOTED_VALUE) is None])
 
 
 def _quantities(term: Term) -> list[Term]:
@@ -122,7 +122,7 @@ def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoi
     """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
     facts = [*problem.knowledge.facts, *(Fact(content, NOWHERE) for content in contents)]
     asking = Asking(Knowledge(problem.knowledge.model, facts), [])
-    with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 8):
+    with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.ONE_HINT):
         supposed = asking.problem(term, *(each for each in contents if not isinstance(each, Edges)))
         found = [
             solved(supposed, with_values(term, values)) for values in symbol_values(asking.model, free_symbols(term))

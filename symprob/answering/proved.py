@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from symprob import limits
+from symprob import budget
 from symprob.answering.drafts import Asking
+from symprob.budget import Share, Undecided
 from symprob.inference.judging import splits
 from symprob.model.claims import Claim, Independence, Relation
 from symprob.model.terms import LINKS, TRUE, Each, Op, Prob, Ref, Term, Terms, all_of, conjuncts, op
@@ -15,7 +16,7 @@ _OPPOSITES = {"!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 def is_proved(asking: Asking, claim: Claim, holds: bool) -> bool:
     """Whether the claim goes this way in every allowed distribution, given that it does in one."""
     prover, comparisons = asking.prover, _that_make(claim) if holds else _that_break(claim)
-    with suppress(limits.Undecided), limits.solver_budget(1 / 3):
+    with suppress(Undecided), budget.allow(Share.PROOF):
         if prover and comparisons:
             return all(prover(asking.knowledge, *each) for each in comparisons)
     return False

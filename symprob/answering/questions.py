@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from symprob import limits, results
+from symprob import results
 from symprob.answering import choices, values, verdicts
 from symprob.answering.drafts import Asking, Draft, Prover
 from symprob.answering.notes import independence_used
+from symprob.budget import Undecided
 from symprob.errors import LimitError, ModelError
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge
@@ -22,9 +23,7 @@ def answer(knowledge: Knowledge, query: Query, notes: list[str], prover: Prover 
         draft = partial(results.Undefined, reason=fault.reason)
     except Unsettled as gap:
         raise ModelError(str(gap), hint="give a draw for each value of its parents") from None
-    except limits.Undecided as why:
-        if limits.seconds_left() < 1:
-            raise limits.exceeded("timeout", "the solver is taking too long") from None
+    except Undecided as why:
         raise LimitError(f"the solver could not settle this exactly: {why}", hint="state more of the numbers") from None
     notes += independence_used(knowledge, asking.evaluator.tables_used)
     return draft

@@ -1,18 +1,19 @@
 """What a quantity can be: a value, a formula in the parameters, or a range."""
 
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
-from symprob import limits, results
+from symprob import budget, results
 from symprob.answering.drafts import Asking, Draft, heading
+from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue, tidied
 from symprob.exact.numbers import Exact
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.terms import (
     TRUE,
     Const,
@@ -55,7 +56,7 @@ def _all_fixed(problem: "Problem", term: Term) -> Term | None:
         return None
     numbers: dict[Term, Term] = {}
     for part in dict.fromkeys(each for each in parts if isinstance(each, Prob | Moment | Param)):
-        if free_symbols(part) or (number := fixed_value(problem.knowledge, part, 1 / 8)) is None:
+        if free_symbols(part) or (number := fixed_value(problem.knowledge, part, Share.OPERAND)) is None:
             return None
         numbers[part] = Const(number)
     return replaced(term, numbers) if problem.may_be_defined(term) else None
@@ -81,15 +82,15 @@ def _tidy(end: Exact | None) -> Exact | None:
     return None if end is None else tidied(end)
 
 
-def fixed_value(knowledge: Knowledge, term: Term, share: float = 1) -> Value | None:
-    """The quantity's value, if the facts fix it and that can be shown in this share of the solver's time."""
+def fixed_value(knowledge: Knowledge, term: Term, share: Fraction | float = Share.FIXED_VALUE) -> Value | None:
+    """The quantity's value, if the facts fix it and that can be shown in this share of the solver's budget."""
     asking = Asking(knowledge, [])
     with suppress(NoValue, Undecided, Unsettled):
         if asking.unlisted(term):
             return None
         with suppress(Unsettled):
             return asking.evaluator.value(term, {})
-        with limits.solver_budget(share):
+        with budget.allow(share):
             found = solved(asking.problem(term), term, formulas=False)
             return None if isinstance(found, tuple) else found
     return None

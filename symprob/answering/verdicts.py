@@ -3,8 +3,9 @@
 from contextlib import suppress
 from functools import partial
 
-from symprob import limits, results
+from symprob import budget, results
 from symprob.answering.drafts import Asking, Draft
+from symprob.budget import Share, Undecided
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import judge
 from symprob.inference.network import Unsettled
@@ -31,9 +32,9 @@ def verdict(asking: Asking, claim: Claim) -> Draft:
     from symprob.answering.entailment import by_the_solver
 
     try:
-        with limits.solver_budget():
+        with budget.allow(Share.VERDICT):
             return by_the_solver(asking, claim, path)
-    except limits.Undecided as why:
+    except Undecided as why:
         return partial(results.Verdict, verdict="undecided", reason="\n".join(filter(None, [str(why), path])))
 
 

@@ -6,8 +6,9 @@ from fractions import Fraction
 from graphlib import TopologicalSorter
 from itertools import product
 
-from symprob import limits, results
+from symprob import budget, results
 from symprob.answering.examples import example
+from symprob.budget import Share, Undecided
 from symprob.checking.deciding import Ruling
 from symprob.checking.steps import Reading, Step
 from symprob.exact.arithmetic import NoValue, tidied
@@ -16,7 +17,6 @@ from symprob.inference.groups import Groups
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.terms import Const, Named, Op, Param, Ref, Value, has_probability, with_values
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.model.wording import text_of
@@ -37,7 +37,7 @@ def side_text(value: object) -> str:
 
 def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: bool) -> results.Counterexample | None:
     """None where the model is too large to write out."""
-    with suppress(Undecided, Unsettled, NoValue), limits.solver_budget():
+    with suppress(Undecided, Unsettled, NoValue), budget.allow(Share.COUNTEREXAMPLE):
         piece = pieces_of(knowledge).touched_by(step.sides) if ruling.distribution else Piece((), ())
         world = _whole_world(ruling.distribution or Distribution(knowledge, []), piece, knowledge)
         reading, needed = step.read(Evaluator(world), thorough=False), knowledge.model.subjects(Op("=", step.sides))

@@ -5,6 +5,8 @@ from collections.abc import Hashable
 from functools import reduce
 from typing import TypeAlias
 
+from symprob import budget
+from symprob.budget import Price
 from symprob.model.stated import Stated
 from symprob.model.terms import Const, Each, Op, Ref, Term, all_of, op
 from symprob.model.variables import Kind
@@ -58,6 +60,7 @@ def _complement(event: Cubes) -> Cubes:
 def _meet(first: Cubes, second: Cubes) -> Cubes:
     if len(first) * len(second) > _MOST_CUBES:
         raise NotSymbolic
+    budget.spend(Price.CUBE * len(first) * len(second))
     both: Cubes = Counter()
     for a, times in first.items():
         values = dict(a)

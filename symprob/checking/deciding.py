@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import chain, islice
 from typing import Literal
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra.conditions import every, signs
 from symprob.answering.any_size import without_any_size
 from symprob.answering.drafts import Asking
+from symprob.budget import Share, Undecided
 from symprob.checking.proving import Proof, prove
 from symprob.checking.sizes import MOST_VALUES, typical_instance, widened
 from symprob.checking.steps import Reading, Step
@@ -17,7 +19,6 @@ from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.claims import Edges, Independence
 from symprob.model.stated import Stated
 from symprob.model.terms import Op, has_probability, mentioned, parameters_in
@@ -48,13 +49,13 @@ _NEVER_DEFINED = Ruling(
 )
 
 
-def decide(knowledge: Knowledge, step: Step, share: float = 1) -> Ruling:
+def decide(knowledge: Knowledge, step: Step, share: Fraction | float = Share.VERDICT) -> Ruling:
     is_listed = not _unlisted(knowledge, step)
     try:
         with suppress(Unsettled):
             if is_listed:
                 return _by_the_tables(knowledge, step)
-        with limits.solver_budget(share):
+        with budget.allow(share):
             return _Search(knowledge, step, is_listed).ruling()
     except NoValue as fault:
         return replace(_NEVER_DEFINED, reason=f"a side is undefined, since {fault.reason}")
@@ -69,7 +70,7 @@ def _by_the_tables(knowledge: Knowledge, step: Step) -> Ruling:
     if not any(has_probability(side) or parameters_in(side) for side in step.sides):
         return Ruling("proved", Proof("nothing", is_general=False))
     proof = None
-    with suppress(Undecided), limits.solver_budget(1 / 5):
+    with suppress(Undecided), budget.allow(Share.GROUNDS):
         proof = prove(knowledge, step) if all(map(has_probability, step.sides)) else None
     return Ruling("proved", proof if proof and not proof.needs_positive else Proof("numbers", is_general=False))
 
@@ -122,7 +123,7 @@ class _Search:
         left, right = (product_of_logs(side) for side in self.step.sides)
         if type(self.step) is not Step or left is None or right is None:
             return None
-        ruling = decide(self.knowledge, self.step.between(left, right), 1 / 2)
+        ruling = decide(self.knowledge, self.step.between(left, right), Share.WITHOUT_LOGS)
         return ruling if ruling.verdict == "proved" else None
 
     def _refuted(self, problem: Problem) -> Ruling | None:
@@ -151,7 +152,7 @@ class _Search:
         """False is no evidence."""
         if _is_structural(knowledge):
             return True
-        with suppress(Undecided), limits.solver_budget(1 / 10):
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
             problem = Problem(knowledge, self.step.sides)
             return problem.example(problem.space.positive()) is not None
         return False
@@ -172,7 +173,7 @@ class _Search:
             if not reading.holds:
                 return Ruling("wrong", failure=reading, distribution=distribution)
         for knowledge in [self.knowledge, *wider]:
-            with suppress(Undecided), limits.solver_budget(1 / 4):
+            with suppress(Undecided), budget.allow(Share.ONE_SIZE):
                 ruling = self._refuted(Problem(knowledge, self.step.sides))
                 if ruling and ruling.verdict == "wrong":
                     return ruling
@@ -205,7 +206,7 @@ def _holds_with_no_facts(model: Stated, step: Step) -> bool:
 
 def _holds_given(knowledge: Knowledge, step: Step) -> bool:
     """False is no evidence."""
-    with suppress(Undecided), limits.solver_budget(1 / 10):
+    with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
         if all(reading.holds for _, reading in _sampled(knowledge, step)):
             problem = Problem(knowledge, step.sides)
             return not problem.is_possible(step.conditions(problem.terms)[1])

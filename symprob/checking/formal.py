@@ -7,6 +7,8 @@ import math
 import random
 from collections.abc import Hashable
 
+from symprob import budget
+from symprob.budget import Price
 from symprob.exact.arithmetic import is_rational
 from symprob.laws.events import Meanings
 from symprob.model.stated import Stated
@@ -30,6 +32,7 @@ class Formal:
 
     def value(self, term: Term) -> int:
         if id(term) not in self._met:
+            budget.spend(Price.VALUE)
             self._met[id(term)] = term, self._value(term)
         return self._met[id(term)][1]
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, permutations
 
+from symprob import budget
+from symprob.budget import Price
 from symprob.checking.cubes import NotSymbolic
 from symprob.checking.marginals import Marginals
 from symprob.inference.implied import Separable, fewest_parents, separable
@@ -107,6 +109,7 @@ def implied_graphs(knowledge: Knowledge, names: Sequence[str]) -> Iterator[Paren
     graphs: dict[tuple[frozenset[str], ...], Parents] = {}
     for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
         added = [*order, *last]
+        budget.spend(Price.GRAPH_NODE * len(added) * len(statements))
         parents = {name: fewest_parents(name, [*anchors, *added[:at]], statements) for at, name in enumerate(added)}
         graphs.setdefault(_pattern(parents), stated | parents)
     yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]

@@ -11,8 +11,9 @@ from functools import reduce
 from itertools import combinations
 from operator import mul
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra.polynomial import Polynomial, as_fraction
+from symprob.budget import Price
 from symprob.checking.cubes import Cube, NotSymbolic, cubes, event_of
 from symprob.exact.arithmetic import is_rational
 from symprob.graph.moral import interactions
@@ -96,7 +97,7 @@ class Marginals:
 
     def mass(self, cube: Cube) -> Quotient:
         if cube not in self._masses:
-            limits.check_time()
+            budget.spend(Price.MARGINAL + Price.GRAPH_NODE * len(self._parents or ()))
             self._masses[cube] = self._mass(cube) if cube else ONE
         return self._masses[cube]
 

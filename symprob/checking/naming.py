@@ -4,7 +4,8 @@ import heapq
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import count, islice
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.checking.formal import PRIME, Formal
 from symprob.checking.steps import Proportion, SameChoice, Step
 from symprob.inference.knowledge import Knowledge, symbol_values
@@ -57,11 +58,11 @@ class _Namer:
         is_long = sum(map(len, keys)) > _MANY  # then not every move is looked at, and the short side's matter most
         for at in (1, 0) if is_long and len(keys[1]) < len(keys[0]) else (0, 1):
             for term in probabilities_in(sides[at]):
-                limits.check_time()
                 key = self.formal.meanings.of_probability(term)
                 if key in keys[1 - at] and keys[0] != keys[1]:
                     continue
                 for rewrite in rewrites(term, self.setting):
+                    budget.spend(Price.REWRITE)
                     if rewrite.assumes is None or self.is_true:
                         gap = len(((keys[at] - {key}) | self._keys(rewrite.result)) ^ keys[1 - at])
                         yield gap, at, (term, rewrite)
@@ -80,7 +81,6 @@ class _Namer:
                 heapq.heappop(queue)
             if not queue:
                 break
-            limits.check_time()
             _, _, sides, moves = heapq.heappop(queue)
             options = sorted(islice(self._moves(sides), _MOST_EFFORT // 2), key=lambda option: option[0])
             if (effort := effort + len(options)) > _MOST_EFFORT and moves:

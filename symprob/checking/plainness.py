@@ -8,7 +8,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations_with_replacement, islice, product
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Share, Undecided
 from symprob.checking.counterexamples import names_in
 from symprob.checking.deciding import Ruling
 from symprob.checking.steps import Step
@@ -16,7 +17,6 @@ from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.node_tables import NodeTable
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.solving.consistency import is_satisfied
 from symprob.solving.distribution import Distribution
 from symprob.solving.pieces import Piece
@@ -38,7 +38,7 @@ def plainest(knowledge: Knowledge, step: Step, ruling: Ruling) -> Ruling:
     names = [name for name in names_in(piece) if name in model.variables]
     if model.cell_count(names) > _MOST_CELLS:
         return ruling
-    with suppress(Undecided), limits.solver_budget(1 / 2):
+    with suppress(Undecided), budget.allow(Share.PLAINER_EXAMPLE):
         found = list(islice(_failures(step, ruling, _nearly_even(knowledge, piece)), 1))
         found = found or list(_failures(step, ruling, samples(knowledge, step.sides, _COARSE)))
         return min([*found, ruling], key=lambda each: _denominator(each.distribution, names))

@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.errors import ModelError
+from symprob.exact.locking import sympy_lock
 from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, ratio, to_sympy
 
 Number: TypeAlias = int | Exact
@@ -33,7 +35,10 @@ def is_rational(number: object) -> bool:
 
 
 def _symbolic(function: Callable[..., Any], *numbers: Number) -> Number:
-    return from_sympy(function(*map(to_sympy, numbers)))
+    operands = list(map(to_sympy, numbers))
+    budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))
+    with sympy_lock:  # to simplify, SymPy may estimate a sign
+        return from_sympy(function(*operands))
 
 
 def _bits(number: int | Fraction) -> int:

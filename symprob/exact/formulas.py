@@ -6,9 +6,11 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.errors import LimitError
-from symprob.exact.numbers import digits
+from symprob.exact.locking import with_sympy_lock
+from symprob.exact.numbers import digits, spend_on
 
 _MOST_OPERATIONS_TO_TIDY = 200
 _MOST_BITS_TO_SEARCH = 1_000  # for large factors; in a longer number that takes seconds
@@ -28,10 +30,12 @@ def python_text(expression: sympy.Expr) -> str:
     return str(_PythonPrinter().doprint(expression))
 
 
+@with_sympy_lock
 def tidy(expression: sympy.Expr) -> sympy.Expr:
     """An equal expression that is no longer, and is a plain fraction if the roots and logs cancel."""
     if expression.is_Atom or sympy.count_ops(expression) > _MOST_OPERATIONS_TO_TIDY:
         return expression
+    spend_on(expression, Price.REWRITTEN_NODE)
     if expression.free_symbols:
         return min(sympy.factor(expression), sympy.cancel(expression), key=sympy.count_ops)
     opened = sympy.expand(sympy.radsimp(_over_primes(expression)))
@@ -53,11 +57,13 @@ def _over_primes(expression: sympy.Expr) -> sympy.Expr:
     return expression.replace(sympy.log, split)
 
 
+@with_sympy_lock
 def sign(number: sympy.Expr) -> int:
     """The sign of a constant, proved: by digits whose error is bounded, or by algebra where it is 0."""
     if number.is_Rational:
         return int(sympy.sign(number))
     for working_digits in (100, _MOST_WORKING_DIGITS):
+        spend_on(number, Price.ESTIMATED_NODE)
         try:
             estimate = number.evalf(5, maxn=working_digits, strict=True)
         except sympy.PrecisionExhausted:
@@ -69,6 +75,7 @@ def sign(number: sympy.Expr) -> int:
     raise LimitError("two irrational numbers are too close to tell apart", hint="compare them without roots or logs")
 
 
+@with_sympy_lock
 def as_integer(number: sympy.Expr) -> sympy.Expr:
     """The integer that a constant such as `log(8) / log(2)` is, or else the constant."""
     estimate = _estimate(number)
@@ -86,7 +93,7 @@ def equal_groups(numbers: Iterable[sympy.Expr]) -> Iterator[list[sympy.Expr]]:
     near: list[list[sympy.Expr]] = []
     last = sympy.S.Zero
     for estimate, number in sorted(((_estimate(number), number) for number in numbers), key=lambda pair: pair[0]):
-        limits.check_time()
+        budget.check_timeout()
         if not _agree(last, estimate):
             yield from near
             near = []
@@ -98,7 +105,9 @@ def equal_groups(numbers: Iterable[sympy.Expr]) -> Iterator[list[sympy.Expr]]:
     yield from near
 
 
+@with_sympy_lock
 def _estimate(number: sympy.Expr) -> sympy.Expr:
+    spend_on(number, Price.ESTIMATED_NODE)
     try:
         return number.evalf(_DIGITS, strict=True)
     except sympy.PrecisionExhausted:
@@ -115,6 +124,7 @@ def _agree(a: sympy.Expr, b: sympy.Expr) -> bool:
 
 
 def _is_zero(number: sympy.Expr) -> bool:
+    spend_on(number, Price.REWRITTEN_NODE)
     if sympy.expand(sympy.together(_over_primes(number)).as_numer_denom()[0]) == 0:
         return True
     return bool(number.is_algebraic and sympy.minimal_polynomial(number).is_Symbol)

@@ -2,10 +2,12 @@
 
 import math
 import numbers
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.exact.locking import sympy_lock
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -82,6 +84,15 @@ def from_sympy(expression: "Expr") -> Exact:
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
 
 
+def spend_on(expression: "Expr", price: int) -> None:
+    """Count `price` for each node. SymPy's own steps cannot be counted: they vary with its cache, and by chance."""
+    pending, nodes = [expression], 0
+    while pending:
+        pending += pending.pop().args
+        nodes += 1
+    budget.spend(price * nodes)
+
+
 def exact_text(number: Exact | int) -> str:
     """The number in Python's syntax, as SymPy reads it."""
     if isinstance(number, int | Fraction):
@@ -101,7 +112,8 @@ def to_float(number: Exact) -> float | None:
     if parameters(number):
         return None
     try:
-        rounded = float(number)
+        with nullcontext() if isinstance(number, Fraction) else sympy_lock:
+            rounded = float(number)
     except OverflowError:
         return None
     return rounded if math.isfinite(rounded) and (rounded or number == 0) else None

@@ -4,6 +4,7 @@ from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 from symprob.exact.arithmetic import Number, is_rational, tidied
+from symprob.exact.locking import sympy_lock
 from symprob.exact.numbers import exact_text, parameters, to_sympy
 
 _LONGEST_NUMBER = 60
@@ -40,7 +41,8 @@ def _decimal(number: Number, digits: int) -> Decimal | None:
         return None
     context = Context(prec=digits, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
     if not is_rational(number):
-        return context.create_decimal(str(to_sympy(number).evalf(digits + 15)))
+        with sympy_lock:
+            return context.create_decimal(str(to_sympy(number).evalf(digits + 15)))
     top, bottom = int(number.numerator), int(number.denominator)
     return context.divide(top, bottom) if max(abs(top), bottom).bit_length() <= _MOST_BITS else None
 

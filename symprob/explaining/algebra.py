@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from symprob import limits, results
-from symprob.exact.numbers import parameters, to_sympy
+from symprob import results
+from symprob.budget import Price
+from symprob.exact.numbers import parameters, spend_on, to_sympy
 from symprob.explaining.context import Context
 from symprob.explaining.moves import TooLong, quantities
 from symprob.explaining.numerals import are_equal, formula_term
@@ -68,7 +69,9 @@ class Equation:
     @property
     def polynomial(self) -> Formula:
         """What it says is 0."""
-        return sympy.expand(sympy.cancel(self.left - self.right).as_numer_denom()[0])
+        difference = self.left - self.right
+        spend_on(difference, Price.REWRITTEN_NODE)
+        return sympy.expand(sympy.cancel(difference).as_numer_denom()[0])
 
     def put_in(self, solution: "Solution") -> None:
         if self.left.has(solution.unknown) or self.right.has(solution.unknown):
@@ -86,7 +89,7 @@ class Solution:
 
 
 def simplified(formula: Formula) -> Formula:
-    limits.check_time()
+    spend_on(formula, Price.REWRITTEN_NODE)
     if sympy.count_ops(formula) > _MOST_OPERATIONS or formula.has(sympy.zoo, sympy.nan):
         raise TooLong
     return sympy.expand(formula) if formula.is_polynomial() else sympy.cancel(formula)
@@ -124,7 +127,6 @@ class System:
         """The easiest first, and with what is wanted kept for last."""
         options = []
         for equation in self._pending:
-            limits.check_time()
             polynomial = equation.polynomial
             present = sorted(polynomial.free_symbols & unknowns, key=str, reverse=True)
             for unknown in present:

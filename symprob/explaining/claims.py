@@ -7,6 +7,7 @@ from symprob import limits, results
 from symprob.answering.drafts import Asking
 from symprob.answering.examples import example
 from symprob.answering.independence import every_path
+from symprob.budget import Undecided
 from symprob.exact.arithmetic import NoValue
 from symprob.exact.quoting import shown
 from symprob.explaining.context import Context
@@ -47,7 +48,7 @@ def left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
     words = f"That is to be compared with {text_of(term)}"
     if isinstance(claim, Independence) and len(claim.groups) == 2:
         words = f"They are independent exactly when {text_of(term)} is {shown(context.fixed(fixed))} too"
-    with suppress(limits.Undecided):
+    with suppress(Undecided):
         parts = Asking(context.knowledge, []).problem(term).range_of(term)
         if len(parts) == 1 and None not in (parts[0].low.value, parts[0].high.value):
             low, high = parts[0].low, parts[0].high

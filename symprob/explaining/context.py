@@ -3,9 +3,10 @@
 from contextlib import suppress
 from functools import cached_property
 
-from symprob import limits
+from symprob import budget
 from symprob.answering.drafts import Asking
 from symprob.answering.values import solved
+from symprob.budget import Share, Undecided
 from symprob.exact.arithmetic import NoValue, Number
 from symprob.exact.numbers import parameters
 from symprob.explaining.givens import Givens
@@ -44,7 +45,7 @@ class Context:
         """A number or a formula; None if the facts give it neither."""
         if term not in self.values:
             found = None
-            with suppress(NoValue, limits.Undecided):
+            with suppress(NoValue, Undecided):
                 found = self._value(term)
             self.values[term] = found
         return self.values[term]
@@ -52,7 +53,7 @@ class Context:
     def _value(self, term: Term) -> Number | None:
         with suppress(Unsettled):
             return self.evaluator.value(term, {})
-        with limits.solver_budget():
+        with budget.allow(Share.FIXED_VALUE):
             found = solved(Asking(self.knowledge, []).problem(term), term)
         return None if isinstance(found, tuple) else found
 

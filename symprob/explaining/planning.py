@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price, Share, Undecided
 from symprob.explaining.context import Context
 from symprob.explaining.moments import moment_moves
 from symprob.explaining.moves import Move, Reason, Route, TooLong, quantities
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 SHARE_A_CHAIN = ("independence", "event-logic")  # these go into the chain of the quantity that needs them
 _WORK_PER_CHAIN = 4
-_SEARCH_SHARE = 0.4  # of the solver's time, which leaves some for equations
 
 
 class Planner:
@@ -73,7 +73,7 @@ class Planner:
         room = limits.current().max_work // _WORK_PER_CHAIN + self._planned_before
         if self._is_brief or term in self._open or len(self._open) // 2 + self._chains() > room:
             raise TooLong
-        limits.check_time()
+        budget.spend(Price.MOVE)
         self._open.add(term)
         try:
             if not any(self._adopt(term, moves) for moves in self._options(term)):
@@ -146,7 +146,7 @@ class Planner:
             if all(map(context.givens.look_up, quantities(move.result))):
                 yield from self._sound(term, [move])
         route = None
-        with suppress(limits.Undecided), limits.solver_budget(_SEARCH_SHARE):
+        with suppress(Undecided), budget.allow(Share.LAW_SEARCH):
             route = Search(context, term).route(self._is_sound)
         if route:
             yield route

@@ -9,7 +9,8 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.explaining.context import Context
 from symprob.explaining.moves import Move, Route, written_out
 from symprob.explaining.rearranging import solved_for
@@ -98,8 +99,8 @@ class Search:
                 self._edges.setdefault(need, []).append(edge)
 
     def _moves(self, term: Prob) -> Iterator[Move]:
-        limits.check_time()
         for rewrite in rewrites(term, self._setting):
+            budget.spend(Price.REWRITE)
             if reason := self._reasons.for_claim(rewrite.assumes):
                 yield Move(rewrite.rule, written_out(self._givens.model, rewrite.result), reason)
 
@@ -116,6 +117,7 @@ class Search:
         costs: dict[Hashable, int] = {}
         queue: list[tuple[int, int, Hashable, _Edge | None]] = [(0, next(turns), key, None) for key in self._known]
         while queue and goal not in costs:
+            budget.spend(Price.STEP)
             cost, _, key, how = heapq.heappop(queue)
             if key in costs:
                 continue

@@ -1,12 +1,14 @@
-"""The work for each kind of answer. It never turns an answer into an error: a shorter form is given instead."""
+"""The work for each kind of answer. What does not fit its budget gets a shorter form, and never an error."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 
-from symprob import limits, results
+from symprob import budget, limits, results
 from symprob.answering.counted import tabulated
 from symprob.answering.drafts import Asking
+from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue
 from symprob.explaining import claims, classes
@@ -26,9 +28,6 @@ from symprob.model.wording import text_of
 from symprob.solving.sampling import is_seen_to_vary
 
 _WORK_PER_ROW = 10
-# Shares of the solver's time
-_FULL = 0.6
-_BRIEF = 0.3
 
 
 def work_for(knowledge: Knowledge, query: Query, answer: results.Answer) -> results.Work:
@@ -52,13 +51,11 @@ def continuation(knowledge: Knowledge, line: Term) -> results.Work | None:
 
 
 def _attempt(context: Context, is_brief: bool, write: Callable[[Writer], None]) -> results.Work | None:
-    """Whoever asks for more detail allows more time, but never all that the question has left."""
-    allowed = limits.current()
-    share = (_BRIEF if is_brief else _FULL) * max(1, allowed.max_work / limits.Limits().max_work)
-    if allowed.solver_time > 0:
-        share = min(share, limits.seconds_left() / allowed.solver_time / 3)
-    faults = (TooLong, limits.Undecided, Unsettled, NoValue, ModelError, RecursionError)
-    with suppress(*faults), limits.solver_budget(share):
+    """The work in one form, or None if it does not fit. Whoever asks for more detail allows a larger budget."""
+    detail = max(Fraction(1), Fraction(limits.current().max_work, limits.Limits().max_work))
+    share = (Share.BRIEF_SOLUTION if is_brief else Share.FULL_SOLUTION) * detail
+    faults = (TooLong, Undecided, Unsettled, NoValue, ModelError, RecursionError)
+    with suppress(*faults), budget.allow(share):
         write(writer := Writer(Planner(context, is_brief)))
         return writer.work
     return None

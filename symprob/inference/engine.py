@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product as combinations_of
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.inference.mechanisms import Dense, Mechanism, Positions
 from symprob.inference.structure import simplified
 from symprob.inference.sweep import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
@@ -39,6 +40,7 @@ class Query:
     """`mechanisms` come parents first, and hold every ancestor of the targets and the evidence."""
 
     def __init__(self, mechanisms: Sequence[Mechanism], targets: Sequence[Key], evidence: Evidence) -> None:
+        budget.spend(Price.QUERY + Price.MECHANISM * len(mechanisms))
         mechanisms, evidence = simplified(mechanisms, targets, evidence)
         self._is_built = set(map(type, mechanisms)) <= {Dense}
         self.mechanisms, self.targets = mechanisms, targets
@@ -111,7 +113,7 @@ class Query:
         rows = combinations_of(*(self.evidence.get(key) or range(self.sizes[key]) for key in self.targets))
         weights: Weights = {}
         for positions, weight in zip(rows, table.cells.ravel(), strict=True):
-            limits.check_time()
+            budget.spend(Price.ROW)
             if weight:
                 weights[positions] = weight
         return weights

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from symprob import limits
 from symprob.errors import LimitError
 from symprob.exact.arithmetic import NoValue, Number, add, divide, is_rational, multiply, subtract
 from symprob.exact.numbers import from_sympy, parameters, to_sympy
@@ -28,7 +27,6 @@ def _if_possible() -> Iterator[None]:
     """A shortcut that meets a gap or a limit on size leaves the plain way open."""
     with suppress(Unsettled, LimitError):
         yield
-    limits.check_time()
 
 
 class Expectations:

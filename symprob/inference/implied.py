@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from symprob import limits
+from symprob import budget
 from symprob.inference.node_tables import Constraint, Entry, NodeTable, relation
 from symprob.model.claims import Independence
 from symprob.model.stated import Stated
@@ -110,7 +110,7 @@ class Implied:
         placed: dict[str, tuple[str, ...]] = {}
         useful = 0
         while waiting:
-            limits.check_time()
+            budget.check_timeout()
             before = [*self.anchors, *placed]
             if (shared := self._shared_parents(waiting, before)) is not None:
                 filled_first = sorted(waiting, key=lambda name: not self._is_filled(name, shared))

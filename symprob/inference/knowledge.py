@@ -6,7 +6,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, product
 from typing import Any
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.exact.arithmetic import is_rational
 from symprob.inference.groups import Groups
 from symprob.inference.implied import Implied
@@ -53,6 +54,7 @@ class Knowledge:
         self.doubt = ""  # why it is not known that the facts can all hold
         self.derived: dict[str, Any] = {}  # what the solver has worked out from these facts
         claims = [each for fact in facts if isinstance(fact.content, Claim) for each in self._split(fact.content, fact)]
+        budget.spend(Price.FACT * (len(facts) + len(claims)))
         self.known = _stated_parameters(claims)
         self._build_graph()
         self._sort(claims)

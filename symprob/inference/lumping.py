@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.inference.mechanisms import Computed, Lookup, Mechanism, Outcomes, Positions, Rows
 from symprob.inference.sweep import Evidence
 from symprob.inference.urns import Contents, Urn
@@ -63,7 +64,7 @@ class _Classes:
 
     def read_by(self, gate: Any) -> tuple[Array, list[Array]]:
         """Splits the classes of a gate's inputs. Gives its table over the values that it tells apart, and theirs."""
-        limits.check_time()
+        budget.spend(Price.STEP)
         table, told_apart = self._of[gate.outputs[0]][_table(gate)], []
         for axis, key in enumerate(gate.inputs):
             slices = np.moveaxis(table, axis, 0).reshape(table.shape[axis], -1)

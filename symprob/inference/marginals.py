@@ -7,7 +7,8 @@ far smaller. So the set of leaves is halved for as long as the plans say that it
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.inference.engine import is_natural
 from symprob.inference.mechanisms import Computed, Dense, Mechanism, Rows
 from symprob.inference.sweep import Evidence
@@ -65,7 +66,7 @@ def _is_suitable(mechanism: Mechanism) -> bool:
 
 
 def _groups(leaves: Sequence[Key], factors_for: Callable[[Sequence[Key]], list[Factor]]) -> list[_Group]:
-    limits.check_time()
+    budget.spend(Price.STEP)
     sizes = sizes_of(factors := factors_for(leaves))
     chosen, handling = plan([each.variables for each in factors], sizes, [sizes]), _CELLS_FOR_A_TABLE * len(factors)
     bits = sum(each.denominator.bit_length() for each in factors)

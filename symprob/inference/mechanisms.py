@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
 from symprob.model.circuit import Gate
 from symprob.model.terms import Value
 from symprob.tables.cells import require_room
@@ -48,7 +48,7 @@ class Mechanism:
         require_room(shape := tuple(compress(self.shape, varies)))
         cells = np.zeros(shape, dtype=object)
         for positions in product(*map(range, self.shape[: len(self.inputs)])):
-            limits.check_time()
+            budget.check_timeout()
             for outcome, weight in self.outcomes(positions):
                 cells[tuple(compress(positions + outcome, varies))] = weight
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.exact.arithmetic import NoValue
 from symprob.inference import urns
 from symprob.inference.engine import Query
@@ -241,7 +241,7 @@ def _marginal(table: NodeTable, needed: Sequence[str]) -> NodeTable:
     """Of a joint table, such as a data file's, only the columns that a question needs."""
     places, rows = [table.targets.index(name) for name in needed], {}
     for key, row in table.rows.items():
-        limits.check_time()
+        budget.check_timeout()
         summed: dict[Values, Any] = {}
         for outcome, weight in row.items():
             part = tuple([outcome[at] for at in places])

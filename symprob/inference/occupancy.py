@@ -9,7 +9,8 @@ from functools import partial
 from itertools import product
 from typing import TypeAlias
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.inference.folds import FEWEST_TERMS, Fold
 from symprob.inference.mechanisms import Computed, Mechanism, Outcomes, Positions, Rows
 from symprob.inference.pools import Effects, Pool, tally_of
@@ -97,7 +98,7 @@ def _links(
 ) -> Iterator[Rows]:
     """Each gives how many draws are of its kind, and how many are left. The last takes all that are left."""
     for number, kind in enumerate(kinds):
-        limits.check_time()
+        budget.spend(Price.STEP)
         rows: dict[Positions, Outcomes] = {}
         for (at, tally), left in product(tallies.items(), range(count + 1) if number else [count]):
             takes = [left] if kind is kinds[-1] else range(left + 1)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.inference import occupancy, pools
 from symprob.inference.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.mechanisms import Computed, Mechanism, Rows
@@ -86,7 +87,7 @@ class _Survey:
         }
 
     def _effects(self, draw: Key) -> tuple[tuple[Fold, ...], Effects]:
-        limits.check_time()
+        budget.spend(Price.STEP)
         columns = {draw: self.domains[draw]}
         for key in self.cones[draw][1:]:
             gate = self.gates[key].gate

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeAlias
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.exact.arithmetic import NoValue, Number, divide, multiply, sign, square_root
 from symprob.exact.numbers import ratio
 from symprob.inference import moments
@@ -78,6 +79,7 @@ class Evaluator:
         self._lets: dict[str, Value] = {}
 
     def value(self, term: Term, symbols: Symbols) -> Value:
+        budget.spend(Price.VALUE)
         match term:
             case Prob():
                 return self._probability(term, symbols)
@@ -171,7 +173,6 @@ class Evaluator:
 
     def joint(self, targets: Terms, given: Term) -> Joint:
         if (joint := self._joints.get((targets, given))) is None:
-            limits.check_time()
             joint = self.knowledge.network_for(mentioned(*targets, given)).joint(targets, given)
             self._joints[targets, given] = joint
             self.tables_used.append(joint.tables)

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.inference.array_sweep import States
 from symprob.inference.mechanisms import Lookup, Mechanism, Outcomes, Positions
 from symprob.tables.factor import Key
@@ -43,7 +44,7 @@ def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], eviden
     live: dict[Key, int] = {}
     steps, states, combinations, largest, work = [], 1, 1, 1, 0
     for mechanism in _eagerly(mechanisms, evidence):
-        limits.check_time()
+        budget.check_timeout()
         sizes = zip(mechanism.outputs, mechanism.shape[len(mechanism.inputs) :], strict=True)
         fresh = {key: len(evidence[key]) if key in evidence else size for key, size in sizes}
         states *= min(mechanism.branching, math.prod(fresh.values()))
@@ -92,7 +93,7 @@ def _product(numbers: list[int]) -> int:
 def _in_arrays(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
     states = States()
     for step in plan.steps:
-        limits.check_time()
+        budget.spend(Price.ARRAY_ROW * len(states) * step.mechanism.branching)
         if isinstance(mechanism := step.mechanism, Lookup):
             states.look_up(mechanism, evidence.get(mechanism.outputs[0]))
         else:
@@ -121,7 +122,7 @@ def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evide
     rows: dict[Positions, Outcomes] = {}
     after: Weights = {}
     for state, weight in states.items():
-        limits.check_time()
+        budget.spend(Price.ROW * step.mechanism.branching)
         if (row := rows.get(inputs := read(state))) is None:
             row = rows[inputs] = row_at(inputs)
         rest = keep(state)

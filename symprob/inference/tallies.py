@@ -11,7 +11,8 @@ from itertools import accumulate, count, pairwise
 from operator import call
 from typing import Any, TypeAlias
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.model.operations import ON_WHOLE_NUMBERS
 
 Amounts: TypeAlias = tuple[int, ...]  # one for each fold
@@ -83,7 +84,7 @@ class Convolution:
         found = Counter[Amounts]()
         for a, first in left.items():
             for b, second in right.items():
-                limits.check_time()
+                budget.spend(Price.STEP)
                 found[tuple(map(call, self._functions, a, b))] += first * second
         return found
 
@@ -99,7 +100,7 @@ def _extremes(draws: Draws, is_least: bool) -> Tally:
     """The greatest is at most v just when each draw is."""
     found, so_far, before = {}, [0] * len(draws), 0
     for amounts in sorted({amounts for tally, _ in draws for amounts in tally}, reverse=is_least):
-        limits.check_time()
+        budget.spend(Price.STEP)
         so_far = [weight + tally.get(amounts, 0) for weight, (tally, _) in zip(so_far, draws, strict=True)]
         within = math.prod(weight**times for weight, (_, times) in zip(so_far, draws, strict=True))
         if within > before:
@@ -145,7 +146,7 @@ def hands(operators: Sequence[str], kinds: Tally, size: int) -> Tally:
         ]
         after = Counter[tuple[int, Amounts]]()
         for (held, so_far), ways in states.items():
-            limits.check_time()
+            budget.spend(Price.STEP)
             for taken in range(max(0, size - held - left), min(copies, size - held) + 1):
                 choices, added = takes[taken]
                 both = tuple(map(call, functions, so_far, added)) if held and taken else added if taken else so_far

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from itertools import combinations, product
 
+from symprob import budget
+from symprob.budget import Price
 from symprob.model.operations import outcome_of
 from symprob.model.stated import Stated
 from symprob.model.terms import (
@@ -106,6 +108,7 @@ class Meanings:
         leaves = sorted(dict.fromkeys(_leaves(event)), key=lambda leaf: self._order.setdefault(leaf, len(self._order)))
         if len(leaves) > _MOST_LEAVES:
             return event
+        budget.spend(Price.TRUTH_ROW * 2 ** len(leaves))
         rows = {
             row
             for row in product((True, False), repeat=len(leaves))

@@ -5,11 +5,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.api import Model
+from symprob.budget import Share, Undecided
 from symprob.errors import NotationError, SymprobError
 from symprob.exact.arithmetic import NoValue
 from symprob.exact.numbers import parameters
+from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.model.claims import Best, Independence, Query, terms_of
 from symprob.model.terms import Prob, Term, mentioned
@@ -29,7 +31,6 @@ from symprob.syntax.parser import parse
 Kind = Literal["bars", "tree", "curve", "graph"]
 
 _MOST_NODES = 80  # beside an answer; `graph_svg` draws any number
-_SHARE_OF_SOLVER_TIME = 0.5
 _GRAPH = "Dependency graph"
 
 
@@ -56,12 +57,14 @@ def graph_dot(model: Model, question: Answer | str | None = None) -> str:
 
 
 def pictures_for(model: Model, answer: Answer) -> list[Picture]:
+    """The pictures that suit the answer and fit their budget. Only the timeout raises, as a `LimitError`."""
     found = []
     for make in () if isinstance(answer, Derivation) else (_bars, _curve, _tree, _graph):
         with (
-            suppress(SymprobError, limits.Undecided, Unsettled, NoValue),
+            limits.applied(model.limits),
+            suppress(SymprobError, Undecided, Unsettled, NoValue, RecursionError),
             _as_asked(model, answer) as query,
-            limits.solver_budget(_SHARE_OF_SOLVER_TIME),
+            budget.allow(Share.PICTURE),
         ):
             found += [make(model.workspace, answer, query)] if query is not None else []
     return list(filter(None, found))
@@ -97,6 +100,11 @@ def _supposing(workspace: Workspace, text: str) -> tree.Statement:
     return question.claim
 
 
+def _facts_about(workspace: Workspace, query: Query) -> Knowledge:
+    with budget.uncounted():  # the workspace keeps them for later questions
+        return workspace.about(query)
+
+
 def _picture(kind: Kind, title: str, svg: str | None) -> Picture | None:
     return Picture(kind, title, svg) if svg else None
 
@@ -111,14 +119,14 @@ def _curve(workspace: Workspace, answer: Answer, query: Query) -> Picture | None
     from symprob.pictures.curve import curve_svg
     from symprob.pictures.sampling import allowed_values, traced
 
-    trace = traced(answer.exact, allowed_values(workspace.about(query), query, names[0]))
+    trace = traced(answer.exact, allowed_values(_facts_about(workspace, query), query, names[0]))
     return _picture("curve", f"Curve in {names[0]}", curve_svg(trace, names[0], answer.query))
 
 
 def _tree(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
     if not isinstance(answer, Value | Table) or not isinstance(query, Prob):
         return None
-    knowledge = workspace.about(query)
+    knowledge = _facts_about(workspace, query)
     if not (stages := stages_of(knowledge, query)):
         return None
     roots = Grower(knowledge, query, stages, may_solve=isinstance(answer, Value)).branches()

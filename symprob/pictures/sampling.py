@@ -7,7 +7,9 @@ from fractions import Fraction
 from itertools import groupby
 
 from symprob.algebra.conditions import Interval
-from symprob.exact.numbers import Exact, to_sympy
+from symprob.budget import Price
+from symprob.exact.locking import with_sympy_lock
+from symprob.exact.numbers import Exact, spend_on, to_sympy
 from symprob.inference.knowledge import Knowledge
 from symprob.model.terms import Const, Named, Op, Param, Term, minus, op, with_children
 from symprob.pictures.canvas import Point
@@ -58,6 +60,7 @@ def _is_positive(term: Term) -> bool:
     return isinstance(term, Const) and isinstance(term.value, int | Fraction) and term.value > 0
 
 
+@with_sympy_lock
 def traced(formula: Exact, parts: Sequence[Interval]) -> Trace:
     ends = [end.value for part in parts for end in (part.low, part.high) if end.value is not None]
     first, last = (to_sympy(end) for end in ((ends[0], ends[-1]) if ends else (0, 0)))
@@ -80,6 +83,7 @@ def traced(formula: Exact, parts: Sequence[Interval]) -> Trace:
 def _point(formula: Exact, at: Exact) -> Point | None:
     """In many digits, since the terms of a polynomial of high degree cancel."""
     expression = to_sympy(formula)
+    spend_on(expression, Price.PLOTTED_NODE)
     (symbol,) = expression.free_symbols
     if expression.is_rational_function(symbol) and to_sympy(at).is_Rational:
         value = expression.xreplace({symbol: at}).evalf(_DIGITS)

@@ -5,9 +5,10 @@ from functools import reduce
 from itertools import compress
 from operator import and_, itemgetter, or_
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.algebra.conditions import Sign
 from symprob.algebra.polynomial import Polynomial
+from symprob.budget import Price
 from symprob.model.domains import spellings
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, outcome_of
@@ -53,7 +54,7 @@ class Cells:
             limits.require("max_values", len(cells) * len(values), subject)
             cells = [(*cell, value) for cell in cells for value in values]
             for event in (each for each in impossible if name in mentioned(each)):
-                limits.check_time()
+                budget.check_timeout()
                 cells = [cell for cell in cells if not _surely(event, dict(zip(names, cell, strict=False)), names)]
         return iter(cells)
 
@@ -85,7 +86,7 @@ class Cells:
         split: dict[Value, int] = {}
         outcomes = {}
         for values in members:
-            limits.check_time()
+            budget.check_timeout()
             outcomes[values] = outcome_of(term, dict(zip(names, values, strict=True)))
         merged = spellings(dict.fromkeys(outcomes.values()))
         for values, cells in members.items():
@@ -94,6 +95,12 @@ class Cells:
         return split
 
     def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
+        """P(targets = values, given). The cells may serve a later question, so it costs the same whatever is kept."""
+        budget.spend(Price.CELL * len(self.cells) * len(mentioned(*targets, given)))
+        with budget.uncounted():
+            return self._joint(targets, given)
+
+    def _joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
         found: dict[Values, int] = {(): self._split(self._inlined(given)).get(True, 0)}
         for target in targets:
             split = self._split(self._inlined(target))

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError, ModelError
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import judge
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator, ImpossibleCondition
-from symprob.limits import Undecided
 from symprob.model.claims import Claim, Edges, Fact, Independence, terms_of
 from symprob.model.draws import Draw
 from symprob.model.scopes import scopes
@@ -65,7 +65,7 @@ def _some_piece_conflicts(knowledge: Knowledge) -> bool:
     for piece in pieces_of(knowledge).all():
         constraints = [*piece.constraints, *knowledge.facts_about(piece.outside)]
         try:
-            with limits.solver_budget():
+            with budget.allow(Share.CONSISTENCY):
                 if constraints and not Problem(knowledge, (), piece).is_consistent():
                     return True
         except (Undecided, Unsettled) as why:

@@ -7,9 +7,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.algebra.conditions import Point
 from symprob.algebra.polynomial import Polynomial, as_fraction
+from symprob.budget import Price
 from symprob.exact.arithmetic import Number, add, divide, multiply, power, sign, subtract, tidied
 from symprob.exact.numbers import Exact
 from symprob.inference.knowledge import Knowledge
@@ -33,6 +34,7 @@ def evenly(count: int) -> list[int]:
 def _at(weight: Any, point: Point) -> Exact:
     if not isinstance(weight, Polynomial):
         return weight
+    budget.spend(Price.FILLED_ENTRY * len(weight.terms))
     total: Number = 0
     for monomial, coefficient in weight.terms.items():
         part: Number = as_fraction(coefficient)
@@ -53,6 +55,7 @@ class Distribution:
         tables: Mapping[str, NodeTable] | None = None,
         chosen: Mapping[str, Exact] | None = None,
     ) -> None:
+        budget.spend(Price.VARIABLE * len(knowledge.model.variables))
         self.model, self._shares = knowledge.model, shares
         self.chosen = dict(chosen or {})  # the parameters that the facts do not give outright
         self.tables = {**knowledge.tables, **(tables or {})}
@@ -81,6 +84,7 @@ class Distribution:
         if table not in self._filled:
             domains = [self.model.values(name) for name in table.parents + table.targets]
             limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
+            budget.spend(Price.FILLED_ENTRY * math.prod(map(len, domains)))
             outcomes = list(product(*domains[len(table.parents) :]))
             plain = written_out(self.model, table)
             rows = {key: self._row(plain, key, outcomes) for key in product(*domains[: len(table.parents)])}

@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
+from symprob import budget
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
+from symprob.budget import Price, Undecided
 from symprob.exact.arithmetic import NoValue, is_rational
-from symprob.limits import Undecided
 from symprob.model.operations import UNDEFINED, apply
 from symprob.model.terms import (
     LINKS,
@@ -57,6 +58,7 @@ class Algebra:
 
     def quantity(self, term: Term) -> Encoded:
         if term not in self._encoded:
+            budget.spend(Price.ENCODING)
             self._encoded[term] = self._quantity(term)
         return self._encoded[term]
 
@@ -198,6 +200,7 @@ class Algebra:
 
     def compare(self, value: Quotient, link: Link) -> Condition:
         """`value link 0`, wherever the value is defined."""
+        budget.spend(Price.ENCODING)
         above = [factor for factor, power in value.powers.items() if power > 0]
         is_zero = some(sign(factor, "=") for factor in above) if value.scale else ALWAYS
         if link in ("=", "!="):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from symprob.algebra.conditions import Condition, Link, Point, every, negated, some
+from symprob.budget import Undecided
 from symprob.exact.arithmetic import NoValue
-from symprob.limits import Undecided
 from symprob.model.draws import Values
 from symprob.model.terms import Each, Over, Value, with_values
 from symprob.solving.logs import without_logs

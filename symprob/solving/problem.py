@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from symprob import limits
+from symprob import budget
 from symprob.algebra import decide
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, signs
 from symprob.algebra.polynomial import Polynomial
+from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue
 from symprob.exact.numbers import Exact, from_sympy, to_sympy
 from symprob.inference.knowledge import Knowledge
-from symprob.limits import Undecided
 from symprob.model.claims import Claim, terms_of
 from symprob.model.operations import OPERATIONS, outcome_of
 from symprob.model.terms import Op, Over, Param, Term, has_probability, parameters_in, walk
@@ -44,7 +44,7 @@ class Problem:
         return every([*self.space.conditions, condition])
 
     def _may_be_possible(self, condition: Condition) -> bool:
-        with suppress(Undecided), limits.solver_budget(1 / 10):
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
             return self.is_possible(condition)
         return True
 
@@ -80,7 +80,7 @@ class Problem:
     def is_possible(self, condition: Condition) -> bool:
         """False is proved. So is true, unless the condition holds something that is not a polynomial."""
         allowed = self._allowed(condition)
-        return allowed != NEVER and decide.satisfy(allowed, limits.seconds_left()) is not None
+        return allowed != NEVER and decide.satisfy(allowed) is not None
 
     def is_consistent(self) -> bool:
         return self.is_possible(ALWAYS) if self._lone_power() else self.example() is not None
@@ -88,7 +88,7 @@ class Problem:
     def example(self, condition: Condition = ALWAYS, plain: bool = False) -> Point | None:
         """An allowed distribution in which the condition holds, if there is one."""
         allowed = self._allowed(condition)
-        point = None if allowed == NEVER else decide.satisfy(allowed, limits.seconds_left(), plain)
+        point = None if allowed == NEVER else decide.satisfy(allowed, plain)
         if point is not None:
             self._require_polynomial()
         return point
@@ -114,7 +114,7 @@ class Problem:
 
     def _image(self, condition: Condition, top: Polynomial, bottom: Polynomial) -> list[Interval]:
         allowed = self._allowed(condition)
-        return [] if allowed == NEVER else decide.image(allowed, top, bottom, limits.seconds_left())
+        return [] if allowed == NEVER else decide.image(allowed, top, bottom)
 
     def may_be_defined(self, term: Term) -> bool:
         return self.is_possible(self.terms.quantity(term).defined)
@@ -136,7 +136,7 @@ class Problem:
         if not names or allowed == NEVER:
             return None
         self.require_listed()
-        found = decide.formula(allowed, value.numerator, value.denominator, names, limits.seconds_left())
+        found = decide.formula(allowed, value.numerator, value.denominator, names)
         if found is None:
             return None
         inner = {

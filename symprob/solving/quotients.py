@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from symprob import budget
 from symprob.algebra.polynomial import Polynomial, Rational, as_fraction
+from symprob.budget import Price
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Quotient:
         return Quotient(abs(size), {polynomial if abs(size) == 1 else polynomial * (1 / abs(size)): 1})
 
     def __mul__(self, other: "Quotient") -> "Quotient":
+        budget.spend(Price.QUOTIENT)
         powers = Counter(self.powers)
         powers.update(other.powers)
         scale = self.scale * other.scale

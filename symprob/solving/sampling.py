@@ -6,13 +6,13 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise, takewhile
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Share, Undecided
 from symprob.exact.arithmetic import NoValue, order
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.node_tables import NodeTable
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.claims import Claim
 from symprob.model.terms import Param, Term
 from symprob.solving.consistency import is_satisfied
@@ -66,7 +66,7 @@ def is_seen_to_vary(knowledge: Knowledge, term: Term, with_parameters: bool) -> 
 
     Unless `with_parameters`, samples that choose a parameter show nothing: the quantity may be a formula in it.
     """
-    with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 10):
+    with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.SAMPLES):
         usable = takewhile(lambda each: with_parameters or not each.chosen, samples(knowledge, [term]))
         return any(order(a, b) for a, b in pairwise(Evaluator(each).value(term, {}) for each in usable))
     return False

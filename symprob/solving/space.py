@@ -11,9 +11,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.algebra.conditions import Condition, every, sign
 from symprob.algebra.polynomial import Polynomial
+from symprob.budget import Price
 from symprob.inference.groups import Groups
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.node_tables import NodeTable
@@ -53,6 +54,7 @@ class Space:
         asked = [scope for goal in goals for scope in scopes(self.model, goal)]
         self.implied = [knowledge.implied(*group)[0] for group in self._tied(piece.outside, asked)]
         self.constraints = [*piece.constraints, *(each for implied in self.implied for each in implied.constraints)]
+        budget.spend(Price.SPACE + Price.CONSTRAINT * len(self.constraints))
         self.tables = {name: table for implied in self.implied for name, table in implied.tables.items()}
         self._network = knowledge.network.extended(self.tables, self._fill)
         # The facts come first, so that their cells are numbered alike whatever is asked.
@@ -103,7 +105,9 @@ class Space:
         """A question often needs the very cells that the check of its facts has just split and summed."""
         layout = anchors, margins, variables, impossible, self._count
         latest: tuple[object, Cells] | None = self.knowledge.derived.get("cells")
-        block = latest[1] if latest and latest[0] == layout else Cells(self.model, *layout)
+        with budget.uncounted():
+            block = latest[1] if latest and latest[0] == layout else Cells(self.model, *layout)
+        budget.spend(Price.NEW_CELL * len(block.cells))
         self.knowledge.derived["cells"] = layout, block
         self._count += len(block.unknowns)
         self.conditions += block.bounds

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import LimitError
 
 Cells: TypeAlias = NDArray[Any]
@@ -59,7 +59,7 @@ def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
         most //= step
         cuts.append([slice(start, start + step) for start in range(0, size, step)])
     for block in product(*reversed(cuts)):
-        limits.check_time()
+        budget.check_timeout()
         yield block
 
 

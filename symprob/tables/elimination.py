@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.tables.buckets import summed_product
 from symprob.tables.factor import Factor, Key, product
 from symprob.tables.progress import Meter
@@ -25,7 +26,7 @@ class _Buckets:
         self._waiting[first].append(factor)
 
     def take(self, variable: Key) -> list[Factor]:
-        limits.check_time()
+        budget.spend(Price.BUCKET)
         self._meter.advance(1)
         turn = self._turns[variable]
         bucket, self._waiting[turn] = self._waiting[turn], []
@@ -52,7 +53,7 @@ def maximisers(factors: Iterable[Factor], order: Sequence[Key]) -> Iterator[dict
     chosen: dict[Key, int] = {}
     pending: list[tuple[int, int]] = [(len(order), 0)]
     while pending:
-        limits.check_time()
+        budget.spend(Price.BUCKET)
         turn, position = pending.pop()
         if turn < len(order):
             chosen[order[turn]] = position

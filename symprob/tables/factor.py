@@ -12,7 +12,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.exact.numbers import ratio
 from symprob.tables.cells import Cells, as_cells, matrix_products, piece_size, pieces, require_room, view
 
@@ -101,9 +102,10 @@ class Factor:
 
         sizes = sizes_of((self, other))
         require_room([sizes[variable] for variable in kept])
-        if math.prod(sizes.values()) > piece_size(denominator):
+        products = math.prod(sizes.values())
+        budget.spend(Price.PRODUCT * products)
+        if products > piece_size(denominator):
             return _in_pieces(multiply, [self, other], kept, np.add)
-        limits.check_time()
         return Factor(kept, multiply(self, other), denominator)
 
     def _stacked(self, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:

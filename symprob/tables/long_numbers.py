@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
 from symprob.tables.cells import are_integers, as_cells
 from symprob.tables.factor import Factor
 
@@ -19,7 +19,7 @@ def in_gmp(factors: Sequence[Factor]) -> list[Factor] | None:
 
     convert, converted = np.frompyfunc(gmpy2.mpz, 1, 1), []
     for factor in factors:
-        limits.check_time()
+        budget.check_timeout()
         if not are_integers(factor.cells):
             return None
         converted.append(Factor(factor.variables, as_cells(convert(factor.cells)), factor.denominator))

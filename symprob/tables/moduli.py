@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from symprob import limits
+from symprob import budget
 from symprob.tables.cells import Cells
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -137,7 +137,7 @@ def recovered(residues: NDArray[np.float32]) -> Cells:
     basis, step = digits.astype(np.float64), _DIGITS_AT_ONCE // digits.shape[1]
     found, places = np.zeros(residues.shape[1], dtype=object), np.flatnonzero(residues.any(axis=0))
     for start in range(0, len(places), step):
-        limits.check_time()
+        budget.check_timeout()
         part = residues[:, places[start : start + step]]
         sums = (part + primes * (part < 0)).T @ basis
         found[places[start : start + step]] = np.array([each % modulus for each in _carried(sums)], dtype=object)

@@ -10,7 +10,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, count
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.errors import LimitError
 from symprob.tables.cells import MOST_CELLS
 from symprob.tables.factor import Key
@@ -177,7 +178,7 @@ class _LeastFill:
         return changed
 
     def _join_all(self, nodes: Collection[int]) -> set[int]:
-        limits.check_time()
+        budget.spend(Price.PLANNED_PAIR * len(nodes) ** 2)
         changed = set(nodes)
         for a, b in combinations(nodes, 2):
             if b not in self.neighbours[a]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 
-from symprob import limits
+from symprob import budget
 from symprob.tables.cells import as_cells
 from symprob.tables.factor import Factor, Key, product, sizes_of
 
@@ -46,7 +46,7 @@ def _with_one_number(factors: Sequence[Factor]) -> list[Factor]:
 
 def _without_idle_axes(factor: Factor) -> Factor:
     """A variable that makes no difference to a factor is no link to its other variables."""
-    limits.check_time()
+    budget.check_timeout()
     flat, idle = factor.cells.ravel().tolist(), {}
     stride = len(flat)
     for variable, size in zip(factor.variables, factor.cells.shape, strict=True):
@@ -66,7 +66,7 @@ def _repeats(flat: list[int], block: int, stride: int) -> bool:
 
 def _in_lowest_terms(factor: Factor) -> Factor:
     """Rows that were rounded each lengthen the denominator, and those that evidence has ruled out need not."""
-    limits.check_time()
+    budget.check_timeout()
     common = math.gcd(factor.denominator, *filter(None, factor.cells.ravel().tolist()))
     if common == 1:
         return factor

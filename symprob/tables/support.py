@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
 from symprob.tables.factor import Factor, Key, sizes_of
 
 _FEW_CELLS = 10_000
@@ -63,7 +63,7 @@ def _patterns(factors: Sequence[Factor]) -> list[_Pattern]:
     """A factor with no 0 rules nothing out."""
     patterns = []
     for factor in factors:
-        limits.check_time()
+        budget.check_timeout()
         cells = factor.cells
         if cells.size * sum(cells.shape) <= _MOST_BITS_READ and (bits := _nonzero(factor)).bit_count() < cells.size:
             patterns.append(_Pattern(factor, bits))
@@ -79,7 +79,7 @@ def possible(factors: Sequence[Factor]) -> dict[Key, list[int]] | None:
         for variable in pattern.axes:
             holders.setdefault(variable, []).append(pattern)
     while pending:
-        limits.check_time()
+        budget.check_timeout()
         pattern, _ = pending.popitem()
         if not (bits := pattern.bits):
             return None

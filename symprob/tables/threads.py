@@ -7,7 +7,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any
 
-from symprob import limits
+from symprob import budget, limits
 
 _MOST_THREADS = 8
 _MOST_CELLS_AT_ONCE = 50_000_000  # each thread has tables of its own
@@ -26,9 +26,12 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def without_blas_threads() -> AbstractContextManager[object]:
+_blas_threads = limits.ProcessSetting(lambda: _libraries().limit().restore_original_limits)
+
+
+def without_blas_threads() -> AbstractContextManager[None]:
     """BLAS's own threads spin while they wait for each other, which is many times slower on a busy machine."""
-    return _libraries().limit(limits=1)  # type: ignore[no-any-return]
+    return _blas_threads.changed(lambda: _libraries().limit(limits=1))
 
 
 def affordable(cells: int) -> int:
@@ -38,7 +41,7 @@ def affordable(cells: int) -> int:
 
 def check() -> None:
     """Jobs call this often, so that all stop soon after one does."""
-    limits.check_time()
+    budget.check_timeout()
     if _faults.get():
         raise _Stopped
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from symprob import limits
+from symprob import budget
 from symprob.tables.factor import Factor, Key, sizes_of
 
 MACHINE_BITS = 50
@@ -75,7 +75,7 @@ class Tree:
 
     def _product(self, steps: list[Step]) -> Step:
         """The smallest first; many go in rounds, so that long numbers meet only at the end."""
-        limits.check_time()
+        budget.check_timeout()
         while len(steps) > _FEW_PARTS:
             steps.sort(key=lambda step: (step.cells, step.bits))
             paired = len(steps) // 3
@@ -106,7 +106,7 @@ class Tree:
         steps = [step for step in parts_first(self.root) if step.parts]
         chance, made = random.Random(0), 0
         while True:
-            limits.check_time()
+            budget.check_timeout()
             efforts = [step.effort for step in steps]
             total = sum(efforts)
             if made >= (moves := min(total // _EFFORT_WORTH_A_MOVE, _MOST_MOVES)):

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget, limits
+from symprob.budget import Price
 from symprob.tables import routes, threads
 from symprob.tables.cells import as_cells, piece_size
 from symprob.tables.factor import Factor, Key, product, sizes_of
@@ -64,6 +65,7 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
             break
         if (other := next(plans)).largest <= most and (tree := Tree(factors, other.order, kept)).effort < effort:
             best, effort, largest = tree, tree.effort, other.largest
+    budget.spend(Price.TUNED_TABLE * len(factors) + Price.THOUSAND_OF_EFFORT * effort // 1000)
     best.anneal(largest)
     return best
 
@@ -116,7 +118,7 @@ def by_integers(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: S
 
 
 def plain_product(step: Step, first: Factor, second: Factor) -> Factor:
-    limits.check_time()
+    budget.check_timeout()
     if step.bits > routes.GMP_BITS:
         first, second = _in_gmp(first), _in_gmp(second)
     denominator = first.denominator * second.denominator
