@@ -45,6 +45,7 @@ class Algebra:
         self.is_stating = True  # a fact says that all its parts are defined
         self.is_possible: Callable[[Condition], bool] = lambda condition: True
         self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
+        self.operands: dict[int, Sequence[Quotient]] = {}  # of each of those, by its unknown
         self.powers: dict[Term, Power] = {}  # those of them that are like (5/6)^n
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
@@ -124,6 +125,7 @@ class Algebra:
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
         if term not in self.opaque:
             self.opaque[term] = result = self.space.new_unknown()
+            self.operands[result] = operands
             base, exponent = operands[0], operands[-1].numerator
             if term.operator == "^" and not base.powers and base.scale > 0:
                 self.space.conditions.append(sign(Polynomial.unknown(result), ">"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from symprob import budget
@@ -11,14 +12,15 @@ from symprob.algebra.polynomial import Polynomial
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue
-from symprob.exact.numbers import Exact, from_sympy, to_sympy
+from symprob.exact.numbers import Exact, from_sympy, parameters, to_sympy
 from symprob.inference.knowledge import Knowledge
 from symprob.model.claims import Claim, terms_of
-from symprob.model.operations import OPERATIONS, outcome_of
+from symprob.model.operations import OPERATIONS, UNDEFINED, outcome_of
 from symprob.model.terms import Op, Over, Param, Term, has_probability, parameters_in, walk
 from symprob.model.wording import text_of
 from symprob.solving.logs import Power, logs_of
 from symprob.solving.pieces import Piece, Pieces
+from symprob.solving.relaxation import fixed_parameter, varies_with
 from symprob.solving.translation import Translation
 
 
@@ -29,13 +31,24 @@ def pieces_of(knowledge: Knowledge) -> Pieces:
     return found
 
 
+def _translated(knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term]) -> Translation:
+    """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
+    fixed: dict[str, Fraction] = {}
+    while True:
+        terms = Translation(knowledge, piece, goals, fixed)
+        values = {name: fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
+        if not (more := {name: value for name, value in values.items() if isinstance(value, Fraction)}):
+            return terms
+        fixed |= more
+
+
 class Problem:
     """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
 
     def __init__(self, knowledge: Knowledge, goals: Sequence[Claim | Term], piece: Piece | None = None) -> None:
         self.knowledge = knowledge
         self.piece = piece or pieces_of(knowledge).touched_by(goals)
-        self.terms = Translation(knowledge, self.piece, goals)
+        self.terms = _translated(knowledge, self.piece, goals)
         self.space = self.terms.space
         self._are_facts_polynomial = not self.terms.opaque
         self.terms.start_asking(self._may_be_possible)
@@ -146,7 +159,12 @@ class Problem:
             return None
         found = found.subs({symbol: to_sympy(function) for symbol, function in inner.items()})
         # A stand-in could be any number, but the log that it stands for may be 0 below a line, or negative in a root.
-        return from_sympy(found) if not inner or all(part.is_real for part in _constants(found)) else None
+        if inner and not all(part.is_real for part in _constants(found)):
+            return None
+        shown = parameters(found)
+        if shown and self.terms.operands and not varies_with(self.terms, value, shown):
+            return None
+        return from_sympy(found)
 
     def _function_of(self, term: Term) -> Exact | None:
         assert isinstance(term, Op)
@@ -167,7 +185,9 @@ class Problem:
         if not value.powers:
             return value.scale
         if not has_probability(term):
-            return outcome_of(term, self.knowledge.known)
+            values = {name: fixed_parameter(self.terms, name) for name in parameters_in(term)}
+            fixed = {name: value for name, value in values.items() if value is not None}
+            return None if (found := outcome_of(term, self.knowledge.known | fixed)) is UNDEFINED else found
         found = self.formula_for(term)
         if found is None and len(parts := self.range_of(term)) == 1 and is_a_point(parts[0]):
             return parts[0].low.value

@@ -1,6 +1,6 @@
 """Probabilities, moments and claims as polynomial conditions on the unknowns of a space."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise, product
 
@@ -51,13 +51,18 @@ from symprob.solving.thresholds import threshold_cases
 
 
 class Translation(Algebra):
-    def __init__(self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term]) -> None:
+    def __init__(
+        self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
+    ) -> None:
+        """`fixed` has parameters that the facts are known to fix, though they do not give them outright."""
         super().__init__()
+        self._known_parameters = {**knowledge.known, **fixed}
         self._evaluator = Evaluator(knowledge)
         self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
         self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
         self._complements: list[tuple[Term, Polynomial]] = []
         self.space = Space(knowledge, piece, goals)
+        self.space.conditions += (sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
         self.space.make_unknowns(self.weight)
         claims = [constraint.claim for constraint in self.space.constraints]
         others = [claim for claim in claims if not self._state_number(claim)]
@@ -135,7 +140,7 @@ class Translation(Algebra):
             case Param(name) if name in self._inner:
                 return self.quantity(self._inner[name])
             case Param(name):
-                known = self.space.knowledge.known
+                known = self._known_parameters
                 return Encoded(Quotient.of(known[name] if name in known else self.space.parameter(name)))
             case Prob(event, given):
                 return self._given(self._mass(all_of([event, given])), given)
