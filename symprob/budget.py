@@ -111,7 +111,8 @@ class Price:
     POLYNOMIAL = 3_000  # one operation, whatever its size
     TERM = 300  # read once
     TERM_SCAN = 800  # read factor by factor
-    TERM_PRODUCT = 800
+    TERM_PRODUCT = 500
+    TERM_FACTOR = 250  # added to that for each unknown in the two
     SIGN = 5_000  # a condition, simplified or made a row
     ROOT_EXPRESSION = 30_000  # times the square of the degree
 
@@ -128,7 +129,9 @@ class Price:
     Z3_CONTEXT = 5_000_000
     Z3_CALL = 1_000_000
     Z3_CHARACTER = 100  # of a problem, read in
-    Z3_STEP = 700  # a unit of its `rlimit`; half of them take under 350 ns, and one in ten over 4,000
+    Z3_STEP = 400  # a unit of its `rlimit`
+    Z3_BLOW_UP = 300_000_000  # added for a run with no answer, since one in five has spent a second or two on that
+    Z3_BLOW_UP_STEP = 2_000  # but no more than this for each step
 
     # Laws and proofs
     MARGINAL = 20_000

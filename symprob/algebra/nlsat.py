@@ -1,27 +1,22 @@
 """Z3, asked in SMT-LIB text. Importing this module imports Z3."""
 
 import itertools
-import threading
 from typing import Any
 
 import z3
 from gmpy2 import mpq
 
-from symprob import budget
 from symprob.algebra import reals
 from symprob.algebra.conditions import All, Condition, Sign
-from symprob.algebra.contexts import spare_contexts
+from symprob.algebra.contexts import z3_lock
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import unknowns_of
 from symprob.algebra.reals import Real, Values
-from symprob.budget import Price, Undecided
+from symprob.algebra.z3_runs import check
+from symprob.budget import Undecided
 
 _FIRST_EFFORT = 100_000
 _MOST_EFFORT = 2**32 - 1
-_STEPS = "rlimit count"
-_GLANCE = 0.02  # seconds between looks at the clock
-_GRACE_SECONDS = 0.25  # for Z3 to stop; inside one long multiplication it cannot, and is left to finish
-_LONGEST_TIMER = 10**6  # seconds, whose milliseconds fit Z3's 32 bits
 # The order of the unknowns decides between an instant and an age, so several orders take turns.
 _STRATEGIES: list[tuple[str, dict[str, Any]]] = [
     ("qfnra-nlsat", {}),
@@ -56,9 +51,14 @@ def solve(condition: Condition, turns: int | None = None) -> Values | None:
     names = _names(condition)
     declared = "".join(f"(declare-const {name} Real)" for name in names.values())
     script = f"{declared}(assert {_text(condition, names)})"
+    with z3_lock:
+        return _search(script, names, turns)
+
+
+def _search(script: str, names: dict[int, str], turns: int | None) -> Values | None:
     for turn in itertools.islice(itertools.count(), turns):
         lap, place = divmod(turn, len(_STRATEGIES))
-        answer, solver = _check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
+        answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
         if answer == z3.unsat:
             return None
         if answer == z3.sat:
@@ -75,66 +75,11 @@ def always_solvable(condition: Condition, unknown: int, where: Condition) -> boo
         f"(declare-const {names[unknown]} Real)(assert {_text(where, names)})"
         f"(assert (forall ({bound}) (not {_text(condition, names)})))"
     )
-    answer, _ = _check(script, "nlqsat", {}, _MOST_EFFORT)
+    with z3_lock:
+        answer = check(script, "nlqsat", {}, _MOST_EFFORT)[0]
     if answer == z3.unknown:
         raise Undecided("the solver found no answer")
     return bool(answer == z3.unsat)
-
-
-def _check(script: str, tactic: str, options: dict[str, Any], effort: int) -> tuple[Any, Any]:
-    """Z3's answer within `effort` of its steps, or as many as the budget pays for, and the solver that gave it."""
-    spare = spare_contexts.get()
-    budget.spend(Price.Z3_CALL + Price.Z3_CHARACTER * len(script) + (0 if spare else Price.Z3_CONTEXT))
-    context = spare.pop() if spare else z3.Context()
-    steps = min(effort, budget.left() // Price.Z3_STEP + 1)  # one too many, so that the budget is seen to run out
-    solver = z3.With(z3.Tactic(tactic, context), **options).solver()
-    milliseconds = int(1000 * min(max(budget.seconds_left(), 0), _LONGEST_TIMER)) + 2  # just after our own timeout
-    solver.set(rlimit=steps, ctrl_c=False, timeout=milliseconds)
-    solver.from_string(script)
-    before = _steps_taken(solver)
-    answer = _interruptibly(solver)
-    budget.spend(Price.Z3_STEP * (steps if answer == z3.unknown else _steps_taken(solver) - before))
-    if spare is not None and answer != z3.unknown:
-        spare.append(context)
-    return answer, solver
-
-
-def _steps_taken(solver: Any) -> int:
-    """In the whole life of its context."""
-    statistics = solver.statistics()
-    return int(statistics.get_key_value(_STEPS)) if _STEPS in statistics.keys() else 0  # noqa: SIM118 - it is no dict
-
-
-def _interruptibly(solver: Any) -> Any:
-    """Z3's answer. It works on a thread of its own where there can be one, so that this one hears Ctrl-C."""
-    answers, reasons = [z3.unknown], list[str]()
-    done = threading.Event()
-
-    def work() -> None:
-        try:
-            answers[0] = solver.check()
-        except z3.Z3Exception as error:
-            reasons.append(str(error))
-        finally:
-            done.set()
-
-    worker = threading.Thread(target=work, daemon=True)
-    try:
-        try:
-            worker.start()
-        except RuntimeError:  # as in a browser
-            work()
-        while not done.wait(_GLANCE):
-            budget.check_timeout()
-    finally:
-        if not done.is_set():
-            solver.ctx.interrupt()
-            done.wait(_GRACE_SECONDS)
-    if worker.ident is not None:
-        worker.join()  # or it could be the one to free the solver, while this thread uses its context
-    if answers[0] == z3.unknown and any("memory" in reason for reason in reasons or [solver.reason_unknown()]):
-        raise MemoryError  # an error, since another machine would have gone on
-    return answers[0]
 
 
 def _real(value: Any) -> Real:

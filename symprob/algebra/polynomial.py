@@ -36,9 +36,10 @@ def words_in(number: Rational) -> int:
     return int(number.numerator.bit_length() + number.denominator.bit_length()) // 64
 
 
-def _length(terms: dict[Monomial, Any]) -> int:
-    """The words in one coefficient, which stands for them all."""
-    return words_in(next(reversed(terms.values()))) if terms else 0
+def _bulk(terms: dict[Monomial, Any]) -> int:
+    """What the length of a term adds to the price of a product. The last one stands for them all."""
+    monomial, coefficient = next(reversed(terms.items()), ((), 0))
+    return Price.TERM_FACTOR * len(monomial) + Price.WORD * words_in(coefficient)
 
 
 class Polynomial:
@@ -100,9 +101,8 @@ class Polynomial:
         if len(self.terms) * len(other.terms) > 10 * _MOST_TERMS:
             raise Undecided("the polynomials are too large")
         terms: dict[Monomial, Any] = {}
-        words = _length(self.terms) + _length(other.terms)
-        row = len(other.terms) * (Price.TERM_PRODUCT + Price.WORD * words)
-        budget.spend(Price.POLYNOMIAL + len(self.terms) * row)
+        price = Price.TERM_PRODUCT + _bulk(self.terms) + _bulk(other.terms)
+        budget.spend(Price.POLYNOMIAL + len(self.terms) * len(other.terms) * price)
         for first, a in self.terms.items():
             budget.check_timeout()
             for second, b in other.terms.items():

@@ -89,6 +89,7 @@ class Distribution:
             plain = written_out(self.model, table)
             rows = {key: self._row(plain, key, outcomes) for key in product(*domains[: len(table.parents)])}
             self._filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
+        budget.spend(Price.ROW * sum(map(len, self._filled[table].rows.values())))  # the query may sum over them all
         return self._filled[table]
 
     def _row(self, table: NodeTable, key: Values, outcomes: Sequence[Values]) -> Row:
@@ -96,7 +97,8 @@ class Distribution:
         row = {o: tidied(Evaluator(self).value(w, {})) if isinstance(w, Term) else w for o, w in stated.items()}
         free = [] if key in table.rows else [outcome for outcome in outcomes if outcome not in stated]
         rest, shares = subtract(1, apply("+", 0, *row.values())), self._shares(len(free)) if free else []
-        return row | {o: multiply(rest, Fraction(share, sum(shares))) for o, share in zip(free, shares, strict=True)}
+        total = sum(shares)
+        return row | {o: multiply(rest, Fraction(share, total)) for o, share in zip(free, shares, strict=True)}
 
     def joint(self, variables: Sequence[str]) -> Mapping[Values, Exact]:
         joint = Evaluator(self).joint(tuple(map(Ref, variables)), TRUE)
