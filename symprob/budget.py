@@ -131,7 +131,7 @@ class Price:
     Z3_CHARACTER = 100  # of a problem, read in
     Z3_STEP = 400  # a unit of its `rlimit`
     Z3_BLOW_UP = 300_000_000  # added for a run with no answer, since one in five has spent a second or two on that
-    Z3_BLOW_UP_STEP = 2_000  # but no more than this for each step
+    Z3_BLOW_UP_STEP = 500  # but no more than this for each step
 
     # Laws and proofs
     MARGINAL = 20_000
@@ -147,6 +147,7 @@ class Price:
 _FIRST_ROUND = 60 * UNIT
 _ROUND_GROWTH = 4
 _MOST_WORK = 10**9 * UNIT  # thirty years; it stands for an endless `--solver-time`
+_BETWEEN_LOOKS = 200_000  # work; reading the clock costs as much as the cheapest things that are counted
 _LONGEST_ALARM = 10**8  # seconds; a longer timer overflows on some systems
 _SNOOZE = 0.001  # seconds, in which a `with` has long been entered or left
 
@@ -166,10 +167,11 @@ class _Exhausted(BaseException):
 class _Allowance:
     """Up to `limit` of work, which is also charged to the allowance around it."""
 
-    __slots__ = ("_outer", "_token", "deadline", "limit", "spent", "verdict")
+    __slots__ = ("_outer", "_token", "deadline", "limit", "next_look", "spent", "verdict")
 
     def __init__(self, limit: float, verdict: int, deadline: float) -> None:
         self.limit, self.spent = limit, 0
+        self.next_look = 0  # up to here, `spend` need look at neither the limit nor the clock
         self.verdict, self.deadline = verdict, deadline
 
     def __enter__(self) -> None:
@@ -200,10 +202,11 @@ def spend(work: int) -> None:
     """Count work that is about to be done, and stop here if the budget or the statement's time does not cover it."""
     allowance = _current.get()
     allowance.spent += work
-    if time.monotonic() > allowance.deadline:
-        raise Timeout
-    if allowance.spent > allowance.limit:
-        raise _Exhausted
+    if allowance.spent > allowance.next_look:
+        check_timeout()
+        if allowance.spent > allowance.limit:
+            raise _Exhausted
+        allowance.next_look = int(min(allowance.spent + _BETWEEN_LOOKS, allowance.limit))
 
 
 def check_timeout() -> None:
