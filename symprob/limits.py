@@ -4,7 +4,7 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
@@ -80,31 +80,6 @@ def solver_budget(share: float = 1) -> AbstractContextManager[None]:
     return budget.allow(share)
 
 
-class ProcessSetting:
-    """Something that the whole process shares. It is put back only when the last thread that changed it is done."""
-
-    def __init__(self, save: Callable[[], Callable[[], None]]) -> None:
-        """`save` reads the setting, and returns a function that puts it back."""
-        self._save, self._lock, self._users = save, threading.Lock(), 0
-
-    @contextmanager
-    def changed(self, change: Callable[[], object]) -> Iterator[None]:
-        """`change` must leave the setting fit for the threads that are using it already."""
-        with self._lock:
-            if not self._users:
-                self._restore = self._save()
-            self._users += 1
-        try:
-            with self._lock:
-                change()
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._restore()
-
-
 def _limit_digits(most: int) -> int:
     """Set Python's limit on an integer's text, and return the old one. 0 is none, as in 3.11's release candidates."""
     if not hasattr(sys, "set_int_max_str_digits"):
@@ -114,17 +89,29 @@ def _limit_digits(most: int) -> int:
     return before
 
 
-def _save_python_limits() -> Callable[[], None]:
-    frames, digits = sys.getrecursionlimit(), _limit_digits(0)  # SymPy sorts terms by their text, however long
+class _PythonLimits:
+    """Python's limits on recursion and digits. All threads share them, so the last to finish puts them back."""
 
-    def restore() -> None:
-        _limit_digits(digits)
-        sys.setrecursionlimit(frames)
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
 
-    return restore
+    def lift(self, frames: int) -> None:
+        with self._lock:
+            if not self._users:
+                # SymPy sorts terms by their text, however long their numbers are.
+                self._frames, self._digits = sys.getrecursionlimit(), _limit_digits(0)
+            self._users += 1
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), frames))
+
+    def put_back(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                _limit_digits(self._digits)
+                sys.setrecursionlimit(self._frames)
 
 
-_python_limits = ProcessSetting(_save_python_limits)
+_python_limits = _PythonLimits()
 
 
 @contextmanager
@@ -133,13 +120,10 @@ def applied(limits: Limits) -> Iterator[None]:
     if budget.is_in_a_statement():
         yield
         return
-    frames = min(_FRAMES_PER_BRACKET * limits.max_nesting, _MOST_FRAMES)
+    _python_limits.lift(min(_FRAMES_PER_BRACKET * limits.max_nesting, _MOST_FRAMES))
     token = _limits.set(limits)
     try:
-        with (
-            _python_limits.changed(lambda: sys.setrecursionlimit(max(sys.getrecursionlimit(), frames))),
-            budget.statement(limits.solver_time, limits.timeout),
-        ):
+        with budget.statement(limits.solver_time, limits.timeout):
             yield
     except budget.Timeout:
         raise exceeded("timeout", "this is taking too long") from None
@@ -149,3 +133,4 @@ def applied(limits: Limits) -> Iterator[None]:
         raise LimitError("this needs more memory than there is", hint="a lower --max-cells refuses it sooner") from None
     finally:
         _limits.reset(token)
+        _python_limits.put_back()

@@ -1,8 +1,8 @@
 """Jobs on all cores. NumPy lets go of the interpreter while it works on machine numbers."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any
@@ -13,6 +13,7 @@ _MOST_THREADS = 8
 _MOST_CELLS_AT_ONCE = 50_000_000  # each thread has tables of its own
 
 _faults = ContextVar[Sequence[BaseException]]("faults", default=())
+_blas_lock = threading.Lock()
 
 
 class _Stopped(Exception):
@@ -26,12 +27,17 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-_blas_threads = limits.ProcessSetting(lambda: _libraries().limit().restore_original_limits)
+@contextmanager
+def without_blas_threads() -> Iterator[None]:
+    """BLAS's own threads spin while they wait for each other, which is many times slower on a busy machine.
 
-
-def without_blas_threads() -> AbstractContextManager[None]:
-    """BLAS's own threads spin while they wait for each other, which is many times slower on a busy machine."""
-    return _blas_threads.changed(lambda: _libraries().limit(limits=1))
+    Their number belongs to the process, so while one thread has changed it, the others leave it alone.
+    """
+    with ExitStack() as stack:
+        if _blas_lock.acquire(blocking=False):
+            stack.callback(_blas_lock.release)
+            stack.enter_context(_libraries().limit(limits=1))
+        yield
 
 
 def affordable(cells: int) -> int:

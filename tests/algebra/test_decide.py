@@ -9,13 +9,13 @@ from fractions import Fraction as F
 import pytest
 import sympy
 
+from symprob import Limits, budget, limits
 from symprob.algebra import nlsat
 from symprob.algebra.conditions import ALWAYS, NEVER, every, negated, sign, some
 from symprob.algebra.decide import formula, image, satisfy
 from symprob.algebra.polynomial import Polynomial
-from symprob.limits import Undecided
+from symprob.budget import Undecided
 
-SECONDS = 300
 a, b, c, d, p, q = map(Polynomial.unknown, range(100, 106))
 NAMES = {104: "p", 105: "q"}
 ANY_OF_THREE = 1 - (1 - a) * (1 - b) * (1 - c)
@@ -89,7 +89,7 @@ def text(interval):
     ],
 )
 def test_images(facts, top, bottom, expected):
-    found = image(every(facts), Polynomial.of(top), Polynomial.of(bottom), SECONDS)
+    found = image(every(facts), Polynomial.of(top), Polynomial.of(bottom))
     assert " or ".join(map(text, found)) == expected
 
 
@@ -107,7 +107,7 @@ def test_images(facts, top, bottom, expected):
     ],
 )
 def test_impossible(facts):
-    assert satisfy(every(facts), SECONDS) is None
+    assert satisfy(every(facts)) is None
 
 
 @pytest.mark.parametrize(
@@ -119,13 +119,13 @@ def test_impossible(facts):
     ],
 )
 def test_a_plain_counterexample_has_small_positive_fractions(facts):
-    point = satisfy(every(facts), SECONDS, plain=True)
+    point = satisfy(every(facts), plain=True)
     assert sorted(point) == list(range(8))
     assert all(value > 0 and value.denominator <= 1000 for value in point.values())
 
 
 def test_a_point_may_be_irrational():
-    point = satisfy(every([zero(a * a + b * b - 1), zero(a * a - b * b), sign(a, ">"), sign(-b, ">")]), SECONDS)
+    point = satisfy(every([zero(a * a + b * b - 1), zero(a * a - b * b), sign(a, ">"), sign(-b, ">")]))
     assert point == {100: sympy.sqrt(2) / 2, 101: -sympy.sqrt(2) / 2}
 
 
@@ -154,13 +154,13 @@ def test_a_point_may_be_irrational():
     ],
 )
 def test_formulas(facts, top, bottom, expected):
-    found = formula(every(facts), Polynomial.of(top), Polynomial.of(bottom), NAMES, SECONDS)
+    found = formula(every(facts), Polynomial.of(top), Polynomial.of(bottom), NAMES)
     assert found is None if expected is None else sympy.cancel(found - sympy.sympify(expected)) == 0
 
 
-def test_no_time_is_undecided():
-    with pytest.raises(Undecided):
-        satisfy(zero(a * a - 2), -1)
+def test_no_budget_is_undecided():
+    with limits.applied(Limits(solver_time=0)), pytest.raises(Undecided), budget.allow(1):
+        satisfy(zero(a * a - 2))
 
 
 def _too_hard():
@@ -176,8 +176,8 @@ def _too_hard():
 
 
 def test_a_hard_problem_is_undecided():
-    with pytest.raises(Undecided):
-        satisfy(_too_hard(), 0.5)
+    with limits.applied(Limits(solver_time=0.5)), pytest.raises(Undecided), budget.allow(1):
+        satisfy(_too_hard())
 
 
 def test_ctrl_c_is_heard_while_z3_works(monkeypatch):
@@ -198,7 +198,7 @@ import sys
 from symprob.algebra.decide import Polynomial, every, image, satisfy, sign
 a, b, both = map(Polynomial.unknown, range(3))
 facts = every([sign(a * 2 - 1, "="), sign(both - a * b, "="), sign(b, ">="), sign(1 - b, ">=")])
-assert satisfy(facts, 300, plain=True) and image(facts, both, a + b, 300)
+assert satisfy(facts, plain=True) and image(facts, both, a + b)
 assert not {"z3", "sympy"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

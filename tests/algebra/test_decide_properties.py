@@ -9,9 +9,9 @@ import sympy
 from gmpy2 import mpq
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
+from symprob.algebra.budget import within
 
 from symprob.algebra import covering, imaging, nlsat, projection, reals, vertices
-from symprob.algebra.budget import within
 from symprob.algebra.conditions import NEVER, every, sign, some
 from symprob.algebra.decide import formula, image, satisfy
 from symprob.algebra.operations import at

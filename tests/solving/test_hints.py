@@ -27,7 +27,7 @@ def test_a_range_says_what_would_settle_it(facts, question, hint):
     assert any(hint in note for note in answer.notes), answer.notes
 
 
-def test_a_verdict_out_of_time_is_undecided():
+def test_a_verdict_out_of_budget_is_undecided():
     answer = Model("event A, B, C", limits=Limits(solver_time=1e-9)).ask("P(A, B, C) >= P(A) + P(B) + P(C) - 2?")
     assert answer.verdict == "undecided"
     assert "--solver-time" in answer.reason

@@ -10,7 +10,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import LimitError
 from symprob.inference import urns
 from symprob.inference.engine import Query
@@ -122,5 +122,5 @@ def test_nodes_with_one_value_take_no_axis(route):
 @pytest.mark.parametrize("work", [lambda f: f * f, lambda f: f.sum_out("a"), lambda f: f.contract(f, "ab")])
 def test_long_array_work_looks_at_the_clock_more_than_once(work):
     factor = filled("ab", (1100, 1000), [1] * 1_100_000)
-    with patch.object(limits, "check_time", side_effect=[None, TimeoutError]), pytest.raises(TimeoutError):
+    with patch.object(budget, "check_timeout", side_effect=[None, TimeoutError]), pytest.raises(TimeoutError):
         work(factor)
