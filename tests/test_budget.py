@@ -50,7 +50,8 @@ def answered(name, solver_time=5.0):
 
 def speed_up_the_clock(monkeypatch):
     for name in ("monotonic", "perf_counter", "process_time", "time"):
-        monkeypatch.setattr(time, name, lambda clock=getattr(time, name): clock() * 50)
+        real = getattr(time, name)
+        monkeypatch.setattr(time, name, lambda clock=real: clock() * 50)
 
 
 def test_a_budget_covers_its_share_and_no_more():

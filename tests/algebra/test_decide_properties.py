@@ -2,15 +2,17 @@
 
 import itertools
 import math
+from collections import Counter
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import wraps
 
 import sympy
 from gmpy2 import mpq
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
-from symprob.algebra.budget import within
 
+from symprob import Limits, budget, limits
 from symprob.algebra import covering, imaging, nlsat, projection, reals, vertices
 from symprob.algebra.conditions import NEVER, every, sign, some
 from symprob.algebra.decide import formula, image, satisfy
@@ -18,9 +20,10 @@ from symprob.algebra.operations import at
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import Problem, holds
 from symprob.algebra.rings import expression
-from symprob.limits import Undecided
+from symprob.budget import Undecided
 
-SECONDS = 3
+LIMITS = Limits(solver_time=3, timeout=3600)
+OUTCOMES = Counter()
 FEWER = settings(max_examples=settings().max_examples // 3)
 X = [Polynomial.unknown(n) for n in range(4)]
 GRID = [mpq(0), mpq(1, 3), mpq(1, 2), mpq(1)]
@@ -53,12 +56,32 @@ def problems(condition, polynomial):
 
 @contextmanager
 def if_decided():
+    OUTCOMES["tried"] += 1
     try:
-        with within(SECONDS):
+        with limits.applied(LIMITS), budget.allow(1):
             yield
     except Undecided as error:
         assert "failed its check" not in str(error)
-        reject()
+        give_up()
+
+
+def give_up():
+    """Hypothesis draws another problem in place of this one."""
+    OUTCOMES["given up"] += 1
+    reject()
+
+
+def gives_up_on_at_most(percent):
+    def capped(test):
+        @wraps(test, assigned=("__name__",), updated=())
+        def run():
+            OUTCOMES.clear()
+            test()
+            assert OUTCOMES["tried"] and 100 * OUTCOMES["given up"] <= percent * OUTCOMES["tried"], OUTCOMES
+
+        return run
+
+    return capped
 
 
 def shape(spans):
@@ -78,17 +101,19 @@ def sampled(problem, count):
             yield values, reals.exact(top / bottom)
 
 
+@gives_up_on_at_most(5)
 @given(conditions(4, 4), st.booleans())
 def test_satisfy_agrees_with_plain_z3(condition, plain):
     with if_decided():
-        assert (satisfy(condition, SECONDS, plain) is None) == (nlsat.solve(condition) is None)
+        assert (satisfy(condition, plain) is None) == (nlsat.solve(condition) is None)
 
 
+@gives_up_on_at_most(5)
 @FEWER
 @given(problems(conditions(3, 2), polynomials(3)))
 def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
     with if_decided():
-        found = image(problem.condition, *problem.ratio, SECONDS)
+        found = image(problem.condition, *problem.ratio)
     assert all(any(is_in(value, each) for each in found) for _, value in sampled(problem, 3))
     for end in (end for each in found for end in (each.low, each.high) if end.point is not None):
         if all(isinstance(value, Fraction) for value in end.point.values()):
@@ -97,6 +122,7 @@ def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
             assert at(problem.ratio[0] - problem.ratio[1] * end.value, values) == 0
 
 
+@gives_up_on_at_most(5)
 @FEWER
 @given(problems(conditions(3, 2), polynomials(3)))
 def test_z3_takes_just_the_values_in_the_image(problem):
@@ -110,6 +136,7 @@ def test_z3_takes_just_the_values_in_the_image(problem):
             assert is_taken == any(is_in(reals.exact(value), span.interval()) for span in spans)
 
 
+@gives_up_on_at_most(5)
 @FEWER
 @given(problems(conditions(2, 2), polynomials(2)))
 def test_the_chosen_method_agrees_with_projection(problem):
@@ -117,20 +144,24 @@ def test_the_chosen_method_agrees_with_projection(problem):
         assert shape(imaging.image(problem)) == shape(projection.image(problem))
 
 
+@gives_up_on_at_most(15)
 @FEWER
 @given(problems(conditions(2, 1, choices=False), polynomials(2)))
 def test_covering_agrees_with_projection(problem):
-    with if_decided(), within(1):
+    with if_decided():
         assert shape(covering.image(problem, imaging.image)) == shape(projection.image(problem))
 
 
+@gives_up_on_at_most(10)
 @given(problems(boxes(3), polynomials(3, 3, distinct=True)))
 def test_vertices_agree_with_projection(problem):
     with if_decided():
-        if (spans := vertices.image(problem)) is not None:
-            assert shape(spans) == shape(projection.image(problem))
+        if (spans := vertices.image(problem)) is None:
+            give_up()
+        assert shape(spans) == shape(projection.image(problem))
 
 
+@gives_up_on_at_most(35)
 @FEWER
 @given(st.lists(st.integers(-1, 3), min_size=12, max_size=12), st.sampled_from([">", ">="]))
 def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, link):
@@ -140,19 +171,24 @@ def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, lin
     bottom = Polynomial.sum(cell * max(weight, 0) for cell, weight in zip(cells, weights[6:], strict=True))
     problem = Problem(every(sign(each, link) for each in sides), (top, bottom)).given(sign(bottom, "!="))
     with if_decided():
-        if bottom:
-            assert shape(vertices.image(problem)) == shape(covering.image(problem, imaging.image))
+        if not bottom:
+            give_up()
+        assert shape(vertices.image(problem)) == shape(covering.image(problem, imaging.image))
 
 
+@gives_up_on_at_most(65)
 @given(problems(conditions(3, 2), polynomials(3)))
 def test_a_formula_is_right_at_sampled_points(problem):
     symbols = {0: sympy.Symbol("p"), 1: sympy.Symbol("q")}
     with if_decided():
-        found = formula(problem.condition, *problem.ratio, {0: "p", 1: "q"}, SECONDS)
-    for values, value in sampled(problem, 3) if found is not None else ():
+        found = formula(problem.condition, *problem.ratio, {0: "p", 1: "q"})
+    if found is None:  # most of these ratios depend on the third unknown too
+        give_up()
+    for values, value in sampled(problem, 3):
         assert found.subs({symbol: reals.exact(values[unknown]) for unknown, symbol in symbols.items()}) == value
 
 
+@gives_up_on_at_most(0)
 @given(polynomials(1, 4), polynomials(1, 3), polynomials(3))
 def test_arithmetic_on_roots_agrees_with_sympy(first, second, polynomial):
     found = [*reals.roots(first * X[0] - 1), *reals.roots(second * X[0] - 2), *reals.roots(X[0] * X[0] - 2)]

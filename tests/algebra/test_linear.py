@@ -149,7 +149,9 @@ def test_only_implied_equalities_are_tight_at_a_plain_point(problem):
     signs = problem[0]
     weak = [each.polynomial for each in signs if each.link == ">="]
     point = satisfy(signs, plain=True)
-    if point is not None:
+    if point is None:
+        assert not possible(signs) and implied_equalities(signs) == weak
+    else:
         tight = [each for each in weak if not substituted(each, point)]
         assert implied_equalities(signs) == tight
         assert meets(signs, point)

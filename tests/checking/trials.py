@@ -11,7 +11,7 @@ from symprob.api import Model
 from symprob.limits import Limits
 
 FAULTS = ("false step accepted", "true step called wrong", "other verdict", "counterexample does not replay")
-BRISK = Limits(solver_time=1)  # less time only leaves more steps undecided
+BRISK = Limits(solver_time=1)  # a smaller budget only leaves more steps undecided
 _CLAIMS_A_SITUATION = 8
 
 

@@ -1,6 +1,7 @@
 """Every answer must admit the distribution that the facts were read from, and admit nothing that breaks a fact."""
 
 import os
+from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 from random import Random
@@ -8,9 +9,9 @@ from random import Random
 import pytest
 
 from solving.truths import SURE, Expression, Impossible, Story, Truth, Undefined, chance
-from symprob import Limits, Model, limits
+from symprob import Limits, Model, budget, limits
 from symprob.algebra.conditions import every, negated, sign
-from symprob.errors import LimitError
+from symprob.budget import Undecided
 from symprob.exact.arithmetic import order
 from symprob.model.terms import TRUE, Const, Op, Param, Prob, Ref, op
 from symprob.resolving import claims
@@ -19,8 +20,9 @@ from symprob.solving.problem import Problem
 from symprob.source import Source
 from symprob.syntax.parser import parse
 
-SEEDS = range(3000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 16)
-LIMITS = Limits(timeout=2, solver_time=1)
+SEEDS = range(3000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 24)
+LIMITS = Limits(solver_time=1, timeout=3600)
+BUDGETS_FOR_A_PROBLEM = 5  # a value has none of its own, and only the clock would end a hard one
 
 
 def value_in(truth, phrase):
@@ -49,7 +51,10 @@ def asked(story, question):
     if story.facts and story.random.random() < 0.2:
         text, _, last = text.rpartition("\n")
         question = f"{question} where {last}"
-    return Model(text, limits=LIMITS).ask(question)
+    answer = Model(text).ask(question)
+    if getattr(answer, "verdict", "") == "undecided":
+        raise Undecided(answer.reason)
+    return answer
 
 
 def whole_problem(story, question):
@@ -84,9 +89,7 @@ def check_a_quantity(story):
     answer, number = asked(story, quantity.text), value_in(story.truth, quantity)
     exact, parts = getattr(answer, "exact", None), getattr(answer, "parts", ())
     assert number is None or admits(exact, parts, number, story.truth), (number, answer)
-    if "H" in story.values:
-        return
-    with limits.applied(LIMITS), limits.solver_budget():
+    if "H" not in story.values:  # no one problem covers every number of values
         problem, term = whole_problem(story, quantity.text)
         intervals = problem.range_of(term)
         assert bool(intervals) == (answer.kind != "undefined"), answer
@@ -101,6 +104,7 @@ def check_a_quantity(story):
         if any(end.value is None for end in ends):
             far_out = every([encoded.defined, sign(top * top - bottom * bottom * 100, ">")])
             allowed_truth(story, problem, problem.example(far_out))
+    return number is not None
 
 
 def check_a_claim(story):
@@ -108,10 +112,8 @@ def check_a_claim(story):
     print(story.text, claim.text + "?", sep="\n")
     answer, holds = asked(story, claim.text + "?"), value_in(story.truth, claim)
     verdict = getattr(answer, "verdict", "undefined")
-    assert holds is None or verdict in ("depends", "undecided", "yes" if holds else "no"), answer
-    if "H" in story.values or verdict == "undecided":
-        return
-    with limits.applied(LIMITS), limits.solver_budget():
+    assert holds is None or verdict in ("depends", "yes" if holds else "no"), answer
+    if "H" not in story.values:
         problem, goal = whole_problem(story, claim.text + "?")
         defined, true = problem.terms.claim(goal)
         for kind, condition in [(True, true), (False, negated(true))]:
@@ -119,6 +121,7 @@ def check_a_claim(story):
             assert (point is not None) == (verdict in ("depends", "yes" if kind else "no")), answer
             if point is not None and (truth := allowed_truth(story, problem, point)):
                 assert value_in(truth, claim) == kind
+    return holds is not None
 
 
 def check_a_choice(story):
@@ -128,12 +131,17 @@ def check_a_choice(story):
     question = story.random.choice([f"map({name} | {evidence.text})", f"mle({name} | {evidence.text})", in_logs])
     print(story.text, question, sep="\n")
     answer, takings = asked(story, question), {str(v).lower(): story.taking(name, v) for v in story.values[name]}
-    with suppress(Impossible):
+    pairs = {label: (evidence, it) if "mle" in question else (it, evidence) for label, it in takings.items()}
+    try:
         story.truth.mean(SURE, evidence)
-        pairs = {label: (evidence, it) if "mle" in question else (it, evidence) for label, it in takings.items()}
         scores = {label: chance(*pair)(story.truth) for label, pair in pairs.items()}
-        best = {(label,) for label, score in scores.items() if score == max(scores.values())}
-        assert answer.kind == "verdict" or set(answer.best) == best, answer
+    except Impossible:
+        return False
+    if answer.kind == "verdict":
+        assert answer.verdict == "depends" and len({each.title for each in answer.examples}) == 2, answer
+    else:
+        assert set(answer.best) == {(label,) for label, score in scores.items() if score == max(scores.values())}
+    return True
 
 
 def check_a_table(story):
@@ -142,17 +150,26 @@ def check_a_table(story):
         return check_a_quantity(story)
     print(story.text, question := chance(story.variable(name), given).text, sep="\n")
     answer = asked(story, question)
-    for value in story.values[name]:
-        if (number := value_in(story.truth, chance(story.taking(name, value), given))) is not None:
-            (row,) = (each for each in answer.rows if each.values == (str(value),))
-            assert admits(row.exact, row.parts, number, story.truth), answer
-    return None
+    numbers = {value: value_in(story.truth, chance(story.taking(name, value), given)) for value in story.values[name]}
+    for value in (each for each in numbers if numbers[each] is not None):
+        (row,) = (each for each in answer.rows if each.values == (str(value),))
+        assert admits(row.exact, row.parts, numbers[value], story.truth), answer
+    return None not in numbers.values()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("check", [check_a_quantity, check_a_claim, check_a_choice, check_a_table])
-def test_an_answer_admits_the_truth(check, seed):
+def outcome(check, seed):
+    """A check returns whether the question has a value in the hidden distribution, to hold the answer to."""
+    story = Story(Random(f"{check.__name__} {seed}"), hidden=seed % 8 == 7)
     try:
-        check(Story(Random(f"{check.__name__} {seed}"), hidden=seed % 8 == 7))
-    except (LimitError, limits.Undecided):
-        pytest.skip("the solver gave no answer")
+        with limits.applied(LIMITS), budget.allow(BUDGETS_FOR_A_PROBLEM):
+            return "compared" if check(story) else "undefined there"
+    except Undecided as why:  # which a limit error becomes, inside a budget
+        assert "failed its check" not in str(why)
+        return "gave up"
+
+
+@pytest.mark.parametrize("check", [check_a_quantity, check_a_claim, check_a_choice, check_a_table])
+def test_an_answer_admits_the_truth(check):
+    outcomes = Counter(outcome(check, seed) for seed in SEEDS)
+    assert outcomes["gave up"] <= len(SEEDS) // 8, outcomes
+    assert outcomes["compared"] >= len(SEEDS) * 2 // 3, outcomes
