@@ -165,14 +165,14 @@ class _Exhausted(BaseException):
 
 
 class _Allowance:
-    """Up to `limit` of work, which is also charged to the allowance around it."""
+    """Up to `limit` of work, which the allowance around it pays for too. With an endless limit, none pays."""
 
-    __slots__ = ("_outer", "_token", "deadline", "limit", "next_look", "spent", "verdict")
+    __slots__ = ("_outer", "_token", "deadline", "limit", "next_look", "solver_time", "spent")
 
-    def __init__(self, limit: float, verdict: int, deadline: float) -> None:
+    def __init__(self, limit: float, solver_time: float, deadline: float) -> None:
         self.limit, self.spent = limit, 0
-        self.next_look = 0  # up to here, `spend` need look at neither the limit nor the clock
-        self.verdict, self.deadline = verdict, deadline
+        self.next_look: float = 0  # up to here, `spend` need look at neither the limit nor the clock
+        self.solver_time, self.deadline = solver_time, deadline
 
     def __enter__(self) -> None:
         self._outer, self._token = _current.get(), _current.set(self)
@@ -194,7 +194,7 @@ class _RanOut(Undecided):
     """More work might have decided it, which is not so of a limit on size."""
 
 
-_OUTSIDE = _Allowance(math.inf, _MOST_WORK, math.inf)
+_OUTSIDE = _Allowance(math.inf, math.inf, math.inf)
 _current = ContextVar("allowance", default=_OUTSIDE)
 
 
@@ -206,7 +206,7 @@ def spend(work: int) -> None:
         check_timeout()
         if allowance.spent > allowance.limit:
             raise _Exhausted
-        allowance.next_look = int(min(allowance.spent + _BETWEEN_LOOKS, allowance.limit))
+        allowance.next_look = min(allowance.spent + _BETWEEN_LOOKS, allowance.limit)
 
 
 def check_timeout() -> None:
@@ -233,12 +233,13 @@ def left() -> int:
 
 def _up_to(work: float) -> _Allowance:
     outer = _current.get()
-    return _Allowance(work if work == math.inf else min(work, left()), outer.verdict, outer.deadline)
+    return _Allowance(work if work == math.inf else min(work, left()), outer.solver_time, outer.deadline)
 
 
 def allow(share: Fraction | float) -> AbstractContextManager[None]:
     """Work that raises `Undecided` once it has had this `Share`, or when it meets a limit on size."""
-    return _up_to(int(_current.get().verdict * Fraction(share)))
+    units = min(max(_current.get().solver_time, 0), _MOST_WORK // UNIT)
+    return _up_to(int(Fraction(units) * Fraction(share) * UNIT))
 
 
 @contextmanager
@@ -269,16 +270,13 @@ def is_in_a_statement() -> bool:
     return _current.get() is not _OUTSIDE
 
 
-@contextmanager
-def statement(solver_time: float, timeout: float) -> Iterator[None]:
+def statement(solver_time: float, timeout: float) -> AbstractContextManager[None]:
     """One statement: it raises `Timeout` after `timeout` seconds, and its shares are of `solver_time` units."""
-    verdict = int(Fraction(min(max(solver_time, 0), _MOST_WORK // UNIT)) * UNIT)
-    with _Allowance(math.inf, verdict, time.monotonic() + timeout), _alarm(timeout):
-        yield
+    return _Allowance(math.inf, solver_time, time.monotonic() + timeout)
 
 
 @contextmanager
-def _alarm(seconds: float) -> Iterator[None]:
+def alarm(seconds: float) -> Iterator[None]:
     """Our own loops look at the clock; where a timer is free, it also interrupts a library's."""
     usable = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     if not usable or not 0 < seconds < _LONGEST_ALARM or signal.getitimer(signal.ITIMER_REAL)[0]:

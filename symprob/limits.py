@@ -123,7 +123,7 @@ def applied(limits: Limits) -> Iterator[None]:
     _python_limits.lift(min(_FRAMES_PER_BRACKET * limits.max_nesting, _MOST_FRAMES))
     token = _limits.set(limits)
     try:
-        with budget.statement(limits.solver_time, limits.timeout):
+        with budget.statement(limits.solver_time, limits.timeout), budget.alarm(limits.timeout):
             yield
     except budget.Timeout:
         raise exceeded("timeout", "this is taking too long") from None

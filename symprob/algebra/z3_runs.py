@@ -7,6 +7,7 @@ projection blows up, fifty thousand steps take minutes. Its memory shows that, s
 import math
 import threading
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import z3
@@ -54,11 +55,20 @@ def _run(context: Any, script: str, tactic: str, options: Mapping[str, Any], ste
     megabytes = (z3.Z3_get_estimated_alloc_size() + _BYTES_FOR_A_CHARACTER * len(script)) // _MEGABYTE + 1 + room
     solver = z3.With(z3.Tactic(tactic, context), **options).solver()
     milliseconds = int(1000 * min(max(budget.seconds_left(), 0), _LONGEST_TIMER)) + 2  # just after our own timeout
-    solver.set(rlimit=steps, max_memory=megabytes, ctrl_c=False, timeout=milliseconds)
+    solver.set(rlimit=steps, max_memory=megabytes * _memory_unit(), ctrl_c=False, timeout=milliseconds)
     solver.from_string(script)
     before = _steps_taken(solver)
     answer = _watched(solver, megabytes * _MEGABYTE + _MARGIN)
     return (answer, None, 0) if answer == z3.unknown else (answer, solver, _steps_taken(solver) - before)
+
+
+@cache
+def _memory_unit() -> int:
+    """What a megabyte is to nlsat's `max_memory`, which Z3 4.13 reads as bytes."""
+    solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
+    solver.set(max_memory=_MEGABYTE, ctrl_c=False)  # all too little as bytes, and a terabyte otherwise
+    solver.from_string("(declare-const x Real)(declare-const y Real)(assert (< (+ (* x x) (* x y) (* y y)) 0))")
+    return _MEGABYTE if solver.check() == z3.unknown else 1
 
 
 def _steps_taken(solver: Any) -> int:

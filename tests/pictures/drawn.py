@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import symprob
 from symprob.pictures import pictures_for
 
-PATIENT = symprob.Limits(solver_time=600, timeout=600)
+PATIENT = symprob.Limits(timeout=600)
 
 
 def model_of(facts):
