@@ -37,9 +37,11 @@ def words_in(number: Rational) -> int:
 
 
 def _bulk(terms: dict[Monomial, Any]) -> int:
-    """What the length of a term adds to the price of a product. The last one stands for them all."""
-    monomial, coefficient = next(reversed(terms.items()), ((), 0))
-    return Price.TERM_FACTOR * len(monomial) + Price.WORD * words_in(coefficient)
+    """What the length of a term adds to the price of a product. The first and the last stand for them all."""
+    if not terms:
+        return 0
+    first, last = next(iter(terms)), next(reversed(terms))
+    return Price.TERM_FACTOR * max(len(first), len(last)) + Price.WORD * words_in(terms[last])
 
 
 class Polynomial:
