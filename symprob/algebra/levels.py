@@ -17,8 +17,8 @@ def pinned(value: Real, unknown: int) -> tuple[Polynomial, Condition]:
     """A polynomial that equals `value` where the condition holds. `unknown` stands for an irrational one."""
     if not isinstance(value, Root):
         return Polynomial.of(value), every(())
-    x = Polynomial.unknown(unknown)
-    return x, every([sign(value.polynomial(unknown), "="), sign(x - value.low, ">"), sign(value.high - x, ">")])
+    x, (low, high) = Polynomial.unknown(unknown), value.isolation  # on long numbers, one step of Z3 can take minutes
+    return x, every([sign(value.polynomial(unknown), "="), sign(x - low, ">"), sign(high - x, ">")])
 
 
 def _own(problem: Problem, condition: Condition) -> Values | None:

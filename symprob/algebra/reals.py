@@ -27,6 +27,7 @@ class Root:
     index: int
     low: Any = field(compare=False)
     high: Any = field(compare=False)
+    isolation: tuple[Any, ...] = field(default=(), compare=False)  # its first bounds, which halving leaves short
 
     def _is_positive_at(self, x: Any) -> bool:
         total = mpq(0)
@@ -128,6 +129,7 @@ def _simple_roots(polynomial: Polynomial, unknown: int) -> list[Real]:
     for root in found:
         while root.high - root.low > _WIDTH * max(1, abs(root.low)):
             root.halve()
+        root.isolation = root.low, root.high
     return found
 
 

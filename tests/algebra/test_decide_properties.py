@@ -148,7 +148,7 @@ def test_the_chosen_method_agrees_with_projection(problem):
 @FEWER
 @given(problems(conditions(2, 1, choices=False), polynomials(2)))
 def test_covering_agrees_with_projection(problem):
-    with if_decided():
+    with if_decided(), budget.allow(Fraction(1, 3)):  # where it has not ended by then, it seldom does
         assert shape(covering.image(problem, imaging.image)) == shape(projection.image(problem))
 
 

@@ -10,8 +10,9 @@ from sympy.core.cache import clear_cache
 from sympy.core.random import rng
 
 from symprob import LimitError, Limits, Model, budget, limits
-from symprob.algebra import nlsat, rings
+from symprob.algebra import nlsat, reals, rings
 from symprob.algebra.conditions import every, sign
+from symprob.algebra.levels import pinned
 from symprob.algebra.metering import metered
 from symprob.algebra.polynomial import Polynomial
 from symprob.budget import Undecided
@@ -93,3 +94,11 @@ def test_a_lack_of_memory_in_z3_is_an_error(monkeypatch):
     monkeypatch.setattr(z3.Solver, "check", fail)
     with pytest.raises(LimitError, match="memory"):
         counted(lambda: nlsat.solve(NO_POINT))
+
+
+def test_z3_is_given_a_root_by_short_numbers_however_far_it_has_been_narrowed():
+    _, root = reals.roots(x * x - 2)
+    expected = pinned(root, 0)
+    for _ in range(1000):
+        root.halve()
+    assert pinned(root, 0) == expected and nlsat.solve(expected[1]) == {0: root}
