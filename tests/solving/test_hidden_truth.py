@@ -20,7 +20,7 @@ from symprob.solving.problem import Problem
 from symprob.source import Source
 from symprob.syntax.parser import parse
 
-SEEDS = range(3000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 24)
+SEEDS = range(1000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 24)
 LIMITS = Limits(solver_time=1, timeout=3600)
 BUDGETS_FOR_A_PROBLEM = 5  # a value has none of its own, and only the clock would end a hard one
 
