@@ -1,24 +1,22 @@
 """Z3, asked in SMT-LIB text. Importing this module imports Z3."""
 
 import itertools
-import threading
 from typing import Any
 
 import z3
 from gmpy2 import mpq
 
-from symprob import limits
 from symprob.algebra import reals
-from symprob.algebra.budget import spare_contexts
 from symprob.algebra.conditions import All, Condition, Sign
+from symprob.algebra.contexts import z3_lock
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import unknowns_of
 from symprob.algebra.reals import Real, Values
-from symprob.limits import Undecided
+from symprob.algebra.z3_runs import check
+from symprob.budget import Undecided
 
 _FIRST_EFFORT = 100_000
 _MOST_EFFORT = 2**32 - 1
-_GRACE_SECONDS = 0.25
 # The order of the unknowns decides between an instant and an age, so several orders take turns.
 _STRATEGIES: list[tuple[str, dict[str, Any]]] = [
     ("qfnra-nlsat", {}),
@@ -36,7 +34,7 @@ def _text(condition: Condition, names: dict[int, str]) -> str:
     if not isinstance(condition, Sign):
         start = "and true" if isinstance(condition, All) else "or false"
         return f"({start} {' '.join(_text(part, names) for part in condition.parts)})"
-    limits.check_time()
+    condition.polynomial.spend_on_terms()
     terms = (
         f"(* 1.0 {_number(coefficient)} {' '.join(names[u] for u, power in monomial for _ in range(power))})"
         for monomial, coefficient in sorted(condition.polynomial.terms.items())
@@ -49,13 +47,18 @@ def _names(condition: Condition) -> dict[int, str]:
 
 
 def solve(condition: Condition, turns: int | None = None) -> Values | None:
-    """Effort is counted in Z3's own steps, so that the same point is found on any machine."""
+    """A point, or None if there is none. The strategies get `turns` in all, or as many as the budget allows."""
     names = _names(condition)
     declared = "".join(f"(declare-const {name} Real)" for name in names.values())
     script = f"{declared}(assert {_text(condition, names)})"
+    with z3_lock:
+        return _search(script, names, turns)
+
+
+def _search(script: str, names: dict[int, str], turns: int | None) -> Values | None:
     for turn in itertools.islice(itertools.count(), turns):
         lap, place = divmod(turn, len(_STRATEGIES))
-        answer, solver = _check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
+        answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
         if answer == z3.unsat:
             return None
         if answer == z3.sat:
@@ -72,42 +75,11 @@ def always_solvable(condition: Condition, unknown: int, where: Condition) -> boo
         f"(declare-const {names[unknown]} Real)(assert {_text(where, names)})"
         f"(assert (forall ({bound}) (not {_text(condition, names)})))"
     )
-    answer, _ = _check(script, "nlqsat", {}, _MOST_EFFORT)
+    with z3_lock:
+        answer = check(script, "nlqsat", {}, _MOST_EFFORT)[0]
     if answer == z3.unknown:
         raise Undecided("the solver found no answer")
     return bool(answer == z3.unsat)
-
-
-def _check(script: str, tactic: str, options: dict[str, Any], effort: int) -> tuple[Any, Any]:
-    limits.check_time()
-    spare = spare_contexts.get()
-    context = spare.pop() if spare else z3.Context()
-    solver = z3.With(z3.Tactic(tactic, context), **options).solver()
-    solver.set(rlimit=effort, ctrl_c=False, timeout=int(1000 * min(max(limits.seconds_left(), 0), 10**6)) + 2)
-    solver.from_string(script)
-    answers: list[Any] = []
-    done = threading.Event()
-
-    def work() -> None:
-        try:
-            answers.append(solver.check())
-        except (z3.Z3Exception, MemoryError):
-            answers.append(z3.unknown)
-        finally:
-            done.set()
-
-    # Z3 works on its own thread, so that this one hears Ctrl-C and the clock.
-    try:
-        threading.Thread(target=work, daemon=True).start()
-        while not done.wait(0.02):
-            limits.check_time()
-    finally:
-        if not done.is_set():
-            context.interrupt()
-            done.wait(_GRACE_SECONDS)
-    if spare is not None and answers[0] != z3.unknown:
-        spare.append(context)
-    return answers[0], solver
 
 
 def _real(value: Any) -> Real:

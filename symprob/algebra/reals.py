@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from gmpy2 import is_square, isqrt, lcm, mpq
 
-from symprob import limits
-from symprob.algebra.operations import ONE, at, coefficients, monic, remainder
-from symprob.algebra.polynomial import Polynomial, as_fraction
+from symprob import budget
+from symprob.algebra.operations import ONE, at, coefficients, degree_of, monic, remainder
+from symprob.algebra.polynomial import Polynomial, as_fraction, words_in
+from symprob.budget import Price
 from symprob.exact.numbers import Exact
 
 Real: TypeAlias = Any  # an mpq or a Root
@@ -26,6 +27,7 @@ class Root:
     index: int
     low: Any = field(compare=False)
     high: Any = field(compare=False)
+    isolation: tuple[Any, ...] = field(default=(), compare=False)  # its first bounds, which halving leaves short
 
     def _is_positive_at(self, x: Any) -> bool:
         total = mpq(0)
@@ -34,7 +36,8 @@ class Root:
         return bool(total > 0)
 
     def halve(self) -> None:
-        limits.check_time()
+        words = words_in(self.low) * len(self.lowest_first) + words_in(self.lowest_first[-1])  # of a value there
+        budget.spend(len(self.lowest_first) * (Price.TERM_PRODUCT + Price.WORD * words))
         middle = (self.low + self.high) / 2
         if self._is_positive_at(middle) == self._is_positive_at(self.low):
             self.low = middle
@@ -81,7 +84,7 @@ def between(low: Real | None, high: Real | None) -> Any:
 def _simplest(low: Any, high: Any) -> Any:
     wholes = []
     while high is not None and low // 1 + 1 >= high:
-        limits.check_time()
+        budget.spend(Price.STEP)
         wholes.append(whole := low // 1)
         low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
     found = mpq(low // 1 + 1)
@@ -126,13 +129,14 @@ def _simple_roots(polynomial: Polynomial, unknown: int) -> list[Real]:
     for root in found:
         while root.high - root.low > _WIDTH * max(1, abs(root.low)):
             root.halve()
+        root.isolation = root.low, root.high
     return found
 
 
 def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any, Any]:
     low = high = mpq(0)
     for monomial, coefficient in polynomial.terms.items():
-        limits.check_time()
+        budget.spend(Price.STEP * (1 + degree_of(monomial)))
         ends = [coefficient]
         for unknown, power in monomial:
             for _ in range(power):

@@ -7,9 +7,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.algebra.conditions import Point
 from symprob.algebra.polynomial import Polynomial, as_fraction
+from symprob.budget import Price
 from symprob.exact.arithmetic import Number, add, divide, multiply, power, sign, subtract, tidied
 from symprob.exact.numbers import Exact
 from symprob.inference.knowledge import Knowledge
@@ -33,6 +34,7 @@ def evenly(count: int) -> list[int]:
 def _at(weight: Any, point: Point) -> Exact:
     if not isinstance(weight, Polynomial):
         return weight
+    budget.spend(Price.FILLED_ENTRY * len(weight.terms))
     total: Number = 0
     for monomial, coefficient in weight.terms.items():
         part: Number = as_fraction(coefficient)
@@ -53,6 +55,7 @@ class Distribution:
         tables: Mapping[str, NodeTable] | None = None,
         chosen: Mapping[str, Exact] | None = None,
     ) -> None:
+        budget.spend(Price.VARIABLE * len(knowledge.model.variables))
         self.model, self._shares = knowledge.model, shares
         self.chosen = dict(chosen or {})  # the parameters that the facts do not give outright
         self.tables = {**knowledge.tables, **(tables or {})}
@@ -81,10 +84,12 @@ class Distribution:
         if table not in self._filled:
             domains = [self.model.values(name) for name in table.parents + table.targets]
             limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
+            budget.spend(Price.FILLED_ENTRY * math.prod(map(len, domains)))
             outcomes = list(product(*domains[len(table.parents) :]))
             plain = written_out(self.model, table)
             rows = {key: self._row(plain, key, outcomes) for key in product(*domains[: len(table.parents)])}
             self._filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
+        budget.spend(Price.ROW * sum(map(len, self._filled[table].rows.values())))  # the query may sum over them all
         return self._filled[table]
 
     def _row(self, table: NodeTable, key: Values, outcomes: Sequence[Values]) -> Row:
@@ -92,7 +97,8 @@ class Distribution:
         row = {o: tidied(Evaluator(self).value(w, {})) if isinstance(w, Term) else w for o, w in stated.items()}
         free = [] if key in table.rows else [outcome for outcome in outcomes if outcome not in stated]
         rest, shares = subtract(1, apply("+", 0, *row.values())), self._shares(len(free)) if free else []
-        return row | {o: multiply(rest, Fraction(share, sum(shares))) for o, share in zip(free, shares, strict=True)}
+        total = sum(shares)
+        return row | {o: multiply(rest, Fraction(share, total)) for o, share in zip(free, shares, strict=True)}
 
     def joint(self, variables: Sequence[str]) -> Mapping[Values, Exact]:
         joint = Evaluator(self).joint(tuple(map(Ref, variables)), TRUE)

@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
+from symprob import budget
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
+from symprob.budget import Price, Undecided
 from symprob.exact.arithmetic import NoValue, is_rational
-from symprob.limits import Undecided
 from symprob.model.operations import UNDEFINED, apply
 from symprob.model.terms import (
     LINKS,
@@ -44,6 +45,7 @@ class Algebra:
         self.is_stating = True  # a fact says that all its parts are defined
         self.is_possible: Callable[[Condition], bool] = lambda condition: True
         self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
+        self.operands: dict[int, Sequence[Quotient]] = {}  # of each of those, by its unknown
         self.powers: dict[Term, Power] = {}  # those of them that are like (5/6)^n
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
@@ -57,6 +59,7 @@ class Algebra:
 
     def quantity(self, term: Term) -> Encoded:
         if term not in self._encoded:
+            budget.spend(Price.ENCODING)
             self._encoded[term] = self._quantity(term)
         return self._encoded[term]
 
@@ -122,6 +125,7 @@ class Algebra:
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
         if term not in self.opaque:
             self.opaque[term] = result = self.space.new_unknown()
+            self.operands[result] = operands
             base, exponent = operands[0], operands[-1].numerator
             if term.operator == "^" and not base.powers and base.scale > 0:
                 self.space.conditions.append(sign(Polynomial.unknown(result), ">"))
@@ -198,6 +202,7 @@ class Algebra:
 
     def compare(self, value: Quotient, link: Link) -> Condition:
         """`value link 0`, wherever the value is defined."""
+        budget.spend(Price.ENCODING)
         above = [factor for factor, power in value.powers.items() if power > 0]
         is_zero = some(sign(factor, "=") for factor in above) if value.scale else ALWAYS
         if link in ("=", "!="):
