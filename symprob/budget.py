@@ -39,7 +39,14 @@ class Share:
     CONSISTENCY = Fraction(1)  # one piece of the facts
     FIXED_VALUE = Fraction(1)  # a threshold, or a number that a statement needs
 
+    # A step that holds only once its rounded numbers are read as what they stand for.
+    LIKELY_READINGS = Fraction(1, 4)  # one way of looking for such a reading, before all are tried
+    ONE_READING = Fraction(1, 5)
+
     # What is said beside a verdict or a range.
+    RULES = Fraction(1, 2)
+    MISTAKES = Fraction(1, 2)
+    WITH_AN_ASSUMPTION = Fraction(1, 20)  # whether one more fact would make a wrong step true
     QUOTED_VALUE = Fraction(1, 20)
     GROUNDS = Fraction(1, 5)  # what a step that the tables prove rests on
     PLAINER_EXAMPLE = Fraction(1, 2)
@@ -236,10 +243,10 @@ def _up_to(work: float) -> _Allowance:
     return _Allowance(work if work == math.inf else min(work, left()), outer.solver_time, outer.deadline)
 
 
-def allow(share: Fraction | float) -> AbstractContextManager[None]:
+def allow(share: Fraction) -> AbstractContextManager[None]:
     """Work that raises `Undecided` once it has had this `Share`, or when it meets a limit on size."""
     units = min(max(_current.get().solver_time, 0), _MOST_WORK // UNIT)
-    return _up_to(int(Fraction(units) * Fraction(share) * UNIT))
+    return _up_to(int(Fraction(units) * share * UNIT))
 
 
 @contextmanager

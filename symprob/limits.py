@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -68,16 +68,6 @@ def require(name: str, amount: int, subject: str, span: Span | None = None) -> N
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def check_time() -> None:
-    """Count one turn of a loop that has no price of its own, and look at the clock."""
-    budget.spend(budget.Price.STEP)
-
-
-def solver_budget(share: float = 1) -> AbstractContextManager[None]:
-    """`budget.allow`, for a share that has no name."""
-    return budget.allow(share)
 
 
 def _limit_digits(most: int) -> int:

@@ -12,6 +12,7 @@ from symprob.model.claims import Best, Claim, Query, terms_of
 from symprob.model.operations import UNDEFINED
 from symprob.model.scopes import scopes
 from symprob.model.terms import Each, Over, Term, mentioned, walk
+from symprob.model.variables import not_listed
 
 if TYPE_CHECKING:
     from symprob.solving.problem import Problem
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
 Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
 # Whether `left link right` holds wherever it is defined, given that it is defined somewhere. False is no evidence.
 Prover: TypeAlias = Callable[[Knowledge, Term, str, Term], bool]
+Suspects: TypeAlias = Callable[[], list[str]]  # notes on names that may be misspelt, in place of any other hint
 
 
 class Asking:
     """One question's view of the facts."""
 
-    def __init__(self, knowledge: Knowledge, notes: list[str], prover: Prover | None = None) -> None:
-        self.prover = prover
+    def __init__(
+        self, knowledge: Knowledge, notes: list[str], prover: Prover | None = None, suspects: Suspects = list
+    ) -> None:
+        self.prover, self.suspects = prover, suspects
         self.knowledge, self.model, self.notes = knowledge, knowledge.model, notes
         self.evaluator = Evaluator(knowledge)
 
@@ -52,14 +56,14 @@ class Asking:
 
     def require_listed_values(self, query: Query) -> None:
         for name in self.unlisted(query):
-            raise ModelError(f"the values of `{name}` are not listed", hint=f"declare them, as in `var {name} in 1..3`")
+            raise not_listed(name)
 
     def require_distinct_values(self, names: Iterable[str]) -> None:
         """The values of `a X` would be counted apart, though they coincide where a is 0."""
         for name in (name for name in self.model.under(list(names)) if self.model.variables[name].definition):
             values = (each for each in self.model.values(name) if not isinstance(each, str) and each is not UNDEFINED)
             for parameter in (found for value in values for found in parameters(value)):
-                hint = f"state it above the `let`, as in `{parameter} = 2`"
+                hint = f"state it, as in `{parameter} = 2`"
                 raise ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
 
 

@@ -34,7 +34,7 @@ from symprob.model.terms import (
     walk,
     with_values,
 )
-from symprob.model.variables import Kind
+from symprob.model.variables import Kind, Origin
 from symprob.model.wording import text_of
 from symprob.phrases import with_and
 from symprob.solving.problem import Problem, pieces_of
@@ -48,6 +48,8 @@ _ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 def what_would_settle(problem: Problem, term: Term) -> list[str]:
     if unlisted := problem.unlisted:
+        if problem.knowledge.model.variables[unlisted[0]].origin is Origin.PROVISIONAL:
+            return [f"no fact gives a probability for `{unlisted[0]}`; stating its table would narrow this"]
         return [f"listing the values of `{unlisted[0]}` and their probabilities would narrow this"]
     hints: list[str] = []
     with suppress(Undecided), budget.allow(Share.HINTS):

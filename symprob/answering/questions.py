@@ -4,7 +4,7 @@ from functools import partial
 
 from symprob import results
 from symprob.answering import choices, values, verdicts
-from symprob.answering.drafts import Asking, Draft, Prover
+from symprob.answering.drafts import Asking, Draft, Prover, Suspects
 from symprob.answering.notes import independence_used
 from symprob.budget import Undecided
 from symprob.errors import LimitError, ModelError
@@ -15,8 +15,10 @@ from symprob.model.claims import Best, Claim, Query
 from symprob.model.terms import Over, free_symbols
 
 
-def answer(knowledge: Knowledge, query: Query, notes: list[str], prover: Prover | None = None) -> Draft:
-    asking = Asking(knowledge, notes, prover)
+def answer(
+    knowledge: Knowledge, query: Query, notes: list[str], prover: Prover | None = None, suspects: Suspects = list
+) -> Draft:
+    asking = Asking(knowledge, notes, prover, suspects)
     try:
         draft = _draft(asking, query)
     except NoValue as fault:

@@ -10,7 +10,7 @@ from symprob.answering.drafts import Asking, Draft, heading
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.exact.arithmetic import NoValue, tidied
-from symprob.exact.numbers import Exact
+from symprob.exact.numbers import Exact, parameters
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
@@ -30,7 +30,7 @@ from symprob.model.terms import (
     with_children,
     with_values,
 )
-from symprob.model.variables import label
+from symprob.model.variables import label, not_listed
 
 if TYPE_CHECKING:
     from symprob.solving.problem import Problem
@@ -82,7 +82,7 @@ def _tidy(end: Exact | None) -> Exact | None:
     return None if end is None else tidied(end)
 
 
-def fixed_value(knowledge: Knowledge, term: Term, share: Fraction | float = Share.FIXED_VALUE) -> Value | None:
+def fixed_value(knowledge: Knowledge, term: Term, share: Fraction = Share.FIXED_VALUE) -> Value | None:
     """The quantity's value, if the facts fix it and that can be shown in this share of the solver's budget."""
     asking = Asking(knowledge, [])
     with suppress(NoValue, Undecided, Unsettled):
@@ -91,8 +91,9 @@ def fixed_value(knowledge: Knowledge, term: Term, share: Fraction | float = Shar
         with suppress(Unsettled):
             return asking.evaluator.value(term, {})
         with budget.allow(share):
-            found = solved(asking.problem(term), term, formulas=False)
-            return None if isinstance(found, tuple) else found
+            problem = asking.problem(term)
+            found = solved(problem, term, formulas=bool(problem.terms.opaque))  # only a formula can hold π
+            return None if isinstance(found, tuple) or parameters(found) else found
     return None
 
 
@@ -124,12 +125,18 @@ def value(asking: Asking, term: Term) -> Draft:
     with suppress(Unsettled):
         return partial(results.Value, exact=_exact(asking.evaluator.value(term, {})))
     term = with_thresholds(asking.knowledge, term)
-    found = solved(problem := asking.problem(term), term)
+    problem = asking.problem(term)
+    try:
+        found = solved(problem, term)
+    except Undecided:
+        if not problem.unlisted:
+            raise
+        raise not_listed(problem.unlisted[0], "and the answer may depend on how many there are") from None
     if not isinstance(found, tuple):
         return partial(results.Value, exact=found)
     from symprob.answering.hints import what_would_settle
 
-    asking.notes += what_would_settle(problem, term)
+    asking.notes += asking.suspects() or what_would_settle(problem, term)
     return partial(results.Range, parts=found)
 
 
@@ -156,12 +163,12 @@ def table(asking: Asking, term: Term) -> Draft:
     if problem and any(row.parts for row in rows):
         from symprob.answering.hints import what_would_settle
 
-        asking.notes += what_would_settle(problem, term)
+        asking.notes += asking.suspects() or what_would_settle(problem, term)
     return partial(results.Table, variables=tuple(map(heading, symbols)), rows=tuple(rows))
 
 
 def _can_occur(asking: Asking, values: dict[Each, Value]) -> bool:
-    """The values listed for a `let` include some that no outcome gives."""
+    """False where a `let` takes its value with probability 0."""
     lets = (symbol for symbol in values if not symbol.among and asking.model.variables[symbol.variable].definition)
     with suppress(Unsettled):
         return all(

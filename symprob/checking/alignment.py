@@ -7,7 +7,8 @@ shows nothing.
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, may_meet
 from symprob.checking.literals import Literal
 from symprob.checking.parts import Part, applied, factors, inverse, is_inverse, summands
@@ -18,7 +19,7 @@ StandIn = Callable[[Literal, Part], Enclosure | None]  # what the literal means 
 
 def aligned(before: Part, after: Part, stand_in: StandIn) -> Meanings | None:
     """Meanings for the literals of `after` that make it `before` again, piece by piece."""
-    limits.check_time()
+    budget.spend(Price.STEP)
     if after.operands and after.literals and (found := _piece_by_piece(before, after, stand_in)) is not None:
         return found
     if before.value and after.value and before.value.is_point and may_meet(before.value, after.value):

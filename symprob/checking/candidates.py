@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, around, point
 from symprob.checking.literals import Literal, Spelling, decimals_in, literals_in, lone_literal
 from symprob.checking.numbers import Numbers, has_names, quantities_in
@@ -122,7 +123,7 @@ class Candidates:
         sizes = list(dict.fromkeys(each for value in parts for each in (value, -value))) if self.from_parts else []
         found = {}
         for literal in self.literals:
-            limits.check_time()
+            budget.spend(Price.STEP)
             face = point(literal.value)
             values = list(dict.fromkeys([*_carried(before, literal), *self._at_hand(literal, sizes)]))
             if literal in ranged:

@@ -49,7 +49,7 @@ _NEVER_DEFINED = Ruling(
 )
 
 
-def decide(knowledge: Knowledge, step: Step, share: Fraction | float = Share.VERDICT) -> Ruling:
+def decide(knowledge: Knowledge, step: Step, share: Fraction = Share.VERDICT) -> Ruling:
     is_listed = not _unlisted(knowledge, step)
     try:
         with suppress(Unsettled):

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TypeGuard, cast
 
 from symprob.answering.choices import maximisers
+from symprob.budget import Undecided
 from symprob.checking.candidates import Candidates
 from symprob.checking.deciding import Ruling, decide
 from symprob.checking.drift import Drift, coarsest, has_strayed
@@ -21,7 +22,6 @@ from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge, symbol_values
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.terms import TRUE, Moment, Named, Over, Prob, Term, free_symbols, walk, with_values
 from symprob.solving.terms import is_partial
 

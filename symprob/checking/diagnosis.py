@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice, product
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price, Share, Undecided
 from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.checking.deciding import Ruling, decide
 from symprob.checking.derivation import Judged
@@ -22,7 +23,6 @@ from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
 from symprob.laws.rewrites import Rewrite
 from symprob.laws.settings import probabilities_in, replaced, setting_of
-from symprob.limits import Undecided
 from symprob.model.claims import Claim, Fact, Relation, terms_of
 from symprob.model.terms import (
     TRUE,
@@ -71,14 +71,14 @@ class _Doctor:
 
     def _is_true(self, step: Step) -> bool:
         """Most guesses already fail in the counterexample."""
-        limits.check_time()
+        budget.spend(Price.STEP)
         with suppress(NoValue, Unsettled):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
             there = step.between(*(with_values(side, at) for side in step.sides))
             reading = there.read(self.evaluator, thorough=False)
             if (final := self._rounded_result(step)) and rounds(final, absolute(reading.left)):
                 return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
-            return reading.holds and decide(self.knowledge, step, 1 / 10).holds
+            return reading.holds and decide(self.knowledge, step, Share.SIDE_QUESTION).holds
         return False
 
     def _rounded_result(self, step: Step) -> Literal | None:
@@ -147,7 +147,7 @@ class _Doctor:
             return ""
         if claim not in self._mends:
             supposed = Knowledge(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
-            ruling = None if self.is_fixed else decide(supposed, self.step, 1 / 20)
+            ruling = None if self.is_fixed else decide(supposed, self.step, Share.WITH_AN_ASSUMPTION)
             self._mends[claim] = ruling.verdict if ruling and ruling.holds and _can_all_hold(supposed, claim) else ""
         return self._mends[claim]
 
@@ -158,7 +158,7 @@ class _Doctor:
 
 def _can_all_hold(supposed: Knowledge, claim: Claim) -> bool:
     """`decide` takes that for granted."""
-    with suppress(Undecided), limits.solver_budget(1 / 10):
+    with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
         return any(samples(supposed, [claim])) or Problem(supposed, [claim]).example() is not None
     return False
 
@@ -217,7 +217,7 @@ def _is_only_algebra(step: Step) -> bool:
 def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
-    with suppress(Undecided, Unsettled), limits.solver_budget(1 / 2):
+    with suppress(Undecided, Unsettled), budget.allow(Share.MISTAKES):
         if step.link != "!=":  # any change at all would make two sides differ
             doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:

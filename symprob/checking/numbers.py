@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from symprob import limits
+from symprob import budget
 from symprob.answering.values import fixed_value
+from symprob.budget import Share, Undecided
 from symprob.exact.arithmetic import NoValue, Number, absolute, subtract
 from symprob.exact.numbers import parameters
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.claims import Relation
 from symprob.model.operations import fold
 from symprob.model.terms import (
@@ -47,11 +47,11 @@ class Numbers:
         if term not in self._fixed:
             is_a_number = not free_symbols(term) and not (isinstance(term, Over) and term.operator == "argmax")
             may_be_fixed = is_a_number and not self._is_seen_to_vary(term)
-            self._fixed[term] = fixed_value(self.knowledge, term, 1 / 5) if may_be_fixed else None
+            self._fixed[term] = fixed_value(self.knowledge, term, Share.ONE_READING) if may_be_fixed else None
         return self._fixed[term]
 
     def _is_seen_to_vary(self, term: Term) -> bool:
-        with suppress(NoValue, Undecided, Unsettled), limits.solver_budget(1 / 10):
+        with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.SAMPLES):
             self._evaluator.value(term, {})
             return False
         return is_seen_to_vary(self.knowledge, term, with_parameters=True)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, image, point
 from symprob.checking.literals import Literal, as_literal, literals_in
 from symprob.checking.rounding import Meanings
@@ -140,7 +141,7 @@ def _subparts(part: Part) -> Iterator[Part]:
     """The part and all that is in it, in the order written."""
     pending, opened = [part], set()
     while pending:
-        limits.check_time()
+        budget.spend(Price.STEP)
         yield (part := pending.pop())
         if part.inside and part.term not in opened:
             opened.add(part.term)
@@ -182,7 +183,7 @@ def _groups(operator: str, operands: Sequence[Part], most: int) -> dict[Enclosur
     sizes: dict[Enclosure | None, int] = {}
     for operand in operands:
         for value, size in [each for each in sizes.items() if each[1] < most]:
-            limits.check_time()
+            budget.spend(Price.STEP)
             grown = image(operator, [value, operand.value])
             sizes[grown] = min(size + 1, sizes.get(grown, most))
         sizes[operand.value] = 1

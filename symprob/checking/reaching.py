@@ -8,7 +8,8 @@ table of its values, so the halves meet in the middle.
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, around, image, may_meet, preimage
 from symprob.checking.literals import Literal
 from symprob.checking.parts import Part, applied
@@ -67,7 +68,7 @@ class _Search:
         return self._hulls[part]
 
     def outcomes(self, part: Part, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
-        limits.check_time()
+        budget.spend(Price.STEP)
         if not may_meet(self.hull(part), wanted):
             return
         if not part.literals or (part.literal and part.literal not in self._options):

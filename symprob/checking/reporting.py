@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from symprob import limits, results
+from symprob import budget, results
+from symprob.budget import Share, Undecided
 from symprob.checking.counterexamples import counterexample
 from symprob.checking.deciding import decide
 from symprob.checking.derivation import Judged, judge_chain
@@ -15,7 +16,6 @@ from symprob.checking.numbers import Numbers
 from symprob.checking.plainness import plainest
 from symprob.checking.steps import Step
 from symprob.inference.knowledge import Knowledge
-from symprob.limits import Undecided
 from symprob.model.terms import Term
 from symprob.model.wording import Wording
 from symprob.source import Span
@@ -64,11 +64,11 @@ def _rules(knowledge: Knowledge, judged: Judged) -> list[str] | None:
 
     def is_entailed(assumed: Step) -> bool:
         nonlocal gave_up
-        ruling = decide(knowledge, assumed, 1 / 10)
+        ruling = decide(knowledge, assumed, Share.SIDE_QUESTION)
         gave_up |= ruling.verdict == "undecided"
         return ruling.holds
 
-    with suppress(Undecided), limits.solver_budget(1 / 2):
+    with suppress(Undecided), budget.allow(Share.RULES):
         rules = rules_of(knowledge, step, rests_on, is_entailed)
         return None if gave_up and rules in _WHERE_NO_LAW_FITS else rules
     return None

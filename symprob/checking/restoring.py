@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 
-from symprob import limits
+from symprob import budget
+from symprob.budget import Price, Share, Undecided
 from symprob.checking.alignment import aligned
 from symprob.checking.candidates import Candidates
 from symprob.checking.deciding import Ruling, decide
@@ -27,7 +28,6 @@ from symprob.exact.arithmetic import NoValue
 from symprob.inference.knowledge import Knowledge
 from symprob.inference.network import Unsettled
 from symprob.inference.quantities import Evaluator
-from symprob.limits import Undecided
 from symprob.model.terms import Const, Term, with_children
 from symprob.solving.distribution import Distribution
 from symprob.solving.problem import Problem
@@ -88,7 +88,7 @@ class Restorer:
 
     def find(self) -> Rounding | None:
         """A reading that holds, or None if each one is refuted."""
-        with suppress(Undecided), limits.solver_budget(1 / 4):
+        with suppress(Undecided), budget.allow(Share.LIKELY_READINGS):
             self._read_earlier_steps()
             if self._is_out_of_reach():
                 self._is_refuted = True
@@ -100,24 +100,24 @@ class Restorer:
             (self._mixed_uses(self._earlier(Restorer._likely_readings)), self._by_alignment),
         ]
         for uses, method in attempts:  # each has its own budget, so that a long search cannot starve a short one
-            with suppress(Undecided), limits.solver_budget(1 / 4):
+            with suppress(Undecided), budget.allow(Share.LIKELY_READINGS):
                 if found := next(filter(None, map(method, uses)), None):
                     self._found = found
                     return found
-        with limits.solver_budget():
+        with budget.allow(Share.VERDICT):
             self._found = next(self._every_reading(), None)
         self._is_refuted = self._found is None
         return self._found
 
     def find_by_alignment(self) -> Rounding | None:
         """A reading that keeps the shape of the line, if one is found at once."""
-        with suppress(Undecided), limits.solver_budget(1 / 10):
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
             return next(iter(self._aligned_readings), None) if self.candidates.literals else None
         return None
 
     def is_near(self) -> bool:
         """Whether rounding on the right could account for the gap between the sides, whatever the rules allow."""
-        with suppress(Undecided), limits.solver_budget(1 / 10):
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
             if self._reach and type(self._step) is Step and self._step.link == "=":
                 left, right = self._as_used(Restored({}, self._step.left)).value, hull(self._right, self._reach)
                 return left is not None and right is not None and may_meet(left, right)
@@ -226,7 +226,7 @@ class Restorer:
         return Rounding(use, after, ruling) if ruling.holds else None
 
     def _decided(self, step: Step) -> Ruling:
-        ruling = decide(self._knowledge, step, 1 / 5)
+        ruling = decide(self._knowledge, step, Share.ONE_READING)
         if ruling.verdict == "undecided":
             self._doubt = ruling.reason
         return ruling
@@ -339,7 +339,7 @@ def _where_it_fails(knowledge: Knowledge, ruling: Ruling) -> Sample:
 def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:
     seen = set()
     for use in uses:
-        limits.check_time()
+        budget.spend(Price.STEP)
         if use.key not in seen:
             seen.add(use.key)
             yield use

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from symprob.budget import Share, Undecided
 from symprob.checking.deciding import decide
 from symprob.checking.drift import has_strayed
 from symprob.checking.literals import Literal, lone_literal
@@ -10,7 +11,6 @@ from symprob.checking.numbers import Numbers, has_names, quantities_in
 from symprob.checking.steps import Step
 from symprob.exact.arithmetic import Number, absolute, order
 from symprob.inference.knowledge import Knowledge
-from symprob.limits import Undecided
 from symprob.model.rounded import RoundedResult
 from symprob.model.terms import Const, Moment, Named, Prob, Term, mentioned, walk
 
@@ -103,7 +103,7 @@ class EarlierResults:
 
 def _is_true(knowledge: Knowledge, step: Step) -> bool:
     """Raises `Undecided` if it is neither proved nor refuted."""
-    ruling = decide(knowledge, step, 1 / 5)
+    ruling = decide(knowledge, step, Share.ONE_READING)
     if ruling.verdict == "undecided":
         raise Undecided(ruling.reason)
     return ruling.holds

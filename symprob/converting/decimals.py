@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from symprob import limits
+from symprob import budget
 from symprob.exact.numbers import digits, exact_text, ratio
 from symprob.formats.network import Node
 from symprob.phrases import counted, shown
@@ -57,7 +57,7 @@ class Decimals:
 
 def rows_of(node: Node) -> Iterator[tuple[int, ...]]:
     for row in node.weights.reshape(-1, len(node.states)):
-        limits.check_time()
+        budget.check_timeout()
         yield tuple(row)
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.answering.values import fixed_value
 from symprob.converting.families import Family, Shares, drawn_families, let_family, outside_families
 from symprob.errors import LimitError, ModelError
@@ -105,7 +105,7 @@ class _Conversion:
 
     def _row(self, family: Family, values: Values, key: Values) -> tuple[int, ...]:
         """Whole weights with no common factor."""
-        limits.check_time()
+        budget.check_timeout()
         shares = family.row(key)
         if shares is None:
             shares = self._worked_out(family, values, key)

@@ -15,6 +15,7 @@ from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, rat
 Number: TypeAlias = int | Exact
 _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
+_ENCLOSED_DIGITS = 15  # past what a student writes, and short enough to keep the solver quick
 _LONG_BITS = 50_000
 
 
@@ -194,6 +195,15 @@ def plainest(number: Number) -> Number:
 
     short = tidied(as_integer(number))
     return short if is_rational(short) else number
+
+
+def enclosure(number: Number) -> tuple[Fraction, Fraction]:
+    """Close fractions below and above an irrational constant. An estimate proposes them, and `order` proves them."""
+    middle = Fraction(str(to_sympy(number).evalf(_ENCLOSED_DIGITS)))
+    margin = (abs(middle) or Fraction(1)) / 10 ** (_ENCLOSED_DIGITS - 1)
+    while not order(middle - margin, number) < 0 < order(middle + margin, number):
+        margin *= 10
+    return middle - margin, middle + margin
 
 
 def representatives(constants: Sequence[Number]) -> dict[Number, Number]:

@@ -25,6 +25,9 @@ class _PythonPrinter(StrPrinter):  # type: ignore[misc]
 
     _print_Integer = _print_Rational
 
+    def _print_Exp1(self, _: Any) -> str:
+        return "exp(1)"  # a bare E would read as a parameter
+
 
 def python_text(expression: sympy.Expr) -> str:
     return str(_PythonPrinter().doprint(expression))

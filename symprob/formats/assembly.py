@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError
 from symprob.formats.drafts import Table, Variable
 from symprob.formats.network import NetworkFile, Node
@@ -21,7 +21,7 @@ def assemble(
     """The tables are those of the families from `check_structure`."""
     built: dict[str, Normalised] = {}
     for table in tables:
-        limits.check_time()
+        budget.check_timeout()
         result = table if isinstance(table, Normalised) else normalise(table, rows_are_weights)
         first = built.setdefault(name := result.node.name, result)
         if first is not result and not _same(first.node, result.node):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError
 from symprob.formats.bif_scanner import Scanner
 from symprob.formats.bif_states import Piece, read_pieces, states_in
@@ -55,7 +55,7 @@ def _plain_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
         position = match.end()
         entries.append(Entry(keyword or "row", labels, numbers, Span(source, match.start(1), position)))
         if not len(entries) % _ENTRIES_PER_CHECK:
-            limits.check_time()
+            budget.check_timeout()
     if entries:
         scanner.resume(position)
     return entries

@@ -2,7 +2,7 @@
 
 import re
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.formats.cursor import Cursor
 from symprob.formats.drafts import Name
@@ -35,7 +35,7 @@ class Scanner(Cursor):
         return self.text.lower() if self.kind == "word" else ""
 
     def advance(self) -> None:
-        limits.check_time()
+        budget.check_timeout()
         match = _TOKEN.match(self.source.text, self.end)
         assert match and match.lastgroup, "some alternative matches at every position"
         kind = match.lastgroup

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.formats.bif_scanner import Scanner
 from symprob.formats.drafts import Name
 
@@ -64,7 +64,7 @@ def states_in(pieces: Sequence[Piece], count: int | None) -> list[Name]:
 
 def _split(pieces: Sequence[Piece], separator: _Separator) -> list[list[Piece]]:
     """A quoted text is always a state of its own. Either bracket closes either, as in the interval `(0, 5]`."""
-    limits.check_time()
+    budget.check_timeout()
     states: list[list[Piece]] = []
     depth = 0
     for piece in pieces:

@@ -8,7 +8,7 @@ from operator import getitem
 import numpy as np
 from numpy.typing import NDArray
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError
 from symprob.formats.bif_entries import Entry, words
 from symprob.formats.drafts import Family, Row, Table, suggestion
@@ -98,7 +98,7 @@ def _owners(family: Family, entries: Sequence[Entry]) -> NDArray[np.intp]:
     # A state that is itself called `*` takes the place of the wildcard.
     axes = [{"*": _ANY} | {state: index for index, state in enumerate(states)} for states in family.parent_states]
     for number, entry in enumerate(entries, 1):
-        limits.check_time()
+        budget.check_timeout()
         place = _place(family, axes, entry)
         before = owners[place]
         if type(before) is np.ndarray or before:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError, closest
 from symprob.source import Source, Span
 
@@ -88,7 +88,7 @@ def _join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
     room = getattr(limits.current(), limit)
     kept = []
     for chunk in chunks:
-        limits.check_time()
+        budget.check_timeout()
         room -= len(chunk)
         if room < 0:
             raise limits.exceeded(limit, finding)

@@ -2,7 +2,7 @@
 
 import re
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.formats.cursor import Cursor
 from symprob.formats.drafts import Name
@@ -35,7 +35,7 @@ class Scanner(Cursor):
         return self.text not in _MARKS
 
     def advance(self) -> None:
-        limits.check_time()
+        budget.check_timeout()
         match = _TOKEN.match(self.source.text, self.end)
         assert match, "some alternative matches at every position"
         self.text = match[1]
@@ -59,7 +59,7 @@ class Scanner(Cursor):
             raise self.unexpected("`{`", "a block's attributes stand in braces")
         values: dict[str, Span] = {}
         while match := _ATTRIBUTE.match(self.source.text, self.end):
-            limits.check_time()
+            budget.check_timeout()
             if (key := match[1].lower()) in values:
                 raise FileError(f"`{key}` is given twice", Span(self.source, *match.span(1)), "keep one of them")
             if key in wanted:

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError
 from symprob.formats.drafts import Family, Row
 from symprob.formats.network import Node
@@ -35,7 +35,7 @@ def noisy_max(family: Family, strengths: Row, parameters: Row) -> Normalised:
     # P(index ≥ k) multiplies over the causes. The leak is the last of them, and has one row.
     tails = np.ones((1, len(family.states)), dtype=object)
     for rows, bottom in zip(causes, bottoms, strict=True):
-        limits.check_time()
+        budget.check_timeout()
         own = np.array([_tails(row, bottom) for row in rows], dtype=object)
         tails = (tails[:, None, :] * own).reshape(-1, len(family.states))
     tails[:, :-1] = tails[:, :-1] - tails[:, 1:]

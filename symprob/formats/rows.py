@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError, LimitError
 from symprob.exact.numbers import ratio, read_decimal, to_float
 from symprob.formats.drafts import Family, Row, Table
@@ -37,7 +37,7 @@ def read_number(text: str, row: Row) -> tuple[int, int]:
     # Nearly every number is this plain, and a Fraction would take several times as long.
     if len(digits) < _SHORT_DIGITS and digits.isascii() and digits.isdigit():
         return int(digits), _POWERS[len(part)]
-    limits.check_time()
+    budget.check_timeout()
     if not _DECIMAL.fullmatch(text):
         raise _not_a_number(text, row)
     try:
@@ -155,7 +155,7 @@ def common_multiple(family: Family, cells: int, numbers: set[int]) -> int:
 
 def require_room(family: Family, weights: int, bits: int) -> None:
     """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
-    limits.check_time()
+    budget.check_timeout()
     child = family.heading.child
     cells = weights * (bits // _CELL_BITS)
     if cells > limits.current().max_cells:

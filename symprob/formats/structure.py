@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError, LimitError
 from symprob.formats.drafts import Family, Heading, Name, Variable, suggestion
 from symprob.phrases import shown
@@ -38,7 +38,7 @@ def require_few_states(variable: Variable) -> None:
 def _declare(variables: Sequence[Variable]) -> _States:
     declared: _States = {}
     for variable in variables:
-        limits.check_time()
+        budget.check_timeout()
         name, states = variable.name, _states(variable)
         if not name.text:
             raise FileError("this variable has an empty name", name.span, "give it a name")
@@ -69,7 +69,7 @@ def _repeated(names: Sequence[Name]) -> Name | None:
 
 
 def _family(heading: Heading, states: _States) -> Family:
-    limits.check_time()
+    budget.check_timeout()
     child, parents = heading
     for name in (child, *parents):
         if name.text not in states:

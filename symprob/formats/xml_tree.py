@@ -5,7 +5,7 @@ import unicodedata
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.formats.drafts import Name
 from symprob.phrases import shown
@@ -120,7 +120,7 @@ class _Builder:
         return Span(self.source, start, start + 1)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        limits.check_time()
+        budget.check_timeout()
         element = Element(tag, attributes, self.source, self._here())
         # Beside a DOCTYPE, Expat may drop an unknown entity from an attribute without a word.
         if self.has_doctype and attributes and (entity := _OWN_ENTITY.search(element.span.text)):

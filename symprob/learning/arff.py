@@ -6,7 +6,7 @@ from decimal import Context, Decimal
 from itertools import islice
 from typing import NamedTuple
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError
 from symprob.learning.cells import clean, number_in
 from symprob.learning.table import Record, Table
@@ -61,7 +61,7 @@ class Arff(Table):
 
     def _statements(self, after: int = 0) -> Iterator[tuple[int, list[_Token]]]:
         for number, line in enumerate(self._file.lines(), self._file.first_line):
-            limits.check_time()
+            budget.check_timeout()
             if number > after and (tokens := self._tokens(number, line)):
                 yield number, tokens
 

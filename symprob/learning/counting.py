@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError, ModelError, NamingError
 from symprob.learning.cells import SPREADSHEET_ERRORS, Matcher, clean, folded, look, number_in, ordered
 from symprob.learning.counts import States
@@ -62,7 +62,7 @@ class Counting:
             for place, name in enumerate(group):
                 met.setdefault(name, set()).update(key[place] for key in tally)
         for name, cells in met.items():
-            limits.check_time()
+            budget.check_timeout()
             limits.require("max_values", len(cells), f"the column {shown(name)} of {self.table.name}")
             cleaned = {cell: "" if self.is_missing(cell) else clean(cell) for cell in cells}
             spellings = ordered(value for value in cleaned.values() if value or blank_is_value)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError
 from symprob.learning.table import Group, Tally
 
@@ -41,7 +41,7 @@ def opened(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
     except (RuntimeError, duckdb.InterruptException) as error:
         if "interrupt" not in str(error).lower():
             raise
-        limits.check_time()  # DuckDB reports every signal alike
+        budget.check_timeout()  # DuckDB reports every signal alike
         raise KeyboardInterrupt from None
 
 
@@ -52,7 +52,7 @@ def tallies(connection: duckdb.DuckDBPyConnection, rows: str, groups: Sequence[G
     grouping = ", ".join(f"({_names(group)})" for group in sets)
     connection.execute(f"SELECT count(*), {_names(used)} FROM ({rows}) GROUP BY GROUPING SETS ({grouping})")
     while batch := connection.fetchmany(2048):
-        limits.check_time()
+        budget.check_timeout()
         for count, *cells in batch:
             present = {index: cell for index, cell in zip(used, cells, strict=True) if cell is not None}
             sets[tuple(present)][tuple(present.values())] = count

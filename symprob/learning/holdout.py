@@ -8,7 +8,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from symprob import limits
+from symprob import budget
 from symprob.learning.counts import Counted
 from symprob.learning.text import Words, whole
 
@@ -103,7 +103,7 @@ def _bound(powers: Mapping[int, int], bits: int, upper: bool) -> tuple[int, int]
     """A number and a shift, by squaring and multiplying with every cut made in one direction."""
     number, shift = 1, 0
     for bit in reversed(range(max(powers.values(), default=0).bit_length())):
-        limits.check_time()
+        budget.check_timeout()
         number, shift = number * number * prod(base for base, times in powers.items() if times >> bit & 1), 2 * shift
         cut = max(number.bit_length() - bits, 0)
         number, shift = -(-number >> cut) if upper else number >> cut, shift + cut

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.learning.cells import clean
 from symprob.learning.headers import SAMPLE, first_records, header_among
@@ -50,7 +50,7 @@ class MergedCells:
     def _fill(self, rows: range, columns: range, text: str) -> None:
         columns = range(columns.start, min(columns.stop, self._width))
         for row in rows:
-            limits.check_time()
+            budget.check_timeout()
             if text or row in self._grid:
                 cells = self._grid.setdefault(row, [])
                 cells += [""] * (columns.stop - len(cells))

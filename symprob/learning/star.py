@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import ModelError
 from symprob.learning import families, smoothing
 from symprob.learning.columns import MOST_NUMBERS, profile
@@ -74,7 +74,7 @@ class Star:
         """Refuse the columns whose values would hardly ever recur. It is for `features` to ask for such a one."""
         identifiers, measurements = [], []
         for name, tally in zip(features, tallies, strict=True):
-            limits.check_time()
+            budget.check_timeout()
             column = profile(((cell, count) for (_, cell), count in tally.items()), self._counting.is_missing)
             if column.is_measurement:
                 measurements.append(name)
@@ -108,7 +108,7 @@ class Star:
         """For each row that has a class: that, these features, and how often each word occurs if text is recorded."""
         counting = self._counting
         for index, (_, cells) in enumerate(self._table.rows()):
-            limits.check_time()
+            budget.check_timeout()
             state, *values = [counting.value(name, cells[counting.indices[name]]) for name in (self._target, *names)]
             if state:
                 yield state, tuple(values), self._matrix.rows[index] if self._matrix else self._occurrences(cells)
@@ -153,7 +153,7 @@ class Star:
         )
         right = dict.fromkeys(alphas, 0)
         for (state, values, pairs), count in rows.items():
-            limits.check_time()
+            budget.check_timeout()
             bag = self._words.known(dict(pairs)) if self._words and pairs is not None else None
             for alpha, model in models.items():
                 right[alpha] += count * model.is_right(state, values, bag)

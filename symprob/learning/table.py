@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeAlias
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError, NamingError, closest
 from symprob.learning.cells import clean, folded
 from symprob.phrases import listed, shown
@@ -47,7 +47,7 @@ class Table(ABC):
         tallies: list[Tally] = [Counter() for _ in groups]
         rows = self.rows()
         while batch := [cells for _, cells in islice(rows, _BATCH)]:
-            limits.check_time()
+            budget.check_timeout()
             columns = list(zip(*batch, strict=True))
             for group, tally in zip(groups, tallies, strict=True):
                 tally.update(zip(*(columns[index] for index in group), strict=True))

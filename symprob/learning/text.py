@@ -8,7 +8,7 @@ from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from symprob import limits
+from symprob import budget
 from symprob.exact.numbers import ratio
 from symprob.learning.counts import WordFactor
 from symprob.learning.tokenizer import words
@@ -116,7 +116,7 @@ class Words:
     def _silence(self, state: str, held: int) -> tuple[Any, frozenset[str]]:
         """The chance that all words are absent, but for those that cannot be; and those."""
         if (state, held) not in self._silences:
-            limits.check_time()
+            budget.check_timeout()
             counts, below = self.counted.counts.get(state, _NO_WORDS), self._below(state, held)
             absences = {
                 word: below - counts.get(word, 0) * self._scale - self._alpha for word in self.counted.vocabulary

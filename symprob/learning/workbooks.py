@@ -16,7 +16,7 @@ from xml.etree.ElementTree import Element, iterparse
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_boundaries
 
-from symprob import limits
+from symprob import budget
 from symprob.errors import FileError, SymprobError
 from symprob.learning.cells import NO_VALUE, SPREADSHEET_ERRORS, number_in
 from symprob.learning.merged_cells import Grid, Merge
@@ -71,7 +71,7 @@ class Workbook:
         sheet, values = Worksheet(title, self._awaits_calculation), self._reader.wb[title]
         values.reset_dimensions()  # some programs state too small a size, which would cut rows off
         for number, row in enumerate(values.rows, 1):
-            limits.check_time()
+            budget.check_timeout()
             if any(cells := list(map(_text, row))):
                 sheet.rows[number] = cells
         number = 0
@@ -90,7 +90,7 @@ class Workbook:
     def _elements(self, part: str) -> Iterator[Element]:
         with self._reader.archive.open(part) as stream:
             for _, element in iterparse(stream):
-                limits.check_time()
+                budget.check_timeout()
                 yield element
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import product
 from typing import TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.exact.arithmetic import is_rational, representatives
 from symprob.exact.numbers import parameters
 from symprob.model.operations import UNDEFINED
@@ -60,7 +60,7 @@ def _sums(a: Domain, b: Domain) -> Domain:
     shorter, longer = sorted((a, b), key=len)
     found: set[int] = set()
     for value in shorter:
-        limits.check_time()
+        budget.check_timeout()
         found.update(map(value.__add__, longer))
         limits.require("max_values", len(found), _SUBJECT)
     return ascending(found)

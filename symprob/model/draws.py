@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.exact.arithmetic import choose, is_rational, plainest
 from symprob.exact.numbers import digits, exact_text, in_lowest_terms, ratio
 from symprob.learning.counts import Counted
@@ -139,7 +139,7 @@ def matching(condition: Term, domains: Mapping[str, Values]) -> Iterator[Values]
             rest.append(part)
     limits.require("max_cells", math.prod(map(len, narrowed.values())), "this draw")
     for combination in product(*narrowed.values()):
-        limits.check_time()
+        budget.check_timeout()
         if all(outcome_of(part, dict(zip(narrowed, combination, strict=True))) is True for part in rest):
             yield combination
 
@@ -247,7 +247,7 @@ def _binomial_chances(n: int, wins: int, tries: int) -> Iterator[Fraction]:
     weight = losses**n
     denominators: dict[int, int] = {}
     for k in range(n + 1):
-        limits.check_time()
+        budget.check_timeout()
         if (common := math.gcd(weight % shared, shared)) not in denominators:
             denominators[common] = scale // common
         yield in_lowest_terms(weight // common, denominators[common])

@@ -64,10 +64,10 @@ def values_of_states(states: Iterable[str]) -> tuple[Value, ...]:
     return values if len(set(values)) == len(values) else texts
 
 
-def not_listed(name: str) -> ModelError:
+def not_listed(name: str, consequence: str = "", span: Span | None = None) -> ModelError:
     """The error for work that needs the values of a variable that may have any."""
     hint = f"if it is an event, declare `event {name}`; if it has finitely many values, list all: `var {name} in {{…}}`"
-    return ModelError(f"the values of `{name}` are not listed", hint=hint)
+    return ModelError(", ".join(filter(None, [f"the values of `{name}` are not listed", consequence])), span, hint)
 
 
 def kind_of(values: Iterable[Value]) -> Kind:

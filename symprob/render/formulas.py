@@ -17,6 +17,8 @@ _FUNCTIONS |= {"floor": "floor", "ceiling": "ceiling"}
 class TextFormula:
     """Decides the order and the brackets, and spells them as text."""
 
+    pi = "π"
+
     def write(self, formula: Expr) -> str:
         if formula.is_Add:
             return self._sum(formula)
@@ -32,6 +34,8 @@ class TextFormula:
             return self.tight(formula.args[0]) + "!"
         if formula is sympy.E:  # a bare E would read as a parameter
             return self.call("exp", "1")
+        if formula is sympy.pi:
+            return self.pi
         if name := _FUNCTIONS.get(type(formula).__name__):
             return self.call(name, ", ".join(map(self.write, formula.args)))
         return self.verbatim(python_text(formula))
@@ -92,6 +96,8 @@ class TextFormula:
 class LatexFormula(TextFormula):
     """What is stacked or under a root sign cannot break across lines, so long parts stay in line."""
 
+    pi = r"\pi "
+
     def over(self, above: Sequence[Expr], below: Sequence[Expr]) -> str:
         if not (_is_short(above) and _is_short(below)):
             return super().over(above, below)
@@ -138,7 +144,7 @@ def _upright(negative: bool, factors: list[Expr]) -> tuple[bool, list[Expr]]:
 
 
 def _is_bare(formula: Expr) -> bool:
-    return bool(formula.is_Symbol or (formula.is_Integer and formula.p >= 0))
+    return bool(formula.is_Symbol or formula is sympy.pi or (formula.is_Integer and formula.p >= 0))
 
 
 def _is_negative(term: Expr) -> bool:
@@ -164,4 +170,4 @@ def _may_touch(left: Expr, right: Expr) -> bool:
         return bool(left.is_Integer or left.is_Add or (left.is_Symbol and re.fullmatch("[a-z]", left.name)))
     if first.is_Symbol:  # `2e1`, `2l` and `2O` would look like numbers
         return bool(left.is_Integer and len(first.name) == 1 and first.name.isalpha() and first.name not in "eElIoO")
-    return bool(left.is_Integer and _is_root(right))
+    return bool(left.is_Integer and (_is_root(right) or first is sympy.pi))

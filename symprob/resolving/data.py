@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import ModelError, NotationError
 from symprob.learning import fitting
 from symprob.learning.counts import Counted, DataRows, Learned, States
@@ -122,7 +122,7 @@ def _rows(model: Stated, counted: Counted, values: Mapping[str, Value]) -> dict[
     limits.require("max_cells", math.prod(map(len, domains)) * len(values), f"the table of `{counted.name}`")
     rows: dict[Values, Row] = {}
     for key in product(*domains):
-        limits.check_time()
+        budget.check_timeout()
         if (chances := counted.row(tuple(map(label, key)))) is not None:
             rows[key] = {(values[state],): chance for state, chance in chances.items()}
             rows[key] |= {(UNSEEN,): rest} if (rest := 1 - sum(chances.values())) else {}

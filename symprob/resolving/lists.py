@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import TypeVar
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.exact.numbers import digits
 from symprob.model.draws import whole_numbers
@@ -137,14 +137,14 @@ def spread(scope: Scope, items: tree.Exprs, resolve: Callable[[tree.Expr], T]) -
     for item in items:
         families = list(families_in(item))
         if not families:
-            limits.check_time()
+            budget.check_timeout()
             resolved.append(resolve(item))
             continue
         members = [_members(scope, family) for family in families]
         if len(set(map(len, members))) > 1:
             raise ModelError("these lists have different lengths", item.span, "they are paired member by member")
         for picks in zip(*members, strict=True):
-            limits.check_time()
+            budget.check_timeout()
             scope.picks.update(zip(map(id, families), picks, strict=True))
             resolved.append(resolve(item))
         for family in families:

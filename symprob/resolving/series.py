@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from symprob import limits
+from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.exact.numbers import read_decimal
 from symprob.model.draws import whole_numbers
@@ -66,7 +66,7 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
     scope.turns *= len(ranges_over)
     limits.require("max_values", scope.turns, f"this `{expr.operator}`", expr.span)
     for binding in ranges_over:
-        limits.check_time()
+        budget.check_timeout()
         with scope.binding({written: binding}):
             term = _over(scope, expr, indices[1:])
             terms.append(with_parameters_set(scope, term, expr.span) if is_a_parameter(scope.model, written) else term)

@@ -15,6 +15,7 @@ from symprob.syntax.context import KEYWORDS, OPENING_KEYWORDS
 
 _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one letter on purpose
 _LONGEST_NAME = 200
+_ONCE = "occurs only once"
 
 
 def is_a_slip(written: str, meant: str) -> bool:
@@ -66,8 +67,12 @@ def suspects(model: Stated, facts: Sequence[Fact], query: Query) -> list[str]:
         )
         if counts[name] == 1 and (meant := meant_by(name, others)) and not (name in asked and meant not in at_hand):
             place = f"line {span.line}, column {span.column}"
-            notes.append(f"`{name}` occurs only once, at {place}; did you mean `{text_of(Ref(meant))}`?")
+            notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(Ref(meant))}`?")
     return notes
+
+
+def is_on_a_suspect(note: str) -> bool:
+    return f"` {_ONCE}," in note
 
 
 def _names_in(fact: Fact) -> set[str]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from symprob.answering.counted import smoothing_used, zero_counts
 from symprob.answering.posterior import posterior
 from symprob.answering.questions import answer
+from symprob.exact.numbers import parameters
 from symprob.model.claims import Claim
 from symprob.model.rounded import RoundedResult
 from symprob.model.wording import Wording
 from symprob.resolving import claims
 from symprob.resolving.derivations import chain
 from symprob.resolving.plain import Posterior
-from symprob.results import Answer, Derivation, Undefined, Value
+from symprob.resolving.typos import suspects
+from symprob.results import Answer, Derivation, Range, Table, Undefined, Value, Verdict
 from symprob.running.proofs import proves
 from symprob.running.workspace import Bound, Workspace
 from symprob.source import Span
@@ -32,9 +35,12 @@ def answer_to(workspace: Workspace, question: tree.Question, bound: Bound, by_lo
     notes += scope.notes
     notes += workspace.check_facts()
     knowledge = workspace.about(query)
-    draft = answer(knowledge, query, notes, proves)
+    misspelt = cache(partial(suspects, workspace.model, knowledge.facts, query))
+    draft = answer(knowledge, query, notes, proves, misspelt)
     notes += smoothing_used(knowledge.facts)
     found = draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=tuple(notes))
+    if _is_left_open(found):
+        found = replace(found, notes=(*misspelt(), *found.notes))
     if isinstance(found, Undefined):
         found = replace(found, reason=found.reason + zero_counts(knowledge.model, query))
     if question.explain:
@@ -42,6 +48,17 @@ def answer_to(workspace: Workspace, question: tree.Question, bound: Bound, by_lo
 
         return replace(found, work=work_for(knowledge, query, found))
     return found
+
+
+def _is_left_open(found: Answer) -> bool:
+    match found:
+        case Value(exact=exact):
+            return bool(parameters(exact))
+        case Table(rows=rows):
+            return any(row.parts for row in rows)
+        case Verdict(verdict=verdict):
+            return verdict == "depends"
+    return isinstance(found, Range)
 
 
 def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> tuple[Answer, list[RoundedResult]]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from symprob import limits, results
+from symprob import budget, limits, results
 from symprob.answering.drafts import Draft
 from symprob.answering.notes import independence_used
 from symprob.answering.questions import answer
@@ -39,7 +39,7 @@ def marginals(workspace: Workspace, evidence: str) -> dict[str, results.Answer]:
         drafts = _shared(workspace.about(together), given, notes)
     answers = {}
     for name, question in questions.items():
-        limits.check_time()
+        budget.check_timeout()
         draft = drafts.get(name) or answer(workspace.about(question), question, notes, proves)
         answers[name] = draft(span=span, reading=Wording(question), notes=tuple(dict.fromkeys(notes)))
         notes.clear()
@@ -65,7 +65,7 @@ def _shared(knowledge: Knowledge, given: Term, notes: list[str]) -> dict[str, Dr
     names = [name for name in knowledge.tables if MESSAGE_MARK not in name]
     drafts: dict[str, Draft] = {}
     for name, weights in knowledge.network.posteriors(names, Evaluator(knowledge).random(given, {})).items():
-        limits.check_time()
+        budget.check_timeout()
         total, pairs = sum(weights), zip(model.values(name), weights, strict=True)
         rows = tuple(results.Row((label(value),), ratio(weight, total)) for value, weight in pairs)
         drafts[name] = partial(results.Table, variables=(name,), rows=rows)

@@ -15,6 +15,7 @@ from symprob.resolving import declarations
 from symprob.resolving.parameter_indices import parameters_set, require_only_questions
 from symprob.resolving.plain import plain_posterior
 from symprob.resolving.series import bindings, for_index
+from symprob.resolving.typos import is_on_a_suspect
 from symprob.results import Answer, Failure, Result
 from symprob.running.asking import answer_to, plain_answer, verdict_on
 from symprob.running.workspace import Bound, Workspace
@@ -178,8 +179,9 @@ class Runner:
         return self._with_notes(verdict, [f"the loop supposes {text_of(claim)}" for claim in supposed])
 
     def _with_notes(self, found: Answer, more: Sequence[str] = ()) -> Answer:
-        """Those that were waiting come first, and none is said twice."""
-        notes, self.notes = tuple(dict.fromkeys([*self.notes, *more, *found.notes])), []
+        """Those that were waiting come first, after any on a misspelt name, and none is said twice."""
+        misspelt = filter(is_on_a_suspect, found.notes)
+        notes, self.notes = tuple(dict.fromkeys([*misspelt, *self.notes, *more, *found.notes])), []
         return found if notes == found.notes else replace(found, notes=notes)
 
     def _read_data(self, statement: tree.Data, bound: Bound) -> None:

@@ -1,11 +1,12 @@
 """Whether the facts can all hold, and if not, which of them conflict."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.errors import InconsistentError, ModelError
+from symprob.errors import InconsistentError
 from symprob.exact.arithmetic import NoValue
 from symprob.inference.judging import judge
 from symprob.inference.knowledge import Knowledge
@@ -16,7 +17,10 @@ from symprob.model.draws import Draw
 from symprob.model.scopes import scopes
 from symprob.model.stated import Stated
 from symprob.model.terms import Const, Value, walk
-from symprob.model.variables import Kind, Origin
+from symprob.model.variables import Kind, Origin, not_listed
+
+if TYPE_CHECKING:
+    from symprob.solving.pieces import Piece
 
 T = TypeVar("T")
 _OTHER_SIZES = (3, 4, 5, 6, 1)
@@ -35,8 +39,8 @@ def consistent(knowledge: Knowledge) -> Knowledge:
     for other in (Knowledge(model.sized(size), knowledge.facts) for size in _OTHER_SIZES):
         if not conflicts(other):
             return other
-    hint = "list the values, as in `var X in 1..6`"
-    raise ModelError("these facts fail for each number of values that was tried", conflict[-1].span, hint)
+    names = (name for fact in conflict for name in model.subjects(fact.content) if name in model.resized)
+    raise not_listed(next(names), "and these facts cannot be used until they are", conflict[-1].span)
 
 
 def conflicts(knowledge: Knowledge) -> bool:
@@ -69,8 +73,19 @@ def _some_piece_conflicts(knowledge: Knowledge) -> bool:
                 if constraints and not Problem(knowledge, (), piece).is_consistent():
                     return True
         except (Undecided, Unsettled) as why:
+            if _has_a_sample(knowledge, piece):
+                continue
             line = constraints[0].spans[0].line
             knowledge.doubt = f"it is undecided whether the facts from line {line} on can all hold: {why}"
+    return False
+
+
+def _has_a_sample(knowledge: Knowledge, piece: "Piece") -> bool:
+    """Whether a plain distribution satisfies the facts, as one may where a constant such as π stops the solver."""
+    from symprob.solving.sampling import samples
+
+    with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.SAMPLES):
+        return any(samples(knowledge, (), piece=piece))
     return False
 
 

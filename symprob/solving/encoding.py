@@ -9,8 +9,8 @@ from symprob import budget
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
 from symprob.budget import Price, Undecided
-from symprob.exact.arithmetic import NoValue, is_rational
-from symprob.model.operations import UNDEFINED, apply
+from symprob.exact.arithmetic import NoValue, enclosure, is_rational, plainest
+from symprob.model.operations import UNDEFINED, apply, fold, outcome_of
 from symprob.model.terms import (
     LINKS,
     LOGIC,
@@ -25,7 +25,9 @@ from symprob.model.terms import (
     has_probability,
     minus,
     op,
+    walk,
 )
+from symprob.model.weights import weights_of
 from symprob.solving.encoded import Encoded, combined, factors_of, uncancelled
 from symprob.solving.logs import Power, logs_in
 from symprob.solving.quotients import Quotient, expanded
@@ -46,6 +48,7 @@ class Algebra:
         self.is_possible: Callable[[Condition], bool] = lambda condition: True
         self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
         self.operands: dict[int, Sequence[Quotient]] = {}  # of each of those, by its unknown
+        self.constants: list[int] = []  # those of them that stand for a constant
         self.powers: dict[Term, Power] = {}  # those of them that are like (5/6)^n
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
@@ -96,6 +99,8 @@ class Algebra:
         return self._function(term)
 
     def _function(self, term: Op) -> Encoded:
+        if _is_transcendental(term):
+            return self._constant(term)
         parts = [self.quantity(operand) for operand in term.operands]
         defined, first = every(part.defined for part in parts), parts[0].value
         if not any(part.value.powers or part.needs for part in parts):
@@ -121,6 +126,19 @@ class Algebra:
             return Encoded(value, every([parts[0].requires, parts[1].defined, in_domain]), (), defined)
         domain = [self.compare(signed, ">")] * (term.operator == "log")
         return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
+
+    def _constant(self, term: Op) -> Encoded:
+        """An unknown between two close fractions stands in for a constant such as π or log(2)."""
+        if (value := outcome_of(term, {})) is UNDEFINED:
+            return Encoded(NOTHING, NEVER)
+        if is_rational(value := plainest(value)):
+            return Encoded(Quotient.of(Fraction(value)))
+        if term not in self.opaque:
+            self.opaque[term] = self.space.new_unknown()
+            self.constants.append(self.opaque[term])
+            unknown, (low, high) = Polynomial.unknown(self.opaque[term]), enclosure(value)
+            self.space.conditions += [sign(unknown - low, ">"), sign(high - unknown, ">")]
+        return Encoded(Quotient.of(Polynomial.unknown(self.opaque[term])))
 
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
         if term not in self.opaque:
@@ -189,13 +207,21 @@ class Algebra:
             part for part, (term, below) in zip(parts, factors, strict=True) if not below and has_probability(term)
         ]
         needs = uncancelled(whole, weights)
-        vanishes = some(every([part.defined, self.compare(part.value, "=")]) for part in weights)
+        above = [Const(1) if below else term for term, below in factors]
+        vanishes = every(self._is_harmless(above, parts, place) for place in range(len(parts)))
         is_whole = every([whole.saved, *(sign(need, ">") for need in needs)])
         saved = every([whole.requires, negated(is_whole), vanishes])
         if saved == NEVER or not self.is_possible(saved):
             return Encoded(whole.value, whole.requires, needs, whole.saved)
         chosen = self._cases([(is_whole, Encoded(whole.value, whole.requires)), (saved, Encoded(NOTHING))])
         return Encoded(chosen.value, whole.requires, (), chosen.defined)
+
+    def _is_harmless(self, factors: Sequence[Term], parts: Sequence[Encoded], place: int) -> Condition:
+        """Where this factor's conditions are possible, or have a weight of 0 among the other factors."""
+        if (has_its_conditions := parts[place].has_its_conditions) == ALWAYS:
+            return ALWAYS
+        weights = (parts[at] for at in weights_of(self.space.model, factors, place))
+        return some([has_its_conditions, *(every([each.defined, self.compare(each.value, "=")]) for each in weights)])
 
     def _inverse(self, part: Encoded) -> Encoded:
         return Encoded(part.value**-1, every([part.defined, self.compare(part.value, "!=")]))
@@ -237,13 +263,30 @@ class Algebra:
 
 _UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
 _OPERATORS = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}
+_CONSTANTS = {"Exp1": "e", "Pi": "pi"}
 _JOINS = {"and": every, "or": some}
+
+
+def _is_transcendental(term: Op) -> bool:
+    """Whether it is a constant with no polynomial form. `e^2` has one in e, and `2^0.5` one in its root."""
+    if not all(isinstance(part, Op | Const | Named) for part in walk(term)):
+        return False
+    if term.operator != "^":
+        return term.operator in ("e", "pi", "log")
+    base, exponent = (fold(operand, {}) for operand in term.operands)
+    if not (isinstance(exponent, Const) and is_rational(exponent.value)):
+        return True
+    return exponent.value.denominator != 1 and not isinstance(base, Const)
 
 
 def _term_of(expression: Any) -> Term:
     """A value that a random term took, which holds parameters or is irrational."""
     if expression.is_Rational:
         return Const(Fraction(expression.p, expression.q))
+    if name := _CONSTANTS.get(type(expression).__name__):
+        return op(name)
+    if type(expression).__name__ == "exp":
+        return op("^", op("e"), _term_of(expression.args[0]))
     if expression.is_Symbol:
         return Param(expression.name)
     if (operator := _OPERATORS.get(type(expression).__name__)) is None:

@@ -1,7 +1,7 @@
 """What can be said about some quantities and claims, over every distribution that the facts allow."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from fractions import Fraction
 from typing import Any
 
@@ -119,7 +119,12 @@ class Problem:
         top, bottom = encoded.value.numerator, encoded.value.denominator
         if (power := self._lone_power()) and isinstance(term, Param) and top == Polynomial.unknown(power.unknown):
             return power.solutions(self._image(ALWAYS, Polynomial.unknown(power.result), bottom))
-        parts = self._image(encoded.defined, top, bottom)
+        try:  # beside a constant's close bounds, a range is slow to find, and only a single point is of any use
+            with budget.allow(Share.SIDE_QUESTION) if self.terms.constants else nullcontext():
+                parts = self._image(encoded.defined, top, bottom)
+        except Undecided:
+            self._require_polynomial()
+            raise
         is_a_range = len(parts) > 1 or not all(map(is_a_point, parts))
         if is_a_range and not self._lone_power(top, bottom, *(each.polynomial for each in signs(encoded.defined))):
             self._require_polynomial()
@@ -138,7 +143,9 @@ class Problem:
         # A parameter is explained neither by itself nor by a function of itself.
         asked = () if has_probability(term) else parameters_in(term)
         order = [name for name in self.knowledge.model.names.quantities if name in self.space.parameters]
-        names = {self.space.parameters[name]: name for name in order if name not in asked}
+        # Constants come first: a parameter that equals one would only seem to vary between its bounds.
+        names = {unknown: f"_{unknown}" for unknown in self.terms.constants}
+        names |= {self.space.parameters[name]: name for name in order if name not in asked}
         hidden = {f"_{unknown}": inner for inner, unknown in self.terms.opaque.items()}
         own = set(walk(term))
         usable = (
@@ -168,6 +175,8 @@ class Problem:
 
     def _function_of(self, term: Term) -> Exact | None:
         assert isinstance(term, Op)
+        if self.terms.opaque[term] in self.terms.constants:
+            return outcome_of(term, {})
         opaque, arguments = dict(self.terms.opaque), []
         for operand in term.operands:
             del self.terms.opaque[term]

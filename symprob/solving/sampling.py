@@ -17,6 +17,7 @@ from symprob.model.claims import Claim
 from symprob.model.terms import Param, Term
 from symprob.solving.consistency import is_satisfied
 from symprob.solving.distribution import Distribution, Shares, evenly
+from symprob.solving.pieces import Piece
 from symprob.solving.problem import pieces_of
 from symprob.solving.space import Space
 
@@ -36,10 +37,10 @@ def _in_parts(chance: random.Random, fineness: int) -> Shares:
 
 
 def samples(
-    knowledge: Knowledge, goals: Sequence[Claim | Term], fineness: Sequence[int] = _FINENESS
+    knowledge: Knowledge, goals: Sequence[Claim | Term], fineness: Sequence[int] = _FINENESS, piece: Piece | None = None
 ) -> Iterator[Distribution]:
     """The uniform one first, then ever finer fractions. None has a zero that the facts do not force."""
-    piece = pieces_of(knowledge).touched_by(goals)
+    piece = piece or pieces_of(knowledge).touched_by(goals)
     space, chance, rejections = Space(knowledge, piece, goals), random.Random(len(fineness)), 0
     names = [each.name for each in piece.unknowns if isinstance(each, Param)]
     for shares in (evenly, *(_in_parts(chance, each) for each in fineness)):

@@ -9,7 +9,8 @@ from casebook import results_of
 from checking import homework
 from checking.homework import decimal
 from symprob.api import Model
-from symprob.limits import Limits, Undecided
+from symprob.budget import Undecided
+from symprob.limits import Limits
 
 CHAINS = 25
 POISON = "P(A) = 1/3; P(B | A) = 0.8; P(B | not A) = 0.05"

@@ -16,7 +16,7 @@ def explained(facts, question):
     [
         ("A -> C; B -> C; A ⊥ D | B", "A ⊥ B"),
         ("A ⊥ B | D; A ⊥ B | E; A ⊥ B, C", "A ⊥ B, C"),
-        ("A ⊥ B | C; A ⊥ C", "A ⊥ B | C; A ⊥ C"),
+        ("event C; A ⊥ B | C; A ⊥ C", "A ⊥ B | C; A ⊥ C"),
     ],
 )
 def test_the_facts_cited_for_an_independence_imply_it(facts, reason):
