@@ -192,7 +192,7 @@ class _Allowance:
         self.spent = min(self.spent, int(self.limit))
         self._outer.spent += self.spent
         if isinstance(error, _Exhausted) and self._outer.spent < self._outer.limit:
-            raise _RanOut("the solver's time ran out; --solver-time raises it") from None
+            raise _RanOut("the solver's budget ran out; --solver-time raises it") from None
         if isinstance(error, LimitError):
             raise Undecided(error.full_message) from None
 

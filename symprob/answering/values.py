@@ -30,7 +30,7 @@ from symprob.model.terms import (
     with_children,
     with_values,
 )
-from symprob.model.variables import label, not_listed
+from symprob.model.variables import Origin, label, not_listed
 
 if TYPE_CHECKING:
     from symprob.solving.problem import Problem
@@ -129,9 +129,10 @@ def value(asking: Asking, term: Term) -> Draft:
     try:
         found = solved(problem, term)
     except Undecided:
-        if not problem.unlisted:
+        undeclared = [name for name in problem.unlisted if asking.model.variables[name].origin is Origin.PROVISIONAL]
+        if not undeclared:
             raise
-        raise not_listed(problem.unlisted[0], "and the answer may depend on how many there are") from None
+        raise not_listed(undeclared[0], "and the answer may depend on how many there are") from None
     if not isinstance(found, tuple):
         return partial(results.Value, exact=found)
     from symprob.answering.hints import what_would_settle

@@ -14,7 +14,7 @@ from symprob.learning.text_files import TextFile
 from symprob.phrases import counted, listed, shown
 
 _TOKEN = re.compile(
-    r"""(?P<quoted>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")|(?P<mark>[{},])|(?P<comment>%.*+)"""
+    r"""(?P<quoted>'(?>(?:[^'\\]++|\\.)*)'|"(?>(?:[^"\\]++|\\.)*)")|(?P<mark>[{},])|(?P<comment>%.*+)"""
     r"""|(?P<word>[^\s{},%'"][^\s{},%]*+)|(?P<open_quote>\S)"""
 )
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")

@@ -12,7 +12,7 @@ from symprob.learning.headers import commonest
 from symprob.learning.table import Record
 
 _LONGEST_CELL = 10_000_000
-_OPEN_CELL = re.compile(r' *+"((?:[^"]++|"")*+)')
+_OPEN_CELL = re.compile(r' *+"((?>(?:[^"]++|"")*))')
 _QUOTED_CELL = re.compile(rf'{_OPEN_CELL.pattern}" *+')
 
 

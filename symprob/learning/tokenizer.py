@@ -9,7 +9,7 @@ _ZERO_WIDTH_SPACE = "\u200b"  # ends a word in Thai and Khmer
 # For text that holds only letters, digits, combining marks, joiners and spaces. A word starts with a letter or a
 # digit. It ends with a joiner only after a mark, as Malayalam's chillu letters do.
 _MARK = rf"[^\w {_JOINERS}]"
-_WORD = re.compile(rf"\w++(?:{_MARK}[{_JOINERS}]*+|[{_JOINERS}]*+(?:\w++|(?={_MARK})))*+")
+_WORD = re.compile(rf"\w++(?>(?:{_MARK}[{_JOINERS}]*+|[{_JOINERS}]*+(?:\w++|(?={_MARK})))*)")
 
 
 class _WordCharacters(dict[int, str]):

@@ -33,6 +33,8 @@ def settle_roles(scope: Scope, statement: tree.Node) -> None:
     scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
     for its in by_name.values():
         _refuse_misspelt_keyword(scope, statement, its)
+    for use in _glued_events(scope, by_name):
+        by_name.setdefault(use.key, []).append(use)
     _settle_events(scope, by_name)
     _settle_value_symbols(scope, by_name, uses, _is_about_probability(statement))
     if scope.may_create:
@@ -115,6 +117,18 @@ def _refuse_misspelt_keyword(scope: Scope, statement: tree.Node, uses: Sequence[
     for use in uses:
         if use.is_spaced and not use.name.quoted and _is_new(scope, use.key):
             typos.refuse_misspelt_keyword(use.name, opens=use.name.span.start == statement.span.start)
+
+
+def _glued_events(scope: Scope, by_name: dict[str, list[Use]]) -> list[Use]:
+    """The uses of `A` and `B` that `P(AB)` holds, where both are names of their own and `AB` is not."""
+    found = []
+    for key, uses in by_name.items():
+        parts = [canonical(part) for part in newcomers.letters(key)]
+        as_event = [use for use in uses if use.position is Position.EVENT and not use.name.quoted]
+        are_names = all(part in scope.model.variables or (part in by_name and part[0].isupper()) for part in parts)
+        if as_event and are_names and _is_new(scope, key):
+            found += [replace(as_event[0], name=replace(as_event[0].name, text=part), key=part) for part in parts]
+    return found
 
 
 def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:
