@@ -34,8 +34,8 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
 import symprob
-from symprob.formats.files import read_network
-from symprob.formats.network import Node
+from symprob.formats.network import NetworkNode
+from symprob.formats.reading import read_network
 from symprob.tables.factor import Key
 from symprob.tables.planner import plan
 
@@ -58,11 +58,11 @@ class Question(NamedTuple):
     evidence: dict[str, str]
 
 
-Nodes = dict[str, Node]
+Nodes = dict[str, NetworkNode]
 Engine = Callable[[Question], Any]
 
 
-def chances(node: Node) -> NDArray[np.float64]:
+def chances(node: NetworkNode) -> NDArray[np.float64]:
     return np.asarray(node.weights / node.denominator, dtype=np.float64)
 
 

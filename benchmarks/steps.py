@@ -26,10 +26,10 @@ from symprob.checking.derivation import judge_chain
 from symprob.checking.numbers import Numbers
 from symprob.checking.reporting import check
 from symprob.graph.separation import dependency_graph
-from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.knowledge import CompiledModel, symbol_values
 from symprob.model.claims import Edges, Independence, Relation
 from symprob.model.operations import outcome_of
-from symprob.model.terms import TRUE, Const, Op, Over, Prob, Ref, Term, all_of, free_symbols, op, with_values
+from symprob.model.terms import TRUE, Aggregate, Const, Op, Prob, RandomVar, Term, all_of, free_symbols, op, with_values
 
 BOUND = 0.5
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "check" / "real.cases"
@@ -40,7 +40,7 @@ Ratio = tuple[Any, Any]
 class Cells:
     """One unknown for each outcome. Ratios are cross-multiplied, and each divisor is taken to be other than 0."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: CompiledModel) -> None:
         self.model = model = knowledge.model
         names = list(model.variables)
         self.outcomes = [dict(zip(names, values, strict=True)) for values in product(*map(model.values, names))]
@@ -66,15 +66,15 @@ class Cells:
         parents = {node: list(its) for node, its in self.model.parents.items()}
         order = list(networkx.topological_sort(dependency_graph(parents)))
         for at, node in enumerate(order):
-            if others := [Ref(name) for name in order[:at] if name not in parents[node]]:
-                self.separate([Ref(node)], others, [Ref(name) for name in parents[node]])
+            if others := [RandomVar(name) for name in order[:at] if name not in parents[node]]:
+                self.separate([RandomVar(node)], others, [RandomVar(name) for name in parents[node]])
 
     def separate(self, *groups: Sequence[Term]) -> None:
         for a, b, c in product(*map(self.events, groups)):
             self.solver.add(self.mass(a, b, c) * self.mass(c) == self.mass(a, c) * self.mass(b, c))
 
     def events(self, variables: Sequence[Term]) -> Iterator[Term]:
-        domains = [self.model.values(each.name) for each in variables if isinstance(each, Ref)]
+        domains = [self.model.values(each.name) for each in variables if isinstance(each, RandomVar)]
         for values in product(*domains):
             yield all_of(op("=", each, Const(value)) for each, value in zip(variables, values, strict=True))
 
@@ -93,7 +93,7 @@ class Cells:
                 return z3.RealVal(str(Fraction(value))), 1
             case Prob(event, given):
                 return self.over(self.mass(event, given), self.mass(given))
-            case Over("sum", symbols, body):
+            case Aggregate("sum", symbols, body):
                 return self.ratio(op("+", *(with_values(body, each) for each in symbol_values(self.model, symbols))))
             case Op(operator, operands):
                 return self.operation(operator, [self.ratio(operand) for operand in operands])
@@ -118,7 +118,7 @@ class Cells:
         return z3.And(claims)
 
 
-def by_z3(knowledge: Knowledge, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
+def by_z3(knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
     decided = []
     for link, sides in zip(links, pairwise(lines), strict=True):
         cells = Cells(knowledge)
@@ -127,7 +127,7 @@ def by_z3(knowledge: Knowledge, lines: Sequence[Term], links: Sequence[str], _: 
     return decided
 
 
-def verdicts(knowledge: Knowledge, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
+def verdicts(knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
     return [each.ruling.verdict != "undecided" for each in judge_chain(Numbers(knowledge), lines, links)]
 
 

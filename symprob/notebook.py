@@ -11,7 +11,7 @@ from symprob.api import Model
 from symprob.errors import NotationError, SymprobError
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.prompt import summary
-from symprob.prompt.cells import Cells
+from symprob.prompt.cells import NotebookCells
 from symprob.render.diagnostics import error_text, note_text
 from symprob.render.html import answer_html, text_html
 from symprob.render.html_style import STYLE
@@ -92,7 +92,7 @@ class CellError(Exception):
 class _Magic:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._cells = Cells()
+        self._cells = NotebookCells()
         self._cell_id: str | None = None
 
     def note_cell(self, info: Any) -> None:
@@ -123,7 +123,7 @@ class _Magic:
         if text is None or len(names) > 1 or not all(name.isidentifier() for name in names):
             raise NotationError("facts and questions go on the lines under `%%symprob`", hint=_USAGE)
         if "--new" in words:
-            self._cells = Cells()
+            self._cells = NotebookCells()
         key = f"name {names[0]}" if names else f"id {self._cell_id}" if self._cell_id else f"text {text.strip()}"
         results: list[Result] = []
         notes = list(map(note_text, self._cells.run(key, text, partial(self._show, results))))

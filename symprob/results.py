@@ -58,7 +58,7 @@ def _exact_fields(exact: Exact) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Value(Answer):
+class ValueAnswer(Answer):
     """One number, or a formula in the parameters."""
 
     kind = "value"
@@ -250,7 +250,7 @@ class Counterexample:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step:
+class CheckedStep:
     """One link of a derivation, with the line that it leads to."""
 
     span: Span
@@ -282,7 +282,7 @@ class Derivation(Answer):
     """`reading` is the first line."""
 
     kind = "derivation"
-    steps: tuple[Step, ...]
+    steps: tuple[CheckedStep, ...]
 
     @property
     def query(self) -> str:

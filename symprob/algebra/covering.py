@@ -11,12 +11,12 @@ from symprob import budget
 from symprob.algebra import line, reals
 from symprob.algebra.conditions import Sign, every, negated, sign, signs
 from symprob.algebra.levels import inside, spare
-from symprob.algebra.line import Span
+from symprob.algebra.line import RealInterval
 from symprob.algebra.operations import ONE
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.presolve import presolved
-from symprob.algebra.problems import Problem, linear_point, linear_signs, unknowns_of
-from symprob.algebra.reals import Real, Root, Values
+from symprob.algebra.problems import RatioProblem, linear_point, linear_signs, unknowns_of
+from symprob.algebra.reals import Real, RealPoint, Root
 from symprob.algebra.sampling import busiest
 from symprob.algebra.satisfying import solve
 from symprob.budget import Turn
@@ -28,29 +28,29 @@ _MOST_BITS = 64
 class _Search:
     """In `empty` and in a gap, a closed end is marked by an empty point."""
 
-    def __init__(self, problem: Problem, easy_image: Callable[[Problem], list[Span]]) -> None:
+    def __init__(self, problem: RatioProblem, easy_image: Callable[[RatioProblem], list[RealInterval]]) -> None:
         self.problem, self.easy_image = problem, easy_image
         self.is_connected = _is_connected(problem)
-        self.taken: list[Span] = []
-        self.empty: list[Span] = []
+        self.taken: list[RealInterval] = []
+        self.empty: list[RealInterval] = []
         self.random = Random(0)
 
-    def gaps(self) -> list[Span]:
+    def gaps(self) -> list[RealInterval]:
         return list(_complement(line.union(self.taken + self.empty)))
 
-    def take(self, spans: list[Span]) -> None:
+    def take(self, spans: list[RealInterval]) -> None:
         self.taken = [line.hull(self.taken + spans)] if self.is_connected else line.union(self.taken + spans)
 
-    def probe(self, span: Span) -> None:
+    def probe(self, span: RealInterval) -> None:
         values = inside(self.problem, span, (span.at_low is not None, span.at_high is not None))
         if values is None:
             self.empty.append(span)
         else:
             self.grow(values)
 
-    def grow(self, values: Values) -> None:
+    def grow(self, values: RealPoint) -> None:
         value = reals.ratio_at(*self.problem.ratio, values)
-        start = Span(value, value, values, values)
+        start = RealInterval(value, value, values, values)
         self.take([start])
         for side in ("at_low", "at_high"):
             best = start
@@ -61,7 +61,7 @@ class _Search:
                 self.take(spans)
                 best = line.hull([*spans, best])
 
-    def slice(self, values: Values) -> Problem | None:
+    def slice(self, values: RealPoint) -> RatioProblem | None:
         cut = self.problem
         while len(cut.asked | unknowns_of(cut.condition)) > 1:
             polynomials = [*cut.ratio, *(each.polynomial for each in signs(cut.condition))]
@@ -74,18 +74,18 @@ class _Search:
             cut = presolved(cut.solving(unknown, (Polynomial.of(value), ONE)))
         return cut
 
-    def halve(self, gap: Span, turn: int) -> None:
+    def halve(self, gap: RealInterval, turn: int) -> None:
         """Probe the part of a gap that is far from the values taken. A bound is most often a plain number."""
         middle = reals.between(gap.low, gap.high)
         if turn % 2 and gap.low is not None and gap.high is not None:
             low, high = reals.bounds(gap.low)[1], reals.bounds(gap.high)[0]
             middle = reals.between((2 * low + high) / 3, (low + 2 * high) / 3)
         if any(gap.low is not None and span.high == gap.low for span in self.taken):
-            self.probe(Span(middle, gap.high, {}, gap.at_high))
+            self.probe(RealInterval(middle, gap.high, {}, gap.at_high))
         else:
-            self.probe(Span(gap.low, middle, gap.at_low, {}))
+            self.probe(RealInterval(gap.low, middle, gap.at_low, {}))
 
-    def fill(self, gap: Span) -> None:
+    def fill(self, gap: RealInterval) -> None:
         """Try to prove that every value inside the gap is taken."""
         from symprob.algebra import nlsat
 
@@ -96,10 +96,12 @@ class _Search:
         where = every(sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
         with budget.attempt(Turn.FILLING_A_GAP):
             if nlsat.always_solvable(every([self.problem.condition, sign(x * bottom - top, "=")]), level, where):
-                self.take([Span(low, high)])
+                self.take([RealInterval(low, high)])
 
 
-def image(problem: Problem, easy_image: Callable[[Problem], list[Span]]) -> list[Span]:
+def image_by_covering(
+    problem: RatioProblem, easy_image: Callable[[RatioProblem], list[RealInterval]]
+) -> list[RealInterval]:
     """The condition has no choices. This ends only when it succeeds or its budget runs out."""
     search = _Search(problem, easy_image)
     if spans := easy_image(_diagonal(problem)):
@@ -118,7 +120,7 @@ def image(problem: Problem, easy_image: Callable[[Problem], list[Span]]) -> list
     return search.taken
 
 
-def _diagonal(problem: Problem) -> Problem:
+def _diagonal(problem: RatioProblem) -> RatioProblem:
     """The slice where all unknowns are equal, which holds the extremes of many symmetric problems."""
     first, *others = sorted(problem.asked | unknowns_of(problem.condition))
     for unknown in others:
@@ -126,19 +128,19 @@ def _diagonal(problem: Problem) -> Problem:
     return problem
 
 
-def _complement(spans: list[Span]) -> Iterator[Span]:
+def _complement(spans: list[RealInterval]) -> Iterator[RealInterval]:
     low: Real | None = None
-    at_low: Values | None = None
+    at_low: RealPoint | None = None
     for span in spans:
         if span.low is not None:
-            yield Span(low, span.low, at_low, {} if span.at_low is None else None)
+            yield RealInterval(low, span.low, at_low, {} if span.at_low is None else None)
         if span.high is None:
             return
         low, at_low = span.high, {} if span.at_high is None else None
-    yield Span(low, None, at_low, None)
+    yield RealInterval(low, None, at_low, None)
 
 
-def _is_connected(problem: Problem) -> bool:
+def _is_connected(problem: RatioProblem) -> bool:
     """True if the solutions are the interior of a polyhedron, with some of its boundary."""
     rows = [each for each in linear_signs(problem.condition) if each.link in (">", ">=")]
     interior = [Sign(each.polynomial, ">") for each in rows]

@@ -11,8 +11,8 @@ from symprob.algebra.conditions import ALWAYS, Condition, Interval, Point, every
 from symprob.algebra.contexts import sharing_contexts
 from symprob.algebra.plain import solve_plainly
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.problems import Problem, holds, is_linear, linear_signs, mapped, unknowns_of
-from symprob.algebra.reals import Real, Values
+from symprob.algebra.problems import RatioProblem, holds, is_linear, linear_signs, mapped, unknowns_of
+from symprob.algebra.reals import Real, RealPoint
 from symprob.algebra.satisfying import solve
 from symprob.budget import Undecided
 
@@ -37,7 +37,7 @@ def formula(
 ) -> "Expr | None":
     """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
     defined = every([_normal(condition), sign(denominator, "!=")])
-    return _answered(lambda: formulas.formula(Problem(defined, (numerator, denominator)), parameters))
+    return _answered(lambda: formulas.proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
 
 
 def _answered(question: Callable[[], T]) -> T:
@@ -57,7 +57,7 @@ def _satisfy(condition: Condition, plain: bool) -> Point | None:
 
 
 def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
-    whole = Problem(_normal(condition), (numerator, denominator))
+    whole = RatioProblem(_normal(condition), (numerator, denominator))
     if denominator and whole.is_flat:
         return linear.image(whole.signs, numerator, denominator)
     whole = whole.given(sign(denominator, "!="))
@@ -75,13 +75,13 @@ def _normal(condition: Condition) -> Condition:
     return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
 
 
-def _checked(condition: Condition, values: Values, unknowns: set[int]) -> Values:
+def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
     values = {unknown: values.get(unknown, mpq(0)) for unknown in sorted(unknowns)}
     if not holds(condition, values):
         raise Undecided("the solver's point failed its check")
     return values
 
 
-def _check_end(problem: Problem, value: Real, values: Values | None) -> None:
+def _check_end(problem: RatioProblem, value: Real, values: RealPoint | None) -> None:
     if values is not None and reals.ratio_at(*problem.ratio, values) != value:
         raise Undecided("the solver's bound failed its check")

@@ -13,7 +13,7 @@ from symprob.algebra.conditions import NEVER, Condition, Sign, Some, every, sign
 from symprob.algebra.operations import ONE, ZERO, Ratio, at, coefficients, degree_in, replaced
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.presolve import equations, flattened, is_large_and_linear, pivot_cases
-from symprob.algebra.problems import Problem, linear_point, mapped, unknowns_of
+from symprob.algebra.problems import RatioProblem, linear_point, mapped, unknowns_of
 from symprob.algebra.reshaping import straightened
 from symprob.algebra.satisfying import solve
 from symprob.exact.numbers import to_sympy
@@ -21,7 +21,7 @@ from symprob.exact.numbers import to_sympy
 _MOST_CASES = 8
 
 
-def formula(problem: Problem, parameters: Mapping[int, str]) -> Any:
+def proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> Any:
     kept = list(parameters)
     if is_large_and_linear(problem) and _is_loose(problem, kept):
         return None
@@ -39,14 +39,14 @@ def formula(problem: Problem, parameters: Mapping[int, str]) -> Any:
     return None
 
 
-def _is_loose(problem: Problem, kept: Sequence[int]) -> bool:
+def _is_loose(problem: RatioProblem, kept: Sequence[int]) -> bool:
     """Whether the ratio still varies when the parameters are fixed, at a point well inside the linear parts."""
     point = linear_point(problem.signs, plain=True) or {}
     fixed = problem.given(*(sign(Polynomial.unknown(u) - point.get(u, 0), "=") for u in kept))
     return not all(span.is_point for span in imaging.image(fixed))
 
 
-def _cases(problem: Problem, kept: Sequence[int]) -> Iterator[Problem]:
+def _cases(problem: RatioProblem, kept: Sequence[int]) -> Iterator[RatioProblem]:
     """Parts of the problem that have points, with as many equations solved as can be."""
     problem = flattened(problem, kept, math.inf)
     if problem.condition == NEVER:
@@ -61,7 +61,7 @@ def _cases(problem: Problem, kept: Sequence[int]) -> Iterator[Problem]:
         yield from _factor_cases(problem, kept)
 
 
-def _factor_cases(problem: Problem, kept: Sequence[int]) -> Iterator[Problem]:
+def _factor_cases(problem: RatioProblem, kept: Sequence[int]) -> Iterator[RatioProblem]:
     for equation in equations(problem):
         from symprob.algebra import rings
 
@@ -86,18 +86,20 @@ def _in_parameters(ratio: Ratio, kept: Sequence[int]) -> Ratio | None:
     return rings.cancelled(short_top, short_bottom)
 
 
-def _never(problem: Problem, condition: Condition) -> bool:
+def _never(problem: RatioProblem, condition: Condition) -> bool:
     return condition == NEVER or solve(every([problem.condition, condition])) is None
 
 
-def _is_equal(problem: Problem, ratio: Ratio) -> bool:
+def _is_equal(problem: RatioProblem, ratio: Ratio) -> bool:
     (top, bottom), (short_top, short_bottom) = problem.ratio, ratio
     difference = top * short_bottom - bottom * short_top
     # With no difference, the denominator in lowest terms divides the problem's, which is not 0.
     return not difference or (_never(problem, sign(short_bottom, "=")) and _never(problem, sign(difference, "!=")))
 
 
-def _with_root(problem: Problem, case: Problem, kept: Sequence[int]) -> tuple[Ratio, Polynomial, Polynomial] | None:
+def _with_root(
+    problem: RatioProblem, case: RatioProblem, kept: Sequence[int]
+) -> tuple[Ratio, Polynomial, Polynomial] | None:
     """`(top, bottom), scale, square` where the ratio is `(top + scale * sqrt(square)) / bottom`."""
     from symprob.algebra import rings
 
@@ -124,7 +126,9 @@ def _with_root(problem: Problem, case: Problem, kept: Sequence[int]) -> tuple[Ra
     return None
 
 
-def _written(problem: Problem, names: Mapping[int, str], ratio: Ratio, scale: Polynomial, square: Polynomial) -> Any:
+def _written(
+    problem: RatioProblem, names: Mapping[int, str], ratio: Ratio, scale: Polynomial, square: Polynomial
+) -> Any:
     import sympy
 
     from symprob.algebra import rings
@@ -147,9 +151,9 @@ def _written(problem: Problem, names: Mapping[int, str], ratio: Ratio, scale: Po
     return found if found.free_symbols else sympy.expand(sympy.radsimp(found))
 
 
-def _varies(problem: Problem, unknown: int) -> bool:
+def _varies(problem: RatioProblem, unknown: int) -> bool:
     """A quick proof that the unknown ranges over an interval: around some point, no inequality is tight."""
-    free = flattened(Problem(problem.condition), [unknown], math.inf)
+    free = flattened(RatioProblem(problem.condition), [unknown], math.inf)
     if any(step.unknown == unknown for step in free.steps):
         return False
     strict = mapped(free.condition, lambda each: _loose(each, unknown))

@@ -1,14 +1,14 @@
 """Conditions on the value of a problem's ratio."""
 
 from symprob.algebra.conditions import Condition, Link, every, sign, some
-from symprob.algebra.line import Span
+from symprob.algebra.line import RealInterval
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.problems import Problem, unknowns_of
-from symprob.algebra.reals import Real, Root, Values
+from symprob.algebra.problems import RatioProblem, unknowns_of
+from symprob.algebra.reals import Real, RealPoint, Root
 from symprob.algebra.satisfying import solve
 
 
-def spare(problem: Problem) -> int:
+def spare(problem: RatioProblem) -> int:
     """The first of the unknowns that are not in use."""
     return 1 + max({0, *problem.asked, *unknowns_of(problem.condition), *(step.unknown for step in problem.steps)})
 
@@ -21,25 +21,25 @@ def pinned(value: Real, unknown: int) -> tuple[Polynomial, Condition]:
     return x, every([sign(value.polynomial(unknown), "="), sign(x - low, ">"), sign(high - x, ">")])
 
 
-def _own(problem: Problem, condition: Condition) -> Values | None:
+def _own(problem: RatioProblem, condition: Condition) -> RealPoint | None:
     values = solve(every([problem.condition, condition]))
     first = spare(problem)
     return (
         None
         if values is None
-        else Problem(problem.condition, problem.ratio).restored(
+        else RatioProblem(problem.condition, problem.ratio).restored(
             {unknown: each for unknown, each in values.items() if unknown < first}
         )
     )
 
 
-def attaining(problem: Problem, value: Real) -> Values | None:
+def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:
     top, bottom = problem.ratio
     level, pin = pinned(value, spare(problem))
     return _own(problem, every([pin, sign(top - level * bottom, "=")]))
 
 
-def inside(problem: Problem, span: Span, closed: tuple[bool, bool]) -> Values | None:
+def inside(problem: RatioProblem, span: RealInterval, closed: tuple[bool, bool]) -> RealPoint | None:
     """A point where the ratio is between the ends of `span`, or at one that is `closed`."""
     top, bottom = problem.ratio
     pins: list[Condition] = []

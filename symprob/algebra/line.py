@@ -11,61 +11,63 @@ from symprob.algebra.conditions import Condition, End, Interval, signs
 from symprob.algebra.operations import Ratio, derivative, monic
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import from_point, holds
-from symprob.algebra.reals import Real, Root, Values
+from symprob.algebra.reals import Real, RealPoint, Root
 
 
 @dataclass(frozen=True)
-class Span:
+class RealInterval:
     """An interval. An end is None where there is no bound, and is closed just if a point that attains it is given."""
 
     low: Real | None
     high: Real | None
-    at_low: Values | None = None
-    at_high: Values | None = None
+    at_low: RealPoint | None = None
+    at_high: RealPoint | None = None
 
     @staticmethod
-    def of(interval: Interval) -> "Span":
+    def of(interval: Interval) -> "RealInterval":
         ends = interval.low, interval.high
         low, high = (None if end.value is None else mpq(end.value) for end in ends)
-        return Span(low, high, *(None if end.point is None else from_point(end.point) for end in ends))
+        return RealInterval(low, high, *(None if end.point is None else from_point(end.point) for end in ends))
 
     @property
     def is_point(self) -> bool:
         return self.low is not None and self.low == self.high
 
-    def lifted(self, lift: Callable[[Values], Values]) -> "Span":
-        return Span(self.low, self.high, *(None if at is None else lift(at) for at in (self.at_low, self.at_high)))
+    def lifted(self, lift: Callable[[RealPoint], RealPoint]) -> "RealInterval":
+        return RealInterval(
+            self.low, self.high, *(None if at is None else lift(at) for at in (self.at_low, self.at_high))
+        )
 
     def interval(self) -> Interval:
         return Interval(_end(self.low, self.at_low), _end(self.high, self.at_high))
 
 
-def _end(value: Real | None, values: Values | None) -> End:
+def _end(value: Real | None, values: RealPoint | None) -> End:
     point = None if values is None else {unknown: reals.exact(each) for unknown, each in values.items()}
     return End(None if value is None else reals.exact(value), point)
 
 
-def _start(span: Span) -> tuple[object, ...]:
+def _start(span: RealInterval) -> tuple[object, ...]:
     return (0,) if span.low is None else (1, reals.ascending(span.low), span.at_low is None)
 
 
-def _finish(span: Span) -> tuple[object, ...]:
+def _finish(span: RealInterval) -> tuple[object, ...]:
     return (1,) if span.high is None else (0, reals.ascending(span.high), span.at_high is not None)
 
 
-def hull(spans: list[Span]) -> Span:
+def hull(spans: list[RealInterval]) -> RealInterval:
     last = max(spans, key=_finish)
     return replace(min(spans, key=_start), high=last.high, at_high=last.at_high)
 
 
-def union(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
+def union(spans: Iterable[RealInterval]) -> list[RealInterval]:
+    merged: list[RealInterval] = []
     for span in sorted(spans, key=_start):
         merged.append(hull([merged.pop(), span]) if merged and _touch(merged[-1], span) else span)
     return merged
 
 
-def _touch(first: Span, second: Span) -> bool:
+def _touch(first: RealInterval, second: RealInterval) -> bool:
     if first.high is None or second.low is None:
         return True
     order = reals.compare(second.low, first.high)
@@ -81,7 +83,7 @@ def gaps(points: list[Real]) -> Iterator[tuple[Real | None, Real | None]]:
     return pairwise([None, *points, None])
 
 
-def solve(condition: Condition, unknown: int) -> Values | None:
+def solve(condition: Condition, unknown: int) -> RealPoint | None:
     """No sign changes between two roots, so one point speaks for each gap."""
     points = cuts(each.polynomial for each in signs(condition))
     inner = sorted((reals.between(*gap) for gap in gaps(points)), key=lambda each: each.denominator)
@@ -89,7 +91,7 @@ def solve(condition: Condition, unknown: int) -> Values | None:
     return next(({unknown: each} for each in candidates if holds(condition, {unknown: each})), None)
 
 
-def image(condition: Condition, ratio: Ratio, unknown: int) -> list[Span]:
+def image(condition: Condition, ratio: Ratio, unknown: int) -> list[RealInterval]:
     """The ratio is in lowest terms and not constant. It is monotone between the roots of its slope and its poles."""
     top, bottom = ratio
     slope = derivative(top, unknown) * bottom - top * derivative(bottom, unknown)
@@ -98,11 +100,11 @@ def image(condition: Condition, ratio: Ratio, unknown: int) -> list[Span]:
     for values in ({unknown: point} for point in points):
         if holds(condition, values):
             value = reals.ratio_at(top, bottom, values)
-            spans.append(Span(value, value, values, values))
+            spans.append(RealInterval(value, value, values, values))
     for gap in gaps(points):
         if holds(condition, inside := {unknown: reals.between(*gap)}):
             left, right = (_limit(ratio, unknown, end) for end in gap)
-            spans.append(Span(left, right) if reals.sign_at(slope, inside) > 0 else Span(right, left))
+            spans.append(RealInterval(left, right) if reals.sign_at(slope, inside) > 0 else RealInterval(right, left))
     return union(spans)
 
 

@@ -11,7 +11,7 @@ from symprob.algebra.conditions import All, Condition, Sign
 from symprob.algebra.contexts import z3_lock
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.problems import unknowns_of
-from symprob.algebra.reals import Real, Values
+from symprob.algebra.reals import Real, RealPoint
 from symprob.algebra.z3_runs import check
 from symprob.budget import Undecided
 
@@ -46,7 +46,7 @@ def _names(condition: Condition) -> dict[int, str]:
     return {unknown: f"x{place}" for place, unknown in enumerate(sorted(unknowns_of(condition)))}
 
 
-def solve(condition: Condition, turns: int | None = None) -> Values | None:
+def solve(condition: Condition, turns: int | None = None) -> RealPoint | None:
     """A point, or None if there is none. The strategies get `turns` in all, or as many as the budget allows."""
     names = _names(condition)
     declared = "".join(f"(declare-const {name} Real)" for name in names.values())
@@ -55,7 +55,7 @@ def solve(condition: Condition, turns: int | None = None) -> Values | None:
         return _search(script, names, turns)
 
 
-def _search(script: str, names: dict[int, str], turns: int | None) -> Values | None:
+def _search(script: str, names: dict[int, str], turns: int | None) -> RealPoint | None:
     for turn in itertools.islice(itertools.count(), turns):
         lap, place = divmod(turn, len(_STRATEGIES))
         answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))

@@ -8,26 +8,26 @@ from symprob import budget
 from symprob.algebra import sampling
 from symprob.algebra.conditions import Condition, Sign, every
 from symprob.algebra.presolve import presolved
-from symprob.algebra.problems import Problem, holds, is_linear, linear_point, linear_signs
-from symprob.algebra.reals import Root, Values
+from symprob.algebra.problems import RatioProblem, holds, is_linear, linear_point, linear_signs
+from symprob.algebra.reals import RealPoint, Root
 from symprob.algebra.reshaping import straightened
 from symprob.algebra.satisfying import solve
 from symprob.budget import Turn
 
 _PLAIN_ENOUGH = 50
-_DIVES = 8
+_PLAIN_DIVES = 8
 
 
-def _denominator(values: Values) -> float:
+def _denominator(values: RealPoint) -> float:
     if any(isinstance(each, Root) for each in values.values()):
         return math.inf
     return int(lcm(1, *(each.denominator for each in values.values())))
 
 
-def solve_plainly(condition: Condition) -> Values | None:
+def solve_plainly(condition: Condition) -> RealPoint | None:
     if is_linear(condition):
         return linear_point(linear_signs(condition), plain=True)
-    wishes = [Sign(each.polynomial, ">") for each in Problem(condition).signs if each.link == ">="]
+    wishes = [Sign(each.polynomial, ">") for each in RatioProblem(condition).signs if each.link == ">="]
     if (best := solve(condition)) is None:
         return None
     with budget.attempt(Turn.PLAINER_POINT):
@@ -38,9 +38,9 @@ def solve_plainly(condition: Condition) -> Values | None:
                     best = found
     if _denominator(best) > _PLAIN_ENOUGH:
         with budget.attempt(Turn.PLAINER_POINT):
-            problem = Problem(every([condition, *(each for each in wishes if holds(each, best))]))
+            problem = RatioProblem(every([condition, *(each for each in wishes if holds(each, best))]))
             problem = straightened(presolved(problem))
-            for seed in range(_DIVES):
+            for seed in range(_PLAIN_DIVES):
                 best = min(best, sampling.dive(problem, seed, plain=True) or best, key=_denominator)
                 if _denominator(best) <= _PLAIN_ENOUGH:
                     break

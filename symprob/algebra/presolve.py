@@ -9,7 +9,7 @@ from symprob.algebra import linear
 from symprob.algebra.conditions import NEVER, Sign, sign, signs
 from symprob.algebra.operations import ONE, coefficients, degree_in, nonlinear_unknowns
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.problems import Problem, linear_point, linear_signs
+from symprob.algebra.problems import RatioProblem, linear_point, linear_signs
 from symprob.algebra.tidying import tidied
 from symprob.budget import Price
 
@@ -17,7 +17,7 @@ _MOST_NEW_TERMS = 3_000
 _MANY_PARTS = 60
 
 
-def presolved(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> Problem:
+def presolved(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1) -> RatioProblem:
     """Solve each equation of at most `degree` that has an unknown with a constant coefficient.
 
     An unknown in `kept` is written only in terms of those before it there.
@@ -32,13 +32,13 @@ def presolved(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> 
             return problem
 
 
-def is_large_and_linear(problem: Problem) -> bool:
+def is_large_and_linear(problem: RatioProblem) -> bool:
     """Then the simplex method is quicker on its own."""
     polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     return len(problem.parts) > _MANY_PARTS and all(each.degree <= 1 for each in polynomials)
 
 
-def flattened(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> Problem:
+def flattened(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1) -> RatioProblem:
     """`presolved`, with the equations that the linear inequalities imply solved too."""
     while True:
         problem = presolved(problem, kept, degree)
@@ -51,12 +51,12 @@ def flattened(problem: Problem, kept: Sequence[int] = (), degree: float = 1) -> 
         problem = problem.given(*(sign(each, "=") for each in implied))
 
 
-def equations(problem: Problem) -> list[Polynomial]:
+def equations(problem: RatioProblem) -> list[Polynomial]:
     found = [each.polynomial for each in problem.signs if each.link == "="]
     return sorted(found, key=lambda each: (each.degree, len(each.terms)))
 
 
-def pivots(problem: Problem, kept: Sequence[int], degree: float) -> Iterator[tuple[int, Polynomial, Polynomial]]:
+def pivots(problem: RatioProblem, kept: Sequence[int], degree: float) -> Iterator[tuple[int, Polynomial, Polynomial]]:
     """Each unknown, slope and rest such that `slope * unknown + rest = 0` is an equation, the cheapest first."""
     found = [each for each in equations(problem) if each.degree <= degree]
     if not found:
@@ -81,7 +81,7 @@ def _is_affordable(equation: Polynomial, unknown: int, polynomials: list[Polynom
     return bool(sum(growth) <= _MOST_NEW_TERMS)
 
 
-def pivot_cases(problem: Problem, kept: Sequence[int] = ()) -> list[Problem]:
+def pivot_cases(problem: RatioProblem, kept: Sequence[int] = ()) -> list[RatioProblem]:
     """Solve an equation by dividing, if one allows it: the divisor is positive, negative or, in the last case, 0."""
     found = [each for each in pivots(problem, kept, float("inf")) if not each[1].is_constant]
     if not found:

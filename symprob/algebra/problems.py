@@ -9,7 +9,7 @@ from symprob.algebra import linear, reals
 from symprob.algebra.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
 from symprob.algebra.operations import ONE, ZERO, Ratio, degree_in, replaced
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.reals import Real, Values
+from symprob.algebra.reals import Real, RealPoint
 
 SIGNS: dict[Link, frozenset[int]] = {
     "=": frozenset({0}),
@@ -26,7 +26,7 @@ class Solved:
     unknown: int
     ratio: Ratio
 
-    def value(self, values: Values) -> Real:
+    def value(self, values: RealPoint) -> Real:
         return reals.ratio_at(*self.ratio, _filled(values, self.ratio))
 
 
@@ -38,21 +38,21 @@ class Bounded:
     lows: tuple[Polynomial, ...]
     highs: tuple[Polynomial, ...]
 
-    def value(self, values: Values) -> Real:
+    def value(self, values: RealPoint) -> Real:
         _filled(values, self.lows + self.highs)
         low = max((reals.value_at(each, values) for each in self.lows), key=reals.ascending, default=None)
         high = min((reals.value_at(each, values) for each in self.highs), key=reals.ascending, default=None)
         return low if low is not None and low == high else reals.between(low, high)
 
 
-def _filled(values: Values, polynomials: Iterable[Polynomial]) -> Values:
+def _filled(values: RealPoint, polynomials: Iterable[Polynomial]) -> RealPoint:
     """An unknown that has dropped out of every condition may be anything."""
     values.update({u: mpq(0) for polynomial in polynomials for u in polynomial.unknowns if u not in values})
     return values
 
 
 @dataclass(frozen=True)
-class Problem:
+class RatioProblem:
     """`condition` implies that the denominator of `ratio` is not 0."""
 
     condition: Condition
@@ -76,13 +76,13 @@ class Problem:
     def is_flat(self) -> bool:
         return is_linear(self.condition) and max(each.degree for each in self.ratio) <= 1
 
-    def given(self, *conditions: Condition) -> "Problem":
+    def given(self, *conditions: Condition) -> "RatioProblem":
         return replace(self, condition=every((self.condition, *conditions)))
 
-    def choosing(self, choice: Condition, option: Condition) -> "Problem":
+    def choosing(self, choice: Condition, option: Condition) -> "RatioProblem":
         return replace(self, condition=every(option if each == choice else each for each in self.parts))
 
-    def solving(self, unknown: int, value: Ratio) -> "Problem":
+    def solving(self, unknown: int, value: Ratio) -> "RatioProblem":
         """Put in a ratio whose denominator the condition holds above 0."""
         degree = max(degree_in(each, unknown) for each in self.ratio)
         top, bottom = (replaced(each, unknown, value, degree) for each in self.ratio)
@@ -93,9 +93,9 @@ class Problem:
             return sign(replaced(part.polynomial, unknown, value), part.link) if is_in else part
 
         condition = mapped(self.condition, changed)
-        return Problem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
+        return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
 
-    def restored(self, values: Values) -> Values:
+    def restored(self, values: RealPoint) -> RealPoint:
         values = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
         for step in reversed(self.steps):
             values[step.unknown] = step.value(values)
@@ -116,7 +116,7 @@ def unknowns_of(condition: Condition) -> set[int]:
     return {unknown for each in signs(condition) for unknown in each.polynomial.unknowns}
 
 
-def holds(condition: Condition, values: Values) -> bool:
+def holds(condition: Condition, values: RealPoint) -> bool:
     if isinstance(condition, Sign):
         return reals.sign_at(condition.polynomial, values) in SIGNS[condition.link]
     return (all if isinstance(condition, All) else any)(holds(part, values) for part in condition.parts)
@@ -130,11 +130,11 @@ def is_linear(condition: Condition) -> bool:
     return len(linear_signs(condition)) == len(parts_of(condition))
 
 
-def from_point(point: Point) -> Values:
+def from_point(point: Point) -> RealPoint:
     return {unknown: mpq(value) for unknown, value in point.items()}
 
 
-def linear_point(rows: Sequence[Sign], plain: bool = False) -> Values | None:
+def linear_point(rows: Sequence[Sign], plain: bool = False) -> RealPoint | None:
     point = linear.satisfy(rows, plain=plain) if rows else {}
     return None if point is None else _filled(from_point(point), (each.polynomial for each in rows))
 

@@ -9,10 +9,10 @@ from itertools import combinations
 from symprob.algebra import line, reals, rings
 from symprob.algebra.conditions import signs
 from symprob.algebra.levels import attaining, inside, spare
-from symprob.algebra.line import Span
+from symprob.algebra.line import RealInterval
 from symprob.algebra.operations import coefficients, degree_in, derivative
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.problems import Problem
+from symprob.algebra.problems import RatioProblem
 from symprob.algebra.reals import Real
 from symprob.budget import Undecided
 
@@ -41,7 +41,7 @@ def _cost(basis: list[Polynomial], unknown: int) -> tuple[int, ...]:
     return max(degrees), sum(degrees), unknown
 
 
-def _critical_values(problem: Problem) -> list[Real]:
+def _critical_values(problem: RatioProblem) -> list[Real]:
     top, bottom = problem.ratio
     level = spare(problem)
     basis = _basis([Polynomial.unknown(level) * bottom - top, *(each.polynomial for each in signs(problem.condition))])
@@ -50,19 +50,19 @@ def _critical_values(problem: Problem) -> list[Real]:
     return line.cuts(basis)
 
 
-def image(problem: Problem) -> list[Span]:
+def image_by_projection(problem: RatioProblem) -> list[RealInterval]:
     points = _critical_values(problem)
     taken = [attaining(problem, reals.between(*gap)) is not None for gap in line.gaps(points)]
-    spans = [Span(*gap) for gap, is_taken in zip(line.gaps(points), taken, strict=True) if is_taken]
+    spans = [RealInterval(*gap) for gap, is_taken in zip(line.gaps(points), taken, strict=True) if is_taken]
     for place, point in enumerate(points):
         if not (taken[place] or taken[place + 1]) and _is_clear(problem, points, place):
             continue
         if (values := attaining(problem, point)) is not None:
-            spans.append(Span(point, point, values, values))
+            spans.append(RealInterval(point, point, values, values))
     return line.union(spans)
 
 
-def _is_clear(problem: Problem, points: list[Real], place: int) -> bool:
+def _is_clear(problem: RatioProblem, points: list[Real], place: int) -> bool:
     """Rule out an irrational value by a rational interval around it, which is far cheaper."""
     point = points[place]
-    return isinstance(point, reals.Root) and inside(problem, Span(point.low, point.high), (True, True)) is None
+    return isinstance(point, reals.Root) and inside(problem, RealInterval(point.low, point.high), (True, True)) is None

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from symprob import budget
 from symprob.algebra.conditions import Sign, every, negated
-from symprob.algebra.problems import Problem
+from symprob.algebra.problems import RatioProblem
 from symprob.algebra.satisfying import solve
 from symprob.budget import Turn
 
 
-def pruned(problem: Problem) -> Problem:
+def pruned(problem: RatioProblem) -> RatioProblem:
     """The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap."""
     kept = problem.signs
     with budget.attempt(Turn.PRUNING):

@@ -14,7 +14,7 @@ from symprob.budget import Price
 from symprob.exact.numbers import Exact
 
 Real: TypeAlias = Any  # an mpq or a Root
-Values: TypeAlias = dict[int, Real]
+RealPoint: TypeAlias = dict[int, Real]
 _X, _Y = 0, 1
 _WIDTH = mpq(1, 2**16)
 

@@ -11,7 +11,7 @@ from symprob.algebra import linear
 from symprob.algebra.conditions import Sign, every, sign, signs
 from symprob.algebra.operations import ONE, coefficients, degree_of, derivative, monic, nonlinear_unknowns, replaced
 from symprob.algebra.polynomial import Monomial, Polynomial
-from symprob.algebra.problems import Bounded, Problem, linear_signs, unknowns_of
+from symprob.algebra.problems import Bounded, RatioProblem, linear_signs, unknowns_of
 from symprob.algebra.tidying import tidied
 from symprob.budget import Price
 
@@ -19,7 +19,7 @@ _MOST_FORMS = 8
 _MOST_NEW_BOUNDS = 2
 
 
-def straightened(problem: Problem, kept: Sequence[int] = ()) -> Problem:
+def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProblem:
     """Make sums that are multiplied into unknowns, so that a product of two marginals is one term."""
     while True:
         curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
@@ -86,7 +86,7 @@ def _factors(quadratic: Polynomial) -> list[Polynomial]:
     return [monic(form) for form in forms if len(form.terms) > 1]
 
 
-def lumped(problem: Problem) -> Problem:
+def lumped(problem: RatioProblem) -> RatioProblem:
     """Make one unknown of the ratio's terms that are in no product, so that the others can be projected away."""
     curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     taken = {unknown for each in curved for unknown in nonlinear_unknowns(each)}
@@ -98,7 +98,7 @@ def lumped(problem: Problem) -> Problem:
     return problem
 
 
-def projected(problem: Problem) -> Problem:
+def projected(problem: RatioProblem) -> RatioProblem:
     """Fourier-Motzkin elimination, for as long as it hardly adds inequalities."""
     while True:
         steps = list(_bounded(problem))
@@ -113,7 +113,7 @@ def projected(problem: Problem) -> Problem:
             for high in highs
         )
         step = Bounded(unknown, *(tuple(_bound(each, unknown) for each in side) for side in (lows, highs)))
-        problem = Problem(tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
+        problem = RatioProblem(tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
 
 
 def _growth(step: tuple[int, list[Sign], list[Sign]]) -> int:
@@ -126,7 +126,7 @@ def _bound(part: Sign, unknown: int) -> Polynomial:
     return rest * Polynomial.of(-1 / slope.constant)
 
 
-def _bounded(problem: Problem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
+def _bounded(problem: RatioProblem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
     """The unknowns that only inequalities hold, and in no product, with their lower and upper bounds."""
     barred = problem.asked
     sides: dict[int, tuple[list[Sign], list[Sign]]] = {}
@@ -142,7 +142,7 @@ def _bounded(problem: Problem) -> Iterator[tuple[int, list[Sign], list[Sign]]]:
     return ((unknown, *sides[unknown]) for unknown in sorted(sides.keys() - barred))
 
 
-def boxed(problem: Problem) -> Problem:
+def boxed(problem: RatioProblem) -> RatioProblem:
     """State the bounds that the linear parts put on each unknown in a product, before solving hides them."""
     rows = linear_signs(problem.condition)
     curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]

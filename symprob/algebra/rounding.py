@@ -11,12 +11,12 @@ from symprob.algebra.coordinates import holds, value_at
 from symprob.algebra.polynomial import Monomial, Polynomial
 from symprob.budget import Price
 
-Values: TypeAlias = dict[int, Any]
+_RationalPoint: TypeAlias = dict[int, Any]
 
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 100, 200, 1000, 10**4, 10**5, 10**6, 10**9)
 
 
-def rounded(signs: Sequence[Sign], centre: Values) -> Values:
+def rounded(signs: Sequence[Sign], centre: _RationalPoint) -> _RationalPoint:
     """The plainest point found that is strict wherever `centre` is."""
     kept = [
         Sign(each.polynomial, ">" if value_at(each.polynomial, centre) else "=") if each.link == ">=" else each
@@ -34,7 +34,7 @@ def rounded(signs: Sequence[Sign], centre: Values) -> Values:
     return best
 
 
-def _repair(values: Values, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
+def _repair(values: _RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
     """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
     for own, equation in reversed(solved.items()):
         values[own[0][0]] -= value_at(equation, values)
@@ -43,18 +43,18 @@ def _repair(values: Values, solved: dict[Monomial, Polynomial], bounds: dict[Mon
     return True
 
 
-def _ugliness(values: Values) -> Any:
+def _ugliness(values: _RationalPoint) -> Any:
     return max((value.denominator for value in values.values()), default=1)
 
 
-def _roundings(centre: Values, denominator: int) -> Iterator[Values]:
+def _roundings(centre: _RationalPoint, denominator: int) -> Iterator[_RationalPoint]:
     """To the nearest, down, and one step up from there."""
     for lift in (mpq(1, 2), 0, 1):
         budget.spend(Price.TERM_SCAN * len(centre))
         yield {unknown: mpq((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
 
 
-def _solved(equations: Sequence[Polynomial], centre: Values) -> dict[Monomial, Polynomial]:
+def _solved(equations: Sequence[Polynomial], centre: _RationalPoint) -> dict[Monomial, Polynomial]:
     """An echelon form: each equation has coefficient 1 on its own unknown, and lacks those of the earlier ones."""
     solved: dict[Monomial, Polynomial] = {}
     for equation in equations:

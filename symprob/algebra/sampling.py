@@ -9,12 +9,12 @@ from gmpy2 import mpq
 from symprob import budget
 from symprob.algebra import line, linear, reals
 from symprob.algebra.conditions import NEVER, Condition, Some, signs
-from symprob.algebra.line import Span
+from symprob.algebra.line import RealInterval
 from symprob.algebra.operations import ONE, at, nonlinear_unknowns
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.presolve import equations, presolved
-from symprob.algebra.problems import Problem, holds, is_linear, linear_point, linear_signs, unknowns_of
-from symprob.algebra.reals import Values
+from symprob.algebra.problems import RatioProblem, holds, is_linear, linear_point, linear_signs, unknowns_of
+from symprob.algebra.reals import RealPoint
 from symprob.budget import Price
 
 _GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
@@ -35,7 +35,7 @@ def _marks(low: Any, high: Any, grid: int) -> range:
     return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
 
 
-def walk(condition: Condition, start: Values) -> Values | None:
+def walk(condition: Condition, start: RealPoint) -> RealPoint | None:
     """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
     values = {unknown: start.get(unknown, mpq(0)) for unknown in sorted(unknowns_of(condition))}
     if holds(condition, values):
@@ -63,7 +63,7 @@ def walk(condition: Condition, start: Values) -> Values | None:
     return None
 
 
-def dive(problem: Problem, seed: int, plain: bool = False) -> Values | None:
+def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
     """Fix one unknown after another, until what is left is linear or has one unknown."""
     random = Random(seed)
     while (problem := presolved(problem)).condition != NEVER:
@@ -79,7 +79,7 @@ def dive(problem: Problem, seed: int, plain: bool = False) -> Values | None:
         spans = linear.image(linear_signs(problem.condition), Polynomial.unknown(unknown), ONE)
         if not spans:
             break
-        span = Span.of(random.choice(spans))
+        span = RealInterval.of(random.choice(spans))
         value = _inside(span.low, span.high, random, 1 + seed)
         if plain and span.low is not None and span.high is not None:
             # Marks of one grid keep the denominators alike, and low ones leave room for the other unknowns.

@@ -8,15 +8,8 @@ from symprob import budget
 from symprob.algebra import line, sampling
 from symprob.algebra.conditions import NEVER, Condition, Some, every
 from symprob.algebra.presolve import equations, flattened, is_large_and_linear, pivot_cases, presolved
-from symprob.algebra.problems import (
-    Problem,
-    is_linear,
-    linear_point,
-    linear_signs,
-    pieces,
-    unknowns_of,
-)
-from symprob.algebra.reals import Values
+from symprob.algebra.problems import RatioProblem, is_linear, linear_point, linear_signs, pieces, unknowns_of
+from symprob.algebra.reals import RealPoint
 from symprob.algebra.reshaping import projected, straightened
 from symprob.budget import Turn
 
@@ -24,19 +17,19 @@ _MOST_CASES = 256
 _DIVES = 3
 
 
-def solve(condition: Condition) -> Values | None:
+def solve(condition: Condition) -> RealPoint | None:
     """A value for every unknown in the condition."""
     if is_linear(condition):
         return linear_point(linear_signs(condition))
-    return _solve(Problem(condition))
+    return _solve(RatioProblem(condition))
 
 
-def _solve(problem: Problem) -> Values | None:
+def _solve(problem: RatioProblem) -> RealPoint | None:
     free = dict.fromkeys(sorted(unknowns_of(problem.condition)), mpq(0))
     problem = problem if is_large_and_linear(problem) else presolved(problem)
     if problem.condition == NEVER:
         return None
-    values: Values = {}
+    values: RealPoint = {}
     for piece in sorted(pieces(problem.parts), key=len):
         if (found := _solve_piece(every(piece))) is None:
             return None
@@ -44,7 +37,7 @@ def _solve(problem: Problem) -> Values | None:
     return free | problem.restored(values)
 
 
-def _first(cases: list[Problem]) -> Values | None:
+def _first(cases: list[RatioProblem]) -> RealPoint | None:
     """A case that is too hard must not hide a point in the next."""
     hard = []
     for place, case in enumerate(cases, 1):
@@ -56,11 +49,11 @@ def _first(cases: list[Problem]) -> Values | None:
     return next((values for case in hard if (values := _solve(case)) is not None), None)
 
 
-def _solve_piece(condition: Condition) -> Values | None:
+def _solve_piece(condition: Condition) -> RealPoint | None:
     start = linear_point(linear_signs(condition))
     if start is None or is_linear(condition):
         return start
-    problem = Problem(condition)
+    problem = RatioProblem(condition)
     if not equations(problem) and (values := sampling.walk(condition, start)) is not None:
         return values
     if len(unknowns := unknowns_of(condition)) == 1:
@@ -72,7 +65,7 @@ def _solve_piece(condition: Condition) -> Values | None:
     return _solve_curved(problem)
 
 
-def _solve_curved(problem: Problem) -> Values | None:
+def _solve_curved(problem: RatioProblem) -> RealPoint | None:
     problem = straightened(problem)
     if (values := sampling.dive(problem, 0)) is not None:
         return values
@@ -85,7 +78,7 @@ def _solve_curved(problem: Problem) -> Values | None:
     return _ask_z3(smaller)
 
 
-def _ask_z3(problem: Problem) -> Values | None:
+def _ask_z3(problem: RatioProblem) -> RealPoint | None:
     from symprob.algebra import nlsat
 
     if cases := pivot_cases(problem):

@@ -12,25 +12,25 @@ from symprob import budget
 from symprob.algebra import line, linear
 from symprob.algebra.conditions import ALWAYS, Sign, every
 from symprob.algebra.levels import attaining
-from symprob.algebra.line import Span
+from symprob.algebra.line import RealInterval
 from symprob.algebra.operations import ONE, at, constant_ratio, degree_of, nonlinear_unknowns
 from symprob.algebra.polynomial import Polynomial
 from symprob.algebra.presolve import presolved
-from symprob.algebra.problems import Problem, holds, linear_point, pieces, unknowns_of
-from symprob.algebra.reals import Values
+from symprob.algebra.problems import RatioProblem, holds, linear_point, pieces, unknowns_of
+from symprob.algebra.reals import RealPoint
 from symprob.budget import Price
 
 _MOST_CORNERS = 500
 _MOST_SLICES = 20_000
 
 
-def image(problem: Problem) -> list[Span] | None:
+def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
     """None if the problem is not of this kind. Its condition has no choices."""
     rows = [each for each in problem.signs if each.polynomial.degree == 1 and each.link in (">", ">=")]
     extras = [each for each in problem.signs if each not in rows]
     if any(each.link == "=" for each in extras):
         return None
-    blocks = [[Sign(each.polynomial, ">=") for each in Problem(every(piece)).signs] for piece in pieces(rows)]
+    blocks = [[Sign(each.polynomial, ">=") for each in RatioProblem(every(piece)).signs] for piece in pieces(rows)]
     polynomials = [*problem.ratio, *(each.polynomial for each in extras)]
     if (chosen := _to_enumerate(blocks, polynomials)) is None:
         return None
@@ -68,7 +68,7 @@ def _to_enumerate(blocks: list[list[Sign]], polynomials: list[Polynomial]) -> li
     return chosen
 
 
-def _corners(block: list[Sign]) -> list[Values]:
+def _corners(block: list[Sign]) -> list[RealPoint]:
     """Empty if the polytope is unbounded or has too many."""
     unknowns = sorted(unknowns_of(every(block)))
     if math.comb(len(block), len(unknowns)) > _MOST_CORNERS:
@@ -79,7 +79,7 @@ def _corners(block: list[Sign]) -> list[Values]:
             return []
     found = {}
     for tight in combinations(block, len(unknowns)):
-        solved = presolved(Problem(every(Sign(each.polynomial, "=") for each in tight)))
+        solved = presolved(RatioProblem(every(Sign(each.polynomial, "=") for each in tight)))
         if solved.condition == ALWAYS and len(solved.steps) == len(unknowns):
             values = solved.restored({})
             if holds(every(block), values):
@@ -88,10 +88,10 @@ def _corners(block: list[Sign]) -> list[Values]:
 
 
 def _slices(
-    polynomials: tuple[Polynomial, ...], corners: list[list[Values]]
-) -> dict[tuple[Polynomial, ...], Values] | None:
+    polynomials: tuple[Polynomial, ...], corners: list[list[RealPoint]]
+) -> dict[tuple[Polynomial, ...], RealPoint] | None:
     """The polynomials at each choice of corners. Choices that give the same ones count once."""
-    slices: dict[tuple[Polynomial, ...], Values] = {polynomials: {}}
+    slices: dict[tuple[Polynomial, ...], RealPoint] = {polynomials: {}}
     for options in corners:
         if len(slices) * len(options) > _MOST_SLICES:
             return None
@@ -103,12 +103,14 @@ def _slices(
     return slices
 
 
-def _over_slices(slices: dict[tuple[Polynomial, ...], Values], rest: list[Sign], inner: Values) -> Span | None:
+def _over_slices(
+    slices: dict[tuple[Polynomial, ...], RealPoint], rest: list[Sign], inner: RealPoint
+) -> RealInterval | None:
     """The hull of the ratio on the closed region. None if a guard, the denominator first, goes below 0 there.
 
     A guard that is never negative and is not always 0 is positive all over the interior.
     """
-    blocks = [Problem(every(piece)).signs for piece in pieces(rest)]
+    blocks = [RatioProblem(every(piece)).signs for piece in pieces(rest)]
 
     def around(*polynomials: Polynomial) -> list[Sign]:
         unknowns = set().union(*(each.unknowns for each in polynomials))
@@ -128,23 +130,23 @@ def _over_slices(slices: dict[tuple[Polynomial, ...], Values], rest: list[Sign],
         else:
             falls, rises = falls or can_be_positive(-top), rises or can_be_positive(top)
     whole = line.hull(spans)
-    return Span(None if falls else whole.low, None if rises else whole.high, whole.at_low, whole.at_high)
+    return RealInterval(None if falls else whole.low, None if rises else whole.high, whole.at_low, whole.at_high)
 
 
-def _flat_spans(rows: list[Sign], top: Polynomial, bottom: Polynomial) -> Iterator[Span]:
+def _flat_spans(rows: list[Sign], top: Polynomial, bottom: Polynomial) -> Iterator[RealInterval]:
     if top.is_constant and bottom.is_constant:
         value = constant_ratio(top, bottom)
-        yield Span(value, value, {}, {})
+        yield RealInterval(value, value, {}, {})
     else:
-        yield from map(Span.of, linear.image(rows, top, bottom))
+        yield from map(RealInterval.of, linear.image(rows, top, bottom))
 
 
-def _with_true_ends(problem: Problem, span: Span) -> Span:
+def _with_true_ends(problem: RatioProblem, span: RealInterval) -> RealInterval:
     """Strict inequalities may shut out the vertex that was found, and perhaps every other point as good."""
 
-    def point(value: object, values: Values | None) -> Values | None:
+    def point(value: object, values: RealPoint | None) -> RealPoint | None:
         if value is None:
             return None
         return values if values is not None and holds(problem.condition, values) else attaining(problem, value)
 
-    return Span(span.low, span.high, point(span.low, span.at_low), point(span.high, span.at_high))
+    return RealInterval(span.low, span.high, point(span.low, span.at_low), point(span.high, span.at_high))

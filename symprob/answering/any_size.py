@@ -1,9 +1,9 @@
 """Answers where the facts hold a variable that may have any number of values."""
 
 from symprob.algebra.conditions import Interval
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.claims import Claim, Fact, Relation, terms_of
-from symprob.model.terms import TRUE, Each, Over, Prob, Term, mentioned, walk
+from symprob.model.terms import TRUE, Aggregate, Prob, Term, ValueSymbol, mentioned, walk
 from symprob.solving.problem import Problem
 
 
@@ -15,18 +15,20 @@ def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
     return outer
 
 
-def without_any_size(knowledge: Knowledge) -> Knowledge:
+def without_any_size(knowledge: CompiledModel) -> CompiledModel:
     """Fewer facts, which allow every distribution that these do."""
-    return Knowledge(knowledge.model, [fact for fact in knowledge.facts if _stands_alone(knowledge, fact)])
+    return CompiledModel(knowledge.model, [fact for fact in knowledge.facts if _stands_alone(knowledge, fact)])
 
 
-def _stands_alone(knowledge: Knowledge, fact: Fact) -> bool:
+def _stands_alone(knowledge: CompiledModel, fact: Fact) -> bool:
     """Whether the fact needs no such variable, and says no more without the graph than with it."""
     if not isinstance(fact.content, Claim):
         return False
     terms, model = terms_of(fact.content), knowledge.model
     parts = list(walk(*terms))
-    if not model.resized.isdisjoint(model.under(mentioned(*terms))) or any(isinstance(p, Each | Over) for p in parts):
+    if not model.resized.isdisjoint(model.under(mentioned(*terms))) or any(
+        isinstance(p, ValueSymbol | Aggregate) for p in parts
+    ):
         return False
     conditionals = (part for part in parts if isinstance(part, Prob) and part.given != TRUE)
     may_be_an_entry = any(name in knowledge.parents for each in conditionals for name in mentioned(each.event))

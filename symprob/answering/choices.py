@@ -9,13 +9,13 @@ from symprob import budget, results
 from symprob.answering.drafts import Asking, Draft, heading
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue, order, sign
+from symprob.exact.arithmetic import UndefinedValue, order, sign
 from symprob.inference.knowledge import symbol_values
-from symprob.inference.network import Unsettled
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator, ImpossibleCondition
 from symprob.model.claims import Best
 from symprob.model.draws import Values
-from symprob.model.terms import TRUE, Over, Prob, Ref, free_symbols, mentioned
+from symprob.model.terms import TRUE, Aggregate, Prob, RandomVar, free_symbols, mentioned
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 
@@ -27,12 +27,12 @@ def _choice(variables: Sequence[str], best: Sequence[Values]) -> Draft:
 def best(asking: Asking, query: Best) -> Draft:
     asking.require_distinct_values(query.targets)
     evaluator = asking.evaluator
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         evidence = evaluator.random(query.evidence, {})
         if query.method == "mle":
             evaluator.value(Prob(TRUE, evidence), {})
         else:
-            evaluator.require_defined(tuple(map(Ref, query.targets)), evidence)
+            evaluator.require_defined(tuple(map(RandomVar, query.targets)), evidence)
             network = asking.knowledge.network_for([*query.targets, *mentioned(evidence)])
             found, tables = network.best(query.targets, evidence)
             if not found:
@@ -42,13 +42,13 @@ def best(asking: Asking, query: Best) -> Draft:
     return argmax(asking, query.as_argmax(), zero_loses=query.method == "mle")
 
 
-def argmax(asking: Asking, term: Over, zero_loses: bool = False) -> Draft:
+def argmax(asking: Asking, term: Aggregate, zero_loses: bool = False) -> Draft:
     """Likelihoods that are all 0 mean that the evidence is impossible, and are no tie."""
     if symbols := free_symbols(term):
         raise ModelError(f"`{symbols[0].variable}` needs a value here", hint=f"write `{symbols[0].variable} = …`")
     asking.require_distinct_values(symbol.variable for symbol in term.symbols if not symbol.among)
     headings = [heading(symbol) for symbol in term.symbols]
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         found = maximisers(asking.evaluator, term)
         if zero_loses and not sign(asking.evaluator.value(term.body, dict(zip(term.symbols, found[0], strict=True)))):
             raise ImpossibleCondition("its condition is impossible for each value")
@@ -68,19 +68,19 @@ def argmax(asking: Asking, term: Over, zero_loses: bool = False) -> Draft:
     return partial(results.Verdict, verdict="depends", reason="the facts do not fix which is greatest", examples=shown)
 
 
-def _winners(evaluator: Evaluator, term: Over) -> str:
+def _winners(evaluator: Evaluator, term: Aggregate) -> str:
     return " or ".join(", ".join(map(label, values)) for values in maximisers(evaluator, term)) + " wins"
 
 
-def maximisers(evaluator: Evaluator, term: Over) -> list[Values]:
+def maximisers(evaluator: Evaluator, term: Aggregate) -> list[Values]:
     """A value whose score is undefined, or the log of 0, loses."""
     found: list[Values] = []
     most: Any = None
-    fault = NoValue("there is nothing to choose from")
+    fault = UndefinedValue("there is nothing to choose from")
     for values in symbol_values(evaluator.model, term.symbols):
         try:
             score = evaluator.value(term.body, values)
-        except NoValue as undefined:
+        except UndefinedValue as undefined:
             fault = undefined
             continue
         if most is None or (change := order(score, most)) > 0:

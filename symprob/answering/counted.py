@@ -5,14 +5,14 @@ from itertools import islice
 
 from symprob.model.claims import Best, Fact, Query, terms_of
 from symprob.model.draws import Draw, Tabulated
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Op, Ref, walk
+from symprob.model.stated import FactBase
+from symprob.model.terms import Const, Op, RandomVar, walk
 from symprob.model.variables import MESSAGE_MARK, label
 
 _MOST_LISTED = 6
 
 
-def tabulated(model: Stated, name: str) -> Tabulated | None:
+def tabulated(model: FactBase, name: str) -> Tabulated | None:
     law = model.draws[name][0].law if name in model.draws else None
     return law if isinstance(law, Tabulated) else None
 
@@ -22,21 +22,21 @@ def smoothing_used(facts: Iterable[Fact]) -> list[str]:
     return list(dict.fromkeys(law.smoothing for law in laws if isinstance(law, Tabulated) and law.smoothing))
 
 
-def zero_counts(model: Stated, query: Query) -> str:
+def zero_counts(model: FactBase, query: Query) -> str:
     """The counts of 0 behind the values that a question names, in words; empty if there are none."""
     terms = (query.evidence,) if isinstance(query, Best) else terms_of(query)
     definitions = (model.variables[name].definition for name in model.subjects(query) if name in model.variables)
     zeros: list[str] = []
     for part in walk(*terms, *filter(None, definitions)):
         match part:
-            case Op("=", (Ref(name), Const(value))):
+            case Op("=", (RandomVar(name), Const(value))):
                 zeros += islice(_zeros(model, name, label(value)), _MOST_LISTED + 1)
     zeros = list(dict.fromkeys(zeros))
     listed = "; ".join(zeros[:_MOST_LISTED]) + "; and more" * (len(zeros) > _MOST_LISTED)
     return f"\nthese counts are 0: {listed}\n`with smoothing = 1` would keep them from ruling a class out" * bool(zeros)
 
 
-def _zeros(model: Stated, name: str, state: str) -> Iterator[str]:
+def _zeros(model: FactBase, name: str, state: str) -> Iterator[str]:
     law = tabulated(model, name)
     if MESSAGE_MARK in name:
         text, _ = model.texts[name.partition(MESSAGE_MARK)[0]]

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, TypeAlias
 from symprob import results
 from symprob.errors import ModelError
 from symprob.exact.numbers import parameters
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Best, Claim, Query, terms_of
 from symprob.model.operations import UNDEFINED
 from symprob.model.scopes import scopes
-from symprob.model.terms import Each, Over, Term, mentioned, walk
+from symprob.model.terms import Aggregate, Term, ValueSymbol, mentioned, walk
 from symprob.model.variables import not_listed
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
 # Whether `left link right` holds wherever it is defined, given that it is defined somewhere. False is no evidence.
-Prover: TypeAlias = Callable[[Knowledge, Term, str, Term], bool]
+Prover: TypeAlias = Callable[[CompiledModel, Term, str, Term], bool]
 Suspects: TypeAlias = Callable[[], list[str]]  # notes on names that may be misspelt, in place of any other hint
 
 
@@ -27,7 +27,7 @@ class Asking:
     """One question's view of the facts."""
 
     def __init__(
-        self, knowledge: Knowledge, notes: list[str], prover: Prover | None = None, suspects: Suspects = list
+        self, knowledge: CompiledModel, notes: list[str], prover: Prover | None = None, suspects: Suspects = list
     ) -> None:
         self.prover, self.suspects = prover, suspects
         self.knowledge, self.model, self.notes = knowledge, knowledge.model, notes
@@ -50,8 +50,8 @@ class Asking:
             return []
         terms = (query.evidence,) if isinstance(query, Best) else terms_of(query)
         names = [*(query.targets if isinstance(query, Best) else ()), *mentioned(*terms)]
-        symbols = (s for part in walk(*terms) for s in (part.symbols if isinstance(part, Over) else (part,)))
-        names += [symbol.variable for symbol in symbols if isinstance(symbol, Each) and not symbol.among]
+        symbols = (s for part in walk(*terms) for s in (part.symbols if isinstance(part, Aggregate) else (part,)))
+        names += [symbol.variable for symbol in symbols if isinstance(symbol, ValueSymbol) and not symbol.among]
         return [name for name in self.model.under(names) if name in self.model.resized]
 
     def require_listed_values(self, query: Query) -> None:
@@ -67,5 +67,5 @@ class Asking:
                 raise ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
 
 
-def heading(symbol: Each) -> str:
+def heading(symbol: ValueSymbol) -> str:
     return symbol.variable + "'" * symbol.copy

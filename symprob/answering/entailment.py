@@ -12,16 +12,16 @@ from symprob.answering.examples import example
 from symprob.answering.proved import is_proved
 from symprob.answering.values import fixed_value, with_thresholds
 from symprob.budget import Share, Undecided
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.inference.judging import Finding, judge
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Claim, Independence, Relation
-from symprob.solving.distribution import Distribution
+from symprob.solving.distribution import Witness
 from symprob.solving.problem import Problem, pieces_of
 from symprob.solving.sampling import samples
 
-Witnesses = dict[bool, tuple[Distribution, list[str]]]  # by whether the claim holds, with the variables to show
+Witnesses = dict[bool, tuple[Witness, list[str]]]  # by whether the claim holds, with the variables to show
 _SIZES = (2, 3, 4)
 
 
@@ -33,7 +33,7 @@ def by_the_solver(asking: Asking, claim: Claim, path: str) -> Draft:
     if [finding.holds for finding in findings] != list(found):
         raise Undecided("the solver's example failed its check in fractions")
     if not found:
-        raise NoValue("in every distribution that the facts allow, a condition is impossible or a divisor is 0")
+        raise UndefinedValue("in every distribution that the facts allow, a condition is impossible or a divisor is 0")
     if len(found) == 2:
         titles = {True: "holds", False: "fails"}
         shown = tuple(example(titles[holds], found[holds][0], claim, found[holds][1]) for holds in titles)
@@ -55,7 +55,7 @@ def _witnesses(asking: Asking, claim: Claim) -> Witnesses:
             if (
                 point := problem.example(every([defined, holds if wanted else negated(holds)]), plain=True)
             ) is not None:
-                found[wanted] = Distribution(each.knowledge, [(problem, point)]), problem.space.variables()
+                found[wanted] = Witness(each.knowledge, [(problem, point)]), problem.space.variables()
             if is_complete(*found):
                 return found
         if not (problem.unlisted or each.unlisted(claim)):
@@ -88,7 +88,7 @@ def _reason(asking: Asking, claim: Claim, finding: Finding) -> str:
 def _instances(asking: Asking) -> Iterator[Asking]:
     yield asking
     for size in _SIZES[1:] if asking.model.resized else ():
-        yield Asking(Knowledge(asking.model.sized(size), asking.knowledge.facts), [])
+        yield Asking(CompiledModel(asking.model.sized(size), asking.knowledge.facts), [])
 
 
 def _sampled(asking: Asking, claim: Claim) -> Witnesses:
@@ -97,7 +97,7 @@ def _sampled(asking: Asking, claim: Claim) -> Witnesses:
     names = [*piece.outside, *(name for table in piece.tables for name in table.targets)]
     found: Witnesses = {}
     for distribution in samples(asking.knowledge, [claim]):
-        with suppress(NoValue):
+        with suppress(UndefinedValue):
             found.setdefault(judge(Evaluator(distribution), claim).holds, (distribution, names))
         if len(found) == 2:
             break

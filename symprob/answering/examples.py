@@ -10,13 +10,13 @@ from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Claim, terms_of
 from symprob.model.terms import Term, mentioned
 from symprob.model.variables import label
-from symprob.solving.distribution import Distribution
+from symprob.solving.distribution import Witness
 from symprob.solving.problem import Problem
 
 _MOST_ROWS = 32
 
 
-def example(title: str, distribution: Distribution, goal: Claim | Term, others: Sequence[str] = ()) -> results.Example:
+def example(title: str, distribution: Witness, goal: Claim | Term, others: Sequence[str] = ()) -> results.Example:
     """The joint of the goal's variables and of the others too, as far as they fit in a small table."""
     model, asked = distribution.model, mentioned(*terms_of(goal))
     place = {name: at for at, name in enumerate(model.variables)}
@@ -31,5 +31,5 @@ def example(title: str, distribution: Distribution, goal: Claim | Term, others: 
 def examples(
     problem: Problem, goal: Claim | Term, points: Sequence[Point], title: Callable[[Evaluator], str]
 ) -> tuple[results.Example, ...]:
-    found = [Distribution(problem.knowledge, [(problem, point)]) for point in points]
+    found = [Witness(problem.knowledge, [(problem, point)]) for point in points]
     return tuple(example(title(Evaluator(each)), each, goal, problem.space.variables()) for each in found)

@@ -8,22 +8,22 @@ from symprob import budget
 from symprob.answering.drafts import Asking
 from symprob.answering.values import fixed_value, solved
 from symprob.budget import Share, Undecided
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.exact.quoting import shown
 from symprob.inference.judging import taking
-from symprob.inference.knowledge import Knowledge, symbol_values
-from symprob.inference.network import Unsettled
-from symprob.inference.node_tables import Entry, NodeTable, as_entry
+from symprob.inference.knowledge import CompiledModel, symbol_values
+from symprob.inference.network import Underdetermined
+from symprob.inference.node_tables import CPT, StatedEntry, as_entry
 from symprob.model.claims import Disjoint, Edges, Fact, Independence, Relation
 from symprob.model.draws import Values
 from symprob.model.terms import (
     TRUE,
-    Each,
     Moment,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
+    ValueSymbol,
     all_of,
     conjuncts,
     free_symbols,
@@ -74,7 +74,7 @@ def _in_general(problem: Problem, term: Term) -> list[str]:
     return [f"{finding}; " + (f"stating {parts} would settle it" if parts else _ANOTHER_EQUATION)]
 
 
-def _unstated(knowledge: Knowledge, terms: Iterable[Term]) -> list[Term]:
+def _unstated(knowledge: CompiledModel, terms: Iterable[Term]) -> list[Term]:
     """Those that no fact plainly sets to a number."""
     stated = set()
     for fact in knowledge.facts:
@@ -84,7 +84,7 @@ def _unstated(knowledge: Knowledge, terms: Iterable[Term]) -> list[Term]:
     return [term for term in dict.fromkeys(terms) if term not in stated]
 
 
-def _not_fixed(knowledge: Knowledge, terms: Iterable[Term]) -> str:
+def _not_fixed(knowledge: CompiledModel, terms: Iterable[Term]) -> str:
     """In words; empty if there are none, or too many to be of help."""
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
@@ -123,8 +123,8 @@ def _parts(term: Term) -> list[Term]:
 def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
     """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
     facts = [*problem.knowledge.facts, *(Fact(content, NOWHERE) for content in contents)]
-    asking = Asking(Knowledge(problem.knowledge.model, facts), [])
-    with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.ONE_HINT):
+    asking = Asking(CompiledModel(problem.knowledge.model, facts), [])
+    with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.ONE_HINT):
         supposed = asking.problem(term, *(each for each in contents if not isinstance(each, Edges)))
         found = [
             solved(supposed, with_values(term, values)) for values in symbol_values(asking.model, free_symbols(term))
@@ -140,12 +140,12 @@ def _assumptions(problem: Problem, term: Term) -> list[str]:
     names = list(dict.fromkeys([*asked, *problem.piece.outside]))
     if not problem.space.blocks or len(names) > _MOST_VARIABLES:
         return []
-    claims = (each for each in _independences(list(map(Ref, names)), len(asked)) if _is_plausible(problem, each))
+    claims = (each for each in _independences(list(map(RandomVar, names)), len(asked)) if _is_plausible(problem, each))
     for claim in islice(claims, _MOST_TRIES):
         if (value := _with(problem, term, claim)) is not None:
             return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
     are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
-    disjoint = Disjoint(tuple(map(Ref, names)), False)
+    disjoint = Disjoint(tuple(map(RandomVar, names)), False)
     value = _with(problem, term, disjoint) if are_events else None
     return [f"{value} if {text_of(disjoint)}"] if value else []
 
@@ -157,7 +157,7 @@ def _is_plausible(problem: Problem, claim: Independence) -> bool:
     return not any(isinstance(each, Disjoint) and len(members.intersection(each.events)) > 1 for each in stated)
 
 
-def _independences(variables: Sequence[Ref], asked: int) -> Iterator[Independence]:
+def _independences(variables: Sequence[RandomVar], asked: int) -> Iterator[Independence]:
     """The likeliest first: all of them, then all given one, then pairs."""
     for members in dict.fromkeys([tuple(variables[:asked]), tuple(variables)]):
         if len(members) > 1:
@@ -168,20 +168,20 @@ def _independences(variables: Sequence[Ref], asked: int) -> Iterator[Independenc
         yield Independence(((a,), (b,)), (), TRUE)
 
 
-def _stated_tables(problem: Problem) -> dict[str, NodeTable]:
+def _stated_tables(problem: Problem) -> dict[str, CPT]:
     """For each variable outside the graph, the fullest table that its facts begin."""
     knowledge, found = problem.knowledge, {}
-    by_table: dict[tuple[str, frozenset[str]], list[Entry]] = {}
+    by_table: dict[tuple[str, frozenset[str]], list[StatedEntry]] = {}
     for fact in knowledge.facts_about(problem.piece.outside):
         if (entry := as_entry(knowledge.model, fact, knowledge.known)) and entry.variable not in knowledge.parents:
             by_table.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
     for (name, _), entries in sorted(by_table.items(), key=lambda item: len(item[0][1])):
-        found[name] = table = NodeTable((name,), tuple(entries[0].given))
+        found[name] = table = CPT((name,), tuple(entries[0].given))
         list(table.add_entries(knowledge.model, entries))
     return found
 
 
-def _is_acyclic(tables: dict[str, NodeTable]) -> bool:
+def _is_acyclic(tables: dict[str, CPT]) -> bool:
     waiting = dict(tables)
     while ready := [name for name, table in waiting.items() if waiting.keys().isdisjoint(table.parents)]:
         waiting = {name: table for name, table in waiting.items() if name not in ready}
@@ -203,12 +203,12 @@ def _network(problem: Problem, term: Term) -> list[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(text_of(Ref(name)) for name in names)
+    return ", ".join(text_of(RandomVar(name)) for name in names)
 
 
 def _missing_rows(problem: Problem, term: Term) -> list[str]:
     knowledge, model = problem.knowledge, problem.knowledge.model
-    own = [each for each in pieces_of(knowledge).unknowns_of(term) if isinstance(each, NodeTable)]
+    own = [each for each in pieces_of(knowledge).unknowns_of(term) if isinstance(each, CPT)]
     begun = _stated_tables(problem)
     is_a_chain = _is_acyclic(begun) and all(name in begun for name in problem.piece.outside)
     gaps = (
@@ -221,12 +221,13 @@ def _missing_rows(problem: Problem, term: Term) -> list[str]:
     return [f"the tables lack {listed}"] if first else []
 
 
-def _gaps(problem: Problem, table: NodeTable) -> Iterator[Values]:
+def _gaps(problem: Problem, table: CPT) -> Iterator[Values]:
     return (key for key in product(*map(problem.knowledge.model.values, table.parents)) if key not in table.rows)
 
 
-def _entry(table: NodeTable, key: Values, values_of: Callable[[str], Values]) -> str:
+def _entry(table: CPT, key: Values, values_of: Callable[[str], Values]) -> str:
     targets = tuple(
-        Ref(name) if isinstance(values_of(name)[0], bool) else op("=", Ref(name), Each(name)) for name in table.targets
+        RandomVar(name) if isinstance(values_of(name)[0], bool) else op("=", RandomVar(name), ValueSymbol(name))
+        for name in table.targets
     )
-    return text_of(Prob(all_of(targets), taking(tuple(map(Ref, table.parents)), key)))
+    return text_of(Prob(all_of(targets), taking(tuple(map(RandomVar, table.parents)), key)))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from symprob import limits
-from symprob.graph.separation import Node, Separation, dependency_graph
+from symprob.graph.separation import Separation, Vertex, dependency_graph
 from symprob.inference.judging import splits
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.claims import Independence
-from symprob.model.terms import Const, Op, Ref, Term, Terms, conjuncts, mentioned
+from symprob.model.terms import Const, Op, RandomVar, Term, Terms, conjuncts, mentioned
 from symprob.model.wording import text_of
 
 _MOST_PATHS = 4
@@ -20,7 +20,7 @@ class GraphFinding:
     reason: str
 
 
-def by_the_graph(knowledge: Knowledge, claim: Independence) -> GraphFinding | None:
+def by_the_graph(knowledge: CompiledModel, claim: Independence) -> GraphFinding | None:
     """None where the claim is about a variable outside the graph."""
     separation = _separation(knowledge, claim)
     if separation is None:
@@ -31,7 +31,7 @@ def by_the_graph(knowledge: Knowledge, claim: Independence) -> GraphFinding | No
     return GraphFinding(True, _blocked(separation, claim))
 
 
-def every_path(knowledge: Knowledge, claim: Independence, most: int) -> list[str]:
+def every_path(knowledge: CompiledModel, claim: Independence, most: int) -> list[str]:
     """Each path between the sides, with what blocks or opens it."""
     separation = _separation(knowledge, claim)
     if separation is None:
@@ -41,14 +41,14 @@ def every_path(knowledge: Knowledge, claim: Independence, most: int) -> list[str
     return lines[:most] + [f"and more; {limits.flag('max_work')} shows more of them"] * (len(lines) > most)
 
 
-def _separation(knowledge: Knowledge, claim: Independence) -> Separation | None:
+def _separation(knowledge: CompiledModel, claim: Independence) -> Separation | None:
     model = knowledge.model
     names = model.under(mentioned(*claim.terms))
     if any(name not in model.parents and model.variables[name].definition is None for name in names):
         return None
     given = (*claim.given, *map(observed, conjuncts(claim.condition)))
-    compound = [term for term in (*claim.terms[:-1], *given) if not isinstance(term, Ref)]
-    parents: dict[Node, tuple[Node, ...]] = {node: tuple(its) for node, its in model.parents.items()}
+    compound = [term for term in (*claim.terms[:-1], *given) if not isinstance(term, RandomVar)]
+    parents: dict[Vertex, tuple[Vertex, ...]] = {node: tuple(its) for node, its in model.parents.items()}
     parents |= {name: mentioned(each) for name in names if (each := model.variables[name].definition)}
     parents |= {term: mentioned(term) for term in compound}
     return Separation(dependency_graph(parents), _nodes(given))
@@ -57,17 +57,17 @@ def _separation(knowledge: Knowledge, claim: Independence) -> Separation | None:
 def observed(event: Term) -> Term:
     """`X = 1` and `not X` are observations of X. Any other event is a node of its own."""
     match event:
-        case Op("=", (Ref() as variable, Const())) | Op("not", (Ref() as variable,)):
+        case Op("=", (RandomVar() as variable, Const())) | Op("not", (RandomVar() as variable,)):
             return variable
     return event
 
 
-def _nodes(terms: Terms) -> list[Node]:
-    return [term.name if isinstance(term, Ref) else term for term in terms]
+def _nodes(terms: Terms) -> list[Vertex]:
+    return [term.name if isinstance(term, RandomVar) else term for term in terms]
 
 
-def _name(node: Node) -> str:
-    return f"({text_of(node)})" if isinstance(node, Term) else text_of(Ref(str(node)))
+def _name(node: Vertex) -> str:
+    return f"({text_of(node)})" if isinstance(node, Term) else text_of(RandomVar(str(node)))
 
 
 def _blocked(separation: Separation, claim: Independence) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.node_tables import CPT
 
 
-def independence_used(knowledge: Knowledge, table_sets: Iterable[Sequence[NodeTable]]) -> list[str]:
+def independence_used(knowledge: CompiledModel, table_sets: Iterable[Sequence[CPT]]) -> list[str]:
     """Tables assume something unless each is given all those before it."""
     for tables in table_sets:
         nodes = [table for table in tables if table.targets[0] in knowledge.tables]

@@ -4,16 +4,16 @@ from fractions import Fraction
 
 from symprob.answering.notes import independence_used
 from symprob.exact.numbers import ratio
-from symprob.inference.engine import Query
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.engine import NetworkQuery
+from symprob.inference.knowledge import CompiledModel
 
 
-def posterior(knowledge: Knowledge, positions: dict[str, int]) -> tuple[Fraction, list[str]] | None:
+def posterior(knowledge: CompiledModel, positions: dict[str, int]) -> tuple[Fraction, list[str]] | None:
     """The chance of the first value given the others, with its notes. None where there is more to say than that."""
     if not (loaded := knowledge.network.loaded_ancestry(list(positions))):
         return None
     (mechanisms, tables), ((target, asked), *given) = loaded, positions.items()
-    weights, _ = Query(mechanisms, [target], {name: (at,) for name, at in given}).joint()
+    weights, _ = NetworkQuery(mechanisms, [target], {name: (at,) for name, at in given}).joint()
     if not weights:
         return None
     return ratio(weights.get((asked,), 0), sum(weights.values())), independence_used(knowledge, [tables])

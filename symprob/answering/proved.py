@@ -7,7 +7,7 @@ from symprob.answering.drafts import Asking
 from symprob.budget import Share, Undecided
 from symprob.inference.judging import splits
 from symprob.model.claims import Claim, Independence, Relation
-from symprob.model.terms import LINKS, TRUE, Each, Op, Prob, Ref, Term, Terms, all_of, conjuncts, op
+from symprob.model.terms import LINKS, TRUE, Op, Prob, RandomVar, Term, Terms, ValueSymbol, all_of, conjuncts, op
 
 Comparison = tuple[Term, str, Term]
 _OPPOSITES = {"!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -24,7 +24,7 @@ def is_proved(asking: Asking, claim: Claim, holds: bool) -> bool:
 
 def _that_make(claim: Claim) -> list[Comparison]:
     if isinstance(claim, Independence):
-        are_variables = all(isinstance(term, Ref) for term in claim.terms[:-1])
+        are_variables = all(isinstance(term, RandomVar) for term in claim.terms[:-1])
         return [_product_rule(claim, *sides) for sides in splits(claim)] if are_variables else []
     parts = conjuncts(claim.formula) if isinstance(claim, Relation) else ()
     found = [each for each in map(_comparison, parts) if each and each[1] != "!="]
@@ -48,7 +48,9 @@ def _product_rule(claim: Independence, left: Terms, right: Terms) -> Comparison:
     """P(a, b, z) P(z) = P(a, z) P(b, z), which has no divisor."""
 
     def chance(*terms: Term) -> Term:
-        values = (op("=", term, Each(term.name)) for term in (*terms, *claim.given) if isinstance(term, Ref))
+        values = (
+            op("=", term, ValueSymbol(term.name)) for term in (*terms, *claim.given) if isinstance(term, RandomVar)
+        )
         return Prob(all_of([*values, claim.condition]), TRUE)
 
     joint = chance(*left, *right)

@@ -1,29 +1,41 @@
 """A resolved question to its answer. The tables are tried first; the solver is imported only where they fall short."""
 
+from contextlib import suppress
 from functools import partial
 
 from symprob import results
-from symprob.answering import choices, values, verdicts
-from symprob.answering.drafts import Asking, Draft, Prover, Suspects
+from symprob.answering import choices, verdicts
+from symprob.answering.drafts import Asking, Draft, Prover, Suspects, heading
 from symprob.answering.notes import independence_used
+from symprob.answering.values import Found, as_exact, solved, with_thresholds
 from symprob.budget import Undecided
 from symprob.errors import LimitError, ModelError
-from symprob.exact.arithmetic import NoValue
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.exact.arithmetic import UndefinedValue
+from symprob.inference.knowledge import CompiledModel, symbol_values
+from symprob.inference.network import Underdetermined
 from symprob.model.claims import Best, Claim, Query
-from symprob.model.terms import Over, free_symbols
+from symprob.model.terms import (
+    TRUE,
+    Aggregate,
+    RandomVar,
+    Term,
+    Value,
+    ValueSymbol,
+    free_symbols,
+    with_values,
+)
+from symprob.model.variables import Origin, label, not_listed
 
 
 def answer(
-    knowledge: Knowledge, query: Query, notes: list[str], prover: Prover | None = None, suspects: Suspects = list
+    knowledge: CompiledModel, query: Query, notes: list[str], prover: Prover | None = None, suspects: Suspects = list
 ) -> Draft:
     asking = Asking(knowledge, notes, prover, suspects)
     try:
         draft = _draft(asking, query)
-    except NoValue as fault:
+    except UndefinedValue as fault:
         draft = partial(results.Undefined, reason=fault.reason)
-    except Unsettled as gap:
+    except Underdetermined as gap:
         raise ModelError(str(gap), hint="give a draw for each value of its parents") from None
     except Undecided as why:
         raise LimitError(f"the solver could not settle this exactly: {why}", hint="state more of the numbers") from None
@@ -37,6 +49,63 @@ def _draft(asking: Asking, query: Query) -> Draft:
     asking.require_listed_values(query)
     if isinstance(query, Best):
         return choices.best(asking, query)
-    if isinstance(query, Over) and query.operator == "argmax":
+    if isinstance(query, Aggregate) and query.operator == "argmax":
         return choices.argmax(asking, query)
-    return values.table(asking, query) if free_symbols(query) else values.value(asking, query)
+    return table(asking, query) if free_symbols(query) else value(asking, query)
+
+
+def value(asking: Asking, term: Term) -> Draft:
+    with suppress(Underdetermined):
+        return partial(results.ValueAnswer, exact=as_exact(asking.evaluator.value(term, {})))
+    term = with_thresholds(asking.knowledge, term)
+    problem = asking.problem(term)
+    try:
+        found = solved(problem, term)
+    except Undecided:
+        undeclared = [name for name in problem.unlisted if asking.model.variables[name].origin is Origin.PROVISIONAL]
+        if not undeclared:
+            raise
+        raise not_listed(undeclared[0], "and the answer may depend on how many there are") from None
+    if not isinstance(found, tuple):
+        return partial(results.ValueAnswer, exact=found)
+    from symprob.answering.hints import what_would_settle
+
+    asking.notes += asking.suspects() or what_would_settle(problem, term)
+    return partial(results.Range, parts=found)
+
+
+def table(asking: Asking, term: Term) -> Draft:
+    symbols, rows, fault, problem = free_symbols(term), [], None, None
+    asking.require_distinct_values(symbol.variable for symbol in symbols if not symbol.among)
+    for values in symbol_values(asking.model, symbols):
+        try:
+            try:
+                found: Found = as_exact(asking.evaluator.value(term, values))
+            except Underdetermined:
+                problem = problem or asking.problem(term := with_thresholds(asking.knowledge, term))
+                found = solved(problem, with_values(term, values))
+        except UndefinedValue as undefined:
+            fault = undefined
+            continue
+        labels = tuple(map(label, values.values()))
+        if isinstance(found, tuple):
+            rows.append(results.Row(labels, None, found))
+        elif found != 0 or _can_occur(asking, values):
+            rows.append(results.Row(labels, found))
+    if not rows:
+        raise fault or UndefinedValue("it has no rows")
+    if problem and any(row.parts for row in rows):
+        from symprob.answering.hints import what_would_settle
+
+        asking.notes += asking.suspects() or what_would_settle(problem, term)
+    return partial(results.Table, variables=tuple(map(heading, symbols)), rows=tuple(rows))
+
+
+def _can_occur(asking: Asking, values: dict[ValueSymbol, Value]) -> bool:
+    """False where a `let` takes its value with probability 0."""
+    lets = (symbol for symbol in values if not symbol.among and asking.model.variables[symbol.variable].definition)
+    with suppress(Underdetermined):
+        return all(
+            (values[symbol],) in asking.evaluator.joint((RandomVar(symbol.variable),), TRUE).weights for symbol in lets
+        )
+    return True

@@ -6,9 +6,9 @@ from functools import partial
 from symprob import budget, results
 from symprob.answering.drafts import Asking, Draft
 from symprob.budget import Share, Undecided
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.inference.judging import judge
-from symprob.inference.network import Unsettled
+from symprob.inference.network import Underdetermined
 from symprob.model.claims import Claim, Independence
 from symprob.model.terms import TRUE, Prob, mentioned
 
@@ -24,7 +24,7 @@ def verdict(asking: Asking, claim: Claim) -> Draft:
             _require_possible(asking, claim)
             return partial(results.Verdict, verdict="yes", reason=path)
         asking.require_distinct_values(mentioned(*claim.terms))
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         if not asking.unlisted(claim):
             finding = judge(asking.evaluator, claim)
             reason = "\n".join(filter(None, [finding.reason, path and "though " * finding.holds + path]))
@@ -43,7 +43,7 @@ def _require_possible(asking: Asking, claim: Independence) -> None:
     certainty = Prob(TRUE, claim.condition)
     try:
         asking.evaluator.value(certainty, {})
-    except Unsettled:
+    except Underdetermined:
         if not (problem := asking.problem(certainty)).may_be_defined(certainty):
             problem.require_listed()
-            raise NoValue("its condition is impossible in every distribution that the facts allow") from None
+            raise UndefinedValue("its condition is impossible in every distribution that the facts allow") from None

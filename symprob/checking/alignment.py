@@ -11,13 +11,15 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, may_meet
 from symprob.checking.literals import Literal
-from symprob.checking.parts import Part, applied, factors, inverse, is_inverse, summands
+from symprob.checking.parts import LinePart, applied, factors, inverse, is_inverse, summands
 from symprob.checking.rounding import Meanings
 
-StandIn = Callable[[Literal, Part], Enclosure | None]  # what the literal means in that part's place, if it may be there
+StandIn = Callable[
+    [Literal, LinePart], Enclosure | None
+]  # what the literal means in that part's place, if it may be there
 
 
-def aligned(before: Part, after: Part, stand_in: StandIn) -> Meanings | None:
+def aligned(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
     """Meanings for the literals of `after` that make it `before` again, piece by piece."""
     budget.spend(Price.STEP)
     if after.operands and after.literals and (found := _piece_by_piece(before, after, stand_in)) is not None:
@@ -29,7 +31,7 @@ def aligned(before: Part, after: Part, stand_in: StandIn) -> Meanings | None:
     return None
 
 
-def _piece_by_piece(before: Part, after: Part, stand_in: StandIn) -> Meanings | None:
+def _piece_by_piece(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
     for operator in ("+", "*"):
         if is_inverse(operator, after):
             return aligned(inverse(operator, before), inverse(operator, after), stand_in)
@@ -48,7 +50,7 @@ def _piece_by_piece(before: Part, after: Part, stand_in: StandIn) -> Meanings | 
     return _in_any_order(old, new, stand_in) if len(old) == len(new) else _run_by_run(operator, old, new, stand_in)
 
 
-def _all_aligned(old: Sequence[Part], new: Sequence[Part], stand_in: StandIn) -> Meanings | None:
+def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
     meanings: Meanings = {}
     for before, after in zip(old, new, strict=True):
         if (found := aligned(before, after, stand_in)) is None:
@@ -57,7 +59,7 @@ def _all_aligned(old: Sequence[Part], new: Sequence[Part], stand_in: StandIn) ->
     return meanings
 
 
-def _in_any_order(old: Sequence[Part], new: Sequence[Part], stand_in: StandIn) -> Meanings | None:
+def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
     """One old operand for each new one: a bipartite matching, grown by augmenting paths."""
     taken_by: dict[int, int] = {}
 
@@ -79,7 +81,7 @@ def _in_any_order(old: Sequence[Part], new: Sequence[Part], stand_in: StandIn) -
     return {literal: value for pair in taken_by.items() for literal, value in (pairing(*pair) or {}).items()}
 
 
-def _run_by_run(operator: str, old: Sequence[Part], new: Sequence[Part], stand_in: StandIn) -> Meanings | None:
+def _run_by_run(operator: str, old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
     """Each new operand for a run of old ones, in their order."""
     covered: dict[int, Meanings] = {0: {}}  # by how many old operands the new ones so far have used up
     for left_over, after in zip(reversed(range(len(new))), new, strict=True):

@@ -4,11 +4,25 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from symprob.checking.steps import Step
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.laws.rewrites import chance
 from symprob.model.claims import Claim, Disjoint, Independence, Relation
-from symprob.model.stated import Stated
-from symprob.model.terms import LOGIC, ONE, TRUE, ZERO, Each, Op, Prob, Ref, Term, all_of, conjuncts, mentioned, op
+from symprob.model.stated import FactBase
+from symprob.model.terms import (
+    LOGIC,
+    ONE,
+    TRUE,
+    ZERO,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    ValueSymbol,
+    all_of,
+    conjuncts,
+    mentioned,
+    op,
+)
 from symprob.model.variables import Kind
 from symprob.resolving.lookup import bare_variable
 
@@ -18,7 +32,7 @@ _MOST_FACTS = 20
 
 def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
     """The simplest first."""
-    variables = [Ref(name) for name in names] if len(names) <= _MOST_VARIABLES else []
+    variables = [RandomVar(name) for name in names] if len(names) <= _MOST_VARIABLES else []
     for size in range(3):
         for a, b in combinations(variables, 2):
             for given in combinations([each for each in variables if each not in (a, b)], size):
@@ -33,10 +47,10 @@ def about_variables(claim: Claim | None) -> Claim | None:
         return claim
 
     def plain(event: Term) -> list[Term]:
-        return [Ref(name) if (name := bare_variable(part)) else part for part in conjuncts(event)]
+        return [RandomVar(name) if (name := bare_variable(part)) else part for part in conjuncts(event)]
 
     given = plain(claim.condition)
-    each = tuple(part for part in given if isinstance(part, Ref))
+    each = tuple(part for part in given if isinstance(part, RandomVar))
     groups = tuple(tuple(plain(group[0])) for group in claim.groups)
     if len(groups) > 2:  # `independent` lists one thing for each group
         pairs = zip(groups, claim.groups, strict=True)
@@ -44,7 +58,7 @@ def about_variables(claim: Claim | None) -> Claim | None:
     return Independence(groups, each, all_of(part for part in given if part not in each))
 
 
-def repairs(model: Stated, claim: Claim) -> list[Claim]:
+def repairs(model: FactBase, claim: Claim) -> list[Claim]:
     """Facts to offer for an assumption. `A ⊥ A or B` only says the step again: one side would have to be certain."""
     if not isinstance(claim, Independence):
         return [claim]
@@ -55,8 +69,8 @@ def repairs(model: Stated, claim: Claim) -> list[Claim]:
     return [Relation(op("=", Prob(all_of(side), claim.condition), ONE)) for side in sides]
 
 
-def _is_an_event(model: Stated, term: Term) -> bool:
-    if isinstance(term, Ref):
+def _is_an_event(model: FactBase, term: Term) -> bool:
+    if isinstance(term, RandomVar):
         return model.variables[term.name].kind is Kind.EVENT
     return not isinstance(term, Op) or term.operator in LOGIC
 
@@ -64,7 +78,7 @@ def _is_an_event(model: Stated, term: Term) -> bool:
 class Confusions:
     """`is_true` says whether the facts entail a step."""
 
-    def __init__(self, knowledge: Knowledge, step: Step, is_true: Callable[[Step], bool]) -> None:
+    def __init__(self, knowledge: CompiledModel, step: Step, is_true: Callable[[Step], bool]) -> None:
         self._knowledge, self._step, self._is_true = knowledge, step, is_true
 
     def behind(self, claim: Claim | None) -> str | None:
@@ -82,7 +96,7 @@ class Confusions:
         given = mentioned(*claim.given, claim.condition)
         if not mentioned(first) or not mentioned(last) or len(names) > _MOST_VARIABLES:
             return None
-        are_events = all(_is_an_event(self._knowledge.model, Ref(name)) for name in names)
+        are_events = all(_is_an_event(self._knowledge.model, RandomVar(name)) for name in names)
         are_events &= all(_is_an_event(self._knowledge.model, side) for side in (first, last))
         if are_events and self._is_true(Step(chance([first, last]), "=", ZERO)):
             return "independent-as-disjoint"
@@ -101,8 +115,8 @@ class Confusions:
         return [name for name in dict.fromkeys(names) if name in model.variables]
 
     def _are_independent(self, a: str, b: str, given: Sequence[str]) -> bool:
-        model, variables = self._knowledge.model, map(Ref, (a, b, *given))
-        x, y, *z = (each if _is_an_event(model, each) else op("=", each, Each(each.name)) for each in variables)
+        model, variables = self._knowledge.model, map(RandomVar, (a, b, *given))
+        x, y, *z = (each if _is_an_event(model, each) else op("=", each, ValueSymbol(each.name)) for each in variables)
         return a != b and self._factorizes(x, y, z)
 
     def _factorizes(self, x: Term, y: Term, given: Sequence[Term]) -> bool:

@@ -9,12 +9,12 @@ from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, around, point
 from symprob.checking.literals import Literal, Spelling, decimals_in, literals_in, lone_literal
 from symprob.checking.numbers import Numbers, has_names, quantities_in
-from symprob.checking.parts import Part
+from symprob.checking.parts import LinePart
 from symprob.checking.reaching import Options
 from symprob.checking.reuse import EarlierResults
 from symprob.checking.rounding import (
+    LiteralPosition,
     Meanings,
-    Position,
     Rule,
     broken_rule,
     may_stand_for_any_value,
@@ -23,8 +23,8 @@ from symprob.checking.rounding import (
 )
 from symprob.checking.stated_numbers import StatedNumbers
 from symprob.checking.steps import SameChoice, Step
-from symprob.exact.arithmetic import Number, absolute, order
-from symprob.model.terms import Over, Term
+from symprob.exact.arithmetic import Scalar, absolute, order
+from symprob.model.terms import Aggregate, Term
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Candidates:
         """Those that could be read as something else."""
         step = self.step
         is_a_bound = step.link != "=" and self.is_lone  # 2/3 <= 0.66 is false, whatever 0.66 is near
-        is_a_winner = isinstance(step, SameChoice) and not isinstance(step.right, Over)
+        is_a_winner = isinstance(step, SameChoice) and not isinstance(step.right, Aggregate)
         if is_a_bound or is_a_winner or step.link == "!=":  # any change at all would make two sides differ
             return []
         return literals_in(step.right)
@@ -56,8 +56,8 @@ class Candidates:
         return lone_literal(self.step.right) is not None
 
     @cached_property
-    def position(self) -> Position:
-        return Position(self.is_lone, self.is_last, self.is_about, self._stated_decimals())
+    def position(self) -> LiteralPosition:
+        return LiteralPosition(self.is_lone, self.is_last, self.is_about, self._stated_decimals())
 
     def _stated_decimals(self) -> Set[Spelling]:
         left, right = self.step.sides
@@ -81,7 +81,7 @@ class Candidates:
         broken = broken_rule(literal, value.low if literal.value else absolute(value.low), self.position)
         return value if broken in (None, *self.waived) else None
 
-    def in_place_of(self, before: Meanings, literal: Literal, part: Part) -> Enclosure | None:
+    def in_place_of(self, before: Meanings, literal: Literal, part: LinePart) -> Enclosure | None:
         """What the literal means where the line before has this part, or None if it may not be there."""
         if part.value is None or literal not in self._open:
             return None
@@ -92,12 +92,12 @@ class Candidates:
         may_be_reused = part.value.is_point and self._may_reuse(literal, part.value.low)
         return part.value if may_be_reused and self._earlier.in_place_of(literal, part.term, part.value.low) else None
 
-    def rule_against(self, literal: Literal, value: Number) -> Rule | None:
+    def rule_against(self, literal: Literal, value: Scalar) -> Rule | None:
         """The rule, waived or not, that a meaning which was found for the literal breaks."""
         is_reused = any(absolute(each.exact) == value for each in self._earlier.written_like(literal))
         return broken_rule(literal, absolute(value), self.position, is_reused)
 
-    def _may_reuse(self, literal: Literal, size: Number) -> bool:
+    def _may_reuse(self, literal: Literal, size: Scalar) -> bool:
         return broken_rule(literal, size, self.position, is_reused=True) in (None, *self.waived)
 
     @cached_property

@@ -9,19 +9,19 @@ from itertools import product
 from symprob import budget, results
 from symprob.answering.examples import example
 from symprob.budget import Share, Undecided
-from symprob.checking.deciding import Ruling
-from symprob.checking.steps import Reading, Step
-from symprob.exact.arithmetic import NoValue, tidied
+from symprob.checking.deciding import Decision
+from symprob.checking.steps import Evaluation, Step
+from symprob.exact.arithmetic import UndefinedValue, tidied
 from symprob.exact.numbers import exact_text
 from symprob.inference.groups import Groups
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
-from symprob.model.terms import Const, Named, Op, Param, Ref, Value, has_probability, with_values
+from symprob.model.terms import Const, Let, Op, Param, RandomVar, Value, has_probability, with_values
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.model.wording import text_of
-from symprob.solving.distribution import Distribution
-from symprob.solving.pieces import Piece
+from symprob.solving.distribution import Witness
+from symprob.solving.pieces import Subproblem
 from symprob.solving.problem import Problem, pieces_of
 
 _MOST_CELLS = 1024
@@ -35,11 +35,13 @@ def side_text(value: object) -> str:
     return exact_text(tidied(value))
 
 
-def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: bool) -> results.Counterexample | None:
+def counterexample(
+    knowledge: CompiledModel, step: Step, ruling: Decision, is_fixed: bool
+) -> results.Counterexample | None:
     """None where the model is too large to write out."""
-    with suppress(Undecided, Unsettled, NoValue), budget.allow(Share.COUNTEREXAMPLE):
-        piece = pieces_of(knowledge).touched_by(step.sides) if ruling.distribution else Piece((), ())
-        world = _whole_world(ruling.distribution or Distribution(knowledge, []), piece, knowledge)
+    with suppress(Undecided, Underdetermined, UndefinedValue), budget.allow(Share.COUNTEREXAMPLE):
+        piece = pieces_of(knowledge).touched_by(step.sides) if ruling.distribution else Subproblem((), ())
+        world = _whole_world(ruling.distribution or Witness(knowledge, []), piece, knowledge)
         reading, needed = step.read(Evaluator(world), thorough=False), knowledge.model.subjects(Op("=", step.sides))
         lines = list(_model_lines(world, {*needed, *names_in(piece)}))
         if not reading.holds and not any("CRootOf" in line for line in lines):
@@ -51,15 +53,15 @@ def counterexample(knowledge: Knowledge, step: Step, ruling: Ruling, is_fixed: b
     return None
 
 
-def names_in(piece: Piece) -> list[str]:
-    named = [each.name for each in piece.unknowns if isinstance(each, Ref | Param)]
+def names_in(piece: Subproblem) -> list[str]:
+    named = [each.name for each in piece.unknowns if isinstance(each, RandomVar | Param)]
     return named + [name for table in piece.tables for name in table.targets]
 
 
-def _whole_world(found: Distribution, piece: Piece, own: Knowledge) -> Distribution:
+def _whole_world(found: Witness, piece: Subproblem, own: CompiledModel) -> Witness:
     """The counterexample, with values for everything else that the facts mention."""
     model, mine = found.model, set(names_in(piece))
-    knowledge = Knowledge(model, model.facts if len(model.facts) <= _MOST_FACTS else own.facts)
+    knowledge = CompiledModel(model, model.facts if len(model.facts) <= _MOST_FACTS else own.facts)
     solved = []
     for other in pieces_of(knowledge).all():
         if mine.isdisjoint(names_in(other)) and (other.constraints or knowledge.facts_about(other.outside)):
@@ -70,10 +72,10 @@ def _whole_world(found: Distribution, piece: Piece, own: Knowledge) -> Distribut
     tables = {name: found.filled(found.tables[name]) for name in mine if name in found.tables}
     unset = {name: Fraction(1, 2) for name, each in model.names.quantities.items() if isinstance(each, Param)}
     chosen = {name: value for name, value in unset.items() if name not in knowledge.known}
-    return Distribution(knowledge, solved, tables=tables, chosen=chosen | found.chosen)
+    return Witness(knowledge, solved, tables=tables, chosen=chosen | found.chosen)
 
 
-def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
+def _model_lines(world: Witness, needed: set[str]) -> Iterator[str]:
     """One joint table for each set of variables that depend on each other."""
     model, groups = world.model, Groups[str]()
     of_text = {name for name in world.tables if name.partition(MESSAGE_MARK)[0] in model.texts}
@@ -92,18 +94,18 @@ def _model_lines(world: Distribution, needed: set[str]) -> Iterator[str]:
         written.update(names)
         yield from [_draw(world, sorted(names, key=place.__getitem__))] if names else ()
     lets = {name: variable.definition for name, variable in model.variables.items()}
-    lets |= {name: each.term for name, each in model.names.quantities.items() if isinstance(each, Named)}
+    lets |= {name: each.term for name, each in model.names.quantities.items() if isinstance(each, Let)}
     for name in model.names.in_order():
         if (definition := lets.get(name)) is not None and written.issuperset(model.subjects(definition)):
             written.add(name)
-            yield f"let {text_of(Ref(name))} = {text_of(definition)}"
+            yield f"let {text_of(RandomVar(name))} = {text_of(definition)}"
 
 
 def _number(value: Value) -> str:
     return exact_text(tidied(value)).replace("**", "^")
 
 
-def _draw(world: Distribution, names: Sequence[str]) -> str:
+def _draw(world: Witness, names: Sequence[str]) -> str:
     model, cells = world.model, world.joint(names)
 
     def listed(texts: Sequence[str]) -> str:
@@ -116,9 +118,9 @@ def _draw(world: Distribution, names: Sequence[str]) -> str:
     keys = product(*map(model.values, names))
     rows = [f"{listed(list(map(value_text, key)))}: {_number(cells.get(key, 0))}" for key in keys]
     inside = ", ".join(rows) if len(names) == 1 else "".join(f"\n  {row}," for row in rows) + "\n"
-    return f"{listed([text_of(Ref(name)) for name in names])} ~ {{{inside}}}"
+    return f"{listed([text_of(RandomVar(name)) for name in names])} ~ {{{inside}}}"
 
 
-def _comments(step: Step, reading: Reading) -> Iterator[str]:
+def _comments(step: Step, reading: Evaluation) -> Iterator[str]:
     for side, value in zip(step.sides, (reading.left, reading.right), strict=True):
         yield f"# {text_of(with_values(side, reading.at))} is {side_text(value)}".replace("\n", " ")

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Each, Op, Ref, Term, all_of, op
+from symprob.model.stated import FactBase
+from symprob.model.terms import Const, Op, RandomVar, Term, ValueSymbol, all_of, op
 from symprob.model.variables import Kind
 
 Cube: TypeAlias = frozenset[tuple[str, Hashable]]
@@ -21,17 +21,17 @@ class NotSymbolic(Exception):
     """The term is beyond this way of proving."""
 
 
-def cubes(model: Stated, event: Term) -> Cubes:
+def cubes(model: FactBase, event: Term) -> Cubes:
     match event:
         case Const(value):
             return Counter([frozenset()] * bool(value))
-        case Ref(name) if definition := model.variables[name].definition:
+        case RandomVar(name) if definition := model.variables[name].definition:
             return cubes(model, definition)
-        case Ref(name) | Op("not", (Ref(name),)) if model.variables[name].definition is None:
-            return Counter([frozenset([(name, isinstance(event, Ref))])])
-        case Op("=", (Ref(name), Each() as symbol)) if symbol.variable == name and not symbol.among:
+        case RandomVar(name) | Op("not", (RandomVar(name),)) if model.variables[name].definition is None:
+            return Counter([frozenset([(name, isinstance(event, RandomVar))])])
+        case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name and not symbol.among:
             return Counter([frozenset([(name, symbol)])])
-        case Op("=", (Ref(name) as variable, Const(value))):
+        case Op("=", (RandomVar(name) as variable, Const(value))):
             if model.variables[name].kind is Kind.EVENT:
                 return cubes(model, variable if value else op("not", variable))
             return Counter([frozenset([(name, value)])] * (value in model.values(name)))
@@ -48,7 +48,9 @@ def cubes(model: Stated, event: Term) -> Cubes:
 
 def event_of(cube: Cube) -> Term:
     pairs = sorted(cube, key=lambda pair: pair[0])
-    return all_of(op("=", Ref(name), value if isinstance(value, Each) else Const(value)) for name, value in pairs)
+    return all_of(
+        op("=", RandomVar(name), value if isinstance(value, ValueSymbol) else Const(value)) for name, value in pairs
+    )
 
 
 def _complement(event: Cubes) -> Cubes:
@@ -66,7 +68,7 @@ def _meet(first: Cubes, second: Cubes) -> Cubes:
         values = dict(a)
         for b, others in second.items():
             clashes = [(value, values[name]) for name, value in b if values.get(name, value) != value]
-            if any(isinstance(value, Each) for clash in clashes for value in clash):
+            if any(isinstance(value, ValueSymbol) for clash in clashes for value in clash):
                 raise NotSymbolic
             if times * others and not clashes:
                 both[a | b] += times * others

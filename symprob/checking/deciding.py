@@ -14,16 +14,16 @@ from symprob.answering.drafts import Asking
 from symprob.budget import Share, Undecided
 from symprob.checking.proving import Proof, prove
 from symprob.checking.sizes import MOST_VALUES, typical_instance, widened
-from symprob.checking.steps import Reading, Step
-from symprob.exact.arithmetic import NoValue
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.checking.steps import Evaluation, Step
+from symprob.exact.arithmetic import UndefinedValue
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Edges, Independence
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import Op, has_probability, mentioned, parameters_in
 from symprob.solving.consistency import is_satisfied
-from symprob.solving.distribution import Distribution
+from symprob.solving.distribution import Witness
 from symprob.solving.logs import product_of_logs
 from symprob.solving.problem import Problem
 from symprob.solving.sampling import samples
@@ -32,11 +32,11 @@ _FEW = 24
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Decision:
     verdict: Literal["proved", "provided", "rounded", "wrong", "undecided"]
     proof: Proof | None = None
-    failure: Reading | None = None
-    distribution: Distribution | None = None  # where it fails; None if the tables alone show that
+    failure: Evaluation | None = None
+    distribution: Witness | None = None  # where it fails; None if the tables alone show that
     reason: str = ""
 
     @property
@@ -44,51 +44,51 @@ class Ruling:
         return self.verdict in ("proved", "provided", "rounded")
 
 
-_NEVER_DEFINED = Ruling(
+_NEVER_DEFINED = Decision(
     "wrong", reason="its sides are never both defined: a condition is impossible, or a divisor is 0"
 )
 
 
-def decide(knowledge: Knowledge, step: Step, share: Fraction = Share.VERDICT) -> Ruling:
+def decide(knowledge: CompiledModel, step: Step, share: Fraction = Share.VERDICT) -> Decision:
     is_listed = not _unlisted(knowledge, step)
     try:
-        with suppress(Unsettled):
+        with suppress(Underdetermined):
             if is_listed:
                 return _by_the_tables(knowledge, step)
         with budget.allow(share):
             return _Search(knowledge, step, is_listed).ruling()
-    except NoValue as fault:
+    except UndefinedValue as fault:
         return replace(_NEVER_DEFINED, reason=f"a side is undefined, since {fault.reason}")
-    except (Undecided, Unsettled) as why:
-        return Ruling("undecided", reason=str(why))
+    except (Undecided, Underdetermined) as why:
+        return Decision("undecided", reason=str(why))
 
 
-def _by_the_tables(knowledge: Knowledge, step: Step) -> Ruling:
+def _by_the_tables(knowledge: CompiledModel, step: Step) -> Decision:
     reading = step.read(Evaluator(knowledge))
     if not reading.holds:
-        return Ruling("wrong", failure=reading)
+        return Decision("wrong", failure=reading)
     if not any(has_probability(side) or parameters_in(side) for side in step.sides):
-        return Ruling("proved", Proof("nothing", is_general=False))
+        return Decision("proved", Proof("nothing", is_general=False))
     proof = None
     with suppress(Undecided), budget.allow(Share.GROUNDS):
         proof = prove(knowledge, step) if all(map(has_probability, step.sides)) else None
-    return Ruling("proved", proof if proof and not proof.needs_positive else Proof("numbers", is_general=False))
+    return Decision("proved", proof if proof and not proof.needs_positive else Proof("numbers", is_general=False))
 
 
 class _Search:
-    def __init__(self, knowledge: Knowledge, step: Step, is_listed: bool) -> None:
+    def __init__(self, knowledge: CompiledModel, step: Step, is_listed: bool) -> None:
         self.knowledge, self.step, self.is_listed = knowledge, step, is_listed
 
-    def ruling(self) -> Ruling:
+    def ruling(self) -> Decision:
         sampled = _sampled(self.knowledge, self.step)
         early = list(islice(sampled, 2 if self._is_small() else 0))  # cheaper than a proof that fails
         proof = prove(self.knowledge, self.step) if all(reading.holds for _, reading in early) else None
         is_proved, is_defined = proof is not None and not proof.needs_positive, False
         for distribution, reading in chain(early, sampled):
             if not reading.holds:
-                return Ruling("wrong", failure=reading, distribution=distribution)
+                return Decision("wrong", failure=reading, distribution=distribution)
             if is_proved:
-                return Ruling("proved", proof)
+                return Decision("proved", proof)
             is_defined = True
         if is_defined and (ruling := self._without_logs()):
             return ruling
@@ -97,10 +97,10 @@ class _Search:
         if not is_defined and not self._can_be_defined(problem):
             return _NEVER_DEFINED if is_general else self._for_any_size(problem, None, is_defined=False)
         if is_proved:
-            return Ruling("proved", proof)
+            return Decision("proved", proof)
         if not is_general:
             return self._for_any_size(problem, proof, is_defined=True)
-        return self._refuted(problem) or Ruling("proved", Proof(self._basis(), is_general=False))
+        return self._refuted(problem) or Decision("proved", Proof(self._basis(), is_general=False))
 
     def _is_small(self) -> bool:
         model = self.knowledge.model
@@ -118,7 +118,7 @@ class _Search:
             raise Undecided("no distribution was found in which both sides are defined")
         return True
 
-    def _without_logs(self) -> Ruling | None:
+    def _without_logs(self) -> Decision | None:
         """Sums of logs compare as their products do, and the solver knows only polynomials."""
         left, right = (product_of_logs(side) for side in self.step.sides)
         if type(self.step) is not Step or left is None or right is None:
@@ -126,7 +126,7 @@ class _Search:
         ruling = decide(self.knowledge, self.step.between(left, right), Share.WITHOUT_LOGS)
         return ruling if ruling.verdict == "proved" else None
 
-    def _refuted(self, problem: Problem) -> Ruling | None:
+    def _refuted(self, problem: Problem) -> Decision | None:
         """None if it fails nowhere."""
         defined, fails = self.step.conditions(problem.terms)
         if not problem.is_possible(fails):
@@ -135,12 +135,12 @@ class _Search:
         point = problem.example(every([fails, positive]), plain=True)
         is_wrong = point is not None or not problem.is_possible(every([defined, positive]))
         point = problem.example(fails, plain=True) if point is None else point
-        distribution = Distribution(problem.knowledge, [(problem, point or {})])
+        distribution = Witness(problem.knowledge, [(problem, point or {})])
         evaluator = Evaluator(distribution)
         reading = self.step.read(evaluator)
         if reading.holds or not all(is_satisfied(evaluator, each.claim) for each in problem.space.constraints):
             raise Undecided("a counterexample failed its check in fractions")
-        return Ruling("wrong" if is_wrong else "provided", failure=reading, distribution=distribution)
+        return Decision("wrong" if is_wrong else "provided", failure=reading, distribution=distribution)
 
     def _basis(self) -> str:
         knowledge = self.knowledge
@@ -148,7 +148,7 @@ class _Search:
             return "nothing"
         return "independence" if _is_structural(knowledge) else "numbers"
 
-    def _can_be_positive(self, knowledge: Knowledge) -> bool:
+    def _can_be_positive(self, knowledge: CompiledModel) -> bool:
         """False is no evidence."""
         if _is_structural(knowledge):
             return True
@@ -157,21 +157,21 @@ class _Search:
             return problem.example(problem.space.positive()) is not None
         return False
 
-    def _for_any_size(self, problem: Problem, proof: Proof | None, is_defined: bool) -> Ruling:
+    def _for_any_size(self, problem: Problem, proof: Proof | None, is_defined: bool) -> Decision:
         model, at_a_zero = self.knowledge.model, None
         if is_defined and (typical := typical_instance(model, self.step)) and _holds_with_no_facts(*typical):
-            return Ruling("proved", Proof("nothing", is_general=True))
+            return Decision("proved", Proof("nothing", is_general=True))
         if is_defined and self.is_listed and _holds_given(without_any_size(self.knowledge), self.step):
-            return Ruling("proved", Proof(self._basis(), is_general=False))
+            return Decision("proved", Proof(self._basis(), is_general=False))
         names = list(dict.fromkeys([*_unlisted(self.knowledge, self.step), *problem.unlisted]))
-        wider = [Knowledge(each, self.knowledge.facts) for each in widened(model, names)]
+        wider = [CompiledModel(each, self.knowledge.facts) for each in widened(model, names)]
         if proof and any(map(self._can_be_positive, [self.knowledge, *wider])):
             wider = []
         else:
             proof = None  # one that needs no zeros says nothing where the facts force one
         for distribution, reading in (found for each in wider for found in _sampled(each, self.step)):
             if not reading.holds:
-                return Ruling("wrong", failure=reading, distribution=distribution)
+                return Decision("wrong", failure=reading, distribution=distribution)
         for knowledge in [self.knowledge, *wider]:
             with suppress(Undecided), budget.allow(Share.ONE_SIZE):
                 ruling = self._refuted(Problem(knowledge, self.step.sides))
@@ -179,32 +179,32 @@ class _Search:
                     return ruling
                 at_a_zero = at_a_zero or ruling
         if proof:
-            return replace(at_a_zero or Ruling("provided"), proof=proof)
+            return replace(at_a_zero or Decision("provided"), proof=proof)
         raise Undecided(f"no proof was found for any number of values, and no counterexample with up to {MOST_VALUES}")
 
 
-def _is_structural(knowledge: Knowledge) -> bool:
+def _is_structural(knowledge: CompiledModel) -> bool:
     return all(isinstance(fact.content, Edges | Independence) for fact in knowledge.facts)
 
 
-def _unlisted(knowledge: Knowledge, step: Step) -> list[str]:
+def _unlisted(knowledge: CompiledModel, step: Step) -> list[str]:
     return Asking(knowledge, []).unlisted(Op("=", step.sides))
 
 
-def _sampled(knowledge: Knowledge, step: Step) -> Iterator[tuple[Distribution, Reading]]:
+def _sampled(knowledge: CompiledModel, step: Step) -> Iterator[tuple[Witness, Evaluation]]:
     for distribution in samples(knowledge, step.sides):
         try:
             reading = step.read(Evaluator(distribution), thorough=False)
-        except NoValue:
+        except UndefinedValue:
             continue
         yield distribution, reading
 
 
-def _holds_with_no_facts(model: Stated, step: Step) -> bool:
-    return _holds_given(Knowledge(model, []), step)
+def _holds_with_no_facts(model: FactBase, step: Step) -> bool:
+    return _holds_given(CompiledModel(model, []), step)
 
 
-def _holds_given(knowledge: Knowledge, step: Step) -> bool:
+def _holds_given(knowledge: CompiledModel, step: Step) -> bool:
     """False is no evidence."""
     with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
         if all(reading.holds for _, reading in _sampled(knowledge, step)):

@@ -9,7 +9,7 @@ from typing import TypeGuard, cast
 from symprob.answering.choices import maximisers
 from symprob.budget import Undecided
 from symprob.checking.candidates import Candidates
-from symprob.checking.deciding import Ruling, decide
+from symprob.checking.deciding import Decision, decide
 from symprob.checking.drift import Drift, coarsest, has_strayed
 from symprob.checking.enclosures import Enclosure
 from symprob.checking.literals import Literal, decimals_in, lone_literal, numbered
@@ -18,11 +18,11 @@ from symprob.checking.restoring import Restored, Restorer, Rounding
 from symprob.checking.rounding import Rule, is_stated_decimal
 from symprob.checking.stated_numbers import StatedNumbers
 from symprob.checking.steps import Proportion, SameChoice, Step, Symbols, running_in
-from symprob.exact.arithmetic import NoValue
-from symprob.inference.knowledge import Knowledge, symbol_values
-from symprob.inference.network import Unsettled
+from symprob.exact.arithmetic import UndefinedValue
+from symprob.inference.knowledge import CompiledModel, symbol_values
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
-from symprob.model.terms import TRUE, Moment, Named, Over, Prob, Term, free_symbols, walk, with_values
+from symprob.model.terms import TRUE, Aggregate, Let, Moment, Prob, Term, free_symbols, walk, with_values
 from symprob.solving.terms import is_partial
 
 _UNCLEAR = (
@@ -43,7 +43,7 @@ class Objection:
 @dataclass(frozen=True)
 class Judged:
     step: Step
-    ruling: Ruling
+    ruling: Decision
     rounding: Rounding | None = None  # how its numbers were read, if it does not hold as written
     objections: Sequence[Objection] = ()
     is_near: bool = False  # it is wrong by no more than rounding could account for
@@ -68,7 +68,7 @@ def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -
         restorer = Restorer(candidates, _as_written(knowledge, step), restorers[-1] if restorers else None)
         found, restorer = _judge(restorer)
         if found.ruling.failure and isinstance(step, Proportion) and step.is_unclear(knowledge.model, lines[0]):
-            found = Judged(step, Ruling("undecided", reason=_UNCLEAR))
+            found = Judged(step, Decision("undecided", reason=_UNCLEAR))
         judged.append(found)
         restorers.append(restorer)
     if all(each.ruling.holds for each in judged):
@@ -76,8 +76,8 @@ def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -
     return _with_drift(numbers, judged, restorers)
 
 
-def _is_a_choice(line: Term) -> TypeGuard[Over]:
-    return isinstance(line, Over) and line.operator == "argmax"
+def _is_a_choice(line: Term) -> TypeGuard[Aggregate]:
+    return isinstance(line, Aggregate) and line.operator == "argmax"
 
 
 def _in_order_of(first: Term, line: Term) -> Term:
@@ -89,16 +89,16 @@ def _in_order_of(first: Term, line: Term) -> Term:
     return line
 
 
-def _step(knowledge: Knowledge, left: Term, link: str, right: Term, first: Term) -> Step:
+def _step(knowledge: CompiledModel, left: Term, link: str, right: Term, first: Term) -> Step:
     if link == "∝":
         return Proportion(left, link, right, running_in(knowledge.model, first, right))
     return (SameChoice if _is_a_choice(first) else Step)(left, "=" if link == "≈" else link, right)
 
 
-def _as_written(knowledge: Knowledge, step: Step) -> Ruling:
+def _as_written(knowledge: CompiledModel, step: Step) -> Decision:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
-        return Ruling("undecided", reason=reason)
+        return Decision("undecided", reason=reason)
     return decide(knowledge, step)
 
 
@@ -111,7 +111,7 @@ def _judge(restorer: Restorer) -> tuple[Judged, Restorer]:
         rounding = restorer.find() or _from_the_first_line(restorer)
     except Undecided as why:
         reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
-        return Judged(step, Ruling("undecided", reason=reason) if ruling.verdict == "wrong" else ruling), restorer
+        return Judged(step, Decision("undecided", reason=reason) if ruling.verdict == "wrong" else ruling), restorer
     if rounding is not None:
         exact = rounding.ruling
         ruling = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
@@ -167,7 +167,7 @@ def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objec
 def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Restorer]) -> list[Judged]:
     """If the last line is a number too far from the exact one, the step that rounded most coarsely is wrong."""
     result, start = judged[-1].step.right, len(judged)
-    if any(each.ruling.verdict == "wrong" for each in judged) or any(isinstance(p, Named) for p in walk(result)):
+    if any(each.ruling.verdict == "wrong" for each in judged) or any(isinstance(p, Let) for p in walk(result)):
         return judged
     while start and judged[start - 1].ruling.holds and judged[start - 1].step.link == "=":
         start -= 1  # before an inequality, the lines need not be equal to the last
@@ -183,7 +183,7 @@ def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Rest
     return [*judged[:at], replace(judged[at], ruling=wrong, drift=Drift(value, exact)), *judged[at + 1 :]]
 
 
-def _across_divisions(knowledge: Knowledge, judged: list[Judged]) -> list[Judged]:
+def _across_divisions(knowledge: CompiledModel, judged: list[Judged]) -> list[Judged]:
     """Each step holds where its own sides are defined, which says nothing of the ends where a middle line is not."""
     for start, end, link in _exact_runs(judged):
         if not any(_may_be_undefined(each.step.right) for each in judged[start:end]):
@@ -210,12 +210,12 @@ def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:
     try:
         for values in symbol_values(evaluator.model, [symbol for symbol in free_symbols(line) if symbol not in at]):
             if _is_a_choice(line):
-                maximisers(evaluator, cast(Over, with_values(line, values | at)))
+                maximisers(evaluator, cast(Aggregate, with_values(line, values | at)))
             else:
                 evaluator.value(line, values | at)
-    except NoValue:
+    except UndefinedValue:
         return True
-    except Unsettled:
+    except Underdetermined:
         pass
     return False
 

@@ -8,7 +8,7 @@ from itertools import chain, islice, product
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
 from symprob.checking.assumptions import Confusions, about_variables, likely_assumptions, repairs
-from symprob.checking.deciding import Ruling, decide
+from symprob.checking.deciding import Decision, decide
 from symprob.checking.derivation import Judged
 from symprob.checking.factorizing import factorizations
 from symprob.checking.faults import WORDS, misreadings
@@ -17,21 +17,21 @@ from symprob.checking.literals import Literal, as_literal, decimals_in
 from symprob.checking.numbers import Numbers, quantities_in
 from symprob.checking.rounding import rounds
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import NoValue, absolute
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.exact.arithmetic import UndefinedValue, absolute
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.laws.rewrites import Rewrite
 from symprob.laws.settings import probabilities_in, replaced, setting_of
 from symprob.model.claims import Claim, Fact, Relation, terms_of
 from symprob.model.terms import (
     TRUE,
+    Aggregate,
     Const,
     Moment,
     Op,
-    Over,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     children,
     free_symbols,
@@ -60,7 +60,7 @@ class Diagnosis:
 
 
 class _Doctor:
-    def __init__(self, numbers: Numbers, step: Step, ruling: Ruling) -> None:
+    def __init__(self, numbers: Numbers, step: Step, ruling: Decision) -> None:
         self.numbers, self.knowledge, self.step = numbers, numbers.knowledge, step
         self.evaluator = Evaluator(ruling.distribution or numbers.knowledge)
         self.is_fixed = ruling.distribution is None
@@ -72,7 +72,7 @@ class _Doctor:
     def _is_true(self, step: Step) -> bool:
         """Most guesses already fail in the counterexample."""
         budget.spend(Price.STEP)
-        with suppress(NoValue, Unsettled):
+        with suppress(UndefinedValue, Underdetermined):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
             there = step.between(*(with_values(side, at) for side in step.sides))
             reading = there.read(self.evaluator, thorough=False)
@@ -115,7 +115,7 @@ class _Doctor:
         model, facts = self.knowledge.model, self.knowledge.facts[:_MOST_FACTS]
         stated = probabilities_in(*(fact.content.formula for fact in facts if isinstance(fact.content, Relation)))
         parents = (parent for name in mentioned(self.step.left) for parent in model.parents.get(name, ()))
-        drawn = (Prob(op("=", Ref(name), Const(model.values(name)[0])), TRUE) for name in parents)
+        drawn = (Prob(op("=", RandomVar(name), Const(model.values(name)[0])), TRUE) for name in parents)
         return [*(each for each in stated if not free_symbols(each)), *drawn]
 
     def misquoted_numbers(self) -> None:
@@ -146,7 +146,7 @@ class _Doctor:
         if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
             return ""
         if claim not in self._mends:
-            supposed = Knowledge(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
+            supposed = CompiledModel(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
             ruling = None if self.is_fixed else decide(supposed, self.step, Share.WITH_AN_ASSUMPTION)
             self._mends[claim] = ruling.verdict if ruling and ruling.holds and _can_all_hold(supposed, claim) else ""
         return self._mends[claim]
@@ -156,7 +156,7 @@ class _Doctor:
             self.found.mistakes.append(name)
 
 
-def _can_all_hold(supposed: Knowledge, claim: Claim) -> bool:
+def _can_all_hold(supposed: CompiledModel, claim: Claim) -> bool:
     """`decide` takes that for granted."""
     with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
         return any(samples(supposed, [claim])) or Problem(supposed, [claim]).example() is not None
@@ -173,7 +173,7 @@ def _is_a_sum(term: Term) -> bool:
         and term.operator == "+"
         and all(isinstance(p, Op) and p.operator == "*" for p in term.operands)
     )
-    return is_total or (isinstance(term, Over) and term.operator == "sum")
+    return is_total or (isinstance(term, Aggregate) and term.operator == "sum")
 
 
 def _quoted_numbers(term: Term) -> Iterator[Term]:
@@ -214,10 +214,10 @@ def _is_only_algebra(step: Step) -> bool:
     return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
 
 
-def _of_a_slip(numbers: Numbers, step: Step, ruling: Ruling) -> Diagnosis:
+def _of_a_slip(numbers: Numbers, step: Step, ruling: Decision) -> Diagnosis:
     doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
-    with suppress(Undecided, Unsettled), budget.allow(Share.MISTAKES):
+    with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
         if step.link != "!=":  # any change at all would make two sides differ
             doctor.misread_laws()
         if is_an_equation and before and not found.mistakes:

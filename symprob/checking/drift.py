@@ -7,8 +7,8 @@ from fractions import Fraction
 from symprob.checking.enclosures import around
 from symprob.checking.literals import lone_literal
 from symprob.checking.numbers import Numbers
-from symprob.checking.rounding import Meanings, Position, broken_rule, is_within
-from symprob.exact.arithmetic import Number, absolute, divide, order, sign, subtract
+from symprob.checking.rounding import LiteralPosition, Meanings, broken_rule, is_within
+from symprob.exact.arithmetic import Scalar, absolute, divide, order, sign, subtract
 from symprob.model.terms import Term
 
 MOST_DRIFT = Fraction(5, 100)
@@ -18,11 +18,11 @@ MOST_DRIFT = Fraction(5, 100)
 class Drift:
     """The value of a chain's last line, and the exact one."""
 
-    result: Number
-    exact: Number
+    result: Scalar
+    exact: Scalar
 
 
-def has_strayed(numbers: Numbers, result: Term, exact: Number, is_after_about: bool) -> bool:
+def has_strayed(numbers: Numbers, result: Term, exact: Scalar, is_after_about: bool) -> bool:
     """Whether a line of numbers is no rounding of the exact value, and is too far from it."""
     value = numbers.plain(result)
     if value is None or is_within(MOST_DRIFT, value, exact):
@@ -30,12 +30,12 @@ def has_strayed(numbers: Numbers, result: Term, exact: Number, is_after_about: b
     return not is_a_rounding(numbers, result, exact, is_after_about)
 
 
-def is_a_rounding(numbers: Numbers, result: Term, exact: Number, is_after_about: bool) -> bool:
+def is_a_rounding(numbers: Numbers, result: Term, exact: Scalar, is_after_about: bool) -> bool:
     """Whether the line is one number, which a last line could have for the exact value."""
     literal, value = lone_literal(result), numbers.plain(result)
     if literal is None or value is None or sign(value) * sign(exact) < 0:
         return False
-    position = Position(is_whole_line=True, is_in_last_line=True, is_after_about=is_after_about)
+    position = LiteralPosition(is_whole_line=True, is_in_last_line=True, is_after_about=is_after_about)
     return not order(value, exact) or broken_rule(literal, absolute(exact), position) is None
 
 
@@ -46,6 +46,6 @@ def coarsest(roundings: dict[int, Meanings]) -> int:
     return next((at for error, at in errors if not order(error, largest)), min(roundings))
 
 
-def _relative_errors(meanings: Meanings) -> Iterator[Number]:
+def _relative_errors(meanings: Meanings) -> Iterator[Scalar]:
     for literal, meaning in meanings.items():
         yield from (absolute(divide(subtract(literal.value, end), end)) for end in meaning if sign(end))

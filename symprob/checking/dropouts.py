@@ -2,7 +2,7 @@
 
 from symprob.algebra.polynomial import Polynomial
 from symprob.checking.marginals import Marginals
-from symprob.model.terms import TRUE, Const, Each, Op, Prob, Term, children, walk
+from symprob.model.terms import TRUE, Const, Op, Prob, Term, ValueSymbol, children, walk
 from symprob.solving.encoded import factors_of
 from symprob.solving.quotients import Quotient
 
@@ -14,7 +14,7 @@ def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
 class Dropouts:
     """Only a factor that changes with the `running` symbols can single out a value."""
 
-    def __init__(self, marginals: Marginals, running: set[Each]) -> None:
+    def __init__(self, marginals: Marginals, running: set[ValueSymbol]) -> None:
         self._marginals, self._running = marginals, running
 
     def of(self, score: Term) -> set[Polynomial]:

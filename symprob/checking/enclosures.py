@@ -5,7 +5,7 @@ from functools import cmp_to_key, reduce
 from itertools import product
 from typing import NamedTuple
 
-from symprob.exact.arithmetic import NoValue, Number, add, order, sign
+from symprob.exact.arithmetic import Scalar, UndefinedValue, add, order, sign
 from symprob.model.operations import apply
 
 # Each is continuous where it is defined, and monotone in each operand on either side of 0.
@@ -16,8 +16,8 @@ _BY_SIZE = cmp_to_key(order)
 class Enclosure(NamedTuple):
     """The numbers from `low` to `high`, both included."""
 
-    low: Number
-    high: Number
+    low: Scalar
+    high: Scalar
 
     @property
     def is_point(self) -> bool:
@@ -26,7 +26,7 @@ class Enclosure(NamedTuple):
     def __neg__(self) -> "Enclosure":
         return point(-self.low) if self.is_point else Enclosure(-self.high, -self.low)
 
-    def holds(self, number: Number) -> bool:
+    def holds(self, number: Scalar) -> bool:
         return order(self.low, number) <= 0 <= order(self.high, number)
 
     def overlap(self, other: "Enclosure | None") -> "Enclosure | None":
@@ -40,11 +40,11 @@ class Enclosure(NamedTuple):
         return Enclosure(max(self.low, other.low, key=_BY_SIZE), min(self.high, other.high, key=_BY_SIZE))
 
 
-def point(number: Number) -> Enclosure:
+def point(number: Scalar) -> Enclosure:
     return Enclosure(number, number)
 
 
-def around(numbers: Sequence[Number]) -> Enclosure:
+def around(numbers: Sequence[Scalar]) -> Enclosure:
     """The least enclosure of the numbers."""
     return Enclosure(min(numbers, key=_BY_SIZE), max(numbers, key=_BY_SIZE))
 
@@ -75,7 +75,7 @@ def image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | No
                 operator, [image(operator, known[: len(known) // 2]), image(operator, known[len(known) // 2 :])]
             )
         return around([apply(operator, *corner) for corner in product(*map(_turning_points, known))])
-    except NoValue:
+    except UndefinedValue:
         return None
 
 
@@ -83,7 +83,7 @@ def _has_gaps_as_a_power(base: Enclosure, exponent: Enclosure) -> bool:
     return not exponent.is_point and sign(base.low) <= 0
 
 
-def _turning_points(operand: Enclosure) -> Sequence[Number]:
+def _turning_points(operand: Enclosure) -> Sequence[Scalar]:
     if operand.is_point:
         return (operand.low,)
     return (*operand, 0) if sign(operand.low) < 0 < sign(operand.high) else operand

@@ -8,7 +8,7 @@ from symprob.laws.events import negation
 from symprob.laws.rewrites import Rewrite, chance
 from symprob.model.claims import Independence
 from symprob.model.operations import UNDEFINED, fold
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -17,7 +17,7 @@ from symprob.model.terms import (
     Moment,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
     conjuncts,
@@ -36,7 +36,7 @@ _MOST_OUTCOMES = 128
 _MOST_LETS_DEEP = 3
 
 
-def factorizations(model: Stated, term: Prob | Moment, others: Sequence[Prob]) -> Iterator[Rewrite]:
+def factorizations(model: FactBase, term: Prob | Moment, others: Sequence[Prob]) -> Iterator[Rewrite]:
     """Each with the independence that it assumes. `others` are the probabilities on the far side of the step."""
     for _ in range(_MOST_LETS_DEEP):
         if isinstance(term, Prob):
@@ -50,10 +50,10 @@ def factorizations(model: Stated, term: Prob | Moment, others: Sequence[Prob]) -
         term = cast(Prob | Moment, opened)
 
 
-def _with_lets_opened(model: Stated, term: Term) -> Term:
+def _with_lets_opened(model: FactBase, term: Term) -> Term:
     """Each `let` as its definition, one level deep. One that is after the bar stays."""
     match term:
-        case Ref(name):
+        case RandomVar(name):
             return model.variables[name].definition or term
         case Prob(event, given):
             return Prob(_with_lets_opened(model, event), given)
@@ -115,10 +115,10 @@ def _random_parts(operator: str, term: Term) -> Terms:
 
 def _subject(term: Term) -> Term:
     """X for `2X + 1`. A term in several variables is its own subject."""
-    return Ref(names[0]) if len(names := mentioned(term)) == 1 else term
+    return RandomVar(names[0]) if len(names := mentioned(term)) == 1 else term
 
 
-def _outcome_by_outcome(model: Stated, term: Prob | Moment) -> Iterator[Rewrite]:
+def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrite]:
     """A sum over the outcomes of its variables, with the chance of each as a product. It suits any event."""
     operands = (term.event,) if isinstance(term, Prob) else term.operands
     names = mentioned(*operands)
@@ -142,10 +142,10 @@ def _outcome_by_outcome(model: Stated, term: Prob | Moment) -> Iterator[Rewrite]
     if isinstance(term, Moment) and term.kind != "E":
         result = minus(mean(first, last), op("*", result, mean(last)))
         result = op("sqrt", result) if term.kind == "SD" else result
-    yield _assuming(result, [*map(Ref, names)], term.given)
+    yield _assuming(result, [*map(RandomVar, names)], term.given)
 
 
-def _taking(model: Stated, name: str, value: object) -> Term:
+def _taking(model: FactBase, name: str, value: object) -> Term:
     if model.variables[name].kind is Kind.EVENT:
-        return Ref(name) if value else op("not", Ref(name))
-    return op("=", Ref(name), Const(value))
+        return RandomVar(name) if value else op("not", RandomVar(name))
+    return op("=", RandomVar(name), Const(value))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symprob.checking.enclosures import Enclosure, point
 from symprob.checking.parts import Sample
 from symprob.checking.rounding import Meanings
-from symprob.exact.arithmetic import Number, divide, subtract
+from symprob.exact.arithmetic import Scalar, divide, subtract
 from symprob.exact.numbers import from_sympy, to_sympy
 from symprob.model.operations import apply
 from symprob.model.terms import Term
@@ -45,5 +45,5 @@ def fitted(samples: Sequence[Sample], left: Term, right: Term, meanings: Meaning
     return None
 
 
-def _width(values: Enclosure) -> Number:
+def _width(values: Enclosure) -> Scalar:
     return to_sympy(subtract(values.high, values.low))

@@ -10,16 +10,16 @@ from collections.abc import Hashable
 from symprob import budget
 from symprob.budget import Price
 from symprob.exact.arithmetic import is_rational
+from symprob.inference.knowledge import term_by_term
 from symprob.laws.events import Meanings
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Named, Op, Over, Prob, Term
-from symprob.solving.terms import term_by_term
+from symprob.model.stated import FactBase
+from symprob.model.terms import Aggregate, Const, Let, Op, Prob, Term
 
 PRIME = 2**61 - 1
 
 
 class Formal:
-    def __init__(self, model: Stated) -> None:
+    def __init__(self, model: FactBase) -> None:
         self.model, self.meanings = model, Meanings(model)
         self._chance = random.Random(0)
         self._met: dict[int, tuple[Term, int]] = {}  # by identity, since a rewrite leaves most of a term as it was
@@ -43,9 +43,9 @@ class Formal:
                 return 1 if both == given else 0 if both is False else self._symbol((both, given))
             case Const(value) if is_rational(value):
                 return int(value.numerator * _inverse(value.denominator) % PRIME)
-            case Named(_, inner):
+            case Let(_, inner):
                 return self.value(inner)
-            case Over("sum" | "prod"):
+            case Aggregate("sum" | "prod"):
                 return self.value(term_by_term(self.model, term))
             case Op("^", (base, Const(int(power)))) if power >= 0:
                 return pow(self.value(base), power, PRIME)

@@ -9,11 +9,11 @@ from symprob.budget import Price
 from symprob.checking.cubes import NotSymbolic
 from symprob.checking.marginals import Marginals
 from symprob.inference.implied import Separable, fewest_parents, separable
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Claim, Relation
-from symprob.model.terms import TRUE, ZERO, Const, Each, Op, Prob, Ref, Term, conjuncts, op
+from symprob.model.terms import TRUE, ZERO, Const, Op, Prob, RandomVar, Term, ValueSymbol, conjuncts, op
 from symprob.solving.quotients import Quotient
 
 Parents = Mapping[str, Sequence[str]]
@@ -21,13 +21,13 @@ _MOST_ORDERS = 120
 _MOST_GRAPHS = 12
 
 
-def independences(knowledge: Knowledge) -> dict[Separable, Claim]:
+def independences(knowledge: CompiledModel) -> dict[Separable, Claim]:
     """Each with the fact that states it."""
     claims = (fact.content for fact in knowledge.facts if isinstance(fact.content, Claim))
     return {found: claim for claim in claims if (found := separable(claim) or _stated_as_an_equation(knowledge, claim))}
 
 
-def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable | None:
+def _stated_as_an_equation(knowledge: CompiledModel, content: object) -> Separable | None:
     """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
     match content:
         case Relation(Op("=", (left, right))) if _is_a_product(left) and _is_a_product(right):
@@ -41,7 +41,7 @@ def _stated_as_an_equation(knowledge: Knowledge, content: object) -> Separable |
     powers = {marginals.cube_of(factor) or frozenset(): power for factor, power in ratio.powers.items()}
     whole = max(powers, key=len, default=frozenset())
     halves = [cube for cube, power in powers.items() if power == -powers[whole]]
-    is_general = all(isinstance(value, Each) and value.variable == name for name, value in whole)
+    is_general = all(isinstance(value, ValueSymbol) and value.variable == name for name, value in whole)
     if ratio.scale != 1 or len(halves) != 2 or not is_general or frozenset() in powers or abs(powers[whole]) != 1:
         return None
     shared = halves[0] & halves[1]
@@ -66,12 +66,12 @@ def _is_a_product(side: Term) -> bool:
 
 def _is_at_each_value(event: Term) -> bool:
     match event:
-        case Op("=", (Ref(name), Each(variable))):
+        case Op("=", (RandomVar(name), ValueSymbol(variable))):
             return name == variable
     return False
 
 
-def uniform_variables(knowledge: Knowledge, names: Sequence[str]) -> list[str]:
+def uniform_variables(knowledge: CompiledModel, names: Sequence[str]) -> list[str]:
     """Those whose values the facts make equally likely."""
     stated = [fact.content for fact in knowledge.facts]
     return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(knowledge, name)]
@@ -79,21 +79,21 @@ def uniform_variables(knowledge: Knowledge, names: Sequence[str]) -> list[str]:
 
 def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
     """`P(x) = P(x')`"""
-    sides = [Prob(op("=", Ref(name), Each(name, copy)), TRUE) for copy in (0, 1)]
+    sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
     return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
 
 
-def _has_a_uniform_table(knowledge: Knowledge, name: str) -> bool:
+def _has_a_uniform_table(knowledge: CompiledModel, name: str) -> bool:
     model = knowledge.model
     if name in model.resized or model.variables[name].definition or model.parents.get(name):
         return False
-    with suppress(Unsettled):
-        weights = Evaluator(knowledge).joint((Ref(name),), TRUE).weights
+    with suppress(Underdetermined):
+        weights = Evaluator(knowledge).joint((RandomVar(name),), TRUE).weights
         return len(weights) == len(model.values(name)) and len(set(weights.values())) == 1
     return False
 
 
-def implied_graphs(knowledge: Knowledge, names: Sequence[str]) -> Iterator[Parents]:
+def implied_graphs(knowledge: CompiledModel, names: Sequence[str]) -> Iterator[Parents]:
     """The stated graph, with the other variables added in some order."""
     statements = [each for each in independences(knowledge) if not each.names.isdisjoint(names)]
     stated = {node: list(its) for node, its in knowledge.model.parents.items()}

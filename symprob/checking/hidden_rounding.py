@@ -10,7 +10,7 @@ from symprob.checking.literals import as_literal
 from symprob.checking.numbers import Numbers
 from symprob.checking.rounding import rounds
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import NoValue, Number, absolute
+from symprob.exact.arithmetic import Scalar, UndefinedValue, absolute
 from symprob.model.operations import apply
 from symprob.model.terms import Const, Op, Term, walk
 
@@ -29,14 +29,14 @@ def is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
         *({at} for at, _ in parts),
     ]
     for digits, significant, places in product((2, 3, 4), (False, True), choices):
-        with suppress(NoValue):
+        with suppress(UndefinedValue):
             value = _rounded_at(line, count(), places, lambda number: _rounded(number, digits, significant))  # noqa: B023
             if rounds(final, absolute(value)):
                 return True
     return False
 
 
-def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Callable[[Fraction], Fraction]) -> Number:
+def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Callable[[Fraction], Fraction]) -> Scalar:
     """The term's value with the parts at these places, counted in the order written, rounded."""
     place = next(turns)
     if isinstance(term, Op):

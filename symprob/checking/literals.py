@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import count
 
-from symprob.model.terms import Const, Moment, Named, Op, Prob, Term, walk, with_children
+from symprob.model.terms import Const, Let, Moment, Op, Prob, Term, walk, with_children
 
 _NUMBER = re.compile(r"(?=\.?\d)(?P<whole>\d*)(?P<part>\.\d+)?(?:e(?P<exponent>[+-]?\d+))?(?P<percent>%)?", re.I)
 _MOST_PLACES = 12
@@ -67,7 +67,7 @@ def numbered(lines: Sequence[Term]) -> list[Term]:
 
 def literals_in(line: Term) -> list[Literal]:
     """The numbered literals of a line, in the order written."""
-    found = map(as_literal, walk(line, stop=(Prob, Moment, Named)))
+    found = map(as_literal, walk(line, stop=(Prob, Moment, Let)))
     return [literal for literal in found if literal and literal.occurrence]
 
 

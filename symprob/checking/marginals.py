@@ -17,22 +17,10 @@ from symprob.budget import Price
 from symprob.checking.cubes import Cube, NotSymbolic, cubes, event_of
 from symprob.exact.arithmetic import is_rational
 from symprob.graph.moral import interactions
-from symprob.model.stated import Stated
-from symprob.model.terms import (
-    TRUE,
-    Const,
-    Each,
-    Named,
-    Op,
-    Over,
-    Param,
-    Prob,
-    Term,
-    all_of,
-    op,
-)
+from symprob.inference.knowledge import term_by_term
+from symprob.model.stated import FactBase
+from symprob.model.terms import TRUE, Aggregate, Const, Let, Op, Param, Prob, Term, ValueSymbol, all_of, op
 from symprob.solving.quotients import Quotient
-from symprob.solving.terms import term_by_term
 
 ONE = Quotient.of(1)
 _MOST_VALUES_TO_WRITE_OUT = 12
@@ -46,7 +34,7 @@ def _key(value: Quotient) -> Hashable:
 class Marginals:
     def __init__(
         self,
-        model: Stated,
+        model: FactBase,
         parents: Mapping[str, Sequence[str]] | None,
         writes_out: bool,
         uniform: Collection[str] = (),
@@ -55,19 +43,19 @@ class Marginals:
         self.model, self._parents, self._writes_out, self._uniform = model, parents, writes_out, uniform
         self.used_numbers = False
         self._atoms: dict[Hashable, Polynomial] = {}
-        self._symbols: dict[int, frozenset[Each]] = {}
+        self._symbols: dict[int, frozenset[ValueSymbol]] = {}
         self._cubes: dict[int, Cube] = {}
-        self._sums: dict[int, tuple[frozenset[Each], Quotient]] = {}
+        self._sums: dict[int, tuple[frozenset[ValueSymbol], Quotient]] = {}
         self._masses: dict[Cube, Quotient] = {}
 
-    def _atom(self, key: Hashable, symbols: frozenset[Each]) -> tuple[int, Quotient]:
+    def _atom(self, key: Hashable, symbols: frozenset[ValueSymbol]) -> tuple[int, Quotient]:
         if key not in self._atoms:
             self._symbols[len(self._atoms)] = symbols
             self._atoms[key] = Polynomial.unknown(len(self._atoms))
         (unknown,) = self._atoms[key].unknowns
         return unknown, Quotient.of(self._atoms[key])
 
-    def symbols_in(self, value: Quotient) -> frozenset[Each]:
+    def symbols_in(self, value: Quotient) -> frozenset[ValueSymbol]:
         return frozenset(s for factor in value.powers for unknown in factor.unknowns for s in self._symbols[unknown])
 
     def cube_of(self, factor: Polynomial) -> Cube | None:
@@ -112,10 +100,12 @@ class Marginals:
             return self._equal_share(names[0])
         for name in filter(self._is_written_out, names):
             *others, last = self.model.values(name)
-            if not isinstance(values[name], Each) and values[name] == last:
+            if not isinstance(values[name], ValueSymbol) and values[name] == last:
                 rest = cube - {(name, last)}
                 return Quotient.sum([self.mass(rest), *(-self.mass(rest | {(name, other)}) for other in others)])
-        unknown, atom = self._atom(cube, frozenset(value for value in values.values() if isinstance(value, Each)))
+        unknown, atom = self._atom(
+            cube, frozenset(value for value in values.values() if isinstance(value, ValueSymbol))
+        )
         self._cubes[unknown] = cube
         return atom
 
@@ -145,15 +135,15 @@ class Marginals:
         match term:
             case Const(value) if is_rational(value):
                 return Quotient.of(Fraction(value))
-            case Each() | Param():
-                return self._atom(term, frozenset([term] if isinstance(term, Each) else []))[1]
-            case Named(_, inner):
+            case ValueSymbol() | Param():
+                return self._atom(term, frozenset([term] if isinstance(term, ValueSymbol) else []))[1]
+            case Let(_, inner):
                 return self.of(inner)
             case Prob(event, given):
                 return self._over(self._chance(all_of([event, given])), self._chance(given))
-            case Over("sum" | "prod", symbols) if all(self._is_written_out(each.variable) for each in symbols):
+            case Aggregate("sum" | "prod", symbols) if all(self._is_written_out(each.variable) for each in symbols):
                 return self.of(term_by_term(self.model, term))
-            case Over("sum", symbols, body):
+            case Aggregate("sum", symbols, body):
                 return reduce(self._summed, reversed(symbols), self.of(body))
             case Op("+", parts):
                 return Quotient.sum(map(self.of, parts))
@@ -183,7 +173,7 @@ class Marginals:
         ]
         return Quotient.sum(parts + [self._function("log", Quotient.of(value.scale))] * (value.scale != 1))
 
-    def _summed(self, body: Quotient, symbol: Each) -> Quotient:
+    def _summed(self, body: Quotient, symbol: ValueSymbol) -> Quotient:
         inner = {f: n for f, n in body.powers.items() if symbol in self.symbols_in(Quotient.of(f))}
         outer = Quotient(body.scale, {f: n for f, n in body.powers.items() if f not in inner})
         below = Quotient(Fraction(1), {f: n for f, n in inner.items() if n < 0})
@@ -196,7 +186,7 @@ class Marginals:
             )
         return outer * Quotient.sum(terms)
 
-    def _sum_of_product(self, product: Quotient, bound: frozenset[Each]) -> Quotient:
+    def _sum_of_product(self, product: Quotient, bound: frozenset[ValueSymbol]) -> Quotient:
         for factor, power in product.powers.items():  # a sum that was stuck may go in another order
             inner = self._sums.get(min(factor.unknowns)) if power == 1 == len(factor.terms) else None
             rest = product * Quotient.of(factor) ** -1
@@ -216,7 +206,7 @@ class Marginals:
         self._sums[unknown] = bound, inside
         return product * inside**-1 * atom
 
-    def _marginal(self, product: Quotient, symbol: Each) -> Quotient | None:
+    def _marginal(self, product: Quotient, symbol: ValueSymbol) -> Quotient | None:
         """The sum over the symbol, if the product is M(symbol, others) times something that does not hold it."""
         literal = symbol.variable, symbol
         found = [cube for factor in product.powers if (cube := self.cube_of(factor)) and literal in cube]

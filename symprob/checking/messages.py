@@ -12,12 +12,12 @@ from symprob.checking.literals import Literal, decimals_in, lone_literal, shorte
 from symprob.checking.numbers import Numbers, has_names
 from symprob.checking.proving import Proof
 from symprob.checking.rounding import Rule, may_stand_for_any_value, rounds, truncates
-from symprob.checking.steps import Proportion, Reading, SameChoice, Step
-from symprob.exact.arithmetic import Number, absolute, multiply, order, sign
+from symprob.checking.steps import Evaluation, Proportion, SameChoice, Step
+from symprob.exact.arithmetic import Scalar, absolute, multiply, order, sign
 from symprob.exact.quoting import shown, with_decimals
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.laws.rewrites import NAMES
-from symprob.model.terms import Each, Term, has_probability, mentioned
+from symprob.model.terms import Term, ValueSymbol, has_probability, mentioned
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 from symprob.phrases import with_and
@@ -31,7 +31,7 @@ _RULES = {
 }
 
 
-def why_true(knowledge: Knowledge, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
+def why_true(knowledge: CompiledModel, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
     """`rules` is None if the search for them ran out of budget."""
     scope = _scope(knowledge, judged.step, judged.ruling.proof)
     if rules is None:
@@ -54,7 +54,7 @@ def roundings(judged: Judged) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _stands_for(literal: Literal, value: Number) -> str:
+def _stands_for(literal: Literal, value: Scalar) -> str:
     flags = []
     if not rounds(literal, absolute(value)):
         is_cut = truncates(literal, value)
@@ -64,7 +64,7 @@ def _stands_for(literal: Literal, value: Number) -> str:
     return "; ".join([f"{literal.text} stands for {_quoted(value)}", *flags])
 
 
-def _quoted(value: Number) -> str:
+def _quoted(value: Scalar) -> str:
     """A decimal where that is exact, since the reader is working in decimals."""
     if isinstance(value, Fraction) and (places := shortest_places(value)):
         whole, part = divmod(int(abs(value) * 10**places), 10**places)
@@ -72,7 +72,7 @@ def _quoted(value: Number) -> str:
     return with_decimals(value)[0]
 
 
-def _scope(knowledge: Knowledge, step: Step, proof: Proof | None) -> str:
+def _scope(knowledge: CompiledModel, step: Step, proof: Proof | None) -> str:
     if proof is None or not any(map(has_probability, step.sides)):
         return ""
     is_open = not knowledge.model.resized.isdisjoint(mentioned(*step.sides))
@@ -111,7 +111,7 @@ def _where(numbers: Numbers, judged: Judged) -> str:
     return "in one distribution that the facts allow, " if numbers.knowledge.facts else "in one distribution, "
 
 
-def _difference(step: Step, failure: Reading) -> str:
+def _difference(step: Step, failure: Evaluation) -> str:
     running = [written for _, written in step.running] if isinstance(step, Proportion) else []
     values = ", ".join(_setting(symbol, value) for symbol, value in failure.at.items() if symbol not in running)
     at = f"at {values}, " if values else ""
@@ -123,7 +123,7 @@ def _difference(step: Step, failure: Reading) -> str:
     return f"{at}the left side is {left} and the right side is {right}"
 
 
-def _ratios(step: Proportion, failure: Reading) -> str:
+def _ratios(step: Proportion, failure: Evaluation) -> str:
     """At two values where they differ."""
     _, a, b = first = next((run for run in failure.runs if sign(run[2])), failure.runs[0])
     others = [run for run in failure.runs if order(multiply(run[1], b), multiply(a, run[2]))]
@@ -134,7 +134,7 @@ def _ratios(step: Proportion, failure: Reading) -> str:
     return ", but ".join(texts)
 
 
-def _setting(symbol: Each, value: object) -> str:
+def _setting(symbol: ValueSymbol, value: object) -> str:
     return f"{text_of(symbol)} = {label(value)}"
 
 

@@ -8,11 +8,11 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.checking.formal import PRIME, Formal
 from symprob.checking.steps import Proportion, SameChoice, Step
-from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.knowledge import CompiledModel, symbol_values
 from symprob.laws.events import Meanings
 from symprob.laws.rewrites import Rewrite, rewrites
 from symprob.laws.settings import probabilities_in, replaced, setting_of
-from symprob.model.terms import Moment, Op, Over, Prob, Term, Terms, conjuncts, walk, with_values
+from symprob.model.terms import Aggregate, Moment, Op, Prob, Term, Terms, conjuncts, walk, with_values
 from symprob.solving.logs import without_logs
 
 _MOST_EXPANSIONS = 25
@@ -26,7 +26,7 @@ Move = tuple[Prob, Rewrite]
 
 
 class _Namer:
-    def __init__(self, knowledge: Knowledge, step: Step, is_true: Callable[[Step], bool] | None) -> None:
+    def __init__(self, knowledge: CompiledModel, step: Step, is_true: Callable[[Step], bool] | None) -> None:
         self.step, self.is_true, self.formal = step, is_true, Formal(knowledge.model)
         self.setting = setting_of(knowledge, step.sides)
         self._entailed: dict[Move, bool] = {}
@@ -36,7 +36,7 @@ class _Namer:
         step, model = self.step, self.formal.model
         if isinstance(step, Proportion):
             return list(islice(step.between(*sides).runs(model, {}), 3))
-        if isinstance(step, SameChoice) and isinstance(step.left, Over) and isinstance(step.right, Over):
+        if isinstance(step, SameChoice) and isinstance(step.left, Aggregate) and isinstance(step.right, Aggregate):
             rows = (islice(symbol_values(model, side.symbols), 3) for side in (step.left, step.right))
             return [(with_values(sides[0], a), with_values(sides[1], b)) for a, b in zip(*rows, strict=False)]
         return [sides]
@@ -99,7 +99,7 @@ class _Namer:
 
 
 def _bodies(step: Step) -> tuple[Terms, list[str]]:
-    if not (isinstance(step, SameChoice) and isinstance(step.left, Over) and isinstance(step.right, Over)):
+    if not (isinstance(step, SameChoice) and isinstance(step.left, Aggregate) and isinstance(step.right, Aggregate)):
         return step.sides, []
     products = [without_logs(step.left.body), without_logs(step.right.body)]
     return (products[0] or step.left.body, products[1] or step.right.body), ["monotone"] * (products.count(None) == 1)
@@ -113,7 +113,7 @@ def _is_respelled(meanings: Meanings, sides: Terms) -> bool:
     return len(keys) < len(spellings) or any(both in (given, False) for both, given in keys)
 
 
-def rules_of(knowledge: Knowledge, step: Step, rests_on: str, is_true: Callable[[Step], bool]) -> list[str]:
+def rules_of(knowledge: CompiledModel, step: Step, rests_on: str, is_true: Callable[[Step], bool]) -> list[str]:
     """`is_true` says whether the facts entail what a law assumes."""
     sides, found = _bodies(step)
     counts = [len(probabilities_in(side)) for side in sides]

@@ -8,50 +8,49 @@ from itertools import islice
 from symprob import budget
 from symprob.answering.values import fixed_value
 from symprob.budget import Share, Undecided
-from symprob.exact.arithmetic import NoValue, Number, absolute, subtract
+from symprob.exact.arithmetic import Scalar, UndefinedValue, absolute, subtract
 from symprob.exact.numbers import parameters
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel, term_by_term
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Relation
 from symprob.model.operations import fold
 from symprob.model.terms import (
+    Aggregate,
     Const,
-    Each,
+    Let,
     Moment,
-    Named,
     Op,
-    Over,
     Param,
     Prob,
     Term,
+    ValueSymbol,
     free_symbols,
     has_probability,
     walk,
     with_children,
 )
 from symprob.solving.sampling import is_seen_to_vary
-from symprob.solving.terms import term_by_term
 
 _MOST_WEIGHTS = 200
 
 
 class Numbers:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: CompiledModel) -> None:
         self.knowledge = knowledge
         self._evaluator = Evaluator(knowledge)
-        self._fixed: dict[Term, Number | None] = {}
+        self._fixed: dict[Term, Scalar | None] = {}
 
-    def fixed(self, term: Term) -> Number | None:
+    def fixed(self, term: Term) -> Scalar | None:
         """The value that the facts give the quantity, if they give it one."""
         if term not in self._fixed:
-            is_a_number = not free_symbols(term) and not (isinstance(term, Over) and term.operator == "argmax")
+            is_a_number = not free_symbols(term) and not (isinstance(term, Aggregate) and term.operator == "argmax")
             may_be_fixed = is_a_number and not self._is_seen_to_vary(term)
             self._fixed[term] = fixed_value(self.knowledge, term, Share.ONE_READING) if may_be_fixed else None
         return self._fixed[term]
 
     def _is_seen_to_vary(self, term: Term) -> bool:
-        with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.SAMPLES):
+        with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
             self._evaluator.value(term, {})
             return False
         return is_seen_to_vary(self.knowledge, term, with_parameters=True)
@@ -60,22 +59,22 @@ class Numbers:
         match line:
             case Prob() | Moment() | Param():
                 return line if (value := self.fixed(line)) is None else Const(value)
-            case Named(_, inner):
+            case Let(_, inner):
                 return self.filled(inner)
-            case Over("sum" | "prod") if not self.knowledge.model.resized:
+            case Aggregate("sum" | "prod") if not self.knowledge.model.resized:
                 return self.filled(term_by_term(self.knowledge.model, line))
         return with_children(line, self.filled)
 
-    def plain(self, term: Term) -> Number | None:
+    def plain(self, term: Term) -> Scalar | None:
         """The value of a term that is only arithmetic."""
-        if all(isinstance(p, Const | Named) or (isinstance(p, Op) and p.operator != "values") for p in walk(term)):
-            with suppress(NoValue):
+        if all(isinstance(p, Const | Let) or (isinstance(p, Op) and p.operator != "values") for p in walk(term)):
+            with suppress(UndefinedValue):
                 value = self._evaluator.value(term, {})
                 return None if isinstance(value, str) or parameters(value) else value
         return None
 
     @cached_property
-    def given(self) -> list[Number]:
+    def given(self) -> list[Scalar]:
         """The numbers that the facts about the chain give to probabilities, and their complements."""
         sides = (side for side in self._stated_sides() if not has_probability(side))
         values = [value for side in sides if (value := self.plain(fold(side, {}))) is not None]
@@ -94,7 +93,7 @@ class Numbers:
 def quantities_in(*lines: Term) -> list[Term]:
     """The probabilities, moments, parameters and symbols that the lines do arithmetic on."""
     parts = walk(*lines, stop=(Prob, Moment))
-    return list(dict.fromkeys(part for part in parts if isinstance(part, Prob | Moment | Param | Each)))
+    return list(dict.fromkeys(part for part in parts if isinstance(part, Prob | Moment | Param | ValueSymbol)))
 
 
 def has_names(line: Term) -> bool:

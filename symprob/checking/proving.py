@@ -11,15 +11,15 @@ from symprob.checking.graphs import implied_graphs, uniform_variables
 from symprob.checking.marginals import Marginals
 from symprob.checking.steps import Proportion, SameChoice, Step
 from symprob.checking.sums import with_plain_sums
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.terms import (
+    Aggregate,
     Const,
-    Each,
     Op,
-    Over,
     Prob,
-    Ref,
+    RandomVar,
     Term,
+    ValueSymbol,
     free_symbols,
     mentioned,
     op,
@@ -37,7 +37,7 @@ class Proof:
     needs_positive: bool = False  # it may fail where a probability is 0
 
 
-def prove(knowledge: Knowledge, step: Step) -> Proof | None:
+def prove(knowledge: CompiledModel, step: Step) -> Proof | None:
     """The step must be known to be defined somewhere."""
     weaker = None
     for marginals, basis, is_general in _attempts(knowledge, step):
@@ -51,7 +51,7 @@ def prove(knowledge: Knowledge, step: Step) -> Proof | None:
     return weaker
 
 
-def _attempts(knowledge: Knowledge, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
+def _attempts(knowledge: CompiledModel, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
     """Those that assume the least come first, each with what it rests on and whether it ignores listed values."""
     model = knowledge.model
     names, graphs = list(model.under(mentioned(*step.sides))), []
@@ -77,35 +77,35 @@ def _holds(marginals: Marginals, step: Step) -> bool | None:
     return True if step.link in ("=", "<=", ">=") and not (left - right).scale else None
 
 
-def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[Each]]:
+def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[ValueSymbol]]:
     """A fixed value that runs becomes a symbol, if no other value of its variable is mentioned."""
-    fixed = {name: value for name, value in step.running if not isinstance(value, Each)}
+    fixed = {name: value for name, value in step.running if not isinstance(value, ValueSymbol)}
 
     def changed(term: Term) -> Term:
         match term:
-            case Op("=", (Ref(name), Const(value))) if name in fixed and value == fixed[name]:
-                return op("=", Ref(name), Each(name, 99))
-            case Ref(name) | Op("not", (Ref(name),)) if fixed.get(name) is isinstance(term, Ref):
-                return op("=", Ref(name), Each(name, 99))
-            case Op("=", (Ref(), Each())):
+            case Op("=", (RandomVar(name), Const(value))) if name in fixed and value == fixed[name]:
+                return op("=", RandomVar(name), ValueSymbol(name, 99))
+            case RandomVar(name) | Op("not", (RandomVar(name),)) if fixed.get(name) is isinstance(term, RandomVar):
+                return op("=", RandomVar(name), ValueSymbol(name, 99))
+            case Op("=", (RandomVar(), ValueSymbol())):
                 return term
-            case Ref(name) if name in fixed:
+            case RandomVar(name) if name in fixed:
                 raise NotSymbolic
         return with_children(term, changed)
 
-    running = {value if isinstance(value, Each) else Each(name, 99) for name, value in step.running}
+    running = {value if isinstance(value, ValueSymbol) else ValueSymbol(name, 99) for name, value in step.running}
     return [with_plain_sums(marginals.model, changed(side)) for side in step.sides], running
 
 
 def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
     left, right = step.sides
-    if not (isinstance(left, Over) and isinstance(right, Over)) or [(s.variable, s.among) for s in left.symbols] != [
-        (s.variable, s.among) for s in right.symbols
-    ]:
+    if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)) or [
+        (s.variable, s.among) for s in left.symbols
+    ] != [(s.variable, s.among) for s in right.symbols]:
         return None
     renamed = [with_plain_sums(marginals.model, side) for side in (left, right)]
-    running = set(renamed[0].symbols if isinstance(renamed[0], Over) else ())
-    bodies = [side.body for side in renamed if isinstance(side, Over)]
+    running = set(renamed[0].symbols if isinstance(renamed[0], Aggregate) else ())
+    bodies = [side.body for side in renamed if isinstance(side, Aggregate)]
     scores = [without_logs(body) or body for body in bodies]
     if scores == bodies and not running & marginals.symbols_in(marginals.of(scores[0]) - marginals.of(scores[1])):
         is_whole: bool | None = True
@@ -118,18 +118,18 @@ def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
     return is_whole and not on_one_side
 
 
-def _positive(marginals: Marginals, sides: Sequence[Term], running: set[Each]) -> list[Cube]:
+def _positive(marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol]) -> list[Cube]:
     """Marginals that cannot be 0 where the sides are defined: divisors, and a lone term's condition."""
     events = []
     for side in sides:
         events += [side.given] if isinstance(side, Prob) else []
-        events += [divisor.event for divisor in divisors(side, (Over,)) if isinstance(divisor, Prob)]
+        events += [divisor.event for divisor in divisors(side, (Aggregate,)) if isinstance(divisor, Prob)]
     found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
     return [each[0] for each in found if len(each) == 1]
 
 
 def _constant_ratio(
-    marginals: Marginals, sides: Sequence[Term], running: set[Each], positive: Sequence[Cube], is_choice: bool
+    marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol], positive: Sequence[Cube], is_choice: bool
 ) -> bool | None:
     left, right = map(marginals.of, sides)
     if not (left.scale and right.scale):

@@ -12,7 +12,7 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.checking.enclosures import Enclosure, around, image, may_meet, preimage
 from symprob.checking.literals import Literal
-from symprob.checking.parts import Part, applied
+from symprob.checking.parts import LinePart, applied
 from symprob.checking.rounding import Meanings
 from symprob.exact.arithmetic import is_rational
 
@@ -22,12 +22,12 @@ Outcome = tuple[Enclosure | None, Meanings]  # what a part comes to, and with wh
 _MOST_IN_A_TABLE = 5_000
 
 
-def hull(line: Part, options: Options) -> Enclosure | None:
+def hull(line: LinePart, options: Options) -> Enclosure | None:
     """A range that holds the line's value under every choice among the options."""
     return _Search(line, options).hull(line)
 
 
-def reaching(line: Part, options: Options, wanted: Enclosure | None) -> Iterator[Meanings]:
+def reaching(line: LinePart, options: Options, wanted: Enclosure | None) -> Iterator[Meanings]:
     """Each choice among the options under which the line can be in `wanted`, or has no value that is known.
 
     An option that is a range comes back narrowed to what can serve.
@@ -36,19 +36,19 @@ def reaching(line: Part, options: Options, wanted: Enclosure | None) -> Iterator
 
 
 class _Search:
-    def __init__(self, line: Part, options: Options) -> None:
+    def __init__(self, line: LinePart, options: Options) -> None:
         self._options = options
         occurring = [literal for literal in line.literals if literal in options]
         self._are_parts_independent = len(occurring) == len(set(occurring))
-        self._hulls: dict[Part, Enclosure | None] = {}
-        self._operands: dict[Part, Sequence[Part]] = {}
-        self._tables: dict[Part, dict[Enclosure | None, list[Meanings]] | None] = {}
-        self._asked: set[Part] = set()
+        self._hulls: dict[LinePart, Enclosure | None] = {}
+        self._operands: dict[LinePart, Sequence[LinePart]] = {}
+        self._tables: dict[LinePart, dict[Enclosure | None, list[Meanings]] | None] = {}
+        self._asked: set[LinePart] = set()
 
-    def _is_settled(self, part: Part) -> bool:
+    def _is_settled(self, part: LinePart) -> bool:
         return self._options.keys().isdisjoint(part.literals)
 
-    def _split(self, part: Part) -> Sequence[Part]:
+    def _split(self, part: LinePart) -> Sequence[LinePart]:
         """Its operands, as two halves if it is a long sum or product."""
         if part.operator not in ("+", "*") or len(part.operands) <= 2:
             return part.operands
@@ -57,7 +57,7 @@ class _Search:
             self._operands[part] = [applied(part.operator, h) for h in (part.operands[:middle], part.operands[middle:])]
         return self._operands[part]
 
-    def hull(self, part: Part) -> Enclosure | None:
+    def hull(self, part: LinePart) -> Enclosure | None:
         if part not in self._hulls:
             if self._is_settled(part) or part.operator == "argmax":
                 self._hulls[part] = part.value
@@ -67,7 +67,7 @@ class _Search:
                 self._hulls[part] = image(part.operator, [self.hull(each) for each in self._split(part)])
         return self._hulls[part]
 
-    def outcomes(self, part: Part, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+    def outcomes(self, part: LinePart, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
         budget.spend(Price.STEP)
         if not may_meet(self.hull(part), wanted):
             return
@@ -82,7 +82,7 @@ class _Search:
         else:
             yield from self._combined(part, wanted, chosen)
 
-    def _combined(self, part: Part, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+    def _combined(self, part: LinePart, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
         operands = self._split(part)
         if len(operands) == 2:
             combinations = self._pairs(part, wanted, chosen)
@@ -94,7 +94,7 @@ class _Search:
                 yield value, meanings
 
     def _pairs(
-        self, part: Part, wanted: Enclosure | None, chosen: Meanings
+        self, part: LinePart, wanted: Enclosure | None, chosen: Meanings
     ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
         (first, second), hopeless = self._split(part), set()
         for value, so_far in self.outcomes(first, preimage(part.operator, 0, self.hull(second), wanted), chosen):
@@ -108,7 +108,7 @@ class _Search:
                 hopeless.add(value)
 
     def _each_way(
-        self, operands: Sequence[Part], wanted: Enclosure | None, chosen: Meanings
+        self, operands: Sequence[LinePart], wanted: Enclosure | None, chosen: Meanings
     ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
         if not operands:
             yield [], chosen
@@ -116,7 +116,7 @@ class _Search:
         for value, so_far in self.outcomes(operands[0], wanted, chosen):
             yield from (([value, *rest], each) for rest, each in self._each_way(operands[1:], wanted, so_far))
 
-    def _table(self, part: Part) -> dict[Enclosure | None, list[Meanings]] | None:
+    def _table(self, part: LinePart) -> dict[Enclosure | None, list[Meanings]] | None:
         """The part's readings by their values, from the second time that it is asked for one, if they are few."""
         if part not in self._asked:
             self._asked.add(part)
@@ -125,7 +125,7 @@ class _Search:
             self._tables[part] = self._tabulated(part) if self._are_parts_independent else None
         return self._tables[part]
 
-    def _tabulated(self, part: Part) -> dict[Enclosure | None, list[Meanings]] | None:
+    def _tabulated(self, part: LinePart) -> dict[Enclosure | None, list[Meanings]] | None:
         if math.prod(len(self._options[each]) for each in part.literals if each in self._options) > _MOST_IN_A_TABLE:
             return None
         table: dict[Enclosure | None, list[Meanings]] = {}

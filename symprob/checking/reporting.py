@@ -15,17 +15,17 @@ from symprob.checking.naming import rules_of
 from symprob.checking.numbers import Numbers
 from symprob.checking.plainness import plainest
 from symprob.checking.steps import Step
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.terms import Term
-from symprob.model.wording import Wording
+from symprob.model.wording import Unparsed
 from symprob.source import Span
 
 _WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 
 
 def check(
-    knowledge: Knowledge, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
-) -> list[results.Step]:
+    knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
+) -> list[results.CheckedStep]:
     """`spans` are those of the lines."""
     numbers = Numbers(knowledge)
     judged = judge_chain(numbers, lines, links)
@@ -36,17 +36,17 @@ def check(
     ]
 
 
-def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str]) -> results.Step:
+def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str]) -> results.CheckedStep:
     knowledge, step = numbers.knowledge, judged.across or judged.step
     ruling = judged.ruling if judged.across else plainest(knowledge, step, judged.ruling)
     judged = replace(judged, ruling=ruling)
     rules = _rules(knowledge, judged) if ruling.holds and not judged.across else []
     diagnosis = diagnose(numbers, judged)
     words = [*why_true(knowledge, judged, rules), *why_false(numbers, judged), *advice(judged, diagnosis), *flags]
-    return results.Step(
+    return results.CheckedStep(
         span=span,
         link=link,
-        expression=Wording(judged.step.right),
+        expression=Unparsed(judged.step.right),
         verdict=ruling.verdict,
         rules=tuple(rules or ()),
         mistakes=tuple(diagnosis.mistakes),
@@ -56,7 +56,7 @@ def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: li
     )
 
 
-def _rules(knowledge: Knowledge, judged: Judged) -> list[str] | None:
+def _rules(knowledge: CompiledModel, judged: Judged) -> list[str] | None:
     """The rules that a true step used, or None if the budget ran out before they were found."""
     proof, rounding, gave_up = judged.ruling.proof, judged.rounding, False
     step = judged.step.between(rounding.before.line, rounding.after.line) if rounding else judged.step

@@ -15,21 +15,21 @@ from symprob import budget
 from symprob.budget import Price, Share, Undecided
 from symprob.checking.alignment import aligned
 from symprob.checking.candidates import Candidates
-from symprob.checking.deciding import Ruling, decide
+from symprob.checking.deciding import Decision, decide
 from symprob.checking.enclosures import Enclosure, around, may_meet, point
 from symprob.checking.fitting import can_hold, fitted
 from symprob.checking.literals import Literal, as_literal
 from symprob.checking.numbers import has_names
-from symprob.checking.parts import Part, Sample, group_values, leaves, part_values
+from symprob.checking.parts import LinePart, Sample, group_values, leaves, part_values
 from symprob.checking.reaching import Options, hull, reaching
 from symprob.checking.rounding import Meanings
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import NoValue
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.exact.arithmetic import UndefinedValue
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.model.terms import Const, Term, with_children
-from symprob.solving.distribution import Distribution
+from symprob.solving.distribution import Witness
 from symprob.solving.problem import Problem
 from symprob.solving.sampling import samples
 
@@ -52,7 +52,7 @@ class Rounding:
 
     before: Restored
     after: Restored
-    ruling: Ruling
+    ruling: Decision
 
     @property
     def new_meanings(self) -> Meanings:
@@ -78,7 +78,7 @@ def restored(line: Term, meanings: Meanings) -> Restored:
 class Restorer:
     """For one step. `as_written` is the ruling on it at face value, and `previous` is for the step before."""
 
-    def __init__(self, candidates: Candidates, as_written: Ruling, previous: "Restorer | None") -> None:
+    def __init__(self, candidates: Candidates, as_written: Decision, previous: "Restorer | None") -> None:
         self.candidates, self.as_written, self.previous = candidates, as_written, previous
         self._step, self._knowledge = candidates.step, candidates.numbers.knowledge
         self._found: Rounding | None = None
@@ -225,7 +225,7 @@ class Restorer:
         ruling = self._decided(step)
         return Rounding(use, after, ruling) if ruling.holds else None
 
-    def _decided(self, step: Step) -> Ruling:
+    def _decided(self, step: Step) -> Decision:
         ruling = decide(self._knowledge, step, Share.ONE_READING)
         if ruling.verdict == "undecided":
             self._doubt = ruling.reason
@@ -263,7 +263,7 @@ class Restorer:
         self._doubt = self._doubt or "no exact values were found for its rounded numbers"
         return None
 
-    def _is_constant(self, leaf: Part) -> bool:
+    def _is_constant(self, leaf: LinePart) -> bool:
         if not has_names(leaf.term):
             return True
         return leaf.value is not None and self._decided(Step(leaf.term, "=", Const(leaf.value.low))).verdict == "proved"
@@ -300,16 +300,16 @@ class Restorer:
         is_above = link.startswith("<") != is_on_the_left
         return Enclosure(known.low, both.high) if is_above else Enclosure(both.low, known.high)
 
-    def _as_used(self, use: Restored) -> Part:
+    def _as_used(self, use: Restored) -> LinePart:
         line = self._sample.part(self._step.left, use.meanings) if use.meanings else self._left
         return line if line.value and line.value.is_point else replace(line, value=self._sample.value(use.line))
 
     @cached_property
-    def _left(self) -> Part:
+    def _left(self) -> LinePart:
         return self._sample.part(self._step.left, {})
 
     @cached_property
-    def _right(self) -> Part:
+    def _right(self) -> LinePart:
         return self._sample.part(self._step.right, {})
 
     @cached_property
@@ -318,21 +318,21 @@ class Restorer:
         sample = _where_it_fails(self._knowledge, self.as_written)
         if self.as_written.failure or all(map(sample.value, self._step.sides)):
             return sample
-        with suppress(NoValue, Unsettled):
+        with suppress(UndefinedValue, Underdetermined):
             others = (Sample(Evaluator(each), {}) for each in _distributions(self._knowledge, self._step))
             return next((each for each in others if each.value(self._step.left)), sample)
         return sample
 
 
-def _distributions(knowledge: Knowledge, step: Step) -> Iterator[Distribution]:
+def _distributions(knowledge: CompiledModel, step: Step) -> Iterator[Witness]:
     """Plain ones that the facts allow, and last one from the solver in which the step is defined."""
     yield from samples(knowledge, step.sides)
     problem = Problem(knowledge, step.sides)
     if (found := problem.example(step.conditions(problem.terms)[0])) is not None:
-        yield Distribution(problem.knowledge, [(problem, found)])
+        yield Witness(problem.knowledge, [(problem, found)])
 
 
-def _where_it_fails(knowledge: Knowledge, ruling: Ruling) -> Sample:
+def _where_it_fails(knowledge: CompiledModel, ruling: Decision) -> Sample:
     return Sample(Evaluator(ruling.distribution or knowledge), ruling.failure.at if ruling.failure else {})
 
 

@@ -9,10 +9,10 @@ from symprob.checking.drift import has_strayed
 from symprob.checking.literals import Literal, lone_literal
 from symprob.checking.numbers import Numbers, has_names, quantities_in
 from symprob.checking.steps import Step
-from symprob.exact.arithmetic import Number, absolute, order
-from symprob.inference.knowledge import Knowledge
+from symprob.exact.arithmetic import Scalar, absolute, order
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.rounded import RoundedResult
-from symprob.model.terms import Const, Moment, Named, Prob, Term, mentioned, walk
+from symprob.model.terms import Const, Let, Moment, Prob, Term, mentioned, walk
 
 
 def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[RoundedResult]:
@@ -35,10 +35,10 @@ def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str
     return [result for result in dict.fromkeys(found) if result not in numbers.knowledge.model.rounded_results]
 
 
-def _can_be_named_again(knowledge: Knowledge, quantity: Term) -> bool:
+def _can_be_named_again(knowledge: CompiledModel, quantity: Term) -> bool:
     """Whether it has names, and the check brought none in: those are gone after it, and may come back as others."""
     model = knowledge.model
-    is_named = has_names(quantity) or any(isinstance(part, Named) for part in walk(quantity))
+    is_named = has_names(quantity) or any(isinstance(part, Let) for part in walk(quantity))
     return is_named and all(model.topics.about([name]) for name in model.bases(mentioned(quantity)))
 
 
@@ -53,11 +53,11 @@ class EarlierResults:
     def written_like(self, literal: Literal) -> list[RoundedResult]:
         return [result for result in self._model.rounded_results if result.spelling == literal.spelling]
 
-    def anywhere(self, literal: Literal) -> list[Number]:
+    def anywhere(self, literal: Literal) -> list[Scalar]:
         """The sizes that the literal may stand for, wherever it is in the line."""
         return [absolute(result.exact) for result in self.written_like(literal) if self._is_implied(result)]
 
-    def in_place_of(self, literal: Literal, term: Term, size: Number) -> bool:
+    def in_place_of(self, literal: Literal, term: Term, size: Scalar) -> bool:
         """Whether the literal may stand where the line before has this term, of this size."""
         results = (result for result in self.written_like(literal) if not order(absolute(result.exact), size))
         return any(self._are_the_same(result.quantity, term) or self._is_implied(result) for result in results)
@@ -87,7 +87,7 @@ class EarlierResults:
     def _still_holds(self, result: RoundedResult) -> bool:
         return _is_true(self._numbers.knowledge, Step(result.quantity, "=", Const(result.exact)))
 
-    def _has_value(self, quantity: Term, value: Number) -> bool:
+    def _has_value(self, quantity: Term, value: Scalar) -> bool:
         return (fixed := self._numbers.fixed(quantity)) is not None and not order(fixed, value)
 
     def _are_the_same(self, quantity: Term, term: Term) -> bool:
@@ -97,11 +97,11 @@ class EarlierResults:
         if set(self._names_in(quantity)).isdisjoint(self._names_in(term)):
             return False
         if (quantity, term) not in self._known_same:
-            self._known_same[quantity, term] = _is_true(Knowledge(self._model, []), Step(quantity, "=", term))
+            self._known_same[quantity, term] = _is_true(CompiledModel(self._model, []), Step(quantity, "=", term))
         return self._known_same[quantity, term]
 
 
-def _is_true(knowledge: Knowledge, step: Step) -> bool:
+def _is_true(knowledge: CompiledModel, step: Step) -> bool:
     """Raises `Undecided` if it is neither proved nor refuted."""
     ruling = decide(knowledge, step, Share.ONE_READING)
     if ruling.verdict == "undecided":

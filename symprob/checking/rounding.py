@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from symprob.checking.enclosures import Enclosure
 from symprob.checking.literals import Literal, Spelling
-from symprob.exact.arithmetic import Number, absolute, multiply, order, subtract
+from symprob.exact.arithmetic import Scalar, absolute, multiply, order, subtract
 
 _MOST_FOR_ZERO = Fraction(5, 1000)
 _WHOLE_NUMBER_ERROR = Fraction(2, 100)
@@ -30,7 +30,7 @@ class Rule(Enum):
 
 
 @dataclass(frozen=True)
-class Position:
+class LiteralPosition:
     """Where a literal stands, as far as the rules ask."""
 
     is_whole_line: bool
@@ -39,7 +39,7 @@ class Position:
     stated: Set[Spelling] = frozenset()  # the decimals of the facts, or between lines of numbers of the line before
 
 
-def broken_rule(literal: Literal, size: Number, position: Position, is_reused: bool = False) -> Rule | None:
+def broken_rule(literal: Literal, size: Scalar, position: LiteralPosition, is_reused: bool = False) -> Rule | None:
     """The first rule against the literal standing for a value of this size, or None if it may.
 
     One that `is_reused` is the result of an earlier chain, which has shown that it is near enough. So it need not be
@@ -64,22 +64,22 @@ def _may_be_truncated(literal: Literal) -> bool:
     return literal.significant_digits >= 2
 
 
-def _has_two_digits_or_places(literal: Literal, position: Position) -> bool:
+def _has_two_digits_or_places(literal: Literal, position: LiteralPosition) -> bool:
     is_the_result = position.is_whole_line and position.is_in_last_line
     return literal.significant_digits >= 2 or literal.places >= 2 or is_the_result
 
 
-def _may_be_zero(size: Number, position: Position) -> bool:
+def _may_be_zero(size: Scalar, position: LiteralPosition) -> bool:
     return position.is_after_about and order(size, _MOST_FOR_ZERO) < 0
 
 
-def _may_be_a_whole_number(literal: Literal, size: Number, position: Position) -> bool:
+def _may_be_a_whole_number(literal: Literal, size: Scalar, position: LiteralPosition) -> bool:
     is_signalled = position.is_after_about or literal.significant_digits >= 3
     is_near = rounds(literal, size) and is_within(_WHOLE_NUMBER_ERROR, literal.value, size)
     return position.is_whole_line and is_signalled and is_near
 
 
-def is_stated_decimal(literal: Literal, position: Position) -> bool:
+def is_stated_decimal(literal: Literal, position: LiteralPosition) -> bool:
     """Whether it is written like a number that is at hand, and so is that number."""
     return not literal.is_whole and not position.is_after_about and literal.spelling in position.stated
 
@@ -100,14 +100,14 @@ def reach_of(literal: Literal) -> Enclosure:
     return Enclosure(nearest.low, literal.value + literal.unit) if _may_be_truncated(literal) else nearest
 
 
-def rounds(literal: Literal, size: Number) -> bool:
+def rounds(literal: Literal, size: Scalar) -> bool:
     return nearest_to(literal).holds(size)
 
 
-def truncates(literal: Literal, size: Number) -> bool:
+def truncates(literal: Literal, size: Scalar) -> bool:
     return order(size, literal.value) >= 0 > order(size, literal.value + literal.unit)
 
 
-def is_within(share: Fraction, number: Number, exact: Number) -> bool:
+def is_within(share: Fraction, number: Scalar, exact: Scalar) -> bool:
     """Whether the number is off by at most that share of the exact value."""
     return order(absolute(subtract(number, exact)), multiply(share, absolute(exact))) <= 0

@@ -7,11 +7,11 @@ from functools import cached_property
 from symprob.checking.enclosures import Enclosure
 from symprob.checking.literals import Spelling, decimals_in, shortest_places
 from symprob.checking.numbers import Numbers
-from symprob.exact.arithmetic import Number, absolute, subtract
-from symprob.inference.node_tables import NodeTable
+from symprob.exact.arithmetic import Scalar, absolute, subtract
+from symprob.inference.node_tables import CPT
 from symprob.model.claims import Claim, terms_of
 from symprob.model.draws import Draw, law_terms
-from symprob.model.terms import Const, Named, Op, Term, mentioned, walk
+from symprob.model.terms import Const, Let, Op, Term, mentioned, walk
 
 
 class StatedNumbers:
@@ -22,9 +22,9 @@ class StatedNumbers:
 
     def __init__(self, numbers: Numbers, lines: Sequence[Term]) -> None:
         self._numbers, self._lines = numbers, lines
-        self._within: dict[Enclosure, list[Number]] = {}
+        self._within: dict[Enclosure, list[Scalar]] = {}
 
-    def within(self, window: Enclosure) -> list[Number]:
+    def within(self, window: Enclosure) -> list[Scalar]:
         """The sizes of the stated numbers, and the complements of those up to 1, that lie in the window."""
         if window not in self._within:
             mirrored = Enclosure(1 - window.high, 1 - window.low)
@@ -40,8 +40,8 @@ class StatedNumbers:
         return spelled | {literal.spelling for literal in decimals_in(*self._terms)}
 
     @cached_property
-    def _sizes(self) -> list[Number]:
-        plain = (self._numbers.plain(part) for part in walk(*self._terms) if isinstance(part, Const | Op | Named))
+    def _sizes(self) -> list[Scalar]:
+        plain = (self._numbers.plain(part) for part in walk(*self._terms) if isinstance(part, Const | Op | Let))
         found = [absolute(value) for value in plain if value is not None]
         for table in self._tables:
             rows = () if table.from_urn else table.rows.values()
@@ -60,7 +60,7 @@ class StatedNumbers:
         return terms
 
     @cached_property
-    def _tables(self) -> list[NodeTable]:
+    def _tables(self) -> list[CPT]:
         knowledge = self._numbers.knowledge
         names = list(knowledge.model.under(mentioned(*self._lines)))
         seen = set(names)
@@ -70,6 +70,6 @@ class StatedNumbers:
         return list(dict.fromkeys(knowledge.tables[name] for name in names if name in knowledge.tables))
 
 
-def _loaded_numbers(table: NodeTable) -> Iterator[Fraction]:
+def _loaded_numbers(table: CPT) -> Iterator[Fraction]:
     if node := table.loaded:
         yield from (Fraction(int(weight), node.denominator) for weight in dict.fromkeys(node.weights.flat))

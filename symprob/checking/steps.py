@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING, Any, Self
 
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, every, negated, some
 from symprob.answering.choices import maximisers
-from symprob.exact.arithmetic import NoValue, multiply, order, sign
+from symprob.exact.arithmetic import UndefinedValue, multiply, order, sign
 from symprob.inference.knowledge import symbol_values
 from symprob.inference.quantities import Evaluator
 from symprob.model.draws import Values
 from symprob.model.operations import apply
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     TRUE,
+    Aggregate,
     Const,
-    Each,
-    Named,
+    Let,
     Op,
-    Over,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
     Value,
+    ValueSymbol,
     children,
     conjuncts,
     free_symbols,
@@ -42,12 +42,12 @@ from symprob.solving.logs import without_logs
 if TYPE_CHECKING:
     from symprob.solving.translation import Translation
 
-Symbols = dict[Each, Value]
+Symbols = dict[ValueSymbol, Value]
 _MOST_VALUES_TO_TRY = 256
 
 
 @dataclass(frozen=True)
-class Reading:
+class Evaluation:
     """A step in one distribution, at one value of each symbol."""
 
     holds: bool
@@ -70,15 +70,15 @@ class Step:
     def between(self, left: Term, right: Term) -> Self:
         return replace(self, left=left, right=right)
 
-    def symbols(self) -> tuple[Each, ...]:
+    def symbols(self) -> tuple[ValueSymbol, ...]:
         return free_symbols(op("=", *self.sides))
 
-    def read(self, evaluator: Evaluator, thorough: bool = True) -> Reading:
-        """Where it first fails, or else where it holds. Raises `NoValue` if it is defined nowhere.
+    def read(self, evaluator: Evaluator, thorough: bool = True) -> Evaluation:
+        """Where it first fails, or else where it holds. Raises `UndefinedValue` if it is defined nowhere.
 
         A search for a counterexample need not be thorough, and tries only a few values when there are very many.
         """
-        symbols, found, fault = self.symbols(), None, NoValue("it has no values")
+        symbols, found, fault = self.symbols(), None, UndefinedValue("it has no values")
         domains = [symbol.among or evaluator.model.values(symbol.variable) for symbol in symbols]
         is_cut = not thorough and math.prod(map(len, domains)) > _MOST_VALUES_TO_TRY
         few = (dict(zip(symbols, values, strict=True)) for values in islice(product(*domains), 4))
@@ -86,7 +86,7 @@ class Step:
             step = self.between(*(with_values(side, values) for side in self.sides)) if is_cut else self
             try:
                 found = step._read(evaluator, values)
-            except NoValue as undefined:
+            except UndefinedValue as undefined:
                 fault = undefined
             if found and not found.holds:
                 break
@@ -99,9 +99,9 @@ class Step:
         cases = [self._conditions(terms, values) for values in symbol_values(terms.space.model, self.symbols())]
         return some(defined for defined, _ in cases), some(every([defined, negated(holds)]) for defined, holds in cases)
 
-    def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
+    def _read(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         left, right = (evaluator.value(side, values) for side in self.sides)
-        return Reading(apply(self.link, left, right), left, right, values)
+        return Evaluation(apply(self.link, left, right), left, right, values)
 
     def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
         return terms.formula(with_values(op(self.link, *self.sides), values))
@@ -111,48 +111,50 @@ class Step:
 class Proportion(Step):
     """The ratio of the sides stays the same as `running` runs. A fixed value runs by trading places with each other."""
 
-    running: tuple[tuple[str, Value | Each], ...] = ()
+    running: tuple[tuple[str, Value | ValueSymbol], ...] = ()
 
-    def symbols(self) -> tuple[Each, ...]:
+    def symbols(self) -> tuple[ValueSymbol, ...]:
         return tuple(symbol for symbol in super().symbols() if symbol not in (value for _, value in self.running))
 
-    def is_unclear(self, model: Stated, first: Term) -> bool:
+    def is_unclear(self, model: FactBase, first: Term) -> bool:
         """Whether a fixed value's variable is also in the evidence, or where trading places does not reach it."""
-        fixed = {name for name, value in self.running if not isinstance(value, Each)}
+        fixed = {name for name, value in self.running if not isinstance(value, ValueSymbol)}
         names = [*mentioned(_subject(first).given), *(name for side in self.sides for name in _untraded(model, side))]
         return not fixed.isdisjoint(model.under(names))
 
-    def _turns(self, model: Stated) -> list[Values]:
-        symbols = [Each(name, -1 - at) for at, (name, _) in enumerate(self.running)]
+    def _turns(self, model: FactBase) -> list[Values]:
+        symbols = [ValueSymbol(name, -1 - at) for at, (name, _) in enumerate(self.running)]
         return [tuple(turn.values()) for turn in symbol_values(model, symbols)]
 
-    def runs(self, model: Stated, values: Symbols) -> Iterator[Terms]:
+    def runs(self, model: FactBase, values: Symbols) -> Iterator[Terms]:
         for turn in self._turns(model):
             sides = tuple(with_values(side, values) for side in self.sides)
             for (name, written), value in zip(self.running, turn, strict=True):
-                is_symbol = isinstance(written, Each)
+                is_symbol = isinstance(written, ValueSymbol)
                 sides = tuple(
                     with_values(s, {written: value}) if is_symbol else traded(s, name, written, value) for s in sides
                 )
             yield sides
 
-    def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
+    def _read(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         readings = []
         for turn, sides in zip(self._turns(evaluator.model), self.runs(evaluator.model, values), strict=True):
-            with suppress(NoValue):
+            with suppress(UndefinedValue):
                 left, right = (evaluator.value(side, {}) for side in sides)
                 readings.append((turn, left, right))
         if not readings:
-            raise NoValue("a side is undefined at every value")
+            raise UndefinedValue("a side is undefined at every value")
         a, b = next(((left, right) for _, left, right in readings if sign(right)), (0, 1))
         holds = not any(order(multiply(left, b), multiply(a, right)) for _, left, right in readings)
         turn, left, right = min(readings, key=lambda each: self._trades(each[0]))  # as written, where that is defined
-        symbols = {its: value for (_, its), value in zip(self.running, turn, strict=True) if isinstance(its, Each)}
-        return Reading(holds, left, right, values | symbols, tuple(readings))
+        symbols = {
+            its: value for (_, its), value in zip(self.running, turn, strict=True) if isinstance(its, ValueSymbol)
+        }
+        return Evaluation(holds, left, right, values | symbols, tuple(readings))
 
     def _trades(self, turn: Values) -> int:
         pairs = zip(self.running, turn, strict=True)
-        return sum(not isinstance(written, Each) and written != value for (_, written), value in pairs)
+        return sum(not isinstance(written, ValueSymbol) and written != value for (_, written), value in pairs)
 
     def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
         pairs = [[terms.quantity(side) for side in sides] for sides in self.runs(terms.space.model, values)]
@@ -166,23 +168,23 @@ class Proportion(Step):
 def traded(term: Term, name: str, one: Value, other: Value) -> Term:
     """The term with two values of a variable in each other's place."""
     match term:
-        case Ref() if term.name == name and isinstance(one, bool):
+        case RandomVar() if term.name == name and isinstance(one, bool):
             return term if one == other else op("not", term)
-        case Op("=" | "!=" as link, (Ref() as variable, Const(value))) if variable.name == name:
+        case Op("=" | "!=" as link, (RandomVar() as variable, Const(value))) if variable.name == name:
             return op(link, variable, Const(other if value == one else one if value == other else value))
     return with_children(term, lambda part: traded(part, name, one, other))
 
 
-def _untraded(model: Stated, term: Term) -> Iterator[str]:
+def _untraded(model: FactBase, term: Term) -> Iterator[str]:
     """The variables that it holds inside a `let`, or in a comparison with anything but one value."""
     match term:
-        case Op("=" | "!=", (Ref(name), Const())) | Ref(name):
+        case Op("=" | "!=", (RandomVar(name), Const())) | RandomVar(name):
             variable = model.variables[name]
-            yield from [name] if isinstance(term, Ref) and variable.kind is not Kind.EVENT else []
+            yield from [name] if isinstance(term, RandomVar) and variable.kind is not Kind.EVENT else []
             yield from mentioned(variable.definition) if variable.definition else ()
-        case Op("=", (Ref(name), Each(own))) if name == own:
+        case Op("=", (RandomVar(name), ValueSymbol(own))) if name == own:
             pass
-        case Named():
+        case Let():
             yield from mentioned(term)
         case _:
             yield from (name for part in children(term) for name in _untraded(model, part))
@@ -192,23 +194,24 @@ def _subject(first: Term) -> Prob:
     return next((part for part in walk(first) if isinstance(part, Prob)), Prob(TRUE, TRUE))
 
 
-def running_in(model: Stated, first: Term, right: Term) -> tuple[tuple[str, Value | Each], ...]:
+def running_in(model: FactBase, first: Term, right: Term) -> tuple[tuple[str, Value | ValueSymbol], ...]:
     """What is left of the bar in a chain's first term; nothing if that is not plain, or the right side lacks it."""
-    found: list[tuple[str, Value | Each]] = []
+    found: list[tuple[str, Value | ValueSymbol]] = []
     for part in conjuncts(_subject(first).event):
         match part:
-            case Ref(name) | Op("not", (Ref(name),)):
-                found.append((name, isinstance(part, Ref)))
-            case Op("=", (Ref(name), Const(value))):
+            case RandomVar(name) | Op("not", (RandomVar(name),)):
+                found.append((name, isinstance(part, RandomVar)))
+            case Op("=", (RandomVar(name), Const(value))):
                 found.append((name, bool(value) if model.variables[name].kind is Kind.EVENT else value))
-            case Op("=", (Ref(name), Each() as symbol)):
+            case Op("=", (RandomVar(name), ValueSymbol() as symbol)):
                 found.append((name, symbol))
             case _:
                 return ()
     if len(dict(found)) < len(found):
         return ()
     in_right = (
-        value in free_symbols(right) if isinstance(value, Each) else name in mentioned(right) for name, value in found
+        value in free_symbols(right) if isinstance(value, ValueSymbol) else name in mentioned(right)
+        for name, value in found
     )
     return tuple(found) if any(in_right) else ()
 
@@ -218,15 +221,15 @@ class SameChoice(Step):
     """Two `argmax` have the same maximisers. The right side may also be the one value that wins."""
 
     def _winners(self, evaluator: Evaluator, side: Term, values: Symbols) -> list[Values]:
-        if not isinstance(side, Over):
+        if not isinstance(side, Aggregate):
             return [tuple(evaluator.value(part, values) for part in _chosen(side))]
         bound = with_values(side, values)
-        assert isinstance(bound, Over)
+        assert isinstance(bound, Aggregate)
         return maximisers(evaluator, bound)
 
-    def _read(self, evaluator: Evaluator, values: Symbols) -> Reading:
+    def _read(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         left, right = (self._winners(evaluator, side, values) for side in self.sides)
-        return Reading(set(left) == set(right), left, right, values)
+        return Evaluation(set(left) == set(right), left, right, values)
 
     def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
         left, right = (_best(terms, with_values(side, values)) for side in self.sides)
@@ -241,7 +244,7 @@ def _chosen(side: Term) -> Sequence[Term]:
 
 def _best(terms: "Translation", side: Term) -> dict[Values, Condition]:
     """For each value, where it is a maximiser. One whose score is undefined, or the log of 0, loses."""
-    if not isinstance(side, Over):
+    if not isinstance(side, Aggregate):
         return {tuple(part.value for part in _chosen(side) if isinstance(part, Const)): ALWAYS}
     unlogged = without_logs(side.body)
     scores = {}

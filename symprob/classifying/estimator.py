@@ -22,7 +22,7 @@ from symprob.learning.counts import Learned
 from symprob.learning.frames import Held, text_of
 from symprob.learning.options import Options
 from symprob.learning.settings import options_from
-from symprob.learning.table import Table
+from symprob.learning.table import DataTable
 from symprob.learning.text import CountMatrix
 from symprob.phrases import listed
 
@@ -206,7 +206,7 @@ class NaiveBayes:
         return [[each.posterior[place] for place in self._places] for each in predictions]
 
 
-def _unused_name(y: object, table: Table) -> str:
+def _unused_name(y: object, table: DataTable) -> str:
     name = getattr(y, "name", None)
     target = name if isinstance(name, str) and name else _CLASS
     while table.find(target) is not None:
@@ -214,7 +214,7 @@ def _unused_name(y: object, table: Table) -> str:
     return target
 
 
-def _labelled(table: Table, target: str, labels: Sequence[object]) -> Table:
+def _labelled(table: DataTable, target: str, labels: Sequence[object]) -> DataTable:
     rows = [cells for _, cells in table.rows()]
     require_as_many(len(rows), len(labels))
     pairs = zip(rows, labels, strict=True)
@@ -224,7 +224,7 @@ def _labelled(table: Table, target: str, labels: Sequence[object]) -> Table:
     return labelled
 
 
-def _words(table: Table, inputs: list[str], options: Options) -> list[str]:
+def _words(table: DataTable, inputs: list[str], options: Options) -> list[str]:
     """The columns of counts to use."""
     if options.features is None:
         return inputs

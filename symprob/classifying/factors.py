@@ -7,20 +7,20 @@ from math import prod
 from typing import TypeAlias
 
 from symprob.classifying.scoring import Classifier
-from symprob.learning.text import Words
+from symprob.learning.text import BagOfWords
 
 Chances: TypeAlias = list[Fraction | None]  # by class; None where training gives nothing to go by
 
 
 @dataclass(frozen=True)
-class Factors:
+class ScoreFactors:
     prior: Chances
     factors: list[tuple[str, Chances]]
     likelihood: Chances
     score: Chances
 
 
-def factors_of(classifier: Classifier, cells: Sequence[str]) -> Factors:
+def factors_of(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
     prior: Chances = [(classifier.target.rows[0] or {})[state] for state in classifier.classes]
     factors: list[tuple[str, Chances]] = [
         (f"{feature.table.name} = {cell.value}", [row[cell.value] if row else None for row in feature.rows])
@@ -30,10 +30,10 @@ def factors_of(classifier: Classifier, cells: Sequence[str]) -> Factors:
     if classifier.text and (message := classifier.message(cells)) is not None:
         factors += _words(classifier.text, message, classifier.classes)
     likelihood = [_product([chances[place] for _, chances in factors]) for place in range(len(prior))]
-    return Factors(prior, factors, likelihood, [_product(pair) for pair in zip(prior, likelihood, strict=True)])
+    return ScoreFactors(prior, factors, likelihood, [_product(pair) for pair in zip(prior, likelihood, strict=True)])
 
 
-def _words(text: Words, message: str, classes: Sequence[str]) -> list[tuple[str, Chances]]:
+def _words(text: BagOfWords, message: str, classes: Sequence[str]) -> list[tuple[str, Chances]]:
     bag, counted = text.counted.bag(message), text.counted
 
     def chance(word: str, state: str) -> Fraction | None:

@@ -13,7 +13,7 @@ from symprob.learning.cells import clean, number_in
 from symprob.learning.frames import Held, frame_rows, is_frame, text_of
 from symprob.learning.opening import open_table, taken_by
 from symprob.learning.options import Options
-from symprob.learning.table import Table
+from symprob.learning.table import DataTable
 from symprob.learning.text import CountMatrix
 from symprob.phrases import shown
 
@@ -74,7 +74,7 @@ class Samples:
             return [row.get(key) for row in self._X]
         return [clean(cells[index]) for _, cells in self.table().rows()]
 
-    def table(self) -> Table:
+    def table(self) -> DataTable:
         if self._array is None:
             return self.head
         if _is_sparse(self._array):

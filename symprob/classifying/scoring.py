@@ -10,8 +10,8 @@ from symprob.errors import FileError, NamingError
 from symprob.learning.cells import Matcher, clean, folded
 from symprob.learning.counts import Counted, Learned
 from symprob.learning.options import Options
-from symprob.learning.table import Table
-from symprob.learning.text import Words
+from symprob.learning.table import DataTable
+from symprob.learning.text import BagOfWords
 from symprob.phrases import counted, listed, shown
 
 
@@ -58,7 +58,7 @@ class Feature(dict[str, Cell]):
         return Cell(value, weights, "" if value == text or self._folds else f"{written}, read as {shown(value)}")
 
 
-def require_same_places(table: Table, trained: Sequence[str], target: str) -> None:
+def require_same_places(table: DataTable, trained: Sequence[str], target: str) -> None:
     """Columns that go by their places must stand where they did in training. Only a class in the last may be absent."""
     if not table.is_numbered or table.columns == tuple(trained):
         return
@@ -75,13 +75,13 @@ class Classifier:
         self.classes = prior.states
         self.target = Feature(prior, self.classes, options)
         self.features = [Feature(table, self.classes, options) for table in tables]
-        self.text = learned.text if isinstance(learned.text, Words) else None
+        self.text = learned.text if isinstance(learned.text, BagOfWords) else None
         self.names = [table.name for table in tables] + ([self.text.name] if self.text else [])
         self._prior = tuple(self.target[state].weights[0] for state in self.classes)
         self._missing = {"", *map(clean, options.missing)}
         self._has_gaps = any(feature.unknown for feature in self.features)
 
-    def evidence(self, table: Table) -> Iterator[tuple[int, list[str], Sequence[str]]]:
+    def evidence(self, table: DataTable) -> Iterator[tuple[int, list[str], Sequence[str]]]:
         """Each row's place, its cells in the order of `names`, and all its cells."""
         indices = [table.find(name) for name in self.names]
         if absent := [name for name, index in zip(self.names, indices, strict=True) if index is None]:

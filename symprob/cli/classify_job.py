@@ -17,7 +17,7 @@ from symprob.errors import FileError, SymprobError
 from symprob.learning import fitting
 from symprob.learning.opening import open_table, taken_by
 from symprob.learning.settings import options_from
-from symprob.learning.table import Table
+from symprob.learning.table import DataTable
 from symprob.phrases import counted, listed
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ _LONG = 5_000  # rows that deserve a progress bar
 
 
 class Checked(NamedTuple):
-    table: Table
+    table: DataTable
     size: int
 
 
@@ -34,7 +34,7 @@ def classify(flags: argparse.Namespace) -> int:
     output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
     json = JsonOutput(output) if flags.json else None
     try:
-        job = Job(flags)
+        job = ClassifyJob(flags)
         if json:
             job.as_json(json)
         else:
@@ -48,7 +48,7 @@ def classify(flags: argparse.Namespace) -> int:
     return ANSWERED
 
 
-class Job:
+class ClassifyJob:
     def __init__(self, flags: argparse.Namespace) -> None:
         self._flags = flags
         self._options = options = options_from(vars(flags))
@@ -62,7 +62,7 @@ class Job:
         self._confusion = Confusion(self._classifier)
         self._truth = self._class_column(self._test.table) if self._test else 0
 
-    def _open(self, name: str) -> Table:
+    def _open(self, name: str) -> DataTable:
         """An option about reading is for those of the files that can take it. If none can, it is refused."""
         names = self._flags.train, self._flags.predict, self._flags.test
         is_taken = any(taken_by(Path(other), self._options) == self._options for other in names if other)
@@ -79,7 +79,7 @@ class Job:
         self._notes += table.notes
         return Checked(table, size)
 
-    def _class_column(self, table: Table) -> int:
+    def _class_column(self, table: DataTable) -> int:
         target = self._classifier.target
         index = table.index(target.table.name)
         if not any(target[cells[index]].value or target[cells[index]].note for _, cells in table.rows()):

@@ -14,10 +14,10 @@ from symprob.errors import FileError, SymprobError
 from symprob.formats.files import read_source
 from symprob.grading import writers
 from symprob.grading.marks import Graded
-from symprob.grading.problem import Problem
+from symprob.grading.problem import Assignment
 from symprob.grading.submissions import Collector, Submission, with_students
 from symprob.grading.wording import Summary
-from symprob.grading.workers import Plan, grade_all
+from symprob.grading.workers import BatchPlan, grade_all
 from symprob.phrases import listed
 from symprob.results import Failure
 
@@ -45,15 +45,15 @@ def grade(options: argparse.Namespace, ungraded: Ungraded) -> int:
     return ANSWERED
 
 
-def _problem(options: argparse.Namespace) -> Problem:
+def _problem(options: argparse.Namespace) -> Assignment:
     with limits.applied(chosen_limits(options)):
         source = read_source(options.problem)
-    return Problem(source, chosen_limits(options))
+    return Assignment(source, chosen_limits(options))
 
 
-def _grade(options: argparse.Namespace, problem: Problem, report: writers.Writer, errors: Stream) -> None:
+def _grade(options: argparse.Namespace, problem: Assignment, report: writers.MarksWriter, errors: Stream) -> None:
     explain = bool(options.feedback or options.gradescope)
-    plan = Plan(
+    plan = BatchPlan(
         problem.source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
     )
     with ExitStack() as stack:
@@ -83,7 +83,7 @@ def _submissions(options: argparse.Namespace, stack: ExitStack, errors: Stream) 
     return found
 
 
-def _writers(options: argparse.Namespace, queries: Sequence[str], stack: ExitStack) -> Iterator[writers.Writer]:
+def _writers(options: argparse.Namespace, queries: Sequence[str], stack: ExitStack) -> Iterator[writers.MarksWriter]:
     """Opened before any grading, so that a bad path costs no time."""
     if options.feedback:
         yield stack.enter_context(writers.feedback_folder(options.feedback))

@@ -26,6 +26,6 @@ def main(arguments: Sequence[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     if sys.stdin is None or not sys.stdin.isatty():
         return run.main([*arguments, "-"])
-    from symprob.cli.prompt_loop import Loop
+    from symprob.cli.prompt_loop import PromptLoop
 
-    return Loop(chosen_limits(options), options.full).run(options.files)
+    return PromptLoop(chosen_limits(options), options.full).run(options.files)

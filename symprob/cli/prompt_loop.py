@@ -21,7 +21,7 @@ from symprob.source import Source
 from symprob.version import VERSION
 
 
-class Loop:
+class PromptLoop:
     def __init__(self, bounds: Limits, full: bool) -> None:
         self._conversation = Conversation(bounds)
         self._stated = self._conversation.model.workspace.model

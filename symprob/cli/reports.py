@@ -9,7 +9,7 @@ from symprob.results import Answer, Failure, Result
 FORMATS = ("text", "latex", "markdown")
 
 
-class Writer(Protocol):
+class ResultWriter(Protocol):
     opening: str
     closing: str
     shortened: bool
@@ -53,7 +53,7 @@ class ReadableReport:
                 self._errors.note(note)
 
 
-def _writer(form: str, digits: int, output: Stream) -> Writer:
+def _writer(form: str, digits: int, output: Stream) -> ResultWriter:
     if form == "text":
         from symprob.render.text import TextWriter
 

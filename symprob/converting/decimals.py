@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from symprob import budget
-from symprob.exact.numbers import digits, exact_text, ratio
-from symprob.formats.network import Node
+from symprob.exact.digits import digits
+from symprob.exact.numbers import exact_text, ratio
+from symprob.formats.network import NetworkNode
 from symprob.phrases import counted, shown
 
 _SURE_PLACES = 16
@@ -22,7 +23,7 @@ class Decimals:
     def __init__(self) -> None:
         self._examples: dict[str, Fraction] = {}
 
-    def rows(self, node: Node) -> Iterator[list[str]]:
+    def rows(self, node: NetworkNode) -> Iterator[list[str]]:
         """The last parent runs fastest."""
         known: dict[tuple[int, ...], list[str]] = {}
         for row in rows_of(node):
@@ -55,7 +56,7 @@ class Decimals:
         ]
 
 
-def rows_of(node: Node) -> Iterator[tuple[int, ...]]:
+def rows_of(node: NetworkNode) -> Iterator[tuple[int, ...]]:
     for row in node.weights.reshape(-1, len(node.states)):
         budget.check_timeout()
         yield tuple(row)

@@ -11,8 +11,9 @@ from symprob.converting.decimals import Decimals
 from symprob.converting.networks import network_of
 from symprob.converting.prob_text import prob_text
 from symprob.errors import FileError
-from symprob.formats.files import format_of, is_network, read_network
+from symprob.formats.files import format_of, is_network
 from symprob.formats.network import NetworkFile
+from symprob.formats.reading import read_network
 from symprob.formats.saving import naming, require_free, whole_file
 from symprob.formats.stand_ins import comment_text
 from symprob.running.runner import Runner

@@ -8,17 +8,17 @@ import numpy as np
 
 from symprob import budget, limits
 from symprob.answering.values import fixed_value
-from symprob.converting.families import Family, Shares, drawn_families, let_family, outside_families
+from symprob.converting.families import ExportedFamily, Shares, drawn_families, let_family, outside_families
 from symprob.errors import LimitError, ModelError
 from symprob.exact.arithmetic import is_rational
-from symprob.formats.network import NetworkFile, Node
+from symprob.formats.network import NetworkFile, NetworkNode
 from symprob.formats.structure import MOST_PARENTS
 from symprob.inference.judging import taking
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED
-from symprob.model.stated import Stated
-from symprob.model.terms import TRUE, Prob, Ref, Term, Value
+from symprob.model.stated import FactBase
+from symprob.model.terms import TRUE, Prob, RandomVar, Term, Value
 from symprob.model.variables import Kind, label, values_of_states
 from symprob.model.wording import text_of
 from symprob.phrases import listed, shown
@@ -40,7 +40,7 @@ class _Conversion:
 
     def network(self) -> NetworkFile:
         _require_listed_values(self.model)
-        knowledge = Knowledge(self.model, self.model.facts)
+        knowledge = CompiledModel(self.model, self.model.facts)
         nodes = {name: table.loaded for name, table in knowledge.tables.items() if table.loaded}
         families = self._families(knowledge)
         self._require_room(list(families.values()))
@@ -51,7 +51,7 @@ class _Conversion:
         ordered = tuple(nodes[name] for name in self.model.variables if name in nodes)
         return NetworkFile(ordered, tuple(self._notes(nodes)))
 
-    def _families(self, knowledge: Knowledge) -> dict[str, Family]:
+    def _families(self, knowledge: CompiledModel) -> dict[str, ExportedFamily]:
         model = self.model
         lets = [name for name, variable in model.variables.items() if variable.definition is not None]
         outside = [name for name in model.bases(list(model.variables)) if name not in knowledge.tables]
@@ -64,14 +64,14 @@ class _Conversion:
                 families[family.name] = family
         return families
 
-    def _cells(self, family: Family) -> int:
+    def _cells(self, family: ExportedFamily) -> int:
         return math.prod(len(self.model.values(name)) for name in (*family.parents, family.name))
 
-    def _is_small_and_defined(self, family: Family) -> bool:
+    def _is_small_and_defined(self, family: ExportedFamily) -> bool:
         is_small = len(family.parents) <= MOST_PARENTS and self._cells(family) <= _LARGEST_SPARE_LET
         return is_small and self.model.values(family.name)[-1] is not UNDEFINED
 
-    def _require_room(self, families: list[Family]) -> None:
+    def _require_room(self, families: list[ExportedFamily]) -> None:
         total = 0
         for family in families:
             name, span = shown(family.name), self.model.variables[family.name].span
@@ -82,7 +82,7 @@ class _Conversion:
             total += self._cells(family)
             limits.require("max_cells", total, f"holding every table as far as {name}", span)
 
-    def _node(self, family: Family) -> Node:
+    def _node(self, family: ExportedFamily) -> NetworkNode:
         values, states = self.model.values(family.name), self._states(family.name)
         domains = [self.model.values(parent) for parent in family.parents]
         known: dict[tuple[int, ...], int] = {}
@@ -91,7 +91,9 @@ class _Conversion:
         rows = np.array(list(known), dtype=object) * np.array(
             [[denominator // sum(row)] for row in known], dtype=object
         )
-        return Node(family.name, states, family.parents, rows[choices].reshape(*map(len, domains), -1), denominator)
+        return NetworkNode(
+            family.name, states, family.parents, rows[choices].reshape(*map(len, domains), -1), denominator
+        )
 
     def _states(self, name: str) -> tuple[str, ...]:
         values, span = self.model.values(name), self.model.variables[name].span
@@ -103,7 +105,7 @@ class _Conversion:
             raise ModelError(f"two values of {shown(name)} are written alike", span, "rename one of them")
         return states
 
-    def _row(self, family: Family, values: Values, key: Values) -> tuple[int, ...]:
+    def _row(self, family: ExportedFamily, values: Values, key: Values) -> tuple[int, ...]:
         """Whole weights with no common factor."""
         budget.check_timeout()
         shares = family.row(key)
@@ -117,17 +119,19 @@ class _Conversion:
         common = math.gcd(*weights)
         return tuple(weight // common for weight in weights)
 
-    def _worked_out(self, family: Family, values: Values, key: Values) -> Shares:
+    def _worked_out(self, family: ExportedFamily, values: Values, key: Values) -> Shares:
         """A row that no fact gives may still follow from them all."""
-        given = taking(tuple(map(Ref, family.parents)), key)
+        given = taking(tuple(map(RandomVar, family.parents)), key)
         if family.parents and self._fixed(Prob(given, TRUE)) == 0:
             return {}
-        return {value: self._entry(family, Prob(taking((Ref(family.name),), (value,)), given)) for value in values}
+        return {
+            value: self._entry(family, Prob(taking((RandomVar(family.name),), (value,)), given)) for value in values
+        }
 
     def _fixed(self, term: Term) -> Value | None:
         return fixed_value(self.workspace.about(term), term)
 
-    def _entry(self, family: Family, term: Prob) -> Value:
+    def _entry(self, family: ExportedFamily, term: Prob) -> Value:
         value, span = self._fixed(term), self.model.variables[family.name].span
         if value is None:
             hint = "state it as a number"
@@ -140,7 +144,7 @@ class _Conversion:
             raise ModelError(f"`{text_of(term)}` is not a fraction", span, "state a decimal near it instead")
         return value
 
-    def _notes(self, nodes: dict[str, Node]) -> list[str]:
+    def _notes(self, nodes: dict[str, NetworkNode]) -> list[str]:
         variables = self.model.variables
         events = [name for name in nodes if variables[name].kind is Kind.EVENT]
         changed = [name for name in nodes if name not in events and not self._keeps_values(nodes[name])]
@@ -155,11 +159,11 @@ class _Conversion:
         }
         return [f"{finding}: {listed(names)}" for finding, names in findings.items() if names]
 
-    def _keeps_values(self, node: Node) -> bool:
+    def _keeps_values(self, node: NetworkNode) -> bool:
         return values_of_states(node.states) == self.model.values(node.name)
 
 
-def _require_listed_values(model: Stated) -> None:
+def _require_listed_values(model: FactBase) -> None:
     if not model.variables:
         raise ModelError("there are no variables to convert", hint="a network needs facts or draws")
     for name, variable in model.variables.items():

@@ -7,8 +7,9 @@ from itertools import product
 from symprob.converting.decimals import rows_of
 from symprob.converting.spelling import Rules, is_text, respelled
 from symprob.converting.writers import parents_first
-from symprob.exact.numbers import digits, exact_text, ratio
-from symprob.formats.network import Node
+from symprob.exact.digits import digits
+from symprob.exact.numbers import exact_text, ratio
+from symprob.formats.network import NetworkNode
 from symprob.model.names import canonical
 from symprob.model.spelling import name_node
 from symprob.model.variables import values_of_states
@@ -18,7 +19,7 @@ from symprob.resolving.lookup import TRUTH
 _MOST_PLACES = 40
 
 
-def prob_text(nodes: tuple[Node, ...]) -> tuple[Iterator[str], list[str]]:
+def prob_text(nodes: tuple[NetworkNode, ...]) -> tuple[Iterator[str], list[str]]:
     """The lines, and notes on what they change."""
     rules = Rules(_can_name_a_variable, is_text, canonical, _state_key)
     nodes, _, summary = respelled(nodes, rules)
@@ -43,7 +44,7 @@ def _is_an_event(states: Sequence[str]) -> bool:
     return all(state.lower() in TRUTH for state in states)
 
 
-def _lines(nodes: Sequence[Node]) -> Iterator[str]:
+def _lines(nodes: Sequence[NetworkNode]) -> Iterator[str]:
     values = {node.name: _values(node.states) for node in nodes}
     for node in nodes:
         name = _name(node.name)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from symprob.formats.network import Node
+from symprob.formats.network import NetworkNode
 from symprob.formats.stand_ins import Originals, renamed
 from symprob.phrases import counted, shown
 
@@ -80,12 +80,12 @@ XDSL = Rules(is_identifier, is_identifier)
 
 
 class Respelled(NamedTuple):
-    nodes: tuple[Node, ...]
+    nodes: tuple[NetworkNode, ...]
     originals: Originals
     summary: str  # of the changes, or empty
 
 
-def respelled(nodes: tuple[Node, ...], rules: Rules) -> Respelled:
+def respelled(nodes: tuple[NetworkNode, ...], rules: Rules) -> Respelled:
     names = _spelled([node.name for node in nodes], rules.variable, rules.key, "v")
     forward: Originals = {}
     for node, name in zip(nodes, names, strict=True):

@@ -6,17 +6,17 @@ from html import escape
 from itertools import product
 
 from symprob.converting.decimals import Decimals
-from symprob.formats.network import Node
+from symprob.formats.network import NetworkNode
 
 _NAME = "unnamed"
 _NODES_ACROSS = 8
 _XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 
-def parents_first(nodes: Sequence[Node]) -> list[Node]:
+def parents_first(nodes: Sequence[NetworkNode]) -> list[NetworkNode]:
     """As near to the given order as that allows."""
     by_name = {node.name: node for node in nodes}
-    placed: dict[str, Node] = {}
+    placed: dict[str, NetworkNode] = {}
     pending = list(reversed(nodes))
     while pending:
         if waiting := [by_name[name] for name in reversed(pending[-1].parents) if name not in placed]:
@@ -26,7 +26,7 @@ def parents_first(nodes: Sequence[Node]) -> list[Node]:
     return list(placed.values())
 
 
-def bif(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+def bif(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
     states = {node.name: node.states for node in nodes}
     yield from [f"network {_NAME} {{", *[f"// {comment}"] * bool(comment), "}"]
     for node in nodes:
@@ -42,7 +42,7 @@ def bif(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str
         yield "}"
 
 
-def xmlbif(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+def xmlbif(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
     yield from [_XML_DECLARATION, *[f"<!-- {comment} -->"] * bool(comment)]
     yield from ['<BIF VERSION="0.3">', "<NETWORK>", f"<NAME>{_NAME}</NAME>"]
     for node in nodes:
@@ -62,7 +62,7 @@ def _element(tag: str, text: str) -> str:
     return f"  <{tag}>{escape(text, quote=False)}</{tag}>"
 
 
-def net(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+def net(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
     yield from [*[f"% {comment}"] * bool(comment), "net", "{", "}"]
     for node in nodes:
         states = " ".join(f'"{state}"' for state in node.states)
@@ -74,7 +74,7 @@ def net(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str
         yield "}"
 
 
-def _nested(node: Node, decimals: Decimals) -> Iterator[str]:
+def _nested(node: NetworkNode, decimals: Decimals) -> Iterator[str]:
     """One pair of brackets for the child, and one for each parent."""
     sizes = node.weights.shape[:-1]
     strides = [math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)]
@@ -84,7 +84,7 @@ def _nested(node: Node, decimals: Decimals) -> Iterator[str]:
         yield f"{start}{'(' * opened}{' '.join(row)}{')' * closed}{';' * (at + 1 == strides[0])}"
 
 
-def xdsl(nodes: Sequence[Node], decimals: Decimals, comment: str) -> Iterator[str]:
+def xdsl(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
     yield from [_XML_DECLARATION, *[f"<!-- {comment} -->"] * bool(comment)]
     yield from [f'<smile version="1.0" id="{_NAME}">', "  <nodes>"]
     for node in parents_first(nodes):  # GeNIe needs this order

@@ -12,14 +12,14 @@ from symprob.errors import ModelError
 from symprob.exact.locking import sympy_lock
 from symprob.exact.numbers import Exact, exact_text, from_sympy, parameters, ratio, to_sympy
 
-Number: TypeAlias = int | Exact
+Scalar: TypeAlias = int | Exact
 _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
 _ENCLOSED_DIGITS = 15  # past what a student writes, and short enough to keep the solver quick
-_LONG_BITS = 50_000
+_LONG_OPERAND_BITS = 50_000
 
 
-class NoValue(Exception):
+class UndefinedValue(Exception):
     """An expression is undefined here. This is an answer, not an error."""
 
     def __init__(self, reason: str) -> None:
@@ -27,7 +27,7 @@ class NoValue(Exception):
         self.reason = reason
 
 
-class LogOfZero(NoValue):
+class LogOfZero(UndefinedValue):
     """Undefined as a value, but below every number when scores are compared."""
 
 
@@ -35,7 +35,7 @@ def is_rational(number: object) -> bool:
     return isinstance(number, _RATIONAL)
 
 
-def _symbolic(function: Callable[..., Any], *numbers: Number) -> Number:
+def _symbolic(function: Callable[..., Any], *numbers: Scalar) -> Scalar:
     operands = list(map(to_sympy, numbers))
     budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))
     with sympy_lock:  # to simplify, SymPy may estimate a sign
@@ -48,14 +48,14 @@ def _bits(number: int | Fraction) -> int:
 
 def _are_long_fractions(a: int | Fraction, b: int | Fraction) -> bool:
     """Python's gcd is quadratic, so `ratio` reduces these."""
-    return not (isinstance(a, int) and isinstance(b, int)) and min(_bits(a), _bits(b)) > _LONG_BITS
+    return not (isinstance(a, int) and isinstance(b, int)) and min(_bits(a), _bits(b)) > _LONG_OPERAND_BITS
 
 
 def _allow_digits(digits: int) -> None:
     limits.require("max_digits", digits, "this number")
 
 
-def sign(number: Number) -> int:
+def sign(number: Scalar) -> int:
     if isinstance(number, _RATIONAL):
         return (number > 0) - (number < 0)
     if names := parameters(number):
@@ -65,11 +65,11 @@ def sign(number: Number) -> int:
     return formulas.sign(number)
 
 
-def _known_sign(number: Number) -> int | None:
+def _known_sign(number: Scalar) -> int | None:
     return None if parameters(number) else sign(number)
 
 
-def add(a: Number, b: Number) -> Number:
+def add(a: Scalar, b: Scalar) -> Scalar:
     if not (is_rational(a) and is_rational(b)):
         return _symbolic(operator.add, a, b)
     if _are_long_fractions(a, b):
@@ -77,11 +77,11 @@ def add(a: Number, b: Number) -> Number:
     return a + b
 
 
-def subtract(a: Number, b: Number) -> Number:
+def subtract(a: Scalar, b: Scalar) -> Scalar:
     return add(a, -b)
 
 
-def multiply(a: Number, b: Number) -> Number:
+def multiply(a: Scalar, b: Scalar) -> Scalar:
     if not (is_rational(a) and is_rational(b)):
         return _symbolic(operator.mul, a, b)
     if (bits := _bits(a) + _bits(b)) > limits.current().max_digits:  # or repeated squaring would outgrow memory
@@ -89,15 +89,15 @@ def multiply(a: Number, b: Number) -> Number:
     return ratio(a.numerator * b.numerator, a.denominator * b.denominator) if _are_long_fractions(a, b) else a * b
 
 
-def divide(a: Number, b: Number) -> Number:
+def divide(a: Scalar, b: Scalar) -> Scalar:
     if _known_sign(b) == 0:
-        raise NoValue("it divides by 0")
+        raise UndefinedValue("it divides by 0")
     return multiply(a, Fraction(b) ** -1) if is_rational(b) else _symbolic(operator.truediv, a, b)
 
 
-def power(base: Number, exponent: Number) -> Number:
+def power(base: Scalar, exponent: Scalar) -> Scalar:
     if _known_sign(base) == 0 and _known_sign(exponent) == -1:
-        raise NoValue("it divides by 0")
+        raise UndefinedValue("it divides by 0")
     if not is_rational(exponent) and _known_sign(base) == -1:
         exponent = plainest(exponent)
     is_whole = is_rational(exponent) and exponent.denominator == 1
@@ -108,19 +108,19 @@ def power(base: Number, exponent: Number) -> Number:
     if not is_whole and _known_sign(base) == -1:
         if is_rational(exponent) and exponent.denominator % 2:
             return multiply(power(-1, exponent.numerator), power(-base, exponent))
-        raise NoValue("a negative number has no such root")
+        raise UndefinedValue("a negative number has no such root")
     return _symbolic(operator.pow, base, exponent)
 
 
-def _allow_power(base: Number, exponent: Number) -> None:
+def _allow_power(base: Scalar, exponent: Scalar) -> None:
     size = max(abs(base.numerator), base.denominator) if is_rational(base) else 2
     if size > 1:
         _allow_digits(abs(int(exponent * Fraction(math.log10(size)))))
 
 
-def square_root(number: Number) -> Number:
+def square_root(number: Scalar) -> Scalar:
     if _known_sign(number) == -1:
-        raise NoValue("a negative number has no square root")
+        raise UndefinedValue("a negative number has no square root")
     if is_rational(number):
         root = Fraction(math.isqrt(number.numerator), math.isqrt(number.denominator))
         if root * root == number:
@@ -128,42 +128,42 @@ def square_root(number: Number) -> Number:
     return power(number, Fraction(1, 2))
 
 
-def logarithm(number: Number) -> Number:
+def logarithm(number: Scalar) -> Scalar:
     if _known_sign(number) == 0:
         raise LogOfZero("it takes the log of 0")
     if _known_sign(number) == -1:
-        raise NoValue("it takes the log of a negative number")
+        raise UndefinedValue("it takes the log of a negative number")
     import sympy
 
     return _symbolic(sympy.log, number)
 
 
-def absolute(number: Number) -> Number:
+def absolute(number: Scalar) -> Scalar:
     return abs(number) if is_rational(number) or parameters(number) else multiply(sign(number), number)
 
 
-def _whole(number: Number, role: str) -> int:
+def _whole(number: Scalar, role: str) -> int:
     sign(number)
     number = plainest(number)
     if not is_rational(number) or number.denominator != 1:
-        raise NoValue(f"{role} needs whole numbers, and {exact_text(number)} is not one")
+        raise UndefinedValue(f"{role} needs whole numbers, and {exact_text(number)} is not one")
     return int(number)
 
 
-def factorial(number: Number) -> int:
+def factorial(number: Scalar) -> int:
     n = _whole(number, "`!`")
     if n < 0:
-        raise NoValue("a negative number has no factorial")
+        raise UndefinedValue("a negative number has no factorial")
     _allow_digits(int(math.lgamma(n + 1) / math.log(10)) if n < 10**15 else n)
     import gmpy2
 
     return int(gmpy2.fac(n))
 
 
-def choose(total: Number, chosen: Number) -> int:
+def choose(total: Scalar, chosen: Scalar) -> int:
     n, k = _whole(total, "C(n, k)"), _whole(chosen, "C(n, k)")
     if n < 0:
-        raise NoValue("C(n, k) needs an n of at least 0")
+        raise UndefinedValue("C(n, k) needs an n of at least 0")
     k = min(k, n - k)
     if k < 1000 and n < 2**64:
         return math.comb(n, k) if k >= 0 else 0
@@ -175,19 +175,19 @@ def choose(total: Number, chosen: Number) -> int:
     return int(gmpy2.comb(n, k))
 
 
-def remainder(a: Number, b: Number) -> Number:
+def remainder(a: Scalar, b: Scalar) -> Scalar:
     if sign(b) == 0:
-        raise NoValue("it divides by 0")
+        raise UndefinedValue("it divides by 0")
     sign(a)
     return a % b if is_rational(a) and is_rational(b) else _symbolic(operator.mod, a, b)
 
 
-def order(a: Number, b: Number) -> int:
+def order(a: Scalar, b: Scalar) -> int:
     """-1, 0 or 1 as `a` is below, equal to or above `b`."""
     return (a > b) - (a < b) if is_rational(a) and is_rational(b) else sign(subtract(a, b))
 
 
-def plainest(number: Number) -> Number:
+def plainest(number: Scalar) -> Scalar:
     """The fraction that a constant such as `log(8) / log(2)` is, where it matters whether it is one."""
     if is_rational(number) or parameters(number):
         return number
@@ -197,7 +197,7 @@ def plainest(number: Number) -> Number:
     return short if is_rational(short) else number
 
 
-def enclosure(number: Number) -> tuple[Fraction, Fraction]:
+def enclosure(number: Scalar) -> tuple[Fraction, Fraction]:
     """Close fractions below and above an irrational constant. An estimate proposes them, and `order` proves them."""
     middle = Fraction(str(to_sympy(number).evalf(_ENCLOSED_DIGITS)))
     margin = (abs(middle) or Fraction(1)) / 10 ** (_ENCLOSED_DIGITS - 1)
@@ -206,14 +206,14 @@ def enclosure(number: Number) -> tuple[Fraction, Fraction]:
     return middle - margin, middle + margin
 
 
-def representatives(constants: Sequence[Number]) -> dict[Number, Number]:
+def representatives(constants: Sequence[Scalar]) -> dict[Scalar, Scalar]:
     """One spelling for each number: `log(6)` for `log(2) + log(3)`. Those that need no other are left out."""
     if all(map(is_rational, constants)):
         return {}
     from symprob.exact.formulas import equal_groups
 
     given = {to_sympy(number): number for number in constants}
-    chosen: dict[Number, Number] = {}
+    chosen: dict[Scalar, Scalar] = {}
     for group in equal_groups(given):
         best = min(group, key=lambda each: (not each.is_Rational, each.count_ops())) if len(group) > 1 else group[0]
         value = given.get(best, int(best) if best.is_Integer else best)
@@ -221,7 +221,7 @@ def representatives(constants: Sequence[Number]) -> dict[Number, Number]:
     return chosen
 
 
-def tidied(number: Number) -> Exact:
+def tidied(number: Scalar) -> Exact:
     """A `Fraction` if it is one, however it was reached, and otherwise a short form."""
     if isinstance(number, _RATIONAL):
         return number if type(number) is Fraction else Fraction(number)

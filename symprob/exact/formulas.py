@@ -9,8 +9,8 @@ from sympy.printing.str import StrPrinter
 from symprob import budget
 from symprob.budget import Price
 from symprob.errors import LimitError
-from symprob.exact.locking import with_sympy_lock
-from symprob.exact.numbers import digits, spend_on
+from symprob.exact.digits import digits
+from symprob.exact.locking import spend_on, with_sympy_lock
 
 _MOST_OPERATIONS_TO_TIDY = 200
 _MOST_BITS_TO_SEARCH = 1_000  # for large factors; in a longer number that takes seconds

@@ -6,7 +6,13 @@ These are mpmath's working precision, the intervals around algebraic numbers, an
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
+
+from symprob import budget
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,3 +29,12 @@ def with_sympy_lock(function: Callable[P, T]) -> Callable[P, T]:
             return function(*arguments, **keywords)
 
     return locked
+
+
+def spend_on(expression: "Expr", price: int) -> None:
+    """Count `price` for each node. SymPy's own steps cannot be counted: they vary with its cache, and by chance."""
+    pending, nodes = [expression], 0
+    while pending:
+        pending += pending.pop().args
+        nodes += 1
+    budget.spend(price * nodes)

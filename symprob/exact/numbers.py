@@ -6,18 +6,15 @@ from contextlib import nullcontext
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from symprob import budget, limits
+from symprob import limits
+from symprob.exact.digits import _LONG_BITS, digits, integer_of
 from symprob.exact.locking import sympy_lock
 
 if TYPE_CHECKING:
     from sympy import Expr
-else:
-    Expr = Any  # importing SymPy takes longer than most answers
+
 
 Exact: TypeAlias = Fraction | Expr
-
-_LONG_BITS = 10_000
-_LONG_DIGITS = 3_000
 
 
 class _Reduced(NamedTuple):
@@ -45,30 +42,14 @@ def in_lowest_terms(numerator: int, denominator: int) -> Fraction:
     return Fraction(lowest)
 
 
-def digits(number: int) -> str:
-    if number.bit_length() < _LONG_BITS:
-        return str(number)
-    import gmpy2
-
-    return str(gmpy2.mpz(number).digits())
-
-
-def _integer(text: str) -> int:
-    if len(text) < _LONG_DIGITS:
-        return int(text)
-    import gmpy2
-
-    return int(gmpy2.mpz(text))
-
-
 def read_decimal(text: str) -> Fraction:
     """The number that `12`, `-.5`, `1e-3` or `35%` stands for."""
     mantissa, _, exponent = text.removesuffix("%").lower().partition("e")
     whole, _, part = mantissa.partition(".")
-    shift = _integer(exponent or "0")
+    shift = integer_of(exponent or "0")
     limits.require("max_digits", len(whole) + len(part) + abs(shift), "this number")
     shift -= len(part) + 2 * text.endswith("%")
-    top = _integer(whole + part)
+    top = integer_of(whole + part)
     return Fraction(top * 10**shift) if shift >= 0 else ratio(top, 10**-shift)
 
 
@@ -82,15 +63,6 @@ def to_sympy(number: Any) -> "Expr":
 
 def from_sympy(expression: "Expr") -> Exact:
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
-
-
-def spend_on(expression: "Expr", price: int) -> None:
-    """Count `price` for each node. SymPy's own steps cannot be counted: they vary with its cache, and by chance."""
-    pending, nodes = [expression], 0
-    while pending:
-        pending += pending.pop().args
-        nodes += 1
-    budget.spend(price * nodes)
 
 
 def exact_text(number: Exact | int) -> str:

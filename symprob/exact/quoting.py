@@ -3,7 +3,7 @@
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
-from symprob.exact.arithmetic import Number, is_rational, tidied
+from symprob.exact.arithmetic import Scalar, is_rational, tidied
 from symprob.exact.locking import sympy_lock
 from symprob.exact.numbers import exact_text, parameters, to_sympy
 
@@ -13,20 +13,20 @@ _PLAIN_DENOMINATOR = 12
 _MOST_BITS = 100_000
 
 
-def shown(number: Number) -> str:
+def shown(number: Scalar) -> str:
     text = exact_text(tidied(number))
     if len(text) <= _LONGEST_NUMBER:
         return text
     return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
 
 
-def compared(*numbers: Number) -> list[str]:
+def compared(*numbers: Scalar) -> list[str]:
     """With decimals only where a fraction is too long to show whole."""
     texts = list(map(shown, numbers))
     return with_decimals(*numbers) if any("…" in text for text in texts) else texts
 
 
-def with_decimals(*numbers: Number) -> list[str]:
+def with_decimals(*numbers: Scalar) -> list[str]:
     """Each with a decimal to compare by eye, which has enough digits to tell them apart."""
     exact = [tidied(number) for number in numbers]
     for digits in _DIGITS:
@@ -36,7 +36,7 @@ def with_decimals(*numbers: Number) -> list[str]:
     return [shown(number) for number in exact]
 
 
-def _decimal(number: Number, digits: int) -> Decimal | None:
+def _decimal(number: Scalar, digits: int) -> Decimal | None:
     if parameters(number):
         return None
     context = Context(prec=digits, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
@@ -47,7 +47,7 @@ def _decimal(number: Number, digits: int) -> Decimal | None:
     return context.divide(top, bottom) if max(abs(top), bottom).bit_length() <= _MOST_BITS else None
 
 
-def _beside(number: Number, decimal: Decimal | None) -> str:
+def _beside(number: Scalar, decimal: Decimal | None) -> str:
     if decimal is None or (is_rational(number) and number.denominator <= _PLAIN_DENOMINATOR):
         return shown(number)
     is_exact = is_rational(number) and Fraction(decimal) == number

@@ -8,12 +8,13 @@ import sympy
 
 from symprob import results
 from symprob.budget import Price
-from symprob.exact.numbers import parameters, spend_on, to_sympy
+from symprob.exact.locking import spend_on
+from symprob.exact.numbers import parameters, to_sympy
 from symprob.explaining.context import Context
 from symprob.explaining.moves import TooLong, quantities
 from symprob.explaining.numerals import are_equal, formula_term
 from symprob.model.terms import Const, Op, Param, Term
-from symprob.model.wording import Wording
+from symprob.model.wording import Unparsed
 
 Formula: TypeAlias = Any  # a SymPy expression
 
@@ -21,7 +22,7 @@ _MOST_OPERATIONS = 80
 _HIGHEST_POWER = 12
 
 
-class Symbols:
+class QuantitySymbols:
     """A SymPy symbol for each quantity."""
 
     def __init__(self, context: Context) -> None:
@@ -54,7 +55,7 @@ class Symbols:
         return formula_term(formula, self.meanings)
 
     def text(self, formula: Formula) -> str:
-        return Wording(self.term(formula), is_worked=True).text.replace(" * ", " × ")
+        return Unparsed(self.term(formula), is_worked=True).text.replace(" * ", " × ")
 
 
 @dataclass(eq=False)
@@ -96,7 +97,7 @@ def simplified(formula: Formula) -> Formula:
 
 
 class System:
-    def __init__(self, context: Context, symbols: Symbols, equations: list[Equation]) -> None:
+    def __init__(self, context: Context, symbols: QuantitySymbols, equations: list[Equation]) -> None:
         self._context, self._symbols, self._pending = context, symbols, equations
         self._found: list[Solution] = []  # kept, so that a second goal goes on from the first
 

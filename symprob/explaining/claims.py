@@ -8,18 +8,18 @@ from symprob.answering.drafts import Asking
 from symprob.answering.examples import example
 from symprob.answering.independence import every_path
 from symprob.budget import Undecided
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.exact.quoting import shown
 from symprob.explaining.context import Context
 from symprob.inference.judging import judge
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.model.claims import Claim, Independence, Relation
 from symprob.model.terms import LINKS, Const, Op, Prob, Term, all_of, conjuncts, free_symbols, has_probability
 from symprob.model.wording import text_of
 
 
-def paths(knowledge: Knowledge, claim: Claim, reason: str) -> list[results.WorkPart]:
+def paths(knowledge: CompiledModel, claim: Claim, reason: str) -> list[results.WorkPart]:
     """Nothing if the verdict's reason has them all."""
     found = every_path(knowledge, claim, limits.current().max_work) if isinstance(claim, Independence) else []
     if all(path in reason for path in found):
@@ -32,7 +32,7 @@ def compared(context: Context, claim: Claim) -> list[Term]:
     if Asking(context.knowledge, []).unlisted(claim):
         return []
     quoted: Sequence[Term] = ()
-    with suppress(Unsettled, NoValue):
+    with suppress(Underdetermined, UndefinedValue):
         quoted = judge(context.evaluator, claim).quoted
     return [term for term in quoted or _sides(context, claim) if not isinstance(term, Const)]
 
@@ -70,8 +70,8 @@ def _sides(context: Context, claim: Claim) -> list[Term]:
     return [Prob(all_of(events), claim.condition), Op("*", tuple(Prob(each, claim.condition) for each in events))]
 
 
-def ends(knowledge: Knowledge, term: Term) -> list[results.WorkPart]:
-    from symprob.solving.distribution import Distribution
+def ends(knowledge: CompiledModel, term: Term) -> list[results.WorkPart]:
+    from symprob.solving.distribution import Witness
 
     problem = Asking(knowledge, []).problem(term)
     found = {
@@ -83,7 +83,7 @@ def ends(knowledge: Knowledge, term: Term) -> list[results.WorkPart]:
         if end.point is None:
             parts.append(results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that."))
         else:
-            distribution = Distribution(knowledge, [(problem, end.point)])
+            distribution = Witness(knowledge, [(problem, end.point)])
             columns.append(example(f"gives {shown(value)}", distribution, term, problem.space.variables()))
     if columns:
         parts += [results.Prose("The facts hold in each of these distributions:"), results.Listing(tuple(columns))]

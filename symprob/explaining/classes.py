@@ -10,11 +10,22 @@ from symprob.exact.arithmetic import logarithm, sign, tidied
 from symprob.exact.numbers import parameters
 from symprob.explaining.context import Context
 from symprob.inference.knowledge import symbol_values
-from symprob.model.terms import TRUE, Each, Prob, Ref, Term, all_of, free_symbols, mentioned, op, with_values
+from symprob.model.terms import (
+    TRUE,
+    Prob,
+    RandomVar,
+    Term,
+    ValueSymbol,
+    all_of,
+    free_symbols,
+    mentioned,
+    op,
+    with_values,
+)
 from symprob.model.variables import label
 
 
-def scores(context: Context, title: str, symbols: Sequence[Each], score: Term) -> results.Example:
+def scores(context: Context, title: str, symbols: Sequence[ValueSymbol], score: Term) -> results.Example:
     """Rows that the facts do not fix are left out."""
     rows = []
     for values in islice(symbol_values(context.model, symbols), limits.current().max_work):
@@ -51,8 +62,8 @@ def how_counted(context: Context, query: Prob) -> results.Prose:
 
 
 def class_scores(context: Context, query: Prob, name: str) -> list[results.WorkPart]:
-    symbol = Each(name)
-    chosen = op("=", Ref(name), symbol)
+    symbol = ValueSymbol(name)
+    chosen = op("=", RandomVar(name), symbol)
     products = scores(context, "product", [symbol], Prob(all_of([chosen, query.given]), TRUE))
     shares = scores(context, "normalized", [symbol], Prob(chosen, query.given))
     return [

@@ -7,23 +7,23 @@ from symprob import budget
 from symprob.answering.drafts import Asking
 from symprob.answering.values import solved
 from symprob.budget import Share, Undecided
-from symprob.exact.arithmetic import NoValue, Number
+from symprob.exact.arithmetic import Scalar, UndefinedValue
 from symprob.exact.numbers import parameters
 from symprob.explaining.givens import Givens
 from symprob.explaining.moves import TooLong
 from symprob.explaining.reasons import Reasons
 from symprob.inference.judging import taking
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.laws.events import negation
-from symprob.model.terms import Const, Op, Param, Ref, Term, all_of, mentioned
+from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, mentioned
 
 
 class Context:
-    def __init__(self, knowledge: Knowledge, asked: Term) -> None:
+    def __init__(self, knowledge: CompiledModel, asked: Term) -> None:
         self.knowledge, self.model, self.evaluator = knowledge, knowledge.model, Evaluator(knowledge)
-        self.values: dict[Term, Number | None] = {}
+        self.values: dict[Term, Scalar | None] = {}
         self._asked = asked
 
     @cached_property
@@ -41,23 +41,23 @@ class Context:
     def reasons(self) -> Reasons:
         return Reasons(self.givens, self.variables)
 
-    def value(self, term: Term) -> Number | None:
+    def value(self, term: Term) -> Scalar | None:
         """A number or a formula; None if the facts give it neither."""
         if term not in self.values:
             found = None
-            with suppress(NoValue, Undecided):
+            with suppress(UndefinedValue, Undecided):
                 found = self._value(term)
             self.values[term] = found
         return self.values[term]
 
-    def _value(self, term: Term) -> Number | None:
-        with suppress(Unsettled):
+    def _value(self, term: Term) -> Scalar | None:
+        with suppress(Underdetermined):
             return self.evaluator.value(term, {})
         with budget.allow(Share.FIXED_VALUE):
             found = solved(Asking(self.knowledge, []).problem(term), term)
         return None if isinstance(found, tuple) else found
 
-    def fixed(self, term: Term) -> Number:
+    def fixed(self, term: Term) -> Scalar:
         if (value := self.value(term)) is None:
             raise TooLong
         return value
@@ -77,7 +77,7 @@ class Context:
     def unfolded(self, event: Term) -> Term:
         """With the `let`s that are events written out, and `not heads` as `tails`."""
         match event:
-            case Ref(name) if definition := self.model.variables[name].definition:
+            case RandomVar(name) if definition := self.model.variables[name].definition:
                 return self.unfolded(definition)
             case Op("and", parts):
                 return all_of(map(self.unfolded, parts))
@@ -85,7 +85,7 @@ class Context:
                 return Op("or", tuple(map(self.unfolded, parts)))
             case Op("not", (inner,)):
                 return self.unfolded(opposite) if _is_unequal(opposite := negation(self.unfolded(inner))) else opposite
-            case Op("!=", (Ref(name) as variable, Const(value))) if name not in self.model.resized:
+            case Op("!=", (RandomVar(name) as variable, Const(value))) if name not in self.model.resized:
                 others = tuple(each for each in self.model.values(name) if each != value)
                 return taking((variable,), others) if len(others) == 1 else event
         return event

@@ -13,7 +13,7 @@ from symprob.explaining.numerals import over
 from symprob.explaining.reasons import named
 from symprob.inference.judging import taking
 from symprob.model.draws import Listed, Values
-from symprob.model.terms import TRUE, ZERO, Const, Prob, Ref, Term, joined, mentioned, op
+from symprob.model.terms import TRUE, ZERO, Const, Prob, RandomVar, Term, joined, mentioned, op
 from symprob.model.variables import label
 from symprob.model.wording import text_of
 
@@ -22,7 +22,7 @@ _MOST_CELLS = 6
 _MOST_SIZES = 12
 
 
-class Counting:
+class OutcomeCounter:
     """The outcomes of the variables that a term rests on."""
 
     def __init__(self, context: Context, term: Term) -> None:
@@ -48,7 +48,7 @@ class Counting:
         if self._model.cell_count(self._names) > _MOST_OUTCOMES and not self._counted:
             return None
         evaluator = self._context.evaluator
-        joint = evaluator.joint(tuple(map(Ref, self._names)), evaluator.random(event, {}))
+        joint = evaluator.joint(tuple(map(RandomVar, self._names)), evaluator.random(event, {}))
         places = [self._model.variables[name].positions for name in self._names]
         order = sorted(joint.weights, key=lambda values: [at[value] for at, value in zip(places, values, strict=True)])
         return {values: ratio(joint.weights[values], joint.denominator) for values in order}
@@ -97,7 +97,7 @@ class Counting:
             yield Move("counting", joined("+", terms, ZERO), reason)
 
     def _chance(self, values: Values) -> Prob:
-        return Prob(taking(tuple(map(Ref, self._names)), values), TRUE)
+        return Prob(taking(tuple(map(RandomVar, self._names)), values), TRUE)
 
 
 def _times(count: int, term: Term) -> Term:

@@ -9,8 +9,8 @@ from symprob.exact.numbers import ratio
 from symprob.explaining.context import Context
 from symprob.explaining.readings import assignment
 from symprob.explaining.reasons import named
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.node_tables import CPT
 from symprob.model.terms import Prob, Term, conjuncts
 from symprob.model.variables import label
 from symprob.model.wording import text_of
@@ -20,7 +20,7 @@ from symprob.tables.planner import plan
 _MOST_FACTORS = 12
 
 
-def factorization(knowledge: Knowledge, names: Sequence[str]) -> list[results.WorkPart]:
+def factorization(knowledge: CompiledModel, names: Sequence[str]) -> list[results.WorkPart]:
     """Nothing for a graph so small that the first line of the solution says as much."""
     if not names or not all(name in knowledge.tables for name in names):
         return []
@@ -38,7 +38,7 @@ def factorization(knowledge: Knowledge, names: Sequence[str]) -> list[results.Wo
     return [*parts, results.Prose(f"By the graph, {'the rest' if idle else 'the joint distribution'} is {factors}.")]
 
 
-def _factor_name(table: NodeTable) -> str:
+def _factor_name(table: CPT) -> str:
     return f"P({named(table.targets)} | {named(table.parents)})" if table.parents else f"P({named(table.targets)})"
 
 

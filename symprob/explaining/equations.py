@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cached_property
 
 from symprob import results
-from symprob.explaining.algebra import Equation, Solution, Symbols, System, simplified
+from symprob.explaining.algebra import Equation, QuantitySymbols, Solution, System, simplified
 from symprob.explaining.context import Context
 from symprob.explaining.lines import chain_of
-from symprob.explaining.moves import Line, Move, Reason, TooLong, quantities, substituted
+from symprob.explaining.moves import Move, Reason, TooLong, WorkingLine, quantities, substituted
 from symprob.explaining.networks import Walker
 from symprob.explaining.numerals import are_equal, number_term
 from symprob.explaining.unknowns import Unknowns
@@ -19,7 +19,7 @@ _MOST_EQUATIONS = 40
 
 class Equations:
     def __init__(self, context: Context, walker: Walker) -> None:
-        self._context, self._unknowns, self._symbols = context, Unknowns(context, walker), Symbols(context)
+        self._context, self._unknowns, self._symbols = context, Unknowns(context, walker), QuantitySymbols(context)
 
     @cached_property
     def _system(self) -> System:
@@ -41,7 +41,7 @@ class Equations:
         else:
             lines += self._put_in(last, goal.uses)
         shown += [part for each in solutions for part in chain_of(self._meaning(each), [self._line(each)])]
-        opening = Line(term, (Move("algebra", term, Reason(shown=tuple(shown))),))
+        opening = WorkingLine(term, (Move("algebra", term, Reason(shown=tuple(shown))),))
         return Move("algebra", number_term(value), before=(opening, *lines))
 
     def _equations(self) -> Iterator[Equation]:
@@ -60,27 +60,27 @@ class Equations:
         lines = self._unknowns.lines(move.result, is_stated)
         others = self._unknowns.lines(number)
         left, right = (its[-1].result if its else side for its, side in ((lines, move.result), (others, number)))
-        shown = chain_of(number, [Line(move.result, (move,)), *lines]) if lines or move.rule != "given" else []
+        shown = chain_of(number, [WorkingLine(move.result, (move,)), *lines]) if lines or move.rule != "given" else []
         shown += chain_of(number, others) if others else []
         return Equation(simplified(self._symbols.formula(left)), simplified(self._symbols.formula(right)), tuple(shown))
 
     def _meaning(self, solution: Solution) -> Term:
         return self._symbols.meanings[solution.unknown]
 
-    def _line(self, solution: Solution) -> Line:
+    def _line(self, solution: Solution) -> WorkingLine:
         equation, text = solution.equation, self._symbols.text
         words = f"Solve {text(equation.left)} = {text(equation.right)} for {text(solution.unknown)}"
         if equation.uses:
             words = f"With {', '.join(text(each.unknown) for each in equation.uses)} put in, s{words[1:]}"
         prose = results.Prose(f"{words}; {solution.remark}:" if solution.remark else f"{words}:")
         result = self._symbols.term(solution.formula)
-        return Line(result, (Move("algebra", result, Reason(shown=(prose,))),))
+        return WorkingLine(result, (Move("algebra", result, Reason(shown=(prose,))),))
 
-    def _put_in(self, line: Term, solutions: list[Solution]) -> Iterator[Line]:
+    def _put_in(self, line: Term, solutions: list[Solution]) -> Iterator[WorkingLine]:
         found = {each.unknown: self._symbols.term(each.formula) for each in solutions}
         while known := [term for term in quantities(line) if self._symbols.formula(term) in found]:
             line = substituted(line, {term: found[self._symbols.formula(term)] for term in known})
-            yield Line(line, uses_earlier=True)
+            yield WorkingLine(line, uses_earlier=True)
 
 
 def _in_order(goal: Equation) -> list[Solution]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from symprob.explaining.moves import Move, Reason, written_out
 from symprob.explaining.numerals import number_term
 from symprob.explaining.readings import assignment, from_a_table
-from symprob.inference.knowledge import Knowledge, symbol_values
+from symprob.inference.knowledge import CompiledModel, symbol_values
 from symprob.laws.events import Meanings, negation
 from symprob.model.claims import Disjoint, Relation
 from symprob.model.operations import fold
@@ -14,8 +14,8 @@ from symprob.model.terms import (
     ONE,
     TRUE,
     ZERO,
+    Let,
     Moment,
-    Named,
     Op,
     Param,
     Prob,
@@ -33,7 +33,7 @@ _MOST_IMPOSSIBLE = 12
 
 
 class Givens:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: CompiledModel) -> None:
         self.knowledge, self.model, self.meanings = knowledge, knowledge.model, Meanings(knowledge.model)
         self.disjoint = [fact.content for fact in knowledge.facts if isinstance(fact.content, Disjoint)]
         self.equations: list[tuple[Term, Term]] = []  # with any plain number on the right
@@ -69,7 +69,7 @@ class Givens:
     def definition(self, term: Term) -> Move | None:
         """Of a `let`, or of a parameter that a fact gives outright."""
         match term:
-            case Named(_, inner):
+            case Let(_, inner):
                 return Move("given", written_out(self.model, inner))
             case Param(name) if name in self.knowledge.known:
                 return Move("given", number_term(self.knowledge.known[name]))

@@ -7,11 +7,11 @@ from itertools import combinations
 from symprob import limits
 from symprob.exact.arithmetic import is_rational
 from symprob.explaining.context import Context
-from symprob.explaining.counting import Counting
+from symprob.explaining.counting import OutcomeCounter
 from symprob.explaining.moves import Move, Reason
 from symprob.explaining.numerals import over
-from symprob.inference.network import Unsettled
-from symprob.model.draws import Family
+from symprob.inference.network import Underdetermined
+from symprob.model.draws import NamedDistribution
 from symprob.model.scopes import summands
 from symprob.model.terms import (
     ONE,
@@ -21,7 +21,7 @@ from symprob.model.terms import (
     Moment,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     is_random,
     joined,
@@ -51,7 +51,7 @@ def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
         linear = joined("+", (_mean(part, term.given) for part in parts), ZERO)
         if len(parts) <= _MOST_SUMMANDS and linear != term:
             yield Move("expectation", linear, Reason("linearity"))
-        with suppress(Unsettled):
+        with suppress(Underdetermined):
             yield from _by_values(context, first, term.given)
 
 
@@ -70,10 +70,10 @@ def _mean(random: Term, given: Term) -> Term:
 
 def _of_a_binomial(context: Context, term: Moment) -> Iterator[Move]:
     subject = term.operands[0]
-    if not isinstance(subject, Ref) or term.given != TRUE or context.model.parents.get(subject.name):
+    if not isinstance(subject, RandomVar) or term.given != TRUE or context.model.parents.get(subject.name):
         return
     for law in (draw.law for draw in context.model.draws.get(subject.name, ())):
-        if isinstance(law, Family) and law.name == "binomial" and term.kind in ("E", "Var"):
+        if isinstance(law, NamedDistribution) and law.name == "binomial" and term.kind in ("E", "Var"):
             n, p = law.arguments
             if term.kind == "E":
                 yield Move("expectation", op("*", n, p), Reason("a binomial has mean np"))
@@ -125,13 +125,13 @@ def _by_values(context: Context, random: Term, given: Term) -> Iterator[Move]:
 
 
 def _by_counts(context: Context, subject: Term, chances: dict[Term, Prob]) -> Iterator[Move]:
-    if total := Counting(context, subject).total():
+    if total := OutcomeCounter(context, subject).total():
         terms = (op("*", size, Const(context.fixed(chance) * total)) for size, chance in chances.items())
         reason = Reason(f"each value times how many of the {total:,} outcomes give it")
         yield Move("expectation", over(joined("+", terms, ZERO), total), reason)
 
 
 def _may_occur(context: Context, chance: Prob) -> bool:
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         return bool(context.evaluator.value(chance, {}))
     return True

@@ -7,17 +7,17 @@ from typing import TypeAlias
 from symprob import results
 from symprob.inference.knowledge import symbol_values
 from symprob.laws.rewrites import Rewrite
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     ONE,
+    Aggregate,
     Const,
+    Let,
     Moment,
-    Named,
     Op,
-    Over,
     Param,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     joined,
     op,
@@ -27,7 +27,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind
 
-_QUANTITIES = (Prob, Moment, Param, Named)
+_QUANTITIES = (Prob, Moment, Param, Let)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Move:
     rule: str
     result: Term
     reason: Reason = NO_REASON
-    before: tuple["Line", ...] = ()
+    before: tuple["WorkingLine", ...] = ()
     is_derivation: bool = True  # false where the number comes from a computation that is only described
 
     @staticmethod
@@ -57,7 +57,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Line:
+class WorkingLine:
     """What the line above becomes by these moves."""
 
     result: Term
@@ -90,17 +90,19 @@ def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
     return changed
 
 
-def applied(line: Term, moves: Route) -> Line:
-    return Line(substituted(line, {term: move.result for term, move in moves.items()}), tuple(moves.values()))
+def applied(line: Term, moves: Route) -> WorkingLine:
+    return WorkingLine(substituted(line, {term: move.result for term, move in moves.items()}), tuple(moves.values()))
 
 
-def written_out(model: Stated, term: Term) -> Term:
+def written_out(model: FactBase, term: Term) -> Term:
     """Sums and products over values, one term for each."""
-    if isinstance(term, Over) and term.operator != "argmax":
+    if isinstance(term, Aggregate) and term.operator != "argmax":
         bodies = (written_out(model, with_values(term.body, values)) for values in symbol_values(model, term.symbols))
         return joined("+" if term.operator == "sum" else "*", bodies, ONE)
     match term:
-        case Op("=", (Ref(name) as event, Const(value))) if model.variables[name].kind is Kind.EVENT and value in (
+        case Op("=", (RandomVar(name) as event, Const(value))) if model.variables[
+            name
+        ].kind is Kind.EVENT and value in (
             0,
             1,
         ):

@@ -8,13 +8,13 @@ import networkx as nx
 from symprob.answering.counted import tabulated
 from symprob.explaining.context import Context
 from symprob.explaining.moves import NO_REASON, Move, Reason
-from symprob.explaining.readings import Assignment, assignment
+from symprob.explaining.readings import Observed, assignment
 from symprob.graph.separation import dependency_graph, with_ancestors
 from symprob.inference.groups import Groups
 from symprob.inference.judging import taking
 from symprob.laws import rewrites as laws
 from symprob.laws.rewrites import Cases, Rewrite, Setting, chance
-from symprob.model.terms import ZERO, Op, Prob, Ref, Term, Terms, conjuncts, joined, mentioned, op
+from symprob.model.terms import ZERO, Op, Prob, RandomVar, Term, Terms, conjuncts, joined, mentioned, op
 
 Law = Callable[[Prob, Setting], Iterator[Rewrite]]
 
@@ -60,11 +60,11 @@ class Walker:
     def _sorted(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=lambda name: self._place.get(name, 0))
 
-    def _shares_a_table(self, event: Assignment, given: Assignment) -> bool:
+    def _shares_a_table(self, event: Observed, given: Observed) -> bool:
         tables = (self._tables[name] for name in event if name in self._tables)
         return any(not table.from_urn and not given.keys().isdisjoint(table.targets) for table in tables)
 
-    def _fewer_conditions(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
+    def _fewer_conditions(self, term: Prob, event: Observed, given: Observed) -> Iterator[Move]:
         kept = tuple(given)
         for name in self._sorted(given):
             others = tuple(each for each in kept if each != name)
@@ -76,7 +76,7 @@ class Walker:
             reason = self._reasons.why((tuple(event), dropped, kept))
             yield Move("independence", chance(conjuncts(term.event), parts), reason)
 
-    def _backwards(self, term: Prob, event: Assignment, seen: Terms) -> Move:
+    def _backwards(self, term: Prob, event: Observed, seen: Terms) -> Move:
         """Evidence below the question: Bayes' rule, or for a classifier each class's share of their products."""
         events, kept = conjuncts(term.event), tuple(part for part in conjuncts(term.given) if part not in seen)
         is_learned, bottom = all(tabulated(self._context.model, name) for name in event), chance(seen, kept)
@@ -86,7 +86,7 @@ class Walker:
             return Move("definition", op("/", chance(events + seen, kept), bottom))
         return Move("bayes", op("/", op("*", chance(seen, events + kept), chance(events, kept)), bottom))
 
-    def _independent_parts(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
+    def _independent_parts(self, term: Prob, event: Observed, given: Observed) -> Iterator[Move]:
         groups, known = Groups[str](), tuple(given)
         for name in event:
             groups.join([name])
@@ -99,7 +99,7 @@ class Walker:
             factors = (chance(_parts(term, group), conjuncts(term.given)) for group in apart)
             yield Move("independence", Op("*", tuple(factors)), self._reasons.why(*halves))
 
-    def _in_order(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
+    def _in_order(self, term: Prob, event: Observed, given: Observed) -> Iterator[Move]:
         first, *rest = order = self._sorted(event)
         ordered, conditions = _parts(term, order), conjuncts(term.given)
         is_drawn = first in self._tables and self._tables[first].from_urn
@@ -111,11 +111,11 @@ class Walker:
             yield Move("product-rule", op("*", *factors))
         yield from map(Move.of, laws.chain_rule(term, Setting(orders=[ordered])))
 
-    def _missing_parents(self, names: Iterable[str], known: Assignment) -> list[str]:
+    def _missing_parents(self, names: Iterable[str], known: Observed) -> list[str]:
         tables = (self._tables[name] for name in names if name in self._tables)
         return [parent for table in tables for parent in table.parents if parent not in known]
 
-    def _over_a_parent(self, term: Prob, event: Assignment, given: Assignment) -> Iterator[Move]:
+    def _over_a_parent(self, term: Prob, event: Observed, given: Observed) -> Iterator[Move]:
         """The parent that most of the variables share, and then the nearest."""
         if missing := self._missing_parents(event, event | given):
             parent = max(missing, key=lambda name: (missing.count(name), self._place.get(name, 0)))
@@ -125,7 +125,7 @@ class Walker:
         values = self._context.model.values(name)
         if len(values) > _MOST_CASES:
             return
-        cases = [taking((Ref(name),), (value,)) for value in values]
+        cases = [taking((RandomVar(name),), (value,)) for value in values]
         possible = tuple(case for case in cases if self._context.value(Prob(case, term.given)) != 0)
         reason = Reason("the other cases cannot happen") if len(possible) < len(cases) else NO_REASON
         if possible and law is laws.marginalization:  # the class comes first in each product

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from symprob.exact.arithmetic import Number, subtract, tidied
+from symprob.exact.arithmetic import Scalar, subtract, tidied
 from symprob.exact.numbers import exact_text
 from symprob.explaining.moves import TooLong
 from symprob.model.terms import Const, Op, Param, Term, op, walk
@@ -18,7 +18,7 @@ def over(top: Term | int, bottom: Term | int) -> Term:
     return op("/", *(part if isinstance(part, Term) else Const(part) for part in (top, bottom)))
 
 
-def are_equal(a: Number, b: Number) -> bool:
+def are_equal(a: Scalar, b: Scalar) -> bool:
     return bool(a == b or tidied(subtract(a, b)) == 0)
 
 
@@ -38,13 +38,13 @@ def is_in_decimals(line: Term) -> bool:
     return bool(broken) and all("." in each.written or "%" in each.written for each in broken)
 
 
-def spelled_like(line: Term, number: Number) -> Term:
+def spelled_like(line: Term, number: Scalar) -> Term:
     """The result of a line of decimals is a decimal."""
     exact = tidied(number)
     return as_decimal(exact) if isinstance(exact, Fraction) and is_in_decimals(line) else number_term(exact)
 
 
-def number_term(number: Number) -> Term:
+def number_term(number: Scalar) -> Term:
     exact = tidied(number)
     return Const(exact) if isinstance(exact, Fraction) else formula_term(exact, {})
 

@@ -16,9 +16,9 @@ from symprob.explaining.search import Search, is_elaborate
 from symprob.explaining.summaries import is_for_tables, summary
 from symprob.explaining.tabled import over_values, table_moves
 from symprob.inference.judging import taking
-from symprob.inference.network import Unsettled
+from symprob.inference.network import Underdetermined
 from symprob.laws.events import inclusion_exclusion
-from symprob.model.terms import ONE, TRUE, Moment, Prob, Ref, Term, has_probability, minus
+from symprob.model.terms import ONE, TRUE, Moment, Prob, RandomVar, Term, has_probability, minus
 
 if TYPE_CHECKING:
     from symprob.explaining.equations import Equations
@@ -108,7 +108,7 @@ class Planner:
         return move.result != term and context.value(move.result) is not None
 
     def _sound(self, term: Term, moves: Iterable[Move]) -> Iterator[Route]:
-        with suppress(Unsettled):
+        with suppress(Underdetermined):
             yield from ({term: move} for move in moves if self._is_sound(term, move))
 
     def _options(self, term: Term) -> Iterator[Route]:
@@ -121,7 +121,7 @@ class Planner:
             if has_tables:
                 yield from self._sound(term, table_moves(self.context, self._walker, term))
             else:
-                with suppress(Unsettled):
+                with suppress(Underdetermined):
                     yield from self._from_the_facts(term)
         if not has_tables or not all(table.is_numeric for table in self.context.knowledge.tables.values()):
             yield from self._solved(term)
@@ -132,7 +132,7 @@ class Planner:
         for name, value in event.items() if len(event) == 1 else ():
             others = tuple(each for each in self.context.model.values(name) if each != value)
             if len(others) == 1 and name not in self.context.model.resized:
-                partner = Prob(taking((Ref(name),), others), term.given)
+                partner = Prob(taking((RandomVar(name),), others), term.given)
                 if partner in self.route and self.route[partner].rule not in SHARE_A_CHAIN:
                     yield Move("complement", minus(ONE, partner))
 
@@ -153,5 +153,5 @@ class Planner:
         yield from self._sound(term, [*expansions, *sums])
 
     def _solved(self, term: Term) -> Iterator[Route]:
-        with suppress(TooLong, Unsettled):
+        with suppress(TooLong, Underdetermined):
             yield {term: self._equations.move_for(term)}

@@ -7,28 +7,41 @@ from typing import TypeAlias
 from symprob import limits
 from symprob.explaining.moves import Move, Reason
 from symprob.explaining.numerals import as_decimal, over
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.node_tables import CPT
 from symprob.learning.counts import Counted, TextModel, WordFactor
-from symprob.model.draws import Draw, Family, Listed, NoRow, Tabulated
+from symprob.model.draws import Draw, Listed, NamedDistribution, NoRow, Tabulated
 from symprob.model.operations import fold, outcome_of
-from symprob.model.stated import Stated
-from symprob.model.terms import ONE, ZERO, Const, Op, Ref, Term, Value, conjuncts, joined, minus, op, with_children
+from symprob.model.stated import FactBase
+from symprob.model.terms import (
+    ONE,
+    ZERO,
+    Const,
+    Op,
+    RandomVar,
+    Term,
+    Value,
+    conjuncts,
+    joined,
+    minus,
+    op,
+    with_children,
+)
 from symprob.model.variables import MESSAGE_MARK, label
 
 _MOST_CELLS_TO_ADD = 12
 
-Assignment: TypeAlias = dict[str, Value]
+Observed: TypeAlias = dict[str, Value]
 
 
-def assignment(model: Stated, event: Term) -> Assignment | None:
+def assignment(model: FactBase, event: Term) -> Observed | None:
     """The values that the event gives its variables, if that is all that it does."""
-    values: Assignment = {}
+    values: Observed = {}
     for part in conjuncts(event):
         match part:
-            case Ref(name) | Op("not", (Ref(name),)):
-                value = isinstance(part, Ref)
-            case Op("=", (Ref(name), Const(value))) if value in model.values(name):
+            case RandomVar(name) | Op("not", (RandomVar(name),)):
+                value = isinstance(part, RandomVar)
+            case Op("=", (RandomVar(name), Const(value))) if value in model.values(name):
                 pass
             case _:
                 return None
@@ -38,7 +51,7 @@ def assignment(model: Stated, event: Term) -> Assignment | None:
     return values
 
 
-def from_a_table(knowledge: Knowledge, event: Assignment, condition: Assignment) -> Move | None:
+def from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed) -> Move | None:
     model, name = knowledge.model, next(iter(event))
     table = knowledge.tables.get(name)
     if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
@@ -57,7 +70,7 @@ def from_a_table(knowledge: Knowledge, event: Assignment, condition: Assignment)
     return None
 
 
-def _from_an_urn(table: NodeTable, event: Assignment, condition: Assignment) -> Move | None:
+def _from_an_urn(table: CPT, event: Observed, condition: Observed) -> Move | None:
     contents = table.rows.get(tuple(condition[each] for each in table.parents))
     if contents is None or len(event) > 1 or not condition.keys() <= {*table.parents, *table.targets}:
         return None
@@ -70,9 +83,9 @@ def _from_an_urn(table: NodeTable, event: Assignment, condition: Assignment) -> 
     return Move("counting", over(left.get(wanted, 0), sum(left.values())))
 
 
-def _from_a_draw(model: Stated, draw: Draw, event: Assignment, condition: Assignment) -> Move | None:
+def _from_a_draw(model: FactBase, draw: Draw, event: Observed, condition: Observed) -> Move | None:
     law, name = draw.law, draw.targets[0]
-    if isinstance(law, Family):
+    if isinstance(law, NamedDistribution):
         return _from_a_family(law.name, [at(each, condition) for each in law.arguments], event[name])
     if not isinstance(law, Tabulated):
         return _from_a_list(draw, law, event, condition)
@@ -84,7 +97,7 @@ def _from_a_draw(model: Stated, draw: Draw, event: Assignment, condition: Assign
 
 def at(term: Term, values: Mapping[str, Value]) -> Term:
     """The parents' values put in, with the arithmetic left showing."""
-    if isinstance(term, Ref):
+    if isinstance(term, RandomVar):
         value = values[term.name]
         return Const(int(value) if isinstance(value, bool) else value)
     if isinstance(term, Op) and term.operator not in ("+", "neg", "*", "/", "^"):
@@ -92,7 +105,7 @@ def at(term: Term, values: Mapping[str, Value]) -> Term:
     return with_children(term, lambda part: at(part, values))
 
 
-def _from_a_list(draw: Draw, law: Listed, event: Assignment, condition: Assignment) -> Move:
+def _from_a_list(draw: Draw, law: Listed, event: Observed, condition: Observed) -> Move:
     places = {draw.targets.index(name): wanted for name, wanted in event.items()}
     cells = [
         at(weight, condition)
@@ -111,7 +124,7 @@ def _smoothed(count: int, total: int, alpha: Fraction, beta: Fraction) -> Term:
     return over(top, op("+", Const(total), as_decimal(beta)) if beta else total)
 
 
-def _from_counts(counted: Counted, value: Value, condition: Assignment) -> Move | None:
+def _from_counts(counted: Counted, value: Value, condition: Observed) -> Move | None:
     if label(value) not in counted.states:
         return None
     key = tuple(label(condition[parent]) for parent in counted.parents)
@@ -119,7 +132,7 @@ def _from_counts(counted: Counted, value: Value, condition: Assignment) -> Move 
     return Move("counting", _smoothed(count, counted.total(key), counted.alpha, counted.beta))
 
 
-def _from_words(text: TextModel, message: str, condition: Assignment) -> Move:
+def _from_words(text: TextModel, message: str, condition: Observed) -> Move:
     state = label(condition[text.parent])
     factors = text.factors(message, state)
     if len(factors) > limits.current().max_work:

@@ -17,11 +17,11 @@ from symprob.graph.separation import Separation, dependency_graph
 from symprob.inference.implied import Separable
 from symprob.inference.judging import splits
 from symprob.model.claims import Claim, Disjoint, Independence
-from symprob.model.terms import TRUE, ZERO, Prob, Ref, Term, all_of, mentioned
+from symprob.model.terms import TRUE, ZERO, Prob, RandomVar, Term, all_of, mentioned
 from symprob.model.wording import text_of
 
-Names: TypeAlias = tuple[str, ...]
-Split: TypeAlias = tuple[Names, Names, Names]  # two sets that are independent, given a third
+_Names: TypeAlias = tuple[str, ...]
+Split: TypeAlias = tuple[_Names, _Names, _Names]  # two sets that are independent, given a third
 
 _MOST_GRAPHS = 4
 _MOST_PATHS = 2
@@ -31,15 +31,15 @@ _THE_GRAPH = "the graph"
 
 
 def named(names: Sequence[object]) -> str:
-    shown = ", ".join(text_of(Ref(str(name))) for name in names[:_MOST_NAMES])
+    shown = ", ".join(text_of(RandomVar(str(name))) for name in names[:_MOST_NAMES])
     return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
 
 
-def _separates(graph: "nx.DiGraph[str]", left: Names, right: Names, given: Names) -> bool:
+def _separates(graph: "nx.DiGraph[str]", left: _Names, right: _Names, given: _Names) -> bool:
     return {*left, *right, *given} <= graph.nodes and not Separation(graph, given).open_path(left, frozenset(right))
 
 
-def _covers(statement: Separable, left: Names, right: Names, given: Names) -> bool:
+def _covers(statement: Separable, left: _Names, right: _Names, given: _Names) -> bool:
     """By decomposition and weak union."""
     if not statement.given.issubset(given) or not statement.names.issuperset((*left, *right, *given)):
         return False
@@ -72,7 +72,7 @@ class Reasons:
         halves = [(mentioned(*left), mentioned(*right), tuple(given)) for left, right in splits(claim)]
         return self.why(*reversed(halves)) if all(self.are_separated(*each) for each in halves) else None
 
-    def are_separated(self, left: Names, right: Names, given: Names) -> bool:
+    def are_separated(self, left: _Names, right: _Names, given: _Names) -> bool:
         key, names = (frozenset(left), frozenset(right), frozenset(given)), {*left, *right, *given}
         if key not in self._separations:
             is_apart = sum(map(len, key)) == len(names)
@@ -93,7 +93,7 @@ class Reasons:
     def _own_graph(self) -> "nx.DiGraph[str]":
         return dependency_graph(self._model.parents)
 
-    def _cited(self, left: Names, right: Names, given: Names) -> list[str]:
+    def _cited(self, left: _Names, right: _Names, given: _Names) -> list[str]:
         """Facts that are enough: one statement, or the graph, or else all of them together."""
         for statement, claim in self._statements.items():
             if _covers(statement, left, right, given):
@@ -102,7 +102,7 @@ class Reasons:
             return [_THE_GRAPH]
         return [*map(text_of, self._statements.values()), *[_THE_GRAPH] * bool(self._own_graph)]
 
-    def _by_the_graph(self, left: Names, right: Names, given: Names) -> Reason:
+    def _by_the_graph(self, left: _Names, right: _Names, given: _Names) -> Reason:
         if len(given) == 1 and all(self._is_a_feature(name, given) for name in (*left, *right)):
             return Reason("the naive Bayes assumption")
         separation = Separation(self._own_graph, given)
@@ -114,7 +114,7 @@ class Reasons:
         blocked += ["every other path is blocked too"] if len(paths) > _MOST_PATHS else []
         return Reason(claim, (results.Prose(f"{claim}, since {'; '.join(blocked)}."),))
 
-    def _is_a_feature(self, name: str, given: Names) -> bool:
+    def _is_a_feature(self, name: str, given: _Names) -> bool:
         return tabulated(self._model, name) is not None and tuple(self._model.parents.get(name, ())) == given
 
     def _are_disjoint(self, claim: Disjoint) -> bool:

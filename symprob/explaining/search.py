@@ -17,7 +17,7 @@ from symprob.explaining.rearranging import solved_for
 from symprob.inference.judging import taking
 from symprob.laws.rewrites import Setting, rewrites
 from symprob.laws.settings import cases_for, probabilities_in, setting_of
-from symprob.model.terms import LOGIC, Op, Prob, Ref, Term, conjuncts, mentioned, walk
+from symprob.model.terms import LOGIC, Op, Prob, RandomVar, Term, conjuncts, mentioned, walk
 
 _MOST_LEVELS = 4
 _MOST_EXPANDED = 400
@@ -55,7 +55,7 @@ def _is_contrived(term: Prob) -> bool:
 def is_elaborate(event: Term) -> bool:
     """Whether it counts events, or names one of several more than once."""
     parts = list(walk(event))
-    names = [part.name for part in parts if isinstance(part, Ref)]
+    names = [part.name for part in parts if isinstance(part, RandomVar)]
     is_logic = all(part.operator in LOGIC for part in parts if isinstance(part, Op))
     return not is_logic or 1 < len(set(names)) < len(names)
 
@@ -67,7 +67,7 @@ def _setting(context: Context, goal: Prob) -> Setting:
     cases = [each for each in setting.cases if not is_elaborate(each.events[0])]
     parents = [parent for table in knowledge.tables.values() for parent in table.parents]
     for name in dict.fromkeys([*parents, *mentioned(goal, *context.givens.probabilities)]):
-        cases += cases_for(knowledge, taking((Ref(name),), context.model.values(name)[:1]))[:1]
+        cases += cases_for(knowledge, taking((RandomVar(name),), context.model.values(name)[:1]))[:1]
     return replace(setting, cases=list(dict.fromkeys(cases)))
 
 

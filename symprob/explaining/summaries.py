@@ -9,7 +9,7 @@ from symprob.explaining.elimination import eliminations
 from symprob.explaining.moves import Move, Reason, Route, quantities
 from symprob.explaining.networks import by
 from symprob.explaining.numerals import number_term
-from symprob.inference.network import Unsettled
+from symprob.inference.network import Underdetermined
 from symprob.laws import rewrites as laws
 from symprob.model.claims import Claim
 from symprob.model.terms import TRUE, Moment, Prob, Term
@@ -24,7 +24,7 @@ def is_for_tables(context: Context, term: Term) -> bool:
     """Whether so many variables must be summed out that chains would be longer than tables, or would not fit."""
     if not isinstance(term, Prob) or not context.has_tables(term) or not context.model.parents:
         return False
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         if found := eliminations(context, term):
             return found.summed_out > (MOST_SUMS_IN_CHAINS if found.is_whole else _MOST_SUMS_TO_TRY)
     return False
@@ -34,7 +34,7 @@ def summary(context: Context, term: Term) -> Route:
     if not isinstance(term, Prob | Moment) or not context.has_tables(term):
         return {term: _solved(context, term)}
     tables = None
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         tables = eliminations(context, term) if isinstance(term, Prob) else None
     is_shown = tables is not None and tables.is_whole
     reason = Reason("from the last table" if is_shown else "summed over every outcome", tables.parts if tables else ())

@@ -5,34 +5,34 @@ from contextlib import suppress
 
 from symprob import limits
 from symprob.explaining.context import Context
-from symprob.explaining.counting import Counting
+from symprob.explaining.counting import OutcomeCounter
 from symprob.explaining.moves import Move
 from symprob.explaining.networks import Walker, by
 from symprob.explaining.readings import assignment
 from symprob.inference.judging import taking
-from symprob.inference.network import Unsettled
+from symprob.inference.network import Underdetermined
 from symprob.laws import rewrites as laws
 from symprob.laws.events import de_morgan
 from symprob.model.operations import outcome_of
-from symprob.model.terms import ONE, TRUE, Op, Prob, Ref, all_of, conjuncts, joined, mentioned, minus, op
+from symprob.model.terms import ONE, TRUE, Op, Prob, RandomVar, all_of, conjuncts, joined, mentioned, minus, op
 
 
 def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
     """Best first."""
     yield from _respelled(context, term)
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         yield from _counted(context, term)
     is_small = len(context.knowledge.network.ancestors(mentioned(term))) <= limits.current().max_work
     if is_small and _tables_named(context, term):
         yield from walker.moves(term)
     yield from _for_a_union(context, term)
-    with suppress(Unsettled):
+    with suppress(Underdetermined):
         yield from over_values(context, term)
     if term.given != TRUE:
         yield by(laws.definition, term)
         return
-    with suppress(Unsettled):
-        yield from Counting(context, term).by_cells(term)
+    with suppress(Underdetermined):
+        yield from OutcomeCounter(context, term).by_cells(term)
 
 
 def _tables_named(context: Context, term: Prob) -> int:
@@ -53,7 +53,7 @@ def _respelled(context: Context, term: Prob) -> Iterator[Move]:
 def _counted(context: Context, term: Prob) -> Iterator[Move]:
     if term.given == TRUE and _tables_named(context, term) > 1:
         return  # a product is shorter
-    counting = Counting(context, term)
+    counting = OutcomeCounter(context, term)
     if total := counting.total():
         yield counting.favourable_over_possible(term.event, total) if term.given == TRUE else by(laws.definition, term)
 
@@ -76,7 +76,7 @@ def over_values(context: Context, term: Prob) -> Iterator[Move]:
     event, (name,) = context.evaluator.random(term.event, {}), names
     fits = {value: outcome_of(event, {name: value}) is True for value in context.model.values(name)}
     is_most = 2 * sum(fits.values()) > len(fits) + 1
-    parts = [Prob(taking((Ref(name),), (value,)), term.given) for value in fits if fits[value] != is_most]
+    parts = [Prob(taking((RandomVar(name),), (value,)), term.given) for value in fits if fits[value] != is_most]
     if not 0 < len(parts) <= limits.current().max_work // 2:
         return
     if is_most:

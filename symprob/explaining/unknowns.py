@@ -6,30 +6,17 @@ from itertools import product
 
 from symprob.explaining.context import Context
 from symprob.explaining.moments import moment_moves
-from symprob.explaining.moves import Line, Move, Reason, Route, TooLong, applied, quantities
+from symprob.explaining.moves import Move, Reason, Route, TooLong, WorkingLine, applied, quantities
 from symprob.explaining.networks import Walker, by
 from symprob.explaining.readings import assignment
 from symprob.inference.judging import taking
-from symprob.inference.network import Unsettled
+from symprob.inference.network import Underdetermined
 from symprob.laws import rewrites as laws
 from symprob.laws.events import inclusion_exclusion
 from symprob.laws.rewrites import Setting
 from symprob.model.draws import Values, as_term
 from symprob.model.operations import outcome_of
-from symprob.model.terms import (
-    ONE,
-    TRUE,
-    ZERO,
-    Moment,
-    Op,
-    Prob,
-    Ref,
-    Term,
-    conjuncts,
-    joined,
-    mentioned,
-    op,
-)
+from symprob.model.terms import ONE, TRUE, ZERO, Moment, Op, Prob, RandomVar, Term, conjuncts, joined, mentioned, op
 from symprob.model.variables import Kind
 
 _MOST_LINES = 8
@@ -44,9 +31,9 @@ class Unknowns:
         self._outside = [name for name in self._model.bases(context.variables) if name not in self._tables]
         self._are_events = all(self._model.variables[name].kind is Kind.EVENT for name in self._outside)
 
-    def lines(self, term: Term, is_stated: bool = False) -> list[Line]:
+    def lines(self, term: Term, is_stated: bool = False) -> list[WorkingLine]:
         """Laws first, then numbers. A stated quantity is broken down, since its own number would say nothing."""
-        lines: list[Line] = []
+        lines: list[WorkingLine] = []
         while moves := self._next_moves(term, is_stated and not lines):
             lines.append(applied(term, moves))
             term = lines[-1].result
@@ -70,7 +57,7 @@ class Unknowns:
                 found = givens.unstated(term)
                 if found and found.rule != "monotone":
                     return found
-                with suppress(Unsettled):
+                with suppress(Underdetermined):
                     return next((move for move in self._laws(term) if self._changes(term, move)), None)
         return None
 
@@ -98,7 +85,7 @@ class Unknowns:
     def _last_of_its_row(self, term: Prob, name: str, value: object) -> Iterator[Move]:
         *others, last = self._model.values(name)
         if value == last and len(conjuncts(term.event)) == 1:
-            chances = (Prob(taking((Ref(name),), (each,)), term.given) for each in others)
+            chances = (Prob(taking((RandomVar(name),), (each,)), term.given) for each in others)
             yield Move("complement", op("+", ONE, *(op("neg", each) for each in chances)))
 
     def _independent_parts(self, term: Prob) -> Iterator[Move]:
@@ -110,7 +97,7 @@ class Unknowns:
         if self._model.cell_count(names) > _MOST_CELLS or any(name in self._model.resized for name in names):
             return {}
         domains = map(self._model.values, names)
-        return {values: Prob(taking(tuple(map(Ref, names)), values), TRUE) for values in product(*domains)}
+        return {values: Prob(taking(tuple(map(RandomVar, names)), values), TRUE) for values in product(*domains)}
 
     def _by_cells(self, term: Prob, names: list[str]) -> Iterator[Move]:
         event = self._without_lets(self._context.evaluator.random(term.event, {}))
@@ -119,7 +106,7 @@ class Unknowns:
             yield Move("addition-rule", joined("+", fitting, ZERO), Reason("disjoint cases"))
 
     def _without_lets(self, term: Term) -> Term:
-        if isinstance(term, Ref) and (definition := self._model.variables[term.name].definition):
+        if isinstance(term, RandomVar) and (definition := self._model.variables[term.name].definition):
             return self._without_lets(self._context.evaluator.random(definition, {}))
         return Op(term.operator, tuple(map(self._without_lets, term.operands))) if isinstance(term, Op) else term
 

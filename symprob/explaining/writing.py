@@ -7,7 +7,7 @@ from symprob import results
 from symprob.exact.arithmetic import tidied
 from symprob.exact.numbers import parameters
 from symprob.explaining.lines import chain_of
-from symprob.explaining.moves import Line, Move, Route, TooLong, applied, quantities, substituted
+from symprob.explaining.moves import Move, Route, TooLong, WorkingLine, applied, quantities, substituted
 from symprob.explaining.numerals import are_equal, number_term, spelled_like
 from symprob.explaining.planning import SHARE_A_CHAIN, Planner
 from symprob.model.operations import fold
@@ -16,7 +16,7 @@ from symprob.model.terms import Const, Param, Term, with_children
 _LONGEST_LINE = 16  # quantities
 
 
-class Writer:
+class SolutionWriter:
     def __init__(self, planner: Planner) -> None:
         self._planner, self.context = planner, planner.context
         self.parts: list[results.WorkPart] = []
@@ -40,7 +40,7 @@ class Writer:
         """The chain for a quantity or a whole expression, after those that it needs."""
         self._planner.plan(term)
         lines, value = self._lines(term), self.context.fixed(term)
-        *shown, chain = chain_of(term, [*lines, Line(number_term(value))], tidied(value))
+        *shown, chain = chain_of(term, [*lines, WorkingLine(number_term(value))], tidied(value))
         self._results[self.context.givens.key(term)] = number_term(value)
         self.add(shown)
         self.parts.append(chain)
@@ -53,10 +53,10 @@ class Writer:
         is_worked = bool(move.before) or move.rule == "expectation"
         return not is_worked and all(isinstance(term, Param) for term in self._needs(move.result))
 
-    def _lines(self, term: Term) -> list[Line]:
+    def _lines(self, term: Term) -> list[WorkingLine]:
         """All but the result."""
         move = self._planner.route.get(term)
-        lines = [*move.before, Line(move.result, (move,))] if move else [Line(term)]
+        lines = [*move.before, WorkingLine(move.result, (move,))] if move else [WorkingLine(term)]
         if move and move.before:
             return lines[:-1]
         while inner := self._simpler(lines[-1].result):
@@ -65,7 +65,7 @@ class Writer:
             lines.append(self._with_numbers(lines[-1].result))
         self._confirm(term, lines[-1].result)
         if not move and not quantities(term):
-            lines.append(Line(with_children(term, lambda part: fold(part, {}))))
+            lines.append(WorkingLine(with_children(term, lambda part: fold(part, {}))))
         return lines
 
     def _confirm(self, term: Term, line: Term) -> None:
@@ -84,23 +84,23 @@ class Writer:
         is_short = len(quantities(applied(line, inner).result)) <= _LONGEST_LINE
         return inner if is_short or len(needs) <= 2 else {}
 
-    def _with_numbers(self, line: Term) -> Line:
+    def _with_numbers(self, line: Term) -> WorkingLine:
         found = {term: self._number(term, move) for term, move in self._needs(line).items()}
         result = substituted(line, {term: each.result for term, each in found.items()})
         moves = tuple(move for each in found.values() for move in each.moves)
-        return Line(result, moves, any(each.uses_earlier for each in found.values()))
+        return WorkingLine(result, moves, any(each.uses_earlier for each in found.values()))
 
-    def _number(self, term: Term, move: Move) -> Line:
+    def _number(self, term: Term, move: Move) -> WorkingLine:
         key = self.context.givens.key(term)
         if self._is_read_off(move):
-            return Line(move.result, (move,))
+            return WorkingLine(move.result, (move,))
         if key not in self._results:
             if self._is_a_plain_complement(move):
                 return self._complement(move)
             lines = self._lines(term)
             self._results[key] = spelled_like(lines[-1].result, self.context.fixed(term))
-            self.add(chain_of(term, [*lines, Line(self._results[key])]))
-        return Line(self._results[key], uses_earlier=True)
+            self.add(chain_of(term, [*lines, WorkingLine(self._results[key])]))
+        return WorkingLine(self._results[key], uses_earlier=True)
 
     def _is_a_plain_complement(self, move: Move) -> bool:
         """Of one quantity that is given or already worked out, so that it needs no chain."""
@@ -110,9 +110,9 @@ class Writer:
         ((term, its),) = needs.items()
         return self._is_read_off(its) or self.context.givens.key(term) in self._results
 
-    def _complement(self, move: Move) -> Line:
+    def _complement(self, move: Move) -> WorkingLine:
         """0.2 for the complement of 0.8, and 2/3 for that of 1/3."""
         line = self._with_numbers(move.result)
         number = fold(line.result, {})
         result = spelled_like(line.result, number.value) if isinstance(number, Const) else line.result
-        return Line(result, (*line.moves, move), line.uses_earlier)
+        return WorkingLine(result, (*line.moves, move), line.uses_earlier)

@@ -6,15 +6,15 @@ import numpy as np
 
 from symprob import budget
 from symprob.errors import FileError
-from symprob.formats.drafts import Table, Variable
-from symprob.formats.network import NetworkFile, Node
+from symprob.formats.drafts import DraftTable, DraftVariable
+from symprob.formats.network import NetworkFile, NetworkNode
 from symprob.formats.rows import Normalised, normalise
 from symprob.phrases import counted, shown
 
 
 def assemble(
-    variables: Sequence[Variable],
-    tables: Iterable[Table | Normalised],
+    variables: Sequence[DraftVariable],
+    tables: Iterable[DraftTable | Normalised],
     notes: Sequence[str] = (),
     rows_are_weights: bool = False,
 ) -> NetworkFile:
@@ -32,7 +32,7 @@ def assemble(
     return NetworkFile(tuple(result.node for result in results), (*notes, *_rescaling_notes(results, rows_are_weights)))
 
 
-def _same(one: Node, other: Node) -> bool:
+def _same(one: NetworkNode, other: NetworkNode) -> bool:
     return one.parents == other.parents and np.array_equal(one.weights.ravel(), other.weights.ravel())
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.bif_entries import Entry, read_entries
+from symprob.formats.bif_entries import BifEntry, read_entries
 from symprob.formats.bif_plain import plain_heading, plain_variable
-from symprob.formats.bif_scanner import Scanner
+from symprob.formats.bif_scanner import BifScanner
 from symprob.formats.bif_states import read_pieces, states_in
 from symprob.formats.bif_tables import lay_out
-from symprob.formats.drafts import Heading, Name, Variable
+from symprob.formats.drafts import DraftName, DraftVariable, Heading
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure, require_few_states
 from symprob.phrases import counted, shown
@@ -29,7 +29,7 @@ _QUOTE_HINT = "put a name in double quotes if it holds a space, a comma or a bra
 class _Token(NamedTuple):
     kind: str
     keyword: str
-    name: Name
+    name: DraftName
 
 
 def read_bif(source: Source) -> NetworkFile:
@@ -41,10 +41,10 @@ def read_bif(source: Source) -> NetworkFile:
 
 class _Blocks:
     def __init__(self, source: Source) -> None:
-        self.scanner = Scanner(source)
-        self.variables: list[Variable] = []
+        self.scanner = BifScanner(source)
+        self.variables: list[DraftVariable] = []
         self.headings: list[Heading] = []
-        self.entries: list[list[Entry]] = []
+        self.entries: list[list[BifEntry]] = []
         self.notes: list[str] = []
 
     def read(self) -> None:
@@ -90,12 +90,12 @@ class _Blocks:
         return keywords.index("network") + 1
 
 
-def _tokens_before_brace(scanner: Scanner) -> list[_Token]:
+def _tokens_before_brace(scanner: BifScanner) -> list[_Token]:
     tokens: deque[_Token] = deque(maxlen=_LONGEST_HEAD)
     while scanner.kind not in ("{", "}", "end"):
         if scanner.kind == "open_quote" and ("{" in scanner.text or "}" in scanner.text):
             raise scanner.unexpected("a name", _QUOTE_HINT)
-        tokens.append(_Token(scanner.kind, scanner.keyword, Name(scanner.text, scanner.span)))
+        tokens.append(_Token(scanner.kind, scanner.keyword, DraftName(scanner.text, scanner.span)))
         scanner.advance()
     return list(tokens)
 
@@ -123,7 +123,7 @@ def _unknown_block(tokens: Sequence[_Token], brace: Span) -> FileError:
     return FileError(f"{shown(' '.join(head.text.split()))} starts no block", head, f"{_BLOCK_HINT}; {_QUOTE_HINT}")
 
 
-def _variable(scanner: Scanner, name: Name) -> Variable:
+def _variable(scanner: BifScanner, name: DraftName) -> DraftVariable:
     scanner.skip_properties()
     if scanner.keyword != "type":
         raise scanner.unexpected(f"the `type` of {shown(name.text)}", _TYPE_HINT)
@@ -132,17 +132,17 @@ def _variable(scanner: Scanner, name: Name) -> Variable:
     # A size that is too long for `int` fits no list.
     count = int(size) if size is not None and len(size) <= _LONGEST_SIZE else None
     states = tuple(states_in(read_pieces(scanner), count))
-    require_few_states(Variable(name, states))
+    require_few_states(DraftVariable(name, states))
     scanner.expect("}", _QUOTE_HINT)
     if size is not None and count != len(states):
         message = f"{shown(name.text)} has the size {shown(size)}, but lists {counted(len(states), 'state')}"
         raise FileError(message, name.span, f"correct one of the two; {_QUOTE_HINT}")
     scanner.skip_properties()
     scanner.expect("}", "a `variable` block holds one `type` and any properties")
-    return Variable(name, states)
+    return DraftVariable(name, states)
 
 
-def _declared_size(scanner: Scanner, name: Name) -> str | None:
+def _declared_size(scanner: BifScanner, name: DraftName) -> str | None:
     """Square brackets may be part of a state, so `discrete [ 2 ]` arrives as one to four words."""
     words = scanner.names()
     text = " ".join(word.text for word in words[1:])

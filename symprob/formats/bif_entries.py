@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from symprob import budget
 from symprob.errors import FileError
-from symprob.formats.bif_scanner import Scanner
-from symprob.formats.bif_states import Piece, read_pieces, states_in
+from symprob.formats.bif_scanner import BifScanner
+from symprob.formats.bif_states import StateToken, read_pieces, states_in
 from symprob.formats.drafts import Heading
 from symprob.phrases import shown
 from symprob.source import Span
@@ -20,7 +20,7 @@ _ENTRIES_PER_CHECK = 100
 _ENTRY_HINT = "an entry is `(LABELS) NUMBERS;`, `table NUMBERS;` or `default NUMBERS;`, and `}` ends the block"
 
 
-class Entry(NamedTuple):
+class BifEntry(NamedTuple):
     """`kind` is `row`, `table` or `default`. `numbers` stays one text, so that equal rows are cheap to spot."""
 
     kind: str
@@ -33,9 +33,9 @@ def words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def read_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
+def read_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
     """Read as far as the block's closing brace."""
-    entries: list[Entry] = []
+    entries: list[BifEntry] = []
     scanner.skip_properties()
     while scanner.kind != "}":
         entries += _plain_entries(scanner, heading) or [_entry(scanner, heading)]
@@ -44,7 +44,7 @@ def read_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
     return entries
 
 
-def _plain_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
+def _plain_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
     entries = []
     source, position = scanner.source, scanner.start
     while match := _PLAIN_ENTRY.match(source.text, position):
@@ -53,7 +53,7 @@ def _plain_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
         if not keyword and len(labels) != len(heading.parents):
             break
         position = match.end()
-        entries.append(Entry(keyword or "row", labels, numbers, Span(source, match.start(1), position)))
+        entries.append(BifEntry(keyword or "row", labels, numbers, Span(source, match.start(1), position)))
         if not len(entries) % _ENTRIES_PER_CHECK:
             budget.check_timeout()
     if entries:
@@ -61,7 +61,7 @@ def _plain_entries(scanner: Scanner, heading: Heading) -> list[Entry]:
     return entries
 
 
-def _entry(scanner: Scanner, heading: Heading) -> Entry:
+def _entry(scanner: BifScanner, heading: Heading) -> BifEntry:
     start = scanner.span
     kind, labels = _opening(scanner, heading)
     numbers, last = [], start
@@ -71,10 +71,10 @@ def _entry(scanner: Scanner, heading: Heading) -> Entry:
         scanner.advance()
     if numbers and scanner.kind in ("(", "}"):
         raise FileError(f"a `;` is missing after {shown(last.text)}", last, "end each entry with `;`")
-    return Entry(kind, labels, " ".join(numbers), start.to(scanner.expect(";", _ENTRY_HINT)))
+    return BifEntry(kind, labels, " ".join(numbers), start.to(scanner.expect(";", _ENTRY_HINT)))
 
 
-def _opening(scanner: Scanner, heading: Heading) -> tuple[str, list[str]]:
+def _opening(scanner: BifScanner, heading: Heading) -> tuple[str, list[str]]:
     """An entry's kind and labels."""
     if (keyword := scanner.keyword) in ("table", "default"):
         scanner.advance()
@@ -87,7 +87,7 @@ def _opening(scanner: Scanner, heading: Heading) -> tuple[str, list[str]]:
     raise scanner.unexpected(f"an entry for {shown(heading.child.text)}", _ENTRY_HINT)
 
 
-def _labels(scanner: Scanner, heading: Heading) -> list[str]:
+def _labels(scanner: BifScanner, heading: Heading) -> list[str]:
     """A label may hold brackets and a number never does, so the labels end at the entry's last `)`."""
     scanner.advance()
     pieces = read_pieces(scanner)
@@ -98,7 +98,7 @@ def _labels(scanner: Scanner, heading: Heading) -> list[str]:
     return [label.text for label in states_in(pieces[:closing], len(heading.parents))]
 
 
-def _last_bracket(pieces: Sequence[Piece]) -> int | None:
+def _last_bracket(pieces: Sequence[StateToken]) -> int | None:
     """Where a `;` is missing, the next row starts a line with no comma before it."""
     closing = None
     for index, piece in enumerate(pieces):

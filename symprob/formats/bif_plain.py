@@ -2,8 +2,8 @@
 
 import re
 
-from symprob.formats.bif_scanner import Scanner
-from symprob.formats.drafts import Heading, Name, Variable
+from symprob.formats.bif_scanner import BifScanner
+from symprob.formats.drafts import DraftName, DraftVariable, Heading
 from symprob.source import Source, Span
 
 _WORD = r'[^\s,|\u200b\ufeff(){};"“”„/]++'
@@ -15,7 +15,7 @@ _HEADING = re.compile(rf"probability\s*+\({_WORDS}\)\s*+\{{")
 _NAME = re.compile(_WORD)
 
 
-def plain_variable(scanner: Scanner) -> Variable | None:
+def plain_variable(scanner: BifScanner) -> DraftVariable | None:
     source = scanner.source
     if not (match := _VARIABLE.match(source.text, scanner.start)):
         return None
@@ -23,10 +23,10 @@ def plain_variable(scanner: Scanner) -> Variable | None:
     if len(states) != int(match[2]):
         return None
     scanner.resume(match.end())
-    return Variable(Name(match[1], Span(source, *match.span(1))), states)
+    return DraftVariable(DraftName(match[1], Span(source, *match.span(1))), states)
 
 
-def plain_heading(scanner: Scanner) -> Heading | None:
+def plain_heading(scanner: BifScanner) -> Heading | None:
     """The scanner moves past the opening brace."""
     if not (match := _HEADING.match(scanner.source.text, scanner.start)):
         return None
@@ -35,5 +35,7 @@ def plain_heading(scanner: Scanner) -> Heading | None:
     return Heading(names[0], names[1:])
 
 
-def _names(source: Source, start: int, end: int) -> tuple[Name, ...]:
-    return tuple([Name(found[0], Span(source, *found.span())) for found in _NAME.finditer(source.text, start, end)])
+def _names(source: Source, start: int, end: int) -> tuple[DraftName, ...]:
+    return tuple(
+        [DraftName(found[0], Span(source, *found.span())) for found in _NAME.finditer(source.text, start, end)]
+    )

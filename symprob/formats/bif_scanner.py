@@ -5,7 +5,7 @@ import re
 from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.formats.cursor import Cursor
-from symprob.formats.drafts import Name
+from symprob.formats.drafts import DraftName
 from symprob.source import Span
 
 # Every repetition is atomic or possessive, so that no pattern backtracks.
@@ -25,7 +25,7 @@ _SHORT_LIST = 100
 _ESCAPE = re.compile(r"""\\([\\"'“”])""")
 
 
-class Scanner(Cursor):
+class BifScanner(Cursor):
     """`kind`, `text`, `start` and `end` describe the current token. A mark's kind is the mark itself."""
 
     kind: str
@@ -59,12 +59,12 @@ class Scanner(Cursor):
         self.advance()
         return span
 
-    def names(self) -> list[Name]:
+    def names(self) -> list[DraftName]:
         """The words and quoted texts up to the next mark. It stops early once no variable could have so many."""
-        names: list[Name] = []
+        names: list[DraftName] = []
         most = max(limits.current().max_values, _SHORT_LIST)
         while self.kind in ("word", "quoted") and len(names) <= most:
-            names.append(Name(self.text, self.span))
+            names.append(DraftName(self.text, self.span))
             self.advance()
         return names
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from symprob import budget, limits
-from symprob.formats.bif_scanner import Scanner
-from symprob.formats.drafts import Name
+from symprob.formats.bif_scanner import BifScanner
+from symprob.formats.drafts import DraftName
 
 _COMMENT = re.compile(r"//[^\n]*+|/\*.*?\*/", re.DOTALL)
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
@@ -19,11 +19,11 @@ _TOKENS_PER_STATE = 5  # enough for `( 0, 5 )` and a word
 _SHORT_LIST = 100
 
 
-class Piece(NamedTuple):
+class StateToken(NamedTuple):
     """A token, and the `gap` of spaces, commas and bars before it."""
 
     kind: str
-    name: Name
+    name: DraftName
     gap: str
 
 
@@ -40,19 +40,19 @@ _INTERVALS = _Separator(needs_comma=False, outside_brackets=True)
 _ANY_COMMA = _Separator(needs_comma=True, outside_brackets=False)
 
 
-def read_pieces(scanner: Scanner) -> list[Piece]:
+def read_pieces(scanner: BifScanner) -> list[StateToken]:
     """The tokens up to the next brace or semicolon. It stops early once no variable could have so many states."""
-    pieces: list[Piece] = []
+    pieces: list[StateToken] = []
     most, end = _TOKENS_PER_STATE * max(limits.current().max_values, _SHORT_LIST), scanner.start
     while scanner.kind in ("word", "quoted", "(", ")") and len(pieces) <= most:
         gap = _COMMENT.sub(" ", scanner.source.text[end : scanner.start])
-        pieces.append(Piece(scanner.kind, Name(scanner.text, scanner.span), gap))
+        pieces.append(StateToken(scanner.kind, DraftName(scanner.text, scanner.span), gap))
         end = scanner.end
         scanner.advance()
     return pieces
 
 
-def states_in(pieces: Sequence[Piece], count: int | None) -> list[Name]:
+def states_in(pieces: Sequence[StateToken], count: int | None) -> list[DraftName]:
     """The reading that has `count` states. Failing that, commas separate them if there are any, and else spaces do."""
     readings = {}
     for separator in (_WORDS, _PHRASES, _INTERVALS, _ANY_COMMA):
@@ -62,10 +62,10 @@ def states_in(pieces: Sequence[Piece], count: int | None) -> list[Name]:
     return list(map(_joined, readings[_PHRASES if len(readings[_PHRASES]) > 1 else _INTERVALS]))
 
 
-def _split(pieces: Sequence[Piece], separator: _Separator) -> list[list[Piece]]:
+def _split(pieces: Sequence[StateToken], separator: _Separator) -> list[list[StateToken]]:
     """A quoted text is always a state of its own. Either bracket closes either, as in the interval `(0, 5]`."""
     budget.check_timeout()
-    states: list[list[Piece]] = []
+    states: list[list[StateToken]] = []
     depth = 0
     for piece in pieces:
         is_apart = "," in piece.gap if separator.needs_comma else bool(piece.gap)
@@ -78,7 +78,7 @@ def _split(pieces: Sequence[Piece], separator: _Separator) -> list[list[Piece]]:
     return states
 
 
-def _joined(pieces: Sequence[Piece]) -> Name:
+def _joined(pieces: Sequence[StateToken]) -> DraftName:
     first, *rest = pieces
     text = first.name.text + "".join(_SPACES.sub(" ", piece.gap) + piece.name.text for piece in rest)
-    return Name(text, first.name.span.to(pieces[-1].name.span))
+    return DraftName(text, first.name.span.to(pieces[-1].name.span))

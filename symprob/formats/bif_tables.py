@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from symprob import budget
 from symprob.errors import FileError
-from symprob.formats.bif_entries import Entry, words
-from symprob.formats.drafts import Family, Row, Table, suggestion
+from symprob.formats.bif_entries import BifEntry, words
+from symprob.formats.drafts import DraftFamily, DraftRow, DraftTable, suggestion
 from symprob.formats.rows import read_number, wrong_count
 from symprob.phrases import counted, listed, shown
 
@@ -19,28 +19,28 @@ _ANY = slice(None)
 _TABLE_ORDER = "a `table` lists every number for the first state, then every number for the next"
 
 
-def lay_out(family: Family, entries: Sequence[Entry]) -> Table:
+def lay_out(family: DraftFamily, entries: Sequence[BifEntry]) -> DraftTable:
     """Labelled rows override `table`, which overrides `default`, wherever each stands."""
     labelled = [entry for entry in entries if entry.kind == "row"]
     rows, row_of_entry = _distinct_rows(family, labelled)
     if len(labelled) == len(entries) and (listed_once := _each_listed_once(family, labelled, row_of_entry)):
-        return Table(family, rows, np.array(listed_once, dtype=np.intp))
+        return DraftTable(family, rows, np.array(listed_once, dtype=np.intp))
     choices = np.array([-1, *row_of_entry], dtype=np.intp)[_owners(family, labelled)]
     table, default = _only("table", family, entries), _only("default", family, entries)
     unlisted = choices < 0
     if table:
         choices[unlisted] = len(rows) + np.flatnonzero(unlisted)
         advice, count = _TABLE_ORDER if family.parents else "", len(choices)
-        rows += [Row(table.numbers[index::count], table.span, advice) for index in range(count)]
+        rows += [DraftRow(table.numbers[index::count], table.span, advice) for index in range(count)]
     elif default:
         choices[unlisted] = len(rows)
         rows.append(default)
     elif unlisted.any():
         raise _missing_rows(family, unlisted)
-    return Table(family, rows, choices)
+    return DraftTable(family, rows, choices)
 
 
-def _each_listed_once(family: Family, entries: Sequence[Entry], rows: list[int]) -> list[int] | None:
+def _each_listed_once(family: DraftFamily, entries: Sequence[BifEntry], rows: list[int]) -> list[int] | None:
     """The row for each combination of parents, in the usual case that each has one entry of its own."""
     if len(entries) != math.prod(family.parent_sizes):
         return None
@@ -51,8 +51,8 @@ def _each_listed_once(family: Family, entries: Sequence[Entry], rows: list[int])
         return None
 
 
-def _distinct_rows(family: Family, entries: Sequence[Entry]) -> tuple[list[Row], list[int]]:
-    rows: list[Row] = []
+def _distinct_rows(family: DraftFamily, entries: Sequence[BifEntry]) -> tuple[list[DraftRow], list[int]]:
+    rows: list[DraftRow] = []
     known: dict[str, int] = {}
     for entry in entries:
         if entry.numbers not in known:
@@ -61,8 +61,8 @@ def _distinct_rows(family: Family, entries: Sequence[Entry]) -> tuple[list[Row],
     return rows, [known[entry.numbers] for entry in entries]
 
 
-def _row(family: Family, entry: Entry) -> Row:
-    row = Row(words(entry.numbers), entry.span)
+def _row(family: DraftFamily, entry: BifEntry) -> DraftRow:
+    row = DraftRow(words(entry.numbers), entry.span)
     wanted = len(family.states) * (math.prod(family.parent_sizes) if entry.kind == "table" else 1)
     if len(row.numbers) == wanted:
         return row
@@ -75,7 +75,7 @@ def _row(family: Family, entry: Entry) -> Row:
     raise wrong_count(f"this {kind} of {shown(family.name)}", row, wanted, hint)
 
 
-def _only(kind: str, family: Family, entries: Sequence[Entry]) -> Row | None:
+def _only(kind: str, family: DraftFamily, entries: Sequence[BifEntry]) -> DraftRow | None:
     rows = [_row(family, entry) for entry in entries if entry.kind == kind]
     for row in rows[1:]:
         if not _agree(rows[0], row):
@@ -84,7 +84,7 @@ def _only(kind: str, family: Family, entries: Sequence[Entry]) -> Row | None:
     return rows[0] if rows else None
 
 
-def _agree(one: Row, other: Row) -> bool:
+def _agree(one: DraftRow, other: DraftRow) -> bool:
     for left, right in zip(one.numbers, other.numbers, strict=True):
         (top, bottom), (other_top, other_bottom) = read_number(left, one), read_number(right, other)
         if top * other_bottom != other_top * bottom:
@@ -92,7 +92,7 @@ def _agree(one: Row, other: Row) -> bool:
     return True
 
 
-def _owners(family: Family, entries: Sequence[Entry]) -> NDArray[np.intp]:
+def _owners(family: DraftFamily, entries: Sequence[BifEntry]) -> NDArray[np.intp]:
     """For each combination of parents, the entry that gives its row, counted from 1, or 0 for none."""
     owners = np.zeros(family.parent_sizes, dtype=np.intp)
     # A state that is itself called `*` takes the place of the wildcard.
@@ -110,7 +110,7 @@ def _owners(family: Family, entries: Sequence[Entry]) -> NDArray[np.intp]:
     return owners.ravel()
 
 
-def _place(family: Family, axes: Sequence[dict[str, int | slice]], entry: Entry) -> tuple[int | slice, ...]:
+def _place(family: DraftFamily, axes: Sequence[dict[str, int | slice]], entry: BifEntry) -> tuple[int | slice, ...]:
     if len(entry.labels) != len(axes):
         found, wanted = counted(len(entry.labels), "label"), counted(len(axes), "parent")
         hint = f"give a state for each of {listed(family.parents)}" if axes else "name its parents after a `|`"
@@ -124,7 +124,7 @@ def _place(family: Family, axes: Sequence[dict[str, int | slice]], entry: Entry)
         raise FileError(f"{shown(label)} is not a state of {shown(family.parents[axis])}", entry.span, hint) from None
 
 
-def _overrides(family: Family, axes: Sequence[dict[str, int | slice]], earlier: Entry, later: Entry) -> bool:
+def _overrides(family: DraftFamily, axes: Sequence[dict[str, int | slice]], earlier: BifEntry, later: BifEntry) -> bool:
     """Only a row that is both later and narrower does, as either ranking then agrees. Other overlaps must be equal."""
     old, new = _place(family, axes, earlier), _place(family, axes, later)
     narrower = old != new and all(wide is _ANY or wide == narrow for wide, narrow in zip(old, new, strict=True))
@@ -139,7 +139,7 @@ def _overrides(family: Family, axes: Sequence[dict[str, int | slice]], earlier: 
     raise FileError(f"the row {family.row_name(position)} is given twice, with different numbers", later.span, hint)
 
 
-def _missing_rows(family: Family, unlisted: NDArray[np.bool_]) -> FileError:
+def _missing_rows(family: DraftFamily, unlisted: NDArray[np.bool_]) -> FileError:
     others = int(np.count_nonzero(unlisted)) - 1
     message = f"the row {family.row_name(int(unlisted.argmax()))} is missing"
     if others:

@@ -11,24 +11,24 @@ from symprob.phrases import shortened, shown
 from symprob.source import Span
 
 
-class Name(NamedTuple):
+class DraftName(NamedTuple):
     text: str
     span: Span
 
 
-class Variable(NamedTuple):
-    name: Name
-    states: tuple[Name, ...]
+class DraftVariable(NamedTuple):
+    name: DraftName
+    states: tuple[DraftName, ...]
 
 
 class Heading(NamedTuple):
     """Whose table this is."""
 
-    child: Name
-    parents: tuple[Name, ...]
+    child: DraftName
+    parents: tuple[DraftName, ...]
 
 
-class Family(NamedTuple):
+class DraftFamily(NamedTuple):
     """A heading whose names are known to be variables, with their states."""
 
     heading: Heading
@@ -56,7 +56,7 @@ class Family(NamedTuple):
         return f"`P({shortened(self.name)}{' | ' if conditions else ''}{', '.join(conditions)})`"
 
 
-class Row(NamedTuple):
+class DraftRow(NamedTuple):
     """The text of one number for each state. `advice` is the format's own idea of why the sum may be wrong."""
 
     numbers: Sequence[str]
@@ -64,14 +64,14 @@ class Row(NamedTuple):
     advice: str = ""
 
 
-class Table(NamedTuple):
+class DraftTable(NamedTuple):
     """`choices` picks one of `rows` for each combination of parents, the last parent fastest.
 
     Real tables repeat a few rows many times, so each is worked out once.
     """
 
-    family: Family
-    rows: Sequence[Row]
+    family: DraftFamily
+    rows: Sequence[DraftRow]
     choices: NDArray[np.intp]
 
 

@@ -1,39 +1,25 @@
 """From a path to text or a network. Every run imports this, so the readers are imported only when needed."""
 
-import io
 import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from symprob import budget, limits
 from symprob.errors import FileError, closest
 from symprob.source import Source, Span
 
-if TYPE_CHECKING:
-    from symprob.formats.network import NetworkFile
-
 _FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XMLBIF", ".net": "NET", ".xdsl": "XDSL"}
-_GZIP_MARK = b"\x1f\x8b"
-_CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 16
 
 
 def is_network(path: Path) -> bool:
     return format_of(path) is not None
 
 
-def read_network(path: Path) -> "NetworkFile":
-    from symprob.formats.reading import network_in
-
-    data = _read_bytes(path, "max_network_bytes")
-    # Browsers unpack a download and keep its name, so the content decides.
-    return network_in(_unpack(data, path) if data.startswith(_GZIP_MARK) else data, path)
-
-
 def read_source(path: Path) -> Source:
-    return decode_source(_read_bytes(path, "max_file_bytes"), str(path), path.parent)
+    return decode_source(read_bytes(path, "max_file_bytes"), str(path), path.parent)
 
 
 def decode_source(data: bytes, name: str, folder: Path | None) -> Source:
@@ -47,14 +33,14 @@ def format_of(path: Path) -> str | None:
     return next((kind for suffix, kind in _FORMATS.items() if name.endswith(suffix)), None)
 
 
-def _read_bytes(path: Path, limit: str) -> bytes:
+def read_bytes(path: Path, limit: str) -> bytes:
     if "\0" in str(path):
         raise FileError(f"the file name {str(path)!r} holds a NUL character", hint="remove it")
     try:
         _require_plain_file(path, limit)
         with path.open("rb") as stream:
-            chunks = iter(lambda: stream.read(_CHUNK_BYTES), b"")
-            return _join_within(limit, chunks, f"`{path}` is too large")
+            chunks = iter(lambda: stream.read(CHUNK_BYTES), b"")
+            return join_within(limit, chunks, f"`{path}` is too large")
     except (FileNotFoundError, NotADirectoryError):
         raise FileError(f"there is no file `{path}`", hint=_near_name(path)) from None
     except PermissionError:
@@ -83,7 +69,7 @@ def _near_name(path: Path) -> str:
     return f"there is no folder `{path.parent}` to look in"
 
 
-def _join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
+def join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
     """Stops at the limit, since neither a file nor an archive need be as small as it claims."""
     room = getattr(limits.current(), limit)
     kept = []
@@ -94,19 +80,6 @@ def _join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
             raise limits.exceeded(limit, finding)
         kept.append(chunk)
     return b"".join(kept)
-
-
-def _unpack(data: bytes, path: Path) -> bytes:
-    import gzip
-    import zlib
-
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            chunks = iter(lambda: stream.read(_CHUNK_BYTES), b"")
-            return _join_within("max_network_bytes", chunks, f"`{path}` unpacks to too much")
-    except (EOFError, OSError, zlib.error) as error:
-        fault = "cut short" if isinstance(error, EOFError) else "damaged"
-        raise FileError(f"the gzip file `{path}` is {fault}", hint="download or compress it again") from None
 
 
 def decode_text(data: bytes, name: str, folder: Path | None, encoding: str = "UTF-8", errors: str = "strict") -> Source:

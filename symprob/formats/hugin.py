@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.drafts import Family, Heading, Name, Table, Variable, unsupported
+from symprob.formats.drafts import DraftFamily, DraftName, DraftTable, DraftVariable, Heading, unsupported
 from symprob.formats.flat import flat_table, with_first_parent_fastest
-from symprob.formats.hugin_scanner import Scanner, expressions, items, numbers
+from symprob.formats.hugin_scanner import HuginScanner, expressions, items, numbers
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure
 from symprob.phrases import shown
@@ -32,11 +32,11 @@ def read_hugin(source: Source) -> NetworkFile:
 
 class _Blocks:
     def __init__(self, source: Source) -> None:
-        self.scanner = Scanner(source)
-        self.variables: list[Variable] = []
+        self.scanner = HuginScanner(source)
+        self.variables: list[DraftVariable] = []
         self.headings: list[Heading] = []
         self.data: list[Span] = []
-        self.unlabelled: list[Variable] = []
+        self.unlabelled: list[DraftVariable] = []
 
     def read(self) -> None:
         scanner = self.scanner
@@ -56,14 +56,14 @@ class _Blocks:
         elif keyword == "potential":
             self._potential(_heading(scanner))
 
-    def _node(self, name: Name) -> None:
+    def _node(self, name: DraftName) -> None:
         values = self.scanner.attributes(_OF_A_NODE)
         states = items(values["states"]) if "states" in values else []
         is_unlabelled = bool(states) and not any(state.text for state in states)
         if is_unlabelled:
             texts = _labels(name, len(states), values)
-            states = [Name(text, state.span) for text, state in zip(texts, states, strict=True)]
-        self.variables.append(Variable(name, tuple(states)))
+            states = [DraftName(text, state.span) for text, state in zip(texts, states, strict=True)]
+        self.variables.append(DraftVariable(name, tuple(states)))
         self.unlabelled += self.variables[-1:] * is_unlabelled
 
     def _potential(self, heading: Heading) -> None:
@@ -77,7 +77,7 @@ class _Blocks:
         self.data.append(values["data"])
 
 
-def _heading(scanner: Scanner) -> Heading:
+def _heading(scanner: HuginScanner) -> Heading:
     scanner.expect("(", _BLOCK_HINT)
     child, parents = scanner.name(_BLOCK_HINT), []
     if scanner.text != ")":
@@ -88,7 +88,7 @@ def _heading(scanner: Scanner) -> Heading:
     return Heading(child, tuple(parents))
 
 
-def _labels(name: Name, count: int, values: dict[str, Span]) -> list[str]:
+def _labels(name: DraftName, count: int, values: dict[str, Span]) -> list[str]:
     """Names for states that are all empty strings."""
     subtype = "".join(numbers(values["subtype"])).strip('"').lower() if "subtype" in values else ""
     if subtype == "boolean" and count == 2:
@@ -103,18 +103,18 @@ def _labels(name: Name, count: int, values: dict[str, Span]) -> list[str]:
     return labels
 
 
-def _table(family: Family, data: Span) -> Table:
+def _table(family: DraftFamily, data: Span) -> DraftTable:
     return flat_table(family, numbers(data), data)
 
 
-def _unlabelled_notes(variables: list[Variable]) -> list[str]:
+def _unlabelled_notes(variables: list[DraftVariable]) -> list[str]:
     return [
         f"states with no label were given one, such as {shown(states[0].text)} of {shown(name.text)}"
         for name, states in variables[:1]
     ]
 
 
-def _order_notes(tables: list[Table]) -> list[str]:
+def _order_notes(tables: list[DraftTable]) -> list[str]:
     return [
         f"the comments in the table of {shown(table.family.name)} run the first parent fastest, "
         "but it was read in the format's order, with the last fastest; check which was meant"
@@ -123,7 +123,7 @@ def _order_notes(tables: list[Table]) -> list[str]:
     ][:1]
 
 
-def _comments_disagree(table: Table) -> bool:
+def _comments_disagree(table: DraftTable) -> bool:
     """Old aGrUM files label their rows in an order that is not the format's."""
     family, span = table.family, table.rows[0].span
     if len(family.parents) < 2 or len(family.parent_states[0]) < 2:

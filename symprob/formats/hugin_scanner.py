@@ -5,7 +5,7 @@ import re
 from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.formats.cursor import Cursor
-from symprob.formats.drafts import Name
+from symprob.formats.drafts import DraftName
 from symprob.phrases import shown
 from symprob.source import Span
 
@@ -27,7 +27,7 @@ _ESCAPED = {"n": "\n", "t": "\t"}
 _MARKS = frozenset(["", *'(){}|=;"/'])
 
 
-class Scanner(Cursor):
+class HuginScanner(Cursor):
     """`text` is the current token as it is written, and is empty at the end."""
 
     @property
@@ -46,7 +46,7 @@ class Scanner(Cursor):
             raise self.unexpected(f"`{mark}`", hint)
         self.advance()
 
-    def name(self, hint: str) -> Name:
+    def name(self, hint: str) -> DraftName:
         if not self.at_a_name:
             raise self.unexpected("a name", hint)
         name = _name(self.text, self.span)
@@ -85,7 +85,7 @@ def numbers(value: Span) -> list[str]:
     return _COMMENTS.sub(" ", value.text).replace("(", " ").replace(")", " ").split()
 
 
-def items(value: Span) -> list[Name]:
+def items(value: Span) -> list[DraftName]:
     """The members of a flat list. It stops early once no variable could have so many."""
     found: list[Span] = []
     position, most = value.start, limits.current().max_values + 4
@@ -100,9 +100,9 @@ def items(value: Span) -> list[Name]:
     return list(map(_name, inner, found[1:-1]))
 
 
-def _name(text: str, span: Span) -> Name:
+def _name(text: str, span: Span) -> DraftName:
     if "\ufffd" in text:
         raise FileError("this name is not UTF-8 text", span, "save the file as UTF-8")
     if text.startswith('"'):
         text = _ESCAPE.sub(lambda found: _ESCAPED.get(found[1], found[1]), text[1:-1])
-    return Name(text, span)
+    return DraftName(text, span)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
-class Node:
+class NetworkNode:
     """P(name | parents) is `weights / denominator`.
 
     `weights` holds Python ints, with one axis for each parent and a last one for `states`.
@@ -25,5 +25,5 @@ class Node:
 class NetworkFile:
     """`nodes` are in the file's order, so a child may come before its parents. They form no cycle."""
 
-    nodes: tuple[Node, ...]
+    nodes: tuple[NetworkNode, ...]
     notes: tuple[str, ...]

@@ -11,8 +11,8 @@ import numpy as np
 
 from symprob import budget
 from symprob.errors import FileError
-from symprob.formats.drafts import Family, Row
-from symprob.formats.network import Node
+from symprob.formats.drafts import DraftFamily, DraftRow
+from symprob.formats.network import NetworkNode
 from symprob.formats.rows import (
     Normalised,
     arithmetic,
@@ -26,7 +26,7 @@ from symprob.formats.rows import (
 from symprob.phrases import shown
 
 
-def noisy_max(family: Family, strengths: Row, parameters: Row) -> Normalised:
+def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) -> Normalised:
     orders = list(_orders(family, strengths))
     causes, rescaled = _causes(family, orders, parameters)
     cells = math.prod(family.parent_sizes) * len(family.states)
@@ -42,7 +42,9 @@ def noisy_max(family: Family, strengths: Row, parameters: Row) -> Normalised:
     denominator = math.prod(bottoms)
     common = arithmetic(denominator).gcd(*tails.flat)
     weights = np.frompyfunc(int, 1, 1)(tails // common).reshape(*family.parent_sizes, -1)
-    return Normalised(Node(family.name, family.states, family.parents, weights, int(denominator // common)), rescaled)
+    return Normalised(
+        NetworkNode(family.name, family.states, family.parents, weights, int(denominator // common)), rescaled
+    )
 
 
 def _tails(row: list[int], bottom: int) -> list[int]:
@@ -50,7 +52,7 @@ def _tails(row: list[int], bottom: int) -> list[int]:
     return [tail * factor for tail in accumulate(reversed(row))][::-1]
 
 
-def _orders(family: Family, strengths: Row) -> Iterator[list[int]]:
+def _orders(family: DraftFamily, strengths: DraftRow) -> Iterator[list[int]]:
     """Each parent's states, from the strongest to the inactive one."""
     hint = "list the index of each state of each parent once, counting from 0"
     if len(strengths.numbers) != (wanted := sum(family.parent_sizes)):
@@ -64,13 +66,13 @@ def _orders(family: Family, strengths: Row) -> Iterator[list[int]]:
         yield list(map(int, texts))
 
 
-def _causes(family: Family, orders: list[list[int]], parameters: Row) -> tuple[list[list[list[int]]], int]:
+def _causes(family: DraftFamily, orders: list[list[int]], parameters: DraftRow) -> tuple[list[list[list[int]]], int]:
     """For each parent and then the leak, whole weights by the parent's own order; and how many rows missed 1."""
     width = len(family.states)
     if len(parameters.numbers) != (wanted := (sum(map(len, orders)) + 1) * width):
         hint = "give a distribution for each state of each parent, and then one for the leak"
         raise wrong_count(f"the `parameters` of {shown(family.name)}", parameters, wanted, hint)
-    rows = (Row(texts, parameters.span) for texts in zip(*[iter(parameters.numbers)] * width, strict=True))
+    rows = (DraftRow(texts, parameters.span) for texts in zip(*[iter(parameters.numbers)] * width, strict=True))
     causes, rescaled = [], 0
     for axis, order in enumerate([*orders, [0]]):
         by_state = {}
@@ -88,7 +90,7 @@ def _causes(family: Family, orders: list[list[int]], parameters: Row) -> tuple[l
     return causes, rescaled
 
 
-def _cause(family: Family, axis: int, state: int) -> str:
+def _cause(family: DraftFamily, axis: int, state: int) -> str:
     if axis == len(family.parents):
         return f"the leak of {shown(family.name)}"
     condition = f"{family.parents[axis]} = {family.parent_states[axis][state]}"

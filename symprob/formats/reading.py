@@ -1,11 +1,12 @@
 """From a file's bytes to a network. The content decides the format, since extensions are shared and often wrong."""
 
 import codecs
+import io
 import re
 from pathlib import Path
 
 from symprob.errors import FileError
-from symprob.formats.files import decode_text, format_of
+from symprob.formats.files import CHUNK_BYTES, decode_text, format_of, join_within, read_bytes
 from symprob.formats.network import NetworkFile
 from symprob.formats.stand_ins import restored
 from symprob.phrases import shown
@@ -18,6 +19,28 @@ _FIRST_BLOCK = re.compile(
     rb"(?:\xef\xbb\xbf)?%b(?:(?P<NET>net%b\{|(?:node|class)\s++\w++%b\{)|(?P<BIF>(?:network|variable)\b))"
     % (_GAP, _GAP, _GAP)
 )
+
+
+_GZIP_MARK = b"\x1f\x8b"
+
+
+def read_network(path: Path) -> NetworkFile:
+    data = read_bytes(path, "max_network_bytes")
+    # Browsers unpack a download and keep its name, so the content decides.
+    return network_in(_unpack(data, path) if data.startswith(_GZIP_MARK) else data, path)
+
+
+def _unpack(data: bytes, path: Path) -> bytes:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            chunks = iter(lambda: stream.read(CHUNK_BYTES), b"")
+            return join_within("max_network_bytes", chunks, f"`{path}` unpacks to too much")
+    except (EOFError, OSError, zlib.error) as error:
+        fault = "cut short" if isinstance(error, EOFError) else "damaged"
+        raise FileError(f"the gzip file `{path}` is {fault}", hint="download or compress it again") from None
 
 
 def network_in(data: bytes, path: Path) -> NetworkFile:

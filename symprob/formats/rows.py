@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from symprob import budget, limits
 from symprob.errors import FileError, LimitError
 from symprob.exact.numbers import ratio, read_decimal, to_float
-from symprob.formats.drafts import Family, Row, Table
-from symprob.formats.network import Node
+from symprob.formats.drafts import DraftFamily, DraftRow, DraftTable
+from symprob.formats.network import NetworkNode
 from symprob.phrases import counted, shown
 from symprob.source import Span
 
@@ -26,11 +26,11 @@ _FULL_CELL = 1 << _CELL_BITS
 
 
 class Normalised(NamedTuple):
-    node: Node
+    node: NetworkNode
     rescaled_rows: int
 
 
-def read_number(text: str, row: Row) -> tuple[int, int]:
+def read_number(text: str, row: DraftRow) -> tuple[int, int]:
     """A numerator and a denominator, which may share a factor."""
     whole, _, part = text.partition(".")
     digits = whole + part
@@ -49,24 +49,24 @@ def read_number(text: str, row: Row) -> tuple[int, int]:
     return number.as_integer_ratio()
 
 
-def wrong_count(subject: str, row: Row, wanted: int, hint: str) -> FileError:
+def wrong_count(subject: str, row: DraftRow, wanted: int, hint: str) -> FileError:
     """A stray word explains a wrong count better than the count does."""
     for text in filterfalse(_DECIMAL.fullmatch, dict.fromkeys(row.numbers)):
         return _not_a_number(text, row)
     return FileError(f"{subject} has {counted(len(row.numbers), 'number')}, but needs {wanted:,}", row.span, hint)
 
 
-def _not_a_number(text: str, row: Row) -> FileError:
+def _not_a_number(text: str, row: DraftRow) -> FileError:
     return FileError(f"{shown(text)} is not a number", _place(text, row), "write a decimal such as `0.25` or `1e-05`")
 
 
-def _place(text: str, row: Row) -> Span:
+def _place(text: str, row: DraftRow) -> Span:
     source, start, end = row.span
     found = source.text.find(text, start, end)
     return Span(source, found, found + len(text)) if found >= 0 else row.span
 
 
-def normalise(table: Table, rows_are_weights: bool = False) -> Normalised:
+def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
     """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
     table, uses = _rows_in_use(table)
     rows, one = whole_rows(table.family, table.rows)
@@ -79,7 +79,7 @@ def normalise(table: Table, rows_are_weights: bool = False) -> Normalised:
     weights, denominator = _reduced(rows, one) if is_plain else _over_one_denominator(table, rows, totals)
     family = table.family
     weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
-    node = Node(family.name, family.states, family.parents, weights, denominator)
+    node = NetworkNode(family.name, family.states, family.parents, weights, denominator)
     return Normalised(node, sum(uses[index] for index in rescaled))
 
 
@@ -87,16 +87,16 @@ def is_near_one(total: int, one: int) -> bool:
     return abs(total - one) * 100 <= one
 
 
-def _rows_in_use(table: Table) -> tuple[Table, list[int]]:
+def _rows_in_use(table: DraftTable) -> tuple[DraftTable, list[int]]:
     """A row that others override everywhere says nothing, so its sum does not matter."""
     uses = np.bincount(table.choices, minlength=len(table.rows)).tolist()
     if 0 not in uses:
         return table, uses
     choices = (np.cumsum(np.array(uses) > 0) - 1)[table.choices]
-    return Table(table.family, list(compress(table.rows, uses)), choices), list(filter(None, uses))
+    return DraftTable(table.family, list(compress(table.rows, uses)), choices), list(filter(None, uses))
 
 
-def whole_rows(family: Family, rows: Sequence[Row]) -> tuple[list[list[int]], int]:
+def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list[int]], int]:
     """The rows scaled to whole numbers, and what 1 has become. Long numbers are GMP's."""
     cells = len(rows) * len(family.states)
     places = {text: row for row in reversed(rows) for text in row.numbers}
@@ -120,7 +120,7 @@ def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]
 
 
 def _over_one_denominator(
-    table: Table, rows: Sequence[list[int]], totals: Sequence[int]
+    table: DraftTable, rows: Sequence[list[int]], totals: Sequence[int]
 ) -> tuple[NDArray[np.object_], int]:
     gcd = arithmetic(max(totals)).gcd
     commons = [gcd(*row) for row in rows]
@@ -144,7 +144,7 @@ def arithmetic(largest: int) -> Any:
     return gmpy2
 
 
-def common_multiple(family: Family, cells: int, numbers: set[int]) -> int:
+def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
     multiple: int = 1
     for number in numbers:
         multiple = arithmetic(max(multiple, number)).lcm(multiple, number)
@@ -153,7 +153,7 @@ def common_multiple(family: Family, cells: int, numbers: set[int]) -> int:
     return multiple
 
 
-def require_room(family: Family, weights: int, bits: int) -> None:
+def require_room(family: DraftFamily, weights: int, bits: int) -> None:
     """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
     budget.check_timeout()
     child = family.heading.child
@@ -170,7 +170,7 @@ def sum_text(total: int, one: int) -> str:
     return f"{rounded:.15g}"
 
 
-def _bad_sum(table: Table, index: int, total: int, one: int, rows_are_weights: bool) -> FileError:
+def _bad_sum(table: DraftTable, index: int, total: int, one: int, rows_are_weights: bool) -> FileError:
     row = table.rows[index]
     name = table.family.row_name(int(np.argmax(table.choices == index)))
     rule = "give some state a weight above 0" if rows_are_weights else "a row must sum to 1, give or take 1%"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from symprob.errors import FileError
-from symprob.formats.network import NetworkFile, Node
+from symprob.formats.network import NetworkFile, NetworkNode
 from symprob.source import Source, Span
 
 # By the name that a variable is written under: its own name, and its own states by their stand-ins.
@@ -27,11 +27,11 @@ def comment_text(originals: Originals) -> str:
     return _MARK + quote(json.dumps(originals, separators=(",", ":")), safe=":,[]").replace("-", "%2D")
 
 
-def renamed(nodes: tuple[Node, ...], names: Originals) -> tuple[Node, ...]:
+def renamed(nodes: tuple[NetworkNode, ...], names: Originals) -> tuple[NetworkNode, ...]:
     def name(text: str) -> str:
         return names[text][0] if text in names else text
 
-    def states(node: Node) -> tuple[str, ...]:
+    def states(node: NetworkNode) -> tuple[str, ...]:
         own = names[node.name][1] if node.name in names else {}
         return tuple(own.get(state, state) for state in node.states)
 

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from symprob import budget, limits
 from symprob.errors import FileError, LimitError
-from symprob.formats.drafts import Family, Heading, Name, Variable, suggestion
+from symprob.formats.drafts import DraftFamily, DraftName, DraftVariable, Heading, suggestion
 from symprob.phrases import shown
 from symprob.source import Source
 
@@ -16,7 +16,9 @@ _SHOWN_STEPS = 10
 _States = dict[str, tuple[str, ...]]
 
 
-def check_structure(source: Source, variables: Sequence[Variable], headings: Sequence[Heading]) -> list[Family]:
+def check_structure(
+    source: Source, variables: Sequence[DraftVariable], headings: Sequence[Heading]
+) -> list[DraftFamily]:
     """The family of each heading."""
     if not variables:
         raise FileError(f"`{source.name}` declares no variables", hint="check that it is the network, and all of it")
@@ -28,14 +30,14 @@ def check_structure(source: Source, variables: Sequence[Variable], headings: Seq
     return families
 
 
-def require_few_states(variable: Variable) -> None:
+def require_few_states(variable: DraftVariable) -> None:
     """A reader may call this early, rather than read on through an endless list."""
     name, states = variable
     if len(states) > limits.current().max_values:
         raise limits.exceeded("max_values", f"{shown(name.text)} has too many states", name.span)
 
 
-def _declare(variables: Sequence[Variable]) -> _States:
+def _declare(variables: Sequence[DraftVariable]) -> _States:
     declared: _States = {}
     for variable in variables:
         budget.check_timeout()
@@ -48,7 +50,7 @@ def _declare(variables: Sequence[Variable]) -> _States:
     return declared
 
 
-def _states(variable: Variable) -> tuple[str, ...]:
+def _states(variable: DraftVariable) -> tuple[str, ...]:
     name, states = variable
     if not states:
         raise FileError(f"{shown(name.text)} has no states", name.span, "list at least one")
@@ -59,7 +61,7 @@ def _states(variable: Variable) -> tuple[str, ...]:
     return tuple(state.text for state in states)
 
 
-def _repeated(names: Sequence[Name]) -> Name | None:
+def _repeated(names: Sequence[DraftName]) -> DraftName | None:
     seen = set()
     for name in names:
         if name.text in seen:
@@ -68,7 +70,7 @@ def _repeated(names: Sequence[Name]) -> Name | None:
     return None
 
 
-def _family(heading: Heading, states: _States) -> Family:
+def _family(heading: Heading, states: _States) -> DraftFamily:
     budget.check_timeout()
     child, parents = heading
     for name in (child, *parents):
@@ -80,10 +82,10 @@ def _family(heading: Heading, states: _States) -> Family:
     if len(parents) > MOST_PARENTS:
         message = f"{shown(child.text)} has {len(parents):,} parents, and a table can have {MOST_PARENTS}"
         raise LimitError(message, child.span, "combine some of them in a variable of their own")
-    return Family(heading, states[child.text], tuple(states[parent.text] for parent in parents))
+    return DraftFamily(heading, states[child.text], tuple(states[parent.text] for parent in parents))
 
 
-def _require_tables(variables: Sequence[Variable], families: Sequence[Family]) -> None:
+def _require_tables(variables: Sequence[DraftVariable], families: Sequence[DraftFamily]) -> None:
     children = {family.name for family in families}
     for name, _ in variables:
         if name.text not in children:
@@ -91,7 +93,7 @@ def _require_tables(variables: Sequence[Variable], families: Sequence[Family]) -
             raise FileError(f"{shown(name.text)} has no table", name.span, hint)
 
 
-def _require_no_cycle(families: Sequence[Family]) -> None:
+def _require_no_cycle(families: Sequence[DraftFamily]) -> None:
     try:
         TopologicalSorter({family.name: family.parents for family in families}).prepare()
     except CycleError as error:
@@ -102,7 +104,7 @@ def _require_no_cycle(families: Sequence[Family]) -> None:
         raise FileError(message, span, "remove one of these arrows") from None
 
 
-def _require_room(families: Sequence[Family]) -> None:
+def _require_room(families: Sequence[DraftFamily]) -> None:
     """One short row may fill a table of any size, so the limit on the file's bytes does not cover this."""
     total = 0
     for family in families:

@@ -7,7 +7,16 @@ import numpy as np
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.drafts import Family, Heading, Name, Row, Table, Variable, suggestion, unsupported
+from symprob.formats.drafts import (
+    DraftFamily,
+    DraftName,
+    DraftRow,
+    DraftTable,
+    DraftVariable,
+    Heading,
+    suggestion,
+    unsupported,
+)
 from symprob.formats.flat import flat_table, with_first_parent_fastest
 from symprob.formats.network import NetworkFile
 from symprob.formats.noisy_max import noisy_max
@@ -24,7 +33,7 @@ def read_xdsl(document: Document) -> NetworkFile:
     root = document.root
     nodes = root.one("nodes").children
     _require_supported(root, nodes)
-    variables = [Variable(_id(node), tuple(map(_id, node.all("state")))) for node in nodes]
+    variables = [DraftVariable(_id(node), tuple(map(_id, node.all("state")))) for node in nodes]
     headings = [
         Heading(variable.name, _words(node, "parents")) for variable, node in zip(variables, nodes, strict=True)
     ]
@@ -43,35 +52,35 @@ def _require_supported(root: Element, nodes: list[Element]) -> None:
         raise FileError("this network is `dynamic`, which is not read", element.span, "unroll it in GeNIe first")
 
 
-def _id(element: Element) -> Name:
+def _id(element: Element) -> DraftName:
     if (text := element.attribute("id")) is None:
         raise FileError(f"this {element.shown} has no `id`", element.span, 'name it, as in `id="Rain"`')
     return element.name(text)
 
 
-def _words(node: Element, tag: str) -> tuple[Name, ...]:
+def _words(node: Element, tag: str) -> tuple[DraftName, ...]:
     element = node.optional(tag)
     return tuple(map(element.name, element.text.split())) if element else ()
 
 
-def _numbers(element: Element) -> Row:
-    return Row(element.text.split(), element.span)
+def _numbers(element: Element) -> DraftRow:
+    return DraftRow(element.text.split(), element.span)
 
 
-def _table(family: Family, node: Element, by_agrum: bool) -> Table | Normalised:
+def _table(family: DraftFamily, node: Element, by_agrum: bool) -> DraftTable | Normalised:
     if node.tag == "deterministic":
         return _deterministic(family, node)
     if node.tag == "noisymax":
         strengths = node.optional("strengths")
         return noisy_max(
-            family, _numbers(strengths) if strengths else Row((), node.span), _numbers(node.one("parameters"))
+            family, _numbers(strengths) if strengths else DraftRow((), node.span), _numbers(node.one("parameters"))
         )
     numbers, span, _ = _numbers(node.one("probabilities"))
     table = flat_table(family, numbers, span)
     return with_first_parent_fastest(table) if by_agrum else table
 
 
-def _deterministic(family: Family, node: Element) -> Table:
+def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
     span, states = node.one("resultingstates").span, family.states
     results = [name.text for name in _words(node, "resultingstates")]
     if len(results) != (wanted := math.prod(family.parent_sizes)):
@@ -82,5 +91,5 @@ def _deterministic(family: Family, node: Element) -> Table:
     for stray in (state for state in used if state not in known):
         hint = suggestion(stray, states, f"its states are {listed(states)}")
         raise FileError(f"{shown(stray)} is not a state of {shown(family.name)}", span, hint)
-    rows = [Row(["1" if state == result else "0" for state in states], span) for result in used]
-    return Table(family, rows, np.array([used[result] for result in results], dtype=np.intp))
+    rows = [DraftRow(["1" if state == result else "0" for state in states], span) for result in used]
+    return DraftTable(family, rows, np.array([used[result] for result in results], dtype=np.intp))

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from symprob import budget, limits
 from symprob.errors import FileError
-from symprob.formats.drafts import Name
+from symprob.formats.drafts import DraftName
 from symprob.phrases import shown
 from symprob.source import Source, Span
 
@@ -49,9 +49,9 @@ class Element:
     def shown(self) -> str:
         return shown(f"<{self.written}>")
 
-    def name(self, text: str) -> Name:
+    def name(self, text: str) -> DraftName:
         """A character reference may hide an accent that the source did not compose."""
-        return Name(unicodedata.normalize("NFC", text), self.span)
+        return DraftName(unicodedata.normalize("NFC", text), self.span)
 
     def attribute(self, key: str) -> str | None:
         return next((value for each, value in self.attributes.items() if each.lower() == key), None)

@@ -2,7 +2,7 @@
 
 from symprob.errors import FileError
 from symprob.formats.assembly import assemble
-from symprob.formats.drafts import Family, Heading, Name, Table, Variable, unsupported
+from symprob.formats.drafts import DraftFamily, DraftName, DraftTable, DraftVariable, Heading, unsupported
 from symprob.formats.flat import flat_table
 from symprob.formats.network import NetworkFile
 from symprob.formats.structure import check_structure
@@ -33,17 +33,17 @@ def _require_only(element: Element, tags: tuple[str, ...]) -> None:
             raise FileError(f"{child.shown} is not read in {element.shown}", child.span, f"it may hold {known}")
 
 
-def _name(element: Element) -> Name:
+def _name(element: Element) -> DraftName:
     return element.name(element.text.strip())
 
 
-def _variable(element: Element) -> Variable:
+def _variable(element: Element) -> DraftVariable:
     name, inner = _name(element.one("NAME")), element.optional("TYPE")
     for kind in (element.attribute("type"), inner and inner.text):
         if kind and kind.strip().lower() not in ("nature", "chance", "discrete"):
             raise unsupported(f"{shown(name.text)} is a {shown(kind)} variable", element.span)
     _require_only(element, ("name", "type", "outcome", "obs", "property"))
-    return Variable(name, tuple(map(_name, element.all("outcome"))))
+    return DraftVariable(name, tuple(map(_name, element.all("outcome"))))
 
 
 def _observation_notes(network: Element) -> list[str]:
@@ -64,6 +64,6 @@ def _heading(element: Element) -> Heading:
     return Heading(_name(element.one("FOR")), tuple(map(_name, element.all("given"))))
 
 
-def _table(family: Family, definition: Element) -> Table:
+def _table(family: DraftFamily, definition: Element) -> DraftTable:
     table = definition.one("TABLE")
     return flat_table(family, table.text.split(), table.span, _ORDER if family.parents else "")

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from symprob import limits
 from symprob.errors import LimitError, NotationError, SymprobError
-from symprob.grading.judging import Finding, judge
+from symprob.grading.judging import JudgedChain, judge
 from symprob.grading.marks import Graded
 from symprob.grading.passage import Passage
-from symprob.grading.problem import Problem
+from symprob.grading.problem import Assignment
 from symprob.grading.rows import rows
 from symprob.grading.scanning import passages
 from symprob.grading.statuses import Read, graded
@@ -29,10 +29,10 @@ _NOT_TEXT = {b"%PDF": "it is a PDF", b"{\\rtf": "it is rich text", b"PK\x03\x04"
 class Grader:
     """With `explain`, a wrong step gets its two values in words, which costs more than the verdict."""
 
-    def __init__(self, problem: Problem, explain: bool = False) -> None:
+    def __init__(self, problem: Assignment, explain: bool = False) -> None:
         self.problem, self._explain = problem, explain
         self.is_strained = False  # work was cut off, perhaps halfway through a change
-        self._cache: dict[tuple[str, ...], dict[int, Finding]] = {}  # the most recently used come last
+        self._cache: dict[tuple[str, ...], dict[int, JudgedChain]] = {}  # the most recently used come last
 
     def grade(self, name: str, data: bytes) -> Graded:
         if cause := _not_text(data):
@@ -81,7 +81,7 @@ class Grader:
         if len(errors) == len(self.problem.settings):
             raise errors[-1]
 
-    def _findings(self, text: str, lets: list[str]) -> dict[int, Finding]:
+    def _findings(self, text: str, lets: list[str]) -> dict[int, JudgedChain]:
         key = (text, *lets)
         findings, settings = self._cache.pop(key, None), self.problem.settings
         if not findings or not all(finding.applies_to(settings[at].model) for at, finding in findings.items()):
@@ -97,7 +97,7 @@ class Grader:
             del self._cache[next(iter(self._cache))]
         return findings
 
-    def _judged(self, statement: tree.Check) -> dict[int, Finding]:
+    def _judged(self, statement: tree.Check) -> dict[int, JudgedChain]:
         findings, errors = {}, []
         for at, setting in enumerate(self.problem.settings):
             questions = {place: each for place, each in enumerate(self.problem.questions) if each.setting == at}

@@ -17,10 +17,10 @@ from symprob.checking.rounding import is_within
 from symprob.errors import LimitError
 from symprob.exact.arithmetic import order
 from symprob.exact.numbers import parameters
-from symprob.grading.problem import Question
+from symprob.grading.problem import GradedQuestion
 from symprob.grading.spelling import plain, same
 from symprob.model.rounded import RoundedResult
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import Term, has_probability
 from symprob.resolving.derivations import chain
 from symprob.running.workspace import Workspace
@@ -54,7 +54,7 @@ class Answered:
 
 
 @dataclass(frozen=True)
-class Finding:
+class JudgedChain:
     """Of the student's earlier results, only those that are written like one of its `numbers` can bear on it."""
 
     faults: tuple[Fault, ...]
@@ -64,16 +64,18 @@ class Finding:
     numbers: frozenset[Spelling]
     earlier: tuple[RoundedResult, ...]  # those that it was judged with
 
-    def applies_to(self, model: Stated) -> bool:
+    def applies_to(self, model: FactBase) -> bool:
         """Whether the chain would be judged the same with the rounded results that the model now has."""
         return _written_like(self.numbers, model) == self.earlier
 
 
-def _written_like(numbers: frozenset[Spelling], model: Stated) -> tuple[RoundedResult, ...]:
+def _written_like(numbers: frozenset[Spelling], model: FactBase) -> tuple[RoundedResult, ...]:
     return tuple(result for result in model.rounded_results if result.spelling in numbers)
 
 
-def judge(workspace: Workspace, statement: tree.Check, questions: dict[int, Question], explain: bool) -> Finding:
+def judge(
+    workspace: Workspace, statement: tree.Check, questions: dict[int, GradedQuestion], explain: bool
+) -> JudgedChain:
     """A name that the problem does not know is an error here: as a new event, it would make a true step wrong."""
     lines, links = chain(workspace.scope({}, may_create=False), statement), statement.chain.operators
     numbers = Numbers(workspace.about(*lines))
@@ -88,7 +90,7 @@ def judge(workspace: Workspace, statement: tree.Check, questions: dict[int, Ques
     rounded = {at: each for at, each in enumerate(judged, 1) if each.ruling.holds and each.rounding}
     is_accepted = bool(rounded) and all(each.ruling.verdict in ("proved", "rounded") for each in judged)
     spellings = frozenset(literal.spelling for line in numbered(lines) for literal in literals_in(line))
-    return Finding(
+    return JudgedChain(
         tuple(faults),
         answers,
         roundings=tuple(f"≈ step {at} is rounded: {'; '.join(roundings(each))}" for at, each in rounded.items()),
@@ -107,14 +109,14 @@ def _fault(numbers: Numbers, at: int, judged: Judged) -> Fault:
 
 class _Matching:
     def __init__(
-        self, model: Stated, numbers: Numbers, lines: Sequence[Term], links: Sequence[str], judged: Sequence[Judged]
+        self, model: FactBase, numbers: Numbers, lines: Sequence[Term], links: Sequence[str], judged: Sequence[Judged]
     ) -> None:
         self.model, self.numbers, self.lines = model, numbers, lines
         self.plain = [plain(model, line) for line in lines]
         self.links = ["=" if link == "≈" else link for link in links]
         self.is_rounded = any(each.rounding for each in judged)
 
-    def answers(self, at: int, question: Question) -> Iterator[Answered]:
+    def answers(self, at: int, question: GradedQuestion) -> Iterator[Answered]:
         if question.start is not None and question.end is not None:
             yield from self._proofs(
                 at, plain(self.model, question.start), question.link, plain(self.model, question.end)

@@ -22,7 +22,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Remark:
+class StrayLine:
     """A line that counts for no question, and is wrong or could not be read."""
 
     line: int
@@ -33,7 +33,7 @@ class Remark:
 @dataclass(frozen=True)
 class Graded:
     marks: tuple[Mark, ...]
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[StrayLine, ...] = ()
     cause: str = ""  # why none of it was graded
 
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from symprob.grading.pieces import Piece
+from symprob.grading.pieces import Fragment
 
 
 @dataclass
@@ -16,10 +16,10 @@ class Passage:
     fault: str = ""
     links: int = 0
     doubts: set[int] = field(default_factory=set)  # the chain's lines, from 0, whose extent was a guess
-    last: Piece | None = None
+    last: Fragment | None = None
     is_a_reason: bool = False  # after a word such as `since`
 
-    def extend(self, run: Sequence[Piece]) -> None:
+    def extend(self, run: Sequence[Fragment]) -> None:
         if self.last and self.last.kind != "atom" and self.last.text == run[0].text:
             run = run[1:]  # repeated at the start of the next row
         for at, piece in enumerate(run):
@@ -37,7 +37,7 @@ class Passage:
         return self.last is not None and self.last.kind != "atom"
 
 
-def _may_be_apart(before: Piece, piece: Piece, ahead: Sequence[Piece]) -> bool:
+def _may_be_apart(before: Fragment, piece: Fragment, ahead: Sequence[Fragment]) -> bool:
     """`18/67 (0.27)`, `0.067 P(B) = 0.3` and `18/67!` parse, but may not mean what they parse as."""
     if before.kind != "atom" or piece.kind != "atom" or piece.text.startswith("{"):
         return False

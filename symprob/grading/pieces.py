@@ -10,9 +10,10 @@ from typing import Literal, TypeAlias
 
 from symprob.grading.rows import BREAK
 from symprob.source import Source
-from symprob.syntax.lexer import Token, tokens
+from symprob.syntax.lexer import tokens
+from symprob.syntax.words import Token
 
-Kind: TypeAlias = Literal["atom", "link", "operator", "word", "stop", "break", "aside"]
+FragmentKind: TypeAlias = Literal["atom", "link", "operator", "word", "stop", "break", "aside"]
 MATHS = ("atom", "link", "operator")
 
 _OPERATORS = frozenset(["PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER", "MOD", "SUBSCRIPT"])
@@ -26,17 +27,17 @@ _DEEPEST = 20
 
 
 @dataclass(frozen=True)
-class Piece:
+class Fragment:
     """A token outside all brackets, or a whole bracket. `gap` is the space before it."""
 
-    kind: Kind
+    kind: FragmentKind
     type: str
     text: str
     gap: str
-    inside: tuple["Piece", ...] = ()
+    inside: tuple["Fragment", ...] = ()
 
 
-def pieces(text: str, numbers: Collection[str]) -> list[Piece]:
+def pieces(text: str, numbers: Collection[str]) -> list[Fragment]:
     """`numbers` are the names that stand for numbers."""
     found = {token.span.start: token for token in reversed(list(tokens(Source(text))))}
     return _Row(list(reversed(found.values())), numbers, text.lstrip().startswith("|")).between(0, len(found), 0)
@@ -59,14 +60,14 @@ class _Row:
             elif token.type == "CLOSE" and opened:
                 yield opened.pop(), at
 
-    def between(self, at: int, end: int, depth: int) -> list[Piece]:
-        found: list[Piece] = []
+    def between(self, at: int, end: int, depth: int) -> list[Fragment]:
+        found: list[Fragment] = []
         while at < end:
             token, before = self.tokens[at], found[-1] if found else None
             if at in self.closers:
                 found.append(self._bracket(at, before, depth))
             elif token.type != "AMPERSAND":
-                found.append(Piece(self._kind(at, before), token.type, token.span.text, self._gap(at)))
+                found.append(Fragment(self._kind(at, before), token.type, token.span.text, self._gap(at)))
             at = self.closers.get(at, at) + 1
         return found
 
@@ -81,19 +82,19 @@ class _Row:
             return " " * len(gap)
         return "" if self._type(at) in ("OPEN", "CLOSE", "PRIME", "POWER", "SUBSCRIPT") else " "
 
-    def _bracket(self, at: int, before: Piece | None, depth: int) -> Piece:
+    def _bracket(self, at: int, before: Fragment | None, depth: int) -> Fragment:
         end, gap = self.closers[at], self._gap(at)
         text = "".join(self._gap(each) + self.tokens[each].span.text for each in range(at, end + 1))
         text = text.replace(BREAK, " ").lstrip()
         is_needed = before is not None and before.kind in MATHS and (before.kind != "atom" or not gap)
         is_needed |= before is not None and before.kind == "atom" and before.type in ("NAME", *_TAKES_A_NAME)
         if is_needed or depth > _DEEPEST:
-            return Piece("atom", "GROUP", text, gap)
+            return Fragment("atom", "GROUP", text, gap)
         inside = self.between(at + 1, end, depth + 1)
         is_aside = any(piece.kind in ("word", "aside", "link") for piece in inside)
-        return Piece("aside" if is_aside else "atom", "GROUP", text, gap, tuple(inside))
+        return Fragment("aside" if is_aside else "atom", "GROUP", text, gap, tuple(inside))
 
-    def _kind(self, at: int, before: Piece | None) -> Kind:
+    def _kind(self, at: int, before: Fragment | None) -> FragmentKind:
         token, after = self.tokens[at], before.kind if before else None
         match token.type:
             case "LINK":
@@ -117,7 +118,7 @@ class _Row:
         is_attached = after in MATHS and token.text not in _SILENT
         return "atom" if is_attached and (token.type != "STRING" or after != "atom") else "word"
 
-    def _is_punctuation(self, at: int, before: Piece | None) -> bool:
+    def _is_punctuation(self, at: int, before: Fragment | None) -> bool:
         token = self.tokens[at]
         if before and before.type == self._type(at + 1) == "NUMBER" and not self._gap(at) + self._gap(at + 1):
             return False  # as in 0,5 and 18:67
@@ -137,7 +138,7 @@ class _Row:
         is_known = text in self.numbers or text in _FUNCTIONS
         return not is_known and (len(text) > 1 or self._type(at + 1) == "NAME")
 
-    def _is_maths(self, at: int, before: Piece | None) -> bool:
+    def _is_maths(self, at: int, before: Fragment | None) -> bool:
         text, following = self.tokens[at].text, self._type(at + 1)
         if self._is_called(at) or text in self.numbers or following == "LINK":
             return True

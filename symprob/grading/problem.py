@@ -20,7 +20,7 @@ _MOST_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Question:
+class GradedQuestion:
     """A chain answers it from `start`: to a number, or for a claim to `end`. With no `start`, no chain can."""
 
     query: str
@@ -71,13 +71,13 @@ class _Replay(Runner):
             yield from super()._run(statement, bound, asks)
 
 
-class Problem:
+class Assignment:
     """Questions that share their facts share a setting."""
 
     def __init__(self, source: Source, its_limits: Limits) -> None:
         self.source, self.limits = source, its_limits
         self.settings: list[Workspace] = []
-        self.questions: list[Question] = []
+        self.questions: list[GradedQuestion] = []
         listing = _Listing(its_limits)
         _run(listing, source)
         if not listing.asked:
@@ -112,20 +112,20 @@ class Problem:
             replay.workspace.check_facts()
         return replay.workspace
 
-    def _question(self, asked: _Asked, setting: int) -> Question:
+    def _question(self, asked: _Asked, setting: int) -> GradedQuestion:
         workspace, text = self.settings[setting], asked.answer.query
         query: Query = claims.query(workspace.scope(asked.bound, may_create=False), asked.statement.claim)
         match query:
             case Best():
-                return Question(text, setting, query.as_argmax())
+                return GradedQuestion(text, setting, query.as_argmax())
             case Relation(Op(link, (left, right))) if link in LINKS:
-                return Question(text, setting, left, link, right)
+                return GradedQuestion(text, setting, left, link, right)
             case Term() if isinstance(asked.answer, Table) and len(asked.answer.rows) <= _MOST_ROWS:
                 cases = symbol_values(workspace.model.sized(2), free_symbols(query))
-                return Question(text, setting, query, rows=tuple(with_values(query, case) for case in cases))
+                return GradedQuestion(text, setting, query, rows=tuple(with_values(query, case) for case in cases))
             case Term():
-                return Question(text, setting, query)
-        return Question(text, setting)
+                return GradedQuestion(text, setting, query)
+        return GradedQuestion(text, setting)
 
 
 def _doubts(answer: Answer) -> Iterator[str]:

@@ -11,7 +11,7 @@ BREAK = "\ue000"  # where markup ended a formula or began one
 LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[lg]t|neq?)(?![A-Za-z])"
 LONGEST_ROW = 20_000
 
-_HIDDEN = re.compile(
+_HIDDEN_MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|(?:^|(?<=\\\\))[ \t]*+%[^\n]*|~~(?=\S)[^~\n]*=(?>(?:[^~\n]++|~(?!~))*)~~", re.S | re.M
 )
 _ARGUMENT = r"\{[^{}\n]*+\}"
@@ -50,28 +50,28 @@ _LABEL = re.compile(
 
 
 @dataclass(frozen=True)
-class Row:
+class TextRow:
     line: int
     text: str
     is_labelled: bool = False  # so it starts something new
     is_unclear: bool = False  # in LaTeX, `5%` may be a percentage, or 5 and a comment
 
 
-def rows(name: str, text: str) -> Iterator[Row]:
+def rows(name: str, text: str) -> Iterator[TextRow]:
     text = Source(text).text.replace(BREAK, " ")
     is_latex = latex.is_latex(name, text)
-    text = latex.body(text) if is_latex else _HIDDEN.sub(latex.blank, text)
+    text = latex.body(text) if is_latex else _HIDDEN_MARKUP.sub(latex.blank, text)
     for number, line in enumerate(latex.with_whole_rows(text).split("\n"), 1):
         for part in re.split(r"\\\\(?:\[[\d.]+\w\w\])?|\\newline\b", line):
             yield replace(_row(number, part), is_unclear=is_latex and re.search(r"\d%", part) is not None)
 
 
-def _row(number: int, text: str) -> Row:
+def _row(number: int, text: str) -> TextRow:
     if not text.strip() or len(text) > LONGEST_ROW:
-        return Row(number, text)
+        return TextRow(number, text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     is_heading = text.lstrip().startswith("#")
     text = _MARGIN.sub("", text)
     label = _LABEL.match(text)
-    return Row(number, text[label.end() :] if label else text, is_heading or bool(label))
+    return TextRow(number, text[label.end() :] if label else text, is_heading or bool(label))

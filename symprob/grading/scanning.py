@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from symprob.grading.passage import Passage
-from symprob.grading.pieces import MATHS, Piece, open_brackets, pieces
-from symprob.grading.rows import BREAK, LINK, LONGEST_ROW, Row
+from symprob.grading.pieces import MATHS, Fragment, open_brackets, pieces
+from symprob.grading.rows import BREAK, LINK, LONGEST_ROW, TextRow
 
 _LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?[=＝]")
 _END_OF_LET = re.compile(rf"[;{BREAK}]|\.(?=\s|$)|, (?=so|then|and|let)| and (?=let )")
@@ -25,14 +25,14 @@ _REFUSED = {
 }
 
 
-def passages(rows: Sequence[Row], numbers: Collection[str]) -> list[Passage]:
+def passages(rows: Sequence[TextRow], numbers: Collection[str]) -> list[Passage]:
     finder = _Finder(set(numbers))
     for row in _with_brackets_closed(rows):
         finder.read(row)
     return [each for each in finder.found if each.links or each.name or each.fault]
 
 
-def _with_brackets_closed(rows: Sequence[Row]) -> Iterator[Row]:
+def _with_brackets_closed(rows: Sequence[TextRow]) -> Iterator[TextRow]:
     at = 0
     while at < len(rows):
         row, text, count = rows[at], rows[at].text, 1
@@ -54,7 +54,7 @@ class _Finder:
         self.is_adjacent = False  # whether no prose has come since
         self.in_a_list = False
 
-    def read(self, row: Row) -> None:
+    def read(self, row: TextRow) -> None:
         if row.is_labelled:
             self.open = None
         if fault := next((fault for sign, fault in _REFUSED.items() if sign.search(row.text)), ""):
@@ -67,7 +67,7 @@ class _Finder:
             if row.is_unclear and self.open:
                 self.open.doubts.update(range(self.open.links + 1))
 
-    def _refuse(self, row: Row, fault: str) -> None:
+    def _refuse(self, row: TextRow, fault: str) -> None:
         if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\0\ufffd])", row.text):
             self.open.doubt()
         self.open = Passage(row.line, row.text.strip(), fault=fault)
@@ -101,8 +101,8 @@ class _Finder:
         self.in_a_list = True
         return rest
 
-    def _scan(self, line: int, row: Sequence[Piece]) -> None:
-        before: list[Piece] = []  # what stands between the last run of mathematics and the next
+    def _scan(self, line: int, row: Sequence[Fragment]) -> None:
+        before: list[Fragment] = []  # what stands between the last run of mathematics and the next
         latest: Passage | None = None
         for is_maths, group in groupby(row, lambda piece: piece.kind in MATHS):
             if is_maths:
@@ -117,7 +117,7 @@ class _Finder:
         if self.open and not self.open.links and any(piece.kind == "word" for piece in before):
             self.open = None
 
-    def _place(self, line: int, run: list[Piece], before: list[Piece], latest: Passage | None) -> Passage:
+    def _place(self, line: int, run: list[Fragment], before: list[Fragment], latest: Passage | None) -> Passage:
         """Carry a chain on with this run, or start one. `latest` is where the row's last run went."""
         words = [piece.text.lower() for piece in before if piece.kind == "word"]
         is_stopped = any(piece.kind == "stop" for piece in before)

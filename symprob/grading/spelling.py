@@ -4,10 +4,23 @@ import math
 from fractions import Fraction
 from itertools import product
 
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.model.operations import fold
-from symprob.model.stated import Stated
-from symprob.model.terms import FALSE, TRUE, Const, Named, Op, Prob, Ref, Term, children, mentioned, op, with_children
+from symprob.model.stated import FactBase
+from symprob.model.terms import (
+    FALSE,
+    TRUE,
+    Const,
+    Let,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    children,
+    mentioned,
+    op,
+    with_children,
+)
 from symprob.model.variables import Origin
 
 _ORDERLESS = frozenset(["and", "or", "+", "*", "=", "!="])
@@ -15,11 +28,11 @@ _NESTING = frozenset(["and", "or", "+", "*"])
 _MOST_OUTCOMES = 1_300
 
 
-def plain(model: Stated, term: Term) -> Term:
+def plain(model: FactBase, term: Term) -> Term:
     """With each `let` written out, and the operands in one order where order means nothing."""
-    if isinstance(term, Named):
+    if isinstance(term, Let):
         return plain(model, term.term)
-    if isinstance(term, Ref):
+    if isinstance(term, RandomVar):
         variable = model.variables[term.name]
         is_defined = variable.origin is Origin.LET and isinstance(variable.definition, Term)
         return plain(model, variable.definition) if is_defined and variable.definition else term
@@ -28,7 +41,7 @@ def plain(model: Stated, term: Term) -> Term:
             return inner
         case Op("/", (Const(int() | Fraction() as top), Const(int() | Fraction() as bottom))) if bottom:
             return Const(Fraction(top) / bottom)
-        case Op("=", (Ref() as event, Const(bool() as value))):
+        case Op("=", (RandomVar() as event, Const(bool() as value))):
             return event if value else op("not", event)
         case Op(operator, operands) if operator in _ORDERLESS:
             parts = (part for operand in operands for part in _spliced(operator, operand))
@@ -47,7 +60,7 @@ def _order(term: Term) -> str:
     return f"{type(term).__name__} {' '.join(map(str, own))}({','.join(map(_order, children(term)))})"
 
 
-def same(model: Stated, one: Term, other: Term) -> bool:
+def same(model: FactBase, one: Term, other: Term) -> bool:
     """For plain terms. Events are the same if they hold in the same outcomes, as `X > 4` and `X >= 5` may."""
     if one == other:
         return True
@@ -64,7 +77,7 @@ def same(model: Stated, one: Term, other: Term) -> bool:
     return True
 
 
-def _same_event(model: Stated, one: Term, other: Term) -> bool:
+def _same_event(model: FactBase, one: Term, other: Term) -> bool:
     if one == other:
         return True
     names = mentioned(one)
@@ -76,5 +89,5 @@ def _same_event(model: Stated, one: Term, other: Term) -> bool:
     try:
         outcomes = (dict(zip(names, outcome, strict=True)) for outcome in product(*values))
         return all((first := fold(one, each)) in (TRUE, FALSE) and first == fold(other, each) for each in outcomes)
-    except NoValue:
+    except UndefinedValue:
         return False

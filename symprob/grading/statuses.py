@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from symprob.grading.judging import WHOLE, Answered, Fault, Finding
-from symprob.grading.marks import Graded, Mark, Remark, Status
+from symprob.grading.judging import WHOLE, Answered, Fault, JudgedChain
+from symprob.grading.marks import Graded, Mark, Status, StrayLine
 from symprob.grading.passage import Passage
-from symprob.grading.problem import Question
+from symprob.grading.problem import GradedQuestion
 
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "review", "correct")
 _LONGEST_QUOTE = 500
@@ -18,7 +18,7 @@ class Read:
     """A passage, with a finding for each setting that can read it. If none can, `error` says why."""
 
     passage: Passage
-    findings: dict[int, Finding] = field(default_factory=dict)
+    findings: dict[int, JudgedChain] = field(default_factory=dict)
     error: str = ""
 
     @property
@@ -41,7 +41,7 @@ class Read:
         return bool(self.findings) and all(any(f.is_wrong for f in each.faults) for each in self.findings.values())
 
 
-def graded(questions: Sequence[Question], reads: Sequence[Read]) -> Graded:
+def graded(questions: Sequence[GradedQuestion], reads: Sequence[Read]) -> Graded:
     counted = [_counted(at, question, reads) for at, question in enumerate(questions)]
     used = {id(read) for answers in counted for read, _ in answers.values()}
     others = [read for read in reads if id(read) not in used]
@@ -53,7 +53,7 @@ def graded(questions: Sequence[Question], reads: Sequence[Read]) -> Graded:
     return Graded(tuple(marks), tuple(_remark(read) for read in others if read.error or read.is_wrong)[:_MOST_REMARKS])
 
 
-def _counted(at: int, question: Question, reads: Sequence[Read]) -> dict[int, tuple[Read, Answered]]:
+def _counted(at: int, question: GradedQuestion, reads: Sequence[Read]) -> dict[int, tuple[Read, Answered]]:
     """The last chain for the question, or for each row of a table."""
     found = [
         (read, answer)
@@ -82,7 +82,7 @@ def _is_meant_for_another(read: Read, setting: int) -> bool:
     return bool(read.findings[setting].faults) and any(f.answers and not f.faults for f in read.findings.values())
 
 
-def _mark(question: Question, answers: dict[int, tuple[Read, Answered]]) -> Mark:
+def _mark(question: GradedQuestion, answers: dict[int, tuple[Read, Answered]]) -> Mark:
     marks = [_of_chain(question, read, answer) for read, answer in answers.values()]
     worst = min(marks, key=lambda mark: (_WORST_FIRST.index(mark.status), mark.line))
     if worst.status == "correct" and WHOLE not in answers and len(answers) < len(question.rows):
@@ -90,14 +90,14 @@ def _mark(question: Question, answers: dict[int, tuple[Read, Answered]]) -> Mark
     return worst
 
 
-def _of_chain(question: Question, read: Read, answer: Answered) -> Mark:
+def _of_chain(question: GradedQuestion, read: Read, answer: Answered) -> Mark:
     """The reason for its status comes first, and then its rounded steps."""
     mark = _by_its_steps(question, read, answer)
     lines = [mark.reason, *read.findings[question.setting].roundings]
     return replace(mark, reason="\n".join(filter(None, lines)))
 
 
-def _by_its_steps(question: Question, read: Read, answer: Answered) -> Mark:
+def _by_its_steps(question: GradedQuestion, read: Read, answer: Answered) -> Mark:
     faults = read.findings[question.setting].faults
     wrong = [fault for fault in faults if fault.is_wrong and not read.is_a_guess(fault)]
     mark = Mark(question.query, "review", line=read.passage.line, chain=read.quote)
@@ -117,7 +117,7 @@ def _words(fault: Fault) -> str:
     return f"{verdict}: {fault.message}" if fault.message else verdict
 
 
-def _unanswered(question: Question, unread: Read | None, has_work: bool) -> Mark:
+def _unanswered(question: GradedQuestion, unread: Read | None, has_work: bool) -> Mark:
     if question.start is None and has_work:
         return Mark(question.query, "review", "no chain can answer this kind of question")
     if unread:
@@ -128,10 +128,10 @@ def _unanswered(question: Question, unread: Read | None, has_work: bool) -> Mark
     )
 
 
-def _remark(read: Read) -> Remark:
+def _remark(read: Read) -> StrayLine:
     if read.is_unread:
         reason = f"could not be read: {read.error or 'it is unclear where the chain starts or ends'}"
     else:
         fault = next(fault for fault in read.findings[max(read.findings)].faults if fault.is_wrong)
         reason = f"counts for no question, and its {_words(fault)}"
-    return Remark(read.passage.line, read.quote, reason[:_LONGEST_QUOTE])
+    return StrayLine(read.passage.line, read.quote, reason[:_LONGEST_QUOTE])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from symprob.checking.faults import WORDS
-from symprob.grading.marks import STATUSES, Graded, Mark, Remark
+from symprob.grading.marks import STATUSES, Graded, Mark, StrayLine
 from symprob.grading.submissions import Submission
 from symprob.phrases import counted
 
@@ -19,7 +19,7 @@ def mark_lines(mark: Mark) -> Iterator[str]:
     yield from mark.reason.splitlines()
 
 
-def remark_lines(remark: Remark) -> Iterator[str]:
+def remark_lines(remark: StrayLine) -> Iterator[str]:
     yield f"line {remark.line}: {remark.text}"
     yield from (f"  {line}" for line in f"it {remark.reason}".splitlines())
 

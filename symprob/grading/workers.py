@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection, wait
 
 from symprob.grading.grader import Grader
 from symprob.grading.marks import Graded
-from symprob.grading.problem import Problem
+from symprob.grading.problem import Assignment
 from symprob.grading.processes import Worker, bug_report, living, requests
 from symprob.grading.submissions import Submission, Unreadable
 from symprob.limits import Limits
@@ -25,7 +25,7 @@ _DIED = "grading it ended the worker, most likely for lack of memory; --submissi
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     """All that a worker needs. `seconds` and `megabytes` are for one submission."""
 
     source: Source
@@ -36,7 +36,7 @@ class Plan:
     explain: bool = False
 
 
-def grade_all(plan: Plan, submissions: Sequence[Submission], jobs: int) -> Generator[Graded, None, None]:
+def grade_all(plan: BatchPlan, submissions: Sequence[Submission], jobs: int) -> Generator[Graded, None, None]:
     """One result for each submission, in their order."""
     pool = _Pool(plan)
     done: dict[int, Graded] = {}
@@ -58,7 +58,7 @@ def grade_all(plan: Plan, submissions: Sequence[Submission], jobs: int) -> Gener
 
 
 class _Pool:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: BatchPlan) -> None:
         self._plan = plan
         self._idle: list[Worker] = []
         self.busy: dict[Worker, tuple[int, float]] = {}  # the submission's number, and its deadline
@@ -106,8 +106,8 @@ class _Pool:
             worker.stop()
 
 
-def _serve(plan: Plan, pipe: Connection) -> None:
-    grader = Grader(Problem(plan.source, plan.limits), plan.explain)
+def _serve(plan: BatchPlan, pipe: Connection) -> None:
+    grader = Grader(Assignment(plan.source, plan.limits), plan.explain)
     for name, data in requests(pipe, plan.megabytes):
         try:
             pipe.send((grader.grade(name, data), grader.is_strained))

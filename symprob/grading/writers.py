@@ -16,7 +16,7 @@ from symprob.grading.submissions import Submission
 from symprob.grading.wording import feedback, mark_lines, remark_lines
 from symprob.render.screen import visible
 
-Writer: TypeAlias = Callable[[Submission, Graded], None]
+MarksWriter: TypeAlias = Callable[[Submission, Graded], None]
 
 _DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # which Windows keeps for itself
 _LONGEST_NAME = 50
@@ -32,7 +32,7 @@ def _cell(text: str) -> str:
 
 
 @contextmanager
-def gradebook(path: Path, queries: Sequence[str]) -> Iterator[Writer]:
+def gradebook(path: Path, queries: Sequence[str]) -> Iterator[MarksWriter]:
     with whole_file(path, "utf-8-sig") as stream:  # without the mark, Excel guesses another encoding
 
         def write(*cells: str) -> None:
@@ -50,7 +50,7 @@ def gradebook(path: Path, queries: Sequence[str]) -> Iterator[Writer]:
 
 
 @contextmanager
-def feedback_folder(folder: Path) -> Iterator[Writer]:
+def feedback_folder(folder: Path) -> Iterator[MarksWriter]:
     taken: set[str] = set()
 
     def add(submission: Submission, result: Graded) -> None:
@@ -77,7 +77,7 @@ def _free_name(submission: Submission, taken: set[str]) -> str:
 
 
 @contextmanager
-def gradescope(path: Path, points: float) -> Iterator[Writer]:
+def gradescope(path: Path, points: float) -> Iterator[MarksWriter]:
     """Gradescope runs once for each student, so all the files are taken as one student's."""
     files: list[tuple[str, Graded]] = []
     with whole_file(path) as stream:

@@ -14,35 +14,35 @@ from typing import Any, TypeAlias
 
 import networkx as nx
 
-Node: TypeAlias = Hashable
-Path: TypeAlias = Sequence[Node]
+Vertex: TypeAlias = Hashable
+Path: TypeAlias = Sequence[Vertex]
 
 
-def dependency_graph(parents: Mapping[Any, Iterable[Node]]) -> nx.DiGraph:
+def dependency_graph(parents: Mapping[Any, Iterable[Vertex]]) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from(parents)
     graph.add_edges_from((parent, child) for child, its in parents.items() for parent in its)
     return graph
 
 
-def with_ancestors(graph: nx.DiGraph, nodes: Collection[Node]) -> set[Node]:
+def with_ancestors(graph: nx.DiGraph, nodes: Collection[Vertex]) -> set[Vertex]:
     return {node for layer in nx.bfs_layers(graph.reverse(copy=False), list(nodes)) for node in layer}
 
 
 class Separation:
     """The paths of a graph once the nodes `given` are known."""
 
-    def __init__(self, graph: nx.DiGraph, given: Collection[Node]) -> None:
+    def __init__(self, graph: nx.DiGraph, given: Collection[Vertex]) -> None:
         self.graph = graph
         self.given = frozenset(given)
         self._opened = with_ancestors(graph, given)
 
-    def _blocks(self, node: Node, is_collider: bool) -> bool:
+    def _blocks(self, node: Vertex, is_collider: bool) -> bool:
         return node not in self._opened if is_collider else node in self.given
 
-    def open_path(self, sources: Collection[Node], targets: Collection[Node]) -> Path | None:
+    def open_path(self, sources: Collection[Vertex], targets: Collection[Vertex]) -> Path | None:
         """A shortest path that nothing blocks, or None if the two sets are separated."""
-        came_from: dict[tuple[Node, bool], tuple[Node, bool] | None] = {(node, False): None for node in sources}
+        came_from: dict[tuple[Vertex, bool], tuple[Vertex, bool] | None] = {(node, False): None for node in sources}
         pending = deque(came_from)
         while pending:
             state = node, along_arrow = pending.popleft()
@@ -56,11 +56,11 @@ class Separation:
                     pending.append(following)
         return None
 
-    def _colliders(self, path: Path) -> list[Node]:
+    def _colliders(self, path: Path) -> list[Vertex]:
         triples = zip(path, path[1:], path[2:], strict=False)
         return [node for a, node, b in triples if self.graph.has_edge(a, node) and self.graph.has_edge(b, node)]
 
-    def paths(self, sources: Collection[Node], targets: Collection[Node], most: int = 20) -> Iterator[Path]:
+    def paths(self, sources: Collection[Vertex], targets: Collection[Vertex], most: int = 20) -> Iterator[Path]:
         """The paths between two sets, shortest first."""
         start, end = object(), object()
         undirected = nx.Graph(self.graph.edges)
@@ -70,7 +70,7 @@ class Separation:
             paths = islice(nx.shortest_simple_paths(undirected, start, end), max(most, 20))
             yield from (path[1:-1] for path in paths if ends.isdisjoint(path[2:-2]))
 
-    def describe(self, path: Path, name: Callable[[Node], str]) -> str:
+    def describe(self, path: Path, name: Callable[[Vertex], str]) -> str:
         """The path with its arrows, and what blocks or opens it."""
         steps = [f" {'→' if self.graph.has_edge(a, b) else '←'} {name(b)}" for a, b in pairwise(path)]
         shown = name(path[0]) + "".join(steps if len(steps) < 10 else [*steps[:4], " …", *steps[-4:]])
@@ -87,9 +87,9 @@ class Separation:
         )
 
 
-def _retraced(came_from: Mapping[tuple[Node, bool], tuple[Node, bool] | None], last: tuple[Node, bool]) -> Path:
+def _retraced(came_from: Mapping[tuple[Vertex, bool], tuple[Vertex, bool] | None], last: tuple[Vertex, bool]) -> Path:
     path = []
-    state: tuple[Node, bool] | None = last
+    state: tuple[Vertex, bool] | None = last
     while state is not None:
         path.append(state[0])
         state = came_from[state]

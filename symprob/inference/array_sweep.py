@@ -9,13 +9,13 @@ import numpy as np
 from symprob.inference.mechanisms import Lookup, Mechanism, Outcomes, Positions
 from symprob.tables.factor import Key
 
-Array: TypeAlias = Any
+_Array: TypeAlias = Any
 
 
-class States:
+class ArrayFrontier:
     def __init__(self) -> None:
-        self._columns: dict[Key, Array] = {}
-        self._weights: Array = np.ones(1, object)
+        self._columns: dict[Key, _Array] = {}
+        self._weights: _Array = np.ones(1, object)
 
     def __len__(self) -> int:
         return len(self._weights)
@@ -60,11 +60,11 @@ class States:
         columns = [self._columns[key].tolist() for key in targets]
         return {tuple(positions): weight for weight, *positions in zip(self._weights, *columns, strict=True) if weight}
 
-    def _take(self, chosen: Array) -> None:
+    def _take(self, chosen: _Array) -> None:
         self._columns = {key: column[chosen] for key, column in self._columns.items()}
         self._weights = self._weights[chosen]
 
-    def _codes(self, columns: Sequence[Array]) -> Array:
+    def _codes(self, columns: Sequence[_Array]) -> _Array:
         """A natural number for each combination, equal just where these columns are."""
         sizes = [int(column.max()) + 1 for column in columns]
         if math.prod(sizes) >= 2**63:

@@ -36,7 +36,7 @@ def is_natural(mechanism: Mechanism) -> bool:
     return isinstance(mechanism, Dense) or (are_integers(cells := mechanism.factor.cells) and cells.min() >= 0)
 
 
-class Query:
+class NetworkQuery:
     """`mechanisms` come parents first, and hold every ancestor of the targets and the evidence."""
 
     def __init__(self, mechanisms: Sequence[Mechanism], targets: Sequence[Key], evidence: Evidence) -> None:

@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from symprob.errors import LimitError
-from symprob.exact.arithmetic import NoValue, Number, add, divide, is_rational, multiply, subtract
+from symprob.exact.arithmetic import Scalar, UndefinedValue, add, divide, is_rational, multiply, subtract
 from symprob.exact.numbers import from_sympy, parameters, to_sympy
 from symprob.inference import moments
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Network, Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Network, Underdetermined
 from symprob.model.operations import UNDEFINED, apply
 from symprob.model.scopes import summands
 from symprob.model.terms import TRUE, Param, Term, Value, mentioned, op
@@ -25,7 +25,7 @@ _MOST_PRODUCTS = 200
 @contextmanager
 def _if_possible() -> Iterator[None]:
     """A shortcut that meets a gap or a limit on size leaves the plain way open."""
-    with suppress(Unsettled, LimitError):
+    with suppress(Underdetermined, LimitError):
         yield
 
 
@@ -35,7 +35,7 @@ class Expectations:
     def __init__(self, evaluator: "Evaluator", given: Term) -> None:
         self._evaluator, self._model, self._given = evaluator, evaluator.model, given
 
-    def covariance(self, first: Term, second: Term) -> Number:
+    def covariance(self, first: Term, second: Term) -> Scalar:
         if first == second:
             return self.variance(first)
         if self._has_many_products(first, second):
@@ -44,7 +44,7 @@ class Expectations:
         means = multiply(self._mean(first), self._mean(second))
         return subtract(self._mean(op("*", first, second)), means)
 
-    def expectation(self, term: Term) -> Number:
+    def expectation(self, term: Term) -> Scalar:
         """Term by term, unless each of many terms would repeat the work of the others."""
         parts = summands(self._model, term)
         if network := self._for_a_long_sum(parts):
@@ -58,13 +58,13 @@ class Expectations:
 
     def _for_a_long_sum(self, parts: Sequence[Term]) -> Network | None:
         """The network, if the terms are many and the facts give the tables that they are read from."""
-        if len(parts) < moments.FEWEST_TERMS or not isinstance(knowledge := self._evaluator.knowledge, Knowledge):
+        if len(parts) < moments.FEWEST_TERMS or not isinstance(knowledge := self._evaluator.knowledge, CompiledModel):
             return None
         network = knowledge.network_for(names := mentioned(*parts, self._given))
         return network if all(name in network.tables for name in self._model.bases(names)) else None
 
     def _moments(self, network: Network, parts: Sequence[Term]) -> moments.Moments | None:
-        if found := moments.moments(network, parts, self._given):
+        if found := moments.sum_moments(network, parts, self._given):
             self._evaluator.tables_used.append(found.tables)
         return found
 
@@ -73,7 +73,7 @@ class Expectations:
         domains = [self._model.circuit.domain(self._model.circuit.key(term)) for term in (first, second)]
         return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
 
-    def variance(self, term: Term) -> Number:
+    def variance(self, term: Term) -> Scalar:
         parts = summands(self._model, term)
         if (network := self._for_a_long_sum(parts)) and not moments.is_pooled(network, parts, self._given):
             with _if_possible():
@@ -82,11 +82,11 @@ class Expectations:
         mean = self._mean(term)
         return subtract(self._mean(term, power=2), multiply(mean, mean))
 
-    def _mean(self, term: Term, power: int = 1) -> Number:
+    def _mean(self, term: Term, power: int = 1) -> Scalar:
         weights = self._evaluator.joint((term,), self._given).weights
         if (UNDEFINED,) in weights:
-            raise NoValue(f"`{text_of(term)}` is undefined on some outcome that can occur")
-        total: Number = 0
+            raise UndefinedValue(f"`{text_of(term)}` is undefined on some outcome that can occur")
+        total: Scalar = 0
         for (value,), weight in weights.items():
             total = add(total, multiply(math.prod([self._without_parameters(value)] * power), weight))
         return divide(total, sum(weights.values()))
@@ -97,5 +97,5 @@ class Expectations:
             return value
         numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
         if not (number := value.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
-            raise Unsettled(parameters(value)[0])
+            raise Underdetermined(parameters(value)[0])
         return from_sympy(number)

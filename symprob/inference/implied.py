@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from symprob import budget
-from symprob.inference.node_tables import Constraint, Entry, NodeTable, relation
+from symprob.inference.node_tables import CPT, Constraint, StatedEntry, relation
 from symprob.model.claims import Independence
-from symprob.model.stated import Stated
-from symprob.model.terms import TRUE, ZERO, Prob, Ref
+from symprob.model.stated import FactBase
+from symprob.model.terms import TRUE, ZERO, Prob, RandomVar
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +52,10 @@ class Separable:
 def separable(claim: object) -> Separable | None:
     if not isinstance(claim, Independence) or claim.condition != TRUE:
         return None
-    if not all(isinstance(term, Ref) for term in claim.terms[:-1]):
+    if not all(isinstance(term, RandomVar) for term in claim.terms[:-1]):
         return None
-    groups = {term.name: at for at, group in enumerate(claim.groups) for term in group if isinstance(term, Ref)}
-    return Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, Ref)))
+    groups = {term.name: at for at, group in enumerate(claim.groups) for term in group if isinstance(term, RandomVar)}
+    return Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, RandomVar)))
 
 
 def fewest_parents(variable: str, parents: list[str], statements: Sequence[Separable]) -> list[str]:
@@ -73,11 +73,11 @@ class Implied:
 
     def __init__(
         self,
-        model: Stated,
+        model: FactBase,
         variables: Sequence[str],
         anchors: Sequence[str],
         facts: Sequence[Constraint],
-        entries: Sequence[Entry],
+        entries: Sequence[StatedEntry],
     ) -> None:
         self._model = model
         self.variables, self.anchors, self.facts = tuple(variables), tuple(anchors), tuple(facts)
@@ -86,12 +86,12 @@ class Implied:
         for statement in statements.values():
             for name in statement.groups:
                 self._statements.setdefault(name, []).append(statement)
-        self._entries: dict[tuple[str, frozenset[str]], list[Entry]] = {}
+        self._entries: dict[tuple[str, frozenset[str]], list[StatedEntry]] = {}
         for entry in entries:
             self._entries.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
         self._subjects = {entry.variable for entry in entries}
         parents = self._order(Counter(name for entry in entries for name in entry.given))
-        self.tables = {name: NodeTable((name,), its) for name, its in parents.items()}
+        self.tables = {name: CPT((name,), its) for name, its in parents.items()}
         absorbed = {fact for fact, statement in statements.items() if statement.follows_from(parents)}
         self.constraints: list[Constraint] = []
         for name, table in self.tables.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from symprob.exact.arithmetic import NoValue, order
+from symprob.exact.arithmetic import UndefinedValue, order
 from symprob.exact.quoting import compared, shown
 from symprob.inference.apart import are_apart
 from symprob.inference.knowledge import symbol_values
@@ -55,10 +55,10 @@ def _relation(evaluator: Evaluator, formula: Term) -> Finding:
             if not evaluator.value(formula, values):
                 return _sides(evaluator, with_values(formula, values), False)
             held = values
-        except NoValue as undefined:
+        except UndefinedValue as undefined:
             fault = undefined
     if held is None:
-        raise fault or NoValue("it has no values")
+        raise fault or UndefinedValue("it has no values")
     return Finding(True, "it holds for each value") if symbols else _sides(evaluator, formula, True)
 
 
@@ -120,7 +120,7 @@ def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Indepe
     if not weights:
         raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(claim.condition, TRUE))} = 0")
     if any(UNDEFINED in values for values in weights):
-        raise NoValue("one of its terms is undefined on some outcome that can occur")
+        raise UndefinedValue("one of its terms is undefined on some outcome that can occur")
     first, second = len(claim.given), len(claim.given) + len(left)
     margins: dict[Values, tuple[Counter[Values], Counter[Values]]] = {}
     for values, weight in weights.items():

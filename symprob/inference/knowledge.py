@@ -12,20 +12,21 @@ from symprob.exact.arithmetic import is_rational
 from symprob.inference.groups import Groups
 from symprob.inference.implied import Implied
 from symprob.inference.network import Network
-from symprob.inference.node_tables import Constraint, Entry, NodeTable, as_entry
+from symprob.inference.node_tables import CPT, Constraint, StatedEntry, as_entry
 from symprob.inference.outcomes import attained
 from symprob.model.claims import Claim, Edges, Fact, Loaded, Relation
 from symprob.model.draws import Draw
 from symprob.model.operations import fold
 from symprob.model.scopes import scopes
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
+    Aggregate,
     Const,
-    Each,
     Op,
     Param,
     Term,
     Value,
+    ValueSymbol,
     conjuncts,
     free_symbols,
     has_probability,
@@ -34,20 +35,20 @@ from symprob.model.terms import (
 )
 
 
-def symbol_values(model: Stated, symbols: Sequence[Each]) -> Iterator[dict[Each, Value]]:
+def symbol_values(model: FactBase, symbols: Sequence[ValueSymbol]) -> Iterator[dict[ValueSymbol, Value]]:
     domains = [symbol.among or attained(model, symbol.variable) for symbol in symbols]
     limits.require("max_rows", math.prod(map(len, domains)), "this list of values")
     return (dict(zip(symbols, values, strict=True)) for values in product(*domains))
 
 
-class Knowledge:
-    def __init__(self, model: Stated, facts: Sequence[Fact]) -> None:
+class CompiledModel:
+    def __init__(self, model: FactBase, facts: Sequence[Fact]) -> None:
         self.model, self.facts = model, facts
         self.parents: dict[str, dict[str, None]] = {}
-        self.tables: dict[str, NodeTable] = {}
+        self.tables: dict[str, CPT] = {}
         self.constraints: list[Constraint] = []  # those about no variable outside the graph, or several groups
         self.groups = Groups[str]()
-        self._about: dict[str, list[tuple[Constraint, Entry | None]]] = {}  # by a variable outside the graph
+        self._about: dict[str, list[tuple[Constraint, StatedEntry | None]]] = {}  # by a variable outside the graph
         self._anchors: dict[str, dict[str, None]] = {}
         self._implied: dict[tuple[frozenset[str], frozenset[str]], tuple[Implied, Network]] = {}
         self.is_consistent = False  # as far as is known
@@ -89,9 +90,7 @@ class Knowledge:
                 case Loaded(nodes):
                     for node in nodes:
                         self.parents[node.name] = dict.fromkeys(node.parents)
-                        self.tables[node.name] = NodeTable(
-                            (node.name,), node.parents, loaded=node, spans={fact.span: None}
-                        )
+                        self.tables[node.name] = CPT((node.name,), node.parents, loaded=node, spans={fact.span: None})
         for fact in self.facts:
             if isinstance(drawn := fact.content, Draw):
                 self.constraints += self._table(drawn.targets, drawn.from_urn).add_draw(
@@ -101,16 +100,16 @@ class Knowledge:
             if self.model.variables[name].definition is None:
                 self._table((name,), from_urn=False)
 
-    def _table(self, targets: tuple[str, ...], from_urn: bool) -> NodeTable:
+    def _table(self, targets: tuple[str, ...], from_urn: bool) -> CPT:
         if targets[0] not in self.tables:
             parents = dict.fromkeys(
                 parent for name in targets for parent in self.parents[name] if parent not in targets
             )
-            self.tables.update(dict.fromkeys(targets, NodeTable(targets, tuple(parents), from_urn)))
+            self.tables.update(dict.fromkeys(targets, CPT(targets, tuple(parents), from_urn)))
         return self.tables[targets[0]]
 
     def _sort(self, claims: list[Constraint]) -> None:
-        entries: dict[str, list[Entry]] = {}
+        entries: dict[str, list[StatedEntry]] = {}
         for claim in claims:
             entry = as_entry(self.model, claim, self.known)
             table = self.tables.get(entry.variable) if entry else None
@@ -224,3 +223,9 @@ def _stated_parameters(claims: Sequence[Constraint]) -> dict[str, Value]:
             if isinstance(value := fold(definition, known), Const) and is_rational(value.value):
                 known.setdefault(name, value.value)
     return known
+
+
+def term_by_term(model: FactBase, term: Aggregate) -> Op:
+    """A sum or product over values, with one operand for each."""
+    bodies = (with_values(term.body, values) for values in symbol_values(model, term.symbols))
+    return Op("+" if term.operator == "sum" else "*", tuple(bodies))

@@ -22,7 +22,7 @@ from symprob.model.operations import ON_WHOLE_NUMBERS
 from symprob.model.terms import Const
 from symprob.tables.factor import Key
 
-Array: TypeAlias = Any
+_Array: TypeAlias = Any
 
 _MOST_CELLS = 4_000_000  # in one gate's table; a larger gate is left as it is
 _MOST_CALLS = 300_000  # the same, where each cell costs a call
@@ -52,7 +52,7 @@ class _Classes:
     def __init__(self, mechanisms: Sequence[Mechanism], kept: set[Key], evidence: Evidence) -> None:
         sizes = {key: each.shape[at] for each in mechanisms for at, key in enumerate(each.outputs, len(each.inputs))}
         self._kept = kept
-        self._of: dict[Key, Array] = {
+        self._of: dict[Key, _Array] = {
             key: np.arange(size) if key in kept else np.zeros(size, int) for key, size in sizes.items()
         }
         for key in evidence.keys() - kept:
@@ -62,7 +62,7 @@ class _Classes:
     def _size(self, key: Key) -> int:
         return max(int(self._of[key].max()) + 1, 1)
 
-    def read_by(self, gate: Any) -> tuple[Array, list[Array]]:
+    def read_by(self, gate: Any) -> tuple[_Array, list[_Array]]:
         """Splits the classes of a gate's inputs. Gives its table over the values that it tells apart, and theirs."""
         budget.spend(Price.STEP)
         table, told_apart = self._of[gate.outputs[0]][_table(gate)], []
@@ -78,7 +78,7 @@ class _Classes:
             told_apart.append(own)
         return table, told_apart
 
-    def gate(self, gate: Mechanism, table: Array, told_apart: list[Array]) -> Mechanism:
+    def gate(self, gate: Mechanism, table: _Array, told_apart: list[_Array]) -> Mechanism:
         for axis, (key, own) in enumerate(zip(gate.inputs, told_apart, strict=True)):
             chosen, is_possible = np.zeros(self._size(key), int), self._of[key] >= 0
             chosen[self._of[key][is_possible]] = own[is_possible]
@@ -107,7 +107,7 @@ def _merged(row: Outcomes | Contents, classes: Sequence[Sequence[int]]) -> Outco
     return list(weights.items())
 
 
-def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+def _distinct_rows(rows: _Array) -> tuple[_Array, _Array]:
     """The first row of each kind, and the kind of each row."""
     packed = np.ascontiguousarray(rows, np.int32)
     whole = packed.view(f"V{packed.shape[1] * packed.itemsize}").ravel()
@@ -125,7 +125,7 @@ def _is_arithmetic(mechanism: Computed) -> bool:
     return mechanism.gate.operator in ON_WHOLE_NUMBERS and len(mechanism.gate.wires) == 2
 
 
-def _table(mechanism: Computed) -> Array:
+def _table(mechanism: Computed) -> _Array:
     """The position of the gate's value at each combination of its inputs."""
     gate = mechanism.gate
     constants = [(wire.value,) for wire in gate.wires if isinstance(wire, Const)]
@@ -145,7 +145,7 @@ def _fits(domain: Domain) -> bool:
     return max(map(abs, (domain[0], domain[-1]) if isinstance(domain, range) else domain)) < _LARGEST_NUMBER
 
 
-def _numbers(domain: Domain) -> Array:
+def _numbers(domain: Domain) -> _Array:
     if isinstance(domain, range):
         return domain.start + domain.step * np.arange(len(domain), dtype=np.int64)
     return np.array(domain, np.int64)

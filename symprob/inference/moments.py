@@ -11,7 +11,7 @@ from symprob.exact.arithmetic import is_rational
 from symprob.exact.numbers import ratio
 from symprob.inference.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.network import Network
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.node_tables import CPT
 from symprob.model.domains import is_whole
 from symprob.model.terms import Term, conjuncts, mentioned
 
@@ -43,10 +43,10 @@ class Jet:
 class Moments(NamedTuple):
     mean: Fraction
     mean_square: Fraction
-    tables: tuple[NodeTable, ...]
+    tables: tuple[CPT, ...]
 
 
-def moments(network: Network, terms: Sequence[Term], given: Term) -> Moments | None:
+def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments | None:
     """Of the sum of the terms, under a condition that is possible. None unless they are all rational."""
     circuit, weighings = network.model.circuit, []
     for at, key in enumerate(map(circuit.key, terms)):

@@ -8,22 +8,22 @@ from itertools import islice
 from typing import Any
 
 from symprob import budget, limits
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.inference import urns
-from symprob.inference.engine import Query
+from symprob.inference.engine import NetworkQuery
 from symprob.inference.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows
-from symprob.inference.node_tables import NodeTable
-from symprob.model.draws import Row, Values
+from symprob.inference.node_tables import CPT
+from symprob.model.draws import Values, WeightRow
 from symprob.model.operations import UNDEFINED, outcome_of
-from symprob.model.stated import Stated
-from symprob.model.terms import TRUE, Const, Op, Ref, Term, conjuncts, mentioned
+from symprob.model.stated import FactBase
+from symprob.model.terms import TRUE, Const, Op, RandomVar, Term, conjuncts, mentioned
 from symprob.model.wording import text_of
 from symprob.tables.factor import Factor, Key
 
-Fill = Callable[[NodeTable], NodeTable]
+Fill = Callable[[CPT], CPT]
 
 
-class Unsettled(Exception):
+class Underdetermined(Exception):
     """The tables alone do not answer this. `subject` is the variable or parameter that they leave open."""
 
     def __init__(self, subject: str) -> None:
@@ -37,16 +37,16 @@ class Joint:
 
     weights: dict[Values, Any]
     denominator: int
-    tables: tuple[NodeTable, ...]  # those that it rests on
+    tables: tuple[CPT, ...]  # those that it rests on
 
 
 class Network:
-    def __init__(self, model: Stated, tables: Mapping[str, NodeTable], fill: Fill | None = None) -> None:
+    def __init__(self, model: FactBase, tables: Mapping[str, CPT], fill: Fill | None = None) -> None:
         """`fill` puts numbers or polynomials in the gaps of a table, when it is first needed."""
         self.model, self.tables, self._fill = model, tables, fill
         self._built: MutableMapping[object, Mechanism] = {}
 
-    def extended(self, tables: dict[str, NodeTable], fill: Fill | None = None) -> "Network":
+    def extended(self, tables: dict[str, CPT], fill: Fill | None = None) -> "Network":
         network = Network(self.model, ChainMap(tables, self.tables), fill)  # type: ignore[arg-type]
         network._built = ChainMap({}, self._built) if fill else self._built
         return network
@@ -60,7 +60,7 @@ class Network:
             dict(zip(self._values(query, keys, iter(weights)), weights.values(), strict=True)), denominator, tables
         )
 
-    def best(self, targets: Sequence[str], given: Term) -> tuple[list[Values], tuple[NodeTable, ...]]:
+    def best(self, targets: Sequence[str], given: Term) -> tuple[list[Values], tuple[CPT, ...]]:
         query, tables = self._query(targets, given)
         found = sorted(islice(query.best(), limits.current().max_rows + 1))
         if len(found) > limits.current().max_rows:
@@ -80,25 +80,25 @@ class Network:
         named = []
         for each in self._ancestry(goals)[0]:
             limits.require("max_cells", each.cells, "this table")
-            sides = (", ".join(text_of(Ref(str(key))) for key in keys) for keys in (each.outputs, each.inputs))
+            sides = (", ".join(text_of(RandomVar(str(key))) for key in keys) for keys in (each.outputs, each.inputs))
             named.append((each.factor, f"P({' | '.join(filter(None, sides))})"))
         return named
 
-    def _values(self, query: Query, keys: Sequence[Key], found: Iterator[Positions]) -> Iterator[Values]:
+    def _values(self, query: NetworkQuery, keys: Sequence[Key], found: Iterator[Positions]) -> Iterator[Values]:
         columns = [(self.model.circuit.values(key), query.targets.index(key)) for key in keys]
         return (tuple(values[positions[at]] for values, at in columns) for positions in found)
 
     def _query(
         self, targets: Sequence[Key], given: Term, extra: Sequence[Mechanism] = ()
-    ) -> tuple[Query, tuple[NodeTable, ...]]:
+    ) -> tuple[NetworkQuery, tuple[CPT, ...]]:
         evidence, may_be_undefined = self._evidence(given)
         if may_be_undefined and (UNDEFINED,) in self.joint([given], TRUE).weights:
-            raise NoValue(f"`{text_of(given)}` is undefined on some outcome that can occur")
+            raise UndefinedValue(f"`{text_of(given)}` is undefined on some outcome that can occur")
         mechanisms, tables = self._ancestry([*targets, *evidence, *(key for each in extra for key in each.inputs)])
         if gaps := [mechanism for mechanism in mechanisms if not mechanism.is_complete]:
             self._require_unreachable(gaps)
         evidence.update((each.outputs[0], [0]) for each in extra)
-        return Query([*mechanisms, *extra], list(dict.fromkeys(targets)), evidence), tables
+        return NetworkQuery([*mechanisms, *extra], list(dict.fromkeys(targets)), evidence), tables
 
     def _evidence(self, given: Term) -> tuple[dict[Key, list[int]], bool]:
         evidence: dict[Key, list[int]] = {}
@@ -112,7 +112,7 @@ class Network:
     def _observed(self, event: Term) -> tuple[Key, dict[int, Any]]:
         """The node that decides the event, and what the event is at its positions. Those left out are false."""
         match event:
-            case Op("=", (Ref(name), Const(value))) if (
+            case Op("=", (RandomVar(name), Const(value))) if (
                 at := self.model.variables[name].positions.get(value)
             ) is not None:
                 return name, {at: True}
@@ -127,9 +127,9 @@ class Network:
         mechanisms, _ = self._ancestry([gap.outputs[0] for gap in gaps])
         # Evidence that rules nothing out keeps each gap in a query that drops what it does not need.
         anything = {gap.outputs[0]: list(range(gap.shape[len(gap.inputs)])) for gap in gaps}
-        weights, denominator = Query(mechanisms, [], anything).joint()
+        weights, denominator = NetworkQuery(mechanisms, [], anything).joint()
         if weights.get(()) != denominator:
-            raise Unsettled(str(gaps[0].outputs[0]))
+            raise Underdetermined(str(gaps[0].outputs[0]))
 
     def ancestors(self, goals: Sequence[Key]) -> list[Key]:
         """The goals and their ancestors, parents first, and each chain of partial results in its own order."""
@@ -150,14 +150,14 @@ class Network:
         table = self.tables.get(key)  # type: ignore[call-overload]
         gate = None if table else self.model.circuit.gate(key)
         if not table and not gate:
-            raise Unsettled(str(key))
+            raise Underdetermined(str(key))
         return gate.inputs if gate else table.parents
 
-    def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]]:
+    def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]]:
         if not self._fill and (loaded := self.loaded_ancestry(goals)):
             return loaded
         order = self.ancestors(goals)
-        members: dict[NodeTable, list[str]] = {}
+        members: dict[CPT, list[str]] = {}
         for key in order:
             if isinstance(key, str) and key in self.tables:
                 members.setdefault(self.tables[key], []).append(key)
@@ -165,12 +165,12 @@ class Network:
         found = (next(links[self.tables[key]], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
         return [mechanism for mechanism in found if mechanism], tuple(members)
 
-    def loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[NodeTable, ...]] | None:
+    def loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]] | None:
         """The mechanisms and tables that the goals rest on, parents first, if they are all from network files."""
-        tables: Mapping[Any, NodeTable] = self.tables
-        found: dict[NodeTable, Mechanism] = {}
+        tables: Mapping[Any, CPT] = self.tables
+        found: dict[CPT, Mechanism] = {}
         built, pending = self._built, [iter(goals)]
-        path: list[NodeTable] = []
+        path: list[CPT] = []
         while pending:
             for key in pending[-1]:
                 if (table := tables.get(key)) not in found:
@@ -194,10 +194,10 @@ class Network:
             self._built[gate] = Computed(key, gate)
         return self._built[gate]
 
-    def _mechanisms(self, table: NodeTable, needed: list[str]) -> Sequence[Mechanism]:
+    def _mechanisms(self, table: CPT, needed: list[str]) -> Sequence[Mechanism]:
         table = self._fill(table) if self._fill else table
         if not table.loaded and not (table.rows and table.is_numeric):
-            raise Unsettled(needed[0])
+            raise Underdetermined(needed[0])
         if table.from_urn:
             return self._urn(table, needed)
         key = table if len(needed) == len(table.targets) else (table, frozenset(needed))
@@ -205,12 +205,12 @@ class Network:
             self._built[key] = self._mechanism(table if key is table else _marginal(table, needed))
         return [self._built[key]]
 
-    def _mechanism(self, table: NodeTable) -> Mechanism:
+    def _mechanism(self, table: CPT) -> Mechanism:
         if table.loaded:
             return Dense(Factor(table.parents + table.targets, table.loaded.weights, table.loaded.denominator))
         places = [self.model.variables[target].positions for target in table.targets]
 
-        def outcomes(row: Row) -> Outcomes:
+        def outcomes(row: WeightRow) -> Outcomes:
             return [
                 (tuple(at[value] for at, value in zip(places, values, strict=True)), w) for values, w in row.items()
             ]
@@ -219,16 +219,16 @@ class Network:
         limits.require("max_cells", math.prod(shape[: len(table.parents)]), f"the table of `{table.targets[0]}`")
         return Rows(table.parents, table.targets, shape, self._by_position(table, outcomes))
 
-    def _urn(self, table: NodeTable, needed: list[str]) -> Sequence[Mechanism]:
+    def _urn(self, table: CPT, needed: list[str]) -> Sequence[Mechanism]:
         places = [self.model.variables[member].positions for member in needed]
 
-        def contents(row: Row) -> Outcomes:
+        def contents(row: WeightRow) -> Outcomes:
             return [(tuple(at[value] for at in places), count) for (value,), count in row.items()]
 
         sizes: dict[Key, int] = {name: len(self.model.values(name)) for name in (*table.parents, *needed)}
         return urns.chain(table.parents, needed, sizes, self._by_position(table, contents))
 
-    def _by_position(self, table: NodeTable, convert: Any) -> dict[Positions, Outcomes]:
+    def _by_position(self, table: CPT, convert: Any) -> dict[Positions, Outcomes]:
         places = [{value: at for at, value in enumerate(self.model.values(parent))} for parent in table.parents]
         converted = {key: convert(row) for key, row in {id(row): row for row in table.rows.values()}.items()}
         return {
@@ -237,7 +237,7 @@ class Network:
         }
 
 
-def _marginal(table: NodeTable, needed: Sequence[str]) -> NodeTable:
+def _marginal(table: CPT, needed: Sequence[str]) -> CPT:
     """Of a joint table, such as a data file's, only the columns that a question needs."""
     places, rows = [table.targets.index(name) for name in needed], {}
     for key, row in table.rows.items():
@@ -247,4 +247,4 @@ def _marginal(table: NodeTable, needed: Sequence[str]) -> NodeTable:
             part = tuple([outcome[at] for at in places])
             summed[part] = summed[part] + weight if part in summed else weight
         rows[key] = summed
-    return NodeTable(tuple(needed), table.parents, rows=rows)
+    return CPT(tuple(needed), table.parents, rows=rows)

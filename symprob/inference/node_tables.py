@@ -7,18 +7,18 @@ from fractions import Fraction
 from itertools import product
 
 from symprob import limits
-from symprob.formats.network import Node
+from symprob.formats.network import NetworkNode
 from symprob.model.claims import Claim, Relation
-from symprob.model.draws import Draw, Listed, NoRow, Row, Values, Weight, as_term, total
+from symprob.model.draws import Draw, Listed, NoRow, Values, Weight, WeightRow, as_term, total
 from symprob.model.operations import UNDEFINED, fold, outcome_of
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     ONE,
     ZERO,
     Const,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Value,
     conjuncts,
@@ -44,7 +44,7 @@ def relation(link: str, left: Weight, right: Weight, *spans: Span) -> Constraint
 
 
 @dataclass(frozen=True)
-class Entry:
+class StatedEntry:
     """A fact that says P(variable = value | these values) = weight."""
 
     variable: str
@@ -55,7 +55,7 @@ class Entry:
     source: Constraint
 
 
-def as_entry(model: Stated, constraint: Constraint, known: Mapping[str, Value]) -> Entry | None:
+def as_entry(model: FactBase, constraint: Constraint, known: Mapping[str, Value]) -> StatedEntry | None:
     match constraint.claim:
         case Relation(Op("=", (Prob(event, given), number))) if not has_probability(number):
             number = fold(number, known)
@@ -69,45 +69,45 @@ def as_entry(model: Stated, constraint: Constraint, known: Mapping[str, Value]) 
     if len(values) != 1:
         values, number = [each for each in model.values(variable) if each not in values], fold(minus(ONE, number), {})
     weight = Fraction(number.value) if isinstance(number, Const) else number
-    return Entry(variable, values[0], fixed, weight, given, constraint) if len(values) == 1 else None
+    return StatedEntry(variable, values[0], fixed, weight, given, constraint) if len(values) == 1 else None
 
 
-def _allowed(model: Stated, event: Term) -> tuple[str, list[Value]] | None:
+def _allowed(model: FactBase, event: Term) -> tuple[str, list[Value]] | None:
     """The values that an event about one variable allows it."""
     names = mentioned(event)
     if len(names) != 1 or has_probability(event) or parameters_in(event):
         return None
     match event:
-        case Op("=", (Ref(name), Const(value))) if value in model.variables[name].positions:
+        case Op("=", (RandomVar(name), Const(value))) if value in model.variables[name].positions:
             return name, [value]
     results = {value: outcome_of(event, {names[0]: value}) for value in model.values(names[0])}
     return None if UNDEFINED in results.values() else (names[0], [value for value, holds in results.items() if holds])
 
 
 @dataclass(eq=False)
-class NodeTable:
+class CPT:
     """The table of one node, or of several drawn together. Rows are keyed by the parents' values."""
 
     targets: tuple[str, ...]
     parents: tuple[str, ...]
     from_urn: bool = False
-    loaded: Node | None = None
-    rows: dict[Values, Row] = field(default_factory=dict)
-    partial_rows: dict[Values, Row] = field(default_factory=dict)
+    loaded: NetworkNode | None = None
+    rows: dict[Values, WeightRow] = field(default_factory=dict)
+    partial_rows: dict[Values, WeightRow] = field(default_factory=dict)
     spans: dict[Span, None] = field(default_factory=dict)
     parameters: dict[str, None] = field(default_factory=dict)
     is_numeric: bool = True  # every weight given is a fraction
 
-    def is_complete(self, model: Stated) -> bool:
+    def is_complete(self, model: FactBase) -> bool:
         return bool(self.loaded) or len(self.rows) == math.prod(len(model.values(name)) for name in self.parents)
 
-    def add_draw(self, model: Stated, draw: Draw, span: Span, known: Mapping[str, Value]) -> Iterator[Constraint]:
+    def add_draw(self, model: FactBase, draw: Draw, span: Span, known: Mapping[str, Value]) -> Iterator[Constraint]:
         self.spans[span] = None
         others = [name for name in self.parents if name not in draw.parents]
         places = [(*draw.parents, *others).index(name) for name in self.parents]
         given = draw.rows(model.values)
         limits.require("max_cells", len(given) * math.prod(len(model.values(name)) for name in others), "this draw")
-        made: dict[int, Row] = {}
+        made: dict[int, WeightRow] = {}
         for key, row in given.items():
             if id(row) not in made:
                 made[id(row)] = self._stand_in(model) if isinstance(row, NoRow) else _folded(row, known)
@@ -117,13 +117,13 @@ class NodeTable:
             for rest in product(*map(model.values, others)):
                 self.rows[tuple((key + rest)[at] for at in places)] = made[id(row)]
 
-    def _stand_in(self, model: Stated) -> Row:
+    def _stand_in(self, model: FactBase) -> WeightRow:
         """Any row serves where the parents' values cannot occur, which was checked when the draw was made."""
         first = tuple(model.values(target)[0] for target in self.targets)
         return {first[:1]: len(first)} if self.from_urn else {first: 1}
 
-    def add_entries(self, model: Stated, entries: Sequence[Entry]) -> Iterator[Constraint]:
-        stated: dict[Values, dict[Value, Entry]] = {}
+    def add_entries(self, model: FactBase, entries: Sequence[StatedEntry]) -> Iterator[Constraint]:
+        stated: dict[Values, dict[Value, StatedEntry]] = {}
         for entry in entries:
             key, spans = tuple(entry.given[name] for name in self.parents), entry.source.spans
             if self.loaded or key in self.rows:
@@ -132,7 +132,7 @@ class NodeTable:
                 yield relation("=", first.weight, entry.weight, *first.source.spans, *spans)
         values = model.values(self.targets[0])
         for key, cells in stated.items():
-            row: Row = {(value,): entry.weight for value, entry in cells.items()}
+            row: WeightRow = {(value,): entry.weight for value, entry in cells.items()}
             spans = tuple(span for entry in cells.values() for span in entry.source.spans)
             self.spans.update(dict.fromkeys(spans))
             yield from self._must_be_a_distribution(row, spans, is_whole=len(row) == len(values))
@@ -141,14 +141,14 @@ class NodeTable:
                 row[next((value,) for value in values if value not in cells)] = rest
             (self.rows if len(row) == len(values) or rest == 0 else self.partial_rows)[key] = row
 
-    def _weight(self, model: Stated, key: Values, value: Value) -> Weight:
+    def _weight(self, model: FactBase, key: Values, value: Value) -> Weight:
         if self.loaded is None:
             return self.rows[key].get((value,), 0)
         names = zip((*self.parents, *self.targets), (*key, value), strict=True)
         at = tuple(model.variables[name].positions[each] for name, each in names)
         return Fraction(self.loaded.weights[at], self.loaded.denominator)
 
-    def _must_be_a_distribution(self, row: Row, spans: tuple[Span, ...], is_whole: bool) -> Iterator[Constraint]:
+    def _must_be_a_distribution(self, row: WeightRow, spans: tuple[Span, ...], is_whole: bool) -> Iterator[Constraint]:
         terms = [weight for weight in row.values() if isinstance(weight, Term)]
         self.parameters.update(dict.fromkeys(parameters_in(*terms)))
         self.is_numeric &= not terms
@@ -158,13 +158,13 @@ class NodeTable:
             yield relation("=" if is_whole else "<=", whole, ONE, *spans)
 
 
-def _counts(draw: Draw, row: Row) -> list[Term]:
+def _counts(draw: Draw, row: WeightRow) -> list[Term]:
     """Counts that were all negative would still give shares that are not."""
     is_relative = isinstance(draw.law, Listed) and draw.law.relative
     return [weight.operands[0] for weight in row.values() if is_relative and isinstance(weight, Op)]
 
 
-def _folded(row: Row, known: Mapping[str, Value]) -> Row:
+def _folded(row: WeightRow, known: Mapping[str, Value]) -> WeightRow:
     def weight(term: Term) -> Weight:
         value = fold(term, known)
         return Fraction(value.value) if isinstance(value, Const) and value.value is not UNDEFINED else value

@@ -13,7 +13,7 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.inference.folds import FEWEST_TERMS, Fold
 from symprob.inference.mechanisms import Computed, Mechanism, Outcomes, Positions, Rows
-from symprob.inference.pools import Effects, Pool, tally_of
+from symprob.inference.pools import Effects, PooledDraws, tally_of
 from symprob.inference.tallies import Amounts, Tally
 from symprob.inference.urns import Urn
 from symprob.model.circuit import Gate
@@ -26,7 +26,7 @@ _MOST_OUTCOMES = 2_000_000
 _FOLDS_FOR_A_KIND = 3  # on average; with more, the chain has to carry many folds at once
 
 
-def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) -> Pool | None:
+def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) -> PooledDraws | None:
     """The draws all have the same parents."""
     first, effects = next(iter(draws.items()))
     if first.rows * len(draws) ** 2 > _MOST_OUTCOMES:
@@ -41,7 +41,7 @@ def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) ->
     return _chain(folds, first, keys, tallies, lambda left, taken, w: math.comb(left, taken) * w**taken, denominator)
 
 
-def hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects) -> Pool | None:
+def hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects) -> PooledDraws | None:
     """The members all have the same effects."""
     if urn.inputs or len(members) < len(urn.outputs) or any(len(set(kind)) > 1 for kind, _ in urn.urns[()]):
         return None
@@ -58,7 +58,7 @@ def _chain(
     tallies: Mapping[Positions, Tally],
     ways: _Ways,
     denominator: int,
-) -> Pool | None:
+) -> PooledDraws | None:
     """Its links do not sum to 1 apart, so none may be dropped: a kind that moves no fold goes first."""
     kinds, count = list(dict.fromkeys(kind for tally in tallies.values() for kind in tally)), len(draws)
     if min(len(kinds), len(folds)) < FEWEST_TERMS or len(kinds) * len(tallies) * count**2 // 2 > _MOST_OUTCOMES:
@@ -81,7 +81,7 @@ def _chain(
             key, domain = ("added", draws[0], number, at), ascending(set(map(added, range(count + 1))))
             mechanisms.append(Computed(key, Gate((("taken", draws[0], number),), added, domain, (range(count + 1),))))
             results[folds[at]].append((key, domain))
-    return Pool(mechanisms, draws, results)
+    return PooledDraws(mechanisms, draws, results)
 
 
 def _idle(operator: str, amounts: Sequence[int]) -> int:

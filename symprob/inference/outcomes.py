@@ -12,16 +12,16 @@ from symprob.errors import ModelError
 from symprob.exact.arithmetic import is_rational, subtract, tidied
 from symprob.exact.numbers import parameters
 from symprob.inference.network import Network
-from symprob.inference.node_tables import NodeTable
-from symprob.model.draws import Row, Values
+from symprob.inference.node_tables import CPT
+from symprob.model.draws import Values, WeightRow
 from symprob.model.operations import UNDEFINED
-from symprob.model.stated import Stated
-from symprob.model.terms import LOGIC, TRUE, Op, Ref, walk
+from symprob.model.stated import FactBase
+from symprob.model.terms import LOGIC, TRUE, Op, RandomVar, walk
 from symprob.model.variables import Kind
 from symprob.source import NOWHERE
 
 
-def attained(model: Stated, name: str) -> Values:
+def attained(model: FactBase, name: str) -> Values:
     """The values that a symbol for this variable ranges over, in order."""
     variable = model.variables[name]
     if variable.definition is None:
@@ -31,7 +31,9 @@ def attained(model: Stated, name: str) -> Values:
         listed = tuple(value for value in model.values(name) if value is not UNDEFINED)
         _require_distinct(name, listed)
         if variable.kind is not Kind.EVENT and not _has_unrelated_parts(model, name):
-            possible = Network(model, _outcome_tables(model, model.bases([name]))).joint([Ref(name)], TRUE).weights
+            possible = (
+                Network(model, _outcome_tables(model, model.bases([name]))).joint([RandomVar(name)], TRUE).weights
+            )
             listed = tuple(value for value in listed if (value,) in possible)
         found[key] = listed
     return found[key]
@@ -46,15 +48,15 @@ def _require_distinct(name: str, values: Values) -> None:
             raise ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
 
 
-def _has_unrelated_parts(model: Stated, name: str) -> bool:
+def _has_unrelated_parts(model: FactBase, name: str) -> bool:
     """Whether it is arithmetic on free parts, each used once, like a sum of dice. Then gates' values are exact."""
     parts = list(walk(*filter(None, (model.variables[each].definition for each in model.under([name])))))
-    used = [part.name for part in parts if isinstance(part, Ref)]
+    used = [part.name for part in parts if isinstance(part, RandomVar)]
     has_logic = any(isinstance(part, Op) and part.operator in LOGIC for part in parts)
     return not has_logic and len(set(used)) == len(used) and all(_is_free(model, each) for each in model.bases([name]))
 
 
-def _is_free(model: Stated, name: str) -> bool:
+def _is_free(model: FactBase, name: str) -> bool:
     """Whether the variable can take each of its values, whatever the others take."""
     for draw in model.draws.get(name, ())[:1]:
         if draw.parents or len(draw.targets) > 1:
@@ -64,9 +66,9 @@ def _is_free(model: Stated, name: str) -> bool:
     return True
 
 
-def _outcome_tables(model: Stated, bases: Sequence[str]) -> dict[str, NodeTable]:
+def _outcome_tables(model: FactBase, bases: Sequence[str]) -> dict[str, CPT]:
     """Tables for the variables and their ancestors, in which each outcome has some weight."""
-    tables: dict[str, NodeTable] = {}
+    tables: dict[str, CPT] = {}
     pending = list(bases)
     while pending:
         if (name := pending.pop()) not in tables:
@@ -76,10 +78,10 @@ def _outcome_tables(model: Stated, bases: Sequence[str]) -> dict[str, NodeTable]
     return tables
 
 
-def _outcome_table(model: Stated, name: str) -> NodeTable:
+def _outcome_table(model: FactBase, name: str) -> CPT:
     draws = model.draws.get(name, ())
     parents = tuple(dict.fromkeys(parent for draw in draws for parent in draw.parents))
-    table = NodeTable(draws[0].targets, parents, draws[0].from_urn) if draws else NodeTable((name,), ())
+    table = CPT(draws[0].targets, parents, draws[0].from_urn) if draws else CPT((name,), ())
     for draw in draws:
         list(table.add_draw(model, draw, NOWHERE, {}))
     rows = {id(row): row if table.from_urn else _evenly(list(row)) for row in table.rows.values()}
@@ -87,14 +89,14 @@ def _outcome_table(model: Stated, name: str) -> NodeTable:
     if not table.is_complete(model):
         anything = _any_row(model, table)
         filled = {key: filled.get(key, anything) for key in product(*map(model.values, parents))}
-    return NodeTable(table.targets, parents, table.from_urn, rows=filled)
+    return CPT(table.targets, parents, table.from_urn, rows=filled)
 
 
-def _any_row(model: Stated, table: NodeTable) -> Row:
+def _any_row(model: FactBase, table: CPT) -> WeightRow:
     if table.from_urn:
         return {(value,): len(table.targets) for value in model.values(table.targets[0])}
     return _evenly(list(product(*map(model.values, table.targets))))
 
 
-def _evenly(outcomes: Sequence[Values]) -> Row:
+def _evenly(outcomes: Sequence[Values]) -> WeightRow:
     return dict.fromkeys(outcomes, Fraction(1, len(outcomes)))

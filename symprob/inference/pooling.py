@@ -8,7 +8,7 @@ from symprob.budget import Price
 from symprob.inference import occupancy, pools
 from symprob.inference.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.mechanisms import Computed, Mechanism, Rows
-from symprob.inference.pools import Effects, Pool
+from symprob.inference.pools import Effects, PooledDraws
 from symprob.inference.sweep import Evidence
 from symprob.inference.urns import Urn
 from symprob.model.circuit import WIDE_GATE
@@ -106,7 +106,7 @@ class _Survey:
         rows = zip(*(added[fold] for fold in folds), strict=True)
         return folds, tuple(None if at in ruled_out else amounts for at, amounts in enumerate(rows))
 
-    def pools(self) -> Iterator[Pool]:
+    def pools(self) -> Iterator[PooledDraws]:
         groups: dict[tuple[tuple[Fold, ...], tuple[Key, ...]], dict[Mechanism, Effects]] = {}
         for each in self._mechanisms:
             if isinstance(each, Urn):
@@ -120,7 +120,7 @@ class _Survey:
                 pool = occupancy.separate_draws(folds, draws)
                 yield from filter(None, [pool or pools.separate_draws(folds, draws, near.issuperset(folds))])
 
-    def _hand(self, urn: Urn) -> Pool | None:
+    def _hand(self, urn: Urn) -> PooledDraws | None:
         alike: dict[tuple[tuple[Fold, ...], Effects], list[Key]] = {}
         for member in urn.outputs:
             if member in self.cones:

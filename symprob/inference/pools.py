@@ -28,13 +28,15 @@ _MOST_APART = 2
 
 
 @dataclass(frozen=True)
-class Pool:
+class PooledDraws:
     mechanisms: Sequence[Mechanism]
     draws: Sequence[Key]  # those that it replaces
     results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
 
 
-def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool) -> Pool | None:
+def separate_draws(
+    folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool
+) -> PooledDraws | None:
     """The draws all have the same parents."""
     first = next(iter(draws))
     if first.rows > _MOST_ROWS:
@@ -57,7 +59,7 @@ def separate_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is
     return _pool(first, [each.outputs[0] for each in draws], {}, columns, rows, denominator)
 
 
-def hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its: Effects) -> Pool | None:
+def hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its: Effects) -> PooledDraws | None:
     """The members all have the same effects. The urn's others are drawn first, and stay as they are."""
     pooled = set(members)
     apart = {key: at for at, key in enumerate(urn.outputs) if key not in pooled}
@@ -130,7 +132,7 @@ def _pool(
     columns: Mapping[Fold, int],
     rows: Mapping[Positions, _Weights],
     denominator: int,
-) -> Pool | None:
+) -> PooledDraws | None:
     if not any(rows.values()):
         return None
     keys = [("pooled", draws[0], at) for at in range(max(columns.values()) + 1)]
@@ -142,4 +144,4 @@ def _pool(
     }
     shape = (*like.shape[: len(like.inputs)], *apart.values(), *map(len, domains))
     mechanism = Rows(like.inputs, (*apart, *keys), shape, outcomes).over(denominator)
-    return Pool([mechanism], draws, {fold: [(keys[at], domains[at])] for fold, at in columns.items()})
+    return PooledDraws([mechanism], draws, {fold: [(keys[at], domains[at])] for fold, at in columns.items()})

@@ -1,34 +1,37 @@
-"""A quantity's value from the tables. Raises `NoValue` where it is undefined, `Unsettled` where they fall short."""
+"""A quantity's value from the tables.
+
+Raises `UndefinedValue` where it has none, and `Underdetermined` where the tables fall short.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.exact.arithmetic import NoValue, Number, divide, multiply, sign, square_root
+from symprob.exact.arithmetic import Scalar, UndefinedValue, divide, multiply, sign, square_root
 from symprob.exact.numbers import ratio
 from symprob.inference import moments
 from symprob.inference.expectations import Expectations
 from symprob.inference.knowledge import symbol_values
-from symprob.inference.network import Joint, Network, Unsettled
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.network import Joint, Network, Underdetermined
+from symprob.inference.node_tables import CPT
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, apply, outcome_of
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     TRUE,
+    Aggregate,
     Const,
-    Each,
+    Let,
     Moment,
-    Named,
     Op,
-    Over,
     Param,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
     Value,
+    ValueSymbol,
     all_of,
     children,
     conjuncts,
@@ -42,14 +45,14 @@ from symprob.model.terms import (
 from symprob.model.weights import weights_of
 from symprob.model.wording import text_of
 
-Symbols: TypeAlias = Mapping[Each, Value]
+Symbols: TypeAlias = Mapping[ValueSymbol, Value]
 
 
-class ImpossibleCondition(NoValue):
+class ImpossibleCondition(UndefinedValue):
     """Undefined, but bounded: a weight of 0 beside it makes the product 0."""
 
 
-def share(top: Number, bottom: Number) -> Number:
+def share(top: Scalar, bottom: Scalar) -> Scalar:
     """Weights are integers, unless a distribution that the solver found is irrational."""
     return ratio(top, bottom) if isinstance(top, int) and isinstance(bottom, int) else divide(top, bottom)
 
@@ -65,7 +68,7 @@ def _none_as_all(term: Op) -> Op:
 class Tables(Protocol):
     """What the facts give, or one distribution that they allow."""
 
-    model: Stated
+    model: FactBase
     known: dict[str, Value]
 
     def network_for(self, names: Sequence[str]) -> Network: ...
@@ -74,7 +77,7 @@ class Tables(Protocol):
 class Evaluator:
     def __init__(self, knowledge: Tables) -> None:
         self.knowledge, self.model = knowledge, knowledge.model
-        self.tables_used: list[Sequence[NodeTable]] = []
+        self.tables_used: list[Sequence[CPT]] = []
         self._joints: dict[tuple[Terms, Term], Joint] = {}
         self._sums: dict[tuple[Joint, int], dict[Values, int]] = {}
         self._lets: dict[str, Value] = {}
@@ -85,22 +88,22 @@ class Evaluator:
             case Prob():
                 return self._probability(term, symbols)
             case Const(value) if value is UNDEFINED:
-                raise NoValue("it divides by 0, or has no value for another reason")
+                raise UndefinedValue("it divides by 0, or has no value for another reason")
             case Const(value):
                 return value
-            case Each():
+            case ValueSymbol():
                 return symbols[term]
             case Param(name):
                 if name not in self.knowledge.known:
-                    raise Unsettled(name)
+                    raise Underdetermined(name)
                 return self.knowledge.known[name]
-            case Named(name, inner):
+            case Let(name, inner):
                 if name not in self._lets:
                     self._lets[name] = self.value(inner, {})
                 return self._lets[name]
             case Moment():
                 return self._moment(term, symbols)
-            case Over(operator, bound, body):
+            case Aggregate(operator, bound, body):
                 parts = [(body, {**symbols, **values}) for values in symbol_values(self.model, bound)]
                 return (
                     self._product(parts) if operator == "prod" else apply("+", *(self.value(*part) for part in parts))
@@ -123,16 +126,16 @@ class Evaluator:
     def _strictly(self, term: Term, symbols: Symbols) -> Value:
         try:
             return self.value(term, symbols)
-        except NoValue as fault:
-            raise NoValue(fault.reason) from None
+        except UndefinedValue as fault:
+            raise UndefinedValue(fault.reason) from None
 
     def _bounded(self, term: Term, symbols: Symbols) -> Value:
         try:
             return self.value(term, symbols)
         except ImpossibleCondition:
             raise
-        except NoValue as fault:
-            raise NoValue(fault.reason) from None
+        except UndefinedValue as fault:
+            raise UndefinedValue(fault.reason) from None
 
     def _all(self, terms: Terms, symbols: Symbols) -> list[Value]:
         """The values; or the fault, which keeps its kind only if all faults share it."""
@@ -140,15 +143,15 @@ class Evaluator:
         for term in terms:
             try:
                 values.append(self.value(term, symbols))
-            except NoValue as fault:
+            except UndefinedValue as fault:
                 faults.append(fault)
         if faults:
-            raise faults[0] if len(set(map(type, faults))) == 1 else NoValue(faults[0].reason)
+            raise faults[0] if len(set(map(type, faults))) == 1 else UndefinedValue(faults[0].reason)
         return values
 
-    def _product(self, factors: Sequence[tuple[Term, Symbols]]) -> Number:
+    def _product(self, factors: Sequence[tuple[Term, Symbols]]) -> Scalar:
         """As in textbooks, P(B | A) P(A) is 0 where P(A) is 0."""
-        values: dict[int, Number] = {}
+        values: dict[int, Scalar] = {}
         impossible: dict[int, ImpossibleCondition] = {}
         for place, (factor, symbols) in enumerate(factors):
             try:
@@ -165,9 +168,9 @@ class Evaluator:
 
     def random(self, term: Term, symbols: Symbols) -> Term:
         """A random term with numbers in place of its symbols, parameters and inner probabilities."""
-        if isinstance(term, Ref | Const) or is_observation(term):
+        if isinstance(term, RandomVar | Const) or is_observation(term):
             return term
-        if isinstance(term, Over) and is_random(term):
+        if isinstance(term, Aggregate) and is_random(term):
             bodies = (
                 self.random(term.body, {**symbols, **values}) for values in symbol_values(self.model, term.symbols)
             )
@@ -191,7 +194,7 @@ class Evaluator:
             return (), (), event
         for part in parts:
             match part:
-                case Op("=", (Ref() as column, Each() as symbol)):
+                case Op("=", (RandomVar() as column, ValueSymbol() as symbol)):
                     columns.append(column)
                     values.append(symbols[symbol])
                 case _:
@@ -205,13 +208,13 @@ class Evaluator:
                 sums[values[:kept]] = sums.get(values[:kept], 0) + weight
         return self._sums[joint, kept]
 
-    def _probability(self, term: Prob, symbols: Symbols) -> Number:
+    def _probability(self, term: Prob, symbols: Symbols) -> Scalar:
         known, known_values, evidence = self._columns(term.given, symbols)
         asked, asked_values, event = self._columns(term.event, symbols)
         self.require_defined(known, evidence)
         self.require_defined(asked, evidence)
         if event == TRUE or (not asked and self._is_about_one_variable(event)):
-            joint = self.joint(known + asked + tuple(map(Ref, mentioned(event))), evidence)
+            joint = self.joint(known + asked + tuple(map(RandomVar, mentioned(event))), evidence)
             top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in self._cells(event))
             bottom = self._summed(joint, len(known)).get(known_values, 0)
         else:
@@ -230,7 +233,7 @@ class Evaluator:
         for column in columns:
             may_be_undefined = circuit.domain(circuit.key(column))[-1] is UNDEFINED
             if may_be_undefined and (UNDEFINED,) in self.joint((column,), given).weights:
-                raise NoValue(f"`{text_of(column)}` is undefined on some outcome that can occur")
+                raise UndefinedValue(f"`{text_of(column)}` is undefined on some outcome that can occur")
 
     def _cells(self, event: Term) -> list[Values]:
         """Where an event holds that is `TRUE`, or about one variable."""
@@ -249,12 +252,12 @@ class Evaluator:
             return True
         return all(outcome_of(event, {names[0]: value}) is not UNDEFINED for value in self.model.values(names[0]))
 
-    def _impossible(self, given: Term, symbols: Symbols) -> NoValue:
+    def _impossible(self, given: Term, symbols: Symbols) -> UndefinedValue:
         return ImpossibleCondition(
             f"its condition is impossible: {text_of(Prob(self.random(given, symbols), TRUE))} = 0"
         )
 
-    def _moment(self, term: Moment, symbols: Symbols) -> Number:
+    def _moment(self, term: Moment, symbols: Symbols) -> Scalar:
         operands = [self.random(operand, symbols) for operand in term.operands]
         given = self.random(term.given, symbols)
         if not self.joint((), given).weights:

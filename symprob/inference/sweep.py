@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from symprob import budget, limits
 from symprob.budget import Price
-from symprob.inference.array_sweep import States
+from symprob.inference.array_sweep import ArrayFrontier
 from symprob.inference.mechanisms import Lookup, Mechanism, Outcomes, Positions
 from symprob.tables.factor import Key
 
@@ -25,14 +25,14 @@ _NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
 
 
 @dataclass(frozen=True)
-class Step:
+class SweepStep:
     mechanism: Mechanism
     dropped: frozenset[Key]  # the nodes that nothing needs afterwards
 
 
 @dataclass(frozen=True)
 class SweepPlan:
-    steps: tuple[Step, ...]
+    steps: tuple[SweepStep, ...]
     largest: int
     work: int
 
@@ -55,7 +55,7 @@ def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], eviden
         combinations = combinations * math.prod(fresh.values()) // math.prod(map(live.pop, dropped))
         states = min(states, combinations)
         largest = max(largest, states)
-        steps.append(Step(mechanism, dropped))
+        steps.append(SweepStep(mechanism, dropped))
         if largest > limits.current().max_cells:
             break
     return SweepPlan(tuple(steps), largest * CELLS_IN_A_STATE, work * CELLS_IN_A_STATE)
@@ -91,7 +91,7 @@ def _product(numbers: list[int]) -> int:
 
 
 def _in_arrays(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
-    states = States()
+    states = ArrayFrontier()
     for step in plan.steps:
         budget.spend(Price.ARRAY_ROW * len(states) * step.mechanism.branching)
         if isinstance(mechanism := step.mechanism, Lookup):
@@ -115,7 +115,7 @@ def _in_a_dictionary(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence
     return {order(state): weight for state, weight in states.items() if weight}
 
 
-def _advance(states: Weights, live: tuple[Key, ...], step: Step, evidence: Evidence) -> Weights:
+def _advance(states: Weights, live: tuple[Key, ...], step: SweepStep, evidence: Evidence) -> Weights:
     read = _picker([live.index(key) for key in step.mechanism.inputs])
     keep = _picker([at for at, key in enumerate(live) if key not in step.dropped])
     row_at = _row_reader(step.mechanism, step.dropped, evidence)

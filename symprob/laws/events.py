@@ -6,7 +6,7 @@ from itertools import combinations, product
 from symprob import budget
 from symprob.budget import Price
 from symprob.model.operations import outcome_of
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     FALSE,
     ONE,
@@ -15,7 +15,7 @@ from symprob.model.terms import (
     Const,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     all_of,
     any_of,
@@ -58,7 +58,7 @@ def de_morgan(event: Term) -> Term:
 class Meanings:
     """Keys that are equal for events that logic alone makes equal."""
 
-    def __init__(self, model: Stated) -> None:
+    def __init__(self, model: FactBase) -> None:
         self._model = model
         self._keys: dict[Term, Hashable] = {}
         self._order: dict[Term, int] = {}
@@ -83,11 +83,13 @@ class Meanings:
                 return Op(operator, tuple(map(self.plain, parts)))
             case Op("!=", sides):
                 return op("not", self.plain(Op("=", sides)))
-            case Ref(name) if definition := self._model.variables[name].definition:
+            case RandomVar(name) if definition := self._model.variables[name].definition:
                 return self.plain(definition)
-            case Op("=", (Ref(name) as variable, Const(value))) if self._model.variables[name].kind is Kind.EVENT:
+            case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].kind is Kind.EVENT:
                 return self.plain(variable) if value else op("not", self.plain(variable))
-            case Op("=", (Ref(name) as variable, Const(value))) if self._model.variables[name].values[1:] == (value,):
+            case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].values[1:] == (
+                value,
+            ):
                 return op("not", op("=", variable, Const(self._model.variables[name].values[0])))
         return event
 
@@ -98,7 +100,7 @@ class Meanings:
             if truths.setdefault(leaf, truth) != truth:
                 return False
             match leaf:
-                case Op("=", (Ref() as variable, Const() as value)) if (
+                case Op("=", (RandomVar() as variable, Const() as value)) if (
                     truth and values.setdefault(variable, value) != value
                 ):
                     return False
@@ -148,7 +150,7 @@ def _holds(event: Term, truths: dict[Term, bool]) -> bool:
     return truths[event]
 
 
-def inclusion_exclusion(model: Stated, term: Prob) -> Term | None:
+def inclusion_exclusion(model: FactBase, term: Prob) -> Term | None:
     """The probability of an event about a few events, as a signed sum over their intersections."""
     names = model.bases(mentioned(term.event))
     if len(names) > _MOST_TO_INCLUDE or any(model.variables[name].kind is not Kind.EVENT for name in names):
@@ -161,7 +163,7 @@ def inclusion_exclusion(model: Stated, term: Prob) -> Term | None:
     terms = []
     for subset in subsets:
         times = sum((-1) ** (len(subset) - len(part)) for part in subsets if holds[part] and set(part) <= set(subset))
-        chance = Prob(all_of(map(Ref, subset)), term.given) if subset else ONE
+        chance = Prob(all_of(map(RandomVar, subset)), term.given) if subset else ONE
         part = chance if abs(times) == 1 else op("*", Const(abs(times)), chance)
         terms += [part if times > 0 else op("neg", part)] * (times != 0)
     return joined("+", terms, ZERO)

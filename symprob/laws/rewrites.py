@@ -9,13 +9,13 @@ from symprob.model.claims import Claim, Disjoint, Independence
 from symprob.model.terms import (
     ONE,
     TRUE,
-    Each,
+    Aggregate,
     Op,
-    Over,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
+    ValueSymbol,
     all_of,
     any_of,
     conjuncts,
@@ -33,7 +33,7 @@ class Cases:
     """Events of which exactly one happens: those listed, or each value of `symbol`'s variable."""
 
     events: Terms
-    symbol: Each | None = None
+    symbol: ValueSymbol | None = None
     assumes: Claim | None = None
 
     @staticmethod
@@ -41,12 +41,12 @@ class Cases:
         return Cases((event, negation(event)))
 
     @staticmethod
-    def values_of(symbol: Each) -> "Cases":
-        return Cases((op("=", Ref(symbol.variable), symbol),), symbol)
+    def values_of(symbol: ValueSymbol) -> "Cases":
+        return Cases((op("=", RandomVar(symbol.variable), symbol),), symbol)
 
     def total(self, term: Callable[[Term], Term]) -> Term:
         terms = tuple(map(term, self.events))
-        return Over("sum", (self.symbol,), terms[0]) if self.symbol else joined("+", terms, ONE)
+        return Aggregate("sum", (self.symbol,), terms[0]) if self.symbol else joined("+", terms, ONE)
 
 
 @dataclass(frozen=True)

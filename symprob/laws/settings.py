@@ -2,11 +2,23 @@
 
 from collections.abc import Sequence
 
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.laws.events import negation
 from symprob.laws.rewrites import Cases, Setting
 from symprob.model.claims import Disjoint
-from symprob.model.terms import Const, Each, Moment, Op, Prob, Ref, Term, conjuncts, op, walk, with_children
+from symprob.model.terms import (
+    Const,
+    Moment,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    ValueSymbol,
+    conjuncts,
+    op,
+    walk,
+    with_children,
+)
 
 _MOST_VALUES = 12
 
@@ -21,14 +33,14 @@ def replaced(term: Term, old: Term, new: Term) -> Term:
     return term if isinstance(term, Prob | Moment) else with_children(term, lambda part: replaced(part, old, new))
 
 
-def cases_for(knowledge: Knowledge, event: Term) -> list[Cases]:
+def cases_for(knowledge: CompiledModel, event: Term) -> list[Cases]:
     """The ways to split the outcomes so that this event is one of the cases."""
     event = negation(event) if isinstance(event, Op) and event.operator in ("not", "!=") else event
     found = []
     match event:
-        case Op("=", (Ref(name), Each() as symbol)) if symbol.variable == name:
+        case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name:
             return [Cases.values_of(symbol)]
-        case Op("=", (Ref(name) as variable, Const())) if len(knowledge.model.values(name)) <= _MOST_VALUES:
+        case Op("=", (RandomVar(name) as variable, Const())) if len(knowledge.model.values(name)) <= _MOST_VALUES:
             found.append(Cases(tuple(op("=", variable, Const(value)) for value in knowledge.model.values(name))))
     for fact in knowledge.facts:
         if isinstance(claim := fact.content, Disjoint) and event in claim.events:
@@ -36,7 +48,7 @@ def cases_for(knowledge: Knowledge, event: Term) -> list[Cases]:
     return [*found, Cases.either(event)]
 
 
-def setting_of(knowledge: Knowledge, terms: Sequence[Term]) -> Setting:
+def setting_of(knowledge: CompiledModel, terms: Sequence[Term]) -> Setting:
     chances = probabilities_in(*terms)
     groups = list(dict.fromkeys(conjuncts(side) for each in chances for side in (each.event, each.given)))
     events = dict.fromkeys(event for group in groups for event in group)

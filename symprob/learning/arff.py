@@ -9,7 +9,7 @@ from typing import NamedTuple
 from symprob import budget
 from symprob.errors import FileError
 from symprob.learning.cells import clean, number_in
-from symprob.learning.table import Record, Table
+from symprob.learning.table import DataTable, Record
 from symprob.learning.text_files import TextFile
 from symprob.phrases import counted, listed, shown
 
@@ -48,7 +48,7 @@ def starts_as_arff(file: TextFile) -> bool:
     return re.match(r"@relation\s", first, re.IGNORECASE) is not None
 
 
-class Arff(Table):
+class Arff(DataTable):
     unit = "line"
 
     def __init__(self, file: TextFile) -> None:

@@ -9,7 +9,7 @@ from symprob.errors import FileError, ModelError, NamingError
 from symprob.learning.cells import SPREADSHEET_ERRORS, Matcher, clean, folded, look, number_in, ordered
 from symprob.learning.counts import States
 from symprob.learning.options import Options
-from symprob.learning.table import Table, Tally
+from symprob.learning.table import CellCounts, DataTable
 from symprob.phrases import listed, shown
 
 Declared: TypeAlias = Mapping[str, States | None]
@@ -18,7 +18,7 @@ Declared: TypeAlias = Mapping[str, States | None]
 class Counting:
     """The columns in use, under their variables' names. A cell that is not recorded becomes the empty string."""
 
-    def __init__(self, table: Table, options: Options, declared: Declared) -> None:
+    def __init__(self, table: DataTable, options: Options, declared: Declared) -> None:
         self.table = table
         self.options = options
         self.states: dict[str, States] = {}
@@ -46,7 +46,7 @@ class Counting:
     def other_columns(self) -> list[str]:
         return [self.column(name) for index, name in enumerate(self.table.columns) if index not in self._names]
 
-    def raw(self, groups: Sequence[Sequence[str]]) -> list[Tally]:
+    def raw(self, groups: Sequence[Sequence[str]]) -> list[CellCounts]:
         tallies = self.table.tally([tuple(self.indices[name] for name in group) for group in groups])
         if not tallies[0]:
             raise FileError(f"{self.table.name} has a header but no rows", hint="add a row for each observation")
@@ -55,7 +55,9 @@ class Counting:
     def is_missing(self, cell: str) -> bool:
         return clean(cell) in self.missing
 
-    def settle(self, groups: Sequence[Sequence[str]], tallies: Sequence[Tally], blank_is_value: bool = False) -> None:
+    def settle(
+        self, groups: Sequence[Sequence[str]], tallies: Sequence[CellCounts], blank_is_value: bool = False
+    ) -> None:
         """Decides each variable's states from the cells that were met."""
         met: dict[str, set[str]] = {}
         for group, tally in zip(groups, tallies, strict=True):
@@ -79,9 +81,9 @@ class Counting:
     def value(self, name: str, cell: str) -> str:
         return self._values[name].get(cell, "")
 
-    def valued(self, group: Sequence[str], tally: Tally) -> Tally:
+    def valued(self, group: Sequence[str], tally: CellCounts) -> CellCounts:
         values = [self._values[name] for name in group]
-        counts: Tally = Counter()
+        counts: CellCounts = Counter()
         for key, count in tally.items():
             counts[tuple([value.get(cell, "") for value, cell in zip(values, key, strict=True)])] += count
         return counts

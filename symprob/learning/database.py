@@ -10,7 +10,7 @@ import duckdb
 
 from symprob import budget
 from symprob.errors import FileError
-from symprob.learning.table import Group, Tally
+from symprob.learning.table import CellCounts, ColumnGroup
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
@@ -45,7 +45,7 @@ def opened(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
         raise KeyboardInterrupt from None
 
 
-def tallies(connection: duckdb.DuckDBPyConnection, rows: str, groups: Sequence[Group]) -> list[Tally]:
+def tallies(connection: duckdb.DuckDBPyConnection, rows: str, groups: Sequence[ColumnGroup]) -> list[CellCounts]:
     """Every group in one pass. No cell of `rows` is NULL, so NULL marks a column that is not in the group."""
     sets = {tuple(sorted(group)): Counter[tuple[str, ...]]() for group in groups}
     used = sorted({index for group in groups for index in group})
@@ -63,12 +63,14 @@ def _names(indices: Sequence[int]) -> str:
     return ", ".join(f"c{index}" for index in indices)
 
 
-def _rearranged(tally: Tally, group: Group) -> Tally:
+def _rearranged(tally: CellCounts, group: ColumnGroup) -> CellCounts:
     order = [sorted(group).index(index) for index in group]
     return Counter({tuple(key[place] for place in order): count for key, count in tally.items()})
 
 
-def csv_tallies(path: Path, separator: str, skip: int, width: int, groups: Sequence[Group]) -> list[Tally] | None:
+def csv_tallies(
+    path: Path, separator: str, skip: int, width: int, groups: Sequence[ColumnGroup]
+) -> list[CellCounts] | None:
     """None for a file that is anything but regular."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     dialect = f"delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', strict_mode = true"

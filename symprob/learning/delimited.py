@@ -12,7 +12,7 @@ from symprob.learning import quoting
 from symprob.learning.cells import clean
 from symprob.learning.headers import SAMPLE, HeadedTable, commonest, reach
 from symprob.learning.origins import Inline
-from symprob.learning.table import Group, Record, Tally, is_blank
+from symprob.learning.table import CellCounts, ColumnGroup, Record, is_blank
 from symprob.learning.text_files import TextFile
 from symprob.phrases import counted, shown
 
@@ -116,10 +116,10 @@ class Delimited(HeadedTable):
                 count += chunk.count(b"\n", len(body))
         return max(last - self.header_line, 0)
 
-    def tally(self, groups: Sequence[Group]) -> list[Tally]:
+    def tally(self, groups: Sequence[ColumnGroup]) -> list[CellCounts]:
         return self._quick_tally(groups) or super().tally(groups)
 
-    def _quick_tally(self, groups: Sequence[Group]) -> list[Tally] | None:
+    def _quick_tally(self, groups: Sequence[ColumnGroup]) -> list[CellCounts] | None:
         """DuckDB counts a large file. Its counts stand only if each line was one plain row; `rows` judges the rest."""
         path = self._file.source
         if isinstance(path, Inline) or path.stat().st_size < _LARGE or len(self.header) > _MOST_COLUMNS:

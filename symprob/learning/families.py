@@ -9,11 +9,11 @@ from symprob.learning import smoothing
 from symprob.learning.counting import Counting
 from symprob.learning.counts import Counted, States
 from symprob.learning.options import Options
-from symprob.learning.table import Tally
+from symprob.learning.table import CellCounts
 from symprob.phrases import shown
 
 
-def counted(counting: Counting, family: Sequence[str], tally: Tally) -> Counted:
+def counted_table(counting: Counting, family: Sequence[str], tally: CellCounts) -> Counted:
     """The last of the family is the child. A row counts if all of the family's cells are recorded."""
     *parents, name = family
     if not counting.states[name]:

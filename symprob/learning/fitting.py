@@ -14,7 +14,7 @@ from symprob.learning.counts import DataRows, Learned
 from symprob.learning.opening import open_table
 from symprob.learning.options import Options
 from symprob.learning.origins import TableSource
-from symprob.learning.table import Table
+from symprob.learning.table import DataTable
 from symprob.phrases import counted, listed
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def naive_bayes(source: TableSource, target: str, options: Options, declared: De
 
 
 def naive_bayes_of(
-    table: Table, target: str, options: Options, declared: Declared, matrix: "CountMatrix | None" = None
+    table: DataTable, target: str, options: Options, declared: Declared, matrix: "CountMatrix | None" = None
 ) -> Learned:
     """`matrix` stands in for a column of text, and has a row for each of the table's."""
     from symprob.learning.star import Star
@@ -51,7 +51,7 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
     groups = [[*parents[name], name] for name in order if name in parents]
     tallies = counting.raw(groups)
     counting.settle(groups, tallies)
-    tables = [families.counted(counting, group, tally) for group, tally in zip(groups, tallies, strict=True)]
+    tables = [families.counted_table(counting, group, tally) for group, tally in zip(groups, tallies, strict=True)]
     for table in tables:
         if gap := tallies[0].total() - families.recorded(table):
             counting.table.note(

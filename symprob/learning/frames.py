@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from symprob.errors import FileError
-from symprob.learning.table import Record, Table
+from symprob.learning.table import DataTable, Record
 
 _ABSENT = ("NAType", "NaTType")
 
@@ -29,7 +29,7 @@ def frame_rows(frame: Any) -> Iterator[Sequence[object]]:
     yield from frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(index=False, name=None)
 
 
-class Held(Table):
+class Held(DataTable):
     """Rows that are in memory already. A program made them, so one with nothing in it is still a row."""
 
     def __init__(self, name: str, columns: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
@@ -48,7 +48,7 @@ class Held(Table):
         return len(self._rows)
 
 
-def frame_table(frame: Any, name: str) -> Table:
+def frame_table(frame: Any, name: str) -> DataTable:
     if not is_frame(frame):
         message = f"{name} is a {type(frame).__name__}, not a pandas or Polars DataFrame"
         raise FileError(message, hint="pass a DataFrame; a lazy one needs `.collect()` first")

@@ -9,7 +9,7 @@ from itertools import islice
 from symprob.errors import FileError
 from symprob.learning.cells import clean, looks_numeric
 from symprob.learning.first_row import FirstRow, judge
-from symprob.learning.table import Record, Table, is_blank
+from symprob.learning.table import DataTable, Record, is_blank
 from symprob.phrases import counted
 
 SAMPLE = 200
@@ -61,7 +61,7 @@ def _after_titles(sample: Sequence[Record]) -> int:
     return len(sample) - 1
 
 
-class HeadedTable(Table):
+class HeadedTable(DataTable):
     """`header` has the cells of the header's row, of which the first `width` reach to the last name."""
 
     first_row = FirstRow.NAMES

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from symprob import budget
 from symprob.learning.counts import Counted
-from symprob.learning.text import Words, whole
+from symprob.learning.text import BagOfWords, whole
 
 _PRECISION = 128  # bits
 
@@ -18,7 +18,7 @@ _PRECISION = 128  # bits
 class HeldOut:
     """A naive Bayes model with a positive alpha, which classifies its own rows, each as if it had never seen it."""
 
-    def __init__(self, tables: Sequence[Counted], text: Words | None) -> None:
+    def __init__(self, tables: Sequence[Counted], text: BagOfWords | None) -> None:
         self._prior, *features = tables
         self._text = text
         states = self._prior.states

@@ -11,7 +11,7 @@ from symprob.learning.headers import SAMPLE, first_records, header_among
 from symprob.learning.table import Record
 from symprob.phrases import shown
 
-Grid: TypeAlias = dict[int, list[str]]  # the cells of each row that has any, by its number
+CellGrid: TypeAlias = dict[int, list[str]]  # the cells of each row that has any, by its number
 
 
 class Merge(NamedTuple):
@@ -30,7 +30,7 @@ class Header(NamedTuple):
 class MergedCells:
     """Changes a grid in place, until each row stands for itself. At first a merge's text is in its top left cell."""
 
-    def __init__(self, grid: Grid, merges: Iterable[Merge], at: Callable[[int], str]) -> None:
+    def __init__(self, grid: CellGrid, merges: Iterable[Merge], at: Callable[[int], str]) -> None:
         self._grid, self._at = grid, at
         self._width, last = max(map(len, grid.values()), default=0), max(grid, default=0)
         self._texts = {merge: self._cell(merge.rows[0], merge.columns[0]) for merge in merges}

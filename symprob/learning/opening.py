@@ -11,7 +11,7 @@ from symprob.learning.delimited import Delimited
 from symprob.learning.frames import frame_table
 from symprob.learning.options import Options
 from symprob.learning.origins import Frame, TableSource
-from symprob.learning.table import Table
+from symprob.learning.table import DataTable
 from symprob.learning.text_files import TextFile
 
 _PARQUET = (".parquet", ".pq")
@@ -20,7 +20,7 @@ _ARFF = ".arff"
 _OTHER = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip", ".bz2", ".xz", ".zst")
 
 
-def open_table(source: TableSource, options: Options) -> Table:
+def open_table(source: TableSource, options: Options) -> DataTable:
     if options.encoding is not None and not _has_encoding(source):
         raise ModelError("`encoding` applies only to a text file, such as CSV", hint="leave it out")
     table = _opened(source, options)
@@ -40,7 +40,7 @@ def _has_encoding(source: TableSource) -> bool:
     return isinstance(source, Path) and source.suffix.lower() not in _PARQUET + _EXCEL
 
 
-def _opened(source: TableSource, options: Options) -> Table:
+def _opened(source: TableSource, options: Options) -> DataTable:
     if isinstance(source, Frame):
         return frame_table(source.frame, source.name)
     suffix = ""

@@ -8,13 +8,13 @@ import duckdb
 
 from symprob.errors import FileError
 from symprob.learning import database
-from symprob.learning.table import Group, Record, Table, Tally, is_blank
+from symprob.learning.table import CellCounts, ColumnGroup, DataTable, Record, is_blank
 
 _MOST_COLUMNS = 200
 _PANDAS_INDEX = "__index_level_"
 
 
-class Parquet(Table):
+class Parquet(DataTable):
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
         self._path = path
@@ -43,7 +43,7 @@ class Parquet(Table):
         with self._opened() as (connection, file):
             return int(connection.execute(f"SELECT count(*) FROM {file}").fetchall()[0][0])
 
-    def tally(self, groups: Sequence[Group]) -> list[Tally]:
+    def tally(self, groups: Sequence[ColumnGroup]) -> list[CellCounts]:
         if len(self.columns) > _MOST_COLUMNS:
             return super().tally(groups)
         with self._opened() as (connection, file):

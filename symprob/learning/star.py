@@ -12,8 +12,8 @@ from symprob.learning.counting import Counting
 from symprob.learning.counts import Counted, Learned, States
 from symprob.learning.holdout import HeldOut
 from symprob.learning.options import Options
-from symprob.learning.table import Tally
-from symprob.learning.text import CountMatrix, WordCounts, Words
+from symprob.learning.table import CellCounts
+from symprob.learning.text import BagOfWords, CountMatrix, WordCounts
 from symprob.learning.tokenizer import words
 from symprob.phrases import counted, listed, shown
 
@@ -49,14 +49,14 @@ class Star:
         tables = []
         for group, tally in zip(groups, tallies, strict=True):
             if self._counting.states[group[-1]] or len(group) == 1 or self._options.features is not None:
-                tables.append(families.counted(self._counting, group, tally))
+                tables.append(families.counted_table(self._counting, group, tally))
             else:
                 self._table.note(f"the column {shown(group[-1])} has no recorded values, so it is left out")
         if gaps := [table.name for table in tables if families.recorded(table) < tallies[0].total()]:
             self._table.note(f"cells that are not recorded are left out of the counts of {listed(gaps)}")
         return tables
 
-    def _with_a_class(self, tallies: list[Tally]) -> list[Tally]:
+    def _with_a_class(self, tallies: list[CellCounts]) -> list[CellCounts]:
         unlabelled = {cell for (cell,) in tallies[0] if self._counting.is_missing(cell)}
         if not unlabelled:
             return tallies
@@ -70,7 +70,7 @@ class Star:
         )
         return [Counter({key: count for key, count in tally.items() if key[0] not in unlabelled}) for tally in tallies]
 
-    def _check_features(self, features: Sequence[str], tallies: Sequence[Tally]) -> None:
+    def _check_features(self, features: Sequence[str], tallies: Sequence[CellCounts]) -> None:
         """Refuse the columns whose values would hardly ever recur. It is for `features` to ask for such a one."""
         identifiers, measurements = [], []
         for name, tally in zip(features, tallies, strict=True):
@@ -137,13 +137,13 @@ class Star:
         alpha, choice = self._best(alphas) if self._options.smoothing == "auto" else (alphas[0], "")
         return Learned(*self._model(alpha), smoothing.described(alpha, self._options, choice), tuple(self._table.notes))
 
-    def _model(self, alpha: Fraction) -> tuple[tuple[Counted, ...], Words | None]:
+    def _model(self, alpha: Fraction) -> tuple[tuple[Counted, ...], BagOfWords | None]:
         prior = families.smoothed(self._prior, self._options.prior_smoothing, Options())
         tables = prior, *(families.smoothed(table, alpha, self._options) for table in self._features)
         if not self._words_name or not self._words:
             return tables, None
         beta = smoothing.beta_for(alpha, self._words.values, self._options)
-        return tables, Words(self._words_name, self._target, self._words, alpha, beta)
+        return tables, BagOfWords(self._words_name, self._target, self._words, alpha, beta)
 
     def _best(self, alphas: list[Fraction]) -> tuple[Fraction, str]:
         models = {alpha: HeldOut(*self._model(alpha)) for alpha in alphas}

@@ -12,8 +12,8 @@ from symprob.learning.cells import clean, folded
 from symprob.phrases import listed, shown
 
 Record: TypeAlias = tuple[int, Sequence[str]]  # a row's place, and its cells as they are written
-Group: TypeAlias = tuple[int, ...]
-Tally: TypeAlias = Counter[tuple[str, ...]]
+ColumnGroup: TypeAlias = tuple[int, ...]
+CellCounts: TypeAlias = Counter[tuple[str, ...]]
 
 _BATCH = 500  # small enough to stay in the processor's cache
 
@@ -22,7 +22,7 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not (cells and cells[0].strip().isalnum()) and not any(map(clean, cells))
 
 
-class Table(ABC):
+class DataTable(ABC):
     unit = "row"
 
     def __init__(self, name: str) -> None:
@@ -42,9 +42,9 @@ class Table(ABC):
         """About how many rows there are, where that is cheap to tell."""
         return None
 
-    def tally(self, groups: Sequence[Group]) -> list[Tally]:
+    def tally(self, groups: Sequence[ColumnGroup]) -> list[CellCounts]:
         """For each group of columns, how often each combination of cells occurs."""
-        tallies: list[Tally] = [Counter() for _ in groups]
+        tallies: list[CellCounts] = [Counter() for _ in groups]
         rows = self.rows()
         while batch := [cells for _, cells in islice(rows, _BATCH)]:
             budget.check_timeout()

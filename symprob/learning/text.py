@@ -73,7 +73,7 @@ class WordCounts:
         }
 
 
-class Words:
+class BagOfWords:
     """A `TextModel`."""
 
     def __init__(self, name: str, parent: str, counted: WordCounts, alpha: Fraction, beta: Fraction) -> None:

@@ -19,11 +19,11 @@ from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_bo
 from symprob import budget
 from symprob.errors import FileError, SymprobError
 from symprob.learning.cells import NO_VALUE, SPREADSHEET_ERRORS, number_in
-from symprob.learning.merged_cells import Grid, Merge
+from symprob.learning.merged_cells import CellGrid, Merge
 
 
 @dataclass(frozen=True)
-class Formula:
+class CellFormula:
     """`kind` is the cell's type in the file, such as `n` for a number. `result` is None if none is saved."""
 
     row: int
@@ -40,11 +40,11 @@ class Formula:
 class Worksheet:
     title: str
     awaits_calculation: bool  # the file asks for its formulas to be computed when it is opened
-    rows: Grid = field(default_factory=dict)
+    rows: CellGrid = field(default_factory=dict)
     merges: list[Merge] = field(default_factory=list)
-    formulas: list[Formula] = field(default_factory=list)
+    formulas: list[CellFormula] = field(default_factory=list)
 
-    def uncomputed(self) -> list[Formula]:
+    def uncomputed(self) -> list[CellFormula]:
         """The formulas whose results are absent, or are placeholders.
 
         A program that cannot compute formulas, such as XlsxWriter, saves 0 and asks for calculation on opening. There
@@ -52,7 +52,7 @@ class Worksheet:
         """
         supplied = {each.column for each in self.formulas if each.kind == "n" and number_in(each.result or "")}
 
-        def is_placeholder(formula: Formula) -> bool:
+        def is_placeholder(formula: CellFormula) -> bool:
             return formula.kind == "n" and formula.column not in supplied and number_in(formula.result or "") == 0
 
         return [
@@ -117,7 +117,7 @@ def _asks_for_calculation(element: Element) -> bool:
     return element.get("fullCalcOnLoad") in ("1", "true")
 
 
-def _formulas(number: int, row: Element) -> Iterator[Formula]:
+def _formulas(number: int, row: Element) -> Iterator[CellFormula]:
     column = 0
     for cell in row:
         column = coordinate_to_tuple(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
@@ -125,7 +125,7 @@ def _formulas(number: int, row: Element) -> Iterator[Formula]:
         if "f" in parts:
             kind, result = cell.get("t", "n"), parts.get("v", parts.get("is"))
             is_text = kind in ("str", "inlineStr")  # only text can be empty
-            yield Formula(number, column - 1, kind, result if is_text else result or None)
+            yield CellFormula(number, column - 1, kind, result if is_text else result or None)
 
 
 def _text(cell: Any) -> str:

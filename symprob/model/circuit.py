@@ -12,11 +12,11 @@ from symprob.errors import ModelError
 from symprob.exact.arithmetic import is_rational
 from symprob.model.domains import Domain, combined, image, is_truth, is_whole, with_equals_merged
 from symprob.model.operations import ASSOCIATIVE, ON_WHOLE_NUMBERS, UNDEFINED, on_outcome, outcome_of
-from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, Ref, Term, Value, is_random
+from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, Value, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Variable, not_listed
 
-Key: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
-Wires: TypeAlias = tuple[Key | Const, ...]
+GateKey: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
+Wires: TypeAlias = tuple[GateKey | Const, ...]
 
 WIDE_GATE = 150_000  # pairs of values, from which even two draws are better convolved
 _MOST_PAIRS = 1000  # past this, two sums are compared by their difference, which is one sum
@@ -24,7 +24,7 @@ _MOST_PAIRS = 1000  # past this, two sums are compared by their difference, whic
 
 @dataclass(frozen=True, eq=False)
 class Gate:
-    inputs: tuple[Key, ...]
+    inputs: tuple[GateKey, ...]
     function: Callable[..., Value]
     values: Domain
     domains: tuple[Domain, ...] = ()  # of the inputs
@@ -37,18 +37,18 @@ class Circuit:
 
     def __init__(self, variables: Mapping[str, Variable]) -> None:
         self._variables = variables
-        self._gates: dict[Key, Gate] = {}
-        self._shared: dict[tuple[str, Wires], Key] = {}
-        self._listed: dict[Key, tuple[Value, ...]] = {}
+        self._gates: dict[GateKey, Gate] = {}
+        self._shared: dict[tuple[str, Wires], GateKey] = {}
+        self._listed: dict[GateKey, tuple[Value, ...]] = {}
         self.attained: dict[tuple[str, int], tuple[Value, ...]] = {}  # of `let`s, by the number of facts
 
-    def gate(self, key: Key) -> Gate | None:
+    def gate(self, key: GateKey) -> Gate | None:
         """None for a variable that is not a `let`."""
         if isinstance(key, str) and key not in self._gates and self._variables[key].definition is not None:
             self._define(key)
         return self._gates.get(key)
 
-    def values(self, key: Key) -> tuple[Value, ...]:
+    def values(self, key: GateKey) -> tuple[Value, ...]:
         if gate := self.gate(key):
             if key not in self._listed:
                 self._listed[key] = tuple(gate.values)
@@ -60,11 +60,11 @@ class Circuit:
             raise not_listed(variable.name)
         return variable.values
 
-    def domain(self, key: Key) -> Domain:
+    def domain(self, key: GateKey) -> Domain:
         """The same as `values`, but a long run of numbers is not written out."""
         return gate.values if (gate := self.gate(key)) else self.values(key)
 
-    def key(self, term: Term) -> Key:
+    def key(self, term: Term) -> GateKey:
         """The variable or gate that has the term's value."""
         wire = self._wire(term)
         return self._add(Gate((), lambda: wire.value, (wire.value,))) if isinstance(wire, Const) else wire
@@ -84,8 +84,8 @@ class Circuit:
             domain = self.domain(key)
             self._gates[pending.pop()] = unnamed or Gate((key,), lambda value: value, domain, (domain,))
 
-    def _wire(self, term: Term) -> Key | Const:
-        if isinstance(term, Ref):
+    def _wire(self, term: Term) -> GateKey | Const:
+        if isinstance(term, RandomVar):
             return term.name
         if not isinstance(term, Op) or not is_random(term):
             return Const(outcome_of(term, {}))
@@ -99,7 +99,7 @@ class Circuit:
             partial = self._applied(term.operator, (partial, wire))
         return partial
 
-    def _are_long_sums(self, wires: Sequence[Key | Const]) -> bool:
+    def _are_long_sums(self, wires: Sequence[GateKey | Const]) -> bool:
         """Or wide draws, whose whole numbers are as close together."""
         domains = [self.domain(wire) for wire in wires if not isinstance(wire, Const)]
         least = _MOST_PAIRS if all(isinstance(each, range) for each in domains) else WIDE_GATE
@@ -109,12 +109,12 @@ class Circuit:
         is_close = all(span <= 2 * len(each) for span, each in zip(spans, domains, strict=True))
         return is_close and sum(spans) < limits.current().max_values
 
-    def _applied(self, operator: str, wires: Wires) -> Key:
+    def _applied(self, operator: str, wires: Wires) -> GateKey:
         if (operator, wires) not in self._shared:
             self._shared[operator, wires] = self._add(self._made(operator, wires))
         return self._shared[operator, wires]
 
-    def _add(self, gate: Gate) -> Key:
+    def _add(self, gate: Gate) -> GateKey:
         key = len(self._gates)
         self._gates[key] = gate
         return key
@@ -136,7 +136,7 @@ class Circuit:
         return Gate(inputs, function, values, tuple(domains.values()), operator if are_whole else "", wires)
 
 
-def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[Key, ...]) -> Callable[..., Value]:
+def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Callable[..., Value]:
     function, (left, right) = ON_WHOLE_NUMBERS[operator], wires
     if len(inputs) == 2:
         return function
@@ -147,7 +147,7 @@ def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[Key, ...]) -> C
     return lambda value: function(value, value)
 
 
-def _function(operator: str, wires: Wires, inputs: tuple[Key, ...]) -> Callable[..., Value]:
+def _function(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Callable[..., Value]:
     if wires == inputs:
         return lambda *values: on_outcome(operator, *values)
     constants = tuple(wire.value for wire in wires if isinstance(wire, Const))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from symprob.formats.network import Node
+from symprob.formats.network import NetworkNode
 from symprob.model.draws import Draw
-from symprob.model.terms import ONE, Each, Op, Over, Prob, Ref, Term, Terms, all_of, any_of, op
+from symprob.model.terms import ONE, Aggregate, Op, Prob, RandomVar, Term, Terms, ValueSymbol, all_of, any_of, op
 from symprob.source import Span
 
 
@@ -50,7 +50,7 @@ class Edges:
 class Loaded:
     """A network from a file."""
 
-    nodes: tuple[Node, ...]
+    nodes: tuple[NetworkNode, ...]
 
 
 Claim: TypeAlias = Relation | Independence | Disjoint
@@ -70,10 +70,10 @@ class Best:
     targets: tuple[str, ...]
     evidence: Term
 
-    def as_argmax(self) -> Over:
-        symbols = tuple(Each(target) for target in self.targets)
-        chosen = all_of(op("=", Ref(symbol.variable), symbol) for symbol in symbols)
-        return Over(
+    def as_argmax(self) -> Aggregate:
+        symbols = tuple(ValueSymbol(target) for target in self.targets)
+        chosen = all_of(op("=", RandomVar(symbol.variable), symbol) for symbol in symbols)
+        return Aggregate(
             "argmax", symbols, Prob(self.evidence, chosen) if self.method == "mle" else Prob(chosen, self.evidence)
         )
 

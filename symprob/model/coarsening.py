@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 
 from symprob.model.claims import Claim, Edges, Independence, Loaded, Query, terms_of
 from symprob.model.draws import Draw
-from symprob.model.stated import Stated
-from symprob.model.terms import Each, Over, Ref, Term, walk
-from symprob.model.topics import Topic
+from symprob.model.stated import FactBase
+from symprob.model.terms import Aggregate, RandomVar, Term, ValueSymbol, walk
+from symprob.model.topics import Component
 from symprob.model.variables import Origin
 
 
-def as_good_as_events(model: Stated, topics: Sequence[Topic], said: Sequence[Query]) -> frozenset[str]:
+def as_good_as_events(model: FactBase, topics: Sequence[Component], said: Sequence[Query]) -> frozenset[str]:
     """Of the undeclared variables in these facts and questions, those that may be taken for events."""
     if not model.any_size:
         return frozenset()
@@ -26,18 +26,22 @@ def as_good_as_events(model: Stated, topics: Sequence[Topic], said: Sequence[Que
     return frozenset(found)
 
 
-def _values_matter(model: Stated, said: Query | Edges | Draw | Loaded) -> Iterator[str]:
+def _values_matter(model: FactBase, said: Query | Edges | Draw | Loaded) -> Iterator[str]:
     match said:
         case Edges(pairs):
             yield from model.under([parent for parent, _ in pairs])
             yield from model.under([child for _, child in pairs if model.variables[child].definition])
         case Independence(groups, given, condition):
             members = (term for group in groups for term in group)
-            built = (term for term in members if not isinstance(term, Ref) or model.variables[term.name].definition)
+            built = (
+                term for term in members if not isinstance(term, RandomVar) or model.variables[term.name].definition
+            )
             yield from (name for term in (*built, *given, condition) for name in _values_matter(model, term))
         case _:
             yield from model.subjects(said)
             terms = terms_of(said) if isinstance(said, Term | Claim) else ()
             for part in walk(*terms):
-                symbols = part.symbols if isinstance(part, Over) else (part,) if isinstance(part, Each) else ()
+                symbols = (
+                    part.symbols if isinstance(part, Aggregate) else (part,) if isinstance(part, ValueSymbol) else ()
+                )
                 yield from model.under([each.variable for each in symbols if each.variable in model.variables])

@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 from symprob import budget, limits
 from symprob.exact.arithmetic import choose, is_rational, plainest
-from symprob.exact.numbers import digits, exact_text, in_lowest_terms, ratio
+from symprob.exact.digits import digits
+from symprob.exact.numbers import exact_text, in_lowest_terms, ratio
 from symprob.learning.counts import Counted
 from symprob.model.operations import UNDEFINED, fold, outcome_of
 from symprob.model.terms import ONE, Const, Op, Term, Terms, Value, conjuncts, joined, mentioned, minus, op
@@ -18,7 +19,7 @@ from symprob.model.variables import label
 
 Values: TypeAlias = tuple[Value, ...]
 Weight: TypeAlias = int | Fraction | Term  # a term where it holds a parameter or is irrational
-Row: TypeAlias = dict[Values, Weight]
+WeightRow: TypeAlias = dict[Values, Weight]
 
 _BITS_IN_A_CELL = 16  # how long numbers count against the limit on cells
 
@@ -27,7 +28,7 @@ class NoRow(Exception):
     """Under these values of its parents, a draw names no distribution."""
 
 
-_Expansion: TypeAlias = tuple[dict[str, Values], dict[Values, Row | NoRow]]  # the parents' values, and the rows
+_Expansion: TypeAlias = tuple[dict[str, Values], dict[Values, WeightRow | NoRow]]  # the parents' values, and the rows
 
 
 class _Written:
@@ -35,11 +36,11 @@ class _Written:
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        assert isinstance(self, Listed | Family)
+        assert isinstance(self, Listed | NamedDistribution)
         return mentioned(*law_terms(self))
 
     @cached_property
-    def own_row(self) -> dict[Values, Row | NoRow]:
+    def own_row(self) -> dict[Values, WeightRow | NoRow]:
         """Where it has no variables: its one row, once that is made."""
         return {}
 
@@ -53,7 +54,7 @@ class Listed(_Written):
 
 
 @dataclass(frozen=True)
-class Family(_Written):
+class NamedDistribution(_Written):
     name: str  # uniform bernoulli binomial hypergeometric
     arguments: Terms
 
@@ -62,13 +63,13 @@ class Family(_Written):
 class Tabulated:
     """Rows from data, with the counts and the smoothing that they came from."""
 
-    rows: dict[Values, Row]
+    rows: dict[Values, WeightRow]
     counted: Counted | None = None
     smoothing: str = ""
     size: int = 0  # the number of rows, for a data file
 
 
-Law: TypeAlias = Listed | Family | Tabulated
+Distribution: TypeAlias = Listed | NamedDistribution | Tabulated
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +78,12 @@ class Draw:
 
     targets: tuple[str, ...]
     condition: Term
-    law: Law
+    law: Distribution
     from_urn: bool
     parents: tuple[str, ...]
     _rows: dict[tuple[int, ...], _Expansion] = field(default_factory=dict, repr=False)  # by the parents' sizes
 
-    def rows(self, values_of: Callable[[str], Values]) -> Mapping[Values, Row | NoRow]:
+    def rows(self, values_of: Callable[[str], Values]) -> Mapping[Values, WeightRow | NoRow]:
         """A row for each combination of the parents' values that meets the condition."""
         if isinstance(self.law, Tabulated):
             return self.law.rows
@@ -92,10 +93,10 @@ class Draw:
             self._rows[sizes] = domains, dict(self._expanded(domains))
         return self._rows[sizes][1]
 
-    def _expanded(self, domains: dict[str, Values]) -> Iterator[tuple[Values, Row | NoRow]]:
+    def _expanded(self, domains: dict[str, Values]) -> Iterator[tuple[Values, WeightRow | NoRow]]:
         assert not isinstance(self.law, Tabulated)
         used = self.law.variables
-        made: dict[Values, Row | NoRow] = {} if used or self.from_urn else self.law.own_row
+        made: dict[Values, WeightRow | NoRow] = {} if used or self.from_urn else self.law.own_row
         cells = 0
         for combination in matching(self.condition, domains):
             values = dict(zip(domains, combination, strict=True))
@@ -106,9 +107,9 @@ class Draw:
                 limits.require("max_cells", cells, "this draw")
             yield combination, made[arguments]
 
-    def _row(self, values: Mapping[str, Value]) -> Row | NoRow:
+    def _row(self, values: Mapping[str, Value]) -> WeightRow | NoRow:
         try:
-            if isinstance(self.law, Family):
+            if isinstance(self.law, NamedDistribution):
                 return _FAMILIES[self.law.name](*(fold(argument, values) for argument in self.law.arguments))
             assert isinstance(self.law, Listed)
             weights = _listed(self.law, values)
@@ -117,15 +118,15 @@ class Draw:
             return fault
 
 
-def law_terms(law: Law) -> Terms:
+def law_terms(law: Distribution) -> Terms:
     if not isinstance(law, Listed):
-        return law.arguments if isinstance(law, Family) else ()
+        return law.arguments if isinstance(law, NamedDistribution) else ()
     return tuple(term for keys, weight in law.outcomes for term in (*keys, weight))
 
 
-def with_terms(law: Family | Listed, change: Callable[[Term], Term]) -> Family | Listed:
-    if isinstance(law, Family):
-        return Family(law.name, tuple(map(change, law.arguments)))
+def with_terms(law: NamedDistribution | Listed, change: Callable[[Term], Term]) -> NamedDistribution | Listed:
+    if isinstance(law, NamedDistribution):
+        return NamedDistribution(law.name, tuple(map(change, law.arguments)))
     return Listed(tuple((tuple(map(change, keys)), change(weight)) for keys, weight in law.outcomes), law.relative)
 
 
@@ -163,8 +164,8 @@ def total(weights: Sequence[Weight]) -> Weight:
     return joined("+", [*terms, *([Const(numbers)] if numbers else [])], ONE) if terms else numbers
 
 
-def _listed(law: Listed, values: Mapping[str, Value]) -> Row:
-    row: Row = {}
+def _listed(law: Listed, values: Mapping[str, Value]) -> WeightRow:
+    row: WeightRow = {}
     for keys, written in law.outcomes:
         outcome, weight = tuple(outcome_of(key, values) for key in keys), as_weight(fold(written, values))
         if UNDEFINED in outcome:
@@ -175,7 +176,7 @@ def _listed(law: Listed, values: Mapping[str, Value]) -> Row:
     return row
 
 
-def _distribution(weights: Row, relative: bool) -> Row:
+def _distribution(weights: WeightRow, relative: bool) -> WeightRow:
     whole = total(list(weights.values()))
     if isinstance(whole, Term):
         return {outcome: op("/", as_term(w), whole) for outcome, w in weights.items()} if relative else weights
@@ -186,7 +187,7 @@ def _distribution(weights: Row, relative: bool) -> Row:
     return {outcome: Fraction(weight, whole) for outcome, weight in weights.items() if not isinstance(weight, Term)}
 
 
-def _urn(contents: Row, drawn: int) -> Row:
+def _urn(contents: WeightRow, drawn: int) -> WeightRow:
     counts = {outcome: _count(as_term(count), "a count") for outcome, count in contents.items()}
     if sum(counts.values()) < drawn:
         raise NoRow(f"{drawn} cannot be drawn from {sum(counts.values())}")
@@ -218,18 +219,18 @@ def whole_numbers(first: int, last: int) -> range:
     return range(first, last + 1)
 
 
-def _uniform(first: Term, last: Term) -> Row:
+def _uniform(first: Term, last: Term) -> WeightRow:
     numbers = whole_numbers(_whole(first, "the first value"), _whole(last, "the last value"))
     if not numbers:
         raise NoRow("the range is empty")
     return dict.fromkeys(zip(numbers, strict=True), Fraction(1, len(numbers)))
 
 
-def _bernoulli(chance: Term) -> Row:
+def _bernoulli(chance: Term) -> WeightRow:
     return {(True,): _chance(chance), (False,): as_weight(fold(minus(ONE, chance), {}))}
 
 
-def _binomial(trials: Term, chance: Term) -> Row:
+def _binomial(trials: Term, chance: Term) -> WeightRow:
     n, p = _count(trials, "the number of trials"), _chance(chance)
     successes = whole_numbers(0, n)
     if isinstance(p, Term):
@@ -254,7 +255,7 @@ def _binomial_chances(n: int, wins: int, tries: int) -> Iterator[Fraction]:
         weight = weight * ((n - k) * wins) // ((k + 1) * losses)
 
 
-def _hypergeometric(*arguments: Term) -> Row:
+def _hypergeometric(*arguments: Term) -> WeightRow:
     size, good, drawn = (_count(argument, "each argument") for argument in arguments)
     if good > size or drawn > size:
         most = digits(max(good, drawn))
@@ -264,7 +265,7 @@ def _hypergeometric(*arguments: Term) -> Row:
     return {(k,): ratio(choose(good, k) * choose(size - good, drawn - k), ways) for k in hits}
 
 
-_FAMILIES: dict[str, Callable[..., Row]] = {
+_FAMILIES: dict[str, Callable[..., WeightRow]] = {
     "uniform": _uniform,
     "bernoulli": _bernoulli,
     "binomial": _binomial,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from symprob.exact.numbers import digits
+from symprob.exact.digits import digits
 from symprob.model.journal import Journal
-from symprob.model.terms import Named, Param, Ref, Value
+from symprob.model.terms import Let, Param, RandomVar, Value
 from symprob.model.variables import Kind, Variable, label
 
 _BEFORE_AN_INDEX = re.compile(r"(?<=[^\d_])_(?=\d+(?:_\d+)*$)")
@@ -33,7 +33,7 @@ class Names:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self.variables: dict[str, Variable] = {}
-        self.quantities: dict[str, Param | Named] = {}
+        self.quantities: dict[str, Param | Let] = {}
         self._order: list[str] = []
         self._spellings: dict[str, list[str]] = {}  # by canonical name, folded to lower case
         self._owners: dict[str, list[tuple[str, Value]]] = {}  # by label, folded to lower case
@@ -63,7 +63,7 @@ class Names:
     def put_label(self, variable: str, value: Value) -> None:
         self._journal.append_at(self._owners, folded(label(value)), (variable, value))
 
-    def put_quantity(self, quantity: Param | Named) -> None:
+    def put_quantity(self, quantity: Param | Let) -> None:
         self._journal.append_at(self._spellings, folded(quantity.name), quantity.name)
         self._journal.append(self._order, quantity.name)
         self._journal.put(self.quantities, quantity.name, quantity)
@@ -75,8 +75,8 @@ class Names:
         plain = canonical(name)
         return [known for known in self._spellings.get(plain.casefold(), ()) if canonical(known) == plain]
 
-    def term(self, known: str) -> Ref | Param | Named:
-        return Ref(known) if known in self.variables else self.quantities[known]
+    def term(self, known: str) -> RandomVar | Param | Let:
+        return RandomVar(known) if known in self.variables else self.quantities[known]
 
     def variables_in_any_case(self, name: str) -> list[str]:
         return [known for known in self._spellings.get(folded(name), ()) if known in self.variables]

@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import partial, reduce
 
 from symprob.exact import arithmetic
-from symprob.exact.arithmetic import NoValue, is_rational, order
-from symprob.model.terms import Const, Named, Op, Param, Ref, Term, Value, with_children
+from symprob.exact.arithmetic import UndefinedValue, is_rational, order
+from symprob.model.terms import Const, Let, Op, Param, RandomVar, Term, Value, with_children
 
 
 class _Missing(Enum):
@@ -74,7 +74,7 @@ ON_WHOLE_NUMBERS: dict[str, Callable[[Value, Value], Value]] = {
 
 
 def apply(name: str, *operands: Value) -> Value:
-    """Raises `NoValue` where the result is undefined."""
+    """Raises `UndefinedValue` where the result is undefined."""
     if name in ASSOCIATIVE:
         return reduce(ASSOCIATIVE[name], operands, *([0] if name == "count" else []))
     return OPERATIONS[name](*operands)
@@ -93,7 +93,7 @@ def on_outcome(name: str, *operands: Value) -> Value:
         return False if name == "and" and not all(known) else True if name == "or" and any(known) else UNDEFINED
     try:
         value = apply(name, *operands)
-    except NoValue:
+    except UndefinedValue:
         return UNDEFINED
     return value.numerator if type(value) is Fraction and value.denominator == 1 else value
 
@@ -102,12 +102,12 @@ def outcome_of(term: Term, values: Mapping[str, Value]) -> Value:
     """The value of a term with no probability in it, where its variables have these values."""
     if isinstance(term, Const):
         return term.value
-    if isinstance(term, Ref):
+    if isinstance(term, RandomVar):
         return values[term.name]
     if isinstance(term, Op):
         return on_outcome(term.operator, *[outcome_of(operand, values) for operand in term.operands])
     match term:
-        case Named(_, inner):
+        case Let(_, inner):
             return outcome_of(inner, values)
         case Param(name):
             import sympy
@@ -121,9 +121,9 @@ def fold(term: Term, values: Mapping[str, Value]) -> Term:
     if isinstance(term, Const):
         return term
     match term:
-        case Ref(name) | Param(name) if name in values:
+        case RandomVar(name) | Param(name) if name in values:
             return Const(values[name])
-        case Named(_, inner):
+        case Let(_, inner):
             return fold(inner, values)
         case Op("if", (condition, then, otherwise)) if isinstance(known := fold(condition, values), Const):
             return known if known.value is UNDEFINED else fold(then if known.value else otherwise, values)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from symprob.exact.arithmetic import Number
+from symprob.exact.arithmetic import Scalar
 from symprob.model.terms import Term
 
 
@@ -12,5 +12,5 @@ class RoundedResult:
     """A number that a chain arrived at by accepted roundings. A later chain may use it for the same quantity."""
 
     quantity: Term
-    exact: Number  # the value that the facts gave the quantity
+    exact: Scalar  # the value that the facts gave the quantity
     spelling: tuple[Fraction, int]  # the size of the number, and the places that it was written with

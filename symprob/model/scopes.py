@@ -1,13 +1,13 @@
 """Which variables a quantity or a claim needs the joint distribution of."""
 
 from symprob.model.claims import Claim, Disjoint, Independence, terms_of
-from symprob.model.stated import Stated
-from symprob.model.terms import Moment, Op, Prob, Ref, Term, is_random, mentioned, op, walk
+from symprob.model.stated import FactBase
+from symprob.model.terms import Moment, Op, Prob, RandomVar, Term, is_random, mentioned, op, walk
 
 _MOST_SUMMANDS = 10_000  # lets that each use the one before twice would double it each time
 
 
-def scopes(model: Stated, goal: Claim | Term) -> list[tuple[str, ...]]:
+def scopes(model: FactBase, goal: Claim | Term) -> list[tuple[str, ...]]:
     if isinstance(goal, Independence | Disjoint):
         return [mentioned(*terms_of(goal))]
     found = []
@@ -19,7 +19,7 @@ def scopes(model: Stated, goal: Claim | Term) -> list[tuple[str, ...]]:
     return found
 
 
-def summands(model: Stated, term: Term) -> list[Term]:
+def summands(model: FactBase, term: Term) -> list[Term]:
     """Terms that add up to this one. Expectation is linear, so it needs no joint distribution of them."""
     found: list[Term] = []
     pending = [term]
@@ -27,7 +27,7 @@ def summands(model: Stated, term: Term) -> list[Term]:
         match part := pending.pop():
             case Op("+" | "count", parts):
                 pending += reversed(parts)
-            case Ref(name) if _is_a_sum(model, definition := model.variables[name].definition) and definition:
+            case RandomVar(name) if _is_a_sum(model, definition := model.variables[name].definition) and definition:
                 pending.append(definition)
             case Op("neg", (inner,)) if _is_a_sum(model, inner):
                 found += [op("neg", each) for each in summands(model, inner)]
@@ -40,7 +40,7 @@ def summands(model: Stated, term: Term) -> list[Term]:
     return found + pending
 
 
-def _is_a_sum(model: Stated, term: Term | None) -> bool:
-    if isinstance(term, Ref):
+def _is_a_sum(model: FactBase, term: Term | None) -> bool:
+    if isinstance(term, RandomVar):
         term = model.variables[term.name].definition
     return isinstance(term, Op) and term.operator in ("+", "count")

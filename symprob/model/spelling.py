@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from symprob.errors import NotationError
-from symprob.model.terms import LINKS, Const, Op, Ref, Term, Terms
+from symprob.model.terms import LINKS, Const, Op, RandomVar, Term, Terms
 from symprob.source import Source
 from symprob.syntax import tree
 from symprob.syntax.context import KEYWORDS
@@ -47,7 +47,7 @@ def _member_in(term: Term) -> tuple[str, int, object] | None:
     is_simple = not isinstance(term, Op) or (
         term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const) for each in term.operands[1:])
     )
-    found = _MEMBER.fullmatch(subject.name) if is_simple and isinstance(subject, Ref) else None
+    found = _MEMBER.fullmatch(subject.name) if is_simple and isinstance(subject, RandomVar) else None
     return (found[1], int(found[2]), rest) if found and not name_node(found[1]).quoted else None
 
 
@@ -74,7 +74,7 @@ def runs(terms: Terms) -> list[tuple[Term, int]]:
 def spread(worded: tree.Expr, first: Term, count: int) -> tree.Expr:
     found = _member_in(first)
     assert found
-    indices = tree.Range(tree.Number(str(found[1])), tree.Number(str(found[1] + count - 1)))
+    indices = tree.IntegerRange(tree.Number(str(found[1])), tree.Number(str(found[1] + count - 1)))
     family = tree.Call(tree.Name(found[0]), tree.Group("[", (indices,)))
     if isinstance(worded, tree.Comparison):
         return tree.Comparison((family, *worded.operands[1:]), worded.operators)

@@ -16,19 +16,30 @@ from symprob.model.draws import Draw, Values, law_terms
 from symprob.model.journal import Journal
 from symprob.model.names import Names
 from symprob.model.rounded import RoundedResult
-from symprob.model.terms import Const, Param, Ref, Term, Terms, Value, mentioned, parameters_in, walk, with_children
-from symprob.model.topics import Topics
+from symprob.model.terms import (
+    Const,
+    Param,
+    RandomVar,
+    Term,
+    Terms,
+    Value,
+    mentioned,
+    parameters_in,
+    walk,
+    with_children,
+)
+from symprob.model.topics import Components
 from symprob.model.variables import EVENT_VALUES, Kind, Variable, kind_of
 from symprob.source import Span
 
 
-class Stated:
+class FactBase:
     def __init__(self) -> None:
         self.journal = Journal()
         self.names = Names(self.journal)
         self.variables = self.names.variables
         self.facts: list[Fact] = []
-        self.topics = Topics(self.journal)
+        self.topics = Components(self.journal)
         self.revised: list[str] = []  # variables whose values have changed, once for each change
         self.rewirings = 0  # counts the edges that changed what earlier facts mean; a roll-back does not lower it
         self.any_size: dict[str, None] = {}  # variables whose values are not listed
@@ -47,7 +58,7 @@ class Stated:
         self.circuit = Circuit(self.variables)
         self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance
 
-    def with_values(self, values: Mapping[str, Values]) -> "Stated":
+    def with_values(self, values: Mapping[str, Values]) -> "FactBase":
         """A view for reading only, in which these variables have other values."""
         if not values:
             return self
@@ -57,7 +68,7 @@ class Stated:
         view.circuit, view.resized = Circuit(view.variables), self.resized.union(values)
         return view
 
-    def sized(self, size: int) -> "Stated":
+    def sized(self, size: int) -> "FactBase":
         """A view in which each variable with any number of values has the values 1 to `size`."""
         return self.with_values(dict.fromkeys([*self.any_size, *self.resized], tuple(range(1, size + 1))))
 
@@ -94,7 +105,7 @@ class Stated:
             for name in (distinct := tuple(dict.fromkeys(names))):
                 self.journal.append_at(self._in_arithmetic, name, (distinct, span))
 
-    def with_events(self, names: Collection[str]) -> "Stated":
+    def with_events(self, names: Collection[str]) -> "FactBase":
         """A view for reading only, in which these variables are events, and no instance of something wider."""
         view = self.with_values(dict.fromkeys(names, EVENT_VALUES))
         view.resized = self.resized.difference(names)
@@ -131,7 +142,7 @@ class Stated:
             case _:
                 names, terms = (), terms_of(said)
         parts = list(walk(*terms))
-        found = self.under([*names, *[part.name for part in parts if isinstance(part, Ref)]])
+        found = self.under([*names, *[part.name for part in parts if isinstance(part, RandomVar)]])
         parts += walk(*filter(None, [self.variables[name].definition for name in found]))
         return [*found, *{part.name: None for part in parts if isinstance(part, Param)}]
 

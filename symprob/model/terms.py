@@ -1,6 +1,7 @@
 """Terms: expressions whose names are resolved and whose readings are settled.
 
-A term that holds a `Ref` outside any `Prob` or `Moment` is random: a function of the outcome. Any other is a quantity.
+A term that holds a `RandomVar` outside any `Prob` or `Moment` is random: a function of the outcome.
+Any other is a quantity.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +26,7 @@ class Const(Term):
 
 
 @dataclass(frozen=True, slots=True)
-class Ref(Term):
+class RandomVar(Term):
     """A variable, which may be a `let`."""
 
     name: str
@@ -44,7 +45,7 @@ class Alias(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Each(Term):
+class ValueSymbol(Term):
     """Stands for each value of a variable: the `x` of `P(X = x)`. `copy` tells `x'` from `x`."""
 
     variable: str
@@ -55,7 +56,7 @@ class Each(Term):
 
 
 @dataclass(frozen=True, slots=True)
-class Named(Term):
+class Let(Term):
     """A `let` that is a number."""
 
     name: str
@@ -98,15 +99,15 @@ class Moment(Term):
 
 
 @dataclass(frozen=True, slots=True)
-class Over(Term):
+class Aggregate(Term):
     """A sum, product or argmax over the values of variables."""
 
     operator: str
-    symbols: tuple[Each, ...]
+    symbols: tuple[ValueSymbol, ...]
     body: Term
 
 
-_LEAVES = (Const, Ref)
+_LEAVES = (Const, RandomVar)
 TRUE, FALSE = Const(True), Const(False)
 ZERO, ONE = Const(0), Const(1)
 LINKS = ("=", "!=", "<", "<=", ">", ">=")
@@ -140,7 +141,7 @@ def is_observation(term: Term) -> bool:
     """Whether it only compares one variable with one value."""
     if not isinstance(term, Op) or term.operator != "=":
         return False
-    return isinstance(term.operands[0], Ref) and isinstance(term.operands[1], Const)
+    return isinstance(term.operands[0], RandomVar) and isinstance(term.operands[1], Const)
 
 
 def any_of(events: Iterable[Term]) -> Term:
@@ -159,7 +160,7 @@ def children(term: Term) -> Terms:
             return event, given
         case Moment(_, operands, given):
             return *operands, given
-        case Over(_, _, body) | Named(_, body):
+        case Aggregate(_, _, body) | Let(_, body):
             return (body,)
     return ()
 
@@ -177,8 +178,8 @@ def with_children(term: Term, change: Callable[[Term], Term]) -> Term:
             return Prob(change(event), change(given))
         case Moment(kind, operands, given):
             return Moment(kind, tuple(map(change, operands)), change(given))
-        case Over(operator, symbols, body):
-            return Over(operator, symbols, change(body))
+        case Aggregate(operator, symbols, body):
+            return Aggregate(operator, symbols, change(body))
     return term
 
 
@@ -193,7 +194,7 @@ def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
         if isinstance(term, Op) and Op not in stop:
             pending += term.operands[::-1]
             continue
-        if isinstance(term, Named):
+        if isinstance(term, Let):
             if term.name in seen:
                 continue
             seen.add(term.name)
@@ -203,7 +204,7 @@ def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
 
 def mentioned(*terms: Term) -> tuple[str, ...]:
     """The variables in the terms, in the order written."""
-    return tuple({part.name: None for part in walk(*terms) if isinstance(part, Ref)})
+    return tuple({part.name: None for part in walk(*terms) if isinstance(part, RandomVar)})
 
 
 def parameters_in(*terms: Term) -> tuple[str, ...]:
@@ -211,27 +212,27 @@ def parameters_in(*terms: Term) -> tuple[str, ...]:
 
 
 def is_random(term: Term) -> bool:
-    return any(isinstance(part, Ref) for part in walk(term, stop=(Prob, Moment, Named)))
+    return any(isinstance(part, RandomVar) for part in walk(term, stop=(Prob, Moment, Let)))
 
 
 def has_probability(term: Term) -> bool:
     return any(isinstance(part, Prob | Moment) for part in walk(term))
 
 
-def free_symbols(term: Term) -> tuple[Each, ...]:
-    if isinstance(term, Each):
+def free_symbols(term: Term) -> tuple[ValueSymbol, ...]:
+    if isinstance(term, ValueSymbol):
         return (term,)
     if isinstance(term, _LEAVES) or is_observation(term):
         return ()
-    found = {s: None for part in children(term) if not isinstance(part, Named) for s in free_symbols(part)}
-    return tuple(symbol for symbol in found if not (isinstance(term, Over) and symbol in term.symbols))
+    found = {s: None for part in children(term) if not isinstance(part, Let) for s in free_symbols(part)}
+    return tuple(symbol for symbol in found if not (isinstance(term, Aggregate) and symbol in term.symbols))
 
 
-def with_values(term: Term, values: dict[Each, Value]) -> Term:
+def with_values(term: Term, values: dict[ValueSymbol, Value]) -> Term:
     """The term with values in place of its free symbols."""
-    if isinstance(term, Each):
+    if isinstance(term, ValueSymbol):
         return Const(values[term]) if term in values else term
-    if isinstance(term, Over):
+    if isinstance(term, Aggregate):
         values = {symbol: value for symbol, value in values.items() if symbol not in term.symbols}
     filled = with_children(term, lambda part: with_values(part, values)) if values else term
     return filled.settled() if isinstance(filled, WorkedOut) else filled

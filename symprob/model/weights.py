@@ -6,11 +6,11 @@ As in textbooks, `P(B | A) P(A)` is 0 where `P(A)` is 0. `P(B | A) P(C)` stays u
 from collections.abc import Sequence
 
 from symprob.model.operations import outcome_of
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Moment, Op, Prob, Ref, Term, conjuncts, mentioned, walk
+from symprob.model.stated import FactBase
+from symprob.model.terms import Const, Moment, Op, Prob, RandomVar, Term, conjuncts, mentioned, walk
 
 
-def weights_of(model: Stated, factors: Sequence[Term], place: int) -> list[int]:
+def weights_of(model: FactBase, factors: Sequence[Term], place: int) -> list[int]:
     """The places of the factors that weigh the conditions of this one, or in turn theirs, as the chain rule does."""
     reached, pending = {place}, [place]
     while pending:
@@ -29,7 +29,7 @@ def _quantities(term: Term) -> list[Prob | Moment]:
     return [part for part in walk(term, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)]
 
 
-def _weighs(model: Stated, factor: Term, condition: Term) -> bool:
+def _weighs(model: FactBase, factor: Term, condition: Term) -> bool:
     """Whether the factor holds a probability of something that the condition is about, and does not rule out."""
     if isinstance(factor, Prob) and not _may_both_hold(model, factor.event, condition):
         return not set(conjuncts(factor.event)).isdisjoint(conjuncts(condition))
@@ -37,11 +37,11 @@ def _weighs(model: Stated, factor: Term, condition: Term) -> bool:
     return not set(model.bases(mentioned(*events))).isdisjoint(model.bases(mentioned(condition)))
 
 
-def _may_both_hold(model: Stated, event: Term, condition: Term) -> bool:
+def _may_both_hold(model: FactBase, event: Term, condition: Term) -> bool:
     """False only if their parts on some one variable leave it no value."""
     parts: dict[str, list[Term]] = {}
     for part in conjuncts(event) + conjuncts(condition):
-        if len(names := mentioned(part)) == 1 and all(isinstance(each, Op | Ref | Const) for each in walk(part)):
+        if len(names := mentioned(part)) == 1 and all(isinstance(each, Op | RandomVar | Const) for each in walk(part)):
             parts.setdefault(names[0], []).append(part)
     shared = set(mentioned(event)).intersection(mentioned(condition), parts)
     return all(

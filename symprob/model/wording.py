@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from symprob.exact.numbers import digits
+from symprob.exact.digits import digits
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
 from symprob.model.spelling import SHORTEST_RUN, formula_node, is_negated_family, name_node, runs, spread
 from symprob.model.terms import (
     LINKS,
     TRUE,
+    Aggregate,
     Const,
-    Each,
+    Let,
     Moment,
-    Named,
     Op,
-    Over,
     Param,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
+    ValueSymbol,
     WorkedOut,
     conjuncts,
 )
@@ -38,7 +38,7 @@ def text_of(said: Query) -> str:
 
 
 @dataclass(frozen=True)
-class Wording:
+class Unparsed:
     """A question as it was read. Worded only when shown, since that costs as much as a small query."""
 
     query: Query
@@ -78,9 +78,11 @@ class _Wording:
             case Disjoint(events, exhaustive):
                 return tree.Disjoint(self.members(events), exhaustive)
             case Best(method, targets, evidence):
-                return tree.Relation(_call(method, self.listed(tuple(map(Ref, targets))), self.events(evidence)))
+                return tree.Relation(_call(method, self.listed(tuple(map(RandomVar, targets))), self.events(evidence)))
             case Independence(groups, given, condition):
-                fixed = tuple(Op("=", (part, TRUE)) if isinstance(part, Ref) else part for part in conjuncts(condition))
+                fixed = tuple(
+                    Op("=", (part, TRUE)) if isinstance(part, RandomVar) else part for part in conjuncts(condition)
+                )
                 bar = self.listed(given + fixed)
                 if len(groups) == 2:
                     return tree.Independence(self.listed(groups[0]), self.listed(groups[1]), bar)
@@ -114,19 +116,19 @@ class _Wording:
         match term:
             case Const():
                 return self._constant(term)
-            case Ref(name) | Param(name) | Named(name):
+            case RandomVar(name) | Param(name) | Let(name):
                 return _ATOM, name_node(name.partition(MESSAGE_MARK)[0])
-            case Each():
+            case ValueSymbol():
                 return _ATOM, _symbol(term)
             case Prob(event, given):
                 return _ATOM, _call("P", self.events(event) or (tree.Name("true"),), self.events(given))
             case Moment(kind, operands, given):
                 items = tuple(self.at(_IF, operand) for operand in operands)
                 return _ATOM, _call(kind, items, self.events(given), "[" if kind == "E" else "(")
-            case Over(operator, symbols, body):
+            case Aggregate(operator, symbols, body):
                 level = _COMPARISON if operator == "argmax" else _SERIES
                 inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
-                return level, tree.Over(operator, tuple(map(self._index, symbols)), None, inside)
+                return level, tree.Aggregate(operator, tuple(map(self._index, symbols)), None, inside)
             case WorkedOut(written=written):
                 return self._worded(written)
             case Op("e" | "pi" as constant, ()):
@@ -135,7 +137,7 @@ class _Wording:
                 return self._logic(term) or self._arithmetic(term)
         raise TypeError(term)
 
-    def _index(self, symbol: Each) -> tree.Expr:
+    def _index(self, symbol: ValueSymbol) -> tree.Expr:
         if symbol.among:
             return tree.Comparison((_symbol(symbol), self._set(tuple(map(Const, symbol.among)))), ("in",))
         if symbol.alias and symbol.alias.names_its_variable:
@@ -144,11 +146,11 @@ class _Wording:
 
     def _set(self, members: Terms) -> tree.Expr:
         if not members:
-            return tree.Range(tree.Number("1"), tree.Number("0"))
+            return tree.IntegerRange(tree.Number("1"), tree.Number("0"))
         values = [member.value if isinstance(member, Const) else None for member in members]
         first = values[0] if len(values) >= SHORTEST_RUN else None
         if type(first) is int and values == list(range(first, first + len(values))):
-            return tree.Range(self.at(_SUM, members[0]), self.at(_SUM, members[-1]))
+            return tree.IntegerRange(self.at(_SUM, members[0]), self.at(_SUM, members[-1]))
         return tree.Group("{", tuple(self.at(_IF, member) for member in members))
 
     def _constant(self, constant: Const) -> tuple[int, tree.Expr]:
@@ -171,7 +173,10 @@ class _Wording:
     def _logic(self, term: Op) -> tuple[int, tree.Expr] | None:
         at, operands = self.at, term.operands
         match term:
-            case Op("=", (Ref(name), Each(variable, 0, written))) if name == variable and written in ("", name):
+            case Op("=", (RandomVar(name), ValueSymbol(variable, 0, written))) if name == variable and written in (
+                "",
+                name,
+            ):
                 return _ATOM, name_node(name)
             case Op(link, (a, b)) if link in LINKS:
                 return _COMPARISON, tree.Comparison((self._side(a), self._side(b, link in ("=", "!="))), (link,))
@@ -193,7 +198,7 @@ class _Wording:
 
     def _side(self, term: Term, is_right: bool = False) -> tree.Expr:
         """Without brackets, the slash of `A / X = 3` could be a bar, and `S = 0 mod 3` a congruence."""
-        is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], Ref)
+        is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], RandomVar)
         worded = self.at(_POWER if is_over_a_variable else _SUM, term)
         return tree.bracketed(worded) if is_right and tree.has_bare_mod(worded) else worded
 
@@ -260,7 +265,7 @@ def _is_a_fraction(term: Term) -> bool:
     return len(numbers) == len(parts) and min(numbers) >= 0 and (are_whole or len(parts) == 1)
 
 
-def _symbol(symbol: Each) -> tree.Expr:
+def _symbol(symbol: ValueSymbol) -> tree.Expr:
     text = symbol.written or symbol.variable
     worded: tree.Expr = tree.Name(text) if text.lower() in KEYWORDS else name_node(text)  # quotes would pick a value
     for _ in range(symbol.alias.primes if symbol.alias else symbol.copy):

@@ -8,7 +8,7 @@ from symprob.results import Table
 
 _MOST_ROWS = 120
 _LENGTH = 260
-_ROW = 22
+_BAR_ROW = 22
 _DIGITS = 20
 
 
@@ -27,12 +27,12 @@ def bars_svg(table: Table, query: Query) -> str | None:
     canvas.text(left + 6, 8, title, opacity=0.7)
     right = left + 6 + measure(title)
     for at, (name, number, size) in enumerate(zip(names, numbers, sizes, strict=True), 1):
-        y, words = 8 + at * _ROW, number_label(number, with_decimal=True)
+        y, words = 8 + at * _BAR_ROW, number_label(number, with_decimal=True)
         length = max(float(size / most) * _LENGTH, 1) if size else 0  # only 0 has no bar
         canvas.text(left - 8, y, name, "end", tip=", ".join(table.rows[at - 1].values))
         canvas.add("rect", x=left, y=y - 8, width=length, height=16, fill=BLUE)
         canvas.text(left + length + 6, y, words)
         right = max(right, left + length + 6 + measure(words))
-    bottom = len(names) * _ROW + 19
+    bottom = len(names) * _BAR_ROW + 19
     canvas.line([(left, 19), (left, bottom)], INK, opacity=0.5)
     return canvas.svg(right, bottom, f"Bars for {table.query}")

@@ -6,7 +6,7 @@ from html import escape
 
 from symprob.exact.numbers import Exact
 from symprob.render.decimals import decimal_of
-from symprob.render.pieces import Number
+from symprob.render.pieces import NumberPiece
 from symprob.render.screen import visible
 
 Point = tuple[float, float]
@@ -92,7 +92,7 @@ def clipped(text: str, most: int = _LONGEST_NAME) -> str:
 
 def number_label(number: Exact, with_decimal: bool = False) -> str:
     """The exact number if it is short. A decimal that is not exact always follows `≈`."""
-    exact, decimal = Number(number).text, decimal_of(number)
+    exact, decimal = NumberPiece(number).text, decimal_of(number)
     if decimal is None or decimal.text == exact:
         return exact
     if len(exact) > _LONGEST_EXACT:

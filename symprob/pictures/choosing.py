@@ -9,20 +9,20 @@ from symprob import budget, limits
 from symprob.api import Model
 from symprob.budget import Share, Undecided
 from symprob.errors import NotationError, SymprobError
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.exact.numbers import parameters
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.model.claims import Best, Independence, Query, terms_of
 from symprob.model.terms import Prob, Term, mentioned
-from symprob.model.wording import Wording
+from symprob.model.wording import Unparsed
 from symprob.pictures.bars import bars_svg
 from symprob.pictures.marks import diagram
 from symprob.pictures.network import network_dot, network_svg
 from symprob.pictures.stages import Grower, stages_of
 from symprob.pictures.tree import tree_svg
 from symprob.resolving import claims
-from symprob.results import Answer, Derivation, Table, Value
+from symprob.results import Answer, Derivation, Table, ValueAnswer
 from symprob.running.workspace import Workspace
 from symprob.source import Source
 from symprob.syntax import tree
@@ -62,7 +62,7 @@ def pictures_for(model: Model, answer: Answer) -> list[Picture]:
     for make in () if isinstance(answer, Derivation) else (_bars, _curve, _tree, _graph):
         with (
             limits.applied(model.limits),
-            suppress(SymprobError, Undecided, Unsettled, NoValue, RecursionError),
+            suppress(SymprobError, Undecided, Underdetermined, UndefinedValue, RecursionError),
             _as_asked(model, answer) as query,
             budget.allow(Share.PICTURE),
         ):
@@ -75,7 +75,7 @@ def _as_asked(model: Model, asked: Answer | str | None) -> Iterator[Query | None
     """The question, while all that it brought in holds once more: what follows `where`, and the event of a message."""
     reading, workspace = asked.reading if isinstance(asked, Answer) else None, model.workspace
     with workspace.for_now(), limits.applied(model.limits):
-        if isinstance(reading, Wording) and not reading.suppositions and _is_known(workspace, reading.query):
+        if isinstance(reading, Unparsed) and not reading.suppositions and _is_known(workspace, reading.query):
             yield reading.query
         elif asked is None:
             yield None
@@ -100,7 +100,7 @@ def _supposing(workspace: Workspace, text: str) -> tree.Statement:
     return question.claim
 
 
-def _facts_about(workspace: Workspace, query: Query) -> Knowledge:
+def _facts_about(workspace: Workspace, query: Query) -> CompiledModel:
     with budget.uncounted():  # the workspace keeps them for later questions
         return workspace.about(query)
 
@@ -114,7 +114,11 @@ def _bars(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
 
 
 def _curve(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
-    if not isinstance(answer, Value) or not isinstance(query, Term) or len(names := parameters(answer.exact)) != 1:
+    if (
+        not isinstance(answer, ValueAnswer)
+        or not isinstance(query, Term)
+        or len(names := parameters(answer.exact)) != 1
+    ):
         return None
     from symprob.pictures.curve import curve_svg
     from symprob.pictures.sampling import allowed_values, traced
@@ -124,12 +128,12 @@ def _curve(workspace: Workspace, answer: Answer, query: Query) -> Picture | None
 
 
 def _tree(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
-    if not isinstance(answer, Value | Table) or not isinstance(query, Prob):
+    if not isinstance(answer, ValueAnswer | Table) or not isinstance(query, Prob):
         return None
     knowledge = _facts_about(workspace, query)
     if not (stages := stages_of(knowledge, query)):
         return None
-    roots = Grower(knowledge, query, stages, may_solve=isinstance(answer, Value)).branches()
+    roots = Grower(knowledge, query, stages, may_solve=isinstance(answer, ValueAnswer)).branches()
     return _picture("tree", "Probability tree", tree_svg(roots, stages, query))
 
 

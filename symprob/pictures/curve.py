@@ -6,12 +6,20 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from symprob.pictures.canvas import BLUE, Canvas, Point, clipped, measure
-from symprob.pictures.sampling import Trace
 
 _WIDTH, _HEIGHT = 360, 220
-_TOP = 26
+_CURVE_TOP = 26
 _DOT = 4
 _FINEST = 1e-9  # a range narrower than this, for its size, cannot be labelled in floats
+
+
+@dataclass(frozen=True)
+class Trace:
+    """`ends` are the ends of ranges, each with whether it is included. `is_cut` if the values go on further."""
+
+    runs: list[list[Point]]
+    ends: list[tuple[Point, bool]]
+    is_cut: bool
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ def curve_svg(trace: Trace, parameter: str, question: str) -> str | None:
     points = [point for run in trace.runs for point in run]
     if not points or not (across := _axis([x for x, _ in points])) or not (up := _axis([y for _, y in points])):
         return None
-    canvas, left, bottom = Canvas(), max(map(measure, up.labels)) + 8, _TOP + _HEIGHT
+    canvas, left, bottom = Canvas(), max(map(measure, up.labels)) + 8, _CURVE_TOP + _HEIGHT
     width = max(_WIDTH, (max(map(measure, across.labels)) + 10) * len(across.ticks))
 
     def on_page(point: Point) -> Point:
@@ -48,7 +56,7 @@ def curve_svg(trace: Trace, parameter: str, question: str) -> str | None:
 
     for tick, words in zip(across.ticks, across.labels, strict=True):
         x = left + across.share(tick) * width
-        canvas.line([(x, _TOP), (x, bottom)], opacity=0.15 if tick else 0.6)
+        canvas.line([(x, _CURVE_TOP), (x, bottom)], opacity=0.15 if tick else 0.6)
         canvas.text(x, bottom + 14, words, "middle")
     for tick, words in zip(up.ticks, up.labels, strict=True):
         y = bottom - up.share(tick) * _HEIGHT

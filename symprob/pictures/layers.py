@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 
 _MOST_BENDS = 20_000
-_WORK = 150_000  # slots and links, times the sweeps over them
+_ORDERING_WORK = 150_000  # slots and links, times the sweeps over them
 _SWEEPS = 8
 _MOST_TRIES = 30
 
@@ -70,7 +70,7 @@ def _routes(edges: list[tuple[int, int]], depth: list[int]) -> list[list[int]]:
 
 def _untangled(layers: Layers) -> list[list[int]]:
     """The best of several starts, each improved by sweeps up and down. The first start is the order as stated."""
-    sweeps = max(2, _WORK // (len(layers.above) + sum(map(len, layers.above))))
+    sweeps = max(2, _ORDERING_WORK // (len(layers.above) + sum(map(len, layers.above))))
     chance, rows = random.Random(0), [list(row) for row in layers.rows]
     best, fewest = layers.rows, crossings(layers.rows, layers.below)
     for sweep in range(min(sweeps, _SWEEPS * _MOST_TRIES)):

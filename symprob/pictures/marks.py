@@ -1,32 +1,16 @@
 """The part of a model that a graph shows, and what a question marks on it."""
 
-from dataclasses import dataclass
-from itertools import pairwise
-
 from symprob.answering.independence import observed
 from symprob.graph.separation import Separation, dependency_graph
 from symprob.inference.judging import splits
 from symprob.model.claims import Best, Independence, Query, terms_of
-from symprob.model.stated import Stated
-from symprob.model.terms import Moment, Prob, Ref, conjuncts, mentioned, walk
+from symprob.model.stated import FactBase
+from symprob.model.terms import Moment, Prob, RandomVar, conjuncts, mentioned, walk
 from symprob.model.variables import MESSAGE_MARK
-
-Parents = dict[str, list[str]]
-
-
-@dataclass(frozen=True)
-class Diagram:
-    parents: Parents
-    asked: frozenset[str] = frozenset()
-    given: frozenset[str] = frozenset()
-    path: tuple[str, ...] = ()  # one that the given nodes leave open
-
-    @property
-    def path_edges(self) -> set[tuple[str, str]]:
-        return {edge for a, b in pairwise(self.path) for edge in ((a, b), (b, a))}
+from symprob.pictures.network import Diagram, Parents
 
 
-def diagram(model: Stated, query: Query | None = None) -> Diagram:
+def diagram(model: FactBase, query: Query | None = None) -> Diagram:
     parents = {node: list(its) for node, its in model.parents.items() if MESSAGE_MARK not in node}
     if query is None:
         return Diagram(parents)
@@ -48,7 +32,7 @@ def _roles(query: Query) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(name for name in mentioned(*terms) if name not in given), given
 
 
-def _add_lets(model: Stated, parents: Parents, names: list[str]) -> None:
+def _add_lets(model: FactBase, parents: Parents, names: list[str]) -> None:
     """A `let` of nodes is a child of what it is built from."""
     for name in names:
         if name in model.variables and all(base in parents for base in model.bases([name])):
@@ -60,7 +44,7 @@ def _add_lets(model: Stated, parents: Parents, names: list[str]) -> None:
 def _open_path(parents: Parents, claim: Independence) -> tuple[str, ...]:
     """None is shown under evidence such as `X > 3`, which does not block a path as knowing X would."""
     given = (*claim.given, *map(observed, conjuncts(claim.condition)))
-    if not all(isinstance(term, Ref) and term.name in parents for term in (*claim.terms[:-1], *given)):
+    if not all(isinstance(term, RandomVar) and term.name in parents for term in (*claim.terms[:-1], *given)):
         return ()
     separation = Separation(dependency_graph(parents), mentioned(*given))
     paths = (separation.open_path(mentioned(*left), set(mentioned(*right))) for left, right in splits(claim))

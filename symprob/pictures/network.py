@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 from symprob.pictures.canvas import BLUE, INK, ORANGE, Canvas, Point, clipped, listed, measure
 from symprob.pictures.layers import Layers, layered
-from symprob.pictures.marks import Diagram
 from symprob.pictures.placing import NODE_HEIGHT, Placed, placed
 from symprob.render.screen import visible
 
@@ -17,6 +18,21 @@ _KEY = 30
 _PLAIN: Look = {"fill": INK, "fill_opacity": 0.04, "stroke": INK, "stroke_opacity": 0.6}
 _ASKED: Look = {"fill": BLUE, "fill_opacity": 0.12, "stroke": BLUE, "stroke_width": 2.5}
 _GIVEN: Look = {"fill": INK, "fill_opacity": 0.28, "stroke": INK, "stroke_width": 1.5}
+
+
+Parents = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Diagram:
+    parents: Parents
+    asked: frozenset[str] = frozenset()
+    given: frozenset[str] = frozenset()
+    path: tuple[str, ...] = ()  # one that the given nodes leave open
+
+    @property
+    def path_edges(self) -> set[tuple[str, str]]:
+        return {edge for a, b in pairwise(self.path) for edge in ((a, b), (b, a))}
 
 
 def network_svg(diagram: Diagram, title: str) -> str:

@@ -12,7 +12,7 @@ NODE_HEIGHT = 26
 _GAP = 10
 _PAGE = 680  # a wider graph is turned on its side, if that makes it narrower
 _LEAST_RUN, _MOST_RUN = 36, 170  # of an edge, between two layers
-_WORK = 100_000
+_PLACING_WORK = 100_000
 _MOST_PASSES = 40
 
 
@@ -56,7 +56,7 @@ def _placed(layers: Layers, widths: Sequence[float], sideways: bool) -> Placed:
 def _across(layers: Layers, sizes: Sequence[float]) -> list[float]:
     """Each row in turn moves as near to its neighbours as its order allows."""
     place = [0.0] * len(sizes)
-    passes = max(2, min(_MOST_PASSES, _WORK // (len(sizes) + sum(map(len, layers.above)))))
+    passes = max(2, min(_MOST_PASSES, _PLACING_WORK // (len(sizes) + sum(map(len, layers.above)))))
     for turn in range(passes):
         for row in layers.rows[:: -1 if turn % 2 else 1]:
             linked = ([place[other] for other in layers.above[slot] + layers.below[slot]] for slot in row)

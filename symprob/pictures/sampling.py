@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
 
 from symprob.algebra.conditions import Interval
 from symprob.budget import Price
-from symprob.exact.locking import with_sympy_lock
-from symprob.exact.numbers import Exact, spend_on, to_sympy
-from symprob.inference.knowledge import Knowledge
-from symprob.model.terms import Const, Named, Op, Param, Term, minus, op, with_children
+from symprob.exact.locking import spend_on, with_sympy_lock
+from symprob.exact.numbers import Exact, to_sympy
+from symprob.inference.knowledge import CompiledModel
+from symprob.model.terms import Const, Let, Op, Param, Term, minus, op, with_children
 from symprob.pictures.canvas import Point
+from symprob.pictures.curve import Trace
 from symprob.solving.problem import Problem
 
 _STEPS = 160
@@ -21,16 +21,7 @@ _DIGITS = 60
 _LARGEST = 1e100
 
 
-@dataclass(frozen=True)
-class Trace:
-    """`ends` are the ends of ranges, each with whether it is included. `is_cut` if the values go on further."""
-
-    runs: list[list[Point]]
-    ends: list[tuple[Point, bool]]
-    is_cut: bool
-
-
-def allowed_values(knowledge: Knowledge, query: Term, name: str) -> list[Interval]:
+def allowed_values(knowledge: CompiledModel, query: Term, name: str) -> list[Interval]:
     """`p + q - q` is p wherever q is defined."""
     inner = _polynomial_core(query)
     term = op("+", Param(name), minus(inner, inner))
@@ -40,7 +31,7 @@ def allowed_values(knowledge: Knowledge, query: Term, name: str) -> list[Interva
 def _polynomial_core(term: Term) -> Term:
     """The solver has no logs or exponentials. Those on the outside add no limit that the formula does not show."""
     match term:
-        case Named(_, inner) | Op("log", (inner,)):
+        case Let(_, inner) | Op("log", (inner,)):
             return _polynomial_core(inner)
     return _without_exponentials(term)
 

@@ -1,6 +1,5 @@
 """The numbers of a probability tree. Each comes from the engine, as the answer to a question of its own."""
 
-from dataclasses import dataclass
 from math import prod
 
 from symprob.answering.drafts import Asking
@@ -8,30 +7,19 @@ from symprob.answering.values import solved
 from symprob.exact.arithmetic import tidied
 from symprob.exact.numbers import Exact
 from symprob.inference.judging import taking
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.model.claims import Relation
 from symprob.model.operations import UNDEFINED
-from symprob.model.terms import TRUE, Prob, Ref, Term, Value, all_of, free_symbols, mentioned, walk
+from symprob.model.terms import TRUE, Prob, RandomVar, Term, Value, all_of, free_symbols, mentioned, walk
 from symprob.model.variables import MESSAGE_MARK, label
+from symprob.pictures.tree import Branch
 
 _MOST_STAGES = 3
 _MOST_LEAVES = 27
 
 
-@dataclass(frozen=True)
-class Branch:
-    """`chance` is given the branches before it, and `joint` is of the whole path."""
-
-    name: str
-    chance: Exact
-    joint: Exact
-    onward: tuple["Branch", ...]
-    is_given: bool  # the leaf counts towards the answer: the condition holds, or else there is none and it is asked
-    is_asked: bool  # the condition and the event both hold
-
-
-def stages_of(knowledge: Knowledge, query: Prob) -> list[str]:
+def stages_of(knowledge: CompiledModel, query: Prob) -> list[str]:
     """The two or three variables behind the question, causes first. Empty if it is no such problem."""
     model, causes = knowledge.model, _causes(knowledge)
     found = model.bases(mentioned(query))
@@ -51,7 +39,7 @@ def stages_of(knowledge: Knowledge, query: Prob) -> list[str]:
     return order
 
 
-def _causes(knowledge: Knowledge) -> dict[str, list[str]]:
+def _causes(knowledge: CompiledModel) -> dict[str, list[str]]:
     """A node's parents; outside the graph, what the facts give a variable's probability under."""
     causes = {name: list(its) for name, its in knowledge.model.parents.items()}
     formulas = (fact.content.formula for fact in knowledge.facts if isinstance(fact.content, Relation))
@@ -63,9 +51,9 @@ def _causes(knowledge: Knowledge) -> dict[str, list[str]]:
 
 
 class Grower:
-    """Raises `Unsettled` if the facts leave a branch open. A branch that cannot happen is left out."""
+    """Raises `Underdetermined` if the facts leave a branch open. A branch that cannot happen is left out."""
 
-    def __init__(self, knowledge: Knowledge, query: Prob, stages: list[str], may_solve: bool) -> None:
+    def __init__(self, knowledge: CompiledModel, query: Prob, stages: list[str], may_solve: bool) -> None:
         self._asking, self._query, self._stages = Asking(knowledge, []), query, stages
         self._may_solve = may_solve
 
@@ -80,7 +68,7 @@ class Grower:
         stage, path = self._stages[len(values) - 1], self._path(values)
         if (joint := self._probability(path, TRUE)) == 0:
             return None
-        chance = self._probability(taking((Ref(stage),), values[-1:]), self._path(values[:-1]))
+        chance = self._probability(taking((RandomVar(stage),), values[-1:]), self._path(values[:-1]))
         name = (stage if values[-1] else f"not {stage}") if isinstance(values[-1], bool) else label(values[-1])
         is_given = len(values) == len(self._stages) and self._holds(self._query.given, path)
         is_asked = is_given and self._holds(self._query.event, path)
@@ -92,15 +80,15 @@ class Grower:
         return not free_symbols(event) and self._probability(event, path) == 1
 
     def _path(self, values: tuple[Value, ...]) -> Term:
-        return all_of(taking((Ref(stage),), (value,)) for stage, value in zip(self._stages, values, strict=False))
+        return all_of(taking((RandomVar(stage),), (value,)) for stage, value in zip(self._stages, values, strict=False))
 
     def _probability(self, event: Term, given: Term) -> Exact:
         term = Prob(event, given)
         try:
             return tidied(self._asking.evaluator.value(term, {}))
-        except Unsettled:
+        except Underdetermined:
             if not self._may_solve:
                 raise
         if isinstance(found := solved(self._asking.problem(term), term), tuple):
-            raise Unsettled(self._stages[0])
+            raise Underdetermined(self._stages[0])
         return found

@@ -1,17 +1,30 @@
 """A probability tree: stages from left to right, and each path's probability at its end."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 
+from symprob.exact.numbers import Exact
 from symprob.model.terms import TRUE, Prob
 from symprob.model.wording import text_of
 from symprob.pictures.canvas import BLUE, INK, Canvas, clipped, measure, number_label
-from symprob.pictures.stages import Branch
 
-_ROW = 30
+_TREE_ROW = 30
 _FORK = 34
-_TOP = 40
+_TREE_TOP = 40
 _LONGEST_LABEL = 400  # in pixels
+
+
+@dataclass(frozen=True)
+class Branch:
+    """`chance` is given the branches before it, and `joint` is of the whole path."""
+
+    name: str
+    chance: Exact
+    joint: Exact
+    onward: tuple["Branch", ...]
+    is_given: bool  # the leaf counts towards the answer: the condition holds, or else there is none and it is asked
+    is_asked: bool  # the condition and the event both hold
 
 
 def tree_svg(roots: Sequence[Branch], stages: Sequence[str], query: Prob) -> str | None:
@@ -47,7 +60,7 @@ class _Tree:
             self._canvas.text(self._starts[at] + _FORK + self._runs[at] + 6, 8, clipped(stage), opacity=0.7)
         self._canvas.text(self._starts[-1] + 18, 8, "path", opacity=0.7)
         self._canvas.add("circle", cx=0, cy=self._fork(self._levels[0], 0), r=3, fill=INK)
-        width, bottom = self._starts[-1] + 10 + max(self._totals, 44), _TOP + (self._leaves - 0.5) * _ROW
+        width, bottom = self._starts[-1] + 10 + max(self._totals, 44), _TREE_TOP + (self._leaves - 0.5) * _TREE_ROW
         for words, is_asked in self._key(query):
             self._box(0, bottom + 14, 18, 12, is_asked)
             self._canvas.text(24, bottom + 14, words)
@@ -68,7 +81,7 @@ class _Tree:
         return middle
 
     def _leaf(self, leaf: Branch) -> float:
-        x, y = self._starts[-1] + 10, _TOP + self._leaves * _ROW
+        x, y = self._starts[-1] + 10, _TREE_TOP + self._leaves * _TREE_ROW
         self._leaves += 1
         if leaf.is_given:
             self._box(x, y, self._totals, 22, leaf.is_asked)

@@ -11,7 +11,7 @@ from symprob.source import Source
 _LONGEST_QUOTE = 60
 
 
-class Cells:
+class NotebookCells:
     """`_facts` is the truth. The model is brought into line with it before each use, so an interrupt loses nothing."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class Cells:
 
     def copy(self) -> Model:
         """What Python does to it cannot change the cells."""
-        other = Cells()
+        other = NotebookCells()
         other._facts = dict(self._facts)
         if failures := other._restate(list(self._facts)):
             raise ModelError(failures[0])

@@ -8,7 +8,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from symprob.model.spelling import name_node
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.variables import MESSAGE_MARK, Variable, label
 from symprob.prompt.commands import COMMANDS
 from symprob.prompt.transcript import quoted
@@ -24,7 +24,7 @@ _COMPARED = re.compile(r'(?:"([^"]+)"|(\w+)(?:\[(\d+)\])?)\s*(?:!?=|≠|(?:\bin|
 
 
 class NameCompleter(Completer):
-    def __init__(self, model: Stated) -> None:
+    def __init__(self, model: FactBase) -> None:
         self._model = model
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:

@@ -13,7 +13,7 @@ from symprob.syntax.parser import parse
 
 
 @dataclass(frozen=True)
-class Entry:
+class Exchange:
     """`text` lacks the questions that failed, and `facts` lacks all of them, except those inside a loop."""
 
     text: str
@@ -32,7 +32,7 @@ class Outcome:
 class Conversation:
     def __init__(self, bounds: limits.Limits | None = None) -> None:
         self.model = Model(limits=bounds)
-        self.entries: list[Entry] = []
+        self.entries: list[Exchange] = []
 
     def enter(self, source: Source, show: Callable[[Result], object]) -> Outcome:
         """`show` gets each result while the model is still as its question saw it."""
@@ -60,9 +60,9 @@ class Conversation:
             questions = [each.span for each in parse(source) if isinstance(each, tree.Question | tree.Check)]
         failed = [span for span in questions if any(_holds(span, fault) for fault in faults)]
         if text := _without(source, failed):
-            self.entries.append(Entry(text, _without(source, questions) if self._mark() > mark else "", mark))
+            self.entries.append(Exchange(text, _without(source, questions) if self._mark() > mark else "", mark))
 
-    def undo(self) -> Entry | None:
+    def undo(self) -> Exchange | None:
         """Take back the last entry that stated something, with the questions since, whose answers rested on it."""
         last = max((at for at, entry in enumerate(self.entries) if entry.facts), default=None)
         if last is None:

@@ -6,7 +6,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.filters import is_searching
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.prompt.completion import NameCompleter
 from symprob.prompt.endings import is_unfinished
 from symprob.prompt.highlighting import Highlighter
@@ -19,7 +19,7 @@ _UNDECODED = re.compile("[\ud800-\udfff]")  # how Python hands over bytes that t
 class Editor:
     """Both methods raise `EOFError` at Ctrl-D, and `KeyboardInterrupt` at Ctrl-C."""
 
-    def __init__(self, model: Stated) -> None:
+    def __init__(self, model: FactBase) -> None:
         self._entries: PromptSession[str] = PromptSession(
             PROMPT,
             multiline=True,

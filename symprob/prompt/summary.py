@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from symprob.model.stated import Stated
-from symprob.model.terms import Named, Ref
+from symprob.model.stated import FactBase
+from symprob.model.terms import Let, RandomVar
 from symprob.model.variables import MESSAGE_MARK, Kind, Variable, label
 from symprob.model.wording import text_of
 from symprob.render.screen import in_columns, visible
@@ -17,13 +17,13 @@ _MOST_LISTED = 8
 _LONGEST_LINE = 200
 
 
-def name_rows(model: Stated) -> list[tuple[str, str, str]]:
+def name_rows(model: FactBase) -> list[tuple[str, str, str]]:
     names = [name for name in model.names.in_order() if MESSAGE_MARK not in name]
     rows = [(_written(name), _meaning(model, name), _parents(model, name)) for name in names[:_MOST_LINES]]
     return rows + [(f"… and {len(names) - _MOST_LINES:,} more", "", "")] * (len(names) > _MOST_LINES)
 
 
-def fact_lines(model: Stated) -> list[str]:
+def fact_lines(model: FactBase) -> list[str]:
     lines = list(dict.fromkeys(map(_fact_text, dict.fromkeys(fact.span for fact in model.facts))))
     return lines[:_MOST_LINES] + [f"… and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
 
@@ -34,11 +34,11 @@ def _fact_text(span: Span) -> str:
     return _cut(span.source.line_text(span.line).strip() if _LOOP.search(before) else span.text)
 
 
-def _meaning(model: Stated, name: str) -> str:
+def _meaning(model: FactBase, name: str) -> str:
     if name in model.variables:
         return _values(model.variables[name])
     quantity = model.names.quantities[name]
-    return _cut(f"= {text_of(quantity.term)}") if isinstance(quantity, Named) else "a parameter"
+    return _cut(f"= {text_of(quantity.term)}") if isinstance(quantity, Let) else "a parameter"
 
 
 def _values(variable: Variable) -> str:
@@ -48,12 +48,12 @@ def _values(variable: Variable) -> str:
     return words.get(variable.kind) or _listed([label(value) for value in variable.values])
 
 
-def _parents(model: Stated, name: str) -> str:
+def _parents(model: FactBase, name: str) -> str:
     return _listed([_written(parent) for parent in model.parents.get(name, ())])
 
 
 def _written(name: str) -> str:
-    return text_of(Ref(name))
+    return text_of(RandomVar(name))
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -66,7 +66,7 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + " …"
 
 
-def as_text(model: Stated) -> str:
+def as_text(model: FactBase) -> str:
     rows = [tuple(map(visible, row)) for row in name_rows(model)]
     if not rows:
         return "nothing is stated yet"

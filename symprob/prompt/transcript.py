@@ -10,8 +10,9 @@ from symprob.formats.saving import naming, whole_file
 from symprob.prompt.conversation import Conversation
 from symprob.source import Source
 from symprob.syntax import tree
-from symprob.syntax.lexer import Token, tokens
+from symprob.syntax.lexer import tokens
 from symprob.syntax.parser import parse
+from symprob.syntax.words import Token
 
 
 def save(conversation: Conversation, path: Path, replace: bool) -> None:

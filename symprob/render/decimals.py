@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from symprob.exact.numbers import Exact, digits, parameters
+from symprob.exact.digits import digits
+from symprob.exact.numbers import Exact, parameters
 
 DEFAULT_DIGITS = 4
 _SMALLEST_PLAIN_EXPONENT = -4

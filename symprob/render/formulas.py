@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import sympy
 from sympy import Expr
 
+from symprob.exact.digits import digits
 from symprob.exact.formulas import python_text
-from symprob.exact.numbers import digits
 from symprob.render import typesetting
 
 _FUNCTIONS = {"log": "log", "exp": "exp", "Abs": "abs", "Max": "max", "Min": "min", "binomial": "C"}

@@ -9,7 +9,7 @@ from html import escape
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
 from symprob.render.mathml import Unknown, mathml
-from symprob.render.pieces import Decimal, Number, Piece, Query, Sign
+from symprob.render.pieces import Decimal, NumberPiece, Piece, QueryPiece, SignPiece
 from symprob.render.screen import visible
 from symprob.results import Answer, Derivation
 
@@ -58,7 +58,7 @@ def prose_html(text: str) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Line((Sign(mark), *rest)) if mark in _MARKS:
+        case Line((SignPiece(mark), *rest)) if mark in _MARKS:
             kind, label = _MARKS[mark]
             badge = f'<span class="sp-mark" role="img" aria-label="{label}">{mark}</span>'
             return f'<div class="sp-step sp-{kind}">{badge}<div class="sp-line">{_phrase(rest)}</div></div>'
@@ -97,7 +97,7 @@ def _row(cells: Iterable[Phrase], share: Fraction | None) -> str:
 
 def _cell_piece(piece: Piece) -> str:
     """Stacked fractions would double a table's height."""
-    if isinstance(piece, Number) and isinstance(piece.exact, Fraction) and not _LONG_DIGITS.search(piece.text):
+    if isinstance(piece, NumberPiece) and isinstance(piece.exact, Fraction) and not _LONG_DIGITS.search(piece.text):
         return f'<span class="sp-result">{piece.text.replace("-", "−")}</span>'
     return _piece(piece)
 
@@ -127,7 +127,7 @@ def _phrase(phrase: Iterable[Piece]) -> str:
 def _piece(piece: Piece) -> str:
     text = text_html(piece.text)
     kind = "sp-result" if piece.role == "answer" else "sp-plain"
-    if not isinstance(piece, Query | Number | Decimal):
+    if not isinstance(piece, QueryPiece | NumberPiece | Decimal):
         return f'<span class="{kind}">{text}</span>'
     if typeset := _typeset(piece):
         return f'<span class="{kind}" title="{text}">{typeset}</span>'
@@ -139,6 +139,6 @@ def _typeset(piece: Piece) -> str | None:
     if len(text) > _LONGEST_TYPESET or _LONG_DIGITS.search(text) or text != visible(text):
         return None
     try:
-        return mathml(piece.reading.latex if isinstance(piece, Query) else piece.latex)
+        return mathml(piece.reading.latex if isinstance(piece, QueryPiece) else piece.latex)
     except (Unknown, RecursionError):
         return None

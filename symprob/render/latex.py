@@ -6,7 +6,7 @@ from fractions import Fraction
 from symprob.render import typesetting
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, assignment, blocks
-from symprob.render.pieces import COLON, Piece, Words
+from symprob.render.pieces import COLON, Piece, WordsPiece
 from symprob.render.screen import width
 from symprob.results import Answer
 
@@ -132,7 +132,7 @@ def _fits(grid: Grid) -> bool:
 
 def _width(piece: Piece) -> int:
     """At most, in digits. A capital is about one and a half, and a W or an M is two."""
-    if not isinstance(piece, Words):
+    if not isinstance(piece, WordsPiece):
         return width(piece.text)
     return width(piece.text) + sum(char.isupper() + (char in "MWmw@%") for char in piece.text) * 2 // 3
 

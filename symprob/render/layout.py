@@ -8,7 +8,19 @@ from functools import singledispatch
 
 from symprob.exact.numbers import Exact
 from symprob.render.decimals import decimal_of, estimate
-from symprob.render.pieces import ABOUT, COLON, COMMA, EQUALS, Decimal, Number, Piece, Query, Sign, Words, Worked
+from symprob.render.pieces import (
+    ABOUT,
+    COLON,
+    COMMA,
+    EQUALS,
+    Decimal,
+    NumberPiece,
+    Piece,
+    QueryPiece,
+    SignPiece,
+    WordsPiece,
+    Worked,
+)
 from symprob.results import (
     Answer,
     Choice,
@@ -21,7 +33,7 @@ from symprob.results import (
     Row,
     Table,
     Undefined,
-    Value,
+    ValueAnswer,
     Verdict,
     WorkLine,
     WorkPart,
@@ -35,11 +47,11 @@ _DIGITS_IN_AN_ENTRY = 10
 _DIGITS_FOR_A_BAR = 30
 _RULES = {"bayes": "Bayes' rule", "monotone": "monotonicity"}
 _MARKS = {
-    "proved": Sign("✓", r"\checkmark"),
-    "rounded": Sign("≈", r"{\approx}"),
-    "provided": Sign("✓", r"\checkmark"),
-    "wrong": Sign("✗", r"\times"),
-    "undecided": Sign("?", "?"),
+    "proved": SignPiece("✓", r"\checkmark"),
+    "rounded": SignPiece("≈", r"{\approx}"),
+    "provided": SignPiece("✓", r"\checkmark"),
+    "wrong": SignPiece("✗", r"\times"),
+    "undecided": SignPiece("?", "?"),
 }
 _LINKS = {"≈": r"\approx", "∝": r"\propto", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 
@@ -85,7 +97,7 @@ def blocks(answer: Answer, digits: int) -> list[Block]:
     work = [block for part in answer.work.parts for block in _work(part, digits)]
     if isinstance(answer, Derivation):
         return [*own, Remark(("from the last good line:",)), *work]
-    is_ended = isinstance(answer, Value) and bool(work) and isinstance(work[-1], Aligned)
+    is_ended = isinstance(answer, ValueAnswer) and bool(work) and isinstance(work[-1], Aligned)
     return work if is_ended and not _ends_in_a_fact(answer.query) else [*own, *work]
 
 
@@ -116,8 +128,8 @@ def _blocks(answer: Answer, digits: int) -> list[Block]:
 
 
 @_blocks.register
-def _value(answer: Value, digits: int) -> list[Block]:
-    query, number, decimal = Query(answer.reading), Number(answer.exact), _decimal(answer.exact, digits)
+def _value(answer: ValueAnswer, digits: int) -> list[Block]:
+    query, number, decimal = QueryPiece(answer.reading), NumberPiece(answer.exact), _decimal(answer.exact, digits)
     if decimal and decimal[-1].text == query.text:
         decimal = ()
     if number.text == query.text:
@@ -127,27 +139,31 @@ def _value(answer: Value, digits: int) -> list[Block]:
 
 @_blocks.register
 def _range(answer: Range, digits: int) -> list[Block]:
-    return [Line((Query(answer.reading), COLON, *_parts(answer.parts, digits)))]
+    return [Line((QueryPiece(answer.reading), COLON, *_parts(answer.parts, digits)))]
 
 
 @_blocks.register
 def _table(answer: Table, digits: int) -> list[Block]:
-    head = [*_names(answer.variables), (Words("exact"),), (Words("decimal"),)]
+    head = [*_names(answer.variables), (WordsPiece("exact"),), (WordsPiece("decimal"),)]
     rows = [(*_names(row.values), *_cells(row, digits)) for row in answer.rows]
     used = len(head) if any(row[-1] for row in rows) else len(head) - 1
     numbers = [row.exact for row in answer.rows if row.exact is not None]
     bars = _bars(numbers) if len(numbers) == len(rows) else ()
     grid = Grid(tuple(head[:used]), tuple(row[:used] for row in rows), len(answer.variables), bars)
-    return [Line((Query(answer.reading),)), grid]
+    return [Line((QueryPiece(answer.reading),)), grid]
 
 
 def _cells(row: Row, digits: int) -> tuple[Phrase, Phrase]:
-    return (_parts(row.parts, digits), ()) if row.exact is None else ((Number(row.exact),), _decimal(row.exact, digits))
+    return (
+        (_parts(row.parts, digits), ())
+        if row.exact is None
+        else ((NumberPiece(row.exact),), _decimal(row.exact, digits))
+    )
 
 
 def _parts(parts: Sequence[Part], digits: int) -> Phrase:
     are_points = all(part.low is not None and part.low == part.high for part in parts)
-    return _joined(Words(" or " if are_points else ", or "), [_part(part, digits) for part in parts])
+    return _joined(WordsPiece(" or " if are_points else ", or "), [_part(part, digits) for part in parts])
 
 
 def _joined(separator: Piece, phrases: Sequence[Phrase]) -> Phrase:
@@ -158,25 +174,25 @@ def _part(part: Part, digits: int) -> Phrase:
     def number(end: Exact) -> Phrase:
         decimal = _decimal(end, digits)
         return (
-            (Number(end), Words(" (" + "≈ " * (decimal[0] is ABOUT)), decimal[1], Words(")"))
+            (NumberPiece(end), WordsPiece(" (" + "≈ " * (decimal[0] is ABOUT)), decimal[1], WordsPiece(")"))
             if decimal
-            else (Number(end),)
+            else (NumberPiece(end),)
         )
 
     if part.low is not None and part.high is not None and part.low_included and part.high_included:
         return (
             number(part.low)
             if part.low == part.high
-            else (Words("between "), *number(part.low), Words(" and "), *number(part.high))
+            else (WordsPiece("between "), *number(part.low), WordsPiece(" and "), *number(part.high))
         )
-    low = () if part.low is None else (Words("at least " if part.low_included else "above "), *number(part.low))
-    high = () if part.high is None else (Words("at most " if part.high_included else "below "), *number(part.high))
-    return (*low, Words(" and "), *high) if low and high else low or high or (Words("any number"),)
+    low = () if part.low is None else (WordsPiece("at least " if part.low_included else "above "), *number(part.low))
+    high = () if part.high is None else (WordsPiece("at most " if part.high_included else "below "), *number(part.high))
+    return (*low, WordsPiece(" and "), *high) if low and high else low or high or (WordsPiece("any number"),)
 
 
 def _entry(number: Exact, digits: int | None) -> Phrase:
     """In a table of working, a long exact number would only hide its decimal."""
-    exact, decimal = Number(number), _decimal(number, digits) if digits else ()
+    exact, decimal = NumberPiece(number), _decimal(number, digits) if digits else ()
     if not decimal:
         return (exact,)
     if (whole := _decimal(number, _DIGITS_IN_AN_ENTRY)) and whole[0] is EQUALS:
@@ -188,7 +204,7 @@ def _side_by_side(examples: Sequence[Example], digits: int | None = None) -> lis
     """Distributions over the same variables, a column each, and then their parameters."""
     if not examples:
         return []
-    variables, titles = examples[0].variables, tuple((Words(example.title),) for example in examples)
+    variables, titles = examples[0].variables, tuple((WordsPiece(example.title),) for example in examples)
     if any(example.variables != variables for example in examples):
         return [block for example in examples for block in _side_by_side([example], digits)]
     columns = [{row.values: row.exact for row in example.rows} for example in examples]
@@ -199,11 +215,11 @@ def _side_by_side(examples: Sequence[Example], digits: int | None = None) -> lis
     values = [dict(example.parameters) for example in examples]
     names = [name for name in values[0] if all(name in each for each in values)]
     settings: tuple[tuple[Phrase, ...], ...] = tuple(
-        ((Words(name),), *((Number(each[name]),) for each in values)) for name in names
+        ((WordsPiece(name),), *((NumberPiece(each[name]),) for each in values)) for name in names
     )
     grids = [
         Grid((*_names(variables), *titles), rows, len(variables)),
-        Grid(((Words("parameter"),), *titles), settings, 1),
+        Grid(((WordsPiece("parameter"),), *titles), settings, 1),
     ]
     return [grid for grid in grids if grid.rows]
 
@@ -211,8 +227,8 @@ def _side_by_side(examples: Sequence[Example], digits: int | None = None) -> lis
 @_blocks.register
 def _choice(answer: Choice, digits: int) -> list[Block]:
     if len(answer.best) == 1:
-        values = [(Words(_quoted(value), "answer"),) for value in answer.best[0]]
-        return [Line((Query(answer.reading), COLON, *assignment(_names(answer.variables), values)))]
+        values = [(WordsPiece(_quoted(value), "answer"),) for value in answer.best[0]]
+        return [Line((QueryPiece(answer.reading), COLON, *assignment(_names(answer.variables), values)))]
     ties = Grid(_names(answer.variables), tuple(map(_names, answer.best)), len(answer.variables))
     return [_headline(answer, f"a tie between {len(answer.best):,}"), ties]
 
@@ -231,11 +247,11 @@ def _undefined(answer: Undefined, digits: int) -> list[Block]:
 def _derivation(answer: Derivation, digits: int) -> list[Block]:
     where = f" at step {answer.first_wrong}" if answer.first_wrong else ""
     found: list[Block] = [
-        Line((Words("check "), Query(answer.reading), COLON, Words(answer.verdict + where, "answer")))
+        Line((WordsPiece("check "), QueryPiece(answer.reading), COLON, WordsPiece(answer.verdict + where, "answer")))
     ]
     for step in answer.steps:
-        mark, link = _MARKS[step.verdict], Sign(f" {step.link} ", f" {_LINKS.get(step.link, step.link)} ")
-        found += [Line((mark, link, Query(step.expression))), *_reason(step.message)]
+        mark, link = _MARKS[step.verdict], SignPiece(f" {step.link} ", f" {_LINKS.get(step.link, step.link)} ")
+        found += [Line((mark, link, QueryPiece(step.expression))), *_reason(step.message)]
         found += _side_by_side([step.counterexample.table]) if step.counterexample and step.counterexample.table else []
     return found
 
@@ -246,7 +262,7 @@ def assignment(variables: Sequence[Phrase], values: Sequence[Phrase]) -> Phrase:
 
 
 def _headline(answer: Answer, outcome: str) -> Line:
-    return Line((Query(answer.reading), COLON, Words(outcome, "answer")))
+    return Line((QueryPiece(answer.reading), COLON, WordsPiece(outcome, "answer")))
 
 
 def _reason(reason: str) -> list[Block]:
@@ -259,7 +275,7 @@ def _ends_in_a_fact(query: str) -> bool:
 
 
 def _names(names: Sequence[str]) -> tuple[Phrase, ...]:
-    return tuple((Words(_quoted(name)),) for name in names)
+    return tuple((WordsPiece(_quoted(name)),) for name in names)
 
 
 def _quoted(name: str) -> str:

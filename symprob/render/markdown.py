@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
-from symprob.render.pieces import Piece, Query
+from symprob.render.pieces import Piece, QueryPiece
 from symprob.render.screen import visible
 from symprob.results import Answer
 
@@ -54,7 +54,7 @@ def _phrase(phrase: Phrase) -> str:
 
 
 def _piece(piece: Piece) -> str:
-    if isinstance(piece, Query):
+    if isinstance(piece, QueryPiece):
         return _code(piece.text)
     return f"**{_escape(piece.text)}**" if piece.role == "answer" else _escape(piece.text)
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, Protocol
 
-from symprob.exact.numbers import Exact, digits, exact_text
+from symprob.exact.digits import digits
+from symprob.exact.numbers import Exact, exact_text
 from symprob.render import typesetting
 from symprob.render.decimals import Rounded
 from symprob.render.screen import Role
@@ -27,20 +28,20 @@ class Piece(Protocol):
 
 
 @dataclass(frozen=True)
-class Sign:
+class SignPiece:
     text: str
     latex: str
     role: ClassVar[Role] = "plain"
 
 
-EQUALS = Sign(" = ", " = ")
-ABOUT = Sign(" ≈ ", r" \approx ")
-COLON = Sign(": ", r"\colon\allowbreak\ ")
-COMMA = Sign(", ", r",\allowbreak\ ")
+EQUALS = SignPiece(" = ", " = ")
+ABOUT = SignPiece(" ≈ ", r" \approx ")
+COLON = SignPiece(": ", r"\colon\allowbreak\ ")
+COMMA = SignPiece(", ", r",\allowbreak\ ")
 
 
 @dataclass(frozen=True)
-class Words:
+class WordsPiece:
     text: str
     role: Role = "plain"
 
@@ -50,7 +51,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Query:
+class QueryPiece:
     reading: Reading
     role: ClassVar[Role] = "plain"
 
@@ -64,7 +65,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Worked(Query):
+class Worked(QueryPiece):
     """A line of a solution, where `×` reads better than `*`. Both parse."""
 
     @cached_property
@@ -73,7 +74,7 @@ class Worked(Query):
 
 
 @dataclass(frozen=True)
-class Number:
+class NumberPiece:
     exact: Exact
     role: ClassVar[Role] = "answer"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
-from symprob.render.pieces import Number, Piece, Query
+from symprob.render.pieces import NumberPiece, Piece, QueryPiece
 from symprob.render.screen import PLAIN, Screen, width
 from symprob.render.wrapping import broken, wrapped
 from symprob.results import Answer
@@ -96,7 +96,9 @@ class TextWriter:
         return min(self.screen.columns or _PAGE, _PAGE)
 
     def _spell(self, piece: Piece) -> str:
-        return self.screen.safe(self._shorten(piece.text) if isinstance(piece, Number | Query) else piece.text)
+        return self.screen.safe(
+            self._shorten(piece.text) if isinstance(piece, NumberPiece | QueryPiece) else piece.text
+        )
 
     def _shorten(self, text: str) -> str:
         text = self._fewer_digits(text)

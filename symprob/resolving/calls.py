@@ -9,12 +9,12 @@ from symprob.model.terms import (
     TRUE,
     ZERO,
     Const,
-    Each,
     Moment,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
+    ValueSymbol,
     all_of,
     free_symbols,
     is_random,
@@ -223,6 +223,8 @@ def as_plain_event(scope: Scope, term: Term, expr: tree.Expr) -> Term:
 
 def stands_for_each_value(scope: Scope, term: Term) -> bool:
     match term:
-        case Op("=", (Ref(name), Each(written=written) as symbol)) if bare_variable(term) == name == written:
+        case Op("=", (RandomVar(name), ValueSymbol(written=written) as symbol)) if (
+            bare_variable(term) == name == written
+        ):
             return symbol not in scope.bound.values() and scope.model.variables[name].kind is not Kind.EVENT
     return False

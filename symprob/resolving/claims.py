@@ -5,7 +5,7 @@ from itertools import combinations
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation, terms_of
 from symprob.model.spelling import runs
-from symprob.model.terms import ZERO, Each, Op, Ref, Term, Terms, all_of, free_symbols, mentioned
+from symprob.model.terms import ZERO, Op, RandomVar, Term, Terms, ValueSymbol, all_of, free_symbols, mentioned
 from symprob.model.variables import Kind
 from symprob.resolving import calls, newcomers
 from symprob.resolving.lists import plain_name, spread
@@ -34,7 +34,7 @@ def asked(scope: Scope, statement: tree.Relation) -> Query:
     match tree.lone(statement.expression):
         case tree.Call(tree.Name(name, False)) as call if name.lower() in calls.CHOICES:
             return _best(scope, call)
-        case tree.Over("argmax") as argmax:
+        case tree.Aggregate("argmax") as argmax:
             return series(scope, argmax)
     term = scope.resolve(statement.expression, Want.ANY)
     return Relation(term) if scope.kind(term) is Kind.EVENT else term
@@ -122,8 +122,8 @@ def _member(scope: Scope, expr: tree.Expr) -> Term:
     else:
         with scope.known_names_only():
             term = resolve_name(scope, name, Want.ANY)
-    if variable := term.variable if isinstance(term, Each) and name else bare_variable(term):
-        return Ref(variable)
+    if variable := term.variable if isinstance(term, ValueSymbol) and name else bare_variable(term):
+        return RandomVar(variable)
     if not mentioned(term) or free_symbols(term):
         raise NamingError(
             f"`{expr.span.text}` is not a variable or an event", expr.span, "only something random can stand here"
@@ -159,7 +159,7 @@ def _independence(scope: Scope, statement: tree.Independence) -> Independence:
     groups = (left, _members(scope, statement.right)) if statement.right else tuple((term,) for term in left)
     _require_two(tuple(group[0] for group in groups if group), statement)
     after_bar = _members(scope, statement.given)
-    given = tuple(term for term in after_bar if isinstance(term, Ref) or scope.kind(term) is not Kind.EVENT)
+    given = tuple(term for term in after_bar if isinstance(term, RandomVar) or scope.kind(term) is not Kind.EVENT)
     sides = [{name for term in side if (name := _whole_variable(term))} for side in (*groups, after_bar)]
     if sum(map(len, sides)) > len(set().union(*sides)):
         shared = next(min(a & b) for a, b in combinations(sides, 2) if a & b)
@@ -169,13 +169,13 @@ def _independence(scope: Scope, statement: tree.Independence) -> Independence:
 
 def _whole_variable(term: Term) -> str | None:
     term = term.operands[0] if isinstance(term, Op) and term.operator == "not" else term
-    return term.name if isinstance(term, Ref) else None
+    return term.name if isinstance(term, RandomVar) else None
 
 
 def _best(scope: Scope, call: tree.Call) -> Best:
     with scope.at(Place.INSIDE):
         targets, evidence = _members(scope, call.group.items), calls.events(scope, call.group.given)
-    if not targets or not all(isinstance(target, Ref) for target in targets):
+    if not targets or not all(isinstance(target, RandomVar) for target in targets):
         hint = f"list the variables to choose, as in `{call.name.text}(X, Y | evidence)`"
         raise NotationError("expected variables left of the bar", call.group.span, hint)
     _require_values(evidence, call.span)

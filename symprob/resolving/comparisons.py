@@ -4,7 +4,7 @@ import re
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.operations import fold
-from symprob.model.terms import ONE, ZERO, Const, Each, Op, Ref, Term, all_of, is_random, op
+from symprob.model.terms import ONE, ZERO, Const, Op, RandomVar, Term, ValueSymbol, all_of, is_random, op
 from symprob.model.variables import Kind
 from symprob.resolving import chains, newcomers
 from symprob.resolving.lists import numbers_in, plain_name
@@ -57,7 +57,7 @@ def _link(scope: Scope, left: tree.Expr, link: str, right: tree.Expr) -> Term:
     if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
         subject = _subject(scope, right)
         terms = other_side(scope, subject, left), subject
-        if link in _EQUALITIES and isinstance(terms[0], Each):
+        if link in _EQUALITIES and isinstance(terms[0], ValueSymbol):
             terms = subject, terms[0]
     else:
         subject = _subject(scope, left)
@@ -102,7 +102,7 @@ def _member_and_label(scope: Scope, left: tree.Expr, right: tree.Expr) -> tuple[
     if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.positions:
         return None
     value = value_of(scope, variable.name, right)
-    return (Ref(variable.name), value) if value else None
+    return (RandomVar(variable.name), value) if value else None
 
 
 def _is_subject(scope: Scope, expr: tree.Expr) -> bool:
@@ -116,9 +116,9 @@ def _is_subject(scope: Scope, expr: tree.Expr) -> bool:
 def _subject(scope: Scope, expr: tree.Expr) -> Term:
     name = plain_name(scope, expr)
     bound = scope.bound.get(name.text) if name else None
-    is_own_name = isinstance(bound, Each) and name and name.text == bound.variable
+    is_own_name = isinstance(bound, ValueSymbol) and name and name.text == bound.variable
     if name and is_own_name and name.text in scope.model.variables and scope.place is Place.INSIDE:
-        return Ref(name.text)
+        return RandomVar(name.text)
     is_also_a_value = name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text)
     if name and is_also_a_value and (variable := variable_named(scope, name)):  # in `y = y`, the left is the variable
         return scope.resolve(tree.Name(variable, True, span=name.span), Want.ANY)
@@ -126,7 +126,9 @@ def _subject(scope: Scope, expr: tree.Expr) -> Term:
 
 
 def other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
-    variable = subject.name if isinstance(subject, Ref) else subject.variable if isinstance(subject, Each) else ""
+    variable = (
+        subject.name if isinstance(subject, RandomVar) else subject.variable if isinstance(subject, ValueSymbol) else ""
+    )
     name = plain_name(scope, tree.lone(expr))
     if isinstance(expr, tree.Group) and expr.bracket == "{" and len(expr.items) > 1:
         raise NotationError("one value belongs here, not a set", expr.span, f"write `in {expr.span.text}`")
@@ -146,7 +148,7 @@ def other_side(scope: Scope, subject: Term, expr: tree.Expr) -> Term:
     elif kind is Kind.LABEL and not name and not isinstance(signed, tree.Number | tree.Conditional):
         raise not_a_value(scope, variable, expr)
     term = scope.resolve(expr, Want.ANY if name else Want.NUMBER)
-    if isinstance(term, Each) and name:
+    if isinstance(term, ValueSymbol) and name:
         _refuse_foreign_index(scope, variable, term, name)
     known = fold(term, {}) if kind in (Kind.EVENT, Kind.LABEL, Kind.OPEN) else None
     if isinstance(known, Const) and (kind is Kind.OPEN or known.value not in scope.model.values(variable)):
@@ -170,7 +172,7 @@ def _signed_value(scope: Scope, variable: str, expr: tree.Prefix) -> Const | Non
     return None
 
 
-def _refuse_foreign_index(scope: Scope, variable: str, index: Each, name: tree.Name) -> None:
+def _refuse_foreign_index(scope: Scope, variable: str, index: ValueSymbol, name: tree.Name) -> None:
     """In `argmax_c P(W = c)`, the index belongs to a variable C if there is one."""
     for value in index.among:
         if isinstance(value, str) and value not in scope.model.values(variable):
@@ -195,7 +197,7 @@ def _by_rule_two(scope: Scope, variable: str, name: tree.Name) -> Term:
     if other == variable and not scope.roles.is_the_variable(name.text):
         return each_value(scope, variable, name.text)
     if other is not None:
-        return Ref(other)
+        return RandomVar(other)
     if name.text.lower() in ("true", "false") and set(scope.model.values(variable)) <= {0, 1}:
         return ONE if name.text.lower() == "true" else ZERO
     kind = scope.model.variables[variable].kind
@@ -206,7 +208,7 @@ def _by_rule_two(scope: Scope, variable: str, name: tree.Name) -> Term:
     raise not_a_value(scope, variable, name)
 
 
-def _second_name(scope: Scope, variable: str, expr: tree.Suffix) -> Each | None:
+def _second_name(scope: Scope, variable: str, expr: tree.Suffix) -> ValueSymbol | None:
     """The `y'` of `P(Y = y')`."""
     inner, copy = without_primes(expr)
     if copy and isinstance(inner, tree.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable:
@@ -237,12 +239,12 @@ def _membership(scope: Scope, left: tree.Expr, right: tree.Expr) -> Term:
     subject = _subject(scope, left)
     items = right.items if isinstance(right, tree.Group) and not right.given else (right,)
     is_a_set = isinstance(right, tree.Group) and right.bracket == "{"
-    if not is_a_set and not (len(items) == 1 and isinstance(items[0], tree.Range)):
+    if not is_a_set and not (len(items) == 1 and isinstance(items[0], tree.IntegerRange)):
         hint = "write a set `{1, 3}`, a range `1..3`, or bounds `1 <= X < 3`"
         raise NotationError("expected a set or a range after `in`", right.span, hint)
     members: list[Term] = []
     for item in items:
-        if not isinstance(item, tree.Range):
+        if not isinstance(item, tree.IntegerRange):
             members.append(other_side(scope, subject, item))
             continue
         first, last = (other_side(scope, subject, end) for end in (item.first, item.last))

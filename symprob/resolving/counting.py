@@ -24,7 +24,7 @@ def from_name(scope: Scope, name: tree.Name) -> tree.Expr | None:
     return _count(tree.Name(total, span=name.span), letter, chosen, name.span)
 
 
-def joined(scope: Scope, product: tree.Product) -> tree.Expr:
+def with_counts_joined(scope: Scope, product: tree.Product) -> tree.Expr:
     """The product with each `5C2` in it as one factor."""
     operands, operators = [product.operands[0]], []
     for operator, operand in zip(product.operators, product.operands[1:], strict=True):

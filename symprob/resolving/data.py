@@ -12,8 +12,8 @@ from symprob.learning import fitting
 from symprob.learning.counts import Counted, DataRows, Learned, States
 from symprob.learning.origins import Frame, Inline, TableSource
 from symprob.model.claims import Fact
-from symprob.model.draws import Draw, Row, Tabulated, Values
-from symprob.model.stated import Stated
+from symprob.model.draws import Draw, Tabulated, Values, WeightRow
+from symprob.model.stated import FactBase
 from symprob.model.terms import TRUE, Value
 from symprob.model.variables import UNSEEN, Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolving.data_options import options_of
@@ -62,7 +62,7 @@ def _has_its_values(variable: Variable) -> bool:
     return variable.origin is not Origin.PROVISIONAL and bool(variable.values)
 
 
-def _nodes_to_learn(model: Stated, span: Span) -> dict[str, list[str]]:
+def _nodes_to_learn(model: FactBase, span: Span) -> dict[str, list[str]]:
     """A node that was drawn or loaded keeps its table."""
     has_none = (name for name in model.parents if name not in model.draws)
     nodes = {
@@ -75,7 +75,7 @@ def _nodes_to_learn(model: Stated, span: Span) -> dict[str, list[str]]:
     return nodes
 
 
-def _variable(model: Stated, name: str, states: States, span: Span, has_unseen: bool = False) -> dict[str, Value]:
+def _variable(model: FactBase, name: str, states: States, span: Span, has_unseen: bool = False) -> dict[str, Value]:
     """Bring the column in as a variable, and return its values by their states."""
     before = model.variables.get(name)
     if name in model.names.quantities or name in model.draws or (before and before.origin in (Origin.LET, Origin.FILE)):
@@ -90,21 +90,23 @@ def _variable(model: Stated, name: str, states: States, span: Span, has_unseen: 
     return dict(zip(states, values, strict=True))
 
 
-def _add(model: Stated, targets: Sequence[str], parents: Sequence[str], law: Tabulated, span: Span) -> None:
+def _add(model: FactBase, targets: Sequence[str], parents: Sequence[str], law: Tabulated, span: Span) -> None:
     made = Draw(tuple(targets), TRUE, law, False, tuple(parents))
     join_graph(model, made, span)
     model.add_fact(Fact(made, span))
 
 
-def _add_rows(model: Stated, rows: DataRows, span: Span) -> None:
+def _add_rows(model: FactBase, rows: DataRows, span: Span) -> None:
     values = [_variable(model, name, states, span) for name, states in zip(rows.columns, rows.states, strict=True)]
     total = sum(rows.counts.values())
     shares = {count: Fraction(count, total) for count in set(rows.counts.values())}
-    row: Row = {tuple(map(dict.__getitem__, values, states)): shares[count] for states, count in rows.counts.items()}
+    row: WeightRow = {
+        tuple(map(dict.__getitem__, values, states)): shares[count] for states, count in rows.counts.items()
+    }
     _add(model, rows.columns, (), Tabulated({(): row}, size=total), span)
 
 
-def _add_tables(model: Stated, learned: Learned, span: Span) -> None:
+def _add_tables(model: FactBase, learned: Learned, span: Span) -> None:
     for counted in learned.tables:
         has_unseen = counted.beta > counted.alpha * len(counted.states)
         values = _variable(model, counted.name, counted.states, span, has_unseen)
@@ -117,10 +119,10 @@ def _add_tables(model: Stated, learned: Learned, span: Span) -> None:
         model.journal.put(model.texts, text.name, (text, learned.smoothing))
 
 
-def _rows(model: Stated, counted: Counted, values: Mapping[str, Value]) -> dict[Values, Row]:
+def _rows(model: FactBase, counted: Counted, values: Mapping[str, Value]) -> dict[Values, WeightRow]:
     domains = [model.values(parent) for parent in counted.parents]
     limits.require("max_cells", math.prod(map(len, domains)) * len(values), f"the table of `{counted.name}`")
-    rows: dict[Values, Row] = {}
+    rows: dict[Values, WeightRow] = {}
     for key in product(*domains):
         budget.check_timeout()
         if (chances := counted.row(tuple(map(label, key)))) is not None:

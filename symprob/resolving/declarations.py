@@ -8,8 +8,8 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.formats.network import NetworkFile
 from symprob.model.claims import Edges, Fact, Loaded
 from symprob.model.operations import UNDEFINED, fold
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Named, Op, Ref, Term, Value, free_symbols, is_random
+from symprob.model.stated import FactBase
+from symprob.model.terms import Const, Let, Op, RandomVar, Term, Value, free_symbols, is_random
 from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, values_of_states
 from symprob.resolving import newcomers
 from symprob.resolving.lists import names_in
@@ -62,7 +62,7 @@ def let(scope: Scope, statement: tree.Let) -> None:
     if not is_random(term) and scope.kind(term) is Kind.NUMBER:
         value = fold(term, {})
         scope.names.put_quantity(
-            Named(text, value if isinstance(value, Const) and value.value is not UNDEFINED else term)
+            Let(text, value if isinstance(value, Const) and value.value is not UNDEFINED else term)
         )
     else:
         if scope.kind(term) is not Kind.LABEL:
@@ -77,7 +77,7 @@ def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None
         scope.names.put_label(name, value)
 
 
-def _labels(model: Stated, term: Term) -> Iterator[str]:
+def _labels(model: FactBase, term: Term) -> Iterator[str]:
     """Those that the term may give, found without its parameters' values."""
     pending, seen = [term], set()
     while pending:
@@ -86,7 +86,7 @@ def _labels(model: Stated, term: Term) -> Iterator[str]:
                 pending += otherwise, then
             case Const(str(value)):
                 yield value
-            case Ref(name) if name not in seen:
+            case RandomVar(name) if name not in seen:
                 seen.add(name)
                 variable = model.variables[name]
                 pending += [variable.definition] if variable.definition else map(Const, reversed(variable.values))
@@ -120,7 +120,7 @@ def edges(scope: Scope, statement: tree.Edges) -> None:
     model.add_fact(Fact(Edges(tuple(pairs)), statement.span))
 
 
-def _refuse_unnamed_parts(model: Stated, names: list[str], span: Span) -> None:
+def _refuse_unnamed_parts(model: FactBase, names: list[str], span: Span) -> None:
     """A `let` would take its parts into the graph with it, and so make them independent unasked."""
     named = set(names)
     for part in model.off_the_graph(names):
@@ -129,7 +129,7 @@ def _refuse_unnamed_parts(model: Stated, names: list[str], span: Span) -> None:
             raise ModelError(f"`{part}` is not in the graph, so a `let` built from it cannot be", span, hint)
 
 
-def _refuse_new_parent(model: Stated, parent: str, child: str, span: Span) -> None:
+def _refuse_new_parent(model: FactBase, parent: str, child: str, span: Span) -> None:
     variable = model.variables[child]
     if variable.origin is Origin.LET and parent not in model.under([child]):
         raise ModelError(f"`{child}` is a `let`, so it depends only on what it is built from", span, "remove this edge")
@@ -139,7 +139,7 @@ def _refuse_new_parent(model: Stated, parent: str, child: str, span: Span) -> No
         raise ModelError(f"the table of `{child}` above leaves out the parent `{parent}`", span, hint)
 
 
-def load_network(model: Stated, network: NetworkFile, span: Span) -> None:
+def load_network(model: FactBase, network: NetworkFile, span: Span) -> None:
     for node in network.nodes:
         if node.name in model.variables or node.name in model.names.quantities:
             raise ModelError(

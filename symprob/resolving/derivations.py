@@ -3,10 +3,11 @@
 import re
 
 from symprob.errors import NotationError
-from symprob.exact.numbers import digits, read_decimal
+from symprob.exact.digits import digits
+from symprob.exact.numbers import read_decimal
 from symprob.model.claims import Best
 from symprob.model.operations import fold
-from symprob.model.terms import ONE, Const, Op, Over, Ref, Term, joined, with_children
+from symprob.model.terms import ONE, Aggregate, Const, Op, RandomVar, Term, joined, with_children
 from symprob.resolving import calls
 from symprob.resolving.claims import asked
 from symprob.resolving.comparisons import other_side
@@ -54,7 +55,7 @@ def _is_a_choice(line: tree.Expr) -> bool:
     match tree.lone(line):
         case tree.Call(tree.Name(name, False)):
             return name.lower() in calls.CHOICES
-        case tree.Over(operator):
+        case tree.Aggregate(operator):
             return operator == "argmax"
     return False
 
@@ -62,12 +63,12 @@ def _is_a_choice(line: tree.Expr) -> bool:
 def _choice(scope: Scope, line: tree.Expr) -> Term:
     choice = asked(scope, tree.Relation(line))
     choice = choice.as_argmax() if isinstance(choice, Best) else choice
-    assert isinstance(choice, Over)
+    assert isinstance(choice, Aggregate)
     return choice
 
 
 def _winners(scope: Scope, line: tree.Expr, choice: Term) -> Term:
-    assert isinstance(choice, Over)
+    assert isinstance(choice, Aggregate)
     items = line.items if isinstance(line, tree.Group) else (line,)
     if len(items) != len(choice.symbols):
         raise NotationError("expected an `argmax`, or a value for each of its variables", line.span, "write `(a, b)`")
@@ -75,7 +76,7 @@ def _winners(scope: Scope, line: tree.Expr, choice: Term) -> Term:
     with scope.at(Place.INSIDE), scope.known_names_only():
         for symbol, item in zip(choice.symbols, items, strict=True):
             is_a_variable = symbol.variable in scope.model.variables
-            value = other_side(scope, Ref(symbol.variable), item) if is_a_variable else scope.number(item)
+            value = other_side(scope, RandomVar(symbol.variable), item) if is_a_variable else scope.number(item)
             values.append(fold(value, {}))
     if not all(isinstance(value, Const) for value in values):
         raise NotationError("expected an `argmax`, or the value that wins", line.span, "write `argmax_c` on both sides")

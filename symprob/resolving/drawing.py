@@ -7,14 +7,14 @@ from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.exact.arithmetic import is_rational
 from symprob.model.claims import Fact
-from symprob.model.draws import Draw, Family, Listed, NoRow, Values, law_terms, with_terms
-from symprob.model.stated import Stated
+from symprob.model.draws import Draw, Listed, NamedDistribution, NoRow, Values, law_terms, with_terms
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     Const,
-    Each,
-    Ref,
+    RandomVar,
     Term,
     Value,
+    ValueSymbol,
     all_of,
     conjuncts,
     mentioned,
@@ -57,7 +57,7 @@ def draw(scope: Scope, statement: tree.Draw) -> list[Draw]:
     return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
 
 
-def _law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
+def _law(scope: Scope, statement: tree.Draw, width: int) -> NamedDistribution | Listed:
     """A loop resolves a law of plain numbers and labels once, for as long as its labels name nothing else."""
     if earlier := scope.laws.get((id(statement), width)):
         _, names, found = earlier
@@ -67,7 +67,7 @@ def _law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
     if scope.bound and not earlier and all(isinstance(term, Const) for term in law_terms(found)):
         nodes = list(tree.walk(statement.distribution))
         names = [node.text for node in nodes if isinstance(node, tree.Name)]
-        is_plain = not any(isinstance(node, tree.Call | tree.Over) for node in nodes[1:])
+        is_plain = not any(isinstance(node, tree.Call | tree.Aggregate) for node in nodes[1:])
         if is_plain and all(_is_only_a_label(scope, name) for name in names):
             scope.laws[id(statement), width] = statement, names, found
     return found
@@ -102,16 +102,16 @@ def _condition(scope: Scope, given: tree.Exprs) -> tuple[Term, tuple[str, ...]]:
 
 
 def _as_variables(term: Term) -> Term:
-    return Ref(term.variable) if isinstance(term, Each) else with_children(term, _as_variables)
+    return RandomVar(term.variable) if isinstance(term, ValueSymbol) else with_children(term, _as_variables)
 
 
-def _require_nodes(model: Stated, parents: Sequence[str], span: Span) -> None:
+def _require_nodes(model: FactBase, parents: Sequence[str], span: Span) -> None:
     for name in model.off_the_graph(parents):
         hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
         raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
 
 
-def _require_numbers_in_lets(model: Stated, parents: Sequence[str], span: Span) -> None:
+def _require_numbers_in_lets(model: FactBase, parents: Sequence[str], span: Span) -> None:
     """A row goes with each value of the parents, so these values must be known."""
     for name in model.under(parents):
         definition = model.variables[name].definition
@@ -163,7 +163,7 @@ def _add(scope: Scope, names: list[tree.Name], template: Draw, span: Span) -> Dr
 
 
 def _way_forward(faulty: Draw) -> str:
-    if isinstance(faulty.law, Family):
+    if isinstance(faulty.law, NamedDistribution):
         return f"write `{faulty.law.name}({_SIGNATURES[faulty.law.name]})`"
     if faulty.from_urn:
         return "give the number of items of each kind, enough for all the draws"

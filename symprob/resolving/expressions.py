@@ -2,7 +2,7 @@
 
 from symprob.errors import NotationError, SymprobError
 from symprob.exact.numbers import read_decimal
-from symprob.model.terms import Const, Each, Term, all_of, op
+from symprob.model.terms import Const, Term, ValueSymbol, all_of, op
 from symprob.model.variables import Kind, Origin
 from symprob.resolving import calls, counting, signs
 from symprob.resolving.comparisons import comparison, labelled
@@ -29,7 +29,7 @@ class Resolver(Scope):
     def resolve(self, expr: tree.Expr, want: Want) -> Term:
         try:
             if isinstance(expr, tree.Product):
-                expr = counting.joined(self, expr)
+                expr = counting.with_counts_joined(self, expr)
             if want is Want.ANY and self.place is not Place.OUTSIDE and signs.is_arithmetic(self, expr):
                 want = Want.NUMBER
             if isinstance(expr, tree.Product):
@@ -71,14 +71,14 @@ class Resolver(Scope):
             case tree.Conditional(condition, then, otherwise):
                 test = calls.plain_event(self, condition)
                 return op("if", test, labelled(self, then, want), labelled(self, otherwise, want))
-            case tree.Over("argmax"):
+            case tree.Aggregate("argmax"):
                 raise NotationError("`argmax` gives values, not a number", expr.span, "put it alone on a line")
-            case tree.Over():
+            case tree.Aggregate():
                 return series(self, expr)
         refuse_decimal_comma(expr.span)
         what = (
             "a range belongs after `in`, or in `X[1..3]`"
-            if isinstance(expr, tree.Range)
+            if isinstance(expr, tree.IntegerRange)
             else "weights belong after `~`"
         )
         raise NotationError(f"`{expr.span.text}` cannot stand here", expr.span, what)
@@ -136,7 +136,7 @@ class Resolver(Scope):
         inner, copy = without_primes(expr)
         if not isinstance(inner, tree.Name):
             return None
-        if isinstance(bound := self.bound.get(inner.text + "'" * copy), Const | Each):
+        if isinstance(bound := self.bound.get(inner.text + "'" * copy), Const | ValueSymbol):
             return bound_term(self, bound, want)
         is_taken = exactly(self, inner) or self.names.values_in_any_case(inner.text) or self.place is not Place.INSIDE
         variable = None if is_taken else variable_named(self, inner)

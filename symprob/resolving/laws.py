@@ -1,7 +1,7 @@
 """The right side of `~`."""
 
 from symprob.errors import ModelError, NamingError, NotationError, closest
-from symprob.model.draws import Family, Listed
+from symprob.model.draws import Listed, NamedDistribution
 from symprob.model.terms import ONE, Term, parameters_in
 from symprob.resolving.calls import require_arguments
 from symprob.resolving.newcomers import is_a_symbol
@@ -17,7 +17,7 @@ _ENDLESS = ("geometric", "geom", "poisson", "pois", "normal", "gaussian", "expon
 _SHORT = {"bern": "bernoulli", "ber": "bernoulli", "bin": "binomial", "binom": "binomial", "unif": "uniform"}
 
 
-def law(scope: Scope, statement: tree.Draw, width: int) -> Family | Listed:
+def law(scope: Scope, statement: tree.Draw, width: int) -> NamedDistribution | Listed:
     """`width` is the number of variables that one outcome covers."""
     expr = statement.distribution
     with scope.at(Place.LAW):
@@ -47,7 +47,7 @@ def _is_random_or_bound(scope: Scope, name: str) -> bool:
     return is_a_symbol(scope, name) or any(known in scope.model.variables for known in scope.names.spelled(name))
 
 
-def _family(scope: Scope, call: tree.Call, width: int) -> Family | Listed:
+def _family(scope: Scope, call: tree.Call, width: int) -> NamedDistribution | Listed:
     name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
     if name in _ENDLESS:
         hint = "only finitely many are supported; you can still work out its formula, or `check` your arithmetic"
@@ -58,22 +58,24 @@ def _family(scope: Scope, call: tree.Call, width: int) -> Family | Listed:
         raise NamingError(f"`{call.name.text}` is not a known distribution", call.name.span, hint)
     if name == "uniform":
         members = items if call.group.bracket == "{" else _uniform_members(call)
-        if len(members) > 1 or not isinstance(members[0], tree.Range) or width > 1:
+        if len(members) > 1 or not isinstance(members[0], tree.IntegerRange) or width > 1:
             return _equally_likely(scope, members, call, width, repeats=False)
-        return Family(name, (_argument(scope, members[0].first, False), _argument(scope, members[0].last, False)))
+        return NamedDistribution(
+            name, (_argument(scope, members[0].first, False), _argument(scope, members[0].last, False))
+        )
     if width > 1:
         raise ModelError(
             f"`{name}` gives one value, not {width}", call.span, "for separate draws, leave out the brackets"
         )
     require_arguments(call, len(items), len(_ARGUMENTS[name]))
-    return Family(name, tuple(_argument(scope, *each) for each in zip(items, _ARGUMENTS[name], strict=True)))
+    return NamedDistribution(name, tuple(_argument(scope, *each) for each in zip(items, _ARGUMENTS[name], strict=True)))
 
 
 def _uniform_members(call: tree.Call) -> tree.Exprs:
     items = call.group.items
     if len(items) == 1:
         return set_items(items[0])
-    if len(items) > 2 or isinstance(items[0], tree.Range):
+    if len(items) > 2 or isinstance(items[0], tree.IntegerRange):
         refuse_thousands(items)
     if len(items) == 2 and any(map(_may_be_an_end, items)):
         hint = "only finitely many values are supported: a die is `uniform(1..6)`, and a coin `uniform({heads, tails})`"

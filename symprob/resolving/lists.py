@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.exact.numbers import digits
+from symprob.exact.digits import digits
 from symprob.model.draws import whole_numbers
 from symprob.model.names import member
 from symprob.model.terms import Const
@@ -38,11 +38,11 @@ def _may_be_in_an_index(scope: Scope, node: tree.Node, family: str) -> bool:
         case tree.Name(text):
             is_a_number = text in scope.names.quantities and family not in scope.names.quantities
             return isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE)
-    return isinstance(node, tree.Group | tree.Sum | tree.Product | tree.Range | tree.Prefix)
+    return isinstance(node, tree.Group | tree.Sum | tree.Product | tree.IntegerRange | tree.Prefix)
 
 
 def _has_range(call: tree.Call) -> bool:
-    return any(isinstance(index, tree.Range) for index in call.group.items)
+    return any(isinstance(index, tree.IntegerRange) for index in call.group.items)
 
 
 def member_name(scope: Scope, call: tree.Call) -> tree.Name:
@@ -94,7 +94,7 @@ def plain_number(scope: Scope, expr: tree.Expr) -> int | None:
     return total
 
 
-def numbers_in(scope: Scope, span: tree.Range) -> range:
+def numbers_in(scope: Scope, span: tree.IntegerRange) -> range:
     """`3..2` is empty, as a loop or a list may need; anything further reversed is a slip."""
     first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
     if last < first - 1:
@@ -123,7 +123,8 @@ def families_in(expr: tree.Expr) -> Iterator[tree.Call]:
 
 def _members(scope: Scope, call: tree.Call) -> list[tuple[int, ...]]:
     indices = [
-        numbers_in(scope, each) if isinstance(each, tree.Range) else [_index(scope, each)] for each in call.group.items
+        numbers_in(scope, each) if isinstance(each, tree.IntegerRange) else [_index(scope, each)]
+        for each in call.group.items
     ]
     limits.require("max_values", math.prod(map(len, indices)), "this family", call.span)
     if any(each and each[0] < 0 for each in indices):

@@ -5,7 +5,7 @@ import re
 from symprob.errors import NamingError, NotationError, closest
 from symprob.model.names import canonical, folded, member
 from symprob.model.spelling import name_node
-from symprob.model.terms import Const, Each, Op, Ref, Term, Value, op
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, op
 from symprob.model.variables import Kind, Origin, label
 from symprob.model.wording import text_of
 from symprob.resolving import constants, newcomers
@@ -79,15 +79,15 @@ def label_term(scope: Scope, value: Value) -> Const:
     return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
 
 
-def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Each:
-    symbol = Each(variable, copy, written)
+def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> ValueSymbol:
+    symbol = ValueSymbol(variable, copy, written)
     for bound in scope.bound.values():
-        if isinstance(bound, Each) and (bound.variable, bound.copy) == (variable, copy):
+        if isinstance(bound, ValueSymbol) and (bound.variable, bound.copy) == (variable, copy):
             return bound
     return symbol
 
 
-def value_symbol(scope: Scope, name: tree.Name) -> Each | None:
+def value_symbol(scope: Scope, name: tree.Name) -> ValueSymbol | None:
     """The symbol, if the statement uses this name for each value of a variable."""
     if name.quoted or not scope.roles.is_a_value(name.text) or exactly(scope, name):
         return None
@@ -101,14 +101,14 @@ def resolve_name(scope: Scope, name: tree.Name, want: Want) -> Term:
     if isinstance(bound, Const) and want is Want.EVENT and scope.place is Place.INSIDE:  # `sum_{d=1}^{6} P(d)`
         variable = variable_named(scope, name)
         if variable and scope.model.variables[variable].kind is Kind.NUMBER:
-            return op("=", Ref(variable), bound)
-    if isinstance(bound, Const | Each):
+            return op("=", RandomVar(variable), bound)
+    if isinstance(bound, Const | ValueSymbol):
         return bound_term(scope, bound, want)
     if is_constant(scope, name):
         return constants.constant(scope, name.text, name.span)
     if known := exactly(scope, name):
         term = scope.names.term(known)
-        return _variable(scope, known, name, want) if isinstance(term, Ref) else term
+        return _variable(scope, known, name, want) if isinstance(term, RandomVar) else term
     if symbol := value_symbol(scope, name):
         return _as_event(scope, symbol) if want is Want.EVENT and scope.place is not Place.OUTSIDE else symbol
     if scope.place in (Place.INSIDE, Place.LET) and (term_found := _value_or_other_case(scope, name, want)):
@@ -132,38 +132,38 @@ def _new_name(scope: Scope, name: tree.Name, want: Want) -> Term | None:
     return newcomers.new_parameter(scope, name) if scope.is_averaging else None
 
 
-def _as_event(scope: Scope, symbol: Each) -> Term:
-    return op("=", Ref(symbol.variable), symbol)
+def _as_event(scope: Scope, symbol: ValueSymbol) -> Term:
+    return op("=", RandomVar(symbol.variable), symbol)
 
 
-def bound_term(scope: Scope, bound: Const | Each, want: Want) -> Term:
+def bound_term(scope: Scope, bound: Const | ValueSymbol, want: Want) -> Term:
     is_an_event = want is Want.EVENT and scope.place is Place.INSIDE
-    if is_an_event and isinstance(bound, Each) and bound.variable in scope.model.variables:
+    if is_an_event and isinstance(bound, ValueSymbol) and bound.variable in scope.model.variables:
         return _as_event(scope, bound)
     return bound
 
 
 def _variable(scope: Scope, variable: str, name: tree.Name, want: Want) -> Term:
     if scope.place is Place.OUTSIDE:
-        shown = text_of(Ref(variable))
+        shown = text_of(RandomVar(variable))
         is_a_number = scope.model.variables[variable].kind is Kind.NUMBER
         readings = [f"P({shown})", *[f"E[{shown}]"] * is_a_number]
         raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
     if want is Want.EVENT:
         newcomers.settle_as_event(scope, variable, name)
     if scope.model.variables[variable].kind is Kind.EVENT or want is not Want.EVENT:
-        return Ref(variable)
+        return RandomVar(variable)
     written = variable if canonical(name.text) == canonical(variable) else name.text
-    return op("=", Ref(variable), each_value(scope, variable, written))
+    return op("=", RandomVar(variable), each_value(scope, variable, written))
 
 
 def _value_or_other_case(scope: Scope, name: tree.Name, want: Want) -> Term | None:
     values = scope.names.values_in_any_case(name.text)
     same = [(variable, value) for variable, value in values if label(value) == name.text]
     variables = [] if same else scope.names.variables_in_any_case(name.text)
-    events = [op("=", Ref(variable), label_term(scope, value)) for variable, value in (same or values)[:8]]
+    events = [op("=", RandomVar(variable), label_term(scope, value)) for variable, value in (same or values)[:8]]
     if len(events) + len(variables) > 1:
-        readings = [text_of(term) for term in (*map(Ref, variables), *events)]
+        readings = [text_of(term) for term in (*map(RandomVar, variables), *events)]
         what = "is a value of several variables" if same else "is like several names, apart from letter case"
         raise NamingError(f"`{name.text}` {what}", name.span, readings=readings)
     return _variable(scope, variables[0], name, want) if variables else events[0] if events else None
@@ -219,7 +219,7 @@ def unknown(scope: Scope, name: tree.Name) -> NamingError:
         )
     near = closest(name.text, scope.names.everything()) or keywords_like(name.text)
     if near:
-        hint = f"did you mean `{near[0] if near[0] in KEYWORDS else text_of(Ref(near[0]))}`?"
+        hint = f"did you mean `{near[0] if near[0] in KEYWORDS else text_of(RandomVar(near[0]))}`?"
     elif scope.place in (Place.INSIDE, Place.LET):
         hint = "state a fact about it above, or declare it with `event`, `var` or `param`"
     else:
@@ -242,7 +242,7 @@ def run_together(scope: Scope, name: tree.Name) -> list[tree.Expr] | None:
 def bare_variable(term: Term) -> str | None:
     """The variable of a term that stands for each of its values."""
     match term:
-        case Op("=", (Ref(name), Each(variable, 0))) if name == variable:
+        case Op("=", (RandomVar(name), ValueSymbol(variable, 0))) if name == variable:
             return name
     return None
 

@@ -2,8 +2,8 @@
 
 from symprob.errors import NamingError, NotationError
 from symprob.model.claims import Fact
-from symprob.model.draws import Draw, Row, Tabulated, Values
-from symprob.model.terms import TRUE, Const, Ref, Term, mentioned, op
+from symprob.model.draws import Draw, Tabulated, Values, WeightRow
+from symprob.model.terms import TRUE, Const, RandomVar, Term, mentioned, op
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolving.scope import Scope
 from symprob.syntax import tree
@@ -23,13 +23,15 @@ def message_event(scope: Scope, column: str, link: str, expr: tree.Expr) -> Term
     if name not in model.variables:
         other = UNSEEN + "'" * (message == UNSEEN)
         chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
-        rows: dict[Values, Row] = {(value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None}
+        rows: dict[Values, WeightRow] = {
+            (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
+        }
         model.journal.put(model.variables, name, Variable(name, Kind.LABEL, (message, other), Origin.FILE, expr.span))
         made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
         model.journal.append_at(model.draws, name, made)
         model.add_edge(text.parent, name, expr.span)
         model.add_fact(Fact(made, expr.span))
-    return op("=", Ref(name), Const(message, '"'))
+    return op("=", RandomVar(name), Const(message, '"'))
 
 
 def require_one_message(scope: Scope, term: Term, expr: tree.Node) -> None:

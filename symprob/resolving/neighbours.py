@@ -10,7 +10,7 @@ from symprob.resolving.scope import Place, Scope
 from symprob.source import Span
 from symprob.syntax import tree
 
-Factors: TypeAlias = list[tuple[str, tree.Expr]]  # each after the operator that stands before it
+_Factors: TypeAlias = list[tuple[str, tree.Expr]]  # each after the operator that stands before it
 BESIDE = ("", " ")
 
 _PROSE = """about also approx approximately assume calculate compute find given hence if is it know now of out percent
@@ -23,7 +23,7 @@ def _is_new(scope: Scope, expr: tree.Expr) -> bool:
     return isinstance(expr, tree.Name) and not is_known(scope, spelled_out(scope, expr))
 
 
-def refuse_new_ones(scope: Scope, flat: Factors) -> None:
+def refuse_new_ones(scope: Scope, flat: _Factors) -> None:
     """A fact would make a new event or parameter of each of these, and so mean something else."""
     for (_, before), (operator, piece) in pairwise(flat):
         if operator not in BESIDE:
@@ -65,7 +65,7 @@ def _refuse_prose(scope: Scope, before: tree.Expr, piece: tree.Expr) -> None:
         raise NamingError(f"`{before.span.text}` looks like a label", before.span, hint)
 
 
-def _refuse_phrase(scope: Scope, flat: Factors, before: tree.Expr, piece: tree.Expr) -> None:
+def _refuse_phrase(scope: Scope, flat: _Factors, before: tree.Expr, piece: tree.Expr) -> None:
     if not isinstance(piece, tree.Name):
         return
     span = flat[0][1].span.to(flat[-1][1].span)
@@ -94,7 +94,7 @@ def refuse_hyphenated(scope: Scope, expr: tree.Sum) -> None:
         raise NamingError("a name with a hyphen needs quotes", expr.span, readings=[*negated, f'"{expr.span.text}"'])
 
 
-def refuse_backslash(events: Factors) -> None:
+def refuse_backslash(events: _Factors) -> None:
     """`\\ ` is a space in LaTeX, and a set difference everywhere else."""
     for (_, before), (operator, piece) in pairwise(events):
         gap = Span(before.span.source, before.span.end, piece.span.start)
@@ -103,7 +103,7 @@ def refuse_backslash(events: Factors) -> None:
             raise NotationError("this `\\` may mean but not, or a space", before.span.to(piece.span), readings=readings)
 
 
-def refuse_negated_factor(numbers: Factors) -> None:
+def refuse_negated_factor(numbers: _Factors) -> None:
     """`P(D = 1 ~A)` lacks a comma; it does not multiply 1 by `not A`."""
     for operator, piece in numbers[1:]:
         if operator == " " and isinstance(piece, tree.Prefix) and piece.operator == "not":
@@ -134,7 +134,7 @@ def refuse_factor_in_exponent(power: tree.Power, factors: list[tree.Expr]) -> No
         raise NotationError("it is not clear where this exponent ends", power.span, readings=readings)
 
 
-def refuse_factor_after_exponent(scope: Scope, flat: Factors) -> None:
+def refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
     """`p^2q` ends at the 2, but people write `e^-2x` for `e^(-2x)`."""
     for (_, before), (operator, piece) in pairwise(flat):
         power = before.operand if isinstance(before, tree.Prefix) else before
@@ -149,7 +149,7 @@ def refuse_factor_after_exponent(scope: Scope, flat: Factors) -> None:
             )
 
 
-def refuse_unclear_divisors(flat: Factors) -> None:
+def refuse_unclear_divisors(flat: _Factors) -> None:
     for at in range(1, len(flat) - 1):
         (_, top), (operator, bottom), (following, after) = flat[at - 1 : at + 2]
         if operator == following == "/" and _is_tight_fraction(bottom, after) and not _is_tight(top, bottom):

@@ -5,7 +5,7 @@ import re
 
 from symprob.errors import NamingError, NotationError
 from symprob.model.names import canonical
-from symprob.model.terms import Param, Ref
+from symprob.model.terms import Param, RandomVar
 from symprob.model.variables import EVENT_VALUES, MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolving import constants, typos
 from symprob.resolving.scope import Place, Scope
@@ -58,16 +58,16 @@ def settle_as_event(scope: Scope, variable: str, use: tree.Name) -> None:
         scope.model.put_variable(Variable(variable, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED, use.span))
 
 
-def new_event(scope: Scope, name: tree.Name) -> Ref:
+def new_event(scope: Scope, name: tree.Name) -> RandomVar:
     return _new(scope, name, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED)
 
 
-def new_variable(scope: Scope, name: tree.Name) -> Ref:
+def new_variable(scope: Scope, name: tree.Name) -> RandomVar:
     """A variable that may have any real values, until it is declared, drawn or used as an event."""
     return _new(scope, name, Kind.OPEN, (), Origin.PROVISIONAL)
 
 
-def _new(scope: Scope, name: tree.Name, kind: Kind, values: tuple[bool, ...], origin: Origin) -> Ref:
+def _new(scope: Scope, name: tree.Name, kind: Kind, values: tuple[bool, ...], origin: Origin) -> RandomVar:
     if not name.quoted and (hint := likely_meaning(scope, name)):
         declare = f"if it is a new event, declare `event {name.text}`"
         raise NamingError(f"`{name.text}` is new, and looks like known events", name.span, f"{hint}; {declare}")
@@ -78,7 +78,7 @@ def _new(scope: Scope, name: tree.Name, kind: Kind, values: tuple[bool, ...], or
         )
     text = admit(scope, name, implied=True)
     scope.model.put_variable(Variable(text, kind, values, origin, name.span))
-    return Ref(text)
+    return RandomVar(text)
 
 
 def _shares_a_letter(scope: Scope, text: str) -> bool:

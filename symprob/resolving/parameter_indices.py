@@ -6,15 +6,15 @@ from itertools import product
 from symprob import limits
 from symprob.errors import ModelError, NamingError
 from symprob.model.names import canonical
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     ZERO,
+    Aggregate,
     Const,
-    Each,
-    Over,
     Param,
     Term,
     Value,
+    ValueSymbol,
     WorkedOut,
     all_of,
     free_symbols,
@@ -27,18 +27,18 @@ from symprob.source import Span
 from symprob.syntax import tree
 
 
-def is_a_parameter(model: Stated, name: str) -> bool:
+def is_a_parameter(model: FactBase, name: str) -> bool:
     return isinstance(model.names.quantities.get(canonical(name)), Param)
 
 
-def parameters_set(model: Stated, bound: Mapping[str, Binding]) -> dict[str, Value]:
+def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, Value]:
     """The numbers that these indices give to parameters."""
     return {
         canonical(name): to.value for name, to in bound.items() if isinstance(to, Const) and is_a_parameter(model, name)
     }
 
 
-def require_only_questions(model: Stated, loop: tree.Loop) -> None:
+def require_only_questions(model: FactBase, loop: tree.Loop) -> None:
     """A question can suppose a value for a parameter, but facts would have to hold for all of them at once."""
     if is_a_parameter(model, loop.index.text) and not _only_asks(loop):
         message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
@@ -74,7 +74,7 @@ def with_parameters_set(scope: Scope, term: Term, span: Span, more: Mapping[str,
     return Const(value)
 
 
-def over_parameters(scope: Scope, series: Over, span: Span) -> Over:
+def over_parameters(scope: Scope, series: Aggregate, span: Span) -> Aggregate:
     """The same for a series over symbols, whose body is worked out for each of their values."""
     setting = [
         each
@@ -87,9 +87,9 @@ def over_parameters(scope: Scope, series: Over, span: Span) -> Over:
     cases: list[Term] = []
     for values in product(*domains):
         limits.require("max_rows", len(cases) + 1, f"this `{series.operator}`", span)
-        at: dict[Each, Value] = dict(zip(series.symbols, values, strict=True))
+        at: dict[ValueSymbol, Value] = dict(zip(series.symbols, values, strict=True))
         number = with_parameters_set(
             scope, with_values(series.body, at), span, {canonical(each.written): at[each] for each in setting}
         )
         cases.append(op("if", all_of(op("=", each, Const(value)) for each, value in at.items()), number, ZERO))
-    return Over(series.operator, series.symbols, WorkedOut("+", tuple(cases), series.body))
+    return Aggregate(series.operator, series.symbols, WorkedOut("+", tuple(cases), series.body))

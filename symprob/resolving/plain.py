@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from symprob.model.stated import Stated
-from symprob.model.terms import TRUE, Const, Op, Prob, Ref, joined
+from symprob.model.stated import FactBase
+from symprob.model.terms import TRUE, Const, Op, Prob, RandomVar, joined
 from symprob.model.variables import Origin
 from symprob.syntax.plain import plain_pairs
 
@@ -13,7 +13,7 @@ class Posterior(NamedTuple):
     positions: dict[str, int]  # of each variable's value, the one asked about first
 
 
-def plain_posterior(model: Stated, text: str) -> Posterior | None:
+def plain_posterior(model: FactBase, text: str) -> Posterior | None:
     """None leaves the text to the parser, with all that it has to say about slips."""
     events, positions = [], {}
     for left, right in () if model.texts else plain_pairs(text):
@@ -26,5 +26,5 @@ def plain_posterior(model: Stated, text: str) -> Posterior | None:
         value, positions[name] = variable.values[at], at
         if right.isdecimal() and type(value) is not int:
             return None
-        events.append(Op("=", (Ref(name), Const(value, getattr(value, "text", "")))))
+        events.append(Op("=", (RandomVar(name), Const(value, getattr(value, "text", "")))))
     return Posterior(Prob(events[0], joined("and", events[1:], TRUE)), positions) if events else None

@@ -9,7 +9,7 @@ from symprob.resolving import constants, counting, neighbours
 from symprob.resolving.calls import glued_factor, is_function
 from symprob.resolving.lists import is_member
 from symprob.resolving.lookup import is_known, run_together
-from symprob.resolving.neighbours import BESIDE, Factors
+from symprob.resolving.neighbours import BESIDE, _Factors
 from symprob.resolving.newcomers import require_one_role_for_x
 from symprob.resolving.scope import Scope, Want
 from symprob.source import Span
@@ -80,8 +80,8 @@ def may_be_times(scope: Scope) -> bool:
     return "x" in scope.new_parameters or not is_known(scope, tree.Name("x"))
 
 
-def _with_x_as_times(scope: Scope, flat: Factors) -> Factors:
-    kept: Factors = []
+def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
+    kept: _Factors = []
     is_times = False
     for at, (operator, piece) in enumerate(flat):
         between = 0 < at < len(flat) - 1 and operator in BESIDE and flat[at + 1][0] in BESIDE and not is_times

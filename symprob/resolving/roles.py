@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from symprob.errors import NamingError
 from symprob.model.names import canonical, family_of, folded
-from symprob.model.terms import Ref
+from symprob.model.terms import RandomVar
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.model.wording import text_of
 from symprob.resolving import newcomers, typos
@@ -266,7 +266,7 @@ def _is_a_part_of(scope: Scope, other: Use, symbol: Use, variable: Variable) -> 
 def _as_variable(use: Use, variable: Variable) -> str:
     if use.key.endswith("[]"):
         return variable.name[: len(use.key) - 2] + use.name.span.text[len(use.key) - 2 :]
-    return text_of(Ref(variable.name))
+    return text_of(RandomVar(variable.name))
 
 
 def _value_or_variable(use: Use, variable: Variable) -> NamingError:

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from symprob import limits
 from symprob.errors import ModelError
-from symprob.model.draws import Draw, NoRow, Row, Values
-from symprob.model.stated import Stated
+from symprob.model.draws import Draw, NoRow, Values, WeightRow
+from symprob.model.stated import FactBase
 from symprob.model.variables import Variable, label
 from symprob.source import Span
 
 _CELLS_IN_AN_EDGE = 4
 
 
-def refuse_other_tables(model: Stated, made: Draw, span: Span) -> None:
+def refuse_other_tables(model: FactBase, made: Draw, span: Span) -> None:
     for target in made.targets:
         for earlier in model.draws.get(target, ())[:1]:
             if (earlier.targets, earlier.from_urn) != (made.targets, made.from_urn):
@@ -20,7 +20,7 @@ def refuse_other_tables(model: Stated, made: Draw, span: Span) -> None:
                 raise ModelError(f"`{target}` is already drawn above", span, hint)
 
 
-def refuse_overlap(model: Stated, made: Draw, rows: Iterable[Values], span: Span) -> None:
+def refuse_overlap(model: FactBase, made: Draw, rows: Iterable[Values], span: Span) -> None:
     if made.targets[0] not in model.rows_given:
         model.journal.put(model.rows_given, made.targets[0], {})
     given = model.rows_given[made.targets[0]]
@@ -44,7 +44,7 @@ def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
     return tuple(key[parents.index(name)] for name in shared)
 
 
-def widen(model: Stated, variable: Variable, span: Span) -> None:
+def widen(model: FactBase, variable: Variable, span: Span) -> None:
     """More values give more rows to the draws that depend on the variable, and these must fit as the first did."""
     earlier = {made: made.rows(model.values) for made in model.draws_given(variable.name)}
     model.put_variable(variable)
@@ -59,14 +59,14 @@ def widen(model: Stated, variable: Variable, span: Span) -> None:
         refuse_overlap(model, made, rows, its_span)
 
 
-def _has_only_known_values(model: Stated, made: Draw, row: Row | NoRow) -> bool:
+def _has_only_known_values(model: FactBase, made: Draw, row: WeightRow | NoRow) -> bool:
     known = [model.variables[target].positions for target in made.targets]
     return not isinstance(row, NoRow) and all(
         value in its for outcome in row for value, its in zip(outcome, known, strict=False)
     )
 
 
-def join_graph(model: Stated, made: Draw, span: Span) -> None:
+def join_graph(model: FactBase, made: Draw, span: Span) -> None:
     for target in made.targets:
         by_edges = [parent for parent in model.edge_parents.get(target, ()) if parent not in made.targets]
         covered = model.under(made.parents) if by_edges else {}

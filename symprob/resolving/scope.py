@@ -8,23 +8,23 @@ from fractions import Fraction
 from typing import Protocol, TypeAlias
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.model.draws import Family, Listed, Values
+from symprob.model.draws import Listed, NamedDistribution, Values
 from symprob.model.names import canonical, family_of
 from symprob.model.operations import fold
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import (
     LOGIC,
+    Aggregate,
     Const,
-    Each,
+    Let,
     Moment,
-    Named,
     Op,
-    Over,
     Param,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Value,
+    ValueSymbol,
     free_symbols,
     has_probability,
     is_random,
@@ -34,9 +34,9 @@ from symprob.model.variables import Kind, Origin, kind_of
 from symprob.source import Span
 from symprob.syntax import tree
 
-Binding: TypeAlias = Const | Each | tree.Name  # a loop over labels or names binds the name itself
+Binding: TypeAlias = Const | ValueSymbol | tree.Name  # a loop over labels or names binds the name itself
 # By the identity of a draw in a loop, and its width: the draw, which keeps that identity taken, its names, and its law.
-Laws: TypeAlias = dict[tuple[int, int], tuple[tree.Draw, list[str], Family | Listed]]
+Laws: TypeAlias = dict[tuple[int, int], tuple[tree.Draw, list[str], NamedDistribution | Listed]]
 
 
 class Want(Enum):
@@ -85,7 +85,7 @@ def _is_among(name: str, keys: set[str]) -> bool:
 
 
 class Scope:
-    def __init__(self, model: Stated, bound: Mapping[str, Binding], facts: Facts, may_create: bool) -> None:
+    def __init__(self, model: FactBase, bound: Mapping[str, Binding], facts: Facts, may_create: bool) -> None:
         self.model = model
         self.names = model.names
         self.bound = dict(bound)
@@ -141,9 +141,9 @@ class Scope:
 
     def kind(self, term: Term) -> Kind:
         match term:
-            case Ref(name) | Each(name, among=()):
+            case RandomVar(name) | ValueSymbol(name, among=()):
                 return self.model.variables[name].kind
-            case Each(among=values):
+            case ValueSymbol(among=values):
                 return kind_of(values)
             case Const(value):
                 return kind_of([value])
@@ -161,7 +161,7 @@ class Scope:
         if self.kind(term) is Kind.EVENT:
             return term
         shown = expr.span.text
-        if isinstance(term, Param | Named):
+        if isinstance(term, Param | Let):
             hint = f"rename one of them; a probability is stated as `P({term.name}) = 0.3`, not `{term.name} = 0.3`"
             raise NamingError(f"`{term.name}` is a number, and an event belongs here", expr.span, hint)
         if has_probability(term):
@@ -191,7 +191,7 @@ class Scope:
             case Op("if", (_, *branches)):
                 for branch in branches:
                     self.rely_on_numbers(branch, expr)
-            case Ref(name) | Each(name, among=()) if name not in model.used_as_numbers:
+            case RandomVar(name) | ValueSymbol(name, among=()) if name not in model.used_as_numbers:
                 variable = model.variables[name]
                 is_complete = variable.origin is Origin.DRAWN and not model.draws[name][0].parents
                 if variable.kind in (Kind.NUMBER, Kind.OPEN) and variable.origin is not Origin.FILE and not is_complete:
@@ -209,9 +209,9 @@ class Scope:
 
     def filled_in(self, term: Term, expr: tree.Expr, keep_parameters: bool) -> Term:
         """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""
-        if isinstance(term, Named):
+        if isinstance(term, Let):
             return self.filled_in(term.term, expr, keep_parameters)
-        if not isinstance(term, Prob | Moment | Param | Over) or (keep_parameters and isinstance(term, Param)):
+        if not isinstance(term, Prob | Moment | Param | Aggregate) or (keep_parameters and isinstance(term, Param)):
             return with_children(term, lambda part: self.filled_in(part, expr, keep_parameters))
         value = self._one_value(term)
         if value is None and not isinstance(term, Param):

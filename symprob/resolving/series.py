@@ -16,12 +16,12 @@ from symprob.model.operations import UNDEFINED, outcome_of
 from symprob.model.terms import (
     ONE,
     ZERO,
+    Aggregate,
     Alias,
     Const,
-    Each,
-    Over,
     Term,
     Value,
+    ValueSymbol,
     has_probability,
     is_random,
     joined,
@@ -40,28 +40,28 @@ from symprob.syntax import tree
 _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
 
 
-def series(scope: Scope, expr: tree.Over) -> Term:
+def series(scope: Scope, expr: tree.Aggregate) -> Term:
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
     term = _over(scope, expr, indices)
-    if isinstance(term, Over):
+    if isinstance(term, Aggregate):
         term = over_parameters(scope, term, expr.span)
     return with_aliases_numbered(term)
 
 
-def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
+def _over(scope: Scope, expr: tree.Aggregate, indices: Sequence[tree.Expr]) -> Term:
     if not indices:
         return scope.number(expr.body)
     written, ranges_over = _index(scope, expr, indices[0])
-    if isinstance(ranges_over, Each):
+    if isinstance(ranges_over, ValueSymbol):
         with scope.binding({written: ranges_over}):
             body = _over(scope, expr, indices[1:])
         if scope.place is Place.INSIDE and expr.operator != "argmax" and not has_probability(body):
             return _written_out(scope, expr, ranges_over, body)
-        if len(indices) > 1 and isinstance(body, Over) and body.operator == expr.operator:
-            return Over(expr.operator, (ranges_over, *body.symbols), body.body)
-        return Over(expr.operator, (ranges_over,), body)
+        if len(indices) > 1 and isinstance(body, Aggregate) and body.operator == expr.operator:
+            return Aggregate(expr.operator, (ranges_over, *body.symbols), body.body)
+        return Aggregate(expr.operator, (ranges_over,), body)
     terms, outer = [], scope.turns
     scope.turns *= len(ranges_over)
     limits.require("max_values", scope.turns, f"this `{expr.operator}`", expr.span)
@@ -74,7 +74,7 @@ def _over(scope: Scope, expr: tree.Over, indices: Sequence[tree.Expr]) -> Term:
     return _joined(expr, terms)
 
 
-def _written_out(scope: Scope, expr: tree.Over, symbol: Each, body: Term) -> Term:
+def _written_out(scope: Scope, expr: tree.Aggregate, symbol: ValueSymbol, body: Term) -> Term:
     """Inside an event, a sum with no probability in it is plain arithmetic, as in `P(D > sum_f f / 6)`."""
     values = scope.facts.attained(symbol.variable)
     terms_in_body = sum(1 for _ in walk(body))
@@ -82,11 +82,11 @@ def _written_out(scope: Scope, expr: tree.Over, symbol: Each, body: Term) -> Ter
     return _joined(expr, [with_values(body, {symbol: value}) for value in values])
 
 
-def _joined(expr: tree.Over, terms: list[Term]) -> Term:
+def _joined(expr: tree.Aggregate, terms: list[Term]) -> Term:
     return joined("+", terms, ZERO) if expr.operator == "sum" else joined("*", terms, ONE)
 
 
-def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each | list[Binding]]:
+def _index(scope: Scope, expr: tree.Aggregate, index: tree.Expr) -> tuple[str, ValueSymbol | list[Binding]]:
     """The index as written, and what it ranges over."""
     name, listed = _bounds(scope, expr, index)
     name, copy = without_primes(name)
@@ -101,7 +101,9 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
         if not among:
             raise ModelError("there is nothing to choose from", index.span, "the range is empty")
         symbol = (
-            index_symbol(scope, variable, name, Alias(copy, False)) if variable else Each(name.text, copy, name.text)
+            index_symbol(scope, variable, name, Alias(copy, False))
+            if variable
+            else ValueSymbol(name.text, copy, name.text)
         )
         return written, replace(symbol, among=among)
     if listed is not None:
@@ -114,7 +116,7 @@ def _index(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[str, Each |
     return written, [Const(number) for number in _members(scope, name, families)]
 
 
-def _bounds(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[tree.Expr, list[Binding] | str | None]:
+def _bounds(scope: Scope, expr: tree.Aggregate, index: tree.Expr) -> tuple[tree.Expr, list[Binding] | str | None]:
     """The index's name; and its listed values, the variable whose values it takes, or None."""
     match index, expr.upper:
         case tree.Comparison((name, first), ("=",)), tree.Expr() as last:
@@ -123,7 +125,9 @@ def _bounds(scope: Scope, expr: tree.Over, index: tree.Expr) -> tuple[tree.Expr,
             pass
         case tree.Comparison((name, values), ("in",)), None if variable := _one_variable(scope, values):
             return name, variable
-        case tree.Comparison((name, values), ("in",)) | tree.Comparison((name, tree.Range() as values), ("=",)), None:
+        case tree.Comparison((name, values), ("in",)) | tree.Comparison(
+            (name, tree.IntegerRange() as values), ("=",)
+        ), None:
             return name, bindings(scope, values)
         case _, None:
             return index, None
@@ -138,7 +142,7 @@ def bindings(scope: Scope, values: tree.Expr) -> list[Binding]:
         return _values_of(scope, variable)
     if isinstance(values, tree.Name) and not exactly(scope, values):
         raise unknown(scope, values)
-    if not isinstance(values, tree.Range | tree.Group | tree.Call):
+    if not isinstance(values, tree.IntegerRange | tree.Group | tree.Call):
         raise NotationError("expected a range or a set", values.span, "write `1..3` or `{a, b}`")
     found = spread(
         scope, values.items if isinstance(values, tree.Group) else (values,), lambda item: _listed(scope, item)
@@ -174,7 +178,7 @@ def _candidate(scope: Scope, variable: str | None, binding: Binding) -> Value:
 
 
 def _listed(scope: Scope, item: tree.Expr) -> list[Binding]:
-    if isinstance(item, tree.Range):
+    if isinstance(item, tree.IntegerRange):
         return [Const(number) for number in numbers_in(scope, item)]
     if (name := plain_name(scope, item)) and not isinstance(scope.bound.get(name.text), Const):
         return [name]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from symprob.errors import NotationError
-from symprob.model.terms import Op, Ref, Term, all_of, any_of, op
+from symprob.model.terms import Op, RandomVar, Term, all_of, any_of, op
 from symprob.model.variables import Kind
 from symprob.resolving import calls, counting
 from symprob.resolving.comparisons import labelled
@@ -23,7 +23,7 @@ def is_arithmetic(scope: Scope, expr: tree.Expr) -> bool:
     if len(operands) == 1 and operands[0] is tree.lone(expr):
         return False
     numbers = [term for operand in operands if scope.kind(term := labelled(scope, operand)) is not Kind.EVENT]
-    names = [term.name for term in numbers if isinstance(term, Ref)]
+    names = [term.name for term in numbers if isinstance(term, RandomVar)]
     has_plus = any(isinstance(node, tree.Sum) and "+" in node.operators for node in tree.walk(expr))
     if numbers and len(names) == len(numbers) and not has_plus:
         scope.model.rely_on_arithmetic(names, expr.span)
@@ -36,7 +36,7 @@ def _operands(scope: Scope, expr: tree.Expr) -> Iterator[tree.Expr]:
         case tree.Sum(parts, operators) if "∖" not in operators:
             pass
         case tree.Product():
-            joined = counting.joined(scope, expr)
+            joined = counting.with_counts_joined(scope, expr)
             parts = joined.operands if isinstance(joined, tree.Product) else (joined,)
             parts = tuple(part for part in parts if part != tree.Name("x") or not may_be_times(scope))
         case tree.Prefix("-" | "+", inner) | tree.Group(_, (inner,), ()):

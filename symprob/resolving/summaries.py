@@ -5,10 +5,20 @@
 
 import math
 
-from symprob.model.draws import Family, Listed, law_terms, with_terms
+from symprob.model.draws import Listed, NamedDistribution, law_terms, with_terms
 from symprob.model.operations import ASSOCIATIVE
-from symprob.model.stated import Stated
-from symprob.model.terms import Op, Ref, Term, all_of, conjuncts, is_random, mentioned, parameters_in, with_children
+from symprob.model.stated import FactBase
+from symprob.model.terms import (
+    Op,
+    RandomVar,
+    Term,
+    all_of,
+    conjuncts,
+    is_random,
+    mentioned,
+    parameters_in,
+    with_children,
+)
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.model.wording import text_of
 from symprob.source import Span
@@ -20,8 +30,8 @@ _FEWEST_PARENTS = 3
 
 
 def summarised(
-    model: Stated, condition: Term, law: Family | Listed, parents: tuple[str, ...], span: Span
-) -> tuple[Term, Family | Listed, tuple[str, ...]]:
+    model: FactBase, condition: Term, law: NamedDistribution | Listed, parents: tuple[str, ...], span: Span
+) -> tuple[Term, NamedDistribution | Listed, tuple[str, ...]]:
     if len(parents) < _FEWEST_PARENTS:
         return condition, law, parents
     summaries = _Summaries(model, span)
@@ -32,7 +42,7 @@ def summarised(
 
 
 class _Summaries:
-    def __init__(self, model: Stated, span: Span) -> None:
+    def __init__(self, model: FactBase, span: Span) -> None:
         self._model, self._span = model, span
         self.covered: set[str] = set()
 
@@ -44,7 +54,7 @@ class _Summaries:
         if name not in self._model.variables:
             kind = Kind.EVENT if term.operator in ("and", "or") else Kind.NUMBER
             self._model.put_variable(Variable(name, kind, (), Origin.LET, self._span, term))
-        return Ref(name) if self._model.variables[name].definition == term else term
+        return RandomVar(name) if self._model.variables[name].definition == term else term
 
     def _is_long(self, term: Op, most: int) -> bool:
         if sum(map(is_random, term.operands)) < _FEWEST_PARENTS or parameters_in(term):

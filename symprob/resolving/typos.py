@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from symprob.errors import NamingError, NotationError
 from symprob.model.claims import Claim, Edges, Fact, Query, terms_of
 from symprob.model.draws import Draw, law_terms
-from symprob.model.stated import Stated
-from symprob.model.terms import Param, Ref, walk
+from symprob.model.stated import FactBase
+from symprob.model.terms import Param, RandomVar, walk
 from symprob.model.wording import text_of
 from symprob.syntax import tree
 from symprob.syntax.context import KEYWORDS, OPENING_KEYWORDS
@@ -36,10 +36,10 @@ def meant_by(written: str, known: Iterable[str]) -> str | None:
     return next((name for name in near if len(re.sub(r"[\d_]", "", name)) >= _FEWEST_LETTERS), None)
 
 
-def refuse_in_a_claim(model: Stated, name: tree.Name) -> None:
+def refuse_in_a_claim(model: FactBase, name: tree.Name) -> None:
     """As a new name it would be free, and make a true step wrong."""
     if model.facts and (meant := meant_by(name.text, model.names.everything())):
-        hint = f"did you mean `{text_of(Ref(meant))}`? If it is new, declare it with `event`, `var` or `param`"
+        hint = f"did you mean `{text_of(RandomVar(meant))}`? If it is new, declare it with `event`, `var` or `param`"
         raise NamingError(f"`{name.text}` is not known", name.span, hint)
 
 
@@ -52,7 +52,7 @@ def refuse_misspelt_keyword(name: tree.Name, opens: bool) -> None:
             raise NotationError(f"`{name.text}` is no keyword, and is not known", name.span, hint)
 
 
-def suspects(model: Stated, facts: Sequence[Fact], query: Query) -> list[str]:
+def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
     """Notes on names that occur once and look like slips, where they may be why these facts leave a question open."""
     asked = model.subjects(query)
     at_hand = {*asked, *(name for fact in facts for name in model.subjects(fact.content))}
@@ -67,7 +67,7 @@ def suspects(model: Stated, facts: Sequence[Fact], query: Query) -> list[str]:
         )
         if counts[name] == 1 and (meant := meant_by(name, others)) and not (name in asked and meant not in at_hand):
             place = f"line {span.line}, column {span.column}"
-            notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(Ref(meant))}`?")
+            notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(RandomVar(meant))}`?")
     return notes
 
 
@@ -82,4 +82,4 @@ def _names_in(fact: Fact) -> set[str]:
         case Draw(targets, _, law, _, parents):
             return {*targets, *parents, *(part.name for part in walk(*law_terms(law)) if isinstance(part, Param))}
     terms = terms_of(fact.content) if isinstance(fact.content, Claim) else ()
-    return {part.name for part in walk(*terms) if isinstance(part, Ref | Param)}
+    return {part.name for part in walk(*terms) if isinstance(part, RandomVar | Param)}

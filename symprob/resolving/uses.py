@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from symprob.model.names import canonical, member
-from symprob.model.terms import Each
+from symprob.model.terms import ValueSymbol
 from symprob.model.variables import Kind
 from symprob.resolving import calls
 from symprob.resolving.lists import is_member, plain_number
@@ -122,11 +122,11 @@ class _Survey:
             case tree.Power(base, exponent):
                 yield from self._uses(base, replace(part, is_raised=True))
                 yield from self._uses(exponent, part)
-            case tree.Range(first, last):
+            case tree.IntegerRange(first, last):
                 yield from (*self._uses(first, part), *self._uses(last, part))
             case tree.Conditional(condition, then, otherwise):
                 yield from (*self._uses(condition, logic), *self._uses(then, part), *self._uses(otherwise, part))
-            case tree.Over():
+            case tree.Aggregate():
                 yield from self._series(expr, part)
 
     def _name(self, name: tree.Name, at: Use) -> Iterator[Use]:
@@ -205,7 +205,7 @@ class _Survey:
         if at.holder:
             at.holder.uses += holder.uses
 
-    def _series(self, series: tree.Over, at: Use) -> Iterator[Use]:
+    def _series(self, series: tree.Aggregate, at: Use) -> Iterator[Use]:
         bound: dict[str, bool] = {}
         for index in series.indices:
             parts = index.operands if isinstance(index, tree.Comparison) else (index,)
@@ -218,7 +218,7 @@ class _Survey:
                 is_a_list = isinstance(parts[-1], tree.Group | tree.Call)
                 bound[name.text] = is_a_list and any(isinstance(each, tree.Name | tree.Call) for each in listed)
         outer, self._indices = self._indices, self._indices | bound
-        with self._scope.binding({name: Each(name) for name in bound}):
+        with self._scope.binding({name: ValueSymbol(name) for name in bound}):
             uses = list(self._uses(series.body, at))
         self._indices = outer
         yield from uses

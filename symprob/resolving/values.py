@@ -32,7 +32,7 @@ def _is_a_number(scope: Scope, item: tree.Expr) -> bool:
 
 
 def _terms(scope: Scope, item: tree.Expr, among_numbers: bool) -> list[Term]:
-    if isinstance(item, tree.Range):
+    if isinstance(item, tree.IntegerRange):
         return [Const(number) for number in numbers_in(scope, item)]
     name = plain_name(scope, item)
     if name and (name.quoted or not _stands_for_a_value(scope, name, among_numbers)):
@@ -110,7 +110,7 @@ def set_items(expr: tree.Expr) -> tree.Exprs:
         case tree.Group("{", items, ()) | tree.Group(_, (_,) as items, ()):
             if not any(isinstance(item, tree.Entry) for item in items):
                 return items
-    if isinstance(expr, tree.Range):
+    if isinstance(expr, tree.IntegerRange):
         return (expr,)
     raise NotationError("expected a set or a range", expr.span, "write `{sun, rain}` or `1..6`")
 

@@ -10,12 +10,12 @@ from symprob.answering.questions import answer
 from symprob.exact.numbers import parameters
 from symprob.model.claims import Claim
 from symprob.model.rounded import RoundedResult
-from symprob.model.wording import Wording
+from symprob.model.wording import Unparsed
 from symprob.resolving import claims
 from symprob.resolving.derivations import chain
 from symprob.resolving.plain import Posterior
 from symprob.resolving.typos import suspects
-from symprob.results import Answer, Derivation, Range, Table, Undefined, Value, Verdict
+from symprob.results import Answer, Derivation, Range, Table, Undefined, ValueAnswer, Verdict
 from symprob.running.proofs import proves
 from symprob.running.workspace import Bound, Workspace
 from symprob.source import Span
@@ -38,7 +38,7 @@ def answer_to(workspace: Workspace, question: tree.Question, bound: Bound, by_lo
     misspelt = cache(partial(suspects, workspace.model, knowledge.facts, query))
     draft = answer(knowledge, query, notes, proves, misspelt)
     notes += smoothing_used(knowledge.facts)
-    found = draft(span=question.span, reading=Wording(query, tuple(supposed)), notes=tuple(notes))
+    found = draft(span=question.span, reading=Unparsed(query, tuple(supposed)), notes=tuple(notes))
     if _is_left_open(found):
         found = replace(found, notes=(*misspelt(), *found.notes))
     if isinstance(found, Undefined):
@@ -52,7 +52,7 @@ def answer_to(workspace: Workspace, question: tree.Question, bound: Bound, by_lo
 
 def _is_left_open(found: Answer) -> bool:
     match found:
-        case Value(exact=exact):
+        case ValueAnswer(exact=exact):
             return bool(parameters(exact))
         case Table(rows=rows):
             return any(row.parts for row in rows)
@@ -72,7 +72,7 @@ def verdict_on(workspace: Workspace, statement: tree.Check, bound: Bound) -> tup
     knowledge = workspace.about(*lines)
     steps = tuple(check(knowledge, lines, written.operators, [line.span for line in written.operands]))
     notes = tuple(scope.notes + smoothing_used(knowledge.facts))
-    found = Derivation(span=statement.span, reading=Wording(lines[0]), notes=notes, steps=steps)
+    found = Derivation(span=statement.span, reading=Unparsed(lines[0]), notes=notes, steps=steps)
     if found.verdict == "rounded":
         return found, rounded_results(Numbers(knowledge), lines, written.operators)
     if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
@@ -88,4 +88,6 @@ def plain_answer(workspace: Workspace, asked: Posterior, span: Span) -> Answer |
     if not (found := posterior(knowledge, asked.positions)):
         return None
     exact, notes = found
-    return Value(span=span, reading=Wording(asked.term), notes=(*notes, *smoothing_used(knowledge.facts)), exact=exact)
+    return ValueAnswer(
+        span=span, reading=Unparsed(asked.term), notes=(*notes, *smoothing_used(knowledge.facts)), exact=exact
+    )

@@ -8,14 +8,14 @@ from symprob.answering.drafts import Draft
 from symprob.answering.notes import independence_used
 from symprob.answering.questions import answer
 from symprob.errors import NotationError
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.exact.numbers import ratio
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
-from symprob.model.terms import Each, Op, Prob, Ref, Term, all_of, free_symbols
+from symprob.model.terms import Op, Prob, RandomVar, Term, ValueSymbol, all_of, free_symbols
 from symprob.model.variables import MESSAGE_MARK, Kind, label
-from symprob.model.wording import Wording
+from symprob.model.wording import Unparsed
 from symprob.resolving import claims
 from symprob.running.proofs import proves
 from symprob.running.workspace import Workspace
@@ -29,19 +29,19 @@ def marginals(workspace: Workspace, evidence: str) -> dict[str, results.Answer]:
     given, span, notes = _condition(workspace, evidence)
     notes += workspace.check_facts()
     questions = {
-        name: Prob(Op("=", (Ref(name), Each(name, written=name))), given)
+        name: Prob(Op("=", (RandomVar(name), ValueSymbol(name, written=name))), given)
         for name, variable in workspace.model.variables.items()
         if MESSAGE_MARK not in name and variable.kind not in (Kind.OPEN, Kind.TEXT)
     }
     drafts: dict[str, Draft] = {}
-    with suppress(NoValue, Unsettled):
+    with suppress(UndefinedValue, Underdetermined):
         together = Prob(all_of([question.event for question in questions.values()]), given)
         drafts = _shared(workspace.about(together), given, notes)
     answers = {}
     for name, question in questions.items():
         budget.check_timeout()
         draft = drafts.get(name) or answer(workspace.about(question), question, notes, proves)
-        answers[name] = draft(span=span, reading=Wording(question), notes=tuple(dict.fromkeys(notes)))
+        answers[name] = draft(span=span, reading=Unparsed(question), notes=tuple(dict.fromkeys(notes)))
         notes.clear()
     return answers
 
@@ -58,7 +58,7 @@ def _condition(workspace: Workspace, evidence: str) -> tuple[Term, Span, list[st
     raise NotationError("the evidence must be an event", span, "give each variable a value, as in `X = 1, Y = high`")
 
 
-def _shared(knowledge: Knowledge, given: Term, notes: list[str]) -> dict[str, Draft]:
+def _shared(knowledge: CompiledModel, given: Term, notes: list[str]) -> dict[str, Draft]:
     model = knowledge.model
     if model.resized:
         return {}

@@ -1,11 +1,11 @@
 """Lends the checker's proofs to verdicts, which sit below it."""
 
 from symprob.answering.drafts import Asking
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.terms import Term, op
 
 
-def proves(knowledge: Knowledge, left: Term, link: str, right: Term) -> bool:
+def proves(knowledge: CompiledModel, left: Term, link: str, right: Term) -> bool:
     from symprob.checking.deciding import decide
     from symprob.checking.proving import prove
     from symprob.checking.steps import Step

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from symprob import limits
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
-from symprob.formats.files import is_network, read_network, read_source
+from symprob.formats.files import is_network, read_source
 from symprob.limits import Limits
 from symprob.model.wording import text_of
 from symprob.resolving import declarations
@@ -198,6 +198,8 @@ class Runner:
     def _load(self, path: Path, span: Span) -> None:
         with self._work(span):
             if is_network(path):
+                from symprob.formats.reading import read_network
+
                 network = read_network(path)
                 declarations.load_network(self.workspace.model, network, span)
                 self.notes += [f"{path.name}: {note}" for note in network.notes]

@@ -6,25 +6,25 @@ from typing import TypeAlias
 
 from symprob.answering.values import fixed_value
 from symprob.errors import InconsistentError, ModelError, SymprobError
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.inference.judging import taking
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.outcomes import attained
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Claim, Fact, Query, Relation
 from symprob.model.draws import Draw, NoRow, Values
 from symprob.model.operations import UNDEFINED
-from symprob.model.stated import Stated
-from symprob.model.terms import TRUE, Const, Param, Ref, Term, Value, op
-from symprob.model.topics import Topic, facts_of
+from symprob.model.stated import FactBase
+from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, op
+from symprob.model.topics import Component, facts_of
 from symprob.model.variables import Origin, label
 from symprob.model.wording import text_of
 from symprob.resolving import claims, declarations
 from symprob.resolving.drawing import draw
 from symprob.resolving.expressions import Resolver
 from symprob.resolving.scope import Binding, Laws
-from symprob.running.cache import KnowledgeCache
+from symprob.running.cache import CompiledCache
 from symprob.solving.consistency import consistent
 from symprob.source import Span
 from symprob.syntax import tree
@@ -34,8 +34,8 @@ Bound: TypeAlias = Mapping[str, Binding]
 
 class Workspace:
     def __init__(self) -> None:
-        self.model = Stated()
-        self._cache = KnowledgeCache(self.model)
+        self.model = FactBase()
+        self._cache = CompiledCache(self.model)
         self._checked_facts = 0  # how many of the facts are known to be consistent,
         self._checked_revisions = 0  # and with how many of the changes to variables' values
         self._marks: list[int] = []  # the journal's mark before each statement
@@ -45,14 +45,14 @@ class Workspace:
     def _subjects(self, said: Sequence[Query]) -> list[str]:
         return [name for each in said for name in self.model.subjects(each)]
 
-    def _unchecked(self, *said: Query) -> Knowledge:
+    def _unchecked(self, *said: Query) -> CompiledModel:
         return self._cache.of(self.model.topics.about(self._subjects(said)), said)
 
-    def about(self, *said: Query) -> Knowledge:
+    def about(self, *said: Query) -> CompiledModel:
         """The facts that bear on these. Raises if the facts cannot all hold."""
         return self.about_names(self._subjects(said), said)
 
-    def about_names(self, names: Iterable[str], said: Sequence[Query] = ()) -> Knowledge:
+    def about_names(self, names: Iterable[str], said: Sequence[Query] = ()) -> CompiledModel:
         self.check_facts()
         topics = self.model.topics.about(names)
         knowledge = self._cache.of(topics, said)
@@ -80,7 +80,7 @@ class Workspace:
         self._checked_facts, self._checked_revisions = len(model.facts), len(model.revised)
         return list(filter(None, doubts))
 
-    def _doubt(self, topic: Topic) -> str:
+    def _doubt(self, topic: Component) -> str:
         """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
         try:
             return consistent(self._cache.of([topic], ())).doubt
@@ -172,10 +172,10 @@ class Workspace:
         with self.for_now():
             self.set_parameters(settings, span)
             knowledge = self.about(term)
-            with suppress(Unsettled):
+            with suppress(Underdetermined):
                 try:
                     return Evaluator(knowledge).value(term, {})
-                except NoValue:
+                except UndefinedValue:
                     return UNDEFINED
             return fixed_value(knowledge, term)
 
@@ -225,7 +225,7 @@ class Workspace:
             # With the number put in, a fact about such a `let` would no longer fix it.
             lets = set(model.lets_waiting_for[name])
             facts = [fact for fact in facts_of(topics) if lets.isdisjoint(model.subjects(fact.content))]
-            if (value := fixed_value(Knowledge(model.sized(2), facts), Param(name))) is not None:
+            if (value := fixed_value(CompiledModel(model.sized(2), facts), Param(name))) is not None:
                 model.fill_in(name, value)
 
     def _require_faulty_rows_impossible(self, made: Draw) -> None:
@@ -233,10 +233,10 @@ class Workspace:
         faults = {key: row for key, row in made.rows(self.model.values).items() if isinstance(row, NoRow)}
         if not faults:
             return
-        parents = tuple(map(Ref, made.parents))
+        parents = tuple(map(RandomVar, made.parents))
         try:
             possible = Evaluator(self._unchecked(*parents)).joint(parents, TRUE).weights
-        except Unsettled:
+        except Underdetermined:
             possible = faults
         for key in (key for key in faults if key in possible):
             where = text_of(taking(parents, key))

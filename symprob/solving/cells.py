@@ -12,16 +12,16 @@ from symprob.budget import Price
 from symprob.model.domains import spellings
 from symprob.model.draws import Values
 from symprob.model.operations import UNDEFINED, outcome_of
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Op, Ref, Term, Value, mentioned, with_children
+from symprob.model.stated import FactBase
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, mentioned, with_children
 
 
-class Cells:
+class JointCells:
     """The joint of `variables` and of the nodes `anchors` beside them. A set of cells is an integer's bits."""
 
     def __init__(
         self,
-        model: Stated,
+        model: FactBase,
         anchors: Sequence[str],
         anchor_values: Sequence[Values],
         variables: Sequence[str],
@@ -39,7 +39,7 @@ class Cells:
         self._masses: dict[int, Polynomial] = {}
 
     def _inlined(self, term: Term) -> Term:
-        if isinstance(term, Ref) and term.name not in self._places:
+        if isinstance(term, RandomVar) and term.name not in self._places:
             definition = self._model.variables[term.name].definition
             assert definition is not None
             return self._inlined(definition)

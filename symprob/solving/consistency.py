@@ -7,26 +7,26 @@ from typing import TYPE_CHECKING, TypeVar
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.inference.judging import judge
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator, ImpossibleCondition
 from symprob.model.claims import Claim, Edges, Fact, Independence, terms_of
 from symprob.model.draws import Draw
 from symprob.model.scopes import scopes
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import Const, Value, walk
 from symprob.model.variables import Kind, Origin, not_listed
 
 if TYPE_CHECKING:
-    from symprob.solving.pieces import Piece
+    from symprob.solving.pieces import Subproblem
 
 T = TypeVar("T")
 _OTHER_SIZES = (3, 4, 5, 6, 1)
 
 
-def consistent(knowledge: Knowledge) -> Knowledge:
+def consistent(knowledge: CompiledModel) -> CompiledModel:
     """The facts, with enough values for each variable that may have any number. Raises if they conflict."""
     model = knowledge.model
     if not conflicts(knowledge):
@@ -36,21 +36,21 @@ def consistent(knowledge: Knowledge) -> Knowledge:
         these = "this fact" if len(conflict) == 1 else "these facts together"
         hint = "check its numbers" if len(conflict) == 1 else "without any one of them, the others could hold"
         raise InconsistentError(f"no distribution satisfies {these}", [fact.span for fact in conflict], hint)
-    for other in (Knowledge(model.sized(size), knowledge.facts) for size in _OTHER_SIZES):
+    for other in (CompiledModel(model.sized(size), knowledge.facts) for size in _OTHER_SIZES):
         if not conflicts(other):
             return other
     names = (name for fact in conflict for name in model.subjects(fact.content) if name in model.resized)
     raise not_listed(next(names), "and these facts cannot be used until they are", conflict[-1].span)
 
 
-def conflicts(knowledge: Knowledge) -> bool:
+def conflicts(knowledge: CompiledModel) -> bool:
     """True only if that is proved. What cannot be decided is left in `knowledge.doubt`."""
     evaluator, is_settled = Evaluator(knowledge), True
     for constraint in knowledge.all_constraints():
         try:
             if not is_satisfied(evaluator, constraint.claim):
                 return True
-        except Unsettled:
+        except Underdetermined:
             is_settled = False
     knowledge.is_consistent = is_settled or not _some_piece_conflicts(knowledge)
     return not knowledge.is_consistent
@@ -59,11 +59,11 @@ def conflicts(knowledge: Knowledge) -> bool:
 def is_satisfied(evaluator: Evaluator, claim: Claim) -> bool:
     try:
         return judge(evaluator, claim).holds
-    except NoValue as fault:
+    except UndefinedValue as fault:
         return isinstance(claim, Independence) and isinstance(fault, ImpossibleCondition)
 
 
-def _some_piece_conflicts(knowledge: Knowledge) -> bool:
+def _some_piece_conflicts(knowledge: CompiledModel) -> bool:
     from symprob.solving.problem import Problem, pieces_of
 
     for piece in pieces_of(knowledge).all():
@@ -72,7 +72,7 @@ def _some_piece_conflicts(knowledge: Knowledge) -> bool:
             with budget.allow(Share.CONSISTENCY):
                 if constraints and not Problem(knowledge, (), piece).is_consistent():
                     return True
-        except (Undecided, Unsettled) as why:
+        except (Undecided, Underdetermined) as why:
             if _has_a_sample(knowledge, piece):
                 continue
             line = constraints[0].spans[0].line
@@ -80,22 +80,22 @@ def _some_piece_conflicts(knowledge: Knowledge) -> bool:
     return False
 
 
-def _has_a_sample(knowledge: Knowledge, piece: "Piece") -> bool:
+def _has_a_sample(knowledge: CompiledModel, piece: "Subproblem") -> bool:
     """Whether a plain distribution satisfies the facts, as one may where a constant such as π stops the solver."""
     from symprob.solving.sampling import samples
 
-    with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.SAMPLES):
+    with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
         return any(samples(knowledge, (), piece=piece))
     return False
 
 
-def _smallest_conflict(model: Stated, suspects: Sequence[Fact]) -> list[Fact]:
+def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
     """Facts that conflict, none of them needless: first no needless line, then no needless statement."""
 
     def conflict(groups: Sequence[Sequence[Fact]]) -> bool:
         kept = {fact for group in groups for fact in group}
         facts = [fact for fact in suspects if fact in kept]
-        return conflicts(Knowledge(_with_room(model, facts), facts))
+        return conflicts(CompiledModel(_with_room(model, facts), facts))
 
     facts = suspects
     for place in (lambda span: (span.source, span.line), lambda span: span):
@@ -121,7 +121,7 @@ def _minimal(items: list[T], conflict: Callable[[Sequence[T]], bool]) -> list[T]
         length = max(length // 2, 1)
 
 
-def _with_room(model: Stated, facts: Sequence[Fact]) -> Stated:
+def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
     """Without its draws a variable could have other values, so a conflict that rests on its values names the draw."""
     drawn = {
         name for fact in facts if isinstance(fact.content, Draw) for name in fact.content.targets + fact.content.parents

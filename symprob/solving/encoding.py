@@ -9,16 +9,17 @@ from symprob import budget
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
 from symprob.budget import Price, Undecided
-from symprob.exact.arithmetic import NoValue, enclosure, is_rational, plainest
+from symprob.exact.arithmetic import UndefinedValue, enclosure, is_rational, plainest
+from symprob.inference.knowledge import term_by_term
 from symprob.model.operations import UNDEFINED, apply, fold, outcome_of
 from symprob.model.terms import (
     LINKS,
     LOGIC,
+    Aggregate,
     Const,
+    Let,
     Moment,
-    Named,
     Op,
-    Over,
     Param,
     Prob,
     Term,
@@ -29,10 +30,9 @@ from symprob.model.terms import (
 )
 from symprob.model.weights import weights_of
 from symprob.solving.encoded import Encoded, combined, factors_of, uncancelled
-from symprob.solving.logs import Power, logs_in
+from symprob.solving.logs import UnknownPower, logs_in
 from symprob.solving.quotients import Quotient, expanded
 from symprob.solving.space import Space
-from symprob.solving.terms import term_by_term
 
 NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
@@ -49,7 +49,7 @@ class Algebra:
         self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
         self.operands: dict[int, Sequence[Quotient]] = {}  # of each of those, by its unknown
         self.constants: list[int] = []  # those of them that stand for a constant
-        self.powers: dict[Term, Power] = {}  # those of them that are like (5/6)^n
+        self.powers: dict[Term, UnknownPower] = {}  # those of them that are like (5/6)^n
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
 
@@ -74,9 +74,9 @@ class Algebra:
                 return Encoded(Quotient.of(Fraction(value))) if is_rational(value) else self.quantity(_term_of(value))
             case Prob() | Moment() | Param():
                 return self.atom(term)
-            case Named(_, inner):
+            case Let(_, inner):
                 return self.quantity(inner)
-            case Over():
+            case Aggregate():
                 return self.quantity(term_by_term(self.space.model, term))
             case Op("+" | "count", parts):
                 terms = [self.quantity(part) for part in parts]
@@ -107,7 +107,7 @@ class Algebra:
             try:
                 if is_rational(value := apply(term.operator, *(part.value.scale for part in parts))):
                     return Encoded(Quotient.of(Fraction(value)), defined)
-            except NoValue:
+            except UndefinedValue:
                 return Encoded(NOTHING, NEVER)
         # A stand-in could have any sign, but the logs that it stands for cannot.
         signed = self._with_sign_of(logs).value if (logs := logs_in(term.operands[0])) else first
@@ -149,7 +149,7 @@ class Algebra:
                 self.space.conditions.append(sign(Polynomial.unknown(result), ">"))
                 is_linear = exponent.degree == len(exponent.unknowns) == 1 and operands[-1].denominator.is_constant
                 if is_linear and base.scale != 1:
-                    self.powers[term] = Power(base.scale, exponent, result)
+                    self.powers[term] = UnknownPower(base.scale, exponent, result)
         return Quotient.of(Polynomial.unknown(self.opaque[term]))
 
     def _root(self, value: Quotient, degree: int, defined: Condition) -> Quotient:
@@ -269,7 +269,7 @@ _JOINS = {"and": every, "or": some}
 
 def _is_transcendental(term: Op) -> bool:
     """Whether it is a constant with no polynomial form. `e^2` has one in e, and `2^0.5` one in its root."""
-    if not all(isinstance(part, Op | Const | Named) for part in walk(term)):
+    if not all(isinstance(part, Op | Const | Let) for part in walk(term)):
         return False
     if term.operator != "^":
         return term.operator in ("e", "pi", "log")

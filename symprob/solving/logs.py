@@ -7,7 +7,7 @@ from fractions import Fraction
 from symprob.algebra.conditions import End, Interval
 from symprob.algebra.polynomial import Polynomial, as_fraction
 from symprob.exact.arithmetic import divide, logarithm, sign, subtract, tidied
-from symprob.model.terms import ONE, ZERO, Const, Named, Op, Over, Prob, Term, children, op, walk
+from symprob.model.terms import ONE, ZERO, Aggregate, Const, Let, Op, Prob, Term, children, op, walk
 
 _HIGHEST_MULTIPLE = 100
 
@@ -54,8 +54,8 @@ def _product(term: Term, base: Term | None, factor: Callable[[Term], Term]) -> T
             return op("/", ONE, product)
         case Op("*", (Const(int(times)), inner)) if times and (product := _product(inner, base, factor)):
             return op("^", product, Const(times))
-        case Over("sum", symbols, body) if product := _product(body, base, factor):
-            return Over("prod", symbols, product)
+        case Aggregate("sum", symbols, body) if product := _product(body, base, factor):
+            return Aggregate("prod", symbols, product)
     return None
 
 
@@ -77,7 +77,7 @@ def _is_never_negative(term: Term) -> bool:
             return True
         case Const(int() | Fraction() as number):
             return number >= 0
-        case Op("+" | "*" | "/" | "^" | "sqrt") | Over() | Named():
+        case Op("+" | "*" | "/" | "^" | "sqrt") | Aggregate() | Let():
             return all(map(_is_never_negative, children(term)))
     return False
 
@@ -92,7 +92,7 @@ def logs_of(parts: list[Interval]) -> Iterator[Interval]:
 
 
 @dataclass(frozen=True)
-class Power:
+class UnknownPower:
     """The unknown `result` stands for `base ** exponent`, where the exponent is linear in one unknown."""
 
     base: Fraction

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from symprob.algebra.conditions import Condition, Link, Point, every, negated, some
 from symprob.budget import Undecided
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.model.draws import Values
-from symprob.model.terms import Each, Over, Value, with_values
+from symprob.model.terms import Aggregate, Value, ValueSymbol, with_values
 from symprob.solving.logs import without_logs
 from symprob.solving.problem import Problem
 
@@ -17,7 +17,9 @@ class Contest:
     A score that is undefined there loses. With `zero_loses`, so does a score of 0.
     """
 
-    def __init__(self, problem: Problem, term: Over, rows: Sequence[dict[Each, Value]], zero_loses: bool) -> None:
+    def __init__(
+        self, problem: Problem, term: Aggregate, rows: Sequence[dict[ValueSymbol, Value]], zero_loses: bool
+    ) -> None:
         self.problem = problem
         product = without_logs(term.body)
         body = product or term.body
@@ -50,7 +52,7 @@ class Contest:
             alone = (every([can, each.defined]) for can, each in zip(self._can_win, self._scores.values(), strict=True))
             if any(map(self.problem.is_possible, alone)):
                 raise Undecided("the scores are never all defined at once")
-            raise NoValue(
+            raise UndefinedValue(
                 "in every distribution that the facts allow, a condition is impossible or no score is defined"
             )
         if (beaten := self._where(some(self._against(rival, leader, ">") for rival in rivals))) is not None:

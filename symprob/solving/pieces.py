@@ -4,31 +4,31 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from symprob.inference.groups import Groups
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.node_tables import Constraint, NodeTable
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.node_tables import CPT, Constraint
 from symprob.model.claims import Claim, terms_of
 from symprob.model.scopes import scopes
-from symprob.model.terms import Param, Ref, Term, mentioned, parameters_in
+from symprob.model.terms import Param, RandomVar, Term, mentioned, parameters_in
 
-Open = Param | Ref | NodeTable  # a parameter, a variable outside the graph, or a table that is not all numbers
+Open = Param | RandomVar | CPT  # a parameter, a variable outside the graph, or a table that is not all numbers
 
 
 @dataclass(frozen=True)
-class Piece:
+class Subproblem:
     unknowns: tuple[Hashable, ...]
     constraints: tuple[Constraint, ...]  # beside those of the variables outside the graph
 
     @property
     def outside(self) -> list[str]:
-        return [each.name for each in self.unknowns if isinstance(each, Ref)]
+        return [each.name for each in self.unknowns if isinstance(each, RandomVar)]
 
     @property
-    def tables(self) -> list[NodeTable]:
-        return [each for each in self.unknowns if isinstance(each, NodeTable)]
+    def tables(self) -> list[CPT]:
+        return [each for each in self.unknowns if isinstance(each, CPT)]
 
 
-class Pieces:
-    def __init__(self, knowledge: Knowledge) -> None:
+class Subproblems:
+    def __init__(self, knowledge: CompiledModel) -> None:
         self._knowledge = knowledge
         model = knowledge.model
         tables = dict.fromkeys(knowledge.tables.values())
@@ -44,7 +44,7 @@ class Pieces:
                 self._constraints.setdefault(first, []).append(constraint)
         for group in knowledge.groups.all():
             claims = (constraint.claim for constraint in knowledge.facts_about(group))
-            self._groups.join([*map(Ref, group), *(each for claim in claims for each in self.unknowns_of(claim))])
+            self._groups.join([*map(RandomVar, group), *(each for claim in claims for each in self.unknowns_of(claim))])
 
     def _parameters(self, names: Iterable[str]) -> list[Open]:
         return [Param(name) for name in names if name not in self._knowledge.known]
@@ -58,13 +58,13 @@ class Pieces:
         # Not `names`: the scopes of a mean skip the lets that it is summed over.
         definitions = (model.variables[name].definition for name in model.under(mentioned(*terms_of(goal))))
         parameters = parameters_in(*terms_of(goal), *filter(None, definitions))
-        return [*map(Ref, outside), *filter(None, dict.fromkeys(tables)), *self._parameters(parameters)]
+        return [*map(RandomVar, outside), *filter(None, dict.fromkeys(tables)), *self._parameters(parameters)]
 
-    def _piece(self, unknowns: Sequence[Hashable]) -> Piece:
-        return Piece(tuple(unknowns), tuple(each for one in unknowns for each in self._constraints.get(one, ())))
+    def _piece(self, unknowns: Sequence[Hashable]) -> Subproblem:
+        return Subproblem(tuple(unknowns), tuple(each for one in unknowns for each in self._constraints.get(one, ())))
 
-    def touched_by(self, goals: Iterable[Claim | Term]) -> Piece:
+    def touched_by(self, goals: Iterable[Claim | Term]) -> Subproblem:
         return self._piece(self._groups.with_all_joined(each for goal in goals for each in self.unknowns_of(goal)))
 
-    def all(self) -> list[Piece]:
+    def all(self) -> list[Subproblem]:
         return [self._piece(group) for group in self._groups.all()]

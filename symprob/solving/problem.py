@@ -11,27 +11,27 @@ from symprob.algebra.conditions import ALWAYS, NEVER, Condition, Interval, Point
 from symprob.algebra.polynomial import Polynomial
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue
+from symprob.exact.arithmetic import UndefinedValue
 from symprob.exact.numbers import Exact, from_sympy, parameters, to_sympy
-from symprob.inference.knowledge import Knowledge
+from symprob.inference.knowledge import CompiledModel
 from symprob.model.claims import Claim, terms_of
 from symprob.model.operations import OPERATIONS, UNDEFINED, outcome_of
-from symprob.model.terms import Op, Over, Param, Term, has_probability, parameters_in, walk
+from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
 from symprob.model.wording import text_of
-from symprob.solving.logs import Power, logs_of
-from symprob.solving.pieces import Piece, Pieces
+from symprob.solving.logs import UnknownPower, logs_of
+from symprob.solving.pieces import Subproblem, Subproblems
 from symprob.solving.relaxation import fixed_parameter, varies_with
 from symprob.solving.translation import Translation
 
 
-def pieces_of(knowledge: Knowledge) -> Pieces:
+def pieces_of(knowledge: CompiledModel) -> Subproblems:
     if "pieces" not in knowledge.derived:
-        knowledge.derived["pieces"] = Pieces(knowledge)
-    found: Pieces = knowledge.derived["pieces"]
+        knowledge.derived["pieces"] = Subproblems(knowledge)
+    found: Subproblems = knowledge.derived["pieces"]
     return found
 
 
-def _translated(knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term]) -> Translation:
+def _translated(knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> Translation:
     """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
     fixed: dict[str, Fraction] = {}
     while True:
@@ -45,7 +45,9 @@ def _translated(knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term
 class Problem:
     """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
 
-    def __init__(self, knowledge: Knowledge, goals: Sequence[Claim | Term], piece: Piece | None = None) -> None:
+    def __init__(
+        self, knowledge: CompiledModel, goals: Sequence[Claim | Term], piece: Subproblem | None = None
+    ) -> None:
         self.knowledge = knowledge
         self.piece = piece or pieces_of(knowledge).touched_by(goals)
         self.terms = _translated(knowledge, self.piece, goals)
@@ -70,11 +72,11 @@ class Problem:
         rows = (row for table in tables if not table.is_numeric for row in (table.rows | table.partial_rows).values())
         weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
         parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
-        summed = [s.variable for part in parts if isinstance(part, Over) for s in part.symbols if not s.among]
+        summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
         nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in resized]
 
-    def _lone_power(self, *uses: Polynomial) -> Power | None:
+    def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
         """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
         if len(self.terms.opaque) != 1 or not (power := self.terms.powers.get(next(iter(self.terms.opaque)))):
             return None
@@ -186,7 +188,7 @@ class Problem:
                 self.terms.opaque = dict(opaque)
         try:
             return None if None in arguments else OPERATIONS[term.operator](*arguments)
-        except (NoValue, ModelError):
+        except (UndefinedValue, ModelError):
             return None
 
     def _operand(self, term: Term) -> Exact | None:

@@ -8,16 +8,16 @@ from itertools import pairwise, takewhile
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.exact.arithmetic import NoValue, order
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.network import Unsettled
-from symprob.inference.node_tables import NodeTable
+from symprob.exact.arithmetic import UndefinedValue, order
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.network import Underdetermined
+from symprob.inference.node_tables import CPT
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Claim
 from symprob.model.terms import Param, Term
 from symprob.solving.consistency import is_satisfied
-from symprob.solving.distribution import Distribution, Shares, evenly
-from symprob.solving.pieces import Piece
+from symprob.solving.distribution import Shares, Witness, evenly
+from symprob.solving.pieces import Subproblem
 from symprob.solving.problem import pieces_of
 from symprob.solving.space import Space
 
@@ -37,8 +37,11 @@ def _in_parts(chance: random.Random, fineness: int) -> Shares:
 
 
 def samples(
-    knowledge: Knowledge, goals: Sequence[Claim | Term], fineness: Sequence[int] = _FINENESS, piece: Piece | None = None
-) -> Iterator[Distribution]:
+    knowledge: CompiledModel,
+    goals: Sequence[Claim | Term],
+    fineness: Sequence[int] = _FINENESS,
+    piece: Subproblem | None = None,
+) -> Iterator[Witness]:
     """The uniform one first, then ever finer fractions. None has a zero that the facts do not force."""
     piece = piece or pieces_of(knowledge).touched_by(goals)
     space, chance, rejections = Space(knowledge, piece, goals), random.Random(len(fineness)), 0
@@ -50,11 +53,9 @@ def samples(
             return
         tables = dict(space.tables)
         for variables, anchors in space.loose_groups() if shares is not evenly else ():
-            tables |= dict.fromkeys(variables, NodeTable(tuple(variables), tuple(anchors)))
+            tables |= dict.fromkeys(variables, CPT(tuple(variables), tuple(anchors)))
         halves = ((name, shares(2)) for name in names)
-        distribution = Distribution(
-            knowledge, [], shares, tables, {name: Fraction(a, a + b) for name, (a, b) in halves}
-        )
+        distribution = Witness(knowledge, [], shares, tables, {name: Fraction(a, a + b) for name, (a, b) in halves})
         evaluator = Evaluator(distribution)
         if all(is_satisfied(evaluator, constraint.claim) for constraint in space.constraints):
             yield distribution
@@ -62,12 +63,12 @@ def samples(
             return
 
 
-def is_seen_to_vary(knowledge: Knowledge, term: Term, with_parameters: bool) -> bool:
+def is_seen_to_vary(knowledge: CompiledModel, term: Term, with_parameters: bool) -> bool:
     """Two samples that differ spare the solver a search for the whole range.
 
     Unless `with_parameters`, samples that choose a parameter show nothing: the quantity may be a formula in it.
     """
-    with suppress(NoValue, Undecided, Unsettled), budget.allow(Share.SAMPLES):
+    with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
         usable = takewhile(lambda each: with_parameters or not each.chosen, samples(knowledge, [term]))
         return any(order(a, b) for a, b in pairwise(Evaluator(each).value(term, {}) for each in usable))
     return False

@@ -16,10 +16,10 @@ from symprob.algebra.conditions import Condition, every, sign
 from symprob.algebra.polynomial import Polynomial
 from symprob.budget import Price
 from symprob.inference.groups import Groups
-from symprob.inference.knowledge import Knowledge
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.knowledge import CompiledModel
+from symprob.inference.node_tables import CPT
 from symprob.model.claims import Claim, Disjoint, Relation
-from symprob.model.draws import Row, Values
+from symprob.model.draws import Values, WeightRow
 from symprob.model.scopes import scopes
 from symprob.model.terms import (
     ONE,
@@ -28,7 +28,7 @@ from symprob.model.terms import (
     Const,
     Op,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
     all_of,
@@ -37,19 +37,19 @@ from symprob.model.terms import (
     op,
     parameters_in,
 )
-from symprob.solving.cells import Cells
-from symprob.solving.pieces import Piece
+from symprob.solving.cells import JointCells
+from symprob.solving.pieces import Subproblem
 from symprob.solving.urns import needs_no_filling, written_out
 
 Names = tuple[str, ...]
 
 
 class Space:
-    def __init__(self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term]) -> None:
+    def __init__(self, knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> None:
         self.knowledge, self.model = knowledge, knowledge.model
         self.conditions: list[Condition] = []  # these grow as more tables are needed
         self.parameters: dict[str, int] = {}
-        self.filled: dict[NodeTable, NodeTable] = {}
+        self.filled: dict[CPT, CPT] = {}
         self._count = 0
         asked = [scope for goal in goals for scope in scopes(self.model, goal)]
         self.implied = [knowledge.implied(*group)[0] for group in self._tied(piece.outside, asked)]
@@ -59,7 +59,7 @@ class Space:
         self._network = knowledge.network.extended(self.tables, self._fill)
         # The facts come first, so that their cells are numbered alike whatever is asked.
         self._scopes = [scope for each in self.constraints for scope in scopes(self.model, each.claim)] + asked
-        self.blocks: dict[str, Cells] = {}
+        self.blocks: dict[str, JointCells] = {}
 
     def new_unknown(self) -> int:
         self._count += 1
@@ -91,22 +91,22 @@ class Space:
         """`weigh` turns an entry of a table that holds parameters into a polynomial."""
         self._weigh, placed = weigh, self.tables.keys()
         for variables, anchors in self.loose_groups():
-            margins = self.joint(tuple(map(Ref, anchors)), TRUE)
+            margins = self.joint(tuple(map(RandomVar, anchors)), TRUE)
             events = [event for each in self.constraints for event in _ruled_out(each.claim)]
             inside = {*variables, *anchors}
             sides = ((each, self.knowledge.sides(mentioned(each), placed)) for each in events)
             own = [each for each, (loose, beside) in sides if inside.issuperset(loose + beside)]
             block = self._cells(tuple(anchors), tuple(margins), tuple(variables), tuple(own))
-            sums = block.joint(tuple(map(Ref, anchors)), TRUE)
+            sums = block.joint(tuple(map(RandomVar, anchors)), TRUE)
             self.conditions += (sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
             self.blocks.update(dict.fromkeys(variables, block))
 
-    def _cells(self, anchors: Names, margins: tuple[Values, ...], variables: Names, impossible: Terms) -> Cells:
+    def _cells(self, anchors: Names, margins: tuple[Values, ...], variables: Names, impossible: Terms) -> JointCells:
         """A question often needs the very cells that the check of its facts has just split and summed."""
         layout = anchors, margins, variables, impossible, self._count
-        latest: tuple[object, Cells] | None = self.knowledge.derived.get("cells")
+        latest: tuple[object, JointCells] | None = self.knowledge.derived.get("cells")
         with budget.uncounted():
-            block = latest[1] if latest and latest[0] == layout else Cells(self.model, *layout)
+            block = latest[1] if latest and latest[0] == layout else JointCells(self.model, *layout)
         budget.spend(Price.NEW_CELL * len(block.cells))
         self.knowledge.derived["cells"] = layout, block
         self._count += len(block.unknowns)
@@ -121,7 +121,7 @@ class Space:
         joint = self._network.joint(targets, given)
         return {key: Polynomial.of(weight) * Fraction(1, joint.denominator) for key, weight in joint.weights.items()}
 
-    def _fill(self, table: NodeTable) -> NodeTable:
+    def _fill(self, table: CPT) -> CPT:
         if needs_no_filling(self.model, table):
             return table
         if table not in self.filled:
@@ -134,7 +134,7 @@ class Space:
             self.filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
         return self.filled[table]
 
-    def _row(self, table: NodeTable, key: Values, domains: Sequence[Values]) -> Row:
+    def _row(self, table: CPT, key: Values, domains: Sequence[Values]) -> WeightRow:
         stated = table.rows.get(key) or table.partial_rows.get(key, {})
         row = {outcome: self._weigh(w) if isinstance(w, Term) else w for outcome, w in stated.items()}
         if key not in table.rows:
@@ -158,7 +158,7 @@ class Space:
             weights += map(Polynomial.unknown, block.unknowns) if is_whole else [0]
         return every(sign(Polynomial.of(weight), ">") for weight in weights)
 
-    def _weights(self, table: NodeTable) -> Iterable[Any]:
+    def _weights(self, table: CPT) -> Iterable[Any]:
         if table.loaded:
             return [table.loaded.weights.min()]
         if table.from_urn:

@@ -2,17 +2,9 @@
 
 from collections.abc import Mapping
 
-from symprob.inference.knowledge import symbol_values
-from symprob.model.stated import Stated
-from symprob.model.terms import Const, Op, Over, Term, with_children, with_values
+from symprob.model.terms import Const, Op, Term, with_children
 
 _PARTIAL = frozenset(["/", "mod", "^", "!", "C", "sqrt", "log"])
-
-
-def term_by_term(model: Stated, term: Over) -> Op:
-    """A sum or product over values, with one operand for each."""
-    bodies = (with_values(term.body, values) for values in symbol_values(model, term.symbols))
-    return Op("+" if term.operator == "sum" else "*", tuple(bodies))
 
 
 def replaced(term: Term, changes: Mapping[Term, Term]) -> Term:

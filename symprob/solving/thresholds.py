@@ -5,14 +5,14 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symprob.exact.arithmetic import is_rational
-from symprob.model.stated import Stated
+from symprob.model.stated import FactBase
 from symprob.model.terms import LINKS, Const, Op, Term, all_of, is_random, op, parameters_in, walk
 from symprob.solving.terms import replaced
 
 _MOST_VALUES = 200
 
 
-def threshold_cases(model: Stated, event: Term) -> list[tuple[Term, Term]]:
+def threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
     """Each place where the event's first unknown threshold can lie, and the event with a number from there."""
     for test in walk(event):
         if not (isinstance(test, Op) and test.operator in LINKS):
@@ -26,7 +26,7 @@ def threshold_cases(model: Stated, event: Term) -> list[tuple[Term, Term]]:
     return []
 
 
-def _cuts(model: Stated, variable: Term) -> list[Fraction]:
+def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
     if not is_random(variable) or parameters_in(variable):
         return []
     values = model.circuit.values(model.circuit.key(variable))

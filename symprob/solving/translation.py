@@ -7,11 +7,11 @@ from itertools import pairwise, product
 from symprob.algebra.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
 from symprob.algebra.polynomial import Polynomial
 from symprob.errors import ModelError
-from symprob.exact.arithmetic import NoValue, is_rational, subtract, tidied
+from symprob.exact.arithmetic import UndefinedValue, is_rational, subtract, tidied
 from symprob.exact.numbers import parameters
 from symprob.inference.judging import splits
-from symprob.inference.knowledge import Knowledge, symbol_values
-from symprob.inference.network import Unsettled
+from symprob.inference.knowledge import CompiledModel, symbol_values, term_by_term
+from symprob.inference.network import Underdetermined
 from symprob.inference.quantities import Evaluator
 from symprob.model.claims import Claim, Disjoint, Independence, Relation
 from symprob.model.draws import Values
@@ -19,13 +19,13 @@ from symprob.model.operations import UNDEFINED
 from symprob.model.scopes import summands
 from symprob.model.terms import (
     TRUE,
+    Aggregate,
     Const,
     Moment,
     Op,
-    Over,
     Param,
     Prob,
-    Ref,
+    RandomVar,
     Term,
     Terms,
     all_of,
@@ -43,16 +43,16 @@ from symprob.model.terms import (
 from symprob.model.wording import text_of
 from symprob.solving.encoded import Encoded, combined
 from symprob.solving.encoding import NOTHING, Algebra
-from symprob.solving.pieces import Piece
+from symprob.solving.pieces import Subproblem
 from symprob.solving.quotients import Quotient
 from symprob.solving.space import Space
-from symprob.solving.terms import is_partial, replaced, term_by_term
+from symprob.solving.terms import is_partial, replaced
 from symprob.solving.thresholds import threshold_cases
 
 
 class Translation(Algebra):
     def __init__(
-        self, knowledge: Knowledge, piece: Piece, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
+        self, knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
     ) -> None:
         """`fixed` has parameters that the facts are known to fix, though they do not give them outright."""
         super().__init__()
@@ -86,17 +86,17 @@ class Translation(Algebra):
         return False
 
     def _random(self, term: Term) -> Term:
-        if isinstance(term, Ref | Const):
+        if isinstance(term, RandomVar | Const):
             return term
-        if isinstance(term, Over) and is_random(term):
+        if isinstance(term, Aggregate) and is_random(term):
             return self._random(term_by_term(self.space.model, term))
         if isinstance(term, Op):
             return with_children(term, self._random)
         try:
             return Const(self._evaluator.value(term, {}))
-        except NoValue:
+        except UndefinedValue:
             return Const(UNDEFINED)
-        except Unsettled:
+        except Underdetermined:
             name = term.name if isinstance(term, Param) else text_of(term)
             self._inner.update({} if isinstance(term, Param) else {name: term})
             return Param(name)

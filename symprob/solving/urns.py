@@ -6,17 +6,17 @@ from fractions import Fraction
 from typing import cast
 
 from symprob import limits
-from symprob.inference.node_tables import NodeTable
+from symprob.inference.node_tables import CPT
 from symprob.inference.urns import first_draws
-from symprob.model.draws import Row
-from symprob.model.stated import Stated
+from symprob.model.draws import WeightRow
+from symprob.model.stated import FactBase
 
 
-def needs_no_filling(model: Stated, table: NodeTable) -> bool:
+def needs_no_filling(model: FactBase, table: CPT) -> bool:
     return table.is_complete(model) if table.is_numeric else table.from_urn
 
 
-def written_out(model: Stated, table: NodeTable) -> NodeTable:
+def written_out(model: FactBase, table: CPT) -> CPT:
     if not table.from_urn:
         return table
     cells = model.cell_count(table.parents + table.targets)
@@ -25,7 +25,7 @@ def written_out(model: Stated, table: NodeTable) -> NodeTable:
     return replace(table, from_urn=False, rows=rows)
 
 
-def _sequences(contents: Row, length: int) -> Row:
+def _sequences(contents: WeightRow, length: int) -> WeightRow:
     kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
     every = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
     total = math.perm(sum(counts), length)

@@ -1,8 +1,7 @@
 """A bracket that is never closed, and where it most likely should be."""
 
 from symprob.errors import NotationError
-from symprob.syntax.lexer import Token
-from symprob.syntax.words import is_probability
+from symprob.syntax.words import Token, is_probability
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 

@@ -6,9 +6,9 @@ from typing import Any
 from symprob.errors import NotationError
 from symprob.syntax import tree
 from symprob.syntax.expression_builder import ExpressionBuilder, Parts, span_of
-from symprob.syntax.lexer import Token
 from symprob.syntax.slips import refuse_decimal_comma
 from symprob.syntax.tree import Group
+from symprob.syntax.words import Token
 
 
 class Builder(ExpressionBuilder):

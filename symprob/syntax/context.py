@@ -3,7 +3,7 @@
 `~` is "not" or "is drawn from", `!` is "not" or a factorial, and every keyword may also be a name.
 """
 
-from symprob.syntax.lexer import Token
+from symprob.syntax.words import Token
 
 _OPENING_WORDS = "check explain for load data learn naive_bayes event param var let independent disjoint partition"
 _OPENING = {word: word.upper() for word in _OPENING_WORDS.split()}
@@ -39,7 +39,7 @@ def _is_list(tokens: list[Token]) -> bool:
     return not any(token.type == "NUMBER" or token.text == "{" for token in tokens)
 
 
-class Context:
+class PostLexer:
     """One pass over a statement, left to right, that gives each token its final type."""
 
     def __init__(self, tokens: list[Token]) -> None:

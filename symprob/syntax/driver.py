@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from symprob.syntax.expectations import unexpected
 from symprob.syntax.grammar import lark
-from symprob.syntax.lexer import Token
+from symprob.syntax.words import Token
 
 
 class _Reduce(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import pairwise
 from symprob.errors import NotationError, closest
 from symprob.source import Span
 from symprob.syntax.context import KEYWORDS
-from symprob.syntax.lexer import Token
+from symprob.syntax.words import Token
 
 _EXPECTED = {
     "NUMBER": "a number, a name or a bracket",

@@ -7,10 +7,9 @@ from typing import Any
 from symprob.errors import NotationError
 from symprob.source import Span
 from symprob.syntax import tree
-from symprob.syntax.lexer import Token
 from symprob.syntax.slips import number_after_number, refuse_list_of_decimal_commas, refuse_thousands
 from symprob.syntax.tree import Expr, Exprs, Group, Name, Number
-from symprob.syntax.words import subscripted_name
+from symprob.syntax.words import Token, subscripted_name
 
 Parts = list[Any]
 
@@ -197,7 +196,7 @@ class ExpressionBuilder:
         return _run(tree.Sum, parts)
 
     def range(self, parts: Parts) -> Expr:
-        return tree.Range(parts[0], parts[2], span=span_of(parts))
+        return tree.IntegerRange(parts[0], parts[2], span=span_of(parts))
 
     def comparison(self, parts: Parts) -> Expr:
         return _lifted(_run(tree.Comparison, parts))
@@ -222,4 +221,4 @@ class ExpressionBuilder:
 
     def over(self, parts: Parts) -> Expr:
         operator, (indices, upper), body = parts
-        return tree.Over(operator.text, indices, upper, body, span=span_of(parts))
+        return tree.Aggregate(operator.text, indices, upper, body, span=span_of(parts))

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 
 from symprob.source import Source, Span
 from symprob.syntax.grammar import terminals
 from symprob.syntax.latex_text import GREEK, unescape
+from symprob.syntax.words import Token
 
 MACRON, OVERLINE = "\u0304", "\u0305"
 
@@ -35,24 +35,6 @@ _BRACKETS = {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}"}
 _COMMAND_NAMES = {"Pr": "P", "varepsilon": "ε", "varphi": "φ", **{name: name for name in ("log", "ln", "min", "max")}}
 _BARRED_LETTERS = re.compile(f"(?:[A-Z][{MACRON}{OVERLINE}]?(?:_?\\d+)?)+|[a-z][{MACRON}{OVERLINE}](?:_?\\w)?\\d*")
 _BARRED_LETTER = re.compile(f"([A-Za-z])([{MACRON}{OVERLINE}]?)((?:_\\w)?\\d*)")
-
-
-@dataclass(slots=True)
-class Token:
-    type: str
-    text: str
-    span: Span
-
-    def touches(self, following: "Token") -> bool:
-        return self.span.end == following.span.start
-
-    def split(self, at: int, first_type: str, second_type: str) -> tuple["Token", "Token"]:
-        source, start, end = self.span
-        middle = min(start + at, end)
-        return (
-            Token(first_type, self.text[:at], Span(source, start, middle)),
-            Token(second_type, self.text[at:], Span(source, middle, end)),
-        )
 
 
 def tokens(source: Source) -> Iterator[Token]:

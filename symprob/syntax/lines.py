@@ -7,8 +7,8 @@ from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.syntax.brackets import CLOSERS, never_closed
 from symprob.syntax.context import opening_keyword
-from symprob.syntax.lexer import Token
 from symprob.syntax.strays import STRAYS, stray
+from symprob.syntax.words import Token
 
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
 

@@ -7,13 +7,13 @@ from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.source import Source
 from symprob.syntax import tree
-from symprob.syntax.context import Context
+from symprob.syntax.context import PostLexer
 from symprob.syntax.driver import drive
 from symprob.syntax.expectations import misspelt_keyword
-from symprob.syntax.lexer import Token, tokens
+from symprob.syntax.lexer import tokens
 from symprob.syntax.lines import end_of_loop_header, lines
 from symprob.syntax.slips import refuse_slips
-from symprob.syntax.words import read_slashes_as_bars, rejoined, with_absolute_values, without_outer_brackets
+from symprob.syntax.words import Token, read_slashes_as_bars, rejoined, with_absolute_values, without_outer_brackets
 
 
 def parse(source: Source) -> Iterator[tree.Statement]:
@@ -39,7 +39,7 @@ def _statements(line: list[list[Token]], loops: int) -> Iterator[tree.Statement]
 
 def _statement(words: list[Token]) -> tree.Statement:
     span = words[0].span.to(words[-1].span)
-    words = Context(rejoined(with_absolute_values(without_outer_brackets(words)))).settle()
+    words = PostLexer(rejoined(with_absolute_values(without_outer_brackets(words)))).settle()
     if not words:
         raise NotationError("there is no statement here", span, "remove it")
     if any(word.type == "DIVIDE" for word in words):

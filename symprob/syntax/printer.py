@@ -50,11 +50,11 @@ class _Text:
                 return f"{show(base)}^{self.exponent(exponent)}"
             case tree.Run():
                 return self.run(expr)
-            case tree.Range(first, last):
+            case tree.IntegerRange(first, last):
                 return f"{show(first)}..{' ' * show(last).startswith('.')}{show(last)}"
             case tree.Conditional(condition, then, otherwise):
                 return f"{word('if')} {show(condition)} {word('then')} {show(then)} {word('else')} {show(otherwise)}"
-            case tree.Over(operator, indices, upper, body):
+            case tree.Aggregate(operator, indices, upper, body):
                 bound = f"^{{{show(upper)}}}" if upper else ""
                 return f"{word(operator)}_{self.indices(indices, upper)}{bound} {show(body)}"
         raise TypeError(expr)

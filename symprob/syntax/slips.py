@@ -6,7 +6,7 @@ from itertools import pairwise
 from symprob.errors import NotationError
 from symprob.source import Span
 from symprob.syntax import tree
-from symprob.syntax.lexer import Token
+from symprob.syntax.words import Token
 
 _TWO_NUMBERS = r"(?<![\w.])\d+,\d+(?![\w.])"
 _HEAD_OF_A_NUMBER = re.compile(r"(?:(?<![\w.])|(?<=\.\.))[1-9][0-9]{0,2}$")

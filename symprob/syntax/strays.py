@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from symprob.errors import NotationError, closest
-from symprob.syntax.lexer import Token
+from symprob.syntax.words import Token
 
 STRAYS = frozenset(["UNKNOWN", "COMMAND", "LONG_OVERLINE"])
 

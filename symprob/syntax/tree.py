@@ -102,7 +102,7 @@ class Disjunction(Run):
 
 
 @dataclass(frozen=True)
-class Range(Expr):
+class IntegerRange(Expr):
     first: Expr
     last: Expr
 
@@ -115,7 +115,7 @@ class Conditional(Expr):
 
 
 @dataclass(frozen=True)
-class Over(Expr):
+class Aggregate(Expr):
     operator: str  # sum prod argmax
     indices: Exprs
     upper: Expr | None

@@ -1,11 +1,30 @@
 """Joins and splits tokens where the lexer's idea of a word is not the writer's: `X_{3}`, `\\frac13`, `A^cB`."""
 
 import re
+from dataclasses import dataclass
 
-from symprob.syntax.lexer import Token
+from symprob.source import Span
 
 _PROBABILITY = frozenset(["P", "Pr", "PR", "pr", "p", "Prob"])
 _BEFORE_AN_OPERAND = frozenset(["OPEN", "COMMA", "LINK", "AND", "OR", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE"])
+
+
+@dataclass(slots=True)
+class Token:
+    type: str
+    text: str
+    span: Span
+
+    def touches(self, following: "Token") -> bool:
+        return self.span.end == following.span.start
+
+    def split(self, at: int, first_type: str, second_type: str) -> tuple["Token", "Token"]:
+        source, start, end = self.span
+        middle = min(start + at, end)
+        return (
+            Token(first_type, self.text[:at], Span(source, start, middle)),
+            Token(second_type, self.text[at:], Span(source, middle, end)),
+        )
 
 
 def rejoined(tokens: list[Token]) -> list[Token]:

@@ -1,8 +1,8 @@
 """Arrays of exact numbers, and the quickest way to multiply them that is still exact."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,7 +58,7 @@ def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
         step = min(size, most)
         most //= step
         cuts.append([slice(start, start + step) for start in range(0, size, step)])
-    for block in product(*reversed(cuts)):
+    for block in itertools.product(*reversed(cuts)):
         budget.check_timeout()
         yield block
 

@@ -12,7 +12,7 @@ from symprob.tables.factor import Factor, Key, sizes_of
 from symprob.tables.progress import Meter
 from symprob.tables.shrinking import shrunk
 from symprob.tables.support import possible
-from symprob.tables.trees import Step, parts_first
+from symprob.tables.trees import Contraction, parts_first
 
 _FEW_PRODUCTS = 3_000
 
@@ -37,7 +37,7 @@ def marginals(factors: Sequence[Factor], wanted: Mapping[Key, int]) -> dict[Key,
     return {each.variables[0]: list(map(int, each.cells)) for each in widened}
 
 
-def _outsides(root: Step, ones: Sequence[Factor]) -> list[Factor]:
+def _outsides(root: Contraction, ones: Sequence[Factor]) -> list[Factor]:
     """The root's table, and then what is outside each of these leaves."""
     upward, chosen = parts_first(root), set(ones)
     leaves = [step for step in upward if step.factor in chosen]
@@ -62,31 +62,33 @@ def _outsides(root: Step, ones: Sequence[Factor]) -> list[Factor]:
     return [tables[step] for step in outputs]
 
 
-def _downward(upward: Sequence[Step], leaves: Collection[Step]) -> dict[Step, Step]:
+def _downward(upward: Sequence[Contraction], leaves: Collection[Contraction]) -> dict[Contraction, Contraction]:
     """For each step on the way to these leaves, the step that gives what is outside it. Parts come first."""
     on_the_way, root = set(leaves), upward[-1]
     for step in upward:
         if not on_the_way.isdisjoint(step.parts):
             on_the_way.add(step)
-    outside = {root: Step(frozenset(), 1, 0, factor=Factor.one())}
+    outside = {root: Contraction(frozenset(), 1, 0, factor=Factor.one())}
     for step in reversed(upward):
         for part, other in zip(step.parts, reversed(step.parts), strict=True):
             if part in on_the_way:
-                outside[part] = Step(
+                outside[part] = Contraction(
                     part.scope, part.cells, root.bits - part.bits, (outside[step], other), step.products
                 )
     return outside
 
 
-def _core(upward: Sequence[Step], outside: Mapping[Step, Step]) -> set[Step]:
+def _core(upward: Sequence[Contraction], outside: Mapping[Contraction, Contraction]) -> set[Contraction]:
     """The large steps and all above them, in both directions. Small ones are not worth running for every prime."""
-    core: set[Step] = set()
+    core: set[Contraction] = set()
     for step in upward:
         if step.products > _FEW_PRODUCTS or not core.isdisjoint(step.parts):
             core.update([step, *(outside[part] for part in step.parts if part in outside)])
     return core
 
 
-def _needed(stage: Sequence[Step], later: Sequence[Step], outputs: Sequence[Step]) -> list[Step]:
+def _needed(
+    stage: Sequence[Contraction], later: Sequence[Contraction], outputs: Sequence[Contraction]
+) -> list[Contraction]:
     used = {*outputs, *(part for step in later for part in step.parts)}
     return [step for step in stage if step in used]

@@ -16,7 +16,7 @@ from symprob.tables import moduli, threads
 from symprob.tables.extension import HEADROOM, Extension
 from symprob.tables.factor import Factor, Key
 from symprob.tables.moduli import EXACT, REDUCED, Digits, Doubles
-from symprob.tables.trees import Step
+from symprob.tables.trees import Contraction
 
 _CELLS_IN_A_BATCH = 2**19
 _CELLS_IN_A_JOB = 2**21  # of the inputs' residues
@@ -71,7 +71,9 @@ class _Matrices:
 class _Product:
     """One step. The larger part sets the order of the axes, so that it is copied in long runs or not at all."""
 
-    def __init__(self, step: Step, variables: Mapping[Step, Sequence[Key]], sizes: Mapping[Key, int]) -> None:
+    def __init__(
+        self, step: Contraction, variables: Mapping[Contraction, Sequence[Key]], sizes: Mapping[Key, int]
+    ) -> None:
         self.parts = small, large = sorted(step.parts, key=lambda part: part.cells)
         stack = [key for key in variables[large] if key in small.scope and key in step.scope]
         inner = [key for key in variables[large] if key not in step.scope]
@@ -110,7 +112,10 @@ class Program:
     """`steps` come parts first. A part that is not among them is among the `inputs`, which hold natural numbers."""
 
     def __init__(
-        self, inputs: Mapping[Step, Factor | Residues], steps: Sequence[Step], outputs: Sequence[Step]
+        self,
+        inputs: Mapping[Contraction, Factor | Residues],
+        steps: Sequence[Contraction],
+        outputs: Sequence[Contraction],
     ) -> None:
         self._sizes = {
             key: size for each in inputs.values() for key, size in zip(each.variables, each.shape, strict=True)
@@ -119,7 +124,7 @@ class Program:
         bounds = {step: each.bound for step, each in self._inputs.items()}
         self._variables = {step: table.variables for step, table in inputs.items()}
         self._denominators = {step: table.denominator for step, table in inputs.items()}
-        self._products: dict[Step, _Product] = {}
+        self._products: dict[Contraction, _Product] = {}
         for step in steps:
             first, second = step.parts
             self._products[step] = product = _Product(step, self._variables, self._sizes)
@@ -147,7 +152,9 @@ class Program:
             for step, its in zip(self._outputs, cells, strict=True)
         ]
 
-    def _by_primes(self, short: dict[Step, _Table], advance: Callable[[float], None]) -> list[NDArray[np.float32]]:
+    def _by_primes(
+        self, short: dict[Contraction, _Table], advance: Callable[[float], None]
+    ) -> list[NDArray[np.float32]]:
         primes = moduli.column(moduli.count_past(self._bound))
         found = [np.empty((len(primes), step.cells), dtype=np.float32) for step in self._outputs]
         batch = max(1, _CELLS_IN_A_BATCH // max(step.cells for step in self._variables))
@@ -175,7 +182,7 @@ class Program:
         threads.run([partial(job, *cuts[at : at + 2]) for at in range(count)], cores)
         return found
 
-    def _through(self, tables: dict[Step, _Table], primes: Doubles) -> list[_Table]:
+    def _through(self, tables: dict[Contraction, _Table], primes: Doubles) -> list[_Table]:
         for step, product in self._products.items():
             threads.check()
             small, large = product.parts

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from symprob.tables.moduli import MOST_BITS, PRIME_BITS, Doubles
-from symprob.tables.trees import MACHINE_BITS, Step
+from symprob.tables.trees import MACHINE_BITS, Contraction
 
 GMP_BITS = 600  # past this, GMP's integers stand in for Python's
 
-_FEW_PRODUCTS = 600
+_FEW_IN_A_STEP = 600
 _LADDER: Doubles = 1.15 ** np.arange(54, dtype=np.float64)
 _TO_START = 80_000
 _TO_RECOVER = 70_000
@@ -24,31 +24,31 @@ _TO_EXTEND = 70_000
 _STEP = 35_000
 
 
-def plain_cost(step: Step) -> float:
+def plain_cost(step: Contraction) -> float:
     first, second = (part.bits for part in step.parts)
     if step.bits > GMP_BITS:
         return 5_000 + step.products * (120 + step.bits / 60 + first * second / 6_000)
     return 5_000 + step.products * (40 + step.bits / 14 + first * second / 900)
 
 
-def prime_cost(step: Step) -> float:
+def prime_cost(step: Contraction) -> float:
     """Of a step, for one prime."""
     return 0.15 * step.products + 1.2 * (step.cells + sum(part.cells for part in step.parts))
 
 
-def _way_in(step: Step, primes: Any) -> Any:
+def _way_in(step: Contraction, primes: Any) -> Any:
     is_short = step.bits <= MACHINE_BITS
     once = 5_000 + 50 * step.cells if is_short else 30_000 + step.cells * (130 + step.bits / 6)
     return once + (0 if is_short else step.cells * (1.5 + step.bits / 250)) * primes
 
 
-def _way_out(step: Step) -> float:
+def _way_out(step: Contraction) -> float:
     if step.bits <= MACHINE_BITS:
         return 30 * step.cells
     return _TO_RECOVER + step.cells * (250 + step.bits * 0.8 + step.bits**2 / 5_000)
 
 
-def _way_across(step: Step) -> Doubles:
+def _way_across(step: Contraction) -> Doubles:
     """From the end of one run into another, by the rung of that."""
     if step.bits <= MACHINE_BITS:
         return np.full_like(_LADDER, _way_out(step) + _way_in(step, 1))
@@ -56,23 +56,23 @@ def _way_across(step: Step) -> Doubles:
     return _TO_EXTEND + step.cells * (8 * known + (2 + known / 14) * np.maximum(_LADDER - known, 0))
 
 
-def run_cost(steps: Sequence[Step], outputs: Sequence[Step], bits: int) -> float:
+def run_cost(steps: Sequence[Contraction], outputs: Sequence[Contraction], bits: int) -> float:
     """Of running all these steps as residues, for numbers of this length."""
     primes, inputs = bits / PRIME_BITS + 1, {part for step in steps for part in step.parts}.difference(steps)
     converting = sum(float(_way_in(step, primes)) for step in inputs) + sum(map(_way_out, outputs))
     return _TO_START + converting + sum(_STEP + primes * (3_000 + prime_cost(step)) for step in steps)
 
 
-def _rung(step: Step) -> int:
+def _rung(step: Contraction) -> int:
     return int(_LADDER.searchsorted(step.bits / PRIME_BITS)) if step.bits > MACHINE_BITS else 0
 
 
-def runs(steps: Sequence[Step]) -> tuple[dict[Step, Step], dict[Step, float]]:
+def runs(steps: Sequence[Contraction]) -> tuple[dict[Contraction, Contraction], dict[Contraction, float]]:
     """For each step that is to run as residues, the last of its run; and each step's cost. Parts come first."""
-    whole: dict[Step, float] = {}  # the least cost of having the step's table as integers
-    ended: dict[Step, float] = {}  # of having it as the end of a run
-    within: dict[Step, Doubles] = {}  # and of having it within a longer run, by the rung
-    ways: dict[Step, tuple[Doubles, Doubles, Doubles]] = {}  # into its parent's run, in those three forms
+    whole: dict[Contraction, float] = {}  # the least cost of having the step's table as integers
+    ended: dict[Contraction, float] = {}  # of having it as the end of a run
+    within: dict[Contraction, Doubles] = {}  # and of having it within a longer run, by the rung
+    ways: dict[Contraction, tuple[Doubles, Doubles, Doubles]] = {}  # into its parent's run, in those three forms
     recovered, costs = set(), {}
     for step in steps:
         if not step.parts:
@@ -80,7 +80,7 @@ def runs(steps: Sequence[Step]) -> tuple[dict[Step, Step], dict[Step, float]]:
             continue
         costs[step] = plain_cost(step)
         whole[step] = costs[step] + whole[step.parts[0]] + whole[step.parts[1]]
-        if step.products <= _FEW_PRODUCTS or step.bits > 0.9 * MOST_BITS:
+        if step.products <= _FEW_IN_A_STEP or step.bits > 0.9 * MOST_BITS:
             continue
         cost = _STEP + prime_cost(step) * (_LADDER if step.bits > MACHINE_BITS else np.ones_like(_LADDER))
         for part in step.parts:
@@ -97,8 +97,10 @@ def runs(steps: Sequence[Step]) -> tuple[dict[Step, Step], dict[Step, float]]:
     return last, costs | {step: _STEP + prime_cost(step) * end.bits / PRIME_BITS for step, end in last.items()}
 
 
-def _chosen(steps: Sequence[Step], recovered: set[Step], ways: Mapping[Step, Sequence[Doubles]]) -> dict[Step, Step]:
-    last: dict[Step, Step] = {}
+def _chosen(
+    steps: Sequence[Contraction], recovered: set[Contraction], ways: Mapping[Contraction, Sequence[Doubles]]
+) -> dict[Contraction, Contraction]:
+    last: dict[Contraction, Contraction] = {}
     for step in reversed(steps):
         if step in recovered:
             last.setdefault(step, step)

@@ -22,25 +22,25 @@ _HOTTEST = 0.6
 
 
 @dataclass(slots=True, eq=False)
-class Step:
+class Contraction:
     """A factor, or the product of its two parts. Lengths are those of denominators, and only steer the plan."""
 
     scope: frozenset[Key]
     cells: int
     bits: int
-    parts: tuple["Step", ...] = ()
+    parts: tuple["Contraction", ...] = ()
     products: int = 0
     effort: int = 0
     factor: Factor | None = None
 
 
-def _effort(products: int, cells: int, first: Step, second: Step) -> int:
+def _effort(products: int, cells: int, first: Contraction, second: Contraction) -> int:
     """A long part is brought to the length of the product, cell by cell. A short one serves as it is."""
     read = first.cells * (first.bits > MACHINE_BITS) + second.cells * (second.bits > MACHINE_BITS)
     return (products + _WRITING * cells + _READING * read) * (first.bits + second.bits + _BITS_OF_OVERHEAD)
 
 
-def parts_first(root: Step) -> list[Step]:
+def parts_first(root: Contraction) -> list[Contraction]:
     steps = [root]
     pending = list(root.parts)
     while pending:
@@ -55,13 +55,17 @@ class Tree:
         self.sizes: Mapping[Key, int] = sizes_of(factors)
         self._holders = Counter([*kept, *(variable for factor in factors for variable in factor.variables)])
         turns = dict.fromkeys(kept, len(order)) | {variable: turn for turn, variable in enumerate(order)}
-        buckets: list[list[Step]] = [[] for _ in range(len(order) + 1)]
+        buckets: list[list[Contraction]] = [[] for _ in range(len(order) + 1)]
 
-        def put(step: Step) -> None:
+        def put(step: Contraction) -> None:
             buckets[min(map(turns.__getitem__, step.scope), default=-1)].append(step)
 
         for factor in factors:
-            put(Step(frozenset(factor.variables), factor.cells.size, factor.denominator.bit_length(), factor=factor))
+            put(
+                Contraction(
+                    frozenset(factor.variables), factor.cells.size, factor.denominator.bit_length(), factor=factor
+                )
+            )
         for bucket in filter(None, buckets[:-1]):
             put(self._product(bucket))
         self.root = self._product(buckets[-1])
@@ -73,7 +77,7 @@ class Tree:
     def cells(self, scope: Iterable[Key]) -> int:
         return math.prod(map(self.sizes.__getitem__, scope))
 
-    def _product(self, steps: list[Step]) -> Step:
+    def _product(self, steps: list[Contraction]) -> Contraction:
         """The smallest first; many go in rounds, so that long numbers meet only at the end."""
         budget.check_timeout()
         while len(steps) > _FEW_PARTS:
@@ -85,7 +89,7 @@ class Tree:
             steps = [*(step for step in steps if step is not first and step is not second), self._joined(first, second)]
         return self._joined(*steps) if len(steps) == 2 else steps[0]
 
-    def _joined(self, first: Step, second: Step) -> Step:
+    def _joined(self, first: Contraction, second: Contraction) -> Contraction:
         scope, holders = first.scope | second.scope, self._holders
         products = cells = self.cells(scope)
         for variable in first.scope & second.scope:
@@ -93,7 +97,7 @@ class Tree:
             if holders[variable] == 1:
                 scope -= {variable}
                 cells //= self.sizes[variable]
-        return Step(
+        return Contraction(
             scope, cells, first.bits + second.bits, (first, second), products, _effort(products, cells, first, second)
         )
 
@@ -119,7 +123,7 @@ class Tree:
                 self._rotate(step, 1 + heat * chance.expovariate(1), chance.getrandbits(2), most)
             made += 4 * len(tops) + len(steps) // 8  # looking over the steps takes time too
 
-    def _rotate(self, top: Step, tolerance: float, choice: int, most: int) -> None:
+    def _rotate(self, top: Contraction, tolerance: float, choice: int, most: int) -> None:
         inner, c = top.parts if choice & 1 else top.parts[::-1]
         if not inner.parts:
             inner, c = c, inner
@@ -131,7 +135,7 @@ class Tree:
         if (cells := self.cells(scope)) > most:
             return
         products, above = self.cells(both), self.cells(scope | b.scope)
-        new = Step(scope, cells, a.bits + c.bits, (a, c), products, _effort(products, cells, a, c))
+        new = Contraction(scope, cells, a.bits + c.bits, (a, c), products, _effort(products, cells, a, c))
         effort = _effort(above, top.cells, new, b)
         if new.effort + effort <= (inner.effort + top.effort) * tolerance:
             inner.scope, inner.cells, inner.bits, inner.parts = scope, cells, new.bits, new.parts

@@ -17,7 +17,7 @@ from symprob.tables.progress import Meter
 from symprob.tables.residues import Program, Residues, as_factor
 from symprob.tables.shrinking import shrunk
 from symprob.tables.support import possible
-from symprob.tables.trees import Step, Tree, parts_first
+from symprob.tables.trees import Contraction, Tree, parts_first
 
 _FEW_PRODUCTS = 2_000
 _FEW_VARIABLES = 52  # `einsum` has no more letters
@@ -70,11 +70,11 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
     return best
 
 
-def evaluated(root: Step) -> Factor:
+def evaluated(root: Contraction) -> Factor:
     steps = parts_first(root)
     last, costs = routes.runs(steps)
-    meter, runs = Meter(sum(costs.values())), dict[Step, list[Step]]()
-    tables: dict[Step, Factor | Residues] = {}
+    meter, runs = Meter(sum(costs.values())), dict[Contraction, list[Contraction]]()
+    tables: dict[Contraction, Factor | Residues] = {}
     with threads.without_blas_threads() if last else nullcontext():
         for step in steps:
             if step.factor:
@@ -94,7 +94,7 @@ def evaluated(root: Step) -> Factor:
 
 
 def _one_run(
-    inputs: Mapping[Step, Factor | Residues], steps: Sequence[Step], outputs: Sequence[Step]
+    inputs: Mapping[Contraction, Factor | Residues], steps: Sequence[Contraction], outputs: Sequence[Contraction]
 ) -> Sequence[Factor | Residues]:
     program = Program(inputs, steps, outputs)
     if program.fits:
@@ -102,12 +102,16 @@ def _one_run(
     return by_integers({step: as_factor(table) for step, table in inputs.items()}, steps, outputs)
 
 
-def by_residues(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> list[Factor]:
+def by_residues(
+    inputs: Mapping[Contraction, Factor], steps: Sequence[Contraction], outputs: Sequence[Contraction]
+) -> list[Factor]:
     with threads.without_blas_threads():
         return list(map(as_factor, _one_run(inputs, steps, outputs)))
 
 
-def by_integers(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: Sequence[Step]) -> list[Factor]:
+def by_integers(
+    inputs: Mapping[Contraction, Factor], steps: Sequence[Contraction], outputs: Sequence[Contraction]
+) -> list[Factor]:
     tables, meter = dict(inputs), Meter(sum(map(routes.plain_cost, steps)))
     last_uses = {part: step for step in steps for part in step.parts} | dict.fromkeys(outputs)
     for step in steps:
@@ -117,7 +121,7 @@ def by_integers(inputs: Mapping[Step, Factor], steps: Sequence[Step], outputs: S
     return [tables[step] for step in outputs]
 
 
-def plain_product(step: Step, first: Factor, second: Factor) -> Factor:
+def plain_product(step: Contraction, first: Factor, second: Factor) -> Factor:
     budget.check_timeout()
     if step.bits > routes.GMP_BITS:
         first, second = _in_gmp(first), _in_gmp(second)

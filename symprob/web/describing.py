@@ -14,7 +14,7 @@ from symprob.learning.first_row import FirstRow
 from symprob.learning.headers import HeadedTable, NoHeader
 from symprob.learning.opening import open_table
 from symprob.learning.options import Options
-from symprob.learning.table import Table, Tally
+from symprob.learning.table import CellCounts, DataTable
 from symprob.model.spelling import name_node
 from symprob.phrases import listed
 from symprob.syntax import tree
@@ -46,7 +46,7 @@ def _described(name: str) -> Message:
     return {"kind": "table", "text": offers.data(), "targets": targets}
 
 
-def _opened(path: Path) -> Table:
+def _opened(path: Path) -> DataTable:
     """With no header where the first row is plainly data. The lines then say so, for the user to judge."""
     with suppress(NoHeader):
         table = open_table(path, Options())
@@ -58,7 +58,7 @@ def _opened(path: Path) -> Table:
 class _Offers:
     """Every row is counted, since `naive_bayes` judges a column by all of it."""
 
-    def __init__(self, table: Table, file: str) -> None:
+    def __init__(self, table: DataTable, file: str) -> None:
         self._file = _quoted(file)
         self._reading = ["header = false"] if table.is_numbered else []
         tallies = table.tally([(index,) for index in range(len(table.columns))])
@@ -132,7 +132,7 @@ def _is_category(column: Profile) -> bool:
     return has_few_values and not column.is_nearly_identifier
 
 
-def _has_mixed_case(tally: Tally) -> bool:
+def _has_mixed_case(tally: CellCounts) -> bool:
     values = {clean(cell) for (cell,) in tally}
     return len(set(map(folded, values))) < len(values)
 

@@ -18,7 +18,7 @@ from symprob.algebra.conditions import NEVER, every, sign, some
 from symprob.algebra.decide import formula, image, satisfy
 from symprob.algebra.operations import at
 from symprob.algebra.polynomial import Polynomial
-from symprob.algebra.problems import Problem, holds
+from symprob.algebra.problems import RatioProblem, holds
 from symprob.algebra.rings import expression
 from symprob.budget import Undecided
 
@@ -50,7 +50,7 @@ def conditions(count, most, choices=True):
 
 
 def problems(condition, polynomial):
-    drawn = st.builds(lambda c, n, d: Problem(c, (n, d)).given(sign(d, "!=")), condition, polynomial, polynomial)
+    drawn = st.builds(lambda c, n, d: RatioProblem(c, (n, d)).given(sign(d, "!=")), condition, polynomial, polynomial)
     return drawn.filter(lambda each: each.condition != NEVER and each.asked)
 
 
@@ -141,7 +141,7 @@ def test_z3_takes_just_the_values_in_the_image(problem):
 @given(problems(conditions(2, 2), polynomials(2)))
 def test_the_chosen_method_agrees_with_projection(problem):
     with if_decided():
-        assert shape(imaging.image(problem)) == shape(projection.image(problem))
+        assert shape(imaging.image(problem)) == shape(projection.image_by_projection(problem))
 
 
 @gives_up_on_at_most(15)
@@ -149,16 +149,18 @@ def test_the_chosen_method_agrees_with_projection(problem):
 @given(problems(conditions(2, 1, choices=False), polynomials(2)))
 def test_covering_agrees_with_projection(problem):
     with if_decided(), budget.allow(Fraction(1, 3)):  # where it has not ended by then, it seldom does
-        assert shape(covering.image(problem, imaging.image)) == shape(projection.image(problem))
+        assert shape(covering.image_by_covering(problem, imaging.image)) == shape(
+            projection.image_by_projection(problem)
+        )
 
 
 @gives_up_on_at_most(10)
 @given(problems(boxes(3), polynomials(3, 3, distinct=True)))
 def test_vertices_agree_with_projection(problem):
     with if_decided():
-        if (spans := vertices.image(problem)) is None:
+        if (spans := vertices.image_by_vertices(problem)) is None:
             give_up()
-        assert shape(spans) == shape(projection.image(problem))
+        assert shape(spans) == shape(projection.image_by_projection(problem))
 
 
 @gives_up_on_at_most(35)
@@ -169,11 +171,11 @@ def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, lin
     cells = [a * b for a in sides[:3] for b in sides[3:]]
     top = Polynomial.sum(cell * weight for cell, weight in zip(cells, weights[:6], strict=True))
     bottom = Polynomial.sum(cell * max(weight, 0) for cell, weight in zip(cells, weights[6:], strict=True))
-    problem = Problem(every(sign(each, link) for each in sides), (top, bottom)).given(sign(bottom, "!="))
+    problem = RatioProblem(every(sign(each, link) for each in sides), (top, bottom)).given(sign(bottom, "!="))
     with if_decided():
         if not bottom:
             give_up()
-        assert shape(vertices.image(problem)) == shape(covering.image(problem, imaging.image))
+        assert shape(vertices.image_by_vertices(problem)) == shape(covering.image_by_covering(problem, imaging.image))
 
 
 @gives_up_on_at_most(65)

@@ -7,7 +7,7 @@ import pytest
 from symprob.cli import main
 from symprob.converting.decimals import Decimals
 from symprob.errors import FileError
-from symprob.formats.files import read_network
+from symprob.formats.reading import read_network
 from symprob.formats.saving import whole_file
 
 

@@ -11,8 +11,8 @@ import pytest
 import symprob
 from symprob.converting.files import convert, write_network
 from symprob.converting.spelling import BIF, NET, XDSL, XMLBIF, respelled
-from symprob.formats.files import read_network
-from symprob.formats.network import NetworkFile, Node
+from symprob.formats.network import NetworkFile, NetworkNode
+from symprob.formats.reading import read_network
 from symprob.limits import Limits
 
 SPELLABLE = [
@@ -100,7 +100,9 @@ def random_network(seed, names, odd_states=(), fewest_states=1, most_parents=3):
         rows = [row if any(row) else [1] * len(row) for row in rows]
         bottom = lcm(*map(sum, rows))
         weights = np.array([[each * bottom // sum(row) for each in row] for row in rows], dtype=object)
-        nodes.append(Node(name, states, tuple(each.name for each in parents), weights.reshape(*sizes, -1), bottom))
+        nodes.append(
+            NetworkNode(name, states, tuple(each.name for each in parents), weights.reshape(*sizes, -1), bottom)
+        )
     rng.shuffle(nodes)
     return NetworkFile(tuple(nodes), ())
 

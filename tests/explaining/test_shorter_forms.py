@@ -8,7 +8,7 @@ import pytest
 from explaining.worked import PATIENT, assert_holds_up, patient_model
 from symprob.api import Model
 from symprob.explaining.moves import TooLong
-from symprob.explaining.writing import Writer
+from symprob.explaining.writing import SolutionWriter
 from symprob.render.latex import LatexWriter
 
 POISON = "P(A) = 1/3; P(B | A) = 0.8; P(B | not A) = 0.05"
@@ -32,7 +32,7 @@ def test_the_answer_stands_when_no_work_can_be_written(monkeypatch):
     def refuse(*_):
         raise TooLong
 
-    monkeypatch.setattr(Writer, "solve", refuse)
+    monkeypatch.setattr(SolutionWriter, "solve", refuse)
     model = patient_model(POISON)
     answer = model.ask("explain P(A | B)")
     assert (answer.exact, answer.work.is_derivation) == (Fraction(8, 9), False)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from symprob.formats.bif import read_bif
-from symprob.formats.files import read_network
+from symprob.formats.reading import read_network
 from symprob.source import Source
 
 SAMPLES = Path(__file__).parent.parent / "cases" / "formats"

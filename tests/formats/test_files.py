@@ -10,7 +10,8 @@ import pytest
 
 from symprob import limits
 from symprob.errors import FileError, LimitError
-from symprob.formats.files import decode_source, is_network, read_network, read_source
+from symprob.formats.files import decode_source, is_network, read_source
+from symprob.formats.reading import read_network
 
 COIN = b"variable Coin { type discrete [2] { h, t }; }\nprobability (Coin) { table 0.25 0.75; }\n"
 PACKED = gzip.compress(COIN)

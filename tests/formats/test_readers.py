@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 
 from symprob import limits
 from symprob.errors import FileError, LimitError
-from symprob.formats.files import read_network
-from symprob.formats.reading import network_in
+from symprob.formats.reading import network_in, read_network
 
 FOLDER = Path(__file__).parent.parent / "cases" / "formats"
 NAMES = {

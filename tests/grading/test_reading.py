@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from symprob.grading.grader import Grader
-from symprob.grading.problem import Problem
+from symprob.grading.problem import Assignment
 from symprob.limits import Limits
 from symprob.source import Source
 
@@ -15,7 +15,7 @@ SCREENING = (Path(__file__).parent / "class" / "problem.prob").read_text("utf-8"
 
 @cache
 def grader(problem):
-    return Grader(Problem(Source(problem), Limits()))
+    return Grader(Assignment(Source(problem), Limits()))
 
 
 def marks(text, problem=SCREENING, name="answer.txt"):

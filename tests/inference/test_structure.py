@@ -24,7 +24,7 @@ from symprob.inference import (
 )
 from symprob.model import circuit, domains
 from symprob.model.claims import Independence
-from symprob.model.terms import ONE, TRUE, Ref, op
+from symprob.model.terms import ONE, TRUE, RandomVar, op
 from symprob.resolving import summaries
 
 SIZE = 5
@@ -158,7 +158,7 @@ def test_questions_about_many_draws(seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_both_sweeps_agree_with_the_plan_that_was_chosen(seed, monkeypatch):
-    chosen = engine.Query.joint
+    chosen = engine.NetworkQuery.joint
 
     def joint(query):
         weights, denominator = chosen(query)
@@ -171,7 +171,7 @@ def test_both_sweeps_agree_with_the_plan_that_was_chosen(seed, monkeypatch):
             assert {at: Fraction(weight, scale) * denominator for at, weight in swept.items()} == weights
         return weights, denominator
 
-    monkeypatch.setattr(engine.Query, "joint", joint)
+    monkeypatch.setattr(engine.NetworkQuery, "joint", joint)
     random = Random(seed)
     text, world = random_world(random)
     model = Model(text)
@@ -225,7 +225,7 @@ def test_independence_without_the_joint(seed, monkeypatch):
     facts = "P(H = 1) = 1/3\nfor i in 1..5: P(X[i] = 1 | H = 1) = 1/(i + 1); P(X[i] = 1 | H = 0) = 1/2"
     stated = f"var H, X[1..5] in 0..1\n{facts}\nindependent X[1..5] | H"
     knowledge = Model(stated if seed % 3 == 0 else random_world(random)[0])._runner.workspace.about
-    names = [Ref(name) for name in random.sample(["H", *(f"X{at + 1}" for at in range(SIZE))], 6)]
+    names = [RandomVar(name) for name in random.sample(["H", *(f"X{at + 1}" for at in range(SIZE))], 6)]
     groups = (names[0], op("=", names[1], ONE)), *((name,) for name in names[2 : random.randint(3, 4)])
     claim = Independence(groups, tuple(names[4 : random.randint(4, 6)]), TRUE)
     plain = judging.judge(quantities.Evaluator(knowledge(claim)), claim).holds

@@ -12,8 +12,8 @@ from symprob.cli import main
 from symprob.pictures import graph_dot, graph_svg
 from symprob.pictures.canvas import ORANGE
 from symprob.pictures.layers import crossings, layered
-from symprob.pictures.marks import Diagram, diagram
-from symprob.pictures.network import network_svg
+from symprob.pictures.marks import diagram
+from symprob.pictures.network import Diagram, network_svg
 
 ODD = ["<script>alert(1)</script>", 'a"b\\', "&amp;", "]]>", "$x$", "젖은 잔디", "x" * 500]
 

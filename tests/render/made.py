@@ -3,7 +3,7 @@
 from fractions import Fraction
 from types import SimpleNamespace
 
-from symprob.results import Choice, Row, Table, Undefined, Value, Verdict
+from symprob.results import Choice, Row, Table, Undefined, ValueAnswer, Verdict
 from symprob.source import Source, Span
 
 
@@ -16,7 +16,7 @@ def _exact(number):
 
 
 def value(number, query="P(A)", latex=None, notes=()):
-    return Value(**_asked(query, latex), exact=_exact(number), notes=notes)
+    return ValueAnswer(**_asked(query, latex), exact=_exact(number), notes=notes)
 
 
 def table(rows, variables=("X",), query="P(X)"):

@@ -14,9 +14,9 @@ from symprob.algebra.conditions import every, negated, sign
 from symprob.budget import Undecided
 from symprob.errors import LimitError
 from symprob.exact.arithmetic import order
-from symprob.model.terms import TRUE, Const, Op, Param, Prob, Ref, op
+from symprob.model.terms import TRUE, Const, Op, Param, Prob, RandomVar, op
 from symprob.resolving import claims
-from symprob.solving.distribution import Distribution
+from symprob.solving.distribution import Witness
 from symprob.solving.problem import Problem
 from symprob.source import Source
 from symprob.syntax.parser import parse
@@ -62,7 +62,7 @@ def whole_problem(story, question):
     """With all the variables and parameters in one problem, a point of it is a whole distribution."""
     workspace = Model(story.text)._runner.workspace
     goal = claims.query(workspace.scope({}, may_create=False), next(parse(Source(question))).claim)
-    everything = Prob(op(">", Op("+", tuple(map(Ref, story.names))), Const(0)), TRUE)
+    everything = Prob(op(">", Op("+", tuple(map(RandomVar, story.names))), Const(0)), TRUE)
     goals = [goal, everything, *map(Param, story.truth.parameters)]
     return Problem(workspace.about(*goals), goals), goal
 
@@ -71,7 +71,7 @@ def allowed_truth(story, problem, point):
     """The distribution at a rational point, which must satisfy each fact."""
     if not all(isinstance(value, Fraction) for value in point.values()):
         return None
-    found = Distribution(problem.knowledge, [(problem, point)])
+    found = Witness(problem.knowledge, [(problem, point)])
     outcomes = [(dict(zip(story.names, key, strict=True)), p) for key, p in found.joint(story.names).items() if p]
     truth = Truth(outcomes, dict.fromkeys(story.truth.parameters, 0) | found.known)
     assert all(p > 0 for _, p in outcomes) and sum(p for _, p in outcomes) == 1

@@ -11,7 +11,7 @@ from symprob import Limits, Model, limits
 from symprob.answering.values import solved
 from symprob.exact.arithmetic import order
 from symprob.resolving import claims
-from symprob.solving.distribution import Distribution
+from symprob.solving.distribution import Witness
 from symprob.solving.problem import Problem
 from symprob.source import Source
 from symprob.syntax.parser import parse
@@ -91,7 +91,7 @@ def test_each_closed_end_is_attained(drawn):
     with limits.applied(Limits()):
         problem, term = problem_for(program, question)
         ends = [end for part in problem.range_of(term) for end in (part.low, part.high) if end.point is not None]
-        joints = [Distribution(problem.knowledge, [(problem, end.point)]).joint(list(world.sizes)) for end in ends]
+        joints = [Witness(problem.knowledge, [(problem, end.point)]).joint(list(world.sizes)) for end in ends]
     for end, joint in zip(ends, joints, strict=True):
         found = World("", world.sizes, {}, joint)
         assert min(joint.values()) >= 0 and order(found.chance(), 1) == 0

@@ -15,7 +15,7 @@ from symprob.errors import SymprobError
 from symprob.limits import Limits
 from symprob.results import Answer, Failure
 from symprob.source import Source
-from symprob.syntax.context import Context
+from symprob.syntax.context import PostLexer
 from symprob.syntax.driver import drive
 from symprob.syntax.grammar import lark, terminals
 from symprob.syntax.lexer import tokens
@@ -118,7 +118,7 @@ def outcome(run, words):
 @given(statements | soup)
 def test_the_driver_agrees_with_lark(text):
     words = list(tokens(Source(text)))
-    assume(words := words and Context(words).settle())
+    assume(words := words and PostLexer(words).settle())
     assert outcome(drive, words) == outcome(by_lark, words)
 
 

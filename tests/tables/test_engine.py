@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from symprob import budget, limits
 from symprob.errors import LimitError
 from symprob.inference import urns
-from symprob.inference.engine import Query
+from symprob.inference.engine import NetworkQuery
 from symprob.inference.mechanisms import Computed, Dense, Rows
 from symprob.inference.sweep import CELLS_IN_A_STATE, SweepPlan, plan_sweep, sweep
 from symprob.limits import Limits
@@ -24,17 +24,17 @@ from tables.plain import as_fractions, enumerated, filled, networks
 COIN = [((0,), Fraction(1, 3)), ((1,), Fraction(2, 3))]
 
 
-class Eliminating(Query):
+class Eliminating(NetworkQuery):
     def _plan(self, maximised):
         return self._elimination(maximised)
 
 
-class Sweeping(Query):
+class Sweeping(NetworkQuery):
     def _plan(self, maximised):
         return plan_sweep(self.mechanisms, self.targets, self.evidence)
 
 
-ROUTES = pytest.mark.parametrize("route", [Query, Eliminating, Sweeping])
+ROUTES = pytest.mark.parametrize("route", [NetworkQuery, Eliminating, Sweeping])
 
 
 @ROUTES
@@ -97,17 +97,17 @@ def test_a_sum_is_swept_and_a_star_is_eliminated():
     for key, coin in enumerate(coins(40)[1:], 1):
         gate = Gate((total, key), lambda a, b: a + b, tuple(range(key + 2)), (range(key + 1), range(2)))
         adding += [coin, Computed(total := f"sum {key}", gate)]
-    assert isinstance(Query(adding, [total], {})._plan(()), SweepPlan)
+    assert isinstance(NetworkQuery(adding, [total], {})._plan(()), SweepPlan)
     middle = [Rows((0,), (key,), (2, 2), {(0,): COIN, (1,): COIN}) for key in range(1, 20)]
     leaves = [Rows((key,), (-key,), (2, 2), {(0,): COIN, (1,): COIN}) for key in range(1, 20)]
-    assert not isinstance(Query(coins(1) + middle + leaves, [0], {})._plan(()), SweepPlan)
+    assert not isinstance(NetworkQuery(coins(1) + middle + leaves, [0], {})._plan(()), SweepPlan)
 
 
 @pytest.mark.parametrize("max_cells", [Limits().max_cells, 10**40])
 def test_a_table_too_large_is_refused_before_any_is_built(max_cells):
     mechanisms = coins(70)
     with pytest.raises(LimitError), limits.applied(Limits(max_cells=max_cells)):
-        Query(mechanisms, range(70), {}).joint()
+        NetworkQuery(mechanisms, range(70), {}).joint()
     assert not any("factor" in vars(mechanism) for mechanism in mechanisms)
 
 

@@ -15,7 +15,7 @@ from symprob import limits
 from symprob.errors import LimitError
 from symprob.inference import engine
 from symprob.inference import marginals as grouping
-from symprob.inference.engine import Query
+from symprob.inference.engine import NetworkQuery
 from symprob.inference.mechanisms import Dense
 from symprob.limits import Limits
 from symprob.tables import marginals, moduli, progress, residues, routes, threads, trees, tuned
@@ -82,7 +82,7 @@ def network(seed):
 
 def test_joint(path):
     for seed in range(200):
-        weights, denominator = Query(*network(seed)).joint()
+        weights, denominator = NetworkQuery(*network(seed)).joint()
         assert as_fractions(weights, denominator) == enumerated(*network(seed)), seed
         assert set(map(type, [denominator, *weights.values()])) == {int}
 
@@ -91,7 +91,7 @@ def test_joint(path):
 def test_joint_of_small_tables(products):
     with patch.object(engine, "_FEW_PRODUCTS", products):
         for seed in range(200):
-            weights, denominator = Query(*network(seed)).joint()
+            weights, denominator = NetworkQuery(*network(seed)).joint()
             assert as_fractions(weights, denominator) == enumerated(*network(seed)), seed
             assert set(map(type, [denominator, *weights.values()])) == {int}
 
@@ -138,13 +138,13 @@ def clique(count, size=2):
 
 def test_a_plan_past_the_limit_is_refused_with_its_size():
     with patch.object(tuned, "evaluated", side_effect=AssertionError), pytest.raises(LimitError, match="1,073,741,824"):
-        Query(*clique(30)).joint()
+        NetworkQuery(*clique(30)).joint()
 
 
 def test_progress_rises_to_the_end():
     shares = []
     with progress.reported(shares.append), patch.object(threads, "affordable", lambda _: 1):
-        Query(*clique(15)).joint()
+        NetworkQuery(*clique(15)).joint()
     assert all(a <= b + 1e-9 for a, b in itertools.pairwise(shares))
     assert shares[0] < 0.5 and shares[-1] == pytest.approx(1)
 
