@@ -34,10 +34,10 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
 import symprob
-from symprob.formats.network import NetworkNode
-from symprob.formats.reading import read_network
-from symprob.tables.factor import Key
-from symprob.tables.planner import plan
+from symprob.io.networks.bayes_net import NetworkNode
+from symprob.io.networks.formats import read_network
+from symprob.maths.factors.factor import Key
+from symprob.maths.factors.ordering import plan
 
 NAMES = [
     *("asia", "cancer", "earthquake", "survey", "sachs", "child", "alarm", "insurance", "hailfinder", "hepar2"),

@@ -21,7 +21,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-    homework = import_module("checking.homework")
+    homework = import_module("teaching.check.homework")
     tally, programs = homework.run(options.chains, options.seed)
     for program in programs:
         print(program, end="\n\n")

@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
-from symprob.checking.diagnosis import Diagnosis
+from symprob.teaching.check.mistakes import Diagnosis
 
 
 def main() -> int:
@@ -26,11 +26,11 @@ def main() -> int:
     parser.add_argument("--names", action="store_true", help="also name rules and mistakes, which decide nothing")
     options = parser.parse_args()
     sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-    trials = import_module("checking.trials")
+    trials = import_module("teaching.check.trials")
     with ExitStack() as stack:
         if not options.names:
-            stack.enter_context(patch("symprob.checking.reporting.rules_of", lambda *_: []))
-            stack.enter_context(patch("symprob.checking.reporting.diagnose", lambda *_: Diagnosis()))
+            stack.enter_context(patch("symprob.teaching.check.reporting.rules_of", lambda *_: []))
+            stack.enter_context(patch("symprob.teaching.check.reporting.diagnose", lambda *_: Diagnosis()))
         steps, programs = trials.run(options.steps, options.seed)
         claims, faulty = trials.run_claims(options.claims, options.seed)
     for program in programs + faulty:

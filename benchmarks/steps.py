@@ -22,14 +22,14 @@ from unittest.mock import patch
 import z3
 
 from symprob import Model
-from symprob.checking.derivation import judge_chain
-from symprob.checking.numbers import Numbers
-from symprob.checking.reporting import check
-from symprob.graph.separation import dependency_graph
-from symprob.inference.knowledge import CompiledModel, symbol_values
+from symprob.inference.finite.compiled import CompiledModel, symbol_values
+from symprob.maths.separation import dependency_graph
 from symprob.model.claims import Edges, Independence, Relation
-from symprob.model.operations import outcome_of
+from symprob.model.functions import outcome_of
 from symprob.model.terms import TRUE, Aggregate, Const, Op, Prob, RandomVar, Term, all_of, free_symbols, op, with_values
+from symprob.teaching.check.chain import judge_chain
+from symprob.teaching.check.known_values import Numbers
+from symprob.teaching.check.reporting import check
 
 BOUND = 0.5
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "check" / "real.cases"
@@ -145,7 +145,7 @@ def timed(judge: Callable[..., list[bool]]) -> tuple[float, list[bool]]:
         seconds.append(time.perf_counter() - start)
         return []
 
-    with patch("symprob.checking.reporting.check", stand_in):
+    with patch("symprob.teaching.check.reporting.check", stand_in):
         for block in re.split(r"^=== .*", CASES.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
             Model(block)
     return sum(seconds), decided

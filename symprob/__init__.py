@@ -8,7 +8,7 @@ from symprob.version import VERSION as __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from symprob.api import Model, load
-    from symprob.classifying.estimator import NaiveBayes
+    from symprob.apps.classify.estimator import NaiveBayes
     from symprob.errors import (
         FileError,
         InconsistentError,
@@ -41,13 +41,13 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'symprob' has no attribute {name!r}")
     if "IPython" in sys.modules:
-        import_module("symprob.notebook").attach()
+        import_module("symprob.apps.notebook").attach()
     if name == "NaiveBayes":
-        return import_module("symprob.classifying.estimator").NaiveBayes
+        return import_module("symprob.apps.classify.estimator").NaiveBayes
     module = "errors" if name.endswith("Error") else "limits" if name == "Limits" else "api"
     return getattr(import_module(f"symprob.{module}"), name)
 
 
 def load_ipython_extension(shell: object) -> None:
     """What `%load_ext symprob` calls."""
-    import_module("symprob.notebook").load(shell)
+    import_module("symprob.apps.notebook").load(shell)

@@ -1,5 +1,5 @@
 """`python -m symprob`."""
 
-from symprob.cli import as_process
+from symprob.apps.cli import as_process
 
 raise SystemExit(as_process())

@@ -10,9 +10,9 @@ from symprob.errors import NotationError
 from symprob.limits import Limits, applied
 from symprob.model.variables import MESSAGE_MARK
 from symprob.results import Answer, Result
-from symprob.running.runner import Runner
-from symprob.running.workspace import Workspace
+from symprob.runner import Runner
 from symprob.source import Source
+from symprob.workspace import Workspace
 
 if TYPE_CHECKING:
     import networkx
@@ -51,7 +51,7 @@ class Model:
 
     def marginals(self, given: str = "") -> dict[str, Any]:
         """The answer to `P(X | given)` for every variable, as a table, by name. They share their work and one clock."""
-        from symprob.running.marginals import marginals
+        from symprob.runner import marginals
 
         with self._lock, self._runner.workspace.for_now(), applied(self._runner.limits):
             return marginals(self._runner.workspace, given)
@@ -82,7 +82,7 @@ class Model:
         """The dependency graph as it is now, read-only."""
         import networkx
 
-        from symprob.graph.separation import dependency_graph
+        from symprob.maths.separation import dependency_graph
 
         with self._lock:
             parents = self._runner.workspace.model.parents

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol
 
 from symprob.errors import InconsistentError, SymprobError
-from symprob.exact.numbers import Exact, exact_text, parameters, to_float
+from symprob.maths.numbers import Exact, exact_text, parameters, to_float
 from symprob.source import Span
 
 

@@ -96,7 +96,7 @@ def test_work_with_no_budget_gets_larger_ones_until_it_is_done():
 
 def test_nothing_that_answers_reads_a_clock():
     root = Path(symprob.__file__).parent
-    applications = ("cli", "grading", "prompt", "web")  # these show progress, or end workers at the timeout
+    applications = ("apps",)  # these show progress, or end workers at the timeout
     readers, timers = set(), set()
     for path in (each for each in root.rglob("*.py") if each.relative_to(root).parts[0] not in applications):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
@@ -105,7 +105,7 @@ def test_nothing_that_answers_reads_a_clock():
                 readers.add(path.name)
             if isinstance(node, ast.Attribute | ast.alias) and "seconds_left" in ast.unparse(node):
                 timers.add(path.name)
-    assert (readers, timers) == ({"budget.py"}, {"z3_runs.py"})
+    assert (readers, timers) == ({"budget.py"}, {"smt.py"})
 
 
 @pytest.mark.parametrize("name", PROBLEMS)

@@ -11,7 +11,7 @@ import numpy  # noqa: F401 - this loads BLAS
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from symprob import Limits, Model, limits
-from symprob.tables.threads import without_blas_threads
+from symprob.maths.factors.threads import without_blas_threads
 
 PROGRAMS = [
     "event X, Y; Cov(X, Y)^2 <= Var(X) Var(Y)?",

@@ -1,10 +1,12 @@
 """Facts and questions, with their names resolved."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TypeAlias
 
-from symprob.formats.network import NetworkNode
-from symprob.model.draws import Draw
+from symprob.io.networks.bayes_net import NetworkNode
+from symprob.maths.numbers import Scalar
+from symprob.model.distributions import Draw
 from symprob.model.terms import ONE, Aggregate, Op, Prob, RandomVar, Term, Terms, ValueSymbol, all_of, any_of, op
 from symprob.source import Span
 
@@ -90,3 +92,15 @@ def terms_of(goal: Claim | Term) -> Terms:
         case Disjoint(events):
             return events
     return (goal,)
+
+
+# § What an accepted derivation leaves behind.
+
+
+@dataclass(frozen=True)
+class RoundedResult:
+    """A number that a chain arrived at by accepted roundings. A later chain may use it for the same quantity."""
+
+    quantity: Term
+    exact: Scalar  # the value that the facts gave the quantity
+    spelling: tuple[Fraction, int]  # the size of the number, and the places that it was written with

@@ -7,10 +7,9 @@ X = x. Each independence that held still holds, and for a suitable x one that fa
 from collections.abc import Iterator, Sequence
 
 from symprob.model.claims import Claim, Edges, Independence, Loaded, Query, terms_of
-from symprob.model.draws import Draw
-from symprob.model.stated import FactBase
+from symprob.model.distributions import Draw
+from symprob.model.facts import Component, FactBase
 from symprob.model.terms import Aggregate, RandomVar, Term, ValueSymbol, walk
-from symprob.model.topics import Component
 from symprob.model.variables import Origin
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from symprob.errors import ModelError
-from symprob.exact.numbers import exact_text, read_decimal
+from symprob.maths.numbers import exact_text, read_decimal
 from symprob.model.terms import Term, Value, mentioned
 from symprob.source import Span
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from symprob.exact.digits import digits
-from symprob.exact.numbers import Exact, parameters
+from symprob.maths.digits import digits
+from symprob.maths.numbers import Exact, parameters
 
 DEFAULT_DIGITS = 4
 _SMALLEST_PLAIN_EXPONENT = -4

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import sympy
 from sympy import Expr
 
-from symprob.exact.digits import digits
-from symprob.exact.formulas import python_text
+from symprob.maths.digits import digits
+from symprob.maths.expressions import python_text
 from symprob.render import typesetting
 
 _FUNCTIONS = {"log": "log", "exp": "exp", "Abs": "abs", "Max": "max", "Min": "min", "binomial": "C"}

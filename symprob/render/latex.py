@@ -5,8 +5,19 @@ from fractions import Fraction
 
 from symprob.render import typesetting
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, assignment, blocks
-from symprob.render.pieces import COLON, Piece, WordsPiece
+from symprob.render.layout import (
+    COLON,
+    Aligned,
+    Block,
+    Grid,
+    Line,
+    Phrase,
+    Piece,
+    Remark,
+    WordsPiece,
+    assignment,
+    blocks,
+)
 from symprob.render.screen import width
 from symprob.results import Answer
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Remark, blocks
-from symprob.render.pieces import Piece, QueryPiece
+from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Piece, QueryPiece, Remark, blocks
 from symprob.render.screen import visible
 from symprob.results import Answer
 

@@ -1,14 +1,239 @@
-"""Builds statements as Lark reduces the rules: one method for each rule of the grammar."""
+"""Builds the tree as Lark reduces the rules: one method for each rule of the grammar."""
 
 import re
+import unicodedata
+from dataclasses import replace
 from typing import Any
 
 from symprob.errors import NotationError
-from symprob.syntax import tree
-from symprob.syntax.expression_builder import ExpressionBuilder, Parts, span_of
-from symprob.syntax.slips import refuse_decimal_comma
-from symprob.syntax.tree import Group
-from symprob.syntax.words import Token
+from symprob.source import Span
+from symprob.syntax import ast
+from symprob.syntax.ast import Expr, Exprs, Group, Name, Number
+from symprob.syntax.diagnostics import (
+    number_after_number,
+    refuse_decimal_comma,
+    refuse_list_of_decimal_commas,
+    refuse_thousands,
+)
+from symprob.syntax.tokens import Token, subscripted_name
+
+Parts = list[Any]
+
+
+# § Builds expressions as Lark reduces them: one method for each rule of the grammar.
+
+
+def span_of(parts: Parts) -> Span:
+    span: Span = parts[0].span.to(parts[-1].span)
+    return span
+
+
+def _run(kind: type[ast.Run], parts: Parts) -> ast.Run:
+    return kind(tuple(parts[::2]), tuple(token.text for token in parts[1::2]), span=span_of(parts))
+
+
+def _call(name: str, arguments: Exprs, span: Span) -> ast.Call:
+    return ast.Call(Name(name, span=span), Group("(", arguments, span=span), span=span)
+
+
+def _argument(expr: Expr) -> Expr:
+    """A command's braces are not brackets."""
+    is_braced = isinstance(expr, Group) and expr.bracket == "{" and len(expr.items) == 1
+    return expr.items[0] if isinstance(expr, Group) and is_braced and ast.lone(expr) is not expr else expr
+
+
+def _first(expr: Expr) -> Expr:
+    while isinstance(expr, ast.Suffix | ast.Power):
+        expr = expr.operand if isinstance(expr, ast.Suffix) else expr.base
+    return expr
+
+
+def _last(expr: Expr) -> Expr:
+    while isinstance(expr, ast.Prefix):
+        expr = expr.operand
+    return expr
+
+
+def _without_not(expr: Expr) -> Expr | None:
+    """The expression without the `not` that starts it, if one does."""
+    if isinstance(expr, ast.Prefix) and expr.operator == "not":
+        return expr.operand
+    if isinstance(expr, ast.Sum | ast.Product) and (first := _without_not(expr.operands[0])):
+        return replace(expr, operands=(first, *expr.operands[1:]))
+    return None
+
+
+def _lifted(comparison: ast.Run) -> Expr:
+    first = _without_not(comparison.operands[0])
+    if first is None:
+        return comparison
+    inner = replace(comparison, operands=(first, *comparison.operands[1:]))
+    return ast.Prefix("not", _lifted(inner), span=comparison.span)
+
+
+def _juxtapose(operands: list[Expr], operators: list[str], factor: Expr) -> None:
+    left, right = _last(operands[-1]), _first(factor)
+    ends = left.exponent if isinstance(left, ast.Power) else left
+    written_out = isinstance(right, Number) or (isinstance(right, Group) and _is_numeric_fraction(right))
+    if isinstance(ends, Number) and written_out and (isinstance(right, Number) or ends is left):
+        raise number_after_number(left.span, right.span)
+    if isinstance(left, Name) and not left.quoted and isinstance(right, Group):  # `a \frac{1}{2}` reads as `a (1/2)`
+        if left is operands[-1] and right is factor:
+            operands[-1] = ast.Call(left, right, span=left.span.to(right.span))
+            return
+        operators.append("*")
+    else:
+        letter = right.name if isinstance(right, ast.Call) else right
+        is_letter = isinstance(letter, Name) and not letter.quoted and len(letter.text) == 1
+        operators.append("" if isinstance(left, Number) and is_letter and left.span.end == right.span.start else " ")
+    operands.append(factor)
+
+
+def _is_numeric_fraction(group: Group) -> bool:
+    """`2\\frac{1}{2}` may be a mixed number."""
+    inner = group.items[0]
+    has_no_bracket = group.span.text[:1] not in "([" and inner.span == group.span
+    return has_no_bracket and isinstance(inner, ast.Product) and all(isinstance(p, Number) for p in inner.operands)
+
+
+class ExpressionBuilder:
+    def number(self, parts: Parts) -> Expr:
+        return Number(parts[0].text, span=parts[0].span)
+
+    def name(self, parts: Parts) -> Name:
+        return Name(parts[0].text, parts[0].type == "STRING", span=parts[0].span)
+
+    def call(self, parts: Parts) -> Expr:
+        group = parts[1] if isinstance(parts[1], Group) else ast.bracketed(parts[1])  # `k {5 \choose 2}`
+        return ast.Call(self.name(parts), group, span=span_of(parts))
+
+    def brackets(self, parts: Parts) -> Expr:
+        opened, items, _, given, _ = parts
+        if len(items) > 3:
+            refuse_list_of_decimal_commas(span_of(parts))
+        if opened.text == "{" and not any(isinstance(item, ast.Entry) for item in items):
+            refuse_thousands(items)
+        return Group(opened.text, items, given or (), span=span_of(parts))
+
+    def entries(self, parts: Parts) -> Exprs:
+        return tuple(parts[::2])
+
+    items = entries
+
+    def entry(self, parts: Parts) -> Expr:
+        return ast.Entry(parts[0], parts[2], span=span_of(parts))
+
+    def vulgar(self, parts: Parts) -> Expr:
+        span = parts[0].span
+        top, bottom = (Number(part, span=span) for part in unicodedata.normalize("NFKC", parts[0].text).split("⁄"))
+        return ast.fraction(top, bottom, span)
+
+    def fraction(self, parts: Parts) -> Expr:
+        return ast.fraction(_argument(parts[1]), _argument(parts[2]), span_of(parts))
+
+    def binomial(self, parts: Parts) -> Expr:
+        return _call("C", (_argument(parts[1]), _argument(parts[2])), span_of(parts))
+
+    def stacked(self, parts: Parts) -> Expr:
+        _, top, command, bottom, _ = parts
+        if command.type == "OVER":
+            return ast.fraction(top, bottom, span_of(parts))
+        return _call("C", (top, bottom), span_of(parts))
+
+    def accent(self, parts: Parts) -> Expr:
+        command, operand, span = parts[0], _argument(parts[1]), span_of(parts)
+        if command.type == "SQRT":
+            return _call("sqrt", (ast.lone(operand),), span)
+        if isinstance(operand, Name) and (
+            operand.quoted or len(operand.text.partition("_")[0].rstrip("0123456789")) < 2
+        ):
+            return ast.Suffix("'", operand, span=span)
+        if isinstance(parts[1], Name | ast.Call) and not (
+            isinstance(operand, ast.Call) and operand.group.bracket == "["
+        ):
+            hint = "put braces round what the bar covers: `\\overline{AB}` or `\\bar{A}B`"
+            raise NotationError("it is not clear how far this bar reaches", span, hint)
+        return ast.Suffix("'", operand if isinstance(operand, Group) else ast.bracketed(operand), span=span)
+
+    def suffix(self, parts: Parts) -> Expr:
+        operand, mark = parts
+        operand = ast.bracketed(operand) if isinstance(operand, ast.Power) else operand
+        if mark.type != "SUPERSCRIPT":
+            return ast.Suffix(mark.text, operand, span=span_of(parts))
+        exponent: Expr = Number(unicodedata.normalize("NFKC", mark.text.lstrip("⁻")), span=mark.span)
+        exponent = ast.Prefix("-", exponent, span=mark.span) if mark.text.startswith("⁻") else exponent
+        return ast.power(operand, exponent, span_of(parts))
+
+    def subscripted(self, parts: Parts) -> Expr:
+        base, index, span = parts[0], _argument(parts[2]), span_of(parts)
+        if isinstance(base, ast.Suffix) and base.operator == "'":
+            return ast.Suffix("'", self.subscripted([base.operand, *parts[1:]]), span=span)
+        if not isinstance(base, Name) or base.quoted:
+            raise NotationError("only a name can have a subscript", span, "write `X_1` or `X[i + 1]`")
+        if (isinstance(index, Name) and not index.quoted) or (isinstance(index, Number) and index.text.isdecimal()):
+            return Name(subscripted_name(base.text, index.text), span=span)
+        indices = index.items if isinstance(index, Group) and not index.given else (index,)
+        return ast.Call(base, Group("[", indices, span=parts[2].span), span=span)
+
+    def power(self, parts: Parts) -> Expr:
+        base = ast.bracketed(parts[0]) if isinstance(parts[0], ast.Power) else parts[0]
+        exponent, span = parts[2], span_of(parts)
+        if isinstance(base, Name) and isinstance(exponent, Name) and exponent.span.text.startswith("c_"):  # `A^c_1`
+            base = Name(subscripted_name(base.text, exponent.text[1:].lstrip("_")), base.quoted, span=span)
+            exponent = Name("c", span=exponent.span)
+        return ast.power(base, exponent, span)
+
+    def prefix(self, parts: Parts) -> Expr:
+        operator, operand = parts
+        if operator.type == "LOG":
+            return _call(operator.text.replace("ln", "log"), (operand,), span_of(parts))
+        return ast.Prefix(operator.text, operand, span=span_of(parts))
+
+    def product(self, parts: Parts) -> Expr:
+        operands: list[Expr] = [parts[0]]
+        operators: list[str] = []
+        for part in parts[1:]:
+            if isinstance(part, Token):
+                operators.append(part.text)
+            elif len(operators) == len(operands):
+                operands.append(part)
+            else:
+                _juxtapose(operands, operators, part)
+        return ast.Product(tuple(operands), tuple(operators), span=span_of(operands)) if operators else operands[0]
+
+    def sum(self, parts: Parts) -> Expr:
+        return _run(ast.Sum, parts)
+
+    def range(self, parts: Parts) -> Expr:
+        return ast.IntegerRange(parts[0], parts[2], span=span_of(parts))
+
+    def comparison(self, parts: Parts) -> Expr:
+        return _lifted(_run(ast.Comparison, parts))
+
+    def conjunction(self, parts: Parts) -> Expr:
+        return _run(ast.Conjunction, parts)
+
+    def disjunction(self, parts: Parts) -> Expr:
+        return _run(ast.Disjunction, parts)
+
+    def conditional(self, parts: Parts) -> Expr:
+        return ast.Conditional(parts[1], parts[3], parts[5], span=span_of(parts))
+
+    def subscript(self, parts: Parts) -> tuple[Exprs, Expr | None]:
+        index, primes, _, upper = parts
+        if isinstance(index, Group) and not index.given and not primes:
+            return index.items, upper and _argument(upper)
+        index = self.name(parts) if isinstance(index, Token) else index
+        for mark in primes.text if primes else "":
+            index = ast.Suffix(mark, index, span=index.span)
+        return (index,), upper and _argument(upper)
+
+    def over(self, parts: Parts) -> Expr:
+        operator, (indices, upper), body = parts
+        return ast.Aggregate(operator.text, indices, upper, body, span=span_of(parts))
+
+
+# § Builds statements as Lark reduces the rules: one method for each rule of the grammar.
 
 
 class Builder(ExpressionBuilder):
@@ -17,27 +242,27 @@ class Builder(ExpressionBuilder):
     def given(self, parts: Parts) -> Any:
         return parts[1]
 
-    def relation(self, parts: Parts) -> tree.Statement:
+    def relation(self, parts: Parts) -> ast.Statement:
         items, span = parts[0], span_of(parts[0])
         if len(items) == 1:
-            return tree.Relation(items[0], span=span)
-        return tree.Relation(Group("", items, span=span), span=span)
+            return ast.Relation(items[0], span=span)
+        return ast.Relation(Group("", items, span=span), span=span)
 
-    def independence(self, parts: Parts) -> tree.Statement:
+    def independence(self, parts: Parts) -> ast.Statement:
         left, _, right, given = parts
-        return tree.Independence(left, right, given or (), span=span_of([*left, *(given or right)]))
+        return ast.Independence(left, right, given or (), span=span_of([*left, *(given or right)]))
 
-    def mutual_independence(self, parts: Parts) -> tree.Statement:
+    def mutual_independence(self, parts: Parts) -> ast.Statement:
         keyword, items, given = parts
-        return tree.Independence(_members(items), (), given or (), span=span_of([keyword, *(given or items)]))
+        return ast.Independence(_members(items), (), given or (), span=span_of([keyword, *(given or items)]))
 
-    def disjoint(self, parts: Parts) -> tree.Statement:
-        return tree.Disjoint(_members(parts[1]), parts[0].type == "PARTITION", span=span_of([parts[0], *parts[1]]))
+    def disjoint(self, parts: Parts) -> ast.Statement:
+        return ast.Disjoint(_members(parts[1]), parts[0].type == "PARTITION", span=span_of([parts[0], *parts[1]]))
 
-    def question(self, parts: Parts) -> tree.Statement:
+    def question(self, parts: Parts) -> ast.Statement:
         explain, mark, rest = parts[0], parts[2], parts[3:]
-        claim: tree.Statement = parts[1]
-        is_a_value = isinstance(claim, tree.Relation) and not tree.is_a_claim(claim.expression)
+        claim: ast.Statement = parts[1]
+        is_a_value = isinstance(claim, ast.Relation) and not ast.is_a_claim(claim.expression)
         if len(listed := _separately(claim)) > 1:
             raise _commas_between(listed)
         if mark and mark.text == "=" and not is_a_value:
@@ -45,66 +270,64 @@ class Builder(ExpressionBuilder):
             raise NotationError("a claim has no value to fill in", mark.span, hint)
         suppositions = tuple(each for part in rest if not isinstance(part, Token) for each in _separately(part))
         return (
-            tree.Question(claim, suppositions, bool(explain))
-            if explain or mark or suppositions or is_a_value
-            else claim
+            ast.Question(claim, suppositions, bool(explain)) if explain or mark or suppositions or is_a_value else claim
         )
 
-    def edges(self, parts: Parts) -> tree.Statement:
+    def edges(self, parts: Parts) -> ast.Statement:
         arrows = tuple(arrow.text for arrow in parts[1::2])
-        return tree.Edges(tuple(parts[::2]), arrows, span=span_of([*parts[0], *parts[-1]]))
+        return ast.Edges(tuple(parts[::2]), arrows, span=span_of([*parts[0], *parts[-1]]))
 
-    def draw(self, parts: Parts) -> tree.Statement:
+    def draw(self, parts: Parts) -> ast.Statement:
         targets, given, _, urn, distribution = parts
-        return tree.Draw(
+        return ast.Draw(
             targets, given or (), urn.text if urn else "", distribution, span=span_of([*targets, distribution])
         )
 
-    def declaration(self, parts: Parts) -> tree.Statement:
+    def declaration(self, parts: Parts) -> ast.Statement:
         keyword, (*names, last) = parts[0].type.lower(), parts[1]
-        if keyword == "var" and isinstance(last, tree.Comparison) and last.operators == ("in",):
-            return tree.Declaration(keyword, (*names, last.operands[0]), last.operands[1])
-        return tree.Declaration(keyword, parts[1], None)
+        if keyword == "var" and isinstance(last, ast.Comparison) and last.operators == ("in",):
+            return ast.Declaration(keyword, (*names, last.operands[0]), last.operands[1])
+        return ast.Declaration(keyword, parts[1], None)
 
-    def let(self, parts: Parts) -> tree.Statement:
+    def let(self, parts: Parts) -> ast.Statement:
         _, name, link, definition = parts
         if link.text != "=":
             raise NotationError("expected `=`", link.span, "a definition is written `let Big = D >= 3`")
-        return tree.Let(name, definition)
+        return ast.Let(name, definition)
 
-    def check(self, parts: Parts) -> tree.Statement:
-        chain = tree.lone(parts[1])
-        if not isinstance(chain, tree.Comparison):
+    def check(self, parts: Parts) -> ast.Statement:
+        chain = ast.lone(parts[1])
+        if not isinstance(chain, ast.Comparison):
             raise NotationError("there is no step to check", chain.span, "write a chain: `check a = b = c`")
-        return tree.Check(chain)
+        return ast.Check(chain)
 
-    def loop(self, parts: Parts) -> tree.Statement:
-        return tree.Loop(self.name(parts[1:]), parts[3], ())
+    def loop(self, parts: Parts) -> ast.Statement:
+        return ast.Loop(self.name(parts[1:]), parts[3], ())
 
-    def load(self, parts: Parts) -> tree.Statement:
-        return tree.Load(parts[1].text)
+    def load(self, parts: Parts) -> ast.Statement:
+        return ast.Load(parts[1].text)
 
     def options(self, parts: Parts) -> Any:
         return parts[1] if parts else ()
 
-    def data(self, parts: Parts) -> tree.Statement:
+    def data(self, parts: Parts) -> ast.Statement:
         keyword, *_, table, options = parts
         target = parts[1] if keyword.type == "NAIVE_BAYES" else None
-        return tree.Data(keyword.type.lower(), target, table.text, table.type == "TABLE", options)
+        return ast.Data(keyword.type.lower(), target, table.text, table.type == "TABLE", options)
 
 
-def _separately(supposition: tree.Statement) -> list[tree.Statement]:
+def _separately(supposition: ast.Statement) -> list[ast.Statement]:
     """After `where`, a comma can only mean one more fact."""
     if (
-        isinstance(supposition, tree.Relation)
+        isinstance(supposition, ast.Relation)
         and isinstance(listed := supposition.expression, Group)
         and not listed.bracket
     ):
-        return [tree.Relation(item, span=item.span) for item in listed.items]
+        return [ast.Relation(item, span=item.span) for item in listed.items]
     return [supposition]
 
 
-def _commas_between(statements: list[tree.Statement]) -> NotationError:
+def _commas_between(statements: list[ast.Statement]) -> NotationError:
     span = span_of(statements)
     refuse_decimal_comma(span)
     if span.text.lower().endswith(("independent", "disjoint")):
@@ -113,12 +336,12 @@ def _commas_between(statements: list[tree.Statement]) -> NotationError:
     return NotationError("statements are not separated by commas", span, readings=[one_each])
 
 
-def _members(items: tree.Exprs) -> tree.Exprs:
+def _members(items: ast.Exprs) -> ast.Exprs:
     """The list after `independent` or `disjoint`. It may stand in brackets, but not end as a list in prose does."""
     if len(items) == 1 and isinstance(items[0], Group) and len(items[0].items) > 1 and not items[0].given:
         items = items[0].items
     *others, last = items
-    if not isinstance(last, tree.Conjunction) or any(isinstance(each, tree.Conjunction) for each in others):
+    if not isinstance(last, ast.Conjunction) or any(isinstance(each, ast.Conjunction) for each in others):
         return items
     if re.search(r"(?i)\band\b", last.span.text):
         readings = [", ".join(each.span.text for each in last.operands), *[f"({last.span.text})"] * bool(others)]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from symprob.source import Source, Span
-from symprob.syntax.grammar import terminals
+from symprob.syntax.lalr import terminals
 from symprob.syntax.latex_text import GREEK, unescape
-from symprob.syntax.words import Token
+from symprob.syntax.tokens import Token
 
 MACRON, OVERLINE = "\u0304", "\u0305"
 

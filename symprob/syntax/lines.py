@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from symprob import limits
 from symprob.errors import NotationError, SymprobError
-from symprob.syntax.brackets import CLOSERS, never_closed
-from symprob.syntax.context import opening_keyword
-from symprob.syntax.strays import STRAYS, stray
-from symprob.syntax.words import Token
+from symprob.syntax.diagnostics import CLOSERS, STRAYS, never_closed, stray
+from symprob.syntax.postlexer import opening_keyword
+from symprob.syntax.tokens import Token
 
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
 

@@ -5,7 +5,7 @@ On a small network the lexer and the parser would take longer than the answer.
 
 import re
 
-from symprob.syntax.context import KEYWORDS
+from symprob.syntax.postlexer import KEYWORDS
 
 _QUOTED = r'"[ !#-\[\]-~]++"'  # printable ASCII, with no escapes
 _NAME = r"[A-Za-z][A-Za-z0-9_]*+(?<!_)"

@@ -4,57 +4,57 @@ import re
 from collections.abc import Iterable
 from typing import ClassVar
 
-from symprob.syntax import tree
-from symprob.syntax.brackets import CLOSERS
+from symprob.syntax import ast
+from symprob.syntax.diagnostics import CLOSERS
 from symprob.syntax.latex_text import GREEK, escape
 
 
-def to_text(node: tree.Node) -> str:
+def to_text(node: ast.Node) -> str:
     return _Text().show(node)
 
 
-def to_latex(node: tree.Node) -> str:
+def to_latex(node: ast.Node) -> str:
     return _Latex().show(node)
 
 
 class _Text:
     spellings: ClassVar[dict[str, str]] = {}
 
-    def show(self, node: tree.Node) -> str:
-        return self.expression(node) if isinstance(node, tree.Expr) else self.statement(node)
+    def show(self, node: ast.Node) -> str:
+        return self.expression(node) if isinstance(node, ast.Expr) else self.statement(node)
 
     def word(self, word: str) -> str:
         return self.spellings.get(word, word)
 
-    def listed(self, items: Iterable[tree.Expr], given: tree.Exprs = ()) -> str:
+    def listed(self, items: Iterable[ast.Expr], given: ast.Exprs = ()) -> str:
         return ", ".join(map(self.expression, items)) + (f" {self.word('|')} {self.listed(given)}" if given else "")
 
-    def expression(self, expr: tree.Expr) -> str:
+    def expression(self, expr: ast.Expr) -> str:
         show, word = self.expression, self.word
         match expr:
-            case tree.Number(text):
+            case ast.Number(text):
                 return self.number(text)
-            case tree.Name():
+            case ast.Name():
                 return self.name(expr)
-            case tree.Group():
+            case ast.Group():
                 return self.group(expr)
-            case tree.Call():
+            case ast.Call():
                 return self.call(expr)
-            case tree.Entry(key, weight):
+            case ast.Entry(key, weight):
                 return f"{show(key)}: {show(weight)}"
-            case tree.Prefix(operator, operand):
+            case ast.Prefix(operator, operand):
                 return word(operator) + " " * (operator == "not") + show(operand)
-            case tree.Suffix(operator, operand):
+            case ast.Suffix(operator, operand):
                 return show(operand) + operator
-            case tree.Power(base, exponent):
+            case ast.Power(base, exponent):
                 return f"{show(base)}^{self.exponent(exponent)}"
-            case tree.Run():
+            case ast.Run():
                 return self.run(expr)
-            case tree.IntegerRange(first, last):
+            case ast.IntegerRange(first, last):
                 return f"{show(first)}..{' ' * show(last).startswith('.')}{show(last)}"
-            case tree.Conditional(condition, then, otherwise):
+            case ast.Conditional(condition, then, otherwise):
                 return f"{word('if')} {show(condition)} {word('then')} {show(then)} {word('else')} {show(otherwise)}"
-            case tree.Aggregate(operator, indices, upper, body):
+            case ast.Aggregate(operator, indices, upper, body):
                 bound = f"^{{{show(upper)}}}" if upper else ""
                 return f"{word(operator)}_{self.indices(indices, upper)}{bound} {show(body)}"
         raise TypeError(expr)
@@ -62,67 +62,67 @@ class _Text:
     def number(self, text: str) -> str:
         return text
 
-    def name(self, name: tree.Name) -> str:
+    def name(self, name: ast.Name) -> str:
         return '"' + re.sub(r'(["\\])', r"\\\1", name.text) + '"' if name.quoted else name.text
 
-    def brackets(self, group: tree.Group) -> str:
+    def brackets(self, group: ast.Group) -> str:
         inside = self.listed(group.items, group.given)
         return self.word(group.bracket) + inside + self.word(CLOSERS[group.bracket])
 
-    def group(self, group: tree.Group) -> str:
+    def group(self, group: ast.Group) -> str:
         return self.brackets(group)
 
-    def call(self, call: tree.Call) -> str:
+    def call(self, call: ast.Call) -> str:
         return self.name(call.name) + self.brackets(call.group)
 
-    def exponent(self, exponent: tree.Expr) -> str:
+    def exponent(self, exponent: ast.Expr) -> str:
         return self.expression(exponent)
 
-    def indices(self, indices: tree.Exprs, upper: tree.Expr | None) -> str:
+    def indices(self, indices: ast.Exprs, upper: ast.Expr | None) -> str:
         shown = self.listed(indices)
         return shown if re.fullmatch(r"[^\W\d_]\w*", shown) and not upper else f"{{{shown}}}"
 
-    def run(self, run: tree.Run) -> str:
+    def run(self, run: ast.Run) -> str:
         parts = [self.expression(run.operands[0])]
         for at, operator in enumerate(run.operators):
-            is_tight = operator == "/" and all(isinstance(part, tree.Number) for part in run.operands[at : at + 2])
+            is_tight = operator == "/" and all(isinstance(part, ast.Number) for part in run.operands[at : at + 2])
             is_tight = is_tight and (at == 0 or run.operators[at - 1] != "/")  # `a / 1/2` has two readings
             parts.append(operator if is_tight or not operator.strip() else f" {self.word(operator)} ")
             parts.append(self.expression(run.operands[at + 1]))
         return "".join(parts)
 
-    def statement(self, statement: tree.Node) -> str:
+    def statement(self, statement: ast.Node) -> str:
         show, word, listed = self.show, self.word, self.listed
         match statement:
-            case tree.Relation(expression):
+            case ast.Relation(expression):
                 return show(expression)
-            case tree.Independence(left, (), given):
+            case ast.Independence(left, (), given):
                 return f"{word('independent')} {listed(left, given)}"
-            case tree.Independence(left, right, given):
+            case ast.Independence(left, right, given):
                 return f"{listed(left)} {word('⊥')} {listed(right, given)}"
-            case tree.Disjoint(events, exhaustive):
+            case ast.Disjoint(events, exhaustive):
                 return f"{word('partition' if exhaustive else 'disjoint')} {listed(events)}"
-            case tree.Edges(layers, arrows):
+            case ast.Edges(layers, arrows):
                 rest = (f" {word(arrow)} {listed(layer)}" for arrow, layer in zip(arrows, layers[1:], strict=True))
                 return listed(layers[0]) + "".join(rest)
-            case tree.Draw(targets, given, urn, distribution):
+            case ast.Draw(targets, given, urn, distribution):
                 return f"{listed(targets, given)} {word('~')} {word(urn) + ' ' if urn else ''}{show(distribution)}"
-            case tree.Declaration(keyword, names, values):
+            case ast.Declaration(keyword, names, values):
                 return f"{word(keyword)} {listed(names)}" + (f" {word('in')} {show(values)}" if values else "")
-            case tree.Let(name, definition):
+            case ast.Let(name, definition):
                 return f"{word('let')} {show(name)} = {show(definition)}"
-            case tree.Question(claim, suppositions, explain):
+            case ast.Question(claim, suppositions, explain):
                 supposed = "".join(f" {word('where')} {show(fact)}" for fact in suppositions)
                 return f"{word('explain')} " * explain + show(claim) + supposed + "?"
-            case tree.Check(chain):
+            case ast.Check(chain):
                 return f"{word('check')} {show(chain)}"
-            case tree.Loop(index, values, body):
+            case ast.Loop(index, values, body):
                 return f"{word('for')} {show(index)} {word('in')} {show(values)}: {'; '.join(map(show, body))}"
-            case tree.Load(path):
-                return f"{word('load')} {show(tree.Name(path, True))}"
-            case tree.Data(keyword, target, table, inline, options):
+            case ast.Load(path):
+                return f"{word('load')} {show(ast.Name(path, True))}"
+            case ast.Data(keyword, target, table, inline, options):
                 parts = [word(keyword), show(target) if target else "", word("from") * (keyword != "data")]
-                parts.append(f'"""{table}"""' if inline else show(tree.Name(table, True)))
+                parts.append(f'"""{table}"""' if inline else show(ast.Name(table, True)))
                 return " ".join(filter(None, [*parts, f"{word('with')} {listed(options)}" * bool(options)]))
         raise TypeError(statement)
 
@@ -144,7 +144,7 @@ class _Latex(_Text):
     def number(self, text: str) -> str:
         return text.replace("%", r"\%")
 
-    def name(self, name: tree.Name) -> str:
+    def name(self, name: ast.Name) -> str:
         if name.quoted:
             return rf"\text{{``{escape(name.text)}''}}"
         letter, index = name.text[0], name.text[1:]
@@ -152,41 +152,41 @@ class _Latex(_Text):
             return (f"\\{_COMMANDS[letter]} " if letter in _COMMANDS else letter) + (f"_{{{index}}}" if index else "")
         return rf"\text{{{escape(name.text)}}}"
 
-    def group(self, group: tree.Group) -> str:
+    def group(self, group: ast.Group) -> str:
         match group:
-            case tree.Group("(", (tree.Product(parts, ("/",)),), ()):
-                top, bottom = (part.items[0] if isinstance(part, tree.Group) else part for part in parts)
-                has_an_entry = isinstance(top, tree.Entry) or isinstance(bottom, tree.Entry)
-                if tree.fraction(top, bottom) == group and not has_an_entry:
+            case ast.Group("(", (ast.Product(parts, ("/",)),), ()):
+                top, bottom = (part.items[0] if isinstance(part, ast.Group) else part for part in parts)
+                has_an_entry = isinstance(top, ast.Entry) or isinstance(bottom, ast.Entry)
+                if ast.fraction(top, bottom) == group and not has_an_entry:
                     return rf"\frac{{{self.expression(top)}}}{{{self.expression(bottom)}}}"
         return self.brackets(group)
 
-    def call(self, call: tree.Call) -> str:
+    def call(self, call: ast.Call) -> str:
         match call:
-            case tree.Call(tree.Name("sqrt", False), tree.Group("(", (inner,), ())) if _is_bare(inner):
+            case ast.Call(ast.Name("sqrt", False), ast.Group("(", (inner,), ())) if _is_bare(inner):
                 return rf"\sqrt{{{self.expression(inner)}}}"
-            case tree.Call(tree.Name("C", False), tree.Group("(", (n, k), ())) if _is_bare(n) and _is_bare(k):
+            case ast.Call(ast.Name("C", False), ast.Group("(", (n, k), ())) if _is_bare(n) and _is_bare(k):
                 return rf"\binom{{{self.expression(n)}}}{{{self.expression(k)}}}"
-            case tree.Call(tree.Name("log" | "min" | "max" as function, False), group):
+            case ast.Call(ast.Name("log" | "min" | "max" as function, False), group):
                 return f"\\{function}{self.brackets(group)}"
         return super().call(call)
 
-    def exponent(self, exponent: tree.Expr) -> str:
-        inner = tree.lone(exponent)
-        return f"{{{self.brackets(inner) if isinstance(inner, tree.Group) else self.expression(inner)}}}"
+    def exponent(self, exponent: ast.Expr) -> str:
+        inner = ast.lone(exponent)
+        return f"{{{self.brackets(inner) if isinstance(inner, ast.Group) else self.expression(inner)}}}"
 
-    def indices(self, indices: tree.Exprs, upper: tree.Expr | None) -> str:
+    def indices(self, indices: ast.Exprs, upper: ast.Expr | None) -> str:
         return f"{{{self.listed(indices)}}}"
 
-    def run(self, run: tree.Run) -> str:
+    def run(self, run: ast.Run) -> str:
         parts = [self.expression(run.operands[0])]
         for operator, operand in zip(run.operators, run.operands[1:], strict=True):
             shown = self.expression(operand)
-            if isinstance(operand, tree.Group) and operator == " " and parts[-1][-1] in "0123456789%":
+            if isinstance(operand, ast.Group) and operator == " " and parts[-1][-1] in "0123456789%":
                 shown = self.brackets(operand)  # `2\frac{1}{2}` would be a mixed number
             parts += [{"": "", " ": r" \, "}.get(operator, f" {self.word(operator)} "), shown]
         return "".join(parts)
 
 
-def _is_bare(expr: tree.Expr) -> bool:
-    return not isinstance(expr, tree.Group | tree.Entry)
+def _is_bare(expr: ast.Expr) -> bool:
+    return not isinstance(expr, ast.Group | ast.Entry)

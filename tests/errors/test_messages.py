@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from symprob.api import Model
-from symprob.render.diagnostics import error_text
+from symprob.render.error_text import error_text
 from symprob.results import Failure
 from symprob.source import Source
 

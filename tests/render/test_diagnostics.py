@@ -2,7 +2,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from symprob.errors import FileError, InconsistentError, NamingError, NotationError
-from symprob.render.diagnostics import error_text
+from symprob.render.error_text import error_text
 from symprob.render.screen import Screen, is_hidden, width
 from symprob.source import NOWHERE, Source, Span
 

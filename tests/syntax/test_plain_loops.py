@@ -3,7 +3,7 @@
 import pytest
 
 from symprob import Model
-from symprob.resolving import comparisons, drawing, lists
+from symprob.resolve import comparisons, draws, lists
 from symprob.source import Source
 
 
@@ -24,5 +24,5 @@ def test_a_loop_of_draws_resolves_as_its_turns_do_alone(between, monkeypatch):
     text = f"W0 ~ uniform({{sun, rain}})\nfor i in 1..3: {rows}{between}\nP(W0 | W[3] = rain)"
     short = results(text)
     monkeypatch.setattr(comparisons, "_member_and_label", lambda *_: None)
-    monkeypatch.setattr(drawing, "_is_only_a_label", lambda *_: False)
+    monkeypatch.setattr(draws, "_is_only_a_label", lambda *_: False)
     assert results(text) == short

@@ -15,11 +15,10 @@ from symprob.errors import SymprobError
 from symprob.limits import Limits
 from symprob.results import Answer, Failure
 from symprob.source import Source
-from symprob.syntax.context import PostLexer
-from symprob.syntax.driver import drive
-from symprob.syntax.grammar import lark, terminals
+from symprob.syntax.lalr import lark, terminals
 from symprob.syntax.lexer import tokens
-from symprob.syntax.parser import parse
+from symprob.syntax.parser import drive, parse
+from symprob.syntax.postlexer import PostLexer
 from symprob.syntax.printer import to_latex, to_text
 
 MODEL = """A ~ bernoulli(1/2); B | A ~ bernoulli(1/3); B | not A ~ bernoulli(1/5)

@@ -1,1 +1,0 @@
-"""Exact questions about polynomial conditions on real unknowns. Nothing here knows probability."""

@@ -1,1 +1,0 @@
-"""A resolved question to its answer."""

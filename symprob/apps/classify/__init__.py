@@ -1,0 +1,1 @@
+"""Naive Bayes over whole files, and the `NaiveBayes` estimator."""

@@ -1,0 +1,224 @@
+"""Exact posteriors row by row. A feature's chances share one denominator, so a score is a product of integers."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm, prod
+from typing import Any, NamedTuple, TypeAlias
+
+from gmpy2 import mpq
+
+from symprob.errors import FileError, NamingError
+from symprob.io.data.bag_of_words import BagOfWords
+from symprob.io.data.counts import Counted, Learned, Options
+from symprob.io.data.table import DataTable, Matcher, clean, folded
+from symprob.phrases import counted, listed, shown
+
+Chances: TypeAlias = list[Fraction | None]  # by class; None where training gives nothing to go by
+
+
+class Prediction(NamedTuple):
+    """`posterior` has a gmpy2 fraction for each class, or nothing if there is no answer."""
+
+    best: list[str]
+    posterior: list[Any]
+    notes: list[str]
+
+
+class Cell(NamedTuple):
+    """What a cell says. `value` is empty if it is no evidence."""
+
+    value: str
+    weights: tuple[int, ...]
+    note: str = ""
+
+
+class Feature(dict[str, Cell]):
+    """Works out each spelling once, when it is first met."""
+
+    def __init__(self, table: Counted, classes: Sequence[str], options: Options) -> None:
+        self.table = table
+        self.rows = [table.row((state,) if table.parents else ()) for state in classes]
+        self.unknown = [state for state, row in zip(classes, self.rows, strict=True) if row is None]
+        self._scale = lcm(*(chance.denominator for row in self.rows if row for chance in row.values()))
+        self._matcher = Matcher(table.states, options.case == "keep")
+        self._missing = {"", *map(clean, options.missing)}
+        self._folds = options.case == "fold"
+
+    def __missing__(self, cell: str) -> Cell:
+        self[cell] = self._read(clean(cell))
+        return self[cell]
+
+    def _read(self, text: str) -> Cell:
+        matches = [] if text in self._missing else self._matcher.matches(text)
+        written = f"{shown(self.table.name)} is {shown(text)}"
+        if len(matches) != 1:
+            note = "" if text in self._missing else f"{written}, which training never saw, so it is left out"
+            return Cell("", (1,) * len(self.rows), note)
+        (value,) = matches
+        weights = tuple(int(row[value] * self._scale) if row else 1 for row in self.rows)
+        return Cell(value, weights, "" if value == text or self._folds else f"{written}, read as {shown(value)}")
+
+
+def require_same_places(table: DataTable, trained: Sequence[str], target: str) -> None:
+    """Columns that go by their places must stand where they did in training. Only a class in the last may be absent."""
+    if not table.is_numbered or table.columns == tuple(trained):
+        return
+    if table.columns != tuple(trained[:-1]) or folded(trained[-1]) != folded(target):
+        found = counted(len(table.columns), "column")
+        message = f"{table.name} has no header and {found}, but training had {listed(trained)}"
+        raise FileError(message, hint="give it the same columns in the same order, with an empty one for the class")
+
+
+class Classifier:
+    def __init__(self, learned: Learned, options: Options) -> None:
+        prior, *tables = learned.tables
+        self.learned = learned
+        self.classes = prior.states
+        self.target = Feature(prior, self.classes, options)
+        self.features = [Feature(table, self.classes, options) for table in tables]
+        self.text = learned.text if isinstance(learned.text, BagOfWords) else None
+        self.names = [table.name for table in tables] + ([self.text.name] if self.text else [])
+        self._prior = tuple(self.target[state].weights[0] for state in self.classes)
+        self._missing = {"", *map(clean, options.missing)}
+        self._has_gaps = any(feature.unknown for feature in self.features)
+
+    def evidence(self, table: DataTable) -> Iterator[tuple[int, list[str], Sequence[str]]]:
+        """Each row's place, its cells in the order of `names`, and all its cells."""
+        indices = [table.find(name) for name in self.names]
+        if absent := [name for name, index in zip(self.names, indices, strict=True) if index is None]:
+            hint = "add it with empty cells, or list the columns that both tables have as `features`"
+            raise NamingError(f"{table.name} has no column {listed(absent)}, which training used", hint=hint)
+        found = [index for index in indices if index is not None]
+        return ((number, [cells[index] for index in found], cells) for number, cells in table.rows())
+
+    def read(self, cells: Sequence[str]) -> list[Cell]:
+        return [feature[cell] for feature, cell in zip(self.features, cells, strict=False)]
+
+    def message(self, cells: Sequence[str]) -> str | None:
+        return cells[-1] if self.text and clean(cells[-1]) not in self._missing else None
+
+    def predict(self, cells: Sequence[str]) -> Prediction:
+        read, message = self.read(cells), self.message(cells)
+        notes = [cell.note for cell in read if cell.note]
+        if not self.text or message is None:
+            return self.weigh(read, None, notes)
+        if unknown := self.text.unknown_words(message):
+            notes.append(f"words that training never saw are left out: {listed(unknown)}")
+        return self.weigh(read, self.text.counted.bag(message), notes)
+
+    def weigh(self, read: Sequence[Cell], bag: Mapping[str, int] | None, notes: list[str]) -> Prediction:
+        """The prediction from each feature's cell, and from the known words of a message if there is one."""
+        scores: list[Any] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
+        gaps = self._gaps(read) if self._has_gaps else []
+        if self.text and bag is not None:
+            chances = [self.text.chance(bag, state) for state in self.classes]
+            gaps += [(self.text.name, state) for state, p in zip(self.classes, chances, strict=True) if p is None]
+            scores = [score if p is None else score * p for score, p in zip(scores, chances, strict=True)]
+        for name, state in gaps:
+            if scores[self.classes.index(state)]:
+                note = f"training never recorded {shown(name)} for {shown(state)}, so its chance is unknown"
+                return Prediction([], [], [*notes, f"{note}; smoothing would help"])
+        total, top = mpq(sum(scores)), max(scores)
+        if not total:
+            note = f"every class scores 0, as these counts are 0: {self._zeros(read, bag)}; smoothing would help"
+            return Prediction([], [], [*notes, note])
+        best = [state for state, score in zip(self.classes, scores, strict=True) if score == top]
+        return Prediction(best, [score / total for score in scores], notes)
+
+    def _gaps(self, read: Sequence[Cell]) -> list[tuple[str, str]]:
+        used = (feature for feature, cell in zip(self.features, read, strict=True) if cell.value)
+        return [(feature.table.name, state) for feature in used for state in feature.unknown]
+
+    def _zeros(self, read: Sequence[Cell], bag: Mapping[str, int] | None) -> str:
+        found = []
+        for place, state in enumerate(self.classes):
+            pairs = zip(self.names, read, strict=False)
+            zeros = [f"{name} = {cell.value}" for name, cell in pairs if not cell.weights[place]]
+            if self.text and bag is not None:
+                zeros += self.text.impossible(bag, state)
+            found.append(f"{listed(zeros)} with {shown(state)}")
+        return "; ".join(found)
+
+
+# § One row's score, taken apart: each feature's factor for each class.
+
+
+@dataclass(frozen=True)
+class ScoreFactors:
+    prior: Chances
+    factors: list[tuple[str, Chances]]
+    likelihood: Chances
+    score: Chances
+
+
+def factors_of(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
+    prior: Chances = [(classifier.target.rows[0] or {})[state] for state in classifier.classes]
+    factors: list[tuple[str, Chances]] = [
+        (f"{feature.table.name} = {cell.value}", [row[cell.value] if row else None for row in feature.rows])
+        for feature, cell in zip(classifier.features, classifier.read(cells), strict=True)
+        if cell.value
+    ]
+    if classifier.text and (message := classifier.message(cells)) is not None:
+        factors += _words(classifier.text, message, classifier.classes)
+    likelihood = [_product([chances[place] for _, chances in factors]) for place in range(len(prior))]
+    return ScoreFactors(prior, factors, likelihood, [_product(pair) for pair in zip(prior, likelihood, strict=True)])
+
+
+def _words(text: BagOfWords, message: str, classes: Sequence[str]) -> list[tuple[str, Chances]]:
+    bag, counted = text.counted.bag(message), text.counted
+
+    def chance(word: str, state: str) -> Fraction | None:
+        below = counted.totals[state] + text.beta
+        return ((counted.count(word, state) + text.alpha) / below) ** bag[word] if below else None
+
+    factors: list[tuple[str, Chances]] = [
+        (f'"{word}"' + (f" × {times}" if times > 1 else ""), [chance(word, state) for state in classes])
+        for word, times in bag.items()
+    ]
+    if counted.is_bernoulli:
+        factors.append(("no other word", [text.absence(bag, state) for state in classes]))
+    return factors
+
+
+def _product(chances: Sequence[Fraction | None]) -> Fraction | None:
+    known = [chance for chance in chances if chance is not None]
+    return prod(known, start=Fraction(1)) if len(known) == len(chances) or 0 in known else None
+
+
+# § Predictions against the true classes.
+
+
+class Confusion:
+    """Counts by true and predicted class. A tie or no answer is predicted as None, and is a miss."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self._target = classifier.target
+        self.classes = classifier.classes
+        self.counts: Counter[tuple[str, str | None]] = Counter()
+        self.unlabelled = 0
+        seen = classifier.target.table.counts[()]
+        self.commonest = max(self.classes, key=lambda state: seen.get(state, 0))
+
+    def add(self, truth: str, prediction: Prediction) -> None:
+        cell = self._target[truth]
+        if cell.value or cell.note:
+            self.counts[cell.value or clean(truth), prediction.best[0] if len(prediction.best) == 1 else None] += 1
+        else:
+            self.unlabelled += 1
+
+    @property
+    def truths(self) -> list[str]:
+        return [*self.classes, *sorted({truth for truth, _ in self.counts}.difference(self.classes))]
+
+    @property
+    def right(self) -> int:
+        return sum(self.counts[state, state] for state in self.classes)
+
+    @property
+    def right_by_commonest(self) -> int:
+        return sum(count for (truth, _), count in self.counts.items() if truth == self.commonest)
+
+    def share(self, count: int) -> Fraction:
+        return Fraction(count, self.counts.total())

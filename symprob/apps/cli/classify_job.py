@@ -1,0 +1,151 @@
+"""Runs `symprob classify`: learn, check the other files, and then classify them as a stream."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from symprob import limits
+from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, require_same_places
+from symprob.apps.cli import classify_output
+from symprob.apps.cli.classify_output import CsvOutput, JsonOutput
+from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
+from symprob.errors import FileError, SymprobError
+from symprob.io.data import fitting
+from symprob.io.data.counts import options_from
+from symprob.io.data.opening import open_table, taken_by
+from symprob.io.data.table import DataTable
+from symprob.phrases import counted, listed
+
+T = TypeVar("T")
+
+_LONG = 5_000  # rows that deserve a progress bar
+
+
+class Checked(NamedTuple):
+    table: DataTable
+    size: int
+
+
+def classify(flags: argparse.Namespace) -> int:
+    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+    json = JsonOutput(output) if flags.json else None
+    try:
+        job = ClassifyJob(flags)
+        if json:
+            job.as_json(json)
+        else:
+            job.as_text(output, errors)
+    except SymprobError as error:
+        if json:
+            json.fail(error)
+        else:
+            errors.error(error)
+        return ERROR
+    return ANSWERED
+
+
+class ClassifyJob:
+    def __init__(self, flags: argparse.Namespace) -> None:
+        self._flags = flags
+        self._options = options = options_from(vars(flags))
+        with limits.applied(limits.Limits(max_values=flags.max_values, timeout=flags.timeout)):
+            self._train = self._open(flags.train)
+            learned = fitting.naive_bayes_of(self._train, flags.target, options, {})
+        self._classifier = Classifier(learned, options)
+        self._notes = list(learned.notes)
+        self._predict = self._checked(flags.predict) if flags.predict else None
+        self._test = self._checked(flags.test) if flags.test else None
+        self._confusion = Confusion(self._classifier)
+        self._truth = self._class_column(self._test.table) if self._test else 0
+
+    def _open(self, name: str) -> DataTable:
+        """An option about reading is for those of the files that can take it. If none can, it is refused."""
+        names = self._flags.train, self._flags.predict, self._flags.test
+        is_taken = any(taken_by(Path(other), self._options) == self._options for other in names if other)
+        return open_table(Path(name), taken_by(Path(name), self._options) if is_taken else self._options)
+
+    def _checked(self, name: str) -> Checked:
+        """Read through once, so that a fault on the last line does not leave half of the predictions printed."""
+        table = self._open(name)
+        require_same_places(table, self._train.columns, self._classifier.target.table.name)
+        self._classifier.evidence(table)
+        size = sum(1 for _ in table.rows())
+        if not size:
+            raise FileError(f"{name} has a header but no rows", hint="add the rows to classify")
+        self._notes += table.notes
+        return Checked(table, size)
+
+    def _class_column(self, table: DataTable) -> int:
+        target = self._classifier.target
+        index = table.index(target.table.name)
+        if not any(target[cells[index]].value or target[cells[index]].note for _, cells in table.rows()):
+            message = f"no row of {table.name} has a value for `{target.table.name}`"
+            raise FileError(message, hint="--test needs the true classes; --predict does not")
+        return index
+
+    def _predictions(self, file: Checked, is_printed: bool = False) -> Iterator[Prediction]:
+        rows = self._classifier.evidence(file.table)
+        for _, evidence, cells in _with_progress(rows, file.size, is_printed):
+            prediction = self._classifier.predict(evidence)
+            if file is self._test:
+                self._confusion.add(cells[self._truth], prediction)
+            yield prediction
+
+    def _run_test(self, test: Checked) -> None:
+        """Its predictions are not printed, so their notes are summed up."""
+        noted = [(row, each.notes[0]) for row, each in enumerate(self._predictions(test), 1) if each.notes]
+        if noted:
+            row, note = noted[0]
+            self._notes.append(f"{test.table.name} has notes on {counted(len(noted), 'row')}; on row {row}: {note}")
+
+    def _all_notes(self) -> list[str]:
+        confusion, notes = self._confusion, list(self._notes)
+        if confusion.unlabelled:
+            notes.append(f"the accuracy leaves out {counted(confusion.unlabelled, 'row')} with no class")
+        if strangers := confusion.truths[len(confusion.classes) :]:
+            notes.append(f"rows of a class that training never saw count as misses: {listed(strangers)}")
+        return list(dict.fromkeys(notes))
+
+    def as_json(self, json: JsonOutput) -> None:
+        if self._predict and self._test:
+            self._run_test(self._test)
+        file = self._predict or self._test
+        json.predictions(self._classifier.classes, self._predictions(file, True) if file else ())
+        json.finish(self._confusion if self._test else None, self._classifier.learned.smoothing, self._all_notes())
+
+    def as_text(self, output: Stream, errors: Stream) -> None:
+        file, row, report = self._predict or self._test, self._flags.row, output
+        if file is None:
+            output.write(classify_output.tables(self._classifier, output.screen))
+        elif row:
+            output.write(classify_output.one_row(self._classifier, self._row(file, row), output.screen))
+        elif self._predict:
+            report = errors
+            CsvOutput(output).predictions(self._classifier.classes, self._predictions(file, True))
+            if file.size == 1:
+                errors.write(classify_output.one_row(self._classifier, self._row(file, 1), errors.screen))
+        if self._test:
+            self._run_test(self._test)
+            report.write(classify_output.accuracy(self._confusion, report.screen))
+        for note in (*self._all_notes(), self._classifier.learned.smoothing):
+            errors.note(classify_output.spelled(note, errors.screen))
+
+    def _row(self, file: Checked, number: int) -> Sequence[str]:
+        if number > file.size:
+            raise FileError(f"{file.table.name} has no row {number}", hint=f"--row is from 1 to {file.size}")
+        return next(islice(self._classifier.evidence(file.table), number - 1, None))[1]
+
+
+def _with_progress(rows: Iterable[T], size: int, is_printed: bool) -> Iterator[T]:
+    """Rows that scroll past on the terminal are their own progress, and would tear the bar."""
+    if size < _LONG or not (sys.stderr and sys.stderr.isatty()) or (is_printed and sys.stdout and sys.stdout.isatty()):
+        yield from rows
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        yield from progress.track(rows, total=size, description="classifying")

@@ -1,0 +1,125 @@
+"""`symprob grade`: runs the class through the workers, and sends each result where it belongs."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+
+from symprob import limits
+from symprob.apps.cli.arguments import chosen_limits
+from symprob.apps.cli.grade_outputs import Ungraded, refuse_overwriting
+from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
+from symprob.apps.grade.assignment import Assignment
+from symprob.apps.grade.batch import BatchPlan, grade_all
+from symprob.apps.grade.marks import Graded
+from symprob.apps.grade.report import MarksWriter, Summary, feedback_folder, gradebook, gradescope
+from symprob.apps.grade.submissions import Collector, Submission, with_students
+from symprob.errors import FileError, SymprobError
+from symprob.io.files import read_source
+from symprob.phrases import listed
+from symprob.results import Failure
+
+
+def grade(options: argparse.Namespace, ungraded: Ungraded) -> int:
+    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+    report = _Json(output) if options.json else None
+    try:
+        problem = _problem(options)
+        for doubt in problem.doubts:
+            errors.note(doubt)
+        summary = Summary(problem.queries)
+        _grade(options, problem, report.add if report else summary.add, errors)
+    except SymprobError as error:
+        ungraded.explain(error)
+        if report:
+            report.finish(error)
+        else:
+            errors.error(error)
+        return ERROR
+    if report:
+        report.finish()
+    else:
+        output.lines(summary.lines())
+    return ANSWERED
+
+
+def _problem(options: argparse.Namespace) -> Assignment:
+    with limits.applied(chosen_limits(options)):
+        source = read_source(options.problem)
+    return Assignment(source, chosen_limits(options))
+
+
+def _grade(options: argparse.Namespace, problem: Assignment, report: MarksWriter, errors: Stream) -> None:
+    explain = bool(options.feedback or options.gradescope)
+    plan = BatchPlan(
+        problem.source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
+    )
+    with ExitStack() as stack:
+        submissions = _submissions(options, stack, errors)
+        sinks = [*_writers(options, problem.queries, stack), report]
+        advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
+        results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or limits.cores())))
+        for submission, result in zip(submissions, results, strict=True):
+            for sink in sinks:
+                sink(submission, result)
+            advance()
+
+
+def _submissions(options: argparse.Namespace, stack: ExitStack, errors: Stream) -> list[Submission]:
+    found = Collector(options.max_file_bytes, [options.problem], stack).collect(options.submissions)
+    refuse_overwriting(options)
+    if not found:
+        raise FileError("there are no submissions to grade", hint="name files, or a folder or zip that holds some")
+    found, notes = with_students(found, options.plain_names)
+    if options.gradescope and len({each.student for each in found if each.is_from_canvas}) > 1:
+        hint = "use --gradebook, or --plain-names if they are one student's"
+        raise FileError("--gradescope writes one student's result, and Canvas's names say these are a class", hint=hint)
+    if options.gradescope and len(found) > 1:
+        notes = [f"--gradescope takes {listed([each.place for each in found])} as one student's work"]
+    for note in notes:
+        errors.note(note)
+    return found
+
+
+def _writers(options: argparse.Namespace, queries: Sequence[str], stack: ExitStack) -> Iterator[MarksWriter]:
+    """Opened before any grading, so that a bad path costs no time."""
+    if options.feedback:
+        yield stack.enter_context(feedback_folder(options.feedback))
+    if options.gradebook:
+        yield stack.enter_context(gradebook(options.gradebook, queries))
+    if options.gradescope:
+        yield stack.enter_context(gradescope(options.gradescope, options.points))
+
+
+@contextmanager
+def _progress(total: int, is_wanted: bool) -> Iterator[Callable[[], None]]:
+    if not is_wanted or sys.stderr is None or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    # No thread to refresh it, since workers are forked while it shows.
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("grading", total=total)
+        yield lambda: bar.update(task, advance=1, refresh=True)
+
+
+class _Json:
+    """Written as results come. A run that is interrupted leaves the object open, so it cannot pass for whole."""
+
+    def __init__(self, output: Stream) -> None:
+        self._output, self._separator = output, "\n"
+        output.write('{"submissions": [')
+
+    def add(self, submission: Submission, result: Graded) -> None:
+        self._output.write(f"{self._separator}  {json.dumps(result.to_dict(submission.file))}")
+        self._separator = ",\n"
+
+    def finish(self, error: SymprobError | None = None) -> None:
+        failure = f', "error": {json.dumps(Failure(error=error, fatal=True).to_dict())}' if error else ""
+        self._output.write(f"\n]{failure}}}\n")

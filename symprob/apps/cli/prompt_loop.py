@@ -1,0 +1,171 @@
+"""Reads an entry, answers it, and goes on whatever happens."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from _thread import interrupt_main
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from types import FrameType
+
+from symprob.apps.cli.reports import ReadableReport
+from symprob.apps.cli.streams import ANSWERED, OutputError, Stream
+from symprob.apps.repl import conversation
+from symprob.apps.repl.commands import COMMANDS, HELP, command_in
+from symprob.apps.repl.conversation import Conversation
+from symprob.apps.repl.editor import Editor
+from symprob.errors import FileError, NotationError, SymprobError, closest
+from symprob.limits import Limits
+from symprob.render.decimals import DEFAULT_DIGITS
+from symprob.source import Source
+from symprob.version import VERSION
+
+_RETRY = 0.05
+_SECONDS_TO_UNWIND = 1.0
+
+
+# § Ctrl-C while a statement runs. It must stop the work, and leave the program fit for the next statement.
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    timers: list[threading.Timer] = []
+    quiet_until = 0.0
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        nonlocal quiet_until
+        if time.monotonic() < quiet_until:
+            return
+        if frame is not None and _is_delicate(frame):
+            timers.append(threading.Timer(_RETRY, interrupt_main))
+            timers[-1].start()
+            return
+        quiet_until = time.monotonic() + _SECONDS_TO_UNWIND
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        quiet_until = float("inf")
+        for timer in timers:
+            timer.cancel()
+            timer.join()
+        signal.signal(signal.SIGINT, before)
+
+
+def _is_delicate(frame: FrameType) -> bool:
+    """Half an import or half a roll-back cannot be mended, and a finaliser would print the interrupt and drop it."""
+    codes = (each.f_code for each, _ in traceback.walk_stack(frame))
+    return any(code.co_name in ("_find_and_load", "roll_back", "__del__") for code in codes)
+
+
+class PromptLoop:
+    def __init__(self, bounds: Limits, full: bool) -> None:
+        self._conversation = Conversation(bounds)
+        self._stated = self._conversation.model.workspace.model
+        self._editor = Editor(self._stated)
+        self._output, self._errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+        self._full = full
+        self._is_over = False
+
+    def run(self, files: Sequence[str]) -> int:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # here Ctrl-C does not end the program
+        self._say(f"symprob {VERSION}. Try P(A) = 1/3, then P(not A). :help says more; Ctrl-D leaves.")
+        for name in files:
+            self._guarded(partial(self._enter, f"load {conversation.quoted(name)}"))
+        while not self._is_over:
+            try:
+                self._guarded(partial(self._handle, self._editor.read()))
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                break
+        return ANSWERED
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except KeyboardInterrupt:
+            self._errors.write("\nstopped; the model is as it was\n")
+        except SymprobError as error:
+            self._errors.error(error)
+        except (OutputError, EOFError):
+            raise
+        except Exception as error:
+            hint = "please report it with the text that caused it; :save writes what came before"
+            bug = SymprobError(f"this is a bug in symprob ({type(error).__name__}: {error})", hint=hint)
+            self._errors.error(bug)
+
+    def _handle(self, text: str) -> None:
+        match command_in(text, self._stated.names):
+            case None:
+                self._enter(text)
+            case "save", name:
+                self._save(name)
+            case "help", _:
+                self._say(HELP)
+            case "show", "":
+                self._say(conversation.as_text(self._stated))
+            case "undo", "":
+                self._undo()
+            case "reset", "":
+                self._reset()
+            case "quit", "":
+                self._is_over = True
+            case word, _ if word in COMMANDS:
+                raise NotationError(f"`:{word}` takes nothing after it")
+            case word, _:
+                slips = [f"did you mean `:{each}`?" for each in closest(word, COMMANDS)]
+                raise NotationError(f"`:{word}` is not a command", hint=(*slips, "`:help` lists them")[0])
+
+    def _enter(self, text: str) -> None:
+        output = Stream(sys.stdout, essential=True, full=self._full)  # anew, since the terminal may have been resized
+        report = ReadableReport("text", DEFAULT_DIGITS, output, self._errors)
+        with interruptible():
+            outcome = self._conversation.enter(Source(text, "input"), report.add)
+        for note in outcome.notes:
+            self._errors.note(note)
+        if outcome.conflicts:
+            self._errors.note("this entry was not kept; to change an earlier fact, take it back with :undo")
+        elif outcome.took_back:
+            self._errors.note("nothing in this entry was kept; Up brings it back")
+
+    def _undo(self) -> None:
+        with interruptible():
+            entry = self._conversation.undo()
+        self._say(f"took back: {entry.facts}" if entry else "there is nothing to take back")
+
+    def _reset(self) -> None:
+        if not self._conversation.entries or self._editor.confirm("Forget every fact and question?"):
+            with interruptible():
+                self._conversation.keep(0)
+            self._say("the model is empty")
+
+    def _save(self, name: str) -> None:
+        path = _target(name)
+        if not self._conversation.entries:
+            raise FileError("there is nothing to save yet")
+        conversation.require_unread(self._conversation, path)
+        replace = os.path.isfile(path)
+        if replace and not self._editor.confirm(self._errors.screen.safe(f"Replace {path}?")):
+            self._say("not saved")
+            return
+        conversation.save(self._conversation, path, replace)
+        self._say(f"saved {path}")
+
+    def _say(self, text: str) -> None:
+        self._output.lines(text.split("\n"))
+
+
+def _target(name: str) -> Path:
+    name = name[1:-1] if len(name) > 1 and name[0] == name[-1] in "\"'" else name
+    path = Path(os.path.expanduser(name))
+    if not path.name or name.endswith(("/", os.sep)) or not name.isprintable():
+        raise FileError("`:save` needs a file's name", hint="as in `:save homework.prob`")
+    return path if path.suffix.lower() == ".prob" else path.with_name(path.name + ".prob")

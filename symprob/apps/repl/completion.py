@@ -1,0 +1,73 @@
+"""What Tab offers: the model's names and values, and the words of the language."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+
+from symprob.apps.repl.commands import COMMANDS
+from symprob.apps.repl.conversation import quoted
+from symprob.model.facts import FactBase
+from symprob.model.unparse import name_node
+from symprob.model.variables import MESSAGE_MARK, Variable, label
+from symprob.render.screen import visible
+from symprob.syntax.postlexer import KEYWORDS
+
+_FUNCTIONS = "uniform bernoulli binomial hypergeometric Var SD Cov Corr map mle count any all sum prod min max sqrt abs"
+_MOST_OFFERED = 200
+_MOST_READ = 500  # characters before the cursor
+_FILE = re.compile(r'(?:^:save\s+|\b(?:load|data|from)\s+")([^"]*)$', re.IGNORECASE)
+_WORD = re.compile(r"\w+$")
+_COMPARED = re.compile(r'(?:"([^"]+)"|(\w+)(?:\[(\d+)\])?)\s*(?:!?=|≠|(?:\bin|∈)\s*\{[^{}]*)\s*$')
+
+
+class NameCompleter(Completer):
+    def __init__(self, model: FactBase) -> None:
+        self._model = model
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        line = document.current_line_before_cursor[-_MOST_READ:]
+        if file := _FILE.search(line):
+            yield from PathCompleter().get_completions(Document(file[1]), complete_event)
+            return
+        start = line.rindex('"') if line.count('"') % 2 else len(_WORD.sub("", line))
+        typed = line[start:].removeprefix('"').casefold()
+        offers = {
+            written: what
+            for written, what in self._offers(line[:start])
+            if written.removeprefix('"').casefold().startswith(typed) and written == visible(written)
+        }
+        for written, what in islice(offers.items(), _MOST_OFFERED):
+            yield Completion(written, start - len(line), display_meta=visible(what))
+
+    def _offers(self, before: str) -> Iterable[tuple[str, str]]:
+        """Each as it must be written, with what it is."""
+        if before.strip() == ":":
+            return COMMANDS.items()
+        if variable := self._compared(before):
+            return [(_value(value), f"value of {variable.name}") for value in variable.values]
+        model = self._model
+        names = (name for name in model.names.everything() if MESSAGE_MARK not in name)
+        known = [(_name(name), self._kind(name)) for name in names]
+        return known + [(word, "") for word in sorted([*KEYWORDS, *_FUNCTIONS.split()])]
+
+    def _kind(self, name: str) -> str:
+        return "variable" if name in self._model.variables else "number" if self._model.names.spelled(name) else "value"
+
+    def _compared(self, before: str) -> Variable | None:
+        """The X of `X =` or `X in {`."""
+        found = _COMPARED.search(before)
+        name = found[1] or found[2] + (found[3] or "") if found else ""
+        names = self._model.names.spelled(name) or self._model.names.variables_in_any_case(name)
+        variable = self._model.variables.get(names[0]) if names else None
+        return variable if variable and variable.values else None
+
+
+def _name(name: str) -> str:
+    return quoted(name) if name_node(name).quoted else name
+
+
+def _value(value: object) -> str:
+    return _name(value) if isinstance(value, str) else label(value)

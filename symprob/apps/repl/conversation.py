@@ -1,0 +1,253 @@
+"""A model that is told one entry at a time. An entry is kept whole or not at all, and can be taken back."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from symprob import limits
+from symprob.api import Model
+from symprob.errors import FileError, InconsistentError
+from symprob.io.files import naming, whole_file
+from symprob.model.facts import FactBase
+from symprob.model.terms import Let, RandomVar
+from symprob.model.unparse import text_of
+from symprob.model.variables import MESSAGE_MARK, Kind, Variable, label
+from symprob.render.screen import in_columns, visible
+from symprob.results import Failure, Result
+from symprob.source import Source, Span
+from symprob.syntax import ast
+from symprob.syntax.lexer import tokens
+from symprob.syntax.parser import parse
+from symprob.syntax.tokens import Token
+
+HEADINGS = ("name", "values", "parents")
+_LOOP = re.compile(r"\bfor\s.*:", re.IGNORECASE)
+_MOST_LINES = 200
+_MOST_LISTED = 8
+_LONGEST_LINE = 200
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """`text` lacks the questions that failed, and `facts` lacks all of them, except those inside a loop."""
+
+    text: str
+    facts: str
+    mark: int  # the journal's, before it
+
+
+@dataclass(frozen=True)
+class Outcome:
+    is_kept: bool
+    took_back: bool  # it failed, and the statements before the error went with it
+    notes: tuple[str, ...] = ()
+    conflicts: bool = False  # with an earlier entry
+
+
+class Conversation:
+    def __init__(self, bounds: limits.Limits | None = None) -> None:
+        self.model = Model(limits=bounds)
+        self.entries: list[Exchange] = []
+
+    def enter(self, source: Source, show: Callable[[Result], object]) -> Outcome:
+        """`show` gets each result while the model is still as its question saw it."""
+        count, mark = len(self.entries), self._mark()
+        try:
+            failures = self._run(source, show)
+            if failures and failures[-1].fatal:
+                return Outcome(False, self._mark() > mark, conflicts=count > 0 and _conflicts(failures[-1], source))
+            self._record(source, [failure.error.span for failure in failures if failure.error.span], mark)
+            return Outcome(True, False, self.model.take_notes())
+        finally:
+            if len(self.entries) == count:
+                self.roll_back(mark)
+
+    def _run(self, source: Source, show: Callable[[Result], object]) -> list[Failure]:
+        failures = []
+        for result in self.model.stream(source):
+            show(result)
+            if isinstance(result, Failure):
+                failures.append(result)
+        return failures
+
+    def _record(self, source: Source, faults: Collection[Span], mark: int) -> None:
+        with limits.applied(self.model.limits):
+            questions = [each.span for each in parse(source) if isinstance(each, ast.Question | ast.Check)]
+        failed = [span for span in questions if any(_holds(span, fault) for fault in faults)]
+        if text := _without(source, failed):
+            self.entries.append(Exchange(text, _without(source, questions) if self._mark() > mark else "", mark))
+
+    def undo(self) -> Exchange | None:
+        """Take back the last entry that stated something, with the questions since, whose answers rested on it."""
+        last = max((at for at, entry in enumerate(self.entries) if entry.facts), default=None)
+        if last is None:
+            return None
+        entry = self.entries[last]
+        self.keep(last)
+        return entry
+
+    def keep(self, count: int) -> None:
+        """Take back all but the first entries."""
+        if count < len(self.entries):
+            self.roll_back(self.entries[count].mark)
+            del self.entries[count:]
+
+    def _mark(self) -> int:
+        return self.model.workspace.model.journal.mark()
+
+    def roll_back(self, mark: int) -> None:
+        self.model.workspace.roll_back(mark)
+        self.model.take_notes()
+
+
+def _conflicts(failure: Failure, source: Source) -> bool:
+    return isinstance(failure.error, InconsistentError) and any(f.source is not source for f in failure.error.facts)
+
+
+def _holds(span: Span, fault: Span) -> bool:
+    return fault.source is span.source and span.start <= fault.start <= span.end
+
+
+def _without(source: Source, spans: Collection[Span]) -> str:
+    kept, start = [], 0
+    for span in spans:
+        kept.append(source.text[start : span.start])
+        start = span.end
+    return "".join([*kept, source.text[start:]]).strip("; \t\n")
+
+
+# § A conversation as a `.prob` file that runs to the same answers.
+
+
+def save(conversation: Conversation, path: Path, replace: bool) -> None:
+    require_unread(conversation, path)
+    with limits.applied(conversation.model.limits):
+        text = _joined([_moved(entry.text, path.parent) for entry in conversation.entries])
+    with whole_file(path, replace=replace) as file, naming(path):
+        file.write(text)
+
+
+def require_unread(conversation: Conversation, path: Path) -> None:
+    """Saved over a file that it loads, the text would load itself, and that file's facts would be gone."""
+    if not os.path.exists(path):
+        return
+    stated = conversation.model.workspace.model
+    spans = [fact.span for fact in stated.facts] + [variable.span for variable in stated.variables.values()]
+    read = {span.source.name for span in spans if span.source.folder}
+    with limits.applied(conversation.model.limits):
+        read |= {name.text for entry in conversation.entries for name in _file_names(Source(entry.text))}
+    if any(os.path.exists(name) and os.path.samefile(name, path) for name in read):
+        raise FileError(f"`{path}` is loaded by what you typed, so it cannot be replaced", hint="choose another name")
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _file_names(source: Source) -> Iterator[Token]:
+    strings = [token for token in tokens(source) if token.type == "STRING"]
+    for node in (node for statement in parse(source) for node in ast.walk(statement)):
+        if isinstance(node, ast.Load) or (isinstance(node, ast.Data) and not node.inline):
+            name = node.path if isinstance(node, ast.Load) else node.table
+            inside = (each for each in strings if node.span.start <= each.span.start < node.span.end)
+            yield from [each for each in inside if each.text == name][-1:]
+
+
+def _moved(text: str, folder: Path) -> str:
+    """A name was relative to the working folder, and in a file it is relative to that file."""
+    if os.path.realpath(folder) == os.path.realpath(os.curdir):
+        return text
+    for name in sorted(_file_names(Source(text)), key=lambda token: -token.span.start):
+        if not os.path.isabs(name.text):
+            text = text[: name.span.start] + quoted(_seen_from(folder, Path(name.text))) + text[name.span.end :]
+    return text
+
+
+def _seen_from(folder: Path, file: Path) -> str:
+    place = file.parent.resolve() / file.name
+    try:
+        return Path(os.path.relpath(place, folder.resolve())).as_posix()
+    except ValueError:  # another drive
+        return place.as_posix()
+
+
+def _joined(texts: list[str]) -> str:
+    """Under a `check`, a line that starts with a sign would carry it on. A fact that says nothing parts them."""
+    lines, after_a_check = [], False
+    for text in texts:
+        statements = list(parse(source := Source(text)))
+        if statements and after_a_check and next(_words(source)).type in ("PLUS", "MINUS"):
+            lines.append("1 = 1  # ends the check above\n")
+        after_a_check = _ends_in_a_check(statements[-1]) if statements else after_a_check
+        lines.append(text + "\n")
+    return "".join(lines)
+
+
+def _words(source: Source) -> Iterator[Token]:
+    return (token for token in tokens(source) if token.type not in ("NEWLINE", "SEMICOLON"))
+
+
+def _ends_in_a_check(statement: ast.Statement) -> bool:
+    return _ends_in_a_check(statement.body[-1]) if isinstance(statement, ast.Loop) else isinstance(statement, ast.Check)
+
+
+# § What a model holds, in short: its names, and the facts as they were written.
+
+
+def name_rows(model: FactBase) -> list[tuple[str, str, str]]:
+    names = [name for name in model.names.in_order() if MESSAGE_MARK not in name]
+    rows = [(_written(name), _meaning(model, name), _parents(model, name)) for name in names[:_MOST_LINES]]
+    return rows + [(f"… and {len(names) - _MOST_LINES:,} more", "", "")] * (len(names) > _MOST_LINES)
+
+
+def fact_lines(model: FactBase) -> list[str]:
+    lines = list(dict.fromkeys(map(_fact_text, dict.fromkeys(fact.span for fact in model.facts))))
+    return lines[:_MOST_LINES] + [f"… and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
+
+
+def _fact_text(span: Span) -> str:
+    """A fact in a loop means nothing without the loop, so it is shown with its whole line."""
+    before = span.source.text[max(span.start - span.column + 1, span.start - _LONGEST_LINE) : span.start]
+    return _cut(span.source.line_text(span.line).strip() if _LOOP.search(before) else span.text)
+
+
+def _meaning(model: FactBase, name: str) -> str:
+    if name in model.variables:
+        return _values(model.variables[name])
+    quantity = model.names.quantities[name]
+    return _cut(f"= {text_of(quantity.term)}") if isinstance(quantity, Let) else "a parameter"
+
+
+def _values(variable: Variable) -> str:
+    if variable.definition is not None:
+        return _cut(f"= {text_of(variable.definition)}")
+    words = {Kind.EVENT: "an event", Kind.OPEN: "any number of values", Kind.TEXT: "text"}
+    return words.get(variable.kind) or _listed([label(value) for value in variable.values])
+
+
+def _parents(model: FactBase, name: str) -> str:
+    return _listed([_written(parent) for parent in model.parents.get(name, ())])
+
+
+def _written(name: str) -> str:
+    return text_of(RandomVar(name))
+
+
+def _listed(items: Sequence[str]) -> str:
+    if len(items) > _MOST_LISTED:
+        return _cut(f"{', '.join(items[:3])}, …, {items[-1]} ({len(items):,} in all)")
+    return _cut(", ".join(items))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + " …"
+
+
+def as_text(model: FactBase) -> str:
+    rows = [tuple(map(visible, row)) for row in name_rows(model)]
+    if not rows:
+        return "nothing is stated yet"
+    table = [HEADINGS if any(row[2] for row in rows) else (*HEADINGS[:2], ""), *rows]
+    return "\n".join([*in_columns(table, gap=2), "", *fact_lines(model)]).rstrip()

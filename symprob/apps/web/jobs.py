@@ -1,0 +1,344 @@
+"""The work behind each kind of request. It runs in a worker, and yields messages as it goes."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count, islice
+from pathlib import Path
+
+from symprob import limits
+from symprob.api import Model
+from symprob.apps.web.requests import Job, Message
+from symprob.errors import FileError, InconsistentError, SymprobError, closest
+from symprob.io.data.counts import Options
+from symprob.io.data.headers import FirstRow, HeadedTable, NoHeader
+from symprob.io.data.opening import open_table
+from symprob.io.data.table import CellCounts, DataTable, clean, folded, is_free_text
+from symprob.io.data.tallying import MOST_NUMBERS, Profile, profile
+from symprob.io.files import is_network
+from symprob.limits import Limits
+from symprob.model.unparse import name_node
+from symprob.phrases import listed
+from symprob.pictures import Picture, graph_svg, pictures_for
+from symprob.render.error_text import places
+from symprob.render.html import answer_html, prose_html, solution_html, text_html
+from symprob.render.latex import LatexWriter
+from symprob.results import Answer, Derivation, Failure, Result
+from symprob.runner import Runner
+from symprob.source import Source, Span
+from symprob.syntax import ast
+from symprob.syntax.printer import to_text
+from symprob.workspace import Bound
+
+_LINE_END = re.compile("(\r\n?|[\n\x85\u2028\u2029])")
+_OWN_STYLE = re.compile("<style>[^<]*</style>")  # for a picture saved as a file; the page's policy would block it
+_LONGEST_EXCERPT = 200
+_MOST_FACTS = 20
+_STEP_MARKS = {"rounded": "rounded", "wrong": "wrong", "undecided": "unsure"}
+
+_SAMPLE_ROWS = 200
+_MOST_TARGETS = 200
+_MOST_FEATURES = 6  # in the sample question
+_SHORT_MESSAGE = 2  # words in a typical cell, for text that is all there is to go by
+
+_MOST_ANSWERS = 300
+_MOST_NODES = 80
+
+
+# § Results as the messages that the page shows: HTML, and the places to mark in the text.
+
+
+class Cards:
+    def __init__(self, typed: str) -> None:
+        self.source = Source(typed, "the problem")
+        parts = _LINE_END.split(typed)
+        self._lines = parts[::2]
+        self._starts = [0]
+        for line, end in zip(self._lines, parts[1::2], strict=False):
+            self._starts.append(self._starts[-1] + _units(line + end))
+
+    def answer(self, answer: Answer, pictures: Iterable[Picture]) -> Message:
+        steps = answer.steps if isinstance(answer, Derivation) else ()
+        return {
+            "kind": "answer",
+            "html": _headed(answer) + figures(pictures),
+            "query": answer.query,
+            "opens": answer.work is None and not steps,
+            "marks": [self._mark(step.span, _STEP_MARKS.get(step.verdict, "right")) for step in steps],
+            **self._place(answer.span),
+        }
+
+    def error(self, error: SymprobError, is_fatal: bool) -> Message:
+        spans, is_a_conflict = places(error), isinstance(error, InconsistentError) and bool(error.facts)
+        quoted = [span for span in spans if is_a_conflict or span.source is not self.source][:_MOST_FACTS]
+        is_cut = is_fatal and error.span is not None and self._is_followed(error.span)
+        html = f"<p>{prose_html(error.full_message)}</p>" + "".join(map(self._excerpt, quoted))
+        return {
+            "kind": "error",
+            "html": html + '<p class="faint">The lines after this are not run.</p>' * is_cut,
+            "marks": [self._mark(span, "error") for span in spans if span.source is self.source],
+            **self._place(error.span),
+        }
+
+    def _is_followed(self, span: Span) -> bool:
+        return span.source is not self.source or bool(self.source.text[span.end :].partition("\n")[2].strip())
+
+    def _excerpt(self, span: Span) -> str:
+        is_typed = span.source is self.source
+        place = f"line {span.line}" if is_typed else f"{span.source.name}, line {span.line}"
+        text = (span.text if is_typed else span.source.line_text(span.line))[:_LONGEST_EXCERPT]
+        return f'<p><span class="faint">{text_html(place)}:</span> <code>{text_html(" ".join(text.split()))}</code></p>'
+
+    def _place(self, span: Span | None) -> Message:
+        if span is None or span.source is not self.source:
+            return {}
+        return {"line": span.line, "at": self._offset(span.start, is_end=False)}
+
+    def _mark(self, span: Span, kind: str) -> Message:
+        end = span.start + len(span.text.rstrip())
+        return {"kind": kind, "start": self._offset(span.start, is_end=False), "end": self._offset(end, is_end=True)}
+
+    def _offset(self, index: int, is_end: bool) -> int:
+        """In the text as typed, and in the browser's units. A line whose accents were composed is marked whole."""
+        place = Span(self.source, index, index)
+        typed = self._lines[place.line - 1]
+        if typed == self.source.line_text(place.line):
+            return self._starts[place.line - 1] + _units(typed[: place.column - 1])
+        return self._starts[place.line - 1] + _units(typed) * is_end
+
+
+def _headed(answer: Answer) -> str:
+    """Under `explain` too, a card starts with the question and its answer."""
+    if answer.work is None or isinstance(answer, Derivation):
+        return answer_html(answer)
+    return f'{answer_html(replace(answer, work=None))}<div class="solution">{solution_html(answer)}</div>'
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def figures(pictures: Iterable[Picture]) -> str:
+    """A table has its bars already."""
+    return "".join(
+        f"<figure><figcaption>{text_html(each.title)}</figcaption>{_OWN_STYLE.sub('', each.svg)}</figure>"
+        for each in pictures
+        if each.kind != "bars"
+    )
+
+
+def notice(text: str, kind: str = "note") -> Message:
+    return {"kind": kind, "html": f"<p>{prose_html(text)}</p>"}
+
+
+# § A model for the page: it reads only dropped files, and works out the answers that are open.
+
+
+class PageModel(Model):
+    """The dropped files must be in the current folder, so that messages name them as the user does."""
+
+    def __init__(self, job: Job, limits: Limits) -> None:
+        super().__init__(limits=limits)
+        self._runner = _PageRunner(job, limits)
+
+
+class Skipped(Result):
+    """Stands for a question that nobody is waiting for."""
+
+
+class _PageRunner(Runner):
+    def __init__(self, job: Job, limits: Limits) -> None:
+        super().__init__(limits)
+        self._job = job
+        self._numbers: Iterator[int] = count()
+
+    def _locate(self, name: str, span: Span) -> Path:
+        """A name is looked up, never followed as a path."""
+        if name in self._job.files:
+            return Path(name)
+        near = closest(name, self._job.files)
+        hint = f"did you mean `{near[0]}`?" if near else "drop the file into the page, and name it without a folder"
+        raise FileError(f"`{name}` is not among the dropped files, and the page reads no others", span, hint)
+
+    def _ask(self, question: ast.Question | ast.Check, bound: Bound) -> Result:
+        if next(self._numbers) in self._job.opened:
+            question = replace(question, explain=True) if isinstance(question, ast.Question) else question
+        elif self._job.kind == "solution":
+            return Skipped()
+        return super()._ask(question, bound)
+
+
+# § The lines that would put a dropped file to use.
+
+
+def describe(job: Job, its_limits: limits.Limits) -> Iterator[Message]:
+    for name in job.files:
+        try:
+            with limits.applied(its_limits):
+                found = _described(name)
+        except SymprobError as error:
+            found = notice(error.full_message, "error")
+        yield found
+
+
+def _described(name: str) -> Message:
+    if is_network(Path(name)) or name.lower().endswith(".prob"):
+        return {"kind": "model", "text": to_text(ast.Load(name))}
+    offers = _Offers(_opened(Path(name)), name)
+    targets = [{"name": target, "text": offers.classifier(target)} for target in offers.targets()]
+    return {"kind": "table", "text": offers.data(), "targets": targets}
+
+
+def _opened(path: Path) -> DataTable:
+    """With no header where the first row is plainly data. The lines then say so, for the user to judge."""
+    with suppress(NoHeader):
+        table = open_table(path, Options())
+        if not isinstance(table, HeadedTable) or table.first_row is not FirstRow.DATA:
+            return table
+    return open_table(path, Options(header=False))
+
+
+class _Offers:
+    """Every row is counted, since `naive_bayes` judges a column by all of it."""
+
+    def __init__(self, table: DataTable, file: str) -> None:
+        self._file = _quoted(file)
+        self._reading = ["header = false"] if table.is_numbered else []
+        tallies = table.tally([(index,) for index in range(len(table.columns))])
+        self._profiles = {
+            name: profile(((cell, count) for (cell,), count in tally.items()), lambda cell: not clean(cell))
+            for name, tally in zip(table.columns, tallies, strict=True)
+        }
+        self._mixed_case = [name for name, tally in zip(table.columns, tallies, strict=True) if _has_mixed_case(tally)]
+        rows = [list(map(clean, cells)) for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
+        self._sample = {name: [row[at] for row in rows] for at, name in enumerate(table.columns)}
+        self._filled = [name for name, column in self._profiles.items() if name and column.cells]
+        self._categories = [name for name in self._filled if _is_category(self._profiles[name])]
+        self._texts = [name for name in self._filled if is_free_text(self._recorded(name))]
+
+    def _recorded(self, name: str) -> list[str]:
+        return [cell for cell in self._sample[name] if cell]
+
+    def data(self) -> str:
+        return self._statement(f"data {self._file}", self._filled, [])
+
+    def _statement(self, start: str, columns: Collection[str], own_options: Sequence[str]) -> str:
+        options, remarks = [*self._reading, *own_options], []
+        if mixed := [name for name in self._mixed_case if name in columns]:
+            options.append("case = keep")
+            remarks.append(f"# Values of {listed(mixed)} differ in letter case only; `case = fold` makes them one.")
+        return "\n".join([*remarks, f"{start} with {', '.join(options)}" if options else start])
+
+    def targets(self) -> list[str]:
+        """The columns that could be a class. The page picks the last at first."""
+        names = [name for name in self._categories if name not in self._texts] or self._filled
+        names = [name for name in names if self._profiles[name].values < self._profiles[name].cells] or names
+        return names if len(names) <= _MOST_TARGETS else [*names[: _MOST_TARGETS - 1], names[-1]]
+
+    def classifier(self, target: str) -> str:
+        """The statement, and a question about the first row for the user to edit."""
+        text = self._text_for(target)
+        features = [name for name in self._categories if name not in (target, text)]
+        evidence = [text, *features] if text else features
+        start = f"naive_bayes {_name(target)} from {self._file}"
+        options = [f"text = {_name(text)}", "smoothing = 1"] if text else ["smoothing = 1"]
+        if not evidence:  # the class's own shares are all that can be learned
+            start, options = f"data {self._file}", []
+        used, remarks = {target, *evidence}, []
+        if left_out := [name for name in self._filled if name not in used]:
+            options.insert(0, f"features = {{{', '.join(map(_name, evidence or [target]))}}}")
+            remarks.append(f"# Left out, since their values seldom recur: {listed(left_out)}")
+        statement = self._statement(start, {target, *features}, options)
+        return "\n".join([*remarks, statement, "", self._question(target, text, evidence)])
+
+    def _text_for(self, target: str) -> str | None:
+        texts = [name for name in self._texts if name != target]
+        if not texts and set(self._categories) <= {target}:
+            others = (name for name in self._filled if name != target)
+            texts = [name for name in others if is_free_text(self._recorded(name), _SHORT_MESSAGE)]
+        return texts[0] if texts else None
+
+    def _question(self, target: str, text: str | None, columns: Sequence[str]) -> str:
+        """About the first row that has a class, since the values of any other are not learned."""
+        names = set(map(folded, self._filled))  # unquoted, such a value would be taken for the column
+        first = next((at for at, cell in enumerate(self._sample[target]) if cell), None)
+        evidence = [
+            f"{_name(name)} = {_quoted(cell) if name == text or folded(cell) in names else _name(cell)}"
+            for name in columns
+            if first is not None and (cell := self._sample[name][first]) and (name == text or "\n" not in cell)
+        ]
+        return f"P({_name(target)} | {', '.join(evidence[:_MOST_FEATURES])})" if evidence else f"P({_name(target)})"
+
+
+def _is_category(column: Profile) -> bool:
+    has_few_values = column.values <= limits.current().max_values and column.numbers <= MOST_NUMBERS
+    return has_few_values and not column.is_nearly_identifier
+
+
+def _has_mixed_case(tally: CellCounts) -> bool:
+    values = {clean(cell) for (cell,) in tally}
+    return len(set(map(folded, values))) < len(values)
+
+
+def _name(text: str) -> str:
+    return text if text.isascii() and text.isdecimal() else to_text(name_node(_one_line(text)))
+
+
+def _quoted(text: str) -> str:
+    return to_text(ast.Name(_one_line(text), True))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def messages(job: Job, limits: Limits) -> Iterator[Message]:
+    if job.kind == "describe":
+        return describe(job, limits)
+    work = {"answers": _answers, "solution": _solution, "latex": _latex}[job.kind]
+    return work(PageModel(job, limits), Cards(job.text))
+
+
+def _answers(model: PageModel, cards: Cards) -> Iterator[Message]:
+    noted: set[str] = set()
+    for number, result in enumerate(model.stream(cards.source)):
+        if number == _MOST_ANSWERS:
+            yield notice(f"These are the first {_MOST_ANSWERS} answers. `symprob run` gives them all.")
+            return
+        if isinstance(result, Failure):
+            yield cards.error(result.error, result.fatal)
+            if result.fatal:
+                return
+        elif isinstance(result, Answer):
+            fresh = replace(result, notes=tuple(note for note in result.notes if note not in noted))
+            noted.update(result.notes)
+            yield cards.answer(fresh, pictures_for(model, result) if result.work else ()) | {"number": number}
+    yield from (notice(f"Note: {note}") for note in model.take_notes() if note not in noted)
+    yield from _graph(model)
+
+
+def _graph(model: PageModel) -> Iterator[Message]:
+    parents = model.workspace.model.parents
+    if any(parents.values()) and len(parents) <= _MOST_NODES:
+        with suppress(SymprobError):
+            yield {"kind": "graph", "html": figures([Picture("graph", "Dependency graph", graph_svg(model))])}
+
+
+def _solution(model: PageModel, cards: Cards) -> Iterator[Message]:
+    for result in model.stream(cards.source):
+        if isinstance(result, Failure):
+            yield cards.error(result.error, is_fatal=False)
+            return
+        if isinstance(result, Answer):
+            yield {"kind": "solution", "html": solution_html(result)}
+            yield {"kind": "pictures", "html": figures(pictures_for(model, result))}
+            return
+
+
+def _latex(model: PageModel, cards: Cards) -> Iterator[Message]:
+    writer = LatexWriter()
+    yield {"kind": "latex", "text": writer.opening}
+    for result in model.stream(cards.source):
+        yield {"kind": "latex", "text": writer.answer(result)} if isinstance(result, Answer) else {"kind": "left-out"}
+    yield {"kind": "latex", "text": writer.closing}

@@ -1,1 +1,0 @@
-"""Judging a derivation, one step at a time."""

@@ -1,1 +1,0 @@
-"""Naive Bayes over whole tables: predictions, how good they are, and an estimator for Python."""

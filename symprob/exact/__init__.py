@@ -1,1 +1,0 @@
-"""Exact numbers: fractions, and SymPy expressions for what is not rational."""

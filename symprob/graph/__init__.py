@@ -1,1 +1,0 @@
-"""The dependency graph, and what its shape alone says about independence."""

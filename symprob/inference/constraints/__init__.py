@@ -1,0 +1,1 @@
+"""Facts that leave the distribution open, as polynomial conditions on its unknown numbers."""

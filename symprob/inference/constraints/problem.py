@@ -1,0 +1,348 @@
+"""What can be said about some quantities and claims, over every distribution that the facts allow."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from fractions import Fraction
+from typing import Any
+
+from gmpy2 import mpq
+
+from symprob import budget
+from symprob.budget import Share, Undecided
+from symprob.errors import ModelError
+from symprob.inference.constraints.logs import UnknownPower, logs_of, without_logs
+from symprob.inference.constraints.translation import Translation
+from symprob.inference.constraints.unknowns import Subproblem, Subproblems
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Link, Point, every, negated, sign, signs, some
+from symprob.maths.nra import solve
+from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
+from symprob.maths.polynomial import Polynomial, at
+from symprob.maths.quotients import Quotient
+from symprob.model.claims import Claim, terms_of
+from symprob.model.distributions import Values
+from symprob.model.functions import OPERATIONS, UNDEFINED, outcome_of
+from symprob.model.terms import (
+    Aggregate,
+    Op,
+    Param,
+    Term,
+    Value,
+    ValueSymbol,
+    has_probability,
+    parameters_in,
+    walk,
+    with_values,
+)
+from symprob.model.unparse import text_of
+
+# § What the facts say of a parameter that is inside a log or a power, which the solver cannot see into. The solver
+# gets a stand-in for each such term: a new unknown, with no tie to the term's operands. That relaxes the facts. What
+# they then fix is truly fixed, but what they leave free may not be: `2^n = 8` seems to say nothing of n.
+
+
+def fixed_parameter(terms: Translation, name: str) -> Exact | None:
+    """The only value that the facts leave the parameter, by its own bounds and those of its powers; or None."""
+    if (unknown := terms.space.parameters.get(name)) is None:
+        return None
+    with suppress(Undecided), budget.allow(Share.OPERAND):
+        powers = (power for power in terms.powers.values() if power.unknown == unknown)
+        ranges = [_range(terms, _quotient(unknown))]
+        ranges += [power.solutions(_range(terms, _quotient(power.result))) for power in powers]
+        lows = [parts[0].low.value for parts in ranges if parts and parts[0].low.value is not None]
+        highs = [parts[-1].high.value for parts in ranges if parts and parts[-1].high.value is not None]
+        # Bounds that cross leave no value, and then the facts conflict with this one too. A fraction shows that best.
+        ends = [end for low in lows for high in highs if order(low, high) >= 0 for end in (low, high)]
+        return next(filter(is_rational, ends), ends[0] if ends else None)
+    return None
+
+
+def varies_with(terms: Translation, quantity: Quotient, names: Sequence[str]) -> bool:
+    """Whether the quantity and each parameter range over an interval, with the stand-ins that cannot move held still.
+
+    This chooses between a formula and a refusal. The formula is true either way, but it must not hide a number.
+    """
+    point = solve.satisfy(every(terms.space.conditions), plain=True)
+    if point is None:
+        return False
+    stand_ins = {_quotient(unknown): operands for unknown, operands in terms.operands.items()}
+    held: list[Quotient] = []
+
+    def moves(value: Quotient, still: Sequence[Quotient]) -> bool:
+        parts = _range(terms, value, *(_holding(each, point) for each in still))
+        return any(part.low.value is None or part.low.value != part.high.value for part in parts)
+
+    for result, operands in stand_ins.items():
+        # If the other stand-ins and its operands settle it, then the facts are an equation for those operands.
+        if not moves(result, [*operands, *(each for each in stand_ins if each is not result)]):
+            held += [result, *operands]
+    for result, operands in stand_ins.items():
+        if not any(moves(operand, held) for operand in operands if operand.powers):
+            held.append(result)
+    unknowns = (terms.space.parameters[name] for name in names if name in terms.space.parameters)
+    return all(moves(each, held) for each in (*map(_quotient, unknowns), quantity))
+
+
+def _quotient(unknown: int) -> Quotient:
+    return Quotient.of(Polynomial.unknown(unknown))
+
+
+def _range(terms: Translation, value: Quotient, *conditions: Condition) -> list[Interval]:
+    return solve.image(every([*terms.space.conditions, *conditions]), value.numerator, value.denominator)
+
+
+def _holding(value: Quotient, point: Point) -> Condition:
+    """That the value is what it is at the point. An unknown that no condition holds is taken as 1 there."""
+    top, bottom = value.numerator, value.denominator
+    values = {unknown: point.get(unknown, 1) for unknown in top.unknowns | bottom.unknowns}
+    if not all(map(is_rational, values.values())):
+        raise Undecided("a log or a power is taken of an irrational unknown")
+    numbers = {unknown: mpq(number) for unknown, number in values.items()}
+    return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
+
+
+def pieces_of(knowledge: CompiledModel) -> Subproblems:
+    if "pieces" not in knowledge.derived:
+        knowledge.derived["pieces"] = Subproblems(knowledge)
+    found: Subproblems = knowledge.derived["pieces"]
+    return found
+
+
+def _translated(knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> Translation:
+    """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
+    fixed: dict[str, Fraction] = {}
+    while True:
+        terms = Translation(knowledge, piece, goals, fixed)
+        values = {name: fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
+        if not (more := {name: value for name, value in values.items() if isinstance(value, Fraction)}):
+            return terms
+        fixed |= more
+
+
+class Problem:
+    """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
+
+    def __init__(
+        self, knowledge: CompiledModel, goals: Sequence[Claim | Term], piece: Subproblem | None = None
+    ) -> None:
+        self.knowledge = knowledge
+        self.piece = piece or pieces_of(knowledge).touched_by(goals)
+        self.terms = _translated(knowledge, self.piece, goals)
+        self.space = self.terms.space
+        self._are_facts_polynomial = not self.terms.opaque
+        self.terms.start_asking(self._may_be_possible)
+
+    def _allowed(self, condition: Condition) -> Condition:
+        return every([*self.space.conditions, condition])
+
+    def _may_be_possible(self, condition: Condition) -> bool:
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
+            return self.is_possible(condition)
+        return True
+
+    @property
+    def unlisted(self) -> list[str]:
+        """Variables that may have any number of values. They have a few here, so only examples can be trusted."""
+        if not (resized := self.knowledge.model.resized):
+            return []
+        tables = (*self.piece.tables, *self.space.tables.values())
+        rows = (row for table in tables if not table.is_numeric for row in (table.rows | table.partial_rows).values())
+        weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
+        parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
+        summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
+        nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
+        return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in resized]
+
+    def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
+        """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
+        if len(self.terms.opaque) != 1 or not (power := self.terms.powers.get(next(iter(self.terms.opaque)))):
+            return None
+        polynomials = [*uses, *(each.polynomial for each in signs(self._allowed(ALWAYS)))]
+        is_a_parameter = power.unknown in self.space.parameters.values()
+        return power if is_a_parameter and not any(power.unknown in each.unknowns for each in polynomials) else None
+
+    def _require_polynomial(self) -> None:
+        for term in self.terms.opaque:
+            raise Undecided(f"`{text_of(term)}` is not a polynomial in the unknowns")
+
+    def require_listed(self) -> None:
+        for name in self.unlisted:
+            raise Undecided(f"it depends on how many values `{name}` has")
+
+    def is_possible(self, condition: Condition) -> bool:
+        """False is proved. So is true, unless the condition holds something that is not a polynomial."""
+        allowed = self._allowed(condition)
+        return allowed != NEVER and solve.satisfy(allowed) is not None
+
+    def is_consistent(self) -> bool:
+        return self.is_possible(ALWAYS) if self._lone_power() else self.example() is not None
+
+    def example(self, condition: Condition = ALWAYS, plain: bool = False) -> Point | None:
+        """An allowed distribution in which the condition holds, if there is one."""
+        allowed = self._allowed(condition)
+        point = None if allowed == NEVER else solve.satisfy(allowed, plain)
+        if point is not None:
+            self._require_polynomial()
+        return point
+
+    def range_of(self, term: Term) -> list[Interval]:
+        """Every value that the quantity can take. It is empty where the quantity is never defined."""
+        self.require_listed()
+        return self.range_at_this_size(term)
+
+    def range_at_this_size(self, term: Term) -> list[Interval]:
+        if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:
+            self.terms.opaque.pop(term, None)
+            return list(logs_of(self.range_at_this_size(term.operands[0])))
+        encoded = self.terms.quantity(term)
+        top, bottom = encoded.value.numerator, encoded.value.denominator
+        if (power := self._lone_power()) and isinstance(term, Param) and top == Polynomial.unknown(power.unknown):
+            return power.solutions(self._image(ALWAYS, Polynomial.unknown(power.result), bottom))
+        try:  # beside a constant's close bounds, a range is slow to find, and only a single point is of any use
+            with budget.allow(Share.SIDE_QUESTION) if self.terms.constants else nullcontext():
+                parts = self._image(encoded.defined, top, bottom)
+        except Undecided:
+            self._require_polynomial()
+            raise
+        is_a_range = len(parts) > 1 or not all(map(is_a_point, parts))
+        if is_a_range and not self._lone_power(top, bottom, *(each.polynomial for each in signs(encoded.defined))):
+            self._require_polynomial()
+        return parts
+
+    def _image(self, condition: Condition, top: Polynomial, bottom: Polynomial) -> list[Interval]:
+        allowed = self._allowed(condition)
+        return [] if allowed == NEVER else solve.image(allowed, top, bottom)
+
+    def may_be_defined(self, term: Term) -> bool:
+        return self.is_possible(self.terms.quantity(term).defined)
+
+    def formula_for(self, term: Term) -> Exact | None:
+        """The quantity in terms of the parameters. A question about parameters alone is answered by the others."""
+        encoded = self.terms.quantity(term)
+        # A parameter is explained neither by itself nor by a function of itself.
+        asked = () if has_probability(term) else parameters_in(term)
+        order = [name for name in self.knowledge.model.names.quantities if name in self.space.parameters]
+        # Constants come first: a parameter that equals one would only seem to vary between its bounds.
+        names = {unknown: f"_{unknown}" for unknown in self.terms.constants}
+        names |= {self.space.parameters[name]: name for name in order if name not in asked}
+        hidden = {f"_{unknown}": inner for inner, unknown in self.terms.opaque.items()}
+        own = set(walk(term))
+        usable = (
+            u for inner, u in self.terms.opaque.items() if inner in own or not set(parameters_in(inner)) & {*asked}
+        )
+        names |= {unknown: f"_{unknown}" for unknown in usable}
+        allowed, value = self._allowed(encoded.defined), encoded.value
+        if not names or allowed == NEVER:
+            return None
+        self.require_listed()
+        found = solve.formula(allowed, value.numerator, value.denominator, names)
+        if found is None:
+            return None
+        inner = {
+            symbol: self._function_of(hidden[symbol.name]) for symbol in found.free_symbols if symbol.name in hidden
+        }
+        if None in inner.values():
+            return None
+        found = found.subs({symbol: to_sympy(function) for symbol, function in inner.items()})
+        # A stand-in could be any number, but the log that it stands for may be 0 below a line, or negative in a root.
+        if inner and not all(part.is_real for part in _constants(found)):
+            return None
+        shown = parameters(found)
+        if shown and self.terms.operands and not varies_with(self.terms, value, shown):
+            return None
+        return from_sympy(found)
+
+    def _function_of(self, term: Term) -> Exact | None:
+        assert isinstance(term, Op)
+        if self.terms.opaque[term] in self.terms.constants:
+            return outcome_of(term, {})
+        opaque, arguments = dict(self.terms.opaque), []
+        for operand in term.operands:
+            del self.terms.opaque[term]
+            try:
+                arguments.append(self._operand(operand))
+            finally:
+                self.terms.opaque = dict(opaque)
+        try:
+            return None if None in arguments else OPERATIONS[term.operator](*arguments)
+        except (UndefinedValue, ModelError):
+            return None
+
+    def _operand(self, term: Term) -> Exact | None:
+        value = self.terms.quantity(term).value
+        if not value.powers:
+            return value.scale
+        if not has_probability(term):
+            values = {name: fixed_parameter(self.terms, name) for name in parameters_in(term)}
+            fixed = {name: value for name, value in values.items() if value is not None}
+            return None if (found := outcome_of(term, self.knowledge.known | fixed)) is UNDEFINED else found
+        found = self.formula_for(term)
+        if found is None and len(parts := self.range_of(term)) == 1 and is_a_point(parts[0]):
+            return parts[0].low.value
+        return found
+
+
+def _constants(formula: Any) -> list[Any]:
+    return [each for part in formula.args for each in _constants(part)] if formula.free_symbols else [formula]
+
+
+def is_a_point(part: Interval) -> bool:
+    return part.low.value is not None and part.low.value == part.high.value
+
+
+# § Which values maximise a score in every allowed distribution.
+
+
+class Contest:
+    """Ranges over the distributions in which the scores' conditions can all happen.
+
+    A score that is undefined there loses. With `zero_loses`, so does a score of 0.
+    """
+
+    def __init__(
+        self, problem: Problem, term: Aggregate, rows: Sequence[dict[ValueSymbol, Value]], zero_loses: bool
+    ) -> None:
+        self.problem = problem
+        product = without_logs(term.body)
+        body = product or term.body
+        scores = {tuple(row.values()): problem.terms.quantity(with_values(body, row)) for row in rows}
+        self._scores = {key: each for key, each in scores.items() if problem.example(each.defined) is not None}
+        self._can_win = [score.requires for score in self._scores.values()]
+        if product or zero_loses:  # a log of 0 loses too, but some score must be left to win
+            are_positive = [problem.terms.compare(score.value, ">") for score in self._scores.values()]
+            self._can_win = list(map(every, zip(self._can_win, are_positive, strict=True)))
+        conditions = (some([each.has_its_conditions, negated(each.requires)]) for each in self._scores.values())
+        self._defined = every([*conditions, some(self._can_win)])
+
+    def _against(self, a: Values, b: Values, link: Link) -> Condition:
+        first, second = self._scores[a], self._scores[b]
+        by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
+        return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])
+
+    def _where(self, *conditions: Condition) -> Point | None:
+        return self.problem.example(every([self._defined, *conditions]), plain=True)
+
+    def winners(self) -> tuple[list[Values], list[Point]]:
+        """The maximisers if they are always the same; or else two distributions in which they differ."""
+        self.problem.require_listed()
+        for leader in self._scores:
+            rivals = [key for key in self._scores if key != leader]
+            leads = every([self._scores[leader].requires, *(self._against(leader, rival, ">=") for rival in rivals)])
+            if (first := self._where(leads)) is not None:
+                break
+        else:
+            alone = (every([can, each.defined]) for can, each in zip(self._can_win, self._scores.values(), strict=True))
+            if any(map(self.problem.is_possible, alone)):
+                raise Undecided("the scores are never all defined at once")
+            raise UndefinedValue(
+                "in every distribution that the facts allow, a condition is impossible or no score is defined"
+            )
+        if (beaten := self._where(some(self._against(rival, leader, ">") for rival in rivals))) is not None:
+            return [], [self._where(*(self._against(leader, rival, ">") for rival in rivals)) or first, beaten]
+        ties = {
+            rival: point for rival in rivals if (point := self._where(self._against(rival, leader, "="))) is not None
+        }
+        for rival, tied in ties.items():
+            if (apart := self._where(self._against(leader, rival, ">"))) is not None:
+                return [], [apart, tied]
+        return [key for key in self._scores if key == leader or key in ties], []

@@ -1,0 +1,273 @@
+"""Probabilities, moments and claims as polynomial conditions on the unknowns of a space."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import pairwise, product
+
+from symprob.errors import ModelError
+from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, combined
+from symprob.inference.constraints.unknowns import Space, Subproblem
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel, symbol_values, term_by_term
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.judge import splits
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
+from symprob.maths.numbers import UndefinedValue, is_rational, parameters, subtract, tidied
+from symprob.maths.polynomial import Polynomial
+from symprob.maths.quotients import Quotient
+from symprob.model.claims import Claim, Disjoint, Independence, Relation
+from symprob.model.distributions import Values
+from symprob.model.facts import FactBase
+from symprob.model.functions import UNDEFINED
+from symprob.model.rewrite import is_partial, replaced, summands
+from symprob.model.terms import (
+    LINKS,
+    TRUE,
+    Aggregate,
+    Const,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    all_of,
+    children,
+    free_symbols,
+    has_probability,
+    is_random,
+    mentioned,
+    op,
+    parameters_in,
+    walk,
+    with_children,
+    with_values,
+)
+from symprob.model.unparse import text_of
+
+_MOST_VALUES = 200
+
+
+# § `P(X > k)` for an unknown k. Between two values of X, it does not matter where k lies.
+
+
+def threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
+    """Each place where the event's first unknown threshold can lie, and the event with a number from there."""
+    for test in walk(event):
+        if not (isinstance(test, Op) and test.operator in LINKS):
+            continue
+        for variable, threshold in (test.operands, test.operands[::-1]):
+            if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
+                places = _places(threshold, cuts)
+                return [
+                    (where, replaced(event, {test: replaced(test, {threshold: Const(at)})})) for where, at in places
+                ]
+    return []
+
+
+def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
+    if not is_random(variable) or parameters_in(variable):
+        return []
+    values = model.circuit.values(model.circuit.key(variable))
+    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
+
+
+def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:
+    yield op("<", threshold, Const(cuts[0])), cuts[0] - 1
+    yield op(">", threshold, Const(cuts[-1])), cuts[-1] + 1
+    yield from ((op("=", threshold, Const(cut)), cut) for cut in cuts)
+    for low, high in pairwise(cuts):
+        yield all_of([op(">", threshold, Const(low)), op("<", threshold, Const(high))]), (low + high) / 2
+
+
+class Translation(Algebra):
+    def __init__(
+        self, knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
+    ) -> None:
+        """`fixed` has parameters that the facts are known to fix, though they do not give them outright."""
+        super().__init__()
+        self._known_parameters = {**knowledge.known, **fixed}
+        self._evaluator = Evaluator(knowledge)
+        self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
+        self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
+        self._complements: list[tuple[Term, Polynomial]] = []
+        self.space = Space(knowledge, piece, goals)
+        self.space.conditions += (sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
+        self.space.make_unknowns(self.weight)
+        claims = [constraint.claim for constraint in self.space.constraints]
+        others = [claim for claim in claims if not self._state_number(claim)]
+        if others:
+            self._stated |= {self._raw_mass(op("not", event))[0]: rest for event, rest in self._complements}
+        # Masses are taken to be never negative, which must not be used on the claims that make them so.
+        for claim in sorted(others, key=lambda each: not _is_about_parameters(each)):
+            self.space.conditions += self.claim(claim)
+
+    def _state_number(self, claim: Claim) -> bool:
+        """Using P(A) = 1/2 in the other facts makes P(A, B) = P(A) P(B) linear."""
+        match claim:
+            case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
+                if parameters_in(self._random(event)):
+                    return False
+                (mass, defined), stated = self._raw_mass(event), Polynomial.of(number)
+                self.space.conditions += [defined, sign(mass - stated, "=")]
+                self._stated[mass] = stated
+                self._complements.append((event, 1 - stated))
+                return True
+        return False
+
+    def _random(self, term: Term) -> Term:
+        if isinstance(term, RandomVar | Const):
+            return term
+        if isinstance(term, Aggregate) and is_random(term):
+            return self._random(term_by_term(self.space.model, term))
+        if isinstance(term, Op):
+            return with_children(term, self._random)
+        try:
+            return Const(self._evaluator.value(term, {}))
+        except UndefinedValue:
+            return Const(UNDEFINED)
+        except Underdetermined:
+            name = term.name if isinstance(term, Param) else text_of(term)
+            self._inner.update({} if isinstance(term, Param) else {name: term})
+            return Param(name)
+
+    def _may_be_undefined(self, term: Term) -> bool:
+        model = self.space.model
+        definitions = (model.variables[name].definition for name in model.under(mentioned(term)))
+        parts = walk(term, *filter(None, definitions))
+        return any(part == Const(UNDEFINED) or is_partial(part) for part in parts)
+
+    def _raw_mass(self, event: Term) -> tuple[Polynomial, Condition]:
+        """P(event), and the condition that the event is defined on every outcome that can occur."""
+        event, zero = self._random(event), Polynomial.of(0)
+        if event == TRUE:
+            return Polynomial.of(1), ALWAYS
+        if not self._may_be_undefined(event):
+            return self.space.joint((), event).get((), zero), ALWAYS
+        masses = self.space.joint((event,), TRUE)
+        return masses.get((True,), zero), sign(masses.get((UNDEFINED,), zero), "=")
+
+    def _known(self, mass: Polynomial) -> Quotient:
+        value = Quotient.of(mass if mass.is_constant else self._stated.get(mass, mass))
+        self.never_negative.update(value.powers)
+        return value
+
+    def _mass(self, event: Term) -> Encoded:
+        event = self._random(event)
+        if cases := threshold_cases(self.space.model, event):
+            return self._cases([(every(self.formula(where)), self._mass(settled)) for where, settled in cases])
+        mass, defined = self._raw_mass(event)
+        return Encoded(self._known(mass), defined)
+
+    def _given(self, top: Encoded, given: Term) -> Encoded:
+        mass, defined = self._raw_mass(given)
+        below = self._known(mass)
+        needs = tuple(below.powers) if below.scale else (Polynomial.of(0),)
+        return combined(top.value * below**-1, top, Encoded(below, defined, needs))
+
+    def atom(self, term: Prob | Moment | Param) -> Encoded:
+        match term:
+            case Param(name) if name in self._inner:
+                return self.quantity(self._inner[name])
+            case Param(name):
+                known = self._known_parameters
+                return Encoded(Quotient.of(known[name] if name in known else self.space.parameter(name)))
+            case Prob(event, given):
+                return self._given(self._mass(all_of([event, given])), given)
+            case Moment("E", (operand,), given):
+                parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
+                return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
+            case Moment("SD", operands, given):
+                return self.quantity(op("^", Moment("Var", operands, given), Const(Fraction(1, 2))))
+        first, second, given = term.operands[0], term.operands[-1], term.given
+        square = op("^", first, Const(2)) if first == second else op("*", first, second)
+        both, *means = (self.quantity(Moment("E", (each,), given)) for each in (square, first, second))
+        return combined(both.value - means[0].value * means[1].value, both, *means)
+
+    def _total(self, term: Term, given: Term) -> Encoded:
+        """The sum of value times probability over the outcomes in `given`."""
+        columns, parts = _columns(term), []
+        for values, mass in self.space.joint(columns, self._random(given)).items():
+            value = replaced(term, dict(zip(columns, map(Const, values), strict=True)))
+            parts.append(self._weighted(self.quantity(value), mass))
+        inner = (self.quantity(Param(name)) for name in parameters_in(term) if name in self._inner)
+        return Encoded(Quotient.sum(part.value for part in parts), every(each.defined for each in (*parts, *inner)))
+
+    def _weighted(self, value: Encoded, mass: Polynomial) -> Encoded:
+        """An outcome that cannot occur needs no value."""
+        whole, is_excused = Encoded(value.value * self._known(mass), value.defined), sign(mass, "=")
+        if value.defined == NEVER:
+            return Encoded(NOTHING, is_excused)
+        is_excused = every([is_excused, negated(value.defined)])
+        if is_excused == NEVER or not self.is_possible(is_excused):
+            return whole
+        return self._cases([(ALWAYS, whole), (is_excused, Encoded(NOTHING))])
+
+    def claim(self, claim: Claim) -> tuple[Condition, Condition]:
+        """Where the claim is defined, and where it then holds."""
+        if isinstance(claim, Independence):
+            return self._independence(claim)
+        if isinstance(claim, Disjoint):
+            masses, defined = zip(*map(self._raw_mass, claim.ruled_out), strict=True)
+            return every(defined), every(sign(mass, "=") for mass in masses)
+        cases = symbol_values(self.space.model, free_symbols(claim.formula))
+        each = [self.formula(with_values(claim.formula, values)) for values in cases]
+        if len(each) == 1:
+            return each[0]
+        return some(defined for defined, _ in each), every(some([negated(defined), holds]) for defined, holds in each)
+
+    def _independence(self, claim: Independence) -> tuple[Condition, Condition]:
+        mass, defined = self._raw_mass(claim.condition)
+        holds = every(each for left, right in splits(claim) for each in self._products(claim, left, right))
+        terms = filter(self._may_be_undefined, map(self._random, claim.terms[:-1]))
+        gaps = (self.space.joint((term,), self._random(claim.condition)).get((UNDEFINED,)) for term in terms)
+        is_possible = ALWAYS if self.is_stating else sign(mass, ">")
+        return every([defined, is_possible, *(sign(gap, "=") for gap in gaps if gap)]), holds
+
+    def _products(self, claim: Independence, left: Terms, right: Terms) -> list[Condition]:
+        """P(a, b, z) P(z) = P(a, z) P(b, z). The last a and the last b follow from the others."""
+        condition, width = self._random(claim.condition), len(claim.given)
+
+        def masses(terms: Terms) -> dict[Values, Quotient]:
+            found = self.space.joint(tuple(map(self._random, claim.given + terms)), condition)
+            for name in (name for column in zip(*found, strict=True) for name in _parameters_between(column)):
+                hint = f"state it first, as in `{name} = 2`"
+                raise ModelError(f"`{text_of(claim)}` needs a number for `{name}`", hint=hint)
+            return {values: self._known(mass) for values, mass in found.items()}
+
+        known = masses(()) if claim.given or condition != TRUE else {(): Quotient.of(1)}
+        lefts, rights, both = masses(left), masses(right), masses(left + right)
+        equations = []
+        for z, total in known.items():
+            a_values, b_values = ([key for key in side if key[:width] == z][:-1] for side in (lefts, rights))
+            for a, b in product(a_values, b_values):
+                joint = both.get(a + b[width:], Quotient.of(0))
+                equations.append(self.compare(joint * total - lefts[a] * rights[b], "="))
+        return equations
+
+
+def _is_about_parameters(claim: Claim) -> bool:
+    return isinstance(claim, Relation) and not has_probability(claim.formula)
+
+
+def _columns(term: Term) -> Terms:
+    """The random parts to list the values of. SymPy would cancel 0 / p, so such a term is put together afterwards."""
+    if not any(is_partial(part) and parameters_in(part) for part in walk(term)):
+        return (term,)
+    return tuple(dict.fromkeys(_without_parameters(term)))
+
+
+def _without_parameters(term: Term) -> Iterator[Term]:
+    if parameters_in(term):
+        yield from (each for part in children(term) for each in _without_parameters(part))
+    elif is_random(term):
+        yield term
+
+
+def _parameters_between(values: Values) -> list[str]:
+    """Those that decide whether the values differ: those of `a X` coincide where a is 0, unlike `X + a`."""
+    numbers = list(dict.fromkeys(value for value in values if not isinstance(value, str) and value is not UNDEFINED))
+    if all(map(is_rational, numbers)):
+        return []
+    return [name for a, b in pairwise(numbers) for name in parameters(tidied(subtract(a, b)))]

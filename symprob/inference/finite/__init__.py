@@ -1,0 +1,1 @@
+"""Exact inference on finite variables whose tables are all given."""

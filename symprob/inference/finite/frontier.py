@@ -1,0 +1,156 @@
+"""Inference by walking the network once, holding only the combinations of values that can occur.
+
+Elimination would spend its time on the zeros of a sum of dice or a hand of cards. A sweep never meets them.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from symprob import budget, limits
+from symprob.budget import Price
+from symprob.inference.finite.array_frontier import ArrayFrontier
+from symprob.inference.finite.mechanisms import Lookup, Mechanism, Outcomes, Positions
+from symprob.maths.factors.factor import Key
+
+Evidence: TypeAlias = Mapping[Key, Sequence[int]]  # the positions that each observed node may take
+Weights: TypeAlias = dict[Positions, Any]
+
+CELLS_IN_A_STATE = 10  # what one entry of a dictionary costs in time and memory, as cells of an array
+WIDE = 100  # combinations in an average step, from which arrays repay their fixed cost
+_NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
+
+
+@dataclass(frozen=True)
+class SweepStep:
+    mechanism: Mechanism
+    dropped: frozenset[Key]  # the nodes that nothing needs afterwards
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    steps: tuple[SweepStep, ...]
+    largest: int
+    work: int
+
+
+def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence) -> SweepPlan:
+    """`mechanisms` come parents first. The sizes are upper bounds."""
+    uses = Counter(key for mechanism in mechanisms for key in mechanism.inputs)
+    uses.update(targets)
+    live: dict[Key, int] = {}
+    steps, states, combinations, largest, work = [], 1, 1, 1, 0
+    for mechanism in _eagerly(mechanisms, evidence):
+        budget.check_timeout()
+        sizes = zip(mechanism.outputs, mechanism.shape[len(mechanism.inputs) :], strict=True)
+        fresh = {key: len(evidence[key]) if key in evidence else size for key, size in sizes}
+        states *= min(mechanism.branching, math.prod(fresh.values()))
+        work += states * (1 + len(live) // _NODES_IN_A_STATE)
+        uses.subtract(mechanism.inputs)
+        live |= fresh
+        dropped = frozenset(key for key in mechanism.inputs + mechanism.outputs if not uses[key])
+        combinations = combinations * math.prod(fresh.values()) // math.prod(map(live.pop, dropped))
+        states = min(states, combinations)
+        largest = max(largest, states)
+        steps.append(SweepStep(mechanism, dropped))
+        if largest > limits.current().max_cells:
+            break
+    return SweepPlan(tuple(steps), largest * CELLS_IN_A_STATE, work * CELLS_IN_A_STATE)
+
+
+def _eagerly(mechanisms: Sequence[Mechanism], evidence: Evidence) -> Iterator[Mechanism]:
+    """The same order, but a step that adds no combinations is taken as soon as its inputs are there."""
+    waiting = {mechanism: len(mechanism.inputs) for mechanism in mechanisms}
+    users: dict[Key, list[Mechanism]] = {}
+    for mechanism in mechanisms:
+        if mechanism.branching == 1 or all(len(evidence.get(key, ())) == 1 for key in mechanism.outputs):
+            for key in mechanism.inputs:
+                users.setdefault(key, []).append(mechanism)
+    for due in mechanisms:
+        ready = [due] if due in waiting else []
+        while ready:
+            yield (mechanism := ready.pop())
+            del waiting[mechanism]
+            for user in (user for key in mechanism.outputs for user in users.get(key, ())):
+                waiting[user] -= 1
+                ready += [user] * (waiting[user] == 0)
+
+
+def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[Weights, int]:
+    """The weight of each combination of the targets with the evidence, and the denominator."""
+    is_wide = plan.work > WIDE * CELLS_IN_A_STATE * len(plan.steps)
+    weights = (_in_arrays if is_wide else _in_a_dictionary)(plan, targets, evidence)
+    return weights, _product([step.mechanism.denominator for step in plan.steps])
+
+
+def _product(numbers: list[int]) -> int:
+    return math.prod(number**times for number, times in Counter(numbers).items())
+
+
+def _in_arrays(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
+    states = ArrayFrontier()
+    for step in plan.steps:
+        budget.spend(Price.ARRAY_ROW * len(states) * step.mechanism.branching)
+        if isinstance(mechanism := step.mechanism, Lookup):
+            states.look_up(mechanism, evidence.get(mechanism.outputs[0]))
+        else:
+            kept = [key for key in mechanism.outputs if key not in step.dropped]
+            states.branch(mechanism, kept, _row_reader(mechanism, step.dropped, evidence))
+        if not len(states):
+            return {}
+        states.drop(step.dropped)
+    return states.weights(targets)
+
+
+def _in_a_dictionary(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
+    states: Weights = {(): 1}
+    live: tuple[Key, ...] = ()
+    for step in plan.steps:
+        states = _advance(states, live, step, evidence)
+        live = tuple(key for key in live + step.mechanism.outputs if key not in step.dropped)
+    order = _picker([live.index(key) for key in targets])
+    return {order(state): weight for state, weight in states.items() if weight}
+
+
+def _advance(states: Weights, live: tuple[Key, ...], step: SweepStep, evidence: Evidence) -> Weights:
+    read = _picker([live.index(key) for key in step.mechanism.inputs])
+    keep = _picker([at for at, key in enumerate(live) if key not in step.dropped])
+    row_at = _row_reader(step.mechanism, step.dropped, evidence)
+    rows: dict[Positions, Outcomes] = {}
+    after: Weights = {}
+    for state, weight in states.items():
+        budget.spend(Price.ROW * step.mechanism.branching)
+        if (row := rows.get(inputs := read(state))) is None:
+            row = rows[inputs] = row_at(inputs)
+        rest = keep(state)
+        for outcome, chance in row:
+            key = rest + outcome
+            before = after.get(key)
+            after[key] = weight * chance if before is None else before + weight * chance
+    return after
+
+
+def _row_reader(mechanism: Mechanism, dropped: frozenset[Key], evidence: Evidence) -> Callable[[Positions], Outcomes]:
+    """Gives a row's outcomes that agree with the evidence, cut down to the nodes that are kept."""
+    allowed = [(at, frozenset(evidence[key])) for at, key in enumerate(mechanism.outputs) if key in evidence]
+    if not allowed and dropped.isdisjoint(mechanism.outputs):
+        return mechanism.outcomes
+    keep = _picker([at for at, key in enumerate(mechanism.outputs) if key not in dropped])
+
+    def row_at(inputs: Positions) -> Outcomes:
+        row = mechanism.outcomes(inputs)
+        for at, positions in allowed:
+            row = [each for each in row if each[0][at] in positions]
+        return [(keep(outcome), chance) for outcome, chance in row]
+
+    return row_at
+
+
+def _picker(places: list[int]) -> Callable[[Positions], Positions]:
+    """`itemgetter` gives a tuple only for two places or more, or for a slice."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

@@ -1,0 +1,221 @@
+"""How each node of a network gets its value from its inputs: as a dense factor, or one row at a time.
+
+Values appear here only as their positions.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, compress, product
+from operator import getitem
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from symprob import budget, limits
+from symprob.maths.factors.factor import Factor, Key, require_room
+from symprob.model.circuit import Gate
+from symprob.model.terms import Value
+
+Positions: TypeAlias = tuple[int, ...]
+Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]  # those with a weight other than 0
+
+# Each kind's position among each member's values, and its count. At -1 the evidence rules the kind out.
+Contents: TypeAlias = Sequence[tuple[Positions, int]]
+_State: TypeAlias = tuple[int, tuple[int, ...]]  # which urn, and how many of each kind are left in it
+_LEFT = "what may be left in this urn"
+
+
+class Mechanism:
+    inputs: tuple[Key, ...]
+    outputs: tuple[Key, ...]
+    shape: tuple[int, ...]  # of the inputs, then the outputs
+    denominator = 1
+    branching = 1  # the most outcomes in a row
+    is_complete = True  # a row that is not given has no outcomes
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        raise NotImplementedError
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def rows(self) -> int:
+        return math.prod(self.shape[: len(self.inputs)])
+
+    @cached_property
+    def factor(self) -> Factor:
+        """It has no axis for a node with one value, since there may be more of those than NumPy allows."""
+        varies = [size > 1 for size in self.shape]
+        require_room(shape := tuple(compress(self.shape, varies)))
+        cells = np.zeros(shape, dtype=object)
+        for positions in product(*map(range, self.shape[: len(self.inputs)])):
+            budget.check_timeout()
+            for outcome, weight in self.outcomes(positions):
+                cells[tuple(compress(positions + outcome, varies))] = weight
+        return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)
+
+
+class Dense(Mechanism):
+    def __init__(self, factor: Factor) -> None:
+        self.factor = factor
+        self.inputs, self.outputs = factor.variables[:-1], factor.variables[-1:]
+        self.shape, self.denominator, self.branching = factor.cells.shape, factor.denominator, factor.cells.shape[-1]
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        return [((position,), weight) for position, weight in enumerate(self.factor.cells[positions]) if weight]
+
+
+class Rows(Mechanism):
+    def __init__(
+        self,
+        inputs: tuple[Key, ...],
+        outputs: tuple[Key, ...],
+        shape: tuple[int, ...],
+        rows: Mapping[Positions, Outcomes],
+    ) -> None:
+        """Fractions among the weights are brought over one denominator. Rows may be shared, and stay so."""
+        self.inputs, self.outputs, self.shape = inputs, outputs, shape
+        distinct = {id(row): row for row in rows.values()}
+        scale = math.lcm(*{getattr(weight, "denominator", 1) for row in distinct.values() for _, weight in row})
+        scaled = {key: [(at, _times(weight, scale)) for at, weight in row if weight] for key, row in distinct.items()}
+        self._rows = {positions: scaled[id(row)] for positions, row in rows.items()}
+        self.denominator = scale
+        self.branching = max(map(len, scaled.values()), default=1)
+        self.is_complete = len(rows) == self.rows
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        return self._rows.get(positions, ())
+
+    def given_rows(self) -> Mapping[Positions, Outcomes]:
+        return self._rows
+
+    def over(self, denominator: int) -> "Rows":
+        """Divides the weights of a table that was just made."""
+        self.denominator *= denominator
+        return self
+
+
+def _times(weight: Any, scale: int) -> Any:
+    return weight.numerator * (scale // weight.denominator) if hasattr(weight, "denominator") else weight * scale
+
+
+class Computed(Mechanism):
+    def __init__(self, key: Key, gate: Gate) -> None:
+        self.inputs, self.outputs, self.gate = gate.inputs, (key,), gate
+        self.shape = (*map(len, gate.domains), len(gate.values))
+
+    @cached_property
+    def position(self) -> Callable[[Value], int]:
+        values = self.gate.values
+        if isinstance(values, range):
+            return lambda value: (value - values.start) // values.step
+        return {value: position for position, value in enumerate(values)}.__getitem__
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        return [((self.position(self.gate.function(*map(getitem, self.gate.domains, positions))),), 1)]
+
+
+class Lookup(Mechanism):
+    """A function given as an array of positions. At -1 it has no outcome, since the evidence rules that out."""
+
+    def __init__(self, inputs: tuple[Key, ...], key: Key, size: int, table: Any) -> None:
+        self.inputs, self.outputs, self.shape, self.table = inputs, (key,), (*table.shape, size), table
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        position = self.table.item(positions)
+        return [((position,), 1)] if position >= 0 else ()
+
+    @cached_property
+    def factor(self) -> Factor:
+        varies = [size > 1 for size in self.shape]
+        require_room(shape := tuple(compress(self.shape, varies)))
+        cells = np.equal.outer(self.table, np.arange(self.shape[-1])).astype(int).astype(object).reshape(shape)
+        return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, 1)
+
+
+# § Draws without replacement, as a chain over what has left the urn. Any k of the draws are distributed like the
+# first k, so only those that a question needs are made.
+
+
+class Urn(Mechanism):
+    """All the draws at once. It becomes a chain, or a hand, once it is known what the question tells apart."""
+
+    def __init__(
+        self, parents: tuple[Key, ...], members: Sequence[Key], shape: Positions, urns: Mapping[Positions, Contents]
+    ) -> None:
+        """`urns` holds the contents under each combination of the parents."""
+        self.inputs, self.outputs, self.shape, self.urns = parents, tuple(members), shape, urns
+        self.is_complete = len(urns) == self.rows
+
+    @cached_property
+    def denominator(self) -> int:  # type: ignore[override]
+        return math.lcm(*map(self._sequences, self.urns.values()))
+
+    def _sequences(self, contents: Contents) -> int:
+        return math.perm(sum(count for _, count in contents), len(self.outputs))
+
+    def outcomes(self, positions: Positions) -> Outcomes:
+        """Every sequence of draws, for a table that is small enough to write out."""
+        contents = self.urns.get(positions, ())
+        share = self.denominator // max(self._sequences(contents), 1)
+        return [(drawn, ways * share) for drawn, ways, _ in first_draws(contents, range(len(self.outputs)))]
+
+    def links(self) -> list[Rows]:
+        distinct = list({id(contents): contents for contents in self.urns.values()}.values())
+        limits.require("max_values", sum(_fewest_states(its, len(self.outputs) - 1) for its in distinct), _LEFT)
+        numbers = {id(contents): number for number, contents in enumerate(distinct)}
+        states = {at: (numbers[id(its)], tuple(count for _, count in its)) for at, its in self.urns.items()}
+        totals = {sum(left) for _, left in states.values()}
+        inputs, shape, links = self.inputs, self.shape[: len(self.inputs)], []
+        for turn, (member, size) in enumerate(zip(self.outputs, self.shape[len(inputs) :], strict=True)):
+            following: dict[_State, int] | None = {} if turn + 1 < len(self.outputs) else None
+            scale = math.lcm(*(total - turn for total in totals if total > turn))
+            rows = {at: _row(distinct[state[0]], state, turn, scale, following) for at, state in states.items()}
+            left = () if following is None else (("left after", member),)
+            after = () if following is None else (max(len(following), 1),)
+            links.append(Rows(inputs, (member, *left), (*shape, size, *after), rows).over(scale))
+            inputs, shape, states = left, after, {(at,): state for state, at in (following or {}).items()}
+        return links
+
+
+def chain(
+    parents: tuple[Key, ...], members: Sequence[Key], sizes: Mapping[Key, int], urns: Mapping[Positions, Contents]
+) -> list[Urn]:
+    return [Urn(parents, members, tuple(sizes[key] for key in (*parents, *members)), urns)]
+
+
+def first_draws(contents: Contents, members: Sequence[int]) -> Iterator[tuple[Positions, int, Contents]]:
+    """Each way for these members to be drawn: their positions, how often it arises, and what is left."""
+    if not members:
+        yield (), 1, contents
+        return
+    for at, (kind, count) in enumerate(contents):
+        left = [*contents[:at], (kind, count - 1), *contents[at + 1 :]]
+        for positions, ways, rest in first_draws(left, members[1:]) if count else ():
+            yield (kind[members[0]], *positions), count * ways, rest
+
+
+def _fewest_states(contents: Contents, drawn: int) -> int:
+    """How many different things may be left after so many draws, counting only kinds that are never ruled out."""
+    ways = [1] + [0] * drawn
+    for positions, count in contents:
+        if min(positions) >= 0:
+            sums = [0, *accumulate(ways)]
+            ways = [sums[at + 1] - sums[max(at - count, 0)] for at in range(drawn + 1)]
+    return max(ways) if drawn else 0
+
+
+def _row(contents: Contents, state: _State, turn: int, scale: int, following: dict[_State, int] | None) -> Outcomes:
+    urn, left = state
+    share, row = scale // max(sum(left), 1), Counter[Positions]()
+    for kind, count in enumerate(left):
+        if count and (position := contents[kind][0][turn]) >= 0:
+            state = urn, (*left[:kind], count - 1, *left[kind + 1 :])
+            after = () if following is None else (following.setdefault(state, len(following)),)
+            row[position, *after] += count * share
+    limits.require("max_values", len(following or ()), _LEFT)
+    return list(row.items())

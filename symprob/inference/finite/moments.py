@@ -1,0 +1,77 @@
+"""The mean and variance of a long sum in one pass, without its distribution.
+
+Each term v weighs exp(v t), kept to second order in t. The weights then multiply to those of the whole sum.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from symprob.inference.finite.cpts import CPT
+from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
+from symprob.inference.finite.network import Network
+from symprob.maths.numbers import is_rational, ratio
+from symprob.model.circuit import is_whole
+from symprob.model.terms import Term, conjuncts, mentioned
+
+FEWEST_TERMS = 16
+
+
+class Jet:
+    """A weight, and the sums of v and of v² that it carries."""
+
+    __slots__ = ("first", "second", "weight")
+
+    def __init__(self, weight: Any, first: Any, second: Any) -> None:
+        self.weight, self.first, self.second = weight, first, second
+
+    def __add__(self, other: Any) -> "Jet":
+        if type(other) is not Jet:
+            return Jet(self.weight + other, self.first, self.second)
+        return Jet(self.weight + other.weight, self.first + other.first, self.second + other.second)
+
+    def __mul__(self, other: Any) -> "Jet":
+        if type(other) is not Jet:
+            return Jet(self.weight * other, self.first * other, self.second * other)
+        second = self.second * other.weight + 2 * self.first * other.first + self.weight * other.second
+        return Jet(self.weight * other.weight, self.first * other.weight + self.weight * other.first, second)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class Moments(NamedTuple):
+    mean: Fraction
+    mean_square: Fraction
+    tables: tuple[CPT, ...]
+
+
+def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments | None:
+    """Of the sum of the terms, under a condition that is possible. None unless they are all rational."""
+    circuit, weighings = network.model.circuit, []
+    for at, key in enumerate(map(circuit.key, terms)):
+        values = circuit.domain(key)
+        if not (is_whole(values) or all(map(is_rational, values))):
+            return None
+        rows: dict[Positions, Outcomes] = {
+            (position,): [((0,), Jet(1, +value, value * value))] for position, value in enumerate(values)
+        }
+        weighings.append(Rows((key,), (("weighing", at),), (len(values), 1), rows))
+    joint = network.joint((), given, weighings)
+    jet = joint.weights[()]
+    first, second = (ratio(each.numerator, each.denominator * jet.weight) for each in (jet.first, jet.second))
+    return Moments(first, second, joint.tables)
+
+
+def is_deep(network: Network, terms: Sequence[Term]) -> bool:
+    """Whether some terms have long histories, so that a question about each would be quadratic in all."""
+    samples = (terms[0], terms[len(terms) // 2], terms[-1])
+    return any(len(network.ancestors(mentioned(term))) > FEWEST_TERMS for term in samples)
+
+
+def is_pooled(network: Network, terms: Sequence[Term], given: Term) -> bool:
+    """Whether the sum's distribution is the shorter way: for a hand, or given another sum or extreme of many draws."""
+    model = network.model
+    if any(network.tables[name].from_urn for name in model.bases(mentioned(*terms))):
+        return True
+    ties_many = any(len(model.bases(mentioned(part))) >= FEWEST_TERMS for part in conjuncts(given))
+    return ties_many and not is_deep(network, terms)

@@ -1,0 +1,189 @@
+"""A smaller network with the same answer, made from what the question does not tell apart."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.inference.finite import convolution
+from symprob.inference.finite.convolution import FEWEST_TERMS, Effects, Fold, PooledDraws, long_folds, rebuilt
+from symprob.inference.finite.frontier import Evidence
+from symprob.inference.finite.lumping import lumped
+from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn
+from symprob.maths.factors.factor import Key
+from symprob.model.circuit import WIDE_GATE, Domain
+
+_NEAR = 30  # values from an end of a fold's range
+
+FEWEST_ROWS = 2000  # with fewer in all its gates, a question is answered sooner than it is made smaller
+
+
+# § Finds the draws that reach a question only as terms of long folds, and puts pools in their place.
+
+
+def pooled(
+    mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
+) -> tuple[Sequence[Mechanism], Evidence]:
+    """The mechanisms come back in no order, and some may no longer be needed."""
+    folds = long_folds(mechanisms, {*targets, *evidence})
+    if not folds:
+        return mechanisms, evidence
+    survey = _Survey(mechanisms, folds, targets, evidence)
+    found = list(survey.pools())
+    gone = {key for pool in found for draw in pool.draws for key in survey.cones[draw]}
+    made = [mechanism for pool in found for mechanism in pool.mechanisms]
+    for key, fold in folds.items():
+        if results := [(*term, 1) for pool in found for term in pool.results.get(fold, ())]:
+            others = [(term, survey.domains[term], n) for term, n in reversed(fold.terms.items()) if term not in gone]
+            made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
+    gone_or_made = gone.union(key for each in made for key in each.outputs)
+    kept = [each for each in mechanisms if gone_or_made.isdisjoint(each.outputs)]
+    return kept + made, {key: positions for key, positions in evidence.items() if key not in gone}
+
+
+class _Survey:
+    """A draw's cone is the draw and the gates that depend on nothing else. It is private if only folds read it."""
+
+    def __init__(
+        self, mechanisms: Sequence[Mechanism], folds: Mapping[Key, Fold], targets: Collection[Key], evidence: Evidence
+    ) -> None:
+        self._mechanisms, self._folds, self._evidence = mechanisms, folds, evidence
+        self.gates = {each.outputs[0]: each for each in mechanisms if isinstance(each, Computed)}
+        self.domains: dict[Key, Domain] = {}
+        for each in self.gates.values():
+            self.domains.update(zip(each.inputs, each.gate.domains, strict=True))
+        self._read_by: dict[Key, list[Fold]] = {}
+        self.cones = self._private_cones(self._still_needed([*targets, *evidence]), targets)
+        self._order = {fold: at for at, fold in enumerate(folds.values())}
+
+    def _still_needed(self, goals: Sequence[Key]) -> list[Mechanism]:
+        """All but the partial results inside the folds."""
+        needed, found = set(goals), []
+        for each in reversed(self._mechanisms):
+            if not needed.isdisjoint(each.outputs):
+                fold = self._folds.get(each.outputs[0])
+                needed.update(fold.terms if fold else each.inputs)
+                found.append(each)
+        return found[::-1]
+
+    def _private_cones(self, needed: Sequence[Mechanism], targets: Collection[Key]) -> dict[Key, list[Key]]:
+        owners: dict[Key, Key] = {}
+        seen = set(targets)
+        for each in needed:
+            key = each.outputs[0]
+            if fold := self._folds.get(key):
+                for term in fold.terms:
+                    self._read_by.setdefault(term, []).append(fold)
+            elif key in self.gates and len({owners.get(one) for one in each.inputs}) == 1 and each.inputs[0] in owners:
+                owners[key] = owners[each.inputs[0]]
+            else:
+                seen.update(each.inputs)
+                if isinstance(each, Urn) or (isinstance(each, Rows) and len(each.outputs) == 1):
+                    owners.update((draw, draw) for draw in each.outputs)
+        cones: dict[Key, list[Key]] = {}
+        for key, draw in owners.items():
+            cones.setdefault(draw, []).append(key)
+        return {
+            draw: cone
+            for draw, cone in cones.items()
+            if seen.isdisjoint(cone) and any(key in self._read_by for key in cone)
+        }
+
+    def _effects(self, draw: Key) -> tuple[tuple[Fold, ...], Effects]:
+        budget.spend(Price.STEP)
+        columns = {draw: self.domains[draw]}
+        for key in self.cones[draw][1:]:
+            gate = self.gates[key].gate
+            columns[key] = list(map(gate.function, *(columns[each] for each in gate.inputs)))
+        added: dict[Fold, list[int]] = {}
+        ruled_out: set[int] = set()
+        for key, values in columns.items():
+            for fold in self._read_by.get(key, ()):
+                amounts = [fold.scaled(value, fold.terms[key]) for value in values]
+                added[fold] = list(map(fold.function, added[fold], amounts)) if fold in added else amounts
+            if key in self._evidence:
+                allowed = set(self._evidence[key])
+                positions = range(len(values)) if key == draw else map(self.gates[key].position, values)
+                ruled_out.update(at for at, position in enumerate(positions) if position not in allowed)
+        folds = tuple(sorted(added, key=self._order.__getitem__))
+        rows = zip(*(added[fold] for fold in folds), strict=True)
+        return folds, tuple(None if at in ruled_out else amounts for at, amounts in enumerate(rows))
+
+    def pools(self) -> Iterator[PooledDraws]:
+        groups: dict[tuple[tuple[Fold, ...], tuple[Key, ...]], dict[Mechanism, Effects]] = {}
+        for each in self._mechanisms:
+            if isinstance(each, Urn):
+                yield from filter(None, [self._hand(each)])
+            elif each.outputs[0] in self.cones:
+                folds, effects = self._effects(each.outputs[0])
+                groups.setdefault((folds, each.inputs), {})[each] = effects
+        near = self._near_an_end()
+        for (folds, _), draws in groups.items():
+            if len(draws) >= FEWEST_TERMS or math.prod(map(len, draws.values())) >= WIDE_GATE:
+                pool = convolution.occupancy_of_draws(folds, draws)
+                yield from filter(None, [pool or convolution.separate_draws(folds, draws, near.issuperset(folds))])
+
+    def _hand(self, urn: Urn) -> PooledDraws | None:
+        alike: dict[tuple[tuple[Fold, ...], Effects], list[Key]] = {}
+        for member in urn.outputs:
+            if member in self.cones:
+                alike.setdefault(self._effects(member), []).append(member)
+        if not alike:
+            return None
+        (folds, effects), members = max(alike.items(), key=lambda entry: len(entry[1]))
+        return convolution.occupancy_of_a_hand(folds, urn, members, effects) or convolution.hand(
+            folds, urn, members, effects
+        )
+
+    def _near_an_end(self) -> set[Fold]:
+        """Folds observed to be small or large, as in `N = 2` or `N > 2`. Lumping leaves few of their values."""
+        found = set()
+        for key, allowed in self._evidence.items():
+            gate = self.gates.get(key)
+            if gate and key not in self._folds and len(gate.inputs) == 1 and gate.inputs[0] in self._folds:
+                allowed = [at for at in range(gate.rows) if gate.outcomes((at,))[0][0][0] in allowed]
+                key = gate.inputs[0]
+            if key in self._folds:
+                size, chosen = self.gates[key].shape[-1], set(allowed)
+                if len({at in chosen for at in range(_NEAR, size - _NEAR)}) < 2:
+                    found.add(self._folds[key])
+        return found
+
+
+def simplified(
+    mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
+) -> tuple[Sequence[Mechanism], Evidence]:
+    """Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions."""
+    if not _is_worth_it(mechanisms):
+        return mechanisms, evidence
+    mechanisms, evidence = pooled(mechanisms, targets, evidence)
+    goals = [*targets, *evidence]
+    mechanisms = _parents_first(mechanisms, goals)
+    if _is_worth_it(mechanisms):
+        mechanisms, evidence = lumped(mechanisms, targets, evidence)
+    links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
+    return _parents_first(links, goals), evidence
+
+
+def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
+    kinds = set(map(type, mechanisms))
+    if Urn in kinds or Computed not in kinds:
+        return Urn in kinds
+    return sum(each.rows for each in mechanisms if isinstance(each, Computed)) >= FEWEST_ROWS
+
+
+def _parents_first(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:
+    """What the goals need, depth first, so that each draw comes just before the partial result that reads it."""
+    makers = {key: each for each in mechanisms for key in each.outputs}
+    order: list[Mechanism] = []
+    seen: set[Mechanism] = set()
+    pending = [(makers[goal], False) for goal in reversed(goals)]
+    while pending:
+        mechanism, is_ready = pending.pop()
+        if is_ready:
+            order.append(mechanism)
+        elif mechanism not in seen:
+            seen.add(mechanism)
+            pending.append((mechanism, True))
+            pending.extend((makers[key], False) for key in reversed(mechanism.inputs))
+    return order

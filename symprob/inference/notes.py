@@ -1,0 +1,71 @@
+"""What an answer rests on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.cpts import CPT
+from symprob.model.claims import Best, Fact, Query, terms_of
+from symprob.model.distributions import Draw, Tabulated
+from symprob.model.facts import FactBase
+from symprob.model.terms import Const, Op, RandomVar, walk
+from symprob.model.variables import MESSAGE_MARK, label
+
+_MOST_LISTED = 6
+
+
+def independence_used(knowledge: CompiledModel, table_sets: Iterable[Sequence[CPT]]) -> list[str]:
+    """Tables assume something unless each is given all those before it."""
+    for tables in table_sets:
+        nodes = [table for table in tables if table.targets[0] in knowledge.tables]
+        pairs = len(nodes) * (len(nodes) - 1) // 2
+        links = (len({knowledge.tables.get(parent, parent) for parent in table.parents}) for table in nodes)
+        if sum([len(table.parents) for table in nodes]) < pairs or sum(links) < pairs:  # the first is only quicker
+            if all(table.targets[0] in knowledge.model.draws and not table.parents for table in nodes):
+                return ["this takes separate draws to be independent"]
+            return ["this uses the graph: given its parents, each node is independent of all but its descendants"]
+    return []
+
+
+# § What to say about answers that rest on counts.
+
+
+def tabulated(model: FactBase, name: str) -> Tabulated | None:
+    law = model.draws[name][0].law if name in model.draws else None
+    return law if isinstance(law, Tabulated) else None
+
+
+def smoothing_used(facts: Iterable[Fact]) -> list[str]:
+    laws = (fact.content.law for fact in facts if isinstance(fact.content, Draw))
+    return list(dict.fromkeys(law.smoothing for law in laws if isinstance(law, Tabulated) and law.smoothing))
+
+
+def zero_counts(model: FactBase, query: Query) -> str:
+    """The counts of 0 behind the values that a question names, in words; empty if there are none."""
+    terms = (query.evidence,) if isinstance(query, Best) else terms_of(query)
+    definitions = (model.variables[name].definition for name in model.subjects(query) if name in model.variables)
+    zeros: list[str] = []
+    for part in walk(*terms, *filter(None, definitions)):
+        match part:
+            case Op("=", (RandomVar(name), Const(value))):
+                zeros += islice(_zeros(model, name, label(value)), _MOST_LISTED + 1)
+    zeros = list(dict.fromkeys(zeros))
+    listed = "; ".join(zeros[:_MOST_LISTED]) + "; and more" * (len(zeros) > _MOST_LISTED)
+    return f"\nthese counts are 0: {listed}\n`with smoothing = 1` would keep them from ruling a class out" * bool(zeros)
+
+
+def _zeros(model: FactBase, name: str, state: str) -> Iterator[str]:
+    law = tabulated(model, name)
+    if MESSAGE_MARK in name:
+        text, _ = model.texts[name.partition(MESSAGE_MARK)[0]]
+        for its in map(label, model.values(text.parent)):
+            missed = (
+                each
+                for each in text.factors(state, its)
+                if not each.alpha and each.count == each.total * each.is_absent
+            )
+            yield from (f"{'no ' * each.is_absent}`{each.word}` with {text.parent} = {its}" for each in missed)
+    elif law and (counted := law.counted) and not counted.alpha:
+        for key, counts in counted.counts.items():
+            where = ", ".join(f"{parent} = {its}" for parent, its in zip(counted.parents, key, strict=True))
+            yield from [f"{name} = {state}" + f" with {where}" * bool(where)] * (not counts.get(state))

@@ -1,0 +1,1 @@
+"""Proofs over marginal probabilities, which hold for any number of values."""

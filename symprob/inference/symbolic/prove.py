@@ -1,0 +1,328 @@
+"""Proofs that hold for any number of values, over a graph that the facts imply."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice, permutations
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.inference.constraints.encode import factors_of
+from symprob.inference.constraints.logs import without_logs
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.cpts import Separable, fewest_parents, separable
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.steps import Proportion, SameChoice, Step
+from symprob.inference.symbolic.normal_form import Cube, Marginals, NotSymbolic, cubes, with_plain_sums
+from symprob.maths.polynomial import Polynomial
+from symprob.maths.quotients import Quotient
+from symprob.model.claims import Claim, Relation
+from symprob.model.terms import (
+    TRUE,
+    ZERO,
+    Aggregate,
+    Const,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    ValueSymbol,
+    children,
+    conjuncts,
+    free_symbols,
+    mentioned,
+    op,
+    walk,
+    with_children,
+)
+
+Parents = Mapping[str, Sequence[str]]
+_MOST_ORDERS = 120
+_MOST_GRAPHS = 12
+
+_POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its maximisers
+
+
+# § Graphs whose independences the facts entail, for a symbolic proof to split marginals by.
+
+
+def independences(knowledge: CompiledModel) -> dict[Separable, Claim]:
+    """Each with the fact that states it."""
+    claims = (fact.content for fact in knowledge.facts if isinstance(fact.content, Claim))
+    return {found: claim for claim in claims if (found := separable(claim) or _stated_as_an_equation(knowledge, claim))}
+
+
+def _stated_as_an_equation(knowledge: CompiledModel, content: object) -> Separable | None:
+    """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
+    match content:
+        case Relation(Op("=", (left, right))) if _is_a_product(left) and _is_a_product(right):
+            marginals = Marginals(knowledge.model, None, writes_out=False)
+        case _:
+            return None
+    try:
+        ratio: Quotient = marginals.of(left) * marginals.of(right) ** -1
+    except NotSymbolic:
+        return None
+    powers = {marginals.cube_of(factor) or frozenset(): power for factor, power in ratio.powers.items()}
+    whole = max(powers, key=len, default=frozenset())
+    halves = [cube for cube, power in powers.items() if power == -powers[whole]]
+    is_general = all(isinstance(value, ValueSymbol) and value.variable == name for name, value in whole)
+    if ratio.scale != 1 or len(halves) != 2 or not is_general or frozenset() in powers or abs(powers[whole]) != 1:
+        return None
+    shared = halves[0] & halves[1]
+    if (
+        halves[0] | halves[1] != whole
+        or powers.keys() - {whole, *halves} != {shared} - {frozenset()}
+        or powers.get(shared, powers[whole]) != powers[whole]
+    ):
+        return None
+    return Separable({name: at for at, half in enumerate(halves) for name, _ in half - shared}, frozenset(dict(shared)))
+
+
+def _is_a_product(side: Term) -> bool:
+    """Of probabilities at each value of their variables. Any other factor may be 0, and then must not cancel."""
+    match side:
+        case Op("*" | "/", parts):
+            return all(map(_is_a_product, parts))
+        case Prob(event, given):
+            return all(map(_is_at_each_value, conjuncts(event) + conjuncts(given)))
+    return isinstance(side, Const) and side != ZERO
+
+
+def _is_at_each_value(event: Term) -> bool:
+    match event:
+        case Op("=", (RandomVar(name), ValueSymbol(variable))):
+            return name == variable
+    return False
+
+
+def uniform_variables(knowledge: CompiledModel, names: Sequence[str]) -> list[str]:
+    """Those whose values the facts make equally likely."""
+    stated = [fact.content for fact in knowledge.facts]
+    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(knowledge, name)]
+
+
+def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
+    """`P(x) = P(x')`"""
+    sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
+    return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
+
+
+def _has_a_uniform_table(knowledge: CompiledModel, name: str) -> bool:
+    model = knowledge.model
+    if name in model.resized or model.variables[name].definition or model.parents.get(name):
+        return False
+    with suppress(Underdetermined):
+        weights = Evaluator(knowledge).joint((RandomVar(name),), TRUE).weights
+        return len(weights) == len(model.values(name)) and len(set(weights.values())) == 1
+    return False
+
+
+def implied_graphs(knowledge: CompiledModel, names: Sequence[str]) -> Iterator[Parents]:
+    """The stated graph, with the other variables added in some order."""
+    statements = [each for each in independences(knowledge) if not each.names.isdisjoint(names)]
+    stated = {node: list(its) for node, its in knowledge.model.parents.items()}
+    if not statements and not any(name in stated for name in names):
+        return
+    stated = {node: fewest_parents(node, its, statements) for node, its in stated.items()}
+    tied = sorted(
+        {name for each in statements for name in each.names},
+        key=lambda n: (not any(n in e.given for e in statements), n),
+    )
+    anchors = [name for name in dict.fromkeys([*names, *tied]) if name in stated]
+    last = [name for name in names if name not in stated and name not in tied]
+    graphs: dict[tuple[frozenset[str], ...], Parents] = {}
+    for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
+        added = [*order, *last]
+        budget.spend(Price.GRAPH_NODE * len(added) * len(statements))
+        parents = {name: fewest_parents(name, [*anchors, *added[:at]], statements) for at, name in enumerate(added)}
+        graphs.setdefault(_pattern(parents), stated | parents)
+    yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]
+
+
+def _pattern(parents: Parents) -> tuple[frozenset[str], ...]:
+    """The same for graphs with the same independences: their edges, and their colliders with parents apart."""
+    edges = {frozenset((a, b)) for b, its in parents.items() for a in its}
+    colliders = {
+        frozenset((a, b, f"→{c}"))
+        for c, its in parents.items()
+        for a in its
+        for b in its
+        if a < b and frozenset((a, b)) not in edges
+    }
+    return tuple(sorted(edges | colliders, key=sorted))
+
+
+# § A value loses an `argmax` where its score is undefined, though an equal score that is defined there may pick it.
+
+
+def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
+    return [part.operands[1] for part in walk(term, stop=stop) if isinstance(part, Op) and part.operator == "/"]
+
+
+class Dropouts:
+    """Only a factor that changes with the `running` symbols can single out a value."""
+
+    def __init__(self, marginals: Marginals, running: set[ValueSymbol]) -> None:
+        self._marginals, self._running = marginals, running
+
+    def of(self, score: Term) -> set[Polynomial]:
+        """The factors at whose zeros the score is undefined."""
+        return self._conditions(score).union(*map(self._gaps, walk(score)))
+
+    def _gaps(self, term: Term) -> set[Polynomial]:
+        """Where its own operation has no value. If that is not at a zero, the term stands for wherever it is."""
+        match term:
+            case Op("/", (_, inner)):
+                return self._zeros(inner) | self._conditions(inner)
+            case Op("log", (inner,)) if self._marginals.is_a_product(self._marginals.of(inner)):
+                return self._zeros(inner) | self._conditions(inner)
+            case Op("^", (_, Const(int(power)))) if power >= 0:
+                return set()
+            case Op("log" | "sqrt" | "^", operands):
+                return self._zeros(term).union(*map(self._conditions, operands))
+            case Op("abs", (inner,)):
+                return self._conditions(inner)
+        return set()
+
+    def _zeros(self, term: Term) -> set[Polynomial]:
+        above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)
+        return {factor for factor in above if self._running & self._marginals.symbols_in(Quotient.of(factor))}
+
+    def _conditions(self, term: Term) -> set[Polynomial]:
+        """Those that must be possible. That of P(f | v) P(v) need not, since the product is then 0."""
+        if isinstance(term, Prob):
+            return self._zeros(Prob(term.given, TRUE))
+        factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
+        if factors == [term]:
+            return set().union(*map(self._conditions, children(term)))
+        waiting = [(self._conditions(each), self._zeros(each)) for each in factors]
+        needed: set[Polynomial] = set()
+        while waiting:  # in the order of the chain rule, so that no two factors excuse each other
+            (needs, zeros), *rest = sorted(waiting, key=lambda each: self._size(each[0]))
+            needed |= needs
+            waiting = [({need for need in its if not self._is_excused(need, zeros)}, own) for its, own in rest]
+        return needed
+
+    def _size(self, needs: set[Polynomial]) -> int:
+        return sum(1 + len(self._marginals.cube_of(need) or ()) for need in needs)
+
+    def _is_excused(self, need: Polynomial, zeros: set[Polynomial]) -> bool:
+        """Whether one of these factors is 0 wherever `need` is."""
+        cube, others = self._marginals.cube_of(need), filter(None, map(self._marginals.cube_of, zeros))
+        return need in zeros or (cube is not None and any(cube <= other for other in others))
+
+
+@dataclass(frozen=True)
+class Proof:
+    rests_on: str  # nothing, independence or numbers
+    is_general: bool  # for any number of values
+    needs_positive: bool = False  # it may fail where a probability is 0
+
+
+def prove(knowledge: CompiledModel, step: Step) -> Proof | None:
+    """The step must be known to be defined somewhere."""
+    weaker = None
+    for marginals, basis, is_general in _attempts(knowledge, step):
+        with suppress(NotSymbolic):
+            if (is_whole := _holds(marginals, step)) is not None:
+                used_numbers = marginals.used_numbers
+                proof = Proof("numbers" if used_numbers else basis, is_general and not used_numbers, not is_whole)
+                if is_whole:
+                    return proof
+                weaker = weaker or proof
+    return weaker
+
+
+def _attempts(knowledge: CompiledModel, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
+    """Those that assume the least come first, each with what it rests on and whether it ignores listed values."""
+    model = knowledge.model
+    names, graphs = list(model.under(mentioned(*step.sides))), []
+    for parents in chain([None], implied_graphs(knowledge, names)):
+        graphs.append(parents)
+        for writes_out in (False, True):
+            basis = "nothing" if parents is None else "independence"
+            yield Marginals(model, parents, writes_out), basis, not writes_out
+    uniform = uniform_variables(knowledge, names)
+    for parents in graphs:
+        if roots := [name for name in uniform if parents is None or not parents[name]]:
+            yield Marginals(model, parents, False, roots), "numbers", False
+
+
+def _holds(marginals: Marginals, step: Step) -> bool | None:
+    """True if it holds; False if it is only known to hold where no probability is 0; None if it is not shown."""
+    if isinstance(step, SameChoice):
+        return _same_maximisers(marginals, step)
+    if isinstance(step, Proportion):
+        sides, running = _with_symbols(marginals, step)
+        return _constant_ratio(marginals, sides, running, _positive(marginals, sides[:1], running), is_choice=False)
+    left, right = (marginals.of(with_plain_sums(marginals.model, side)) for side in step.sides)
+    return True if step.link in ("=", "<=", ">=") and not (left - right).scale else None
+
+
+def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[ValueSymbol]]:
+    """A fixed value that runs becomes a symbol, if no other value of its variable is mentioned."""
+    fixed = {name: value for name, value in step.running if not isinstance(value, ValueSymbol)}
+
+    def changed(term: Term) -> Term:
+        match term:
+            case Op("=", (RandomVar(name), Const(value))) if name in fixed and value == fixed[name]:
+                return op("=", RandomVar(name), ValueSymbol(name, 99))
+            case RandomVar(name) | Op("not", (RandomVar(name),)) if fixed.get(name) is isinstance(term, RandomVar):
+                return op("=", RandomVar(name), ValueSymbol(name, 99))
+            case Op("=", (RandomVar(), ValueSymbol())):
+                return term
+            case RandomVar(name) if name in fixed:
+                raise NotSymbolic
+        return with_children(term, changed)
+
+    running = {value if isinstance(value, ValueSymbol) else ValueSymbol(name, 99) for name, value in step.running}
+    return [with_plain_sums(marginals.model, changed(side)) for side in step.sides], running
+
+
+def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
+    left, right = step.sides
+    if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)) or [
+        (s.variable, s.among) for s in left.symbols
+    ] != [(s.variable, s.among) for s in right.symbols]:
+        return None
+    renamed = [with_plain_sums(marginals.model, side) for side in (left, right)]
+    running = set(renamed[0].symbols if isinstance(renamed[0], Aggregate) else ())
+    bodies = [side.body for side in renamed if isinstance(side, Aggregate)]
+    scores = [without_logs(body) or body for body in bodies]
+    if scores == bodies and not running & marginals.symbols_in(marginals.of(scores[0]) - marginals.of(scores[1])):
+        is_whole: bool | None = True
+    else:
+        is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
+    dropouts = Dropouts(marginals, running)
+    on_one_side = dropouts.of(scores[0]) ^ dropouts.of(scores[1])
+    if any(marginals.cube_of(factor) is None for factor in on_one_side):
+        return None  # it can be 0 where no probability is
+    return is_whole and not on_one_side
+
+
+def _positive(marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol]) -> list[Cube]:
+    """Marginals that cannot be 0 where the sides are defined: divisors, and a lone term's condition."""
+    events = []
+    for side in sides:
+        events += [side.given] if isinstance(side, Prob) else []
+        events += [divisor.event for divisor in divisors(side, (Aggregate,)) if isinstance(divisor, Prob)]
+    found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
+    return [each[0] for each in found if len(each) == 1]
+
+
+def _constant_ratio(
+    marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol], positive: Sequence[Cube], is_choice: bool
+) -> bool | None:
+    left, right = map(marginals.of, sides)
+    if not (left.scale and right.scale):
+        return None
+    may_raise = is_choice and marginals.is_a_product(left) and marginals.is_a_product(right)
+    for a, b in _POWERS if may_raise else _POWERS[:1]:
+        ratio = left**a * right**-b
+        factors = [marginals.cube_of(factor) for factor in ratio.powers]
+        is_constant = None not in factors and running.isdisjoint(marginals.symbols_in(ratio))
+        if is_constant and (ratio.scale > 0 or not is_choice):
+            return all(any(cube <= known for known in positive) for cube in filter(None, factors))
+    return None

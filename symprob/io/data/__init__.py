@@ -1,0 +1,1 @@
+"""Tables of data, and the counts that are learned from them."""

@@ -1,0 +1,261 @@
+"""Naive Bayes: a table for the class, and one for each feature given the class."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from math import prod
+from typing import Any
+
+from gmpy2 import mpq
+
+from symprob import budget
+from symprob.errors import ModelError
+from symprob.io.data import tallying
+from symprob.io.data.bag_of_words import BagOfWords, CountMatrix, WordCounts, whole, words
+from symprob.io.data.counts import Counted, Learned, Options, States, among, beta_for, candidates, described
+from symprob.io.data.table import CellCounts
+from symprob.io.data.tallying import MOST_NUMBERS, Counting, profile
+from symprob.phrases import counted, listed, shown
+
+_PRECISION = 128  # bits
+
+_MATRIX = "the counts"
+
+
+# § Leave-one-out, in integers. A held-out row leaves the counts; the values and the vocabulary stay as they are.
+
+
+class HeldOut:
+    """A naive Bayes model with a positive alpha, which classifies its own rows, each as if it had never seen it."""
+
+    def __init__(self, tables: Sequence[Counted], text: BagOfWords | None) -> None:
+        self._prior, *features = tables
+        self._text = text
+        states = self._prior.states
+        self._factors = {
+            (state, held): [_column(table, state, held) for table in features] for state in states for held in (0, 1)
+        }
+        self._odds: dict[tuple[str, str], Any] = {}
+
+    def is_right(self, state: str, values: Sequence[str], bag: Mapping[str, int] | None) -> bool:
+        """A tie is a miss."""
+        own = self._score(state, values, bag, 1)
+        others = (other for other in self._prior.states if other != state)
+        return bool(own) and all(
+            self._silences(state, other, bag) > self._score(other, values, bag, 0) / own for other in others
+        )
+
+    def _score(self, state: str, values: Sequence[str], bag: Mapping[str, int] | None, held: int) -> Any:
+        pairs = [column[value] for column, value in zip(self._factors[state, held], values, strict=True)]
+        score = mpq(prod([top for top, _ in pairs]), prod([below for _, below in pairs]))
+        score *= self._prior.counts[()].get(state, 0) - held + mpq(self._prior.alpha)
+        return score if bag is None or self._text is None else score * self._text.change(bag, state, held)
+
+    def _silences(self, state: str, other: str, bag: Mapping[str, int] | None) -> Any:
+        """These are very long numbers, so each ratio is worked out once."""
+        if bag is None or self._text is None:
+            return 1
+        if (state, other) not in self._odds:
+            self._odds[state, other] = self._text.silence(state, 1) / self._text.silence(other)
+        return self._odds[state, other]
+
+
+def _column(table: Counted, state: str, held: int) -> dict[str, tuple[int, int]]:
+    scale, alpha, beta = whole(table.alpha, table.beta)
+    counts, below = table.counts.get((state,), {}), (table.total((state,)) - held) * scale + beta
+    return {"": (1, 1)} | {value: ((counts.get(value, 0) - held) * scale + alpha, below) for value in table.states}
+
+
+def likeliest(choices: Mapping[Fraction, Sequence[Counted]]) -> Fraction:
+    """The alpha under which the cells are likeliest, each predicted from all the other rows."""
+    powers = {alpha: _powers(tables) for alpha, tables in choices.items()}
+    best, *others = powers
+    for alpha in others:
+        quotient = Counter(powers[alpha])
+        quotient.subtract(powers[best])
+        if _exceeds(+quotient, -quotient):
+            best = alpha
+    return best
+
+
+def _powers(tables: Sequence[Counted]) -> Counter[int]:
+    powers: Counter[int] = Counter()
+    for table in tables:
+        scale, alpha, beta = whole(table.alpha, table.beta)
+        for counts in table.counts.values():
+            total = sum(counts.values())
+            powers[(total - 1) * scale + beta] -= total
+            for count in counts.values():
+                powers[(count - 1) * scale + alpha] += count
+    return powers
+
+
+def _exceeds(left: Mapping[int, int], right: Mapping[int, int]) -> bool:
+    """Compares two products of powers. They may have a billion digits, so bounds are tightened only until they part."""
+    bits = _PRECISION
+    while True:
+        if _is_above(_bound(left, bits, False), _bound(right, bits, True)):
+            return True
+        if not _is_above(_bound(left, bits, True), _bound(right, bits, False)):
+            return False
+        bits *= 8
+
+
+def _is_above(left: tuple[int, int], right: tuple[int, int]) -> bool:
+    sizes = [number.bit_length() + shift for number, shift in (left, right)]
+    if sizes[0] != sizes[1]:
+        return sizes[0] > sizes[1]
+    least = min(left[1], right[1])
+    return left[0] << (left[1] - least) > right[0] << (right[1] - least)
+
+
+def _bound(powers: Mapping[int, int], bits: int, upper: bool) -> tuple[int, int]:
+    """A number and a shift, by squaring and multiplying with every cut made in one direction."""
+    number, shift = 1, 0
+    for bit in reversed(range(max(powers.values(), default=0).bit_length())):
+        budget.check_timeout()
+        number, shift = number * number * prod(base for base, times in powers.items() if times >> bit & 1), 2 * shift
+        cut = max(number.bit_length() - bits, 0)
+        number, shift = -(-number >> cut) if upper else number >> cut, shift + cut
+    return number, shift
+
+
+class Star:
+    def __init__(self, counting: Counting, target: str, matrix: CountMatrix | None = None) -> None:
+        self._counting, self._table, self._options = counting, counting.table, counting.options
+        self._matrix = matrix
+        options = counting.options
+        self._target = counting.column(target)
+        self._text = None if options.text is None else counting.column(options.text)
+        if options.features is None:
+            features = counting.other_columns()
+        else:
+            listed_features = (name for name in options.features if not self._is_text(name))
+            features = [counting.column(name) for name in listed_features]
+        self._prior, *self._features = self._count(features)
+        self._words_name = _MATRIX if matrix else self._text
+        self._words = self._count_words(self._words_name) if self._words_name else None
+
+    def _is_text(self, name: str) -> bool:
+        return self._text is not None and self._table.find(name) == self._counting.indices[self._text]
+
+    def _count(self, features: Sequence[str]) -> list[Counted]:
+        groups = [[self._target], *([self._target, name] for name in features)]
+        tallies = self._counting.raw(groups)
+        if self._options.features is None:
+            self._check_features(features, tallies[1:])
+        tallies = self._with_a_class(tallies)
+        self._counting.settle(groups, tallies)
+        tables = []
+        for group, tally in zip(groups, tallies, strict=True):
+            if self._counting.states[group[-1]] or len(group) == 1 or self._options.features is not None:
+                tables.append(tallying.counted_table(self._counting, group, tally))
+            else:
+                self._table.note(f"the column {shown(group[-1])} has no recorded values, so it is left out")
+        if gaps := [table.name for table in tables if tallying.recorded(table) < tallies[0].total()]:
+            self._table.note(f"cells that are not recorded are left out of the counts of {listed(gaps)}")
+        return tables
+
+    def _with_a_class(self, tallies: list[CellCounts]) -> list[CellCounts]:
+        unlabelled = {cell for (cell,) in tallies[0] if self._counting.is_missing(cell)}
+        if not unlabelled:
+            return tallies
+        if len(unlabelled) == len(tallies[0]):
+            message = f"no row of {self._table.name} has a value for {shown(self._target)}"
+            raise ModelError(message, hint="learn from rows whose class is known")
+        count, column = sum(tallies[0][cell,] for cell in unlabelled), self._counting.indices[self._target]
+        first = next(number for number, cells in self._table.rows() if cells[column] in unlabelled)
+        self._table.note(
+            f"not counted: {counted(count, 'row')} with no {shown(self._target)}, from {self._table.at(first)}"
+        )
+        return [Counter({key: count for key, count in tally.items() if key[0] not in unlabelled}) for tally in tallies]
+
+    def _check_features(self, features: Sequence[str], tallies: Sequence[CellCounts]) -> None:
+        """Refuse the columns whose values would hardly ever recur. It is for `features` to ask for such a one."""
+        identifiers, measurements = [], []
+        for name, tally in zip(features, tallies, strict=True):
+            budget.check_timeout()
+            column = profile(((cell, count) for (_, cell), count in tally.items()), self._counting.is_missing)
+            if column.is_measurement:
+                measurements.append(name)
+            elif column.is_identifier:
+                identifiers.append(name)
+            elif column.numbers > MOST_NUMBERS:
+                self._table.note(f"each of the {column.numbers:,} numbers in {shown(name)} is a value of its own")
+            elif column.is_nearly_identifier:
+                fact = f"{shown(name)} has {column.values:,} different values in {counted(column.cells, 'row')}"
+                self._table.note(f"{fact}; if it is an ID or a time, leave it out of `features`")
+        if identifiers or measurements:
+            raise self._bad_features(features, identifiers, measurements)
+
+    def _bad_features(self, features: Sequence[str], identifiers: list[str], measurements: list[str]) -> ModelError:
+        others = [name for name in features if name not in {*identifiers, *measurements}]
+        faults, hints = (
+            [],
+            ["list the columns to use as `features`" + (f", such as {listed(others)}" if others else "")],
+        )
+        if identifiers:
+            faults.append(f"a different value in every row of {listed(identifiers)}, as an ID or a timestamp has")
+            if self._text is None:
+                hints.append("name a column of free text as `text`")
+        if measurements:
+            faults.append(f"more than {MOST_NUMBERS} different numbers in {listed(measurements)}")
+            hints.append("a numeric one is best put into ranges first")
+        message = f"{self._table.name} has {', and '.join(faults)}, so those values say little about a new row"
+        return ModelError(message, hint="; ".join(hints))
+
+    def _rows(self, names: Sequence[str]) -> Iterator[tuple[str, States, Mapping[str, int] | None]]:
+        """For each row that has a class: that, these features, and how often each word occurs if text is recorded."""
+        counting = self._counting
+        for index, (_, cells) in enumerate(self._table.rows()):
+            budget.check_timeout()
+            state, *values = [counting.value(name, cells[counting.indices[name]]) for name in (self._target, *names)]
+            if state:
+                yield state, tuple(values), self._matrix.rows[index] if self._matrix else self._occurrences(cells)
+
+    def _occurrences(self, cells: Sequence[str]) -> Mapping[str, int] | None:
+        message = cells[self._counting.indices[self._text]] if self._text else ""
+        return None if self._counting.is_missing(message) else Counter(words(message))
+
+    def _count_words(self, name: str) -> WordCounts:
+        vocabulary = set(self._matrix.vocabulary if self._matrix else ())
+        counts = WordCounts(self._options.model == "bernoulli", vocabulary=vocabulary)
+        for state, _, occurrences in self._rows(()):
+            if occurrences is None:
+                self._table.note(f"cells that are not recorded are left out of the counts of {shown(name)}")
+            else:
+                counts.add(occurrences, state)
+        if not counts.vocabulary:
+            raise ModelError(f"the column {shown(name)} of {self._table.name} has no words", hint="leave out `text`")
+        return counts
+
+    def learned(self) -> Learned:
+        sizes = {table.name: len(table.states) for table in self._features}
+        if self._words_name and self._words:
+            sizes[self._words_name] = self._words.values
+        alphas = candidates(self._options, sizes)
+        alpha, choice = self._best(alphas) if self._options.smoothing == "auto" else (alphas[0], "")
+        return Learned(*self._model(alpha), described(alpha, self._options, choice), tuple(self._table.notes))
+
+    def _model(self, alpha: Fraction) -> tuple[tuple[Counted, ...], BagOfWords | None]:
+        prior = tallying.smoothed(self._prior, self._options.prior_smoothing, Options())
+        tables = prior, *(tallying.smoothed(table, alpha, self._options) for table in self._features)
+        if not self._words_name or not self._words:
+            return tables, None
+        beta = beta_for(alpha, self._words.values, self._options)
+        return tables, BagOfWords(self._words_name, self._target, self._words, alpha, beta)
+
+    def _best(self, alphas: list[Fraction]) -> tuple[Fraction, str]:
+        models = {alpha: HeldOut(*self._model(alpha)) for alpha in alphas}
+        rows = Counter(
+            (state, values, None if occurrences is None else tuple(occurrences.items()))
+            for state, values, occurrences in self._rows([table.name for table in self._features])
+        )
+        right = dict.fromkeys(alphas, 0)
+        for (state, values, pairs), count in rows.items():
+            budget.check_timeout()
+            bag = self._words.known(dict(pairs)) if self._words and pairs is not None else None
+            for alpha, model in models.items():
+                right[alpha] += count * model.is_right(state, values, bag)
+        best = max(alphas, key=right.__getitem__)
+        return best, f"{among(alphas)}, and classifies {right[best]:,} of {rows.total():,} rows rightly"

@@ -1,0 +1,1 @@
+"""Bayesian networks in BIF, XMLBIF, Hugin NET and XDSL."""

@@ -1,0 +1,348 @@
+"""From a network as a file states it to one that is checked: its variables, arrows and tables, whatever the format."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain, compress, filterfalse
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob import budget, limits
+from symprob.errors import FileError, LimitError
+from symprob.io.networks.bayes_net import NetworkFile, NetworkNode
+from symprob.io.networks.drafts import DraftFamily, DraftName, DraftRow, DraftTable, DraftVariable, Heading, suggestion
+from symprob.maths.numbers import ratio, read_decimal, to_float
+from symprob.phrases import counted, listed, shown
+from symprob.source import Source, Span
+
+MOST_PARENTS = 63  # a NumPy array has at most 64 axes
+_SHOWN_STEPS = 10
+
+_States = dict[str, tuple[str, ...]]
+
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+_SHORT_DIGITS = 40
+_POWERS = [10**places for places in range(_SHORT_DIGITS)]
+_LONG_BITS = 10_000
+_CELL_BITS = 64
+_FULL_CELL = 1 << _CELL_BITS
+
+
+# § Checks on a network's variables and arrows, whatever its format. They run before any table is built.
+
+
+def check_structure(
+    source: Source, variables: Sequence[DraftVariable], headings: Sequence[Heading]
+) -> list[DraftFamily]:
+    """The family of each heading."""
+    if not variables:
+        raise FileError(f"`{source.name}` declares no variables", hint="check that it is the network, and all of it")
+    states = _declare(variables)
+    families = [_family(heading, states) for heading in headings]
+    _require_tables(variables, families)
+    _require_no_cycle(families)
+    _require_room(families)
+    return families
+
+
+def require_few_states(variable: DraftVariable) -> None:
+    """A reader may call this early, rather than read on through an endless list."""
+    name, states = variable
+    if len(states) > limits.current().max_values:
+        raise limits.exceeded("max_values", f"{shown(name.text)} has too many states", name.span)
+
+
+def _declare(variables: Sequence[DraftVariable]) -> _States:
+    declared: _States = {}
+    for variable in variables:
+        budget.check_timeout()
+        name, states = variable.name, _states(variable)
+        if not name.text:
+            raise FileError("this variable has an empty name", name.span, "give it a name")
+        if declared.setdefault(name.text, states) != states:
+            message = f"{shown(name.text)} is declared twice, with different states"
+            raise FileError(message, name.span, "remove or rename one of the two")
+    return declared
+
+
+def _states(variable: DraftVariable) -> tuple[str, ...]:
+    name, states = variable
+    if not states:
+        raise FileError(f"{shown(name.text)} has no states", name.span, "list at least one")
+    require_few_states(variable)
+    if twice := _repeated(states):
+        message = f"{shown(name.text)} has the state {shown(twice.text)} twice"
+        raise FileError(message, twice.span, "give each state its own name")
+    return tuple(state.text for state in states)
+
+
+def _repeated(names: Sequence[DraftName]) -> DraftName | None:
+    seen = set()
+    for name in names:
+        if name.text in seen:
+            return name
+        seen.add(name.text)
+    return None
+
+
+def _family(heading: Heading, states: _States) -> DraftFamily:
+    budget.check_timeout()
+    child, parents = heading
+    for name in (child, *parents):
+        if name.text not in states:
+            hint = suggestion(name.text, states, "declare it with its states")
+            raise FileError(f"{shown(name.text)} is not a variable of this network", name.span, hint)
+    if twice := _repeated(parents):
+        raise FileError(f"{shown(child.text)} has the parent {shown(twice.text)} twice", twice.span, "list it once")
+    if len(parents) > MOST_PARENTS:
+        message = f"{shown(child.text)} has {len(parents):,} parents, and a table can have {MOST_PARENTS}"
+        raise LimitError(message, child.span, "combine some of them in a variable of their own")
+    return DraftFamily(heading, states[child.text], tuple(states[parent.text] for parent in parents))
+
+
+def _require_tables(variables: Sequence[DraftVariable], families: Sequence[DraftFamily]) -> None:
+    children = {family.name for family in families}
+    for name, _ in variables:
+        if name.text not in children:
+            hint = "add its probabilities, or check whether the file was cut short"
+            raise FileError(f"{shown(name.text)} has no table", name.span, hint)
+
+
+def _require_no_cycle(families: Sequence[DraftFamily]) -> None:
+    try:
+        TopologicalSorter({family.name: family.parents for family in families}).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        span = next(family.heading.child.span for family in families if family.name == cycle[0])
+        steps = cycle if len(cycle) <= _SHOWN_STEPS else [*cycle[: _SHOWN_STEPS - 2], "…", cycle[-1]]
+        message = f"the network has the cycle {' -> '.join(map(shown, steps))}"
+        raise FileError(message, span, "remove one of these arrows") from None
+
+
+def _require_room(families: Sequence[DraftFamily]) -> None:
+    """One short row may fill a table of any size, so the limit on the file's bytes does not cover this."""
+    total = 0
+    for family in families:
+        cells = math.prod(family.parent_sizes) * len(family.states)
+        total += cells
+        if total > limits.current().max_cells:
+            child = family.heading.child
+            limits.require("max_cells", cells, f"the table of {shown(child.text)}", child.span)
+            limits.require("max_cells", total, f"holding every table as far as {shown(child.text)}", child.span)
+
+
+# § From the text of a table's numbers to whole weights over one denominator, whatever the format.
+
+
+class Normalised(NamedTuple):
+    node: NetworkNode
+    rescaled_rows: int
+
+
+def read_number(text: str, row: DraftRow) -> tuple[int, int]:
+    """A numerator and a denominator, which may share a factor."""
+    whole, _, part = text.partition(".")
+    digits = whole + part
+    # Nearly every number is this plain, and a Fraction would take several times as long.
+    if len(digits) < _SHORT_DIGITS and digits.isascii() and digits.isdigit():
+        return int(digits), _POWERS[len(part)]
+    budget.check_timeout()
+    if not _DECIMAL.fullmatch(text):
+        raise _not_a_number(text, row)
+    try:
+        number = read_decimal(text)
+    except LimitError as error:
+        raise LimitError(error.message, _place(text, row), error.hint) from None
+    if number.numerator < 0:
+        raise FileError(f"{shown(text)} is negative", _place(text, row), "a probability is from 0 to 1")
+    return number.as_integer_ratio()
+
+
+def wrong_count(subject: str, row: DraftRow, wanted: int, hint: str) -> FileError:
+    """A stray word explains a wrong count better than the count does."""
+    for text in filterfalse(_DECIMAL.fullmatch, dict.fromkeys(row.numbers)):
+        return _not_a_number(text, row)
+    return FileError(f"{subject} has {counted(len(row.numbers), 'number')}, but needs {wanted:,}", row.span, hint)
+
+
+def _not_a_number(text: str, row: DraftRow) -> FileError:
+    return FileError(f"{shown(text)} is not a number", _place(text, row), "write a decimal such as `0.25` or `1e-05`")
+
+
+def _place(text: str, row: DraftRow) -> Span:
+    source, start, end = row.span
+    found = source.text.find(text, start, end)
+    return Span(source, found, found + len(text)) if found >= 0 else row.span
+
+
+def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
+    """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
+    table, uses = _rows_in_use(table)
+    rows, one = whole_rows(table.family, table.rows)
+    totals = list(map(sum, rows))
+    rescaled = [index for index, total in enumerate(totals) if total != one]
+    for index in rescaled:
+        if not (totals[index] if rows_are_weights else is_near_one(totals[index], one)):
+            raise _bad_sum(table, index, totals[index], one, rows_are_weights)
+    is_plain = not rescaled and type(one) is int and one.bit_length() < _LONG_BITS
+    weights, denominator = _reduced(rows, one) if is_plain else _over_one_denominator(table, rows, totals)
+    family = table.family
+    weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
+    node = NetworkNode(family.name, family.states, family.parents, weights, denominator)
+    return Normalised(node, sum(uses[index] for index in rescaled))
+
+
+def is_near_one(total: int, one: int) -> bool:
+    return abs(total - one) * 100 <= one
+
+
+def _rows_in_use(table: DraftTable) -> tuple[DraftTable, list[int]]:
+    """A row that others override everywhere says nothing, so its sum does not matter."""
+    uses = np.bincount(table.choices, minlength=len(table.rows)).tolist()
+    if 0 not in uses:
+        return table, uses
+    choices = (np.cumsum(np.array(uses) > 0) - 1)[table.choices]
+    return DraftTable(table.family, list(compress(table.rows, uses)), choices), list(filter(None, uses))
+
+
+def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list[int]], int]:
+    """The rows scaled to whole numbers, and what 1 has become. Long numbers are GMP's."""
+    cells = len(rows) * len(family.states)
+    places = {text: row for row in reversed(rows) for text in row.numbers}
+    numbers = {}
+    for text, row in places.items():
+        top, bottom = numbers[text] = read_number(text, row)
+        # `1e-999999` is short to write and slow to read, so the first such number is weighed before the rest are read.
+        if top > _FULL_CELL or bottom > _FULL_CELL:
+            require_room(family, cells, max(top, bottom).bit_length())
+    bottoms = {bottom for _, bottom in numbers.values()}
+    one = common_multiple(family, cells, bottoms)
+    factors = {bottom: one // bottom for bottom in bottoms}
+    scaled = {text: top * factors[bottom] for text, (top, bottom) in numbers.items()}
+    return [list(map(scaled.__getitem__, row.numbers)) for row in rows], one
+
+
+def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]:
+    """For rows that all sum to `one`, as most do."""
+    common, weights = math.gcd(*chain.from_iterable(rows)), np.array(rows, dtype=object)
+    return weights if common == 1 else weights // common, one // common
+
+
+def _over_one_denominator(
+    table: DraftTable, rows: Sequence[list[int]], totals: Sequence[int]
+) -> tuple[NDArray[np.object_], int]:
+    gcd = arithmetic(max(totals)).gcd
+    commons = [gcd(*row) for row in rows]
+    bottoms = [total // common for total, common in zip(totals, commons, strict=True)]
+    denominator = common_multiple(table.family, len(rows) * len(rows[0]), set(bottoms))
+    factors = {bottom: denominator // bottom for bottom in set(bottoms)}
+    weights = np.array(list(chain.from_iterable(rows)), dtype=object).reshape(len(rows), -1)
+    weights //= np.array(commons, dtype=object)[:, None]
+    weights *= np.array([factors[bottom] for bottom in bottoms], dtype=object)[:, None]
+    if gcd is not math.gcd or type(denominator) is not int:
+        weights = np.frompyfunc(int, 1, 1)(weights)
+    return weights, int(denominator)
+
+
+def arithmetic(largest: int) -> Any:
+    """Python's own gcd and division are quadratic. GMP's results are GMP's numbers, so what follows is quick too."""
+    if type(largest) is int and largest.bit_length() < _LONG_BITS:
+        return math
+    import gmpy2
+
+    return gmpy2
+
+
+def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
+    multiple: int = 1
+    for number in numbers:
+        multiple = arithmetic(max(multiple, number)).lcm(multiple, number)
+        if multiple.bit_length() > _CELL_BITS:
+            require_room(family, cells, multiple.bit_length())
+    return multiple
+
+
+def require_room(family: DraftFamily, weights: int, bits: int) -> None:
+    """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
+    budget.check_timeout()
+    child = family.heading.child
+    cells = weights * (bits // _CELL_BITS)
+    if cells > limits.current().max_cells:
+        finding = f"the exact numbers of {shown(child.text)} are so long that they take the room of {cells:,} cells"
+        raise limits.exceeded("max_cells", finding, child.span)
+
+
+def sum_text(total: int, one: int) -> str:
+    rounded = to_float(ratio(total, one))
+    if rounded is None:
+        return "far more than 1" if total > one else "nearly 0"
+    return f"{rounded:.15g}"
+
+
+def _bad_sum(table: DraftTable, index: int, total: int, one: int, rows_are_weights: bool) -> FileError:
+    row = table.rows[index]
+    name = table.family.row_name(int(np.argmax(table.choices == index)))
+    rule = "give some state a weight above 0" if rows_are_weights else "a row must sum to 1, give or take 1%"
+    hint = "; ".join(filter(None, (rule, row.advice)))
+    return FileError(f"the row {name} sums to {sum_text(total, one)}", row.span, hint)
+
+
+# § Tables that are one run of numbers, the child's states fastest, as in XMLBIF, NET and XDSL.
+
+
+def flat_table(family: DraftFamily, numbers: Sequence[str], span: Span, advice: str = "") -> DraftTable:
+    """The last parent runs faster than the first."""
+    width = len(family.states)
+    if len(numbers) != (wanted := width * math.prod(family.parent_sizes)):
+        hint = f"give one number for each of {listed(family.states)}"
+        hint += ", for each combination of the parents" if family.parents else ""
+        raise wrong_count(f"the table of {shown(family.name)}", DraftRow(numbers, span), wanted, hint)
+    known: dict[tuple[str, ...], int] = {}
+    choices = [known.setdefault(row, len(known)) for row in zip(*[iter(numbers)] * width, strict=True)]
+    return DraftTable(family, [DraftRow(row, span, advice) for row in known], np.array(choices, dtype=np.intp))
+
+
+def with_first_parent_fastest(table: DraftTable) -> DraftTable:
+    """The table, had its rows been listed in that order."""
+    return table._replace(choices=table.choices.reshape(table.family.parent_sizes[::-1]).T.ravel())
+
+
+# § The last step of every reader: tables become a network.
+
+
+def assemble(
+    variables: Sequence[DraftVariable],
+    tables: Iterable[DraftTable | Normalised],
+    notes: Sequence[str] = (),
+    rows_are_weights: bool = False,
+) -> NetworkFile:
+    """The tables are those of the families from `check_structure`."""
+    built: dict[str, Normalised] = {}
+    for table in tables:
+        budget.check_timeout()
+        result = table if isinstance(table, Normalised) else normalise(table, rows_are_weights)
+        first = built.setdefault(name := result.node.name, result)
+        if first is not result and not _same(first.node, result.node):
+            declared = next(variable.name for variable in reversed(variables) if variable.name.text == name)
+            span = (declared if isinstance(table, Normalised) else table.family.heading.child).span
+            raise FileError(f"{shown(name)} has two tables that differ", span, "remove one of them")
+    results = [built[name] for name in dict.fromkeys(variable.name.text for variable in variables)]
+    return NetworkFile(tuple(result.node for result in results), (*notes, *_rescaling_notes(results, rows_are_weights)))
+
+
+def _same(one: NetworkNode, other: NetworkNode) -> bool:
+    return one.parents == other.parents and np.array_equal(one.weights.ravel(), other.weights.ravel())
+
+
+def _rescaling_notes(results: Sequence[Normalised], rows_are_weights: bool) -> list[str]:
+    names = [node.name for node, rescaled_rows in results if rescaled_rows]
+    if not names:
+        return []
+    count = sum(result.rescaled_rows for result in results)
+    owners = shown(names[0]) + (f" and {counted(len(names) - 1, 'other variable')}" if names[1:] else "")
+    outcome = "was divided by its sum" if count == 1 else "were divided by their sums"
+    fault = "did not sum to 1" if rows_are_weights else "summed to nearly 1"
+    return [f"{counted(count, 'row')} of {owners} {fault} and {outcome}"]

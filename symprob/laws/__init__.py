@@ -1,1 +1,0 @@
-"""Each law of probability once, as a rewrite."""

@@ -1,1 +1,0 @@
-"""Data files, and the counts that tables are made from. Nothing here knows the language."""

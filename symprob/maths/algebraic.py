@@ -1,0 +1,218 @@
+"""Real algebraic numbers: an mpq, or a `Root` held between two rationals."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cmp_to_key
+from typing import Any, TypeAlias
+
+from gmpy2 import is_square, isqrt, lcm, mpq
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.maths.numbers import Exact
+from symprob.maths.polynomial import (
+    ONE,
+    Polynomial,
+    as_fraction,
+    at,
+    coefficients,
+    degree_of,
+    monic,
+    remainder,
+    words_in,
+)
+
+Real: TypeAlias = Any  # an mpq or a Root
+RealPoint: TypeAlias = dict[int, Real]
+_X, _Y = 0, 1
+_WIDTH = mpq(1, 2**16)
+
+
+@dataclass(unsafe_hash=True)
+class Root:
+    """The real root number `index`, from the lowest, of an irreducible polynomial of degree 2 or more."""
+
+    lowest_first: tuple[int, ...]
+    index: int
+    low: Any = field(compare=False)
+    high: Any = field(compare=False)
+    isolation: tuple[Any, ...] = field(default=(), compare=False)  # its first bounds, which halving leaves short
+
+    def _is_positive_at(self, x: Any) -> bool:
+        total = mpq(0)
+        for coefficient in reversed(self.lowest_first):
+            total = total * x + coefficient
+        return bool(total > 0)
+
+    def halve(self) -> None:
+        words = words_in(self.low) * len(self.lowest_first) + words_in(self.lowest_first[-1])  # of a value there
+        budget.spend(len(self.lowest_first) * (Price.TERM_PRODUCT + Price.WORD * words))
+        middle = (self.low + self.high) / 2
+        if self._is_positive_at(middle) == self._is_positive_at(self.low):
+            self.low = middle
+        else:
+            self.high = middle
+
+    def polynomial(self, unknown: int) -> Polynomial:
+        return Polynomial({((unknown, n),) if n else (): mpq(c) for n, c in enumerate(self.lowest_first) if c})
+
+
+def bounds(number: Real) -> tuple[Any, Any]:
+    return (number.low, number.high) if isinstance(number, Root) else (number, number)
+
+
+def _halve(numbers: Iterable[Real]) -> None:
+    for number in numbers:
+        if isinstance(number, Root):
+            number.halve()
+
+
+def compare(a: Real, b: Real) -> int:
+    while a != b:
+        if bounds(a)[1] < bounds(b)[0]:
+            return -1
+        if bounds(b)[1] < bounds(a)[0]:
+            return 1
+        _halve((a, b))
+    return 0
+
+
+ascending: Callable[[Real], Any] = cmp_to_key(compare)
+
+
+def between(low: Real | None, high: Real | None) -> Any:
+    """A rational with a small denominator strictly between two numbers. None is no bound."""
+    if low is not None and high is not None and compare(low, high) >= 0:
+        raise ValueError("there is nothing between them")
+    a, b = None if low is None else bounds(low)[1], None if high is None else bounds(high)[0]
+    if (a is None or a < 0) and (b is None or b > 0):
+        return mpq(0)
+    return -_simplest(-b, None if a is None else -a) if b is not None and b <= 0 else _simplest(a, b)
+
+
+def _simplest(low: Any, high: Any) -> Any:
+    wholes = []
+    while high is not None and low // 1 + 1 >= high:
+        budget.spend(Price.STEP)
+        wholes.append(whole := low // 1)
+        low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
+    found = mpq(low // 1 + 1)
+    for whole in reversed(wholes):
+        found = whole + 1 / found
+    return found
+
+
+def roots(polynomial: Polynomial) -> list[Real]:
+    """The distinct real roots of a polynomial in one unknown, ascending. A constant has none."""
+    if polynomial.is_constant:
+        return []
+    [unknown] = polynomial.unknowns
+    if polynomial.degree <= 2:
+        return _simple_roots(polynomial, unknown)
+    from symprob.maths import rings
+
+    found = [root for factor, _ in rings.factors(polynomial) for root in _simple_roots(factor, unknown)]
+    return sorted(found, key=ascending)
+
+
+def _simple_roots(polynomial: Polynomial, unknown: int) -> list[Real]:
+    """The polynomial is irreducible, or of degree 2."""
+    parts = [each.constant for each in coefficients(monic(polynomial), unknown)]
+    if len(parts) == 2:
+        return [-parts[0]]
+    scale = lcm(*(each.denominator for each in parts))
+    whole = tuple(int(each * scale) for each in parts)
+    if len(whole) == 3:
+        c, b, a = whole
+        if (square := b * b - 4 * a * c) < 0:
+            return []
+        floor = isqrt(square)
+        if is_square(square):
+            return sorted({mpq(-b - floor, 2 * a), mpq(-b + floor, 2 * a)})
+        spans = [(mpq(start - b, 2 * a), mpq(start + 1 - b, 2 * a)) for start in (-floor - 1, floor)]
+    else:
+        from symprob.maths import rings
+
+        spans = rings.isolated(whole)
+    found = [Root(whole, index, low, high) for index, (low, high) in enumerate(spans)]
+    for root in found:
+        while root.high - root.low > _WIDTH * max(1, abs(root.low)):
+            root.halve()
+        root.isolation = root.low, root.high
+    return found
+
+
+def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any, Any]:
+    low = high = mpq(0)
+    for monomial, coefficient in polynomial.terms.items():
+        budget.spend(Price.STEP * (1 + degree_of(monomial)))
+        ends = [coefficient]
+        for unknown, power in monomial:
+            for _ in range(power):
+                ends = [a * b for a in (min(ends), max(ends)) for b in bounds(values[unknown])]
+        low, high = low + min(ends), high + max(ends)
+    return low, high
+
+
+def value_at(polynomial: Polynomial, values: Mapping[int, Real]) -> Real:
+    polynomial = at(polynomial, {u: values[u] for u in polynomial.unknowns if not isinstance(values[u], Root)})
+    for unknown in sorted(polynomial.unknowns):
+        polynomial = remainder(polynomial, values[unknown].polynomial(unknown), unknown)
+    unknowns = sorted(polynomial.unknowns)
+    if not unknowns:
+        return polynomial.constant
+    if polynomial == Polynomial.unknown(unknowns[0]):
+        return values[unknowns[0]]
+    if len(unknowns) <= 2:
+        return _identified(polynomial, {unknown: values[unknown] for unknown in unknowns})
+    # Two roots at a time, or the degrees of them all would multiply.
+    x, y, total = Polynomial.unknown(_X), Polynomial.unknown(_Y), mpq(0)
+    for part in reversed(coefficients(polynomial, unknowns[0])):
+        total = value_at(x * y, {_X: total, _Y: values[unknowns[0]]})
+        total = value_at(x + y, {_X: total, _Y: value_at(part, values)})
+    return total
+
+
+def _identified(polynomial: Polynomial, values: Mapping[int, Root]) -> Real:
+    """The value is a root of a resultant. Narrow its enclosure until just one root is in it."""
+    from symprob.maths import rings
+
+    vanishing = Polynomial.unknown(max(values) + 1) - polynomial
+    for unknown, root in values.items():
+        vanishing = rings.resultant(root.polynomial(unknown), vanishing, unknown)
+    candidates = roots(vanishing)
+    while len(candidates) > 1:
+        low, high = _enclosure(polynomial, values)
+        candidates = [each for each in candidates if bounds(each)[0] <= high and low <= bounds(each)[1]]
+        _halve([*candidates, *values.values()])
+    return candidates[0]
+
+
+def sign_at(polynomial: Polynomial, values: Mapping[int, Real]) -> int:
+    if any(isinstance(values[unknown], Root) for unknown in polynomial.unknowns):
+        low, high = _enclosure(polynomial, values)
+        return 1 if low > 0 else -1 if high < 0 else compare(value_at(polynomial, values), mpq(0))
+    value = at(polynomial, values).constant
+    return int(value > 0) - int(value < 0)
+
+
+def ratio_at(top: Polynomial, bottom: Polynomial, values: Mapping[int, Real]) -> Real:
+    if bottom == ONE:
+        return value_at(top, values)
+    divisor = value_at(bottom, values)
+    inverse = _inverse(divisor) if isinstance(divisor, Root) else 1 / divisor
+    return value_at(Polynomial.unknown(_X) * Polynomial.unknown(_Y), {_X: value_at(top, values), _Y: inverse})
+
+
+def _inverse(root: Root) -> Real:
+    compare(root, mpq(0))  # narrows it until it is clear of 0
+    mirrored = Root(root.lowest_first[::-1], 0, None, None).polynomial(_X)
+    return next(each for each in roots(mirrored) if compare(1 / root.high, each) < 0 < compare(1 / root.low, each))
+
+
+def exact(number: Real) -> Exact:
+    if not isinstance(number, Root):
+        return as_fraction(number)
+    from symprob.maths import rings
+
+    return rings.root_expression(number.lowest_first, number.index)

@@ -1,0 +1,82 @@
+"""Conditions on polynomials, and the shapes of the answers about them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from symprob.maths.numbers import Exact
+from symprob.maths.polynomial import Polynomial
+
+Link: TypeAlias = Literal["=", "!=", ">", ">="]
+Point: TypeAlias = Mapping[int, Exact]  # a Fraction for each unknown, or a SymPy algebraic number
+
+
+@dataclass(frozen=True)
+class Sign:
+    """`polynomial link 0`."""
+
+    polynomial: Polynomial
+    link: Link
+
+
+@dataclass(frozen=True)
+class All:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Some:
+    parts: tuple["Condition", ...]
+
+
+Condition: TypeAlias = Sign | All | Some
+ALWAYS, NEVER = All(()), Some(())
+
+
+def sign(polynomial: Polynomial, link: Link) -> Condition:
+    if not polynomial.is_constant:
+        return Sign(polynomial, link)
+    value = polynomial.constant
+    return ALWAYS if {"=": value == 0, "!=": value != 0, ">": value > 0, ">=": value >= 0}[link] else NEVER
+
+
+def every(conditions: Iterable[Condition]) -> Condition:
+    parts = tuple(dict.fromkeys(p for each in conditions for p in (each.parts if isinstance(each, All) else (each,))))
+    return NEVER if NEVER in parts else parts[0] if len(parts) == 1 else All(parts)
+
+
+def some(conditions: Iterable[Condition]) -> Condition:
+    parts = tuple(dict.fromkeys(p for each in conditions for p in (each.parts if isinstance(each, Some) else (each,))))
+    return ALWAYS if ALWAYS in parts else parts[0] if len(parts) == 1 else Some(parts)
+
+
+def negated(condition: Condition) -> Condition:
+    match condition:
+        case Sign(polynomial, "=" | "!=" as link):
+            return Sign(polynomial, "!=" if link == "=" else "=")
+        case Sign(polynomial, link):
+            return Sign(-polynomial, ">" if link == ">=" else ">=")
+    return (some if isinstance(condition, All) else every)(map(negated, condition.parts))
+
+
+def signs(condition: Condition) -> Iterator[Sign]:
+    if isinstance(condition, Sign):
+        yield condition
+    else:
+        yield from (each for part in condition.parts for each in signs(part))
+
+
+@dataclass(frozen=True)
+class End:
+    """`value` is None where there is no bound. `point` attains it, and is None just where the end is open."""
+
+    value: "Exact | None"
+    point: Point | None
+
+
+@dataclass(frozen=True)
+class Interval:
+    """One point if the ends are equal."""
+
+    low: End
+    high: End

@@ -1,0 +1,1 @@
+"""Factors of exact numbers, and sums of their products."""

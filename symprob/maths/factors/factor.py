@@ -1,0 +1,233 @@
+"""A factor: a number for each combination of its variables' values.
+
+Cells are integers over one denominator, so nothing is reduced until the end. Any ring element may stand in for
+an integer, which is how formulas pass through. A factor is never changed once it is made.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.errors import LimitError
+from symprob.maths.numbers import ratio
+
+Cells: TypeAlias = NDArray[Any]
+
+MOST_CELLS = 2**48  # no memory holds this many, whatever the limit says
+_MOST_AXES = 64  # NumPy's
+_SHORT_PRODUCTS_IN_A_PIECE = 500_000
+_SHORT_BITS = 512
+_FEW_TERMS = 8
+_MACHINE_BITS = 63
+_PRODUCTS_WORTH_CONVERTING = 2_000
+
+Key: TypeAlias = Hashable
+
+_ALL = slice(None)
+
+
+# § Arrays of exact numbers, and the quickest way to multiply them that is still exact.
+
+
+def as_cells(cells: Any) -> Cells:
+    """NumPy hands back a bare cell where no axis is left."""
+    if isinstance(cells, np.ndarray):
+        return cells
+    holder = np.empty((), dtype=object)
+    holder[()] = cells
+    return holder
+
+
+def view(cells: Cells, block: Sequence[slice]) -> Cells:
+    """The ellipsis keeps it an array where there is no axis."""
+    index: Any = (*block, ...)
+    return np.asarray(cells[index])
+
+
+def require_room(shape: Sequence[int]) -> None:
+    if len(shape) > _MOST_AXES or math.prod(shape) > MOST_CELLS:
+        raise LimitError(f"a table over {len(shape)} variables needs more memory than there is")
+
+
+def are_integers(cells: Cells) -> bool:
+    return set(map(type, cells.ravel().tolist())) <= {int}
+
+
+def piece_size(denominator: int) -> int:
+    """How many products may pass between looks at the clock. Cells are about as long as their denominator."""
+    return _SHORT_PRODUCTS_IN_A_PIECE // (1 + denominator.bit_length() // _SHORT_BITS) ** 2 + 1
+
+
+def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
+    """Blocks of at most `most` cells that cover the shape, in order. The clock and Ctrl-C get their turn between."""
+    cuts: list[list[slice]] = []
+    for size in reversed(shape):
+        step = min(size, most)
+        most //= step
+        cuts.append([slice(start, start + step) for start in range(0, size, step)])
+    for block in itertools.product(*reversed(cuts)):
+        budget.check_timeout()
+        yield block
+
+
+def matrix_products(left: Cells, right: Cells, denominator: int) -> Cells:
+    """`left @ right`. The denominator only hints at whether machine integers are worth a look; the cells decide."""
+    products = left.size * right.shape[2]
+    worthwhile = products >= max(_PRODUCTS_WORTH_CONVERTING, 2 * (left.size + right.size))
+    if worthwhile and denominator.bit_length() <= _MACHINE_BITS and _fit_machine(left, right):
+        return np.asarray(left.astype(np.int64) @ right.astype(np.int64)).astype(object)
+    return _object_products(left, right)
+
+
+def _object_products(left: Cells, right: Cells) -> Cells:
+    """On a stack of objects, `@` goes on to the next matrix after an exception, which would mangle Ctrl-C."""
+    stack, _, terms = left.shape
+    if stack == 1:
+        return np.asarray(left @ right)
+    if terms > _FEW_TERMS:
+        return np.asarray(np.einsum("sij,sjk->sik", left, right))
+    total: Cells = left[:, :, :1] * right[:, :1]
+    for term in range(1, terms):
+        total += left[:, :, term : term + 1] * right[:, term : term + 1]
+    return total
+
+
+def _fit_machine(left: Cells, right: Cells) -> bool:
+    """No cell, product or partial sum is greater in magnitude than this bound."""
+    if not (are_integers(left) and are_integers(right)):
+        return False
+    bound: int = left.shape[2] * math.prod(max(side.max(), -side.min(), 1) for side in (left, right))
+    return bound.bit_length() <= _MACHINE_BITS
+
+
+@dataclass(slots=True, eq=False)
+class Factor:
+    variables: tuple[Key, ...]
+    cells: Cells
+    denominator: int = 1
+
+    @staticmethod
+    def one() -> "Factor":
+        return Factor((), as_cells(1))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.cells.shape
+
+    def value(self, positions: Mapping[Key, int]) -> Fraction:
+        return ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
+
+    def condition(self, evidence: Mapping[Key, Sequence[int]]) -> "Factor":
+        """Keep the cells that agree with the evidence. A variable left with one value drops out."""
+        if evidence.keys().isdisjoint(self.variables):
+            return self
+        cells = self.cells
+        kept: list[Key] = []
+        for variable in self.variables:
+            positions = evidence.get(variable)
+            if positions is not None and len(positions) == 1:
+                cells = cells[(_ALL,) * len(kept) + (positions[0], ...)]
+                continue
+            if positions is not None:
+                cells = cells.take(list(positions), axis=len(kept))
+            kept.append(variable)
+        return Factor(tuple(kept), cells, self.denominator)
+
+    def ordered(self, variables: Sequence[Key]) -> "Factor":
+        axes = [self.variables.index(variable) for variable in variables]
+        return Factor(tuple(variables), self.cells.transpose(axes), self.denominator)
+
+    def sum_out(self, variable: Key) -> "Factor":
+        return self._reduced(np.add, variable)
+
+    def max_out(self, variable: Key) -> "Factor":
+        return self._reduced(np.maximum, variable)
+
+    def _reduced(self, combine: np.ufunc, variable: Key) -> "Factor":
+        axis = self.variables.index(variable)
+        kept = self.variables[:axis] + self.variables[axis + 1 :]
+
+        def reduce(part: Factor) -> Cells:
+            return as_cells(combine.reduce(part.cells, axis))
+
+        if self.cells.size <= piece_size(self.denominator):
+            return Factor(kept, reduce(self), self.denominator)
+        return _in_pieces(reduce, [self], kept, combine)
+
+    def __mul__(self, other: "Factor") -> "Factor":
+        small, large = (self, other) if len(self.variables) < len(other.variables) else (other, self)
+        denominator = self.denominator * other.denominator
+        lined_up = small.variables == large.variables[len(large.variables) - len(small.variables) :]
+        if lined_up and large.cells.size <= piece_size(denominator):
+            return Factor(large.variables, as_cells(large.cells * small.cells), denominator)
+        return self.contract(other, ())
+
+    def contract(self, other: "Factor", summed: Collection[Key]) -> "Factor":
+        """The product with the shared variables `summed` summed out, without building the product."""
+        both: list[Key] = []
+        inner: list[Key] = []
+        mine: list[Key] = []
+        for variable in self.variables:
+            (inner if variable in summed else both if variable in other.variables else mine).append(variable)
+        theirs = [variable for variable in other.variables if variable not in self.variables]
+        kept, denominator = (*both, *mine, *theirs), self.denominator * other.denominator
+
+        def multiply(first: Factor, second: Factor) -> Cells:
+            left, left_shape = first._stacked(both, mine, inner)
+            right, right_shape = second._stacked(both, inner, theirs)
+            shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]
+            return matrix_products(left, right, denominator).reshape(shape)
+
+        sizes = sizes_of((self, other))
+        require_room([sizes[variable] for variable in kept])
+        products = math.prod(sizes.values())
+        budget.spend(Price.PRODUCT * products)
+        if products > piece_size(denominator):
+            return _in_pieces(multiply, [self, other], kept, np.add)
+        return Factor(kept, multiply(self, other), denominator)
+
+    def _stacked(self, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
+        cells = self.cells.transpose([self.variables.index(variable) for variable in stack + rows + columns])
+        shape, first, second = cells.shape, len(stack), len(stack) + len(rows)
+        return cells.reshape(math.prod(shape[:first]), math.prod(shape[first:second]), math.prod(shape[second:])), shape
+
+    def _part(self, block: Mapping[Key, slice]) -> "Factor":
+        return Factor(self.variables, view(self.cells, [block[key] for key in self.variables]), self.denominator)
+
+
+def sizes_of(factors: Sequence[Factor]) -> dict[Key, int]:
+    sizes: dict[Key, int] = {}
+    for factor in factors:
+        sizes.update(zip(factor.variables, factor.cells.shape))  # noqa: B905 - a keyword would double its time
+    return sizes
+
+
+def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Key, ...], combine: np.ufunc) -> Factor:
+    """Long work, block by block. `combine` joins blocks that differ only in variables that are not kept."""
+    sizes, denominator = sizes_of(factors), math.prod(factor.denominator for factor in factors)
+    variables = [*kept, *(variable for variable in sizes if variable not in kept)]
+    cells = np.empty([sizes[variable] for variable in kept], dtype=object)
+    for block in pieces([sizes[variable] for variable in variables], piece_size(denominator)):
+        cuts = dict(zip(variables, block, strict=True))
+        found, place = work(*(factor._part(cuts) for factor in factors)), view(cells, block[: len(kept)])
+        if any(cut.start for cut in block[len(kept) :]):
+            combine(place, found, out=place)
+        else:
+            np.copyto(place, found)
+    return Factor(kept, cells, denominator)
+
+
+def product(factors: Sequence[Factor]) -> Factor:
+    """Multiplied in halves, so that long numbers meet only at the end."""
+    if len(factors) < 2:
+        return factors[0] if factors else Factor.one()
+    middle = len(factors) // 2
+    return product(factors[:middle]) * product(factors[middle:])

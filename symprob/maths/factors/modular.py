@@ -1,0 +1,382 @@
+"""Runs many steps in machine arithmetic: once if the numbers fit a double, and otherwise once for each prime.
+
+Each table carries a proved bound on its cells, and is reduced only when the next product could pass `EXACT`.
+Primes share nothing, so they go in batches that fit the cache, and on all cores.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symprob import budget
+from symprob.maths.factors import threads
+from symprob.maths.factors.factor import Cells, Factor, Key
+from symprob.maths.factors.trees import Contraction
+
+Doubles: TypeAlias = NDArray[np.float64]
+
+EXACT = 2**52
+REDUCED = 2**22  # no residue is greater in magnitude
+PRIME_BITS = 22.98  # for estimates
+MOST_BITS = 40_000  # 2,500 digits of 16 bits, or 1,750 primes: either times 2^16 times 2^23 is below `EXACT`
+
+_MOST_TERMS = EXACT // REDUCED**2
+_SIEVED = 2**15
+_CELLS_IN_CACHE = 2**15
+_DIGITS_AT_ONCE = 2**18
+
+
+HEADROOM = 4
+
+_ERROR_BITS = 30  # under 2^11 terms, each below 1, summed in doubles in any order, are off by less than 2^-31
+
+_CELLS_IN_A_BATCH = 2**19
+_CELLS_IN_A_JOB = 2**21  # of the inputs' residues
+_PRIMES_IN_A_JOB = 256
+_CELLS_WORTH_THREADS = 2_000_000
+
+
+# § Natural numbers as their residues modulo many primes, held in doubles, and back. A double holds every integer up
+# to 2^53, and sums and products that stay below it are exact in any order. Every array here holds integers of
+# magnitude at most `EXACT`, so nothing is ever rounded.
+
+
+@cache
+def _primes() -> list[int]:
+    """The greatest below 2^23, of which the first is 2^23 - 15."""
+    start = 2 * REDUCED - _SIEVED
+    is_prime = np.ones(_SIEVED, dtype=bool)
+    for divisor in (2, *range(3, math.isqrt(2 * REDUCED) + 1, 2)):
+        is_prime[-start % divisor :: divisor] = False
+    return [start + int(at) for at in np.flatnonzero(is_prime)[::-1]]
+
+
+def first_primes(count: int) -> list[int]:
+    return _primes()[:count]
+
+
+def column(count: int) -> Doubles:
+    return np.array(first_primes(count), dtype=np.float64)[:, None]
+
+
+def count_past(bound: int) -> int:
+    """How many primes have a product greater than the bound, which has at most `MOST_BITS`."""
+    count = bound.bit_length() // 23
+    product = math.prod(first_primes(count))
+    while product <= bound:
+        product *= _primes()[count]
+        count += 1
+    return count
+
+
+def reduced(numbers: Doubles, primes: Doubles) -> Doubles:
+    """A row for each prime, from one row or as many. `primes` is a column.
+
+    The quotient is only an estimate, but whatever whole number it is, the remainder is exact and congruent. It is
+    within 1/2 + 2^-21 of the true one, so the remainder is at most p/2 + 4 in magnitude, which is below `REDUCED`.
+    """
+    found, inverses = np.empty((len(primes), numbers.shape[1])), 1 / primes
+    rows = max(1, _CELLS_IN_CACHE // (numbers.shape[1] or 1))
+    for row in range(0, len(primes), rows):
+        for start in range(0, numbers.shape[1], _CELLS_IN_CACHE):
+            across, along = slice(row, row + rows), slice(start, start + _CELLS_IN_CACHE)
+            part, place = numbers[across if len(numbers) > 1 else slice(1), along], found[across, along]
+            np.multiply(part, inverses[across], out=place)
+            np.rint(place, out=place)
+            place *= primes[across]
+            np.subtract(part, place, out=place)
+    return found
+
+
+def matrix_product(left: Doubles, right: Doubles, primes: Doubles) -> Doubles:
+    """`left @ right` for reduced numbers, reduced. Its first axis is for the primes, and the rest come out flat."""
+    starts = range(0, left.shape[-1], _MOST_TERMS)
+    parts = (left[..., start : start + _MOST_TERMS] @ right[..., start : start + _MOST_TERMS, :] for start in starts)
+    sums = (reduced(part.reshape(len(part), -1), primes) for part in parts)
+    total = sum(sums, next(sums))
+    return reduced(total, primes) if len(starts) > 1 else total
+
+
+class Digits:
+    """Long numbers in base 2^16, from which one matrix product gives their residues."""
+
+    def __init__(self, numbers: list[int], bound: int) -> None:
+        self.bound, self._cells, self._places = bound, len(numbers), None
+        if 4 * numbers.count(0) > len(numbers):
+            self._places = np.flatnonzero(np.fromiter(map(bool, numbers), bool, len(numbers)))
+            numbers = list(filter(None, numbers))
+        width = bound.bit_length() // 16 + 1
+        packed = b"".join([number.to_bytes(2 * width, "little") for number in numbers])
+        self._digits = np.frombuffer(packed, "<u2").reshape(-1, width)
+
+    def residues(self, primes: Doubles, first: int) -> Doubles:
+        """`primes` is a column of ours, from number `first` on."""
+        width = self._digits.shape[1]
+        powers = _powers((first + len(primes)).bit_length(), width.bit_length())[first : first + len(primes), :width]
+        sums, step = np.empty((len(primes), len(self._digits))), _DIGITS_AT_ONCE // width
+        for start in range(0, len(self._digits), step):
+            np.matmul(
+                powers, self._digits[start : start + step].astype(np.float64).T, out=sums[:, start : start + step]
+            )
+        if self._places is None:
+            return reduced(sums, primes)
+        found = np.zeros((len(primes), self._cells))
+        found[:, self._places] = reduced(sums, primes)
+        return found
+
+
+@lru_cache(maxsize=64)
+def _powers(count_bits: int, width_bits: int) -> Doubles:
+    """The powers of 2^16 modulo each prime."""
+    primes = np.array(first_primes(2**count_bits), dtype=np.int64)[:, None]
+    powers, step = np.ones_like(primes), 2**16 % primes
+    for _ in range(width_bits):
+        powers, step = np.hstack([powers, powers * step % primes]), step * step % primes
+    return powers.astype(np.float64)
+
+
+@lru_cache(maxsize=32)
+def _basis(count: int) -> tuple[int, NDArray[np.uint16]]:
+    """The primes' product, and the digits of the numbers that are 1 modulo one prime and 0 modulo the others."""
+    modulus = math.prod(primes := first_primes(count))
+    width = 2 * (modulus.bit_length() // 32 + 3)  # an even number, with room for a sum of `count` multiples
+    units = ((others := modulus // prime) * pow(others % prime, -1, prime) for prime in primes)
+    packed = b"".join(unit.to_bytes(2 * width, "little") for unit in units)
+    return modulus, np.frombuffer(packed, "<u2").reshape(count, width)
+
+
+def recovered(residues: NDArray[np.float32]) -> Cells:
+    """The least natural number with each column of reduced residues, by the Chinese remainder theorem."""
+    (modulus, digits), primes = _basis(len(residues)), column(len(residues))
+    basis, step = digits.astype(np.float64), _DIGITS_AT_ONCE // digits.shape[1]
+    found, places = np.zeros(residues.shape[1], dtype=object), np.flatnonzero(residues.any(axis=0))
+    for start in range(0, len(places), step):
+        budget.check_timeout()
+        part = residues[:, places[start : start + step]]
+        sums = (part + primes * (part < 0)).T @ basis
+        found[places[start : start + step]] = np.array([each % modulus for each in _carried(sums)], dtype=object)
+    return found
+
+
+def _carried(sums: Doubles) -> list[int]:
+    """Each row as a number in base 2^16, whose digits may be as large as `EXACT`."""
+    digits = sums.astype(np.int64)
+    words = digits[:, ::2] + ((digits[:, 1::2] & 0xFFFF) << 16)
+    carries = digits[:, 1::2] >> 16
+    while True:
+        words[:, 1:] += carries[:, :-1]
+        if not (carries := words >> 32).any():
+            rows = np.ascontiguousarray(words, dtype="<u4").view(f"V{4 * words.shape[1]}").ravel().tolist()
+            return [int.from_bytes(row, "little") for row in rows]
+        words &= 0xFFFFFFFF
+
+
+# § Numbers that are known modulo some primes, modulo further ones, without ever being written out. With M the primes'
+# product, and y the residue of x / (M/p) modulo each prime p, the sum of y M/p is x + a M, and the sum of y/p is x/M
+# + a. M is over four times x, so the whole number a is the nearest to any close estimate of that sum.
+
+
+class Extension:
+    def __init__(self, residues: NDArray[np.float32]) -> None:
+        """A row for each of the first primes, whose product is past `HEADROOM` times every number."""
+        self._known, count = residues, len(residues)
+        modulus, inverses, self._multipliers = _cofactors(count)
+        primes = column(count)
+        weights = reduced(residues * inverses, primes)
+        sums = (1 / primes).T @ weights
+        wraps = np.rint(sums)
+        self._weights = np.vstack([weights, -wraps])
+        share = int((sums - wraps).max() * 2**_ERROR_BITS) + 2
+        self.bound = max(1, modulus * share >> _ERROR_BITS)
+
+    def residues(self, primes: Doubles, first: int) -> Doubles:
+        """`primes` is a column of ours, from number `first` on."""
+        known = self._known[first : first + len(primes)]
+        if not len(new := primes[len(known) :]):
+            return known.astype(np.float64)
+        found = matrix_product(self._multipliers.residues(new, first + len(known)), self._weights, new)
+        return np.vstack([known, found]) if len(known) else found
+
+
+@lru_cache(maxsize=128)
+def _cofactors(count: int) -> tuple[int, Doubles, Digits]:
+    """M; the inverse of each M/p modulo p; and the numbers M/p, followed by M."""
+    primes = first_primes(count)
+    modulus = math.prod(primes)
+    cofactors = [modulus // prime for prime in primes]
+    inverses = [[pow(cofactor % prime, -1, prime)] for cofactor, prime in zip(cofactors, primes, strict=True)]
+    return modulus, np.array(inverses, dtype=np.float64), Digits([*cofactors, modulus], modulus)
+
+
+@dataclass(slots=True)
+class Residues:
+    """A factor as a run leaves it. The next run can take it as it is."""
+
+    variables: tuple[Key, ...]
+    shape: tuple[int, ...]
+    rows: NDArray[np.float32]  # for each of the first primes; exact to 2^24
+    denominator: int
+
+
+def as_factor(table: Factor | Residues) -> Factor:
+    if isinstance(table, Factor):
+        return table
+    return Factor(table.variables, recovered(table.rows).reshape(table.shape), table.denominator)
+
+
+@dataclass(slots=True)
+class _Table:
+    """A row of cells for each prime, or one row for them all."""
+
+    rows: Doubles
+    bound: int
+
+    def reduce(self, primes: Doubles) -> None:
+        if self.bound > REDUCED:
+            self.rows, self.bound = reduced(self.rows, primes), REDUCED
+
+
+class _Matrices:
+    """How to see a table as a stack of matrices, copying it only where its axes are out of order."""
+
+    def __init__(self, variables: Sequence[Key], sizes: Mapping[Key, int], *groups: list[Key]) -> None:
+        stack, rows, columns = groups
+        self._flipped = bool(rows) and variables[-1] in rows
+        groups = (stack, columns, rows) if self._flipped else groups
+        self._shape = (-1, *(sizes[variable] for variable in variables))
+        self._axes = (0, *(1 + variables.index(variable) for group in groups for variable in group))
+        self._stacked = (-1, *(math.prod([sizes[variable] for variable in group]) for group in groups))
+
+    def of(self, table: _Table) -> Doubles:
+        matrices = table.rows.reshape(self._shape).transpose(self._axes).reshape(self._stacked)
+        return matrices.swapaxes(2, 3) if self._flipped else matrices
+
+
+class _Product:
+    """One step. The larger part sets the order of the axes, so that it is copied in long runs or not at all."""
+
+    def __init__(
+        self, step: Contraction, variables: Mapping[Contraction, Sequence[Key]], sizes: Mapping[Key, int]
+    ) -> None:
+        self.parts = small, large = sorted(step.parts, key=lambda part: part.cells)
+        stack = [key for key in variables[large] if key in small.scope and key in step.scope]
+        inner = [key for key in variables[large] if key not in step.scope]
+        rows = [key for key in variables[small] if key not in large.scope]
+        columns = [key for key in variables[large] if key not in small.scope]
+        self.variables, self.terms = (*stack, *rows, *columns), step.products // step.cells
+        self._left = _Matrices(variables[small], sizes, stack, rows, inner)
+        self._right = _Matrices(variables[large], sizes, stack, inner, columns)
+
+    def __call__(self, small: _Table, large: _Table, primes: Doubles) -> _Table:
+        if large.bound * min(small.bound, REDUCED) * self.terms > EXACT:
+            large.reduce(primes)
+        if large.bound * small.bound * self.terms > EXACT:
+            small.reduce(primes)
+        left, right = self._left.of(small), self._right.of(large)
+        if (bound := small.bound * large.bound * self.terms) <= EXACT:
+            return _Table(_times(left, right), bound)
+        return _Table(matrix_product(left, right, primes), REDUCED)
+
+
+def _times(left: Doubles, right: Doubles) -> Doubles:
+    found = left * right if left.shape[3] == 1 else left @ right
+    return found.reshape(len(found), -1)
+
+
+def _prepared(table: Factor | Residues) -> _Table | Digits | Extension:
+    if isinstance(table, Residues):
+        return Extension(table.rows)
+    numbers = table.cells.ravel().tolist()
+    if (bound := max(1, int(max(numbers)))) > EXACT:
+        return Digits(numbers, bound)
+    return _Table(table.cells.astype(np.int64).astype(np.float64).reshape(1, -1), bound)
+
+
+class Program:
+    """`steps` come parts first. A part that is not among them is among the `inputs`, which hold natural numbers."""
+
+    def __init__(
+        self,
+        inputs: Mapping[Contraction, Factor | Residues],
+        steps: Sequence[Contraction],
+        outputs: Sequence[Contraction],
+    ) -> None:
+        self._sizes = {
+            key: size for each in inputs.values() for key, size in zip(each.variables, each.shape, strict=True)
+        }
+        self._inputs, self._outputs = {step: _prepared(table) for step, table in inputs.items()}, outputs
+        bounds = {step: each.bound for step, each in self._inputs.items()}
+        self._variables = {step: table.variables for step, table in inputs.items()}
+        self._denominators = {step: table.denominator for step, table in inputs.items()}
+        self._products: dict[Contraction, _Product] = {}
+        for step in steps:
+            first, second = step.parts
+            self._products[step] = product = _Product(step, self._variables, self._sizes)
+            self._variables[step] = product.variables
+            bounds[step] = bounds[first] * bounds[second] * product.terms
+            self._denominators[step] = self._denominators[first] * self._denominators[second]
+        self._last_uses = {part: step for step in steps for part in step.parts} | dict.fromkeys(outputs)
+        self._bound = max(bounds[step] for step in outputs) * HEADROOM
+
+    @property
+    def fits(self) -> bool:
+        return self._bound.bit_length() <= MOST_BITS
+
+    def run(self, advance: Callable[[float], None]) -> Sequence[Factor | Residues]:
+        """The outputs. `advance` is told each share of the work as it is done."""
+        short = {step: each for step, each in self._inputs.items() if isinstance(each, _Table)}
+        shapes = {step: tuple([self._sizes[key] for key in self._variables[step]]) for step in self._outputs}
+        if self._bound > EXACT or len(short) < len(self._inputs):
+            found = zip(self._outputs, self._by_primes(short, advance), strict=True)
+            return [Residues(self._variables[s], shapes[s], rows, self._denominators[s]) for s, rows in found]
+        cells = [each.rows.astype(np.int64).astype(object) for each in self._through(short, np.empty((0, 1)))]
+        advance(1)
+        return [
+            Factor(self._variables[step], its.reshape(shapes[step]), self._denominators[step])
+            for step, its in zip(self._outputs, cells, strict=True)
+        ]
+
+    def _by_primes(
+        self, short: dict[Contraction, _Table], advance: Callable[[float], None]
+    ) -> list[NDArray[np.float32]]:
+        primes = column(count_past(self._bound))
+        found = [np.empty((len(primes), step.cells), dtype=np.float32) for step in self._outputs]
+        batch = max(1, _CELLS_IN_A_BATCH // max(step.cells for step in self._variables))
+
+        def job(first: int, last: int) -> None:
+            long = {
+                step: each.residues(primes[first:last], first)
+                for step, each in self._inputs.items()
+                if not isinstance(each, _Table)
+            }
+            for start in range(first, last, batch):
+                end = min(start + batch, last)
+                tables = {step: _Table(each.rows, each.bound) for step, each in short.items()}
+                tables |= {step: _Table(rows[start - first : end - first], REDUCED) for step, rows in long.items()}
+                for place, table in zip(found, self._through(tables, primes[start:end]), strict=True):
+                    table.reduce(primes[start:end])
+                    place[start:end] = table.rows
+                advance((end - start) / len(primes))
+
+        cells = [step.cells for step in self._products]
+        cores = threads.affordable(max(cells)) if sum(cells) * len(primes) > _CELLS_WORTH_THREADS else 1
+        most = max(1, min(_PRIMES_IN_A_JOB, _CELLS_IN_A_JOB // sum(step.cells for step in self._inputs)))
+        count = min(len(primes), cores * math.ceil(len(primes) / (cores * most)))
+        cuts = [len(primes) * at // count for at in range(count + 1)]
+        threads.run([partial(job, *cuts[at : at + 2]) for at in range(count)], cores)
+        return found
+
+    def _through(self, tables: dict[Contraction, _Table], primes: Doubles) -> list[_Table]:
+        for step, product in self._products.items():
+            threads.check()
+            small, large = product.parts
+            tables[step] = product(tables[small], tables[large], primes)
+            for part in product.parts:
+                if self._last_uses[part] is step:
+                    del tables[part]
+        return [tables[step] for step in self._outputs]

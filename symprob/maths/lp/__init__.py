@@ -1,0 +1,1 @@
+"""Linear programming in exact integers."""

@@ -1,0 +1,1 @@
+"""Nonlinear real arithmetic: exact questions about polynomial conditions. `solve` is the way in."""

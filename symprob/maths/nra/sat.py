@@ -1,0 +1,292 @@
+"""Find a point where a condition holds, or prove that there is none. The cheap methods go first."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from gmpy2 import lcm, mpq
+
+from symprob import budget
+from symprob.budget import Price, Turn
+from symprob.maths import algebraic
+from symprob.maths.algebraic import Real, RealPoint, Root
+from symprob.maths.conditions import NEVER, Condition, Link, Sign, Some, every, negated, sign, signs, some
+from symprob.maths.lp import linear
+from symprob.maths.nra import intervals
+from symprob.maths.nra.intervals import RealInterval
+from symprob.maths.nra.presolve import (
+    equations,
+    flattened,
+    is_large_and_linear,
+    pivot_cases,
+    presolved,
+    projected,
+    straightened,
+)
+from symprob.maths.nra.systems import RatioProblem, holds, is_linear, linear_point, linear_signs, pieces, unknowns_of
+from symprob.maths.polynomial import ONE, Polynomial, at, nonlinear_unknowns
+
+_GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
+_PLAIN_GRIDS = (8, 10, 16, 20)
+_MOST_UNKNOWNS_TO_WALK = 300
+
+_MOST_CASES = 256
+_DIVES = 3
+
+_PLAIN_ENOUGH = 50
+_PLAIN_DIVES = 8
+
+
+# § Cheap searches for a rational point. Finding none proves nothing.
+
+
+def _inside(low: Any, high: Any, random: Random, fineness: int) -> Any:
+    """A plain number from one of `fineness` equal parts of an interval."""
+    low = low if low is not None else -3 if high is None else high - 4
+    step = ((low + 6 if high is None else high) - low) / mpq(fineness)
+    start = low + step * random.randrange(fineness)
+    return algebraic.between(start, start + step) if step else start
+
+
+def _marks(low: Any, high: Any, grid: int) -> range:
+    """The multiples of `1 / grid` strictly inside an interval, by their numerators."""
+    return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
+
+
+def walk(condition: Condition, start: RealPoint) -> RealPoint | None:
+    """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
+    values = {unknown: start.get(unknown, mpq(0)) for unknown in sorted(unknowns_of(condition))}
+    if holds(condition, values):
+        return values
+    if len(values) > _MOST_UNKNOWNS_TO_WALK:
+        return None
+    rows = [each for each in linear_signs(condition) if each.link != "!="]
+    values |= linear_point(rows, plain=True) or {}
+    slacks = [at(row.polynomial, values).constant for row in rows]
+    slopes = {u: [(i, s) for i, row in enumerate(rows) if (s := row.polynomial.terms.get(((u, 1),)))] for u in values}
+    random = Random(0)
+    for grid in _GRIDS:
+        if holds(condition, values):
+            return values
+        for unknown, old in values.items():
+            budget.spend(Price.SIGN * len(slopes[unknown]))
+            low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=old - 3)
+            high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
+            # A long step up would leave no room for the unknowns that share a sum with this one.
+            high = min(high, 2 * old - low + mpq(1, grid))
+            if marks := _marks(low, high, grid):
+                values[unknown] = mpq(random.randrange(marks.start, marks.stop), grid)
+            for i, slope in slopes[unknown]:
+                slacks[i] += slope * (values[unknown] - old)
+    return None
+
+
+def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
+    """Fix one unknown after another, until what is left is linear or has one unknown."""
+    random = Random(seed)
+    while (problem := presolved(problem)).condition != NEVER:
+        unknowns = unknowns_of(problem.condition)
+        if is_linear(problem.condition) or len(unknowns) == 1:
+            is_flat = is_linear(problem.condition)
+            values = (
+                linear_point(problem.signs, plain) if is_flat else intervals.solve(problem.condition, min(unknowns))
+            )
+            return None if values is None else problem.restored(values)
+        if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+            problem = problem.choosing(choice, random.choice(choice.parts))
+            continue
+        unknown = busiest(equations(problem) or [each.polynomial for each in signs(problem.condition)], random)
+        spans = linear.image(linear_signs(problem.condition), Polynomial.unknown(unknown), ONE)
+        if not spans:
+            break
+        span = RealInterval.of(random.choice(spans))
+        value = _inside(span.low, span.high, random, 1 + seed)
+        if plain and span.low is not None and span.high is not None:
+            # Marks of one grid keep the denominators alike, and low ones leave room for the other unknowns.
+            grid = _PLAIN_GRIDS[seed % len(_PLAIN_GRIDS)]
+            marks = _marks(span.low, span.high, grid)[:3]
+            value = mpq(random.choice(marks), grid) if marks else value
+        problem = problem.solving(unknown, (Polynomial.of(value), ONE))
+    return None
+
+
+def busiest(polynomials: list[Polynomial], random: Random) -> int:
+    """An unknown that is in many products. Some polynomial has a product."""
+    uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
+    return max(sorted(uses), key=lambda unknown: uses[unknown] * random.randint(2, 6))
+
+
+def solve(condition: Condition) -> RealPoint | None:
+    """A value for every unknown in the condition."""
+    if is_linear(condition):
+        return linear_point(linear_signs(condition))
+    return _solve(RatioProblem(condition))
+
+
+def _solve(problem: RatioProblem) -> RealPoint | None:
+    free = dict.fromkeys(sorted(unknowns_of(problem.condition)), mpq(0))
+    problem = problem if is_large_and_linear(problem) else presolved(problem)
+    if problem.condition == NEVER:
+        return None
+    values: RealPoint = {}
+    for piece in sorted(pieces(problem.parts), key=len):
+        if (found := _solve_piece(every(piece))) is None:
+            return None
+        values |= found
+    return free | problem.restored(values)
+
+
+def _first(cases: list[RatioProblem]) -> RealPoint | None:
+    """A case that is too hard must not hide a point in the next."""
+    hard = []
+    for place, case in enumerate(cases, 1):
+        hard.append(case)
+        with budget.attempt(Turn.LAST_CASE if place == len(cases) else Turn.CASE):
+            if (values := _solve(case)) is not None:
+                return values
+            hard.pop()
+    return next((values for case in hard if (values := _solve(case)) is not None), None)
+
+
+def _solve_piece(condition: Condition) -> RealPoint | None:
+    start = linear_point(linear_signs(condition))
+    if start is None or is_linear(condition):
+        return start
+    problem = RatioProblem(condition)
+    if not equations(problem) and (values := walk(condition, start)) is not None:
+        return values
+    if len(unknowns := unknowns_of(condition)) == 1:
+        return intervals.solve(condition, min(unknowns))
+    choices = [each for each in problem.parts if isinstance(each, Some)]
+    if choices and math.prod(len(each.parts) for each in choices) <= max(_MOST_CASES, len(choices[0].parts)):
+        choice = min(choices, key=lambda each: len(each.parts))
+        return _first([problem.choosing(choice, option) for option in choice.parts])
+    return _solve_curved(problem)
+
+
+def _solve_curved(problem: RatioProblem) -> RealPoint | None:
+    problem = straightened(problem)
+    if (values := dive(problem, 0)) is not None:
+        return values
+    smaller = projected(flattened(problem, degree=math.inf))
+    if len(smaller.steps) > len(problem.steps) or smaller.condition == NEVER:
+        return _solve(smaller)
+    for seed in range(1, _DIVES):
+        if (values := dive(problem, seed)) is not None:
+            return values
+    return _ask_z3(smaller)
+
+
+def _ask_z3(problem: RatioProblem) -> RealPoint | None:
+    from symprob.maths.nra import smt
+
+    if cases := pivot_cases(problem):
+        with budget.attempt(Turn.Z3_BEFORE_DIVIDING):
+            values = smt.solve(problem.condition, turns=2)
+            return None if values is None else problem.restored(values)
+        with budget.attempt(Turn.DIVIDED_CASES):
+            return _first(cases)
+    values = smt.solve(problem.condition)
+    return None if values is None else problem.restored(values)
+
+
+# § Points that are easy to read: off the boundary, rational, and with small denominators.
+
+
+def _denominator(values: RealPoint) -> float:
+    if any(isinstance(each, Root) for each in values.values()):
+        return math.inf
+    return int(lcm(1, *(each.denominator for each in values.values())))
+
+
+def solve_plainly(condition: Condition) -> RealPoint | None:
+    if is_linear(condition):
+        return linear_point(linear_signs(condition), plain=True)
+    wishes = [Sign(each.polynomial, ">") for each in RatioProblem(condition).signs if each.link == ">="]
+    if (best := solve(condition)) is None:
+        return None
+    with budget.attempt(Turn.PLAINER_POINT):
+        for asked in [wishes, *([each] for each in wishes)]:
+            if not holds(every(asked), best):
+                found = solve(every([condition, *(each for each in wishes if holds(each, best)), *asked]))
+                if found is not None and (_denominator(found) < math.inf or _denominator(best) == math.inf):
+                    best = found
+    if _denominator(best) > _PLAIN_ENOUGH:
+        with budget.attempt(Turn.PLAINER_POINT):
+            problem = RatioProblem(every([condition, *(each for each in wishes if holds(each, best))]))
+            problem = straightened(presolved(problem))
+            for seed in range(_PLAIN_DIVES):
+                best = min(best, dive(problem, seed, plain=True) or best, key=_denominator)
+                if _denominator(best) <= _PLAIN_ENOUGH:
+                    break
+    return best
+
+
+# § Drop the parts of a condition that the others imply. Each one dropped spares the later methods much work.
+
+
+def pruned(problem: RatioProblem) -> RatioProblem:
+    """The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap."""
+    kept = problem.signs
+    with budget.attempt(Turn.PRUNING):
+        for part in sorted(kept, key=_size, reverse=True):
+            rest = [each for each in kept if each != part]
+            simpler = [each for each in rest if each.link != "=" and _size(each)[0] <= _size(part)[0]]
+            with budget.attempt(Turn.PRUNING_ONE):
+                if part.link != "=" and solve(every([*simpler, negated(part)])) is None:
+                    kept = rest
+    return replace(problem, condition=every(kept))
+
+
+def _size(part: Sign) -> tuple[int, int]:
+    return part.polynomial.degree, len(part.polynomial.terms)
+
+
+# § Conditions on the value of a problem's ratio.
+
+
+def spare(problem: RatioProblem) -> int:
+    """The first of the unknowns that are not in use."""
+    return 1 + max({0, *problem.asked, *unknowns_of(problem.condition), *(step.unknown for step in problem.steps)})
+
+
+def pinned(value: Real, unknown: int) -> tuple[Polynomial, Condition]:
+    """A polynomial that equals `value` where the condition holds. `unknown` stands for an irrational one."""
+    if not isinstance(value, Root):
+        return Polynomial.of(value), every(())
+    x, (low, high) = Polynomial.unknown(unknown), value.isolation  # on long numbers, one step of Z3 can take minutes
+    return x, every([sign(value.polynomial(unknown), "="), sign(x - low, ">"), sign(high - x, ">")])
+
+
+def _own(problem: RatioProblem, condition: Condition) -> RealPoint | None:
+    values = solve(every([problem.condition, condition]))
+    first = spare(problem)
+    return (
+        None
+        if values is None
+        else RatioProblem(problem.condition, problem.ratio).restored(
+            {unknown: each for unknown, each in values.items() if unknown < first}
+        )
+    )
+
+
+def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:
+    top, bottom = problem.ratio
+    level, pin = pinned(value, spare(problem))
+    return _own(problem, every([pin, sign(top - level * bottom, "=")]))
+
+
+def inside(problem: RatioProblem, span: RealInterval, closed: tuple[bool, bool]) -> RealPoint | None:
+    """A point where the ratio is between the ends of `span`, or at one that is `closed`."""
+    top, bottom = problem.ratio
+    pins: list[Condition] = []
+    margins: list[tuple[Polynomial, Link]] = []
+    for place, (end, side) in enumerate([(span.low, 1), (span.high, -1)]):
+        if end is not None:
+            level, pin = pinned(end, spare(problem) + place)
+            pins.append(pin)
+            margins.append(((top - level * bottom) * side, ">=" if closed[place] else ">"))
+    cases = (every([sign(bottom * s, ">"), *(sign(each * s, link) for each, link in margins)]) for s in (1, -1))
+    return _own(problem, every([*pins, some(cases)]))

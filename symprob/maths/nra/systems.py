@@ -1,0 +1,159 @@
+"""A problem as it is being simplified, and the way back to the unknowns that were taken out of it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from gmpy2 import mpq
+
+from symprob.maths import algebraic
+from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
+from symprob.maths.lp import linear
+from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, replaced
+
+SIGNS: dict[Link, frozenset[int]] = {
+    "=": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    ">": frozenset({1}),
+    ">=": frozenset({0, 1}),
+}
+
+
+@dataclass(frozen=True)
+class Solved:
+    """The unknown was this ratio. After a change of coordinates, the ratio holds the new unknown of that number."""
+
+    unknown: int
+    ratio: Ratio
+
+    def value(self, values: RealPoint) -> Real:
+        return algebraic.ratio_at(*self.ratio, _filled(values, self.ratio))
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """The unknown was free between these bounds."""
+
+    unknown: int
+    lows: tuple[Polynomial, ...]
+    highs: tuple[Polynomial, ...]
+
+    def value(self, values: RealPoint) -> Real:
+        _filled(values, self.lows + self.highs)
+        low = max((algebraic.value_at(each, values) for each in self.lows), key=algebraic.ascending, default=None)
+        high = min((algebraic.value_at(each, values) for each in self.highs), key=algebraic.ascending, default=None)
+        return low if low is not None and low == high else algebraic.between(low, high)
+
+
+def _filled(values: RealPoint, polynomials: Iterable[Polynomial]) -> RealPoint:
+    """An unknown that has dropped out of every condition may be anything."""
+    values.update({u: mpq(0) for polynomial in polynomials for u in polynomial.unknowns if u not in values})
+    return values
+
+
+@dataclass(frozen=True)
+class RatioProblem:
+    """`condition` implies that the denominator of `ratio` is not 0."""
+
+    condition: Condition
+    ratio: Ratio = (ZERO, ONE)
+    steps: tuple[Solved | Bounded, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Condition, ...]:
+        return parts_of(self.condition)
+
+    @property
+    def signs(self) -> list[Sign]:
+        """The parts that are not choices."""
+        return [each for each in self.parts if isinstance(each, Sign)]
+
+    @property
+    def asked(self) -> set[int]:
+        return self.ratio[0].unknowns | self.ratio[1].unknowns
+
+    @property
+    def is_flat(self) -> bool:
+        return is_linear(self.condition) and max(each.degree for each in self.ratio) <= 1
+
+    def given(self, *conditions: Condition) -> "RatioProblem":
+        return replace(self, condition=every((self.condition, *conditions)))
+
+    def choosing(self, choice: Condition, option: Condition) -> "RatioProblem":
+        return replace(self, condition=every(option if each == choice else each for each in self.parts))
+
+    def solving(self, unknown: int, value: Ratio) -> "RatioProblem":
+        """Put in a ratio whose denominator the condition holds above 0."""
+        degree = max(degree_in(each, unknown) for each in self.ratio)
+        top, bottom = (replaced(each, unknown, value, degree) for each in self.ratio)
+
+        def changed(part: Sign) -> Condition:
+            part.polynomial.spend_on_terms()
+            is_in = any(each == unknown for monomial in part.polynomial.terms for each, _ in monomial)
+            return sign(replaced(part.polynomial, unknown, value), part.link) if is_in else part
+
+        condition = mapped(self.condition, changed)
+        return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
+
+    def restored(self, values: RealPoint) -> RealPoint:
+        values = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
+        for step in reversed(self.steps):
+            values[step.unknown] = step.value(values)
+        return values
+
+
+def parts_of(condition: Condition) -> tuple[Condition, ...]:
+    return condition.parts if isinstance(condition, All) else (condition,)
+
+
+def mapped(condition: Condition, change: Callable[[Sign], Condition]) -> Condition:
+    if isinstance(condition, Sign):
+        return change(condition)
+    return (every if isinstance(condition, All) else some)(mapped(part, change) for part in condition.parts)
+
+
+def unknowns_of(condition: Condition) -> set[int]:
+    return {unknown for each in signs(condition) for unknown in each.polynomial.unknowns}
+
+
+def holds(condition: Condition, values: RealPoint) -> bool:
+    if isinstance(condition, Sign):
+        return algebraic.sign_at(condition.polynomial, values) in SIGNS[condition.link]
+    return (all if isinstance(condition, All) else any)(holds(part, values) for part in condition.parts)
+
+
+def linear_signs(condition: Condition) -> list[Sign]:
+    return [each for each in parts_of(condition) if isinstance(each, Sign) and each.polynomial.degree <= 1]
+
+
+def is_linear(condition: Condition) -> bool:
+    return len(linear_signs(condition)) == len(parts_of(condition))
+
+
+def from_point(point: Point) -> RealPoint:
+    return {unknown: mpq(value) for unknown, value in point.items()}
+
+
+def linear_point(rows: Sequence[Sign], plain: bool = False) -> RealPoint | None:
+    point = linear.satisfy(rows, plain=plain) if rows else {}
+    return None if point is None else _filled(from_point(point), (each.polynomial for each in rows))
+
+
+def pieces(parts: Iterable[Condition]) -> list[list[Condition]]:
+    """The parts in groups that share no unknown."""
+    leaders: dict[int, int] = {}
+
+    def leader(unknown: int) -> int:
+        while (above := leaders.setdefault(unknown, unknown)) != unknown:
+            leaders[unknown] = leaders[above]  # this halves the path
+            unknown = leaders[above]
+        return unknown
+
+    listed = [(part, sorted(unknowns_of(part))) for part in parts]
+    for _, unknowns in listed:
+        for unknown in unknowns[1:]:
+            leaders[leader(unknown)] = leader(unknowns[0])
+    groups: dict[int | None, list[Condition]] = {}
+    for part, unknowns in listed:
+        groups.setdefault(leader(unknowns[0]) if unknowns else None, []).append(part)
+    return list(groups.values())

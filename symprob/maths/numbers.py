@@ -1,0 +1,370 @@
+"""Exact numbers: their text, and arithmetic that stays exact. SymPy is imported only when a result is not rational."""
+
+import math
+import numbers
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from symprob import budget, limits
+from symprob.budget import Price
+from symprob.errors import ModelError
+from symprob.maths.digits import _LONG_BITS, digits, integer_of
+from symprob.maths.sympy_guard import sympy_lock
+
+if TYPE_CHECKING:
+    from sympy import Expr
+else:
+    Expr = Any  # importing SymPy takes longer than most answers
+
+
+Exact: TypeAlias = Fraction | Expr
+
+Scalar: TypeAlias = int | Exact
+_RATIONAL = (int, Fraction)
+_BITS_IN_THREE_DIGITS = 10
+_ENCLOSED_DIGITS = 15  # past what a student writes, and short enough to keep the solver quick
+_LONG_OPERAND_BITS = 50_000
+
+_LONGEST_NUMBER = 60
+_DIGITS = (5, 8, 12, 20)
+_PLAIN_DENOMINATOR = 12
+_MOST_BITS = 100_000
+
+
+# § Exact numbers to and from text. Python's conversions are quadratic and stop at 4,300 digits, so GMP helps.
+
+
+class _Reduced(NamedTuple):
+    """`Fraction` takes a `Rational` on trust, which spares it a second, slow gcd."""
+
+    numerator: int
+    denominator: int
+
+
+numbers.Rational.register(_Reduced)
+
+
+def ratio(numerator: int, denominator: int) -> Fraction:
+    if min(numerator.bit_length(), denominator.bit_length()) < _LONG_BITS:
+        return Fraction(int(numerator), int(denominator))
+    import gmpy2
+
+    reduced = gmpy2.mpq(numerator, denominator)
+    return in_lowest_terms(int(reduced.numerator), int(reduced.denominator))
+
+
+def in_lowest_terms(numerator: int, denominator: int) -> Fraction:
+    """For numbers that are known to share no factor. The denominator is positive."""
+    lowest: Any = _Reduced(numerator, denominator)
+    return Fraction(lowest)
+
+
+def read_decimal(text: str) -> Fraction:
+    """The number that `12`, `-.5`, `1e-3` or `35%` stands for."""
+    mantissa, _, exponent = text.removesuffix("%").lower().partition("e")
+    whole, _, part = mantissa.partition(".")
+    shift = integer_of(exponent or "0")
+    limits.require("max_digits", len(whole) + len(part) + abs(shift), "this number")
+    shift -= len(part) + 2 * text.endswith("%")
+    top = integer_of(whole + part)
+    return Fraction(top * 10**shift) if shift >= 0 else ratio(top, 10**-shift)
+
+
+def to_sympy(number: Any) -> "Expr":
+    import sympy
+
+    if isinstance(number, int | Fraction):
+        return sympy.Rational(int(number.numerator), int(number.denominator))
+    return number
+
+
+def from_sympy(expression: "Expr") -> Exact:
+    return ratio(expression.p, expression.q) if expression.is_Rational else expression
+
+
+def exact_text(number: Exact | int) -> str:
+    """The number in Python's syntax, as SymPy reads it."""
+    if isinstance(number, int | Fraction):
+        top = digits(int(number.numerator))
+        return top if number.denominator == 1 else f"{top}/{digits(number.denominator)}"
+    from symprob.maths.expressions import python_text
+
+    return python_text(number)
+
+
+def parameters(number: Exact | int) -> list[str]:
+    return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
+
+
+def to_float(number: Exact) -> float | None:
+    """For display only. None for a formula, and for a number too large or too small for a float."""
+    if parameters(number):
+        return None
+    try:
+        with nullcontext() if isinstance(number, Fraction) else sympy_lock:
+            rounded = float(number)
+    except OverflowError:
+        return None
+    return rounded if math.isfinite(rounded) and (rounded or number == 0) else None
+
+
+# § Arithmetic that stays exact. SymPy is imported only when a result is not rational.
+
+
+class UndefinedValue(Exception):
+    """An expression is undefined here. This is an answer, not an error."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class LogOfZero(UndefinedValue):
+    """Undefined as a value, but below every number when scores are compared."""
+
+
+def is_rational(number: object) -> bool:
+    return isinstance(number, _RATIONAL)
+
+
+def _symbolic(function: Callable[..., Any], *numbers: Scalar) -> Scalar:
+    operands = list(map(to_sympy, numbers))
+    budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))
+    with sympy_lock:  # to simplify, SymPy may estimate a sign
+        return from_sympy(function(*operands))
+
+
+def _bits(number: int | Fraction) -> int:
+    return max(number.numerator.bit_length(), number.denominator.bit_length())
+
+
+def _are_long_fractions(a: int | Fraction, b: int | Fraction) -> bool:
+    """Python's gcd is quadratic, so `ratio` reduces these."""
+    return not (isinstance(a, int) and isinstance(b, int)) and min(_bits(a), _bits(b)) > _LONG_OPERAND_BITS
+
+
+def _allow_digits(digits: int) -> None:
+    limits.require("max_digits", digits, "this number")
+
+
+def sign(number: Scalar) -> int:
+    if isinstance(number, _RATIONAL):
+        return (number > 0) - (number < 0)
+    if names := parameters(number):
+        raise ModelError(f"this needs a number for `{names[0]}`", hint=f"state it first, as in `{names[0]} = 1/2`")
+    from symprob.maths import expressions
+
+    return expressions.sign(number)
+
+
+def _known_sign(number: Scalar) -> int | None:
+    return None if parameters(number) else sign(number)
+
+
+def add(a: Scalar, b: Scalar) -> Scalar:
+    if not (is_rational(a) and is_rational(b)):
+        return _symbolic(operator.add, a, b)
+    if _are_long_fractions(a, b):
+        return ratio(a.numerator * b.denominator + b.numerator * a.denominator, a.denominator * b.denominator)
+    return a + b
+
+
+def subtract(a: Scalar, b: Scalar) -> Scalar:
+    return add(a, -b)
+
+
+def multiply(a: Scalar, b: Scalar) -> Scalar:
+    if not (is_rational(a) and is_rational(b)):
+        return _symbolic(operator.mul, a, b)
+    if (bits := _bits(a) + _bits(b)) > limits.current().max_digits:  # or repeated squaring would outgrow memory
+        _allow_digits(bits // _BITS_IN_THREE_DIGITS)
+    return ratio(a.numerator * b.numerator, a.denominator * b.denominator) if _are_long_fractions(a, b) else a * b
+
+
+def divide(a: Scalar, b: Scalar) -> Scalar:
+    if _known_sign(b) == 0:
+        raise UndefinedValue("it divides by 0")
+    return multiply(a, Fraction(b) ** -1) if is_rational(b) else _symbolic(operator.truediv, a, b)
+
+
+def power(base: Scalar, exponent: Scalar) -> Scalar:
+    if _known_sign(base) == 0 and _known_sign(exponent) == -1:
+        raise UndefinedValue("it divides by 0")
+    if not is_rational(exponent) and _known_sign(base) == -1:
+        exponent = plainest(exponent)
+    is_whole = is_rational(exponent) and exponent.denominator == 1
+    if not parameters(exponent):
+        _allow_power(base, exponent)
+    if is_whole and is_rational(base):
+        return Fraction(base) ** int(exponent)
+    if not is_whole and _known_sign(base) == -1:
+        if is_rational(exponent) and exponent.denominator % 2:
+            return multiply(power(-1, exponent.numerator), power(-base, exponent))
+        raise UndefinedValue("a negative number has no such root")
+    return _symbolic(operator.pow, base, exponent)
+
+
+def _allow_power(base: Scalar, exponent: Scalar) -> None:
+    size = max(abs(base.numerator), base.denominator) if is_rational(base) else 2
+    if size > 1:
+        _allow_digits(abs(int(exponent * Fraction(math.log10(size)))))
+
+
+def square_root(number: Scalar) -> Scalar:
+    if _known_sign(number) == -1:
+        raise UndefinedValue("a negative number has no square root")
+    if is_rational(number):
+        root = Fraction(math.isqrt(number.numerator), math.isqrt(number.denominator))
+        if root * root == number:
+            return root
+    return power(number, Fraction(1, 2))
+
+
+def logarithm(number: Scalar) -> Scalar:
+    if _known_sign(number) == 0:
+        raise LogOfZero("it takes the log of 0")
+    if _known_sign(number) == -1:
+        raise UndefinedValue("it takes the log of a negative number")
+    import sympy
+
+    return _symbolic(sympy.log, number)
+
+
+def absolute(number: Scalar) -> Scalar:
+    return abs(number) if is_rational(number) or parameters(number) else multiply(sign(number), number)
+
+
+def _whole(number: Scalar, role: str) -> int:
+    sign(number)
+    number = plainest(number)
+    if not is_rational(number) or number.denominator != 1:
+        raise UndefinedValue(f"{role} needs whole numbers, and {exact_text(number)} is not one")
+    return int(number)
+
+
+def factorial(number: Scalar) -> int:
+    n = _whole(number, "`!`")
+    if n < 0:
+        raise UndefinedValue("a negative number has no factorial")
+    _allow_digits(int(math.lgamma(n + 1) / math.log(10)) if n < 10**15 else n)
+    import gmpy2
+
+    return int(gmpy2.fac(n))
+
+
+def choose(total: Scalar, chosen: Scalar) -> int:
+    n, k = _whole(total, "C(n, k)"), _whole(chosen, "C(n, k)")
+    if n < 0:
+        raise UndefinedValue("C(n, k) needs an n of at least 0")
+    k = min(k, n - k)
+    if k < 1000 and n < 2**64:
+        return math.comb(n, k) if k >= 0 else 0
+    if k <= 0:
+        return int(k == 0)
+    _allow_digits(int(k * Fraction(math.log10(n) - math.log10(k))))
+    import gmpy2
+
+    return int(gmpy2.comb(n, k))
+
+
+def remainder(a: Scalar, b: Scalar) -> Scalar:
+    if sign(b) == 0:
+        raise UndefinedValue("it divides by 0")
+    sign(a)
+    return a % b if is_rational(a) and is_rational(b) else _symbolic(operator.mod, a, b)
+
+
+def order(a: Scalar, b: Scalar) -> int:
+    """-1, 0 or 1 as `a` is below, equal to or above `b`."""
+    return (a > b) - (a < b) if is_rational(a) and is_rational(b) else sign(subtract(a, b))
+
+
+def plainest(number: Scalar) -> Scalar:
+    """The fraction that a constant such as `log(8) / log(2)` is, where it matters whether it is one."""
+    if is_rational(number) or parameters(number):
+        return number
+    from symprob.maths.expressions import as_integer
+
+    short = tidied(as_integer(number))
+    return short if is_rational(short) else number
+
+
+def enclosure(number: Scalar) -> tuple[Fraction, Fraction]:
+    """Close fractions below and above an irrational constant. An estimate proposes them, and `order` proves them."""
+    middle = Fraction(str(to_sympy(number).evalf(_ENCLOSED_DIGITS)))
+    margin = (abs(middle) or Fraction(1)) / 10 ** (_ENCLOSED_DIGITS - 1)
+    while not order(middle - margin, number) < 0 < order(middle + margin, number):
+        margin *= 10
+    return middle - margin, middle + margin
+
+
+def representatives(constants: Sequence[Scalar]) -> dict[Scalar, Scalar]:
+    """One spelling for each number: `log(6)` for `log(2) + log(3)`. Those that need no other are left out."""
+    if all(map(is_rational, constants)):
+        return {}
+    from symprob.maths.expressions import equal_groups
+
+    given = {to_sympy(number): number for number in constants}
+    chosen: dict[Scalar, Scalar] = {}
+    for group in equal_groups(given):
+        best = min(group, key=lambda each: (not each.is_Rational, each.count_ops())) if len(group) > 1 else group[0]
+        value = given.get(best, int(best) if best.is_Integer else best)
+        chosen |= {given[each]: value for each in group if each != best and each in given}
+    return chosen
+
+
+def tidied(number: Scalar) -> Exact:
+    """A `Fraction` if it is one, however it was reached, and otherwise a short form."""
+    if isinstance(number, _RATIONAL):
+        return number if type(number) is Fraction else Fraction(number)
+    from symprob.maths.expressions import tidy
+
+    return from_sympy(tidy(number))
+
+
+# § Numbers as a reason or a message quotes them.
+
+
+def shown(number: Scalar) -> str:
+    text = exact_text(tidied(number))
+    if len(text) <= _LONGEST_NUMBER:
+        return text
+    return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
+
+
+def compared(*numbers: Scalar) -> list[str]:
+    """With decimals only where a fraction is too long to show whole."""
+    texts = list(map(shown, numbers))
+    return with_decimals(*numbers) if any("…" in text for text in texts) else texts
+
+
+def with_decimals(*numbers: Scalar) -> list[str]:
+    """Each with a decimal to compare by eye, which has enough digits to tell them apart."""
+    exact = [tidied(number) for number in numbers]
+    for significant in _DIGITS:
+        decimals = [_decimal(number, significant) for number in exact]
+        if len(set(decimals)) == len(set(exact)):
+            return [_beside(number, decimal) for number, decimal in zip(exact, decimals, strict=True)]
+    return [shown(number) for number in exact]
+
+
+def _decimal(number: Scalar, digits: int) -> Decimal | None:
+    if parameters(number):
+        return None
+    context = Context(prec=digits, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    if not is_rational(number):
+        with sympy_lock:
+            return context.create_decimal(str(to_sympy(number).evalf(digits + 15)))
+    top, bottom = int(number.numerator), int(number.denominator)
+    return context.divide(top, bottom) if max(abs(top), bottom).bit_length() <= _MOST_BITS else None
+
+
+def _beside(number: Scalar, decimal: Decimal | None) -> str:
+    if decimal is None or (is_rational(number) and number.denominator <= _PLAIN_DENOMINATOR):
+        return shown(number)
+    is_exact = is_rational(number) and Fraction(decimal) == number
+    return f"{shown(number)} ({'' if is_exact else 'about '}{decimal:g})"

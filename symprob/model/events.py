@@ -1,0 +1,169 @@
+"""When two ways of writing an event are the same event."""
+
+from collections.abc import Hashable
+from itertools import combinations, product
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.model.facts import FactBase
+from symprob.model.functions import outcome_of
+from symprob.model.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    all_of,
+    any_of,
+    has_probability,
+    joined,
+    mentioned,
+    op,
+    parameters_in,
+)
+from symprob.model.variables import Kind
+
+_MOST_LEAVES = 10
+_MOST_TO_INCLUDE = 5
+Literal = tuple[Term, bool]
+
+
+def negation(event: Term) -> Term:
+    """Not the event, as a textbook would write it."""
+    match event:
+        case Op("not", (inner,)):
+            return inner
+        case Op(link, operands) if link in _OPPOSITES:
+            return Op(_OPPOSITES[link], operands)
+    return op("not", event)
+
+
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+def de_morgan(event: Term) -> Term:
+    """Not the event, with the `not` moved inside."""
+    match event:
+        case Op("and", parts):
+            return any_of(map(negation, parts))
+        case Op("or", parts):
+            return all_of(map(negation, parts))
+    return negation(event)
+
+
+class Meanings:
+    """Keys that are equal for events that logic alone makes equal."""
+
+    def __init__(self, model: FactBase) -> None:
+        self._model = model
+        self._keys: dict[Term, Hashable] = {}
+        self._order: dict[Term, int] = {}
+
+    def of_probability(self, term: Prob) -> tuple[Hashable, Hashable]:
+        return self.of(all_of([term.event, term.given])), self.of(term.given)
+
+    def of(self, event: Term) -> Hashable:
+        """A set of literals if the event is one; False if it is impossible; otherwise its truth table."""
+        if event not in self._keys:
+            plain = self.plain(event)
+            literals = _literals(plain)
+            self._keys[event] = (
+                self._table(plain) if literals is None else self._possible(literals) and frozenset(literals)
+            )
+        return self._keys[event]
+
+    def plain(self, event: Term) -> Term:
+        """With its `let`s written out, and the second of a variable's two values as not the first."""
+        match event:
+            case Op("and" | "or" | "not" as operator, parts):
+                return Op(operator, tuple(map(self.plain, parts)))
+            case Op("!=", sides):
+                return op("not", self.plain(Op("=", sides)))
+            case RandomVar(name) if definition := self._model.variables[name].definition:
+                return self.plain(definition)
+            case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].kind is Kind.EVENT:
+                return self.plain(variable) if value else op("not", self.plain(variable))
+            case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].values[1:] == (
+                value,
+            ):
+                return op("not", op("=", variable, Const(self._model.variables[name].values[0])))
+        return event
+
+    def _possible(self, literals: list[Literal]) -> bool:
+        truths: dict[Term, bool] = {}
+        values: dict[Term, Term] = {}
+        for leaf, truth in literals:
+            if truths.setdefault(leaf, truth) != truth:
+                return False
+            match leaf:
+                case Op("=", (RandomVar() as variable, Const() as value)) if (
+                    truth and values.setdefault(variable, value) != value
+                ):
+                    return False
+        return True
+
+    def _table(self, event: Term) -> Hashable:
+        leaves = sorted(dict.fromkeys(_leaves(event)), key=lambda leaf: self._order.setdefault(leaf, len(self._order)))
+        if len(leaves) > _MOST_LEAVES:
+            return event
+        budget.spend(Price.TRUTH_ROW * 2 ** len(leaves))
+        rows = {
+            row
+            for row in product((True, False), repeat=len(leaves))
+            if _holds(event, dict(zip(leaves, row, strict=True)))
+        }
+        needed = [at for at in range(len(leaves)) if any((*r[:at], not r[at], *r[at + 1 :]) not in rows for r in rows)]
+        kept = frozenset(frozenset((leaves[at], row[at]) for at in needed) for row in rows)
+        return next(iter(kept)) if len(kept) == 1 else bool(kept) and ("any of", kept)
+
+
+def _literals(event: Term, truth: bool = True) -> list[Literal] | None:
+    match event:
+        case Op("not", (inner,)):
+            return _literals(inner, not truth)
+        case Op("and" | "or" as operator, parts):
+            found = [_literals(part, truth) for part in parts] if (operator == "and") == truth else [None]
+            return None if None in found else [literal for each in found for literal in each or ()]
+        case Const():
+            return [] if event == (TRUE if truth else FALSE) else None
+    return [(event, truth)]
+
+
+def _leaves(event: Term) -> list[Term]:
+    if isinstance(event, Op) and event.operator in ("and", "or", "not"):
+        return [leaf for part in event.operands for leaf in _leaves(part)]
+    return [] if isinstance(event, Const) else [event]
+
+
+def _holds(event: Term, truths: dict[Term, bool]) -> bool:
+    match event:
+        case Op("not", (inner,)):
+            return not _holds(inner, truths)
+        case Op("and" | "or" as operator, parts):
+            return (all if operator == "and" else any)(_holds(part, truths) for part in parts)
+        case Const(value):
+            return bool(value)
+    return truths[event]
+
+
+def inclusion_exclusion(model: FactBase, term: Prob) -> Term | None:
+    """The probability of an event about a few events, as a signed sum over their intersections."""
+    names = model.bases(mentioned(term.event))
+    if len(names) > _MOST_TO_INCLUDE or any(model.variables[name].kind is not Kind.EVENT for name in names):
+        return None
+    event = Meanings(model).plain(term.event)
+    if set(mentioned(event)) - set(names) or parameters_in(event) or has_probability(event):
+        return None
+    subsets = [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
+    holds = {subset: outcome_of(event, {name: name in subset for name in names}) is True for subset in subsets}
+    terms = []
+    for subset in subsets:
+        times = sum((-1) ** (len(subset) - len(part)) for part in subsets if holds[part] and set(part) <= set(subset))
+        chance = Prob(all_of(map(RandomVar, subset)), term.given) if subset else ONE
+        part = chance if abs(times) == 1 else op("*", Const(abs(times)), chance)
+        terms += [part if times > 0 else op("neg", part)] * (times != 0)
+    return joined("+", terms, ZERO)

@@ -1,0 +1,289 @@
+"""The stated model. It only grows, and any change can be rolled back."""
+
+import math
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from itertools import combinations, pairwise
+from typing import cast
+
+from symprob.errors import ModelError
+from symprob.io.data.counts import TextModel
+from symprob.model.circuit import Circuit
+from symprob.model.claims import Best, Edges, Fact, Loaded, Query, RoundedResult, terms_of
+from symprob.model.distributions import Draw, Values, law_terms
+from symprob.model.journal import Journal
+from symprob.model.names import Names
+from symprob.model.terms import (
+    Const,
+    Param,
+    RandomVar,
+    Term,
+    Terms,
+    Value,
+    mentioned,
+    parameters_in,
+    walk,
+    with_children,
+)
+from symprob.model.variables import EVENT_VALUES, Kind, Variable, kind_of
+from symprob.source import Span
+
+# § The facts, filed by the names that tie them together. A question needs only the topics that it names.
+
+
+@dataclass(eq=False)
+class Component:
+    names: list[str] = field(default_factory=list)
+    facts: list[tuple[int, Fact]] = field(default_factory=list)  # each with its place among all the facts
+
+    @property
+    def latest(self) -> Fact:
+        """No other state of any topic has the same one."""
+        return self.facts[-1][1]
+
+
+class Components:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._by_name: dict[str, Component] = {}
+        self.of_fact: dict[Fact, str] = {}  # one name in each fact's topic
+
+    def about(self, names: Iterable[str]) -> list[Component]:
+        return list(dict.fromkeys(filter(None, map(self._by_name.get, names))))
+
+    def file(self, place: int, fact: Fact, names: list[str]) -> None:
+        journal, names = self._journal, names or [""]  # a fact with no names, such as 1 = 2, has to stand somewhere
+        *smaller, topic = sorted(self.about(names), key=lambda each: len(each.names) + len(each.facts)) or [Component()]
+        for name in [*(name for other in smaller for name in other.names), *names]:
+            if self._by_name.get(name) is not topic:
+                journal.put(self._by_name, name, topic)
+                journal.append(topic.names, name)
+        for entry in [*(entry for other in smaller for entry in other.facts), (place, fact)]:
+            journal.append(topic.facts, entry)
+        journal.put(self.of_fact, fact, names[0])
+
+
+def facts_of(topics: Iterable[Component]) -> list[Fact]:
+    return [
+        fact for _, fact in sorted((entry for topic in topics for entry in topic.facts), key=lambda entry: entry[0])
+    ]
+
+
+class FactBase:
+    def __init__(self) -> None:
+        self.journal = Journal()
+        self.names = Names(self.journal)
+        self.variables = self.names.variables
+        self.facts: list[Fact] = []
+        self.topics = Components(self.journal)
+        self.revised: list[str] = []  # variables whose values have changed, once for each change
+        self.rewirings = 0  # counts the edges that changed what earlier facts mean; a roll-back does not lower it
+        self.any_size: dict[str, None] = {}  # variables whose values are not listed
+        self.parents: dict[str, dict[str, None]] = {}  # the nodes of the graph
+        self.edge_parents: dict[str, list[str]] = {}
+        self.texts: dict[str, tuple[TextModel, str]] = {}  # columns of free text, each with its smoothing in words
+        self.draws: dict[str, list[Draw]] = {}
+        self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
+        self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
+        self.lets_waiting_for: dict[str, list[str]] = {}  # by a parameter that they hold, and that has no value yet
+        self.undeclared: dict[str, Span] = {}  # names that a fact brought in by using them, with their places
+        self.constants: dict[str, Span] = {}  # those in use that no parameter may be named after
+        self.rounded_results: list[RoundedResult] = []
+        self._in_arithmetic: dict[str, list[tuple[tuple[str, ...], Span]]] = {}
+        self._children: dict[str, list[str]] = {}
+        self.circuit = Circuit(self.variables)
+        self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance
+
+    def with_values(self, values: Mapping[str, Values]) -> "FactBase":
+        """A view for reading only, in which these variables have other values."""
+        if not values:
+            return self
+        view = copy(self)
+        changed = {name: replace(self.variables[name], kind=kind_of(its), values=its) for name, its in values.items()}
+        view.variables = cast(dict[str, Variable], ChainMap(changed, self.variables))
+        view.circuit, view.resized = Circuit(view.variables), self.resized.union(values)
+        return view
+
+    def sized(self, size: int) -> "FactBase":
+        """A view in which each variable with any number of values has the values 1 to `size`."""
+        return self.with_values(dict.fromkeys([*self.any_size, *self.resized], tuple(range(1, size + 1))))
+
+    def roll_back(self, mark: int) -> None:
+        self.journal.roll_back(mark)
+        self.forget_gates()
+
+    def forget_gates(self) -> None:
+        self.circuit = Circuit(self.variables)
+
+    def put_variable(self, variable: Variable) -> None:
+        before = self.variables.get(variable.name)
+        if variable.kind is Kind.LABEL and (use := self.used_as_numbers.get(variable.name)):
+            message = f"line {use.line} takes `{variable.name}` for a number, and this gives it a value that is not one"
+            raise ModelError(message, hint="give all its values before it is used")
+        self.names.put_variable(variable)
+        for names, span in self._in_arithmetic.get(variable.name, ()) if variable.kind is Kind.EVENT else ():
+            if all(self.variables[name].kind is Kind.EVENT for name in names):
+                message = f"line {span.line} reads `{span.text}` as arithmetic, and between events it would be logic"
+                raise ModelError(message, hint=f"declare `event {', '.join(names)}` above that line")
+        if variable.kind is Kind.OPEN and variable.definition is None:
+            self.journal.put(self.any_size, variable.name, None)
+        elif variable.name in self.any_size:
+            self.journal.remove(self.any_size, variable.name)
+        if variable.kind is Kind.OPEN or (before is not None and not before.has_the_values_of(variable)):
+            self.journal.append(self.revised, variable.name)
+            self.forget_gates()
+        for parameter in parameters_in(variable.definition) if variable.definition and before is None else ():
+            self.journal.append_at(self.lets_waiting_for, parameter, variable.name)
+
+    def rely_on_arithmetic(self, names: Sequence[str], span: Span) -> None:
+        """`A - B` is arithmetic only because these are no events, so they must not all become events later."""
+        if all(self.variables[name].kind is Kind.OPEN for name in names):
+            for name in (distinct := tuple(dict.fromkeys(names))):
+                self.journal.append_at(self._in_arithmetic, name, (distinct, span))
+
+    def with_events(self, names: Collection[str]) -> "FactBase":
+        """A view for reading only, in which these variables are events, and no instance of something wider."""
+        view = self.with_values(dict.fromkeys(names, EVENT_VALUES))
+        view.resized = self.resized.difference(names)
+        return view
+
+    def fill_in(self, parameter: str, value: Value) -> None:
+        """Put a parameter's value into the `let`s that hold it."""
+
+        def filled(term: Term) -> Term:
+            return Const(value) if term == Param(parameter) else with_children(term, filled)
+
+        for variable in (self.variables[name] for name in self.lets_waiting_for[parameter]):
+            assert variable.definition
+            self.put_variable(replace(variable, definition=filled(variable.definition)))
+        self.journal.remove(self.lets_waiting_for, parameter)
+
+    def add_fact(self, fact: Fact) -> None:
+        self.topics.file(len(self.facts), fact, self.subjects(fact.content))
+        self.journal.append(self.facts, fact)
+
+    def subjects(self, said: Query | Edges | Draw | Loaded) -> list[str]:
+        """The variables and parameters that a fact or a question is about, through its `let`s."""
+        names: Sequence[str]
+        terms: Terms
+        match said:
+            case Edges(pairs):
+                names, terms = [name for pair in pairs for name in pair], ()
+            case Loaded(nodes):
+                return [node.name for node in nodes]
+            case Draw():
+                names, terms = said.targets + said.parents, law_terms(said.law)
+            case Best(_, targets, evidence):
+                names, terms = targets, (evidence,)
+            case _:
+                names, terms = (), terms_of(said)
+        parts = list(walk(*terms))
+        found = self.under([*names, *[part.name for part in parts if isinstance(part, RandomVar)]])
+        parts += walk(*filter(None, [self.variables[name].definition for name in found]))
+        return [*found, *{part.name: None for part in parts if isinstance(part, Param)}]
+
+    def values(self, name: str) -> Values:
+        return self.circuit.values(name)
+
+    def cell_count(self, names: Sequence[str]) -> int:
+        """The size of these variables' joint table."""
+        return math.prod(len(self.values(name)) for name in names)
+
+    def under(self, names: Sequence[str]) -> dict[str, None]:
+        """The variables with all that their definitions are built from."""
+        found, pending = dict.fromkeys(names), list(names)
+        while pending:
+            if (variable := self.variables[pending.pop()]).definition:
+                fresh = [name for name in variable.parts if name not in found]
+                found.update(dict.fromkeys(fresh))
+                pending.extend(fresh)
+        return found
+
+    def bases(self, names: Sequence[str]) -> list[str]:
+        return [name for name in self.under(names) if self.variables[name].definition is None]
+
+    def off_the_graph(self, names: Sequence[str]) -> list[str]:
+        """Of these and what their `let`s are built from, the variables that are no nodes."""
+        bases = self.bases([name for name in names if name not in self.parents])
+        return [name for name in bases if name not in self.parents]
+
+    def draws_given(self, name: str) -> list[Draw]:
+        """The draws that have the variable as a parent, or a `let` that is built from it."""
+        reached, pending = {name}, [name]
+        found: dict[Draw, None] = {}
+        while pending:
+            parent = pending.pop()
+            for child in self._children.get(parent, ()):
+                found |= {draw: None for draw in self.draws.get(child, ()) if parent in draw.parents}
+                if self.variables[child].definition and child not in reached:
+                    reached.add(child)
+                    pending.append(child)
+        return list(found)
+
+    def add_node(self, name: str) -> None:
+        """A `let` joins the graph as a child of what it is built from."""
+        pending = [name]
+        while pending:
+            node = pending.pop()
+            if node not in self.parents:
+                definition = self.variables[node].definition
+                parts = mentioned(definition) if definition else ()
+                self.journal.put(self.parents, node, dict.fromkeys(parts))
+                for part in parts:
+                    self.journal.append_at(self._children, part, node)
+                pending.extend(parts)
+
+    def add_network(self, parents: Mapping[str, Sequence[str]]) -> None:
+        """New nodes whose edges are known to form no cycle."""
+        for node, its in parents.items():
+            self.journal.put(self.parents, node, dict.fromkeys(its))
+            for parent in its:
+                self.journal.append_at(self._children, parent, node)
+
+    def add_edge(self, parent: str, child: str, span: Span) -> None:
+        self.add_node(parent)
+        self.add_node(child)
+        if parent in self.parents[child]:
+            return
+        if cycle := self._path(child, parent):
+            shown = [parent, *cycle] if len(cycle) < 9 else [parent, *cycle[:4], "…", *cycle[-3:]]
+            hint = (
+                "separate two edges with `;`, since a comma lists nodes"
+                if parent == child
+                else "remove or turn an edge"
+            )
+            raise ModelError(f"this closes the cycle {' -> '.join(shown)}", span, hint)
+        if self.topics.about([child]):
+            self.rewirings += 1
+        self.journal.put(self.parents[child], parent, None)
+        self.journal.append_at(self._children, parent, child)
+
+    def join_all(self, nodes: Sequence[str], span: Span) -> None:
+        """An edge between each two of the nodes, which are in the graph."""
+        if self.topics.about(nodes):
+            self.rewirings += 1
+        if any(self._children.get(node) for node in nodes):
+            for first, second in combinations(nodes, 2):
+                self.add_edge(*((second, first) if second in self.parents[first] else (first, second)), span)
+            return
+        before: dict[str, None] = {}
+        for previous, node in pairwise(nodes):  # no cycle can close, and the search for later ones needs only a chain
+            before[previous] = None
+            self.journal.put(self.parents, node, self.parents[node] | before)
+            self.journal.append_at(self._children, previous, node)
+
+    def _path(self, start: str, end: str) -> list[str]:
+        if start != end and not self.parents[end]:
+            return []
+        came_from, pending = {start: start}, [start]
+        while pending and end not in came_from:
+            node = pending.pop()
+            fresh = [child for child in self._children.get(node, ()) if child not in came_from]
+            came_from.update(dict.fromkeys(fresh, node))
+            pending.extend(fresh)
+        path = [end] if end in came_from else []
+        while path and path[-1] != start:
+            path.append(came_from[path[-1]])
+        return path[::-1]

@@ -1,0 +1,346 @@
+"""Terms and questions back to syntax trees, so that an answer can show how its question was read."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+
+from symprob.errors import NotationError
+from symprob.maths.digits import digits
+from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
+from symprob.model.terms import (
+    LINKS,
+    TRUE,
+    Aggregate,
+    Const,
+    Let,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    ValueSymbol,
+    WorkedOut,
+    conjuncts,
+)
+from symprob.model.variables import MESSAGE_MARK, label
+from symprob.source import Source
+from symprob.syntax import ast
+from symprob.syntax.lexer import tokens
+from symprob.syntax.parser import parse
+from symprob.syntax.postlexer import KEYWORDS
+from symprob.syntax.printer import to_latex, to_text
+
+SHORTEST_RUN = 5
+_MEMBER = re.compile(r"(.*[^\d_])(0|[1-9][0-9]{0,8})")
+
+_IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM = range(11)
+
+
+# § How names and values are written back: in quotes where they need them, and a run over a family as `X[1..9]`.
+
+
+@cache
+def name_node(text: str) -> ast.Name:
+    """The name, in quotes unless it reads back without."""
+    if text.isascii():
+        is_plain = re.fullmatch(r"(?!(?i:sum|prod|argmax)_)[A-Za-z](_*[A-Za-z0-9])*", text) is not None
+    else:
+        is_plain = [(token.type, token.text) for token in tokens(Source(text))] == [("NAME", text)]
+    return ast.Name(text, not is_plain or text.lower() in KEYWORDS)
+
+
+def formula_node(exact_text: str) -> ast.Expr:
+    """An irrational value. Python's notation for it, such as `2**(1/3) + log(2)`, is also ours."""
+    with suppress(NotationError):
+        match list(parse(Source(exact_text))):
+            case [ast.Question(ast.Relation(formula))]:
+                return formula
+    return ast.Name(exact_text, True)
+
+
+def is_negated_family(item: ast.Expr) -> bool:
+    return isinstance(item, ast.Prefix) and isinstance(item.operand, ast.Call) and item.operand.group.bracket == "["
+
+
+def _member_in(term: Term) -> tuple[str, int, object] | None:
+    """For `X3`, `not X3` or `X3 = a`: the family, the index, and the rest of the term."""
+    if isinstance(term, Op) and not term.operands:
+        return None
+    subject, rest = (term.operands[0], (term.operator, term.operands[1:])) if isinstance(term, Op) else (term, None)
+    is_simple = not isinstance(term, Op) or (
+        term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const) for each in term.operands[1:])
+    )
+    found = _MEMBER.fullmatch(subject.name) if is_simple and isinstance(subject, RandomVar) else None
+    return (found[1], int(found[2]), rest) if found and not name_node(found[1]).quoted else None
+
+
+def _follows(before: Term, term: Term) -> bool:
+    first, second = _member_in(before), _member_in(term)
+    return first is not None and second == (first[0], first[1] + 1, first[2])
+
+
+def runs(terms: Terms) -> list[tuple[Term, int]]:
+    """The first term and the length of each long run over a family. Any other term is a run of one."""
+    found: list[tuple[Term, int]] = []
+    start = 0
+    for end in range(1, len(terms) + 1):
+        if end == len(terms) or not _follows(terms[end - 1], terms[end]):
+            found += (
+                [(terms[start], end - start)]
+                if end - start >= SHORTEST_RUN
+                else [(term, 1) for term in terms[start:end]]
+            )
+            start = end
+    return found
+
+
+def spread(worded: ast.Expr, first: Term, count: int) -> ast.Expr:
+    found = _member_in(first)
+    assert found
+    indices = ast.IntegerRange(ast.Number(str(found[1])), ast.Number(str(found[1] + count - 1)))
+    family = ast.Call(ast.Name(found[0]), ast.Group("[", (indices,)))
+    if isinstance(worded, ast.Comparison):
+        return ast.Comparison((family, *worded.operands[1:]), worded.operators)
+    return ast.Prefix("not", family) if isinstance(worded, ast.Prefix) else family
+
+
+def text_of(said: Query) -> str:
+    return to_text(_Wording(stacked=False).query(said))
+
+
+@dataclass(frozen=True)
+class Unparsed:
+    """A question as it was read. Worded only when shown, since that costs as much as a small query."""
+
+    query: Query
+    suppositions: tuple[ast.Statement | Claim, ...] = ()
+    is_worked: bool = False  # a line of a worked solution
+
+    def _worded(self, stacked: bool) -> ast.Question:
+        worded = (_Working if self.is_worked and not stacked else _Wording)(stacked).query
+        supposed = tuple(each if isinstance(each, ast.Statement) else worded(each) for each in self.suppositions)
+        return ast.Question(worded(self.query), supposed)
+
+    @cached_property
+    def text(self) -> str:
+        return to_text(self._worded(stacked=False)).removesuffix("?")
+
+    @cached_property
+    def latex(self) -> str:
+        return to_latex(self._worded(stacked=True)).removesuffix("?")
+
+
+def _call(name: str, items: ast.Exprs, given: ast.Exprs = (), bracket: str = "(") -> ast.Call:
+    return ast.Call(ast.Name(name), ast.Group(bracket, items, given))
+
+
+def _run(kind: type[ast.Run], operands: ast.Exprs, operator: str) -> ast.Expr:
+    return kind(operands, (operator,) * (len(operands) - 1)) if len(operands) > 1 else operands[0]
+
+
+class _Wording:
+    def __init__(self, stacked: bool) -> None:
+        self.stacked = stacked  # whether a quotient is a `\frac`
+
+    def query(self, query: Query) -> ast.Statement:
+        match query:
+            case Relation(formula):
+                return ast.Relation(self.at(_IF, formula))
+            case Disjoint(events, exhaustive):
+                return ast.Disjoint(self.members(events), exhaustive)
+            case Best(method, targets, evidence):
+                return ast.Relation(_call(method, self.listed(tuple(map(RandomVar, targets))), self.events(evidence)))
+            case Independence(groups, given, condition):
+                fixed = tuple(
+                    Op("=", (part, TRUE)) if isinstance(part, RandomVar) else part for part in conjuncts(condition)
+                )
+                bar = self.listed(given + fixed)
+                if len(groups) == 2:
+                    return ast.Independence(self.listed(groups[0]), self.listed(groups[1]), bar)
+                return ast.Independence(self.members(tuple(group[0] for group in groups)), (), bar)
+        return ast.Relation(self.at(_IF, query))
+
+    def members(self, terms: Terms) -> ast.Exprs:
+        """`A, B and C` would read as a list of three."""
+        return tuple(ast.bracketed(item) if isinstance(item, ast.Conjunction) else item for item in self.listed(terms))
+
+    def events(self, event: Term) -> ast.Exprs:
+        items = self.listed(conjuncts(event))
+        return tuple(_call("all", (item,)) if is_negated_family(item) else item for item in items)
+
+    def listed(self, terms: Terms) -> ast.Exprs:
+        """The terms, with each long run over a family written once: `X[1..9]`."""
+        items: list[ast.Expr] = []
+        for first, count in runs(terms):
+            worded = self.at(_IF, first)
+            items.append(spread(worded, first, count) if count > 1 else worded)
+        return tuple(items)
+
+    def at(self, level: int, term: Term) -> ast.Expr:
+        """The term where the context binds as tightly as `level`."""
+        own, expr = self._worded(term)
+        return expr if own >= level else ast.bracketed(expr)
+
+    def _worded(self, term: Term) -> tuple[int, ast.Expr]:
+        match term:
+            case Const():
+                return self._constant(term)
+            case RandomVar(name) | Param(name) | Let(name):
+                return _ATOM, name_node(name.partition(MESSAGE_MARK)[0])
+            case ValueSymbol():
+                return _ATOM, _symbol(term)
+            case Prob(event, given):
+                return _ATOM, _call("P", self.events(event) or (ast.Name("true"),), self.events(given))
+            case Moment(kind, operands, given):
+                items = tuple(self.at(_IF, operand) for operand in operands)
+                return _ATOM, _call(kind, items, self.events(given), "[" if kind == "E" else "(")
+            case Aggregate(operator, symbols, body):
+                level = _COMPARISON if operator == "argmax" else _SERIES
+                inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
+                return level, ast.Aggregate(operator, tuple(map(self._index, symbols)), None, inside)
+            case WorkedOut(written=written):
+                return self._worded(written)
+            case Op("e" | "pi" as constant, ()):
+                return _ATOM, ast.Name("π" if constant == "pi" else constant)
+            case Op():
+                return self._logic(term) or self._arithmetic(term)
+        raise TypeError(term)
+
+    def _index(self, symbol: ValueSymbol) -> ast.Expr:
+        if symbol.among:
+            return ast.Comparison((_symbol(symbol), self._set(tuple(map(Const, symbol.among)))), ("in",))
+        if symbol.alias and symbol.alias.names_its_variable:
+            return ast.Comparison((_symbol(symbol), name_node(symbol.variable)), ("in",))
+        return _symbol(symbol)
+
+    def _set(self, members: Terms) -> ast.Expr:
+        if not members:
+            return ast.IntegerRange(ast.Number("1"), ast.Number("0"))
+        values = [member.value if isinstance(member, Const) else None for member in members]
+        first = values[0] if len(values) >= SHORTEST_RUN else None
+        if type(first) is int and values == list(range(first, first + len(values))):
+            return ast.IntegerRange(self.at(_SUM, members[0]), self.at(_SUM, members[-1]))
+        return ast.Group("{", tuple(self.at(_IF, member) for member in members))
+
+    def _constant(self, constant: Const) -> tuple[int, ast.Expr]:
+        value, written = constant.value, constant.written
+        if isinstance(value, str):
+            return _ATOM, ast.Name(value, True) if written.startswith('"') else name_node(value)
+        if isinstance(value, bool):
+            return _ATOM, ast.Name(label(value))
+        if re.fullmatch(r"[\d.][\d.e%+-]*", written):
+            return _ATOM, ast.Number(written)
+        if not isinstance(value, int | Fraction):
+            formula = formula_node(label(value))
+            return _ATOM if isinstance(formula, ast.Call | ast.Name) else _SUM, formula
+        if value < 0:
+            return _SIGN, ast.Prefix("-", self.at(_SIGN, Const(-value)))
+        if value.denominator == 1:
+            return _ATOM, ast.Number(digits(int(value)))
+        return self._worded(Op("/", (Const(value.numerator), Const(value.denominator))))
+
+    def _logic(self, term: Op) -> tuple[int, ast.Expr] | None:
+        at, operands = self.at, term.operands
+        match term:
+            case Op("=", (RandomVar(name), ValueSymbol(variable, 0, written))) if name == variable and written in (
+                "",
+                name,
+            ):
+                return _ATOM, name_node(name)
+            case Op(link, (a, b)) if link in LINKS:
+                return _COMPARISON, ast.Comparison((self._side(a), self._side(b, link in ("=", "!="))), (link,))
+            case Op("in", (value, *members)):
+                return _COMPARISON, ast.Comparison((self._side(value), self._set(tuple(members))), ("in",))
+            case Op("values"):
+                return _ATOM, ast.Group("(", tuple(at(_IF, each) for each in operands))
+            case Op("not", (operand,)):
+                return _NOT, ast.Prefix("not", at(_POWER, operand))
+            case Op("and" | "or" as word) if len(runs(operands)) < len(operands):
+                return _ATOM, _call("all" if word == "and" else "any", self.listed(operands))
+            case Op("and"):
+                return _AND, _run(ast.Conjunction, tuple(at(_NOT, each) for each in operands), "and")
+            case Op("or"):
+                return _OR, _run(ast.Disjunction, tuple(at(_NOT, each) for each in operands), "or")
+            case Op("if", (condition, then, otherwise)):
+                return _IF, ast.Conditional(at(_OR, condition), at(_OR, then), at(_IF, otherwise))
+        return None
+
+    def _side(self, term: Term, is_right: bool = False) -> ast.Expr:
+        """Without brackets, the slash of `A / X = 3` could be a bar, and `S = 0 mod 3` a congruence."""
+        is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], RandomVar)
+        worded = self.at(_POWER if is_over_a_variable else _SUM, term)
+        return ast.bracketed(worded) if is_right and ast.has_bare_mod(worded) else worded
+
+    def _arithmetic(self, term: Op) -> tuple[int, ast.Expr]:
+        at, operands = self.at, term.operands
+        match term:
+            case Op("+") if len(runs(operands)) < len(operands):
+                return _ATOM, _call("sum", self.listed(operands))
+            case Op("+", (first, *rest)):
+                signed = [("-", r.operands[0]) if isinstance(r, Op) and r.operator == "neg" else ("+", r) for r in rest]
+                parts = (at(_SUM, first), *(at(_SERIES, part) for _, part in signed))
+                parts = tuple(ast.bracketed(part) if ast.has_bare_mod(part) else part for part in parts)
+                return _SUM, ast.Sum(parts, tuple(sign for sign, _ in signed))
+            case Op("neg", (operand,)):
+                return _SIGN, ast.Prefix("-", at(_POWER, operand))
+            case Op("*"):
+                return _PRODUCT, self._product(operands)
+            case Op("/", (top, bottom)) if self.stacked:
+                return _POWER, ast.fraction(at(_IF, top), at(_IF, bottom))
+            case Op("/" | "mod" as operator, (top, bottom)):
+                return _PRODUCT, ast.Product((at(_PRODUCT, top), at(_POWER, bottom)), (operator,))
+            case Op("^", (base, exponent)):
+                return _POWER, ast.power(at(_ATOM, base), at(_IF, exponent))
+            case Op("!", (operand,)):
+                inner = at(_ATOM, operand)  # `3!!` may be a double factorial
+                return _ATOM, ast.Suffix("!", ast.bracketed(inner) if isinstance(inner, ast.Suffix) else inner)
+        return _ATOM, _call(term.operator, self.listed(operands))
+
+    def _product(self, factors: Terms) -> ast.Product:
+        parts = tuple(self.at(_SIGN if place == 0 else _POWER, factor) for place, factor in enumerate(factors))
+        side_by_side = (
+            isinstance(factor, Prob) and not isinstance(part, ast.Name)
+            for factor, part in zip(factors[1:], parts, strict=False)
+        )
+        return ast.Product(parts, tuple(" " if close else "*" for close in side_by_side))
+
+
+class _Working(_Wording):
+    """Fractions as a textbook brackets them: `0.8 * 1/3`, but `0.8 * (1/3) / (3/10)`."""
+
+    def _worded(self, term: Term) -> tuple[int, ast.Expr]:
+        if isinstance(term, Prob | Moment):
+            return _Wording(self.stacked)._worded(term)  # in there a slash could be a bar
+        return super()._worded(term)
+
+    def _arithmetic(self, term: Op) -> tuple[int, ast.Expr]:
+        match term:
+            case Op("/" | "mod" as operator, (top, bottom)):
+                is_a_product = isinstance(top, Op) and top.operator == "*"
+                above = self._product(top.operands) if isinstance(top, Op) and is_a_product else self.at(_SIGN, top)
+                return _PRODUCT, ast.Product((above, self.at(_POWER, bottom)), (operator,))
+            case Op("*", factors):
+                product = self._product(factors)
+                pairs = zip(factors, product.operands, strict=True)
+                parts = tuple(self.at(_PRODUCT, factor) if _is_a_fraction(factor) else part for factor, part in pairs)
+                return _PRODUCT, ast.Product(parts, product.operators)
+        return super()._arithmetic(term)
+
+
+def _is_a_fraction(term: Term) -> bool:
+    parts = term.operands if isinstance(term, Op) and term.operator == "/" else (term,)
+    numbers = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, int | Fraction)]
+    are_whole = all(number.denominator == 1 for number in numbers)
+    return len(numbers) == len(parts) and min(numbers) >= 0 and (are_whole or len(parts) == 1)
+
+
+def _symbol(symbol: ValueSymbol) -> ast.Expr:
+    text = symbol.written or symbol.variable
+    worded: ast.Expr = ast.Name(text) if text.lower() in KEYWORDS else name_node(text)  # quotes would pick a value
+    for _ in range(symbol.alias.primes if symbol.alias else symbol.copy):
+        worded = ast.Suffix("'", worded)
+    return worded

@@ -1,0 +1,1 @@
+"""Drawings, as SVG strings made with no outside program."""

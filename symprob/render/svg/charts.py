@@ -1,0 +1,227 @@
+"""Bars for a table, a curve for a formula in one parameter, and a probability tree."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, dropwhile
+
+from symprob.maths.numbers import Exact
+from symprob.model.claims import Query
+from symprob.model.terms import TRUE, Prob
+from symprob.model.unparse import text_of
+from symprob.render.decimals import estimate
+from symprob.render.svg.canvas import BLUE, INK, Canvas, Point, clipped, measure, number_label
+from symprob.results import Table
+
+_MOST_ROWS = 120
+_LENGTH = 260
+_BAR_ROW = 22
+_DIGITS = 20
+
+_WIDTH, _HEIGHT = 360, 220
+_CURVE_TOP = 26
+_DOT = 4
+_FINEST = 1e-9  # a range narrower than this, for its size, cannot be labelled in floats
+
+_TREE_ROW = 30
+_FORK = 34
+_TREE_TOP = 40
+_LONGEST_LABEL = 400  # in pixels
+
+
+# § Bars for a table of probabilities.
+
+
+def bars_svg(table: Table, query: Query) -> str | None:
+    """The longest bar fills the width, and each has its number. None unless every row has a number."""
+    if not isinstance(query, Prob) or not 2 <= len(table.rows) <= _MOST_ROWS:
+        return None
+    numbers = [row.exact for row in table.rows if row.exact is not None]
+    sizes = [size for number in numbers if (size := estimate(number, _DIGITS)) is not None]
+    if len(sizes) < len(table.rows) or not max(sizes):
+        return None
+    heading, most = ", ".join(map(clipped, table.variables)), max(sizes)
+    names = [", ".join(map(clipped, row.values)) for row in table.rows]
+    canvas, left, title = Canvas(), max(map(measure, [heading, *names])) + 8, clipped(table.query, 60)
+    canvas.text(left - 8, 8, heading, "end", opacity=0.7)
+    canvas.text(left + 6, 8, title, opacity=0.7)
+    right = left + 6 + measure(title)
+    for at, (name, number, size) in enumerate(zip(names, numbers, sizes, strict=True), 1):
+        y, words = 8 + at * _BAR_ROW, number_label(number, with_decimal=True)
+        length = max(float(size / most) * _LENGTH, 1) if size else 0  # only 0 has no bar
+        canvas.text(left - 8, y, name, "end", tip=", ".join(table.rows[at - 1].values))
+        canvas.add("rect", x=left, y=y - 8, width=length, height=16, fill=BLUE)
+        canvas.text(left + length + 6, y, words)
+        right = max(right, left + length + 6 + measure(words))
+    bottom = len(names) * _BAR_ROW + 19
+    canvas.line([(left, 19), (left, bottom)], INK, opacity=0.5)
+    return canvas.svg(right, bottom, f"Bars for {table.query}")
+
+
+# § A curve for an answer in one parameter.
+
+
+@dataclass(frozen=True)
+class Trace:
+    """`ends` are the ends of ranges, each with whether it is included. `is_cut` if the values go on further."""
+
+    runs: list[list[Point]]
+    ends: list[tuple[Point, bool]]
+    is_cut: bool
+
+
+@dataclass(frozen=True)
+class _Axis:
+    ticks: list[float]
+
+    def share(self, value: float) -> float:
+        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{tick:.12g}".replace("-", "−") for tick in self.ticks]
+
+
+def _axis(values: Sequence[float]) -> _Axis | None:
+    """Round numbers that take in all the values."""
+    low, high = min(values), max(values)
+    if high - low <= max(_FINEST * max(abs(low), abs(high)), 1e-200):
+        return None
+    unit = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= 6)
+    return _Axis([at * step for at in range(math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6) + 1)])
+
+
+def curve_svg(trace: Trace, parameter: str, question: str) -> str | None:
+    points = [point for run in trace.runs for point in run]
+    if not points or not (across := _axis([x for x, _ in points])) or not (up := _axis([y for _, y in points])):
+        return None
+    canvas, left, bottom = Canvas(), max(map(measure, up.labels)) + 8, _CURVE_TOP + _HEIGHT
+    width = max(_WIDTH, (max(map(measure, across.labels)) + 10) * len(across.ticks))
+
+    def on_page(point: Point) -> Point:
+        return left + across.share(point[0]) * width, bottom - up.share(point[1]) * _HEIGHT
+
+    for tick, words in zip(across.ticks, across.labels, strict=True):
+        x = left + across.share(tick) * width
+        canvas.line([(x, _CURVE_TOP), (x, bottom)], opacity=0.15 if tick else 0.6)
+        canvas.text(x, bottom + 14, words, "middle")
+    for tick, words in zip(up.ticks, up.labels, strict=True):
+        y = bottom - up.share(tick) * _HEIGHT
+        canvas.line([(left, y), (left + width, y)], opacity=0.15 if tick else 0.6)
+        canvas.text(left - 8, y, words, "end")
+    _draw_trace(canvas, [list(map(on_page, run)) for run in trace.runs], [(on_page(at), its) for at, its in trace.ends])
+    heading, caption = clipped(question, 56), clipped(parameter) + " (its values go on past the picture)" * trace.is_cut
+    canvas.text(left, 6, heading)
+    canvas.text(left + width / 2, bottom + 34, caption, "middle")
+    right = left + max(width + measure(across.labels[-1]) / 2, measure(heading))
+    return canvas.svg(right, bottom + 42, f"{question} against {parameter}")
+
+
+def _draw_trace(canvas: Canvas, runs: list[list[Point]], ends: list[tuple[Point, bool]]) -> None:
+    """An end that is left out is a ring, and the line stops short of it."""
+    rings = [at for at, is_included in ends if not is_included]
+    for run in runs:
+        for ring in rings:
+            run = _short_of(ring, _short_of(ring, run)[::-1])[::-1]
+        canvas.line(run, BLUE, stroke_width=2.5, stroke_linejoin="round")
+    for (x, y), is_included in ends:
+        canvas.add("circle", cx=x, cy=y, r=_DOT, fill=BLUE if is_included else "none", stroke=BLUE, stroke_width=2)
+
+
+def _short_of(ring: Point, run: list[Point]) -> list[Point]:
+    """If the run starts inside the ring, it now starts on its rim."""
+    outside = list(dropwhile(lambda point: math.dist(point, ring) <= _DOT, run))
+    if not outside or len(outside) == len(run):
+        return outside
+    (x, y), share = ring, _DOT / math.dist(outside[0], ring)
+    return [(x + (outside[0][0] - x) * share, y + (outside[0][1] - y) * share), *outside]
+
+
+# § A probability tree: stages from left to right, and each path's probability at its end.
+
+
+@dataclass(frozen=True)
+class Branch:
+    """`chance` is given the branches before it, and `joint` is of the whole path."""
+
+    name: str
+    chance: Exact
+    joint: Exact
+    onward: tuple["Branch", ...]
+    is_given: bool  # the leaf counts towards the answer: the condition holds, or else there is none and it is asked
+    is_asked: bool  # the condition and the event both hold
+
+
+def tree_svg(roots: Sequence[Branch], stages: Sequence[str], query: Prob) -> str | None:
+    """None if a formula is too long to stand on a branch."""
+    levels = list(_levels(roots))
+    labels = [number_label(branch.chance) for level in levels for branch in level]
+    if max(map(measure, labels + [number_label(leaf.joint) for leaf in levels[-1]])) > _LONGEST_LABEL:
+        return None
+    return _Tree(levels, stages).svg(query)
+
+
+def _levels(branches: Sequence[Branch]) -> Iterator[Sequence[Branch]]:
+    while branches:
+        yield branches
+        branches = [each for branch in branches for each in branch.onward]
+
+
+class _Tree:
+    def __init__(self, levels: list[Sequence[Branch]], stages: Sequence[str]) -> None:
+        self._canvas, self._levels, self._stages = Canvas(), levels, stages
+        self._runs = [max(measure(number_label(each.chance)) for each in level) + 14 for level in levels]
+        self._names = [
+            max(measure(clipped(name)) for name in [stage, *(each.name for each in level)]) + 14
+            for stage, level in zip(stages, levels, strict=True)
+        ]
+        widths = (_FORK + run + name for run, name in zip(self._runs, self._names, strict=True))
+        self._starts = list(accumulate(widths, initial=0.0))
+        self._totals = max(measure(number_label(leaf.joint, with_decimal=True)) for leaf in levels[-1]) + 16
+        self._leaves = 0
+
+    def svg(self, query: Prob) -> str:
+        for at, stage in enumerate(self._stages):
+            self._canvas.text(self._starts[at] + _FORK + self._runs[at] + 6, 8, clipped(stage), opacity=0.7)
+        self._canvas.text(self._starts[-1] + 18, 8, "path", opacity=0.7)
+        self._canvas.add("circle", cx=0, cy=self._fork(self._levels[0], 0), r=3, fill=INK)
+        width, bottom = self._starts[-1] + 10 + max(self._totals, 44), _TREE_TOP + (self._leaves - 0.5) * _TREE_ROW
+        for words, is_asked in self._key(query):
+            self._box(0, bottom + 14, 18, 12, is_asked)
+            self._canvas.text(24, bottom + 14, words)
+            width, bottom = max(width, 24 + measure(words)), bottom + 22
+        return self._canvas.svg(width, bottom, f"Probability tree for {', '.join(self._stages)}")
+
+    def _fork(self, branches: Sequence[Branch], depth: int) -> float:
+        """Draws the branches and all beyond them, and returns the height that they start from."""
+        heights = [self._fork(each.onward, depth + 1) if each.onward else self._leaf(each) for each in branches]
+        x, middle = self._starts[depth], (heights[0] + heights[-1]) / 2
+        for branch, y in zip(branches, heights, strict=True):
+            end = x + _FORK + self._runs[depth]
+            self._canvas.line([(x, middle), (x + _FORK, y), (end, y)], opacity=0.6)
+            self._canvas.text(x + _FORK + self._runs[depth] / 2, y - 9, number_label(branch.chance), "middle")
+            self._canvas.text(end + 6, y, clipped(branch.name), tip=branch.name)
+            if branch.onward and (after := end + 12 + measure(clipped(branch.name))) < self._starts[depth + 1]:
+                self._canvas.line([(after, y), (self._starts[depth + 1], y)], opacity=0.6)
+        return middle
+
+    def _leaf(self, leaf: Branch) -> float:
+        x, y = self._starts[-1] + 10, _TREE_TOP + self._leaves * _TREE_ROW
+        self._leaves += 1
+        if leaf.is_given:
+            self._box(x, y, self._totals, 22, leaf.is_asked)
+        self._canvas.text(x + 8, y, number_label(leaf.joint, with_decimal=True))
+        return y
+
+    def _box(self, x: float, y: float, width: float, height: float, is_asked: bool) -> None:
+        fill = {"fill": BLUE if is_asked else "none", "fill_opacity": "0.3"}
+        self._canvas.add("rect", "", x=x, y=y - height / 2, width=width, height=height, rx=4, stroke=BLUE, **fill)
+
+    def _key(self, query: Prob) -> list[tuple[str, bool]]:
+        leaves = self._levels[-1]
+        event, given = (clipped(text_of(Prob(term, TRUE))[2:-1], 40) for term in (query.event, query.given))
+        used = {leaf.is_asked for leaf in leaves if leaf.is_given}
+        both = f"{given}, and also {event}" if query.given != TRUE else event
+        key = {True: both, False: f"{given} only" if True in used else given}
+        return [(words, is_asked) for is_asked, words in key.items() if is_asked in used]

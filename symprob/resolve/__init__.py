@@ -1,0 +1,1 @@
+"""Syntax trees to terms: what each name in a statement stands for."""

@@ -1,0 +1,356 @@
+"""Comparisons, in which a name may be a value of the variable on the other side."""
+
+import re
+from dataclasses import replace
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.claims import Fact
+from symprob.model.distributions import Draw, Tabulated, Values, WeightRow
+from symprob.model.functions import fold
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Op,
+    RandomVar,
+    Term,
+    ValueSymbol,
+    all_of,
+    is_random,
+    mentioned,
+    op,
+)
+from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
+from symprob.resolve import new_names
+from symprob.resolve.lists import numbers_in, plain_name
+from symprob.resolve.lookup import (
+    each_value,
+    exactly,
+    is_constant,
+    is_known,
+    is_truth_value,
+    not_a_value,
+    run_together,
+    value_of,
+    value_symbol,
+    variable_named,
+    without_primes,
+)
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.syntax import ast
+
+_EQUALITIES = ("=", "!=")
+
+
+# § Comparisons in which a `·` or a `/` may stand between events rather than between numbers.
+
+
+def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
+    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
+    for at, middle in enumerate(expr.operands[1:-1], 1):
+        if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
+            continue
+        if middle.operators == ("·",) and not _is_ordered(expr, at):
+            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
+            rest = middle.operands[1], *expr.operands[at + 1 :]
+            return first, replace(expr, operands=rest, operators=expr.operators[at:])
+        if " " in middle.operators or middle.operators == ("·",):
+            hint = "separate them with a comma, or write `*` for a product"
+            raise NotationError("these comparisons run together", middle.span, hint)
+    return None
+
+
+def _is_ordered(expr: ast.Comparison, at: int) -> bool:
+    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
+
+
+def _may_be_two(expr: ast.Comparison, at: int, middle: ast.Product) -> bool:
+    """Whether the operand at `at` could end one comparison and start the next."""
+    if isinstance(expr.operands[at - 1], ast.Number):
+        return False
+    ends_with_a_number = isinstance(middle.operands[0], ast.Number) and isinstance(expr.operands[at + 1], ast.Number)
+    return ends_with_a_number or not _is_ordered(expr, at)
+
+
+def refuse_slash_as_bar(scope: Scope, expr: ast.Comparison) -> None:
+    """Beside a comparison `/` divides, which `P(X = 1 / Y = 2)` and `P(A / X = 3)` are unlikely to mean."""
+    for at, operand in enumerate(expr.operands):
+        if not isinstance(operand, ast.Product) or operand.operators != ("/",):
+            continue
+        top, bottom = (_kind(scope, each) for each in operand.operands)
+        joins_two = 0 < at < len(expr.operands) - 1 and _may_be_two(expr, at, operand)
+        if bottom and (joins_two or Kind.EVENT in (top, bottom)):
+            above, below = (each.span.text for each in operand.operands)
+            readings = [f"{above} | {below}", f"({above} / {below})"]
+            raise NotationError("this `/` may mean given, or divide", operand.span, readings=readings)
+
+
+def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
+    is_free = isinstance(expr, ast.Name) and expr.text not in scope.bound and expr.text not in scope.names.quantities
+    variable = variable_named(scope, expr) if isinstance(expr, ast.Name) and is_free else None
+    return scope.model.variables[variable].kind if variable else None
+
+
+# § `Message = "win a prize"`: an event of its own under the class, so that no table over the vocabulary is ever made.
+
+
+def message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
+    if link != "=" or not isinstance(expr, ast.Name):
+        raise NotationError(
+            f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
+        )
+    model, message = scope.model, scope.unaliased(expr).text
+    text, smoothing = model.texts[column]
+    if unknown := text.unknown_words(message):
+        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + " and more" * (len(unknown) > 10)
+        scope.notes.append(f"words that the training text lacks are left out: {listed}")
+    name = f"{column}{MESSAGE_MARK}{message}"
+    if name not in model.variables:
+        other = UNSEEN + "'" * (message == UNSEEN)
+        chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
+        rows: dict[Values, WeightRow] = {
+            (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
+        }
+        model.journal.put(model.variables, name, Variable(name, Kind.LABEL, (message, other), Origin.FILE, expr.span))
+        made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
+        model.journal.append_at(model.draws, name, made)
+        model.add_edge(text.parent, name, expr.span)
+        model.add_fact(Fact(made, expr.span))
+    return op("=", RandomVar(name), Const(message, '"'))
+
+
+def require_one_message(scope: Scope, term: Term, expr: ast.Node) -> None:
+    """Each message's chance is a product over its words, and those of two messages belong to no one distribution."""
+    columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
+    if len(set(columns)) < len(columns):
+        raise NamingError("one probability cannot be about two messages", expr.span, "ask about each in turn")
+
+
+def comparison(scope: Scope, expr: ast.Comparison) -> Term:
+    if scope.place is not Place.OUTSIDE and any(isinstance(operand, ast.Product) for operand in expr.operands):
+        refuse_slash_as_bar(scope, expr)
+        if halves := split_at_dot(expr):
+            return all_of(map(scope.event, halves))
+    pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
+    with scope.at(scope.place):
+        return all_of([_link(scope, left, link, right) for left, link, right in pairs])
+
+
+def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
+    span = left.span.to(right.span)
+    if link in ("≈", "∝"):
+        raise NotationError(f"`{link}` is not exact, so it belongs only in a `check`", span, "write `=`, or two bounds")
+    if scope.model.texts and scope.place is not Place.OUTSIDE and (name := plain_name(scope, left)):
+        column = variable_named(scope, name)
+        if column in scope.model.texts:
+            return message_event(scope, column, link, right)
+    if link in ("in", "not in"):
+        membership = _membership(scope, left, right)
+        return membership if link == "in" else op("not", membership)
+    if link in _EQUALITIES and (terms := _member_and_label(scope, left, right)):
+        return op(link, *terms)
+    if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
+        _refuse_congruence(left, link, right)
+        _settle_events(scope, left, right)
+    if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
+        subject = _subject(scope, right)
+        terms = other_side(scope, subject, left), subject
+        if link in _EQUALITIES and isinstance(terms[0], ValueSymbol):
+            terms = subject, terms[0]
+    else:
+        subject = _subject(scope, left)
+        terms = subject, other_side(scope, subject, right)
+    for term in terms if link not in _EQUALITIES else ():
+        if scope.kind(term) is Kind.LABEL:
+            raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
+        scope.rely_on_numbers(term, left)
+    return op(link, *terms)
+
+
+def _refuse_congruence(left: ast.Expr, link: str, right: ast.Expr) -> None:
+    """Books write `S = 0 mod 3` for "S leaves the remainder 0", which is not `S = (0 mod 3)`."""
+    if not ast.has_bare_mod(right) or ast.has_bare_mod(left):
+        return
+    ours, theirs = left.span.text, right.span.text
+    value, _, modulus = (part.strip() for part in re.split(r"(\\b?mod|(?i:\bmod\b))", theirs, maxsplit=1))
+    readings = [f"({ours} - ({value})) mod {modulus} {link} 0", f"{ours} {link} ({theirs})"]
+    raise NotationError(
+        "this `mod` may apply to both sides, or only to its own", left.span.to(right.span), "", readings
+    )
+
+
+def _settle_events(scope: Scope, left: ast.Expr, right: ast.Expr) -> None:
+    """What is compared with `true` or `false` is an event, unless it has other values."""
+    for side, other in ((left, right), (right, left)):
+        if is_truth_value(scope, other) and (name := plain_name(scope, side)) and name.text not in scope.bound:
+            if variable := variable_named(scope, name):
+                new_names.settle_as_event(scope, variable, name)
+            elif not is_known(scope, name):
+                scope.resolve(name, Want.EVENT)
+
+
+def _member_and_label(scope: Scope, left: ast.Expr, right: ast.Expr) -> tuple[Term, Term] | None:
+    """`W[t-1] = sun`, which a long loop meets in each turn, where neither side can be anything else."""
+    if scope.place is not Place.INSIDE or not (isinstance(left, ast.Call) and isinstance(right, ast.Name)):
+        return None
+    if right.text in scope.bound or "_" in right.text or left.name.text[1:] in ("P", "E", "C"):
+        return None
+    name = plain_name(scope, left)
+    variable = scope.model.variables.get(name.text) if name and name.text not in scope.bound else None
+    if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.positions:
+        return None
+    value = value_of(scope, variable.name, right)
+    return (RandomVar(variable.name), value) if value else None
+
+
+def _is_subject(scope: Scope, expr: ast.Expr) -> bool:
+    name = plain_name(scope, expr)
+    if name is None or new_names.is_a_symbol(scope, name.text) or is_constant(scope, name):
+        return False
+    is_new = scope.may_create and name.text[:1].isupper() and not is_known(scope, name)
+    return variable_named(scope, name) is not None or (is_new and not new_names.factors_of(scope, name.text))
+
+
+def _subject(scope: Scope, expr: ast.Expr) -> Term:
+    name = plain_name(scope, expr)
+    bound = scope.bound.get(name.text) if name else None
+    is_own_name = isinstance(bound, ValueSymbol) and name and name.text == bound.variable
+    if name and is_own_name and name.text in scope.model.variables and scope.place is Place.INSIDE:
+        return RandomVar(name.text)
+    is_also_a_value = name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text)
+    if name and is_also_a_value and (variable := variable_named(scope, name)):  # in `y = y`, the left is the variable
+        return scope.resolve(ast.Name(variable, True, span=name.span), Want.ANY)
+    return scope.resolve(expr, Want.ANY if name else Want.NUMBER)
+
+
+def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
+    variable = (
+        subject.name if isinstance(subject, RandomVar) else subject.variable if isinstance(subject, ValueSymbol) else ""
+    )
+    name = plain_name(scope, ast.lone(expr))
+    if isinstance(expr, ast.Group) and expr.bracket == "{" and len(expr.items) > 1:
+        raise NotationError("one value belongs here, not a set", expr.span, f"write `in {expr.span.text}`")
+    if variable not in scope.model.variables:
+        return _free_side(scope, subject, expr, name)
+    if name and (name.quoted or name.text not in scope.bound):
+        if value := value_of(scope, variable, name):
+            return value
+        if not exactly(scope, name):
+            return _by_rule_two(scope, variable, name)
+    if isinstance(expr, ast.Suffix) and (second := _second_name(scope, variable, expr)):
+        return second
+    kind = scope.kind(subject)
+    if isinstance(signed := ast.lone(expr), ast.Prefix) and kind in (Kind.EVENT, Kind.LABEL):
+        if value := _signed_value(scope, variable, signed):
+            return value
+    elif kind is Kind.LABEL and not name and not isinstance(signed, ast.Number | ast.Conditional):
+        raise not_a_value(scope, variable, expr)
+    term = scope.resolve(expr, Want.ANY if name else Want.NUMBER)
+    if isinstance(term, ValueSymbol) and name:
+        _refuse_foreign_index(scope, variable, term, name)
+    known = fold(term, {}) if kind in (Kind.EVENT, Kind.LABEL, Kind.OPEN) else None
+    if isinstance(known, Const) and (kind is Kind.OPEN or known.value not in scope.model.values(variable)):
+        raise not_a_value(scope, variable, expr)
+    return term
+
+
+def _signed_value(scope: Scope, variable: str, expr: ast.Prefix) -> Const | None:
+    """`A = +a` says that A is true, and `A = -a` or `A = ¬a` that it is false."""
+    inner = expr.operand
+    if isinstance(inner, ast.Number):
+        return None
+    if scope.model.variables[variable].kind is Kind.LABEL:
+        hint = f"write `{variable} != {inner.span.text}`" if expr.operator != "+" else "leave out the sign"
+        raise NamingError(f"`{expr.span.text}` is not a value of `{variable}`", expr.span, hint)
+    is_free = isinstance(inner, ast.Name) and inner.text not in scope.bound and not exactly(scope, inner)
+    if isinstance(inner, ast.Name) and is_free and variable_named(scope, inner) == variable:
+        return Const(expr.operator == "+")
+    if expr.operator == "-":
+        raise not_a_value(scope, variable, expr)
+    return None
+
+
+def _refuse_foreign_index(scope: Scope, variable: str, index: ValueSymbol, name: ast.Name) -> None:
+    """In `argmax_c P(W = c)`, the index belongs to a variable C if there is one."""
+    for value in index.among:
+        if isinstance(value, str) and value not in scope.model.values(variable):
+            raise not_a_value(scope, variable, ast.Name(value, span=name.span))
+    if index.among or index.variable == variable:
+        return
+    ours, theirs = scope.model.values(variable), scope.model.values(index.variable)
+    if ours and theirs and set(ours).isdisjoint(theirs):
+        message = f"`{name.text}` ranges over the values of `{index.variable}`, and `{variable}` has none of them"
+        raise NamingError(
+            message, name.span, f"give the index another name, or write `{name.text} in {variable}` under the sign"
+        )
+
+
+def _by_rule_two(scope: Scope, variable: str, name: ast.Name) -> Term:
+    """A name after `=` that is neither a value of the variable nor exactly a known name."""
+    if is_constant(scope, name) and scope.model.variables[variable].kind is Kind.NUMBER:
+        return scope.number(name)
+    if symbol := value_symbol(scope, name):
+        return symbol
+    other = None if name.quoted else variable_named(scope, name)
+    if other == variable and not scope.roles.is_the_variable(name.text):
+        return each_value(scope, variable, name.text)
+    if other is not None:
+        return RandomVar(other)
+    if name.text.lower() in ("true", "false") and set(scope.model.values(variable)) <= {0, 1}:
+        return ONE if name.text.lower() == "true" else ZERO
+    kind = scope.model.variables[variable].kind
+    if kind in (Kind.NUMBER, Kind.OPEN) and run_together(scope, name):
+        return scope.number(name)
+    if kind is Kind.OPEN and _is_subject(scope, name):
+        return scope.number(name)
+    raise not_a_value(scope, variable, name)
+
+
+def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> ValueSymbol | None:
+    """The `y'` of `P(Y = y')`."""
+    inner, copy = without_primes(expr)
+    if copy and isinstance(inner, ast.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable:
+        return each_value(scope, variable, inner.text, copy)
+    return None
+
+
+def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | None) -> Term:
+    if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
+        return labelled(scope, name)
+    if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
+        raise NamingError(f"`{name.text}` is not known", name.span, "declare it above, with `param`, `event` or `var`")
+    return (name and value_symbol(scope, name)) or scope.number(expr)
+
+
+def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
+    """An expression where a name may be a label by itself, as after `then`."""
+    name = plain_name(scope, expr)
+    if name and name.text not in scope.bound and not exactly(scope, name) and want is not Want.EVENT:
+        if name.quoted or any(value == name.text for _, value in scope.names.values_in_any_case(name.text)):
+            return Const(name.text, '"')
+        if scope.place is Place.LET and not is_known(scope, name):
+            raise NamingError(f"`{name.text}` is not known", name.span, f'for a new value, write `"{name.text}"`')
+    return scope.resolve(expr, want)
+
+
+def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
+    subject = _subject(scope, left)
+    items = right.items if isinstance(right, ast.Group) and not right.given else (right,)
+    is_a_set = isinstance(right, ast.Group) and right.bracket == "{"
+    if not is_a_set and not (len(items) == 1 and isinstance(items[0], ast.IntegerRange)):
+        hint = "write a set `{1, 3}`, a range `1..3`, or bounds `1 <= X < 3`"
+        raise NotationError("expected a set or a range after `in`", right.span, hint)
+    members: list[Term] = []
+    for item in items:
+        if not isinstance(item, ast.IntegerRange):
+            members.append(other_side(scope, subject, item))
+            continue
+        first, last = (other_side(scope, subject, end) for end in (item.first, item.last))
+        if len(items) == 1 and (is_random(first) or is_random(last)):
+            for term, written in ((subject, left), (first, item.first), (last, item.last)):
+                scope.as_number(term, written)
+            is_whole = op("=", op("mod", subject, ONE), ZERO)
+            return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
+        members.extend(map(Const, numbers_in(scope, item)))
+    return Op("in", (subject, *members))

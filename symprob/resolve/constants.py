@@ -1,0 +1,33 @@
+"""`e` and `pi`, which are the constants unless something else has their names."""
+
+from symprob.errors import NamingError
+from symprob.model.names import family_of
+from symprob.model.terms import Op, Term
+from symprob.resolve.scope import Scope
+from symprob.source import Span
+
+PI = ("pi", "π")
+CONSTANTS = ("e", *PI)
+
+
+def is_free(scope: Scope, text: str) -> bool:
+    """Whether the text spells a constant whose name is not taken. An answer writes both `pi` and `π` as `pi`."""
+    spellings = PI if text in PI else (text,)
+    return text in CONSTANTS and not any(each in scope.bound or scope.names.spelled(each) for each in spellings)
+
+
+def constant(scope: Scope, text: str, span: Span) -> Term:
+    if text == "pi" and ("i" in scope.bound or "i" in scope.names.quantities):
+        if "p" in scope.bound or "p" in scope.names.quantities:
+            raise NamingError("`pi` may be the constant, or `p` times `i`", span, readings=["π", "p i"])
+        if any(family_of(name) == "p" for name in (*scope.names.quantities, *scope.roles.names)):
+            raise NamingError("`pi` may be the constant, or member `i` of `p`", span, readings=["π", "p_i"])
+    if text in PI and "pi" not in scope.model.constants:
+        scope.model.journal.put(scope.model.constants, "pi", span)
+    return Op("pi" if text in PI else "e", ())
+
+
+def refuse_parameter(scope: Scope, text: str, span: Span) -> None:
+    """A formula that held both the constant and a parameter `pi` could not tell them apart."""
+    if text == "pi" and (use := scope.model.constants.get("pi")):
+        raise NamingError(f"line {use.line} uses `pi` as the constant", span, "give the parameter another name")

@@ -1,0 +1,152 @@
+"""Statements that bring in names: `event`, `var`, `param`, `let`, edges, and a network from a file."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.io.networks.bayes_net import NetworkFile
+from symprob.model.claims import Edges, Fact, Loaded
+from symprob.model.facts import FactBase
+from symprob.model.functions import UNDEFINED, fold
+from symprob.model.terms import Const, Let, Op, RandomVar, Term, Value, free_symbols, is_random
+from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, values_of_states
+from symprob.resolve import new_names
+from symprob.resolve.lists import names_in
+from symprob.resolve.lookup import exactly
+from symprob.resolve.roles import settle_roles
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.values import listed_values
+from symprob.source import Span
+from symprob.syntax import ast
+
+
+def declare(scope: Scope, statement: ast.Declaration) -> None:
+    values: tuple[Value, ...] = EVENT_VALUES if statement.keyword == "event" else ()
+    values = listed_values(scope, statement.values) if statement.values else values
+    kind = kind_of(values) if values else Kind.OPEN
+    for name in names_in(scope, statement.names):
+        if statement.keyword == "param":
+            _refuse_taken(scope, name, unless_provisional=False)
+            new_names.new_parameter(scope, name, implied=False)
+        else:
+            text = _refuse_taken(scope, name, unless_provisional=True) or new_names.admit(scope, name, implied=False)
+            scope.model.put_variable(Variable(text, kind, values, Origin.DECLARED, name.span))
+
+
+def _refuse_taken(scope: Scope, name: ast.Name, unless_provisional: bool) -> str | None:
+    """The known name, if it is one that may still be declared."""
+    known = exactly(scope, name)
+    variable = scope.model.variables.get(known or "")
+    if known is None or (unless_provisional and variable and variable.origin is Origin.PROVISIONAL):
+        return known
+    where = f", since line {variable.span.line}" if variable else ""
+    raise ModelError(f"`{name.text}` is already in use{where}", name.span, "declare a name once, before its first use")
+
+
+def let(scope: Scope, statement: ast.Let) -> None:
+    names = names_in(scope, (statement.name,))
+    if len(names) != 1:
+        raise NotationError("`let` defines one name", statement.name.span, "write `for i in 1..3: let X[i] = …`")
+    settle_roles(scope, statement)
+    with scope.at(Place.LET):
+        term = scope.resolve(statement.definition, Want.ANY)
+    if symbols := free_symbols(term):
+        variable, written = symbols[0].variable, symbols[0].written
+        if written not in ("", variable):
+            message = f"`{written}` stands for each value of `{variable}`, and a `let` defines one thing"
+            raise NamingError(message, statement.definition.span, f"write `{variable}` for the variable")
+        raise NotationError(f"`{variable}` needs a value here", statement.definition.span, f"write `{variable} = …`")
+    _refuse_taken(scope, names[0], unless_provisional=False)
+    text = new_names.admit(scope, names[0], implied=False)
+    if not is_random(term) and scope.kind(term) is Kind.NUMBER:
+        value = fold(term, {})
+        scope.names.put_quantity(
+            Let(text, value if isinstance(value, Const) and value.value is not UNDEFINED else term)
+        )
+    else:
+        if scope.kind(term) is not Kind.LABEL:
+            scope.rely_on_numbers(term, statement.definition)
+        _let_variable(scope, text, scope.filled_in(term, statement.definition, keep_parameters=False), names[0].span)
+
+
+def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None:
+    kind = scope.kind(definition)
+    scope.model.put_variable(Variable(name, kind, (), Origin.LET, span, definition))
+    for value in dict.fromkeys(_labels(scope.model, definition)) if kind is Kind.LABEL else ():
+        scope.names.put_label(name, value)
+
+
+def _labels(model: FactBase, term: Term) -> Iterator[str]:
+    """Those that the term may give, found without its parameters' values."""
+    pending, seen = [term], set()
+    while pending:
+        match pending.pop():
+            case Op("if", (_, then, otherwise)):
+                pending += otherwise, then
+            case Const(str(value)):
+                yield value
+            case RandomVar(name) if name not in seen:
+                seen.add(name)
+                variable = model.variables[name]
+                pending += [variable.definition] if variable.definition else map(Const, reversed(variable.values))
+
+
+def _node(scope: Scope, name: ast.Name) -> str:
+    known = exactly(scope, name)
+    if known is None:
+        if alike := scope.names.variables_in_any_case(name.text):
+            scope.notes.append(f"`{name.text}` is a new variable, not the same as `{alike[0]}`")
+        known = new_names.admit(scope, name, implied=False)
+        scope.model.put_variable(Variable(known, Kind.OPEN, (), Origin.PROVISIONAL, name.span))
+        scope.model.journal.put(scope.model.undeclared, known, name.span)
+    if known not in scope.model.variables:
+        raise NamingError(f"`{name.text}` is a number, and an edge joins variables", name.span, "rename one of them")
+    return known
+
+
+def edges(scope: Scope, statement: ast.Edges) -> None:
+    model = scope.model
+    pairs: list[tuple[str, str]] = []
+    layers = [[_node(scope, name) for name in names_in(scope, layer)] for layer in statement.layers]
+    for left, arrow, right in zip(layers, statement.arrows, layers[1:], strict=False):
+        limits.require("max_values", len(left) * len(right), "this list of edges", statement.span)
+        pairs += product(left, right) if arrow == "->" else product(right, left)
+    _refuse_unnamed_parts(model, [name for layer in layers for name in layer], statement.span)
+    for parent, child in pairs:
+        _refuse_new_parent(model, parent, child, statement.span)
+        model.add_edge(parent, child, statement.span)
+        model.journal.append_at(model.edge_parents, child, parent)
+    model.add_fact(Fact(Edges(tuple(pairs)), statement.span))
+
+
+def _refuse_unnamed_parts(model: FactBase, names: list[str], span: Span) -> None:
+    """A `let` would take its parts into the graph with it, and so make them independent unasked."""
+    named = set(names)
+    for part in model.off_the_graph(names):
+        if part not in named:
+            hint = f"draw `{part}` first, or give it an edge, as in `{part} -> …`"
+            raise ModelError(f"`{part}` is not in the graph, so a `let` built from it cannot be", span, hint)
+
+
+def _refuse_new_parent(model: FactBase, parent: str, child: str, span: Span) -> None:
+    variable = model.variables[child]
+    if variable.origin is Origin.LET and parent not in model.under([child]):
+        raise ModelError(f"`{child}` is a `let`, so it depends only on what it is built from", span, "remove this edge")
+    is_left_out = any(parent not in (*model.under(draw.parents), *draw.targets) for draw in model.draws.get(child, ()))
+    if is_left_out or (variable.origin is Origin.FILE and parent not in model.parents[child]):
+        hint = f"give its rows for each value of `{parent}`, as in `{child} | {parent} ~ …`"
+        raise ModelError(f"the table of `{child}` above leaves out the parent `{parent}`", span, hint)
+
+
+def load_network(model: FactBase, network: NetworkFile, span: Span) -> None:
+    for node in network.nodes:
+        if node.name in model.variables or node.name in model.names.quantities:
+            raise ModelError(
+                f"the file has a variable `{node.name}`, and that name is already in use", span, "load it first"
+            )
+    for node in network.nodes:
+        values = values_of_states(node.states)
+        model.put_variable(Variable(node.name, kind_of(values), values, Origin.FILE, span))
+    model.add_network({node.name: node.parents for node in network.nodes})
+    model.add_fact(Fact(Loaded(network.nodes), span))

@@ -1,0 +1,456 @@
+"""A draw joins the model: its targets get values, parents and rows."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError, closest
+from symprob.maths.numbers import is_rational
+from symprob.model.claims import Fact
+from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Values, WeightRow, law_terms, with_terms
+from symprob.model.facts import FactBase
+from symprob.model.functions import ASSOCIATIVE
+from symprob.model.terms import (
+    ONE,
+    Const,
+    Op,
+    RandomVar,
+    Term,
+    Value,
+    ValueSymbol,
+    all_of,
+    conjuncts,
+    is_random,
+    mentioned,
+    parameters_in,
+    with_children,
+)
+from symprob.model.unparse import text_of
+from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, label
+from symprob.resolve import calls, new_names
+from symprob.resolve.calls import require_arguments
+from symprob.resolve.lists import names_in
+from symprob.resolve.lookup import bare_variable, exactly
+from symprob.resolve.new_names import is_a_symbol
+from symprob.resolve.roles import settle_roles
+from symprob.resolve.scope import Place, Scope
+from symprob.resolve.values import as_label, as_truth_values, refuse_repeats, set_items, value_terms
+from symprob.source import Span
+from symprob.syntax import ast
+from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
+
+# For each argument, whether it may stay a parameter: a chance may, but a size decides which values there are.
+_ARGUMENTS = {"bernoulli": (True,), "binomial": (False, True), "hypergeometric": (False, False, False)}
+_FAMILIES = ["uniform", *_ARGUMENTS]
+_ENDLESS = ("geometric", "geom", "poisson", "pois", "normal", "gaussian", "exponential", "beta", "gamma")
+_SHORT = {"bern": "bernoulli", "ber": "bernoulli", "bin": "binomial", "binom": "binomial", "unif": "uniform"}
+
+_CELLS_IN_AN_EDGE = 4
+
+MOST_ROWS = 512
+# Two conditions are known not to overlap only if they are about the same parents, so these are left alone for longer.
+MOST_ROWS_IN_A_CONDITION = 2**14
+_FEWEST_PARENTS = 3
+
+_SIGNATURES = {
+    "uniform": "first..last",
+    "bernoulli": "chance",
+    "binomial": "trials, chance",
+    "hypergeometric": "total, good, drawn",
+}
+
+
+# § The right side of `~`.
+
+
+def law(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
+    """`width` is the number of variables that one outcome covers."""
+    expr = statement.distribution
+    with scope.at(Place.LAW):
+        if isinstance(expr, ast.Group) and any(isinstance(item, ast.Entry) for item in expr.items):
+            return _weighted(scope, expr, width, statement.urn)
+        if statement.urn:
+            return _equally_likely(scope, set_items(expr), expr, width, repeats=True)
+        if isinstance(expr, ast.Call) and not expr.group.given:
+            return _family(scope, expr, width)
+    hint = "write weights, `{heads: 1/2, tails: 1/2}`, or one of " + ", ".join(f"`{name}(…)`" for name in _FAMILIES)
+    raise NotationError("expected a distribution", expr.span, hint)
+
+
+def _argument(scope: Scope, expr: ast.Expr, may_stay_unknown: bool) -> Term:
+    match expr:
+        case ast.Comparison((ast.Name(name), value), ("=",)) if not _is_random_or_bound(scope, name):
+            raise NotationError("arguments go by position, not by name", expr.span, readings=[value.span.text])
+    term = scope.filled_in(scope.number(expr), expr, may_stay_unknown)
+    if not may_stay_unknown and (unknown := parameters_in(term)):
+        raise ModelError(
+            f"this needs a number for `{unknown[0]}`", expr.span, f"state it above, as in `{unknown[0]} = 5`"
+        )
+    return term
+
+
+def _is_random_or_bound(scope: Scope, name: str) -> bool:
+    return is_a_symbol(scope, name) or any(known in scope.model.variables for known in scope.names.spelled(name))
+
+
+def _family(scope: Scope, call: ast.Call, width: int) -> NamedDistribution | Listed:
+    name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
+    if name in _ENDLESS:
+        hint = "only finitely many are supported; you can still work out its formula, or `check` your arithmetic"
+        raise NamingError(f"`{call.name.text}` has infinitely many values", call.name.span, hint)
+    if name not in _FAMILIES:
+        near = closest(name, _FAMILIES)
+        hint = f"did you mean `{near[0]}`?" if near else f"there are {', '.join(_FAMILIES)}, and lists of weights"
+        raise NamingError(f"`{call.name.text}` is not a known distribution", call.name.span, hint)
+    if name == "uniform":
+        members = items if call.group.bracket == "{" else _uniform_members(call)
+        if len(members) > 1 or not isinstance(members[0], ast.IntegerRange) or width > 1:
+            return _equally_likely(scope, members, call, width, repeats=False)
+        return NamedDistribution(
+            name, (_argument(scope, members[0].first, False), _argument(scope, members[0].last, False))
+        )
+    if width > 1:
+        raise ModelError(
+            f"`{name}` gives one value, not {width}", call.span, "for separate draws, leave out the brackets"
+        )
+    require_arguments(call, len(items), len(_ARGUMENTS[name]))
+    return NamedDistribution(name, tuple(_argument(scope, *each) for each in zip(items, _ARGUMENTS[name], strict=True)))
+
+
+def _uniform_members(call: ast.Call) -> ast.Exprs:
+    items = call.group.items
+    if len(items) == 1:
+        return set_items(items[0])
+    if len(items) > 2 or isinstance(items[0], ast.IntegerRange):
+        refuse_thousands(items)
+    if len(items) == 2 and any(map(_may_be_an_end, items)):
+        hint = "only finitely many values are supported: a die is `uniform(1..6)`, and a coin `uniform({heads, tails})`"
+        raise NotationError("books write this for every real number between two ends", call.span, hint)
+    return items
+
+
+def _may_be_an_end(item: ast.Expr) -> bool:
+    """The `0` of `uniform(0, 60)` or the `a` of `uniform(a, b)`, unlike the `heads` of `uniform(heads, tails)`."""
+    if isinstance(item, ast.Name):
+        return not item.quoted and len(item.text) == 1 and item.text.islower()
+    return not isinstance(item, ast.Group) or isinstance(ast.lone(item), ast.Product)
+
+
+def _outcomes(scope: Scope, keys: ast.Exprs, width: int) -> list[tuple[Term, ...]]:
+    if width == 1:
+        if isinstance(keys[0], ast.Group) and len(keys[0].items) > 1:
+            hint = "for a joint table, put the variables in brackets: `(X, Y) ~ …`"
+            raise ModelError("each variable is drawn by itself here, so it takes one value", keys[0].span, hint)
+        return list(zip(as_truth_values(value_terms(scope, keys)), strict=True))
+    cells = []
+    for key in keys:
+        if not isinstance(key, ast.Group) or len(key.items) != width or key.given:
+            raise ModelError(
+                f"each cell needs {width} values in brackets", key.span, "one for each variable left of `~`"
+            )
+        cells.append(key.items)
+    columns = [as_truth_values(value_terms(scope, column)) for column in zip(*cells, strict=True)]
+    if any(len(column) != len(keys) for column in columns):
+        raise NotationError("a cell cannot hold a range", keys[0].span.to(keys[-1].span), "list each cell")
+    return list(zip(*columns, strict=True))
+
+
+def _equally_likely(scope: Scope, members: ast.Exprs, expr: ast.Expr, width: int, repeats: bool) -> Listed:
+    outcomes = _outcomes(scope, members, width)
+    if not repeats:
+        refuse_repeats(outcomes, expr)
+    return Listed(tuple((outcome, ONE) for outcome in outcomes), relative=True)
+
+
+def _weighted(scope: Scope, group: ast.Group, width: int, urn: str) -> Listed:
+    entries = [item for item in group.items if isinstance(item, ast.Entry)]
+    if len(entries) < len(group.items) or group.given:
+        bare = next((item for item in group.items if not isinstance(item, ast.Entry)), group)
+        refuse_decimal_comma(group.span)
+        raise NotationError("this value has no weight", bare.span, "write `value: weight`")
+    outcomes = _outcomes(scope, tuple(entry.key for entry in entries), width)
+    if len(outcomes) != len(entries):
+        raise NotationError("a weight goes with one value", group.span, "list each value of the range")
+    refuse_repeats(outcomes, group)
+    weights = (_argument(scope, entry.weight, may_stay_unknown=urn != "draws") for entry in entries)
+    return Listed(tuple(zip(outcomes, weights, strict=True)), relative=bool(urn))
+
+
+# § How the rows of a draw fit with the draws and edges above it.
+
+
+def refuse_other_tables(model: FactBase, made: Draw, span: Span) -> None:
+    for target in made.targets:
+        for earlier in model.draws.get(target, ())[:1]:
+            if (earlier.targets, earlier.from_urn) != (made.targets, made.from_urn):
+                hint = "every row must draw the same variables in the same way"
+                raise ModelError(f"`{target}` is already drawn above", span, hint)
+
+
+def refuse_overlap(model: FactBase, made: Draw, rows: Iterable[Values], span: Span) -> None:
+    if made.targets[0] not in model.rows_given:
+        model.journal.put(model.rows_given, made.targets[0], {})
+    given = model.rows_given[made.targets[0]]
+    for parents, earlier in given.items():
+        shared = [parent for parent in parents if parent in made.parents]
+        taken = (
+            earlier if parents == tuple(shared) else {_part(key, parents, shared): at for key, at in earlier.items()}
+        )
+        for key in rows:
+            if (clash := taken.get(part := _part(key, made.parents, shared))) is not None:
+                where = " and ".join(f"{name} = {label(value)}" for name, value in zip(shared, part, strict=True))
+                message = f"line {clash.line} already draws `{made.targets[0]}`" + (f" where {where}" if where else "")
+                raise ModelError(message, span, "the conditions of two draws must not overlap")
+    if made.parents not in given:
+        model.journal.put(given, made.parents, {})
+    for key in rows:
+        model.journal.put(given[made.parents], key, span)
+
+
+def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
+    return tuple(key[parents.index(name)] for name in shared)
+
+
+def widen(model: FactBase, variable: Variable, span: Span) -> None:
+    """More values give more rows to the draws that depend on the variable, and these must fit as the first did."""
+    earlier = {made: made.rows(model.values) for made in model.draws_given(variable.name)}
+    model.put_variable(variable)
+    for made, old in earlier.items():
+        rows = {key: row for key, row in made.rows(model.values).items() if key not in old}
+        if not rows:
+            continue
+        its_span = model.rows_given[made.targets[0]][made.parents][next(iter(old))]
+        if not all(_has_only_known_values(model, made, row) for row in rows.values()):
+            message = f"line {its_span.line} draws `{made.targets[0]}` without this new value of `{variable.name}`"
+            raise ModelError(message, span, f"give all the rows of `{variable.name}` first")
+        refuse_overlap(model, made, rows, its_span)
+
+
+def _has_only_known_values(model: FactBase, made: Draw, row: WeightRow | NoRow) -> bool:
+    known = [model.variables[target].positions for target in made.targets]
+    return not isinstance(row, NoRow) and all(
+        value in its for outcome in row for value, its in zip(outcome, known, strict=False)
+    )
+
+
+def join_graph(model: FactBase, made: Draw, span: Span) -> None:
+    for target in made.targets:
+        by_edges = [parent for parent in model.edge_parents.get(target, ()) if parent not in made.targets]
+        covered = model.under(made.parents) if by_edges else {}
+        if missing := [parent for parent in by_edges if parent not in covered]:
+            hint = f"give a row for each value of it, as in `{target} | {missing[0]} ~ …`"
+            raise ModelError(f"this draw leaves out `{missing[0]}`, a parent of `{target}`", span, hint)
+        model.add_node(target)
+        model.journal.append_at(model.draws, target, made)
+        for parent in made.parents:
+            model.add_edge(parent, target, span)
+    if len(made.targets) > 1 and len(model.draws[made.targets[0]]) == 1:
+        limits.require("max_cells", len(made.targets) ** 2 * _CELLS_IN_AN_EDGE, "the graph of this draw", span)
+        model.join_all(made.targets, span)
+
+
+# § A draw that sees many parents only through a sum, count or extreme gets that as its parent, as if by a `let`.
+# `B[t] ~ bernoulli((1 + count(B[1..t-1]))/(t + 1))` then has t rows, and not one for each of 2^(t-1) histories.
+
+
+def summarised(
+    model: FactBase, condition: Term, law: NamedDistribution | Listed, parents: tuple[str, ...], span: Span
+) -> tuple[Term, NamedDistribution | Listed, tuple[str, ...]]:
+    if len(parents) < _FEWEST_PARENTS:
+        return condition, law, parents
+    summaries = _Summaries(model, span)
+    condition = all_of(summaries.within(part, MOST_ROWS_IN_A_CONDITION) for part in conjuncts(condition))
+    law = with_terms(law, lambda term: summaries.within(term, MOST_ROWS))
+    listed = (name for name in parents if name not in summaries.covered)
+    return condition, law, tuple(dict.fromkeys([*listed, *mentioned(condition, *law_terms(law))]))
+
+
+class _Summaries:
+    def __init__(self, model: FactBase, span: Span) -> None:
+        self._model, self._span = model, span
+        self.covered: set[str] = set()
+
+    def within(self, term: Term, most: int) -> Term:
+        if not (isinstance(term, Op) and term.operator in ASSOCIATIVE and self._is_long(term, most)):
+            return with_children(term, lambda part: self.within(part, most))
+        self.covered.update(mentioned(term))
+        name = text_of(term)
+        if name not in self._model.variables:
+            kind = Kind.EVENT if term.operator in ("and", "or") else Kind.NUMBER
+            self._model.put_variable(Variable(name, kind, (), Origin.LET, self._span, term))
+        return RandomVar(name) if self._model.variables[name].definition == term else term
+
+    def _is_long(self, term: Op, most: int) -> bool:
+        if sum(map(is_random, term.operands)) < _FEWEST_PARENTS or parameters_in(term):
+            return False
+        return math.prod(len(self._model.values(name)) for name in mentioned(term)) > most
+
+
+def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
+    settle_roles(scope, statement)
+    from_urn = statement.urn == "draws"
+    blocks = _blocks(scope, statement, from_urn)
+    condition, listed = _condition(scope, statement.given)
+    its_law = _law(scope, statement, 1 if from_urn else len(blocks[0]))
+    parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
+    _require_nodes(scope.model, parents, statement.span)
+    _require_numbers_in_lets(scope.model, parents, statement.span)
+    condition, its_law, parents = summarised(scope.model, condition, its_law, parents, statement.span)
+    # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
+    template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
+    return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
+
+
+def _law(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
+    """A loop resolves a law of plain numbers and labels once, for as long as its labels name nothing else."""
+    if earlier := scope.laws.get((id(statement), width)):
+        _, names, found = earlier
+        if all(_is_only_a_label(scope, name) for name in names):
+            return found
+    found = with_terms(law(scope, statement, width), _as_variables)
+    if scope.bound and not earlier and all(isinstance(term, Const) for term in law_terms(found)):
+        nodes = list(ast.walk(statement.distribution))
+        names = [node.text for node in nodes if isinstance(node, ast.Name)]
+        is_plain = not any(isinstance(node, ast.Call | ast.Aggregate) for node in nodes[1:])
+        if is_plain and all(_is_only_a_label(scope, name) for name in names):
+            scope.laws[id(statement), width] = statement, names, found
+    return found
+
+
+def _is_only_a_label(scope: Scope, name: str) -> bool:
+    is_taken = new_names.is_a_symbol(scope, name) or scope.names.spelled(name) or new_names.factors_of(scope, name)
+    return not (is_taken or "_" in name or scope.names.variables_in_any_case(name))
+
+
+def _blocks(scope: Scope, statement: ast.Draw, from_urn: bool) -> list[list[ast.Name]]:
+    """The targets, grouped by the table that they share."""
+    match statement.targets:
+        case (ast.Group(_, items, ()),):
+            blocks = [names_in(scope, items)]
+        case items:
+            names = names_in(scope, items)
+            blocks = [names] if from_urn else [[name] for name in names]
+    if not blocks or not blocks[0]:
+        raise ModelError("there is nothing to draw", statement.span, "the range of the family is empty")
+    return blocks
+
+
+def _condition(scope: Scope, given: ast.Exprs) -> tuple[Term, tuple[str, ...]]:
+    """The condition and the variables in it. `| X` and `| X = x` hold for each value."""
+    with scope.at(Place.INSIDE), scope.known_names_only():
+        event = calls.events(scope, given)
+    parts = [scope.filled_in(part, given[0], False) for part in conjuncts(event) if not bare_variable(part)]
+    if unknown := parameters_in(*parts):
+        raise ModelError(f"this needs a number for `{unknown[0]}`", given[0].span, "state it above")
+    return _as_variables(all_of(parts)), mentioned(_as_variables(event))
+
+
+def _as_variables(term: Term) -> Term:
+    return RandomVar(term.variable) if isinstance(term, ValueSymbol) else with_children(term, _as_variables)
+
+
+def _require_nodes(model: FactBase, parents: Sequence[str], span: Span) -> None:
+    for name in model.off_the_graph(parents):
+        hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
+        raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
+
+
+def _require_numbers_in_lets(model: FactBase, parents: Sequence[str], span: Span) -> None:
+    """A row goes with each value of the parents, so these values must be known."""
+    for name in model.under(parents):
+        definition = model.variables[name].definition
+        for parameter in parameters_in(definition) if definition else ():
+            hint = f"state it above this draw, as in `{parameter} = 2`"
+            raise ModelError(f"the values of `{name}` need a number for `{parameter}`", span, hint)
+
+
+def _with_labels_kept(scope: Scope, names: list[ast.Name], template: Draw) -> Draw:
+    """A row of only `true` and `false` makes no event of a variable that also has a value such as `unsure`."""
+    known = (scope.model.variables.get(exactly(scope, name) or "") for name in names)
+    has_labels = [variable is not None and variable.kind is Kind.LABEL for variable in known]
+    if not (any(has_labels) and isinstance(template.law, Listed)):
+        return template
+    outcomes = tuple(
+        (tuple(as_label(key) if has_labels[at] else key for at, key in enumerate(keys)), weight)
+        for keys, weight in template.law.outcomes
+    )
+    if outcomes == template.law.outcomes:
+        return template
+    return Draw(
+        template.targets,
+        template.condition,
+        Listed(outcomes, template.law.relative),
+        template.from_urn,
+        template.parents,
+    )
+
+
+def _add(scope: Scope, names: list[ast.Name], template: Draw, span: Span) -> Draw:
+    model = scope.model
+    rows = template.rows(model.values)
+    distinct = list({id(row): row for row in rows.values()}.values())
+    if not distinct:
+        raise ModelError("no values of the parents meet this condition", span, "check the values that it names")
+    if all(isinstance(row, NoRow) for row in distinct):
+        raise ModelError(str(distinct[0]), span, _way_forward(template))
+    outcomes = [outcome for row in distinct if not isinstance(row, NoRow) for outcome in row]
+    columns = ([outcome[0 if template.from_urn else at] for outcome in outcomes] for at in range(len(names)))
+    targets = tuple(_variable(scope, name, column) for name, column in zip(names, columns, strict=True))
+    if len(set(targets)) < len(targets):
+        raise ModelError("a variable is named twice here", span, "name each one once")
+    made = replace(template, targets=targets)
+    refuse_other_tables(model, made, span)
+    refuse_overlap(model, made, rows, span)
+    join_graph(model, made, span)
+    model.add_fact(Fact(made, span))
+    return made
+
+
+def _way_forward(faulty: Draw) -> str:
+    if isinstance(faulty.law, NamedDistribution):
+        return f"write `{faulty.law.name}({_SIGNATURES[faulty.law.name]})`"
+    if faulty.from_urn:
+        return "give the number of items of each kind, enough for all the draws"
+    return "correct the weights" + (
+        ""
+        if isinstance(faulty.law, Listed) and faulty.law.relative
+        else ", or write `counts` before ones that need not sum to 1"
+    )
+
+
+def _variable(scope: Scope, name: ast.Name, listed: Iterable[Value]) -> str:
+    known, values = exactly(scope, name), tuple(dict.fromkeys(listed))
+    before = scope.model.variables.get(known or "")
+    if known and (before is None or before.origin in (Origin.LET, Origin.FILE)):
+        raise ModelError(f"`{name.text}` is already defined, so it cannot be drawn", name.span, "use another name")
+    if before is None or before.origin is Origin.PROVISIONAL or before.kind is Kind.OPEN:
+        before = Variable(
+            known or new_names.admit(scope, name, implied=False), kind_of(values), (), Origin.DRAWN, name.span
+        )
+    fresh = [value for value in values if value not in before.positions]
+    if fresh:
+        _require_room_for(fresh[0], before, name.span)
+        merged = _in_order((*before.values, *fresh))
+        limits.require("max_values", len(merged), f"`{before.name}`", name.span)
+        widen(scope.model, replace(before, kind=kind_of(merged), values=merged), name.span)
+    return before.name
+
+
+def _require_room_for(value: Value, variable: Variable, span: Span) -> None:
+    name, is_drawn = variable.name, variable.origin is Origin.DRAWN
+    if is_drawn and variable.kind is Kind.EVENT and variable.values:
+        hint = f"if it has other values, first declare `var {name} in {{…}}`"
+        raise NamingError(f"the rows above make `{name}` an event, and these are not its values", span, hint)
+    if not is_drawn or (variable.kind is Kind.LABEL and variable.values and isinstance(value, bool)):
+        has = ", ".join([*map(label, variable.values[:8]), *["…"] * (len(variable.values) > 8)])
+        raise NamingError(f"`{label(value)}` is not a value of `{name}`", span, f"its values are {has}")
+
+
+def _in_order(values: Values) -> Values:
+    if kind_of(values) is Kind.EVENT:
+        return EVENT_VALUES
+    values = tuple(int(value) if isinstance(value, bool) else value for value in values)
+    if not all(is_rational(value) or isinstance(value, str) for value in values):
+        raise NotationError("a value must be a name or a fraction", hint="take roots and logs in a `let`")
+    return tuple(sorted(values)) if all(map(is_rational, values)) else values

@@ -1,0 +1,276 @@
+"""Expressions to terms. `want` says whether `-`, `·` and a bare variable are logic or arithmetic here."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from symprob.errors import NotationError, SymprobError
+from symprob.maths.numbers import read_decimal
+from symprob.model.terms import Const, Op, RandomVar, Term, ValueSymbol, all_of, any_of, op
+from symprob.model.variables import Kind, Origin
+from symprob.resolve import calls, products
+from symprob.resolve.comparisons import comparison, labelled, require_one_message
+from symprob.resolve.lists import is_member, member_name, plain_name
+from symprob.resolve.lookup import (
+    bare_variable,
+    bound_term,
+    each_value,
+    exactly,
+    is_known,
+    resolve_name,
+    variable_named,
+    without_primes,
+)
+from symprob.resolve.products import (
+    may_be_times,
+    pieces,
+    product,
+    refuse_factor_in_exponent,
+    refuse_hyphenated,
+    refuse_unclear_exponent,
+)
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.sums import series
+from symprob.syntax import ast
+from symprob.syntax.diagnostics import refuse_decimal_comma
+
+# § `+`, `-` and `or`: sums of numbers, and differences and unions of events.
+
+
+def is_arithmetic(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether the signs and products in it are arithmetic, as they all are unless every operand is an event."""
+    if isinstance(expr, ast.Number | ast.Comparison):
+        return False
+    operands = list(_operands(scope, expr))
+    if len(operands) == 1 and operands[0] is ast.lone(expr):
+        return False
+    numbers = [term for operand in operands if scope.kind(term := labelled(scope, operand)) is not Kind.EVENT]
+    names = [term.name for term in numbers if isinstance(term, RandomVar)]
+    has_plus = any(isinstance(node, ast.Sum) and "+" in node.operators for node in ast.walk(expr))
+    if numbers and len(names) == len(numbers) and not has_plus:
+        scope.model.rely_on_arithmetic(names, expr.span)
+    return bool(numbers)
+
+
+def _operands(scope: Scope, expr: ast.Expr) -> Iterator[ast.Expr]:
+    """What stands between the signs, products, brackets and branches of an expression."""
+    match expr:
+        case ast.Sum(parts, operators) if "∖" not in operators:
+            pass
+        case ast.Product():
+            joined = products.with_counts_joined(scope, expr)
+            parts = joined.operands if isinstance(joined, ast.Product) else (joined,)
+            parts = tuple(part for part in parts if part != ast.Name("x") or not may_be_times(scope))
+        case ast.Prefix("-" | "+", inner) | ast.Group(_, (inner,), ()):
+            parts = (inner,)
+        case ast.Conditional(_, then, otherwise):
+            parts = then, otherwise
+        case _:
+            parts = tuple(pieces(scope, expr, Want.ANY))
+            if len(parts) == 1:
+                yield expr
+                return
+    for part in parts:
+        yield from _operands(scope, part)
+
+
+def added(scope: Scope, expr: ast.Sum, want: Want) -> Term:
+    is_logic = want is not Want.NUMBER and scope.place is not Place.OUTSIDE
+    if is_logic and scope.place is Place.INSIDE:
+        refuse_hyphenated(scope, expr)
+    if "∖" in expr.operators:
+        return _but_not(scope, expr, [scope.event(operand) for operand in expr.operands])
+    if is_logic and not any(isinstance(each, ast.Number) for each in expr.operands):
+        terms = [scope.resolve(operand, want) for operand in expr.operands]
+        if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
+            return _but_not(scope, expr, terms)
+    if scope.place is not Place.OUTSIDE and ast.has_bare_mod(last := expr.operands[-1]):
+        assert isinstance(last, ast.Product)
+        at = last.operators.index("mod")
+        head, modulus = expr.span.to(last.operands[at].span).text, last.operands[at + 1].span.to(last.span).text
+        readings = [f"({head}) mod {modulus}", expr.span.replacing(last.span, f"({last.span.text})")]
+        raise NotationError("it is not clear how much this `mod` takes", expr.span, readings=readings)
+    first, *rest = map(scope.number, expr.operands)
+    signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
+    return Op("+", (first, *signed))
+
+
+def _is_a_whole_variable(scope: Scope, term: Term) -> bool:
+    """The D of `P(D + F)`, as opposed to an event."""
+    return isinstance(term, Op) and bare_variable(term) is not None and calls.stands_for_each_value(scope, term)
+
+
+def _but_not(scope: Scope, expr: ast.Sum, terms: list[Term]) -> Term:
+    shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
+    if set(expr.operators) == {"+"}:
+        counted = [f"count({', '.join(shown)})"] if scope.place is Place.LET else []
+        readings = [" or ".join(shown), " and ".join(shown), *counted]
+        raise NotationError("`+` between events has several readings", expr.span, readings=readings)
+    if "+" in expr.operators or any("*" in each.operators for each in expr.operands if isinstance(each, ast.Product)):
+        hint = "for events, write `or`, `and` and `not`; for a number, write `count(A)` for each event `A`"
+        raise NotationError("this may be arithmetic, or logic", expr.span, hint)
+    if any(isinstance(operand, ast.Product) and "·" in operand.operators for operand in expr.operands[1:]):
+        raise NotationError(
+            "it is not clear how much is taken away", expr.span, "write `A - (B and C)` or `(A - B) and C`"
+        )
+    if isinstance(negated := expr.operands[0], ast.Prefix) and shown[0].lower().startswith("not"):
+        readings = [" - ".join([f"({shown[0]})", *shown[1:]]), f"not ({negated.operand.span.to(expr.span).text})"]
+        raise NotationError("it is not clear how far this `not` reaches", expr.span, readings=readings)
+    first, *rest = (calls.as_plain_event(scope, *each) for each in zip(terms, expr.operands, strict=True))
+    return all_of([first, *(op("not", term) for term in rest)])
+
+
+def disjunction(scope: Scope, expr: ast.Disjunction) -> Term:
+    if "U" in expr.operators and scope.names.spelled("U"):
+        shown = [operand.span.text for operand in expr.operands]
+        readings = [" or ".join(shown), " and U and ".join(shown)]
+        raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
+    for before, operand in pairwise(expr.operands):
+        _refuse_value_after_or(scope, before, operand)
+    for operand in expr.operands:
+        for part in operand.operands if isinstance(operand, ast.Conjunction) else (operand,):
+            if isinstance(part, ast.Sum) and "+" not in part.operators:
+                raise _minus_beside_or(expr, part)
+    return any_of(calls.plain_event(scope, operand) for operand in expr.operands)
+
+
+def _minus_beside_or(union: ast.Disjunction, difference: ast.Sum) -> NotationError:
+    whole, part = union.span, difference.span
+    before, after = whole.text[: part.start - whole.start], whole.text[part.end - whole.start :]
+    kept, taken = difference.operands[0].span.to(difference.operands[-2].span).text, difference.operands[-1].span.text
+    loosely = (f"({before}{kept})" if before else kept) + " - " + (f"({taken}{after})" if after else taken)
+    return NotationError("`-` beside `or` has two readings", whole, readings=[f"{before}({part.text}){after}", loosely])
+
+
+def _refuse_value_after_or(scope: Scope, before: ast.Expr, value: ast.Expr) -> None:
+    """`W = sun or rain` means the same either way, but `W != sun or rain` does not."""
+    negated = isinstance(before, ast.Prefix) and before.operator == "not"
+    comparison = before.operand if isinstance(before, ast.Prefix) and negated else before
+    if not isinstance(comparison, ast.Comparison):
+        return
+    negated |= comparison.operators == ("!=",)
+    is_a_label = isinstance(value, ast.Name) and not scope.names.spelled(value.text)
+    if isinstance(value, ast.Number) or (negated and is_a_label and scope.names.values_in_any_case(value.span.text)):
+        subject, first, second = comparison.operands[0].span.text, comparison.operands[-1].span.text, value.span.text
+        listed = [f"{subject} {'not ' * negated}in {{{first}, {second}}}"] * (comparison.operators[0] in ("=", "!="))
+        readings = [*listed, f"{before.span.text} or {subject} = {second}"]
+        raise NotationError("`or` joins events, not values", before.span.to(value.span), readings=readings)
+
+
+class Resolver(Scope):
+    def resolve(self, expr: ast.Expr, want: Want) -> Term:
+        try:
+            if isinstance(expr, ast.Product):
+                expr = products.with_counts_joined(self, expr)
+            if want is Want.ANY and self.place is not Place.OUTSIDE and is_arithmetic(self, expr):
+                want = Want.NUMBER
+            if isinstance(expr, ast.Product):
+                parts = (pieces(self, operand, want) for operand in expr.operands)
+                return product(self, list(zip(("*", *expr.operators), parts, strict=True)), want)
+            if len(split := pieces(self, expr, want)) > 1:
+                return product(self, [("*", split)], want)
+            return self._whole(split[0], want)
+        except SymprobError as error:
+            error.span = error.span or expr.span
+            raise
+
+    def _whole(self, expr: ast.Expr, want: Want) -> Term:
+        match expr:
+            case ast.Name():
+                return resolve_name(self, expr, want)
+            case ast.Comparison():
+                return comparison(self, expr)
+            case ast.Number(text):
+                number = read_decimal(text)
+                return Const(number.numerator if number.denominator == 1 else number, text)
+            case ast.Call() if is_member(self, expr):
+                return resolve_name(self, member_name(self, expr), want)
+            case ast.Call():
+                term = calls.call(self, expr)
+                if self.model.texts:
+                    require_one_message(self, term, expr)
+                return term
+            case ast.Group():
+                return self._group(expr, want)
+            case ast.Prefix() | ast.Suffix() | ast.Power():
+                return self._marked(expr, want)
+            case ast.Sum():
+                return added(self, expr, want)
+            case ast.Conjunction(operands):
+                return all_of(map(self.event, operands))
+            case ast.Disjunction():
+                return disjunction(self, expr)
+            case ast.Conditional(condition, then, otherwise):
+                test = calls.plain_event(self, condition)
+                return op("if", test, labelled(self, then, want), labelled(self, otherwise, want))
+            case ast.Aggregate("argmax"):
+                raise NotationError("`argmax` gives values, not a number", expr.span, "put it alone on a line")
+            case ast.Aggregate():
+                return series(self, expr)
+        refuse_decimal_comma(expr.span)
+        what = (
+            "a range belongs after `in`, or in `X[1..3]`"
+            if isinstance(expr, ast.IntegerRange)
+            else "weights belong after `~`"
+        )
+        raise NotationError(f"`{expr.span.text}` cannot stand here", expr.span, what)
+
+    def _group(self, group: ast.Group, want: Want) -> Term:
+        if group.given:
+            raise NotationError("a bar belongs directly inside `P( )` or `E[ ]`", group.span, "write `P(A | B)`")
+        if len(group.items) == 1:
+            return self.resolve(group.items[0], want)
+        refuse_decimal_comma(group.span)
+        if want is Want.NUMBER or self.place is Place.OUTSIDE:
+            raise NotationError("a list cannot stand where one number belongs", group.span, "remove the comma")
+        return calls.events(self, group.items)
+
+    def _marked(self, expr: ast.Prefix | ast.Suffix | ast.Power, want: Want) -> Term:
+        match expr:
+            case ast.Suffix("'") if second := self._second_name(expr, want):
+                return second
+            case ast.Prefix("not", operand) | ast.Suffix("'", operand):
+                return op("not", calls.plain_event(self, operand))
+            case ast.Prefix(sign, operand):
+                term = self.as_number(self.resolve(operand, want), operand)
+                if want is not Want.NUMBER and self.kind(term) is Kind.EVENT and sign == "-":
+                    return op("not", calls.as_plain_event(self, term, operand))
+                return op("neg", term) if sign == "-" else term
+            case ast.Suffix(_, operand):
+                return op("!", self.number(operand))
+            case ast.Power(base, ast.Name("c" | "C", False) as exponent) if self.place is not Place.OUTSIDE:
+                is_logic = want is Want.EVENT or (not is_known(self, exponent) and self._has_no_values_yet(base))
+                term = self.resolve(base, Want.EVENT if is_logic else Want.ANY)
+                if self.kind(term) is Kind.EVENT:
+                    return op("not", term)
+                return op("^", self.as_number(term, base), self.number(exponent))
+        assert isinstance(expr, ast.Power)
+        return self._power(expr, want)
+
+    def _has_no_values_yet(self, expr: ast.Expr) -> bool:
+        name = plain_name(self, expr)
+        variable = name and variable_named(self, name)
+        if name and variable:
+            return self.model.variables[variable].origin is Origin.PROVISIONAL
+        return name is not None and not is_known(self, name)
+
+    def _power(self, expr: ast.Power, want: Want) -> Term:
+        refuse_unclear_exponent(self, expr)
+        refuse_factor_in_exponent(expr, pieces(self, ast.lone(expr.exponent), Want.NUMBER))
+        base, exponent = self.number(expr.base), self.number(expr.exponent)
+        if want is Want.EVENT and self.kind(base) is self.kind(exponent) is Kind.EVENT:
+            both = f"{expr.base.span.text} and {expr.exponent.span.text}"
+            raise NotationError("`^` is a power, and does not join events", expr.span, readings=[both])
+        return op("^", base, exponent)
+
+    def _second_name(self, expr: ast.Suffix, want: Want) -> Term | None:
+        """`y'` is a second name for the values of Y, where `A'` is a complement."""
+        inner, copy = without_primes(expr)
+        if not isinstance(inner, ast.Name):
+            return None
+        if isinstance(bound := self.bound.get(inner.text + "'" * copy), Const | ValueSymbol):
+            return bound_term(self, bound, want)
+        is_taken = exactly(self, inner) or self.names.values_in_any_case(inner.text) or self.place is not Place.INSIDE
+        variable = None if is_taken else variable_named(self, inner)
+        if variable and self.model.variables[variable].kind is not Kind.EVENT:
+            return bound_term(self, each_value(self, variable, inner.text, copy), want)
+        return None

@@ -1,0 +1,176 @@
+"""Families and lists: `X[3]` is the name X3, and an item that holds `X[1..5]` stands for five items."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import TypeVar
+
+from symprob import budget, limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.maths.digits import digits
+from symprob.model.distributions import whole_numbers
+from symprob.model.names import member
+from symprob.model.terms import Const
+from symprob.resolve.lookup import spelled_out
+from symprob.resolve.scope import Place, Scope
+from symprob.syntax import ast
+from symprob.syntax.tokens import is_probability
+
+T = TypeVar("T")
+
+
+def is_member(scope: Scope, call: ast.Call) -> bool:
+    """Whether these square brackets hold an index, as opposed to an event, a random term or a factor."""
+    if call.group.bracket != "[" or call.group.given:
+        return False
+    family = call.name.text
+    has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
+    if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
+        return False
+    is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
+    return not is_expectation or _has_range(call) or bool(scope.names.spelled(member_name(scope, call).text))
+
+
+def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:
+    match node:
+        case ast.Number(text):
+            return text.isdecimal()
+        case ast.Name(text):
+            is_a_number = text in scope.names.quantities and family not in scope.names.quantities
+            return isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE)
+    return isinstance(node, ast.Group | ast.Sum | ast.Product | ast.IntegerRange | ast.Prefix)
+
+
+def _has_range(call: ast.Call) -> bool:
+    return any(isinstance(index, ast.IntegerRange) for index in call.group.items)
+
+
+def member_name(scope: Scope, call: ast.Call) -> ast.Name:
+    family = spelled_out(scope, call.name)
+    if id(call) in scope.picks:
+        return ast.Name(member(family.text, scope.picks[id(call)]), family.quoted, span=call.span)
+    if (index := plain_number(scope, call.group.items[0])) is not None and index >= 0 and len(call.group.items) == 1:
+        return ast.Name(member(family.text, (index,)), family.quoted, span=call.span)
+    if _has_range(call):
+        hint = "use it in a list, or inside `sum`, `count`, `min`, `max`, `any` or `all`"
+        raise NotationError(f"`{call.span.text}` is a list, and one thing belongs here", call.span, hint)
+    match call.group.items:
+        case (ast.Name(text, False),) if isinstance(label := scope.bound.get(text), ast.Name):
+            return ast.Name(f"{family.text}_{label.text}", span=call.span)
+    return ast.Name(
+        member(family.text, tuple(_index(scope, each) for each in call.group.items)), family.quoted, span=call.span
+    )
+
+
+def _index(scope: Scope, expr: ast.Expr) -> int:
+    if (index := known_whole_number(scope, expr)) < 0:
+        raise NamingError(
+            f"an index cannot be negative, and this one is {digits(index)}", expr.span, "start the loop later"
+        )
+    return index
+
+
+def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
+    if (number := plain_number(scope, expr)) is not None:
+        return number
+    with scope.at(Place.LAW), scope.known_names_only():
+        return scope.whole_number(expr)
+
+
+def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
+    """`3`, `t` or `t - 1`, which a long loop meets several times in each turn."""
+    if isinstance(expr, ast.Name):
+        bound = None if expr.quoted or "_" in expr.text else scope.bound.get(expr.text)
+        return bound.value if isinstance(bound, Const) and type(bound.value) is int else None
+    if isinstance(expr, ast.Number):
+        return int(expr.text) if expr.text.isdecimal() and len(expr.text) < 10 else None
+    if not isinstance(expr, ast.Sum):
+        return None
+    total = 0
+    for sign, operand in zip(("+", *expr.operators), expr.operands, strict=True):
+        if sign not in "+-" or (number := plain_number(scope, operand)) is None:
+            return None
+        total += number if sign == "+" else -number
+    return total
+
+
+def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
+    """`3..2` is empty, as a loop or a list may need; anything further reversed is a slip."""
+    first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
+    if last < first - 1:
+        high, low = digits(first), digits(last)
+        raise ModelError(f"the range {high}..{low} runs backwards", span.span, f"write `{low}..{high}`")
+    return whole_numbers(first, last)
+
+
+def families_in(expr: ast.Expr) -> Iterator[ast.Call]:
+    """Each `X[1..5]` in the item that no function inside it takes as its own list."""
+    if isinstance(expr, ast.Name | ast.Number):
+        return
+    match expr:
+        case ast.Call(_, ast.Group("[", _, ())) if _has_range(expr):
+            yield expr
+        case ast.Run(operands) | ast.Group(_, operands, ()):
+            for operand in operands:
+                yield from families_in(operand)
+        case ast.Call(ast.Name("abs" | "sqrt" | "log"), inner) | ast.Prefix(_, inner) | ast.Suffix(_, inner):
+            yield from families_in(inner)
+        case ast.Power(base, exponent):
+            yield from (*families_in(base), *families_in(exponent))
+        case ast.Conditional(condition, then, otherwise):
+            yield from (*families_in(condition), *families_in(then), *families_in(otherwise))
+
+
+def _members(scope: Scope, call: ast.Call) -> list[tuple[int, ...]]:
+    indices = [
+        numbers_in(scope, each) if isinstance(each, ast.IntegerRange) else [_index(scope, each)]
+        for each in call.group.items
+    ]
+    limits.require("max_values", math.prod(map(len, indices)), "this family", call.span)
+    if any(each and each[0] < 0 for each in indices):
+        raise NamingError("an index cannot be negative", call.span, "start the range at 0 or later")
+    return list(product(*indices))
+
+
+def spread(scope: Scope, items: ast.Exprs, resolve: Callable[[ast.Expr], T]) -> list[T]:
+    """Resolve the items, and one that holds families once for each member. Two families run in step."""
+    resolved: list[T] = []
+    for item in items:
+        families = list(families_in(item))
+        if not families:
+            budget.check_timeout()
+            resolved.append(resolve(item))
+            continue
+        members = [_members(scope, family) for family in families]
+        if len(set(map(len, members))) > 1:
+            raise ModelError("these lists have different lengths", item.span, "they are paired member by member")
+        for picks in zip(*members, strict=True):
+            budget.check_timeout()
+            scope.picks.update(zip(map(id, families), picks, strict=True))
+            resolved.append(resolve(item))
+        for family in families:
+            scope.picks.pop(id(family), None)
+    return resolved
+
+
+def plain_name(scope: Scope, expr: ast.Expr) -> ast.Name | None:
+    """The name, if the expression is only a name or a member of a family."""
+    if isinstance(expr, ast.Name):
+        return spelled_out(scope, expr)
+    return member_name(scope, expr) if isinstance(expr, ast.Call) and is_member(scope, expr) else None
+
+
+def names_in(scope: Scope, items: ast.Exprs) -> list[ast.Name]:
+    def name(expr: ast.Expr) -> ast.Name:
+        is_indexed = isinstance(expr, ast.Call) and expr.group.bracket == "[" and not expr.group.given
+        found = member_name(scope, expr) if isinstance(expr, ast.Call) and is_indexed else plain_name(scope, expr)
+        if found is None:
+            hint = "separate names with commas, and put one that holds a space or a sign in quotes"
+            if isinstance(expr, ast.Comparison):
+                hint = "give one list of values a statement, as in `var X, Y in {a, b}`"
+            elif isinstance(expr, ast.Call) and is_probability(expr.name.text):
+                hint = f"a fact needs no keyword: `{expr.span.text} = 0.3`"
+            raise NotationError(f"expected a name, but found `{expr.span.text}`", expr.span, hint)
+        return found
+
+    return spread(scope, items, name)

@@ -1,0 +1,253 @@
+"""What a name stands for: the numbered rules of the language reference, in order."""
+
+import re
+
+from symprob.errors import NamingError, NotationError, closest
+from symprob.model.names import canonical, folded, member
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, op
+from symprob.model.unparse import name_node, text_of
+from symprob.model.variables import Kind, Origin, label
+from symprob.resolve import constants, new_names
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.syntax import ast
+from symprob.syntax.diagnostics import keywords_like
+from symprob.syntax.postlexer import KEYWORDS
+
+TRUTH = {"true": True, "false": False}
+
+
+def spelled_out(scope: Scope, name: ast.Name) -> ast.Name:
+    """The name that `X_i` is, once `i` is bound."""
+    name = scope.unaliased(name)
+    if name.quoted or "_" not in name.text or not scope.bound or scope.names.spelled(name.text):
+        return name
+    family, _, index = name.text.rpartition("_")
+    match scope.bound.get(index):
+        case Const(int(number)):
+            return ast.Name(member(family, (number,)), span=name.span)
+        case ast.Name(text):
+            return ast.Name(f"{family}_{text}", span=name.span)
+    return name
+
+
+def exactly(scope: Scope, name: ast.Name) -> str | None:
+    """The variable, parameter or `let` with this name."""
+    known = scope.names.spelled(name.text)
+    if len(known) > 1:
+        raise NamingError(f"`{name.text}` may be either of two variables", name.span, readings=known)
+    return known[0] if known else None
+
+
+def is_known(scope: Scope, name: ast.Name) -> bool:
+    """Whether one of rules 1 to 5 applies."""
+    text = name.text
+    if text in scope.bound or text.lower() in TRUTH or scope.names.spelled(text) or is_constant(scope, name):
+        return True
+    if scope.roles.is_a_value(text):
+        return True
+    loosely = scope.place in (Place.INSIDE, Place.LET)
+    return loosely and bool(scope.names.values_in_any_case(text) or scope.names.variables_in_any_case(text))
+
+
+def is_truth_value(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether it is the word `true` or `false`, and no label or name."""
+    if not isinstance(expr, ast.Name) or expr.text.lower() not in TRUTH:
+        return False
+    return not (scope.names.spelled(expr.text) or scope.names.values_in_any_case(expr.text))
+
+
+def is_constant(scope: Scope, name: ast.Name) -> bool:
+    """In a list of values and the like, which have no survey of their own, only the model's names count."""
+    if name.quoted or name.text not in constants.CONSTANTS or name.text in scope.bound:
+        return False
+    is_unsurveyed = scope.place is Place.LAW and not scope.roles.is_a_value(name.text)
+    return name.span in scope.roles.constants or (is_unsurveyed and constants.is_free(scope, name.text))
+
+
+def variable_named(scope: Scope, name: ast.Name) -> str | None:
+    """The variable with this name, exactly or apart from letter case."""
+    known = exactly(scope, name)
+    if known in scope.model.variables:
+        return known
+    alike = scope.names.variables_in_any_case(name.text)
+    return alike[0] if len(alike) == 1 else None
+
+
+def label_term(scope: Scope, value: Value) -> Const:
+    is_shadowed = isinstance(value, str) and (value in scope.bound or bool(scope.names.spelled(value)))
+    return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
+
+
+def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> ValueSymbol:
+    symbol = ValueSymbol(variable, copy, written)
+    for bound in scope.bound.values():
+        if isinstance(bound, ValueSymbol) and (bound.variable, bound.copy) == (variable, copy):
+            return bound
+    return symbol
+
+
+def value_symbol(scope: Scope, name: ast.Name) -> ValueSymbol | None:
+    """The symbol, if the statement uses this name for each value of a variable."""
+    if name.quoted or not scope.roles.is_a_value(name.text) or exactly(scope, name):
+        return None
+    variable = variable_named(scope, name)
+    return each_value(scope, variable, name.text) if variable else None
+
+
+def resolve_name(scope: Scope, name: ast.Name, want: Want) -> Term:
+    name = spelled_out(scope, name)
+    bound = None if name.quoted else scope.bound.get(name.text)
+    if isinstance(bound, Const) and want is Want.EVENT and scope.place is Place.INSIDE:  # `sum_{d=1}^{6} P(d)`
+        variable = variable_named(scope, name)
+        if variable and scope.model.variables[variable].kind is Kind.NUMBER:
+            return op("=", RandomVar(variable), bound)
+    if isinstance(bound, Const | ValueSymbol):
+        return bound_term(scope, bound, want)
+    if is_constant(scope, name):
+        return constants.constant(scope, name.text, name.span)
+    if known := exactly(scope, name):
+        term = scope.names.term(known)
+        return _variable(scope, known, name, want) if isinstance(term, RandomVar) else term
+    if symbol := value_symbol(scope, name):
+        return _as_event(scope, symbol) if want is Want.EVENT and scope.place is not Place.OUTSIDE else symbol
+    if scope.place in (Place.INSIDE, Place.LET) and (term_found := _value_or_other_case(scope, name, want)):
+        return term_found
+    if not name.quoted and name.text.lower() in TRUTH:
+        return Const(TRUTH[name.text.lower()])
+    if scope.may_create and (new := _new_name(scope, name, want)):
+        return new
+    raise unknown(scope, name)
+
+
+def _new_name(scope: Scope, name: ast.Name, want: Want) -> Term | None:
+    if scope.place in (Place.OUTSIDE, Place.LAW):
+        return new_names.new_parameter(scope, name)
+    if want is Want.EVENT:
+        return new_names.new_event(scope, name)
+    if scope.place is Place.LET:
+        return None
+    if name.text[:1].isupper():
+        return new_names.new_variable(scope, name)
+    return new_names.new_parameter(scope, name) if scope.is_averaging else None
+
+
+def _as_event(scope: Scope, symbol: ValueSymbol) -> Term:
+    return op("=", RandomVar(symbol.variable), symbol)
+
+
+def bound_term(scope: Scope, bound: Const | ValueSymbol, want: Want) -> Term:
+    is_an_event = want is Want.EVENT and scope.place is Place.INSIDE
+    if is_an_event and isinstance(bound, ValueSymbol) and bound.variable in scope.model.variables:
+        return _as_event(scope, bound)
+    return bound
+
+
+def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
+    if scope.place is Place.OUTSIDE:
+        shown = text_of(RandomVar(variable))
+        is_a_number = scope.model.variables[variable].kind is Kind.NUMBER
+        readings = [f"P({shown})", *[f"E[{shown}]"] * is_a_number]
+        raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
+    if want is Want.EVENT:
+        new_names.settle_as_event(scope, variable, name)
+    if scope.model.variables[variable].kind is Kind.EVENT or want is not Want.EVENT:
+        return RandomVar(variable)
+    written = variable if canonical(name.text) == canonical(variable) else name.text
+    return op("=", RandomVar(variable), each_value(scope, variable, written))
+
+
+def _value_or_other_case(scope: Scope, name: ast.Name, want: Want) -> Term | None:
+    values = scope.names.values_in_any_case(name.text)
+    same = [(variable, value) for variable, value in values if label(value) == name.text]
+    variables = [] if same else scope.names.variables_in_any_case(name.text)
+    events = [op("=", RandomVar(variable), label_term(scope, value)) for variable, value in (same or values)[:8]]
+    if len(events) + len(variables) > 1:
+        readings = [text_of(term) for term in (*map(RandomVar, variables), *events)]
+        what = "is a value of several variables" if same else "is like several names, apart from letter case"
+        raise NamingError(f"`{name.text}` {what}", name.span, readings=readings)
+    return _variable(scope, variables[0], name, want) if variables else events[0] if events else None
+
+
+def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
+    """Rule 2: the value of `variable` that the name spells."""
+    found = scope.model.variables[variable]
+    if name.text in found.positions:
+        matches = [name.text]
+    elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
+        return None
+    else:
+        alike = [value for value in scope.model.values(variable) if folded(_label(value)) == folded(name.text)]
+        matches = [value for value in alike if _label(value) == name.text] or alike
+    if len(matches) > 1:
+        readings = [text_of(Const(value)) for value in matches]
+        raise NamingError(f"`{name.text}` is like several values of `{variable}`", name.span, readings=readings)
+    if matches and not name.quoted and exactly(scope, name) in scope.model.variables:
+        hint = f'write `"{name.text}"` for the value; to compare with the variable, give it another name with `let`'
+        raise NamingError(f"`{name.text}` is both a value of `{variable}` and a variable", name.span, hint)
+    return label_term(scope, matches[0]) if matches else None
+
+
+def _label(value: Value) -> str:
+    return label(value) if isinstance(value, str | int) or hasattr(value, "denominator") else ""
+
+
+def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:
+    found, written = scope.model.variables[variable], expr.text if isinstance(expr, ast.Name) else expr.span.text
+    if found.kind is Kind.EVENT:
+        example = f"{{{written}, …}}" if isinstance(expr, ast.Name) else "1..6"
+        hint = f"if it has other values, first declare `var {variable} in {example}`"
+        return NamingError(f"`{variable}` is an event, so it is true or false, and never `{written}`", expr.span, hint)
+    if found.kind is Kind.OPEN:
+        hint = f"list them all first, as in `var {variable} in {{{written}, …}}`"
+        if written in ("0", "1") and found.origin is Origin.PROVISIONAL:
+            hint = f"if it is 0 or 1, declare `event {variable}`; if not, {hint}"
+        return NamingError(f"the values of `{variable}` are not listed", expr.span, hint)
+    values = {_label(value): text_of(Const(value)) for value in scope.model.values(variable)[:1000] if _label(value)}
+    near = closest(written, values)
+    listed = ", ".join([*list(values.values())[:8], *["…"] * (len(values) > 8)])
+    hint = f"did you mean `{values[near[0]]}`?" if near else f"its values are {listed}"
+    return NamingError(f"`{written}` is not a value of `{variable}`", expr.span, hint)
+
+
+def unknown(scope: Scope, name: ast.Name) -> NamingError:
+    if hint := new_names.likely_meaning(scope, name):
+        return NamingError(f"`{name.text}` is not known", name.span, hint)
+    if re.fullmatch(r"(?i:max|min)_\w+", name.text):
+        return NamingError(
+            f"`{name.text}` is not known", name.span, "`max` and `min` take a list; `argmax_y` takes a subscript"
+        )
+    near = closest(name.text, scope.names.everything()) or keywords_like(name.text)
+    if near:
+        hint = f"did you mean `{near[0] if near[0] in KEYWORDS else text_of(RandomVar(near[0]))}`?"
+    elif scope.place in (Place.INSIDE, Place.LET):
+        hint = "state a fact about it above, or declare it with `event`, `var` or `param`"
+    else:
+        hint = f"for an unknown number, declare `param {name.text}`" if not name_node(name.text).quoted else ""
+    return NamingError(f"`{name.text}` is not known", name.span, hint)
+
+
+def run_together(scope: Scope, name: ast.Name) -> list[ast.Expr] | None:
+    """Rule 6: `AB` as `A` and `B`, and `kx` as `k` and `x`."""
+    if name.quoted or len(name.text) < 2 or is_known(scope, spelled_out(scope, name)):
+        return None
+    if not (parts := new_names.factors_of(scope, name.text)):
+        return None
+    scope.notes.append(f"`{name.text}` was read as {' and '.join(f'`{part}`' for part in parts)} side by side")
+    if "π" in parts:
+        scope.roles.constants.add(name.span)
+    return [ast.Name(part, span=name.span) for part in parts]
+
+
+def bare_variable(term: Term) -> str | None:
+    """The variable of a term that stands for each of its values."""
+    match term:
+        case Op("=", (RandomVar(name), ValueSymbol(variable, 0))) if name == variable:
+            return name
+    return None
+
+
+def without_primes(expr: ast.Expr) -> tuple[ast.Expr, int]:
+    primes = 0
+    while isinstance(expr, ast.Suffix) and expr.operator == "'":
+        expr, primes = expr.operand, primes + 1
+    return expr, primes

@@ -1,0 +1,249 @@
+"""Names that a fact brings in without a declaration. A new name that is more likely a slip is refused."""
+
+import keyword
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from symprob.errors import NamingError, NotationError
+from symprob.model.claims import Claim, Edges, Fact, Query, terms_of
+from symprob.model.distributions import Draw, law_terms
+from symprob.model.facts import FactBase
+from symprob.model.names import canonical
+from symprob.model.terms import Param, RandomVar, walk
+from symprob.model.unparse import text_of
+from symprob.model.variables import EVENT_VALUES, MESSAGE_MARK, Kind, Origin, Variable
+from symprob.resolve import constants
+from symprob.resolve.scope import Place, Scope
+from symprob.syntax import ast
+from symprob.syntax.postlexer import KEYWORDS, OPENING_KEYWORDS
+
+_FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one letter on purpose
+_LONGEST_NAME = 200
+_ONCE = "occurs only once"
+
+_LETTER = r"[^\W\d_](?:_?\d+)?"
+_NEGATIONS = (r"(?i:not|non)_?(.+)", r"[Nn]o_?([A-Z].*)", r"no_(.+)", r"(.+?)_?(?:c|bar|comp)")
+_CONNECTIVES = {"U": "or", "u": "or", "or": "or", "n": "and", "and": "and", "given": "|"}
+_GLUED = re.compile(
+    r"(?i:not|non|no)_?([A-Z].*)|(?i:not|non|no)_(.+)|no[tn]([a-z]{3,})|([A-Z]\d*)_?(?:c|bar)|(.+)_(?:c|bar|comp)"
+    r"|([A-Z][a-z\d]*?)_?(?:or|and|given)_?([A-Z].*)|([A-Z]\d*)_?[nu]_?([A-Z]\d*)"
+)
+_RESERVED = frozenset(["sqrt", "log", "Abs", "oo"])  # what an answer's text means by these
+
+
+# § New names that are one slip of the finger away from a known name or a keyword.
+
+
+def is_a_slip(written: str, meant: str) -> bool:
+    """Whether one letter was added, dropped or changed, or two were swapped. `Test1` is no slip for `Test2`."""
+    if written == meant or abs(len(written) - len(meant)) > 1 or len(meant) > _LONGEST_NAME:
+        return False
+    if re.findall(r"\d+", written) != re.findall(r"\d+", meant):
+        return False
+    a, b = written.casefold(), meant.casefold()
+    at = next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    a, b = a[at:], b[at:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or a[1::-1] + a[2:] == b
+
+
+def meant_by(written: str, known: Iterable[str]) -> str | None:
+    """The first known name for which this one may be a slip."""
+    near = (name for name in known if is_a_slip(written, name))
+    return next((name for name in near if len(re.sub(r"[\d_]", "", name)) >= _FEWEST_LETTERS), None)
+
+
+def refuse_in_a_claim(model: FactBase, name: ast.Name) -> None:
+    """As a new name it would be free, and make a true step wrong."""
+    if model.facts and (meant := meant_by(name.text, model.names.everything())):
+        hint = f"did you mean `{text_of(RandomVar(meant))}`? If it is new, declare it with `event`, `var` or `param`"
+        raise NamingError(f"`{name.text}` is not known", name.span, hint)
+
+
+def refuse_misspelt_keyword(name: ast.Name, opens: bool) -> None:
+    """`chek P(A) = 1` would be a fact about a parameter `chek`. `opens` says that the name starts its statement."""
+    keywords = (word for word in sorted(KEYWORDS) if (word in OPENING_KEYWORDS) == opens)
+    for meant in (word for word in keywords if opens or len(word) >= _FEWEST_LETTERS):
+        if len(name.text) > 1 and is_a_slip(name.text.lower(), meant):
+            hint = f"did you mean `{meant}`? For an unknown number, write `*` after it"
+            raise NotationError(f"`{name.text}` is no keyword, and is not known", name.span, hint)
+
+
+def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
+    """Notes on names that occur once and look like slips, where they may be why these facts leave a question open."""
+    asked = model.subjects(query)
+    at_hand = {*asked, *(name for fact in facts for name in model.subjects(fact.content))}
+    counts = Counter(name for fact in model.facts for name in _names_in(fact))
+    counts.update(part for variable in model.variables.values() for part in variable.parts)
+    notes = []
+    for name, span in model.undeclared.items():
+        others = (
+            model.names.everything()
+            if name in at_hand
+            else (each for each in model.names.in_order() if each in at_hand)
+        )
+        if counts[name] == 1 and (meant := meant_by(name, others)) and not (name in asked and meant not in at_hand):
+            place = f"line {span.line}, column {span.column}"
+            notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(RandomVar(meant))}`?")
+    return notes
+
+
+def is_on_a_suspect(note: str) -> bool:
+    return f"` {_ONCE}," in note
+
+
+def _names_in(fact: Fact) -> set[str]:
+    match fact.content:
+        case Edges(pairs):
+            return {name for pair in pairs for name in pair}
+        case Draw(targets, _, law, _, parents):
+            return {*targets, *parents, *(part.name for part in walk(*law_terms(law)) if isinstance(part, Param))}
+    terms = terms_of(fact.content) if isinstance(fact.content, Claim) else ()
+    return {part.name for part in walk(*terms) if isinstance(part, RandomVar | Param)}
+
+
+def letters(text: str) -> list[str]:
+    """The one-letter names that the text would be if they were run together."""
+    parts = re.findall(_LETTER, text)
+    return parts if len(parts) > 1 and "".join(parts) == text else []
+
+
+def factors_of(scope: Scope, text: str) -> list[str]:
+    """The one-letter names that a new name is the product of, if it is one.
+
+    All are known, but the first may be a new coefficient: of value symbols, as in `kx`, or of variables, as in `E[aX]`.
+    """
+    parts = letters(text)
+    if not parts or len({canonical(part) for part in parts}) < len(parts):
+        return []
+    if all(is_a_symbol(scope, part) or scope.names.spelled(part) or _is_pi(scope, part) for part in parts):
+        return parts
+    first, *rest = parts
+    are_averaged = scope.is_averaging and first.islower() and all(part in scope.model.variables for part in rest)
+    return parts if len(first) == 1 and (are_averaged or all(is_a_symbol(scope, part) for part in rest)) else []
+
+
+def is_a_symbol(scope: Scope, text: str) -> bool:
+    """Whether it is an index, or stands for each value of a variable."""
+    return text in scope.bound or scope.roles.is_a_value(text)
+
+
+def _is_pi(scope: Scope, text: str) -> bool:
+    return text == "π" and constants.is_free(scope, text)
+
+
+def settle_as_event(scope: Scope, variable: str, use: ast.Name) -> None:
+    """A name that could have had any values is an event from its first use as one."""
+    found = scope.model.variables[variable]
+    if found.origin is Origin.PROVISIONAL:
+        scope.model.put_variable(Variable(variable, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED, use.span))
+
+
+def new_event(scope: Scope, name: ast.Name) -> RandomVar:
+    return _new(scope, name, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED)
+
+
+def new_variable(scope: Scope, name: ast.Name) -> RandomVar:
+    """A variable that may have any real values, until it is declared, drawn or used as an event."""
+    return _new(scope, name, Kind.OPEN, (), Origin.PROVISIONAL)
+
+
+def _new(scope: Scope, name: ast.Name, kind: Kind, values: tuple[bool, ...], origin: Origin) -> RandomVar:
+    if not name.quoted and (hint := likely_meaning(scope, name)):
+        declare = f"if it is a new event, declare `event {name.text}`"
+        raise NamingError(f"`{name.text}` is new, and looks like known events", name.span, f"{hint}; {declare}")
+    if scope.is_a_claim and not name.quoted and _shares_a_letter(scope, name.text):
+        hint = f"if it is one name, declare `event {name.text}`"
+        raise NamingError(
+            f"`{name.text}` may be one name or several", name.span, hint, [" * ".join(letters(name.text))]
+        )
+    text = admit(scope, name, implied=True)
+    scope.model.put_variable(Variable(text, kind, values, origin, name.span))
+    return RandomVar(text)
+
+
+def _shares_a_letter(scope: Scope, text: str) -> bool:
+    """Whether capitals such as `AB` stand beside `A` or `BA`. Taken as one name, they would make a true step wrong."""
+    others = (name for name in scope.roles.names if name != text and name.isupper())
+    theirs = {letter for name in others for letter in letters(name) or [name]}
+    return text.isupper() and not theirs.isdisjoint(letters(text))
+
+
+def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
+    if not name.text.isidentifier() or keyword.iskeyword(name.text) or name.text in _RESERVED:
+        hint = "write `λ`" if name.text == "lambda" else "a parameter has a plain name, such as `p` or `rate`"
+        raise NamingError(f"`{name.text}` cannot name a parameter", name.span, hint)
+    constants.refuse_parameter(scope, name.text, name.span)
+    parts = letters(name.text) if implied else []
+    has_symbols = 1 < len(parts) == 1 + sum(is_a_symbol(scope, part) for part in parts) == len(set(parts))
+    if has_symbols or (scope.is_averaging and parts and all(part[0].isupper() for part in parts[1:])):
+        hint = f"for one unknown number, declare `param {name.text}`"
+        raise NamingError(f"`{name.text}` may be one name, or a product", name.span, hint, [" ".join(parts)])
+    alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []
+    if alike and scope.model.variables[alike[0]].kind is Kind.NUMBER:
+        hint = f"write `{alike[0]}` for the variable, or declare `param {name.text}`"
+        raise NamingError(f"`{name.text}` is new, and differs from `{alike[0]}` in letter case only", name.span, hint)
+    parameter = Param(admit(scope, name, implied))
+    scope.names.put_quantity(parameter)
+    scope.new_parameters.append(parameter.name)
+    require_one_role_for_x(scope)
+    return parameter
+
+
+def require_one_role_for_x(scope: Scope) -> None:
+    if scope.times_x and "x" in scope.new_parameters:
+        hint = "write `*`, or declare `param x`"
+        raise NotationError("`x` is both times and a parameter here", scope.times_x.span, hint)
+
+
+def admit(scope: Scope, name: ast.Name, implied: bool) -> str:
+    """The canonical form of a new name, once it is clear that it changes the meaning of no earlier one."""
+    text = canonical(name.text)
+    if not text:
+        raise NamingError("a name cannot be empty", name.span, "put something between the quotes")
+    if MESSAGE_MARK in text:
+        raise NamingError("a name cannot hold the character U+0000", name.span, "remove it")
+    for earlier in scope.names.run_together.get(text, ()):
+        if all(canonical(part) == text or scope.names.spelled(part) for part in parts_of(earlier)):
+            parts = ", ".join(dict.fromkeys(parts_of(earlier)))
+            hint = f"declare `event {parts}` first, or `event {earlier}` if it is one name"
+            raise NamingError(
+                f"`{earlier}` above was read as one name, but with `{text}` it would not be", name.span, hint
+            )
+    if implied and scope.is_a_claim:
+        refuse_in_a_claim(scope.model, name)
+    if implied:
+        scope.model.journal.put(scope.model.undeclared, text, name.span)
+    if implied and not name.quoted:
+        for part in parts_of(text):
+            scope.model.journal.append_at(scope.names.run_together, canonical(part), text)
+    return text
+
+
+def parts_of(text: str) -> list[str]:
+    """The names that this one would be built from, were they known."""
+    if glued := _GLUED.fullmatch(text[:200]):
+        return [part for part in glued.groups() if part]
+    parts = letters(text)
+    return [part for at, part in enumerate(parts) if not (part == "U" and 0 < at < len(parts) - 1)]
+
+
+def likely_meaning(scope: Scope, name: ast.Name) -> str:
+    """What to write, if the name looks like an operator glued to known events, or like a repeat."""
+    text, variables = name.text, scope.model.variables
+
+    def is_event(part: str) -> bool:
+        found = (variables[known] for known in scope.names.spelled(part) if known in variables)
+        return any(each.kind is Kind.EVENT or each.origin is Origin.PROVISIONAL for each in found)
+
+    for pattern in _NEGATIONS:
+        if (found := re.fullmatch(pattern, text)) and is_event(found[1]):
+            return f"for the complement, write `not {found[1]}`"
+    for glue, word in _CONNECTIVES.items():
+        for found in re.finditer(f"_?{glue}_?", text[:200]):
+            if is_event(left := text[: found.start()]) and is_event(right := text[found.end() :]):
+                return f"write `{left} {word} {right}`"
+    parts = letters(text)
+    if len(set(parts)) < len(parts) and all(map(is_event, parts)):
+        return f"repeated trials are different events: name them `{parts[0]}1`, `{parts[0]}2`, …"
+    return ""

@@ -1,0 +1,334 @@
+"""One role for each name in a statement, settled from all its uses before any term is built.
+
+Terms are built from left to right. Whatever could then depend on the order of factors, terms or sides is decided here.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symprob.errors import NamingError
+from symprob.model.names import canonical, family_of, folded
+from symprob.model.terms import RandomVar
+from symprob.model.unparse import text_of
+from symprob.model.variables import Kind, Origin, Variable
+from symprob.resolve import new_names
+from symprob.resolve.constants import CONSTANTS, PI, is_free
+from symprob.resolve.lookup import TRUTH
+from symprob.resolve.scope import Place, Scope
+from symprob.resolve.uses import Holder, Position, Use, uses_in
+from symprob.source import Span
+from symprob.syntax import ast
+
+_RANDOM = frozenset([Position.EVENT, Position.MEMBER])
+
+
+def settle_roles(scope: Scope, statement: ast.Node) -> None:
+    """Fill in `scope.roles`, and bring in the new names whose first use would not show what they are."""
+    if all(_has_one_role(scope, node.text) for node in ast.walk(statement) if isinstance(node, ast.Name)):
+        return
+    uses = uses_in(scope, statement)
+    constants = {use for use in uses if use.key in CONSTANTS and _is_constant(scope, use, uses)}
+    scope.roles.constants.update(use.name.span for use in constants)
+    by_name = _by_name([use for use in uses if use not in constants])
+    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
+    for its in by_name.values():
+        _refuse_misspelt_keyword(scope, statement, its)
+    for use in _glued_events(scope, by_name):
+        by_name.setdefault(use.key, []).append(use)
+    _settle_events(scope, by_name)
+    _settle_value_symbols(scope, by_name, uses, _is_about_probability(statement))
+    if scope.may_create:
+        _bring_in(scope, by_name)
+
+
+def _follows_a_digit(span: Span) -> bool:
+    return span.source.text[span.start - 1 : span.start].isdecimal()
+
+
+def _is_about_probability(statement: ast.Node) -> bool:
+    """Unlike `x = 2`, which can only set a parameter."""
+    return any(isinstance(node, ast.Call) for node in ast.walk(statement))
+
+
+def _has_one_role(scope: Scope, text: str) -> bool:
+    """Whether the name needs no survey. Most names in most statements are known exactly."""
+    if variable := scope.model.variables.get(text):
+        return variable.origin is not Origin.PROVISIONAL
+    return text in scope.names.quantities or text == "P"
+
+
+def _by_name(uses: Sequence[Use]) -> dict[str, list[Use]]:
+    """`x_1` shares its role with `x_i`, which may be the same name."""
+    families = {use.key for use in uses if use.key.endswith("[]")}
+    by_name: dict[str, list[Use]] = {}
+    for use in uses:
+        family = family_of(use.key) + "[]"
+        by_name.setdefault(family if family in families and use.key[-1:].isdecimal() else use.key, []).append(use)
+    return by_name
+
+
+def _variable(scope: Scope, key: str) -> Variable | None:
+    """The one variable with this name in any letter case, or one member of the family."""
+    names = scope.names
+    found = names.members_in_any_case(key[:-2]) if key.endswith("[]") else names.variables_in_any_case(key)
+    exact = [name for name in found if _is_exact(key, name)]
+    return scope.model.variables[(exact or found)[0]] if exact or len(found) == 1 else None
+
+
+def _is_exact(key: str, variable: str) -> bool:
+    return canonical(variable).startswith(key.removesuffix("[]"))
+
+
+def _is_new(scope: Scope, key: str) -> bool:
+    """Whether the name stands for nothing yet, in any position."""
+    names = scope.names
+    is_taken = names.spelled(key) or names.values_in_any_case(key) or key.lower() in TRUTH
+    return not is_taken and _variable(scope, key) is None
+
+
+def _is_constant(scope: Scope, use: Use, uses: Sequence[Use]) -> bool:
+    """Beside an event or a variable E, `e` alone may have two roles: `e^2 P(e)`."""
+    if use.name.quoted or use.position in (*_RANDOM, Position.INDEX) or not is_free(scope, use.key):
+        return False
+    if use.position is not Position.NUMBER and scope.names.values_in_any_case(use.key) and not use.is_raised:
+        return False
+    variable = _variable(scope, use.key)
+    is_named = any(each.key == use.key and each.position in _RANDOM for each in uses)
+    if variable is None and not is_named:
+        return use.is_raised or not _is_paired(scope, [each for each in uses if each.key == use.key])
+    if use.key in PI:
+        return False
+    if not use.in_probability:
+        return use.is_raised or _is_only_a_number(use, variable, uses)
+    if use.is_raised and (variable is None or variable.kind is Kind.EVENT):
+        message = "inside `P( )`, `e` is the event here, and not the constant"
+        raise NamingError(message, use.name.span, "for a power of the constant, write `exp( )`")
+    return False
+
+
+def _is_only_a_number(use: Use, variable: Variable | None, uses: Sequence[Use]) -> bool:
+    """Whether this `e` cannot be a value of the variable E, as it is in `P(E = e) = e/6`."""
+    has_values = variable is not None and variable.kind in (Kind.NUMBER, Kind.OPEN)
+    is_mentioned = any(each.key in ("e", "E") and each.position is not Position.NUMBER for each in uses)
+    return use.position is Position.NUMBER and not (has_values and is_mentioned)
+
+
+def _refuse_misspelt_keyword(scope: Scope, statement: ast.Node, uses: Sequence[Use]) -> None:
+    for use in uses:
+        if use.is_spaced and not use.name.quoted and _is_new(scope, use.key):
+            new_names.refuse_misspelt_keyword(use.name, opens=use.name.span.start == statement.span.start)
+
+
+def _glued_events(scope: Scope, by_name: dict[str, list[Use]]) -> list[Use]:
+    """The uses of `A` and `B` that `P(AB)` holds, where both are names of their own and `AB` is not."""
+    found = []
+    for key, uses in by_name.items():
+        parts = [canonical(part) for part in new_names.letters(key)]
+        as_event = [use for use in uses if use.position is Position.EVENT and not use.name.quoted]
+        are_names = all(part in scope.model.variables or (part in by_name and part[0].isupper()) for part in parts)
+        if as_event and are_names and _is_new(scope, key):
+            found += [replace(as_event[0], name=replace(as_event[0].name, text=part), key=part) for part in parts]
+    return found
+
+
+def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:
+    """A name that may have any values becomes an event if any of its uses is as one."""
+    for key, uses in by_name.items():
+        variable = _variable(scope, key)
+        as_event = [use for use in uses if use.position is Position.EVENT]
+        if variable is None or not as_event or scope.names.spelled(key) not in ([], [variable.name]):
+            continue
+        if _is_exact(key, variable.name) or not (scope.names.values_in_any_case(key) or _is_paired(scope, uses)):
+            if not key.endswith("[]"):
+                new_names.settle_as_event(scope, variable.name, as_event[0].name)
+            if scope.model.variables[variable.name].kind is Kind.EVENT and not _is_exact(key, variable.name):
+                _refuse_two_roles(uses)
+
+
+def _refuse_two_roles(uses: Sequence[Use]) -> None:
+    for use in (use for use in uses if use.position is Position.NUMBER):
+        message = f"`{use.name.text}` is an event elsewhere in this statement, and a number here"
+        raise NamingError(message, use.name.span, "give the number another name")
+
+
+def _is_paired(scope: Scope, uses: Sequence[Use]) -> bool:
+    """Whether some use is compared with its own variable, as the `x` of `X = x` and `x - 1 < X` is."""
+    for use in uses:
+        variable = _variable(scope, use.key)
+        is_an_event = variable is not None and variable.kind is Kind.EVENT
+        if use.holder and use.position is Position.COMPARED and (use.is_equated or not is_an_event):
+            others = (other for other in use.holder.uses if other.is_equated or not is_an_event)
+            if any(_is_its_variable(scope, use.key, other.key) for other in others):
+                return True
+    return False
+
+
+def _is_its_variable(scope: Scope, symbol: str, key: str) -> bool:
+    if key == symbol or folded(key) != folded(symbol):
+        return False
+    variable = _variable(scope, key)
+    if variable is None:
+        return key[0].isupper() and _is_new(scope, key)
+    return _is_exact(key, variable.name) and folded(symbol) not in map(folded, variable.positions_by_label)
+
+
+def _settle_value_symbols(
+    scope: Scope, by_name: dict[str, list[Use]], everything: Sequence[Use], is_about_probability: bool
+) -> None:
+    """Where X is a variable, `x` is each of its values throughout the statement, or X itself throughout."""
+    for key, uses in by_name.items():
+        variable = _variable(scope, key)
+        if variable and _is_exact(key, variable.name):
+            is_a_table = _has_symbol(variable) and any(use.position is Position.EVENT for use in uses)
+            if is_a_table and key.lower() not in by_name:  # so that `P(X) = kx` uses `x`
+                _add_symbol(scope, key.lower(), variable)
+        elif scope.names.spelled(key) or all(use.name.quoted or use.position is Position.INDEX for use in uses):
+            continue
+        elif _is_paired(scope, uses):
+            _add_symbol(scope, key, variable)
+        elif variable and _has_symbol(variable) and not _is_a_label(scope, key, uses):
+            if all(use.position is Position.NUMBER for use in uses) and not _is_tabled(scope, variable, everything):
+                _settle_lone_symbol(scope, uses[0], variable, is_about_probability)
+            else:
+                _settle_symbol(scope, key, variable, uses)
+
+
+def _has_symbol(variable: Variable) -> bool:
+    return variable.kind not in (Kind.EVENT, Kind.TEXT) and variable.origin is not Origin.PROVISIONAL
+
+
+def _add_symbol(scope: Scope, key: str, variable: Variable | None) -> None:
+    if not (scope.names.spelled(key) or (variable and _is_exact(key, variable.name))):
+        scope.roles.values.add(key)
+
+
+def _is_a_label(scope: Scope, key: str, uses: Sequence[Use]) -> bool:
+    """Whether the name is a value of some variable, and stands where a value can."""
+    places = (use.position in (Position.EVENT, Position.DEFINING) or use.is_equated for use in uses)
+    return bool(scope.names.values_in_any_case(key)) and any(places)
+
+
+def _is_tabled(scope: Scope, variable: Variable, uses: Sequence[Use]) -> bool:
+    """Whether the statement runs over the variable's values anyway, as `P(X) = x/6` does."""
+    bare = (_variable(scope, use.key) for use in uses if use.position is Position.EVENT)
+    return any(each and family_of(each.name) == family_of(variable.name) for each in bare)
+
+
+def _settle_lone_symbol(scope: Scope, use: Use, variable: Variable, is_about_probability: bool) -> None:
+    """An `x` that stands only outside `P( )`. A fact such as `P(A) = x` cannot be meant for each value of X."""
+    if variable.kind is Kind.LABEL:  # none of its values is a number, so this is a parameter
+        return
+    if not scope.may_create or scope.is_a_claim:
+        scope.roles.values.add(use.key)
+    elif is_about_probability:
+        raise _value_or_parameter(use, variable)
+
+
+def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use]) -> None:
+    uses = [use for use in uses if use.position is not Position.MEMBER or use.holder]
+    alone = [use for use in uses if use.holder and not _holds_a_variable(scope, use.holder)]
+    unclear = [use for use in uses if use not in alone and _may_be_either(scope, use, variable)]
+    if len(alone) + len(unclear) < len(uses):
+        scope.roles.values.add(key)
+    elif refused := unclear + [use for use in alone if use.position is Position.AVERAGED]:
+        raise _value_or_variable(refused[0], variable)
+    else:
+        scope.roles.variables.add(key)
+
+
+def _holds_a_variable(scope: Scope, holder: Holder) -> bool:
+    return holder.has_listed_variable or any(_is_random(scope, use) for use in holder.uses)
+
+
+def _is_random(scope: Scope, use: Use) -> bool:
+    if use.position is Position.EVENT:
+        return True
+    if variable := _variable(scope, use.key):
+        return _is_exact(use.key, variable.name) or not (_has_symbol(variable) or scope.names.spelled(use.key))
+    if not _is_new(scope, use.key):
+        return False
+    return use.key[0].isupper() or any(part in scope.model.variables for part in new_names.letters(use.key))
+
+
+def _may_be_either(scope: Scope, use: Use, variable: Variable) -> bool:
+    """The `y` of `P(X <= y)`, unlike that of `P(Y <= y)` or `P(X <= y - 1)`."""
+    if not (use.is_a_side and use.holder):
+        return False
+    return not any(other.key != use.key and _is_a_part_of(scope, other, use, variable) for other in use.holder.uses)
+
+
+def _is_a_part_of(scope: Scope, other: Use, symbol: Use, variable: Variable) -> bool:
+    if folded(other.key.rstrip("0123456789_[]")) == folded(symbol.key.rstrip("0123456789_[]")):
+        return "[]" in other.key + symbol.key or _variable(scope, other.key) is variable
+    return _is_new(scope, other.key) and variable.name in new_names.letters(other.key)
+
+
+def _as_variable(use: Use, variable: Variable) -> str:
+    if use.key.endswith("[]"):
+        return variable.name[: len(use.key) - 2] + use.name.span.text[len(use.key) - 2 :]
+    return text_of(RandomVar(variable.name))
+
+
+def _value_or_variable(use: Use, variable: Variable) -> NamingError:
+    written, whole = use.name.span.text, _as_variable(use, variable)
+    message = f"`{written}` may be the variable `{whole}`, or each of its values"
+    hint = "" if use.key.endswith("[]") else f"for each value, start the line with `for {use.key} in {whole}:`"
+    return NamingError(message, use.name.span, hint, [whole])
+
+
+def _value_or_parameter(use: Use, variable: Variable) -> NamingError:
+    written, whole = use.name.span.text, _as_variable(use, variable)
+    hint = f"write `{whole}` for the variable, or declare `param {written}`"
+    return NamingError(f"`{written}` is new, and differs from `{whole}` in letter case only", use.name.span, hint)
+
+
+def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
+    """New names that stand in several positions, or inside a longer new name, as `A` does in `P(AB) = P(A) P(B)`."""
+    for key, uses in by_name.items():
+        _bring_in_lookalike(scope, key, uses)
+    new = {
+        key: uses
+        for key, uses in by_name.items()
+        if not key.endswith("[]") and key not in scope.roles.values and _is_new(scope, key)
+    }
+    inside = {part for key in new for part in new_names.parts_of(key)}
+    for key, uses in sorted(new.items(), key=lambda item: len(item[0])):
+        positions = {use.position for use in uses} - {Position.INDEX}
+        is_a_factor = key in inside or any(use.is_spaced for use in uses)
+        matters = len(positions) > 1 or (is_a_factor and _stands_alone(key, uses, key in inside))
+        if matters and _is_new(scope, key) and not new_names.factors_of(scope, key):
+            _bring_in_as(scope, replace(uses[0].name, text=key), positions, uses)
+
+
+def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:
+    """Beside an event A or a label a, the `a` of `E[X + a] = E[X] + a` is a parameter on both sides."""
+    outside = [use for use in uses if use.position is Position.NUMBER]
+    is_taken = key.endswith("[]") or key in scope.roles.values or scope.names.spelled(key) or key.lower() in TRUTH
+    if not 0 < len(outside) < len(uses) or is_taken or _is_new(scope, key):
+        return
+    if any(use.position in _RANDOM for use in uses):
+        _refuse_two_roles(uses)
+    if any(use.position is Position.AVERAGED or not use.is_equated for use in uses if use not in outside):
+        new_names.new_parameter(scope, replace(outside[0].name, text=key))
+
+
+def _stands_alone(key: str, uses: Sequence[Use], is_inside: bool) -> bool:
+    """A word beside another may be part of a phrase, and `x` may be times."""
+    is_a_letter = is_inside and len(key) == 1 and key != "x" and uses[0].position is not Position.EVENT
+    return is_a_letter or not all(use.is_spaced for use in uses)
+
+
+def _bring_in_as(scope: Scope, name: ast.Name, positions: set[Position], uses: Sequence[Use]) -> None:
+    if Position.EVENT in positions:
+        _refuse_two_roles(uses)
+        new_names.new_event(scope, name)
+    elif Position.MEMBER in positions and len(positions) == 1:
+        new_names.new_variable(scope, name)
+    elif positions == {Position.NUMBER, Position.COMPARED}:
+        hint = f"declare `param {name.text}`, or start the line with `for {name.text} in` and the variable"
+        raise NamingError(f"`{name.text}` may be one unknown number, or each value in turn", name.span, hint)
+    elif Position.NUMBER in positions or (Position.AVERAGED in positions and not name.text[0].isupper()):
+        with scope.at(Place.OUTSIDE):
+            new_names.new_parameter(scope, name)
+    elif Position.DEFINING not in positions and name.text[0].isupper():
+        new_names.new_variable(scope, name)

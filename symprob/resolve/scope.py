@@ -1,0 +1,219 @@
+"""What one statement knows while it is resolved."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from fractions import Fraction
+from typing import Protocol, TypeAlias
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.distributions import Listed, NamedDistribution, Values
+from symprob.model.facts import FactBase
+from symprob.model.functions import fold
+from symprob.model.names import canonical, family_of
+from symprob.model.terms import (
+    LOGIC,
+    Aggregate,
+    Const,
+    Let,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    Value,
+    ValueSymbol,
+    free_symbols,
+    has_probability,
+    is_random,
+    with_children,
+)
+from symprob.model.variables import Kind, Origin, kind_of
+from symprob.source import Span
+from symprob.syntax import ast
+
+Binding: TypeAlias = Const | ValueSymbol | ast.Name  # a loop over labels or names binds the name itself
+# By the identity of a draw in a loop, and its width: the draw, which keeps that identity taken, its names, and its law.
+Laws: TypeAlias = dict[tuple[int, int], tuple[ast.Draw, list[str], NamedDistribution | Listed]]
+
+
+class Want(Enum):
+    EVENT = auto()
+    NUMBER = auto()
+    ANY = auto()
+
+
+class Place(Enum):
+    OUTSIDE = auto()  # no variable may stand here
+    INSIDE = auto()  # within P( ), E[ ] and the like
+    LAW = auto()  # right of `~`, where variables and parameters meet
+    LET = auto()
+
+
+class Facts(Protocol):
+    """What resolving needs to have worked out from the facts so far."""
+
+    def fixed(self, term: Term) -> Value | None: ...
+
+    def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None: ...
+
+    def attained(self, variable: str) -> Values: ...
+
+
+@dataclass
+class Roles:
+    """What `roles.settle_roles` found. Names are canonical, and `x[]` stands for every member of the family x."""
+
+    values: set[str] = field(default_factory=set)  # each stands for each value of its variable
+    variables: set[str] = field(default_factory=set)  # each is its variable, in another letter case
+    constants: set[Span] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)  # all that stand by themselves, unlike the `C2` of `5C2`
+
+    def is_a_value(self, name: str) -> bool:
+        return _is_among(name, self.values)
+
+    def is_the_variable(self, name: str) -> bool:
+        return _is_among(name, self.variables)
+
+
+def _is_among(name: str, keys: set[str]) -> bool:
+    if not keys:
+        return False
+    return canonical(name) in keys or (family_of(name) != name and f"{family_of(name)}[]" in keys)
+
+
+class Scope:
+    def __init__(self, model: FactBase, bound: Mapping[str, Binding], facts: Facts, may_create: bool) -> None:
+        self.model = model
+        self.names = model.names
+        self.bound = dict(bound)
+        self.facts = facts
+        self.roles = Roles()
+        self.may_create = may_create  # whether a new name is a new event or parameter
+        self._is_stating = may_create
+        self.is_a_claim = False  # a `check`, or a claim before `?`
+        self.place = Place.OUTSIDE
+        self.is_averaging = False  # whether this is plain arithmetic in what E[ ], Var( ) and the like take
+        self.new_parameters: list[str] = []
+        self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
+        self.turns = 1  # of the sums and products being written out, multiplied together
+        self.notes: list[str] = []
+        self.laws: Laws = {}
+        self.times_x: ast.Expr | None = None  # an `x` that was read as times
+
+    def resolve(self, expr: ast.Expr, want: Want) -> Term:
+        raise NotImplementedError
+
+    @contextmanager
+    def at(self, place: Place, is_averaging: bool = False) -> Iterator[None]:
+        before = self.place, self.is_averaging
+        self.place, self.is_averaging = place, is_averaging
+        try:
+            yield
+        finally:
+            self.place, self.is_averaging = before
+
+    @contextmanager
+    def known_names_only(self) -> Iterator[None]:
+        before, self.may_create = self.may_create, False
+        try:
+            yield
+        finally:
+            self.may_create = before
+
+    @contextmanager
+    def binding(self, bindings: Mapping[str, Binding]) -> Iterator[None]:
+        before, self.bound = self.bound, {**self.bound, **bindings}
+        try:
+            yield
+        finally:
+            self.bound = before
+
+    def unaliased(self, name: ast.Name) -> ast.Name:
+        bound = None if name.quoted else self.bound.get(name.text)
+        if not isinstance(bound, ast.Name):
+            return name
+        indices = list(self.bound)
+        is_hidden = bound.text in indices[indices.index(name.text) + 1 :]  # quotes reach past an inner index
+        return ast.Name(bound.text, bound.quoted or is_hidden, span=name.span)
+
+    def kind(self, term: Term) -> Kind:
+        match term:
+            case RandomVar(name) | ValueSymbol(name, among=()):
+                return self.model.variables[name].kind
+            case ValueSymbol(among=values):
+                return kind_of(values)
+            case Const(value):
+                return kind_of([value])
+            case Op("if", (_, then, otherwise)):
+                kinds = {self.kind(then), self.kind(otherwise)}
+                return kinds.pop() if len(kinds) == 1 else Kind.LABEL if Kind.LABEL in kinds else Kind.NUMBER
+            case Op(operator) if operator in LOGIC:
+                return Kind.EVENT
+        return Kind.NUMBER
+
+    def event(self, expr: ast.Expr) -> Term:
+        return self.as_event(self.resolve(expr, Want.EVENT), expr)
+
+    def as_event(self, term: Term, expr: ast.Expr) -> Term:
+        if self.kind(term) is Kind.EVENT:
+            return term
+        shown = expr.span.text
+        if isinstance(term, Param | Let):
+            hint = f"rename one of them; a probability is stated as `P({term.name}) = 0.3`, not `{term.name} = 0.3`"
+            raise NamingError(f"`{term.name}` is a number, and an event belongs here", expr.span, hint)
+        if has_probability(term):
+            hint = "join events inside one `P( )`, as in `P(A and B)` or `P(not A)`"
+        elif is_random(term):
+            hint = f"compare it with something, as in `{shown} = 1`"
+        else:
+            hint = f"say what has this value, as in `X = {shown}`; for several values, write `X in {{1, 2}}`"
+        raise NotationError(f"`{shown}` is a value, and an event belongs here", expr.span, hint)
+
+    def number(self, expr: ast.Expr) -> Term:
+        return self.as_number(self.resolve(expr, Want.NUMBER), expr)
+
+    def as_number(self, term: Term, expr: ast.Expr) -> Term:
+        if self.kind(term) is Kind.LABEL:
+            hint = "give each value a number with `if … then … else …`"
+            raise ModelError(f"the values of `{expr.span.text}` are not all numbers", expr.span, hint)
+        self.rely_on_numbers(term, expr)
+        return term
+
+    def rely_on_numbers(self, term: Term, expr: ast.Expr) -> None:
+        """A later row or file may add values to a variable, but no label to one that has been used as a number."""
+        if not self._is_stating:
+            return
+        model = self.model
+        match term:
+            case Op("if", (_, *branches)):
+                for branch in branches:
+                    self.rely_on_numbers(branch, expr)
+            case RandomVar(name) | ValueSymbol(name, among=()) if name not in model.used_as_numbers:
+                variable = model.variables[name]
+                is_complete = variable.origin is Origin.DRAWN and not model.draws[name][0].parents
+                if variable.kind in (Kind.NUMBER, Kind.OPEN) and variable.origin is not Origin.FILE and not is_complete:
+                    model.journal.put(model.used_as_numbers, name, expr.span)
+
+    def whole_number(self, expr: ast.Expr) -> int:
+        term = fold(self.number(expr), {})
+        value = term.value if isinstance(term, Const) else self._one_value(term)
+        if not isinstance(value, int | Fraction) or value.denominator != 1:
+            raise ModelError(f"`{expr.span.text}` must be a known whole number", expr.span, "state its value above")
+        return int(value)
+
+    def _one_value(self, term: Term) -> Value | None:
+        return None if free_symbols(term) or is_random(term) else self.facts.fixed(term)
+
+    def filled_in(self, term: Term, expr: ast.Expr, keep_parameters: bool) -> Term:
+        """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""
+        if isinstance(term, Let):
+            return self.filled_in(term.term, expr, keep_parameters)
+        if not isinstance(term, Prob | Moment | Param | Aggregate) or (keep_parameters and isinstance(term, Param)):
+            return with_children(term, lambda part: self.filled_in(part, expr, keep_parameters))
+        value = self._one_value(term)
+        if value is None and not isinstance(term, Param):
+            raise ModelError("the facts above do not fix a number that this needs", expr.span, "state them first")
+        return term if value is None else Const(value)

@@ -1,0 +1,270 @@
+"""What can be stated as a fact or asked with `?`, and the other questions."""
+
+import re
+from itertools import combinations
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.maths.digits import digits
+from symprob.maths.numbers import read_decimal
+from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation, terms_of
+from symprob.model.functions import fold
+from symprob.model.terms import (
+    ONE,
+    ZERO,
+    Aggregate,
+    Const,
+    Op,
+    RandomVar,
+    Term,
+    Terms,
+    ValueSymbol,
+    all_of,
+    free_symbols,
+    joined,
+    mentioned,
+    with_children,
+)
+from symprob.model.unparse import runs
+from symprob.model.variables import Kind
+from symprob.resolve import calls, new_names
+from symprob.resolve.comparisons import other_side, require_one_message
+from symprob.resolve.lists import plain_name, spread
+from symprob.resolve.lookup import bare_variable, exactly, is_known, resolve_name, run_together
+from symprob.resolve.roles import settle_roles
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.sums import series
+from symprob.source import Span
+from symprob.syntax import ast
+from symprob.syntax.tokens import is_probability
+
+
+def query(scope: Scope, statement: ast.Statement) -> Query:
+    """A claim may bring in new names, as a `check` does. A question about a value may not."""
+    if not isinstance(statement, ast.Relation) or ast.is_a_claim(statement.expression):
+        scope.is_a_claim = scope.may_create = True
+    if not isinstance(statement, ast.Relation):
+        return claim(scope, statement)
+    settle_roles(scope, statement)
+    return asked(scope, statement)
+
+
+def asked(scope: Scope, statement: ast.Relation) -> Query:
+    """A question, or one line of a derivation, whose names have their roles."""
+    match ast.lone(statement.expression):
+        case ast.Call(ast.Name(name, False)) as call if name.lower() in calls.CHOICES:
+            return _best(scope, call)
+        case ast.Aggregate("argmax") as argmax:
+            return series(scope, argmax)
+    term = scope.resolve(statement.expression, Want.ANY)
+    return Relation(term) if scope.kind(term) is Kind.EVENT else term
+
+
+def claim(scope: Scope, statement: ast.Statement) -> Claim:
+    settle_roles(scope, statement)
+    if isinstance(statement, ast.Relation):
+        return _relation(scope, statement.expression)
+    found = _about_events(scope, statement)
+    require_one_message(scope, all_of(terms_of(found)), statement)
+    return found
+
+
+def _about_events(scope: Scope, statement: ast.Statement) -> Independence | Disjoint:
+    with scope.at(Place.INSIDE):
+        if isinstance(statement, ast.Disjoint):
+            events = tuple(spread(scope, statement.events, lambda item: calls.plain_event(scope, item)))
+            _require_values(all_of(events), statement.span)
+            _require_two(events, statement, 1 if statement.exhaustive else 2)
+            return Disjoint(events, statement.exhaustive)
+        assert isinstance(statement, ast.Independence)
+        return _independence(scope, statement)
+
+
+def _relation(scope: Scope, expr: ast.Expr) -> Relation:
+    for node in ast.walk(expr) if isinstance(expr, ast.Conjunction) else [ast.lone(expr)]:
+        if isinstance(node, ast.Comparison):
+            _refuse_facts_run_together(node)
+    if isinstance(expr, ast.Comparison):
+        names = [plain_name(scope, operand) for operand in expr.operands]
+        if all(name and not scope.names.quantities.get(exactly(scope, name) or "") for name in names):
+            shown = expr.span.text
+            hint = f"put evidence after the bar, as in `P(A | {shown})`; if it is certain, write `P({shown}) = 1`"
+            raise NotationError(f"`{shown}` is an event, not a fact", expr.span, hint)
+    formula = scope.resolve(expr, Want.ANY)
+    if scope.kind(formula) is not Kind.EVENT:
+        raise NotationError("expected an equation or an inequality", expr.span, "write `where p = 1/2`")
+    return Relation(formula)
+
+
+def _refuse_facts_run_together(chain: ast.Comparison) -> None:
+    """`P(A) = 0.5 P(B) = 0.3` may be one chain or two facts, while `P(A) = 2 P(B) = 0.3` can only be a chain."""
+    for before, link, middle in zip(chain.operands, chain.operators, chain.operands[1:-1], strict=False):
+        last = middle.operands[-1] if isinstance(middle, ast.Sum) else middle
+        if not isinstance(last, ast.Product) or " " not in last.operators or link == "in":
+            continue
+        at = last.operators.index(" ")
+        head, tail = middle.span.to(last.operands[at].span), last.operands[at + 1]
+        is_a_multiple = _is_probability(before) and head.text.isdecimal() and head.text not in ("0", "1")
+        starts_a_fact = isinstance(tail, ast.Call | ast.Name) and tail != ast.Name("x") and at + 2 == len(last.operands)
+        ends_a_fact = not any(isinstance(node, ast.Call) and node.span.end <= head.end for node in ast.walk(middle))
+        if starts_a_fact and ends_a_fact and not is_a_multiple:
+            first, second = chain.span.to(head).text, tail.span.to(chain.span).text
+            raise NotationError(
+                "these may be two facts, or one", chain.span, readings=[f"{first}; {second}", f"{first} * {second}"]
+            )
+
+
+def _is_probability(expr: ast.Expr) -> bool:
+    return isinstance(expr, ast.Call) and is_probability(expr.name.text)
+
+
+def _require_two(terms: Terms, statement: ast.Statement, least: int = 2) -> None:
+    if len(terms) < least:
+        raise ModelError("this needs at least two things to relate", statement.span, "separate them with commas")
+
+
+def _require_values(event: Term, span: Span) -> None:
+    if symbols := free_symbols(event):
+        variable = symbols[0].variable
+        raise NotationError(f"`{variable}` needs a value here", span, f"name one, as in `{variable} = …`")
+
+
+def _member(scope: Scope, expr: ast.Expr) -> Term:
+    """A variable, an event or a random number. A bare name is not settled as an event by this."""
+    name = plain_name(scope, expr)
+    if name is None or name.text in scope.bound or run_together(scope, name):
+        is_open = isinstance(expr, ast.Sum | ast.Product | ast.Group | ast.Power | ast.Call)
+        term = scope.resolve(expr, Want.ANY if is_open else Want.EVENT)
+    elif scope.may_create and not is_known(scope, name):
+        term = new_names.new_variable(scope, name)
+    else:
+        with scope.known_names_only():
+            term = resolve_name(scope, name, Want.ANY)
+    if variable := term.variable if isinstance(term, ValueSymbol) and name else bare_variable(term):
+        return RandomVar(variable)
+    if not mentioned(term) or free_symbols(term):
+        raise NamingError(
+            f"`{expr.span.text}` is not a variable or an event", expr.span, "only something random can stand here"
+        )
+    return Op("+", (term, ZERO)) if isinstance(term, Op) and _looks_like_logic(scope, term) else term
+
+
+def _looks_like_logic(scope: Scope, term: Op) -> bool:
+    """`prod(A, B)` is a number, but is shown as `A * B`, which here would be an event."""
+    is_written_out = term.operator in ("*", "neg") or (
+        term.operator == "+" and len(runs(term.operands)) == len(term.operands)
+    )
+    return is_written_out and all(
+        scope.kind(part) is Kind.EVENT or (isinstance(part, Op) and _looks_like_logic(scope, part))
+        for part in term.operands
+    )
+
+
+def _members(scope: Scope, items: ast.Exprs) -> Terms:
+    """`(X, Y)` and `{X, Y}` list variables, just as `X, Y` does."""
+    opened = (
+        each for item in items for each in (item.items if isinstance(item, ast.Group) and not item.given else (item,))
+    )
+    return tuple(spread(scope, tuple(opened), lambda item: _member(scope, item)))
+
+
+def _independence(scope: Scope, statement: ast.Independence) -> Independence:
+    for item in () if statement.right else statement.left:
+        if isinstance(item, ast.Group) and len(item.items) > 1:
+            hint = "for each variable by itself, leave out the brackets; for a group, write `A, B ⊥ C`"
+            raise NotationError("these may be independent of each other, or only of the rest", item.span, hint)
+    left = _members(scope, statement.left)
+    groups = (left, _members(scope, statement.right)) if statement.right else tuple((term,) for term in left)
+    _require_two(tuple(group[0] for group in groups if group), statement)
+    after_bar = _members(scope, statement.given)
+    given = tuple(term for term in after_bar if isinstance(term, RandomVar) or scope.kind(term) is not Kind.EVENT)
+    sides = [{name for term in side if (name := _whole_variable(term))} for side in (*groups, after_bar)]
+    if sum(map(len, sides)) > len(set().union(*sides)):
+        shared = next(min(a & b) for a, b in combinations(sides, 2) if a & b)
+        raise ModelError(f"`{shared}` is on two sides of this independence", statement.span, "name it once")
+    return Independence(groups, given, all_of(term for term in after_bar if term not in given))
+
+
+def _whole_variable(term: Term) -> str | None:
+    term = term.operands[0] if isinstance(term, Op) and term.operator == "not" else term
+    return term.name if isinstance(term, RandomVar) else None
+
+
+def _best(scope: Scope, call: ast.Call) -> Best:
+    with scope.at(Place.INSIDE):
+        targets, evidence = _members(scope, call.group.items), calls.events(scope, call.group.given)
+    if not targets or not all(isinstance(target, RandomVar) for target in targets):
+        hint = f"list the variables to choose, as in `{call.name.text}(X, Y | evidence)`"
+        raise NotationError("expected variables left of the bar", call.group.span, hint)
+    _require_values(evidence, call.span)
+    require_one_message(scope, evidence, call)
+    return Best(call.name.text.lower(), mentioned(*targets), evidence)
+
+
+# § The lines of a derivation.
+
+
+def chain(scope: Scope, statement: ast.Check) -> list[Term]:
+    """Each line is a number; or each is an `argmax`, and the last may be the values that win."""
+    scope.is_a_claim = scope.may_create
+    settle_roles(scope, statement)
+    lines, links = statement.chain.operands, statement.chain.operators
+    for link, line in zip(links, lines[1:], strict=True):
+        if link in ("in", "not in") or (link != "=" and _is_a_choice(lines[0])):
+            raise NotationError(f"`{link}` cannot link these lines", line.span, "write `=`")
+    if not _is_a_choice(lines[0]):
+        return [_with_exponents_joined(scope.number(line)) for line in lines]
+    terms: list[Term] = []
+    for line in lines:
+        terms.append(_choice(scope, line) if _is_a_choice(line) else _winners(scope, line, terms[0]))
+    return terms
+
+
+def _with_exponents_joined(term: Term) -> Term:
+    """`2.14 × 10^-3` is one decimal, which may stand for a rounded value as `2.14e-3` does."""
+    term = with_children(term, _with_exponents_joined)
+    if not isinstance(term, Op) or term.operator != "*":
+        return term
+    factors: list[Term] = []
+    for factor in term.operands:
+        match factors[-1:], factor:
+            case [Const(_, written)], Op("^", (Const(10), power)) if re.fullmatch(r"\d*\.?\d+", written):
+                exponent = fold(power, {})
+                is_whole = isinstance(exponent, Const) and isinstance(exponent.value, int)
+                if isinstance(exponent, Const) and is_whole and ("." in written or exponent.value < 0):
+                    text = f"{written}e{digits(exponent.value)}"
+                    factors[-1] = Const(read_decimal(text), text)
+                    continue
+        factors.append(factor)
+    return joined("*", factors, ONE)
+
+
+def _is_a_choice(line: ast.Expr) -> bool:
+    match ast.lone(line):
+        case ast.Call(ast.Name(name, False)):
+            return name.lower() in calls.CHOICES
+        case ast.Aggregate(operator):
+            return operator == "argmax"
+    return False
+
+
+def _choice(scope: Scope, line: ast.Expr) -> Term:
+    choice = asked(scope, ast.Relation(line))
+    choice = choice.as_argmax() if isinstance(choice, Best) else choice
+    assert isinstance(choice, Aggregate)
+    return choice
+
+
+def _winners(scope: Scope, line: ast.Expr, choice: Term) -> Term:
+    assert isinstance(choice, Aggregate)
+    items = line.items if isinstance(line, ast.Group) else (line,)
+    if len(items) != len(choice.symbols):
+        raise NotationError("expected an `argmax`, or a value for each of its variables", line.span, "write `(a, b)`")
+    values = []
+    with scope.at(Place.INSIDE), scope.known_names_only():
+        for symbol, item in zip(choice.symbols, items, strict=True):
+            is_a_variable = symbol.variable in scope.model.variables
+            value = other_side(scope, RandomVar(symbol.variable), item) if is_a_variable else scope.number(item)
+            values.append(fold(value, {}))
+    if not all(isinstance(value, Const) for value in values):
+        raise NotationError("expected an `argmax`, or the value that wins", line.span, "write `argmax_c` on both sides")
+    return values[0] if len(values) == 1 else Op("values", tuple(values))

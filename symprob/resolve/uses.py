@@ -1,0 +1,232 @@
+"""Every use of a name in a statement, with the position that it stands in. No term is built here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from symprob.model.names import canonical, member
+from symprob.model.terms import ValueSymbol
+from symprob.model.variables import Kind
+from symprob.resolve import calls
+from symprob.resolve.lists import is_member, plain_number
+from symprob.resolve.lookup import is_known, is_truth_value, spelled_out, without_primes
+from symprob.resolve.new_names import letters
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.syntax import ast
+from symprob.syntax.tokens import is_probability
+
+
+class Position(Enum):
+    NUMBER = auto()  # outside P( ), E[ ] and the like
+    EVENT = auto()  # bare inside P( ), in logic, or compared with `true` or `false`
+    COMPARED = auto()  # in a comparison that is an event
+    AVERAGED = auto()  # in what E[ ], Var( ) and the like take
+    DEFINING = auto()  # elsewhere in a `let`
+    MEMBER = auto()  # in an independence, or chosen by `map`
+    INDEX = auto()  # under `sum`, `prod` or `argmax`
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """`key` is the name's canonical form, or `x[]` for a member of the family x whose index varies."""
+
+    name: ast.Name
+    key: str
+    position: Position
+    holder: "Holder | None" = None
+    is_a_side: bool = False  # the whole of one side of its comparison
+    is_raised: bool = False  # the base of a power, other than the complement `^c`
+    is_spaced: bool = False  # beside another factor, with only a space between
+    in_probability: bool = False
+
+    @property
+    def is_equated(self) -> bool:
+        return self.is_a_side and self.holder is not None and self.holder.is_an_equation
+
+
+@dataclass(eq=False)
+class Holder:
+    """A comparison, or an argument of a moment: something that is meant to hold a variable."""
+
+    uses: list[Use] = field(default_factory=list)
+    is_an_equation: bool = False
+    has_listed_variable: bool = False  # the `v` of `sum_{v in {X, Y}}`
+
+
+_MOST_GLUED = 20
+_NOWHERE = Use(ast.Name(""), "", Position.NUMBER)
+
+
+def uses_in(scope: Scope, node: ast.Node) -> list[Use]:
+    """In the order written. Names that an index binds are left out, and so are the values that a draw lists."""
+    return list(_Survey(scope).statement(node))
+
+
+class _Survey:
+    """`at` is a use that lacks only its name."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._indices: dict[str, bool] = {}  # by name, whether the index runs over a list of names
+
+    def statement(self, node: ast.Node) -> Iterator[Use]:
+        match node:
+            case ast.Relation(expr) | ast.Check(expr):
+                yield from self._all((expr,), Position.NUMBER)
+            case ast.Let(_, definition):
+                yield from self._all((definition,), Position.DEFINING)
+            case ast.Disjoint(events):
+                yield from self._all(events, Position.EVENT)
+            case ast.Independence(left, right, given):
+                yield from self._all(left + right + given, Position.MEMBER)
+            case ast.Draw(_, given, _, distribution):
+                yield from self._all(given, Position.EVENT)
+                yield from self._all(_arguments(distribution), Position.NUMBER)
+
+    def _all(self, items: ast.Exprs, position: Position, at: Use = _NOWHERE) -> Iterator[Use]:
+        inside = Use(at.name, "", position, in_probability=at.in_probability)
+        for item in items:
+            yield from self._uses(item, inside)
+
+    def _uses(self, expr: ast.Expr, at: Use) -> Iterator[Use]:
+        if isinstance(expr, ast.Number):
+            return
+        if isinstance(expr, ast.Name):
+            yield from self._name(spelled_out(self._scope, expr), at)
+            return
+        part = Use(at.name, "", at.position, at.holder, in_probability=at.in_probability)
+        logic = part if at.position is Position.NUMBER else replace(part, position=Position.EVENT)
+        match expr:
+            case ast.Call():
+                yield from self._call(expr, at, part)
+            case ast.Comparison() if at.position is not Position.NUMBER:
+                yield from self._comparison(expr, part)
+            case ast.Conjunction(operands) | ast.Disjunction(operands):
+                yield from (use for each in operands for use in self._uses(each, logic))
+            case ast.Sum(operands, operators) if "∖" in operators:
+                yield from (use for each in operands for use in self._uses(each, logic))
+            case ast.Product(operands, operators):
+                for place, operand in enumerate(operands):
+                    is_spaced = " " in operators[max(place - 1, 0) : place + 1]
+                    yield from self._uses(operand, replace(part, is_spaced=is_spaced))
+            case ast.Group(_, (only,), ()):
+                yield from self._uses(only, replace(part, is_a_side=at.is_a_side))
+            case ast.Run(operands) | ast.Group(_, operands):
+                yield from (use for each in operands for use in self._uses(each, part))
+            case ast.Prefix("not", operand) | ast.Suffix("'", operand):
+                yield from self._uses(operand, logic)
+            case ast.Prefix(_, operand) | ast.Suffix(_, operand):
+                yield from self._uses(operand, part)
+            case ast.Power(base, ast.Name("c" | "C", False)) if at.position is not Position.NUMBER:
+                yield from self._uses(base, part if is_known(self._scope, ast.Name("c")) else logic)
+            case ast.Power(base, exponent):
+                yield from self._uses(base, replace(part, is_raised=True))
+                yield from self._uses(exponent, part)
+            case ast.IntegerRange(first, last):
+                yield from (*self._uses(first, part), *self._uses(last, part))
+            case ast.Conditional(condition, then, otherwise):
+                yield from (*self._uses(condition, logic), *self._uses(then, part), *self._uses(otherwise, part))
+            case ast.Aggregate():
+                yield from self._series(expr, part)
+
+    def _name(self, name: ast.Name, at: Use) -> Iterator[Use]:
+        if not name.quoted and name.text in self._scope.bound:
+            if at.holder and (self._indices.get(name.text) or name.text in self._scope.model.variables):
+                at.holder.has_listed_variable = True
+            return
+        if at.position is not Position.EVENT and (parts := self._glued(name)):
+            for part in parts:
+                yield from self._name(ast.Name(part, span=name.span), replace(at, is_a_side=False))
+            return
+        family, _, index = name.text.rpartition("_")
+        yield self._use(name, f"{family}[]" if family and index in self._indices else canonical(name.text), at)
+
+    def _glued(self, name: ast.Name) -> list[str]:
+        """The letters of a new name such as `xY`, if each is a variable that is no event, in some letter case."""
+        names, variables = self._scope.names, self._scope.model.variables
+        parts = letters(name.text) if len(name.text) <= _MOST_GLUED and not name.quoted else []
+        if not parts or names.variables_in_any_case(name.text) or is_known(self._scope, name):
+            return []
+        found = (names.variables_in_any_case(part) for part in parts)
+        are_variables = all(each and variables[each[0]].kind is not Kind.EVENT for each in found)
+        return parts if are_variables and not names.values_in_any_case(name.text) else []
+
+    def _use(self, name: ast.Name, key: str, at: Use) -> Use:
+        use = Use(name, key, at.position, at.holder, at.is_a_side, at.is_raised, at.is_spaced, at.in_probability)
+        if at.holder:
+            at.holder.uses.append(use)
+        return use
+
+    def _call(self, call: ast.Call, at: Use, part: Use) -> Iterator[Use]:
+        scope, name, group = self._scope, call.name, call.group
+        with scope.at(Place.OUTSIDE if at.position is Position.NUMBER else Place.INSIDE):
+            if glued := calls.glued_factor(scope, call):
+                yield from self._name(glued[0], replace(part, is_spaced=True))
+                call = glued[1]
+            elif is_member(scope, call):
+                yield self._member(call, at)
+                return
+            is_function = calls.is_function(scope, call, Want.EVENT if at.position is Position.EVENT else Want.NUMBER)
+        key = calls.function_name(call)
+        if not is_function:
+            yield from self._uses(name, replace(part, is_spaced=name.span.end < group.span.start))
+            yield from self._uses(group, replace(part, is_raised=at.is_raised))
+        elif is_probability(call.name.text):
+            yield from self._all(group.items + group.given, Position.EVENT, replace(at, in_probability=True))
+        elif key in calls.MOMENTS:
+            for item in group.items:
+                yield from self._uses(item, Use(name, "", Position.AVERAGED, Holder()))
+            yield from self._all(group.given, Position.EVENT)
+        elif key in calls.CHOICES:
+            yield from (*self._all(group.items, Position.MEMBER), *self._all(group.given, Position.EVENT))
+        elif key in calls.OVER_EVENTS and at.position is not Position.NUMBER:
+            yield from (use for item in group.items for use in self._uses(item, replace(part, position=Position.EVENT)))
+        else:
+            yield from (use for item in group.items for use in self._uses(item, part))
+
+    def _member(self, call: ast.Call, at: Use) -> Use:
+        family = spelled_out(self._scope, call.name)
+        indices = tuple(index for each in call.group.items if (index := plain_number(self._scope, each)) is not None)
+        if len(indices) < len(call.group.items) or min(indices) < 0:
+            return self._use(replace(family, span=call.span), f"{family.text}[]", at)
+        name = ast.Name(member(family.text, indices), family.quoted, span=call.span)
+        return self._use(name, canonical(name.text), at)
+
+    def _comparison(self, comparison: ast.Comparison, at: Use) -> Iterator[Use]:
+        is_an_equation = set(comparison.operators) <= {"=", "!="}
+        if is_an_equation and any(is_truth_value(self._scope, side) for side in comparison.operands):
+            sides = tuple(side for side in comparison.operands if not is_truth_value(self._scope, side))
+            yield from self._all(sides, Position.EVENT, at)
+            return
+        holder = Holder(is_an_equation=is_an_equation)
+        for link, side in zip(("", *comparison.operators), comparison.operands, strict=True):
+            is_a_side = not link.endswith("in")
+            yield from self._uses(side, replace(at, position=Position.COMPARED, holder=holder, is_a_side=is_a_side))
+        if at.holder:
+            at.holder.uses += holder.uses
+
+    def _series(self, series: ast.Aggregate, at: Use) -> Iterator[Use]:
+        bound: dict[str, bool] = {}
+        for index in series.indices:
+            parts = index.operands if isinstance(index, ast.Comparison) else (index,)
+            name = without_primes(parts[len(parts) == 3])[0]
+            if isinstance(name, ast.Call):
+                yield self._member(name, replace(at, position=Position.INDEX, holder=None))
+            elif isinstance(name, ast.Name):
+                yield Use(name, canonical(name.text), Position.INDEX)
+                listed = parts[-1].items if isinstance(parts[-1], ast.Group) else parts[1:]
+                is_a_list = isinstance(parts[-1], ast.Group | ast.Call)
+                bound[name.text] = is_a_list and any(isinstance(each, ast.Name | ast.Call) for each in listed)
+        outer, self._indices = self._indices, self._indices | bound
+        with self._scope.binding({name: ValueSymbol(name) for name in bound}):
+            uses = list(self._uses(series.body, at))
+        self._indices = outer
+        yield from uses
+
+
+def _arguments(distribution: ast.Expr) -> ast.Exprs:
+    """The weights, or the arguments of a named distribution. What `uniform` takes is a list of values."""
+    if isinstance(distribution, ast.Call):
+        return () if distribution.name.text.lower().startswith("unif") else distribution.group.items
+    items = distribution.items if isinstance(distribution, ast.Group) else ()
+    return tuple(item.weight for item in items if isinstance(item, ast.Entry))

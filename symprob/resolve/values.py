@@ -1,0 +1,124 @@
+"""Values as they are listed in a declaration or a draw."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from symprob import limits
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.maths.numbers import is_rational
+from symprob.model.functions import fold
+from symprob.model.terms import Const, Term, Value, is_random
+from symprob.model.variables import EVENT_VALUES, Kind, Numeral, label
+from symprob.resolve.lists import numbers_in, plain_name, spread
+from symprob.resolve.lookup import TRUTH, exactly
+from symprob.resolve.new_names import is_a_symbol
+from symprob.resolve.scope import Place, Scope, Want
+from symprob.syntax import ast
+
+
+def value_terms(scope: Scope, items: ast.Exprs) -> list[Term]:
+    """A bare name is a label. Among numbers, one that is a known number or variable is that."""
+    among_numbers = len(items) == 1 or not all(isinstance(item, ast.Name | ast.Call) for item in items)
+    if not among_numbers and all(_is_a_number(scope, item) for item in items):
+        hint = "put them in quotes for values with these names, or each in brackets for the numbers"
+        raise NamingError("these are known numbers, and may also be new values", items[0].span.to(items[-1].span), hint)
+    found = spread(scope, items, lambda item: _terms(scope, item, among_numbers))
+    limits.require("max_values", sum(map(len, found)), "this list")
+    return [term for terms in found for term in terms]
+
+
+def _is_a_number(scope: Scope, item: ast.Expr) -> bool:
+    return isinstance(item, ast.Name) and not item.quoted and item.text in scope.names.quantities
+
+
+def _terms(scope: Scope, item: ast.Expr, among_numbers: bool) -> list[Term]:
+    if isinstance(item, ast.IntegerRange):
+        return [Const(number) for number in numbers_in(scope, item)]
+    name = plain_name(scope, item)
+    if name and (name.quoted or not _stands_for_a_value(scope, name, among_numbers)):
+        return [Const(name.text)]
+    if (
+        isinstance(item, ast.Product)
+        and " " in item.operators
+        and all(isinstance(each, ast.Name) for each in item.operands)
+    ):
+        raise NamingError("a value with a space in it needs quotes", item.span, readings=[f'"{item.span.text}"'])
+    if isinstance(item, ast.Sum) and re.fullmatch(r"[\d.]+([-–][\d.]+)+", item.span.text):  # an age group
+        hint = "for a subtraction, put spaces round the sign"
+        raise NotationError("this may be one name, or a subtraction", item.span, hint, [f'"{item.span.text}"'])
+    try:
+        with scope.at(Place.LAW), scope.known_names_only():
+            term = scope.filled_in(scope.resolve(item, Want.ANY), item, keep_parameters=False)
+    except NamingError as error:
+        error.hint = f'if this is one value, write `"{item.span.text}"`'
+        raise
+    return [term if is_random(term) else _constant(term, item)]
+
+
+def _constant(term: Term, item: ast.Expr) -> Const:
+    known = fold(term, {})
+    if not isinstance(known, Const) or not (is_rational(known.value) or isinstance(known.value, str)):
+        raise ModelError(f"`{item.span.text}` cannot be a value", item.span, "a value is a name or a known fraction")
+    digits = item.operand if isinstance(item, ast.Prefix) else item
+    if isinstance(digits, ast.Number) and known.value.denominator != 1:
+        return Const(Numeral.of(known.value, "-" * (known.value < 0) + digits.text))
+    if isinstance(item, ast.Number) and re.fullmatch(r"0\d+", item.text):  # a string of bits
+        return Const(Numeral.of(known.value, item.text))
+    return known
+
+
+def _stands_for_a_value(scope: Scope, name: ast.Name, among_numbers: bool) -> bool:
+    if is_a_symbol(scope, name.text):
+        return True
+    known = exactly(scope, name)
+    variable = scope.model.variables.get(known or "")
+    if known is None or (variable and variable.kind is Kind.EVENT):
+        return False
+    if among_numbers or variable is None:
+        return among_numbers
+    hint = f'write `"{name.text}"` for a value with that name, or `({name.text})` for the variable'
+    raise NamingError(f"`{name.text}` is a variable, and may also be a new value", name.span, hint)
+
+
+def as_truth_values(terms: Sequence[Term]) -> list[Term]:
+    """Labels that are all `true` or `false` make an event."""
+    labels = [term.value if isinstance(term, Const) and isinstance(term.value, str) else "" for term in terms]
+    are_truth_values = all(text.lower() in TRUTH for text in labels)
+    return [Const(TRUTH[text.lower()], text) for text in labels] if are_truth_values else list(terms)
+
+
+def as_label(term: Term) -> Term:
+    """Takes back `as_truth_values`."""
+    is_truth_value = isinstance(term, Const) and isinstance(term.value, bool)
+    return Const(term.written) if isinstance(term, Const) and is_truth_value and term.written else term
+
+
+def refuse_repeats(outcomes: Iterable[Sequence[Term]], expr: ast.Expr) -> None:
+    seen = set()
+    for outcome in map(tuple, outcomes):
+        if outcome in seen and all(isinstance(term, Const) for term in outcome):
+            shown = ", ".join(label(term.value) for term in outcome if isinstance(term, Const))
+            raise ModelError(
+                f"`{shown}` is listed twice", expr.span, "list each value once, with `counts` if it weighs more"
+            )
+        seen.add(outcome)
+
+
+def set_items(expr: ast.Expr) -> ast.Exprs:
+    """The members of `{a, b}` or `1..6`."""
+    match expr:
+        case ast.Group("{", items, ()) | ast.Group(_, (_,) as items, ()):
+            if not any(isinstance(item, ast.Entry) for item in items):
+                return items
+    if isinstance(expr, ast.IntegerRange):
+        return (expr,)
+    raise NotationError("expected a set or a range", expr.span, "write `{sun, rain}` or `1..6`")
+
+
+def listed_values(scope: Scope, expr: ast.Expr) -> tuple[Value, ...]:
+    terms = as_truth_values(value_terms(scope, set_items(expr)))
+    refuse_repeats(zip(terms, strict=True), expr)
+    values = tuple(term.value for term in terms if isinstance(term, Const))
+    if not values or len(values) < len(terms):
+        raise ModelError("a variable needs a fixed list of values", expr.span, "write `{sun, rain}` or `1..6`")
+    return EVENT_VALUES if isinstance(values[0], bool) else values

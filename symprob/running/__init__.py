@@ -1,1 +1,0 @@
-"""Statements in, results out."""

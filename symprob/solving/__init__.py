@@ -1,1 +1,0 @@
-"""Answers where the facts leave tables open: values, formulas, ranges, verdicts and conflicts."""

@@ -1,0 +1,327 @@
+"""Syntax errors, each with its likeliest cause and what to write instead."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from itertools import pairwise
+
+from symprob.errors import NotationError, closest
+from symprob.source import Span
+from symprob.syntax import ast
+from symprob.syntax.postlexer import KEYWORDS
+from symprob.syntax.tokens import Token, is_probability
+
+_EXPECTED = {
+    "NUMBER": "a number, a name or a bracket",
+    "NAME": "a name",
+    "STRING": "a file's name in quotes",
+    "THEN": "`then`",
+    "ELSE": "`else`",
+    "CLOSE": "a closing bracket",
+    "COLON": "`:`",
+    "DRAWN": "`~` and a distribution",
+    "FROM": "`from`",
+    "IN": "`in`",
+    "LINK": "`=`",
+}
+_FORMS = {
+    "FOR": "a loop is written `for i in 1..3: …`, on one line",
+    "LET": "a definition is written `let S = D1 + D2`",
+    "VAR": "a variable is declared as `var Weather in {sun, rain}`",
+    "LOAD": 'write `load "file.prob"`',
+    "DATA": 'write `data "people.csv"`',
+    "LEARN": 'write `learn from "people.csv"`',
+    "NAIVE_BAYES": 'write `naive_bayes Play from "tennis.csv"`',
+}
+_WHEN_FOUND = {
+    "PRIME": "quote a name with double quotes",
+    "SEMICOLON": "close the bracket first; inside brackets, a comma means `and`",
+    "COLON": "a fact is written with `=`, as in `P(A) = 0.3`",
+    "PERP": "independence is a statement of its own: `A ⊥ B | C`, or `independent A, B, C`",
+    "ARROW": "edges are a statement of their own: `A -> B`",
+    "QUESTION": "one `?` ends an expression, an equation or an independence",
+    "DRAWN": "a draw is a statement of its own: `X ~ uniform(1..6)`",
+}
+
+STRAYS = frozenset(["UNKNOWN", "COMMAND", "LONG_OVERLINE"])
+
+_RANGE = "a range is written `1..6`, and a list of variables `X[1..5]`"
+_HINTS = {
+    spelling: hint
+    for spellings, hint in {
+        '" “ ” „': "close the quotes on the same line",
+        r"… ⋯ \dots \ldots \cdots": _RANGE,
+        "%": "a percent sign follows a number; a remainder is `mod`, and a comment starts with `#`",
+        "\\": "for `A` but not `B`, write `A - B`; for `A` given `B`, write `A | B`",
+        r"⊂ ⊆ \subset \subseteq": "say that `A` is inside `B` with `P(A, not B) = 0`",
+        r"∅ \emptyset \varnothing": "say that `A` and `B` cannot both happen with `disjoint A, B`",
+        r"\not": "ask the claim itself, as in `A ⊥ B?`; the answer may be `no`",
+        r"∞ \infty": "every variable has finitely many values, so give a number",
+        r"⇒ ⟹ \Rightarrow \implies": "put each statement on its own line; an edge is written `A -> B`",
+        "∑ ∏": "say what it ranges over, as in `sum_y`",
+        r"\sum \prod": "say what it ranges over, as in `\\sum_y`",
+        "\x1b": "this starts a terminal's colour code; copy the text again without colours",
+        "`": "quote a name with double quotes",
+    }.items()
+    for spelling in spellings.split()
+}
+_COMMANDS = "frac binom sqrt cap cup mid neg overline cdot times le ge ne in sum prod perp approx setminus text Pr log"
+
+_TWO_NUMBERS = r"(?<![\w.])\d+,\d+(?![\w.])"
+_HEAD_OF_A_NUMBER = re.compile(r"(?:(?<![\w.])|(?<=\.\.))[1-9][0-9]{0,2}$")
+_THREE_DIGITS = re.compile(r"[0-9]{3}(?![0-9])")
+_PAIRS = re.compile(r".\s*-?\d+,\d+(?:, +-?\d+,\d+)+\s*.")
+
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+_OPERATORS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER", "AMPERSAND"])
+_SEPARATORS = frozenset(["COMMA", "BAR", "AND", "OR"])
+_SEPARATING_WORDS = ("and", "or", "given")
+_MOMENTS = ("E", "Var", "SD", "Cov", "Corr")
+_LONGEST_QUOTE = 60
+
+
+# § A token out of place: what was expected there, and the likeliest cause.
+
+
+def unexpected(tokens: list[Token], at: int, expected: Collection[str]) -> NotationError:
+    wanted = _wanted(expected)
+    hint = _likely_cause(tokens, at)
+    if at == len(tokens):
+        source, _, end = tokens[-1].span
+        return NotationError(f"expected {wanted} after `{tokens[-1].span.text}`", Span(source, end, end + 1), hint)
+    return NotationError(f"expected {wanted}, but found `{tokens[at].span.text[:40]}`", tokens[at].span, hint)
+
+
+def _wanted(expected: Collection[str]) -> str:
+    if "NUMBER" in expected and "PLUS" not in expected:
+        return _EXPECTED["NUMBER"]
+    if "$END" in expected or "PLUS" in expected:
+        return "an operator, or the end of the expression"
+    return next((words for kind, words in _EXPECTED.items() if kind in expected), "something else")
+
+
+def _likely_cause(tokens: list[Token], at: int) -> str:
+    found = tokens[at].type if at < len(tokens) else ""
+    before = tokens[at - 1] if at else Token("", "", tokens[0].span)
+    bars = sum(token.type == "BAR" for token in tokens[: at + 1])
+    if before.type in ("SIGN", "PLUS", "MINUS") and found in ("BAR", "CLOSE", "COMMA", "COLON"):
+        return 'if the sign is part of a name, put the name in quotes: `"T+"`'
+    if before.span.text == "~" and before.type == "NOT":
+        return "here `~` means `not`; for a space in LaTeX, write `\\,`"
+    if tokens[0].type in _FORMS:
+        return _FORMS[tokens[0].type]
+    if found == "BAR":
+        return "one bar is enough: `P(A | B, C)`" if bars > 1 else "an absolute value is written `abs(x)`"
+    if before.type == found == "LINK":
+        return "the comparisons are `=`, `!=`, `<`, `<=`, `>` and `>=`"
+    if before.type == found == "DIVIDE":
+        return "a comment starts with `#`"
+    if not found and bars and not any(token.type in ("OPEN", "PERP", "DRAWN") for token in tokens):
+        return "a conditional probability is written `P(A | B)`"
+    if not found and before.type in ("PLUS", "MINUS", "TIMES", "DOT", "DIVIDE"):
+        return "a statement goes on into the next line only inside brackets"
+    return _WHEN_FOUND.get(found) or misspelt_keyword(tokens)
+
+
+def keywords_like(word: str) -> list[str]:
+    """Keywords are short, so without their first letter too much looks like one: `Rain` is no slip for `in`."""
+    return closest(word, (each for each in KEYWORDS if each[0] == word[0].lower())) if len(word) > 2 else []
+
+
+def misspelt_keyword(tokens: list[Token]) -> str:
+    """Two words side by side at the start of a statement are most likely a keyword and its subject."""
+    for first, second in pairwise(tokens[:2]):
+        near = keywords_like(first.text) if first.type == "NAME" else []
+        if near and near[0] != first.text.lower() and second.type in ("NAME", "CALLED", "STRING"):
+            return f"did you mean `{near[0]}`?"
+    return ""
+
+
+# § Characters and commands that are never right, each with what its writer may have wanted.
+
+
+def stray(token: Token) -> NotationError:
+    if token.type == "LONG_OVERLINE":
+        letters = re.findall(r"[A-Z]\d*", unicodedata.normalize("NFD", token.text)) or [token.text]
+        readings = [f"not ({' and '.join(letters)})", " and ".join(f"not {letter}" for letter in letters)]
+        return NotationError("this may be one bar, or a bar on each letter", token.span, readings=readings)
+    hint = _about_a_dot(token) if token.text == "." else _HINTS.get(token.text)
+    if token.type == "COMMAND":
+        near = closest(token.text[1:], _COMMANDS.split())
+        hint = hint or (f"did you mean `\\{near[0]}`?" if near else "write it in plain notation")
+        return NotationError(f"cannot read the command `{token.text[:40]}`", token.span, hint)
+    shown = f"`{token.span.text}`" if token.span.text.isprintable() else f"character U+{ord(token.span.text):04X}"
+    return NotationError(f"unexpected {shown}", token.span, hint or "a name with this in it needs quotes")
+
+
+def _about_a_dot(dot: Token) -> str:
+    line = dot.span.source.line_text(dot.span.line)
+    before, after = line[: dot.span.column - 1], line[dot.span.column :]
+    if after.startswith(".."):
+        return (
+            "write a repeating decimal as a fraction, such as `1/3`" if re.search(r"\.\d+$", before[-40:]) else _RANGE
+        )
+    if after[:1].isalpha():
+        return 'a name with a dot in it needs quotes, as in `load "alarm.bif"`'
+    if after.strip() and before.strip().isalnum():
+        return "leave out the label, or make it a comment with `#`"
+    return "remove it: a decimal point needs a digit after it, and a statement needs no full stop"
+
+
+# § Runs of tokens that would parse, but likely not as their writer meant.
+
+
+def refuse_slips(tokens: list[Token]) -> None:
+    first = tokens[0]
+    if first.type in ("LINK", "TIMES", "DOT", "DIVIDE") or (first.type, first.text) == ("SIGN", "+"):
+        hint = "a statement takes one line; only a `check` goes on into the next"
+        raise NotationError(f"a line cannot start with `{first.span.text}`", first.span, hint)
+    opened: list[int] = []
+    for at, token in enumerate(tokens):
+        match token.type:
+            case "OPEN":
+                opened.append(at)
+            case "CLOSE":
+                start = opened.pop()
+                if not opened:
+                    _after_brackets(tokens, start, at)
+            case "NUMBER":
+                _after_a_number(token, tokens[at + 1 : at + 3], len(opened))
+            case "FACTORIAL" if tokens[at - 1].type == "FACTORIAL":
+                span, hint = tokens[at - 1].span.to(token.span), "write `(3!)!`, or a product such as `5 * 3 * 1`"
+                raise NotationError("this may be two factorials, or a double factorial", span, hint)
+            case "SQRT" if tokens[at + 1 : at + 2] and tokens[at + 1].text == "[":
+                raise NotationError("only square roots have a sign", token.span, "write a cube root as `x^(1/3)`")
+
+
+def _after_brackets(tokens: list[Token], start: int, end: int) -> None:
+    if end + 1 < len(tokens) and (start == 0 or tokens[start - 1].type != "CALLED"):
+        _refuse_factorial_or_unequal(tokens[start].span.to(tokens[end].span), tokens[end + 1])
+
+
+def _refuse_factorial_or_unequal(operand: Span, link: Token) -> None:
+    if link.span.text == "!=" and operand.end == link.span.start:
+        readings = [f"{operand.text}! =", f"{operand.text} !="]
+        raise NotationError("this may be a factorial or `!=`", operand.to(link.span), readings=readings)
+
+
+def _after_a_number(number: Token, ahead: list[Token], depth: int) -> None:
+    match [token.type for token in ahead]:
+        case ["LINK", *_]:
+            _refuse_factorial_or_unequal(number.span, ahead[0])
+        case ["COMMA", "NUMBER"] if depth == 0 and number.touches(ahead[0]) and ahead[0].touches(ahead[1]):
+            raise decimal_comma(number.span.to(ahead[1].span))
+        case ["NAME" | "OPEN", *_] if _may_be_a_remainder(number, ahead[0]):
+            hint = "for a percentage, write `*` after it; a remainder is `mod`, and a comment starts with `#`"
+            raise NotationError("this `%` has several readings", number.span.to(ahead[0].span), hint)
+
+
+def _may_be_a_remainder(number: Token, following: Token) -> bool:
+    """`10 % n` and `10%n`, but not `10% n` or `10 % x 3`."""
+    if not number.text.endswith("%") or "\\" in number.span.text or following.text == "x":
+        return False
+    return number.span.text.endswith(" %") or (following.type == "NAME" and number.touches(following))
+
+
+def decimal_comma(span: Span) -> NotationError:
+    whole, _, part = span.text.partition(",")
+    readings = [f"{whole}.{part}", *([whole + part] if len(part) == 3 and whole != "0" else [])]
+    return NotationError("a number cannot hold a comma", span, readings=readings)
+
+
+def refuse_decimal_comma(span: Span) -> None:
+    """Call this where a comma left something unusable, to name the likeliest cause."""
+    if found := re.search(r"(?<![\w.])0,\d+(?![\w.])", span.text) or re.search(_TWO_NUMBERS, span.text):
+        raise decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
+
+
+def refuse_thousands(items: ast.Exprs) -> None:
+    """In a list that may have any length, `1,000` may be one number or two."""
+    for before, after in pairwise(items):
+        source, comma = before.span.source, before.span.end
+        if source.text[comma : after.span.start] != "," or not _THREE_DIGITS.match(source.text, comma + 1):
+            continue
+        if head := _HEAD_OF_A_NUMBER.search(source.text, max(comma - 3, 0), comma):
+            span = Span(source, head.start(), comma + 4)
+            readings = [span.text.replace(",", ""), span.text.replace(",", ", ")]
+            raise NotationError("this comma may be inside a number, or between two", span, readings=readings)
+
+
+def refuse_list_of_decimal_commas(brackets: Span) -> None:
+    """The spacing of `{0,5, 1,5}` shows two numbers, not four."""
+    if _PAIRS.fullmatch(brackets.source.text, brackets.start, brackets.end):
+        refuse_decimal_comma(brackets)
+
+
+def number_after_number(first: Span, second: Span) -> NotationError:
+    before, after = first.text, second.text
+    if before.endswith("%"):
+        readings = [f"{before.rstrip(' %')} mod {after}", f"{before} * {after}"]
+    elif re.fullmatch(r"\d{3}", after) and before.isdecimal():
+        readings = [before + after, *([f"{before} * {after}"] if after[0] != "0" else [])]
+    else:
+        readings = [f"{before} + {after}", f"{before} * {after}"]
+    return NotationError("a number cannot follow a number", first.to(second), readings=readings)
+
+
+# § A bracket that is never closed, and where it most likely should be.
+
+
+def never_closed(tokens: list[Token], opened: Token) -> NotationError:
+    """`tokens` run from the start of the statement to the end of the text."""
+    at = next(at for at, token in enumerate(tokens) if token is opened)
+    closer, last = CLOSERS[opened.text], _likely_last(tokens, at)
+    while last > at and tokens[last].type in _OPERATORS:
+        last -= 1
+    message = f"this `{opened.text}` is never closed"
+    if last == at:
+        return NotationError(message, opened.span, f"add `{closer}`")
+    end = tokens[last].span
+    inside = tokens[at - _is_a_call(tokens, at - 1)].span.to(end).text.rpartition("\n")[2].strip()
+    shown = inside if len(inside) <= _LONGEST_QUOTE else "…" + inside[-_LONGEST_QUOTE:]
+    hint = f"it most likely closes in line {end.line}, column {end.column + len(end.text)}: `{shown}{closer}`"
+    return NotationError(message, opened.span, hint)
+
+
+def _likely_last(tokens: list[Token], start: int) -> int:
+    """The place of the last token that can still be inside the bracket at `start`."""
+    holds_events = _is_a_call(tokens, start - 1)
+    depth, comparisons = 0, 0
+    for at in range(start + 1, len(tokens)):
+        token, before = tokens[at], tokens[at - 1]
+        if token.span.line > before.span.line and before.type not in ("COMMA", "OPEN") and token.type != "CLOSE":
+            goes_on = before.type in _OPERATORS or token.type in _OPERATORS
+            if token.type == "LINK" or not goes_on:
+                return at - 1
+        if depth == 0 and (token.type == "SEMICOLON" or (holds_events and _is_a_probability(tokens, at))):
+            return at - 1
+        if depth == 0 and token.type == "LINK":
+            if not holds_events or _ends_the_event(tokens, at, comparisons):
+                return at - 1
+            comparisons += token.text == "="
+        elif token.type in _SEPARATORS or token.text in _SEPARATING_WORDS:
+            comparisons = 0
+        depth += (token.type == "OPEN") - (token.type == "CLOSE")
+    return len(tokens) - 1
+
+
+def _is_a_call(tokens: list[Token], at: int) -> bool:
+    return at >= 0 and tokens[at].type == "NAME" and (is_probability(tokens[at].text) or tokens[at].text in _MOMENTS)
+
+
+def _is_a_probability(tokens: list[Token], at: int) -> bool:
+    return is_probability(tokens[at].text) and at + 1 < len(tokens) and tokens[at + 1].type == "OPEN"
+
+
+def _ends_the_event(tokens: list[Token], at: int, comparisons: int) -> bool:
+    """Whether the link at `at` gives the probability its value, as in `P(A = 0.3` and `P(X = 1 = 1/6`."""
+    if tokens[at].text != "=":
+        return tokens[at].text in ("≈", "∝")
+    following = tokens[at + 1 : at + 3]
+    is_a_number = bool(following) and following[0].type in ("NUMBER", "FRAC", "VULGAR")
+    is_a_fraction = is_a_number and not (
+        following[0].text.isdecimal() and following[-1].type not in _OPERATORS - {"LINK"}
+    )
+    is_second = comparisons > 0 or tokens[at - 2].type == "LINK"
+    return is_a_fraction or is_second

@@ -1,0 +1,213 @@
+"""The post-lexer: what a token is, where that depends on its neighbours.
+
+`~` is "not" or "is drawn from", `!` is "not" or a factorial, and every keyword may also be a name.
+"""
+
+from symprob.syntax.tokens import Token
+
+_OPENING_WORDS = "check explain for load data learn naive_bayes event param var let independent disjoint partition"
+_OPENING = {word: word.upper() for word in _OPENING_WORDS.split()}
+_INFIX = {"and": "AND", "or": "OR", "given": "BAR", "in": "IN", "mod": "MOD", "then": "THEN", "else": "ELSE"}
+_INFIX |= {"where": "WHERE", "from": "FROM", "with": "WITH"}
+_PREFIX = {"not": "NOT", "if": "IF", "log": "LOG", "ln": "LOG", "log2": "LOG", "log_2": "LOG", "log10": "LOG"}
+OPENING_KEYWORDS = frozenset(_OPENING)
+KEYWORDS = frozenset({*_OPENING, *_INFIX, *_PREFIX, "counts", "draws"})
+
+_ENDS_OPERAND = frozenset(["NAME", "STRING", "NUMBER", "CLOSE", "PRIME", "FACTORIAL", "SUPERSCRIPT", "VULGAR", "TABLE"])
+_STARTS_ATOM = frozenset(["NAME", "STRING", "NUMBER", "OPEN", "VULGAR", "FRAC", "BINOM", "OVERLINE", "SQRT", "TABLE"])
+_STARTS_OPERAND = _STARTS_ATOM | {"NOT", "TILDE", "BANG", "SERIES", "ARGMAX"}
+_SIGNS = ("PLUS", "MINUS")
+
+
+def opening_keyword(tokens: list[Token], at: int = 0) -> str | None:
+    """The keyword at the start of a statement, unless what follows shows that it is a name."""
+    word = tokens[at]
+    keyword = _OPENING.get(word.text.lower()) if word.type == "NAME" else None
+    if keyword is None or at + 1 == len(tokens):
+        return keyword if keyword == "CHECK" else None
+    following = tokens[at + 1]
+    if following.type == "OPEN":
+        takes_brackets = keyword in ("CHECK", "EXPLAIN", "INDEPENDENT", "DISJOINT", "PARTITION")
+        return keyword if takes_brackets and not (following.text == "[" and word.touches(following)) else None
+    if following.type == "TILDE":
+        return keyword if keyword in ("INDEPENDENT", "DISJOINT", "PARTITION") and _is_list(tokens) else None
+    takes_a_sign = keyword in ("CHECK", "EXPLAIN") and following.type in (*_SIGNS, "AMPERSAND")
+    return keyword if following.type in _STARTS_OPERAND or takes_a_sign else None
+
+
+def _is_list(tokens: list[Token]) -> bool:
+    return not any(token.type == "NUMBER" or token.text == "{" for token in tokens)
+
+
+class PostLexer:
+    """One pass over a statement, left to right, that gives each token its final type."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+        self.settled: list[Token] = []
+        self.at = 0
+        self.depth = 0
+        self.keyword: str | None = None
+        self.may_draw = True
+        self.supposes = False
+        self.after_operand = False
+
+    def settle(self) -> list[Token]:
+        self._opening()
+        while self.at < len(self.tokens):
+            self._step()
+        return self.settled
+
+    def _opening(self) -> None:
+        self.keyword = opening_keyword(self.tokens)
+        if self.keyword:
+            self._emit(self.keyword)
+            self.may_draw = False
+        if self.keyword == "EXPLAIN" and self._ahead(0):
+            self._claim_keyword()
+        if self.keyword == "LEARN" and self._ahead(0) == "NAME" and self.tokens[self.at].text.lower() == "from":
+            self._emit("FROM")
+
+    def _claim_keyword(self) -> None:
+        keyword = opening_keyword(self.tokens, self.at)
+        if keyword in ("INDEPENDENT", "DISJOINT", "PARTITION"):
+            self._emit(keyword)
+
+    def _ahead(self, offset: int = 1) -> str:
+        return self.tokens[self.at + offset].type if self.at + offset < len(self.tokens) else ""
+
+    def _word(self, offset: int = 1) -> str:
+        return self.tokens[self.at + offset].text.lower() if self._ahead(offset) == "NAME" else ""
+
+    def _operand_at(self, offset: int = 1) -> bool:
+        if self._word(offset) in _INFIX:
+            return self._ahead(offset + 1) not in (*_STARTS_OPERAND, *_SIGNS)
+        return self._ahead(offset) in _STARTS_OPERAND
+
+    def _emit(self, kind: str, text: str | None = None) -> None:
+        token = self.tokens[self.at]
+        token.type, token.text = kind, token.text if text is None else text
+        self.settled.append(token)
+        self.at += 1
+        self.after_operand = kind in _ENDS_OPERAND
+
+    def _step(self) -> None:
+        token = self.tokens[self.at]
+        match token.type:
+            case "NAME":
+                self._name(token)
+            case "OPEN" | "CLOSE":
+                self.depth += 1 if token.type == "OPEN" else -1
+                self._emit(token.type)
+            case "COMMA" if self._ahead() in ("CLOSE", "") and self.after_operand:
+                self.at += 1
+            case "PLUS" | "MINUS" if not self.after_operand:
+                self._emit("SIGN")
+            case "TILDE" if self.after_operand and self.depth == 0 and self.may_draw:
+                self._drawn()
+            case "TILDE":
+                self._emit("NOT", "not")
+            case "BANG":
+                self._bang(token)
+            case "AMPERSAND":
+                self._ampersand()
+            case "LINK" if token.text == "=" and self.keyword != "CHECK" and self._asks():
+                self._emit("QUESTION")
+                self.at += self._ahead(0) == "QUESTION"
+            case "ARROW" if token.text == "<-" and not self._is_edge():
+                self.tokens[self.at : self.at + 1] = token.split(1, "LINK", "MINUS")
+            case "SERIES" | "ARGMAX":
+                self._subscript()
+            case _:
+                self._emit(token.type)
+
+    def _name(self, token: Token) -> None:
+        word = token.text.lower()
+        follows = self._operand_at() or self._ahead() in _SIGNS
+        follows_a_question = word == "where" and self.settled and self.settled[-1].type == "QUESTION"
+        if (self.after_operand and word in _INFIX) or follows_a_question:
+            self._emit(_INFIX[word], word)
+            if word == "where" and self._ahead(0):
+                self.may_draw = self.supposes = True
+                self._claim_keyword()
+        elif (self.after_operand and word == "not" and self._ahead() == "IN") or self._is_not_in(word):
+            self._emit("LINK", "not in")
+            self.at += 1
+        elif word in _PREFIX and (self._operand_at() if _PREFIX[word] == "LOG" else follows) and not self._is_called():
+            self._emit(_PREFIX[word], word)
+        elif token.text == "U" and self._is_union(token):
+            self._emit("OR")
+        else:
+            self._emit("CALLED" if self._ahead() == "OPEN" and not self._is_exponent(token) else "NAME")
+
+    def _is_not_in(self, word: str) -> bool:
+        return self.after_operand and word == "not" and self._word() == "in" and self._ahead(2) in _STARTS_ATOM
+
+    def _is_called(self) -> bool:
+        return _PREFIX[self._word(0)] == "LOG" and self._ahead() == "OPEN"
+
+    def _is_union(self, letter: Token) -> bool:
+        if not (self.after_operand and self._operand_at()) or (self.settled[-1].type == "NUMBER" and self._is_factor()):
+            return False
+        following = self.tokens[self.at + 1]
+        return not (following.text == "[" and letter.touches(following))
+
+    def _is_factor(self) -> bool:
+        """Whether the number before `U` multiplies it, as opposed to ending a comparison."""
+        return len(self.settled) < 2 or self.settled[-2].type != "LINK"
+
+    def _is_exponent(self, letter: Token) -> bool:
+        """In `p^k (1-p)` the bracket is a new factor."""
+        if len(letter.text) > 1 or not self.settled or self.settled[-1].type not in ("POWER", "SUBSCRIPT"):
+            return False
+        bracket = self.tokens[self.at + 1]
+        return not (letter.touches(bracket) and (letter.text in "PE" or bracket.text == "["))
+
+    def _drawn(self) -> None:
+        self._emit("DRAWN")
+        self.may_draw = False
+        if self._word(0) in ("counts", "draws") and self._ahead() in _STARTS_ATOM:
+            self._emit("URN", self._word(0))
+
+    def _bang(self, token: Token) -> None:
+        spaced_off = self.after_operand and not self.settled[-1].touches(token)
+        negates = spaced_off and self._operand_at() and token.touches(self.tokens[self.at + 1])
+        self._emit(*(("FACTORIAL", "!") if self.after_operand and not negates else ("NOT", "not")))
+
+    def _ampersand(self) -> None:
+        """Between two operands it is "and"; anywhere else it only aligns."""
+        if self.after_operand and (self._operand_at() or (self.depth > 0 and self._ahead() in _SIGNS)):
+            self._emit("AND", "and")
+        else:
+            self.at += 1
+
+    def _asks(self) -> bool:
+        return self.keyword != "LET" and (self._ahead() in ("", "QUESTION") or self._word() == "where")
+
+    def _is_edge(self) -> bool:
+        in_a_list = self.depth == 0 and self.may_draw and self._ahead() in ("NAME", "STRING")
+        return in_a_list and (self.keyword is not None or self.tokens[-1].type != "QUESTION" or self.supposes)
+
+    def _subscript(self) -> None:
+        """After `sum_`: the indices, their primes, an upper bound, and then a fresh operand."""
+        self._emit(self._ahead(0))
+        self._atom()
+        while self._ahead(0) == "PRIME":
+            if self.settled[-1].type == "PRIMES":
+                self.settled[-1].text += "'"
+                self.at += 1
+            else:
+                self._emit("PRIMES")
+        if self._ahead(0) == "POWER":
+            self._emit("UP_TO")
+            self._atom()
+        self.after_operand = False
+
+    def _atom(self) -> None:
+        outside = self.depth
+        if self._ahead(0) == "OPEN":
+            self._step()
+            while self.depth > outside and self._ahead(0):
+                self._step()
+        elif self._ahead(0):
+            self._emit(self._ahead(0))

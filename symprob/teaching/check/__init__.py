@@ -1,0 +1,1 @@
+"""`check`: a verdict on each step, with its rule or its mistake."""

@@ -1,0 +1,242 @@
+"""A chain, judged one step at a time, so that one slip is reported once."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeGuard, cast
+
+from symprob.budget import Undecided
+from symprob.inference.answers import maximisers
+from symprob.inference.decide import Decision, decide
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel, symbol_values
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.steps import Proportion, SameChoice, Step, Symbols, running_in
+from symprob.maths.numbers import UndefinedValue
+from symprob.model.rewrite import is_partial
+from symprob.model.terms import TRUE, Aggregate, Let, Moment, Prob, Term, free_symbols, walk, with_values
+from symprob.teaching.check.known_values import Numbers, has_names
+from symprob.teaching.check.rounding.candidates import Candidates, StatedNumbers
+from symprob.teaching.check.rounding.enclosures import Enclosure
+from symprob.teaching.check.rounding.restore import Restored, Restorer, Rounding
+from symprob.teaching.check.rounding.tolerance import (
+    Drift,
+    Literal,
+    Rule,
+    coarsest,
+    decimals_in,
+    has_strayed,
+    is_stated_decimal,
+    lone_literal,
+    numbered,
+)
+
+_UNCLEAR = (
+    "`∝` runs over what is left of the bar in the first line, and it is not clear whether the other mentions of that "
+    "run too; write `P(X = x | …)`, with `x` wherever the value runs"
+)
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A wrong step would hold if the literal could stand for this value, which the rule forbids."""
+
+    literal: Literal
+    value: Enclosure
+    rule: Rule
+
+
+@dataclass(frozen=True)
+class Judged:
+    step: Step
+    ruling: Decision
+    rounding: Rounding | None = None  # how its numbers were read, if it does not hold as written
+    objections: Sequence[Objection] = ()
+    is_near: bool = False  # it is wrong by no more than rounding could account for
+    drift: Drift | None = None  # if its rounding is what took the chain's result too far
+    across: Step | None = None  # the ends of the chain, if this step lets them differ by dividing by 0
+
+    @property
+    def is_rounded_too_early(self) -> bool:
+        """Whether it is wrong only by drift, or only because a stated decimal may stand for nothing else."""
+        return self.drift is not None or {each.rule for each in self.objections} == {Rule.STATED_DECIMAL}
+
+
+def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[Judged]:
+    """The ruling on each step."""
+    knowledge, lines = numbers.knowledge, numbered([_in_order_of(lines[0], line) for line in lines])
+    facts = StatedNumbers(numbers, lines)
+    judged: list[Judged] = []
+    restorers: list[Restorer] = []
+    for at, (link, (left, right)) in enumerate(zip(links, pairwise(lines), strict=True), 1):
+        step = _step(knowledge, left, link, right, lines[0])
+        candidates = Candidates(numbers, facts, step, lines[:at], is_about=link == "≈", is_last=at == len(links))
+        restorer = Restorer(candidates, _as_written(knowledge, step), restorers[-1] if restorers else None)
+        found, restorer = _judge(restorer)
+        if found.ruling.failure and isinstance(step, Proportion) and step.is_unclear(knowledge.model, lines[0]):
+            found = Judged(step, Decision("undecided", reason=_UNCLEAR))
+        judged.append(found)
+        restorers.append(restorer)
+    if all(each.ruling.holds for each in judged):
+        judged = _across_divisions(knowledge, judged)
+    return _with_drift(numbers, judged, restorers)
+
+
+def _is_a_choice(line: Term) -> TypeGuard[Aggregate]:
+    return isinstance(line, Aggregate) and line.operator == "argmax"
+
+
+def _in_order_of(first: Term, line: Term) -> Term:
+    """`argmax_{y, x}` picks what `argmax_{x, y}` does."""
+    if _is_a_choice(first) and _is_a_choice(line):
+        places = [symbol.variable for symbol in first.symbols]
+        if {symbol.variable for symbol in line.symbols} == set(places) and len(set(places)) == len(places):
+            return replace(line, symbols=tuple(sorted(line.symbols, key=lambda each: places.index(each.variable))))
+    return line
+
+
+def _step(knowledge: CompiledModel, left: Term, link: str, right: Term, first: Term) -> Step:
+    if link == "∝":
+        return Proportion(left, link, right, running_in(knowledge.model, first, right))
+    return (SameChoice if _is_a_choice(first) else Step)(left, "=" if link == "≈" else link, right)
+
+
+def _as_written(knowledge: CompiledModel, step: Step) -> Decision:
+    if isinstance(step, Proportion) and not step.running:
+        reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
+        return Decision("undecided", reason=reason)
+    return decide(knowledge, step)
+
+
+def _judge(restorer: Restorer) -> tuple[Judged, Restorer]:
+    """The step as written, or else with its numbers restored; and what the next step may take them for."""
+    step, ruling = restorer.candidates.step, restorer.as_written
+    if ruling.holds or (isinstance(step, Proportion) and not step.running):
+        return Judged(step, ruling), restorer
+    try:
+        rounding = restorer.find() or _from_the_first_line(restorer)
+    except Undecided as why:
+        reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
+        return Judged(step, Decision("undecided", reason=reason) if ruling.verdict == "wrong" else ruling), restorer
+    if rounding is not None:
+        exact = rounding.ruling
+        ruling = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
+        return Judged(step, ruling, rounding), restorer
+    if ruling.verdict != "wrong":
+        return Judged(step, ruling), restorer
+    lenient, rounding = _with_rules_waived(restorer)
+    objections = _objections(restorer.candidates, rounding)
+    return Judged(step, ruling, objections=objections, is_near=restorer.is_near()), lenient
+
+
+def _from_the_first_line(restorer: Restorer) -> Rounding | None:
+    """The first step read backwards, as in `0.333 ≈ 1/3`: a first line has no line before it to stand for.
+
+    It may stand for the second only after `≈`. Where the second is its result, it is exact but for the facts' numbers.
+    """
+    forwards, step = restorer.candidates, restorer.candidates.step
+    if restorer.previous or type(step) is not Step or step.link != "=":
+        return None
+    is_worked_out = not has_names(step.right) and bool(lone_literal(step.right) or any(decimals_in(step.right)))
+    backwards = replace(
+        forwards,
+        step=step.between(step.right, step.left),
+        lines=[step.right],
+        is_last=False,
+        from_parts=forwards.is_about,
+        from_any_value=not is_worked_out,
+    )
+    found = Restorer(backwards, restorer.as_written, None).find()
+    return found and Rounding(found.after, Restored({}, step.right), found.ruling)
+
+
+def _with_rules_waived(restorer: Restorer) -> tuple[Restorer, Rounding | None]:
+    """A reading of a wrong step that only the rules on rounding forbid, if there is one."""
+    candidates = restorer.candidates
+
+    def waiving(*rules: Rule) -> Restorer:
+        return Restorer(replace(candidates, waived=frozenset(rules)), restorer.as_written, restorer.previous)
+
+    if any(is_stated_decimal(literal, candidates.position) for literal in candidates.literals):
+        with suppress(Undecided):
+            if found := (lenient := waiving(Rule.STATED_DECIMAL)).find():
+                return lenient, found
+    return restorer, waiving(*(rule for rule in Rule if rule is not Rule.NEAREST_OR_TRUNCATED)).find_by_alignment()
+
+
+def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objection]:
+    meanings = rounding.new_meanings.items() if rounding else ()
+    found = ((literal, value, candidates.rule_against(literal, value.low)) for literal, value in meanings)
+    return [Objection(literal, value, rule) for literal, value, rule in found if rule]
+
+
+def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Restorer]) -> list[Judged]:
+    """If the last line is a number too far from the exact one, the step that rounded most coarsely is wrong."""
+    result, start = judged[-1].step.right, len(judged)
+    if any(each.ruling.verdict == "wrong" for each in judged) or any(isinstance(p, Let) for p in walk(result)):
+        return judged
+    while start and judged[start - 1].ruling.holds and judged[start - 1].step.link == "=":
+        start -= 1  # before an inequality, the lines need not be equal to the last
+    roundings = {at: found.new_meanings for at in range(start, len(judged)) if (found := judged[at].rounding)}
+    if not roundings or (value := numbers.plain(result)) is None:
+        return judged
+    first = judged[start].rounding
+    exact = numbers.fixed(first.before.line if first else judged[start].step.left)
+    if exact is None or not has_strayed(numbers, result, exact, restorers[-1].candidates.is_about):
+        return judged
+    at = coarsest(roundings)
+    wrong = replace(restorers[at].as_written, verdict="wrong", reason="")
+    return [*judged[:at], replace(judged[at], ruling=wrong, drift=Drift(value, exact)), *judged[at + 1 :]]
+
+
+def _across_divisions(knowledge: CompiledModel, judged: list[Judged]) -> list[Judged]:
+    """Each step holds where its own sides are defined, which says nothing of the ends where a middle line is not."""
+    for start, end, link in _exact_runs(judged):
+        if not any(_may_be_undefined(each.step.right) for each in judged[start:end]):
+            continue
+        ends = _step(knowledge, judged[start].step.left, link, judged[end].step.right, judged[0].step.left)
+        if isinstance(ends, Proportion) and (not ends.running or ends.is_unclear(knowledge.model, judged[0].step.left)):
+            continue
+        ruling = decide(knowledge, ends)
+        if ruling.failure is None:
+            continue
+        evaluator = Evaluator(ruling.distribution or knowledge)
+        for at in range(start, end):
+            if _is_undefined(judged[at].step.right, evaluator, ruling.failure.at):
+                judged[at] = replace(judged[at], ruling=ruling, across=ends)
+                break
+    return judged
+
+
+def _may_be_undefined(line: Term) -> bool:
+    return any(is_partial(part) or (isinstance(part, Prob | Moment) and part.given != TRUE) for part in walk(line))
+
+
+def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:
+    try:
+        for values in symbol_values(evaluator.model, [symbol for symbol in free_symbols(line) if symbol not in at]):
+            if _is_a_choice(line):
+                maximisers(evaluator, cast(Aggregate, with_values(line, values | at)))
+            else:
+                evaluator.value(line, values | at)
+    except UndefinedValue:
+        return True
+    except Underdetermined:
+        pass
+    return False
+
+
+def _exact_runs(judged: Sequence[Judged]) -> list[tuple[int, int, str]]:
+    """Runs of proved steps of one kind whose links all point one way, with the link that joins their ends."""
+    runs: list[tuple[int, int, str]] = []
+    for at, each in enumerate(judged):
+        link = each.step.link
+        if each.ruling.verdict != "proved" or link == "!=":
+            continue
+        goes_on = runs and runs[-1][1] == at - 1 and type(judged[at - 1].step) is type(each.step)
+        if goes_on and len({runs[-1][2][0], link[0]} - {"="}) < 2:
+            runs[-1] = runs[-1][0], at, min(runs[-1][2], link, key=lambda each: (each == "=", len(each)))
+        else:
+            runs.append((at, at, link))
+    return [run for run in runs if run[0] < run[1]]

@@ -1,0 +1,189 @@
+"""Judged steps in words."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.steps import Evaluation, Proportion, SameChoice, Step
+from symprob.inference.symbolic.prove import Proof
+from symprob.maths.numbers import Scalar, absolute, multiply, order, shown, sign, with_decimals
+from symprob.model.terms import Term, ValueSymbol, has_probability, mentioned
+from symprob.model.unparse import text_of
+from symprob.model.variables import label
+from symprob.phrases import with_and
+from symprob.teaching.check.chain import Judged, Objection
+from symprob.teaching.check.counterexamples import side_text
+from symprob.teaching.check.known_values import Numbers, has_names
+from symprob.teaching.check.mistakes import WORDS, Diagnosis
+from symprob.teaching.check.rounding.tolerance import (
+    MOST_DRIFT,
+    Literal,
+    Rule,
+    decimals_in,
+    is_a_rounding,
+    lone_literal,
+    may_stand_for_any_value,
+    rounds,
+    shortest_places,
+    truncates,
+)
+from symprob.teaching.laws import NAMES
+
+_BASES = {"nothing": "", "independence": " with the stated independence", "numbers": " with these particular facts"}
+_RULES = {
+    Rule.TRUNCATION_KEEPS_TWO_DIGITS: "a number that is cut off must keep two significant digits",
+    Rule.TWO_DIGITS_OR_PLACES: "unless it is the whole last line, keep two significant digits or two decimal places",
+    Rule.NOT_ZERO: "only a value under 0.005 may be rounded to 0, and only after `≈`",
+    Rule.WHOLE_NUMBER: "a whole number must be the nearest, within 2%, alone on its line, and after `≈` if under 100",
+}
+
+
+def why_true(knowledge: CompiledModel, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
+    """`rules` is None if the search for them ran out of budget."""
+    scope = _scope(knowledge, judged.step, judged.ruling.proof)
+    if rules is None:
+        yield f"no rule is named, since the search for one was cut short{scope}"
+    elif rules:
+        yield f"by {with_and([NAMES[rule] for rule in rules])}{scope}"
+    yield from roundings(judged)
+
+
+def roundings(judged: Judged) -> list[str]:
+    """What each rounded number of the step stands for."""
+    if judged.rounding is None:
+        return []
+    meanings = judged.rounding.before.meanings | judged.rounding.after.meanings
+    lines = [_stands_for(literal, value.low) for literal, value in meanings.items() if value.is_point]
+    ranged = list(dict.fromkeys(literal.text for literal, value in meanings.items() if not value.is_point))
+    if ranged:
+        values = "a value that rounds" if len(ranged) == 1 else "values that round"
+        lines.append(f"it holds for {values} to {with_and(ranged)}")
+    return list(dict.fromkeys(lines))
+
+
+def _stands_for(literal: Literal, value: Scalar) -> str:
+    flags = []
+    if not rounds(literal, absolute(value)):
+        is_cut = truncates(literal, value)
+        flags.append("cut off rather than rounded" if is_cut else "it is the result of an earlier chain")
+    if literal.significant_digits == 1:
+        flags.append("only one significant digit")
+    return "; ".join([f"{literal.text} stands for {_quoted(value)}", *flags])
+
+
+def _quoted(value: Scalar) -> str:
+    """A decimal where that is exact, since the reader is working in decimals."""
+    if isinstance(value, Fraction) and (places := shortest_places(value)):
+        whole, part = divmod(int(abs(value) * 10**places), 10**places)
+        return f"{'-' if value < 0 else ''}{shown(whole)}.{part:0{places}}"
+    return with_decimals(value)[0]
+
+
+def _scope(knowledge: CompiledModel, step: Step, proof: Proof | None) -> str:
+    if proof is None or not any(map(has_probability, step.sides)):
+        return ""
+    is_open = not knowledge.model.resized.isdisjoint(mentioned(*step.sides))
+    if is_open:
+        return f"; true for any number of values{_BASES[proof.rests_on]}"
+    return f"; true{_BASES[proof.rests_on] or ' in every distribution'}"
+
+
+def are_fixed(numbers: Numbers, judged: Judged) -> bool:
+    sides = (judged.across or judged.step).sides
+    return judged.ruling.distribution is None or all(numbers.fixed(side) is not None for side in sides)
+
+
+def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
+    ruling, step, failure = judged.ruling, judged.across or judged.step, judged.ruling.failure
+    if judged.across:
+        yield "this line can divide by 0, and there the two ends of the chain differ"
+    if ruling.verdict == "provided":
+        yield "it holds provided that no combination of values has probability 0"
+    if ruling.reason:
+        yield ruling.reason
+    if judged.drift:
+        result, exact = _quoted(judged.drift.result), _quoted(judged.drift.exact)
+        yield f"so the chain ends at {result}, over {MOST_DRIFT * 100}% from the exact {exact}"
+    elif failure is not None:
+        yield _where(numbers, judged) + _difference(step, failure)
+
+
+def _where(numbers: Numbers, judged: Judged) -> str:
+    if are_fixed(numbers, judged):
+        return ""
+    if not any(map(has_probability, (judged.across or judged.step).sides)):
+        return "for the values below, "
+    if judged.ruling.verdict == "provided":
+        return "in one distribution with such a zero, "
+    return "in one distribution that the facts allow, " if numbers.knowledge.facts else "in one distribution, "
+
+
+def _difference(step: Step, failure: Evaluation) -> str:
+    running = [written for _, written in step.running] if isinstance(step, Proportion) else []
+    values = ", ".join(_setting(symbol, value) for symbol, value in failure.at.items() if symbol not in running)
+    at = f"at {values}, " if values else ""
+    if isinstance(step, Proportion):
+        return f"{at}the sides are not in proportion: they are {_ratios(step, failure)}"
+    if isinstance(step, SameChoice):
+        return f"{at}the left side picks {side_text(failure.left)} and the right side picks {side_text(failure.right)}"
+    left, right = with_decimals(failure.left, failure.right)
+    return f"{at}the left side is {left} and the right side is {right}"
+
+
+def _ratios(step: Proportion, failure: Evaluation) -> str:
+    """At two values where they differ."""
+    _, a, b = first = next((run for run in failure.runs if sign(run[2])), failure.runs[0])
+    others = [run for run in failure.runs if order(multiply(run[1], b), multiply(a, run[2]))]
+    texts = []
+    for turn, left, right in [first, *others[:1]]:
+        values = ", ".join(f"{name} = {label(value)}" for (name, _), value in zip(step.running, turn, strict=True))
+        texts.append(f"{shown(left)} and {shown(right)} at {values}")
+    return ", but ".join(texts)
+
+
+def _setting(symbol: ValueSymbol, value: object) -> str:
+    return f"{text_of(symbol)} = {label(value)}"
+
+
+def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
+    """The likeliest mistake, any rule of rounding that stands in the way, and a fact that would mend the step."""
+    mistake = next(iter(diagnosis.mistakes), "")
+    is_about_numbers = mistake in ("", "arithmetic", "wrong-given", "early-rounding") or judged.is_rounded_too_early
+    objections = [_objection(judged.step, each) for each in judged.objections] if is_about_numbers else []
+    if mistake and not (objections and mistake == "arithmetic"):
+        yield f"it looks like {WORDS[mistake]}"
+    yield from dict.fromkeys(objections)
+    if is_about_numbers and not objections and judged.is_near and _has_a_short_operand(judged.step):
+        yield (
+            "if a number here is rounded, keep three significant digits: a shorter number may stand only for a part "
+            "of the line before, or for a number in the facts"
+        )
+    if diagnosis.assumption:
+        yield f"it would be true with the fact `{text_of(diagnosis.assumption)}`"
+
+
+def _has_a_short_operand(step: Step) -> bool:
+    """Whether a quantity was written out with a decimal that may not stand for just any value."""
+    short = (each for each in decimals_in(step.right) if not may_stand_for_any_value(each))
+    return has_names(step.left) and lone_literal(step.right) is None and any(short)
+
+
+def _objection(step: Step, objection: Objection) -> str:
+    text, value = objection.literal.text, objection.value
+    if objection.rule is Rule.STATED_DECIMAL:
+        source = "in the facts" if has_names(step.left) else "in the line before"
+        reason = f"it is read as the {text} {source}; for a rounding, write `≈` or one more digit"
+    else:
+        reason = _RULES[objection.rule]
+    return f"{text} cannot stand for {_quoted(value.low) if value.is_point else 'another value'} here: {reason}"
+
+
+def drift(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
+    """Roundings that are each fine can add up to a final number that is off, though not so far as to be wrong."""
+    final, is_sound = lone_literal(lines[-1]), all(each.ruling.holds and each.step.link == "=" for each in judged)
+    if final and is_sound and any(each.rounding for each in judged):
+        first = judged[0].rounding
+        exact = numbers.fixed(first.before.line if first else lines[0])
+        if exact is not None and not is_a_rounding(numbers, lines[-1], exact, is_after_about=True):
+            return [f"the result has drifted: exactly, it is {with_decimals(exact, final.value)[0]}"]
+    return []

@@ -1,0 +1,100 @@
+"""The numbers that the facts give to a line and to the quantities in it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+from symprob import budget
+from symprob.budget import Share, Undecided
+from symprob.inference.answers import fixed_value
+from symprob.inference.constraints.witness import is_seen_to_vary
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel, term_by_term
+from symprob.inference.finite.network import Underdetermined
+from symprob.maths.numbers import Scalar, UndefinedValue, absolute, parameters, subtract
+from symprob.model.claims import Relation
+from symprob.model.functions import fold
+from symprob.model.terms import (
+    Aggregate,
+    Const,
+    Let,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    Term,
+    ValueSymbol,
+    free_symbols,
+    has_probability,
+    walk,
+    with_children,
+)
+
+_MOST_WEIGHTS = 200
+
+
+class Numbers:
+    def __init__(self, knowledge: CompiledModel) -> None:
+        self.knowledge = knowledge
+        self._evaluator = Evaluator(knowledge)
+        self._fixed: dict[Term, Scalar | None] = {}
+
+    def fixed(self, term: Term) -> Scalar | None:
+        """The value that the facts give the quantity, if they give it one."""
+        if term not in self._fixed:
+            is_a_number = not free_symbols(term) and not (isinstance(term, Aggregate) and term.operator == "argmax")
+            may_be_fixed = is_a_number and not self._is_seen_to_vary(term)
+            self._fixed[term] = fixed_value(self.knowledge, term, Share.ONE_READING) if may_be_fixed else None
+        return self._fixed[term]
+
+    def _is_seen_to_vary(self, term: Term) -> bool:
+        with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
+            self._evaluator.value(term, {})
+            return False
+        return is_seen_to_vary(self.knowledge, term, with_parameters=True)
+
+    def filled(self, line: Term) -> Term:
+        match line:
+            case Prob() | Moment() | Param():
+                return line if (value := self.fixed(line)) is None else Const(value)
+            case Let(_, inner):
+                return self.filled(inner)
+            case Aggregate("sum" | "prod") if not self.knowledge.model.resized:
+                return self.filled(term_by_term(self.knowledge.model, line))
+        return with_children(line, self.filled)
+
+    def plain(self, term: Term) -> Scalar | None:
+        """The value of a term that is only arithmetic."""
+        if all(isinstance(p, Const | Let) or (isinstance(p, Op) and p.operator != "values") for p in walk(term)):
+            with suppress(UndefinedValue):
+                value = self._evaluator.value(term, {})
+                return None if isinstance(value, str) or parameters(value) else value
+        return None
+
+    @cached_property
+    def given(self) -> list[Scalar]:
+        """The numbers that the facts about the chain give to probabilities, and their complements."""
+        sides = (side for side in self._stated_sides() if not has_probability(side))
+        values = [value for side in sides if (value := self.plain(fold(side, {}))) is not None]
+        tables = (table for table in self.knowledge.tables.values() if table.is_numeric and not table.from_urn)
+        weights = (weight for table in tables for row in table.rows.values() for weight in row.values())
+        values += islice(weights, _MOST_WEIGHTS)
+        return list(dict.fromkeys(absolute(each) for value in values for each in (value, subtract(1, value))))
+
+    def _stated_sides(self) -> Iterator[Term]:
+        claims = (fact.content.formula for fact in self.knowledge.facts if isinstance(fact.content, Relation))
+        for link in walk(*claims, stop=(Prob,)):
+            if isinstance(link, Op) and link.operator == "=":
+                yield from link.operands
+
+
+def quantities_in(*lines: Term) -> list[Term]:
+    """The probabilities, moments, parameters and symbols that the lines do arithmetic on."""
+    parts = walk(*lines, stop=(Prob, Moment))
+    return list(dict.fromkeys(part for part in parts if isinstance(part, Prob | Moment | Param | ValueSymbol)))
+
+
+def has_names(line: Term) -> bool:
+    """False for a line of numbers, in which a `let` that is only arithmetic counts as its number."""
+    return bool(quantities_in(line))

@@ -1,0 +1,378 @@
+"""What a wrong step looks like, and what would have made it true. None of this bears on the verdict."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, islice, product
+
+from symprob import budget
+from symprob.budget import Price, Share, Undecided
+from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.witness import is_satisfied, samples
+from symprob.inference.decide import Decision, decide
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.steps import Step
+from symprob.maths.numbers import UndefinedValue, absolute
+from symprob.model.claims import Claim, Disjoint, Fact, Relation, terms_of
+from symprob.model.events import negation
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Aggregate,
+    Const,
+    Moment,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    all_of,
+    children,
+    conjuncts,
+    free_symbols,
+    has_probability,
+    mentioned,
+    minus,
+    op,
+    walk,
+    with_children,
+    with_values,
+)
+from symprob.source import NOWHERE
+from symprob.teaching.check.assumptions import Confusions, about_variables, factorizations, likely_assumptions, repairs
+from symprob.teaching.check.chain import Judged
+from symprob.teaching.check.known_values import Numbers, quantities_in
+from symprob.teaching.check.rounding.restore import is_rounded_on_the_way
+from symprob.teaching.check.rounding.tolerance import Literal, as_literal, decimals_in, rounds
+from symprob.teaching.laws import (
+    Rewrite,
+    Setting,
+    chance,
+    independence,
+    new_cases,
+    probabilities_in,
+    replaced,
+    setting_of,
+    splits,
+)
+
+WORDS = {
+    "transposed-conditional": "the two sides of a bar swapped: P(A | B) is not P(B | A)",
+    "marginal-vs-conditional-independence": "independence given something confused with independence without it",
+    "pairwise-vs-mutual": "independence of each pair taken for independence of all of them",
+    "independent-as-disjoint": "independent events confused with events that cannot both happen",
+    "assumed-independence": "independence that the facts do not give",
+    "assumed-disjoint": "an overlap left out, as if the events could not both happen",
+    "missing-weights": "cases added up without the chance of each case",
+    "not-a-partition": "a sum over cases that overlap, or that leave something out",
+    "dropped-prior": "a prior left out",
+    "complemented-condition": "the complement taken on the wrong side of the bar: P(A | not B) is not 1 - P(A | B)",
+    "de-morgan": "`and` and `or` mixed up; a complement turns each into the other",
+    "joint-as-conditional": "a joint probability taken for a conditional one: P(A, B) is not P(A | B)",
+    "assumed-subset": "one event taken to lie inside another, as if it could not happen without it",
+    "flipped-complement": "an event in place of its complement",
+    "wrong-given": "a given number misquoted",
+    "early-rounding": "rounding too early: keep more digits until the last line",
+    "arithmetic": "a slip in the arithmetic",
+}
+
+_MOST_MISREADINGS = 300
+_MOST_ASSUMPTIONS = 10
+_MOST_FACTS = 20
+_OF_NUMBERS = ("early-rounding", "arithmetic")
+
+
+# § Laws as they are often misremembered, and what a teacher would say of each.
+
+
+def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: bool) -> Iterator[Rewrite]:
+    """What the writer may have taken the probability for. `others` are those on the far side of the step."""
+    yield from _about_the_bar(term, setting)
+    yield from (Rewrite("assumed-independence", each.result, each.assumes) for each in independence(term, setting))
+    yield from _about_overlaps(term)
+    yield from _about_cases(term, setting)
+    if in_a_sum or term.given == TRUE:
+        yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
+    yield from _over_listed_cases(term, others)
+    yield from _about_complements(term, others)
+    yield from _about_subsets(term, others)
+
+
+def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for moved, kept in splits(given, setting):
+        likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
+        yield Rewrite("transposed-conditional", likelihood)
+        yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
+        yield Rewrite("dropped-prior", op("/", likelihood, evidence))
+        for cases in (each for each in setting.cases if term.event in each.events):
+            total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
+            yield Rewrite("dropped-prior", op("/", likelihood, total))
+        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
+    for moved, kept in splits(events, setting):
+        if kept:
+            yield Rewrite("joint-as-conditional", chance(kept, moved + given))
+
+
+def _about_cases(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for cases in new_cases(term, setting):
+        unweighted = cases.total(lambda case: chance(events, (case, *given)))
+        yield Rewrite("missing-weights", unweighted)
+        yield Rewrite("missing-weights", op("/", unweighted, cases.total(lambda _: ONE)))
+        joints = cases.total(lambda case: op("*", chance((*events, case), given), chance([case], given)))
+        yield Rewrite("joint-as-conditional", joints)
+
+
+def _over_listed_cases(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    """Total probability over whatever the other side brings in beside the same event."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    wholes = (conjuncts(each.event) + conjuncts(each.given) for each in others)
+    extras = (all_of(p for p in whole if p not in events + given) for whole in wholes if set(events) <= set(whole))
+    if cases := [case for case in dict.fromkeys(extras) if case != TRUE]:
+        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases)))
+
+
+def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
+    match term.event:
+        case Op("or", parts):
+            yield Rewrite(
+                "assumed-disjoint", Op("+", tuple(Prob(p, term.given) for p in parts)), Disjoint(parts, False)
+            )
+        case Op("and", (_, _) as parts):
+            yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
+
+
+def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for at, part in enumerate(events):
+        rest = all_of(events[:at] + events[at + 1 :])
+        if _is_a_complement(part) and rest != TRUE:
+            removed = negation(part)
+            difference = minus(Prob(rest, term.given), Prob(removed, term.given))
+            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
+                yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
+            else:
+                yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
+    match term.event:
+        case Op("and" | "or" as operator, (_, _) as parts):
+            for inner, outer in (parts, parts[::-1]):
+                kept = Prob(inner if operator == "and" else outer, term.given)
+                if kept in others:  # a bare number that happens to equal it is more likely misquoted
+                    yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
+
+
+def _is_a_complement(event: Term) -> bool:
+    return isinstance(event, Op) and event.operator == "not"
+
+
+def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
+    return Relation(op("=", chance([inner, negation(outer), *given]), ZERO))
+
+
+def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for at, part in enumerate(given):
+        flipped = chance(events, (*given[:at], negation(part), *given[at + 1 :]))
+        yield Rewrite("complemented-condition", minus(ONE, flipped))
+        if (opposite := Prob(negation(term.event), flipped.given)) in others:
+            yield Rewrite("complemented-condition", minus(ONE, opposite))
+        yield Rewrite("flipped-complement", flipped)
+    if (dual := _dual(term.event)) != term.event:
+        yield Rewrite("de-morgan", Prob(dual, term.given))
+    for at, part in enumerate(events):
+        yield Rewrite("flipped-complement", chance((*events[:at], negation(part), *events[at + 1 :]), given))
+
+
+def _dual(event: Term) -> Term:
+    if isinstance(event, Op) and event.operator in ("and", "or"):
+        return Op("or" if event.operator == "and" else "and", event.operands)
+    return with_children(event, _dual) if isinstance(event, Op) and event.operator == "not" else event
+
+
+@dataclass
+class Diagnosis:
+    mistakes: list[str] = field(default_factory=list)
+    assumption: Claim | None = None
+
+
+class _Doctor:
+    def __init__(self, numbers: Numbers, step: Step, ruling: Decision) -> None:
+        self.numbers, self.knowledge, self.step = numbers, numbers.knowledge, step
+        self.evaluator = Evaluator(ruling.distribution or numbers.knowledge)
+        self.is_fixed = ruling.distribution is None
+        self.found = Diagnosis()
+        self._failure = ruling.failure
+        self._at = ruling.failure.at if ruling.failure else {}
+        self._mends: dict[Claim, str] = {}
+
+    def _is_true(self, step: Step) -> bool:
+        """Most guesses already fail in the counterexample."""
+        budget.spend(Price.STEP)
+        with suppress(UndefinedValue, Underdetermined):
+            at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
+            there = step.between(*(with_values(side, at) for side in step.sides))
+            reading = there.read(self.evaluator, thorough=False)
+            if (final := self._rounded_result(step)) and rounds(final, absolute(reading.left)):
+                return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
+            return reading.holds and decide(self.knowledge, step, Share.SIDE_QUESTION).holds
+        return False
+
+    def _rounded_result(self, step: Step) -> Literal | None:
+        """The decimal that ends an equation. One that is near the true value too says nothing for a guess."""
+        final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
+        if final is None or final.is_whole or not final.value or self._failure is None:
+            return None
+        return None if rounds(final, absolute(self._failure.left)) else final
+
+    def misread_laws(self) -> None:
+        for guess, step in self._misread_steps():
+            if guess.rule not in self.found.mistakes and self._is_true(step):
+                self.found.mistakes.append(guess.rule)
+                self.found.assumption = self.found.assumption or about_variables(guess.assumes)
+
+    def _misread_steps(self) -> Iterator[tuple[Rewrite, Step]]:
+        """The step with one probability replaced by what it may have been taken for."""
+        step = self.step
+        sums = filter(_is_a_sum, walk(*step.sides))
+        summed = set(map(id, walk(*sums)))
+        setting = setting_of(self.knowledge, [*step.sides, *self._quoted_probabilities()])
+        for side, other in (step.sides, step.sides[::-1]):
+            terms, others = probabilities_in(side), probabilities_in(other)
+            guesses = ((p, each) for p in terms for each in misreadings(p, setting, others, id(p) in summed))
+            as_if = ((q, each) for q in _measures_in(side) for each in factorizations(self.knowledge.model, q, others))
+            for term, guess in chain(islice(guesses, _MOST_MISREADINGS), islice(as_if, _MOST_MISREADINGS)):
+                changed = replaced(side, term, guess.result)
+                yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
+
+    def _quoted_probabilities(self) -> list[Term]:
+        """A line of bare numbers does not say which cases it means, but the facts do."""
+        if probabilities_in(self.step.right):
+            return []
+        model, facts = self.knowledge.model, self.knowledge.facts[:_MOST_FACTS]
+        stated = probabilities_in(*(fact.content.formula for fact in facts if isinstance(fact.content, Relation)))
+        parents = (parent for name in mentioned(self.step.left) for parent in model.parents.get(name, ()))
+        drawn = (Prob(op("=", RandomVar(name), Const(model.values(name)[0])), TRUE) for name in parents)
+        return [*(each for each in stated if not free_symbols(each)), *drawn]
+
+    def misquoted_numbers(self) -> None:
+        left, right, given = self.step.left, self.step.right, self.numbers.given
+        values = [value for term in probabilities_in(left) if (value := self.numbers.fixed(term)) is not None]
+        quoted = list(_quoted_numbers(right))
+        if quoted[:1] == [right]:  # one number misquotes only a probability that the facts state
+            stated = [value for value in values if value in given] if isinstance(left, Prob) else []
+        else:
+            stated = list(dict.fromkeys([*values, *given]))
+        for value, part in islice(product(stated, quoted), _MOST_MISREADINGS):
+            if self._is_true(self.step.between(left, _with(right, part, Const(value)))):
+                self.found.mistakes.append("wrong-given")
+                return
+
+    def missing_assumption(self) -> None:
+        claims = likely_assumptions(mentioned(*self.step.sides))
+        broken = (claim for claim in claims if not is_satisfied(self.evaluator, claim))
+        if claim := next(filter(self.is_mended_by, islice(broken, _MOST_ASSUMPTIONS)), None):
+            self.found.assumption = claim
+            self.found.mistakes.append("assumed-independence")
+
+    def is_mended_by(self, claim: Claim) -> bool:
+        return self.verdict_with(claim) in ("proved", "provided")
+
+    def verdict_with(self, claim: Claim) -> str:
+        """Nothing if it conflicts with the facts, or leaves the step false."""
+        if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
+            return ""
+        if claim not in self._mends:
+            supposed = CompiledModel(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
+            ruling = None if self.is_fixed else decide(supposed, self.step, Share.WITH_AN_ASSUMPTION)
+            self._mends[claim] = ruling.verdict if ruling and ruling.holds and _can_all_hold(supposed, claim) else ""
+        return self._mends[claim]
+
+    def confusions(self) -> None:
+        if name := Confusions(self.knowledge, self.step, self._is_true).behind(self.found.assumption):
+            self.found.mistakes.append(name)
+
+
+def _can_all_hold(supposed: CompiledModel, claim: Claim) -> bool:
+    """`decide` takes that for granted."""
+    with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
+        return any(samples(supposed, [claim])) or Problem(supposed, [claim]).example() is not None
+    return False
+
+
+def _measures_in(line: Term) -> list[Prob | Moment]:
+    return [each for each in quantities_in(line) if isinstance(each, Prob | Moment)]
+
+
+def _is_a_sum(term: Term) -> bool:
+    is_total = (
+        isinstance(term, Op)
+        and term.operator == "+"
+        and all(isinstance(p, Op) and p.operator == "*" for p in term.operands)
+    )
+    return is_total or (isinstance(term, Aggregate) and term.operator == "sum")
+
+
+def _quoted_numbers(term: Term) -> Iterator[Term]:
+    """Those that could be probabilities. An exponent is none, and a root of a high order could take minutes."""
+    if isinstance(term, Const) or _is_a_fraction(term):
+        yield term
+    if not isinstance(term, Prob):
+        for part in term.operands[:1] if isinstance(term, Op) and term.operator == "^" else children(term):
+            yield from _quoted_numbers(part)
+
+
+def _is_a_fraction(term: Term) -> bool:
+    return (
+        isinstance(term, Op)
+        and term.operator == "/"
+        and all(isinstance(p, Const) and not any(decimals_in(p)) for p in term.operands)
+    )
+
+
+def _with(term: Term, old: Term, new: Term) -> Term:
+    return new if term is old else with_children(term, lambda part: _with(part, old, new))
+
+
+def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
+    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
+    ruling = judged.ruling
+    is_a_slip = ruling.verdict == "wrong" and ruling.failure and not judged.across and not judged.drift
+    found = _of_a_slip(numbers, judged.step, ruling) if is_a_slip else Diagnosis()
+    if judged.is_rounded_too_early:
+        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
+    return found
+
+
+def _is_only_algebra(step: Step) -> bool:
+    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
+    before, after = map(_measures_in, step.sides)
+    is_worked_out = not after and not probabilities_in(step.left)
+    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+
+
+def _of_a_slip(numbers: Numbers, step: Step, ruling: Decision) -> Diagnosis:
+    doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
+    found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
+    with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
+        if step.link != "!=":  # any change at all would make two sides differ
+            doctor.misread_laws()
+        if is_an_equation and before and not found.mistakes:
+            doctor.misquoted_numbers()
+        if not found.mistakes and not doctor.is_fixed and any(map(has_probability, step.sides)):
+            doctor.missing_assumption()
+        doctor.confusions()
+        if found.assumption:
+            offers = repairs(numbers.knowledge.model, found.assumption)
+            assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
+        if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
+            found.mistakes.append("early-rounding")
+    if _is_only_algebra(step) and not found.mistakes:
+        return Diagnosis(["arithmetic"])
+    # Up to a factor, swapping the sides of a bar is leaving out the prior.
+    names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
+    return Diagnosis([name for name in names if name in found.mistakes], assumption)

@@ -1,0 +1,73 @@
+"""Judged steps as results, each with its rules or its mistakes and counterexample."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from symprob import budget, results
+from symprob.budget import Share, Undecided
+from symprob.inference.decide import decide
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.steps import Step
+from symprob.model.terms import Term
+from symprob.model.unparse import Unparsed
+from symprob.source import Span
+from symprob.teaching.check.chain import Judged, judge_chain
+from symprob.teaching.check.counterexamples import counterexample, plainest
+from symprob.teaching.check.feedback import advice, are_fixed, drift, why_false, why_true
+from symprob.teaching.check.known_values import Numbers
+from symprob.teaching.check.mistakes import diagnose
+from symprob.teaching.check.rules import rules_of
+
+_WHERE_NO_LAW_FITS = (["given"], ["axioms"])
+
+
+def check(
+    knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
+) -> list[results.CheckedStep]:
+    """`spans` are those of the lines."""
+    numbers = Numbers(knowledge)
+    judged = judge_chain(numbers, lines, links)
+    flags = drift(numbers, lines, judged)
+    return [
+        _reported(numbers, each, link, span, flags if each is judged[-1] else [])
+        for each, link, span in zip(judged, links, spans[1:], strict=True)
+    ]
+
+
+def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str]) -> results.CheckedStep:
+    knowledge, step = numbers.knowledge, judged.across or judged.step
+    ruling = judged.ruling if judged.across else plainest(knowledge, step, judged.ruling)
+    judged = replace(judged, ruling=ruling)
+    rules = _rules(knowledge, judged) if ruling.holds and not judged.across else []
+    diagnosis = diagnose(numbers, judged)
+    words = [*why_true(knowledge, judged, rules), *why_false(numbers, judged), *advice(judged, diagnosis), *flags]
+    return results.CheckedStep(
+        span=span,
+        link=link,
+        expression=Unparsed(judged.step.right),
+        verdict=ruling.verdict,
+        rules=tuple(rules or ()),
+        mistakes=tuple(diagnosis.mistakes),
+        message="\n".join(words),
+        rests_on=ruling.proof.rests_on if ruling.proof and ruling.holds else None,
+        counterexample=counterexample(knowledge, step, ruling, are_fixed(numbers, judged)) if ruling.failure else None,
+    )
+
+
+def _rules(knowledge: CompiledModel, judged: Judged) -> list[str] | None:
+    """The rules that a true step used, or None if the budget ran out before they were found."""
+    proof, rounding, gave_up = judged.ruling.proof, judged.rounding, False
+    step = judged.step.between(rounding.before.line, rounding.after.line) if rounding else judged.step
+    rests_on = proof.rests_on if proof else "numbers" if knowledge.facts else "nothing"
+
+    def is_entailed(assumed: Step) -> bool:
+        nonlocal gave_up
+        ruling = decide(knowledge, assumed, Share.SIDE_QUESTION)
+        gave_up |= ruling.verdict == "undecided"
+        return ruling.holds
+
+    with suppress(Undecided), budget.allow(Share.RULES):
+        rules = rules_of(knowledge, step, rests_on, is_entailed)
+        return None if gave_up and rules in _WHERE_NO_LAW_FITS else rules
+    return None

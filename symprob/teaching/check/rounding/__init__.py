@@ -1,0 +1,1 @@
+"""When a number that was written may stand for another value."""

@@ -1,0 +1,327 @@
+"""What each literal of a line may stand for: the rules of rounding, applied to the values that are at hand."""
+
+from collections.abc import Collection, Iterator, Sequence, Set
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from symprob import budget
+from symprob.budget import Price, Share, Undecided
+from symprob.inference.decide import decide
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.cpts import CPT
+from symprob.inference.steps import SameChoice, Step
+from symprob.maths.numbers import Scalar, absolute, order, subtract
+from symprob.model.claims import Claim, RoundedResult, terms_of
+from symprob.model.distributions import Draw, law_terms
+from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, mentioned, walk
+from symprob.teaching.check.known_values import Numbers, has_names, quantities_in
+from symprob.teaching.check.rounding.enclosures import Enclosure, around, point
+from symprob.teaching.check.rounding.parts import LinePart
+from symprob.teaching.check.rounding.readings import Options
+from symprob.teaching.check.rounding.tolerance import (
+    Literal,
+    LiteralPosition,
+    Meanings,
+    Rule,
+    Spelling,
+    broken_rule,
+    decimals_in,
+    has_strayed,
+    literals_in,
+    lone_literal,
+    may_stand_for_any_value,
+    nearest_to,
+    reach_of,
+    shortest_places,
+)
+
+# § The numbers in the facts: the values that a rounded number may stand for, and the decimals as they were written.
+
+
+class StatedNumbers:
+    """Those of every written fact, and of the tables of the variables in `lines` and of their ancestors.
+
+    A whole network holds nearly every short decimal somewhere, so its other tables are left out.
+    """
+
+    def __init__(self, numbers: Numbers, lines: Sequence[Term]) -> None:
+        self._numbers, self._lines = numbers, lines
+        self._within: dict[Enclosure, list[Scalar]] = {}
+
+    def within(self, window: Enclosure) -> list[Scalar]:
+        """The sizes of the stated numbers, and the complements of those up to 1, that lie in the window."""
+        if window not in self._within:
+            mirrored = Enclosure(1 - window.high, 1 - window.low)
+            complements = (subtract(1, each) for each in self._sizes if mirrored.holds(each))
+            self._within[window] = list(dict.fromkeys([*filter(window.holds, self._sizes), *complements]))
+        return self._within[window]
+
+    @cached_property
+    def decimals(self) -> set[Spelling]:
+        """A network file is read as fractions, so each of its numbers counts as its shortest decimal."""
+        loaded = (each for table in self._tables for each in _loaded_numbers(table))
+        spelled = {(number, places) for number in loaded if (places := shortest_places(number))}
+        return spelled | {literal.spelling for literal in decimals_in(*self._terms)}
+
+    @cached_property
+    def _sizes(self) -> list[Scalar]:
+        plain = (self._numbers.plain(part) for part in walk(*self._terms) if isinstance(part, Const | Op | Let))
+        found = [absolute(value) for value in plain if value is not None]
+        for table in self._tables:
+            rows = () if table.from_urn else table.rows.values()
+            found += (weight for row in rows for weight in row.values() if not isinstance(weight, Term))
+            found += _loaded_numbers(table)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _terms(self) -> list[Term]:
+        terms: list[Term] = []
+        for fact in self._numbers.knowledge.model.facts:
+            if isinstance(fact.content, Draw):
+                terms += (fact.content.condition, *law_terms(fact.content.law))
+            elif isinstance(fact.content, Claim):
+                terms += terms_of(fact.content)
+        return terms
+
+    @cached_property
+    def _tables(self) -> list[CPT]:
+        knowledge = self._numbers.knowledge
+        names = list(knowledge.model.under(mentioned(*self._lines)))
+        seen = set(names)
+        for name in names:
+            names += (fresh := [parent for parent in knowledge.parents.get(name, ()) if parent not in seen])
+            seen.update(fresh)
+        return list(dict.fromkeys(knowledge.tables[name] for name in names if name in knowledge.tables))
+
+
+def _loaded_numbers(table: CPT) -> Iterator[Fraction]:
+    if node := table.loaded:
+        yield from (Fraction(int(weight), node.denominator) for weight in dict.fromkeys(node.weights.flat))
+
+
+# § The rule that a rounded result of one chain may be used in a later one, as written, for the same quantity.
+
+
+def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[RoundedResult]:
+    """The new results of a chain whose verdict is `rounded`: each inexact number that is a whole line of it.
+
+    Each is a result for the first line, and for any other line that is one probability or moment.
+    """
+    end = next((at for at, link in enumerate(links) if link not in ("=", "≈")), len(links)) + 1
+    results = [(line, literal) for line in lines[1:end] if (literal := lone_literal(line))]
+    if not results or (exact := numbers.fixed(lines[0])) is None:
+        return []
+    others = (line for line in lines[1:end] if isinstance(line, Prob | Moment) and numbers.fixed(line) == exact)
+    quantities = [line for line in (lines[0], *others) if _can_be_named_again(numbers.knowledge, line)]
+    found = (
+        RoundedResult(quantity, exact, literal.spelling)
+        for line, literal in results
+        if order(literal.value, absolute(exact)) and not has_strayed(numbers, line, exact, is_after_about=True)
+        for quantity in quantities
+    )
+    return [result for result in dict.fromkeys(found) if result not in numbers.knowledge.model.rounded_results]
+
+
+def _can_be_named_again(knowledge: CompiledModel, quantity: Term) -> bool:
+    """Whether it has names, and the check brought none in: those are gone after it, and may come back as others."""
+    model = knowledge.model
+    is_named = has_names(quantity) or any(isinstance(part, Let) for part in walk(quantity))
+    return is_named and all(model.topics.about([name]) for name in model.bases(mentioned(quantity)))
+
+
+class EarlierResults:
+    """What the results of earlier chains may stand for in the line that follows `lines`."""
+
+    def __init__(self, numbers: Numbers, lines: Sequence[Term]) -> None:
+        self._numbers, self._lines, self._model = numbers, lines, numbers.knowledge.model
+        self._known_same: dict[tuple[Term, Term], bool] = {}
+        self._implied: dict[RoundedResult, bool] = {}
+
+    def written_like(self, literal: Literal) -> list[RoundedResult]:
+        return [result for result in self._model.rounded_results if result.spelling == literal.spelling]
+
+    def anywhere(self, literal: Literal) -> list[Scalar]:
+        """The sizes that the literal may stand for, wherever it is in the line."""
+        return [absolute(result.exact) for result in self.written_like(literal) if self._is_implied(result)]
+
+    def in_place_of(self, literal: Literal, term: Term, size: Scalar) -> bool:
+        """Whether the literal may stand where the line before has this term, of this size."""
+        results = (result for result in self.written_like(literal) if not order(absolute(result.exact), size))
+        return any(self._are_the_same(result.quantity, term) or self._is_implied(result) for result in results)
+
+    def _is_implied(self, result: RoundedResult) -> bool:
+        """Whether the number can only be for its own quantity, though no line need name that.
+
+        The chain must be about its variables, and must name nothing else that happens to have the same value.
+        """
+        if result not in self._implied:
+            names = set(self._names_in(result.quantity))
+            is_at_hand = bool(names) and names <= self._subjects and self._still_holds(result)
+            rivals = (each for each in quantities_in(*self._lines) if self._has_value(each, result.exact))
+            self._implied[result] = is_at_hand and all(self._are_the_same(result.quantity, each) for each in rivals)
+        return self._implied[result]
+
+    def _names_in(self, term: Term) -> list[str]:
+        return [name for name in self._model.subjects(term) if not self._is_a_let(name)]
+
+    def _is_a_let(self, name: str) -> bool:
+        return name in self._model.variables and self._model.variables[name].definition is not None
+
+    @cached_property
+    def _subjects(self) -> set[str]:
+        return {name for line in self._lines for name in self._names_in(line)}
+
+    def _still_holds(self, result: RoundedResult) -> bool:
+        return _is_true(self._numbers.knowledge, Step(result.quantity, "=", Const(result.exact)))
+
+    def _has_value(self, quantity: Term, value: Scalar) -> bool:
+        return (fixed := self._numbers.fixed(quantity)) is not None and not order(fixed, value)
+
+    def _are_the_same(self, quantity: Term, term: Term) -> bool:
+        """Whether they are equal whatever the facts, as `P(A, B)` and `P(B, A)` are. Having one value is not enough."""
+        if quantity == term or not (has_names(quantity) and has_names(term)):
+            return quantity == term
+        if set(self._names_in(quantity)).isdisjoint(self._names_in(term)):
+            return False
+        if (quantity, term) not in self._known_same:
+            self._known_same[quantity, term] = _is_true(CompiledModel(self._model, []), Step(quantity, "=", term))
+        return self._known_same[quantity, term]
+
+
+def _is_true(knowledge: CompiledModel, step: Step) -> bool:
+    """Raises `Undecided` if it is neither proved nor refuted."""
+    ruling = decide(knowledge, step, Share.ONE_READING)
+    if ruling.verdict == "undecided":
+        raise Undecided(ruling.reason)
+    return ruling.holds
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """For the literals on the right of a step. `lines` are those of the chain up to its left."""
+
+    numbers: Numbers
+    facts: StatedNumbers
+    step: Step
+    lines: Sequence[Term]
+    is_about: bool  # the link was written `≈`
+    is_last: bool
+    from_parts: bool = True  # whether they may stand for the left side and its parts
+    from_any_value: bool = True
+    waived: Set[Rule] = frozenset()  # to learn which rule a step fails by
+
+    @cached_property
+    def literals(self) -> list[Literal]:
+        """Those that could be read as something else."""
+        step = self.step
+        is_a_bound = step.link != "=" and self.is_lone  # 2/3 <= 0.66 is false, whatever 0.66 is near
+        is_a_winner = isinstance(step, SameChoice) and not isinstance(step.right, Aggregate)
+        if is_a_bound or is_a_winner or step.link == "!=":  # any change at all would make two sides differ
+            return []
+        return literals_in(step.right)
+
+    @cached_property
+    def is_lone(self) -> bool:
+        return lone_literal(self.step.right) is not None
+
+    @cached_property
+    def position(self) -> LiteralPosition:
+        return LiteralPosition(self.is_lone, self.is_last, self.is_about, self._stated_decimals())
+
+    def _stated_decimals(self) -> Set[Spelling]:
+        left, right = self.step.sides
+        if not has_names(left) and not has_names(right):
+            return {literal.spelling for literal in decimals_in(left)}
+        puts_numbers_in = not set(quantities_in(left)) <= set(quantities_in(right))
+        return self.facts.decimals if puts_numbers_in and any(decimals_in(right)) else frozenset()
+
+    @cached_property
+    def _earlier(self) -> EarlierResults:
+        return EarlierResults(self.numbers, self.lines)
+
+    def _may_round(self, literal: Literal) -> bool:
+        """Whether any value at all could be rounded to it here."""
+        return self._meaning(literal, point(literal.value + literal.unit / 1000)) is not None
+
+    def _meaning(self, literal: Literal, value: Enclosure) -> Enclosure | None:
+        """As much of the value as the literal may stand for. Only 0 stands for a negative one."""
+        if not value.is_point:
+            return value.overlap(nearest_to(literal)) if not literal.is_whole and self._may_round(literal) else None
+        broken = broken_rule(literal, value.low if literal.value else absolute(value.low), self.position)
+        return value if broken in (None, *self.waived) else None
+
+    def in_place_of(self, before: Meanings, literal: Literal, part: LinePart) -> Enclosure | None:
+        """What the literal means where the line before has this part, or None if it may not be there."""
+        if part.value is None or literal not in self._open:
+            return None
+        if part.value in _carried(before, literal):
+            return part.value
+        if self.from_parts and (meaning := self._meaning(literal, part.value)):
+            return meaning
+        may_be_reused = part.value.is_point and self._may_reuse(literal, part.value.low)
+        return part.value if may_be_reused and self._earlier.in_place_of(literal, part.term, part.value.low) else None
+
+    def rule_against(self, literal: Literal, value: Scalar) -> Rule | None:
+        """The rule, waived or not, that a meaning which was found for the literal breaks."""
+        is_reused = any(absolute(each.exact) == value for each in self._earlier.written_like(literal))
+        return broken_rule(literal, absolute(value), self.position, is_reused)
+
+    def _may_reuse(self, literal: Literal, size: Scalar) -> bool:
+        return broken_rule(literal, size, self.position, is_reused=True) in (None, *self.waived)
+
+    @cached_property
+    def _open(self) -> frozenset[Literal]:
+        return frozenset(self.literals)
+
+    @cached_property
+    def needs_parts(self) -> bool:
+        return self.from_parts and any(map(self._may_round, self.literals))
+
+    @cached_property
+    def long_literals(self) -> list[Literal]:
+        """Those that may stand for any value that rounds to them.
+
+        A strict inequality has none: `1/8 < 2 * 0.0625` would hold, as would any whose sides are equal.
+        """
+        if not self.from_any_value or type(self.step) is not Step or self.step.link in ("<", ">"):
+            return []
+        return [each for each in self.literals if may_stand_for_any_value(each) and self._may_round(each)]
+
+    def options(self, before: Meanings, parts: Sequence[Enclosure], ranged: Collection[Literal] = ()) -> Options:
+        """Each literal that may stand for something, with all that it may be. Those in `ranged` may be any value."""
+        sizes = list(dict.fromkeys(each for value in parts for each in (value, -value))) if self.from_parts else []
+        found = {}
+        for literal in self.literals:
+            budget.spend(Price.STEP)
+            face = point(literal.value)
+            values = list(dict.fromkeys([*_carried(before, literal), *self._at_hand(literal, sizes)]))
+            if literal in ranged:
+                nearest = nearest_to(literal)
+                found[literal] = [nearest, *(each for each in values if each.overlap(nearest) != each)]
+            elif others := [each for each in values if each != face]:
+                found[literal] = [face, *others] if face in values else [*others, face]
+        return found
+
+    def _at_hand(self, literal: Literal, sizes: Sequence[Enclosure]) -> Iterator[Enclosure]:
+        if self._may_round(literal):
+            window = reach_of(literal)
+            near = [*(each for each in sizes if each.overlap(window)), *map(point, self.facts.within(window))]
+            yield from filter(None, (self._meaning(literal, each) for each in near))
+        yield from (point(size) for size in self._earlier.anywhere(literal) if self._may_reuse(literal, size))
+
+    def reach(self, before: Options) -> Options:
+        """For each literal one range that holds all that it could stand for, given those of the line before."""
+        found = {}
+        for literal in self.literals:
+            ends = [end for each in before if each.spelling == literal.spelling for end in before[each][0]]
+            ends += reach_of(literal) if self._may_round(literal) else ()
+            ends += (absolute(result.exact) for result in self._earlier.written_like(literal))
+            if any(order(end, literal.value) for end in ends):
+                found[literal] = [around([literal.value, *ends])]
+        return found
+
+
+def _carried(before: Meanings, literal: Literal) -> list[Enclosure]:
+    """A number that is copied from the line before may go on standing for what it did there."""
+    return [meaning for each, meaning in before.items() if each.spelling == literal.spelling]

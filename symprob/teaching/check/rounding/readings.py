@@ -1,0 +1,219 @@
+"""Every way to read a line's literals that brings it to a wanted value.
+
+Ten literals have thousands of readings. Most go unseen: the wanted value is carried down the tree, and a part whose
+range misses what it must come to is dropped (hull consistency). The second half of a sum or product is looked up in a
+table of its values, so the halves meet in the middle.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.maths.numbers import is_rational
+from symprob.teaching.check.rounding.enclosures import Enclosure, around, image, may_meet, preimage
+from symprob.teaching.check.rounding.parts import LinePart, applied, factors, inverse, is_inverse, summands
+from symprob.teaching.check.rounding.tolerance import Literal, Meanings
+
+Options = Mapping[Literal, Sequence[Enclosure]]  # what each literal may be, the likeliest first; others are as written
+Outcome = tuple[Enclosure | None, Meanings]  # what a part comes to, and with which meanings
+
+_MOST_IN_A_TABLE = 5_000
+
+StandIn = Callable[
+    [Literal, LinePart], Enclosure | None
+]  # what the literal means in that part's place, if it may be there
+
+
+def hull(line: LinePart, options: Options) -> Enclosure | None:
+    """A range that holds the line's value under every choice among the options."""
+    return _Search(line, options).hull(line)
+
+
+def reaching(line: LinePart, options: Options, wanted: Enclosure | None) -> Iterator[Meanings]:
+    """Each choice among the options under which the line can be in `wanted`, or has no value that is known.
+
+    An option that is a range comes back narrowed to what can serve.
+    """
+    return (meanings for _, meanings in _Search(line, options).outcomes(line, wanted, {}))
+
+
+class _Search:
+    def __init__(self, line: LinePart, options: Options) -> None:
+        self._options = options
+        occurring = [literal for literal in line.literals if literal in options]
+        self._are_parts_independent = len(occurring) == len(set(occurring))
+        self._hulls: dict[LinePart, Enclosure | None] = {}
+        self._operands: dict[LinePart, Sequence[LinePart]] = {}
+        self._tables: dict[LinePart, dict[Enclosure | None, list[Meanings]] | None] = {}
+        self._asked: set[LinePart] = set()
+
+    def _is_settled(self, part: LinePart) -> bool:
+        return self._options.keys().isdisjoint(part.literals)
+
+    def _split(self, part: LinePart) -> Sequence[LinePart]:
+        """Its operands, as two halves if it is a long sum or product."""
+        if part.operator not in ("+", "*") or len(part.operands) <= 2:
+            return part.operands
+        if part not in self._operands:
+            middle = len(part.operands) // 2
+            self._operands[part] = [applied(part.operator, h) for h in (part.operands[:middle], part.operands[middle:])]
+        return self._operands[part]
+
+    def hull(self, part: LinePart) -> Enclosure | None:
+        if part not in self._hulls:
+            if self._is_settled(part) or part.operator == "argmax":
+                self._hulls[part] = part.value
+            elif part.literal:
+                self._hulls[part] = around([end for option in self._options[part.literal] for end in option])
+            else:
+                self._hulls[part] = image(part.operator, [self.hull(each) for each in self._split(part)])
+        return self._hulls[part]
+
+    def outcomes(self, part: LinePart, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+        budget.spend(Price.STEP)
+        if not may_meet(self.hull(part), wanted):
+            return
+        if not part.literals or (part.literal and part.literal not in self._options):
+            yield part.value, chosen
+        elif part.literal:
+            for option in [chosen[part.literal]] if part.literal in chosen else self._options[part.literal]:
+                if narrowed := option.overlap(wanted):
+                    yield narrowed, chosen | {part.literal: narrowed}
+        elif wanted and wanted.is_point and is_rational(wanted.low) and (table := self._table(part)) is not None:
+            yield from ((value, chosen | each) for value in (wanted, None) for each in table.get(value, ()))
+        else:
+            yield from self._combined(part, wanted, chosen)
+
+    def _combined(self, part: LinePart, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+        operands = self._split(part)
+        if len(operands) == 2:
+            combinations = self._pairs(part, wanted, chosen)
+        else:
+            combinations = self._each_way(operands, wanted and -wanted if part.operator == "neg" else None, chosen)
+        for values, meanings in combinations:
+            value = None if part.operator == "argmax" else image(part.operator, values)
+            if may_meet(value, wanted):
+                yield value, meanings
+
+    def _pairs(
+        self, part: LinePart, wanted: Enclosure | None, chosen: Meanings
+    ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
+        (first, second), hopeless = self._split(part), set()
+        for value, so_far in self.outcomes(first, preimage(part.operator, 0, self.hull(second), wanted), chosen):
+            if value in hopeless:
+                continue
+            is_hopeless = self._are_parts_independent
+            for other, meanings in self.outcomes(second, preimage(part.operator, 1, value, wanted), so_far):
+                is_hopeless = False
+                yield [value, other], meanings
+            if is_hopeless:
+                hopeless.add(value)
+
+    def _each_way(
+        self, operands: Sequence[LinePart], wanted: Enclosure | None, chosen: Meanings
+    ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
+        if not operands:
+            yield [], chosen
+            return
+        for value, so_far in self.outcomes(operands[0], wanted, chosen):
+            yield from (([value, *rest], each) for rest, each in self._each_way(operands[1:], wanted, so_far))
+
+    def _table(self, part: LinePart) -> dict[Enclosure | None, list[Meanings]] | None:
+        """The part's readings by their values, from the second time that it is asked for one, if they are few."""
+        if part not in self._asked:
+            self._asked.add(part)
+            return None
+        if part not in self._tables:
+            self._tables[part] = self._tabulated(part) if self._are_parts_independent else None
+        return self._tables[part]
+
+    def _tabulated(self, part: LinePart) -> dict[Enclosure | None, list[Meanings]] | None:
+        if math.prod(len(self._options[each]) for each in part.literals if each in self._options) > _MOST_IN_A_TABLE:
+            return None
+        table: dict[Enclosure | None, list[Meanings]] = {}
+        for value, meanings in self._combined(part, None, {}):
+            if value and not (value.is_point and is_rational(value.low)):
+                return None  # only fractions can be looked up: an irrational number has many spellings
+            table.setdefault(value, []).append(meanings)
+        return table
+
+
+# § Lays a line over the one before it, to see which part each of its numbers took the place of. Most honest steps
+# keep the shape of the line, and this reads them at once however long they are. Finding no alignment shows nothing.
+
+
+def aligned(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
+    """Meanings for the literals of `after` that make it `before` again, piece by piece."""
+    budget.spend(Price.STEP)
+    if after.operands and after.literals and (found := _piece_by_piece(before, after, stand_in)) is not None:
+        return found
+    if before.value and after.value and before.value.is_point and may_meet(before.value, after.value):
+        return {}
+    if after.literal and (meaning := stand_in(after.literal, before)):
+        return {after.literal: meaning}
+    return None
+
+
+def _piece_by_piece(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
+    for operator in ("+", "*"):
+        if is_inverse(operator, after):
+            return aligned(inverse(operator, before), inverse(operator, after), stand_in)
+    if before.inside:
+        return _piece_by_piece(before.inside(), after, stand_in)
+    if before.operator == after.operator and len(before.operands) == len(after.operands):
+        found = _all_aligned(before.operands, after.operands, stand_in)
+        if found is not None:
+            return found
+    if after.operator not in ("+", "*", "/"):
+        return None
+    operator, split = ("+", summands) if after.operator == "+" else ("*", factors)
+    old, new = split(before), split(after)
+    if len(new) < 2 or len(new) > len(old):
+        return None
+    return _in_any_order(old, new, stand_in) if len(old) == len(new) else _run_by_run(operator, old, new, stand_in)
+
+
+def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
+    meanings: Meanings = {}
+    for before, after in zip(old, new, strict=True):
+        if (found := aligned(before, after, stand_in)) is None:
+            return None
+        meanings |= found
+    return meanings
+
+
+def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
+    """One old operand for each new one: a bipartite matching, grown by augmenting paths."""
+    taken_by: dict[int, int] = {}
+
+    @cache
+    def pairing(place: int, at: int) -> Meanings | None:
+        return aligned(old[place], new[at], stand_in)
+
+    def can_place(at: int, tried: set[int]) -> bool:
+        for place in sorted(range(len(old)), key=lambda each: (each in taken_by, each != at)):
+            if place not in tried and pairing(place, at) is not None:
+                tried.add(place)
+                if place not in taken_by or can_place(taken_by[place], tried):
+                    taken_by[place] = at
+                    return True
+        return False
+
+    if not all(can_place(at, set()) for at in range(len(new))):
+        return None
+    return {literal: value for pair in taken_by.items() for literal, value in (pairing(*pair) or {}).items()}
+
+
+def _run_by_run(operator: str, old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
+    """Each new operand for a run of old ones, in their order."""
+    covered: dict[int, Meanings] = {0: {}}  # by how many old operands the new ones so far have used up
+    for left_over, after in zip(reversed(range(len(new))), new, strict=True):
+        starts, covered = covered, {}
+        for start, meanings in starts.items():
+            for end in range(start + 1, len(old) - left_over + 1) if left_over else [len(old)]:
+                found = None if end in covered else aligned(applied(operator, old[start:end]), after, stand_in)
+                if found is not None:
+                    covered[end] = meanings | found
+    return covered.get(len(old))

@@ -1,0 +1,429 @@
+"""The search for a reading of a step's rounded numbers under which it holds exactly.
+
+A number on the right may be read as any of its `Candidates`. One on the left is read as written, or as what it stood
+for in the step before. The likeliest readings are tried first, and then all of them, so a step is refuted only when
+none is left. A search that runs out of budget raises `Undecided`.
+"""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import chain, count, islice, product
+
+from symprob import budget
+from symprob.budget import Price, Share, Undecided
+from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.witness import Witness, samples
+from symprob.inference.decide import Decision, decide
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.steps import Step
+from symprob.maths.numbers import Scalar, UndefinedValue, absolute, divide, from_sympy, subtract, to_sympy
+from symprob.model.functions import apply
+from symprob.model.terms import Const, Op, Term, walk, with_children
+from symprob.teaching.check.known_values import Numbers, has_names
+from symprob.teaching.check.rounding.candidates import Candidates
+from symprob.teaching.check.rounding.enclosures import Enclosure, around, may_meet, point
+from symprob.teaching.check.rounding.parts import LinePart, Sample, group_values, leaves, part_values
+from symprob.teaching.check.rounding.readings import Options, aligned, hull, reaching
+from symprob.teaching.check.rounding.tolerance import Literal, Meanings, as_literal, rounds
+
+_MOST_PARTS = 40
+
+
+# § What sample distributions say of a step whose rounded numbers are known only to lie in ranges.
+
+
+def can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: Meanings) -> bool:
+    """False if the link fails in this sample for all values in the ranges. True where a side has no value there."""
+    known, possible = sample.value(left), sample.part(right, meanings).value
+    if known is None or possible is None:
+        return True
+    return possible.holds(known.low) if link == "=" else any(apply(link, known.low, end) for end in possible)
+
+
+def fitted(samples: Sequence[Sample], left: Term, right: Term, meanings: Meanings) -> Meanings | None:
+    """A value for each range that makes the sides equal in all the samples, supposing the right side linear in them.
+
+    It is a guess, which may lie outside the ranges. None if there is no solution.
+    """
+    import sympy
+
+    shifts = {literal: sympy.Dummy() for literal, value in meanings.items() if not value.is_point}
+    start = meanings | {literal: point(meanings[literal].low) for literal in shifts}
+    equations = []
+    for sample in samples:
+        wanted, base = sample.value(left), sample.part(right, start).value
+        ends = [sample.part(right, start | {literal: point(meanings[literal].high)}).value for literal in shifts]
+        if wanted and base and all(ends):
+            gains = (to_sympy(subtract(end.low, base.low)) for end in ends if end)
+            gained = sum(gain * shift for gain, shift in zip(gains, shifts.values(), strict=True))
+            equations.append(gained - to_sympy(subtract(wanted.low, base.low)))
+    for solution in sympy.linsolve(equations, list(shifts.values())) if equations else ():
+        shares = (share.subs(dict.fromkeys(shifts.values(), to_sympy(divide(1, 2)))) for share in solution)
+        return meanings | {
+            literal: point(from_sympy(to_sympy(meanings[literal].low) + share * _width(meanings[literal])))
+            for literal, share in zip(shifts, shares, strict=True)
+        }
+    return None
+
+
+def _width(values: Enclosure) -> Scalar:
+    return to_sympy(subtract(values.high, values.low))
+
+
+@dataclass(frozen=True)
+class Restored:
+    """A line with some of its literals read as what they stand for. `line` is what it then comes to, exactly."""
+
+    meanings: Meanings
+    line: Term
+
+    @property
+    def key(self) -> Hashable:
+        return frozenset(self.meanings.items()), self.line
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """A reading of both sides of a step, with the ruling that it holds."""
+
+    before: Restored
+    after: Restored
+    ruling: Decision
+
+    @property
+    def new_meanings(self) -> Meanings:
+        """Those of the numbers that this step rounded, and did not copy from the line before."""
+        copied = {(literal.spelling, value) for literal, value in self.before.meanings.items()}
+        return {each: value for each, value in self.after.meanings.items() if (each.spelling, value) not in copied}
+
+
+Method = Callable[[Restored], Rounding | None]  # finds a reading of the right side, given one of the left
+
+
+def restored(line: Term, meanings: Meanings) -> Restored:
+    """A literal whose meaning is a range stays as written in the line."""
+    meanings = {literal: value for literal, value in meanings.items() if value != point(literal.value)}
+
+    def put_in(term: Term) -> Term:
+        value = meanings.get(literal) if (literal := as_literal(term)) else None
+        return Const(value.low) if value and value.is_point else with_children(term, put_in)
+
+    return Restored(meanings, put_in(line) if meanings else line)
+
+
+class Restorer:
+    """For one step. `as_written` is the ruling on it at face value, and `previous` is for the step before."""
+
+    def __init__(self, candidates: Candidates, as_written: Decision, previous: "Restorer | None") -> None:
+        self.candidates, self.as_written, self.previous = candidates, as_written, previous
+        self._step, self._knowledge = candidates.step, candidates.numbers.knowledge
+        self._found: Rounding | None = None
+        self._is_refuted = False
+        self._by_any_method: dict[Hashable, Rounding | None] = {}
+        self._doubt = ""  # why some reading was neither proved nor refuted
+
+    def find(self) -> Rounding | None:
+        """A reading that holds, or None if each one is refuted."""
+        with suppress(Undecided), budget.allow(Share.LIKELY_READINGS):
+            self._read_earlier_steps()
+            if self._is_out_of_reach():
+                self._is_refuted = True
+                return None
+        attempts: list[tuple[Iterator[Restored], Method]] = [
+            (self._likely_uses(), self._by_alignment),
+            (self._likely_uses(), self._by_values_at_hand),
+            (self._likely_uses(), self._by_any_values),
+            (self._mixed_uses(self._earlier(Restorer._likely_readings)), self._by_alignment),
+        ]
+        for uses, method in attempts:  # each has its own budget, so that a long search cannot starve a short one
+            with suppress(Undecided), budget.allow(Share.LIKELY_READINGS):
+                if found := next(filter(None, map(method, uses)), None):
+                    self._found = found
+                    return found
+        with budget.allow(Share.VERDICT):
+            self._found = next(self._every_reading(), None)
+        self._is_refuted = self._found is None
+        return self._found
+
+    def find_by_alignment(self) -> Rounding | None:
+        """A reading that keeps the shape of the line, if one is found at once."""
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
+            return next(iter(self._aligned_readings), None) if self.candidates.literals else None
+        return None
+
+    def is_near(self) -> bool:
+        """Whether rounding on the right could account for the gap between the sides, whatever the rules allow."""
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
+            if self._reach and type(self._step) is Step and self._step.link == "=":
+                left, right = self._as_used(Restored({}, self._step.left)).value, hull(self._right, self._reach)
+                return left is not None and right is not None and may_meet(left, right)
+        return False
+
+    # The readings of the left side.
+
+    def _earlier(self, readings: Callable[["Restorer"], Iterable[Rounding]]) -> Iterator[Restored]:
+        if self._source:
+            yield from (each.after for each in readings(self._source) if each.after.meanings)
+
+    @cached_property
+    def _source(self) -> "Restorer | None":
+        """The step before, if it may have left a number in the line that stands for something."""
+        previous = self.previous
+        if previous is None or previous._is_refuted or not previous._reach:
+            return None
+        is_plain = previous.as_written.holds and previous._step.link == "=" and previous._source is None
+        return None if not previous._aligned_readings and is_plain else previous
+
+    def _read_earlier_steps(self) -> None:
+        """From the first one on, since each needs the one before, and a long chain would recurse too deeply."""
+        steps = [self]
+        while steps[-1].previous and "_source" not in vars(steps[-1]):
+            steps.append(steps[-1].previous)
+        for step in reversed(steps):
+            _ = step._source
+
+    def _likely_uses(self) -> Iterator[Restored]:
+        """The left side as written, and then with all its numbers as what they stood for."""
+        yield from _distinct(chain([Restored({}, self._step.left)], self._earlier(Restorer._likely_readings)))
+
+    def _mixed_uses(self, earlier: Iterable[Restored]) -> Iterator[Restored]:
+        """Some numbers as written and some as what they stood for, where that could bring the sides together."""
+        for reading in earlier:
+            yield reading
+            options = {each: [value, point(each.value)] for each, value in reading.meanings.items() if value.is_point}
+            right = hull(self._right, self._reach)
+            wanted = self._wanted(right, hull(self._left, options), is_on_the_left=True)
+            yield from (restored(self._step.left, each) for each in reaching(self._left, options, wanted))
+
+    def _likely_readings(self) -> list[Rounding]:
+        return self._aligned_readings if self._found is None else [self._found, *self._aligned_readings]
+
+    @cached_property
+    def _aligned_readings(self) -> list[Rounding]:
+        return list(filter(None, map(self._by_alignment, self._likely_uses())))
+
+    def _every_reading(self) -> Iterator[Rounding]:
+        """One for each reading of the left side that has any."""
+        for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(Restorer._every_reading)))):
+            if use.key not in self._by_any_method:
+                self._by_any_method[use.key] = self._by_alignment(use) or self._by_a_full_search(use)
+            if found := self._by_any_method[use.key]:
+                yield found
+        if self._doubt:
+            raise Undecided(self._doubt)
+
+    # The readings of the right side, given one of the left.
+
+    def _by_alignment(self, use: Restored) -> Rounding | None:
+        meanings = aligned(self._as_used(use), self._right, partial(self.candidates.in_place_of, use.meanings))
+        return self._verified(use, meanings or {})
+
+    def _by_values_at_hand(self, use: Restored, regrouped: bool = False) -> Rounding | None:
+        return self._searched(use, self._part_values(use, regrouped))
+
+    def _by_any_values(self, use: Restored, regrouped: bool = False) -> Rounding | None:
+        """A number that is exactly a value at hand is the last to be taken for a rounding."""
+        if not (long := self.candidates.long_literals):
+            return None
+        values = self._part_values(use, regrouped)
+        new = [each for each in long if point(each.value) not in values]
+        found = self._searched(use, values, new) if 0 < len(new) < len(long) else None
+        return found or self._searched(use, values, long)
+
+    def _by_a_full_search(self, use: Restored) -> Rounding | None:
+        """Where the step holds as written, only an inequality leaves room for its numbers to be roundings."""
+        if self.as_written.holds and not use.meanings:
+            return None if self._step.link == "=" else self._by_values_at_hand(use)
+        return self._by_values_at_hand(use, regrouped=True) or self._by_any_values(use, regrouped=True)
+
+    def _part_values(self, use: Restored, regrouped: bool) -> list[Enclosure]:
+        line = self._as_used(use)
+        if self.candidates.is_lone or not self.candidates.needs_parts:
+            return [line.value] if line.value else []
+        return part_values(line) + group_values(line, self._right) if regrouped else part_values(line)
+
+    def _searched(self, use: Restored, parts: list[Enclosure], ranged: Collection[Literal] = ()) -> Rounding | None:
+        options = self.candidates.options(use.meanings, parts, ranged)
+        wanted = self._wanted(self._sample.value(use.line), hull(self._right, options))
+        return next(filter(None, (self._verified(use, each) for each in reaching(self._right, options, wanted))), None)
+
+    # Whether a reading holds.
+
+    def _verified(self, use: Restored, meanings: Meanings) -> Rounding | None:
+        after = restored(self._step.right, meanings)
+        if not all(value.is_point for value in after.meanings.values()):
+            return self._verified_in_ranges(use, after) if type(self._step) is Step else None
+        if not use.meanings and not after.meanings:
+            return None  # the step as written, which has had its ruling
+        step = self._step.between(use.line, after.line)
+        if type(step) is Step and not can_hold(self._sample, use.line, step.link, after.line, {}):
+            return None
+        ruling = self._decided(step)
+        return Rounding(use, after, ruling) if ruling.holds else None
+
+    def _decided(self, step: Step) -> Decision:
+        ruling = decide(self._knowledge, step, Share.ONE_READING)
+        if ruling.verdict == "undecided":
+            self._doubt = ruling.reason
+        return ruling
+
+    def _verified_in_ranges(self, use: Restored, after: Restored) -> Rounding | None:
+        """Some values in the ranges must make it hold, and the same values in every distribution."""
+        step, meanings = self._step, after.meanings
+        if not can_hold(self._sample, use.line, step.link, step.right, meanings):
+            return None
+        left, right = self._sample.value(use.line), self._sample.part(step.right, meanings)
+        # A range of values is exact, by the intermediate value theorem, only if no literal in it is used twice.
+        is_exact = right.value is not None and len(right.literals) == len(set(right.literals))
+        if left and is_exact and all(map(self._is_constant, leaves(right))):
+            ruling = self._decided(Step(use.line, "=", Const(left.low)))
+            if step.link == "=":
+                return Rounding(use, Restored(meanings, Const(left.low)), ruling) if ruling.holds else None
+            if ruling.holds:
+                return Rounding(use, after, ruling)
+        return self._fitted(use, meanings)
+
+    def _fitted(self, use: Restored, ranges: Meanings) -> Rounding | None:
+        """Guesses values from the samples so far. Each counterexample to a guess is one more sample."""
+        step, seen = self._step, [self._sample]
+        while len(seen) <= len(ranges) + 1 and (values := fitted(seen, use.line, step.right, ranges)) is not None:
+            after = restored(step.right, values)
+            ruling = self._decided(step.between(use.line, after.line))
+            if ruling.holds and all(may_meet(ranges[literal], value) for literal, value in values.items()):
+                return Rounding(use, after, ruling)
+            if ruling.failure is None:
+                break
+            seen.append(_where_it_fails(self._knowledge, ruling))
+            if not can_hold(seen[-1], use.line, step.link, step.right, ranges):
+                return None
+        self._doubt = self._doubt or "no exact values were found for its rounded numbers"
+        return None
+
+    def _is_constant(self, leaf: LinePart) -> bool:
+        if not has_names(leaf.term):
+            return True
+        return leaf.value is not None and self._decided(Step(leaf.term, "=", Const(leaf.value.low))).verdict == "proved"
+
+    # What one distribution shows.
+
+    @cached_property
+    def _reach(self) -> Options:
+        return self.candidates.reach(self._earlier_reach)
+
+    @property
+    def _earlier_reach(self) -> Options:
+        return self._source._reach if self._source else {}
+
+    def _is_out_of_reach(self) -> bool:
+        """Whether the sides stay apart whatever their numbers stand for, as they do after most slips."""
+        if not self._reach and not self._earlier_reach:
+            return True
+        right = hull(self._right, self._reach)
+        return not may_meet(self._wanted(hull(self._left, self._earlier_reach), right), right)
+
+    def _wanted(
+        self, known: Enclosure | None, other: Enclosure | None, is_on_the_left: bool = False
+    ) -> Enclosure | None:
+        """Where one side must lie for the link to hold, given the range of the far side and its own."""
+        link = self._step.link
+        if type(self._step) is not Step or link == "!=" or known is None:
+            return None
+        if link == "=":
+            return known
+        if other is None:
+            return None
+        both = around([*known, *other])
+        is_above = link.startswith("<") != is_on_the_left
+        return Enclosure(known.low, both.high) if is_above else Enclosure(both.low, known.high)
+
+    def _as_used(self, use: Restored) -> LinePart:
+        line = self._sample.part(self._step.left, use.meanings) if use.meanings else self._left
+        return line if line.value and line.value.is_point else replace(line, value=self._sample.value(use.line))
+
+    @cached_property
+    def _left(self) -> LinePart:
+        return self._sample.part(self._step.left, {})
+
+    @cached_property
+    def _right(self) -> LinePart:
+        return self._sample.part(self._step.right, {})
+
+    @cached_property
+    def _sample(self) -> Sample:
+        """Where the step fails as written. If it fails nowhere, any distribution in which its left side has a value."""
+        sample = _where_it_fails(self._knowledge, self.as_written)
+        if self.as_written.failure or all(map(sample.value, self._step.sides)):
+            return sample
+        with suppress(UndefinedValue, Underdetermined):
+            others = (Sample(Evaluator(each), {}) for each in _distributions(self._knowledge, self._step))
+            return next((each for each in others if each.value(self._step.left)), sample)
+        return sample
+
+
+def _distributions(knowledge: CompiledModel, step: Step) -> Iterator[Witness]:
+    """Plain ones that the facts allow, and last one from the solver in which the step is defined."""
+    yield from samples(knowledge, step.sides)
+    problem = Problem(knowledge, step.sides)
+    if (found := problem.example(step.conditions(problem.terms)[0])) is not None:
+        yield Witness(problem.knowledge, [(problem, found)])
+
+
+def _where_it_fails(knowledge: CompiledModel, ruling: Decision) -> Sample:
+    return Sample(Evaluator(ruling.distribution or knowledge), ruling.failure.at if ruling.failure else {})
+
+
+def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:
+    seen = set()
+    for use in uses:
+        budget.spend(Price.STEP)
+        if use.key not in seen:
+            seen.add(use.key)
+            yield use
+
+
+# § Whether a wrong result is what rounding on the way, in work that was not written down, would have given.
+
+
+def is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
+    """Whether rounding parts of the left side to 2, 3 or 4 digits gives the decimal that is the right side."""
+    line, final = numbers.filled(step.left), as_literal(step.right)
+    if final is None or final.is_whole or numbers.plain(line) is None:
+        return False
+    parts = list(enumerate(islice(walk(line), _MOST_PARTS)))
+    choices = [
+        {at for at, _ in parts},
+        *({at for at, part in parts if isinstance(part, kind)} for kind in (Const, Op)),
+        *({at} for at, _ in parts),
+    ]
+    for digits, significant, places in product((2, 3, 4), (False, True), choices):
+        with suppress(UndefinedValue):
+            value = _rounded_at(line, count(), places, lambda number: _rounded(number, digits, significant))  # noqa: B023
+            if rounds(final, absolute(value)):
+                return True
+    return False
+
+
+def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Callable[[Fraction], Fraction]) -> Scalar:
+    """The term's value with the parts at these places, counted in the order written, rounded."""
+    place = next(turns)
+    if isinstance(term, Op):
+        value = apply(term.operator, *(_rounded_at(part, turns, places, change) for part in term.operands))
+    else:
+        value = term.value if isinstance(term, Const) else 0
+    return change(value) if place in places and isinstance(value, Fraction) and value.denominator > 1 else value
+
+
+def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
+    """To that many places or significant digits, with halves away from 0."""
+    size, scale = abs(number), Fraction(10) ** digits
+    while significant and size and size * scale < 10 ** (digits - 1):
+        scale *= 10
+    while significant and size * scale >= 10**digits:
+        scale /= 10
+    return math.floor(size * scale + Fraction(1, 2)) / scale * (1 if number >= 0 else -1)

@@ -1,0 +1,94 @@
+"""What every way of working shares: the facts, and the true value of any quantity."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from symprob import budget
+from symprob.budget import Share, Undecided
+from symprob.inference.answers import solved
+from symprob.inference.asking import Asking
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.judge import taking
+from symprob.maths.numbers import Scalar, UndefinedValue, parameters
+from symprob.model.events import negation
+from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, mentioned
+from symprob.teaching.explain.givens import Givens
+from symprob.teaching.explain.numerals import TooLong
+from symprob.teaching.explain.reasons import Reasons
+
+
+class Context:
+    def __init__(self, knowledge: CompiledModel, asked: Term) -> None:
+        self.knowledge, self.model, self.evaluator = knowledge, knowledge.model, Evaluator(knowledge)
+        self.values: dict[Term, Scalar | None] = {}
+        self._asked = asked
+
+    @cached_property
+    def givens(self) -> Givens:
+        return Givens(self.knowledge)
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """Those of the facts and the question."""
+        names = [name for fact in self.knowledge.facts for name in self.model.subjects(fact.content)]
+        names += self.model.subjects(self._asked)
+        return [name for name in dict.fromkeys(names) if name in self.model.variables]
+
+    @cached_property
+    def reasons(self) -> Reasons:
+        return Reasons(self.givens, self.variables)
+
+    def value(self, term: Term) -> Scalar | None:
+        """A number or a formula; None if the facts give it neither."""
+        if term not in self.values:
+            found = None
+            with suppress(UndefinedValue, Undecided):
+                found = self._value(term)
+            self.values[term] = found
+        return self.values[term]
+
+    def _value(self, term: Term) -> Scalar | None:
+        with suppress(Underdetermined):
+            return self.evaluator.value(term, {})
+        with budget.allow(Share.FIXED_VALUE):
+            found = solved(Asking(self.knowledge, []).problem(term), term)
+        return None if isinstance(found, tuple) else found
+
+    def fixed(self, term: Term) -> Scalar:
+        if (value := self.value(term)) is None:
+            raise TooLong
+        return value
+
+    def is_a_symbol(self, term: Term) -> bool:
+        """A parameter that stays in the answer."""
+        return isinstance(term, Param) and ((value := self.value(term)) is None or bool(parameters(value)))
+
+    def has_tables(self, term: Term) -> bool:
+        """Whether whole tables give the distribution of its variables."""
+        tables, nodes = self.knowledge.tables, self.model.bases(mentioned(term))
+        if not all(name in tables for name in nodes):
+            return False
+        above = (str(node) for node in self.knowledge.network.ancestors(nodes))
+        return all(tables[name].is_complete(self.model) for name in above if name in tables)
+
+    def unfolded(self, event: Term) -> Term:
+        """With the `let`s that are events written out, and `not heads` as `tails`."""
+        match event:
+            case RandomVar(name) if definition := self.model.variables[name].definition:
+                return self.unfolded(definition)
+            case Op("and", parts):
+                return all_of(map(self.unfolded, parts))
+            case Op("or", parts):
+                return Op("or", tuple(map(self.unfolded, parts)))
+            case Op("not", (inner,)):
+                return self.unfolded(opposite) if _is_unequal(opposite := negation(self.unfolded(inner))) else opposite
+            case Op("!=", (RandomVar(name) as variable, Const(value))) if name not in self.model.resized:
+                others = tuple(each for each in self.model.values(name) if each != value)
+                return taking((variable,), others) if len(others) == 1 else event
+        return event
+
+
+def _is_unequal(event: Term) -> bool:
+    return isinstance(event, Op) and event.operator == "!="

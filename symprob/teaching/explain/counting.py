@@ -1,0 +1,232 @@
+"""An event's probability as the outcomes or cells that make it up."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations
+
+from symprob import limits, results
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.judge import taking
+from symprob.inference.notes import tabulated
+from symprob.maths.numbers import is_rational, ratio
+from symprob.model.distributions import Listed, NamedDistribution, Values
+from symprob.model.rewrite import summands
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Moment,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    is_random,
+    joined,
+    mentioned,
+    minus,
+    op,
+)
+from symprob.model.unparse import text_of
+from symprob.model.variables import label
+from symprob.teaching.explain.context import Context
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason
+from symprob.teaching.explain.numerals import over
+from symprob.teaching.explain.reasons import named
+
+_MOST_OUTCOMES = 50_000
+_MOST_CELLS = 6
+_MOST_SIZES = 12
+
+_MOST_SUMMANDS = 12
+_FEW_VALUES = 6
+
+
+class OutcomeCounter:
+    """The outcomes of the variables that a term rests on."""
+
+    def __init__(self, context: Context, term: Term) -> None:
+        self._context, self._model = context, context.model
+        place = {name: at for at, name in enumerate(self._model.variables)}
+        self._names = sorted(self._model.bases(mentioned(term)), key=place.__getitem__)
+        self._counted = self._how_many_counted()
+
+    def _how_many_counted(self) -> int:
+        """How many rows or counted things there are, if the variables all come from one such table; else 0."""
+        draws = {draw for name in self._names for draw in self._model.draws.get(name, [None])}
+        draw = draws.pop() if len(draws) == 1 else None
+        if draw is None or draw.parents or draw.from_urn:
+            return 0
+        if isinstance(draw.law, Listed) and draw.law.relative:
+            counts = [weight.value for _, weight in draw.law.outcomes if isinstance(weight, Const)]
+            are_whole = len(counts) == len(draw.law.outcomes) and all(each.denominator == 1 for each in counts)
+            return int(sum(counts)) if are_whole else 0
+        data = tabulated(self._model, self._names[0])
+        return data.size if data else 0
+
+    def _outcomes(self, event: Term) -> dict[Values, Fraction] | None:
+        if self._model.cell_count(self._names) > _MOST_OUTCOMES and not self._counted:
+            return None
+        evaluator = self._context.evaluator
+        joint = evaluator.joint(tuple(map(RandomVar, self._names)), evaluator.random(event, {}))
+        places = [self._model.variables[name].positions for name in self._names]
+        order = sorted(joint.weights, key=lambda values: [at[value] for at, value in zip(places, values, strict=True)])
+        return {values: ratio(joint.weights[values], joint.denominator) for values in order}
+
+    def total(self) -> int:
+        """How many outcomes there are, if they were counted or were drawn as equally likely; else 0."""
+        if self._counted or any(self._context.knowledge.tables[name].parents for name in self._names):
+            return self._counted
+        everything = self._outcomes(TRUE) or {}
+        return len(everything) if len(set(everything.values())) == 1 else 0
+
+    def favourable_over_possible(self, event: Term, total: int) -> Move:
+        counts = {values: int(chance * total) for values, chance in (self._outcomes(event) or {}).items()}
+        listing = results.Prose(self._listing(event, counts, total))
+        return Move("counting", over(sum(counts.values()), total), Reason(shown=(listing,)))
+
+    def _listing(self, event: Term, counts: dict[Values, int], total: int) -> str:
+        most = limits.current().max_work * 2 // 5
+        cells = [self._cell(values, count) for values, count in list(counts.items())[:most]]
+        if len(counts) > most:
+            cells.append(f"and {len(counts) - most:,} more")
+        subject = named(self._names) if len(self._names) == 1 else f"({named(self._names)})"
+        among = f"counted, by {subject}" if self._counted else f"equally likely outcomes of {subject}"
+        sentence = f"The event {text_of(event)} holds for {sum(counts.values()):,} of the {total:,} {among}"
+        return f"{sentence}: {', '.join(cells)}." if cells else f"{sentence}."
+
+    def _cell(self, values: Values, count: int) -> str:
+        cell = label(values[0]) if len(values) == 1 else f"({', '.join(map(label, values))})"
+        return f"{count:,} with {cell}" if self._counted else cell
+
+    def by_cells(self, term: Prob) -> Iterator[Move]:
+        """A few cells by name; or many, in groups that are equally likely."""
+        cells = self._outcomes(term.event)
+        if cells is None:
+            return
+        if len(cells) <= _MOST_CELLS:
+            total = joined("+", map(self._chance, cells), ZERO)
+            yield (
+                Move("addition-rule", total, Reason("disjoint cases")) if len(cells) > 1 else Move("event-logic", total)
+            )
+        sizes = Counter(cells.values())
+        if len(sizes) <= _MOST_SIZES:
+            first = {chance: values for values, chance in reversed(cells.items())}
+            terms = [_times(count, self._chance(first[chance])) for chance, count in sizes.items()]
+            reason = Reason("equally likely outcomes are taken together") if len(sizes) < len(cells) else NO_REASON
+            yield Move("counting", joined("+", terms, ZERO), reason)
+
+    def _chance(self, values: Values) -> Prob:
+        return Prob(taking(tuple(map(RandomVar, self._names)), values), TRUE)
+
+
+def _times(count: int, term: Term) -> Term:
+    return term if count == 1 else op("*", Const(count), term)
+
+
+# § Expectations and what is built on them.
+
+
+def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
+    """Best first."""
+    first, second = term.operands[0], term.operands[-1]
+    yield from _of_a_binomial(context, term)
+    if term.kind == "SD":
+        yield Move("expectation", op("sqrt", Moment("Var", term.operands, term.given)))
+    elif term.kind == "Var":
+        yield from _variance_of_a_sum(context, term)
+        yield Move("expectation", minus(_mean(_squared(first), term.given), _squared(_mean(first, term.given))))
+    elif term.kind == "Cov":
+        means = op("*", _mean(first, term.given), _mean(second, term.given))
+        yield Move("expectation", minus(_mean(op("*", first, second), term.given), means))
+    else:
+        parts = summands(context.model, first)
+        linear = joined("+", (_mean(part, term.given) for part in parts), ZERO)
+        if len(parts) <= _MOST_SUMMANDS and linear != term:
+            yield Move("expectation", linear, Reason("linearity"))
+        with suppress(Underdetermined):
+            yield from _by_values(context, first, term.given)
+
+
+def _squared(term: Term) -> Term:
+    return op("^", term, Const(2))
+
+
+def _mean(random: Term, given: Term) -> Term:
+    match random:
+        case Op("neg", (inner,)):
+            return op("neg", _mean(inner, given))
+        case Op("*", (factor, inner)) if not is_random(factor):
+            return op("*", factor, _mean(inner, given))
+    return Moment("E", (random,), given) if is_random(random) else random
+
+
+def _of_a_binomial(context: Context, term: Moment) -> Iterator[Move]:
+    subject = term.operands[0]
+    if not isinstance(subject, RandomVar) or term.given != TRUE or context.model.parents.get(subject.name):
+        return
+    for law in (draw.law for draw in context.model.draws.get(subject.name, ())):
+        if isinstance(law, NamedDistribution) and law.name == "binomial" and term.kind in ("E", "Var"):
+            n, p = law.arguments
+            if term.kind == "E":
+                yield Move("expectation", op("*", n, p), Reason("a binomial has mean np"))
+            else:
+                yield Move("expectation", op("*", n, p, minus(ONE, p)), Reason("a binomial has variance np(1 - p)"))
+
+
+def _variance_of_a_sum(context: Context, term: Moment) -> Iterator[Move]:
+    parts = [part for part in summands(context.model, term.operands[0]) if is_random(part)]
+    if term.given != TRUE or not 0 < len(parts) <= _MOST_SUMMANDS:
+        return
+    names = [tuple(context.model.bases(mentioned(part))) for part in parts]
+    if all(context.reasons.are_separated(a, b, ()) for a, b in combinations(names, 2)):
+        reason = (
+            "variances of independent terms add" if len(parts) > 1 else "a shift is ignored, and a scale is squared"
+        )
+        yield Move("expectation", joined("+", map(_variance, parts), ZERO), Reason(reason))
+
+
+def _variance(random: Term) -> Term:
+    match random:
+        case Op("neg", (inner,)):
+            return _variance(inner)
+        case Op("*", (factor, inner)) if not is_random(factor):
+            return op("*", _squared(factor), _variance(inner))
+    return Moment("Var", (random,), TRUE)
+
+
+def _by_values(context: Context, random: Term, given: Term) -> Iterator[Move]:
+    """A power is summed over the values of its base, and anything else over its own."""
+    match random:
+        case Op("^", (subject, Const(power) as exponent)) if is_rational(power) and power > 0:
+            pass
+        case _:
+            subject, exponent = random, ONE
+    circuit = context.model.circuit
+    values = circuit.values(circuit.key(context.evaluator.random(subject, {})))
+    if all(isinstance(value, bool) for value in values):
+        yield Move("expectation", Prob(subject, given), Reason("an event counts as 1 or 0"))
+    elif all(map(is_rational, values)) and len(values) <= limits.current().max_work:
+        sizes = {value: Const(value) if exponent == ONE else op("^", Const(value), exponent) for value in values}
+        chances: dict[Term, Prob] = {
+            sizes[value]: Prob(op("=", subject, Const(value)), given) for value in sorted(values)
+        }
+        possible = {size: chance for size, chance in chances.items() if _may_occur(context, chance)}
+        if len(possible) > _FEW_VALUES and given == TRUE and context.has_tables(subject):
+            yield from _by_counts(context, subject, possible)
+        yield Move("expectation", joined("+", (op("*", *each) for each in possible.items()), ZERO))
+
+
+def _by_counts(context: Context, subject: Term, chances: dict[Term, Prob]) -> Iterator[Move]:
+    if total := OutcomeCounter(context, subject).total():
+        terms = (op("*", size, Const(context.fixed(chance) * total)) for size, chance in chances.items())
+        reason = Reason(f"each value times how many of the {total:,} outcomes give it")
+        yield Move("expectation", over(joined("+", terms, ZERO), total), reason)
+
+
+def _may_occur(context: Context, chance: Prob) -> bool:
+    with suppress(Underdetermined):
+        return bool(context.evaluator.value(chance, {}))
+    return True

@@ -1,0 +1,383 @@
+"""Where the laws lead to no given: the facts as equations in a few unknowns, solved in the open."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from typing import Any, TypeAlias
+
+import sympy
+
+from symprob import results
+from symprob.budget import Price
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.judge import taking
+from symprob.maths.numbers import parameters, to_sympy
+from symprob.maths.sympy_guard import spend_on
+from symprob.model.distributions import Values, as_term
+from symprob.model.events import inclusion_exclusion
+from symprob.model.functions import outcome_of
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    conjuncts,
+    has_probability,
+    joined,
+    mentioned,
+    op,
+)
+from symprob.model.unparse import Unparsed
+from symprob.model.variables import Kind
+from symprob.teaching import laws
+from symprob.teaching.explain.context import Context
+from symprob.teaching.explain.counting import moment_moves
+from symprob.teaching.explain.givens import assignment
+from symprob.teaching.explain.moves import Move, Reason, Route, WorkingLine, applied, chain_of, quantities, substituted
+from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, number_term
+from symprob.teaching.explain.on_networks import Walker, by
+from symprob.teaching.laws import Setting
+
+Formula: TypeAlias = Any  # a SymPy expression
+
+_MOST_OPERATIONS = 80
+_HIGHEST_POWER = 12
+
+_MOST_LINES = 8
+_MOST_CELLS = 16
+_MOST_TERMS = 24
+
+_MOST_EQUATIONS = 40
+
+
+# § Equations solved as by hand: one unknown at a time, each put into the equations that are left.
+
+
+class QuantitySymbols:
+    """A SymPy symbol for each quantity."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._by_key: dict[Hashable, Formula] = {}
+        self.meanings: dict[Formula, Term] = {}
+
+    def formula(self, term: Term) -> Formula:
+        match term:
+            case _ if not quantities(term):
+                return to_sympy(self._context.fixed(term))
+            case Op("+", parts):
+                return sympy.Add(*map(self.formula, parts))
+            case Op("*", parts):
+                return sympy.Mul(*map(self.formula, parts))
+            case Op("neg", (inner,)):
+                return -self.formula(inner)
+            case Op("/", (top, bottom)):
+                return self.formula(top) / self.formula(bottom)
+            case Op("^", (base, Const(power))) if power in range(_HIGHEST_POWER + 1):
+                return self.formula(base) ** int(power)
+            case Op():
+                raise TooLong
+        key = self._context.givens.key(term)
+        symbol = self._by_key.setdefault(key, sympy.Symbol(f"u{len(self._by_key):03}"))
+        self.meanings.setdefault(symbol, term)
+        return symbol
+
+    def term(self, formula: Formula) -> Term:
+        return formula_term(formula, self.meanings)
+
+    def text(self, formula: Formula) -> str:
+        return Unparsed(self.term(formula), is_worked=True).text.replace(" * ", " × ")
+
+
+@dataclass(eq=False)
+class Equation:
+    """`shown` says where it comes from, and `uses` which solutions have been put into it."""
+
+    left: Formula
+    right: Formula
+    shown: tuple[results.WorkPart, ...]
+    uses: list["Solution"] = field(default_factory=list)
+
+    @property
+    def polynomial(self) -> Formula:
+        """What it says is 0."""
+        difference = self.left - self.right
+        spend_on(difference, Price.REWRITTEN_NODE)
+        return sympy.expand(sympy.cancel(difference).as_numer_denom()[0])
+
+    def put_in(self, solution: "Solution") -> None:
+        if self.left.has(solution.unknown) or self.right.has(solution.unknown):
+            sides = (side.subs(solution.unknown, solution.formula) for side in (self.left, self.right))
+            self.left, self.right = map(simplified, sides)
+            self.uses.append(solution)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    unknown: Formula
+    formula: Formula
+    equation: Equation
+    remark: str = ""
+
+
+def simplified(formula: Formula) -> Formula:
+    spend_on(formula, Price.REWRITTEN_NODE)
+    if sympy.count_ops(formula) > _MOST_OPERATIONS or formula.has(sympy.zoo, sympy.nan):
+        raise TooLong
+    return sympy.expand(formula) if formula.is_polynomial() else sympy.cancel(formula)
+
+
+class System:
+    def __init__(self, context: Context, symbols: QuantitySymbols, equations: list[Equation]) -> None:
+        self._context, self._symbols, self._pending = context, symbols, equations
+        self._found: list[Solution] = []  # kept, so that a second goal goes on from the first
+
+    def solve_for(self, goal: Equation, value: Formula) -> None:
+        """Put solutions into the goal until it has no unknown left but the parameters of its value."""
+        kept = {Param(name) for name in parameters(value)}
+        unknowns = {symbol for symbol, term in self._symbols.meanings.items() if term not in kept}
+        for earlier in self._found:
+            goal.put_in(earlier)
+        while wanted := goal.left.free_symbols & unknowns:
+            solution = next(self._solutions(unknowns, wanted), None)
+            if solution is None:
+                raise TooLong
+            self._pending.remove(solution.equation)
+            self._found.append(solution)
+            self._put_in_the_rest(solution)
+            goal.put_in(solution)
+
+    def _put_in_the_rest(self, solution: Solution) -> None:
+        """An equation that grows too long is dropped."""
+        for equation in list(self._pending):
+            try:
+                equation.put_in(solution)
+            except TooLong:
+                self._pending.remove(equation)
+
+    def _solutions(self, unknowns: set[Formula], wanted: set[Formula]) -> Iterator[Solution]:
+        """The easiest first, and with what is wanted kept for last."""
+        options = []
+        for equation in self._pending:
+            polynomial = equation.polynomial
+            present = sorted(polynomial.free_symbols & unknowns, key=str, reverse=True)
+            for unknown in present:
+                coefficients = sympy.Poly(polynomial, unknown).all_coeffs()
+                is_easy = len(coefficients) == 2 and not coefficients[0].free_symbols
+                options.append(((not is_easy, len(present), unknown in wanted), equation, unknown, coefficients))
+        for (_, count, _), equation, unknown, coefficients in sorted(options, key=lambda option: option[0]):
+            if len(coefficients) == 2 and self._is_never_zero(coefficients[0]):
+                yield Solution(unknown, simplified(-coefficients[1] / coefficients[0]), equation)
+            elif count == 1:
+                yield from self._root(equation, unknown, coefficients)
+
+    def _is_never_zero(self, formula: Formula) -> bool:
+        return not formula.free_symbols or bool(self._context.value(self._symbols.term(formula)))
+
+    def _root(self, equation: Equation, unknown: Formula, coefficients: list[Formula]) -> Iterator[Solution]:
+        """The engine knows which root the other facts allow."""
+        value = self._context.value(self._symbols.meanings[unknown])
+        if value is None or parameters(value) or any(each.free_symbols for each in coefficients):
+            return
+        root, remark = to_sympy(value), "no other solution fits the facts"
+        if len(coefficients) == 3:
+            other = sympy.expand(-coefficients[1] / coefficients[0] - root)
+            is_double = are_equal(other, root)
+            remark = "" if is_double else f"its other solution, {self._symbols.text(other)}, does not fit the facts"
+        yield Solution(unknown, root, equation, remark)
+
+
+# § Any quantity in terms of a few unknowns: parameters, and the probabilities that no law breaks down further.
+
+
+class Unknowns:
+    def __init__(self, context: Context, walker: Walker) -> None:
+        self._context, self._model, self._walker = context, context.model, walker
+        self._tables = context.knowledge.tables
+        self._outside = [name for name in self._model.bases(context.variables) if name not in self._tables]
+        self._are_events = all(self._model.variables[name].kind is Kind.EVENT for name in self._outside)
+
+    def lines(self, term: Term, is_stated: bool = False) -> list[WorkingLine]:
+        """Laws first, then numbers. A stated quantity is broken down, since its own number would say nothing."""
+        lines: list[WorkingLine] = []
+        while moves := self._next_moves(term, is_stated and not lines):
+            lines.append(applied(term, moves))
+            term = lines[-1].result
+            if len(lines) > _MOST_LINES or len(quantities(term)) > _MOST_TERMS:
+                raise TooLong
+        return lines
+
+    def _next_moves(self, line: Term, is_stated: bool) -> Route:
+        moves = {term: move for term in quantities(line) if (move := self._move(term, is_stated))}
+        symbolic = {term: move for term, move in moves.items() if move.rule != "given" and quantities(move.result)}
+        return symbolic or moves
+
+    def _move(self, term: Term, is_stated: bool) -> Move | None:
+        givens = self._context.givens
+        if move := givens.definition(term) or (None if is_stated else givens.look_up(term)):
+            return move
+        match term:
+            case Moment():
+                return next((move for move in moment_moves(self._context, term) if move.result != term), None)
+            case Prob():
+                found = givens.unstated(term)
+                if found and found.rule != "monotone":
+                    return found
+                with suppress(Underdetermined):
+                    return next((move for move in self._laws(term) if self._changes(term, move)), None)
+        return None
+
+    def _changes(self, term: Term, move: Move) -> bool:
+        key = self._context.givens.key
+        return key(move.result) != key(term)
+
+    def _laws(self, term: Prob) -> Iterator[Move]:
+        names = self._model.bases(mentioned(term))
+        is_in_the_graph = all(name in self._tables for name in names)
+        if is_in_the_graph and set(mentioned(term)) == set(names):
+            yield from self._walker.moves(term)
+            if event := assignment(self._model, term.event):
+                yield from self._last_of_its_row(term, *next(iter(event.items())))
+                return
+        if term.given != TRUE:
+            yield by(laws.definition, term)
+            return
+        yield from self._independent_parts(term)
+        if self._are_events and not is_in_the_graph and (expanded := inclusion_exclusion(self._model, term)):
+            yield Move(_rule_for(term.event), expanded)
+        else:
+            yield from self._by_cells(term, names if is_in_the_graph else list(dict.fromkeys(self._outside + names)))
+
+    def _last_of_its_row(self, term: Prob, name: str, value: object) -> Iterator[Move]:
+        *others, last = self._model.values(name)
+        if value == last and len(conjuncts(term.event)) == 1:
+            chances = (Prob(taking((RandomVar(name),), (each,)), term.given) for each in others)
+            yield Move("complement", op("+", ONE, *(op("neg", each) for each in chances)))
+
+    def _independent_parts(self, term: Prob) -> Iterator[Move]:
+        for rewrite in laws.independence(term, Setting()):
+            if reason := self._context.reasons.for_claim(rewrite.assumes):
+                yield Move.of(rewrite, reason)
+
+    def _cells(self, names: list[str]) -> dict[Values, Prob]:
+        if self._model.cell_count(names) > _MOST_CELLS or any(name in self._model.resized for name in names):
+            return {}
+        domains = map(self._model.values, names)
+        return {values: Prob(taking(tuple(map(RandomVar, names)), values), TRUE) for values in product(*domains)}
+
+    def _by_cells(self, term: Prob, names: list[str]) -> Iterator[Move]:
+        event = self._without_lets(self._context.evaluator.random(term.event, {}))
+        if cells := self._cells(names):
+            fitting = (cells[each] for each in cells if outcome_of(event, dict(zip(names, each, strict=True))) is True)
+            yield Move("addition-rule", joined("+", fitting, ZERO), Reason("disjoint cases"))
+
+    def _without_lets(self, term: Term) -> Term:
+        if isinstance(term, RandomVar) and (definition := self._model.variables[term.name].definition):
+            return self._without_lets(self._context.evaluator.random(definition, {}))
+        return Op(term.operator, tuple(map(self._without_lets, term.operands))) if isinstance(term, Op) else term
+
+    def totals(self) -> Iterator[Term]:
+        """Sums that must be 1."""
+        if not self._are_events and (cells := self._cells(self._outside)):
+            yield joined("+", cells.values(), ZERO)
+        for claim in self._context.givens.disjoint:
+            if claim.exhaustive:
+                yield joined("+", (Prob(event, TRUE) for event in claim.events), ZERO)
+        for table in dict.fromkeys(self._tables.values()):
+            for row in table.rows.values():
+                if any(isinstance(weight, Term) for weight in row.values()):
+                    yield joined("+", map(as_term, row.values()), ZERO)
+
+
+def _rule_for(event: Term) -> str:
+    if isinstance(event, Op) and event.operator == "not":
+        return "complement"
+    return "marginalization" if len(conjuncts(event)) > 1 else "addition-rule"
+
+
+class Equations:
+    def __init__(self, context: Context, walker: Walker) -> None:
+        self._context, self._unknowns, self._symbols = context, Unknowns(context, walker), QuantitySymbols(context)
+
+    @cached_property
+    def _system(self) -> System:
+        return System(self._context, self._symbols, list(self._equations()))
+
+    def move_for(self, term: Term) -> Move:
+        """Raises `TooLong` if solving by substitution does not give it."""
+        value, lines = self._context.fixed(term), self._unknowns.lines(term)
+        last = lines[-1].result if lines else term
+        goal = Equation(simplified(self._symbols.formula(last)), self._symbols.formula(ONE), ())
+        self._system.solve_for(goal, value)
+        if not are_equal(goal.left, self._symbols.formula(number_term(value))):
+            raise TooLong
+        solutions = _in_order(goal)
+        shown = [part for solution in solutions for part in solution.equation.shown]
+        if not lines and solutions and self._symbols.formula(term) == solutions[-1].unknown:
+            *solutions, own = solutions  # the question's own chain gives the last solution
+            lines = [self._line(own)]
+        else:
+            lines += self._put_in(last, goal.uses)
+        shown += [part for each in solutions for part in chain_of(self._meaning(each), [self._line(each)])]
+        opening = WorkingLine(term, (Move("algebra", term, Reason(shown=tuple(shown))),))
+        return Move("algebra", number_term(value), before=(opening, *lines))
+
+    def _equations(self) -> Iterator[Equation]:
+        total = Reason("the probabilities add up to 1")
+        stated = [(right, Move("given", left)) for left, right in self._context.givens.equations]
+        totals = [(ONE, Move("axioms", each, total)) for each in self._unknowns.totals()]
+        if len(stated) + len(totals) > _MOST_EQUATIONS:
+            raise TooLong
+        for number, move in (*stated, *totals):
+            with suppress(TooLong):  # the others may be enough
+                yield self._equation(number, move)
+
+    def _equation(self, number: Term, move: Move) -> Equation:
+        """The chain starts from the number, so that its two ends are the equation."""
+        is_stated = isinstance(move.result, Prob | Moment) and not has_probability(number)
+        lines = self._unknowns.lines(move.result, is_stated)
+        others = self._unknowns.lines(number)
+        left, right = (its[-1].result if its else side for its, side in ((lines, move.result), (others, number)))
+        shown = chain_of(number, [WorkingLine(move.result, (move,)), *lines]) if lines or move.rule != "given" else []
+        shown += chain_of(number, others) if others else []
+        return Equation(simplified(self._symbols.formula(left)), simplified(self._symbols.formula(right)), tuple(shown))
+
+    def _meaning(self, solution: Solution) -> Term:
+        return self._symbols.meanings[solution.unknown]
+
+    def _line(self, solution: Solution) -> WorkingLine:
+        equation, text = solution.equation, self._symbols.text
+        words = f"Solve {text(equation.left)} = {text(equation.right)} for {text(solution.unknown)}"
+        if equation.uses:
+            words = f"With {', '.join(text(each.unknown) for each in equation.uses)} put in, s{words[1:]}"
+        prose = results.Prose(f"{words}; {solution.remark}:" if solution.remark else f"{words}:")
+        result = self._symbols.term(solution.formula)
+        return WorkingLine(result, (Move("algebra", result, Reason(shown=(prose,))),))
+
+    def _put_in(self, line: Term, solutions: list[Solution]) -> Iterator[WorkingLine]:
+        found = {each.unknown: self._symbols.term(each.formula) for each in solutions}
+        while known := [term for term in quantities(line) if self._symbols.formula(term) in found]:
+            line = substituted(line, {term: found[self._symbols.formula(term)] for term in known})
+            yield WorkingLine(line, uses_earlier=True)
+
+
+def _in_order(goal: Equation) -> list[Solution]:
+    """The solutions that the goal rests on, each after those that it uses."""
+    ordered: dict[Solution, None] = {}
+
+    def visit(equation: Equation) -> None:
+        for solution in equation.uses:
+            if solution not in ordered:
+                visit(solution.equation)
+                ordered[solution] = None
+
+    visit(goal)
+    return list(ordered)

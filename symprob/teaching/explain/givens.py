@@ -1,0 +1,269 @@
+"""Quantities that need no working: those that are stated, those in a table, and those that logic settles."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from fractions import Fraction
+from itertools import pairwise
+from typing import TypeAlias
+
+from symprob import limits
+from symprob.inference.finite.compiled import CompiledModel, symbol_values
+from symprob.inference.finite.cpts import CPT
+from symprob.io.data.counts import Counted, TextModel, WordFactor
+from symprob.model.claims import Disjoint, Relation
+from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated
+from symprob.model.events import Meanings, negation
+from symprob.model.facts import FactBase
+from symprob.model.functions import fold, outcome_of
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Let,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    Value,
+    all_of,
+    conjuncts,
+    free_symbols,
+    has_probability,
+    joined,
+    minus,
+    op,
+    with_children,
+    with_values,
+)
+from symprob.model.unparse import text_of
+from symprob.model.variables import MESSAGE_MARK, label
+from symprob.teaching.explain.moves import Move, Reason, written_out
+from symprob.teaching.explain.numerals import as_decimal, number_term, over
+
+_MOST_CELLS_TO_ADD = 12
+
+Observed: TypeAlias = dict[str, Value]
+
+_MOST_IMPOSSIBLE = 12
+
+
+# § Probabilities that can be read from a table, a draw or a count, with the numbers as they were written.
+
+
+def assignment(model: FactBase, event: Term) -> Observed | None:
+    """The values that the event gives its variables, if that is all that it does."""
+    values: Observed = {}
+    for part in conjuncts(event):
+        match part:
+            case RandomVar(name) | Op("not", (RandomVar(name),)):
+                value = isinstance(part, RandomVar)
+            case Op("=", (RandomVar(name), Const(value))) if value in model.values(name):
+                pass
+            case _:
+                return None
+        if name in values:
+            return None
+        values[name] = value
+    return values
+
+
+def from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed) -> Move | None:
+    model, name = knowledge.model, next(iter(event))
+    table = knowledge.tables.get(name)
+    if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
+        return None
+    if table.from_urn:
+        return _from_an_urn(table, event, condition)
+    if len(condition) > len(table.parents):
+        return None
+    if table.loaded:
+        at = tuple(model.variables[each].positions[(event | condition)[each]] for each in (*table.parents, name))
+        return Move("given", as_decimal(Fraction(table.loaded.weights[at], table.loaded.denominator)))
+    for draw in model.draws.get(name, ()):
+        row = draw.rows(model.values).get(tuple(condition[each] for each in draw.parents))
+        if row is not None and not isinstance(row, NoRow):
+            return _from_a_draw(model, draw, event, condition)
+    return None
+
+
+def _from_an_urn(table: CPT, event: Observed, condition: Observed) -> Move | None:
+    contents = table.rows.get(tuple(condition[each] for each in table.parents))
+    if contents is None or len(event) > 1 or not condition.keys() <= {*table.parents, *table.targets}:
+        return None
+    left: dict[Value, Value] = {values[0]: count for values, count in contents.items()}
+    for value in (condition[name] for name in table.targets if name in condition):
+        if not left.get(value):
+            return None
+        left[value] -= 1
+    (wanted,) = event.values()
+    return Move("counting", over(left.get(wanted, 0), sum(left.values())))
+
+
+def _from_a_draw(model: FactBase, draw: Draw, event: Observed, condition: Observed) -> Move | None:
+    law, name = draw.law, draw.targets[0]
+    if isinstance(law, NamedDistribution):
+        return _from_a_family(law.name, [at(each, condition) for each in law.arguments], event[name])
+    if not isinstance(law, Tabulated):
+        return _from_a_list(draw, law, event, condition)
+    column, mark, message = name.partition(MESSAGE_MARK)
+    if law.counted and not mark:
+        return _from_counts(law.counted, event[name], condition)
+    return _from_words(model.texts[column][0], message, condition) if mark and event[name] == message else None
+
+
+def at(term: Term, values: Mapping[str, Value]) -> Term:
+    """The parents' values put in, with the arithmetic left showing."""
+    if isinstance(term, RandomVar):
+        value = values[term.name]
+        return Const(int(value) if isinstance(value, bool) else value)
+    if isinstance(term, Op) and term.operator not in ("+", "neg", "*", "/", "^"):
+        return fold(term, values)
+    return with_children(term, lambda part: at(part, values))
+
+
+def _from_a_list(draw: Draw, law: Listed, event: Observed, condition: Observed) -> Move:
+    places = {draw.targets.index(name): wanted for name, wanted in event.items()}
+    cells = [
+        at(weight, condition)
+        for keys, weight in law.outcomes
+        if all(outcome_of(keys[place], condition) == wanted for place, wanted in places.items())
+    ]
+    top = joined("+", cells, ZERO) if len(cells) <= _MOST_CELLS_TO_ADD else fold(Op("+", tuple(cells)), {})
+    if law.relative:
+        weights = tuple(at(weight, condition) for _, weight in law.outcomes)
+        return Move("counting", over(top, fold(Op("+", weights), {})))
+    return Move("given" if len(cells) < 2 else "marginalization", top)
+
+
+def _smoothed(count: int, total: int, alpha: Fraction, beta: Fraction) -> Term:
+    top = op("+", Const(count), as_decimal(alpha)) if alpha else count
+    return over(top, op("+", Const(total), as_decimal(beta)) if beta else total)
+
+
+def _from_counts(counted: Counted, value: Value, condition: Observed) -> Move | None:
+    if label(value) not in counted.states:
+        return None
+    key = tuple(label(condition[parent]) for parent in counted.parents)
+    count = counted.counts.get(key, {}).get(label(value), 0)
+    return Move("counting", _smoothed(count, counted.total(key), counted.alpha, counted.beta))
+
+
+def _from_words(text: TextModel, message: str, condition: Observed) -> Move:
+    state = label(condition[text.parent])
+    factors = text.factors(message, state)
+    if len(factors) > limits.current().max_work:
+        summary = Reason(f"a product over {len(factors):,} words, which {limits.flag('max_work')} {len(factors)} shows")
+        return Move("counting", Const(text.likelihood(message, state)), summary, is_derivation=False)
+    words = ", ".join(f"no {each.word}" if each.is_absent else each.word for each in factors)
+    reason = Reason(f"the words {words}" if words else "none of its words was seen in training")
+    return Move("counting", joined("*", map(_word_factor, factors), ONE), reason)
+
+
+def _word_factor(factor: WordFactor) -> Term:
+    share = _smoothed(factor.count, factor.total, factor.alpha, factor.beta)
+    if factor.is_absent:
+        share = minus(ONE, share)
+    return share if factor.times == 1 else op("^", share, Const(factor.times))
+
+
+def _from_a_family(name: str, arguments: list[Term], value: Value) -> Move:
+    if name == "bernoulli":
+        return Move("given", arguments[0]) if value else Move("complement", minus(ONE, arguments[0]))
+    k, numbers = Const(int(value)), [fold(each, {}) for each in arguments]
+    if name == "uniform":
+        first, last = numbers
+        is_inside = outcome_of(op("and", op("<=", first, k), op("<=", k, last)), {})
+        return Move("given", over(1, fold(op("+", minus(last, first), ONE), {})) if is_inside else ZERO)
+    formula = _binomial(numbers[0], arguments[1], k) if name == "binomial" else _hypergeometric(k, *numbers)
+    return Move("given", formula, Reason(f"the {name} formula"))
+
+
+def _binomial(trials: Term, chance: Term, k: Term) -> Term:
+    rest = fold(minus(trials, k), {})
+    if outcome_of(rest, {}) < 0:
+        return ZERO
+    return op("*", op("C", trials, k), op("^", chance, k), op("^", minus(ONE, chance), rest))
+
+
+def _hypergeometric(k: Term, total: Term, good: Term, drawn: Term) -> Term:
+    others = op("C", fold(minus(total, good), {}), fold(minus(drawn, k), {}))
+    return over(op("*", op("C", good, k), others), op("C", total, drawn))
+
+
+class Givens:
+    def __init__(self, knowledge: CompiledModel) -> None:
+        self.knowledge, self.model, self.meanings = knowledge, knowledge.model, Meanings(knowledge.model)
+        self.disjoint = [fact.content for fact in knowledge.facts if isinstance(fact.content, Disjoint)]
+        self.equations: list[tuple[Term, Term]] = []  # with any plain number on the right
+        for formula in self._formulas():
+            for sides in _equal_sides(formula):
+                number = next((side for side in reversed(sides) if not has_probability(side)), sides[-1])
+                self.equations += [(side, number) for side in sides if side is not number]
+        self.stated: dict[Hashable, tuple[Term, Term]] = {}
+        for side, number in self.equations:
+            if isinstance(side, Prob | Moment) and not has_probability(number):
+                self.stated.setdefault(self.key(side), (side, number))
+        self._impossible = list(self._stated_impossible())[:_MOST_IMPOSSIBLE]
+
+    def _formulas(self) -> Iterator[Term]:
+        for claim in (fact.content for fact in self.knowledge.facts):
+            if isinstance(claim, Relation):
+                for values in symbol_values(self.model, free_symbols(claim.formula)):
+                    yield written_out(self.model, with_values(claim.formula, values))
+
+    def _stated_impossible(self) -> Iterator[Term]:
+        for term, number in self.stated.values():
+            if isinstance(term, Prob) and (value := fold(number, {})) in (ZERO, ONE):
+                yield all_of([term.event if value == ZERO else negation(term.event), term.given])
+
+    @property
+    def probabilities(self) -> list[Prob]:
+        return [term for term, _ in self.stated.values() if isinstance(term, Prob)]
+
+    def key(self, term: Term) -> Hashable:
+        """Equal for two spellings of one quantity."""
+        return self.meanings.of_probability(term) if isinstance(term, Prob) else term
+
+    def definition(self, term: Term) -> Move | None:
+        """Of a `let`, or of a parameter that a fact gives outright."""
+        match term:
+            case Let(_, inner):
+                return Move("given", written_out(self.model, inner))
+            case Param(name) if name in self.knowledge.known:
+                return Move("given", number_term(self.knowledge.known[name]))
+        return None
+
+    def look_up(self, term: Term) -> Move | None:
+        if stated := self.stated.get(self.key(term)):
+            return Move("given", stated[1])
+        return self.unstated(term) if isinstance(term, Prob) else None
+
+    def unstated(self, term: Prob) -> Move | None:
+        """What gives the probability, apart from a fact that states it."""
+        both, given = self.meanings.of_probability(term)
+        if both == given or both is False:
+            return Move("event-logic", ONE if both == given else ZERO)
+        event, condition = assignment(self.model, term.event), assignment(self.model, term.given)
+        if event and condition is not None and (move := from_a_table(self.knowledge, event, condition)):
+            return move
+        return self._ruled_out(term.event) if term.given == TRUE else None
+
+    def _ruled_out(self, event: Term) -> Move | None:
+        parts, meaning = set(conjuncts(event)), self.meanings.of
+        if any(sum(part in claim.events for part in parts) > 1 for claim in self.disjoint):
+            return Move("given", ZERO, Reason("disjoint events"))
+        for impossible in self._impossible:
+            if meaning(all_of([event, impossible])) == meaning(event):
+                return Move("monotone", ZERO, Reason(f"{text_of(impossible)} cannot happen"))
+        return None
+
+
+def _equal_sides(formula: Term) -> list[Terms]:
+    """`a = b = c` is one group of three."""
+    links = [part.operands for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
+    if links and all(a[1] == b[0] for a, b in pairwise(links)):
+        return [(links[0][0], *(right for _, right in links))]
+    return links

@@ -1,0 +1,127 @@
+"""A route says, for each quantity that a solution needs, the one move that gives it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from symprob import results
+from symprob.inference.finite.compiled import symbol_values
+from symprob.maths.numbers import Exact
+from symprob.model.facts import FactBase
+from symprob.model.terms import (
+    ONE,
+    Aggregate,
+    Const,
+    Let,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    joined,
+    op,
+    walk,
+    with_children,
+    with_values,
+)
+from symprob.model.unparse import Unparsed
+from symprob.model.variables import Kind
+from symprob.teaching.laws import Rewrite
+
+_QUANTITIES = (Prob, Moment, Param, Let)
+
+_MOST_REASONS = 2
+
+
+@dataclass(frozen=True)
+class Reason:
+    """`text` stands beside the line. `shown` goes before its chain, once: the outcomes counted, say."""
+
+    text: str = ""
+    shown: tuple[results.WorkPart, ...] = ()
+
+
+NO_REASON = Reason()
+
+
+@dataclass(frozen=True)
+class Move:
+    """`result` equals the quantity. A move that takes several lines has the others in `before`."""
+
+    rule: str
+    result: Term
+    reason: Reason = NO_REASON
+    before: tuple["WorkingLine", ...] = ()
+    is_derivation: bool = True  # false where the number comes from a computation that is only described
+
+    @staticmethod
+    def of(rewrite: Rewrite, reason: Reason = NO_REASON) -> "Move":
+        return Move(rewrite.rule, rewrite.result, reason)
+
+
+@dataclass(frozen=True)
+class WorkingLine:
+    """What the line above becomes by these moves."""
+
+    result: Term
+    moves: tuple[Move, ...] = ()
+    uses_earlier: bool = False
+
+
+Route: TypeAlias = dict[Term, Move]
+
+
+def quantities(term: Term) -> list[Term]:
+    """What a line needs numbers for."""
+    return list(dict.fromkeys(part for part in walk(term, stop=_QUANTITIES) if isinstance(part, _QUANTITIES)))
+
+
+def operands_of(operator: str, term: Term) -> tuple[Term, ...]:
+    return term.operands if isinstance(term, Op) and term.operator == operator else (term,)
+
+
+def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
+    if isinstance(term, _QUANTITIES):
+        return numbers.get(term, term)
+    changed = with_children(term, lambda part: substituted(part, numbers))
+    if isinstance(changed, Op) and changed.operator == "*":  # a product inside a product needs no brackets
+        return Op("*", tuple(factor for part in changed.operands for factor in operands_of("*", part)))
+    return changed
+
+
+def applied(line: Term, moves: Route) -> WorkingLine:
+    return WorkingLine(substituted(line, {term: move.result for term, move in moves.items()}), tuple(moves.values()))
+
+
+def written_out(model: FactBase, term: Term) -> Term:
+    """Sums and products over values, one term for each."""
+    if isinstance(term, Aggregate) and term.operator != "argmax":
+        bodies = (written_out(model, with_values(term.body, values)) for values in symbol_values(model, term.symbols))
+        return joined("+" if term.operator == "sum" else "*", bodies, ONE)
+    match term:
+        case Op("=", (RandomVar(name) as event, Const(value))) if model.variables[
+            name
+        ].kind is Kind.EVENT and value in (
+            0,
+            1,
+        ):
+            return event if value else op("not", event)
+    return with_children(term, lambda part: written_out(model, part))
+
+
+# § Lines of working as a chain of the result.
+
+
+def chain_of(start: Term, lines: Iterable[WorkingLine], value: Exact | None = None) -> list[results.WorkPart]:
+    """The chain, after whatever its moves have to show. A line that changes nothing is left out."""
+    shown: list[results.WorkPart] = []
+    written = [results.WorkLine(Unparsed(start, is_worked=True), ())]
+    for line in lines:
+        shown += [part for move in line.moves for part in move.reason.shown]
+        expression = Unparsed(line.result, is_worked=True)
+        if expression.text != written[-1].expression.text:
+            rules = tuple(dict.fromkeys(move.rule for move in line.moves)) or ("algebra",)
+            reasons = list(dict.fromkeys(move.reason.text for move in line.moves if move.reason.text))
+            written.append(results.WorkLine(expression, rules, "; ".join(reasons[:_MOST_REASONS]), line.uses_earlier))
+    return [*shown, results.Chain(tuple(written), value)]

@@ -1,0 +1,370 @@
+"""Chooses the route: read off, count, follow the graph, search the laws, solve equations, or at last summarise."""
+
+import heapq
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING
+
+from symprob import budget, limits
+from symprob.budget import Price, Share, Undecided
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.judge import taking
+from symprob.model.events import inclusion_exclusion
+from symprob.model.terms import (
+    LOGIC,
+    ONE,
+    TRUE,
+    Moment,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    conjuncts,
+    has_probability,
+    joined,
+    mentioned,
+    minus,
+    op,
+    walk,
+)
+from symprob.teaching.explain.context import Context
+from symprob.teaching.explain.counting import moment_moves
+from symprob.teaching.explain.givens import assignment
+from symprob.teaching.explain.moves import Move, Reason, Route, operands_of, quantities, written_out
+from symprob.teaching.explain.numerals import TooLong
+from symprob.teaching.explain.on_networks import Walker, over_values, table_moves
+from symprob.teaching.explain.summaries import is_for_tables, summary
+from symprob.teaching.laws import Setting, cases_for, probabilities_in, rewrites, setting_of
+
+if TYPE_CHECKING:
+    from symprob.teaching.explain.equations import Equations
+
+
+_MOST_LEVELS = 4
+_MOST_EXPANDED = 400
+
+# What a move costs the reader. Most take a chain of their own.
+_CHAIN = 10
+_INDEPENDENCE = 4
+_COMPLEMENT = 1
+_REARRANGED = 1
+_CONTRIVED = 20
+
+SHARE_A_CHAIN = ("independence", "event-logic")  # these go into the chain of the quantity that needs them
+_WORK_PER_CHAIN = 4
+
+
+# § A law solved for one of its terms.
+
+
+def solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
+    """`unknown`, where `side` equals `other` and holds it once."""
+    while side != unknown:
+        assert isinstance(side, Op)
+        at = next(at for at, part in enumerate(side.operands) if unknown in walk(part, stop=(Prob,)))
+        rest = side.operands[:at] + side.operands[at + 1 :]
+        match side.operator:
+            case "+":
+                other = op("+", *operands_of("+", other), *map(_negated, rest))
+            case "neg":
+                other = joined("+", sorted(map(_negated, operands_of("+", other)), key=_is_negated), ONE)
+            case "*":
+                other = op("/", other, joined("*", rest, ONE))
+            case "/":
+                other = op("*", other, rest[0]) if at == 0 else op("/", rest[0], other)
+            case _:
+                return None
+        side = side.operands[at]
+    return other
+
+
+def _is_negated(term: Term) -> bool:
+    return isinstance(term, Op) and term.operator == "neg"
+
+
+def _negated(term: Term) -> Term:
+    return term.operands[0] if isinstance(term, Op) and _is_negated(term) else op("neg", term)
+
+
+# § The shortest route through the laws from the given probabilities to the one asked for. The laws are applied
+# backwards from the question, and forwards from the givens by solving them for one term. Whatever that reaches is
+# then costed from the givens up, cheapest first.
+
+
+@dataclass(frozen=True, eq=False)
+class _Edge:
+    term: Prob
+    move: Move
+    needs: tuple[Hashable, ...]
+    cost: int
+
+
+def _cost(move: Move, needs: list[Prob]) -> int:
+    if move.rule == "complement" and len(needs) == 1:
+        return _COMPLEMENT + 1
+    lines = _INDEPENDENCE if move.rule == "independence" else _CHAIN
+    return lines + len(needs) + _CONTRIVED * any(map(_is_contrived, needs))
+
+
+def _is_contrived(term: Prob) -> bool:
+    """Such as P(A or B, not A), which names a variable twice."""
+    parts = conjuncts(term.event) + conjuncts(term.given)
+    has_a_union = any(isinstance(part, Op) and part.operator == "or" for part in parts)
+    return has_a_union and sum(len(mentioned(part)) for part in parts) > len(mentioned(term))
+
+
+def is_elaborate(event: Term) -> bool:
+    """Whether it counts events, or names one of several more than once."""
+    parts = list(walk(event))
+    names = [part.name for part in parts if isinstance(part, RandomVar)]
+    is_logic = all(part.operator in LOGIC for part in parts if isinstance(part, Op))
+    return not is_logic or 1 < len(set(names)) < len(names)
+
+
+def _setting(context: Context, goal: Prob) -> Setting:
+    """The cases worth splitting by include the values of every parent, and of every variable in a given."""
+    knowledge = context.knowledge
+    setting = setting_of(knowledge, [goal, *context.givens.probabilities])
+    cases = [each for each in setting.cases if not is_elaborate(each.events[0])]
+    parents = [parent for table in knowledge.tables.values() for parent in table.parents]
+    for name in dict.fromkeys([*parents, *mentioned(goal, *context.givens.probabilities)]):
+        cases += cases_for(knowledge, taking((RandomVar(name),), context.model.values(name)[:1]))[:1]
+    return replace(setting, cases=list(dict.fromkeys(cases)))
+
+
+class Search:
+    def __init__(self, context: Context, goal: Prob) -> None:
+        self._givens, self._reasons, self._goal = context.givens, context.reasons, goal
+        self._setting, self._key = _setting(context, goal), context.givens.key
+        self._met: set[Hashable] = set()
+        self._known: dict[Hashable, Move] = {}
+        self._edges: dict[Hashable, list[_Edge]] = {}  # by each probability that they need
+        self._banned: set[_Edge] = set()
+        self._fresh: list[Prob] = []
+
+    def _meet(self, term: Prob) -> Hashable:
+        if (key := self._key(term)) not in self._met:
+            self._met.add(key)
+            if move := self._givens.look_up(term):
+                self._known[key] = move
+            else:
+                self._fresh.append(term)
+        return key
+
+    def _add(self, term: Prob, move: Move, extra: int = 0) -> None:
+        parts = probabilities_in(move.result)
+        needs = tuple(dict.fromkeys(map(self._meet, parts)))
+        if self._meet(term) not in needs:
+            edge = _Edge(term, move, needs, _cost(move, parts) + extra)
+            for need in needs:
+                self._edges.setdefault(need, []).append(edge)
+
+    def _moves(self, term: Prob) -> Iterator[Move]:
+        for rewrite in rewrites(term, self._setting):
+            budget.spend(Price.REWRITE)
+            if reason := self._reasons.for_claim(rewrite.assumes):
+                yield Move(rewrite.rule, written_out(self._givens.model, rewrite.result), reason)
+
+    def _from_the_givens(self) -> None:
+        for term in self._givens.probabilities[: _MOST_EXPANDED // 10]:
+            for move in self._moves(term):
+                parts = [part for part in walk(move.result, stop=(Prob,)) if isinstance(part, Prob)]
+                for unknown in (part for part in parts if parts.count(part) == 1):
+                    if solution := solved_for(unknown, move.result, term):
+                        self._add(unknown, replace(move, result=solution), _REARRANGED)
+
+    def _cheapest(self, goal: Hashable) -> dict[Hashable, _Edge | None] | None:
+        turns, best = count(), {}
+        costs: dict[Hashable, int] = {}
+        queue: list[tuple[int, int, Hashable, _Edge | None]] = [(0, next(turns), key, None) for key in self._known]
+        while queue and goal not in costs:
+            budget.spend(Price.STEP)
+            cost, _, key, how = heapq.heappop(queue)
+            if key in costs:
+                continue
+            costs[key], best[key] = cost, how
+            for edge in self._edges.get(key, ()):
+                if edge not in self._banned and all(need in costs for need in edge.needs):
+                    total = edge.cost + sum(costs[need] for need in edge.needs)
+                    heapq.heappush(queue, (total, next(turns), self._key(edge.term), edge))
+        return best if goal in costs else None
+
+    def _route(self, goal: Prob, best: dict[Hashable, _Edge | None]) -> Route:
+        route: Route = {}
+        pending = [goal]
+        while pending:
+            if (term := pending.pop()) not in route:
+                edge = best[key := self._key(term)]
+                route[term] = edge.move if edge else self._known[key]
+                pending += probabilities_in(route[term].result)
+        return route
+
+    def route(self, is_sound: Callable[[Term, Move], bool]) -> Route | None:
+        """`is_sound` rules out a move that would divide by 0."""
+        self._meet(goal := self._goal)
+        expanded, level, found = 0, self._fresh, None
+        self._fresh = []
+        self._from_the_givens()
+        forwards, self._fresh = self._fresh, []
+        for _ in range(_MOST_LEVELS):
+            for term in level[: _MOST_EXPANDED - expanded]:
+                for move in self._moves(term):
+                    self._add(term, move)
+            expanded = min(expanded + len(level), _MOST_EXPANDED)
+            had_one, found = found, self._sound_route(goal, is_sound)
+            if found and (had_one or expanded > _MOST_EXPANDED // 8):  # one more level may hold a shorter route
+                break
+            level, self._fresh, forwards = self._nearest_first([*self._fresh, *forwards]), [], []
+        return found
+
+    def _nearest_first(self, terms: list[Prob]) -> list[Prob]:
+        """Those that some move needs beside probabilities that are known."""
+
+        def missing(term: Prob) -> int:
+            edges = self._edges.get(self._key(term), ())
+            return min((sum(need not in self._known for need in each.needs) for each in edges), default=_CHAIN)
+
+        return sorted(terms, key=missing)
+
+    def _sound_route(self, goal: Prob, is_sound: Callable[[Term, Move], bool]) -> Route | None:
+        while best := self._cheapest(self._key(goal)):
+            route = self._route(goal, best)
+            edges = ((term, best[self._key(term)]) for term in route if isinstance(term, Prob))
+            faulty = [edge for term, edge in edges if edge and not is_sound(term, edge.move)]
+            if not faulty:
+                return route
+            self._banned.update(faulty)
+        return None
+
+
+class Planner:
+    """One that `is_brief` only reads off and summarises."""
+
+    def __init__(self, context: Context, is_brief: bool = False) -> None:
+        self.context, self.route, self._is_brief = context, Route(), is_brief
+        self._open: set[Term] = set()
+        self._planned_before = 0
+
+    @cached_property
+    def _walker(self) -> Walker:
+        return Walker(self.context)
+
+    @cached_property
+    def _equations(self) -> "Equations":
+        from symprob.teaching.explain.equations import Equations  # it needs SymPy
+
+        return Equations(self.context, self._walker)
+
+    def plan(self, term: Term) -> None:
+        """Give moves to the quantities in the term, and to all that they need in turn."""
+        parts = [each for each in quantities(term) if not self.context.is_a_symbol(each)]
+        is_fixed_in_parts = all(self.context.value(each) is not None for each in parts)
+        for each in parts if is_fixed_in_parts else [term]:
+            self._planned_before = self._chains()
+            try:
+                if each not in self.route and not self._read_off(each) and is_for_tables(self.context, each):
+                    raise TooLong
+                self._plan(each)
+            except TooLong:
+                self.route |= summary(self.context, each)
+
+    def _chains(self) -> int:
+        moves = (move for move in self.route.values() if move.rule not in (*SHARE_A_CHAIN, "complement"))
+        return sum(has_probability(move.result) for move in moves)
+
+    def _plan(self, term: Term) -> None:
+        if term in self.route or self.context.is_a_symbol(term):
+            return
+        if move := self._read_off(term):
+            self.route[term] = move
+            for needed in quantities(move.result):
+                self._plan(needed)
+            return
+        room = limits.current().max_work // _WORK_PER_CHAIN + self._planned_before
+        if self._is_brief or term in self._open or len(self._open) // 2 + self._chains() > room:
+            raise TooLong
+        budget.spend(Price.MOVE)
+        self._open.add(term)
+        try:
+            if not any(self._adopt(term, moves) for moves in self._options(term)):
+                raise TooLong
+        finally:
+            self._open.remove(term)
+
+    def _adopt(self, term: Term, moves: Route) -> bool:
+        before = dict(self.route)
+        try:
+            self.route |= {each: move for each, move in moves.items() if each != term and each not in self.route}
+            for move in moves.values():
+                for needed in quantities(move.result):
+                    self._plan(needed)
+        except TooLong:
+            self.route = before
+            if len(self._open) > 1:  # only the question itself tries another way, or the tries would multiply
+                raise
+            return False
+        self.route[term] = moves[term]
+        return True
+
+    def _read_off(self, term: Term) -> Move | None:
+        return self.context.givens.definition(term) or self.context.givens.look_up(term)
+
+    def _is_sound(self, term: Term, move: Move) -> bool:
+        """Whether the facts fix all that the move needs, and it divides by no 0."""
+        context = self.context
+        for each in quantities(move.result):
+            if context.value(each) is None and not context.is_a_symbol(each) and not context.givens.look_up(each):
+                return False
+        return move.result != term and context.value(move.result) is not None
+
+    def _sound(self, term: Term, moves: Iterable[Move]) -> Iterator[Route]:
+        with suppress(Underdetermined):
+            yield from ({term: move} for move in moves if self._is_sound(term, move))
+
+    def _options(self, term: Term) -> Iterator[Route]:
+        """Best first."""
+        has_tables = isinstance(term, Prob | Moment) and self.context.has_tables(term)
+        if isinstance(term, Moment):
+            yield from self._sound(term, moment_moves(self.context, term))
+        elif isinstance(term, Prob):
+            yield from self._sound(term, self._from_its_partner(term))
+            if has_tables:
+                yield from self._sound(term, table_moves(self.context, self._walker, term))
+            else:
+                with suppress(Underdetermined):
+                    yield from self._from_the_facts(term)
+        if not has_tables or not all(table.is_numeric for table in self.context.knowledge.tables.values()):
+            yield from self._solved(term)
+
+    def _from_its_partner(self, term: Prob) -> Iterator[Move]:
+        """P(not A | B), once P(A | B) has been worked out."""
+        event = assignment(self.context.model, term.event) or {}
+        for name, value in event.items() if len(event) == 1 else ():
+            others = tuple(each for each in self.context.model.values(name) if each != value)
+            if len(others) == 1 and name not in self.context.model.resized:
+                partner = Prob(taking((RandomVar(name),), others), term.given)
+                if partner in self.route and self.route[partner].rule not in SHARE_A_CHAIN:
+                    yield Move("complement", minus(ONE, partner))
+
+    def _from_the_facts(self, term: Prob) -> Iterator[Route]:
+        """A plain sum of givens is taken at once, unless the event is simple enough for a named law."""
+        context = self.context
+        sums = list(over_values(context, term))
+        expanded = inclusion_exclusion(context.model, term) if term.given == TRUE else None
+        expansions = [Move("addition-rule", expanded, Reason("inclusion and exclusion"))] if expanded else []
+        for move in [*sums, *(expansions if is_elaborate(term.event) else ())]:
+            if all(map(context.givens.look_up, quantities(move.result))):
+                yield from self._sound(term, [move])
+        route = None
+        with suppress(Undecided), budget.allow(Share.LAW_SEARCH):
+            route = Search(context, term).route(self._is_sound)
+        if route:
+            yield route
+        yield from self._sound(term, [*expansions, *sums])
+
+    def _solved(self, term: Term) -> Iterator[Route]:
+        with suppress(TooLong, Underdetermined):
+            yield {term: self._equations.move_for(term)}

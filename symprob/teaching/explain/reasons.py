@@ -1,0 +1,126 @@
+"""Why a law may assume what it does: the statement or the path behind it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations, islice
+from typing import TypeAlias
+
+import networkx as nx
+
+from symprob import results
+from symprob.inference.finite.cpts import Separable
+from symprob.inference.judge import splits
+from symprob.inference.notes import tabulated
+from symprob.inference.symbolic.prove import implied_graphs, independences
+from symprob.maths.separation import Separation, dependency_graph
+from symprob.model.claims import Claim, Disjoint, Independence
+from symprob.model.terms import TRUE, ZERO, Prob, RandomVar, Term, all_of, mentioned
+from symprob.model.unparse import text_of
+from symprob.teaching.explain.givens import Givens, assignment
+from symprob.teaching.explain.moves import NO_REASON, Reason
+
+_Names: TypeAlias = tuple[str, ...]
+Split: TypeAlias = tuple[_Names, _Names, _Names]  # two sets that are independent, given a third
+
+_MOST_GRAPHS = 4
+_MOST_PATHS = 2
+_MOST_NAMES = 12
+_MOST_CITED = 3
+_THE_GRAPH = "the graph"
+
+
+def named(names: Sequence[object]) -> str:
+    shown = ", ".join(text_of(RandomVar(str(name))) for name in names[:_MOST_NAMES])
+    return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
+
+
+def _separates(graph: "nx.DiGraph[str]", left: _Names, right: _Names, given: _Names) -> bool:
+    return {*left, *right, *given} <= graph.nodes and not Separation(graph, given).open_path(left, frozenset(right))
+
+
+def _covers(statement: Separable, left: _Names, right: _Names, given: _Names) -> bool:
+    """By decomposition and weak union."""
+    if not statement.given.issubset(given) or not statement.names.issuperset((*left, *right, *given)):
+        return False
+    return {statement.groups.get(name) for name in left}.isdisjoint(map(statement.groups.get, right))
+
+
+class Reasons:
+    def __init__(self, givens: Givens, names: list[str]) -> None:
+        self._givens, self._model = givens, givens.model
+        claims = (fact.content for fact in givens.knowledge.facts)
+        self._stated = [claim for claim in claims if isinstance(claim, Independence)]
+        graphs = islice(implied_graphs(givens.knowledge, names), _MOST_GRAPHS)
+        self._graphs = [dependency_graph(each) for each in graphs]
+        self._separations: dict[tuple[frozenset[str], ...], bool] = {}
+        self._reasons: dict[tuple[Split, ...], Reason] = {}
+        self._statements = independences(givens.knowledge)
+
+    def for_claim(self, claim: Claim | None) -> Reason | None:
+        """None if nothing stated implies it."""
+        if claim is None:
+            return NO_REASON
+        if isinstance(claim, Disjoint):
+            return NO_REASON if self._are_disjoint(claim) else None
+        assert isinstance(claim, Independence)
+        if claim in self._stated:
+            return Reason(text_of(claim))
+        given = assignment(self._model, claim.condition)
+        if given is None:
+            return None
+        halves = [(mentioned(*left), mentioned(*right), tuple(given)) for left, right in splits(claim)]
+        return self.why(*reversed(halves)) if all(self.are_separated(*each) for each in halves) else None
+
+    def are_separated(self, left: _Names, right: _Names, given: _Names) -> bool:
+        key, names = (frozenset(left), frozenset(right), frozenset(given)), {*left, *right, *given}
+        if key not in self._separations:
+            is_apart = sum(map(len, key)) == len(names)
+            self._separations[key] = is_apart and any(_separates(each, left, right, given) for each in self._graphs)
+        return self._separations[key]
+
+    def why(self, *halves: Split) -> Reason:
+        """For sets that are separated. Of several that the graph separates, the first stands for all."""
+        if halves not in self._reasons:
+            cited = list(dict.fromkeys(text for half in halves for text in self._cited(*half)))
+            if cited == [_THE_GRAPH]:
+                self._reasons[halves] = self._by_the_graph(*halves[0])
+            else:
+                self._reasons[halves] = Reason("; ".join(cited) if len(cited) <= _MOST_CITED else "the stated facts")
+        return self._reasons[halves]
+
+    @cached_property
+    def _own_graph(self) -> "nx.DiGraph[str]":
+        return dependency_graph(self._model.parents)
+
+    def _cited(self, left: _Names, right: _Names, given: _Names) -> list[str]:
+        """Facts that are enough: one statement, or the graph, or else all of them together."""
+        for statement, claim in self._statements.items():
+            if _covers(statement, left, right, given):
+                return [text_of(claim)]
+        if _separates(self._own_graph, left, right, given):
+            return [_THE_GRAPH]
+        return [*map(text_of, self._statements.values()), *[_THE_GRAPH] * bool(self._own_graph)]
+
+    def _by_the_graph(self, left: _Names, right: _Names, given: _Names) -> Reason:
+        if len(given) == 1 and all(self._is_a_feature(name, given) for name in (*left, *right)):
+            return Reason("the naive Bayes assumption")
+        separation = Separation(self._own_graph, given)
+        paths = list(islice(separation.paths(left, right), _MOST_PATHS + 1))
+        if not paths:
+            return Reason("no path joins them")
+        claim = f"{named(left)} ⊥ {named(right)}" + (f" | {named(given)}" if given else "")
+        blocked = [separation.describe(path, lambda node: named([node])) for path in paths[:_MOST_PATHS]]
+        blocked += ["every other path is blocked too"] if len(paths) > _MOST_PATHS else []
+        return Reason(claim, (results.Prose(f"{claim}, since {'; '.join(blocked)}."),))
+
+    def _is_a_feature(self, name: str, given: _Names) -> bool:
+        return tabulated(self._model, name) is not None and tuple(self._model.parents.get(name, ())) == given
+
+    def _are_disjoint(self, claim: Disjoint) -> bool:
+        if claim in self._givens.disjoint:
+            return True
+        return not claim.exhaustive and all(self._exclude(*pair) for pair in combinations(claim.events, 2))
+
+    def _exclude(self, a: Term, b: Term) -> bool:
+        found = self._givens.look_up(Prob(all_of([a, b]), TRUE))
+        return found is not None and found.result == ZERO

@@ -1,0 +1,271 @@
+"""The laws. Each gives the ways that it rewrites one probability, and holds under any condition."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.model.claims import Claim, Disjoint, Independence
+from symprob.model.events import de_morgan, negation
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    Aggregate,
+    Const,
+    Moment,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    ValueSymbol,
+    all_of,
+    any_of,
+    conjuncts,
+    joined,
+    mentioned,
+    minus,
+    op,
+    walk,
+    with_children,
+)
+
+_MOST_PARTS_TO_SPLIT_EVERY_WAY = 4
+
+_MOST_VALUES = 12
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Events of which exactly one happens: those listed, or each value of `symbol`'s variable."""
+
+    events: Terms
+    symbol: ValueSymbol | None = None
+    assumes: Claim | None = None
+
+    @staticmethod
+    def either(event: Term) -> "Cases":
+        return Cases((event, negation(event)))
+
+    @staticmethod
+    def values_of(symbol: ValueSymbol) -> "Cases":
+        return Cases((op("=", RandomVar(symbol.variable), symbol),), symbol)
+
+    def total(self, term: Callable[[Term], Term]) -> Term:
+        terms = tuple(map(term, self.events))
+        return Aggregate("sum", (self.symbol,), terms[0]) if self.symbol else joined("+", terms, ONE)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the laws may bring in: cases to split by, orders for a chain, and groups of events worth splitting off."""
+
+    cases: Sequence[Cases] = ()
+    orders: Sequence[Terms] = ()
+    groups: Sequence[Terms] = ()
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """`result` equals the probability, if the facts entail `assumes`."""
+
+    rule: str
+    result: Term
+    assumes: Claim | None = None
+
+
+def chance(events: Sequence[Term], given: Sequence[Term] = ()) -> Prob:
+    return Prob(all_of(dict.fromkeys(events)), all_of(dict.fromkeys(given)))
+
+
+def _parts(term: Prob) -> tuple[Terms, Terms]:
+    return conjuncts(term.event), conjuncts(term.given)
+
+
+def splits(parts: Terms, setting: Setting) -> Iterator[tuple[Terms, Terms]]:
+    """Some of the parts, all of them first, with the rest."""
+    sizes = (
+        range(len(parts), 0, -1) if len(parts) <= _MOST_PARTS_TO_SPLIT_EVERY_WAY else (len(parts), len(parts) - 1, 1)
+    )
+    chosen = [each for size in sizes for each in combinations(parts, size)]
+    for group in setting.groups if len(parts) > _MOST_PARTS_TO_SPLIT_EVERY_WAY else ():
+        chosen += [tuple(part for part in parts if (part in group) == inside) for inside in (True, False)]
+    return ((some, tuple(part for part in parts if part not in some)) for some in dict.fromkeys(chosen) if some)
+
+
+def definition(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A | B) = P(A, B) / P(B)"""
+    events, given = _parts(term)
+    for moved, kept in splits(given, setting):
+        yield Rewrite("definition", op("/", chance(events + moved, kept), chance(moved, kept)))
+
+
+def product_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A, B) = P(A | B) P(B)"""
+    events, given = _parts(term)
+    for first, rest in splits(events, setting):
+        if rest:
+            yield Rewrite("product-rule", op("*", chance(rest, first + given), chance(first, given)))
+
+
+def chain_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A, B, C) = P(A) P(B | A) P(C | A, B)"""
+    events, given = _parts(term)
+    orders = (tuple(event for event in order if event in events) for order in (*setting.orders, events, events[::-1]))
+    for order in dict.fromkeys(orders):
+        if len(order) == len(events) > 2:
+            yield Rewrite("chain-rule", Op("*", tuple(chance([e], order[:at] + given) for at, e in enumerate(order))))
+
+
+def bayes(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A | B) = P(B | A) P(A) / P(B)"""
+    events, given = _parts(term)
+    for seen, kept in splits(given, setting):
+        yield Rewrite("bayes", op("/", op("*", chance(seen, events + kept), chance(events, kept)), chance(seen, kept)))
+
+
+def complement(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A) = 1 - P(not A)"""
+    for opposite in dict.fromkeys([de_morgan(term.event), negation(term.event)]):
+        yield Rewrite("complement", minus(ONE, Prob(opposite, term.given)))
+    for cases in (
+        each for each in setting.cases if term.event in each.events and (len(each.events) > 2 or each.assumes)
+    ):
+        others = (op("neg", Prob(event, term.given)) for event in cases.events if event != term.event)
+        yield Rewrite("complement", op("+", ONE, *others), cases.assumes)
+
+
+def addition_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A or B) = P(A) + P(B) - P(A, B), and the same solved for P(A, B)"""
+    events, given = _parts(term)
+    if len(events) == 2:
+        both = (chance([event], given) for event in events)
+        yield Rewrite("addition-rule", op("+", *both, op("neg", chance([any_of(events)], given))))
+    for union in (event for event in events if isinstance(event, Op) and event.operator == "or"):
+        rest, options = tuple(event for event in events if event is not union), union.operands
+        apart = Op("+", tuple(chance((option, *rest), given) for option in options))
+        yield Rewrite("addition-rule", apart, Disjoint(tuple(all_of([each, *rest, *given]) for each in options), False))
+        halves = [(any_of(options[:-1]), options[-1]), (options[0], any_of(options[1:]))]
+        for sets in dict.fromkeys([*[options] * (len(options) <= _MOST_PARTS_TO_SPLIT_EVERY_WAY), *halves]):
+            subsets = (subset for size in range(1, len(sets) + 1) for subset in combinations(sets, size))
+            terms = ((chance(subset + rest, given), len(subset) % 2) for subset in subsets)
+            yield Rewrite(
+                "addition-rule", Op("+", tuple(each if is_added else op("neg", each) for each, is_added in terms))
+            )
+
+
+def new_cases(term: Prob, setting: Setting) -> Iterator[Cases]:
+    present = {*conjuncts(term.event), *conjuncts(term.given)}
+    for cases in setting.cases:
+        if present.isdisjoint(cases.events) and not (cases.symbol and cases.symbol.variable in mentioned(term)):
+            yield cases
+
+
+def marginalization(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A) = P(A, B) + P(A, not B), and the same solved for P(A, not B)"""
+    events, given = _parts(term)
+    for cases in new_cases(term, setting):
+        yield Rewrite("marginalization", cases.total(lambda case: chance((*events, case), given)), cases.assumes)
+    for event in events if len(events) > 1 else ():
+        rest = tuple(each for each in events if each is not event)
+        swapped = tuple(negation(each) if each is event else each for each in events)
+        yield Rewrite("marginalization", minus(chance(rest, given), chance(swapped, given)))
+
+
+def total_probability(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A) = P(A | B) P(B) + P(A | not B) P(not B)"""
+    events, given = _parts(term)
+    for cases in new_cases(term, setting):
+        total = cases.total(lambda case: op("*", chance(events, (case, *given)), chance([case], given)))
+        yield Rewrite("total-probability", total, cases.assumes)
+
+
+def independence(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A, B) = P(A) P(B), and P(A | B) = P(A)"""
+    events, given = _parts(term)
+    halves = [(some, rest) for some, rest in splits(events, setting) if rest and events[0] in some]
+    for groups in dict.fromkeys([*[tuple(zip(events, strict=True))] * (len(events) > 1), *halves]):
+        claim = Independence(tuple((all_of(group),) for group in groups), (), term.given)
+        yield Rewrite("independence", joined("*", (chance(group, given) for group in groups), ONE), claim)
+    for dropped, kept in splits(given, setting):
+        yield Rewrite(
+            "independence", chance(events, kept), Independence(((term.event,), (all_of(dropped),)), (), all_of(kept))
+        )
+
+
+LAWS = (
+    definition,
+    bayes,
+    product_rule,
+    chain_rule,
+    complement,
+    addition_rule,
+    total_probability,
+    marginalization,
+    independence,
+)
+
+
+def rewrites(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    return (rewrite for law in LAWS for rewrite in law(term, setting)) if term.event != TRUE else iter(())
+
+
+NAMES = {
+    "algebra": "algebra",
+    "event-logic": "the logic of events",
+    "definition": "the definition of conditional probability",
+    "product-rule": "the product rule",
+    "chain-rule": "the chain rule",
+    "bayes": "Bayes' rule",
+    "complement": "the complement rule",
+    "addition-rule": "the addition rule",
+    "marginalization": "marginalization",
+    "total-probability": "total probability",
+    "independence": "independence",
+    "given": "the given facts",
+    "constant-factor": "a factor that is the same for each value",
+    "monotone": "monotonicity",
+    "expectation": "the definition of expectation",
+    "axioms": "the axioms of probability",
+}
+
+
+# § What the laws may bring in, read off the terms at hand and the facts.
+
+
+def probabilities_in(*terms: Term) -> list[Prob]:
+    return list(dict.fromkeys(part for part in walk(*terms, stop=(Prob, Moment)) if isinstance(part, Prob)))
+
+
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    if term == old:
+        return new
+    return term if isinstance(term, Prob | Moment) else with_children(term, lambda part: replaced(part, old, new))
+
+
+def cases_for(knowledge: CompiledModel, event: Term) -> list[Cases]:
+    """The ways to split the outcomes so that this event is one of the cases."""
+    event = negation(event) if isinstance(event, Op) and event.operator in ("not", "!=") else event
+    found = []
+    match event:
+        case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name:
+            return [Cases.values_of(symbol)]
+        case Op("=", (RandomVar(name) as variable, Const())) if len(knowledge.model.values(name)) <= _MOST_VALUES:
+            found.append(Cases(tuple(op("=", variable, Const(value)) for value in knowledge.model.values(name))))
+    for fact in knowledge.facts:
+        if isinstance(claim := fact.content, Disjoint) and event in claim.events:
+            found.append(Cases(claim.events, assumes=Disjoint(claim.events, exhaustive=True)))
+    return [*found, Cases.either(event)]
+
+
+def setting_of(knowledge: CompiledModel, terms: Sequence[Term]) -> Setting:
+    chances = probabilities_in(*terms)
+    groups = list(dict.fromkeys(conjuncts(side) for each in chances for side in (each.event, each.given)))
+    events = dict.fromkeys(event for group in groups for event in group)
+    orders = []
+    for term in terms:  # a chain starts with the factor that has the fewest conditions
+        factors = sorted(probabilities_in(term), key=lambda each: len(conjuncts(each.given)))
+        for listed in (factors, probabilities_in(term)):
+            orders.append(tuple(dict.fromkeys(event for each in listed for event in conjuncts(each.event))))
+    cases = dict.fromkeys(each for event in events for each in cases_for(knowledge, event))
+    return Setting(list(cases), orders, groups)

@@ -1,1 +1,0 @@
-"""The web page: `app` answers its requests, `workers` runs each as one of the `jobs`, and `static` is the page."""

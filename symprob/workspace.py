@@ -1,0 +1,300 @@
+"""A model that statements are added to, with a cache of what has been worked out about it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, TypeAlias
+
+from symprob.errors import InconsistentError, ModelError, SymprobError
+from symprob.inference.answers import fixed_value
+from symprob.inference.constraints.witness import consistent
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.network import Underdetermined
+from symprob.inference.finite.outcomes import attained
+from symprob.inference.judge import taking
+from symprob.maths.numbers import UndefinedValue
+from symprob.model.claims import Claim, Fact, Query, Relation
+from symprob.model.coarsening import as_good_as_events
+from symprob.model.distributions import Draw, NoRow, Values
+from symprob.model.facts import Component, FactBase, facts_of
+from symprob.model.functions import UNDEFINED
+from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, op
+from symprob.model.unparse import text_of
+from symprob.model.variables import Origin, label
+from symprob.resolve import declarations, statements
+from symprob.resolve.draws import draw
+from symprob.resolve.expression import Resolver
+from symprob.resolve.scope import Binding, Laws
+from symprob.source import Span
+from symprob.syntax import ast
+
+_MOST_KEPT = 64
+
+Bound: TypeAlias = Mapping[str, Binding]
+
+
+# § The sorted facts of recent questions, kept for as long as the model stays what they were worked out from.
+
+
+class _Key(NamedTuple):
+    latest_facts: frozenset[Fact]
+    revisions: int
+    events: frozenset[str]
+
+
+class CompiledCache:
+    """A `Knowledge` files its own findings under names, and a roll-back frees a name for another meaning.
+
+    So an entry goes with every change that stood while it was used, even if it is older than that change.
+    """
+
+    def __init__(self, model: FactBase) -> None:
+        self._model = model
+        self._entries: dict[_Key, tuple[CompiledModel, int]] = {}  # with the journal's mark at the last use
+        self._instances: dict[int, FactBase] = {}  # for the latest revision only
+
+    def of(self, topics: Sequence[Component], said: Sequence[Query]) -> CompiledModel:
+        """The facts of these topics, with two values for each variable whose values are not listed."""
+        key = self._key(topics, said)
+        if key in self._entries:
+            return self._keep(key, self._entries.pop(key)[0])
+        model = self._instance().with_events(key.events) if key.events else self._instance()
+        return self._keep(key, CompiledModel(model, facts_of(topics)))
+
+    def put(self, topics: Sequence[Component], said: Sequence[Query], knowledge: CompiledModel) -> CompiledModel:
+        return self._keep(self._key(topics, said), knowledge)
+
+    def _keep(self, key: _Key, knowledge: CompiledModel) -> CompiledModel:
+        self._entries[key] = knowledge, self._model.journal.mark()
+        if len(self._entries) > _MOST_KEPT:
+            del self._entries[next(iter(self._entries))]
+        return knowledge
+
+    def forget_since(self, mark: int) -> None:
+        self._entries = {key: entry for key, entry in self._entries.items() if entry[1] <= mark}
+        self._instances.clear()
+        for knowledge, _ in self._entries.values():
+            knowledge.model.forget_gates()  # entries share an instance, so one that has gone may have added some
+
+    def _key(self, topics: Sequence[Component], said: Sequence[Query]) -> _Key:
+        events = as_good_as_events(self._model, topics, said)
+        return _Key(frozenset(topic.latest for topic in topics), len(self._model.revised), events)
+
+    def _instance(self) -> FactBase:
+        if (revision := len(self._model.revised)) not in self._instances:
+            self._instances = {revision: self._model.sized(2)}
+        return self._instances[revision]
+
+
+# § A model that statements are added to, with what has been worked out about it.
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.model = FactBase()
+        self._cache = CompiledCache(self.model)
+        self._checked_facts = 0  # how many of the facts are known to be consistent,
+        self._checked_revisions = 0  # and with how many of the changes to variables' values
+        self._marks: list[int] = []  # the journal's mark before each statement
+        self._fixed: dict[tuple[Term, int, int], Value] = {}  # by the model's revisions and rewirings
+        self._laws: Laws = {}  # of the loop that is running
+
+    def _subjects(self, said: Sequence[Query]) -> list[str]:
+        return [name for each in said for name in self.model.subjects(each)]
+
+    def _unchecked(self, *said: Query) -> CompiledModel:
+        return self._cache.of(self.model.topics.about(self._subjects(said)), said)
+
+    def about(self, *said: Query) -> CompiledModel:
+        """The facts that bear on these. Raises if the facts cannot all hold."""
+        return self.about_names(self._subjects(said), said)
+
+    def about_names(self, names: Iterable[str], said: Sequence[Query] = ()) -> CompiledModel:
+        self.check_facts()
+        topics = self.model.topics.about(names)
+        knowledge = self._cache.of(topics, said)
+        if knowledge.model.resized and not knowledge.is_consistent:
+            knowledge = self._cache.put(topics, said, consistent(knowledge))
+        return knowledge
+
+    @property
+    def is_checked(self) -> bool:
+        return (self._checked_facts, self._checked_revisions) == (len(self.model.facts), len(self.model.revised))
+
+    def check_facts(self) -> list[str]:
+        """Raises if the facts cannot all hold, and returns any doubts."""
+        if self.is_checked:
+            return []
+        model = self.model
+        stated = [model.topics.of_fact[fact] for fact in model.facts[self._checked_facts :]]
+        revised = model.revised[self._checked_revisions :]
+        try:
+            doubts = [self._doubt(topic) for topic in model.topics.about(stated + revised)]
+        except InconsistentError as conflict:
+            if any(fact.span in conflict.facts for fact in model.facts[self._checked_facts :]):
+                raise
+            raise self._other_values_needed(conflict, revised) from None
+        self._checked_facts, self._checked_revisions = len(model.facts), len(model.revised)
+        return list(filter(None, doubts))
+
+    def _doubt(self, topic: Component) -> str:
+        """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
+        try:
+            return consistent(self._cache.of([topic], ())).doubt
+        except ModelError:
+            variables = (self.model.variables.get(name) for name in topic.names)
+            waiting = next((each for each in variables if each and each.origin is Origin.PROVISIONAL), None)
+            if waiting is None:
+                raise
+            return (
+                f"it is undecided whether the facts about `{waiting.name}` can all hold, as its values are not listed"
+            )
+
+    def _other_values_needed(self, conflict: InconsistentError, revised: Sequence[str]) -> SymprobError:
+        """Facts that held, or might have, until a variable's values were narrowed."""
+        blamed = (fact for fact in self.model.facts if fact.span in conflict.facts)
+        subjects = {name for fact in blamed for name in self.model.subjects(fact.content)}
+        if (name := next((name for name in revised if name in subjects), None)) is None:
+            return conflict
+        message = f"this makes `{name}` an event or lists its values, and line {conflict.line} needs other values"
+        hint = f"declare all its values first, with `var {name} in {{…}}`"
+        return ModelError(message, self.model.variables[name].span, hint)
+
+    def roll_back(self, mark: int) -> None:
+        """Take back every change since the journal's `mark`, and all that was worked out from them."""
+        if self.model.journal.mark() <= mark:
+            return
+        self.model.roll_back(mark)
+        self._cache.forget_since(mark)
+        self._fixed.clear()
+        self._checked_facts = min(self._checked_facts, len(self.model.facts))
+        self._checked_revisions = min(self._checked_revisions, len(self.model.revised))
+        while self._marks and self._marks[-1] >= mark:
+            self._marks.pop()
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """One statement, which is taken back if it fails."""
+        mark = self.model.journal.mark()
+        if self._marks[-1:] != [mark]:
+            self._marks.append(mark)
+        self._laws.clear()
+        try:
+            yield
+        except GeneratorExit:  # the collector may close an abandoned run at any time, long after `mark`
+            raise
+        except BaseException:
+            self.roll_back(mark)
+            raise
+
+    @contextmanager
+    def for_now(self) -> Iterator[None]:
+        """Take back whatever is stated inside."""
+        mark = self.model.journal.mark()
+        try:
+            yield
+        finally:
+            self.roll_back(mark)
+
+    def take_back(self, fault: SymprobError) -> None:
+        """Undo the last statement that `check_facts` blamed and all after it, but none that had passed it."""
+        blamed = fault.facts if isinstance(fault, InconsistentError) else (fault.span,)
+        model = self.model
+
+        def still_stands() -> bool:
+            facts = (fact.span for fact in model.facts[self._checked_facts :])
+            revisions = (model.variables[name].span for name in model.revised[self._checked_revisions :])
+            return any(span == last for span in (*facts, *revisions))
+
+        last = blamed[-1]
+        is_new = still_stands()
+        while self._marks and (still_stands() if is_new else not self.is_checked):
+            self.roll_back(self._marks.pop())
+
+    def scope(self, bound: Bound, may_create: bool) -> Resolver:
+        return Resolver(self.model, bound, self, may_create)
+
+    def fixed(self, term: Term) -> Value | None:
+        """The quantity's value, if the facts so far fix it."""
+        # More facts cannot change such a value, but more values or another edge can.
+        if self._fixed.get(key := (term, len(self.model.revised), self.model.rewirings)) is None:
+            self._fixed[key] = fixed_value(self._unchecked(term), term)
+        return self._fixed[key]
+
+    def attained(self, variable: str) -> Values:
+        return attained(self.model, variable)
+
+    def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
+        """The quantity's value with these parameters set: `UNDEFINED` if it has none, and None if it is not fixed."""
+        with self.for_now():
+            self.set_parameters(settings, span)
+            knowledge = self.about(term)
+            with suppress(Underdetermined):
+                try:
+                    return Evaluator(knowledge).value(term, {})
+                except UndefinedValue:
+                    return UNDEFINED
+            return fixed_value(knowledge, term)
+
+    def set_parameters(self, settings: Mapping[str, Value], span: Span) -> list[Claim]:
+        """Suppose these values, as an index does that has a parameter's name, and return what was supposed."""
+        supposed: list[Claim] = []
+        self.check_facts()
+        for name, value in settings.items():
+            supposed.append(Relation(op("=", Param(name), Const(value))))
+            self._add_claim(supposed[-1], span)
+            try:
+                self.check_facts()
+            except InconsistentError:
+                message = f"this index sets the parameter `{name}`, and the facts rule out `{name} = {label(value)}`"
+                raise ModelError(message, span, "for an index of its own, use another name") from None
+        return supposed
+
+    def state(self, statement: ast.Statement, bound: Bound) -> list[str]:
+        """Add a fact or a declaration, and return the notes on how it was read."""
+        scope = self.scope(bound, may_create=True)
+        scope.laws = self._laws
+        match statement:
+            case ast.Declaration():
+                declarations.declare(scope, statement)
+            case ast.Let():
+                declarations.let(scope, statement)
+            case ast.Edges():
+                declarations.edges(scope, statement)
+            case ast.Draw():
+                self._require_faulty_rows_impossible(draw(scope, statement)[0])
+                self._fill_in_parameters()
+            case _:
+                self._add_claim(statements.claim(scope, statement), statement.span)
+        return scope.notes
+
+    def _add_claim(self, claim: Claim, span: Span) -> None:
+        self.model.add_fact(Fact(claim, span))
+        self._fill_in_parameters()
+
+    def _fill_in_parameters(self) -> None:
+        """A parameter that the latest fact fixes goes into the `let`s above, just as it would into one below."""
+        model = self.model
+        for name in list(model.lets_waiting_for):
+            topics = model.topics.about([name])
+            if not topics or topics[0].latest is not model.facts[-1]:
+                continue
+            # With the number put in, a fact about such a `let` would no longer fix it.
+            lets = set(model.lets_waiting_for[name])
+            facts = [fact for fact in facts_of(topics) if lets.isdisjoint(model.subjects(fact.content))]
+            if (value := fixed_value(CompiledModel(model.sized(2), facts), Param(name))) is not None:
+                model.fill_in(name, value)
+
+    def _require_faulty_rows_impossible(self, made: Draw) -> None:
+        """`binomial(N - K, p)` is a distribution if K can never pass N."""
+        faults = {key: row for key, row in made.rows(self.model.values).items() if isinstance(row, NoRow)}
+        if not faults:
+            return
+        parents = tuple(map(RandomVar, made.parents))
+        try:
+            possible = Evaluator(self._unchecked(*parents)).joint(parents, TRUE).weights
+        except Underdetermined:
+            possible = faults
+        for key in (key for key in faults if key in possible):
+            where = text_of(taking(parents, key))
+            raise ModelError(f"where {where}, {faults[key]}", hint="leave that case out with a condition")

@@ -1,0 +1,125 @@
+"""A model with a history of errors, suppositions and undone entries answers as a fresh one does."""
+
+import gc
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from symprob import Model, SymprobError
+from symprob.apps.repl.conversation import Conversation
+from symprob.source import Source
+
+# A few names, each with several meanings, so that what is taken back is soon stated again in another way.
+FACTS = """
+P(A) = 1/2 # P(A) = 1/3 # P(B) = 1/2 # P(B | A) = 1 # P(A, B) = 1/8 # P(A) = p # A ⊥ B # A -> B # A, B -> C # B -> X
+event X # var X in 1..3 # var X in 0..1 # var Z # X ~ uniform(1..2) # X ~ uniform(1..4) # X ~ bernoulli(P(A, B))
+X | A ~ {1: 1} # X | not A ~ {5: 1} # A ~ bernoulli(1/4) # E[X] = 3 # X ⊥ A # Y ~ bernoulli(P(A, B)) # Y ~ uniform(1..X)
+let Y = X + 1 # let Y = p X # let Y = X > 1 # let n = 2 # let n = P(A) # param p # p = 0 # p = 1/2 # P(X = x) = k x
+for i in 1..2: P(T[i]) = 1/2; P(Typo) # for i in 1..2: T[i] ~ bernoulli(i/2 + 1/2) # P(B) = 2 # P(A) = 1/2 +
+"""
+QUESTIONS = """
+P(A) # P(A, B) # P(B | A) # P(X) # E[X] # P(Y) # E[Y] # sum_y y # n # 2n # p # A ⊥ B? # P(T1) # P(Typo) # map(X)
+check P(X) + P(not X) = 1 >= P(X)^2 # check E[X^2] = E[X] # check P(A, B) = P(A) P(B) # check P(Y) <= n
+"""
+
+
+def listed(text):
+    return [each.strip() for line in text.strip().splitlines() for each in line.split(" # ")]
+
+
+def answers(model, question):
+    try:
+        found = model.ask(question).to_dict()
+    except SymprobError as error:
+        return error.code
+    return {key: found.get(key) for key in ("kind", "query", "exact", "parts", "rows", "best", "verdict")}
+
+
+def asked(random):
+    supposed = random.choice(
+        [fact for fact in listed(FACTS) if not fact.startswith(("let", "var", "event", "for", "param"))]
+    )
+    question = random.choice(listed(QUESTIONS))
+    return random.choice(
+        [question, question, f"{question} where {supposed}", f"{random.choice(listed(FACTS))}\n{question}"]
+    )
+
+
+@given(st.randoms())
+def test_errors_and_suppositions_leave_no_trace(random):
+    model, kept, errors = Model(), [], []
+    for _ in range(14):
+        try:
+            model.ask(asked(random))
+        except SymprobError as error:
+            errors.append(error)  # with its traceback, as a notebook or a log keeps it
+        try:
+            model.run(fact := random.choice(listed(FACTS)))
+            kept.append(fact)
+        except SymprobError as error:
+            errors.append(error)
+        if random.random() < 0.2:
+            errors.clear()
+            gc.collect(1)
+    for question in random.sample(listed(QUESTIONS), 6):
+        assert answers(model, question) == answers(Model("\n".join(kept)), question), (kept, question)
+
+
+@given(st.randoms())
+def test_undo_leaves_no_trace(random):
+    conversation = Conversation()
+    for _ in range(16):
+        conversation.enter(Source(random.choice(listed(FACTS))), lambda _: None)
+        answers(conversation.model, asked(random))
+        if random.random() < 0.35:
+            conversation.undo()
+    fresh = Conversation()
+    for entry in conversation.entries:
+        assert fresh.enter(Source(entry.text), lambda _: None).is_kept
+    for question in random.sample(listed(QUESTIONS), 6):
+        assert answers(conversation.model, question) == answers(fresh.model, question), (fresh.entries, question)
+
+
+def test_a_caught_error_takes_no_later_fact_back():
+    model = Model("P(A) = 1/2; P(B) = 1/3")
+    with pytest.raises(SymprobError) as caught:
+        model.ask("P(Typo)")
+    model.run("A ⊥ B")
+    del caught
+    gc.collect()
+    assert model.ask("P(A, B)").exact == Fraction(1, 6)
+
+
+def test_an_abandoned_stream_takes_no_later_fact_back():
+    model = Model("P(A) = 1/2; P(B) = 1/3")
+    results = model.stream(Source("for i in 1..3: P(A)"))
+    next(results)
+    model.run("A ⊥ B")
+    results.close()
+    assert model.ask("P(A, B)").exact == Fraction(1, 6)
+
+
+def test_notes_go_with_what_is_taken_back():
+    model = Model("event A, B")
+    with suppress(SymprobError):
+        model.ask("P(AB) = 1/2; P(Typo)")
+    assert not any("side by side" in note for note in model.ask("P(A)").notes)
+
+
+def test_threads_do_not_see_what_others_suppose():
+    model = Model("X ~ binomial(6, p)")
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda n: model.ask(f"E[X] where p = {n}/60").exact, range(60)))
+    assert found == [Fraction(n, 10) for n in range(60)]
+
+
+@pytest.mark.parametrize("narrowing", ["Z ~ uniform(1..2)", "P(X) = 0.2", "event X"])
+def test_narrower_values_take_no_older_fact_back(narrowing):
+    model = Model("event A; var Z; P(Z = z) = 1/3; E[X] = 5; P(A) = 0.3")
+    with pytest.raises(SymprobError, match="needs other values"):
+        model.run(f"P(B) = 1/2; {narrowing}")
+    assert model.ask("P(A) + P(B)").exact == Fraction(4, 5)
