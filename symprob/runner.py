@@ -13,7 +13,6 @@ from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.network import Underdetermined
 from symprob.inference.notes import independence_used, smoothing_used, zero_counts
-from symprob.inference.posterior import posterior
 from symprob.inference.questions import answer
 from symprob.io.files import is_network, read_source
 from symprob.limits import Limits
@@ -25,7 +24,6 @@ from symprob.model.variables import MESSAGE_MARK, Kind, label
 from symprob.resolve import declarations
 from symprob.resolve import statements as claims
 from symprob.resolve.new_names import is_on_a_suspect, suspects
-from symprob.resolve.plain_question import Posterior, plain_posterior
 from symprob.resolve.statements import chain
 from symprob.resolve.sums import bindings, for_index, parameters_set, require_only_questions
 from symprob.results import Answer, Derivation, Failure, Range, Result, Table, Undefined, ValueAnswer, Verdict
@@ -113,17 +111,6 @@ def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tupl
     return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1])), []
 
 
-def plain_answer(workspace: Workspace, asked: Posterior, span: Span) -> Answer | None:
-    """What `answer_to` would give, several times sooner; or None, which leaves the question to it."""
-    knowledge = workspace.about_names(asked.positions)
-    if not (found := posterior(knowledge, asked.positions)):
-        return None
-    exact, notes = found
-    return ValueAnswer(
-        span=span, reading=Unparsed(asked.term), notes=(*notes, *smoothing_used(knowledge.facts)), exact=exact
-    )
-
-
 class Runner:
     def __init__(self, its_limits: Limits) -> None:
         self.workspace = Workspace()
@@ -146,11 +133,6 @@ class Runner:
 
     def _results(self, source: Source, goes_on: bool) -> Iterator[Result]:
         """`goes_on` says whether a failed question is a result, or raises as any other failure does."""
-        if plain := self._plain(source):
-            if isinstance(plain, Failure) and not goes_on:
-                raise plain.error
-            yield plain
-            return
         for statement in iter(partial(self._next, self._parsed(source)), None):
             with self._all_or_nothing():
                 for result in self._run(statement, {}, asks=True):
@@ -206,18 +188,6 @@ class Runner:
         except SymprobError as error:
             error.span = error.span or span
             raise
-
-    def _plain(self, source: Source) -> Result | None:
-        """The result, where the text is one plain question on a loaded network."""
-        is_ready = self.workspace.is_checked and len(source.text) <= self.limits.max_file_bytes
-        if not (is_ready and (asked := plain_posterior(self.workspace.model, source.text))):
-            return None
-        try:
-            with self._work(span := Span(source, 0, len(source.text.rstrip()))):
-                found = plain_answer(self.workspace, asked, span)
-        except SymprobError as error:
-            return Failure(error=error, fatal=False)
-        return found and self._with_notes(found)
 
     def _parsed(self, source: Source) -> Iterator[ast.Statement]:
         limits.require("max_file_bytes", len(source.text), "this text")

@@ -300,7 +300,7 @@ class Network:
         return gate.inputs if gate else table.parents
 
     def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]]:
-        if not self._fill and (loaded := self.loaded_ancestry(goals)):
+        if not self._fill and (loaded := self._loaded_ancestry(goals)):
             return loaded
         order = self.ancestors(goals)
         members: dict[CPT, list[str]] = {}
@@ -311,7 +311,7 @@ class Network:
         found = (next(links[self.tables[key]], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
         return [mechanism for mechanism in found if mechanism], tuple(members)
 
-    def loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]] | None:
+    def _loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]] | None:
         """The mechanisms and tables that the goals rest on, parents first, if they are all from network files."""
         tables: Mapping[Any, CPT] = self.tables
         found: dict[CPT, Mechanism] = {}
