@@ -13,8 +13,9 @@ from symprob import budget, limits
 from symprob.errors import ModelError
 from symprob.maths.numbers import is_rational, parameters, representatives
 from symprob.model.functions import ASSOCIATIVE, ON_WHOLE_NUMBERS, UNDEFINED, on_outcome, outcome_of
+from symprob.model.support import EVENT_VALUES, Finite, FreeText
 from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, Value, is_random
-from symprob.model.variables import EVENT_VALUES, Kind, Variable, not_listed
+from symprob.model.variables import Variable, not_listed
 
 Domain: TypeAlias = Sequence[Value]  # a tuple, or a range, which costs nothing however long it is
 
@@ -148,12 +149,12 @@ class Circuit:
             if key not in self._listed:
                 self._listed[key] = tuple(gate.values)
             return self._listed[key]
-        variable = self._variables[str(key)]
-        if variable.kind is Kind.TEXT:
-            raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
-        if variable.kind is Kind.OPEN:
-            raise not_listed(variable.name)
-        return variable.values
+        match self._variables[str(key)].support:
+            case Finite(values):
+                return values
+            case FreeText():
+                raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
+        raise not_listed(str(key))
 
     def domain(self, key: GateKey) -> Domain:
         """The same as `values`, but a long run of numbers is not written out."""

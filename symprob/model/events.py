@@ -17,6 +17,7 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    Value,
     all_of,
     any_of,
     has_probability,
@@ -87,11 +88,12 @@ class Meanings:
                 return self.plain(definition)
             case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].kind is Kind.EVENT:
                 return self.plain(variable) if value else op("not", self.plain(variable))
-            case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].values[1:] == (
-                value,
-            ):
-                return op("not", op("=", variable, Const(self._model.variables[name].values[0])))
+            case Op("=", (RandomVar(name) as variable, Const(value))) if self._is_second_of_two(name, value):
+                return op("not", op("=", variable, Const(self._model.values(name)[0])))
         return event
+
+    def _is_second_of_two(self, name: str, value: Value) -> bool:
+        return list(self._model.variables[name].support.positions)[1:] == [value]
 
     def _possible(self, literals: list[Literal]) -> bool:
         truths: dict[Term, bool] = {}

@@ -15,6 +15,7 @@ from symprob.model.claims import Best, Edges, Fact, Loaded, Query, RoundedResult
 from symprob.model.distributions import Draw, Values, law_terms
 from symprob.model.journal import Journal
 from symprob.model.names import Names
+from symprob.model.support import EVENT_VALUES, Finite
 from symprob.model.terms import (
     Const,
     Param,
@@ -27,7 +28,7 @@ from symprob.model.terms import (
     walk,
     with_children,
 )
-from symprob.model.variables import EVENT_VALUES, Kind, Variable, kind_of
+from symprob.model.variables import Kind, Variable, kind_of
 from symprob.source import Span
 
 # § The facts, filed by the names that tie them together. A question needs only the topics that it names.
@@ -101,7 +102,9 @@ class FactBase:
         if not values:
             return self
         view = copy(self)
-        changed = {name: replace(self.variables[name], kind=kind_of(its), values=its) for name, its in values.items()}
+        changed = {
+            name: replace(self.variables[name], kind=kind_of(its), support=Finite(its)) for name, its in values.items()
+        }
         view.variables = cast(dict[str, Variable], ChainMap(changed, self.variables))
         view.circuit, view.resized = Circuit(view.variables), self.resized.union(values)
         return view

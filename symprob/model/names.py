@@ -47,8 +47,8 @@ class Names:
             self._journal.append_at(self._spellings, folded(variable.name), variable.name)
             self._put_member(variable.name)
         self._journal.put(self.variables, variable.name, variable)
-        for value in variable.values if variable.kind is Kind.LABEL else ():
-            if before is None or before.kind is not Kind.LABEL or value not in before.positions:
+        for value in variable.support.positions if variable.kind is Kind.LABEL else ():
+            if before is None or before.kind is not Kind.LABEL or value not in before.support.positions:
                 self.put_label(variable.name, value)
 
     def _put_member(self, name: str) -> None:

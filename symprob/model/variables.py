@@ -9,10 +9,10 @@ from functools import cached_property
 
 from symprob.errors import ModelError
 from symprob.maths.numbers import exact_text, read_decimal
+from symprob.model.support import Support
 from symprob.model.terms import Term, Value, mentioned
 from symprob.source import Span
 
-EVENT_VALUES = (True, False)
 UNSEEN = "(unseen)"  # stands for all the values that the data never shows
 MESSAGE_MARK = "\0"  # between a column of text and one message, in the name of that message's event
 
@@ -77,26 +77,18 @@ def kind_of(values: Iterable[Value]) -> Kind:
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """The values of a `let` are not listed here, since they follow those of other variables."""
+    """A random variable. `definition` is the term of a `let`, and `span` is where the name came in."""
 
     name: str
     kind: Kind
-    values: tuple[Value, ...]
+    support: Support
     origin: Origin
     span: Span = field(repr=False)
     definition: Term | None = None
 
     def has_the_values_of(self, other: "Variable") -> bool:
         """The kinds count too, since Python takes `True` for 1."""
-        return (self.kind, self.values) == (other.kind, other.values) and self.definition is other.definition
-
-    @cached_property
-    def positions(self) -> dict[Value, int]:
-        return {value: position for position, value in enumerate(self.values)}
-
-    @cached_property
-    def positions_by_label(self) -> dict[str, int]:
-        return {label(value): position for position, value in enumerate(self.values)}
+        return (self.kind, self.support) == (other.kind, other.support) and self.definition is other.definition
 
     @cached_property
     def parts(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Tabulated, Values, WeightRow
 from symprob.model.functions import fold
+from symprob.model.support import Finite
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -112,7 +113,9 @@ def message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
         rows: dict[Values, WeightRow] = {
             (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
         }
-        model.journal.put(model.variables, name, Variable(name, Kind.LABEL, (message, other), Origin.FILE, expr.span))
+        model.journal.put(
+            model.variables, name, Variable(name, Kind.LABEL, Finite((message, other)), Origin.FILE, expr.span)
+        )
         made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
         model.journal.append_at(model.draws, name, made)
         model.add_edge(text.parent, name, expr.span)
@@ -198,7 +201,7 @@ def _member_and_label(scope: Scope, left: ast.Expr, right: ast.Expr) -> tuple[Te
         return None
     name = plain_name(scope, left)
     variable = scope.model.variables.get(name.text) if name and name.text not in scope.bound else None
-    if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.positions:
+    if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.support.positions:
         return None
     value = value_of(scope, variable.name, right)
     return (RandomVar(variable.name), value) if value else None

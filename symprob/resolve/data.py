@@ -17,6 +17,7 @@ from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Tabulated, Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
+from symprob.model.support import Finite, FreeText
 from symprob.model.terms import TRUE, Const, Value
 from symprob.model.variables import UNSEEN, Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolve.draws import join_graph
@@ -108,7 +109,7 @@ def options_of(scope: Scope, items: ast.Exprs) -> Options:
 def read_data(scope: Scope, statement: ast.Data, frames: Mapping[str, object], locate: Locate) -> None:
     model, options, source = scope.model, options_of(scope, statement.options), _source(statement, frames, locate)
     declared = {
-        name: tuple(map(label, each.values)) if _has_its_values(each) else None
+        name: tuple(map(label, each.support.positions)) if _has_its_values(each) else None
         for name, each in model.variables.items()
     }
     if statement.target:
@@ -138,7 +139,7 @@ def _source(statement: ast.Data, frames: Mapping[str, object], locate: Locate) -
 
 
 def _has_its_values(variable: Variable) -> bool:
-    return variable.origin is not Origin.PROVISIONAL and bool(variable.values)
+    return variable.origin is not Origin.PROVISIONAL and bool(variable.support.positions)
 
 
 def _nodes_to_learn(model: FactBase, span: Span) -> dict[str, list[str]]:
@@ -161,11 +162,11 @@ def _variable(model: FactBase, name: str, states: States, span: Span, has_unseen
         hint = "rename one of them, or pick the columns with `features`"
         raise ModelError(f"the table has a column `{name}`, and that name is already defined", span, hint)
     limits.require("max_values", len(states), f"the column `{name}`", span)
-    values = before.values if before and _has_its_values(before) else values_of_states(states)
+    values = tuple(before.support.positions) if before and _has_its_values(before) else values_of_states(states)
     if has_unseen and kind_of(values) is Kind.EVENT:
         raise ModelError(f"`{name}` is an event, so `beta` cannot leave room for other values", span, "lower `beta`")
     extended = (*values, UNSEEN) if has_unseen else values
-    model.put_variable(Variable(name, kind_of(extended), extended, Origin.FILE, span))
+    model.put_variable(Variable(name, kind_of(extended), Finite(extended), Origin.FILE, span))
     return dict(zip(states, values, strict=True))
 
 
@@ -193,7 +194,7 @@ def _add_tables(model: FactBase, learned: Learned, span: Span) -> None:
         _add(model, [counted.name], counted.parents, law, span)
     if text := learned.text:
         _variable(model, text.name, ("",), span)
-        model.put_variable(Variable(text.name, Kind.TEXT, (), Origin.FILE, span))
+        model.put_variable(Variable(text.name, Kind.TEXT, FreeText(), Origin.FILE, span))
         model.add_edge(text.parent, text.name, span)
         model.journal.put(model.texts, text.name, (text, learned.smoothing))
 

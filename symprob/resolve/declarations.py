@@ -9,8 +9,9 @@ from symprob.io.networks.bayes_net import NetworkFile
 from symprob.model.claims import Edges, Fact, Loaded
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold
+from symprob.model.support import EVENT_VALUES, AnySize, Derived, Finite
 from symprob.model.terms import Const, Let, Op, RandomVar, Term, Value, free_symbols, is_random
-from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, values_of_states
+from symprob.model.variables import Kind, Origin, Variable, kind_of, values_of_states
 from symprob.resolve import new_names
 from symprob.resolve.lists import names_in
 from symprob.resolve.lookup import exactly
@@ -24,14 +25,14 @@ from symprob.syntax import ast
 def declare(scope: Scope, statement: ast.Declaration) -> None:
     values: tuple[Value, ...] = EVENT_VALUES if statement.keyword == "event" else ()
     values = listed_values(scope, statement.values) if statement.values else values
-    kind = kind_of(values) if values else Kind.OPEN
+    kind, support = (kind_of(values), Finite(values)) if values else (Kind.OPEN, AnySize())
     for name in names_in(scope, statement.names):
         if statement.keyword == "param":
             _refuse_taken(scope, name, unless_provisional=False)
             new_names.new_parameter(scope, name, implied=False)
         else:
             text = _refuse_taken(scope, name, unless_provisional=True) or new_names.admit(scope, name, implied=False)
-            scope.model.put_variable(Variable(text, kind, values, Origin.DECLARED, name.span))
+            scope.model.put_variable(Variable(text, kind, support, Origin.DECLARED, name.span))
 
 
 def _refuse_taken(scope: Scope, name: ast.Name, unless_provisional: bool) -> str | None:
@@ -72,7 +73,7 @@ def let(scope: Scope, statement: ast.Let) -> None:
 
 def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None:
     kind = scope.kind(definition)
-    scope.model.put_variable(Variable(name, kind, (), Origin.LET, span, definition))
+    scope.model.put_variable(Variable(name, kind, Derived(), Origin.LET, span, definition))
     for value in dict.fromkeys(_labels(scope.model, definition)) if kind is Kind.LABEL else ():
         scope.names.put_label(name, value)
 
@@ -89,7 +90,9 @@ def _labels(model: FactBase, term: Term) -> Iterator[str]:
             case RandomVar(name) if name not in seen:
                 seen.add(name)
                 variable = model.variables[name]
-                pending += [variable.definition] if variable.definition else map(Const, reversed(variable.values))
+                pending += (
+                    [variable.definition] if variable.definition else map(Const, reversed(variable.support.positions))
+                )
 
 
 def _node(scope: Scope, name: ast.Name) -> str:
@@ -98,7 +101,7 @@ def _node(scope: Scope, name: ast.Name) -> str:
         if alike := scope.names.variables_in_any_case(name.text):
             scope.notes.append(f"`{name.text}` is a new variable, not the same as `{alike[0]}`")
         known = new_names.admit(scope, name, implied=False)
-        scope.model.put_variable(Variable(known, Kind.OPEN, (), Origin.PROVISIONAL, name.span))
+        scope.model.put_variable(Variable(known, Kind.OPEN, AnySize(), Origin.PROVISIONAL, name.span))
         scope.model.journal.put(scope.model.undeclared, known, name.span)
     if known not in scope.model.variables:
         raise NamingError(f"`{name.text}` is a number, and an edge joins variables", name.span, "rename one of them")
@@ -147,6 +150,6 @@ def load_network(model: FactBase, network: NetworkFile, span: Span) -> None:
             )
     for node in network.nodes:
         values = values_of_states(node.states)
-        model.put_variable(Variable(node.name, kind_of(values), values, Origin.FILE, span))
+        model.put_variable(Variable(node.name, kind_of(values), Finite(values), Origin.FILE, span))
     model.add_network({node.name: node.parents for node in network.nodes})
     model.add_fact(Fact(Loaded(network.nodes), span))

@@ -11,6 +11,7 @@ from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Values, WeightRow, law_terms, with_terms
 from symprob.model.facts import FactBase
 from symprob.model.functions import ASSOCIATIVE
+from symprob.model.support import EVENT_VALUES, Derived, Finite
 from symprob.model.terms import (
     ONE,
     Const,
@@ -27,7 +28,7 @@ from symprob.model.terms import (
     with_children,
 )
 from symprob.model.unparse import text_of
-from symprob.model.variables import EVENT_VALUES, Kind, Origin, Variable, kind_of, label
+from symprob.model.variables import Kind, Origin, Variable, kind_of, label
 from symprob.resolve import calls, new_names
 from symprob.resolve.calls import require_arguments
 from symprob.resolve.lists import names_in
@@ -228,7 +229,7 @@ def widen(model: FactBase, variable: Variable, span: Span) -> None:
 
 
 def _has_only_known_values(model: FactBase, made: Draw, row: WeightRow | NoRow) -> bool:
-    known = [model.variables[target].positions for target in made.targets]
+    known = [model.variables[target].support.positions for target in made.targets]
     return not isinstance(row, NoRow) and all(
         value in its for outcome in row for value, its in zip(outcome, known, strict=False)
     )
@@ -278,7 +279,7 @@ class _Summaries:
         name = text_of(term)
         if name not in self._model.variables:
             kind = Kind.EVENT if term.operator in ("and", "or") else Kind.NUMBER
-            self._model.put_variable(Variable(name, kind, (), Origin.LET, self._span, term))
+            self._model.put_variable(Variable(name, kind, Derived(), Origin.LET, self._span, term))
         return RandomVar(name) if self._model.variables[name].definition == term else term
 
     def _is_long(self, term: Op, most: int) -> bool:
@@ -426,24 +427,25 @@ def _variable(scope: Scope, name: ast.Name, listed: Iterable[Value]) -> str:
         raise ModelError(f"`{name.text}` is already defined, so it cannot be drawn", name.span, "use another name")
     if before is None or before.origin is Origin.PROVISIONAL or before.kind is Kind.OPEN:
         before = Variable(
-            known or new_names.admit(scope, name, implied=False), kind_of(values), (), Origin.DRAWN, name.span
+            known or new_names.admit(scope, name, implied=False), kind_of(values), Finite(()), Origin.DRAWN, name.span
         )
-    fresh = [value for value in values if value not in before.positions]
+    fresh = [value for value in values if value not in before.support.positions]
     if fresh:
         _require_room_for(fresh[0], before, name.span)
-        merged = _in_order((*before.values, *fresh))
+        merged = _in_order((*before.support.positions, *fresh))
         limits.require("max_values", len(merged), f"`{before.name}`", name.span)
-        widen(scope.model, replace(before, kind=kind_of(merged), values=merged), name.span)
+        widen(scope.model, replace(before, kind=kind_of(merged), support=Finite(merged)), name.span)
     return before.name
 
 
 def _require_room_for(value: Value, variable: Variable, span: Span) -> None:
     name, is_drawn = variable.name, variable.origin is Origin.DRAWN
-    if is_drawn and variable.kind is Kind.EVENT and variable.values:
+    named = list(variable.support.positions)
+    if is_drawn and variable.kind is Kind.EVENT and named:
         hint = f"if it has other values, first declare `var {name} in {{…}}`"
         raise NamingError(f"the rows above make `{name}` an event, and these are not its values", span, hint)
-    if not is_drawn or (variable.kind is Kind.LABEL and variable.values and isinstance(value, bool)):
-        has = ", ".join([*map(label, variable.values[:8]), *["…"] * (len(variable.values) > 8)])
+    if not is_drawn or (variable.kind is Kind.LABEL and named and isinstance(value, bool)):
+        has = ", ".join([*map(label, named[:8]), *["…"] * (len(named) > 8)])
         raise NamingError(f"`{label(value)}` is not a value of `{name}`", span, f"its values are {has}")
 
 

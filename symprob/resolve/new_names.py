@@ -10,9 +10,10 @@ from symprob.model.claims import Claim, Edges, Fact, Query, terms_of
 from symprob.model.distributions import Draw, law_terms
 from symprob.model.facts import FactBase
 from symprob.model.names import canonical
+from symprob.model.support import EVENT, AnySize, Support
 from symprob.model.terms import Param, RandomVar, walk
 from symprob.model.unparse import text_of
-from symprob.model.variables import EVENT_VALUES, MESSAGE_MARK, Kind, Origin, Variable
+from symprob.model.variables import MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolve import constants
 from symprob.resolve.scope import Place, Scope
 from symprob.syntax import ast
@@ -136,19 +137,19 @@ def settle_as_event(scope: Scope, variable: str, use: ast.Name) -> None:
     """A name that could have had any values is an event from its first use as one."""
     found = scope.model.variables[variable]
     if found.origin is Origin.PROVISIONAL:
-        scope.model.put_variable(Variable(variable, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED, use.span))
+        scope.model.put_variable(Variable(variable, Kind.EVENT, EVENT, Origin.IMPLIED, use.span))
 
 
 def new_event(scope: Scope, name: ast.Name) -> RandomVar:
-    return _new(scope, name, Kind.EVENT, EVENT_VALUES, Origin.IMPLIED)
+    return _new(scope, name, Kind.EVENT, EVENT, Origin.IMPLIED)
 
 
 def new_variable(scope: Scope, name: ast.Name) -> RandomVar:
     """A variable that may have any real values, until it is declared, drawn or used as an event."""
-    return _new(scope, name, Kind.OPEN, (), Origin.PROVISIONAL)
+    return _new(scope, name, Kind.OPEN, AnySize(), Origin.PROVISIONAL)
 
 
-def _new(scope: Scope, name: ast.Name, kind: Kind, values: tuple[bool, ...], origin: Origin) -> RandomVar:
+def _new(scope: Scope, name: ast.Name, kind: Kind, support: Support, origin: Origin) -> RandomVar:
     if not name.quoted and (hint := likely_meaning(scope, name)):
         declare = f"if it is a new event, declare `event {name.text}`"
         raise NamingError(f"`{name.text}` is new, and looks like known events", name.span, f"{hint}; {declare}")
@@ -158,7 +159,7 @@ def _new(scope: Scope, name: ast.Name, kind: Kind, values: tuple[bool, ...], ori
             f"`{name.text}` may be one name or several", name.span, hint, [" * ".join(letters(name.text))]
         )
     text = admit(scope, name, implied=True)
-    scope.model.put_variable(Variable(text, kind, values, origin, name.span))
+    scope.model.put_variable(Variable(text, kind, support, origin, name.span))
     return RandomVar(text)
 
 

@@ -10,7 +10,7 @@ from symprob.errors import NamingError
 from symprob.model.names import canonical, family_of, folded
 from symprob.model.terms import RandomVar
 from symprob.model.unparse import text_of
-from symprob.model.variables import Kind, Origin, Variable
+from symprob.model.variables import Kind, Origin, Variable, label
 from symprob.resolve import new_names
 from symprob.resolve.constants import CONSTANTS, PI, is_free
 from symprob.resolve.lookup import TRUTH
@@ -169,7 +169,7 @@ def _is_its_variable(scope: Scope, symbol: str, key: str) -> bool:
     variable = _variable(scope, key)
     if variable is None:
         return key[0].isupper() and _is_new(scope, key)
-    return _is_exact(key, variable.name) and folded(symbol) not in map(folded, variable.positions_by_label)
+    return _is_exact(key, variable.name) and folded(symbol) not in map(folded, map(label, variable.support.positions))
 
 
 def _settle_value_symbols(

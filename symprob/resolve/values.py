@@ -7,8 +7,9 @@ from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.numbers import is_rational
 from symprob.model.functions import fold
+from symprob.model.support import EVENT_VALUES
 from symprob.model.terms import Const, Term, Value, is_random
-from symprob.model.variables import EVENT_VALUES, Kind, Numeral, label
+from symprob.model.variables import Kind, Numeral, label
 from symprob.resolve.lists import numbers_in, plain_name, spread
 from symprob.resolve.lookup import TRUTH, exactly
 from symprob.resolve.new_names import is_a_symbol

@@ -47,7 +47,7 @@ class NameCompleter(Completer):
         if before.strip() == ":":
             return COMMANDS.items()
         if variable := self._compared(before):
-            return [(_value(value), f"value of {variable.name}") for value in variable.values]
+            return [(_value(value), f"value of {variable.name}") for value in variable.support.positions]
         model = self._model
         names = (name for name in model.names.everything() if MESSAGE_MARK not in name)
         known = [(_name(name), self._kind(name)) for name in names]
@@ -62,7 +62,7 @@ class NameCompleter(Completer):
         name = found[1] or found[2] + (found[3] or "") if found else ""
         names = self._model.names.spelled(name) or self._model.names.variables_in_any_case(name)
         variable = self._model.variables.get(names[0]) if names else None
-        return variable if variable and variable.values else None
+        return variable if variable and variable.support.positions else None
 
 
 def _name(name: str) -> str:

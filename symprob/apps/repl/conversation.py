@@ -224,7 +224,7 @@ def _values(variable: Variable) -> str:
     if variable.definition is not None:
         return _cut(f"= {text_of(variable.definition)}")
     words = {Kind.EVENT: "an event", Kind.OPEN: "any number of values", Kind.TEXT: "text"}
-    return words.get(variable.kind) or _listed([label(value) for value in variable.values])
+    return words.get(variable.kind) or _listed([label(value) for value in variable.support.positions])
 
 
 def _parents(model: FactBase, name: str) -> str:

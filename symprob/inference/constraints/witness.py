@@ -252,11 +252,11 @@ def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
         variable = model.variables[name]
         if variable.origin is Origin.DRAWN and variable.kind is not Kind.EVENT:
             spare = (
-                [*whole, min(whole, default=0) - 1, max([*whole, *variable.values]) + 1]
+                [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
                 if variable.kind is Kind.NUMBER
                 else [""]
             )
-            wider[name] = tuple(dict.fromkeys([*variable.values, *spare]))
+            wider[name] = tuple(dict.fromkeys([*variable.support.positions, *spare]))
     return model.with_values(wider)
 
 

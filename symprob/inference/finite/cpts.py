@@ -81,7 +81,7 @@ def _allowed(model: FactBase, event: Term) -> tuple[str, list[Value]] | None:
     if len(names) != 1 or has_probability(event) or parameters_in(event):
         return None
     match event:
-        case Op("=", (RandomVar(name), Const(value))) if value in model.variables[name].positions:
+        case Op("=", (RandomVar(name), Const(value))) if value in model.variables[name].support.positions:
             return name, [value]
     results = {value: outcome_of(event, {names[0]: value}) for value in model.values(names[0])}
     return None if UNDEFINED in results.values() else (names[0], [value for value, holds in results.items() if holds])
@@ -148,7 +148,7 @@ class CPT:
         if self.loaded is None:
             return self.rows[key].get((value,), 0)
         names = zip((*self.parents, *self.targets), (*key, value), strict=True)
-        at = tuple(model.variables[name].positions[each] for name, each in names)
+        at = tuple(model.variables[name].support.positions[each] for name, each in names)
         return Fraction(self.loaded.weights[at], self.loaded.denominator)
 
     def _must_be_a_distribution(self, row: WeightRow, spans: tuple[Span, ...], is_whole: bool) -> Iterator[Constraint]:

@@ -259,7 +259,7 @@ class Network:
         """The node that decides the event, and what the event is at its positions. Those left out are false."""
         match event:
             case Op("=", (RandomVar(name), Const(value))) if (
-                at := self.model.variables[name].positions.get(value)
+                at := self.model.variables[name].support.positions.get(value)
             ) is not None:
                 return name, {at: True}
         if len(names := mentioned(event)) == 1:
@@ -354,7 +354,7 @@ class Network:
     def _mechanism(self, table: CPT) -> Mechanism:
         if table.loaded:
             return Dense(Factor(table.parents + table.targets, table.loaded.weights, table.loaded.denominator))
-        places = [self.model.variables[target].positions for target in table.targets]
+        places = [self.model.variables[target].support.positions for target in table.targets]
 
         def outcomes(row: WeightRow) -> Outcomes:
             return [
@@ -366,7 +366,7 @@ class Network:
         return Rows(table.parents, table.targets, shape, self._by_position(table, outcomes))
 
     def _urn(self, table: CPT, needed: list[str]) -> Sequence[Mechanism]:
-        places = [self.model.variables[member].positions for member in needed]
+        places = [self.model.variables[member].support.positions for member in needed]
 
         def contents(row: WeightRow) -> Outcomes:
             return [(tuple(at[value] for at in places), count) for (value,), count in row.items()]

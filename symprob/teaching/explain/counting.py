@@ -71,7 +71,7 @@ class OutcomeCounter:
             return None
         evaluator = self._context.evaluator
         joint = evaluator.joint(tuple(map(RandomVar, self._names)), evaluator.random(event, {}))
-        places = [self._model.variables[name].positions for name in self._names]
+        places = [self._model.variables[name].support.positions for name in self._names]
         order = sorted(joint.weights, key=lambda values: [at[value] for at, value in zip(places, values, strict=True)])
         return {values: ratio(joint.weights[values], joint.denominator) for values in order}
 

@@ -80,7 +80,9 @@ def from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed)
     if len(condition) > len(table.parents):
         return None
     if table.loaded:
-        at = tuple(model.variables[each].positions[(event | condition)[each]] for each in (*table.parents, name))
+        at = tuple(
+            model.variables[each].support.positions[(event | condition)[each]] for each in (*table.parents, name)
+        )
         return Move("given", as_decimal(Fraction(table.loaded.weights[at], table.loaded.denominator)))
     for draw in model.draws.get(name, ()):
         row = draw.rows(model.values).get(tuple(condition[each] for each in draw.parents))

@@ -1,0 +1,45 @@
+"""The support of a variable: the set of values that it can take, whatever their probabilities."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from symprob.model.terms import Value
+
+
+class Support:
+    """The values that a variable can take. Only `Finite` can list them all."""
+
+    @property
+    def positions(self) -> dict[Value, int]:
+        """The values that have been named one by one, each with its place among them."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Finite(Support):
+    """Values that are all listed, in the order that tables show them."""
+
+    values: tuple[Value, ...]
+
+    @cached_property
+    def positions(self) -> dict[Value, int]:
+        return {value: position for position, value in enumerate(self.values)}
+
+
+@dataclass(frozen=True)
+class AnySize(Support):
+    """Finitely many values, of which neither the names nor the number is known, as after `var X`."""
+
+
+@dataclass(frozen=True)
+class Derived(Support):
+    """The values of a `let`, which follow from those of its parts. `FactBase.values` works them out."""
+
+
+@dataclass(frozen=True)
+class FreeText(Support):
+    """Any message at all. A question can only name one."""
+
+
+EVENT_VALUES = (True, False)
+EVENT = Finite(EVENT_VALUES)
