@@ -22,7 +22,8 @@ from unittest.mock import patch
 import z3
 
 from symprob import Model
-from symprob.inference.finite.compiled import CompiledModel, symbol_values
+from symprob.inference.engine import Engine
+from symprob.inference.unroll import symbol_values
 from symprob.maths.separation import dependency_graph
 from symprob.model.claims import Edges, Independence, Relation
 from symprob.model.functions import outcome_of
@@ -40,15 +41,15 @@ Ratio = tuple[Any, Any]
 class Cells:
     """One unknown for each outcome. Ratios are cross-multiplied, and each divisor is taken to be other than 0."""
 
-    def __init__(self, knowledge: CompiledModel) -> None:
-        self.model = model = knowledge.model
+    def __init__(self, engine: Engine) -> None:
+        self.model = model = engine.model
         names = list(model.variables)
         self.outcomes = [dict(zip(names, values, strict=True)) for values in product(*map(model.values, names))]
         self.cells = [z3.Real(f"p{at}") for at in range(len(self.outcomes))]
         self.solver = z3.SolverFor("QF_NRA")
         self.solver.set(timeout=1000)
         self.solver.add(z3.Sum(self.cells) == 1, *(cell >= 0 for cell in self.cells))
-        for fact in knowledge.facts:
+        for fact in engine.facts:
             match fact.content:
                 case Relation(formula):
                     self.solver.add(self.holds(formula))
@@ -118,17 +119,17 @@ class Cells:
         return z3.And(claims)
 
 
-def by_z3(knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
+def by_z3(engine: Engine, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
     decided = []
     for link, sides in zip(links, pairwise(lines), strict=True):
-        cells = Cells(knowledge)
+        cells = Cells(engine)
         cells.solver.add(z3.Not(cells.holds(op(link, *sides))))
         decided.append(cells.solver.check() != z3.unknown)
     return decided
 
 
-def verdicts(knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
-    return [each.ruling.verdict != "undecided" for each in judge_chain(Numbers(knowledge), lines, links)]
+def verdicts(engine: Engine, lines: Sequence[Term], links: Sequence[str], _: Any) -> list[bool]:
+    return [each.decision.verdict != "undecided" for each in judge_chain(Numbers(engine), lines, links)]
 
 
 def reports(*derivation: Any) -> list[bool]:

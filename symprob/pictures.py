@@ -20,15 +20,12 @@ from symprob import budget, limits
 from symprob.api import Model
 from symprob.budget import Share, Undecided
 from symprob.errors import NotationError, SymprobError
-from symprob.inference.answers import solved
-from symprob.inference.asking import Asking
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.independence import observed
-from symprob.inference.judge import splits, taking
+from symprob.inference.engine import Engine
+from symprob.inference.inquiry import Inquiry
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Exact, UndefinedValue, parameters, tidied
 from symprob.maths.separation import Separation, dependency_graph
-from symprob.model.claims import Best, Independence, Query, Relation, terms_of
+from symprob.model.claims import Best, Independence, Query, Relation, splits, terms_of
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
 from symprob.model.terms import (
@@ -42,6 +39,8 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     mentioned,
+    observed,
+    taking,
     walk,
 )
 from symprob.model.unparse import Unparsed
@@ -67,15 +66,15 @@ _GRAPH = "Dependency graph"
 # § The numbers of a probability tree. Each comes from the engine, as the answer to a question of its own.
 
 
-def stages_of(knowledge: CompiledModel, query: Prob) -> list[str]:
+def stages_of(engine: Engine, query: Prob) -> list[str]:
     """The two or three variables behind the question, causes first. Empty if it is no such problem."""
-    model, causes = knowledge.model, _causes(knowledge)
+    model, causes = engine.model, _causes(engine)
     found = model.bases(mentioned(query))
     for name in found:
         found += [cause for cause in model.bases(causes.get(name, [])) if cause not in found]
         if len(found) > _MOST_STAGES:
             return []
-    if len(found) < 2 or model.resized.intersection(found) or any(MESSAGE_MARK in name for name in found):
+    if len(found) < 2 or model.unlisted(*map(RandomVar, found)) or any(MESSAGE_MARK in name for name in found):
         return []
     if prod(len(model.values(name)) for name in found) > _MOST_LEAVES:
         return []
@@ -87,13 +86,13 @@ def stages_of(knowledge: CompiledModel, query: Prob) -> list[str]:
     return order
 
 
-def _causes(knowledge: CompiledModel) -> dict[str, list[str]]:
+def _causes(engine: Engine) -> dict[str, list[str]]:
     """A node's parents; outside the graph, what the facts give a variable's probability under."""
-    causes = {name: list(its) for name, its in knowledge.model.parents.items()}
-    formulas = (fact.content.formula for fact in knowledge.facts if isinstance(fact.content, Relation))
+    causes = {name: list(its) for name, its in engine.model.parents.items()}
+    formulas = (fact.content.formula for fact in engine.facts if isinstance(fact.content, Relation))
     for part in (part for part in walk(*formulas) if isinstance(part, Prob)):
         for name in mentioned(part.event):
-            if name not in knowledge.parents:
+            if name not in engine.parents:
                 causes.setdefault(name, []).extend(mentioned(part.given))
     return causes
 
@@ -101,14 +100,14 @@ def _causes(knowledge: CompiledModel) -> dict[str, list[str]]:
 class Grower:
     """Raises `Underdetermined` if the facts leave a branch open. A branch that cannot happen is left out."""
 
-    def __init__(self, knowledge: CompiledModel, query: Prob, stages: list[str], may_solve: bool) -> None:
-        self._asking, self._query, self._stages = Asking(knowledge, []), query, stages
+    def __init__(self, engine: Engine, query: Prob, stages: list[str], may_solve: bool) -> None:
+        self._inquiry, self._query, self._stages = Inquiry(engine), query, stages
         self._may_solve = may_solve
 
     def branches(self, before: tuple[Value, ...] = ()) -> tuple[Branch, ...]:
         if len(before) == len(self._stages):
             return ()
-        values = self._asking.model.values(self._stages[len(before)])
+        values = self._inquiry.engine.model.values(self._stages[len(before)])
         grown = (self._branch((*before, value)) for value in values if value is not UNDEFINED)
         return tuple(filter(None, grown))
 
@@ -131,15 +130,10 @@ class Grower:
         return all_of(taking((RandomVar(stage),), (value,)) for stage, value in zip(self._stages, values, strict=False))
 
     def _probability(self, event: Term, given: Term) -> Exact:
-        term = Prob(event, given)
-        try:
-            return tidied(self._asking.evaluator.value(term, {}))
-        except Underdetermined:
-            if not self._may_solve:
-                raise
-        if isinstance(found := solved(self._asking.problem(term), term), tuple):
+        found = (self._inquiry if self._may_solve else self._inquiry.evaluator).value(Prob(event, given), {})
+        if isinstance(found, tuple):
             raise Underdetermined(self._stages[0])
-        return found
+        return tidied(found)
 
 
 # § The part of a model that a graph shows, and what a question marks on it.
@@ -255,7 +249,7 @@ def _supposing(workspace: Workspace, text: str) -> ast.Statement:
     return question.claim
 
 
-def _facts_about(workspace: Workspace, query: Query) -> CompiledModel:
+def _facts_about(workspace: Workspace, query: Query) -> Engine:
     with budget.uncounted():  # the workspace keeps them for later questions
         return workspace.about(query)
 
@@ -285,10 +279,10 @@ def _curve(workspace: Workspace, answer: Answer, query: Query) -> Picture | None
 def _tree(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
     if not isinstance(answer, ValueAnswer | Table) or not isinstance(query, Prob):
         return None
-    knowledge = _facts_about(workspace, query)
-    if not (stages := stages_of(knowledge, query)):
+    engine = _facts_about(workspace, query)
+    if not (stages := stages_of(engine, query)):
         return None
-    roots = Grower(knowledge, query, stages, may_solve=isinstance(answer, ValueAnswer)).branches()
+    roots = Grower(engine, query, stages, may_solve=isinstance(answer, ValueAnswer)).branches()
     return _picture("tree", "Probability tree", tree_svg(roots, stages, query))
 
 

@@ -8,19 +8,17 @@ from pathlib import Path
 
 from symprob import budget, limits, results
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
-from symprob.inference.asking import Asking, Draft
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.notes import independence_used, smoothing_used, zero_counts
-from symprob.inference.questions import answer
+from symprob.inference.engine import Engine
+from symprob.inference.tables import Underdetermined
 from symprob.io.files import is_network, read_source
 from symprob.limits import Limits
 from symprob.maths.numbers import UndefinedValue, parameters, ratio
 from symprob.model.claims import Claim, RoundedResult
-from symprob.model.terms import Op, Prob, RandomVar, Term, ValueSymbol, all_of, free_symbols, op
+from symprob.model.terms import Op, Prob, RandomVar, Term, ValueSymbol, all_of, free_symbols
 from symprob.model.unparse import Unparsed, text_of
 from symprob.model.variables import MESSAGE_MARK, Kind, label
+from symprob.questions import Draft, answer
+from symprob.render.notes import independence_used, smoothing_used, zero_counts
 from symprob.resolve import declarations
 from symprob.resolve import statements as claims
 from symprob.resolve.new_names import is_on_a_suspect, suspects
@@ -31,24 +29,6 @@ from symprob.source import Source, Span
 from symprob.syntax import ast
 from symprob.syntax.parser import parse
 from symprob.workspace import Bound, Workspace
-
-# § Lends the checker's proofs to verdicts, which sit below it.
-
-
-def proves(knowledge: CompiledModel, left: Term, link: str, right: Term) -> bool:
-    from symprob.inference.decide import decide
-    from symprob.inference.steps import Step
-    from symprob.inference.symbolic.prove import prove
-
-    step = Step(left, link, right)
-    if (proof := prove(knowledge, step)) and not proof.needs_positive:
-        return True
-    # With listed values, the rest of the checker's search is the solver, which the verdict runs itself.
-    is_unlisted = bool(Asking(knowledge, []).unlisted(op("=", left, right)))
-    return is_unlisted and decide(knowledge, step).verdict == "proved"
-
-
-# § One question or `check` to its answer. The caller holds it to the limits, and takes back what it supposes.
 
 
 def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loops: Sequence[Claim]) -> Answer:
@@ -63,19 +43,19 @@ def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loo
     query = claims.query(scope, question.claim)
     notes += scope.notes
     notes += workspace.check_facts()
-    knowledge = workspace.about(query)
-    misspelt = cache(partial(suspects, workspace.model, knowledge.facts, query))
-    draft = answer(knowledge, query, notes, proves, misspelt)
-    notes += smoothing_used(knowledge.facts)
+    engine = workspace.about(query)
+    misspelt = cache(partial(suspects, workspace.model, engine.facts, query))
+    draft = answer(engine, query, notes, misspelt)
+    notes += smoothing_used(engine.facts)
     found = draft(span=question.span, reading=Unparsed(query, tuple(supposed)), notes=tuple(notes))
     if _is_left_open(found):
         found = replace(found, notes=(*misspelt(), *found.notes))
     if isinstance(found, Undefined):
-        found = replace(found, reason=found.reason + zero_counts(knowledge.model, query))
+        found = replace(found, reason=found.reason + zero_counts(engine.model, query))
     if question.explain:
         from symprob.teaching.explain.solutions import work_for
 
-        return replace(found, work=work_for(knowledge, query, found))
+        return replace(found, work=work_for(engine, query, found))
     return found
 
 
@@ -98,17 +78,17 @@ def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tupl
 
     scope, written = workspace.scope(bound, may_create=True), statement.chain
     lines = chain(scope, statement)
-    knowledge = workspace.about(*lines)
-    steps = tuple(check(knowledge, lines, written.operators, [line.span for line in written.operands]))
-    notes = tuple(scope.notes + smoothing_used(knowledge.facts))
+    engine = workspace.about(*lines)
+    steps = tuple(check(engine, lines, written.operators, [line.span for line in written.operands]))
+    notes = tuple(scope.notes + smoothing_used(engine.facts))
     found = Derivation(span=statement.span, reading=Unparsed(lines[0]), notes=notes, steps=steps)
     if found.verdict == "rounded":
-        return found, rounded_results(Numbers(knowledge), lines, written.operators)
+        return found, rounded_results(Numbers(engine), lines, written.operators)
     if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
         return found, []
     from symprob.teaching.explain.solutions import continuation
 
-    return replace(found, work=continuation(knowledge, lines[found.first_wrong - 1])), []
+    return replace(found, work=continuation(engine, lines[found.first_wrong - 1])), []
 
 
 class Runner:
@@ -305,7 +285,7 @@ def marginals(workspace: Workspace, evidence: str) -> dict[str, results.Answer]:
     answers = {}
     for name, question in questions.items():
         budget.check_timeout()
-        draft = drafts.get(name) or answer(workspace.about(question), question, notes, proves)
+        draft = drafts.get(name) or answer(workspace.about(question), question, notes)
         answers[name] = draft(span=span, reading=Unparsed(question), notes=tuple(dict.fromkeys(notes)))
         notes.clear()
     return answers
@@ -323,16 +303,14 @@ def _condition(workspace: Workspace, evidence: str) -> tuple[Term, Span, list[st
     raise NotationError("the evidence must be an event", span, "give each variable a value, as in `X = 1, Y = high`")
 
 
-def _shared(knowledge: CompiledModel, given: Term, notes: list[str]) -> dict[str, Draft]:
-    model = knowledge.model
-    if model.resized:
-        return {}
-    names = [name for name in knowledge.tables if MESSAGE_MARK not in name]
+def _shared(engine: Engine, given: Term, notes: list[str]) -> dict[str, Draft]:
+    model, evaluator = engine.model, engine.evaluator()
+    names = [name for name in engine.tables if MESSAGE_MARK not in name]
     drafts: dict[str, Draft] = {}
-    for name, weights in knowledge.network.posteriors(names, Evaluator(knowledge).random(given, {})).items():
+    for name, weights in evaluator.posteriors(names, evaluator.random(given, {})).items():
         budget.check_timeout()
         total, pairs = sum(weights), zip(model.values(name), weights, strict=True)
         rows = tuple(results.Row((label(value),), ratio(weight, total)) for value, weight in pairs)
         drafts[name] = partial(results.Table, variables=(name,), rows=rows)
-    notes += independence_used(knowledge, [list(dict.fromkeys(knowledge.tables[name] for name in drafts))])
+    notes += independence_used(engine, [list(dict.fromkeys(engine.tables[name] for name in drafts))])
     return drafts

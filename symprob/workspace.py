@@ -1,24 +1,21 @@
 """A model that statements are added to, with a cache of what has been worked out about it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeAlias
 
 from symprob.errors import InconsistentError, ModelError, SymprobError
-from symprob.inference.answers import fixed_value
-from symprob.inference.constraints.witness import consistent
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.finite.outcomes import attained
-from symprob.inference.judge import taking
+from symprob.inference.engine import Engine
+from symprob.inference.engines import engine_for
+from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import values_of_symbol
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Claim, Fact, Query, Relation
 from symprob.model.coarsening import as_good_as_events
 from symprob.model.distributions import Draw, NoRow, Values
 from symprob.model.facts import Component, FactBase, facts_of
 from symprob.model.functions import UNDEFINED
-from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, op
+from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, ValueSymbol, op, taking
 from symprob.model.unparse import text_of
 from symprob.model.variables import Origin, label
 from symprob.resolve import declarations, statements
@@ -33,66 +30,51 @@ _MOST_KEPT = 64
 Bound: TypeAlias = Mapping[str, Binding]
 
 
-# § The sorted facts of recent questions, kept for as long as the model stays what they were worked out from.
-
-
 class _Key(NamedTuple):
     latest_facts: frozenset[Fact]
     revisions: int
-    events: frozenset[str]
+    any_size: frozenset[str]  # the variables of any size in the facts and the question
+    events: frozenset[str]  # those of them that may be taken for events
 
 
-class CompiledCache:
-    """A `Knowledge` files its own findings under names, and a roll-back frees a name for another meaning.
+class _Engines:
+    """The engines of recent questions, kept for as long as the model stays what they were made from.
 
-    So an entry goes with every change that stood while it was used, even if it is older than that change.
+    An engine files its findings under names, and a roll-back frees a name for another meaning. So an entry goes with
+    every change that stood while it was used, even if it is older than that change.
     """
 
     def __init__(self, model: FactBase) -> None:
         self._model = model
-        self._entries: dict[_Key, tuple[CompiledModel, int]] = {}  # with the journal's mark at the last use
-        self._instances: dict[int, FactBase] = {}  # for the latest revision only
+        self._entries: dict[_Key, tuple[Engine, int]] = {}  # with the journal's mark at the last use
 
-    def of(self, topics: Sequence[Component], said: Sequence[Query]) -> CompiledModel:
-        """The facts of these topics, with two values for each variable whose values are not listed."""
-        key = self._key(topics, said)
+    def of(self, components: Sequence[Component], said: Sequence[Query]) -> Engine:
+        """The engine for these components' facts, and for these questions about them."""
+        model, names = self._model, list[str]()
+        if model.any_size:
+            names += [name for component in components for name in component.names if name in model.any_size]
+            names += [name for each in said for name in model.unlisted(each)]
+        events = as_good_as_events(model, components, said)
+        key = _Key(frozenset(each.latest for each in components), len(model.revised), frozenset(names), events)
         if key in self._entries:
-            return self._keep(key, self._entries.pop(key)[0])
-        model = self._instance().with_events(key.events) if key.events else self._instance()
-        return self._keep(key, CompiledModel(model, facts_of(topics)))
-
-    def put(self, topics: Sequence[Component], said: Sequence[Query], knowledge: CompiledModel) -> CompiledModel:
-        return self._keep(self._key(topics, said), knowledge)
-
-    def _keep(self, key: _Key, knowledge: CompiledModel) -> CompiledModel:
-        self._entries[key] = knowledge, self._model.journal.mark()
+            engine, _ = self._entries.pop(key)
+        else:
+            engine = engine_for(model.with_events(events) if events else model, facts_of(components), names)
+        self._entries[key] = engine, model.journal.mark()
         if len(self._entries) > _MOST_KEPT:
             del self._entries[next(iter(self._entries))]
-        return knowledge
+        return engine
 
     def forget_since(self, mark: int) -> None:
         self._entries = {key: entry for key, entry in self._entries.items() if entry[1] <= mark}
-        self._instances.clear()
-        for knowledge, _ in self._entries.values():
-            knowledge.model.forget_gates()  # entries share an instance, so one that has gone may have added some
-
-    def _key(self, topics: Sequence[Component], said: Sequence[Query]) -> _Key:
-        events = as_good_as_events(self._model, topics, said)
-        return _Key(frozenset(topic.latest for topic in topics), len(self._model.revised), events)
-
-    def _instance(self) -> FactBase:
-        if (revision := len(self._model.revised)) not in self._instances:
-            self._instances = {revision: self._model.sized(2)}
-        return self._instances[revision]
-
-
-# § A model that statements are added to, with what has been worked out about it.
+        for engine, _ in self._entries.values():
+            engine.forget_gates()
 
 
 class Workspace:
     def __init__(self) -> None:
         self.model = FactBase()
-        self._cache = CompiledCache(self.model)
+        self._cache = _Engines(self.model)
         self._checked_facts = 0  # how many of the facts are known to be consistent,
         self._checked_revisions = 0  # and with how many of the changes to variables' values
         self._marks: list[int] = []  # the journal's mark before each statement
@@ -102,20 +84,15 @@ class Workspace:
     def _subjects(self, said: Sequence[Query]) -> list[str]:
         return [name for each in said for name in self.model.subjects(each)]
 
-    def _unchecked(self, *said: Query) -> CompiledModel:
+    def _unchecked(self, *said: Query) -> Engine:
         return self._cache.of(self.model.topics.about(self._subjects(said)), said)
 
-    def about(self, *said: Query) -> CompiledModel:
+    def about(self, *said: Query) -> Engine:
         """The facts that bear on these. Raises if the facts cannot all hold."""
-        return self.about_names(self._subjects(said), said)
-
-    def about_names(self, names: Iterable[str], said: Sequence[Query] = ()) -> CompiledModel:
         self.check_facts()
-        topics = self.model.topics.about(names)
-        knowledge = self._cache.of(topics, said)
-        if knowledge.model.resized and not knowledge.is_consistent:
-            knowledge = self._cache.put(topics, said, consistent(knowledge))
-        return knowledge
+        engine = self._unchecked(*said)
+        engine.prepare()
+        return engine
 
     @property
     def is_checked(self) -> bool:
@@ -140,7 +117,7 @@ class Workspace:
     def _doubt(self, topic: Component) -> str:
         """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
         try:
-            return consistent(self._cache.of([topic], ())).doubt
+            return self._cache.of([topic], ()).check_consistency()
         except ModelError:
             variables = (self.model.variables.get(name) for name in topic.names)
             waiting = next((each for each in variables if each and each.origin is Origin.PROVISIONAL), None)
@@ -218,23 +195,23 @@ class Workspace:
         """The quantity's value, if the facts so far fix it."""
         # More facts cannot change such a value, but more values or another edge can.
         if self._fixed.get(key := (term, len(self.model.revised), self.model.rewirings)) is None:
-            self._fixed[key] = fixed_value(self._unchecked(term), term)
+            self._fixed[key] = self._unchecked(term).fixed_value(term)
         return self._fixed[key]
 
     def attained(self, variable: str) -> Values:
-        return attained(self.model, variable)
+        return values_of_symbol(self.model, ValueSymbol(variable))
 
     def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
         """The quantity's value with these parameters set: `UNDEFINED` if it has none, and None if it is not fixed."""
         with self.for_now():
             self.set_parameters(settings, span)
-            knowledge = self.about(term)
+            engine = self.about(term)
             with suppress(Underdetermined):
                 try:
-                    return Evaluator(knowledge).value(term, {})
+                    return engine.evaluator().value(term, {})
                 except UndefinedValue:
                     return UNDEFINED
-            return fixed_value(knowledge, term)
+            return engine.fixed_value(term)
 
     def set_parameters(self, settings: Mapping[str, Value], span: Span) -> list[Claim]:
         """Suppose these values, as an index does that has a parameter's name, and return what was supposed."""
@@ -282,7 +259,7 @@ class Workspace:
             # With the number put in, a fact about such a `let` would no longer fix it.
             lets = set(model.lets_waiting_for[name])
             facts = [fact for fact in facts_of(topics) if lets.isdisjoint(model.subjects(fact.content))]
-            if (value := fixed_value(CompiledModel(model.sized(2), facts), Param(name))) is not None:
+            if (value := engine_for(model, facts, topics[0].names).fixed_value(Param(name))) is not None:
                 model.fill_in(name, value)
 
     def _require_faulty_rows_impossible(self, made: Draw) -> None:
@@ -292,7 +269,7 @@ class Workspace:
             return
         parents = tuple(map(RandomVar, made.parents))
         try:
-            possible = Evaluator(self._unchecked(*parents)).joint(parents, TRUE).weights
+            possible = self._unchecked(*parents).evaluator().joint(parents, TRUE).weights
         except Underdetermined:
             possible = faults
         for key in (key for key in faults if key in possible):

@@ -16,10 +16,9 @@ import numpy as np
 
 from symprob import budget, limits
 from symprob.errors import FileError, LimitError, ModelError
-from symprob.inference.answers import fixed_value
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.cpts import CPT
-from symprob.inference.judge import taking
+from symprob.inference.engine import Engine
+from symprob.inference.engines import engine_for
+from symprob.inference.tables import CPT
 from symprob.io.files import format_of, is_network, naming, require_free, whole_file
 from symprob.io.networks import stand_ins, writers
 from symprob.io.networks.bayes_net import NetworkFile, NetworkNode
@@ -33,7 +32,7 @@ from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
 from symprob.model.names import canonical
-from symprob.model.terms import TRUE, Prob, RandomVar, Term, Value, mentioned
+from symprob.model.terms import TRUE, Prob, RandomVar, Term, Value, mentioned, taking
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, label, values_of_states
 from symprob.phrases import listed, shown
@@ -66,21 +65,17 @@ class ExportedFamily(NamedTuple):
     row: Callable[[Values], Shares]
 
 
-def drawn_families(knowledge: CompiledModel) -> Iterator[ExportedFamily]:
+def drawn_families(engine: Engine) -> Iterator[ExportedFamily]:
     """Those of the graph's nodes that are neither a `let` nor from a file."""
-    for table in dict.fromkeys(knowledge.tables.values()):
+    for table in dict.fromkeys(engine.tables.values()):
         if not table.loaded:
             yield from (_member(table, at) for at in range(len(table.targets)))
 
 
-def outside_families(knowledge: CompiledModel, outside: list[str]) -> Iterator[ExportedFamily]:
+def outside_families(engine: Engine, outside: list[str]) -> Iterator[ExportedFamily]:
     """Variables outside the graph get no independence, so each depends on all before it unless a fact says not."""
-    implied, _ = knowledge.implied(outside, list(knowledge.tables))
-    before = list(implied.anchors)
-    for name in dict.fromkeys([*implied.tables, *implied.variables]):
-        table = implied.tables.get(name)
-        yield _member(table, 0) if table else ExportedFamily(name, tuple(before), lambda _: None)
-        before.append(name)
+    for name, table in engine.chain_rule(outside):
+        yield _member(table, 0) if isinstance(table, CPT) else ExportedFamily(name, table, lambda _: None)
 
 
 def let_family(model: FactBase, name: str) -> ExportedFamily:
@@ -140,9 +135,9 @@ class _Conversion:
 
     def network(self) -> NetworkFile:
         _require_listed_values(self.model)
-        knowledge = CompiledModel(self.model, self.model.facts)
-        nodes = {name: table.loaded for name, table in knowledge.tables.items() if table.loaded}
-        families = self._families(knowledge)
+        engine = engine_for(self.model, self.model.facts, self.model.variables)
+        nodes = {name: table.loaded for name, table in engine.tables.items() if table.loaded}
+        families = self._families(engine)
         self._require_room(list(families.values()))
         # With parents first, the first gap that is met is one that nothing above explains.
         for name in TopologicalSorter({name: family.parents for name, family in families.items()}).static_order():
@@ -151,15 +146,15 @@ class _Conversion:
         ordered = tuple(nodes[name] for name in self.model.variables if name in nodes)
         return NetworkFile(ordered, tuple(self._notes(nodes)))
 
-    def _families(self, knowledge: CompiledModel) -> dict[str, ExportedFamily]:
+    def _families(self, engine: Engine) -> dict[str, ExportedFamily]:
         model = self.model
         lets = [name for name, variable in model.variables.items() if variable.definition is not None]
-        outside = [name for name in model.bases(list(model.variables)) if name not in knowledge.tables]
-        found = [*drawn_families(knowledge), *(outside_families(knowledge, outside) if outside else ())]
+        outside = [name for name in model.bases(list(model.variables)) if name not in engine.tables]
+        found = [*drawn_families(engine), *(outside_families(engine, outside) if outside else ())]
         families = {family.name: family for family in found}
         needed = model.under([parent for family in found for parent in family.parents])
         for family in (let_family(model, name) for name in lets):
-            has_parents = all(name in families or name in knowledge.tables for name in family.parents)
+            has_parents = all(name in families or name in engine.tables for name in family.parents)
             if family.name in needed or (has_parents and self._is_small_and_defined(family)):
                 families[family.name] = family
         return families
@@ -229,7 +224,7 @@ class _Conversion:
         }
 
     def _fixed(self, term: Term) -> Value | None:
-        return fixed_value(self.workspace.about(term), term)
+        return self.workspace.about(term).fixed_value(term)
 
     def _entry(self, family: ExportedFamily, term: Prob) -> Value:
         value, span = self._fixed(term), self.model.variables[family.name].span

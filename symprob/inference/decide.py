@@ -1,289 +1,251 @@
-"""The verdict on one exact step: by the tables, by a symbolic proof, by plain samples, and last by the solver."""
+"""Whether a proposition holds in every distribution that the facts allow. Both `?` and `check` ask here.
 
-from collections import Counter
+The ways are tried cheapest first: the graph, the tables, a symbolic proof, plain samples, and last the solver.
+"""
+
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice
-from typing import Literal
+from typing import Any, Generic
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.asking import Asking
-from symprob.inference.constraints.any_size import without_any_size
-from symprob.inference.constraints.logs import product_of_logs
-from symprob.inference.constraints.problem import Problem
-from symprob.inference.constraints.witness import Witness, is_satisfied, samples
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.steps import Evaluation, Step
-from symprob.inference.symbolic.normal_form import Marginals, NotSymbolic, with_plain_sums
-from symprob.inference.symbolic.prove import Proof, prove
-from symprob.maths.conditions import every, signs
+from symprob.inference.decision import Decision, Proof, SizesUnsettled
+from symprob.inference.engine import Engine, NeverDefined, Solver, Witness
+from symprob.inference.propositions import Asserted, F, Proposition, Step
+from symprob.inference.tables import CPT, Underdetermined
+from symprob.inference.unroll import require_distinct_values
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Edges, Independence
 from symprob.model.facts import FactBase
-from symprob.model.terms import (
-    ZERO,
-    Aggregate,
-    Op,
-    RandomVar,
-    Term,
-    ValueSymbol,
-    children,
-    has_probability,
-    mentioned,
-    parameters_in,
-)
+from symprob.model.log_sums import product_of_logs
+from symprob.model.terms import TRUE, Prob, has_probability, mentioned, parameters_in
 
-MOST_VALUES = 4
+MOST_VALUES = 4  # the largest instance of a variable of any size in which a counterexample is looked for
 _MOST_TO_WIDEN_ALONE = 6
-
-_FEW = 24
-
-
-# § Variables with any number of values: a failure at one size refutes, and only sometimes does one size prove.
+_FEW = 24  # facts, nodes or cells: up to here, two samples cost less than a proof that fails
 
 
-def widened(model: FactBase, names: Sequence[str]) -> Iterator[FactBase]:
+def decide(engine: Engine, proposition: Proposition[F], share: Fraction = Share.VERDICT) -> Decision[F]:
+    """The verdict on a proposition wherever it is defined, with its evidence. The facts must be consistent.
+
+    `share` is how much of the solver's budget may be spent. When that runs out, the verdict is `undecided`.
+    """
+    search = _Search(engine, proposition)
+    try:
+        found = search.by_the_graph() or search.by_the_tables()
+        if found is None:
+            with budget.allow(share):
+                found = search.in_every_distribution()
+    except UndefinedValue as fault:
+        found = Decision("wrong", obstacle=fault)
+    except (Undecided, Underdetermined) as why:
+        found = Decision("undecided", obstacle=why)
+    return replace(found, tables_used=search.tables_used)
+
+
+class _Search(Generic[F]):
+    def __init__(self, engine: Engine, proposition: Proposition[F]) -> None:
+        self._engine, self._proposition = engine, proposition
+        self._evaluator = engine.evaluator()
+        self._unlisted = engine.model.unlisted(*proposition.goals)
+        self._solver: Solver | None = None
+
+    def tables_used(self) -> list[Sequence[CPT]]:
+        return [*self._evaluator.tables_used, *(self._solver.tables_used() if self._solver else ())]
+
+    def by_the_graph(self) -> Decision[F] | None:
+        """D-separation can prove an independence, and never refute one."""
+        asserted, model = self._proposition, self._engine.model
+        if not (isinstance(asserted, Asserted) and asserted.is_affirmed and isinstance(asserted.claim, Independence)):
+            return None
+        from symprob.inference.independence import paths_between
+
+        paths = paths_between(model, asserted.claim)
+        if paths is None or paths.open_path is not None:
+            require_distinct_values(self._engine.instance, mentioned(*asserted.terms))
+            return None
+        certainty = Prob(TRUE, asserted.claim.condition)
+        try:  # impossible evidence leaves it undefined all the same
+            self._evaluator.value(certainty, {})
+        except Underdetermined:
+            self._solver = self._engine.solver(certainty)
+            if not self._solver.can_be_defined(certainty):
+                for name in self._solver.unlisted:
+                    raise Undecided(f"it depends on how many values `{name}` has") from None
+                raise UndefinedValue("its condition is impossible in every distribution that the facts allow") from None
+        return Decision("proved", Proof("independence", is_general=True), blocked=paths)
+
+    def by_the_tables(self) -> Decision[F] | None:
+        """None unless the tables give every number that it needs."""
+        with suppress(Underdetermined):
+            if not self._unlisted:
+                finding = self._proposition.read(self._evaluator)
+                return (
+                    Decision("proved", self._grounds(), finding) if finding.holds else Decision("wrong", None, finding)
+                )
+        return None
+
+    def _grounds(self) -> Proof:
+        """What a step that holds in the tables rests on. Between probabilities, that may be less than the numbers."""
+        step, proof = self._proposition, None
+        if not any(has_probability(term) or parameters_in(term) for term in step.terms):
+            return Proof("nothing", is_general=False)
+        if isinstance(step, Step) and all(map(has_probability, step.sides)):
+            with suppress(Undecided), budget.allow(Share.GROUNDS):
+                proof = self._proof()
+        return proof if proof and not proof.needs_positive else Proof("numbers", is_general=False)
+
+    def in_every_distribution(self) -> Decision[F]:
+        """Where the tables leave it open. Raises `Undecided`, or `NeverDefined`."""
+        engine, is_defined = self._engine, False
+        proposition = self._proposition = self._proposition.simplified(engine.with_thresholds)
+        sampled = _sampled(engine, proposition)
+        early = list(islice(sampled, 2 if self._is_small() else 0))
+        proof = self._proof() if all(finding.holds for _, finding in early) else None
+        is_proved = proof is not None and not proof.needs_positive
+        for witness, finding in chain(early, sampled):
+            if not finding.holds:
+                return Decision("wrong", None, finding, witness)
+            if is_proved:
+                return Decision("proved", proof)
+            is_defined = True
+        if is_defined and (found := self._without_logs()):
+            return found
+        solver = self._solver = engine.solver(*proposition.goals)
+        is_general = not self._unlisted and not solver.unlisted
+        if not is_defined and not solver.can_be_defined(proposition):
+            if is_general:
+                raise NeverDefined
+            return self._for_any_size(solver, None, is_defined=False)
+        if is_proved:
+            return Decision("proved", proof)
+        if not is_general:
+            return self._for_any_size(solver, proof, is_defined=True)
+        return self._refuted(solver) or Decision("proved", Proof(self._basis(), is_general=False))
+
+    def _is_small(self) -> bool:
+        model = self._engine.instance
+        is_few = len(self._engine.facts) <= _FEW and len(model.parents) <= _FEW
+        return is_few and model.cell_count(model.bases(mentioned(*self._proposition.terms))) <= _FEW
+
+    def _proof(self) -> Proof | None:
+        """A symbolic proof of a step, or of each of the steps that make a claim true. None means "not shown"."""
+        from symprob.inference.symbolic.prove import prove
+
+        if isinstance(self._proposition, Step):
+            return prove(self._engine, self._proposition)
+        steps, proofs = self._proposition.steps(), []
+        with suppress(Undecided), budget.allow(Share.PROOF):
+            for step in steps:
+                if (proof := prove(self._engine, step)) is None or proof.needs_positive:
+                    return None
+                proofs.append(proof)
+            return Proof.of_all(proofs) if proofs else None
+        return None
+
+    def _without_logs(self) -> Decision[F] | None:
+        """Sums of logs compare as their products do, and the solver knows only polynomials."""
+        step = self._proposition
+        if not isinstance(step, Step) or type(step) is not Step:
+            return None
+        left, right = map(product_of_logs, step.sides)
+        if left is None or right is None:
+            return None
+        found = decide(self._engine, step.between(left, right), Share.WITHOUT_LOGS)
+        return Decision("proved", found.proof) if found.verdict == "proved" else None
+
+    def _refuted(self, solver: Solver) -> Decision[F] | None:
+        """None if it fails nowhere. The solver's example is read again, in fractions."""
+        if (failing := solver.where_it_fails(self._proposition)) is None:
+            return None
+        finding = self._proposition.read(failing.witness.evaluator())
+        if finding.holds:
+            raise Undecided("a counterexample failed its check in fractions")
+        return Decision("provided" if failing.is_only_at_zeros else "wrong", None, finding, failing.witness)
+
+    def _basis(self) -> str:
+        """What a step that the solver proved rests on. Only a step is told that, so only a step is solved again."""
+        engine, step = self._engine, self._proposition
+        if not engine.facts or (isinstance(step, Step) and _is_provable(engine.under([]), step)):
+            return "nothing"
+        return "independence" if _is_structural(engine) else "numbers"
+
+    def _for_any_size(self, solver: Solver, proof: Proof | None, is_defined: bool) -> Decision[F]:
+        """A failure at one size refutes. Holding at some sizes proves nothing, unless one is typical of them all."""
+        engine, proposition, at_a_zero = self._engine, self._proposition, None
+        if is_defined and (found := self._for_every_size()):
+            return Decision("proved", found)
+        names = list(dict.fromkeys([*self._unlisted, *solver.unlisted]))
+        wider = [engine.at(each) for each in _widened(engine.instance, names)]
+        if proof and any(map(self._can_be_positive, [engine, *wider])):
+            wider = []
+        else:
+            proof = None  # one that needs no zeros says nothing where the facts force one
+        for witness, finding in (found for each in wider for found in _sampled(each, proposition)):
+            if not finding.holds:
+                return Decision("wrong", None, finding, witness)
+        for each in [engine, *wider]:
+            with suppress(Undecided), budget.allow(Share.ONE_SIZE):
+                refuted = self._refuted(each.solver(*proposition.goals))
+                if refuted and refuted.verdict == "wrong":
+                    return refuted
+                at_a_zero = at_a_zero or refuted
+        if proof:
+            return replace(at_a_zero or Decision("provided"), proof=proof)
+        raise SizesUnsettled(MOST_VALUES)
+
+    def _for_every_size(self) -> Proof | None:
+        """A proof by the solver that does not depend on the number of values: at a typical size, or by fewer facts."""
+        from symprob.inference.symbolic.typical import typical_instance
+
+        engine, steps = self._engine, self._proposition.steps()
+        typical = (typical_instance(engine.instance, step) for step in steps)
+        if steps and all(each and _is_provable(engine.under([]).at(each[0]), each[1]) for each in typical):
+            return Proof("nothing", is_general=True)
+        if not self._unlisted and _is_provable(engine.relaxed(), self._proposition):
+            return Proof(self._basis(), is_general=False)
+        return None
+
+    def _can_be_positive(self, engine: Engine) -> bool:
+        """Whether the facts allow a distribution with no zero. False means "not shown"."""
+        if _is_structural(engine):
+            return True
+        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
+            return engine.solver(*self._proposition.goals).can_be_positive()
+        return False
+
+
+def _widened(instance: FactBase, names: Sequence[str]) -> Iterator[FactBase]:
     """More values for one variable at a time, which keeps a counterexample small, and then for all."""
     choices = dict.fromkeys([*((name,) for name in names[:_MOST_TO_WIDEN_ALONE]), tuple(names)])
     for size in range(3, MOST_VALUES + 1):
         for some in choices:
-            yield model.with_values(dict.fromkeys(some, tuple(range(1, size + 1))))
+            yield instance.with_sizes(dict.fromkeys(some, size))
 
 
-def typical_instance(model: FactBase, step: Step) -> tuple[FactBase, Step] | None:
-    """Sizes and a step such that, if it holds there with no facts, this step holds at every size.
-
-    A step that only asks whether X = x, X = x', … cannot tell the other values of X apart, so one stands for them all.
-    """
-    if type(step) is not Step:
-        return None
-    with suppress(NotSymbolic):
-        return _with_one_more_value(model, step), step
-    with suppress(NotSymbolic):
-        step = _without_sums(model, step)
-        return _with_one_more_value(model, step), step
-    return None
+def _is_structural(engine: Engine) -> bool:
+    return all(isinstance(fact.content, Edges | Independence) for fact in engine.facts)
 
 
-def _with_one_more_value(model: FactBase, step: Step) -> FactBase:
-    symbols = dict.fromkeys(symbol for side in step.sides for symbol in _single_values(model, side))
-    counts = Counter(symbol.variable for symbol in symbols)
-    return model.with_values({name: tuple(range(1, count + 2)) for name, count in counts.items()})
-
-
-def _single_values(model: FactBase, term: Term) -> Iterator[ValueSymbol]:
-    """Raises `NotSymbolic` at any other use of a variable whose values are not listed."""
-    match term:
-        case Op("=" | "!=", (RandomVar(name), ValueSymbol(variable, _, _, ()) as symbol)) if (
-            name == variable in model.resized
-        ):
-            yield symbol
-            return
-        case RandomVar():
-            names = mentioned(term)
-        case ValueSymbol():
-            names = (term.variable,)
-        case Aggregate():
-            names = tuple(symbol.variable for symbol in term.symbols)
-        case _:
-            names = ()
-    if not model.resized.isdisjoint(model.under([name for name in names if name in model.variables])):
-        raise NotSymbolic
-    for part in children(term):
-        yield from _single_values(model, part)
-
-
-def _without_sums(model: FactBase, step: Step) -> Step:
-    """The difference is the same wherever no probability is 0, and a link that is not strict survives the limit."""
-    if step.link not in ("=", "<=", ">="):
-        raise NotSymbolic
-    marginals = Marginals(model, None, writes_out=False)
-    left, right = (marginals.of(with_plain_sums(model, side)) for side in step.sides)
-    return step.between(marginals.as_term(left - right), ZERO)
-
-
-@dataclass(frozen=True)
-class Decision:
-    verdict: Literal["proved", "provided", "rounded", "wrong", "undecided"]
-    proof: Proof | None = None
-    failure: Evaluation | None = None
-    distribution: Witness | None = None  # where it fails; None if the tables alone show that
-    reason: str = ""
-
-    @property
-    def holds(self) -> bool:
-        return self.verdict in ("proved", "provided", "rounded")
-
-
-_NEVER_DEFINED = Decision(
-    "wrong", reason="its sides are never both defined: a condition is impossible, or a divisor is 0"
-)
-
-
-def decide(knowledge: CompiledModel, step: Step, share: Fraction = Share.VERDICT) -> Decision:
-    is_listed = not _unlisted(knowledge, step)
-    try:
-        with suppress(Underdetermined):
-            if is_listed:
-                return _by_the_tables(knowledge, step)
-        with budget.allow(share):
-            return _Search(knowledge, step, is_listed).ruling()
-    except UndefinedValue as fault:
-        return replace(_NEVER_DEFINED, reason=f"a side is undefined, since {fault.reason}")
-    except (Undecided, Underdetermined) as why:
-        return Decision("undecided", reason=str(why))
-
-
-def _by_the_tables(knowledge: CompiledModel, step: Step) -> Decision:
-    reading = step.read(Evaluator(knowledge))
-    if not reading.holds:
-        return Decision("wrong", failure=reading)
-    if not any(has_probability(side) or parameters_in(side) for side in step.sides):
-        return Decision("proved", Proof("nothing", is_general=False))
-    proof = None
-    with suppress(Undecided), budget.allow(Share.GROUNDS):
-        proof = prove(knowledge, step) if all(map(has_probability, step.sides)) else None
-    return Decision("proved", proof if proof and not proof.needs_positive else Proof("numbers", is_general=False))
-
-
-class _Search:
-    def __init__(self, knowledge: CompiledModel, step: Step, is_listed: bool) -> None:
-        self.knowledge, self.step, self.is_listed = knowledge, step, is_listed
-
-    def ruling(self) -> Decision:
-        sampled = _sampled(self.knowledge, self.step)
-        early = list(islice(sampled, 2 if self._is_small() else 0))  # cheaper than a proof that fails
-        proof = prove(self.knowledge, self.step) if all(reading.holds for _, reading in early) else None
-        is_proved, is_defined = proof is not None and not proof.needs_positive, False
-        for distribution, reading in chain(early, sampled):
-            if not reading.holds:
-                return Decision("wrong", failure=reading, distribution=distribution)
-            if is_proved:
-                return Decision("proved", proof)
-            is_defined = True
-        if is_defined and (ruling := self._without_logs()):
-            return ruling
-        problem = Problem(self.knowledge, self.step.sides)
-        is_general = self.is_listed and not problem.unlisted
-        if not is_defined and not self._can_be_defined(problem):
-            return _NEVER_DEFINED if is_general else self._for_any_size(problem, None, is_defined=False)
-        if is_proved:
-            return Decision("proved", proof)
-        if not is_general:
-            return self._for_any_size(problem, proof, is_defined=True)
-        return self._refuted(problem) or Decision("proved", Proof(self._basis(), is_general=False))
-
-    def _is_small(self) -> bool:
-        model = self.knowledge.model
-        names = model.bases(mentioned(*self.step.sides))
-        is_few = len(self.knowledge.facts) <= _FEW and len(model.parents) <= _FEW
-        return is_few and model.cell_count(names) <= _FEW
-
-    def _can_be_defined(self, problem: Problem) -> bool:
-        """To the solver a log is just another unknown, so it cannot show that a log of a log has a value."""
-        defined, _ = self.step.conditions(problem.terms)
-        if not problem.is_possible(defined):
-            return False
-        opaque = set(problem.terms.opaque.values())
-        if any(not opaque.isdisjoint(each.polynomial.unknowns) for each in signs(defined)):
-            raise Undecided("no distribution was found in which both sides are defined")
-        return True
-
-    def _without_logs(self) -> Decision | None:
-        """Sums of logs compare as their products do, and the solver knows only polynomials."""
-        left, right = (product_of_logs(side) for side in self.step.sides)
-        if type(self.step) is not Step or left is None or right is None:
-            return None
-        ruling = decide(self.knowledge, self.step.between(left, right), Share.WITHOUT_LOGS)
-        return ruling if ruling.verdict == "proved" else None
-
-    def _refuted(self, problem: Problem) -> Decision | None:
-        """None if it fails nowhere."""
-        defined, fails = self.step.conditions(problem.terms)
-        if not problem.is_possible(fails):
-            return None
-        positive = problem.space.positive()
-        point = problem.example(every([fails, positive]), plain=True)
-        is_wrong = point is not None or not problem.is_possible(every([defined, positive]))
-        point = problem.example(fails, plain=True) if point is None else point
-        distribution = Witness(problem.knowledge, [(problem, point or {})])
-        evaluator = Evaluator(distribution)
-        reading = self.step.read(evaluator)
-        if reading.holds or not all(is_satisfied(evaluator, each.claim) for each in problem.space.constraints):
-            raise Undecided("a counterexample failed its check in fractions")
-        return Decision("wrong" if is_wrong else "provided", failure=reading, distribution=distribution)
-
-    def _basis(self) -> str:
-        knowledge = self.knowledge
-        if not knowledge.facts or _holds_with_no_facts(knowledge.model, self.step):
-            return "nothing"
-        return "independence" if _is_structural(knowledge) else "numbers"
-
-    def _can_be_positive(self, knowledge: CompiledModel) -> bool:
-        """False is no evidence."""
-        if _is_structural(knowledge):
-            return True
-        with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
-            problem = Problem(knowledge, self.step.sides)
-            return problem.example(problem.space.positive()) is not None
-        return False
-
-    def _for_any_size(self, problem: Problem, proof: Proof | None, is_defined: bool) -> Decision:
-        model, at_a_zero = self.knowledge.model, None
-        if is_defined and (typical := typical_instance(model, self.step)) and _holds_with_no_facts(*typical):
-            return Decision("proved", Proof("nothing", is_general=True))
-        if is_defined and self.is_listed and _holds_given(without_any_size(self.knowledge), self.step):
-            return Decision("proved", Proof(self._basis(), is_general=False))
-        names = list(dict.fromkeys([*_unlisted(self.knowledge, self.step), *problem.unlisted]))
-        wider = [CompiledModel(each, self.knowledge.facts) for each in widened(model, names)]
-        if proof and any(map(self._can_be_positive, [self.knowledge, *wider])):
-            wider = []
-        else:
-            proof = None  # one that needs no zeros says nothing where the facts force one
-        for distribution, reading in (found for each in wider for found in _sampled(each, self.step)):
-            if not reading.holds:
-                return Decision("wrong", failure=reading, distribution=distribution)
-        for knowledge in [self.knowledge, *wider]:
-            with suppress(Undecided), budget.allow(Share.ONE_SIZE):
-                ruling = self._refuted(Problem(knowledge, self.step.sides))
-                if ruling and ruling.verdict == "wrong":
-                    return ruling
-                at_a_zero = at_a_zero or ruling
-        if proof:
-            return replace(at_a_zero or Decision("provided"), proof=proof)
-        raise Undecided(f"no proof was found for any number of values, and no counterexample with up to {MOST_VALUES}")
-
-
-def _is_structural(knowledge: CompiledModel) -> bool:
-    return all(isinstance(fact.content, Edges | Independence) for fact in knowledge.facts)
-
-
-def _unlisted(knowledge: CompiledModel, step: Step) -> list[str]:
-    return Asking(knowledge, []).unlisted(Op("=", step.sides))
-
-
-def _sampled(knowledge: CompiledModel, step: Step) -> Iterator[tuple[Witness, Evaluation]]:
-    for distribution in samples(knowledge, step.sides):
+def _sampled(engine: Engine, proposition: Proposition[F]) -> Iterator[tuple[Witness, F]]:
+    """The plain samples in which the proposition is defined, each with what it comes to there."""
+    for witness in engine.samples(*proposition.goals):
         try:
-            reading = step.read(Evaluator(distribution), thorough=False)
+            finding = proposition.read(witness.evaluator(), thorough=False)
         except UndefinedValue:
             continue
-        yield distribution, reading
+        yield witness, finding
 
 
-def _holds_with_no_facts(model: FactBase, step: Step) -> bool:
-    return _holds_given(CompiledModel(model, []), step)
+def _is_provable(engine: Engine, proposition: Proposition[Any]) -> bool:
+    """Whether the solver shows that it holds in every distribution that the engine's instance allows.
 
-
-def _holds_given(knowledge: CompiledModel, step: Step) -> bool:
-    """False is no evidence."""
+    False means "not shown": it may be false, or the budget may have run out.
+    """
     with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
-        if all(reading.holds for _, reading in _sampled(knowledge, step)):
-            problem = Problem(knowledge, step.sides)
-            return not problem.is_possible(step.conditions(problem.terms)[1])
+        if all(finding.holds for _, finding in _sampled(engine, proposition)):
+            return not engine.solver(*proposition.goals).can_fail(proposition)
     return False

@@ -1,48 +1,36 @@
-"""Verdicts on independence: from the graph where it can say yes, and from the numbers otherwise."""
+"""What the graph says of an independence: the paths between its sides, and which of them are blocked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
-from symprob import limits
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.judge import splits
-from symprob.maths.separation import Separation, Vertex, dependency_graph
-from symprob.model.claims import Independence
-from symprob.model.terms import Const, Op, RandomVar, Term, Terms, conjuncts, mentioned
-from symprob.model.unparse import text_of
-
-_MOST_PATHS = 4
+from symprob.maths.separation import Path, Separation, Vertex, dependency_graph
+from symprob.model.claims import Independence, splits
+from symprob.model.facts import FactBase
+from symprob.model.terms import RandomVar, Terms, conjuncts, mentioned, observed
 
 
 @dataclass(frozen=True)
-class GraphFinding:
-    separated: bool
-    reason: str
+class Paths:
+    """The paths between the groups of a claim. A vertex is a variable's name, or a compound term."""
+
+    claim: Independence
+    separation: Separation
+
+    @cached_property
+    def open_path(self) -> Path | None:
+        """A shortest path that nothing blocks, or None if the groups are d-separated."""
+        paths = (self.separation.open_path(_nodes(left), set(_nodes(right))) for left, right in splits(self.claim))
+        return next(filter(None, paths), None)
+
+    def all(self, most: int) -> Iterator[Path]:
+        """Up to `most` paths for each of the first `most` splits of the groups, shortest first."""
+        for _, (left, right) in zip(range(most), splits(self.claim), strict=False):
+            yield from self.separation.paths(_nodes(left), _nodes(right), most)
 
 
-def by_the_graph(knowledge: CompiledModel, claim: Independence) -> GraphFinding | None:
+def paths_between(model: FactBase, claim: Independence) -> Paths | None:
     """None where the claim is about a variable outside the graph."""
-    separation = _separation(knowledge, claim)
-    if separation is None:
-        return None
-    for left, right in splits(claim):
-        if path := separation.open_path(_nodes(left), set(_nodes(right))):
-            return GraphFinding(False, f"the path {separation.describe(path, _name)}")
-    return GraphFinding(True, _blocked(separation, claim))
-
-
-def every_path(knowledge: CompiledModel, claim: Independence, most: int) -> list[str]:
-    """Each path between the sides, with what blocks or opens it."""
-    separation = _separation(knowledge, claim)
-    if separation is None:
-        return []
-    paths = (path for left, right in splits(claim) for path in separation.paths(_nodes(left), _nodes(right), most + 1))
-    lines = [separation.describe(path, _name) for path in islice(paths, most + 1)]
-    return lines[:most] + [f"and more; {limits.flag('max_work')} shows more of them"] * (len(lines) > most)
-
-
-def _separation(knowledge: CompiledModel, claim: Independence) -> Separation | None:
-    model = knowledge.model
     names = model.under(mentioned(*claim.terms))
     if any(name not in model.parents and model.variables[name].definition is None for name in names):
         return None
@@ -51,34 +39,8 @@ def _separation(knowledge: CompiledModel, claim: Independence) -> Separation | N
     parents: dict[Vertex, tuple[Vertex, ...]] = {node: tuple(its) for node, its in model.parents.items()}
     parents |= {name: mentioned(each) for name in names if (each := model.variables[name].definition)}
     parents |= {term: mentioned(term) for term in compound}
-    return Separation(dependency_graph(parents), _nodes(given))
-
-
-def observed(event: Term) -> Term:
-    """`X = 1` and `not X` are observations of X. Any other event is a node of its own."""
-    match event:
-        case Op("=", (RandomVar() as variable, Const())) | Op("not", (RandomVar() as variable,)):
-            return variable
-    return event
+    return Paths(claim, Separation(dependency_graph(parents), _nodes(given)))
 
 
 def _nodes(terms: Terms) -> list[Vertex]:
     return [term.name if isinstance(term, RandomVar) else term for term in terms]
-
-
-def _name(node: Vertex) -> str:
-    return f"({text_of(node)})" if isinstance(node, Term) else text_of(RandomVar(str(node)))
-
-
-def _blocked(separation: Separation, claim: Independence) -> str:
-    pairs = islice(splits(claim), _MOST_PATHS + 1)
-    paths = (path for left, right in pairs for path in separation.paths(_nodes(left), _nodes(right)))
-    lines = [separation.describe(path, _name) for path in islice(paths, _MOST_PATHS + 1)]
-    if not lines:
-        return "no path in the graph joins them"
-    more = ["and so is every other path"] * (len(lines) > _MOST_PATHS)
-    return (
-        f"the path {lines[0]}"
-        if len(lines) == 1
-        else "\n".join(["every path is blocked:", *lines[:_MOST_PATHS], *more])
-    )

@@ -1,15 +1,13 @@
-"""Whether a claim holds in the numbers that the tables give, and why."""
+"""Whether a claim holds in one distribution, and the numbers that show it."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
 from symprob.inference.evaluate import Evaluator, ImpossibleCondition, share
-from symprob.inference.finite.compiled import symbol_values
-from symprob.inference.finite.network import are_apart
-from symprob.maths.numbers import UndefinedValue, compared, order, shown
-from symprob.model.claims import Claim, Disjoint, Independence
+from symprob.inference.unroll import symbol_values
+from symprob.maths.numbers import Scalar, UndefinedValue, order
+from symprob.model.claims import Claim, Disjoint, Independence, splits
 from symprob.model.distributions import Values
 from symprob.model.functions import UNDEFINED
 from symprob.model.terms import (
@@ -20,12 +18,13 @@ from symprob.model.terms import (
     Prob,
     Term,
     Terms,
+    Value,
     all_of,
     any_of,
     conjuncts,
     free_symbols,
-    mentioned,
     op,
+    taking,
     with_values,
 )
 from symprob.model.unparse import text_of
@@ -35,12 +34,83 @@ FEW_TERMS = 8
 
 @dataclass(frozen=True)
 class Finding:
+    """Whether a claim holds. As it stands, it says that an independence was seen to hold in every cell."""
+
     holds: bool
-    reason: str
-    quoted: Terms = ()  # the quantities whose values the reason gives
+
+    @property
+    def quoted(self) -> Terms:
+        """The quantities whose values it gives."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Compared(Finding):
+    """The sides of a claim's comparisons, and their values."""
+
+    sides: Terms
+    values: tuple[Value, ...]
+
+    @property
+    def quoted(self) -> Terms:
+        return self.sides
+
+
+@dataclass(frozen=True)
+class ForEachValue(Finding):
+    """A claim with symbols holds for each of their values."""
+
+
+@dataclass(frozen=True)
+class Overlap(Finding):
+    """Events that were said to be disjoint, or to cover everything, do not: `term` is `chance`, and not `due`."""
+
+    term: Prob
+    chance: Scalar
+    due: int
+
+    @property
+    def quoted(self) -> Terms:
+        return (self.term,)
+
+
+@dataclass(frozen=True)
+class Exclusive(Finding):
+    """No two of the events can happen together."""
+
+    is_exhaustive: bool
+
+
+@dataclass(frozen=True)
+class Apart(Finding):
+    """No table or definition joins the groups of an independence."""
+
+    is_conditional: bool
+
+
+@dataclass(frozen=True)
+class Unfactorized(Finding):
+    """A cell in which the joint probability is not the product of its parts, with the values of both."""
+
+    whole: Term
+    parts: Term
+    values: tuple[Scalar, Scalar]
+
+    @property
+    def quoted(self) -> Terms:
+        return self.whole, self.parts
+
+
+def is_satisfied(evaluator: Evaluator, fact: Claim) -> bool:
+    """Whether the distribution meets a fact. Only an independence is met where its condition is impossible."""
+    try:
+        return judge(evaluator, fact).holds
+    except UndefinedValue as fault:
+        return isinstance(fact, Independence) and isinstance(fault, ImpossibleCondition)
 
 
 def judge(evaluator: Evaluator, claim: Claim) -> Finding:
+    """Raises `UndefinedValue` if the claim has no truth value here."""
     if isinstance(claim, Independence):
         return _independence(evaluator, claim)
     return _disjoint(evaluator, claim) if isinstance(claim, Disjoint) else _relation(evaluator, claim.formula)
@@ -58,34 +128,29 @@ def _relation(evaluator: Evaluator, formula: Term) -> Finding:
             fault = undefined
     if held is None:
         raise fault or UndefinedValue("it has no values")
-    return Finding(True, "it holds for each value") if symbols else _sides(evaluator, formula, True)
+    return ForEachValue(True) if symbols else _sides(evaluator, formula, True)
+
+
+def sides_of(formula: Term) -> Terms:
+    """The sides of the comparisons that a formula joins by `and`."""
+    links = (part for part in conjuncts(formula) if isinstance(part, Op) and part.operator in LINKS)
+    return tuple(side for link in links for side in link.operands)
 
 
 def _sides(evaluator: Evaluator, formula: Term, holds: bool) -> Finding:
-    links = (part for part in conjuncts(formula) if isinstance(part, Op) and part.operator in LINKS)
-    sides = tuple(side for link in links for side in link.operands)
-    values = dict(zip(map(text_of, sides), compared(*(evaluator.value(side, {}) for side in sides)), strict=True))
-    reason = " and ".join(f"{text} = {value}" for text, value in values.items() if text != value)
-    return Finding(holds, reason or "by arithmetic", sides)
+    sides = sides_of(formula)
+    return Compared(holds, sides, tuple(evaluator.value(side, {}) for side in sides))
 
 
 def _disjoint(evaluator: Evaluator, claim: Disjoint) -> Finding:
     def failure(event: Term, due: int) -> Finding | None:
         chance = evaluator.value(term := Prob(event, TRUE), {})
-        return Finding(False, f"{text_of(term)} = {shown(chance)}, not {due}", (term,)) if order(chance, due) else None
+        return Overlap(False, term, chance, due) if order(chance, due) else None
 
     overlaps = failure(op(">", Op("count", claim.events), Const(1)), 0)
     failures = (failure(all_of(pair), 0) for pair in combinations(claim.events, 2) if overlaps)
     found = next(filter(None, failures), None) or (failure(any_of(claim.events), 1) if claim.exhaustive else None)
-    return found or Finding(True, "no two of them can happen together" + ", and one of them must" * claim.exhaustive)
-
-
-def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
-    """Groups are mutually independent when each is independent of all those before it."""
-    before = claim.groups[0]
-    for group in claim.groups[1:]:
-        yield before, group
-        before += group
+    return found or Exclusive(True, claim.exhaustive)
 
 
 def _independence(evaluator: Evaluator, claim: Independence) -> Finding:
@@ -94,7 +159,7 @@ def _independence(evaluator: Evaluator, claim: Independence) -> Finding:
     for left, right in splits(claim):
         if failure := _failing_cell(evaluator, left, right, claim):
             return failure
-    return Finding(True, "by the numbers: in every cell, the joint probability is the product of its parts")
+    return Finding(True)
 
 
 def _without_the_joint(evaluator: Evaluator, claim: Independence) -> Finding | None:
@@ -104,16 +169,15 @@ def _without_the_joint(evaluator: Evaluator, claim: Independence) -> Finding | N
     filled = Independence(tuple(groups), given, evaluator.random(claim.condition, {}))
     if any(circuit.domain(circuit.key(term))[-1] is UNDEFINED for term in filled.terms):
         return None
-    network = evaluator.knowledge.network_for(mentioned(*filled.terms))
-    if are_apart(network, filled) and evaluator.joint((), filled.condition).weights:
-        return Finding(True, "by the facts: no table or definition joins them" + " but through the given" * bool(given))
+    if evaluator.are_apart(filled) and evaluator.joint((), filled.condition).weights:
+        return Apart(True, bool(given))
     first, second = claim.groups[:2]
     pairs = dict.fromkeys(product((first[-1:], first[:1]), (second[:1], second[-1:])))
     return next(filter(None, (_failing_cell(evaluator, left, right, claim) for left, right in pairs)), None)
 
 
 def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Independence) -> Finding | None:
-    """Where P(left, right | given) is not the product, in words."""
+    """Where P(left, right | given) is not the product; None if it is in every cell."""
     terms = tuple(evaluator.random(term, {}) for term in (*claim.given, *left, *right))
     weights = evaluator.joint(terms, evaluator.random(claim.condition, {})).weights
     if not weights:
@@ -134,16 +198,5 @@ def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Indepe
                 given = all_of([taking(claim.given, known), claim.condition])
                 x, y = taking(left, a), taking(right, b)
                 whole, parts = Prob(all_of([x, y]), given), op("*", Prob(x, given), Prob(y, given))
-                numbers = compared(share(both, total), share(lefts[a] * rights[b], total * total))
-                return Finding(
-                    False, f"{text_of(whole)} = {numbers[0]}, but {text_of(parts)} = {numbers[1]}", (whole, parts)
-                )
+                return Unfactorized(False, whole, parts, (share(both, total), share(lefts[a] * rights[b], total**2)))
     return None
-
-
-def taking(terms: Terms, values: Values) -> Term:
-    """The event that the terms take these values."""
-    return all_of(
-        (term if value else op("not", term)) if isinstance(value, bool) else op("=", term, Const(value))
-        for term, value in zip(terms, values, strict=True)
-    )

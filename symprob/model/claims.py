@@ -1,5 +1,6 @@
 """Facts and questions, with their names resolved."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
@@ -7,7 +8,19 @@ from typing import TypeAlias
 from symprob.io.networks.bayes_net import NetworkNode
 from symprob.maths.numbers import Scalar
 from symprob.model.distributions import Draw
-from symprob.model.terms import ONE, Aggregate, Op, Prob, RandomVar, Term, Terms, ValueSymbol, all_of, any_of, op
+from symprob.model.terms import (
+    ONE,
+    Aggregate,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    ValueSymbol,
+    all_of,
+    any_of,
+    op,
+)
 from symprob.source import Span
 
 
@@ -80,7 +93,8 @@ class Best:
         )
 
 
-Query: TypeAlias = Term | Best | Claim
+Goal: TypeAlias = Claim | Term
+Query: TypeAlias = Goal | Best
 
 
 def terms_of(goal: Claim | Term) -> Terms:
@@ -104,3 +118,11 @@ class RoundedResult:
     quantity: Term
     exact: Scalar  # the value that the facts gave the quantity
     spelling: tuple[Fraction, int]  # the size of the number, and the places that it was written with
+
+
+def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
+    """Groups are mutually independent when each is independent of all those before it."""
+    before = claim.groups[0]
+    for group in claim.groups[1:]:
+        yield before, group
+        before += group

@@ -6,10 +6,10 @@ X = x. Each independence that held still holds, and for a suitable x one that fa
 
 from collections.abc import Iterator, Sequence
 
-from symprob.model.claims import Claim, Edges, Independence, Loaded, Query, terms_of
+from symprob.model.claims import Edges, Independence, Loaded, Query
 from symprob.model.distributions import Draw
 from symprob.model.facts import Component, FactBase
-from symprob.model.terms import Aggregate, RandomVar, Term, ValueSymbol, walk
+from symprob.model.terms import RandomVar
 from symprob.model.variables import Origin
 
 
@@ -38,9 +38,3 @@ def _values_matter(model: FactBase, said: Query | Edges | Draw | Loaded) -> Iter
             yield from (name for term in (*built, *given, condition) for name in _values_matter(model, term))
         case _:
             yield from model.subjects(said)
-            terms = terms_of(said) if isinstance(said, Term | Claim) else ()
-            for part in walk(*terms):
-                symbols = (
-                    part.symbols if isinstance(part, Aggregate) else (part,) if isinstance(part, ValueSymbol) else ()
-                )
-                yield from model.under([each.variable for each in symbols if each.variable in model.variables])

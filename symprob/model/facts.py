@@ -17,12 +17,14 @@ from symprob.model.journal import Journal
 from symprob.model.names import Names
 from symprob.model.support import EVENT_VALUES, Finite
 from symprob.model.terms import (
+    Aggregate,
     Const,
     Param,
     RandomVar,
     Term,
     Terms,
     Value,
+    ValueSymbol,
     mentioned,
     parameters_in,
     walk,
@@ -81,7 +83,7 @@ class FactBase:
         self.topics = Components(self.journal)
         self.revised: list[str] = []  # variables whose values have changed, once for each change
         self.rewirings = 0  # counts the edges that changed what earlier facts mean; a roll-back does not lower it
-        self.any_size: dict[str, None] = {}  # variables whose values are not listed
+        self.any_size: dict[str, None] = {}  # variables whose support is `AnySize`, in an instance too
         self.parents: dict[str, dict[str, None]] = {}  # the nodes of the graph
         self.edge_parents: dict[str, list[str]] = {}
         self.texts: dict[str, tuple[TextModel, str]] = {}  # columns of free text, each with its smoothing in words
@@ -95,7 +97,6 @@ class FactBase:
         self._in_arithmetic: dict[str, list[tuple[tuple[str, ...], Span]]] = {}
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
-        self.resized: frozenset[str] = frozenset()  # variables whose values here are only an instance
 
     def with_values(self, values: Mapping[str, Values]) -> "FactBase":
         """A view for reading only, in which these variables have other values."""
@@ -106,12 +107,24 @@ class FactBase:
             name: replace(self.variables[name], kind=kind_of(its), support=Finite(its)) for name, its in values.items()
         }
         view.variables = cast(dict[str, Variable], ChainMap(changed, self.variables))
-        view.circuit, view.resized = Circuit(view.variables), self.resized.union(values)
+        view.circuit = Circuit(view.variables)
         return view
 
-    def sized(self, size: int) -> "FactBase":
-        """A view in which each variable with any number of values has the values 1 to `size`."""
-        return self.with_values(dict.fromkeys([*self.any_size, *self.resized], tuple(range(1, size + 1))))
+    def with_sizes(self, sizes: Mapping[str, int]) -> "FactBase":
+        """An instance: a view in which these variables of any size have the values 1, 2, … up to the given number."""
+        return self.with_values({name: tuple(range(1, size + 1)) for name, size in sizes.items()})
+
+    def is_listed(self, name: str) -> bool:
+        """Whether the variable has values here, if only as an instance."""
+        return isinstance(self.variables[name].support, Finite)
+
+    def unlisted(self, *said: Query) -> list[str]:
+        """The variables of any size that these questions or claims are about, or run a symbol over."""
+        if not self.any_size:
+            return []
+        terms = [term for each in said for term in terms_of(each.as_argmax() if isinstance(each, Best) else each)]
+        names = [*mentioned(*terms), *_ranged_over(walk(*terms))]
+        return [name for name in self.under(names) if name in self.any_size]
 
     def roll_back(self, mark: int) -> None:
         self.journal.roll_back(mark)
@@ -149,7 +162,7 @@ class FactBase:
     def with_events(self, names: Collection[str]) -> "FactBase":
         """A view for reading only, in which these variables are events, and no instance of something wider."""
         view = self.with_values(dict.fromkeys(names, EVENT_VALUES))
-        view.resized = self.resized.difference(names)
+        view.any_size = {name: None for name in self.any_size if name not in names}
         return view
 
     def fill_in(self, parameter: str, value: Value) -> None:
@@ -168,7 +181,10 @@ class FactBase:
         self.journal.append(self.facts, fact)
 
     def subjects(self, said: Query | Edges | Draw | Loaded) -> list[str]:
-        """The variables and parameters that a fact or a question is about, through its `let`s."""
+        """The variables and parameters that a fact or a question is about, through its `let`s.
+
+        `sum_x 1` is about X only if X may have any number of values.
+        """
         names: Sequence[str]
         terms: Terms
         match said:
@@ -183,7 +199,8 @@ class FactBase:
             case _:
                 names, terms = (), terms_of(said)
         parts = list(walk(*terms))
-        found = self.under([*names, *[part.name for part in parts if isinstance(part, RandomVar)]])
+        counted = [name for name in _ranged_over(parts) if name in self.any_size] if self.any_size else []
+        found = self.under([*names, *[part.name for part in parts if isinstance(part, RandomVar)], *counted])
         parts += walk(*filter(None, [self.variables[name].definition for name in found]))
         return [*found, *{part.name: None for part in parts if isinstance(part, Param)}]
 
@@ -290,3 +307,9 @@ class FactBase:
         while path and path[-1] != start:
             path.append(came_from[path[-1]])
         return path[::-1]
+
+
+def _ranged_over(parts: Iterable[Term]) -> list[str]:
+    """The variables over whose values a symbol among these parts runs."""
+    symbols = (each for part in parts for each in (part.symbols if isinstance(part, Aggregate) else (part,)))
+    return [each.variable for each in symbols if isinstance(each, ValueSymbol) and not each.among]

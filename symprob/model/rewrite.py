@@ -1,10 +1,9 @@
 """Terms written out or with parts replaced, and the parts of a term that can leave it undefined."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from symprob.model.claims import Claim, Disjoint, Independence, terms_of
 from symprob.model.facts import FactBase
-from symprob.model.functions import outcome_of
 from symprob.model.terms import (
     Const,
     Moment,
@@ -12,7 +11,6 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
-    conjuncts,
     is_random,
     mentioned,
     op,
@@ -79,45 +77,11 @@ def _is_a_sum(model: FactBase, term: Term | None) -> bool:
     return isinstance(term, Op) and term.operator in ("+", "count")
 
 
-# § Which factor of a product is the weight of another's condition. As in textbooks, `P(B | A) P(A)` is 0 where `P(A)`
-# is 0. `P(B | A) P(C)` stays undefined there, even if `P(C)` is 0.
-
-
-def weights_of(model: FactBase, factors: Sequence[Term], place: int) -> list[int]:
-    """The places of the factors that weigh the conditions of this one, or in turn theirs, as the chain rule does."""
-    reached, pending = {place}, [place]
-    while pending:
-        conditions = [each.given for each in _quantities(factors[pending.pop()])]
-        fresh = [
-            at
-            for at, factor in enumerate(factors)
-            if at not in reached and any(_weighs(model, factor, condition) for condition in conditions)
-        ]
-        reached.update(fresh)
-        pending += fresh
-    return sorted(reached - {place})
-
-
-def _quantities(term: Term) -> list[Prob | Moment]:
-    return [part for part in walk(term, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)]
-
-
-def _weighs(model: FactBase, factor: Term, condition: Term) -> bool:
-    """Whether the factor holds a probability of something that the condition is about, and does not rule out."""
-    if isinstance(factor, Prob) and not _may_both_hold(model, factor.event, condition):
-        return not set(conjuncts(factor.event)).isdisjoint(conjuncts(condition))
-    events = (each.event for each in _quantities(factor) if isinstance(each, Prob))
-    return not set(model.bases(mentioned(*events))).isdisjoint(model.bases(mentioned(condition)))
-
-
-def _may_both_hold(model: FactBase, event: Term, condition: Term) -> bool:
-    """False only if their parts on some one variable leave it no value."""
-    parts: dict[str, list[Term]] = {}
-    for part in conjuncts(event) + conjuncts(condition):
-        if len(names := mentioned(part)) == 1 and all(isinstance(each, Op | RandomVar | Const) for each in walk(part)):
-            parts.setdefault(names[0], []).append(part)
-    shared = set(mentioned(event)).intersection(mentioned(condition), parts)
-    return all(
-        any(all(outcome_of(part, {name: value}) for part in parts[name]) for value in model.values(name))
-        for name in shared
-    )
+def factors_of(term: Term) -> list[tuple[Term, bool]]:
+    """Each factor of a product, and whether it is a divisor."""
+    match term:
+        case Op("*", parts):
+            return [factor for part in parts for factor in factors_of(part)]
+        case Op("/", (top, bottom)):
+            return [*factors_of(top), (bottom, True)]
+    return [(term, False)]

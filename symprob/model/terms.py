@@ -54,6 +54,11 @@ class ValueSymbol(Term):
     among: tuple[Value, ...] = ()  # where `argmax_{k in 1..5}` lists the values itself
     alias: Alias | None = field(default=None, compare=False)
 
+    @property
+    def heading(self) -> str:
+        """What a table calls the symbol's column."""
+        return self.variable + "'" * self.copy
+
 
 @dataclass(frozen=True, slots=True)
 class Let(Term):
@@ -142,6 +147,14 @@ def is_observation(term: Term) -> bool:
     if not isinstance(term, Op) or term.operator != "=":
         return False
     return isinstance(term.operands[0], RandomVar) and isinstance(term.operands[1], Const)
+
+
+def observed(event: Term) -> Term:
+    """`X = 1` and `not X` are observations of X. Any other event is a node of its own."""
+    match event:
+        case Op("=", (RandomVar() as variable, Const())) | Op("not", (RandomVar() as variable,)):
+            return variable
+    return event
 
 
 def any_of(events: Iterable[Term]) -> Term:
@@ -236,3 +249,11 @@ def with_values(term: Term, values: dict[ValueSymbol, Value]) -> Term:
         values = {symbol: value for symbol, value in values.items() if symbol not in term.symbols}
     filled = with_children(term, lambda part: with_values(part, values)) if values else term
     return filled.settled() if isinstance(filled, WorkedOut) else filled
+
+
+def taking(terms: Terms, values: Iterable[Value]) -> Term:
+    """The event that the terms take these values."""
+    return all_of(
+        (term if value else op("not", term)) if isinstance(value, bool) else op("=", term, Const(value))
+        for term, value in zip(terms, values, strict=True)
+    )

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.engine import Engine
 from symprob.model.claims import Claim, Disjoint, Independence
 from symprob.model.events import de_morgan, negation
+from symprob.model.facts import FactBase
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -243,22 +244,22 @@ def replaced(term: Term, old: Term, new: Term) -> Term:
     return term if isinstance(term, Prob | Moment) else with_children(term, lambda part: replaced(part, old, new))
 
 
-def cases_for(knowledge: CompiledModel, event: Term) -> list[Cases]:
+def cases_for(engine: Engine, event: Term) -> list[Cases]:
     """The ways to split the outcomes so that this event is one of the cases."""
     event = negation(event) if isinstance(event, Op) and event.operator in ("not", "!=") else event
     found = []
     match event:
         case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name:
             return [Cases.values_of(symbol)]
-        case Op("=", (RandomVar(name) as variable, Const())) if len(knowledge.model.values(name)) <= _MOST_VALUES:
-            found.append(Cases(tuple(op("=", variable, Const(value)) for value in knowledge.model.values(name))))
-    for fact in knowledge.facts:
+        case Op("=", (RandomVar(name) as variable, Const())) if _has_few_values(engine.model, name):
+            found.append(Cases(tuple(op("=", variable, Const(value)) for value in engine.model.values(name))))
+    for fact in engine.facts:
         if isinstance(claim := fact.content, Disjoint) and event in claim.events:
             found.append(Cases(claim.events, assumes=Disjoint(claim.events, exhaustive=True)))
     return [*found, Cases.either(event)]
 
 
-def setting_of(knowledge: CompiledModel, terms: Sequence[Term]) -> Setting:
+def setting_of(engine: Engine, terms: Sequence[Term]) -> Setting:
     chances = probabilities_in(*terms)
     groups = list(dict.fromkeys(conjuncts(side) for each in chances for side in (each.event, each.given)))
     events = dict.fromkeys(event for group in groups for event in group)
@@ -267,5 +268,9 @@ def setting_of(knowledge: CompiledModel, terms: Sequence[Term]) -> Setting:
         factors = sorted(probabilities_in(term), key=lambda each: len(conjuncts(each.given)))
         for listed in (factors, probabilities_in(term)):
             orders.append(tuple(dict.fromkeys(event for each in listed for event in conjuncts(each.event))))
-    cases = dict.fromkeys(each for event in events for each in cases_for(knowledge, event))
+    cases = dict.fromkeys(each for event in events for each in cases_for(engine, event))
     return Setting(list(cases), orders, groups)
+
+
+def _has_few_values(model: FactBase, name: str) -> bool:
+    return not model.unlisted(RandomVar(name)) and len(model.values(name)) <= _MOST_VALUES

@@ -8,7 +8,7 @@ from itertools import product
 
 from symprob import limits
 from symprob.errors import ModelError
-from symprob.inference.finite.compiled import symbol_values
+from symprob.inference.unroll import symbol_values
 from symprob.limits import Limits
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Best, Query, Relation
@@ -148,7 +148,7 @@ class Assignment:
             case Relation(Op(link, (left, right))) if link in LINKS:
                 return GradedQuestion(text, setting, left, link, right)
             case Term() if isinstance(asked.answer, Table) and len(asked.answer.rows) <= _MOST_ROWS:
-                cases = symbol_values(workspace.model.sized(2), free_symbols(query))
+                cases = symbol_values(workspace.model, free_symbols(query))
                 return GradedQuestion(text, setting, query, rows=tuple(with_values(query, case) for case in cases))
             case Term():
                 return GradedQuestion(text, setting, query)

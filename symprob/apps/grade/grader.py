@@ -108,13 +108,13 @@ def judge(
     judged = judge_chain(numbers, lines, links)
     matching = _Matching(workspace.model, numbers, lines, links, judged)
     answers = tuple(found for at, question in questions.items() for found in matching.answers(at, question))
-    faults = [_fault(numbers, at, each) for at, each in enumerate(judged, 1) if not each.ruling.holds]
+    faults = [_fault(numbers, at, each) for at, each in enumerate(judged, 1) if not each.decision.holds]
     if explain and any(fault.is_wrong for fault in faults):
         with suppress(LimitError):  # fuller words are never worth a verdict
-            steps = check(numbers.knowledge, lines, links, [line.span for line in statement.chain.operands])
+            steps = check(numbers.engine, lines, links, [line.span for line in statement.chain.operands])
             faults = [replace(f, message=steps[f.step - 1].message or f.message) for f in faults]
-    rounded = {at: each for at, each in enumerate(judged, 1) if each.ruling.holds and each.rounding}
-    is_accepted = bool(rounded) and all(each.ruling.verdict in ("proved", "rounded") for each in judged)
+    rounded = {at: each for at, each in enumerate(judged, 1) if each.decision.holds and each.rounding}
+    is_accepted = bool(rounded) and all(each.decision.verdict in ("proved", "rounded") for each in judged)
     spellings = frozenset(literal.spelling for line in numbered(lines) for literal in literals_in(line))
     return JudgedChain(
         tuple(faults),
@@ -130,7 +130,9 @@ def _fault(numbers: Numbers, at: int, judged: Judged) -> Fault:
     diagnosis = diagnose(numbers, judged)
     mistake = "early-rounding" if "early-rounding" in diagnosis.mistakes else next(iter(diagnosis.mistakes), "")
     words = "\n".join(advice(judged, replace(diagnosis, assumption=None)))
-    return Fault(at, judged.ruling.verdict == "wrong", mistake, words or judged.ruling.reason, judged.drift is not None)
+    return Fault(
+        at, judged.decision.verdict == "wrong", mistake, words or judged.decision.reason, judged.drift is not None
+    )
 
 
 class _Matching:

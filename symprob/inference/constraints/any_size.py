@@ -1,6 +1,6 @@
 """Answers where the facts hold a variable that may have any number of values."""
 
-from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.problem import Problem, spans
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.maths.conditions import Interval
 from symprob.model.claims import Claim, Fact, Relation, terms_of
@@ -11,31 +11,25 @@ from symprob.model.terms import TRUE, Aggregate, Prob, Term, ValueSymbol, mentio
 
 def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
     """One size gives a part of the true range, and fewer facts give more than all of it. Often the two agree."""
-    outer = Problem(without_any_size(problem.knowledge), [term]).range_of(term)
-    if _ends(outer) != _ends(problem.range_at_this_size(term)):
+    outer = Problem(CompiledModel(problem.compiled.model, without_any_size(problem.compiled)), [term]).range_of(term)
+    if spans(outer) != spans(problem.range_at_this_size(term)):
         problem.require_listed()
     return outer
 
 
-def without_any_size(knowledge: CompiledModel) -> CompiledModel:
+def without_any_size(compiled: CompiledModel) -> list[Fact]:
     """Fewer facts, which allow every distribution that these do."""
-    return CompiledModel(knowledge.model, [fact for fact in knowledge.facts if _stands_alone(knowledge, fact)])
+    return [fact for fact in compiled.facts if _stands_alone(compiled, fact)]
 
 
-def _stands_alone(knowledge: CompiledModel, fact: Fact) -> bool:
+def _stands_alone(compiled: CompiledModel, fact: Fact) -> bool:
     """Whether the fact needs no such variable, and says no more without the graph than with it."""
     if not isinstance(fact.content, Claim):
         return False
-    terms, model = terms_of(fact.content), knowledge.model
+    terms, model = terms_of(fact.content), compiled.model
     parts = list(walk(*terms))
-    if not model.resized.isdisjoint(model.under(mentioned(*terms))) or any(
-        isinstance(p, ValueSymbol | Aggregate) for p in parts
-    ):
+    if model.unlisted(*terms) or any(isinstance(p, ValueSymbol | Aggregate) for p in parts):
         return False
     conditionals = (part for part in parts if isinstance(part, Prob) and part.given != TRUE)
-    may_be_an_entry = any(name in knowledge.parents for each in conditionals for name in mentioned(each.event))
+    may_be_an_entry = any(name in compiled.parents for each in conditionals for name in mentioned(each.event))
     return not (isinstance(fact.content, Relation) and may_be_an_entry)
-
-
-def _ends(parts: list[Interval]) -> list[tuple[object, bool]]:
-    return [(end.value, end.point is None) for part in parts for end in (part.low, part.high)]

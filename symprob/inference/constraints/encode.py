@@ -10,13 +10,13 @@ from symprob import budget
 from symprob.budget import Price, Undecided
 from symprob.inference.constraints.logs import UnknownPower, logs_in
 from symprob.inference.constraints.unknowns import Space
-from symprob.inference.finite.compiled import term_by_term
+from symprob.inference.unroll import term_by_term
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
-from symprob.maths.numbers import UndefinedValue, enclosure, is_rational, plainest
+from symprob.maths.numbers import Exact, UndefinedValue, enclosure, is_rational, plainest
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient, expanded
 from symprob.model.functions import UNDEFINED, apply, fold, outcome_of
-from symprob.model.rewrite import weights_of
+from symprob.model.rewrite import factors_of
 from symprob.model.terms import (
     LINKS,
     LOGIC,
@@ -33,6 +33,7 @@ from symprob.model.terms import (
     op,
     walk,
 )
+from symprob.model.weights import weights_of
 
 NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
@@ -65,16 +66,6 @@ class Encoded:
 def combined(value: Quotient, *parts: Encoded) -> Encoded:
     needs = dict.fromkeys(need for part in parts for need in part.needs)
     return Encoded(value, every(part.requires for part in parts), tuple(needs), every(part.saved for part in parts))
-
-
-def factors_of(term: Term) -> list[tuple[Term, bool]]:
-    """Each factor of a product, and whether it is a divisor."""
-    match term:
-        case Op("*", parts):
-            return [factor for part in parts for factor in factors_of(part)]
-        case Op("/", (top, bottom)):
-            return [*factors_of(top), (bottom, True)]
-    return [(term, False)]
 
 
 def uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
@@ -110,6 +101,7 @@ class Algebra:
         self.opaque: dict[Term, int] = {}  # logs and the like, which stand as unknowns of their own
         self.operands: dict[int, Sequence[Quotient]] = {}  # of each of those, by its unknown
         self.constants: list[int] = []  # those of them that stand for a constant
+        self._by_value: dict[Exact, int] = {}  # so that one constant is one unknown, however it is written
         self.powers: dict[Term, UnknownPower] = {}  # those of them that are like (5/6)^n
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
@@ -194,12 +186,11 @@ class Algebra:
             return Encoded(NOTHING, NEVER)
         if is_rational(value := plainest(value)):
             return Encoded(Quotient.of(Fraction(value)))
-        if term not in self.opaque:
-            self.opaque[term] = self.space.new_unknown()
-            self.constants.append(self.opaque[term])
-            unknown, (low, high) = Polynomial.unknown(self.opaque[term]), enclosure(value)
+        if value not in self._by_value:
+            self.constants.append(self._by_value.setdefault(value, self.space.new_unknown()))
+            unknown, (low, high) = Polynomial.unknown(self._by_value[value]), enclosure(value)
             self.space.conditions += [sign(unknown - low, ">"), sign(high - unknown, ">")]
-        return Encoded(Quotient.of(Polynomial.unknown(self.opaque[term])))
+        return Encoded(Quotient.of(Polynomial.unknown(self.opaque.setdefault(term, self._by_value[value]))))
 
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
         if term not in self.opaque:

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
-from symprob.inference.constraints.logs import UnknownPower, logs_of, without_logs
+from symprob.inference.constraints.logs import UnknownPower, logs_of
 from symprob.inference.constraints.translation import Translation
 from symprob.inference.constraints.unknowns import Subproblem, Subproblems
 from symprob.inference.finite.compiled import CompiledModel
@@ -22,6 +22,7 @@ from symprob.maths.quotients import Quotient
 from symprob.model.claims import Claim, terms_of
 from symprob.model.distributions import Values
 from symprob.model.functions import OPERATIONS, UNDEFINED, outcome_of
+from symprob.model.log_sums import without_logs
 from symprob.model.terms import (
     Aggregate,
     Op,
@@ -101,18 +102,18 @@ def _holding(value: Quotient, point: Point) -> Condition:
     return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
 
 
-def pieces_of(knowledge: CompiledModel) -> Subproblems:
-    if "pieces" not in knowledge.derived:
-        knowledge.derived["pieces"] = Subproblems(knowledge)
-    found: Subproblems = knowledge.derived["pieces"]
+def pieces_of(compiled: CompiledModel) -> Subproblems:
+    if "pieces" not in compiled.derived:
+        compiled.derived["pieces"] = Subproblems(compiled)
+    found: Subproblems = compiled.derived["pieces"]
     return found
 
 
-def _translated(knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> Translation:
+def _translated(compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> Translation:
     """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
     fixed: dict[str, Fraction] = {}
     while True:
-        terms = Translation(knowledge, piece, goals, fixed)
+        terms = Translation(compiled, piece, goals, fixed)
         values = {name: fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
         if not (more := {name: value for name, value in values.items() if isinstance(value, Fraction)}):
             return terms
@@ -122,12 +123,10 @@ def _translated(knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Cla
 class Problem:
     """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
 
-    def __init__(
-        self, knowledge: CompiledModel, goals: Sequence[Claim | Term], piece: Subproblem | None = None
-    ) -> None:
-        self.knowledge = knowledge
-        self.piece = piece or pieces_of(knowledge).touched_by(goals)
-        self.terms = _translated(knowledge, self.piece, goals)
+    def __init__(self, compiled: CompiledModel, goals: Sequence[Claim | Term], piece: Subproblem | None = None) -> None:
+        self.compiled = compiled
+        self.piece = piece or pieces_of(compiled).touched_by(goals)
+        self.terms = _translated(compiled, self.piece, goals)
         self.space = self.terms.space
         self._are_facts_polynomial = not self.terms.opaque
         self.terms.start_asking(self._may_be_possible)
@@ -143,7 +142,7 @@ class Problem:
     @property
     def unlisted(self) -> list[str]:
         """Variables that may have any number of values. They have a few here, so only examples can be trusted."""
-        if not (resized := self.knowledge.model.resized):
+        if not (any_size := self.compiled.model.any_size):
             return []
         tables = (*self.piece.tables, *self.space.tables.values())
         rows = (row for table in tables if not table.is_numeric for row in (table.rows | table.partial_rows).values())
@@ -151,7 +150,7 @@ class Problem:
         parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
         nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
-        return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in resized]
+        return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in any_size]
 
     def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
         """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
@@ -173,6 +172,19 @@ class Problem:
         """False is proved. So is true, unless the condition holds something that is not a polynomial."""
         allowed = self._allowed(condition)
         return allowed != NEVER and solve.satisfy(allowed) is not None
+
+    def is_really_possible(self, condition: Condition) -> bool:
+        """As `is_possible`, but a true answer does not rest on a value that a log in the facts cannot take."""
+        if not self.is_possible(condition):
+            return False
+        if self._are_facts_polynomial or self._lone_power() or not self.is_possible(negated(condition)):
+            return True
+        if len(stand_ins := set(self.terms.opaque.values())) == 1 and stand_ins.issubset(self.terms.constants):
+            constant, one = Polynomial.unknown(*stand_ins), Polynomial.of(1)
+            bounds = every(each for each in self.space.conditions if _unknowns(each) == stand_ins)
+            if spans(self._image(condition, constant, one)) == spans(solve.image(bounds, constant, one)):
+                return True  # wherever between its bounds the constant lies
+        raise Undecided(f"`{text_of(next(iter(self.terms.opaque)))}` is not a polynomial in the unknowns")
 
     def is_consistent(self) -> bool:
         return self.is_possible(ALWAYS) if self._lone_power() else self.example() is not None
@@ -214,6 +226,7 @@ class Problem:
         return [] if allowed == NEVER else solve.image(allowed, top, bottom)
 
     def may_be_defined(self, term: Term) -> bool:
+        """False is proved. So is true, unless a log or the like comes into it."""
         return self.is_possible(self.terms.quantity(term).defined)
 
     def formula_for(self, term: Term) -> Exact | None:
@@ -221,7 +234,7 @@ class Problem:
         encoded = self.terms.quantity(term)
         # A parameter is explained neither by itself nor by a function of itself.
         asked = () if has_probability(term) else parameters_in(term)
-        order = [name for name in self.knowledge.model.names.quantities if name in self.space.parameters]
+        order = [name for name in self.compiled.model.names.quantities if name in self.space.parameters]
         # Constants come first: a parameter that equals one would only seem to vary between its bounds.
         names = {unknown: f"_{unknown}" for unknown in self.terms.constants}
         names |= {self.space.parameters[name]: name for name in order if name not in asked}
@@ -275,7 +288,7 @@ class Problem:
         if not has_probability(term):
             values = {name: fixed_parameter(self.terms, name) for name in parameters_in(term)}
             fixed = {name: value for name, value in values.items() if value is not None}
-            return None if (found := outcome_of(term, self.knowledge.known | fixed)) is UNDEFINED else found
+            return None if (found := outcome_of(term, self.compiled.known | fixed)) is UNDEFINED else found
         found = self.formula_for(term)
         if found is None and len(parts := self.range_of(term)) == 1 and is_a_point(parts[0]):
             return parts[0].low.value
@@ -346,3 +359,12 @@ class Contest:
             if (apart := self._where(self._against(leader, rival, ">"))) is not None:
                 return [], [apart, tied]
         return [key for key in self._scores if key == leader or key in ties], []
+
+
+def _unknowns(condition: Condition) -> set[int]:
+    return {unknown for each in signs(condition) for unknown in each.polynomial.unknowns}
+
+
+def spans(parts: list[Interval]) -> list[tuple[object, bool]]:
+    """The ends of a range, each with whether it is left out, but not the points that reach them."""
+    return [(end.value, end.point is None) for part in parts for end in (part.low, part.high)]

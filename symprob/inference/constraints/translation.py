@@ -7,15 +7,15 @@ from itertools import pairwise, product
 from symprob.errors import ModelError
 from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, combined
 from symprob.inference.constraints.unknowns import Space, Subproblem
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel, symbol_values, term_by_term
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import splits
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.evaluator import NetworkEvaluator
+from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import symbol_values, term_by_term
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
 from symprob.maths.numbers import UndefinedValue, is_rational, parameters, subtract, tidied
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Claim, Disjoint, Independence, Relation
+from symprob.model.claims import Claim, Disjoint, Independence, Relation, splits
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
@@ -83,16 +83,16 @@ def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fract
 
 class Translation(Algebra):
     def __init__(
-        self, knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
+        self, compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
     ) -> None:
         """`fixed` has parameters that the facts are known to fix, though they do not give them outright."""
         super().__init__()
-        self._known_parameters = {**knowledge.known, **fixed}
-        self._evaluator = Evaluator(knowledge)
+        self._known_parameters = {**compiled.known, **fixed}
+        self._evaluator = NetworkEvaluator(compiled)
         self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
         self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
         self._complements: list[tuple[Term, Polynomial]] = []
-        self.space = Space(knowledge, piece, goals)
+        self.space = Space(compiled, piece, goals)
         self.space.conditions += (sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
         self.space.make_unknowns(self.weight)
         claims = [constraint.claim for constraint in self.space.constraints]

@@ -16,8 +16,8 @@ from typing import Any, cast
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.cpts import CPT, Constraint
 from symprob.inference.finite.mechanisms import first_draws
+from symprob.inference.tables import CPT, Constraint
 from symprob.maths.conditions import Condition, Sign, every, sign
 from symprob.maths.graphs import Groups
 from symprob.maths.polynomial import Polynomial
@@ -171,6 +171,12 @@ class Subproblem:
     constraints: tuple[Constraint, ...]  # beside those of the variables outside the graph
 
     @property
+    def names(self) -> list[str]:
+        """The variables and parameters whose numbers are not known."""
+        named = [each.name for each in self.unknowns if isinstance(each, RandomVar | Param)]
+        return named + [name for table in self.tables for name in table.targets]
+
+    @property
     def outside(self) -> list[str]:
         return [each.name for each in self.unknowns if isinstance(each, RandomVar)]
 
@@ -180,33 +186,33 @@ class Subproblem:
 
 
 class Subproblems:
-    def __init__(self, knowledge: CompiledModel) -> None:
-        self._knowledge = knowledge
-        model = knowledge.model
-        tables = dict.fromkeys(knowledge.tables.values())
+    def __init__(self, compiled: CompiledModel) -> None:
+        self._compiled = compiled
+        model = compiled.model
+        tables = dict.fromkeys(compiled.tables.values())
         self._open = {table for table in tables if not (table.is_numeric and table.is_complete(model))}
         self._groups = Groups[Hashable]()
         self._constraints: dict[Hashable, list[Constraint]] = {}
         for table in tables:
             if table in self._open:
                 self._groups.join([table, *self._parameters(table.parameters)])
-        for constraint in knowledge.constraints:
+        for constraint in compiled.constraints:
             self._groups.join(unknowns := self.unknowns_of(constraint.claim))
             for first in unknowns[:1]:
                 self._constraints.setdefault(first, []).append(constraint)
-        for group in knowledge.groups.all():
-            claims = (constraint.claim for constraint in knowledge.facts_about(group))
+        for group in compiled.groups.all():
+            claims = (constraint.claim for constraint in compiled.facts_about(group))
             self._groups.join([*map(RandomVar, group), *(each for claim in claims for each in self.unknowns_of(claim))])
 
     def _parameters(self, names: Iterable[str]) -> list[Open]:
-        return [Param(name) for name in names if name not in self._knowledge.known]
+        return [Param(name) for name in names if name not in self._compiled.known]
 
     def unknowns_of(self, goal: Claim | Term) -> list[Open]:
-        knowledge, model = self._knowledge, self._knowledge.model
+        compiled, model = self._compiled, self._compiled.model
         names = list(dict.fromkeys(name for scope in scopes(model, goal) for name in scope))
-        outside, inside = knowledge.sides(names)
-        nodes = knowledge.network.ancestors(inside) if self._open else []
-        tables = (table for node in nodes if (table := knowledge.tables.get(str(node))) in self._open)
+        outside, inside = compiled.sides(names)
+        nodes = compiled.network.ancestors(inside) if self._open else []
+        tables = (table for node in nodes if (table := compiled.tables.get(str(node))) in self._open)
         # Not `names`: the scopes of a mean skip the lets that it is summed over.
         definitions = (model.variables[name].definition for name in model.under(mentioned(*terms_of(goal))))
         parameters = parameters_in(*terms_of(goal), *filter(None, definitions))
@@ -246,18 +252,18 @@ def _sequences(contents: WeightRow, length: int) -> WeightRow:
 
 
 class Space:
-    def __init__(self, knowledge: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> None:
-        self.knowledge, self.model = knowledge, knowledge.model
+    def __init__(self, compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> None:
+        self.compiled, self.model = compiled, compiled.model
         self.conditions: list[Condition] = []  # these grow as more tables are needed
         self.parameters: dict[str, int] = {}
         self.filled: dict[CPT, CPT] = {}
         self._count = 0
         asked = [scope for goal in goals for scope in scopes(self.model, goal)]
-        self.implied = [knowledge.implied(*group)[0] for group in self._tied(piece.outside, asked)]
+        self.implied = [compiled.implied(*group)[0] for group in self._tied(piece.outside, asked)]
         self.constraints = [*piece.constraints, *(each for implied in self.implied for each in implied.constraints)]
         budget.spend(Price.SPACE + Price.CONSTRAINT * len(self.constraints))
         self.tables = {name: table for implied in self.implied for name, table in implied.tables.items()}
-        self._network = knowledge.network.extended(self.tables, self._fill)
+        self._network = compiled.network.extended(self.tables, self._fill)
         # The facts come first, so that their cells are numbered alike whatever is asked.
         self._scopes = [scope for each in self.constraints for scope in scopes(self.model, each.claim)] + asked
         self.blocks: dict[str, JointCells] = {}
@@ -277,16 +283,16 @@ class Space:
 
     def _tied(self, outside: Sequence[str], asked: Sequence[Sequence[str]]) -> list[tuple[list[str], list[str]]]:
         """The groups of variables outside the graph once the question has tied some, each with the nodes beside it."""
-        groups = self.knowledge.groups
+        groups = self.compiled.groups
         sides = [
             *(([first], []) for first in dict.fromkeys(map(groups.first, outside))),
-            *map(self.knowledge.sides, asked),
+            *map(self.compiled.sides, asked),
         ]
         return _merged([(groups.with_all_joined(loose), beside) for loose, beside in sides])
 
     def loose_groups(self) -> list[tuple[list[str], list[str]]]:
         """The variables that have no table, in groups that need a joint distribution, each with the nodes beside it."""
-        return _merged([self.knowledge.sides(scope, self.tables.keys()) for scope in self._scopes])
+        return _merged([self.compiled.sides(scope, self.tables.keys()) for scope in self._scopes])
 
     def make_unknowns(self, weigh: Callable[[Term], Polynomial]) -> None:
         """`weigh` turns an entry of a table that holds parameters into a polynomial."""
@@ -295,7 +301,7 @@ class Space:
             margins = self.joint(tuple(map(RandomVar, anchors)), TRUE)
             events = [event for each in self.constraints for event in _ruled_out(each.claim)]
             inside = {*variables, *anchors}
-            sides = ((each, self.knowledge.sides(mentioned(each), placed)) for each in events)
+            sides = ((each, self.compiled.sides(mentioned(each), placed)) for each in events)
             own = [each for each, (loose, beside) in sides if inside.issuperset(loose + beside)]
             block = self._cells(tuple(anchors), tuple(margins), tuple(variables), tuple(own))
             sums = block.joint(tuple(map(RandomVar, anchors)), TRUE)
@@ -305,18 +311,18 @@ class Space:
     def _cells(self, anchors: Names, margins: tuple[Values, ...], variables: Names, impossible: Terms) -> JointCells:
         """A question often needs the very cells that the check of its facts has just split and summed."""
         layout = anchors, margins, variables, impossible, self._count
-        latest: tuple[object, JointCells] | None = self.knowledge.derived.get("cells")
+        latest: tuple[object, JointCells] | None = self.compiled.derived.get("cells")
         with budget.uncounted():
             block = latest[1] if latest and latest[0] == layout else JointCells(self.model, *layout)
         budget.spend(Price.NEW_CELL * len(block.cells))
-        self.knowledge.derived["cells"] = layout, block
+        self.compiled.derived["cells"] = layout, block
         self._count += len(block.unknowns)
         self.conditions += block.bounds
         return block
 
     def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
         """P(targets = values, given), without the values that cannot occur."""
-        loose, _ = self.knowledge.sides(mentioned(*targets, given), self.tables.keys())
+        loose, _ = self.compiled.sides(mentioned(*targets, given), self.tables.keys())
         if loose:
             return self.blocks[loose[0]].joint(targets, given)
         joint = self._network.joint(targets, given)
@@ -348,7 +354,7 @@ class Space:
     def positive(self) -> Condition:
         """That no combination of values has probability 0."""
         nodes = self._network.ancestors(
-            [n for scope in self._scopes for n in self.knowledge.sides(scope, self.tables.keys())[1]]
+            [n for scope in self._scopes for n in self.compiled.sides(scope, self.tables.keys())[1]]
         )
         tables = dict.fromkeys(
             self._network.tables[node] for node in nodes if isinstance(node, str) and node in self._network.tables

@@ -1,16 +1,16 @@
 """The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
 
-import math
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
-from symprob import budget, limits
+from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite.cpts import CPT, Constraint, Implied, StatedEntry, as_entry
+from symprob.inference.finite.implied import Implied
 from symprob.inference.finite.network import Network
-from symprob.inference.finite.outcomes import attained
+from symprob.inference.tables import CPT, Constraint, StatedEntry, as_entry
+from symprob.inference.unroll import symbol_values
 from symprob.maths.graphs import Groups
 from symprob.maths.numbers import is_rational
 from symprob.model.claims import Claim, Edges, Fact, Loaded, Relation
@@ -19,25 +19,17 @@ from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.rewrite import scopes
 from symprob.model.terms import (
-    Aggregate,
     Const,
     Op,
     Param,
     Term,
     Value,
-    ValueSymbol,
     conjuncts,
     free_symbols,
     has_probability,
     op,
     with_values,
 )
-
-
-def symbol_values(model: FactBase, symbols: Sequence[ValueSymbol]) -> Iterator[dict[ValueSymbol, Value]]:
-    domains = [symbol.among or attained(model, symbol.variable) for symbol in symbols]
-    limits.require("max_rows", math.prod(map(len, domains)), "this list of values")
-    return (dict(zip(symbols, values, strict=True)) for values in product(*domains))
 
 
 class CompiledModel:
@@ -222,9 +214,3 @@ def _stated_parameters(claims: Sequence[Constraint]) -> dict[str, Value]:
             if isinstance(value := fold(definition, known), Const) and is_rational(value.value):
                 known.setdefault(name, value.value)
     return known
-
-
-def term_by_term(model: FactBase, term: Aggregate) -> Op:
-    """A sum or product over values, with one operand for each."""
-    bodies = (with_values(term.body, values) for values in symbol_values(model, term.symbols))
-    return Op("+" if term.operator == "sum" else "*", tuple(bodies))

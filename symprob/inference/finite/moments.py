@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from symprob.inference.finite.cpts import CPT
 from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network
+from symprob.inference.tables import CPT
 from symprob.maths.numbers import is_rational, ratio
 from symprob.model.circuit import is_whole
 from symprob.model.terms import Term, conjuncts, mentioned

@@ -3,17 +3,16 @@
 import math
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from itertools import product as combinations_of
 from typing import Any, NamedTuple
 
 from symprob import budget, limits
 from symprob.budget import Price
-from symprob.inference.finite.cpts import CPT
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
 from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows, chain
 from symprob.inference.finite.structure import simplified
+from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.maths.factors.elimination import maximisers, sum_out, whole_sum
 from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, product, sizes_of
 from symprob.maths.factors.marginals import marginals
@@ -25,7 +24,7 @@ from symprob.model.claims import Independence
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
-from symprob.model.terms import TRUE, Const, Op, RandomVar, Term, conjuncts, is_observation, mentioned
+from symprob.model.terms import TRUE, Const, Op, RandomVar, Term, conjuncts, mentioned, observed
 from symprob.model.unparse import text_of
 from symprob.progress import Meter
 
@@ -168,23 +167,6 @@ class NetworkQuery:
         dense = Plan(dense.order, max(dense.largest, *(each.cells for each in unbuilt)), dense.work + building)
         plans: list[Plan | SweepPlan] = [dense, swept]
         return min(plans, key=lambda each: (max(each.largest, most), each.work))
-
-
-class Underdetermined(Exception):
-    """The tables alone do not answer this. `subject` is the variable or parameter that they leave open."""
-
-    def __init__(self, subject: str) -> None:
-        super().__init__(f"the table of `{subject}` is not given in full")
-        self.subject = subject
-
-
-@dataclass(frozen=True, eq=False)
-class Joint:
-    """P(targets = values, given) is `weights[values] / denominator`. Weights of 0 are left out."""
-
-    weights: dict[Values, Any]
-    denominator: int
-    tables: tuple[CPT, ...]  # those that it rests on
 
 
 class Network:
@@ -470,7 +452,7 @@ def _spread(weights: list[int], allowed: Sequence[int] | None, size: int) -> lis
 def are_apart(network: Network, claim: Independence) -> bool:
     """Whether, without the given nodes, no chain of tables among the ancestors joins two groups."""
     circuit = network.model.circuit
-    given = dict.fromkeys(map(circuit.key, (*claim.given, *map(_observed, conjuncts(claim.condition)))))
+    given = dict.fromkeys(map(circuit.key, (*claim.given, *map(observed, conjuncts(claim.condition)))))
     members = [(circuit.key(term), at) for at, group in enumerate(claim.groups) for term in group]
     joined = Groups[object]()
     for key in network.ancestors([*given, *(key for key, _ in members)]):
@@ -481,8 +463,3 @@ def are_apart(network: Network, claim: Independence) -> bool:
             joined.join(each for each in (key, *gate.inputs) if each not in given)
     owners: dict[Key, int] = {}
     return all(owners.setdefault(joined.first(key), at) == at for key, at in members if key not in given)
-
-
-def _observed(event: Term) -> Term:
-    """`X = 1` and `not X` give X itself."""
-    return event.operands[0] if isinstance(event, Op) and (event.operator == "not" or is_observation(event)) else event

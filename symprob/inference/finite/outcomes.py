@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from symprob.errors import ModelError
-from symprob.inference.finite.cpts import CPT
 from symprob.inference.finite.network import Network
+from symprob.inference.tables import CPT
 from symprob.maths.numbers import is_rational, parameters, subtract, tidied
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase

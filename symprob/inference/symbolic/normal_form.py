@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite.compiled import term_by_term
+from symprob.inference.unroll import term_by_term
 from symprob.maths.graphs import interactions
 from symprob.maths.numbers import is_rational
 from symprob.maths.polynomial import Polynomial, as_fraction
@@ -197,7 +197,7 @@ class Marginals:
 
     def _equal_share(self, name: str) -> Quotient:
         self.used_numbers = True
-        if name not in self.model.resized:
+        if name not in self.model.any_size:
             return Quotient.of(Fraction(1, len(self.model.values(name))))
         unknown, atom = self._atom(("share", name), frozenset())
         self._cubes[unknown] = frozenset()  # like the certain event, it is never 0
@@ -206,7 +206,7 @@ class Marginals:
     def _is_written_out(self, name: str) -> bool:
         if name not in self.model.variables:
             return False
-        is_listed = self._writes_out and name not in self.model.resized and not self.model.variables[name].definition
+        is_listed = self._writes_out and name not in self.model.any_size and not self.model.variables[name].definition
         return is_listed and len(self.model.values(name)) <= _MOST_VALUES_TO_WRITE_OUT
 
     def _chance(self, event: Term) -> Quotient:

@@ -1,26 +1,22 @@
 """Proofs that hold for any number of values, over a graph that the facts imply."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain, islice, permutations
+from itertools import chain
 
-from symprob import budget
-from symprob.budget import Price
-from symprob.inference.constraints.encode import factors_of
-from symprob.inference.constraints.logs import without_logs
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.cpts import Separable, fewest_parents, separable
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.steps import Proportion, SameChoice, Step
+from symprob.inference.decision import Proof
+from symprob.inference.engine import Engine
+from symprob.inference.implied_graphs import implied_graphs
+from symprob.inference.propositions import Proportion, SameChoice, Step
 from symprob.inference.symbolic.normal_form import Cube, Marginals, NotSymbolic, cubes, with_plain_sums
+from symprob.inference.tables import Underdetermined
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Claim, Relation
+from symprob.model.claims import Relation
+from symprob.model.log_sums import without_logs
+from symprob.model.rewrite import factors_of
 from symprob.model.terms import (
     TRUE,
-    ZERO,
     Aggregate,
     Const,
     Op,
@@ -29,7 +25,6 @@ from symprob.model.terms import (
     Term,
     ValueSymbol,
     children,
-    conjuncts,
     free_symbols,
     mentioned,
     op,
@@ -37,70 +32,13 @@ from symprob.model.terms import (
     with_children,
 )
 
-Parents = Mapping[str, Sequence[str]]
-_MOST_ORDERS = 120
-_MOST_GRAPHS = 12
-
 _POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its maximisers
 
 
-# § Graphs whose independences the facts entail, for a symbolic proof to split marginals by.
-
-
-def independences(knowledge: CompiledModel) -> dict[Separable, Claim]:
-    """Each with the fact that states it."""
-    claims = (fact.content for fact in knowledge.facts if isinstance(fact.content, Claim))
-    return {found: claim for claim in claims if (found := separable(claim) or _stated_as_an_equation(knowledge, claim))}
-
-
-def _stated_as_an_equation(knowledge: CompiledModel, content: object) -> Separable | None:
-    """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
-    match content:
-        case Relation(Op("=", (left, right))) if _is_a_product(left) and _is_a_product(right):
-            marginals = Marginals(knowledge.model, None, writes_out=False)
-        case _:
-            return None
-    try:
-        ratio: Quotient = marginals.of(left) * marginals.of(right) ** -1
-    except NotSymbolic:
-        return None
-    powers = {marginals.cube_of(factor) or frozenset(): power for factor, power in ratio.powers.items()}
-    whole = max(powers, key=len, default=frozenset())
-    halves = [cube for cube, power in powers.items() if power == -powers[whole]]
-    is_general = all(isinstance(value, ValueSymbol) and value.variable == name for name, value in whole)
-    if ratio.scale != 1 or len(halves) != 2 or not is_general or frozenset() in powers or abs(powers[whole]) != 1:
-        return None
-    shared = halves[0] & halves[1]
-    if (
-        halves[0] | halves[1] != whole
-        or powers.keys() - {whole, *halves} != {shared} - {frozenset()}
-        or powers.get(shared, powers[whole]) != powers[whole]
-    ):
-        return None
-    return Separable({name: at for at, half in enumerate(halves) for name, _ in half - shared}, frozenset(dict(shared)))
-
-
-def _is_a_product(side: Term) -> bool:
-    """Of probabilities at each value of their variables. Any other factor may be 0, and then must not cancel."""
-    match side:
-        case Op("*" | "/", parts):
-            return all(map(_is_a_product, parts))
-        case Prob(event, given):
-            return all(map(_is_at_each_value, conjuncts(event) + conjuncts(given)))
-    return isinstance(side, Const) and side != ZERO
-
-
-def _is_at_each_value(event: Term) -> bool:
-    match event:
-        case Op("=", (RandomVar(name), ValueSymbol(variable))):
-            return name == variable
-    return False
-
-
-def uniform_variables(knowledge: CompiledModel, names: Sequence[str]) -> list[str]:
+def uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
     """Those whose values the facts make equally likely."""
-    stated = [fact.content for fact in knowledge.facts]
-    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(knowledge, name)]
+    stated = [fact.content for fact in engine.facts]
+    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
 
 
 def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
@@ -109,52 +47,14 @@ def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
     return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
 
 
-def _has_a_uniform_table(knowledge: CompiledModel, name: str) -> bool:
-    model = knowledge.model
-    if name in model.resized or model.variables[name].definition or model.parents.get(name):
+def _has_a_uniform_table(engine: Engine, name: str) -> bool:
+    model = engine.model
+    if name in model.any_size or model.variables[name].definition or model.parents.get(name):
         return False
     with suppress(Underdetermined):
-        weights = Evaluator(knowledge).joint((RandomVar(name),), TRUE).weights
+        weights = engine.evaluator().joint((RandomVar(name),), TRUE).weights
         return len(weights) == len(model.values(name)) and len(set(weights.values())) == 1
     return False
-
-
-def implied_graphs(knowledge: CompiledModel, names: Sequence[str]) -> Iterator[Parents]:
-    """The stated graph, with the other variables added in some order."""
-    statements = [each for each in independences(knowledge) if not each.names.isdisjoint(names)]
-    stated = {node: list(its) for node, its in knowledge.model.parents.items()}
-    if not statements and not any(name in stated for name in names):
-        return
-    stated = {node: fewest_parents(node, its, statements) for node, its in stated.items()}
-    tied = sorted(
-        {name for each in statements for name in each.names},
-        key=lambda n: (not any(n in e.given for e in statements), n),
-    )
-    anchors = [name for name in dict.fromkeys([*names, *tied]) if name in stated]
-    last = [name for name in names if name not in stated and name not in tied]
-    graphs: dict[tuple[frozenset[str], ...], Parents] = {}
-    for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
-        added = [*order, *last]
-        budget.spend(Price.GRAPH_NODE * len(added) * len(statements))
-        parents = {name: fewest_parents(name, [*anchors, *added[:at]], statements) for at, name in enumerate(added)}
-        graphs.setdefault(_pattern(parents), stated | parents)
-    yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]
-
-
-def _pattern(parents: Parents) -> tuple[frozenset[str], ...]:
-    """The same for graphs with the same independences: their edges, and their colliders with parents apart."""
-    edges = {frozenset((a, b)) for b, its in parents.items() for a in its}
-    colliders = {
-        frozenset((a, b, f"→{c}"))
-        for c, its in parents.items()
-        for a in its
-        for b in its
-        if a < b and frozenset((a, b)) not in edges
-    }
-    return tuple(sorted(edges | colliders, key=sorted))
-
-
-# § A value loses an `argmax` where its score is undefined, though an equal score that is defined there may pick it.
 
 
 def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
@@ -162,7 +62,10 @@ def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
 
 
 class Dropouts:
-    """Only a factor that changes with the `running` symbols can single out a value."""
+    """Where a value loses an `argmax` as its score is undefined, though an equal score that is defined may pick it.
+
+    Only a factor that changes with the `running` symbols can single out a value.
+    """
 
     def __init__(self, marginals: Marginals, running: set[ValueSymbol]) -> None:
         self._marginals, self._running = marginals, running
@@ -214,17 +117,10 @@ class Dropouts:
         return need in zeros or (cube is not None and any(cube <= other for other in others))
 
 
-@dataclass(frozen=True)
-class Proof:
-    rests_on: str  # nothing, independence or numbers
-    is_general: bool  # for any number of values
-    needs_positive: bool = False  # it may fail where a probability is 0
-
-
-def prove(knowledge: CompiledModel, step: Step) -> Proof | None:
+def prove(engine: Engine, step: Step) -> Proof | None:
     """The step must be known to be defined somewhere."""
     weaker = None
-    for marginals, basis, is_general in _attempts(knowledge, step):
+    for marginals, basis, is_general in _attempts(engine, step):
         with suppress(NotSymbolic):
             if (is_whole := _holds(marginals, step)) is not None:
                 used_numbers = marginals.used_numbers
@@ -235,16 +131,16 @@ def prove(knowledge: CompiledModel, step: Step) -> Proof | None:
     return weaker
 
 
-def _attempts(knowledge: CompiledModel, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
+def _attempts(engine: Engine, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
     """Those that assume the least come first, each with what it rests on and whether it ignores listed values."""
-    model = knowledge.model
+    model = engine.model
     names, graphs = list(model.under(mentioned(*step.sides))), []
-    for parents in chain([None], implied_graphs(knowledge, names)):
+    for parents in chain([None], implied_graphs(engine, names)):
         graphs.append(parents)
         for writes_out in (False, True):
             basis = "nothing" if parents is None else "independence"
             yield Marginals(model, parents, writes_out), basis, not writes_out
-    uniform = uniform_variables(knowledge, names)
+    uniform = uniform_variables(engine, names)
     for parents in graphs:
         if roots := [name for name in uniform if parents is None or not parents[name]]:
             yield Marginals(model, parents, False, roots), "numbers", False

@@ -6,8 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from symprob.budget import Price
-from symprob.inference.constraints.problem import Problem
-from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.engine import Engine
 from symprob.maths.conditions import Interval
 from symprob.maths.numbers import Exact, to_sympy
 from symprob.maths.sympy_guard import spend_on, with_sympy_lock
@@ -21,11 +20,11 @@ _DIGITS = 60
 _LARGEST = 1e100
 
 
-def allowed_values(knowledge: CompiledModel, query: Term, name: str) -> list[Interval]:
+def allowed_values(engine: Engine, query: Term, name: str) -> list[Interval]:
     """`p + q - q` is p wherever q is defined."""
     inner = _polynomial_core(query)
     term = op("+", Param(name), minus(inner, inner))
-    return Problem(knowledge, [term]).range_of(term)
+    return engine.solver(term).range_of(term)
 
 
 def _polynomial_core(term: Term) -> Term:

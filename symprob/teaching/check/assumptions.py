@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from typing import cast
 
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.steps import Step
+from symprob.inference.engine import Engine
+from symprob.inference.propositions import Step
 from symprob.model.claims import Claim, Disjoint, Independence, Relation
 from symprob.model.events import negation
 from symprob.model.facts import FactBase
@@ -93,12 +93,12 @@ def _is_an_event(model: FactBase, term: Term) -> bool:
 class Confusions:
     """`is_true` says whether the facts entail a step."""
 
-    def __init__(self, knowledge: CompiledModel, step: Step, is_true: Callable[[Step], bool]) -> None:
-        self._knowledge, self._step, self._is_true = knowledge, step, is_true
+    def __init__(self, engine: Engine, step: Step, is_true: Callable[[Step], bool]) -> None:
+        self._engine, self._step, self._is_true = engine, step, is_true
 
     def behind(self, claim: Claim | None) -> str | None:
         """The mistake of assuming the claim where the facts give something like it."""
-        if not self._knowledge.facts:
+        if not self._engine.facts:
             return None
         if isinstance(claim, Disjoint):
             first, last = claim.events[0], claim.events[-1]
@@ -111,8 +111,8 @@ class Confusions:
         given = mentioned(*claim.given, claim.condition)
         if not mentioned(first) or not mentioned(last) or len(names) > _MOST_VARIABLES:
             return None
-        are_events = all(_is_an_event(self._knowledge.model, RandomVar(name)) for name in names)
-        are_events &= all(_is_an_event(self._knowledge.model, side) for side in (first, last))
+        are_events = all(_is_an_event(self._engine.model, RandomVar(name)) for name in names)
+        are_events &= all(_is_an_event(self._engine.model, side) for side in (first, last))
         if are_events and self._is_true(Step(chance([first, last]), "=", ZERO)):
             return "independent-as-disjoint"
         if len(names) > 2 and all(self._are_independent(a, b, given) for a, b in combinations(names, 2)):
@@ -124,13 +124,13 @@ class Confusions:
         return None
 
     def _nearby(self) -> list[str]:
-        model, facts = self._knowledge.model, self._knowledge.facts[:_MOST_FACTS]
+        model, facts = self._engine.model, self._engine.facts[:_MOST_FACTS]
         names = model.subjects(op("=", *self._step.sides))
         names += [name for fact in facts for name in model.subjects(fact.content)]
         return [name for name in dict.fromkeys(names) if name in model.variables]
 
     def _are_independent(self, a: str, b: str, given: Sequence[str]) -> bool:
-        model, variables = self._knowledge.model, map(RandomVar, (a, b, *given))
+        model, variables = self._engine.model, map(RandomVar, (a, b, *given))
         x, y, *z = (each if _is_an_event(model, each) else op("=", each, ValueSymbol(each.name)) for each in variables)
         return a != b and self._factorizes(x, y, z)
 
@@ -227,7 +227,7 @@ def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrit
     """A sum over the outcomes of its variables, with the chance of each as a product. It suits any event."""
     operands = (term.event,) if isinstance(term, Prob) else term.operands
     names = mentioned(*operands)
-    if len(names) < 2 or not model.resized.isdisjoint(names) or model.cell_count(names) > _MOST_OUTCOMES:
+    if len(names) < 2 or any(name in model.any_size for name in names) or model.cell_count(names) > _MOST_OUTCOMES:
         return
     if any(has_probability(operand) or free_symbols(operand) for operand in operands):
         return

@@ -7,15 +7,26 @@ from itertools import pairwise
 from typing import TypeGuard, cast
 
 from symprob.budget import Undecided
-from symprob.inference.answers import maximisers
-from symprob.inference.decide import Decision, decide
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel, symbol_values
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.steps import Proportion, SameChoice, Step, Symbols, running_in
+from symprob.inference.decide import decide
+from symprob.inference.decision import Decision
+from symprob.inference.engine import Engine
+from symprob.inference.evaluate import Evaluator, Symbols
+from symprob.inference.propositions import Evaluation, Proportion, SameChoice, Step, running_in
+from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.rewrite import is_partial
-from symprob.model.terms import TRUE, Aggregate, Let, Moment, Prob, Term, free_symbols, walk, with_values
+from symprob.model.terms import (
+    TRUE,
+    Aggregate,
+    Let,
+    Moment,
+    Prob,
+    Term,
+    free_symbols,
+    walk,
+    with_values,
+)
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.rounding.candidates import Candidates, StatedNumbers
 from symprob.teaching.check.rounding.enclosures import Enclosure
@@ -50,7 +61,7 @@ class Objection:
 @dataclass(frozen=True)
 class Judged:
     step: Step
-    ruling: Decision
+    decision: Decision[Evaluation]
     rounding: Rounding | None = None  # how its numbers were read, if it does not hold as written
     objections: Sequence[Objection] = ()
     is_near: bool = False  # it is wrong by no more than rounding could account for
@@ -64,22 +75,22 @@ class Judged:
 
 
 def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[Judged]:
-    """The ruling on each step."""
-    knowledge, lines = numbers.knowledge, numbered([_in_order_of(lines[0], line) for line in lines])
+    """The decision on each step."""
+    engine, lines = numbers.engine, numbered([_in_order_of(lines[0], line) for line in lines])
     facts = StatedNumbers(numbers, lines)
     judged: list[Judged] = []
     restorers: list[Restorer] = []
     for at, (link, (left, right)) in enumerate(zip(links, pairwise(lines), strict=True), 1):
-        step = _step(knowledge, left, link, right, lines[0])
+        step = _step(engine, left, link, right, lines[0])
         candidates = Candidates(numbers, facts, step, lines[:at], is_about=link == "≈", is_last=at == len(links))
-        restorer = Restorer(candidates, _as_written(knowledge, step), restorers[-1] if restorers else None)
+        restorer = Restorer(candidates, _as_written(engine, step), restorers[-1] if restorers else None)
         found, restorer = _judge(restorer)
-        if found.ruling.failure and isinstance(step, Proportion) and step.is_unclear(knowledge.model, lines[0]):
-            found = Judged(step, Decision("undecided", reason=_UNCLEAR))
+        if found.decision.failure and isinstance(step, Proportion) and step.is_unclear(engine.model, lines[0]):
+            found = Judged(step, Decision("undecided", obstacle=Undecided(_UNCLEAR)))
         judged.append(found)
         restorers.append(restorer)
-    if all(each.ruling.holds for each in judged):
-        judged = _across_divisions(knowledge, judged)
+    if all(each.decision.holds for each in judged):
+        judged = _across_divisions(engine, judged)
     return _with_drift(numbers, judged, restorers)
 
 
@@ -96,38 +107,40 @@ def _in_order_of(first: Term, line: Term) -> Term:
     return line
 
 
-def _step(knowledge: CompiledModel, left: Term, link: str, right: Term, first: Term) -> Step:
+def _step(engine: Engine, left: Term, link: str, right: Term, first: Term) -> Step:
     if link == "∝":
-        return Proportion(left, link, right, running_in(knowledge.model, first, right))
+        return Proportion(left, link, right, running_in(engine.model, first, right))
     return (SameChoice if _is_a_choice(first) else Step)(left, "=" if link == "≈" else link, right)
 
 
-def _as_written(knowledge: CompiledModel, step: Step) -> Decision:
+def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
-        return Decision("undecided", reason=reason)
-    return decide(knowledge, step)
+        return Decision("undecided", obstacle=Undecided(reason))
+    return decide(engine, step)
 
 
 def _judge(restorer: Restorer) -> tuple[Judged, Restorer]:
     """The step as written, or else with its numbers restored; and what the next step may take them for."""
-    step, ruling = restorer.candidates.step, restorer.as_written
-    if ruling.holds or (isinstance(step, Proportion) and not step.running):
-        return Judged(step, ruling), restorer
+    step, decision = restorer.candidates.step, restorer.as_written
+    if decision.holds or (isinstance(step, Proportion) and not step.running):
+        return Judged(step, decision), restorer
     try:
         rounding = restorer.find() or _from_the_first_line(restorer)
     except Undecided as why:
         reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
-        return Judged(step, Decision("undecided", reason=reason) if ruling.verdict == "wrong" else ruling), restorer
+        return Judged(
+            step, Decision("undecided", obstacle=Undecided(reason)) if decision.verdict == "wrong" else decision
+        ), restorer
     if rounding is not None:
-        exact = rounding.ruling
-        ruling = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
-        return Judged(step, ruling, rounding), restorer
-    if ruling.verdict != "wrong":
-        return Judged(step, ruling), restorer
+        exact = rounding.decision
+        decision = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
+        return Judged(step, decision, rounding), restorer
+    if decision.verdict != "wrong":
+        return Judged(step, decision), restorer
     lenient, rounding = _with_rules_waived(restorer)
     objections = _objections(restorer.candidates, rounding)
-    return Judged(step, ruling, objections=objections, is_near=restorer.is_near()), lenient
+    return Judged(step, decision, objections=objections, is_near=restorer.is_near()), lenient
 
 
 def _from_the_first_line(restorer: Restorer) -> Rounding | None:
@@ -148,7 +161,7 @@ def _from_the_first_line(restorer: Restorer) -> Rounding | None:
         from_any_value=not is_worked_out,
     )
     found = Restorer(backwards, restorer.as_written, None).find()
-    return found and Rounding(found.after, Restored({}, step.right), found.ruling)
+    return found and Rounding(found.after, Restored({}, step.right), found.decision)
 
 
 def _with_rules_waived(restorer: Restorer) -> tuple[Restorer, Rounding | None]:
@@ -174,9 +187,9 @@ def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objec
 def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Restorer]) -> list[Judged]:
     """If the last line is a number too far from the exact one, the step that rounded most coarsely is wrong."""
     result, start = judged[-1].step.right, len(judged)
-    if any(each.ruling.verdict == "wrong" for each in judged) or any(isinstance(p, Let) for p in walk(result)):
+    if any(each.decision.verdict == "wrong" for each in judged) or any(isinstance(p, Let) for p in walk(result)):
         return judged
-    while start and judged[start - 1].ruling.holds and judged[start - 1].step.link == "=":
+    while start and judged[start - 1].decision.holds and judged[start - 1].step.link == "=":
         start -= 1  # before an inequality, the lines need not be equal to the last
     roundings = {at: found.new_meanings for at in range(start, len(judged)) if (found := judged[at].rounding)}
     if not roundings or (value := numbers.plain(result)) is None:
@@ -186,25 +199,25 @@ def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Rest
     if exact is None or not has_strayed(numbers, result, exact, restorers[-1].candidates.is_about):
         return judged
     at = coarsest(roundings)
-    wrong = replace(restorers[at].as_written, verdict="wrong", reason="")
-    return [*judged[:at], replace(judged[at], ruling=wrong, drift=Drift(value, exact)), *judged[at + 1 :]]
+    wrong = replace(restorers[at].as_written, verdict="wrong", obstacle=None)
+    return [*judged[:at], replace(judged[at], decision=wrong, drift=Drift(value, exact)), *judged[at + 1 :]]
 
 
-def _across_divisions(knowledge: CompiledModel, judged: list[Judged]) -> list[Judged]:
+def _across_divisions(engine: Engine, judged: list[Judged]) -> list[Judged]:
     """Each step holds where its own sides are defined, which says nothing of the ends where a middle line is not."""
     for start, end, link in _exact_runs(judged):
         if not any(_may_be_undefined(each.step.right) for each in judged[start:end]):
             continue
-        ends = _step(knowledge, judged[start].step.left, link, judged[end].step.right, judged[0].step.left)
-        if isinstance(ends, Proportion) and (not ends.running or ends.is_unclear(knowledge.model, judged[0].step.left)):
+        ends = _step(engine, judged[start].step.left, link, judged[end].step.right, judged[0].step.left)
+        if isinstance(ends, Proportion) and (not ends.running or ends.is_unclear(engine.model, judged[0].step.left)):
             continue
-        ruling = decide(knowledge, ends)
-        if ruling.failure is None:
+        decision = decide(engine, ends)
+        if decision.failure is None:
             continue
-        evaluator = Evaluator(ruling.distribution or knowledge)
+        evaluator = decision.evaluator(engine)
         for at in range(start, end):
-            if _is_undefined(judged[at].step.right, evaluator, ruling.failure.at):
-                judged[at] = replace(judged[at], ruling=ruling, across=ends)
+            if _is_undefined(judged[at].step.right, evaluator, decision.failure.at):
+                judged[at] = replace(judged[at], decision=decision, across=ends)
                 break
     return judged
 
@@ -217,7 +230,7 @@ def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:
     try:
         for values in symbol_values(evaluator.model, [symbol for symbol in free_symbols(line) if symbol not in at]):
             if _is_a_choice(line):
-                maximisers(evaluator, cast(Aggregate, with_values(line, values | at)))
+                evaluator.maximisers(cast(Aggregate, with_values(line, values | at)))
             else:
                 evaluator.value(line, values | at)
     except UndefinedValue:
@@ -232,7 +245,7 @@ def _exact_runs(judged: Sequence[Judged]) -> list[tuple[int, int, str]]:
     runs: list[tuple[int, int, str]] = []
     for at, each in enumerate(judged):
         link = each.step.link
-        if each.ruling.verdict != "proved" or link == "!=":
+        if each.decision.verdict != "proved" or link == "!=":
             continue
         goes_on = runs and runs[-1][1] == at - 1 and type(judged[at - 1].step) is type(each.step)
         if goes_on and len({runs[-1][2][0], link[0]} - {"="}) < 2:

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.steps import Evaluation, Proportion, SameChoice, Step
-from symprob.inference.symbolic.prove import Proof
-from symprob.maths.numbers import Scalar, absolute, multiply, order, shown, sign, with_decimals
-from symprob.model.terms import Term, ValueSymbol, has_probability, mentioned
+from symprob.inference.engine import Engine
+from symprob.inference.propositions import Step
+from symprob.maths.numbers import Scalar, absolute, shown, with_decimals
+from symprob.model.terms import Term, has_probability
 from symprob.model.unparse import text_of
-from symprob.model.variables import label
 from symprob.phrases import with_and
+from symprob.render.evidence import difference, obstacle_text, scope_of
 from symprob.teaching.check.chain import Judged, Objection
-from symprob.teaching.check.counterexamples import side_text
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.mistakes import WORDS, Diagnosis
 from symprob.teaching.check.rounding.tolerance import (
@@ -29,7 +27,6 @@ from symprob.teaching.check.rounding.tolerance import (
 )
 from symprob.teaching.laws import NAMES
 
-_BASES = {"nothing": "", "independence": " with the stated independence", "numbers": " with these particular facts"}
 _RULES = {
     Rule.TRUNCATION_KEEPS_TWO_DIGITS: "a number that is cut off must keep two significant digits",
     Rule.TWO_DIGITS_OR_PLACES: "unless it is the whole last line, keep two significant digits or two decimal places",
@@ -38,9 +35,9 @@ _RULES = {
 }
 
 
-def why_true(knowledge: CompiledModel, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
+def why_true(engine: Engine, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
     """`rules` is None if the search for them ran out of budget."""
-    scope = _scope(knowledge, judged.step, judged.ruling.proof)
+    scope = scope_of(judged.decision.proof, judged.step, engine.model)
     if rules is None:
         yield f"no rule is named, since the search for one was cut short{scope}"
     elif rules:
@@ -79,33 +76,24 @@ def _quoted(value: Scalar) -> str:
     return with_decimals(value)[0]
 
 
-def _scope(knowledge: CompiledModel, step: Step, proof: Proof | None) -> str:
-    if proof is None or not any(map(has_probability, step.sides)):
-        return ""
-    is_open = not knowledge.model.resized.isdisjoint(mentioned(*step.sides))
-    if is_open:
-        return f"; true for any number of values{_BASES[proof.rests_on]}"
-    return f"; true{_BASES[proof.rests_on] or ' in every distribution'}"
-
-
 def are_fixed(numbers: Numbers, judged: Judged) -> bool:
     sides = (judged.across or judged.step).sides
-    return judged.ruling.distribution is None or all(numbers.fixed(side) is not None for side in sides)
+    return judged.decision.witness is None or all(numbers.fixed(side) is not None for side in sides)
 
 
 def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
-    ruling, step, failure = judged.ruling, judged.across or judged.step, judged.ruling.failure
+    decision, step, failure = judged.decision, judged.across or judged.step, judged.decision.failure
     if judged.across:
         yield "this line can divide by 0, and there the two ends of the chain differ"
-    if ruling.verdict == "provided":
+    if decision.verdict == "provided":
         yield "it holds provided that no combination of values has probability 0"
-    if ruling.reason:
-        yield ruling.reason
+    if decision.obstacle:
+        yield obstacle_text(decision)
     if judged.drift:
         result, exact = _quoted(judged.drift.result), _quoted(judged.drift.exact)
         yield f"so the chain ends at {result}, over {MOST_DRIFT * 100}% from the exact {exact}"
     elif failure is not None:
-        yield _where(numbers, judged) + _difference(step, failure)
+        yield _where(numbers, judged) + difference(step, failure)
 
 
 def _where(numbers: Numbers, judged: Judged) -> str:
@@ -113,36 +101,9 @@ def _where(numbers: Numbers, judged: Judged) -> str:
         return ""
     if not any(map(has_probability, (judged.across or judged.step).sides)):
         return "for the values below, "
-    if judged.ruling.verdict == "provided":
+    if judged.decision.verdict == "provided":
         return "in one distribution with such a zero, "
-    return "in one distribution that the facts allow, " if numbers.knowledge.facts else "in one distribution, "
-
-
-def _difference(step: Step, failure: Evaluation) -> str:
-    running = [written for _, written in step.running] if isinstance(step, Proportion) else []
-    values = ", ".join(_setting(symbol, value) for symbol, value in failure.at.items() if symbol not in running)
-    at = f"at {values}, " if values else ""
-    if isinstance(step, Proportion):
-        return f"{at}the sides are not in proportion: they are {_ratios(step, failure)}"
-    if isinstance(step, SameChoice):
-        return f"{at}the left side picks {side_text(failure.left)} and the right side picks {side_text(failure.right)}"
-    left, right = with_decimals(failure.left, failure.right)
-    return f"{at}the left side is {left} and the right side is {right}"
-
-
-def _ratios(step: Proportion, failure: Evaluation) -> str:
-    """At two values where they differ."""
-    _, a, b = first = next((run for run in failure.runs if sign(run[2])), failure.runs[0])
-    others = [run for run in failure.runs if order(multiply(run[1], b), multiply(a, run[2]))]
-    texts = []
-    for turn, left, right in [first, *others[:1]]:
-        values = ", ".join(f"{name} = {label(value)}" for (name, _), value in zip(step.running, turn, strict=True))
-        texts.append(f"{shown(left)} and {shown(right)} at {values}")
-    return ", but ".join(texts)
-
-
-def _setting(symbol: ValueSymbol, value: object) -> str:
-    return f"{text_of(symbol)} = {label(value)}"
+    return "in one distribution that the facts allow, " if numbers.engine.facts else "in one distribution, "
 
 
 def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
@@ -180,7 +141,7 @@ def _objection(step: Step, objection: Objection) -> str:
 
 def drift(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
     """Roundings that are each fine can add up to a final number that is off, though not so far as to be wrong."""
-    final, is_sound = lone_literal(lines[-1]), all(each.ruling.holds and each.step.link == "=" for each in judged)
+    final, is_sound = lone_literal(lines[-1]), all(each.decision.holds and each.step.link == "=" for each in judged)
     if final and is_sound and any(each.rounding for each in judged):
         first = judged[0].rounding
         exact = numbers.fixed(first.before.line if first else lines[0])

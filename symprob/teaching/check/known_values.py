@@ -7,11 +7,9 @@ from itertools import islice
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.answers import fixed_value
-from symprob.inference.constraints.witness import is_seen_to_vary
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel, term_by_term
-from symprob.inference.finite.network import Underdetermined
+from symprob.inference.engine import Engine
+from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import Scalar, UndefinedValue, absolute, parameters, subtract
 from symprob.model.claims import Relation
 from symprob.model.functions import fold
@@ -35,9 +33,9 @@ _MOST_WEIGHTS = 200
 
 
 class Numbers:
-    def __init__(self, knowledge: CompiledModel) -> None:
-        self.knowledge = knowledge
-        self._evaluator = Evaluator(knowledge)
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._evaluator = engine.evaluator()
         self._fixed: dict[Term, Scalar | None] = {}
 
     def fixed(self, term: Term) -> Scalar | None:
@@ -45,14 +43,14 @@ class Numbers:
         if term not in self._fixed:
             is_a_number = not free_symbols(term) and not (isinstance(term, Aggregate) and term.operator == "argmax")
             may_be_fixed = is_a_number and not self._is_seen_to_vary(term)
-            self._fixed[term] = fixed_value(self.knowledge, term, Share.ONE_READING) if may_be_fixed else None
+            self._fixed[term] = self.engine.fixed_value(term, Share.ONE_READING) if may_be_fixed else None
         return self._fixed[term]
 
     def _is_seen_to_vary(self, term: Term) -> bool:
         with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
             self._evaluator.value(term, {})
             return False
-        return is_seen_to_vary(self.knowledge, term, with_parameters=True)
+        return self.engine.is_seen_to_vary(term, with_parameters=True)
 
     def filled(self, line: Term) -> Term:
         match line:
@@ -60,8 +58,8 @@ class Numbers:
                 return line if (value := self.fixed(line)) is None else Const(value)
             case Let(_, inner):
                 return self.filled(inner)
-            case Aggregate("sum" | "prod") if not self.knowledge.model.resized:
-                return self.filled(term_by_term(self.knowledge.model, line))
+            case Aggregate("sum" | "prod") if not self.engine.model.unlisted(line):
+                return self.filled(term_by_term(self.engine.model, line))
         return with_children(line, self.filled)
 
     def plain(self, term: Term) -> Scalar | None:
@@ -77,13 +75,13 @@ class Numbers:
         """The numbers that the facts about the chain give to probabilities, and their complements."""
         sides = (side for side in self._stated_sides() if not has_probability(side))
         values = [value for side in sides if (value := self.plain(fold(side, {}))) is not None]
-        tables = (table for table in self.knowledge.tables.values() if table.is_numeric and not table.from_urn)
+        tables = (table for table in self.engine.tables.values() if table.is_numeric and not table.from_urn)
         weights = (weight for table in tables for row in table.rows.values() for weight in row.values())
         values += islice(weights, _MOST_WEIGHTS)
         return list(dict.fromkeys(absolute(each) for value in values for each in (value, subtract(1, value))))
 
     def _stated_sides(self) -> Iterator[Term]:
-        claims = (fact.content.formula for fact in self.knowledge.facts if isinstance(fact.content, Relation))
+        claims = (fact.content.formula for fact in self.engine.facts if isinstance(fact.content, Relation))
         for link in walk(*claims, stop=(Prob,)):
             if isinstance(link, Op) and link.operator == "=":
                 yield from link.operands

@@ -7,13 +7,12 @@ from itertools import chain, islice, product
 
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
-from symprob.inference.constraints.problem import Problem
-from symprob.inference.constraints.witness import is_satisfied, samples
-from symprob.inference.decide import Decision, decide
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.steps import Step
+from symprob.inference.decide import decide
+from symprob.inference.decision import Decision
+from symprob.inference.engine import Engine
+from symprob.inference.judge import is_satisfied
+from symprob.inference.propositions import Asserted, Evaluation, Step
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import UndefinedValue, absolute
 from symprob.model.claims import Claim, Disjoint, Fact, Relation, terms_of
 from symprob.model.events import negation
@@ -201,13 +200,13 @@ class Diagnosis:
 
 
 class _Doctor:
-    def __init__(self, numbers: Numbers, step: Step, ruling: Decision) -> None:
-        self.numbers, self.knowledge, self.step = numbers, numbers.knowledge, step
-        self.evaluator = Evaluator(ruling.distribution or numbers.knowledge)
-        self.is_fixed = ruling.distribution is None
+    def __init__(self, numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> None:
+        self.numbers, self.engine, self.step = numbers, numbers.engine, step
+        self.evaluator = decision.evaluator(numbers.engine)
+        self.is_fixed = decision.witness is None
         self.found = Diagnosis()
-        self._failure = ruling.failure
-        self._at = ruling.failure.at if ruling.failure else {}
+        self._failure = decision.failure
+        self._at = decision.failure.at if decision.failure else {}
         self._mends: dict[Claim, str] = {}
 
     def _is_true(self, step: Step) -> bool:
@@ -219,7 +218,7 @@ class _Doctor:
             reading = there.read(self.evaluator, thorough=False)
             if (final := self._rounded_result(step)) and rounds(final, absolute(reading.left)):
                 return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
-            return reading.holds and decide(self.knowledge, step, Share.SIDE_QUESTION).holds
+            return reading.holds and decide(self.engine, step, Share.SIDE_QUESTION).holds
         return False
 
     def _rounded_result(self, step: Step) -> Literal | None:
@@ -240,11 +239,11 @@ class _Doctor:
         step = self.step
         sums = filter(_is_a_sum, walk(*step.sides))
         summed = set(map(id, walk(*sums)))
-        setting = setting_of(self.knowledge, [*step.sides, *self._quoted_probabilities()])
+        setting = setting_of(self.engine, [*step.sides, *self._quoted_probabilities()])
         for side, other in (step.sides, step.sides[::-1]):
             terms, others = probabilities_in(side), probabilities_in(other)
             guesses = ((p, each) for p in terms for each in misreadings(p, setting, others, id(p) in summed))
-            as_if = ((q, each) for q in _measures_in(side) for each in factorizations(self.knowledge.model, q, others))
+            as_if = ((q, each) for q in _measures_in(side) for each in factorizations(self.engine.model, q, others))
             for term, guess in chain(islice(guesses, _MOST_MISREADINGS), islice(as_if, _MOST_MISREADINGS)):
                 changed = replaced(side, term, guess.result)
                 yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
@@ -253,10 +252,14 @@ class _Doctor:
         """A line of bare numbers does not say which cases it means, but the facts do."""
         if probabilities_in(self.step.right):
             return []
-        model, facts = self.knowledge.model, self.knowledge.facts[:_MOST_FACTS]
+        model, facts = self.engine.model, self.engine.facts[:_MOST_FACTS]
         stated = probabilities_in(*(fact.content.formula for fact in facts if isinstance(fact.content, Relation)))
         parents = (parent for name in mentioned(self.step.left) for parent in model.parents.get(name, ()))
-        drawn = (Prob(op("=", RandomVar(name), Const(model.values(name)[0])), TRUE) for name in parents)
+        drawn = (
+            Prob(op("=", RandomVar(name), Const(model.values(name)[0])), TRUE)
+            for name in parents
+            if name not in model.any_size
+        )
         return [*(each for each in stated if not free_symbols(each)), *drawn]
 
     def misquoted_numbers(self) -> None:
@@ -287,20 +290,22 @@ class _Doctor:
         if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
             return ""
         if claim not in self._mends:
-            supposed = CompiledModel(self.knowledge.model, [*self.knowledge.facts, Fact(claim, NOWHERE)])
-            ruling = None if self.is_fixed else decide(supposed, self.step, Share.WITH_AN_ASSUMPTION)
-            self._mends[claim] = ruling.verdict if ruling and ruling.holds and _can_all_hold(supposed, claim) else ""
+            supposed = self.engine.under([*self.engine.facts, Fact(claim, NOWHERE)])
+            decision = None if self.is_fixed else decide(supposed, self.step, Share.WITH_AN_ASSUMPTION)
+            self._mends[claim] = (
+                decision.verdict if decision and decision.holds and _can_all_hold(supposed, claim) else ""
+            )
         return self._mends[claim]
 
     def confusions(self) -> None:
-        if name := Confusions(self.knowledge, self.step, self._is_true).behind(self.found.assumption):
+        if name := Confusions(self.engine, self.step, self._is_true).behind(self.found.assumption):
             self.found.mistakes.append(name)
 
 
-def _can_all_hold(supposed: CompiledModel, claim: Claim) -> bool:
+def _can_all_hold(supposed: Engine, claim: Claim) -> bool:
     """`decide` takes that for granted."""
     with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
-        return any(samples(supposed, [claim])) or Problem(supposed, [claim]).example() is not None
+        return any(supposed.samples(claim)) or supposed.solver(claim).where_defined(Asserted(claim)) is not None
     return False
 
 
@@ -340,9 +345,9 @@ def _with(term: Term, old: Term, new: Term) -> Term:
 
 def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
     """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
-    ruling = judged.ruling
-    is_a_slip = ruling.verdict == "wrong" and ruling.failure and not judged.across and not judged.drift
-    found = _of_a_slip(numbers, judged.step, ruling) if is_a_slip else Diagnosis()
+    decision = judged.decision
+    is_a_slip = decision.verdict == "wrong" and decision.failure and not judged.across and not judged.drift
+    found = _of_a_slip(numbers, judged.step, decision) if is_a_slip else Diagnosis()
     if judged.is_rounded_too_early:
         found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
     return found
@@ -355,8 +360,8 @@ def _is_only_algebra(step: Step) -> bool:
     return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
 
 
-def _of_a_slip(numbers: Numbers, step: Step, ruling: Decision) -> Diagnosis:
-    doctor, before = _Doctor(numbers, step, ruling), probabilities_in(step.left)
+def _of_a_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:
+    doctor, before = _Doctor(numbers, step, decision), probabilities_in(step.left)
     found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
     with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
         if step.link != "!=":  # any change at all would make two sides differ
@@ -367,7 +372,7 @@ def _of_a_slip(numbers: Numbers, step: Step, ruling: Decision) -> Diagnosis:
             doctor.missing_assumption()
         doctor.confusions()
         if found.assumption:
-            offers = repairs(numbers.knowledge.model, found.assumption)
+            offers = repairs(numbers.engine.model, found.assumption)
             assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
         if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
             found.mistakes.append("early-rounding")

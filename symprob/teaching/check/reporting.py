@@ -7,8 +7,8 @@ from dataclasses import replace
 from symprob import budget, results
 from symprob.budget import Share, Undecided
 from symprob.inference.decide import decide
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.steps import Step
+from symprob.inference.engine import Engine
+from symprob.inference.propositions import Step
 from symprob.model.terms import Term
 from symprob.model.unparse import Unparsed
 from symprob.source import Span
@@ -23,10 +23,10 @@ _WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 
 
 def check(
-    knowledge: CompiledModel, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
+    engine: Engine, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
 ) -> list[results.CheckedStep]:
     """`spans` are those of the lines."""
-    numbers = Numbers(knowledge)
+    numbers = Numbers(engine)
     judged = judge_chain(numbers, lines, links)
     flags = drift(numbers, lines, judged)
     return [
@@ -36,38 +36,38 @@ def check(
 
 
 def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str]) -> results.CheckedStep:
-    knowledge, step = numbers.knowledge, judged.across or judged.step
-    ruling = judged.ruling if judged.across else plainest(knowledge, step, judged.ruling)
-    judged = replace(judged, ruling=ruling)
-    rules = _rules(knowledge, judged) if ruling.holds and not judged.across else []
+    engine, step = numbers.engine, judged.across or judged.step
+    decision = judged.decision if judged.across else plainest(engine, step, judged.decision)
+    judged = replace(judged, decision=decision)
+    rules = _rules(engine, judged) if decision.holds and not judged.across else []
     diagnosis = diagnose(numbers, judged)
-    words = [*why_true(knowledge, judged, rules), *why_false(numbers, judged), *advice(judged, diagnosis), *flags]
+    words = [*why_true(engine, judged, rules), *why_false(numbers, judged), *advice(judged, diagnosis), *flags]
     return results.CheckedStep(
         span=span,
         link=link,
         expression=Unparsed(judged.step.right),
-        verdict=ruling.verdict,
+        verdict=decision.verdict,
         rules=tuple(rules or ()),
         mistakes=tuple(diagnosis.mistakes),
         message="\n".join(words),
-        rests_on=ruling.proof.rests_on if ruling.proof and ruling.holds else None,
-        counterexample=counterexample(knowledge, step, ruling, are_fixed(numbers, judged)) if ruling.failure else None,
+        rests_on=decision.proof.rests_on if decision.proof and decision.holds else None,
+        counterexample=counterexample(engine, step, decision, are_fixed(numbers, judged)) if decision.failure else None,
     )
 
 
-def _rules(knowledge: CompiledModel, judged: Judged) -> list[str] | None:
+def _rules(engine: Engine, judged: Judged) -> list[str] | None:
     """The rules that a true step used, or None if the budget ran out before they were found."""
-    proof, rounding, gave_up = judged.ruling.proof, judged.rounding, False
+    proof, rounding, gave_up = judged.decision.proof, judged.rounding, False
     step = judged.step.between(rounding.before.line, rounding.after.line) if rounding else judged.step
-    rests_on = proof.rests_on if proof else "numbers" if knowledge.facts else "nothing"
+    rests_on = proof.rests_on if proof else "numbers" if engine.facts else "nothing"
 
     def is_entailed(assumed: Step) -> bool:
         nonlocal gave_up
-        ruling = decide(knowledge, assumed, Share.SIDE_QUESTION)
-        gave_up |= ruling.verdict == "undecided"
-        return ruling.holds
+        decision = decide(engine, assumed, Share.SIDE_QUESTION)
+        gave_up |= decision.verdict == "undecided"
+        return decision.holds
 
     with suppress(Undecided), budget.allow(Share.RULES):
-        rules = rules_of(knowledge, step, rests_on, is_entailed)
+        rules = rules_of(engine, step, rests_on, is_entailed)
         return None if gave_up and rules in _WHERE_NO_LAW_FITS else rules
     return None

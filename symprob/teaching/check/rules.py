@@ -8,12 +8,13 @@ from itertools import count, islice
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.constraints.logs import without_logs
-from symprob.inference.finite.compiled import CompiledModel, symbol_values, term_by_term
-from symprob.inference.steps import Proportion, SameChoice, Step
+from symprob.inference.engine import Engine
+from symprob.inference.propositions import Proportion, SameChoice, Step
+from symprob.inference.unroll import symbol_values, term_by_term
 from symprob.maths.numbers import is_rational
 from symprob.model.events import Meanings
 from symprob.model.facts import FactBase
+from symprob.model.log_sums import without_logs
 from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, Terms, conjuncts, walk, with_values
 from symprob.teaching.laws import Rewrite, probabilities_in, replaced, rewrites, setting_of
 
@@ -86,9 +87,9 @@ def _inverse(value: int) -> int:
 
 
 class _Namer:
-    def __init__(self, knowledge: CompiledModel, step: Step, is_true: Callable[[Step], bool] | None) -> None:
-        self.step, self.is_true, self.formal = step, is_true, Formal(knowledge.model)
-        self.setting = setting_of(knowledge, step.sides)
+    def __init__(self, engine: Engine, step: Step, is_true: Callable[[Step], bool] | None) -> None:
+        self.step, self.is_true, self.formal = step, is_true, Formal(engine.instance)
+        self.setting = setting_of(engine, step.sides)
         self._entailed: dict[Move, bool] = {}
 
     def _scores(self, sides: Terms) -> list[Terms]:
@@ -173,11 +174,11 @@ def _is_respelled(meanings: Meanings, sides: Terms) -> bool:
     return len(keys) < len(spellings) or any(both in (given, False) for both, given in keys)
 
 
-def rules_of(knowledge: CompiledModel, step: Step, rests_on: str, is_true: Callable[[Step], bool]) -> list[str]:
+def rules_of(engine: Engine, step: Step, rests_on: str, is_true: Callable[[Step], bool]) -> list[str]:
     """`is_true` says whether the facts entail what a law assumes."""
     sides, found = _bodies(step)
     counts = [len(probabilities_in(side)) for side in sides]
-    namer = _Namer(knowledge, step, None if rests_on == "nothing" else is_true)
+    namer = _Namer(engine, step, None if rests_on == "nothing" else is_true)
     if (more := namer.agreement(sides)) is not None:
         is_respelled = not more and _is_respelled(namer.formal.meanings, sides)
         return found + more + ["event-logic"] * is_respelled or ["algebra"]

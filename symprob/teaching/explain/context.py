@@ -5,34 +5,30 @@ from functools import cached_property
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.answers import solved
-from symprob.inference.asking import Asking
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import taking
+from symprob.inference.engine import Engine
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Scalar, UndefinedValue, parameters
 from symprob.model.events import negation
-from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, mentioned
+from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, mentioned, taking
 from symprob.teaching.explain.givens import Givens
 from symprob.teaching.explain.numerals import TooLong
 from symprob.teaching.explain.reasons import Reasons
 
 
 class Context:
-    def __init__(self, knowledge: CompiledModel, asked: Term) -> None:
-        self.knowledge, self.model, self.evaluator = knowledge, knowledge.model, Evaluator(knowledge)
+    def __init__(self, engine: Engine, asked: Term) -> None:
+        self.engine, self.model, self.evaluator = engine, engine.model, engine.evaluator()
         self.values: dict[Term, Scalar | None] = {}
         self._asked = asked
 
     @cached_property
     def givens(self) -> Givens:
-        return Givens(self.knowledge)
+        return Givens(self.engine)
 
     @cached_property
     def variables(self) -> list[str]:
         """Those of the facts and the question."""
-        names = [name for fact in self.knowledge.facts for name in self.model.subjects(fact.content)]
+        names = [name for fact in self.engine.facts for name in self.model.subjects(fact.content)]
         names += self.model.subjects(self._asked)
         return [name for name in dict.fromkeys(names) if name in self.model.variables]
 
@@ -53,7 +49,7 @@ class Context:
         with suppress(Underdetermined):
             return self.evaluator.value(term, {})
         with budget.allow(Share.FIXED_VALUE):
-            found = solved(Asking(self.knowledge, []).problem(term), term)
+            found = self.engine.solver(term).values_of(term)
         return None if isinstance(found, tuple) else found
 
     def fixed(self, term: Term) -> Scalar:
@@ -67,10 +63,10 @@ class Context:
 
     def has_tables(self, term: Term) -> bool:
         """Whether whole tables give the distribution of its variables."""
-        tables, nodes = self.knowledge.tables, self.model.bases(mentioned(term))
+        tables, nodes = self.engine.tables, self.model.bases(mentioned(term))
         if not all(name in tables for name in nodes):
             return False
-        above = (str(node) for node in self.knowledge.network.ancestors(nodes))
+        above = (str(node) for node in self.engine.ancestors(nodes))
         return all(tables[name].is_complete(self.model) for name in above if name in tables)
 
     def unfolded(self, event: Term) -> Term:
@@ -84,7 +80,7 @@ class Context:
                 return Op("or", tuple(map(self.unfolded, parts)))
             case Op("not", (inner,)):
                 return self.unfolded(opposite) if _is_unequal(opposite := negation(self.unfolded(inner))) else opposite
-            case Op("!=", (RandomVar(name) as variable, Const(value))) if name not in self.model.resized:
+            case Op("!=", (RandomVar(name) as variable, Const(value))) if name not in self.model.any_size:
                 others = tuple(each for each in self.model.values(name) if each != value)
                 return taking((variable,), others) if len(others) == 1 else event
         return event

@@ -7,9 +7,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from symprob import limits, results
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import taking
-from symprob.inference.notes import tabulated
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import is_rational, ratio
 from symprob.model.distributions import Listed, NamedDistribution, Values
 from symprob.model.rewrite import summands
@@ -28,9 +26,11 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
+    taking,
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
+from symprob.render.notes import tabulated
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason
 from symprob.teaching.explain.numerals import over
@@ -77,7 +77,7 @@ class OutcomeCounter:
 
     def total(self) -> int:
         """How many outcomes there are, if they were counted or were drawn as equally likely; else 0."""
-        if self._counted or any(self._context.knowledge.tables[name].parents for name in self._names):
+        if self._counted or any(self._context.engine.tables[name].parents for name in self._names):
             return self._counted
         everything = self._outcomes(TRUE) or {}
         return len(everything) if len(set(everything.values())) == 1 else 0

@@ -11,8 +11,7 @@ import sympy
 
 from symprob import results
 from symprob.budget import Price
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import taking
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import parameters, to_sympy
 from symprob.maths.sympy_guard import spend_on
 from symprob.model.distributions import Values, as_term
@@ -34,6 +33,7 @@ from symprob.model.terms import (
     joined,
     mentioned,
     op,
+    taking,
 )
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import Kind
@@ -201,7 +201,7 @@ class System:
 class Unknowns:
     def __init__(self, context: Context, walker: Walker) -> None:
         self._context, self._model, self._walker = context, context.model, walker
-        self._tables = context.knowledge.tables
+        self._tables = context.engine.tables
         self._outside = [name for name in self._model.bases(context.variables) if name not in self._tables]
         self._are_events = all(self._model.variables[name].kind is Kind.EVENT for name in self._outside)
 
@@ -268,7 +268,7 @@ class Unknowns:
                 yield Move.of(rewrite, reason)
 
     def _cells(self, names: list[str]) -> dict[Values, Prob]:
-        if self._model.cell_count(names) > _MOST_CELLS or any(name in self._model.resized for name in names):
+        if self._model.cell_count(names) > _MOST_CELLS or any(name in self._model.any_size for name in names):
             return {}
         domains = map(self._model.values, names)
         return {values: Prob(taking(tuple(map(RandomVar, names)), values), TRUE) for values in product(*domains)}

@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from symprob import limits
-from symprob.inference.finite.compiled import CompiledModel, symbol_values
-from symprob.inference.finite.cpts import CPT
+from symprob.inference.engine import Engine
+from symprob.inference.tables import CPT
+from symprob.inference.unroll import symbol_values
 from symprob.io.data.counts import Counted, TextModel, WordFactor
 from symprob.model.claims import Disjoint, Relation
 from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated
@@ -70,9 +71,9 @@ def assignment(model: FactBase, event: Term) -> Observed | None:
     return values
 
 
-def from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed) -> Move | None:
-    model, name = knowledge.model, next(iter(event))
-    table = knowledge.tables.get(name)
+def from_a_table(engine: Engine, event: Observed, condition: Observed) -> Move | None:
+    model, name = engine.model, next(iter(event))
+    table = engine.tables.get(name)
     if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
         return None
     if table.from_urn:
@@ -196,9 +197,9 @@ def _hypergeometric(k: Term, total: Term, good: Term, drawn: Term) -> Term:
 
 
 class Givens:
-    def __init__(self, knowledge: CompiledModel) -> None:
-        self.knowledge, self.model, self.meanings = knowledge, knowledge.model, Meanings(knowledge.model)
-        self.disjoint = [fact.content for fact in knowledge.facts if isinstance(fact.content, Disjoint)]
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.model, self.meanings = engine, engine.model, Meanings(engine.model)
+        self.disjoint = [fact.content for fact in engine.facts if isinstance(fact.content, Disjoint)]
         self.equations: list[tuple[Term, Term]] = []  # with any plain number on the right
         for formula in self._formulas():
             for sides in _equal_sides(formula):
@@ -211,8 +212,8 @@ class Givens:
         self._impossible = list(self._stated_impossible())[:_MOST_IMPOSSIBLE]
 
     def _formulas(self) -> Iterator[Term]:
-        for claim in (fact.content for fact in self.knowledge.facts):
-            if isinstance(claim, Relation):
+        for claim in (fact.content for fact in self.engine.facts):
+            if isinstance(claim, Relation) and not self.model.unlisted(claim):
                 for values in symbol_values(self.model, free_symbols(claim.formula)):
                     yield written_out(self.model, with_values(claim.formula, values))
 
@@ -234,8 +235,8 @@ class Givens:
         match term:
             case Let(_, inner):
                 return Move("given", written_out(self.model, inner))
-            case Param(name) if name in self.knowledge.known:
-                return Move("given", number_term(self.knowledge.known[name]))
+            case Param(name) if name in self.engine.known:
+                return Move("given", number_term(self.engine.known[name]))
         return None
 
     def look_up(self, term: Term) -> Move | None:
@@ -249,7 +250,7 @@ class Givens:
         if both == given or both is False:
             return Move("event-logic", ONE if both == given else ZERO)
         event, condition = assignment(self.model, term.event), assignment(self.model, term.given)
-        if event and condition is not None and (move := from_a_table(self.knowledge, event, condition)):
+        if event and condition is not None and (move := from_a_table(self.engine, event, condition)):
             return move
         return self._ruled_out(term.event) if term.given == TRUE else None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from symprob import results
-from symprob.inference.finite.compiled import symbol_values
+from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Exact
 from symprob.model.facts import FactBase
 from symprob.model.terms import (

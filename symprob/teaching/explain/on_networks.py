@@ -7,9 +7,7 @@ from itertools import combinations
 import networkx as nx
 
 from symprob import limits
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import taking
-from symprob.inference.notes import tabulated
+from symprob.inference.tables import Underdetermined
 from symprob.maths.graphs import Groups
 from symprob.maths.separation import dependency_graph, with_ancestors
 from symprob.model.events import de_morgan
@@ -29,7 +27,9 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
+    taking,
 )
+from symprob.render.notes import tabulated
 from symprob.teaching import laws
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.counting import OutcomeCounter
@@ -49,7 +49,7 @@ def by(law: Law, term: Prob) -> Move:
 
 class Walker:
     def __init__(self, context: Context) -> None:
-        self._context, self._tables, self._reasons = context, context.knowledge.tables, context.reasons
+        self._context, self._tables, self._reasons = context, context.engine.tables, context.reasons
         self._graph = dependency_graph(context.model.parents)
         stated = {node: at for at, node in enumerate(self._graph)}
         order = nx.lexicographical_topological_sort(self._graph, key=stated.get)
@@ -169,7 +169,7 @@ def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
     yield from _respelled(context, term)
     with suppress(Underdetermined):
         yield from _counted(context, term)
-    is_small = len(context.knowledge.network.ancestors(mentioned(term))) <= limits.current().max_work
+    is_small = len(context.engine.ancestors(mentioned(term))) <= limits.current().max_work
     if is_small and _tables_named(context, term):
         yield from walker.moves(term)
     yield from _for_a_union(context, term)
@@ -184,7 +184,7 @@ def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
 
 def _tables_named(context: Context, term: Prob) -> int:
     """How many tables the event gives values for; 0 if it says anything else."""
-    event, tables = assignment(context.model, term.event) or {}, context.knowledge.tables
+    event, tables = assignment(context.model, term.event) or {}, context.engine.tables
     return len({tables[name] for name in event}) if event.keys() <= tables.keys() else 0
 
 
@@ -218,7 +218,7 @@ def _for_a_union(context: Context, term: Prob) -> Iterator[Move]:
 def over_values(context: Context, term: Prob) -> Iterator[Move]:
     """An event about one variable is its values that fit, or all but those that do not."""
     names = mentioned(term.event)
-    if len(names) != 1 or names[0] in context.model.resized or assignment(context.model, term.event) is not None:
+    if len(names) != 1 or names[0] in context.model.any_size or assignment(context.model, term.event) is not None:
         return
     event, (name,) = context.evaluator.random(term.event, {}), names
     fits = {value: outcome_of(event, {name: value}) is True for value in context.model.values(name)}

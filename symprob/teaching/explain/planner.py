@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from symprob import budget, limits
 from symprob.budget import Price, Share, Undecided
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import taking
+from symprob.inference.tables import Underdetermined
 from symprob.model.events import inclusion_exclusion
 from symprob.model.terms import (
     LOGIC,
@@ -28,6 +27,7 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
+    taking,
     walk,
 )
 from symprob.teaching.explain.context import Context
@@ -126,12 +126,12 @@ def is_elaborate(event: Term) -> bool:
 
 def _setting(context: Context, goal: Prob) -> Setting:
     """The cases worth splitting by include the values of every parent, and of every variable in a given."""
-    knowledge = context.knowledge
-    setting = setting_of(knowledge, [goal, *context.givens.probabilities])
+    engine = context.engine
+    setting = setting_of(engine, [goal, *context.givens.probabilities])
     cases = [each for each in setting.cases if not is_elaborate(each.events[0])]
-    parents = [parent for table in knowledge.tables.values() for parent in table.parents]
+    parents = [parent for table in engine.tables.values() for parent in table.parents]
     for name in dict.fromkeys([*parents, *mentioned(goal, *context.givens.probabilities)]):
-        cases += cases_for(knowledge, taking((RandomVar(name),), context.model.values(name)[:1]))[:1]
+        cases += cases_for(engine, taking((RandomVar(name),), context.model.values(name)[:1]))[:1]
     return replace(setting, cases=list(dict.fromkeys(cases)))
 
 
@@ -336,7 +336,7 @@ class Planner:
             else:
                 with suppress(Underdetermined):
                     yield from self._from_the_facts(term)
-        if not has_tables or not all(table.is_numeric for table in self.context.knowledge.tables.values()):
+        if not has_tables or not all(table.is_numeric for table in self.context.engine.tables.values()):
             yield from self._solved(term)
 
     def _from_its_partner(self, term: Prob) -> Iterator[Move]:
@@ -344,7 +344,7 @@ class Planner:
         event = assignment(self.context.model, term.event) or {}
         for name, value in event.items() if len(event) == 1 else ():
             others = tuple(each for each in self.context.model.values(name) if each != value)
-            if len(others) == 1 and name not in self.context.model.resized:
+            if len(others) == 1 and name not in self.context.model.any_size:
                 partner = Prob(taking((RandomVar(name),), others), term.given)
                 if partner in self.route and self.route[partner].rule not in SHARE_A_CHAIN:
                     yield Move("complement", minus(ONE, partner))

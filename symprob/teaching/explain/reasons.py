@@ -8,14 +8,13 @@ from typing import TypeAlias
 import networkx as nx
 
 from symprob import results
-from symprob.inference.finite.cpts import Separable
-from symprob.inference.judge import splits
-from symprob.inference.notes import tabulated
-from symprob.inference.symbolic.prove import implied_graphs, independences
+from symprob.inference.implied_graphs import implied_graphs, independences
 from symprob.maths.separation import Separation, dependency_graph
-from symprob.model.claims import Claim, Disjoint, Independence
+from symprob.model.claims import Claim, Disjoint, Independence, splits
+from symprob.model.separable import Separable
 from symprob.model.terms import TRUE, ZERO, Prob, RandomVar, Term, all_of, mentioned
 from symprob.model.unparse import text_of
+from symprob.render.notes import tabulated
 from symprob.teaching.explain.givens import Givens, assignment
 from symprob.teaching.explain.moves import NO_REASON, Reason
 
@@ -48,13 +47,13 @@ def _covers(statement: Separable, left: _Names, right: _Names, given: _Names) ->
 class Reasons:
     def __init__(self, givens: Givens, names: list[str]) -> None:
         self._givens, self._model = givens, givens.model
-        claims = (fact.content for fact in givens.knowledge.facts)
+        claims = (fact.content for fact in givens.engine.facts)
         self._stated = [claim for claim in claims if isinstance(claim, Independence)]
-        graphs = islice(implied_graphs(givens.knowledge, names), _MOST_GRAPHS)
+        graphs = islice(implied_graphs(givens.engine, names), _MOST_GRAPHS)
         self._graphs = [dependency_graph(each) for each in graphs]
         self._separations: dict[tuple[frozenset[str], ...], bool] = {}
         self._reasons: dict[tuple[Split, ...], Reason] = {}
-        self._statements = independences(givens.knowledge)
+        self._statements = independences(givens.engine)
 
     def for_claim(self, claim: Claim | None) -> Reason | None:
         """None if nothing stated implies it."""

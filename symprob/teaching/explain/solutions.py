@@ -8,14 +8,11 @@ from itertools import islice
 from symprob import budget, limits, results
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
-from symprob.inference.asking import Asking, heading
-from symprob.inference.constraints.witness import is_seen_to_vary
-from symprob.inference.examples import example
-from symprob.inference.finite.compiled import CompiledModel, symbol_values
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.independence import every_path
+from symprob.inference.engine import Engine
+from symprob.inference.independence import paths_between
 from symprob.inference.judge import judge
-from symprob.inference.notes import tabulated
+from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue, logarithm, parameters, shown, sign, tidied
 from symprob.model.claims import Best, Claim, Independence, Query, Relation, terms_of
 from symprob.model.terms import (
@@ -39,6 +36,8 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
+from symprob.render.evidence import every_path, example
+from symprob.render.notes import tabulated
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, written_out
 from symprob.teaching.explain.numerals import TooLong, number_term
@@ -52,9 +51,10 @@ _WORK_PER_ROW = 10
 # § What stands behind a verdict or a range: paths, the quantities compared, and a distribution at each end.
 
 
-def paths(knowledge: CompiledModel, claim: Claim, reason: str) -> list[results.WorkPart]:
+def paths(engine: Engine, claim: Claim, reason: str) -> list[results.WorkPart]:
     """Nothing if the verdict's reason has them all."""
-    found = every_path(knowledge, claim, limits.current().max_work) if isinstance(claim, Independence) else []
+    between = paths_between(engine.model, claim) if isinstance(claim, Independence) else None
+    found = every_path(between, limits.current().max_work) if between else []
     if all(path in reason for path in found):
         return []
     return [results.Prose("\n".join(["The paths between them:", *(f"  {path}" for path in found)]))]
@@ -62,7 +62,7 @@ def paths(knowledge: CompiledModel, claim: Claim, reason: str) -> list[results.W
 
 def compared(context: Context, claim: Claim) -> list[Term]:
     """The quantities whose values decide the claim."""
-    if Asking(context.knowledge, []).unlisted(claim):
+    if context.model.unlisted(claim):
         return []
     quoted: Sequence[Term] = ()
     with suppress(Underdetermined, UndefinedValue):
@@ -72,7 +72,7 @@ def compared(context: Context, claim: Claim) -> list[Term]:
 
 def left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
     """Where the facts fix only one of two quantities that are compared, what that means for the other."""
-    sides = [] if Asking(context.knowledge, []).unlisted(claim) else _sides(context, claim)
+    sides = [] if context.model.unlisted(claim) else _sides(context, claim)
     unfixed = [side for side in sides if free_symbols(side) or context.value(side) is None]
     if len(sides) != 2 or len(unfixed) != 1 or free_symbols(term := unfixed[0]):
         return []
@@ -82,7 +82,7 @@ def left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
     if isinstance(claim, Independence) and len(claim.groups) == 2:
         words = f"They are independent exactly when {text_of(term)} is {shown(context.fixed(fixed))} too"
     with suppress(Undecided):
-        parts = Asking(context.knowledge, []).problem(term).range_of(term)
+        parts = context.engine.solver(term).range_of(term)
         if len(parts) == 1 and None not in (parts[0].low.value, parts[0].high.value):
             low, high = parts[0].low, parts[0].high
             first, second = ("<" if end.point is None else "<=" for end in (low, high))
@@ -103,21 +103,14 @@ def _sides(context: Context, claim: Claim) -> list[Term]:
     return [Prob(all_of(events), claim.condition), Op("*", tuple(Prob(each, claim.condition) for each in events))]
 
 
-def ends(knowledge: CompiledModel, term: Term) -> list[results.WorkPart]:
-    from symprob.inference.constraints.witness import Witness
-
-    problem = Asking(knowledge, []).problem(term)
-    found = {
-        end.value: end for part in problem.range_of(term) for end in (part.low, part.high) if end.value is not None
-    }
+def ends(engine: Engine, term: Term) -> list[results.WorkPart]:
     parts: list[results.WorkPart] = []
     columns = []
-    for value, end in found.items():
-        if end.point is None:
+    for value, witness in engine.solver(term).ends_of(term).items():
+        if witness is None:
             parts.append(results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that."))
         else:
-            distribution = Witness(knowledge, [(problem, end.point)])
-            columns.append(example(f"gives {shown(value)}", distribution, term, problem.space.variables()))
+            columns.append(example(f"gives {shown(value)}", witness, term))
     if columns:
         parts += [results.Prose("The facts hold in each of these distributions:"), results.Listing(tuple(columns))]
     return parts
@@ -132,7 +125,7 @@ def scores(context: Context, title: str, symbols: Sequence[ValueSymbol], score: 
     for values in islice(symbol_values(context.model, symbols), limits.current().max_work):
         if (value := context.value(with_values(score, values))) is not None:
             rows.append(results.Row(tuple(map(label, values.values())), tidied(value)))
-    return results.Example(title, tuple(map(heading, symbols)), tuple(rows))
+    return results.Example(title, tuple(symbol.heading for symbol in symbols), tuple(rows))
 
 
 def logs(column: results.Example) -> list[results.Example]:
@@ -173,9 +166,9 @@ def class_scores(context: Context, query: Prob, name: str) -> list[results.WorkP
     ]
 
 
-def work_for(knowledge: CompiledModel, query: Query, answer: results.Answer) -> results.Work:
+def work_for(engine: Engine, query: Query, answer: results.Answer) -> results.Work:
     asked = query.as_argmax() if isinstance(query, Best) else query
-    context = Context(knowledge, all_of(terms_of(asked)))
+    context = Context(engine, all_of(terms_of(asked)))
     if isinstance(answer, results.ValueAnswer) and isinstance(asked, Term):
         context.values[asked] = answer.exact
     for is_brief in (False, True):
@@ -184,13 +177,13 @@ def work_for(knowledge: CompiledModel, query: Query, answer: results.Answer) -> 
     return _bare(asked, answer)
 
 
-def continuation(knowledge: CompiledModel, line: Term) -> results.Work | None:
+def continuation(engine: Engine, line: Term) -> results.Work | None:
     """How to go on from the last good line of a derivation, if the facts fix its value."""
-    if free_symbols(line) or _is_a_choice(line) or isinstance(line, Const) or Asking(knowledge, []).unlisted(line):
+    if free_symbols(line) or _is_a_choice(line) or isinstance(line, Const) or engine.model.unlisted(line):
         return None
-    if is_seen_to_vary(knowledge, line, with_parameters=False):  # as a line of a proof does
+    if engine.is_seen_to_vary(line, with_parameters=False):  # as a line of a proof does
         return None
-    return _attempt(Context(knowledge, line), False, lambda writer: writer.solve(written_out(knowledge.model, line)))
+    return _attempt(Context(engine, line), False, lambda writer: writer.solve(written_out(engine.model, line)))
 
 
 def _attempt(context: Context, is_brief: bool, write: Callable[[SolutionWriter], None]) -> results.Work | None:
@@ -220,11 +213,11 @@ def _is_a_choice(term: Term) -> bool:
 def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) -> None:
     context = writer.context
     if isinstance(asked, Claim):
-        writer.add(paths(context.knowledge, asked, getattr(answer, "reason", "")))
+        writer.add(paths(context.engine, asked, getattr(answer, "reason", "")))
         _chains(writer, compared(context, asked))
         writer.add([] if isinstance(answer, results.Undefined) else left_open(context, asked))
     elif isinstance(answer, results.Range):
-        writer.add(ends(context.knowledge, asked))
+        writer.add(ends(context.engine, asked))
     elif isinstance(answer, results.Undefined):
         conditions = (part.given for part in walk(asked) if isinstance(part, Prob) and part.given != TRUE)
         _chains(writer, [Prob(condition, TRUE) for condition in conditions])
@@ -242,7 +235,7 @@ def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) 
 def _in_a_network(writer: SolutionWriter, term: Term) -> None:
     """The factorization and the tables come first. With one variable to sum out, the chains are enough."""
     context, tables = writer.context, None
-    writer.add(factors := factorization(context.knowledge, context.model.bases(mentioned(term))))
+    writer.add(factors := factorization(context.engine, context.model.bases(mentioned(term))))
     if factors and isinstance(term, Prob) and context.has_tables(term) and not free_symbols(term):
         with suppress(Underdetermined):
             tables = None if context.givens.look_up(term) else eliminations(context, term)

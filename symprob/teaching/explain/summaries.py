@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product as combinations_of
 
 from symprob import limits, results
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.cpts import CPT
-from symprob.inference.finite.network import Underdetermined
+from symprob.inference.engine import Engine
+from symprob.inference.tables import CPT, Underdetermined
 from symprob.maths.factors.factor import Factor, Key, product
 from symprob.maths.factors.ordering import plan
 from symprob.maths.numbers import ratio
@@ -34,16 +33,16 @@ _MOST_FACTS = 12
 # § A network's answer by variable elimination: the factorization, what drops out, and each new table.
 
 
-def factorization(knowledge: CompiledModel, names: Sequence[str]) -> list[results.WorkPart]:
+def factorization(engine: Engine, names: Sequence[str]) -> list[results.WorkPart]:
     """Nothing for a graph so small that the first line of the solution says as much."""
-    if not names or not all(name in knowledge.tables for name in names):
+    if not names or not all(name in engine.tables for name in names):
         return []
-    above = dict.fromkeys(map(str, knowledge.network.ancestors(names)))
-    tables = list(dict.fromkeys(knowledge.tables[node] for node in above if node in knowledge.tables))
-    if len(knowledge.tables) < 3 or any(each.from_urn for each in tables) or not any(each.parents for each in tables):
+    above = dict.fromkeys(map(str, engine.ancestors(names)))
+    tables = list(dict.fromkeys(engine.tables[node] for node in above if node in engine.tables))
+    if len(engine.tables) < 3 or any(each.from_urn for each in tables) or not any(each.parents for each in tables):
         return []
     parts: list[results.WorkPart] = []
-    if idle := [node for node in knowledge.tables if node not in above]:
+    if idle := [node for node in engine.tables if node not in above]:
         why = "These sum to 1 and drop out, since neither they nor their descendants are in the question"
         parts.append(results.Prose(f"{why}: {named(idle)}."))
     factors = " ".join(map(_factor_name, tables[:_MOST_FACTORS]))
@@ -71,12 +70,12 @@ def eliminations(context: Context, term: Prob) -> Eliminations | None:
     event, evidence = assignment(model, context.unfolded(term.event)), assignment(model, given)
     if not event or evidence is None or not event.keys().isdisjoint(evidence):
         return None
-    tables = context.knowledge.tables
-    above = map(str, context.knowledge.network.ancestors([*event, *evidence]))
+    tables = context.engine.tables
+    above = map(str, context.engine.ancestors([*event, *evidence]))
     if not all(name in tables and not tables[name].from_urn for name in above):
         return None  # urns and `let`s have no table to show
     seen: dict[Key, list[int]] = {name: [model.values(name).index(value)] for name, value in evidence.items()}
-    factors = [(each.condition(seen), name) for each, name in context.knowledge.network.factors([*event, *evidence])]
+    factors = [(each.condition(seen), name) for each, name in context.engine.factors([*event, *evidence])]
     sizes = {key: size for factor, _ in factors for key, size in zip(factor.variables, factor.cells.shape, strict=True)}
     if not all(isinstance(key, str) for key in sizes):
         return None
@@ -150,9 +149,9 @@ def summary(context: Context, term: Term) -> Route:
 
 
 def _solved(context: Context, term: Term) -> Move:
-    claims = [fact.content for fact in context.knowledge.facts if isinstance(fact.content, Claim)]
+    claims = [fact.content for fact in context.engine.facts if isinstance(fact.content, Claim)]
     lines = ["No short route was found. The answer is the only value that the axioms of probability allow"]
-    if len(claims) < len(context.knowledge.facts):
+    if len(claims) < len(context.engine.facts):
         lines[0] += " with the edges and draws, and these facts:" if claims else " with the edges and draws."
     else:
         lines[0] += " with these facts:" if claims else "."

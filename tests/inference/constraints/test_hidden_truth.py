@@ -13,7 +13,7 @@ from symprob import Limits, Model, budget, limits
 from symprob.budget import Undecided
 from symprob.errors import LimitError
 from symprob.inference.constraints.problem import Problem
-from symprob.inference.constraints.witness import Witness
+from symprob.inference.constraints.witness import NetworkWitness
 from symprob.maths.conditions import every, negated, sign
 from symprob.maths.numbers import order
 from symprob.model.terms import TRUE, Const, Op, Param, Prob, RandomVar, op
@@ -60,18 +60,19 @@ def asked(story, question):
 
 def whole_problem(story, question):
     """With all the variables and parameters in one problem, a point of it is a whole distribution."""
-    workspace = Model(story.text)._runner.workspace
+    workspace = Model(story.text).workspace
     goal = statements.query(workspace.scope({}, may_create=False), next(parse(Source(question))).claim)
     everything = Prob(op(">", Op("+", tuple(map(RandomVar, story.names))), Const(0)), TRUE)
     goals = [goal, everything, *map(Param, story.truth.parameters)]
-    return Problem(workspace.about(*goals), goals), goal
+    engine = workspace.about(*goals)
+    return Problem(CompiledModel(engine.instance, engine.facts), goals), goal
 
 
 def allowed_truth(story, problem, point):
     """The distribution at a rational point, which must satisfy each fact."""
     if not all(isinstance(value, Fraction) for value in point.values()):
         return None
-    found = Witness(problem.knowledge, [(problem, point)])
+    found = NetworkWitness(problem.compiled, [(problem, point)])
     outcomes = [(dict(zip(story.names, key, strict=True)), p) for key, p in found.joint(story.names).items() if p]
     truth = Truth(outcomes, dict.fromkeys(story.truth.parameters, 0) | found.known)
     assert all(p > 0 for _, p in outcomes) and sum(p for _, p in outcomes) == 1

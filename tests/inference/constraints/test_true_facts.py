@@ -8,9 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symprob import Limits, Model, limits
-from symprob.inference.answers import solved
-from symprob.inference.constraints.problem import Problem
-from symprob.inference.constraints.witness import Witness
 from symprob.maths.numbers import order
 from symprob.resolve import statements
 from symprob.source import Source
@@ -70,10 +67,10 @@ def holds_number(part, number):
     return above and (part.high is None or order(part.high, number) >= 1 - part.high_included)
 
 
-def problem_for(program, question):
-    workspace = Model(program)._runner.workspace
+def solver_for(program, question):
+    workspace = Model(program).workspace
     term = statements.query(workspace.scope({}, may_create=False), next(parse(Source(question))).claim)
-    return Problem(workspace.about(term), [term]), term
+    return workspace.about(term).solver(term), term
 
 
 @FEWER
@@ -89,13 +86,12 @@ def test_true_facts_are_consistent_and_the_true_value_is_in_the_answer(drawn):
 def test_each_closed_end_is_attained(drawn):
     world, program, facts, (question, event, condition) = drawn
     with limits.applied(Limits()):
-        problem, term = problem_for(program, question)
-        ends = [end for part in problem.range_of(term) for end in (part.low, part.high) if end.point is not None]
-        joints = [Witness(problem.knowledge, [(problem, end.point)]).joint(list(world.sizes)) for end in ends]
-    for end, joint in zip(ends, joints, strict=True):
+        solver, term = solver_for(program, question)
+        ends = {value: witness.joint(list(world.sizes)) for value, witness in solver.ends_of(term).items() if witness}
+    for value, joint in ends.items():
         found = World("", world.sizes, {}, joint)
         assert min(joint.values()) >= 0 and order(found.chance(), 1) == 0
-        assert order(value_in(found, event, condition), end.value) == 0
+        assert order(value_in(found, event, condition), value) == 0
         for _, its_event, its_condition, link, number in facts:
             side = order(value_in(found, its_event, its_condition), number)
             assert side in {"=": [0], "<=": [-1, 0], ">": [1], "<": [-1]}[link]
@@ -111,7 +107,8 @@ def test_the_solver_agrees_with_the_tables(world, data):
     expected = Model(world.text).ask(question).exact
     assert expected == value_in(world, event, condition) == Model(as_facts).ask(question).exact
     with limits.applied(Limits()):
-        assert solved(*problem_for(world.text, question)) == expected
+        solver, term = solver_for(world.text, question)
+        assert solver.values_of(term) == expected
 
 
 @FEWER

@@ -216,13 +216,13 @@ def test_independence_without_the_joint(seed, monkeypatch):
     random = Random(seed)
     facts = "P(H = 1) = 1/3\nfor i in 1..5: P(X[i] = 1 | H = 1) = 1/(i + 1); P(X[i] = 1 | H = 0) = 1/2"
     stated = f"var H, X[1..5] in 0..1\n{facts}\nindependent X[1..5] | H"
-    knowledge = Model(stated if seed % 3 == 0 else random_world(random)[0])._runner.workspace.about
+    engine_for = Model(stated if seed % 3 == 0 else random_world(random)[0]).workspace.about
     names = [RandomVar(name) for name in random.sample(["H", *(f"X{at + 1}" for at in range(SIZE))], 6)]
     groups = (names[0], op("=", names[1], ONE)), *((name,) for name in names[2 : random.randint(3, 4)])
     claim = Independence(groups, tuple(names[4 : random.randint(4, 6)]), TRUE)
-    plain = judge.judge(evaluate.Evaluator(knowledge(claim)), claim).holds
+    plain = judge.judge(engine_for(claim).evaluator(), claim).holds
     monkeypatch.setattr(judge, "FEW_TERMS", 0)
-    assert judge.judge(evaluate.Evaluator(knowledge(claim)), claim).holds == plain
+    assert judge.judge(engine_for(claim).evaluator(), claim).holds == plain
 
 
 @pytest.mark.parametrize("statement", ["independent F[1..4] | H", "F1, F2 ⊥ F3, F4 | H\nF1 ⊥ F2 | H\nF3 ⊥ F4 | H"])

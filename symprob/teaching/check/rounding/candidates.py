@@ -8,9 +8,9 @@ from functools import cached_property
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
 from symprob.inference.decide import decide
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.cpts import CPT
-from symprob.inference.steps import SameChoice, Step
+from symprob.inference.engine import Engine
+from symprob.inference.propositions import SameChoice, Step
+from symprob.inference.tables import CPT
 from symprob.maths.numbers import Scalar, absolute, order, subtract
 from symprob.model.claims import Claim, RoundedResult, terms_of
 from symprob.model.distributions import Draw, law_terms
@@ -77,7 +77,7 @@ class StatedNumbers:
     @cached_property
     def _terms(self) -> list[Term]:
         terms: list[Term] = []
-        for fact in self._numbers.knowledge.model.facts:
+        for fact in self._numbers.engine.model.facts:
             if isinstance(fact.content, Draw):
                 terms += (fact.content.condition, *law_terms(fact.content.law))
             elif isinstance(fact.content, Claim):
@@ -86,13 +86,13 @@ class StatedNumbers:
 
     @cached_property
     def _tables(self) -> list[CPT]:
-        knowledge = self._numbers.knowledge
-        names = list(knowledge.model.under(mentioned(*self._lines)))
+        engine = self._numbers.engine
+        names = list(engine.model.under(mentioned(*self._lines)))
         seen = set(names)
         for name in names:
-            names += (fresh := [parent for parent in knowledge.parents.get(name, ()) if parent not in seen])
+            names += (fresh := [parent for parent in engine.parents.get(name, ()) if parent not in seen])
             seen.update(fresh)
-        return list(dict.fromkeys(knowledge.tables[name] for name in names if name in knowledge.tables))
+        return list(dict.fromkeys(engine.tables[name] for name in names if name in engine.tables))
 
 
 def _loaded_numbers(table: CPT) -> Iterator[Fraction]:
@@ -113,19 +113,19 @@ def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str
     if not results or (exact := numbers.fixed(lines[0])) is None:
         return []
     others = (line for line in lines[1:end] if isinstance(line, Prob | Moment) and numbers.fixed(line) == exact)
-    quantities = [line for line in (lines[0], *others) if _can_be_named_again(numbers.knowledge, line)]
+    quantities = [line for line in (lines[0], *others) if _can_be_named_again(numbers.engine, line)]
     found = (
         RoundedResult(quantity, exact, literal.spelling)
         for line, literal in results
         if order(literal.value, absolute(exact)) and not has_strayed(numbers, line, exact, is_after_about=True)
         for quantity in quantities
     )
-    return [result for result in dict.fromkeys(found) if result not in numbers.knowledge.model.rounded_results]
+    return [result for result in dict.fromkeys(found) if result not in numbers.engine.model.rounded_results]
 
 
-def _can_be_named_again(knowledge: CompiledModel, quantity: Term) -> bool:
+def _can_be_named_again(engine: Engine, quantity: Term) -> bool:
     """Whether it has names, and the check brought none in: those are gone after it, and may come back as others."""
-    model = knowledge.model
+    model = engine.model
     is_named = has_names(quantity) or any(isinstance(part, Let) for part in walk(quantity))
     return is_named and all(model.topics.about([name]) for name in model.bases(mentioned(quantity)))
 
@@ -134,7 +134,7 @@ class EarlierResults:
     """What the results of earlier chains may stand for in the line that follows `lines`."""
 
     def __init__(self, numbers: Numbers, lines: Sequence[Term]) -> None:
-        self._numbers, self._lines, self._model = numbers, lines, numbers.knowledge.model
+        self._numbers, self._lines, self._model = numbers, lines, numbers.engine.model
         self._known_same: dict[tuple[Term, Term], bool] = {}
         self._implied: dict[RoundedResult, bool] = {}
 
@@ -173,7 +173,7 @@ class EarlierResults:
         return {name for line in self._lines for name in self._names_in(line)}
 
     def _still_holds(self, result: RoundedResult) -> bool:
-        return _is_true(self._numbers.knowledge, Step(result.quantity, "=", Const(result.exact)))
+        return _is_true(self._numbers.engine, Step(result.quantity, "=", Const(result.exact)))
 
     def _has_value(self, quantity: Term, value: Scalar) -> bool:
         return (fixed := self._numbers.fixed(quantity)) is not None and not order(fixed, value)
@@ -185,16 +185,18 @@ class EarlierResults:
         if set(self._names_in(quantity)).isdisjoint(self._names_in(term)):
             return False
         if (quantity, term) not in self._known_same:
-            self._known_same[quantity, term] = _is_true(CompiledModel(self._model, []), Step(quantity, "=", term))
+            self._known_same[quantity, term] = _is_true(
+                self._numbers.engine.under([], quantity, term), Step(quantity, "=", term)
+            )
         return self._known_same[quantity, term]
 
 
-def _is_true(knowledge: CompiledModel, step: Step) -> bool:
+def _is_true(engine: Engine, step: Step) -> bool:
     """Raises `Undecided` if it is neither proved nor refuted."""
-    ruling = decide(knowledge, step, Share.ONE_READING)
-    if ruling.verdict == "undecided":
-        raise Undecided(ruling.reason)
-    return ruling.holds
+    decision = decide(engine, step, Share.ONE_READING)
+    if decision.verdict == "undecided":
+        raise Undecided(decision.reason)
+    return decision.holds
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ from functools import cached_property
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import term_by_term
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.steps import Symbols
+from symprob.inference.evaluate import Evaluator, Symbols
+from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.terms import ONE, Aggregate, Const, Let, Op, Term, free_symbols
 from symprob.teaching.check.rounding.enclosures import Enclosure, image, point

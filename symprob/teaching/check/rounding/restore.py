@@ -15,13 +15,11 @@ from itertools import chain, count, islice, product
 
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
-from symprob.inference.constraints.problem import Problem
-from symprob.inference.constraints.witness import Witness, samples
-from symprob.inference.decide import Decision, decide
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.steps import Step
+from symprob.inference.decide import decide
+from symprob.inference.decision import Decision
+from symprob.inference.engine import Engine, Witness
+from symprob.inference.propositions import Evaluation, Step
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Scalar, UndefinedValue, absolute, divide, from_sympy, subtract, to_sympy
 from symprob.model.functions import apply
 from symprob.model.terms import Const, Op, Term, walk, with_children
@@ -90,11 +88,11 @@ class Restored:
 
 @dataclass(frozen=True)
 class Rounding:
-    """A reading of both sides of a step, with the ruling that it holds."""
+    """A reading of both sides of a step, with the decision that it holds."""
 
     before: Restored
     after: Restored
-    ruling: Decision
+    decision: Decision[Evaluation]
 
     @property
     def new_meanings(self) -> Meanings:
@@ -118,11 +116,11 @@ def restored(line: Term, meanings: Meanings) -> Restored:
 
 
 class Restorer:
-    """For one step. `as_written` is the ruling on it at face value, and `previous` is for the step before."""
+    """For one step. `as_written` is the decision on it at face value, and `previous` is for the step before."""
 
-    def __init__(self, candidates: Candidates, as_written: Decision, previous: "Restorer | None") -> None:
+    def __init__(self, candidates: Candidates, as_written: Decision[Evaluation], previous: "Restorer | None") -> None:
         self.candidates, self.as_written, self.previous = candidates, as_written, previous
-        self._step, self._knowledge = candidates.step, candidates.numbers.knowledge
+        self._step, self._engine = candidates.step, candidates.numbers.engine
         self._found: Rounding | None = None
         self._is_refuted = False
         self._by_any_method: dict[Hashable, Rounding | None] = {}
@@ -260,18 +258,18 @@ class Restorer:
         if not all(value.is_point for value in after.meanings.values()):
             return self._verified_in_ranges(use, after) if type(self._step) is Step else None
         if not use.meanings and not after.meanings:
-            return None  # the step as written, which has had its ruling
+            return None  # the step as written, which has had its decision
         step = self._step.between(use.line, after.line)
         if type(step) is Step and not can_hold(self._sample, use.line, step.link, after.line, {}):
             return None
-        ruling = self._decided(step)
-        return Rounding(use, after, ruling) if ruling.holds else None
+        decision = self._decided(step)
+        return Rounding(use, after, decision) if decision.holds else None
 
-    def _decided(self, step: Step) -> Decision:
-        ruling = decide(self._knowledge, step, Share.ONE_READING)
-        if ruling.verdict == "undecided":
-            self._doubt = ruling.reason
-        return ruling
+    def _decided(self, step: Step) -> Decision[Evaluation]:
+        decision = decide(self._engine, step, Share.ONE_READING)
+        if decision.verdict == "undecided":
+            self._doubt = decision.reason
+        return decision
 
     def _verified_in_ranges(self, use: Restored, after: Restored) -> Rounding | None:
         """Some values in the ranges must make it hold, and the same values in every distribution."""
@@ -282,11 +280,11 @@ class Restorer:
         # A range of values is exact, by the intermediate value theorem, only if no literal in it is used twice.
         is_exact = right.value is not None and len(right.literals) == len(set(right.literals))
         if left and is_exact and all(map(self._is_constant, leaves(right))):
-            ruling = self._decided(Step(use.line, "=", Const(left.low)))
+            decision = self._decided(Step(use.line, "=", Const(left.low)))
             if step.link == "=":
-                return Rounding(use, Restored(meanings, Const(left.low)), ruling) if ruling.holds else None
-            if ruling.holds:
-                return Rounding(use, after, ruling)
+                return Rounding(use, Restored(meanings, Const(left.low)), decision) if decision.holds else None
+            if decision.holds:
+                return Rounding(use, after, decision)
         return self._fitted(use, meanings)
 
     def _fitted(self, use: Restored, ranges: Meanings) -> Rounding | None:
@@ -294,12 +292,12 @@ class Restorer:
         step, seen = self._step, [self._sample]
         while len(seen) <= len(ranges) + 1 and (values := fitted(seen, use.line, step.right, ranges)) is not None:
             after = restored(step.right, values)
-            ruling = self._decided(step.between(use.line, after.line))
-            if ruling.holds and all(may_meet(ranges[literal], value) for literal, value in values.items()):
-                return Rounding(use, after, ruling)
-            if ruling.failure is None:
+            decision = self._decided(step.between(use.line, after.line))
+            if decision.holds and all(may_meet(ranges[literal], value) for literal, value in values.items()):
+                return Rounding(use, after, decision)
+            if decision.failure is None:
                 break
-            seen.append(_where_it_fails(self._knowledge, ruling))
+            seen.append(_where_it_fails(self._engine, decision))
             if not can_hold(seen[-1], use.line, step.link, step.right, ranges):
                 return None
         self._doubt = self._doubt or "no exact values were found for its rounded numbers"
@@ -357,25 +355,24 @@ class Restorer:
     @cached_property
     def _sample(self) -> Sample:
         """Where the step fails as written. If it fails nowhere, any distribution in which its left side has a value."""
-        sample = _where_it_fails(self._knowledge, self.as_written)
+        sample = _where_it_fails(self._engine, self.as_written)
         if self.as_written.failure or all(map(sample.value, self._step.sides)):
             return sample
         with suppress(UndefinedValue, Underdetermined):
-            others = (Sample(Evaluator(each), {}) for each in _distributions(self._knowledge, self._step))
+            others = (Sample(each.evaluator(), {}) for each in _distributions(self._engine, self._step))
             return next((each for each in others if each.value(self._step.left)), sample)
         return sample
 
 
-def _distributions(knowledge: CompiledModel, step: Step) -> Iterator[Witness]:
+def _distributions(engine: Engine, step: Step) -> Iterator[Witness]:
     """Plain ones that the facts allow, and last one from the solver in which the step is defined."""
-    yield from samples(knowledge, step.sides)
-    problem = Problem(knowledge, step.sides)
-    if (found := problem.example(step.conditions(problem.terms)[0])) is not None:
-        yield Witness(problem.knowledge, [(problem, found)])
+    yield from engine.samples(*step.sides)
+    if found := engine.solver(*step.sides).where_defined(step):
+        yield found
 
 
-def _where_it_fails(knowledge: CompiledModel, ruling: Decision) -> Sample:
-    return Sample(Evaluator(ruling.distribution or knowledge), ruling.failure.at if ruling.failure else {})
+def _where_it_fails(engine: Engine, decision: Decision[Evaluation]) -> Sample:
+    return Sample(decision.evaluator(engine), decision.failure.at if decision.failure else {})
 
 
 def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:

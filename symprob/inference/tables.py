@@ -1,22 +1,20 @@
 """What the facts say about each node's table: whole rows from draws and files, single entries from `P( )` facts."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from itertools import product
+from typing import Any
 
-from symprob import budget, limits
+from symprob import limits
 from symprob.io.networks.bayes_net import NetworkNode
-from symprob.model.claims import Claim, Independence, Relation
+from symprob.model.claims import Claim, Relation
 from symprob.model.distributions import Draw, Listed, NoRow, Values, Weight, WeightRow, as_term, total
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold, outcome_of
 from symprob.model.terms import (
     ONE,
-    TRUE,
     ZERO,
     Const,
     Op,
@@ -175,135 +173,18 @@ def _folded(row: WeightRow, known: Mapping[str, Value]) -> WeightRow:
     return {outcome: weight(each) if isinstance(each, Term) else each for outcome, each in row.items()}
 
 
-# § Tables for variables outside the graph. By the chain rule, any distribution is a network in any order, if each
-# variable has all those before it as parents. A stated independence takes some of these parents away. The order is
-# chosen so that the facts fill the tables. A variable gets no table if it would have neither numbers nor fewer
-# parents.
+class Underdetermined(Exception):
+    """The tables alone do not answer this. `subject` is the variable or parameter that they leave open."""
+
+    def __init__(self, subject: str) -> None:
+        super().__init__(f"the table of `{subject}` is not given in full")
+        self.subject = subject
 
 
 @dataclass(frozen=True, eq=False)
-class Separable:
-    """An independence statement about whole variables."""
+class Joint:
+    """P(targets = values, given) is `weights[values] / denominator`. Weights of 0 are left out."""
 
-    groups: dict[str, int]
-    given: frozenset[str]
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return self.given.union(self.groups)
-
-    @cached_property
-    def is_of_single_variables(self) -> bool:
-        return len(set(self.groups.values())) == len(self.groups)
-
-    def narrowed(self, variable: str, parents: list[str]) -> list[str]:
-        """Decomposition and weak union drop the other groups, if the statement covers all the parents."""
-        covers = self.given.issubset(parents) and self.names.issuperset(parents)
-        own = self.groups[variable]
-        return [name for name in parents if self.groups.get(name, own) == own] if covers else parents
-
-    def follows_from(self, parents: dict[str, tuple[str, ...]]) -> bool:
-        """A quick sufficient test: the given are ancestral, and no edge runs between two groups."""
-        if not all(name in parents and self.given >= set(parents[name]) for name in self.given):
-            return False
-        return all(
-            name in parents and all(each in self.given or self.groups.get(each) == group for each in parents[name])
-            for name, group in self.groups.items()
-        )
-
-
-def separable(claim: object) -> Separable | None:
-    if not isinstance(claim, Independence) or claim.condition != TRUE:
-        return None
-    if not all(isinstance(term, RandomVar) for term in claim.terms[:-1]):
-        return None
-    groups = {term.name: at for at, group in enumerate(claim.groups) for term in group if isinstance(term, RandomVar)}
-    return Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, RandomVar)))
-
-
-def fewest_parents(variable: str, parents: list[str], statements: Sequence[Separable]) -> list[str]:
-    """Contraction lets one statement narrow what another has left."""
-    while True:
-        count = len(parents)
-        for statement in statements:
-            parents = statement.narrowed(variable, parents) if variable in statement.groups else parents
-        if len(parents) == count:
-            return parents
-
-
-class Implied:
-    """`tables` give `variables` their distribution given the nodes `anchors`; `constraints` are the facts left over."""
-
-    def __init__(
-        self,
-        model: FactBase,
-        variables: Sequence[str],
-        anchors: Sequence[str],
-        facts: Sequence[Constraint],
-        entries: Sequence[StatedEntry],
-    ) -> None:
-        self._model = model
-        self.variables, self.anchors, self.facts = tuple(variables), tuple(anchors), tuple(facts)
-        statements = {fact: found for fact in facts if (found := separable(fact.claim))}
-        self._statements: dict[str, list[Separable]] = {}
-        for statement in statements.values():
-            for name in statement.groups:
-                self._statements.setdefault(name, []).append(statement)
-        self._entries: dict[tuple[str, frozenset[str]], list[StatedEntry]] = {}
-        for entry in entries:
-            self._entries.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
-        self._subjects = {entry.variable for entry in entries}
-        parents = self._order(Counter(name for entry in entries for name in entry.given))
-        self.tables = {name: CPT((name,), its) for name, its in parents.items()}
-        absorbed = {fact for fact, statement in statements.items() if statement.follows_from(parents)}
-        self.constraints: list[Constraint] = []
-        for name, table in self.tables.items():
-            own = self._entries.get((name, frozenset(table.parents)), [])
-            absorbed.update(entry.source for entry in own)
-            self.constraints += table.add_entries(model, own)
-            conditions = {entry.condition: entry.source.spans for entry in own if entry.given}
-            self.constraints += (relation(">", Prob(each, TRUE), ZERO, *spans) for each, spans in conditions.items())
-        self.constraints += (fact for fact in facts if fact not in absorbed)
-
-    def _order(self, conditions: Counter[str]) -> dict[str, tuple[str, ...]]:
-        given = Counter(name for each in self._statements.values() for statement in each for name in statement.given)
-        waiting = sorted(
-            self.variables, key=lambda name: (-given[name], name not in self._statements, -conditions[name])
-        )
-        placed: dict[str, tuple[str, ...]] = {}
-        useful = 0
-        while waiting:
-            budget.check_timeout()
-            before = [*self.anchors, *placed]
-            if (shared := self._shared_parents(waiting, before)) is not None:
-                filled_first = sorted(waiting, key=lambda name: not self._is_filled(name, shared))
-                return placed | dict.fromkeys(filled_first, tuple(shared))
-            candidates = (each for each in waiting if each in self._subjects)
-            filled = next((each for each in candidates if self._is_filled(each, self._parents(each, before))), None)
-            name = filled or waiting[0]
-            if not filled and name not in given and name not in self._statements:
-                break
-            placed[name] = tuple(self._parents(name, before))
-            useful = len(placed) if filled or len(placed[name]) < len(before) else useful
-            waiting.remove(name)
-        return dict(list(placed.items())[:useful])
-
-    def _shared_parents(self, waiting: Sequence[str], before: list[str]) -> list[str] | None:
-        """Where one statement makes all that are left independent of each other, they can be placed at once."""
-        statements = self._statements.get(waiting[0], ())
-        if len(waiting) < 2 or len(statements) != 1 or any(self._statements.get(n) != statements for n in waiting):
-            return None
-        (only,) = statements
-        is_covered = only.given.issubset(before) and only.names.issuperset(before)
-        return only.narrowed(waiting[0], before) if only.is_of_single_variables and is_covered else None
-
-    def _parents(self, variable: str, parents: list[str]) -> list[str]:
-        return fewest_parents(variable, parents, self._statements.get(variable, ()))
-
-    def _is_filled(self, variable: str, parents: list[str]) -> bool:
-        """Whether every row has an entry, and placing the variable now loses no independence."""
-        entries = self._entries.get((variable, frozenset(parents)), ())
-        rows = {tuple(entry.given[name] for name in parents) for entry in entries}
-        if variable not in self._statements and any(name not in parents for name in self._statements):
-            return False
-        return bool(rows) and len(rows) == math.prod(len(self._model.values(name)) for name in parents)
+    weights: dict[Values, Any]
+    denominator: int
+    tables: tuple[CPT, ...]  # those that it rests on

@@ -6,13 +6,10 @@ from itertools import combinations, islice, product
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.answers import fixed_value, solved
-from symprob.inference.asking import Asking
 from symprob.inference.constraints.problem import Problem, pieces_of
-from symprob.inference.finite.compiled import CompiledModel, symbol_values
-from symprob.inference.finite.cpts import CPT, StatedEntry, as_entry
-from symprob.inference.finite.network import Underdetermined
-from symprob.inference.judge import taking
+from symprob.inference.engine import Engine
+from symprob.inference.tables import CPT, StatedEntry, Underdetermined, as_entry
+from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue, shown
 from symprob.model.claims import Disjoint, Edges, Fact, Independence, Relation
 from symprob.model.distributions import Values
@@ -31,6 +28,7 @@ from symprob.model.terms import (
     mentioned,
     op,
     parameters_in,
+    taking,
     walk,
     with_values,
 )
@@ -45,50 +43,49 @@ _MOST_QUANTITIES = 4
 _ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 
-def what_would_settle(problem: Problem, term: Term) -> list[str]:
+def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]:
     if unlisted := problem.unlisted:
-        if problem.knowledge.model.variables[unlisted[0]].origin is Origin.PROVISIONAL:
+        if problem.compiled.model.variables[unlisted[0]].origin is Origin.PROVISIONAL:
             return [f"no fact gives a probability for `{unlisted[0]}`; stating its table would narrow this"]
         return [f"listing the values of `{unlisted[0]}` and their probabilities would narrow this"]
     hints: list[str] = []
     with suppress(Undecided), budget.allow(Share.HINTS):
         hints += _missing_rows(problem, term)
-        hints += _network(problem, term)
-        hints += [] if hints and "network" in hints[-1] else _assumptions(problem, term)
-    return hints or _in_general(problem, term)
+        hints += _network(engine, problem, term)
+        hints += [] if hints and "network" in hints[-1] else _assumptions(engine, problem, term)
+    return hints or _in_general(engine, problem, term)
 
 
-def _in_general(problem: Problem, term: Term) -> list[str]:
-    names = [name for name in problem.space.parameters if name in problem.knowledge.model.names.quantities]
+def _in_general(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    names = [name for name in problem.space.parameters if name in problem.compiled.model.names.quantities]
     others = [name for name in names if has_probability(term) or name not in parameters_in(term)]
     if names:
         return [f"a number for `{name}` would narrow this" for name in others[:1]]
-    knowledge = problem.knowledge
     if free_symbols(term):
         return [f"the facts do not fix this; {_ANOTHER_EQUATION}"]
-    bounded, unstated = _not_fixed(knowledge, _bounded(problem)), _unstated(knowledge, _parts(term))
+    bounded, unstated = _not_fixed(engine, _bounded(problem)), _unstated(engine, _parts(term))
     # If only one part is left, the range itself shows that it is not fixed, with no more solving.
-    parts = text_of(unstated[0]) if len(unstated) == 1 else _not_fixed(knowledge, unstated)
+    parts = text_of(unstated[0]) if len(unstated) == 1 else _not_fixed(engine, unstated)
     finding = f"the facts only bound {bounded}" if bounded else "the facts do not fix this"
     return [f"{finding}; " + (f"stating {parts} would settle it" if parts else _ANOTHER_EQUATION)]
 
 
-def _unstated(knowledge: CompiledModel, terms: Iterable[Term]) -> list[Term]:
+def _unstated(engine: Engine, terms: Iterable[Term]) -> list[Term]:
     """Those that no fact plainly sets to a number."""
     stated = set()
-    for fact in knowledge.facts:
+    for fact in engine.facts:
         match fact.content:
             case Relation(Op("=", (quantity, number))) if not has_probability(number) and not parameters_in(number):
                 stated.add(quantity)
     return [term for term in dict.fromkeys(terms) if term not in stated]
 
 
-def _not_fixed(knowledge: CompiledModel, terms: Iterable[Term]) -> str:
+def _not_fixed(engine: Engine, terms: Iterable[Term]) -> str:
     """In words; empty if there are none, or too many to be of help."""
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
         return ""
-    return with_and([text_of(term) for term in listed if fixed_value(knowledge, term, Share.QUOTED_VALUE) is None])
+    return with_and([text_of(term) for term in listed if engine.fixed_value(term, Share.QUOTED_VALUE) is None])
 
 
 def _quantities(term: Term) -> list[Term]:
@@ -97,7 +94,7 @@ def _quantities(term: Term) -> list[Term]:
 
 def _bounded(problem: Problem) -> Iterator[Term]:
     """The quantities that a fact compares with a number, without saying that they are equal."""
-    stated = (fact.content for fact in problem.knowledge.facts if isinstance(fact.content, Relation))
+    stated = (fact.content for fact in problem.compiled.facts if isinstance(fact.content, Relation))
     for link in (part for claim in stated for part in conjuncts(claim.formula) if not free_symbols(part)):
         if isinstance(link, Op) and link.operator in ("<", "<=", ">", ">="):
             sides = [side for side in link.operands if has_probability(side)]
@@ -119,40 +116,38 @@ def _parts(term: Term) -> list[Term]:
     return [] if any(map(free_symbols, quantities)) else quantities
 
 
-def _with(problem: Problem, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
+def _with(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
     """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
-    facts = [*problem.knowledge.facts, *(Fact(content, NOWHERE) for content in contents)]
-    asking = Asking(CompiledModel(problem.knowledge.model, facts), [])
+    supposed = engine.under([*engine.facts, *(Fact(content, NOWHERE) for content in contents)])
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.ONE_HINT):
-        supposed = asking.problem(term, *(each for each in contents if not isinstance(each, Edges)))
-        found = [
-            solved(supposed, with_values(term, values)) for values in symbol_values(asking.model, free_symbols(term))
-        ]
+        solver = supposed.solver(term, *(each for each in contents if not isinstance(each, Edges)))
+        rows = symbol_values(engine.model, free_symbols(term))
+        found = [solver.values_of(with_values(term, values)) for values in rows]
         if not any(isinstance(each, tuple) for each in found):
             return "" if free_symbols(term) else shown(found[0])
     return None
 
 
-def _assumptions(problem: Problem, term: Term) -> list[str]:
-    model = problem.knowledge.model
+def _assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    model = problem.compiled.model
     asked = sorted(model.bases(mentioned(term)), key=list(model.variables).index)
     names = list(dict.fromkeys([*asked, *problem.piece.outside]))
     if not problem.space.blocks or len(names) > _MOST_VARIABLES:
         return []
     claims = (each for each in _independences(list(map(RandomVar, names)), len(asked)) if _is_plausible(problem, each))
     for claim in islice(claims, _MOST_TRIES):
-        if (value := _with(problem, term, claim)) is not None:
+        if (value := _with(engine, term, claim)) is not None:
             return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
     are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
     disjoint = Disjoint(tuple(map(RandomVar, names)), False)
-    value = _with(problem, term, disjoint) if are_events else None
+    value = _with(engine, term, disjoint) if are_events else None
     return [f"{value} if {text_of(disjoint)}"] if value else []
 
 
 def _is_plausible(problem: Problem, claim: Independence) -> bool:
     """Disjoint events are independent only where one of them is impossible, which nobody means."""
     members = {term for group in claim.groups for term in group}
-    stated = (fact.content for fact in problem.knowledge.facts)
+    stated = (fact.content for fact in problem.compiled.facts)
     return not any(isinstance(each, Disjoint) and len(members.intersection(each.events)) > 1 for each in stated)
 
 
@@ -169,14 +164,14 @@ def _independences(variables: Sequence[RandomVar], asked: int) -> Iterator[Indep
 
 def _stated_tables(problem: Problem) -> dict[str, CPT]:
     """For each variable outside the graph, the fullest table that its facts begin."""
-    knowledge, found = problem.knowledge, {}
+    compiled, found = problem.compiled, {}
     by_table: dict[tuple[str, frozenset[str]], list[StatedEntry]] = {}
-    for fact in knowledge.facts_about(problem.piece.outside):
-        if (entry := as_entry(knowledge.model, fact, knowledge.known)) and entry.variable not in knowledge.parents:
+    for fact in compiled.facts_about(problem.piece.outside):
+        if (entry := as_entry(compiled.model, fact, compiled.known)) and entry.variable not in compiled.parents:
             by_table.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
     for (name, _), entries in sorted(by_table.items(), key=lambda item: len(item[0][1])):
         found[name] = table = CPT((name,), tuple(entries[0].given))
-        list(table.add_entries(knowledge.model, entries))
+        list(table.add_entries(compiled.model, entries))
     return found
 
 
@@ -187,12 +182,12 @@ def _is_acyclic(tables: dict[str, CPT]) -> bool:
     return not waiting
 
 
-def _network(problem: Problem, term: Term) -> list[str]:
-    tables, model = _stated_tables(problem), problem.knowledge.model
+def _network(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    tables, model = _stated_tables(problem), problem.compiled.model
     if not all(name in tables and tables[name].is_complete(model) for name in problem.piece.outside):
         return []
     pairs = tuple((parent, name) for name, table in tables.items() for parent in table.parents)
-    if not pairs or not _is_acyclic(tables) or (value := _with(problem, term, Edges(pairs))) is None:
+    if not pairs or not _is_acyclic(tables) or (value := _with(engine, term, Edges(pairs))) is None:
         return []
     children: dict[tuple[str, ...], list[str]] = {}
     for name, table in tables.items():
@@ -206,8 +201,8 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _missing_rows(problem: Problem, term: Term) -> list[str]:
-    knowledge, model = problem.knowledge, problem.knowledge.model
-    own = [each for each in pieces_of(knowledge).unknowns_of(term) if isinstance(each, CPT)]
+    compiled, model = problem.compiled, problem.compiled.model
+    own = [each for each in pieces_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
     begun = _stated_tables(problem)
     is_a_chain = _is_acyclic(begun) and all(name in begun for name in problem.piece.outside)
     gaps = (
@@ -221,7 +216,7 @@ def _missing_rows(problem: Problem, term: Term) -> list[str]:
 
 
 def _gaps(problem: Problem, table: CPT) -> Iterator[Values]:
-    return (key for key in product(*map(problem.knowledge.model.values, table.parents)) if key not in table.rows)
+    return (key for key in product(*map(problem.compiled.model.values, table.parents)) if key not in table.rows)
 
 
 def _entry(table: CPT, key: Values, values_of: Callable[[str], Values]) -> str:

@@ -1,18 +1,18 @@
-"""What a step claims. Each kind says so twice: on one distribution, and as a condition for the solver."""
+"""What `decide` is asked about: a step of a derivation, or a claim that is affirmed or denied."""
 
 import math
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, product
-from typing import TYPE_CHECKING, Any, Self
+from itertools import islice, product
+from typing import ClassVar, Generic, Self, TypeVar
 
-from symprob.inference.answers import maximisers
-from symprob.inference.constraints.logs import without_logs
-from symprob.inference.evaluate import Evaluator
-from symprob.inference.finite.compiled import symbol_values
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, negated, some
-from symprob.maths.numbers import UndefinedValue, multiply, order, sign
+from symprob.inference.evaluate import Evaluator, Symbols
+from symprob.inference.judge import Finding, judge
+from symprob.inference.unroll import symbol_values
+from symprob.maths.numbers import Scalar, UndefinedValue, multiply, order, sign
+from symprob.model.claims import Claim, Goal, Independence, Relation, splits, terms_of
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import apply
@@ -28,6 +28,7 @@ from symprob.model.terms import (
     Terms,
     Value,
     ValueSymbol,
+    all_of,
     children,
     conjuncts,
     free_symbols,
@@ -39,11 +40,9 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind
 
-if TYPE_CHECKING:
-    from symprob.inference.constraints.translation import Translation
-
-Symbols = dict[ValueSymbol, Value]
 _MOST_VALUES_TO_TRY = 256
+_OPPOSITES = {"!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_PROVABLE = ("=", "<", "<=", ">", ">=")
 
 
 @dataclass(frozen=True)
@@ -51,14 +50,51 @@ class Evaluation:
     """A step in one distribution, at one value of each symbol."""
 
     holds: bool
-    left: Any
-    right: Any
+    left: Value
+    right: Value
     at: Symbols
-    runs: tuple[tuple[Values, Any, Any], ...] = ()  # for `∝`: both sides at each value that it runs over
+    runs: tuple[tuple[Values, Scalar, Scalar], ...] = ()  # for `∝`: both sides at each value that it runs over
+
+
+F = TypeVar("F", bound=Evaluation | Finding)
+
+
+class Proposition(ABC, Generic[F]):
+    """Something that holds, fails or is undefined in each distribution."""
+
+    may_hold_but_for_zeros: ClassVar[bool]  # whether failing only where some outcome is impossible is its own verdict
+
+    @property
+    @abstractmethod
+    def goals(self) -> Sequence[Goal]:
+        """What an engine must be able to work out for it."""
+
+    @property
+    def terms(self) -> Terms:
+        return tuple(term for goal in self.goals for term in terms_of(goal))
+
+    @abstractmethod
+    def read(self, evaluator: Evaluator, thorough: bool = True) -> F:
+        """What it comes to in one distribution. Raises `UndefinedValue` if it is not defined there.
+
+        A search for a counterexample need not be thorough, and may try only a few values when there are very many.
+        """
+
+    def simplified(self, with_thresholds: Callable[[Term], Term]) -> Self:
+        """The same proposition in the form that suits the solver. A step stays as it was written."""
+        return self
+
+    @abstractmethod
+    def steps(self) -> list["Step"]:
+        """Steps that together imply it, which is the form that a symbolic proof takes. There may be none."""
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Proposition[Evaluation]):
+    """`left link right`, for each value of its symbols at which both sides are defined."""
+
+    may_hold_but_for_zeros = True
+
     left: Term
     link: str
     right: Term
@@ -67,6 +103,13 @@ class Step:
     def sides(self) -> Terms:
         return self.left, self.right
 
+    @property
+    def goals(self) -> Terms:
+        return self.sides
+
+    def steps(self) -> list["Step"]:
+        return [self]
+
     def between(self, left: Term, right: Term) -> Self:
         return replace(self, left=left, right=right)
 
@@ -74,10 +117,7 @@ class Step:
         return free_symbols(op("=", *self.sides))
 
     def read(self, evaluator: Evaluator, thorough: bool = True) -> Evaluation:
-        """Where it first fails, or else where it holds. Raises `UndefinedValue` if it is defined nowhere.
-
-        A search for a counterexample need not be thorough, and tries only a few values when there are very many.
-        """
+        """Its sides where it first fails, or else where it holds."""
         symbols, found, fault = self.symbols(), None, UndefinedValue("it has no values")
         domains = [symbol.among or evaluator.model.values(symbol.variable) for symbol in symbols]
         is_cut = not thorough and math.prod(map(len, domains)) > _MOST_VALUES_TO_TRY
@@ -85,7 +125,7 @@ class Step:
         for values in few if is_cut else symbol_values(evaluator.model, symbols):
             step = self.between(*(with_values(side, values) for side in self.sides)) if is_cut else self
             try:
-                found = step._read(evaluator, values)
+                found = step.read_at(evaluator, values)
             except UndefinedValue as undefined:
                 fault = undefined
             if found and not found.holds:
@@ -94,17 +134,9 @@ class Step:
             raise fault
         return found
 
-    def conditions(self, terms: "Translation") -> tuple[Condition, Condition]:
-        """Where it is defined, and where it fails."""
-        cases = [self._conditions(terms, values) for values in symbol_values(terms.space.model, self.symbols())]
-        return some(defined for defined, _ in cases), some(every([defined, negated(holds)]) for defined, holds in cases)
-
-    def _read(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
+    def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         left, right = (evaluator.value(side, values) for side in self.sides)
         return Evaluation(apply(self.link, left, right), left, right, values)
-
-    def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
-        return terms.formula(with_values(op(self.link, *self.sides), values))
 
 
 @dataclass(frozen=True)
@@ -132,11 +164,11 @@ class Proportion(Step):
             for (name, written), value in zip(self.running, turn, strict=True):
                 is_symbol = isinstance(written, ValueSymbol)
                 sides = tuple(
-                    with_values(s, {written: value}) if is_symbol else traded(s, name, written, value) for s in sides
+                    with_values(s, {written: value}) if is_symbol else _traded(s, name, written, value) for s in sides
                 )
             yield sides
 
-    def _read(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
+    def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         readings = []
         for turn, sides in zip(self._turns(evaluator.model), self.runs(evaluator.model, values), strict=True):
             with suppress(UndefinedValue):
@@ -156,23 +188,15 @@ class Proportion(Step):
         pairs = zip(self.running, turn, strict=True)
         return sum(not isinstance(written, ValueSymbol) and written != value for (_, written), value in pairs)
 
-    def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
-        pairs = [[terms.quantity(side) for side in sides] for sides in self.runs(terms.space.model, values)]
-        runs = [(every([left.defined, right.defined]), left.value, right.value) for left, right in pairs]
-        faults = [every([defined, terms.compare(b, "="), terms.compare(a, "!=")]) for defined, a, b in runs]
-        for (first, a, b), (second, c, d) in combinations(runs, 2):
-            faults.append(every([first, second, terms.compare(a * d - b * c, "!=")]))
-        return some(defined for defined, _, _ in runs), negated(some(faults))
 
-
-def traded(term: Term, name: str, one: Value, other: Value) -> Term:
+def _traded(term: Term, name: str, one: Value, other: Value) -> Term:
     """The term with two values of a variable in each other's place."""
     match term:
         case RandomVar() if term.name == name and isinstance(one, bool):
             return term if one == other else op("not", term)
         case Op("=" | "!=" as link, (RandomVar() as variable, Const(value))) if variable.name == name:
             return op(link, variable, Const(other if value == one else one if value == other else value))
-    return with_children(term, lambda part: traded(part, name, one, other))
+    return with_children(term, lambda part: _traded(part, name, one, other))
 
 
 def _untraded(model: FactBase, term: Term) -> Iterator[str]:
@@ -222,41 +246,66 @@ class SameChoice(Step):
 
     def _winners(self, evaluator: Evaluator, side: Term, values: Symbols) -> list[Values]:
         if not isinstance(side, Aggregate):
-            return [tuple(evaluator.value(part, values) for part in _chosen(side))]
+            return [tuple(evaluator.value(part, values) for part in values_chosen(side))]
         bound = with_values(side, values)
         assert isinstance(bound, Aggregate)
-        return maximisers(evaluator, bound)
+        return evaluator.maximisers(bound)
 
-    def _read(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
+    def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         left, right = (self._winners(evaluator, side, values) for side in self.sides)
         return Evaluation(set(left) == set(right), left, right, values)
 
-    def _conditions(self, terms: "Translation", values: Symbols) -> tuple[Condition, Condition]:
-        left, right = (_best(terms, with_values(side, values)) for side in self.sides)
-        pairs = [(left.get(key, NEVER), right.get(key, NEVER)) for key in left | right]
-        differs = some(each for a, b in pairs for each in (every([a, negated(b)]), every([b, negated(a)])))
-        return every([some(left.values()), some(right.values())]), negated(differs)
 
-
-def _chosen(side: Term) -> Sequence[Term]:
+def values_chosen(side: Term) -> Sequence[Term]:
+    """The values that stand opposite an `argmax`, one for each of its symbols."""
     return side.operands if isinstance(side, Op) and side.operator == "values" else (side,)
 
 
-def _best(terms: "Translation", side: Term) -> dict[Values, Condition]:
-    """For each value, where it is a maximiser. One whose score is undefined, or the log of 0, loses."""
-    if not isinstance(side, Aggregate):
-        return {tuple(part.value for part in _chosen(side) if isinstance(part, Const)): ALWAYS}
-    unlogged = without_logs(side.body)
-    scores = {}
-    for row in symbol_values(terms.space.model, side.symbols):
-        score = terms.quantity(with_values(unlogged or side.body, row))
-        scores[tuple(row.values())] = (
-            every([score.defined, terms.compare(score.value, ">") if unlogged else ALWAYS]),
-            score.value,
+@dataclass(frozen=True)
+class Asserted(Proposition[Finding]):
+    """That a claim holds, or with `is_affirmed` false, that it fails."""
+
+    may_hold_but_for_zeros = False
+
+    claim: Claim
+    is_affirmed: bool = True
+
+    @property
+    def goals(self) -> Sequence[Goal]:
+        return (self.claim,)
+
+    def read(self, evaluator: Evaluator, thorough: bool = True) -> Finding:
+        found = judge(evaluator, self.claim)
+        return found if self.is_affirmed else replace(found, holds=not found.holds)
+
+    def simplified(self, with_thresholds: Callable[[Term], Term]) -> Self:
+        claim = self.claim
+        return replace(self, claim=Relation(with_thresholds(claim.formula))) if isinstance(claim, Relation) else self
+
+    def steps(self) -> list[Step]:
+        match self.claim:
+            case Relation(Op(link, (left, right))) if not self.is_affirmed and link in _OPPOSITES:
+                return [Step(left, _OPPOSITES[link], right)]
+            case Relation(formula) if self.is_affirmed:
+                parts = conjuncts(formula)
+                links = [part for part in parts if isinstance(part, Op) and part.operator in _PROVABLE]
+                steps = [Step(each.operands[0], each.operator, each.operands[1]) for each in links]
+                return steps if len(steps) == len(parts) else []
+            case Independence() as claim if self.is_affirmed:
+                are_variables = all(isinstance(term, RandomVar) for term in claim.terms[:-1])
+                return [_product_rule(claim, *sides) for sides in splits(claim)] if are_variables else []
+        return []
+
+
+def _product_rule(claim: Independence, left: Terms, right: Terms) -> Step:
+    """P(a, b, z) P(z) = P(a, z) P(b, z), which has no divisor."""
+
+    def chance(*terms: Term) -> Term:
+        values = (
+            op("=", term, ValueSymbol(term.name)) for term in (*terms, *claim.given) if isinstance(term, RandomVar)
         )
-    return {
-        key: every(
-            [defined, *(some([negated(its), terms.compare(value - other, ">=")]) for its, other in scores.values())]
-        )
-        for key, (defined, value) in scores.items()
-    }
+        return Prob(all_of([*values, claim.condition]), TRUE)
+
+    joint = chance(*left, *right)
+    whole = op("*", joint, chance()) if claim.given or claim.condition != TRUE else joint
+    return Step(whole, "=", op("*", chance(*left), chance(*right)))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from symprob.inference.finite.compiled import CompiledModel
-from symprob.inference.finite.cpts import CPT
+from symprob.inference.engine import Engine
+from symprob.inference.tables import CPT
 from symprob.model.claims import Best, Fact, Query, terms_of
 from symprob.model.distributions import Draw, Tabulated
 from symprob.model.facts import FactBase
@@ -14,14 +14,14 @@ from symprob.model.variables import MESSAGE_MARK, label
 _MOST_LISTED = 6
 
 
-def independence_used(knowledge: CompiledModel, table_sets: Iterable[Sequence[CPT]]) -> list[str]:
+def independence_used(engine: Engine, table_sets: Iterable[Sequence[CPT]]) -> list[str]:
     """Tables assume something unless each is given all those before it."""
     for tables in table_sets:
-        nodes = [table for table in tables if table.targets[0] in knowledge.tables]
+        nodes = [table for table in tables if table.targets[0] in engine.tables]
         pairs = len(nodes) * (len(nodes) - 1) // 2
-        links = (len({knowledge.tables.get(parent, parent) for parent in table.parents}) for table in nodes)
+        links = (len({engine.tables.get(parent, parent) for parent in table.parents}) for table in nodes)
         if sum([len(table.parents) for table in nodes]) < pairs or sum(links) < pairs:  # the first is only quicker
-            if all(table.targets[0] in knowledge.model.draws and not table.parents for table in nodes):
+            if all(table.targets[0] in engine.model.draws and not table.parents for table in nodes):
                 return ["this takes separate draws to be independent"]
             return ["this uses the graph: given its parents, each node is independent of all but its descendants"]
     return []

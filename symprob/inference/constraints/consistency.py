@@ -1,0 +1,136 @@
+"""Whether the facts can all hold, and if not, which of them conflict."""
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from symprob import budget
+from symprob.budget import Share, Undecided
+from symprob.errors import InconsistentError
+from symprob.inference.constraints.problem import Problem, pieces_of
+from symprob.inference.constraints.unknowns import Subproblem
+from symprob.inference.constraints.witness import samples
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.evaluator import NetworkEvaluator
+from symprob.inference.judge import is_satisfied
+from symprob.inference.tables import Underdetermined
+from symprob.maths.numbers import (
+    UndefinedValue,
+)
+from symprob.model.claims import Claim, Edges, Fact, terms_of
+from symprob.model.distributions import Draw
+from symprob.model.facts import FactBase
+from symprob.model.rewrite import scopes
+from symprob.model.terms import Const, Value, walk
+from symprob.model.variables import Kind, Origin, not_listed
+
+T = TypeVar("T")
+_OTHER_SIZES = (3, 4, 5, 6, 1)
+
+
+def consistent(compiled: CompiledModel) -> CompiledModel:
+    """The facts, with enough values for each variable that may have any number. Raises if they conflict."""
+    model = compiled.model
+    if not conflicts(compiled):
+        return compiled
+    conflict = _smallest_conflict(model, compiled.facts)
+    if all(model.any_size.keys().isdisjoint(model.subjects(fact.content)) for fact in conflict):
+        these = "this fact" if len(conflict) == 1 else "these facts together"
+        hint = "check its numbers" if len(conflict) == 1 else "without any one of them, the others could hold"
+        raise InconsistentError(f"no distribution satisfies {these}", [fact.span for fact in conflict], hint)
+    instantiated = list(filter(model.is_listed, model.any_size))
+    for size in _OTHER_SIZES:
+        if not conflicts(other := CompiledModel(model.with_sizes(dict.fromkeys(instantiated, size)), compiled.facts)):
+            return other
+    names = (name for fact in conflict for name in model.subjects(fact.content) if name in model.any_size)
+    raise not_listed(next(names), "and these facts cannot be used until they are", conflict[-1].span)
+
+
+def conflicts(compiled: CompiledModel) -> bool:
+    """True only if that is proved. What cannot be decided is left in `compiled.doubt`."""
+    evaluator, is_settled = NetworkEvaluator(compiled), True
+    for constraint in compiled.all_constraints():
+        try:
+            if not is_satisfied(evaluator, constraint.claim):
+                return True
+        except Underdetermined:
+            is_settled = False
+    compiled.is_consistent = is_settled or not _some_piece_conflicts(compiled)
+    return not compiled.is_consistent
+
+
+def _some_piece_conflicts(compiled: CompiledModel) -> bool:
+
+    for piece in pieces_of(compiled).all():
+        constraints = [*piece.constraints, *compiled.facts_about(piece.outside)]
+        try:
+            with budget.allow(Share.CONSISTENCY):
+                if constraints and not Problem(compiled, (), piece).is_consistent():
+                    return True
+        except (Undecided, Underdetermined) as why:
+            if _has_a_sample(compiled, piece):
+                continue
+            line = constraints[0].spans[0].line
+            compiled.doubt = f"it is undecided whether the facts from line {line} on can all hold: {why}"
+    return False
+
+
+def _has_a_sample(compiled: CompiledModel, piece: "Subproblem") -> bool:
+    """Whether a plain distribution satisfies the facts, as one may where a constant such as π stops the solver."""
+
+    with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
+        return any(samples(compiled, (), piece=piece))
+    return False
+
+
+def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
+    """Facts that conflict, none of them needless: first no needless line, then no needless statement."""
+
+    def conflict(groups: Sequence[Sequence[Fact]]) -> bool:
+        kept = {fact for group in groups for fact in group}
+        facts = [fact for fact in suspects if fact in kept]
+        return conflicts(CompiledModel(_with_room(model, facts), facts))
+
+    facts = suspects
+    for place in (lambda span: (span.source, span.line), lambda span: span):
+        groups: dict[Hashable, list[Fact]] = {}
+        for fact in sorted(facts, key=lambda each: not isinstance(each.content, Edges)):  # edges go last, if at all
+            groups.setdefault(place(fact.span), []).append(fact)
+        facts = [fact for group in _minimal(list(groups.values()), conflict) for fact in group]
+    return [fact for fact in suspects if fact in facts]
+
+
+def _minimal(items: list[T], conflict: Callable[[Sequence[T]], bool]) -> list[T]:
+    """Drop runs from the end, halving their length, and then single items until none can go."""
+    length = max(len(items) // 2, 1)
+    while True:
+        before, end = len(items), len(items)
+        while end > 0:
+            start = max(end - length, 0)
+            if (rest := items[:start] + items[end:]) and conflict(rest):
+                items = rest
+            end = start
+        if length == 1 and len(items) == before:
+            return items
+        length = max(length // 2, 1)
+
+
+def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
+    """Without its draws a variable could have other values, so a conflict that rests on its values names the draw."""
+    drawn = {
+        name for fact in facts if isinstance(fact.content, Draw) for name in fact.content.targets + fact.content.parents
+    }
+    claims = [fact.content for fact in facts if isinstance(fact.content, Claim)]
+    numbers = [part.value for claim in claims for part in walk(*terms_of(claim)) if isinstance(part, Const)]
+    whole = [int(number) for number in numbers if isinstance(number, int)]
+    wider: dict[str, tuple[Value, ...]] = {}
+    for name in {name for claim in claims for scope in scopes(model, claim) for name in model.under(scope)} - drawn:
+        variable = model.variables[name]
+        if variable.origin is Origin.DRAWN and variable.kind is not Kind.EVENT:
+            spare = (
+                [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
+                if variable.kind is Kind.NUMBER
+                else [""]
+            )
+            wider[name] = tuple(dict.fromkeys([*variable.support.positions, *spare]))
+    return model.with_values(wider)

@@ -1,0 +1,264 @@
+"""The interface between questions and the engines that answer them.
+
+An `Engine` holds the facts of the connected components that a question is about. Where they give one distribution, its
+`Evaluator` computes in it. Where they leave that open, its `Solver` reasons over all that they allow, and a `Witness`
+is one of those. `engines.engine_for` picks the engine.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise, takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from symprob import budget
+from symprob.budget import Share, Undecided
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.propositions import Proposition
+from symprob.inference.tables import CPT, Underdetermined
+from symprob.maths.numbers import Exact, UndefinedValue, divide, order, parameters, tidied
+from symprob.model.claims import Fact, Goal
+from symprob.model.distributions import Values
+from symprob.model.facts import FactBase
+from symprob.model.terms import (
+    TRUE,
+    Aggregate,
+    Const,
+    Moment,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    Value,
+    children,
+    walk,
+    with_children,
+)
+from symprob.results import Part
+
+if TYPE_CHECKING:
+    from symprob.maths.conditions import Interval
+    from symprob.maths.factors.factor import Factor
+
+Found: TypeAlias = Exact | tuple[Part, ...]  # a number, a formula in the parameters, or the parts of a range
+
+
+class NeverDefined(UndefinedValue):
+    """A quantity or a claim has a value in no distribution that the facts allow."""
+
+    def __init__(self) -> None:
+        super().__init__("in every distribution that the facts allow, a condition is impossible or a divisor is 0")
+
+
+class Witness(ABC):
+    """One distribution that the facts allow, in numbers, so that anything said of it can be checked."""
+
+    model: FactBase  # in which every variable that it is about has listed values
+    tables: Mapping[str, CPT]
+    known: dict[str, Value]  # every parameter's value
+    chosen: dict[str, Exact]  # those of them that the facts do not give outright
+    open_variables: Sequence[str]  # those whose distribution the facts left open
+
+    @abstractmethod
+    def evaluator(self) -> Evaluator: ...
+
+    def joint(self, variables: Sequence[str]) -> Mapping[Values, Exact]:
+        """The probability of each combination of these variables' values, but for those that are 0."""
+        joint = self.evaluator().joint(tuple(map(RandomVar, variables)), TRUE)
+        return {values: tidied(divide(weight, joint.denominator)) for values, weight in joint.weights.items()}
+
+
+class Failing(NamedTuple):
+    """A distribution in which a proposition fails, and whether every such one gives some outcome probability 0."""
+
+    witness: Witness
+    is_only_at_zeros: bool
+
+
+class Solver(ABC):
+    """Answers over every distribution that the facts allow. Each is proved, or the method raises `Undecided`.
+
+    It may be asked only about its goals, and about quantities over no more variables at once than they have.
+    """
+
+    @property
+    @abstractmethod
+    def unlisted(self) -> list[str]:
+        """The variables of any size that bear on the goals. With any, it sees one size, and only examples count."""
+
+    @abstractmethod
+    def tables_used(self) -> list[Sequence[CPT]]:
+        """For each joint distribution that the goals and the facts need, the tables that it rests on."""
+
+    @abstractmethod
+    def values_of(self, term: Term, as_formula: bool = True) -> Found:
+        """The quantity's value, formula or range. Raises `NeverDefined` if it has none."""
+
+    @abstractmethod
+    def range_of(self, term: Term) -> "list[Interval]":
+        """Every value that the quantity can take. It is empty where the quantity is never defined."""
+
+    @abstractmethod
+    def ends_of(self, term: Term) -> dict[Exact, Witness | None]:
+        """Each finite end of the quantity's range, with a distribution that reaches it, if one does."""
+
+    @abstractmethod
+    def maximisers(self, term: Aggregate, zero_loses: bool) -> tuple[list[Values], list[Witness]]:
+        """The values that an `argmax` always picks; or else none, and two distributions in which they differ."""
+
+    @abstractmethod
+    def what_would_settle(self, term: Term) -> list[str]:
+        """Hints on which further fact would turn the quantity's range into a value."""
+
+    @abstractmethod
+    def can_be_defined(self, goal: Term | Proposition[Any]) -> bool: ...
+
+    @abstractmethod
+    def where_defined(self, proposition: Proposition[Any]) -> Witness | None: ...
+
+    @abstractmethod
+    def can_fail(self, proposition: Proposition[Any]) -> bool:
+        """False is proved. True may rest on values that a log or the like cannot really take."""
+
+    @abstractmethod
+    def where_it_fails(self, proposition: Proposition[Any]) -> Failing | None:
+        """None if it fails nowhere. The witness has been checked against the facts, in exact arithmetic."""
+
+    @abstractmethod
+    def can_be_positive(self) -> bool:
+        """Whether some allowed distribution gives no outcome probability 0."""
+
+
+class Engine(ABC):
+    """Some facts, ready to answer questions about their variables. It keeps what it works out from them."""
+
+    model: FactBase
+    facts: Sequence[Fact]
+
+    @abstractmethod
+    def under(self, facts: Sequence[Fact], *goals: Goal) -> "Engine":
+        """An engine for other facts about the same model. `goals` may bring in variables that neither set has."""
+
+    @abstractmethod
+    def check_consistency(self) -> str:
+        """Raises `InconsistentError` if the facts cannot all hold. Returns why that is undecided, if it is."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Do what must come before any question, once the facts are known to be consistent."""
+
+    @abstractmethod
+    def forget_gates(self) -> None:
+        """Drop whatever is filed under a term, since a roll-back may free its names for other meanings."""
+
+    # What the facts state outright.
+
+    @property
+    @abstractmethod
+    def known(self) -> Mapping[str, Value]:
+        """The parameters that a fact such as `p = 1/3` sets."""
+
+    @property
+    @abstractmethod
+    def parents(self) -> Mapping[str, Collection[str]]:
+        """The graph that these facts give."""
+
+    @property
+    @abstractmethod
+    def tables(self) -> Mapping[str, CPT]:
+        """What the facts say of each node's table."""
+
+    @abstractmethod
+    def ancestors(self, names: Sequence[str]) -> list[str]:
+        """The nodes with all above them, parents first."""
+
+    @abstractmethod
+    def factors(self, names: Sequence[str]) -> "list[tuple[Factor, str]]":
+        """The tables that these nodes rest on, each with its name as a textbook writes it."""
+
+    @abstractmethod
+    def chain_rule(self, outside: Sequence[str]) -> Iterator[tuple[str, CPT | tuple[str, ...]]]:
+        """Variables outside the graph in an order, each with its table, or else with all that comes before it."""
+
+    # Answers.
+
+    @abstractmethod
+    def evaluator(self) -> Evaluator:
+        """A new one, for the one distribution that the facts give. It raises `Underdetermined` where they do not."""
+
+    @abstractmethod
+    def solver(self, *goals: Goal) -> Solver: ...
+
+    @abstractmethod
+    def samples(self, *goals: Goal) -> Iterator[Witness]:
+        """A few plain distributions that the facts allow, found with no solving. There may be none."""
+
+    # Counterexamples.
+
+    @abstractmethod
+    def unknowns(self, *goals: Goal) -> list[str]:
+        """The variables and parameters that the facts leave open and that bear on the goals."""
+
+    @abstractmethod
+    def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
+        """A distribution that `serves` too and has smaller fractions, or else the same one."""
+
+    @abstractmethod
+    def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
+        """The witness for the goals, with numbers for everything else in the model."""
+
+    # Variables of any size. An engine for listed values has one instance, itself.
+
+    @property
+    def instance(self) -> FactBase:
+        """The model with a few values for each variable of any size. It can give examples, and never a proof."""
+        return self.model
+
+    @abstractmethod
+    def at(self, instance: FactBase) -> "Engine":
+        """The same facts, where the variables have the values that they have in this instance."""
+
+    def relaxed(self) -> "Engine":
+        """Only the facts that need no variable of any size. They allow every distribution that all the facts do."""
+        return self
+
+    # What follows from the above, for any engine.
+
+    def fixed_value(self, term: Term, share: Fraction = Share.FIXED_VALUE) -> Value | None:
+        """The quantity's value, if the facts fix it and that can be shown in this share of the solver's budget."""
+        with suppress(UndefinedValue, Undecided, Underdetermined):
+            if self.model.unlisted(term):
+                return None
+            with suppress(Underdetermined):
+                return self.evaluator().value(term, {})
+            with budget.allow(share):
+                found = self.solver(term).values_of(term, as_formula=False)
+                return None if isinstance(found, tuple) or parameters(found) else found
+        return None
+
+    def with_thresholds(self, term: Term) -> Term:
+        """The term with a number for the `k` of `P(X > k)` or the `E[X]` of `P(X > E[X])`, where the facts fix it."""
+        inside = (part for atom in walk(term) if isinstance(atom, Prob | Moment) for part in walk(*children(atom)))
+        numbers = {part: self.fixed_value(part) for part in inside if _is_always_defined(part)}
+
+        def filled(part: Term) -> Term:
+            return with_children(part, filled) if numbers.get(part) is None else Const(numbers[part])
+
+        return filled(term) if numbers else term
+
+    def is_seen_to_vary(self, term: Term, with_parameters: bool) -> bool:
+        """Whether two samples give the quantity different values, which spares the solver a search for its range.
+
+        Unless `with_parameters`, samples that choose a parameter show nothing: the quantity may be a formula in it.
+        """
+        with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
+            usable = takewhile(lambda each: with_parameters or not each.chosen, self.samples(term))
+            return any(order(a, b) for a, b in pairwise(each.evaluator().value(term, {}) for each in usable))
+        return False
+
+
+def _is_always_defined(term: Term) -> bool:
+    if isinstance(term, Prob | Moment):
+        parts = list(walk(*children(term)))
+        return term.given == TRUE and all(isinstance(part, RandomVar | Const) for part in parts)
+    return isinstance(term, Param)

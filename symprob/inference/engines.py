@@ -1,0 +1,150 @@
+"""The engines, and the choice among them. The solver is imported only when the tables fall short."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from symprob.inference.engine import Engine, Solver, Witness
+from symprob.inference.evaluate import Evaluator
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.evaluator import InstanceEvaluator, NetworkEvaluator
+from symprob.inference.tables import CPT
+from symprob.model.claims import Fact, Goal
+from symprob.model.facts import FactBase
+from symprob.model.support import AnySize
+from symprob.model.terms import Value
+
+if TYPE_CHECKING:
+    from symprob.maths.factors.factor import Factor
+
+_FIRST_SIZE = 2  # the smallest at which a variable can depend on another
+
+
+class FiniteEngine(Engine):
+    """Variables with listed values: exact elimination where the tables are whole, and else polynomial conditions."""
+
+    def __init__(self, model: FactBase, facts: Sequence[Fact]) -> None:
+        self.model, self.facts = model, facts
+        self._compiled = CompiledModel(model, facts)
+
+    def under(self, facts: Sequence[Fact], *goals: Goal) -> Engine:
+        model, own = self.model, set(self.facts)
+        added = (*(fact.content for fact in facts if fact not in own), *goals)
+        names = [name for each in added for name in model.subjects(each)]
+        sizes = {name: len(self.instance.values(name)) for name in filter(self.instance.is_listed, model.any_size)}
+        return engine_for(model, facts, [*sizes, *names], sizes)
+
+    def check_consistency(self) -> str:
+        from symprob.inference.constraints.consistency import consistent
+
+        self._compiled = consistent(self._compiled)
+        return self._compiled.doubt
+
+    def forget_gates(self) -> None:
+        self.model.forget_gates()
+        self.instance.forget_gates()
+
+    @property
+    def known(self) -> Mapping[str, Value]:
+        return self._compiled.known
+
+    @property
+    def parents(self) -> Mapping[str, Collection[str]]:
+        return self._compiled.parents
+
+    @property
+    def tables(self) -> Mapping[str, CPT]:
+        return self._compiled.tables
+
+    def ancestors(self, names: Sequence[str]) -> list[str]:
+        return list(map(str, self._compiled.network.ancestors(names)))
+
+    def factors(self, names: Sequence[str]) -> "list[tuple[Factor, str]]":
+        return self._compiled.network.factors(names)
+
+    def chain_rule(self, outside: Sequence[str]) -> Iterator[tuple[str, CPT | tuple[str, ...]]]:
+        implied, _ = self._compiled.implied(outside, list(self.tables))
+        before = list(implied.anchors)
+        for name in dict.fromkeys([*implied.tables, *implied.variables]):
+            yield name, implied.tables.get(name) or tuple(before)
+            before.append(name)
+
+    def evaluator(self) -> Evaluator:
+        return NetworkEvaluator(self._compiled)
+
+    def solver(self, *goals: Goal) -> Solver:
+        from symprob.inference.constraints.solver import ConstraintSolver
+
+        return ConstraintSolver(self, self._compiled, goals)
+
+    def samples(self, *goals: Goal) -> Iterator[Witness]:
+        from symprob.inference.constraints.witness import samples
+
+        return samples(self._compiled, goals)
+
+    def unknowns(self, *goals: Goal) -> list[str]:
+        from symprob.inference.constraints.problem import pieces_of
+
+        return pieces_of(self._compiled).touched_by(goals).names
+
+    def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
+        from symprob.inference.constraints.shrinking import simplest
+
+        is_own = witness.model is self.instance
+        return simplest(self._compiled if is_own else CompiledModel(witness.model, self.facts), witness, goals, serves)
+
+    def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
+        from symprob.inference.constraints.shrinking import completed
+
+        model = witness.model if witness else self.instance
+        rest = dict.fromkeys(_of_any_size(model, model.any_size), _FIRST_SIZE)
+        return completed(self._compiled, witness, goals, model.with_sizes(rest))
+
+    def at(self, instance: FactBase) -> Engine:
+        return FiniteEngine(instance, self.facts)
+
+
+class AnySizeEngine(FiniteEngine):
+    """Facts in which some variable may have any number of values.
+
+    It computes on one instance, in which each has a few. So its evaluator refuses any term that holds such a variable,
+    and its solver gives a range only where fewer facts, which need no instance, give the same.
+    """
+
+    def __init__(self, model: FactBase, facts: Sequence[Fact], sizes: Mapping[str, int]) -> None:
+        super().__init__(model.with_sizes(sizes), facts)
+        self.model = model
+
+    def prepare(self) -> None:
+        """Go on to a larger instance if the facts cannot hold in the first."""
+        if not self._compiled.is_consistent:
+            self.check_consistency()
+
+    @property
+    def instance(self) -> FactBase:
+        return self._compiled.model
+
+    def evaluator(self) -> Evaluator:
+        return InstanceEvaluator(self._compiled)
+
+    def relaxed(self) -> Engine:
+        from symprob.inference.constraints.any_size import without_any_size
+
+        return self.under(without_any_size(self._compiled))
+
+
+def engine_for(
+    model: FactBase, facts: Sequence[Fact], names: Collection[str], sizes: Mapping[str, int] | None = None
+) -> Engine:
+    """The engine that suits the supports of `names`, which are all the variables in the facts and the questions.
+
+    `sizes` may say with how many values to start, for variables that may have any number.
+    """
+    if any_size := _of_any_size(model, names):
+        return AnySizeEngine(model, facts, {name: (sizes or {}).get(name, _FIRST_SIZE) for name in any_size})
+    return FiniteEngine(model, facts)
+
+
+def _of_any_size(model: FactBase, names: Collection[str]) -> list[str]:
+    """Of these names, the variables that have no values here, not even in an instance."""
+    found = (name for name in names if name in model.any_size) if model.any_size else ()
+    return [name for name in found if isinstance(model.variables[name].support, AnySize)]

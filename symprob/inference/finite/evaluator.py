@@ -1,0 +1,286 @@
+"""Probabilities and moments from a network of tables."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+from symprob.errors import LimitError
+from symprob.inference.evaluate import Evaluator, ImpossibleCondition, Symbols, share
+from symprob.inference.finite import moments
+from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.network import Network, are_apart
+from symprob.inference.tables import Joint, Underdetermined
+from symprob.maths.numbers import (
+    Scalar,
+    UndefinedValue,
+    add,
+    divide,
+    from_sympy,
+    is_rational,
+    multiply,
+    parameters,
+    square_root,
+    subtract,
+    to_sympy,
+)
+from symprob.model.claims import Independence
+from symprob.model.distributions import Values
+from symprob.model.facts import FactBase
+from symprob.model.functions import UNDEFINED, apply, outcome_of
+from symprob.model.rewrite import summands
+from symprob.model.terms import (
+    TRUE,
+    Aggregate,
+    Const,
+    Moment,
+    Op,
+    Param,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    Value,
+    ValueSymbol,
+    all_of,
+    children,
+    conjuncts,
+    is_observation,
+    mentioned,
+    op,
+)
+from symprob.model.unparse import text_of
+
+_MOST_PRODUCTS = 200
+
+
+@contextmanager
+def _if_possible() -> Iterator[None]:
+    """A shortcut that meets a gap or a limit on size leaves the plain way open."""
+    with suppress(Underdetermined, LimitError):
+        yield
+
+
+class Expectations:
+    """Means and covariances under one possible condition, each by the way that suits the length of its sum.
+
+    The terms hold no symbol, parameter or inner probability.
+    """
+
+    def __init__(self, evaluator: "NetworkEvaluator", given: Term) -> None:
+        self._evaluator, self._model, self._given = evaluator, evaluator.model, given
+
+    def covariance(self, first: Term, second: Term) -> Scalar:
+        if first == second:
+            return self.variance(first)
+        if self._has_many_products(first, second):
+            apart = add(self.variance(first), self.variance(second))
+            return divide(subtract(self.variance(op("+", first, second)), apart), 2)
+        means = multiply(self._mean(first), self._mean(second))
+        return subtract(self._mean(op("*", first, second)), means)
+
+    def expectation(self, term: Term) -> Scalar:
+        """Term by term, unless each of many terms would repeat the work of the others."""
+        parts = summands(self._model, term)
+        if network := self._for_a_long_sum(parts):
+            with _if_possible():
+                has_condition = self._given != TRUE
+                if has_condition and moments.is_pooled(network, parts, self._given):
+                    return self._mean(term)
+                if (has_condition or moments.is_deep(network, parts)) and (found := self._moments(network, parts)):
+                    return found.mean
+        return apply("+", *(self._mean(part) for part in parts))
+
+    def _for_a_long_sum(self, parts: Sequence[Term]) -> Network | None:
+        """The network, if the terms are many and the facts give the tables that they are read from."""
+        if len(parts) < moments.FEWEST_TERMS or not isinstance(compiled := self._evaluator.source, CompiledModel):
+            return None
+        network = compiled.network_for(names := mentioned(*parts, self._given))
+        return network if all(name in network.tables for name in self._model.bases(names)) else None
+
+    def _moments(self, network: Network, parts: Sequence[Term]) -> moments.Moments | None:
+        if found := moments.sum_moments(network, parts, self._given):
+            self._evaluator.tables_used.append(found.tables)
+        return found
+
+    def _has_many_products(self, first: Term, second: Term) -> bool:
+        """Then a covariance comes from the variance of their sum, which has few values."""
+        domains = [self._model.circuit.domain(self._model.circuit.key(term)) for term in (first, second)]
+        return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
+
+    def variance(self, term: Term) -> Scalar:
+        parts = summands(self._model, term)
+        if (network := self._for_a_long_sum(parts)) and not moments.is_pooled(network, parts, self._given):
+            with _if_possible():
+                if found := self._moments(network, parts):
+                    return found.mean_square - found.mean**2
+        mean = self._mean(term)
+        return subtract(self._mean(term, power=2), multiply(mean, mean))
+
+    def _mean(self, term: Term, power: int = 1) -> Scalar:
+        weights = self._evaluator.joint((term,), self._given).weights
+        if (UNDEFINED,) in weights:
+            raise UndefinedValue(f"`{text_of(term)}` is undefined on some outcome that can occur")
+        total: Scalar = 0
+        for (value,), weight in weights.items():
+            total = add(total, multiply(math.prod([self._without_parameters(value)] * power), weight))
+        return divide(total, sum(weights.values()))
+
+    def _without_parameters(self, value: Value) -> Value:
+        """A `let` may have been made before its parameters were stated."""
+        if is_rational(value) or not parameters(value):
+            return value
+        numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
+        if not (number := value.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
+            raise Underdetermined(parameters(value)[0])
+        return from_sympy(number)
+
+
+def _none_as_all(term: Op) -> Op:
+    """`not any(F[1..500])` is 500 observations, and as such needs no chain of gates to tie them together."""
+    inner = term.operands[0] if term.operator == "not" else None
+    if isinstance(inner, Op) and inner.operator == "or" and len(inner.operands) >= moments.FEWEST_TERMS:
+        return Op("and", tuple(op("not", part) for part in inner.operands))
+    return term
+
+
+class Networks(Protocol):
+    """What the facts give, or one distribution that they allow."""
+
+    model: FactBase
+    known: dict[str, Value]
+
+    def network_for(self, names: Sequence[str]) -> Network: ...
+
+
+class NetworkEvaluator(Evaluator):
+    """Weighs events in a network of tables, and keeps each joint table that it has worked out."""
+
+    def __init__(self, source: Networks) -> None:
+        super().__init__(source.model, source.known)
+        self.source = source
+        self._joints: dict[tuple[Terms, Term], Joint] = {}
+        self._sums: dict[tuple[Joint, int], dict[Values, int]] = {}
+
+    def random(self, term: Term, symbols: Symbols) -> Term:
+        return super().random(_none_as_all(term) if isinstance(term, Op) else term, symbols)
+
+    def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
+        self._require_defined(tuple(map(RandomVar, targets)), given)
+        found, tables = self.source.network_for([*targets, *mentioned(given)]).best(targets, given)
+        if not found:
+            raise self._impossible(given, {})
+        self.tables_used.append(tables)
+        return found
+
+    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
+        return self.source.network_for(()).posteriors(names, given)
+
+    def are_apart(self, claim: Independence) -> bool:
+        return are_apart(self.source.network_for(mentioned(*claim.terms)), claim)
+
+    def joint(self, targets: Terms, given: Term) -> Joint:
+        if (joint := self._joints.get((targets, given))) is None:
+            joint = self.source.network_for(mentioned(*targets, given)).joint(targets, given)
+            self._joints[targets, given] = joint
+            self.tables_used.append(joint.tables)
+        return joint
+
+    def _columns(self, event: Term, symbols: Symbols) -> tuple[Terms, Values, Term]:
+        """Variables compared with symbols become columns of one table, which serves every value of the symbols."""
+        columns, values, rest = [], [], []
+        parts = conjuncts(event)
+        if len(parts) > 1 and all(map(is_observation, parts)):
+            return (), (), event
+        for part in parts:
+            match part:
+                case Op("=", (RandomVar() as column, ValueSymbol() as symbol)):
+                    columns.append(column)
+                    values.append(symbols[symbol])
+                case _:
+                    rest.append(self.random(part, symbols))
+        return tuple(columns), tuple(values), all_of(rest)
+
+    def _summed(self, joint: Joint, kept: int) -> dict[Values, int]:
+        if (joint, kept) not in self._sums:
+            sums = self._sums[joint, kept] = {}
+            for values, weight in joint.weights.items():
+                sums[values[:kept]] = sums.get(values[:kept], 0) + weight
+        return self._sums[joint, kept]
+
+    def _probability(self, term: Prob, symbols: Symbols) -> Scalar:
+        known, known_values, evidence = self._columns(term.given, symbols)
+        asked, asked_values, event = self._columns(term.event, symbols)
+        self._require_defined(known, evidence)
+        self._require_defined(asked, evidence)
+        if event == TRUE or (not asked and self._is_about_one_variable(event)):
+            joint = self.joint(known + asked + tuple(map(RandomVar, mentioned(event))), evidence)
+            top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in self._cells(event))
+            bottom = self._summed(joint, len(known)).get(known_values, 0)
+        else:
+            below = self.joint(known, evidence)
+            bottom = below.weights.get(known_values, 0)
+            above = self.joint(known + asked, all_of([event, evidence])) if bottom else below
+            top = above.weights.get(known_values + asked_values, 0) * below.denominator
+            bottom = bottom * above.denominator
+        if not bottom:
+            raise self._impossible(term.given, symbols)
+        return share(top, bottom)
+
+    def _require_defined(self, columns: Terms, given: Term) -> None:
+        """A table over `1/X` is as undefined as each of its rows would be, asked alone."""
+        circuit = self.model.circuit
+        for column in columns:
+            may_be_undefined = circuit.domain(circuit.key(column))[-1] is UNDEFINED
+            if may_be_undefined and (UNDEFINED,) in self.joint((column,), given).weights:
+                raise UndefinedValue(f"`{text_of(column)}` is undefined on some outcome that can occur")
+
+    def _cells(self, event: Term) -> list[Values]:
+        """Where an event holds that is `TRUE`, or about one variable."""
+        if event == TRUE:
+            return [()]
+        (name,) = mentioned(event)
+        return [(value,) for value in self.model.values(name) if outcome_of(event, {name: value})]
+
+    def _is_about_one_variable(self, event: Term) -> bool:
+        names = mentioned(event)
+        if len(names) != 1 or self.model.variables[names[0]].definition is not None:
+            return False
+        if is_observation(event) and UNDEFINED not in (
+            part.value for part in children(event) if isinstance(part, Const)
+        ):
+            return True
+        return all(outcome_of(event, {names[0]: value}) is not UNDEFINED for value in self.model.values(names[0]))
+
+    def _impossible(self, given: Term, symbols: Symbols) -> UndefinedValue:
+        return ImpossibleCondition(
+            f"its condition is impossible: {text_of(Prob(self.random(given, symbols), TRUE))} = 0"
+        )
+
+    def _moment(self, term: Moment, symbols: Symbols) -> Scalar:
+        operands = [self.random(operand, symbols) for operand in term.operands]
+        given = self.random(term.given, symbols)
+        if not self.joint((), given).weights:
+            raise self._impossible(term.given, symbols)
+        expectations = Expectations(self, given)
+        if term.kind == "E":
+            return expectations.expectation(operands[0])
+        covariance = expectations.covariance(operands[0], operands[-1])
+        return square_root(covariance) if term.kind == "SD" else covariance
+
+
+class InstanceEvaluator(NetworkEvaluator):
+    """For one instance of variables of any size. What holds in it says nothing of them, so they count as open."""
+
+    def value(self, term: Term, symbols: Symbols) -> Value:
+        for name in self.model.unlisted(term) if isinstance(term, Prob | Moment | Aggregate | ValueSymbol) else ():
+            raise Underdetermined(name)
+        return super().value(term, symbols)
+
+    def joint(self, targets: Terms, given: Term) -> Joint:
+        for name in self.model.unlisted(*targets, given):
+            raise Underdetermined(name)
+        return super().joint(targets, given)
+
+    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
+        return {}

@@ -1,0 +1,66 @@
+"""Stated independences between whole variables, and the parents that they let a variable do without."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from symprob.model.claims import Independence
+from symprob.model.terms import (
+    TRUE,
+    RandomVar,
+)
+
+# § Tables for variables outside the graph. By the chain rule, any distribution is a network in any order, if each
+# variable has all those before it as parents. A stated independence takes some of these parents away. The order is
+# chosen so that the facts fill the tables. A variable gets no table if it would have neither numbers nor fewer
+# parents.
+
+
+@dataclass(frozen=True, eq=False)
+class Separable:
+    """An independence statement about whole variables."""
+
+    groups: dict[str, int]
+    given: frozenset[str]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return self.given.union(self.groups)
+
+    @cached_property
+    def is_of_single_variables(self) -> bool:
+        return len(set(self.groups.values())) == len(self.groups)
+
+    def narrowed(self, variable: str, parents: list[str]) -> list[str]:
+        """Decomposition and weak union drop the other groups, if the statement covers all the parents."""
+        covers = self.given.issubset(parents) and self.names.issuperset(parents)
+        own = self.groups[variable]
+        return [name for name in parents if self.groups.get(name, own) == own] if covers else parents
+
+    def follows_from(self, parents: dict[str, tuple[str, ...]]) -> bool:
+        """A quick sufficient test: the given are ancestral, and no edge runs between two groups."""
+        if not all(name in parents and self.given >= set(parents[name]) for name in self.given):
+            return False
+        return all(
+            name in parents and all(each in self.given or self.groups.get(each) == group for each in parents[name])
+            for name, group in self.groups.items()
+        )
+
+
+def separable(claim: object) -> Separable | None:
+    if not isinstance(claim, Independence) or claim.condition != TRUE:
+        return None
+    if not all(isinstance(term, RandomVar) for term in claim.terms[:-1]):
+        return None
+    groups = {term.name: at for at, group in enumerate(claim.groups) for term in group if isinstance(term, RandomVar)}
+    return Separable(groups, frozenset(term.name for term in claim.given if isinstance(term, RandomVar)))
+
+
+def fewest_parents(variable: str, parents: list[str], statements: Sequence[Separable]) -> list[str]:
+    """Contraction lets one statement narrow what another has left."""
+    while True:
+        count = len(parents)
+        for statement in statements:
+            parents = statement.narrowed(variable, parents) if variable in statement.groups else parents
+        if len(parents) == count:
+            return parents

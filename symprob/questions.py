@@ -1,0 +1,185 @@
+"""A resolved question to its answer: a value, a range, a table, a choice or a verdict."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from symprob import budget, results
+from symprob.budget import Share, Undecided
+from symprob.errors import LimitError, ModelError
+from symprob.inference.engine import Engine, Found, Witness
+from symprob.inference.evaluate import Symbols
+from symprob.inference.inquiry import Inquiry
+from symprob.inference.judge import Compared, Finding, sides_of
+from symprob.inference.propositions import Asserted
+from symprob.inference.tables import CPT, Underdetermined
+from symprob.inference.unroll import require_distinct_values, symbol_values
+from symprob.maths.numbers import UndefinedValue, tidied
+from symprob.model.claims import Best, Claim, Independence, Query, Relation
+from symprob.model.distributions import Values
+from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols
+from symprob.model.variables import label, not_listed
+from symprob.render.notes import independence_used
+
+if TYPE_CHECKING:
+    from symprob.inference.decision import Decision
+
+Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
+Suspects: TypeAlias = Callable[[], list[str]]  # notes on names that may be misspelt, in place of any other hint
+
+
+def answer(engine: Engine, query: Query, notes: list[str], suspects: Suspects = list) -> Draft:
+    """The answer to the question. Hints, and the independence that it assumes, are added to `notes`."""
+    question = _Question(engine, notes, suspects)
+    try:
+        draft = question.draft(query)
+    except UndefinedValue as fault:
+        draft = partial(results.Undefined, reason=fault.reason)
+    except Underdetermined as gap:
+        raise ModelError(str(gap), hint="give a draw for each value of its parents") from None
+    except Undecided as why:
+        raise LimitError(f"the solver could not settle this exactly: {why}", hint="state more of the numbers") from None
+    notes += independence_used(engine, question.tables_used())
+    return draft
+
+
+class _Question:
+    def __init__(self, engine: Engine, notes: list[str], suspects: Suspects) -> None:
+        self._engine, self._inquiry, self._notes, self._suspects = engine, Inquiry(engine), notes, suspects
+        self._decisions: list[Decision[Finding]] = []
+
+    def tables_used(self) -> list[Sequence[CPT]]:
+        return [*self._inquiry.tables_used(), *(tables for each in self._decisions for tables in each.tables_used())]
+
+    def draft(self, query: Query) -> Draft:
+        if isinstance(query, Claim):
+            return self._verdict(query)
+        for name in self._engine.model.unlisted(query):
+            raise not_listed(name)
+        if isinstance(query, Best) or (isinstance(query, Aggregate) and query.operator == "argmax"):
+            return self._choice(query)
+        return self._table(query) if free_symbols(query) else self._value(query)
+
+    def _found(self, term: Term, symbols: Symbols) -> Found:
+        found = self._inquiry.value(term, symbols)
+        if isinstance(found, str):
+            raise ModelError(f"`{found}` is not a number", hint="ask for its probability")
+        return found if isinstance(found, tuple) else tidied(found)
+
+    def _hint(self, term: Term) -> None:
+        self._notes += self._suspects() or self._inquiry.what_would_settle(term)
+
+    def _value(self, term: Term) -> Draft:
+        if not isinstance(found := self._found(term, {}), tuple):
+            return partial(results.ValueAnswer, exact=found)
+        self._hint(term)
+        return partial(results.Range, parts=found)
+
+    def _table(self, term: Term) -> Draft:
+        """A row for each value of the symbols at which the quantity is defined."""
+        model, symbols, rows, fault = self._engine.model, free_symbols(term), [], None
+        require_distinct_values(model, [symbol.variable for symbol in symbols if not symbol.among])
+        for values in symbol_values(model, symbols):
+            try:
+                found = self._found(term, values)
+            except UndefinedValue as undefined:
+                fault = undefined
+                continue
+            labels = tuple(map(label, values.values()))
+            if isinstance(found, tuple):
+                rows.append(results.Row(labels, None, found))
+            elif found != 0 or self._can_occur(values):
+                rows.append(results.Row(labels, found))
+        if not rows:
+            raise fault or UndefinedValue("it has no rows")
+        if any(row.parts for row in rows):
+            self._hint(term)
+        return partial(results.Table, variables=tuple(symbol.heading for symbol in symbols), rows=tuple(rows))
+
+    def _can_occur(self, values: Symbols) -> bool:
+        """False where a `let` takes its value with probability 0."""
+        variables, joint = self._engine.model.variables, self._inquiry.evaluator.joint
+        lets = (symbol for symbol in values if not symbol.among and variables[symbol.variable].definition)
+        with suppress(Underdetermined):
+            return all((values[symbol],) in joint((RandomVar(symbol.variable),), TRUE).weights for symbol in lets)
+        return True
+
+    def _choice(self, query: Best | Aggregate) -> Draft:
+        """`map`, `mle` and `argmax`: all the maximisers, where the facts fix them."""
+        term = query.as_argmax() if isinstance(query, Best) else query
+        if symbols := free_symbols(term):
+            raise ModelError(f"`{symbols[0].variable}` needs a value here", hint=f"write `{symbols[0].variable} = …`")
+        require_distinct_values(self._engine.model, [symbol.variable for symbol in term.symbols if not symbol.among])
+        try:
+            found, witnesses = self._inquiry.best(query) if isinstance(query, Best) else self._inquiry.maximisers(term)
+            if not found:
+                with budget.allow(Share.VERDICT):
+                    return _no_fixed_choice(term, witnesses)
+        except Undecided as why:
+            return partial(results.Verdict, verdict="undecided", reason=str(why))
+        return partial(results.Choice, variables=tuple(symbol.heading for symbol in term.symbols), best=_labels(found))
+
+    def _verdict(self, claim: Claim) -> Draft:
+        """`yes` if the claim is proved, `no` if its denial is, and `depends` if both are refuted."""
+        from symprob.render import evidence
+
+        affirmed = self._decided(Asserted(claim))
+        if affirmed.blocked:
+            return partial(results.Verdict, verdict="yes", reason=evidence.blocked_paths(affirmed.blocked))
+        verdict: Literal["yes", "no", "depends", "undecided"] = "undecided"
+        examples: list[results.Example] = []
+        if affirmed.verdict == "proved":
+            verdict, reason = "yes", self._why(claim, affirmed)
+        elif affirmed.failure is None:
+            reason = evidence.why_undecided(affirmed.obstacle)
+        elif affirmed.witness is None or (denied := self._decided(Asserted(claim, is_affirmed=False))).holds:
+            verdict, reason = "no", self._why(claim, affirmed)
+        elif denied.witness is None:
+            reason = evidence.why_undecided(denied.obstacle)
+        else:
+            verdict, reason = "depends", evidence.EITHER_WAY
+            examples = [evidence.example("holds", denied.witness, claim)]
+            examples.append(evidence.example("fails", affirmed.witness, claim))
+        if isinstance(claim, Independence):
+            from symprob.inference.independence import paths_between
+
+            reason = evidence.with_open_path(reason, paths_between(self._engine.model, claim), holds=verdict == "yes")
+        return partial(results.Verdict, verdict=verdict, reason=reason, examples=tuple(examples))
+
+    def _decided(self, asserted: Asserted) -> "Decision[Finding]":
+        from symprob.inference.decide import decide
+
+        self._decisions.append(found := decide(self._engine, asserted))
+        if isinstance(found.obstacle, UndefinedValue | Underdetermined):
+            raise found.obstacle
+        return found
+
+    def _why(self, claim: Claim, decision: "Decision[Finding]") -> str:
+        """The reason for a `yes` or a `no`. It quotes numbers only if they are the same in every distribution."""
+        from symprob.render import evidence
+
+        finding = decision.finding
+        if finding and decision.is_by_the_tables:
+            return evidence.finding_text(finding)
+        quoted = finding.quoted if finding else self._sides(claim)
+        values = [self._engine.fixed_value(term, Share.QUOTED_VALUE) for term in quoted]
+        if quoted and all(value is not None for value in values):
+            return evidence.finding_text(finding or Compared(True, quoted, tuple(values)))
+        return evidence.always_false(finding) if finding else evidence.always_true(claim)
+
+    def _sides(self, claim: Claim) -> Terms:
+        if not isinstance(claim, Relation) or free_symbols(claim.formula):
+            return ()
+        return sides_of(self._engine.with_thresholds(claim.formula))
+
+
+def _labels(choices: Sequence[Values]) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(map(label, values)) for values in choices)
+
+
+def _no_fixed_choice(term: Aggregate, witnesses: Sequence[Witness]) -> Draft:
+    from symprob.render.evidence import example, side_text
+
+    shown = tuple(example(f"{side_text(each.evaluator().maximisers(term))} wins", each, term) for each in witnesses)
+    return partial(results.Verdict, verdict="depends", reason="the facts do not fix which is greatest", examples=shown)
