@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError
-from symprob.inference.constraints.problem import Problem, pieces_of
-from symprob.inference.constraints.unknowns import Subproblem
-from symprob.inference.constraints.witness import samples
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.judge import is_satisfied
@@ -23,6 +20,9 @@ from symprob.model.facts import FactBase
 from symprob.model.rewrite import scopes
 from symprob.model.terms import Const, Value, walk
 from symprob.model.variables import Kind, Origin, not_listed
+
+if TYPE_CHECKING:
+    from symprob.inference.constraints.unknowns import Subproblem
 
 T = TypeVar("T")
 _OTHER_SIZES = (3, 4, 5, 6, 1)
@@ -61,6 +61,8 @@ def conflicts(compiled: CompiledModel) -> bool:
 
 def _some_piece_conflicts(compiled: CompiledModel) -> bool:
 
+    from symprob.inference.constraints.problem import Problem, pieces_of
+
     for piece in pieces_of(compiled).all():
         constraints = [*piece.constraints, *compiled.facts_about(piece.outside)]
         try:
@@ -77,6 +79,7 @@ def _some_piece_conflicts(compiled: CompiledModel) -> bool:
 
 def _has_a_sample(compiled: CompiledModel, piece: "Subproblem") -> bool:
     """Whether a plain distribution satisfies the facts, as one may where a constant such as π stops the solver."""
+    from symprob.inference.constraints.witness import samples
 
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
         return any(samples(compiled, (), piece=piece))

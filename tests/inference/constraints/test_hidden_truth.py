@@ -14,6 +14,7 @@ from symprob.budget import Undecided
 from symprob.errors import LimitError
 from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.witness import NetworkWitness
+from symprob.inference.finite.compiled import CompiledModel
 from symprob.maths.conditions import every, negated, sign
 from symprob.maths.numbers import order
 from symprob.model.terms import TRUE, Const, Op, Param, Prob, RandomVar, op

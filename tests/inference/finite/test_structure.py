@@ -10,8 +10,8 @@ from random import Random
 import pytest
 
 from symprob import Model
-from symprob.inference import evaluate, judge
-from symprob.inference.finite import convolution, frontier, moments, network, structure
+from symprob.inference import judge
+from symprob.inference.finite import convolution, evaluator, frontier, moments, network, structure
 from symprob.inference.finite import structure as pooling
 from symprob.model import circuit
 from symprob.model.circuit import combined
@@ -118,7 +118,7 @@ def test_questions_about_many_draws(seed, monkeypatch):
         monkeypatch.setattr(module, "WIDE_GATE", 4)
     if seed % 5 < 2:
         monkeypatch.setattr(moments, "FEWEST_TERMS", 3)
-        monkeypatch.setattr(evaluate, "_MOST_PRODUCTS", 0)
+        monkeypatch.setattr(evaluator, "_MOST_PRODUCTS", 0)
     text, joint = random_world(random)
     (x_text, x), (y_text, y) = random_number(random), random_number(random)
     model = Model(f"{text}\nlet A = {x_text}")
