@@ -32,8 +32,8 @@ from symprob.model.terms import (
     Term,
     Value,
     children,
+    replaced,
     walk,
-    with_children,
 )
 from symprob.results import Part
 
@@ -239,12 +239,9 @@ class Engine(ABC):
     def with_thresholds(self, term: Term) -> Term:
         """The term with a number for the `k` of `P(X > k)` or the `E[X]` of `P(X > E[X])`, where the facts fix it."""
         inside = (part for atom in walk(term) if isinstance(atom, Prob | Moment) for part in walk(*children(atom)))
-        numbers = {part: self.fixed_value(part) for part in inside if _is_always_defined(part)}
-
-        def filled(part: Term) -> Term:
-            return with_children(part, filled) if numbers.get(part) is None else Const(numbers[part])
-
-        return filled(term) if numbers else term
+        values = {part: self.fixed_value(part) for part in inside if _is_always_defined(part)}
+        numbers: dict[Term, Term] = {part: Const(value) for part, value in values.items() if value is not None}
+        return replaced(term, numbers) if numbers else term
 
     def is_seen_to_vary(self, term: Term, with_parameters: bool) -> bool:
         """Whether two samples give the quantity different values, which spares the solver a search for its range.

@@ -10,6 +10,7 @@ from typing import cast
 
 from symprob.errors import ModelError
 from symprob.io.data.counts import TextModel
+from symprob.maths.polynomial import replaced
 from symprob.model.circuit import Circuit
 from symprob.model.claims import Best, Edges, Fact, Loaded, Query, RoundedResult, terms_of
 from symprob.model.distributions import Draw, Values, law_terms
@@ -28,7 +29,6 @@ from symprob.model.terms import (
     mentioned,
     parameters_in,
     walk,
-    with_children,
 )
 from symprob.model.variables import Kind, Variable, kind_of
 from symprob.source import Span
@@ -167,13 +167,11 @@ class FactBase:
 
     def fill_in(self, parameter: str, value: Value) -> None:
         """Put a parameter's value into the `let`s that hold it."""
-
-        def filled(term: Term) -> Term:
-            return Const(value) if term == Param(parameter) else with_children(term, filled)
-
         for variable in (self.variables[name] for name in self.lets_waiting_for[parameter]):
             assert variable.definition
-            self.put_variable(replace(variable, definition=filled(variable.definition)))
+            self.put_variable(
+                replace(variable, definition=replaced(variable.definition, {Param(parameter): Const(value)}))
+            )
         self.journal.remove(self.lets_waiting_for, parameter)
 
     def add_fact(self, fact: Fact) -> None:

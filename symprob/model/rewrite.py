@@ -1,6 +1,6 @@
-"""Terms written out or with parts replaced, and the parts of a term that can leave it undefined."""
+"""Rewrites that every part of the program shares: `let`s, moments, sums and products, taken apart."""
 
-from collections.abc import Mapping
+from collections.abc import Container
 
 from symprob.model.claims import Claim, Disjoint, Independence, terms_of
 from symprob.model.facts import FactBase
@@ -13,6 +13,7 @@ from symprob.model.terms import (
     Term,
     is_random,
     mentioned,
+    minus,
     op,
     walk,
     with_children,
@@ -23,10 +24,6 @@ _PARTIAL = frozenset(["/", "mod", "^", "!", "C", "sqrt", "log"])
 _MOST_SUMMANDS = 10_000  # lets that each use the one before twice would double it each time
 
 
-def replaced(term: Term, changes: Mapping[Term, Term]) -> Term:
-    return changes[term] if term in changes else with_children(term, lambda part: replaced(part, changes))
-
-
 def is_partial(term: Term) -> bool:
     """Whether its own operation has no value for some operands."""
     match term:
@@ -35,10 +32,36 @@ def is_partial(term: Term) -> bool:
     return isinstance(term, Op) and term.operator in _PARTIAL
 
 
-# § Which variables a quantity or a claim needs the joint distribution of.
+def without_lets(model: FactBase, term: Term, keep: Container[str] = (), once: bool = False) -> Term:
+    """The term with its definition in place of each random `let` that is not in `keep`.
+
+    With `once`, the `let`s inside those definitions stay.
+    """
+    if not isinstance(term, RandomVar):
+        return with_children(term, lambda part: without_lets(model, part, keep, once))
+    if term.name in keep or (definition := model.variables[term.name].definition) is None:
+        return term
+    return definition if once else without_lets(model, definition, keep)
+
+
+def by_definition(moment: Moment) -> Term:
+    """A moment in terms of simpler ones: SD = √Var, Var X = E[X²] - E[X]², and Cov(X, Y) = E[XY] - E[X] E[Y]."""
+
+    def mean(term: Term) -> Term:
+        return Moment("E", (term,), moment.given)
+
+    match moment:
+        case Moment("SD", operands, given):
+            return op("sqrt", Moment("Var", operands, given))
+        case Moment("Var", (only,)):
+            return minus(mean(op("^", only, Const(2))), op("^", mean(only), Const(2)))
+        case Moment("Cov", (first, second)):
+            return minus(mean(op("*", first, second)), op("*", mean(first), mean(second)))
+    return moment
 
 
 def scopes(model: FactBase, goal: Claim | Term) -> list[tuple[str, ...]]:
+    """The sets of variables whose joint distributions a quantity or a claim needs."""
     if isinstance(goal, Independence | Disjoint):
         return [mentioned(*terms_of(goal))]
     found = []

@@ -4,7 +4,7 @@ A term that holds a `RandomVar` outside any `Prob` or `Moment` is random: a func
 Any other is a quantity.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -228,6 +228,11 @@ def is_random(term: Term) -> bool:
     return any(isinstance(part, RandomVar) for part in walk(term, stop=(Prob, Moment, Let)))
 
 
+def measures_in(*terms: Term) -> list[Prob | Moment]:
+    """The probabilities and moments that the terms do arithmetic on, each once."""
+    return list(dict.fromkeys(part for part in walk(*terms, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)))
+
+
 def has_probability(term: Term) -> bool:
     return any(isinstance(part, Prob | Moment) for part in walk(term))
 
@@ -257,3 +262,10 @@ def taking(terms: Terms, values: Iterable[Value]) -> Term:
         (term if value else op("not", term)) if isinstance(value, bool) else op("=", term, Const(value))
         for term, value in zip(terms, values, strict=True)
     )
+
+
+def replaced(term: Term, changes: Mapping[Term, Term], stop: tuple[type, ...] = ()) -> Term:
+    """The term with some of its parts replaced, but for those inside a `let` or inside the kinds of term in `stop`."""
+    if term in changes:
+        return changes[term]
+    return term if isinstance(term, stop) else with_children(term, lambda part: replaced(part, changes, stop))

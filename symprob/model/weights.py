@@ -10,12 +10,12 @@ from symprob.model.functions import outcome_of
 from symprob.model.terms import (
     Const,
     Let,
-    Moment,
     Op,
     Prob,
     RandomVar,
     Term,
     conjuncts,
+    measures_in,
     mentioned,
     walk,
 )
@@ -28,7 +28,7 @@ def weights_of(model: FactBase, factors: Sequence[Term], place: int) -> list[int
     """The places of the factors that weigh the conditions of this one, or in turn theirs, as the chain rule does."""
     reached, pending = {place}, [place]
     while pending:
-        conditions = [each.given for each in _quantities(factors[pending.pop()])]
+        conditions = [each.given for each in measures_in(factors[pending.pop()])]
         fresh = [
             at
             for at, factor in enumerate(factors)
@@ -37,10 +37,6 @@ def weights_of(model: FactBase, factors: Sequence[Term], place: int) -> list[int
         reached.update(fresh)
         pending += fresh
     return sorted(reached - {place})
-
-
-def _quantities(term: Term) -> list[Prob | Moment]:
-    return [part for part in walk(term, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)]
 
 
 def _weighs(model: FactBase, factor: Term, condition: Term) -> bool:
@@ -52,7 +48,7 @@ def _weighs(model: FactBase, factor: Term, condition: Term) -> bool:
             return any(_weighs(model, part, condition) for part in parts)
     if isinstance(factor, Prob) and not _may_both_hold(model, factor.event, condition):
         return not set(conjuncts(factor.event)).isdisjoint(conjuncts(condition))
-    events = (each.event for each in _quantities(factor) if isinstance(each, Prob))
+    events = (each.event for each in measures_in(factor) if isinstance(each, Prob))
     return not set(model.bases(mentioned(*events))).isdisjoint(model.bases(mentioned(condition)))
 
 

@@ -13,7 +13,6 @@ from symprob.model.terms import (
     TRUE,
     Aggregate,
     Const,
-    Moment,
     Op,
     Prob,
     RandomVar,
@@ -24,11 +23,10 @@ from symprob.model.terms import (
     any_of,
     conjuncts,
     joined,
+    measures_in,
     mentioned,
     minus,
     op,
-    walk,
-    with_children,
 )
 
 _MOST_PARTS_TO_SPLIT_EVERY_WAY = 4
@@ -235,13 +233,7 @@ NAMES = {
 
 
 def probabilities_in(*terms: Term) -> list[Prob]:
-    return list(dict.fromkeys(part for part in walk(*terms, stop=(Prob, Moment)) if isinstance(part, Prob)))
-
-
-def replaced(term: Term, old: Term, new: Term) -> Term:
-    if term == old:
-        return new
-    return term if isinstance(term, Prob | Moment) else with_children(term, lambda part: replaced(part, old, new))
+    return [each for each in measures_in(*terms) if isinstance(each, Prob)]
 
 
 def cases_for(engine: Engine, event: Term) -> list[Cases]:

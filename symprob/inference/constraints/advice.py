@@ -25,11 +25,11 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
+    measures_in,
     mentioned,
     op,
     parameters_in,
     taking,
-    walk,
     with_values,
 )
 from symprob.model.unparse import text_of
@@ -88,10 +88,6 @@ def _not_fixed(engine: Engine, terms: Iterable[Term]) -> str:
     return with_and([text_of(term) for term in listed if engine.fixed_value(term, Share.QUOTED_VALUE) is None])
 
 
-def _quantities(term: Term) -> list[Term]:
-    return [part for part in walk(term, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)]
-
-
 def _bounded(problem: Problem) -> Iterator[Term]:
     """The quantities that a fact compares with a number, without saying that they are equal."""
     stated = (fact.content for fact in problem.compiled.facts if isinstance(fact.content, Relation))
@@ -112,8 +108,8 @@ def _parts(term: Term) -> list[Term]:
             return [Prob(event, TRUE) for event in (first, second, all_of([first, second]))]
         case Prob() | Moment():
             return []
-    quantities = _quantities(term)
-    return [] if any(map(free_symbols, quantities)) else quantities
+    quantities = measures_in(term)
+    return [] if any(map(free_symbols, quantities)) else list(quantities)
 
 
 def _with(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:

@@ -19,8 +19,8 @@ from symprob.maths.conditions import Interval, Point, every, signs
 from symprob.maths.numbers import Exact, tidied
 from symprob.model.claims import Goal
 from symprob.model.distributions import Values
-from symprob.model.rewrite import replaced, scopes
-from symprob.model.terms import Aggregate, Const, Moment, Param, Prob, Term, free_symbols, walk
+from symprob.model.rewrite import scopes
+from symprob.model.terms import Aggregate, Const, Moment, Param, Prob, Term, free_symbols, replaced, walk
 from symprob.results import Part
 
 

@@ -19,7 +19,7 @@ from symprob.model.claims import Claim, Disjoint, Independence, Relation, splits
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
-from symprob.model.rewrite import is_partial, replaced, summands
+from symprob.model.rewrite import by_definition, is_partial, summands
 from symprob.model.terms import (
     LINKS,
     TRUE,
@@ -40,6 +40,7 @@ from symprob.model.terms import (
     mentioned,
     op,
     parameters_in,
+    replaced,
     walk,
     with_children,
     with_values,
@@ -178,12 +179,8 @@ class Translation(Algebra):
             case Moment("E", (operand,), given):
                 parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
                 return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
-            case Moment("SD", operands, given):
-                return self.quantity(op("^", Moment("Var", operands, given), Const(Fraction(1, 2))))
-        first, second, given = term.operands[0], term.operands[-1], term.given
-        square = op("^", first, Const(2)) if first == second else op("*", first, second)
-        both, *means = (self.quantity(Moment("E", (each,), given)) for each in (square, first, second))
-        return combined(both.value - means[0].value * means[1].value, both, *means)
+        assert isinstance(term, Moment)
+        return self.quantity(by_definition(term))
 
     def _total(self, term: Term, given: Term) -> Encoded:
         """The sum of value times probability over the outcomes in `given`."""

@@ -26,7 +26,7 @@ from symprob.model.claims import Claim, Disjoint, Relation, terms_of
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
-from symprob.model.rewrite import scopes
+from symprob.model.rewrite import scopes, without_lets
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -44,7 +44,6 @@ from symprob.model.terms import (
     mentioned,
     op,
     parameters_in,
-    with_children,
 )
 
 Open = Param | RandomVar | CPT  # a parameter, a variable outside the graph, or a table that is not all numbers
@@ -69,20 +68,15 @@ class JointCells:
     ) -> None:
         self._model, self.anchors, self.variables = model, tuple(anchors), tuple(variables)
         self._places = {name: at for at, name in enumerate((*anchors, *variables))}
-        self.cells = list(self._possible(anchor_values, [self._inlined(event) for event in impossible]))
+        self.cells = list(
+            self._possible(anchor_values, [without_lets(self._model, event, keep=self._places) for event in impossible])
+        )
         self.unknowns = range(first_unknown, first_unknown + len(self.cells))
         self._monomials = [((unknown, 1),) for unknown in self.unknowns]
         self.bounds = [Sign(Polynomial.unknown(unknown), ">=") for unknown in self.unknowns]
         self._everything = (1 << len(self.cells)) - 1
         self._splits: dict[Term, dict[Value, int]] = {}
         self._masses: dict[int, Polynomial] = {}
-
-    def _inlined(self, term: Term) -> Term:
-        if isinstance(term, RandomVar) and term.name not in self._places:
-            definition = self._model.variables[term.name].definition
-            assert definition is not None
-            return self._inlined(definition)
-        return with_children(term, self._inlined)
 
     def _possible(self, anchor_values: Sequence[Values], impossible: list[Term]) -> Iterator[Values]:
         """Cells that a fact rules out are never made, which keeps a partition of twenty events at twenty cells."""
@@ -140,9 +134,9 @@ class JointCells:
             return self._joint(targets, given)
 
     def _joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
-        found: dict[Values, int] = {(): self._split(self._inlined(given)).get(True, 0)}
+        found: dict[Values, int] = {(): self._split(without_lets(self._model, given, keep=self._places)).get(True, 0)}
         for target in targets:
-            split = self._split(self._inlined(target))
+            split = self._split(without_lets(self._model, target, keep=self._places))
             found = {(*key, v): both for key, bits in found.items() for v, its in split.items() if (both := bits & its)}
         return {values: self._mass(bits) for values, bits in found.items() if bits}
 

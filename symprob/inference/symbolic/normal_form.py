@@ -21,6 +21,7 @@ from symprob.maths.numbers import is_rational
 from symprob.maths.polynomial import Polynomial, as_fraction
 from symprob.maths.quotients import Quotient
 from symprob.model.facts import FactBase
+from symprob.model.rewrite import by_definition, without_lets
 from symprob.model.terms import (
     TRUE,
     Aggregate,
@@ -35,9 +36,10 @@ from symprob.model.terms import (
     ValueSymbol,
     all_of,
     free_symbols,
-    is_random,
     mentioned,
     op,
+    replaced,
+    walk,
     with_children,
 )
 from symprob.model.variables import Kind
@@ -324,21 +326,12 @@ def with_plain_sums(model: FactBase, term: Term, names: Mapping[ValueSymbol, Val
 
 
 def _as_sum(model: FactBase, term: Moment) -> Term:
-    first, second, given = term.operands[0], term.operands[-1], term.given
-    if term.kind == "SD":
-        return op("sqrt", Moment("Var", term.operands, given))
     if term.kind != "E":
-        both, *means = (Moment("E", (each,), given) for each in (op("*", first, second), first, second))
-        return op("+", both, op("neg", Op("*", tuple(means))))
-    symbols: dict[str, ValueSymbol] = {}
-
-    def valued(part: Term) -> Term:
-        if isinstance(part, RandomVar):
-            definition = model.variables[part.name].definition
-            return valued(definition) if definition else symbols.setdefault(part.name, ValueSymbol(part.name, -1))
-        return with_children(part, valued) if is_random(part) else part
-
-    value = valued(first)
+        return by_definition(term)
+    value, given = without_lets(model, term.operands[0]), term.given
+    names = (part.name for part in walk(value, stop=(Prob, Moment, Let)) if isinstance(part, RandomVar))
+    symbols = {name: ValueSymbol(name, -1) for name in names}
+    value = replaced(value, {RandomVar(name): symbol for name, symbol in symbols.items()}, stop=(Prob, Moment))
     if symbols.keys() & set(model.under(mentioned(given))):
         raise NotSymbolic
     cell = all_of(op("=", RandomVar(name), symbol) for name, symbol in symbols.items())

@@ -1,8 +1,8 @@
 """The independence that a wrong step takes for granted, and what it may have been confused with."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, product
-from typing import cast
 
 from symprob.inference.engine import Engine
 from symprob.inference.propositions import Step
@@ -10,6 +10,7 @@ from symprob.model.claims import Claim, Disjoint, Independence, Relation
 from symprob.model.events import negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold
+from symprob.model.rewrite import by_definition, without_lets
 from symprob.model.terms import (
     LOGIC,
     ONE,
@@ -152,19 +153,14 @@ def factorizations(model: FactBase, term: Prob | Moment, others: Sequence[Prob])
         yield from _outcome_by_outcome(model, term)
         if (opened := _with_lets_opened(model, term)) == term:
             return
-        term = cast(Prob | Moment, opened)
+        term = opened
 
 
-def _with_lets_opened(model: FactBase, term: Term) -> Term:
+def _with_lets_opened(model: FactBase, term: Prob | Moment) -> Prob | Moment:
     """Each `let` as its definition, one level deep. One that is after the bar stays."""
-    match term:
-        case RandomVar(name):
-            return model.variables[name].definition or term
-        case Prob(event, given):
-            return Prob(_with_lets_opened(model, event), given)
-        case Moment(kind, operands, given):
-            return Moment(kind, tuple(_with_lets_opened(model, operand) for operand in operands), given)
-    return with_children(term, lambda part: _with_lets_opened(model, part))
+    if isinstance(term, Prob):
+        return replace(term, event=without_lets(model, term.event, once=True))
+    return replace(term, operands=tuple(without_lets(model, each, once=True) for each in term.operands))
 
 
 def _assuming(result: Term, things: Sequence[Term], given: Term) -> Rewrite:
@@ -233,20 +229,21 @@ def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrit
         return
     outcomes = [dict(zip(names, values, strict=True)) for values in product(*map(model.values, names))]
 
-    def mean(*factors: Term) -> Term:
+    def mean(random: Term) -> Term:
         weighted = []
         for outcome in outcomes:
-            value = fold(joined("*", factors, ONE), outcome)
+            value = fold(random, outcome)
             if value not in (ZERO, Const(UNDEFINED)):
                 chances = (chance([_taking(model, *each)], conjuncts(term.given)) for each in outcome.items())
                 weighted.append(op("*", ONE if value == TRUE else value, *chances))
         return joined("+", weighted, ZERO)
 
-    first, last = operands[0], operands[-1]
-    result = mean(first)
-    if isinstance(term, Moment) and term.kind != "E":
-        result = minus(mean(first, last), op("*", result, mean(last)))
-        result = op("sqrt", result) if term.kind == "SD" else result
+    def written_out(part: Term) -> Term:
+        if not isinstance(part, Moment):
+            return with_children(part, written_out)
+        return mean(part.operands[0]) if part.kind == "E" else written_out(by_definition(part))
+
+    result = mean(term.event) if isinstance(term, Prob) else written_out(term)
     yield _assuming(result, [*map(RandomVar, names)], term.given)
 
 

@@ -33,9 +33,11 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
+    measures_in,
     mentioned,
     minus,
     op,
+    replaced,
     walk,
     with_children,
     with_values,
@@ -43,7 +45,7 @@ from symprob.model.terms import (
 from symprob.source import NOWHERE
 from symprob.teaching.check.assumptions import Confusions, about_variables, factorizations, likely_assumptions, repairs
 from symprob.teaching.check.chain import Judged
-from symprob.teaching.check.known_values import Numbers, quantities_in
+from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.rounding.restore import is_rounded_on_the_way
 from symprob.teaching.check.rounding.tolerance import Literal, as_literal, decimals_in, rounds
 from symprob.teaching.laws import (
@@ -53,7 +55,6 @@ from symprob.teaching.laws import (
     independence,
     new_cases,
     probabilities_in,
-    replaced,
     setting_of,
     splits,
 )
@@ -243,9 +244,9 @@ class _Doctor:
         for side, other in (step.sides, step.sides[::-1]):
             terms, others = probabilities_in(side), probabilities_in(other)
             guesses = ((p, each) for p in terms for each in misreadings(p, setting, others, id(p) in summed))
-            as_if = ((q, each) for q in _measures_in(side) for each in factorizations(self.engine.model, q, others))
+            as_if = ((q, each) for q in measures_in(side) for each in factorizations(self.engine.model, q, others))
             for term, guess in chain(islice(guesses, _MOST_MISREADINGS), islice(as_if, _MOST_MISREADINGS)):
-                changed = replaced(side, term, guess.result)
+                changed = replaced(side, {term: guess.result}, stop=(Prob, Moment))
                 yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
 
     def _quoted_probabilities(self) -> list[Term]:
@@ -309,10 +310,6 @@ def _can_all_hold(supposed: Engine, claim: Claim) -> bool:
     return False
 
 
-def _measures_in(line: Term) -> list[Prob | Moment]:
-    return [each for each in quantities_in(line) if isinstance(each, Prob | Moment)]
-
-
 def _is_a_sum(term: Term) -> bool:
     is_total = (
         isinstance(term, Op)
@@ -355,7 +352,7 @@ def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
 
 def _is_only_algebra(step: Step) -> bool:
     """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
-    before, after = map(_measures_in, step.sides)
+    before, after = map(measures_in, step.sides)
     is_worked_out = not after and not probabilities_in(step.left)
     return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
 

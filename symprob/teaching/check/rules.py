@@ -15,8 +15,21 @@ from symprob.maths.numbers import is_rational
 from symprob.model.events import Meanings
 from symprob.model.facts import FactBase
 from symprob.model.log_sums import without_logs
-from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, Terms, conjuncts, walk, with_values
-from symprob.teaching.laws import Rewrite, probabilities_in, replaced, rewrites, setting_of
+from symprob.model.terms import (
+    Aggregate,
+    Const,
+    Let,
+    Moment,
+    Op,
+    Prob,
+    Term,
+    Terms,
+    conjuncts,
+    replaced,
+    walk,
+    with_values,
+)
+from symprob.teaching.laws import Rewrite, probabilities_in, rewrites, setting_of
 
 PRIME = 2**61 - 1
 
@@ -147,7 +160,7 @@ class _Namer:
             if (effort := effort + len(options)) > _MOST_EFFORT and moves:
                 break
             for gap, at, move in options[:_MOST_MOVES]:
-                changed = replaced(sides[at], move[0], move[1].result)
+                changed = replaced(sides[at], {move[0]: move[1].result}, stop=(Prob, Moment))
                 after = (changed, sides[1]) if at == 0 else (sides[0], changed)
                 if after in seen:
                     continue
