@@ -1,19 +1,40 @@
-"""Draws: the distributions that `~` can name, and the rows of a table that each one gives."""
+"""The distributions that `~` can give a variable, and the rows of a table that a draw from one makes.
+
+A distribution is a list of weights, a table from data, or has a name. To add one with a name, write a subclass of
+`NamedDistribution` under `@distribution(...)` at the end of this file. Draws, `explain`, the hints of errors,
+completion and the page's notation card all read `DISTRIBUTIONS`.
+"""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from typing import TypeAlias
+from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 from symprob import budget, limits
 from symprob.io.data.counts import Counted
 from symprob.maths.digits import digits
 from symprob.maths.numbers import choose, exact_text, in_lowest_terms, is_rational, plainest, ratio
 from symprob.model.functions import UNDEFINED, fold, outcome_of
-from symprob.model.terms import ONE, Const, Op, Term, Terms, Value, conjuncts, joined, mentioned, minus, op
+from symprob.model.support import EVENT, Finite, Support
+from symprob.model.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Const,
+    Term,
+    Terms,
+    Value,
+    conjuncts,
+    joined,
+    mentioned,
+    minus,
+    op,
+)
 from symprob.model.variables import label
 
 Values: TypeAlias = tuple[Value, ...]
@@ -24,14 +45,14 @@ _BITS_IN_A_CELL = 16  # how long numbers count against the limit on cells
 
 
 class NoRow(Exception):
-    """Under these values of its parents, a draw names no distribution."""
+    """Says why a draw has no distribution under some values of its parents, such as a chance above 1."""
 
 
 _Expansion: TypeAlias = tuple[dict[str, Values], dict[Values, WeightRow | NoRow]]  # the parents' values, and the rows
 
 
 class _Written:
-    """The turns of a loop may share one law, and then share what is worked out from it."""
+    """A distribution that is written in terms. The turns of a loop may share one, and so share what it caches."""
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
@@ -52,10 +73,128 @@ class Listed(_Written):
     relative: bool
 
 
+class Argument(ABC):
+    """Declares a parameter in the body of a `NamedDistribution`, in the order that a draw gives them.
+
+    On an instance, the attribute is the term that the draw gave. `role` names the parameter in messages.
+    """
+
+    may_be_unknown: ClassVar[bool] = False  # a chance may stay a symbol, but a size decides which values there are
+
+    def __init__(self, role: str) -> None:
+        self.role = role
+
+    def __set_name__(self, owner: type["NamedDistribution"], name: str) -> None:
+        self._position = len(owner.parameters)
+        owner.parameters = {**owner.parameters, name: self}
+
+    def __get__(self, law: "NamedDistribution", owner: type) -> Term:
+        return law.arguments[self._position]
+
+    @abstractmethod
+    def checked(self, term: Term) -> Term:
+        """The folded term in its plainest form. Raises `NoRow` if the parameter cannot have that value."""
+
+
+class WholeNumber(Argument):
+    """An integer of either sign."""
+
+    def checked(self, term: Term) -> Const:
+        value = outcome_of(term, {})
+        if isinstance(value, str) or value is UNDEFINED or not is_rational(number := plainest(value)) or number % 1:
+            raise NoRow(f"{self.role} must be a whole number")
+        return Const(int(number))
+
+
+class Count(WholeNumber):
+    """An integer that is at least 0."""
+
+    def checked(self, term: Term) -> Const:
+        if (count := super().checked(term)).value < 0:
+            raise NoRow(f"{self.role} cannot be negative")
+        return count
+
+
+class Chance(Argument):
+    """A number from 0 to 1, or a formula in unknown parameters."""
+
+    may_be_unknown = True
+
+    def checked(self, term: Term) -> Term:
+        chance = _as_weight(term)
+        if not isinstance(chance, Term) and not 0 <= chance <= 1:
+            raise NoRow(f"{self.role} {exact_text(chance)} is not between 0 and 1")
+        return term
+
+
+class ClosedForm(NamedTuple):
+    """A formula for a moment, and the words with which a worked solution cites it."""
+
+    term: Term
+    reason: str
+
+
 @dataclass(frozen=True)
-class NamedDistribution(_Written):
-    name: str  # uniform bernoulli binomial hypergeometric
+class NamedDistribution(_Written, ABC):
+    """A distribution with a name, at the arguments that a draw gave it.
+
+    A subclass declares its parameters as `Argument`s, and gives `example`, `summary`, `support` and `mass`.
+    These speak in terms, not numbers, so that one formula both makes a row and is shown in a worked solution.
+    """
+
+    name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]]
+    parameters: ClassVar[Mapping[str, Argument]] = {}
+    example: ClassVar[str]  # a draw, for the notation card
+    summary: ClassVar[str]  # a few words, for the card and for completion
+    cites_formula: ClassVar[bool] = True  # whether a worked solution says "the binomial formula" beside the mass
+
     arguments: Terms
+
+    @classmethod
+    def signature(cls) -> str:
+        """How it is written, as in `binomial(trials, chance)`."""
+        return f"{cls.name}({', '.join(cls.parameters)})"
+
+    def check(self) -> None:
+        """Raises `NoRow` if arguments that are each allowed do not fit together."""
+
+    @abstractmethod
+    def support(self) -> Support:
+        """The values that it can give."""
+
+    @abstractmethod
+    def mass(self, k: Term) -> Term:
+        """P(X = k) for a `k` in the support, as a textbook writes it."""
+
+    def mean(self) -> ClosedForm | None:
+        """None if a worked solution should sum over the values."""
+        return None
+
+    def variance(self) -> ClosedForm | None:
+        """None if a worked solution should use E[X^2] - E[X]^2."""
+        return None
+
+    def at(self, values: Mapping[str, Value]) -> Self:
+        """The distribution where its parents have these values. Raises `NoRow` if an argument is not allowed."""
+        pairs = zip(self.parameters.values(), self.arguments, strict=True)
+        law = type(self)(tuple([parameter.checked(fold(term, values)) for parameter, term in pairs]))
+        law.check()
+        return law
+
+    def row(self) -> WeightRow:
+        """The mass of each value, for a result of `at`. Override it only with a quicker way to the same numbers."""
+        row: WeightRow = {}
+        for k in _listed_support(self):
+            budget.check_timeout()
+            row[k,] = _as_weight(fold(self.mass(Const(k)), {}))
+        return row
+
+
+def _listed_support(law: NamedDistribution) -> Values:
+    support = law.support()
+    assert isinstance(support, Finite), "only a finite distribution has rows"
+    return support.values
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +236,7 @@ class Draw:
         used = self.law.variables
         made: dict[Values, WeightRow | NoRow] = {} if used or self.from_urn else self.law.own_row
         cells = 0
-        for combination in matching(self.condition, domains):
+        for combination in _matching(self.condition, domains):
             values = dict(zip(domains, combination, strict=True))
             arguments = tuple(values[name] for name in used)
             if arguments not in made:
@@ -109,27 +248,29 @@ class Draw:
     def _row(self, values: Mapping[str, Value]) -> WeightRow | NoRow:
         try:
             if isinstance(self.law, NamedDistribution):
-                return _FAMILIES[self.law.name](*(fold(argument, values) for argument in self.law.arguments))
+                return self.law.at(values).row()
             assert isinstance(self.law, Listed)
             weights = _listed(self.law, values)
-            return _urn(weights, len(self.targets)) if self.from_urn else _distribution(weights, self.law.relative)
+            return _urn(weights, len(self.targets)) if self.from_urn else _normalized(weights, self.law.relative)
         except NoRow as fault:
             return fault
 
 
 def law_terms(law: Distribution) -> Terms:
+    """Its arguments, or its values and weights. A table from data has none."""
     if not isinstance(law, Listed):
         return law.arguments if isinstance(law, NamedDistribution) else ()
     return tuple(term for keys, weight in law.outcomes for term in (*keys, weight))
 
 
 def with_terms(law: NamedDistribution | Listed, change: Callable[[Term], Term]) -> NamedDistribution | Listed:
+    """The distribution with `change` applied to each of its terms."""
     if isinstance(law, NamedDistribution):
-        return NamedDistribution(law.name, tuple(map(change, law.arguments)))
+        return type(law)(tuple(map(change, law.arguments)))
     return Listed(tuple((tuple(map(change, keys)), change(weight)) for keys, weight in law.outcomes), law.relative)
 
 
-def matching(condition: Term, domains: Mapping[str, Values]) -> Iterator[Values]:
+def _matching(condition: Term, domains: Mapping[str, Values]) -> Iterator[Values]:
     """The combinations of values that meet the condition. Parts on one variable narrow it before any are formed."""
     narrowed, rest = dict(domains), []
     for part in conjuncts(condition):
@@ -148,7 +289,7 @@ def as_term(weight: Weight) -> Term:
     return weight if isinstance(weight, Term) else Const(weight)
 
 
-def as_weight(term: Term) -> Weight:
+def _as_weight(term: Term) -> Weight:
     if not isinstance(term, Const):
         return term
     if term.value is UNDEFINED:
@@ -158,6 +299,7 @@ def as_weight(term: Term) -> Weight:
 
 
 def total(weights: Sequence[Weight]) -> Weight:
+    """The sum of the weights, which is a term if any of them is."""
     numbers = sum(weight for weight in weights if not isinstance(weight, Term))
     terms = [weight for weight in weights if isinstance(weight, Term)]
     return joined("+", [*terms, *([Const(numbers)] if numbers else [])], ONE) if terms else numbers
@@ -166,7 +308,7 @@ def total(weights: Sequence[Weight]) -> Weight:
 def _listed(law: Listed, values: Mapping[str, Value]) -> WeightRow:
     row: WeightRow = {}
     for keys, written in law.outcomes:
-        outcome, weight = tuple(outcome_of(key, values) for key in keys), as_weight(fold(written, values))
+        outcome, weight = tuple(outcome_of(key, values) for key in keys), _as_weight(fold(written, values))
         if UNDEFINED in outcome:
             raise NoRow("a value is undefined")
         if not isinstance(weight, Term) and weight < 0:
@@ -175,7 +317,8 @@ def _listed(law: Listed, values: Mapping[str, Value]) -> WeightRow:
     return row
 
 
-def _distribution(weights: WeightRow, relative: bool) -> WeightRow:
+def _normalized(weights: WeightRow, relative: bool) -> WeightRow:
+    """Counts over their sum, or else the weights themselves, which must sum to 1."""
     whole = total(list(weights.values()))
     if isinstance(whole, Term):
         return {outcome: op("/", as_term(w), whole) for outcome, w in weights.items()} if relative else weights
@@ -187,86 +330,178 @@ def _distribution(weights: WeightRow, relative: bool) -> WeightRow:
 
 
 def _urn(contents: WeightRow, drawn: int) -> WeightRow:
-    counts = {outcome: _count(as_term(count), "a count") for outcome, count in contents.items()}
+    """How many items of each kind the urn holds, which must be enough for the draws."""
+    counts = {outcome: Count("a count").checked(as_term(count)).value for outcome, count in contents.items()}
     if sum(counts.values()) < drawn:
         raise NoRow(f"{drawn} cannot be drawn from {sum(counts.values())}")
-    return dict(counts)
-
-
-def _whole(term: Term, role: str) -> int:
-    value = outcome_of(term, {})
-    if isinstance(value, str) or value is UNDEFINED or not is_rational(number := plainest(value)) or number % 1:
-        raise NoRow(f"{role} must be a whole number")
-    return int(number)
-
-
-def _count(term: Term, role: str) -> int:
-    if (count := _whole(term, role)) < 0:
-        raise NoRow(f"{role} cannot be negative")
-    return count
-
-
-def _chance(term: Term) -> Weight:
-    chance = as_weight(term)
-    if not isinstance(chance, Term) and not 0 <= chance <= 1:
-        raise NoRow(f"the chance {exact_text(chance)} is not between 0 and 1")
-    return chance
+    return counts
 
 
 def whole_numbers(first: int, last: int) -> range:
+    """`first..last`, with both ends, if the limit on values allows so many."""
     limits.require("max_values", last - first + 1, "this range")
     return range(first, last + 1)
 
 
-def _uniform(first: Term, last: Term) -> WeightRow:
-    numbers = whole_numbers(_whole(first, "the first value"), _whole(last, "the last value"))
-    if not numbers:
-        raise NoRow("the range is empty")
-    return dict.fromkeys(zip(numbers, strict=True), Fraction(1, len(numbers)))
+def integers(first: Term, last: Term) -> Support:
+    """The support `first..last`."""
+    return Finite(tuple(whole_numbers(outcome_of(first, {}), outcome_of(last, {}))))
 
 
-def _bernoulli(chance: Term) -> WeightRow:
-    return {(True,): _chance(chance), (False,): as_weight(fold(minus(ONE, chance), {}))}
+def difference(a: Term, b: Term) -> Term:
+    """`a - b`, worked out if it can be, so that a formula shows the exponent 7 and not `10 - 3`."""
+    return fold(minus(a, b), {})
 
 
-def _binomial(trials: Term, chance: Term) -> WeightRow:
-    n, p = _count(trials, "the number of trials"), _chance(chance)
-    successes = whole_numbers(0, n)
-    if isinstance(p, Term):
-        powers = ((op("^", p, Const(k)), op("^", minus(ONE, p), Const(n - k))) for k in successes)
-        return {(k,): Op("*", (Const(choose(n, k)), *both)) for k, both in enumerate(powers)}
-    if p.denominator == 1:
-        return {(k,): Fraction(k == n * p) for k in successes}
-    limits.require("max_cells", n * n * p.denominator.bit_length() // _BITS_IN_A_CELL, "this draw")
-    return dict(zip(zip(successes), _binomial_chances(n, p.numerator, p.denominator), strict=True))
+DISTRIBUTIONS: dict[str, type[NamedDistribution]] = {}  # by name, in the order that messages list them
+_Named = TypeVar("_Named", bound=type[NamedDistribution])
 
 
-def _binomial_chances(n: int, wins: int, tries: int) -> Iterator[Fraction]:
-    """Only C(n, k) shares factors with the denominator, and it holds no prime more than log2(n) times."""
-    losses, scale, shared = tries - wins, tries**n, tries ** min(n, n.bit_length())
-    weight = losses**n
-    denominators: dict[int, int] = {}
-    for k in range(n + 1):
-        budget.check_timeout()
-        if (common := math.gcd(weight % shared, shared)) not in denominators:
-            denominators[common] = scale // common
-        yield in_lowest_terms(weight // common, denominators[common])
-        weight = weight * ((n - k) * wins) // ((k + 1) * losses)
+def distribution(name: str, aliases: tuple[str, ...] = ()) -> Callable[[_Named], _Named]:
+    """Registers a class under a name and its aliases, all in lower case."""
+
+    def register(family: _Named) -> _Named:
+        if taken := [each for each in (name, *aliases) if distribution_called(each)]:
+            raise ValueError(f"`{taken[0]}` already names a distribution")
+        family.name, family.aliases = name, aliases
+        DISTRIBUTIONS[name] = family
+        return family
+
+    return register
 
 
-def _hypergeometric(*arguments: Term) -> WeightRow:
-    size, good, drawn = (_count(argument, "each argument") for argument in arguments)
-    if good > size or drawn > size:
-        most = digits(max(good, drawn))
-        raise NoRow(f"in hypergeometric(total, good, drawn), {most} is more than the total {digits(size)}")
-    ways = choose(size, drawn)
-    hits = whole_numbers(max(0, drawn - (size - good)), min(good, drawn))
-    return {(k,): ratio(choose(good, k) * choose(size - good, drawn - k), ways) for k in hits}
+def distribution_called(written: str) -> type[NamedDistribution] | None:
+    """The class with this name or alias, in any letter case."""
+    name = written.lower()
+    return DISTRIBUTIONS.get(name) or next((each for each in DISTRIBUTIONS.values() if name in each.aliases), None)
 
 
-_FAMILIES: dict[str, Callable[..., WeightRow]] = {
-    "uniform": _uniform,
-    "bernoulli": _bernoulli,
-    "binomial": _binomial,
-    "hypergeometric": _hypergeometric,
-}
+@distribution("uniform", aliases=("unif",))
+class Uniform(NamedDistribution):
+    """Each whole number from `first` to `last` is as likely as the next. `uniform({a, b})` resolves to a `Listed`."""
+
+    example = "D, D2 ~ uniform(1..6)"
+    summary = "equally likely"
+    cites_formula = False
+
+    first = WholeNumber("the first value")
+    last = WholeNumber("the last value")
+
+    @classmethod
+    def signature(cls) -> str:
+        return "uniform(first..last)"
+
+    def check(self) -> None:
+        if outcome_of(self.last, {}) < outcome_of(self.first, {}):
+            raise NoRow("the range is empty")
+
+    def support(self) -> Support:
+        return integers(self.first, self.last)
+
+    def mass(self, k: Term) -> Term:
+        return op("/", ONE, fold(op("+", minus(self.last, self.first), ONE), {}))
+
+    def row(self) -> WeightRow:
+        values = _listed_support(self)
+        return dict.fromkeys(zip(values, strict=True), Fraction(1, len(values)))
+
+
+@distribution("bernoulli", aliases=("bern", "ber"))
+class Bernoulli(NamedDistribution):
+    """An event that happens with this chance."""
+
+    example = "A ~ bernoulli(1/3)"
+    summary = "an event"
+    cites_formula = False
+
+    chance = Chance("the chance")
+
+    def support(self) -> Support:
+        return EVENT
+
+    def mass(self, k: Term) -> Term:
+        if k == TRUE:
+            return self.chance
+        failure = minus(ONE, self.chance)
+        return failure if k == FALSE else op("if", k, self.chance, failure)
+
+
+@distribution("binomial", aliases=("bin", "binom"))
+class Binomial(NamedDistribution):
+    """The number of successes in independent trials: C(n, k) p^k (1 - p)^(n - k)."""
+
+    example = "K ~ binomial(10, 1/2)"
+    summary = "successes"
+
+    trials = Count("the number of trials")
+    chance = Chance("the chance")
+
+    def support(self) -> Support:
+        return integers(ZERO, self.trials)
+
+    def mass(self, k: Term) -> Term:
+        n, p = self.trials, self.chance
+        return op("*", op("C", n, k), op("^", p, k), op("^", minus(ONE, p), difference(n, k)))
+
+    def mean(self) -> ClosedForm:
+        return ClosedForm(op("*", self.trials, self.chance), "a binomial has mean np")
+
+    def variance(self) -> ClosedForm:
+        n, p = self.trials, self.chance
+        return ClosedForm(op("*", n, p, minus(ONE, p)), "a binomial has variance np(1 - p)")
+
+    def row(self) -> WeightRow:
+        n, p = outcome_of(self.trials, {}), _as_weight(self.chance)
+        if isinstance(p, Term):
+            return super().row()
+        successes = _listed_support(self)
+        if p.denominator == 1:
+            return {(k,): Fraction(k == n * p) for k in successes}
+        limits.require("max_cells", n * n * p.denominator.bit_length() // _BITS_IN_A_CELL, "this draw")
+        return dict(zip(zip(successes), self._chances(n, p.numerator, p.denominator), strict=True))
+
+    @staticmethod
+    def _chances(n: int, wins: int, tries: int) -> Iterator[Fraction]:
+        """The masses for p = wins/tries, each from the one before.
+
+        The gcd stays short: only C(n, k) shares factors with tries^n, and it holds no prime more than log2(n) times.
+        """
+        losses, scale, shared = tries - wins, tries**n, tries ** min(n, n.bit_length())
+        weight = losses**n
+        denominators: dict[int, int] = {}
+        for k in range(n + 1):
+            budget.check_timeout()
+            if (common := math.gcd(weight % shared, shared)) not in denominators:
+                denominators[common] = scale // common
+            yield in_lowest_terms(weight // common, denominators[common])
+            weight = weight * ((n - k) * wins) // ((k + 1) * losses)
+
+
+@distribution("hypergeometric")
+class Hypergeometric(NamedDistribution):
+    """The number of good items among those drawn without replacement: C(g, k) C(t - g, d - k) / C(t, d)."""
+
+    example = "H ~ hypergeometric(9, 4, 3)"
+    summary = "good ones drawn"
+
+    total = Count("each argument")
+    good = Count("each argument")
+    drawn = Count("each argument")
+
+    def check(self) -> None:
+        size, good, drawn = (outcome_of(each, {}) for each in self.arguments)
+        if (most := max(good, drawn)) > size:
+            raise NoRow(f"in {self.signature()}, {digits(most)} is more than the total {digits(size)}")
+
+    def support(self) -> Support:
+        fewest = op("max", ZERO, minus(self.drawn, minus(self.total, self.good)))
+        return integers(fewest, op("min", self.good, self.drawn))
+
+    def mass(self, k: Term) -> Term:
+        others = op("C", difference(self.total, self.good), difference(self.drawn, k))
+        return op("/", op("*", op("C", self.good, k), others), op("C", self.total, self.drawn))
+
+    def row(self) -> WeightRow:
+        size, good, drawn = (outcome_of(each, {}) for each in self.arguments)
+        ways = choose(size, drawn)
+        return {(k,): ratio(choose(good, k) * choose(size - good, drawn - k), ways) for k in _listed_support(self)}

@@ -1,14 +1,19 @@
-"""What each operator does to values."""
+"""The functions and operators of the language, each defined once in `FUNCTIONS`, and the evaluation of terms by them.
+
+A new function of numbers is one more entry there. An operator with a sign of its own also needs a rule in the grammar,
+and its brackets in `unparse`. `P`, `E` and the moments take random terms and not values, so they are not here.
+"""
 
 import operator
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from functools import partial, reduce
 
 from symprob.maths import numbers
 from symprob.maths.numbers import UndefinedValue, is_rational, order
-from symprob.model.terms import Const, Let, Op, Param, RandomVar, Term, Value, with_children
+from symprob.model.terms import ZERO, Const, Let, Op, Param, RandomVar, Term, Value, op, with_children
 
 
 class _Missing(Enum):
@@ -21,63 +26,139 @@ class _Missing(Enum):
 UNDEFINED = _Missing.UNDEFINED  # what `X / Y` is on an outcome where Y is 0
 
 
-def equal(a: Value, b: Value) -> bool:
+@dataclass(frozen=True)
+class Function:
+    """A function or operator: how it is written, what it takes, and its exact value."""
+
+    name: str  # the `operator` of an `Op`
+    value: Callable[..., Value]  # on exact values, which may be SymPy expressions
+    arity: int | None  # None for a list of any length
+    spellings: tuple[str, ...] = ()  # the names that call it; the first is how it is written back
+    summary: str = ""  # a few words, for completion
+    hint: str = ""  # for a call with the wrong number of arguments
+    is_reserved: bool = True  # if so, a call is read in any letter case, and no name of the model hides it
+    is_partial: bool = False  # whether `value` raises `UndefinedValue` for some operands
+    is_monotone: bool = False  # continuous where it is defined, and monotone in each operand on either side of 0
+    is_associative: bool = False
+    takes_events: bool = False
+    empty: Value | None = None  # its value on an empty list, if it has one
+    on_whole_numbers: Callable[[int, int], Value] | None = None  # `value` on two of them, with none of its checks
+    means: Callable[..., Term] | None = None  # the term for a call, where that is not the plain `Op`
+
+    @property
+    def written(self) -> str:
+        return self.spellings[0] if self.spellings else self.name
+
+    def term(self, *operands: Term) -> Term:
+        """What a call with these arguments resolves to."""
+        if self.means:
+            return self.means(*operands)
+        if self.is_associative and len(operands) < 2:
+            return operands[0] if operands else Const(self.empty)
+        return Op(self.name, operands)
+
+
+def _shorthand(
+    spellings: tuple[str, ...], means: Callable[[Term], Term], summary: str, is_reserved: bool = True
+) -> Function:
+    """A function of one number that is written out in others, so that no engine meets it."""
+
+    def value(number: Value) -> Value:
+        return outcome_of(means(Const(number)), {})
+
+    return Function(spellings[0], value, 1, spellings, summary, is_reserved=is_reserved, means=means)
+
+
+def _of_all(of_two: Callable[[Value, Value], Value]) -> Callable[..., Value]:
+    return lambda *operands: reduce(of_two, operands)
+
+
+def _equal(a: Value, b: Value) -> bool:
     if isinstance(a, str) or isinstance(b, str):
         return isinstance(a, str) and isinstance(b, str) and a == b
     return order(a, b) == 0
 
 
-def constant(sympy_name: str) -> Value:
+def _comparison(link: str, test: Callable[[int, int], bool]) -> Function:
+    return Function(link, lambda a, b: test(order(a, b), 0), 2, on_whole_numbers=test)
+
+
+def _constant(sympy_name: str) -> Value:
     import sympy
 
     return getattr(sympy, sympy_name)
 
 
-# Those that take any number of operands are given for two.
-ASSOCIATIVE: dict[str, Callable[[Value, Value], Value]] = {
-    "+": numbers.add,
-    "count": operator.add,
-    "*": numbers.multiply,
-    "and": lambda a, b: bool(a and b),
-    "or": lambda a, b: bool(a or b),
-    "min": lambda a, b: a if order(a, b) <= 0 else b,
-    "max": lambda a, b: a if order(a, b) >= 0 else b,
-}
-OPERATIONS: dict[str, Callable[..., Value]] = {
-    **ASSOCIATIVE,
-    "e": partial(constant, "E"),
-    "pi": partial(constant, "pi"),
-    "neg": operator.neg,
-    "/": numbers.divide,
-    "^": numbers.power,
-    "mod": numbers.remainder,
-    "!": numbers.factorial,
-    "C": numbers.choose,
-    "sqrt": numbers.square_root,
-    "log": numbers.logarithm,
-    "abs": numbers.absolute,
-    "not": operator.not_,
-    "=": equal,
-    "!=": lambda a, b: not equal(a, b),
-    "<": lambda a, b: order(a, b) < 0,
-    "<=": lambda a, b: order(a, b) <= 0,
-    ">": lambda a, b: order(a, b) > 0,
-    ">=": lambda a, b: order(a, b) >= 0,
-    "in": lambda value, *members: any(equal(value, member) for member in members),
-    "if": lambda condition, then, otherwise: then if condition else otherwise,
-}
-# What some of them come to on two whole numbers, with none of the checks that other values need.
-ON_WHOLE_NUMBERS: dict[str, Callable[[Value, Value], Value]] = {
-    "+": operator.add, "count": operator.add, "min": min, "max": max,
-    "=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-}  # fmt: skip
+def _log_to(base: int, number: Term) -> Term:
+    return op("/", op("log", number), op("log", Const(base)))
+
+
+# fmt: off
+_DEFINITIONS = (
+    Function("e", partial(_constant, "E"), 0),
+    Function("pi", partial(_constant, "pi"), 0, ("π",)),
+
+    Function("+", _of_all(numbers.add), None, ("sum",), "the sum of a list",
+             is_associative=True, empty=0, on_whole_numbers=operator.add),
+    Function("*", _of_all(numbers.multiply), None, ("prod",), "the product of a list",
+             is_associative=True, empty=1, is_monotone=True),
+    Function("min", _of_all(lambda a, b: a if order(a, b) <= 0 else b), None, ("min",), "the least of a list",
+             is_associative=True, is_monotone=True, on_whole_numbers=min),
+    Function("max", _of_all(lambda a, b: a if order(a, b) >= 0 else b), None, ("max",), "the greatest of a list",
+             is_associative=True, is_monotone=True, on_whole_numbers=max),
+    Function("neg", operator.neg, 1),
+    Function("/", numbers.divide, 2, is_partial=True, is_monotone=True),
+    Function("^", numbers.power, 2, is_partial=True, is_monotone=True),
+    Function("mod", numbers.remainder, 2, is_partial=True),
+    Function("!", numbers.factorial, 1, is_partial=True),
+    Function("C", numbers.choose, 2, ("C",), "n choose k", is_reserved=False, is_partial=True),
+    Function("abs", numbers.absolute, 1, ("abs",), "absolute value", is_monotone=True),
+    Function("sqrt", numbers.square_root, 1, ("sqrt",), "square root", is_partial=True, is_monotone=True),
+    Function("log", numbers.logarithm, 1, ("log", "ln"), "natural logarithm",
+             hint="for another base, write `log(8) / log(2)`", is_partial=True, is_monotone=True),
+    _shorthand(("log2", "log_2"), partial(_log_to, 2), "logarithm to base 2"),
+    _shorthand(("log10", "log_10"), partial(_log_to, 10), "logarithm to base 10"),
+    _shorthand(("exp",), partial(op, "^", op("e")), "e to a power", is_reserved=False),
+
+    Function("=", _equal, 2, on_whole_numbers=operator.eq),
+    Function("!=", lambda a, b: not _equal(a, b), 2, on_whole_numbers=operator.ne),
+    _comparison("<", operator.lt),
+    _comparison("<=", operator.le),
+    _comparison(">", operator.gt),
+    _comparison(">=", operator.ge),
+    Function("in", lambda value, *members: any(_equal(value, member) for member in members), None),
+
+    Function("not", operator.not_, 1, takes_events=True),
+    Function("if", lambda condition, then, otherwise: then if condition else otherwise, 3),
+    Function("and", lambda *events: all(events), None, ("all",), "every event of a list",
+             is_associative=True, takes_events=True, empty=True),
+    Function("or", lambda *events: any(events), None, ("any",), "some event of a list",
+             is_associative=True, takes_events=True, empty=False),
+    Function("count", lambda *events: sum(events), None, ("count",), "how many events happen",
+             is_associative=True, takes_events=True, empty=0, on_whole_numbers=operator.add,
+             means=lambda *events: Op("count", events) if events else ZERO),  # of one event, it is still a number
+)
+# fmt: on
+FUNCTIONS = {each.name: each for each in _DEFINITIONS}
+
+# Single fields, for loops that read them once an outcome.
+OPERATIONS = {each.name: each.value for each in _DEFINITIONS}
+ASSOCIATIVE = frozenset(each.name for each in _DEFINITIONS if each.is_associative)
+ON_WHOLE_NUMBERS = {each.name: each.on_whole_numbers for each in _DEFINITIONS if each.on_whole_numbers}
+
+
+def function_called(written: str) -> Function | None:
+    """The function that `written(…)` calls. A constant takes no brackets, so `π(1 - π)` calls none."""
+    lowered = written.lower()
+    for function in FUNCTIONS.values():
+        if (lowered if function.is_reserved else written) in function.spellings and function.arity != 0:
+            return function
+    return None
 
 
 def apply(name: str, *operands: Value) -> Value:
-    """Raises `UndefinedValue` where the result is undefined."""
-    if name in ASSOCIATIVE:
-        return reduce(ASSOCIATIVE[name], operands, *([0] if name == "count" else []))
-    return OPERATIONS[name](*operands)
+    """The exact value of a function. Raises `UndefinedValue` where it has none."""
+    return FUNCTIONS[name].value(*operands)
 
 
 def on_outcome(name: str, *operands: Value) -> Value:
@@ -92,7 +173,7 @@ def on_outcome(name: str, *operands: Value) -> Value:
             return operands[1] if operands[0] else operands[2]
         return False if name == "and" and not all(known) else True if name == "or" and any(known) else UNDEFINED
     try:
-        value = apply(name, *operands)
+        value = FUNCTIONS[name].value(*operands)
     except UndefinedValue:
         return UNDEFINED
     return value.numerator if type(value) is Fraction and value.denominator == 1 else value

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from symprob.errors import NotationError
 from symprob.maths.digits import digits
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
+from symprob.model.functions import FUNCTIONS
 from symprob.model.terms import (
     LINKS,
     TRUE,
@@ -204,8 +205,8 @@ class _Wording:
                 return level, ast.Aggregate(operator, tuple(map(self._index, symbols)), None, inside)
             case WorkedOut(written=written):
                 return self._worded(written)
-            case Op("e" | "pi" as constant, ()):
-                return _ATOM, ast.Name("π" if constant == "pi" else constant)
+            case Op(name, ()) if name in FUNCTIONS and FUNCTIONS[name].arity == 0:
+                return _ATOM, ast.Name(FUNCTIONS[name].written)
             case Op():
                 return self._logic(term) or self._arithmetic(term)
         raise TypeError(term)
@@ -259,8 +260,8 @@ class _Wording:
                 return _ATOM, ast.Group("(", tuple(at(_IF, each) for each in operands))
             case Op("not", (operand,)):
                 return _NOT, ast.Prefix("not", at(_POWER, operand))
-            case Op("and" | "or" as word) if len(runs(operands)) < len(operands):
-                return _ATOM, _call("all" if word == "and" else "any", self.listed(operands))
+            case Op("and" | "or") if len(runs(operands)) < len(operands):
+                return self._as_a_call(term)
             case Op("and"):
                 return _AND, _run(ast.Conjunction, tuple(at(_NOT, each) for each in operands), "and")
             case Op("or"):
@@ -279,7 +280,7 @@ class _Wording:
         at, operands = self.at, term.operands
         match term:
             case Op("+") if len(runs(operands)) < len(operands):
-                return _ATOM, _call("sum", self.listed(operands))
+                return self._as_a_call(term)
             case Op("+", (first, *rest)):
                 signed = [("-", r.operands[0]) if isinstance(r, Op) and r.operator == "neg" else ("+", r) for r in rest]
                 parts = (at(_SUM, first), *(at(_SERIES, part) for _, part in signed))
@@ -298,7 +299,10 @@ class _Wording:
             case Op("!", (operand,)):
                 inner = at(_ATOM, operand)  # `3!!` may be a double factorial
                 return _ATOM, ast.Suffix("!", ast.bracketed(inner) if isinstance(inner, ast.Suffix) else inner)
-        return _ATOM, _call(term.operator, self.listed(operands))
+        return self._as_a_call(term)
+
+    def _as_a_call(self, term: Op) -> tuple[int, ast.Expr]:
+        return _ATOM, _call(FUNCTIONS[term.operator].written, self.listed(term.operands))
 
     def _product(self, factors: Terms) -> ast.Product:
         parts = tuple(self.at(_SIGN if place == 0 else _POWER, factor) for place, factor in enumerate(factors))

@@ -1,13 +1,11 @@
 """`P( )`, `E[ ]` and the functions."""
 
 import re
+from functools import partial
 
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.functions import FUNCTIONS, Function, function_called
 from symprob.model.terms import (
-    FALSE,
-    ONE,
-    TRUE,
-    ZERO,
     Const,
     Moment,
     Op,
@@ -18,7 +16,6 @@ from symprob.model.terms import (
     all_of,
     free_symbols,
     is_random,
-    joined,
     op,
     parameters_in,
     walk,
@@ -34,13 +31,9 @@ from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
 from symprob.syntax.tokens import is_probability
 
 MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
-_OF_ONE_NUMBER = {"sqrt": "sqrt", "log": "log", "ln": "log", "abs": "abs"}
-_LOG_BASES = {"log2": 2, "log_2": 2, "log10": 10, "log_10": 10}
-_OVER_NUMBERS = {"sum": ("+", ZERO), "prod": ("*", ONE), "min": ("min", None), "max": ("max", None)}
-OVER_EVENTS = {"any": ("or", FALSE), "all": ("and", TRUE), "count": ("count", ZERO)}
-_EXAMPLES = {"log": "for another base, write `log(8) / log(2)`", "cov": "write `Cov(X, Y)`", "E": "write `E[X]`"}
 CHOICES = ("map", "mle")
-_FUNCTIONS = frozenset([*MOMENTS, *_OF_ONE_NUMBER, *_LOG_BASES, *_OVER_NUMBERS, *OVER_EVENTS, *CHOICES])
+OVER_EVENTS = frozenset(name for each in FUNCTIONS.values() if each.takes_events for name in each.spellings)
+_MOMENT_HINTS = {"E": "write `E[X]`", "Cov": "write `Cov(X, Y)`"}
 
 
 def function_name(call: ast.Call) -> str:
@@ -57,9 +50,10 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
         return not is_known(scope, call.name)
     if name == "p" and len(group.items) == 1 and not group.given:
         return not _looks_like_a_number(scope, group.items[0])
-    if name == "exp":
-        return not scope.names.spelled(name)
-    return is_probability(name) or function_name(call) in _FUNCTIONS
+    if is_probability(name) or function_name(call) in (*MOMENTS, *CHOICES):
+        return True
+    function = function_called(name)
+    return function is not None and (function.is_reserved or not scope.names.spelled(name))
 
 
 def glued_factor(scope: Scope, call: ast.Call) -> tuple[ast.Name, ast.Call] | None:
@@ -106,25 +100,25 @@ def call(scope: Scope, expr: ast.Call) -> Term:
         raise NotationError(f"`{key}` is a question of its own", expr.span, "put it alone on a line")
     if group.given:
         raise NotationError(f"`{expr.name.text}` takes no bar", group.span, "a bar belongs inside `P( )` or `E[ ]`")
-    if key in OVER_EVENTS:
-        operator, empty = OVER_EVENTS[key]
-        parts = spread(scope, group.items, lambda item: plain_event(scope, item))
-        return Op("count", tuple(parts)) if key == "count" and parts else joined(operator, parts, empty)
-    numbers = spread(scope, group.items, scope.number)
-    if key in _OVER_NUMBERS:
+    function = function_called(expr.name.text)
+    assert function is not None
+    return function.term(*_arguments(scope, expr, function))
+
+
+def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
+    """The arguments of a call, with each family written out. Refuses a number of them that the function cannot take."""
+    items = expr.group.items
+    arguments = spread(scope, items, partial(plain_event, scope) if function.takes_events else scope.number)
+    if function.arity is not None:
+        require_arguments(expr, len(arguments), function.arity, function.hint)
+        return arguments
+    if not function.takes_events:
         _refuse_possible_product(scope, expr)
         _refuse_list_in_a_probability(expr)
-        refuse_thousands(group.items)
-        operator, nothing = _OVER_NUMBERS[key]
-        if not numbers and nothing is None:
-            raise ModelError(f"an empty list has no {key}", expr.span, "check the ends of its range")
-        return joined(operator, numbers, nothing or ZERO)
-    require_arguments(expr, len(numbers), 2 if key == "c" else 1)
-    if key == "exp":
-        return op("^", op("e"), *numbers)
-    if key in _LOG_BASES:
-        return op("/", op("log", *numbers), op("log", Const(_LOG_BASES[key])))
-    return op("C" if key == "c" else _OF_ONE_NUMBER[key], *numbers)
+        refuse_thousands(items)
+    if not arguments and function.empty is None:
+        raise ModelError(f"an empty list has no {function.written}", expr.span, "check the ends of its range")
+    return arguments
 
 
 def _refuse_possible_product(scope: Scope, expr: ast.Call) -> None:
@@ -151,19 +145,18 @@ def _refuse_list_in_a_probability(expr: ast.Call) -> None:
                 raise NotationError("this may be one probability for each member, or one of all", whole, hint, readings)
 
 
-def require_arguments(expr: ast.Call, found: int, wanted: int) -> None:
+def require_arguments(expr: ast.Call, found: int, wanted: int, hint: str = "") -> None:
+    """Raises `NotationError` unless the call has as many arguments as are wanted."""
     if found != wanted:
         refuse_decimal_comma(expr.span)
-        message = f"`{expr.name.text}` takes {wanted} argument{'s' * (wanted > 1)}, not {found}"
-        raise NotationError(
-            message, expr.group.span, _EXAMPLES.get(function_name(expr), "check the commas in its brackets")
-        )
+        message = f"`{expr.name.text}` takes {wanted} {'arguments' if wanted > 1 else 'argument'}, not {found}"
+        raise NotationError(message, expr.group.span, hint or "check the commas in its brackets")
 
 
 def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
     with scope.at(Place.INSIDE, is_averaging=True):
         operands = tuple(spread(scope, expr.group.items, scope.number))
-    require_arguments(expr, len(operands), arity)
+    require_arguments(expr, len(operands), arity, _MOMENT_HINTS.get(kind, ""))
     if not any(map(is_random, operands)):
         _refuse_possible_product(scope, expr)
     for operand in (each for each in operands if not is_random(each)):

@@ -8,7 +8,19 @@ from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError, closest
 from symprob.maths.numbers import is_rational
 from symprob.model.claims import Fact
-from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Values, WeightRow, law_terms, with_terms
+from symprob.model.distributions import (
+    DISTRIBUTIONS,
+    Draw,
+    Listed,
+    NamedDistribution,
+    NoRow,
+    Uniform,
+    Values,
+    WeightRow,
+    distribution_called,
+    law_terms,
+    with_terms,
+)
 from symprob.model.facts import FactBase
 from symprob.model.functions import ASSOCIATIVE
 from symprob.model.support import EVENT_VALUES, Derived, Finite
@@ -41,11 +53,8 @@ from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
 
-# For each argument, whether it may stay a parameter: a chance may, but a size decides which values there are.
-_ARGUMENTS = {"bernoulli": (True,), "binomial": (False, True), "hypergeometric": (False, False, False)}
-_FAMILIES = ["uniform", *_ARGUMENTS]
+# Names that books use for distributions with infinitely many values, which get a message of their own.
 _ENDLESS = ("geometric", "geom", "poisson", "pois", "normal", "gaussian", "exponential", "beta", "gamma")
-_SHORT = {"bern": "bernoulli", "ber": "bernoulli", "bin": "binomial", "binom": "binomial", "unif": "uniform"}
 
 _CELLS_IN_AN_EDGE = 4
 
@@ -53,13 +62,6 @@ MOST_ROWS = 512
 # Two conditions are known not to overlap only if they are about the same parents, so these are left alone for longer.
 MOST_ROWS_IN_A_CONDITION = 2**14
 _FEWEST_PARENTS = 3
-
-_SIGNATURES = {
-    "uniform": "first..last",
-    "bernoulli": "chance",
-    "binomial": "trials, chance",
-    "hypergeometric": "total, good, drawn",
-}
 
 
 # § The right side of `~`.
@@ -74,8 +76,8 @@ def law(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Li
         if statement.urn:
             return _equally_likely(scope, set_items(expr), expr, width, repeats=True)
         if isinstance(expr, ast.Call) and not expr.group.given:
-            return _family(scope, expr, width)
-    hint = "write weights, `{heads: 1/2, tails: 1/2}`, or one of " + ", ".join(f"`{name}(…)`" for name in _FAMILIES)
+            return _named(scope, expr, width)
+    hint = "write weights, `{heads: 1/2, tails: 1/2}`, or one of " + ", ".join(f"`{name}(…)`" for name in DISTRIBUTIONS)
     raise NotationError("expected a distribution", expr.span, hint)
 
 
@@ -95,28 +97,30 @@ def _is_random_or_bound(scope: Scope, name: str) -> bool:
     return is_a_symbol(scope, name) or any(known in scope.model.variables for known in scope.names.spelled(name))
 
 
-def _family(scope: Scope, call: ast.Call, width: int) -> NamedDistribution | Listed:
-    name, items = _SHORT.get(call.name.text.lower(), call.name.text.lower()), call.group.items
-    if name in _ENDLESS:
-        hint = "only finitely many are supported; you can still work out its formula, or `check` your arithmetic"
-        raise NamingError(f"`{call.name.text}` has infinitely many values", call.name.span, hint)
-    if name not in _FAMILIES:
-        near = closest(name, _FAMILIES)
-        hint = f"did you mean `{near[0]}`?" if near else f"there are {', '.join(_FAMILIES)}, and lists of weights"
-        raise NamingError(f"`{call.name.text}` is not a known distribution", call.name.span, hint)
-    if name == "uniform":
+def _named(scope: Scope, call: ast.Call, width: int) -> NamedDistribution | Listed:
+    family, items = distribution_called(call.name.text), call.group.items
+    if family is None:
+        raise _unknown_distribution(call.name)
+    if family is Uniform:  # the one that takes a set or a range, and not arguments
         members = items if call.group.bracket == "{" else _uniform_members(call)
         if len(members) > 1 or not isinstance(members[0], ast.IntegerRange) or width > 1:
             return _equally_likely(scope, members, call, width, repeats=False)
-        return NamedDistribution(
-            name, (_argument(scope, members[0].first, False), _argument(scope, members[0].last, False))
-        )
+        items = members[0].first, members[0].last
     if width > 1:
-        raise ModelError(
-            f"`{name}` gives one value, not {width}", call.span, "for separate draws, leave out the brackets"
-        )
-    require_arguments(call, len(items), len(_ARGUMENTS[name]))
-    return NamedDistribution(name, tuple(_argument(scope, *each) for each in zip(items, _ARGUMENTS[name], strict=True)))
+        hint = "for separate draws, leave out the brackets"
+        raise ModelError(f"`{family.name}` gives one value, not {width}", call.span, hint)
+    require_arguments(call, len(items), len(family.parameters))
+    pairs = zip(items, family.parameters.values(), strict=True)
+    return family(tuple(_argument(scope, item, parameter.may_be_unknown) for item, parameter in pairs))
+
+
+def _unknown_distribution(name: ast.Name) -> NamingError:
+    if name.text.lower() in _ENDLESS:
+        hint = "only finitely many are supported; you can still work out its formula, or `check` your arithmetic"
+        return NamingError(f"`{name.text}` has infinitely many values", name.span, hint)
+    near = closest(name.text.lower(), DISTRIBUTIONS)
+    hint = f"did you mean `{near[0]}`?" if near else f"there are {', '.join(DISTRIBUTIONS)}, and lists of weights"
+    return NamingError(f"`{name.text}` is not a known distribution", name.span, hint)
 
 
 def _uniform_members(call: ast.Call) -> ast.Exprs:
@@ -410,7 +414,7 @@ def _add(scope: Scope, names: list[ast.Name], template: Draw, span: Span) -> Dra
 
 def _way_forward(faulty: Draw) -> str:
     if isinstance(faulty.law, NamedDistribution):
-        return f"write `{faulty.law.name}({_SIGNATURES[faulty.law.name]})`"
+        return f"write `{faulty.law.signature()}`"
     if faulty.from_urn:
         return "give the number of items of each kind, enough for all the draws"
     return "correct the weights" + (

@@ -9,13 +9,15 @@ from prompt_toolkit.document import Document
 
 from symprob.apps.repl.commands import COMMANDS
 from symprob.apps.repl.conversation import quoted
+from symprob.model.distributions import DISTRIBUTIONS
 from symprob.model.facts import FactBase
+from symprob.model.functions import FUNCTIONS
 from symprob.model.unparse import name_node
 from symprob.model.variables import MESSAGE_MARK, Variable, label
 from symprob.render.screen import visible
+from symprob.resolve.calls import CHOICES, MOMENTS
 from symprob.syntax.postlexer import KEYWORDS
 
-_FUNCTIONS = "uniform bernoulli binomial hypergeometric Var SD Cov Corr map mle count any all sum prod min max sqrt abs"
 _MOST_OFFERED = 200
 _MOST_READ = 500  # characters before the cursor
 _FILE = re.compile(r'(?:^:save\s+|\b(?:load|data|from)\s+")([^"]*)$', re.IGNORECASE)
@@ -24,6 +26,8 @@ _COMPARED = re.compile(r'(?:"([^"]+)"|(\w+)(?:\[(\d+)\])?)\s*(?:!?=|≠|(?:\bin|
 
 
 class NameCompleter(Completer):
+    """Completes a path in quotes, a command after `:`, a value after `X =`, and otherwise any name or word."""
+
     def __init__(self, model: FactBase) -> None:
         self._model = model
 
@@ -50,8 +54,8 @@ class NameCompleter(Completer):
             return [(_value(value), f"value of {variable.name}") for value in variable.support.positions]
         model = self._model
         names = (name for name in model.names.everything() if MESSAGE_MARK not in name)
-        known = [(_name(name), self._kind(name)) for name in names]
-        return known + [(word, "") for word in sorted([*KEYWORDS, *_FUNCTIONS.split()])]
+        known = {_name(name): self._kind(name) for name in names}
+        return [*known.items(), *((word, what) for word, what in sorted(_words().items()) if word not in known)]
 
     def _kind(self, name: str) -> str:
         return "variable" if name in self._model.variables else "number" if self._model.names.spelled(name) else "value"
@@ -63,6 +67,14 @@ class NameCompleter(Completer):
         names = self._model.names.spelled(name) or self._model.names.variables_in_any_case(name)
         variable = self._model.variables.get(names[0]) if names else None
         return variable if variable and variable.support.positions else None
+
+
+def _words() -> dict[str, str]:
+    """The words of the language, each with a line about it if it has one. A single letter needs no completing."""
+    words = dict.fromkeys([*KEYWORDS, *CHOICES, *(kind for kind, _ in MOMENTS.values())], "")
+    words |= {each.written: each.summary for each in FUNCTIONS.values() if each.spellings}
+    words |= {name: each.summary for name, each in DISTRIBUTIONS.items()}
+    return {word: what for word, what in words.items() if len(word) > 1}
 
 
 def _name(name: str) -> str:

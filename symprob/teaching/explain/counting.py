@@ -132,7 +132,7 @@ def _times(count: int, term: Term) -> Term:
 def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
     """Best first."""
     first, second = term.operands[0], term.operands[-1]
-    yield from _of_a_binomial(context, term)
+    yield from _by_closed_form(context, term)
     if term.kind == "SD":
         yield Move("expectation", op("sqrt", Moment("Var", term.operands, term.given)))
     elif term.kind == "Var":
@@ -163,17 +163,16 @@ def _mean(random: Term, given: Term) -> Term:
     return Moment("E", (random,), given) if is_random(random) else random
 
 
-def _of_a_binomial(context: Context, term: Moment) -> Iterator[Move]:
+def _by_closed_form(context: Context, term: Moment) -> Iterator[Move]:
+    """The mean or variance of a variable with no parents, if its distribution has a formula for it."""
     subject = term.operands[0]
     if not isinstance(subject, RandomVar) or term.given != TRUE or context.model.parents.get(subject.name):
         return
+    if term.kind not in ("E", "Var"):
+        return
     for law in (draw.law for draw in context.model.draws.get(subject.name, ())):
-        if isinstance(law, NamedDistribution) and law.name == "binomial" and term.kind in ("E", "Var"):
-            n, p = law.arguments
-            if term.kind == "E":
-                yield Move("expectation", op("*", n, p), Reason("a binomial has mean np"))
-            else:
-                yield Move("expectation", op("*", n, p, minus(ONE, p)), Reason("a binomial has variance np(1 - p)"))
+        if isinstance(law, NamedDistribution) and (formula := law.mean() if term.kind == "E" else law.variance()):
+            yield Move("expectation", formula.term, Reason(formula.reason))
 
 
 def _variance_of_a_sum(context: Context, term: Moment) -> Iterator[Move]:

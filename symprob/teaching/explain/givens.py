@@ -9,8 +9,9 @@ from symprob import limits
 from symprob.inference.finite.compiled import CompiledModel, symbol_values
 from symprob.inference.finite.cpts import CPT
 from symprob.io.data.counts import Counted, TextModel, WordFactor
+from symprob.maths.numbers import is_rational
 from symprob.model.claims import Disjoint, Relation
-from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated
+from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow
 from symprob.model.events import Meanings, negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold, outcome_of
@@ -40,7 +41,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, label
-from symprob.teaching.explain.moves import Move, Reason, written_out
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, written_out
 from symprob.teaching.explain.numerals import as_decimal, number_term, over
 
 _MOST_CELLS_TO_ADD = 12
@@ -87,7 +88,7 @@ def from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed)
     for draw in model.draws.get(name, ()):
         row = draw.rows(model.values).get(tuple(condition[each] for each in draw.parents))
         if row is not None and not isinstance(row, NoRow):
-            return _from_a_draw(model, draw, event, condition)
+            return _from_a_draw(model, draw, row, event, condition)
     return None
 
 
@@ -104,10 +105,10 @@ def _from_an_urn(table: CPT, event: Observed, condition: Observed) -> Move | Non
     return Move("counting", over(left.get(wanted, 0), sum(left.values())))
 
 
-def _from_a_draw(model: FactBase, draw: Draw, event: Observed, condition: Observed) -> Move | None:
+def _from_a_draw(model: FactBase, draw: Draw, row: WeightRow, event: Observed, condition: Observed) -> Move | None:
     law, name = draw.law, draw.targets[0]
     if isinstance(law, NamedDistribution):
-        return _from_a_family(law.name, [at(each, condition) for each in law.arguments], event[name])
+        return _from_a_formula(law, row, event[name], condition)
     if not isinstance(law, Tabulated):
         return _from_a_list(draw, law, event, condition)
     column, mark, message = name.partition(MESSAGE_MARK)
@@ -171,28 +172,23 @@ def _word_factor(factor: WordFactor) -> Term:
     return share if factor.times == 1 else op("^", share, Const(factor.times))
 
 
-def _from_a_family(name: str, arguments: list[Term], value: Value) -> Move:
-    if name == "bernoulli":
-        return Move("given", arguments[0]) if value else Move("complement", minus(ONE, arguments[0]))
-    k, numbers = Const(int(value)), [fold(each, {}) for each in arguments]
-    if name == "uniform":
-        first, last = numbers
-        is_inside = outcome_of(op("and", op("<=", first, k), op("<=", k, last)), {})
-        return Move("given", over(1, fold(op("+", minus(last, first), ONE), {})) if is_inside else ZERO)
-    formula = _binomial(numbers[0], arguments[1], k) if name == "binomial" else _hypergeometric(k, *numbers)
-    return Move("given", formula, Reason(f"the {name} formula"))
+def _from_a_formula(law: NamedDistribution, row: WeightRow, value: Value, condition: Observed) -> Move:
+    """The distribution's own mass function, with its sizes worked out and its chances as they were written."""
+    reason = Reason(f"the {law.name} formula") if law.cites_formula else NO_REASON
+    if (value,) not in row:
+        return Move("given", ZERO, reason)
+    arguments = (
+        at(term, condition) if parameter.may_be_unknown else fold(at(term, condition), {})
+        for parameter, term in zip(law.parameters.values(), law.arguments, strict=True)
+    )
+    mass = type(law)(tuple(arguments)).mass(_plain(value))
+    is_an_event = isinstance(next(iter(row))[0], bool)
+    return Move("complement" if is_an_event and not value else "given", mass, reason)
 
 
-def _binomial(trials: Term, chance: Term, k: Term) -> Term:
-    rest = fold(minus(trials, k), {})
-    if outcome_of(rest, {}) < 0:
-        return ZERO
-    return op("*", op("C", trials, k), op("^", chance, k), op("^", minus(ONE, chance), rest))
-
-
-def _hypergeometric(k: Term, total: Term, good: Term, drawn: Term) -> Term:
-    others = op("C", fold(minus(total, good), {}), fold(minus(drawn, k), {}))
-    return over(op("*", op("C", good, k), others), op("C", total, drawn))
+def _plain(value: Value) -> Const:
+    """The value as arithmetic shows it: `true` and `01` are both 1."""
+    return Const(int(value) if is_rational(value) and value.denominator == 1 else value)
 
 
 class Givens:
