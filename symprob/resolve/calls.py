@@ -1,9 +1,10 @@
-"""`P( )`, `E[ ]` and the functions."""
+"""Calls to terms: `P( )`, `E[ ]` and the functions, and whether a name before brackets is a call or a factor."""
 
 import re
 from functools import partial
 
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.maths.numbers import is_rational
 from symprob.model.functions import FUNCTIONS, Function, function_called
 from symprob.model.terms import (
     Const,
@@ -20,9 +21,10 @@ from symprob.model.terms import (
     parameters_in,
     walk,
 )
+from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.resolve.lists import families_in, spread
-from symprob.resolve.lookup import bare_variable, is_known
+from symprob.resolve.lookup import bare_variable, is_known, variable_named
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.source import Span
@@ -30,17 +32,21 @@ from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
 from symprob.syntax.tokens import is_probability
 
+# By `function_name`: how each is written back, and how many arguments it takes.
 MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
 CHOICES = ("map", "mle")
 OVER_EVENTS = frozenset(name for each in FUNCTIONS.values() if each.takes_events for name in each.spellings)
+_MOST_READINGS = 3  # variables that `p(1)` is shown to be about
 _MOMENT_HINTS = {"E": "write `E[X]`", "Cov": "write `Cov(X, Y)`"}
 
 
 def function_name(call: ast.Call) -> str:
+    """The name in lower case, as `MOMENTS`, `CHOICES` and `OVER_EVENTS` list it. Only `E` keeps its capital."""
     return call.name.text if call.name.text == "E" else call.name.text.lower()
 
 
 def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
+    """False for a product such as `n(n + 1)`. True for a `p(1)` that may be either, which `call` then refuses."""
     name, group = call.name.text, call.group
     if call.name.quoted:
         return False
@@ -48,8 +54,10 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
         return len(group.items) == 2 and not group.given and (want is not Want.EVENT or scope.place is Place.OUTSIDE)
     if want is Want.EVENT and scope.place is not Place.OUTSIDE and name in ("P", "p", "E"):
         return not is_known(scope, call.name)
-    if name == "p" and len(group.items) == 1 and not group.given:
-        return not _looks_like_a_number(scope, group.items[0])
+    if (number := _number_after_p(scope, call)) is not None:
+        return _variable_of_index(scope, number) is not None or (
+            not _is_p_a_number(scope) and _may_be_a_value(scope, number)
+        )
     if is_probability(name) or function_name(call) in (*MOMENTS, *CHOICES):
         return True
     function = function_called(name)
@@ -72,8 +80,15 @@ def glued_factor(scope: Scope, call: ast.Call) -> tuple[ast.Name, ast.Call] | No
     return factor, ast.Call(function, call.group, span=function.span.to(call.span))
 
 
+def _number_after_p(scope: Scope, call: ast.Call) -> ast.Expr | None:
+    """The `1 - p` of `p(1 - p)` or the `2` of `p(2)`. None for any other call, and for a sure probability: `p(a)`."""
+    match call:
+        case ast.Call(ast.Name("p", False), ast.Group(_, (item,), ())) if _looks_like_a_number(scope, item):
+            return ast.lone(item)
+    return None
+
+
 def _looks_like_a_number(scope: Scope, expr: ast.Expr) -> bool:
-    """Tells the product `p(1 - p)` from the probability `p(a)`."""
     match expr:
         case ast.Number():
             return True
@@ -89,9 +104,60 @@ def _looks_like_a_number(scope: Scope, expr: ast.Expr) -> bool:
     return False
 
 
+def _is_p_a_number(scope: Scope) -> bool:
+    """Whether `p` meant something before this statement, or stands elsewhere in it, whichever side that is on."""
+    return "p" in scope.roles.names or (is_known(scope, ast.Name("p")) and "p" not in scope.new_parameters)
+
+
+def _variable_of_index(scope: Scope, expr: ast.Expr) -> str | None:
+    """X, for the `x` of `sum_{x=1}^{3}` or `for x in 1..3`, if X takes numbers. `P(x)` is then `P(X = x)`."""
+    if not (isinstance(expr, ast.Name) and isinstance(scope.bound.get(expr.text), Const)):
+        return None
+    variable = variable_named(scope, expr)
+    return variable if variable and scope.model.variables[variable].kind is Kind.NUMBER else None
+
+
+def _may_be_a_value(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether `p(…)` may be a mass function at this number: `p(2)`, `p(k)` or `p(x - 1)`, but not `p(1 - q)`."""
+    names = [node for node in ast.walk(expr) if isinstance(node, ast.Name) and not function_called(node.text)]
+    if ast.Name("p") in names:
+        return False
+    if isinstance(expr.operand if isinstance(expr, ast.Prefix) else expr, ast.Number | ast.Name):
+        return True
+    return bool(_numeric_variables(scope)) and all(_may_pick_a_value(scope, name) for name in names)
+
+
+def _may_pick_a_value(scope: Scope, name: ast.Name) -> bool:
+    """Whether it is an index, each value of a variable, or a known whole number."""
+    if name.text in scope.bound:
+        return True
+    if quantity := scope.names.quantities.get(name.text):
+        value = None if name.text in scope.new_parameters else scope.facts.fixed(quantity)
+        return value is not None and is_rational(value) and value.denominator == 1
+    return not scope.names.spelled(name.text) and variable_named(scope, name) in _numeric_variables(scope)
+
+
+def _numeric_variables(scope: Scope) -> list[str]:
+    return [name for name, variable in scope.model.variables.items() if variable.kind in (Kind.NUMBER, Kind.OPEN)]
+
+
+def _refuse_unclear_p(scope: Scope, expr: ast.Call) -> None:
+    """`p(…)` of a number is a probability only for an index named after its variable, where `p` is nothing else."""
+    number = _number_after_p(scope, expr)
+    if number is None or (_variable_of_index(scope, number) and not _is_p_a_number(scope)):
+        return
+    named = (variable_named(scope, node) for node in ast.walk(number) if isinstance(node, ast.Name))
+    variables = list(dict.fromkeys(filter(None, named))) or _numeric_variables(scope)[:_MOST_READINGS] or ["X"]
+    readings = [f"P({text_of(RandomVar(name))} = {number.span.text})" for name in variables]
+    message = f"`{expr.span.text}` may be a probability, or a product"
+    raise NotationError(message, expr.span, readings=[*readings, f"p * {expr.group.span.text}"])
+
+
 def call(scope: Scope, expr: ast.Call) -> Term:
+    """The term for a call that `is_function` accepts."""
     key, group = function_name(expr), expr.group
     if is_probability(expr.name.text):
+        _refuse_unclear_p(scope, expr)
         with scope.at(Place.INSIDE):
             return _without_inner_tables(Prob(events(scope, group.items), events(scope, group.given)), expr)
     if key in MOMENTS:
@@ -122,7 +188,7 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
 
 
 def _refuse_possible_product(scope: Scope, expr: ast.Call) -> None:
-    """After `let sd = 2`, `sd (n - 1)` is unlikely to be the deviation of a constant."""
+    """Refuses `sd (n - 1)` after `let sd = 2`, which is more likely a product than the deviation of a constant."""
     name, group = expr.name.text, expr.group
     is_one_factor = group.bracket == "(" and len(group.items) == 1 and not group.given and not any(families_in(group))
     if name in scope.names.quantities and is_one_factor:
@@ -131,7 +197,7 @@ def _refuse_possible_product(scope: Scope, expr: ast.Call) -> None:
 
 
 def _refuse_list_in_a_probability(expr: ast.Call) -> None:
-    """`sum(P(A[1..3]))` may add three probabilities, or be that of all three events."""
+    """Refuses `sum(P(A[1..3]))`, which may add three probabilities, or be that of all three events."""
     for inner in (node for item in expr.group.items for node in ast.walk(item)):
         if not (isinstance(inner, ast.Call) and is_probability(inner.name.text)):
             continue
@@ -179,7 +245,7 @@ def _doubt_new_parameter(scope: Scope, operand: Term, expr: ast.Call) -> None:
 
 
 def _without_inner_tables(term: Prob | Moment, expr: ast.Call) -> Term:
-    """In `E[E[X | Y]]` the inner part is random, not a table."""
+    """The term, unless a table stands inside it. In `E[E[X | Y]]` the inner part would have to be random."""
     inside = (term.event, term.given) if isinstance(term, Prob) else (*term.operands, term.given)
     if expr.span.text.count("(") + expr.span.text.count("[") > 1:
         for inner in walk(*inside, stop=(Prob, Moment)):
@@ -208,6 +274,7 @@ def plain_event(scope: Scope, expr: ast.Expr) -> Term:
 
 
 def as_plain_event(scope: Scope, term: Term, expr: ast.Expr) -> Term:
+    """`plain_event`, for an expression that is already resolved to this term."""
     if stands_for_each_value(scope, scope.as_event(term, expr)):
         name = bare_variable(term)
         raise NotationError(f"`{name}` is not an event", expr.span, f"say which value: `{name} = …`")
@@ -215,6 +282,7 @@ def as_plain_event(scope: Scope, term: Term, expr: ast.Expr) -> Term:
 
 
 def stands_for_each_value(scope: Scope, term: Term) -> bool:
+    """Whether it is a bare variable, as the D of `P(D)`, that is no event and that no index runs over."""
     match term:
         case Op("=", (RandomVar(name), ValueSymbol(written=written) as symbol)) if (
             bare_variable(term) == name == written
