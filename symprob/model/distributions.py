@@ -212,7 +212,10 @@ Distribution: TypeAlias = Listed | NamedDistribution | Tabulated
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """Rows of the targets' joint table. From an urn, each row holds its contents and the targets come out in order."""
+    """One `~`: the rows of its targets' joint table where the parents meet the condition.
+
+    From an urn, each row holds its contents, and the targets come out in order.
+    """
 
     targets: tuple[str, ...]
     condition: Term

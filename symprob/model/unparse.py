@@ -1,4 +1,7 @@
-"""Terms and questions back to syntax trees, so that an answer can show how its question was read."""
+"""Terms and questions back to syntax trees, so that an answer can show how its question was read.
+
+Names and values get quotes where they need them, and a long run over a family is written once, as `X[1..9]`.
+"""
 
 import re
 from contextlib import suppress
@@ -35,13 +38,11 @@ from symprob.syntax.parser import parse
 from symprob.syntax.postlexer import KEYWORDS
 from symprob.syntax.printer import to_latex, to_text
 
-SHORTEST_RUN = 5
+_SHORTEST_RUN = 5  # members of a family, below which they are easier to read one by one
 _MEMBER = re.compile(r"(.*[^\d_])(0|[1-9][0-9]{0,8})")
 
+# How tightly each kind of expression binds, loosest first.
 _IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM = range(11)
-
-
-# § How names and values are written back: in quotes where they need them, and a run over a family as `X[1..9]`.
 
 
 @cache
@@ -54,8 +55,8 @@ def name_node(text: str) -> ast.Name:
     return ast.Name(text, not is_plain or text.lower() in KEYWORDS)
 
 
-def formula_node(exact_text: str) -> ast.Expr:
-    """An irrational value. Python's notation for it, such as `2**(1/3) + log(2)`, is also ours."""
+def _formula_node(exact_text: str) -> ast.Expr:
+    """The tree for an irrational value. Python's notation, such as `2**(1/3) + log(2)`, is also ours."""
     with suppress(NotationError):
         match list(parse(Source(exact_text))):
             case [ast.Question(ast.Relation(formula))]:
@@ -63,7 +64,8 @@ def formula_node(exact_text: str) -> ast.Expr:
     return ast.Name(exact_text, True)
 
 
-def is_negated_family(item: ast.Expr) -> bool:
+def _is_negated_family(item: ast.Expr) -> bool:
+    """Whether it is `not A[1..9]`, which in a list of events needs `all( )` to have one reading."""
     return isinstance(item, ast.Prefix) and isinstance(item.operand, ast.Call) and item.operand.group.bracket == "["
 
 
@@ -92,14 +94,15 @@ def runs(terms: Terms) -> list[tuple[Term, int]]:
         if end == len(terms) or not _follows(terms[end - 1], terms[end]):
             found += (
                 [(terms[start], end - start)]
-                if end - start >= SHORTEST_RUN
+                if end - start >= _SHORTEST_RUN
                 else [(term, 1) for term in terms[start:end]]
             )
             start = end
     return found
 
 
-def spread(worded: ast.Expr, first: Term, count: int) -> ast.Expr:
+def _over_the_run(worded: ast.Expr, first: Term, count: int) -> ast.Expr:
+    """The tree of a run's first term, with the whole run in its place: `X1 = a` becomes `X[1..9] = a`."""
     found = _member_in(first)
     assert found
     indices = ast.IntegerRange(ast.Number(str(found[1])), ast.Number(str(found[1] + count - 1)))
@@ -110,6 +113,7 @@ def spread(worded: ast.Expr, first: Term, count: int) -> ast.Expr:
 
 
 def text_of(said: Query) -> str:
+    """A term, claim or choice as text in the language."""
     return to_text(_Wording(stacked=False).query(said))
 
 
@@ -144,6 +148,8 @@ def _run(kind: type[ast.Run], operands: ast.Exprs, operator: str) -> ast.Expr:
 
 
 class _Wording:
+    """Builds trees with only the brackets that they need to read back the same."""
+
     def __init__(self, stacked: bool) -> None:
         self.stacked = stacked  # whether a quotient is a `\frac`
 
@@ -166,27 +172,28 @@ class _Wording:
         return ast.Relation(self.at(_IF, query))
 
     def members(self, terms: Terms) -> ast.Exprs:
-        """`A, B and C` would read as a list of three."""
+        """`listed`, with each conjunction in brackets, since `A, B and C` would read as a list of three."""
         return tuple(ast.bracketed(item) if isinstance(item, ast.Conjunction) else item for item in self.listed(terms))
 
     def events(self, event: Term) -> ast.Exprs:
         items = self.listed(conjuncts(event))
-        return tuple(_call("all", (item,)) if is_negated_family(item) else item for item in items)
+        return tuple(_call("all", (item,)) if _is_negated_family(item) else item for item in items)
 
     def listed(self, terms: Terms) -> ast.Exprs:
         """The terms, with each long run over a family written once: `X[1..9]`."""
         items: list[ast.Expr] = []
         for first, count in runs(terms):
             worded = self.at(_IF, first)
-            items.append(spread(worded, first, count) if count > 1 else worded)
+            items.append(_over_the_run(worded, first, count) if count > 1 else worded)
         return tuple(items)
 
     def at(self, level: int, term: Term) -> ast.Expr:
-        """The term where the context binds as tightly as `level`."""
+        """The term's tree, in brackets if it binds more loosely than `level`."""
         own, expr = self._worded(term)
         return expr if own >= level else ast.bracketed(expr)
 
     def _worded(self, term: Term) -> tuple[int, ast.Expr]:
+        """How tightly the term binds, and its tree."""
         match term:
             case Const():
                 return self._constant(term)
@@ -222,7 +229,7 @@ class _Wording:
         if not members:
             return ast.IntegerRange(ast.Number("1"), ast.Number("0"))
         values = [member.value if isinstance(member, Const) else None for member in members]
-        first = values[0] if len(values) >= SHORTEST_RUN else None
+        first = values[0] if len(values) >= _SHORTEST_RUN else None
         if type(first) is int and values == list(range(first, first + len(values))):
             return ast.IntegerRange(self.at(_SUM, members[0]), self.at(_SUM, members[-1]))
         return ast.Group("{", tuple(self.at(_IF, member) for member in members))
@@ -236,7 +243,7 @@ class _Wording:
         if re.fullmatch(r"[\d.][\d.e%+-]*", written):
             return _ATOM, ast.Number(written)
         if not isinstance(value, int | Fraction):
-            formula = formula_node(label(value))
+            formula = _formula_node(label(value))
             return _ATOM if isinstance(formula, ast.Call | ast.Name) else _SUM, formula
         if value < 0:
             return _SIGN, ast.Prefix("-", self.at(_SIGN, Const(-value)))
@@ -247,10 +254,7 @@ class _Wording:
     def _logic(self, term: Op) -> tuple[int, ast.Expr] | None:
         at, operands = self.at, term.operands
         match term:
-            case Op("=", (RandomVar(name), ValueSymbol(variable, 0, written))) if name == variable and written in (
-                "",
-                name,
-            ):
+            case Op("=", (RandomVar(name), ValueSymbol(of, 0, written))) if name == of and written in ("", name):
                 return _ATOM, name_node(name)
             case Op(link, (a, b)) if link in LINKS:
                 return _COMPARISON, ast.Comparison((self._side(a), self._side(b, link in ("=", "!="))), (link,))
@@ -271,7 +275,7 @@ class _Wording:
         return None
 
     def _side(self, term: Term, is_right: bool = False) -> ast.Expr:
-        """Without brackets, the slash of `A / X = 3` could be a bar, and `S = 0 mod 3` a congruence."""
+        """One side of a comparison. Unbracketed, `A / X = 3` could hold a bar, and `S = 0 mod 3` be a congruence."""
         is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], RandomVar)
         worded = self.at(_POWER if is_over_a_variable else _SUM, term)
         return ast.bracketed(worded) if is_right and ast.has_bare_mod(worded) else worded

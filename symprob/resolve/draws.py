@@ -1,4 +1,4 @@
-"""A draw joins the model: its targets get values, parents and rows."""
+"""Resolves a `~` statement: reads its distribution, and gives its targets their values, parents and rows."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -56,19 +56,17 @@ from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
 # Names that books use for distributions with infinitely many values, which get a message of their own.
 _ENDLESS = ("geometric", "geom", "poisson", "pois", "normal", "gaussian", "exponential", "beta", "gamma")
 
-_CELLS_IN_AN_EDGE = 4
+_CELLS_IN_AN_EDGE = 4  # how an edge counts against the limit on cells
 
-MOST_ROWS = 512
+# Past so many combinations of its variables' values, a sum, count or extreme becomes a parent of its own.
+_MOST_ROWS = 512
 # Two conditions are known not to overlap only if they are about the same parents, so these are left alone for longer.
-MOST_ROWS_IN_A_CONDITION = 2**14
+_MOST_ROWS_IN_A_CONDITION = 2**14
 _FEWEST_PARENTS = 3
 
 
-# § The right side of `~`.
-
-
-def law(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
-    """`width` is the number of variables that one outcome covers."""
+def _distribution(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
+    """The right side of `~`. `width` is the number of variables that one outcome covers."""
     expr = statement.distribution
     with scope.at(Place.LAW):
         if isinstance(expr, ast.Group) and any(isinstance(item, ast.Entry) for item in expr.items):
@@ -136,7 +134,7 @@ def _uniform_members(call: ast.Call) -> ast.Exprs:
 
 
 def _may_be_an_end(item: ast.Expr) -> bool:
-    """The `0` of `uniform(0, 60)` or the `a` of `uniform(a, b)`, unlike the `heads` of `uniform(heads, tails)`."""
+    """Whether it may end an interval, as in `uniform(0, 60)` or `uniform(a, b)`, but not `uniform(heads, tails)`."""
     if isinstance(item, ast.Name):
         return not item.quoted and len(item.text) == 1 and item.text.islower()
     return not isinstance(item, ast.Group) or isinstance(ast.lone(item), ast.Product)
@@ -151,9 +149,8 @@ def _outcomes(scope: Scope, keys: ast.Exprs, width: int) -> list[tuple[Term, ...
     cells = []
     for key in keys:
         if not isinstance(key, ast.Group) or len(key.items) != width or key.given:
-            raise ModelError(
-                f"each cell needs {width} values in brackets", key.span, "one for each variable left of `~`"
-            )
+            hint = "one for each variable left of `~`"
+            raise ModelError(f"each cell needs {width} values in brackets", key.span, hint)
         cells.append(key.items)
     columns = [as_truth_values(value_terms(scope, column)) for column in zip(*cells, strict=True)]
     if any(len(column) != len(keys) for column in columns):
@@ -182,10 +179,8 @@ def _weighted(scope: Scope, group: ast.Group, width: int, urn: str) -> Listed:
     return Listed(tuple(zip(outcomes, weights, strict=True)), relative=bool(urn))
 
 
-# § How the rows of a draw fit with the draws and edges above it.
-
-
-def refuse_other_tables(model: FactBase, made: Draw, span: Span) -> None:
+def _refuse_other_tables(model: FactBase, made: Draw, span: Span) -> None:
+    """Raises `ModelError` if a target is already drawn with other variables, or in another way."""
     for target in made.targets:
         for earlier in model.draws.get(target, ())[:1]:
             if (earlier.targets, earlier.from_urn) != (made.targets, made.from_urn):
@@ -193,7 +188,8 @@ def refuse_other_tables(model: FactBase, made: Draw, span: Span) -> None:
                 raise ModelError(f"`{target}` is already drawn above", span, hint)
 
 
-def refuse_overlap(model: FactBase, made: Draw, rows: Iterable[Values], span: Span) -> None:
+def _refuse_overlap(model: FactBase, made: Draw, rows: Iterable[Values], span: Span) -> None:
+    """Records these rows of the draw as given. Raises `ModelError` if an earlier draw covers one of them."""
     if made.targets[0] not in model.rows_given:
         model.journal.put(model.rows_given, made.targets[0], {})
     given = model.rows_given[made.targets[0]]
@@ -217,8 +213,8 @@ def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
     return tuple(key[parents.index(name)] for name in shared)
 
 
-def widen(model: FactBase, variable: Variable, span: Span) -> None:
-    """More values give more rows to the draws that depend on the variable, and these must fit as the first did."""
+def _widen(model: FactBase, variable: Variable, span: Span) -> None:
+    """Replaces a variable by one with more values. The draws below it gain rows, checked as the first were."""
     earlier = {made: made.rows(model.values) for made in model.draws_given(variable.name)}
     model.put_variable(variable)
     for made, old in earlier.items():
@@ -229,7 +225,7 @@ def widen(model: FactBase, variable: Variable, span: Span) -> None:
         if not all(_has_only_known_values(model, made, row) for row in rows.values()):
             message = f"line {its_span.line} draws `{made.targets[0]}` without this new value of `{variable.name}`"
             raise ModelError(message, span, f"give all the rows of `{variable.name}` first")
-        refuse_overlap(model, made, rows, its_span)
+        _refuse_overlap(model, made, rows, its_span)
 
 
 def _has_only_known_values(model: FactBase, made: Draw, row: WeightRow | NoRow) -> bool:
@@ -240,6 +236,7 @@ def _has_only_known_values(model: FactBase, made: Draw, row: WeightRow | NoRow) 
 
 
 def join_graph(model: FactBase, made: Draw, span: Span) -> None:
+    """Adds the targets and the edges from their parents. The draw must cover each parent that an edge has given."""
     for target in made.targets:
         by_edges = [parent for parent in model.edge_parents.get(target, ()) if parent not in made.targets]
         covered = model.under(made.parents) if by_edges else {}
@@ -255,18 +252,18 @@ def join_graph(model: FactBase, made: Draw, span: Span) -> None:
         model.join_all(made.targets, span)
 
 
-# § A draw that sees many parents only through a sum, count or extreme gets that as its parent, as if by a `let`.
-# `B[t] ~ bernoulli((1 + count(B[1..t-1]))/(t + 1))` then has t rows, and not one for each of 2^(t-1) histories.
-
-
-def summarised(
+def _summarised(
     model: FactBase, condition: Term, law: NamedDistribution | Listed, parents: tuple[str, ...], span: Span
 ) -> tuple[Term, NamedDistribution | Listed, tuple[str, ...]]:
+    """The condition, distribution and parents, with each long sum, count or extreme made one parent, as by a `let`.
+
+    `B[t] ~ bernoulli((1 + count(B[1..t-1]))/(t + 1))` then has t rows, and not one for each of 2^(t-1) histories.
+    """
     if len(parents) < _FEWEST_PARENTS:
         return condition, law, parents
     summaries = _Summaries(model, span)
-    condition = all_of(summaries.within(part, MOST_ROWS_IN_A_CONDITION) for part in conjuncts(condition))
-    law = with_terms(law, lambda term: summaries.within(term, MOST_ROWS))
+    condition = all_of(summaries.within(part, _MOST_ROWS_IN_A_CONDITION) for part in conjuncts(condition))
+    law = with_terms(law, lambda term: summaries.within(term, _MOST_ROWS))
     listed = (name for name in parents if name not in summaries.covered)
     return condition, law, tuple(dict.fromkeys([*listed, *mentioned(condition, *law_terms(law))]))
 
@@ -293,27 +290,28 @@ class _Summaries:
 
 
 def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
+    """Adds the statement to the model, and returns a draw for each table: two for `X, Y ~ …`, one for `(X, Y) ~ …`."""
     settle_roles(scope, statement)
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
-    its_law = _law(scope, statement, 1 if from_urn else len(blocks[0]))
+    its_law = _shared_distribution(scope, statement, 1 if from_urn else len(blocks[0]))
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
     _require_nodes(scope.model, parents, statement.span)
     _require_numbers_in_lets(scope.model, parents, statement.span)
-    condition, its_law, parents = summarised(scope.model, condition, its_law, parents, statement.span)
+    condition, its_law, parents = _summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
     template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
     return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
 
 
-def _law(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
-    """A loop resolves a law of plain numbers and labels once, for as long as its labels name nothing else."""
+def _shared_distribution(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
+    """The distribution. In a loop, one of plain numbers and labels is resolved once, while they name nothing else."""
     if earlier := scope.laws.get((id(statement), width)):
         _, names, found = earlier
         if all(_is_only_a_label(scope, name) for name in names):
             return found
-    found = with_terms(law(scope, statement, width), _as_variables)
+    found = with_terms(_distribution(scope, statement, width), _as_variables)
     if scope.bound and not earlier and all(isinstance(term, Const) for term in law_terms(found)):
         nodes = list(ast.walk(statement.distribution))
         names = [node.text for node in nodes if isinstance(node, ast.Name)]
@@ -362,7 +360,7 @@ def _require_nodes(model: FactBase, parents: Sequence[str], span: Span) -> None:
 
 
 def _require_numbers_in_lets(model: FactBase, parents: Sequence[str], span: Span) -> None:
-    """A row goes with each value of the parents, so these values must be known."""
+    """Refuses a parent that is a `let` with an unknown parameter, since each of its values needs a row."""
     for name in model.under(parents):
         definition = model.variables[name].definition
         for parameter in parameters_in(definition) if definition else ():
@@ -371,7 +369,7 @@ def _require_numbers_in_lets(model: FactBase, parents: Sequence[str], span: Span
 
 
 def _with_labels_kept(scope: Scope, names: list[ast.Name], template: Draw) -> Draw:
-    """A row of only `true` and `false` makes no event of a variable that also has a value such as `unsure`."""
+    """The draw with `true` and `false` as labels, for a target that also has a value such as `unsure`."""
     known = (scope.model.variables.get(exactly(scope, name) or "") for name in names)
     has_labels = [variable is not None and variable.kind is Kind.LABEL for variable in known]
     if not (any(has_labels) and isinstance(template.law, Listed)):
@@ -382,13 +380,8 @@ def _with_labels_kept(scope: Scope, names: list[ast.Name], template: Draw) -> Dr
     )
     if outcomes == template.law.outcomes:
         return template
-    return Draw(
-        template.targets,
-        template.condition,
-        Listed(outcomes, template.law.relative),
-        template.from_urn,
-        template.parents,
-    )
+    law = Listed(outcomes, template.law.relative)
+    return Draw(template.targets, template.condition, law, template.from_urn, template.parents)
 
 
 def _add(scope: Scope, names: list[ast.Name], template: Draw, span: Span) -> Draw:
@@ -398,33 +391,32 @@ def _add(scope: Scope, names: list[ast.Name], template: Draw, span: Span) -> Dra
     if not distinct:
         raise ModelError("no values of the parents meet this condition", span, "check the values that it names")
     if all(isinstance(row, NoRow) for row in distinct):
-        raise ModelError(str(distinct[0]), span, _way_forward(template))
+        raise ModelError(str(distinct[0]), span, _hint_for(template))
     outcomes = [outcome for row in distinct if not isinstance(row, NoRow) for outcome in row]
     columns = ([outcome[0 if template.from_urn else at] for outcome in outcomes] for at in range(len(names)))
     targets = tuple(_variable(scope, name, column) for name, column in zip(names, columns, strict=True))
     if len(set(targets)) < len(targets):
         raise ModelError("a variable is named twice here", span, "name each one once")
     made = replace(template, targets=targets)
-    refuse_other_tables(model, made, span)
-    refuse_overlap(model, made, rows, span)
+    _refuse_other_tables(model, made, span)
+    _refuse_overlap(model, made, rows, span)
     join_graph(model, made, span)
     model.add_fact(Fact(made, span))
     return made
 
 
-def _way_forward(faulty: Draw) -> str:
+def _hint_for(faulty: Draw) -> str:
     if isinstance(faulty.law, NamedDistribution):
         return f"write `{faulty.law.signature()}`"
     if faulty.from_urn:
         return "give the number of items of each kind, enough for all the draws"
-    return "correct the weights" + (
-        ""
-        if isinstance(faulty.law, Listed) and faulty.law.relative
-        else ", or write `counts` before ones that need not sum to 1"
-    )
+    if isinstance(faulty.law, Listed) and faulty.law.relative:
+        return "correct the weights"
+    return "correct the weights, or write `counts` before ones that need not sum to 1"
 
 
 def _variable(scope: Scope, name: ast.Name, listed: Iterable[Value]) -> str:
+    """The name of a target, once it is a variable with these values among its own."""
     known, values = exactly(scope, name), tuple(dict.fromkeys(listed))
     before = scope.model.variables.get(known or "")
     if known and (before is None or before.origin in (Origin.LET, Origin.FILE)):
@@ -438,7 +430,7 @@ def _variable(scope: Scope, name: ast.Name, listed: Iterable[Value]) -> str:
         _require_room_for(fresh[0], before, name.span)
         merged = _in_order((*before.support.positions, *fresh))
         limits.require("max_values", len(merged), f"`{before.name}`", name.span)
-        widen(scope.model, replace(before, kind=kind_of(merged), support=Finite(merged)), name.span)
+        _widen(scope.model, replace(before, kind=kind_of(merged), support=Finite(merged)), name.span)
     return before.name
 
 
@@ -449,7 +441,7 @@ def _require_room_for(value: Value, variable: Variable, span: Span) -> None:
         hint = f"if it has other values, first declare `var {name} in {{…}}`"
         raise NamingError(f"the rows above make `{name}` an event, and these are not its values", span, hint)
     if not is_drawn or (variable.kind is Kind.LABEL and named and isinstance(value, bool)):
-        has = ", ".join([*map(label, named[:8]), *["…"] * (len(named) > 8)])
+        has = ", ".join(map(label, named[:8])) + (", …" if len(named) > 8 else "")
         raise NamingError(f"`{label(value)}` is not a value of `{name}`", span, f"its values are {has}")
 
 

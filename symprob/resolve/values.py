@@ -18,7 +18,10 @@ from symprob.syntax import ast
 
 
 def value_terms(scope: Scope, items: ast.Exprs) -> list[Term]:
-    """A bare name is a label. Among numbers, one that is a known number or variable is that."""
+    """A term for each value in a list, with ranges and families written out.
+
+    A bare name is a label, as in `{sun, rain}`. Alone or beside a number, as in `{0, n}`, a known one is itself.
+    """
     among_numbers = len(items) == 1 or not all(isinstance(item, ast.Name | ast.Call) for item in items)
     if not among_numbers and all(_is_a_number(scope, item) for item in items):
         hint = "put them in quotes for values with these names, or each in brackets for the numbers"
@@ -62,13 +65,14 @@ def _constant(term: Term, item: ast.Expr) -> Const:
         raise ModelError(f"`{item.span.text}` cannot be a value", item.span, "a value is a name or a known fraction")
     digits = item.operand if isinstance(item, ast.Prefix) else item
     if isinstance(digits, ast.Number) and known.value.denominator != 1:
-        return Const(Numeral.of(known.value, "-" * (known.value < 0) + digits.text))
+        return Const(Numeral.of(known.value, f"-{digits.text}" if known.value < 0 else digits.text))
     if isinstance(item, ast.Number) and re.fullmatch(r"0\d+", item.text):  # a string of bits
         return Const(Numeral.of(known.value, item.text))
     return known
 
 
 def _stands_for_a_value(scope: Scope, name: ast.Name, among_numbers: bool) -> bool:
+    """Whether the name is an index, number or variable whose value is meant, and not a new label."""
     if is_a_symbol(scope, name.text):
         return True
     known = exactly(scope, name)
@@ -82,19 +86,20 @@ def _stands_for_a_value(scope: Scope, name: ast.Name, among_numbers: bool) -> bo
 
 
 def as_truth_values(terms: Sequence[Term]) -> list[Term]:
-    """Labels that are all `true` or `false` make an event."""
+    """The terms as truth values if they are all the labels `true` and `false`, and otherwise unchanged."""
     labels = [term.value if isinstance(term, Const) and isinstance(term.value, str) else "" for term in terms]
     are_truth_values = all(text.lower() in TRUTH for text in labels)
     return [Const(TRUTH[text.lower()], text) for text in labels] if are_truth_values else list(terms)
 
 
 def as_label(term: Term) -> Term:
-    """Takes back `as_truth_values`."""
+    """The label that `as_truth_values` made a truth value of. Any other term is unchanged."""
     is_truth_value = isinstance(term, Const) and isinstance(term.value, bool)
     return Const(term.written) if isinstance(term, Const) and is_truth_value and term.written else term
 
 
 def refuse_repeats(outcomes: Iterable[Sequence[Term]], expr: ast.Expr) -> None:
+    """Raises `ModelError` if an outcome made of constants is listed twice."""
     seen = set()
     for outcome in map(tuple, outcomes):
         if outcome in seen and all(isinstance(term, Const) for term in outcome):
@@ -117,6 +122,7 @@ def set_items(expr: ast.Expr) -> ast.Exprs:
 
 
 def listed_values(scope: Scope, expr: ast.Expr) -> tuple[Value, ...]:
+    """The values that `var X in …` declares."""
     terms = as_truth_values(value_terms(scope, set_items(expr)))
     refuse_repeats(zip(terms, strict=True), expr)
     values = tuple(term.value for term in terms if isinstance(term, Const))

@@ -20,6 +20,8 @@ from symprob.teaching.explain.reasons import Reasons
 
 
 class Context:
+    """The facts behind one question, with the engine's value of each quantity once it has been asked for."""
+
     def __init__(self, knowledge: CompiledModel, asked: Term) -> None:
         self.knowledge, self.model, self.evaluator = knowledge, knowledge.model, Evaluator(knowledge)
         self.values: dict[Term, Scalar | None] = {}
@@ -31,7 +33,7 @@ class Context:
 
     @cached_property
     def variables(self) -> list[str]:
-        """Those of the facts and the question."""
+        """The variables that the facts or the question name."""
         names = [name for fact in self.knowledge.facts for name in self.model.subjects(fact.content)]
         names += self.model.subjects(self._asked)
         return [name for name in dict.fromkeys(names) if name in self.model.variables]
@@ -41,7 +43,7 @@ class Context:
         return Reasons(self.givens, self.variables)
 
     def value(self, term: Term) -> Scalar | None:
-        """A number or a formula; None if the facts give it neither."""
+        """The quantity as a number or a formula; None if the facts give it neither."""
         if term not in self.values:
             found = None
             with suppress(UndefinedValue, Undecided):
@@ -57,12 +59,13 @@ class Context:
         return None if isinstance(found, tuple) else found
 
     def fixed(self, term: Term) -> Scalar:
+        """`value`, but raises `TooLong` where there is none, which ends this way of working."""
         if (value := self.value(term)) is None:
             raise TooLong
         return value
 
     def is_a_symbol(self, term: Term) -> bool:
-        """A parameter that stays in the answer."""
+        """Whether it is a parameter that stays in the answer."""
         return isinstance(term, Param) and ((value := self.value(term)) is None or bool(parameters(value)))
 
     def has_tables(self, term: Term) -> bool:
@@ -74,7 +77,7 @@ class Context:
         return all(tables[name].is_complete(self.model) for name in above if name in tables)
 
     def unfolded(self, event: Term) -> Term:
-        """With the `let`s that are events written out, and `not heads` as `tails`."""
+        """The event with the `let`s that are events written out, and `not heads` as `tails`."""
         match event:
             case RandomVar(name) if definition := self.model.variables[name].definition:
                 return self.unfolded(definition)

@@ -1,4 +1,4 @@
-"""An event's probability as the outcomes or cells that make it up."""
+"""Moves that count: a probability as the outcomes that make it up, and a moment as a sum over values."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -38,8 +38,7 @@ from symprob.teaching.explain.reasons import named
 
 _MOST_OUTCOMES = 50_000
 _MOST_CELLS = 6
-_MOST_SIZES = 12
-
+_MOST_SIZES = 12  # different probabilities among the cells
 _MOST_SUMMANDS = 12
 _FEW_VALUES = 6
 
@@ -83,6 +82,7 @@ class OutcomeCounter:
         return len(everything) if len(set(everything.values())) == 1 else 0
 
     def favourable_over_possible(self, event: Term, total: int) -> Move:
+        """The outcomes that fit over all `total` of them, with a sentence that lists the first few."""
         counts = {values: int(chance * total) for values, chance in (self._outcomes(event) or {}).items()}
         listing = results.Prose(self._listing(event, counts, total))
         return Move("counting", over(sum(counts.values()), total), Reason(shown=(listing,)))
@@ -102,7 +102,7 @@ class OutcomeCounter:
         return f"{count:,} with {cell}" if self._counted else cell
 
     def by_cells(self, term: Prob) -> Iterator[Move]:
-        """A few cells by name; or many, in groups that are equally likely."""
+        """The probability as a sum of cells: a few by name, or many in groups that are equally likely."""
         cells = self._outcomes(term.event)
         if cells is None:
             return
@@ -126,11 +126,8 @@ def _times(count: int, term: Term) -> Term:
     return term if count == 1 else op("*", Const(count), term)
 
 
-# § Expectations and what is built on them.
-
-
 def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
-    """Best first."""
+    """The ways to work out a moment, best first."""
     first, second = term.operands[0], term.operands[-1]
     yield from _by_closed_form(context, term)
     if term.kind == "SD":
@@ -197,7 +194,7 @@ def _variance(random: Term) -> Term:
 
 
 def _by_values(context: Context, random: Term, given: Term) -> Iterator[Move]:
-    """A power is summed over the values of its base, and anything else over its own."""
+    """E[X] as the sum of x P(X = x). A power is summed over the values of its base."""
     match random:
         case Op("^", (subject, Const(power) as exponent)) if is_rational(power) and power > 0:
             pass

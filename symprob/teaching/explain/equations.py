@@ -1,13 +1,16 @@
-"""Where the laws lead to no given: the facts as equations in a few unknowns, solved in the open."""
+"""Where the laws lead to no given: the facts as equations in a few unknowns, solved in the open.
+
+They are solved as by hand: one unknown at a time, each put into the equations that are left.
+"""
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeAlias
 
 import sympy
+from sympy import Expr
 
 from symprob import results
 from symprob.budget import Price
@@ -46,30 +49,23 @@ from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, 
 from symprob.teaching.explain.on_networks import Walker, by
 from symprob.teaching.laws import Setting
 
-Formula: TypeAlias = Any  # a SymPy expression
-
 _MOST_OPERATIONS = 80
 _HIGHEST_POWER = 12
-
 _MOST_LINES = 8
 _MOST_CELLS = 16
 _MOST_TERMS = 24
-
 _MOST_EQUATIONS = 40
 
 
-# § Equations solved as by hand: one unknown at a time, each put into the equations that are left.
-
-
-class QuantitySymbols:
+class _QuantitySymbols:
     """A SymPy symbol for each quantity."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._by_key: dict[Hashable, Formula] = {}
-        self.meanings: dict[Formula, Term] = {}
+        self._by_key: dict[Hashable, Expr] = {}
+        self.meanings: dict[Expr, Term] = {}
 
-    def formula(self, term: Term) -> Formula:
+    def formula(self, term: Term) -> Expr:
         match term:
             case _ if not quantities(term):
                 return to_sympy(self._context.fixed(term))
@@ -90,57 +86,61 @@ class QuantitySymbols:
         self.meanings.setdefault(symbol, term)
         return symbol
 
-    def term(self, formula: Formula) -> Term:
+    def term(self, formula: Expr) -> Term:
         return formula_term(formula, self.meanings)
 
-    def text(self, formula: Formula) -> str:
+    def text(self, formula: Expr) -> str:
         return Unparsed(self.term(formula), is_worked=True).text.replace(" * ", " × ")
 
 
 @dataclass(eq=False)
-class Equation:
+class _Equation:
     """`shown` says where it comes from, and `uses` which solutions have been put into it."""
 
-    left: Formula
-    right: Formula
+    left: Expr
+    right: Expr
     shown: tuple[results.WorkPart, ...]
-    uses: list["Solution"] = field(default_factory=list)
+    uses: list["_Solution"] = field(default_factory=list)
 
     @property
-    def polynomial(self) -> Formula:
-        """What it says is 0."""
+    def polynomial(self) -> Expr:
+        """The numerator of `left - right`, which the equation says is 0."""
         difference = self.left - self.right
         spend_on(difference, Price.REWRITTEN_NODE)
         return sympy.expand(sympy.cancel(difference).as_numer_denom()[0])
 
-    def put_in(self, solution: "Solution") -> None:
+    def put_in(self, solution: "_Solution") -> None:
         if self.left.has(solution.unknown) or self.right.has(solution.unknown):
             sides = (side.subs(solution.unknown, solution.formula) for side in (self.left, self.right))
-            self.left, self.right = map(simplified, sides)
+            self.left, self.right = map(_simplified, sides)
             self.uses.append(solution)
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
-    unknown: Formula
-    formula: Formula
-    equation: Equation
+class _Solution:
+    """The formula for one unknown, and the equation that it was taken from."""
+
+    unknown: Expr
+    formula: Expr
+    equation: _Equation
     remark: str = ""
 
 
-def simplified(formula: Formula) -> Formula:
+def _simplified(formula: Expr) -> Expr:
     spend_on(formula, Price.REWRITTEN_NODE)
     if sympy.count_ops(formula) > _MOST_OPERATIONS or formula.has(sympy.zoo, sympy.nan):
         raise TooLong
     return sympy.expand(formula) if formula.is_polynomial() else sympy.cancel(formula)
 
 
-class System:
-    def __init__(self, context: Context, symbols: QuantitySymbols, equations: list[Equation]) -> None:
-        self._context, self._symbols, self._pending = context, symbols, equations
-        self._found: list[Solution] = []  # kept, so that a second goal goes on from the first
+class _System:
+    """The equations that are not used yet, and the solutions so far."""
 
-    def solve_for(self, goal: Equation, value: Formula) -> None:
+    def __init__(self, context: Context, symbols: _QuantitySymbols, equations: list[_Equation]) -> None:
+        self._context, self._symbols, self._pending = context, symbols, equations
+        self._found: list[_Solution] = []  # kept, so that a second goal goes on from the first
+
+    def solve_for(self, goal: _Equation, value: Expr) -> None:
         """Put solutions into the goal until it has no unknown left but the parameters of its value."""
         kept = {Param(name) for name in parameters(value)}
         unknowns = {symbol for symbol, term in self._symbols.meanings.items() if term not in kept}
@@ -155,16 +155,16 @@ class System:
             self._put_in_the_rest(solution)
             goal.put_in(solution)
 
-    def _put_in_the_rest(self, solution: Solution) -> None:
-        """An equation that grows too long is dropped."""
+    def _put_in_the_rest(self, solution: _Solution) -> None:
+        """Puts the solution into the other equations, and drops any that grows too long."""
         for equation in list(self._pending):
             try:
                 equation.put_in(solution)
             except TooLong:
                 self._pending.remove(equation)
 
-    def _solutions(self, unknowns: set[Formula], wanted: set[Formula]) -> Iterator[Solution]:
-        """The easiest first, and with what is wanted kept for last."""
+    def _solutions(self, unknowns: set[Expr], wanted: set[Expr]) -> Iterator[_Solution]:
+        """Each way to solve one equation for one unknown: the easiest first, and what is wanted last."""
         options = []
         for equation in self._pending:
             polynomial = equation.polynomial
@@ -175,15 +175,15 @@ class System:
                 options.append(((not is_easy, len(present), unknown in wanted), equation, unknown, coefficients))
         for (_, count, _), equation, unknown, coefficients in sorted(options, key=lambda option: option[0]):
             if len(coefficients) == 2 and self._is_never_zero(coefficients[0]):
-                yield Solution(unknown, simplified(-coefficients[1] / coefficients[0]), equation)
+                yield _Solution(unknown, _simplified(-coefficients[1] / coefficients[0]), equation)
             elif count == 1:
                 yield from self._root(equation, unknown, coefficients)
 
-    def _is_never_zero(self, formula: Formula) -> bool:
+    def _is_never_zero(self, formula: Expr) -> bool:
         return not formula.free_symbols or bool(self._context.value(self._symbols.term(formula)))
 
-    def _root(self, equation: Equation, unknown: Formula, coefficients: list[Formula]) -> Iterator[Solution]:
-        """The engine knows which root the other facts allow."""
+    def _root(self, equation: _Equation, unknown: Expr, coefficients: list[Expr]) -> Iterator[_Solution]:
+        """Solves a polynomial in one unknown, by asking the engine which root the other facts allow."""
         value = self._context.value(self._symbols.meanings[unknown])
         if value is None or parameters(value) or any(each.free_symbols for each in coefficients):
             return
@@ -192,13 +192,12 @@ class System:
             other = sympy.expand(-coefficients[1] / coefficients[0] - root)
             is_double = are_equal(other, root)
             remark = "" if is_double else f"its other solution, {self._symbols.text(other)}, does not fit the facts"
-        yield Solution(unknown, root, equation, remark)
+        yield _Solution(unknown, root, equation, remark)
 
 
-# § Any quantity in terms of a few unknowns: parameters, and the probabilities that no law breaks down further.
+class _Unknowns:
+    """Writes a quantity in a few unknowns: parameters, and the probabilities that no law breaks down further."""
 
-
-class Unknowns:
     def __init__(self, context: Context, walker: Walker) -> None:
         self._context, self._model, self._walker = context, context.model, walker
         self._tables = context.knowledge.tables
@@ -206,7 +205,7 @@ class Unknowns:
         self._are_events = all(self._model.variables[name].kind is Kind.EVENT for name in self._outside)
 
     def lines(self, term: Term, is_stated: bool = False) -> list[WorkingLine]:
-        """Laws first, then numbers. A stated quantity is broken down, since its own number would say nothing."""
+        """Lines that break the term down, laws first and then numbers. A stated term does not take its own number."""
         lines: list[WorkingLine] = []
         while moves := self._next_moves(term, is_stated and not lines):
             lines.append(applied(term, moves))
@@ -304,18 +303,20 @@ def _rule_for(event: Term) -> str:
 
 
 class Equations:
+    """Works out a quantity by solving the facts for it."""
+
     def __init__(self, context: Context, walker: Walker) -> None:
-        self._context, self._unknowns, self._symbols = context, Unknowns(context, walker), QuantitySymbols(context)
+        self._context, self._unknowns, self._symbols = context, _Unknowns(context, walker), _QuantitySymbols(context)
 
     @cached_property
-    def _system(self) -> System:
-        return System(self._context, self._symbols, list(self._equations()))
+    def _system(self) -> _System:
+        return _System(self._context, self._symbols, list(self._equations()))
 
     def move_for(self, term: Term) -> Move:
-        """Raises `TooLong` if solving by substitution does not give it."""
+        """The move whose lines solve for the quantity. Raises `TooLong` if substitution does not give it."""
         value, lines = self._context.fixed(term), self._unknowns.lines(term)
         last = lines[-1].result if lines else term
-        goal = Equation(simplified(self._symbols.formula(last)), self._symbols.formula(ONE), ())
+        goal = _Equation(_simplified(self._symbols.formula(last)), self._symbols.formula(ONE), ())
         self._system.solve_for(goal, value)
         if not are_equal(goal.left, self._symbols.formula(number_term(value))):
             raise TooLong
@@ -330,7 +331,7 @@ class Equations:
         opening = WorkingLine(term, (Move("algebra", term, Reason(shown=tuple(shown))),))
         return Move("algebra", number_term(value), before=(opening, *lines))
 
-    def _equations(self) -> Iterator[Equation]:
+    def _equations(self) -> Iterator[_Equation]:
         total = Reason("the probabilities add up to 1")
         stated = [(right, Move("given", left)) for left, right in self._context.givens.equations]
         totals = [(ONE, Move("axioms", each, total)) for each in self._unknowns.totals()]
@@ -340,20 +341,22 @@ class Equations:
             with suppress(TooLong):  # the others may be enough
                 yield self._equation(number, move)
 
-    def _equation(self, number: Term, move: Move) -> Equation:
-        """The chain starts from the number, so that its two ends are the equation."""
+    def _equation(self, number: Term, move: Move) -> _Equation:
+        """`number = move.result` in the unknowns. Its chain starts from the number, so its ends are the equation."""
         is_stated = isinstance(move.result, Prob | Moment) and not has_probability(number)
         lines = self._unknowns.lines(move.result, is_stated)
         others = self._unknowns.lines(number)
         left, right = (its[-1].result if its else side for its, side in ((lines, move.result), (others, number)))
         shown = chain_of(number, [WorkingLine(move.result, (move,)), *lines]) if lines or move.rule != "given" else []
         shown += chain_of(number, others) if others else []
-        return Equation(simplified(self._symbols.formula(left)), simplified(self._symbols.formula(right)), tuple(shown))
+        return _Equation(
+            _simplified(self._symbols.formula(left)), _simplified(self._symbols.formula(right)), tuple(shown)
+        )
 
-    def _meaning(self, solution: Solution) -> Term:
+    def _meaning(self, solution: _Solution) -> Term:
         return self._symbols.meanings[solution.unknown]
 
-    def _line(self, solution: Solution) -> WorkingLine:
+    def _line(self, solution: _Solution) -> WorkingLine:
         equation, text = solution.equation, self._symbols.text
         words = f"Solve {text(equation.left)} = {text(equation.right)} for {text(solution.unknown)}"
         if equation.uses:
@@ -362,18 +365,18 @@ class Equations:
         result = self._symbols.term(solution.formula)
         return WorkingLine(result, (Move("algebra", result, Reason(shown=(prose,))),))
 
-    def _put_in(self, line: Term, solutions: list[Solution]) -> Iterator[WorkingLine]:
+    def _put_in(self, line: Term, solutions: list[_Solution]) -> Iterator[WorkingLine]:
         found = {each.unknown: self._symbols.term(each.formula) for each in solutions}
         while known := [term for term in quantities(line) if self._symbols.formula(term) in found]:
             line = substituted(line, {term: found[self._symbols.formula(term)] for term in known})
             yield WorkingLine(line, uses_earlier=True)
 
 
-def _in_order(goal: Equation) -> list[Solution]:
+def _in_order(goal: _Equation) -> list[_Solution]:
     """The solutions that the goal rests on, each after those that it uses."""
-    ordered: dict[Solution, None] = {}
+    ordered: dict[_Solution, None] = {}
 
-    def visit(equation: Equation) -> None:
+    def visit(equation: _Equation) -> None:
         for solution in equation.uses:
             if solution not in ordered:
                 visit(solution.equation)

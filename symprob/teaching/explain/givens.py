@@ -1,4 +1,7 @@
-"""Quantities that need no working: those that are stated, those in a table, and those that logic settles."""
+"""Quantities that need no working: those that are stated, those in a table, and those that logic settles.
+
+A number that is read from a table, a draw or a count is shown as it was written.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
@@ -44,14 +47,10 @@ from symprob.model.variables import MESSAGE_MARK, label
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason, written_out
 from symprob.teaching.explain.numerals import as_decimal, number_term, over
 
-_MOST_CELLS_TO_ADD = 12
-
 Observed: TypeAlias = dict[str, Value]
 
-_MOST_IMPOSSIBLE = 12
-
-
-# § Probabilities that can be read from a table, a draw or a count, with the numbers as they were written.
+_MOST_CELLS_TO_ADD = 12  # past this, their sum is shown and not each one
+_MOST_IMPOSSIBLE = 12  # stated events that another is compared with
 
 
 def assignment(model: FactBase, event: Term) -> Observed | None:
@@ -71,7 +70,8 @@ def assignment(model: FactBase, event: Term) -> Observed | None:
     return values
 
 
-def from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed) -> Move | None:
+def _from_a_table(knowledge: CompiledModel, event: Observed, condition: Observed) -> Move | None:
+    """P(event | condition) as one entry of a table, if the condition picks one row of it."""
     model, name = knowledge.model, next(iter(event))
     table = knowledge.tables.get(name)
     if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
@@ -117,26 +117,26 @@ def _from_a_draw(model: FactBase, draw: Draw, row: WeightRow, event: Observed, c
     return _from_words(model.texts[column][0], message, condition) if mark and event[name] == message else None
 
 
-def at(term: Term, values: Mapping[str, Value]) -> Term:
-    """The parents' values put in, with the arithmetic left showing."""
+def _with_parents(term: Term, values: Mapping[str, Value]) -> Term:
+    """The term with the parents' values put in, and its arithmetic left showing."""
     if isinstance(term, RandomVar):
         value = values[term.name]
         return Const(int(value) if isinstance(value, bool) else value)
     if isinstance(term, Op) and term.operator not in ("+", "neg", "*", "/", "^"):
         return fold(term, values)
-    return with_children(term, lambda part: at(part, values))
+    return with_children(term, lambda part: _with_parents(part, values))
 
 
 def _from_a_list(draw: Draw, law: Listed, event: Observed, condition: Observed) -> Move:
     places = {draw.targets.index(name): wanted for name, wanted in event.items()}
     cells = [
-        at(weight, condition)
+        _with_parents(weight, condition)
         for keys, weight in law.outcomes
         if all(outcome_of(keys[place], condition) == wanted for place, wanted in places.items())
     ]
     top = joined("+", cells, ZERO) if len(cells) <= _MOST_CELLS_TO_ADD else fold(Op("+", tuple(cells)), {})
     if law.relative:
-        weights = tuple(at(weight, condition) for _, weight in law.outcomes)
+        weights = tuple(_with_parents(weight, condition) for _, weight in law.outcomes)
         return Move("counting", over(top, fold(Op("+", weights), {})))
     return Move("given" if len(cells) < 2 else "marginalization", top)
 
@@ -178,7 +178,7 @@ def _from_a_formula(law: NamedDistribution, row: WeightRow, value: Value, condit
     if (value,) not in row:
         return Move("given", ZERO, reason)
     arguments = (
-        at(term, condition) if parameter.may_be_unknown else fold(at(term, condition), {})
+        _with_parents(term, condition) if parameter.may_be_unknown else fold(_with_parents(term, condition), {})
         for parameter, term in zip(law.parameters.values(), law.arguments, strict=True)
     )
     mass = type(law)(tuple(arguments)).mass(_plain(value))
@@ -192,6 +192,8 @@ def _plain(value: Value) -> Const:
 
 
 class Givens:
+    """Looks up a quantity among the facts, whichever way its events are spelled."""
+
     def __init__(self, knowledge: CompiledModel) -> None:
         self.knowledge, self.model, self.meanings = knowledge, knowledge.model, Meanings(knowledge.model)
         self.disjoint = [fact.content for fact in knowledge.facts if isinstance(fact.content, Disjoint)]
@@ -222,11 +224,11 @@ class Givens:
         return [term for term, _ in self.stated.values() if isinstance(term, Prob)]
 
     def key(self, term: Term) -> Hashable:
-        """Equal for two spellings of one quantity."""
+        """A key that is the same for two spellings of one quantity."""
         return self.meanings.of_probability(term) if isinstance(term, Prob) else term
 
     def definition(self, term: Term) -> Move | None:
-        """Of a `let`, or of a parameter that a fact gives outright."""
+        """The move that writes out a `let`, or gives a parameter the number that a fact states."""
         match term:
             case Let(_, inner):
                 return Move("given", written_out(self.model, inner))
@@ -235,17 +237,18 @@ class Givens:
         return None
 
     def look_up(self, term: Term) -> Move | None:
+        """The move that gives the quantity with no working, if there is one."""
         if stated := self.stated.get(self.key(term)):
             return Move("given", stated[1])
         return self.unstated(term) if isinstance(term, Prob) else None
 
     def unstated(self, term: Prob) -> Move | None:
-        """What gives the probability, apart from a fact that states it."""
+        """`look_up` by logic and the tables alone, passing over a fact that states the probability."""
         both, given = self.meanings.of_probability(term)
         if both == given or both is False:
             return Move("event-logic", ONE if both == given else ZERO)
         event, condition = assignment(self.model, term.event), assignment(self.model, term.given)
-        if event and condition is not None and (move := from_a_table(self.knowledge, event, condition)):
+        if event and condition is not None and (move := _from_a_table(self.knowledge, event, condition)):
             return move
         return self._ruled_out(term.event) if term.given == TRUE else None
 
@@ -260,7 +263,7 @@ class Givens:
 
 
 def _equal_sides(formula: Term) -> list[Terms]:
-    """`a = b = c` is one group of three."""
+    """The groups of terms that the formula equates. `a = b = c` is one group of three."""
     links = [part.operands for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
     if links and all(a[1] == b[0] for a, b in pairwise(links)):
         return [(links[0][0], *(right for _, right in links))]

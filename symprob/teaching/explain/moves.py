@@ -1,4 +1,4 @@
-"""A route says, for each quantity that a solution needs, the one move that gives it."""
+"""Moves, routes and lines of working. A route gives one move for each quantity that a solution needs."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -73,15 +73,17 @@ Route: TypeAlias = dict[Term, Move]
 
 
 def quantities(term: Term) -> list[Term]:
-    """What a line needs numbers for."""
+    """The probabilities, moments, parameters and `let`s in a line, which it needs numbers for."""
     return list(dict.fromkeys(part for part in walk(term, stop=_QUANTITIES) if isinstance(part, _QUANTITIES)))
 
 
 def operands_of(operator: str, term: Term) -> tuple[Term, ...]:
+    """The operands if the term applies this operator, and otherwise the term alone."""
     return term.operands if isinstance(term, Op) and term.operator == operator else (term,)
 
 
 def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
+    """The term with these quantities replaced. Nothing inside a quantity is touched."""
     if isinstance(term, _QUANTITIES):
         return numbers.get(term, term)
     changed = with_children(term, lambda part: substituted(part, numbers))
@@ -91,26 +93,23 @@ def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
 
 
 def applied(line: Term, moves: Route) -> WorkingLine:
+    """The next line, with each quantity that has a move replaced by its result."""
     return WorkingLine(substituted(line, {term: move.result for term, move in moves.items()}), tuple(moves.values()))
 
 
 def written_out(model: FactBase, term: Term) -> Term:
-    """Sums and products over values, one term for each."""
+    """The term with each sum or product over values written term by term, and `A = true` as `A`."""
     if isinstance(term, Aggregate) and term.operator != "argmax":
         bodies = (written_out(model, with_values(term.body, values)) for values in symbol_values(model, term.symbols))
         return joined("+" if term.operator == "sum" else "*", bodies, ONE)
     match term:
-        case Op("=", (RandomVar(name) as event, Const(value))) if model.variables[
-            name
-        ].kind is Kind.EVENT and value in (
-            0,
-            1,
-        ):
+        case Op("=", (RandomVar(name) as event, Const(value))) if value in (0, 1) and _is_an_event(model, name):
             return event if value else op("not", event)
     return with_children(term, lambda part: written_out(model, part))
 
 
-# § Lines of working as a chain of the result.
+def _is_an_event(model: FactBase, name: str) -> bool:
+    return model.variables[name].kind is Kind.EVENT
 
 
 def chain_of(start: Term, lines: Iterable[WorkingLine], value: Exact | None = None) -> list[results.WorkPart]:

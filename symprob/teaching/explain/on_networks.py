@@ -1,4 +1,4 @@
-"""In a network the graph says which law comes next, so no search is needed."""
+"""Moves for a probability whose variables have tables. The graph says which law comes next, so nothing is searched."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -43,11 +43,13 @@ _MOST_CASES = 12
 
 
 def by(law: Law, term: Prob) -> Move:
-    """The law in its plainest form."""
+    """The move that applies the law in its plainest form."""
     return Move.of(next(law(term, Setting())))
 
 
 class Walker:
+    """Chooses a law from where the event and its conditions stand in the graph."""
+
     def __init__(self, context: Context) -> None:
         self._context, self._tables, self._reasons = context, context.knowledge.tables, context.reasons
         self._graph = dependency_graph(context.model.parents)
@@ -57,7 +59,7 @@ class Walker:
         self._split_by: dict[Term, tuple[str, Law]] = {}  # the bottom line of Bayes' rule reuses the top line's terms
 
     def moves(self, term: Prob) -> Iterator[Move]:
-        """Best first. Only for events that give variables values."""
+        """The moves, best first. There are none unless the event and the condition only give variables values."""
         event, given = (assignment(self._context.model, side) for side in (term.event, term.given))
         if not event or given is None or not event.keys().isdisjoint(given):
             return
@@ -137,7 +139,7 @@ class Walker:
         return [parent for table in tables for parent in table.parents if parent not in known]
 
     def _over_a_parent(self, term: Prob, event: Observed, given: Observed) -> Iterator[Move]:
-        """The parent that most of the variables share, and then the nearest."""
+        """Total probability over a parent with no value yet: the one that most variables share, then the nearest."""
         if missing := self._missing_parents(event, event | given):
             parent = max(missing, key=lambda name: (missing.count(name), self._place.get(name, 0)))
             yield from self._by_cases(term, parent, laws.total_probability)
@@ -161,11 +163,8 @@ def _parts(term: Prob, names: Sequence[str]) -> Terms:
     return tuple(by_name[name] for name in names)
 
 
-# § Moves for a probability whose variables all have whole tables.
-
-
 def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
-    """Best first."""
+    """The ways to work out a probability whose variables all have whole tables, best first."""
     yield from _respelled(context, term)
     with suppress(Underdetermined):
         yield from _counted(context, term)
@@ -216,7 +215,7 @@ def _for_a_union(context: Context, term: Prob) -> Iterator[Move]:
 
 
 def over_values(context: Context, term: Prob) -> Iterator[Move]:
-    """An event about one variable is its values that fit, or all but those that do not."""
+    """An event about one variable as a sum over the values that fit, or as 1 minus those that do not."""
     names = mentioned(term.event)
     if len(names) != 1 or names[0] in context.model.resized or assignment(context.model, term.event) is not None:
         return

@@ -57,11 +57,8 @@ SHARE_A_CHAIN = ("independence", "event-logic")  # these go into the chain of th
 _WORK_PER_CHAIN = 4
 
 
-# § A law solved for one of its terms.
-
-
-def solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
-    """`unknown`, where `side` equals `other` and holds it once."""
+def _solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
+    """Solves `side = other` for `unknown`, which `side` holds once. None if it stands under more than + - * /."""
     while side != unknown:
         assert isinstance(side, Op)
         at = next(at for at, part in enumerate(side.operands) if unknown in walk(part, stop=(Prob,)))
@@ -89,13 +86,10 @@ def _negated(term: Term) -> Term:
     return term.operands[0] if isinstance(term, Op) and _is_negated(term) else op("neg", term)
 
 
-# § The shortest route through the laws from the given probabilities to the one asked for. The laws are applied
-# backwards from the question, and forwards from the givens by solving them for one term. Whatever that reaches is
-# then costed from the givens up, cheapest first.
-
-
 @dataclass(frozen=True, eq=False)
 class _Edge:
+    """A move that gives `term` once the probabilities with the keys in `needs` are known."""
+
     term: Prob
     move: Move
     needs: tuple[Hashable, ...]
@@ -106,17 +100,17 @@ def _cost(move: Move, needs: list[Prob]) -> int:
     if move.rule == "complement" and len(needs) == 1:
         return _COMPLEMENT + 1
     lines = _INDEPENDENCE if move.rule == "independence" else _CHAIN
-    return lines + len(needs) + _CONTRIVED * any(map(_is_contrived, needs))
+    return lines + len(needs) + (_CONTRIVED if any(map(_is_contrived, needs)) else 0)
 
 
 def _is_contrived(term: Prob) -> bool:
-    """Such as P(A or B, not A), which names a variable twice."""
+    """Whether it has a union and names a variable again beside it, as P(A or B, not A) does."""
     parts = conjuncts(term.event) + conjuncts(term.given)
     has_a_union = any(isinstance(part, Op) and part.operator == "or" for part in parts)
     return has_a_union and sum(len(mentioned(part)) for part in parts) > len(mentioned(term))
 
 
-def is_elaborate(event: Term) -> bool:
+def _is_elaborate(event: Term) -> bool:
     """Whether it counts events, or names one of several more than once."""
     parts = list(walk(event))
     names = [part.name for part in parts if isinstance(part, RandomVar)]
@@ -125,17 +119,23 @@ def is_elaborate(event: Term) -> bool:
 
 
 def _setting(context: Context, goal: Prob) -> Setting:
-    """The cases worth splitting by include the values of every parent, and of every variable in a given."""
+    """What the laws may use. The cases to split by include the values of each parent and each stated variable."""
     knowledge = context.knowledge
     setting = setting_of(knowledge, [goal, *context.givens.probabilities])
-    cases = [each for each in setting.cases if not is_elaborate(each.events[0])]
+    cases = [each for each in setting.cases if not _is_elaborate(each.events[0])]
     parents = [parent for table in knowledge.tables.values() for parent in table.parents]
     for name in dict.fromkeys([*parents, *mentioned(goal, *context.givens.probabilities)]):
         cases += cases_for(knowledge, taking((RandomVar(name),), context.model.values(name)[:1]))[:1]
     return replace(setting, cases=list(dict.fromkeys(cases)))
 
 
-class Search:
+class _Search:
+    """Finds the shortest route through the laws from the given probabilities to the one asked for.
+
+    The laws are applied backwards from the question, and forwards from the givens by solving them for one term.
+    Whatever that reaches is then costed from the givens up, cheapest first.
+    """
+
     def __init__(self, context: Context, goal: Prob) -> None:
         self._givens, self._reasons, self._goal = context.givens, context.reasons, goal
         self._setting, self._key = _setting(context, goal), context.givens.key
@@ -173,7 +173,7 @@ class Search:
             for move in self._moves(term):
                 parts = [part for part in walk(move.result, stop=(Prob,)) if isinstance(part, Prob)]
                 for unknown in (part for part in parts if parts.count(part) == 1):
-                    if solution := solved_for(unknown, move.result, term):
+                    if solution := _solved_for(unknown, move.result, term):
                         self._add(unknown, replace(move, result=solution), _REARRANGED)
 
     def _cheapest(self, goal: Hashable) -> dict[Hashable, _Edge | None] | None:
@@ -203,7 +203,7 @@ class Search:
         return route
 
     def route(self, is_sound: Callable[[Term, Move], bool]) -> Route | None:
-        """`is_sound` rules out a move that would divide by 0."""
+        """The cheapest route found, or None. `is_sound` rules out a move that would divide by 0."""
         self._meet(goal := self._goal)
         expanded, level, found = 0, self._fresh, None
         self._fresh = []
@@ -221,7 +221,7 @@ class Search:
         return found
 
     def _nearest_first(self, terms: list[Prob]) -> list[Prob]:
-        """Those that some move needs beside probabilities that are known."""
+        """The terms, with those first that leave some move the fewest unknown probabilities."""
 
         def missing(term: Prob) -> int:
             edges = self._edges.get(self._key(term), ())
@@ -241,7 +241,7 @@ class Search:
 
 
 class Planner:
-    """One that `is_brief` only reads off and summarises."""
+    """Builds `route`, one quantity at a time. One that `is_brief` only reads off and summarises."""
 
     def __init__(self, context: Context, is_brief: bool = False) -> None:
         self.context, self.route, self._is_brief = context, Route(), is_brief
@@ -325,7 +325,7 @@ class Planner:
             yield from ({term: move} for move in moves if self._is_sound(term, move))
 
     def _options(self, term: Term) -> Iterator[Route]:
-        """Best first."""
+        """The ways to work out the quantity, best first."""
         has_tables = isinstance(term, Prob | Moment) and self.context.has_tables(term)
         if isinstance(term, Moment):
             yield from self._sound(term, moment_moves(self.context, term))
@@ -350,17 +350,17 @@ class Planner:
                     yield Move("complement", minus(ONE, partner))
 
     def _from_the_facts(self, term: Prob) -> Iterator[Route]:
-        """A plain sum of givens is taken at once, unless the event is simple enough for a named law."""
+        """Routes where there are no tables: a plain sum of givens, then the search through the laws, then any sum."""
         context = self.context
         sums = list(over_values(context, term))
         expanded = inclusion_exclusion(context.model, term) if term.given == TRUE else None
         expansions = [Move("addition-rule", expanded, Reason("inclusion and exclusion"))] if expanded else []
-        for move in [*sums, *(expansions if is_elaborate(term.event) else ())]:
+        for move in [*sums, *(expansions if _is_elaborate(term.event) else ())]:
             if all(map(context.givens.look_up, quantities(move.result))):
                 yield from self._sound(term, [move])
         route = None
         with suppress(Undecided), budget.allow(Share.LAW_SEARCH):
-            route = Search(context, term).route(self._is_sound)
+            route = _Search(context, term).route(self._is_sound)
         if route:
             yield route
         yield from self._sound(term, [*expansions, *sums])

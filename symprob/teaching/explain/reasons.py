@@ -30,6 +30,7 @@ _THE_GRAPH = "the graph"
 
 
 def named(names: Sequence[object]) -> str:
+    """The names as a list in a sentence, cut short if it is long."""
     shown = ", ".join(text_of(RandomVar(str(name))) for name in names[:_MOST_NAMES])
     return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
 
@@ -39,13 +40,15 @@ def _separates(graph: "nx.DiGraph[str]", left: _Names, right: _Names, given: _Na
 
 
 def _covers(statement: Separable, left: _Names, right: _Names, given: _Names) -> bool:
-    """By decomposition and weak union."""
+    """Whether the statement implies `left ⊥ right | given`, by decomposition and weak union."""
     if not statement.given.issubset(given) or not statement.names.issuperset((*left, *right, *given)):
         return False
     return {statement.groups.get(name) for name in left}.isdisjoint(map(statement.groups.get, right))
 
 
 class Reasons:
+    """Finds the independences that the facts imply among these variables, and the words that cite them."""
+
     def __init__(self, givens: Givens, names: list[str]) -> None:
         self._givens, self._model = givens, givens.model
         claims = (fact.content for fact in givens.knowledge.facts)
@@ -57,7 +60,7 @@ class Reasons:
         self._statements = independences(givens.knowledge)
 
     def for_claim(self, claim: Claim | None) -> Reason | None:
-        """None if nothing stated implies it."""
+        """Why a law may assume the claim. None if nothing stated implies it."""
         if claim is None:
             return NO_REASON
         if isinstance(claim, Disjoint):
@@ -72,6 +75,7 @@ class Reasons:
         return self.why(*reversed(halves)) if all(self.are_separated(*each) for each in halves) else None
 
     def are_separated(self, left: _Names, right: _Names, given: _Names) -> bool:
+        """Whether `left ⊥ right | given` is read from a graph that the facts imply. False means not shown."""
         key, names = (frozenset(left), frozenset(right), frozenset(given)), {*left, *right, *given}
         if key not in self._separations:
             is_apart = sum(map(len, key)) == len(names)
@@ -79,7 +83,7 @@ class Reasons:
         return self._separations[key]
 
     def why(self, *halves: Split) -> Reason:
-        """For sets that are separated. Of several that the graph separates, the first stands for all."""
+        """The reason for splits that `are_separated`. Of several that the graph separates, the first stands for all."""
         if halves not in self._reasons:
             cited = list(dict.fromkeys(text for half in halves for text in self._cited(*half)))
             if cited == [_THE_GRAPH]:
@@ -99,7 +103,8 @@ class Reasons:
                 return [text_of(claim)]
         if _separates(self._own_graph, left, right, given):
             return [_THE_GRAPH]
-        return [*map(text_of, self._statements.values()), *[_THE_GRAPH] * bool(self._own_graph)]
+        stated = [text_of(claim) for claim in self._statements.values()]
+        return [*stated, _THE_GRAPH] if self._own_graph else stated
 
     def _by_the_graph(self, left: _Names, right: _Names, given: _Names) -> Reason:
         if len(given) == 1 and all(self._is_a_feature(name, given) for name in (*left, *right)):
@@ -110,7 +115,8 @@ class Reasons:
             return Reason("no path joins them")
         claim = f"{named(left)} ⊥ {named(right)}" + (f" | {named(given)}" if given else "")
         blocked = [separation.describe(path, lambda node: named([node])) for path in paths[:_MOST_PATHS]]
-        blocked += ["every other path is blocked too"] if len(paths) > _MOST_PATHS else []
+        if len(paths) > _MOST_PATHS:
+            blocked.append("every other path is blocked too")
         return Reason(claim, (results.Prose(f"{claim}, since {'; '.join(blocked)}."),))
 
     def _is_a_feature(self, name: str, given: _Names) -> bool:

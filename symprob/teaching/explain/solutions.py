@@ -49,131 +49,8 @@ from symprob.teaching.explain.writing import SolutionWriter
 _WORK_PER_ROW = 10
 
 
-# § What stands behind a verdict or a range: paths, the quantities compared, and a distribution at each end.
-
-
-def paths(knowledge: CompiledModel, claim: Claim, reason: str) -> list[results.WorkPart]:
-    """Nothing if the verdict's reason has them all."""
-    found = every_path(knowledge, claim, limits.current().max_work) if isinstance(claim, Independence) else []
-    if all(path in reason for path in found):
-        return []
-    return [results.Prose("\n".join(["The paths between them:", *(f"  {path}" for path in found)]))]
-
-
-def compared(context: Context, claim: Claim) -> list[Term]:
-    """The quantities whose values decide the claim."""
-    if Asking(context.knowledge, []).unlisted(claim):
-        return []
-    quoted: Sequence[Term] = ()
-    with suppress(Underdetermined, UndefinedValue):
-        quoted = judge(context.evaluator, claim).quoted
-    return [term for term in quoted or _sides(context, claim) if not isinstance(term, Const)]
-
-
-def left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
-    """Where the facts fix only one of two quantities that are compared, what that means for the other."""
-    sides = [] if Asking(context.knowledge, []).unlisted(claim) else _sides(context, claim)
-    unfixed = [side for side in sides if free_symbols(side) or context.value(side) is None]
-    if len(sides) != 2 or len(unfixed) != 1 or free_symbols(term := unfixed[0]):
-        return []
-    if not has_probability(fixed := sides[1 - sides.index(term)]):
-        return []
-    words = f"That is to be compared with {text_of(term)}"
-    if isinstance(claim, Independence) and len(claim.groups) == 2:
-        words = f"They are independent exactly when {text_of(term)} is {shown(context.fixed(fixed))} too"
-    with suppress(Undecided):
-        parts = Asking(context.knowledge, []).problem(term).range_of(term)
-        if len(parts) == 1 and None not in (parts[0].low.value, parts[0].high.value):
-            low, high = parts[0].low, parts[0].high
-            first, second = ("<" if end.point is None else "<=" for end in (low, high))
-            bounds = f"{shown(low.value)} {first} {text_of(term)} {second} {shown(high.value)}"
-            return [results.Prose(f"{words}, and the facts give only {bounds}.")]
-    return [results.Prose(f"{words}.")]
-
-
-def _sides(context: Context, claim: Claim) -> list[Term]:
-    if isinstance(claim, Relation):
-        links = (part for part in conjuncts(claim.formula) if isinstance(part, Op) and part.operator in LINKS)
-        return list(dict.fromkeys(side for link in links for side in link.operands))
-    if not isinstance(claim, Independence) or claim.given or any(len(group) > 1 for group in claim.groups):
-        return []
-    events, circuit = [group[0] for group in claim.groups], context.model.circuit
-    if not all(circuit.values(circuit.key(each))[0] is True for each in events):
-        return []
-    return [Prob(all_of(events), claim.condition), Op("*", tuple(Prob(each, claim.condition) for each in events))]
-
-
-def ends(knowledge: CompiledModel, term: Term) -> list[results.WorkPart]:
-    from symprob.inference.constraints.witness import Witness
-
-    problem = Asking(knowledge, []).problem(term)
-    found = {
-        end.value: end for part in problem.range_of(term) for end in (part.low, part.high) if end.value is not None
-    }
-    parts: list[results.WorkPart] = []
-    columns = []
-    for value, end in found.items():
-        if end.point is None:
-            parts.append(results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that."))
-        else:
-            distribution = Witness(knowledge, [(problem, end.point)])
-            columns.append(example(f"gives {shown(value)}", distribution, term, problem.space.variables()))
-    if columns:
-        parts += [results.Prose("The facts hold in each of these distributions:"), results.Listing(tuple(columns))]
-    return parts
-
-
-# § Scores side by side: for a choice, and for the classes of naive Bayes.
-
-
-def scores(context: Context, title: str, symbols: Sequence[ValueSymbol], score: Term) -> results.Example:
-    """Rows that the facts do not fix are left out."""
-    rows = []
-    for values in islice(symbol_values(context.model, symbols), limits.current().max_work):
-        if (value := context.value(with_values(score, values))) is not None:
-            rows.append(results.Row(tuple(map(label, values.values())), tidied(value)))
-    return results.Example(title, tuple(map(heading, symbols)), tuple(rows))
-
-
-def logs(column: results.Example) -> list[results.Example]:
-    """Nothing if any score has no log."""
-    numbers = {row.values: row.exact for row in column.rows if row.exact is not None}
-    if any(parameters(number) or sign(number) <= 0 for number in numbers.values()):
-        return []
-    rows = tuple(results.Row(values, logarithm(number)) for values, number in numbers.items())
-    return [results.Example("log", column.variables, rows)]
-
-
-def class_asked(context: Context, query: Term) -> str | None:
-    """The variable, if the question is about a class that was learned from counts, given its features."""
-    if not isinstance(query, Prob) or query.given == TRUE or free_symbols(query.given):
-        return None
-    names = mentioned(query.event)
-    law = tabulated(context.model, names[0]) if len(names) == 1 else None
-    is_a_root = law is not None and law.counted is not None and not law.counted.parents
-    features = mentioned(query.given)
-    return names[0] if is_a_root and all(names[0] in context.model.parents.get(each, ()) for each in features) else None
-
-
-def how_counted(context: Context, query: Prob) -> results.Prose:
-    laws = (tabulated(context.model, name) for name in mentioned(query))
-    is_smoothed = any(law and law.counted and law.counted.alpha for law in laws)
-    factor = "a count over a total, with any smoothing added to each" if is_smoothed else "a count over a total"
-    return results.Prose(f"Each class's product is its prior times a factor for each feature. A factor is {factor}.")
-
-
-def class_scores(context: Context, query: Prob, name: str) -> list[results.WorkPart]:
-    symbol = ValueSymbol(name)
-    chosen = op("=", RandomVar(name), symbol)
-    products = scores(context, "product", [symbol], Prob(all_of([chosen, query.given]), TRUE))
-    shares = scores(context, "normalized", [symbol], Prob(chosen, query.given))
-    return [
-        results.Prose("Dividing each product by their sum normalizes them:"),
-        results.Listing((products, *logs(products), shares), with_decimals=True),
-    ]
-
-
 def work_for(knowledge: CompiledModel, query: Query, answer: results.Answer) -> results.Work:
+    """The worked solution behind an answer: in full if that fits, else in brief, else the answer alone."""
     asked = query.as_argmax() if isinstance(query, Best) else query
     context = Context(knowledge, all_of(terms_of(asked)))
     if isinstance(answer, results.ValueAnswer) and isinstance(asked, Term):
@@ -220,27 +97,28 @@ def _is_a_choice(term: Term) -> bool:
 def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) -> None:
     context = writer.context
     if isinstance(asked, Claim):
-        writer.add(paths(context.knowledge, asked, getattr(answer, "reason", "")))
-        _chains(writer, compared(context, asked))
-        writer.add([] if isinstance(answer, results.Undefined) else left_open(context, asked))
+        writer.add(_paths(context.knowledge, asked, getattr(answer, "reason", "")))
+        _chains(writer, _compared(context, asked))
+        writer.add([] if isinstance(answer, results.Undefined) else _left_open(context, asked))
     elif isinstance(answer, results.Range):
-        writer.add(ends(context.knowledge, asked))
+        writer.add(_ends(context.knowledge, asked))
     elif isinstance(answer, results.Undefined):
         conditions = (part.given for part in walk(asked) if isinstance(part, Prob) and part.given != TRUE)
         _chains(writer, [Prob(condition, TRUE) for condition in conditions])
     elif isinstance(asked, Aggregate) and _is_a_choice(asked):
         _choice(writer, asked)
-    elif isinstance(asked, Prob) and (name := class_asked(context, asked)):
-        writer.add([how_counted(context, asked)])
+    elif isinstance(asked, Prob) and (name := _class_asked(context, asked)):
+        writer.add([_how_counted(context, asked)])
         _rows(writer, asked)
-        place = len(writer.parts) - isinstance(answer, results.ValueAnswer)  # a value's own chain stays last
-        writer.parts[place:place] = class_scores(context, asked, name)
+        is_a_value = isinstance(answer, results.ValueAnswer)  # whose own chain stays last
+        place = len(writer.parts) - 1 if is_a_value else len(writer.parts)
+        writer.parts[place:place] = _class_scores(context, asked, name)
     else:
         _in_a_network(writer, asked)
 
 
 def _in_a_network(writer: SolutionWriter, term: Term) -> None:
-    """The factorization and the tables come first. With one variable to sum out, the chains are enough."""
+    """Writes the factorization, the tables and then the chains. With one variable to sum out, it skips the tables."""
     context, tables = writer.context, None
     writer.add(factors := factorization(context.knowledge, context.model.bases(mentioned(term))))
     if factors and isinstance(term, Prob) and context.has_tables(term) and not free_symbols(term):
@@ -275,6 +153,125 @@ def _choice(writer: SolutionWriter, term: Aggregate) -> None:
             writer.add([results.Prose(f"Each score is divided by the same {divisor}, so that is left out.")])
             score = joint
     _rows(writer, score)
-    column = scores(context, "score", term.symbols, score)
+    column = _scores(context, "score", term.symbols, score)
     is_learned = isinstance(score, Prob) and any(tabulated(context.model, each.variable) for each in term.symbols)
-    writer.add([results.Listing((column, *(logs(column) if is_learned else ())), with_decimals=True)])
+    writer.add([results.Listing((column, *(_logs(column) if is_learned else ())), with_decimals=True)])
+
+
+def _paths(knowledge: CompiledModel, claim: Claim, reason: str) -> list[results.WorkPart]:
+    """Each path between the sides of an independence, or nothing if the verdict's reason has them all."""
+    found = every_path(knowledge, claim, limits.current().max_work) if isinstance(claim, Independence) else []
+    if all(path in reason for path in found):
+        return []
+    return [results.Prose("\n".join(["The paths between them:", *(f"  {path}" for path in found)]))]
+
+
+def _compared(context: Context, claim: Claim) -> list[Term]:
+    """The quantities whose values decide the claim."""
+    if Asking(context.knowledge, []).unlisted(claim):
+        return []
+    quoted: Sequence[Term] = ()
+    with suppress(Underdetermined, UndefinedValue):
+        quoted = judge(context.evaluator, claim).quoted
+    return [term for term in quoted or _sides(context, claim) if not isinstance(term, Const)]
+
+
+def _left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
+    """Where the facts fix only one of two quantities that are compared, what that means for the other."""
+    sides = [] if Asking(context.knowledge, []).unlisted(claim) else _sides(context, claim)
+    unfixed = [side for side in sides if free_symbols(side) or context.value(side) is None]
+    if len(sides) != 2 or len(unfixed) != 1 or free_symbols(term := unfixed[0]):
+        return []
+    if not has_probability(fixed := sides[1 - sides.index(term)]):
+        return []
+    words = f"That is to be compared with {text_of(term)}"
+    if isinstance(claim, Independence) and len(claim.groups) == 2:
+        words = f"They are independent exactly when {text_of(term)} is {shown(context.fixed(fixed))} too"
+    with suppress(Undecided):
+        parts = Asking(context.knowledge, []).problem(term).range_of(term)
+        if len(parts) == 1 and None not in (parts[0].low.value, parts[0].high.value):
+            low, high = parts[0].low, parts[0].high
+            first, second = ("<" if end.point is None else "<=" for end in (low, high))
+            bounds = f"{shown(low.value)} {first} {text_of(term)} {second} {shown(high.value)}"
+            return [results.Prose(f"{words}, and the facts give only {bounds}.")]
+    return [results.Prose(f"{words}.")]
+
+
+def _sides(context: Context, claim: Claim) -> list[Term]:
+    if isinstance(claim, Relation):
+        links = (part for part in conjuncts(claim.formula) if isinstance(part, Op) and part.operator in LINKS)
+        return list(dict.fromkeys(side for link in links for side in link.operands))
+    if not isinstance(claim, Independence) or claim.given or any(len(group) > 1 for group in claim.groups):
+        return []
+    events, circuit = [group[0] for group in claim.groups], context.model.circuit
+    if not all(circuit.values(circuit.key(each))[0] is True for each in events):
+        return []
+    return [Prob(all_of(events), claim.condition), Op("*", tuple(Prob(each, claim.condition) for each in events))]
+
+
+def _ends(knowledge: CompiledModel, term: Term) -> list[results.WorkPart]:
+    """For each end of a range, a distribution that meets the facts and gives it, or words to say that none does."""
+    from symprob.inference.constraints.witness import Witness
+
+    problem = Asking(knowledge, []).problem(term)
+    found = {
+        end.value: end for part in problem.range_of(term) for end in (part.low, part.high) if end.value is not None
+    }
+    parts: list[results.WorkPart] = []
+    columns = []
+    for value, end in found.items():
+        if end.point is None:
+            parts.append(results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that."))
+        else:
+            distribution = Witness(knowledge, [(problem, end.point)])
+            columns.append(example(f"gives {shown(value)}", distribution, term, problem.space.variables()))
+    if columns:
+        parts += [results.Prose("The facts hold in each of these distributions:"), results.Listing(tuple(columns))]
+    return parts
+
+
+def _scores(context: Context, title: str, symbols: Sequence[ValueSymbol], score: Term) -> results.Example:
+    """A column with the score at each value of the symbols. Rows that the facts do not fix are left out."""
+    rows = []
+    for values in islice(symbol_values(context.model, symbols), limits.current().max_work):
+        if (value := context.value(with_values(score, values))) is not None:
+            rows.append(results.Row(tuple(map(label, values.values())), tidied(value)))
+    return results.Example(title, tuple(map(heading, symbols)), tuple(rows))
+
+
+def _logs(column: results.Example) -> list[results.Example]:
+    """A column with the logs of the scores, or nothing if any has no log."""
+    numbers = {row.values: row.exact for row in column.rows if row.exact is not None}
+    if any(parameters(number) or sign(number) <= 0 for number in numbers.values()):
+        return []
+    rows = tuple(results.Row(values, logarithm(number)) for values, number in numbers.items())
+    return [results.Example("log", column.variables, rows)]
+
+
+def _class_asked(context: Context, query: Term) -> str | None:
+    """The variable, if the question is about a class that was learned from counts, given its features."""
+    if not isinstance(query, Prob) or query.given == TRUE or free_symbols(query.given):
+        return None
+    names = mentioned(query.event)
+    law = tabulated(context.model, names[0]) if len(names) == 1 else None
+    is_a_root = law is not None and law.counted is not None and not law.counted.parents
+    features = mentioned(query.given)
+    return names[0] if is_a_root and all(names[0] in context.model.parents.get(each, ()) for each in features) else None
+
+
+def _how_counted(context: Context, query: Prob) -> results.Prose:
+    laws = (tabulated(context.model, name) for name in mentioned(query))
+    is_smoothed = any(law and law.counted and law.counted.alpha for law in laws)
+    factor = "a count over a total, with any smoothing added to each" if is_smoothed else "a count over a total"
+    return results.Prose(f"Each class's product is its prior times a factor for each feature. A factor is {factor}.")
+
+
+def _class_scores(context: Context, query: Prob, name: str) -> list[results.WorkPart]:
+    symbol = ValueSymbol(name)
+    chosen = op("=", RandomVar(name), symbol)
+    products = _scores(context, "product", [symbol], Prob(all_of([chosen, query.given]), TRUE))
+    shares = _scores(context, "normalized", [symbol], Prob(chosen, query.given))
+    return [
+        results.Prose("Dividing each product by their sum normalizes them:"),
+        results.Listing((products, *_logs(products), shares), with_decimals=True),
+    ]

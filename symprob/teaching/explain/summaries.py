@@ -25,17 +25,13 @@ from symprob.teaching.explain.on_networks import by
 from symprob.teaching.explain.reasons import named
 
 _MOST_FACTORS = 12
-
 MOST_SUMS_IN_CHAINS = 2
 _MOST_SUMS_TO_TRY = 10
 _MOST_FACTS = 12
 
 
-# § A network's answer by variable elimination: the factorization, what drops out, and each new table.
-
-
 def factorization(knowledge: CompiledModel, names: Sequence[str]) -> list[results.WorkPart]:
-    """Nothing for a graph so small that the first line of the solution says as much."""
+    """Says which nodes drop out and how the rest factorize. Nothing for a graph so small that a chain says as much."""
     if not names or not all(name in knowledge.tables for name in names):
         return []
     above = dict.fromkeys(map(str, knowledge.network.ancestors(names)))
@@ -66,7 +62,7 @@ class Eliminations:
 
 
 def eliminations(context: Context, term: Prob) -> Eliminations | None:
-    """None unless the question gives values to nodes, and some other node must be summed out."""
+    """The steps of variable elimination. None unless the question gives values to nodes, and others are summed out."""
     model, given = context.model, context.unfolded(term.given)
     event, evidence = assignment(model, context.unfolded(term.event)), assignment(model, given)
     if not event or evidence is None or not event.keys().isdisjoint(evidence):
@@ -132,6 +128,7 @@ def is_for_tables(context: Context, term: Term) -> bool:
 
 
 def summary(context: Context, term: Term) -> Route:
+    """A route that takes the engine's numbers, and says how they were found."""
     if not isinstance(term, Prob | Moment) or not context.has_tables(term):
         return {term: _solved(context, term)}
     tables = None

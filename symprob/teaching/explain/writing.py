@@ -1,4 +1,4 @@
-"""A route as chains: symbols first, then the numbers as they were written, then the result."""
+"""Writes a route as chains of equations: symbols first, then the numbers as they were written, then the result."""
 
 from collections.abc import Hashable, Iterable
 from itertools import pairwise
@@ -15,6 +15,8 @@ _LONGEST_LINE = 16  # quantities
 
 
 class SolutionWriter:
+    """Collects the parts of one worked solution, and works no quantity out twice."""
+
     def __init__(self, planner: Planner) -> None:
         self._planner, self.context = planner, planner.context
         self.parts: list[results.WorkPart] = []
@@ -26,7 +28,7 @@ class SolutionWriter:
         return results.Work(tuple(self.parts), all(move.is_derivation for move in self._planner.route.values()))
 
     def add(self, parts: Iterable[results.WorkPart]) -> None:
-        """Nothing is said twice, except the words that lead to a new table."""
+        """Appends the parts that are new. Words that lead to a new table may be repeated."""
         for part, following in pairwise([*parts, None]):
             assert part is not None
             key = tuple(line.expression.text for line in part.lines) if isinstance(part, results.Chain) else part
@@ -35,7 +37,7 @@ class SolutionWriter:
                 self.parts.append(part)
 
     def solve(self, term: Term) -> None:
-        """The chain for a quantity or a whole expression, after those that it needs."""
+        """Appends the chain for a quantity or a whole expression, after those that it needs."""
         self._planner.plan(term)
         lines, value = self._lines(term), self.context.fixed(term)
         *shown, chain = chain_of(term, [*lines, WorkingLine(number_term(value))], tidied(value))
@@ -52,7 +54,7 @@ class SolutionWriter:
         return not is_worked and all(isinstance(term, Param) for term in self._needs(move.result))
 
     def _lines(self, term: Term) -> list[WorkingLine]:
-        """All but the result."""
+        """The lines of the term's chain, apart from the result."""
         move = self._planner.route.get(term)
         lines = [*move.before, WorkingLine(move.result, (move,))] if move else [WorkingLine(term)]
         if move and move.before:
@@ -67,7 +69,7 @@ class SolutionWriter:
         return lines
 
     def _confirm(self, term: Term, line: Term) -> None:
-        """The numbers shown must give the engine's answer, or the work is dropped."""
+        """Drops the work, by raising `TooLong`, unless the numbers shown give the engine's answer."""
         value = self.context.fixed(term)
         if not quantities(line) and not parameters(value) and not are_equal(self.context.fixed(line), value):
             raise TooLong
@@ -101,7 +103,7 @@ class SolutionWriter:
         return WorkingLine(self._results[key], uses_earlier=True)
 
     def _is_a_plain_complement(self, move: Move) -> bool:
-        """Of one quantity that is given or already worked out, so that it needs no chain."""
+        """Whether it is 1 minus a quantity that is given or already worked out, and so needs no chain."""
         needs = self._needs(move.result)
         if move.rule != "complement" or len(needs) != 1:
             return False
@@ -109,7 +111,7 @@ class SolutionWriter:
         return self._is_read_off(its) or self.context.givens.key(term) in self._results
 
     def _complement(self, move: Move) -> WorkingLine:
-        """0.2 for the complement of 0.8, and 2/3 for that of 1/3."""
+        """The complement as one number, spelled like its partner: 0.2 for 0.8, and 2/3 for 1/3."""
         line = self._with_numbers(move.result)
         number = fold(line.result, {})
         result = spelled_like(line.result, number.value) if isinstance(number, Const) else line.result
