@@ -65,11 +65,13 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
 
 
 def glued_factor(scope: Scope, call: ast.Call) -> tuple[ast.Name, ast.Call] | None:
-    """The two factors of `kP(X = k)`, `aE[X]` or `nC(4, 2)`."""
+    """The two factors of `kP(X = k)`, `aE[X]`, `nC(4, 2)` or `xp(x)`. None for any other call."""
     name = call.name
-    if len(name.text) != 2 or name.quoted or name.text[1] not in "PEC" or is_known(scope, name):
+    if len(name.text) != 2 or name.quoted or name.text[1] not in "PpEC" or is_known(scope, name):
         return None
     letter = name.text[0]
+    if name.text[1] == "p" and not (letter in scope.bound and _holds_an_index_of_a_variable(scope, call.group)):
+        return None
     if not is_a_symbol(scope, letter) and letter not in scope.names.quantities:
         is_a_member = call.group.bracket == "[" and not re.search("[A-Z]", call.group.span.text)
         if is_a_member or not letter.islower() or letter == "x":  # which may be times
@@ -78,6 +80,12 @@ def glued_factor(scope: Scope, call: ast.Call) -> tuple[ast.Name, ast.Call] | No
     function = ast.Name(name.text[1], span=Span(source, start + 1, end))
     factor = ast.Name(letter, span=Span(source, start, start + 1))
     return factor, ast.Call(function, call.group, span=function.span.to(call.span))
+
+
+def _holds_an_index_of_a_variable(scope: Scope, group: ast.Group) -> bool:
+    """Whether it starts as the `(x)` or `(x | y)` of a sum over the values of X does, unlike that of `kp(1 - p)`."""
+    first = group.items[0]
+    return isinstance(first, ast.Name) and first.text in scope.bound and variable_named(scope, first) is not None
 
 
 def _number_after_p(scope: Scope, call: ast.Call) -> ast.Expr | None:
