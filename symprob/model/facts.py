@@ -10,7 +10,6 @@ from typing import cast
 
 from symprob.errors import ModelError
 from symprob.io.data.counts import TextModel
-from symprob.maths.polynomial import replaced
 from symprob.model.circuit import Circuit
 from symprob.model.claims import Best, Edges, Fact, Loaded, Query, RoundedResult, terms_of
 from symprob.model.distributions import Draw, Values, law_terms
@@ -28,6 +27,7 @@ from symprob.model.terms import (
     ValueSymbol,
     mentioned,
     parameters_in,
+    replaced,
     walk,
 )
 from symprob.model.variables import Kind, Variable, kind_of

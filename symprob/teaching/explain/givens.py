@@ -1,4 +1,7 @@
-"""Quantities that need no working: those that are stated, those in a table, and those that logic settles."""
+"""Quantities that need no working: those that are stated, those in a table, and those that logic settles.
+
+A number that is read from a table, a draw or a count is shown as it was written.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
@@ -10,8 +13,9 @@ from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT
 from symprob.inference.unroll import symbol_values
 from symprob.io.data.counts import Counted, TextModel, WordFactor
+from symprob.maths.numbers import is_rational
 from symprob.model.claims import Disjoint, Relation
-from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated
+from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow
 from symprob.model.events import Meanings, negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold, outcome_of
@@ -41,17 +45,13 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, label
-from symprob.teaching.explain.moves import Move, Reason, written_out
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, written_out
 from symprob.teaching.explain.numerals import as_decimal, number_term, over
-
-_MOST_CELLS_TO_ADD = 12
 
 Observed: TypeAlias = dict[str, Value]
 
-_MOST_IMPOSSIBLE = 12
-
-
-# § Probabilities that can be read from a table, a draw or a count, with the numbers as they were written.
+_MOST_CELLS_TO_ADD = 12  # past this, their sum is shown and not each one
+_MOST_IMPOSSIBLE = 12  # stated events that another is compared with
 
 
 def assignment(model: FactBase, event: Term) -> Observed | None:
@@ -71,7 +71,8 @@ def assignment(model: FactBase, event: Term) -> Observed | None:
     return values
 
 
-def from_a_table(engine: Engine, event: Observed, condition: Observed) -> Move | None:
+def _from_a_table(engine: Engine, event: Observed, condition: Observed) -> Move | None:
+    """P(event | condition) as one entry of a table, if the condition picks one row of it."""
     model, name = engine.model, next(iter(event))
     table = engine.tables.get(name)
     if table is None or not event.keys() <= set(table.targets) or not condition.keys() >= set(table.parents):
@@ -88,7 +89,7 @@ def from_a_table(engine: Engine, event: Observed, condition: Observed) -> Move |
     for draw in model.draws.get(name, ()):
         row = draw.rows(model.values).get(tuple(condition[each] for each in draw.parents))
         if row is not None and not isinstance(row, NoRow):
-            return _from_a_draw(model, draw, event, condition)
+            return _from_a_draw(model, draw, row, event, condition)
     return None
 
 
@@ -105,10 +106,10 @@ def _from_an_urn(table: CPT, event: Observed, condition: Observed) -> Move | Non
     return Move("counting", over(left.get(wanted, 0), sum(left.values())))
 
 
-def _from_a_draw(model: FactBase, draw: Draw, event: Observed, condition: Observed) -> Move | None:
+def _from_a_draw(model: FactBase, draw: Draw, row: WeightRow, event: Observed, condition: Observed) -> Move | None:
     law, name = draw.law, draw.targets[0]
     if isinstance(law, NamedDistribution):
-        return _from_a_family(law.name, [at(each, condition) for each in law.arguments], event[name])
+        return _from_a_formula(law, row, event[name], condition)
     if not isinstance(law, Tabulated):
         return _from_a_list(draw, law, event, condition)
     column, mark, message = name.partition(MESSAGE_MARK)
@@ -117,26 +118,26 @@ def _from_a_draw(model: FactBase, draw: Draw, event: Observed, condition: Observ
     return _from_words(model.texts[column][0], message, condition) if mark and event[name] == message else None
 
 
-def at(term: Term, values: Mapping[str, Value]) -> Term:
-    """The parents' values put in, with the arithmetic left showing."""
+def _with_parents(term: Term, values: Mapping[str, Value]) -> Term:
+    """The term with the parents' values put in, and its arithmetic left showing."""
     if isinstance(term, RandomVar):
         value = values[term.name]
         return Const(int(value) if isinstance(value, bool) else value)
     if isinstance(term, Op) and term.operator not in ("+", "neg", "*", "/", "^"):
         return fold(term, values)
-    return with_children(term, lambda part: at(part, values))
+    return with_children(term, lambda part: _with_parents(part, values))
 
 
 def _from_a_list(draw: Draw, law: Listed, event: Observed, condition: Observed) -> Move:
     places = {draw.targets.index(name): wanted for name, wanted in event.items()}
     cells = [
-        at(weight, condition)
+        _with_parents(weight, condition)
         for keys, weight in law.outcomes
         if all(outcome_of(keys[place], condition) == wanted for place, wanted in places.items())
     ]
     top = joined("+", cells, ZERO) if len(cells) <= _MOST_CELLS_TO_ADD else fold(Op("+", tuple(cells)), {})
     if law.relative:
-        weights = tuple(at(weight, condition) for _, weight in law.outcomes)
+        weights = tuple(_with_parents(weight, condition) for _, weight in law.outcomes)
         return Move("counting", over(top, fold(Op("+", weights), {})))
     return Move("given" if len(cells) < 2 else "marginalization", top)
 
@@ -172,31 +173,28 @@ def _word_factor(factor: WordFactor) -> Term:
     return share if factor.times == 1 else op("^", share, Const(factor.times))
 
 
-def _from_a_family(name: str, arguments: list[Term], value: Value) -> Move:
-    if name == "bernoulli":
-        return Move("given", arguments[0]) if value else Move("complement", minus(ONE, arguments[0]))
-    k, numbers = Const(int(value)), [fold(each, {}) for each in arguments]
-    if name == "uniform":
-        first, last = numbers
-        is_inside = outcome_of(op("and", op("<=", first, k), op("<=", k, last)), {})
-        return Move("given", over(1, fold(op("+", minus(last, first), ONE), {})) if is_inside else ZERO)
-    formula = _binomial(numbers[0], arguments[1], k) if name == "binomial" else _hypergeometric(k, *numbers)
-    return Move("given", formula, Reason(f"the {name} formula"))
+def _from_a_formula(law: NamedDistribution, row: WeightRow, value: Value, condition: Observed) -> Move:
+    """The distribution's own mass function, with its sizes worked out and its chances as they were written."""
+    reason = Reason(f"the {law.name} formula") if law.cites_formula else NO_REASON
+    if (value,) not in row:
+        return Move("given", ZERO, reason)
+    arguments = (
+        _with_parents(term, condition) if parameter.may_be_unknown else fold(_with_parents(term, condition), {})
+        for parameter, term in zip(law.parameters.values(), law.arguments, strict=True)
+    )
+    mass = type(law)(tuple(arguments)).mass(_plain(value))
+    is_an_event = isinstance(next(iter(row))[0], bool)
+    return Move("complement" if is_an_event and not value else "given", mass, reason)
 
 
-def _binomial(trials: Term, chance: Term, k: Term) -> Term:
-    rest = fold(minus(trials, k), {})
-    if outcome_of(rest, {}) < 0:
-        return ZERO
-    return op("*", op("C", trials, k), op("^", chance, k), op("^", minus(ONE, chance), rest))
-
-
-def _hypergeometric(k: Term, total: Term, good: Term, drawn: Term) -> Term:
-    others = op("C", fold(minus(total, good), {}), fold(minus(drawn, k), {}))
-    return over(op("*", op("C", good, k), others), op("C", total, drawn))
+def _plain(value: Value) -> Const:
+    """The value as arithmetic shows it: `true` and `01` are both 1."""
+    return Const(int(value) if is_rational(value) and value.denominator == 1 else value)
 
 
 class Givens:
+    """Looks up a quantity among the facts, whichever way its events are spelled."""
+
     def __init__(self, engine: Engine) -> None:
         self.engine, self.model, self.meanings = engine, engine.model, Meanings(engine.model)
         self.disjoint = [fact.content for fact in engine.facts if isinstance(fact.content, Disjoint)]
@@ -227,11 +225,11 @@ class Givens:
         return [term for term, _ in self.stated.values() if isinstance(term, Prob)]
 
     def key(self, term: Term) -> Hashable:
-        """Equal for two spellings of one quantity."""
+        """A key that is the same for two spellings of one quantity."""
         return self.meanings.of_probability(term) if isinstance(term, Prob) else term
 
     def definition(self, term: Term) -> Move | None:
-        """Of a `let`, or of a parameter that a fact gives outright."""
+        """The move that writes out a `let`, or gives a parameter the number that a fact states."""
         match term:
             case Let(_, inner):
                 return Move("given", written_out(self.model, inner))
@@ -240,17 +238,18 @@ class Givens:
         return None
 
     def look_up(self, term: Term) -> Move | None:
+        """The move that gives the quantity with no working, if there is one."""
         if stated := self.stated.get(self.key(term)):
             return Move("given", stated[1])
         return self.unstated(term) if isinstance(term, Prob) else None
 
     def unstated(self, term: Prob) -> Move | None:
-        """What gives the probability, apart from a fact that states it."""
+        """`look_up` by logic and the tables alone, passing over a fact that states the probability."""
         both, given = self.meanings.of_probability(term)
         if both == given or both is False:
             return Move("event-logic", ONE if both == given else ZERO)
         event, condition = assignment(self.model, term.event), assignment(self.model, term.given)
-        if event and condition is not None and (move := from_a_table(self.engine, event, condition)):
+        if event and condition is not None and (move := _from_a_table(self.engine, event, condition)):
             return move
         return self._ruled_out(term.event) if term.given == TRUE else None
 
@@ -265,7 +264,7 @@ class Givens:
 
 
 def _equal_sides(formula: Term) -> list[Terms]:
-    """`a = b = c` is one group of three."""
+    """The groups of terms that the formula equates. `a = b = c` is one group of three."""
     links = [part.operands for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
     if links and all(a[1] == b[0] for a, b in pairwise(links)):
         return [(links[0][0], *(right for _, right in links))]
