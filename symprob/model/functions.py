@@ -142,7 +142,6 @@ _DEFINITIONS = (
 FUNCTIONS = {each.name: each for each in _DEFINITIONS}
 
 # Single fields, for loops that read them once an outcome.
-OPERATIONS = {each.name: each.value for each in _DEFINITIONS}
 ASSOCIATIVE = frozenset(each.name for each in _DEFINITIONS if each.is_associative)
 ON_WHOLE_NUMBERS = {each.name: each.on_whole_numbers for each in _DEFINITIONS if each.on_whole_numbers}
 

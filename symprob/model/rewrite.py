@@ -1,9 +1,10 @@
 """Rewrites that every part of the program shares: `let`s, moments, sums and products, taken apart."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from symprob.model.claims import Claim, Disjoint, Independence, terms_of
 from symprob.model.facts import FactBase
+from symprob.model.functions import FUNCTIONS
 from symprob.model.terms import (
     Const,
     Moment,
@@ -19,8 +20,6 @@ from symprob.model.terms import (
     with_children,
 )
 
-_PARTIAL = frozenset(["/", "mod", "^", "!", "C", "sqrt", "log"])
-
 _MOST_SUMMANDS = 10_000  # lets that each use the one before twice would double it each time
 
 
@@ -29,7 +28,7 @@ def is_partial(term: Term) -> bool:
     match term:
         case Op("^", (_, Const(int(exponent)))):
             return exponent < 0
-    return isinstance(term, Op) and term.operator in _PARTIAL
+    return isinstance(term, Op) and term.operator in FUNCTIONS and FUNCTIONS[term.operator].is_partial
 
 
 def without_lets(model: FactBase, term: Term, keep: Container[str] = (), once: bool = False) -> Term:
@@ -44,11 +43,14 @@ def without_lets(model: FactBase, term: Term, keep: Container[str] = (), once: b
     return definition if once else without_lets(model, definition, keep)
 
 
-def by_definition(moment: Moment) -> Term:
-    """A moment in terms of simpler ones: SD = √Var, Var X = E[X²] - E[X]², and Cov(X, Y) = E[XY] - E[X] E[Y]."""
+def by_definition(moment: Moment, mean_of: Callable[[Term, Term], Term] | None = None) -> Term:
+    """A moment in terms of simpler ones: SD = √Var, Var X = E[X²] - E[X]², and Cov(X, Y) = E[XY] - E[X] E[Y].
+
+    `mean_of` may say how to write the mean of a term given an event.
+    """
 
     def mean(term: Term) -> Term:
-        return Moment("E", (term,), moment.given)
+        return mean_of(term, moment.given) if mean_of else Moment("E", (term,), moment.given)
 
     match moment:
         case Moment("SD", operands, given):

@@ -70,7 +70,7 @@ class Let(Term):
 
 @dataclass(frozen=True, slots=True)
 class Op(Term):
-    """One of `operations.OPERATIONS`, applied. `a - b` is `a + neg b`."""
+    """One of `functions.FUNCTIONS`, applied. `a - b` is `a + neg b`."""
 
     operator: str
     operands: Terms

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Literal, TypeAlias
 
 from symprob.apps.grade.rows import BREAK, LINK, LONGEST_ROW, TextRow
+from symprob.model.functions import FUNCTIONS
 from symprob.source import Source
 from symprob.syntax.lexer import tokens
 from symprob.syntax.tokens import Token
@@ -17,7 +18,8 @@ MATHS = ("atom", "link", "operator")
 
 _OPERATORS = frozenset(["PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER", "MOD", "SUBSCRIPT"])
 _TAKES_A_NAME = frozenset(["SERIES", "ARGMAX", "FRAC", "BINOM", "SQRT", "LINK"])
-_FUNCTIONS = frozenset(["P", "Pr", "E", "Var", "SD", "Cov", "log", "ln", "sqrt", "exp", "map", "mle", "MAP", "MLE"])
+_OF_ONE_NUMBER = [name for each in FUNCTIONS.values() if each.arity == 1 for name in each.spellings]
+_FUNCTIONS = frozenset(["P", "Pr", "E", "Var", "SD", "Cov", "map", "mle", "MAP", "MLE", *_OF_ONE_NUMBER])
 _ARITHMETIC = frozenset(["times", "plus", "minus", "over", "divided", "squared", "mod", "log", "ln", "choose"])
 _SILENT = frozenset(
     [r"\qed", r"\qedhere", r"\square", r"\blacksquare", r"\Box", r"\checkmark", r"\hfill", r"\noindent"]

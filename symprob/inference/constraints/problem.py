@@ -21,7 +21,7 @@ from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.quotients import Quotient
 from symprob.model.claims import Claim, terms_of
 from symprob.model.distributions import Values
-from symprob.model.functions import OPERATIONS, UNDEFINED, outcome_of
+from symprob.model.functions import UNDEFINED, apply, outcome_of
 from symprob.model.log_sums import without_logs
 from symprob.model.terms import (
     Aggregate,
@@ -277,7 +277,7 @@ class Problem:
             finally:
                 self.terms.opaque = dict(opaque)
         try:
-            return None if None in arguments else OPERATIONS[term.operator](*arguments)
+            return None if None in arguments else apply(term.operator, *arguments)
         except (UndefinedValue, ModelError):
             return None
 

@@ -32,7 +32,6 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
-    with_children,
 )
 from symprob.model.variables import Kind
 from symprob.resolve.lookup import bare_variable
@@ -238,12 +237,11 @@ def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrit
                 weighted.append(op("*", ONE if value == TRUE else value, *chances))
         return joined("+", weighted, ZERO)
 
-    def written_out(part: Term) -> Term:
-        if not isinstance(part, Moment):
-            return with_children(part, written_out)
-        return mean(part.operands[0]) if part.kind == "E" else written_out(by_definition(part))
-
-    result = mean(term.event) if isinstance(term, Prob) else written_out(term)
+    if isinstance(term, Prob) or term.kind == "E":
+        result = mean(operands[0])
+    else:
+        result = by_definition(replace(term, kind="Var") if term.kind == "SD" else term, lambda each, _: mean(each))
+        result = op("sqrt", result) if term.kind == "SD" else result
     yield _assuming(result, [*map(RandomVar, names)], term.given)
 
 

@@ -10,7 +10,7 @@ from symprob import limits, results
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import is_rational, ratio
 from symprob.model.distributions import Listed, NamedDistribution, Values
-from symprob.model.rewrite import summands
+from symprob.model.rewrite import by_definition, summands
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -24,7 +24,6 @@ from symprob.model.terms import (
     is_random,
     joined,
     mentioned,
-    minus,
     op,
     taking,
 )
@@ -128,16 +127,11 @@ def _times(count: int, term: Term) -> Term:
 
 def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
     """The ways to work out a moment, best first."""
-    first, second = term.operands[0], term.operands[-1]
+    first = term.operands[0]
     yield from _by_closed_form(context, term)
-    if term.kind == "SD":
-        yield Move("expectation", op("sqrt", Moment("Var", term.operands, term.given)))
-    elif term.kind == "Var":
-        yield from _variance_of_a_sum(context, term)
-        yield Move("expectation", minus(_mean(_squared(first), term.given), _squared(_mean(first, term.given))))
-    elif term.kind == "Cov":
-        means = op("*", _mean(first, term.given), _mean(second, term.given))
-        yield Move("expectation", minus(_mean(op("*", first, second), term.given), means))
+    if term.kind != "E":
+        yield from _variance_of_a_sum(context, term) if term.kind == "Var" else ()
+        yield Move("expectation", by_definition(term, _mean))
     else:
         parts = summands(context.model, first)
         linear = joined("+", (_mean(part, term.given) for part in parts), ZERO)

@@ -20,6 +20,7 @@ from symprob.maths.sympy_guard import spend_on
 from symprob.model.distributions import Values, as_term
 from symprob.model.events import inclusion_exclusion
 from symprob.model.functions import outcome_of
+from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -273,15 +274,10 @@ class _Unknowns:
         return {values: Prob(taking(tuple(map(RandomVar, names)), values), TRUE) for values in product(*domains)}
 
     def _by_cells(self, term: Prob, names: list[str]) -> Iterator[Move]:
-        event = self._without_lets(self._context.evaluator.random(term.event, {}))
+        event = self._context.evaluator.random(without_lets(self._model, term.event), {})
         if cells := self._cells(names):
             fitting = (cells[each] for each in cells if outcome_of(event, dict(zip(names, each, strict=True))) is True)
             yield Move("addition-rule", joined("+", fitting, ZERO), Reason("disjoint cases"))
-
-    def _without_lets(self, term: Term) -> Term:
-        if isinstance(term, RandomVar) and (definition := self._model.variables[term.name].definition):
-            return self._without_lets(self._context.evaluator.random(definition, {}))
-        return Op(term.operator, tuple(map(self._without_lets, term.operands))) if isinstance(term, Op) else term
 
     def totals(self) -> Iterator[Term]:
         """Sums that must be 1."""

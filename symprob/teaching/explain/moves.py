@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from symprob import results
-from symprob.inference.unroll import symbol_values
+from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import Exact
 from symprob.model.facts import FactBase
 from symprob.model.terms import (
@@ -23,7 +23,6 @@ from symprob.model.terms import (
     op,
     walk,
     with_children,
-    with_values,
 )
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import Kind
@@ -100,8 +99,8 @@ def applied(line: Term, moves: Route) -> WorkingLine:
 def written_out(model: FactBase, term: Term) -> Term:
     """The term with each sum or product over values written term by term, and `A = true` as `A`."""
     if isinstance(term, Aggregate) and term.operator != "argmax":
-        bodies = (written_out(model, with_values(term.body, values)) for values in symbol_values(model, term.symbols))
-        return joined("+" if term.operator == "sum" else "*", bodies, ONE)
+        whole = term_by_term(model, term)
+        return joined(whole.operator, (written_out(model, body) for body in whole.operands), ONE)
     match term:
         case Op("=", (RandomVar(name) as event, Const(value))) if value in (0, 1) and _is_an_event(model, name):
             return event if value else op("not", event)

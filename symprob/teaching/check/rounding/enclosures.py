@@ -6,10 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 from symprob.maths.numbers import Scalar, UndefinedValue, add, order, sign
-from symprob.model.functions import apply
+from symprob.model.functions import FUNCTIONS, apply
 
-# Each is continuous where it is defined, and monotone in each operand on either side of 0.
-_PIECEWISE_MONOTONE = frozenset(["*", "/", "^", "sqrt", "log", "abs", "min", "max"])
 _BY_SIZE = cmp_to_key(order)
 
 
@@ -68,7 +66,8 @@ def image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | No
             return -known[0]
         if operator == "+":
             return Enclosure(reduce(add, (each.low for each in known)), reduce(add, (each.high for each in known)))
-        if operator not in _PIECEWISE_MONOTONE or (operator == "^" and _has_gaps_as_a_power(*known)):
+        is_monotone = operator in FUNCTIONS and FUNCTIONS[operator].is_monotone
+        if not is_monotone or (operator == "^" and _has_gaps_as_a_power(*known)):
             return None
         if len(known) > 2:
             return image(
