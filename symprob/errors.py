@@ -86,3 +86,8 @@ def closest(word: str, known: Iterable[str]) -> list[str]:
     """The known words that `word` may be a slip for, the likeliest first."""
     folded = {name.casefold(): name for name in known}
     return [folded[match] for match in get_close_matches(word.casefold()[:100], folded, n=3, cutoff=0.6)]
+
+
+def bug_report(error: Exception) -> str:
+    """Words an error that is ours, without its message, which could quote another person's text."""
+    return f"symprob failed on it with {type(error).__name__}, which is a bug; please report it"

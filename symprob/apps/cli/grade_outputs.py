@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from symprob.apps.workers import bug_report
-from symprob.errors import FileError, SymprobError
+from symprob.errors import FileError, SymprobError, bug_report
 from symprob.io.files import naming, whole_file
 from symprob.render.screen import visible
 

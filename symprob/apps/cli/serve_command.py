@@ -19,7 +19,7 @@ _DESCRIPTION = "Serve the web page to this computer only, until Ctrl-C."
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_args(arguments)
-    from symprob.apps.web.pool import Settings
+    from symprob.apps.web.scheduler import Settings
     from symprob.apps.web.server import LOOPBACK, serve
 
     try:

@@ -22,8 +22,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from symprob.apps.web.pool import Pool, Settings
 from symprob.apps.web.requests import MOST_BYTES, Job, Refused, Store, job_in
+from symprob.apps.web.scheduler import Scheduler, Settings
 from symprob.render.html import STYLE
 
 # Any port, since a tunnel may forward another to ours.
@@ -77,7 +77,7 @@ def _is_ours(method: str, headers: Headers) -> bool:
     return method in ("GET", "HEAD") or headers.get("sec-fetch-site", "same-origin") == "same-origin"
 
 
-def application(pool: Pool, most_text_bytes: int) -> Starlette:
+def application(scheduler: Scheduler, most_text_bytes: int) -> Starlette:
     static = {
         each.name: each.read_bytes() for each in (files("symprob.apps.web") / "static").iterdir() if each.is_file()
     }
@@ -96,14 +96,14 @@ def application(pool: Pool, most_text_bytes: int) -> Starlette:
     async def work(request: Request) -> Response:
         fault = f"the text is past the limit of {most_text_bytes:,} bytes; --max-file-bytes raises it"
         body = await _body(request, 2 * most_text_bytes + _ROOM_FOR_JSON, fault)
-        return _Messages(pool, request.state.store, job_in(request.path_params["kind"], body))
+        return _Messages(scheduler, request.state.store, job_in(request.path_params["kind"], body))
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Store]]:
         with tempfile.TemporaryDirectory(prefix="symprob-", ignore_cleanup_errors=True) as folder:
-            pool.warm()
+            scheduler.warm()
             yield {"store": Store(Path(folder))}
-            await pool.close()
+            await scheduler.close()
 
     routes = [
         Route("/", page),
@@ -132,8 +132,8 @@ async def _body(request: Request, most: int, fault: str) -> bytes:
 class _Messages(Response):
     """A line of JSON for each result as it comes, so that a slow question hides none before it."""
 
-    def __init__(self, pool: Pool, store: Store, job: Job) -> None:
-        self._pool, self._store, self._job = pool, store, job
+    def __init__(self, scheduler: Scheduler, store: Store, job: Job) -> None:
+        self._scheduler, self._store, self._job = scheduler, store, job
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._store.laid_out(self._job.files) as folder:
@@ -141,7 +141,7 @@ class _Messages(Response):
             try:
                 headers = [(b"content-type", b"application/x-ndjson")]
                 await send({"type": "http.response.start", "status": 200, "headers": headers})
-                async with aclosing(self._pool.run(self._job, folder, leaving.done)) as messages:
+                async with aclosing(self._scheduler.run(self._job, folder, leaving.done)) as messages:
                     async for message in messages:
                         line = json.dumps(message).encode() + b"\n"
                         await send({"type": "http.response.body", "body": line, "more_body": True})
@@ -164,7 +164,7 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], No
     """Until Ctrl-C."""
     os.environ["PYTHONSAFEPATH"] = "1"  # or workers would import a `random.py` that lies in the current folder
     _leave_tidily()
-    pool = Pool(settings)
+    scheduler = Scheduler(settings)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -173,11 +173,11 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], No
                 on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            await pool.close()  # first, or a runaway job would keep its connection and the server open
+            await scheduler.close()  # first, or a runaway job would keep its connection and the server open
             await super().shutdown(sockets)
 
     config = uvicorn.Config(
-        application(pool, settings.limits.max_file_bytes),
+        application(scheduler, settings.limits.max_file_bytes),
         loop="asyncio",
         http="h11",
         ws="none",

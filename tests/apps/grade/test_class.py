@@ -86,13 +86,14 @@ def test_a_worker_that_hangs_dies_or_fills_its_memory_costs_one_submission(grade
     faults = {"hang": lambda: time.sleep(600), "die": lambda: os._exit(1), "fill": lambda: bytes(10**10)}
     usual = Grader.grade
     monkeypatch.setattr(Grader, "grade", lambda self, name, data: faults.get(name, lambda: usual(self, name, data))())
-    names = ["hang", "one", "die", "fill", "two"]
-    for name in names:
+    for name in ["hang", "one", "die", "fill", "two"]:
         Path(name).write_text(RIGHT)
-    assert grade(*names, "--submission-time", 3, "--jobs", 2, "--gradebook", "marks.csv")[0] == 0
-    for row, cause in zip(gradebook(), ["-time", "", "ended", "too much memory", ""], strict=True):
+    assert grade("one", "die", "fill", "two", "--jobs", 2, "--gradebook", "marks.csv")[0] == 0
+    for row, cause in zip(gradebook(), ["", "ended", "too much memory", ""], strict=True):
         assert row["1. P(T)"] == ("review" if cause else "correct")
         assert cause in row["why"]
+    assert grade("hang", "--submission-time", 0.1, "--gradebook", "marks.csv")[0] == 0
+    assert [(row["1. P(T)"], "--submission-time" in row["why"]) for row in gradebook()] == [("review", True)]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")

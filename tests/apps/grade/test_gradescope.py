@@ -136,7 +136,7 @@ def test_a_worker_that_cannot_start_is_a_review(monkeypatch):
     def refuse(*_):
         raise OSError(11, "Resource temporarily unavailable")
 
-    monkeypatch.setattr("symprob.apps.grade.batch.Worker", refuse)
+    monkeypatch.setattr("multiprocessing.process.BaseProcess.start", refuse)
     assert main(COMMAND) == 0
     assert [test["tags"] for test in results()["tests"]] == [["review"]] * 2
     assert "no worker could be started" in results()["output"]

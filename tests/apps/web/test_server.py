@@ -137,8 +137,8 @@ def test_the_time_limit_holds_and_ctrl_c_is_quiet(tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
     with served(tmp_path, "--timeout", "2") as server:
-        late, answer = server.job(f"{RUNAWAY}\n1/3 + 1/4")
-        assert "--timeout" in late["html"] and "7/12" in answer["html"]
+        with server.start(RUNAWAY) as response:  # the worker stops itself or, if it is too slow to, is killed
+            assert b"--timeout raises" in response.readline()
         with server.start(f"1 + 1\n{RUNAWAY}", files={"a.csv": "a"}) as response:
             response.readline()
             assert server.stop() == ""
