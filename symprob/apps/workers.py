@@ -48,7 +48,7 @@ class Stopped:
     report: str = ""
 
 
-Work: TypeAlias = Callable[[_Request], Iterable[Reply[_Value]]]
+Handler: TypeAlias = Callable[[_Request], Iterable[Reply[_Value]]]
 
 
 class Pool(Generic[_Request, _Value]):
@@ -62,7 +62,7 @@ class Pool(Generic[_Request, _Value]):
     def __init__(
         self,
         context: _Context,
-        prepare: Callable[[], Work[_Request, _Value]],
+        prepare: Callable[[], Handler[_Request, _Value]],
         megabytes: int,
         patience: float | None = None,
         most_tasks: int | None = None,
@@ -177,7 +177,11 @@ class _Worker:
     """A process that is prepared. One that failed to prepare is dead, which shows when its pipe is read."""
 
     def __init__(
-        self, context: _Context, prepare: Callable[[], Work[_Request, _Value]], megabytes: int, patience: float | None
+        self,
+        context: _Context,
+        prepare: Callable[[], Handler[_Request, _Value]],
+        megabytes: int,
+        patience: float | None,
     ) -> None:
         self.tasks = 0
         self.pipe, theirs = context.Pipe()
@@ -201,7 +205,7 @@ class _Worker:
         self.pipe.close()
 
 
-def _serve(prepare: Callable[[], Work[_Request, _Value]], megabytes: int, pipe: Connection) -> None:
+def _serve(prepare: Callable[[], Handler[_Request, _Value]], megabytes: int, pipe: Connection) -> None:
     """A worker's whole life, which ends with its parent's."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops us
     with open(os.devnull, "wb") as nowhere:  # a library that aborts would write into the parent's output

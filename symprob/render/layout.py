@@ -11,6 +11,7 @@ from symprob.maths.digits import digits
 from symprob.maths.numbers import Exact, exact_text
 from symprob.render import typesetting
 from symprob.render.decimals import Rounded, decimal_of, estimate
+from symprob.render.formulas import formula_latex, formula_text
 from symprob.render.screen import Role
 from symprob.results import (
     Answer,
@@ -100,19 +101,11 @@ class NumberPiece:
 
     @cached_property
     def text(self) -> str:
-        if isinstance(self.exact, Fraction):
-            return exact_text(self.exact)
-        from symprob.render.formulas import TextFormula
-
-        return TextFormula().write(self.exact)
+        return exact_text(self.exact) if isinstance(self.exact, Fraction) else formula_text(self.exact)
 
     @property
     def latex(self) -> str:
-        if isinstance(self.exact, Fraction):
-            return _fraction_latex(self.exact)
-        from symprob.render.formulas import LatexFormula
-
-        return LatexFormula().write(self.exact)
+        return _fraction_latex(self.exact) if isinstance(self.exact, Fraction) else formula_latex(self.exact)
 
 
 def _fraction_latex(number: Fraction) -> str:

@@ -6,7 +6,10 @@ from hypothesis import assume, given, seed, settings
 from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
-from symprob.render.formulas import LatexFormula, TextFormula
+from symprob import Model
+from symprob.model.unparse import Unparsed
+from symprob.render.formulas import formula_latex, formula_text
+from symprob.teaching.explain.numerals import TooLong, number_term
 
 p, q, rate, e1, p2 = sympy.symbols("p q rate e1 p2")
 
@@ -39,7 +42,7 @@ p, q, rate, e1, p2 = sympy.symbols("p q rate e1 p2")
     ],
 )
 def test_text(formula, text):
-    assert TextFormula().write(formula) == text
+    assert formula_text(formula) == text
 
 
 @pytest.mark.parametrize(
@@ -52,11 +55,11 @@ def test_text(formula, text):
     ],
 )
 def test_latex(formula, latex):
-    assert LatexFormula().write(formula) == latex
+    assert formula_latex(formula) == latex
 
 
 def test_a_long_quotient_is_not_stacked():
-    assert r"\frac" not in LatexFormula().write(sympy.expand((1 + p) ** 20) / (q + 1))
+    assert r"\frac" not in formula_latex(sympy.expand((1 + p) ** 20) / (q + 1))
 
 
 def _combined(parts):
@@ -74,8 +77,35 @@ _leaves = st.sampled_from([p, q, rate, e1, sqrt(2), log(3), *map(Rational, ["1",
 @given(st.recursive(_leaves, _combined, max_leaves=6))
 def test_text_read_by_the_usual_rules_has_the_same_value(formula):
     assume(not formula.has(sympy.zoo, sympy.nan))
-    python = re.sub(r"√(\w+)", r"√(\1)", TextFormula().write(formula))
+    python = re.sub(r"√(\w+)", r"√(\1)", formula_text(formula))
     python = re.sub(r"(?<=[0-9)])(?=[pq(√])|(?<=\b[pq])(?=\()|(?<=[0-9][pq])(?=\()", "*", python)
     read = sympy.sympify(python.replace("√", "sqrt").replace("·", "*"))
     point = {p: Rational(3, 11), q: Rational(5, 13), rate: Rational(17, 7), e1: Rational(19, 23)}
     assert complex(read.subs(point)) == pytest.approx(complex(formula.subs(point)))
+
+
+def test_a_worked_solution_ends_in_the_form_of_its_answer():
+    answer = Model("param p; P(A) = p - p^2 + p^4").ask("explain P(not A)")
+    last = answer.work.parts[-1].lines[-1].expression.text
+    assert last == formula_text(answer.exact) == "1 - p + p^2 - p^4"
+
+
+@pytest.mark.parametrize(
+    ("formula", "line"),
+    [
+        (-4 * p / 3, "-4 * p / 3"),
+        (-2 * p - 1, "-1 - 2 * p"),
+        (q - p * q / 2, "q - p * q / 2"),
+        (sympy.factor(p**2 * (1 - p) ** 3), "p^2 * (1 - p)^3"),
+        (log(3) / sqrt(p), "log(3) / sqrt(p)"),
+    ],
+)
+def test_a_line_of_working(formula, line):
+    assert Unparsed(number_term(formula), is_worked=True).text == line
+
+
+def test_a_number_with_no_notation_is_shown_in_an_answer_and_kept_out_of_working():
+    root = sympy.CRootOf(p**5 - p - 1, 0)
+    assert formula_text(2 * root).startswith("2·CRootOf(")
+    with pytest.raises(TooLong):
+        number_term(2 * root)

@@ -11,7 +11,7 @@ from symprob.apps.grade.assignment import Assignment
 from symprob.apps.grade.grader import Grader
 from symprob.apps.grade.marks import Graded
 from symprob.apps.grade.submissions import Submission, Unreadable
-from symprob.apps.workers import Pool, Reply, Stopped, Task, Work
+from symprob.apps.workers import Handler, Pool, Reply, Stopped, Task
 from symprob.limits import Limits
 from symprob.source import Source
 
@@ -74,7 +74,7 @@ def _refusal(plan: BatchPlan, stopped: Stopped) -> Graded:
     return Graded.refused(plan.queries, causes.get(stopped.cause, stopped.report))
 
 
-def _prepare(plan: BatchPlan) -> Work[_File, Graded]:
+def _prepare(plan: BatchPlan) -> Handler[_File, Graded]:
     grader = Grader(Assignment(plan.source, plan.limits), plan.explain)
 
     def work(file: _File) -> Iterator[Reply[Graded]]:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from symprob.apps.web.requests import Job, Message
-from symprob.apps.workers import Pool, Reply, Stopped, Work
+from symprob.apps.workers import Handler, Pool, Reply, Stopped
 from symprob.limits import Limits
 
 _MOST_AT_ONCE = 6
@@ -93,7 +93,7 @@ class Scheduler:
         return {"kind": "stopped", "text": texts.get(heard.cause, _DIED)}
 
 
-def _prepare(limits: Limits) -> Work[tuple[Job, Path], Message]:
+def _prepare(limits: Limits) -> Handler[tuple[Job, Path], Message]:
     sys.path[:] = [each for each in sys.path if each not in ("", ".")]  # a dropped file is never a module
     from symprob.apps.web.jobs import messages
 

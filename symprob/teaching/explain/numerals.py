@@ -2,23 +2,21 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from symprob.maths.numbers import Scalar, exact_text, subtract, tidied
-from symprob.model.terms import (
-    Const,
-    Op,
-    Param,
-    Term,
-    op,
-    walk,
-)
+from symprob.model.terms import Const, Op, Param, Term, op, walk
+from symprob.render import formulas
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 _MOST_PLACES = 12
-_OPERATORS = {"Mul": "*", "Pow": "^", "log": "log", "Abs": "abs"}
+_OPERATORS = frozenset(["+", "neg", "*", "/", "^", "sqrt", "log", "abs"])
 
 
-# § Numbers and formulas as terms, spelled as a solution would write them.
+class TooLong(Exception):
+    """This way of working would not fit on a page."""
 
 
 def over(top: Term | int, bottom: Term | int) -> Term:
@@ -47,50 +45,37 @@ def is_in_decimals(line: Term) -> bool:
 
 
 def spelled_like(line: Term, number: Scalar) -> Term:
-    """The result of a line of decimals is a decimal."""
+    """The number as the result of `line`: a decimal if the line is in decimals and a short one is exact."""
     exact = tidied(number)
     return as_decimal(exact) if isinstance(exact, Fraction) and is_in_decimals(line) else number_term(exact)
 
 
 def number_term(number: Scalar) -> Term:
+    """A fraction as a constant, and any other number as its formula."""
     exact = tidied(number)
     return Const(exact) if isinstance(exact, Fraction) else formula_term(exact, {})
 
 
-def formula_term(expression: Any, meanings: Mapping[Any, Term]) -> Term:
-    """A SymPy expression. A symbol with no other meaning is a parameter."""
-    if expression.is_Rational:
-        return Const(Fraction(expression.p, expression.q))
-    if expression.is_Symbol:
-        return meanings.get(expression, Param(expression.name))
-    if expression.is_Add:
-        terms = sorted(expression.as_ordered_terms(), key=lambda term: bool(term.could_extract_minus_sign()))
-        return Op("+", tuple(_signed_term(term, meanings) for term in terms))
-    return _product_term(expression, meanings)
+def formula_term(expression: "Expr", meanings: Mapping["Expr", Term]) -> Term:
+    """A SymPy expression in the form that an answer has. A symbol with no other meaning is a parameter.
+
+    Raises `TooLong` if it needs more than arithmetic, roots and logs, as the root of a cubic does.
+    """
+    return _for_a_line(formulas.textbook_term(expression), {symbol.name: term for symbol, term in meanings.items()})
 
 
-def _signed_term(term: Any, meanings: Mapping[Any, Term]) -> Term:
-    if term.could_extract_minus_sign():
-        return op("neg", formula_term(-term, meanings))
-    return formula_term(term, meanings)
-
-
-class TooLong(Exception):
-    """This way of working would not fit on a page."""
-
-
-def _product_term(expression: Any, meanings: Mapping[Any, Term]) -> Term:
-    top, bottom = expression.as_numer_denom() if expression.is_Mul or expression.is_Pow else (expression, 1)
-    if bottom != 1:
-        return op("/", formula_term(top, meanings), formula_term(bottom, meanings))
-    if expression.is_Pow and expression.exp * 2 == 1:
-        return op("sqrt", formula_term(expression.base, meanings))
-    if expression.is_Mul and expression.args[0] == -1:
-        return op("neg", formula_term(-expression, meanings))
-    operator = _OPERATORS.get(type(expression).__name__)
-    if operator is None:
-        raise TooLong  # the root of a cubic has no notation of its own
-    parts = expression.as_ordered_factors() if expression.is_Mul else expression.args
-    if expression.is_Mul and parts[0] == -1:  # SymPy lists -4 as two factors
-        parts = [-parts[1], *parts[2:]]
-    return Op(operator, tuple(formula_term(part, meanings) for part in parts))
+def _for_a_line(term: Term, meanings: Mapping[str, Term], is_added: bool = False) -> Term:
+    """Puts in the meanings. A sign goes on the first factor, where it needs no brackets, unless it follows a term."""
+    match term:
+        case Const(Fraction()):
+            return term
+        case Param(name):
+            return meanings.get(name, term)
+        case Op("neg", (Const(Fraction() as size),)) if not is_added:
+            return Const(-size)
+        case Op("neg", (Op("*" | "/" as operator, (first, *rest)),)) if not is_added:
+            return _for_a_line(op(operator, op("neg", first), *rest), meanings)
+        case Op(operator, operands) if operator in _OPERATORS:
+            parts = (_for_a_line(each, meanings, operator == "+" and at > 0) for at, each in enumerate(operands))
+            return op(operator, *parts)
+    raise TooLong
