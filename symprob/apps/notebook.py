@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from symprob.api import Model
-from symprob.apps.repl import conversation
 from symprob.apps.repl.conversation import Conversation
+from symprob.apps.repl.overview import HEADINGS, as_text, fact_lines, name_rows
 from symprob.errors import ModelError, NotationError, SymprobError
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.error_text import error_text, note_text
@@ -116,17 +116,17 @@ def _answer_text(answer: Answer) -> str:
 
 
 def _model_text(model: Model) -> str:
-    return "\n".join(map(visible, conversation.as_text(model.workspace.model).split("\n")))
+    return "\n".join(map(visible, as_text(model.workspace.model).split("\n")))
 
 
 def _model_html(model: Model) -> str:
     stated = model.workspace.model
-    if not (rows := conversation.name_rows(stated)):
-        return _framed(conversation.as_text(stated))
-    head = "".join(f"<th>{heading}</th>" for heading in conversation.HEADINGS)
+    if not (rows := name_rows(stated)):
+        return _framed(as_text(stated))
+    head = "".join(f"<th>{heading}</th>" for heading in HEADINGS)
     body = "".join("<tr>" + "".join(f"<td>{text_html(cell)}</td>" for cell in row) + "</tr>" for row in rows)
     table = f'<div class="sp-answer"><div class="sp-table"><table><tr>{head}</tr>{body}</table></div></div>'
-    facts = "\n".join(text_html(line) for fact in conversation.fact_lines(stated) for line in fact.split("\n"))
+    facts = "\n".join(text_html(line) for fact in fact_lines(stated) for line in fact.split("\n"))
     has_graph = any(stated.parents.values()) and len(stated.parents) <= _MOST_NODES
     return _framed(_scrolling(graph_svg(model)) if has_graph else "", table, f"<pre>{facts}</pre>")
 

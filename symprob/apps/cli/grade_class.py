@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from symprob import limits
 from symprob.apps.cli.arguments import chosen_limits
-from symprob.apps.cli.grade_outputs import Ungraded, refuse_overwriting
+from symprob.apps.cli.grade_command import Ungraded, refuse_overwriting
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.apps.grade.assignment import Assignment
 from symprob.apps.grade.batch import BatchPlan, grade_all

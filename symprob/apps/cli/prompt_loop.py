@@ -13,12 +13,13 @@ from functools import partial
 from pathlib import Path
 from types import FrameType
 
-from symprob.apps.cli.reports import ReadableReport
+from symprob.apps.cli.run_command import ReadableReport
 from symprob.apps.cli.streams import ANSWERED, OutputError, Stream
 from symprob.apps.repl import conversation
 from symprob.apps.repl.commands import COMMANDS, HELP, command_in
 from symprob.apps.repl.conversation import Conversation
 from symprob.apps.repl.editor import Editor
+from symprob.apps.repl.overview import as_text
 from symprob.errors import FileError, NotationError, SymprobError, closest
 from symprob.limits import Limits
 from symprob.render.decimals import DEFAULT_DIGITS
@@ -111,7 +112,7 @@ class PromptLoop:
             case "help", _:
                 self._say(HELP)
             case "show", "":
-                self._say(conversation.as_text(self._stated))
+                self._say(as_text(self._stated))
             case "undo", "":
                 self._undo()
             case "reset", "":

@@ -1,14 +1,25 @@
 """`symprob run`: answers the questions in files and texts."""
 
 import argparse
+import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Protocol
 
+from symprob import limits
+from symprob.api import Model
 from symprob.apps.cli.arguments import Parser, add_full_flag, add_limit_flags, chosen_limits, positive_integer
-from symprob.apps.cli.reports import FORMATS, JsonReport, ReadableReport
 from symprob.apps.cli.streams import ANSWERED, ERROR, NOT_SHOWN, Stream
+from symprob.errors import FileError, NotationError, SymprobError
+from symprob.io.files import decode_source
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.results import Derivation, Failure
+from symprob.results import Answer, Derivation, Failure, Result
+from symprob.source import Source, Span
+
+FORMATS = ("text", "latex", "markdown")
 
 SUMMARY = "answer the questions in files or on the command line"
 
@@ -27,11 +38,89 @@ the JSON. The exit status is 0 if all was answered, 1 if a derivation is wrong
 or undecided, and 2 after an error."""
 _NO_INPUT = "nothing to run: name a file, give text as in -e 'P(A) = 1/3; P(not A)', or use - for standard input"
 
+_CHUNK = 1 << 20
+_UNDECODED = re.compile("[\ud800-\udfff]")  # how Python hands over bytes that the locale cannot read
+
+
+# § Sends the results of a run where they belong, as they come.
+
+
+class ResultWriter(Protocol):
+    opening: str
+    closing: str
+    shortened: bool
+
+    def answer(self, answer: Answer) -> str: ...
+
+
+class ReadableReport:
+    """Answers go to `output`; errors and notes go to `errors`, each note once."""
+
+    def __init__(self, form: str, digits: int, output: Stream, errors: Stream) -> None:
+        self._writer = _writer(form, digits, output)
+        self._output = output
+        self._errors = errors
+        self._noted: set[str] = set()
+        self._silent = True
+        output.write(self._writer.opening)
+
+    def add(self, result: Result) -> None:
+        self._silent = False
+        if isinstance(result, Failure):
+            self._errors.error(result.error)
+        elif isinstance(result, Answer):
+            self._output.write(self._writer.answer(result))
+            self._note(result.notes)
+            if self._writer.shortened:
+                self._note(["shortened to fit the terminal; --full shows all of it"])
+
+    def finish(self, notes: Sequence[str]) -> None:
+        self._output.write(self._writer.closing)
+        self._note(notes)
+        if self._silent:
+            self._note(
+                ["nothing was asked; a question is an expression such as `P(A | B)`, or a claim that ends in `?`"]
+            )
+
+    def _note(self, notes: Sequence[str]) -> None:
+        for note in notes:
+            if note not in self._noted:
+                self._noted.add(note)
+                self._errors.note(note)
+
+
+def _writer(form: str, digits: int, output: Stream) -> ResultWriter:
+    if form == "text":
+        from symprob.render.text import TextWriter
+
+        return TextWriter(output.screen, digits)
+    from symprob.render.latex import LatexWriter
+    from symprob.render.markdown import MarkdownWriter
+
+    output.use_utf8()  # a document is read by a program that expects it, whatever the locale
+    return LatexWriter(digits) if form == "latex" else MarkdownWriter(digits)
+
+
+class JsonReport:
+    """Everything goes to `output`. A run that is interrupted leaves the object open, so it cannot pass for whole."""
+
+    def __init__(self, output: Stream) -> None:
+        from symprob.render.json_text import JsonWriter
+
+        self._writer = JsonWriter(ascii_only=output.screen.encoding != "utf-8")
+        self._output = output
+        output.write(self._writer.opening)
+
+    def add(self, result: Result) -> None:
+        self._output.write(self._writer.result(result))
+
+    def finish(self, notes: Sequence[str]) -> None:
+        self._output.write(self._writer.closing(notes))
+
 
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     from symprob.api import Model  # only now, so that --help and usage errors are quick
-    from symprob.apps.cli import inputs
     from symprob.apps.cli.streams import progress_line
 
     limits = chosen_limits(options)
@@ -40,7 +129,7 @@ def main(arguments: Sequence[str]) -> int:
     status = ANSWERED
     given = (options.given or "") if options.marginals else None
     with progress_line() as line:
-        for result in inputs.results(model, limits, options.files, options.texts, given):
+        for result in results(model, limits, options.files, options.texts, given):
             line.clear()
             report.add(result)
             if isinstance(result, Failure):
@@ -111,3 +200,76 @@ def _digits(text: str) -> int:
     if count > _MOST_DIGITS:
         raise argparse.ArgumentTypeError(f"a decimal can have at most {_MOST_DIGITS:,} digits")
     return count
+
+
+# § Runs what the command line names: files, standard input and `-e` texts.
+
+
+def results(
+    model: Model, bounds: limits.Limits, files: Sequence[str], texts: Sequence[str], given: str | None = None
+) -> Iterator[Result]:
+    """The results of the files, the texts and, with `given`, all marginals, up to the first fatal error."""
+    for stream in _streams(model, bounds, files, texts):
+        for result in stream:
+            yield result
+            if isinstance(result, Failure) and result.fatal:
+                return
+    if given is not None:
+        yield from _marginals(model, given)
+
+
+def _marginals(model: Model, given: str) -> Iterator[Result]:
+    try:
+        answers = model.marginals(_argument(given).text)
+    except SymprobError as error:
+        yield Failure(error=error, fatal=True)
+    else:
+        yield from answers.values()
+
+
+def _streams(
+    model: Model, bounds: limits.Limits, files: Sequence[str], texts: Sequence[str]
+) -> Iterator[Iterator[Result]]:
+    for name in files:
+        yield _stream(model, partial(_standard_input, bounds)) if name == "-" else model.stream_file(Path(name))
+    for text in texts:
+        yield _stream(model, partial(_argument, text))
+
+
+def _stream(model: Model, read: Callable[[], Source]) -> Iterator[Result]:
+    try:
+        source = read()
+    except SymprobError as error:
+        yield Failure(error=error, fatal=True)
+    else:
+        yield from model.stream(source)
+
+
+def _standard_input(bounds: limits.Limits) -> Source:
+    if sys.stdin is None:
+        raise FileError("cannot read standard input: it is closed")
+    try:
+        data = _read_at_most(bounds.max_file_bytes + 1)  # off the clock: someone may be typing
+    except OSError as error:
+        raise FileError(f"cannot read standard input: {error.strerror}") from None
+    with limits.applied(bounds):
+        return decode_source(data, "<stdin>", None)
+
+
+def _read_at_most(count: int) -> bytes:
+    """In chunks, since one `read` would set aside the whole of a raised limit."""
+    data = bytearray()
+    while len(data) < count and (chunk := os.read(sys.stdin.fileno(), min(_CHUNK, count - len(data)))):
+        data += chunk
+    return bytes(data)
+
+
+def _argument(text: str) -> Source:
+    if _UNDECODED.search(text):
+        text = os.fsencode(text).decode("utf-8", "surrogateescape")  # it may be UTF-8 under an ASCII locale
+    source = Source(text, name="-e", folder=None)
+    if found := _UNDECODED.search(source.text):
+        readable = Source(_UNDECODED.sub("\ufffd", source.text), name="-e")
+        hint = "set the terminal to UTF-8, or put the text in a file"
+        raise NotationError("this is not UTF-8 text", Span(readable, found.start(), found.end()), hint)
+    return source

@@ -1,25 +1,20 @@
 """The work behind each kind of request. It runs in a worker, and yields messages as it goes."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 
 from symprob import limits
 from symprob.api import Model
+from symprob.apps.web.offers import (
+    _described,
+)
 from symprob.apps.web.requests import Job, Message
 from symprob.errors import FileError, InconsistentError, SymprobError, closest
-from symprob.io.data.counts import Options
-from symprob.io.data.headers import FirstRow, HeadedTable, NoHeader
-from symprob.io.data.opening import open_table
-from symprob.io.data.table import CellCounts, DataTable, clean, folded, is_free_text
-from symprob.io.data.tallying import MOST_NUMBERS, Profile, profile
-from symprob.io.files import is_network
 from symprob.limits import Limits
-from symprob.model.unparse import name_node
-from symprob.phrases import listed
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.error_text import places
 from symprob.render.html import answer_html, prose_html, solution_html, text_html
@@ -28,7 +23,6 @@ from symprob.results import Answer, Derivation, Failure, Result
 from symprob.runner import Runner
 from symprob.source import Source, Span
 from symprob.syntax import ast
-from symprob.syntax.printer import to_text
 from symprob.workspace import Bound
 
 _LINE_END = re.compile("(\r\n?|[\n\x85\u2028\u2029])")
@@ -36,11 +30,6 @@ _OWN_STYLE = re.compile("<style>[^<]*</style>")  # for a picture saved as a file
 _LONGEST_EXCERPT = 200
 _MOST_FACTS = 20
 _STEP_MARKS = {"rounded": "rounded", "wrong": "wrong", "undecided": "unsure"}
-
-_SAMPLE_ROWS = 200
-_MOST_TARGETS = 200
-_MOST_FEATURES = 6  # in the sample question
-_SHORT_MESSAGE = 2  # words in a typical cell, for text that is all there is to go by
 
 _MOST_ANSWERS = 300
 _MOST_NODES = 80
@@ -180,117 +169,6 @@ def describe(job: Job, its_limits: limits.Limits) -> Iterator[Message]:
         except SymprobError as error:
             found = notice(error.full_message, "error")
         yield found
-
-
-def _described(name: str) -> Message:
-    if is_network(Path(name)) or name.lower().endswith(".prob"):
-        return {"kind": "model", "text": to_text(ast.Load(name))}
-    offers = _Offers(_opened(Path(name)), name)
-    targets = [{"name": target, "text": offers.classifier(target)} for target in offers.targets()]
-    return {"kind": "table", "text": offers.data(), "targets": targets}
-
-
-def _opened(path: Path) -> DataTable:
-    """With no header where the first row is plainly data. The lines then say so, for the user to judge."""
-    with suppress(NoHeader):
-        table = open_table(path, Options())
-        if not isinstance(table, HeadedTable) or table.first_row is not FirstRow.DATA:
-            return table
-    return open_table(path, Options(header=False))
-
-
-class _Offers:
-    """Every row is counted, since `naive_bayes` judges a column by all of it."""
-
-    def __init__(self, table: DataTable, file: str) -> None:
-        self._file = _quoted(file)
-        self._reading = ["header = false"] if table.is_numbered else []
-        tallies = table.tally([(index,) for index in range(len(table.columns))])
-        self._profiles = {
-            name: profile(((cell, count) for (cell,), count in tally.items()), lambda cell: not clean(cell))
-            for name, tally in zip(table.columns, tallies, strict=True)
-        }
-        self._mixed_case = [name for name, tally in zip(table.columns, tallies, strict=True) if _has_mixed_case(tally)]
-        rows = [list(map(clean, cells)) for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
-        self._sample = {name: [row[at] for row in rows] for at, name in enumerate(table.columns)}
-        self._filled = [name for name, column in self._profiles.items() if name and column.cells]
-        self._categories = [name for name in self._filled if _is_category(self._profiles[name])]
-        self._texts = [name for name in self._filled if is_free_text(self._recorded(name))]
-
-    def _recorded(self, name: str) -> list[str]:
-        return [cell for cell in self._sample[name] if cell]
-
-    def data(self) -> str:
-        return self._statement(f"data {self._file}", self._filled, [])
-
-    def _statement(self, start: str, columns: Collection[str], own_options: Sequence[str]) -> str:
-        options, remarks = [*self._reading, *own_options], []
-        if mixed := [name for name in self._mixed_case if name in columns]:
-            options.append("case = keep")
-            remarks.append(f"# Values of {listed(mixed)} differ in letter case only; `case = fold` makes them one.")
-        return "\n".join([*remarks, f"{start} with {', '.join(options)}" if options else start])
-
-    def targets(self) -> list[str]:
-        """The columns that could be a class. The page picks the last at first."""
-        names = [name for name in self._categories if name not in self._texts] or self._filled
-        names = [name for name in names if self._profiles[name].values < self._profiles[name].cells] or names
-        return names if len(names) <= _MOST_TARGETS else [*names[: _MOST_TARGETS - 1], names[-1]]
-
-    def classifier(self, target: str) -> str:
-        """The statement, and a question about the first row for the user to edit."""
-        text = self._text_for(target)
-        features = [name for name in self._categories if name not in (target, text)]
-        evidence = [text, *features] if text else features
-        start = f"naive_bayes {_name(target)} from {self._file}"
-        options = [f"text = {_name(text)}", "smoothing = 1"] if text else ["smoothing = 1"]
-        if not evidence:  # the class's own shares are all that can be learned
-            start, options = f"data {self._file}", []
-        used, remarks = {target, *evidence}, []
-        if left_out := [name for name in self._filled if name not in used]:
-            options.insert(0, f"features = {{{', '.join(map(_name, evidence or [target]))}}}")
-            remarks.append(f"# Left out, since their values seldom recur: {listed(left_out)}")
-        statement = self._statement(start, {target, *features}, options)
-        return "\n".join([*remarks, statement, "", self._question(target, text, evidence)])
-
-    def _text_for(self, target: str) -> str | None:
-        texts = [name for name in self._texts if name != target]
-        if not texts and set(self._categories) <= {target}:
-            others = (name for name in self._filled if name != target)
-            texts = [name for name in others if is_free_text(self._recorded(name), _SHORT_MESSAGE)]
-        return texts[0] if texts else None
-
-    def _question(self, target: str, text: str | None, columns: Sequence[str]) -> str:
-        """About the first row that has a class, since the values of any other are not learned."""
-        names = set(map(folded, self._filled))  # unquoted, such a value would be taken for the column
-        first = next((at for at, cell in enumerate(self._sample[target]) if cell), None)
-        evidence = [
-            f"{_name(name)} = {_quoted(cell) if name == text or folded(cell) in names else _name(cell)}"
-            for name in columns
-            if first is not None and (cell := self._sample[name][first]) and (name == text or "\n" not in cell)
-        ]
-        return f"P({_name(target)} | {', '.join(evidence[:_MOST_FEATURES])})" if evidence else f"P({_name(target)})"
-
-
-def _is_category(column: Profile) -> bool:
-    has_few_values = column.values <= limits.current().max_values and column.numbers <= MOST_NUMBERS
-    return has_few_values and not column.is_nearly_identifier
-
-
-def _has_mixed_case(tally: CellCounts) -> bool:
-    values = {clean(cell) for (cell,) in tally}
-    return len(set(map(folded, values))) < len(values)
-
-
-def _name(text: str) -> str:
-    return text if text.isascii() and text.isdecimal() else to_text(name_node(_one_line(text)))
-
-
-def _quoted(text: str) -> str:
-    return to_text(ast.Name(_one_line(text), True))
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.splitlines())
 
 
 def messages(job: Job, limits: Limits) -> Iterator[Message]:

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import symprob
-from symprob.apps.repl.conversation import Conversation, as_text, save
+from symprob.apps.repl.conversation import Conversation, save
+from symprob.apps.repl.overview import as_text
 from symprob.source import Source
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from casebook import results_of
-from symprob.apps.web.jobs import _described
+from symprob.apps.web.offers import _described
 
 
 def rows(template, count=12):
