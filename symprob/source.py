@@ -20,9 +20,11 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        """The index at which each line starts."""
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def line_text(self, line: int) -> str:
+        """A line without its end, counting from 1."""
         start = self.line_starts[line - 1]
         end = self.text.find("\n", start)
         return self.text[start:] if end < 0 else self.text[start:end]
@@ -48,6 +50,7 @@ class Span(NamedTuple):
         return self.source.text[self.start : self.end]
 
     def to(self, last: "Span") -> "Span":
+        """From the start of this span to the end of `last`."""
         return Span(self.source, self.start, last.end)
 
     def replacing(self, part: "Span", text: str) -> str:

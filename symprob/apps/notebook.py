@@ -6,11 +6,11 @@ The display is attached through IPython's formatters, since results know nothing
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from symprob.api import Model
 from symprob.apps.repl.conversation import Conversation
-from symprob.apps.repl.overview import HEADINGS, as_text, fact_lines, name_rows
+from symprob.apps.repl.overview import HEADINGS, fact_lines, name_rows, overview_text
 from symprob.errors import ModelError, NotationError, SymprobError
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.error_text import error_text, note_text
@@ -20,18 +20,20 @@ from symprob.render.text import TextWriter
 from symprob.results import Answer, Failure, Result, Verdict
 from symprob.source import Source
 
-_LONGEST_QUOTE = 60
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
+_LONGEST_QUOTE = 60
 _MOST_ILLUSTRATED = 10  # answers in one cell
 _MOST_NODES = 300
 _USAGE = "write `%%symprob`, `%%symprob NAME` or `%%symprob --new`"
 
 
-# § The cells of a notebook as one model. A cell that is run again replaces what it stated before.
+class _Cells:
+    """The cells of a notebook as one model. A cell that is run again replaces what it stated before.
 
-
-class NotebookCells:
-    """`_facts` is the truth. The model is brought into line with it before each use, so an interrupt loses nothing."""
+    `_facts` is the truth. The model is brought into line with it before each use, so an interrupt loses nothing.
+    """
 
     def __init__(self) -> None:
         self._conversation = Conversation()
@@ -42,7 +44,7 @@ class NotebookCells:
         return self._conversation.model
 
     def run(self, key: str, text: str, show: Callable[[Result], object]) -> list[str]:
-        """Returns notes. A cell keeps its place, because the cells after it may need its names."""
+        """Runs the cell known by `key`, and returns notes. It keeps its place, since later cells may need its names."""
         keys = list(self._facts)
         place = keys.index(key) if key in keys else len(keys)
         notes = self._restate(keys[:place])
@@ -50,7 +52,7 @@ class NotebookCells:
         outcome = self._conversation.enter(Source(text, "cell"), show)
         if not outcome.is_kept:
             kept = "the model still holds this cell as it last ran" if key in keys else "nothing in this cell was kept"
-            return notes + [kept] * (key in keys or outcome.took_back)
+            return [*notes, kept] if key in keys or outcome.took_back else notes
         entry = next(iter(self._conversation.entries[count:]), None)
         if entry and entry.facts:
             self._facts[key] = entry.facts
@@ -61,8 +63,8 @@ class NotebookCells:
         return [*notes, *outcome.notes, *self._restate(list(self._facts))]
 
     def copy(self) -> Model:
-        """What Python does to it cannot change the cells."""
-        other = NotebookCells()
+        """A model with the same facts, which Python can change without changing the cells."""
+        other = _Cells()
         other._facts = dict(self._facts)
         if failures := other._restate(list(self._facts)):
             raise ModelError(failures[0])
@@ -83,7 +85,7 @@ class NotebookCells:
         return notes
 
 
-def attach(shell: Any = None) -> None:
+def attach(shell: "InteractiveShell | None" = None) -> None:
     """Teach the running IPython, if there is one, to display our objects."""
     shell = shell or getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     formatters = getattr(getattr(shell, "display_formatter", None), "formatters", {})
@@ -96,7 +98,8 @@ def attach(shell: Any = None) -> None:
         formatters["text/plain"].for_type(Model, lambda model, printer, _: printer.text(_model_text(model)))
 
 
-def load(shell: Any) -> None:
+def load(shell: "InteractiveShell") -> None:
+    """Attaches the display, and registers `%%symprob`."""
     attach(shell)
     magic = _Magic(shell)
     shell.events.register("pre_run_cell", magic.note_cell)
@@ -116,13 +119,13 @@ def _answer_text(answer: Answer) -> str:
 
 
 def _model_text(model: Model) -> str:
-    return "\n".join(map(visible, as_text(model.workspace.model).split("\n")))
+    return "\n".join(map(visible, overview_text(model.workspace.model).split("\n")))
 
 
 def _model_html(model: Model) -> str:
     stated = model.workspace.model
     if not (rows := name_rows(stated)):
-        return _framed(as_text(stated))
+        return _framed(overview_text(stated))
     head = "".join(f"<th>{heading}</th>" for heading in HEADINGS)
     body = "".join("<tr>" + "".join(f"<td>{text_html(cell)}</td>" for cell in row) + "</tr>" for row in rows)
     table = f'<div class="sp-answer"><div class="sp-table"><table><tr>{head}</tr>{body}</table></div></div>'
@@ -149,12 +152,12 @@ class CellError(Exception):
 
 
 class _Magic:
-    def __init__(self, shell: Any) -> None:
+    def __init__(self, shell: "InteractiveShell") -> None:
         self._shell = shell
-        self._cells = NotebookCells()
+        self._cells = _Cells()
         self._cell_id: str | None = None
 
-    def note_cell(self, info: Any) -> None:
+    def note_cell(self, info: "ExecutionInfo") -> None:
         """Most front ends say which cell is running, so an edited cell is known for the same one."""
         is_ours = (getattr(info, "raw_cell", None) or "").lstrip().startswith("%%symprob")
         self._cell_id = getattr(info, "cell_id", None) if is_ours else None
@@ -182,7 +185,7 @@ class _Magic:
         if text is None or len(names) > 1 or not all(name.isidentifier() for name in names):
             raise NotationError("facts and questions go on the lines under `%%symprob`", hint=_USAGE)
         if "--new" in words:
-            self._cells = NotebookCells()
+            self._cells = _Cells()
         key = f"name {names[0]}" if names else f"id {self._cell_id}" if self._cell_id else f"text {text.strip()}"
         results: list[Result] = []
         notes = list(map(note_text, self._cells.run(key, text, partial(self._show, results))))

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import connection
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -68,7 +69,7 @@ class Pool(Generic[_Request, _Value]):
         most_tasks: int | None = None,
         most_idle: int | None = None,
     ) -> None:
-        self._start = lambda: _Worker(context, prepare, megabytes, patience)
+        self._start = partial(_Worker, context, prepare, megabytes, patience)
         self._most_tasks, self._most_idle = most_tasks, most_idle
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 from symprob.maths.digits import digits
 from symprob.maths.numbers import Exact, parameters
@@ -52,19 +51,19 @@ class Rounded:
 
 def decimal_of(number: Exact, count: int = DEFAULT_DIGITS) -> Rounded | None:
     """The decimal to show, if there is one. Near 1 it takes more digits, so that likely never reads as certain."""
-    shown = rounded(number, count)
+    shown = round_to_digits(number, count)
     if shown is None or not shown.looks_like_one:
         return shown
     for more in range(count + 1, _MOST_NINES + 1):
-        shown = rounded(number, more)
+        shown = round_to_digits(number, more)
         if shown is None or not shown.looks_like_one:
             return shown
-    gap = rounded(number - 1, count)
+    gap = round_to_digits(number - 1, count)
     return gap and replace(gap, from_one=True)
 
 
-def rounded(number: Exact, count: int) -> Rounded | None:
-    """None for a formula, and for a constant whose digits cannot be proved."""
+def round_to_digits(number: Exact, count: int) -> Rounded | None:
+    """The number to `count` significant digits. None for a formula, or a constant whose digits cannot be proved."""
     if isinstance(number, Fraction):
         return _round_fraction(number, count)
     for guard in _GUARD_DIGITS:
@@ -94,13 +93,13 @@ def _round_fraction(number: Fraction, count: int) -> Rounded:
 
 
 def estimate(number: Exact, count: int) -> Fraction | None:
-    """A fraction that agrees with a real constant to `count` digits."""
+    """A fraction that agrees with a real constant to `count` digits. None for a formula, or if none is found."""
     if isinstance(number, Fraction):
         return number
     if parameters(number):
         return None
     try:
-        close: Any = number.evalf(count, maxn=count + 2_000, strict=True)
+        close = number.evalf(count, maxn=count + 2_000, strict=True)
     except ArithmeticError:  # terms that cancel further than SymPy can follow
         return None
     if not close.is_Float:

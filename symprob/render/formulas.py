@@ -196,12 +196,12 @@ class _Latex(_Text):
         return r"\allowbreak " if _is_a(left, "+") else ""
 
     def integer(self, number: int) -> str:
-        return typesetting.figures(digits(number))
+        return typesetting.digits_latex(digits(number))
 
     def name(self, name: str) -> str:
         if match := re.fullmatch("([A-Za-z])([0-9]*)", name):
             return f"{match[1]}_{{{match[2]}}}" if match[2] else name
-        return typesetting.words(super().name(name))
+        return typesetting.words_latex(super().name(name))
 
     def root(self, base: Term) -> str:
         return rf"\sqrt{{{self.write(base)}}}" if _is_short(base) else self.power(base, _HALF)
@@ -213,7 +213,7 @@ class _Latex(_Text):
         return rf"\operatorname{{{name}}}({arguments})"
 
     def verbatim(self, text: str) -> str:
-        return typesetting.words(text)
+        return typesetting.words_latex(text)
 
 
 def _is_a(term: Term, *operators: str) -> bool:

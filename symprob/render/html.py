@@ -1,4 +1,4 @@
-"""Answers as HTML with MathML, for the web page and for notebooks. A fragment needs only `html_style`."""
+"""Answers as HTML with MathML, for the web page and for notebooks. A fragment needs only `STYLE`."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import (
     Aligned,
     Block,
-    Decimal,
+    DecimalPiece,
     Grid,
     Line,
     NumberPiece,
@@ -21,7 +21,7 @@ from symprob.render.layout import (
     SignPiece,
     blocks,
 )
-from symprob.render.mathml import Unknown, mathml
+from symprob.render.mathml import UnknownLatex, mathml
 from symprob.render.screen import visible
 from symprob.results import Answer, Derivation
 
@@ -125,7 +125,7 @@ def _note(note: str) -> str:
 
 
 def text_html(text: str) -> str:
-    """Safe in an element or a quoted attribute."""
+    """The text, safe in an element or a quoted attribute."""
     return escape(visible(text))
 
 
@@ -161,12 +161,12 @@ def _aligned(block: Aligned) -> str:
 
 
 def _table(grid: Grid) -> str:
-    head = "".join(f'<th scope="col">{_phrase(cell)}</th>' for cell in grid.head) + "<td></td>" * bool(grid.bars)
+    head = "".join(f'<th scope="col">{_phrase(cell)}</th>' for cell in grid.head) + ("<td></td>" if grid.bars else "")
     shown = grid.rows[:_MOST_ROWS]
     rows = "".join(_row(row, grid.bars[at] if grid.bars else None) for at, row in enumerate(shown))
     table = f'<div class="sp-table"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>'
     cut = _note(f"these are the first {len(shown):,} of {len(grid.rows):,} rows; `symprob run` prints them all")
-    return table + cut * (len(shown) < len(grid.rows))
+    return table + cut if len(shown) < len(grid.rows) else table
 
 
 def _row(cells: Iterable[Phrase], share: Fraction | None) -> str:
@@ -195,18 +195,18 @@ def _phrase(phrase: Iterable[Piece]) -> str:
     parts: list[str] = []
     after_a_decimal = False
     for piece in phrase:
-        if parts and (isinstance(piece, Decimal) or (after_a_decimal and piece.text == ")")):
+        if parts and (isinstance(piece, DecimalPiece) or (after_a_decimal and piece.text == ")")):
             parts[-1] = f'<span class="sp-tied">{parts[-1]}{_piece(piece)}</span>'
         else:
             parts.append(_piece(piece))
-        after_a_decimal = isinstance(piece, Decimal)
+        after_a_decimal = isinstance(piece, DecimalPiece)
     return "".join(parts)
 
 
 def _piece(piece: Piece) -> str:
     text = text_html(piece.text)
     kind = "sp-result" if piece.role == "answer" else "sp-plain"
-    if not isinstance(piece, QueryPiece | NumberPiece | Decimal):
+    if not isinstance(piece, QueryPiece | NumberPiece | DecimalPiece):
         return f'<span class="{kind}">{text}</span>'
     if typeset := _typeset(piece):
         return f'<span class="{kind}" title="{text}">{typeset}</span>'
@@ -219,5 +219,5 @@ def _typeset(piece: Piece) -> str | None:
         return None
     try:
         return mathml(piece.reading.latex if isinstance(piece, QueryPiece) else piece.latex)
-    except (Unknown, RecursionError):
+    except (UnknownLatex, RecursionError):
         return None

@@ -9,7 +9,7 @@ from symprob.results import Result
 
 
 class JsonWriter:
-    """JSON is UTF-8, so for a stream in any other encoding it keeps to ASCII."""
+    """Gives the object's text piece by piece. JSON is UTF-8, so a stream in another encoding needs `ascii_only`."""
 
     opening = '{"results": ['
 

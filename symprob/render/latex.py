@@ -15,7 +15,7 @@ from symprob.render.layout import (
     Piece,
     Remark,
     WordsPiece,
-    assignment,
+    assignment_phrase,
     blocks,
 )
 from symprob.render.screen import width
@@ -84,6 +84,8 @@ _OPENING = r"""% !TeX program = lualatex
 
 
 class LatexWriter:
+    """A document is `opening`, then each `answer`, then `closing`."""
+
     opening = _OPENING
     closing = "\\end{document}\n"
     shortened = False
@@ -103,7 +105,7 @@ def _block(block: Block) -> str:
         case Line(phrase):
             return f"\\answer{{{_phrase(phrase)}}}\n"
         case Remark(lines):
-            return "".join(_remark(typesetting.words(line)) for line in lines)
+            return "".join(_remark(typesetting.words_latex(line)) for line in lines)
         case Aligned():
             return _aligned(block)
         case Grid():
@@ -115,7 +117,7 @@ def _block(block: Block) -> str:
 def _aligned(block: Aligned) -> str:
     """Each row is a box in which its mathematics can break, and its reason stands at the right margin."""
     left, left_width = _phrase(block.left), sum(map(_width, block.left))
-    rows = [(_phrase(row), typesetting.words(why) if why else "{}") for row, why in block.rows]
+    rows = [(_phrase(row), typesetting.words_latex(why) if why else "{}") for row, why in block.rows]
     longest = max(left_width, *(sum(map(_width, row)) + len(why) for row, why in block.rows))
     if longest > _LONGEST_BOX:  # a box cannot run over a page
         return f"\\answer{{{left}}}\n" + "".join(_remark(rf"{{}}= {row} \quad {why}") for row, why in rows)
@@ -138,7 +140,7 @@ def _phrase(phrase: Phrase) -> str:
 def _fits(grid: Grid) -> bool:
     columns = zip(grid.head, *grid.rows, strict=True)
     widths = [max(sum(map(_width, phrase)) for phrase in column) for column in columns]
-    return sum(widths) + _COLUMN_GAP * len(widths) + _BAR_WIDTH * bool(grid.bars) <= _PAGE_WIDTH
+    return sum(widths) + _COLUMN_GAP * len(widths) + (_BAR_WIDTH if grid.bars else 0) <= _PAGE_WIDTH
 
 
 def _width(piece: Piece) -> int:
@@ -151,7 +153,7 @@ def _width(piece: Piece) -> int:
 def _in_line(grid: Grid, row: Sequence[Phrase]) -> Phrase:
     """A row as a paragraph, which can break across lines and pages as a cell cannot."""
     numbers = [piece for phrase in row[grid.keys :] for piece in phrase]
-    return (*assignment(grid.head[: grid.keys], row[: grid.keys]), *([COLON, *numbers] if numbers else []))
+    return (*assignment_phrase(grid.head[: grid.keys], row[: grid.keys]), *([COLON, *numbers] if numbers else []))
 
 
 def _table(grid: Grid) -> str:

@@ -1,4 +1,8 @@
-"""What each kind of answer shows, as blocks that every format can draw. A new kind registers one function here."""
+"""What each kind of answer shows, as blocks that every format can draw. A new kind registers one function here.
+
+A block is a line, a remark, a grid or a chain of equalities. Its phrases are made of pieces, each of which spells
+itself as text or as LaTeX only when asked.
+"""
 
 import re
 from collections.abc import Sequence
@@ -32,11 +36,15 @@ from symprob.results import (
     WorkPart,
 )
 
-# § The pieces that a line of an answer is made of. Each spells itself as text and as LaTeX, only when asked.
+_LONGEST_PLAIN_INTEGER = 10**15
+_LONGEST_ENTRY = 8
+_DIGITS_IN_AN_ENTRY = 10
+_DIGITS_FOR_A_BAR = 30
+_RULES = {"bayes": "Bayes' rule", "monotone": "monotonicity"}
 
 
 class Piece(Protocol):
-    """`latex` is for use inside mathematics."""
+    """A part of a line. `latex` is for use inside mathematics, and `role` picks its colour."""
 
     @property
     def text(self) -> str: ...
@@ -50,29 +58,35 @@ class Piece(Protocol):
 
 @dataclass(frozen=True)
 class SignPiece:
+    """A sign or a mark, with the spaces round it."""
+
     text: str
     latex: str
     role: ClassVar[Role] = "plain"
 
 
-EQUALS = SignPiece(" = ", " = ")
-ABOUT = SignPiece(" ≈ ", r" \approx ")
+_EQUALS = SignPiece(" = ", " = ")
+_ABOUT = SignPiece(" ≈ ", r" \approx ")
 COLON = SignPiece(": ", r"\colon\allowbreak\ ")
-COMMA = SignPiece(", ", r",\allowbreak\ ")
+_COMMA = SignPiece(", ", r",\allowbreak\ ")
 
 
 @dataclass(frozen=True)
 class WordsPiece:
+    """Words, or a name, set as text."""
+
     text: str
     role: Role = "plain"
 
     @property
     def latex(self) -> str:
-        return typesetting.words(self.text)
+        return typesetting.words_latex(self.text)
 
 
 @dataclass(frozen=True)
 class QueryPiece:
+    """A question, or a line of a derivation, as it was read."""
+
     reading: Reading
     role: ClassVar[Role] = "plain"
 
@@ -82,11 +96,11 @@ class QueryPiece:
 
     @property
     def latex(self) -> str:
-        return typesetting.mathematics(typesetting.with_tall_brackets(self.reading.latex), self.text)
+        return typesetting.query_latex(typesetting.with_tall_brackets(self.reading.latex), self.text)
 
 
 @dataclass(frozen=True)
-class Worked(QueryPiece):
+class _WorkedPiece(QueryPiece):
     """A line of a solution, where `×` reads better than `*`. Both parse."""
 
     @cached_property
@@ -96,6 +110,8 @@ class Worked(QueryPiece):
 
 @dataclass(frozen=True)
 class NumberPiece:
+    """An exact number or a formula."""
+
     exact: Exact
     role: ClassVar[Role] = "answer"
 
@@ -112,14 +128,16 @@ def _fraction_latex(number: Fraction) -> str:
     top, bottom = digits(abs(number.numerator)), digits(number.denominator)
     sign = "-" if number.numerator < 0 else ""
     if bottom == "1":
-        return sign + typesetting.figures(top)
+        return sign + typesetting.digits_latex(top)
     if max(len(top), len(bottom)) <= typesetting.LONGEST_UNBROKEN:
         return rf"{sign}\frac{{{top}}}{{{bottom}}}"
-    return rf"{sign}{typesetting.figures(top)}\;\big/\;\allowbreak {typesetting.figures(bottom)}"
+    return rf"{sign}{typesetting.digits_latex(top)}\;\big/\;\allowbreak {typesetting.digits_latex(bottom)}"
 
 
 @dataclass(frozen=True)
-class Decimal:
+class DecimalPiece:
+    """The decimal beside an exact number."""
+
     rounded: Rounded
     role: ClassVar[Role] = "plain"
 
@@ -129,16 +147,11 @@ class Decimal:
 
     @property
     def latex(self) -> str:
-        return typesetting.figures(self.rounded.latex)
+        return typesetting.digits_latex(self.rounded.latex)
 
 
 Phrase = tuple[Piece, ...]
 
-_LONGEST_PLAIN_INTEGER = 10**15
-_LONGEST_ENTRY = 8
-_DIGITS_IN_AN_ENTRY = 10
-_DIGITS_FOR_A_BAR = 30
-_RULES = {"bayes": "Bayes' rule", "monotone": "monotonicity"}
 _MARKS = {
     "proved": SignPiece("✓", r"\checkmark"),
     "rounded": SignPiece("≈", r"{\approx}"),
@@ -151,6 +164,8 @@ _LINKS = {"≈": r"\approx", "∝": r"\propto", "<=": r"\le", ">=": r"\ge", "!="
 
 @dataclass(frozen=True)
 class Line:
+    """One line of an answer."""
+
     phrase: Phrase
 
 
@@ -164,7 +179,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Grid:
-    """The first `keys` columns say which row it is. `bars` has a share of 1 for each row, or is empty."""
+    """A table. The first `keys` columns say which row it is. `bars` has a share of 1 for each row, or is empty."""
 
     head: tuple[Phrase, ...]
     rows: tuple[tuple[Phrase, ...], ...]
@@ -184,6 +199,7 @@ Block = Line | Remark | Grid | Aligned
 
 
 def blocks(answer: Answer, digits: int) -> list[Block]:
+    """The answer and its worked solution, with decimals to `digits` significant digits."""
     own = _blocks(answer, digits)
     if answer.work is None:
         return own
@@ -201,10 +217,10 @@ def _work(part: WorkPart, digits: int) -> list[Block]:
         return _side_by_side(part.columns, digits if part.with_decimals else None)
     first, *rest = part.lines
     decimal = () if part.value is None else _decimal(part.value, digits)
-    rows: list[tuple[Phrase, str]] = [((Worked(line.expression),), _why(line)) for line in rest or part.lines]
+    rows: list[tuple[Phrase, str]] = [((_WorkedPiece(line.expression),), _why(line)) for line in rest or part.lines]
     if decimal and all(decimal[-1].text != line.expression.text for line in part.lines[-2:]):
         rows[-1] = (rows[-1][0] + decimal, rows[-1][1])
-    return [Aligned((Worked(first.expression),), tuple(rows))]
+    return [Aligned((_WorkedPiece(first.expression),), tuple(rows))]
 
 
 def _why(line: WorkLine) -> str:
@@ -227,7 +243,7 @@ def _value(answer: ValueAnswer, digits: int) -> list[Block]:
         decimal = ()
     if number.text == query.text:
         return [Line((number, *decimal))]
-    return [Line((query, COLON if _ends_in_a_fact(query.text) else EQUALS, number, *decimal))]
+    return [Line((query, COLON if _ends_in_a_fact(query.text) else _EQUALS, number, *decimal))]
 
 
 @_blocks.register
@@ -267,7 +283,7 @@ def _part(part: Part, digits: int) -> Phrase:
     def number(end: Exact) -> Phrase:
         decimal = _decimal(end, digits)
         return (
-            (NumberPiece(end), WordsPiece(" (" + "≈ " * (decimal[0] is ABOUT)), decimal[1], WordsPiece(")"))
+            (NumberPiece(end), WordsPiece(" (≈ " if decimal[0] is _ABOUT else " ("), decimal[1], WordsPiece(")"))
             if decimal
             else (NumberPiece(end),)
         )
@@ -288,7 +304,7 @@ def _entry(number: Exact, digits: int | None) -> Phrase:
     exact, decimal = NumberPiece(number), _decimal(number, digits) if digits else ()
     if not decimal:
         return (exact,)
-    if (whole := _decimal(number, _DIGITS_IN_AN_ENTRY)) and whole[0] is EQUALS:
+    if (whole := _decimal(number, _DIGITS_IN_AN_ENTRY)) and whole[0] is _EQUALS:
         return whole[1:]
     return (exact, *decimal) if isinstance(number, Fraction) and len(exact.text) <= _LONGEST_ENTRY else decimal
 
@@ -321,7 +337,7 @@ def _side_by_side(examples: Sequence[Example], digits: int | None = None) -> lis
 def _choice(answer: Choice, digits: int) -> list[Block]:
     if len(answer.best) == 1:
         values = [(WordsPiece(_quoted(value), "answer"),) for value in answer.best[0]]
-        return [Line((QueryPiece(answer.reading), COLON, *assignment(_names(answer.variables), values)))]
+        return [Line((QueryPiece(answer.reading), COLON, *assignment_phrase(_names(answer.variables), values)))]
     ties = Grid(_names(answer.variables), tuple(map(_names, answer.best)), len(answer.variables))
     return [_headline(answer, f"a tie between {len(answer.best):,}"), ties]
 
@@ -349,9 +365,9 @@ def _derivation(answer: Derivation, digits: int) -> list[Block]:
     return found
 
 
-def assignment(variables: Sequence[Phrase], values: Sequence[Phrase]) -> Phrase:
+def assignment_phrase(variables: Sequence[Phrase], values: Sequence[Phrase]) -> Phrase:
     """`X = a, Y = b`."""
-    return _joined(COMMA, [(*variable, EQUALS, *value) for variable, value in zip(variables, values, strict=True)])
+    return _joined(_COMMA, [(*variable, _EQUALS, *value) for variable, value in zip(variables, values, strict=True)])
 
 
 def _headline(answer: Answer, outcome: str) -> Line:
@@ -383,7 +399,7 @@ def _decimal(number: Exact, digits: int) -> Phrase:
     rounded = decimal_of(number, digits)
     if rounded is None or (rounded.exact and rounded.exponent >= 0 and rounded.text.isdigit()):
         return ()
-    return EQUALS if rounded.exact else ABOUT, Decimal(rounded)
+    return _EQUALS if rounded.exact else _ABOUT, DecimalPiece(rounded)
 
 
 def _bars(numbers: Sequence[Exact]) -> tuple[Fraction, ...]:

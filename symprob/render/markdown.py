@@ -14,6 +14,8 @@ _LIST_MARK = re.compile(r"^([0-9]*)([-+.)])(?= |$)|^()([-=:])(?=[-=: ]*$)")
 
 
 class MarkdownWriter:
+    """Writes each block of an answer as a paragraph or a table."""
+
     opening = closing = ""
     shortened = False
 
@@ -32,7 +34,7 @@ def _block(block: Block) -> str:
             return "  \n".join("> " + _prose(line) for line in lines)
         case Aligned(left, rows):
             steps = (
-                f"{'' if at else _phrase(left) + ' '}= {_phrase(row)}" + f" ({_escape(why)})" * bool(why)
+                f"{'' if at else _phrase(left) + ' '}= {_phrase(row)}" + (f" ({_escape(why)})" if why else "")
                 for at, (row, why) in enumerate(rows)
             )
             return "  \n".join(steps)

@@ -27,7 +27,7 @@ _AFTER_AN_ITEM, _AFTER_A_SIGN, _AFTER_A_FACTOR, _INSIDE = 1, 2, 3, 3
 _COSTS = {r"\mid": _AFTER_AN_ITEM, r"\times": _AFTER_A_FACTOR, r"\cdot": _AFTER_A_FACTOR}
 
 
-class Unknown(Exception):
+class UnknownLatex(Exception):
     """LaTeX that is not ours. The caller shows plain text instead."""
 
 
@@ -70,7 +70,7 @@ class _Reader:
 
     def _take(self) -> str:
         if not self._tokens:
-            raise Unknown
+            raise UnknownLatex
         return str(self._tokens.pop())
 
     def _peek(self) -> str | None:
@@ -95,7 +95,7 @@ class _Reader:
 
     def _argument(self) -> _Atom:
         if self._take() != "{":
-            raise Unknown
+            raise UnknownLatex
         return _row(self.until("}"))
 
     def _bracketed(self, opener: str) -> list[_Atom]:
@@ -146,7 +146,8 @@ def _word(token: str) -> _Atom:
         text = unescape(token.partition("{")[2][:-1].replace("``", "“").replace("''", "”"))
         markup = escape(text).replace(" ", "&#160;")
         # An `<mtext>` counts as space, so in `P(Rain | Wet)` the bar's own spaces would move outside the names.
-        return _Atom(f'<mi mathvariant="normal">{markup}</mi>', len(text), cost=_AFTER_AN_ITEM * text.endswith(" "))
+        cost = _AFTER_AN_ITEM if text.endswith(" ") else 0
+        return _Atom(f'<mi mathvariant="normal">{markup}</mi>', len(text), cost=cost)
     if token in (r"\log", r"\min", r"\max"):
         return _Atom(f"<mi>{token[1:]}</mi>", 3)
     if token[0] == "\\" and token[1:] in GREEK:
@@ -155,4 +156,4 @@ def _word(token: str) -> _Atom:
         return _Atom(f"<mi>{token}</mi>")
     if token.isascii() and token[-1].isdigit() and token[0] != "\\":
         return _Atom(f"<mn>{token}</mn>", len(token))
-    raise Unknown
+    raise UnknownLatex

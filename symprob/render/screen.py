@@ -36,7 +36,7 @@ _ASCII = {
 
 @dataclass(frozen=True)
 class Screen:
-    """`columns` is None where nothing may be shortened to fit: in a pipe, a file, or under `--full`."""
+    """An output stream. `columns` is None where nothing may be shortened to fit: a pipe, a file, or under `--full`."""
 
     encoding: str = "utf-8"
     colour: bool = False
@@ -59,6 +59,7 @@ class Screen:
         return "".join(char if self.can_show(char) else _ASCII.get(char) or _code(char) for char in text)
 
     def paint(self, text: str, role: Role) -> str:
+        """The text in the colour of its role, if the screen has colours."""
         return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if self.colour and text and role != "plain" else text
 
 
@@ -89,6 +90,7 @@ def width(text: str) -> int:
 
 
 def in_columns(rows: Sequence[Sequence[str]], gap: int) -> list[str]:
+    """The rows as lines, with the columns aligned and `gap` spaces apart."""
     rooms = [max(map(width, column)) + gap for column in zip(*rows, strict=True)]
     padded = ((cell + " " * (room - width(cell)) for cell, room in zip(row, rooms, strict=True)) for row in rows)
     return ["".join(row).rstrip() for row in padded]

@@ -24,55 +24,13 @@ _PAGE = 110  # columns, for working on a wide screen or in a pipe
 _REASON_GAP = 4
 
 
-# § Long lines of a worked solution, cut to the width of a screen.
-
-
-def wrapped(line: str, room: int, margin: str) -> list[str]:
-    """Prose, with `P(A | B)` kept whole. Lines after the first start with `margin`."""
-    words = line.lstrip(" ")
-    first, *rest = _OUTSIDE_BRACKETS.split(words)
-    return _filled([line[: len(line) - len(words)] + first, *rest], room, margin)
-
-
-def broken(formula: str, room: int) -> list[str]:
-    """Before a plus or a minus if that is enough, and otherwise wherever an operand ends."""
-    pieces = [formula]
-    for signs, deepest in (("+-", 0), ("×*/≈P", 0), ("+-", 1), ("×*/P", 1)):
-        pieces = [
-            part for piece in pieces for part in ([piece] if width(piece) <= room else _cut(piece, signs, deepest))
-        ]
-    return _filled(pieces, room, "")
-
-
-def _cut(formula: str, signs: str, deepest: int) -> Iterator[str]:
-    piece, depth = "", 0
-    for token in _TOKEN.findall(formula):
-        starts_anew = token.strip() in signs and (len(token) == len(" + ") or (piece.endswith(") ") and token == "P"))
-        if starts_anew and depth <= deepest and piece:
-            yield piece.strip(" ")
-            piece = ""
-        depth += (token in "([{") - (token in ")]}")
-        piece += token
-    yield piece.strip(" ")
-
-
-def _filled(pieces: Iterable[str], room: int, margin: str) -> list[str]:
-    lines: list[str] = []
-    for piece in pieces:
-        if lines and width(lines[-1]) + 1 + width(piece) <= room:
-            lines[-1] += " " + piece
-        else:
-            lines.append(margin + piece if lines else piece)
-    return lines
-
-
 class _Cell(NamedTuple):
     text: str
     width: int
 
 
 class TextWriter:
-    """`shortened` turns true once anything has been left out to fit the screen."""
+    """Writes one answer after another. `shortened` turns true once anything has been left out to fit the screen."""
 
     opening = closing = ""
 
@@ -104,7 +62,7 @@ class TextWriter:
         lines = [_INDENT + self.screen.safe(self._fewer_digits(line)) for line in remark.lines]
         if not remark.flows:
             return lines
-        return [part for line in lines for part in wrapped(line, self._page, _INDENT * 2)]
+        return [part for line in lines for part in _wrapped(line, self._page, _INDENT * 2)]
 
     def _aligned(self, block: Aligned) -> list[str]:
         """Reasons stand in a column, except that one that does not fit there goes under its line."""
@@ -124,7 +82,7 @@ class TextWriter:
                 lines[-1] += " " * gap + self.screen.paint(why, "faint")
             elif why:
                 margin = " " * (indent + len(" = ") + _REASON_GAP)
-                lines += [self.screen.paint(part, "faint") for part in wrapped(margin + why, self._page, margin)]
+                lines += [self.screen.paint(part, "faint") for part in _wrapped(margin + why, self._page, margin)]
         return lines
 
     def _pieces(self, phrase: Phrase, room: int) -> list[_Cell]:
@@ -132,7 +90,7 @@ class TextWriter:
         cell = self._cell(phrase)
         if cell.width <= room:
             return [cell]
-        return [_Cell(part, width(part)) for part in broken("".join(map(self._spell, phrase)), room)]
+        return [_Cell(part, width(part)) for part in _broken("".join(map(self._spell, phrase)), room)]
 
     @property
     def _page(self) -> int:
@@ -198,3 +156,42 @@ def _widest(column: Sequence[_Cell]) -> int:
 def _pad(column: Sequence[_Cell]) -> list[str]:
     widest = _widest(column)
     return [cell.text + " " * (widest - cell.width) for cell in column]
+
+
+def _wrapped(line: str, room: int, margin: str) -> list[str]:
+    """Prose in lines of `room` columns, with `P(A | B)` kept whole. Lines after the first start with `margin`."""
+    words = line.lstrip(" ")
+    first, *rest = _OUTSIDE_BRACKETS.split(words)
+    return _filled([line[: len(line) - len(words)] + first, *rest], room, margin)
+
+
+def _broken(formula: str, room: int) -> list[str]:
+    """A formula in lines of `room` columns, cut before a plus or a minus if that is enough, or else at an operand."""
+    pieces = [formula]
+    for signs, deepest in (("+-", 0), ("×*/≈P", 0), ("+-", 1), ("×*/P", 1)):
+        pieces = [
+            part for piece in pieces for part in ([piece] if width(piece) <= room else _cut(piece, signs, deepest))
+        ]
+    return _filled(pieces, room, "")
+
+
+def _cut(formula: str, signs: str, deepest: int) -> Iterator[str]:
+    piece, depth = "", 0
+    for token in _TOKEN.findall(formula):
+        starts_anew = token.strip() in signs and (len(token) == len(" + ") or (piece.endswith(") ") and token == "P"))
+        if starts_anew and depth <= deepest and piece:
+            yield piece.strip(" ")
+            piece = ""
+        depth += (token in "([{") - (token in ")]}")
+        piece += token
+    yield piece.strip(" ")
+
+
+def _filled(pieces: Iterable[str], room: int, margin: str) -> list[str]:
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and width(lines[-1]) + 1 + width(piece) <= room:
+            lines[-1] += " " + piece
+        else:
+            lines.append(margin + piece if lines else piece)
+    return lines

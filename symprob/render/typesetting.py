@@ -16,22 +16,22 @@ _TALL = {r"\frac", r"\binom"}
 _BETWEEN_DASHES = re.compile("(?<=-)(?=-)")  # TeX would join them into one long dash
 
 
-def figures(text: str) -> str:
+def digits_latex(text: str) -> str:
     """Mathematics in which each long run of digits can break."""
     return _LONG_DIGITS.sub(lambda run: _BREAK.join(_cut(run[0], _DIGITS_IN_A_GROUP)), text)
 
 
-def words(text: str) -> str:
+def words_latex(text: str) -> str:
     """Any text, for use inside mathematics."""
     text = visible(text)
     pieces = [text] if len(text) <= _LONGEST_WORD else [bit for word in re.split("(?<= )", text) for bit in _cut(word)]
     return _BREAK.join(rf"\text{{{escape(part)}}}" for piece in pieces for part in _BETWEEN_DASHES.split(piece))
 
 
-def mathematics(latex: str, text: str) -> str:
+def query_latex(latex: str, text: str) -> str:
     """A question that can break after a comma or a factor. TeX cannot break a group, so a long one is set as `text`."""
     if text != visible(text) or "--" in text or _LONG_DIGITS.search(text):
-        return words(text)
+        return words_latex(text)
     if width(text) <= LONGEST_UNBROKEN:
         return latex
     pieces, depth, held = [], 0, 0
@@ -39,7 +39,7 @@ def mathematics(latex: str, text: str) -> str:
         depth += (token == "{") - (token == "}")
         held = held + (token[0] == "\\" or (token not in "{} " and width(token))) if depth else 0
         if held > LONGEST_UNBROKEN:
-            return words(text)
+            return words_latex(text)
         pieces.append(token + _BREAK if not depth and token in (",", r"\,", r"\mid") else token)
     return "".join(pieces)
 

@@ -6,7 +6,7 @@ import sympy
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from symprob.render.decimals import decimal_of, rounded
+from symprob.render.decimals import decimal_of, round_to_digits
 
 _scaled = st.builds(
     lambda top, bottom, power: Fraction(top, bottom) * Fraction(10) ** power,
@@ -24,7 +24,7 @@ _halves = st.builds(lambda whole, power: Fraction(10 * whole + 5, 10**power), st
 def test_rounding_agrees_with_the_decimal_module(number, count):
     context = decimal.Context(prec=count, rounding=decimal.ROUND_HALF_UP)
     expected = context.divide(number.numerator, number.denominator)
-    shown = rounded(number, count)
+    shown = round_to_digits(number, count)
     assert decimal.Decimal(shown.text) == expected
     assert shown.exact == (not context.flags[decimal.Inexact])
     assert shown.exact or len(decimal.Decimal(shown.text).as_tuple().digits) == count
@@ -74,15 +74,15 @@ def test_more_digits_than_python_will_print():
 @pytest.mark.parametrize("count", [1, 4, 17, 60])
 @pytest.mark.parametrize("square", [2, 105, 999_999])
 def test_roots_agree_with_the_decimal_module(square, count):
-    shown = rounded(-sympy.sqrt(square), count)
+    shown = round_to_digits(-sympy.sqrt(square), count)
     assert decimal.Decimal(shown.text) == decimal.Context(prec=count).sqrt(square).copy_negate()
     assert not shown.exact
 
 
 def test_an_irrational_number_beside_a_tie_rounds_to_its_own_side():
     nudge = sympy.sqrt(2) / 10**60
-    assert rounded(sympy.Rational(1, 8) - nudge, 2).text == "0.12"
-    assert rounded(sympy.Rational(1, 8) + nudge, 2).text == "0.13"
+    assert round_to_digits(sympy.Rational(1, 8) - nudge, 2).text == "0.12"
+    assert round_to_digits(sympy.Rational(1, 8) + nudge, 2).text == "0.13"
     assert decimal_of(1 - nudge).text == "1 - 1.414e-60"
 
 

@@ -18,6 +18,7 @@ def as_process() -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    """Runs the command and returns its exit status. Ctrl-C gives 130, and a bug is reported and gives 2."""
     interrupted = False
 
     def interrupt(*_: object) -> None:

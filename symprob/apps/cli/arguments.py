@@ -31,6 +31,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_limit_flags(parser: argparse.ArgumentParser) -> None:
+    """A flag for each field of `Limits`, which `chosen_limits` reads back."""
     group = parser.add_argument_group("limits", "Work past a limit is refused with an error. N may be 1e9 or 1_000.")
     for name, what in limits.DESCRIPTIONS.items():
         default = getattr(limits.Limits(), name)
@@ -48,6 +49,7 @@ def chosen_limits(options: argparse.Namespace) -> limits.Limits:
 
 
 def positive_integer(text: str) -> int:
+    """Reads a flag's value, which may be written as `1_000` or `1e9`."""
     number = _positive(text)
     if number.denominator != 1:
         raise argparse.ArgumentTypeError(f"`{text}` is not a whole number")

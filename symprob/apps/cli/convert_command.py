@@ -1,4 +1,4 @@
-"""`symprob convert`. The work is imported later, so that other commands do not pay for it."""
+"""`symprob convert`: writes a network or a model in another format."""
 
 import sys
 from collections.abc import Sequence
@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from symprob.apps.cli.arguments import Parser, add_limit_flags, chosen_limits, named_path
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import SymprobError
-
-SUMMARY = "convert between .prob and the network formats"
 
 _DESCRIPTION = "Write a network, or a .prob model that gives a whole network, in another format."
 _EPILOG = """\

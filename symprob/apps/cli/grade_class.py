@@ -1,74 +1,48 @@
-"""`symprob grade`: runs the class through the workers, and sends each result where it belongs."""
+"""The part of `symprob grade` that needs the engine: it runs the class through the workers, and writes the marks."""
 
 import argparse
-import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 from symprob import limits
 from symprob.apps.cli.arguments import chosen_limits
-from symprob.apps.cli.grade_command import Ungraded, refuse_overwriting
-from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
+from symprob.apps.cli.streams import Stream
 from symprob.apps.grade.assignment import Assignment
 from symprob.apps.grade.batch import BatchPlan, grade_all
-from symprob.apps.grade.marks import Graded
 from symprob.apps.grade.report import MarksWriter, Summary, feedback_folder, gradebook, gradescope
 from symprob.apps.grade.submissions import Collector, Submission, with_students
-from symprob.errors import FileError, SymprobError
+from symprob.errors import FileError
 from symprob.io.files import read_source
 from symprob.phrases import listed
-from symprob.results import Failure
 
 
-def grade(options: argparse.Namespace, ungraded: Ungraded) -> int:
-    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
-    report = _Json(output) if options.json else None
-    try:
-        problem = _problem(options)
-        for doubt in problem.doubts:
-            errors.note(doubt)
-        summary = Summary(problem.queries)
-        _grade(options, problem, report.add if report else summary.add, errors)
-    except SymprobError as error:
-        ungraded.explain(error)
-        if report:
-            report.finish(error)
-        else:
-            errors.error(error)
-        return ERROR
-    if report:
-        report.finish()
-    else:
-        output.lines(summary.lines())
-    return ANSWERED
-
-
-def _problem(options: argparse.Namespace) -> Assignment:
+def grade_class(options: argparse.Namespace, report: MarksWriter | None, errors: Stream) -> Summary:
+    """Grades every submission, writes the files that the options ask for, and gives each result to `report`."""
     with limits.applied(chosen_limits(options)):
         source = read_source(options.problem)
-    return Assignment(source, chosen_limits(options))
-
-
-def _grade(options: argparse.Namespace, problem: Assignment, report: MarksWriter, errors: Stream) -> None:
+    problem = Assignment(source, chosen_limits(options))
+    for doubt in problem.doubts:
+        errors.note(doubt)
     explain = bool(options.feedback or options.gradescope)
     plan = BatchPlan(
-        problem.source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
+        source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
     )
+    summary = Summary(problem.queries)
     with ExitStack() as stack:
         submissions = _submissions(options, stack, errors)
-        sinks = [*_writers(options, problem.queries, stack), report]
+        sinks = [*_writers(options, problem.queries, stack), summary.add, *filter(None, [report])]
         advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
         results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or limits.cores())))
         for submission, result in zip(submissions, results, strict=True):
             for sink in sinks:
                 sink(submission, result)
             advance()
+    return summary
 
 
 def _submissions(options: argparse.Namespace, stack: ExitStack, errors: Stream) -> list[Submission]:
     found = Collector(options.max_file_bytes, [options.problem], stack).collect(options.submissions)
-    refuse_overwriting(options)
     if not found:
         raise FileError("there are no submissions to grade", hint="name files, or a folder or zip that holds some")
     found, notes = with_students(found, options.plain_names)
@@ -107,19 +81,3 @@ def _progress(total: int, is_wanted: bool) -> Iterator[Callable[[], None]]:
     ) as bar:
         task = bar.add_task("grading", total=total)
         yield lambda: bar.update(task, advance=1, refresh=True)
-
-
-class _Json:
-    """Written as results come. A run that is interrupted leaves the object open, so it cannot pass for whole."""
-
-    def __init__(self, output: Stream) -> None:
-        self._output, self._separator = output, "\n"
-        output.write('{"submissions": [')
-
-    def add(self, submission: Submission, result: Graded) -> None:
-        self._output.write(f"{self._separator}  {json.dumps(result.to_dict(submission.file))}")
-        self._separator = ",\n"
-
-    def finish(self, error: SymprobError | None = None) -> None:
-        failure = f', "error": {json.dumps(Failure(error=error, fatal=True).to_dict())}' if error else ""
-        self._output.write(f"\n]{failure}}}\n")

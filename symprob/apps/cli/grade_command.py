@@ -1,18 +1,27 @@
-"""`symprob grade`: its flags. The work is imported later, so that other commands do not pay for it."""
+"""`symprob grade`: its flags, what it prints, and the file that it leaves for Gradescope whatever goes wrong.
+
+This module must load where the engine and its libraries cannot, so that it can still write why nothing was graded. So
+`grade_class` is imported only once that file is in place.
+"""
 
 import argparse
 import json
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symprob.apps.cli.arguments import Parser, add_limit_flags, named_path, positive_amount, positive_integer
+from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError, bug_report
 from symprob.io.files import naming, whole_file
 from symprob.render.screen import visible
 
-SUMMARY = "check a class's homework against a problem file"
+if TYPE_CHECKING:
+    from symprob.apps.grade.marks import Graded
+    from symprob.apps.grade.submissions import Submission
 
 _DESCRIPTION = "Mark each submission's answer to each question as correct, wrong, review or missing."
 _EPILOG = """\
@@ -32,16 +41,36 @@ def main(arguments: Sequence[str]) -> int:
         options = _parser().parse_intermixed_args(arguments)
     except SystemExit as stop:
         if stop.code:
-            report_bad_arguments(arguments)
+            _report_bad_arguments(arguments)
         raise
-    ungraded = Ungraded(options)
+    ungraded = _Ungraded(options)
     try:
-        from symprob.apps.cli.grade_class import grade
-
-        return grade(options, ungraded)
+        return _grade(options, ungraded)
     except Exception as error:
         ungraded.explain(error)
         raise
+
+
+def _grade(options: argparse.Namespace, ungraded: "_Ungraded") -> int:
+    from symprob.apps.cli.grade_class import grade_class
+
+    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+    report = _JsonReport(output) if options.json else None
+    try:
+        _refuse_overwriting(options)
+        summary = grade_class(options, report.add if report else None, errors)
+    except SymprobError as error:
+        ungraded.explain(error)
+        if report:
+            report.finish(error)
+        else:
+            errors.error(error)
+        return ERROR
+    if report:
+        report.finish()
+    else:
+        output.lines(summary.lines())
+    return ANSWERED
 
 
 def _parser() -> Parser:
@@ -72,10 +101,25 @@ def _parser() -> Parser:
     return parser
 
 
-# § `symprob grade`: guards its output files before any grading. It imports little, so a broken install gets here.
+class _JsonReport:
+    """Written as results come. A run that is interrupted leaves the object open, so it cannot pass for whole."""
+
+    def __init__(self, output: Stream) -> None:
+        self._output, self._separator = output, "\n"
+        output.write('{"submissions": [')
+
+    def add(self, submission: "Submission", result: "Graded") -> None:
+        self._output.write(f"{self._separator}  {json.dumps(result.to_dict(submission.file))}")
+        self._separator = ",\n"
+
+    def finish(self, error: SymprobError | None = None) -> None:
+        from symprob.results import Failure
+
+        failure = f', "error": {json.dumps(Failure(error=error, fatal=True).to_dict())}' if error else ""
+        self._output.write(f"\n]{failure}}}\n")
 
 
-def refuse_overwriting(options: argparse.Namespace) -> None:
+def _refuse_overwriting(options: argparse.Namespace) -> None:
     """An output among the submissions could replace one, and would be graded the next time."""
     taken = [Path(os.path.realpath(path)) for path in (options.problem, *options.submissions)]
     for path in filter(None, (options.gradebook, options.gradescope, options.feedback)):
@@ -85,14 +129,14 @@ def refuse_overwriting(options: argparse.Namespace) -> None:
         taken += [real]
 
 
-class Ungraded:
+class _Ungraded:
     """Until there are marks, Gradescope's file says that there are none. So it is true however the process ends."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._path: Path | None = None
         with suppress(FileError):  # grading meets the same fault, and reports it
             if options.gradescope:
-                refuse_overwriting(options)
+                _refuse_overwriting(options)
                 _write(options.gradescope, _STOPPED)
                 self._path = options.gradescope
 
@@ -103,7 +147,7 @@ class Ungraded:
                 _write(self._path, _cause(error))
 
 
-def report_bad_arguments(arguments: Sequence[str]) -> None:
+def _report_bad_arguments(arguments: Sequence[str]) -> None:
     """Replaces no file, since in a faulty command the name after the flag may be a submission's."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--gradescope", type=Path, nargs="?")

@@ -1,4 +1,4 @@
-"""`symprob graph`. The work is imported later, so that other commands do not pay for it."""
+"""`symprob graph`: draws the dependency graph of a file."""
 
 import argparse
 import sys
@@ -8,8 +8,6 @@ from pathlib import Path
 from symprob.apps.cli.arguments import Parser, add_limit_flags, chosen_limits
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import ModelError, SymprobError
-
-SUMMARY = "draw the dependency graph, as SVG or DOT"
 
 _DESCRIPTION = "Draw the dependency graph of a .prob file or a network."
 _EPILOG = """\

@@ -1,30 +1,23 @@
-"""Picks the subcommand. Each is a module with a `SUMMARY` and a `main(arguments)`, listed in `_COMMANDS`."""
+"""Picks the subcommand. `NAME` is the `main(arguments)` of the module `NAME_command`, imported only if it is chosen."""
 
 import errno
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from symprob.apps.cli import (
-    classify_command,
-    convert_command,
-    grade_command,
-    graph_command,
-    prompt_command,
-    run_command,
-    serve_command,
-)
 from symprob.apps.cli.arguments import Parser
 from symprob.apps.cli.streams import ANSWERED, ERROR, PIPE_CLOSED, OutputError, Stream
+from symprob.errors import closest
 from symprob.version import VERSION
 
 _COMMANDS = {
-    "run": run_command,
-    "grade": grade_command,
-    "classify": classify_command,
-    "convert": convert_command,
-    "graph": graph_command,
-    "prompt": prompt_command,
-    "serve": serve_command,
+    "run": "answer the questions in files or on the command line",
+    "grade": "check a class's homework against a problem file",
+    "classify": "learn naive Bayes from a table, and classify the rows of another",
+    "convert": "convert between .prob and the network formats",
+    "graph": "draw the dependency graph, as SVG or DOT",
+    "prompt": "type facts and questions one at a time; `symprob` alone does this",
+    "serve": "open a page in the browser that answers as you type",
 }
 
 _EXAMPLE = """\
@@ -36,10 +29,11 @@ examples:
 
 
 def dispatch(arguments: Sequence[str]) -> int:
+    """Runs the command that the arguments name, or the prompt if there are none. Returns the exit status."""
     arguments = arguments or ["prompt"]
     try:
         if arguments[0] in _COMMANDS:
-            status: int = _COMMANDS[arguments[0]].main(arguments[1:])
+            status: int = import_module(f"symprob.apps.cli.{arguments[0]}_command").main(arguments[1:])
             return status
         return _without_a_command(arguments)
     except OutputError as error:
@@ -54,8 +48,8 @@ def _without_a_command(arguments: Sequence[str]) -> int:
     parser.usage = "%(prog)s [-h] [--version] [COMMAND ...]"
     parser.add_argument("--version", action="version", version=f"symprob {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="symprob")
-    for name, command in _COMMANDS.items():
-        commands.add_parser(name, help=command.SUMMARY)
+    for name, summary in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
     if arguments[0] not in ("-h", "--help", "--version"):
         parser.error(_not_a_command(arguments))
     parser.parse_args(arguments[:1])
@@ -64,8 +58,6 @@ def _without_a_command(arguments: Sequence[str]) -> int:
 
 def _not_a_command(arguments: Sequence[str]) -> str:
     import shlex
-
-    from symprob.errors import closest
 
     word = arguments[0]
     if slips := closest(word, _COMMANDS):

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from symprob.apps.cli import run_command
 from symprob.apps.cli.arguments import Parser, add_full_flag, add_limit_flags, chosen_limits
 
-SUMMARY = "type facts and questions one at a time; `symprob` alone does this"
-
 _DESCRIPTION = "Load the files, then answer each question as it is typed. `:help` there lists the commands."
 _EPILOG = """\
 examples:

@@ -1,4 +1,4 @@
-"""Reads an entry, answers it, and goes on whatever happens."""
+"""The prompt on a terminal: it reads an entry, answers it, and goes on whatever happens."""
 
 import os
 import signal
@@ -19,54 +19,20 @@ from symprob.apps.repl import conversation
 from symprob.apps.repl.commands import COMMANDS, HELP, command_in
 from symprob.apps.repl.conversation import Conversation
 from symprob.apps.repl.editor import Editor
-from symprob.apps.repl.overview import as_text
+from symprob.apps.repl.overview import overview_text
 from symprob.errors import FileError, NotationError, SymprobError, closest
 from symprob.limits import Limits
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.source import Source
 from symprob.version import VERSION
 
-_RETRY = 0.05
-_SECONDS_TO_UNWIND = 1.0
-
-
-# § Ctrl-C while a statement runs. It must stop the work, and leave the program fit for the next statement.
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    timers: list[threading.Timer] = []
-    quiet_until = 0.0
-
-    def interrupt(_: int, frame: FrameType | None) -> None:
-        nonlocal quiet_until
-        if time.monotonic() < quiet_until:
-            return
-        if frame is not None and _is_delicate(frame):
-            timers.append(threading.Timer(_RETRY, interrupt_main))
-            timers[-1].start()
-            return
-        quiet_until = time.monotonic() + _SECONDS_TO_UNWIND
-        raise KeyboardInterrupt
-
-    before = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        quiet_until = float("inf")
-        for timer in timers:
-            timer.cancel()
-            timer.join()
-        signal.signal(signal.SIGINT, before)
-
-
-def _is_delicate(frame: FrameType) -> bool:
-    """Half an import or half a roll-back cannot be mended, and a finaliser would print the interrupt and drop it."""
-    codes = (each.f_code for each, _ in traceback.walk_stack(frame))
-    return any(code.co_name in ("_find_and_load", "roll_back", "__del__") for code in codes)
+_RETRY = 0.05  # seconds until an interrupt that came at a delicate moment is tried again
+_SECONDS_TO_UNWIND = 1.0  # in which a second Ctrl-C is ignored
 
 
 class PromptLoop:
+    """One sitting at the prompt. With `full`, no number is shortened to fit the terminal."""
+
     def __init__(self, bounds: Limits, full: bool) -> None:
         self._conversation = Conversation(bounds)
         self._stated = self._conversation.model.workspace.model
@@ -76,6 +42,7 @@ class PromptLoop:
         self._is_over = False
 
     def run(self, files: Sequence[str]) -> int:
+        """Loads the files, then takes entries until `:quit` or Ctrl-D. Returns the exit status."""
         signal.signal(signal.SIGINT, signal.default_int_handler)  # here Ctrl-C does not end the program
         self._say(f"symprob {VERSION}. Try P(A) = 1/3, then P(not A). :help says more; Ctrl-D leaves.")
         for name in files:
@@ -112,7 +79,7 @@ class PromptLoop:
             case "help", _:
                 self._say(HELP)
             case "show", "":
-                self._say(as_text(self._stated))
+                self._say(overview_text(self._stated))
             case "undo", "":
                 self._undo()
             case "reset", "":
@@ -128,7 +95,7 @@ class PromptLoop:
     def _enter(self, text: str) -> None:
         output = Stream(sys.stdout, essential=True, full=self._full)  # anew, since the terminal may have been resized
         report = ReadableReport("text", DEFAULT_DIGITS, output, self._errors)
-        with interruptible():
+        with _interruptible():
             outcome = self._conversation.enter(Source(text, "input"), report.add)
         for note in outcome.notes:
             self._errors.note(note)
@@ -138,13 +105,13 @@ class PromptLoop:
             self._errors.note("nothing in this entry was kept; Up brings it back")
 
     def _undo(self) -> None:
-        with interruptible():
+        with _interruptible():
             entry = self._conversation.undo()
         self._say(f"took back: {entry.facts}" if entry else "there is nothing to take back")
 
     def _reset(self) -> None:
         if not self._conversation.entries or self._editor.confirm("Forget every fact and question?"):
-            with interruptible():
+            with _interruptible():
                 self._conversation.keep(0)
             self._say("the model is empty")
 
@@ -170,3 +137,37 @@ def _target(name: str) -> Path:
     if not path.name or name.endswith(("/", os.sep)) or not name.isprintable():
         raise FileError("`:save` needs a file's name", hint="as in `:save homework.prob`")
     return path if path.suffix.lower() == ".prob" else path.with_name(path.name + ".prob")
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Lets Ctrl-C stop the work inside it, but only at a moment that leaves the program fit for the next entry."""
+    timers: list[threading.Timer] = []
+    quiet_until = 0.0
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        nonlocal quiet_until
+        if time.monotonic() < quiet_until:
+            return
+        if frame is not None and _is_delicate(frame):
+            timers.append(threading.Timer(_RETRY, interrupt_main))
+            timers[-1].start()
+            return
+        quiet_until = time.monotonic() + _SECONDS_TO_UNWIND
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        quiet_until = float("inf")
+        for timer in timers:
+            timer.cancel()
+            timer.join()
+        signal.signal(signal.SIGINT, before)
+
+
+def _is_delicate(frame: FrameType) -> bool:
+    """Half an import or half a roll-back cannot be mended, and a finaliser would print the interrupt and drop it."""
+    codes = (each.f_code for each, _ in traceback.walk_stack(frame))
+    return any(code.co_name in ("_find_and_load", "roll_back", "__del__") for code in codes)

@@ -1,4 +1,4 @@
-"""`symprob run`: answers the questions in files and texts."""
+"""`symprob run`: reads files, standard input and `-e` texts into one model, and writes each result as it comes."""
 
 import argparse
 import os
@@ -7,22 +7,21 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from symprob import limits
-from symprob.api import Model
 from symprob.apps.cli.arguments import Parser, add_full_flag, add_limit_flags, chosen_limits, positive_integer
-from symprob.apps.cli.streams import ANSWERED, ERROR, NOT_SHOWN, Stream
+from symprob.apps.cli.streams import ANSWERED, ERROR, NOT_SHOWN, Stream, progress_line
 from symprob.errors import FileError, NotationError, SymprobError
 from symprob.io.files import decode_source
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.results import Answer, Derivation, Failure, Result
 from symprob.source import Source, Span
 
-FORMATS = ("text", "latex", "markdown")
+if TYPE_CHECKING:
+    from symprob.api import Model
 
-SUMMARY = "answer the questions in files or on the command line"
-
+_FORMATS = ("text", "latex", "markdown")
 _MOST_DIGITS = 10_000
 _DESCRIPTION = "Run the files in order, then each text, in one model, and answer their questions."
 _EPILOG = """\
@@ -42,94 +41,16 @@ _CHUNK = 1 << 20
 _UNDECODED = re.compile("[\ud800-\udfff]")  # how Python hands over bytes that the locale cannot read
 
 
-# § Sends the results of a run where they belong, as they come.
-
-
-class ResultWriter(Protocol):
-    opening: str
-    closing: str
-    shortened: bool
-
-    def answer(self, answer: Answer) -> str: ...
-
-
-class ReadableReport:
-    """Answers go to `output`; errors and notes go to `errors`, each note once."""
-
-    def __init__(self, form: str, digits: int, output: Stream, errors: Stream) -> None:
-        self._writer = _writer(form, digits, output)
-        self._output = output
-        self._errors = errors
-        self._noted: set[str] = set()
-        self._silent = True
-        output.write(self._writer.opening)
-
-    def add(self, result: Result) -> None:
-        self._silent = False
-        if isinstance(result, Failure):
-            self._errors.error(result.error)
-        elif isinstance(result, Answer):
-            self._output.write(self._writer.answer(result))
-            self._note(result.notes)
-            if self._writer.shortened:
-                self._note(["shortened to fit the terminal; --full shows all of it"])
-
-    def finish(self, notes: Sequence[str]) -> None:
-        self._output.write(self._writer.closing)
-        self._note(notes)
-        if self._silent:
-            self._note(
-                ["nothing was asked; a question is an expression such as `P(A | B)`, or a claim that ends in `?`"]
-            )
-
-    def _note(self, notes: Sequence[str]) -> None:
-        for note in notes:
-            if note not in self._noted:
-                self._noted.add(note)
-                self._errors.note(note)
-
-
-def _writer(form: str, digits: int, output: Stream) -> ResultWriter:
-    if form == "text":
-        from symprob.render.text import TextWriter
-
-        return TextWriter(output.screen, digits)
-    from symprob.render.latex import LatexWriter
-    from symprob.render.markdown import MarkdownWriter
-
-    output.use_utf8()  # a document is read by a program that expects it, whatever the locale
-    return LatexWriter(digits) if form == "latex" else MarkdownWriter(digits)
-
-
-class JsonReport:
-    """Everything goes to `output`. A run that is interrupted leaves the object open, so it cannot pass for whole."""
-
-    def __init__(self, output: Stream) -> None:
-        from symprob.render.json_text import JsonWriter
-
-        self._writer = JsonWriter(ascii_only=output.screen.encoding != "utf-8")
-        self._output = output
-        output.write(self._writer.opening)
-
-    def add(self, result: Result) -> None:
-        self._output.write(self._writer.result(result))
-
-    def finish(self, notes: Sequence[str]) -> None:
-        self._output.write(self._writer.closing(notes))
-
-
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     from symprob.api import Model  # only now, so that --help and usage errors are quick
-    from symprob.apps.cli.streams import progress_line
 
-    limits = chosen_limits(options)
-    model = Model(limits=limits)
+    model = Model(limits=chosen_limits(options))
     report = _report(options)
     status = ANSWERED
     given = (options.given or "") if options.marginals else None
     with progress_line() as line:
-        for result in results(model, limits, options.files, options.texts, given):
+        for result in _results(model, options.files, options.texts, given):
             line.clear()
             report.add(result)
             if isinstance(result, Failure):
@@ -140,10 +61,10 @@ def main(arguments: Sequence[str]) -> int:
     return status
 
 
-def _report(options: argparse.Namespace) -> JsonReport | ReadableReport:
+def _report(options: argparse.Namespace) -> "_JsonReport | ReadableReport":
     output = Stream(sys.stdout, essential=True, full=options.full)
     if options.json:
-        return JsonReport(output)
+        return _JsonReport(output)
     return ReadableReport(options.format or "text", options.digits, output, Stream(sys.stderr))
 
 
@@ -187,7 +108,7 @@ def _parser() -> Parser:
     output = parser.add_argument_group("output")
     form = output.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print answers, errors and notes as one JSON object")
-    form.add_argument("--format", choices=FORMATS, help="how to write the answers (default: text)")
+    form.add_argument("--format", choices=_FORMATS, help="how to write the answers (default: text)")
     digits_help = "significant digits in each decimal (default: %(default)s)"
     output.add_argument("--digits", type=_digits, default=DEFAULT_DIGITS, metavar="N", help=digits_help)
     add_full_flag(output)
@@ -202,14 +123,9 @@ def _digits(text: str) -> int:
     return count
 
 
-# § Runs what the command line names: files, standard input and `-e` texts.
-
-
-def results(
-    model: Model, bounds: limits.Limits, files: Sequence[str], texts: Sequence[str], given: str | None = None
-) -> Iterator[Result]:
+def _results(model: "Model", files: Sequence[str], texts: Sequence[str], given: str | None) -> Iterator[Result]:
     """The results of the files, the texts and, with `given`, all marginals, up to the first fatal error."""
-    for stream in _streams(model, bounds, files, texts):
+    for stream in _streams(model, files, texts):
         for result in stream:
             yield result
             if isinstance(result, Failure) and result.fatal:
@@ -218,7 +134,7 @@ def results(
         yield from _marginals(model, given)
 
 
-def _marginals(model: Model, given: str) -> Iterator[Result]:
+def _marginals(model: "Model", given: str) -> Iterator[Result]:
     try:
         answers = model.marginals(_argument(given).text)
     except SymprobError as error:
@@ -227,16 +143,15 @@ def _marginals(model: Model, given: str) -> Iterator[Result]:
         yield from answers.values()
 
 
-def _streams(
-    model: Model, bounds: limits.Limits, files: Sequence[str], texts: Sequence[str]
-) -> Iterator[Iterator[Result]]:
+def _streams(model: "Model", files: Sequence[str], texts: Sequence[str]) -> Iterator[Iterator[Result]]:
+    """The results of each input in turn. None is read before the one before it has been run."""
     for name in files:
-        yield _stream(model, partial(_standard_input, bounds)) if name == "-" else model.stream_file(Path(name))
+        yield _stream(model, partial(_standard_input, model.limits)) if name == "-" else model.stream_file(Path(name))
     for text in texts:
         yield _stream(model, partial(_argument, text))
 
 
-def _stream(model: Model, read: Callable[[], Source]) -> Iterator[Result]:
+def _stream(model: "Model", read: Callable[[], Source]) -> Iterator[Result]:
     try:
         source = read()
     except SymprobError as error:
@@ -273,3 +188,76 @@ def _argument(text: str) -> Source:
         hint = "set the terminal to UTF-8, or put the text in a file"
         raise NotationError("this is not UTF-8 text", Span(readable, found.start(), found.end()), hint)
     return source
+
+
+class _ResultWriter(Protocol):
+    opening: str
+    closing: str
+    shortened: bool
+
+    def answer(self, answer: Answer) -> str: ...
+
+
+class ReadableReport:
+    """Answers go to `output`; errors and notes go to `errors`, each note once."""
+
+    def __init__(self, form: str, digits: int, output: Stream, errors: Stream) -> None:
+        self._writer = _writer(form, digits, output)
+        self._output = output
+        self._errors = errors
+        self._noted: set[str] = set()
+        self._silent = True
+        output.write(self._writer.opening)
+
+    def add(self, result: Result) -> None:
+        self._silent = False
+        if isinstance(result, Failure):
+            self._errors.error(result.error)
+        elif isinstance(result, Answer):
+            self._output.write(self._writer.answer(result))
+            self._note(result.notes)
+            if self._writer.shortened:
+                self._note(["shortened to fit the terminal; --full shows all of it"])
+
+    def finish(self, notes: Sequence[str]) -> None:
+        self._output.write(self._writer.closing)
+        self._note(notes)
+        if self._silent:
+            self._note(
+                ["nothing was asked; a question is an expression such as `P(A | B)`, or a claim that ends in `?`"]
+            )
+
+    def _note(self, notes: Sequence[str]) -> None:
+        for note in notes:
+            if note not in self._noted:
+                self._noted.add(note)
+                self._errors.note(note)
+
+
+def _writer(form: str, digits: int, output: Stream) -> _ResultWriter:
+    if form == "text":
+        from symprob.render.text import TextWriter
+
+        return TextWriter(output.screen, digits)
+    from symprob.render.latex import LatexWriter
+    from symprob.render.markdown import MarkdownWriter
+
+    output.use_utf8()  # a document is read by a program that expects it, whatever the locale
+    return LatexWriter(digits) if form == "latex" else MarkdownWriter(digits)
+
+
+class _JsonReport:
+    """Everything goes to `output`. A run that is interrupted leaves the object open, so it cannot pass for whole."""
+
+    def __init__(self, output: Stream) -> None:
+        from symprob.render.json_text import JsonWriter
+
+        self._writer = JsonWriter(ascii_only=output.screen.encoding != "utf-8")
+        self._output = output
+        output.write(self._writer.opening)
+
+    def add(self, result: Result) -> None:
+        self._output.write(self._writer.result(result))
+
+    def finish(self, notes: Sequence[str]) -> None:
+        self._output.write(self._writer.closing(notes))

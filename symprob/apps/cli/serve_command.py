@@ -1,4 +1,4 @@
-"""`symprob serve`: its flags. The server is imported later, so that other commands do not pay for it."""
+"""`symprob serve`: finds a port, serves the page on it, and opens the browser."""
 
 import argparse
 import sys
@@ -10,8 +10,6 @@ from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 
 if TYPE_CHECKING:
     from socket import socket
-
-SUMMARY = "open a page in the browser that answers as you type"
 
 _USUAL_PORT = 8642
 _DESCRIPTION = "Serve the web page to this computer only, until Ctrl-C."

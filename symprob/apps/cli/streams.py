@@ -1,4 +1,4 @@
-"""Standard output and standard error: what they can show, and what to do when they are gone."""
+"""Standard output and standard error: what they can show, what to do when they are gone, and the exit statuses."""
 
 import codecs
 import errno
@@ -24,8 +24,8 @@ PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
 _USUAL_COLUMNS = 80
 _FEWEST_COLUMNS = 40
 
-_QUIET_SECONDS = 0.5
-_WIDTH = 20
+_QUIET_SECONDS = 0.5  # work that ends sooner shows no progress
+_BAR_WIDTH = 20
 
 
 class OutputError(OSError):
@@ -89,24 +89,23 @@ def _columns(terminal: TextIO) -> int:
         return _USUAL_COLUMNS
 
 
-# § A line on a terminal's standard error that shows how far long work has got.
-
-
 class ProgressLine:
+    """A line on standard error that shows how far long work has got."""
+
     def __init__(self) -> None:
         self._errors, self._lock = Stream(sys.stderr), threading.Lock()
         self._shown, self._since = "", time.monotonic()
 
     def show(self, share: float) -> None:
         if time.monotonic() - self._since >= _QUIET_SECONDS:
-            text = f"working [{'#' * int(share * _WIDTH):.<{_WIDTH}}] {int(share * 100):3}%"
+            text = f"working [{'#' * int(share * _BAR_WIDTH):.<{_BAR_WIDTH}}] {int(share * 100):3}%"
             with self._lock:
                 if text != self._shown:
                     self._shown = text
                     self._errors.write("\r" + text)
 
     def clear(self) -> None:
-        """Before anything else is written."""
+        """Erases the line. Call it before anything else is written."""
         if self._shown:
             self._errors.write(f"\r{' ' * len(self._shown)}\r")
         self._shown, self._since = "", time.monotonic()
@@ -114,6 +113,7 @@ class ProgressLine:
 
 @contextmanager
 def progress_line() -> Iterator[ProgressLine]:
+    """Shows the progress of the work inside it, if standard error is a terminal."""
     line = ProgressLine()
     try:
         with progress.reported(line.show if sys.stderr is not None and sys.stderr.isatty() else None):

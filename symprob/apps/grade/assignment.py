@@ -1,4 +1,4 @@
-"""The problem file: its questions, each with the facts that stand where it is asked."""
+"""The problem file: its questions, each with the facts that stand where it is asked, and which terms ask them."""
 
 import math
 from collections.abc import Hashable, Iterator
@@ -39,16 +39,19 @@ from symprob.source import Source
 from symprob.syntax import ast
 from symprob.workspace import Bound, Workspace
 
-_MOST_ROWS = 200
+_MOST_ROWS = 200  # of a table that may be answered a row at a time
 
 _ORDERLESS = frozenset(["and", "or", "+", "*", "=", "!="])
 _NESTING = frozenset(["and", "or", "+", "*"])
-_MOST_OUTCOMES = 1_300
+_MOST_OUTCOMES = 1_300  # tried to compare two events; four dice have 1,296
 
 
 @dataclass(frozen=True)
 class GradedQuestion:
-    """A chain answers it from `start`: to a number, or for a claim to `end`. With no `start`, no chain can."""
+    """A question of the problem file. `setting` is the place of its facts in `Assignment.settings`.
+
+    A chain answers it from `start`: to a number, or for a claim to `end`. With no `start`, no chain can.
+    """
 
     query: str
     setting: int
@@ -99,7 +102,11 @@ class _Replay(Runner):
 
 
 class Assignment:
-    """Questions that share their facts share a setting."""
+    """A problem file that has been run. Any error in it is raised.
+
+    A setting is a workspace with the facts that stand at a question, and questions with the same facts share one.
+    `doubts` are notes for the instructor, on questions that no student could get right.
+    """
 
     def __init__(self, source: Source, its_limits: Limits) -> None:
         self.source, self.limits = source, its_limits
@@ -156,7 +163,7 @@ class Assignment:
 
 
 def _doubts(answer: Answer) -> Iterator[str]:
-    """A slip in the problem would cost the whole class."""
+    """Notes on an answer that no student could reach, since a slip in the problem would cost the whole class."""
     if isinstance(answer, Verdict) and answer.verdict in ("no", "depends"):
         yield f"`{answer.query}` does not follow from the facts, so every proof of it will be wrong"
     elif answer.kind in ("range", "undefined"):
@@ -169,18 +176,15 @@ def _run(runner: Runner, source: Source) -> None:
             raise result.error
 
 
-# § Whether two terms are one thing written in two ways. Having the same value is not enough.
-
-
-def plain(model: FactBase, term: Term) -> Term:
-    """With each `let` written out, and the operands in one order where order means nothing."""
+def canonical(model: FactBase, term: Term) -> Term:
+    """The term with each `let` written out, and the operands in one order where order means nothing."""
     if isinstance(term, Let):
-        return plain(model, term.term)
+        return canonical(model, term.term)
     if isinstance(term, RandomVar):
         variable = model.variables[term.name]
         is_defined = variable.origin is Origin.LET and isinstance(variable.definition, Term)
-        return plain(model, variable.definition) if is_defined and variable.definition else term
-    match term := with_children(term, lambda part: plain(model, part)):
+        return canonical(model, variable.definition) if is_defined and variable.definition else term
+    match term := with_children(term, lambda part: canonical(model, part)):
         case Op("not", (Op("not", (inner,)),)):
             return inner
         case Op("/", (Const(int() | Fraction() as top), Const(int() | Fraction() as bottom))) if bottom:
@@ -204,8 +208,11 @@ def _order(term: Term) -> str:
     return f"{type(term).__name__} {' '.join(map(str, own))}({','.join(map(_order, children(term)))})"
 
 
-def same(model: FactBase, one: Term, other: Term) -> bool:
-    """For plain terms. Events are the same if they hold in the same outcomes, as `X > 4` and `X >= 5` may."""
+def are_same(model: FactBase, one: Term, other: Term) -> bool:
+    """Whether two `canonical` terms are one thing written in two ways. Having the same value is not enough.
+
+    Events are the same if they hold in the same outcomes, as `X > 4` and `X >= 5` may.
+    """
     if one == other:
         return True
     if isinstance(one, Prob) and isinstance(other, Prob):
@@ -215,7 +222,7 @@ def same(model: FactBase, one: Term, other: Term) -> bool:
     left = list(children(other))
     for part in children(one):
         places = range(len(left) if isinstance(one, Op) and one.operator in _ORDERLESS else 1)
-        if (at := next((at for at in places if same(model, part, left[at])), None)) is None:
+        if (at := next((at for at in places if are_same(model, part, left[at])), None)) is None:
             return False
         del left[at]
     return True

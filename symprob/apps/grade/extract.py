@@ -1,4 +1,7 @@
-"""Finds the chains and the `let` lines among a submission's words."""
+"""Finds the chains and the `let` lines among a submission's words.
+
+What might be mathematics is kept as such. The chain then cannot be read, which is safer than reading part of it.
+"""
 
 import re
 import unicodedata
@@ -12,8 +15,8 @@ from symprob.source import Source
 from symprob.syntax.lexer import tokens
 from symprob.syntax.tokens import Token
 
-FragmentKind: TypeAlias = Literal["atom", "link", "operator", "word", "stop", "break", "aside"]
-MATHS = ("atom", "link", "operator")
+_FragmentKind: TypeAlias = Literal["atom", "link", "operator", "word", "stop", "break", "aside"]
+_MATHS = ("atom", "link", "operator")
 
 _OPERATORS = frozenset(["PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER", "MOD", "SUBSCRIPT"])
 _TAKES_A_NAME = frozenset(["SERIES", "ARGMAX", "FRAC", "BINOM", "SQRT", "LINK"])
@@ -40,28 +43,24 @@ _REFUSED = {
 }
 
 
-# § Tells the mathematics in a row from the words around it. What might be mathematics is kept as such: the chain then
-# cannot be read, which is safer than reading part of it.
-
-
 @dataclass(frozen=True)
 class Fragment:
     """A token outside all brackets, or a whole bracket. `gap` is the space before it."""
 
-    kind: FragmentKind
+    kind: _FragmentKind
     type: str
     text: str
     gap: str
     inside: tuple["Fragment", ...] = ()
 
 
-def pieces(text: str, numbers: Collection[str]) -> list[Fragment]:
-    """`numbers` are the names that stand for numbers."""
+def _fragments(text: str, numbers: Collection[str]) -> list[Fragment]:
+    """The row cut into mathematics and the words around it. `numbers` are the names that stand for numbers."""
     found = {token.span.start: token for token in reversed(list(tokens(Source(text))))}
     return _Row(list(reversed(found.values())), numbers, text.lstrip().startswith("|")).between(0, len(found), 0)
 
 
-def open_brackets(text: str) -> int:
+def _open_brackets(text: str) -> int:
     return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
 
 
@@ -104,7 +103,7 @@ class _Row:
         end, gap = self.closers[at], self._gap(at)
         text = "".join(self._gap(each) + self.tokens[each].span.text for each in range(at, end + 1))
         text = text.replace(BREAK, " ").lstrip()
-        is_needed = before is not None and before.kind in MATHS and (before.kind != "atom" or not gap)
+        is_needed = before is not None and before.kind in _MATHS and (before.kind != "atom" or not gap)
         is_needed |= before is not None and before.kind == "atom" and before.type in ("NAME", *_TAKES_A_NAME)
         if is_needed or depth > _DEEPEST:
             return Fragment("atom", "GROUP", text, gap)
@@ -112,7 +111,7 @@ class _Row:
         is_aside = any(piece.kind in ("word", "aside", "link") for piece in inside)
         return Fragment("aside" if is_aside else "atom", "GROUP", text, gap, tuple(inside))
 
-    def _kind(self, at: int, before: Fragment | None) -> FragmentKind:
+    def _kind(self, at: int, before: Fragment | None) -> _FragmentKind:
         token, after = self.tokens[at], before.kind if before else None
         match token.type:
             case "LINK":
@@ -133,7 +132,7 @@ class _Row:
                 return "atom"
         if self._is_punctuation(at, before):
             return "stop"
-        is_attached = after in MATHS and token.text not in _SILENT
+        is_attached = after in _MATHS and token.text not in _SILENT
         return "atom" if is_attached and (token.type != "STRING" or after != "atom") else "word"
 
     def _is_punctuation(self, at: int, before: Fragment | None) -> bool:
@@ -160,7 +159,7 @@ class _Row:
         text, following = self.tokens[at].text, self._type(at + 1)
         if self._is_called(at) or text in self.numbers or following == "LINK":
             return True
-        if before is None or before.kind not in MATHS:
+        if before is None or before.kind not in _MATHS:
             return text in ("log", "ln") or (following in _OPERATORS - {"MINUS"} and not self._is_a_word(at + 2))
         if before.kind != "atom" or before.type in _TAKES_A_NAME or text in _ARITHMETIC:
             return True
@@ -169,12 +168,9 @@ class _Row:
         return is_a_letter or is_glued or (following in _OPERATORS - {"MINUS"} and not self._is_a_word(at + 2))
 
 
-# § A stretch of a submission that is judged as one.
-
-
 @dataclass
 class Passage:
-    """A chain, the definition of `name`, or a line that is unreadable for the reason in `fault`."""
+    """A stretch that is judged as one: a chain, the definition of `name`, or a line unreadable for its `fault`."""
 
     line: int
     text: str = ""
@@ -191,11 +187,13 @@ class Passage:
         for at, piece in enumerate(run):
             if at and _may_be_apart(run[at - 1], piece, run[at + 1 : at + 3]):
                 self.doubt()
-            self.text += (piece.gap[:1] if at else " " * bool(self.text)) + piece.text
+            gap = piece.gap[:1] if at else " "
+            self.text += gap + piece.text if self.text else piece.text
             self.links += piece.kind == "link"
             self.last = piece
 
     def doubt(self) -> None:
+        """Marks the chain's current line as one whose extent was a guess."""
         self.doubts.add(self.links)
 
     @property
@@ -214,6 +212,7 @@ def _may_be_apart(before: Fragment, piece: Fragment, ahead: Sequence[Fragment]) 
 
 
 def passages(rows: Sequence[TextRow], numbers: Collection[str]) -> list[Passage]:
+    """The passages in the rows, in order. `numbers` are the names that stand for numbers."""
     finder = _Finder(set(numbers))
     for row in _with_brackets_closed(rows):
         finder.read(row)
@@ -224,10 +223,10 @@ def _with_brackets_closed(rows: Sequence[TextRow]) -> Iterator[TextRow]:
     at = 0
     while at < len(rows):
         row, text, count = rows[at], rows[at].text, 1
-        if open_brackets(text) > 0 and re.search(LINK, text):
+        if _open_brackets(text) > 0 and re.search(LINK, text):
             for more, following in enumerate(rows[at + 1 : at + _MOST_ROWS_IN_A_BRACKET], 2):
                 text += " " + following.text.strip()
-                if following.is_labelled or open_brackets(text) <= 0:
+                if following.is_labelled or _open_brackets(text) <= 0:
                     row, count = (row, 1) if following.is_labelled else (replace(row, text=text), more)
                     break
         yield row
@@ -235,6 +234,8 @@ def _with_brackets_closed(rows: Sequence[TextRow]) -> Iterator[TextRow]:
 
 
 class _Finder:
+    """Gathers passages a row at a time, carrying a chain on from one row to the next."""
+
     def __init__(self, numbers: set[str]) -> None:
         self.numbers = numbers
         self.found: list[Passage] = []
@@ -251,7 +252,7 @@ class _Finder:
             if re.search(LINK, row.text):
                 self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
         elif row.text.strip(f" \t{BREAK}"):
-            self._scan(row.line, pieces(self._without_bullet(self._without_lets(row.line, row.text)), self.numbers))
+            self._scan(row.line, _fragments(self._without_bullet(self._without_lets(row.line, row.text)), self.numbers))
             if row.is_unclear and self.open:
                 self.open.doubts.update(range(self.open.links + 1))
 
@@ -292,7 +293,7 @@ class _Finder:
     def _scan(self, line: int, row: Sequence[Fragment]) -> None:
         before: list[Fragment] = []  # what stands between the last run of mathematics and the next
         latest: Passage | None = None
-        for is_maths, group in groupby(row, lambda piece: piece.kind in MATHS):
+        for is_maths, group in groupby(row, lambda piece: piece.kind in _MATHS):
             if is_maths:
                 latest, before = self._place(line, list(group), before, latest), []
                 continue

@@ -1,4 +1,8 @@
-"""Grades one submission after another against one problem. Nothing of a submission outlasts it but cached findings."""
+"""From the text of a submission to a mark for each question.
+
+`Grader` reads each chain. `_judge` decides its steps under each setting's facts, and finds the questions that it
+answers. `_graded` then picks the chain that counts for each question, and gives the status.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +12,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from symprob import limits
-from symprob.apps.grade.assignment import Assignment, GradedQuestion, plain, same
+from symprob.apps.grade.assignment import Assignment, GradedQuestion, are_same, canonical
 from symprob.apps.grade.extract import Passage, passages
 from symprob.apps.grade.marks import Graded, Mark, Status, StrayLine
 from symprob.apps.grade.rows import rows
@@ -38,7 +42,7 @@ from symprob.teaching.check.rounding.tolerance import (
 )
 from symprob.workspace import Workspace
 
-WHOLE = -1  # in place of a table's row
+_WHOLE = -1  # in place of a table's row
 
 _MOST_DRIFT = Fraction(2, 100)
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -55,11 +59,8 @@ _MOST_STRAY_NULS = 16
 _NOT_TEXT = {b"%PDF": "it is a PDF", b"{\\rtf": "it is rich text", b"PK\x03\x04": "it is a Word file or an archive"}
 
 
-# § One chain against the facts of one setting: its steps, and the questions that it answers.
-
-
 @dataclass(frozen=True)
-class Fault:
+class _Fault:
     """A step that is wrong or undecided."""
 
     step: int
@@ -70,21 +71,27 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Answered:
-    """`doubt` is why a person should look even if every step holds. A weak answer is a bound or a proportion."""
+class _Answered:
+    """A question, or a row of its table, that a chain answers.
+
+    `doubt` is why a person should look even if every step holds. A weak answer is a bound or a proportion.
+    """
 
     question: int
-    row: int = WHOLE
+    row: int = _WHOLE
     doubt: str = ""
     is_weak: bool = False
 
 
 @dataclass(frozen=True)
-class JudgedChain:
-    """Of the student's earlier results, only those that are written like one of its `numbers` can bear on it."""
+class _JudgedChain:
+    """One chain under the facts of one setting.
 
-    faults: tuple[Fault, ...]
-    answers: tuple[Answered, ...]
+    Of the student's earlier results, only those that are written like one of its `numbers` can bear on it.
+    """
+
+    faults: tuple[_Fault, ...]
+    answers: tuple[_Answered, ...]
     roundings: tuple[str, ...]  # a line of feedback for each rounded step
     results: tuple[RoundedResult, ...]  # for the student's later chains
     numbers: frozenset[Spelling]
@@ -99,10 +106,13 @@ def _written_like(numbers: frozenset[Spelling], model: FactBase) -> tuple[Rounde
     return tuple(result for result in model.rounded_results if result.spelling in numbers)
 
 
-def judge(
+def _judge(
     workspace: Workspace, statement: ast.Check, questions: dict[int, GradedQuestion], explain: bool
-) -> JudgedChain:
-    """A name that the problem does not know is an error here: as a new event, it would make a true step wrong."""
+) -> _JudgedChain:
+    """Judges each step, and matches the chain with the questions.
+
+    A name that the problem does not know is an error here: as a new event, it would make a true step wrong.
+    """
     lines, links = chain(workspace.scope({}, may_create=False), statement), statement.chain.operators
     numbers = Numbers(workspace.about(*lines))
     judged = judge_chain(numbers, lines, links)
@@ -116,7 +126,7 @@ def judge(
     rounded = {at: each for at, each in enumerate(judged, 1) if each.ruling.holds and each.rounding}
     is_accepted = bool(rounded) and all(each.ruling.verdict in ("proved", "rounded") for each in judged)
     spellings = frozenset(literal.spelling for line in numbered(lines) for literal in literals_in(line))
-    return JudgedChain(
+    return _JudgedChain(
         tuple(faults),
         answers,
         roundings=tuple(f"≈ step {at} is rounded: {'; '.join(roundings(each))}" for at, each in rounded.items()),
@@ -126,39 +136,43 @@ def judge(
     )
 
 
-def _fault(numbers: Numbers, at: int, judged: Judged) -> Fault:
+def _fault(numbers: Numbers, at: int, judged: Judged) -> _Fault:
     diagnosis = diagnose(numbers, judged)
     mistake = "early-rounding" if "early-rounding" in diagnosis.mistakes else next(iter(diagnosis.mistakes), "")
     words = "\n".join(advice(judged, replace(diagnosis, assumption=None)))
-    return Fault(at, judged.ruling.verdict == "wrong", mistake, words or judged.ruling.reason, judged.drift is not None)
+    return _Fault(
+        at, judged.ruling.verdict == "wrong", mistake, words or judged.ruling.reason, judged.drift is not None
+    )
 
 
 class _Matching:
+    """Finds which questions a chain answers, by its first line and its last."""
+
     def __init__(
         self, model: FactBase, numbers: Numbers, lines: Sequence[Term], links: Sequence[str], judged: Sequence[Judged]
     ) -> None:
         self.model, self.numbers, self.lines = model, numbers, lines
-        self.plain = [plain(model, line) for line in lines]
+        self.canonical = [canonical(model, line) for line in lines]
         self.links = ["=" if link == "≈" else link for link in links]
         self.is_rounded = any(each.rounding for each in judged)
 
-    def answers(self, at: int, question: GradedQuestion) -> Iterator[Answered]:
+    def answers(self, at: int, question: GradedQuestion) -> Iterator[_Answered]:
         if question.start is not None and question.end is not None:
             yield from self._proofs(
-                at, plain(self.model, question.start), question.link, plain(self.model, question.end)
+                at, canonical(self.model, question.start), question.link, canonical(self.model, question.end)
             )
         elif question.start is not None:
-            for row, start in enumerate((question.start, *question.rows), WHOLE):
-                if same(self.model, self.plain[0], plain(self.model, start)):
+            for row, start in enumerate((question.start, *question.rows), _WHOLE):
+                if are_same(self.model, self.canonical[0], canonical(self.model, start)):
                     yield from self._values(at, row)
 
-    def _values(self, at: int, row: int) -> Iterator[Answered]:
+    def _values(self, at: int, row: int) -> Iterator[_Answered]:
         """`P(A) = 1/3 < 1/2` answers with 1/3."""
         end = next((place for place, link in enumerate(self.links) if link != "="), len(self.links))
-        if end and not has_probability(self.plain[end]):
-            yield Answered(at, row, self._about_the_number(self.lines[end]))
-        elif not has_probability(self.plain[-1]):
-            yield Answered(at, row, f"the chain has a `{self.links[end]}`, so it gives no value", is_weak=True)
+        if end and not has_probability(self.canonical[end]):
+            yield _Answered(at, row, self._about_the_number(self.lines[end]))
+        elif not has_probability(self.canonical[-1]):
+            yield _Answered(at, row, f"the chain has a `{self.links[end]}`, so it gives no value", is_weak=True)
 
     def _about_the_number(self, final: Term) -> str:
         if not self.is_rounded:
@@ -174,21 +188,21 @@ class _Matching:
             return ""
         return "the final number is over 2% from the exact one"
 
-    def _proofs(self, at: int, left: Term, link: str, right: Term) -> Iterator[Answered]:
+    def _proofs(self, at: int, left: Term, link: str, right: Term) -> Iterator[_Answered]:
         ways = [(left, link, right), (right, _REVERSED.get(link, link), left)]
         needed = [
             wanted
             for start, wanted, end in ways
-            if same(self.model, self.plain[0], start) and same(self.model, self.plain[-1], end)
+            if are_same(self.model, self.canonical[0], start) and are_same(self.model, self.canonical[-1], end)
         ]
         if not needed:
             return
         if not any(map(self._establishes, needed)):
-            yield Answered(at, doubt=f"the chain's links do not add up to `{link}`", is_weak=True)
-        elif set(self.plain) <= {self.plain[0], self.plain[-1]}:
-            yield Answered(at, doubt="the proof only restates the claim")
+            yield _Answered(at, doubt=f"the chain's links do not add up to `{link}`", is_weak=True)
+        elif set(self.canonical) <= {self.canonical[0], self.canonical[-1]}:
+            yield _Answered(at, doubt="the proof only restates the claim")
         else:
-            yield Answered(at, doubt="the proof rests on rounded numbers" if self._leans_on_rounding() else "")
+            yield _Answered(at, doubt="the proof rests on rounded numbers" if self._leans_on_rounding() else "")
 
     def _leans_on_rounding(self) -> bool:
         if not self.is_rounded:
@@ -204,15 +218,12 @@ class _Matching:
         return is_one_way and (wanted in others or wanted not in ("<", ">"))
 
 
-# § From judged chains to a status for each question.
-
-
 @dataclass
-class Read:
+class _Read:
     """A passage, with a finding for each setting that can read it. If none can, `error` says why."""
 
     passage: Passage
-    findings: dict[int, JudgedChain] = field(default_factory=dict)
+    findings: dict[int, _JudgedChain] = field(default_factory=dict)
     error: str = ""
 
     @property
@@ -220,22 +231,22 @@ class Read:
         text = self.passage.text
         return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]} ..."
 
-    def is_a_guess(self, fault: Fault) -> bool:
+    def is_a_guess(self, fault: _Fault) -> bool:
         return not self.passage.doubts.isdisjoint([fault.step - 1, fault.step])
 
     @property
     def is_unread(self) -> bool:
-        """A chain that fails only where its extent was guessed has not been read as it was meant."""
+        """Whether it did not parse, or fails only where its extent was guessed."""
         faults = [fault for finding in self.findings.values() for fault in finding.faults]
         return bool(self.error) or (self.is_wrong and all(map(self.is_a_guess, faults)))
 
     @property
     def is_wrong(self) -> bool:
-        """Whichever question's facts it was meant for."""
+        """Whether it has a wrong step whichever question's facts it was meant for."""
         return bool(self.findings) and all(any(f.is_wrong for f in each.faults) for each in self.findings.values())
 
 
-def graded(questions: Sequence[GradedQuestion], reads: Sequence[Read]) -> Graded:
+def _graded(questions: Sequence[GradedQuestion], reads: Sequence[_Read]) -> Graded:
     counted = [_counted(at, question, reads) for at, question in enumerate(questions)]
     used = {id(read) for answers in counted for read, _ in answers.values()}
     others = [read for read in reads if id(read) not in used]
@@ -247,7 +258,7 @@ def graded(questions: Sequence[GradedQuestion], reads: Sequence[Read]) -> Graded
     return Graded(tuple(marks), tuple(_remark(read) for read in others if read.error or read.is_wrong)[:_MOST_REMARKS])
 
 
-def _counted(at: int, question: GradedQuestion, reads: Sequence[Read]) -> dict[int, tuple[Read, Answered]]:
+def _counted(at: int, question: GradedQuestion, reads: Sequence[_Read]) -> dict[int, tuple[_Read, _Answered]]:
     """The last chain for the question, or for each row of a table."""
     found = [
         (read, answer)
@@ -256,7 +267,7 @@ def _counted(at: int, question: GradedQuestion, reads: Sequence[Read]) -> dict[i
         for answer in read.findings[question.setting].answers
         if answer.question == at and not _is_meant_for_another(read, question.setting)
     ]
-    if all(answer.row != WHOLE and _answers_a_whole(read) for read, answer in found):
+    if all(answer.row != _WHOLE and _answers_a_whole(read) for read, answer in found):
         return {}  # rows that were asked for by themselves
     found.sort(key=lambda each: not each[1].is_weak)
     sound = [(read, answer) for read, answer in found if not read.findings[question.setting].faults]
@@ -264,34 +275,34 @@ def _counted(at: int, question: GradedQuestion, reads: Sequence[Read]) -> dict[i
         doubt = f"line {found[-1][0].passage.line} is wrong, and may be meant for this question or for one like it"
         found[-1] = sound[-1][0], replace(sound[-1][1], doubt=doubt)
     last = {answer.row: (read, answer) for read, answer in found}
-    return {WHOLE: found[-1]} if found[-1][1].row == WHOLE else {r: each for r, each in last.items() if r != WHOLE}
+    return {_WHOLE: found[-1]} if found[-1][1].row == _WHOLE else {r: each for r, each in last.items() if r != _WHOLE}
 
 
-def _answers_a_whole(read: Read) -> bool:
-    return any(answer.row == WHOLE for finding in read.findings.values() for answer in finding.answers)
+def _answers_a_whole(read: _Read) -> bool:
+    return any(answer.row == _WHOLE for finding in read.findings.values() for answer in finding.answers)
 
 
-def _is_meant_for_another(read: Read, setting: int) -> bool:
-    """A question may be asked again under other facts."""
+def _is_meant_for_another(read: _Read, setting: int) -> bool:
+    """Whether the chain fails here but is a sound answer under other facts, as for a question asked twice."""
     return bool(read.findings[setting].faults) and any(f.answers and not f.faults for f in read.findings.values())
 
 
-def _mark(question: GradedQuestion, answers: dict[int, tuple[Read, Answered]]) -> Mark:
+def _mark(question: GradedQuestion, answers: dict[int, tuple[_Read, _Answered]]) -> Mark:
     marks = [_of_chain(question, read, answer) for read, answer in answers.values()]
     worst = min(marks, key=lambda mark: (_WORST_FIRST.index(mark.status), mark.line))
-    if worst.status == "correct" and WHOLE not in answers and len(answers) < len(question.rows):
+    if worst.status == "correct" and _WHOLE not in answers and len(answers) < len(question.rows):
         return replace(worst, status="review", reason=f"it gives {len(answers)} of the {len(question.rows)} rows")
     return worst
 
 
-def _of_chain(question: GradedQuestion, read: Read, answer: Answered) -> Mark:
+def _of_chain(question: GradedQuestion, read: _Read, answer: _Answered) -> Mark:
     """The reason for its status comes first, and then its rounded steps."""
     mark = _by_its_steps(question, read, answer)
     lines = [mark.reason, *read.findings[question.setting].roundings]
     return replace(mark, reason="\n".join(filter(None, lines)))
 
 
-def _by_its_steps(question: GradedQuestion, read: Read, answer: Answered) -> Mark:
+def _by_its_steps(question: GradedQuestion, read: _Read, answer: _Answered) -> Mark:
     faults = read.findings[question.setting].faults
     wrong = [fault for fault in faults if fault.is_wrong and not read.is_a_guess(fault)]
     mark = Mark(question.query, "review", line=read.passage.line, chain=read.quote)
@@ -306,12 +317,12 @@ def _by_its_steps(question: GradedQuestion, read: Read, answer: Answered) -> Mar
     return replace(mark, status="review" if answer.doubt else "correct", reason=answer.doubt)
 
 
-def _words(fault: Fault) -> str:
+def _words(fault: _Fault) -> str:
     verdict = f"step {fault.step} is {'wrong' if fault.is_wrong else 'undecided'}"
     return f"{verdict}: {fault.message}" if fault.message else verdict
 
 
-def _unanswered(question: GradedQuestion, unread: Read | None, has_work: bool) -> Mark:
+def _unanswered(question: GradedQuestion, unread: _Read | None, has_work: bool) -> Mark:
     if question.start is None and has_work:
         return Mark(question.query, "review", "no chain can answer this kind of question")
     if unread:
@@ -322,7 +333,7 @@ def _unanswered(question: GradedQuestion, unread: Read | None, has_work: bool) -
     )
 
 
-def _remark(read: Read) -> StrayLine:
+def _remark(read: _Read) -> StrayLine:
     if read.is_unread:
         reason = f"could not be read: {read.error or 'it is unclear where the chain starts or ends'}"
     else:
@@ -332,14 +343,18 @@ def _remark(read: Read) -> StrayLine:
 
 
 class Grader:
-    """With `explain`, a wrong step gets its two values in words, which costs more than the verdict."""
+    """Grades one submission after another against one problem. Nothing of one outlasts it but cached findings.
+
+    With `explain`, a wrong step gets its two values in words, which costs more than the verdict.
+    """
 
     def __init__(self, problem: Assignment, explain: bool = False) -> None:
         self.problem, self._explain = problem, explain
         self.is_strained = False  # work was cut off, perhaps halfway through a change
-        self._cache: dict[tuple[str, ...], dict[int, JudgedChain]] = {}  # the most recently used come last
+        self._cache: dict[tuple[str, ...], dict[int, _JudgedChain]] = {}  # the most recently used come last
 
     def grade(self, name: str, data: bytes) -> Graded:
+        """The marks for one file. Its `name` only says whether it is LaTeX."""
         if cause := _not_text(data):
             return Graded.refused(self.problem.queries, f"{cause}; only UTF-8 text, Markdown and LaTeX are read")
         text = data.decode("utf-8-sig", "replace")
@@ -349,24 +364,24 @@ class Grader:
         with ExitStack() as afterwards:
             for setting in self.problem.settings:
                 afterwards.enter_context(setting.for_now())
-            return graded(self.problem.questions, [self._read(passage, lets, undefined) for passage in found])
+            return _graded(self.problem.questions, [self._read(passage, lets, undefined) for passage in found])
 
-    def _read(self, passage: Passage, lets: list[str], undefined: set[str]) -> Read:
+    def _read(self, passage: Passage, lets: list[str], undefined: set[str]) -> _Read:
         if passage.fault:
-            return Read(passage, error=passage.fault)
+            return _Read(passage, error=passage.fault)
         try:
             if unclear := undefined.intersection(re.findall(r"\w+", passage.text)):
                 raise NotationError(f"the `let` of `{min(unclear)}` could not be read")
             if not passage.name:
-                return Read(passage, self._findings(passage.text, lets))
+                return _Read(passage, self._findings(passage.text, lets))
             self._define(passage.text)
             lets.append(passage.text)
-            return Read(passage)
+            return _Read(passage)
         except SymprobError as error:
             self.is_strained |= isinstance(error, LimitError)
             if any(let.startswith(f"let {passage.name} ") for let in lets):
                 undefined.add(passage.name)  # later lines mean the second definition, and would get the first
-            return Read(passage, error=error.full_message)
+            return _Read(passage, error=error.full_message)
 
     def _parsed(self, text: str, kind: type[_Statement]) -> _Statement:
         with limits.applied(self.problem.limits):
@@ -386,7 +401,7 @@ class Grader:
         if len(errors) == len(self.problem.settings):
             raise errors[-1]
 
-    def _findings(self, text: str, lets: list[str]) -> dict[int, JudgedChain]:
+    def _findings(self, text: str, lets: list[str]) -> dict[int, _JudgedChain]:
         key = (text, *lets)
         findings, settings = self._cache.pop(key, None), self.problem.settings
         if not findings or not all(finding.applies_to(settings[at].model) for at, finding in findings.items()):
@@ -402,13 +417,13 @@ class Grader:
             del self._cache[next(iter(self._cache))]
         return findings
 
-    def _judged(self, statement: ast.Check) -> dict[int, JudgedChain]:
+    def _judged(self, statement: ast.Check) -> dict[int, _JudgedChain]:
         findings, errors = {}, []
         for at, setting in enumerate(self.problem.settings):
             questions = {place: each for place, each in enumerate(self.problem.questions) if each.setting == at}
             try:
                 with setting.for_now(), limits.applied(self.problem.limits):
-                    findings[at] = judge(setting, statement, questions, self._explain)
+                    findings[at] = _judge(setting, statement, questions, self._explain)
             except LimitError:
                 raise
             except SymprobError as error:
@@ -419,6 +434,7 @@ class Grader:
 
 
 def _not_text(data: bytes) -> str:
+    """Why the file is not text that we read, or nothing if it is."""
     known = (cause for mark, cause in _NOT_TEXT.items() if data.startswith(mark))
     is_binary = data.count(0) > min(_MOST_STRAY_NULS, len(data) // 10)
     return next(known, "it is binary, or in an encoding such as UTF-16" if is_binary else "")

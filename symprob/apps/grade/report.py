@@ -1,4 +1,7 @@
-"""Marks in words and in files: feedback for a student, a class's summary, and the outputs of `symprob grade`."""
+"""Marks in words and in files: a class's summary, a gradebook, feedback, and Gradescope's results.
+
+Each file appears whole or not at all.
+"""
 
 import csv
 import json
@@ -9,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from symprob.apps.grade.marks import STATUSES, Graded, Mark, StrayLine
 from symprob.apps.grade.submissions import Submission
@@ -28,21 +31,18 @@ _DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # which Windows keeps
 _LONGEST_NAME = 50
 
 
-# § Marks in words: feedback for a student, and the summary of a class.
-
-
-def mark_lines(mark: Mark) -> Iterator[str]:
+def _mark_lines(mark: Mark) -> Iterator[str]:
     if mark.chain:
         yield f"line {mark.line}: {mark.chain}"
     yield from mark.reason.splitlines()
 
 
-def remark_lines(remark: StrayLine) -> Iterator[str]:
+def _remark_lines(remark: StrayLine) -> Iterator[str]:
     yield f"line {remark.line}: {remark.text}"
     yield from (f"  {line}" for line in f"it {remark.reason}".splitlines())
 
 
-def feedback(submission: Submission, result: Graded) -> Iterator[str]:
+def _feedback(submission: Submission, result: Graded) -> Iterator[str]:
     yield f"{submission.student}: {result.correct} of {len(result.marks)} correct"
     if result.cause:
         yield from ("", f"This file was not graded: {result.cause}.")
@@ -52,14 +52,14 @@ def feedback(submission: Submission, result: Graded) -> Iterator[str]:
             "",
             f"{at}. {mark.query}: {'to be looked at by a person' if mark.status == 'review' else mark.status}",
         )
-        yield from (f"   {line}" for line in mark_lines(mark))
+        yield from (f"   {line}" for line in _mark_lines(mark))
     if result.remarks:
         yield from ("", "Other lines")
-        yield from (f"   {line}" for remark in result.remarks for line in remark_lines(remark))
+        yield from (f"   {line}" for remark in result.remarks for line in _remark_lines(remark))
 
 
 class Summary:
-    """Keeps counts only, so that its size does not grow with the class."""
+    """The class in a few lines. It keeps counts only, so that its size does not grow with the class."""
 
     def __init__(self, queries: Sequence[str]) -> None:
         self._queries = queries
@@ -94,20 +94,18 @@ class Summary:
             yield f"  and {self._to_review - _MOST_LISTED:,} more; --gradebook lists them all"
 
 
-# § The files that grading writes. Each appears whole or not at all.
-
-
 def _text(lines: Iterable[str]) -> str:
     return "".join(f"{visible(line)}\n" for line in lines)
 
 
 def _cell(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, and some split a row at `;`."""
+    """The text, defused: a spreadsheet runs a cell that starts like a formula, and some split a row at `;`."""
     return re.sub(r"(?:^|(?<=;))(?=\s*[-=+@＝＋－＠])", "'", visible(text))
 
 
 @contextmanager
 def gradebook(path: Path, queries: Sequence[str]) -> Iterator[MarksWriter]:
+    """Writes a CSV file with a row for each submission."""
     with whole_file(path, "utf-8-sig") as stream:  # without the mark, Excel guesses another encoding
 
         def write(*cells: str) -> None:
@@ -126,12 +124,13 @@ def gradebook(path: Path, queries: Sequence[str]) -> Iterator[MarksWriter]:
 
 @contextmanager
 def feedback_folder(folder: Path) -> Iterator[MarksWriter]:
+    """Writes a text file for each submission, named after its student."""
     taken: set[str] = set()
 
     def add(submission: Submission, result: Graded) -> None:
         path = folder / f"{_free_name(submission, taken)}.feedback.txt"
         with whole_file(path) as stream, naming(path):
-            stream.write(_text(feedback(submission, result)))
+            stream.write(_text(_feedback(submission, result)))
 
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -153,7 +152,7 @@ def _free_name(submission: Submission, taken: set[str]) -> str:
 
 @contextmanager
 def gradescope(path: Path, points: float) -> Iterator[MarksWriter]:
-    """Gradescope runs once for each student, so all the files are taken as one student's."""
+    """Writes results.json. Gradescope runs once for each student, so all the files are taken as one student's."""
     files: list[tuple[str, Graded]] = []
     with whole_file(path) as stream:
         yield lambda submission, result: files.append((submission.place, result))
@@ -161,7 +160,7 @@ def gradescope(path: Path, points: float) -> Iterator[MarksWriter]:
             stream.write(json.dumps(_results(files, points), indent=2) + "\n")
 
 
-def _results(files: Sequence[tuple[str, Graded]], points: float) -> dict[str, Any]:
+def _results(files: Sequence[tuple[str, Graded]], points: float) -> dict[str, object]:
     is_all_graded = not any(result.cause for _, result in files)
     marks = [_merged(each, is_all_graded) for each in zip(*(result.marks for _, result in files), strict=True)]
     notes = []
@@ -170,10 +169,10 @@ def _results(files: Sequence[tuple[str, Graded]], points: float) -> dict[str, An
     if len(files) > 1:
         notes.append(f"Graded together: {', '.join(name for name, _ in files)}")
     notes += [f"{name} was not graded: {result.cause}" for name, result in files if result.cause]
-    notes += [line for _, result in files for remark in result.remarks for line in remark_lines(remark)]
+    notes += [line for _, result in files for remark in result.remarks for line in _remark_lines(remark)]
     tests = [_test(at, mark, points) for at, mark in enumerate(marks, 1)]
     return {
-        "score": sum(test["score"] for test in tests),
+        "score": sum(_score(mark, points) for mark in marks),
         "output": _text(notes),
         "output_format": "text",
         "test_output_format": "text",
@@ -193,16 +192,20 @@ def _merged(marks: Sequence[Mark], is_all_graded: bool) -> Mark:
     return next(iter(answered or [mark for mark in marks if mark.status == "review"] or marks))
 
 
-def _test(at: int, mark: Mark, points: float) -> dict[str, Any]:
+def _score(mark: Mark, points: float) -> float:
+    return points if mark.status == "correct" else 0
+
+
+def _test(at: int, mark: Mark, points: float) -> dict[str, object]:
     name, opening = visible(mark.query), str(mark.status)
     if mark.status == "review":
         name, opening = f"{name} (to review)", "A person will look at this answer; its score is not final."
     return {
         "number": str(at),
         "name": name,
-        "score": points if mark.status == "correct" else 0,
+        "score": _score(mark, points),
         "max_score": points,
-        "output": _text([opening, *mark_lines(mark)]),
+        "output": _text([opening, *_mark_lines(mark)]),
         "output_format": "text",
         "tags": [mark.status],
     }

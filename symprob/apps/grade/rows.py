@@ -62,25 +62,54 @@ _LABEL = re.compile(
 )
 
 
-# § The part of a LaTeX document that its reader sees. Every line keeps its number.
+@dataclass(frozen=True)
+class TextRow:
+    """A line of a submission, or a row of a display in it. `line` is where it stands in the file."""
+
+    line: int
+    text: str
+    is_labelled: bool = False  # so it starts something new
+    is_unclear: bool = False  # in LaTeX, `5%` may be a percentage, or 5 and a comment
 
 
-def is_latex(name: str, text: str) -> bool:
+def rows(name: str, text: str) -> Iterator[TextRow]:
+    """The rows that a reader of the file would see. Its `name` helps to tell whether it is LaTeX."""
+    text = Source(text).text.replace(BREAK, " ")
+    in_latex = _is_latex(name, text)
+    text = _latex_body(text) if in_latex else _HIDDEN_MARKUP.sub(_blank, text)
+    for number, line in enumerate(_with_whole_rows(text).split("\n"), 1):
+        for part in re.split(r"\\\\(?:\[[\d.]+\w\w\])?|\\newline\b", line):
+            yield replace(_row(number, part), is_unclear=in_latex and re.search(r"\d%", part) is not None)
+
+
+def _row(number: int, text: str) -> TextRow:
+    if not text.strip() or len(text) > LONGEST_ROW:
+        return TextRow(number, text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    is_heading = text.lstrip().startswith("#")
+    text = _MARGIN.sub("", text)
+    label = _LABEL.match(text)
+    return TextRow(number, text[label.end() :] if label else text, is_heading or bool(label))
+
+
+def _is_latex(name: str, text: str) -> bool:
     return name.lower().endswith((".tex", ".latex")) or "\\documentclass" in text or "\\begin{document}" in text
 
 
-def blank(found: re.Match[str]) -> str:
+def _blank(found: re.Match[str]) -> str:
+    """Only the line ends of the match, so that later lines keep their numbers."""
     return "\n" * found[0].count("\n")
 
 
-def body(text: str) -> str:
-    """Without comments and preamble, and with the writer's macros expanded."""
+def _latex_body(text: str) -> str:
+    """What the reader sees: no comments or preamble, and the writer's macros expanded. Every line keeps its number."""
     text = _COMMENT.sub(lambda found: found[0].partition("%")[0], text)
-    text = _HIDDEN.sub(blank, _COMMENT_AFTER_A_DIGIT.sub("", text))
+    text = _HIDDEN.sub(_blank, _COMMENT_AFTER_A_DIGIT.sub("", text))
     macros = _DEFINITION.findall(text)[:_MOST_MACROS]
     preamble, begin, rest = text.partition("\\begin{document}")
     text = "\n" * preamble.count("\n") + rest if begin else text
-    text = _DEFINITION.sub(blank, text.partition("\\end{document}")[0])
+    text = _DEFINITION.sub(_blank, text.partition("\\end{document}")[0])
     text = re.sub(r"~(?![A-Za-z(])", " ", text)  # a space, unless it may be meant for "not"
     for name, count, meaning in reversed(macros):  # a macro may use those above it
         if len(meaning) <= _LONGEST_MACRO and len(text) <= _LONGEST_EXPANDED:
@@ -95,7 +124,7 @@ def _expanded(meaning: str, use: re.Match[str]) -> str:
     return f" {meaning} "
 
 
-def with_whole_rows(text: str) -> str:
+def _with_whole_rows(text: str) -> str:
     r"""In a display, only `\\` ends a row."""
     return _DISPLAY.sub(lambda display: "\\\\".join(map(_on_one_line, display[0].split("\\\\"))), text)
 
@@ -104,31 +133,3 @@ def _on_one_line(row: str) -> str:
     opening = re.match(r"(?:\\begin\{[\w*]+\}|\\\[)?\s*", row)
     start = opening.end() if opening else 0
     return row[:start] + " ".join(row[start:].split()) + "\n" * row.count("\n", start)
-
-
-@dataclass(frozen=True)
-class TextRow:
-    line: int
-    text: str
-    is_labelled: bool = False  # so it starts something new
-    is_unclear: bool = False  # in LaTeX, `5%` may be a percentage, or 5 and a comment
-
-
-def rows(name: str, text: str) -> Iterator[TextRow]:
-    text = Source(text).text.replace(BREAK, " ")
-    in_latex = is_latex(name, text)
-    text = body(text) if in_latex else _HIDDEN_MARKUP.sub(blank, text)
-    for number, line in enumerate(with_whole_rows(text).split("\n"), 1):
-        for part in re.split(r"\\\\(?:\[[\d.]+\w\w\])?|\\newline\b", line):
-            yield replace(_row(number, part), is_unclear=in_latex and re.search(r"\d%", part) is not None)
-
-
-def _row(number: int, text: str) -> TextRow:
-    if not text.strip() or len(text) > LONGEST_ROW:
-        return TextRow(number, text)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    is_heading = text.lstrip().startswith("#")
-    text = _MARGIN.sub("", text)
-    label = _LABEL.match(text)
-    return TextRow(number, text[label.end() :] if label else text, is_heading or bool(label))

@@ -36,7 +36,10 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """`place` is its path below the folder or zip that was named. `with_students` fills in whose it is."""
+    """One file, which `read` reads or refuses with `Unreadable`.
+
+    `place` is its path below the folder or zip that was named. `with_students` fills in whose it is.
+    """
 
     file: str
     place: str
@@ -131,7 +134,10 @@ def _distinct(choices: Mapping[Hashable, Sequence[str]]) -> dict[Hashable, str]:
 
 
 class Collector:
-    """Zips stay open until `closing` ends. `skipped` are our own files, which may lie among the submissions."""
+    """Lists the submissions under some paths, without reading them.
+
+    Zips stay open until `closing` ends. `skipped` are our own files, which may lie among the submissions.
+    """
 
     def __init__(self, most_bytes: int, skipped: Collection[Path], closing: ExitStack) -> None:
         self._most, self._closing = most_bytes, closing

@@ -1,4 +1,4 @@
-"""A model that is told one entry at a time. An entry is kept whole or not at all, and can be taken back."""
+"""A model that is told one entry at a time, as at the prompt or in a notebook, and saving it as a `.prob` file."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -19,15 +19,17 @@ from symprob.syntax.tokens import Token
 
 @dataclass(frozen=True)
 class Exchange:
-    """`text` lacks the questions that failed, and `facts` lacks all of them, except those inside a loop."""
+    """An entry that was kept. `text` lacks the questions that failed, and `facts` lacks all that are outside loops."""
 
     text: str
     facts: str
-    mark: int  # the journal's, before it
+    mark: int  # the journal's, before the entry
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of an entry."""
+
     is_kept: bool
     took_back: bool  # it failed, and the statements before the error went with it
     notes: tuple[str, ...] = ()
@@ -35,12 +37,14 @@ class Outcome:
 
 
 class Conversation:
+    """A model with the entries that made it. An entry is kept whole or not at all, and can be taken back."""
+
     def __init__(self, bounds: limits.Limits | None = None) -> None:
         self.model = Model(limits=bounds)
         self.entries: list[Exchange] = []
 
     def enter(self, source: Source, show: Callable[[Result], object]) -> Outcome:
-        """`show` gets each result while the model is still as its question saw it."""
+        """Runs an entry. `show` gets each result while the model is still as its question saw it."""
         count, mark = len(self.entries), self._mark()
         try:
             failures = self._run(source, show)
@@ -86,6 +90,7 @@ class Conversation:
         return self.model.workspace.model.journal.mark()
 
     def roll_back(self, mark: int) -> None:
+        """Puts the model back as it was at `mark`. The prompt holds Ctrl-C off any function of this name."""
         self.model.workspace.roll_back(mark)
         self.model.take_notes()
 
@@ -106,10 +111,8 @@ def _without(source: Source, spans: Collection[Span]) -> str:
     return "".join([*kept, source.text[start:]]).strip("; \t\n")
 
 
-# § A conversation as a `.prob` file that runs to the same answers.
-
-
 def save(conversation: Conversation, path: Path, replace: bool) -> None:
+    """Writes a `.prob` file that runs to the same answers."""
     require_unread(conversation, path)
     with limits.applied(conversation.model.limits):
         text = _joined([_moved(entry.text, path.parent) for entry in conversation.entries])
@@ -118,7 +121,7 @@ def save(conversation: Conversation, path: Path, replace: bool) -> None:
 
 
 def require_unread(conversation: Conversation, path: Path) -> None:
-    """Saved over a file that it loads, the text would load itself, and that file's facts would be gone."""
+    """Refuses a file that the conversation reads. Saved there, the text would load itself, and that file be lost."""
     if not os.path.exists(path):
         return
     stated = conversation.model.workspace.model
@@ -131,6 +134,7 @@ def require_unread(conversation: Conversation, path: Path) -> None:
 
 
 def quoted(name: str) -> str:
+    """The name as a string of the language."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
@@ -144,7 +148,7 @@ def _file_names(source: Source) -> Iterator[Token]:
 
 
 def _moved(text: str, folder: Path) -> str:
-    """A name was relative to the working folder, and in a file it is relative to that file."""
+    """The text with its file names, which are relative to the working folder, made relative to `folder`."""
     if os.path.realpath(folder) == os.path.realpath(os.curdir):
         return text
     for name in sorted(_file_names(Source(text)), key=lambda token: -token.span.start):

@@ -17,18 +17,30 @@ _MOST_LISTED = 8
 _LONGEST_LINE = 200
 
 
-# § What a model holds, in short: its names, and the facts as they were written.
+def overview_text(model: FactBase) -> str:
+    """The table of names, and then the facts."""
+    rows = [tuple(map(visible, row)) for row in name_rows(model)]
+    if not rows:
+        return "nothing is stated yet"
+    table = [HEADINGS if any(row[2] for row in rows) else (*HEADINGS[:2], ""), *rows]
+    return "\n".join([*in_columns(table, gap=2), "", *fact_lines(model)]).rstrip()
 
 
 def name_rows(model: FactBase) -> list[tuple[str, str, str]]:
+    """A row under `HEADINGS` for each name, in the order that they were introduced."""
     names = [name for name in model.names.in_order() if MESSAGE_MARK not in name]
     rows = [(_written(name), _meaning(model, name), _parents(model, name)) for name in names[:_MOST_LINES]]
-    return rows + [(f"… and {len(names) - _MOST_LINES:,} more", "", "")] * (len(names) > _MOST_LINES)
+    return [*rows, (_more(names), "", "")] if len(names) > _MOST_LINES else rows
 
 
 def fact_lines(model: FactBase) -> list[str]:
+    """The text of each fact, once."""
     lines = list(dict.fromkeys(map(_fact_text, dict.fromkeys(fact.span for fact in model.facts))))
-    return lines[:_MOST_LINES] + [f"… and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
+    return [*lines[:_MOST_LINES], _more(lines)] if len(lines) > _MOST_LINES else lines
+
+
+def _more(items: Sequence[str]) -> str:
+    return f"… and {len(items) - _MOST_LINES:,} more"
 
 
 def _fact_text(span: Span) -> str:
@@ -67,11 +79,3 @@ def _listed(items: Sequence[str]) -> str:
 
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + " …"
-
-
-def as_text(model: FactBase) -> str:
-    rows = [tuple(map(visible, row)) for row in name_rows(model)]
-    if not rows:
-        return "nothing is stated yet"
-    table = [HEADINGS if any(row[2] for row in rows) else (*HEADINGS[:2], ""), *rows]
-    return "\n".join([*in_columns(table, gap=2), "", *fact_lines(model)]).rstrip()

@@ -7,14 +7,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from symprob import limits
 from symprob.api import Model
-from symprob.apps.web.offers import (
-    _described,
-)
+from symprob.apps.web.offers import offer_for
 from symprob.apps.web.requests import Job, Message
 from symprob.errors import FileError, InconsistentError, SymprobError, closest
-from symprob.limits import Limits
+from symprob.limits import Limits, applied
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.error_text import places
 from symprob.render.html import answer_html, prose_html, solution_html, text_html
@@ -35,10 +32,71 @@ _MOST_ANSWERS = 300
 _MOST_NODES = 80
 
 
-# § Results as the messages that the page shows: HTML, and the places to mark in the text.
+def messages(job: Job, limits: Limits) -> Iterator[Message]:
+    """Does the job. The dropped files must be in the current folder, so that messages name them as the user does."""
+    if job.kind == "describe":
+        return _describe(job, limits)
+    work = {"answers": _answers, "solution": _solution, "latex": _latex}[job.kind]
+    return work(PageModel(job, limits), _Cards(job.text))
 
 
-class Cards:
+def _answers(model: Model, cards: "_Cards") -> Iterator[Message]:
+    noted: set[str] = set()
+    for number, result in enumerate(model.stream(cards.source)):
+        if number == _MOST_ANSWERS:
+            yield _notice(f"These are the first {_MOST_ANSWERS} answers. `symprob run` gives them all.")
+            return
+        if isinstance(result, Failure):
+            yield cards.error(result.error, result.fatal)
+            if result.fatal:
+                return
+        elif isinstance(result, Answer):
+            fresh = replace(result, notes=tuple(note for note in result.notes if note not in noted))
+            noted.update(result.notes)
+            yield cards.answer(fresh, pictures_for(model, result) if result.work else ()) | {"number": number}
+    yield from (_notice(f"Note: {note}") for note in model.take_notes() if note not in noted)
+    yield from _graph(model)
+
+
+def _graph(model: Model) -> Iterator[Message]:
+    parents = model.workspace.model.parents
+    if any(parents.values()) and len(parents) <= _MOST_NODES:
+        with suppress(SymprobError):
+            yield {"kind": "graph", "html": _figures([Picture("graph", "Dependency graph", graph_svg(model))])}
+
+
+def _solution(model: Model, cards: "_Cards") -> Iterator[Message]:
+    for result in model.stream(cards.source):
+        if isinstance(result, Failure):
+            yield cards.error(result.error, is_fatal=False)
+            return
+        if isinstance(result, Answer):
+            yield {"kind": "solution", "html": solution_html(result)}
+            yield {"kind": "pictures", "html": _figures(pictures_for(model, result))}
+            return
+
+
+def _latex(model: Model, cards: "_Cards") -> Iterator[Message]:
+    writer = LatexWriter()
+    yield {"kind": "latex", "text": writer.opening}
+    for result in model.stream(cards.source):
+        yield {"kind": "latex", "text": writer.answer(result)} if isinstance(result, Answer) else {"kind": "left-out"}
+    yield {"kind": "latex", "text": writer.closing}
+
+
+def _describe(job: Job, limits: Limits) -> Iterator[Message]:
+    for name in job.files:
+        try:
+            with applied(limits):
+                found = offer_for(name)
+        except SymprobError as error:
+            found = _notice(error.full_message, "error")
+        yield found
+
+
+class _Cards:
+    """Turns results into the messages that the page shows: HTML, and the places to mark in the text."""
+
     def __init__(self, typed: str) -> None:
         self.source = Source(typed, "the problem")
         parts = _LINE_END.split(typed)
@@ -51,7 +109,7 @@ class Cards:
         steps = answer.steps if isinstance(answer, Derivation) else ()
         return {
             "kind": "answer",
-            "html": _headed(answer) + figures(pictures),
+            "html": _headed(answer) + _figures(pictures),
             "query": answer.query,
             "opens": answer.work is None and not steps,
             "marks": [self._mark(step.span, _STEP_MARKS.get(step.verdict, "right")) for step in steps],
@@ -61,11 +119,12 @@ class Cards:
     def error(self, error: SymprobError, is_fatal: bool) -> Message:
         spans, is_a_conflict = places(error), isinstance(error, InconsistentError) and bool(error.facts)
         quoted = [span for span in spans if is_a_conflict or span.source is not self.source][:_MOST_FACTS]
-        is_cut = is_fatal and error.span is not None and self._is_followed(error.span)
         html = f"<p>{prose_html(error.full_message)}</p>" + "".join(map(self._excerpt, quoted))
+        if is_fatal and error.span is not None and self._is_followed(error.span):
+            html += '<p class="faint">The lines after this are not run.</p>'
         return {
             "kind": "error",
-            "html": html + '<p class="faint">The lines after this are not run.</p>' * is_cut,
+            "html": html,
             "marks": [self._mark(span, "error") for span in spans if span.source is self.source],
             **self._place(error.span),
         }
@@ -94,7 +153,7 @@ class Cards:
         typed = self._lines[place.line - 1]
         if typed == self.source.line_text(place.line):
             return self._starts[place.line - 1] + _units(typed[: place.column - 1])
-        return self._starts[place.line - 1] + _units(typed) * is_end
+        return self._starts[place.line - 1] + (_units(typed) if is_end else 0)
 
 
 def _headed(answer: Answer) -> str:
@@ -105,11 +164,12 @@ def _headed(answer: Answer) -> str:
 
 
 def _units(text: str) -> int:
+    """The text's length in UTF-16, as JavaScript counts it."""
     return len(text.encode("utf-16-le")) // 2
 
 
-def figures(pictures: Iterable[Picture]) -> str:
-    """A table has its bars already."""
+def _figures(pictures: Iterable[Picture]) -> str:
+    """The pictures as HTML, but for bars, which a table has already."""
     return "".join(
         f"<figure><figcaption>{text_html(each.title)}</figcaption>{_OWN_STYLE.sub('', each.svg)}</figure>"
         for each in pictures
@@ -117,26 +177,25 @@ def figures(pictures: Iterable[Picture]) -> str:
     )
 
 
-def notice(text: str, kind: str = "note") -> Message:
+def _notice(text: str, kind: str = "note") -> Message:
     return {"kind": kind, "html": f"<p>{prose_html(text)}</p>"}
 
 
-# § A model for the page: it reads only dropped files, and works out the answers that are open.
-
-
 class PageModel(Model):
-    """The dropped files must be in the current folder, so that messages name them as the user does."""
+    """A model that runs a job."""
 
     def __init__(self, job: Job, limits: Limits) -> None:
         super().__init__(limits=limits)
         self._runner = _PageRunner(job, limits)
 
 
-class Skipped(Result):
+class _Skipped(Result):
     """Stands for a question that nobody is waiting for."""
 
 
 class _PageRunner(Runner):
+    """Reads only dropped files, and works out the answers that are open."""
+
     def __init__(self, job: Job, limits: Limits) -> None:
         super().__init__(limits)
         self._job = job
@@ -154,69 +213,5 @@ class _PageRunner(Runner):
         if next(self._numbers) in self._job.opened:
             question = replace(question, explain=True) if isinstance(question, ast.Question) else question
         elif self._job.kind == "solution":
-            return Skipped()
+            return _Skipped()
         return super()._ask(question, bound)
-
-
-# § The lines that would put a dropped file to use.
-
-
-def describe(job: Job, its_limits: limits.Limits) -> Iterator[Message]:
-    for name in job.files:
-        try:
-            with limits.applied(its_limits):
-                found = _described(name)
-        except SymprobError as error:
-            found = notice(error.full_message, "error")
-        yield found
-
-
-def messages(job: Job, limits: Limits) -> Iterator[Message]:
-    if job.kind == "describe":
-        return describe(job, limits)
-    work = {"answers": _answers, "solution": _solution, "latex": _latex}[job.kind]
-    return work(PageModel(job, limits), Cards(job.text))
-
-
-def _answers(model: PageModel, cards: Cards) -> Iterator[Message]:
-    noted: set[str] = set()
-    for number, result in enumerate(model.stream(cards.source)):
-        if number == _MOST_ANSWERS:
-            yield notice(f"These are the first {_MOST_ANSWERS} answers. `symprob run` gives them all.")
-            return
-        if isinstance(result, Failure):
-            yield cards.error(result.error, result.fatal)
-            if result.fatal:
-                return
-        elif isinstance(result, Answer):
-            fresh = replace(result, notes=tuple(note for note in result.notes if note not in noted))
-            noted.update(result.notes)
-            yield cards.answer(fresh, pictures_for(model, result) if result.work else ()) | {"number": number}
-    yield from (notice(f"Note: {note}") for note in model.take_notes() if note not in noted)
-    yield from _graph(model)
-
-
-def _graph(model: PageModel) -> Iterator[Message]:
-    parents = model.workspace.model.parents
-    if any(parents.values()) and len(parents) <= _MOST_NODES:
-        with suppress(SymprobError):
-            yield {"kind": "graph", "html": figures([Picture("graph", "Dependency graph", graph_svg(model))])}
-
-
-def _solution(model: PageModel, cards: Cards) -> Iterator[Message]:
-    for result in model.stream(cards.source):
-        if isinstance(result, Failure):
-            yield cards.error(result.error, is_fatal=False)
-            return
-        if isinstance(result, Answer):
-            yield {"kind": "solution", "html": solution_html(result)}
-            yield {"kind": "pictures", "html": figures(pictures_for(model, result))}
-            return
-
-
-def _latex(model: PageModel, cards: Cards) -> Iterator[Message]:
-    writer = LatexWriter()
-    yield {"kind": "latex", "text": writer.opening}
-    for result in model.stream(cards.source):
-        yield {"kind": "latex", "text": writer.answer(result)} if isinstance(result, Answer) else {"kind": "left-out"}
-    yield {"kind": "latex", "text": writer.closing}

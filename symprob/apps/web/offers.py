@@ -24,7 +24,8 @@ _MOST_FEATURES = 6  # in the sample question
 _SHORT_MESSAGE = 2  # words in a typical cell, for text that is all there is to go by
 
 
-def _described(name: str) -> Message:
+def offer_for(name: str) -> Message:
+    """The message that offers lines for a file in the current folder. A table has some for each possible class."""
     if is_network(Path(name)) or name.lower().endswith(".prob"):
         return {"kind": "model", "text": to_text(ast.Load(name))}
     offers = _Offers(_opened(Path(name)), name)
@@ -42,7 +43,7 @@ def _opened(path: Path) -> DataTable:
 
 
 class _Offers:
-    """Every row is counted, since `naive_bayes` judges a column by all of it."""
+    """The lines that would read a table. Every row is counted, since `naive_bayes` judges a column by all of it."""
 
     def __init__(self, table: DataTable, file: str) -> None:
         self._file = _quoted(file)

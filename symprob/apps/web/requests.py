@@ -7,13 +7,12 @@ import re
 import shutil
 import tempfile
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-Message = dict[str, Any]  # what a job tells the page, as JSON
+Message = dict[str, object]  # what a job tells the page, as JSON
 
 _KINDS = ("answers", "solution", "latex", "describe")
 _MOST_FILES = 50
@@ -21,13 +20,9 @@ _LONGEST_NAME = 200  # bytes
 _NOT_A_PLAIN_NAME = re.compile(r"[/\\:]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$) *(\.|$)", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-
 MOST_BYTES = 50_000_000  # in one file
 _MOST_HELD = 500_000_000
 _SMALLEST_CHARGE = 100_000  # so that empty files cannot pile up either
-
-
-# § What the page may ask for, checked before any work is done.
 
 
 class Refused(Exception):
@@ -49,6 +44,7 @@ class Job:
 
 
 def job_in(kind: str, body: bytes) -> Job:
+    """The job that a request's body asks for. Raises `Refused` if it is malformed."""
     if kind not in _KINDS:
         raise Refused(404, "there is no such page")
     try:
@@ -68,7 +64,7 @@ def job_in(kind: str, body: bytes) -> Job:
     return Job(kind, _SURROGATE.sub("\ufffd", text), named, frozenset(opened))
 
 
-def _all(items: Any, kind: type) -> bool:
+def _all(items: Iterable[object], kind: type) -> bool:
     return all(type(item) is kind for item in items)
 
 
@@ -80,17 +76,18 @@ def _plain_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-# § Copies of the dropped files, in a private folder that lasts as long as the server.
-
-
 class Store:
-    """Files go by the digest of their content. The oldest make room, since the page can send a file again."""
+    """Copies of the dropped files, in a private folder that lasts as long as the server.
+
+    Files go by the digest of their content. The oldest make room, since the page can send a file again.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._sizes: dict[str, int] = {}
 
     def add(self, data: bytes) -> str:
+        """Keeps the file, and returns its digest."""
         digest = hashlib.sha256(data).hexdigest()
         if digest not in self._sizes:
             with _on_disk():

@@ -1,4 +1,4 @@
-"""The server's routes: the page, a place to put dropped files, and jobs whose messages stream back."""
+"""The server, on loopback only: the page, a place to put dropped files, and jobs whose messages stream back."""
 
 import asyncio
 import json
@@ -49,10 +49,9 @@ LOOPBACK = "127.0.0.1"
 _LONGEST_FAREWELL = 5  # seconds
 
 
-# § Keeps other sites out. Any page in the browser can send a request to loopback, or point its own name at it.
+class _Guard:
+    """Keeps other sites out. Any page in the browser can send a request to loopback, or point its own name at it."""
 
-
-class Guard:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -77,7 +76,7 @@ def _is_ours(method: str, headers: Headers) -> bool:
     return method in ("GET", "HEAD") or headers.get("sec-fetch-site", "same-origin") == "same-origin"
 
 
-def application(scheduler: Scheduler, most_text_bytes: int) -> Starlette:
+def _application(scheduler: Scheduler, most_text_bytes: int) -> Starlette:
     static = {
         each.name: each.read_bytes() for each in (files("symprob.apps.web") / "static").iterdir() if each.is_file()
     }
@@ -112,7 +111,7 @@ def application(scheduler: Scheduler, most_text_bytes: int) -> Starlette:
         Route("/jobs/{kind}", work, methods=["POST"]),
     ]
     handlers = {Refused: _refusal, ClientDisconnect: _refusal}
-    return Starlette(routes=routes, middleware=[Middleware(Guard)], exception_handlers=handlers, lifespan=lifespan)
+    return Starlette(routes=routes, middleware=[Middleware(_Guard)], exception_handlers=handlers, lifespan=lifespan)
 
 
 async def _refusal(_: Request, error: Exception) -> Response:
@@ -150,18 +149,15 @@ class _Messages(Response):
                 leaving.cancel()
 
 
-# § Listens on loopback, and nowhere else.
-
-
 def listen(port: int) -> socket.socket:
-    """Port 0 is any that is free."""
+    """A socket on loopback. Port 0 is any that is free."""
     listener = socket.create_server((LOOPBACK, port))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a short line would wait for the next
     return listener
 
 
 def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], None]) -> None:
-    """Until Ctrl-C."""
+    """Serves until Ctrl-C, and calls `on_ready` once requests are taken."""
     os.environ["PYTHONSAFEPATH"] = "1"  # or workers would import a `random.py` that lies in the current folder
     _leave_tidily()
     scheduler = Scheduler(settings)
@@ -177,7 +173,7 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], No
             await super().shutdown(sockets)
 
     config = uvicorn.Config(
-        application(scheduler, settings.limits.max_file_bytes),
+        _application(scheduler, settings.limits.max_file_bytes),
         loop="asyncio",
         http="h11",
         ws="none",

@@ -11,8 +11,8 @@ from symprob.render.screen import visible
 
 Point = tuple[float, float]
 
-FONT = 13
-MARGIN = 12
+_FONT = 13
+_MARGIN = 12
 INK = "currentColor"
 BLUE, ORANGE = "#3b82f6", "#d97706"  # these stand out from white and from black
 
@@ -26,6 +26,8 @@ _STYLE = (
 
 
 class Canvas:
+    """A picture being drawn. An attribute is given by its name with `_` for `-`, and a `tip` shows on hovering."""
+
     def __init__(self) -> None:
         self._parts: list[str] = []
 
@@ -33,19 +35,19 @@ class Canvas:
         self._parts.append(_element(tag, _element("title", _safe(tip)) if tip else "", **attributes))
 
     def text(self, x: float, y: float, text: str, anchor: str = "start", tip: str = "", **more: str | float) -> None:
-        """`y` is the middle of the line."""
+        """Writes a line of text whose middle is at the height `y`."""
         inside = _safe(text) + (_element("title", _safe(tip)) if tip and tip != text else "")
-        self._parts.append(_element("text", inside, x=x, y=y + FONT * 0.35, text_anchor=anchor, fill=INK, **more))
+        self._parts.append(_element("text", inside, x=x, y=y + _FONT * 0.35, text_anchor=anchor, fill=INK, **more))
 
     def line(self, points: Sequence[Point], stroke: str = INK, **more: str | float) -> None:
-        self.add("polyline", "", points=listed(points), fill="none", stroke=stroke, **more)
+        self.add("polyline", "", points=points_text(points), fill="none", stroke=stroke, **more)
 
     def svg(self, width: float, height: float, title: str) -> str:
         """What was drawn from (0, 0) to this corner, with a margin."""
-        across, down = round(width) + 2 * MARGIN, round(height) + 2 * MARGIN
+        across, down = round(width) + 2 * _MARGIN, round(height) + 2 * _MARGIN
         inside = "\n".join([_element("title", _safe(title)), _STYLE, *self._parts, ""])
-        frame = {"viewBox": f"{-MARGIN} {-MARGIN} {across} {down}", "width": str(across), "height": str(down)}
-        font = {"font_family": "system-ui, sans-serif", "font_size": str(FONT)}
+        frame = {"viewBox": f"{-_MARGIN} {-_MARGIN} {across} {down}", "width": str(across), "height": str(down)}
+        font = {"font_family": "system-ui, sans-serif", "font_size": str(_FONT)}
         return _element("svg", inside, xmlns="http://www.w3.org/2000/svg", role="img", **frame, **font) + "\n"
 
 
@@ -66,13 +68,14 @@ def _short(number: float) -> str:
     return f"{number:.2f}".rstrip("0").rstrip(".")
 
 
-def listed(points: Sequence[Point]) -> str:
+def points_text(points: Sequence[Point]) -> str:
+    """The points as SVG lists them: `1,2 3.5,4`."""
     return " ".join(f"{_short(x)},{_short(y)}" for x, y in points)
 
 
 def measure(text: str) -> float:
-    """A generous width, since the reader's font is not known."""
-    return FONT * sum(map(_ems, visible(text)))
+    """The text's width in pixels, on the generous side, since the reader's font is not known."""
+    return _FONT * sum(map(_ems, visible(text)))
 
 
 def _ems(char: str) -> float:
@@ -86,7 +89,7 @@ def _ems(char: str) -> float:
 
 
 def clipped(text: str, most: int = _LONGEST_NAME) -> str:
-    """Long names often differ only at the end, so the middle goes."""
+    """The text in `most` characters. Long names often differ only at the end, so the middle goes."""
     return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-(most // 3 - 1) :]}"
 
 

@@ -29,11 +29,8 @@ _TREE_TOP = 40
 _LONGEST_LABEL = 400  # in pixels
 
 
-# § Bars for a table of probabilities.
-
-
 def bars_svg(table: Table, query: Query) -> str | None:
-    """The longest bar fills the width, and each has its number. None unless every row has a number."""
+    """Bars for a table of probabilities, the longest filling the width. None unless every row has a number."""
     if not isinstance(query, Prob) or not 2 <= len(table.rows) <= _MOST_ROWS:
         return None
     numbers = [row.exact for row in table.rows if row.exact is not None]
@@ -58,12 +55,9 @@ def bars_svg(table: Table, query: Query) -> str | None:
     return canvas.svg(right, bottom, f"Bars for {table.query}")
 
 
-# § A curve for an answer in one parameter.
-
-
 @dataclass(frozen=True)
 class Trace:
-    """`ends` are the ends of ranges, each with whether it is included. `is_cut` if the values go on further."""
+    """A curve's unbroken runs. `ends` are those of ranges, each with whether it is included. `is_cut` if it goes on."""
 
     runs: list[list[Point]]
     ends: list[tuple[Point, bool]]
@@ -93,6 +87,7 @@ def _axis(values: Sequence[float]) -> _Axis | None:
 
 
 def curve_svg(trace: Trace, parameter: str, question: str) -> str | None:
+    """An answer against its one parameter. None if the curve is flat, or has no points."""
     points = [point for run in trace.runs for point in run]
     if not points or not (across := _axis([x for x, _ in points])) or not (up := _axis([y for _, y in points])):
         return None
@@ -111,7 +106,9 @@ def curve_svg(trace: Trace, parameter: str, question: str) -> str | None:
         canvas.line([(left, y), (left + width, y)], opacity=0.15 if tick else 0.6)
         canvas.text(left - 8, y, words, "end")
     _draw_trace(canvas, [list(map(on_page, run)) for run in trace.runs], [(on_page(at), its) for at, its in trace.ends])
-    heading, caption = clipped(question, 56), clipped(parameter) + " (its values go on past the picture)" * trace.is_cut
+    heading, caption = clipped(question, 56), clipped(parameter)
+    if trace.is_cut:
+        caption += " (its values go on past the picture)"
     canvas.text(left, 6, heading)
     canvas.text(left + width / 2, bottom + 34, caption, "middle")
     right = left + max(width + measure(across.labels[-1]) / 2, measure(heading))
@@ -138,12 +135,9 @@ def _short_of(ring: Point, run: list[Point]) -> list[Point]:
     return [(x + (outside[0][0] - x) * share, y + (outside[0][1] - y) * share), *outside]
 
 
-# § A probability tree: stages from left to right, and each path's probability at its end.
-
-
 @dataclass(frozen=True)
 class Branch:
-    """`chance` is given the branches before it, and `joint` is of the whole path."""
+    """A branch of a tree. `chance` is given the branches before it, and `joint` is of the whole path."""
 
     name: str
     chance: Exact
@@ -154,7 +148,7 @@ class Branch:
 
 
 def tree_svg(roots: Sequence[Branch], stages: Sequence[str], query: Prob) -> str | None:
-    """None if a formula is too long to stand on a branch."""
+    """Stages from left to right, with each path's probability at its end. None if a formula is too long to fit."""
     levels = list(_levels(roots))
     labels = [number_label(branch.chance) for level in levels for branch in level]
     if max(map(measure, labels + [number_label(leaf.joint) for leaf in levels[-1]])) > _LONGEST_LABEL:

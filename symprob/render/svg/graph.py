@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from symprob.render.screen import visible
-from symprob.render.svg.canvas import BLUE, INK, ORANGE, Canvas, Point, clipped, listed, measure
+from symprob.render.svg.canvas import BLUE, INK, ORANGE, Canvas, Point, clipped, measure, points_text
 from symprob.render.svg.graph_layout import NODE_HEIGHT, Layers, Placed, layered, placed
 
-Look = dict[str, str | float]
+_Look = dict[str, str | float]
 
 _PADDING = 9
 _ARROW = 8
 _KEY = 30
-_PLAIN: Look = {"fill": INK, "fill_opacity": 0.04, "stroke": INK, "stroke_opacity": 0.6}
-_ASKED: Look = {"fill": BLUE, "fill_opacity": 0.12, "stroke": BLUE, "stroke_width": 2.5}
-_GIVEN: Look = {"fill": INK, "fill_opacity": 0.28, "stroke": INK, "stroke_width": 1.5}
+_PLAIN: _Look = {"fill": INK, "fill_opacity": 0.04, "stroke": INK, "stroke_opacity": 0.6}
+_ASKED: _Look = {"fill": BLUE, "fill_opacity": 0.12, "stroke": BLUE, "stroke_width": 2.5}
+_GIVEN: _Look = {"fill": INK, "fill_opacity": 0.28, "stroke": INK, "stroke_width": 1.5}
 
 
 Parents = dict[str, list[str]]
@@ -24,6 +24,8 @@ Parents = dict[str, list[str]]
 
 @dataclass(frozen=True)
 class Diagram:
+    """A graph, and the nodes to mark on it."""
+
     parents: Parents
     asked: frozenset[str] = frozenset()
     given: frozenset[str] = frozenset()
@@ -49,7 +51,7 @@ def network_svg(diagram: Diagram, title: str) -> str:
         canvas.add("rect", "", x=x - width / 2, y=y - NODE_HEIGHT / 2, width=width, height=NODE_HEIGHT, rx=8, **look)
         canvas.text(x, y, clipped(name), "middle", tip=name)
     key = _draw_key(canvas, diagram, page.height + _KEY - 6)
-    return canvas.svg(max(page.width, key), page.height + _KEY * bool(key), title)
+    return canvas.svg(max(page.width, key), page.height + (_KEY if key else 0), title)
 
 
 def _edges(layers: Layers, page: Placed, widths: Sequence[float]) -> Iterator[tuple[list[int], list[Point]]]:
@@ -65,7 +67,8 @@ def _edges(layers: Layers, page: Placed, widths: Sequence[float]) -> Iterator[tu
             points = []
             for slot in route:
                 across, along = centres[slot]
-                across += (at - (len(routes) - 1) / 2) * apart * (slot == child)
+                if slot == child:
+                    across += (at - (len(routes) - 1) / 2) * apart
                 points += [(across, along - page.reach[slot]), (across, along + page.reach[slot])]
             start, end = ((widths[slot] if page.sideways else NODE_HEIGHT) / 2 for slot in (route[0], child))
             points[0] = points[0][0], centres[route[0]][1] + start
@@ -77,7 +80,7 @@ def _draw_edge(canvas: Canvas, points: list[Point], sideways: bool, is_open: boo
     """Straight through each layer and curved between them, so that it meets no node on the way."""
 
     def spelled(*some: Point) -> str:
-        return listed([(along, across) if sideways else (across, along) for across, along in some])
+        return points_text([(along, across) if sideways else (across, along) for across, along in some])
 
     *way, entry, tip = points
     is_flush = math.isclose(entry[1], tip[1], abs_tol=_ARROW)
@@ -95,7 +98,7 @@ def _draw_edge(canvas: Canvas, points: list[Point], sideways: bool, is_open: boo
 
 
 def _draw_key(canvas: Canvas, diagram: Diagram, y: float) -> float:
-    """Returns its width."""
+    """Draws what the marks mean, and returns its width."""
     x = 0.0
     entries = ("asked", diagram.asked, _ASKED), ("given", diagram.given, _GIVEN), ("open path", diagram.path, None)
     for words, _, look in (entry for entry in entries if entry[1]):
@@ -109,7 +112,7 @@ def _draw_key(canvas: Canvas, diagram: Diagram, y: float) -> float:
 
 
 def network_dot(diagram: Diagram) -> str:
-    """Nodes are numbered, since DOT cannot spell every name as an identifier."""
+    """The diagram for Graphviz. Nodes are numbered, since DOT cannot spell every name as an identifier."""
     number, on_path = {name: at for at, name in enumerate(diagram.parents)}, diagram.path_edges
     lines = ["digraph {", "  node [shape=box, style=rounded];"]
     for name, at in number.items():

@@ -1,4 +1,7 @@
-"""Gives each node and bend of an acyclic graph its place: in layers, with few crossings (Sugiyama's method)."""
+"""Gives each node and bend of an acyclic graph its place: in layers, with few crossings (Sugiyama's method).
+
+`layered` finds the layers and their order, and `placed` the coordinates. The work is bounded by counts, not by a clock.
+"""
 
 import random
 from bisect import bisect_right, insort
@@ -23,9 +26,6 @@ _PLACING_WORK = 100_000
 _MOST_PASSES = 40
 
 
-# § Sorts an acyclic graph into layers, in an order with few crossings. The work is bounded by counts, not by a clock.
-
-
 @dataclass
 class Layers:
     """Slots are numbered, the nodes first. Each of the others is a bend, where a long edge passes through a layer."""
@@ -38,6 +38,7 @@ class Layers:
 
 
 def layered(parents: Mapping[str, Sequence[str]]) -> Layers:
+    """Sorts the graph into layers, each in an order with few crossings."""
     names = list(parents)
     number = {name: at for at, name in enumerate(names)}
     inward = [[number[parent] for parent in parents[name]] for name in names]
@@ -126,6 +127,7 @@ def _swap_neighbours(rows: list[list[int]], layers: Layers) -> None:
 
 
 def crossings(rows: list[list[int]], below: list[list[int]]) -> int:
+    """How many pairs of links between neighbouring rows cross."""
     count = 0
     for upper, lower in pairwise(rows):
         place = {slot: at for at, slot in enumerate(lower)}
@@ -136,12 +138,9 @@ def crossings(rows: list[list[int]], below: list[list[int]]) -> int:
     return count
 
 
-# § Gives each slot of a layered graph its place on the page.
-
-
 @dataclass(frozen=True)
 class Placed:
-    """`reach` is how far each slot's layer extends on either side of its centre, along the flow."""
+    """Each slot's centre on the page. `reach` is how far its layer extends on either side, along the flow."""
 
     centres: list[Point]
     reach: list[float]
@@ -151,6 +150,7 @@ class Placed:
 
 
 def placed(layers: Layers, widths: Sequence[float]) -> Placed:
+    """Places the slots for nodes of these widths: top to bottom, or left to right if that fits a page better."""
     upright = _placed(layers, widths, sideways=False)
     if upright.width <= _PAGE:
         return upright

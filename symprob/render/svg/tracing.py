@@ -22,7 +22,10 @@ _LARGEST = 1e100
 
 
 def allowed_values(knowledge: CompiledModel, query: Term, name: str) -> list[Interval]:
-    """`p + q - q` is p wherever q is defined."""
+    """The values of the parameter `name` that the facts allow and at which the query q is defined.
+
+    They are the range of `name + q - q`.
+    """
     inner = _polynomial_core(query)
     term = op("+", Param(name), minus(inner, inner))
     return Problem(knowledge, [term]).range_of(term)
@@ -53,6 +56,7 @@ def _is_positive(term: Term) -> bool:
 
 @with_sympy_lock
 def traced(formula: Exact, parts: Sequence[Interval]) -> Trace:
+    """The formula's curve over the parts. A part with no end is followed for a stretch."""
     ends = [end.value for part in parts for end in (part.low, part.high) if end.value is not None]
     first, last = (to_sympy(end) for end in ((ends[0], ends[-1]) if ends else (0, 0)))
     reach = max(last - first, abs(first), abs(last), _WINDOW)

@@ -140,5 +140,5 @@ def test_one_question_imports_nothing_slow():
 
 def test_the_help_does_not_import_the_engine():
     imported = _imported("run", "--help")
-    assert "symprob.apps.cli.run_command" in imported
+    assert "symprob.apps.cli.arguments" in imported
     assert not imported & {"symprob.api", "lark", "numpy"}

@@ -6,7 +6,7 @@ import pytest
 
 import symprob
 from symprob.apps.repl.conversation import Conversation, save
-from symprob.apps.repl.overview import as_text
+from symprob.apps.repl.overview import overview_text
 from symprob.source import Source
 
 
@@ -87,7 +87,7 @@ def test_saving_never_replaces_a_file_that_was_loaded(tmp_path, monkeypatch):
 
 def test_the_summary():
     conversation, _ = told("D ~ uniform(1..20); let S = D + 1; A -> B", "for i in 1..2: P(X[i]) = p")
-    assert as_text(conversation.model.workspace.model).split("\n") == [
+    assert overview_text(conversation.model.workspace.model).split("\n") == [
         "name  values                      parents",
         "D     1, 2, 3, …, 20 (20 in all)",
         "S     = D + 1",

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from casebook import results_of
-from symprob.apps.web.offers import _described
+from symprob.apps.web.offers import offer_for
 
 
 def rows(template, count=12):
@@ -39,7 +39,7 @@ def rows(template, count=12):
 def test_the_offered_lines(tmp_path, monkeypatch, table, statement):
     monkeypatch.chdir(tmp_path)
     Path("t").write_text(table)
-    uses = _described("t")
+    uses = offer_for("t")
     assert f"{statement}\n" in re.sub("(,| with) smoothing = 1$", "", uses["targets"][-1]["text"], flags=re.MULTILINE)
     for target in uses["targets"]:
         assert [result["kind"] for result in results_of(target["text"])] == ["table"]

@@ -7,7 +7,7 @@ import pytest
 
 import symprob
 from symprob.render.html import answer_html, solution_html
-from symprob.render.mathml import Unknown, mathml
+from symprob.render.mathml import UnknownLatex, mathml
 
 EXAMPLES = sorted((Path(__file__).parents[3] / "examples").glob("*.prob"))
 SHAPES = {"mfrac": "<{} over {}>", "msup": "<{} to {}>", "msub": "<{} sub {}>", "munder": "<{} under {}>"}
@@ -47,7 +47,7 @@ def test_the_mathematics_says_what_the_text_does(text, shown):
 
 @pytest.mark.parametrize("latex", [r"\href{a}{b}", r"\frac{1}", "(a", "a)", "a^2", "&"])
 def test_other_latex_is_never_guessed_at(latex):
-    with pytest.raises(Unknown):
+    with pytest.raises(UnknownLatex):
         mathml(latex)
 
 
