@@ -31,6 +31,13 @@ class Model:
         if text:
             self.run(text)
 
+    @classmethod
+    def with_runner(cls, runner: Runner) -> "Model":
+        """For our own page, which confines the files that are read. It is no part of the stable interface."""
+        model = cls()
+        model._runner = runner
+        return model
+
     def run(self, text: str) -> list[Answer]:
         """Run the statements, and return an answer for each question. The first error is raised."""
         with self._lock:

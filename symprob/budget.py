@@ -290,7 +290,11 @@ def alarm(seconds: float) -> Iterator[None]:
         yield
         return
 
+    is_set = True
+
     def ring(_signal: int, frame: FrameType | None) -> None:
+        if not is_set:  # it came as the timer was being cleared; a snooze now would end the process
+            return
         # Raised between a `with` and its generator, it would skip the generator's handlers.
         if frame and frame.f_globals.get("__name__") in ("contextlib", __name__):
             signal.setitimer(signal.ITIMER_REAL, _SNOOZE)
@@ -302,5 +306,6 @@ def alarm(seconds: float) -> Iterator[None]:
     try:
         yield
     finally:
+        is_set = False
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)

@@ -92,6 +92,8 @@ def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tupl
 
 
 class Runner:
+    """Runs statements in a workspace of its own. A subclass may override `execute`, `ask` and `locate`."""
+
     def __init__(self, its_limits: Limits) -> None:
         self.workspace = Workspace()
         self.limits = its_limits
@@ -115,7 +117,7 @@ class Runner:
         """`goes_on` says whether a failed question is a result, or raises as any other failure does."""
         for statement in iter(partial(self._next, self._parsed(source)), None):
             with self._all_or_nothing():
-                for result in self._run(statement, {}, asks=True):
+                for result in self.execute(statement, {}, asks=True):
                     if isinstance(result, Failure) and not goes_on:
                         raise result.error
                     yield result
@@ -177,12 +179,13 @@ class Runner:
         with self._work(None):
             return next(statements, None)
 
-    def _run(self, statement: ast.Statement, bound: Bound, asks: bool) -> Iterator[Result]:
+    def execute(self, statement: ast.Statement, bound: Bound, asks: bool) -> Iterator[Result]:
+        """Runs one statement. Unless it `asks`, as in a loaded file, a question is passed over."""
         match statement:
             case ast.Question() | ast.Check() if not asks:
                 self.notes.append("the questions in a loaded file are not asked")
             case ast.Question() | ast.Check():
-                yield self._ask(statement, bound)
+                yield self.ask(statement, bound)
             case ast.Data():
                 self._read_data(statement, bound)
             case ast.Loop(index, values, body):
@@ -196,9 +199,9 @@ class Runner:
                     limits.require("max_values", self._turns, "this loop")
                 for turn in turns:
                     for inner in body:
-                        yield from self._run(inner, {**bound, index.text: turn}, asks)
+                        yield from self.execute(inner, {**bound, index.text: turn}, asks)
             case ast.Load(path):
-                self._load(self._locate(path, statement.span), statement.span)
+                self._load(self.locate(path, statement.span), statement.span)
             case _:
                 with self._work(statement.span):
                     self.notes += self.workspace.state(statement, bound)
@@ -211,7 +214,8 @@ class Runner:
                 inner_turns = len(bindings(self.workspace.scope(bound, may_create=False), inner.values))
                 self._count_turns(turns * inner_turns, inner.body, bound)
 
-    def _ask(self, question: ast.Question | ast.Check, bound: Bound) -> Result:
+    def ask(self, question: ast.Question | ast.Check, bound: Bound) -> Result:
+        """The answer, or a `Failure` if the run can go on without it."""
         self._check_facts(question.span)
         settings = parameters_set(self.workspace.model, bound)
         try:
@@ -238,10 +242,10 @@ class Runner:
         from symprob.resolve.data import read_data
 
         with self._work(statement.span):
-            read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames, self._locate)
+            read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames, self.locate)
         self.notes += scope.notes
 
-    def _locate(self, name: str, span: Span) -> Path:
+    def locate(self, name: str, span: Span) -> Path:
         """Every file that a statement names is found here, so that the web page can confine them."""
         return (span.source.folder or Path()) / name
 
@@ -261,7 +265,7 @@ class Runner:
         self._loading.append(path.resolve())
         try:
             while statement := self._next(statements):
-                list(self._run(statement, {}, asks=False))
+                list(self.execute(statement, {}, asks=False))
         finally:
             self._loading.pop()
 

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from symprob import limits
 from symprob.apps.cli.arguments import Parser, positive_amount, positive_integer
 
-SUMMARY = "learn naive Bayes from a table, and classify the rows of another"
-
 _DESCRIPTION = "Learn naive Bayes from TRAIN, a CSV, TSV, ARFF, Parquet or xlsx file, and classify rows exactly."
 _EPILOG = """\
 examples:

@@ -1,4 +1,4 @@
-"""`symprob serve`: its flags. The server is imported later, so that other commands do not pay for it."""
+"""`symprob serve`: finds a port, serves the page on it, and opens the browser."""
 
 import argparse
 import sys
@@ -11,15 +11,13 @@ from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 if TYPE_CHECKING:
     from socket import socket
 
-SUMMARY = "open a page in the browser that answers as you type"
-
 _USUAL_PORT = 8642
 _DESCRIPTION = "Serve the web page to this computer only, until Ctrl-C."
 
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_args(arguments)
-    from symprob.apps.web.pool import Settings
+    from symprob.apps.web.scheduler import Settings
     from symprob.apps.web.server import LOOPBACK, serve
 
     try:

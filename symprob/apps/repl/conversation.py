@@ -1,8 +1,7 @@
-"""A model that is told one entry at a time. An entry is kept whole or not at all, and can be taken back."""
+"""A model that is told one entry at a time, as at the prompt or in a notebook, and saving it as a `.prob` file."""
 
 import os
-import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +9,6 @@ from symprob import limits
 from symprob.api import Model
 from symprob.errors import FileError, InconsistentError
 from symprob.io.files import naming, whole_file
-from symprob.model.facts import FactBase
-from symprob.model.terms import Let, RandomVar
-from symprob.model.unparse import text_of
-from symprob.model.variables import MESSAGE_MARK, Kind, Variable, label
-from symprob.render.screen import in_columns, visible
 from symprob.results import Failure, Result
 from symprob.source import Source, Span
 from symprob.syntax import ast
@@ -22,24 +16,20 @@ from symprob.syntax.lexer import tokens
 from symprob.syntax.parser import parse
 from symprob.syntax.tokens import Token
 
-HEADINGS = ("name", "values", "parents")
-_LOOP = re.compile(r"\bfor\s.*:", re.IGNORECASE)
-_MOST_LINES = 200
-_MOST_LISTED = 8
-_LONGEST_LINE = 200
-
 
 @dataclass(frozen=True)
 class Exchange:
-    """`text` lacks the questions that failed, and `facts` lacks all of them, except those inside a loop."""
+    """An entry that was kept. `text` lacks the questions that failed, and `facts` lacks all that are outside loops."""
 
     text: str
     facts: str
-    mark: int  # the journal's, before it
+    mark: int  # the journal's, before the entry
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of an entry."""
+
     is_kept: bool
     took_back: bool  # it failed, and the statements before the error went with it
     notes: tuple[str, ...] = ()
@@ -47,12 +37,14 @@ class Outcome:
 
 
 class Conversation:
+    """A model with the entries that made it. An entry is kept whole or not at all, and can be taken back."""
+
     def __init__(self, bounds: limits.Limits | None = None) -> None:
         self.model = Model(limits=bounds)
         self.entries: list[Exchange] = []
 
     def enter(self, source: Source, show: Callable[[Result], object]) -> Outcome:
-        """`show` gets each result while the model is still as its question saw it."""
+        """Runs an entry. `show` gets each result while the model is still as its question saw it."""
         count, mark = len(self.entries), self._mark()
         try:
             failures = self._run(source, show)
@@ -98,6 +90,7 @@ class Conversation:
         return self.model.workspace.model.journal.mark()
 
     def roll_back(self, mark: int) -> None:
+        """Puts the model back as it was at `mark`. The prompt holds Ctrl-C off any function of this name."""
         self.model.workspace.roll_back(mark)
         self.model.take_notes()
 
@@ -118,10 +111,8 @@ def _without(source: Source, spans: Collection[Span]) -> str:
     return "".join([*kept, source.text[start:]]).strip("; \t\n")
 
 
-# § A conversation as a `.prob` file that runs to the same answers.
-
-
 def save(conversation: Conversation, path: Path, replace: bool) -> None:
+    """Writes a `.prob` file that runs to the same answers."""
     require_unread(conversation, path)
     with limits.applied(conversation.model.limits):
         text = _joined([_moved(entry.text, path.parent) for entry in conversation.entries])
@@ -130,7 +121,7 @@ def save(conversation: Conversation, path: Path, replace: bool) -> None:
 
 
 def require_unread(conversation: Conversation, path: Path) -> None:
-    """Saved over a file that it loads, the text would load itself, and that file's facts would be gone."""
+    """Refuses a file that the conversation reads. Saved there, the text would load itself, and that file be lost."""
     if not os.path.exists(path):
         return
     stated = conversation.model.workspace.model
@@ -143,6 +134,7 @@ def require_unread(conversation: Conversation, path: Path) -> None:
 
 
 def quoted(name: str) -> str:
+    """The name as a string of the language."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
@@ -156,7 +148,7 @@ def _file_names(source: Source) -> Iterator[Token]:
 
 
 def _moved(text: str, folder: Path) -> str:
-    """A name was relative to the working folder, and in a file it is relative to that file."""
+    """The text with its file names, which are relative to the working folder, made relative to `folder`."""
     if os.path.realpath(folder) == os.path.realpath(os.curdir):
         return text
     for name in sorted(_file_names(Source(text)), key=lambda token: -token.span.start):
@@ -191,63 +183,3 @@ def _words(source: Source) -> Iterator[Token]:
 
 def _ends_in_a_check(statement: ast.Statement) -> bool:
     return _ends_in_a_check(statement.body[-1]) if isinstance(statement, ast.Loop) else isinstance(statement, ast.Check)
-
-
-# § What a model holds, in short: its names, and the facts as they were written.
-
-
-def name_rows(model: FactBase) -> list[tuple[str, str, str]]:
-    names = [name for name in model.names.in_order() if MESSAGE_MARK not in name]
-    rows = [(_written(name), _meaning(model, name), _parents(model, name)) for name in names[:_MOST_LINES]]
-    return rows + [(f"… and {len(names) - _MOST_LINES:,} more", "", "")] * (len(names) > _MOST_LINES)
-
-
-def fact_lines(model: FactBase) -> list[str]:
-    lines = list(dict.fromkeys(map(_fact_text, dict.fromkeys(fact.span for fact in model.facts))))
-    return lines[:_MOST_LINES] + [f"… and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
-
-
-def _fact_text(span: Span) -> str:
-    """A fact in a loop means nothing without the loop, so it is shown with its whole line."""
-    before = span.source.text[max(span.start - span.column + 1, span.start - _LONGEST_LINE) : span.start]
-    return _cut(span.source.line_text(span.line).strip() if _LOOP.search(before) else span.text)
-
-
-def _meaning(model: FactBase, name: str) -> str:
-    if name in model.variables:
-        return _values(model.variables[name])
-    quantity = model.names.quantities[name]
-    return _cut(f"= {text_of(quantity.term)}") if isinstance(quantity, Let) else "a parameter"
-
-
-def _values(variable: Variable) -> str:
-    if variable.definition is not None:
-        return _cut(f"= {text_of(variable.definition)}")
-    words = {Kind.EVENT: "an event", Kind.OPEN: "any number of values", Kind.TEXT: "text"}
-    return words.get(variable.kind) or _listed([label(value) for value in variable.support.positions])
-
-
-def _parents(model: FactBase, name: str) -> str:
-    return _listed([_written(parent) for parent in model.parents.get(name, ())])
-
-
-def _written(name: str) -> str:
-    return text_of(RandomVar(name))
-
-
-def _listed(items: Sequence[str]) -> str:
-    if len(items) > _MOST_LISTED:
-        return _cut(f"{', '.join(items[:3])}, …, {items[-1]} ({len(items):,} in all)")
-    return _cut(", ".join(items))
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + " …"
-
-
-def as_text(model: FactBase) -> str:
-    rows = [tuple(map(visible, row)) for row in name_rows(model)]
-    if not rows:
-        return "nothing is stated yet"
-    table = [HEADINGS if any(row[2] for row in rows) else (*HEADINGS[:2], ""), *rows]
-    return "\n".join([*in_columns(table, gap=2), "", *fact_lines(model)]).rstrip()

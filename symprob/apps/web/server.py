@@ -1,4 +1,4 @@
-"""The server's routes: the page, a place to put dropped files, and jobs whose messages stream back."""
+"""The server, on loopback only: the page, a place to put dropped files, and jobs whose messages stream back."""
 
 import asyncio
 import json
@@ -22,8 +22,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from symprob.apps.web.pool import Pool, Settings
+from symprob.apps.web.notation import distributions_script
 from symprob.apps.web.requests import MOST_BYTES, Job, Refused, Store, job_in
+from symprob.apps.web.scheduler import Scheduler, Settings
 from symprob.render.html import STYLE
 
 # Any port, since a tunnel may forward another to ours.
@@ -49,10 +50,9 @@ LOOPBACK = "127.0.0.1"
 _LONGEST_FAREWELL = 5  # seconds
 
 
-# § Keeps other sites out. Any page in the browser can send a request to loopback, or point its own name at it.
+class _Guard:
+    """Keeps other sites out. Any page in the browser can send a request to loopback, or point its own name at it."""
 
-
-class Guard:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -77,11 +77,12 @@ def _is_ours(method: str, headers: Headers) -> bool:
     return method in ("GET", "HEAD") or headers.get("sec-fetch-site", "same-origin") == "same-origin"
 
 
-def application(pool: Pool, most_text_bytes: int) -> Starlette:
+def _application(scheduler: Scheduler, most_text_bytes: int) -> Starlette:
     static = {
         each.name: each.read_bytes() for each in (files("symprob.apps.web") / "static").iterdir() if each.is_file()
     }
     static["answers.css"] = STYLE.encode()
+    static["distributions.js"] = distributions_script().encode()
 
     async def page(request: Request) -> Response:
         name = request.path_params.get("name", "index.html")
@@ -96,14 +97,14 @@ def application(pool: Pool, most_text_bytes: int) -> Starlette:
     async def work(request: Request) -> Response:
         fault = f"the text is past the limit of {most_text_bytes:,} bytes; --max-file-bytes raises it"
         body = await _body(request, 2 * most_text_bytes + _ROOM_FOR_JSON, fault)
-        return _Messages(pool, request.state.store, job_in(request.path_params["kind"], body))
+        return _Messages(scheduler, request.state.store, job_in(request.path_params["kind"], body))
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Store]]:
         with tempfile.TemporaryDirectory(prefix="symprob-", ignore_cleanup_errors=True) as folder:
-            pool.warm()
+            scheduler.warm()
             yield {"store": Store(Path(folder))}
-            await pool.close()
+            await scheduler.close()
 
     routes = [
         Route("/", page),
@@ -112,7 +113,7 @@ def application(pool: Pool, most_text_bytes: int) -> Starlette:
         Route("/jobs/{kind}", work, methods=["POST"]),
     ]
     handlers = {Refused: _refusal, ClientDisconnect: _refusal}
-    return Starlette(routes=routes, middleware=[Middleware(Guard)], exception_handlers=handlers, lifespan=lifespan)
+    return Starlette(routes=routes, middleware=[Middleware(_Guard)], exception_handlers=handlers, lifespan=lifespan)
 
 
 async def _refusal(_: Request, error: Exception) -> Response:
@@ -132,8 +133,8 @@ async def _body(request: Request, most: int, fault: str) -> bytes:
 class _Messages(Response):
     """A line of JSON for each result as it comes, so that a slow question hides none before it."""
 
-    def __init__(self, pool: Pool, store: Store, job: Job) -> None:
-        self._pool, self._store, self._job = pool, store, job
+    def __init__(self, scheduler: Scheduler, store: Store, job: Job) -> None:
+        self._scheduler, self._store, self._job = scheduler, store, job
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._store.laid_out(self._job.files) as folder:
@@ -141,7 +142,7 @@ class _Messages(Response):
             try:
                 headers = [(b"content-type", b"application/x-ndjson")]
                 await send({"type": "http.response.start", "status": 200, "headers": headers})
-                async with aclosing(self._pool.run(self._job, folder, leaving.done)) as messages:
+                async with aclosing(self._scheduler.run(self._job, folder, leaving.done)) as messages:
                     async for message in messages:
                         line = json.dumps(message).encode() + b"\n"
                         await send({"type": "http.response.body", "body": line, "more_body": True})
@@ -150,21 +151,18 @@ class _Messages(Response):
                 leaving.cancel()
 
 
-# § Listens on loopback, and nowhere else.
-
-
 def listen(port: int) -> socket.socket:
-    """Port 0 is any that is free."""
+    """A socket on loopback. Port 0 is any that is free."""
     listener = socket.create_server((LOOPBACK, port))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a short line would wait for the next
     return listener
 
 
 def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], None]) -> None:
-    """Until Ctrl-C."""
+    """Serves until Ctrl-C, and calls `on_ready` once requests are taken."""
     os.environ["PYTHONSAFEPATH"] = "1"  # or workers would import a `random.py` that lies in the current folder
     _leave_tidily()
-    pool = Pool(settings)
+    scheduler = Scheduler(settings)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -173,11 +171,11 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[], No
                 on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            await pool.close()  # first, or a runaway job would keep its connection and the server open
+            await scheduler.close()  # first, or a runaway job would keep its connection and the server open
             await super().shutdown(sockets)
 
     config = uvicorn.Config(
-        application(pool, settings.limits.max_file_bytes),
+        _application(scheduler, settings.limits.max_file_bytes),
         loop="asyncio",
         http="h11",
         ws="none",

@@ -175,6 +175,7 @@ def test_the_notation_card_fits_one_screen_and_parses(visit):
     page = visit(viewport={"width": 1280, "height": 680})
     page.click("#show-notation")
     assert page.evaluate("notation.scrollHeight <= notation.clientHeight")
+    expect(page.locator("#card")).to_contain_text("hypergeometric(")
     for code in page.locator("#card code").all_text_contents():
         assert list(parse(Source(code.replace("…", 'naive_bayes Y from "a.csv"'))))
     page.keyboard.press("Escape")

@@ -22,7 +22,6 @@ UNDECIDED = {
     ("facts/logs/logs-of-fixed-quantities", "2^(P(A))"),
     ("facts/logs/an-exponent-that-is-fixed-only-in-the-question", "P(A)^n"),
     ("facts/logs/an-irrational-exponent", "P(B)"),
-    ("facts/logs/an-exponent-that-is-free", "P(B)"),
     ("facts/more/functions-of-open-quantities", "1 - P(A)^n"),
 }
 NOT_VALUES = {"yes", "no", "depends", "undecided", "undefined", "table", "range", "best"}

@@ -1,5 +1,7 @@
 // The examples and the notation card.
 
+import { DISTRIBUTIONS } from "./distributions.js"; // made by notation.py
+
 export const EXAMPLES = [
   ["A poisoned drink", "Bayes' rule from three facts", `# One drink in three is poisoned.
 P(Poison) = 1/3
@@ -90,10 +92,9 @@ export const NOTATION = {
     ["A, B -> C", "edges of a network"],
   ],
   Variables: [
-    ["D, D2 ~ uniform(1..6)", "separate draws"],
+    ...DISTRIBUTIONS,
     ["W ~ {sun: 0.7, rain: 0.3}", "weights"],
     ["W | A ~ {sun: 1}", "a row of a table"],
-    ["K ~ binomial(10, 1/2)", "successes"],
     ["X[1..2] ~ draws {r: 3, b: 2}", "an urn"],
     ["let S = D + D2", "a new name"],
   ],

@@ -1,0 +1,23 @@
+"""The timer behind `--timeout`. Left running with no handler, it would end the process."""
+
+import signal
+import sys
+
+import pytest
+
+from symprob import budget
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="there is no timer")
+def test_an_alarm_that_comes_as_it_is_cleared_leaves_no_timer(monkeypatch):
+    settings = []
+
+    def set_timer(_, seconds):
+        settings.append(seconds)
+        if not seconds:  # Python runs the handler once the call has returned
+            signal.getsignal(signal.SIGALRM)(signal.SIGALRM, sys._getframe(1))
+
+    monkeypatch.setattr(signal, "setitimer", set_timer)
+    with budget.alarm(60):
+        pass
+    assert settings == [60, 0]
