@@ -179,6 +179,8 @@ class Translation(Algebra):
             case Moment("E", (operand,), given):
                 parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
                 return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
+            case Moment("SD", operands, given):  # as a power, which unlike `sqrt` a weight of 0 may excuse
+                return self.quantity(op("^", Moment("Var", operands, given), Const(Fraction(1, 2))))
         assert isinstance(term, Moment)
         return self.quantity(by_definition(term))
 
