@@ -58,7 +58,7 @@ class Model:
 
     def marginals(self, given: str = "") -> dict[str, Any]:
         """The answer to `P(X | given)` for every variable, as a table, by name. They share their work and one clock."""
-        from symprob.runner import marginals
+        from symprob.posteriors import marginals
 
         with self._lock, self._runner.workspace.for_now(), applied(self._runner.limits):
             return marginals(self._runner.workspace, given)

@@ -1,13 +1,20 @@
-"""A resolved question to its answer: a value, a range, a table, a choice or a verdict."""
+"""One question or `check` to its answer: a value, a range, a table, a choice, a verdict or marked steps.
+
+The caller holds it to the limits, and takes back what it supposes.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from symprob import budget, results
 from symprob.budget import Share, Undecided
-from symprob.errors import LimitError, ModelError
+from symprob.errors import (
+    LimitError,
+    ModelError,
+)
 from symprob.inference.engine import Engine, Found, Witness
 from symprob.inference.evaluate import Symbols
 from symprob.inference.inquiry import Inquiry
@@ -15,18 +22,86 @@ from symprob.inference.judge import Compared, Finding, sides_of
 from symprob.inference.propositions import Asserted
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.inference.unroll import require_distinct_values, symbol_values
-from symprob.maths.numbers import UndefinedValue, tidied
-from symprob.model.claims import Best, Claim, Independence, Query, Relation
+from symprob.maths.numbers import UndefinedValue, parameters, tidied
+from symprob.model.claims import Best, Claim, Independence, Query, Relation, RoundedResult
 from symprob.model.distributions import Values
 from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols
+from symprob.model.unparse import Unparsed
 from symprob.model.variables import label, not_listed
-from symprob.render.notes import independence_used
+from symprob.render.notes import independence_used, smoothing_used, zero_counts
+from symprob.resolve import statements
+from symprob.resolve.new_names import suspects
+from symprob.resolve.statements import chain
+from symprob.results import Answer, Derivation, Range, Table, Undefined, ValueAnswer, Verdict
+from symprob.syntax import ast
+from symprob.workspace import Bound, Workspace
 
 if TYPE_CHECKING:
     from symprob.inference.decision import Decision
 
+
 Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
 Suspects: TypeAlias = Callable[[], list[str]]  # notes on names that may be misspelt, in place of any other hint
+
+
+def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loops: Sequence[Claim]) -> Answer:
+    """`by_loops` are the values that loops round the question have supposed for parameters."""
+    notes: list[str] = []
+    supposed: list[ast.Statement | Claim] = list(by_loops)
+    for fact in question.suppositions:
+        notes += workspace.state(fact, bound)
+        stated = workspace.model.facts[-1].content
+        supposed.append(stated if isinstance(stated, Claim) else fact)
+    scope = workspace.scope(bound, may_create=False)
+    query = statements.query(scope, question.claim)
+    notes += scope.notes
+    notes += workspace.check_facts()
+    engine = workspace.about(query)
+    misspelt = cache(partial(suspects, workspace.model, engine.facts, query))
+    draft = answer(engine, query, notes, misspelt)
+    notes += smoothing_used(engine.facts)
+    found = draft(span=question.span, reading=Unparsed(query, tuple(supposed)), notes=tuple(notes))
+    if _is_left_open(found):
+        found = replace(found, notes=(*misspelt(), *found.notes))
+    if isinstance(found, Undefined):
+        found = replace(found, reason=found.reason + zero_counts(engine.model, query))
+    if question.explain:
+        from symprob.teaching.explain.solutions import work_for
+
+        return replace(found, work=work_for(engine, query, found))
+    return found
+
+
+def _is_left_open(found: Answer) -> bool:
+    match found:
+        case ValueAnswer(exact=exact):
+            return bool(parameters(exact))
+        case Table(rows=rows):
+            return any(row.parts for row in rows)
+        case Verdict(verdict=verdict):
+            return verdict == "depends"
+    return isinstance(found, Range)
+
+
+def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tuple[Answer, list[RoundedResult]]:
+    """The verdict on a derivation, and the rounded results that later ones may use."""
+    from symprob.teaching.check.known_values import Numbers
+    from symprob.teaching.check.reporting import check
+    from symprob.teaching.check.rounding.candidates import rounded_results
+
+    scope, written = workspace.scope(bound, may_create=True), statement.chain
+    lines = chain(scope, statement)
+    engine = workspace.about(*lines)
+    steps = tuple(check(engine, lines, written.operators, [line.span for line in written.operands]))
+    notes = tuple(scope.notes + smoothing_used(engine.facts))
+    found = Derivation(span=statement.span, reading=Unparsed(lines[0]), notes=notes, steps=steps)
+    if found.verdict == "rounded":
+        return found, rounded_results(Numbers(engine), lines, written.operators)
+    if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
+        return found, []
+    from symprob.teaching.explain.solutions import continuation
+
+    return replace(found, work=continuation(engine, lines[found.first_wrong - 1])), []
 
 
 def answer(engine: Engine, query: Query, notes: list[str], suspects: Suspects = list) -> Draft:

@@ -3,92 +3,23 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from symprob import budget, limits, results
+from symprob import limits
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
-from symprob.inference.engine import Engine
-from symprob.inference.tables import Underdetermined
 from symprob.io.files import is_network, read_source
 from symprob.limits import Limits
-from symprob.maths.numbers import UndefinedValue, parameters, ratio
-from symprob.model.claims import Claim, RoundedResult
-from symprob.model.terms import Op, Prob, RandomVar, Term, ValueSymbol, all_of, free_symbols
-from symprob.model.unparse import Unparsed, text_of
-from symprob.model.variables import MESSAGE_MARK, Kind, label
-from symprob.questions import Draft, answer
-from symprob.render.notes import independence_used, smoothing_used, zero_counts
+from symprob.model.unparse import text_of
+from symprob.questions import answer_to, verdict_on
 from symprob.resolve import declarations
-from symprob.resolve import statements as claims
-from symprob.resolve.new_names import is_on_a_suspect, suspects
-from symprob.resolve.statements import chain
+from symprob.resolve.new_names import is_on_a_suspect
 from symprob.resolve.sums import bindings, for_index, parameters_set, require_only_questions
-from symprob.results import Answer, Derivation, Failure, Range, Result, Table, Undefined, ValueAnswer, Verdict
+from symprob.results import Answer, Failure, Result
 from symprob.source import Source, Span
 from symprob.syntax import ast
 from symprob.syntax.parser import parse
 from symprob.workspace import Bound, Workspace
-
-
-def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loops: Sequence[Claim]) -> Answer:
-    """`by_loops` are the values that loops round the question have supposed for parameters."""
-    notes: list[str] = []
-    supposed: list[ast.Statement | Claim] = list(by_loops)
-    for fact in question.suppositions:
-        notes += workspace.state(fact, bound)
-        stated = workspace.model.facts[-1].content
-        supposed.append(stated if isinstance(stated, Claim) else fact)
-    scope = workspace.scope(bound, may_create=False)
-    query = claims.query(scope, question.claim)
-    notes += scope.notes
-    notes += workspace.check_facts()
-    engine = workspace.about(query)
-    misspelt = cache(partial(suspects, workspace.model, engine.facts, query))
-    draft = answer(engine, query, notes, misspelt)
-    notes += smoothing_used(engine.facts)
-    found = draft(span=question.span, reading=Unparsed(query, tuple(supposed)), notes=tuple(notes))
-    if _is_left_open(found):
-        found = replace(found, notes=(*misspelt(), *found.notes))
-    if isinstance(found, Undefined):
-        found = replace(found, reason=found.reason + zero_counts(engine.model, query))
-    if question.explain:
-        from symprob.teaching.explain.solutions import work_for
-
-        return replace(found, work=work_for(engine, query, found))
-    return found
-
-
-def _is_left_open(found: Answer) -> bool:
-    match found:
-        case ValueAnswer(exact=exact):
-            return bool(parameters(exact))
-        case Table(rows=rows):
-            return any(row.parts for row in rows)
-        case Verdict(verdict=verdict):
-            return verdict == "depends"
-    return isinstance(found, Range)
-
-
-def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tuple[Answer, list[RoundedResult]]:
-    """The verdict on a derivation, and the rounded results that later ones may use."""
-    from symprob.teaching.check.known_values import Numbers
-    from symprob.teaching.check.reporting import check
-    from symprob.teaching.check.rounding.candidates import rounded_results
-
-    scope, written = workspace.scope(bound, may_create=True), statement.chain
-    lines = chain(scope, statement)
-    engine = workspace.about(*lines)
-    steps = tuple(check(engine, lines, written.operators, [line.span for line in written.operands]))
-    notes = tuple(scope.notes + smoothing_used(engine.facts))
-    found = Derivation(span=statement.span, reading=Unparsed(lines[0]), notes=notes, steps=steps)
-    if found.verdict == "rounded":
-        return found, rounded_results(Numbers(engine), lines, written.operators)
-    if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
-        return found, []
-    from symprob.teaching.explain.solutions import continuation
-
-    return replace(found, work=continuation(engine, lines[found.first_wrong - 1])), []
 
 
 class Runner:
@@ -268,53 +199,3 @@ class Runner:
                 list(self.execute(statement, {}, asks=False))
         finally:
             self._loading.pop()
-
-
-# § The distribution of every variable, given the same evidence.
-
-
-def marginals(workspace: Workspace, evidence: str) -> dict[str, results.Answer]:
-    """What the shared pass does not reach, such as a `let` or a table with gaps, is asked as a question of its own."""
-    given, span, notes = _condition(workspace, evidence)
-    notes += workspace.check_facts()
-    questions = {
-        name: Prob(Op("=", (RandomVar(name), ValueSymbol(name, written=name))), given)
-        for name, variable in workspace.model.variables.items()
-        if MESSAGE_MARK not in name and variable.kind not in (Kind.OPEN, Kind.TEXT)
-    }
-    drafts: dict[str, Draft] = {}
-    with suppress(UndefinedValue, Underdetermined):
-        together = Prob(all_of([question.event for question in questions.values()]), given)
-        drafts = _shared(workspace.about(together), given, notes)
-    answers = {}
-    for name, question in questions.items():
-        budget.check_timeout()
-        draft = drafts.get(name) or answer(workspace.about(question), question, notes)
-        answers[name] = draft(span=span, reading=Unparsed(question), notes=tuple(dict.fromkeys(notes)))
-        notes.clear()
-    return answers
-
-
-def _condition(workspace: Workspace, evidence: str) -> tuple[Term, Span, list[str]]:
-    """The evidence is read just as it would be after the bar of a question."""
-    source = Source(f"P(1 = 1 | {evidence})" if evidence.strip() else "P(1 = 1)", name="given")
-    span, scope = Span(source, 0, len(source.text)), workspace.scope({}, may_create=False)
-    limits.require("max_file_bytes", len(source.text), "this text")
-    match list(parse(source)):
-        case [ast.Question(claim, (), False)] if isinstance(asked := claims.query(scope, claim), Prob):
-            if not free_symbols(asked):
-                return asked.given, span, scope.notes
-    raise NotationError("the evidence must be an event", span, "give each variable a value, as in `X = 1, Y = high`")
-
-
-def _shared(engine: Engine, given: Term, notes: list[str]) -> dict[str, Draft]:
-    model, evaluator = engine.model, engine.evaluator()
-    names = [name for name in engine.tables if MESSAGE_MARK not in name]
-    drafts: dict[str, Draft] = {}
-    for name, weights in evaluator.posteriors(names, evaluator.random(given, {})).items():
-        budget.check_timeout()
-        total, pairs = sum(weights), zip(model.values(name), weights, strict=True)
-        rows = tuple(results.Row((label(value),), ratio(weight, total)) for value, weight in pairs)
-        drafts[name] = partial(results.Table, variables=(name,), rows=rows)
-    notes += independence_used(engine, [list(dict.fromkeys(engine.tables[name] for name in drafts))])
-    return drafts
