@@ -2,7 +2,8 @@
 
     pip install -e '.[bench]' && python benchmarks/networks.py [--folder FOLDER] [NAME...]
 
-A query observes up to ten leaves of a sampled world, and asks for one value of one of their ancestors. The engines
+A query observes up to ten leaves of a sampled world, and asks for one value of one of their ancestors. symprob is
+asked twice: by `Model.posterior`, as the peers are, and as typed text, which includes parsing. The engines
 take turns, each pass on a newly loaded model, and each one's best pass counts. Loading is timed apart. Every answer
 of ours must be a Fraction that the peers' answers round to.
 """
@@ -38,6 +39,7 @@ from symprob.io.networks.bayes_net import NetworkNode
 from symprob.io.networks.formats import read_network
 from symprob.maths.factors.factor import Key
 from symprob.maths.factors.ordering import plan
+from symprob.model.variables import label
 
 NAMES = [
     *("asia", "cancer", "earthquake", "survey", "sachs", "child", "alarm", "insurance", "hailfinder", "hepar2"),
@@ -84,7 +86,17 @@ def question(nodes: Nodes, chance: random.Random) -> Question:
     return Question(target, states[target], {name: states[name] for name in observed})
 
 
-def with_symprob(path: Path) -> Engine:
+def with_posterior(path: Path) -> Engine:
+    model = symprob.load(path)
+
+    def ask(asked: Question) -> Any:
+        chances = model.posterior(asked.target, asked.evidence)
+        return next(chance for value, chance in chances.items() if label(value) == asked.state)
+
+    return ask
+
+
+def with_text(path: Path) -> Engine:
     model = symprob.load(path)
 
     def ask(asked: Question) -> Any:
@@ -149,12 +161,12 @@ def cells_touched(nodes: Nodes, asked: Question) -> int:
     return plan(scopes, sizes, [sizes.keys() - {asked.target}]).work
 
 
-def compare(path: Path, count: int, seed: int) -> tuple[float, float, float]:
-    """Seconds a query for symprob, for the better of pyAgrum's exact engines, and for pgmpy."""
+def compare(path: Path, count: int, seed: int) -> tuple[float, float, float, float]:
+    """Seconds a query for `posterior`, for typed text, for the better of pyAgrum's exact engines, and for pgmpy."""
     nodes = {node.name: node for node in read_network(path).nodes}
     chance = random.Random(seed)
     questions = [question(nodes, chance) for _ in range(count)]
-    loaders: list[Callable[[], Engine]] = [partial(with_symprob, path)]
+    loaders: list[Callable[[], Engine]] = [partial(with_posterior, path), partial(with_text, path)]
     loaders += [partial(with_pyagrum, nodes, each) for each in (pyagrum.LazyPropagation, pyagrum.VariableElimination)]
     if all(cells_touched(nodes, asked) <= MOST_CELLS_FOR_PGMPY for asked in questions):
         loaders.append(partial(with_pgmpy, nodes))
@@ -162,11 +174,12 @@ def compare(path: Path, count: int, seed: int) -> tuple[float, float, float]:
     for _ in passes():
         times, answers = zip(*(timed(load(), questions) for load in loaders), strict=True)
         rounds.append(times)
-        for asked, exact, *rounded in zip(questions, *answers, strict=True):
-            if not isinstance(exact, Fraction) or not all(math.isclose(exact, x, rel_tol=1e-6) for x in rounded):
+        for asked, exact, typed, *rounded in zip(questions, *answers, strict=True):
+            is_exact = isinstance(exact, Fraction) and exact == typed
+            if not is_exact or not all(math.isclose(exact, x, rel_tol=1e-6) for x in rounded):
                 sys.exit(f"{path.name}: the engines disagree on {asked}")
-    ours, lazy, eliminating, *pgmpy = map(min, zip(*rounds, strict=True))
-    return ours, min(lazy, eliminating), min(pgmpy, default=math.nan)
+    ours, as_text, lazy, eliminating, *pgmpy = map(min, zip(*rounds, strict=True))
+    return ours, as_text, min(lazy, eliminating), min(pgmpy, default=math.nan)
 
 
 def seconds_to_load(load: Callable[[str], object], path: Path) -> float:
@@ -213,18 +226,21 @@ def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     pyagrum.setNumberOfThreads(1)
-    headings = "ms a query", "/ pyAgrum", "/ pgmpy", "ms to load", "/ loadBN"
+    print(f"{'':16}{'posterior()':>24}{'':12}{'typed text':>24}")
+    headings = *("ms a query", "/ pyAgrum", "/ pgmpy") * 2, "ms to load", "/ loadBN"
     print(f"{'network':16}" + "".join(f"{heading:>12}" for heading in headings))
-    ratios = []
+    rows = []
     for name in options.names:
         path = min(options.folder.glob(f"{name}.bif*"), default=None) or sys.exit(f"no {name} in {options.folder}")
-        (loading, load_bn), (ours, agrum, pgmpy) = compare_loading(path), compare(path, options.queries, options.seed)
-        ratios.append((ours / agrum, ours / pgmpy, loading / load_bn))
-        print(row(name, ours * 1e3, ours / agrum, ours / pgmpy, loading * 1e3, loading / load_bn), flush=True)
-    to_agrum, to_pgmpy, to_load_bn = map(mean, zip(*ratios, strict=True))
-    print(row("geometric mean", math.nan, to_agrum, to_pgmpy, math.nan, to_load_bn))
+        (loading, load_bn), (*ours, agrum, pgmpy) = compare_loading(path), compare(path, options.queries, options.seed)
+        figures = [figure for each in ours for figure in (each * 1e3, each / agrum, each / pgmpy)]
+        rows.append([*figures, loading * 1e3, loading / load_bn])
+        print(row(name, *rows[-1]), flush=True)
+    means = list(map(mean, zip(*rows, strict=True)))
+    print(row("geometric mean", *means))
+    _, to_agrum, to_pgmpy, *_ = means
     if options.names == NAMES and (to_agrum > MOST_TO_PYAGRUM or to_pgmpy > MOST_TO_PGMPY):
-        sys.exit(f"the means must be at most {MOST_TO_PYAGRUM} times pyAgrum and {MOST_TO_PGMPY} times pgmpy")
+        sys.exit(f"the means for `posterior` must be at most {MOST_TO_PYAGRUM} of pyAgrum and {MOST_TO_PGMPY} of pgmpy")
 
 
 if __name__ == "__main__":

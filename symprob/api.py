@@ -1,13 +1,16 @@
 """The Python interface."""
 
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any
 
+from symprob import posteriors
 from symprob.errors import NotationError
 from symprob.limits import Limits, applied
+from symprob.model.terms import Value
 from symprob.model.variables import MESSAGE_MARK
 from symprob.results import Answer, Result
 from symprob.runner import Runner
@@ -56,18 +59,26 @@ class Model:
             raise NotationError(f"`ask` takes one question, and this text has {len(answers)}", hint=hint)
         return answers[0]
 
+    def posterior(self, target: str, evidence: Mapping[str, object] | None = None) -> dict[Value, Fraction]:
+        """The probability of each of the target's values, given a value for some other variables.
+
+        `model.posterior("Rain", {"Grass": "wet"})` is `P(Rain | Grass = wet)` with no text to parse. It raises
+        `ModelError` if the evidence is impossible, or if the facts do not give every probability as a fraction.
+        """
+        with self._lock, applied(self._runner.limits):
+            return posteriors.posterior(self._runner.workspace, target, evidence or {})
+
     def marginals(self, given: str = "") -> dict[str, Any]:
         """The answer to `P(X | given)` for every variable, as a table, by name. They share their work and one clock."""
-        from symprob.posteriors import marginals
-
         with self._lock, self._runner.workspace.for_now(), applied(self._runner.limits):
-            return marginals(self._runner.workspace, given)
+            return posteriors.marginals(self._runner.workspace, given)
 
     def stream(self, source: Source) -> Iterator[Result]:
         """Results as they come, with errors among them as `Failure`s. Nothing follows a fatal one."""
         return self._runner.stream(source)
 
     def stream_file(self, path: Path) -> Iterator[Result]:
+        """As `stream`, for a `.prob` file or a network file."""
         return self._runner.stream_file(path)
 
     def take_notes(self) -> tuple[str, ...]:

@@ -1,27 +1,80 @@
 """Posteriors for programs: of one variable given some values, or of every variable given the same evidence."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
+from numbers import Rational
 
 from symprob import budget, limits, results
-from symprob.errors import NotationError
+from symprob.errors import ModelError, NamingError, NotationError, closest
 from symprob.inference.engine import Engine
 from symprob.inference.tables import Underdetermined
+from symprob.inference.unroll import values_of_symbol
 from symprob.maths.numbers import UndefinedValue, ratio
-from symprob.model.terms import Op, Prob, RandomVar, Term, ValueSymbol, all_of, free_symbols
+from symprob.model.facts import FactBase
+from symprob.model.functions import UNDEFINED
+from symprob.model.names import canonical
+from symprob.model.terms import Const, Op, Prob, RandomVar, Term, Value, ValueSymbol, all_of, free_symbols, op
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import MESSAGE_MARK, Kind, label
+from symprob.phrases import listed, shown
 from symprob.questions import Draft, answer
 from symprob.render.notes import independence_used
 from symprob.resolve import statements
-from symprob.source import Source, Span
+from symprob.source import NOWHERE, Source, Span
 from symprob.syntax import ast
 from symprob.syntax.parser import parse
 from symprob.workspace import Workspace
 
 
+def posterior(workspace: Workspace, target: str, evidence: Mapping[str, object]) -> dict[Value, Fraction]:
+    """P(target = value | evidence) for each value. Raises `ModelError` unless the facts give each as a fraction."""
+    model = workspace.model
+    variable = RandomVar(_variable(model, target))
+    given = all_of(_observation(model, _variable(model, name), value) for name, value in evidence.items())
+    engine, values = workspace.about(Prob(variable, given)), model.values(variable.name)
+    with suppress(Underdetermined):
+        weights = engine.evaluator().joint((variable,), given).weights
+        if (total := sum(weights.values())) and isinstance(total, int) and (UNDEFINED,) not in weights:
+            attained = values_of_symbol(model, ValueSymbol(variable.name))
+            return {value: ratio(weights.get((value,), 0), total) for value in attained}
+    question = Prob(op("=", variable, ValueSymbol(variable.name)), given)
+    found = answer(engine, question, [])(span=NOWHERE, reading=Unparsed(question), notes=())
+    if isinstance(found, results.Undefined):
+        raise ModelError(f"`{found.query}` is undefined, since {found.reason}", hint="check the evidence")
+    assert isinstance(found, results.Table)
+    chances = {row.values[0]: row.exact for row in found.rows if isinstance(row.exact, Fraction)}
+    if len(chances) < len(found.rows):
+        raise ModelError(f"the facts do not give `{found.query}` as fractions", hint="`ask` shows what they do give")
+    return {value: chances[label(value)] for value in values if label(value) in chances}
+
+
+def _variable(model: FactBase, name: str) -> str:
+    """The variable with this name, in which `X_1` is `X1`."""
+    if (found := name if name in model.variables else canonical(str(name))) in model.variables:
+        return found
+    near = closest(str(name), list(model.variables))
+    raise NamingError(f"there is no variable {shown(str(name))}", hint=f"did you mean `{near[0]}`?" if near else "")
+
+
+def _observation(model: FactBase, name: str, value: object) -> Term:
+    """The event that the variable has a value, which is given as itself or as its text."""
+    values, written = model.values(name), str(value)
+    for each in values:
+        if label(each) == written or (isinstance(each, bool) and str(each) == written):
+            return op("=", RandomVar(name), Const(each))
+    if isinstance(value, Rational) and not isinstance(value, bool) and value in values:
+        return op("=", RandomVar(name), Const(values[values.index(value)]))
+    hint = f"its values are {listed([label(each) for each in values])}"
+    raise ModelError(f"{shown(written)} is not a value of `{name}`", hint=hint)
+
+
 def marginals(workspace: Workspace, evidence: str) -> dict[str, results.Answer]:
-    """What the shared pass does not reach, such as a `let` or a table with gaps, is asked as a question of its own."""
+    """The table of every variable given the evidence, by name.
+
+    What the shared pass does not reach, such as a `let` or a table with gaps, is asked as a question of its own.
+    """
     given, span, notes = _condition(workspace, evidence)
     notes += workspace.check_facts()
     questions = {
@@ -55,6 +108,7 @@ def _condition(workspace: Workspace, evidence: str) -> tuple[Term, Span, list[st
 
 
 def _shared(engine: Engine, given: Term, notes: list[str]) -> dict[str, Draft]:
+    """The tables that one pass over the network gives."""
     model, evaluator = engine.model, engine.evaluator()
     names = [name for name in engine.tables if MESSAGE_MARK not in name]
     drafts: dict[str, Draft] = {}

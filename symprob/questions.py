@@ -45,7 +45,10 @@ Suspects: TypeAlias = Callable[[], list[str]]  # notes on names that may be miss
 
 
 def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loops: Sequence[Claim]) -> Answer:
-    """`by_loops` are the values that loops round the question have supposed for parameters."""
+    """The answer to a question, with its notes and any worked solution.
+
+    `by_loops` are the values that loops round the question have supposed for parameters.
+    """
     notes: list[str] = []
     supposed: list[ast.Statement | Claim] = list(by_loops)
     for fact in question.suppositions:
@@ -73,6 +76,7 @@ def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loo
 
 
 def _is_left_open(found: Answer) -> bool:
+    """Whether the facts fell short of one number or verdict, as they would if a name in them were misspelt."""
     match found:
         case ValueAnswer(exact=exact):
             return bool(parameters(exact))
@@ -120,6 +124,8 @@ def answer(engine: Engine, query: Query, notes: list[str], suspects: Suspects = 
 
 
 class _Question:
+    """Finds the kind of answer that a query calls for, and gathers the tables that it rests on."""
+
     def __init__(self, engine: Engine, notes: list[str], suspects: Suspects) -> None:
         self._engine, self._inquiry, self._notes, self._suspects = engine, Inquiry(engine), notes, suspects
         self._decisions: list[Decision[Finding]] = []

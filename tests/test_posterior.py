@@ -1,0 +1,70 @@
+"""`Model.posterior` against the same question as text."""
+
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import symprob
+from symprob import Model, ModelError, NamingError
+from worlds import networks
+
+BIF = """network n {}
+variable Level { type discrete [3] { 0, 1, 2.50 }; }
+variable Alarm { type discrete [2] { True, False }; }
+probability (Level) { table 0.5, 0.25, 0.25; }
+probability (Alarm | Level) { (0) 0, 1; (1) 0.5, 0.5; (2.50) 1, 0; }
+"""
+
+
+@given(networks(), st.data())
+def test_it_is_the_table_of_the_typed_question(world, data):
+    model, names = Model(world.text), list(world.sizes)
+    target = data.draw(st.sampled_from(names))
+    observed = data.draw(st.lists(st.sampled_from(names), unique=True))
+    evidence = {name: data.draw(st.integers(0, world.sizes[name] - 1)) for name in observed}
+    condition = " and ".join(f"{name} = {value}" for name, value in evidence.items()) or "1 = 1"
+    typed = model.ask(f"P({target} | {condition})")
+    if typed.kind == "undefined":
+        with pytest.raises(ModelError, match="is undefined"):
+            model.posterior(target, evidence)
+    else:
+        assert model.posterior(target, evidence) == {int(row.values[0]): row.exact for row in typed.rows}
+
+
+def test_a_state_is_given_as_itself_or_as_its_text(tmp_path):
+    (path := tmp_path / "alarm.bif").write_text(BIF)
+    model = symprob.load(path)
+    expected = {0: 0, 1: Fraction(1, 3), Fraction(5, 2): Fraction(2, 3)}
+    assert model.posterior("Level", {"Alarm": "True"}) == model.posterior("Level", {"Alarm": True}) == expected
+    for level in ("2.50", Fraction(5, 2)):
+        assert model.posterior("Alarm", {"Level": level}) == {"True": 1, "False": 0}
+    assert model.posterior("Alarm", {"Level": 1}) == model.posterior("Alarm", {"Level": "1"})
+
+
+def test_lets_and_facts_that_only_the_solver_can_use():
+    model = Model("X, Y ~ uniform(1..2); let Gap = max(X, Y) - min(X, Y); P(A) = 1/2; P(A or B) = 3/4; A ⊥ B")
+    assert model.posterior("Gap", {"X": 1}) == {0: Fraction(1, 2), 1: Fraction(1, 2)}
+    assert model.posterior("B", {"A": True}) == {True: Fraction(1, 2), False: Fraction(1, 2)}
+
+
+@pytest.mark.parametrize(
+    ("target", "evidence", "error", "words"),
+    [
+        ("Rian", {}, NamingError, "did you mean `Rain`"),
+        ("Rain", {"Wett": True}, NamingError, "no variable `Wett`"),
+        ("Rain", {"Sky": "red"}, ModelError, "`blue`, `grey`"),
+        ("Rain", {"Die": True}, ModelError, "not a value of `Die`"),
+        ("Rain", {"Sky": "grey"}, ModelError, "is undefined"),
+        ("Wet", {}, ModelError, "as fractions"),
+        ("Coin", {}, ModelError, "as fractions"),
+        ("Open", {}, ModelError, "not listed"),
+    ],
+)
+def test_what_is_no_dict_of_fractions_is_an_error(target, evidence, error, words):
+    model = Model("P(Rain) = 0.2; event Wet; Sky ~ {blue: 1, grey: 0}; Die ~ uniform(1..6); var Open")
+    model.run("Coin ~ bernoulli(p)")
+    with pytest.raises(error) as raised:
+        model.posterior(target, evidence)
+    assert words in raised.value.full_message
