@@ -1,31 +1,26 @@
-"""Real algebraic numbers: an mpq, or a `Root` held between two rationals."""
+"""Real algebraic numbers: a `Rational`, or a `Root` held between two rationals."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cmp_to_key
-from typing import Any, TypeAlias
-
-from gmpy2 import is_square, isqrt, lcm, mpq
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.maths.bignum import Rational, as_fraction, isqrt, lcm, words_in
 from symprob.maths.numbers import Exact
 from symprob.maths.polynomial import (
     ONE,
     Polynomial,
-    as_fraction,
     at,
     coefficients,
     degree_of,
     monic,
     remainder,
-    words_in,
 )
 
-Real: TypeAlias = Any  # an mpq or a Root
-RealPoint: TypeAlias = dict[int, Real]
 _X, _Y = 0, 1
-_WIDTH = mpq(1, 2**16)
+_WIDTH = Rational(1, 2**16)
 
 
 @dataclass(unsafe_hash=True)
@@ -34,15 +29,15 @@ class Root:
 
     lowest_first: tuple[int, ...]
     index: int
-    low: Any = field(compare=False)
-    high: Any = field(compare=False)
-    isolation: tuple[Any, ...] = field(default=(), compare=False)  # its first bounds, which halving leaves short
+    low: Rational = field(compare=False)
+    high: Rational = field(compare=False)
+    isolation: tuple[Rational, ...] = field(default=(), compare=False)  # its first bounds, which halving leaves short
 
-    def _is_positive_at(self, x: Any) -> bool:
-        total = mpq(0)
+    def _is_positive_at(self, x: Rational) -> bool:
+        total = Rational(0)
         for coefficient in reversed(self.lowest_first):
             total = total * x + coefficient
-        return bool(total > 0)
+        return total > 0
 
     def halve(self) -> None:
         words = words_in(self.low) * len(self.lowest_first) + words_in(self.lowest_first[-1])  # of a value there
@@ -54,10 +49,19 @@ class Root:
             self.high = middle
 
     def polynomial(self, unknown: int) -> Polynomial:
-        return Polynomial({((unknown, n),) if n else (): mpq(c) for n, c in enumerate(self.lowest_first) if c})
+        return _in_one_unknown(self.lowest_first, unknown)
 
 
-def bounds(number: Real) -> tuple[Any, Any]:
+def _in_one_unknown(lowest_first: Iterable[int], unknown: int) -> Polynomial:
+    return Polynomial({((unknown, n),) if n else (): Rational(c) for n, c in enumerate(lowest_first) if c})
+
+
+Real: TypeAlias = Rational | Root
+RealPoint: TypeAlias = Mapping[int, Real]
+RationalPoint: TypeAlias = dict[int, Rational]
+
+
+def bounds(number: Real) -> tuple[Rational, Rational]:
     return (number.low, number.high) if isinstance(number, Root) else (number, number)
 
 
@@ -77,26 +81,26 @@ def compare(a: Real, b: Real) -> int:
     return 0
 
 
-ascending: Callable[[Real], Any] = cmp_to_key(compare)
+ascending = cmp_to_key(compare)
 
 
-def between(low: Real | None, high: Real | None) -> Any:
+def between(low: Real | None, high: Real | None) -> Rational:
     """A rational with a small denominator strictly between two numbers. None is no bound."""
     if low is not None and high is not None and compare(low, high) >= 0:
         raise ValueError("there is nothing between them")
     a, b = None if low is None else bounds(low)[1], None if high is None else bounds(high)[0]
-    if (a is None or a < 0) and (b is None or b > 0):
-        return mpq(0)
-    return -_simplest(-b, None if a is None else -a) if b is not None and b <= 0 else _simplest(a, b)
+    if b is not None and b <= 0:
+        return -_simplest(-b, None if a is None else -a)
+    return _simplest(a, b) if a is not None and a >= 0 else Rational(0)
 
 
-def _simplest(low: Any, high: Any) -> Any:
-    wholes = []
+def _simplest(low: Rational, high: Rational | None) -> Rational:
+    wholes: list[int] = []
     while high is not None and low // 1 + 1 >= high:
         budget.spend(Price.STEP)
         wholes.append(whole := low // 1)
         low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
-    found = mpq(low // 1 + 1)
+    found = Rational(low // 1 + 1)
     for whole in reversed(wholes):
         found = whole + 1 / found
     return found
@@ -127,23 +131,23 @@ def _simple_roots(polynomial: Polynomial, unknown: int) -> list[Real]:
         if (square := b * b - 4 * a * c) < 0:
             return []
         floor = isqrt(square)
-        if is_square(square):
-            return sorted({mpq(-b - floor, 2 * a), mpq(-b + floor, 2 * a)})
-        spans = [(mpq(start - b, 2 * a), mpq(start + 1 - b, 2 * a)) for start in (-floor - 1, floor)]
+        if floor * floor == square:
+            return [Rational(top, 2 * a) for top in sorted({-b - floor, -b + floor})]
+        spans = [(Rational(start - b, 2 * a), Rational(start + 1 - b, 2 * a)) for start in (-floor - 1, floor)]
     else:
         from symprob.maths import rings
 
         spans = rings.isolated(whole)
     found = [Root(whole, index, low, high) for index, (low, high) in enumerate(spans)]
     for root in found:
-        while root.high - root.low > _WIDTH * max(1, abs(root.low)):
+        while root.high - root.low > _WIDTH * max(Rational(1), abs(root.low)):
             root.halve()
         root.isolation = root.low, root.high
-    return found
+    return [*found]
 
 
-def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any, Any]:
-    low = high = mpq(0)
+def _enclosure(polynomial: Polynomial, values: RealPoint) -> tuple[Rational, Rational]:
+    low = high = Rational(0)
     for monomial, coefficient in polynomial.terms.items():
         budget.spend(Price.STEP * (1 + degree_of(monomial)))
         ends = [coefficient]
@@ -154,19 +158,22 @@ def _enclosure(polynomial: Polynomial, values: Mapping[int, Real]) -> tuple[Any,
     return low, high
 
 
-def value_at(polynomial: Polynomial, values: Mapping[int, Real]) -> Real:
-    polynomial = at(polynomial, {u: values[u] for u in polynomial.unknowns if not isinstance(values[u], Root)})
+def value_at(polynomial: Polynomial, values: RealPoint) -> Real:
+    unknowns = sorted(polynomial.unknowns)
+    irrational = {u: each for u in unknowns if isinstance(each := values[u], Root)}
+    polynomial = at(polynomial, {u: each for u in unknowns if not isinstance(each := values[u], Root)})
     for unknown in sorted(polynomial.unknowns):
-        polynomial = remainder(polynomial, values[unknown].polynomial(unknown), unknown)
+        polynomial = remainder(polynomial, irrational[unknown].polynomial(unknown), unknown)
     unknowns = sorted(polynomial.unknowns)
     if not unknowns:
         return polynomial.constant
     if polynomial == Polynomial.unknown(unknowns[0]):
         return values[unknowns[0]]
     if len(unknowns) <= 2:
-        return _identified(polynomial, {unknown: values[unknown] for unknown in unknowns})
+        return _identified(polynomial, {unknown: irrational[unknown] for unknown in unknowns})
     # Two roots at a time, or the degrees of them all would multiply.
-    x, y, total = Polynomial.unknown(_X), Polynomial.unknown(_Y), mpq(0)
+    x, y = Polynomial.unknown(_X), Polynomial.unknown(_Y)
+    total: Real = Rational(0)
     for part in reversed(coefficients(polynomial, unknowns[0])):
         total = value_at(x * y, {_X: total, _Y: values[unknowns[0]]})
         total = value_at(x + y, {_X: total, _Y: value_at(part, values)})
@@ -188,15 +195,17 @@ def _identified(polynomial: Polynomial, values: Mapping[int, Root]) -> Real:
     return candidates[0]
 
 
-def sign_at(polynomial: Polynomial, values: Mapping[int, Real]) -> int:
-    if any(isinstance(values[unknown], Root) for unknown in polynomial.unknowns):
+def sign_at(polynomial: Polynomial, values: RealPoint) -> int:
+    unknowns = polynomial.unknowns
+    rational = {u: each for u in unknowns if not isinstance(each := values[u], Root)}
+    if len(rational) < len(unknowns):
         low, high = _enclosure(polynomial, values)
-        return 1 if low > 0 else -1 if high < 0 else compare(value_at(polynomial, values), mpq(0))
-    value = at(polynomial, values).constant
+        return 1 if low > 0 else -1 if high < 0 else compare(value_at(polynomial, values), Rational(0))
+    value = at(polynomial, rational).constant
     return int(value > 0) - int(value < 0)
 
 
-def ratio_at(top: Polynomial, bottom: Polynomial, values: Mapping[int, Real]) -> Real:
+def ratio_at(top: Polynomial, bottom: Polynomial, values: RealPoint) -> Real:
     if bottom == ONE:
         return value_at(top, values)
     divisor = value_at(bottom, values)
@@ -205,9 +214,16 @@ def ratio_at(top: Polynomial, bottom: Polynomial, values: Mapping[int, Real]) ->
 
 
 def _inverse(root: Root) -> Real:
-    compare(root, mpq(0))  # narrows it until it is clear of 0
-    mirrored = Root(root.lowest_first[::-1], 0, None, None).polynomial(_X)
+    compare(root, Rational(0))  # narrows it until it is clear of 0
+    mirrored = _in_one_unknown(root.lowest_first[::-1], _X)
     return next(each for each in roots(mirrored) if compare(1 / root.high, each) < 0 < compare(1 / root.low, each))
+
+
+def rational(number: Real) -> Rational:
+    """A number that is known to be rational, such as a bound from a linear program."""
+    if isinstance(number, Root):
+        raise TypeError("this number is irrational")
+    return number
 
 
 def exact(number: Real) -> Exact:

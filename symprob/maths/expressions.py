@@ -9,7 +9,7 @@ from sympy.printing.str import StrPrinter
 from symprob import budget
 from symprob.budget import Price
 from symprob.errors import LimitError
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.sympy_guard import spend_on, with_sympy_lock
 
 _MOST_OPERATIONS_TO_TIDY = 200

@@ -1,18 +1,20 @@
 """Exact numbers: their text, and arithmetic that stays exact. SymPy is imported only when a result is not rational."""
 
 import math
-import numbers
 import operator
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.errors import ModelError
-from symprob.maths.digits import _LONG_BITS, digits, integer_of
+from symprob.maths import bignum
+from symprob.maths.bignum import fraction_text, integer_of
+from symprob.maths.bignum import in_lowest_terms as in_lowest_terms
+from symprob.maths.bignum import ratio as ratio
 from symprob.maths.sympy_guard import sympy_lock
 
 if TYPE_CHECKING:
@@ -33,34 +35,6 @@ _LONGEST_NUMBER = 60
 _DIGITS = (5, 8, 12, 20)
 _PLAIN_DENOMINATOR = 12
 _MOST_BITS = 100_000
-
-
-# § Exact numbers to and from text. Python's conversions are quadratic and stop at 4,300 digits, so GMP helps.
-
-
-class _Reduced(NamedTuple):
-    """`Fraction` takes a `Rational` on trust, which spares it a second, slow gcd."""
-
-    numerator: int
-    denominator: int
-
-
-numbers.Rational.register(_Reduced)
-
-
-def ratio(numerator: int, denominator: int) -> Fraction:
-    if min(numerator.bit_length(), denominator.bit_length()) < _LONG_BITS:
-        return Fraction(int(numerator), int(denominator))
-    import gmpy2
-
-    reduced = gmpy2.mpq(numerator, denominator)
-    return in_lowest_terms(int(reduced.numerator), int(reduced.denominator))
-
-
-def in_lowest_terms(numerator: int, denominator: int) -> Fraction:
-    """For numbers that are known to share no factor. The denominator is positive."""
-    lowest: Any = _Reduced(numerator, denominator)
-    return Fraction(lowest)
 
 
 def read_decimal(text: str) -> Fraction:
@@ -89,8 +63,7 @@ def from_sympy(expression: "Expr") -> Exact:
 def exact_text(number: Exact | int) -> str:
     """The number in Python's syntax, as SymPy reads it."""
     if isinstance(number, int | Fraction):
-        top = digits(int(number.numerator))
-        return top if number.denominator == 1 else f"{top}/{digits(number.denominator)}"
+        return fraction_text(number)
     from symprob.maths.expressions import python_text
 
     return python_text(number)
@@ -251,9 +224,7 @@ def factorial(number: Scalar) -> int:
     if n < 0:
         raise UndefinedValue("a negative number has no factorial")
     _allow_digits(int(math.lgamma(n + 1) / math.log(10)) if n < 10**15 else n)
-    import gmpy2
-
-    return int(gmpy2.fac(n))
+    return int(bignum.factorial(n))
 
 
 def choose(total: Scalar, chosen: Scalar) -> int:
@@ -266,9 +237,7 @@ def choose(total: Scalar, chosen: Scalar) -> int:
     if k <= 0:
         return int(k == 0)
     _allow_digits(int(k * Fraction(math.log10(n) - math.log10(k))))
-    import gmpy2
-
-    return int(gmpy2.comb(n, k))
+    return int(bignum.comb(n, k))
 
 
 def remainder(a: Scalar, b: Scalar) -> Scalar:

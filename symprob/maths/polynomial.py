@@ -2,25 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
-
-from gmpy2 import mpq
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price, Undecided
+from symprob.maths.bignum import Rational, words_in
+from symprob.maths.bignum import as_fraction as as_fraction
 
 Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
-Rational: TypeAlias = Any  # an int, a Fraction or an mpq
+Terms: TypeAlias = dict[Monomial, Rational]
 
 _MOST_TERMS = 200_000
 
 
 # § Sparse polynomials with rational coefficients. An unknown is an integer. A probability over twelve events is a sum
 # of thousands of unknowns, which a library's dense exponent vectors hold badly.
-
-
-def as_fraction(number: Rational) -> Fraction:
-    return Fraction(int(number.numerator), int(number.denominator))
 
 
 def _times(a: Monomial, b: Monomial) -> Monomial:
@@ -32,12 +28,7 @@ def _times(a: Monomial, b: Monomial) -> Monomial:
     return tuple(sorted(powers.items()))
 
 
-def words_in(number: Rational) -> int:
-    """How many machine words a number fills. One that is shorter than a word counts as 0."""
-    return int(number.numerator.bit_length() + number.denominator.bit_length()) // 64
-
-
-def _bulk(terms: dict[Monomial, Any]) -> int:
+def _bulk(terms: Terms) -> int:
     """What the length of a term adds to the price of a product. The first and the last stand for them all."""
     if not terms:
         return 0
@@ -46,26 +37,26 @@ def _bulk(terms: dict[Monomial, Any]) -> int:
 
 
 class Polynomial:
-    """Immutable. `terms` holds mpq coefficients, none of them 0."""
+    """Immutable. `terms` holds `Rational` coefficients, none of them 0."""
 
     __slots__ = ("_degree", "_hash", "terms")
 
-    def __init__(self, terms: dict[Monomial, Any]) -> None:
+    def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._hash: int | None = None
         self._degree: int | None = None
 
     @staticmethod
-    def of(value: "Polynomial | Rational") -> "Polynomial":
-        return value if isinstance(value, Polynomial) else Polynomial({(): mpq(value)} if value else {})
+    def of(value: "Polynomial | Rational | int") -> "Polynomial":
+        return value if isinstance(value, Polynomial) else Polynomial({(): Rational(value)} if value else {})
 
     @staticmethod
     def unknown(unknown: int) -> "Polynomial":
-        return Polynomial({((unknown, 1),): mpq(1)})
+        return Polynomial({((unknown, 1),): Rational(1)})
 
     @staticmethod
-    def sum(parts: Iterable["Polynomial | Rational"]) -> "Polynomial":
-        terms: dict[Monomial, Any] = {}
+    def sum(parts: Iterable["Polynomial | Rational | int"]) -> "Polynomial":
+        terms: Terms = {}
         for part in map(Polynomial.of, parts):
             part.spend_on_terms()
             for monomial, coefficient in part.terms.items():
@@ -76,7 +67,7 @@ class Polynomial:
         """Count one pass over the terms."""
         budget.spend(Price.POLYNOMIAL + len(self.terms) * Price.TERM)
 
-    def __add__(self, other: "Polynomial | Rational") -> "Polynomial":
+    def __add__(self, other: "Polynomial | Rational | int") -> "Polynomial":
         terms, added = self.terms.copy(), Polynomial.of(other)
         added.spend_on_terms()
         for monomial, coefficient in added.terms.items():
@@ -90,20 +81,20 @@ class Polynomial:
     def __neg__(self) -> "Polynomial":
         return self * -1
 
-    def __sub__(self, other: "Polynomial | Rational") -> "Polynomial":
+    def __sub__(self, other: "Polynomial | Rational | int") -> "Polynomial":
         return self + -other
 
-    def __rsub__(self, other: Rational) -> "Polynomial":
+    def __rsub__(self, other: Rational | int) -> "Polynomial":
         return Polynomial.sum((-self, other))
 
-    def __mul__(self, other: "Polynomial | Rational") -> "Polynomial":
+    def __mul__(self, other: "Polynomial | Rational | int") -> "Polynomial":
         if not isinstance(other, Polynomial):
             self.spend_on_terms()
-            scale = mpq(other)
+            scale = Rational(other)
             return Polynomial({monomial: each * scale for monomial, each in self.terms.items()} if scale else {})
         if len(self.terms) * len(other.terms) > 10 * _MOST_TERMS:
             raise Undecided("the polynomials are too large")
-        terms: dict[Monomial, Any] = {}
+        terms: Terms = {}
         price = Price.TERM_PRODUCT + _bulk(self.terms) + _bulk(other.terms)
         budget.spend(Price.POLYNOMIAL + len(self.terms) * len(other.terms) * price)
         for first, a in self.terms.items():
@@ -127,7 +118,7 @@ class Polynomial:
         return bool(self.terms)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Polynomial | int | Fraction | mpq):
+        if not isinstance(other, Polynomial | int | Fraction | Rational):
             return NotImplemented
         return self.terms == Polynomial.of(other).terms
 
@@ -145,8 +136,8 @@ class Polynomial:
         return not any(self.terms)
 
     @property
-    def constant(self) -> Any:
-        return self.terms.get((), mpq(0))
+    def constant(self) -> Rational:
+        return self.terms.get((), Rational(0))
 
     @property
     def degree(self) -> int:
@@ -178,7 +169,7 @@ def degree_in(polynomial: Polynomial, unknown: int) -> int:
 def coefficients(polynomial: Polynomial, unknown: int) -> list[Polynomial]:
     """The coefficients of the powers of `unknown`, lowest first."""
     polynomial.spend_on_terms()
-    found: dict[int, dict[Monomial, Any]] = {0: {}}
+    found: dict[int, Terms] = {0: {}}
     for monomial, coefficient in polynomial.terms.items():
         for place, (each, power) in enumerate(monomial):
             if each == unknown:
@@ -194,10 +185,10 @@ def derivative(polynomial: Polynomial, unknown: int) -> Polynomial:
     return Polynomial.sum(each * x**n * (n + 1) for n, each in enumerate(coefficients(polynomial, unknown)[1:]))
 
 
-def at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Polynomial:
+def at(polynomial: Polynomial, values: Mapping[int, Rational | int]) -> Polynomial:
     """Put in numbers for some of the unknowns."""
     budget.spend(Price.POLYNOMIAL + len(polynomial.terms) * Price.TERM_SCAN)
-    terms: dict[Monomial, Any] = {}
+    terms: Terms = {}
     for monomial, coefficient in polynomial.terms.items():
         rest: Monomial = ()
         for each in monomial:
@@ -225,7 +216,7 @@ def replaced(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0
     return total
 
 
-def leading(polynomial: Polynomial) -> Any:
+def leading(polynomial: Polynomial) -> Rational:
     return polynomial.terms[max(polynomial.terms)]
 
 
@@ -264,9 +255,9 @@ def remainder(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polyno
     return dividend
 
 
-def constant_ratio(top: Polynomial, bottom: Polynomial) -> Any:
+def constant_ratio(top: Polynomial, bottom: Polynomial) -> Rational | None:
     """The number that `top / bottom` is identically, or None."""
-    value = leading(top) / leading(bottom) if top else mpq(0)
+    value = leading(top) / leading(bottom) if top else Rational(0)
     return value if top == bottom * value else None
 
 

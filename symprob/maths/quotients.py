@@ -8,7 +8,8 @@ from fractions import Fraction
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.maths.polynomial import Polynomial, Rational, as_fraction
+from symprob.maths.bignum import Rational, as_fraction
+from symprob.maths.polynomial import Polynomial
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,7 @@ class Quotient:
     powers: dict[Polynomial, int]
 
     @staticmethod
-    def of(value: "Polynomial | Rational") -> "Quotient":
+    def of(value: Polynomial | Rational | int) -> "Quotient":
         polynomial = Polynomial.of(value)
         size = as_fraction(polynomial.terms[min(polynomial.terms)] if polynomial else 0)
         if polynomial.is_constant:

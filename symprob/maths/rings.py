@@ -8,7 +8,6 @@ from types import FrameType
 from typing import Any
 
 import sympy
-from gmpy2 import lcm, mpq
 from sympy.core.random import rng
 from sympy.polys.polyerrors import HeuristicGCDFailed
 from sympy.polys.rings import PolyRing
@@ -16,7 +15,8 @@ from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 
 from symprob import budget
 from symprob.budget import Price, Undecided
-from symprob.maths.polynomial import ONE, Polynomial, Ratio, monic, words_in
+from symprob.maths.bignum import Rational, lcm, words_in
+from symprob.maths.polynomial import ONE, Polynomial, Ratio, monic
 from symprob.maths.sympy_guard import sympy_lock, with_sympy_lock
 
 # These modules keep no cache, so the same input makes the same calls.
@@ -77,7 +77,7 @@ def metered() -> Iterator[None]:
             rng.setstate(state)
 
 
-def _scale(*polynomials: Polynomial) -> Any:
+def _scale(*polynomials: Polynomial) -> int:
     return lcm(1, *(each.denominator for polynomial in polynomials for each in polynomial.terms.values()))
 
 
@@ -98,7 +98,7 @@ def _polynomial(element: Any, order: Sequence[int]) -> Polynomial:
         return Polynomial.of(int(element))
     return Polynomial(
         {
-            tuple(sorted((u, int(n)) for u, n in zip(order, powers, strict=True) if n)): mpq(int(coefficient))
+            tuple(sorted((u, int(n)) for u, n in zip(order, powers, strict=True) if n)): Rational(int(coefficient))
             for powers, coefficient in element.terms()
         }
     )
@@ -137,15 +137,15 @@ def resultant(first: Polynomial, second: Polynomial, unknown: int) -> Polynomial
     return _polynomial(element, order[1:])
 
 
-def isolated(lowest_first: Sequence[int]) -> list[tuple[Any, Any]]:
+def isolated(lowest_first: Sequence[int]) -> list[tuple[Rational, Rational]]:
     """A rational interval around each real root of a square-free polynomial, ascending."""
     with metered():
         found = dup_isolate_real_roots_sqf([sympy.ZZ(each) for each in reversed(lowest_first)], sympy.ZZ, fast=True)
     return sorted((_rational(low), _rational(high)) for low, high in found)
 
 
-def _rational(number: Any) -> Any:
-    return mpq(int(number.numerator), int(number.denominator))
+def _rational(number: Any) -> Rational:
+    return Rational(int(number.numerator), int(number.denominator))
 
 
 def expression(polynomial: Polynomial, symbols: dict[int, Any]) -> Any:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Self
 
-import gmpy2
 import numpy
 
 from symprob import limits
@@ -21,14 +20,14 @@ from symprob.apps.classify.samples import (
     sort_key,
     tags,
 )
-from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, require_same_places
+from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, natural_log, require_same_places
 from symprob.errors import LimitError
 from symprob.io.data import fitting
 from symprob.io.data.bag_of_words import CountMatrix
 from symprob.io.data.counts import Learned, Options, options_from
 from symprob.io.data.frames import Held, text_of
 from symprob.io.data.table import DataTable
-from symprob.maths.numbers import ratio
+from symprob.maths.bignum import Rational, as_fraction
 from symprob.phrases import listed
 
 _PARAMETERS = (
@@ -142,13 +141,13 @@ class NaiveBayes:
 
     def predict_proba(self, X: Any, exact: bool = False) -> Any:
         """A column for each of `classes_`: the floats nearest to the posteriors, or with `exact` the fractions."""
-        pairs = [[(int(p.numerator), int(p.denominator)) for p in row] for row in self._posteriors(X)]
-        rows = [[ratio(top, below) if exact else top / below for top, below in row] for row in pairs]
+        convert = as_fraction if exact else lambda p: int(p.numerator) / int(p.denominator)
+        rows = [list(map(convert, row)) for row in self._posteriors(X)]
         return numpy.array(rows, object if exact else float).reshape(-1, len(self.classes_))
 
     def predict_log_proba(self, X: Any) -> Any:
         """The natural logs of the exact posteriors, so one that is too small for a float still has its log."""
-        rows = [list(map(_log, row)) for row in self._posteriors(X)]
+        rows = [list(map(natural_log, row)) for row in self._posteriors(X)]
         return numpy.array(rows, float).reshape(-1, len(self.classes_))
 
     def score(self, X: Any, y: Any) -> float:
@@ -202,8 +201,8 @@ class NaiveBayes:
             for number, row in enumerate(matrix.rows, 1):
                 yield number, classifier.weigh((), counted.known(row), [])
 
-    def _posteriors(self, X: Any) -> list[list[Any]]:
-        """Each row's gmpy2 fractions, in the order of `classes_`."""
+    def _posteriors(self, X: Any) -> list[list[Rational]]:
+        """Each row's posteriors, in the order of `classes_`."""
         predictions = self._predictions(self._samples(X))
         for number, each in enumerate(predictions, 1):
             if not each.best:
@@ -254,8 +253,3 @@ def _require_few_digits(matrix: CountMatrix, total: int) -> None:
         if sum(row.values()) * digits > most:
             message = f"the counts in row {number} of `X` are so large that its likelihood would pass {most:,} digits"
             raise LimitError(message, hint='scale the counts down, or use `model="bernoulli"`')
-
-
-def _log(chance: Any) -> float:
-    """Near 1, the distance from 1 keeps the digits that rounding the chance itself would lose."""
-    return float(gmpy2.log1p(chance - 1) if 2 * chance > 1 else gmpy2.log(chance))

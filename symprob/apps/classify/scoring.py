@@ -4,25 +4,26 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import lcm, prod
-from typing import Any, NamedTuple, TypeAlias
-
-from gmpy2 import mpq
+from math import inf, lcm, log, log1p, prod
+from typing import NamedTuple, TypeAlias
 
 from symprob.errors import FileError, NamingError
 from symprob.io.data.bag_of_words import BagOfWords
 from symprob.io.data.counts import Counted, Learned, Options
 from symprob.io.data.table import DataTable, Matcher, clean, folded
+from symprob.maths.bignum import Rational
 from symprob.phrases import counted, listed, shown
 
 Chances: TypeAlias = list[Fraction | None]  # by class; None where training gives nothing to go by
 
+_FLOAT_EXPONENT = 1000  # a float holds 2 to the minus this with all its digits
+
 
 class Prediction(NamedTuple):
-    """`posterior` has a gmpy2 fraction for each class, or nothing if there is no answer."""
+    """`posterior` has a fraction for each class, or nothing if there is no answer."""
 
     best: list[str]
-    posterior: list[Any]
+    posterior: list[Rational]
     notes: list[str]
 
 
@@ -110,7 +111,7 @@ class Classifier:
 
     def weigh(self, read: Sequence[Cell], bag: Mapping[str, int] | None, notes: list[str]) -> Prediction:
         """The prediction from each feature's cell, and from the known words of a message if there is one."""
-        scores: list[Any] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
+        scores: list[Rational | int] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
         gaps = self._gaps(read) if self._has_gaps else []
         if self.text and bag is not None:
             chances = [self.text.chance(bag, state) for state in self.classes]
@@ -120,7 +121,7 @@ class Classifier:
             if scores[self.classes.index(state)]:
                 note = f"training never recorded {shown(name)} for {shown(state)}, so its chance is unknown"
                 return Prediction([], [], [*notes, f"{note}; smoothing would help"])
-        total, top = mpq(sum(scores)), max(scores)
+        total, top = Rational(sum(scores)), max(scores)
         if not total:
             note = f"every class scores 0, as these counts are 0: {self._zeros(read, bag)}; smoothing would help"
             return Prediction([], [], [*notes, note])
@@ -187,7 +188,15 @@ def _product(chances: Sequence[Fraction | None]) -> Fraction | None:
     return prod(known, start=Fraction(1)) if len(known) == len(chances) or 0 in known else None
 
 
-# § Predictions against the true classes.
+def natural_log(chance: Rational) -> float:
+    """The log of an exact number of at least 0, even of one that is too small for a float. It is only for show."""
+    top, below = int(chance.numerator), int(chance.denominator)
+    if not top:
+        return -inf
+    if 2 * top > below:  # the distance from 1 keeps the digits that rounding the chance itself would lose
+        return log1p((top - below) / below)
+    shift = max(0, below.bit_length() - top.bit_length() - _FLOAT_EXPONENT)
+    return log((top << shift) / below) - shift * log(2)
 
 
 class Confusion:

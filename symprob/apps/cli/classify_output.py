@@ -4,18 +4,15 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from typing import TypeVar
 
-import gmpy2
-
-from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, factors_of
+from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, factors_of, natural_log
 from symprob.apps.cli.streams import Stream
 from symprob.errors import SymprobError
 from symprob.io.data.table import number_in
-from symprob.maths.numbers import exact_text, ratio
+from symprob.maths.bignum import as_fraction, fraction_text
 from symprob.render.decimals import decimal_of
 from symprob.render.screen import Screen, in_columns, visible
 
@@ -50,7 +47,7 @@ class CsvOutput:
         blank, safe = [""] * len(classes), {state: _as_text(state) for state in classes}
         for batch in _batches(enumerate(predictions, 1)):
             self._write(
-                [row, " | ".join([safe[state] for state in each.best]), *(each.posterior or blank), _notes(each)]
+                [row, " | ".join([safe[state] for state in each.best]), *(_posterior(each) or blank), _notes(each)]
                 for row, each in batch
             )
 
@@ -58,6 +55,10 @@ class CsvOutput:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(rows)
         self._output.write(text.getvalue())
+
+
+def _posterior(prediction: Prediction) -> list[str]:
+    return list(map(fraction_text, prediction.posterior))
 
 
 def _notes(prediction: Prediction) -> str:
@@ -90,17 +91,17 @@ class JsonOutput:
 
 
 def _entry(classes: Sequence[str], prediction: Prediction) -> str:
-    posterior = dict(zip(classes, map(str, prediction.posterior), strict=False))
+    posterior = dict(zip(classes, _posterior(prediction), strict=False))
     return json.dumps({"best": prediction.best, "posterior": posterior, "notes": prediction.notes})
 
 
 def _scores(confusion: Confusion) -> dict[str, object]:
     counts = confusion.counts
     return {
-        "accuracy": exact_text(confusion.share(confusion.right)),
+        "accuracy": fraction_text(confusion.share(confusion.right)),
         "baseline": {
             "class": confusion.commonest,
-            "accuracy": exact_text(confusion.share(confusion.right_by_commonest)),
+            "accuracy": fraction_text(confusion.share(confusion.right_by_commonest)),
         },
         "confusion": {truth: {best: counts[truth, best] for best in confusion.classes} for truth in confusion.truths},
         "undecided": {truth: counts[truth, None] for truth in confusion.truths},
@@ -130,7 +131,7 @@ def tables(classifier: Classifier, screen: Screen) -> str:
 
 def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
     parts, prediction = factors_of(classifier, cells), classifier.predict(cells)
-    posterior = [ratio(int(chance.numerator), int(chance.denominator)) for chance in prediction.posterior]
+    posterior = list(map(as_fraction, prediction.posterior))
     rows = [
         [classifier.target.table.name, *classifier.classes],
         *([label, *map(_number, chances)] for label, chances in parts.factors),
@@ -175,7 +176,7 @@ def _winners(best: Sequence[str]) -> str:
 def _number(number: Fraction | None) -> str:
     if number is None:
         return "unknown"
-    return exact_text(number) if number.denominator.bit_length() < _LONGEST_FRACTION else _decimal(number)
+    return fraction_text(number) if number.denominator.bit_length() < _LONGEST_FRACTION else _decimal(number)
 
 
 def _decimal(number: Fraction) -> str:
@@ -193,8 +194,7 @@ def _logarithm(number: Fraction | None) -> str:
     """Only for show: the scores themselves are compared exactly."""
     if not number:
         return "unknown" if number is None else "-oo"
-    with gmpy2.context(precision=200):
-        return "0" if number == 1 else f"≈ {Decimal(str(gmpy2.log(gmpy2.mpq(number)))):.4f}"
+    return "0" if number == 1 else f"≈ {natural_log(number):.4f}"
 
 
 def _grid(rows: Sequence[Sequence[str]], screen: Screen) -> str:

@@ -6,13 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
-
-from gmpy2 import mpq, mpz
 
 from symprob import budget
 from symprob.io.data.counts import WordFactor
-from symprob.maths.numbers import ratio
+from symprob.maths.bignum import Integer, Rational, as_fraction, ratio
 
 _JOINERS = "\u200c\u200d"  # ZWNJ and ZWJ, which are part of the spelling in Persian and in Indic scripts
 _ZERO_WIDTH_SPACE = "\u200b"  # ends a word in Thai and Khmer
@@ -54,9 +51,9 @@ def words(message: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", message.translate(_TRANSLATION).lower()))
 
 
-def product(powers: Iterable[tuple[int, int]]) -> Any:
+def product(powers: Iterable[tuple[int, int]]) -> int:
     """Multiplied in pairs, since one long running product takes quadratic time."""
-    numbers = [mpz(base) ** times for base, times in powers] or [mpz(1)]
+    numbers: list[int] = [Integer(base) ** times for base, times in powers] or [Integer(1)]
     while len(numbers) > 1:
         numbers = [a * b for a, b in zip(numbers[::2], [*numbers[1::2], 1], strict=False)]
     return numbers[0]
@@ -117,41 +114,41 @@ class BagOfWords:
     def __init__(self, name: str, parent: str, counted: WordCounts, alpha: Fraction, beta: Fraction) -> None:
         self.name, self.parent, self.counted, self.alpha, self.beta = name, parent, counted, alpha, beta
         self._scale, self._alpha, self._beta = whole(alpha, beta)
-        self._silences: dict[tuple[str, int], tuple[Any, frozenset[str]]] = {}
+        self._silences: dict[tuple[str, int], tuple[Rational, frozenset[str]]] = {}
 
     def unknown_words(self, message: str) -> list[str]:
         return [word for word in dict.fromkeys(words(message)) if word not in self.counted.vocabulary]
 
     def likelihood(self, message: str, state: str) -> Fraction | None:
         found = self.chance(self.counted.bag(message), state)
-        return None if found is None else ratio(int(found.numerator), int(found.denominator))
+        return None if found is None else as_fraction(found)
 
-    def chance(self, bag: Mapping[str, int], state: str) -> Any:
-        """The likelihood as a gmpy2 fraction, or None."""
+    def chance(self, bag: Mapping[str, int], state: str) -> Rational | None:
+        """P(bag | state), or None if training gives this class nothing to go by."""
         if not self._below(state, 0):
-            return None if bag or self.counted.is_bernoulli else mpq(1)
+            return None if bag or self.counted.is_bernoulli else Rational(1)
         change = self.change(bag, state)
         return change * self.silence(state) if change else change
 
-    def change(self, bag: Mapping[str, int], state: str, held: int = 0) -> Any:
+    def change(self, bag: Mapping[str, int], state: str, held: int = 0) -> Rational:
         """The likelihood over `silence`. With `held` as 1, this message is first taken out of the class's counts."""
         counts = self.counted.counts.get(state, _NO_WORDS)
         tops = {word: (counts.get(word, 0) - held * times) * self._scale + self._alpha for word, times in bag.items()}
         top = product((tops[word], times) for word, times in bag.items())
         if not self.counted.is_bernoulli:
             length = sum(bag.values())
-            return mpq(top, mpz(self._below(state, held * length)) ** length)
+            return Rational(top, Integer(self._below(state, held * length)) ** length)
         below, certain = self._below(state, held), self._silence(state, held)[1]
         if not certain <= bag.keys():
-            return mpq(0)
+            return Rational(0)
         absences = (below - counts.get(word, 0) * self._scale - self._alpha for word in bag if word not in certain)
-        return mpq(top, product((absence, 1) for absence in absences) * mpz(below) ** len(certain))
+        return Rational(top, product((absence, 1) for absence in absences) * Integer(below) ** len(certain))
 
-    def silence(self, state: str, held: int = 0) -> Any:
+    def silence(self, state: str, held: int = 0) -> Rational:
         """The part of the likelihood that is the same for every message."""
-        return self._silence(state, held)[0] if self.counted.is_bernoulli else mpq(1)
+        return self._silence(state, held)[0] if self.counted.is_bernoulli else Rational(1)
 
-    def _silence(self, state: str, held: int) -> tuple[Any, frozenset[str]]:
+    def _silence(self, state: str, held: int) -> tuple[Rational, frozenset[str]]:
         """The chance that all words are absent, but for those that cannot be; and those."""
         if (state, held) not in self._silences:
             budget.check_timeout()
@@ -160,7 +157,7 @@ class BagOfWords:
                 word: below - counts.get(word, 0) * self._scale - self._alpha for word in self.counted.vocabulary
             }
             powers = Counter(absence for absence in absences.values() if absence > 0)
-            chance = mpq(product(powers.items()), mpz(below) ** powers.total())
+            chance = Rational(product(powers.items()), Integer(below) ** powers.total())
             self._silences[state, held] = chance, frozenset(word for word, top in absences.items() if top <= 0)
         return self._silences[state, held]
 
@@ -171,7 +168,7 @@ class BagOfWords:
         """For Bernoulli, the chance that every word outside the bag is absent."""
         below, others = self._below(state, 0), self.counted.vocabulary.difference(bag)
         tops = Counter(below - self.counted.count(word, state) * self._scale - self._alpha for word in others)
-        return ratio(int(product(tops.items())), int(mpz(below) ** len(others))) if below else None
+        return ratio(product(tops.items()), Integer(below) ** len(others)) if below else None
 
     def impossible(self, bag: Mapping[str, int], state: str) -> list[str]:
         """What gives this message no chance in this class: words that it never has, or is never without."""

@@ -4,9 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import prod
-from typing import Any
-
-from gmpy2 import mpq
 
 from symprob import budget
 from symprob.errors import ModelError
@@ -15,6 +12,7 @@ from symprob.io.data.bag_of_words import BagOfWords, CountMatrix, WordCounts, wh
 from symprob.io.data.counts import Counted, Learned, Options, States, among, beta_for, candidates, described
 from symprob.io.data.table import CellCounts
 from symprob.io.data.tallying import MOST_NUMBERS, Counting, profile
+from symprob.maths.bignum import Rational
 from symprob.phrases import counted, listed, shown
 
 _PRECISION = 128  # bits
@@ -35,7 +33,7 @@ class HeldOut:
         self._factors = {
             (state, held): [_column(table, state, held) for table in features] for state in states for held in (0, 1)
         }
-        self._odds: dict[tuple[str, str], Any] = {}
+        self._odds: dict[tuple[str, str], Rational] = {}
 
     def is_right(self, state: str, values: Sequence[str], bag: Mapping[str, int] | None) -> bool:
         """A tie is a miss."""
@@ -45,13 +43,13 @@ class HeldOut:
             self._silences(state, other, bag) > self._score(other, values, bag, 0) / own for other in others
         )
 
-    def _score(self, state: str, values: Sequence[str], bag: Mapping[str, int] | None, held: int) -> Any:
+    def _score(self, state: str, values: Sequence[str], bag: Mapping[str, int] | None, held: int) -> Rational:
         pairs = [column[value] for column, value in zip(self._factors[state, held], values, strict=True)]
-        score = mpq(prod([top for top, _ in pairs]), prod([below for _, below in pairs]))
-        score *= self._prior.counts[()].get(state, 0) - held + mpq(self._prior.alpha)
+        score = Rational(prod([top for top, _ in pairs]), prod([below for _, below in pairs]))
+        score *= self._prior.counts[()].get(state, 0) - held + Rational(self._prior.alpha)
         return score if bag is None or self._text is None else score * self._text.change(bag, state, held)
 
-    def _silences(self, state: str, other: str, bag: Mapping[str, int] | None) -> Any:
+    def _silences(self, state: str, other: str, bag: Mapping[str, int] | None) -> Rational | int:
         """These are very long numbers, so each ratio is worked out once."""
         if bag is None or self._text is None:
             return 1

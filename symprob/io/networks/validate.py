@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, compress, filterfalse
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from symprob import budget, limits
 from symprob.errors import FileError, LimitError
 from symprob.io.networks.bayes_net import NetworkFile, NetworkNode
 from symprob.io.networks.drafts import DraftFamily, DraftName, DraftRow, DraftTable, DraftVariable, Heading, suggestion
-from symprob.maths.numbers import ratio, read_decimal, to_float
+from symprob.maths import bignum
+from symprob.maths.numbers import read_decimal, to_float
 from symprob.phrases import counted, listed, shown
 from symprob.source import Source, Span
 
@@ -26,7 +27,6 @@ _States = dict[str, tuple[str, ...]]
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _SHORT_DIGITS = 40
 _POWERS = [10**places for places in range(_SHORT_DIGITS)]
-_LONG_BITS = 10_000
 _CELL_BITS = 64
 _FULL_CELL = 1 << _CELL_BITS
 
@@ -187,7 +187,7 @@ def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
     for index in rescaled:
         if not (totals[index] if rows_are_weights else is_near_one(totals[index], one)):
             raise _bad_sum(table, index, totals[index], one, rows_are_weights)
-    is_plain = not rescaled and type(one) is int and one.bit_length() < _LONG_BITS
+    is_plain = not rescaled and not bignum.is_long(one)
     weights, denominator = _reduced(rows, one) if is_plain else _over_one_denominator(table, rows, totals)
     family = table.family
     weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
@@ -209,7 +209,7 @@ def _rows_in_use(table: DraftTable) -> tuple[DraftTable, list[int]]:
 
 
 def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list[int]], int]:
-    """The rows scaled to whole numbers, and what 1 has become. Long numbers are GMP's."""
+    """The rows scaled to whole numbers, and what 1 has become. Long ones are of type `bignum.Integer`."""
     cells = len(rows) * len(family.states)
     places = {text: row for row in reversed(rows) for text in row.numbers}
     numbers = {}
@@ -234,7 +234,7 @@ def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]
 def _over_one_denominator(
     table: DraftTable, rows: Sequence[list[int]], totals: Sequence[int]
 ) -> tuple[NDArray[np.object_], int]:
-    gcd = arithmetic(max(totals)).gcd
+    gcd = bignum.gcd if bignum.is_long(max(totals)) else math.gcd
     commons = [gcd(*row) for row in rows]
     bottoms = [total // common for total, common in zip(totals, commons, strict=True)]
     denominator = common_multiple(table.family, len(rows) * len(rows[0]), set(bottoms))
@@ -247,19 +247,11 @@ def _over_one_denominator(
     return weights, int(denominator)
 
 
-def arithmetic(largest: int) -> Any:
-    """Python's own gcd and division are quadratic. GMP's results are GMP's numbers, so what follows is quick too."""
-    if type(largest) is int and largest.bit_length() < _LONG_BITS:
-        return math
-    import gmpy2
-
-    return gmpy2
-
-
 def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
-    multiple: int = 1
+    multiple = 1
     for number in numbers:
-        multiple = arithmetic(max(multiple, number)).lcm(multiple, number)
+        lcm = bignum.lcm if bignum.is_long(max(multiple, number)) else math.lcm
+        multiple = lcm(multiple, number)
         if multiple.bit_length() > _CELL_BITS:
             require_room(family, cells, multiple.bit_length())
     return multiple
@@ -276,7 +268,7 @@ def require_room(family: DraftFamily, weights: int, bits: int) -> None:
 
 
 def sum_text(total: int, one: int) -> str:
-    rounded = to_float(ratio(total, one))
+    rounded = to_float(bignum.ratio(total, one))
     if rounded is None:
         return "far more than 1" if total > one else "nearly 0"
     return f"{rounded:.15g}"

@@ -8,7 +8,7 @@ from itertools import product
 
 from symprob import budget
 from symprob.io.networks.bayes_net import NetworkNode
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import exact_text, ratio
 from symprob.phrases import counted, shown
 

@@ -22,7 +22,6 @@ from symprob.io.networks.drafts import (
 )
 from symprob.io.networks.validate import (
     Normalised,
-    arithmetic,
     assemble,
     check_structure,
     common_multiple,
@@ -35,6 +34,7 @@ from symprob.io.networks.validate import (
     wrong_count,
 )
 from symprob.io.networks.xml_tree import Document, Element
+from symprob.maths import bignum
 from symprob.phrases import counted, listed, shown
 
 _ORDER = "a `TABLE` lists one whole row after another"
@@ -121,7 +121,8 @@ def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) ->
         tails = (tails[:, None, :] * own).reshape(-1, len(family.states))
     tails[:, :-1] = tails[:, :-1] - tails[:, 1:]
     denominator = math.prod(bottoms)
-    common = arithmetic(denominator).gcd(*tails.flat)
+    gcd = bignum.gcd if bignum.is_long(denominator) else math.gcd
+    common = gcd(*tails.flat)
     weights = np.frompyfunc(int, 1, 1)(tails // common).reshape(*family.parent_sizes, -1)
     return Normalised(
         NetworkNode(family.name, family.states, family.parents, weights, int(denominator // common)), rescaled

@@ -11,7 +11,7 @@ import numpy as np
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.maths.factors import threads
-from symprob.maths.factors.factor import Factor, Key, as_cells, piece_size, product, sizes_of
+from symprob.maths.factors.factor import Factor, Key, as_cells, piece_size, product, sizes_of, with_big_integers
 from symprob.maths.factors.modular import MOST_BITS, PRIME_BITS, Doubles, Program, Residues, as_factor
 from symprob.maths.factors.ordering import Plan, many_plans, require_cells
 from symprob.maths.factors.pruning import possible, shrunk
@@ -225,7 +225,7 @@ def by_integers(
 def plain_product(step: Contraction, first: Factor, second: Factor) -> Factor:
     budget.check_timeout()
     if step.bits > GMP_BITS:
-        first, second = _in_gmp(first), _in_gmp(second)
+        first, second = with_big_integers(first), with_big_integers(second)
     denominator = first.denominator * second.denominator
     variables = first.variables + second.variables
     if step.products > min(_FEW_PRODUCTS, piece_size(denominator)) or len(variables) > _FEW_VARIABLES:
@@ -233,11 +233,3 @@ def plain_product(step: Contraction, first: Factor, second: Factor) -> Factor:
     label, kept = variables.index, tuple(dict.fromkeys(filter(step.scope.__contains__, variables)))
     operands: list[Any] = [first.cells, range(len(first.variables)), second.cells, [*map(label, second.variables)]]
     return Factor(kept, as_cells(np.einsum(*operands, [*map(label, kept)])), denominator)
-
-
-def _in_gmp(factor: Factor) -> Factor:
-    import gmpy2
-
-    if type(factor.cells.item(0)) is not int:
-        return factor
-    return Factor(factor.variables, as_cells(np.frompyfunc(gmpy2.mpz, 1, 1)(factor.cells)), factor.denominator)

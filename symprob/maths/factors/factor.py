@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from symprob import budget
 from symprob.budget import Price
 from symprob.errors import LimitError
-from symprob.maths.numbers import ratio
+from symprob.maths import bignum
 
 Cells: TypeAlias = NDArray[Any]
 
@@ -123,7 +123,7 @@ class Factor:
         return self.cells.shape
 
     def value(self, positions: Mapping[Key, int]) -> Fraction:
-        return ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
+        return bignum.ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
 
     def condition(self, evidence: Mapping[Key, Sequence[int]]) -> "Factor":
         """Keep the cells that agree with the evidence. A variable left with one value drops out."""
@@ -208,6 +208,26 @@ def sizes_of(factors: Sequence[Factor]) -> dict[Key, int]:
     for factor in factors:
         sizes.update(zip(factor.variables, factor.cells.shape))  # noqa: B905 - a keyword would double its time
     return sizes
+
+
+def with_big_integers(factor: Factor) -> Factor:
+    """A factor of integers with `bignum.Integer` cells, which multiply faster once they are long."""
+    if type(factor.cells.item(0)) is not int or bignum.Integer is int:
+        return factor
+    return Factor(factor.variables, as_cells(np.frompyfunc(bignum.Integer, 1, 1)(factor.cells)), factor.denominator)
+
+
+def with_long_cells(factors: Sequence[Factor]) -> list[Factor] | None:
+    """The factors `with_big_integers`, or None unless their product is long and they hold only Python's integers."""
+    if sum([factor.denominator.bit_length() for factor in factors]) < bignum.LONG_BITS:
+        return None
+    converted = []
+    for factor in factors:
+        budget.check_timeout()
+        if not are_integers(factor.cells):
+            return None
+        converted.append(with_big_integers(factor))
+    return converted
 
 
 def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Key, ...], combine: np.ufunc) -> Factor:

@@ -7,18 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, TypeAlias
-
-from gmpy2 import mpq
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.maths.bignum import Rational, as_fraction
 from symprob.maths.conditions import End, Interval, Sign
 from symprob.maths.lp.polyhedron import Polyhedron, holds, value_at
 from symprob.maths.lp.simplex import Vector, dot, integer, verify
-from symprob.maths.polynomial import Monomial, Polynomial, as_fraction
+from symprob.maths.numbers import Exact
+from symprob.maths.polynomial import Monomial, Polynomial
 
-_RationalPoint: TypeAlias = dict[int, Any]
+_RationalPoint: TypeAlias = dict[int, Rational]
 
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 100, 200, 1000, 10**4, 10**5, 10**6, 10**9)
 
@@ -58,15 +58,15 @@ def _repair(values: _RationalPoint, solved: dict[Monomial, Polynomial], bounds: 
     return True
 
 
-def _ugliness(values: _RationalPoint) -> Any:
+def _ugliness(values: _RationalPoint) -> int:
     return max((value.denominator for value in values.values()), default=1)
 
 
 def _roundings(centre: _RationalPoint, denominator: int) -> Iterator[_RationalPoint]:
     """To the nearest, down, and one step up from there."""
-    for lift in (mpq(1, 2), 0, 1):
+    for lift in (Rational(1, 2), 0, 1):
         budget.spend(Price.TERM_SCAN * len(centre))
-        yield {unknown: mpq((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
+        yield {unknown: Rational((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
 
 
 def _solved(equations: Sequence[Polynomial], centre: _RationalPoint) -> dict[Monomial, Polynomial]:
@@ -149,10 +149,10 @@ class _Ratio:
         ends = [low, *(End(cut, None) for cut in sorted(cut for cut in cuts if cut is not None)), high]
         return [Interval(*pair) for pair in pairwise(ends)]
 
-    def _at(self, vector: Vector) -> Any:
-        return mpq(dot(self._above, vector), dot(self._below, vector))
+    def _at(self, vector: Vector) -> Rational:
+        return Rational(dot(self._above, vector), dot(self._below, vector))
 
-    def _excess(self, value: Any) -> Vector:
+    def _excess(self, value: Rational) -> Vector:
         """A form that has the sign of the ratio less `value`."""
         excess: Vector = self._above * integer(value.denominator) - self._below * integer(value.numerator)
         return excess
@@ -198,7 +198,7 @@ def _merged(intervals: list[Interval]) -> list[Interval]:
     return merged
 
 
-def _place(end: End, side: int) -> tuple[int, Any, int]:
+def _place(end: End, side: int) -> tuple[int, Exact | int, int]:
     """Where a low (-1) or high (1) end lies: an open one is just inside its value."""
     return (side, 0, 0) if end.value is None else (0, end.value, -side if end.point is None else 0)
 
@@ -209,5 +209,5 @@ def _reaches(high: End, low: End) -> bool:
     return _place(high, 1) > _place(low, -1)
 
 
-def _point(values: Mapping[int, Any]) -> dict[int, Fraction]:
+def _point(values: Mapping[int, Rational]) -> dict[int, Fraction]:
     return {unknown: as_fraction(value) if value else _ZERO for unknown, value in values.items()}

@@ -6,18 +6,18 @@ as there is one, and a sum of vectors is positive wherever one of them is, so po
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import gcd, lcm, mpq
 
 from symprob import budget, limits
 from symprob.budget import Price
+from symprob.maths.bignum import Rational, gcd, lcm
 from symprob.maths.conditions import Sign
 from symprob.maths.lp.simplex import UNIT, Mask, Simplex, Vector, dot, integer, verify
 from symprob.maths.polynomial import Monomial, Polynomial
 
-_ZERO = mpq(0)
+_ZERO = Rational(0)
 
 
 # § Free rational unknowns as non-negative integer columns. An unknown with a bound is its distance from that bound,
@@ -25,7 +25,7 @@ _ZERO = mpq(0)
 # keeps the other entries, and so the determinants, small.
 
 
-def value_at(polynomial: Polynomial, values: Mapping[int, Any]) -> Any:
+def value_at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
     polynomial.spend_on_terms()
     total = _ZERO
     for monomial, coefficient in polynomial.terms.items():
@@ -34,12 +34,12 @@ def value_at(polynomial: Polynomial, values: Mapping[int, Any]) -> Any:
     return total
 
 
-def holds(sign: Sign, values: Mapping[int, Any]) -> bool:
+def holds(sign: Sign, values: Mapping[int, Rational]) -> bool:
     value = value_at(sign.polynomial, values)
     return sign.link in (("=", ">=") if not value else (">", ">=", "!=") if value > 0 else ("!=",))
 
 
-def _distinct(numbers: Iterable[Any]) -> dict[int, Any]:
+def _distinct(numbers: Iterable[Rational]) -> dict[int, Rational]:
     """By identity: the thousands of cells in a probability share one coefficient."""
     listed = list(numbers)
     return dict(zip(map(id, listed), listed, strict=True))
@@ -49,7 +49,7 @@ class _Bound(NamedTuple):
     """`direction * unknown` is at least `least`. Of two in one direction, the tighter is the greater."""
 
     direction: int
-    least: Any
+    least: Rational
     is_strict: bool
 
 
@@ -111,10 +111,10 @@ class Coordinates:
         """One positive multiple of them all: coprime integers, but for the constants, which stay rational."""
         budget.spend(Price.ARRAY_OPERATION + Price.TERM * sum(len(each.terms) for each in polynomials))
         slopes = _distinct(slope for each in polynomials for monomial, slope in each.terms.items() if monomial).values()
-        scale = mpq(lcm(*[each.denominator for each in slopes]), gcd(*[each.numerator for each in slopes]) or 1)
+        scale = Rational(lcm(*[each.denominator for each in slopes]), gcd(*[each.numerator for each in slopes]) or 1)
         return [self._placed(each.terms if scale == 1 else (each * scale).terms, width) for each in polynomials]
 
-    def _placed(self, terms: Mapping[Monomial, Any], width: int) -> Vector:
+    def _placed(self, terms: Mapping[Monomial, Rational], width: int) -> Vector:
         row = np.zeros(width, object)
         whole = {key: integer(each.numerator) for key, each in _distinct(terms.values()).items()}
         entries = np.fromiter(map(whole.__getitem__, map(id, terms.values())), object)
@@ -125,12 +125,12 @@ class Coordinates:
             row[self._negative_parts] = -row[self._free]
         return row
 
-    def values(self, vector: Vector) -> dict[int, Any]:
+    def values(self, vector: Vector) -> dict[int, Rational]:
         signed, unit = vector[: len(self._columns)].copy(), vector[0] * self._unit
         signed[self._flipped] *= -1
         signed[self._free] -= vector[self._negative_parts]
         return {
-            monomial[0][0]: mpq(amount, unit) + self._offsets.get(monomial, _ZERO)
+            monomial[0][0]: Rational(amount, unit) + self._offsets.get(monomial, _ZERO)
             for monomial, amount in zip(self._columns, signed.tolist(), strict=True)
             if monomial
         }
@@ -208,7 +208,7 @@ class Polyhedron:
             vector = next(blend for blend in blends if all(dot(each, blend) for each in forms[:done]))
         return vector
 
-    def values(self, vector: Vector) -> dict[int, Any]:
+    def values(self, vector: Vector) -> dict[int, Rational]:
         values = self._coordinates.values(vector)
         verify(all(holds(each, values) for each in self._signs), "a point breaks its conditions")
         return values

@@ -9,12 +9,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from gmpy2 import mpz
 from numpy.typing import NDArray
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.maths.polynomial import words_in
+from symprob.maths.bignum import Integer, words_in
 
 Vector: TypeAlias = NDArray[Any]  # of integers of any length
 Mask: TypeAlias = NDArray[np.bool_]
@@ -38,18 +37,18 @@ def verify(holds: object, failure: str) -> None:
         raise AssertionError(f"linear programming: {failure}")
 
 
-def integer(value: Any) -> Any:
+def integer(value: int) -> int:
     """A whole number in the type that is faster at its length."""
-    return mpz(value) if value.bit_length() > _LONG_BITS else int(value)
+    return Integer(value) if value.bit_length() > _LONG_BITS else int(value)
 
 
 def support(vector: Vector) -> NDArray[np.intp]:
     return vector.nonzero()[0]
 
 
-def dot(form: Vector, vector: Vector) -> Any:
+def dot(form: Vector, vector: Vector) -> int:
     used = support(vector)
-    return form[used] @ vector[used]
+    return form[used] @ vector[used]  # type: ignore[return-value]  # of two vectors, it is one cell
 
 
 class Basis:
@@ -62,7 +61,7 @@ class Basis:
     def __init__(self, values: Vector, first_slack: int) -> None:
         height = len(values)
         self.columns = np.arange(height) + first_slack
-        self.scale: Any = 1
+        self.scale = 1
         self.is_stalled = False
         self._first_slack = first_slack
         self._table = np.zeros((height + 1, height + 2), object)
@@ -88,8 +87,9 @@ class Basis:
         return self._table[-1, :_VALUE]
 
     @property
-    def objective(self) -> Any:
-        return self._table[-1, _VALUE]
+    def objective(self) -> int:
+        value: int = self._table[-1, _VALUE]
+        return value
 
     def spend_on(self, products: int) -> None:
         """Count an array operation on numbers that are about as long as the determinant."""
@@ -107,7 +107,7 @@ class Basis:
         self._table[-1, _NUDGE] = 0  # never read
         self.is_stalled = False
 
-    def express(self, column: Vector, cost: Any) -> Vector:
+    def express(self, column: Vector, cost: int) -> Vector:
         """How fast each basic column, and last the objective, falls as this column rises."""
         used = support(column)
         direction: Vector = self._table[:, used] @ column[used]
@@ -137,7 +137,7 @@ class Basis:
             self.pivot(row, entering, direction)
         return row is not None
 
-    def _first_to_vanish(self, rates: list[Any]) -> int | None:
+    def _first_to_vanish(self, rates: list[int]) -> int | None:
         best, (values, nudges) = None, self._table[:-1, _VALUE:].T.tolist()
         for row in (row for row, rate in enumerate(rates) if rate > 0):
             if best is not None:
@@ -207,7 +207,7 @@ class Pricing:
 
         return guess
 
-    def _shortened(self, weights: list[Any]) -> NDArray[np.int64]:
+    def _shortened(self, weights: list[int]) -> NDArray[np.int64]:
         excess = max(0, max(weight.bit_length() for weight in weights) - self._weight_bits)
         return np.array([int(weight >> excess) for weight in weights], np.int64)
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from gmpy2 import mpq
-
 from symprob.maths import algebraic
 from symprob.maths.algebraic import Real, RealPoint, Root
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import Condition, End, Interval, signs
 from symprob.maths.nra.systems import from_point, holds
 from symprob.maths.polynomial import Polynomial, Ratio, derivative, monic
@@ -25,7 +24,7 @@ class RealInterval:
     @staticmethod
     def of(interval: Interval) -> "RealInterval":
         ends = interval.low, interval.high
-        low, high = (None if end.value is None else mpq(end.value) for end in ends)
+        low, high = (None if end.value is None else Rational(end.value) for end in ends)
         return RealInterval(low, high, *(None if end.point is None else from_point(end.point) for end in ends))
 
     @property
@@ -116,4 +115,4 @@ def _limit(ratio: Ratio, unknown: int, end: Real | None) -> Real | None:
     if top.degree > bottom.degree:
         return None
     highest = ((unknown, bottom.degree),)
-    return top.terms.get(highest, mpq(0)) / bottom.terms[highest]
+    return top.terms.get(highest, Rational(0)) / bottom.terms[highest]

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeAlias
-
-from gmpy2 import isqrt, mpq
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.maths.bignum import Rational, isqrt
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, sign, signs, some
 from symprob.maths.lp import linear
 from symprob.maths.nra.systems import (
@@ -65,7 +64,7 @@ def _times(a: Signs, b: Signs) -> Signs:
     return frozenset(x * y for x in a for y in b)
 
 
-def _of_number(number: float) -> Signs:
+def _of_number(number: Rational) -> Signs:
     return frozenset({1 if number > 0 else -1})
 
 
@@ -115,7 +114,7 @@ def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs])
     return _with_signs(polynomial, allowed)
 
 
-def _term_signs(monomial: Monomial, coefficient: float, single: Mapping[int, Signs]) -> Signs:
+def _term_signs(monomial: Monomial, coefficient: Rational, single: Mapping[int, Signs]) -> Signs:
     found = _of_number(coefficient)
     for unknown, power in monomial:
         found = _times(found, frozenset(each**power for each in single.get(unknown, _ANY)))
@@ -255,7 +254,7 @@ def _forms(polynomial: Polynomial) -> list[Polynomial]:
     """The linear derivatives of the part of highest degree. A linear factor of that part is usually among them."""
     budget.spend(Price.TERM_SCAN * len(polynomial.terms))
     degree = polynomial.degree
-    found: dict[Monomial, dict[Monomial, Any]] = {}
+    found: dict[Monomial, dict[Monomial, Rational]] = {}
     for monomial, coefficient in polynomial.terms.items():
         for unknown, power in monomial if degree_of(monomial) == degree else ():
             rest = tuple((u, n - (u == unknown)) for u, n in monomial if (u, n) != (unknown, 1))
@@ -278,7 +277,7 @@ def _factors(quadratic: Polynomial) -> list[Polynomial]:
     if (y := _squared(discriminant)) is None:
         return []
     square = discriminant.terms[((y, 2),)]
-    scale = mpq(isqrt(abs(square.numerator)), isqrt(square.denominator))
+    scale = Rational(isqrt(abs(square.numerator)), isqrt(square.denominator))
     root = derivative(discriminant, y) * (1 / (2 * scale))
     forms = [derivative(part, x) + root * side for side in (1, -1)] if root * root == discriminant else []
     return [monic(form) for form in forms if len(form.terms) > 1]

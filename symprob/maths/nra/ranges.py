@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 from symprob import budget
 from symprob.budget import Price, Turn
-from symprob.maths.algebraic import RealPoint
+from symprob.maths.algebraic import RationalPoint, Real, RealPoint, rational
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, Some, every
 from symprob.maths.lp import linear
 from symprob.maths.nra import cad, intervals
@@ -82,7 +83,7 @@ def _to_enumerate(blocks: list[list[Sign]], polynomials: list[Polynomial]) -> li
     return chosen
 
 
-def _corners(block: list[Sign]) -> list[RealPoint]:
+def _corners(block: list[Sign]) -> list[RationalPoint]:
     """Empty if the polytope is unbounded or has too many."""
     unknowns = sorted(unknowns_of(every(block)))
     if math.comb(len(block), len(unknowns)) > _MOST_CORNERS:
@@ -95,17 +96,17 @@ def _corners(block: list[Sign]) -> list[RealPoint]:
     for tight in combinations(block, len(unknowns)):
         solved = presolved(RatioProblem(every(Sign(each.polynomial, "=") for each in tight)))
         if solved.condition == ALWAYS and len(solved.steps) == len(unknowns):
-            values = solved.restored({})
+            values = {unknown: rational(each) for unknown, each in solved.restored({}).items()}
             if holds(every(block), values):
                 found[tuple(values[unknown] for unknown in unknowns)] = values
     return list(found.values())
 
 
 def _slices(
-    polynomials: tuple[Polynomial, ...], corners: list[list[RealPoint]]
-) -> dict[tuple[Polynomial, ...], RealPoint] | None:
+    polynomials: tuple[Polynomial, ...], corners: list[list[RationalPoint]]
+) -> dict[tuple[Polynomial, ...], RationalPoint] | None:
     """The polynomials at each choice of corners. Choices that give the same ones count once."""
-    slices: dict[tuple[Polynomial, ...], RealPoint] = {polynomials: {}}
+    slices: dict[tuple[Polynomial, ...], RationalPoint] = {polynomials: {}}
     for options in corners:
         if len(slices) * len(options) > _MOST_SLICES:
             return None
@@ -118,7 +119,7 @@ def _slices(
 
 
 def _over_slices(
-    slices: dict[tuple[Polynomial, ...], RealPoint], rest: list[Sign], inner: RealPoint
+    slices: dict[tuple[Polynomial, ...], RationalPoint], rest: list[Sign], inner: RationalPoint
 ) -> RealInterval | None:
     """The hull of the ratio on the closed region. None if a guard, the denominator first, goes below 0 there.
 
@@ -140,11 +141,15 @@ def _over_slices(
         budget.spend(Price.STEP)
         if bottom:
             found = _flat_spans(around(top, bottom), top, bottom)
-            spans += [span.lifted((inner | corner).__or__) for span in found]
+            spans += [span.lifted(partial(_updated, inner | corner)) for span in found]
         else:
             falls, rises = falls or can_be_positive(-top), rises or can_be_positive(top)
     whole = intervals.hull(spans)
     return RealInterval(None if falls else whole.low, None if rises else whole.high, whole.at_low, whole.at_high)
+
+
+def _updated(first: RealPoint, second: RealPoint) -> RealPoint:
+    return {**first, **second}
 
 
 def _flat_spans(rows: list[Sign], top: Polynomial, bottom: Polynomial) -> Iterator[RealInterval]:
@@ -158,7 +163,7 @@ def _flat_spans(rows: list[Sign], top: Polynomial, bottom: Polynomial) -> Iterat
 def _with_true_ends(problem: RatioProblem, span: RealInterval) -> RealInterval:
     """Strict inequalities may shut out the vertex that was found, and perhaps every other point as good."""
 
-    def point(value: object, values: RealPoint | None) -> RealPoint | None:
+    def point(value: Real | None, values: RealPoint | None) -> RealPoint | None:
         if value is None:
             return None
         return values if values is not None and holds(problem.condition, values) else attaining(problem, value)
@@ -181,7 +186,7 @@ def image(problem: RatioProblem) -> list[RealInterval]:
         if value is not None
         else _related_image(RatioProblem(related, problem.ratio))
     )
-    return [span.lifted(lambda values: problem.restored(values | beside)) for span in spans]
+    return [span.lifted(lambda values: problem.restored(_updated(values, beside))) for span in spans]
 
 
 def _split(problem: RatioProblem) -> tuple[Condition, Condition]:

@@ -4,14 +4,12 @@ import math
 from collections import Counter
 from dataclasses import replace
 from random import Random
-from typing import Any
-
-from gmpy2 import lcm, mpq
 
 from symprob import budget
 from symprob.budget import Price, Turn
 from symprob.maths import algebraic
-from symprob.maths.algebraic import Real, RealPoint, Root
+from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root
+from symprob.maths.bignum import Rational, lcm
 from symprob.maths.conditions import NEVER, Condition, Link, Sign, Some, every, negated, sign, signs, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
@@ -42,22 +40,22 @@ _PLAIN_DIVES = 8
 # § Cheap searches for a rational point. Finding none proves nothing.
 
 
-def _inside(low: Any, high: Any, random: Random, fineness: int) -> Any:
+def _inside(low: Rational | None, high: Rational | None, random: Random, fineness: int) -> Rational:
     """A plain number from one of `fineness` equal parts of an interval."""
-    low = low if low is not None else -3 if high is None else high - 4
-    step = ((low + 6 if high is None else high) - low) / mpq(fineness)
+    low = low if low is not None else Rational(-3) if high is None else high - 4
+    step = ((low + 6 if high is None else high) - low) / Rational(fineness)
     start = low + step * random.randrange(fineness)
     return algebraic.between(start, start + step) if step else start
 
 
-def _marks(low: Any, high: Any, grid: int) -> range:
+def _marks(low: Rational, high: Rational, grid: int) -> range:
     """The multiples of `1 / grid` strictly inside an interval, by their numerators."""
     return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
 
 
-def walk(condition: Condition, start: RealPoint) -> RealPoint | None:
+def walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
     """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
-    values = {unknown: start.get(unknown, mpq(0)) for unknown in sorted(unknowns_of(condition))}
+    values = {unknown: start.get(unknown, Rational(0)) for unknown in sorted(unknowns_of(condition))}
     if holds(condition, values):
         return values
     if len(values) > _MOST_UNKNOWNS_TO_WALK:
@@ -75,9 +73,9 @@ def walk(condition: Condition, start: RealPoint) -> RealPoint | None:
             low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=old - 3)
             high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
             # A long step up would leave no room for the unknowns that share a sum with this one.
-            high = min(high, 2 * old - low + mpq(1, grid))
+            high = min(high, 2 * old - low + Rational(1, grid))
             if marks := _marks(low, high, grid):
-                values[unknown] = mpq(random.randrange(marks.start, marks.stop), grid)
+                values[unknown] = Rational(random.randrange(marks.start, marks.stop), grid)
             for i, slope in slopes[unknown]:
                 slacks[i] += slope * (values[unknown] - old)
     return None
@@ -101,13 +99,14 @@ def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | N
         spans = linear.image(linear_signs(problem.condition), Polynomial.unknown(unknown), ONE)
         if not spans:
             break
-        span = RealInterval.of(random.choice(spans))
-        value = _inside(span.low, span.high, random, 1 + seed)
-        if plain and span.low is not None and span.high is not None:
+        span = random.choice(spans)
+        low, high = (None if end.value is None else Rational(end.value) for end in (span.low, span.high))
+        value = _inside(low, high, random, 1 + seed)
+        if plain and low is not None and high is not None:
             # Marks of one grid keep the denominators alike, and low ones leave room for the other unknowns.
             grid = _PLAIN_GRIDS[seed % len(_PLAIN_GRIDS)]
-            marks = _marks(span.low, span.high, grid)[:3]
-            value = mpq(random.choice(marks), grid) if marks else value
+            marks = _marks(low, high, grid)[:3]
+            value = Rational(random.choice(marks), grid) if marks else value
         problem = problem.solving(unknown, (Polynomial.of(value), ONE))
     return None
 
@@ -126,16 +125,16 @@ def solve(condition: Condition) -> RealPoint | None:
 
 
 def _solve(problem: RatioProblem) -> RealPoint | None:
-    free = dict.fromkeys(sorted(unknowns_of(problem.condition)), mpq(0))
+    free = dict.fromkeys(sorted(unknowns_of(problem.condition)), Rational(0))
     problem = problem if is_large_and_linear(problem) else presolved(problem)
     if problem.condition == NEVER:
         return None
-    values: RealPoint = {}
+    values: dict[int, Real] = {}
     for piece in sorted(pieces(problem.parts), key=len):
         if (found := _solve_piece(every(piece))) is None:
             return None
-        values |= found
-    return free | problem.restored(values)
+        values.update(found)
+    return {**free, **problem.restored(values)}
 
 
 def _first(cases: list[RatioProblem]) -> RealPoint | None:
@@ -196,9 +195,8 @@ def _ask_z3(problem: RatioProblem) -> RealPoint | None:
 
 
 def _denominator(values: RealPoint) -> float:
-    if any(isinstance(each, Root) for each in values.values()):
-        return math.inf
-    return int(lcm(1, *(each.denominator for each in values.values())))
+    denominators = [each.denominator for each in values.values() if not isinstance(each, Root)]
+    return int(lcm(1, *denominators)) if len(denominators) == len(values) else math.inf
 
 
 def solve_plainly(condition: Condition) -> RealPoint | None:

@@ -8,12 +8,12 @@ from functools import cache
 from typing import Any
 
 import z3
-from gmpy2 import mpq
 
 from symprob import budget
 from symprob.budget import Price, Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.bignum import Rational, digits, integer_of
 from symprob.maths.conditions import All, Condition, Sign
 from symprob.maths.nra.systems import unknowns_of
 from symprob.maths.nra.z3_contexts import spare_contexts, z3_lock
@@ -133,8 +133,8 @@ def _watched(solver: Any, most_bytes: int) -> Any:
     return z3.unknown if is_too_large else answers[0]
 
 
-def _number(number: Any) -> str:
-    text = f"(/ {abs(number.numerator)}.0 {number.denominator}.0)"
+def _number(number: Rational) -> str:
+    text = f"(/ {digits(abs(number.numerator))}.0 {digits(number.denominator)}.0)"
     return f"(- {text})" if number < 0 else text
 
 
@@ -190,18 +190,23 @@ def always_solvable(condition: Condition, unknown: int, where: Condition) -> boo
     return bool(answer == z3.unsat)
 
 
+def _rational(value: Any) -> Rational:
+    top, _, bottom = value.as_string().partition("/")
+    return Rational(integer_of(top), integer_of(bottom or "1"))
+
+
 def _real(value: Any) -> Real:
     if z3.is_rational_value(value):
-        return mpq(value.as_string())
+        return _rational(value)
     x = Polynomial.unknown(0)
-    found = algebraic.roots(Polynomial.sum(x**power * _real(each) for power, each in enumerate(value.poly())))
-    digits = 10
+    found = algebraic.roots(Polynomial.sum(x**power * _rational(each) for power, each in enumerate(value.poly())))
+    places = 10
     while len(found) > 1:
-        near, error = _real(value.approx(digits)), mpq(1, 10**digits)
+        near, error = _rational(value.approx(places)), Rational(1, 10**places)
         found = [
             each
             for each in found
             if algebraic.compare(near - error, each) <= 0 <= algebraic.compare(near + error, each)
         ]
-        digits *= 2
+        places *= 2
     return found[0]

@@ -6,12 +6,11 @@ from dataclasses import replace
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gmpy2 import mpq
-
 from symprob import budget
 from symprob.budget import Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, Sign, Some, every, sign, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import ranges
@@ -89,9 +88,9 @@ def _in_parameters(ratio: Ratio, kept: Sequence[int]) -> Ratio | None:
     """The ratio in lowest terms, if all other unknowns cancel."""
     top, bottom = ratio
     random = Random(0)
-    others = {u: mpq(random.getrandbits(30)) for u in sorted((top.unknowns | bottom.unknowns).difference(kept))}
+    others = {u: Rational(random.getrandbits(30)) for u in sorted((top.unknowns | bottom.unknowns).difference(kept))}
     short_top, short_bottom = at(top, others), at(bottom, others)
-    probe = {u: mpq(random.getrandbits(30)) for u in [*others, *kept]}
+    probe = {u: Rational(random.getrandbits(30)) for u in [*others, *kept]}
     if not short_bottom or at(top, probe) * at(short_bottom, probe) != at(bottom, probe) * at(short_top, probe):
         return None
     from symprob.maths import rings
@@ -155,8 +154,8 @@ def _written(
         )
         if not spans or not all(span.is_point for span in spans):
             symbols[unknown] = sympy.Symbol(names[unknown])
-        elif len(spans) == 1:
-            symbols[unknown] = to_sympy(algebraic.exact(spans[0].low))
+        elif len(spans) == 1 and (value := spans[0].low) is not None:
+            symbols[unknown] = to_sympy(algebraic.exact(value))
         else:
             return None
     top, bottom, scale, square = (rings.expression(each, symbols) for each in (*ratio, scale, square))
@@ -236,12 +235,12 @@ def _normal(condition: Condition) -> Condition:
 
 
 def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
-    values = {unknown: values.get(unknown, mpq(0)) for unknown in sorted(unknowns)}
+    values = {unknown: values.get(unknown, Rational(0)) for unknown in sorted(unknowns)}
     if not holds(condition, values):
         raise Undecided("the solver's point failed its check")
     return values
 
 
-def _check_end(problem: RatioProblem, value: Real, values: RealPoint | None) -> None:
+def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | None) -> None:
     if values is not None and algebraic.ratio_at(*problem.ratio, values) != value:
         raise Undecided("the solver's bound failed its check")

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from gmpy2 import mpq
-
 from symprob.maths import algebraic
-from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.algebraic import RationalPoint, Real, RealPoint
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
 from symprob.maths.lp import linear
 from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, replaced
@@ -26,7 +25,7 @@ class Solved:
     unknown: int
     ratio: Ratio
 
-    def value(self, values: RealPoint) -> Real:
+    def value(self, values: dict[int, Real]) -> Real:
         return algebraic.ratio_at(*self.ratio, _filled(values, self.ratio))
 
 
@@ -38,16 +37,16 @@ class Bounded:
     lows: tuple[Polynomial, ...]
     highs: tuple[Polynomial, ...]
 
-    def value(self, values: RealPoint) -> Real:
+    def value(self, values: dict[int, Real]) -> Real:
         _filled(values, self.lows + self.highs)
         low = max((algebraic.value_at(each, values) for each in self.lows), key=algebraic.ascending, default=None)
         high = min((algebraic.value_at(each, values) for each in self.highs), key=algebraic.ascending, default=None)
         return low if low is not None and low == high else algebraic.between(low, high)
 
 
-def _filled(values: RealPoint, polynomials: Iterable[Polynomial]) -> RealPoint:
+def _filled(values: dict[int, Real], polynomials: Iterable[Polynomial]) -> dict[int, Real]:
     """An unknown that has dropped out of every condition may be anything."""
-    values.update({u: mpq(0) for polynomial in polynomials for u in polynomial.unknowns if u not in values})
+    values.update({u: Rational(0) for polynomial in polynomials for u in polynomial.unknowns if u not in values})
     return values
 
 
@@ -95,11 +94,11 @@ class RatioProblem:
         condition = mapped(self.condition, changed)
         return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
 
-    def restored(self, values: RealPoint) -> RealPoint:
-        values = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
+    def restored(self, values: RealPoint) -> dict[int, Real]:
+        found = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
         for step in reversed(self.steps):
-            values[step.unknown] = step.value(values)
-        return values
+            found[step.unknown] = step.value(found)
+        return found
 
 
 def parts_of(condition: Condition) -> tuple[Condition, ...]:
@@ -130,13 +129,16 @@ def is_linear(condition: Condition) -> bool:
     return len(linear_signs(condition)) == len(parts_of(condition))
 
 
-def from_point(point: Point) -> RealPoint:
-    return {unknown: mpq(value) for unknown, value in point.items()}
+def from_point(point: Point) -> RationalPoint:
+    return {unknown: Rational(value) for unknown, value in point.items()}
 
 
-def linear_point(rows: Sequence[Sign], plain: bool = False) -> RealPoint | None:
+def linear_point(rows: Sequence[Sign], plain: bool = False) -> RationalPoint | None:
     point = linear.satisfy(rows, plain=plain) if rows else {}
-    return None if point is None else _filled(from_point(point), (each.polynomial for each in rows))
+    if point is None:
+        return None
+    values = from_point(point)
+    return values | {u: Rational(0) for each in rows for u in each.polynomial.unknowns if u not in values}
 
 
 def pieces(parts: Iterable[Condition]) -> list[list[Condition]]:

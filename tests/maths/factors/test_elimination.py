@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maths.factors.plain import TIES, factors, filled, table, without
-from symprob.maths import integers
+from symprob.maths import bignum
 from symprob.maths.factors import elimination
 from symprob.maths.factors.elimination import maximisers, sum_out
+from symprob.maths.factors.factor import with_long_cells
 
 
 def variables_of(given_factors):
@@ -31,8 +32,8 @@ def test_sum_out_in_any_order_with_either_kind_of_integer(given_factors, data):
     order = data.draw(st.permutations(variables_of(given_factors)))[data.draw(st.integers(0, 2)) :]
     expected = without(table(*given_factors), order)
     assert table(*sum_out(given_factors, order)) == expected
-    with patch.object(integers, "_LONG_BITS", 0):
-        assert table(*sum_out(integers.in_gmp(given_factors), order)) == expected
+    with patch.object(bignum, "LONG_BITS", 0):
+        assert table(*sum_out(with_long_cells(given_factors), order)) == expected
 
 
 @given(st.lists(factors(TIES), max_size=4), st.data())

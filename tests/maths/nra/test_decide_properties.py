@@ -8,13 +8,13 @@ from fractions import Fraction
 from functools import wraps
 
 import sympy
-from gmpy2 import mpq
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from symprob import Limits, budget, limits
 from symprob.budget import Undecided
 from symprob.maths import algebraic
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import NEVER, every, sign, some
 from symprob.maths.nra import cad, ranges, smt
 from symprob.maths.nra.solve import formula, image, satisfy
@@ -26,7 +26,7 @@ LIMITS = Limits(solver_time=3, timeout=3600)
 OUTCOMES = Counter()
 FEWER = settings(max_examples=settings().max_examples // 3)
 X = [Polynomial.unknown(n) for n in range(4)]
-GRID = [mpq(0), mpq(1, 3), mpq(1, 2), mpq(1)]
+GRID = [Rational(0), Rational(1, 3), Rational(1, 2), Rational(1)]
 LINKS = st.sampled_from(["=", "!=", ">", ">="])
 
 
@@ -117,7 +117,7 @@ def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
     assert all(any(is_in(value, each) for each in found) for _, value in sampled(problem, 3))
     for end in (end for each in found for end in (each.low, each.high) if end.point is not None):
         if all(isinstance(value, Fraction) for value in end.point.values()):
-            values = {unknown: mpq(value) for unknown, value in end.point.items()}
+            values = {unknown: Rational(value) for unknown, value in end.point.items()}
             assert holds(problem.condition, values)
             assert at(problem.ratio[0] - problem.ratio[1] * end.value, values) == 0
 
@@ -130,7 +130,12 @@ def test_z3_takes_just_the_values_in_the_image(problem):
     with if_decided():
         spans = ranges.image(problem)
         ends = [end for span in spans for end in (span.low, span.high) if end is not None]
-        near = [each + step for end in ends for each in algebraic.bounds(end) for step in (0, mpq(1, 99), mpq(-1, 99))]
+        near = [
+            each + step
+            for end in ends
+            for each in algebraic.bounds(end)
+            for step in (0, Rational(1, 99), Rational(-1, 99))
+        ]
         for value in dict.fromkeys([*GRID, *near]):
             is_taken = smt.solve(every([problem.condition, sign(top - bottom * value, "=")])) is not None
             assert is_taken == any(is_in(algebraic.exact(value), span.interval()) for span in spans)
