@@ -269,7 +269,10 @@ class Delimited(HeadedTable):
             return None
         if self._file.encoding.lower().replace("-", "") != "utf8" or len(self.header) > self.width + 1:
             return None
-        from symprob.io.data import database
+        try:
+            from symprob.io.data import database
+        except ImportError:  # a browser has no DuckDB
+            return None
 
         placed = [tuple(self.positions[index] for index in group) for group in groups]
         tallies = database.csv_tallies(path, self._separator, self.header_line, self.width, placed)

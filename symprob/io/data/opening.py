@@ -46,9 +46,7 @@ def _opened(source: TableSource, options: Options) -> DataTable:
         _require_file(source)
         suffix = source.suffix.lower()
         if suffix in _PARQUET:
-            from symprob.io.data.database import Parquet
-
-            return Parquet(source)
+            return _parquet(source)
         if suffix in _EXCEL:
             from symprob.io.data.excel import Sheet
 
@@ -58,6 +56,14 @@ def _opened(source: TableSource, options: Options) -> DataTable:
         raise FileError(f"cannot read {source}: it is a {suffix} file", hint=hint)
     file = TextFile(source, options.encoding)
     return Arff(file) if suffix == _ARFF or starts_as_arff(file) else Delimited(file, options.header)
+
+
+def _parquet(path: Path) -> DataTable:
+    try:
+        from symprob.io.data.database import Parquet
+    except ImportError:
+        raise FileError(f"cannot read {path}: Parquet needs DuckDB, which is not here", hint="save it as CSV") from None
+    return Parquet(path)
 
 
 def _require_file(path: Path) -> None:

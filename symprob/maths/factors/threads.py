@@ -1,11 +1,13 @@
-"""Jobs on all cores. NumPy lets go of the interpreter while it works on machine numbers."""
+"""Jobs on all cores. NumPy lets go of the interpreter while it works on machine numbers.
+
+Where no thread can start, as in a browser, the caller does all the jobs.
+"""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
 from symprob import budget, limits
 
@@ -21,10 +23,13 @@ class _Stopped(Exception):
 
 
 @cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
+def _blas_limiter() -> Callable[[], AbstractContextManager[object]]:
+    """What holds BLAS to one thread. A platform with no threads has no threadpoolctl, and needs none."""
+    try:
+        from threadpoolctl import ThreadpoolController
+    except ImportError:
+        return nullcontext
+    return partial(ThreadpoolController().select(user_api="blas").limit, limits=1)
 
 
 @contextmanager
@@ -36,7 +41,7 @@ def without_blas_threads() -> Iterator[None]:
     with ExitStack() as stack:
         if _blas_lock.acquire(blocking=False):
             stack.callback(_blas_lock.release)
-            stack.enter_context(_libraries().limit(limits=1))
+            stack.enter_context(_blas_limiter()())
         yield
 
 
@@ -53,7 +58,7 @@ def check() -> None:
 
 
 def run(jobs: Sequence[Callable[[], None]], count: int) -> None:
-    """The caller is one of the `count` threads, so Ctrl-C reaches it. The first fault is raised."""
+    """Run the jobs on up to `count` threads, and raise the first fault. The caller is one, so Ctrl-C reaches it."""
     pending, faults = iter(jobs), list[BaseException]()
 
     def work() -> None:
@@ -64,10 +69,13 @@ def run(jobs: Sequence[Callable[[], None]], count: int) -> None:
         except BaseException as fault:
             faults.append(fault)
 
-    helpers = [threading.Thread(target=copy_context().run, args=(work,)) for _ in range(count - 1)]
+    helpers = []
     try:
-        for helper in helpers:
-            helper.start()
+        with suppress(RuntimeError):  # no more threads can start
+            for _ in range(count - 1):
+                helper = threading.Thread(target=copy_context().run, args=(work,))
+                helper.start()
+                helpers.append(helper)
         copy_context().run(work)
         for helper in helpers:
             helper.join()
