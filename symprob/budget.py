@@ -136,6 +136,7 @@ class Price:
     Z3_CONTEXT = 5_000_000
     Z3_CALL = 1_000_000
     Z3_CHARACTER = 100  # of a problem, read in
+    Z3_SQUARE_DIGIT = 500  # times the square of the digits in its longest number, which its steps do not count
     Z3_STEP = 400  # a unit of its `rlimit`
     Z3_BLOW_UP = 300_000_000  # added for a run with no answer, since one in five has spent a second or two on that
     Z3_BLOW_UP_STEP = 500  # but no more than this for each step

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import threading
 from collections.abc import Mapping
 from functools import cache
@@ -26,6 +27,8 @@ _LEAST_MEGABYTES = 4
 _STEPS_FOR_A_SQUARE_MEGABYTE = 150_000
 _BYTES_FOR_A_CHARACTER = 10  # of the problem's text
 _MARGIN = 2 * _MEGABYTE  # more than Z3 gives back between two of its own looks at its memory
+
+_LONG_NUMBER = re.compile("[0-9]{20,}")  # past a machine word
 
 _STEPS = "rlimit count"
 _GLANCE = 0.01  # seconds between looks at the clock and the memory
@@ -54,6 +57,7 @@ def check(script: str, tactic: str, options: Mapping[str, Any], effort: int) -> 
     """
     spare = spare_contexts.get()
     budget.spend(Price.Z3_CALL + Price.Z3_CHARACTER * len(script) + (0 if spare else Price.Z3_CONTEXT))
+    budget.spend(Price.Z3_SQUARE_DIGIT * max(map(len, _LONG_NUMBER.findall(script)), default=0) ** 2)
     steps = min(effort, budget.left() // Price.Z3_STEP + 1)  # one too many, so that the budget is seen to run out
     answer, solver, taken = _run(spare.pop() if spare else z3.Context(), script, tactic, options, steps)
     if answer == z3.unknown:

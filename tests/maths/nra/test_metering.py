@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+from fractions import Fraction
 
 import pytest
 import z3
@@ -103,3 +104,12 @@ def test_z3_is_given_a_root_by_short_numbers_however_far_it_has_been_narrowed():
     for _ in range(1000):
         root.halve()
     assert pinned(root, 0) == expected and smt.solve(expected[1]) == {0: root}
+
+
+def test_long_numbers_are_paid_for_before_z3_sees_them(monkeypatch):
+    """Z3 can take minutes on numbers of this length, and count few steps. A covering can double them each turn."""
+    slope = Fraction(10**10_000 + 7, 3**20_950)
+    condition = every([sign(x, ">"), sign(1 - x * y * 3, ">"), sign(x * x + x * y * slope - slope / 3, ">")])
+    monkeypatch.setattr(z3.Solver, "check", lambda _: pytest.fail("Z3 was asked"))
+    with pytest.raises(Undecided, match="budget"):
+        counted(lambda: smt.solve(condition))
