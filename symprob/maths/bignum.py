@@ -116,8 +116,6 @@ def _as_decimal(number: int, exact: Context) -> Decimal:
 
 def fraction_text(number: "int | Rational") -> str:
     """`str(number)`, such as `-2/3` or `5`, at any length."""
-    if type(number).__module__ == "gmpy2":
-        return str(number)
     top = digits(number.numerator)
     return top if number.denominator == 1 else f"{top}/{digits(number.denominator)}"
 

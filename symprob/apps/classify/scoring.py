@@ -83,7 +83,9 @@ class Classifier:
         self.names = [table.name for table in tables] + ([self.text.name] if self.text else [])
         self._prior = tuple(self.target[state].weights[0] for state in self.classes)
         self._missing = {"", *map(clean, options.missing)}
-        self._has_gaps = any(feature.unknown for feature in self.features)
+        self._unknown = [
+            (at, each.table.name, state) for at, each in enumerate(self.features) for state in each.unknown
+        ]
 
     def evidence(self, table: DataTable) -> Iterator[tuple[int, list[str], Sequence[str]]]:
         """Each row's place, its cells in the order of `names`, and all its cells."""
@@ -112,7 +114,7 @@ class Classifier:
     def weigh(self, read: Sequence[Cell], bag: Mapping[str, int] | None, notes: list[str]) -> Prediction:
         """The prediction from each feature's cell, and from the known words of a message if there is one."""
         scores: list[Rational | int] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
-        gaps = self._gaps(read) if self._has_gaps else []
+        gaps = self._gaps(read)
         if self.text and bag is not None:
             chances = [self.text.chance(bag, state) for state in self.classes]
             gaps += [(self.text.name, state) for state, p in zip(self.classes, chances, strict=True) if p is None]
@@ -129,8 +131,8 @@ class Classifier:
         return Prediction(best, [score / total for score in scores], notes)
 
     def _gaps(self, read: Sequence[Cell]) -> list[tuple[str, str]]:
-        used = (feature for feature, cell in zip(self.features, read, strict=True) if cell.value)
-        return [(feature.table.name, state) for feature in used for state in feature.unknown]
+        """The features that this row records, each with the classes for which training never recorded it."""
+        return [(name, state) for place, name, state in self._unknown if read[place].value]
 
     def _zeros(self, read: Sequence[Cell], bag: Mapping[str, int] | None) -> str:
         found = []

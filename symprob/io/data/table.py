@@ -93,7 +93,7 @@ class Matcher:
 
 
 def is_blank(cells: Sequence[str]) -> bool:
-    return not (cells and cells[0].strip().isalnum()) and not any(map(clean, cells))
+    return not any(map(clean, cells))
 
 
 class DataTable(ABC):

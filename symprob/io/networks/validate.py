@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import chain, compress, filterfalse
+from itertools import compress, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -187,8 +187,7 @@ def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
     for index in rescaled:
         if not (totals[index] if rows_are_weights else is_near_one(totals[index], one)):
             raise _bad_sum(table, index, totals[index], one, rows_are_weights)
-    is_plain = not rescaled and not bignum.is_long(one)
-    weights, denominator = _reduced(rows, one) if is_plain else _over_one_denominator(table, rows, totals)
+    weights, denominator = _over_one_denominator(table, rows, totals)
     family = table.family
     weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
     node = NetworkNode(family.name, family.states, family.parents, weights, denominator)
@@ -225,26 +224,18 @@ def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list
     return [list(map(scaled.__getitem__, row.numbers)) for row in rows], one
 
 
-def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]:
-    """For rows that all sum to `one`, as most do."""
-    common, weights = math.gcd(*chain.from_iterable(rows)), np.array(rows, dtype=object)
-    return weights if common == 1 else weights // common, one // common
-
-
 def _over_one_denominator(
     table: DraftTable, rows: Sequence[list[int]], totals: Sequence[int]
 ) -> tuple[NDArray[np.object_], int]:
+    """Each row divided by its total, as whole weights over the least denominator that serves them all."""
     gcd = bignum.gcd if bignum.is_long(max(totals)) else math.gcd
     commons = [gcd(*row) for row in rows]
     bottoms = [total // common for total, common in zip(totals, commons, strict=True)]
     denominator = common_multiple(table.family, len(rows) * len(rows[0]), set(bottoms))
     factors = {bottom: denominator // bottom for bottom in set(bottoms)}
-    weights = np.array(list(chain.from_iterable(rows)), dtype=object).reshape(len(rows), -1)
-    weights //= np.array(commons, dtype=object)[:, None]
-    weights *= np.array([factors[bottom] for bottom in bottoms], dtype=object)[:, None]
-    if gcd is not math.gcd or type(denominator) is not int:
-        weights = np.frompyfunc(int, 1, 1)(weights)
-    return weights, int(denominator)
+    scalings = zip(rows, commons, map(factors.__getitem__, bottoms), strict=True)
+    weights = [int(weight // common * factor) for row, common, factor in scalings for weight in row]
+    return np.array(weights, dtype=object).reshape(len(rows), -1), int(denominator)
 
 
 def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:

@@ -85,7 +85,6 @@ class _Builder:
         self.source, self.data = source, source.text.encode()
         self.open = [Element("", {}, source, 0)]
         self.byte = self.position = 0
-        self.is_ascii = len(self.data) == len(source.text)
         self.has_doctype = False
         self.parser = expat.ParserCreate("utf-8")
 
@@ -109,8 +108,6 @@ class _Builder:
     def _here(self) -> int:
         """Expat counts bytes, and a span counts characters."""
         byte = self.parser.CurrentByteIndex + self.skipped
-        if self.is_ascii:
-            return byte
         self.position += len(self.data[self.byte : byte].decode(errors="ignore"))
         self.byte = max(byte, self.byte)
         return self.position
