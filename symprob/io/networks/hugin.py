@@ -39,6 +39,16 @@ _ROW_COMMENT = re.compile(r"%([^\n]*+)")
 # § The words and attributes of a Hugin NET file.
 
 
+def read_hugin(source: Source) -> NetworkFile:
+    blocks = _Blocks(source)
+    while blocks.scanner.text:
+        blocks.read()
+    families = check_structure(source, blocks.variables, blocks.headings)
+    tables = list(map(_table, families, blocks.data))
+    notes = [*_unlabelled_notes(blocks.unlabelled), *_order_notes(tables)]
+    return assemble(blocks.variables, tables, notes, rows_are_weights=True)
+
+
 class HuginScanner(Cursor):
     """`text` is the current token as it is written, and is empty at the end."""
 
@@ -118,16 +128,6 @@ def _name(text: str, span: Span) -> DraftName:
     if text.startswith('"'):
         text = _ESCAPE.sub(lambda found: _ESCAPED.get(found[1], found[1]), text[1:-1])
     return DraftName(text, span)
-
-
-def read_hugin(source: Source) -> NetworkFile:
-    blocks = _Blocks(source)
-    while blocks.scanner.text:
-        blocks.read()
-    families = check_structure(source, blocks.variables, blocks.headings)
-    tables = list(map(_table, families, blocks.data))
-    notes = [*_unlabelled_notes(blocks.unlabelled), *_order_notes(tables)]
-    return assemble(blocks.variables, tables, notes, rows_are_weights=True)
 
 
 class _Blocks:

@@ -39,6 +39,99 @@ _FEW_UNKNOWNS = 2
 # negative, the ratio is bounded by its values there, and the points where it is defined are connected.
 
 
+def image(problem: RatioProblem) -> list[RealInterval]:
+    """The points that attain the ends are in the unknowns from before the problem's steps."""
+    problem = problem if is_large_and_linear(problem) else presolved(problem)
+    if problem.condition == NEVER or not problem.ratio[1]:
+        return []
+    if (value := constant_ratio(*problem.ratio)) is not None:
+        problem = replace(problem, ratio=(Polynomial.of(value), ONE))
+    related, unrelated = _split(problem)
+    if (beside := solve(unrelated)) is None:
+        return []
+    spans = (
+        [RealInterval(value, value, {}, {})]
+        if value is not None
+        else _related_image(RatioProblem(related, problem.ratio))
+    )
+    return [span.lifted(lambda values: problem.restored(_updated(values, beside))) for span in spans]
+
+
+def _split(problem: RatioProblem) -> tuple[Condition, Condition]:
+    asked = problem.asked
+    groups = [every(piece) for piece in pieces(problem.parts)]
+    related = [each for each in groups if unknowns_of(each) & asked]
+    return every(related), every(each for each in groups if each not in related)
+
+
+def _joined(cases: list[RatioProblem]) -> list[RealInterval]:
+    return intervals.union(span for case in cases for span in image(case))
+
+
+def _related_image(problem: RatioProblem) -> list[RealInterval]:
+    if problem.is_flat:
+        return [RealInterval.of(each) for each in linear.image(problem.signs, *problem.ratio)]
+    if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+        return _joined([problem.choosing(choice, option) for option in choice.parts])
+    unknowns = problem.asked | unknowns_of(problem.condition)
+    if len(unknowns) == 1:
+        return intervals.image(problem.condition, _cancelled(problem).ratio, min(unknowns))
+    if (spans := image_by_vertices(problem)) is not None:
+        return spans
+    if (smaller := _shrunk(problem)) is not None:
+        return image(smaller)
+    return [] if solve(problem.condition) is None else _pruned_image(problem, len(unknowns))
+
+
+def _pruned_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
+    smaller = _cancelled(pruned(problem))
+    if cases := pivot_cases(smaller):
+        if unknowns > _FEW_UNKNOWNS + 1:
+            with budget.attempt(Turn.COVERING_BEFORE_DIVIDING):  # dividing raises the degree of all that is left
+                return cad.image_by_covering(smaller, image)
+        return _joined(cases)
+    if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
+        return image(smaller)
+    return _curved_image(problem, unknowns)
+
+
+def _shrunk(problem: RatioProblem) -> RatioProblem | None:
+    """The problem with fewer products or fewer unknowns, if it can have them."""
+    straight = flattened(straightened(flattened(problem)))
+    smaller = flattened(boxed(straight) if equations(straight) else straight, degree=math.inf)
+    if smaller.steps or smaller.condition == NEVER:
+        return smaller
+    for before in (problem, lumped(problem)):
+        if len((smaller := projected(before)).steps) > len(before.steps):
+            return smaller
+    return None
+
+
+def _degree(problem: RatioProblem) -> int:
+    return sum(each.degree for each in problem.ratio)
+
+
+def _cancelled(problem: RatioProblem) -> RatioProblem:
+    if any(each.is_constant for each in problem.ratio):
+        return problem
+    from symprob.maths import rings
+
+    return replace(problem, ratio=rings.cancelled(*problem.ratio))
+
+
+def _curved_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
+    from symprob.maths.nra import cad
+
+    if unknowns <= _FEW_UNKNOWNS:
+        with budget.attempt(Turn.SMALL_PROJECTION):
+            return cad.image_by_projection(problem)
+    with budget.attempt(Turn.COVERING):
+        return cad.image_by_covering(problem, image)
+    with budget.attempt(Turn.PROJECTION):
+        return cad.image_by_projection(problem)
+    return cad.image_by_covering(problem, image)
+
+
 def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
     """None if the problem is not of this kind. Its condition has no choices."""
     rows = [each for each in problem.signs if each.polynomial.degree == 1 and each.link in (">", ">=")]
@@ -169,96 +262,3 @@ def _with_true_ends(problem: RatioProblem, span: RealInterval) -> RealInterval:
         return values if values is not None and holds(problem.condition, values) else attaining(problem, value)
 
     return RealInterval(span.low, span.high, point(span.low, span.at_low), point(span.high, span.at_high))
-
-
-def image(problem: RatioProblem) -> list[RealInterval]:
-    """The points that attain the ends are in the unknowns from before the problem's steps."""
-    problem = problem if is_large_and_linear(problem) else presolved(problem)
-    if problem.condition == NEVER or not problem.ratio[1]:
-        return []
-    if (value := constant_ratio(*problem.ratio)) is not None:
-        problem = replace(problem, ratio=(Polynomial.of(value), ONE))
-    related, unrelated = _split(problem)
-    if (beside := solve(unrelated)) is None:
-        return []
-    spans = (
-        [RealInterval(value, value, {}, {})]
-        if value is not None
-        else _related_image(RatioProblem(related, problem.ratio))
-    )
-    return [span.lifted(lambda values: problem.restored(_updated(values, beside))) for span in spans]
-
-
-def _split(problem: RatioProblem) -> tuple[Condition, Condition]:
-    asked = problem.asked
-    groups = [every(piece) for piece in pieces(problem.parts)]
-    related = [each for each in groups if unknowns_of(each) & asked]
-    return every(related), every(each for each in groups if each not in related)
-
-
-def _joined(cases: list[RatioProblem]) -> list[RealInterval]:
-    return intervals.union(span for case in cases for span in image(case))
-
-
-def _related_image(problem: RatioProblem) -> list[RealInterval]:
-    if problem.is_flat:
-        return [RealInterval.of(each) for each in linear.image(problem.signs, *problem.ratio)]
-    if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
-        return _joined([problem.choosing(choice, option) for option in choice.parts])
-    unknowns = problem.asked | unknowns_of(problem.condition)
-    if len(unknowns) == 1:
-        return intervals.image(problem.condition, _cancelled(problem).ratio, min(unknowns))
-    if (spans := image_by_vertices(problem)) is not None:
-        return spans
-    if (smaller := _shrunk(problem)) is not None:
-        return image(smaller)
-    return [] if solve(problem.condition) is None else _pruned_image(problem, len(unknowns))
-
-
-def _pruned_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
-    smaller = _cancelled(pruned(problem))
-    if cases := pivot_cases(smaller):
-        if unknowns > _FEW_UNKNOWNS + 1:
-            with budget.attempt(Turn.COVERING_BEFORE_DIVIDING):  # dividing raises the degree of all that is left
-                return cad.image_by_covering(smaller, image)
-        return _joined(cases)
-    if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
-        return image(smaller)
-    return _curved_image(problem, unknowns)
-
-
-def _shrunk(problem: RatioProblem) -> RatioProblem | None:
-    """The problem with fewer products or fewer unknowns, if it can have them."""
-    straight = flattened(straightened(flattened(problem)))
-    smaller = flattened(boxed(straight) if equations(straight) else straight, degree=math.inf)
-    if smaller.steps or smaller.condition == NEVER:
-        return smaller
-    for before in (problem, lumped(problem)):
-        if len((smaller := projected(before)).steps) > len(before.steps):
-            return smaller
-    return None
-
-
-def _degree(problem: RatioProblem) -> int:
-    return sum(each.degree for each in problem.ratio)
-
-
-def _cancelled(problem: RatioProblem) -> RatioProblem:
-    if any(each.is_constant for each in problem.ratio):
-        return problem
-    from symprob.maths import rings
-
-    return replace(problem, ratio=rings.cancelled(*problem.ratio))
-
-
-def _curved_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
-    from symprob.maths.nra import cad
-
-    if unknowns <= _FEW_UNKNOWNS:
-        with budget.attempt(Turn.SMALL_PROJECTION):
-            return cad.image_by_projection(problem)
-    with budget.attempt(Turn.COVERING):
-        return cad.image_by_covering(problem, image)
-    with budget.attempt(Turn.PROJECTION):
-        return cad.image_by_projection(problem)
-    return cad.image_by_covering(problem, image)

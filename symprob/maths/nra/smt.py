@@ -50,6 +50,42 @@ _STRATEGIES: list[tuple[str, dict[str, Any]]] = [
 # take minutes. Its memory shows that, so a run is also held to a size.
 
 
+def solve(condition: Condition, turns: int | None = None) -> RealPoint | None:
+    """A point, or None if there is none. The strategies get `turns` in all, or as many as the budget allows."""
+    names = _names(condition)
+    declared = "".join(f"(declare-const {name} Real)" for name in names.values())
+    script = f"{declared}(assert {_text(condition, names)})"
+    with z3_lock:
+        return _search(script, names, turns)
+
+
+def _search(script: str, names: dict[int, str], turns: int | None) -> RealPoint | None:
+    for turn in itertools.islice(itertools.count(), turns):
+        lap, place = divmod(turn, len(_STRATEGIES))
+        answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
+        if answer == z3.unsat:
+            return None
+        if answer == z3.sat:
+            model = solver.model()
+            return {u: _real(model.eval(z3.Real(name, solver.ctx), model_completion=True)) for u, name in names.items()}
+    raise Undecided("the solver found no answer")
+
+
+def always_solvable(condition: Condition, unknown: int, where: Condition) -> bool:
+    """Whether `condition` has a solution for each value of `unknown` at which `where` holds."""
+    names = _names(All((condition, where)))
+    bound = " ".join(f"({name} Real)" for each, name in names.items() if each != unknown)
+    script = (
+        f"(declare-const {names[unknown]} Real)(assert {_text(where, names)})"
+        f"(assert (forall ({bound}) (not {_text(condition, names)})))"
+    )
+    with z3_lock:
+        answer = check(script, "nlqsat", {}, _MOST_EFFORT)[0]
+    if answer == z3.unknown:
+        raise Undecided("the solver found no answer")
+    return bool(answer == z3.unsat)
+
+
 def check(script: str, tactic: str, options: Mapping[str, Any], effort: int) -> tuple[Any, Any]:
     """Z3's answer within `effort` steps, or as many as the budget pays for, and the solver that gave it.
 
@@ -156,42 +192,6 @@ def _text(condition: Condition, names: dict[int, str]) -> str:
 
 def _names(condition: Condition) -> dict[int, str]:
     return {unknown: f"x{place}" for place, unknown in enumerate(sorted(unknowns_of(condition)))}
-
-
-def solve(condition: Condition, turns: int | None = None) -> RealPoint | None:
-    """A point, or None if there is none. The strategies get `turns` in all, or as many as the budget allows."""
-    names = _names(condition)
-    declared = "".join(f"(declare-const {name} Real)" for name in names.values())
-    script = f"{declared}(assert {_text(condition, names)})"
-    with z3_lock:
-        return _search(script, names, turns)
-
-
-def _search(script: str, names: dict[int, str], turns: int | None) -> RealPoint | None:
-    for turn in itertools.islice(itertools.count(), turns):
-        lap, place = divmod(turn, len(_STRATEGIES))
-        answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
-        if answer == z3.unsat:
-            return None
-        if answer == z3.sat:
-            model = solver.model()
-            return {u: _real(model.eval(z3.Real(name, solver.ctx), model_completion=True)) for u, name in names.items()}
-    raise Undecided("the solver found no answer")
-
-
-def always_solvable(condition: Condition, unknown: int, where: Condition) -> bool:
-    """Whether `condition` has a solution for each value of `unknown` at which `where` holds."""
-    names = _names(All((condition, where)))
-    bound = " ".join(f"({name} Real)" for each, name in names.items() if each != unknown)
-    script = (
-        f"(declare-const {names[unknown]} Real)(assert {_text(where, names)})"
-        f"(assert (forall ({bound}) (not {_text(condition, names)})))"
-    )
-    with z3_lock:
-        answer = check(script, "nlqsat", {}, _MOST_EFFORT)[0]
-    if answer == z3.unknown:
-        raise Undecided("the solver found no answer")
-    return bool(answer == z3.unsat)
 
 
 def _rational(value: Any) -> Rational:

@@ -33,6 +33,71 @@ T = TypeVar("T")
 # § A ratio as a formula in the parameters. Elimination proposes one, and it is then proved on the whole condition.
 
 
+def satisfy(condition: Condition, plain: bool = False) -> Point | None:
+    """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
+    return _answered(lambda: _satisfy(condition, plain))
+
+
+def image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
+    """The values of the ratio where the condition holds and the ratio is defined: ascending, and not touching."""
+    return _answered(lambda: _image(condition, numerator, denominator))
+
+
+def formula(
+    condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str]
+) -> "Expr | None":
+    """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
+    defined = every([_normal(condition), sign(denominator, "!=")])
+    return _answered(lambda: proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
+
+
+def _answered(question: Callable[[], T]) -> T:
+    with sharing_contexts():
+        return budget.in_rounds(question)
+
+
+def _satisfy(condition: Condition, plain: bool) -> Point | None:
+    normal = _normal(condition)
+    if not plain and is_linear(normal):  # the simplex checks its own points
+        return linear.satisfy(linear_signs(normal)) if normal != ALWAYS else {}
+    values = (solve_plainly if plain else solve)(normal)
+    if values is None:
+        return None
+    values = _checked(condition, values, unknowns_of(condition))
+    return {unknown: algebraic.exact(value) for unknown, value in values.items()}
+
+
+def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
+    whole = RatioProblem(_normal(condition), (numerator, denominator))
+    if denominator and whole.is_flat:
+        return linear.image(whole.signs, numerator, denominator)
+    whole = whole.given(sign(denominator, "!="))
+    unknowns = unknowns_of(condition) | whole.asked
+    spans = ranges.image(whole)
+    spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
+    for span in spans:
+        _check_end(whole, span.low, span.at_low)
+        _check_end(whole, span.high, span.at_high)
+    return [span.interval() for span in spans]
+
+
+def _normal(condition: Condition) -> Condition:
+    """With no constant signs, and no conjunction directly inside another."""
+    return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
+
+
+def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
+    values = {unknown: values.get(unknown, Rational(0)) for unknown in sorted(unknowns)}
+    if not holds(condition, values):
+        raise Undecided("the solver's point failed its check")
+    return values
+
+
+def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | None) -> None:
+    if values is not None and algebraic.ratio_at(*problem.ratio, values) != value:
+        raise Undecided("the solver's bound failed its check")
+
+
 def proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> Any:
     kept = list(parameters)
     if is_large_and_linear(problem) and _is_loose(problem, kept):
@@ -179,68 +244,3 @@ def _loose(part: Sign, unknown: int) -> Condition:
     if unknown not in part.polynomial.unknowns or part.link == "!=":
         return part
     return NEVER if part.link == "=" else Sign(part.polynomial, ">")
-
-
-def satisfy(condition: Condition, plain: bool = False) -> Point | None:
-    """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
-    return _answered(lambda: _satisfy(condition, plain))
-
-
-def image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
-    """The values of the ratio where the condition holds and the ratio is defined: ascending, and not touching."""
-    return _answered(lambda: _image(condition, numerator, denominator))
-
-
-def formula(
-    condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str]
-) -> "Expr | None":
-    """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
-    defined = every([_normal(condition), sign(denominator, "!=")])
-    return _answered(lambda: proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
-
-
-def _answered(question: Callable[[], T]) -> T:
-    with sharing_contexts():
-        return budget.in_rounds(question)
-
-
-def _satisfy(condition: Condition, plain: bool) -> Point | None:
-    normal = _normal(condition)
-    if not plain and is_linear(normal):  # the simplex checks its own points
-        return linear.satisfy(linear_signs(normal)) if normal != ALWAYS else {}
-    values = (solve_plainly if plain else solve)(normal)
-    if values is None:
-        return None
-    values = _checked(condition, values, unknowns_of(condition))
-    return {unknown: algebraic.exact(value) for unknown, value in values.items()}
-
-
-def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
-    whole = RatioProblem(_normal(condition), (numerator, denominator))
-    if denominator and whole.is_flat:
-        return linear.image(whole.signs, numerator, denominator)
-    whole = whole.given(sign(denominator, "!="))
-    unknowns = unknowns_of(condition) | whole.asked
-    spans = ranges.image(whole)
-    spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
-    for span in spans:
-        _check_end(whole, span.low, span.at_low)
-        _check_end(whole, span.high, span.at_high)
-    return [span.interval() for span in spans]
-
-
-def _normal(condition: Condition) -> Condition:
-    """With no constant signs, and no conjunction directly inside another."""
-    return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
-
-
-def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
-    values = {unknown: values.get(unknown, Rational(0)) for unknown in sorted(unknowns)}
-    if not holds(condition, values):
-        raise Undecided("the solver's point failed its check")
-    return values
-
-
-def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | None) -> None:
-    if values is not None and algebraic.ratio_at(*problem.ratio, values) != value:
-        raise Undecided("the solver's bound failed its check")
