@@ -173,7 +173,7 @@ class _Exhausted(BaseException):
 
 
 class _Allowance:
-    """Up to `limit` of work, which the allowance around it pays for too. With an endless limit, none pays."""
+    """A budget of `limit` work. The budget around it pays for that work too, unless the limit is endless."""
 
     __slots__ = ("_outer", "_token", "deadline", "limit", "next_look", "solver_time", "spent")
 
@@ -275,6 +275,7 @@ def in_rounds(solve: Callable[[], T]) -> T:
 
 
 def is_in_a_statement() -> bool:
+    """Whether a `statement` is open around this call."""
     return _current.get() is not _OUTSIDE
 
 
@@ -285,7 +286,10 @@ def statement(solver_time: float, timeout: float) -> AbstractContextManager[None
 
 @contextmanager
 def alarm(seconds: float) -> Iterator[None]:
-    """Our own loops look at the clock; where a timer is free, it also interrupts a library's."""
+    """Raise `Timeout` after `seconds`, even inside a library, where a signal timer is free to do so.
+
+    Elsewhere this does nothing, and only our own loops look at the clock.
+    """
     usable = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     if not usable or not 0 < seconds < _LONGEST_ALARM or signal.getitimer(signal.ITIMER_REAL)[0]:
         yield

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from symprob import budget
-from symprob.budget import Undecided as Undecided
 from symprob.errors import LimitError
 from symprob.source import Span
 
@@ -46,14 +45,17 @@ _limits = ContextVar("limits", default=_DEFAULTS)
 
 
 def current() -> Limits:
+    """The limits of the statement that is running, or the defaults."""
     return _limits.get()
 
 
 def flag(name: str) -> str:
+    """The command-line flag of a limit: `--max-cells` for `max_cells`."""
     return "--" + name.replace("_", "-")
 
 
 def exceeded(name: str, finding: str, span: Span | None = None) -> LimitError:
+    """The error for passing the limit `name`. It states the `finding`, the limit and the flag that raises it."""
     limit = getattr(current(), name)
     amount = f"{limit:g}" if isinstance(limit, float) else f"{limit:,}"
     return LimitError(f"{finding}, past the limit of {amount} {DESCRIPTIONS[name]}", span, f"{flag(name)} raises it")
@@ -67,6 +69,7 @@ def require(name: str, amount: int, subject: str, span: Span | None = None) -> N
 
 
 def cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

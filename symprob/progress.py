@@ -20,6 +20,8 @@ def reported(listener: Listener | None) -> Iterator[None]:
 
 
 class Meter:
+    """Counts work towards a `total`, and tells the listener what share is done."""
+
     def __init__(self, total: float) -> None:
         self._total, self._done, self._listener = total, 0.0, _listener.get()
 

@@ -16,29 +16,31 @@ _FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XM
 CHUNK_BYTES = 1 << 16
 
 
-# § From a path to text or a network. Every run imports this, so the readers are imported only when needed.
-
-
 def is_network(path: Path) -> bool:
+    """Whether the file's name has the extension of a network format."""
     return format_of(path) is not None
 
 
 def read_source(path: Path) -> Source:
+    """The text of a `.prob` file, within `--max-file-bytes`."""
     return decode_source(read_bytes(path, "max_file_bytes"), str(path), path.parent)
 
 
 def decode_source(data: bytes, name: str, folder: Path | None) -> Source:
+    """As `read_source`, for bytes that are read already."""
     if len(data) > limits.current().max_file_bytes:
         raise limits.exceeded("max_file_bytes", f"`{name}` is too large")
     return decode_text(data, name, folder)
 
 
 def format_of(path: Path) -> str | None:
+    """The network format that the extension names, such as `BIF` for `.bif.gz`, or None."""
     name = path.name.lower().removesuffix(".gz")
     return next((kind for suffix, kind in _FORMATS.items() if name.endswith(suffix)), None)
 
 
 def read_bytes(path: Path, limit: str) -> bytes:
+    """The bytes of a plain file, within the limit of this name."""
     if "\0" in str(path):
         raise FileError(f"the file name {str(path)!r} holds a NUL character", hint="remove it")
     try:
@@ -75,7 +77,7 @@ def _near_name(path: Path) -> str:
 
 
 def join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
-    """Stops at the limit, since neither a file nor an archive need be as small as it claims."""
+    """The chunks joined, within the limit of this name. A file or an archive may be larger than it claims."""
     room = getattr(limits.current(), limit)
     kept = []
     for chunk in chunks:
@@ -88,6 +90,7 @@ def join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
 
 
 def decode_text(data: bytes, name: str, folder: Path | None, encoding: str = "UTF-8", errors: str = "strict") -> Source:
+    """The bytes as text, or an error that shows where they stop being text."""
     try:
         text = data.decode(encoding, errors)
     except UnicodeDecodeError as error:
@@ -104,12 +107,9 @@ def _not_text(readable: str, name: str, encoding: str, why: str = "") -> FileErr
     return FileError(f"line {place.line} of `{name}` is not {encoding} text{why}", place, "save the file as UTF-8")
 
 
-# § Every file that we write appears whole or not at all.
-
-
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Turns the system's errors into ours."""
+    """Turn an `OSError` into a `FileError` about writing `path`."""
     try:
         yield
     except OSError as error:
@@ -117,6 +117,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def require_free(path: Path, replace: bool) -> None:
+    """Refuse to write to a folder or a device, or without `replace` to a file that exists."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise FileError(f"cannot write `{path}`: it is a folder or a device", hint="name a file")
     if not replace and os.path.lexists(path):
@@ -125,7 +126,7 @@ def require_free(path: Path, replace: bool) -> None:
 
 @contextmanager
 def whole_file(path: Path, encoding: str = "utf-8", replace: bool = True) -> Iterator[TextIO]:
-    """Written beside its place, and moved there once it is complete."""
+    """A stream whose file appears whole or not at all: it is written beside `path`, and then moved there."""
     require_free(path, replace)
     draft = path.with_name(f".symprob-{secrets.token_hex(6)}.tmp")
     try:

@@ -40,6 +40,7 @@ class Root:
         return total > 0
 
     def halve(self) -> None:
+        """Halve the interval from `low` to `high`, keeping the root inside."""
         words = words_in(self.low) * len(self.lowest_first) + words_in(self.lowest_first[-1])  # of a value there
         budget.spend(len(self.lowest_first) * (Price.TERM_PRODUCT + Price.WORD * words))
         middle = (self.low + self.high) / 2
@@ -62,6 +63,7 @@ RationalPoint: TypeAlias = dict[int, Rational]
 
 
 def bounds(number: Real) -> tuple[Rational, Rational]:
+    """Rationals below and above the number. A rational is its own bounds."""
     return (number.low, number.high) if isinstance(number, Root) else (number, number)
 
 
@@ -72,6 +74,7 @@ def _halve(numbers: Iterable[Real]) -> None:
 
 
 def compare(a: Real, b: Real) -> int:
+    """-1, 0 or 1 as `a` is below, equal to or above `b`. It narrows their bounds until they part."""
     while a != b:
         if bounds(a)[1] < bounds(b)[0]:
             return -1
@@ -95,6 +98,7 @@ def between(low: Real | None, high: Real | None) -> Rational:
 
 
 def _simplest(low: Rational, high: Rational | None) -> Rational:
+    """The rational of least denominator between `low`, which is at least 0, and `high`, by continued fractions."""
     wholes: list[int] = []
     while high is not None and low // 1 + 1 >= high:
         budget.spend(Price.STEP)
@@ -159,6 +163,7 @@ def _enclosure(polynomial: Polynomial, values: RealPoint) -> tuple[Rational, Rat
 
 
 def value_at(polynomial: Polynomial, values: RealPoint) -> Real:
+    """The exact value of the polynomial at a point."""
     unknowns = sorted(polynomial.unknowns)
     irrational = {u: each for u in unknowns if isinstance(each := values[u], Root)}
     polynomial = at(polynomial, {u: each for u in unknowns if not isinstance(each := values[u], Root)})
@@ -196,6 +201,7 @@ def _identified(polynomial: Polynomial, values: Mapping[int, Root]) -> Real:
 
 
 def sign_at(polynomial: Polynomial, values: RealPoint) -> int:
+    """The sign of the polynomial at a point. Bounds decide it where they can, which is far cheaper than the value."""
     unknowns = polynomial.unknowns
     rational = {u: each for u in unknowns if not isinstance(each := values[u], Root)}
     if len(rational) < len(unknowns):
@@ -206,6 +212,7 @@ def sign_at(polynomial: Polynomial, values: RealPoint) -> int:
 
 
 def ratio_at(top: Polynomial, bottom: Polynomial, values: RealPoint) -> Real:
+    """The exact value of `top / bottom` at a point where `bottom` is not 0."""
     if bottom == ONE:
         return value_at(top, values)
     divisor = value_at(bottom, values)
@@ -227,6 +234,7 @@ def rational(number: Real) -> Rational:
 
 
 def exact(number: Real) -> Exact:
+    """The number as a `Fraction` or a SymPy expression."""
     if not isinstance(number, Root):
         return as_fraction(number)
     from symprob.maths import rings

@@ -21,11 +21,15 @@ class Sign:
 
 @dataclass(frozen=True)
 class All:
+    """A conjunction. With no parts it is true."""
+
     parts: tuple["Condition", ...]
 
 
 @dataclass(frozen=True)
 class Some:
+    """A disjunction, also called a choice. With no parts it is false."""
+
     parts: tuple["Condition", ...]
 
 
@@ -34,6 +38,7 @@ ALWAYS, NEVER = All(()), Some(())
 
 
 def sign(polynomial: Polynomial, link: Link) -> Condition:
+    """`polynomial link 0`, which is `ALWAYS` or `NEVER` for a constant."""
     if not polynomial.is_constant:
         return Sign(polynomial, link)
     value = polynomial.constant
@@ -41,11 +46,13 @@ def sign(polynomial: Polynomial, link: Link) -> Condition:
 
 
 def every(conditions: Iterable[Condition]) -> Condition:
+    """The conjunction, flattened and without repeats."""
     parts = tuple(dict.fromkeys(p for each in conditions for p in (each.parts if isinstance(each, All) else (each,))))
     return NEVER if NEVER in parts else parts[0] if len(parts) == 1 else All(parts)
 
 
 def some(conditions: Iterable[Condition]) -> Condition:
+    """The disjunction, flattened and without repeats."""
     parts = tuple(dict.fromkeys(p for each in conditions for p in (each.parts if isinstance(each, Some) else (each,))))
     return ALWAYS if ALWAYS in parts else parts[0] if len(parts) == 1 else Some(parts)
 
@@ -60,6 +67,7 @@ def negated(condition: Condition) -> Condition:
 
 
 def signs(condition: Condition) -> Iterator[Sign]:
+    """Every `Sign` in the condition, at any depth."""
     if isinstance(condition, Sign):
         yield condition
     else:
@@ -68,7 +76,7 @@ def signs(condition: Condition) -> Iterator[Sign]:
 
 @dataclass(frozen=True)
 class End:
-    """`value` is None where there is no bound. `point` attains it, and is None just where the end is open."""
+    """An end of an interval. `value` is None where there is no bound. `point` attains it, and is None if it is open."""
 
     value: "Exact | None"
     point: Point | None
@@ -76,7 +84,7 @@ class End:
 
 @dataclass(frozen=True)
 class Interval:
-    """One point if the ends are equal."""
+    """The values between two ends, which is one value if they are equal."""
 
     low: End
     high: End

@@ -1,7 +1,6 @@
 """SymPy expressions: their text, tidy form, sign and equality. Importing this module imports SymPy."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import sympy
 from sympy.printing.str import StrPrinter
@@ -20,16 +19,17 @@ _SURE_DIGITS = 20
 
 
 class _PythonPrinter(StrPrinter):  # type: ignore[misc]
-    def _print_Rational(self, number: Any) -> str:
+    def _print_Rational(self, number: sympy.Rational) -> str:
         return digits(number.p) if number.q == 1 else f"{digits(number.p)}/{digits(number.q)}"
 
     _print_Integer = _print_Rational
 
-    def _print_Exp1(self, _: Any) -> str:
+    def _print_Exp1(self, _: sympy.Expr) -> str:
         return "exp(1)"  # a bare E would read as a parameter
 
 
 def python_text(expression: sympy.Expr) -> str:
+    """The expression in Python's syntax, with numbers of any length."""
     return str(_PythonPrinter().doprint(expression))
 
 

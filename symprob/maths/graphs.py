@@ -7,9 +7,6 @@ from typing import Generic, TypeVar
 T = TypeVar("T", bound=Hashable)
 
 
-# § Things that facts tie together.
-
-
 class Groups(Generic[T]):
     """A union-find that lists members in the order first seen, so that no answer depends on the hash seed."""
 
@@ -30,6 +27,7 @@ class Groups(Generic[T]):
                 joined = group
 
     def with_all_joined(self, members: Iterable[T]) -> list[T]:
+        """These members, and all that are in a group with one of them."""
         groups = {
             id(group): group for group in [self._group_of.get(member) or [member] for member in dict.fromkeys(members)]
         }
@@ -45,11 +43,11 @@ class Groups(Generic[T]):
         return self._group_of.get(member, [member])[0]
 
 
-# § Which of some nodes still depend on each other directly, once all the others among them are given.
-
-
 def interactions(parents: Mapping[str, Sequence[str]], nodes: Sequence[str]) -> dict[str, set[str]]:
-    """Two nodes interact if the moral graph of the ancestors joins them by a path outside `nodes`."""
+    """For each of `nodes`, the others that it still depends on directly once all the rest are given.
+
+    Two nodes interact if the moral graph of the ancestors joins them by a path outside `nodes`.
+    """
     around: dict[str, set[str]] = {node: set() for node in nodes}
     pending = list(nodes)
     while pending:

@@ -1,4 +1,8 @@
-"""Exact numbers: their text, and arithmetic that stays exact. SymPy is imported only when a result is not rational."""
+"""Exact arithmetic on fractions and SymPy expressions, and numbers as messages quote them.
+
+SymPy is imported only when a result is not rational. An operation with no value raises `UndefinedValue`, and one whose
+result would pass `--max-digits` raises `LimitError`.
+"""
 
 import math
 import operator
@@ -6,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from symprob import budget, limits
 from symprob.budget import Price
@@ -19,13 +23,11 @@ from symprob.maths.sympy_guard import sympy_lock
 
 if TYPE_CHECKING:
     from sympy import Expr
-else:
-    Expr = Any  # importing SymPy takes longer than most answers
 
 
-Exact: TypeAlias = Fraction | Expr
-
+Exact: TypeAlias = Union[Fraction, "Expr"]  # in quotes, since importing SymPy takes longer than most answers
 Scalar: TypeAlias = int | Exact
+
 _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
 _ENCLOSED_DIGITS = 15  # past what a student writes, and short enough to keep the solver quick
@@ -48,7 +50,7 @@ def read_decimal(text: str) -> Fraction:
     return Fraction(top * 10**shift) if shift >= 0 else ratio(top, 10**-shift)
 
 
-def to_sympy(number: Any) -> "Expr":
+def to_sympy(number: Scalar) -> "Expr":
     import sympy
 
     if isinstance(number, int | Fraction):
@@ -57,6 +59,7 @@ def to_sympy(number: Any) -> "Expr":
 
 
 def from_sympy(expression: "Expr") -> Exact:
+    """A `Fraction` if the expression is a rational number, and else the expression."""
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
 
 
@@ -70,6 +73,7 @@ def exact_text(number: Exact | int) -> str:
 
 
 def parameters(number: Exact | int) -> list[str]:
+    """The names of the symbols in a formula, sorted. A constant has none."""
     return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
 
 
@@ -85,9 +89,6 @@ def to_float(number: Exact) -> float | None:
     return rounded if math.isfinite(rounded) and (rounded or number == 0) else None
 
 
-# § Arithmetic that stays exact. SymPy is imported only when a result is not rational.
-
-
 class UndefinedValue(Exception):
     """An expression is undefined here. This is an answer, not an error."""
 
@@ -96,15 +97,12 @@ class UndefinedValue(Exception):
         self.reason = reason
 
 
-class LogOfZero(UndefinedValue):
-    """Undefined as a value, but below every number when scores are compared."""
-
-
 def is_rational(number: object) -> bool:
+    """Whether it is held as an `int` or a `Fraction`. See `plainest` for constants that only equal one."""
     return isinstance(number, _RATIONAL)
 
 
-def _symbolic(function: Callable[..., Any], *numbers: Scalar) -> Scalar:
+def _symbolic(function: Callable[..., "Expr"], *numbers: Scalar) -> Scalar:
     operands = list(map(to_sympy, numbers))
     budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))
     with sympy_lock:  # to simplify, SymPy may estimate a sign
@@ -116,7 +114,7 @@ def _bits(number: int | Fraction) -> int:
 
 
 def _are_long_fractions(a: int | Fraction, b: int | Fraction) -> bool:
-    """Python's gcd is quadratic, so `ratio` reduces these."""
+    """Whether `ratio` should reduce their result, since Python's gcd is quadratic."""
     return not (isinstance(a, int) and isinstance(b, int)) and min(_bits(a), _bits(b)) > _LONG_OPERAND_BITS
 
 
@@ -125,6 +123,7 @@ def _allow_digits(digits: int) -> None:
 
 
 def sign(number: Scalar) -> int:
+    """-1, 0 or 1. A formula with parameters is a `ModelError`."""
     if isinstance(number, _RATIONAL):
         return (number > 0) - (number < 0)
     if names := parameters(number):
@@ -165,6 +164,7 @@ def divide(a: Scalar, b: Scalar) -> Scalar:
 
 
 def power(base: Scalar, exponent: Scalar) -> Scalar:
+    """The real power. A negative base needs a whole exponent or an odd root: (-8)^(1/3) is -2."""
     if _known_sign(base) == 0 and _known_sign(exponent) == -1:
         raise UndefinedValue("it divides by 0")
     if not is_rational(exponent) and _known_sign(base) == -1:
@@ -198,8 +198,9 @@ def square_root(number: Scalar) -> Scalar:
 
 
 def logarithm(number: Scalar) -> Scalar:
+    """The natural log."""
     if _known_sign(number) == 0:
-        raise LogOfZero("it takes the log of 0")
+        raise UndefinedValue("it takes the log of 0")
     if _known_sign(number) == -1:
         raise UndefinedValue("it takes the log of a negative number")
     import sympy
@@ -228,6 +229,7 @@ def factorial(number: Scalar) -> int:
 
 
 def choose(total: Scalar, chosen: Scalar) -> int:
+    """The binomial coefficient C(total, chosen), which is 0 unless `chosen` is from 0 to `total`."""
     n, k = _whole(total, "C(n, k)"), _whole(chosen, "C(n, k)")
     if n < 0:
         raise UndefinedValue("C(n, k) needs an n of at least 0")
@@ -241,6 +243,7 @@ def choose(total: Scalar, chosen: Scalar) -> int:
 
 
 def remainder(a: Scalar, b: Scalar) -> Scalar:
+    """a mod b, which has the sign of b."""
     if sign(b) == 0:
         raise UndefinedValue("it divides by 0")
     sign(a)
@@ -253,7 +256,7 @@ def order(a: Scalar, b: Scalar) -> int:
 
 
 def plainest(number: Scalar) -> Scalar:
-    """The fraction that a constant such as `log(8) / log(2)` is, where it matters whether it is one."""
+    """The fraction that a constant such as `log(8) / log(2)` equals, or else the number as it is."""
     if is_rational(number) or parameters(number):
         return number
     from symprob.maths.expressions import as_integer
@@ -295,10 +298,8 @@ def tidied(number: Scalar) -> Exact:
     return from_sympy(tidy(number))
 
 
-# § Numbers as a reason or a message quotes them.
-
-
 def shown(number: Scalar) -> str:
+    """The number for a message, with the middle of a very long numerator or denominator left out."""
     text = exact_text(tidied(number))
     if len(text) <= _LONGEST_NUMBER:
         return text
@@ -306,13 +307,13 @@ def shown(number: Scalar) -> str:
 
 
 def compared(*numbers: Scalar) -> list[str]:
-    """With decimals only where a fraction is too long to show whole."""
+    """Numbers that a message compares, as `shown`, with decimals beside them only if one had to be shortened."""
     texts = list(map(shown, numbers))
     return with_decimals(*numbers) if any("…" in text for text in texts) else texts
 
 
 def with_decimals(*numbers: Scalar) -> list[str]:
-    """Each with a decimal to compare by eye, which has enough digits to tell them apart."""
+    """Each number with a decimal beside it, such as `1/13 (about 0.076923)`, in enough digits to tell them apart."""
     exact = [tidied(number) for number in numbers]
     for significant in _DIGITS:
         decimals = [_decimal(number, significant) for number in exact]

@@ -1,4 +1,7 @@
-"""Sparse polynomials with rational coefficients. An unknown is an integer."""
+"""Sparse polynomials with rational coefficients. An unknown is an integer.
+
+A probability over twelve events is a sum of thousands of unknowns, which a library's dense exponent vectors hold badly.
+"""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -13,10 +16,6 @@ Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers,
 Terms: TypeAlias = dict[Monomial, Rational]
 
 _MOST_TERMS = 200_000
-
-
-# § Sparse polynomials with rational coefficients. An unknown is an integer. A probability over twelve events is a sum
-# of thousands of unknowns, which a library's dense exponent vectors hold badly.
 
 
 def _times(a: Monomial, b: Monomial) -> Monomial:
@@ -151,9 +150,6 @@ class Polynomial:
         return {unknown for monomial in self.terms for unknown, _ in monomial}
 
 
-# § Operations on polynomials that need no library.
-
-
 Ratio: TypeAlias = tuple[Polynomial, Polynomial]
 ZERO, ONE = Polynomial.of(0), Polynomial.of(1)
 
@@ -217,10 +213,12 @@ def replaced(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0
 
 
 def leading(polynomial: Polynomial) -> Rational:
+    """The coefficient of the greatest monomial, in the order of tuples."""
     return polynomial.terms[max(polynomial.terms)]
 
 
 def monic(polynomial: Polynomial) -> Polynomial:
+    """The polynomial divided by its `leading` coefficient."""
     scale = leading(polynomial)
     return polynomial if scale == 1 else polynomial * (1 / scale)
 
@@ -230,7 +228,7 @@ def _lexical(monomial: Monomial) -> Monomial:
 
 
 def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
-    """None unless the division is exact."""
+    """`dividend / divisor`, or None unless the division is exact."""
     head = max(divisor.terms, key=_lexical)
     terms = {}
     while dividend:
@@ -248,7 +246,7 @@ def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
 
 
 def remainder(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polynomial:
-    """The divisor has no other unknown."""
+    """The remainder of division in `unknown`, which is the divisor's only unknown."""
     x, divisor, degree = Polynomial.unknown(unknown), monic(divisor), divisor.degree
     while len(parts := coefficients(dividend, unknown)) > degree:
         dividend -= parts[-1] * x ** (len(parts) - 1 - degree) * divisor
@@ -262,5 +260,5 @@ def constant_ratio(top: Polynomial, bottom: Polynomial) -> Rational | None:
 
 
 def nonlinear_unknowns(polynomial: Polynomial) -> list[int]:
-    """Each unknown as often as it is in a product."""
+    """The unknowns of each term of degree 2 or more, with repeats."""
     return [unknown for monomial in polynomial.terms if degree_of(monomial) > 1 for unknown, _ in monomial]

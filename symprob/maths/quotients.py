@@ -66,5 +66,6 @@ class Quotient:
 
 
 def expanded(factors: Iterable[Polynomial]) -> Polynomial:
+    """The product of the factors, multiplied out."""
     listed = list(factors)
     return math.prod(listed[1:], start=listed[0]) if listed else Polynomial.of(1)

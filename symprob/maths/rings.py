@@ -1,4 +1,7 @@
-"""Factors, resultants and isolated roots, from SymPy. Importing this module imports SymPy."""
+"""Factors, resultants and isolated roots, from SymPy. Importing this module imports SymPy.
+
+No size foretells the cost of these algorithms, so their work is counted by tracing their calls.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,7 +13,7 @@ from typing import Any
 import sympy
 from sympy.core.random import rng
 from sympy.polys.polyerrors import HeuristicGCDFailed
-from sympy.polys.rings import PolyRing
+from sympy.polys.rings import PolyElement, PolyRing
 from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 
 from symprob import budget
@@ -39,9 +42,6 @@ _LOOPS = {
 }
 
 _MOST_UNKNOWNS = 40  # SymPy recurses once or more for each
-
-
-# § Counts the work of SymPy's polynomial algorithms, whose cost no size foretells, by tracing their calls.
 
 
 def _count(frame: FrameType, _event: str, _argument: object) -> None:
@@ -81,7 +81,7 @@ def _scale(*polynomials: Polynomial) -> int:
     return lcm(1, *(each.denominator for polynomial in polynomials for each in polynomial.terms.values()))
 
 
-def _elements(polynomials: Sequence[Polynomial], order: Sequence[int]) -> list[Any]:
+def _elements(polynomials: Sequence[Polynomial], order: Sequence[int]) -> list[PolyElement]:
     """The polynomials over the integers, all scaled alike."""
     if len(order) > _MOST_UNKNOWNS:
         raise Undecided("the polynomials are too large")
@@ -93,8 +93,8 @@ def _elements(polynomials: Sequence[Polynomial], order: Sequence[int]) -> list[A
     ]
 
 
-def _polynomial(element: Any, order: Sequence[int]) -> Polynomial:
-    if not hasattr(element, "terms"):
+def _polynomial(element: PolyElement | int, order: Sequence[int]) -> Polynomial:
+    if not isinstance(element, PolyElement):
         return Polynomial.of(int(element))
     return Polynomial(
         {
@@ -116,6 +116,7 @@ def factors(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
 
 
 def cancelled(top: Polynomial, bottom: Polynomial) -> Ratio:
+    """`top / bottom` in lowest terms."""
     if not top or top.is_constant or bottom.is_constant:
         return top, bottom if top else ONE
     order = sorted(top.unknowns | bottom.unknowns)
@@ -129,7 +130,7 @@ def cancelled(top: Polynomial, bottom: Polynomial) -> Ratio:
 
 
 def resultant(first: Polynomial, second: Polynomial, unknown: int) -> Polynomial:
-    """Up to a constant factor."""
+    """The resultant in `unknown`, up to a constant factor. It is 0 wherever the two have a common root."""
     order = [unknown, *sorted((first.unknowns | second.unknowns) - {unknown})]
     a, b = _elements([first, second], order)
     with metered():
@@ -148,7 +149,8 @@ def _rational(number: Any) -> Rational:
     return Rational(int(number.numerator), int(number.denominator))
 
 
-def expression(polynomial: Polynomial, symbols: dict[int, Any]) -> Any:
+def expression(polynomial: Polynomial, symbols: dict[int, sympy.Expr]) -> sympy.Expr:
+    """The polynomial in SymPy, with `symbols` for its unknowns."""
     budget.spend(Price.REWRITTEN_NODE * len(polynomial.terms))
     return sympy.Add(
         *(
@@ -159,7 +161,7 @@ def expression(polynomial: Polynomial, symbols: dict[int, Any]) -> Any:
 
 
 @with_sympy_lock
-def root_expression(lowest_first: Sequence[int], index: int) -> Any:
+def root_expression(lowest_first: Sequence[int], index: int) -> sympy.Expr:
     """A real root of an irreducible polynomial, as a radical if the polynomial is a shifted pure power."""
     budget.spend(Price.ROOT_EXPRESSION * len(lowest_first) ** 2)
     polynomial = sympy.Poly(list(reversed(lowest_first)), sympy.Symbol("x"), domain=sympy.QQ)

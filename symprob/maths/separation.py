@@ -10,15 +10,17 @@ The search visits each edge in each direction once; networkx's own test is expon
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import networkx as nx
 
 Vertex: TypeAlias = Hashable
 Path: TypeAlias = Sequence[Vertex]
+_V = TypeVar("_V", bound=Vertex)
 
 
-def dependency_graph(parents: Mapping[Any, Iterable[Vertex]]) -> nx.DiGraph:
+def dependency_graph(parents: Mapping[_V, Iterable[_V]]) -> nx.DiGraph:
+    """The graph with an arrow from each parent to its child."""
     graph = nx.DiGraph()
     graph.add_nodes_from(parents)
     graph.add_edges_from((parent, child) for child, its in parents.items() for parent in its)
@@ -82,9 +84,9 @@ class Separation:
         openers = [
             f"{name(node)} {'is' if node in self.given else 'has a descendant that is'} given" for node in colliders
         ]
-        return f"{shown} is open" + (
-            f", since the collider {' and the collider '.join(openers[:3])}" if openers else ""
-        )
+        if not openers:
+            return f"{shown} is open"
+        return f"{shown} is open, since the collider {' and the collider '.join(openers[:3])}"
 
 
 def _retraced(came_from: Mapping[tuple[Vertex, bool], tuple[Vertex, bool] | None], last: tuple[Vertex, bool]) -> Path:

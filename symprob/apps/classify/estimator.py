@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, Self
 
 import numpy
+from numpy.typing import NDArray
 
 from symprob import limits
 from symprob.apps.classify.samples import (
@@ -89,7 +90,7 @@ class NaiveBayes:
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> object:
         return tags(self._takes_counts())
 
     def _more_tags(self) -> dict[str, object]:
@@ -134,18 +135,18 @@ class NaiveBayes:
         self._places = sorted(range(len(classes)), key=lambda place: sort_key(classes[place]))
         self.classes_ = as_array([classes[place] for place in self._places])
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. Of tied classes it is the first, and `notes_` says so."""
         best = [row.index(max(row)) for row in self._posteriors(X)]
         return self.classes_[best]
 
-    def predict_proba(self, X: Any, exact: bool = False) -> Any:
+    def predict_proba(self, X: Any, exact: bool = False) -> NDArray[Any]:
         """A column for each of `classes_`: the floats nearest to the posteriors, or with `exact` the fractions."""
         convert = as_fraction if exact else lambda p: int(p.numerator) / int(p.denominator)
         rows = [list(map(convert, row)) for row in self._posteriors(X)]
         return numpy.array(rows, object if exact else float).reshape(-1, len(self.classes_))
 
-    def predict_log_proba(self, X: Any) -> Any:
+    def predict_log_proba(self, X: Any) -> NDArray[Any]:
         """The natural logs of the exact posteriors, so one that is too small for a float still has its log."""
         rows = [list(map(natural_log, row)) for row in self._posteriors(X)]
         return numpy.array(rows, float).reshape(-1, len(self.classes_))

@@ -8,9 +8,10 @@ from functools import cache
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy
+from numpy.typing import NDArray
 
 from symprob.errors import ModelError
 from symprob.io.data.bag_of_words import CountMatrix
@@ -20,13 +21,13 @@ from symprob.io.data.opening import open_table, taken_by
 from symprob.io.data.table import DataTable, clean, number_in
 from symprob.phrases import counted, shown
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
 _MESSAGE = "text"
 _SHAPE_HINT = "Reshape your data, or give a frame, a file's path, or a list of rows or of messages"
 
 _HINT = "give one class for each row"
-
-
-# § What scikit-learn expects of a classifier's errors and tags. It is imported only when it is itself the caller.
 
 
 class InputError(ModelError, ValueError):
@@ -45,7 +46,7 @@ def _input_error_and(base: type[Exception]) -> type[InputError]:
     return type(base.__name__, (InputError, base), {})
 
 
-def tags(takes_counts: bool) -> Any:
+def tags(takes_counts: bool) -> "Tags":
     """For scikit-learn 1.6 and later."""
     from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
@@ -69,9 +70,6 @@ def old_tags(takes_counts: bool) -> dict[str, object]:
         "poor_score": takes_counts,
         "requires_y": True,
     }
-
-
-# § An estimator's `X`, in any of its forms, as a table of values or as a matrix of counts.
 
 
 class Samples:
@@ -181,15 +179,12 @@ class Samples:
         return int(number)
 
 
-def _is_sparse(X: Any) -> bool:
+def _is_sparse(X: object) -> bool:
     return hasattr(X, "tocsr")
 
 
 def _numbered(width: int) -> list[str]:
     return [f"x{index}" for index in range(width)]
-
-
-# § An estimator's `y`: the classes, as the caller's own objects.
 
 
 def labels_in(y: Any) -> list[object]:
@@ -218,6 +213,7 @@ def require_classes(labels: Sequence[object]) -> None:
 
 
 def require_as_many(rows: int, labels: int) -> None:
+    """Refuse an `X` with no rows, or a `y` of another length."""
     if rows != labels or not rows:
         raise InputError(f"`X` has {counted(rows, 'row')} and `y` has {counted(labels, 'value')}", hint=_HINT)
 
@@ -227,7 +223,7 @@ def sort_key(label: object) -> tuple[bool, Any]:
     return (False, label) if isinstance(label, Real | Decimal) else (True, str(label))
 
 
-def as_array(labels: Sequence[object]) -> Any:
+def as_array(labels: Sequence[object]) -> NDArray[Any]:
     """NumPy would turn a mixture into text."""
     is_mixed = len(set(map(type, labels))) > 1 and not all(isinstance(label, Real) for label in labels)
     return numpy.array(labels, object if is_mixed else None)

@@ -36,7 +36,7 @@ class Cell(NamedTuple):
 
 
 class Feature(dict[str, Cell]):
-    """Works out each spelling once, when it is first met."""
+    """The `Cell` for each spelling in one column, which is worked out when it is first met."""
 
     def __init__(self, table: Counted, classes: Sequence[str], options: Options) -> None:
         self.table = table
@@ -73,6 +73,8 @@ def require_same_places(table: DataTable, trained: Sequence[str], target: str) -
 
 
 class Classifier:
+    """A learned naive Bayes model, ready to classify rows of text."""
+
     def __init__(self, learned: Learned, options: Options) -> None:
         prior, *tables = learned.tables
         self.learned = learned
@@ -145,9 +147,6 @@ class Classifier:
         return "; ".join(found)
 
 
-# § One row's score, taken apart: each feature's factor for each class.
-
-
 @dataclass(frozen=True)
 class ScoreFactors:
     prior: Chances
@@ -157,6 +156,7 @@ class ScoreFactors:
 
 
 def factors_of(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
+    """One row's score taken apart: the prior and each feature's factor, for each class."""
     prior: Chances = [(classifier.target.rows[0] or {})[state] for state in classifier.classes]
     factors: list[tuple[str, Chances]] = [
         (f"{feature.table.name} = {cell.value}", [row[cell.value] if row else None for row in feature.rows])

@@ -30,6 +30,7 @@ class Checked(NamedTuple):
 
 
 def classify(flags: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
     json = JsonOutput(output) if flags.json else None
     try:

@@ -23,21 +23,20 @@ _BATCH = 200
 _LONGEST_FRACTION = 100  # bits of a denominator that still fits in a column
 
 
-# § Predictions for programs: CSV and JSON, written a batch at a time.
-
-
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:
     rest = iter(items)
     return iter(lambda: list(islice(rest, _BATCH)), [])
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """The cell, with `'` in front if a spreadsheet would run it as a formula."""
     is_formula = cell.startswith(("=", "+", "-", "@")) and len(cell) > 1 and (number_in(cell) is None or "/" in cell)
     return f"'{visible(cell)}" if is_formula else visible(cell)
 
 
 class CsvOutput:
+    """Predictions as CSV, written a batch at a time."""
+
     def __init__(self, output: Stream) -> None:
         self._output = output
         output.use_utf8()
@@ -66,7 +65,7 @@ def _notes(prediction: Prediction) -> str:
 
 
 class JsonOutput:
-    """In ASCII, which every stream can carry and no terminal obeys."""
+    """Predictions as one JSON object, in ASCII, which every stream can carry and no terminal obeys."""
 
     def __init__(self, output: Stream) -> None:
         self._output = output
@@ -108,14 +107,13 @@ def _scores(confusion: Confusion) -> dict[str, object]:
     }
 
 
-# § What `symprob classify` shows to people: the tables, one row's factors, and the accuracy.
-
-
 def spelled(text: str, screen: Screen) -> str:
+    """The text with α and β written out, if the screen cannot show them."""
     return text if screen.can_show("αβ") else text.replace("α", "alpha").replace("β", "beta")
 
 
 def tables(classifier: Classifier, screen: Screen) -> str:
+    """The prior and each feature's chances, with a column for each class."""
     target = classifier.target
     rows = [[target.table.name, *classifier.classes], ["prior", *map(_number, (target.rows[0] or {}).values())]]
     for feature in classifier.features:
@@ -130,6 +128,7 @@ def tables(classifier: Classifier, screen: Screen) -> str:
 
 
 def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
+    """Each factor of one row's score, its posterior, and the MAP and MLE classes."""
     parts, prediction = factors_of(classifier, cells), classifier.predict(cells)
     posterior = list(map(as_fraction, prediction.posterior))
     rows = [
@@ -150,6 +149,8 @@ def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str
 
 
 def accuracy(confusion: Confusion, screen: Screen) -> str:
+    """The accuracy, that of always guessing the commonest class, and the confusion matrix."""
+
     def line(label: str, count: int) -> str:
         share = _with_decimal(confusion.share(count))
         return screen.safe(f"{label}: {share} ({count:,} of {confusion.counts.total():,} rows)") + "\n"

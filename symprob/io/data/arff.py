@@ -42,6 +42,7 @@ class _Attribute(NamedTuple):
 
 
 def starts_as_arff(file: TextFile) -> bool:
+    """Whether the first line that is no comment is `@relation`."""
     lines = (line.strip() for line in islice(file.lines(), _LONGEST_PREAMBLE))
     first = next((line for line in lines if line and not line.startswith("%")), "")
     return re.match(r"@relation\s", first, re.IGNORECASE) is not None

@@ -22,9 +22,6 @@ _WORD = re.compile(rf"\w++(?>(?:{_MARK}[{_JOINERS}]*+|[{_JOINERS}]*+(?:\w++|(?={
 _NO_WORDS: Mapping[str, int] = {}
 
 
-# § Free text to words.
-
-
 class _WordCharacters(dict[int, str]):
     """A table for `str.translate`, filled as characters are met, since `re` has no class for combining marks."""
 

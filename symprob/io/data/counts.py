@@ -83,11 +83,10 @@ class DataRows:
     notes: tuple[str, ...]
 
 
-# § What may follow `with`.
-
-
 @dataclass(frozen=True)
 class Options:
+    """What may follow `with` in `naive_bayes`, `learn` and `data`."""
+
     smoothing: Fraction | Literal["auto"] = Fraction(0)
     beta: Fraction | None = None
     prior_smoothing: Fraction = Fraction(0)
@@ -100,10 +99,8 @@ class Options:
     header: bool | None = None  # None takes the first row for the header, with a note if it looks like data
 
 
-# § Alpha and beta: what they may be, and how they are told.
-
-
 def check(options: Options) -> None:
+    """Refuse a negative `smoothing`, `beta` or `prior_smoothing`."""
     for name in ("smoothing", "beta", "prior_smoothing"):
         value = getattr(options, name)
         if isinstance(value, Fraction | int) and value < 0:
@@ -111,6 +108,7 @@ def check(options: Options) -> None:
 
 
 def beta_for(alpha: Fraction, values: int, options: Options) -> Fraction:
+    """What is added to each total: `beta` if it is given, and else alpha for each value."""
     return alpha * values if options.beta is None else options.beta
 
 
@@ -128,6 +126,7 @@ def candidates(options: Options, sizes: Mapping[str, int]) -> list[Fraction]:
 
 
 def described(alpha: Fraction, options: Options, choice: str = "") -> str:
+    """The smoothing in words, followed by `choice`, which says how alpha was picked."""
     beta = "α × the number of values" if options.beta is None else exact_text(options.beta)
     text = f"smoothing α = {exact_text(alpha)}, β = {beta}" if alpha or options.beta else "no smoothing"
     if options.prior_smoothing:
@@ -137,13 +136,12 @@ def described(alpha: Fraction, options: Options, choice: str = "") -> str:
 
 
 def among(alphas: list[Fraction]) -> str:
+    """The words for the alphas that leave-one-out chose from."""
     return "α was chosen by leave-one-out from " + ", ".join(map(exact_text, sorted(alphas)))
 
 
-# § Options as a program or a command line gives them.
-
-
 def options_from(settings: Mapping[str, Any]) -> Options:
+    """Options as a program or a command line gives them, by name."""
     smoothing, beta, features = settings["smoothing"], settings["beta"], settings["features"]
     return Options(
         smoothing="auto" if smoothing == "auto" else _number("smoothing", smoothing),

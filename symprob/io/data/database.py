@@ -74,7 +74,7 @@ def _rearranged(tally: CellCounts, group: ColumnGroup) -> CellCounts:
 def csv_tallies(
     path: Path, separator: str, skip: int, width: int, groups: Sequence[ColumnGroup]
 ) -> list[CellCounts] | None:
-    """None for a file that is anything but regular."""
+    """`DataTable.tally` of a CSV file after `skip` lines, or None if the file is at all irregular."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     dialect = f"delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', strict_mode = true"
     layout = f"auto_detect = false, header = false, skip = {skip}, columns = {{{columns}}}"
@@ -87,10 +87,9 @@ def csv_tallies(
         return None
 
 
-# § Parquet files, with every cell as text.
-
-
 class Parquet(DataTable):
+    """A Parquet file, with every cell as text."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
         self._path = path

@@ -32,9 +32,6 @@ _SHORT_ROW_HINT = "give the row a cell for each column, empty if need be, or del
 _LONG_ROW_HINT = "name every column, put quotes round a cell that holds the separator, and delete any title"
 
 
-# § Lines to records. A quote that opens by accident would swallow the rows after it, so quoted records are checked.
-
-
 class StrayQuote(Exception):
     def __init__(self, line: int) -> None:
         self.line = line
@@ -53,6 +50,11 @@ def dialect_of(head: Sequence[str], separator: str) -> Dialect:
 
 
 def records(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterator[Record]:
+    """The cells of each record, with its first line's number.
+
+    A quote that opens by accident would swallow the rows after it, so a quoted record that is not well formed raises an
+    error.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     separator, tabs = dialect
     numbered = _with_next_filled(lines, first) if tabs else zip(count(first), lines, repeat(""))
@@ -135,10 +137,9 @@ def hides_a_row(cells: Sequence[str], separator: str, known: Sequence[set[str]])
     return False
 
 
-# § The lines of a table that is text, in a file or written inline.
-
-
 class TextFile:
+    """The lines of a table that is text, in a file or written inline."""
+
     def __init__(self, source: Path | Inline, encoding: str | None = None) -> None:
         self.source = source
         self.encoding = encoding or "UTF-8"
@@ -170,6 +171,8 @@ class TextFile:
 
 
 class Delimited(HeadedTable):
+    """A table whose cells are separated by tabs, commas, semicolons or bars, whichever fits its first lines."""
+
     unit = "line"
 
     def __init__(self, file: TextFile, has_header: bool | None = None) -> None:

@@ -22,10 +22,6 @@ from symprob.phrases import listed, shown
 _RECALCULATE = "open it in a spreadsheet program, recalculate it (in LibreOffice, Ctrl+Shift+F9) and save it"
 
 
-# § The sheets of an Excel workbook, as cells of text. openpyxl gives the values. In its streaming mode it keeps quiet
-# about merged cells and about formulas that were never computed, so those are taken from the sheet's XML.
-
-
 @dataclass(frozen=True)
 class CellFormula:
     """`kind` is the cell's type in the file, such as `n` for a number. `result` is None if none is saved."""
@@ -65,6 +61,12 @@ class Worksheet:
 
 
 class Workbook:
+    """The sheets of a workbook, as cells of text.
+
+    openpyxl gives the values. In its streaming mode it keeps quiet about merged cells and about formulas that were
+    never computed, so those are taken from the sheet's XML.
+    """
+
     def __init__(self, reader: Any) -> None:
         self._reader = reader
         self._parts = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def naive_bayes(source: TableSource, target: str, options: Options, declared: Declared) -> Learned:
-    """The class's table comes first."""
+    """Learn naive Bayes for the class `target`, whose table comes first."""
     return naive_bayes_of(open_table(source, options), target, options, declared)
 
 
@@ -64,6 +64,7 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
 
 
 def data_rows(source: TableSource, options: Options, declared: Declared) -> DataRows:
+    """The distinct rows of a table with their counts, for `data`."""
     _refuse(options, "data", ("smoothing", "beta", "prior_smoothing", "text", "model"))
     counting = Counting(open_table(source, options), options, declared)
     names = counting.other_columns() if options.features is None else list(map(counting.column, options.features))

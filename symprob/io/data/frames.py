@@ -10,7 +10,10 @@ _ABSENT = ("NAType", "NaTType")
 
 
 def text_of(value: object) -> str:
-    """A column of whole numbers with a gap in it is often held as floats, with NaN for the gap."""
+    """A cell of a frame as text, which is empty for a gap.
+
+    A column of whole numbers with a gap is often held as floats, so 2.0 is `2` and NaN is a gap.
+    """
     if isinstance(value, str):
         return str(value)
     if value is None or type(value).__name__ in _ABSENT:

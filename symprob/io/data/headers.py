@@ -19,10 +19,9 @@ SAMPLE = 200
 _NO_HEADER_HINT = "if there is no header, set `header` to `false`: the columns are then Column1, Column2, …"
 
 
-# § Whether a table's first row names its columns, or is data like the rows below it.
-
-
 class FirstRow(Enum):
+    """Whether a table's first row names its columns, or is data like the rows below it."""
+
     NAMES = auto()
     MAYBE_DATA = auto()
     DATA = auto()
@@ -80,11 +79,15 @@ def commonest(widths: Iterable[int]) -> int:
 
 
 def first_records(records: Iterable[Record]) -> list[Record]:
+    """The first `SAMPLE` rows that are not blank."""
     return list(islice((record for record in records if not is_blank(record[1])), SAMPLE))
 
 
 def header_among(sample: Sequence[Record]) -> int:
-    """The first row that is no title. If that is plainly data, a narrower header above it names only some columns."""
+    """The header's place in the sample: the first row that is no title.
+
+    If that row is plainly data, the header is a narrower row above it, which names only some columns.
+    """
     start = _after_titles(sample)
     if start and judge(sample[start][1], [cells for _, cells in sample[start + 1 :]]) is FirstRow.DATA:
         while start and sample[start - 1][0] + 1 == sample[start][0] and _filled(sample[start - 1][1]) > 1:

@@ -1,4 +1,4 @@
-"""A sheet's merged cells. Among the data, one holds for every cell that it covers. In a header, it may group columns."""
+"""Merged cells. Among the data, one holds for every cell that it covers. In a header, it may group columns."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -11,9 +11,6 @@ from symprob.io.data.table import Record, clean
 from symprob.phrases import shown
 
 CellGrid: TypeAlias = dict[int, list[str]]  # the cells of each row that has any, by its number
-
-
-# § Merged cells. Among the data, one holds for every cell that it covers. In a header, it may group columns.
 
 
 class Merge(NamedTuple):

@@ -20,10 +20,9 @@ _PRECISION = 128  # bits
 _MATRIX = "the counts"
 
 
-# § Leave-one-out, in integers. A held-out row leaves the counts; the values and the vocabulary stay as they are.
-
-
 class Star:
+    """Counts a table for naive Bayes, whose graph is a star around the class. `learned` gives the smoothed model."""
+
     def __init__(self, counting: Counting, target: str, matrix: CountMatrix | None = None) -> None:
         self._counting, self._table, self._options = counting, counting.table, counting.options
         self._matrix = matrix
@@ -165,7 +164,10 @@ class Star:
 
 
 class HeldOut:
-    """A naive Bayes model with a positive alpha, which classifies its own rows, each as if it had never seen it."""
+    """A naive Bayes model with a positive alpha, which classifies its own rows, each as if it had never seen it.
+
+    This is leave-one-out, in integers. A held-out row leaves the counts, but the values and the vocabulary stay.
+    """
 
     def __init__(self, tables: Sequence[Counted], text: BagOfWords | None) -> None:
         self._prior, *features = tables

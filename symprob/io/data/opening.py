@@ -19,6 +19,7 @@ _OTHER = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip",
 
 
 def open_table(source: TableSource, options: Options) -> DataTable:
+    """The reader for a file, an inline table or a frame. An option that does not apply to it is refused."""
     if options.encoding is not None and not _has_encoding(source):
         raise ModelError("`encoding` applies only to a text file, such as CSV", hint="leave it out")
     table = _opened(source, options)

@@ -33,9 +33,6 @@ CellCounts: TypeAlias = Counter[tuple[str, ...]]
 _BATCH = 500  # small enough to stay in the processor's cache
 
 
-# § A cell is text. This is what counts as the same text, and the order that values stand in.
-
-
 def clean(cell: str) -> str:
     """The cell's value, without the spaces round it. A spreadsheet's error, such as `#N/A`, is an empty cell."""
     text = unicodedata.normalize("NFC", cell.strip().strip(_UNSEEN).strip())
@@ -43,6 +40,7 @@ def clean(cell: str) -> str:
 
 
 def folded(text: str) -> str:
+    """The text without letter case, for comparing."""
     return unicodedata.normalize("NFC", text.casefold())
 
 
@@ -52,6 +50,7 @@ def look(text: str) -> str:
 
 
 def number_in(text: str) -> Fraction | None:
+    """The number that a cell such as `12`, `-1.5e3` or `2/3` spells, or None."""
     text = text.replace("−", "-")
     return Fraction(text) if len(text) <= _LONGEST_NUMBER and _NUMBER.fullmatch(text) else None
 
@@ -97,6 +96,8 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 class DataTable(ABC):
+    """Named columns of text. Readers add `notes` about what they had to assume."""
+
     unit = "row"
 
     def __init__(self, name: str) -> None:
@@ -167,9 +168,6 @@ class DataTable(ABC):
         """The way forward when no column has this name."""
         slips = [] if self.is_numbered else closest(name, self.columns)
         return f"did you mean {shown(slips[0])}?" if slips else f"its columns are {listed(self.columns)}"
-
-
-# § Where a table comes from.
 
 
 @dataclass(frozen=True)

@@ -146,9 +146,6 @@ def _clashes(pairs: Iterable[tuple[object, str]]) -> list[list[str]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-# § Counts of a variable with its parents, made into a table.
-
-
 def counted_table(counting: Counting, family: Sequence[str], tally: CellCounts) -> Counted:
     """The last of the family is the child. A row counts if all of the family's cells are recorded."""
     *parents, name = family
@@ -163,18 +160,20 @@ def counted_table(counting: Counting, family: Sequence[str], tally: CellCounts) 
 
 
 def recorded(table: Counted) -> int:
+    """How many rows the table counts."""
     return sum(map(table.total, table.counts))
 
 
 def smoothed(table: Counted, alpha: Fraction, options: Options) -> Counted:
+    """The table with this alpha, and the beta that goes with it."""
     return replace(table, alpha=alpha, beta=beta_for(alpha, len(table.states), options))
 
 
-# § Columns that make bad features, since few of their values will ever be seen again.
-
-
 class Profile(NamedTuple):
-    """A column's recorded cells, how many different values they hold, and how many of those are numbers."""
+    """A column's recorded cells, how many different values they hold, and how many of those are numbers.
+
+    A column makes a bad feature if few of its values will ever be seen again.
+    """
 
     cells: int
     values: int

@@ -26,6 +26,7 @@ _PLAIN_ENTRY = re.compile(
 _ENTRIES_PER_CHECK = 100
 _ENTRY_HINT = "an entry is `(LABELS) NUMBERS;`, `table NUMBERS;` or `default NUMBERS;`, and `}` ends the block"
 
+# Blocks as programs write them, with no comment, quote or slip. One match takes each, in place of a dozen tokens.
 _WORD = r'[^\s,|\u200b\ufeff(){};"“”„/]++'
 _WORDS = rf"((?>(?:[\s,|]*+{_WORD}){{1,100}}))\s*+"
 _VARIABLE = re.compile(
@@ -43,6 +44,7 @@ _QUOTE_HINT = "put a name in double quotes if it holds a space, a comma or a bra
 
 
 def read_bif(source: Source) -> NetworkFile:
+    """The network in a BIF file."""
     blocks = _Blocks(source)
     blocks.read()
     families = check_structure(source, blocks.variables, blocks.headings)
@@ -169,7 +171,7 @@ def _declared_size(scanner: BifScanner, name: DraftName) -> str | None:
 
 
 def read_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
-    """Read as far as the block's closing brace."""
+    """The entries of a `probability` block, read as far as its closing brace."""
     entries: list[BifEntry] = []
     scanner.skip_properties()
     while scanner.kind != "}":
@@ -244,10 +246,8 @@ def _last_bracket(pieces: Sequence[StateToken]) -> int | None:
     return closing
 
 
-# § Blocks as programs write them, with no comment, quote or slip. One match takes each, in place of a dozen tokens.
-
-
 def plain_variable(scanner: BifScanner) -> DraftVariable | None:
+    """A `variable` block that one match can take, or None."""
     source = scanner.source
     if not (match := _VARIABLE.match(source.text, scanner.start)):
         return None
@@ -259,7 +259,7 @@ def plain_variable(scanner: BifScanner) -> DraftVariable | None:
 
 
 def plain_heading(scanner: BifScanner) -> Heading | None:
-    """The scanner moves past the opening brace."""
+    """A `probability` heading that one match can take, or None. The scanner moves past its brace."""
     if not (match := _HEADING.match(scanner.source.text, scanner.start)):
         return None
     names = _names(scanner.source, *match.span(1))

@@ -20,9 +20,6 @@ _ANY = slice(None)
 _TABLE_ORDER = "a `table` lists every number for the first state, then every number for the next"
 
 
-# § The entries of a BIF `probability` block: labelled rows, `table` and `default`.
-
-
 class BifEntry(NamedTuple):
     """`kind` is `row`, `table` or `default`. `numbers` stays one text, so that equal rows are cheap to spot."""
 
@@ -36,11 +33,8 @@ def words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-# § Which entry of a BIF `probability` block gives each row of the table.
-
-
 def lay_out(family: DraftFamily, entries: Sequence[BifEntry]) -> DraftTable:
-    """Labelled rows override `table`, which overrides `default`, wherever each stands."""
+    """The table of a block. Labelled rows override `table`, which overrides `default`, wherever each stands."""
     labelled = [entry for entry in entries if entry.kind == "row"]
     rows, row_of_entry = _distinct_rows(family, labelled)
     if len(labelled) == len(entries) and (listed_once := _each_listed_once(family, labelled, row_of_entry)):
@@ -145,7 +139,7 @@ def _place(family: DraftFamily, axes: Sequence[dict[str, int | slice]], entry: B
 
 
 def _overrides(family: DraftFamily, axes: Sequence[dict[str, int | slice]], earlier: BifEntry, later: BifEntry) -> bool:
-    """Only a row that is both later and narrower does, as either ranking then agrees. Other overlaps must be equal."""
+    """Whether the later row overrides the earlier, which it does only if it is narrower. Other overlaps must agree."""
     old, new = _place(family, axes, earlier), _place(family, axes, later)
     narrower = old != new and all(wide is _ANY or wide == narrow for wide, narrow in zip(old, new, strict=True))
     if narrower or _agree(_row(family, earlier), _row(family, later)):

@@ -90,10 +90,6 @@ class BifScanner(Cursor):
         return super().unexpected(wanted, hint)
 
 
-# § Lists of states in BIF, as a variable declares them and as a row is labelled. Some programs separate states with
-# spaces alone. Others write `very low, (0, 5]` with no quotes. How many states the list must hold tells which it is.
-
-
 class StateToken(NamedTuple):
     """A token, and the `gap` of spaces, commas and bars before it."""
 
@@ -128,7 +124,11 @@ def read_pieces(scanner: BifScanner) -> list[StateToken]:
 
 
 def states_in(pieces: Sequence[StateToken], count: int | None) -> list[DraftName]:
-    """The reading that has `count` states. Failing that, commas separate them if there are any, and else spaces do."""
+    """The reading that has `count` states. Failing that, commas separate them if there are any, and else spaces do.
+
+    Some programs separate states with spaces alone. Others write `very low, (0, 5]` with no quotes. How many states the
+    list must hold tells which it is.
+    """
     readings = {}
     for separator in (_WORDS, _PHRASES, _INTERVALS, _ANY_COMMA):
         readings[separator] = _split(pieces, separator)

@@ -8,6 +8,8 @@ from symprob.source import Source, Span
 
 
 class Cursor(ABC):
+    """The current token's `text`, and its place from `start` to `end`."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = ""

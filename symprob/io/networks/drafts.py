@@ -76,10 +76,12 @@ class DraftTable(NamedTuple):
 
 
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
+    """A hint that names the nearest known word, or `otherwise` if none is near."""
     near = closest(word, known)
     return f"did you mean {shown(near[0])}?" if near else otherwise
 
 
 def unsupported(finding: str, span: Span) -> FileError:
+    """The error for a node that is not a discrete chance node."""
     hint = "remove such nodes, or turn them into chance nodes with tables"
     return FileError(f"{finding}, and only networks of discrete chance nodes are read", span, hint)

@@ -25,6 +25,7 @@ _GZIP_MARK = b"\x1f\x8b"
 
 
 def read_network(path: Path) -> NetworkFile:
+    """The network in a file of any of the formats, which may be gzipped."""
     data = read_bytes(path, "max_network_bytes")
     # Browsers unpack a download and keep its name, so the content decides.
     return network_in(_unpack(data, path) if data.startswith(_GZIP_MARK) else data, path)
@@ -44,6 +45,7 @@ def _unpack(data: bytes, path: Path) -> bytes:
 
 
 def network_in(data: bytes, path: Path) -> NetworkFile:
+    """The network in a file's unpacked bytes. The extension counts only where the content does not tell."""
     if _XML_START.match(data):
         source = _xml_source(data, path)
         return restored(_read_xml(source), source)

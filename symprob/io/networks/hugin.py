@@ -36,10 +36,8 @@ _BLOCK_HINT = "a block starts with `net {`, `node NAME {` or `potential (CHILD |
 _ROW_COMMENT = re.compile(r"%([^\n]*+)")
 
 
-# § The words and attributes of a Hugin NET file.
-
-
 def read_hugin(source: Source) -> NetworkFile:
+    """The network in a NET file. Its rows are weights, so each is divided by its sum."""
     blocks = _Blocks(source)
     while blocks.scanner.text:
         blocks.read()
@@ -103,7 +101,7 @@ def expressions(span: Span) -> FileError:
 
 
 def numbers(value: Span) -> list[str]:
-    """The brackets only group what the count and the order already say."""
+    """The words of a value. Its brackets only group what the count and the order already say."""
     return _COMMENTS.sub(" ", value.text).replace("(", " ").replace(")", " ").split()
 
 
@@ -159,12 +157,11 @@ class _Blocks:
     def _node(self, name: DraftName) -> None:
         values = self.scanner.attributes(_OF_A_NODE)
         states = items(values["states"]) if "states" in values else []
-        is_unlabelled = bool(states) and not any(state.text for state in states)
-        if is_unlabelled:
+        if states and not any(state.text for state in states):
             texts = _labels(name, len(states), values)
             states = [DraftName(text, state.span) for text, state in zip(texts, states, strict=True)]
+            self.unlabelled.append(DraftVariable(name, tuple(states)))
         self.variables.append(DraftVariable(name, tuple(states)))
-        self.unlabelled += self.variables[-1:] * is_unlabelled
 
     def _potential(self, heading: Heading) -> None:
         values = self.scanner.attributes(_OF_A_POTENTIAL)

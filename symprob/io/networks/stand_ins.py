@@ -48,7 +48,7 @@ _SHOWN_CHANGES = 3
 
 
 def comment_text(originals: Originals) -> str:
-    """Percent-encoded, so that no name can end the comment or look like a block to a careless reader."""
+    """The list of names, percent-encoded so that none can end the comment or look like a block."""
     from urllib.parse import quote
 
     return _MARK + quote(json.dumps(originals, separators=(",", ":")), safe=":,[]").replace("-", "%2D")
@@ -69,6 +69,7 @@ def renamed(nodes: tuple[NetworkNode, ...], names: Originals) -> tuple[NetworkNo
 
 
 def restored(network: NetworkFile, source: Source) -> NetworkFile:
+    """The network under its own names, if the file has the comment that lists them."""
     if _MARK not in source.text or not (found := _COMMENT.search(source.text)):
         return network
     originals = _originals(found[1])
@@ -91,10 +92,9 @@ def _originals(text: str) -> Originals | None:
     return originals if is_text else None
 
 
-# § Which names each format can spell, and stand-ins for the rest.
-
-
 class Rules(NamedTuple):
+    """Which names a format can spell, for a variable and for a state."""
+
     variable: Test
     state: Test
     key: Callable[[str], str] = str  # two variables with one key are the same variable
@@ -146,6 +146,7 @@ class Respelled(NamedTuple):
 
 
 def respelled(nodes: tuple[NetworkNode, ...], rules: Rules) -> Respelled:
+    """The nodes with a stand-in for each name that the format cannot spell."""
     names = _spelled([node.name for node in nodes], rules.variable, rules.key, "v")
     forward: Originals = {}
     for node, name in zip(nodes, names, strict=True):

@@ -1,4 +1,7 @@
-"""From a network as a file states it to one that is checked: its variables, arrows and tables, whatever the format."""
+"""From a network as a file states it to one that is checked: its variables, arrows and tables, whatever the format.
+
+`check_structure` runs before any table is built, and `assemble` is the last step of every reader.
+"""
 
 import math
 import re
@@ -31,13 +34,10 @@ _CELL_BITS = 64
 _FULL_CELL = 1 << _CELL_BITS
 
 
-# § Checks on a network's variables and arrows, whatever its format. They run before any table is built.
-
-
 def check_structure(
     source: Source, variables: Sequence[DraftVariable], headings: Sequence[Heading]
 ) -> list[DraftFamily]:
-    """The family of each heading."""
+    """Check the variables and arrows, and return the family of each heading."""
     if not variables:
         raise FileError(f"`{source.name}` declares no variables", hint="check that it is the network, and all of it")
     states = _declare(variables)
@@ -49,7 +49,7 @@ def check_structure(
 
 
 def require_few_states(variable: DraftVariable) -> None:
-    """A reader may call this early, rather than read on through an endless list."""
+    """Refuse more states than `--max-values`. A reader may call this before it has read an endless list."""
     name, states = variable
     if len(states) > limits.current().max_values:
         raise limits.exceeded("max_values", f"{shown(name.text)} has too many states", name.span)
@@ -134,10 +134,9 @@ def _require_room(families: Sequence[DraftFamily]) -> None:
             limits.require("max_cells", total, f"holding every table as far as {shown(child.text)}", child.span)
 
 
-# § From the text of a table's numbers to whole weights over one denominator, whatever the format.
-
-
 class Normalised(NamedTuple):
+    """A finished node, and how many of its rows did not sum to exactly 1."""
+
     node: NetworkNode
     rescaled_rows: int
 
@@ -162,7 +161,7 @@ def read_number(text: str, row: DraftRow) -> tuple[int, int]:
 
 
 def wrong_count(subject: str, row: DraftRow, wanted: int, hint: str) -> FileError:
-    """A stray word explains a wrong count better than the count does."""
+    """The error for a row of the wrong length. If it holds a stray word, the error is about that."""
     for text in filterfalse(_DECIMAL.fullmatch, dict.fromkeys(row.numbers)):
         return _not_a_number(text, row)
     return FileError(f"{subject} has {counted(len(row.numbers), 'number')}, but needs {wanted:,}", row.span, hint)
@@ -195,6 +194,7 @@ def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
 
 
 def is_near_one(total: int, one: int) -> bool:
+    """Whether `total / one` is within 1% of 1."""
     return abs(total - one) * 100 <= one
 
 
@@ -239,6 +239,7 @@ def _over_one_denominator(
 
 
 def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
+    """The least common multiple, refused as soon as `cells` weights of its length would pass the limit."""
     multiple = 1
     for number in numbers:
         lcm = bignum.lcm if bignum.is_long(max(multiple, number)) else math.lcm
@@ -249,7 +250,7 @@ def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
 
 
 def require_room(family: DraftFamily, weights: int, bits: int) -> None:
-    """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
+    """Refuse so many weights of this length if they take more room than `--max-cells` machine words."""
     budget.check_timeout()
     child = family.heading.child
     cells = weights * (bits // _CELL_BITS)
@@ -259,6 +260,7 @@ def require_room(family: DraftFamily, weights: int, bits: int) -> None:
 
 
 def sum_text(total: int, one: int) -> str:
+    """`total / one` for a message."""
     rounded = to_float(bignum.ratio(total, one))
     if rounded is None:
         return "far more than 1" if total > one else "nearly 0"
@@ -273,11 +275,8 @@ def _bad_sum(table: DraftTable, index: int, total: int, one: int, rows_are_weigh
     return FileError(f"the row {name} sums to {sum_text(total, one)}", row.span, hint)
 
 
-# § Tables that are one run of numbers, the child's states fastest, as in XMLBIF, NET and XDSL.
-
-
 def flat_table(family: DraftFamily, numbers: Sequence[str], span: Span, advice: str = "") -> DraftTable:
-    """The last parent runs faster than the first."""
+    """A table from one run of numbers, as in XMLBIF, NET and XDSL: the child fastest, and then the last parent."""
     width = len(family.states)
     if len(numbers) != (wanted := width * math.prod(family.parent_sizes)):
         hint = f"give one number for each of {listed(family.states)}"
@@ -293,16 +292,13 @@ def with_first_parent_fastest(table: DraftTable) -> DraftTable:
     return table._replace(choices=table.choices.reshape(table.family.parent_sizes[::-1]).T.ravel())
 
 
-# § The last step of every reader: tables become a network.
-
-
 def assemble(
     variables: Sequence[DraftVariable],
     tables: Iterable[DraftTable | Normalised],
     notes: Sequence[str] = (),
     rows_are_weights: bool = False,
 ) -> NetworkFile:
-    """The tables are those of the families from `check_structure`."""
+    """The network, from a table for each of the families that `check_structure` gave."""
     built: dict[str, Normalised] = {}
     for table in tables:
         budget.check_timeout()

@@ -16,16 +16,14 @@ _SURE_PLACES = 16
 
 _NAME = "unnamed"
 _NODES_ACROSS = 8
-_XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
-
-
-# § Rows as decimals, which is all that the network formats hold. A row such as 1/3, 2/3 is not rounded entry by
-# entry. Its decimals keep the exact proportions and sum to just under 1, so a reader that divides each row by its
-# sum, as ours does, gets the fractions back.
 
 
 class Decimals:
-    """Remembers what it could not write as it is."""
+    """Writes rows as decimals, which is all that the formats hold, and notes those that are not exact.
+
+    A row such as 1/3, 2/3 is not rounded entry by entry. Its decimals keep the exact proportions and sum to just under
+    1, so a reader that divides each row by its sum, as ours does, gets the fractions back.
+    """
 
     def __init__(self) -> None:
         self._examples: dict[str, Fraction] = {}
@@ -56,7 +54,8 @@ class Decimals:
         if not self._examples:
             return []
         name, example = next(iter(self._examples.items()))
-        others = f" and numbers of {counted(len(self._examples) - 1, 'other variable')}" * (len(self._examples) > 1)
+        rest = len(self._examples) - 1
+        others = f" and numbers of {counted(rest, 'other variable')}" if rest else ""
         return [
             f"decimals cannot hold {shown(exact_text(example))} of {shown(names[name])}{others}; such rows keep their "
             f"proportions and fall short of 1 by at most 1e-{_SURE_PLACES}, so symprob reads them back exactly"
@@ -64,12 +63,14 @@ class Decimals:
 
 
 def rows_of(node: NetworkNode) -> Iterator[tuple[int, ...]]:
+    """The node's weights, a row for each combination of parents, with the last parent fastest."""
     for row in node.weights.reshape(-1, len(node.states)):
         budget.check_timeout()
         yield tuple(row)
 
 
 def _ends(denominator: int) -> bool:
+    """Whether a fraction with this denominator has a decimal that ends."""
     return pow(10, denominator.bit_length(), denominator) == 0
 
 
@@ -86,7 +87,7 @@ def _decimal(number: int, places: int) -> str:
 
 
 def parents_first(nodes: Sequence[NetworkNode]) -> list[NetworkNode]:
-    """As near to the given order as that allows."""
+    """The nodes with each after its parents, and otherwise as near to the given order as can be."""
     by_name = {node.name: node for node in nodes}
     placed: dict[str, NetworkNode] = {}
     pending = list(reversed(nodes))
@@ -100,13 +101,16 @@ def parents_first(nodes: Sequence[NetworkNode]) -> list[NetworkNode]:
 
 def bif(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
     states = {node.name: node.states for node in nodes}
-    yield from [f"network {_NAME} {{", *[f"// {comment}"] * bool(comment), "}"]
+    yield f"network {_NAME} {{"
+    if comment:
+        yield f"// {comment}"
+    yield "}"
     for node in nodes:
         yield f"variable {node.name} {{"
         yield f"  type discrete [ {len(node.states)} ] {{ {', '.join(node.states)} }};"
         yield "}"
     for node in nodes:
-        yield f"probability ( {node.name}{' | ' * bool(node.parents)}{', '.join(node.parents)} ) {{"
+        yield f"probability ( {_family(node, ', ')} ) {{"
         combinations = product(*(states[parent] for parent in node.parents))
         for labels, row in zip(combinations, decimals.rows(node), strict=True):
             opening = f"({', '.join(labels)})" if labels else "table"
@@ -114,8 +118,18 @@ def bif(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Itera
         yield "}"
 
 
+def _family(node: NetworkNode, separator: str) -> str:
+    return f"{node.name} | {separator.join(node.parents)}" if node.parents else node.name
+
+
+def _xml_opening(comment: str) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    if comment:
+        yield f"<!-- {comment} -->"
+
+
 def xmlbif(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
-    yield from [_XML_DECLARATION, *[f"<!-- {comment} -->"] * bool(comment)]
+    yield from _xml_opening(comment)
     yield from ['<BIF VERSION="0.3">', "<NETWORK>", f"<NAME>{_NAME}</NAME>"]
     for node in nodes:
         yield from ['<VARIABLE TYPE="nature">', _element("NAME", node.name)]
@@ -135,12 +149,14 @@ def _element(tag: str, text: str) -> str:
 
 
 def net(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
-    yield from [*[f"% {comment}"] * bool(comment), "net", "{", "}"]
+    if comment:
+        yield f"% {comment}"
+    yield from ["net", "{", "}"]
     for node in nodes:
         states = " ".join(f'"{state}"' for state in node.states)
         yield from [f"node {node.name}", "{", f"  states = ({states});", "}"]
     for node in nodes:
-        yield f"potential ({node.name}{' | ' * bool(node.parents)}{' '.join(node.parents)})"
+        yield f"potential ({_family(node, ' ')})"
         yield "{"
         yield from _nested(node, decimals)
         yield "}"
@@ -153,16 +169,18 @@ def _nested(node: NetworkNode, decimals: Decimals) -> Iterator[str]:
     for at, row in enumerate(decimals.rows(node)):
         opened, closed = (sum(place % stride == 0 for stride in strides) for place in (at, at + 1))
         start = "  data = " if at == 0 else " " * (9 + len(strides) - opened)
-        yield f"{start}{'(' * opened}{' '.join(row)}{')' * closed}{';' * (at + 1 == strides[0])}"
+        end = ";" if at + 1 == strides[0] else ""
+        yield f"{start}{'(' * opened}{' '.join(row)}{')' * closed}{end}"
 
 
 def xdsl(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
-    yield from [_XML_DECLARATION, *[f"<!-- {comment} -->"] * bool(comment)]
+    yield from _xml_opening(comment)
     yield from [f'<smile version="1.0" id="{_NAME}">', "  <nodes>"]
     for node in parents_first(nodes):  # GeNIe needs this order
         yield f'    <cpt id="{node.name}">'
         yield from (f'      <state id="{state}" />' for state in node.states)
-        yield from [f"      <parents>{' '.join(node.parents)}</parents>"] * bool(node.parents)
+        if node.parents:
+            yield f"      <parents>{' '.join(node.parents)}</parents>"
         yield f"      <probabilities>{' '.join(map(' '.join, decimals.rows(node)))}</probabilities>"
         yield "    </cpt>"
     yield from ["  </nodes>", "  <extensions>", f'    <genie version="1.0" app="symprob" name="{_NAME}">']

@@ -44,10 +44,8 @@ _BY_AGRUM = re.compile("created by (?:py)?agrum", re.IGNORECASE)
 _AGRUM_NOTE = "aGrUM wrote this file, so its tables were read in aGrUM's order, with the first parent fastest"
 
 
-# § XMLBIF 0.3, as JavaBayes, Weka, aGrUM and pgmpy write it.
-
-
 def read_xmlbif(root: Element) -> NetworkFile:
+    """The network under an XMLBIF file's root element."""
     network = root if root.tag == "network" else root.one("NETWORK")
     _require_only(network, ("name", "property", "variable", "definition"))
     variables = [_variable(element) for element in network.all("variable")]
@@ -103,11 +101,8 @@ def _xmlbif_table(family: DraftFamily, definition: Element) -> DraftTable:
     return flat_table(family, table.text.split(), table.span, _ORDER if family.parents else "")
 
 
-# § A noisy-MAX node as a whole table. Each parent's state, and the leak, draw one of the child's states. The child
-# takes the first of those drawn.
-
-
 def read_xdsl(document: Document) -> NetworkFile:
+    """The network in an XDSL file, of nodes with a table, deterministic nodes and noisy-MAX nodes."""
     root = document.root
     nodes = root.one("nodes").children
     _require_supported(root, nodes)
@@ -174,6 +169,10 @@ def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
 
 
 def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) -> Normalised:
+    """A noisy-MAX node as a whole table.
+
+    Each parent's state, and the leak, draw one of the child's states. The child takes the first of those drawn.
+    """
     orders = list(_orders(family, strengths))
     causes, rescaled = _causes(family, orders, parameters)
     cells = math.prod(family.parent_sizes) * len(family.states)
@@ -243,6 +242,3 @@ def _cause(family: DraftFamily, axis: int, state: int) -> str:
         return f"the leak of {shown(family.name)}"
     condition = f"{family.parents[axis]} = {family.parent_states[axis][state]}"
     return f"the row of {shown(family.name)} for {shown(condition)}"
-
-
-# § GeNIe's XDSL: nodes with a table, deterministic nodes and noisy-MAX nodes.

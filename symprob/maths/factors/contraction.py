@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from symprob.progress import Meter
 
 GMP_BITS = 600  # past this, GMP's integers stand in for Python's
 
-_FEW_IN_A_STEP = 600
+_FEW_IN_A_STEP = 600  # products; such a step never runs as residues
 _LADDER: Doubles = 1.15 ** np.arange(54, dtype=np.float64)
+# Costs are rough nanoseconds.
 _TO_START = 80_000
 _TO_RECOVER = 70_000
 _TO_EXTEND = 70_000
@@ -33,11 +34,7 @@ _EFFORT_WORTH_A_PLAN = 150_000_000  # for each variable
 _SHARE_FOR_A_QUICK_PLAN = 0.15
 _MOST_PLANS = 30
 
-
-# § Which steps of a tree run on Python's integers, and which as residues. The figures are rough nanoseconds. Residues
-# are quicker, but cost a conversion each way. Every step of a run of them pays for the primes that its last step
-# needs, and going from one run to the next pays for extending them. So the best cuts are found over the whole tree,
-# for each of a ladder of prime counts.
+_Primes = TypeVar("_Primes", float, Doubles)  # a number of primes, or the whole ladder
 
 
 def summed(factors: Sequence[Factor], kept: Mapping[Key, int], known: Plan | None = None) -> Factor:
@@ -52,7 +49,7 @@ def summed(factors: Sequence[Factor], kept: Mapping[Key, int], known: Plan | Non
 
 
 def widened(table: Factor, sizes: Mapping[Key, int], narrowed: Mapping[Key, Sequence[int]]) -> Factor:
-    """Zeros back where values were ruled out, and an axis back for each variable that made no difference."""
+    """The table over all of `sizes`: 0 at the values that were ruled out, and constant along axes that it lacks."""
     present = sizes_of([table])
     found = table.ordered([key for key in sizes if key in present]).cells.reshape(
         [present.get(key, 1) for key in sizes]
@@ -64,7 +61,7 @@ def widened(table: Factor, sizes: Mapping[Key, int], narrowed: Mapping[Key, Sequ
 
 
 def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None = None) -> Tree:
-    """The search for a better tree goes on for a share of the time that the best so far would take."""
+    """A tree for the sum. The search goes on for a share of the time that the best so far would take."""
     sizes, scopes = sizes_of(factors), [factor.variables for factor in factors]
     stages = [sizes.keys() - kept]
     most, plans = limits.current().max_cells, many_plans(scopes, sizes, stages)
@@ -85,6 +82,7 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
 
 
 def evaluated(root: Contraction) -> Factor:
+    """The table at the root, with each step in the arithmetic that is quickest for it."""
     steps = parts_first(root)
     last, costs = residue_runs(steps)
     meter, runs = Meter(sum(costs.values())), dict[Contraction, list[Contraction]]()
@@ -119,6 +117,7 @@ def _one_run(
 def by_residues(
     inputs: Mapping[Contraction, Factor], steps: Sequence[Contraction], outputs: Sequence[Contraction]
 ) -> list[Factor]:
+    """The tables of `outputs`, with all the steps run as residues if their numbers fit."""
     with threads.without_blas_threads():
         return list(map(as_factor, _one_run(inputs, steps, outputs)))
 
@@ -126,6 +125,7 @@ def by_residues(
 def by_integers(
     inputs: Mapping[Contraction, Factor], steps: Sequence[Contraction], outputs: Sequence[Contraction]
 ) -> list[Factor]:
+    """The tables of `outputs`, with all the steps run on integers."""
     tables, meter = dict(inputs), Meter(sum(map(plain_cost, steps)))
     last_uses = {part: step for step in steps for part in step.parts} | dict.fromkeys(outputs)
     for step in steps:
@@ -149,6 +149,7 @@ def plain_product(step: Contraction, first: Factor, second: Factor) -> Factor:
 
 
 def plain_cost(step: Contraction) -> float:
+    """The rough nanoseconds that a step takes on Python's or GMP's integers."""
     first, second = (part.bits for part in step.parts)
     if step.bits > GMP_BITS:
         return 5_000 + step.products * (120 + step.bits / 60 + first * second / 6_000)
@@ -156,24 +157,26 @@ def plain_cost(step: Contraction) -> float:
 
 
 def prime_cost(step: Contraction) -> float:
-    """Of a step, for one prime."""
+    """The rough nanoseconds that a step takes for one prime."""
     return 0.15 * step.products + 1.2 * (step.cells + sum(part.cells for part in step.parts))
 
 
-def _way_in(step: Contraction, primes: Any) -> Any:
+def _way_in(step: Contraction, primes: _Primes) -> _Primes:
+    """The cost of converting the step's table to residues."""
     is_short = step.bits <= MACHINE_BITS
     once = 5_000 + 50 * step.cells if is_short else 30_000 + step.cells * (130 + step.bits / 6)
     return once + (0 if is_short else step.cells * (1.5 + step.bits / 250)) * primes
 
 
 def _way_out(step: Contraction) -> float:
+    """The cost of converting the step's residues back to integers."""
     if step.bits <= MACHINE_BITS:
         return 30 * step.cells
     return _TO_RECOVER + step.cells * (250 + step.bits * 0.8 + step.bits**2 / 5_000)
 
 
 def _way_across(step: Contraction) -> Doubles:
-    """From the end of one run into another, by the rung of that."""
+    """The cost of extending the residues at the end of one run to another run, for each rung of that one."""
     if step.bits <= MACHINE_BITS:
         return np.full_like(_LADDER, _way_out(step) + _way_in(step, 1))
     known = step.bits / PRIME_BITS + 1
@@ -181,18 +184,24 @@ def _way_across(step: Contraction) -> Doubles:
 
 
 def run_cost(steps: Sequence[Contraction], outputs: Sequence[Contraction], bits: int) -> float:
-    """Of running all these steps as residues, for numbers of this length."""
+    """The rough nanoseconds that all these steps take as residues, for numbers of `bits` bits."""
     primes, inputs = bits / PRIME_BITS + 1, {part for step in steps for part in step.parts}.difference(steps)
     converting = sum(float(_way_in(step, primes)) for step in inputs) + sum(map(_way_out, outputs))
     return _TO_START + converting + sum(_STEP + primes * (3_000 + prime_cost(step)) for step in steps)
 
 
 def _rung(step: Contraction) -> int:
+    """The place on the ladder of the number of primes that the step needs."""
     return int(_LADDER.searchsorted(step.bits / PRIME_BITS)) if step.bits > MACHINE_BITS else 0
 
 
 def residue_runs(steps: Sequence[Contraction]) -> tuple[dict[Contraction, Contraction], dict[Contraction, float]]:
-    """For each step that is to run as residues, the last of its run; and each step's cost. Parts come first."""
+    """For each step that is to run as residues, the last of its run; and each step's cost. Parts come first.
+
+    Residues are quicker than integers, but cost a conversion each way. Every step of a run pays for the primes that its
+    last step needs, and going from one run to the next pays for extending them. So the best cuts are found over the
+    whole tree, for each of a ladder of prime counts.
+    """
     whole: dict[Contraction, float] = {}  # the least cost of having the step's table as integers
     ended: dict[Contraction, float] = {}  # of having it as the end of a run
     within: dict[Contraction, Doubles] = {}  # and of having it within a longer run, by the rung

@@ -18,11 +18,8 @@ _FEW_CELLS = 1_500
 _SHORT_BITS = 4_000
 
 
-# § One step of elimination: the product of the factors that hold a variable, summed over it.
-
-
 def summed_product(bucket: Sequence[Factor], variable: Key) -> Factor:
-    """Every factor of the bucket holds the variable."""
+    """One step of elimination: the product of factors that all hold `variable`, summed over it."""
     if len(bucket) == 1:
         return bucket[0].sum_out(variable)
     if len(bucket) > _FEW_FACTORS:

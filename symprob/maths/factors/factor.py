@@ -34,11 +34,8 @@ Key: TypeAlias = Hashable
 _ALL = slice(None)
 
 
-# § Arrays of exact numbers, and the quickest way to multiply them that is still exact.
-
-
-def as_cells(cells: Any) -> Cells:
-    """NumPy hands back a bare cell where no axis is left."""
+def as_cells(cells: object) -> Cells:
+    """The value as an array. NumPy hands back a bare cell where no axis is left."""
     if isinstance(cells, np.ndarray):
         return cells
     holder = np.empty((), dtype=object)
@@ -47,17 +44,19 @@ def as_cells(cells: Any) -> Cells:
 
 
 def view(cells: Cells, block: Sequence[slice]) -> Cells:
-    """The ellipsis keeps it an array where there is no axis."""
+    """The cells in a block, as an array even where there is no axis."""
     index: Any = (*block, ...)
     return np.asarray(cells[index])
 
 
 def require_room(shape: Sequence[int]) -> None:
+    """Refuse a shape that no memory could hold, whatever `--max-cells` says."""
     if len(shape) > _MOST_AXES or math.prod(shape) > MOST_CELLS:
         raise LimitError(f"a table over {len(shape)} variables needs more memory than there is")
 
 
 def are_integers(cells: Cells) -> bool:
+    """Whether every cell is Python's own `int`."""
     return set(map(type, cells.ravel().tolist())) <= {int}
 
 
@@ -110,6 +109,8 @@ def _fit_machine(left: Cells, right: Cells) -> bool:
 
 @dataclass(slots=True, eq=False)
 class Factor:
+    """`cells / denominator`, with an axis for each of `variables`."""
+
     variables: tuple[Key, ...]
     cells: Cells
     denominator: int = 1
@@ -181,8 +182,8 @@ class Factor:
         kept, denominator = (*both, *mine, *theirs), self.denominator * other.denominator
 
         def multiply(first: Factor, second: Factor) -> Cells:
-            left, left_shape = first._stacked(both, mine, inner)
-            right, right_shape = second._stacked(both, inner, theirs)
+            left, left_shape = _stacked(first, both, mine, inner)
+            right, right_shape = _stacked(second, both, inner, theirs)
             shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]
             return matrix_products(left, right, denominator).reshape(shape)
 
@@ -194,16 +195,20 @@ class Factor:
             return _in_pieces(multiply, [self, other], kept, np.add)
         return Factor(kept, multiply(self, other), denominator)
 
-    def _stacked(self, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
-        cells = self.cells.transpose([self.variables.index(variable) for variable in stack + rows + columns])
-        shape, first, second = cells.shape, len(stack), len(stack) + len(rows)
-        return cells.reshape(math.prod(shape[:first]), math.prod(shape[first:second]), math.prod(shape[second:])), shape
-
-    def _part(self, block: Mapping[Key, slice]) -> "Factor":
+    def part(self, block: Mapping[Key, slice]) -> "Factor":
+        """A view of the cells within a slice of each variable's values."""
         return Factor(self.variables, view(self.cells, [block[key] for key in self.variables]), self.denominator)
 
 
+def _stacked(factor: Factor, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
+    """The cells as a stack of matrices, and the sizes of the variables in that order."""
+    cells = factor.cells.transpose([factor.variables.index(variable) for variable in stack + rows + columns])
+    shape, first, second = cells.shape, len(stack), len(stack) + len(rows)
+    return cells.reshape(math.prod(shape[:first]), math.prod(shape[first:second]), math.prod(shape[second:])), shape
+
+
 def sizes_of(factors: Sequence[Factor]) -> dict[Key, int]:
+    """How many values each variable of the factors has."""
     sizes: dict[Key, int] = {}
     for factor in factors:
         sizes.update(zip(factor.variables, factor.cells.shape))  # noqa: B905 - a keyword would double its time
@@ -237,7 +242,7 @@ def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Ke
     cells = np.empty([sizes[variable] for variable in kept], dtype=object)
     for block in pieces([sizes[variable] for variable in variables], piece_size(denominator)):
         cuts = dict(zip(variables, block, strict=True))
-        found, place = work(*(factor._part(cuts) for factor in factors)), view(cells, block[: len(kept)])
+        found, place = work(*(factor.part(cuts) for factor in factors)), view(cells, block[: len(kept)])
         if any(cut.start for cut in block[len(kept) :]):
             combine(place, found, out=place)
         else:
@@ -246,7 +251,7 @@ def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Ke
 
 
 def product(factors: Sequence[Factor]) -> Factor:
-    """Multiplied in halves, so that long numbers meet only at the end."""
+    """The product of the factors, multiplied in halves so that long numbers meet only at the end."""
     if len(factors) < 2:
         return factors[0] if factors else Factor.one()
     middle = len(factors) // 2

@@ -1,7 +1,8 @@
 """Runs many steps in machine arithmetic: once if the numbers fit a double, and otherwise once for each prime.
 
-Each table carries a proved bound on its cells, and is reduced only when the next product could pass `EXACT`.
-Primes share nothing, so they go in batches that fit the cache, and on all cores.
+A double holds every integer up to 2^53, and sums and products that stay below that are exact in any order. Each table
+carries a proved bound on its cells, and is reduced only when the next product could pass `EXACT`, so nothing is ever
+rounded. Primes share nothing, so they go in batches that fit the cache, and on all cores.
 """
 
 import math
@@ -41,14 +42,9 @@ _PRIMES_IN_A_JOB = 256
 _CELLS_WORTH_THREADS = 2_000_000
 
 
-# § Natural numbers as their residues modulo many primes, held in doubles, and back. A double holds every integer up
-# to 2^53, and sums and products that stay below it are exact in any order. Every array here holds integers of
-# magnitude at most `EXACT`, so nothing is ever rounded.
-
-
 @cache
 def _primes() -> list[int]:
-    """The greatest below 2^23, of which the first is 2^23 - 15."""
+    """The greatest primes below 2^23, descending from 2^23 - 15."""
     start = 2 * REDUCED - _SIEVED
     is_prime = np.ones(_SIEVED, dtype=bool)
     for divisor in (2, *range(3, math.isqrt(2 * REDUCED) + 1, 2)):
@@ -61,6 +57,7 @@ def first_primes(count: int) -> list[int]:
 
 
 def column(count: int) -> Doubles:
+    """The first `count` primes, as a column of doubles."""
     return np.array(first_primes(count), dtype=np.float64)[:, None]
 
 
@@ -176,12 +173,14 @@ def _carried(sums: Doubles) -> list[int]:
         words &= 0xFFFFFFFF
 
 
-# § Numbers that are known modulo some primes, modulo further ones, without ever being written out. With M the primes'
-# product, and y the residue of x / (M/p) modulo each prime p, the sum of y M/p is x + a M, and the sum of y/p is x/M
-# + a. M is over four times x, so the whole number a is the nearest to any close estimate of that sum.
-
-
 class Extension:
+    """Numbers that are known modulo some primes, taken modulo further ones without being written out.
+
+    With M the primes' product, and y the residue of x / (M/p) modulo each prime p, the sum of y M/p is x + a M, and the
+    sum of y/p is x/M + a. M is over four times x, so the whole number a is the nearest to any close estimate of that
+    sum.
+    """
+
     def __init__(self, residues: NDArray[np.float32]) -> None:
         """A row for each of the first primes, whose product is past `HEADROOM` times every number."""
         self._known, count = residues, len(residues)
@@ -224,6 +223,7 @@ class Residues:
 
 
 def as_factor(table: Factor | Residues) -> Factor:
+    """The table in integers, recovered from its residues if need be."""
     if isinstance(table, Factor):
         return table
     return Factor(table.variables, recovered(table.rows).reshape(table.shape), table.denominator)
@@ -298,7 +298,10 @@ def _prepared(table: Factor | Residues) -> _Table | Digits | Extension:
 
 
 class Program:
-    """`steps` come parts first. A part that is not among them is among the `inputs`, which hold natural numbers."""
+    """Steps of a tree, ready to run in doubles.
+
+    `steps` come parts first. A part that is not among them is among the `inputs`, which hold natural numbers.
+    """
 
     def __init__(
         self,

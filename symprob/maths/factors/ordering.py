@@ -22,6 +22,8 @@ _CELLS_WORTH_PLANNING = 200  # for each variable: about what min-fill itself cos
 
 @dataclass(frozen=True)
 class Plan:
+    """An order of elimination, with its cost."""
+
     order: tuple[Key, ...]
     largest: int  # cells of the largest table
     work: int  # cells of all the tables
@@ -100,6 +102,7 @@ def many_plans(
 
 
 def require_cells(largest: int) -> None:
+    """Refuse a plan whose largest table has this many cells, if that is past the limit."""
     limits.require("max_cells", largest, "the largest table of this question")
     if largest > MOST_CELLS:
         raise LimitError("this needs more memory than there is")

@@ -15,12 +15,11 @@ _MOST_BITS_READ = 2**32  # in one look at a factor; one with more is passed over
 _SHORT_BITS = 30  # a shorter denominator has too little to cancel
 
 
-# § The values that zeros leave possible. A value goes when some factor is 0 wherever it is taken. A factor's nonzero
-# cells are the bits of one integer, so looking at a value costs a shift and an `and`.
-
-
 class _Pattern:
-    """The cells of a factor that are not 0, and whose values are all still possible."""
+    """The cells of a factor that are not 0, and whose values are all still possible.
+
+    They are the bits of one integer, so looking at a value costs a shift and an `and`.
+    """
 
     __slots__ = ("axes", "bits")
 
@@ -74,7 +73,10 @@ def _patterns(factors: Sequence[Factor]) -> list[_Pattern]:
 
 
 def possible(factors: Sequence[Factor]) -> dict[Key, list[int]] | None:
-    """The positions left to each variable that loses some, or None if the product is seen to be 0 throughout."""
+    """The positions left to each variable that loses some, or None if the product is seen to be 0 throughout.
+
+    A value is ruled out when some factor is 0 wherever it is taken (arc consistency).
+    """
     sizes, narrowed = sizes_of(factors), dict[Key, list[int]]()
     pending = dict.fromkeys(_patterns(factors))
     holders: dict[Key, list[_Pattern]] = {}
@@ -94,9 +96,6 @@ def possible(factors: Sequence[Factor]) -> dict[Key, list[int]] | None:
                     if other is not pattern and other.strike(variable, gone):
                         pending[other] = None
     return narrowed
-
-
-# § Smaller factors with the same sum: what can be taken out before any two are multiplied.
 
 
 def shrunk(factors: Sequence[Factor], kept: Collection[Key]) -> list[Factor]:

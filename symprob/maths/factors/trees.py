@@ -41,6 +41,7 @@ def _effort(products: int, cells: int, first: Contraction, second: Contraction) 
 
 
 def parts_first(root: Contraction) -> list[Contraction]:
+    """Every step under the root, each after its parts."""
     steps = [root]
     pending = list(root.parts)
     while pending:
@@ -50,6 +51,8 @@ def parts_first(root: Contraction) -> list[Contraction]:
 
 
 class Tree:
+    """The products of an elimination in a given order, which `anneal` can then rearrange."""
+
     def __init__(self, factors: Sequence[Factor], order: Sequence[Key], kept: Collection[Key]) -> None:
         """Each variable that is not kept is in two factors or more, and in `order`."""
         self.sizes: Mapping[Key, int] = sizes_of(factors)

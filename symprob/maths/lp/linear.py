@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from itertools import pairwise
-from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.maths.algebraic import RationalPoint
 from symprob.maths.bignum import Rational, as_fraction
 from symprob.maths.conditions import End, Interval, Sign
 from symprob.maths.lp.polyhedron import Polyhedron, holds, value_at
@@ -18,17 +18,12 @@ from symprob.maths.lp.simplex import Vector, dot, integer, verify
 from symprob.maths.numbers import Exact
 from symprob.maths.polynomial import Monomial, Polynomial
 
-_RationalPoint: TypeAlias = dict[int, Rational]
-
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 100, 200, 1000, 10**4, 10**5, 10**6, 10**9)
 
 _ZERO = Fraction(0)
 # Facts are checked just before a question about them, which can then start from the vertex that the check found.
 # It is kept only as it was built, and is paid for again, so that finding it here changes no point and no count.
 _latest: ContextVar[Polyhedron | None] = ContextVar("latest_polyhedron", default=None)
-
-
-# § Move a point that meets linear signs to one nearby with small denominators.
 
 
 def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] | None:
@@ -157,8 +152,8 @@ def _point(values: Mapping[int, Rational]) -> dict[int, Fraction]:
     return {unknown: as_fraction(value) if value else _ZERO for unknown, value in values.items()}
 
 
-def rounded(signs: Sequence[Sign], centre: _RationalPoint) -> _RationalPoint:
-    """The plainest point found that is strict wherever `centre` is."""
+def rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
+    """A point near `centre` that meets the signs, has small denominators, and is strict wherever `centre` is."""
     kept = [
         Sign(each.polynomial, ">" if value_at(each.polynomial, centre) else "=") if each.link == ">=" else each
         for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
@@ -175,7 +170,7 @@ def rounded(signs: Sequence[Sign], centre: _RationalPoint) -> _RationalPoint:
     return best
 
 
-def _repair(values: _RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
+def _repair(values: RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
     """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
     for own, equation in reversed(solved.items()):
         values[own[0][0]] -= value_at(equation, values)
@@ -184,18 +179,18 @@ def _repair(values: _RationalPoint, solved: dict[Monomial, Polynomial], bounds: 
     return True
 
 
-def _ugliness(values: _RationalPoint) -> int:
+def _ugliness(values: RationalPoint) -> int:
     return max((value.denominator for value in values.values()), default=1)
 
 
-def _roundings(centre: _RationalPoint, denominator: int) -> Iterator[_RationalPoint]:
+def _roundings(centre: RationalPoint, denominator: int) -> Iterator[RationalPoint]:
     """To the nearest, down, and one step up from there."""
     for lift in (Rational(1, 2), 0, 1):
         budget.spend(Price.TERM_SCAN * len(centre))
         yield {unknown: Rational((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
 
 
-def _solved(equations: Sequence[Polynomial], centre: _RationalPoint) -> dict[Monomial, Polynomial]:
+def _solved(equations: Sequence[Polynomial], centre: RationalPoint) -> dict[Monomial, Polynomial]:
     """An echelon form: each equation has coefficient 1 on its own unknown, and lacks those of the earlier ones."""
     solved: dict[Monomial, Polynomial] = {}
     for equation in equations:

@@ -20,12 +20,8 @@ from symprob.maths.polynomial import Monomial, Polynomial
 _ZERO = Rational(0)
 
 
-# § Free rational unknowns as non-negative integer columns. An unknown with a bound is its distance from that bound,
-# and any other is the difference of two columns. Column 0 carries the constants and all their denominators: this
-# keeps the other entries, and so the determinants, small.
-
-
 def value_at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
+    """The value of a linear polynomial at a rational point."""
     polynomial.spend_on_terms()
     total = _ZERO
     for monomial, coefficient in polynomial.terms.items():
@@ -35,6 +31,7 @@ def value_at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational
 
 
 def holds(sign: Sign, values: Mapping[int, Rational]) -> bool:
+    """Whether a rational point meets a linear sign."""
     value = value_at(sign.polynomial, values)
     return sign.link in (("=", ">=") if not value else (">", ">=", "!=") if value > 0 else ("!=",))
 
@@ -74,6 +71,12 @@ def _split(signs: Sequence[Sign]) -> tuple[dict[Monomial, _Bound], list[Sign]]:
 
 
 class Coordinates:
+    """Free rational unknowns as non-negative integer columns.
+
+    An unknown with a bound is its distance from that bound, and any other is the difference of two columns. Column 0
+    carries the constants and all their denominators, which keeps the other entries, and so the determinants, small.
+    """
+
     def __init__(self, signs: Sequence[Sign], others: Iterable[Polynomial]) -> None:
         bounds, self.rows = _split(signs)
         polynomials = (*(each.polynomial for each in signs), *others)
@@ -137,6 +140,8 @@ class Coordinates:
 
 
 class Polyhedron:
+    """The region of some linear signs, with a simplex that stands at one of its vertices."""
+
     def __init__(self, signs: Sequence[Sign], others: Iterable[Polynomial] = ()) -> None:
         """`others` may bring more unknowns."""
         before = budget.spent()

@@ -19,20 +19,15 @@ Vector: TypeAlias = NDArray[Any]  # of integers of any length
 Mask: TypeAlias = NDArray[np.bool_]
 
 _VALUE, _NUDGE = -2, -1
-_LONG_BITS = 200
-
-
+_LONG_BITS = 200  # past this, GMP's integers are faster than Python's
 _ENTRY_BITS = 24
 _FEW_CELLS = 400  # up to here, exact prices for all the columns cost no more than a guess
 
 UNIT, SPARE = 0, -1
 
 
-# § A simplex basis, with its inverse held as integers over its determinant (Edmonds' fraction-free pivoting).
-
-
 def verify(holds: object, failure: str) -> None:
-    """Unlike `assert`, this survives `python -O`."""
+    """Raise `AssertionError` unless a check holds. Unlike `assert`, this survives `python -O`."""
     if not holds:
         raise AssertionError(f"linear programming: {failure}")
 
@@ -47,12 +42,15 @@ def support(vector: Vector) -> NDArray[np.intp]:
 
 
 def dot(form: Vector, vector: Vector) -> int:
+    """The dot product, which is quick if `vector` is sparse."""
     used = support(vector)
     return form[used] @ vector[used]  # type: ignore[return-value]  # of two vectors, it is one cell
 
 
 class Basis:
-    """The table is `scale` times [inverse | values | nudges], with a last row for the objective.
+    """A simplex basis, with its inverse held as integers over its determinant (Edmonds' fraction-free pivoting).
+
+    The table is `scale` times [inverse | values | nudges], with a last row for the objective.
 
     The nudges are an infinitesimal change to the values. They break the ties of a degenerate vertex, so that nearly
     every pivot makes progress; after one that makes none, the basis `is_stalled`.
@@ -64,31 +62,31 @@ class Basis:
         self.scale = 1
         self.is_stalled = False
         self._first_slack = first_slack
-        self._table = np.zeros((height + 1, height + 2), object)
-        np.fill_diagonal(self._table[:-1], self.scale)
-        self._table[:-1, _VALUE] = values
+        self.table = np.zeros((height + 1, height + 2), object)
+        np.fill_diagonal(self.table[:-1], self.scale)
+        self.table[:-1, _VALUE] = values
         self._nudges = np.array([pow(48271, row + 2, 65537) for row in range(height)], object)
 
     def copy(self) -> "Basis":
         twin = copy.copy(self)
-        twin.columns, twin._table = self.columns.copy(), self._table.copy()
+        twin.columns, twin.table = self.columns.copy(), self.table.copy()
         return twin
 
     @property
     def inverse(self) -> Vector:
-        return self._table[:-1, :_VALUE]
+        return self.table[:-1, :_VALUE]
 
     @property
     def values(self) -> Vector:
-        return self._table[:-1, _VALUE]
+        return self.table[:-1, _VALUE]
 
     @property
     def duals(self) -> Vector:
-        return self._table[-1, :_VALUE]
+        return self.table[-1, :_VALUE]
 
     @property
     def objective(self) -> int:
-        value: int = self._table[-1, _VALUE]
+        value: int = self.table[-1, _VALUE]
         return value
 
     def spend_on(self, products: int) -> None:
@@ -98,19 +96,19 @@ class Basis:
     def aim(self, form: Vector) -> None:
         costs = form[self.columns]
         used = support(costs)
-        self._table[-1] = costs[used] @ self._table[used]
-        self._table[-1, _VALUE] += form[0] * self.scale
+        self.table[-1] = costs[used] @ self.table[used]
+        self.table[-1, _VALUE] += form[0] * self.scale
         self._nudge()
 
     def _nudge(self) -> None:
-        self._table[:-1, _NUDGE] = self._nudges * self.scale
-        self._table[-1, _NUDGE] = 0  # never read
+        self.table[:-1, _NUDGE] = self._nudges * self.scale
+        self.table[-1, _NUDGE] = 0  # never read
         self.is_stalled = False
 
     def express(self, column: Vector, cost: int) -> Vector:
         """How fast each basic column, and last the objective, falls as this column rises."""
         used = support(column)
-        direction: Vector = self._table[:, used] @ column[used]
+        direction: Vector = self.table[:, used] @ column[used]
         direction[-1] -= cost * self.scale
         return direction
 
@@ -133,12 +131,12 @@ class Basis:
                 return True
         row = self._first_to_vanish(direction[:-1].tolist())
         if row is not None:
-            self.is_stalled = not (self._table[row, _VALUE] or self._table[row, _NUDGE])
+            self.is_stalled = not (self.table[row, _VALUE] or self.table[row, _NUDGE])
             self.pivot(row, entering, direction)
         return row is not None
 
     def _first_to_vanish(self, rates: list[int]) -> int | None:
-        best, (values, nudges) = None, self._table[:-1, _VALUE:].T.tolist()
+        best, (values, nudges) = None, self.table[:-1, _VALUE:].T.tolist()
         for row in (row for row, rate in enumerate(rates) if rate > 0):
             if best is not None:
                 lead = (
@@ -152,7 +150,7 @@ class Basis:
         return best
 
     def pivot(self, row: int, entering: int, direction: Vector) -> None:
-        table, pivot = self._table, integer(direction[row])
+        table, pivot = self.table, integer(direction[row])
         # A basic slack's column of the inverse has one entry. Skipping these makes many rows over few columns cheap.
         self.columns[row] = -1
         slacks = self.columns - self._first_slack
@@ -170,10 +168,6 @@ class Basis:
         self.columns[row] = entering
 
 
-# § A quick choice of the column to enter a basis, from the leading bits of each number. The choice is only a guess
-# until the column's own gain is confirmed exactly. Finding none proves nothing.
-
-
 def _leading(row: Vector) -> tuple[NDArray[np.int64], int]:
     """The row in machine integers of at most 2^_ENTRY_BITS, and its true length in bits. Column 0 never enters."""
     entries = row.copy()
@@ -185,6 +179,11 @@ def _leading(row: Vector) -> tuple[NDArray[np.int64], int]:
 
 
 class Pricing:
+    """A quick choice of the column to enter a basis, from the leading bits of each number.
+
+    The choice is only a guess until the column's own gain is confirmed exactly. Finding none proves nothing.
+    """
+
     def __init__(self, matrix: Vector) -> None:
         self._matrix = matrix
         self._is_used = matrix.size > _FEW_CELLS and matrix.shape[1] > 3 * matrix.shape[0]
@@ -213,7 +212,7 @@ class Pricing:
 
 
 class Simplex:
-    """Each program starts from the basis at which the last one stopped."""
+    """Linear programs over one cone. Each starts from the basis at which the last one stopped."""
 
     def __init__(self, rows: Vector, equations: Mask) -> None:
         """Each row times y is 0 where `equations` says so, and otherwise at least 0."""

@@ -1,7 +1,4 @@
-"""The values of a ratio by Lazard's projection: complete, but quick only for a few unknowns.
-
-Between two neighbouring roots of the projection, either every value is taken or none is.
-"""
+"""The values of a ratio where no special method applies: by projection, or by covering."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, count
@@ -61,6 +58,10 @@ def _critical_values(problem: RatioProblem) -> list[Real]:
 
 
 def image_by_projection(problem: RatioProblem) -> list[RealInterval]:
+    """The values of the ratio by Lazard's projection, which is complete but quick only for a few unknowns.
+
+    Between two neighbouring roots of the projection, either every value is taken or none is.
+    """
     points = _critical_values(problem)
     taken = [attaining(problem, algebraic.between(*gap)) is not None for gap in intervals.gaps(points)]
     spans = [RealInterval(*gap) for gap, is_taken in zip(intervals.gaps(points), taken, strict=True) if is_taken]
@@ -80,12 +81,11 @@ def _is_clear(problem: RatioProblem, points: list[Real], place: int) -> bool:
     )
 
 
-# § The values of a ratio, from both sides: slices show which are taken, and the solver shows that no others are. A
-# slice fixes unknowns until the rest is linear or has one unknown, so its values are known exactly.
-
-
 class _Search:
-    """In `empty` and in a gap, a closed end is marked by an empty point."""
+    """The values that are known to be `taken`, and those known to be `empty`.
+
+    In `empty` and in a gap, a closed end is marked by an empty point.
+    """
 
     def __init__(self, problem: RatioProblem, easy_image: Callable[[RatioProblem], list[RealInterval]]) -> None:
         self.problem, self.easy_image = problem, easy_image
@@ -161,7 +161,11 @@ class _Search:
 def image_by_covering(
     problem: RatioProblem, easy_image: Callable[[RatioProblem], list[RealInterval]]
 ) -> list[RealInterval]:
-    """The condition has no choices. This ends only when it succeeds or its budget runs out."""
+    """The values of the ratio, from both sides: slices show which are taken, and the solver that no others are.
+
+    A slice fixes unknowns until the rest is linear or has one unknown, so `easy_image` knows its values exactly. The
+    condition has no choices. This ends only when it succeeds or its budget runs out.
+    """
     search = _Search(problem, easy_image)
     if spans := easy_image(_diagonal(problem)):
         search.take(spans)

@@ -54,11 +54,13 @@ def _finish(span: RealInterval) -> tuple[object, ...]:
 
 
 def hull(spans: list[RealInterval]) -> RealInterval:
+    """The least interval that holds them all."""
     last = max(spans, key=_finish)
     return replace(min(spans, key=_start), high=last.high, at_high=last.at_high)
 
 
 def union(spans: Iterable[RealInterval]) -> list[RealInterval]:
+    """The same values as intervals that ascend and do not touch."""
     merged: list[RealInterval] = []
     for span in sorted(spans, key=_start):
         merged.append(hull([merged.pop(), span]) if merged and _touch(merged[-1], span) else span)
@@ -73,16 +75,21 @@ def _touch(first: RealInterval, second: RealInterval) -> bool:
 
 
 def cuts(polynomials: Iterable[Polynomial]) -> list[Real]:
+    """The distinct real roots of polynomials in one unknown, ascending."""
     distinct = dict.fromkeys(monic(each) for each in polynomials if each)
     return sorted(dict.fromkeys(root for each in distinct for root in algebraic.roots(each)), key=algebraic.ascending)
 
 
 def gaps(points: list[Real]) -> Iterator[tuple[Real | None, Real | None]]:
+    """The open intervals that the points cut the line into. None is no bound."""
     return pairwise([None, *points, None])
 
 
 def solve(condition: Condition, unknown: int) -> RealPoint | None:
-    """No sign changes between two roots, so one point speaks for each gap."""
+    """A point that meets a condition on one unknown, or None.
+
+    No sign changes between two roots, so it tries each root and one point of each gap.
+    """
     points = cuts(each.polynomial for each in signs(condition))
     inner = sorted((algebraic.between(*gap) for gap in gaps(points)), key=lambda each: each.denominator)
     candidates = [*inner, *sorted(points, key=lambda each: isinstance(each, Root))]
@@ -90,7 +97,10 @@ def solve(condition: Condition, unknown: int) -> RealPoint | None:
 
 
 def image(condition: Condition, ratio: Ratio, unknown: int) -> list[RealInterval]:
-    """The ratio is in lowest terms and not constant. It is monotone between the roots of its slope and its poles."""
+    """The values of a ratio in one unknown, which is in lowest terms and not constant.
+
+    It is monotone between the roots of its slope and its poles.
+    """
     top, bottom = ratio
     slope = derivative(top, unknown) * bottom - top * derivative(bottom, unknown)
     points = cuts([slope, bottom, *(each.polynomial for each in signs(condition))])

@@ -1,4 +1,8 @@
-"""Take unknowns out of a problem by solving its equations. The values of its ratio stay the same."""
+"""Makes a problem smaller and keeps the values of its ratio.
+
+It simplifies signs, solves equations, changes coordinates to leave fewer products, and projects away unknowns that are
+only bounded.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -48,9 +52,6 @@ _MOST_FORMS = 8
 _MOST_NEW_BOUNDS = 2
 
 
-# § Simplify a condition by the signs that its own parts give. The unknowns and the solutions stay the same.
-
-
 def _with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
     for link, meant in SIGNS.items():
         if allowed == meant:
@@ -74,6 +75,7 @@ def _normal(part: Sign) -> tuple[Polynomial, Signs]:
 
 
 def tidied(condition: Condition) -> Condition:
+    """The condition simplified by the signs that its own parts give. Its unknowns and solutions stay the same."""
     known: dict[Polynomial, Signs] = {}
     for part in parts_of(condition):
         if isinstance(part, Sign):
@@ -154,7 +156,7 @@ def presolved(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
 
 
 def is_large_and_linear(problem: RatioProblem) -> bool:
-    """Then the simplex method is quicker on its own."""
+    """Whether the simplex method is quicker on its own than after presolving."""
     polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     return len(problem.parts) > _MANY_PARTS and all(each.degree <= 1 for each in polynomials)
 
@@ -173,6 +175,7 @@ def flattened(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
 
 
 def equations(problem: RatioProblem) -> list[Polynomial]:
+    """The polynomials that the problem sets to 0, the simplest first."""
     found = [each.polynomial for each in problem.signs if each.link == "="]
     return sorted(found, key=lambda each: (each.degree, len(each.terms)))
 
@@ -211,9 +214,6 @@ def pivot_cases(problem: RatioProblem, kept: Sequence[int] = ()) -> list[RatioPr
     cases = [problem.given(Sign(slope * s, ">")).solving(unknown, (rest * -s, slope * s)) for s in (1, -1)]
     equation = Sign(slope * Polynomial.unknown(unknown) + rest, "=")
     return [*cases, problem.choosing(equation, Sign(slope, "=")).given(sign(rest, "="))]
-
-
-# § Leave fewer products and fewer unknowns: change coordinates, and project away unknowns that are only bounded.
 
 
 def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProblem:

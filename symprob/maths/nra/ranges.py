@@ -34,13 +34,8 @@ _MOST_SLICES = 20_000
 _FEW_UNKNOWNS = 2
 
 
-# § Ratios that are affine in each of several separate polytopes, such as the missing rows of a network. At any point,
-# numerator and denominator are the same mixture of their values at the vertices. So if the denominator is never
-# negative, the ratio is bounded by its values there, and the points where it is defined are connected.
-
-
 def image(problem: RatioProblem) -> list[RealInterval]:
-    """The points that attain the ends are in the unknowns from before the problem's steps."""
+    """The values of the ratio, ascending. The points that attain the ends are in the unknowns from before any steps."""
     problem = problem if is_large_and_linear(problem) else presolved(problem)
     if problem.condition == NEVER or not problem.ratio[1]:
         return []
@@ -120,8 +115,6 @@ def _cancelled(problem: RatioProblem) -> RatioProblem:
 
 
 def _curved_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
-    from symprob.maths.nra import cad
-
     if unknowns <= _FEW_UNKNOWNS:
         with budget.attempt(Turn.SMALL_PROJECTION):
             return cad.image_by_projection(problem)
@@ -133,7 +126,12 @@ def _curved_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
 
 
 def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
-    """None if the problem is not of this kind. Its condition has no choices."""
+    """The values of a ratio that is affine in each of several separate polytopes, such as a network's missing rows.
+
+    At any point, numerator and denominator are the same mixture of their values at the vertices. So if the denominator
+    is never negative, the ratio is bounded by its values there, and the points where it is defined are connected. None
+    if the problem is not of this kind. Its condition has no choices.
+    """
     rows = [each for each in problem.signs if each.polynomial.degree == 1 and each.link in (">", ">=")]
     extras = [each for each in problem.signs if each not in rows]
     if any(each.link == "=" for each in extras):

@@ -37,11 +37,8 @@ _PLAIN_ENOUGH = 50
 _PLAIN_DIVES = 8
 
 
-# § Cheap searches for a rational point. Finding none proves nothing.
-
-
 def solve(condition: Condition) -> RealPoint | None:
-    """A value for every unknown in the condition."""
+    """A value for every unknown at which the condition holds, or None if there is none."""
     if is_linear(condition):
         return linear_point(linear_signs(condition))
     return _solve(RatioProblem(condition))
@@ -61,7 +58,7 @@ def _solve(problem: RatioProblem) -> RealPoint | None:
 
 
 def _first(cases: list[RatioProblem]) -> RealPoint | None:
-    """A case that is too hard must not hide a point in the next."""
+    """A point of any of the cases. One that is too hard is put off, so that it hides no point in the next."""
     hard = []
     for place, case in enumerate(cases, 1):
         hard.append(case)
@@ -128,7 +125,10 @@ def _marks(low: Rational, high: Rational, grid: int) -> range:
 
 
 def walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
-    """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
+    """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too.
+
+    Finding no point proves nothing.
+    """
     values = {unknown: start.get(unknown, Rational(0)) for unknown in sorted(unknowns_of(condition))}
     if holds(condition, values):
         return values
@@ -156,7 +156,10 @@ def walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
 
 
 def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
-    """Fix one unknown after another, until what is left is linear or has one unknown."""
+    """Fix one unknown after another, until what is left is linear or has one unknown.
+
+    Finding no point proves nothing.
+    """
     random = Random(seed)
     while (problem := presolved(problem)).condition != NEVER:
         unknowns = unknowns_of(problem.condition)
@@ -186,12 +189,9 @@ def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | N
 
 
 def busiest(polynomials: list[Polynomial], random: Random) -> int:
-    """An unknown that is in many products. Some polynomial has a product."""
+    """An unknown that is in many products, picked with some chance. There must be a product."""
     uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
     return max(sorted(uses), key=lambda unknown: uses[unknown] * random.randint(2, 6))
-
-
-# § Points that are easy to read: off the boundary, rational, and with small denominators.
 
 
 def _denominator(values: RealPoint) -> float:
@@ -200,6 +200,7 @@ def _denominator(values: RealPoint) -> float:
 
 
 def solve_plainly(condition: Condition) -> RealPoint | None:
+    """As `solve`, but the point is off the boundary, rational and with small denominators, as far as can be found."""
     if is_linear(condition):
         return linear_point(linear_signs(condition), plain=True)
     wishes = [Sign(each.polynomial, ">") for each in RatioProblem(condition).signs if each.link == ">="]
@@ -222,11 +223,11 @@ def solve_plainly(condition: Condition) -> RealPoint | None:
     return best
 
 
-# § Drop the parts of a condition that the others imply. Each one dropped spares the later methods much work.
-
-
 def pruned(problem: RatioProblem) -> RatioProblem:
-    """The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap."""
+    """The problem without the parts that the others imply, which spares the later methods much work.
+
+    The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap.
+    """
     kept = problem.signs
     with budget.attempt(Turn.PRUNING):
         for part in sorted(kept, key=_size, reverse=True):
@@ -240,9 +241,6 @@ def pruned(problem: RatioProblem) -> RatioProblem:
 
 def _size(part: Sign) -> tuple[int, int]:
     return part.polynomial.degree, len(part.polynomial.terms)
-
-
-# § Conditions on the value of a problem's ratio.
 
 
 def spare(problem: RatioProblem) -> int:
@@ -271,6 +269,7 @@ def _own(problem: RatioProblem, condition: Condition) -> RealPoint | None:
 
 
 def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:
+    """A point where the ratio has this value, or None."""
     top, bottom = problem.ratio
     level, pin = pinned(value, spare(problem))
     return _own(problem, every([pin, sign(top - level * bottom, "=")]))

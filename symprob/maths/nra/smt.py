@@ -1,4 +1,9 @@
-"""Z3, asked in SMT-LIB text. Importing this module imports Z3."""
+"""Z3, asked in SMT-LIB text. Importing this module imports Z3.
+
+Z3 counts its steps, and `rlimit` stops it after so many. But one step multiplies a whole polynomial, and where a
+projection blows up, fifty thousand steps take minutes. Its memory shows that, so a run is also held to a size. Neither
+shows the cost of long numbers, so those are paid for beforehand.
+"""
 
 import itertools
 import math
@@ -6,7 +11,6 @@ import re
 import threading
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
 import z3
 
@@ -38,16 +42,11 @@ _LONGEST_TIMER = 10**6  # seconds, whose milliseconds fit Z3's 32 bits
 _FIRST_EFFORT = 100_000
 _MOST_EFFORT = 2**32 - 1
 # The order of the unknowns decides between an instant and an age, so several orders take turns.
-_STRATEGIES: list[tuple[str, dict[str, Any]]] = [
+_STRATEGIES: list[tuple[str, dict[str, int]]] = [
     ("qfnra-nlsat", {}),
     ("qfnra-nlsat", {"reorder": False}),
     ("qfnra-nlsat", {"shuffle_vars": True, "seed": 1}),
 ]
-
-
-# § One run of Z3 within the budget. Importing this module imports Z3. Z3 counts its steps, and `rlimit` stops it
-# after so many. But one step multiplies a whole polynomial, and where a projection blows up, fifty thousand steps
-# take minutes. Its memory shows that, so a run is also held to a size.
 
 
 def solve(condition: Condition, turns: int | None = None) -> RealPoint | None:
@@ -65,7 +64,7 @@ def _search(script: str, names: dict[int, str], turns: int | None) -> RealPoint 
         answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
         if answer == z3.unsat:
             return None
-        if answer == z3.sat:
+        if solver is not None:
             model = solver.model()
             return {u: _real(model.eval(z3.Real(name, solver.ctx), model_completion=True)) for u, name in names.items()}
     raise Undecided("the solver found no answer")
@@ -86,7 +85,9 @@ def always_solvable(condition: Condition, unknown: int, where: Condition) -> boo
     return bool(answer == z3.unsat)
 
 
-def check(script: str, tactic: str, options: Mapping[str, Any], effort: int) -> tuple[Any, Any]:
+def check(
+    script: str, tactic: str, options: Mapping[str, int], effort: int
+) -> tuple[z3.CheckSatResult, z3.Solver | None]:
     """Z3's answer within `effort` steps, or as many as the budget pays for, and the solver that gave it.
 
     The caller holds `z3_lock` for as long as it holds the solver.
@@ -96,7 +97,7 @@ def check(script: str, tactic: str, options: Mapping[str, Any], effort: int) -> 
     budget.spend(Price.Z3_SQUARE_DIGIT * max(map(len, _LONG_NUMBER.findall(script)), default=0) ** 2)
     steps = min(effort, budget.left() // Price.Z3_STEP + 1)  # one too many, so that the budget is seen to run out
     answer, solver, taken = _run(spare.pop() if spare else z3.Context(), script, tactic, options, steps)
-    if answer == z3.unknown:
+    if solver is None:
         # Which limit stopped it can depend on when we looked, so the price is the same for both.
         budget.spend(Price.Z3_STEP * steps + min(Price.Z3_BLOW_UP, Price.Z3_BLOW_UP_STEP * steps))
         return answer, None
@@ -106,7 +107,9 @@ def check(script: str, tactic: str, options: Mapping[str, Any], effort: int) -> 
     return answer, solver
 
 
-def _run(context: Any, script: str, tactic: str, options: Mapping[str, Any], steps: int) -> tuple[Any, Any, int]:
+def _run(
+    context: z3.Context, script: str, tactic: str, options: Mapping[str, int], steps: int
+) -> tuple[z3.CheckSatResult, z3.Solver | None, int]:
     """The answer, and if there is one, the solver and the steps that it took."""
     room = max(_LEAST_MEGABYTES, math.isqrt(steps // _STEPS_FOR_A_SQUARE_MEGABYTE))
     megabytes = (z3.Z3_get_estimated_alloc_size() + _BYTES_FOR_A_CHARACTER * len(script)) // _MEGABYTE + 1 + room
@@ -128,13 +131,13 @@ def _memory_unit() -> int:
     return _MEGABYTE if solver.check() == z3.unknown else 1
 
 
-def _steps_taken(solver: Any) -> int:
-    """In the whole life of its context."""
+def _steps_taken(solver: z3.Solver) -> int:
+    """The steps that Z3 has counted in the whole life of the solver's context."""
     statistics = solver.statistics()
     return int(statistics.get_key_value(_STEPS)) if _STEPS in statistics.keys() else 0  # noqa: SIM118 - it is no dict
 
 
-def _watched(solver: Any, most_bytes: int) -> Any:
+def _watched(solver: z3.Solver, most_bytes: int) -> z3.CheckSatResult:
     """Z3's answer. Where there can be a thread, Z3 works on that, so that this one hears Ctrl-C and watches the memory.
 
     Z3 looks at its memory only between projections. Past `most_bytes` it will give up at the next look, so
@@ -194,12 +197,12 @@ def _names(condition: Condition) -> dict[int, str]:
     return {unknown: f"x{place}" for place, unknown in enumerate(sorted(unknowns_of(condition)))}
 
 
-def _rational(value: Any) -> Rational:
+def _rational(value: z3.RatNumRef) -> Rational:
     top, _, bottom = value.as_string().partition("/")
     return Rational(integer_of(top), integer_of(bottom or "1"))
 
 
-def _real(value: Any) -> Real:
+def _real(value: z3.RatNumRef | z3.AlgebraicNumRef) -> Real:
     if z3.is_rational_value(value):
         return _rational(value)
     x = Polynomial.unknown(0)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from symprob import budget
 from symprob.budget import Undecided
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
 _MOST_CASES = 8
 
 T = TypeVar("T")
-
-
-# § A ratio as a formula in the parameters. Elimination proposes one, and it is then proved on the whole condition.
 
 
 def satisfy(condition: Condition, plain: bool = False) -> Point | None:
@@ -98,7 +95,8 @@ def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | No
         raise Undecided("the solver's bound failed its check")
 
 
-def proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> Any:
+def proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> "Expr | None":
+    """The ratio as a formula in the parameters, or None. Elimination proposes one, and it is then proved."""
     kept = list(parameters)
     if is_large_and_linear(problem) and _is_loose(problem, kept):
         return None
@@ -205,7 +203,7 @@ def _with_root(
 
 def _written(
     problem: RatioProblem, names: Mapping[int, str], ratio: Ratio, scale: Polynomial, square: Polynomial
-) -> Any:
+) -> "Expr | None":
     import sympy
 
     from symprob.maths import rings

@@ -7,6 +7,7 @@ from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint
 from symprob.maths.bignum import Rational
 from symprob.maths.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
+from symprob.maths.graphs import Groups
 from symprob.maths.lp import linear
 from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, replaced
 
@@ -52,7 +53,10 @@ def _filled(values: dict[int, Real], polynomials: Iterable[Polynomial]) -> dict[
 
 @dataclass(frozen=True)
 class RatioProblem:
-    """`condition` implies that the denominator of `ratio` is not 0."""
+    """A ratio under a condition, with the `steps` that have taken unknowns out.
+
+    `condition` implies that the denominator of `ratio` is not 0.
+    """
 
     condition: Condition
     ratio: Ratio = (ZERO, ONE)
@@ -102,10 +106,12 @@ class RatioProblem:
 
 
 def parts_of(condition: Condition) -> tuple[Condition, ...]:
+    """The parts of a conjunction, or the condition alone."""
     return condition.parts if isinstance(condition, All) else (condition,)
 
 
 def mapped(condition: Condition, change: Callable[[Sign], Condition]) -> Condition:
+    """The condition with each `Sign` changed."""
     if isinstance(condition, Sign):
         return change(condition)
     return (every if isinstance(condition, All) else some)(mapped(part, change) for part in condition.parts)
@@ -122,18 +128,22 @@ def holds(condition: Condition, values: RealPoint) -> bool:
 
 
 def linear_signs(condition: Condition) -> list[Sign]:
+    """The parts of the condition that are linear signs, leaving out any choice."""
     return [each for each in parts_of(condition) if isinstance(each, Sign) and each.polynomial.degree <= 1]
 
 
 def is_linear(condition: Condition) -> bool:
+    """Whether it is a conjunction of linear signs."""
     return len(linear_signs(condition)) == len(parts_of(condition))
 
 
 def from_point(point: Point) -> RationalPoint:
+    """A point of fractions, in the solver's own numbers."""
     return {unknown: Rational(value) for unknown, value in point.items()}
 
 
 def linear_point(rows: Sequence[Sign], plain: bool = False) -> RationalPoint | None:
+    """A value for every unknown of some linear signs that meets them, or None. See `linear.satisfy` for `plain`."""
     point = linear.satisfy(rows, plain=plain) if rows else {}
     if point is None:
         return None
@@ -143,19 +153,10 @@ def linear_point(rows: Sequence[Sign], plain: bool = False) -> RationalPoint | N
 
 def pieces(parts: Iterable[Condition]) -> list[list[Condition]]:
     """The parts in groups that share no unknown."""
-    leaders: dict[int, int] = {}
-
-    def leader(unknown: int) -> int:
-        while (above := leaders.setdefault(unknown, unknown)) != unknown:
-            leaders[unknown] = leaders[above]  # this halves the path
-            unknown = leaders[above]
-        return unknown
-
-    listed = [(part, sorted(unknowns_of(part))) for part in parts]
+    listed, joined = [(part, sorted(unknowns_of(part))) for part in parts], Groups[int]()
     for _, unknowns in listed:
-        for unknown in unknowns[1:]:
-            leaders[leader(unknown)] = leader(unknowns[0])
+        joined.join(unknowns)
     groups: dict[int | None, list[Condition]] = {}
     for part, unknowns in listed:
-        groups.setdefault(leader(unknowns[0]) if unknowns else None, []).append(part)
+        groups.setdefault(joined.first(unknowns[0]) if unknowns else None, []).append(part)
     return list(groups.values())

@@ -4,9 +4,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING
 
-spare_contexts: ContextVar[list[Any] | None] = ContextVar("spare_contexts", default=None)
+if TYPE_CHECKING:
+    from z3 import Context
+
+spare_contexts: ContextVar[list["Context"] | None] = ContextVar("spare_contexts", default=None)
 
 # Z3 counts its memory for the whole process. So that a run sees only its own, no other context comes or goes.
 z3_lock = threading.RLock()
@@ -14,8 +17,11 @@ z3_lock = threading.RLock()
 
 @contextmanager
 def sharing_contexts() -> Iterator[None]:
-    """One question. No other sees its contexts, since what a context has held changes the course of a search."""
-    spare: list[Any] = []
+    """Let the runs of one question reuse contexts.
+
+    No other question sees them, since what a context has held changes the course of a search.
+    """
+    spare: list[Context] = []
     token = spare_contexts.set(spare)
     try:
         yield
