@@ -9,15 +9,7 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.maths.bignum import Rational, as_fraction, isqrt, lcm, words_in
 from symprob.maths.numbers import Exact
-from symprob.maths.polynomial import (
-    ONE,
-    Polynomial,
-    at,
-    coefficients,
-    degree_of,
-    monic,
-    remainder,
-)
+from symprob.maths.polynomial import ONE, Polynomial, at, coefficients, degree_of, monic, reduced_modulo
 
 _X, _Y = 0, 1
 _WIDTH = Rational(1, 2**16)
@@ -119,7 +111,7 @@ def roots(polynomial: Polynomial) -> list[Real]:
         return _simple_roots(polynomial, unknown)
     from symprob.maths import rings
 
-    found = [root for factor, _ in rings.factors(polynomial) for root in _simple_roots(factor, unknown)]
+    found = [root for factor, _ in rings.irreducible_factors(polynomial) for root in _simple_roots(factor, unknown)]
     return sorted(found, key=ascending)
 
 
@@ -168,7 +160,7 @@ def value_at(polynomial: Polynomial, values: RealPoint) -> Real:
     irrational = {u: each for u in unknowns if isinstance(each := values[u], Root)}
     polynomial = at(polynomial, {u: each for u in unknowns if not isinstance(each := values[u], Root)})
     for unknown in sorted(polynomial.unknowns):
-        polynomial = remainder(polynomial, irrational[unknown].polynomial(unknown), unknown)
+        polynomial = reduced_modulo(polynomial, irrational[unknown].polynomial(unknown), unknown)
     unknowns = sorted(polynomial.unknowns)
     if not unknowns:
         return polynomial.constant

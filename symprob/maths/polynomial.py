@@ -196,7 +196,7 @@ def at(polynomial: Polynomial, values: Mapping[int, Rational | int]) -> Polynomi
     return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
 
 
-def replaced(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0) -> Polynomial:
+def with_ratio_for(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0) -> Polynomial:
     """Put in a ratio, and clear its denominator as for the polynomial's degree in `unknown`, or `degree` if more."""
     parts = coefficients(polynomial, unknown)
     parts += [ZERO] * (degree + 1 - len(parts))
@@ -245,7 +245,7 @@ def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
     return Polynomial(terms)
 
 
-def remainder(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polynomial:
+def reduced_modulo(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polynomial:
     """The remainder of division in `unknown`, which is the divisor's only unknown."""
     x, divisor, degree = Polynomial.unknown(unknown), monic(divisor), divisor.degree
     while len(parts := coefficients(dividend, unknown)) > degree:

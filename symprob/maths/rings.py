@@ -104,7 +104,7 @@ def _polynomial(element: PolyElement | int, order: Sequence[int]) -> Polynomial:
     )
 
 
-def factors(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
+def irreducible_factors(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
     """The monic irreducible factors, with their powers."""
     if polynomial.degree < 2:
         return [] if polynomial.is_constant else [(monic(polynomial), 1)]

@@ -26,7 +26,7 @@ from symprob.errors import LimitError
 from symprob.io.data import fitting
 from symprob.io.data.bag_of_words import CountMatrix
 from symprob.io.data.counts import Learned, Options, options_from
-from symprob.io.data.frames import Held, text_of
+from symprob.io.data.frames import Held, cell_text
 from symprob.io.data.table import DataTable
 from symprob.maths.bignum import Rational, as_fraction
 from symprob.phrases import listed
@@ -130,7 +130,7 @@ class NaiveBayes:
     def _order_classes(self, labels: Sequence[object]) -> None:
         """`_places` has, for each of `classes_`, its place among the classifier's own."""
         classifier = self._classifier
-        given = {classifier.target[text_of(label)].value: label for label in reversed(labels)}
+        given = {classifier.target[cell_text(label)].value: label for label in reversed(labels)}
         classes = [given.get(state, state) for state in classifier.classes]
         self._places = sorted(range(len(classes)), key=lambda place: sort_key(classes[place]))
         self.classes_ = as_array([classes[place] for place in self._places])
@@ -159,7 +159,7 @@ class NaiveBayes:
         require_as_many(len(predictions), len(truths))
         confusion = Confusion(self._classifier)
         for truth, prediction in zip(truths, predictions, strict=True):
-            confusion.add(text_of(truth), prediction)
+            confusion.add(cell_text(truth), prediction)
         if not confusion.counts:
             raise InputError("no row has a class to compare with", hint="give the true classes as `y`")
         return float(confusion.share(confusion.right))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from symprob.errors import ModelError
 from symprob.io.data.bag_of_words import CountMatrix
 from symprob.io.data.counts import Options
-from symprob.io.data.frames import Held, frame_rows, is_frame, text_of
+from symprob.io.data.frames import Held, cell_text, frame_rows, is_frame
 from symprob.io.data.opening import open_table, taken_by
 from symprob.io.data.table import DataTable, clean, number_in
 from symprob.phrases import counted, shown
@@ -101,7 +101,9 @@ class Samples:
         if isinstance(X, Mapping) or not hasattr(X, "__len__") or getattr(X, "ndim", 1) != 1 or _is_sparse(X):
             raise InputError("`X` is not a table", hint=_SHAPE_HINT)
         rows = list(X)
-        if any(isinstance(row, str) for row in rows) and all(isinstance(row, str) or not text_of(row) for row in rows):
+        if any(isinstance(row, str) for row in rows) and all(
+            isinstance(row, str) or not cell_text(row) for row in rows
+        ):
             self.text = self._options.text or _MESSAGE
             self.head = Held("X", [self.text], ([message] for message in rows))
         elif rows and all(isinstance(row, Mapping) for row in rows):
@@ -161,7 +163,7 @@ class Samples:
     def _count(self, cell: object, row: int, name: str) -> int:
         if isinstance(cell, int) and cell >= 0:
             return int(cell)
-        text = clean(text_of(cell))
+        text = clean(cell_text(cell))
         number = {"true": 1, "false": 0}.get(text.lower(), number_in(text))
         place = f"row {row} of `X` has {shown(text) if text else 'NaN or nothing'} for {shown(name)}"
         if number is None:
@@ -205,10 +207,10 @@ def labels_in(y: Any) -> list[object]:
 def require_classes(labels: Sequence[object]) -> None:
     """Floats with a fraction are a target for regression. A whole one is a class, and NaN is no class."""
     for label in labels:
-        if isinstance(label, float | numpy.floating) and text_of(label) and not label.is_integer():
-            message = f"Unknown label type: `y` holds {shown(text_of(label))}, so it is continuous, and not classes"
+        if isinstance(label, float | numpy.floating) and cell_text(label) and not label.is_integer():
+            message = f"Unknown label type: `y` holds {shown(cell_text(label))}, so it is continuous, and not classes"
             raise InputError(message, hint="put its values into ranges, or give them as text")
-    if labels and not any(map(text_of, labels)):
+    if labels and not any(map(cell_text, labels)):
         raise InputError("no row has a class in `y`", hint=_HINT)
 
 

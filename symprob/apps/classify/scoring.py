@@ -155,7 +155,7 @@ class ScoreFactors:
     score: Chances
 
 
-def factors_of(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
+def score_factors(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
     """One row's score taken apart: the prior and each feature's factor, for each class."""
     prior: Chances = [(classifier.target.rows[0] or {})[state] for state in classifier.classes]
     factors: list[tuple[str, Chances]] = [

@@ -24,7 +24,7 @@ T = TypeVar("T")
 _LONG = 5_000  # rows that deserve a progress bar
 
 
-class Checked(NamedTuple):
+class _Checked(NamedTuple):
     table: DataTable
     size: int
 
@@ -34,7 +34,7 @@ def classify(flags: argparse.Namespace) -> int:
     output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
     json = JsonOutput(output) if flags.json else None
     try:
-        job = ClassifyJob(flags)
+        job = _ClassifyJob(flags)
         if json:
             job.as_json(json)
         else:
@@ -48,7 +48,7 @@ def classify(flags: argparse.Namespace) -> int:
     return ANSWERED
 
 
-class ClassifyJob:
+class _ClassifyJob:
     def __init__(self, flags: argparse.Namespace) -> None:
         self._flags = flags
         self._options = options = options_from(vars(flags))
@@ -68,7 +68,7 @@ class ClassifyJob:
         is_taken = any(taken_by(Path(other), self._options) == self._options for other in names if other)
         return open_table(Path(name), taken_by(Path(name), self._options) if is_taken else self._options)
 
-    def _checked(self, name: str) -> Checked:
+    def _checked(self, name: str) -> _Checked:
         """Read through once, so that a fault on the last line does not leave half of the predictions printed."""
         table = self._open(name)
         require_same_places(table, self._train.columns, self._classifier.target.table.name)
@@ -77,7 +77,7 @@ class ClassifyJob:
         if not size:
             raise FileError(f"{name} has a header but no rows", hint="add the rows to classify")
         self._notes += table.notes
-        return Checked(table, size)
+        return _Checked(table, size)
 
     def _class_column(self, table: DataTable) -> int:
         target = self._classifier.target
@@ -87,7 +87,7 @@ class ClassifyJob:
             raise FileError(message, hint="--test needs the true classes; --predict does not")
         return index
 
-    def _predictions(self, file: Checked, is_printed: bool = False) -> Iterator[Prediction]:
+    def _predictions(self, file: _Checked, is_printed: bool = False) -> Iterator[Prediction]:
         rows = self._classifier.evidence(file.table)
         for _, evidence, cells in _with_progress(rows, file.size, is_printed):
             prediction = self._classifier.predict(evidence)
@@ -95,7 +95,7 @@ class ClassifyJob:
                 self._confusion.add(cells[self._truth], prediction)
             yield prediction
 
-    def _run_test(self, test: Checked) -> None:
+    def _run_test(self, test: _Checked) -> None:
         """Its predictions are not printed, so their notes are summed up."""
         noted = [(row, each.notes[0]) for row, each in enumerate(self._predictions(test), 1) if each.notes]
         if noted:
@@ -134,7 +134,7 @@ class ClassifyJob:
         for note in (*self._all_notes(), self._classifier.learned.smoothing):
             errors.note(classify_output.spelled(note, errors.screen))
 
-    def _row(self, file: Checked, number: int) -> Sequence[str]:
+    def _row(self, file: _Checked, number: int) -> Sequence[str]:
         if number > file.size:
             raise FileError(f"{file.table.name} has no row {number}", hint=f"--row is from 1 to {file.size}")
         return next(islice(self._classifier.evidence(file.table), number - 1, None))[1]

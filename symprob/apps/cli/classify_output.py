@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import TypeVar
 
-from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, factors_of, natural_log
+from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, natural_log, score_factors
 from symprob.apps.cli.streams import Stream
 from symprob.errors import SymprobError
 from symprob.io.data.table import number_in
@@ -129,7 +129,7 @@ def tables(classifier: Classifier, screen: Screen) -> str:
 
 def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
     """Each factor of one row's score, its posterior, and the MAP and MLE classes."""
-    parts, prediction = factors_of(classifier, cells), classifier.predict(cells)
+    parts, prediction = score_factors(classifier, cells), classifier.predict(cells)
     posterior = list(map(as_fraction, prediction.posterior))
     rows = [
         [classifier.target.table.name, *classifier.classes],

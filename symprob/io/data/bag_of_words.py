@@ -43,12 +43,12 @@ def _in_a_word(character: str) -> str:
 _TRANSLATION = _WordCharacters()
 
 
-def words(message: str) -> list[str]:
+def words_of_message(message: str) -> list[str]:
     """The runs of letters and digits with their combining marks, in lower case."""
     return _WORD.findall(unicodedata.normalize("NFC", message.translate(_TRANSLATION).lower()))
 
 
-def product(powers: Iterable[tuple[int, int]]) -> int:
+def _product(powers: Iterable[tuple[int, int]]) -> int:
     """Multiplied in pairs, since one long running product takes quadratic time."""
     numbers: list[int] = [Integer(base) ** times for base, times in powers] or [Integer(1)]
     while len(numbers) > 1:
@@ -96,7 +96,7 @@ class WordCounts:
         return self.counts.get(state, _NO_WORDS).get(word, 0)
 
     def bag(self, message: str) -> Mapping[str, int]:
-        return self.known(Counter(words(message)))
+        return self.known(Counter(words_of_message(message)))
 
     def known(self, occurrences: Mapping[str, int]) -> Mapping[str, int]:
         """The words that are in the vocabulary, each with the number of times that it counts."""
@@ -114,7 +114,7 @@ class BagOfWords:
         self._silences: dict[tuple[str, int], tuple[Rational, frozenset[str]]] = {}
 
     def unknown_words(self, message: str) -> list[str]:
-        return [word for word in dict.fromkeys(words(message)) if word not in self.counted.vocabulary]
+        return [word for word in dict.fromkeys(words_of_message(message)) if word not in self.counted.vocabulary]
 
     def likelihood(self, message: str, state: str) -> Fraction | None:
         found = self.chance(self.counted.bag(message), state)
@@ -131,7 +131,7 @@ class BagOfWords:
         """The likelihood over `silence`. With `held` as 1, this message is first taken out of the class's counts."""
         counts = self.counted.counts.get(state, _NO_WORDS)
         tops = {word: (counts.get(word, 0) - held * times) * self._scale + self._alpha for word, times in bag.items()}
-        top = product((tops[word], times) for word, times in bag.items())
+        top = _product((tops[word], times) for word, times in bag.items())
         if not self.counted.is_bernoulli:
             length = sum(bag.values())
             return Rational(top, Integer(self._below(state, held * length)) ** length)
@@ -139,7 +139,7 @@ class BagOfWords:
         if not certain <= bag.keys():
             return Rational(0)
         absences = (below - counts.get(word, 0) * self._scale - self._alpha for word in bag if word not in certain)
-        return Rational(top, product((absence, 1) for absence in absences) * Integer(below) ** len(certain))
+        return Rational(top, _product((absence, 1) for absence in absences) * Integer(below) ** len(certain))
 
     def silence(self, state: str, held: int = 0) -> Rational:
         """The part of the likelihood that is the same for every message."""
@@ -154,7 +154,7 @@ class BagOfWords:
                 word: below - counts.get(word, 0) * self._scale - self._alpha for word in self.counted.vocabulary
             }
             powers = Counter(absence for absence in absences.values() if absence > 0)
-            chance = Rational(product(powers.items()), Integer(below) ** powers.total())
+            chance = Rational(_product(powers.items()), Integer(below) ** powers.total())
             self._silences[state, held] = chance, frozenset(word for word, top in absences.items() if top <= 0)
         return self._silences[state, held]
 
@@ -165,7 +165,7 @@ class BagOfWords:
         """For Bernoulli, the chance that every word outside the bag is absent."""
         below, others = self._below(state, 0), self.counted.vocabulary.difference(bag)
         tops = Counter(below - self.counted.count(word, state) * self._scale - self._alpha for word in others)
-        return ratio(product(tops.items()), Integer(below) ** len(others)) if below else None
+        return ratio(_product(tops.items()), Integer(below) ** len(others)) if below else None
 
     def impossible(self, bag: Mapping[str, int], state: str) -> list[str]:
         """What gives this message no chance in this class: words that it never has, or is never without."""

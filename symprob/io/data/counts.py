@@ -99,7 +99,7 @@ class Options:
     header: bool | None = None  # None takes the first row for the header, with a note if it looks like data
 
 
-def check(options: Options) -> None:
+def require_no_negative(options: Options) -> None:
     """Refuse a negative `smoothing`, `beta` or `prior_smoothing`."""
     for name in ("smoothing", "beta", "prior_smoothing"):
         value = getattr(options, name)

@@ -24,15 +24,15 @@ _MOST_COLUMNS = 200
 _PANDAS_INDEX = "__index_level_"
 
 
-def literal(text: str) -> str:
+def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
+def _connected(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
     """A connection, and SQL for the file's name. An absolute path is never a URL, and an escaped one no pattern."""
     name = str(path.resolve())
-    pattern = literal(glob.escape(name))
+    pattern = _literal(glob.escape(name))
     try:
         with duckdb.connect(config=_SETTINGS) as connection:
             connection.execute("SET enable_progress_bar = false")
@@ -48,7 +48,7 @@ def opened(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
         raise KeyboardInterrupt from None
 
 
-def tallies(connection: duckdb.DuckDBPyConnection, rows: str, groups: Sequence[ColumnGroup]) -> list[CellCounts]:
+def _tallies(connection: duckdb.DuckDBPyConnection, rows: str, groups: Sequence[ColumnGroup]) -> list[CellCounts]:
     """Every group in one pass. No cell of `rows` is NULL, so NULL marks a column that is not in the group."""
     sets = {tuple(sorted(group)): Counter[tuple[str, ...]]() for group in groups}
     used = sorted({index for group in groups for index in group})
@@ -76,13 +76,13 @@ def csv_tallies(
 ) -> list[CellCounts] | None:
     """`DataTable.tally` of a CSV file after `skip` lines, or None if the file is at all irregular."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
-    dialect = f"delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', strict_mode = true"
+    dialect = f"delim = {_literal(separator)}, quote = '\"', escape = '\"', comment = '', strict_mode = true"
     layout = f"auto_detect = false, header = false, skip = {skip}, columns = {{{columns}}}"
     storage = f"compression = 'none', hive_partitioning = false, buffer_size = {_BUFFER}, max_line_size = {_BUFFER}"
     cells = ", ".join(f"coalesce(c{index}, '') AS c{index}" for index in range(width))
     try:
-        with opened(path) as (connection, name):
-            return tallies(connection, f"SELECT {cells} FROM read_csv({name}, {dialect}, {layout}, {storage})", groups)
+        with _connected(path) as (connection, name):
+            return _tallies(connection, f"SELECT {cells} FROM read_csv({name}, {dialect}, {layout}, {storage})", groups)
     except (duckdb.Error, FileError):
         return None
 
@@ -102,7 +102,7 @@ class Parquet(DataTable):
     @contextmanager
     def _opened(self) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
         try:
-            with opened(self._path) as (connection, name):
+            with _connected(self._path) as (connection, name):
                 yield connection, f"read_parquet({name}, hive_partitioning = false)"
         except duckdb.Error as error:
             message = f"cannot read {self.name} as Parquet: {str(error).splitlines()[0]}"
@@ -122,7 +122,7 @@ class Parquet(DataTable):
         if len(self.columns) > _MOST_COLUMNS:
             return super().tally(groups)
         with self._opened() as (connection, file):
-            found = tallies(connection, f"SELECT {self._cells} FROM {file}", groups)
+            found = _tallies(connection, f"SELECT {self._cells} FROM {file}", groups)
         may_have_blank_rows = all(any(map(is_blank, tally)) for tally in found)
         return super().tally(groups) if may_have_blank_rows else found
 

@@ -32,24 +32,24 @@ _SHORT_ROW_HINT = "give the row a cell for each column, empty if need be, or del
 _LONG_ROW_HINT = "name every column, put quotes round a cell that holds the separator, and delete any title"
 
 
-class StrayQuote(Exception):
+class _StrayQuote(Exception):
     def __init__(self, line: int) -> None:
         self.line = line
 
 
-class Dialect(NamedTuple):
+class _Dialect(NamedTuple):
     """`tabs` is how many a row of TSV has, and 0 for any other separator."""
 
     separator: str
     tabs: int
 
 
-def dialect_of(head: Sequence[str], separator: str) -> Dialect:
+def _dialect_of(head: Sequence[str], separator: str) -> _Dialect:
     tabs = commonest(line.count("\t") + 1 for line in head) - 1
-    return Dialect(separator, tabs if separator == "\t" else 0)
+    return _Dialect(separator, tabs if separator == "\t" else 0)
 
 
-def records(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterator[Record]:
+def _records(lines: Iterable[str], dialect: _Dialect, first: int = 1) -> Iterator[Record]:
     """The cells of each record, with its first line's number.
 
     A quote that opens by accident would swallow the rows after it, so a quoted record that is not well formed raises an
@@ -81,10 +81,10 @@ def _with_next_filled(lines: Iterable[str], first: int) -> Iterator[tuple[int, s
 def _is_whole_row(line: str, following: str, tabs: int) -> bool:
     """In TSV, a line with a cell for each column is a row, unless an open quote runs on into a line that is none."""
     may_go_on = bool(following) and following.count("\t") < tabs
-    return line.count("\t") == tabs and not (may_go_on and leaves_a_quote_open(line.split("\t")))
+    return line.count("\t") == tabs and not (may_go_on and _leaves_a_quote_open(line.split("\t")))
 
 
-def leaves_a_quote_open(cells: Iterable[str]) -> bool:
+def _leaves_a_quote_open(cells: Iterable[str]) -> bool:
     return any('"' in cell and _OPEN_CELL.fullmatch(cell) for cell in cells)
 
 
@@ -106,9 +106,9 @@ def _quoted(number: int, line: str, rest: Iterator[str], separator: str) -> list
     try:
         cells = next(csv.reader(lines(), delimiter=separator, skipinitialspace=True))
     except csv.Error:
-        raise StrayQuote(number) from None
+        raise _StrayQuote(number) from None
     if not _well_formed(separator, len(taken) == 1).fullmatch("".join(taken).removesuffix("\n")):
-        raise StrayQuote(number)
+        raise _StrayQuote(number)
     return cells
 
 
@@ -121,7 +121,7 @@ def _well_formed(separator: str, is_one_line: bool) -> re.Pattern[str]:
     return re.compile(f"{cell}(?>(?:{mark}{cell})*)")
 
 
-def hides_a_row(cells: Sequence[str], separator: str, known: Sequence[set[str]]) -> bool:
+def _hides_a_row(cells: Sequence[str], separator: str, known: Sequence[set[str]]) -> bool:
     """Whether a line break in a cell has the end of one row before it and the start of another after it.
 
     Two stray quotes make well-formed CSV, so only the values that the other columns are `known` to hold can tell.
@@ -186,7 +186,7 @@ class Delimited(HeadedTable):
         declared = _DECLARATION.fullmatch(head[0]) if head else None
         self._skipped = 1 if declared else 0
         self._separator = declared[1] if declared else self._likeliest_separator(head)
-        self._dialect = dialect_of(head[self._skipped :], self._separator)
+        self._dialect = _dialect_of(head[self._skipped :], self._separator)
         self.read_header(has_header)
         whole = [cells for _, cells in self.sample if len(cells) >= self.width]
         self._known = [{clean(cells[index]) for cells in whole} - {""} for index in range(self.width)]
@@ -204,21 +204,21 @@ class Delimited(HeadedTable):
     def records(self) -> Iterator[Record]:
         lines = islice(self._file.lines(), self._skipped, None)
         try:
-            for number, cells in records(lines, self._dialect, self._file.first_line + self._skipped):
+            for number, cells in _records(lines, self._dialect, self._file.first_line + self._skipped):
                 if self._known and "\n" in "".join(cells):
                     self._check_line_breaks(number, cells)
-                if self._dialect.tabs and not self._first_lone_quote and leaves_a_quote_open(cells):
+                if self._dialect.tabs and not self._first_lone_quote and _leaves_a_quote_open(cells):
                     self._first_lone_quote = number
                     self.note(f"{self.at(number)}: a quote that is not closed on its line is read as text")
                 yield number, cells
-        except StrayQuote as stray:
+        except _StrayQuote as stray:
             message = f"{self.at(stray.line)}: a quote opens a cell here, and no quote closes it at the end of a cell"
             raise FileError(message, hint=_QUOTE_HINT) from None
 
     def _check_line_breaks(self, number: int, cells: Sequence[str]) -> None:
         if number <= self.header_line:
             return
-        if hides_a_row(cells, self._separator, self._known):
+        if _hides_a_row(cells, self._separator, self._known):
             message = f"{self.at(number)}: a quote opens a cell here that runs on over what look like other rows"
             raise FileError(message, hint=f"{_QUOTE_HINT}; if it is one cell, take out its line breaks")
         self._first_break = self._first_break or number
@@ -292,10 +292,10 @@ class Delimited(HeadedTable):
 def _fit(head: Sequence[str], separator: str) -> tuple[int, int]:
     """How many of the first lines this separator cuts into the same number of cells, and that number."""
     widths = []
-    lines, dialect = iter(head), dialect_of(head, separator)
+    lines, dialect = iter(head), _dialect_of(head, separator)
     for _ in head:  # a stray quote is reported later, when the separator is known
-        with suppress(StrayQuote):
-            for _, cells in records(lines, dialect):
+        with suppress(_StrayQuote):
+            for _, cells in _records(lines, dialect):
                 widths += [] if is_blank(cells) else [len(cells)]
     width = commonest(widths)
     count = widths.count(width)

@@ -23,7 +23,7 @@ _RECALCULATE = "open it in a spreadsheet program, recalculate it (in LibreOffice
 
 
 @dataclass(frozen=True)
-class CellFormula:
+class _CellFormula:
     """`kind` is the cell's type in the file, such as `n` for a number. `result` is None if none is saved."""
 
     row: int
@@ -37,14 +37,14 @@ class CellFormula:
 
 
 @dataclass
-class Worksheet:
+class _Worksheet:
     title: str
     awaits_calculation: bool  # the file asks for its formulas to be computed when it is opened
     rows: CellGrid = field(default_factory=dict)
     merges: list[Merge] = field(default_factory=list)
-    formulas: list[CellFormula] = field(default_factory=list)
+    formulas: list[_CellFormula] = field(default_factory=list)
 
-    def uncomputed(self) -> list[CellFormula]:
+    def uncomputed(self) -> list[_CellFormula]:
         """The formulas whose results are absent, or are placeholders.
 
         A program that cannot compute formulas, such as XlsxWriter, saves 0 and asks for calculation on opening. There
@@ -52,7 +52,7 @@ class Worksheet:
         """
         supplied = {each.column for each in self.formulas if each.kind == "n" and number_in(each.result or "")}
 
-        def is_placeholder(formula: CellFormula) -> bool:
+        def is_placeholder(formula: _CellFormula) -> bool:
             return formula.kind == "n" and formula.column not in supplied and number_in(formula.result or "") == 0
 
         return [
@@ -60,7 +60,7 @@ class Worksheet:
         ]
 
 
-class Workbook:
+class _Workbook:
     """The sheets of a workbook, as cells of text.
 
     openpyxl gives the values. In its streaming mode it keeps quiet about merged cells and about formulas that were
@@ -73,8 +73,8 @@ class Workbook:
         self._awaits_calculation = any(map(_asks_for_calculation, self._elements(reader.parser.workbook_part_name)))
         self.visible: list[str] = [sheet.title for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
 
-    def sheet(self, title: str) -> Worksheet:
-        sheet, values = Worksheet(title, self._awaits_calculation), self._reader.wb[title]
+    def sheet(self, title: str) -> _Worksheet:
+        sheet, values = _Worksheet(title, self._awaits_calculation), self._reader.wb[title]
         values.reset_dimensions()  # some programs state too small a size, which would cut rows off
         for number, row in enumerate(values.rows, 1):
             budget.check_timeout()
@@ -101,13 +101,13 @@ class Workbook:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Workbook]:
+def _opened(path: Path) -> Iterator[_Workbook]:
     try:
         with warnings.catch_warnings(action="ignore"):
             reader = ExcelReader(path, read_only=True, data_only=True, keep_links=False)
             with closing(reader.archive):
                 reader.read()
-                yield Workbook(reader)
+                yield _Workbook(reader)
     except (SymprobError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -123,7 +123,7 @@ def _asks_for_calculation(element: Element) -> bool:
     return element.get("fullCalcOnLoad") in ("1", "true")
 
 
-def _formulas(number: int, row: Element) -> Iterator[CellFormula]:
+def _formulas(number: int, row: Element) -> Iterator[_CellFormula]:
     column = 0
     for cell in row:
         column = coordinate_to_tuple(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
@@ -131,7 +131,7 @@ def _formulas(number: int, row: Element) -> Iterator[CellFormula]:
         if "f" in parts:
             kind, result = cell.get("t", "n"), parts.get("v", parts.get("is"))
             is_text = kind in ("str", "inlineStr")  # only text can be empty
-            yield CellFormula(number, column - 1, kind, result if is_text else result or None)
+            yield _CellFormula(number, column - 1, kind, result if is_text else result or None)
 
 
 def _text(cell: Any) -> str:
@@ -153,7 +153,7 @@ class Sheet(HeadedTable):
 
     def __init__(self, path: Path, has_header: bool | None = None) -> None:
         super().__init__(str(path))
-        with opened(path) as book:
+        with _opened(path) as book:
             sheet = self._chosen(book)
         self._check_formulas(sheet)
         merged = MergedCells(sheet.rows, sheet.merges, self.at)
@@ -165,8 +165,8 @@ class Sheet(HeadedTable):
         if merges := merged.spread_below(self.header_line, self.width):
             self.note(f"a merged cell of {self.name}, such as {merges[0].name}, counts for each cell that it covers")
 
-    def _chosen(self, book: Workbook) -> Worksheet:
-        chosen = Worksheet("", False)
+    def _chosen(self, book: _Workbook) -> _Worksheet:
+        chosen = _Worksheet("", False)
         for sheet in map(book.sheet, book.visible):
             if _holds_a_table(sheet):
                 chosen = sheet
@@ -177,7 +177,7 @@ class Sheet(HeadedTable):
             self.note(f"only the sheet {shown(chosen.title)} of {self.name} is read, not {listed(others)}")
         return chosen
 
-    def _check_formulas(self, sheet: Worksheet) -> None:
+    def _check_formulas(self, sheet: _Worksheet) -> None:
         if uncomputed := sheet.uncomputed():
             formula = uncomputed[0]
             fault = "has no saved result" if formula.result is None else "holds 0 only until it is computed"
@@ -199,7 +199,7 @@ class Sheet(HeadedTable):
         return [*cells[: self.width], *[""] * (self.width - len(cells))]
 
 
-def _holds_a_table(sheet: Worksheet) -> bool:
+def _holds_a_table(sheet: _Worksheet) -> bool:
     """Whether two rows reach past the first column. A formula counts, even with no result."""
     wide = {number for number, cells in sheet.rows.items() if reach(cells) > 1}
     return len(wide | {formula.row for formula in sheet.formulas if formula.column}) > 1

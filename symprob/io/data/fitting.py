@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from symprob.errors import ModelError
 from symprob.io.data import tallying
-from symprob.io.data.counts import DataRows, Learned, Options, among, candidates, check, described
+from symprob.io.data.counts import DataRows, Learned, Options, among, candidates, described, require_no_negative
 from symprob.io.data.opening import open_table
 from symprob.io.data.table import DataTable, TableSource
 from symprob.io.data.tallying import Counting, Declared
@@ -30,7 +30,7 @@ def naive_bayes_of(
     """`matrix` stands in for a column of text, and has a row for each of the table's."""
     from symprob.io.data.naive_bayes import Star
 
-    check(options)
+    require_no_negative(options)
     if options.model and options.text is None and matrix is None:
         raise ModelError("`model` applies only to a column of free text", hint="name that column as `text`")
     return Star(Counting(table, options, declared), target, matrix).learned()
@@ -41,7 +41,7 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
     from symprob.io.data.naive_bayes import likeliest
 
     _refuse(options, "learn", ("prior_smoothing", "features", "text", "model"))
-    check(options)
+    require_no_negative(options)
     order = _parents_first(parents)
     counting = Counting(open_table(source, options), options, dict.fromkeys(order) | dict(declared))
     for name in order:

@@ -9,7 +9,7 @@ from symprob.io.data.table import DataTable, Record
 _ABSENT = ("NAType", "NaTType")
 
 
-def text_of(value: object) -> str:
+def cell_text(value: object) -> str:
     """A cell of a frame as text, which is empty for a gap.
 
     A column of whole numbers with a gap is often held as floats, so 2.0 is `2` and NaN is a gap.
@@ -38,7 +38,7 @@ class Held(DataTable):
     def __init__(self, name: str, columns: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
         super().__init__(name)
         self.name_columns(map(str, columns), name)
-        self._rows = [tuple(map(text_of, row)) for row in rows]
+        self._rows = [tuple(map(cell_text, row)) for row in rows]
         for number, row in self.rows():
             if len(row) != len(self.columns):
                 message = f"{self.at(number)}: this has {len(row)} cells, but there are {len(self.columns)} columns"

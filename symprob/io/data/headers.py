@@ -37,7 +37,7 @@ class _Sign(Enum):
     NONE = auto()
 
 
-def judge(first: Sequence[str], below: Sequence[Sequence[str]]) -> FirstRow:
+def _judge(first: Sequence[str], below: Sequence[Sequence[str]]) -> FirstRow:
     """Each column votes. This is a guess, so it only ever leads to a note, a hint or a suggestion."""
     columns = zip_longest(*below, fillvalue="")
     pairs = zip(first, columns, strict=False)
@@ -89,7 +89,7 @@ def header_among(sample: Sequence[Record]) -> int:
     If that row is plainly data, the header is a narrower row above it, which names only some columns.
     """
     start = _after_titles(sample)
-    if start and judge(sample[start][1], [cells for _, cells in sample[start + 1 :]]) is FirstRow.DATA:
+    if start and _judge(sample[start][1], [cells for _, cells in sample[start + 1 :]]) is FirstRow.DATA:
         while start and sample[start - 1][0] + 1 == sample[start][0] and _filled(sample[start - 1][1]) > 1:
             start -= 1
     return start
@@ -141,7 +141,7 @@ class HeadedTable(DataTable):
         if start:
             self._check_title()
         elif has_header is None:
-            self.first_row = judge(self.header, [cells for _, cells in self.sample])
+            self.first_row = _judge(self.header, [cells for _, cells in self.sample])
         self._take_names()
 
     def width_of(self, first: Sequence[str]) -> int:

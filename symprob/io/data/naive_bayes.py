@@ -8,7 +8,7 @@ from math import prod
 from symprob import budget
 from symprob.errors import ModelError
 from symprob.io.data import tallying
-from symprob.io.data.bag_of_words import BagOfWords, CountMatrix, WordCounts, whole, words
+from symprob.io.data.bag_of_words import BagOfWords, CountMatrix, WordCounts, whole, words_of_message
 from symprob.io.data.counts import Counted, Learned, Options, States, among, beta_for, candidates, described
 from symprob.io.data.table import CellCounts
 from symprob.io.data.tallying import MOST_NUMBERS, Counting, profile
@@ -117,7 +117,7 @@ class Star:
 
     def _occurrences(self, cells: Sequence[str]) -> Mapping[str, int] | None:
         message = cells[self._counting.indices[self._text]] if self._text else ""
-        return None if self._counting.is_missing(message) else Counter(words(message))
+        return None if self._counting.is_missing(message) else Counter(words_of_message(message))
 
     def _count_words(self, name: str) -> WordCounts:
         vocabulary = set(self._matrix.vocabulary if self._matrix else ())
@@ -148,7 +148,7 @@ class Star:
         return tables, BagOfWords(self._words_name, self._target, self._words, alpha, beta)
 
     def _best(self, alphas: list[Fraction]) -> tuple[Fraction, str]:
-        models = {alpha: HeldOut(*self._model(alpha)) for alpha in alphas}
+        models = {alpha: _HeldOut(*self._model(alpha)) for alpha in alphas}
         rows = Counter(
             (state, values, None if occurrences is None else tuple(occurrences.items()))
             for state, values, occurrences in self._rows([table.name for table in self._features])
@@ -163,7 +163,7 @@ class Star:
         return best, f"{among(alphas)}, and classifies {right[best]:,} of {rows.total():,} rows rightly"
 
 
-class HeldOut:
+class _HeldOut:
     """A naive Bayes model with a positive alpha, which classifies its own rows, each as if it had never seen it.
 
     This is leave-one-out, in integers. A held-out row leaves the counts, but the values and the vocabulary stay.

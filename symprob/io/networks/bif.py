@@ -8,11 +8,7 @@ from typing import NamedTuple
 from symprob import budget
 from symprob.errors import FileError
 from symprob.io.networks.bayes_net import NetworkFile
-from symprob.io.networks.bif_rows import (
-    BifEntry,
-    lay_out,
-    words,
-)
+from symprob.io.networks.bif_rows import BifEntry, items_in, lay_out
 from symprob.io.networks.bif_scanner import BifScanner, StateToken, read_pieces, states_in
 from symprob.io.networks.drafts import DraftName, DraftVariable, Heading
 from symprob.io.networks.validate import assemble, check_structure, require_few_states
@@ -70,9 +66,9 @@ class _Blocks:
         while scanner.kind != "end":
             if scanner.kind == ";":
                 scanner.advance()
-            elif variable := plain_variable(scanner):
+            elif variable := _plain_variable(scanner):
                 self.variables.append(variable)
-            elif heading := plain_heading(scanner):
+            elif heading := _plain_heading(scanner):
                 self._probability(heading)
             else:
                 self._text_and_block()
@@ -86,7 +82,7 @@ class _Blocks:
 
     def _probability(self, heading: Heading) -> None:
         self.headings.append(heading)
-        self.entries.append(read_entries(self.scanner, heading))
+        self.entries.append(_read_entries(self.scanner, heading))
 
     def _block(self, tokens: Sequence[_Token]) -> int:
         """Read the block whose head ends `tokens`, and say how many of them the head took."""
@@ -162,15 +158,15 @@ def _variable(scanner: BifScanner, name: DraftName) -> DraftVariable:
 
 def _declared_size(scanner: BifScanner, name: DraftName) -> str | None:
     """Square brackets may be part of a state, so `discrete [ 2 ]` arrives as one to four words."""
-    words = scanner.names()
-    text = " ".join(word.text for word in words[1:])
+    items_in = scanner.names()
+    text = " ".join(word.text for word in items_in[1:])
     if match := _DISCRETE.fullmatch(text):
         return match[1]
     message = f"{shown(name.text)} has the type {shown(text)}, and only `discrete` is read"
-    raise FileError(message, words[0].span.to(words[-1].span), _TYPE_HINT)
+    raise FileError(message, items_in[0].span.to(items_in[-1].span), _TYPE_HINT)
 
 
-def read_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
+def _read_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
     """The entries of a `probability` block, read as far as its closing brace."""
     entries: list[BifEntry] = []
     scanner.skip_properties()
@@ -186,7 +182,7 @@ def _plain_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
     source, position = scanner.source, scanner.start
     while match := _PLAIN_ENTRY.match(source.text, position):
         _, written, keyword, numbers = match.groups("")
-        labels = words(written)
+        labels = items_in(written)
         if not keyword and len(labels) != len(heading.parents):
             break
         position = match.end()
@@ -246,7 +242,7 @@ def _last_bracket(pieces: Sequence[StateToken]) -> int | None:
     return closing
 
 
-def plain_variable(scanner: BifScanner) -> DraftVariable | None:
+def _plain_variable(scanner: BifScanner) -> DraftVariable | None:
     """A `variable` block that one match can take, or None."""
     source = scanner.source
     if not (match := _VARIABLE.match(source.text, scanner.start)):
@@ -258,7 +254,7 @@ def plain_variable(scanner: BifScanner) -> DraftVariable | None:
     return DraftVariable(DraftName(match[1], Span(source, *match.span(1))), states)
 
 
-def plain_heading(scanner: BifScanner) -> Heading | None:
+def _plain_heading(scanner: BifScanner) -> Heading | None:
     """A `probability` heading that one match can take, or None. The scanner moves past its brace."""
     if not (match := _HEADING.match(scanner.source.text, scanner.start)):
         return None

@@ -29,7 +29,7 @@ class BifEntry(NamedTuple):
     span: Span
 
 
-def words(text: str) -> list[str]:
+def items_in(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
@@ -76,7 +76,7 @@ def _distinct_rows(family: DraftFamily, entries: Sequence[BifEntry]) -> tuple[li
 
 
 def _row(family: DraftFamily, entry: BifEntry) -> DraftRow:
-    row = DraftRow(words(entry.numbers), entry.span)
+    row = DraftRow(items_in(entry.numbers), entry.span)
     wanted = len(family.states) * (math.prod(family.parent_sizes) if entry.kind == "table" else 1)
     if len(row.numbers) == wanted:
         return row

@@ -47,7 +47,7 @@ def read_hugin(source: Source) -> NetworkFile:
     return assemble(blocks.variables, tables, notes, rows_are_weights=True)
 
 
-class HuginScanner(Cursor):
+class _HuginScanner(Cursor):
     """`text` is the current token as it is written, and is empty at the end."""
 
     @property
@@ -87,7 +87,7 @@ class HuginScanner(Cursor):
             self.end = match.end()
         self.advance()
         if self.text == "model_data":
-            raise expressions(self.span)
+            raise _expressions(self.span)
         if self.at_a_name:
             hint = "write `NAME = VALUE;`, and look for a missing `;` or quote, or a file that was cut short"
             raise FileError(f"the attribute {shown(self.text)} cannot be read", self.span, hint)
@@ -95,17 +95,17 @@ class HuginScanner(Cursor):
         return values
 
 
-def expressions(span: Span) -> FileError:
+def _expressions(span: Span) -> FileError:
     hint = "have Hugin generate the table, and remove the expressions"
     return FileError("this table is given by `model_data` expressions, which are not read", span, hint)
 
 
-def numbers(value: Span) -> list[str]:
+def _numbers(value: Span) -> list[str]:
     """The words of a value. Its brackets only group what the count and the order already say."""
     return _COMMENTS.sub(" ", value.text).replace("(", " ").replace(")", " ").split()
 
 
-def items(value: Span) -> list[DraftName]:
+def _items(value: Span) -> list[DraftName]:
     """The members of a flat list. It stops early once no variable could have so many."""
     found: list[Span] = []
     position, most = value.start, limits.current().max_values + 4
@@ -130,7 +130,7 @@ def _name(text: str, span: Span) -> DraftName:
 
 class _Blocks:
     def __init__(self, source: Source) -> None:
-        self.scanner = HuginScanner(source)
+        self.scanner = _HuginScanner(source)
         self.variables: list[DraftVariable] = []
         self.headings: list[Heading] = []
         self.data: list[Span] = []
@@ -156,7 +156,7 @@ class _Blocks:
 
     def _node(self, name: DraftName) -> None:
         values = self.scanner.attributes(_OF_A_NODE)
-        states = items(values["states"]) if "states" in values else []
+        states = _items(values["states"]) if "states" in values else []
         if states and not any(state.text for state in states):
             texts = _labels(name, len(states), values)
             states = [DraftName(text, state.span) for text, state in zip(texts, states, strict=True)]
@@ -165,8 +165,8 @@ class _Blocks:
 
     def _potential(self, heading: Heading) -> None:
         values = self.scanner.attributes(_OF_A_POTENTIAL)
-        if "model_data" in values and "".join(numbers(values["model_data"])).strip(","):
-            raise expressions(values["model_data"])
+        if "model_data" in values and "".join(_numbers(values["model_data"])).strip(","):
+            raise _expressions(values["model_data"])
         if "data" not in values:
             message = f"the potential of {shown(heading.child.text)} has no `data`"
             raise FileError(message, heading.child.span, "add its numbers, as in `data = (0.3 0.7);`")
@@ -174,7 +174,7 @@ class _Blocks:
         self.data.append(values["data"])
 
 
-def _heading(scanner: HuginScanner) -> Heading:
+def _heading(scanner: _HuginScanner) -> Heading:
     scanner.expect("(", _BLOCK_HINT)
     child, parents = scanner.name(_BLOCK_HINT), []
     if scanner.text != ")":
@@ -187,12 +187,12 @@ def _heading(scanner: HuginScanner) -> Heading:
 
 def _labels(name: DraftName, count: int, values: dict[str, Span]) -> list[str]:
     """Names for states that are all empty strings."""
-    subtype = "".join(numbers(values["subtype"])).strip('"').lower() if "subtype" in values else ""
+    subtype = "".join(_numbers(values["subtype"])).strip('"').lower() if "subtype" in values else ""
     if subtype == "boolean" and count == 2:
         return ["false", "true"]
     if "state_values" not in values:
         return [f"state{at}" for at in range(count)]
-    texts = [value.text for value in items(values["state_values"])]
+    texts = [value.text for value in _items(values["state_values"])]
     labels = [f"{low} - {high}" for low, high in pairwise(texts)] if subtype == "interval" else texts
     if len(labels) != count:
         hint = "give one value for each state, or with `subtype = interval` the ends of each"
@@ -201,7 +201,7 @@ def _labels(name: DraftName, count: int, values: dict[str, Span]) -> list[str]:
 
 
 def _table(family: DraftFamily, data: Span) -> DraftTable:
-    return flat_table(family, numbers(data), data)
+    return flat_table(family, _numbers(data), data)
 
 
 def _unlabelled_notes(variables: list[DraftVariable]) -> list[str]:

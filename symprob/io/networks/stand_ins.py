@@ -54,7 +54,7 @@ def comment_text(originals: Originals) -> str:
     return _MARK + quote(json.dumps(originals, separators=(",", ":")), safe=":,[]").replace("-", "%2D")
 
 
-def renamed(nodes: tuple[NetworkNode, ...], names: Originals) -> tuple[NetworkNode, ...]:
+def _renamed(nodes: tuple[NetworkNode, ...], names: Originals) -> tuple[NetworkNode, ...]:
     def name(text: str) -> str:
         return names[text][0] if text in names else text
 
@@ -73,7 +73,7 @@ def restored(network: NetworkFile, source: Source) -> NetworkFile:
     if _MARK not in source.text or not (found := _COMMENT.search(source.text)):
         return network
     originals = _originals(found[1])
-    nodes = renamed(network.nodes, originals or {})
+    nodes = _renamed(network.nodes, originals or {})
     lists = [[node.name for node in nodes], *(node.states for node in nodes)]
     if originals is None or not all(lists[0]) or any(len(set(names)) < len(names) for names in lists):
         span = Span(source, found.start(), found.start(1))
@@ -101,7 +101,7 @@ class Rules(NamedTuple):
     state_key: Callable[[str], str] = str
 
 
-def is_identifier(text: str) -> bool:
+def _is_identifier(text: str) -> bool:
     return re.fullmatch("[A-Za-z][A-Za-z0-9_]*", text) is not None
 
 
@@ -113,7 +113,7 @@ def is_text(text: str) -> bool:
 
 def _is_bif_name(text: str) -> bool:
     """BIF has quotes, but few programs read them."""
-    return is_identifier(text) and text.lower() not in _BIF_WORDS
+    return _is_identifier(text) and text.lower() not in _BIF_WORDS
 
 
 def _is_bif_state(text: str) -> bool:
@@ -125,7 +125,7 @@ def _is_xml_text(text: str) -> bool:
 
 
 def _is_net_name(text: str) -> bool:
-    return is_identifier(text) and text.lower() not in _NET_WORDS
+    return _is_identifier(text) and text.lower() not in _NET_WORDS
 
 
 def _is_net_state(text: str) -> bool:
@@ -136,7 +136,7 @@ def _is_net_state(text: str) -> bool:
 BIF = Rules(_is_bif_name, _is_bif_state)
 XMLBIF = Rules(_is_xml_text, _is_xml_text)
 NET = Rules(_is_net_name, _is_net_state)
-XDSL = Rules(is_identifier, is_identifier)
+XDSL = Rules(_is_identifier, _is_identifier)
 
 
 class Respelled(NamedTuple):
@@ -155,7 +155,7 @@ def respelled(nodes: tuple[NetworkNode, ...], rules: Rules) -> Respelled:
         if changed or name != node.name:
             forward[node.name] = name, changed
     originals = {new: (old, {b: a for a, b in states.items()}) for old, (new, states) in forward.items()}
-    return Respelled(renamed(nodes, forward), originals, _summary(forward))
+    return Respelled(_renamed(nodes, forward), originals, _summary(forward))
 
 
 def _spelled(texts: Sequence[str], is_fine: Test, key: Callable[[str], str], prefix: str) -> list[str]:
@@ -179,7 +179,7 @@ def _stem(text: str, is_fine: Test, prefix: str) -> str:
         text = text.replace(sign, f" {word} ")
     letters = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
     stem = "_".join(re.findall("[A-Za-z0-9]+", re.sub(r"^-(?=\d)", "minus ", letters)))
-    return stem if is_identifier(stem) and is_fine(stem) else prefix + stem
+    return stem if _is_identifier(stem) and is_fine(stem) else prefix + stem
 
 
 def _summary(forward: Originals) -> str:

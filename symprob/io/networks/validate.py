@@ -177,7 +177,7 @@ def _place(text: str, row: DraftRow) -> Span:
     return Span(source, found, found + len(text)) if found >= 0 else row.span
 
 
-def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
+def _normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
     """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
     table, uses = _rows_in_use(table)
     rows, one = whole_rows(table.family, table.rows)
@@ -216,7 +216,7 @@ def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list
         top, bottom = numbers[text] = read_number(text, row)
         # `1e-999999` is short to write and slow to read, so the first such number is weighed before the rest are read.
         if top > _FULL_CELL or bottom > _FULL_CELL:
-            require_room(family, cells, max(top, bottom).bit_length())
+            require_room_for_weights(family, cells, max(top, bottom).bit_length())
     bottoms = {bottom for _, bottom in numbers.values()}
     one = common_multiple(family, cells, bottoms)
     factors = {bottom: one // bottom for bottom in bottoms}
@@ -245,11 +245,11 @@ def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
         lcm = bignum.lcm if bignum.is_long(max(multiple, number)) else math.lcm
         multiple = lcm(multiple, number)
         if multiple.bit_length() > _CELL_BITS:
-            require_room(family, cells, multiple.bit_length())
+            require_room_for_weights(family, cells, multiple.bit_length())
     return multiple
 
 
-def require_room(family: DraftFamily, weights: int, bits: int) -> None:
+def require_room_for_weights(family: DraftFamily, weights: int, bits: int) -> None:
     """Refuse so many weights of this length if they take more room than `--max-cells` machine words."""
     budget.check_timeout()
     child = family.heading.child
@@ -302,7 +302,7 @@ def assemble(
     built: dict[str, Normalised] = {}
     for table in tables:
         budget.check_timeout()
-        result = table if isinstance(table, Normalised) else normalise(table, rows_are_weights)
+        result = table if isinstance(table, Normalised) else _normalise(table, rows_are_weights)
         first = built.setdefault(name := result.node.name, result)
         if first is not result and not _same(first.node, result.node):
             declared = next(variable.name for variable in reversed(variables) if variable.name.text == name)

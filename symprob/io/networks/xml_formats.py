@@ -27,7 +27,7 @@ from symprob.io.networks.validate import (
     common_multiple,
     flat_table,
     is_near_one,
-    require_room,
+    require_room_for_weights,
     sum_text,
     whole_rows,
     with_first_parent_fastest,
@@ -145,7 +145,7 @@ def _xdsl_table(family: DraftFamily, node: Element, by_agrum: bool) -> DraftTabl
         return _deterministic(family, node)
     if node.tag == "noisymax":
         strengths = node.optional("strengths")
-        return noisy_max(
+        return _noisy_max(
             family, _numbers(strengths) if strengths else DraftRow((), node.span), _numbers(node.one("parameters"))
         )
     numbers, span, _ = _numbers(node.one("probabilities"))
@@ -168,7 +168,7 @@ def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
     return DraftTable(family, rows, np.array([used[result] for result in results], dtype=np.intp))
 
 
-def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) -> Normalised:
+def _noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) -> Normalised:
     """A noisy-MAX node as a whole table.
 
     Each parent's state, and the leak, draw one of the child's states. The child takes the first of those drawn.
@@ -177,7 +177,7 @@ def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) ->
     causes, rescaled = _causes(family, orders, parameters)
     cells = math.prod(family.parent_sizes) * len(family.states)
     bottoms = [common_multiple(family, cells, set(map(sum, rows))) for rows in causes]
-    require_room(family, cells, sum(bottom.bit_length() for bottom in bottoms))
+    require_room_for_weights(family, cells, sum(bottom.bit_length() for bottom in bottoms))
     # P(index ≥ k) multiplies over the causes. The leak is the last of them, and has one row.
     tails = np.ones((1, len(family.states)), dtype=object)
     for rows, bottom in zip(causes, bottoms, strict=True):

@@ -84,7 +84,7 @@ def planned(factors: Sequence[Factor], kept: Collection[Key], known: Plan | None
 def evaluated(root: Contraction) -> Factor:
     """The table at the root, with each step in the arithmetic that is quickest for it."""
     steps = parts_first(root)
-    last, costs = residue_runs(steps)
+    last, costs = _residue_runs(steps)
     meter, runs = Meter(sum(costs.values())), dict[Contraction, list[Contraction]]()
     tables: dict[Contraction, Factor | Residues] = {}
     with threads.without_blas_threads() if last else nullcontext():
@@ -93,7 +93,7 @@ def evaluated(root: Contraction) -> Factor:
                 tables[step] = step.factor
             elif step not in last:
                 first, second = step.parts
-                tables[step] = plain_product(step, as_factor(tables.pop(first)), as_factor(tables.pop(second)))
+                tables[step] = _plain_product(step, as_factor(tables.pop(first)), as_factor(tables.pop(second)))
                 meter.advance(costs[step])
             else:
                 runs.setdefault(last[step], []).append(step)
@@ -130,12 +130,12 @@ def by_integers(
     last_uses = {part: step for step in steps for part in step.parts} | dict.fromkeys(outputs)
     for step in steps:
         parts = (tables.pop(part) if last_uses[part] is step else tables[part] for part in step.parts)
-        tables[step] = plain_product(step, *parts)
+        tables[step] = _plain_product(step, *parts)
         meter.advance(plain_cost(step))
     return [tables[step] for step in outputs]
 
 
-def plain_product(step: Contraction, first: Factor, second: Factor) -> Factor:
+def _plain_product(step: Contraction, first: Factor, second: Factor) -> Factor:
     budget.check_timeout()
     if step.bits > GMP_BITS:
         first, second = with_big_integers(first), with_big_integers(second)
@@ -156,7 +156,7 @@ def plain_cost(step: Contraction) -> float:
     return 5_000 + step.products * (40 + step.bits / 14 + first * second / 900)
 
 
-def prime_cost(step: Contraction) -> float:
+def _prime_cost(step: Contraction) -> float:
     """The rough nanoseconds that a step takes for one prime."""
     return 0.15 * step.products + 1.2 * (step.cells + sum(part.cells for part in step.parts))
 
@@ -187,7 +187,7 @@ def run_cost(steps: Sequence[Contraction], outputs: Sequence[Contraction], bits:
     """The rough nanoseconds that all these steps take as residues, for numbers of `bits` bits."""
     primes, inputs = bits / PRIME_BITS + 1, {part for step in steps for part in step.parts}.difference(steps)
     converting = sum(float(_way_in(step, primes)) for step in inputs) + sum(map(_way_out, outputs))
-    return _TO_START + converting + sum(_STEP + primes * (3_000 + prime_cost(step)) for step in steps)
+    return _TO_START + converting + sum(_STEP + primes * (3_000 + _prime_cost(step)) for step in steps)
 
 
 def _rung(step: Contraction) -> int:
@@ -195,7 +195,7 @@ def _rung(step: Contraction) -> int:
     return int(_LADDER.searchsorted(step.bits / PRIME_BITS)) if step.bits > MACHINE_BITS else 0
 
 
-def residue_runs(steps: Sequence[Contraction]) -> tuple[dict[Contraction, Contraction], dict[Contraction, float]]:
+def _residue_runs(steps: Sequence[Contraction]) -> tuple[dict[Contraction, Contraction], dict[Contraction, float]]:
     """For each step that is to run as residues, the last of its run; and each step's cost. Parts come first.
 
     Residues are quicker than integers, but cost a conversion each way. Every step of a run pays for the primes that its
@@ -215,7 +215,7 @@ def residue_runs(steps: Sequence[Contraction]) -> tuple[dict[Contraction, Contra
         whole[step] = costs[step] + whole[step.parts[0]] + whole[step.parts[1]]
         if step.products <= _FEW_IN_A_STEP or step.bits > 0.9 * MOST_BITS:
             continue
-        cost = _STEP + prime_cost(step) * (_LADDER if step.bits > MACHINE_BITS else np.ones_like(_LADDER))
+        cost = _STEP + _prime_cost(step) * (_LADDER if step.bits > MACHINE_BITS else np.ones_like(_LADDER))
         for part in step.parts:
             converted = whole[part] + _way_in(part, _LADDER)
             if part in within:
@@ -227,7 +227,7 @@ def residue_runs(steps: Sequence[Contraction]) -> tuple[dict[Contraction, Contra
             whole[step] = written_out
             recovered.add(step)
     last = _chosen(steps, recovered, ways)
-    return last, costs | {step: _STEP + prime_cost(step) * end.bits / PRIME_BITS for step, end in last.items()}
+    return last, costs | {step: _STEP + _prime_cost(step) * end.bits / PRIME_BITS for step, end in last.items()}
 
 
 def _chosen(

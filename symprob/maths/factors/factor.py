@@ -43,7 +43,7 @@ def as_cells(cells: object) -> Cells:
     return holder
 
 
-def view(cells: Cells, block: Sequence[slice]) -> Cells:
+def _view(cells: Cells, block: Sequence[slice]) -> Cells:
     """The cells in a block, as an array even where there is no axis."""
     index: Any = (*block, ...)
     return np.asarray(cells[index])
@@ -65,7 +65,7 @@ def piece_size(denominator: int) -> int:
     return _SHORT_PRODUCTS_IN_A_PIECE // (1 + denominator.bit_length() // _SHORT_BITS) ** 2 + 1
 
 
-def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
+def _pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
     """Blocks of at most `most` cells that cover the shape, in order. The clock and Ctrl-C get their turn between."""
     cuts: list[list[slice]] = []
     for size in reversed(shape):
@@ -77,7 +77,7 @@ def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
         yield block
 
 
-def matrix_products(left: Cells, right: Cells, denominator: int) -> Cells:
+def _matrix_products(left: Cells, right: Cells, denominator: int) -> Cells:
     """`left @ right`. The denominator only hints at whether machine integers are worth a look; the cells decide."""
     products = left.size * right.shape[2]
     worthwhile = products >= max(_PRODUCTS_WORTH_CONVERTING, 2 * (left.size + right.size))
@@ -185,7 +185,7 @@ class Factor:
             left, left_shape = _stacked(first, both, mine, inner)
             right, right_shape = _stacked(second, both, inner, theirs)
             shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]
-            return matrix_products(left, right, denominator).reshape(shape)
+            return _matrix_products(left, right, denominator).reshape(shape)
 
         sizes = sizes_of((self, other))
         require_room([sizes[variable] for variable in kept])
@@ -197,7 +197,7 @@ class Factor:
 
     def part(self, block: Mapping[Key, slice]) -> "Factor":
         """A view of the cells within a slice of each variable's values."""
-        return Factor(self.variables, view(self.cells, [block[key] for key in self.variables]), self.denominator)
+        return Factor(self.variables, _view(self.cells, [block[key] for key in self.variables]), self.denominator)
 
 
 def _stacked(factor: Factor, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
@@ -240,9 +240,9 @@ def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Ke
     sizes, denominator = sizes_of(factors), math.prod(factor.denominator for factor in factors)
     variables = [*kept, *(variable for variable in sizes if variable not in kept)]
     cells = np.empty([sizes[variable] for variable in kept], dtype=object)
-    for block in pieces([sizes[variable] for variable in variables], piece_size(denominator)):
+    for block in _pieces([sizes[variable] for variable in variables], piece_size(denominator)):
         cuts = dict(zip(variables, block, strict=True))
-        found, place = work(*(factor.part(cuts) for factor in factors)), view(cells, block[: len(kept)])
+        found, place = work(*(factor.part(cuts) for factor in factors)), _view(cells, block[: len(kept)])
         if any(cut.start for cut in block[len(kept) :]):
             combine(place, found, out=place)
         else:

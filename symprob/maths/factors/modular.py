@@ -90,7 +90,7 @@ def reduced(numbers: Doubles, primes: Doubles) -> Doubles:
     return found
 
 
-def matrix_product(left: Doubles, right: Doubles, primes: Doubles) -> Doubles:
+def _matrix_product(left: Doubles, right: Doubles, primes: Doubles) -> Doubles:
     """`left @ right` for reduced numbers, reduced. Its first axis is for the primes, and the rest come out flat."""
     starts = range(0, left.shape[-1], _MOST_TERMS)
     parts = (left[..., start : start + _MOST_TERMS] @ right[..., start : start + _MOST_TERMS, :] for start in starts)
@@ -198,7 +198,7 @@ class Extension:
         known = self._known[first : first + len(primes)]
         if not len(new := primes[len(known) :]):
             return known.astype(np.float64)
-        found = matrix_product(self._multipliers.residues(new, first + len(known)), self._weights, new)
+        found = _matrix_product(self._multipliers.residues(new, first + len(known)), self._weights, new)
         return np.vstack([known, found]) if len(known) else found
 
 
@@ -280,7 +280,7 @@ class _Product:
         left, right = self._left.of(small), self._right.of(large)
         if (bound := small.bound * large.bound * self.terms) <= EXACT:
             return _Table(_times(left, right), bound)
-        return _Table(matrix_product(left, right, primes), REDUCED)
+        return _Table(_matrix_product(left, right, primes), REDUCED)
 
 
 def _times(left: Doubles, right: Doubles) -> Doubles:
@@ -376,7 +376,7 @@ class Program:
 
     def _through(self, tables: dict[Contraction, _Table], primes: Doubles) -> list[_Table]:
         for step, product in self._products.items():
-            threads.check()
+            threads.stop_if_asked()
             small, large = product.parts
             tables[step] = product(tables[small], tables[large], primes)
             for part in product.parts:

@@ -50,7 +50,7 @@ def affordable(cells: int) -> int:
     return max(1, min(limits.cores(), _MOST_THREADS, _MOST_CELLS_AT_ONCE // cells))
 
 
-def check() -> None:
+def stop_if_asked() -> None:
     """Jobs call this often, so that all stop soon after one does."""
     budget.check_timeout()
     if _faults.get():

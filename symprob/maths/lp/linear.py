@@ -13,7 +13,7 @@ from symprob.budget import Price
 from symprob.maths.algebraic import RationalPoint
 from symprob.maths.bignum import Rational, as_fraction
 from symprob.maths.conditions import End, Interval, Sign
-from symprob.maths.lp.polyhedron import Polyhedron, holds, value_at
+from symprob.maths.lp.polyhedron import Polyhedron, linear_value, meets
 from symprob.maths.lp.simplex import Vector, dot, integer, verify
 from symprob.maths.numbers import Exact
 from symprob.maths.polynomial import Monomial, Polynomial
@@ -34,7 +34,7 @@ def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] |
         return None
     values = region.values(vector)
     _latest.set(None if plain or region.holes else region)  # avoiding a hole moves the basis
-    return _point(rounded(signs, values) if plain else values)
+    return _point(_rounded(signs, values) if plain else values)
 
 
 def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
@@ -45,7 +45,7 @@ def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
     if centre is None:
         return weak
     values = region.values(centre)
-    return [each for each in weak if not value_at(each, values)]
+    return [each for each in weak if not linear_value(each, values)]
 
 
 def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
@@ -109,7 +109,7 @@ class _Ratio:
         if vector is None:
             return End(as_fraction(value), None)
         values = region.values(vector)
-        above, below = (value_at(each, values) for each in self._polynomials)
+        above, below = (linear_value(each, values) for each in self._polynomials)
         verify(below and above == value * below, "a point misses the end that it should attain")
         return End(as_fraction(value), _point(values))
 
@@ -152,10 +152,10 @@ def _point(values: Mapping[int, Rational]) -> dict[int, Fraction]:
     return {unknown: as_fraction(value) if value else _ZERO for unknown, value in values.items()}
 
 
-def rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
+def _rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
     """A point near `centre` that meets the signs, has small denominators, and is strict wherever `centre` is."""
     kept = [
-        Sign(each.polynomial, ">" if value_at(each.polynomial, centre) else "=") if each.link == ">=" else each
+        Sign(each.polynomial, ">" if linear_value(each.polynomial, centre) else "=") if each.link == ">=" else each
         for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
     ]
     solved = _solved([each.polynomial for each in kept if each.link == "="], centre)
@@ -166,15 +166,15 @@ def rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
             break
         for values in _roundings(centre, denominator):
             if _repair(values, solved, bounds) and _ugliness(values) < _ugliness(best):
-                best = values if all(holds(each, values) for each in kept) else best
+                best = values if all(meets(each, values) for each in kept) else best
     return best
 
 
 def _repair(values: RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
     """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
     for own, equation in reversed(solved.items()):
-        values[own[0][0]] -= value_at(equation, values)
-        if own in bounds and not holds(bounds[own], values):
+        values[own[0][0]] -= linear_value(equation, values)
+        if own in bounds and not meets(bounds[own], values):
             return False
     return True
 

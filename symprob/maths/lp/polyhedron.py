@@ -20,7 +20,7 @@ from symprob.maths.polynomial import Monomial, Polynomial
 _ZERO = Rational(0)
 
 
-def value_at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
+def linear_value(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
     """The value of a linear polynomial at a rational point."""
     polynomial.spend_on_terms()
     total = _ZERO
@@ -30,9 +30,9 @@ def value_at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational
     return total
 
 
-def holds(sign: Sign, values: Mapping[int, Rational]) -> bool:
+def meets(sign: Sign, values: Mapping[int, Rational]) -> bool:
     """Whether a rational point meets a linear sign."""
-    value = value_at(sign.polynomial, values)
+    value = linear_value(sign.polynomial, values)
     return sign.link in (("=", ">=") if not value else (">", ">=", "!=") if value > 0 else ("!=",))
 
 
@@ -70,7 +70,7 @@ def _split(signs: Sequence[Sign]) -> tuple[dict[Monomial, _Bound], list[Sign]]:
     return bounds, rows
 
 
-class Coordinates:
+class _Coordinates:
     """Free rational unknowns as non-negative integer columns.
 
     An unknown with a bound is its distance from that bound, and any other is the difference of two columns. Column 0
@@ -147,7 +147,7 @@ class Polyhedron:
         before = budget.spent()
         budget.spend(Price.LINEAR_PROGRAM + Price.SIGN * len(signs))
         self._signs = tuple(signs)
-        self._coordinates = coordinates = Coordinates(signs, others)
+        self._coordinates = coordinates = _Coordinates(signs, others)
         height = len(coordinates.rows)
         self._cells = height * (coordinates.width + 2 * height)
         limits.require("max_cells", self._cells, "this linear program")
@@ -215,7 +215,7 @@ class Polyhedron:
 
     def values(self, vector: Vector) -> dict[int, Rational]:
         values = self._coordinates.values(vector)
-        verify(all(holds(each, values) for each in self._signs), "a point breaks its conditions")
+        verify(all(meets(each, values) for each in self._signs), "a point breaks its conditions")
         return values
 
 

@@ -23,7 +23,7 @@ _LONG_BITS = 200  # past this, GMP's integers are faster than Python's
 _ENTRY_BITS = 24
 _FEW_CELLS = 400  # up to here, exact prices for all the columns cost no more than a guess
 
-UNIT, SPARE = 0, -1
+UNIT, _SPARE = 0, -1
 
 
 def verify(holds: object, failure: str) -> None:
@@ -37,13 +37,13 @@ def integer(value: int) -> int:
     return Integer(value) if value.bit_length() > _LONG_BITS else int(value)
 
 
-def support(vector: Vector) -> NDArray[np.intp]:
+def _support(vector: Vector) -> NDArray[np.intp]:
     return vector.nonzero()[0]
 
 
 def dot(form: Vector, vector: Vector) -> int:
     """The dot product, which is quick if `vector` is sparse."""
-    used = support(vector)
+    used = _support(vector)
     return form[used] @ vector[used]  # type: ignore[return-value]  # of two vectors, it is one cell
 
 
@@ -95,7 +95,7 @@ class Basis:
 
     def aim(self, form: Vector) -> None:
         costs = form[self.columns]
-        used = support(costs)
+        used = _support(costs)
         self.table[-1] = costs[used] @ self.table[used]
         self.table[-1, _VALUE] += form[0] * self.scale
         self._nudge()
@@ -107,7 +107,7 @@ class Basis:
 
     def express(self, column: Vector, cost: int) -> Vector:
         """How fast each basic column, and last the objective, falls as this column rises."""
-        used = support(column)
+        used = _support(column)
         direction: Vector = self.table[:, used] @ column[used]
         direction[-1] -= cost * self.scale
         return direction
@@ -124,7 +124,7 @@ class Basis:
 
     def advance(self, entering: int, direction: Vector, movable: Mask) -> bool:
         """Raise a column until a basic one stops it. False if none does."""
-        for pinned in support(~movable[self.columns]).tolist():
+        for pinned in _support(~movable[self.columns]).tolist():
             if direction[pinned]:
                 self.pivot(pinned, entering, direction)  # it never comes back, so this cannot cycle
                 self._nudge()
@@ -154,7 +154,7 @@ class Basis:
         # A basic slack's column of the inverse has one entry. Skipping these makes many rows over few columns cheap.
         self.columns[row] = -1
         slacks = self.columns - self._first_slack
-        idle = support((slacks >= 0) & (slacks < len(slacks)))
+        idle = _support((slacks >= 0) & (slacks < len(slacks)))
         idle = idle[table[-1, slacks[idle]] == 0]  # unless the slack has a cost
         live = np.ones(table.shape[1], bool)
         live[slacks[idle]] = False
@@ -178,7 +178,7 @@ def _leading(row: Vector) -> tuple[NDArray[np.int64], int]:
     return entries.astype(np.int64) << (_ENTRY_BITS - bits), bits
 
 
-class Pricing:
+class _Pricing:
     """A quick choice of the column to enter a basis, from the leading bits of each number.
 
     The choice is only a guess until the column's own gain is confirmed exactly. Finding none proves nothing.
@@ -193,7 +193,7 @@ class Pricing:
 
     def guesser(self, form: Vector, candidates: Mask) -> Callable[[Basis], int | None]:
         """A function that gives a candidate which raises `form` from a basis, or None if it sees none."""
-        columns = support(candidates)
+        columns = _support(candidates)
         if not self._is_used or not len(columns):
             return lambda _: None
         rows, lengths = zip(*self._rows, _leading(form), strict=True)
@@ -224,7 +224,7 @@ class Simplex:
         np.fill_diagonal(self._matrix[:, self.slacks], 1)
         self.columns: Mask = np.concatenate((np.ones(width, bool), ~equations, [False]))  # all but the artificials
         self._basis = Basis(-self._matrix[:, UNIT], width)
-        self._pricing = Pricing(self._matrix)
+        self._pricing = _Pricing(self._matrix)
         self.is_feasible = self._start()
 
     def zeros(self) -> Vector:
@@ -256,8 +256,8 @@ class Simplex:
         The spare column stands for an equal amount of each, so one program serves however many they are.
         """
         saved, form, widened = self._basis.copy(), self.zeros(), face.copy()
-        self._matrix[:, SPARE] = self._matrix[:, wanted].sum(axis=1)
-        form[SPARE], widened[SPARE] = 1, True
+        self._matrix[:, _SPARE] = self._matrix[:, wanted].sum(axis=1)
+        form[_SPARE], widened[_SPARE] = 1, True
         found = self._climb(form, widened, widened | self.columns, 1 if eager else None)
         if found is None:
             # The proof is of the form less the spare's own term, which is 0 on the whole face.
@@ -265,9 +265,9 @@ class Simplex:
             verify((reduced[face] <= 0).all() and (reduced[wanted] < 0).any(), "a certificate of zeros fails")
             face = face & (reduced == 0)
         else:
-            verify(found[SPARE] > 0, "a vector does not improve its objective")
-            found[wanted] += found[SPARE]
-            found[SPARE] = 0
+            verify(found[_SPARE] > 0, "a vector does not improve its objective")
+            found[wanted] += found[_SPARE]
+            found[_SPARE] = 0
             self._checked(found, face)
         self._basis = saved
         return found, face
@@ -277,15 +277,15 @@ class Simplex:
         basis, form = self._basis, self.zeros()
         broken = basis.values < 0
         if broken.any():
-            self._matrix[broken, SPARE] = -1
+            self._matrix[broken, _SPARE] = -1
             self._swap(int(np.argmin(basis.values)), len(form) - 1)
         form[~self.columns] = -1
         if self._climb(form, self.columns, np.ones(len(form), bool), 0) is None:
             reduced = self._reduced(self.zeros())
             verify(reduced[UNIT] < 0 and (reduced[self.columns] <= 0).all(), "a certificate of infeasibility fails")
             return False
-        for row in support(basis.columns == len(form) - 1).tolist():
-            self._swap(row, self.slacks.start + int(support(basis.inverse[row])[0]))
+        for row in _support(basis.columns == len(form) - 1).tolist():
+            self._swap(row, self.slacks.start + int(_support(basis.inverse[row])[0]))
         return True
 
     def _swap(self, row: int, column: int) -> None:
@@ -306,7 +306,7 @@ class Simplex:
             entering = None if basis.is_stalled else guess(basis)
             if entering is None:
                 reduced = self._reduced(form)
-                gains = support(candidates & (reduced > 0))
+                gains = _support(candidates & (reduced > 0))
                 if not len(gains):
                     break
                 # Bland's rule, the first column that gains, cannot cycle.
@@ -319,7 +319,7 @@ class Simplex:
     def _reduced(self, form: Vector) -> Vector:
         """A positive multiple of `form` less a combination of the rows: on the cone, it has the sign of the form."""
         duals = self._basis.duals
-        used = support(duals)
+        used = _support(duals)
         self._basis.spend_on((1 + len(used)) * len(form))
         verify(self._basis.scale > 0, "a basis has lost its sign")
         reduced: Vector = form * self._basis.scale - duals[used] @ self._matrix[used]
@@ -332,7 +332,7 @@ class Simplex:
         return smaller
 
     def _checked(self, vector: Vector, face: Mask) -> Vector:
-        used = support(vector)
+        used = _support(vector)
         is_inside = face[used].all() and (vector[used] > 0).all()
         verify(is_inside and not np.count_nonzero(self._matrix[:, used] @ vector[used]), "a vector is outside its cone")
         return vector

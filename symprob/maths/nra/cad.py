@@ -25,7 +25,9 @@ _MOST_BITS = 64
 def _basis(polynomials: Iterable[Polynomial]) -> list[Polynomial]:
     from symprob.maths import rings
 
-    return list(dict.fromkeys(factor for each in dict.fromkeys(polynomials) for factor, _ in rings.factors(each)))
+    return list(
+        dict.fromkeys(factor for each in dict.fromkeys(polynomials) for factor, _ in rings.irreducible_factors(each))
+    )
 
 
 def _project(basis: list[Polynomial], unknown: int) -> list[Polynomial]:
@@ -98,7 +100,9 @@ class _Search:
         return list(_complement(intervals.union(self.taken + self.empty)))
 
     def take(self, spans: list[RealInterval]) -> None:
-        self.taken = [intervals.hull(self.taken + spans)] if self.is_connected else intervals.union(self.taken + spans)
+        self.taken = (
+            [intervals.convex_hull(self.taken + spans)] if self.is_connected else intervals.union(self.taken + spans)
+        )
 
     def probe(self, span: RealInterval) -> None:
         values = inside(self.problem, span, (span.at_low is not None, span.at_high is not None))
@@ -118,7 +122,7 @@ class _Search:
                     break
                 spans = self.easy_image(cut)
                 self.take(spans)
-                best = intervals.hull([*spans, best])
+                best = intervals.convex_hull([*spans, best])
 
     def slice(self, values: RealPoint) -> RatioProblem | None:
         cut = self.problem

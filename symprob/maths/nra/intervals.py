@@ -53,7 +53,7 @@ def _finish(span: RealInterval) -> tuple[object, ...]:
     return (1,) if span.high is None else (0, algebraic.ascending(span.high), span.at_high is not None)
 
 
-def hull(spans: list[RealInterval]) -> RealInterval:
+def convex_hull(spans: list[RealInterval]) -> RealInterval:
     """The least interval that holds them all."""
     last = max(spans, key=_finish)
     return replace(min(spans, key=_start), high=last.high, at_high=last.at_high)
@@ -63,7 +63,7 @@ def union(spans: Iterable[RealInterval]) -> list[RealInterval]:
     """The same values as intervals that ascend and do not touch."""
     merged: list[RealInterval] = []
     for span in sorted(spans, key=_start):
-        merged.append(hull([merged.pop(), span]) if merged and _touch(merged[-1], span) else span)
+        merged.append(convex_hull([merged.pop(), span]) if merged and _touch(merged[-1], span) else span)
     return merged
 
 

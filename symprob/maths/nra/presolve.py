@@ -19,10 +19,10 @@ from symprob.maths.nra.systems import (
     SIGNS,
     Bounded,
     RatioProblem,
+    condition_parts,
     linear_point,
     linear_signs,
     mapped,
-    parts_of,
     unknowns_of,
 )
 from symprob.maths.polynomial import (
@@ -37,11 +37,11 @@ from symprob.maths.polynomial import (
     monic,
     nonlinear_unknowns,
     quotient,
-    replaced,
+    with_ratio_for,
 )
 
-Signs: TypeAlias = frozenset[int]
-Known: TypeAlias = Mapping[Polynomial, Signs]  # by monic polynomial
+_Signs: TypeAlias = frozenset[int]
+_Known: TypeAlias = Mapping[Polynomial, _Signs]  # by monic polynomial
 _ANY = frozenset({-1, 0, 1})
 _MOST_TERMS_TO_DIVIDE = 200
 
@@ -52,7 +52,7 @@ _MOST_FORMS = 8
 _MOST_NEW_BOUNDS = 2
 
 
-def _with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
+def _with_signs(polynomial: Polynomial, allowed: _Signs) -> Condition:
     for link, meant in SIGNS.items():
         if allowed == meant:
             return sign(polynomial, link)
@@ -61,23 +61,23 @@ def _with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
     return ALWAYS if allowed else NEVER
 
 
-def _times(a: Signs, b: Signs) -> Signs:
+def _times(a: _Signs, b: _Signs) -> _Signs:
     return frozenset(x * y for x in a for y in b)
 
 
-def _of_number(number: Rational) -> Signs:
+def _of_number(number: Rational) -> _Signs:
     return frozenset({1 if number > 0 else -1})
 
 
-def _normal(part: Sign) -> tuple[Polynomial, Signs]:
+def _normal(part: Sign) -> tuple[Polynomial, _Signs]:
     budget.spend(Price.SIGN + Price.TERM_SCAN * len(part.polynomial.terms))
     return monic(part.polynomial), _times(SIGNS[part.link], _of_number(leading(part.polynomial)))
 
 
-def tidied(condition: Condition) -> Condition:
+def _tidied(condition: Condition) -> Condition:
     """The condition simplified by the signs that its own parts give. Its unknowns and solutions stay the same."""
-    known: dict[Polynomial, Signs] = {}
-    for part in parts_of(condition):
+    known: dict[Polynomial, _Signs] = {}
+    for part in condition_parts(condition):
         if isinstance(part, Sign):
             polynomial, allowed = _normal(part)
             known[polynomial] = known.get(polynomial, _ANY) & allowed
@@ -86,18 +86,20 @@ def tidied(condition: Condition) -> Condition:
     single = {min(each.unknowns): known[each] for each in known if len(each.terms) == 1 and each.degree == 1}
     parts = [_simplest(polynomial, known, single) for polynomial in known]
     choices = (
-        mapped(part, lambda each: _decided(each, known)) for part in parts_of(condition) if type(part) is not Sign
+        mapped(part, lambda each: _decided(each, known))
+        for part in condition_parts(condition)
+        if type(part) is not Sign
     )
     return every([*parts, *choices])
 
 
-def _decided(part: Sign, known: Known) -> Condition:
+def _decided(part: Sign, known: _Known) -> Condition:
     polynomial, allowed = _normal(part)
     possible = known.get(polynomial, _ANY)
     return ALWAYS if possible <= allowed else part if possible & allowed else NEVER
 
 
-def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs]) -> Condition:
+def _simplest(polynomial: Polynomial, known: _Known, single: Mapping[int, _Signs]) -> Condition:
     """Each rule leans only on parts of lower degree or on bare unknowns, so no two parts excuse each other."""
     allowed, degree = known[polynomial], polynomial.degree
     if degree == 1 and len(polynomial.terms) == 1:
@@ -116,14 +118,14 @@ def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs])
     return _with_signs(polynomial, allowed)
 
 
-def _term_signs(monomial: Monomial, coefficient: Rational, single: Mapping[int, Signs]) -> Signs:
+def _term_signs(monomial: Monomial, coefficient: Rational, single: Mapping[int, _Signs]) -> _Signs:
     found = _of_number(coefficient)
     for unknown, power in monomial:
         found = _times(found, frozenset(each**power for each in single.get(unknown, _ANY)))
     return found
 
 
-def _by_terms(polynomial: Polynomial, allowed: Signs, single: Mapping[int, Signs]) -> Condition | None:
+def _by_terms(polynomial: Polynomial, allowed: _Signs, single: Mapping[int, _Signs]) -> Condition | None:
     """Where no two terms have opposite signs, the sum is 0 only if each term is."""
     possible = {0}
     for monomial, coefficient in polynomial.terms.items():
@@ -147,8 +149,8 @@ def presolved(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
     """
     while True:
         before = problem
-        problem = replace(problem, condition=tidied(problem.condition))
-        while step := next((each for each in pivots(problem, kept, degree) if each[1].is_constant), None):
+        problem = replace(problem, condition=_tidied(problem.condition))
+        while step := next((each for each in _pivots(problem, kept, degree) if each[1].is_constant), None):
             unknown, slope, rest = step
             problem = problem.solving(unknown, (rest * (-1 / slope.constant), ONE))
         if problem.condition in (before.condition, NEVER):
@@ -180,7 +182,7 @@ def equations(problem: RatioProblem) -> list[Polynomial]:
     return sorted(found, key=lambda each: (each.degree, len(each.terms)))
 
 
-def pivots(problem: RatioProblem, kept: Sequence[int], degree: float) -> Iterator[tuple[int, Polynomial, Polynomial]]:
+def _pivots(problem: RatioProblem, kept: Sequence[int], degree: float) -> Iterator[tuple[int, Polynomial, Polynomial]]:
     """Each unknown, slope and rest such that `slope * unknown + rest = 0` is an equation, the cheapest first."""
     found = [each for each in equations(problem) if each.degree <= degree]
     if not found:
@@ -207,7 +209,7 @@ def _is_affordable(equation: Polynomial, unknown: int, polynomials: list[Polynom
 
 def pivot_cases(problem: RatioProblem, kept: Sequence[int] = ()) -> list[RatioProblem]:
     """Solve an equation by dividing, if one allows it: the divisor is positive, negative or, in the last case, 0."""
-    found = [each for each in pivots(problem, kept, float("inf")) if not each[1].is_constant]
+    found = [each for each in _pivots(problem, kept, float("inf")) if not each[1].is_constant]
     if not found:
         return []
     unknown, slope, rest = min(found, key=lambda each: (each[1].degree, len(each[1].terms)))
@@ -223,7 +225,7 @@ def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProble
         curved = [each for each in curved if each.degree > 1]
         products = _products(curved)
         for unknown, value in _changes(curved, kept):
-            if _products([replaced(each, unknown, (value, ONE)) for each in curved]) < products:
+            if _products([with_ratio_for(each, unknown, (value, ONE)) for each in curved]) < products:
                 problem = problem.solving(unknown, (value, ONE))
                 break
         else:
@@ -283,7 +285,7 @@ def _factors(quadratic: Polynomial) -> list[Polynomial]:
     return [monic(form) for form in forms if len(form.terms) > 1]
 
 
-def lumped(problem: RatioProblem) -> RatioProblem:
+def with_one_linear_term(problem: RatioProblem) -> RatioProblem:
     """Make one unknown of the ratio's terms that are in no product, so that the others can be projected away."""
     curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     taken = {unknown for each in curved for unknown in nonlinear_unknowns(each)}
@@ -310,7 +312,7 @@ def projected(problem: RatioProblem) -> RatioProblem:
             for high in highs
         )
         step = Bounded(unknown, *(tuple(_bound(each, unknown) for each in side) for side in (lows, highs)))
-        problem = RatioProblem(tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
+        problem = RatioProblem(_tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
 
 
 def _growth(step: tuple[int, list[Sign], list[Sign]]) -> int:

@@ -18,14 +18,14 @@ from symprob.maths.nra.presolve import (
     equations,
     flattened,
     is_large_and_linear,
-    lumped,
     pivot_cases,
     presolved,
     projected,
     straightened,
+    with_one_linear_term,
 )
 from symprob.maths.nra.sat import attaining, pruned, solve
-from symprob.maths.nra.systems import RatioProblem, holds, linear_point, pieces, unknowns_of
+from symprob.maths.nra.systems import RatioProblem, components, holds, linear_point, unknowns_of
 from symprob.maths.polynomial import ONE, Polynomial, at, constant_ratio, degree_of, nonlinear_unknowns
 
 _MOST_CORNERS = 500
@@ -54,7 +54,7 @@ def image(problem: RatioProblem) -> list[RealInterval]:
 
 def _split(problem: RatioProblem) -> tuple[Condition, Condition]:
     asked = problem.asked
-    groups = [every(piece) for piece in pieces(problem.parts)]
+    groups = [every(piece) for piece in components(problem.parts)]
     related = [each for each in groups if unknowns_of(each) & asked]
     return every(related), every(each for each in groups if each not in related)
 
@@ -96,7 +96,7 @@ def _shrunk(problem: RatioProblem) -> RatioProblem | None:
     smaller = flattened(boxed(straight) if equations(straight) else straight, degree=math.inf)
     if smaller.steps or smaller.condition == NEVER:
         return smaller
-    for before in (problem, lumped(problem)):
+    for before in (problem, with_one_linear_term(problem)):
         if len((smaller := projected(before)).steps) > len(before.steps):
             return smaller
     return None
@@ -136,7 +136,7 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
     extras = [each for each in problem.signs if each not in rows]
     if any(each.link == "=" for each in extras):
         return None
-    blocks = [[Sign(each.polynomial, ">=") for each in RatioProblem(every(piece)).signs] for piece in pieces(rows)]
+    blocks = [[Sign(each.polynomial, ">=") for each in RatioProblem(every(piece)).signs] for piece in components(rows)]
     polynomials = [*problem.ratio, *(each.polynomial for each in extras)]
     if (chosen := _to_enumerate(blocks, polynomials)) is None:
         return None
@@ -216,7 +216,7 @@ def _over_slices(
 
     A guard that is never negative and is not always 0 is positive all over the interior.
     """
-    blocks = [RatioProblem(every(piece)).signs for piece in pieces(rest)]
+    blocks = [RatioProblem(every(piece)).signs for piece in components(rest)]
 
     def around(*polynomials: Polynomial) -> list[Sign]:
         unknowns = set().union(*(each.unknowns for each in polynomials))
@@ -235,7 +235,7 @@ def _over_slices(
             spans += [span.lifted(partial(_updated, inner | corner)) for span in found]
         else:
             falls, rises = falls or can_be_positive(-top), rises or can_be_positive(top)
-    whole = intervals.hull(spans)
+    whole = intervals.convex_hull(spans)
     return RealInterval(None if falls else whole.low, None if rises else whole.high, whole.at_low, whole.at_high)
 
 

@@ -23,7 +23,15 @@ from symprob.maths.nra.presolve import (
     projected,
     straightened,
 )
-from symprob.maths.nra.systems import RatioProblem, holds, is_linear, linear_point, linear_signs, pieces, unknowns_of
+from symprob.maths.nra.systems import (
+    RatioProblem,
+    components,
+    holds,
+    is_linear,
+    linear_point,
+    linear_signs,
+    unknowns_of,
+)
 from symprob.maths.polynomial import ONE, Polynomial, at, nonlinear_unknowns
 
 _GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
@@ -50,7 +58,7 @@ def _solve(problem: RatioProblem) -> RealPoint | None:
     if problem.condition == NEVER:
         return None
     values: dict[int, Real] = {}
-    for piece in sorted(pieces(problem.parts), key=len):
+    for piece in sorted(components(problem.parts), key=len):
         if (found := _solve_piece(every(piece))) is None:
             return None
         values.update(found)
@@ -74,7 +82,7 @@ def _solve_piece(condition: Condition) -> RealPoint | None:
     if start is None or is_linear(condition):
         return start
     problem = RatioProblem(condition)
-    if not equations(problem) and (values := walk(condition, start)) is not None:
+    if not equations(problem) and (values := _walk(condition, start)) is not None:
         return values
     if len(unknowns := unknowns_of(condition)) == 1:
         return intervals.solve(condition, min(unknowns))
@@ -87,13 +95,13 @@ def _solve_piece(condition: Condition) -> RealPoint | None:
 
 def _solve_curved(problem: RatioProblem) -> RealPoint | None:
     problem = straightened(problem)
-    if (values := dive(problem, 0)) is not None:
+    if (values := _dive(problem, 0)) is not None:
         return values
     smaller = projected(flattened(problem, degree=math.inf))
     if len(smaller.steps) > len(problem.steps) or smaller.condition == NEVER:
         return _solve(smaller)
     for seed in range(1, _DIVES):
-        if (values := dive(problem, seed)) is not None:
+        if (values := _dive(problem, seed)) is not None:
             return values
     return _ask_z3(smaller)
 
@@ -124,7 +132,7 @@ def _marks(low: Rational, high: Rational, grid: int) -> range:
     return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
 
 
-def walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
+def _walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
     """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too.
 
     Finding no point proves nothing.
@@ -155,7 +163,7 @@ def walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
     return None
 
 
-def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
+def _dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
     """Fix one unknown after another, until what is left is linear or has one unknown.
 
     Finding no point proves nothing.
@@ -217,7 +225,7 @@ def solve_plainly(condition: Condition) -> RealPoint | None:
             problem = RatioProblem(every([condition, *(each for each in wishes if holds(each, best))]))
             problem = straightened(presolved(problem))
             for seed in range(_PLAIN_DIVES):
-                best = min(best, dive(problem, seed, plain=True) or best, key=_denominator)
+                best = min(best, _dive(problem, seed, plain=True) or best, key=_denominator)
                 if _denominator(best) <= _PLAIN_ENOUGH:
                     break
     return best

@@ -61,7 +61,7 @@ def solve(condition: Condition, turns: int | None = None) -> RealPoint | None:
 def _search(script: str, names: dict[int, str], turns: int | None) -> RealPoint | None:
     for turn in itertools.islice(itertools.count(), turns):
         lap, place = divmod(turn, len(_STRATEGIES))
-        answer, solver = check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
+        answer, solver = _check(script, *_STRATEGIES[place], min(_FIRST_EFFORT * 5**lap, _MOST_EFFORT))
         if answer == z3.unsat:
             return None
         if solver is not None:
@@ -79,13 +79,13 @@ def always_solvable(condition: Condition, unknown: int, where: Condition) -> boo
         f"(assert (forall ({bound}) (not {_text(condition, names)})))"
     )
     with z3_lock:
-        answer = check(script, "nlqsat", {}, _MOST_EFFORT)[0]
+        answer = _check(script, "nlqsat", {}, _MOST_EFFORT)[0]
     if answer == z3.unknown:
         raise Undecided("the solver found no answer")
     return bool(answer == z3.unsat)
 
 
-def check(
+def _check(
     script: str, tactic: str, options: Mapping[str, int], effort: int
 ) -> tuple[z3.CheckSatResult, z3.Solver | None]:
     """Z3's answer within `effort` steps, or as many as the budget pays for, and the solver that gave it.

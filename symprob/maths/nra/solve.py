@@ -19,7 +19,7 @@ from symprob.maths.nra.sat import solve, solve_plainly
 from symprob.maths.nra.systems import RatioProblem, holds, is_linear, linear_point, linear_signs, mapped, unknowns_of
 from symprob.maths.nra.z3_contexts import sharing_contexts
 from symprob.maths.numbers import to_sympy
-from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, at, coefficients, degree_in, replaced
+from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, at, coefficients, degree_in, with_ratio_for
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -45,7 +45,7 @@ def formula(
 ) -> "Expr | None":
     """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
     defined = every([_normal(condition), sign(denominator, "!=")])
-    return _answered(lambda: proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
+    return _answered(lambda: _proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
 
 
 def _answered(question: Callable[[], T]) -> T:
@@ -95,7 +95,7 @@ def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | No
         raise Undecided("the solver's bound failed its check")
 
 
-def proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> "Expr | None":
+def _proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> "Expr | None":
     """The ratio as a formula in the parameters, or None. Elimination proposes one, and it is then proved."""
     kept = list(parameters)
     if is_large_and_linear(problem) and _is_loose(problem, kept):
@@ -140,7 +140,7 @@ def _factor_cases(problem: RatioProblem, kept: Sequence[int]) -> Iterator[RatioP
     for equation in equations(problem):
         from symprob.maths import rings
 
-        factors = rings.factors(equation)
+        factors = rings.irreducible_factors(equation)
         if sum(power for _, power in factors) > 1:
             yield from _cases(problem.choosing(Sign(equation, "="), some(Sign(f, "=") for f, _ in factors)), kept)
             return
@@ -187,14 +187,14 @@ def _with_root(
     if not relation.unknowns <= {level, *kept}:
         return None
     top, bottom = problem.ratio
-    for factor, _ in rings.factors(relation):
+    for factor, _ in rings.irreducible_factors(relation):
         c, *higher = coefficients(factor, level)
         if len(higher) == 1 and _is_equal(problem, (-c, higher[0])):
             return (-c, higher[0]), ZERO, ONE
         if degree_in(factor, level) != 2:
             continue
         b, a = higher
-        if _never(problem, some([sign(a, "="), sign(replaced(factor, level, problem.ratio), "!=")])):
+        if _never(problem, some([sign(a, "="), sign(with_ratio_for(factor, level, problem.ratio), "!=")])):
             for side in (1, -1):  # 2at + b is one of the square roots of the discriminant
                 if _never(problem, sign((a * top * 2 + b * bottom) * bottom * -side, ">")):
                     return (-b, a * 2), Polynomial.of(side), b * b - a * c * 4

@@ -9,7 +9,7 @@ from symprob.maths.bignum import Rational
 from symprob.maths.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
 from symprob.maths.graphs import Groups
 from symprob.maths.lp import linear
-from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, replaced
+from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, with_ratio_for
 
 SIGNS: dict[Link, frozenset[int]] = {
     "=": frozenset({0}),
@@ -64,7 +64,7 @@ class RatioProblem:
 
     @property
     def parts(self) -> tuple[Condition, ...]:
-        return parts_of(self.condition)
+        return condition_parts(self.condition)
 
     @property
     def signs(self) -> list[Sign]:
@@ -88,12 +88,12 @@ class RatioProblem:
     def solving(self, unknown: int, value: Ratio) -> "RatioProblem":
         """Put in a ratio whose denominator the condition holds above 0."""
         degree = max(degree_in(each, unknown) for each in self.ratio)
-        top, bottom = (replaced(each, unknown, value, degree) for each in self.ratio)
+        top, bottom = (with_ratio_for(each, unknown, value, degree) for each in self.ratio)
 
         def changed(part: Sign) -> Condition:
             part.polynomial.spend_on_terms()
             is_in = any(each == unknown for monomial in part.polynomial.terms for each, _ in monomial)
-            return sign(replaced(part.polynomial, unknown, value), part.link) if is_in else part
+            return sign(with_ratio_for(part.polynomial, unknown, value), part.link) if is_in else part
 
         condition = mapped(self.condition, changed)
         return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
@@ -105,7 +105,7 @@ class RatioProblem:
         return found
 
 
-def parts_of(condition: Condition) -> tuple[Condition, ...]:
+def condition_parts(condition: Condition) -> tuple[Condition, ...]:
     """The parts of a conjunction, or the condition alone."""
     return condition.parts if isinstance(condition, All) else (condition,)
 
@@ -129,12 +129,12 @@ def holds(condition: Condition, values: RealPoint) -> bool:
 
 def linear_signs(condition: Condition) -> list[Sign]:
     """The parts of the condition that are linear signs, leaving out any choice."""
-    return [each for each in parts_of(condition) if isinstance(each, Sign) and each.polynomial.degree <= 1]
+    return [each for each in condition_parts(condition) if isinstance(each, Sign) and each.polynomial.degree <= 1]
 
 
 def is_linear(condition: Condition) -> bool:
     """Whether it is a conjunction of linear signs."""
-    return len(linear_signs(condition)) == len(parts_of(condition))
+    return len(linear_signs(condition)) == len(condition_parts(condition))
 
 
 def from_point(point: Point) -> RationalPoint:
@@ -151,7 +151,7 @@ def linear_point(rows: Sequence[Sign], plain: bool = False) -> RationalPoint | N
     return values | {u: Rational(0) for each in rows for u in each.polynomial.unknowns if u not in values}
 
 
-def pieces(parts: Iterable[Condition]) -> list[list[Condition]]:
+def components(parts: Iterable[Condition]) -> list[list[Condition]]:
     """The parts in groups that share no unknown."""
     listed, joined = [(part, sorted(unknowns_of(part))) for part in parts], Groups[int]()
     for _, unknowns in listed:

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from symprob.io.data.bag_of_words import words
+from symprob.io.data.bag_of_words import words_of_message
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from symprob.io.data.bag_of_words import words
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_a_word_keeps_its_marks(text, form):
     written = unicodedata.normalize(form, "(" + text.replace(" ", "। ") + ")!")
-    assert words(written) == unicodedata.normalize("NFC", text).split()
+    assert words_of_message(written) == unicodedata.normalize("NFC", text).split()
 
 
 @pytest.mark.parametrize(
@@ -40,4 +40,4 @@ def test_a_word_keeps_its_marks(text, form):
     ],
 )
 def test_what_is_no_part_of_a_word(text, expected):
-    assert words(text) == expected.split()
+    assert words_of_message(text) == expected.split()

@@ -80,7 +80,7 @@ def test_each_kind_of_matrix_product(stack, terms, first):
 @given(st.lists(st.integers(1, 5), max_size=4), st.integers(1, 30))
 def test_pieces_cover_each_cell_once(shape, most):
     visits = np.zeros(shape, dtype=int)
-    for block in cells.pieces(shape, most):
+    for block in cells._pieces(shape, most):
         assert visits[block].size <= most
         visits[block] += 1
     assert (visits == 1).all()

@@ -161,7 +161,7 @@ def test_progress_rises_to_the_end():
 def test_an_interruption_stops_every_thread(fault):
     def waiting():
         while threading.current_thread() is not threading.main_thread():
-            threads.check()
+            threads.stop_if_asked()
         raise fault
 
     before = threading.active_count()

@@ -34,7 +34,7 @@ def test_factoring_costs_the_same_whatever_sympy_s_cache_and_generator_hold():
     for seed in range(3):
         rng.seed(seed)
         state = rng.getstate()
-        found.append(counted(lambda: rings.factors(PRODUCT)))
+        found.append(counted(lambda: rings.irreducible_factors(PRODUCT)))
         assert rng.getstate() == state
         clear_cache()
     assert len(found[0][0]) == 3 and found[0] == found[1] == found[2]
@@ -44,11 +44,11 @@ def test_the_budget_runs_out_inside_sympy_and_a_debugger_keeps_its_hook():
     def hook(*_):
         return None
 
-    half, before = counted(lambda: rings.factors(PRODUCT))[1] / 2 / budget.UNIT, sys.gettrace()
+    half, before = counted(lambda: rings.irreducible_factors(PRODUCT))[1] / 2 / budget.UNIT, sys.gettrace()
     sys.settrace(hook)
     try:
         with limits.applied(Limits(solver_time=half)), pytest.raises(Undecided), budget.allow(1):
-            rings.factors(PRODUCT)
+            rings.irreducible_factors(PRODUCT)
         assert sys.gettrace() is hook
     finally:
         sys.settrace(before)
