@@ -36,6 +36,6 @@ def test_a_ratio_is_in_lowest_terms_and_of_python_s_integers():
 
 
 def test_the_text_of_either_kind_of_fraction():
-    for kind in (Fraction, bignum.Rational):
+    for kind in (Fraction, bignum._library().Rational):
         assert bignum.fraction_text(kind(-3, 10**5000)) == "-3/1" + "0" * 5000
         assert bignum.fraction_text(kind(10, 2)) == "5"
