@@ -136,6 +136,7 @@ class Price:
     Z3_CONTEXT = 5_000_000
     Z3_CALL = 1_000_000
     Z3_CHARACTER = 100  # of a problem, read in
+    Z3_SQUARE_DIGIT = 500  # times the square of the digits in its longest number, which its steps do not count
     Z3_STEP = 400  # a unit of its `rlimit`
     Z3_BLOW_UP = 300_000_000  # added for a run with no answer, since one in five has spent a second or two on that
     Z3_BLOW_UP_STEP = 500  # but no more than this for each step
@@ -172,7 +173,7 @@ class _Exhausted(BaseException):
 
 
 class _Allowance:
-    """Up to `limit` of work, which the allowance around it pays for too. With an endless limit, none pays."""
+    """A budget of `limit` work. The budget around it pays for that work too, unless the limit is endless."""
 
     __slots__ = ("_outer", "_token", "deadline", "limit", "next_look", "solver_time", "spent")
 
@@ -274,6 +275,7 @@ def in_rounds(solve: Callable[[], T]) -> T:
 
 
 def is_in_a_statement() -> bool:
+    """Whether a `statement` is open around this call."""
     return _current.get() is not _OUTSIDE
 
 
@@ -284,7 +286,10 @@ def statement(solver_time: float, timeout: float) -> AbstractContextManager[None
 
 @contextmanager
 def alarm(seconds: float) -> Iterator[None]:
-    """Our own loops look at the clock; where a timer is free, it also interrupts a library's."""
+    """Raise `Timeout` after `seconds`, even inside a library, where a signal timer is free to do so.
+
+    Elsewhere this does nothing, and only our own loops look at the clock.
+    """
     usable = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     if not usable or not 0 < seconds < _LONGEST_ALARM or signal.getitimer(signal.ITIMER_REAL)[0]:
         yield

@@ -1,29 +1,33 @@
-"""Exact numbers: their text, and arithmetic that stays exact. SymPy is imported only when a result is not rational."""
+"""Exact arithmetic on fractions and SymPy expressions, and numbers as messages quote them.
+
+SymPy is imported only when a result is not rational. An operation with no value raises `UndefinedValue`, and one whose
+result would pass `--max-digits` raises `LimitError`.
+"""
 
 import math
-import numbers
 import operator
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.errors import ModelError
-from symprob.maths.digits import _LONG_BITS, digits, integer_of
+from symprob.maths import bignum
+from symprob.maths.bignum import fraction_text, integer_of
+from symprob.maths.bignum import in_lowest_terms as in_lowest_terms
+from symprob.maths.bignum import ratio as ratio
 from symprob.maths.sympy_guard import sympy_lock
 
 if TYPE_CHECKING:
     from sympy import Expr
-else:
-    Expr = Any  # importing SymPy takes longer than most answers
 
 
-Exact: TypeAlias = Fraction | Expr
-
+Exact: TypeAlias = Union[Fraction, "Expr"]  # in quotes, since importing SymPy takes longer than most answers
 Scalar: TypeAlias = int | Exact
+
 _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
 _ENCLOSED_DIGITS = 15  # past what a student writes, and short enough to keep the solver quick
@@ -33,34 +37,6 @@ _LONGEST_NUMBER = 60
 _DIGITS = (5, 8, 12, 20)
 _PLAIN_DENOMINATOR = 12
 _MOST_BITS = 100_000
-
-
-# § Exact numbers to and from text. Python's conversions are quadratic and stop at 4,300 digits, so GMP helps.
-
-
-class _Reduced(NamedTuple):
-    """`Fraction` takes a `Rational` on trust, which spares it a second, slow gcd."""
-
-    numerator: int
-    denominator: int
-
-
-numbers.Rational.register(_Reduced)
-
-
-def ratio(numerator: int, denominator: int) -> Fraction:
-    if min(numerator.bit_length(), denominator.bit_length()) < _LONG_BITS:
-        return Fraction(int(numerator), int(denominator))
-    import gmpy2
-
-    reduced = gmpy2.mpq(numerator, denominator)
-    return in_lowest_terms(int(reduced.numerator), int(reduced.denominator))
-
-
-def in_lowest_terms(numerator: int, denominator: int) -> Fraction:
-    """For numbers that are known to share no factor. The denominator is positive."""
-    lowest: Any = _Reduced(numerator, denominator)
-    return Fraction(lowest)
 
 
 def read_decimal(text: str) -> Fraction:
@@ -74,7 +50,7 @@ def read_decimal(text: str) -> Fraction:
     return Fraction(top * 10**shift) if shift >= 0 else ratio(top, 10**-shift)
 
 
-def to_sympy(number: Any) -> "Expr":
+def to_sympy(number: Scalar) -> "Expr":
     import sympy
 
     if isinstance(number, int | Fraction):
@@ -83,20 +59,21 @@ def to_sympy(number: Any) -> "Expr":
 
 
 def from_sympy(expression: "Expr") -> Exact:
+    """A `Fraction` if the expression is a rational number, and else the expression."""
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
 
 
 def exact_text(number: Exact | int) -> str:
     """The number in Python's syntax, as SymPy reads it."""
     if isinstance(number, int | Fraction):
-        top = digits(int(number.numerator))
-        return top if number.denominator == 1 else f"{top}/{digits(number.denominator)}"
+        return fraction_text(number)
     from symprob.maths.expressions import python_text
 
     return python_text(number)
 
 
 def parameters(number: Exact | int) -> list[str]:
+    """The names of the symbols in a formula, sorted. A constant has none."""
     return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
 
 
@@ -112,9 +89,6 @@ def to_float(number: Exact) -> float | None:
     return rounded if math.isfinite(rounded) and (rounded or number == 0) else None
 
 
-# § Arithmetic that stays exact. SymPy is imported only when a result is not rational.
-
-
 class UndefinedValue(Exception):
     """An expression is undefined here. This is an answer, not an error."""
 
@@ -123,15 +97,12 @@ class UndefinedValue(Exception):
         self.reason = reason
 
 
-class LogOfZero(UndefinedValue):
-    """Undefined as a value, but below every number when scores are compared."""
-
-
 def is_rational(number: object) -> bool:
+    """Whether it is held as an `int` or a `Fraction`. See `plainest` for constants that only equal one."""
     return isinstance(number, _RATIONAL)
 
 
-def _symbolic(function: Callable[..., Any], *numbers: Scalar) -> Scalar:
+def _symbolic(function: Callable[..., "Expr"], *numbers: Scalar) -> Scalar:
     operands = list(map(to_sympy, numbers))
     budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))
     with sympy_lock:  # to simplify, SymPy may estimate a sign
@@ -143,7 +114,7 @@ def _bits(number: int | Fraction) -> int:
 
 
 def _are_long_fractions(a: int | Fraction, b: int | Fraction) -> bool:
-    """Python's gcd is quadratic, so `ratio` reduces these."""
+    """Whether `ratio` should reduce their result, since Python's gcd is quadratic."""
     return not (isinstance(a, int) and isinstance(b, int)) and min(_bits(a), _bits(b)) > _LONG_OPERAND_BITS
 
 
@@ -152,6 +123,7 @@ def _allow_digits(digits: int) -> None:
 
 
 def sign(number: Scalar) -> int:
+    """-1, 0 or 1. A formula with parameters is a `ModelError`."""
     if isinstance(number, _RATIONAL):
         return (number > 0) - (number < 0)
     if names := parameters(number):
@@ -192,6 +164,7 @@ def divide(a: Scalar, b: Scalar) -> Scalar:
 
 
 def power(base: Scalar, exponent: Scalar) -> Scalar:
+    """The real power. A negative base needs a whole exponent or an odd root: (-8)^(1/3) is -2."""
     if _known_sign(base) == 0 and _known_sign(exponent) == -1:
         raise UndefinedValue("it divides by 0")
     if not is_rational(exponent) and _known_sign(base) == -1:
@@ -225,8 +198,9 @@ def square_root(number: Scalar) -> Scalar:
 
 
 def logarithm(number: Scalar) -> Scalar:
+    """The natural log."""
     if _known_sign(number) == 0:
-        raise LogOfZero("it takes the log of 0")
+        raise UndefinedValue("it takes the log of 0")
     if _known_sign(number) == -1:
         raise UndefinedValue("it takes the log of a negative number")
     import sympy
@@ -251,12 +225,11 @@ def factorial(number: Scalar) -> int:
     if n < 0:
         raise UndefinedValue("a negative number has no factorial")
     _allow_digits(int(math.lgamma(n + 1) / math.log(10)) if n < 10**15 else n)
-    import gmpy2
-
-    return int(gmpy2.fac(n))
+    return int(bignum.factorial(n))
 
 
 def choose(total: Scalar, chosen: Scalar) -> int:
+    """The binomial coefficient C(total, chosen), which is 0 unless `chosen` is from 0 to `total`."""
     n, k = _whole(total, "C(n, k)"), _whole(chosen, "C(n, k)")
     if n < 0:
         raise UndefinedValue("C(n, k) needs an n of at least 0")
@@ -266,12 +239,11 @@ def choose(total: Scalar, chosen: Scalar) -> int:
     if k <= 0:
         return int(k == 0)
     _allow_digits(int(k * Fraction(math.log10(n) - math.log10(k))))
-    import gmpy2
-
-    return int(gmpy2.comb(n, k))
+    return int(bignum.comb(n, k))
 
 
 def remainder(a: Scalar, b: Scalar) -> Scalar:
+    """a mod b, which has the sign of b."""
     if sign(b) == 0:
         raise UndefinedValue("it divides by 0")
     sign(a)
@@ -284,7 +256,7 @@ def order(a: Scalar, b: Scalar) -> int:
 
 
 def plainest(number: Scalar) -> Scalar:
-    """The fraction that a constant such as `log(8) / log(2)` is, where it matters whether it is one."""
+    """The fraction that a constant such as `log(8) / log(2)` equals, or else the number as it is."""
     if is_rational(number) or parameters(number):
         return number
     from symprob.maths.expressions import as_integer
@@ -326,10 +298,8 @@ def tidied(number: Scalar) -> Exact:
     return from_sympy(tidy(number))
 
 
-# § Numbers as a reason or a message quotes them.
-
-
 def shown(number: Scalar) -> str:
+    """The number for a message, with the middle of a very long numerator or denominator left out."""
     text = exact_text(tidied(number))
     if len(text) <= _LONGEST_NUMBER:
         return text
@@ -337,13 +307,13 @@ def shown(number: Scalar) -> str:
 
 
 def compared(*numbers: Scalar) -> list[str]:
-    """With decimals only where a fraction is too long to show whole."""
+    """Numbers that a message compares, as `shown`, with decimals beside them only if one had to be shortened."""
     texts = list(map(shown, numbers))
     return with_decimals(*numbers) if any("…" in text for text in texts) else texts
 
 
 def with_decimals(*numbers: Scalar) -> list[str]:
-    """Each with a decimal to compare by eye, which has enough digits to tell them apart."""
+    """Each number with a decimal beside it, such as `1/13 (about 0.076923)`, in enough digits to tell them apart."""
     exact = [tidied(number) for number in numbers]
     for significant in _DIGITS:
         decimals = [_decimal(number, significant) for number in exact]

@@ -1,26 +1,21 @@
-"""Sparse polynomials with rational coefficients. An unknown is an integer."""
+"""Sparse polynomials with rational coefficients. An unknown is an integer.
+
+A probability over twelve events is a sum of thousands of unknowns, which a library's dense exponent vectors hold badly.
+"""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
-
-from gmpy2 import mpq
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price, Undecided
+from symprob.maths.bignum import Rational, words_in
+from symprob.maths.bignum import as_fraction as as_fraction
 
 Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
-Rational: TypeAlias = Any  # an int, a Fraction or an mpq
+Terms: TypeAlias = dict[Monomial, Rational]
 
 _MOST_TERMS = 200_000
-
-
-# § Sparse polynomials with rational coefficients. An unknown is an integer. A probability over twelve events is a sum
-# of thousands of unknowns, which a library's dense exponent vectors hold badly.
-
-
-def as_fraction(number: Rational) -> Fraction:
-    return Fraction(int(number.numerator), int(number.denominator))
 
 
 def _times(a: Monomial, b: Monomial) -> Monomial:
@@ -32,12 +27,7 @@ def _times(a: Monomial, b: Monomial) -> Monomial:
     return tuple(sorted(powers.items()))
 
 
-def words_in(number: Rational) -> int:
-    """How many machine words a number fills. One that is shorter than a word counts as 0."""
-    return int(number.numerator.bit_length() + number.denominator.bit_length()) // 64
-
-
-def _bulk(terms: dict[Monomial, Any]) -> int:
+def _bulk(terms: Terms) -> int:
     """What the length of a term adds to the price of a product. The first and the last stand for them all."""
     if not terms:
         return 0
@@ -46,26 +36,26 @@ def _bulk(terms: dict[Monomial, Any]) -> int:
 
 
 class Polynomial:
-    """Immutable. `terms` holds mpq coefficients, none of them 0."""
+    """Immutable. `terms` holds `Rational` coefficients, none of them 0."""
 
     __slots__ = ("_degree", "_hash", "terms")
 
-    def __init__(self, terms: dict[Monomial, Any]) -> None:
+    def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._hash: int | None = None
         self._degree: int | None = None
 
     @staticmethod
-    def of(value: "Polynomial | Rational") -> "Polynomial":
-        return value if isinstance(value, Polynomial) else Polynomial({(): mpq(value)} if value else {})
+    def of(value: "Polynomial | Rational | int") -> "Polynomial":
+        return value if isinstance(value, Polynomial) else Polynomial({(): Rational(value)} if value else {})
 
     @staticmethod
     def unknown(unknown: int) -> "Polynomial":
-        return Polynomial({((unknown, 1),): mpq(1)})
+        return Polynomial({((unknown, 1),): Rational(1)})
 
     @staticmethod
-    def sum(parts: Iterable["Polynomial | Rational"]) -> "Polynomial":
-        terms: dict[Monomial, Any] = {}
+    def sum(parts: Iterable["Polynomial | Rational | int"]) -> "Polynomial":
+        terms: Terms = {}
         for part in map(Polynomial.of, parts):
             part.spend_on_terms()
             for monomial, coefficient in part.terms.items():
@@ -76,7 +66,7 @@ class Polynomial:
         """Count one pass over the terms."""
         budget.spend(Price.POLYNOMIAL + len(self.terms) * Price.TERM)
 
-    def __add__(self, other: "Polynomial | Rational") -> "Polynomial":
+    def __add__(self, other: "Polynomial | Rational | int") -> "Polynomial":
         terms, added = self.terms.copy(), Polynomial.of(other)
         added.spend_on_terms()
         for monomial, coefficient in added.terms.items():
@@ -90,20 +80,20 @@ class Polynomial:
     def __neg__(self) -> "Polynomial":
         return self * -1
 
-    def __sub__(self, other: "Polynomial | Rational") -> "Polynomial":
+    def __sub__(self, other: "Polynomial | Rational | int") -> "Polynomial":
         return self + -other
 
-    def __rsub__(self, other: Rational) -> "Polynomial":
+    def __rsub__(self, other: Rational | int) -> "Polynomial":
         return Polynomial.sum((-self, other))
 
-    def __mul__(self, other: "Polynomial | Rational") -> "Polynomial":
+    def __mul__(self, other: "Polynomial | Rational | int") -> "Polynomial":
         if not isinstance(other, Polynomial):
             self.spend_on_terms()
-            scale = mpq(other)
+            scale = Rational(other)
             return Polynomial({monomial: each * scale for monomial, each in self.terms.items()} if scale else {})
         if len(self.terms) * len(other.terms) > 10 * _MOST_TERMS:
             raise Undecided("the polynomials are too large")
-        terms: dict[Monomial, Any] = {}
+        terms: Terms = {}
         price = Price.TERM_PRODUCT + _bulk(self.terms) + _bulk(other.terms)
         budget.spend(Price.POLYNOMIAL + len(self.terms) * len(other.terms) * price)
         for first, a in self.terms.items():
@@ -127,7 +117,7 @@ class Polynomial:
         return bool(self.terms)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Polynomial | int | Fraction | mpq):
+        if not isinstance(other, Polynomial | int | Fraction | Rational):
             return NotImplemented
         return self.terms == Polynomial.of(other).terms
 
@@ -145,8 +135,8 @@ class Polynomial:
         return not any(self.terms)
 
     @property
-    def constant(self) -> Any:
-        return self.terms.get((), mpq(0))
+    def constant(self) -> Rational:
+        return self.terms.get((), Rational(0))
 
     @property
     def degree(self) -> int:
@@ -158,9 +148,6 @@ class Polynomial:
     @property
     def unknowns(self) -> set[int]:
         return {unknown for monomial in self.terms for unknown, _ in monomial}
-
-
-# § Operations on polynomials that need no library.
 
 
 Ratio: TypeAlias = tuple[Polynomial, Polynomial]
@@ -178,7 +165,7 @@ def degree_in(polynomial: Polynomial, unknown: int) -> int:
 def coefficients(polynomial: Polynomial, unknown: int) -> list[Polynomial]:
     """The coefficients of the powers of `unknown`, lowest first."""
     polynomial.spend_on_terms()
-    found: dict[int, dict[Monomial, Any]] = {0: {}}
+    found: dict[int, Terms] = {0: {}}
     for monomial, coefficient in polynomial.terms.items():
         for place, (each, power) in enumerate(monomial):
             if each == unknown:
@@ -194,10 +181,10 @@ def derivative(polynomial: Polynomial, unknown: int) -> Polynomial:
     return Polynomial.sum(each * x**n * (n + 1) for n, each in enumerate(coefficients(polynomial, unknown)[1:]))
 
 
-def at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Polynomial:
+def at(polynomial: Polynomial, values: Mapping[int, Rational | int]) -> Polynomial:
     """Put in numbers for some of the unknowns."""
     budget.spend(Price.POLYNOMIAL + len(polynomial.terms) * Price.TERM_SCAN)
-    terms: dict[Monomial, Any] = {}
+    terms: Terms = {}
     for monomial, coefficient in polynomial.terms.items():
         rest: Monomial = ()
         for each in monomial:
@@ -209,7 +196,7 @@ def at(polynomial: Polynomial, values: Mapping[int, Rational]) -> Polynomial:
     return Polynomial({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
 
 
-def replaced(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0) -> Polynomial:
+def with_ratio_for(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0) -> Polynomial:
     """Put in a ratio, and clear its denominator as for the polynomial's degree in `unknown`, or `degree` if more."""
     parts = coefficients(polynomial, unknown)
     parts += [ZERO] * (degree + 1 - len(parts))
@@ -225,11 +212,13 @@ def replaced(polynomial: Polynomial, unknown: int, value: Ratio, degree: int = 0
     return total
 
 
-def leading(polynomial: Polynomial) -> Any:
+def leading(polynomial: Polynomial) -> Rational:
+    """The coefficient of the greatest monomial, in the order of tuples."""
     return polynomial.terms[max(polynomial.terms)]
 
 
 def monic(polynomial: Polynomial) -> Polynomial:
+    """The polynomial divided by its `leading` coefficient."""
     scale = leading(polynomial)
     return polynomial if scale == 1 else polynomial * (1 / scale)
 
@@ -239,7 +228,7 @@ def _lexical(monomial: Monomial) -> Monomial:
 
 
 def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
-    """None unless the division is exact."""
+    """`dividend / divisor`, or None unless the division is exact."""
     head = max(divisor.terms, key=_lexical)
     terms = {}
     while dividend:
@@ -256,20 +245,20 @@ def quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
     return Polynomial(terms)
 
 
-def remainder(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polynomial:
-    """The divisor has no other unknown."""
+def reduced_modulo(dividend: Polynomial, divisor: Polynomial, unknown: int) -> Polynomial:
+    """The remainder of division in `unknown`, which is the divisor's only unknown."""
     x, divisor, degree = Polynomial.unknown(unknown), monic(divisor), divisor.degree
     while len(parts := coefficients(dividend, unknown)) > degree:
         dividend -= parts[-1] * x ** (len(parts) - 1 - degree) * divisor
     return dividend
 
 
-def constant_ratio(top: Polynomial, bottom: Polynomial) -> Any:
+def constant_ratio(top: Polynomial, bottom: Polynomial) -> Rational | None:
     """The number that `top / bottom` is identically, or None."""
-    value = leading(top) / leading(bottom) if top else mpq(0)
+    value = leading(top) / leading(bottom) if top else Rational(0)
     return value if top == bottom * value else None
 
 
 def nonlinear_unknowns(polynomial: Polynomial) -> list[int]:
-    """Each unknown as often as it is in a product."""
+    """The unknowns of each term of degree 2 or more, with repeats."""
     return [unknown for monomial in polynomial.terms if degree_of(monomial) > 1 for unknown, _ in monomial]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Self
 
-import gmpy2
 import numpy
+from numpy.typing import NDArray
 
 from symprob import limits
 from symprob.apps.classify.samples import (
@@ -21,14 +21,14 @@ from symprob.apps.classify.samples import (
     sort_key,
     tags,
 )
-from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, require_same_places
+from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, natural_log, require_same_places
 from symprob.errors import LimitError
 from symprob.io.data import fitting
 from symprob.io.data.bag_of_words import CountMatrix
 from symprob.io.data.counts import Learned, Options, options_from
-from symprob.io.data.frames import Held, text_of
+from symprob.io.data.frames import Held, cell_text
 from symprob.io.data.table import DataTable
-from symprob.maths.numbers import ratio
+from symprob.maths.bignum import Rational, as_fraction
 from symprob.phrases import listed
 
 _PARAMETERS = (
@@ -90,7 +90,7 @@ class NaiveBayes:
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> object:
         return tags(self._takes_counts())
 
     def _more_tags(self) -> dict[str, object]:
@@ -130,25 +130,25 @@ class NaiveBayes:
     def _order_classes(self, labels: Sequence[object]) -> None:
         """`_places` has, for each of `classes_`, its place among the classifier's own."""
         classifier = self._classifier
-        given = {classifier.target[text_of(label)].value: label for label in reversed(labels)}
+        given = {classifier.target[cell_text(label)].value: label for label in reversed(labels)}
         classes = [given.get(state, state) for state in classifier.classes]
         self._places = sorted(range(len(classes)), key=lambda place: sort_key(classes[place]))
         self.classes_ = as_array([classes[place] for place in self._places])
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. Of tied classes it is the first, and `notes_` says so."""
         best = [row.index(max(row)) for row in self._posteriors(X)]
         return self.classes_[best]
 
-    def predict_proba(self, X: Any, exact: bool = False) -> Any:
+    def predict_proba(self, X: Any, exact: bool = False) -> NDArray[Any]:
         """A column for each of `classes_`: the floats nearest to the posteriors, or with `exact` the fractions."""
-        pairs = [[(int(p.numerator), int(p.denominator)) for p in row] for row in self._posteriors(X)]
-        rows = [[ratio(top, below) if exact else top / below for top, below in row] for row in pairs]
+        convert = as_fraction if exact else lambda p: int(p.numerator) / int(p.denominator)
+        rows = [list(map(convert, row)) for row in self._posteriors(X)]
         return numpy.array(rows, object if exact else float).reshape(-1, len(self.classes_))
 
-    def predict_log_proba(self, X: Any) -> Any:
+    def predict_log_proba(self, X: Any) -> NDArray[Any]:
         """The natural logs of the exact posteriors, so one that is too small for a float still has its log."""
-        rows = [list(map(_log, row)) for row in self._posteriors(X)]
+        rows = [list(map(natural_log, row)) for row in self._posteriors(X)]
         return numpy.array(rows, float).reshape(-1, len(self.classes_))
 
     def score(self, X: Any, y: Any) -> float:
@@ -159,7 +159,7 @@ class NaiveBayes:
         require_as_many(len(predictions), len(truths))
         confusion = Confusion(self._classifier)
         for truth, prediction in zip(truths, predictions, strict=True):
-            confusion.add(text_of(truth), prediction)
+            confusion.add(cell_text(truth), prediction)
         if not confusion.counts:
             raise InputError("no row has a class to compare with", hint="give the true classes as `y`")
         return float(confusion.share(confusion.right))
@@ -202,8 +202,8 @@ class NaiveBayes:
             for number, row in enumerate(matrix.rows, 1):
                 yield number, classifier.weigh((), counted.known(row), [])
 
-    def _posteriors(self, X: Any) -> list[list[Any]]:
-        """Each row's gmpy2 fractions, in the order of `classes_`."""
+    def _posteriors(self, X: Any) -> list[list[Rational]]:
+        """Each row's posteriors, in the order of `classes_`."""
         predictions = self._predictions(self._samples(X))
         for number, each in enumerate(predictions, 1):
             if not each.best:
@@ -254,8 +254,3 @@ def _require_few_digits(matrix: CountMatrix, total: int) -> None:
         if sum(row.values()) * digits > most:
             message = f"the counts in row {number} of `X` are so large that its likelihood would pass {most:,} digits"
             raise LimitError(message, hint='scale the counts down, or use `model="bernoulli"`')
-
-
-def _log(chance: Any) -> float:
-    """Near 1, the distance from 1 keeps the digits that rounding the chance itself would lose."""
-    return float(gmpy2.log1p(chance - 1) if 2 * chance > 1 else gmpy2.log(chance))

@@ -8,25 +8,26 @@ from functools import cache
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy
+from numpy.typing import NDArray
 
 from symprob.errors import ModelError
 from symprob.io.data.bag_of_words import CountMatrix
 from symprob.io.data.counts import Options
-from symprob.io.data.frames import Held, frame_rows, is_frame, text_of
+from symprob.io.data.frames import Held, cell_text, frame_rows, is_frame
 from symprob.io.data.opening import open_table, taken_by
 from symprob.io.data.table import DataTable, clean, number_in
 from symprob.phrases import counted, shown
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
 _MESSAGE = "text"
 _SHAPE_HINT = "Reshape your data, or give a frame, a file's path, or a list of rows or of messages"
 
 _HINT = "give one class for each row"
-
-
-# § What scikit-learn expects of a classifier's errors and tags. It is imported only when it is itself the caller.
 
 
 class InputError(ModelError, ValueError):
@@ -45,7 +46,7 @@ def _input_error_and(base: type[Exception]) -> type[InputError]:
     return type(base.__name__, (InputError, base), {})
 
 
-def tags(takes_counts: bool) -> Any:
+def tags(takes_counts: bool) -> "Tags":
     """For scikit-learn 1.6 and later."""
     from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
@@ -69,9 +70,6 @@ def old_tags(takes_counts: bool) -> dict[str, object]:
         "poor_score": takes_counts,
         "requires_y": True,
     }
-
-
-# § An estimator's `X`, in any of its forms, as a table of values or as a matrix of counts.
 
 
 class Samples:
@@ -103,7 +101,9 @@ class Samples:
         if isinstance(X, Mapping) or not hasattr(X, "__len__") or getattr(X, "ndim", 1) != 1 or _is_sparse(X):
             raise InputError("`X` is not a table", hint=_SHAPE_HINT)
         rows = list(X)
-        if any(isinstance(row, str) for row in rows) and all(isinstance(row, str) or not text_of(row) for row in rows):
+        if any(isinstance(row, str) for row in rows) and all(
+            isinstance(row, str) or not cell_text(row) for row in rows
+        ):
             self.text = self._options.text or _MESSAGE
             self.head = Held("X", [self.text], ([message] for message in rows))
         elif rows and all(isinstance(row, Mapping) for row in rows):
@@ -163,7 +163,7 @@ class Samples:
     def _count(self, cell: object, row: int, name: str) -> int:
         if isinstance(cell, int) and cell >= 0:
             return int(cell)
-        text = clean(text_of(cell))
+        text = clean(cell_text(cell))
         number = {"true": 1, "false": 0}.get(text.lower(), number_in(text))
         place = f"row {row} of `X` has {shown(text) if text else 'NaN or nothing'} for {shown(name)}"
         if number is None:
@@ -181,15 +181,12 @@ class Samples:
         return int(number)
 
 
-def _is_sparse(X: Any) -> bool:
+def _is_sparse(X: object) -> bool:
     return hasattr(X, "tocsr")
 
 
 def _numbered(width: int) -> list[str]:
     return [f"x{index}" for index in range(width)]
-
-
-# § An estimator's `y`: the classes, as the caller's own objects.
 
 
 def labels_in(y: Any) -> list[object]:
@@ -210,14 +207,15 @@ def labels_in(y: Any) -> list[object]:
 def require_classes(labels: Sequence[object]) -> None:
     """Floats with a fraction are a target for regression. A whole one is a class, and NaN is no class."""
     for label in labels:
-        if isinstance(label, float | numpy.floating) and text_of(label) and not label.is_integer():
-            message = f"Unknown label type: `y` holds {shown(text_of(label))}, so it is continuous, and not classes"
+        if isinstance(label, float | numpy.floating) and cell_text(label) and not label.is_integer():
+            message = f"Unknown label type: `y` holds {shown(cell_text(label))}, so it is continuous, and not classes"
             raise InputError(message, hint="put its values into ranges, or give them as text")
-    if labels and not any(map(text_of, labels)):
+    if labels and not any(map(cell_text, labels)):
         raise InputError("no row has a class in `y`", hint=_HINT)
 
 
 def require_as_many(rows: int, labels: int) -> None:
+    """Refuse an `X` with no rows, or a `y` of another length."""
     if rows != labels or not rows:
         raise InputError(f"`X` has {counted(rows, 'row')} and `y` has {counted(labels, 'value')}", hint=_HINT)
 
@@ -227,7 +225,7 @@ def sort_key(label: object) -> tuple[bool, Any]:
     return (False, label) if isinstance(label, Real | Decimal) else (True, str(label))
 
 
-def as_array(labels: Sequence[object]) -> Any:
+def as_array(labels: Sequence[object]) -> NDArray[Any]:
     """NumPy would turn a mixture into text."""
     is_mixed = len(set(map(type, labels))) > 1 and not all(isinstance(label, Real) for label in labels)
     return numpy.array(labels, object if is_mixed else None)

@@ -4,25 +4,26 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import lcm, prod
-from typing import Any, NamedTuple, TypeAlias
-
-from gmpy2 import mpq
+from math import inf, lcm, log, log1p, prod
+from typing import NamedTuple, TypeAlias
 
 from symprob.errors import FileError, NamingError
 from symprob.io.data.bag_of_words import BagOfWords
 from symprob.io.data.counts import Counted, Learned, Options
 from symprob.io.data.table import DataTable, Matcher, clean, folded
+from symprob.maths.bignum import Rational
 from symprob.phrases import counted, listed, shown
 
 Chances: TypeAlias = list[Fraction | None]  # by class; None where training gives nothing to go by
 
+_FLOAT_EXPONENT = 1000  # a float holds 2 to the minus this with all its digits
+
 
 class Prediction(NamedTuple):
-    """`posterior` has a gmpy2 fraction for each class, or nothing if there is no answer."""
+    """`posterior` has a fraction for each class, or nothing if there is no answer."""
 
     best: list[str]
-    posterior: list[Any]
+    posterior: list[Rational]
     notes: list[str]
 
 
@@ -35,7 +36,7 @@ class Cell(NamedTuple):
 
 
 class Feature(dict[str, Cell]):
-    """Works out each spelling once, when it is first met."""
+    """The `Cell` for each spelling in one column, which is worked out when it is first met."""
 
     def __init__(self, table: Counted, classes: Sequence[str], options: Options) -> None:
         self.table = table
@@ -72,6 +73,8 @@ def require_same_places(table: DataTable, trained: Sequence[str], target: str) -
 
 
 class Classifier:
+    """A learned naive Bayes model, ready to classify rows of text."""
+
     def __init__(self, learned: Learned, options: Options) -> None:
         prior, *tables = learned.tables
         self.learned = learned
@@ -82,7 +85,9 @@ class Classifier:
         self.names = [table.name for table in tables] + ([self.text.name] if self.text else [])
         self._prior = tuple(self.target[state].weights[0] for state in self.classes)
         self._missing = {"", *map(clean, options.missing)}
-        self._has_gaps = any(feature.unknown for feature in self.features)
+        self._unknown = [
+            (at, each.table.name, state) for at, each in enumerate(self.features) for state in each.unknown
+        ]
 
     def evidence(self, table: DataTable) -> Iterator[tuple[int, list[str], Sequence[str]]]:
         """Each row's place, its cells in the order of `names`, and all its cells."""
@@ -110,8 +115,8 @@ class Classifier:
 
     def weigh(self, read: Sequence[Cell], bag: Mapping[str, int] | None, notes: list[str]) -> Prediction:
         """The prediction from each feature's cell, and from the known words of a message if there is one."""
-        scores: list[Any] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
-        gaps = self._gaps(read) if self._has_gaps else []
+        scores: list[Rational | int] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
+        gaps = self._gaps(read)
         if self.text and bag is not None:
             chances = [self.text.chance(bag, state) for state in self.classes]
             gaps += [(self.text.name, state) for state, p in zip(self.classes, chances, strict=True) if p is None]
@@ -120,7 +125,7 @@ class Classifier:
             if scores[self.classes.index(state)]:
                 note = f"training never recorded {shown(name)} for {shown(state)}, so its chance is unknown"
                 return Prediction([], [], [*notes, f"{note}; smoothing would help"])
-        total, top = mpq(sum(scores)), max(scores)
+        total, top = Rational(sum(scores)), max(scores)
         if not total:
             note = f"every class scores 0, as these counts are 0: {self._zeros(read, bag)}; smoothing would help"
             return Prediction([], [], [*notes, note])
@@ -128,8 +133,8 @@ class Classifier:
         return Prediction(best, [score / total for score in scores], notes)
 
     def _gaps(self, read: Sequence[Cell]) -> list[tuple[str, str]]:
-        used = (feature for feature, cell in zip(self.features, read, strict=True) if cell.value)
-        return [(feature.table.name, state) for feature in used for state in feature.unknown]
+        """The features that this row records, each with the classes for which training never recorded it."""
+        return [(name, state) for place, name, state in self._unknown if read[place].value]
 
     def _zeros(self, read: Sequence[Cell], bag: Mapping[str, int] | None) -> str:
         found = []
@@ -142,9 +147,6 @@ class Classifier:
         return "; ".join(found)
 
 
-# § One row's score, taken apart: each feature's factor for each class.
-
-
 @dataclass(frozen=True)
 class ScoreFactors:
     prior: Chances
@@ -153,7 +155,8 @@ class ScoreFactors:
     score: Chances
 
 
-def factors_of(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
+def score_factors(classifier: Classifier, cells: Sequence[str]) -> ScoreFactors:
+    """One row's score taken apart: the prior and each feature's factor, for each class."""
     prior: Chances = [(classifier.target.rows[0] or {})[state] for state in classifier.classes]
     factors: list[tuple[str, Chances]] = [
         (f"{feature.table.name} = {cell.value}", [row[cell.value] if row else None for row in feature.rows])
@@ -187,7 +190,15 @@ def _product(chances: Sequence[Fraction | None]) -> Fraction | None:
     return prod(known, start=Fraction(1)) if len(known) == len(chances) or 0 in known else None
 
 
-# § Predictions against the true classes.
+def natural_log(chance: Rational) -> float:
+    """The log of an exact number of at least 0, even of one that is too small for a float. It is only for show."""
+    top, below = int(chance.numerator), int(chance.denominator)
+    if not top:
+        return -inf
+    if 2 * top > below:  # the distance from 1 keeps the digits that rounding the chance itself would lose
+        return log1p((top - below) / below)
+    shift = max(0, below.bit_length() - top.bit_length() - _FLOAT_EXPONENT)
+    return log((top << shift) / below) - shift * log(2)
 
 
 class Confusion:

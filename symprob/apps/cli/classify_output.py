@@ -4,18 +4,15 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from typing import TypeVar
 
-import gmpy2
-
-from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, factors_of
+from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, natural_log, score_factors
 from symprob.apps.cli.streams import Stream
 from symprob.errors import SymprobError
 from symprob.io.data.table import number_in
-from symprob.maths.numbers import exact_text, ratio
+from symprob.maths.bignum import as_fraction, fraction_text
 from symprob.render.decimals import decimal_of
 from symprob.render.screen import Screen, in_columns, visible
 
@@ -26,21 +23,20 @@ _BATCH = 200
 _LONGEST_FRACTION = 100  # bits of a denominator that still fits in a column
 
 
-# § Predictions for programs: CSV and JSON, written a batch at a time.
-
-
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:
     rest = iter(items)
     return iter(lambda: list(islice(rest, _BATCH)), [])
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """The cell, with `'` in front if a spreadsheet would run it as a formula."""
     is_formula = cell.startswith(("=", "+", "-", "@")) and len(cell) > 1 and (number_in(cell) is None or "/" in cell)
     return f"'{visible(cell)}" if is_formula else visible(cell)
 
 
 class CsvOutput:
+    """Predictions as CSV, written a batch at a time."""
+
     def __init__(self, output: Stream) -> None:
         self._output = output
         output.use_utf8()
@@ -50,7 +46,7 @@ class CsvOutput:
         blank, safe = [""] * len(classes), {state: _as_text(state) for state in classes}
         for batch in _batches(enumerate(predictions, 1)):
             self._write(
-                [row, " | ".join([safe[state] for state in each.best]), *(each.posterior or blank), _notes(each)]
+                [row, " | ".join([safe[state] for state in each.best]), *(_posterior(each) or blank), _notes(each)]
                 for row, each in batch
             )
 
@@ -60,12 +56,16 @@ class CsvOutput:
         self._output.write(text.getvalue())
 
 
+def _posterior(prediction: Prediction) -> list[str]:
+    return list(map(fraction_text, prediction.posterior))
+
+
 def _notes(prediction: Prediction) -> str:
     return visible("; ".join([*prediction.notes, "a tie"] if len(prediction.best) > 1 else prediction.notes))
 
 
 class JsonOutput:
-    """In ASCII, which every stream can carry and no terminal obeys."""
+    """Predictions as one JSON object, in ASCII, which every stream can carry and no terminal obeys."""
 
     def __init__(self, output: Stream) -> None:
         self._output = output
@@ -90,31 +90,30 @@ class JsonOutput:
 
 
 def _entry(classes: Sequence[str], prediction: Prediction) -> str:
-    posterior = dict(zip(classes, map(str, prediction.posterior), strict=False))
+    posterior = dict(zip(classes, _posterior(prediction), strict=False))
     return json.dumps({"best": prediction.best, "posterior": posterior, "notes": prediction.notes})
 
 
 def _scores(confusion: Confusion) -> dict[str, object]:
     counts = confusion.counts
     return {
-        "accuracy": exact_text(confusion.share(confusion.right)),
+        "accuracy": fraction_text(confusion.share(confusion.right)),
         "baseline": {
             "class": confusion.commonest,
-            "accuracy": exact_text(confusion.share(confusion.right_by_commonest)),
+            "accuracy": fraction_text(confusion.share(confusion.right_by_commonest)),
         },
         "confusion": {truth: {best: counts[truth, best] for best in confusion.classes} for truth in confusion.truths},
         "undecided": {truth: counts[truth, None] for truth in confusion.truths},
     }
 
 
-# § What `symprob classify` shows to people: the tables, one row's factors, and the accuracy.
-
-
 def spelled(text: str, screen: Screen) -> str:
+    """The text with α and β written out, if the screen cannot show them."""
     return text if screen.can_show("αβ") else text.replace("α", "alpha").replace("β", "beta")
 
 
 def tables(classifier: Classifier, screen: Screen) -> str:
+    """The prior and each feature's chances, with a column for each class."""
     target = classifier.target
     rows = [[target.table.name, *classifier.classes], ["prior", *map(_number, (target.rows[0] or {}).values())]]
     for feature in classifier.features:
@@ -129,8 +128,9 @@ def tables(classifier: Classifier, screen: Screen) -> str:
 
 
 def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
-    parts, prediction = factors_of(classifier, cells), classifier.predict(cells)
-    posterior = [ratio(int(chance.numerator), int(chance.denominator)) for chance in prediction.posterior]
+    """Each factor of one row's score, its posterior, and the MAP and MLE classes."""
+    parts, prediction = score_factors(classifier, cells), classifier.predict(cells)
+    posterior = list(map(as_fraction, prediction.posterior))
     rows = [
         [classifier.target.table.name, *classifier.classes],
         *([label, *map(_number, chances)] for label, chances in parts.factors),
@@ -149,6 +149,8 @@ def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str
 
 
 def accuracy(confusion: Confusion, screen: Screen) -> str:
+    """The accuracy, that of always guessing the commonest class, and the confusion matrix."""
+
     def line(label: str, count: int) -> str:
         share = _with_decimal(confusion.share(count))
         return screen.safe(f"{label}: {share} ({count:,} of {confusion.counts.total():,} rows)") + "\n"
@@ -175,7 +177,7 @@ def _winners(best: Sequence[str]) -> str:
 def _number(number: Fraction | None) -> str:
     if number is None:
         return "unknown"
-    return exact_text(number) if number.denominator.bit_length() < _LONGEST_FRACTION else _decimal(number)
+    return fraction_text(number) if number.denominator.bit_length() < _LONGEST_FRACTION else _decimal(number)
 
 
 def _decimal(number: Fraction) -> str:
@@ -193,8 +195,7 @@ def _logarithm(number: Fraction | None) -> str:
     """Only for show: the scores themselves are compared exactly."""
     if not number:
         return "unknown" if number is None else "-oo"
-    with gmpy2.context(precision=200):
-        return "0" if number == 1 else f"≈ {Decimal(str(gmpy2.log(gmpy2.mpq(number)))):.4f}"
+    return "0" if number == 1 else f"≈ {natural_log(number):.4f}"
 
 
 def _grid(rows: Sequence[Sequence[str]], screen: Screen) -> str:

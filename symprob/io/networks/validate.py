@@ -1,11 +1,14 @@
-"""From a network as a file states it to one that is checked: its variables, arrows and tables, whatever the format."""
+"""From a network as a file states it to one that is checked: its variables, arrows and tables, whatever the format.
+
+`check_structure` runs before any table is built, and `assemble` is the last step of every reader.
+"""
 
 import math
 import re
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import chain, compress, filterfalse
-from typing import Any, NamedTuple
+from itertools import compress, filterfalse
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +17,8 @@ from symprob import budget, limits
 from symprob.errors import FileError, LimitError
 from symprob.io.networks.bayes_net import NetworkFile, NetworkNode
 from symprob.io.networks.drafts import DraftFamily, DraftName, DraftRow, DraftTable, DraftVariable, Heading, suggestion
-from symprob.maths.numbers import ratio, read_decimal, to_float
+from symprob.maths import bignum
+from symprob.maths.numbers import read_decimal, to_float
 from symprob.phrases import counted, listed, shown
 from symprob.source import Source, Span
 
@@ -26,18 +30,14 @@ _States = dict[str, tuple[str, ...]]
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _SHORT_DIGITS = 40
 _POWERS = [10**places for places in range(_SHORT_DIGITS)]
-_LONG_BITS = 10_000
 _CELL_BITS = 64
 _FULL_CELL = 1 << _CELL_BITS
-
-
-# § Checks on a network's variables and arrows, whatever its format. They run before any table is built.
 
 
 def check_structure(
     source: Source, variables: Sequence[DraftVariable], headings: Sequence[Heading]
 ) -> list[DraftFamily]:
-    """The family of each heading."""
+    """Check the variables and arrows, and return the family of each heading."""
     if not variables:
         raise FileError(f"`{source.name}` declares no variables", hint="check that it is the network, and all of it")
     states = _declare(variables)
@@ -49,7 +49,7 @@ def check_structure(
 
 
 def require_few_states(variable: DraftVariable) -> None:
-    """A reader may call this early, rather than read on through an endless list."""
+    """Refuse more states than `--max-values`. A reader may call this before it has read an endless list."""
     name, states = variable
     if len(states) > limits.current().max_values:
         raise limits.exceeded("max_values", f"{shown(name.text)} has too many states", name.span)
@@ -134,10 +134,9 @@ def _require_room(families: Sequence[DraftFamily]) -> None:
             limits.require("max_cells", total, f"holding every table as far as {shown(child.text)}", child.span)
 
 
-# § From the text of a table's numbers to whole weights over one denominator, whatever the format.
-
-
 class Normalised(NamedTuple):
+    """A finished node, and how many of its rows did not sum to exactly 1."""
+
     node: NetworkNode
     rescaled_rows: int
 
@@ -162,7 +161,7 @@ def read_number(text: str, row: DraftRow) -> tuple[int, int]:
 
 
 def wrong_count(subject: str, row: DraftRow, wanted: int, hint: str) -> FileError:
-    """A stray word explains a wrong count better than the count does."""
+    """The error for a row of the wrong length. If it holds a stray word, the error is about that."""
     for text in filterfalse(_DECIMAL.fullmatch, dict.fromkeys(row.numbers)):
         return _not_a_number(text, row)
     return FileError(f"{subject} has {counted(len(row.numbers), 'number')}, but needs {wanted:,}", row.span, hint)
@@ -178,7 +177,7 @@ def _place(text: str, row: DraftRow) -> Span:
     return Span(source, found, found + len(text)) if found >= 0 else row.span
 
 
-def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
+def _normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
     """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
     table, uses = _rows_in_use(table)
     rows, one = whole_rows(table.family, table.rows)
@@ -187,8 +186,7 @@ def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
     for index in rescaled:
         if not (totals[index] if rows_are_weights else is_near_one(totals[index], one)):
             raise _bad_sum(table, index, totals[index], one, rows_are_weights)
-    is_plain = not rescaled and type(one) is int and one.bit_length() < _LONG_BITS
-    weights, denominator = _reduced(rows, one) if is_plain else _over_one_denominator(table, rows, totals)
+    weights, denominator = _over_one_denominator(table, rows, totals)
     family = table.family
     weights = weights[table.choices].reshape(*family.parent_sizes, len(family.states))
     node = NetworkNode(family.name, family.states, family.parents, weights, denominator)
@@ -196,6 +194,7 @@ def normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
 
 
 def is_near_one(total: int, one: int) -> bool:
+    """Whether `total / one` is within 1% of 1."""
     return abs(total - one) * 100 <= one
 
 
@@ -209,7 +208,7 @@ def _rows_in_use(table: DraftTable) -> tuple[DraftTable, list[int]]:
 
 
 def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list[int]], int]:
-    """The rows scaled to whole numbers, and what 1 has become. Long numbers are GMP's."""
+    """The rows scaled to whole numbers, and what 1 has become. Long ones are of type `bignum.Integer`."""
     cells = len(rows) * len(family.states)
     places = {text: row for row in reversed(rows) for text in row.numbers}
     numbers = {}
@@ -217,7 +216,7 @@ def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list
         top, bottom = numbers[text] = read_number(text, row)
         # `1e-999999` is short to write and slow to read, so the first such number is weighed before the rest are read.
         if top > _FULL_CELL or bottom > _FULL_CELL:
-            require_room(family, cells, max(top, bottom).bit_length())
+            require_room_for_weights(family, cells, max(top, bottom).bit_length())
     bottoms = {bottom for _, bottom in numbers.values()}
     one = common_multiple(family, cells, bottoms)
     factors = {bottom: one // bottom for bottom in bottoms}
@@ -225,48 +224,33 @@ def whole_rows(family: DraftFamily, rows: Sequence[DraftRow]) -> tuple[list[list
     return [list(map(scaled.__getitem__, row.numbers)) for row in rows], one
 
 
-def _reduced(rows: list[list[int]], one: int) -> tuple[NDArray[np.object_], int]:
-    """For rows that all sum to `one`, as most do."""
-    common, weights = math.gcd(*chain.from_iterable(rows)), np.array(rows, dtype=object)
-    return weights if common == 1 else weights // common, one // common
-
-
 def _over_one_denominator(
     table: DraftTable, rows: Sequence[list[int]], totals: Sequence[int]
 ) -> tuple[NDArray[np.object_], int]:
-    gcd = arithmetic(max(totals)).gcd
+    """Each row divided by its total, as whole weights over the least denominator that serves them all."""
+    gcd = bignum.gcd if bignum.is_long(max(totals)) else math.gcd
     commons = [gcd(*row) for row in rows]
     bottoms = [total // common for total, common in zip(totals, commons, strict=True)]
     denominator = common_multiple(table.family, len(rows) * len(rows[0]), set(bottoms))
     factors = {bottom: denominator // bottom for bottom in set(bottoms)}
-    weights = np.array(list(chain.from_iterable(rows)), dtype=object).reshape(len(rows), -1)
-    weights //= np.array(commons, dtype=object)[:, None]
-    weights *= np.array([factors[bottom] for bottom in bottoms], dtype=object)[:, None]
-    if gcd is not math.gcd or type(denominator) is not int:
-        weights = np.frompyfunc(int, 1, 1)(weights)
-    return weights, int(denominator)
-
-
-def arithmetic(largest: int) -> Any:
-    """Python's own gcd and division are quadratic. GMP's results are GMP's numbers, so what follows is quick too."""
-    if type(largest) is int and largest.bit_length() < _LONG_BITS:
-        return math
-    import gmpy2
-
-    return gmpy2
+    scalings = zip(rows, commons, map(factors.__getitem__, bottoms), strict=True)
+    weights = [int(weight // common * factor) for row, common, factor in scalings for weight in row]
+    return np.array(weights, dtype=object).reshape(len(rows), -1), int(denominator)
 
 
 def common_multiple(family: DraftFamily, cells: int, numbers: set[int]) -> int:
-    multiple: int = 1
+    """The least common multiple, refused as soon as `cells` weights of its length would pass the limit."""
+    multiple = 1
     for number in numbers:
-        multiple = arithmetic(max(multiple, number)).lcm(multiple, number)
+        lcm = bignum.lcm if bignum.is_long(max(multiple, number)) else math.lcm
+        multiple = lcm(multiple, number)
         if multiple.bit_length() > _CELL_BITS:
-            require_room(family, cells, multiple.bit_length())
+            require_room_for_weights(family, cells, multiple.bit_length())
     return multiple
 
 
-def require_room(family: DraftFamily, weights: int, bits: int) -> None:
-    """Each row with a sum of its own lengthens every weight, and a long weight takes the room of many cells."""
+def require_room_for_weights(family: DraftFamily, weights: int, bits: int) -> None:
+    """Refuse so many weights of this length if they take more room than `--max-cells` machine words."""
     budget.check_timeout()
     child = family.heading.child
     cells = weights * (bits // _CELL_BITS)
@@ -276,7 +260,8 @@ def require_room(family: DraftFamily, weights: int, bits: int) -> None:
 
 
 def sum_text(total: int, one: int) -> str:
-    rounded = to_float(ratio(total, one))
+    """`total / one` for a message."""
+    rounded = to_float(bignum.ratio(total, one))
     if rounded is None:
         return "far more than 1" if total > one else "nearly 0"
     return f"{rounded:.15g}"
@@ -290,11 +275,8 @@ def _bad_sum(table: DraftTable, index: int, total: int, one: int, rows_are_weigh
     return FileError(f"the row {name} sums to {sum_text(total, one)}", row.span, hint)
 
 
-# § Tables that are one run of numbers, the child's states fastest, as in XMLBIF, NET and XDSL.
-
-
 def flat_table(family: DraftFamily, numbers: Sequence[str], span: Span, advice: str = "") -> DraftTable:
-    """The last parent runs faster than the first."""
+    """A table from one run of numbers, as in XMLBIF, NET and XDSL: the child fastest, and then the last parent."""
     width = len(family.states)
     if len(numbers) != (wanted := width * math.prod(family.parent_sizes)):
         hint = f"give one number for each of {listed(family.states)}"
@@ -310,20 +292,17 @@ def with_first_parent_fastest(table: DraftTable) -> DraftTable:
     return table._replace(choices=table.choices.reshape(table.family.parent_sizes[::-1]).T.ravel())
 
 
-# § The last step of every reader: tables become a network.
-
-
 def assemble(
     variables: Sequence[DraftVariable],
     tables: Iterable[DraftTable | Normalised],
     notes: Sequence[str] = (),
     rows_are_weights: bool = False,
 ) -> NetworkFile:
-    """The tables are those of the families from `check_structure`."""
+    """The network, from a table for each of the families that `check_structure` gave."""
     built: dict[str, Normalised] = {}
     for table in tables:
         budget.check_timeout()
-        result = table if isinstance(table, Normalised) else normalise(table, rows_are_weights)
+        result = table if isinstance(table, Normalised) else _normalise(table, rows_are_weights)
         first = built.setdefault(name := result.node.name, result)
         if first is not result and not _same(first.node, result.node):
             declared = next(variable.name for variable in reversed(variables) if variable.name.text == name)

@@ -22,19 +22,19 @@ from symprob.io.networks.drafts import (
 )
 from symprob.io.networks.validate import (
     Normalised,
-    arithmetic,
     assemble,
     check_structure,
     common_multiple,
     flat_table,
     is_near_one,
-    require_room,
+    require_room_for_weights,
     sum_text,
     whole_rows,
     with_first_parent_fastest,
     wrong_count,
 )
 from symprob.io.networks.xml_tree import Document, Element
+from symprob.maths import bignum
 from symprob.phrases import counted, listed, shown
 
 _ORDER = "a `TABLE` lists one whole row after another"
@@ -44,10 +44,8 @@ _BY_AGRUM = re.compile("created by (?:py)?agrum", re.IGNORECASE)
 _AGRUM_NOTE = "aGrUM wrote this file, so its tables were read in aGrUM's order, with the first parent fastest"
 
 
-# § XMLBIF 0.3, as JavaBayes, Weka, aGrUM and pgmpy write it.
-
-
 def read_xmlbif(root: Element) -> NetworkFile:
+    """The network under an XMLBIF file's root element."""
     network = root if root.tag == "network" else root.one("NETWORK")
     _require_only(network, ("name", "property", "variable", "definition"))
     variables = [_variable(element) for element in network.all("variable")]
@@ -103,16 +101,83 @@ def _xmlbif_table(family: DraftFamily, definition: Element) -> DraftTable:
     return flat_table(family, table.text.split(), table.span, _ORDER if family.parents else "")
 
 
-# § A noisy-MAX node as a whole table. Each parent's state, and the leak, draw one of the child's states. The child
-# takes the first of those drawn.
+def read_xdsl(document: Document) -> NetworkFile:
+    """The network in an XDSL file, of nodes with a table, deterministic nodes and noisy-MAX nodes."""
+    root = document.root
+    nodes = root.one("nodes").children
+    _require_supported(root, nodes)
+    variables = [DraftVariable(_id(node), tuple(map(_id, node.all("state")))) for node in nodes]
+    headings = [
+        Heading(variable.name, _words(node, "parents")) for variable, node in zip(variables, nodes, strict=True)
+    ]
+    families = check_structure(root.source, variables, headings)
+    by_agrum = any(map(_BY_AGRUM.search, document.comments))
+    notes = [_AGRUM_NOTE] if by_agrum and any(len(heading.parents) > 1 for heading in headings) else []
+    tables = (_xdsl_table(family, node, by_agrum) for family, node in zip(families, nodes, strict=True))
+    return assemble(variables, tables, notes)
 
 
-def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) -> Normalised:
+def _require_supported(root: Element, nodes: list[Element]) -> None:
+    for node in nodes:
+        if node.tag not in ("cpt", "deterministic", "noisymax"):
+            raise unsupported(f"{shown(node.attribute('id') or '')} is a {shown(node.tag)} node", node.span)
+    for element in [*root.all("dynamic"), *(node for node in nodes if node.attribute("dynamic"))]:
+        raise FileError("this network is `dynamic`, which is not read", element.span, "unroll it in GeNIe first")
+
+
+def _id(element: Element) -> DraftName:
+    if (text := element.attribute("id")) is None:
+        raise FileError(f"this {element.shown} has no `id`", element.span, 'name it, as in `id="Rain"`')
+    return element.name(text)
+
+
+def _words(node: Element, tag: str) -> tuple[DraftName, ...]:
+    element = node.optional(tag)
+    return tuple(map(element.name, element.text.split())) if element else ()
+
+
+def _numbers(element: Element) -> DraftRow:
+    return DraftRow(element.text.split(), element.span)
+
+
+def _xdsl_table(family: DraftFamily, node: Element, by_agrum: bool) -> DraftTable | Normalised:
+    if node.tag == "deterministic":
+        return _deterministic(family, node)
+    if node.tag == "noisymax":
+        strengths = node.optional("strengths")
+        return _noisy_max(
+            family, _numbers(strengths) if strengths else DraftRow((), node.span), _numbers(node.one("parameters"))
+        )
+    numbers, span, _ = _numbers(node.one("probabilities"))
+    table = flat_table(family, numbers, span)
+    return with_first_parent_fastest(table) if by_agrum else table
+
+
+def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
+    span, states = node.one("resultingstates").span, family.states
+    results = [name.text for name in _words(node, "resultingstates")]
+    if len(results) != (wanted := math.prod(family.parent_sizes)):
+        message = f"{shown(family.name)} has {counted(len(results), 'resulting state')}, but needs {wanted:,}"
+        raise FileError(message, span, "give one for each combination of the parents")
+    used = {state: at for at, state in enumerate(dict.fromkeys(results))}
+    known = set(states)
+    for stray in (state for state in used if state not in known):
+        hint = suggestion(stray, states, f"its states are {listed(states)}")
+        raise FileError(f"{shown(stray)} is not a state of {shown(family.name)}", span, hint)
+    rows = [DraftRow(["1" if state == result else "0" for state in states], span) for result in used]
+    return DraftTable(family, rows, np.array([used[result] for result in results], dtype=np.intp))
+
+
+def _noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) -> Normalised:
+    """A noisy-MAX node as a whole table.
+
+    Each parent's state, and the leak, draw one of the child's states. The child takes the first of those drawn.
+    """
     orders = list(_orders(family, strengths))
     causes, rescaled = _causes(family, orders, parameters)
     cells = math.prod(family.parent_sizes) * len(family.states)
     bottoms = [common_multiple(family, cells, set(map(sum, rows))) for rows in causes]
-    require_room(family, cells, sum(bottom.bit_length() for bottom in bottoms))
+    require_room_for_weights(family, cells, sum(bottom.bit_length() for bottom in bottoms))
     # P(index ≥ k) multiplies over the causes. The leak is the last of them, and has one row.
     tails = np.ones((1, len(family.states)), dtype=object)
     for rows, bottom in zip(causes, bottoms, strict=True):
@@ -121,7 +186,8 @@ def noisy_max(family: DraftFamily, strengths: DraftRow, parameters: DraftRow) ->
         tails = (tails[:, None, :] * own).reshape(-1, len(family.states))
     tails[:, :-1] = tails[:, :-1] - tails[:, 1:]
     denominator = math.prod(bottoms)
-    common = arithmetic(denominator).gcd(*tails.flat)
+    gcd = bignum.gcd if bignum.is_long(denominator) else math.gcd
+    common = gcd(*tails.flat)
     weights = np.frompyfunc(int, 1, 1)(tails // common).reshape(*family.parent_sizes, -1)
     return Normalised(
         NetworkNode(family.name, family.states, family.parents, weights, int(denominator // common)), rescaled
@@ -176,72 +242,3 @@ def _cause(family: DraftFamily, axis: int, state: int) -> str:
         return f"the leak of {shown(family.name)}"
     condition = f"{family.parents[axis]} = {family.parent_states[axis][state]}"
     return f"the row of {shown(family.name)} for {shown(condition)}"
-
-
-# § GeNIe's XDSL: nodes with a table, deterministic nodes and noisy-MAX nodes.
-
-
-def read_xdsl(document: Document) -> NetworkFile:
-    root = document.root
-    nodes = root.one("nodes").children
-    _require_supported(root, nodes)
-    variables = [DraftVariable(_id(node), tuple(map(_id, node.all("state")))) for node in nodes]
-    headings = [
-        Heading(variable.name, _words(node, "parents")) for variable, node in zip(variables, nodes, strict=True)
-    ]
-    families = check_structure(root.source, variables, headings)
-    by_agrum = any(map(_BY_AGRUM.search, document.comments))
-    notes = [_AGRUM_NOTE] if by_agrum and any(len(heading.parents) > 1 for heading in headings) else []
-    tables = (_xdsl_table(family, node, by_agrum) for family, node in zip(families, nodes, strict=True))
-    return assemble(variables, tables, notes)
-
-
-def _require_supported(root: Element, nodes: list[Element]) -> None:
-    for node in nodes:
-        if node.tag not in ("cpt", "deterministic", "noisymax"):
-            raise unsupported(f"{shown(node.attribute('id') or '')} is a {shown(node.tag)} node", node.span)
-    for element in [*root.all("dynamic"), *(node for node in nodes if node.attribute("dynamic"))]:
-        raise FileError("this network is `dynamic`, which is not read", element.span, "unroll it in GeNIe first")
-
-
-def _id(element: Element) -> DraftName:
-    if (text := element.attribute("id")) is None:
-        raise FileError(f"this {element.shown} has no `id`", element.span, 'name it, as in `id="Rain"`')
-    return element.name(text)
-
-
-def _words(node: Element, tag: str) -> tuple[DraftName, ...]:
-    element = node.optional(tag)
-    return tuple(map(element.name, element.text.split())) if element else ()
-
-
-def _numbers(element: Element) -> DraftRow:
-    return DraftRow(element.text.split(), element.span)
-
-
-def _xdsl_table(family: DraftFamily, node: Element, by_agrum: bool) -> DraftTable | Normalised:
-    if node.tag == "deterministic":
-        return _deterministic(family, node)
-    if node.tag == "noisymax":
-        strengths = node.optional("strengths")
-        return noisy_max(
-            family, _numbers(strengths) if strengths else DraftRow((), node.span), _numbers(node.one("parameters"))
-        )
-    numbers, span, _ = _numbers(node.one("probabilities"))
-    table = flat_table(family, numbers, span)
-    return with_first_parent_fastest(table) if by_agrum else table
-
-
-def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
-    span, states = node.one("resultingstates").span, family.states
-    results = [name.text for name in _words(node, "resultingstates")]
-    if len(results) != (wanted := math.prod(family.parent_sizes)):
-        message = f"{shown(family.name)} has {counted(len(results), 'resulting state')}, but needs {wanted:,}"
-        raise FileError(message, span, "give one for each combination of the parents")
-    used = {state: at for at, state in enumerate(dict.fromkeys(results))}
-    known = set(states)
-    for stray in (state for state in used if state not in known):
-        hint = suggestion(stray, states, f"its states are {listed(states)}")
-        raise FileError(f"{shown(stray)} is not a state of {shown(family.name)}", span, hint)
-    rows = [DraftRow(["1" if state == result else "0" for state in states], span) for result in used]
-    return DraftTable(family, rows, np.array([used[result] for result in results], dtype=np.intp))

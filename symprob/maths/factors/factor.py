@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from symprob import budget
 from symprob.budget import Price
 from symprob.errors import LimitError
-from symprob.maths.numbers import ratio
+from symprob.maths import bignum
 
 Cells: TypeAlias = NDArray[Any]
 
@@ -34,11 +34,8 @@ Key: TypeAlias = Hashable
 _ALL = slice(None)
 
 
-# § Arrays of exact numbers, and the quickest way to multiply them that is still exact.
-
-
-def as_cells(cells: Any) -> Cells:
-    """NumPy hands back a bare cell where no axis is left."""
+def as_cells(cells: object) -> Cells:
+    """The value as an array. NumPy hands back a bare cell where no axis is left."""
     if isinstance(cells, np.ndarray):
         return cells
     holder = np.empty((), dtype=object)
@@ -46,18 +43,20 @@ def as_cells(cells: Any) -> Cells:
     return holder
 
 
-def view(cells: Cells, block: Sequence[slice]) -> Cells:
-    """The ellipsis keeps it an array where there is no axis."""
+def _view(cells: Cells, block: Sequence[slice]) -> Cells:
+    """The cells in a block, as an array even where there is no axis."""
     index: Any = (*block, ...)
     return np.asarray(cells[index])
 
 
 def require_room(shape: Sequence[int]) -> None:
+    """Refuse a shape that no memory could hold, whatever `--max-cells` says."""
     if len(shape) > _MOST_AXES or math.prod(shape) > MOST_CELLS:
         raise LimitError(f"a table over {len(shape)} variables needs more memory than there is")
 
 
 def are_integers(cells: Cells) -> bool:
+    """Whether every cell is Python's own `int`."""
     return set(map(type, cells.ravel().tolist())) <= {int}
 
 
@@ -66,7 +65,7 @@ def piece_size(denominator: int) -> int:
     return _SHORT_PRODUCTS_IN_A_PIECE // (1 + denominator.bit_length() // _SHORT_BITS) ** 2 + 1
 
 
-def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
+def _pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
     """Blocks of at most `most` cells that cover the shape, in order. The clock and Ctrl-C get their turn between."""
     cuts: list[list[slice]] = []
     for size in reversed(shape):
@@ -78,7 +77,7 @@ def pieces(shape: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
         yield block
 
 
-def matrix_products(left: Cells, right: Cells, denominator: int) -> Cells:
+def _matrix_products(left: Cells, right: Cells, denominator: int) -> Cells:
     """`left @ right`. The denominator only hints at whether machine integers are worth a look; the cells decide."""
     products = left.size * right.shape[2]
     worthwhile = products >= max(_PRODUCTS_WORTH_CONVERTING, 2 * (left.size + right.size))
@@ -110,6 +109,8 @@ def _fit_machine(left: Cells, right: Cells) -> bool:
 
 @dataclass(slots=True, eq=False)
 class Factor:
+    """`cells / denominator`, with an axis for each of `variables`."""
+
     variables: tuple[Key, ...]
     cells: Cells
     denominator: int = 1
@@ -123,7 +124,7 @@ class Factor:
         return self.cells.shape
 
     def value(self, positions: Mapping[Key, int]) -> Fraction:
-        return ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
+        return bignum.ratio(self.cells[tuple(positions[variable] for variable in self.variables)], self.denominator)
 
     def condition(self, evidence: Mapping[Key, Sequence[int]]) -> "Factor":
         """Keep the cells that agree with the evidence. A variable left with one value drops out."""
@@ -181,10 +182,10 @@ class Factor:
         kept, denominator = (*both, *mine, *theirs), self.denominator * other.denominator
 
         def multiply(first: Factor, second: Factor) -> Cells:
-            left, left_shape = first._stacked(both, mine, inner)
-            right, right_shape = second._stacked(both, inner, theirs)
+            left, left_shape = _stacked(first, both, mine, inner)
+            right, right_shape = _stacked(second, both, inner, theirs)
             shape = left_shape[: len(both) + len(mine)] + right_shape[len(both) + len(inner) :]
-            return matrix_products(left, right, denominator).reshape(shape)
+            return _matrix_products(left, right, denominator).reshape(shape)
 
         sizes = sizes_of((self, other))
         require_room([sizes[variable] for variable in kept])
@@ -194,20 +195,44 @@ class Factor:
             return _in_pieces(multiply, [self, other], kept, np.add)
         return Factor(kept, multiply(self, other), denominator)
 
-    def _stacked(self, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
-        cells = self.cells.transpose([self.variables.index(variable) for variable in stack + rows + columns])
-        shape, first, second = cells.shape, len(stack), len(stack) + len(rows)
-        return cells.reshape(math.prod(shape[:first]), math.prod(shape[first:second]), math.prod(shape[second:])), shape
+    def part(self, block: Mapping[Key, slice]) -> "Factor":
+        """A view of the cells within a slice of each variable's values."""
+        return Factor(self.variables, _view(self.cells, [block[key] for key in self.variables]), self.denominator)
 
-    def _part(self, block: Mapping[Key, slice]) -> "Factor":
-        return Factor(self.variables, view(self.cells, [block[key] for key in self.variables]), self.denominator)
+
+def _stacked(factor: Factor, stack: list[Key], rows: list[Key], columns: list[Key]) -> tuple[Cells, tuple[int, ...]]:
+    """The cells as a stack of matrices, and the sizes of the variables in that order."""
+    cells = factor.cells.transpose([factor.variables.index(variable) for variable in stack + rows + columns])
+    shape, first, second = cells.shape, len(stack), len(stack) + len(rows)
+    return cells.reshape(math.prod(shape[:first]), math.prod(shape[first:second]), math.prod(shape[second:])), shape
 
 
 def sizes_of(factors: Sequence[Factor]) -> dict[Key, int]:
+    """How many values each variable of the factors has."""
     sizes: dict[Key, int] = {}
     for factor in factors:
         sizes.update(zip(factor.variables, factor.cells.shape))  # noqa: B905 - a keyword would double its time
     return sizes
+
+
+def with_big_integers(factor: Factor) -> Factor:
+    """A factor of integers with `bignum.Integer` cells, which multiply faster once they are long."""
+    if type(factor.cells.item(0)) is not int or bignum.Integer is int:
+        return factor
+    return Factor(factor.variables, as_cells(np.frompyfunc(bignum.Integer, 1, 1)(factor.cells)), factor.denominator)
+
+
+def with_long_cells(factors: Sequence[Factor]) -> list[Factor] | None:
+    """The factors `with_big_integers`, or None unless their product is long and they hold only Python's integers."""
+    if sum([factor.denominator.bit_length() for factor in factors]) < bignum.LONG_BITS:
+        return None
+    converted = []
+    for factor in factors:
+        budget.check_timeout()
+        if not are_integers(factor.cells):
+            return None
+        converted.append(with_big_integers(factor))
+    return converted
 
 
 def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Key, ...], combine: np.ufunc) -> Factor:
@@ -215,9 +240,9 @@ def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Ke
     sizes, denominator = sizes_of(factors), math.prod(factor.denominator for factor in factors)
     variables = [*kept, *(variable for variable in sizes if variable not in kept)]
     cells = np.empty([sizes[variable] for variable in kept], dtype=object)
-    for block in pieces([sizes[variable] for variable in variables], piece_size(denominator)):
+    for block in _pieces([sizes[variable] for variable in variables], piece_size(denominator)):
         cuts = dict(zip(variables, block, strict=True))
-        found, place = work(*(factor._part(cuts) for factor in factors)), view(cells, block[: len(kept)])
+        found, place = work(*(factor.part(cuts) for factor in factors)), _view(cells, block[: len(kept)])
         if any(cut.start for cut in block[len(kept) :]):
             combine(place, found, out=place)
         else:
@@ -226,7 +251,7 @@ def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Ke
 
 
 def product(factors: Sequence[Factor]) -> Factor:
-    """Multiplied in halves, so that long numbers meet only at the end."""
+    """The product of the factors, multiplied in halves so that long numbers meet only at the end."""
     if len(factors) < 2:
         return factors[0] if factors else Factor.one()
     middle = len(factors) // 2

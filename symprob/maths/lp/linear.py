@@ -7,18 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, TypeAlias
-
-from gmpy2 import mpq
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.maths.algebraic import RationalPoint
+from symprob.maths.bignum import Rational, as_fraction
 from symprob.maths.conditions import End, Interval, Sign
-from symprob.maths.lp.polyhedron import Polyhedron, holds, value_at
+from symprob.maths.lp.polyhedron import Polyhedron, linear_value, meets
 from symprob.maths.lp.simplex import Vector, dot, integer, verify
-from symprob.maths.polynomial import Monomial, Polynomial, as_fraction
-
-_RationalPoint: TypeAlias = dict[int, Any]
+from symprob.maths.numbers import Exact
+from symprob.maths.polynomial import Monomial, Polynomial
 
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 100, 200, 1000, 10**4, 10**5, 10**6, 10**9)
 
@@ -26,65 +24,6 @@ _ZERO = Fraction(0)
 # Facts are checked just before a question about them, which can then start from the vertex that the check found.
 # It is kept only as it was built, and is paid for again, so that finding it here changes no point and no count.
 _latest: ContextVar[Polyhedron | None] = ContextVar("latest_polyhedron", default=None)
-
-
-# § Move a point that meets linear signs to one nearby with small denominators.
-
-
-def rounded(signs: Sequence[Sign], centre: _RationalPoint) -> _RationalPoint:
-    """The plainest point found that is strict wherever `centre` is."""
-    kept = [
-        Sign(each.polynomial, ">" if value_at(each.polynomial, centre) else "=") if each.link == ">=" else each
-        for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
-    ]
-    solved = _solved([each.polynomial for each in kept if each.link == "="], centre)
-    bounds = {max(each.polynomial.terms): each for each in kept if len(each.polynomial.unknowns) == 1}
-    best = centre
-    for denominator in _DENOMINATORS:
-        if denominator >= _ugliness(best):
-            break
-        for values in _roundings(centre, denominator):
-            if _repair(values, solved, bounds) and _ugliness(values) < _ugliness(best):
-                best = values if all(holds(each, values) for each in kept) else best
-    return best
-
-
-def _repair(values: _RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
-    """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
-    for own, equation in reversed(solved.items()):
-        values[own[0][0]] -= value_at(equation, values)
-        if own in bounds and not holds(bounds[own], values):
-            return False
-    return True
-
-
-def _ugliness(values: _RationalPoint) -> Any:
-    return max((value.denominator for value in values.values()), default=1)
-
-
-def _roundings(centre: _RationalPoint, denominator: int) -> Iterator[_RationalPoint]:
-    """To the nearest, down, and one step up from there."""
-    for lift in (mpq(1, 2), 0, 1):
-        budget.spend(Price.TERM_SCAN * len(centre))
-        yield {unknown: mpq((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
-
-
-def _solved(equations: Sequence[Polynomial], centre: _RationalPoint) -> dict[Monomial, Polynomial]:
-    """An echelon form: each equation has coefficient 1 on its own unknown, and lacks those of the earlier ones."""
-    solved: dict[Monomial, Polynomial] = {}
-    for equation in equations:
-        terms = dict(equation.terms)
-        for own, earlier in solved.items():
-            if factor := terms.get(own):
-                earlier.spend_on_terms()
-                for monomial, coefficient in earlier.terms.items():
-                    terms[monomial] = terms.get(monomial, 0) - factor * coefficient
-        terms = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
-        if terms:
-            # The largest value has the most room to absorb the rounding of the others.
-            own = max(filter(None, terms), key=lambda each: (abs(centre[each[0][0]]), -abs(terms[each]), each))
-            solved[own] = Polynomial(terms) * (1 / terms[own])
-    return solved
 
 
 def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] | None:
@@ -95,7 +34,7 @@ def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] |
         return None
     values = region.values(vector)
     _latest.set(None if plain or region.holes else region)  # avoiding a hole moves the basis
-    return _point(rounded(signs, values) if plain else values)
+    return _point(_rounded(signs, values) if plain else values)
 
 
 def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
@@ -106,7 +45,7 @@ def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
     if centre is None:
         return weak
     values = region.values(centre)
-    return [each for each in weak if not value_at(each, values)]
+    return [each for each in weak if not linear_value(each, values)]
 
 
 def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
@@ -149,10 +88,10 @@ class _Ratio:
         ends = [low, *(End(cut, None) for cut in sorted(cut for cut in cuts if cut is not None)), high]
         return [Interval(*pair) for pair in pairwise(ends)]
 
-    def _at(self, vector: Vector) -> Any:
-        return mpq(dot(self._above, vector), dot(self._below, vector))
+    def _at(self, vector: Vector) -> Rational:
+        return Rational(dot(self._above, vector), dot(self._below, vector))
 
-    def _excess(self, value: Any) -> Vector:
+    def _excess(self, value: Rational) -> Vector:
         """A form that has the sign of the ratio less `value`."""
         excess: Vector = self._above * integer(value.denominator) - self._below * integer(value.numerator)
         return excess
@@ -170,7 +109,7 @@ class _Ratio:
         if vector is None:
             return End(as_fraction(value), None)
         values = region.values(vector)
-        above, below = (value_at(each, values) for each in self._polynomials)
+        above, below = (linear_value(each, values) for each in self._polynomials)
         verify(below and above == value * below, "a point misses the end that it should attain")
         return End(as_fraction(value), _point(values))
 
@@ -198,7 +137,7 @@ def _merged(intervals: list[Interval]) -> list[Interval]:
     return merged
 
 
-def _place(end: End, side: int) -> tuple[int, Any, int]:
+def _place(end: End, side: int) -> tuple[int, Exact | int, int]:
     """Where a low (-1) or high (1) end lies: an open one is just inside its value."""
     return (side, 0, 0) if end.value is None else (0, end.value, -side if end.point is None else 0)
 
@@ -209,5 +148,61 @@ def _reaches(high: End, low: End) -> bool:
     return _place(high, 1) > _place(low, -1)
 
 
-def _point(values: Mapping[int, Any]) -> dict[int, Fraction]:
+def _point(values: Mapping[int, Rational]) -> dict[int, Fraction]:
     return {unknown: as_fraction(value) if value else _ZERO for unknown, value in values.items()}
+
+
+def _rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
+    """A point near `centre` that meets the signs, has small denominators, and is strict wherever `centre` is."""
+    kept = [
+        Sign(each.polynomial, ">" if linear_value(each.polynomial, centre) else "=") if each.link == ">=" else each
+        for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
+    ]
+    solved = _solved([each.polynomial for each in kept if each.link == "="], centre)
+    bounds = {max(each.polynomial.terms): each for each in kept if len(each.polynomial.unknowns) == 1}
+    best = centre
+    for denominator in _DENOMINATORS:
+        if denominator >= _ugliness(best):
+            break
+        for values in _roundings(centre, denominator):
+            if _repair(values, solved, bounds) and _ugliness(values) < _ugliness(best):
+                best = values if all(meets(each, values) for each in kept) else best
+    return best
+
+
+def _repair(values: RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
+    """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
+    for own, equation in reversed(solved.items()):
+        values[own[0][0]] -= linear_value(equation, values)
+        if own in bounds and not meets(bounds[own], values):
+            return False
+    return True
+
+
+def _ugliness(values: RationalPoint) -> int:
+    return max((value.denominator for value in values.values()), default=1)
+
+
+def _roundings(centre: RationalPoint, denominator: int) -> Iterator[RationalPoint]:
+    """To the nearest, down, and one step up from there."""
+    for lift in (Rational(1, 2), 0, 1):
+        budget.spend(Price.TERM_SCAN * len(centre))
+        yield {unknown: Rational((value * denominator + lift) // 1, denominator) for unknown, value in centre.items()}
+
+
+def _solved(equations: Sequence[Polynomial], centre: RationalPoint) -> dict[Monomial, Polynomial]:
+    """An echelon form: each equation has coefficient 1 on its own unknown, and lacks those of the earlier ones."""
+    solved: dict[Monomial, Polynomial] = {}
+    for equation in equations:
+        terms = dict(equation.terms)
+        for own, earlier in solved.items():
+            if factor := terms.get(own):
+                earlier.spend_on_terms()
+                for monomial, coefficient in earlier.terms.items():
+                    terms[monomial] = terms.get(monomial, 0) - factor * coefficient
+        terms = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
+        if terms:
+            # The largest value has the most room to absorb the rounding of the others.
+            own = max(filter(None, terms), key=lambda each: (abs(centre[each[0][0]]), -abs(terms[each]), each))
+            solved[own] = Polynomial(terms) * (1 / terms[own])
+    return solved

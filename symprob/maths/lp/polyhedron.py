@@ -6,26 +6,22 @@ as there is one, and a sum of vectors is positive wherever one of them is, so po
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import gcd, lcm, mpq
 
 from symprob import budget, limits
 from symprob.budget import Price
+from symprob.maths.bignum import Rational, gcd, lcm
 from symprob.maths.conditions import Sign
 from symprob.maths.lp.simplex import UNIT, Mask, Simplex, Vector, dot, integer, verify
 from symprob.maths.polynomial import Monomial, Polynomial
 
-_ZERO = mpq(0)
+_ZERO = Rational(0)
 
 
-# § Free rational unknowns as non-negative integer columns. An unknown with a bound is its distance from that bound,
-# and any other is the difference of two columns. Column 0 carries the constants and all their denominators: this
-# keeps the other entries, and so the determinants, small.
-
-
-def value_at(polynomial: Polynomial, values: Mapping[int, Any]) -> Any:
+def linear_value(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
+    """The value of a linear polynomial at a rational point."""
     polynomial.spend_on_terms()
     total = _ZERO
     for monomial, coefficient in polynomial.terms.items():
@@ -34,12 +30,13 @@ def value_at(polynomial: Polynomial, values: Mapping[int, Any]) -> Any:
     return total
 
 
-def holds(sign: Sign, values: Mapping[int, Any]) -> bool:
-    value = value_at(sign.polynomial, values)
+def meets(sign: Sign, values: Mapping[int, Rational]) -> bool:
+    """Whether a rational point meets a linear sign."""
+    value = linear_value(sign.polynomial, values)
     return sign.link in (("=", ">=") if not value else (">", ">=", "!=") if value > 0 else ("!=",))
 
 
-def _distinct(numbers: Iterable[Any]) -> dict[int, Any]:
+def _distinct(numbers: Iterable[Rational]) -> dict[int, Rational]:
     """By identity: the thousands of cells in a probability share one coefficient."""
     listed = list(numbers)
     return dict(zip(map(id, listed), listed, strict=True))
@@ -49,7 +46,7 @@ class _Bound(NamedTuple):
     """`direction * unknown` is at least `least`. Of two in one direction, the tighter is the greater."""
 
     direction: int
-    least: Any
+    least: Rational
     is_strict: bool
 
 
@@ -73,7 +70,13 @@ def _split(signs: Sequence[Sign]) -> tuple[dict[Monomial, _Bound], list[Sign]]:
     return bounds, rows
 
 
-class Coordinates:
+class _Coordinates:
+    """Free rational unknowns as non-negative integer columns.
+
+    An unknown with a bound is its distance from that bound, and any other is the difference of two columns. Column 0
+    carries the constants and all their denominators, which keeps the other entries, and so the determinants, small.
+    """
+
     def __init__(self, signs: Sequence[Sign], others: Iterable[Polynomial]) -> None:
         bounds, self.rows = _split(signs)
         polynomials = (*(each.polynomial for each in signs), *others)
@@ -111,10 +114,10 @@ class Coordinates:
         """One positive multiple of them all: coprime integers, but for the constants, which stay rational."""
         budget.spend(Price.ARRAY_OPERATION + Price.TERM * sum(len(each.terms) for each in polynomials))
         slopes = _distinct(slope for each in polynomials for monomial, slope in each.terms.items() if monomial).values()
-        scale = mpq(lcm(*[each.denominator for each in slopes]), gcd(*[each.numerator for each in slopes]) or 1)
+        scale = Rational(lcm(*[each.denominator for each in slopes]), gcd(*[each.numerator for each in slopes]) or 1)
         return [self._placed(each.terms if scale == 1 else (each * scale).terms, width) for each in polynomials]
 
-    def _placed(self, terms: Mapping[Monomial, Any], width: int) -> Vector:
+    def _placed(self, terms: Mapping[Monomial, Rational], width: int) -> Vector:
         row = np.zeros(width, object)
         whole = {key: integer(each.numerator) for key, each in _distinct(terms.values()).items()}
         entries = np.fromiter(map(whole.__getitem__, map(id, terms.values())), object)
@@ -125,24 +128,26 @@ class Coordinates:
             row[self._negative_parts] = -row[self._free]
         return row
 
-    def values(self, vector: Vector) -> dict[int, Any]:
+    def values(self, vector: Vector) -> dict[int, Rational]:
         signed, unit = vector[: len(self._columns)].copy(), vector[0] * self._unit
         signed[self._flipped] *= -1
         signed[self._free] -= vector[self._negative_parts]
         return {
-            monomial[0][0]: mpq(amount, unit) + self._offsets.get(monomial, _ZERO)
+            monomial[0][0]: Rational(amount, unit) + self._offsets.get(monomial, _ZERO)
             for monomial, amount in zip(self._columns, signed.tolist(), strict=True)
             if monomial
         }
 
 
 class Polyhedron:
+    """The region of some linear signs, with a simplex that stands at one of its vertices."""
+
     def __init__(self, signs: Sequence[Sign], others: Iterable[Polynomial] = ()) -> None:
         """`others` may bring more unknowns."""
         before = budget.spent()
         budget.spend(Price.LINEAR_PROGRAM + Price.SIGN * len(signs))
         self._signs = tuple(signs)
-        self._coordinates = coordinates = Coordinates(signs, others)
+        self._coordinates = coordinates = _Coordinates(signs, others)
         height = len(coordinates.rows)
         self._cells = height * (coordinates.width + 2 * height)
         limits.require("max_cells", self._cells, "this linear program")
@@ -208,9 +213,9 @@ class Polyhedron:
             vector = next(blend for blend in blends if all(dot(each, blend) for each in forms[:done]))
         return vector
 
-    def values(self, vector: Vector) -> dict[int, Any]:
+    def values(self, vector: Vector) -> dict[int, Rational]:
         values = self._coordinates.values(vector)
-        verify(all(holds(each, values) for each in self._signs), "a point breaks its conditions")
+        verify(all(meets(each, values) for each in self._signs), "a point breaks its conditions")
         return values
 
 

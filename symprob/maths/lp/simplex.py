@@ -9,51 +9,48 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from gmpy2 import mpz
 from numpy.typing import NDArray
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.maths.polynomial import words_in
+from symprob.maths.bignum import Integer, words_in
 
 Vector: TypeAlias = NDArray[Any]  # of integers of any length
 Mask: TypeAlias = NDArray[np.bool_]
 
 _VALUE, _NUDGE = -2, -1
-_LONG_BITS = 200
-
-
+_LONG_BITS = 200  # past this, GMP's integers are faster than Python's
 _ENTRY_BITS = 24
 _FEW_CELLS = 400  # up to here, exact prices for all the columns cost no more than a guess
 
-UNIT, SPARE = 0, -1
-
-
-# § A simplex basis, with its inverse held as integers over its determinant (Edmonds' fraction-free pivoting).
+UNIT, _SPARE = 0, -1
 
 
 def verify(holds: object, failure: str) -> None:
-    """Unlike `assert`, this survives `python -O`."""
+    """Raise `AssertionError` unless a check holds. Unlike `assert`, this survives `python -O`."""
     if not holds:
         raise AssertionError(f"linear programming: {failure}")
 
 
-def integer(value: Any) -> Any:
+def integer(value: int) -> int:
     """A whole number in the type that is faster at its length."""
-    return mpz(value) if value.bit_length() > _LONG_BITS else int(value)
+    return Integer(value) if value.bit_length() > _LONG_BITS else int(value)
 
 
-def support(vector: Vector) -> NDArray[np.intp]:
+def _support(vector: Vector) -> NDArray[np.intp]:
     return vector.nonzero()[0]
 
 
-def dot(form: Vector, vector: Vector) -> Any:
-    used = support(vector)
-    return form[used] @ vector[used]
+def dot(form: Vector, vector: Vector) -> int:
+    """The dot product, which is quick if `vector` is sparse."""
+    used = _support(vector)
+    return form[used] @ vector[used]  # type: ignore[return-value]  # of two vectors, it is one cell
 
 
 class Basis:
-    """The table is `scale` times [inverse | values | nudges], with a last row for the objective.
+    """A simplex basis, with its inverse held as integers over its determinant (Edmonds' fraction-free pivoting).
+
+    The table is `scale` times [inverse | values | nudges], with a last row for the objective.
 
     The nudges are an infinitesimal change to the values. They break the ties of a degenerate vertex, so that nearly
     every pivot makes progress; after one that makes none, the basis `is_stalled`.
@@ -62,34 +59,35 @@ class Basis:
     def __init__(self, values: Vector, first_slack: int) -> None:
         height = len(values)
         self.columns = np.arange(height) + first_slack
-        self.scale: Any = 1
+        self.scale = 1
         self.is_stalled = False
         self._first_slack = first_slack
-        self._table = np.zeros((height + 1, height + 2), object)
-        np.fill_diagonal(self._table[:-1], self.scale)
-        self._table[:-1, _VALUE] = values
+        self.table = np.zeros((height + 1, height + 2), object)
+        np.fill_diagonal(self.table[:-1], self.scale)
+        self.table[:-1, _VALUE] = values
         self._nudges = np.array([pow(48271, row + 2, 65537) for row in range(height)], object)
 
     def copy(self) -> "Basis":
         twin = copy.copy(self)
-        twin.columns, twin._table = self.columns.copy(), self._table.copy()
+        twin.columns, twin.table = self.columns.copy(), self.table.copy()
         return twin
 
     @property
     def inverse(self) -> Vector:
-        return self._table[:-1, :_VALUE]
+        return self.table[:-1, :_VALUE]
 
     @property
     def values(self) -> Vector:
-        return self._table[:-1, _VALUE]
+        return self.table[:-1, _VALUE]
 
     @property
     def duals(self) -> Vector:
-        return self._table[-1, :_VALUE]
+        return self.table[-1, :_VALUE]
 
     @property
-    def objective(self) -> Any:
-        return self._table[-1, _VALUE]
+    def objective(self) -> int:
+        value: int = self.table[-1, _VALUE]
+        return value
 
     def spend_on(self, products: int) -> None:
         """Count an array operation on numbers that are about as long as the determinant."""
@@ -97,20 +95,20 @@ class Basis:
 
     def aim(self, form: Vector) -> None:
         costs = form[self.columns]
-        used = support(costs)
-        self._table[-1] = costs[used] @ self._table[used]
-        self._table[-1, _VALUE] += form[0] * self.scale
+        used = _support(costs)
+        self.table[-1] = costs[used] @ self.table[used]
+        self.table[-1, _VALUE] += form[0] * self.scale
         self._nudge()
 
     def _nudge(self) -> None:
-        self._table[:-1, _NUDGE] = self._nudges * self.scale
-        self._table[-1, _NUDGE] = 0  # never read
+        self.table[:-1, _NUDGE] = self._nudges * self.scale
+        self.table[-1, _NUDGE] = 0  # never read
         self.is_stalled = False
 
-    def express(self, column: Vector, cost: Any) -> Vector:
+    def express(self, column: Vector, cost: int) -> Vector:
         """How fast each basic column, and last the objective, falls as this column rises."""
-        used = support(column)
-        direction: Vector = self._table[:, used] @ column[used]
+        used = _support(column)
+        direction: Vector = self.table[:, used] @ column[used]
         direction[-1] -= cost * self.scale
         return direction
 
@@ -126,19 +124,19 @@ class Basis:
 
     def advance(self, entering: int, direction: Vector, movable: Mask) -> bool:
         """Raise a column until a basic one stops it. False if none does."""
-        for pinned in support(~movable[self.columns]).tolist():
+        for pinned in _support(~movable[self.columns]).tolist():
             if direction[pinned]:
                 self.pivot(pinned, entering, direction)  # it never comes back, so this cannot cycle
                 self._nudge()
                 return True
         row = self._first_to_vanish(direction[:-1].tolist())
         if row is not None:
-            self.is_stalled = not (self._table[row, _VALUE] or self._table[row, _NUDGE])
+            self.is_stalled = not (self.table[row, _VALUE] or self.table[row, _NUDGE])
             self.pivot(row, entering, direction)
         return row is not None
 
-    def _first_to_vanish(self, rates: list[Any]) -> int | None:
-        best, (values, nudges) = None, self._table[:-1, _VALUE:].T.tolist()
+    def _first_to_vanish(self, rates: list[int]) -> int | None:
+        best, (values, nudges) = None, self.table[:-1, _VALUE:].T.tolist()
         for row in (row for row, rate in enumerate(rates) if rate > 0):
             if best is not None:
                 lead = (
@@ -152,11 +150,11 @@ class Basis:
         return best
 
     def pivot(self, row: int, entering: int, direction: Vector) -> None:
-        table, pivot = self._table, integer(direction[row])
+        table, pivot = self.table, integer(direction[row])
         # A basic slack's column of the inverse has one entry. Skipping these makes many rows over few columns cheap.
         self.columns[row] = -1
         slacks = self.columns - self._first_slack
-        idle = support((slacks >= 0) & (slacks < len(slacks)))
+        idle = _support((slacks >= 0) & (slacks < len(slacks)))
         idle = idle[table[-1, slacks[idle]] == 0]  # unless the slack has a cost
         live = np.ones(table.shape[1], bool)
         live[slacks[idle]] = False
@@ -170,10 +168,6 @@ class Basis:
         self.columns[row] = entering
 
 
-# § A quick choice of the column to enter a basis, from the leading bits of each number. The choice is only a guess
-# until the column's own gain is confirmed exactly. Finding none proves nothing.
-
-
 def _leading(row: Vector) -> tuple[NDArray[np.int64], int]:
     """The row in machine integers of at most 2^_ENTRY_BITS, and its true length in bits. Column 0 never enters."""
     entries = row.copy()
@@ -184,7 +178,12 @@ def _leading(row: Vector) -> tuple[NDArray[np.int64], int]:
     return entries.astype(np.int64) << (_ENTRY_BITS - bits), bits
 
 
-class Pricing:
+class _Pricing:
+    """A quick choice of the column to enter a basis, from the leading bits of each number.
+
+    The choice is only a guess until the column's own gain is confirmed exactly. Finding none proves nothing.
+    """
+
     def __init__(self, matrix: Vector) -> None:
         self._matrix = matrix
         self._is_used = matrix.size > _FEW_CELLS and matrix.shape[1] > 3 * matrix.shape[0]
@@ -194,7 +193,7 @@ class Pricing:
 
     def guesser(self, form: Vector, candidates: Mask) -> Callable[[Basis], int | None]:
         """A function that gives a candidate which raises `form` from a basis, or None if it sees none."""
-        columns = support(candidates)
+        columns = _support(candidates)
         if not self._is_used or not len(columns):
             return lambda _: None
         rows, lengths = zip(*self._rows, _leading(form), strict=True)
@@ -207,13 +206,13 @@ class Pricing:
 
         return guess
 
-    def _shortened(self, weights: list[Any]) -> NDArray[np.int64]:
+    def _shortened(self, weights: list[int]) -> NDArray[np.int64]:
         excess = max(0, max(weight.bit_length() for weight in weights) - self._weight_bits)
         return np.array([int(weight >> excess) for weight in weights], np.int64)
 
 
 class Simplex:
-    """Each program starts from the basis at which the last one stopped."""
+    """Linear programs over one cone. Each starts from the basis at which the last one stopped."""
 
     def __init__(self, rows: Vector, equations: Mask) -> None:
         """Each row times y is 0 where `equations` says so, and otherwise at least 0."""
@@ -225,7 +224,7 @@ class Simplex:
         np.fill_diagonal(self._matrix[:, self.slacks], 1)
         self.columns: Mask = np.concatenate((np.ones(width, bool), ~equations, [False]))  # all but the artificials
         self._basis = Basis(-self._matrix[:, UNIT], width)
-        self._pricing = Pricing(self._matrix)
+        self._pricing = _Pricing(self._matrix)
         self.is_feasible = self._start()
 
     def zeros(self) -> Vector:
@@ -257,8 +256,8 @@ class Simplex:
         The spare column stands for an equal amount of each, so one program serves however many they are.
         """
         saved, form, widened = self._basis.copy(), self.zeros(), face.copy()
-        self._matrix[:, SPARE] = self._matrix[:, wanted].sum(axis=1)
-        form[SPARE], widened[SPARE] = 1, True
+        self._matrix[:, _SPARE] = self._matrix[:, wanted].sum(axis=1)
+        form[_SPARE], widened[_SPARE] = 1, True
         found = self._climb(form, widened, widened | self.columns, 1 if eager else None)
         if found is None:
             # The proof is of the form less the spare's own term, which is 0 on the whole face.
@@ -266,9 +265,9 @@ class Simplex:
             verify((reduced[face] <= 0).all() and (reduced[wanted] < 0).any(), "a certificate of zeros fails")
             face = face & (reduced == 0)
         else:
-            verify(found[SPARE] > 0, "a vector does not improve its objective")
-            found[wanted] += found[SPARE]
-            found[SPARE] = 0
+            verify(found[_SPARE] > 0, "a vector does not improve its objective")
+            found[wanted] += found[_SPARE]
+            found[_SPARE] = 0
             self._checked(found, face)
         self._basis = saved
         return found, face
@@ -278,15 +277,15 @@ class Simplex:
         basis, form = self._basis, self.zeros()
         broken = basis.values < 0
         if broken.any():
-            self._matrix[broken, SPARE] = -1
+            self._matrix[broken, _SPARE] = -1
             self._swap(int(np.argmin(basis.values)), len(form) - 1)
         form[~self.columns] = -1
         if self._climb(form, self.columns, np.ones(len(form), bool), 0) is None:
             reduced = self._reduced(self.zeros())
             verify(reduced[UNIT] < 0 and (reduced[self.columns] <= 0).all(), "a certificate of infeasibility fails")
             return False
-        for row in support(basis.columns == len(form) - 1).tolist():
-            self._swap(row, self.slacks.start + int(support(basis.inverse[row])[0]))
+        for row in _support(basis.columns == len(form) - 1).tolist():
+            self._swap(row, self.slacks.start + int(_support(basis.inverse[row])[0]))
         return True
 
     def _swap(self, row: int, column: int) -> None:
@@ -307,7 +306,7 @@ class Simplex:
             entering = None if basis.is_stalled else guess(basis)
             if entering is None:
                 reduced = self._reduced(form)
-                gains = support(candidates & (reduced > 0))
+                gains = _support(candidates & (reduced > 0))
                 if not len(gains):
                     break
                 # Bland's rule, the first column that gains, cannot cycle.
@@ -320,7 +319,7 @@ class Simplex:
     def _reduced(self, form: Vector) -> Vector:
         """A positive multiple of `form` less a combination of the rows: on the cone, it has the sign of the form."""
         duals = self._basis.duals
-        used = support(duals)
+        used = _support(duals)
         self._basis.spend_on((1 + len(used)) * len(form))
         verify(self._basis.scale > 0, "a basis has lost its sign")
         reduced: Vector = form * self._basis.scale - duals[used] @ self._matrix[used]
@@ -333,7 +332,7 @@ class Simplex:
         return smaller
 
     def _checked(self, vector: Vector, face: Mask) -> Vector:
-        used = support(vector)
+        used = _support(vector)
         is_inside = face[used].all() and (vector[used] > 0).all()
         verify(is_inside and not np.count_nonzero(self._matrix[:, used] @ vector[used]), "a vector is outside its cone")
         return vector

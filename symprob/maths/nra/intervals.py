@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from gmpy2 import mpq
-
 from symprob.maths import algebraic
 from symprob.maths.algebraic import Real, RealPoint, Root
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import Condition, End, Interval, signs
 from symprob.maths.nra.systems import from_point, holds
 from symprob.maths.polynomial import Polynomial, Ratio, derivative, monic
@@ -25,7 +24,7 @@ class RealInterval:
     @staticmethod
     def of(interval: Interval) -> "RealInterval":
         ends = interval.low, interval.high
-        low, high = (None if end.value is None else mpq(end.value) for end in ends)
+        low, high = (None if end.value is None else Rational(end.value) for end in ends)
         return RealInterval(low, high, *(None if end.point is None else from_point(end.point) for end in ends))
 
     @property
@@ -54,15 +53,17 @@ def _finish(span: RealInterval) -> tuple[object, ...]:
     return (1,) if span.high is None else (0, algebraic.ascending(span.high), span.at_high is not None)
 
 
-def hull(spans: list[RealInterval]) -> RealInterval:
+def convex_hull(spans: list[RealInterval]) -> RealInterval:
+    """The least interval that holds them all."""
     last = max(spans, key=_finish)
     return replace(min(spans, key=_start), high=last.high, at_high=last.at_high)
 
 
 def union(spans: Iterable[RealInterval]) -> list[RealInterval]:
+    """The same values as intervals that ascend and do not touch."""
     merged: list[RealInterval] = []
     for span in sorted(spans, key=_start):
-        merged.append(hull([merged.pop(), span]) if merged and _touch(merged[-1], span) else span)
+        merged.append(convex_hull([merged.pop(), span]) if merged and _touch(merged[-1], span) else span)
     return merged
 
 
@@ -74,16 +75,21 @@ def _touch(first: RealInterval, second: RealInterval) -> bool:
 
 
 def cuts(polynomials: Iterable[Polynomial]) -> list[Real]:
+    """The distinct real roots of polynomials in one unknown, ascending."""
     distinct = dict.fromkeys(monic(each) for each in polynomials if each)
     return sorted(dict.fromkeys(root for each in distinct for root in algebraic.roots(each)), key=algebraic.ascending)
 
 
 def gaps(points: list[Real]) -> Iterator[tuple[Real | None, Real | None]]:
+    """The open intervals that the points cut the line into. None is no bound."""
     return pairwise([None, *points, None])
 
 
 def solve(condition: Condition, unknown: int) -> RealPoint | None:
-    """No sign changes between two roots, so one point speaks for each gap."""
+    """A point that meets a condition on one unknown, or None.
+
+    No sign changes between two roots, so it tries each root and one point of each gap.
+    """
     points = cuts(each.polynomial for each in signs(condition))
     inner = sorted((algebraic.between(*gap) for gap in gaps(points)), key=lambda each: each.denominator)
     candidates = [*inner, *sorted(points, key=lambda each: isinstance(each, Root))]
@@ -91,7 +97,10 @@ def solve(condition: Condition, unknown: int) -> RealPoint | None:
 
 
 def image(condition: Condition, ratio: Ratio, unknown: int) -> list[RealInterval]:
-    """The ratio is in lowest terms and not constant. It is monotone between the roots of its slope and its poles."""
+    """The values of a ratio in one unknown, which is in lowest terms and not constant.
+
+    It is monotone between the roots of its slope and its poles.
+    """
     top, bottom = ratio
     slope = derivative(top, unknown) * bottom - top * derivative(bottom, unknown)
     points = cuts([slope, bottom, *(each.polynomial for each in signs(condition))])
@@ -116,4 +125,4 @@ def _limit(ratio: Ratio, unknown: int, end: Real | None) -> Real | None:
     if top.degree > bottom.degree:
         return None
     highest = ((unknown, bottom.degree),)
-    return top.terms.get(highest, mpq(0)) / bottom.terms[highest]
+    return top.terms.get(highest, Rational(0)) / bottom.terms[highest]

@@ -1,25 +1,28 @@
-"""Take unknowns out of a problem by solving its equations. The values of its ratio stay the same."""
+"""Makes a problem smaller and keeps the values of its ratio.
+
+It simplifies signs, solves equations, changes coordinates to leave fewer products, and projects away unknowns that are
+only bounded.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeAlias
-
-from gmpy2 import isqrt, mpq
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.maths.bignum import Rational, isqrt
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, sign, signs, some
 from symprob.maths.lp import linear
 from symprob.maths.nra.systems import (
     SIGNS,
     Bounded,
     RatioProblem,
+    condition_parts,
     linear_point,
     linear_signs,
     mapped,
-    parts_of,
     unknowns_of,
 )
 from symprob.maths.polynomial import (
@@ -34,11 +37,11 @@ from symprob.maths.polynomial import (
     monic,
     nonlinear_unknowns,
     quotient,
-    replaced,
+    with_ratio_for,
 )
 
-Signs: TypeAlias = frozenset[int]
-Known: TypeAlias = Mapping[Polynomial, Signs]  # by monic polynomial
+_Signs: TypeAlias = frozenset[int]
+_Known: TypeAlias = Mapping[Polynomial, _Signs]  # by monic polynomial
 _ANY = frozenset({-1, 0, 1})
 _MOST_TERMS_TO_DIVIDE = 200
 
@@ -49,10 +52,7 @@ _MOST_FORMS = 8
 _MOST_NEW_BOUNDS = 2
 
 
-# § Simplify a condition by the signs that its own parts give. The unknowns and the solutions stay the same.
-
-
-def _with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
+def _with_signs(polynomial: Polynomial, allowed: _Signs) -> Condition:
     for link, meant in SIGNS.items():
         if allowed == meant:
             return sign(polynomial, link)
@@ -61,22 +61,23 @@ def _with_signs(polynomial: Polynomial, allowed: Signs) -> Condition:
     return ALWAYS if allowed else NEVER
 
 
-def _times(a: Signs, b: Signs) -> Signs:
+def _times(a: _Signs, b: _Signs) -> _Signs:
     return frozenset(x * y for x in a for y in b)
 
 
-def _of_number(number: float) -> Signs:
+def _of_number(number: Rational) -> _Signs:
     return frozenset({1 if number > 0 else -1})
 
 
-def _normal(part: Sign) -> tuple[Polynomial, Signs]:
+def _normal(part: Sign) -> tuple[Polynomial, _Signs]:
     budget.spend(Price.SIGN + Price.TERM_SCAN * len(part.polynomial.terms))
     return monic(part.polynomial), _times(SIGNS[part.link], _of_number(leading(part.polynomial)))
 
 
-def tidied(condition: Condition) -> Condition:
-    known: dict[Polynomial, Signs] = {}
-    for part in parts_of(condition):
+def _tidied(condition: Condition) -> Condition:
+    """The condition simplified by the signs that its own parts give. Its unknowns and solutions stay the same."""
+    known: dict[Polynomial, _Signs] = {}
+    for part in condition_parts(condition):
         if isinstance(part, Sign):
             polynomial, allowed = _normal(part)
             known[polynomial] = known.get(polynomial, _ANY) & allowed
@@ -85,18 +86,20 @@ def tidied(condition: Condition) -> Condition:
     single = {min(each.unknowns): known[each] for each in known if len(each.terms) == 1 and each.degree == 1}
     parts = [_simplest(polynomial, known, single) for polynomial in known]
     choices = (
-        mapped(part, lambda each: _decided(each, known)) for part in parts_of(condition) if type(part) is not Sign
+        mapped(part, lambda each: _decided(each, known))
+        for part in condition_parts(condition)
+        if type(part) is not Sign
     )
     return every([*parts, *choices])
 
 
-def _decided(part: Sign, known: Known) -> Condition:
+def _decided(part: Sign, known: _Known) -> Condition:
     polynomial, allowed = _normal(part)
     possible = known.get(polynomial, _ANY)
     return ALWAYS if possible <= allowed else part if possible & allowed else NEVER
 
 
-def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs]) -> Condition:
+def _simplest(polynomial: Polynomial, known: _Known, single: Mapping[int, _Signs]) -> Condition:
     """Each rule leans only on parts of lower degree or on bare unknowns, so no two parts excuse each other."""
     allowed, degree = known[polynomial], polynomial.degree
     if degree == 1 and len(polynomial.terms) == 1:
@@ -115,14 +118,14 @@ def _simplest(polynomial: Polynomial, known: Known, single: Mapping[int, Signs])
     return _with_signs(polynomial, allowed)
 
 
-def _term_signs(monomial: Monomial, coefficient: float, single: Mapping[int, Signs]) -> Signs:
+def _term_signs(monomial: Monomial, coefficient: Rational, single: Mapping[int, _Signs]) -> _Signs:
     found = _of_number(coefficient)
     for unknown, power in monomial:
         found = _times(found, frozenset(each**power for each in single.get(unknown, _ANY)))
     return found
 
 
-def _by_terms(polynomial: Polynomial, allowed: Signs, single: Mapping[int, Signs]) -> Condition | None:
+def _by_terms(polynomial: Polynomial, allowed: _Signs, single: Mapping[int, _Signs]) -> Condition | None:
     """Where no two terms have opposite signs, the sum is 0 only if each term is."""
     possible = {0}
     for monomial, coefficient in polynomial.terms.items():
@@ -146,8 +149,8 @@ def presolved(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
     """
     while True:
         before = problem
-        problem = replace(problem, condition=tidied(problem.condition))
-        while step := next((each for each in pivots(problem, kept, degree) if each[1].is_constant), None):
+        problem = replace(problem, condition=_tidied(problem.condition))
+        while step := next((each for each in _pivots(problem, kept, degree) if each[1].is_constant), None):
             unknown, slope, rest = step
             problem = problem.solving(unknown, (rest * (-1 / slope.constant), ONE))
         if problem.condition in (before.condition, NEVER):
@@ -155,7 +158,7 @@ def presolved(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
 
 
 def is_large_and_linear(problem: RatioProblem) -> bool:
-    """Then the simplex method is quicker on its own."""
+    """Whether the simplex method is quicker on its own than after presolving."""
     polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     return len(problem.parts) > _MANY_PARTS and all(each.degree <= 1 for each in polynomials)
 
@@ -174,11 +177,12 @@ def flattened(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
 
 
 def equations(problem: RatioProblem) -> list[Polynomial]:
+    """The polynomials that the problem sets to 0, the simplest first."""
     found = [each.polynomial for each in problem.signs if each.link == "="]
     return sorted(found, key=lambda each: (each.degree, len(each.terms)))
 
 
-def pivots(problem: RatioProblem, kept: Sequence[int], degree: float) -> Iterator[tuple[int, Polynomial, Polynomial]]:
+def _pivots(problem: RatioProblem, kept: Sequence[int], degree: float) -> Iterator[tuple[int, Polynomial, Polynomial]]:
     """Each unknown, slope and rest such that `slope * unknown + rest = 0` is an equation, the cheapest first."""
     found = [each for each in equations(problem) if each.degree <= degree]
     if not found:
@@ -205,16 +209,13 @@ def _is_affordable(equation: Polynomial, unknown: int, polynomials: list[Polynom
 
 def pivot_cases(problem: RatioProblem, kept: Sequence[int] = ()) -> list[RatioProblem]:
     """Solve an equation by dividing, if one allows it: the divisor is positive, negative or, in the last case, 0."""
-    found = [each for each in pivots(problem, kept, float("inf")) if not each[1].is_constant]
+    found = [each for each in _pivots(problem, kept, float("inf")) if not each[1].is_constant]
     if not found:
         return []
     unknown, slope, rest = min(found, key=lambda each: (each[1].degree, len(each[1].terms)))
     cases = [problem.given(Sign(slope * s, ">")).solving(unknown, (rest * -s, slope * s)) for s in (1, -1)]
     equation = Sign(slope * Polynomial.unknown(unknown) + rest, "=")
     return [*cases, problem.choosing(equation, Sign(slope, "=")).given(sign(rest, "="))]
-
-
-# § Leave fewer products and fewer unknowns: change coordinates, and project away unknowns that are only bounded.
 
 
 def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProblem:
@@ -224,7 +225,7 @@ def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProble
         curved = [each for each in curved if each.degree > 1]
         products = _products(curved)
         for unknown, value in _changes(curved, kept):
-            if _products([replaced(each, unknown, (value, ONE)) for each in curved]) < products:
+            if _products([with_ratio_for(each, unknown, (value, ONE)) for each in curved]) < products:
                 problem = problem.solving(unknown, (value, ONE))
                 break
         else:
@@ -255,7 +256,7 @@ def _forms(polynomial: Polynomial) -> list[Polynomial]:
     """The linear derivatives of the part of highest degree. A linear factor of that part is usually among them."""
     budget.spend(Price.TERM_SCAN * len(polynomial.terms))
     degree = polynomial.degree
-    found: dict[Monomial, dict[Monomial, Any]] = {}
+    found: dict[Monomial, dict[Monomial, Rational]] = {}
     for monomial, coefficient in polynomial.terms.items():
         for unknown, power in monomial if degree_of(monomial) == degree else ():
             rest = tuple((u, n - (u == unknown)) for u, n in monomial if (u, n) != (unknown, 1))
@@ -278,13 +279,13 @@ def _factors(quadratic: Polynomial) -> list[Polynomial]:
     if (y := _squared(discriminant)) is None:
         return []
     square = discriminant.terms[((y, 2),)]
-    scale = mpq(isqrt(abs(square.numerator)), isqrt(square.denominator))
+    scale = Rational(isqrt(abs(square.numerator)), isqrt(square.denominator))
     root = derivative(discriminant, y) * (1 / (2 * scale))
     forms = [derivative(part, x) + root * side for side in (1, -1)] if root * root == discriminant else []
     return [monic(form) for form in forms if len(form.terms) > 1]
 
 
-def lumped(problem: RatioProblem) -> RatioProblem:
+def with_one_linear_term(problem: RatioProblem) -> RatioProblem:
     """Make one unknown of the ratio's terms that are in no product, so that the others can be projected away."""
     curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     taken = {unknown for each in curved for unknown in nonlinear_unknowns(each)}
@@ -311,7 +312,7 @@ def projected(problem: RatioProblem) -> RatioProblem:
             for high in highs
         )
         step = Bounded(unknown, *(tuple(_bound(each, unknown) for each in side) for side in (lows, highs)))
-        problem = RatioProblem(tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
+        problem = RatioProblem(_tidied(every([*rest, *pairs])), problem.ratio, (*problem.steps, step))
 
 
 def _growth(step: tuple[int, list[Sign], list[Sign]]) -> int:

@@ -4,14 +4,12 @@ import math
 from collections import Counter
 from dataclasses import replace
 from random import Random
-from typing import Any
-
-from gmpy2 import lcm, mpq
 
 from symprob import budget
 from symprob.budget import Price, Turn
 from symprob.maths import algebraic
-from symprob.maths.algebraic import Real, RealPoint, Root
+from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root
+from symprob.maths.bignum import Rational, lcm
 from symprob.maths.conditions import NEVER, Condition, Link, Sign, Some, every, negated, sign, signs, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
@@ -25,7 +23,15 @@ from symprob.maths.nra.presolve import (
     projected,
     straightened,
 )
-from symprob.maths.nra.systems import RatioProblem, holds, is_linear, linear_point, linear_signs, pieces, unknowns_of
+from symprob.maths.nra.systems import (
+    RatioProblem,
+    components,
+    holds,
+    is_linear,
+    linear_point,
+    linear_signs,
+    unknowns_of,
+)
 from symprob.maths.polynomial import ONE, Polynomial, at, nonlinear_unknowns
 
 _GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
@@ -39,107 +45,28 @@ _PLAIN_ENOUGH = 50
 _PLAIN_DIVES = 8
 
 
-# § Cheap searches for a rational point. Finding none proves nothing.
-
-
-def _inside(low: Any, high: Any, random: Random, fineness: int) -> Any:
-    """A plain number from one of `fineness` equal parts of an interval."""
-    low = low if low is not None else -3 if high is None else high - 4
-    step = ((low + 6 if high is None else high) - low) / mpq(fineness)
-    start = low + step * random.randrange(fineness)
-    return algebraic.between(start, start + step) if step else start
-
-
-def _marks(low: Any, high: Any, grid: int) -> range:
-    """The multiples of `1 / grid` strictly inside an interval, by their numerators."""
-    return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
-
-
-def walk(condition: Condition, start: RealPoint) -> RealPoint | None:
-    """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too."""
-    values = {unknown: start.get(unknown, mpq(0)) for unknown in sorted(unknowns_of(condition))}
-    if holds(condition, values):
-        return values
-    if len(values) > _MOST_UNKNOWNS_TO_WALK:
-        return None
-    rows = [each for each in linear_signs(condition) if each.link != "!="]
-    values |= linear_point(rows, plain=True) or {}
-    slacks = [at(row.polynomial, values).constant for row in rows]
-    slopes = {u: [(i, s) for i, row in enumerate(rows) if (s := row.polynomial.terms.get(((u, 1),)))] for u in values}
-    random = Random(0)
-    for grid in _GRIDS:
-        if holds(condition, values):
-            return values
-        for unknown, old in values.items():
-            budget.spend(Price.SIGN * len(slopes[unknown]))
-            low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=old - 3)
-            high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
-            # A long step up would leave no room for the unknowns that share a sum with this one.
-            high = min(high, 2 * old - low + mpq(1, grid))
-            if marks := _marks(low, high, grid):
-                values[unknown] = mpq(random.randrange(marks.start, marks.stop), grid)
-            for i, slope in slopes[unknown]:
-                slacks[i] += slope * (values[unknown] - old)
-    return None
-
-
-def dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
-    """Fix one unknown after another, until what is left is linear or has one unknown."""
-    random = Random(seed)
-    while (problem := presolved(problem)).condition != NEVER:
-        unknowns = unknowns_of(problem.condition)
-        if is_linear(problem.condition) or len(unknowns) == 1:
-            is_flat = is_linear(problem.condition)
-            values = (
-                linear_point(problem.signs, plain) if is_flat else intervals.solve(problem.condition, min(unknowns))
-            )
-            return None if values is None else problem.restored(values)
-        if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
-            problem = problem.choosing(choice, random.choice(choice.parts))
-            continue
-        unknown = busiest(equations(problem) or [each.polynomial for each in signs(problem.condition)], random)
-        spans = linear.image(linear_signs(problem.condition), Polynomial.unknown(unknown), ONE)
-        if not spans:
-            break
-        span = RealInterval.of(random.choice(spans))
-        value = _inside(span.low, span.high, random, 1 + seed)
-        if plain and span.low is not None and span.high is not None:
-            # Marks of one grid keep the denominators alike, and low ones leave room for the other unknowns.
-            grid = _PLAIN_GRIDS[seed % len(_PLAIN_GRIDS)]
-            marks = _marks(span.low, span.high, grid)[:3]
-            value = mpq(random.choice(marks), grid) if marks else value
-        problem = problem.solving(unknown, (Polynomial.of(value), ONE))
-    return None
-
-
-def busiest(polynomials: list[Polynomial], random: Random) -> int:
-    """An unknown that is in many products. Some polynomial has a product."""
-    uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
-    return max(sorted(uses), key=lambda unknown: uses[unknown] * random.randint(2, 6))
-
-
 def solve(condition: Condition) -> RealPoint | None:
-    """A value for every unknown in the condition."""
+    """A value for every unknown at which the condition holds, or None if there is none."""
     if is_linear(condition):
         return linear_point(linear_signs(condition))
     return _solve(RatioProblem(condition))
 
 
 def _solve(problem: RatioProblem) -> RealPoint | None:
-    free = dict.fromkeys(sorted(unknowns_of(problem.condition)), mpq(0))
+    free = dict.fromkeys(sorted(unknowns_of(problem.condition)), Rational(0))
     problem = problem if is_large_and_linear(problem) else presolved(problem)
     if problem.condition == NEVER:
         return None
-    values: RealPoint = {}
-    for piece in sorted(pieces(problem.parts), key=len):
+    values: dict[int, Real] = {}
+    for piece in sorted(components(problem.parts), key=len):
         if (found := _solve_piece(every(piece))) is None:
             return None
-        values |= found
-    return free | problem.restored(values)
+        values.update(found)
+    return {**free, **problem.restored(values)}
 
 
 def _first(cases: list[RatioProblem]) -> RealPoint | None:
-    """A case that is too hard must not hide a point in the next."""
+    """A point of any of the cases. One that is too hard is put off, so that it hides no point in the next."""
     hard = []
     for place, case in enumerate(cases, 1):
         hard.append(case)
@@ -155,7 +82,7 @@ def _solve_piece(condition: Condition) -> RealPoint | None:
     if start is None or is_linear(condition):
         return start
     problem = RatioProblem(condition)
-    if not equations(problem) and (values := walk(condition, start)) is not None:
+    if not equations(problem) and (values := _walk(condition, start)) is not None:
         return values
     if len(unknowns := unknowns_of(condition)) == 1:
         return intervals.solve(condition, min(unknowns))
@@ -168,13 +95,13 @@ def _solve_piece(condition: Condition) -> RealPoint | None:
 
 def _solve_curved(problem: RatioProblem) -> RealPoint | None:
     problem = straightened(problem)
-    if (values := dive(problem, 0)) is not None:
+    if (values := _dive(problem, 0)) is not None:
         return values
     smaller = projected(flattened(problem, degree=math.inf))
     if len(smaller.steps) > len(problem.steps) or smaller.condition == NEVER:
         return _solve(smaller)
     for seed in range(1, _DIVES):
-        if (values := dive(problem, seed)) is not None:
+        if (values := _dive(problem, seed)) is not None:
             return values
     return _ask_z3(smaller)
 
@@ -192,16 +119,96 @@ def _ask_z3(problem: RatioProblem) -> RealPoint | None:
     return None if values is None else problem.restored(values)
 
 
-# § Points that are easy to read: off the boundary, rational, and with small denominators.
+def _inside(low: Rational | None, high: Rational | None, random: Random, fineness: int) -> Rational:
+    """A plain number from one of `fineness` equal parts of an interval."""
+    low = low if low is not None else Rational(-3) if high is None else high - 4
+    step = ((low + 6 if high is None else high) - low) / Rational(fineness)
+    start = low + step * random.randrange(fineness)
+    return algebraic.between(start, start + step) if step else start
+
+
+def _marks(low: Rational, high: Rational, grid: int) -> range:
+    """The multiples of `1 / grid` strictly inside an interval, by their numerators."""
+    return range(int(low * grid // 1) + 1, -int(-high * grid // 1))
+
+
+def _walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
+    """Wander along the axes inside the linear parts, which `start` satisfies, until the other parts hold too.
+
+    Finding no point proves nothing.
+    """
+    values = {unknown: start.get(unknown, Rational(0)) for unknown in sorted(unknowns_of(condition))}
+    if holds(condition, values):
+        return values
+    if len(values) > _MOST_UNKNOWNS_TO_WALK:
+        return None
+    rows = [each for each in linear_signs(condition) if each.link != "!="]
+    values |= linear_point(rows, plain=True) or {}
+    slacks = [at(row.polynomial, values).constant for row in rows]
+    slopes = {u: [(i, s) for i, row in enumerate(rows) if (s := row.polynomial.terms.get(((u, 1),)))] for u in values}
+    random = Random(0)
+    for grid in _GRIDS:
+        if holds(condition, values):
+            return values
+        for unknown, old in values.items():
+            budget.spend(Price.SIGN * len(slopes[unknown]))
+            low = max((old - slacks[i] / slope for i, slope in slopes[unknown] if slope > 0), default=old - 3)
+            high = min((old - slacks[i] / slope for i, slope in slopes[unknown] if slope < 0), default=old + 3)
+            # A long step up would leave no room for the unknowns that share a sum with this one.
+            high = min(high, 2 * old - low + Rational(1, grid))
+            if marks := _marks(low, high, grid):
+                values[unknown] = Rational(random.randrange(marks.start, marks.stop), grid)
+            for i, slope in slopes[unknown]:
+                slacks[i] += slope * (values[unknown] - old)
+    return None
+
+
+def _dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | None:
+    """Fix one unknown after another, until what is left is linear or has one unknown.
+
+    Finding no point proves nothing.
+    """
+    random = Random(seed)
+    while (problem := presolved(problem)).condition != NEVER:
+        unknowns = unknowns_of(problem.condition)
+        if is_linear(problem.condition) or len(unknowns) == 1:
+            is_flat = is_linear(problem.condition)
+            values = (
+                linear_point(problem.signs, plain) if is_flat else intervals.solve(problem.condition, min(unknowns))
+            )
+            return None if values is None else problem.restored(values)
+        if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+            problem = problem.choosing(choice, random.choice(choice.parts))
+            continue
+        unknown = busiest(equations(problem) or [each.polynomial for each in signs(problem.condition)], random)
+        spans = linear.image(linear_signs(problem.condition), Polynomial.unknown(unknown), ONE)
+        if not spans:
+            break
+        span = random.choice(spans)
+        low, high = (None if end.value is None else Rational(end.value) for end in (span.low, span.high))
+        value = _inside(low, high, random, 1 + seed)
+        if plain and low is not None and high is not None:
+            # Marks of one grid keep the denominators alike, and low ones leave room for the other unknowns.
+            grid = _PLAIN_GRIDS[seed % len(_PLAIN_GRIDS)]
+            marks = _marks(low, high, grid)[:3]
+            value = Rational(random.choice(marks), grid) if marks else value
+        problem = problem.solving(unknown, (Polynomial.of(value), ONE))
+    return None
+
+
+def busiest(polynomials: list[Polynomial], random: Random) -> int:
+    """An unknown that is in many products, picked with some chance. There must be a product."""
+    uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
+    return max(sorted(uses), key=lambda unknown: uses[unknown] * random.randint(2, 6))
 
 
 def _denominator(values: RealPoint) -> float:
-    if any(isinstance(each, Root) for each in values.values()):
-        return math.inf
-    return int(lcm(1, *(each.denominator for each in values.values())))
+    denominators = [each.denominator for each in values.values() if not isinstance(each, Root)]
+    return int(lcm(1, *denominators)) if len(denominators) == len(values) else math.inf
 
 
 def solve_plainly(condition: Condition) -> RealPoint | None:
+    """As `solve`, but the point is off the boundary, rational and with small denominators, as far as can be found."""
     if is_linear(condition):
         return linear_point(linear_signs(condition), plain=True)
     wishes = [Sign(each.polynomial, ">") for each in RatioProblem(condition).signs if each.link == ">="]
@@ -218,17 +225,17 @@ def solve_plainly(condition: Condition) -> RealPoint | None:
             problem = RatioProblem(every([condition, *(each for each in wishes if holds(each, best))]))
             problem = straightened(presolved(problem))
             for seed in range(_PLAIN_DIVES):
-                best = min(best, dive(problem, seed, plain=True) or best, key=_denominator)
+                best = min(best, _dive(problem, seed, plain=True) or best, key=_denominator)
                 if _denominator(best) <= _PLAIN_ENOUGH:
                     break
     return best
 
 
-# § Drop the parts of a condition that the others imply. Each one dropped spares the later methods much work.
-
-
 def pruned(problem: RatioProblem) -> RatioProblem:
-    """The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap."""
+    """The problem without the parts that the others imply, which spares the later methods much work.
+
+    The condition has no choices. A part is tested only against those of no higher degree, to keep the test cheap.
+    """
     kept = problem.signs
     with budget.attempt(Turn.PRUNING):
         for part in sorted(kept, key=_size, reverse=True):
@@ -242,9 +249,6 @@ def pruned(problem: RatioProblem) -> RatioProblem:
 
 def _size(part: Sign) -> tuple[int, int]:
     return part.polynomial.degree, len(part.polynomial.terms)
-
-
-# § Conditions on the value of a problem's ratio.
 
 
 def spare(problem: RatioProblem) -> int:
@@ -273,6 +277,7 @@ def _own(problem: RatioProblem, condition: Condition) -> RealPoint | None:
 
 
 def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:
+    """A point where the ratio has this value, or None."""
     top, bottom = problem.ratio
     level, pin = pinned(value, spare(problem))
     return _own(problem, every([pin, sign(top - level * bottom, "=")]))

@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from gmpy2 import mpq
+from typing import TYPE_CHECKING, TypeVar
 
 from symprob import budget
 from symprob.budget import Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, Sign, Some, every, sign, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import ranges
@@ -20,7 +19,7 @@ from symprob.maths.nra.sat import solve, solve_plainly
 from symprob.maths.nra.systems import RatioProblem, holds, is_linear, linear_point, linear_signs, mapped, unknowns_of
 from symprob.maths.nra.z3_contexts import sharing_contexts
 from symprob.maths.numbers import to_sympy
-from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, at, coefficients, degree_in, replaced
+from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, at, coefficients, degree_in, with_ratio_for
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -31,10 +30,73 @@ _MOST_CASES = 8
 T = TypeVar("T")
 
 
-# § A ratio as a formula in the parameters. Elimination proposes one, and it is then proved on the whole condition.
+def satisfy(condition: Condition, plain: bool = False) -> Point | None:
+    """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
+    return _answered(lambda: _satisfy(condition, plain))
 
 
-def proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> Any:
+def image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
+    """The values of the ratio where the condition holds and the ratio is defined: ascending, and not touching."""
+    return _answered(lambda: _image(condition, numerator, denominator))
+
+
+def formula(
+    condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str]
+) -> "Expr | None":
+    """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
+    defined = every([_normal(condition), sign(denominator, "!=")])
+    return _answered(lambda: _proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
+
+
+def _answered(question: Callable[[], T]) -> T:
+    with sharing_contexts():
+        return budget.in_rounds(question)
+
+
+def _satisfy(condition: Condition, plain: bool) -> Point | None:
+    normal = _normal(condition)
+    if not plain and is_linear(normal):  # the simplex checks its own points
+        return linear.satisfy(linear_signs(normal)) if normal != ALWAYS else {}
+    values = (solve_plainly if plain else solve)(normal)
+    if values is None:
+        return None
+    values = _checked(condition, values, unknowns_of(condition))
+    return {unknown: algebraic.exact(value) for unknown, value in values.items()}
+
+
+def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
+    whole = RatioProblem(_normal(condition), (numerator, denominator))
+    if denominator and whole.is_flat:
+        return linear.image(whole.signs, numerator, denominator)
+    whole = whole.given(sign(denominator, "!="))
+    unknowns = unknowns_of(condition) | whole.asked
+    spans = ranges.image(whole)
+    spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
+    for span in spans:
+        _check_end(whole, span.low, span.at_low)
+        _check_end(whole, span.high, span.at_high)
+    return [span.interval() for span in spans]
+
+
+def _normal(condition: Condition) -> Condition:
+    """With no constant signs, and no conjunction directly inside another."""
+    return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
+
+
+def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
+    values = {unknown: values.get(unknown, Rational(0)) for unknown in sorted(unknowns)}
+    if not holds(condition, values):
+        raise Undecided("the solver's point failed its check")
+    return values
+
+
+def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | None) -> None:
+    if values is not None and algebraic.ratio_at(*problem.ratio, values) != value:
+        raise Undecided("the solver's bound failed its check")
+
+
+def _proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> "Expr | None":
+    """The ratio as a formula in the parameters, or None. Elimination proposes one, and it is then proved."""
     kept = list(parameters)
     if is_large_and_linear(problem) and _is_loose(problem, kept):
         return None
@@ -78,7 +140,7 @@ def _factor_cases(problem: RatioProblem, kept: Sequence[int]) -> Iterator[RatioP
     for equation in equations(problem):
         from symprob.maths import rings
 
-        factors = rings.factors(equation)
+        factors = rings.irreducible_factors(equation)
         if sum(power for _, power in factors) > 1:
             yield from _cases(problem.choosing(Sign(equation, "="), some(Sign(f, "=") for f, _ in factors)), kept)
             return
@@ -89,9 +151,9 @@ def _in_parameters(ratio: Ratio, kept: Sequence[int]) -> Ratio | None:
     """The ratio in lowest terms, if all other unknowns cancel."""
     top, bottom = ratio
     random = Random(0)
-    others = {u: mpq(random.getrandbits(30)) for u in sorted((top.unknowns | bottom.unknowns).difference(kept))}
+    others = {u: Rational(random.getrandbits(30)) for u in sorted((top.unknowns | bottom.unknowns).difference(kept))}
     short_top, short_bottom = at(top, others), at(bottom, others)
-    probe = {u: mpq(random.getrandbits(30)) for u in [*others, *kept]}
+    probe = {u: Rational(random.getrandbits(30)) for u in [*others, *kept]}
     if not short_bottom or at(top, probe) * at(short_bottom, probe) != at(bottom, probe) * at(short_top, probe):
         return None
     from symprob.maths import rings
@@ -125,14 +187,14 @@ def _with_root(
     if not relation.unknowns <= {level, *kept}:
         return None
     top, bottom = problem.ratio
-    for factor, _ in rings.factors(relation):
+    for factor, _ in rings.irreducible_factors(relation):
         c, *higher = coefficients(factor, level)
         if len(higher) == 1 and _is_equal(problem, (-c, higher[0])):
             return (-c, higher[0]), ZERO, ONE
         if degree_in(factor, level) != 2:
             continue
         b, a = higher
-        if _never(problem, some([sign(a, "="), sign(replaced(factor, level, problem.ratio), "!=")])):
+        if _never(problem, some([sign(a, "="), sign(with_ratio_for(factor, level, problem.ratio), "!=")])):
             for side in (1, -1):  # 2at + b is one of the square roots of the discriminant
                 if _never(problem, sign((a * top * 2 + b * bottom) * bottom * -side, ">")):
                     return (-b, a * 2), Polynomial.of(side), b * b - a * c * 4
@@ -141,7 +203,7 @@ def _with_root(
 
 def _written(
     problem: RatioProblem, names: Mapping[int, str], ratio: Ratio, scale: Polynomial, square: Polynomial
-) -> Any:
+) -> "Expr | None":
     import sympy
 
     from symprob.maths import rings
@@ -155,8 +217,8 @@ def _written(
         )
         if not spans or not all(span.is_point for span in spans):
             symbols[unknown] = sympy.Symbol(names[unknown])
-        elif len(spans) == 1:
-            symbols[unknown] = to_sympy(algebraic.exact(spans[0].low))
+        elif len(spans) == 1 and (value := spans[0].low) is not None:
+            symbols[unknown] = to_sympy(algebraic.exact(value))
         else:
             return None
     top, bottom, scale, square = (rings.expression(each, symbols) for each in (*ratio, scale, square))
@@ -180,68 +242,3 @@ def _loose(part: Sign, unknown: int) -> Condition:
     if unknown not in part.polynomial.unknowns or part.link == "!=":
         return part
     return NEVER if part.link == "=" else Sign(part.polynomial, ">")
-
-
-def satisfy(condition: Condition, plain: bool = False) -> Point | None:
-    """A value for each unknown, or None if there is no solution. A `plain` point is meant to be read."""
-    return _answered(lambda: _satisfy(condition, plain))
-
-
-def image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
-    """The values of the ratio where the condition holds and the ratio is defined: ascending, and not touching."""
-    return _answered(lambda: _image(condition, numerator, denominator))
-
-
-def formula(
-    condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str]
-) -> "Expr | None":
-    """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
-    defined = every([_normal(condition), sign(denominator, "!=")])
-    return _answered(lambda: proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
-
-
-def _answered(question: Callable[[], T]) -> T:
-    with sharing_contexts():
-        return budget.in_rounds(question)
-
-
-def _satisfy(condition: Condition, plain: bool) -> Point | None:
-    normal = _normal(condition)
-    if not plain and is_linear(normal):  # the simplex checks its own points
-        return linear.satisfy(linear_signs(normal)) if normal != ALWAYS else {}
-    values = (solve_plainly if plain else solve)(normal)
-    if values is None:
-        return None
-    values = _checked(condition, values, unknowns_of(condition))
-    return {unknown: algebraic.exact(value) for unknown, value in values.items()}
-
-
-def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
-    whole = RatioProblem(_normal(condition), (numerator, denominator))
-    if denominator and whole.is_flat:
-        return linear.image(whole.signs, numerator, denominator)
-    whole = whole.given(sign(denominator, "!="))
-    unknowns = unknowns_of(condition) | whole.asked
-    spans = ranges.image(whole)
-    spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
-    for span in spans:
-        _check_end(whole, span.low, span.at_low)
-        _check_end(whole, span.high, span.at_high)
-    return [span.interval() for span in spans]
-
-
-def _normal(condition: Condition) -> Condition:
-    """With no constant signs, and no conjunction directly inside another."""
-    return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
-
-
-def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
-    values = {unknown: values.get(unknown, mpq(0)) for unknown in sorted(unknowns)}
-    if not holds(condition, values):
-        raise Undecided("the solver's point failed its check")
-    return values
-
-
-def _check_end(problem: RatioProblem, value: Real, values: RealPoint | None) -> None:
-    if values is not None and algebraic.ratio_at(*problem.ratio, values) != value:
-        raise Undecided("the solver's bound failed its check")

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from gmpy2 import mpq
-
 from symprob.maths import algebraic
-from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.algebraic import RationalPoint, Real, RealPoint
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
+from symprob.maths.graphs import Groups
 from symprob.maths.lp import linear
-from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, replaced
+from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, with_ratio_for
 
 SIGNS: dict[Link, frozenset[int]] = {
     "=": frozenset({0}),
@@ -26,7 +26,7 @@ class Solved:
     unknown: int
     ratio: Ratio
 
-    def value(self, values: RealPoint) -> Real:
+    def value(self, values: dict[int, Real]) -> Real:
         return algebraic.ratio_at(*self.ratio, _filled(values, self.ratio))
 
 
@@ -38,22 +38,25 @@ class Bounded:
     lows: tuple[Polynomial, ...]
     highs: tuple[Polynomial, ...]
 
-    def value(self, values: RealPoint) -> Real:
+    def value(self, values: dict[int, Real]) -> Real:
         _filled(values, self.lows + self.highs)
         low = max((algebraic.value_at(each, values) for each in self.lows), key=algebraic.ascending, default=None)
         high = min((algebraic.value_at(each, values) for each in self.highs), key=algebraic.ascending, default=None)
         return low if low is not None and low == high else algebraic.between(low, high)
 
 
-def _filled(values: RealPoint, polynomials: Iterable[Polynomial]) -> RealPoint:
+def _filled(values: dict[int, Real], polynomials: Iterable[Polynomial]) -> dict[int, Real]:
     """An unknown that has dropped out of every condition may be anything."""
-    values.update({u: mpq(0) for polynomial in polynomials for u in polynomial.unknowns if u not in values})
+    values.update({u: Rational(0) for polynomial in polynomials for u in polynomial.unknowns if u not in values})
     return values
 
 
 @dataclass(frozen=True)
 class RatioProblem:
-    """`condition` implies that the denominator of `ratio` is not 0."""
+    """A ratio under a condition, with the `steps` that have taken unknowns out.
+
+    `condition` implies that the denominator of `ratio` is not 0.
+    """
 
     condition: Condition
     ratio: Ratio = (ZERO, ONE)
@@ -61,7 +64,7 @@ class RatioProblem:
 
     @property
     def parts(self) -> tuple[Condition, ...]:
-        return parts_of(self.condition)
+        return condition_parts(self.condition)
 
     @property
     def signs(self) -> list[Sign]:
@@ -85,28 +88,30 @@ class RatioProblem:
     def solving(self, unknown: int, value: Ratio) -> "RatioProblem":
         """Put in a ratio whose denominator the condition holds above 0."""
         degree = max(degree_in(each, unknown) for each in self.ratio)
-        top, bottom = (replaced(each, unknown, value, degree) for each in self.ratio)
+        top, bottom = (with_ratio_for(each, unknown, value, degree) for each in self.ratio)
 
         def changed(part: Sign) -> Condition:
             part.polynomial.spend_on_terms()
             is_in = any(each == unknown for monomial in part.polynomial.terms for each, _ in monomial)
-            return sign(replaced(part.polynomial, unknown, value), part.link) if is_in else part
+            return sign(with_ratio_for(part.polynomial, unknown, value), part.link) if is_in else part
 
         condition = mapped(self.condition, changed)
         return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
 
-    def restored(self, values: RealPoint) -> RealPoint:
-        values = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
+    def restored(self, values: RealPoint) -> dict[int, Real]:
+        found = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
         for step in reversed(self.steps):
-            values[step.unknown] = step.value(values)
-        return values
+            found[step.unknown] = step.value(found)
+        return found
 
 
-def parts_of(condition: Condition) -> tuple[Condition, ...]:
+def condition_parts(condition: Condition) -> tuple[Condition, ...]:
+    """The parts of a conjunction, or the condition alone."""
     return condition.parts if isinstance(condition, All) else (condition,)
 
 
 def mapped(condition: Condition, change: Callable[[Sign], Condition]) -> Condition:
+    """The condition with each `Sign` changed."""
     if isinstance(condition, Sign):
         return change(condition)
     return (every if isinstance(condition, All) else some)(mapped(part, change) for part in condition.parts)
@@ -123,37 +128,35 @@ def holds(condition: Condition, values: RealPoint) -> bool:
 
 
 def linear_signs(condition: Condition) -> list[Sign]:
-    return [each for each in parts_of(condition) if isinstance(each, Sign) and each.polynomial.degree <= 1]
+    """The parts of the condition that are linear signs, leaving out any choice."""
+    return [each for each in condition_parts(condition) if isinstance(each, Sign) and each.polynomial.degree <= 1]
 
 
 def is_linear(condition: Condition) -> bool:
-    return len(linear_signs(condition)) == len(parts_of(condition))
+    """Whether it is a conjunction of linear signs."""
+    return len(linear_signs(condition)) == len(condition_parts(condition))
 
 
-def from_point(point: Point) -> RealPoint:
-    return {unknown: mpq(value) for unknown, value in point.items()}
+def from_point(point: Point) -> RationalPoint:
+    """A point of fractions, in the solver's own numbers."""
+    return {unknown: Rational(value) for unknown, value in point.items()}
 
 
-def linear_point(rows: Sequence[Sign], plain: bool = False) -> RealPoint | None:
+def linear_point(rows: Sequence[Sign], plain: bool = False) -> RationalPoint | None:
+    """A value for every unknown of some linear signs that meets them, or None. See `linear.satisfy` for `plain`."""
     point = linear.satisfy(rows, plain=plain) if rows else {}
-    return None if point is None else _filled(from_point(point), (each.polynomial for each in rows))
+    if point is None:
+        return None
+    values = from_point(point)
+    return values | {u: Rational(0) for each in rows for u in each.polynomial.unknowns if u not in values}
 
 
-def pieces(parts: Iterable[Condition]) -> list[list[Condition]]:
+def components(parts: Iterable[Condition]) -> list[list[Condition]]:
     """The parts in groups that share no unknown."""
-    leaders: dict[int, int] = {}
-
-    def leader(unknown: int) -> int:
-        while (above := leaders.setdefault(unknown, unknown)) != unknown:
-            leaders[unknown] = leaders[above]  # this halves the path
-            unknown = leaders[above]
-        return unknown
-
-    listed = [(part, sorted(unknowns_of(part))) for part in parts]
+    listed, joined = [(part, sorted(unknowns_of(part))) for part in parts], Groups[int]()
     for _, unknowns in listed:
-        for unknown in unknowns[1:]:
-            leaders[leader(unknown)] = leader(unknowns[0])
+        joined.join(unknowns)
     groups: dict[int | None, list[Condition]] = {}
     for part, unknowns in listed:
-        groups.setdefault(leader(unknowns[0]) if unknowns else None, []).append(part)
+        groups.setdefault(joined.first(unknowns[0]) if unknowns else None, []).append(part)
     return list(groups.values())

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+from fractions import Fraction
 
 import pytest
 import z3
@@ -33,7 +34,7 @@ def test_factoring_costs_the_same_whatever_sympy_s_cache_and_generator_hold():
     for seed in range(3):
         rng.seed(seed)
         state = rng.getstate()
-        found.append(counted(lambda: rings.factors(PRODUCT)))
+        found.append(counted(lambda: rings.irreducible_factors(PRODUCT)))
         assert rng.getstate() == state
         clear_cache()
     assert len(found[0][0]) == 3 and found[0] == found[1] == found[2]
@@ -43,11 +44,11 @@ def test_the_budget_runs_out_inside_sympy_and_a_debugger_keeps_its_hook():
     def hook(*_):
         return None
 
-    half, before = counted(lambda: rings.factors(PRODUCT))[1] / 2 / budget.UNIT, sys.gettrace()
+    half, before = counted(lambda: rings.irreducible_factors(PRODUCT))[1] / 2 / budget.UNIT, sys.gettrace()
     sys.settrace(hook)
     try:
         with limits.applied(Limits(solver_time=half)), pytest.raises(Undecided), budget.allow(1):
-            rings.factors(PRODUCT)
+            rings.irreducible_factors(PRODUCT)
         assert sys.gettrace() is hook
     finally:
         sys.settrace(before)
@@ -103,3 +104,12 @@ def test_z3_is_given_a_root_by_short_numbers_however_far_it_has_been_narrowed():
     for _ in range(1000):
         root.halve()
     assert pinned(root, 0) == expected and smt.solve(expected[1]) == {0: root}
+
+
+def test_long_numbers_are_paid_for_before_z3_sees_them(monkeypatch):
+    """Z3 can take minutes on numbers of this length, and count few steps. A covering can double them each turn."""
+    slope = Fraction(10**10_000 + 7, 3**20_950)
+    condition = every([sign(x, ">"), sign(1 - x * y * 3, ">"), sign(x * x + x * y * slope - slope / 3, ">")])
+    monkeypatch.setattr(z3.Solver, "check", lambda _: pytest.fail("Z3 was asked"))
+    with pytest.raises(Undecided, match="budget"):
+        counted(lambda: smt.solve(condition))
