@@ -26,6 +26,7 @@ from symprob.resolve.products import (
     product,
     refuse_factor_in_exponent,
     refuse_hyphenated,
+    refuse_power_of_a_mean,
     refuse_unclear_exponent,
 )
 from symprob.resolve.scope import Place, Scope, Want
@@ -255,6 +256,7 @@ class Resolver(Scope):
 
     def _power(self, expr: ast.Power, want: Want) -> Term:
         refuse_unclear_exponent(self, expr)
+        refuse_power_of_a_mean(expr)
         refuse_factor_in_exponent(expr, pieces(self, ast.lone(expr.exponent), Want.NUMBER))
         base, exponent = self.number(expr.base), self.number(expr.exponent)
         if want is Want.EVENT and self.kind(base) is self.kind(exponent) is Kind.EVENT:

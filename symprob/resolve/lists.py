@@ -11,8 +11,8 @@ from symprob.maths.digits import digits
 from symprob.model.distributions import whole_numbers
 from symprob.model.names import member
 from symprob.model.terms import Const
-from symprob.resolve.lookup import spelled_out
 from symprob.resolve.scope import Place, Scope
+from symprob.resolve.subscripts import spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
@@ -28,7 +28,14 @@ def is_member(scope: Scope, call: ast.Call) -> bool:
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
         return False
     is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
-    return not is_expectation or _has_range(call) or bool(scope.names.spelled(member_name(scope, call).text))
+    return not is_expectation or _has_range(call) or _is_a_known_member(scope, call)
+
+
+def _is_a_known_member(scope: Scope, call: ast.Call) -> bool:
+    try:
+        return bool(scope.names.spelled(member_name(scope, call).text))
+    except (ModelError, NamingError):  # `E[-1]` and `E[1/2]` hold no index
+        return False
 
 
 def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:

@@ -3,31 +3,18 @@
 import re
 
 from symprob.errors import NamingError, NotationError, closest
-from symprob.model.names import canonical, folded, member
+from symprob.model.names import canonical, folded
 from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, op
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
 from symprob.resolve import constants, new_names
 from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import keywords_like
 from symprob.syntax.postlexer import KEYWORDS
 
 TRUTH = {"true": True, "false": False}
-
-
-def spelled_out(scope: Scope, name: ast.Name) -> ast.Name:
-    """The name that `X_i` is, once `i` is bound."""
-    name = scope.unaliased(name)
-    if name.quoted or "_" not in name.text or not scope.bound or scope.names.spelled(name.text):
-        return name
-    family, _, index = name.text.rpartition("_")
-    match scope.bound.get(index):
-        case Const(int(number)):
-            return ast.Name(member(family, (number,)), span=name.span)
-        case ast.Name(text):
-            return ast.Name(f"{family}_{text}", span=name.span)
-    return name
 
 
 def exactly(scope: Scope, name: ast.Name) -> str | None:
@@ -232,6 +219,10 @@ def run_together(scope: Scope, name: ast.Name) -> list[ast.Expr] | None:
         return None
     if not (parts := new_names.factors_of(scope, name.text)):
         return None
+    first, *rest = parts
+    if has_members(scope, first) and not is_known(scope, ast.Name(first)) and all(part in scope.bound for part in rest):
+        readings = [f"{first}[{', '.join(rest)}]", " * ".join(parts)]
+        raise NamingError(f"`{name.text}` may be a member of `{first}`, or a product", name.span, readings=readings)
     scope.notes.append(f"`{name.text}` was read as {' and '.join(f'`{part}`' for part in parts)} side by side")
     if "π" in parts:
         scope.roles.constants.add(name.span)

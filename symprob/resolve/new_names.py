@@ -4,6 +4,7 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from symprob.errors import NamingError, NotationError
 from symprob.model.claims import Claim, Edges, Fact, Query, terms_of
@@ -16,7 +17,9 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolve import constants
 from symprob.resolve.scope import Place, Scope
+from symprob.resolve.subscripts import member_it_may_be, refuse_hidden_index
 from symprob.syntax import ast
+from symprob.syntax.latex_text import GREEK
 from symprob.syntax.postlexer import KEYWORDS, OPENING_KEYWORDS
 
 _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one letter on purpose
@@ -25,11 +28,13 @@ _ONCE = "occurs only once"
 
 _LETTER = r"[^\W\d_](?:_?\d+)?"
 _NEGATIONS = (r"(?i:not|non)_?(.+)", r"[Nn]o_?([A-Z].*)", r"no_(.+)", r"(.+?)_?(?:c|bar|comp)")
-_CONNECTIVES = {"U": "or", "u": "or", "or": "or", "n": "and", "and": "and", "given": "|"}
+_CONNECTIVES = {"U": "or", "u": "or", "v": "or", "or": "or", "n": "and", "and": "and", "given": "|"}
 _GLUED = re.compile(
     r"(?i:not|non|no)_?([A-Z].*)|(?i:not|non|no)_(.+)|no[tn]([a-z]{3,})|([A-Z]\d*)_?(?:c|bar)|(.+)_(?:c|bar|comp)"
     r"|([A-Z][a-z\d]*?)_?(?:or|and|given)_?([A-Z].*)|([A-Z]\d*)_?[nu]_?([A-Z]\d*)"
 )
+_GLUED_LETTERS = re.compile(r"[A-Z]\d*c?(?:[Uuvn]?[A-Z]\d*c?)+")
+_GLUED_FUNCTION = re.compile(r"(E|Var|SD|Pr?)((?:[A-Z]\d*)+|[A-Z]\w*)")
 _RESERVED = frozenset(["sqrt", "log", "Abs", "oo"])  # what an answer's text means by these
 
 
@@ -158,9 +163,28 @@ def _new(scope: Scope, name: ast.Name, kind: Kind, support: Support, origin: Ori
         raise NamingError(
             f"`{name.text}` may be one name or several", name.span, hint, [" * ".join(letters(name.text))]
         )
+    if kind is not Kind.EVENT:
+        _refuse_glued_function(scope, name)
     text = admit(scope, name, implied=True)
+    for part in () if name.quoted or kind is not Kind.EVENT else filter(str.islower, parts_of(text)):
+        scope.model.journal.append_at(scope.names.run_together, canonical(part).upper(), text)
     scope.model.put_variable(Variable(text, kind, support, origin, name.span))
     return RandomVar(text)
+
+
+def _refuse_glued_function(scope: Scope, name: ast.Name) -> None:
+    """Books write `EX` for `E[X]`, and `VarX` and `PA` likewise."""
+    if name.quoted or not (found := _GLUED_FUNCTION.fullmatch(name.text)):
+        return
+    function, operand = found.groups()
+
+    def is_a_variable(text: str) -> bool:
+        return text in scope.model.variables or (text in scope.roles.names and text not in scope.names.quantities)
+
+    if is_a_variable(operand) or all(map(is_a_variable, letters(operand) or [operand])):
+        meant = f"E[{operand}]" if function == "E" else f"{function}({operand})"
+        hint = "if it is one name, declare it with `param` or `var`"
+        raise NamingError(f"`{name.text}` is new, and looks like `{meant}`", name.span, hint, [meant])
 
 
 def _shares_a_letter(scope: Scope, text: str) -> bool:
@@ -176,8 +200,11 @@ def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
         raise NamingError(f"`{name.text}` cannot name a parameter", name.span, hint)
     constants.refuse_parameter(scope, name.text, name.span)
     parts = letters(name.text) if implied else []
-    has_symbols = 1 < len(parts) == 1 + sum(is_a_symbol(scope, part) for part in parts) == len(set(parts))
-    if has_symbols or (scope.is_averaging and parts and all(part[0].isupper() for part in parts[1:])):
+    if implied:
+        _refuse_glued_function(scope, name)
+    if _may_multiply_symbols(scope, parts) or (
+        scope.is_averaging and parts and all(part[0].isupper() for part in parts[1:])
+    ):
         hint = f"for one unknown number, declare `param {name.text}`"
         raise NamingError(f"`{name.text}` may be one name, or a product", name.span, hint, [" ".join(parts)])
     alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []
@@ -189,6 +216,15 @@ def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
     scope.new_parameters.append(parameter.name)
     require_one_role_for_x(scope)
     return parameter
+
+
+def _may_multiply_symbols(scope: Scope, parts: list[str]) -> bool:
+    """Whether these letters hold an index or a value symbol, and spell no word: `xk` and `abx`, but not `tax`."""
+    others = [part for part in parts if not is_a_symbol(scope, part)]
+    if len(others) == len(parts) or len(set(parts)) < len(parts) or "".join(parts) in GREEK:
+        return False
+    is_one_new = sum(part not in scope.names.quantities for part in others) <= 1
+    return is_one_new or (parts[: len(others)] == others and len(others) <= 3 and set(others[1:]).isdisjoint("aeiouy"))
 
 
 def require_one_role_for_x(scope: Scope) -> None:
@@ -204,21 +240,29 @@ def admit(scope: Scope, name: ast.Name, implied: bool) -> str:
         raise NamingError("a name cannot be empty", name.span, "put something between the quotes")
     if MESSAGE_MARK in text:
         raise NamingError("a name cannot hold the character U+0000", name.span, "remove it")
+    refuse_hidden_index(scope, name, implied)
     for earlier in scope.names.run_together.get(text, ()):
-        if all(canonical(part) == text or scope.names.spelled(part) for part in parts_of(earlier)):
-            parts = ", ".join(dict.fromkeys(parts_of(earlier)))
-            hint = f"declare `event {parts}` first, or `event {earlier}` if it is one name"
-            raise NamingError(
-                f"`{earlier}` above was read as one name, but with `{text}` it would not be", name.span, hint
-            )
+        _refuse_new_reading(scope, earlier, text, name)
     if implied and scope.is_a_claim:
         refuse_in_a_claim(scope.model, name)
     if implied:
         scope.model.journal.put(scope.model.undeclared, text, name.span)
     if implied and not name.quoted:
-        for part in parts_of(text):
+        for part in filter(None, [*parts_of(text), member_it_may_be(scope, text)]):
             scope.model.journal.append_at(scope.names.run_together, canonical(part), text)
     return text
+
+
+def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -> None:
+    """Refuse the new name `text` if it is the last of those that the name `earlier` could be built from."""
+    message = f"`{earlier}` above was read as one name, but with `{text}` it would not be"
+    if member_it_may_be(scope, earlier) == text:
+        raise NamingError(message, name.span, f"write `{text}` there too, or declare `{earlier}` if it is one name")
+    parts = parts_of(earlier)
+    spellings = [(part, part.upper()) if earlier in scope.model.variables else (part,) for part in parts]
+    if all(any(canonical(each) == text or scope.names.spelled(each) for each in its) for its in spellings):
+        hint = f"declare `event {', '.join(dict.fromkeys(parts))}` first, or `event {earlier}` if it is one name"
+        raise NamingError(message, name.span, hint)
 
 
 def parts_of(text: str) -> list[str]:
@@ -226,25 +270,64 @@ def parts_of(text: str) -> list[str]:
     if glued := _GLUED.fullmatch(text[:200]):
         return [part for part in glued.groups() if part]
     parts = letters(text)
+    if _GLUED_LETTERS.fullmatch(text[:_LONGEST_NAME]):
+        parts = [part for part in parts if part[0].isupper()]
     return [part for at, part in enumerate(parts) if not (part == "U" and 0 < at < len(parts) - 1)]
 
 
 def likely_meaning(scope: Scope, name: ast.Name) -> str:
-    """What to write, if the name looks like an operator glued to known events, or like a repeat."""
-    text, variables = name.text, scope.model.variables
-
-    def is_event(part: str) -> bool:
-        found = (variables[known] for known in scope.names.spelled(part) if known in variables)
-        return any(each.kind is Kind.EVENT or each.origin is Origin.PROVISIONAL for each in found)
-
-    for pattern in _NEGATIONS:
-        if (found := re.fullmatch(pattern, text)) and is_event(found[1]):
-            return f"for the complement, write `not {found[1]}`"
-    for glue, word in _CONNECTIVES.items():
-        for found in re.finditer(f"_?{glue}_?", text[:200]):
-            if is_event(left := text[: found.start()]) and is_event(right := text[found.end() :]):
-                return f"write `{left} {word} {right}`"
+    """What to write, if the name looks like known events glued to each other or to operators, or like a repeat."""
+    text = name.text
+    if len(text) > _LONGEST_NAME or re.fullmatch(_LETTER, text):
+        return ""
+    if negated := _negated_event(scope, text):
+        return f"for the complement, write `not {negated}`"
     parts = letters(text)
-    if len(set(parts)) < len(parts) and all(map(is_event, parts)):
+    if len(set(parts)) < len(parts) and all(_event_named(scope, part) == part for part in parts):
         return f"repeated trials are different events: name them `{parts[0]}1`, `{parts[0]}2`, …"
-    return ""
+    logic = _as_logic(scope, text)
+    return f"write `{logic}`" if logic and " " in logic else ""
+
+
+def _event_named(scope: Scope, text: str) -> str | None:
+    """The known name that is or may become an event. One letter may be in the other case."""
+    names, variables = scope.names, scope.model.variables
+    found = names.spelled(text) or (names.variables_in_any_case(text) if re.fullmatch(_LETTER, text) else [])
+    events = (variables[known] for known in found if known in variables)
+    return next((each.name for each in events if each.kind is Kind.EVENT or each.origin is Origin.PROVISIONAL), None)
+
+
+def _negated_event(scope: Scope, text: str) -> str | None:
+    """The `A` of `notA` or `Ac`."""
+    matches = (re.fullmatch(pattern, text) for pattern in _NEGATIONS)
+    return next(
+        (found[1] for found in matches if found and scope.names.spelled(found[1]) and _event_named(scope, found[1])),
+        None,
+    )
+
+
+def _as_logic(scope: Scope, text: str) -> str | None:
+    """`AcUB` as `not A or B`, and `ab` as `A and B`. Only names of one letter may stand with nothing between."""
+
+    @cache
+    def read_from(start: int, one_letter: bool) -> str | None:
+        for end in range(len(text), start, -1):
+            negated = _negated_event(scope, text[start:end])
+            if not (event := negated or _event_named(scope, text[start:end])):
+                continue
+            is_a_letter = re.fullmatch(_LETTER, event) is not None
+            if one_letter and not is_a_letter:
+                continue
+            operand = f"not {event}" if negated else event
+            if end == len(text):
+                return operand
+            for glue, word in _CONNECTIVES.items():
+                found = re.match(f"_?{glue}_?", text[end:])
+                is_a_word = glue in ("u", "n") and text.islower() and text.isalpha() and text[start:end] != event
+                if found and not is_a_word and (rest := read_from(end + found.end(), False)):  # `bus` is no `B or S`
+                    return f"{operand} {word} {rest}"
+            if is_a_letter and (rest := read_from(end, True)):
+                return f"{operand} and {rest}"
+        return None
+
+    return read_from(0, False)

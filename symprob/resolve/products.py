@@ -11,11 +11,13 @@ from symprob.model.variables import Kind
 from symprob.resolve import constants
 from symprob.resolve.calls import glued_factor, is_function
 from symprob.resolve.lists import is_member
-from symprob.resolve.lookup import is_constant, is_known, run_together, spelled_out
+from symprob.resolve.lookup import is_constant, is_known, run_together
 from symprob.resolve.new_names import is_a_symbol, require_one_role_for_x
 from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.subscripts import spelled_out
 from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 
 _Factors: TypeAlias = list[tuple[str, ast.Expr]]  # each after the operator that stands before it
 BESIDE = ("", " ")
@@ -23,6 +25,8 @@ BESIDE = ("", " ")
 _PROSE = """about also approx approximately assume calculate compute find given hence if is it know now of out percent
 since so suppose that the then therefore thus times we what"""
 _WORDS = frozenset(_PROSE.split())
+_LOGARITHMS = ("lg", "lb", "ld")
+_OTHER_FUNCTIONS = ("tg", "Φ", "Γ")  # those of three letters or more need no list
 _JOINING_LETTERS = {"n": "and", "v": "or", "u": "or"}
 
 _TAIL = r"([CP])_?(\d+|[a-z])"
@@ -62,7 +66,13 @@ def _refuse_unknown_function(name: ast.Expr, piece: ast.Expr) -> None:
         hint = "for times, write `*`; a function takes brackets, as in `sqrt(4)`; put any other phrase in quotes"
         raise NamingError(f"`{shown}` is not known, and a number follows it", name.span.to(piece.span), hint)
     is_called = isinstance(piece, ast.Group) and name.span.end == piece.span.start
-    if is_called and (len(shown) > 2 or re.fullmatch(r"\([A-Z]\w*\)", piece.span.text)):
+    if is_called and shown in _LOGARITHMS:
+        hint = "books differ on its base, so write `log2( )` or `log10( )`; for a product, write `*`"
+        raise NamingError(f"`{shown}` is not a function", name.span, hint)
+    takes_a_number = len(shown) == 2 and shown.isalpha() and isinstance(ast.lone(piece), ast.Number)
+    if is_called and (
+        len(shown) > 2 or takes_a_number or shown in _OTHER_FUNCTIONS or re.fullmatch(r"\([A-Z]\w*\)", piece.span.text)
+    ):
         hint = f"a probability is `P( )` and a variance `Var( )`; for a product, write `{shown} * {piece.span.text}`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
 
@@ -83,15 +93,19 @@ def _refuse_phrase(scope: Scope, flat: _Factors, before: ast.Expr, piece: ast.Ex
     span = flat[0][1].span.to(flat[-1][1].span)
     if isinstance(before, ast.Suffix) and piece.text == "s" and _is_new(scope, piece):
         raise NamingError("a name with an apostrophe needs quotes", span, readings=[f'"{span.text}"'])
-    are_factors = scope.is_averaging and len(piece.text) == 1 and len(before.span.text) == 1
-    if isinstance(before, ast.Name) and not are_factors and (_is_new(scope, before) or _is_new(scope, piece)):
+    if not isinstance(before, ast.Name):
+        return
+    are_factors = scope.is_averaging and len(piece.text) == len(before.text) == 1 and not before.quoted
+    if not are_factors and (_is_new(scope, before) or _is_new(scope, piece)):
         words = span.text.split()
         if before.text.lower() in ("no", "non"):
             likeliest = f"not {piece.text}"
         elif len(words) == 3 and words[1] in _JOINING_LETTERS:
             likeliest = f"{words[0]} {_JOINING_LETTERS[words[1]]} {words[2]}"
+        elif before.span == piece.span and len(flat) == 2 and piece.text in scope.bound:
+            likeliest = f"{before.text}_{piece.text}"
         else:
-            likeliest = " and ".join(each.span.text for _, each in flat)
+            likeliest = (" * " if scope.is_averaging else " and ").join(to_text(each) for _, each in flat)
         raise NamingError(f"`{span.text}` may be one name or several", span, readings=[likeliest, f'"{span.text}"'])
 
 
@@ -134,6 +148,16 @@ def refuse_unclear_exponent(scope: Scope, power: ast.Power) -> None:
     if letters and _is_bare(power) and run_together(scope, ast.Name(letters[1])):
         hint = "put the exponent in brackets, as in `p^(k) q` or `p^(k q)`"
         raise NotationError("it is not clear where this exponent ends", power.exponent.span, hint)
+
+
+def refuse_power_of_a_mean(power: ast.Power) -> None:
+    """Books write `E(X - 2)^2` for the mean of the square, where the brackets belong to the sum."""
+    match power.base:
+        case ast.Call(ast.Name("E", False), ast.Group("(", (ast.Sum() as inside,), ())):
+            exponent = to_text(power.exponent)
+            readings = [f"E[({inside.span.text})^{exponent}]", f"E[{inside.span.text}]^{exponent}"]
+            span = power.base.span.to(power.span)
+            raise NotationError("this may be the mean of a power, or a power of the mean", span, readings=readings)
 
 
 def refuse_factor_in_exponent(power: ast.Power, factors: list[ast.Expr]) -> None:

@@ -27,10 +27,12 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
     if all(_has_one_role(scope, node.text) for node in ast.walk(statement) if isinstance(node, ast.Name)):
         return
     uses = uses_in(scope, statement)
+    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
+    indices = {use.key for use in uses if use.position is Position.BINDING}
+    uses = [use for use in uses if use.position is not Position.BINDING]
     constants = {use for use in uses if use.key in CONSTANTS and _is_constant(scope, use, uses)}
     scope.roles.constants.update(use.name.span for use in constants)
     by_name = _by_name([use for use in uses if use not in constants])
-    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
     for its in by_name.values():
         _refuse_misspelt_keyword(scope, statement, its)
     for use in _glued_events(scope, by_name):
@@ -38,6 +40,9 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
     _settle_events(scope, by_name)
     _settle_value_symbols(scope, by_name, uses, _is_about_probability(statement))
     if scope.may_create:
+        _refuse_free_and_bound_subscript(scope, uses)
+        for use in _glued_numbers(scope, by_name, indices):
+            by_name.setdefault(use.key, []).append(use)
         _bring_in(scope, by_name)
 
 
@@ -129,6 +134,49 @@ def _glued_events(scope: Scope, by_name: dict[str, list[Use]]) -> list[Use]:
         if as_event and are_names and _is_new(scope, key):
             found += [replace(as_event[0], name=replace(as_event[0].name, text=part), key=part) for part in parts]
     return found
+
+
+def _glued_numbers(scope: Scope, by_name: dict[str, list[Use]], indices: set[str]) -> list[Use]:
+    """The uses of `a` and `b` in `Cov(aX, bY) = ab Cov(X, Y)`: the small letters of new names that are products."""
+    glued = {
+        key: parts
+        for key in by_name
+        if (parts := new_names.letters(key)) and len(set(parts)) == len(parts) and _is_new(scope, key)
+    }
+
+    def is_a_variable(part: str) -> bool:
+        return part in scope.model.variables or (part in by_name and part[0].isupper())
+
+    def is_a_symbol(part: str) -> bool:
+        return part in indices or new_names.is_a_symbol(scope, part)
+
+    names = set(by_name)
+    for key, (first, *rest) in glued.items():
+        is_averaged = any(use.position is Position.AVERAGED for use in by_name[key])
+        if is_averaged and first.islower() and all(map(is_a_variable, rest)):
+            names.add(first)
+    return [
+        replace(use, name=replace(use.name, text=part), key=canonical(part), is_a_side=False, is_spaced=False)
+        for key, parts in glued.items()
+        if all(canonical(part) in names or scope.names.spelled(part) or is_a_symbol(part) for part in parts)
+        for use in by_name[key]
+        if use.position in (Position.NUMBER, Position.AVERAGED, Position.COMPARED) and not use.name.quoted
+        for part in parts
+        if part.islower()
+        and not is_a_symbol(part)
+        and (use.position is not Position.COMPARED or not _is_new(scope, part))
+    ]
+
+
+def _refuse_free_and_bound_subscript(scope: Scope, uses: Sequence[Use]) -> None:
+    """As a new name, the first `A_i` of `P(A_i) / sum_i P(A_i)` would take the place of each member in the sum."""
+    members = {use.name.text for use in uses if use.key.endswith("[]")}
+    for use in uses:
+        if use.key in members and "_" in use.key and _is_new(scope, use.key):
+            hint = "for each member, start the line with a loop such as `for j in 1..3:`, and use its index here"
+            raise NamingError(
+                f"`{use.key}` has an index elsewhere in this statement, and none here", use.name.span, hint
+            )
 
 
 def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:
@@ -284,6 +332,7 @@ def _value_or_parameter(use: Use, variable: Variable) -> NamingError:
 
 def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
     """New names that stand in several positions, or inside a longer new name, as `A` does in `P(AB) = P(A) P(B)`."""
+    _bring_in_capitals(scope, by_name)
     for key, uses in by_name.items():
         _bring_in_lookalike(scope, key, uses)
     new = {
@@ -298,6 +347,24 @@ def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
         matters = len(positions) > 1 or (is_a_factor and _stands_alone(key, uses, key in inside))
         if matters and _is_new(scope, key) and not new_names.factors_of(scope, key):
             _bring_in_as(scope, replace(uses[0].name, text=key), positions, uses)
+
+
+def _bring_in_capitals(scope: Scope, by_name: dict[str, list[Use]]) -> None:
+    """Of two new names that differ in letter case only, as in `P(g) + P(G = 1)`, the one with capitals comes first."""
+    alike: dict[str, list[str]] = {}
+    for key, uses in sorted(by_name.items()):
+        is_inside = any(use.position not in (Position.NUMBER, Position.INDEX) for use in uses)
+        if is_inside and not key.endswith("[]") and key not in scope.roles.values and _is_new(scope, key):
+            alike.setdefault(folded(key), []).append(key)
+    for key, *others in alike.values():
+        if (
+            others
+            and not any(part in by_name for part in new_names.parts_of(key))
+            and not new_names.factors_of(scope, key)
+        ):
+            uses = by_name[key]
+            as_event = {use.position for other in others for use in by_name[other]} & {Position.EVENT}
+            _bring_in_as(scope, replace(uses[0].name, text=key), {use.position for use in uses} | as_event, uses)
 
 
 def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:

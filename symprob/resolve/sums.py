@@ -21,6 +21,7 @@ from symprob.model.terms import (
     Aggregate,
     Alias,
     Const,
+    Let,
     Param,
     Term,
     Value,
@@ -102,9 +103,12 @@ def _only_asks(statement: ast.Statement) -> bool:
 
 
 def _may_depend_on(scope: Scope, term: Term, name: str) -> bool:
-    """A parameter that the facts fix may have gone into a draw as a plain number."""
+    """A parameter that the facts fix may have gone into a draw or a `let` as a plain number."""
     model = scope.model
-    if not is_a_parameter(model, name) or not (subjects := model.subjects(term)):
+    if not is_a_parameter(model, name):
+        return False
+    subjects = model.subjects(term)
+    if not subjects and not any(isinstance(part, Let) for part in walk(term)):
         return False
     own = model.topics.about([name])
     is_tied = name in subjects or any(topic in own for topic in model.topics.about(subjects))

@@ -9,9 +9,10 @@ from symprob.model.terms import ValueSymbol
 from symprob.model.variables import Kind
 from symprob.resolve import calls
 from symprob.resolve.lists import is_member, plain_number
-from symprob.resolve.lookup import is_known, is_truth_value, spelled_out, without_primes
+from symprob.resolve.lookup import is_known, is_truth_value, without_primes
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.subscripts import indices_in, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
@@ -23,7 +24,8 @@ class Position(Enum):
     AVERAGED = auto()  # in what E[ ], Var( ) and the like take
     DEFINING = auto()  # elsewhere in a `let`
     MEMBER = auto()  # in an independence, or chosen by `map`
-    INDEX = auto()  # under `sum`, `prod` or `argmax`
+    BINDING = auto()  # under `sum`, `prod` or `argmax`, which hides the name from the rest of the statement
+    INDEX = auto()  # the same for a member such as `x[1]`, whose uses in the body are listed too
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +140,12 @@ class _Survey:
             for part in parts:
                 yield from self._name(ast.Name(part, span=name.span), replace(at, is_a_side=False))
             return
-        family, _, index = name.text.rpartition("_")
-        yield self._use(name, f"{family}[]" if family and index in self._indices else canonical(name.text), at)
+        family, _, subscript = name.text.rpartition("_")
+        is_a_member = bool(family) and subscript in self._indices
+        is_a_member |= not self._scope.names.spelled(name.text) and any(
+            each in self._indices for each in indices_in(name.text)
+        )
+        yield self._use(name, f"{family}[]" if is_a_member else canonical(name.text), at)
 
     def _glued(self, name: ast.Name) -> list[str]:
         """The letters of a new name such as `xY`, if each is a variable that is no event, in some letter case."""
@@ -213,7 +219,7 @@ class _Survey:
             if isinstance(name, ast.Call):
                 yield self._member(name, replace(at, position=Position.INDEX, holder=None))
             elif isinstance(name, ast.Name):
-                yield Use(name, canonical(name.text), Position.INDEX)
+                yield Use(name, canonical(name.text), Position.BINDING)
                 listed = parts[-1].items if isinstance(parts[-1], ast.Group) else parts[1:]
                 is_a_list = isinstance(parts[-1], ast.Group | ast.Call)
                 bound[name.text] = is_a_list and any(isinstance(each, ast.Name | ast.Call) for each in listed)

@@ -1,6 +1,7 @@
 """Where one statement ends and the next begins."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from symprob import limits
@@ -19,25 +20,51 @@ class _Line(NamedTuple):
     error: SymprobError | None = None
 
 
+class _Layout(NamedTuple):
+    """How a line that starts with `-` stands to the line above."""
+
+    is_adjacent: bool  # no blank line or comment is between them
+    is_indented: bool  # further than the line above starts
+    is_spaced: bool  # its `-` stands apart, as that of a subtraction does
+    is_aligned: bool  # the line above ends in LaTeX's `\\`
+
+    @staticmethod
+    def of(above: list[list[Token]], words: list[Token]) -> "_Layout":
+        first, last, minus = above[0][0].span, above[-1][-1].span, words[0].span
+        source = minus.source
+        between = source.text[last.end : minus.start]
+        ours, theirs = (source.line_text(span.line).expandtabs() for span in (minus, first))
+        return _Layout(
+            is_adjacent=between.count("\n") == 1,
+            is_indented=len(ours) - len(ours.lstrip()) > len(theirs) - len(theirs.lstrip()),
+            is_spaced=source.text[minus.end : minus.end + 1].isspace(),
+            is_aligned="\\\\" in between.partition("#")[0],
+        )
+
+
 def lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
     """The statements of each line. A line goes on while a bracket is open, and a `check` across its links."""
-    held: list[list[Token]] = []  # a line that ends in a check, which the next line may carry on
+    above: list[list[Token]] = []
+    is_held = False  # whether the line above ends in a check, which this one may carry on
     for line, error in _bracketed_lines(tokens):
         # A sign that we cannot read may well be a link, and half a chain must get no verdict.
-        if held and (not line[0] or _carries_on(held[-1], line[0])):
-            held[-1].extend(line[0])
-            line = held + line[1:]
-        elif held:
-            yield held
+        if is_held and (not line[0] or _carries_on(above, line[0])):
+            above[-1].extend(line[0])
+            line = above + line[1:]
+        elif is_held:
+            yield above
+        elif above:
+            _refuse_stray_minus(above, line[0])
+        line, error = _up_to_a_cut_chain(line) or (line, error)
         if error:
             if line[:-1]:
                 yield line[:-1]
             raise error
-        held = line if _is_a_check(line[-1]) else []
-        if not held:
+        above, is_held = line, _is_a_check(line[-1])
+        if not is_held:
             yield line
-    if held:
-        yield held
+    if is_held:
+        yield above
 
 
 def end_of_loop_header(words: list[Token]) -> int | None:
@@ -59,11 +86,61 @@ def _is_a_check(words: list[Token]) -> bool:
     return opening_keyword(words) == "CHECK"
 
 
-def _carries_on(check: list[Token], following: list[Token]) -> bool:
-    """So does a line that starts with a sign for a link that we do not read, such as `~=`, `->` or `:=`."""
-    first, second, *_ = [*(token.type for token in following if token.type != "AMPERSAND"), "", ""]
+def _carries_on(above: list[list[Token]], following: list[Token]) -> bool:
+    """Whether a line belongs to the `check` that ends the line above.
+
+    One that starts with `-` may also be a question. It is one if nothing in the layout ties it to the chain, it
+    carries the chain on if two things do, and otherwise it is refused.
+    """
+    check = above[-1]
+    if len(check) == 1 or check[-1].type in _JOINERS:
+        return True
+    if following[0].type != "MINUS":
+        return _starts_with_a_joiner(following)
+    layout = _Layout.of(above, following)
+    has_a_link = any(token.type == "LINK" for token in _outside_brackets(following))
+    ties = layout.is_adjacent + layout.is_indented + (layout.is_spaced or has_a_link)
+    if layout.is_aligned or ties > 1:
+        return True
+    if ties and following[-1].type != "QUESTION":
+        hint = "to carry it on, indent the line and put a space after the `-`; for a question, end it with `?`"
+        raise NotationError("this line may carry on the `check` above, or be a question", following[0].span, hint)
+    return False
+
+
+def _starts_with_a_joiner(words: list[Token]) -> bool:
+    """Or with a sign for a link that we do not read, such as `~=`, `->` or `:=`."""
+    first, second, *_ = [*(token.type for token in words if token.type != "AMPERSAND"), "", ""]
     is_another_link = first in ("ARROW", "COLON") or (first == "TILDE" and second in ("LINK", "NUMBER", "TILDE"))
-    return len(check) == 1 or check[-1].type in _JOINERS or first in _JOINERS or is_another_link
+    return first in _JOINERS or is_another_link
+
+
+def _outside_brackets(words: list[Token]) -> Iterator[Token]:
+    depth = 0
+    for word in words:
+        depth += (word.type == "OPEN") - (word.type == "CLOSE")
+        if depth == 0:
+            yield word
+
+
+def _refuse_stray_minus(above: list[list[Token]], following: list[Token]) -> None:
+    """Only a `check` goes on. Anything else would be cut short, with the rest taken for a question."""
+    words = following[1:] if following and following[0].type == "AMPERSAND" else following
+    if not words or words[0].type != "MINUS" or above[-1][-1].type == "QUESTION":
+        return
+    layout = _Layout.of(above, words)
+    if words is not following or layout.is_indented or (layout.is_adjacent and layout.is_spaced):
+        hint = "to go on from the line above, put brackets round the whole sum; for a question, put this in brackets"
+        raise NotationError("this line may be the rest of the one above, or a question", words[0].span, hint)
+
+
+def _up_to_a_cut_chain(line: list[list[Token]]) -> _Line | None:
+    """The line as far as a `check` that a `;` parts from its next link, if it has one."""
+    for at, (words, following) in enumerate(pairwise(line)):
+        if following and following[0].type != "MINUS" and _starts_with_a_joiner(following) and _is_a_check(words):
+            message = f"a statement cannot start with `{following[0].span.text}`"
+            return _Line(line[: at + 1], NotationError(message, following[0].span, "remove the `;` before it"))
+    return None
 
 
 def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[_Line]:

@@ -1,0 +1,137 @@
+"""Names with letters in their subscripts. `X_i` is the member that `i` picks, and `p_d` is just a name.
+
+Where the letters could pick a member but none can be named, the name is refused. As one new name it would stand for
+all the members at once.
+"""
+
+import re
+from fractions import Fraction
+
+from symprob.errors import NamingError
+from symprob.model.names import member
+from symprob.model.terms import Const, RandomVar, ValueSymbol
+from symprob.model.unparse import text_of
+from symprob.model.variables import Kind
+from symprob.resolve.scope import Place, Scope
+from symprob.syntax import ast
+
+_INDEX_LETTERS = frozenset("ijkn")
+_LETTER_OR_NUMBER = re.compile(r"[^\W\d_]|\d+")
+
+
+def spelled_out(scope: Scope, name: ast.Name) -> ast.Name:
+    """The name that `X_i` or `p_i_j` is, once its indices are bound. `X_n` is `X3` if n is 3 and `X3` is known."""
+    name = scope.unaliased(name)
+    if name.quoted or "_" not in name.text or scope.names.spelled(name.text):
+        return name
+    text, *subscripts = name.text.split("_")
+    for subscript in subscripts:
+        match scope.bound.get(subscript):
+            case Const(int(number)):
+                text = member(text, (number,))
+            case ast.Name(label):
+                text = f"{text}_{label}"
+            case _:
+                picked = _picked_by_a_number(scope, text, subscript)
+                is_known = picked and (scope.names.spelled(picked) or scope.names.variables_in_any_case(picked))
+                text = picked if is_known else f"{text}_{subscript}"
+    return name if text == name.text else ast.Name(text, span=name.span)
+
+
+def _picked_by_a_number(scope: Scope, family: str, subscript: str) -> str:
+    """`X3`, if the subscript is a parameter or a `let` that the facts fix at 3; otherwise empty."""
+    if subscript in scope.bound or subscript not in scope.names.quantities:
+        return ""
+    number = scope.facts.fixed(scope.names.quantities[subscript])
+    is_an_index = isinstance(number, int | Fraction) and number.denominator == 1 and number >= 0
+    return member(family, (int(number),)) if is_an_index else ""
+
+
+def member_it_may_be(scope: Scope, text: str) -> str:
+    """The member that a new name such as `A_n` would have been, had that member been known; otherwise empty."""
+    family, _, subscript = text.rpartition("_")
+    return _picked_by_a_number(scope, family, subscript) if family else ""
+
+
+def has_members(scope: Scope, family: str) -> bool:
+    """Whether names such as `X1` are known. A family of numbers is looked for among its first three places."""
+    names = scope.names
+    return bool(names.members_in_any_case(family)) or any(member(family, (at,)) in names.quantities for at in range(3))
+
+
+def indices_in(text: str) -> list[str]:
+    """What could be an index in the subscripts: each whole, and each letter of one that is as short as `ij` or `i1`."""
+    subscripts = text.split("_")[1:]
+    return [*subscripts, *(letter for each in subscripts if len(each) == 2 for letter in each)]
+
+
+def refuse_hidden_index(scope: Scope, name: ast.Name, implied: bool) -> None:
+    """Refuse a new name whose subscript may vary. `implied` says that no statement declares or draws it."""
+    if name.quoted:
+        return
+    family, *subscripts = name.text.split("_")
+    for subscript in subscripts:
+        _refuse_varying(scope, name, subscript, implied)
+        _refuse_indices_run_together(scope, name, family, subscript, implied)
+    if implied:
+        family, _, subscript = name.text.rpartition("_") if subscripts else (name.text[:-1], "", name.text[-1:])
+        _refuse_unnamed_member(scope, name, family, subscript)
+
+
+def _as_one_name(name: ast.Name) -> str:
+    return f"if `{name.text}` is one name, declare it above with `param`, `event` or `var`"
+
+
+def _variable_with_values(scope: Scope, subscript: str) -> str | None:
+    """The variable that the subscript spells in some letter case, unless that is an event."""
+    found = scope.names.variables_in_any_case(subscript)
+    return next((name for name in found if scope.model.variables[name].kind is not Kind.EVENT), None)
+
+
+def _refuse_varying(scope: Scope, name: ast.Name, subscript: str, implied: bool) -> None:
+    bound = scope.bound.get(subscript)
+    if isinstance(bound, Const | ValueSymbol):
+        hint = f"only an index over listed whole numbers or labels can, as in `sum_{{{subscript}=1}}^{{3}}`"
+        message = f"the index `{subscript}` cannot pick a member here"
+        raise NamingError(message, name.span, f"{hint}; {_as_one_name(name)}")
+    variable = _variable_with_values(scope, subscript)
+    is_a_parent = scope.place is Place.LAW and variable in scope.model.draws
+    if implied and (is_a_parent or scope.roles.is_a_value(subscript) or scope.roles.is_a_value(subscript.lower())):
+        raise _one_or_each(scope, name, subscript)
+
+
+def _one_or_each(scope: Scope, name: ast.Name, subscript: str) -> NamingError:
+    whole = text_of(RandomVar(next(iter(scope.names.variables_in_any_case(subscript)), subscript.upper())))
+    index = subscript.lower()
+    each = f"for one for each value, start the line with `for {index} in {whole}:`"
+    if index != subscript or scope.place is Place.LAW:
+        each += f", and write `{whole} = {index}` and the subscript `{index}`"
+    message = f"`{name.text}` may be one name, or one for each value of `{whole}`"
+    return NamingError(message, name.span, f"{each}; {_as_one_name(name)}")
+
+
+def _refuse_indices_run_together(scope: Scope, name: ast.Name, family: str, subscript: str, implied: bool) -> None:
+    """`p_ij` may be `p[i, j]`, which is `p1_2`, or have the digits side by side, as in `p12`."""
+    parts = _LETTER_OR_NUMBER.findall(subscript)
+    varying = {part for part in parts if part in scope.bound or (implied and scope.roles.is_a_value(part))}
+    others = (part for part in parts if part not in varying and part not in _INDEX_LETTERS)
+    if varying and len(parts) > 1 and all(part.isdecimal() or part in scope.names.quantities for part in others):
+        message = f"`{subscript}` may be part of one name, or several indices"
+        raise NamingError(message, name.span, _as_one_name(name), [f"{family}[{', '.join(parts)}]"])
+
+
+def _refuse_unnamed_member(scope: Scope, name: ast.Name, family: str, subscript: str) -> None:
+    """Beside `X1` and `X2`, none of `X_i`, `Xn` and `X_N` is likely to be one more variable."""
+    if not subscript.isalpha() or not family or not has_members(scope, family):
+        return
+    names, variable = scope.names, _variable_with_values(scope, subscript)
+    if "_" in name.text and variable:
+        raise _one_or_each(scope, name, subscript)
+    message = f"`{name.text}` may be one name, or member `{subscript}` of `{family}`"
+    if subscript in scope.bound or (
+        subscript in names.quantities and ("_" in name.text or subscript in _INDEX_LETTERS)
+    ):
+        raise NamingError(message, name.span, _as_one_name(name), [f"{family}[{subscript}]"])
+    if subscript in _INDEX_LETTERS and not names.variables_in_any_case(subscript):
+        hint = f"for each member, start the line with a loop such as `for {subscript} in 1..3:`"
+        raise NamingError(message, name.span, f"{hint}, and write `{family}_{subscript}`; {_as_one_name(name)}")
