@@ -12,7 +12,7 @@ from symprob.model.distributions import whole_numbers
 from symprob.model.names import member
 from symprob.model.terms import Const
 from symprob.resolve.scope import Place, Scope
-from symprob.resolve.subscripts import spelled_out
+from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
@@ -23,7 +23,9 @@ def is_member(scope: Scope, call: ast.Call) -> bool:
     """Whether these square brackets hold an index, as opposed to an event, a random term or a factor."""
     if call.group.bracket != "[" or call.group.given:
         return False
-    family = call.name.text
+    family, (source, _, end) = call.name.text, call.name.span
+    if source.text.startswith("_", end):  # `p_{n - 1}`, which the tree holds as `p[n - 1]`
+        return True
     has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
         return False
@@ -44,7 +46,10 @@ def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:
             return text.isdecimal()
         case ast.Name(text):
             is_a_number = text in scope.names.quantities and family not in scope.names.quantities
-            return isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE)
+            if isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE):
+                return True
+            may_pick = family == "p" and (is_a_number or scope.roles.is_a_value(text))
+            return may_pick and not scope.names.spelled(family) and has_members(scope, family)
     return isinstance(node, ast.Group | ast.Sum | ast.Product | ast.IntegerRange | ast.Prefix)
 
 

@@ -220,7 +220,8 @@ def run_together(scope: Scope, name: ast.Name) -> list[ast.Expr] | None:
     if not (parts := new_names.factors_of(scope, name.text)):
         return None
     first, *rest = parts
-    if has_members(scope, first) and not is_known(scope, ast.Name(first)) and all(part in scope.bound for part in rest):
+    are_indices = all(new_names.is_a_symbol(scope, part) for part in rest)
+    if are_indices and has_members(scope, first) and not is_known(scope, ast.Name(first)):
         readings = [f"{first}[{', '.join(rest)}]", " * ".join(parts)]
         raise NamingError(f"`{name.text}` may be a member of `{first}`, or a product", name.span, readings=readings)
     scope.notes.append(f"`{name.text}` was read as {' and '.join(f'`{part}`' for part in parts)} side by side")

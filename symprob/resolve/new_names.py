@@ -202,9 +202,7 @@ def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
     parts = letters(name.text) if implied else []
     if implied:
         _refuse_glued_function(scope, name)
-    if _may_multiply_symbols(scope, parts) or (
-        scope.is_averaging and parts and all(part[0].isupper() for part in parts[1:])
-    ):
+    if _may_multiply_symbols(scope, parts) or (scope.is_averaging and _may_multiply_variables(scope, parts)):
         hint = f"for one unknown number, declare `param {name.text}`"
         raise NamingError(f"`{name.text}` may be one name, or a product", name.span, hint, [" ".join(parts)])
     alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []
@@ -225,6 +223,12 @@ def _may_multiply_symbols(scope: Scope, parts: list[str]) -> bool:
         return False
     is_one_new = sum(part not in scope.names.quantities for part in others) <= 1
     return is_one_new or (parts[: len(others)] == others and len(others) <= 3 and set(others[1:]).isdisjoint("aeiouy"))
+
+
+def _may_multiply_variables(scope: Scope, parts: list[str]) -> bool:
+    """Whether these letters may be coefficients and variables, as in `E[aX]` and `E[abX]`."""
+    is_one_coefficient = len(parts) > 1 and all(part[0].isupper() for part in parts[1:])
+    return is_one_coefficient or any(part[0].isupper() and part in scope.model.variables for part in parts)
 
 
 def require_one_role_for_x(scope: Scope) -> None:

@@ -43,8 +43,9 @@ def _picked_by_a_number(scope: Scope, family: str, subscript: str) -> str:
     if subscript in scope.bound or subscript not in scope.names.quantities:
         return ""
     number = scope.facts.fixed(scope.names.quantities[subscript])
-    is_an_index = isinstance(number, int | Fraction) and number.denominator == 1 and number >= 0
-    return member(family, (int(number),)) if is_an_index else ""
+    if isinstance(number, int | Fraction) and number.denominator == 1 and number >= 0:
+        return member(family, (int(number),))
+    return ""
 
 
 def member_it_may_be(scope: Scope, text: str) -> str:
@@ -116,6 +117,8 @@ def _refuse_indices_run_together(scope: Scope, name: ast.Name, family: str, subs
     varying = {part for part in parts if part in scope.bound or (implied and scope.roles.is_a_value(part))}
     others = (part for part in parts if part not in varying and part not in _INDEX_LETTERS)
     if varying and len(parts) > 1 and all(part.isdecimal() or part in scope.names.quantities for part in others):
+        if symbols := sorted(varying - scope.bound.keys()):
+            raise _one_or_each(scope, name, symbols[0])
         message = f"`{subscript}` may be part of one name, or several indices"
         raise NamingError(message, name.span, _as_one_name(name), [f"{family}[{', '.join(parts)}]"])
 

@@ -96,6 +96,14 @@ def _is_numeric_fraction(group: Group) -> bool:
     return has_no_bracket and isinstance(inner, ast.Product) and all(isinstance(p, Number) for p in inner.operands)
 
 
+def _refuse_indices_side_by_side(family: Name, index: Expr, span: Span) -> None:
+    """`X_{2i}` is member 2 i, but `p_{1j}` and `p_{i j}` more likely have two indices."""
+    match index:
+        case ast.Product((Number("1") | Name() as first, Name() as second), ("" | " ",)):
+            readings = [f"{family.text}[{first.text}{between}{second.text}]" for between in (", ", " * ")]
+            raise NotationError("this may be two indices, or their product", span, readings=readings)
+
+
 class ExpressionBuilder:
     def number(self, parts: Parts) -> Expr:
         return Number(parts[0].text, span=parts[0].span)
@@ -173,6 +181,7 @@ class ExpressionBuilder:
         if (isinstance(index, Name) and not index.quoted) or (isinstance(index, Number) and index.text.isdecimal()):
             return Name(subscripted_name(base.text, index.text), span=span)
         indices = index.items if isinstance(index, Group) and not index.given else (index,)
+        _refuse_indices_side_by_side(base, index, span)
         return ast.Call(base, Group("[", indices, span=parts[2].span), span=span)
 
     def power(self, parts: Parts) -> Expr:
