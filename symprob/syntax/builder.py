@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import replace
 from typing import Any
 
+import lark
+
 from symprob.errors import NotationError
 from symprob.source import Span
 from symprob.syntax import ast
@@ -15,9 +17,17 @@ from symprob.syntax.diagnostics import (
     refuse_list_of_decimal_commas,
     refuse_thousands,
 )
-from symprob.syntax.tokens import Token, subscripted_name
+from symprob.syntax.tokens import subscripted_name
 
 Parts = list[Any]
+
+
+class Leaf(lark.Token):
+    """A token as Lark takes it and hands it to the builder, with the canonical text and the place of ours."""
+
+    __slots__ = ("span", "text")
+    span: Span
+    text: str
 
 
 # § Builds expressions as Lark reduces them: one method for each rule of the grammar.
@@ -202,7 +212,7 @@ class ExpressionBuilder:
         operands: list[Expr] = [parts[0]]
         operators: list[str] = []
         for part in parts[1:]:
-            if isinstance(part, Token):
+            if isinstance(part, Leaf):
                 operators.append(part.text)
             elif len(operators) == len(operands):
                 operands.append(part)
@@ -232,7 +242,7 @@ class ExpressionBuilder:
         index, primes, _, upper = parts
         if isinstance(index, Group) and not index.given and not primes:
             return index.items, upper and _argument(upper)
-        index = self.name(parts) if isinstance(index, Token) else index
+        index = self.name(parts) if isinstance(index, Leaf) else index
         for mark in primes.text if primes else "":
             index = ast.Suffix(mark, index, span=index.span)
         return (index,), upper and _argument(upper)
@@ -277,7 +287,7 @@ class Builder(ExpressionBuilder):
         if mark and mark.text == "=" and not is_a_value:
             hint = "end it with `?` to ask whether it holds, or ask for the value of one side"
             raise NotationError("a claim has no value to fill in", mark.span, hint)
-        suppositions = tuple(each for part in rest if not isinstance(part, Token) for each in _separately(part))
+        suppositions = tuple(each for part in rest if not isinstance(part, Leaf) for each in _separately(part))
         return (
             ast.Question(claim, suppositions, bool(explain)) if explain or mark or suppositions or is_a_value else claim
         )

@@ -1,13 +1,11 @@
 """Properties of the front end, over random programs and random text."""
 
 import json
-from importlib.resources import files
+from functools import cache
 
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from lark import Lark
-from lark import Token as LarkToken
-from lark.exceptions import UnexpectedToken
 from lark.parsers.lalr_analysis import LALR_Analyzer
 
 from symprob.api import Model
@@ -15,10 +13,8 @@ from symprob.errors import SymprobError
 from symprob.limits import Limits
 from symprob.results import Answer, Failure
 from symprob.source import Source
-from symprob.syntax.lalr import lark, terminals
-from symprob.syntax.lexer import tokens
-from symprob.syntax.parser import drive, parse
-from symprob.syntax.postlexer import PostLexer
+from symprob.syntax.lalr import grammar_text, terminals
+from symprob.syntax.parser import parse
 from symprob.syntax.printer import to_latex, to_text
 
 MODEL = """A ~ bernoulli(1/2); B | A ~ bernoulli(1/3); B | not A ~ bernoulli(1/5)
@@ -100,35 +96,18 @@ def test_a_query_asks_the_same_again(text):
         assert all(again.get(key) == first.to_dict().get(key) for key in ("kind", "exact", "rows", "verdict", "best"))
 
 
-def by_lark(words):
-    parser = lark().parse_interactive("", "start")
-    for word in words:
-        parser.feed_token(word)
-    return parser.feed_token(LarkToken("$END", ""))
-
-
-def outcome(run, words):
-    try:
-        return run(words)
-    except (SymprobError, UnexpectedToken):
-        return None
-
-
-@given(statements | soup)
-def test_the_driver_agrees_with_lark(text):
-    words = list(tokens(Source(text)))
-    assume(words := words and PostLexer(words).settle())
-    assert outcome(drive, words) == outcome(by_lark, words)
+@cache
+def plain_lark():
+    return Lark(grammar_text(), parser="lalr", lexer="basic", start=["start", "lexeme"])
 
 
 @given(st.text(max_size=30) | soup | statements)
 def test_the_lexer_agrees_with_lark(text):
     ours = [(found.lastgroup, found.group()) for found in terminals().finditer(text) if found.lastgroup != "BLANK"]
-    theirs = lark().parse_interactive(text, "start").lexer_thread.lex(None)
+    theirs = plain_lark().lex(text)
     assert ours == [(token.type, token.value) for token in theirs]
 
 
 def test_the_grammar_has_no_conflicts():
-    grammar = files("symprob.grammar").joinpath("symprob.lark").read_text(encoding="utf-8")
-    setup = Lark(grammar, parser="lalr", lexer="basic", start=["start", "lexeme"]).parser.parser_conf
+    setup = plain_lark().parser.parser_conf
     LALR_Analyzer(setup, strict=True).compute_lalr()  # raises on any conflict
