@@ -44,96 +44,10 @@ from symprob.syntax import ast
 _EQUALITIES = ("=", "!=")
 
 
-# § Comparisons in which a `·` or a `/` may stand between events rather than between numbers.
-
-
-def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
-    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
-    for at, middle in enumerate(expr.operands[1:-1], 1):
-        if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
-            continue
-        if middle.operators == ("·",) and not _is_ordered(expr, at):
-            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
-            rest = middle.operands[1], *expr.operands[at + 1 :]
-            return first, replace(expr, operands=rest, operators=expr.operators[at:])
-        if " " in middle.operators or middle.operators == ("·",):
-            hint = "separate them with a comma, or write `*` for a product"
-            raise NotationError("these comparisons run together", middle.span, hint)
-    return None
-
-
-def _is_ordered(expr: ast.Comparison, at: int) -> bool:
-    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
-
-
-def _may_be_two(expr: ast.Comparison, at: int, middle: ast.Product) -> bool:
-    """Whether the operand at `at` could end one comparison and start the next."""
-    if isinstance(expr.operands[at - 1], ast.Number):
-        return False
-    ends_with_a_number = isinstance(middle.operands[0], ast.Number) and isinstance(expr.operands[at + 1], ast.Number)
-    return ends_with_a_number or not _is_ordered(expr, at)
-
-
-def refuse_slash_as_bar(scope: Scope, expr: ast.Comparison) -> None:
-    """Beside a comparison `/` divides, which `P(X = 1 / Y = 2)` and `P(A / X = 3)` are unlikely to mean."""
-    for at, operand in enumerate(expr.operands):
-        if not isinstance(operand, ast.Product) or operand.operators != ("/",):
-            continue
-        top, bottom = (_kind(scope, each) for each in operand.operands)
-        joins_two = 0 < at < len(expr.operands) - 1 and _may_be_two(expr, at, operand)
-        if bottom and (joins_two or Kind.EVENT in (top, bottom)):
-            above, below = (each.span.text for each in operand.operands)
-            readings = [f"{above} | {below}", f"({above} / {below})"]
-            raise NotationError("this `/` may mean given, or divide", operand.span, readings=readings)
-
-
-def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
-    is_free = isinstance(expr, ast.Name) and expr.text not in scope.bound and expr.text not in scope.names.quantities
-    variable = variable_named(scope, expr) if isinstance(expr, ast.Name) and is_free else None
-    return scope.model.variables[variable].kind if variable else None
-
-
-# § `Message = "win a prize"`: an event of its own under the class, so that no table over the vocabulary is ever made.
-
-
-def message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
-    if link != "=" or not isinstance(expr, ast.Name):
-        raise NotationError(
-            f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
-        )
-    model, message = scope.model, scope.unaliased(expr).text
-    text, smoothing = model.texts[column]
-    if unknown := text.unknown_words(message):
-        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + " and more" * (len(unknown) > 10)
-        scope.notes.append(f"words that the training text lacks are left out: {listed}")
-    name = f"{column}{MESSAGE_MARK}{message}"
-    if name not in model.variables:
-        other = UNSEEN + "'" * (message == UNSEEN)
-        chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
-        rows: dict[Values, WeightRow] = {
-            (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
-        }
-        model.journal.put(
-            model.variables, name, Variable(name, Kind.LABEL, Finite((message, other)), Origin.FILE, expr.span)
-        )
-        made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
-        model.journal.append_at(model.draws, name, made)
-        model.add_edge(text.parent, name, expr.span)
-        model.add_fact(Fact(made, expr.span))
-    return op("=", RandomVar(name), Const(message, '"'))
-
-
-def require_one_message(scope: Scope, term: Term, expr: ast.Node) -> None:
-    """Each message's chance is a product over its words, and those of two messages belong to no one distribution."""
-    columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
-    if len(set(columns)) < len(columns):
-        raise NamingError("one probability cannot be about two messages", expr.span, "ask about each in turn")
-
-
 def comparison(scope: Scope, expr: ast.Comparison) -> Term:
     if scope.place is not Place.OUTSIDE and any(isinstance(operand, ast.Product) for operand in expr.operands):
-        refuse_slash_as_bar(scope, expr)
-        if halves := split_at_dot(expr):
+        _refuse_slash_as_bar(scope, expr)
+        if halves := _split_at_dot(expr):
             return all_of(map(scope.event, halves))
     pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
     with scope.at(scope.place):
@@ -147,7 +61,7 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     if scope.model.texts and scope.place is not Place.OUTSIDE and (name := plain_name(scope, left)):
         column = variable_named(scope, name)
         if column in scope.model.texts:
-            return message_event(scope, column, link, right)
+            return _message_event(scope, column, link, right)
     if link in ("in", "not in"):
         membership = _membership(scope, left, right)
         return membership if link == "in" else op("not", membership)
@@ -357,3 +271,83 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
             return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
         members.extend(map(Const, numbers_in(scope, item)))
     return Op("in", (subject, *members))
+
+
+def _split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
+    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
+    for at, middle in enumerate(expr.operands[1:-1], 1):
+        if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
+            continue
+        if middle.operators == ("·",) and not _is_ordered(expr, at):
+            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
+            rest = middle.operands[1], *expr.operands[at + 1 :]
+            return first, replace(expr, operands=rest, operators=expr.operators[at:])
+        if " " in middle.operators or middle.operators == ("·",):
+            hint = "separate them with a comma, or write `*` for a product"
+            raise NotationError("these comparisons run together", middle.span, hint)
+    return None
+
+
+def _is_ordered(expr: ast.Comparison, at: int) -> bool:
+    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
+
+
+def _may_be_two(expr: ast.Comparison, at: int, middle: ast.Product) -> bool:
+    """Whether the operand at `at` could end one comparison and start the next."""
+    if isinstance(expr.operands[at - 1], ast.Number):
+        return False
+    ends_with_a_number = isinstance(middle.operands[0], ast.Number) and isinstance(expr.operands[at + 1], ast.Number)
+    return ends_with_a_number or not _is_ordered(expr, at)
+
+
+def _refuse_slash_as_bar(scope: Scope, expr: ast.Comparison) -> None:
+    """Beside a comparison `/` divides, which `P(X = 1 / Y = 2)` and `P(A / X = 3)` are unlikely to mean."""
+    for at, operand in enumerate(expr.operands):
+        if not isinstance(operand, ast.Product) or operand.operators != ("/",):
+            continue
+        top, bottom = (_kind(scope, each) for each in operand.operands)
+        joins_two = 0 < at < len(expr.operands) - 1 and _may_be_two(expr, at, operand)
+        if bottom and (joins_two or Kind.EVENT in (top, bottom)):
+            above, below = (each.span.text for each in operand.operands)
+            readings = [f"{above} | {below}", f"({above} / {below})"]
+            raise NotationError("this `/` may mean given, or divide", operand.span, readings=readings)
+
+
+def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
+    is_free = isinstance(expr, ast.Name) and expr.text not in scope.bound and expr.text not in scope.names.quantities
+    variable = variable_named(scope, expr) if isinstance(expr, ast.Name) and is_free else None
+    return scope.model.variables[variable].kind if variable else None
+
+
+def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
+    if link != "=" or not isinstance(expr, ast.Name):
+        raise NotationError(
+            f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
+        )
+    model, message = scope.model, scope.unaliased(expr).text
+    text, smoothing = model.texts[column]
+    if unknown := text.unknown_words(message):
+        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + " and more" * (len(unknown) > 10)
+        scope.notes.append(f"words that the training text lacks are left out: {listed}")
+    name = f"{column}{MESSAGE_MARK}{message}"
+    if name not in model.variables:
+        other = UNSEEN + "'" * (message == UNSEEN)
+        chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
+        rows: dict[Values, WeightRow] = {
+            (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
+        }
+        model.journal.put(
+            model.variables, name, Variable(name, Kind.LABEL, Finite((message, other)), Origin.FILE, expr.span)
+        )
+        made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
+        model.journal.append_at(model.draws, name, made)
+        model.add_edge(text.parent, name, expr.span)
+        model.add_fact(Fact(made, expr.span))
+    return op("=", RandomVar(name), Const(message, '"'))
+
+
+def require_one_message(scope: Scope, term: Term, expr: ast.Node) -> None:
+    """Each message's chance is a product over its words, and those of two messages belong to no one distribution."""
+    columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
+    if len(set(columns)) < len(columns):
+        raise NamingError("one probability cannot be about two messages", expr.span, "ask about each in turn")

@@ -26,88 +26,11 @@ from symprob.resolve.scope import Scope
 from symprob.source import Span
 from symprob.syntax import ast
 
-Locate = Callable[[str, Span], Path]
+_Locate = Callable[[str, Span], Path]
 
 
-# § The options after `with`.
-
-
-def _amount(scope: Scope, expr: ast.Expr) -> Fraction:
-    with scope.known_names_only():
-        number = fold(scope.filled_in(scope.number(expr), expr, keep_parameters=False), {})
-    if not isinstance(number, Const) or not is_rational(number.value) or number.value < 0:
-        raise ModelError(f"`{expr.span.text}` is not a known fraction of at least 0", expr.span, "write `1` or `1/2`")
-    return Fraction(number.value)
-
-
-def _smoothing(scope: Scope, expr: ast.Expr) -> Fraction | str:
-    return "auto" if isinstance(expr, ast.Name) and expr.text.lower() == "auto" else _amount(scope, expr)
-
-
-def _texts(scope: Scope, expr: ast.Expr) -> tuple[str, ...]:
-    """Names, quoted text or numbers as they were written, one or a set of them."""
-    items = expr.items if isinstance(expr, ast.Group) and not expr.given else (expr,)
-    is_a_number = (isinstance(item, ast.Number | ast.Prefix) for item in items)
-    names = (
-        [item.span] if number else names_in(scope, (item,)) for item, number in zip(items, is_a_number, strict=True)
-    )
-    return tuple(name.text for each in names for name in each)
-
-
-def _text(scope: Scope, expr: ast.Expr) -> str:
-    if len(texts := _texts(scope, expr)) != 1:
-        raise NotationError("one name belongs here", expr.span, "put a name with a space or a sign in quotes")
-    return texts[0]
-
-
-def _one_of(*words: str) -> Callable[[Scope, ast.Expr], str]:
-    def word(scope: Scope, expr: ast.Expr) -> str:
-        if (found := _text(scope, expr).lower()) not in words:
-            raise NamingError(f"`{found}` is not one of this option's values", expr.span, readings=words)
-        return found
-
-    return word
-
-
-def _true_or_false(scope: Scope, expr: ast.Expr) -> bool:
-    return _one_of("true", "false")(scope, expr) == "true"
-
-
-_READERS: dict[str, Callable[[Scope, ast.Expr], Any]] = {
-    "smoothing": _smoothing,
-    "beta": _amount,
-    "prior_smoothing": _amount,
-    "features": _texts,
-    "text": _text,
-    "model": _one_of("multinomial", "bernoulli"),
-    "missing": _texts,
-    "case": _one_of("keep", "fold"),
-    "encoding": _text,
-    "header": _true_or_false,
-}
-_OTHER_NAMES = {"alpha": "smoothing", "α": "smoothing", "β": "beta"}
-
-
-def options_of(scope: Scope, items: ast.Exprs) -> Options:
-    chosen: dict[str, Any] = {}
-    for item in (each for one in items for each in (one.operands if isinstance(one, ast.Conjunction) else (one,))):
-        match item:
-            case ast.Comparison((ast.Name(written) as name, value), ("=",)):
-                option = _OTHER_NAMES.get(written.lower(), written.lower())
-            case _:
-                raise NotationError("expected an option", item.span, "write `smoothing = 1, features = {A, B}`")
-        if option not in _READERS:
-            near = closest(option, _READERS)
-            hint = f"did you mean `{near[0]}`?" if near else f"the options are {', '.join(_READERS)}"
-            raise NamingError(f"`{written}` is not an option", name.span, hint)
-        if option in chosen:
-            raise ModelError(f"`{option}` is given twice", name.span, "give it once")
-        chosen[option] = _READERS[option](scope, value)
-    return Options(**chosen)
-
-
-def read_data(scope: Scope, statement: ast.Data, frames: Mapping[str, object], locate: Locate) -> None:
-    model, options, source = scope.model, options_of(scope, statement.options), _source(statement, frames, locate)
+def read_data(scope: Scope, statement: ast.Data, frames: Mapping[str, object], locate: _Locate) -> None:
+    model, options, source = scope.model, _options_of(scope, statement.options), _source(statement, frames, locate)
     declared = {
         name: tuple(map(label, each.support.positions)) if _has_its_values(each) else None
         for name, each in model.variables.items()
@@ -130,7 +53,7 @@ def read_data(scope: Scope, statement: ast.Data, frames: Mapping[str, object], l
         _add_tables(model, found, statement.span)
 
 
-def _source(statement: ast.Data, frames: Mapping[str, object], locate: Locate) -> TableSource:
+def _source(statement: ast.Data, frames: Mapping[str, object], locate: _Locate) -> TableSource:
     if statement.inline:
         return Inline(statement.table, statement.span.line)
     if statement.table in frames:
@@ -209,3 +132,77 @@ def _rows(model: FactBase, counted: Counted, values: Mapping[str, Value]) -> dic
             rows[key] = {(values[state],): chance for state, chance in chances.items()}
             rows[key] |= {(UNSEEN,): rest} if (rest := 1 - sum(chances.values())) else {}
     return rows
+
+
+def _amount(scope: Scope, expr: ast.Expr) -> Fraction:
+    with scope.known_names_only():
+        number = fold(scope.filled_in(scope.number(expr), expr, keep_parameters=False), {})
+    if not isinstance(number, Const) or not is_rational(number.value) or number.value < 0:
+        raise ModelError(f"`{expr.span.text}` is not a known fraction of at least 0", expr.span, "write `1` or `1/2`")
+    return Fraction(number.value)
+
+
+def _smoothing(scope: Scope, expr: ast.Expr) -> Fraction | str:
+    return "auto" if isinstance(expr, ast.Name) and expr.text.lower() == "auto" else _amount(scope, expr)
+
+
+def _texts(scope: Scope, expr: ast.Expr) -> tuple[str, ...]:
+    """Names, quoted text or numbers as they were written, one or a set of them."""
+    items = expr.items if isinstance(expr, ast.Group) and not expr.given else (expr,)
+    is_a_number = (isinstance(item, ast.Number | ast.Prefix) for item in items)
+    names = (
+        [item.span] if number else names_in(scope, (item,)) for item, number in zip(items, is_a_number, strict=True)
+    )
+    return tuple(name.text for each in names for name in each)
+
+
+def _text(scope: Scope, expr: ast.Expr) -> str:
+    if len(texts := _texts(scope, expr)) != 1:
+        raise NotationError("one name belongs here", expr.span, "put a name with a space or a sign in quotes")
+    return texts[0]
+
+
+def _one_of(*words: str) -> Callable[[Scope, ast.Expr], str]:
+    def word(scope: Scope, expr: ast.Expr) -> str:
+        if (found := _text(scope, expr).lower()) not in words:
+            raise NamingError(f"`{found}` is not one of this option's values", expr.span, readings=words)
+        return found
+
+    return word
+
+
+def _true_or_false(scope: Scope, expr: ast.Expr) -> bool:
+    return _one_of("true", "false")(scope, expr) == "true"
+
+
+_READERS: dict[str, Callable[[Scope, ast.Expr], Any]] = {
+    "smoothing": _smoothing,
+    "beta": _amount,
+    "prior_smoothing": _amount,
+    "features": _texts,
+    "text": _text,
+    "model": _one_of("multinomial", "bernoulli"),
+    "missing": _texts,
+    "case": _one_of("keep", "fold"),
+    "encoding": _text,
+    "header": _true_or_false,
+}
+_OTHER_NAMES = {"alpha": "smoothing", "α": "smoothing", "β": "beta"}
+
+
+def _options_of(scope: Scope, items: ast.Exprs) -> Options:
+    chosen: dict[str, Any] = {}
+    for item in (each for one in items for each in (one.operands if isinstance(one, ast.Conjunction) else (one,))):
+        match item:
+            case ast.Comparison((ast.Name(written) as name, value), ("=",)):
+                option = _OTHER_NAMES.get(written.lower(), written.lower())
+            case _:
+                raise NotationError("expected an option", item.span, "write `smoothing = 1, features = {A, B}`")
+        if option not in _READERS:
+            near = closest(option, _READERS)
+            hint = f"did you mean `{near[0]}`?" if near else f"the options are {', '.join(_READERS)}"
+            raise NamingError(f"`{written}` is not an option", name.span, hint)
+        if option in chosen:
+            raise ModelError(f"`{option}` is given twice", name.span, "give it once")
+        chosen[option] = _READERS[option](scope, value)
+    return Options(**chosen)

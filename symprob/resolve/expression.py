@@ -7,7 +7,8 @@ from symprob.errors import NotationError, SymprobError
 from symprob.maths.numbers import read_decimal
 from symprob.model.terms import Const, Op, RandomVar, Term, ValueSymbol, all_of, any_of, op
 from symprob.model.variables import Kind, Origin
-from symprob.resolve import calls, products
+from symprob.resolve import calls
+from symprob.resolve.choose import with_counts_joined
 from symprob.resolve.comparisons import comparison, labelled, require_one_message
 from symprob.resolve.lists import is_member, member_name, plain_name
 from symprob.resolve.lookup import (
@@ -34,135 +35,13 @@ from symprob.resolve.sums import series
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma
 
-# § `+`, `-` and `or`: sums of numbers, and differences and unions of events.
-
-
-def is_arithmetic(scope: Scope, expr: ast.Expr) -> bool:
-    """Whether the signs and products in it are arithmetic, as they all are unless every operand is an event."""
-    if isinstance(expr, ast.Number | ast.Comparison):
-        return False
-    operands = list(_operands(scope, expr))
-    if len(operands) == 1 and operands[0] is ast.lone(expr):
-        return False
-    numbers = [term for operand in operands if scope.kind(term := labelled(scope, operand)) is not Kind.EVENT]
-    names = [term.name for term in numbers if isinstance(term, RandomVar)]
-    has_plus = any(isinstance(node, ast.Sum) and "+" in node.operators for node in ast.walk(expr))
-    if numbers and len(names) == len(numbers) and not has_plus:
-        scope.model.rely_on_arithmetic(names, expr.span)
-    return bool(numbers)
-
-
-def _operands(scope: Scope, expr: ast.Expr) -> Iterator[ast.Expr]:
-    """What stands between the signs, products, brackets and branches of an expression."""
-    match expr:
-        case ast.Sum(parts, operators) if "∖" not in operators:
-            pass
-        case ast.Product():
-            joined = products.with_counts_joined(scope, expr)
-            parts = joined.operands if isinstance(joined, ast.Product) else (joined,)
-            parts = tuple(part for part in parts if part != ast.Name("x") or not may_be_times(scope))
-        case ast.Prefix("-" | "+", inner) | ast.Group(_, (inner,), ()):
-            parts = (inner,)
-        case ast.Conditional(_, then, otherwise):
-            parts = then, otherwise
-        case _:
-            parts = tuple(pieces(scope, expr, Want.ANY))
-            if len(parts) == 1:
-                yield expr
-                return
-    for part in parts:
-        yield from _operands(scope, part)
-
-
-def added(scope: Scope, expr: ast.Sum, want: Want) -> Term:
-    is_logic = want is not Want.NUMBER and scope.place is not Place.OUTSIDE
-    if is_logic and scope.place is Place.INSIDE:
-        refuse_hyphenated(scope, expr)
-    if "∖" in expr.operators:
-        return _but_not(scope, expr, [scope.event(operand) for operand in expr.operands])
-    if is_logic and not any(isinstance(each, ast.Number) for each in expr.operands):
-        terms = [scope.resolve(operand, want) for operand in expr.operands]
-        if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
-            return _but_not(scope, expr, terms)
-    if scope.place is not Place.OUTSIDE and ast.has_bare_mod(last := expr.operands[-1]):
-        assert isinstance(last, ast.Product)
-        at = last.operators.index("mod")
-        head, modulus = expr.span.to(last.operands[at].span).text, last.operands[at + 1].span.to(last.span).text
-        readings = [f"({head}) mod {modulus}", expr.span.replacing(last.span, f"({last.span.text})")]
-        raise NotationError("it is not clear how much this `mod` takes", expr.span, readings=readings)
-    first, *rest = map(scope.number, expr.operands)
-    signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
-    return Op("+", (first, *signed))
-
-
-def _is_a_whole_variable(scope: Scope, term: Term) -> bool:
-    """The D of `P(D + F)`, as opposed to an event."""
-    return isinstance(term, Op) and bare_variable(term) is not None and calls.stands_for_each_value(scope, term)
-
-
-def _but_not(scope: Scope, expr: ast.Sum, terms: list[Term]) -> Term:
-    shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
-    if set(expr.operators) == {"+"}:
-        counted = [f"count({', '.join(shown)})"] if scope.place is Place.LET else []
-        readings = [" or ".join(shown), " and ".join(shown), *counted]
-        raise NotationError("`+` between events has several readings", expr.span, readings=readings)
-    if "+" in expr.operators or any("*" in each.operators for each in expr.operands if isinstance(each, ast.Product)):
-        hint = "for events, write `or`, `and` and `not`; for a number, write `count(A)` for each event `A`"
-        raise NotationError("this may be arithmetic, or logic", expr.span, hint)
-    if any(isinstance(operand, ast.Product) and "·" in operand.operators for operand in expr.operands[1:]):
-        raise NotationError(
-            "it is not clear how much is taken away", expr.span, "write `A - (B and C)` or `(A - B) and C`"
-        )
-    if isinstance(negated := expr.operands[0], ast.Prefix) and shown[0].lower().startswith("not"):
-        readings = [" - ".join([f"({shown[0]})", *shown[1:]]), f"not ({negated.operand.span.to(expr.span).text})"]
-        raise NotationError("it is not clear how far this `not` reaches", expr.span, readings=readings)
-    first, *rest = (calls.as_plain_event(scope, *each) for each in zip(terms, expr.operands, strict=True))
-    return all_of([first, *(op("not", term) for term in rest)])
-
-
-def disjunction(scope: Scope, expr: ast.Disjunction) -> Term:
-    if "U" in expr.operators and scope.names.spelled("U"):
-        shown = [operand.span.text for operand in expr.operands]
-        readings = [" or ".join(shown), " and U and ".join(shown)]
-        raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
-    for before, operand in pairwise(expr.operands):
-        _refuse_value_after_or(scope, before, operand)
-    for operand in expr.operands:
-        for part in operand.operands if isinstance(operand, ast.Conjunction) else (operand,):
-            if isinstance(part, ast.Sum) and "+" not in part.operators:
-                raise _minus_beside_or(expr, part)
-    return any_of(calls.plain_event(scope, operand) for operand in expr.operands)
-
-
-def _minus_beside_or(union: ast.Disjunction, difference: ast.Sum) -> NotationError:
-    whole, part = union.span, difference.span
-    before, after = whole.text[: part.start - whole.start], whole.text[part.end - whole.start :]
-    kept, taken = difference.operands[0].span.to(difference.operands[-2].span).text, difference.operands[-1].span.text
-    loosely = (f"({before}{kept})" if before else kept) + " - " + (f"({taken}{after})" if after else taken)
-    return NotationError("`-` beside `or` has two readings", whole, readings=[f"{before}({part.text}){after}", loosely])
-
-
-def _refuse_value_after_or(scope: Scope, before: ast.Expr, value: ast.Expr) -> None:
-    """`W = sun or rain` means the same either way, but `W != sun or rain` does not."""
-    negated = isinstance(before, ast.Prefix) and before.operator == "not"
-    comparison = before.operand if isinstance(before, ast.Prefix) and negated else before
-    if not isinstance(comparison, ast.Comparison):
-        return
-    negated |= comparison.operators == ("!=",)
-    is_a_label = isinstance(value, ast.Name) and not scope.names.spelled(value.text)
-    if isinstance(value, ast.Number) or (negated and is_a_label and scope.names.values_in_any_case(value.span.text)):
-        subject, first, second = comparison.operands[0].span.text, comparison.operands[-1].span.text, value.span.text
-        listed = [f"{subject} {'not ' * negated}in {{{first}, {second}}}"] * (comparison.operators[0] in ("=", "!="))
-        readings = [*listed, f"{before.span.text} or {subject} = {second}"]
-        raise NotationError("`or` joins events, not values", before.span.to(value.span), readings=readings)
-
 
 class Resolver(Scope):
     def resolve(self, expr: ast.Expr, want: Want) -> Term:
         try:
             if isinstance(expr, ast.Product):
-                expr = products.with_counts_joined(self, expr)
-            if want is Want.ANY and self.place is not Place.OUTSIDE and is_arithmetic(self, expr):
+                expr = with_counts_joined(self, expr)
+            if want is Want.ANY and self.place is not Place.OUTSIDE and _is_arithmetic(self, expr):
                 want = Want.NUMBER
             if isinstance(expr, ast.Product):
                 parts = (pieces(self, operand, want) for operand in expr.operands)
@@ -195,11 +74,11 @@ class Resolver(Scope):
             case ast.Prefix() | ast.Suffix() | ast.Power():
                 return self._marked(expr, want)
             case ast.Sum():
-                return added(self, expr, want)
+                return _sum(self, expr, want)
             case ast.Conjunction(operands):
                 return all_of(map(self.event, operands))
             case ast.Disjunction():
-                return disjunction(self, expr)
+                return _disjunction(self, expr)
             case ast.Conditional(condition, then, otherwise):
                 test = calls.plain_event(self, condition)
                 return op("if", test, labelled(self, then, want), labelled(self, otherwise, want))
@@ -276,3 +155,123 @@ class Resolver(Scope):
         if variable and self.model.variables[variable].kind is not Kind.EVENT:
             return bound_term(self, each_value(self, variable, inner.text, copy), want)
         return None
+
+
+def _is_arithmetic(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether the signs and products in it are arithmetic, as they all are unless every operand is an event."""
+    if isinstance(expr, ast.Number | ast.Comparison):
+        return False
+    operands = list(_operands(scope, expr))
+    if len(operands) == 1 and operands[0] is ast.lone(expr):
+        return False
+    numbers = [term for operand in operands if scope.kind(term := labelled(scope, operand)) is not Kind.EVENT]
+    names = [term.name for term in numbers if isinstance(term, RandomVar)]
+    has_plus = any(isinstance(node, ast.Sum) and "+" in node.operators for node in ast.walk(expr))
+    if numbers and len(names) == len(numbers) and not has_plus:
+        scope.model.rely_on_arithmetic(names, expr.span)
+    return bool(numbers)
+
+
+def _operands(scope: Scope, expr: ast.Expr) -> Iterator[ast.Expr]:
+    """What stands between the signs, products, brackets and branches of an expression."""
+    match expr:
+        case ast.Sum(parts, operators) if "∖" not in operators:
+            pass
+        case ast.Product():
+            joined = with_counts_joined(scope, expr)
+            parts = joined.operands if isinstance(joined, ast.Product) else (joined,)
+            parts = tuple(part for part in parts if part != ast.Name("x") or not may_be_times(scope))
+        case ast.Prefix("-" | "+", inner) | ast.Group(_, (inner,), ()):
+            parts = (inner,)
+        case ast.Conditional(_, then, otherwise):
+            parts = then, otherwise
+        case _:
+            parts = tuple(pieces(scope, expr, Want.ANY))
+            if len(parts) == 1:
+                yield expr
+                return
+    for part in parts:
+        yield from _operands(scope, part)
+
+
+def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
+    is_logic = want is not Want.NUMBER and scope.place is not Place.OUTSIDE
+    if is_logic and scope.place is Place.INSIDE:
+        refuse_hyphenated(scope, expr)
+    if "∖" in expr.operators:
+        return _but_not(scope, expr, [scope.event(operand) for operand in expr.operands])
+    if is_logic and not any(isinstance(each, ast.Number) for each in expr.operands):
+        terms = [scope.resolve(operand, want) for operand in expr.operands]
+        if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
+            return _but_not(scope, expr, terms)
+    if scope.place is not Place.OUTSIDE and ast.has_bare_mod(last := expr.operands[-1]):
+        assert isinstance(last, ast.Product)
+        at = last.operators.index("mod")
+        head, modulus = expr.span.to(last.operands[at].span).text, last.operands[at + 1].span.to(last.span).text
+        readings = [f"({head}) mod {modulus}", expr.span.replacing(last.span, f"({last.span.text})")]
+        raise NotationError("it is not clear how much this `mod` takes", expr.span, readings=readings)
+    first, *rest = map(scope.number, expr.operands)
+    signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
+    return Op("+", (first, *signed))
+
+
+def _is_a_whole_variable(scope: Scope, term: Term) -> bool:
+    """The D of `P(D + F)`, as opposed to an event."""
+    return isinstance(term, Op) and bare_variable(term) is not None and calls.stands_for_each_value(scope, term)
+
+
+def _but_not(scope: Scope, expr: ast.Sum, terms: list[Term]) -> Term:
+    shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
+    if set(expr.operators) == {"+"}:
+        counted = [f"count({', '.join(shown)})"] if scope.place is Place.LET else []
+        readings = [" or ".join(shown), " and ".join(shown), *counted]
+        raise NotationError("`+` between events has several readings", expr.span, readings=readings)
+    if "+" in expr.operators or any("*" in each.operators for each in expr.operands if isinstance(each, ast.Product)):
+        hint = "for events, write `or`, `and` and `not`; for a number, write `count(A)` for each event `A`"
+        raise NotationError("this may be arithmetic, or logic", expr.span, hint)
+    if any(isinstance(operand, ast.Product) and "·" in operand.operators for operand in expr.operands[1:]):
+        raise NotationError(
+            "it is not clear how much is taken away", expr.span, "write `A - (B and C)` or `(A - B) and C`"
+        )
+    if isinstance(negated := expr.operands[0], ast.Prefix) and shown[0].lower().startswith("not"):
+        readings = [" - ".join([f"({shown[0]})", *shown[1:]]), f"not ({negated.operand.span.to(expr.span).text})"]
+        raise NotationError("it is not clear how far this `not` reaches", expr.span, readings=readings)
+    first, *rest = (calls.as_plain_event(scope, *each) for each in zip(terms, expr.operands, strict=True))
+    return all_of([first, *(op("not", term) for term in rest)])
+
+
+def _disjunction(scope: Scope, expr: ast.Disjunction) -> Term:
+    if "U" in expr.operators and scope.names.spelled("U"):
+        shown = [operand.span.text for operand in expr.operands]
+        readings = [" or ".join(shown), " and U and ".join(shown)]
+        raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
+    for before, operand in pairwise(expr.operands):
+        _refuse_value_after_or(scope, before, operand)
+    for operand in expr.operands:
+        for part in operand.operands if isinstance(operand, ast.Conjunction) else (operand,):
+            if isinstance(part, ast.Sum) and "+" not in part.operators:
+                raise _minus_beside_or(expr, part)
+    return any_of(calls.plain_event(scope, operand) for operand in expr.operands)
+
+
+def _minus_beside_or(union: ast.Disjunction, difference: ast.Sum) -> NotationError:
+    whole, part = union.span, difference.span
+    before, after = whole.text[: part.start - whole.start], whole.text[part.end - whole.start :]
+    kept, taken = difference.operands[0].span.to(difference.operands[-2].span).text, difference.operands[-1].span.text
+    loosely = (f"({before}{kept})" if before else kept) + " - " + (f"({taken}{after})" if after else taken)
+    return NotationError("`-` beside `or` has two readings", whole, readings=[f"{before}({part.text}){after}", loosely])
+
+
+def _refuse_value_after_or(scope: Scope, before: ast.Expr, value: ast.Expr) -> None:
+    """`W = sun or rain` means the same either way, but `W != sun or rain` does not."""
+    negated = isinstance(before, ast.Prefix) and before.operator == "not"
+    comparison = before.operand if isinstance(before, ast.Prefix) and negated else before
+    if not isinstance(comparison, ast.Comparison):
+        return
+    negated |= comparison.operators == ("!=",)
+    is_a_label = isinstance(value, ast.Name) and not scope.names.spelled(value.text)
+    if isinstance(value, ast.Number) or (negated and is_a_label and scope.names.values_in_any_case(value.span.text)):
+        subject, first, second = comparison.operands[0].span.text, comparison.operands[-1].span.text, value.span.text
+        listed = [f"{subject} {'not ' * negated}in {{{first}, {second}}}"] * (comparison.operators[0] in ("=", "!="))
+        readings = [*listed, f"{before.span.text} or {subject} = {second}"]
+        raise NotationError("`or` joins events, not values", before.span.to(value.span), readings=readings)

@@ -16,7 +16,7 @@ from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 
 def is_member(scope: Scope, call: ast.Call) -> bool:
@@ -144,9 +144,9 @@ def _members(scope: Scope, call: ast.Call) -> list[tuple[int, ...]]:
     return list(product(*indices))
 
 
-def spread(scope: Scope, items: ast.Exprs, resolve: Callable[[ast.Expr], T]) -> list[T]:
+def spread(scope: Scope, items: ast.Exprs, resolve: Callable[[ast.Expr], _T]) -> list[_T]:
     """Resolve the items, and one that holds families once for each member. Two families run in step."""
-    resolved: list[T] = []
+    resolved: list[_T] = []
     for item in items:
         families = list(families_in(item))
         if not families:

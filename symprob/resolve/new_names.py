@@ -38,106 +38,6 @@ _GLUED_FUNCTION = re.compile(r"(E|Var|SD|Pr?)((?:[A-Z]\d*)+|[A-Z]\w*)")
 _RESERVED = frozenset(["sqrt", "log", "Abs", "oo"])  # what an answer's text means by these
 
 
-# § New names that are one slip of the finger away from a known name or a keyword.
-
-
-def is_a_slip(written: str, meant: str) -> bool:
-    """Whether one letter was added, dropped or changed, or two were swapped. `Test1` is no slip for `Test2`."""
-    if written == meant or abs(len(written) - len(meant)) > 1 or len(meant) > _LONGEST_NAME:
-        return False
-    if re.findall(r"\d+", written) != re.findall(r"\d+", meant):
-        return False
-    a, b = written.casefold(), meant.casefold()
-    at = next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
-    a, b = a[at:], b[at:]
-    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or a[1::-1] + a[2:] == b
-
-
-def meant_by(written: str, known: Iterable[str]) -> str | None:
-    """The first known name for which this one may be a slip."""
-    near = (name for name in known if is_a_slip(written, name))
-    return next((name for name in near if len(re.sub(r"[\d_]", "", name)) >= _FEWEST_LETTERS), None)
-
-
-def refuse_in_a_claim(model: FactBase, name: ast.Name) -> None:
-    """As a new name it would be free, and make a true step wrong."""
-    if model.facts and (meant := meant_by(name.text, model.names.everything())):
-        hint = f"did you mean `{text_of(RandomVar(meant))}`? If it is new, declare it with `event`, `var` or `param`"
-        raise NamingError(f"`{name.text}` is not known", name.span, hint)
-
-
-def refuse_misspelt_keyword(name: ast.Name, opens: bool) -> None:
-    """`chek P(A) = 1` would be a fact about a parameter `chek`. `opens` says that the name starts its statement."""
-    keywords = (word for word in sorted(KEYWORDS) if (word in OPENING_KEYWORDS) == opens)
-    for meant in (word for word in keywords if opens or len(word) >= _FEWEST_LETTERS):
-        if len(name.text) > 1 and is_a_slip(name.text.lower(), meant):
-            hint = f"did you mean `{meant}`? For an unknown number, write `*` after it"
-            raise NotationError(f"`{name.text}` is no keyword, and is not known", name.span, hint)
-
-
-def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
-    """Notes on names that occur once and look like slips, where they may be why these facts leave a question open."""
-    asked = model.subjects(query)
-    at_hand = {*asked, *(name for fact in facts for name in model.subjects(fact.content))}
-    counts = Counter(name for fact in model.facts for name in _names_in(fact))
-    counts.update(part for variable in model.variables.values() for part in variable.parts)
-    notes = []
-    for name, span in model.undeclared.items():
-        others = (
-            model.names.everything()
-            if name in at_hand
-            else (each for each in model.names.in_order() if each in at_hand)
-        )
-        if counts[name] == 1 and (meant := meant_by(name, others)) and not (name in asked and meant not in at_hand):
-            place = f"line {span.line}, column {span.column}"
-            notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(RandomVar(meant))}`?")
-    return notes
-
-
-def is_on_a_suspect(note: str) -> bool:
-    return f"` {_ONCE}," in note
-
-
-def _names_in(fact: Fact) -> set[str]:
-    match fact.content:
-        case Edges(pairs):
-            return {name for pair in pairs for name in pair}
-        case Draw(targets, _, law, _, parents):
-            return {*targets, *parents, *(part.name for part in walk(*law_terms(law)) if isinstance(part, Param))}
-    terms = terms_of(fact.content) if isinstance(fact.content, Claim) else ()
-    return {part.name for part in walk(*terms) if isinstance(part, RandomVar | Param)}
-
-
-def letters(text: str) -> list[str]:
-    """The one-letter names that the text would be if they were run together."""
-    parts = re.findall(_LETTER, text)
-    return parts if len(parts) > 1 and "".join(parts) == text else []
-
-
-def factors_of(scope: Scope, text: str) -> list[str]:
-    """The one-letter names that a new name is the product of, if it is one.
-
-    All are known, but the first may be a new coefficient: of value symbols, as in `kx`, or of variables, as in `E[aX]`.
-    """
-    parts = letters(text)
-    if not parts or len({canonical(part) for part in parts}) < len(parts):
-        return []
-    if all(is_a_symbol(scope, part) or scope.names.spelled(part) or _is_pi(scope, part) for part in parts):
-        return parts
-    first, *rest = parts
-    are_averaged = scope.is_averaging and first.islower() and all(part in scope.model.variables for part in rest)
-    return parts if len(first) == 1 and (are_averaged or all(is_a_symbol(scope, part) for part in rest)) else []
-
-
-def is_a_symbol(scope: Scope, text: str) -> bool:
-    """Whether it is an index, or stands for each value of a variable."""
-    return text in scope.bound or scope.roles.is_a_value(text)
-
-
-def _is_pi(scope: Scope, text: str) -> bool:
-    return text == "π" and constants.is_free(scope, text)
-
-
 def settle_as_event(scope: Scope, variable: str, use: ast.Name) -> None:
     """A name that could have had any values is an event from its first use as one."""
     found = scope.model.variables[variable]
@@ -248,7 +148,7 @@ def admit(scope: Scope, name: ast.Name, implied: bool) -> str:
     for earlier in scope.names.run_together.get(text, ()):
         _refuse_new_reading(scope, earlier, text, name)
     if implied and scope.is_a_claim:
-        refuse_in_a_claim(scope.model, name)
+        _refuse_in_a_claim(scope.model, name)
     if implied:
         scope.model.journal.put(scope.model.undeclared, text, name.span)
     if implied and not name.quoted:
@@ -267,6 +167,36 @@ def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -
     if all(any(canonical(each) == text or scope.names.spelled(each) for each in its) for its in spellings):
         hint = f"declare `event {', '.join(dict.fromkeys(parts))}` first, or `event {earlier}` if it is one name"
         raise NamingError(message, name.span, hint)
+
+
+def letters(text: str) -> list[str]:
+    """The one-letter names that the text would be if they were run together."""
+    parts = re.findall(_LETTER, text)
+    return parts if len(parts) > 1 and "".join(parts) == text else []
+
+
+def factors_of(scope: Scope, text: str) -> list[str]:
+    """The one-letter names that a new name is the product of, if it is one.
+
+    All are known, but the first may be a new coefficient: of value symbols, as in `kx`, or of variables, as in `E[aX]`.
+    """
+    parts = letters(text)
+    if not parts or len({canonical(part) for part in parts}) < len(parts):
+        return []
+    if all(is_a_symbol(scope, part) or scope.names.spelled(part) or _is_pi(scope, part) for part in parts):
+        return parts
+    first, *rest = parts
+    are_averaged = scope.is_averaging and first.islower() and all(part in scope.model.variables for part in rest)
+    return parts if len(first) == 1 and (are_averaged or all(is_a_symbol(scope, part) for part in rest)) else []
+
+
+def is_a_symbol(scope: Scope, text: str) -> bool:
+    """Whether it is an index, or stands for each value of a variable."""
+    return text in scope.bound or scope.roles.is_a_value(text)
+
+
+def _is_pi(scope: Scope, text: str) -> bool:
+    return text == "π" and constants.is_free(scope, text)
 
 
 def parts_of(text: str) -> list[str]:
@@ -335,3 +265,70 @@ def _as_logic(scope: Scope, text: str) -> str | None:
         return None
 
     return read_from(0, False)
+
+
+def _is_a_slip(written: str, meant: str) -> bool:
+    """Whether one letter was added, dropped or changed, or two were swapped. `Test1` is no slip for `Test2`."""
+    if written == meant or abs(len(written) - len(meant)) > 1 or len(meant) > _LONGEST_NAME:
+        return False
+    if re.findall(r"\d+", written) != re.findall(r"\d+", meant):
+        return False
+    a, b = written.casefold(), meant.casefold()
+    at = next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    a, b = a[at:], b[at:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or a[1::-1] + a[2:] == b
+
+
+def _meant_by(written: str, known: Iterable[str]) -> str | None:
+    """The first known name for which this one may be a slip."""
+    near = (name for name in known if _is_a_slip(written, name))
+    return next((name for name in near if len(re.sub(r"[\d_]", "", name)) >= _FEWEST_LETTERS), None)
+
+
+def _refuse_in_a_claim(model: FactBase, name: ast.Name) -> None:
+    """As a new name it would be free, and make a true step wrong."""
+    if model.facts and (meant := _meant_by(name.text, model.names.everything())):
+        hint = f"did you mean `{text_of(RandomVar(meant))}`? If it is new, declare it with `event`, `var` or `param`"
+        raise NamingError(f"`{name.text}` is not known", name.span, hint)
+
+
+def refuse_misspelt_keyword(name: ast.Name, opens: bool) -> None:
+    """`chek P(A) = 1` would be a fact about a parameter `chek`. `opens` says that the name starts its statement."""
+    keywords = (word for word in sorted(KEYWORDS) if (word in OPENING_KEYWORDS) == opens)
+    for meant in (word for word in keywords if opens or len(word) >= _FEWEST_LETTERS):
+        if len(name.text) > 1 and _is_a_slip(name.text.lower(), meant):
+            hint = f"did you mean `{meant}`? For an unknown number, write `*` after it"
+            raise NotationError(f"`{name.text}` is no keyword, and is not known", name.span, hint)
+
+
+def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
+    """Notes on names that occur once and look like slips, where they may be why these facts leave a question open."""
+    asked = model.subjects(query)
+    at_hand = {*asked, *(name for fact in facts for name in model.subjects(fact.content))}
+    counts = Counter(name for fact in model.facts for name in _names_in(fact))
+    counts.update(part for variable in model.variables.values() for part in variable.parts)
+    notes = []
+    for name, span in model.undeclared.items():
+        others = (
+            model.names.everything()
+            if name in at_hand
+            else (each for each in model.names.in_order() if each in at_hand)
+        )
+        if counts[name] == 1 and (meant := _meant_by(name, others)) and not (name in asked and meant not in at_hand):
+            place = f"line {span.line}, column {span.column}"
+            notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(RandomVar(meant))}`?")
+    return notes
+
+
+def is_on_a_suspect(note: str) -> bool:
+    return f"` {_ONCE}," in note
+
+
+def _names_in(fact: Fact) -> set[str]:
+    match fact.content:
+        case Edges(pairs):
+            return {name for pair in pairs for name in pair}
+        case Draw(targets, _, law, _, parents):
+            return {*targets, *parents, *(part.name for part in walk(*law_terms(law)) if isinstance(part, Param))}
+    terms = terms_of(fact.content) if isinstance(fact.content, Claim) else ()
+    return {part.name for part in walk(*terms) if isinstance(part, RandomVar | Param)}

@@ -10,9 +10,10 @@ from symprob.model.terms import ONE, Term, all_of, joined, op
 from symprob.model.variables import Kind
 from symprob.resolve import constants
 from symprob.resolve.calls import glued_factor, is_function
+from symprob.resolve.choose import count_in_a_name
 from symprob.resolve.lists import is_member
 from symprob.resolve.lookup import is_constant, is_known, run_together
-from symprob.resolve.new_names import is_a_symbol, require_one_role_for_x
+from symprob.resolve.new_names import require_one_role_for_x
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import spelled_out
 from symprob.source import Span
@@ -20,7 +21,7 @@ from symprob.syntax import ast
 from symprob.syntax.printer import to_text
 
 _Factors: TypeAlias = list[tuple[str, ast.Expr]]  # each after the operator that stands before it
-BESIDE = ("", " ")
+_BESIDE = ("", " ")
 
 _PROSE = """about also approx approximately assume calculate compute find given hence if is it know now of out percent
 since so suppose that the then therefore thus times we what"""
@@ -29,20 +30,94 @@ _LOGARITHMS = ("lg", "lb", "ld")
 _OTHER_FUNCTIONS = ("tg", "Φ", "Γ")  # those of three letters or more need no list
 _JOINING_LETTERS = {"n": "and", "v": "or", "u": "or"}
 
-_TAIL = r"([CP])_?(\d+|[a-z])"
+
+def pieces(scope: Scope, expr: ast.Expr, want: Want) -> list[ast.Expr]:
+    """The factors that one operand really is: `p(1-p)^2` is `p` and `(1-p)^2`, and `AB'` is `A` and `B'`."""
+    match expr:
+        case ast.Name():
+            return [count] if (count := count_in_a_name(scope, expr)) else run_together(scope, expr) or [expr]
+        case ast.Call() if want is not Want.EVENT and (glued := glued_factor(scope, expr)):
+            return list(glued)
+        case ast.Call(name, group) if not is_member(scope, expr) and not is_function(scope, expr, want):
+            return [*pieces(scope, name, want), group]
+        case ast.Power(ast.Name() as base, _) if split := _with_glued_e(scope, base):
+            return [*split[:-1], replace(expr, base=split[-1])]
+        case ast.Power(inner, _) | ast.Suffix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
+            last = replace(expr, base=parts[-1]) if isinstance(expr, ast.Power) else replace(expr, operand=parts[-1])
+            return [*parts[:-1], last]
+        case ast.Prefix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
+            return [replace(expr, operand=parts[0]), *parts[1:]]
+    return [expr]
 
 
-# § Things side by side that are more likely a slip, or prose, than a product.
+def _with_glued_e(scope: Scope, base: ast.Name) -> list[ast.Expr] | None:
+    """The `λe` of `λe^(-λ)`. With a new letter, as in `se^2`, it may as well be one name."""
+    head = ast.Name(base.text[:-1], span=Span(base.span.source, base.span.start, base.span.end - 1))
+    if base.quoted or not base.text.endswith("e") or not head.text:
+        return None
+    if is_known(scope, base) or not constants.is_free(scope, "e"):
+        return None
+    if len(head.text) == 1 and not is_known(scope, head):
+        hint = f"for one unknown number, declare `param {base.text}`"
+        raise NamingError(f"`{base.text}` may be one name, or a product", base.span, hint, [f"{head.text} * e"])
+    if not (factors := [head] if len(head.text) == 1 else run_together(scope, head)):
+        return None
+    scope.roles.constants.add(span := Span(base.span.source, head.span.end, base.span.end))
+    return [*factors, ast.Name("e", span=span)]
+
+
+def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want) -> Term:
+    """`factors` are the pieces of each operand, after the operator that stands before it."""
+    flat = [(operator if at == 0 else "", piece) for operator, parts in factors for at, piece in enumerate(parts)]
+    flat = _with_x_as_times(scope, flat)
+    _refuse_new_ones(scope, flat)
+    _refuse_unclear_divisors(flat)
+    _refuse_factor_after_exponent(scope, flat)
+    divides = any(operator in ("/", "mod") for operator, _ in flat)
+    is_arithmetic = want is Want.NUMBER or divides or any(isinstance(piece, ast.Number) for _, piece in flat)
+    terms = [scope.resolve(piece, Want.NUMBER if is_arithmetic else want) for _, piece in flat]
+    if not is_arithmetic and all(scope.kind(term) is Kind.EVENT for term in terms):
+        _refuse_backslash(flat)
+        return all_of(terms)
+    _refuse_negated_factor(flat)
+    multiplied: list[Term] = []
+    for (operator, piece), term in zip(flat, terms, strict=True):
+        scope.as_number(term, piece)
+        if operator in ("/", "mod"):
+            multiplied = [op(operator, joined("*", multiplied, ONE), term)]
+        else:
+            multiplied.append(term)
+    return joined("*", multiplied, ONE)
+
+
+def may_be_times(scope: Scope) -> bool:
+    """Whether `x` stood for nothing before this statement."""
+    return "x" in scope.new_parameters or not is_known(scope, ast.Name("x"))
+
+
+def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
+    kept: _Factors = []
+    is_times = False
+    for at, (operator, piece) in enumerate(flat):
+        between = 0 < at < len(flat) - 1 and operator in _BESIDE and flat[at + 1][0] in _BESIDE and not is_times
+        glued = between and operator == "" and isinstance(flat[at - 1][1], ast.Number)
+        if between and not glued and piece == ast.Name("x") and may_be_times(scope):
+            is_times, scope.times_x = True, piece
+            require_one_role_for_x(scope)
+        else:
+            kept.append(("*" if is_times else operator, piece))
+            is_times = False
+    return kept
 
 
 def _is_new(scope: Scope, expr: ast.Expr) -> bool:
     return isinstance(expr, ast.Name) and not is_known(scope, spelled_out(scope, expr))
 
 
-def refuse_new_ones(scope: Scope, flat: _Factors) -> None:
+def _refuse_new_ones(scope: Scope, flat: _Factors) -> None:
     """A fact would make a new event or parameter of each of these, and so mean something else."""
     for (_, before), (operator, piece) in pairwise(flat):
-        if operator not in BESIDE:
+        if operator not in _BESIDE:
             continue
         _refuse_glued_x(scope, before, piece)
         if _is_new(scope, before):
@@ -120,7 +195,7 @@ def refuse_hyphenated(scope: Scope, expr: ast.Sum) -> None:
         raise NamingError("a name with a hyphen needs quotes", expr.span, readings=[*negated, f'"{expr.span.text}"'])
 
 
-def refuse_backslash(events: _Factors) -> None:
+def _refuse_backslash(events: _Factors) -> None:
     """`\\ ` is a space in LaTeX, and a set difference everywhere else."""
     for (_, before), (operator, piece) in pairwise(events):
         gap = Span(before.span.source, before.span.end, piece.span.start)
@@ -129,12 +204,41 @@ def refuse_backslash(events: _Factors) -> None:
             raise NotationError("this `\\` may mean but not, or a space", before.span.to(piece.span), readings=readings)
 
 
-def refuse_negated_factor(numbers: _Factors) -> None:
+def _refuse_negated_factor(numbers: _Factors) -> None:
     """`P(D = 1 ~A)` lacks a comma; it does not multiply 1 by `not A`."""
     for operator, piece in numbers[1:]:
         if operator == " " and isinstance(piece, ast.Prefix) and piece.operator == "not":
             hint = "put a comma before it for one more event, or `*` for a product"
             raise NotationError("this follows a number with nothing between", piece.span, hint)
+
+
+def _refuse_unclear_divisors(flat: _Factors) -> None:
+    for at in range(1, len(flat) - 1):
+        (_, top), (operator, bottom), (following, after) = flat[at - 1 : at + 2]
+        if operator == following == "/" and _is_tight_fraction(bottom, after) and not _is_tight(top, bottom):
+            raise _two_readings(flat[0][1], top, operator, bottom, after)
+        bare = top.operand if isinstance(top, ast.Prefix) else top
+        is_fraction = operator == "/" and isinstance(bare, ast.Number) and isinstance(bottom, ast.Number)
+        if operator in ("/", "mod") and following in _BESIDE and not is_fraction:
+            end = next((place for place in range(at + 1, len(flat)) if flat[place][0] not in _BESIDE), len(flat))
+            raise _two_readings(flat[0][1], top, operator, bottom, flat[end - 1][1])
+
+
+def _is_tight(top: ast.Expr, bottom: ast.Expr) -> bool:
+    return top.span.source.text[top.span.end : bottom.span.start] == "/"
+
+
+def _is_tight_fraction(top: ast.Expr, bottom: ast.Expr) -> bool:
+    """The spacing of `1/6 / 1/2` shows one fraction over another."""
+    return isinstance(top, ast.Number) and isinstance(bottom, ast.Number) and _is_tight(top, bottom)
+
+
+def _two_readings(first: ast.Expr, top: ast.Expr, operator: str, bottom: ast.Expr, last: ast.Expr) -> NotationError:
+    above, below = first.span.to(top.span).text, bottom.span.to(last.span).text
+    readings = [f"{above} {operator} ({below})"]
+    if rest := below.removeprefix(bottom.span.text).strip():  # the letters of `AB` share one span
+        readings.append(f"({above} {operator} {bottom.span.text}) {rest}")
+    return NotationError("it is not clear how much is under the line", first.span.to(last.span), readings=readings)
 
 
 def _is_bare(power: ast.Power) -> bool:
@@ -170,220 +274,16 @@ def refuse_factor_in_exponent(power: ast.Power, factors: list[ast.Expr]) -> None
         raise NotationError("it is not clear where this exponent ends", power.span, readings=readings)
 
 
-def refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
+def _refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
     """`p^2q` ends at the 2, but people write `e^-2x` for `e^(-2x)`."""
     for (_, before), (operator, piece) in pairwise(flat):
         power = before.operand if isinstance(before, ast.Prefix) else before
         if not (isinstance(power, ast.Power) and isinstance(power.base, ast.Name) and is_constant(scope, power.base)):
             continue
-        is_glued = operator in BESIDE and power.span.end == piece.span.start and not isinstance(piece, ast.Group)
+        is_glued = operator in _BESIDE and power.span.end == piece.span.start and not isinstance(piece, ast.Group)
         if power.base.text == "e" and is_glued and power.span.text[-1].isdecimal():
             exponent, factor = power.exponent.span.text, piece.span.text
             readings = [f"e^({exponent}{factor})", f"e^({exponent}) {factor}"]
             raise NotationError(
                 "it is not clear where this exponent ends", power.base.span.to(piece.span), "", readings
             )
-
-
-def refuse_unclear_divisors(flat: _Factors) -> None:
-    for at in range(1, len(flat) - 1):
-        (_, top), (operator, bottom), (following, after) = flat[at - 1 : at + 2]
-        if operator == following == "/" and _is_tight_fraction(bottom, after) and not _is_tight(top, bottom):
-            raise _two_readings(flat[0][1], top, operator, bottom, after)
-        bare = top.operand if isinstance(top, ast.Prefix) else top
-        is_fraction = operator == "/" and isinstance(bare, ast.Number) and isinstance(bottom, ast.Number)
-        if operator in ("/", "mod") and following in BESIDE and not is_fraction:
-            end = next((place for place in range(at + 1, len(flat)) if flat[place][0] not in BESIDE), len(flat))
-            raise _two_readings(flat[0][1], top, operator, bottom, flat[end - 1][1])
-
-
-def _is_tight(top: ast.Expr, bottom: ast.Expr) -> bool:
-    return top.span.source.text[top.span.end : bottom.span.start] == "/"
-
-
-def _is_tight_fraction(top: ast.Expr, bottom: ast.Expr) -> bool:
-    """The spacing of `1/6 / 1/2` shows one fraction over another."""
-    return isinstance(top, ast.Number) and isinstance(bottom, ast.Number) and _is_tight(top, bottom)
-
-
-def _two_readings(first: ast.Expr, top: ast.Expr, operator: str, bottom: ast.Expr, last: ast.Expr) -> NotationError:
-    above, below = first.span.to(top.span).text, bottom.span.to(last.span).text
-    readings = [f"{above} {operator} ({below})"]
-    if rest := below.removeprefix(bottom.span.text).strip():  # the letters of `AB` share one span
-        readings.append(f"({above} {operator} {bottom.span.text}) {rest}")
-    return NotationError("it is not clear how much is under the line", first.span.to(last.span), readings=readings)
-
-
-# § `5C2`, `nCk` and `4P2`, as calculators write them. To the parser they are products and names.
-
-
-def from_name(scope: Scope, name: ast.Name) -> ast.Expr | None:
-    """What `nCk` or `nC2` stands for, where its letters are numbers."""
-    found = None if name.quoted else re.fullmatch(f"([a-z]){_TAIL}", name.text)
-    if not found or is_known(scope, name) or is_known(scope, ast.Name(name.text[1:])):
-        return None
-    total, letter, chosen = found.groups()
-    if not (_is_a_number(scope, total) and _is_a_number(scope, chosen)):
-        raise NotationError("this may be one name, or a count", name.span, "", [_spelled_out(total, letter, chosen)])
-    return _count(ast.Name(total, span=name.span), letter, chosen, name.span)
-
-
-def with_counts_joined(scope: Scope, product: ast.Product) -> ast.Expr:
-    """The product with each `5C2` in it as one factor."""
-    operands, operators = [product.operands[0]], []
-    for operator, operand in zip(product.operators, product.operands[1:], strict=True):
-        factors = _after_a_number(scope, operands[-1], operand) if operator in ("", " ") else None
-        if factors is None:
-            operands.append(operand)
-            operators.append(operator)
-        else:
-            operands[-1:] = factors
-            operators += [" "] * (len(factors) - 1)
-    if len(operands) == 1:
-        return operands[0]
-    return (
-        product
-        if tuple(operands) == product.operands
-        else replace(product, operands=tuple(operands), operators=tuple(operators))
-    )
-
-
-def _after_a_number(scope: Scope, before: ast.Expr, operand: ast.Expr) -> list[ast.Expr] | None:
-    """The factors that these two are, if the first ends in the 5 of `5C2` and the second starts with its `C2`."""
-    name, rest = _head(operand)
-    if name is None or name.quoted or not before.span.text[-1:].isdecimal() or not re.match(r"[CP]_?\w", name.text):
-        return None
-    found, is_glued = re.fullmatch(_TAIL, name.text), before.span.end == name.span.start
-    if (is_known(scope, name) and not is_glued) or not (found or (is_glued and name.text[1].isdecimal())):
-        return None
-    if found and not _is_a_number(scope, found[2]):
-        return None
-    total = before.operand if isinstance(before, ast.Prefix) else before
-    if isinstance(total, ast.Number) and not total.text.isdecimal():
-        return None
-    span = total.span.to(name.span)
-    if not (found and is_glued and isinstance(total, ast.Number) and rest is not None) or _may_be_a_name(scope, name):
-        counted = [_spelled_out(total.span.text, found[1], found[2])] if found else []
-        hint = "" if counted else "write a count as `C(5, 2)`"
-        raise NotationError(
-            "this may be a count, or a product", span, hint, [*counted, f"{total.span.text} * {name.text}"]
-        )
-    count = _count(total, found[1], found[2], span)
-    return [replace(before, operand=count) if isinstance(before, ast.Prefix) else count, *rest]
-
-
-def _may_be_a_name(scope: Scope, name: ast.Name) -> bool:
-    """As in `2P1 + P2 = 1`."""
-    return is_known(scope, name) or any(re.fullmatch(name.text[0] + r"\d+", each) for each in scope.roles.names)
-
-
-def _head(operand: ast.Expr) -> tuple[ast.Name | None, list[ast.Expr] | None]:
-    """The name that starts an operand, and the factors after it; None for those if a mark is on the name itself."""
-    match operand:
-        case ast.Name():
-            return operand, []
-        case ast.Call(name, group) if group.bracket != "[":
-            return name, [group]
-        case ast.Power(inner, _) | ast.Suffix(_, inner):
-            head, rest = _head(inner)
-            if not rest:
-                return head, None
-            return head, [
-                replace(operand, base=rest[0]) if isinstance(operand, ast.Power) else replace(operand, operand=rest[0])
-            ]
-    return None, None
-
-
-def _is_a_number(scope: Scope, text: str) -> bool:
-    return text.isdecimal() or is_a_symbol(scope, text) or text in scope.names.quantities
-
-
-def _spelled_out(total: str, letter: str, chosen: str) -> str:
-    return f"C({total}, {chosen})" if letter == "C" else f"(C({total}, {chosen}) * {chosen}!)"
-
-
-def _count(total: ast.Expr, letter: str, chosen: str, span: Span) -> ast.Expr:
-    taken = ast.Number(chosen, span=span) if chosen.isdecimal() else ast.Name(chosen, span=span)
-    ways = ast.Call(ast.Name("C", span=span), ast.Group("(", (total, taken), span=span), span=span)
-    if letter == "C":
-        return ways
-    return ast.bracketed(ast.Product((ways, ast.Suffix("!", taken, span=span)), ("*",), span=span))
-
-
-def pieces(scope: Scope, expr: ast.Expr, want: Want) -> list[ast.Expr]:
-    """The factors that one operand really is: `p(1-p)^2` is `p` and `(1-p)^2`, and `AB'` is `A` and `B'`."""
-    match expr:
-        case ast.Name():
-            return [choose] if (choose := from_name(scope, expr)) else run_together(scope, expr) or [expr]
-        case ast.Call() if want is not Want.EVENT and (glued := glued_factor(scope, expr)):
-            return list(glued)
-        case ast.Call(name, group) if not is_member(scope, expr) and not is_function(scope, expr, want):
-            return [*pieces(scope, name, want), group]
-        case ast.Power(ast.Name() as base, _) if split := _with_glued_e(scope, base):
-            return [*split[:-1], replace(expr, base=split[-1])]
-        case ast.Power(inner, _) | ast.Suffix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
-            last = replace(expr, base=parts[-1]) if isinstance(expr, ast.Power) else replace(expr, operand=parts[-1])
-            return [*parts[:-1], last]
-        case ast.Prefix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
-            return [replace(expr, operand=parts[0]), *parts[1:]]
-    return [expr]
-
-
-def _with_glued_e(scope: Scope, base: ast.Name) -> list[ast.Expr] | None:
-    """The `λe` of `λe^(-λ)`. With a new letter, as in `se^2`, it may as well be one name."""
-    head = ast.Name(base.text[:-1], span=Span(base.span.source, base.span.start, base.span.end - 1))
-    if base.quoted or not base.text.endswith("e") or not head.text:
-        return None
-    if is_known(scope, base) or not constants.is_free(scope, "e"):
-        return None
-    if len(head.text) == 1 and not is_known(scope, head):
-        hint = f"for one unknown number, declare `param {base.text}`"
-        raise NamingError(f"`{base.text}` may be one name, or a product", base.span, hint, [f"{head.text} * e"])
-    if not (factors := [head] if len(head.text) == 1 else run_together(scope, head)):
-        return None
-    scope.roles.constants.add(span := Span(base.span.source, head.span.end, base.span.end))
-    return [*factors, ast.Name("e", span=span)]
-
-
-def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want) -> Term:
-    """`factors` are the pieces of each operand, after the operator that stands before it."""
-    flat = [(operator if at == 0 else "", piece) for operator, parts in factors for at, piece in enumerate(parts)]
-    flat = _with_x_as_times(scope, flat)
-    refuse_new_ones(scope, flat)
-    refuse_unclear_divisors(flat)
-    refuse_factor_after_exponent(scope, flat)
-    divides = any(operator in ("/", "mod") for operator, _ in flat)
-    is_arithmetic = want is Want.NUMBER or divides or any(isinstance(piece, ast.Number) for _, piece in flat)
-    terms = [scope.resolve(piece, Want.NUMBER if is_arithmetic else want) for _, piece in flat]
-    if not is_arithmetic and all(scope.kind(term) is Kind.EVENT for term in terms):
-        refuse_backslash(flat)
-        return all_of(terms)
-    refuse_negated_factor(flat)
-    multiplied: list[Term] = []
-    for (operator, piece), term in zip(flat, terms, strict=True):
-        scope.as_number(term, piece)
-        if operator in ("/", "mod"):
-            multiplied = [op(operator, joined("*", multiplied, ONE), term)]
-        else:
-            multiplied.append(term)
-    return joined("*", multiplied, ONE)
-
-
-def may_be_times(scope: Scope) -> bool:
-    """Whether `x` stood for nothing before this statement."""
-    return "x" in scope.new_parameters or not is_known(scope, ast.Name("x"))
-
-
-def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
-    kept: _Factors = []
-    is_times = False
-    for at, (operator, piece) in enumerate(flat):
-        between = 0 < at < len(flat) - 1 and operator in BESIDE and flat[at + 1][0] in BESIDE and not is_times
-        glued = between and operator == "" and isinstance(flat[at - 1][1], ast.Number)
-        if between and not glued and piece == ast.Name("x") and may_be_times(scope):
-            is_times, scope.times_x = True, piece
-            require_one_role_for_x(scope)
-        else:
-            kept.append(("*" if is_times else operator, piece))
-            is_times = False
-    return kept

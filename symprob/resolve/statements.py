@@ -200,9 +200,6 @@ def _best(scope: Scope, call: ast.Call) -> Best:
     return Best(call.name.text.lower(), mentioned(*targets), evidence)
 
 
-# § The lines of a derivation.
-
-
 def chain(scope: Scope, statement: ast.Check) -> list[Term]:
     """Each line is a number; or each is an `argmax`, and the last may be the values that win."""
     scope.is_a_claim = scope.may_create

@@ -48,115 +48,14 @@ from symprob.syntax import ast
 _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
 
 
-# § Indices with names of their own. In `sum_{a, b} P(X = a) P(X = b)`, two symbols range over one variable.
-
-
-def index_symbol(scope: Scope, variable: str, name: ast.Name, alias: Alias) -> ValueSymbol:
-    """Until its body is read, an alias has a negative copy, which no other symbol shares."""
-    if variable_named(scope, name) == variable:
-        return ValueSymbol(variable, alias.primes, name.text)
-    copies = [bound.copy for bound in scope.bound.values() if isinstance(bound, ValueSymbol)]
-    return ValueSymbol(variable, min([0, *copies]) - 1, name.text, alias=alias)
-
-
-def with_aliases_numbered(term: Term) -> Term:
-    """Each takes the first copy that its body leaves free, so `sum_k P(X = k)` is the same term as `sum_x P(x)`."""
-    for symbol in term.symbols if isinstance(term, Aggregate) else ():
-        if symbol.copy < 0:
-            used = (each for part in walk(term) for each in (part.symbols if isinstance(part, Aggregate) else (part,)))
-            taken = {each.copy for each in used if isinstance(each, ValueSymbol) and each.variable == symbol.variable}
-            term = _renamed(term, symbol, replace(symbol, copy=next(copy for copy in count() if copy not in taken)))
-    return with_children(term, with_aliases_numbered)
-
-
-def _renamed(term: Term, old: ValueSymbol, new: ValueSymbol) -> Term:
-    if isinstance(term, Aggregate):
-        term = replace(term, symbols=tuple(new if symbol == old else symbol for symbol in term.symbols))
-    return new if term == old else with_children(term, lambda part: _renamed(part, old, new))
-
-
-# § An index cannot hide a parameter of the model: `argmax_{p in {0.2, 0.7}} P(X = 7)` sets that `p`.
-
-
-def is_a_parameter(model: FactBase, name: str) -> bool:
-    return isinstance(model.names.quantities.get(canonical(name)), Param)
-
-
-def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, Value]:
-    """The numbers that these indices give to parameters."""
-    return {
-        canonical(name): to.value for name, to in bound.items() if isinstance(to, Const) and is_a_parameter(model, name)
-    }
-
-
-def require_only_questions(model: FactBase, loop: ast.Loop) -> None:
-    """A question can suppose a value for a parameter, but facts would have to hold for all of them at once."""
-    if is_a_parameter(model, loop.index.text) and not _only_asks(loop):
-        message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
-        raise NamingError(message, loop.index.span, "give the index another name")
-
-
-def _only_asks(statement: ast.Statement) -> bool:
-    if isinstance(statement, ast.Loop):
-        return all(map(_only_asks, statement.body))
-    return isinstance(statement, ast.Question | ast.Check)
-
-
-def _may_depend_on(scope: Scope, term: Term, name: str) -> bool:
-    """A parameter that the facts fix may have gone into a draw or a `let` as a plain number."""
-    model = scope.model
-    if not is_a_parameter(model, name):
-        return False
-    subjects = model.subjects(term)
-    if not subjects and not any(isinstance(part, Let) for part in walk(term)):
-        return False
-    own = model.topics.about([name])
-    is_tied = name in subjects or any(topic in own for topic in model.topics.about(subjects))
-    return is_tied or (bool(own) and scope.facts.fixed(Param(name)) is not None)
-
-
-def with_parameters_set(scope: Scope, term: Term, span: Span, more: Mapping[str, Value] | None = None) -> Term:
-    """One term of a written-out sum or product, as a number if its indices set parameters that bear on it."""
-    settings = {**parameters_set(scope.model, scope.bound), **(more or {})}
-    if not (settings := {name: value for name, value in settings.items() if _may_depend_on(scope, term, name)}):
-        return term
-    value = None if free_symbols(term) or is_random(term) else scope.facts.value_where(term, settings, span)
-    if value is None:
-        message = f"this index sets the parameter `{next(iter(settings))}`, and each term must then be one number"
-        raise ModelError(message, span, "state the other numbers; for an index of its own, use another name")
-    scope.notes.append(f"the index `{next(iter(settings))}` sets the parameter of that name")
-    return Const(value)
-
-
-def over_parameters(scope: Scope, series: Aggregate, span: Span) -> Aggregate:
-    """The same for a series over symbols, whose body is worked out for each of their values."""
-    setting = [
-        each
-        for each in series.symbols
-        if not each.copy > 0 and _may_depend_on(scope, series.body, canonical(each.written))
-    ]
-    if not setting:
-        return series
-    domains = [each.among or scope.facts.attained(each.variable) for each in series.symbols]
-    cases: list[Term] = []
-    for values in product(*domains):
-        limits.require("max_rows", len(cases) + 1, f"this `{series.operator}`", span)
-        at: dict[ValueSymbol, Value] = dict(zip(series.symbols, values, strict=True))
-        number = with_parameters_set(
-            scope, with_values(series.body, at), span, {canonical(each.written): at[each] for each in setting}
-        )
-        cases.append(op("if", all_of(op("=", each, Const(value)) for each, value in at.items()), number, ZERO))
-    return Aggregate(series.operator, series.symbols, WorkedOut("+", tuple(cases), series.body))
-
-
 def series(scope: Scope, expr: ast.Aggregate) -> Term:
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
     term = _over(scope, expr, indices)
     if isinstance(term, Aggregate):
-        term = over_parameters(scope, term, expr.span)
-    return with_aliases_numbered(term)
+        term = _over_parameters(scope, term, expr.span)
+    return _with_aliases_numbered(term)
 
 
 def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Term:
@@ -178,7 +77,9 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
         budget.check_timeout()
         with scope.binding({written: binding}):
             term = _over(scope, expr, indices[1:])
-            terms.append(with_parameters_set(scope, term, expr.span) if is_a_parameter(scope.model, written) else term)
+            terms.append(
+                _with_parameters_set(scope, term, expr.span) if _is_a_parameter(scope.model, written) else term
+            )
     scope.turns = outer
     return _joined(expr, terms)
 
@@ -203,14 +104,14 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         raise NotationError("expected an index", index.span, "write `sum_y`, `sum_{y, z}` or `sum_{i=1}^{3}`")
     written = name.text + "'" * copy
     if isinstance(listed, str):
-        return written, index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
+        return written, _index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
     variable = variable_named(scope, name) or _compared_with(scope, name.text, expr.body)
     if listed is not None and expr.operator == "argmax":
         among = tuple(dict.fromkeys(_candidate(scope, variable, binding) for binding in listed))
         if not among:
             raise ModelError("there is nothing to choose from", index.span, "the range is empty")
         symbol = (
-            index_symbol(scope, variable, name, Alias(copy, False))
+            _index_symbol(scope, variable, name, Alias(copy, False))
             if variable
             else ValueSymbol(name.text, copy, name.text)
         )
@@ -219,7 +120,7 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         return written, for_index(scope, name, listed)
     families = _families(scope, name.text, expr.body) if expr.operator != "argmax" else []
     if variable and not families:
-        return written, index_symbol(scope, variable, name, Alias(copy, False))
+        return written, _index_symbol(scope, variable, name, Alias(copy, False))
     if variable and scope.model.variables[variable].kind is Kind.NUMBER:
         return written, _values_of(scope, variable)
     return written, [Const(number) for number in _members(scope, name, families)]
@@ -261,7 +162,7 @@ def bindings(scope: Scope, values: ast.Expr) -> list[Binding]:
 
 def for_index(scope: Scope, index: ast.Name, listed: list[Binding]) -> list[Binding]:
     """An index that sets a parameter takes numbers, even where the list names them."""
-    if not is_a_parameter(scope.model, index.text):
+    if not _is_a_parameter(scope.model, index.text):
         return listed
     return [_known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
 
@@ -351,3 +252,100 @@ def _members(scope: Scope, index: ast.Name, families: list[str | None]) -> list[
         hint = f"declare `var {index.text.capitalize()}` above, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
         raise NamingError(f"it is not clear what `{index.text}` ranges over", index.span, hint)
     return list(ranges.pop())
+
+
+def _index_symbol(scope: Scope, variable: str, name: ast.Name, alias: Alias) -> ValueSymbol:
+    """Until its body is read, an alias has a negative copy, which no other symbol shares."""
+    if variable_named(scope, name) == variable:
+        return ValueSymbol(variable, alias.primes, name.text)
+    copies = [bound.copy for bound in scope.bound.values() if isinstance(bound, ValueSymbol)]
+    return ValueSymbol(variable, min([0, *copies]) - 1, name.text, alias=alias)
+
+
+def _with_aliases_numbered(term: Term) -> Term:
+    """Each takes the first copy that its body leaves free, so `sum_k P(X = k)` is the same term as `sum_x P(x)`."""
+    for symbol in term.symbols if isinstance(term, Aggregate) else ():
+        if symbol.copy < 0:
+            used = (each for part in walk(term) for each in (part.symbols if isinstance(part, Aggregate) else (part,)))
+            taken = {each.copy for each in used if isinstance(each, ValueSymbol) and each.variable == symbol.variable}
+            term = _renamed(term, symbol, replace(symbol, copy=next(copy for copy in count() if copy not in taken)))
+    return with_children(term, _with_aliases_numbered)
+
+
+def _renamed(term: Term, old: ValueSymbol, new: ValueSymbol) -> Term:
+    if isinstance(term, Aggregate):
+        term = replace(term, symbols=tuple(new if symbol == old else symbol for symbol in term.symbols))
+    return new if term == old else with_children(term, lambda part: _renamed(part, old, new))
+
+
+def _is_a_parameter(model: FactBase, name: str) -> bool:
+    return isinstance(model.names.quantities.get(canonical(name)), Param)
+
+
+def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, Value]:
+    """The numbers that these indices give to parameters."""
+    return {
+        canonical(name): to.value
+        for name, to in bound.items()
+        if isinstance(to, Const) and _is_a_parameter(model, name)
+    }
+
+
+def require_only_questions(model: FactBase, loop: ast.Loop) -> None:
+    """A question can suppose a value for a parameter, but facts would have to hold for all of them at once."""
+    if _is_a_parameter(model, loop.index.text) and not _only_asks(loop):
+        message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
+        raise NamingError(message, loop.index.span, "give the index another name")
+
+
+def _only_asks(statement: ast.Statement) -> bool:
+    if isinstance(statement, ast.Loop):
+        return all(map(_only_asks, statement.body))
+    return isinstance(statement, ast.Question | ast.Check)
+
+
+def _may_depend_on(scope: Scope, term: Term, name: str) -> bool:
+    """A parameter that the facts fix may have gone into a draw or a `let` as a plain number."""
+    model = scope.model
+    if not _is_a_parameter(model, name):
+        return False
+    subjects = model.subjects(term)
+    if not subjects and not any(isinstance(part, Let) for part in walk(term)):
+        return False
+    own = model.topics.about([name])
+    is_tied = name in subjects or any(topic in own for topic in model.topics.about(subjects))
+    return is_tied or (bool(own) and scope.facts.fixed(Param(name)) is not None)
+
+
+def _with_parameters_set(scope: Scope, term: Term, span: Span, more: Mapping[str, Value] | None = None) -> Term:
+    """One term of a written-out sum or product, as a number if its indices set parameters that bear on it."""
+    settings = {**parameters_set(scope.model, scope.bound), **(more or {})}
+    if not (settings := {name: value for name, value in settings.items() if _may_depend_on(scope, term, name)}):
+        return term
+    value = None if free_symbols(term) or is_random(term) else scope.facts.value_where(term, settings, span)
+    if value is None:
+        message = f"this index sets the parameter `{next(iter(settings))}`, and each term must then be one number"
+        raise ModelError(message, span, "state the other numbers; for an index of its own, use another name")
+    scope.notes.append(f"the index `{next(iter(settings))}` sets the parameter of that name")
+    return Const(value)
+
+
+def _over_parameters(scope: Scope, series: Aggregate, span: Span) -> Aggregate:
+    """The same for a series over symbols, whose body is worked out for each of their values."""
+    setting = [
+        each
+        for each in series.symbols
+        if not each.copy > 0 and _may_depend_on(scope, series.body, canonical(each.written))
+    ]
+    if not setting:
+        return series
+    domains = [each.among or scope.facts.attained(each.variable) for each in series.symbols]
+    cases: list[Term] = []
+    for values in product(*domains):
+        limits.require("max_rows", len(cases) + 1, f"this `{series.operator}`", span)
+        at: dict[ValueSymbol, Value] = dict(zip(series.symbols, values, strict=True))
+        number = _with_parameters_set(
+            scope, with_values(series.body, at), span, {canonical(each.written): at[each] for each in setting}
+        )
+        cases.append(op("if", all_of(op("=", each, Const(value)) for each, value in at.items()), number, ZERO))
+    return Aggregate(series.operator, series.symbols, WorkedOut("+", tuple(cases), series.body))

@@ -244,7 +244,7 @@ def has_bare_mod(expr: Expr) -> bool:
     return isinstance(expr, Product) and "mod" in expr.operators
 
 
-def stands_in_a_fraction(expr: Expr) -> bool:
+def _stands_in_a_fraction(expr: Expr) -> bool:
     """Whether `a / b` needs no brackets round this part, whatever its names stand for."""
     match expr:
         case Number() | Call(Name("P", False)):
@@ -256,7 +256,7 @@ def stands_in_a_fraction(expr: Expr) -> bool:
 
 def fraction(top: Expr, bottom: Expr, span: Span = NOWHERE) -> Group:
     """What `\\frac` stands for."""
-    parts = tuple(part if stands_in_a_fraction(part) else bracketed(part) for part in (top, bottom))
+    parts = tuple(part if _stands_in_a_fraction(part) else bracketed(part) for part in (top, bottom))
     return Group("(", (Product(parts, ("/",), span=span),), span=span)
 
 

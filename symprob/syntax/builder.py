@@ -19,7 +19,7 @@ from symprob.syntax.diagnostics import (
 )
 from symprob.syntax.tokens import subscripted_name
 
-Parts = list[Any]
+_Parts = list[Any]
 
 
 class Leaf(lark.Token):
@@ -30,16 +30,227 @@ class Leaf(lark.Token):
     text: str
 
 
-# § Builds expressions as Lark reduces them: one method for each rule of the grammar.
+class Builder:
+    def number(self, parts: _Parts) -> Expr:
+        return Number(parts[0].text, span=parts[0].span)
+
+    def name(self, parts: _Parts) -> Name:
+        return Name(parts[0].text, parts[0].type == "STRING", span=parts[0].span)
+
+    def call(self, parts: _Parts) -> Expr:
+        group = parts[1] if isinstance(parts[1], Group) else ast.bracketed(parts[1])  # `k {5 \choose 2}`
+        return ast.Call(self.name(parts), group, span=_span_of(parts))
+
+    def brackets(self, parts: _Parts) -> Expr:
+        opened, items, _, given, _ = parts
+        if len(items) > 3:
+            refuse_list_of_decimal_commas(_span_of(parts))
+        if opened.text == "{" and not any(isinstance(item, ast.Entry) for item in items):
+            refuse_thousands(items)
+        return Group(opened.text, items, given or (), span=_span_of(parts))
+
+    def entries(self, parts: _Parts) -> Exprs:
+        return tuple(parts[::2])
+
+    items = entries
+
+    def entry(self, parts: _Parts) -> Expr:
+        return ast.Entry(parts[0], parts[2], span=_span_of(parts))
+
+    def vulgar(self, parts: _Parts) -> Expr:
+        span = parts[0].span
+        top, bottom = (Number(part, span=span) for part in unicodedata.normalize("NFKC", parts[0].text).split("⁄"))
+        return ast.fraction(top, bottom, span)
+
+    def fraction(self, parts: _Parts) -> Expr:
+        return ast.fraction(_argument(parts[1]), _argument(parts[2]), _span_of(parts))
+
+    def binomial(self, parts: _Parts) -> Expr:
+        return _call("C", (_argument(parts[1]), _argument(parts[2])), _span_of(parts))
+
+    def stacked(self, parts: _Parts) -> Expr:
+        _, top, command, bottom, _ = parts
+        if command.type == "OVER":
+            return ast.fraction(top, bottom, _span_of(parts))
+        return _call("C", (top, bottom), _span_of(parts))
+
+    def accent(self, parts: _Parts) -> Expr:
+        command, operand, span = parts[0], _argument(parts[1]), _span_of(parts)
+        if command.type == "SQRT":
+            return _call("sqrt", (ast.lone(operand),), span)
+        if isinstance(operand, Name) and (
+            operand.quoted or len(operand.text.partition("_")[0].rstrip("0123456789")) < 2
+        ):
+            return ast.Suffix("'", operand, span=span)
+        if isinstance(parts[1], Name | ast.Call) and not (
+            isinstance(operand, ast.Call) and operand.group.bracket == "["
+        ):
+            hint = "put braces round what the bar covers: `\\overline{AB}` or `\\bar{A}B`"
+            raise NotationError("it is not clear how far this bar reaches", span, hint)
+        return ast.Suffix("'", operand if isinstance(operand, Group) else ast.bracketed(operand), span=span)
+
+    def suffix(self, parts: _Parts) -> Expr:
+        operand, mark = parts
+        operand = ast.bracketed(operand) if isinstance(operand, ast.Power) else operand
+        if mark.type != "SUPERSCRIPT":
+            return ast.Suffix(mark.text, operand, span=_span_of(parts))
+        exponent: Expr = Number(unicodedata.normalize("NFKC", mark.text.lstrip("⁻")), span=mark.span)
+        exponent = ast.Prefix("-", exponent, span=mark.span) if mark.text.startswith("⁻") else exponent
+        return ast.power(operand, exponent, _span_of(parts))
+
+    def subscripted(self, parts: _Parts) -> Expr:
+        base, index, span = parts[0], _argument(parts[2]), _span_of(parts)
+        if isinstance(base, ast.Suffix) and base.operator == "'":
+            return ast.Suffix("'", self.subscripted([base.operand, *parts[1:]]), span=span)
+        if not isinstance(base, Name) or base.quoted:
+            raise NotationError("only a name can have a subscript", span, "write `X_1` or `X[i + 1]`")
+        if (isinstance(index, Name) and not index.quoted) or (isinstance(index, Number) and index.text.isdecimal()):
+            return Name(subscripted_name(base.text, index.text), span=span)
+        indices = index.items if isinstance(index, Group) and not index.given else (index,)
+        _refuse_indices_side_by_side(base, index, span)
+        return ast.Call(base, Group("[", indices, span=parts[2].span), span=span)
+
+    def power(self, parts: _Parts) -> Expr:
+        base = ast.bracketed(parts[0]) if isinstance(parts[0], ast.Power) else parts[0]
+        exponent, span = parts[2], _span_of(parts)
+        if isinstance(base, Name) and isinstance(exponent, Name) and exponent.span.text.startswith("c_"):  # `A^c_1`
+            base = Name(subscripted_name(base.text, exponent.text[1:].lstrip("_")), base.quoted, span=span)
+            exponent = Name("c", span=exponent.span)
+        return ast.power(base, exponent, span)
+
+    def prefix(self, parts: _Parts) -> Expr:
+        operator, operand = parts
+        if operator.type == "LOG":
+            return _call(operator.text.replace("ln", "log"), (operand,), _span_of(parts))
+        return ast.Prefix(operator.text, operand, span=_span_of(parts))
+
+    def product(self, parts: _Parts) -> Expr:
+        operands: list[Expr] = [parts[0]]
+        operators: list[str] = []
+        for part in parts[1:]:
+            if isinstance(part, Leaf):
+                operators.append(part.text)
+            elif len(operators) == len(operands):
+                operands.append(part)
+            else:
+                _juxtapose(operands, operators, part)
+        return ast.Product(tuple(operands), tuple(operators), span=_span_of(operands)) if operators else operands[0]
+
+    def sum(self, parts: _Parts) -> Expr:
+        return _run(ast.Sum, parts)
+
+    def range(self, parts: _Parts) -> Expr:
+        return ast.IntegerRange(parts[0], parts[2], span=_span_of(parts))
+
+    def comparison(self, parts: _Parts) -> Expr:
+        return _lifted(_run(ast.Comparison, parts))
+
+    def conjunction(self, parts: _Parts) -> Expr:
+        return _run(ast.Conjunction, parts)
+
+    def disjunction(self, parts: _Parts) -> Expr:
+        return _run(ast.Disjunction, parts)
+
+    def conditional(self, parts: _Parts) -> Expr:
+        return ast.Conditional(parts[1], parts[3], parts[5], span=_span_of(parts))
+
+    def subscript(self, parts: _Parts) -> tuple[Exprs, Expr | None]:
+        index, primes, _, upper = parts
+        if isinstance(index, Group) and not index.given and not primes:
+            return index.items, upper and _argument(upper)
+        index = self.name(parts) if isinstance(index, Leaf) else index
+        for mark in primes.text if primes else "":
+            index = ast.Suffix(mark, index, span=index.span)
+        return (index,), upper and _argument(upper)
+
+    def over(self, parts: _Parts) -> Expr:
+        operator, (indices, upper), body = parts
+        return ast.Aggregate(operator.text, indices, upper, body, span=_span_of(parts))
+
+    def given(self, parts: _Parts) -> Any:
+        return parts[1]
+
+    def relation(self, parts: _Parts) -> ast.Statement:
+        items, span = parts[0], _span_of(parts[0])
+        if len(items) == 1:
+            return ast.Relation(items[0], span=span)
+        return ast.Relation(Group("", items, span=span), span=span)
+
+    def independence(self, parts: _Parts) -> ast.Statement:
+        left, _, right, given = parts
+        return ast.Independence(left, right, given or (), span=_span_of([*left, *(given or right)]))
+
+    def mutual_independence(self, parts: _Parts) -> ast.Statement:
+        keyword, items, given = parts
+        return ast.Independence(_members(items), (), given or (), span=_span_of([keyword, *(given or items)]))
+
+    def disjoint(self, parts: _Parts) -> ast.Statement:
+        return ast.Disjoint(_members(parts[1]), parts[0].type == "PARTITION", span=_span_of([parts[0], *parts[1]]))
+
+    def question(self, parts: _Parts) -> ast.Statement:
+        explain, mark, rest = parts[0], parts[2], parts[3:]
+        claim: ast.Statement = parts[1]
+        is_a_value = isinstance(claim, ast.Relation) and not ast.is_a_claim(claim.expression)
+        if len(listed := _separately(claim)) > 1:
+            raise _commas_between(listed)
+        if mark and mark.text == "=" and not is_a_value:
+            hint = "end it with `?` to ask whether it holds, or ask for the value of one side"
+            raise NotationError("a claim has no value to fill in", mark.span, hint)
+        suppositions = tuple(each for part in rest if not isinstance(part, Leaf) for each in _separately(part))
+        return (
+            ast.Question(claim, suppositions, bool(explain)) if explain or mark or suppositions or is_a_value else claim
+        )
+
+    def edges(self, parts: _Parts) -> ast.Statement:
+        arrows = tuple(arrow.text for arrow in parts[1::2])
+        return ast.Edges(tuple(parts[::2]), arrows, span=_span_of([*parts[0], *parts[-1]]))
+
+    def draw(self, parts: _Parts) -> ast.Statement:
+        targets, given, _, urn, distribution = parts
+        return ast.Draw(
+            targets, given or (), urn.text if urn else "", distribution, span=_span_of([*targets, distribution])
+        )
+
+    def declaration(self, parts: _Parts) -> ast.Statement:
+        keyword, (*names, last) = parts[0].type.lower(), parts[1]
+        if keyword == "var" and isinstance(last, ast.Comparison) and last.operators == ("in",):
+            return ast.Declaration(keyword, (*names, last.operands[0]), last.operands[1])
+        return ast.Declaration(keyword, parts[1], None)
+
+    def let(self, parts: _Parts) -> ast.Statement:
+        _, name, link, definition = parts
+        if link.text != "=":
+            raise NotationError("expected `=`", link.span, "a definition is written `let Big = D >= 3`")
+        return ast.Let(name, definition)
+
+    def check(self, parts: _Parts) -> ast.Statement:
+        chain = ast.lone(parts[1])
+        if not isinstance(chain, ast.Comparison):
+            raise NotationError("there is no step to check", chain.span, "write a chain: `check a = b = c`")
+        return ast.Check(chain)
+
+    def loop(self, parts: _Parts) -> ast.Statement:
+        return ast.Loop(self.name(parts[1:]), parts[3], ())
+
+    def load(self, parts: _Parts) -> ast.Statement:
+        return ast.Load(parts[1].text)
+
+    def options(self, parts: _Parts) -> Any:
+        return parts[1] if parts else ()
+
+    def data(self, parts: _Parts) -> ast.Statement:
+        keyword, *_, table, options = parts
+        target = parts[1] if keyword.type == "NAIVE_BAYES" else None
+        return ast.Data(keyword.type.lower(), target, table.text, table.type == "TABLE", options)
 
 
-def span_of(parts: Parts) -> Span:
+def _span_of(parts: _Parts) -> Span:
     span: Span = parts[0].span.to(parts[-1].span)
     return span
 
 
-def _run(kind: type[ast.Run], parts: Parts) -> ast.Run:
-    return kind(tuple(parts[::2]), tuple(token.text for token in parts[1::2]), span=span_of(parts))
+def _run(kind: type[ast.Run], parts: _Parts) -> ast.Run:
+    return kind(tuple(parts[::2]), tuple(token.text for token in parts[1::2]), span=_span_of(parts))
 
 
 def _call(name: str, arguments: Exprs, span: Span) -> ast.Call:
@@ -114,227 +325,6 @@ def _refuse_indices_side_by_side(family: Name, index: Expr, span: Span) -> None:
             raise NotationError("this may be two indices, or their product", span, readings=readings)
 
 
-class ExpressionBuilder:
-    def number(self, parts: Parts) -> Expr:
-        return Number(parts[0].text, span=parts[0].span)
-
-    def name(self, parts: Parts) -> Name:
-        return Name(parts[0].text, parts[0].type == "STRING", span=parts[0].span)
-
-    def call(self, parts: Parts) -> Expr:
-        group = parts[1] if isinstance(parts[1], Group) else ast.bracketed(parts[1])  # `k {5 \choose 2}`
-        return ast.Call(self.name(parts), group, span=span_of(parts))
-
-    def brackets(self, parts: Parts) -> Expr:
-        opened, items, _, given, _ = parts
-        if len(items) > 3:
-            refuse_list_of_decimal_commas(span_of(parts))
-        if opened.text == "{" and not any(isinstance(item, ast.Entry) for item in items):
-            refuse_thousands(items)
-        return Group(opened.text, items, given or (), span=span_of(parts))
-
-    def entries(self, parts: Parts) -> Exprs:
-        return tuple(parts[::2])
-
-    items = entries
-
-    def entry(self, parts: Parts) -> Expr:
-        return ast.Entry(parts[0], parts[2], span=span_of(parts))
-
-    def vulgar(self, parts: Parts) -> Expr:
-        span = parts[0].span
-        top, bottom = (Number(part, span=span) for part in unicodedata.normalize("NFKC", parts[0].text).split("⁄"))
-        return ast.fraction(top, bottom, span)
-
-    def fraction(self, parts: Parts) -> Expr:
-        return ast.fraction(_argument(parts[1]), _argument(parts[2]), span_of(parts))
-
-    def binomial(self, parts: Parts) -> Expr:
-        return _call("C", (_argument(parts[1]), _argument(parts[2])), span_of(parts))
-
-    def stacked(self, parts: Parts) -> Expr:
-        _, top, command, bottom, _ = parts
-        if command.type == "OVER":
-            return ast.fraction(top, bottom, span_of(parts))
-        return _call("C", (top, bottom), span_of(parts))
-
-    def accent(self, parts: Parts) -> Expr:
-        command, operand, span = parts[0], _argument(parts[1]), span_of(parts)
-        if command.type == "SQRT":
-            return _call("sqrt", (ast.lone(operand),), span)
-        if isinstance(operand, Name) and (
-            operand.quoted or len(operand.text.partition("_")[0].rstrip("0123456789")) < 2
-        ):
-            return ast.Suffix("'", operand, span=span)
-        if isinstance(parts[1], Name | ast.Call) and not (
-            isinstance(operand, ast.Call) and operand.group.bracket == "["
-        ):
-            hint = "put braces round what the bar covers: `\\overline{AB}` or `\\bar{A}B`"
-            raise NotationError("it is not clear how far this bar reaches", span, hint)
-        return ast.Suffix("'", operand if isinstance(operand, Group) else ast.bracketed(operand), span=span)
-
-    def suffix(self, parts: Parts) -> Expr:
-        operand, mark = parts
-        operand = ast.bracketed(operand) if isinstance(operand, ast.Power) else operand
-        if mark.type != "SUPERSCRIPT":
-            return ast.Suffix(mark.text, operand, span=span_of(parts))
-        exponent: Expr = Number(unicodedata.normalize("NFKC", mark.text.lstrip("⁻")), span=mark.span)
-        exponent = ast.Prefix("-", exponent, span=mark.span) if mark.text.startswith("⁻") else exponent
-        return ast.power(operand, exponent, span_of(parts))
-
-    def subscripted(self, parts: Parts) -> Expr:
-        base, index, span = parts[0], _argument(parts[2]), span_of(parts)
-        if isinstance(base, ast.Suffix) and base.operator == "'":
-            return ast.Suffix("'", self.subscripted([base.operand, *parts[1:]]), span=span)
-        if not isinstance(base, Name) or base.quoted:
-            raise NotationError("only a name can have a subscript", span, "write `X_1` or `X[i + 1]`")
-        if (isinstance(index, Name) and not index.quoted) or (isinstance(index, Number) and index.text.isdecimal()):
-            return Name(subscripted_name(base.text, index.text), span=span)
-        indices = index.items if isinstance(index, Group) and not index.given else (index,)
-        _refuse_indices_side_by_side(base, index, span)
-        return ast.Call(base, Group("[", indices, span=parts[2].span), span=span)
-
-    def power(self, parts: Parts) -> Expr:
-        base = ast.bracketed(parts[0]) if isinstance(parts[0], ast.Power) else parts[0]
-        exponent, span = parts[2], span_of(parts)
-        if isinstance(base, Name) and isinstance(exponent, Name) and exponent.span.text.startswith("c_"):  # `A^c_1`
-            base = Name(subscripted_name(base.text, exponent.text[1:].lstrip("_")), base.quoted, span=span)
-            exponent = Name("c", span=exponent.span)
-        return ast.power(base, exponent, span)
-
-    def prefix(self, parts: Parts) -> Expr:
-        operator, operand = parts
-        if operator.type == "LOG":
-            return _call(operator.text.replace("ln", "log"), (operand,), span_of(parts))
-        return ast.Prefix(operator.text, operand, span=span_of(parts))
-
-    def product(self, parts: Parts) -> Expr:
-        operands: list[Expr] = [parts[0]]
-        operators: list[str] = []
-        for part in parts[1:]:
-            if isinstance(part, Leaf):
-                operators.append(part.text)
-            elif len(operators) == len(operands):
-                operands.append(part)
-            else:
-                _juxtapose(operands, operators, part)
-        return ast.Product(tuple(operands), tuple(operators), span=span_of(operands)) if operators else operands[0]
-
-    def sum(self, parts: Parts) -> Expr:
-        return _run(ast.Sum, parts)
-
-    def range(self, parts: Parts) -> Expr:
-        return ast.IntegerRange(parts[0], parts[2], span=span_of(parts))
-
-    def comparison(self, parts: Parts) -> Expr:
-        return _lifted(_run(ast.Comparison, parts))
-
-    def conjunction(self, parts: Parts) -> Expr:
-        return _run(ast.Conjunction, parts)
-
-    def disjunction(self, parts: Parts) -> Expr:
-        return _run(ast.Disjunction, parts)
-
-    def conditional(self, parts: Parts) -> Expr:
-        return ast.Conditional(parts[1], parts[3], parts[5], span=span_of(parts))
-
-    def subscript(self, parts: Parts) -> tuple[Exprs, Expr | None]:
-        index, primes, _, upper = parts
-        if isinstance(index, Group) and not index.given and not primes:
-            return index.items, upper and _argument(upper)
-        index = self.name(parts) if isinstance(index, Leaf) else index
-        for mark in primes.text if primes else "":
-            index = ast.Suffix(mark, index, span=index.span)
-        return (index,), upper and _argument(upper)
-
-    def over(self, parts: Parts) -> Expr:
-        operator, (indices, upper), body = parts
-        return ast.Aggregate(operator.text, indices, upper, body, span=span_of(parts))
-
-
-# § Builds statements as Lark reduces the rules: one method for each rule of the grammar.
-
-
-class Builder(ExpressionBuilder):
-    """The parser gives each statement its span."""
-
-    def given(self, parts: Parts) -> Any:
-        return parts[1]
-
-    def relation(self, parts: Parts) -> ast.Statement:
-        items, span = parts[0], span_of(parts[0])
-        if len(items) == 1:
-            return ast.Relation(items[0], span=span)
-        return ast.Relation(Group("", items, span=span), span=span)
-
-    def independence(self, parts: Parts) -> ast.Statement:
-        left, _, right, given = parts
-        return ast.Independence(left, right, given or (), span=span_of([*left, *(given or right)]))
-
-    def mutual_independence(self, parts: Parts) -> ast.Statement:
-        keyword, items, given = parts
-        return ast.Independence(_members(items), (), given or (), span=span_of([keyword, *(given or items)]))
-
-    def disjoint(self, parts: Parts) -> ast.Statement:
-        return ast.Disjoint(_members(parts[1]), parts[0].type == "PARTITION", span=span_of([parts[0], *parts[1]]))
-
-    def question(self, parts: Parts) -> ast.Statement:
-        explain, mark, rest = parts[0], parts[2], parts[3:]
-        claim: ast.Statement = parts[1]
-        is_a_value = isinstance(claim, ast.Relation) and not ast.is_a_claim(claim.expression)
-        if len(listed := _separately(claim)) > 1:
-            raise _commas_between(listed)
-        if mark and mark.text == "=" and not is_a_value:
-            hint = "end it with `?` to ask whether it holds, or ask for the value of one side"
-            raise NotationError("a claim has no value to fill in", mark.span, hint)
-        suppositions = tuple(each for part in rest if not isinstance(part, Leaf) for each in _separately(part))
-        return (
-            ast.Question(claim, suppositions, bool(explain)) if explain or mark or suppositions or is_a_value else claim
-        )
-
-    def edges(self, parts: Parts) -> ast.Statement:
-        arrows = tuple(arrow.text for arrow in parts[1::2])
-        return ast.Edges(tuple(parts[::2]), arrows, span=span_of([*parts[0], *parts[-1]]))
-
-    def draw(self, parts: Parts) -> ast.Statement:
-        targets, given, _, urn, distribution = parts
-        return ast.Draw(
-            targets, given or (), urn.text if urn else "", distribution, span=span_of([*targets, distribution])
-        )
-
-    def declaration(self, parts: Parts) -> ast.Statement:
-        keyword, (*names, last) = parts[0].type.lower(), parts[1]
-        if keyword == "var" and isinstance(last, ast.Comparison) and last.operators == ("in",):
-            return ast.Declaration(keyword, (*names, last.operands[0]), last.operands[1])
-        return ast.Declaration(keyword, parts[1], None)
-
-    def let(self, parts: Parts) -> ast.Statement:
-        _, name, link, definition = parts
-        if link.text != "=":
-            raise NotationError("expected `=`", link.span, "a definition is written `let Big = D >= 3`")
-        return ast.Let(name, definition)
-
-    def check(self, parts: Parts) -> ast.Statement:
-        chain = ast.lone(parts[1])
-        if not isinstance(chain, ast.Comparison):
-            raise NotationError("there is no step to check", chain.span, "write a chain: `check a = b = c`")
-        return ast.Check(chain)
-
-    def loop(self, parts: Parts) -> ast.Statement:
-        return ast.Loop(self.name(parts[1:]), parts[3], ())
-
-    def load(self, parts: Parts) -> ast.Statement:
-        return ast.Load(parts[1].text)
-
-    def options(self, parts: Parts) -> Any:
-        return parts[1] if parts else ()
-
-    def data(self, parts: Parts) -> ast.Statement:
-        keyword, *_, table, options = parts
-        target = parts[1] if keyword.type == "NAIVE_BAYES" else None
-        return ast.Data(keyword.type.lower(), target, table.text, table.type == "TABLE", options)
-
-
 def _separately(supposition: ast.Statement) -> list[ast.Statement]:
     """After `where`, a comma can only mean one more fact."""
     if (
@@ -347,7 +337,7 @@ def _separately(supposition: ast.Statement) -> list[ast.Statement]:
 
 
 def _commas_between(statements: list[ast.Statement]) -> NotationError:
-    span = span_of(statements)
+    span = _span_of(statements)
     refuse_decimal_comma(span)
     if span.text.lower().endswith(("independent", "disjoint")):
         return NotationError("the keyword comes first", span, "write `independent A, B` or `disjoint A, B`")

@@ -81,9 +81,6 @@ _MOMENTS = ("E", "Var", "SD", "Cov", "Corr")
 _LONGEST_QUOTE = 60
 
 
-# § A token out of place: what was expected there, and the likeliest cause.
-
-
 def unexpected(tokens: list[Token], at: int, expected: Collection[str]) -> NotationError:
     wanted = _wanted(expected)
     hint = _likely_cause(tokens, at)
@@ -138,9 +135,6 @@ def misspelt_keyword(tokens: list[Token]) -> str:
     return ""
 
 
-# § Characters and commands that are never right, each with what its writer may have wanted.
-
-
 def stray(token: Token) -> NotationError:
     if token.type == "LONG_OVERLINE":
         letters = re.findall(r"[A-Z]\d*", unicodedata.normalize("NFD", token.text)) or [token.text]
@@ -167,9 +161,6 @@ def _about_a_dot(dot: Token) -> str:
     if after.strip() and before.strip().isalnum():
         return "leave out the label, or make it a comment with `#`"
     return "remove it: a decimal point needs a digit after it, and a statement needs no full stop"
-
-
-# § Runs of tokens that would parse, but likely not as their writer meant.
 
 
 def refuse_slips(tokens: list[Token]) -> None:
@@ -211,7 +202,7 @@ def _after_a_number(number: Token, ahead: list[Token], depth: int) -> None:
         case ["LINK", *_]:
             _refuse_factorial_or_unequal(number.span, ahead[0])
         case ["COMMA", "NUMBER"] if depth == 0 and number.touches(ahead[0]) and ahead[0].touches(ahead[1]):
-            raise decimal_comma(number.span.to(ahead[1].span))
+            raise _decimal_comma(number.span.to(ahead[1].span))
         case ["NAME" | "OPEN", *_] if _may_be_a_remainder(number, ahead[0]):
             hint = "for a percentage, write `*` after it; a remainder is `mod`, and a comment starts with `#`"
             raise NotationError("this `%` has several readings", number.span.to(ahead[0].span), hint)
@@ -224,7 +215,7 @@ def _may_be_a_remainder(number: Token, following: Token) -> bool:
     return number.span.text.endswith(" %") or (following.type == "NAME" and number.touches(following))
 
 
-def decimal_comma(span: Span) -> NotationError:
+def _decimal_comma(span: Span) -> NotationError:
     whole, _, part = span.text.partition(",")
     readings = [f"{whole}.{part}", *([whole + part] if len(part) == 3 and whole != "0" else [])]
     return NotationError("a number cannot hold a comma", span, readings=readings)
@@ -233,7 +224,7 @@ def decimal_comma(span: Span) -> NotationError:
 def refuse_decimal_comma(span: Span) -> None:
     """Call this where a comma left something unusable, to name the likeliest cause."""
     if found := re.search(r"(?<![\w.])0,\d+(?![\w.])", span.text) or re.search(_TWO_NUMBERS, span.text):
-        raise decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
+        raise _decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
 
 
 def refuse_thousands(items: ast.Exprs) -> None:
@@ -263,9 +254,6 @@ def number_after_number(first: Span, second: Span) -> NotationError:
     else:
         readings = [f"{before} + {after}", f"{before} * {after}"]
     return NotationError("a number cannot follow a number", first.to(second), readings=readings)
-
-
-# § A bracket that is never closed, and where it most likely should be.
 
 
 def never_closed(tokens: list[Token], opened: Token) -> NotationError:

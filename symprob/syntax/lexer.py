@@ -10,7 +10,7 @@ from symprob.syntax.lalr import terminals
 from symprob.syntax.latex_text import GREEK, unescape
 from symprob.syntax.tokens import Token
 
-MACRON, OVERLINE = "\u0304", "\u0305"
+_MACRON, _OVERLINE = "\u0304", "\u0305"
 
 _CANONICAL = {
     "AND": "and", "OR": "or", "NOT": "not", "IN": "in", "MOD": "mod", "PRIME": "'", "BAR": "|", "COMMA": ",",
@@ -33,8 +33,8 @@ _LINKS = {
 }
 _BRACKETS = {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}"}
 _COMMAND_NAMES = {"Pr": "P", "varepsilon": "ε", "varphi": "φ", **{name: name for name in ("log", "ln", "min", "max")}}
-_BARRED_LETTERS = re.compile(f"(?:[A-Z][{MACRON}{OVERLINE}]?(?:_?\\d+)?)+|[a-z][{MACRON}{OVERLINE}](?:_?\\w)?\\d*")
-_BARRED_LETTER = re.compile(f"([A-Za-z])([{MACRON}{OVERLINE}]?)((?:_\\w)?\\d*)")
+_BARRED_LETTERS = re.compile(f"(?:[A-Z][{_MACRON}{_OVERLINE}]?(?:_?\\d+)?)+|[a-z][{_MACRON}{_OVERLINE}](?:_?\\w)?\\d*")
+_BARRED_LETTER = re.compile(f"([A-Za-z])([{_MACRON}{_OVERLINE}]?)((?:_\\w)?\\d*)")
 
 
 def tokens(source: Source) -> Iterator[Token]:
@@ -99,7 +99,7 @@ def _names(span: Span) -> Iterator[Token]:
         return
     text = unicodedata.normalize("NFKC", re.sub("(?<!_)([ᵢⱼₐ-ₜ]+)", r"_\1", text))
     letters = unicodedata.normalize("NFD", text)
-    if letters.count(OVERLINE) > 1 and letters.isupper():
+    if letters.count(_OVERLINE) > 1 and letters.isupper():
         yield Token("LONG_OVERLINE", text, span)
     elif not letters.isascii() and _BARRED_LETTERS.fullmatch(letters):
         for letter, bar, index in _BARRED_LETTER.findall(letters):
