@@ -69,12 +69,15 @@ def _after_a_number(scope: Scope, before: ast.Expr, operand: ast.Expr) -> list[a
 
 
 def _may_be_a_name(scope: Scope, name: ast.Name) -> bool:
-    """As in `2P1 + P2 = 1`."""
+    """Whether `P1` is known, or another of its family stands in the statement, as in `2P1 + P2 = 1`."""
     return is_known(scope, name) or any(re.fullmatch(name.text[0] + r"\d+", each) for each in scope.roles.names)
 
 
 def _head(operand: ast.Expr) -> tuple[ast.Name | None, list[ast.Expr] | None]:
-    """The name that starts an operand, and the factors after it; None for those if a mark is on the name itself."""
+    """The name that starts an operand, and the factors after it: `C2` and `(1/2)^2` for `C2(1/2)^2`.
+
+    The factors are None if a power or a mark is on the name itself.
+    """
     match operand:
         case ast.Name():
             return operand, []

@@ -1,4 +1,8 @@
-"""Comparisons, in which a name may be a value of the variable on the other side."""
+"""Comparisons, in which a name may be a value of the variable on the other side.
+
+The side that names a variable is the subject, and is resolved first. Also here are a `·` or a `/` that may stand
+between two comparisons, and `Message = "win a prize"`, which compares a column of free text.
+"""
 
 import re
 from dataclasses import replace
@@ -45,6 +49,7 @@ _EQUALITIES = ("=", "!=")
 
 
 def comparison(scope: Scope, expr: ast.Comparison) -> Term:
+    """The event or claim that every link of the chain holds."""
     if scope.place is not Place.OUTSIDE and any(isinstance(operand, ast.Product) for operand in expr.operands):
         _refuse_slash_as_bar(scope, expr)
         if halves := _split_at_dot(expr):
@@ -108,7 +113,10 @@ def _settle_events(scope: Scope, left: ast.Expr, right: ast.Expr) -> None:
 
 
 def _member_and_label(scope: Scope, left: ast.Expr, right: ast.Expr) -> tuple[Term, Term] | None:
-    """`W[t-1] = sun`, which a long loop meets in each turn, where neither side can be anything else."""
+    """A short way for `W[t-1] = sun`, which a long loop meets in each turn.
+
+    Returns None unless neither side can be anything but a member and one of its labels.
+    """
     if scope.place is not Place.INSIDE or not (isinstance(left, ast.Call) and isinstance(right, ast.Name)):
         return None
     if right.text in scope.bound or "_" in right.text or left.name.text[1:] in ("P", "E", "C"):
@@ -142,6 +150,7 @@ def _subject(scope: Scope, expr: ast.Expr) -> Term:
 
 
 def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
+    """What `expr` stands for when it is compared with `subject`: first of all, one of the subject's values."""
     variable = (
         subject.name if isinstance(subject, RandomVar) else subject.variable if isinstance(subject, ValueSymbol) else ""
     )
@@ -225,7 +234,7 @@ def _by_rule_two(scope: Scope, variable: str, name: ast.Name) -> Term:
 
 
 def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> ValueSymbol | None:
-    """The `y'` of `P(Y = y')`."""
+    """The `y'` of `P(Y = y')`, a second symbol for the values of Y."""
     inner, copy = without_primes(expr)
     if copy and isinstance(inner, ast.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable:
         return each_value(scope, variable, inner.text, copy)
@@ -233,6 +242,7 @@ def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> ValueSymbol |
 
 
 def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | None) -> Term:
+    """The other side, where the subject is no variable and so has no values to look among."""
     if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
         return labelled(scope, name)
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
@@ -274,7 +284,7 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
 
 
 def _split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
-    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
+    """The two events of `X = 1 · Y = 2`; None for one event, such as `2 < X · Y < 5`."""
     for at, middle in enumerate(expr.operands[1:-1], 1):
         if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
             continue
@@ -320,6 +330,10 @@ def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
 
 
 def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
+    """`Message = "win a prize"` as a variable of its own under the class, which is added on first use.
+
+    It has two values, this message and any other, so no table over the vocabulary is ever made.
+    """
     if link != "=" or not isinstance(expr, ast.Name):
         raise NotationError(
             f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
@@ -327,11 +341,11 @@ def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term
     model, message = scope.model, scope.unaliased(expr).text
     text, smoothing = model.texts[column]
     if unknown := text.unknown_words(message):
-        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + " and more" * (len(unknown) > 10)
+        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + (" and more" if len(unknown) > 10 else "")
         scope.notes.append(f"words that the training text lacks are left out: {listed}")
     name = f"{column}{MESSAGE_MARK}{message}"
     if name not in model.variables:
-        other = UNSEEN + "'" * (message == UNSEEN)
+        other = f"{UNSEEN}'" if message == UNSEEN else UNSEEN
         chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
         rows: dict[Values, WeightRow] = {
             (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
@@ -347,7 +361,7 @@ def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term
 
 
 def require_one_message(scope: Scope, term: Term, expr: ast.Node) -> None:
-    """Each message's chance is a product over its words, and those of two messages belong to no one distribution."""
+    """Refuse a term about two messages of one column, whose chances belong to no one distribution."""
     columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
     if len(set(columns)) < len(columns):
         raise NamingError("one probability cannot be about two messages", expr.span, "ask about each in turn")

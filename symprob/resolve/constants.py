@@ -17,6 +17,7 @@ def is_free(scope: Scope, text: str) -> bool:
 
 
 def constant(scope: Scope, text: str, span: Span) -> Term:
+    """The term for `e` or `pi`. Refuses a `pi` that may be `p` with the index `i`."""
     if text == "pi" and ("i" in scope.bound or "i" in scope.names.quantities):
         if "p" in scope.bound or "p" in scope.names.quantities:
             raise NamingError("`pi` may be the constant, or `p` times `i`", span, readings=["π", "p i"])
@@ -28,6 +29,6 @@ def constant(scope: Scope, text: str, span: Span) -> Term:
 
 
 def refuse_parameter(scope: Scope, text: str, span: Span) -> None:
-    """A formula that held both the constant and a parameter `pi` could not tell them apart."""
+    """Refuse a parameter `pi` once the constant is in use, since a formula could not tell them apart."""
     if text == "pi" and (use := scope.model.constants.get("pi")):
         raise NamingError(f"line {use.line} uses `pi` as the constant", span, "give the parameter another name")

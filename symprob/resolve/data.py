@@ -1,4 +1,4 @@
-"""`data`, `naive_bayes` and `learn`: counts become ordinary variables and tables."""
+"""`data`, `naive_bayes` and `learn`, with the options after `with`: counts become ordinary variables and tables."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -30,6 +30,7 @@ _Locate = Callable[[str, Span], Path]
 
 
 def read_data(scope: Scope, statement: ast.Data, frames: Mapping[str, object], locate: _Locate) -> None:
+    """Add the variables and tables that the statement learns. `frames` are tables in memory, by name."""
     model, options, source = scope.model, _options_of(scope, statement.options), _source(statement, frames, locate)
     declared = {
         name: tuple(map(label, each.support.positions)) if _has_its_values(each) else None
@@ -135,6 +136,7 @@ def _rows(model: FactBase, counted: Counted, values: Mapping[str, Value]) -> dic
 
 
 def _amount(scope: Scope, expr: ast.Expr) -> Fraction:
+    """A known fraction of at least 0."""
     with scope.known_names_only():
         number = fold(scope.filled_in(scope.number(expr), expr, keep_parameters=False), {})
     if not isinstance(number, Const) or not is_rational(number.value) or number.value < 0:
@@ -175,7 +177,7 @@ def _true_or_false(scope: Scope, expr: ast.Expr) -> bool:
     return _one_of("true", "false")(scope, expr) == "true"
 
 
-_READERS: dict[str, Callable[[Scope, ast.Expr], Any]] = {
+_READERS: dict[str, Callable[[Scope, ast.Expr], object]] = {
     "smoothing": _smoothing,
     "beta": _amount,
     "prior_smoothing": _amount,
@@ -191,7 +193,7 @@ _OTHER_NAMES = {"alpha": "smoothing", "α": "smoothing", "β": "beta"}
 
 
 def _options_of(scope: Scope, items: ast.Exprs) -> Options:
-    chosen: dict[str, Any] = {}
+    chosen: dict[str, Any] = {}  # each reader gives the type of its field
     for item in (each for one in items for each in (one.operands if isinstance(one, ast.Conjunction) else (one,))):
         match item:
             case ast.Comparison((ast.Name(written) as name, value), ("=",)):

@@ -23,6 +23,7 @@ from symprob.syntax import ast
 
 
 def declare(scope: Scope, statement: ast.Declaration) -> None:
+    """Add the names of an `event`, `var` or `param` statement."""
     values: tuple[Value, ...] = EVENT_VALUES if statement.keyword == "event" else ()
     values = listed_values(scope, statement.values) if statement.values else values
     kind, support = (kind_of(values), Finite(values)) if values else (Kind.OPEN, AnySize())
@@ -36,7 +37,7 @@ def declare(scope: Scope, statement: ast.Declaration) -> None:
 
 
 def _refuse_taken(scope: Scope, name: ast.Name, unless_provisional: bool) -> str | None:
-    """The known name, if it is one that may still be declared."""
+    """Refuse a name that is in use. Returns its known spelling if it may still be declared, or None if new."""
     known = exactly(scope, name)
     variable = scope.model.variables.get(known or "")
     if known is None or (unless_provisional and variable and variable.origin is Origin.PROVISIONAL):
@@ -46,6 +47,7 @@ def _refuse_taken(scope: Scope, name: ast.Name, unless_provisional: bool) -> str
 
 
 def let(scope: Scope, statement: ast.Let) -> None:
+    """Add a `let`: a named quantity if it is a number that is not random, and otherwise a variable."""
     names = names_in(scope, (statement.name,))
     if len(names) != 1:
         raise NotationError("`let` defines one name", statement.name.span, "write `for i in 1..3: let X[i] = …`")
@@ -79,7 +81,7 @@ def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None
 
 
 def _labels(model: FactBase, term: Term) -> Iterator[str]:
-    """Those that the term may give, found without its parameters' values."""
+    """The labels that the term may give, found without its parameters' values."""
     pending, seen = [term], set()
     while pending:
         match pending.pop():
@@ -109,6 +111,7 @@ def _node(scope: Scope, name: ast.Name) -> str:
 
 
 def edges(scope: Scope, statement: ast.Edges) -> None:
+    """Add the edges. A new name in them is a variable that may have any values."""
     model = scope.model
     pairs: list[tuple[str, str]] = []
     layers = [[_node(scope, name) for name in names_in(scope, layer)] for layer in statement.layers]
@@ -143,6 +146,7 @@ def _refuse_new_parent(model: FactBase, parent: str, child: str, span: Span) -> 
 
 
 def load_network(model: FactBase, network: NetworkFile, span: Span) -> None:
+    """Add a network's nodes as variables, with their edges and tables. No name may be in use."""
     for node in network.nodes:
         if node.name in model.variables or node.name in model.names.quantities:
             raise ModelError(

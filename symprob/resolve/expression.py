@@ -1,4 +1,7 @@
-"""Expressions to terms. `want` says whether `-`, `·` and a bare variable are logic or arithmetic here."""
+"""Expressions to terms, with the sums of numbers and the differences and unions of events.
+
+`want` says whether `-`, `·` and a bare variable are logic or arithmetic here.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -37,6 +40,8 @@ from symprob.syntax.diagnostics import refuse_decimal_comma
 
 
 class Resolver(Scope):
+    """A scope that can build the term for any expression."""
+
     def resolve(self, expr: ast.Expr, want: Want) -> Term:
         try:
             if isinstance(expr, ast.Product):
@@ -195,6 +200,7 @@ def _operands(scope: Scope, expr: ast.Expr) -> Iterator[ast.Expr]:
 
 
 def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
+    """A sum of numbers, or `A - B` as a difference of events."""
     is_logic = want is not Want.NUMBER and scope.place is not Place.OUTSIDE
     if is_logic and scope.place is Place.INSIDE:
         refuse_hyphenated(scope, expr)
@@ -216,11 +222,12 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
 
 
 def _is_a_whole_variable(scope: Scope, term: Term) -> bool:
-    """The D of `P(D + F)`, as opposed to an event."""
+    """Whether the term is like the D of `P(D + F)`, as opposed to an event."""
     return isinstance(term, Op) and bare_variable(term) is not None and calls.stands_for_each_value(scope, term)
 
 
 def _but_not(scope: Scope, expr: ast.Sum, terms: list[Term]) -> Term:
+    """The first event without the others. Refuses the signs and groupings that have two readings."""
     shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
     if set(expr.operators) == {"+"}:
         counted = [f"count({', '.join(shown)})"] if scope.place is Place.LET else []
@@ -272,6 +279,7 @@ def _refuse_value_after_or(scope: Scope, before: ast.Expr, value: ast.Expr) -> N
     is_a_label = isinstance(value, ast.Name) and not scope.names.spelled(value.text)
     if isinstance(value, ast.Number) or (negated and is_a_label and scope.names.values_in_any_case(value.span.text)):
         subject, first, second = comparison.operands[0].span.text, comparison.operands[-1].span.text, value.span.text
-        listed = [f"{subject} {'not ' * negated}in {{{first}, {second}}}"] * (comparison.operators[0] in ("=", "!="))
-        readings = [*listed, f"{before.span.text} or {subject} = {second}"]
+        readings = [f"{before.span.text} or {subject} = {second}"]
+        if comparison.operators[0] in ("=", "!="):
+            readings.insert(0, f"{subject} {'not in' if negated else 'in'} {{{first}, {second}}}")
         raise NotationError("`or` joins events, not values", before.span.to(value.span), readings=readings)

@@ -58,6 +58,7 @@ def _has_range(call: ast.Call) -> bool:
 
 
 def member_name(scope: Scope, call: ast.Call) -> ast.Name:
+    """The name that `X[i + 1]` picks. Inside `spread`, `X[1..5]` picks the member whose turn it is."""
     family = spelled_out(scope, call.name)
     if id(call) in scope.picks:
         return ast.Name(member(family.text, scope.picks[id(call)]), family.quoted, span=call.span)
@@ -83,6 +84,7 @@ def _index(scope: Scope, expr: ast.Expr) -> int:
 
 
 def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
+    """The whole number that the facts fix for an index or a bound. Raises if there is none."""
     if (number := plain_number(scope, expr)) is not None:
         return number
     with scope.at(Place.LAW), scope.known_names_only():
@@ -90,7 +92,7 @@ def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
 
 
 def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
-    """`3`, `t` or `t - 1`, which a long loop meets several times in each turn."""
+    """A short way to the value of `3`, `t` or `t - 1`, which a long loop meets in each turn; or None."""
     if isinstance(expr, ast.Name):
         bound = None if expr.quoted or "_" in expr.text else scope.bound.get(expr.text)
         return bound.value if isinstance(bound, Const) and type(bound.value) is int else None
@@ -107,7 +109,7 @@ def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
 
 
 def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
-    """`3..2` is empty, as a loop or a list may need; anything further reversed is a slip."""
+    """The numbers of a range. `3..2` is empty, as a loop may need; anything further reversed is refused."""
     first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
     if last < first - 1:
         high, low = digits(first), digits(last)
@@ -173,6 +175,8 @@ def plain_name(scope: Scope, expr: ast.Expr) -> ast.Name | None:
 
 
 def names_in(scope: Scope, items: ast.Exprs) -> list[ast.Name]:
+    """The names that the items list, with each family written out. Refuses anything but names."""
+
     def name(expr: ast.Expr) -> ast.Name:
         is_indexed = isinstance(expr, ast.Call) and expr.group.bracket == "[" and not expr.group.given
         found = member_name(scope, expr) if isinstance(expr, ast.Call) and is_indexed else plain_name(scope, expr)

@@ -18,7 +18,7 @@ TRUTH = {"true": True, "false": False}
 
 
 def exactly(scope: Scope, name: ast.Name) -> str | None:
-    """The variable, parameter or `let` with this name."""
+    """The variable, parameter or `let` with this name in this letter case, as the model spells it; or None."""
     known = scope.names.spelled(name.text)
     if len(known) > 1:
         raise NamingError(f"`{name.text}` may be either of two variables", name.span, readings=known)
@@ -26,7 +26,7 @@ def exactly(scope: Scope, name: ast.Name) -> str | None:
 
 
 def is_known(scope: Scope, name: ast.Name) -> bool:
-    """Whether one of rules 1 to 5 applies."""
+    """Whether one of rules 1 to 5 applies to the name here, or it is a constant or a truth value."""
     text = name.text
     if text in scope.bound or text.lower() in TRUTH or scope.names.spelled(text) or is_constant(scope, name):
         return True
@@ -44,7 +44,7 @@ def is_truth_value(scope: Scope, expr: ast.Expr) -> bool:
 
 
 def is_constant(scope: Scope, name: ast.Name) -> bool:
-    """In a list of values and the like, which have no survey of their own, only the model's names count."""
+    """Whether this use of `e` or `pi` is the constant. Right of `~`, only the model's names decide that."""
     if name.quoted or name.text not in constants.CONSTANTS or name.text in scope.bound:
         return False
     is_unsurveyed = scope.place is Place.LAW and not scope.roles.is_a_value(name.text)
@@ -61,11 +61,13 @@ def variable_named(scope: Scope, name: ast.Name) -> str | None:
 
 
 def _label_term(scope: Scope, value: Value) -> Const:
+    """A value as a term, in quotes if its bare spelling would name something else."""
     is_shadowed = isinstance(value, str) and (value in scope.bound or bool(scope.names.spelled(value)))
     return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
 
 
 def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> ValueSymbol:
+    """The symbol for each value of the variable: an index that already ranges over it, or else a free one."""
     symbol = ValueSymbol(variable, copy, written)
     for bound in scope.bound.values():
         if isinstance(bound, ValueSymbol) and (bound.variable, bound.copy) == (variable, copy):
@@ -82,6 +84,7 @@ def value_symbol(scope: Scope, name: ast.Name) -> ValueSymbol | None:
 
 
 def resolve_name(scope: Scope, name: ast.Name, want: Want) -> Term:
+    """The term for one name, by the first rule that fits. Where the scope allows, a new name is added."""
     name = spelled_out(scope, name)
     bound = None if name.quoted else scope.bound.get(name.text)
     if isinstance(bound, Const) and want is Want.EVENT and scope.place is Place.INSIDE:  # `sum_{d=1}^{6} P(d)`
@@ -123,6 +126,7 @@ def _as_event(scope: Scope, symbol: ValueSymbol) -> Term:
 
 
 def bound_term(scope: Scope, bound: Const | ValueSymbol, want: Want) -> Term:
+    """What an index stands for. Where an event belongs, a symbol `x` is `X = x`."""
     is_an_event = want is Want.EVENT and scope.place is Place.INSIDE
     if is_an_event and isinstance(bound, ValueSymbol) and bound.variable in scope.model.variables:
         return _as_event(scope, bound)
@@ -133,7 +137,7 @@ def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
     if scope.place is Place.OUTSIDE:
         shown = text_of(RandomVar(variable))
         is_a_number = scope.model.variables[variable].kind is Kind.NUMBER
-        readings = [f"P({shown})", *[f"E[{shown}]"] * is_a_number]
+        readings = [f"P({shown})", f"E[{shown}]"] if is_a_number else [f"P({shown})"]
         raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
     if want is Want.EVENT:
         new_names.settle_as_event(scope, variable, name)
@@ -144,6 +148,7 @@ def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
 
 
 def _value_or_other_case(scope: Scope, name: ast.Name, want: Want) -> Term | None:
+    """Rules 4 and 5: the value of one variable, or a variable in another letter case."""
     values = scope.names.values_in_any_case(name.text)
     same = [(variable, value) for variable, value in values if label(value) == name.text]
     variables = [] if same else scope.names.variables_in_any_case(name.text)
@@ -179,6 +184,7 @@ def _label(value: Value) -> str:
 
 
 def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:
+    """The error for a value that the variable does not have, with the nearest ones that it has."""
     found, written = scope.model.variables[variable], expr.text if isinstance(expr, ast.Name) else expr.span.text
     if found.kind is Kind.EVENT:
         example = f"{{{written}, …}}" if isinstance(expr, ast.Name) else "1..6"
@@ -191,12 +197,13 @@ def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:
         return NamingError(f"the values of `{variable}` are not listed", expr.span, hint)
     values = {_label(value): text_of(Const(value)) for value in scope.model.values(variable)[:1000] if _label(value)}
     near = closest(written, values)
-    listed = ", ".join([*list(values.values())[:8], *["…"] * (len(values) > 8)])
+    listed = ", ".join(list(values.values())[:8]) + (", …" if len(values) > 8 else "")
     hint = f"did you mean `{values[near[0]]}`?" if near else f"its values are {listed}"
     return NamingError(f"`{written}` is not a value of `{variable}`", expr.span, hint)
 
 
 def unknown(scope: Scope, name: ast.Name) -> NamingError:
+    """The error for a name that stands for nothing, with what was most likely meant."""
     if hint := new_names.likely_meaning(scope, name):
         return NamingError(f"`{name.text}` is not known", name.span, hint)
     if re.fullmatch(r"(?i:max|min)_\w+", name.text):
@@ -231,7 +238,7 @@ def run_together(scope: Scope, name: ast.Name) -> list[ast.Expr] | None:
 
 
 def bare_variable(term: Term) -> str | None:
-    """The variable of a term that stands for each of its values."""
+    """The X of the term `X = x`, which a bare `X` inside `P( )` stands for; or None."""
     match term:
         case Op("=", (RandomVar(name), ValueSymbol(variable, 0))) if name == variable:
             return name
@@ -239,6 +246,7 @@ def bare_variable(term: Term) -> str | None:
 
 
 def without_primes(expr: ast.Expr) -> tuple[ast.Expr, int]:
+    """The expression without the primes that end it, and how many they were."""
     primes = 0
     while isinstance(expr, ast.Suffix) and expr.operator == "'":
         expr, primes = expr.operand, primes + 1

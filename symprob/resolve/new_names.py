@@ -1,4 +1,8 @@
-"""Names that a fact brings in without a declaration. A new name that is more likely a slip is refused."""
+"""Names that a fact or a claim brings in without a declaration.
+
+A new name that is more likely a slip is refused: known names glued together or to an operator, or a typo for a known
+name or a keyword. Taken as new it would be free, and so leave a question open or make a true step wrong.
+"""
 
 import keyword
 import re
@@ -26,7 +30,7 @@ _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one let
 _LONGEST_NAME = 200
 _ONCE = "occurs only once"
 
-_LETTER = r"[^\W\d_](?:_?\d+)?"
+_LETTER = r"[^\W\d_](?:_?\d+)?"  # with its number, if it is a member of a family
 _NEGATIONS = (r"(?i:not|non)_?(.+)", r"[Nn]o_?([A-Z].*)", r"no_(.+)", r"(.+?)_?(?:c|bar|comp)")
 _CONNECTIVES = {"U": "or", "u": "or", "v": "or", "or": "or", "n": "and", "and": "and", "given": "|"}
 _GLUED = re.compile(
@@ -46,11 +50,12 @@ def settle_as_event(scope: Scope, variable: str, use: ast.Name) -> None:
 
 
 def new_event(scope: Scope, name: ast.Name) -> RandomVar:
+    """Add an event that a fact or a claim uses without declaring it."""
     return _new(scope, name, Kind.EVENT, EVENT, Origin.IMPLIED)
 
 
 def new_variable(scope: Scope, name: ast.Name) -> RandomVar:
-    """A variable that may have any real values, until it is declared, drawn or used as an event."""
+    """Add a variable that may have any real values, until it is declared, drawn or used as an event."""
     return _new(scope, name, Kind.OPEN, AnySize(), Origin.PROVISIONAL)
 
 
@@ -95,6 +100,7 @@ def _shares_a_letter(scope: Scope, text: str) -> bool:
 
 
 def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
+    """Add an unknown number. `implied` says that no `param` declares it, so it may be a slip."""
     if not name.text.isidentifier() or keyword.iskeyword(name.text) or name.text in _RESERVED:
         hint = "write `λ`" if name.text == "lambda" else "a parameter has a plain name, such as `p` or `rate`"
         raise NamingError(f"`{name.text}` cannot name a parameter", name.span, hint)
@@ -132,6 +138,7 @@ def _may_multiply_variables(scope: Scope, parts: list[str]) -> bool:
 
 
 def require_one_role_for_x(scope: Scope) -> None:
+    """Refuse a statement in which `x` is both the sign for times and a new parameter."""
     if scope.times_x and "x" in scope.new_parameters:
         hint = "write `*`, or declare `param x`"
         raise NotationError("`x` is both times and a parameter here", scope.times_x.span, hint)
@@ -170,7 +177,7 @@ def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -
 
 
 def letters(text: str) -> list[str]:
-    """The one-letter names that the text would be if they were run together."""
+    """The one-letter names, such as `A` and `B2`, that the text runs together; empty if it is no such run."""
     parts = re.findall(_LETTER, text)
     return parts if len(parts) > 1 and "".join(parts) == text else []
 
@@ -286,14 +293,14 @@ def _meant_by(written: str, known: Iterable[str]) -> str | None:
 
 
 def _refuse_in_a_claim(model: FactBase, name: ast.Name) -> None:
-    """As a new name it would be free, and make a true step wrong."""
+    """Refuse a typo for a known name, in a claim that has facts above it."""
     if model.facts and (meant := _meant_by(name.text, model.names.everything())):
         hint = f"did you mean `{text_of(RandomVar(meant))}`? If it is new, declare it with `event`, `var` or `param`"
         raise NamingError(f"`{name.text}` is not known", name.span, hint)
 
 
 def refuse_misspelt_keyword(name: ast.Name, opens: bool) -> None:
-    """`chek P(A) = 1` would be a fact about a parameter `chek`. `opens` says that the name starts its statement."""
+    """Refuse the `chek` of `chek P(A) = 1`. `opens` says that the name starts its statement."""
     keywords = (word for word in sorted(KEYWORDS) if (word in OPENING_KEYWORDS) == opens)
     for meant in (word for word in keywords if opens or len(word) >= _FEWEST_LETTERS):
         if len(name.text) > 1 and _is_a_slip(name.text.lower(), meant):
@@ -321,6 +328,7 @@ def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
 
 
 def is_on_a_suspect(note: str) -> bool:
+    """Whether the note is one that `suspects` gave."""
     return f"` {_ONCE}," in note
 
 

@@ -1,4 +1,8 @@
-"""Things side by side: a product of numbers, or an intersection of events."""
+"""Things side by side: a product of numbers, or an intersection of events.
+
+Most of this refuses what is more likely a slip or prose than a product, or leaves unclear where a divisor or an
+exponent ends.
+"""
 
 import re
 from dataclasses import replace
@@ -51,7 +55,7 @@ def pieces(scope: Scope, expr: ast.Expr, want: Want) -> list[ast.Expr]:
 
 
 def _with_glued_e(scope: Scope, base: ast.Name) -> list[ast.Expr] | None:
-    """The `λe` of `λe^(-λ)`. With a new letter, as in `se^2`, it may as well be one name."""
+    """The factors of the `λe` in `λe^(-λ)`. With a new letter, as in `se^2`, it is refused."""
     head = ast.Name(base.text[:-1], span=Span(base.span.source, base.span.start, base.span.end - 1))
     if base.quoted or not base.text.endswith("e") or not head.text:
         return None
@@ -67,7 +71,10 @@ def _with_glued_e(scope: Scope, base: ast.Name) -> list[ast.Expr] | None:
 
 
 def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want) -> Term:
-    """`factors` are the pieces of each operand, after the operator that stands before it."""
+    """The product, or the intersection if every factor is an event and a number is not wanted.
+
+    `factors` are the pieces of each operand, after the operator that stands before it.
+    """
     flat = [(operator if at == 0 else "", piece) for operator, parts in factors for at, piece in enumerate(parts)]
     flat = _with_x_as_times(scope, flat)
     _refuse_new_ones(scope, flat)
@@ -91,11 +98,12 @@ def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want)
 
 
 def may_be_times(scope: Scope) -> bool:
-    """Whether `x` stood for nothing before this statement."""
+    """Whether `x` stood for nothing before this statement, and so may be the sign for times."""
     return "x" in scope.new_parameters or not is_known(scope, ast.Name("x"))
 
 
 def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
+    """The factors, with `*` for each `x` that stands between two of them as the sign for times."""
     kept: _Factors = []
     is_times = False
     for at, (operator, piece) in enumerate(flat):
@@ -115,7 +123,7 @@ def _is_new(scope: Scope, expr: ast.Expr) -> bool:
 
 
 def _refuse_new_ones(scope: Scope, flat: _Factors) -> None:
-    """A fact would make a new event or parameter of each of these, and so mean something else."""
+    """Refuse new names side by side that are more likely a phrase, prose or a function than factors."""
     for (_, before), (operator, piece) in pairwise(flat):
         if operator not in _BESIDE:
             continue

@@ -51,7 +51,7 @@ def _follows_a_digit(span: Span) -> bool:
 
 
 def _is_about_probability(statement: ast.Node) -> bool:
-    """Unlike `x = 2`, which can only set a parameter."""
+    """Whether the statement holds a call, unlike `x = 2`, which can only set a parameter."""
     return any(isinstance(node, ast.Call) for node in ast.walk(statement))
 
 
@@ -63,7 +63,7 @@ def _has_one_role(scope: Scope, text: str) -> bool:
 
 
 def _by_name(uses: Sequence[Use]) -> dict[str, list[Use]]:
-    """`x_1` shares its role with `x_i`, which may be the same name."""
+    """The uses of each name. `x_1` is put with `x_i`, which may be the same name."""
     families = {use.key for use in uses if use.key.endswith("[]")}
     by_name: dict[str, list[Use]] = {}
     for use in uses:
@@ -92,7 +92,7 @@ def _is_new(scope: Scope, key: str) -> bool:
 
 
 def _is_constant(scope: Scope, use: Use, uses: Sequence[Use]) -> bool:
-    """Beside an event or a variable E, `e` alone may have two roles: `e^2 P(e)`."""
+    """Whether this `e` or `pi` is the constant. Beside an event E, `e` may have two roles: `e^2 P(e)`."""
     if use.name.quoted or use.position in (*_RANDOM, Position.INDEX) or not is_free(scope, use.key):
         return False
     if use.position is not Position.NUMBER and scope.names.values_in_any_case(use.key) and not use.is_raised:
@@ -273,6 +273,7 @@ def _settle_lone_symbol(scope: Scope, use: Use, variable: Variable, is_about_pro
 
 
 def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use]) -> None:
+    """Settle whether `x` is each value of X or X itself, where it is never compared with X."""
     uses = [use for use in uses if use.position is not Position.MEMBER or use.holder]
     alone = [use for use in uses if use.holder and not _holds_a_variable(scope, use.holder)]
     unclear = [use for use in uses if use not in alone and _may_be_either(scope, use, variable)]
@@ -299,7 +300,7 @@ def _is_random(scope: Scope, use: Use) -> bool:
 
 
 def _may_be_either(scope: Scope, use: Use, variable: Variable) -> bool:
-    """The `y` of `P(X <= y)`, unlike that of `P(Y <= y)` or `P(X <= y - 1)`."""
+    """Whether the use is like the `y` of `P(X <= y)`, and unlike that of `P(Y <= y)` or `P(X <= y - 1)`."""
     if not (use.is_a_side and use.holder):
         return False
     return not any(other.key != use.key and _is_a_part_of(scope, other, use, variable) for other in use.holder.uses)
@@ -331,7 +332,10 @@ def _value_or_parameter(use: Use, variable: Variable) -> NamingError:
 
 
 def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
-    """New names that stand in several positions, or inside a longer new name, as `A` does in `P(AB) = P(A) P(B)`."""
+    """Add the new names that stand in several positions, or inside a longer new name.
+
+    The `A` of `P(AB) = P(A) P(B)` is one. Any other is added when its term is built.
+    """
     _bring_in_capitals(scope, by_name)
     for key, uses in by_name.items():
         _bring_in_lookalike(scope, key, uses)
@@ -380,7 +384,7 @@ def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:
 
 
 def _stands_alone(key: str, uses: Sequence[Use], is_inside: bool) -> bool:
-    """A word beside another may be part of a phrase, and `x` may be times."""
+    """Whether the name is surely one by itself. A word beside another may be in a phrase, and `x` times."""
     is_a_letter = is_inside and len(key) == 1 and key != "x" and uses[0].position is not Position.EVENT
     return is_a_letter or not all(use.is_spaced for use in uses)
 

@@ -40,12 +40,16 @@ Laws: TypeAlias = dict[tuple[int, int], tuple[ast.Draw, list[str], NamedDistribu
 
 
 class Want(Enum):
+    """What a place in an expression calls for, which decides between logic and arithmetic."""
+
     EVENT = auto()
     NUMBER = auto()
     ANY = auto()
 
 
 class Place(Enum):
+    """Where in its statement an expression stands, which decides what its names may be."""
+
     OUTSIDE = auto()  # no variable may stand here
     INSIDE = auto()  # within P( ), E[ ] and the like
     LAW = auto()  # right of `~`, where variables and parameters meet
@@ -55,11 +59,14 @@ class Place(Enum):
 class Facts(Protocol):
     """What resolving needs to have worked out from the facts so far."""
 
-    def fixed(self, term: Term) -> Value | None: ...
+    def fixed(self, term: Term) -> Value | None:
+        """The quantity's value, if the facts fix it."""
 
-    def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None: ...
+    def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
+        """The same, with these parameters set."""
 
-    def attained(self, variable: str) -> Values: ...
+    def attained(self, variable: str) -> Values:
+        """The values that a symbol for the variable ranges over."""
 
 
 @dataclass
@@ -85,6 +92,11 @@ def _is_among(name: str, keys: set[str]) -> bool:
 
 
 class Scope:
+    """The model, the indices in force and the names' roles, for one statement or one turn of a loop.
+
+    `expression.Resolver` supplies `resolve`, so that the modules which it calls can call it back.
+    """
+
     def __init__(self, model: FactBase, bound: Mapping[str, Binding], facts: Facts, may_create: bool) -> None:
         self.model = model
         self.names = model.names
@@ -132,6 +144,7 @@ class Scope:
             self.bound = before
 
     def unaliased(self, name: ast.Name) -> ast.Name:
+        """The name that an index over labels or names stands for just now; any other name as it is."""
         bound = None if name.quoted else self.bound.get(name.text)
         if not isinstance(bound, ast.Name):
             return name
@@ -140,6 +153,7 @@ class Scope:
         return ast.Name(bound.text, bound.quoted or is_hidden, span=name.span)
 
     def kind(self, term: Term) -> Kind:
+        """Whether the term is an event, a number or a label."""
         match term:
             case RandomVar(name) | ValueSymbol(name, among=()):
                 return self.model.variables[name].kind
@@ -158,6 +172,7 @@ class Scope:
         return self.as_event(self.resolve(expr, Want.EVENT), expr)
 
     def as_event(self, term: Term, expr: ast.Expr) -> Term:
+        """The term, which must be an event. `expr` is where it was written."""
         if self.kind(term) is Kind.EVENT:
             return term
         shown = expr.span.text
@@ -176,6 +191,7 @@ class Scope:
         return self.as_number(self.resolve(expr, Want.NUMBER), expr)
 
     def as_number(self, term: Term, expr: ast.Expr) -> Term:
+        """The term, which must have no labels among its values. `expr` is where it was written."""
         if self.kind(term) is Kind.LABEL:
             hint = "give each value a number with `if … then … else …`"
             raise ModelError(f"the values of `{expr.span.text}` are not all numbers", expr.span, hint)
@@ -183,7 +199,7 @@ class Scope:
         return term
 
     def rely_on_numbers(self, term: Term, expr: ast.Expr) -> None:
-        """A later row or file may add values to a variable, but no label to one that has been used as a number."""
+        """Record the variables that a fact uses as numbers, so that no later row gives them a label."""
         if not self._is_stating:
             return
         model = self.model
@@ -198,6 +214,7 @@ class Scope:
                     model.journal.put(model.used_as_numbers, name, expr.span)
 
     def whole_number(self, expr: ast.Expr) -> int:
+        """The whole number that the facts fix for the expression. Raises if there is none."""
         term = fold(self.number(expr), {})
         value = term.value if isinstance(term, Const) else self._one_value(term)
         if not isinstance(value, int | Fraction) or value.denominator != 1:

@@ -1,4 +1,4 @@
-"""What can be stated as a fact or asked with `?`, and the other questions."""
+"""Claims, questions and the lines of a `check`, from their trees."""
 
 import re
 from itertools import combinations
@@ -39,7 +39,7 @@ from symprob.syntax.tokens import is_probability
 
 
 def query(scope: Scope, statement: ast.Statement) -> Query:
-    """A claim may bring in new names, as a `check` does. A question about a value may not."""
+    """What a question asks. A claim may bring in new names, as a `check` does; a question about a value may not."""
     if not isinstance(statement, ast.Relation) or ast.is_a_claim(statement.expression):
         scope.is_a_claim = scope.may_create = True
     if not isinstance(statement, ast.Relation):
@@ -60,6 +60,7 @@ def asked(scope: Scope, statement: ast.Relation) -> Query:
 
 
 def claim(scope: Scope, statement: ast.Statement) -> Claim:
+    """An equation, an inequality, an independence or a disjointness, to be stated or asked."""
     settle_roles(scope, statement)
     if isinstance(statement, ast.Relation):
         return _relation(scope, statement.expression)
@@ -149,7 +150,7 @@ def _member(scope: Scope, expr: ast.Expr) -> Term:
 
 
 def _looks_like_logic(scope: Scope, term: Op) -> bool:
-    """`prod(A, B)` is a number, but is shown as `A * B`, which here would be an event."""
+    """Whether the term is a number such as `prod(A, B)`, whose text `A * B` would here be an event."""
     is_written_out = term.operator in ("*", "neg") or (
         term.operator == "+" and len(runs(term.operands)) == len(term.operands)
     )
@@ -201,7 +202,10 @@ def _best(scope: Scope, call: ast.Call) -> Best:
 
 
 def chain(scope: Scope, statement: ast.Check) -> list[Term]:
-    """Each line is a number; or each is an `argmax`, and the last may be the values that win."""
+    """The lines of a `check` as terms.
+
+    Each is a number; or each is an `argmax`, and the last may be the values that win.
+    """
     scope.is_a_claim = scope.may_create
     settle_roles(scope, statement)
     lines, links = statement.chain.operands, statement.chain.operators

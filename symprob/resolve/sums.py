@@ -1,6 +1,10 @@
-"""`sum`, `prod` and `argmax` with a subscript.
+"""`sum`, `prod` and `argmax` with a subscript, and what the index of a loop ranges over.
 
-One of probabilities over a variable's values stays a term. One over an index is written out, as names depend on it.
+A sum of probabilities over a variable's values stays one term. One over listed values is written out, since names such
+as `X_i` depend on the index.
+
+An index may have a name of its own, an alias: in `sum_{a, b} P(X = a) P(X = b)`, two symbols range over one variable.
+It cannot hide a parameter of the model: `argmax_{p in {0.2, 0.7}} P(X = 7)` sets that `p`.
 """
 
 import re
@@ -49,6 +53,7 @@ _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
 
 
 def series(scope: Scope, expr: ast.Aggregate) -> Term:
+    """The term for a `sum`, `prod` or `argmax` with a subscript."""
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
@@ -59,6 +64,7 @@ def series(scope: Scope, expr: ast.Aggregate) -> Term:
 
 
 def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Term:
+    """The body under these indices, the first outermost."""
     if not indices:
         return scope.number(expr.body)
     written, ranges_over = _index(scope, expr, indices[0])
@@ -161,7 +167,7 @@ def bindings(scope: Scope, values: ast.Expr) -> list[Binding]:
 
 
 def for_index(scope: Scope, index: ast.Name, listed: list[Binding]) -> list[Binding]:
-    """An index that sets a parameter takes numbers, even where the list names them."""
+    """The values that the index takes. One that sets a parameter takes numbers, even where the list names them."""
     if not _is_a_parameter(scope.model, index.text):
         return listed
     return [_known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
@@ -238,6 +244,7 @@ def _is_a_family(scope: Scope, name: str) -> bool:
 
 
 def _members(scope: Scope, index: ast.Name, families: list[str | None]) -> list[int]:
+    """The numbers of the known members, which must be the same in each of the families."""
     known = [canonical(name) for name in (*scope.model.variables, *scope.names.quantities)]
 
     def numbers(family: str) -> tuple[int, ...]:
@@ -255,7 +262,7 @@ def _members(scope: Scope, index: ast.Name, families: list[str | None]) -> list[
 
 
 def _index_symbol(scope: Scope, variable: str, name: ast.Name, alias: Alias) -> ValueSymbol:
-    """Until its body is read, an alias has a negative copy, which no other symbol shares."""
+    """The symbol for an index over a variable. Until its body is read, an alias has a negative copy."""
     if variable_named(scope, name) == variable:
         return ValueSymbol(variable, alias.primes, name.text)
     copies = [bound.copy for bound in scope.bound.values() if isinstance(bound, ValueSymbol)]
@@ -263,7 +270,7 @@ def _index_symbol(scope: Scope, variable: str, name: ast.Name, alias: Alias) -> 
 
 
 def _with_aliases_numbered(term: Term) -> Term:
-    """Each takes the first copy that its body leaves free, so `sum_k P(X = k)` is the same term as `sum_x P(x)`."""
+    """Give each alias the first copy that its body leaves free: `sum_k P(X = k)` is then `sum_x P(x)`."""
     for symbol in term.symbols if isinstance(term, Aggregate) else ():
         if symbol.copy < 0:
             used = (each for part in walk(term) for each in (part.symbols if isinstance(part, Aggregate) else (part,)))
@@ -292,7 +299,7 @@ def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, V
 
 
 def require_only_questions(model: FactBase, loop: ast.Loop) -> None:
-    """A question can suppose a value for a parameter, but facts would have to hold for all of them at once."""
+    """Refuse a loop over a parameter that states facts, which would have to hold for all values at once."""
     if _is_a_parameter(model, loop.index.text) and not _only_asks(loop):
         message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
         raise NamingError(message, loop.index.span, "give the index another name")
@@ -305,7 +312,10 @@ def _only_asks(statement: ast.Statement) -> bool:
 
 
 def _may_depend_on(scope: Scope, term: Term, name: str) -> bool:
-    """A parameter that the facts fix may have gone into a draw or a `let` as a plain number."""
+    """Whether the term may depend on the parameter `name`.
+
+    One that the facts fix may have gone into any draw or `let` as a plain number, and left no trace in it.
+    """
     model = scope.model
     if not _is_a_parameter(model, name):
         return False
@@ -331,7 +341,7 @@ def _with_parameters_set(scope: Scope, term: Term, span: Span, more: Mapping[str
 
 
 def _over_parameters(scope: Scope, series: Aggregate, span: Span) -> Aggregate:
-    """The same for a series over symbols, whose body is worked out for each of their values."""
+    """The series with its body worked out for each value, if its symbols set parameters that bear on it."""
     setting = [
         each
         for each in series.symbols

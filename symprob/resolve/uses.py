@@ -18,6 +18,8 @@ from symprob.syntax.tokens import is_probability
 
 
 class Position(Enum):
+    """Where a name stands in its statement."""
+
     NUMBER = auto()  # outside P( ), E[ ] and the like
     EVENT = auto()  # bare inside P( ), in logic, or compared with `true` or `false`
     COMPARED = auto()  # in a comparison that is an event
@@ -30,7 +32,7 @@ class Position(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Use:
-    """`key` is the name's canonical form, or `x[]` for a member of the family x whose index varies."""
+    """One place where a name stands. `key` is its canonical form, or `x[]` for a member of x whose index varies."""
 
     name: ast.Name
     key: str
@@ -60,12 +62,12 @@ _NOWHERE = Use(ast.Name(""), "", Position.NUMBER)
 
 
 def uses_in(scope: Scope, node: ast.Node) -> list[Use]:
-    """In the order written. Names that an index binds are left out, and so are the values that a draw lists."""
+    """The uses in the order written, without those that an index binds and the values that a draw lists."""
     return list(_Survey(scope).statement(node))
 
 
 class _Survey:
-    """`at` is a use that lacks only its name."""
+    """Walks one statement. In each method, `at` is the use that a name would be here, and lacks only that name."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope

@@ -9,6 +9,8 @@ from symprob.source import NOWHERE, Span
 
 @dataclass(frozen=True)
 class Node:
+    """A part of the tree, with the place in the source that it came from."""
+
     span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
 
@@ -28,6 +30,8 @@ class Number(Expr):
 
 @dataclass(frozen=True)
 class Name(Expr):
+    """A name as written. In quotes, it is never a keyword, an index or a product."""
+
     text: str
     quoted: bool = False
 
@@ -51,18 +55,24 @@ class Call(Expr):
 
 @dataclass(frozen=True)
 class Entry(Expr):
+    """`heads: 1/2`, in a list of weights."""
+
     key: Expr
     weight: Expr
 
 
 @dataclass(frozen=True)
 class Prefix(Expr):
+    """`+a`, `-a` or `not a`."""
+
     operator: str  # + - not
     operand: Expr
 
 
 @dataclass(frozen=True)
 class Suffix(Expr):
+    """`A'` or `n!`."""
+
     operator: str  # ' !
     operand: Expr
 
@@ -103,12 +113,16 @@ class Disjunction(Run):
 
 @dataclass(frozen=True)
 class IntegerRange(Expr):
+    """`1..6`, with both ends included."""
+
     first: Expr
     last: Expr
 
 
 @dataclass(frozen=True)
 class Conditional(Expr):
+    """`if … then … else …`."""
+
     condition: Expr
     then: Expr
     otherwise: Expr
@@ -116,6 +130,8 @@ class Conditional(Expr):
 
 @dataclass(frozen=True)
 class Aggregate(Expr):
+    """`sum_y …`, `prod_{i=1}^{3} …` or `argmax_c …`. `upper` is the bound above the sign."""
+
     operator: str  # sum prod argmax
     indices: Exprs
     upper: Expr | None
@@ -144,18 +160,24 @@ class Independence(Statement):
 
 @dataclass(frozen=True)
 class Disjoint(Statement):
+    """`disjoint A, B`; or `partition A, B`, which is exhaustive."""
+
     events: Exprs
     exhaustive: bool
 
 
 @dataclass(frozen=True)
 class Edges(Statement):
+    """`A, B -> C <- D`: lists of names, with an arrow between each two."""
+
     layers: tuple[Exprs, ...]
     arrows: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Draw(Statement):
+    """`X, Y | given ~ distribution`."""
+
     targets: Exprs
     given: Exprs
     urn: str  # counts, draws, or empty
@@ -164,6 +186,8 @@ class Draw(Statement):
 
 @dataclass(frozen=True)
 class Declaration(Statement):
+    """`event A`, `param p` or `var X in 1..6`."""
+
     keyword: Literal["event", "var", "param"]
     names: Exprs
     values: Expr | None
@@ -171,12 +195,16 @@ class Declaration(Statement):
 
 @dataclass(frozen=True)
 class Let(Statement):
+    """`let S = X + Y`."""
+
     name: Expr
     definition: Expr
 
 
 @dataclass(frozen=True)
 class Question(Statement):
+    """A value or a claim that is asked, with the facts after `where`."""
+
     claim: Statement
     suppositions: tuple[Statement, ...] = ()
     explain: bool = False
@@ -184,11 +212,15 @@ class Question(Statement):
 
 @dataclass(frozen=True)
 class Check(Statement):
+    """`check a = b = c`."""
+
     chain: Comparison
 
 
 @dataclass(frozen=True)
 class Loop(Statement):
+    """`for i in 1..3:` with the rest of its line."""
+
     index: Name
     values: Expr
     body: tuple[Statement, ...]
@@ -196,11 +228,15 @@ class Loop(Statement):
 
 @dataclass(frozen=True)
 class Load(Statement):
+    """`load "file"`."""
+
     path: str
 
 
 @dataclass(frozen=True)
 class Data(Statement):
+    """`data`, `learn` or `naive_bayes`. `table` is a file's name, or the table's text if it is `inline`."""
+
     keyword: str  # data learn naive_bayes
     target: Expr | None
     table: str
@@ -261,6 +297,7 @@ def fraction(top: Expr, bottom: Expr, span: Span = NOWHERE) -> Group:
 
 
 def power(base: Expr, exponent: Expr, span: Span = NOWHERE) -> Power:
+    """A power, with brackets round any exponent but a number or a letter, however it was spelled."""
     exponent = lone(exponent)
     plain = isinstance(exponent, Number) or (isinstance(exponent, Name) and len(exponent.text) == 1)
     return Power(base, exponent if plain or isinstance(exponent, Group) else bracketed(exponent), span=span)

@@ -19,7 +19,7 @@ from symprob.syntax.diagnostics import (
 )
 from symprob.syntax.tokens import subscripted_name
 
-_Parts = list[Any]
+_Parts = list[Any]  # leaves, nodes, tuples of nodes and None, in the order that the rule gives them
 
 
 class Leaf(lark.Token):
@@ -31,6 +31,11 @@ class Leaf(lark.Token):
 
 
 class Builder:
+    """One method for each rule of the grammar, which takes the values of the rule's parts.
+
+    The parser gives each statement its span afterwards.
+    """
+
     def number(self, parts: _Parts) -> Expr:
         return Number(parts[0].text, span=parts[0].span)
 
@@ -167,8 +172,9 @@ class Builder:
         operator, (indices, upper), body = parts
         return ast.Aggregate(operator.text, indices, upper, body, span=_span_of(parts))
 
-    def given(self, parts: _Parts) -> Any:
-        return parts[1]
+    def given(self, parts: _Parts) -> Exprs:
+        items: Exprs = parts[1]
+        return items
 
     def relation(self, parts: _Parts) -> ast.Statement:
         items, span = parts[0], _span_of(parts[0])
@@ -235,8 +241,8 @@ class Builder:
     def load(self, parts: _Parts) -> ast.Statement:
         return ast.Load(parts[1].text)
 
-    def options(self, parts: _Parts) -> Any:
-        return parts[1] if parts else ()
+    def options(self, parts: _Parts) -> Exprs:
+        return self.given(parts) if parts else ()
 
     def data(self, parts: _Parts) -> ast.Statement:
         keyword, *_, table, options = parts
@@ -258,7 +264,7 @@ def _call(name: str, arguments: Exprs, span: Span) -> ast.Call:
 
 
 def _argument(expr: Expr) -> Expr:
-    """A command's braces are not brackets."""
+    """The argument without its braces, which after a LaTeX command are not brackets."""
     is_braced = isinstance(expr, Group) and expr.bracket == "{" and len(expr.items) == 1
     return expr.items[0] if isinstance(expr, Group) and is_braced and ast.lone(expr) is not expr else expr
 
@@ -285,6 +291,7 @@ def _without_not(expr: Expr) -> Expr | None:
 
 
 def _lifted(comparison: ast.Run) -> Expr:
+    """`not X = 1` as `not (X = 1)`. The grammar binds `not` tightly, which puts it on the first operand."""
     first = _without_not(comparison.operands[0])
     if first is None:
         return comparison
@@ -293,6 +300,7 @@ def _lifted(comparison: ast.Run) -> Expr:
 
 
 def _juxtapose(operands: list[Expr], operators: list[str], factor: Expr) -> None:
+    """Add a factor that has no operator before it. Refuses a number after a number."""
     left, right = _last(operands[-1]), _first(factor)
     ends = left.exponent if isinstance(left, ast.Power) else left
     written_out = isinstance(right, Number) or (isinstance(right, Group) and _is_numeric_fraction(right))
@@ -311,7 +319,7 @@ def _juxtapose(operands: list[Expr], operators: list[str], factor: Expr) -> None
 
 
 def _is_numeric_fraction(group: Group) -> bool:
-    """`2\\frac{1}{2}` may be a mixed number."""
+    """Whether it is like the fraction in `2\\frac{1}{2}`, which may be a mixed number."""
     inner = group.items[0]
     has_no_bracket = group.span.text[:1] not in "([" and inner.span == group.span
     return has_no_bracket and isinstance(inner, ast.Product) and all(isinstance(p, Number) for p in inner.operands)
@@ -326,7 +334,7 @@ def _refuse_indices_side_by_side(family: Name, index: Expr, span: Span) -> None:
 
 
 def _separately(supposition: ast.Statement) -> list[ast.Statement]:
-    """After `where`, a comma can only mean one more fact."""
+    """The statements that commas separate. After `where`, a comma can only mean one more fact."""
     if (
         isinstance(supposition, ast.Relation)
         and isinstance(listed := supposition.expression, Group)

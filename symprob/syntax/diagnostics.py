@@ -1,4 +1,8 @@
-"""Syntax errors, each with its likeliest cause and what to write instead."""
+"""Syntax errors, each with its likeliest cause and what to write instead.
+
+There are four kinds: a token out of place, a character or command that is never right, a run of tokens that would parse
+but likely not as its writer meant, and a bracket that is never closed.
+"""
 
 import re
 import unicodedata
@@ -82,6 +86,7 @@ _LONGEST_QUOTE = 60
 
 
 def unexpected(tokens: list[Token], at: int, expected: Collection[str]) -> NotationError:
+    """The error for a token out of place, or for an early end if `at` is past the last. `expected` are types."""
     wanted = _wanted(expected)
     hint = _likely_cause(tokens, at)
     if at == len(tokens):
@@ -122,12 +127,12 @@ def _likely_cause(tokens: list[Token], at: int) -> str:
 
 
 def keywords_like(word: str) -> list[str]:
-    """Keywords are short, so without their first letter too much looks like one: `Rain` is no slip for `in`."""
+    """The nearest keywords with the same first letter. Without that, `Rain` would look like `in`."""
     return closest(word, (each for each in KEYWORDS if each[0] == word[0].lower())) if len(word) > 2 else []
 
 
 def misspelt_keyword(tokens: list[Token]) -> str:
-    """Two words side by side at the start of a statement are most likely a keyword and its subject."""
+    """A hint, if the statement starts with a near miss for a keyword and then a name; otherwise empty."""
     for first, second in pairwise(tokens[:2]):
         near = keywords_like(first.text) if first.type == "NAME" else []
         if near and near[0] != first.text.lower() and second.type in ("NAME", "CALLED", "STRING"):
@@ -136,6 +141,7 @@ def misspelt_keyword(tokens: list[Token]) -> str:
 
 
 def stray(token: Token) -> NotationError:
+    """The error for a character or command that is never right, with what its writer may have wanted."""
     if token.type == "LONG_OVERLINE":
         letters = re.findall(r"[A-Z]\d*", unicodedata.normalize("NFD", token.text)) or [token.text]
         readings = [f"not ({' and '.join(letters)})", " and ".join(f"not {letter}" for letter in letters)]
@@ -164,6 +170,7 @@ def _about_a_dot(dot: Token) -> str:
 
 
 def refuse_slips(tokens: list[Token]) -> None:
+    """Refuse runs of tokens that have two readings, such as `5!=120`, `0,8` and `10 % n`."""
     first = tokens[0]
     if first.type in ("LINK", "TIMES", "DOT", "DIVIDE") or (first.type, first.text) == ("SIGN", "+"):
         hint = "a statement takes one line; only a `check` goes on into the next"
@@ -222,7 +229,7 @@ def _decimal_comma(span: Span) -> NotationError:
 
 
 def refuse_decimal_comma(span: Span) -> None:
-    """Call this where a comma left something unusable, to name the likeliest cause."""
+    """Refuse a comma between digits. Call this where a comma left something unusable, to name the cause."""
     if found := re.search(r"(?<![\w.])0,\d+(?![\w.])", span.text) or re.search(_TWO_NUMBERS, span.text):
         raise _decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
 
@@ -246,6 +253,7 @@ def refuse_list_of_decimal_commas(brackets: Span) -> None:
 
 
 def number_after_number(first: Span, second: Span) -> NotationError:
+    """The error for `10 000` or `2 1/2`, with its readings."""
     before, after = first.text, second.text
     if before.endswith("%"):
         readings = [f"{before.rstrip(' %')} mod {after}", f"{before} * {after}"]
@@ -257,7 +265,7 @@ def number_after_number(first: Span, second: Span) -> NotationError:
 
 
 def never_closed(tokens: list[Token], opened: Token) -> NotationError:
-    """`tokens` run from the start of the statement to the end of the text."""
+    """The error, with where the bracket most likely closes. `tokens` run from the statement to the text's end."""
     at = next(at for at, token in enumerate(tokens) if token is opened)
     closer, last = CLOSERS[opened.text], _likely_last(tokens, at)
     while last > at and tokens[last].type in _OPERATORS:

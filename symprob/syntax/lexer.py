@@ -38,6 +38,7 @@ _BARRED_LETTER = re.compile(f"([A-Za-z])([{_MACRON}{_OVERLINE}]?)((?:_\\w)?\\d*)
 
 
 def tokens(source: Source) -> Iterator[Token]:
+    """The tokens of the text. What cannot be read becomes a token too, which `lines` refuses."""
     return _without_markup(_spelled(source))
 
 
@@ -122,7 +123,8 @@ def _without_markup(spelled: Iterable[Token]) -> Iterator[Token]:
             case "AMPERSAND" if aligned and all(braces):
                 continue
             case "WRAPPER":
-                braces += [True] * token.text.endswith("{")
+                if token.text.endswith("{"):
+                    braces.append(True)
                 continue
             case "OPEN":
                 braces.append(False)

@@ -16,11 +16,13 @@ from symprob.syntax.tokens import Token, read_slashes_as_bars, rejoined, with_ab
 
 
 def parse(source: Source) -> Iterator[ast.Statement]:
+    """The statements in order. A syntax error is raised once those above it have been given."""
     for line in lines(tokens(source)):
         yield from _statements(line, 0)
 
 
 def _statements(line: list[list[Token]], loops: int) -> Iterator[ast.Statement]:
+    """The statements of one line, inside this many loops. A loop takes the rest of the line as its body."""
     for place, words in enumerate(line):
         colon = end_of_loop_header(words)
         if colon is None:

@@ -43,41 +43,42 @@ class PostLexer:
     """One pass over a statement, left to right, that gives each token its final type."""
 
     def __init__(self, tokens: list[Token]) -> None:
-        self.tokens = tokens
-        self.settled: list[Token] = []
-        self.at = 0
-        self.depth = 0
-        self.keyword: str | None = None
-        self.may_draw = True
-        self.supposes = False
-        self.after_operand = False
+        self._tokens = tokens
+        self._settled: list[Token] = []
+        self._at = 0
+        self._depth = 0
+        self._keyword: str | None = None
+        self._may_draw = True
+        self._supposes = False
+        self._after_operand = False
 
     def settle(self) -> list[Token]:
+        """The tokens with their final types, without those that only align or end a list."""
         self._opening()
-        while self.at < len(self.tokens):
+        while self._at < len(self._tokens):
             self._step()
-        return self.settled
+        return self._settled
 
     def _opening(self) -> None:
-        self.keyword = opening_keyword(self.tokens)
-        if self.keyword:
-            self._emit(self.keyword)
-            self.may_draw = False
-        if self.keyword == "EXPLAIN" and self._ahead(0):
+        self._keyword = opening_keyword(self._tokens)
+        if self._keyword:
+            self._emit(self._keyword)
+            self._may_draw = False
+        if self._keyword == "EXPLAIN" and self._ahead(0):
             self._claim_keyword()
-        if self.keyword == "LEARN" and self._ahead(0) == "NAME" and self.tokens[self.at].text.lower() == "from":
+        if self._keyword == "LEARN" and self._ahead(0) == "NAME" and self._tokens[self._at].text.lower() == "from":
             self._emit("FROM")
 
     def _claim_keyword(self) -> None:
-        keyword = opening_keyword(self.tokens, self.at)
+        keyword = opening_keyword(self._tokens, self._at)
         if keyword in ("INDEPENDENT", "DISJOINT", "PARTITION"):
             self._emit(keyword)
 
     def _ahead(self, offset: int = 1) -> str:
-        return self.tokens[self.at + offset].type if self.at + offset < len(self.tokens) else ""
+        return self._tokens[self._at + offset].type if self._at + offset < len(self._tokens) else ""
 
     def _word(self, offset: int = 1) -> str:
-        return self.tokens[self.at + offset].text.lower() if self._ahead(offset) == "NAME" else ""
+        return self._tokens[self._at + offset].text.lower() if self._ahead(offset) == "NAME" else ""
 
     def _operand_at(self, offset: int = 1) -> bool:
         if self._word(offset) in _INFIX:
@@ -85,25 +86,25 @@ class PostLexer:
         return self._ahead(offset) in _STARTS_OPERAND
 
     def _emit(self, kind: str, text: str | None = None) -> None:
-        token = self.tokens[self.at]
+        token = self._tokens[self._at]
         token.type, token.text = kind, token.text if text is None else text
-        self.settled.append(token)
-        self.at += 1
-        self.after_operand = kind in _ENDS_OPERAND
+        self._settled.append(token)
+        self._at += 1
+        self._after_operand = kind in _ENDS_OPERAND
 
     def _step(self) -> None:
-        token = self.tokens[self.at]
+        token = self._tokens[self._at]
         match token.type:
             case "NAME":
                 self._name(token)
             case "OPEN" | "CLOSE":
-                self.depth += 1 if token.type == "OPEN" else -1
+                self._depth += 1 if token.type == "OPEN" else -1
                 self._emit(token.type)
-            case "COMMA" if self._ahead() in ("CLOSE", "") and self.after_operand:
-                self.at += 1
-            case "PLUS" | "MINUS" if not self.after_operand:
+            case "COMMA" if self._ahead() in ("CLOSE", "") and self._after_operand:
+                self._at += 1
+            case "PLUS" | "MINUS" if not self._after_operand:
                 self._emit("SIGN")
-            case "TILDE" if self.after_operand and self.depth == 0 and self.may_draw:
+            case "TILDE" if self._after_operand and self._depth == 0 and self._may_draw:
                 self._drawn()
             case "TILDE":
                 self._emit("NOT", "not")
@@ -111,11 +112,12 @@ class PostLexer:
                 self._bang(token)
             case "AMPERSAND":
                 self._ampersand()
-            case "LINK" if token.text == "=" and self.keyword != "CHECK" and self._asks():
+            case "LINK" if token.text == "=" and self._keyword != "CHECK" and self._asks():
                 self._emit("QUESTION")
-                self.at += self._ahead(0) == "QUESTION"
+                if self._ahead(0) == "QUESTION":
+                    self._at += 1
             case "ARROW" if token.text == "<-" and not self._is_edge():
-                self.tokens[self.at : self.at + 1] = token.split(1, "LINK", "MINUS")
+                self._tokens[self._at : self._at + 1] = token.split(1, "LINK", "MINUS")
             case "SERIES" | "ARGMAX":
                 self._subscript()
             case _:
@@ -124,15 +126,15 @@ class PostLexer:
     def _name(self, token: Token) -> None:
         word = token.text.lower()
         follows = self._operand_at() or self._ahead() in _SIGNS
-        follows_a_question = word == "where" and self.settled and self.settled[-1].type == "QUESTION"
-        if (self.after_operand and word in _INFIX) or follows_a_question:
+        follows_a_question = word == "where" and self._settled and self._settled[-1].type == "QUESTION"
+        if (self._after_operand and word in _INFIX) or follows_a_question:
             self._emit(_INFIX[word], word)
             if word == "where" and self._ahead(0):
-                self.may_draw = self.supposes = True
+                self._may_draw = self._supposes = True
                 self._claim_keyword()
-        elif (self.after_operand and word == "not" and self._ahead() == "IN") or self._is_not_in(word):
+        elif (self._after_operand and word == "not" and self._ahead() == "IN") or self._is_not_in(word):
             self._emit("LINK", "not in")
-            self.at += 1
+            self._at += 1
         elif word in _PREFIX and (self._operand_at() if _PREFIX[word] == "LOG" else follows) and not self._is_called():
             self._emit(_PREFIX[word], word)
         elif token.text == "U" and self._is_union(token):
@@ -141,73 +143,75 @@ class PostLexer:
             self._emit("CALLED" if self._ahead() == "OPEN" and not self._is_exponent(token) else "NAME")
 
     def _is_not_in(self, word: str) -> bool:
-        return self.after_operand and word == "not" and self._word() == "in" and self._ahead(2) in _STARTS_ATOM
+        return self._after_operand and word == "not" and self._word() == "in" and self._ahead(2) in _STARTS_ATOM
 
     def _is_called(self) -> bool:
         return _PREFIX[self._word(0)] == "LOG" and self._ahead() == "OPEN"
 
     def _is_union(self, letter: Token) -> bool:
-        if not (self.after_operand and self._operand_at()) or (self.settled[-1].type == "NUMBER" and self._is_factor()):
+        if not (self._after_operand and self._operand_at()) or (
+            self._settled[-1].type == "NUMBER" and self._is_factor()
+        ):
             return False
-        following = self.tokens[self.at + 1]
+        following = self._tokens[self._at + 1]
         return not (following.text == "[" and letter.touches(following))
 
     def _is_factor(self) -> bool:
         """Whether the number before `U` multiplies it, as opposed to ending a comparison."""
-        return len(self.settled) < 2 or self.settled[-2].type != "LINK"
+        return len(self._settled) < 2 or self._settled[-2].type != "LINK"
 
     def _is_exponent(self, letter: Token) -> bool:
         """In `p^k (1-p)` the bracket is a new factor."""
-        if len(letter.text) > 1 or not self.settled or self.settled[-1].type not in ("POWER", "SUBSCRIPT"):
+        if len(letter.text) > 1 or not self._settled or self._settled[-1].type not in ("POWER", "SUBSCRIPT"):
             return False
-        bracket = self.tokens[self.at + 1]
+        bracket = self._tokens[self._at + 1]
         return not (letter.touches(bracket) and (letter.text in "PE" or bracket.text == "["))
 
     def _drawn(self) -> None:
         self._emit("DRAWN")
-        self.may_draw = False
+        self._may_draw = False
         if self._word(0) in ("counts", "draws") and self._ahead() in _STARTS_ATOM:
             self._emit("URN", self._word(0))
 
     def _bang(self, token: Token) -> None:
-        spaced_off = self.after_operand and not self.settled[-1].touches(token)
-        negates = spaced_off and self._operand_at() and token.touches(self.tokens[self.at + 1])
-        self._emit(*(("FACTORIAL", "!") if self.after_operand and not negates else ("NOT", "not")))
+        spaced_off = self._after_operand and not self._settled[-1].touches(token)
+        negates = spaced_off and self._operand_at() and token.touches(self._tokens[self._at + 1])
+        self._emit(*(("FACTORIAL", "!") if self._after_operand and not negates else ("NOT", "not")))
 
     def _ampersand(self) -> None:
         """Between two operands it is "and"; anywhere else it only aligns."""
-        if self.after_operand and (self._operand_at() or (self.depth > 0 and self._ahead() in _SIGNS)):
+        if self._after_operand and (self._operand_at() or (self._depth > 0 and self._ahead() in _SIGNS)):
             self._emit("AND", "and")
         else:
-            self.at += 1
+            self._at += 1
 
     def _asks(self) -> bool:
-        return self.keyword != "LET" and (self._ahead() in ("", "QUESTION") or self._word() == "where")
+        return self._keyword != "LET" and (self._ahead() in ("", "QUESTION") or self._word() == "where")
 
     def _is_edge(self) -> bool:
-        in_a_list = self.depth == 0 and self.may_draw and self._ahead() in ("NAME", "STRING")
-        return in_a_list and (self.keyword is not None or self.tokens[-1].type != "QUESTION" or self.supposes)
+        in_a_list = self._depth == 0 and self._may_draw and self._ahead() in ("NAME", "STRING")
+        return in_a_list and (self._keyword is not None or self._tokens[-1].type != "QUESTION" or self._supposes)
 
     def _subscript(self) -> None:
         """After `sum_`: the indices, their primes, an upper bound, and then a fresh operand."""
         self._emit(self._ahead(0))
         self._atom()
         while self._ahead(0) == "PRIME":
-            if self.settled[-1].type == "PRIMES":
-                self.settled[-1].text += "'"
-                self.at += 1
+            if self._settled[-1].type == "PRIMES":
+                self._settled[-1].text += "'"
+                self._at += 1
             else:
                 self._emit("PRIMES")
         if self._ahead(0) == "POWER":
             self._emit("UP_TO")
             self._atom()
-        self.after_operand = False
+        self._after_operand = False
 
     def _atom(self) -> None:
-        outside = self.depth
+        outside = self._depth
         if self._ahead(0) == "OPEN":
             self._step()
-            while self.depth > outside and self._ahead(0):
+            while self._depth > outside and self._ahead(0):
                 self._step()
         elif self._ahead(0):
             self._emit(self._ahead(0))

@@ -43,7 +43,7 @@ class _Text:
             case ast.Entry(key, weight):
                 return f"{show(key)}: {show(weight)}"
             case ast.Prefix(operator, operand):
-                return word(operator) + " " * (operator == "not") + show(operand)
+                return word(operator) + (" " if operator == "not" else "") + show(operand)
             case ast.Suffix(operator, operand):
                 return show(operand) + operator
             case ast.Power(base, exponent):
@@ -51,7 +51,8 @@ class _Text:
             case ast.Run():
                 return self.run(expr)
             case ast.IntegerRange(first, last):
-                return f"{show(first)}..{' ' * show(last).startswith('.')}{show(last)}"
+                end = show(last)
+                return f"{show(first)}.. {end}" if end.startswith(".") else f"{show(first)}..{end}"
             case ast.Conditional(condition, then, otherwise):
                 return f"{word('if')} {show(condition)} {word('then')} {show(then)} {word('else')} {show(otherwise)}"
             case ast.Aggregate(operator, indices, upper, body):
@@ -113,7 +114,7 @@ class _Text:
                 return f"{word('let')} {show(name)} = {show(definition)}"
             case ast.Question(claim, suppositions, explain):
                 supposed = "".join(f" {word('where')} {show(fact)}" for fact in suppositions)
-                return f"{word('explain')} " * explain + show(claim) + supposed + "?"
+                return (f"{word('explain')} " if explain else "") + show(claim) + supposed + "?"
             case ast.Check(chain):
                 return f"{word('check')} {show(chain)}"
             case ast.Loop(index, values, body):
@@ -121,9 +122,9 @@ class _Text:
             case ast.Load(path):
                 return f"{word('load')} {show(ast.Name(path, True))}"
             case ast.Data(keyword, target, table, inline, options):
-                parts = [word(keyword), show(target) if target else "", word("from") * (keyword != "data")]
+                parts = [word(keyword), show(target) if target else "", "" if keyword == "data" else word("from")]
                 parts.append(f'"""{table}"""' if inline else show(ast.Name(table, True)))
-                return " ".join(filter(None, [*parts, f"{word('with')} {listed(options)}" * bool(options)]))
+                return " ".join(filter(None, [*parts, f"{word('with')} {listed(options)}" if options else ""]))
         raise TypeError(statement)
 
 

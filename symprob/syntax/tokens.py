@@ -11,6 +11,8 @@ _BEFORE_AN_OPERAND = frozenset(["OPEN", "COMMA", "LINK", "AND", "OR", "PLUS", "M
 
 @dataclass(slots=True)
 class Token:
+    """`type` is a terminal of the grammar, and `text` the canonical spelling of what `span` covers."""
+
     type: str
     text: str
     span: Span
@@ -28,6 +30,7 @@ class Token:
 
 
 def rejoined(tokens: list[Token]) -> list[Token]:
+    """The tokens with `X_{3}` joined into one name, and `\\frac13` and `A^cB` cut apart."""
     words: list[Token] = []
     pending = tokens[::-1]
     while pending:
@@ -60,6 +63,7 @@ def _take_plain_index(pending: list[Token]) -> tuple[Token, Token] | None:
 
 
 def subscripted_name(base: str, index: str) -> str:
+    """`X3` for `X` and `3`; with `_` between where the two would run together, as in `X_i` and `X1_2`."""
     return base + index if index.isdecimal() and not base[-1:].isdecimal() else f"{base}_{index}"
 
 
@@ -141,6 +145,7 @@ def _awaits_an_operand(before: Token, bar: Token) -> bool:
 
 
 def is_probability(name: str) -> bool:
+    """Whether the name is a spelling of the `P` in `P(A)`."""
     return name in _PROBABILITY
 
 
