@@ -70,8 +70,6 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     if link in ("in", "not in"):
         membership = _membership(scope, left, right)
         return membership if link == "in" else op("not", membership)
-    if link in _EQUALITIES and (terms := _member_and_label(scope, left, right)):
-        return op(link, *terms)
     if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
         _refuse_congruence(left, link, right)
         _settle_events(scope, left, right)
@@ -110,23 +108,6 @@ def _settle_events(scope: Scope, left: ast.Expr, right: ast.Expr) -> None:
                 new_names.settle_as_event(scope, variable, name)
             elif not is_known(scope, name):
                 scope.resolve(name, Want.EVENT)
-
-
-def _member_and_label(scope: Scope, left: ast.Expr, right: ast.Expr) -> tuple[Term, Term] | None:
-    """A short way for `W[t-1] = sun`, which a long loop meets in each turn.
-
-    Returns None unless neither side can be anything but a member and one of its labels.
-    """
-    if scope.place is not Place.INSIDE or not (isinstance(left, ast.Call) and isinstance(right, ast.Name)):
-        return None
-    if right.text in scope.bound or "_" in right.text or left.name.text[1:] in ("P", "E", "C"):
-        return None
-    name = plain_name(scope, left)
-    variable = scope.model.variables.get(name.text) if name and name.text not in scope.bound else None
-    if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.support.positions:
-        return None
-    value = value_of(scope, variable.name, right)
-    return (RandomVar(variable.name), value) if value else None
 
 
 def _is_subject(scope: Scope, expr: ast.Expr) -> bool:

@@ -24,8 +24,6 @@ _RANDOM = frozenset([Position.EVENT, Position.MEMBER])
 
 def settle_roles(scope: Scope, statement: ast.Node) -> None:
     """Fill in `scope.roles`, and bring in the new names whose first use would not show what they are."""
-    if all(_has_one_role(scope, node.text) for node in ast.walk(statement) if isinstance(node, ast.Name)):
-        return
     uses = uses_in(scope, statement)
     scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
     indices = {use.key for use in uses if use.position is Position.BINDING}
@@ -53,13 +51,6 @@ def _follows_a_digit(span: Span) -> bool:
 def _is_about_probability(statement: ast.Node) -> bool:
     """Whether the statement holds a call, unlike `x = 2`, which can only set a parameter."""
     return any(isinstance(node, ast.Call) for node in ast.walk(statement))
-
-
-def _has_one_role(scope: Scope, text: str) -> bool:
-    """Whether the name needs no survey. Most names in most statements are known exactly."""
-    if variable := scope.model.variables.get(text):
-        return variable.origin is not Origin.PROVISIONAL
-    return text in scope.names.quantities or text == "P"
 
 
 def _by_name(uses: Sequence[Use]) -> dict[str, list[Use]]:
