@@ -1,4 +1,8 @@
-"""Comparisons, in which a name may be a value of the variable on the other side."""
+"""Comparisons, in which a name may be a value of the variable on the other side.
+
+The side that names a variable is the subject, and is resolved first. Also here are a `·` or a `/` that may stand
+between two comparisons, and `Message = "win a prize"`, which compares a column of free text.
+"""
 
 import re
 from dataclasses import replace
@@ -44,96 +48,11 @@ from symprob.syntax import ast
 _EQUALITIES = ("=", "!=")
 
 
-# § Comparisons in which a `·` or a `/` may stand between events rather than between numbers.
-
-
-def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
-    """`X = 1 · Y = 2` is two events, while `2 < X · Y < 5` is one."""
-    for at, middle in enumerate(expr.operands[1:-1], 1):
-        if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
-            continue
-        if middle.operators == ("·",) and not _is_ordered(expr, at):
-            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
-            rest = middle.operands[1], *expr.operands[at + 1 :]
-            return first, replace(expr, operands=rest, operators=expr.operators[at:])
-        if " " in middle.operators or middle.operators == ("·",):
-            hint = "separate them with a comma, or write `*` for a product"
-            raise NotationError("these comparisons run together", middle.span, hint)
-    return None
-
-
-def _is_ordered(expr: ast.Comparison, at: int) -> bool:
-    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
-
-
-def _may_be_two(expr: ast.Comparison, at: int, middle: ast.Product) -> bool:
-    """Whether the operand at `at` could end one comparison and start the next."""
-    if isinstance(expr.operands[at - 1], ast.Number):
-        return False
-    ends_with_a_number = isinstance(middle.operands[0], ast.Number) and isinstance(expr.operands[at + 1], ast.Number)
-    return ends_with_a_number or not _is_ordered(expr, at)
-
-
-def refuse_slash_as_bar(scope: Scope, expr: ast.Comparison) -> None:
-    """Beside a comparison `/` divides, which `P(X = 1 / Y = 2)` and `P(A / X = 3)` are unlikely to mean."""
-    for at, operand in enumerate(expr.operands):
-        if not isinstance(operand, ast.Product) or operand.operators != ("/",):
-            continue
-        top, bottom = (_kind(scope, each) for each in operand.operands)
-        joins_two = 0 < at < len(expr.operands) - 1 and _may_be_two(expr, at, operand)
-        if bottom and (joins_two or Kind.EVENT in (top, bottom)):
-            above, below = (each.span.text for each in operand.operands)
-            readings = [f"{above} | {below}", f"({above} / {below})"]
-            raise NotationError("this `/` may mean given, or divide", operand.span, readings=readings)
-
-
-def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
-    is_free = isinstance(expr, ast.Name) and expr.text not in scope.bound and expr.text not in scope.names.quantities
-    variable = variable_named(scope, expr) if isinstance(expr, ast.Name) and is_free else None
-    return scope.model.variables[variable].kind if variable else None
-
-
-# § `Message = "win a prize"`: an event of its own under the class, so that no table over the vocabulary is ever made.
-
-
-def message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
-    if link != "=" or not isinstance(expr, ast.Name):
-        raise NotationError(
-            f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
-        )
-    model, message = scope.model, scope.unaliased(expr).text
-    text, smoothing = model.texts[column]
-    if unknown := text.unknown_words(message):
-        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + " and more" * (len(unknown) > 10)
-        scope.notes.append(f"words that the training text lacks are left out: {listed}")
-    name = f"{column}{MESSAGE_MARK}{message}"
-    if name not in model.variables:
-        other = UNSEEN + "'" * (message == UNSEEN)
-        chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
-        rows: dict[Values, WeightRow] = {
-            (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
-        }
-        model.journal.put(
-            model.variables, name, Variable(name, Kind.LABEL, Finite((message, other)), Origin.FILE, expr.span)
-        )
-        made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
-        model.journal.append_at(model.draws, name, made)
-        model.add_edge(text.parent, name, expr.span)
-        model.add_fact(Fact(made, expr.span))
-    return op("=", RandomVar(name), Const(message, '"'))
-
-
-def require_one_message(scope: Scope, term: Term, expr: ast.Node) -> None:
-    """Each message's chance is a product over its words, and those of two messages belong to no one distribution."""
-    columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
-    if len(set(columns)) < len(columns):
-        raise NamingError("one probability cannot be about two messages", expr.span, "ask about each in turn")
-
-
 def comparison(scope: Scope, expr: ast.Comparison) -> Term:
+    """The event or claim that every link of the chain holds."""
     if scope.place is not Place.OUTSIDE and any(isinstance(operand, ast.Product) for operand in expr.operands):
-        refuse_slash_as_bar(scope, expr)
-        if halves := split_at_dot(expr):
+        _refuse_slash_as_bar(scope, expr)
+        if halves := _split_at_dot(expr):
             return all_of(map(scope.event, halves))
     pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
     with scope.at(scope.place):
@@ -147,12 +66,10 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     if scope.model.texts and scope.place is not Place.OUTSIDE and (name := plain_name(scope, left)):
         column = variable_named(scope, name)
         if column in scope.model.texts:
-            return message_event(scope, column, link, right)
+            return _message_event(scope, column, link, right)
     if link in ("in", "not in"):
         membership = _membership(scope, left, right)
         return membership if link == "in" else op("not", membership)
-    if link in _EQUALITIES and (terms := _member_and_label(scope, left, right)):
-        return op(link, *terms)
     if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
         _refuse_congruence(left, link, right)
         _settle_events(scope, left, right)
@@ -193,20 +110,6 @@ def _settle_events(scope: Scope, left: ast.Expr, right: ast.Expr) -> None:
                 scope.resolve(name, Want.EVENT)
 
 
-def _member_and_label(scope: Scope, left: ast.Expr, right: ast.Expr) -> tuple[Term, Term] | None:
-    """`W[t-1] = sun`, which a long loop meets in each turn, where neither side can be anything else."""
-    if scope.place is not Place.INSIDE or not (isinstance(left, ast.Call) and isinstance(right, ast.Name)):
-        return None
-    if right.text in scope.bound or "_" in right.text or left.name.text[1:] in ("P", "E", "C"):
-        return None
-    name = plain_name(scope, left)
-    variable = scope.model.variables.get(name.text) if name and name.text not in scope.bound else None
-    if variable is None or variable.kind is not Kind.LABEL or right.text not in variable.support.positions:
-        return None
-    value = value_of(scope, variable.name, right)
-    return (RandomVar(variable.name), value) if value else None
-
-
 def _is_subject(scope: Scope, expr: ast.Expr) -> bool:
     name = plain_name(scope, expr)
     if name is None or new_names.is_a_symbol(scope, name.text) or is_constant(scope, name):
@@ -228,6 +131,7 @@ def _subject(scope: Scope, expr: ast.Expr) -> Term:
 
 
 def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
+    """What `expr` stands for when it is compared with `subject`: first of all, one of the subject's values."""
     variable = (
         subject.name if isinstance(subject, RandomVar) else subject.variable if isinstance(subject, ValueSymbol) else ""
     )
@@ -311,7 +215,7 @@ def _by_rule_two(scope: Scope, variable: str, name: ast.Name) -> Term:
 
 
 def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> ValueSymbol | None:
-    """The `y'` of `P(Y = y')`."""
+    """The `y'` of `P(Y = y')`, a second symbol for the values of Y."""
     inner, copy = without_primes(expr)
     if copy and isinstance(inner, ast.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable:
         return each_value(scope, variable, inner.text, copy)
@@ -319,6 +223,7 @@ def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> ValueSymbol |
 
 
 def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | None) -> Term:
+    """The other side, where the subject is no variable and so has no values to look among."""
     if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
         return labelled(scope, name)
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
@@ -357,3 +262,87 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
             return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
         members.extend(map(Const, numbers_in(scope, item)))
     return Op("in", (subject, *members))
+
+
+def _split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
+    """The two events of `X = 1 · Y = 2`; None for one event, such as `2 < X · Y < 5`."""
+    for at, middle in enumerate(expr.operands[1:-1], 1):
+        if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
+            continue
+        if middle.operators == ("·",) and not _is_ordered(expr, at):
+            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
+            rest = middle.operands[1], *expr.operands[at + 1 :]
+            return first, replace(expr, operands=rest, operators=expr.operators[at:])
+        if " " in middle.operators or middle.operators == ("·",):
+            hint = "separate them with a comma, or write `*` for a product"
+            raise NotationError("these comparisons run together", middle.span, hint)
+    return None
+
+
+def _is_ordered(expr: ast.Comparison, at: int) -> bool:
+    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
+
+
+def _may_be_two(expr: ast.Comparison, at: int, middle: ast.Product) -> bool:
+    """Whether the operand at `at` could end one comparison and start the next."""
+    if isinstance(expr.operands[at - 1], ast.Number):
+        return False
+    ends_with_a_number = isinstance(middle.operands[0], ast.Number) and isinstance(expr.operands[at + 1], ast.Number)
+    return ends_with_a_number or not _is_ordered(expr, at)
+
+
+def _refuse_slash_as_bar(scope: Scope, expr: ast.Comparison) -> None:
+    """Beside a comparison `/` divides, which `P(X = 1 / Y = 2)` and `P(A / X = 3)` are unlikely to mean."""
+    for at, operand in enumerate(expr.operands):
+        if not isinstance(operand, ast.Product) or operand.operators != ("/",):
+            continue
+        top, bottom = (_kind(scope, each) for each in operand.operands)
+        joins_two = 0 < at < len(expr.operands) - 1 and _may_be_two(expr, at, operand)
+        if bottom and (joins_two or Kind.EVENT in (top, bottom)):
+            above, below = (each.span.text for each in operand.operands)
+            readings = [f"{above} | {below}", f"({above} / {below})"]
+            raise NotationError("this `/` may mean given, or divide", operand.span, readings=readings)
+
+
+def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
+    is_free = isinstance(expr, ast.Name) and expr.text not in scope.bound and expr.text not in scope.names.quantities
+    variable = variable_named(scope, expr) if isinstance(expr, ast.Name) and is_free else None
+    return scope.model.variables[variable].kind if variable else None
+
+
+def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:
+    """`Message = "win a prize"` as a variable of its own under the class, which is added on first use.
+
+    It has two values, this message and any other, so no table over the vocabulary is ever made.
+    """
+    if link != "=" or not isinstance(expr, ast.Name):
+        raise NotationError(
+            f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
+        )
+    model, message = scope.model, scope.unaliased(expr).text
+    text, smoothing = model.texts[column]
+    if unknown := text.unknown_words(message):
+        listed = ", ".join(f"`{word}`" for word in unknown[:10]) + (" and more" if len(unknown) > 10 else "")
+        scope.notes.append(f"words that the training text lacks are left out: {listed}")
+    name = f"{column}{MESSAGE_MARK}{message}"
+    if name not in model.variables:
+        other = f"{UNSEEN}'" if message == UNSEEN else UNSEEN
+        chances = ((value, text.likelihood(message, label(value))) for value in model.values(text.parent))
+        rows: dict[Values, WeightRow] = {
+            (value,): {(message,): p, (other,): 1 - p} for value, p in chances if p is not None
+        }
+        model.journal.put(
+            model.variables, name, Variable(name, Kind.LABEL, Finite((message, other)), Origin.FILE, expr.span)
+        )
+        made = Draw((name,), TRUE, Tabulated(rows, smoothing=smoothing), False, (text.parent,))
+        model.journal.append_at(model.draws, name, made)
+        model.add_edge(text.parent, name, expr.span)
+        model.add_fact(Fact(made, expr.span))
+    return op("=", RandomVar(name), Const(message, '"'))
+
+
+def require_one_message(scope: Scope, term: Term, expr: ast.Node) -> None:
+    """Refuse a term about two messages of one column, whose chances belong to no one distribution."""
+    columns = [name.partition(MESSAGE_MARK)[0] for name in scope.model.under(mentioned(term)) if MESSAGE_MARK in name]
+    if len(set(columns)) < len(columns):
+        raise NamingError("one probability cannot be about two messages", expr.span, "ask about each in turn")

@@ -11,24 +11,33 @@ from symprob.maths.digits import digits
 from symprob.model.distributions import whole_numbers
 from symprob.model.names import member
 from symprob.model.terms import Const
-from symprob.resolve.lookup import spelled_out
 from symprob.resolve.scope import Place, Scope
+from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 
 def is_member(scope: Scope, call: ast.Call) -> bool:
     """Whether these square brackets hold an index, as opposed to an event, a random term or a factor."""
     if call.group.bracket != "[" or call.group.given:
         return False
-    family = call.name.text
+    family, (source, _, end) = call.name.text, call.name.span
+    if source.text.startswith("_", end):  # `p_{n - 1}`, which the tree holds as `p[n - 1]`
+        return True
     has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
         return False
     is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
-    return not is_expectation or _has_range(call) or bool(scope.names.spelled(member_name(scope, call).text))
+    return not is_expectation or _has_range(call) or _is_a_known_member(scope, call)
+
+
+def _is_a_known_member(scope: Scope, call: ast.Call) -> bool:
+    try:
+        return bool(scope.names.spelled(member_name(scope, call).text))
+    except (ModelError, NamingError):  # `E[-1]` and `E[1/2]` hold no index
+        return False
 
 
 def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:
@@ -37,7 +46,10 @@ def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:
             return text.isdecimal()
         case ast.Name(text):
             is_a_number = text in scope.names.quantities and family not in scope.names.quantities
-            return isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE)
+            if isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE):
+                return True
+            may_pick = family == "p" and (is_a_number or scope.roles.is_a_value(text))
+            return may_pick and not scope.names.spelled(family) and has_members(scope, family)
     return isinstance(node, ast.Group | ast.Sum | ast.Product | ast.IntegerRange | ast.Prefix)
 
 
@@ -46,6 +58,7 @@ def _has_range(call: ast.Call) -> bool:
 
 
 def member_name(scope: Scope, call: ast.Call) -> ast.Name:
+    """The name that `X[i + 1]` picks. Inside `spread`, `X[1..5]` picks the member whose turn it is."""
     family = spelled_out(scope, call.name)
     if id(call) in scope.picks:
         return ast.Name(member(family.text, scope.picks[id(call)]), family.quoted, span=call.span)
@@ -71,6 +84,7 @@ def _index(scope: Scope, expr: ast.Expr) -> int:
 
 
 def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
+    """The whole number that the facts fix for an index or a bound. Raises if there is none."""
     if (number := plain_number(scope, expr)) is not None:
         return number
     with scope.at(Place.LAW), scope.known_names_only():
@@ -78,7 +92,7 @@ def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
 
 
 def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
-    """`3`, `t` or `t - 1`, which a long loop meets several times in each turn."""
+    """A short way to the value of `3`, `t` or `t - 1`, which a long loop meets in each turn; or None."""
     if isinstance(expr, ast.Name):
         bound = None if expr.quoted or "_" in expr.text else scope.bound.get(expr.text)
         return bound.value if isinstance(bound, Const) and type(bound.value) is int else None
@@ -95,7 +109,7 @@ def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
 
 
 def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
-    """`3..2` is empty, as a loop or a list may need; anything further reversed is a slip."""
+    """The numbers of a range. `3..2` is empty, as a loop may need; anything further reversed is refused."""
     first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
     if last < first - 1:
         high, low = digits(first), digits(last)
@@ -132,9 +146,9 @@ def _members(scope: Scope, call: ast.Call) -> list[tuple[int, ...]]:
     return list(product(*indices))
 
 
-def spread(scope: Scope, items: ast.Exprs, resolve: Callable[[ast.Expr], T]) -> list[T]:
+def spread(scope: Scope, items: ast.Exprs, resolve: Callable[[ast.Expr], _T]) -> list[_T]:
     """Resolve the items, and one that holds families once for each member. Two families run in step."""
-    resolved: list[T] = []
+    resolved: list[_T] = []
     for item in items:
         families = list(families_in(item))
         if not families:
@@ -161,6 +175,8 @@ def plain_name(scope: Scope, expr: ast.Expr) -> ast.Name | None:
 
 
 def names_in(scope: Scope, items: ast.Exprs) -> list[ast.Name]:
+    """The names that the items list, with each family written out. Refuses anything but names."""
+
     def name(expr: ast.Expr) -> ast.Name:
         is_indexed = isinstance(expr, ast.Call) and expr.group.bracket == "[" and not expr.group.given
         found = member_name(scope, expr) if isinstance(expr, ast.Call) and is_indexed else plain_name(scope, expr)

@@ -24,13 +24,13 @@ _RANDOM = frozenset([Position.EVENT, Position.MEMBER])
 
 def settle_roles(scope: Scope, statement: ast.Node) -> None:
     """Fill in `scope.roles`, and bring in the new names whose first use would not show what they are."""
-    if all(_has_one_role(scope, node.text) for node in ast.walk(statement) if isinstance(node, ast.Name)):
-        return
     uses = uses_in(scope, statement)
+    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
+    indices = {use.key for use in uses if use.position is Position.BINDING}
+    uses = [use for use in uses if use.position is not Position.BINDING]
     constants = {use for use in uses if use.key in CONSTANTS and _is_constant(scope, use, uses)}
     scope.roles.constants.update(use.name.span for use in constants)
     by_name = _by_name([use for use in uses if use not in constants])
-    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
     for its in by_name.values():
         _refuse_misspelt_keyword(scope, statement, its)
     for use in _glued_events(scope, by_name):
@@ -38,6 +38,9 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
     _settle_events(scope, by_name)
     _settle_value_symbols(scope, by_name, uses, _is_about_probability(statement))
     if scope.may_create:
+        _refuse_free_and_bound_subscript(scope, uses)
+        for use in _glued_numbers(scope, by_name, indices):
+            by_name.setdefault(use.key, []).append(use)
         _bring_in(scope, by_name)
 
 
@@ -46,19 +49,12 @@ def _follows_a_digit(span: Span) -> bool:
 
 
 def _is_about_probability(statement: ast.Node) -> bool:
-    """Unlike `x = 2`, which can only set a parameter."""
+    """Whether the statement holds a call, unlike `x = 2`, which can only set a parameter."""
     return any(isinstance(node, ast.Call) for node in ast.walk(statement))
 
 
-def _has_one_role(scope: Scope, text: str) -> bool:
-    """Whether the name needs no survey. Most names in most statements are known exactly."""
-    if variable := scope.model.variables.get(text):
-        return variable.origin is not Origin.PROVISIONAL
-    return text in scope.names.quantities or text == "P"
-
-
 def _by_name(uses: Sequence[Use]) -> dict[str, list[Use]]:
-    """`x_1` shares its role with `x_i`, which may be the same name."""
+    """The uses of each name. `x_1` is put with `x_i`, which may be the same name."""
     families = {use.key for use in uses if use.key.endswith("[]")}
     by_name: dict[str, list[Use]] = {}
     for use in uses:
@@ -87,7 +83,7 @@ def _is_new(scope: Scope, key: str) -> bool:
 
 
 def _is_constant(scope: Scope, use: Use, uses: Sequence[Use]) -> bool:
-    """Beside an event or a variable E, `e` alone may have two roles: `e^2 P(e)`."""
+    """Whether this `e` or `pi` is the constant. Beside an event E, `e` may have two roles: `e^2 P(e)`."""
     if use.name.quoted or use.position in (*_RANDOM, Position.INDEX) or not is_free(scope, use.key):
         return False
     if use.position is not Position.NUMBER and scope.names.values_in_any_case(use.key) and not use.is_raised:
@@ -129,6 +125,49 @@ def _glued_events(scope: Scope, by_name: dict[str, list[Use]]) -> list[Use]:
         if as_event and are_names and _is_new(scope, key):
             found += [replace(as_event[0], name=replace(as_event[0].name, text=part), key=part) for part in parts]
     return found
+
+
+def _glued_numbers(scope: Scope, by_name: dict[str, list[Use]], indices: set[str]) -> list[Use]:
+    """The uses of `a` and `b` in `Cov(aX, bY) = ab Cov(X, Y)`: the small letters of new names that are products."""
+    glued = {
+        key: parts
+        for key in by_name
+        if (parts := new_names.letters(key)) and len(set(parts)) == len(parts) and _is_new(scope, key)
+    }
+
+    def is_a_variable(part: str) -> bool:
+        return part in scope.model.variables or (part in by_name and part[0].isupper())
+
+    def is_a_symbol(part: str) -> bool:
+        return part in indices or new_names.is_a_symbol(scope, part)
+
+    names = set(by_name)
+    for key, (first, *rest) in glued.items():
+        is_averaged = any(use.position is Position.AVERAGED for use in by_name[key])
+        if is_averaged and first.islower() and all(map(is_a_variable, rest)):
+            names.add(first)
+    return [
+        replace(use, name=replace(use.name, text=part), key=canonical(part), is_a_side=False, is_spaced=False)
+        for key, parts in glued.items()
+        if all(canonical(part) in names or scope.names.spelled(part) or is_a_symbol(part) for part in parts)
+        for use in by_name[key]
+        if use.position in (Position.NUMBER, Position.AVERAGED, Position.COMPARED) and not use.name.quoted
+        for part in parts
+        if part.islower()
+        and not is_a_symbol(part)
+        and (use.position is not Position.COMPARED or not _is_new(scope, part))
+    ]
+
+
+def _refuse_free_and_bound_subscript(scope: Scope, uses: Sequence[Use]) -> None:
+    """As a new name, the first `A_i` of `P(A_i) / sum_i P(A_i)` would take the place of each member in the sum."""
+    members = {use.name.text for use in uses if use.key.endswith("[]")}
+    for use in uses:
+        if use.key in members and "_" in use.key and _is_new(scope, use.key):
+            hint = "for each member, start the line with a loop such as `for j in 1..3:`, and use its index here"
+            raise NamingError(
+                f"`{use.key}` has an index elsewhere in this statement, and none here", use.name.span, hint
+            )
 
 
 def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:
@@ -225,6 +264,7 @@ def _settle_lone_symbol(scope: Scope, use: Use, variable: Variable, is_about_pro
 
 
 def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use]) -> None:
+    """Settle whether `x` is each value of X or X itself, where it is never compared with X."""
     uses = [use for use in uses if use.position is not Position.MEMBER or use.holder]
     alone = [use for use in uses if use.holder and not _holds_a_variable(scope, use.holder)]
     unclear = [use for use in uses if use not in alone and _may_be_either(scope, use, variable)]
@@ -251,7 +291,7 @@ def _is_random(scope: Scope, use: Use) -> bool:
 
 
 def _may_be_either(scope: Scope, use: Use, variable: Variable) -> bool:
-    """The `y` of `P(X <= y)`, unlike that of `P(Y <= y)` or `P(X <= y - 1)`."""
+    """Whether the use is like the `y` of `P(X <= y)`, and unlike that of `P(Y <= y)` or `P(X <= y - 1)`."""
     if not (use.is_a_side and use.holder):
         return False
     return not any(other.key != use.key and _is_a_part_of(scope, other, use, variable) for other in use.holder.uses)
@@ -283,7 +323,11 @@ def _value_or_parameter(use: Use, variable: Variable) -> NamingError:
 
 
 def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
-    """New names that stand in several positions, or inside a longer new name, as `A` does in `P(AB) = P(A) P(B)`."""
+    """Add the new names that stand in several positions, or inside a longer new name.
+
+    The `A` of `P(AB) = P(A) P(B)` is one. Any other is added when its term is built.
+    """
+    _bring_in_capitals(scope, by_name)
     for key, uses in by_name.items():
         _bring_in_lookalike(scope, key, uses)
     new = {
@@ -300,6 +344,24 @@ def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
             _bring_in_as(scope, replace(uses[0].name, text=key), positions, uses)
 
 
+def _bring_in_capitals(scope: Scope, by_name: dict[str, list[Use]]) -> None:
+    """Of two new names that differ in letter case only, as in `P(g) + P(G = 1)`, the one with capitals comes first."""
+    alike: dict[str, list[str]] = {}
+    for key, uses in sorted(by_name.items()):
+        is_inside = any(use.position not in (Position.NUMBER, Position.INDEX) for use in uses)
+        if is_inside and not key.endswith("[]") and key not in scope.roles.values and _is_new(scope, key):
+            alike.setdefault(folded(key), []).append(key)
+    for key, *others in alike.values():
+        if (
+            others
+            and not any(part in by_name for part in new_names.parts_of(key))
+            and not new_names.factors_of(scope, key)
+        ):
+            uses = by_name[key]
+            as_event = {use.position for other in others for use in by_name[other]} & {Position.EVENT}
+            _bring_in_as(scope, replace(uses[0].name, text=key), {use.position for use in uses} | as_event, uses)
+
+
 def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:
     """Beside an event A or a label a, the `a` of `E[X + a] = E[X] + a` is a parameter on both sides."""
     outside = [use for use in uses if use.position is Position.NUMBER]
@@ -313,7 +375,7 @@ def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:
 
 
 def _stands_alone(key: str, uses: Sequence[Use], is_inside: bool) -> bool:
-    """A word beside another may be part of a phrase, and `x` may be times."""
+    """Whether the name is surely one by itself. A word beside another may be in a phrase, and `x` times."""
     is_a_letter = is_inside and len(key) == 1 and key != "x" and uses[0].position is not Position.EVENT
     return is_a_letter or not all(use.is_spaced for use in uses)
 

@@ -9,26 +9,30 @@ from symprob.model.terms import ValueSymbol
 from symprob.model.variables import Kind
 from symprob.resolve import calls
 from symprob.resolve.lists import is_member, plain_number
-from symprob.resolve.lookup import is_known, is_truth_value, spelled_out, without_primes
+from symprob.resolve.lookup import is_known, is_truth_value, without_primes
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.subscripts import indices_in, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
 
 class Position(Enum):
+    """Where a name stands in its statement."""
+
     NUMBER = auto()  # outside P( ), E[ ] and the like
     EVENT = auto()  # bare inside P( ), in logic, or compared with `true` or `false`
     COMPARED = auto()  # in a comparison that is an event
     AVERAGED = auto()  # in what E[ ], Var( ) and the like take
     DEFINING = auto()  # elsewhere in a `let`
     MEMBER = auto()  # in an independence, or chosen by `map`
-    INDEX = auto()  # under `sum`, `prod` or `argmax`
+    BINDING = auto()  # under `sum`, `prod` or `argmax`, which hides the name from the rest of the statement
+    INDEX = auto()  # the same for a member such as `x[1]`, whose uses in the body are listed too
 
 
 @dataclass(frozen=True, eq=False)
 class Use:
-    """`key` is the name's canonical form, or `x[]` for a member of the family x whose index varies."""
+    """One place where a name stands. `key` is its canonical form, or `x[]` for a member of x whose index varies."""
 
     name: ast.Name
     key: str
@@ -58,12 +62,12 @@ _NOWHERE = Use(ast.Name(""), "", Position.NUMBER)
 
 
 def uses_in(scope: Scope, node: ast.Node) -> list[Use]:
-    """In the order written. Names that an index binds are left out, and so are the values that a draw lists."""
+    """The uses in the order written, without those that an index binds and the values that a draw lists."""
     return list(_Survey(scope).statement(node))
 
 
 class _Survey:
-    """`at` is a use that lacks only its name."""
+    """Walks one statement. In each method, `at` is the use that a name would be here, and lacks only that name."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -138,8 +142,12 @@ class _Survey:
             for part in parts:
                 yield from self._name(ast.Name(part, span=name.span), replace(at, is_a_side=False))
             return
-        family, _, index = name.text.rpartition("_")
-        yield self._use(name, f"{family}[]" if family and index in self._indices else canonical(name.text), at)
+        family, _, subscript = name.text.rpartition("_")
+        is_a_member = bool(family) and subscript in self._indices
+        is_a_member |= not self._scope.names.spelled(name.text) and any(
+            each in self._indices for each in indices_in(name.text)
+        )
+        yield self._use(name, f"{family}[]" if is_a_member else canonical(name.text), at)
 
     def _glued(self, name: ast.Name) -> list[str]:
         """The letters of a new name such as `xY`, if each is a variable that is no event, in some letter case."""
@@ -213,7 +221,7 @@ class _Survey:
             if isinstance(name, ast.Call):
                 yield self._member(name, replace(at, position=Position.INDEX, holder=None))
             elif isinstance(name, ast.Name):
-                yield Use(name, canonical(name.text), Position.INDEX)
+                yield Use(name, canonical(name.text), Position.BINDING)
                 listed = parts[-1].items if isinstance(parts[-1], ast.Group) else parts[1:]
                 is_a_list = isinstance(parts[-1], ast.Group | ast.Call)
                 bound[name.text] = is_a_list and any(isinstance(each, ast.Name | ast.Call) for each in listed)

@@ -1,4 +1,8 @@
-"""Syntax errors, each with its likeliest cause and what to write instead."""
+"""Syntax errors, each with its likeliest cause and what to write instead.
+
+There are four kinds: a token out of place, a character or command that is never right, a run of tokens that would parse
+but likely not as its writer meant, and a bracket that is never closed.
+"""
 
 import re
 import unicodedata
@@ -81,10 +85,8 @@ _MOMENTS = ("E", "Var", "SD", "Cov", "Corr")
 _LONGEST_QUOTE = 60
 
 
-# § A token out of place: what was expected there, and the likeliest cause.
-
-
 def unexpected(tokens: list[Token], at: int, expected: Collection[str]) -> NotationError:
+    """The error for a token out of place, or for an early end if `at` is past the last. `expected` are types."""
     wanted = _wanted(expected)
     hint = _likely_cause(tokens, at)
     if at == len(tokens):
@@ -125,12 +127,12 @@ def _likely_cause(tokens: list[Token], at: int) -> str:
 
 
 def keywords_like(word: str) -> list[str]:
-    """Keywords are short, so without their first letter too much looks like one: `Rain` is no slip for `in`."""
+    """The nearest keywords with the same first letter. Without that, `Rain` would look like `in`."""
     return closest(word, (each for each in KEYWORDS if each[0] == word[0].lower())) if len(word) > 2 else []
 
 
 def misspelt_keyword(tokens: list[Token]) -> str:
-    """Two words side by side at the start of a statement are most likely a keyword and its subject."""
+    """A hint, if the statement starts with a near miss for a keyword and then a name; otherwise empty."""
     for first, second in pairwise(tokens[:2]):
         near = keywords_like(first.text) if first.type == "NAME" else []
         if near and near[0] != first.text.lower() and second.type in ("NAME", "CALLED", "STRING"):
@@ -138,10 +140,8 @@ def misspelt_keyword(tokens: list[Token]) -> str:
     return ""
 
 
-# § Characters and commands that are never right, each with what its writer may have wanted.
-
-
 def stray(token: Token) -> NotationError:
+    """The error for a character or command that is never right, with what its writer may have wanted."""
     if token.type == "LONG_OVERLINE":
         letters = re.findall(r"[A-Z]\d*", unicodedata.normalize("NFD", token.text)) or [token.text]
         readings = [f"not ({' and '.join(letters)})", " and ".join(f"not {letter}" for letter in letters)]
@@ -169,10 +169,8 @@ def _about_a_dot(dot: Token) -> str:
     return "remove it: a decimal point needs a digit after it, and a statement needs no full stop"
 
 
-# § Runs of tokens that would parse, but likely not as their writer meant.
-
-
 def refuse_slips(tokens: list[Token]) -> None:
+    """Refuse runs of tokens that have two readings, such as `5!=120`, `0,8` and `10 % n`."""
     first = tokens[0]
     if first.type in ("LINK", "TIMES", "DOT", "DIVIDE") or (first.type, first.text) == ("SIGN", "+"):
         hint = "a statement takes one line; only a `check` goes on into the next"
@@ -211,7 +209,7 @@ def _after_a_number(number: Token, ahead: list[Token], depth: int) -> None:
         case ["LINK", *_]:
             _refuse_factorial_or_unequal(number.span, ahead[0])
         case ["COMMA", "NUMBER"] if depth == 0 and number.touches(ahead[0]) and ahead[0].touches(ahead[1]):
-            raise decimal_comma(number.span.to(ahead[1].span))
+            raise _decimal_comma(number.span.to(ahead[1].span))
         case ["NAME" | "OPEN", *_] if _may_be_a_remainder(number, ahead[0]):
             hint = "for a percentage, write `*` after it; a remainder is `mod`, and a comment starts with `#`"
             raise NotationError("this `%` has several readings", number.span.to(ahead[0].span), hint)
@@ -224,16 +222,16 @@ def _may_be_a_remainder(number: Token, following: Token) -> bool:
     return number.span.text.endswith(" %") or (following.type == "NAME" and number.touches(following))
 
 
-def decimal_comma(span: Span) -> NotationError:
+def _decimal_comma(span: Span) -> NotationError:
     whole, _, part = span.text.partition(",")
     readings = [f"{whole}.{part}", *([whole + part] if len(part) == 3 and whole != "0" else [])]
     return NotationError("a number cannot hold a comma", span, readings=readings)
 
 
 def refuse_decimal_comma(span: Span) -> None:
-    """Call this where a comma left something unusable, to name the likeliest cause."""
+    """Refuse a comma between digits. Call this where a comma left something unusable, to name the cause."""
     if found := re.search(r"(?<![\w.])0,\d+(?![\w.])", span.text) or re.search(_TWO_NUMBERS, span.text):
-        raise decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
+        raise _decimal_comma(Span(span.source, span.start + found.start(), span.start + found.end()))
 
 
 def refuse_thousands(items: ast.Exprs) -> None:
@@ -255,6 +253,7 @@ def refuse_list_of_decimal_commas(brackets: Span) -> None:
 
 
 def number_after_number(first: Span, second: Span) -> NotationError:
+    """The error for `10 000` or `2 1/2`, with its readings."""
     before, after = first.text, second.text
     if before.endswith("%"):
         readings = [f"{before.rstrip(' %')} mod {after}", f"{before} * {after}"]
@@ -265,11 +264,8 @@ def number_after_number(first: Span, second: Span) -> NotationError:
     return NotationError("a number cannot follow a number", first.to(second), readings=readings)
 
 
-# § A bracket that is never closed, and where it most likely should be.
-
-
 def never_closed(tokens: list[Token], opened: Token) -> NotationError:
-    """`tokens` run from the start of the statement to the end of the text."""
+    """The error, with where the bracket most likely closes. `tokens` run from the statement to the text's end."""
     at = next(at for at, token in enumerate(tokens) if token is opened)
     closer, last = CLOSERS[opened.text], _likely_last(tokens, at)
     while last > at and tokens[last].type in _OPERATORS:
