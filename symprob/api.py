@@ -36,7 +36,7 @@ class Model:
 
     @classmethod
     def with_runner(cls, runner: Runner) -> "Model":
-        """For our own page, which confines the files that are read. It is no part of the stable interface."""
+        """A model on a runner that is set up already, as the page's is. It is no part of the stable interface."""
         model = cls()
         model._runner = runner
         return model
@@ -110,6 +110,6 @@ class Model:
 
 def load(path: str | PathLike[str], *, limits: Limits | None = None) -> Model:
     """The model in a `.prob` file or a network file. The file's questions are not asked."""
-    model = Model(limits=limits)
-    model._runner.load(Path(path))
-    return model
+    runner = Runner(limits or Limits())
+    runner.load(Path(path))
+    return Model.with_runner(runner)

@@ -228,8 +228,16 @@ class Circuit:
         elif is_quick and wires[0] != wires[1] and (operator in ("+", "count") or not any(map(is_truth, carried))):
             values = combined("+" if operator == "count" else operator, *carried)
         else:
+            are_events = [isinstance(domain[0], bool) for domain in (carried[1:] if operator == "if" else carried)]
+            if any(are_events) and not (operator == "if" and all(are_events)):
+                function = _with_numbers_for_truth(function)
             function, values = with_equals_merged(function, image(function, list(domains.values())))
         return Gate(inputs, function, values, tuple(domains.values()), operator if are_whole else "", wires)
+
+
+def _with_numbers_for_truth(function: Callable[..., Value]) -> Callable[..., Value]:
+    """`max(X, A)` is a number, even on an outcome where it takes the value of the event A."""
+    return lambda *inputs: int(value) if isinstance(value := function(*inputs), bool) else value
 
 
 def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Callable[..., Value]:

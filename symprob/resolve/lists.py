@@ -9,6 +9,7 @@ from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.digits import digits
 from symprob.model.distributions import whole_numbers
+from symprob.model.functions import function_called
 from symprob.model.names import member
 from symprob.model.terms import Const
 from symprob.resolve.scope import Place, Scope
@@ -29,8 +30,18 @@ def is_member(scope: Scope, call: ast.Call) -> bool:
     has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
         return False
+    if is_probability(family) and family != "p" and _holds_a_value_of_a_variable(scope, call):
+        return _is_a_known_member(scope, call)
     is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
     return not is_expectation or _has_range(call) or _is_a_known_member(scope, call)
+
+
+def _holds_a_value_of_a_variable(scope: Scope, call: ast.Call) -> bool:
+    """Whether it is the `P[x]` of `sum_{x=1}^{3} P[x]`, where X is a variable."""
+    match call.group.items:
+        case (ast.Name(text, False),):
+            return bool(scope.names.variables_in_any_case(text))
+    return False
 
 
 def _is_a_known_member(scope: Scope, call: ast.Call) -> bool:
@@ -127,7 +138,9 @@ def families_in(expr: ast.Expr) -> Iterator[ast.Call]:
         case ast.Run(operands) | ast.Group(_, operands, ()):
             for operand in operands:
                 yield from families_in(operand)
-        case ast.Call(ast.Name("abs" | "sqrt" | "log"), inner) | ast.Prefix(_, inner) | ast.Suffix(_, inner):
+        case ast.Call(name, group) if (function := function_called(name.text)) and function.arity == 1:
+            yield from families_in(group)
+        case ast.Prefix(_, inner) | ast.Suffix(_, inner):
             yield from families_in(inner)
         case ast.Power(base, exponent):
             yield from (*families_in(base), *families_in(exponent))

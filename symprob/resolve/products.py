@@ -153,9 +153,8 @@ def _refuse_unknown_function(name: ast.Expr, piece: ast.Expr) -> None:
         hint = "books differ on its base, so write `log2( )` or `log10( )`; for a product, write `*`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
     takes_a_number = len(shown) == 2 and shown.isalpha() and isinstance(ast.lone(piece), ast.Number)
-    if is_called and (
-        len(shown) > 2 or takes_a_number or shown in _OTHER_FUNCTIONS or re.fullmatch(r"\([A-Z]\w*\)", piece.span.text)
-    ):
+    takes_a_name = isinstance(ast.lone(piece), ast.Name)  # a product would need no brackets round it
+    if is_called and (len(shown) > 2 or takes_a_number or takes_a_name or shown in _OTHER_FUNCTIONS):
         hint = f"a probability is `P( )` and a variance `Var( )`; for a product, write `{shown} * {piece.span.text}`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
 
