@@ -138,18 +138,22 @@ class Task(Generic[_Value]):
     ) -> None:
         self._worker, self._seconds = worker, seconds
         self._release, self._is_pool_closed = release, is_pool_closed
-        self._deadline = time.monotonic() + seconds
+        self.deadline = time.monotonic() + seconds
         self.is_over = False
+
+    @property
+    def pipe(self) -> Connection:
+        return self._worker.pipe
 
     @staticmethod
     def wait(tasks: "Collection[Task[_Value]]", seconds: float = _LONGEST_WAIT) -> None:
         """Blocks until `poll` has something for one of the tasks, or for `seconds` at most."""
-        left = min(task._deadline for task in tasks) - time.monotonic()
-        connection.wait([task._worker.pipe for task in tasks], min(max(left, 0), seconds))
+        left = min(task.deadline for task in tasks) - time.monotonic()
+        connection.wait([task.pipe for task in tasks], min(max(left, 0), seconds))
 
     def poll(self, seconds: float = 0) -> Reply[_Value] | Stopped | None:
         """The next reply, or None if there is none within `seconds`. One that has come counts, however late it is."""
-        is_late = time.monotonic() >= self._deadline  # read first, in case this process is held up after it looks
+        is_late = time.monotonic() >= self.deadline  # read first, in case this process is held up after it looks
         try:
             if self._worker.pipe.poll(seconds):
                 heard: Reply[_Value] | Stopped = self._worker.pipe.recv()
@@ -159,7 +163,7 @@ class Task(Generic[_Value]):
                 return None
         except (EOFError, OSError):
             heard = Stopped("closed" if self._is_pool_closed() else "died")
-        self._deadline = time.monotonic() + self._seconds
+        self.deadline = time.monotonic() + self._seconds
         if isinstance(heard, Stopped) or heard.is_last:
             self._end(is_sound=isinstance(heard, Reply) and not heard.is_spent)
         return heard

@@ -13,7 +13,7 @@ from symprob.maths.bignum import Rational, words_in
 from symprob.maths.bignum import as_fraction as as_fraction
 
 Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
-Terms: TypeAlias = dict[Monomial, Rational]
+_Coefficients: TypeAlias = dict[Monomial, Rational]
 
 _MOST_TERMS = 200_000
 
@@ -27,7 +27,7 @@ def _times(a: Monomial, b: Monomial) -> Monomial:
     return tuple(sorted(powers.items()))
 
 
-def _bulk(terms: Terms) -> int:
+def _bulk(terms: _Coefficients) -> int:
     """What the length of a term adds to the price of a product. The first and the last stand for them all."""
     if not terms:
         return 0
@@ -40,7 +40,7 @@ class Polynomial:
 
     __slots__ = ("_degree", "_hash", "terms")
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: _Coefficients) -> None:
         self.terms = terms
         self._hash: int | None = None
         self._degree: int | None = None
@@ -55,7 +55,7 @@ class Polynomial:
 
     @staticmethod
     def sum(parts: Iterable["Polynomial | Rational | int"]) -> "Polynomial":
-        terms: Terms = {}
+        terms: _Coefficients = {}
         for part in map(Polynomial.of, parts):
             part.spend_on_terms()
             for monomial, coefficient in part.terms.items():
@@ -93,7 +93,7 @@ class Polynomial:
             return Polynomial({monomial: each * scale for monomial, each in self.terms.items()} if scale else {})
         if len(self.terms) * len(other.terms) > 10 * _MOST_TERMS:
             raise Undecided("the polynomials are too large")
-        terms: Terms = {}
+        terms: _Coefficients = {}
         price = Price.TERM_PRODUCT + _bulk(self.terms) + _bulk(other.terms)
         budget.spend(Price.POLYNOMIAL + len(self.terms) * len(other.terms) * price)
         for first, a in self.terms.items():
@@ -165,7 +165,7 @@ def degree_in(polynomial: Polynomial, unknown: int) -> int:
 def coefficients(polynomial: Polynomial, unknown: int) -> list[Polynomial]:
     """The coefficients of the powers of `unknown`, lowest first."""
     polynomial.spend_on_terms()
-    found: dict[int, Terms] = {0: {}}
+    found: dict[int, _Coefficients] = {0: {}}
     for monomial, coefficient in polynomial.terms.items():
         for place, (each, power) in enumerate(monomial):
             if each == unknown:
@@ -184,7 +184,7 @@ def derivative(polynomial: Polynomial, unknown: int) -> Polynomial:
 def at(polynomial: Polynomial, values: Mapping[int, Rational | int]) -> Polynomial:
     """Put in numbers for some of the unknowns."""
     budget.spend(Price.POLYNOMIAL + len(polynomial.terms) * Price.TERM_SCAN)
-    terms: Terms = {}
+    terms: _Coefficients = {}
     for monomial, coefficient in polynomial.terms.items():
         rest: Monomial = ()
         for each in monomial:

@@ -125,18 +125,18 @@ class Unparsed:
     suppositions: tuple[ast.Statement | Claim, ...] = ()
     is_worked: bool = False  # a line of a worked solution
 
-    def _worded(self, stacked: bool) -> ast.Question:
+    def worded(self, stacked: bool) -> ast.Question:
         worded = (_Working if self.is_worked and not stacked else _Wording)(stacked).query
         supposed = tuple(each if isinstance(each, ast.Statement) else worded(each) for each in self.suppositions)
         return ast.Question(worded(self.query), supposed)
 
     @cached_property
     def text(self) -> str:
-        return to_text(self._worded(stacked=False)).removesuffix("?")
+        return to_text(self.worded(stacked=False)).removesuffix("?")
 
     @cached_property
     def latex(self) -> str:
-        return to_latex(self._worded(stacked=True)).removesuffix("?")
+        return to_latex(self.worded(stacked=True)).removesuffix("?")
 
 
 def _call(name: str, items: ast.Exprs, given: ast.Exprs = (), bracket: str = "(") -> ast.Call:
@@ -189,10 +189,10 @@ class _Wording:
 
     def at(self, level: int, term: Term) -> ast.Expr:
         """The term's tree, in brackets if it binds more loosely than `level`."""
-        own, expr = self._worded(term)
+        own, expr = self.worded(term)
         return expr if own >= level else ast.bracketed(expr)
 
-    def _worded(self, term: Term) -> tuple[int, ast.Expr]:
+    def worded(self, term: Term) -> tuple[int, ast.Expr]:
         """How tightly the term binds, and its tree."""
         match term:
             case Const():
@@ -211,7 +211,7 @@ class _Wording:
                 inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
                 return level, ast.Aggregate(operator, tuple(map(self._index, symbols)), None, inside)
             case WorkedOut(written=written):
-                return self._worded(written)
+                return self.worded(written)
             case Op(name, ()) if name in FUNCTIONS and FUNCTIONS[name].arity == 0:
                 return _ATOM, ast.Name(FUNCTIONS[name].written)
             case Op():
@@ -249,7 +249,7 @@ class _Wording:
             return _SIGN, ast.Prefix("-", self.at(_SIGN, Const(-value)))
         if value.denominator == 1:
             return _ATOM, ast.Number(digits(int(value)))
-        return self._worded(Op("/", (Const(value.numerator), Const(value.denominator))))
+        return self.worded(Op("/", (Const(value.numerator), Const(value.denominator))))
 
     def _logic(self, term: Op) -> tuple[int, ast.Expr] | None:
         at, operands = self.at, term.operands
@@ -320,10 +320,10 @@ class _Wording:
 class _Working(_Wording):
     """Fractions as a textbook brackets them: `0.8 * 1/3`, but `0.8 * (1/3) / (3/10)`."""
 
-    def _worded(self, term: Term) -> tuple[int, ast.Expr]:
+    def worded(self, term: Term) -> tuple[int, ast.Expr]:
         if isinstance(term, Prob | Moment):
-            return _Wording(self.stacked)._worded(term)  # in there a slash could be a bar
-        return super()._worded(term)
+            return _Wording(self.stacked).worded(term)  # in there a slash could be a bar
+        return super().worded(term)
 
     def _arithmetic(self, term: Op) -> tuple[int, ast.Expr]:
         match term:
