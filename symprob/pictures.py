@@ -13,7 +13,6 @@ script, link or id, and every name in it is escaped.
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from math import prod
 from typing import Literal
 
 from symprob import budget, limits
@@ -21,32 +20,19 @@ from symprob.api import Model
 from symprob.budget import Share, Undecided
 from symprob.errors import NotationError, SymprobError
 from symprob.inference.engine import Engine
-from symprob.inference.inquiry import Inquiry
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import Exact, UndefinedValue, parameters, tidied
-from symprob.maths.separation import Separation, dependency_graph
-from symprob.model.claims import Best, Independence, Query, Relation, splits, terms_of
-from symprob.model.facts import FactBase
-from symprob.model.functions import UNDEFINED
+from symprob.maths.numbers import UndefinedValue, parameters
+from symprob.model.claims import Best, Independence, Query, terms_of
 from symprob.model.terms import (
-    TRUE,
-    Moment,
     Prob,
-    RandomVar,
     Term,
-    Value,
-    all_of,
-    conjuncts,
-    free_symbols,
     mentioned,
-    observed,
-    taking,
-    walk,
 )
 from symprob.model.unparse import Unparsed
-from symprob.model.variables import MESSAGE_MARK, label
-from symprob.render.svg.charts import Branch, bars_svg, tree_svg
-from symprob.render.svg.graph import Diagram, Parents, network_dot, network_svg
+from symprob.render.svg.charts import bars_svg, tree_svg
+from symprob.render.svg.graph import network_dot, network_svg
+from symprob.render.svg.marking import diagram
+from symprob.render.svg.probability_tree import Grower, stages_of
 from symprob.resolve import statements as claims
 from symprob.results import Answer, Derivation, Table, ValueAnswer
 from symprob.source import Source
@@ -54,130 +40,10 @@ from symprob.syntax import ast
 from symprob.syntax.parser import parse
 from symprob.workspace import Workspace
 
-_MOST_STAGES = 3
-_MOST_LEAVES = 27
-
 Kind = Literal["bars", "tree", "curve", "graph"]
 
 _MOST_NODES = 80  # beside an answer; `graph_svg` draws any number
 _GRAPH = "Dependency graph"
-
-
-# § The numbers of a probability tree. Each comes from the engine, as the answer to a question of its own.
-
-
-def stages_of(engine: Engine, query: Prob) -> list[str]:
-    """The two or three variables behind the question, causes first. Empty if it is no such problem."""
-    model, causes = engine.model, _causes(engine)
-    found = model.bases(mentioned(query))
-    for name in found:
-        found += [cause for cause in model.bases(causes.get(name, [])) if cause not in found]
-        if len(found) > _MOST_STAGES:
-            return []
-    if len(found) < 2 or model.unlisted(*map(RandomVar, found)) or any(MESSAGE_MARK in name for name in found):
-        return []
-    if prod(len(model.values(name)) for name in found) > _MOST_LEAVES:
-        return []
-    left, order = [name for name in model.variables if name in found], []
-    while left:
-        ready = (name for name in left if not {*model.bases(causes.get(name, []))} & {*left} - {name})
-        order.append(next(ready, left[0]))
-        left.remove(order[-1])
-    return order
-
-
-def _causes(engine: Engine) -> dict[str, list[str]]:
-    """A node's parents; outside the graph, what the facts give a variable's probability under."""
-    causes = {name: list(its) for name, its in engine.model.parents.items()}
-    formulas = (fact.content.formula for fact in engine.facts if isinstance(fact.content, Relation))
-    for part in (part for part in walk(*formulas) if isinstance(part, Prob)):
-        for name in mentioned(part.event):
-            if name not in engine.parents:
-                causes.setdefault(name, []).extend(mentioned(part.given))
-    return causes
-
-
-class Grower:
-    """Raises `Underdetermined` if the facts leave a branch open. A branch that cannot happen is left out."""
-
-    def __init__(self, engine: Engine, query: Prob, stages: list[str], may_solve: bool) -> None:
-        self._inquiry, self._query, self._stages = Inquiry(engine), query, stages
-        self._may_solve = may_solve
-
-    def branches(self, before: tuple[Value, ...] = ()) -> tuple[Branch, ...]:
-        if len(before) == len(self._stages):
-            return ()
-        values = self._inquiry.engine.model.values(self._stages[len(before)])
-        grown = (self._branch((*before, value)) for value in values if value is not UNDEFINED)
-        return tuple(filter(None, grown))
-
-    def _branch(self, values: tuple[Value, ...]) -> Branch | None:
-        stage, path = self._stages[len(values) - 1], self._path(values)
-        if (joint := self._probability(path, TRUE)) == 0:
-            return None
-        chance = self._probability(taking((RandomVar(stage),), values[-1:]), self._path(values[:-1]))
-        name = (stage if values[-1] else f"not {stage}") if isinstance(values[-1], bool) else label(values[-1])
-        is_given = len(values) == len(self._stages) and self._holds(self._query.given, path)
-        is_asked = is_given and self._holds(self._query.event, path)
-        is_given = is_asked or (is_given and self._query.given != TRUE)
-        return Branch(name, chance, joint, self.branches(values), is_given, is_asked)
-
-    def _holds(self, event: Term, path: Term) -> bool:
-        """What stands for each row of a table in turn is no one event."""
-        return not free_symbols(event) and self._probability(event, path) == 1
-
-    def _path(self, values: tuple[Value, ...]) -> Term:
-        return all_of(taking((RandomVar(stage),), (value,)) for stage, value in zip(self._stages, values, strict=False))
-
-    def _probability(self, event: Term, given: Term) -> Exact:
-        found = (self._inquiry if self._may_solve else self._inquiry.evaluator).value(Prob(event, given), {})
-        if isinstance(found, tuple):
-            raise Underdetermined(self._stages[0])
-        return tidied(found)
-
-
-# § The part of a model that a graph shows, and what a question marks on it.
-
-
-def diagram(model: FactBase, query: Query | None = None) -> Diagram:
-    parents = {node: list(its) for node, its in model.parents.items() if MESSAGE_MARK not in node}
-    if query is None:
-        return Diagram(parents)
-    asked, given = _roles(query)
-    _add_lets(model, parents, [*asked, *given])
-    path = _open_path(parents, query) if isinstance(query, Independence) else ()
-    return Diagram(parents, frozenset(parents.keys() & asked), frozenset(parents.keys() & given), path)
-
-
-def _roles(query: Query) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Where several probabilities have different conditions, no node is simply given."""
-    if isinstance(query, Best):
-        return query.targets, mentioned(query.evidence)
-    if isinstance(query, Independence):
-        return mentioned(*(term for group in query.groups for term in group)), mentioned(*query.given, query.condition)
-    terms = terms_of(query)
-    conditions = {part.given for part in walk(*terms) if isinstance(part, Prob | Moment)}
-    given = mentioned(*conditions) if len(conditions) == 1 else ()
-    return tuple(name for name in mentioned(*terms) if name not in given), given
-
-
-def _add_lets(model: FactBase, parents: Parents, names: list[str]) -> None:
-    """A `let` of nodes is a child of what it is built from."""
-    for name in names:
-        if name in model.variables and all(base in parents for base in model.bases([name])):
-            for part in model.under([name]):
-                if definition := model.variables[part].definition:
-                    parents.setdefault(part, list(mentioned(definition)))
-
-
-def _open_path(parents: Parents, claim: Independence) -> tuple[str, ...]:
-    """None is shown under evidence such as `X > 3`, which does not block a path as knowing X would."""
-    given = (*claim.given, *map(observed, conjuncts(claim.condition)))
-    if not all(isinstance(term, RandomVar) and term.name in parents for term in (*claim.terms[:-1], *given)):
-        return ()
-    separation = Separation(dependency_graph(parents), mentioned(*given))
-    paths = (separation.open_path(mentioned(*left), set(mentioned(*right))) for left, right in splits(claim))
-    return tuple(map(str, next(filter(None, paths), ())))
 
 
 # § Which pictures suit an answer.

@@ -1,48 +1,33 @@
 """The independence that a wrong step takes for granted, and what it may have been confused with."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations
 
 from symprob.inference.engine import Engine
 from symprob.inference.propositions import Step
 from symprob.model.claims import Claim, Disjoint, Independence, Relation
-from symprob.model.events import negation
 from symprob.model.facts import FactBase
-from symprob.model.functions import UNDEFINED, fold
-from symprob.model.rewrite import by_definition, without_lets
 from symprob.model.terms import (
     LOGIC,
     ONE,
     TRUE,
     ZERO,
-    Const,
-    Moment,
     Op,
     Prob,
     RandomVar,
     Term,
-    Terms,
     ValueSymbol,
     all_of,
     conjuncts,
-    free_symbols,
-    has_probability,
-    joined,
     mentioned,
-    minus,
     op,
 )
 from symprob.model.variables import Kind
 from symprob.resolve.lookup import bare_variable
-from symprob.teaching.laws import Rewrite, chance
+from symprob.teaching.laws import chance
 
 _MOST_VARIABLES = 5
 _MOST_FACTS = 20
-
-_MISTAKE = "assumed-independence"
-_MOST_OUTCOMES = 128
-_MOST_LETS_DEEP = 3
 
 
 def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
@@ -136,116 +121,3 @@ class Confusions:
 
     def _factorizes(self, x: Term, y: Term, given: Sequence[Term]) -> bool:
         return self._is_true(Step(chance([x, y], given), "=", op("*", chance([x], given), chance([y], given))))
-
-
-# § What a probability or a moment would come to if the things in it were independent.
-
-
-def factorizations(model: FactBase, term: Prob | Moment, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Each with the independence that it assumes. `others` are the probabilities on the far side of the step."""
-    for _ in range(_MOST_LETS_DEEP):
-        if isinstance(term, Prob):
-            yield from _into_factors(term, others)
-            yield from _of_a_union(term)
-        else:
-            yield from _of_a_moment(term)
-        yield from _outcome_by_outcome(model, term)
-        if (opened := _with_lets_opened(model, term)) == term:
-            return
-        term = opened
-
-
-def _with_lets_opened(model: FactBase, term: Prob | Moment) -> Prob | Moment:
-    """Each `let` as its definition, one level deep. One that is after the bar stays."""
-    if isinstance(term, Prob):
-        return replace(term, event=without_lets(model, term.event, once=True))
-    return replace(term, operands=tuple(without_lets(model, each, once=True) for each in term.operands))
-
-
-def _assuming(result: Term, things: Sequence[Term], given: Term) -> Rewrite:
-    return Rewrite(_MISTAKE, result, Independence(tuple((each,) for each in things), (), given))
-
-
-def _into_factors(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """P(A, B, C, D, E) = P(A, B) P(C, D) P(E), in the groups that the far side has."""
-    events = conjuncts(term.event)
-    groups = [each.event for each in others if each.given == term.given and set(conjuncts(each.event)) < set(events)]
-    if len(groups) > 2 and sorted(events.index(p) for each in groups for p in conjuncts(each)) == [*range(len(events))]:
-        yield _assuming(Op("*", tuple(Prob(group, term.given) for group in groups)), groups, term.given)
-
-
-def _of_a_union(term: Prob) -> Iterator[Rewrite]:
-    """P(A or B) = 1 - P(not A) P(not B); and the complement of a union or an intersection."""
-    match term.event:
-        case Op("or", parts):
-            neither = Op("*", tuple(Prob(negation(part), term.given) for part in parts))
-            yield _assuming(minus(ONE, neither), parts, term.given)
-        case Op("not", (Op("or" | "and" as operator, parts),)):
-            factors = Op("*", tuple(Prob(negation(p) if operator == "or" else p, term.given) for p in parts))
-            yield _assuming(factors if operator == "or" else minus(ONE, factors), parts, term.given)
-
-
-def _of_a_moment(term: Moment) -> Iterator[Rewrite]:
-    """Variances add, expectations multiply, a covariance is 0, and a condition makes no difference."""
-    kind, operands, given = term.kind, term.operands, term.given
-    if kind in ("Var", "SD") and len(parts := _random_parts("+", operands[0])) > 1:
-        variance = Op("+", tuple(Moment("Var", (part,), given) for part in parts))
-        yield _assuming(variance if kind == "Var" else op("sqrt", variance), [*map(_subject, parts)], given)
-    if kind == "E" and len(parts := _random_parts("*", operands[0])) > 1:
-        constants = [part for part in _operands("*", operands[0]) if part not in parts]
-        means = [Moment("E", (part,), given) for part in parts]
-        yield _assuming(Op("*", (*constants, *means)), [*map(_subject, parts)], given)
-    if kind == "Cov":
-        yield _assuming(ZERO, [*map(_subject, operands)], given)
-    if given != TRUE and len(operands) == 1:
-        yield _assuming(Moment(kind, operands, TRUE), [_subject(operands[0]), given], TRUE)
-
-
-def _operands(operator: str, term: Term) -> Terms:
-    if isinstance(term, Op) and term.operator == operator:
-        return tuple(part for operand in term.operands for part in _operands(operator, operand))
-    return (term,)
-
-
-def _random_parts(operator: str, term: Term) -> Terms:
-    """A sign is dropped from a summand, whose variance it does not change."""
-    parts = (part for part in _operands(operator, term) if mentioned(part))
-    return tuple(_operands("neg", part)[0] if operator == "+" else part for part in parts)
-
-
-def _subject(term: Term) -> Term:
-    """X for `2X + 1`. A term in several variables is its own subject."""
-    return RandomVar(names[0]) if len(names := mentioned(term)) == 1 else term
-
-
-def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrite]:
-    """A sum over the outcomes of its variables, with the chance of each as a product. It suits any event."""
-    operands = (term.event,) if isinstance(term, Prob) else term.operands
-    names = mentioned(*operands)
-    if len(names) < 2 or any(name in model.any_size for name in names) or model.cell_count(names) > _MOST_OUTCOMES:
-        return
-    if any(has_probability(operand) or free_symbols(operand) for operand in operands):
-        return
-    outcomes = [dict(zip(names, values, strict=True)) for values in product(*map(model.values, names))]
-
-    def mean(random: Term) -> Term:
-        weighted = []
-        for outcome in outcomes:
-            value = fold(random, outcome)
-            if value not in (ZERO, Const(UNDEFINED)):
-                chances = (chance([_taking(model, *each)], conjuncts(term.given)) for each in outcome.items())
-                weighted.append(op("*", ONE if value == TRUE else value, *chances))
-        return joined("+", weighted, ZERO)
-
-    if isinstance(term, Prob) or term.kind == "E":
-        result = mean(operands[0])
-    else:
-        result = by_definition(replace(term, kind="Var") if term.kind == "SD" else term, lambda each, _: mean(each))
-        result = op("sqrt", result) if term.kind == "SD" else result
-    yield _assuming(result, [*map(RandomVar, names)], term.given)
-
-
-def _taking(model: FactBase, name: str, value: object) -> Term:
-    if model.variables[name].kind is Kind.EVENT:
-        return RandomVar(name) if value else op("not", RandomVar(name))
-    return op("=", RandomVar(name), Const(value))

@@ -30,7 +30,7 @@ from symprob.model.terms import (
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.rounding.candidates import Candidates, StatedNumbers
 from symprob.teaching.check.rounding.enclosures import Enclosure
-from symprob.teaching.check.rounding.restore import Restored, Restorer, Rounding
+from symprob.teaching.check.rounding.search import Restored, Restorer, Rounding
 from symprob.teaching.check.rounding.tolerance import (
     Drift,
     Literal,

@@ -1,9 +1,11 @@
 """What a wrong step looks like, and what would have made it true. None of this bears on the verdict."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice, product
+from fractions import Fraction
+from itertools import chain, count, islice, product
 
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
@@ -13,13 +15,11 @@ from symprob.inference.engine import Engine
 from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Evaluation, Step
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import UndefinedValue, absolute
-from symprob.model.claims import Claim, Disjoint, Fact, Relation, terms_of
-from symprob.model.events import negation
+from symprob.maths.numbers import Scalar, UndefinedValue, absolute
+from symprob.model.claims import Claim, Fact, Relation, terms_of
+from symprob.model.functions import apply
 from symprob.model.terms import (
-    ONE,
     TRUE,
-    ZERO,
     Aggregate,
     Const,
     Moment,
@@ -27,15 +27,11 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
-    Terms,
-    all_of,
     children,
-    conjuncts,
     free_symbols,
     has_probability,
     measures_in,
     mentioned,
-    minus,
     op,
     replaced,
     walk,
@@ -43,20 +39,18 @@ from symprob.model.terms import (
     with_values,
 )
 from symprob.source import NOWHERE
-from symprob.teaching.check.assumptions import Confusions, about_variables, factorizations, likely_assumptions, repairs
+from symprob.teaching.check.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.teaching.check.chain import Judged
+from symprob.teaching.check.faulty_laws import (
+    factorizations,
+    misreadings,
+)
 from symprob.teaching.check.known_values import Numbers
-from symprob.teaching.check.rounding.restore import is_rounded_on_the_way
 from symprob.teaching.check.rounding.tolerance import Literal, as_literal, decimals_in, rounds
 from symprob.teaching.laws import (
     Rewrite,
-    Setting,
-    chance,
-    independence,
-    new_cases,
     probabilities_in,
     setting_of,
-    splits,
 )
 
 WORDS = {
@@ -83,115 +77,6 @@ _MOST_MISREADINGS = 300
 _MOST_ASSUMPTIONS = 10
 _MOST_FACTS = 20
 _OF_NUMBERS = ("early-rounding", "arithmetic")
-
-
-# § Laws as they are often misremembered, and what a teacher would say of each.
-
-
-def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: bool) -> Iterator[Rewrite]:
-    """What the writer may have taken the probability for. `others` are those on the far side of the step."""
-    yield from _about_the_bar(term, setting)
-    yield from (Rewrite("assumed-independence", each.result, each.assumes) for each in independence(term, setting))
-    yield from _about_overlaps(term)
-    yield from _about_cases(term, setting)
-    if in_a_sum or term.given == TRUE:
-        yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
-    yield from _over_listed_cases(term, others)
-    yield from _about_complements(term, others)
-    yield from _about_subsets(term, others)
-
-
-def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for moved, kept in splits(given, setting):
-        likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
-        yield Rewrite("transposed-conditional", likelihood)
-        yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
-        yield Rewrite("dropped-prior", op("/", likelihood, evidence))
-        for cases in (each for each in setting.cases if term.event in each.events):
-            total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
-            yield Rewrite("dropped-prior", op("/", likelihood, total))
-        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
-    for moved, kept in splits(events, setting):
-        if kept:
-            yield Rewrite("joint-as-conditional", chance(kept, moved + given))
-
-
-def _about_cases(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for cases in new_cases(term, setting):
-        unweighted = cases.total(lambda case: chance(events, (case, *given)))
-        yield Rewrite("missing-weights", unweighted)
-        yield Rewrite("missing-weights", op("/", unweighted, cases.total(lambda _: ONE)))
-        joints = cases.total(lambda case: op("*", chance((*events, case), given), chance([case], given)))
-        yield Rewrite("joint-as-conditional", joints)
-
-
-def _over_listed_cases(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Total probability over whatever the other side brings in beside the same event."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    wholes = (conjuncts(each.event) + conjuncts(each.given) for each in others)
-    extras = (all_of(p for p in whole if p not in events + given) for whole in wholes if set(events) <= set(whole))
-    if cases := [case for case in dict.fromkeys(extras) if case != TRUE]:
-        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases)))
-
-
-def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
-    match term.event:
-        case Op("or", parts):
-            yield Rewrite(
-                "assumed-disjoint", Op("+", tuple(Prob(p, term.given) for p in parts)), Disjoint(parts, False)
-            )
-        case Op("and", (_, _) as parts):
-            yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
-
-
-def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for at, part in enumerate(events):
-        rest = all_of(events[:at] + events[at + 1 :])
-        if _is_a_complement(part) and rest != TRUE:
-            removed = negation(part)
-            difference = minus(Prob(rest, term.given), Prob(removed, term.given))
-            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
-                yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
-            else:
-                yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
-    match term.event:
-        case Op("and" | "or" as operator, (_, _) as parts):
-            for inner, outer in (parts, parts[::-1]):
-                kept = Prob(inner if operator == "and" else outer, term.given)
-                if kept in others:  # a bare number that happens to equal it is more likely misquoted
-                    yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
-
-
-def _is_a_complement(event: Term) -> bool:
-    return isinstance(event, Op) and event.operator == "not"
-
-
-def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
-    return Relation(op("=", chance([inner, negation(outer), *given]), ZERO))
-
-
-def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for at, part in enumerate(given):
-        flipped = chance(events, (*given[:at], negation(part), *given[at + 1 :]))
-        yield Rewrite("complemented-condition", minus(ONE, flipped))
-        if (opposite := Prob(negation(term.event), flipped.given)) in others:
-            yield Rewrite("complemented-condition", minus(ONE, opposite))
-        yield Rewrite("flipped-complement", flipped)
-    if (dual := _dual(term.event)) != term.event:
-        yield Rewrite("de-morgan", Prob(dual, term.given))
-    for at, part in enumerate(events):
-        yield Rewrite("flipped-complement", chance((*events[:at], negation(part), *events[at + 1 :]), given))
-
-
-def _dual(event: Term) -> Term:
-    if isinstance(event, Op) and event.operator in ("and", "or"):
-        return Op("or" if event.operator == "and" else "and", event.operands)
-    return with_children(event, _dual) if isinstance(event, Op) and event.operator == "not" else event
 
 
 @dataclass
@@ -355,6 +240,51 @@ def _is_only_algebra(step: Step) -> bool:
     before, after = map(measures_in, step.sides)
     is_worked_out = not after and not probabilities_in(step.left)
     return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+
+
+_MOST_PARTS = 40
+
+
+# § Whether a wrong result is what rounding on the way, in work that was not written down, would have given.
+
+
+def is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
+    """Whether rounding parts of the left side to 2, 3 or 4 digits gives the decimal that is the right side."""
+    line, final = numbers.filled(step.left), as_literal(step.right)
+    if final is None or final.is_whole or numbers.plain(line) is None:
+        return False
+    parts = list(enumerate(islice(walk(line), _MOST_PARTS)))
+    choices = [
+        {at for at, _ in parts},
+        *({at for at, part in parts if isinstance(part, kind)} for kind in (Const, Op)),
+        *({at} for at, _ in parts),
+    ]
+    for digits, significant, places in product((2, 3, 4), (False, True), choices):
+        with suppress(UndefinedValue):
+            value = _rounded_at(line, count(), places, lambda number: _rounded(number, digits, significant))  # noqa: B023
+            if rounds(final, absolute(value)):
+                return True
+    return False
+
+
+def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Callable[[Fraction], Fraction]) -> Scalar:
+    """The term's value with the parts at these places, counted in the order written, rounded."""
+    place = next(turns)
+    if isinstance(term, Op):
+        value = apply(term.operator, *(_rounded_at(part, turns, places, change) for part in term.operands))
+    else:
+        value = term.value if isinstance(term, Const) else 0
+    return change(value) if place in places and isinstance(value, Fraction) and value.denominator > 1 else value
+
+
+def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
+    """To that many places or significant digits, with halves away from 0."""
+    size, scale = abs(number), Fraction(10) ** digits
+    while significant and size and size * scale < 10 ** (digits - 1):
+        scale *= 10
+    while significant and size * scale >= 10**digits:
+        scale /= 10
+    return math.floor(size * scale + Fraction(1, 2)) / scale * (1 if number >= 0 else -1)
 
 
 def _of_a_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:

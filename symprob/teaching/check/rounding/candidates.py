@@ -18,7 +18,7 @@ from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, m
 from symprob.teaching.check.known_values import Numbers, has_names, quantities_in
 from symprob.teaching.check.rounding.enclosures import Enclosure, around, point
 from symprob.teaching.check.rounding.parts import LinePart
-from symprob.teaching.check.rounding.readings import Options
+from symprob.teaching.check.rounding.propagation import Options
 from symprob.teaching.check.rounding.tolerance import (
     Literal,
     LiteralPosition,

@@ -6,24 +6,19 @@ table of its values, so the halves meet in the middle.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.numbers import is_rational
 from symprob.teaching.check.rounding.enclosures import Enclosure, around, image, may_meet, preimage
-from symprob.teaching.check.rounding.parts import LinePart, applied, factors, inverse, is_inverse, summands
+from symprob.teaching.check.rounding.parts import LinePart, applied
 from symprob.teaching.check.rounding.tolerance import Literal, Meanings
 
 Options = Mapping[Literal, Sequence[Enclosure]]  # what each literal may be, the likeliest first; others are as written
 Outcome = tuple[Enclosure | None, Meanings]  # what a part comes to, and with which meanings
 
 _MOST_IN_A_TABLE = 5_000
-
-StandIn = Callable[
-    [Literal, LinePart], Enclosure | None
-]  # what the literal means in that part's place, if it may be there
 
 
 def hull(line: LinePart, options: Options) -> Enclosure | None:
@@ -138,82 +133,3 @@ class _Search:
                 return None  # only fractions can be looked up: an irrational number has many spellings
             table.setdefault(value, []).append(meanings)
         return table
-
-
-# § Lays a line over the one before it, to see which part each of its numbers took the place of. Most honest steps
-# keep the shape of the line, and this reads them at once however long they are. Finding no alignment shows nothing.
-
-
-def aligned(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
-    """Meanings for the literals of `after` that make it `before` again, piece by piece."""
-    budget.spend(Price.STEP)
-    if after.operands and after.literals and (found := _piece_by_piece(before, after, stand_in)) is not None:
-        return found
-    if before.value and after.value and before.value.is_point and may_meet(before.value, after.value):
-        return {}
-    if after.literal and (meaning := stand_in(after.literal, before)):
-        return {after.literal: meaning}
-    return None
-
-
-def _piece_by_piece(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
-    for operator in ("+", "*"):
-        if is_inverse(operator, after):
-            return aligned(inverse(operator, before), inverse(operator, after), stand_in)
-    if before.inside:
-        return _piece_by_piece(before.inside(), after, stand_in)
-    if before.operator == after.operator and len(before.operands) == len(after.operands):
-        found = _all_aligned(before.operands, after.operands, stand_in)
-        if found is not None:
-            return found
-    if after.operator not in ("+", "*", "/"):
-        return None
-    operator, split = ("+", summands) if after.operator == "+" else ("*", factors)
-    old, new = split(before), split(after)
-    if len(new) < 2 or len(new) > len(old):
-        return None
-    return _in_any_order(old, new, stand_in) if len(old) == len(new) else _run_by_run(operator, old, new, stand_in)
-
-
-def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
-    meanings: Meanings = {}
-    for before, after in zip(old, new, strict=True):
-        if (found := aligned(before, after, stand_in)) is None:
-            return None
-        meanings |= found
-    return meanings
-
-
-def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
-    """One old operand for each new one: a bipartite matching, grown by augmenting paths."""
-    taken_by: dict[int, int] = {}
-
-    @cache
-    def pairing(place: int, at: int) -> Meanings | None:
-        return aligned(old[place], new[at], stand_in)
-
-    def can_place(at: int, tried: set[int]) -> bool:
-        for place in sorted(range(len(old)), key=lambda each: (each in taken_by, each != at)):
-            if place not in tried and pairing(place, at) is not None:
-                tried.add(place)
-                if place not in taken_by or can_place(taken_by[place], tried):
-                    taken_by[place] = at
-                    return True
-        return False
-
-    if not all(can_place(at, set()) for at in range(len(new))):
-        return None
-    return {literal: value for pair in taken_by.items() for literal, value in (pairing(*pair) or {}).items()}
-
-
-def _run_by_run(operator: str, old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
-    """Each new operand for a run of old ones, in their order."""
-    covered: dict[int, Meanings] = {0: {}}  # by how many old operands the new ones so far have used up
-    for left_over, after in zip(reversed(range(len(new))), new, strict=True):
-        starts, covered = covered, {}
-        for start, meanings in starts.items():
-            for end in range(start + 1, len(old) - left_over + 1) if left_over else [len(old)]:
-                found = None if end in covered else aligned(applied(operator, old[start:end]), after, stand_in)
-                if found is not None:
-                    covered[end] = meanings | found
-    return covered.get(len(old))

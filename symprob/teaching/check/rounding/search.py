@@ -5,13 +5,11 @@ for in the step before. The likeliest readings are tried first, and then all of 
 none is left. A search that runs out of budget raises `Undecided`.
 """
 
-import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property, partial
-from itertools import chain, count, islice, product
+from itertools import chain
 
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
@@ -20,18 +18,16 @@ from symprob.inference.decision import Decision
 from symprob.inference.engine import Engine, Witness
 from symprob.inference.propositions import Evaluation, Step
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import Scalar, UndefinedValue, absolute, divide, from_sympy, subtract, to_sympy
+from symprob.maths.numbers import Scalar, UndefinedValue, divide, from_sympy, subtract, to_sympy
 from symprob.model.functions import apply
-from symprob.model.terms import Const, Op, Term, walk, with_children
-from symprob.teaching.check.known_values import Numbers, has_names
+from symprob.model.terms import Const, Term, with_children
+from symprob.teaching.check.known_values import has_names
+from symprob.teaching.check.rounding.alignment import aligned
 from symprob.teaching.check.rounding.candidates import Candidates
 from symprob.teaching.check.rounding.enclosures import Enclosure, around, may_meet, point
 from symprob.teaching.check.rounding.parts import LinePart, Sample, group_values, leaves, part_values
-from symprob.teaching.check.rounding.readings import Options, aligned, hull, reaching
-from symprob.teaching.check.rounding.tolerance import Literal, Meanings, as_literal, rounds
-
-_MOST_PARTS = 40
-
+from symprob.teaching.check.rounding.propagation import Options, hull, reaching
+from symprob.teaching.check.rounding.tolerance import Literal, Meanings, as_literal
 
 # § What sample distributions say of a step whose rounded numbers are known only to lie in ranges.
 
@@ -382,45 +378,3 @@ def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:
         if use.key not in seen:
             seen.add(use.key)
             yield use
-
-
-# § Whether a wrong result is what rounding on the way, in work that was not written down, would have given.
-
-
-def is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
-    """Whether rounding parts of the left side to 2, 3 or 4 digits gives the decimal that is the right side."""
-    line, final = numbers.filled(step.left), as_literal(step.right)
-    if final is None or final.is_whole or numbers.plain(line) is None:
-        return False
-    parts = list(enumerate(islice(walk(line), _MOST_PARTS)))
-    choices = [
-        {at for at, _ in parts},
-        *({at for at, part in parts if isinstance(part, kind)} for kind in (Const, Op)),
-        *({at} for at, _ in parts),
-    ]
-    for digits, significant, places in product((2, 3, 4), (False, True), choices):
-        with suppress(UndefinedValue):
-            value = _rounded_at(line, count(), places, lambda number: _rounded(number, digits, significant))  # noqa: B023
-            if rounds(final, absolute(value)):
-                return True
-    return False
-
-
-def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Callable[[Fraction], Fraction]) -> Scalar:
-    """The term's value with the parts at these places, counted in the order written, rounded."""
-    place = next(turns)
-    if isinstance(term, Op):
-        value = apply(term.operator, *(_rounded_at(part, turns, places, change) for part in term.operands))
-    else:
-        value = term.value if isinstance(term, Const) else 0
-    return change(value) if place in places and isinstance(value, Fraction) and value.denominator > 1 else value
-
-
-def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
-    """To that many places or significant digits, with halves away from 0."""
-    size, scale = abs(number), Fraction(10) ** digits
-    while significant and size and size * scale < 10 ** (digits - 1):
-        scale *= 10
-    while significant and size * scale >= 10**digits:
-        scale /= 10
-    return math.floor(size * scale + Fraction(1, 2)) / scale * (1 if number >= 0 else -1)
