@@ -28,7 +28,7 @@ from symprob.phrases import listed, shown
 from symprob.workspace import Workspace
 
 # A row up to a constant factor. It is empty where the parents' values cannot occur, and None where it is not given.
-Shares: TypeAlias = Mapping[Value, Fraction | int] | None
+_Shares: TypeAlias = Mapping[Value, Fraction | int] | None
 
 _LARGEST_SPARE_LET = 100_000  # cells; a sum of many dice is cheap to ask about, and has no table that fits
 _FEWER_PARENTS = "build a long `let` in steps, draw fewer variables together, or give edges"
@@ -37,33 +37,33 @@ _FEWER_PARENTS = "build a long `let` in steps, draw fewer variables together, or
 # § Each variable's parents in a network for the model, and the rows that the facts give outright.
 
 
-class ExportedFamily(NamedTuple):
+class _Family(NamedTuple):
     name: str
     parents: tuple[str, ...]
-    row: Callable[[Values], Shares]
+    row: Callable[[Values], _Shares]
 
 
-def drawn_families(engine: Engine) -> Iterator[ExportedFamily]:
+def _drawn_families(engine: Engine) -> Iterator[_Family]:
     """Those of the graph's nodes that are neither a `let` nor from a file."""
     for table in dict.fromkeys(engine.tables.values()):
         if not table.loaded:
             yield from (_member(table, at) for at in range(len(table.targets)))
 
 
-def outside_families(engine: Engine, outside: list[str]) -> Iterator[ExportedFamily]:
+def _outside_families(engine: Engine, outside: list[str]) -> Iterator[_Family]:
     """Variables outside the graph get no independence, so each depends on all before it unless a fact says not."""
     for name, table in engine.chain_rule(outside):
-        yield _member(table, 0) if isinstance(table, CPT) else ExportedFamily(name, table, lambda _: None)
+        yield _member(table, 0) if isinstance(table, CPT) else _Family(name, table, lambda _: None)
 
 
-def let_family(model: FactBase, name: str) -> ExportedFamily:
+def _let_family(model: FactBase, name: str) -> _Family:
     definition = model.variables[name].definition
     assert definition is not None
     parents = mentioned(definition)
-    return ExportedFamily(name, parents, lambda key: {outcome_of(definition, dict(zip(parents, key, strict=True))): 1})
+    return _Family(name, parents, lambda key: {outcome_of(definition, dict(zip(parents, key, strict=True))): 1})
 
 
-def _member(table: CPT, at: int) -> ExportedFamily:
+def _member(table: CPT, at: int) -> _Family:
     """Variables that are drawn together follow the chain rule."""
     count = len(table.parents)
 
@@ -72,12 +72,12 @@ def _member(table: CPT, at: int) -> ExportedFamily:
         row = _numeric(table.rows.get(key))
         return None if row is None else _by_earlier(row, 0 if table.from_urn else at)
 
-    def row(key: Values) -> Shares:
+    def row(key: Values) -> _Shares:
         if (rows := split(key[:count])) is None:
             return None
         return _left_in_urn(rows[()], key[count:]) if table.from_urn else rows.get(key[count:], {})
 
-    return ExportedFamily(table.targets[at], table.parents + table.targets[:at], row)
+    return _Family(table.targets[at], table.parents + table.targets[:at], row)
 
 
 def _numeric(row: WeightRow | None) -> dict[Values, Fraction | int] | None:
@@ -94,7 +94,7 @@ def _by_earlier(row: dict[Values, Fraction | int], at: int) -> dict[Values, dict
     return rows
 
 
-def _left_in_urn(counts: Mapping[Value, Fraction | int], taken: Values) -> Shares:
+def _left_in_urn(counts: Mapping[Value, Fraction | int], taken: Values) -> _Shares:
     left = dict(counts)
     for value in taken:
         left[value] = left.get(value, 0) - 1
@@ -124,27 +124,27 @@ class _Conversion:
         ordered = tuple(nodes[name] for name in self.model.variables if name in nodes)
         return NetworkFile(ordered, tuple(self._notes(nodes)))
 
-    def _families(self, engine: Engine) -> dict[str, ExportedFamily]:
+    def _families(self, engine: Engine) -> dict[str, _Family]:
         model = self.model
         lets = [name for name, variable in model.variables.items() if variable.definition is not None]
         outside = [name for name in model.bases(list(model.variables)) if name not in engine.tables]
-        found = [*drawn_families(engine), *(outside_families(engine, outside) if outside else ())]
+        found = [*_drawn_families(engine), *(_outside_families(engine, outside) if outside else ())]
         families = {family.name: family for family in found}
         needed = model.under([parent for family in found for parent in family.parents])
-        for family in (let_family(model, name) for name in lets):
+        for family in (_let_family(model, name) for name in lets):
             has_parents = all(name in families or name in engine.tables for name in family.parents)
             if family.name in needed or (has_parents and self._is_small_and_defined(family)):
                 families[family.name] = family
         return families
 
-    def _cells(self, family: ExportedFamily) -> int:
+    def _cells(self, family: _Family) -> int:
         return math.prod(len(self.model.values(name)) for name in (*family.parents, family.name))
 
-    def _is_small_and_defined(self, family: ExportedFamily) -> bool:
+    def _is_small_and_defined(self, family: _Family) -> bool:
         is_small = len(family.parents) <= MOST_PARENTS and self._cells(family) <= _LARGEST_SPARE_LET
         return is_small and self.model.values(family.name)[-1] is not UNDEFINED
 
-    def _require_room(self, families: list[ExportedFamily]) -> None:
+    def _require_room(self, families: list[_Family]) -> None:
         total = 0
         for family in families:
             name, span = shown(family.name), self.model.variables[family.name].span
@@ -155,7 +155,7 @@ class _Conversion:
             total += self._cells(family)
             limits.require("max_cells", total, f"holding every table as far as {name}", span)
 
-    def _node(self, family: ExportedFamily) -> NetworkNode:
+    def _node(self, family: _Family) -> NetworkNode:
         values, states = self.model.values(family.name), self._states(family.name)
         domains = [self.model.values(parent) for parent in family.parents]
         known: dict[tuple[int, ...], int] = {}
@@ -178,7 +178,7 @@ class _Conversion:
             raise ModelError(f"two values of {shown(name)} are written alike", span, "rename one of them")
         return states
 
-    def _row(self, family: ExportedFamily, values: Values, key: Values) -> tuple[int, ...]:
+    def _row(self, family: _Family, values: Values, key: Values) -> tuple[int, ...]:
         """Whole weights with no common factor."""
         budget.check_timeout()
         shares = family.row(key)
@@ -192,7 +192,7 @@ class _Conversion:
         common = math.gcd(*weights)
         return tuple(weight // common for weight in weights)
 
-    def _worked_out(self, family: ExportedFamily, values: Values, key: Values) -> Shares:
+    def _worked_out(self, family: _Family, values: Values, key: Values) -> _Shares:
         """A row that no fact gives may still follow from them all."""
         given = taking(tuple(map(RandomVar, family.parents)), key)
         if family.parents and self._fixed(Prob(given, TRUE)) == 0:
@@ -204,7 +204,7 @@ class _Conversion:
     def _fixed(self, term: Term) -> Value | None:
         return self.workspace.about(term).fixed_value(term)
 
-    def _entry(self, family: ExportedFamily, term: Prob) -> Value:
+    def _entry(self, family: _Family, term: Prob) -> Value:
         value, span = self._fixed(term), self.model.variables[family.name].span
         if value is None:
             hint = "state it as a number"

@@ -30,7 +30,7 @@ from symprob.model.variables import Kind
 
 _MOST_LEAVES = 10
 _MOST_TO_INCLUDE = 5
-Literal = tuple[Term, bool]
+_SignedEvent = tuple[Term, bool]
 
 
 def negation(event: Term) -> Term:
@@ -95,7 +95,7 @@ class Meanings:
     def _is_second_of_two(self, name: str, value: Value) -> bool:
         return list(self._model.variables[name].support.positions)[1:] == [value]
 
-    def _possible(self, literals: list[Literal]) -> bool:
+    def _possible(self, literals: list[_SignedEvent]) -> bool:
         truths: dict[Term, bool] = {}
         values: dict[Term, Term] = {}
         for leaf, truth in literals:
@@ -123,7 +123,7 @@ class Meanings:
         return next(iter(kept)) if len(kept) == 1 else bool(kept) and ("any of", kept)
 
 
-def _literals(event: Term, truth: bool = True) -> list[Literal] | None:
+def _literals(event: Term, truth: bool = True) -> list[_SignedEvent] | None:
     match event:
         case Op("not", (inner,)):
             return _literals(inner, not truth)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeVar
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
+_K = TypeVar("K", bound=Hashable)
+_V = TypeVar("V")
 
 
 class Journal:
@@ -15,22 +15,22 @@ class Journal:
     def mark(self) -> int:
         return len(self._undo)
 
-    def put(self, mapping: dict[K, V], key: K, value: V) -> None:
+    def put(self, mapping: dict[_K, _V], key: _K, value: _V) -> None:
         self._undo.append(
             partial(mapping.__setitem__, key, mapping[key]) if key in mapping else partial(mapping.pop, key, None)
         )
         mapping[key] = value
 
-    def remove(self, mapping: dict[K, V], key: K) -> None:
+    def remove(self, mapping: dict[_K, _V], key: _K) -> None:
         """Once this is taken back, the key comes last."""
         self._undo.append(partial(mapping.__setitem__, key, mapping[key]))
         del mapping[key]
 
-    def append(self, items: list[V], item: V) -> None:
+    def append(self, items: list[_V], item: _V) -> None:
         self._undo.append(partial(items.__delitem__, slice(len(items), None)))
         items.append(item)
 
-    def append_at(self, mapping: dict[K, list[V]], key: K, item: V) -> None:
+    def append_at(self, mapping: dict[_K, list[_V]], key: _K, item: _V) -> None:
         if key in mapping:
             self.append(mapping[key], item)
         else:

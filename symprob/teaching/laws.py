@@ -81,7 +81,7 @@ def _parts(term: Prob) -> tuple[Terms, Terms]:
     return conjuncts(term.event), conjuncts(term.given)
 
 
-def splits(parts: Terms, setting: Setting) -> Iterator[tuple[Terms, Terms]]:
+def selections(parts: Terms, setting: Setting) -> Iterator[tuple[Terms, Terms]]:
     """Some of the parts, all of them first, with the rest."""
     sizes = (
         range(len(parts), 0, -1) if len(parts) <= _MOST_PARTS_TO_SPLIT_EVERY_WAY else (len(parts), len(parts) - 1, 1)
@@ -95,14 +95,14 @@ def splits(parts: Terms, setting: Setting) -> Iterator[tuple[Terms, Terms]]:
 def definition(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A | B) = P(A, B) / P(B)"""
     events, given = _parts(term)
-    for moved, kept in splits(given, setting):
+    for moved, kept in selections(given, setting):
         yield Rewrite("definition", op("/", chance(events + moved, kept), chance(moved, kept)))
 
 
 def product_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A, B) = P(A | B) P(B)"""
     events, given = _parts(term)
-    for first, rest in splits(events, setting):
+    for first, rest in selections(events, setting):
         if rest:
             yield Rewrite("product-rule", op("*", chance(rest, first + given), chance(first, given)))
 
@@ -119,7 +119,7 @@ def chain_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
 def bayes(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A | B) = P(B | A) P(A) / P(B)"""
     events, given = _parts(term)
-    for seen, kept in splits(given, setting):
+    for seen, kept in selections(given, setting):
         yield Rewrite("bayes", op("/", op("*", chance(seen, events + kept), chance(events, kept)), chance(seen, kept)))
 
 
@@ -182,17 +182,17 @@ def total_probability(term: Prob, setting: Setting) -> Iterator[Rewrite]:
 def independence(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A, B) = P(A) P(B), and P(A | B) = P(A)"""
     events, given = _parts(term)
-    halves = [(some, rest) for some, rest in splits(events, setting) if rest and events[0] in some]
+    halves = [(some, rest) for some, rest in selections(events, setting) if rest and events[0] in some]
     for groups in dict.fromkeys([*[tuple(zip(events, strict=True))] * (len(events) > 1), *halves]):
         claim = Independence(tuple((all_of(group),) for group in groups), (), term.given)
         yield Rewrite("independence", joined("*", (chance(group, given) for group in groups), ONE), claim)
-    for dropped, kept in splits(given, setting):
+    for dropped, kept in selections(given, setting):
         yield Rewrite(
             "independence", chance(events, kept), Independence(((term.event,), (all_of(dropped),)), (), all_of(kept))
         )
 
 
-LAWS = (
+_LAWS = (
     definition,
     bayes,
     product_rule,
@@ -206,7 +206,7 @@ LAWS = (
 
 
 def rewrites(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    return (rewrite for law in LAWS for rewrite in law(term, setting)) if term.event != TRUE else iter(())
+    return (rewrite for law in _LAWS for rewrite in law(term, setting)) if term.event != TRUE else iter(())
 
 
 NAMES = {

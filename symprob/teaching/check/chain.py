@@ -30,7 +30,7 @@ from symprob.model.terms import (
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.rounding.candidates import Candidates, StatedNumbers
 from symprob.teaching.check.rounding.enclosures import Enclosure
-from symprob.teaching.check.rounding.search import Restored, Restorer, Rounding
+from symprob.teaching.check.rounding.search import LineReading, ReadingSearch, Rounding
 from symprob.teaching.check.rounding.tolerance import (
     Drift,
     Literal,
@@ -79,19 +79,19 @@ def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -
     engine, lines = numbers.engine, numbered([_in_order_of(lines[0], line) for line in lines])
     facts = StatedNumbers(numbers, lines)
     judged: list[Judged] = []
-    restorers: list[Restorer] = []
+    searches: list[ReadingSearch] = []
     for at, (link, (left, right)) in enumerate(zip(links, pairwise(lines), strict=True), 1):
         step = _step(engine, left, link, right, lines[0])
         candidates = Candidates(numbers, facts, step, lines[:at], is_about=link == "≈", is_last=at == len(links))
-        restorer = Restorer(candidates, _as_written(engine, step), restorers[-1] if restorers else None)
-        found, restorer = _judge(restorer)
+        search = ReadingSearch(candidates, _as_written(engine, step), searches[-1] if searches else None)
+        found, search = _judge(search)
         if found.decision.failure and isinstance(step, Proportion) and step.is_unclear(engine.model, lines[0]):
             found = Judged(step, Decision("undecided", obstacle=Undecided(_UNCLEAR)))
         judged.append(found)
-        restorers.append(restorer)
+        searches.append(search)
     if all(each.decision.holds for each in judged):
         judged = _across_divisions(engine, judged)
-    return _with_drift(numbers, judged, restorers)
+    return _with_drift(numbers, judged, searches)
 
 
 def _is_a_choice(line: Term) -> TypeGuard[Aggregate]:
@@ -120,36 +120,36 @@ def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     return decide(engine, step)
 
 
-def _judge(restorer: Restorer) -> tuple[Judged, Restorer]:
+def _judge(search: ReadingSearch) -> tuple[Judged, ReadingSearch]:
     """The step as written, or else with its numbers restored; and what the next step may take them for."""
-    step, decision = restorer.candidates.step, restorer.as_written
+    step, decision = search.candidates.step, search.as_written
     if decision.holds or (isinstance(step, Proportion) and not step.running):
-        return Judged(step, decision), restorer
+        return Judged(step, decision), search
     try:
-        rounding = restorer.find() or _from_the_first_line(restorer)
+        rounding = search.find() or _from_the_first_line(search)
     except Undecided as why:
         reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
         return Judged(
             step, Decision("undecided", obstacle=Undecided(reason)) if decision.verdict == "wrong" else decision
-        ), restorer
+        ), search
     if rounding is not None:
         exact = rounding.decision
         decision = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
-        return Judged(step, decision, rounding), restorer
+        return Judged(step, decision, rounding), search
     if decision.verdict != "wrong":
-        return Judged(step, decision), restorer
-    lenient, rounding = _with_rules_waived(restorer)
-    objections = _objections(restorer.candidates, rounding)
-    return Judged(step, decision, objections=objections, is_near=restorer.is_near()), lenient
+        return Judged(step, decision), search
+    lenient, rounding = _with_rules_waived(search)
+    objections = _objections(search.candidates, rounding)
+    return Judged(step, decision, objections=objections, is_near=search.is_near()), lenient
 
 
-def _from_the_first_line(restorer: Restorer) -> Rounding | None:
+def _from_the_first_line(search: ReadingSearch) -> Rounding | None:
     """The first step read backwards, as in `0.333 ≈ 1/3`: a first line has no line before it to stand for.
 
     It may stand for the second only after `≈`. Where the second is its result, it is exact but for the facts' numbers.
     """
-    forwards, step = restorer.candidates, restorer.candidates.step
-    if restorer.previous or type(step) is not Step or step.link != "=":
+    forwards, step = search.candidates, search.candidates.step
+    if search.previous or type(step) is not Step or step.link != "=":
         return None
     is_worked_out = not has_names(step.right) and bool(lone_literal(step.right) or any(decimals_in(step.right)))
     backwards = replace(
@@ -160,22 +160,22 @@ def _from_the_first_line(restorer: Restorer) -> Rounding | None:
         from_parts=forwards.is_about,
         from_any_value=not is_worked_out,
     )
-    found = Restorer(backwards, restorer.as_written, None).find()
-    return found and Rounding(found.after, Restored({}, step.right), found.decision)
+    found = ReadingSearch(backwards, search.as_written, None).find()
+    return found and Rounding(found.after, LineReading({}, step.right), found.decision)
 
 
-def _with_rules_waived(restorer: Restorer) -> tuple[Restorer, Rounding | None]:
+def _with_rules_waived(search: ReadingSearch) -> tuple[ReadingSearch, Rounding | None]:
     """A reading of a wrong step that only the rules on rounding forbid, if there is one."""
-    candidates = restorer.candidates
+    candidates = search.candidates
 
-    def waiving(*rules: Rule) -> Restorer:
-        return Restorer(replace(candidates, waived=frozenset(rules)), restorer.as_written, restorer.previous)
+    def waiving(*rules: Rule) -> ReadingSearch:
+        return ReadingSearch(replace(candidates, waived=frozenset(rules)), search.as_written, search.previous)
 
     if any(is_stated_decimal(literal, candidates.position) for literal in candidates.literals):
         with suppress(Undecided):
             if found := (lenient := waiving(Rule.STATED_DECIMAL)).find():
                 return lenient, found
-    return restorer, waiving(*(rule for rule in Rule if rule is not Rule.NEAREST_OR_TRUNCATED)).find_by_alignment()
+    return search, waiving(*(rule for rule in Rule if rule is not Rule.NEAREST_OR_TRUNCATED)).find_by_alignment()
 
 
 def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objection]:
@@ -184,7 +184,7 @@ def _objections(candidates: Candidates, rounding: Rounding | None) -> list[Objec
     return [Objection(literal, value, rule) for literal, value, rule in found if rule]
 
 
-def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Restorer]) -> list[Judged]:
+def _with_drift(numbers: Numbers, judged: list[Judged], searches: Sequence[ReadingSearch]) -> list[Judged]:
     """If the last line is a number too far from the exact one, the step that rounded most coarsely is wrong."""
     result, start = judged[-1].step.right, len(judged)
     if any(each.decision.verdict == "wrong" for each in judged) or any(isinstance(p, Let) for p in walk(result)):
@@ -196,10 +196,10 @@ def _with_drift(numbers: Numbers, judged: list[Judged], restorers: Sequence[Rest
         return judged
     first = judged[start].rounding
     exact = numbers.fixed(first.before.line if first else judged[start].step.left)
-    if exact is None or not has_strayed(numbers, result, exact, restorers[-1].candidates.is_about):
+    if exact is None or not has_strayed(numbers, result, exact, searches[-1].candidates.is_about):
         return judged
     at = coarsest(roundings)
-    wrong = replace(restorers[at].as_written, verdict="wrong", obstacle=None)
+    wrong = replace(searches[at].as_written, verdict="wrong", obstacle=None)
     return [*judged[:at], replace(judged[at], decision=wrong, drift=Drift(value, exact)), *judged[at + 1 :]]
 
 

@@ -91,7 +91,7 @@ def _comments(step: Step, reading: Evaluation) -> Iterator[str]:
         yield f"# {text_of(with_values(side, reading.at))} is {side_text(value)}".replace("\n", " ")
 
 
-def plainest(engine: Engine, step: Step, decision: Decision[Evaluation]) -> Decision[Evaluation]:
+def shrink(engine: Engine, step: Step, decision: Decision[Evaluation]) -> Decision[Evaluation]:
     """The same decision, with a counterexample in smaller fractions than the one that happened to be found."""
     if decision.verdict != "wrong" or decision.witness is None:
         return decision

@@ -31,14 +31,7 @@ from symprob.model.terms import (
     with_children,
 )
 from symprob.model.variables import Kind
-from symprob.teaching.laws import (
-    Rewrite,
-    Setting,
-    chance,
-    independence,
-    new_cases,
-    splits,
-)
+from symprob.teaching.laws import Rewrite, Setting, chance, independence, new_cases, selections
 
 _MISTAKE = "assumed-independence"
 _MOST_OUTCOMES = 128
@@ -176,7 +169,7 @@ def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: 
 
 def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     events, given = conjuncts(term.event), conjuncts(term.given)
-    for moved, kept in splits(given, setting):
+    for moved, kept in selections(given, setting):
         likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
         yield Rewrite("transposed-conditional", likelihood)
         yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
@@ -185,7 +178,7 @@ def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
             total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
             yield Rewrite("dropped-prior", op("/", likelihood, total))
         yield Rewrite("joint-as-conditional", chance(events + moved, kept))
-    for moved, kept in splits(events, setting):
+    for moved, kept in selections(events, setting):
         if kept:
             yield Rewrite("joint-as-conditional", chance(kept, moved + given))
 

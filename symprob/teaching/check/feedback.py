@@ -139,7 +139,7 @@ def _objection(step: Step, objection: Objection) -> str:
     return f"{text} cannot stand for {_quoted(value.low) if value.is_point else 'another value'} here: {reason}"
 
 
-def drift(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
+def drift_notes(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
     """Roundings that are each fine can add up to a final number that is off, though not so far as to be wrong."""
     final, is_sound = lone_literal(lines[-1]), all(each.decision.holds and each.step.link == "=" for each in judged)
     if final and is_sound and any(each.rounding for each in judged):

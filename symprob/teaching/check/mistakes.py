@@ -85,7 +85,7 @@ class Diagnosis:
     assumption: Claim | None = None
 
 
-class _Doctor:
+class _MistakeSearch:
     def __init__(self, numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> None:
         self.numbers, self.engine, self.step = numbers, numbers.engine, step
         self.evaluator = decision.evaluator(numbers.engine)
@@ -245,10 +245,7 @@ def _is_only_algebra(step: Step) -> bool:
 _MOST_PARTS = 40
 
 
-# § Whether a wrong result is what rounding on the way, in work that was not written down, would have given.
-
-
-def is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
+def _is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
     """Whether rounding parts of the left side to 2, 3 or 4 digits gives the decimal that is the right side."""
     line, final = numbers.filled(step.left), as_literal(step.right)
     if final is None or final.is_whole or numbers.plain(line) is None:
@@ -288,20 +285,20 @@ def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
 
 
 def _of_a_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:
-    doctor, before = _Doctor(numbers, step, decision), probabilities_in(step.left)
-    found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
+    search, before = _MistakeSearch(numbers, step, decision), probabilities_in(step.left)
+    found, is_an_equation, assumption = search.found, type(step) is Step and step.link == "=", None
     with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
         if step.link != "!=":  # any change at all would make two sides differ
-            doctor.misread_laws()
+            search.misread_laws()
         if is_an_equation and before and not found.mistakes:
-            doctor.misquoted_numbers()
-        if not found.mistakes and not doctor.is_fixed and any(map(has_probability, step.sides)):
-            doctor.missing_assumption()
-        doctor.confusions()
+            search.misquoted_numbers()
+        if not found.mistakes and not search.is_fixed and any(map(has_probability, step.sides)):
+            search.missing_assumption()
+        search.confusions()
         if found.assumption:
             offers = repairs(numbers.engine.model, found.assumption)
-            assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
-        if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
+            assumption = next((claim for claim in offers if search.verdict_with(claim) == "proved"), None)
+        if is_an_equation and not found.mistakes and _is_rounded_on_the_way(numbers, step):
             found.mistakes.append("early-rounding")
     if _is_only_algebra(step) and not found.mistakes:
         return Diagnosis(["arithmetic"])

@@ -13,8 +13,8 @@ from symprob.model.terms import Term
 from symprob.model.unparse import Unparsed
 from symprob.source import Span
 from symprob.teaching.check.chain import Judged, judge_chain
-from symprob.teaching.check.counterexamples import counterexample, plainest
-from symprob.teaching.check.feedback import advice, are_fixed, drift, why_false, why_true
+from symprob.teaching.check.counterexamples import counterexample, shrink
+from symprob.teaching.check.feedback import advice, are_fixed, drift_notes, why_false, why_true
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import diagnose
 from symprob.teaching.check.rules import rules_of
@@ -28,7 +28,7 @@ def check(
     """`spans` are those of the lines."""
     numbers = Numbers(engine)
     judged = judge_chain(numbers, lines, links)
-    flags = drift(numbers, lines, judged)
+    flags = drift_notes(numbers, lines, judged)
     return [
         _reported(numbers, each, link, span, flags if each is judged[-1] else [])
         for each, link, span in zip(judged, links, spans[1:], strict=True)
@@ -37,7 +37,7 @@ def check(
 
 def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str]) -> results.CheckedStep:
     engine, step = numbers.engine, judged.across or judged.step
-    decision = judged.decision if judged.across else plainest(engine, step, judged.decision)
+    decision = judged.decision if judged.across else shrink(engine, step, judged.decision)
     judged = replace(judged, decision=decision)
     rules = _rules(engine, judged) if decision.holds and not judged.across else []
     diagnosis = diagnose(numbers, judged)

@@ -31,7 +31,7 @@ from symprob.model.terms import (
 )
 from symprob.teaching.laws import Rewrite, probabilities_in, rewrites, setting_of
 
-PRIME = 2**61 - 1
+_PRIME = 2**61 - 1
 
 _MOST_EXPANSIONS = 25
 _MOST_TO_CANCEL = 2  # probabilities that stand on one side only, and may cancel there
@@ -40,14 +40,10 @@ _MANY = 8
 _MOST_EFFORT = 800  # rewrites looked at; a count, unlike a clock, gives the same names on any machine
 _MOST_PROBABILITIES = 40
 
-Move = tuple[Prob, Rewrite]
+_Move = tuple[Prob, Rewrite]
 
 
-# § Whether two terms are the same by algebra alone, with each probability as a symbol of its own. They are compared
-# at a random point modulo a prime. This only finds names, and names never decide a verdict.
-
-
-class Formal:
+class _Fingerprints:
     def __init__(self, model: FactBase) -> None:
         self.model, self.meanings = model, Meanings(model)
         self._chance = random.Random(0)
@@ -56,7 +52,7 @@ class Formal:
 
     def _symbol(self, key: Hashable) -> int:
         if key not in self._values:
-            self._values[key] = self._chance.randrange(2, PRIME)
+            self._values[key] = self._chance.randrange(2, _PRIME)
         return self._values[key]
 
     def value(self, term: Term) -> int:
@@ -71,13 +67,13 @@ class Formal:
                 both, given = self.meanings.of_probability(term)
                 return 1 if both == given else 0 if both is False else self._symbol((both, given))
             case Const(value) if is_rational(value):
-                return int(value.numerator * _inverse(value.denominator) % PRIME)
+                return int(value.numerator * _inverse(value.denominator) % _PRIME)
             case Let(_, inner):
                 return self.value(inner)
             case Aggregate("sum" | "prod"):
                 return self.value(term_by_term(self.model, term))
             case Op("^", (base, Const(int(power)))) if power >= 0:
-                return pow(self.value(base), power, PRIME)
+                return pow(self.value(base), power, _PRIME)
             case Op(operator, operands):
                 return self._operation(operator, [self.value(operand) for operand in operands])
         return self._symbol(term)
@@ -85,29 +81,29 @@ class Formal:
     def _operation(self, operator: str, values: list[int]) -> int:
         match operator:
             case "+":
-                return sum(values) % PRIME
+                return sum(values) % _PRIME
             case "*":
-                return math.prod(values) % PRIME
+                return math.prod(values) % _PRIME
             case "neg":
-                return -values[0] % PRIME
+                return -values[0] % _PRIME
             case "/":
-                return values[0] * _inverse(values[1]) % PRIME
+                return values[0] * _inverse(values[1]) % _PRIME
         return self._symbol((operator, *values))
 
 
 def _inverse(value: int) -> int:
-    return pow(value, -1, PRIME) if value % PRIME else 0
+    return pow(value, -1, _PRIME) if value % _PRIME else 0
 
 
-class _Namer:
+class _RuleSearch:
     def __init__(self, engine: Engine, step: Step, is_true: Callable[[Step], bool] | None) -> None:
-        self.step, self.is_true, self.formal = step, is_true, Formal(engine.instance)
+        self.step, self.is_true, self.fingerprints = step, is_true, _Fingerprints(engine.instance)
         self.setting = setting_of(engine, step.sides)
-        self._entailed: dict[Move, bool] = {}
+        self._entailed: dict[_Move, bool] = {}
 
     def _scores(self, sides: Terms) -> list[Terms]:
         """The pair of sides at each value that a ratio or a choice runs over."""
-        step, model = self.step, self.formal.model
+        step, model = self.step, self.fingerprints.model
         if isinstance(step, Proportion):
             return list(islice(step.between(*sides).runs(model, {}), 3))
         if isinstance(step, SameChoice) and isinstance(step.left, Aggregate) and isinstance(step.right, Aggregate):
@@ -116,23 +112,23 @@ class _Namer:
         return [sides]
 
     def agreement(self, sides: Terms) -> list[str] | None:
-        pairs = [[self.formal.value(side) for side in pair] for pair in self._scores(sides)]
+        pairs = [[self.fingerprints.value(side) for side in pair] for pair in self._scores(sides)]
         if all(left == right for left, right in pairs):
             return []
         (a, b), rest = pairs[0], pairs[1:]
-        return ["constant-factor"] if rest and a and b and all((a * d - b * c) % PRIME == 0 for c, d in rest) else None
+        return ["constant-factor"] if rest and a and b and all((a * d - b * c) % _PRIME == 0 for c, d in rest) else None
 
     def _keys(self, side: Term) -> set[Hashable]:
-        keys = map(self.formal.meanings.of_probability, probabilities_in(side))
+        keys = map(self.fingerprints.meanings.of_probability, probabilities_in(side))
         return {key for key in keys if key[0] not in (key[1], False)}
 
-    def _moves(self, sides: Terms) -> Iterator[tuple[int, int, Move]]:
+    def _moves(self, sides: Terms) -> Iterator[tuple[int, int, _Move]]:
         """Each rewrite, with how many probabilities then stand on one side only."""
         keys = [self._keys(side) for side in sides]
         is_long = sum(map(len, keys)) > _MANY  # then not every move is looked at, and the short side's matter most
         for at in (1, 0) if is_long and len(keys[1]) < len(keys[0]) else (0, 1):
             for term in probabilities_in(sides[at]):
-                key = self.formal.meanings.of_probability(term)
+                key = self.fingerprints.meanings.of_probability(term)
                 if key in keys[1 - at] and keys[0] != keys[1]:
                     continue
                 for rewrite in rewrites(term, self.setting):
@@ -141,15 +137,15 @@ class _Namer:
                         gap = len(((keys[at] - {key}) | self._keys(rewrite.result)) ^ keys[1 - at])
                         yield gap, at, (term, rewrite)
 
-    def _is_entailed(self, move: Move) -> bool:
+    def _is_entailed(self, move: _Move) -> bool:
         term, rewrite = move
         if rewrite.assumes is not None and self.is_true and move not in self._entailed:
             self._entailed[move] = self.is_true(Step(term, "=", rewrite.result))
         return self._entailed.get(move, True)
 
-    def search(self, sides: Terms) -> list[str] | None:
+    def path(self, sides: Terms) -> list[str] | None:
         turns, seen, effort = count(), {sides}, 0
-        queue: list[tuple[int, int, Terms, tuple[Move, ...]]] = [(0, next(turns), sides, ())]
+        queue: list[tuple[int, int, Terms, tuple[_Move, ...]]] = [(0, next(turns), sides, ())]
         for _ in range(_MOST_EXPANSIONS):
             while queue and not all(map(self._is_entailed, queue[0][3])):
                 heapq.heappop(queue)
@@ -191,13 +187,13 @@ def rules_of(engine: Engine, step: Step, rests_on: str, is_true: Callable[[Step]
     """`is_true` says whether the facts entail what a law assumes."""
     sides, found = _bodies(step)
     counts = [len(probabilities_in(side)) for side in sides]
-    namer = _Namer(engine, step, None if rests_on == "nothing" else is_true)
-    if (more := namer.agreement(sides)) is not None:
-        is_respelled = not more and _is_respelled(namer.formal.meanings, sides)
+    search = _RuleSearch(engine, step, None if rests_on == "nothing" else is_true)
+    if (more := search.agreement(sides)) is not None:
+        is_respelled = not more and _is_respelled(search.fingerprints.meanings, sides)
         return found + more + ["event-logic"] * is_respelled or ["algebra"]
     is_an_equation = step.link == "=" or type(step) is not Step
     is_symbolic = all(counts) or (any(counts) and rests_on != "numbers")
-    named = namer.search(sides) if is_symbolic and sum(counts) <= _MOST_PROBABILITIES and is_an_equation else None
+    named = search.path(sides) if is_symbolic and sum(counts) <= _MOST_PROBABILITIES and is_an_equation else None
     return list(dict.fromkeys(found + (named or _by_default(step, sides, rests_on))))
 
 

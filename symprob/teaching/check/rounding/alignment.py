@@ -6,10 +6,10 @@ from functools import cache
 from symprob import budget
 from symprob.budget import Price
 from symprob.teaching.check.rounding.enclosures import Enclosure, may_meet
-from symprob.teaching.check.rounding.parts import LinePart, applied, factors, inverse, is_inverse, summands
-from symprob.teaching.check.rounding.tolerance import Literal, Meanings
+from symprob.teaching.check.rounding.parts import LinePart, combine, factor_parts, inverse, is_inverse, summand_parts
+from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings
 
-StandIn = Callable[
+_StandIn = Callable[
     [Literal, LinePart], Enclosure | None
 ]  # what the literal means in that part's place, if it may be there
 
@@ -18,7 +18,7 @@ StandIn = Callable[
 # keep the shape of the line, and this reads them at once however long they are. Finding no alignment shows nothing.
 
 
-def aligned(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
+def aligned(before: LinePart, after: LinePart, stand_in: _StandIn) -> LiteralMeanings | None:
     """Meanings for the literals of `after` that make it `before` again, piece by piece."""
     budget.spend(Price.STEP)
     if after.operands and after.literals and (found := _piece_by_piece(before, after, stand_in)) is not None:
@@ -30,7 +30,7 @@ def aligned(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | 
     return None
 
 
-def _piece_by_piece(before: LinePart, after: LinePart, stand_in: StandIn) -> Meanings | None:
+def _piece_by_piece(before: LinePart, after: LinePart, stand_in: _StandIn) -> LiteralMeanings | None:
     for operator in ("+", "*"):
         if is_inverse(operator, after):
             return aligned(inverse(operator, before), inverse(operator, after), stand_in)
@@ -42,15 +42,15 @@ def _piece_by_piece(before: LinePart, after: LinePart, stand_in: StandIn) -> Mea
             return found
     if after.operator not in ("+", "*", "/"):
         return None
-    operator, split = ("+", summands) if after.operator == "+" else ("*", factors)
+    operator, split = ("+", summand_parts) if after.operator == "+" else ("*", factor_parts)
     old, new = split(before), split(after)
     if len(new) < 2 or len(new) > len(old):
         return None
     return _in_any_order(old, new, stand_in) if len(old) == len(new) else _run_by_run(operator, old, new, stand_in)
 
 
-def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
-    meanings: Meanings = {}
+def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: _StandIn) -> LiteralMeanings | None:
+    meanings: LiteralMeanings = {}
     for before, after in zip(old, new, strict=True):
         if (found := aligned(before, after, stand_in)) is None:
             return None
@@ -58,12 +58,12 @@ def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: Sta
     return meanings
 
 
-def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
+def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: _StandIn) -> LiteralMeanings | None:
     """One old operand for each new one: a bipartite matching, grown by augmenting paths."""
     taken_by: dict[int, int] = {}
 
     @cache
-    def pairing(place: int, at: int) -> Meanings | None:
+    def pairing(place: int, at: int) -> LiteralMeanings | None:
         return aligned(old[place], new[at], stand_in)
 
     def can_place(at: int, tried: set[int]) -> bool:
@@ -80,14 +80,16 @@ def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: St
     return {literal: value for pair in taken_by.items() for literal, value in (pairing(*pair) or {}).items()}
 
 
-def _run_by_run(operator: str, old: Sequence[LinePart], new: Sequence[LinePart], stand_in: StandIn) -> Meanings | None:
+def _run_by_run(
+    operator: str, old: Sequence[LinePart], new: Sequence[LinePart], stand_in: _StandIn
+) -> LiteralMeanings | None:
     """Each new operand for a run of old ones, in their order."""
-    covered: dict[int, Meanings] = {0: {}}  # by how many old operands the new ones so far have used up
+    covered: dict[int, LiteralMeanings] = {0: {}}  # by how many old operands the new ones so far have used up
     for left_over, after in zip(reversed(range(len(new))), new, strict=True):
         starts, covered = covered, {}
         for start, meanings in starts.items():
             for end in range(start + 1, len(old) - left_over + 1) if left_over else [len(old)]:
-                found = None if end in covered else aligned(applied(operator, old[start:end]), after, stand_in)
+                found = None if end in covered else aligned(combine(operator, old[start:end]), after, stand_in)
                 if found is not None:
                     covered[end] = meanings | found
     return covered.get(len(old))

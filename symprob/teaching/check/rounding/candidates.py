@@ -18,11 +18,11 @@ from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, m
 from symprob.teaching.check.known_values import Numbers, has_names, quantities_in
 from symprob.teaching.check.rounding.enclosures import Enclosure, around, point
 from symprob.teaching.check.rounding.parts import LinePart
-from symprob.teaching.check.rounding.propagation import Options
+from symprob.teaching.check.rounding.propagation import LiteralOptions
 from symprob.teaching.check.rounding.tolerance import (
     Literal,
+    LiteralMeanings,
     LiteralPosition,
-    Meanings,
     Rule,
     Spelling,
     broken_rule,
@@ -130,7 +130,7 @@ def _can_be_named_again(engine: Engine, quantity: Term) -> bool:
     return is_named and all(model.topics.about([name]) for name in model.bases(mentioned(quantity)))
 
 
-class EarlierResults:
+class _EarlierResults:
     """What the results of earlier chains may stand for in the line that follows `lines`."""
 
     def __init__(self, numbers: Numbers, lines: Sequence[Term]) -> None:
@@ -239,8 +239,8 @@ class Candidates:
         return self.facts.decimals if puts_numbers_in and any(decimals_in(right)) else frozenset()
 
     @cached_property
-    def _earlier(self) -> EarlierResults:
-        return EarlierResults(self.numbers, self.lines)
+    def _earlier(self) -> _EarlierResults:
+        return _EarlierResults(self.numbers, self.lines)
 
     def _may_round(self, literal: Literal) -> bool:
         """Whether any value at all could be rounded to it here."""
@@ -253,7 +253,7 @@ class Candidates:
         broken = broken_rule(literal, value.low if literal.value else absolute(value.low), self.position)
         return value if broken in (None, *self.waived) else None
 
-    def in_place_of(self, before: Meanings, literal: Literal, part: LinePart) -> Enclosure | None:
+    def in_place_of(self, before: LiteralMeanings, literal: Literal, part: LinePart) -> Enclosure | None:
         """What the literal means where the line before has this part, or None if it may not be there."""
         if part.value is None or literal not in self._open:
             return None
@@ -290,7 +290,9 @@ class Candidates:
             return []
         return [each for each in self.literals if may_stand_for_any_value(each) and self._may_round(each)]
 
-    def options(self, before: Meanings, parts: Sequence[Enclosure], ranged: Collection[Literal] = ()) -> Options:
+    def options(
+        self, before: LiteralMeanings, parts: Sequence[Enclosure], ranged: Collection[Literal] = ()
+    ) -> LiteralOptions:
         """Each literal that may stand for something, with all that it may be. Those in `ranged` may be any value."""
         sizes = list(dict.fromkeys(each for value in parts for each in (value, -value))) if self.from_parts else []
         found = {}
@@ -312,7 +314,7 @@ class Candidates:
             yield from filter(None, (self._meaning(literal, each) for each in near))
         yield from (point(size) for size in self._earlier.anywhere(literal) if self._may_reuse(literal, size))
 
-    def reach(self, before: Options) -> Options:
+    def reach(self, before: LiteralOptions) -> LiteralOptions:
         """For each literal one range that holds all that it could stand for, given those of the line before."""
         found = {}
         for literal in self.literals:
@@ -324,6 +326,6 @@ class Candidates:
         return found
 
 
-def _carried(before: Meanings, literal: Literal) -> list[Enclosure]:
+def _carried(before: LiteralMeanings, literal: Literal) -> list[Enclosure]:
     """A number that is copied from the line before may go on standing for what it did there."""
     return [meaning for each, meaning in before.items() if each.spelling == literal.spelling]

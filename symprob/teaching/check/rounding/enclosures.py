@@ -51,7 +51,7 @@ def may_meet(one: Enclosure | None, other: Enclosure | None) -> bool:
     return one is None or other is None or order(one.low, other.high) <= 0 <= order(one.high, other.low)
 
 
-def image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | None:
+def interval_image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | None:
     """Exactly the values that the operator takes as each operand runs over its enclosure.
 
     None if it is undefined for some of them, or has gaps between its values.
@@ -70,8 +70,12 @@ def image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | No
         if not is_monotone or (operator == "^" and _has_gaps_as_a_power(*known)):
             return None
         if len(known) > 2:
-            return image(
-                operator, [image(operator, known[: len(known) // 2]), image(operator, known[len(known) // 2 :])]
+            return interval_image(
+                operator,
+                [
+                    interval_image(operator, known[: len(known) // 2]),
+                    interval_image(operator, known[len(known) // 2 :]),
+                ],
             )
         return around([apply(operator, *corner) for corner in product(*map(_turning_points, known))])
     except UndefinedValue:
@@ -91,9 +95,9 @@ def _turning_points(operand: Enclosure) -> Sequence[Scalar]:
 def preimage(operator: str, at: int, other: Enclosure | None, result: Enclosure | None) -> Enclosure | None:
     """Where operand number `at` of two must lie, for the operator to give a result in `result` with the other one."""
     if operator == "+":
-        return image("+", [result, other and -other])
+        return interval_image("+", [result, other and -other])
     if operator == "*":
-        return image("/", [result, other])
+        return interval_image("/", [result, other])
     if operator == "/":
-        return image("*", [result, other]) if at == 0 else image("/", [other, result])
+        return interval_image("*", [result, other]) if at == 0 else interval_image("/", [other, result])
     return None

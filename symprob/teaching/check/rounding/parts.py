@@ -15,8 +15,8 @@ from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.terms import ONE, Aggregate, Const, Let, Op, Term, free_symbols
-from symprob.teaching.check.rounding.enclosures import Enclosure, image, point
-from symprob.teaching.check.rounding.tolerance import Literal, Meanings, as_literal, literals_in
+from symprob.teaching.check.rounding.enclosures import Enclosure, interval_image, point
+from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, as_literal, literals_in
 
 _FEW_OPERANDS = 6
 
@@ -41,11 +41,11 @@ class LinePart:
 _ONE = LinePart(ONE, point(1))
 
 
-def applied(operator: str, operands: Sequence[LinePart]) -> LinePart:
+def combine(operator: str, operands: Sequence[LinePart]) -> LinePart:
     if len(operands) == 1 and operator in ("+", "*"):
         return operands[0]
     term = Op(operator, tuple(part.term for part in operands))
-    value = None if operator == "argmax" else image(operator, [part.value for part in operands])
+    value = None if operator == "argmax" else interval_image(operator, [part.value for part in operands])
     return LinePart(term, value, operator, tuple(operands))
 
 
@@ -66,22 +66,22 @@ class Sample:
             return None if isinstance(value, str) or parameters(value) else point(value)
         return None
 
-    def part(self, term: Term, meanings: Meanings) -> LinePart:
+    def part(self, term: Term, meanings: LiteralMeanings) -> LinePart:
         """The term with these of its literals read as what they stand for."""
         match term:
             case Const() if term.occurrence and (literal := as_literal(term)):
                 return LinePart(term, meanings.get(literal, point(literal.value)), literal=literal)
             case Op(operator, operands):
-                return applied(operator, [self.part(operand, meanings) for operand in operands])
+                return combine(operator, [self.part(operand, meanings) for operand in operands])
             case Aggregate("argmax", _, body):
-                return applied("argmax", [self.part(body, meanings)])
+                return combine("argmax", [self.part(body, meanings)])
             case Aggregate() if literals_in(term):
                 return self._written_out(term, meanings)
             case Aggregate() | Let():
                 return LinePart(term, self.value(term), inside=lambda: self._written_out(term, meanings))
         return LinePart(term, self.value(term))
 
-    def _written_out(self, term: Aggregate | Let, meanings: Meanings) -> LinePart:
+    def _written_out(self, term: Aggregate | Let, meanings: LiteralMeanings) -> LinePart:
         return self.part(term.term if isinstance(term, Let) else term_by_term(self.evaluator.model, term), meanings)
 
 
@@ -89,26 +89,26 @@ def inverse(operator: str, part: LinePart) -> LinePart:
     """The negative of a part for `+`, and its reciprocal for `*`."""
     if is_inverse(operator, part):
         return part.operands[-1]
-    return applied("neg", [part]) if operator == "+" else applied("/", [_ONE, part])
+    return combine("neg", [part]) if operator == "+" else combine("/", [_ONE, part])
 
 
 def is_inverse(operator: str, part: LinePart) -> bool:
     return part.operator == "neg" if operator == "+" else part.operator == "/" and part.operands[0] is _ONE
 
 
-def summands(part: LinePart) -> list[LinePart]:
+def summand_parts(part: LinePart) -> list[LinePart]:
     """The terms of a sum, however it is bracketed. Any other part is its own one term."""
     if part.operator == "neg":
-        return [inverse("+", each) for each in summands(part.operands[0])]
-    return [each for operand in part.operands for each in summands(operand)] if part.operator == "+" else [part]
+        return [inverse("+", each) for each in summand_parts(part.operands[0])]
+    return [each for operand in part.operands for each in summand_parts(operand)] if part.operator == "+" else [part]
 
 
-def factors(part: LinePart) -> list[LinePart]:
+def factor_parts(part: LinePart) -> list[LinePart]:
     """The factors of a product or a quotient, with a reciprocal for each divisor. A fraction such as 2/7 is one."""
     found: list[LinePart] = []
     for factor in _all_factors(part):
         if found and _is_whole(found[-1]) and is_inverse("*", factor) and _is_whole(factor.operands[1]):
-            found[-1] = applied("/", [found[-1], factor.operands[1]])
+            found[-1] = combine("/", [found[-1], factor.operands[1]])
         else:
             found.append(factor)
     return found
@@ -120,7 +120,7 @@ def _all_factors(part: LinePart) -> list[LinePart]:
     if part.operator != "/":
         return [] if part is _ONE else [part]
     top, bottom = part.operands
-    below = [bottom] if bottom.operator == "/" else factors(bottom)
+    below = [bottom] if bottom.operator == "/" else factor_parts(bottom)
     return [*_all_factors(top), *(inverse("*", each) for each in below)]
 
 
@@ -171,8 +171,8 @@ def group_values(line: LinePart, following: LinePart) -> list[Enclosure]:
 def _operands(operator: str, part: LinePart) -> list[LinePart]:
     """Its terms if it is a sum, or its factors if it is a product; whichever the operator asks for."""
     if operator == "+":
-        return summands(part) if part.operator == "+" else []
-    return factors(part) if part.operator in ("*", "/") else []
+        return summand_parts(part) if part.operator == "+" else []
+    return factor_parts(part) if part.operator in ("*", "/") else []
 
 
 def _groups(operator: str, operands: Sequence[LinePart], most: int) -> dict[Enclosure | None, int]:
@@ -181,7 +181,7 @@ def _groups(operator: str, operands: Sequence[LinePart], most: int) -> dict[Encl
     for operand in operands:
         for value, size in [each for each in sizes.items() if each[1] < most]:
             budget.spend(Price.STEP)
-            grown = image(operator, [value, operand.value])
+            grown = interval_image(operator, [value, operand.value])
             sizes[grown] = min(size + 1, sizes.get(grown, most))
         sizes[operand.value] = 1
     return sizes

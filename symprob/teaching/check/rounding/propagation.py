@@ -11,22 +11,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.numbers import is_rational
-from symprob.teaching.check.rounding.enclosures import Enclosure, around, image, may_meet, preimage
-from symprob.teaching.check.rounding.parts import LinePart, applied
-from symprob.teaching.check.rounding.tolerance import Literal, Meanings
+from symprob.teaching.check.rounding.enclosures import Enclosure, around, interval_image, may_meet, preimage
+from symprob.teaching.check.rounding.parts import LinePart, combine
+from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings
 
-Options = Mapping[Literal, Sequence[Enclosure]]  # what each literal may be, the likeliest first; others are as written
-Outcome = tuple[Enclosure | None, Meanings]  # what a part comes to, and with which meanings
+LiteralOptions = Mapping[
+    Literal, Sequence[Enclosure]
+]  # what each literal may be, the likeliest first; others are as written
+_Outcome = tuple[Enclosure | None, LiteralMeanings]  # what a part comes to, and with which meanings
 
 _MOST_IN_A_TABLE = 5_000
 
 
-def hull(line: LinePart, options: Options) -> Enclosure | None:
+def value_range(line: LinePart, options: LiteralOptions) -> Enclosure | None:
     """A range that holds the line's value under every choice among the options."""
     return _Search(line, options).hull(line)
 
 
-def reaching(line: LinePart, options: Options, wanted: Enclosure | None) -> Iterator[Meanings]:
+def reaching(line: LinePart, options: LiteralOptions, wanted: Enclosure | None) -> Iterator[LiteralMeanings]:
     """Each choice among the options under which the line can be in `wanted`, or has no value that is known.
 
     An option that is a range comes back narrowed to what can serve.
@@ -35,13 +37,13 @@ def reaching(line: LinePart, options: Options, wanted: Enclosure | None) -> Iter
 
 
 class _Search:
-    def __init__(self, line: LinePart, options: Options) -> None:
+    def __init__(self, line: LinePart, options: LiteralOptions) -> None:
         self._options = options
         occurring = [literal for literal in line.literals if literal in options]
         self._are_parts_independent = len(occurring) == len(set(occurring))
         self._hulls: dict[LinePart, Enclosure | None] = {}
         self._operands: dict[LinePart, Sequence[LinePart]] = {}
-        self._tables: dict[LinePart, dict[Enclosure | None, list[Meanings]] | None] = {}
+        self._tables: dict[LinePart, dict[Enclosure | None, list[LiteralMeanings]] | None] = {}
         self._asked: set[LinePart] = set()
 
     def _is_settled(self, part: LinePart) -> bool:
@@ -53,7 +55,7 @@ class _Search:
             return part.operands
         if part not in self._operands:
             middle = len(part.operands) // 2
-            self._operands[part] = [applied(part.operator, h) for h in (part.operands[:middle], part.operands[middle:])]
+            self._operands[part] = [combine(part.operator, h) for h in (part.operands[:middle], part.operands[middle:])]
         return self._operands[part]
 
     def hull(self, part: LinePart) -> Enclosure | None:
@@ -63,10 +65,10 @@ class _Search:
             elif part.literal:
                 self._hulls[part] = around([end for option in self._options[part.literal] for end in option])
             else:
-                self._hulls[part] = image(part.operator, [self.hull(each) for each in self._split(part)])
+                self._hulls[part] = interval_image(part.operator, [self.hull(each) for each in self._split(part)])
         return self._hulls[part]
 
-    def outcomes(self, part: LinePart, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+    def outcomes(self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings) -> Iterator[_Outcome]:
         budget.spend(Price.STEP)
         if not may_meet(self.hull(part), wanted):
             return
@@ -81,20 +83,20 @@ class _Search:
         else:
             yield from self._combined(part, wanted, chosen)
 
-    def _combined(self, part: LinePart, wanted: Enclosure | None, chosen: Meanings) -> Iterator[Outcome]:
+    def _combined(self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings) -> Iterator[_Outcome]:
         operands = self._split(part)
         if len(operands) == 2:
             combinations = self._pairs(part, wanted, chosen)
         else:
             combinations = self._each_way(operands, wanted and -wanted if part.operator == "neg" else None, chosen)
         for values, meanings in combinations:
-            value = None if part.operator == "argmax" else image(part.operator, values)
+            value = None if part.operator == "argmax" else interval_image(part.operator, values)
             if may_meet(value, wanted):
                 yield value, meanings
 
     def _pairs(
-        self, part: LinePart, wanted: Enclosure | None, chosen: Meanings
-    ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
+        self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings
+    ) -> Iterator[tuple[list[Enclosure | None], LiteralMeanings]]:
         (first, second), hopeless = self._split(part), set()
         for value, so_far in self.outcomes(first, preimage(part.operator, 0, self.hull(second), wanted), chosen):
             if value in hopeless:
@@ -107,15 +109,15 @@ class _Search:
                 hopeless.add(value)
 
     def _each_way(
-        self, operands: Sequence[LinePart], wanted: Enclosure | None, chosen: Meanings
-    ) -> Iterator[tuple[list[Enclosure | None], Meanings]]:
+        self, operands: Sequence[LinePart], wanted: Enclosure | None, chosen: LiteralMeanings
+    ) -> Iterator[tuple[list[Enclosure | None], LiteralMeanings]]:
         if not operands:
             yield [], chosen
             return
         for value, so_far in self.outcomes(operands[0], wanted, chosen):
             yield from (([value, *rest], each) for rest, each in self._each_way(operands[1:], wanted, so_far))
 
-    def _table(self, part: LinePart) -> dict[Enclosure | None, list[Meanings]] | None:
+    def _table(self, part: LinePart) -> dict[Enclosure | None, list[LiteralMeanings]] | None:
         """The part's readings by their values, from the second time that it is asked for one, if they are few."""
         if part not in self._asked:
             self._asked.add(part)
@@ -124,10 +126,10 @@ class _Search:
             self._tables[part] = self._tabulated(part) if self._are_parts_independent else None
         return self._tables[part]
 
-    def _tabulated(self, part: LinePart) -> dict[Enclosure | None, list[Meanings]] | None:
+    def _tabulated(self, part: LinePart) -> dict[Enclosure | None, list[LiteralMeanings]] | None:
         if math.prod(len(self._options[each]) for each in part.literals if each in self._options) > _MOST_IN_A_TABLE:
             return None
-        table: dict[Enclosure | None, list[Meanings]] = {}
+        table: dict[Enclosure | None, list[LiteralMeanings]] = {}
         for value, meanings in self._combined(part, None, {}):
             if value and not (value.is_point and is_rational(value.low)):
                 return None  # only fractions can be looked up: an irrational number has many spellings

@@ -26,13 +26,13 @@ from symprob.teaching.check.rounding.alignment import aligned
 from symprob.teaching.check.rounding.candidates import Candidates
 from symprob.teaching.check.rounding.enclosures import Enclosure, around, may_meet, point
 from symprob.teaching.check.rounding.parts import LinePart, Sample, group_values, leaves, part_values
-from symprob.teaching.check.rounding.propagation import Options, hull, reaching
-from symprob.teaching.check.rounding.tolerance import Literal, Meanings, as_literal
+from symprob.teaching.check.rounding.propagation import LiteralOptions, reaching, value_range
+from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, as_literal
 
 # § What sample distributions say of a step whose rounded numbers are known only to lie in ranges.
 
 
-def can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: Meanings) -> bool:
+def _can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: LiteralMeanings) -> bool:
     """False if the link fails in this sample for all values in the ranges. True where a side has no value there."""
     known, possible = sample.value(left), sample.part(right, meanings).value
     if known is None or possible is None:
@@ -40,7 +40,7 @@ def can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: Meani
     return possible.holds(known.low) if link == "=" else any(apply(link, known.low, end) for end in possible)
 
 
-def fitted(samples: Sequence[Sample], left: Term, right: Term, meanings: Meanings) -> Meanings | None:
+def _fit(samples: Sequence[Sample], left: Term, right: Term, meanings: LiteralMeanings) -> LiteralMeanings | None:
     """A value for each range that makes the sides equal in all the samples, supposing the right side linear in them.
 
     It is a guess, which may lie outside the ranges. None if there is no solution.
@@ -71,10 +71,10 @@ def _width(values: Enclosure) -> Scalar:
 
 
 @dataclass(frozen=True)
-class Restored:
+class LineReading:
     """A line with some of its literals read as what they stand for. `line` is what it then comes to, exactly."""
 
-    meanings: Meanings
+    meanings: LiteralMeanings
     line: Term
 
     @property
@@ -86,21 +86,21 @@ class Restored:
 class Rounding:
     """A reading of both sides of a step, with the decision that it holds."""
 
-    before: Restored
-    after: Restored
+    before: LineReading
+    after: LineReading
     decision: Decision[Evaluation]
 
     @property
-    def new_meanings(self) -> Meanings:
+    def new_meanings(self) -> LiteralMeanings:
         """Those of the numbers that this step rounded, and did not copy from the line before."""
         copied = {(literal.spelling, value) for literal, value in self.before.meanings.items()}
         return {each: value for each, value in self.after.meanings.items() if (each.spelling, value) not in copied}
 
 
-Method = Callable[[Restored], Rounding | None]  # finds a reading of the right side, given one of the left
+_Method = Callable[[LineReading], Rounding | None]  # finds a reading of the right side, given one of the left
 
 
-def restored(line: Term, meanings: Meanings) -> Restored:
+def _read_as(line: Term, meanings: LiteralMeanings) -> LineReading:
     """A literal whose meaning is a range stays as written in the line."""
     meanings = {literal: value for literal, value in meanings.items() if value != point(literal.value)}
 
@@ -108,13 +108,15 @@ def restored(line: Term, meanings: Meanings) -> Restored:
         value = meanings.get(literal) if (literal := as_literal(term)) else None
         return Const(value.low) if value and value.is_point else with_children(term, put_in)
 
-    return Restored(meanings, put_in(line) if meanings else line)
+    return LineReading(meanings, put_in(line) if meanings else line)
 
 
-class Restorer:
+class ReadingSearch:
     """For one step. `as_written` is the decision on it at face value, and `previous` is for the step before."""
 
-    def __init__(self, candidates: Candidates, as_written: Decision[Evaluation], previous: "Restorer | None") -> None:
+    def __init__(
+        self, candidates: Candidates, as_written: Decision[Evaluation], previous: "ReadingSearch | None"
+    ) -> None:
         self.candidates, self.as_written, self.previous = candidates, as_written, previous
         self._step, self._engine = candidates.step, candidates.numbers.engine
         self._found: Rounding | None = None
@@ -129,11 +131,11 @@ class Restorer:
             if self._is_out_of_reach():
                 self._is_refuted = True
                 return None
-        attempts: list[tuple[Iterator[Restored], Method]] = [
+        attempts: list[tuple[Iterator[LineReading], _Method]] = [
             (self._likely_uses(), self._by_alignment),
             (self._likely_uses(), self._by_values_at_hand),
             (self._likely_uses(), self._by_any_values),
-            (self._mixed_uses(self._earlier(Restorer._likely_readings)), self._by_alignment),
+            (self._mixed_uses(self._earlier(ReadingSearch._likely_readings)), self._by_alignment),
         ]
         for uses, method in attempts:  # each has its own budget, so that a long search cannot starve a short one
             with suppress(Undecided), budget.allow(Share.LIKELY_READINGS):
@@ -155,18 +157,21 @@ class Restorer:
         """Whether rounding on the right could account for the gap between the sides, whatever the rules allow."""
         with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
             if self._reach and type(self._step) is Step and self._step.link == "=":
-                left, right = self._as_used(Restored({}, self._step.left)).value, hull(self._right, self._reach)
+                left, right = (
+                    self._as_used(LineReading({}, self._step.left)).value,
+                    value_range(self._right, self._reach),
+                )
                 return left is not None and right is not None and may_meet(left, right)
         return False
 
     # The readings of the left side.
 
-    def _earlier(self, readings: Callable[["Restorer"], Iterable[Rounding]]) -> Iterator[Restored]:
+    def _earlier(self, readings: Callable[["ReadingSearch"], Iterable[Rounding]]) -> Iterator[LineReading]:
         if self._source:
             yield from (each.after for each in readings(self._source) if each.after.meanings)
 
     @cached_property
-    def _source(self) -> "Restorer | None":
+    def _source(self) -> "ReadingSearch | None":
         """The step before, if it may have left a number in the line that stands for something."""
         previous = self.previous
         if previous is None or previous._is_refuted or not previous._reach:
@@ -182,18 +187,18 @@ class Restorer:
         for step in reversed(steps):
             _ = step._source
 
-    def _likely_uses(self) -> Iterator[Restored]:
+    def _likely_uses(self) -> Iterator[LineReading]:
         """The left side as written, and then with all its numbers as what they stood for."""
-        yield from _distinct(chain([Restored({}, self._step.left)], self._earlier(Restorer._likely_readings)))
+        yield from _distinct(chain([LineReading({}, self._step.left)], self._earlier(ReadingSearch._likely_readings)))
 
-    def _mixed_uses(self, earlier: Iterable[Restored]) -> Iterator[Restored]:
+    def _mixed_uses(self, earlier: Iterable[LineReading]) -> Iterator[LineReading]:
         """Some numbers as written and some as what they stood for, where that could bring the sides together."""
         for reading in earlier:
             yield reading
             options = {each: [value, point(each.value)] for each, value in reading.meanings.items() if value.is_point}
-            right = hull(self._right, self._reach)
-            wanted = self._wanted(right, hull(self._left, options), is_on_the_left=True)
-            yield from (restored(self._step.left, each) for each in reaching(self._left, options, wanted))
+            right = value_range(self._right, self._reach)
+            wanted = self._wanted(right, value_range(self._left, options), is_on_the_left=True)
+            yield from (_read_as(self._step.left, each) for each in reaching(self._left, options, wanted))
 
     def _likely_readings(self) -> list[Rounding]:
         return self._aligned_readings if self._found is None else [self._found, *self._aligned_readings]
@@ -204,7 +209,7 @@ class Restorer:
 
     def _every_reading(self) -> Iterator[Rounding]:
         """One for each reading of the left side that has any."""
-        for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(Restorer._every_reading)))):
+        for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(ReadingSearch._every_reading)))):
             if use.key not in self._by_any_method:
                 self._by_any_method[use.key] = self._by_alignment(use) or self._by_a_full_search(use)
             if found := self._by_any_method[use.key]:
@@ -214,14 +219,14 @@ class Restorer:
 
     # The readings of the right side, given one of the left.
 
-    def _by_alignment(self, use: Restored) -> Rounding | None:
+    def _by_alignment(self, use: LineReading) -> Rounding | None:
         meanings = aligned(self._as_used(use), self._right, partial(self.candidates.in_place_of, use.meanings))
         return self._verified(use, meanings or {})
 
-    def _by_values_at_hand(self, use: Restored, regrouped: bool = False) -> Rounding | None:
+    def _by_values_at_hand(self, use: LineReading, regrouped: bool = False) -> Rounding | None:
         return self._searched(use, self._part_values(use, regrouped))
 
-    def _by_any_values(self, use: Restored, regrouped: bool = False) -> Rounding | None:
+    def _by_any_values(self, use: LineReading, regrouped: bool = False) -> Rounding | None:
         """A number that is exactly a value at hand is the last to be taken for a rounding."""
         if not (long := self.candidates.long_literals):
             return None
@@ -230,33 +235,33 @@ class Restorer:
         found = self._searched(use, values, new) if 0 < len(new) < len(long) else None
         return found or self._searched(use, values, long)
 
-    def _by_a_full_search(self, use: Restored) -> Rounding | None:
+    def _by_a_full_search(self, use: LineReading) -> Rounding | None:
         """Where the step holds as written, only an inequality leaves room for its numbers to be roundings."""
         if self.as_written.holds and not use.meanings:
             return None if self._step.link == "=" else self._by_values_at_hand(use)
         return self._by_values_at_hand(use, regrouped=True) or self._by_any_values(use, regrouped=True)
 
-    def _part_values(self, use: Restored, regrouped: bool) -> list[Enclosure]:
+    def _part_values(self, use: LineReading, regrouped: bool) -> list[Enclosure]:
         line = self._as_used(use)
         if self.candidates.is_lone or not self.candidates.needs_parts:
             return [line.value] if line.value else []
         return part_values(line) + group_values(line, self._right) if regrouped else part_values(line)
 
-    def _searched(self, use: Restored, parts: list[Enclosure], ranged: Collection[Literal] = ()) -> Rounding | None:
+    def _searched(self, use: LineReading, parts: list[Enclosure], ranged: Collection[Literal] = ()) -> Rounding | None:
         options = self.candidates.options(use.meanings, parts, ranged)
-        wanted = self._wanted(self._sample.value(use.line), hull(self._right, options))
+        wanted = self._wanted(self._sample.value(use.line), value_range(self._right, options))
         return next(filter(None, (self._verified(use, each) for each in reaching(self._right, options, wanted))), None)
 
     # Whether a reading holds.
 
-    def _verified(self, use: Restored, meanings: Meanings) -> Rounding | None:
-        after = restored(self._step.right, meanings)
+    def _verified(self, use: LineReading, meanings: LiteralMeanings) -> Rounding | None:
+        after = _read_as(self._step.right, meanings)
         if not all(value.is_point for value in after.meanings.values()):
             return self._verified_in_ranges(use, after) if type(self._step) is Step else None
         if not use.meanings and not after.meanings:
             return None  # the step as written, which has had its decision
         step = self._step.between(use.line, after.line)
-        if type(step) is Step and not can_hold(self._sample, use.line, step.link, after.line, {}):
+        if type(step) is Step and not _can_hold(self._sample, use.line, step.link, after.line, {}):
             return None
         decision = self._decided(step)
         return Rounding(use, after, decision) if decision.holds else None
@@ -267,10 +272,10 @@ class Restorer:
             self._doubt = decision.reason
         return decision
 
-    def _verified_in_ranges(self, use: Restored, after: Restored) -> Rounding | None:
+    def _verified_in_ranges(self, use: LineReading, after: LineReading) -> Rounding | None:
         """Some values in the ranges must make it hold, and the same values in every distribution."""
         step, meanings = self._step, after.meanings
-        if not can_hold(self._sample, use.line, step.link, step.right, meanings):
+        if not _can_hold(self._sample, use.line, step.link, step.right, meanings):
             return None
         left, right = self._sample.value(use.line), self._sample.part(step.right, meanings)
         # A range of values is exact, by the intermediate value theorem, only if no literal in it is used twice.
@@ -278,23 +283,23 @@ class Restorer:
         if left and is_exact and all(map(self._is_constant, leaves(right))):
             decision = self._decided(Step(use.line, "=", Const(left.low)))
             if step.link == "=":
-                return Rounding(use, Restored(meanings, Const(left.low)), decision) if decision.holds else None
+                return Rounding(use, LineReading(meanings, Const(left.low)), decision) if decision.holds else None
             if decision.holds:
                 return Rounding(use, after, decision)
         return self._fitted(use, meanings)
 
-    def _fitted(self, use: Restored, ranges: Meanings) -> Rounding | None:
+    def _fitted(self, use: LineReading, ranges: LiteralMeanings) -> Rounding | None:
         """Guesses values from the samples so far. Each counterexample to a guess is one more sample."""
         step, seen = self._step, [self._sample]
-        while len(seen) <= len(ranges) + 1 and (values := fitted(seen, use.line, step.right, ranges)) is not None:
-            after = restored(step.right, values)
+        while len(seen) <= len(ranges) + 1 and (values := _fit(seen, use.line, step.right, ranges)) is not None:
+            after = _read_as(step.right, values)
             decision = self._decided(step.between(use.line, after.line))
             if decision.holds and all(may_meet(ranges[literal], value) for literal, value in values.items()):
                 return Rounding(use, after, decision)
             if decision.failure is None:
                 break
             seen.append(_where_it_fails(self._engine, decision))
-            if not can_hold(seen[-1], use.line, step.link, step.right, ranges):
+            if not _can_hold(seen[-1], use.line, step.link, step.right, ranges):
                 return None
         self._doubt = self._doubt or "no exact values were found for its rounded numbers"
         return None
@@ -307,19 +312,19 @@ class Restorer:
     # What one distribution shows.
 
     @cached_property
-    def _reach(self) -> Options:
+    def _reach(self) -> LiteralOptions:
         return self.candidates.reach(self._earlier_reach)
 
     @property
-    def _earlier_reach(self) -> Options:
+    def _earlier_reach(self) -> LiteralOptions:
         return self._source._reach if self._source else {}
 
     def _is_out_of_reach(self) -> bool:
         """Whether the sides stay apart whatever their numbers stand for, as they do after most slips."""
         if not self._reach and not self._earlier_reach:
             return True
-        right = hull(self._right, self._reach)
-        return not may_meet(self._wanted(hull(self._left, self._earlier_reach), right), right)
+        right = value_range(self._right, self._reach)
+        return not may_meet(self._wanted(value_range(self._left, self._earlier_reach), right), right)
 
     def _wanted(
         self, known: Enclosure | None, other: Enclosure | None, is_on_the_left: bool = False
@@ -336,7 +341,7 @@ class Restorer:
         is_above = link.startswith("<") != is_on_the_left
         return Enclosure(known.low, both.high) if is_above else Enclosure(both.low, known.high)
 
-    def _as_used(self, use: Restored) -> LinePart:
+    def _as_used(self, use: LineReading) -> LinePart:
         line = self._sample.part(self._step.left, use.meanings) if use.meanings else self._left
         return line if line.value and line.value.is_point else replace(line, value=self._sample.value(use.line))
 
@@ -371,7 +376,7 @@ def _where_it_fails(engine: Engine, decision: Decision[Evaluation]) -> Sample:
     return Sample(decision.evaluator(engine), decision.failure.at if decision.failure else {})
 
 
-def _distinct(uses: Iterable[Restored]) -> Iterator[Restored]:
+def _distinct(uses: Iterable[LineReading]) -> Iterator[LineReading]:
     seen = set()
     for use in uses:
         budget.spend(Price.STEP)

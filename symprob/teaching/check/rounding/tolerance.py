@@ -103,7 +103,9 @@ def shortest_places(number: Fraction) -> int:
     return next((places for places in range(_MOST_PLACES + 1) if 10**places % number.denominator == 0), 0)
 
 
-Meanings = dict[Literal, Enclosure]  # what some of a line's literals stand for: one value, or some value in a range
+LiteralMeanings = dict[
+    Literal, Enclosure
+]  # what some of a line's literals stand for: one value, or some value in a range
 
 
 class Rule(Enum):
@@ -227,13 +229,13 @@ def is_a_rounding(numbers: Numbers, result: Term, exact: Scalar, is_after_about:
     return not order(value, exact) or broken_rule(literal, absolute(exact), position) is None
 
 
-def coarsest(roundings: dict[int, Meanings]) -> int:
+def coarsest(roundings: dict[int, LiteralMeanings]) -> int:
     """Of the numbers that each step rounded, the first step with the largest relative rounding."""
     errors = [(error, at) for at, meanings in roundings.items() for error in _relative_errors(meanings)]
     largest = around([error for error, _ in errors] or [0]).high
     return next((at for error, at in errors if not order(error, largest)), min(roundings))
 
 
-def _relative_errors(meanings: Meanings) -> Iterator[Scalar]:
+def _relative_errors(meanings: LiteralMeanings) -> Iterator[Scalar]:
     for literal, meaning in meanings.items():
         yield from (absolute(divide(subtract(literal.value, end), end)) for end in meaning if sign(end))
