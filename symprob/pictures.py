@@ -1,10 +1,4 @@
-"""Pictures, as SVG strings made with no outside program.
-
-- `pictures_for(model, answer)`: a `Picture(kind, title, svg)` for each picture that suits the answer, perhaps none.
-  The kinds are `bars`, `tree`, `curve` and `graph`. Call it before the model is told more: with `model.stream`, as each
-  answer arrives. It changes nothing, and leaves out a picture that would take long or could not be read.
-- `graph_svg(model, question=None)` and `graph_dot(model, question=None)`: the whole dependency graph, with a question
-  marked on it. That is an answer, or the text of a question, which is then not answered.
+"""Pictures of a model and its answers, as SVG strings made with no outside program.
 
 An SVG may be saved as a file or put straight into HTML, where it takes the colour of the text around it. It holds no
 script, link or id, and every name in it is escaped.
@@ -23,37 +17,32 @@ from symprob.inference.engine import Engine
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.claims import Best, Independence, Query, terms_of
-from symprob.model.terms import (
-    Prob,
-    Term,
-    mentioned,
-)
+from symprob.model.terms import Prob, Term, mentioned
 from symprob.model.unparse import Unparsed
-from symprob.render.svg.charts import bars_svg, tree_svg
+from symprob.render.svg.charts import bars_svg, curve_svg, tree_svg
 from symprob.render.svg.graph import network_dot, network_svg
 from symprob.render.svg.marking import diagram
 from symprob.render.svg.probability_tree import Grower, stages_of
-from symprob.resolve import statements as claims
+from symprob.resolve import statements
 from symprob.results import Answer, Derivation, Table, ValueAnswer
 from symprob.source import Source
 from symprob.syntax import ast
 from symprob.syntax.parser import parse
 from symprob.workspace import Workspace
 
-Kind = Literal["bars", "tree", "curve", "graph"]
+__all__ = ["Picture", "graph_dot", "graph_svg", "pictures_for"]
+
+_Kind = Literal["bars", "tree", "curve", "graph"]
 
 _MOST_NODES = 80  # beside an answer; `graph_svg` draws any number
 _GRAPH = "Dependency graph"
 
 
-# § Which pictures suit an answer.
-
-
 @dataclass(frozen=True)
 class Picture:
-    """`title` is plain text, and `svg` is markup."""
+    """One picture of an answer. `title` is plain text, and `svg` is markup."""
 
-    kind: Kind
+    kind: _Kind
     title: str
     svg: str
 
@@ -62,17 +51,23 @@ class Picture:
 
 
 def graph_svg(model: Model, question: Answer | str | None = None) -> str:
+    """The whole dependency graph, with a question marked on it: an answer, or text, which is then not answered."""
     with _as_asked(model, question) as query:
         return network_svg(diagram(model.workspace.model, query), _GRAPH)
 
 
 def graph_dot(model: Model, question: Answer | str | None = None) -> str:
+    """The same graph as `graph_svg`, in Graphviz's DOT language."""
     with _as_asked(model, question) as query:
         return network_dot(diagram(model.workspace.model, query))
 
 
 def pictures_for(model: Model, answer: Answer) -> list[Picture]:
-    """The pictures that suit the answer and fit their budget. Only the timeout raises, as a `LimitError`."""
+    """Each picture that suits the answer, perhaps none.
+
+    Call it before the model is told more: with `model.stream`, as each answer arrives. It changes nothing, and leaves
+    out a picture that would take long or could not be read. Only the timeout raises, as a `LimitError`.
+    """
     found = []
     for make in () if isinstance(answer, Derivation) else (_bars, _curve, _tree, _graph):
         with (
@@ -81,13 +76,14 @@ def pictures_for(model: Model, answer: Answer) -> list[Picture]:
             _as_asked(model, answer) as query,
             budget.allow(Share.PICTURE),
         ):
-            found += [make(model.workspace, answer, query)] if query is not None else []
-    return list(filter(None, found))
+            if query is not None and (picture := make(model.workspace, answer, query)):
+                found.append(picture)
+    return found
 
 
 @contextmanager
 def _as_asked(model: Model, asked: Answer | str | None) -> Iterator[Query | None]:
-    """The question, while all that it brought in holds once more: what follows `where`, and the event of a message."""
+    """Gives the resolved question, with its `where` facts and the event of its message in force for the block."""
     reading, workspace = asked.reading if isinstance(asked, Answer) else None, model.workspace
     with workspace.for_now(), limits.applied(model.limits):
         if isinstance(reading, Unparsed) and not reading.suppositions and _is_known(workspace, reading.query):
@@ -96,7 +92,7 @@ def _as_asked(model: Model, asked: Answer | str | None) -> Iterator[Query | None
             yield None
         else:
             claim = _supposing(workspace, asked if isinstance(asked, str) else asked.reading.text)
-            yield claims.query(workspace.scope({}, may_create=False), claim)
+            yield statements.query(workspace.scope({}, may_create=False), claim)
 
 
 def _is_known(workspace: Workspace, query: Query) -> bool:
@@ -106,8 +102,8 @@ def _is_known(workspace: Workspace, query: Query) -> bool:
 
 def _supposing(workspace: Workspace, text: str) -> ast.Statement:
     """States what the question supposes, and returns what it asks. The `?` may be left out."""
-    statements = list(parse(Source(text.rstrip().removesuffix("?") + "?", "question"))) if text.strip() else []
-    if len(statements) != 1 or not isinstance(question := statements[0], ast.Question):
+    parsed = list(parse(Source(text.rstrip().removesuffix("?") + "?", "question"))) if text.strip() else []
+    if len(parsed) != 1 or not isinstance(question := parsed[0], ast.Question):
         raise NotationError("a graph can mark one question", hint="write one such as `P(A | B)` or `A ⊥ B | C?`")
     for fact in question.suppositions:
         workspace.state(fact, {})
@@ -120,7 +116,7 @@ def _facts_about(workspace: Workspace, query: Query) -> Engine:
         return workspace.about(query)
 
 
-def _picture(kind: Kind, title: str, svg: str | None) -> Picture | None:
+def _picture(kind: _Kind, title: str, svg: str | None) -> Picture | None:
     return Picture(kind, title, svg) if svg else None
 
 
@@ -129,13 +125,10 @@ def _bars(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
 
 
 def _curve(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
-    if (
-        not isinstance(answer, ValueAnswer)
-        or not isinstance(query, Term)
-        or len(names := parameters(answer.exact)) != 1
-    ):
+    if not isinstance(answer, ValueAnswer) or not isinstance(query, Term):
         return None
-    from symprob.render.svg.charts import curve_svg
+    if len(names := parameters(answer.exact)) != 1:
+        return None
     from symprob.render.svg.tracing import allowed_values, traced
 
     trace = traced(answer.exact, allowed_values(_facts_about(workspace, query), query, names[0]))
@@ -153,7 +146,7 @@ def _tree(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
 
 
 def _graph(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
-    """Two nodes and an arrow tell nothing that the question does not."""
+    """The marked graph, if it is small. One arrow alone is left out, as it tells nothing that the question does not."""
     if len(workspace.model.parents) > _MOST_NODES:
         return None
     marked = diagram(workspace.model, query)

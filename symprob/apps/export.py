@@ -1,4 +1,4 @@
-"""A model as a network, if its facts give a whole one."""
+"""Converts a `.prob` file or a network file to another format, which the output's name decides."""
 
 import gzip
 import os
@@ -6,9 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from symprob import limits
-from symprob.apps.to_network import (
-    network_of,
-)
+from symprob.apps.to_network import network_of
 from symprob.errors import FileError
 from symprob.io.files import format_of, is_network, naming, require_free, whole_file
 from symprob.io.networks import stand_ins, writers
@@ -16,9 +14,7 @@ from symprob.io.networks.bayes_net import NetworkFile
 from symprob.io.networks.formats import read_network
 from symprob.io.networks.stand_ins import comment_text
 from symprob.io.networks.writers import Decimals
-from symprob.render.prob_file import (
-    prob_text,
-)
+from symprob.render.prob_file import prob_text
 from symprob.runner import Runner
 
 _WRITERS = {
@@ -29,11 +25,8 @@ _WRITERS = {
 }
 
 
-# § From one file to another. The output's name decides its format.
-
-
 def convert(source: Path, target: Path, bounds: limits.Limits, replace: bool = False) -> list[str]:
-    """Returns notes on what was changed or left out."""
+    """Writes the source's network to the target, and returns notes on what was changed or left out."""
     _require_target(source, target, replace)
     network = _network(source, bounds)
     with limits.applied(bounds):
@@ -41,6 +34,7 @@ def convert(source: Path, target: Path, bounds: limits.Limits, replace: bool = F
 
 
 def write_network(network: NetworkFile, target: Path, replace: bool = False) -> list[str]:
+    """Writes the network in the format that the target's name says, and returns notes on what was changed."""
     if (kind := format_of(target)) is None:
         lines, notes = prob_text(network.nodes)
         return notes + _save(lines, target, replace, "max_file_bytes")
@@ -77,7 +71,7 @@ def _network(source: Path, bounds: limits.Limits) -> NetworkFile:
 
 
 def _save(lines: Iterable[str], target: Path, replace: bool, limit: str) -> list[str]:
-    """Notes if the file is past the limit under which it would be read."""
+    """Writes the whole file or none. Returns a note if it is past the limit under which it would be read."""
     with whole_file(target, replace=replace) as stream, naming(target):
         encoded = (f"{line}\n".encode() for line in lines)
         if target.suffix.lower() == ".gz":

@@ -34,75 +34,19 @@ _LARGEST_SPARE_LET = 100_000  # cells; a sum of many dice is cheap to ask about,
 _FEWER_PARENTS = "build a long `let` in steps, draw fewer variables together, or give edges"
 
 
-# § Each variable's parents in a network for the model, and the rows that the facts give outright.
-
-
 class _Family(NamedTuple):
+    """A variable, its parents, and the row that the facts give outright for each of their values."""
+
     name: str
     parents: tuple[str, ...]
     row: Callable[[Values], _Shares]
 
 
-def _drawn_families(engine: Engine) -> Iterator[_Family]:
-    """Those of the graph's nodes that are neither a `let` nor from a file."""
-    for table in dict.fromkeys(engine.tables.values()):
-        if not table.loaded:
-            yield from (_member(table, at) for at in range(len(table.targets)))
-
-
-def _outside_families(engine: Engine, outside: list[str]) -> Iterator[_Family]:
-    """Variables outside the graph get no independence, so each depends on all before it unless a fact says not."""
-    for name, table in engine.chain_rule(outside):
-        yield _member(table, 0) if isinstance(table, CPT) else _Family(name, table, lambda _: None)
-
-
-def _let_family(model: FactBase, name: str) -> _Family:
-    definition = model.variables[name].definition
-    assert definition is not None
-    parents = mentioned(definition)
-    return _Family(name, parents, lambda key: {outcome_of(definition, dict(zip(parents, key, strict=True))): 1})
-
-
-def _member(table: CPT, at: int) -> _Family:
-    """Variables that are drawn together follow the chain rule."""
-    count = len(table.parents)
-
-    @cache
-    def split(key: Values) -> dict[Values, dict[Value, Fraction | int]] | None:
-        row = _numeric(table.rows.get(key))
-        return None if row is None else _by_earlier(row, 0 if table.from_urn else at)
-
-    def row(key: Values) -> _Shares:
-        if (rows := split(key[:count])) is None:
-            return None
-        return _left_in_urn(rows[()], key[count:]) if table.from_urn else rows.get(key[count:], {})
-
-    return _Family(table.targets[at], table.parents + table.targets[:at], row)
-
-
-def _numeric(row: WeightRow | None) -> dict[Values, Fraction | int] | None:
-    numbers = {outcome: weight for outcome, weight in (row or {}).items() if isinstance(weight, int | Fraction)}
-    return numbers if row and len(numbers) == len(row) else None
-
-
-def _by_earlier(row: dict[Values, Fraction | int], at: int) -> dict[Values, dict[Value, Fraction | int]]:
-    rows: dict[Values, dict[Value, Fraction | int]] = {}
-    for outcome, weight in row.items():
-        if weight:
-            shares = rows.setdefault(outcome[:at], {})
-            shares[outcome[at]] = shares.get(outcome[at], 0) + weight
-    return rows
-
-
-def _left_in_urn(counts: Mapping[Value, Fraction | int], taken: Values) -> _Shares:
-    left = dict(counts)
-    for value in taken:
-        left[value] = left.get(value, 0) - 1
-    return {} if min(left.values()) < 0 else left
-
-
 def network_of(workspace: Workspace) -> NetworkFile:
-    """The facts must have been checked."""
+    """The model as a network, with notes on what that changes. Its facts must have been checked.
+
+    Raises `ModelError` if the facts do not fix every entry as a fraction, and `LimitError` if a table is too large.
+    """
     return _Conversion(workspace).network()
 
 
@@ -179,7 +123,7 @@ class _Conversion:
         return states
 
     def _row(self, family: _Family, values: Values, key: Values) -> tuple[int, ...]:
-        """Whole weights with no common factor."""
+        """The row for these values of the parents, as whole weights with no common factor."""
         budget.check_timeout()
         shares = family.row(key)
         if shares is None:
@@ -193,7 +137,7 @@ class _Conversion:
         return tuple(weight // common for weight in weights)
 
     def _worked_out(self, family: _Family, values: Values, key: Values) -> _Shares:
-        """A row that no fact gives may still follow from them all."""
+        """A row that no fact gives outright, from what all the facts fix."""
         given = taking(tuple(map(RandomVar, family.parents)), key)
         if family.parents and self._fixed(Prob(given, TRUE)) == 0:
             return {}
@@ -246,3 +190,63 @@ def _require_listed_values(model: FactBase) -> None:
         if variable.kind is Kind.OPEN:
             hint = f"declare them, as in `var {name} in 1..3`, and give their probabilities"
             raise ModelError(f"the values of {shown(name)} are not listed", variable.span, hint)
+
+
+def _drawn_families(engine: Engine) -> Iterator[_Family]:
+    """The families of the graph's nodes that are neither a `let` nor from a file."""
+    for table in dict.fromkeys(engine.tables.values()):
+        if not table.loaded:
+            yield from (_member(table, at) for at in range(len(table.targets)))
+
+
+def _outside_families(engine: Engine, outside: list[str]) -> Iterator[_Family]:
+    """The families of variables outside the graph. Each depends on all before it, unless a fact says not."""
+    for name, table in engine.chain_rule(outside):
+        yield _member(table, 0) if isinstance(table, CPT) else _Family(name, table, lambda _: None)
+
+
+def _let_family(model: FactBase, name: str) -> _Family:
+    definition = model.variables[name].definition
+    assert definition is not None
+    parents = mentioned(definition)
+    return _Family(name, parents, lambda key: {outcome_of(definition, dict(zip(parents, key, strict=True))): 1})
+
+
+def _member(table: CPT, at: int) -> _Family:
+    """The family of one target of a table. By the chain rule, those drawn with it and before it are parents too."""
+    count = len(table.parents)
+
+    @cache
+    def split(key: Values) -> dict[Values, dict[Value, Fraction | int]] | None:
+        row = _numeric(table.rows.get(key))
+        return None if row is None else _by_earlier(row, 0 if table.from_urn else at)
+
+    def row(key: Values) -> _Shares:
+        if (rows := split(key[:count])) is None:
+            return None
+        return _left_in_urn(rows[()], key[count:]) if table.from_urn else rows.get(key[count:], {})
+
+    return _Family(table.targets[at], table.parents + table.targets[:at], row)
+
+
+def _numeric(row: WeightRow | None) -> dict[Values, Fraction | int] | None:
+    numbers = {outcome: weight for outcome, weight in (row or {}).items() if isinstance(weight, int | Fraction)}
+    return numbers if row and len(numbers) == len(row) else None
+
+
+def _by_earlier(row: dict[Values, Fraction | int], at: int) -> dict[Values, dict[Value, Fraction | int]]:
+    """The weights of target number `at`, for each combination of the targets before it."""
+    rows: dict[Values, dict[Value, Fraction | int]] = {}
+    for outcome, weight in row.items():
+        if weight:
+            shares = rows.setdefault(outcome[:at], {})
+            shares[outcome[at]] = shares.get(outcome[at], 0) + weight
+    return rows
+
+
+def _left_in_urn(counts: Mapping[Value, Fraction | int], taken: Values) -> _Shares:
+    """What the urn holds once these values are taken; empty if they cannot be."""
+    left = dict(counts)
+    for value in taken:
+        left[value] = left.get(value, 0) - 1
+    return {} if min(left.values()) < 0 else left

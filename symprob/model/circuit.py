@@ -18,21 +18,16 @@ from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, 
 from symprob.model.variables import Variable, not_listed
 
 Domain: TypeAlias = Sequence[Value]  # a tuple, or a range, which costs nothing however long it is
-
-_SUBJECT = "this expression"
-
 GateKey: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
 Wires: TypeAlias = tuple[GateKey | Const, ...]
 
+_SUBJECT = "this expression"  # what an error calls a gate that passes a limit
 WIDE_GATE = 150_000  # pairs of values, from which even two draws are better convolved
 _MOST_PAIRS = 1000  # past this, two sums are compared by their difference, which is one sum
 
 
-# § The values that a gate can give. Sums and extremes of whole numbers are found without trying each pair.
-
-
 def is_whole(domain: Domain) -> bool:
-    """Truth values count as 0 and 1."""
+    """Whether every value is a whole number. Truth values count as 0 and 1."""
     return isinstance(domain, range) or {int, bool}.issuperset(map(type, domain))
 
 
@@ -51,7 +46,7 @@ def ascending(numbers: Collection[int]) -> Domain:
 
 
 def combined(operator: str, first: Domain, second: Domain) -> Domain:
-    """The values of `+`, `min` or `max` on two domains of whole numbers."""
+    """The values of `+`, `min` or `max` on two domains of whole numbers, found without trying each pair."""
     a, b = ascending(first), ascending(second)
     if operator == "+":
         found = _sums(a, b)
@@ -115,11 +110,13 @@ def _in_order(found: Collection[Value]) -> Domain:
         defined = list(EVENT_VALUES)
     elif all(map(is_rational, defined)):
         defined = sorted(int(value) if isinstance(value, bool) else value for value in defined)
-    return tuple(defined) + (UNDEFINED,) * (UNDEFINED in found)
+    return (*defined, UNDEFINED) if UNDEFINED in found else tuple(defined)
 
 
 @dataclass(frozen=True, eq=False)
 class Gate:
+    """A function of its inputs' values, with all the values that it can give."""
+
     inputs: tuple[GateKey, ...]
     function: Callable[..., Value]
     values: Domain
@@ -129,7 +126,7 @@ class Gate:
 
 
 class Circuit:
-    """Valid for as long as no variable's values change."""
+    """The gates of a model's terms, each made on first use. It is valid while no variable's values change."""
 
     def __init__(self, variables: Mapping[str, Variable]) -> None:
         self._variables = variables
@@ -139,12 +136,13 @@ class Circuit:
         self.attained: dict[tuple[str, int], tuple[Value, ...]] = {}  # of `let`s, by the number of facts
 
     def gate(self, key: GateKey) -> Gate | None:
-        """None for a variable that is not a `let`."""
+        """The gate with this key; None for a variable that is not a `let`."""
         if isinstance(key, str) and key not in self._gates and self._variables[key].definition is not None:
             self._define(key)
         return self._gates.get(key)
 
     def values(self, key: GateKey) -> tuple[Value, ...]:
+        """The values of a variable or a gate. Raises `ModelError` if they cannot be listed."""
         if gate := self.gate(key):
             if key not in self._listed:
                 self._listed[key] = tuple(gate.values)
@@ -196,7 +194,7 @@ class Circuit:
         return partial
 
     def _are_long_sums(self, wires: Sequence[GateKey | Const]) -> bool:
-        """Or wide draws, whose whole numbers are as close together."""
+        """Whether two wires carry so many close whole numbers that they are best compared by their difference."""
         domains = [self.domain(wire) for wire in wires if not isinstance(wire, Const)]
         least = _MOST_PAIRS if all(isinstance(each, range) for each in domains) else WIDE_GATE
         if len(domains) != 2 or len(domains[0]) * len(domains[1]) <= least or not all(map(is_whole, domains)):
@@ -224,7 +222,7 @@ class Circuit:
         function = _on_whole_numbers(operator, wires, inputs) if is_quick else _function(operator, wires, inputs)
         values: Domain
         if operator in LOGIC:
-            values = EVENT_VALUES + (UNDEFINED,) * any(domain[-1] is UNDEFINED for domain in carried)
+            values = (*EVENT_VALUES, UNDEFINED) if any(domain[-1] is UNDEFINED for domain in carried) else EVENT_VALUES
         elif is_quick and wires[0] != wires[1] and (operator in ("+", "count") or not any(map(is_truth, carried))):
             values = combined("+" if operator == "count" else operator, *carried)
         else:

@@ -8,19 +8,7 @@ from typing import TypeAlias
 from symprob.io.networks.bayes_net import NetworkNode
 from symprob.maths.numbers import Scalar
 from symprob.model.distributions import Draw
-from symprob.model.terms import (
-    ONE,
-    Aggregate,
-    Op,
-    Prob,
-    RandomVar,
-    Term,
-    Terms,
-    ValueSymbol,
-    all_of,
-    any_of,
-    op,
-)
+from symprob.model.terms import ONE, Aggregate, Op, Prob, RandomVar, Term, Terms, ValueSymbol, all_of, any_of, op
 from symprob.source import Span
 
 
@@ -40,12 +28,30 @@ class Independence:
     condition: Term
 
     @property
+    def members(self) -> Terms:
+        """The terms of all the groups."""
+        return tuple(term for group in self.groups for term in group)
+
+    @property
     def terms(self) -> Terms:
-        return *(term for group in self.groups for term in group), *self.given, self.condition
+        return *self.members, *self.given, self.condition
+
+
+def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
+    """Each group after the first, as (all the groups before it, the group).
+
+    The groups are mutually independent exactly when the two sides of each such pair are independent.
+    """
+    before = claim.groups[0]
+    for group in claim.groups[1:]:
+        yield before, group
+        before += group
 
 
 @dataclass(frozen=True)
 class Disjoint:
+    """No two of the events happen together. If `exhaustive`, one of them must happen."""
+
     events: Terms
     exhaustive: bool
 
@@ -58,6 +64,8 @@ class Disjoint:
 
 @dataclass(frozen=True)
 class Edges:
+    """Arrows of the dependency graph, each as a parent and its child."""
+
     pairs: tuple[tuple[str, str], ...]
 
 
@@ -73,6 +81,8 @@ Claim: TypeAlias = Relation | Independence | Disjoint
 
 @dataclass(frozen=True, eq=False)
 class Fact:
+    """Something stated, with its place in the source. Two that say the same are still two facts."""
+
     content: Claim | Edges | Draw | Loaded
     span: Span
 
@@ -86,6 +96,7 @@ class Best:
     evidence: Term
 
     def as_argmax(self) -> Aggregate:
+        """`argmax_x P(X = x | evidence)` for `map`, and `argmax_x P(evidence | X = x)` for `mle`."""
         symbols = tuple(ValueSymbol(target) for target in self.targets)
         chosen = all_of(op("=", RandomVar(symbol.variable), symbol) for symbol in symbols)
         return Aggregate(
@@ -97,7 +108,8 @@ Goal: TypeAlias = Claim | Term
 Query: TypeAlias = Goal | Best
 
 
-def terms_of(goal: Claim | Term) -> Terms:
+def terms_of(goal: Goal) -> Terms:
+    """The terms that a claim is made of, or else the one term itself."""
     match goal:
         case Relation(formula):
             return (formula,)
@@ -108,9 +120,6 @@ def terms_of(goal: Claim | Term) -> Terms:
     return (goal,)
 
 
-# § What an accepted derivation leaves behind.
-
-
 @dataclass(frozen=True)
 class RoundedResult:
     """A number that a chain arrived at by accepted roundings. A later chain may use it for the same quantity."""
@@ -118,11 +127,3 @@ class RoundedResult:
     quantity: Term
     exact: Scalar  # the value that the facts gave the quantity
     spelling: tuple[Fraction, int]  # the size of the number, and the places that it was written with
-
-
-def splits(claim: Independence) -> Iterator[tuple[Terms, Terms]]:
-    """Groups are mutually independent when each is independent of all those before it."""
-    before = claim.groups[0]
-    for group in claim.groups[1:]:
-        yield before, group
-        before += group

@@ -26,12 +26,12 @@ def as_good_as_events(model: FactBase, topics: Sequence[Component], said: Sequen
 
 
 def _values_matter(model: FactBase, said: Query | Edges | Draw | Loaded) -> Iterator[str]:
+    """The names that a fact or a question uses other than as a whole member of an independence, or a child."""
     match said:
         case Edges(pairs):
             yield from model.under([parent for parent, _ in pairs])
             yield from model.under([child for _, child in pairs if model.variables[child].definition])
-        case Independence(groups, given, condition):
-            members = (term for group in groups for term in group)
+        case Independence(members=members, given=given, condition=condition):
             built = (
                 term for term in members if not isinstance(term, RandomVar) or model.variables[term.name].definition
             )

@@ -1,4 +1,4 @@
-"""When two ways of writing an event are the same event."""
+"""The logic of events: complements, when two ways of writing an event are the same, and inclusion-exclusion."""
 
 from collections.abc import Hashable
 from itertools import combinations, product
@@ -28,9 +28,11 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind
 
-_MOST_LEAVES = 10
-_MOST_TO_INCLUDE = 5
-_SignedEvent = tuple[Term, bool]
+_MOST_LEAVES = 10  # of an event whose truth table is written out
+_MOST_TO_INCLUDE = 5  # events, whose 2^n intersections are all looked at
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+_SignedEvent = tuple[Term, bool]  # a literal of logic: an event with no `and`, `or` or `not`, and whether it holds
 
 
 def negation(event: Term) -> Term:
@@ -41,9 +43,6 @@ def negation(event: Term) -> Term:
         case Op(link, operands) if link in _OPPOSITES:
             return Op(_OPPOSITES[link], operands)
     return op("not", event)
-
-
-_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 def de_morgan(event: Term) -> Term:
@@ -57,7 +56,7 @@ def de_morgan(event: Term) -> Term:
 
 
 class Meanings:
-    """Keys that are equal for events that logic alone makes equal."""
+    """Gives events keys, which are equal only for events that logic alone makes equal."""
 
     def __init__(self, model: FactBase) -> None:
         self._model = model
@@ -65,10 +64,11 @@ class Meanings:
         self._order: dict[Term, int] = {}
 
     def of_probability(self, term: Prob) -> tuple[Hashable, Hashable]:
+        """The keys of `A and B` and of `B`, for P(A | B)."""
         return self.of(all_of([term.event, term.given])), self.of(term.given)
 
     def of(self, event: Term) -> Hashable:
-        """A set of literals if the event is one; False if it is impossible; otherwise its truth table."""
+        """The event's key: a set of literals if it is their conjunction, False if impossible, or a truth table."""
         if event not in self._keys:
             plain = self.plain(event)
             literals = _literals(plain)
@@ -78,7 +78,7 @@ class Meanings:
         return self._keys[event]
 
     def plain(self, event: Term) -> Term:
-        """With its `let`s written out, and the second of a variable's two values as not the first."""
+        """The event with its `let`s written out, and the second of a variable's two values as not the first."""
         match event:
             case Op("and" | "or" | "not" as operator, parts):
                 return Op(operator, tuple(map(self.plain, parts)))
@@ -124,6 +124,7 @@ class Meanings:
 
 
 def _literals(event: Term, truth: bool = True) -> list[_SignedEvent] | None:
+    """The literals whose conjunction is the event (or its negation), or None if it is no such conjunction."""
     match event:
         case Op("not", (inner,)):
             return _literals(inner, not truth)
@@ -153,7 +154,10 @@ def _holds(event: Term, truths: dict[Term, bool]) -> bool:
 
 
 def inclusion_exclusion(model: FactBase, term: Prob) -> Term | None:
-    """The probability of an event about a few events, as a signed sum over their intersections."""
+    """The probability as a signed sum over intersections, as in P(A or B) = P(A) + P(B) - P(A, B).
+
+    None unless its event is built from a few events alone.
+    """
     names = model.bases(mentioned(term.event))
     if len(names) > _MOST_TO_INCLUDE or any(model.variables[name].kind is not Kind.EVENT for name in names):
         return None
@@ -167,5 +171,6 @@ def inclusion_exclusion(model: FactBase, term: Prob) -> Term | None:
         times = sum((-1) ** (len(subset) - len(part)) for part in subsets if holds[part] and set(part) <= set(subset))
         chance = Prob(all_of(map(RandomVar, subset)), term.given) if subset else ONE
         part = chance if abs(times) == 1 else op("*", Const(abs(times)), chance)
-        terms += [part if times > 0 else op("neg", part)] * (times != 0)
+        if times:
+            terms.append(part if times > 0 else op("neg", part))
     return joined("+", terms, ZERO)

@@ -4,15 +4,18 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeVar
 
-_K = TypeVar("K", bound=Hashable)
-_V = TypeVar("V")
+_K = TypeVar("_K", bound=Hashable)
+_V = TypeVar("_V")
 
 
 class Journal:
+    """An undo log: it makes changes to dicts and lists, and keeps how to reverse each."""
+
     def __init__(self) -> None:
         self._undo: list[Callable[[], object]] = []
 
     def mark(self) -> int:
+        """The present state, for `roll_back`."""
         return len(self._undo)
 
     def put(self, mapping: dict[_K, _V], key: _K, value: _V) -> None:
@@ -22,7 +25,7 @@ class Journal:
         mapping[key] = value
 
     def remove(self, mapping: dict[_K, _V], key: _K) -> None:
-        """Once this is taken back, the key comes last."""
+        """Deletes the key. Once this is taken back, the key comes last."""
         self._undo.append(partial(mapping.__setitem__, key, mapping[key]))
         del mapping[key]
 
@@ -31,11 +34,13 @@ class Journal:
         items.append(item)
 
     def append_at(self, mapping: dict[_K, list[_V]], key: _K, item: _V) -> None:
+        """Appends to the list under the key, or starts one."""
         if key in mapping:
             self.append(mapping[key], item)
         else:
             self.put(mapping, key, [item])
 
     def roll_back(self, mark: int) -> None:
+        """Takes back every change since the mark, the latest first."""
         while len(self._undo) > mark:
             self._undo.pop()()

@@ -18,7 +18,10 @@ def without_logs(score: Term) -> Term | None:
 
 
 def _product(term: Term, base: Term | None, factor: Callable[[Term], Term]) -> Term | None:
-    """Each log must stand over `base`, if there is one."""
+    """The product whose log the term is, with `factor` applied to each argument; None if it is no sum of logs.
+
+    Each log must be divided by `base`, if there is one.
+    """
     match term:
         case Op("log", (argument,)) if base is None:
             return factor(argument)
@@ -44,7 +47,7 @@ def _is_a_base(term: Term) -> bool:
 
 
 def _at_least_zero(argument: Term) -> Term:
-    """Two negative arguments have no logs, but would have a positive product."""
+    """The argument, or 0 where it is negative: two negative ones have no logs, but have a positive product."""
     return argument if _is_never_negative(argument) else op("max", argument, ZERO)
 
 

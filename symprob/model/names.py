@@ -12,15 +12,17 @@ _BEFORE_AN_INDEX = re.compile(r"(?<=[^\d_])_(?=\d+(?:_\d+)*$)")
 
 
 def canonical(name: str) -> str:
-    """`X_3` and `X3` are one name."""
+    """The one spelling of an indexed name: `X3` for both `X_3` and `X3`."""
     return _BEFORE_AN_INDEX.sub("", name) if "_" in name else name
 
 
 def folded(name: str) -> str:
+    """The canonical name in lower case, for a look-up that ignores case."""
     return canonical(name).casefold()
 
 
 def member(family: str, indices: tuple[int, ...]) -> str:
+    """The name of a family's member: `X3` or `X3_1`, and `X2_3` in a family called `X2`."""
     return family + "_" * family[-1:].isdecimal() + "_".join(map(digits, indices))
 
 
@@ -30,6 +32,8 @@ def family_of(name: str) -> str:
 
 
 class Names:
+    """The variables, parameters, `let`s and labels of a model, by each way that they are looked up."""
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self.variables: dict[str, Variable] = {}
@@ -41,6 +45,7 @@ class Names:
         self.run_together: dict[str, list[str]] = {}  # names such as `AB` that a fact brought in, by each part
 
     def put_variable(self, variable: Variable) -> None:
+        """Adds a variable or replaces the one of its name, and files its new labels."""
         before = self.variables.get(variable.name)
         if before is None:
             self._journal.append(self._order, variable.name)
@@ -69,7 +74,7 @@ class Names:
         self._journal.put(self.quantities, quantity.name, quantity)
 
     def spelled(self, name: str) -> list[str]:
-        """The known names that are `name`. Only a file can have made two."""
+        """The known names with the same canonical spelling, or just `name` if known. Only a file can have made two."""
         if name in self.variables or name in self.quantities:
             return [name]
         plain = canonical(name)
@@ -82,6 +87,7 @@ class Names:
         return [known for known in self._spellings.get(folded(name), ()) if known in self.variables]
 
     def values_in_any_case(self, text: str) -> list[tuple[str, Value]]:
+        """Each label that is spelled like the text, after the name of its variable."""
         return self._owners.get(folded(text), [])
 
     def in_order(self) -> Iterator[str]:
@@ -89,6 +95,7 @@ class Names:
         return iter(self._order)
 
     def everything(self) -> Iterator[str]:
+        """Every name and label."""
         yield from self.variables
         yield from self.quantities
         yield from (label(owners[0][1]) for owners in self._owners.values())

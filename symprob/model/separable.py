@@ -1,26 +1,22 @@
-"""Stated independences between whole variables, and the parents that they let a variable do without."""
+"""Stated independences between whole variables, and the parents that they let a variable do without.
+
+By the chain rule, any distribution is a network in any order, if each variable has all those before it as parents. A
+stated independence takes some of these parents away, by the semi-graphoid axioms.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from symprob.model.claims import Independence
-from symprob.model.terms import (
-    TRUE,
-    RandomVar,
-)
-
-# § Tables for variables outside the graph. By the chain rule, any distribution is a network in any order, if each
-# variable has all those before it as parents. A stated independence takes some of these parents away. The order is
-# chosen so that the facts fill the tables. A variable gets no table if it would have neither numbers nor fewer
-# parents.
+from symprob.model.terms import TRUE, RandomVar
 
 
 @dataclass(frozen=True, eq=False)
 class Separable:
     """An independence statement about whole variables."""
 
-    groups: dict[str, int]
+    groups: dict[str, int]  # the place of each variable's group
     given: frozenset[str]
 
     @cached_property
@@ -32,13 +28,19 @@ class Separable:
         return len(set(self.groups.values())) == len(self.groups)
 
     def narrowed(self, variable: str, parents: list[str]) -> list[str]:
-        """Decomposition and weak union drop the other groups, if the statement covers all the parents."""
+        """The parents less those in the other groups (by decomposition and weak union).
+
+        All are kept unless they include the given variables, and the statement names each of them.
+        """
         covers = self.given.issubset(parents) and self.names.issuperset(parents)
         own = self.groups[variable]
         return [name for name in parents if self.groups.get(name, own) == own] if covers else parents
 
     def follows_from(self, parents: dict[str, tuple[str, ...]]) -> bool:
-        """A quick sufficient test: the given are ancestral, and no edge runs between two groups."""
+        """Whether the graph implies it, by a quick test. False means "not shown".
+
+        The given variables must include their own parents, and each other parent must be given or in its child's group.
+        """
         if not all(name in parents and self.given >= set(parents[name]) for name in self.given):
             return False
         return all(
@@ -48,6 +50,7 @@ class Separable:
 
 
 def separable(claim: object) -> Separable | None:
+    """The claim as a `Separable`, or None unless it is an independence of whole variables under no event."""
     if not isinstance(claim, Independence) or claim.condition != TRUE:
         return None
     if not all(isinstance(term, RandomVar) for term in claim.terms[:-1]):
@@ -57,7 +60,7 @@ def separable(claim: object) -> Separable | None:
 
 
 def fewest_parents(variable: str, parents: list[str], statements: Sequence[Separable]) -> list[str]:
-    """Contraction lets one statement narrow what another has left."""
+    """The parents that are left when no statement narrows them further. Contraction lets each build on the last."""
     while True:
         count = len(parents)
         for statement in statements:

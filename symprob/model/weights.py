@@ -7,21 +7,7 @@ from collections.abc import Sequence
 
 from symprob.model.facts import FactBase
 from symprob.model.functions import outcome_of
-from symprob.model.terms import (
-    Const,
-    Let,
-    Op,
-    Prob,
-    RandomVar,
-    Term,
-    conjuncts,
-    measures_in,
-    mentioned,
-    walk,
-)
-
-# § Which factor of a product is the weight of another's condition. As in textbooks, `P(B | A) P(A)` is 0 where `P(A)`
-# is 0. `P(B | A) P(C)` stays undefined there, even if `P(C)` is 0.
+from symprob.model.terms import Const, Let, Op, Prob, RandomVar, Term, conjuncts, measures_in, mentioned, walk
 
 
 def weights_of(model: FactBase, factors: Sequence[Term], place: int) -> list[int]:
@@ -53,7 +39,7 @@ def _weighs(model: FactBase, factor: Term, condition: Term) -> bool:
 
 
 def _may_both_hold(model: FactBase, event: Term, condition: Term) -> bool:
-    """False only if their parts on some one variable leave it no value."""
+    """Whether the events may happen together. False only if between them they leave some variable no value."""
     parts: dict[str, list[Term]] = {}
     for part in conjuncts(event) + conjuncts(condition):
         if len(names := mentioned(part)) == 1 and all(isinstance(each, Op | RandomVar | Const) for each in walk(part)):

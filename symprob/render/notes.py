@@ -1,4 +1,4 @@
-"""What an answer rests on."""
+"""Notes on what an answer rests on: independence that the graph gives, smoothing, and counts of 0."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -15,7 +15,10 @@ _MOST_LISTED = 6
 
 
 def independence_used(engine: Engine, table_sets: Iterable[Sequence[CPT]]) -> list[str]:
-    """Tables assume something unless each is given all those before it."""
+    """A note if some joint distribution was built on an independence, and otherwise none.
+
+    Each set of tables gives one joint. It assumes nothing only if each table is given all those before it.
+    """
     for tables in table_sets:
         nodes = [table for table in tables if table.targets[0] in engine.tables]
         pairs = len(nodes) * (len(nodes) - 1) // 2
@@ -27,15 +30,14 @@ def independence_used(engine: Engine, table_sets: Iterable[Sequence[CPT]]) -> li
     return []
 
 
-# § What to say about answers that rest on counts.
-
-
 def tabulated(model: FactBase, name: str) -> Tabulated | None:
+    """The variable's distribution, if it comes from data."""
     law = model.draws[name][0].law if name in model.draws else None
     return law if isinstance(law, Tabulated) else None
 
 
 def smoothing_used(facts: Iterable[Fact]) -> list[str]:
+    """The description of each kind of smoothing in the facts' tables."""
     laws = (fact.content.law for fact in facts if isinstance(fact.content, Draw))
     return list(dict.fromkeys(law.smoothing for law in laws if isinstance(law, Tabulated) and law.smoothing))
 
@@ -50,22 +52,23 @@ def zero_counts(model: FactBase, query: Query) -> str:
             case Op("=", (RandomVar(name), Const(value))):
                 zeros += islice(_zeros(model, name, label(value)), _MOST_LISTED + 1)
     zeros = list(dict.fromkeys(zeros))
-    listed = "; ".join(zeros[:_MOST_LISTED]) + "; and more" * (len(zeros) > _MOST_LISTED)
-    return f"\nthese counts are 0: {listed}\n`with smoothing = 1` would keep them from ruling a class out" * bool(zeros)
+    if not zeros:
+        return ""
+    listed = "; ".join([*zeros[:_MOST_LISTED], "and more"] if len(zeros) > _MOST_LISTED else zeros)
+    return f"\nthese counts are 0: {listed}\n`with smoothing = 1` would keep them from ruling a class out"
 
 
 def _zeros(model: FactBase, name: str, state: str) -> Iterator[str]:
+    """Each unsmoothed count of 0 that gives the variable's state, or a word of its message, probability 0."""
     law = tabulated(model, name)
     if MESSAGE_MARK in name:
         text, _ = model.texts[name.partition(MESSAGE_MARK)[0]]
         for its in map(label, model.values(text.parent)):
-            missed = (
-                each
-                for each in text.factors(state, its)
-                if not each.alpha and each.count == each.total * each.is_absent
-            )
-            yield from (f"{'no ' * each.is_absent}`{each.word}` with {text.parent} = {its}" for each in missed)
+            for each in text.factors(state, its):
+                if not each.alpha and each.count == (each.total if each.is_absent else 0):
+                    yield f"{'no ' if each.is_absent else ''}`{each.word}` with {text.parent} = {its}"
     elif law and (counted := law.counted) and not counted.alpha:
         for key, counts in counted.counts.items():
-            where = ", ".join(f"{parent} = {its}" for parent, its in zip(counted.parents, key, strict=True))
-            yield from [f"{name} = {state}" + f" with {where}" * bool(where)] * (not counts.get(state))
+            if not counts.get(state):
+                where = ", ".join(f"{parent} = {its}" for parent, its in zip(counted.parents, key, strict=True))
+                yield f"{name} = {state} with {where}" if where else f"{name} = {state}"

@@ -18,14 +18,11 @@ from symprob.resolve.lookup import TRUTH
 _MOST_PLACES = 40
 
 
-# § A network as `.prob` text: a `var` for each variable, and a draw for each row.
-
-
 def prob_text(nodes: tuple[NetworkNode, ...]) -> tuple[Iterator[str], list[str]]:
-    """The lines, and notes on what they change."""
+    """The lines of a `.prob` file for the network, and notes on what they change."""
     rules = Rules(_can_name_a_variable, is_text, canonical, _state_key)
     nodes, _, summary = respelled(nodes, rules)
-    notes = [f"a `.prob` file cannot spell some names, or tell them apart, so it has {summary}"] * bool(summary)
+    notes = [f"a `.prob` file cannot spell some names, or tell them apart, so it has {summary}"] if summary else []
     if events := [node.name for node in nodes if _is_an_event(node.states)]:
         notes.append(f"variables whose states are true and false became events: {listed(events)}")
     if indexed := [node.name for node in nodes if canonical(node.name) != node.name]:
@@ -34,7 +31,7 @@ def prob_text(nodes: tuple[NetworkNode, ...]) -> tuple[Iterator[str], list[str]]
 
 
 def _can_name_a_variable(text: str) -> bool:
-    """One called `true` would hide that value from every event."""
+    """Whether the text may be a variable's name. One called `true` would hide that value from every event."""
     return is_text(text) and text != "" and text.lower() not in TRUTH
 
 
@@ -59,7 +56,7 @@ def _lines(nodes: Sequence[NetworkNode]) -> Iterator[str]:
         for condition, row in zip(product(*conditions), rows_of(node), strict=True):
             cells = [cell for cell in zip(values[node.name], row, strict=True) if cell[1] or keeps_zeros]
             weights = ", ".join(f"{value}: {_number(weight, node.denominator)}" for value, weight in cells)
-            yield f"{_name(node.name)}{' | ' * bool(condition)}{', '.join(condition)} ~ {{{weights}}}"
+            yield f"{_name(node.name)}{' | ' if condition else ''}{', '.join(condition)} ~ {{{weights}}}"
 
 
 def _quoted(text: str) -> str:
@@ -79,10 +76,9 @@ def _values(states: tuple[str, ...]) -> list[str]:
 
 
 def _number(weight: int, denominator: int) -> str:
+    """A decimal where a short one is exact, and otherwise a fraction."""
     share = ratio(weight, denominator)
     scaled, rest = divmod(share.numerator * 10**_MOST_PLACES, share.denominator)
-    return (
-        exact_text(share)
-        if rest or share.denominator == 1
-        else "0." + digits(scaled).rjust(_MOST_PLACES, "0").rstrip("0")
-    )
+    if rest or share.denominator == 1:
+        return exact_text(share)
+    return "0." + digits(scaled).rjust(_MOST_PLACES, "0").rstrip("0")

@@ -1,4 +1,7 @@
-"""The laws. Each gives the ways that it rewrites one probability, and holds under any condition."""
+"""The laws of probability. Each gives the ways that it rewrites one probability, and holds under any condition.
+
+`check` searches them to name the rule of a step, and `explain` to plan a worked solution.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,9 +32,8 @@ from symprob.model.terms import (
     op,
 )
 
-_MOST_PARTS_TO_SPLIT_EVERY_WAY = 4
-
-_MOST_VALUES = 12
+_FEW_PARTS = 4  # up to here, every subset of the parts of an event is tried
+_MOST_VALUES = 12  # of a variable that is split into one case for each
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Cases:
         return Cases((op("=", RandomVar(symbol.variable), symbol),), symbol)
 
     def total(self, term: Callable[[Term], Term]) -> Term:
+        """The sum of `term(case)` over the cases."""
         terms = tuple(map(term, self.events))
         return Aggregate("sum", (self.symbol,), terms[0]) if self.symbol else joined("+", terms, ONE)
 
@@ -73,7 +76,46 @@ class Rewrite:
     assumes: Claim | None = None
 
 
+def setting_of(engine: Engine, terms: Sequence[Term]) -> Setting:
+    """What the laws may bring in, read off the probabilities in the terms and the facts."""
+    chances = probabilities_in(*terms)
+    groups = list(dict.fromkeys(conjuncts(side) for each in chances for side in (each.event, each.given)))
+    events = dict.fromkeys(event for group in groups for event in group)
+    orders = []
+    for term in terms:  # a chain starts with the factor that has the fewest conditions
+        factors = sorted(probabilities_in(term), key=lambda each: len(conjuncts(each.given)))
+        for listed in (factors, probabilities_in(term)):
+            orders.append(tuple(dict.fromkeys(event for each in listed for event in conjuncts(each.event))))
+    cases = dict.fromkeys(each for event in events for each in cases_for(engine, event))
+    return Setting(list(cases), orders, groups)
+
+
+def cases_for(engine: Engine, event: Term) -> list[Cases]:
+    """The ways to split the outcomes so that this event is one of the cases."""
+    event = negation(event) if isinstance(event, Op) and event.operator in ("not", "!=") else event
+    found = []
+    match event:
+        case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name:
+            return [Cases.values_of(symbol)]
+        case Op("=", (RandomVar(name) as variable, Const())) if _has_few_values(engine.model, name):
+            found.append(Cases(tuple(op("=", variable, Const(value)) for value in engine.model.values(name))))
+    for fact in engine.facts:
+        if isinstance(claim := fact.content, Disjoint) and event in claim.events:
+            found.append(Cases(claim.events, assumes=Disjoint(claim.events, exhaustive=True)))
+    return [*found, Cases.either(event)]
+
+
+def _has_few_values(model: FactBase, name: str) -> bool:
+    return not model.unlisted(RandomVar(name)) and len(model.values(name)) <= _MOST_VALUES
+
+
+def probabilities_in(*terms: Term) -> list[Prob]:
+    """The probabilities that the terms do arithmetic on, each once."""
+    return [each for each in measures_in(*terms) if isinstance(each, Prob)]
+
+
 def chance(events: Sequence[Term], given: Sequence[Term] = ()) -> Prob:
+    """P(events | given), with any repeated event written once."""
     return Prob(all_of(dict.fromkeys(events)), all_of(dict.fromkeys(given)))
 
 
@@ -82,14 +124,23 @@ def _parts(term: Prob) -> tuple[Terms, Terms]:
 
 
 def selections(parts: Terms, setting: Setting) -> Iterator[tuple[Terms, Terms]]:
-    """Some of the parts, all of them first, with the rest."""
-    sizes = (
-        range(len(parts), 0, -1) if len(parts) <= _MOST_PARTS_TO_SPLIT_EVERY_WAY else (len(parts), len(parts) - 1, 1)
-    )
+    """Ways to choose some of the parts, each with the rest. The choice of them all comes first.
+
+    Of many parts, only these are tried: all, all but one, one, and those in or out of a group of the setting.
+    """
+    sizes = range(len(parts), 0, -1) if len(parts) <= _FEW_PARTS else (len(parts), len(parts) - 1, 1)
     chosen = [each for size in sizes for each in combinations(parts, size)]
-    for group in setting.groups if len(parts) > _MOST_PARTS_TO_SPLIT_EVERY_WAY else ():
+    for group in setting.groups if len(parts) > _FEW_PARTS else ():
         chosen += [tuple(part for part in parts if (part in group) == inside) for inside in (True, False)]
     return ((some, tuple(part for part in parts if part not in some)) for some in dict.fromkeys(chosen) if some)
+
+
+def new_cases(term: Prob, setting: Setting) -> Iterator[Cases]:
+    """The setting's ways to split the outcomes by something that is not yet in the term."""
+    present = {*conjuncts(term.event), *conjuncts(term.given)}
+    for cases in setting.cases:
+        if present.isdisjoint(cases.events) and not (cases.symbol and cases.symbol.variable in mentioned(term)):
+            yield cases
 
 
 def definition(term: Prob, setting: Setting) -> Iterator[Rewrite]:
@@ -127,11 +178,10 @@ def complement(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A) = 1 - P(not A)"""
     for opposite in dict.fromkeys([de_morgan(term.event), negation(term.event)]):
         yield Rewrite("complement", minus(ONE, Prob(opposite, term.given)))
-    for cases in (
-        each for each in setting.cases if term.event in each.events and (len(each.events) > 2 or each.assumes)
-    ):
-        others = (op("neg", Prob(event, term.given)) for event in cases.events if event != term.event)
-        yield Rewrite("complement", op("+", ONE, *others), cases.assumes)
+    for cases in setting.cases:
+        if term.event in cases.events and (len(cases.events) > 2 or cases.assumes):
+            others = (op("neg", Prob(event, term.given)) for event in cases.events if event != term.event)
+            yield Rewrite("complement", op("+", ONE, *others), cases.assumes)
 
 
 def addition_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
@@ -145,19 +195,12 @@ def addition_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
         apart = Op("+", tuple(chance((option, *rest), given) for option in options))
         yield Rewrite("addition-rule", apart, Disjoint(tuple(all_of([each, *rest, *given]) for each in options), False))
         halves = [(any_of(options[:-1]), options[-1]), (options[0], any_of(options[1:]))]
-        for sets in dict.fromkeys([*[options] * (len(options) <= _MOST_PARTS_TO_SPLIT_EVERY_WAY), *halves]):
+        for sets in dict.fromkeys([options, *halves] if len(options) <= _FEW_PARTS else halves):
             subsets = (subset for size in range(1, len(sets) + 1) for subset in combinations(sets, size))
             terms = ((chance(subset + rest, given), len(subset) % 2) for subset in subsets)
             yield Rewrite(
                 "addition-rule", Op("+", tuple(each if is_added else op("neg", each) for each, is_added in terms))
             )
-
-
-def new_cases(term: Prob, setting: Setting) -> Iterator[Cases]:
-    present = {*conjuncts(term.event), *conjuncts(term.given)}
-    for cases in setting.cases:
-        if present.isdisjoint(cases.events) and not (cases.symbol and cases.symbol.variable in mentioned(term)):
-            yield cases
 
 
 def marginalization(term: Prob, setting: Setting) -> Iterator[Rewrite]:
@@ -183,7 +226,7 @@ def independence(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     """P(A, B) = P(A) P(B), and P(A | B) = P(A)"""
     events, given = _parts(term)
     halves = [(some, rest) for some, rest in selections(events, setting) if rest and events[0] in some]
-    for groups in dict.fromkeys([*[tuple(zip(events, strict=True))] * (len(events) > 1), *halves]):
+    for groups in dict.fromkeys([tuple(zip(events, strict=True)), *halves] if len(events) > 1 else halves):
         claim = Independence(tuple((all_of(group),) for group in groups), (), term.given)
         yield Rewrite("independence", joined("*", (chance(group, given) for group in groups), ONE), claim)
     for dropped, kept in selections(given, setting):
@@ -206,6 +249,7 @@ _LAWS = (
 
 
 def rewrites(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """Every rewrite of the probability by any one law."""
     return (rewrite for law in _LAWS for rewrite in law(term, setting)) if term.event != TRUE else iter(())
 
 
@@ -227,42 +271,3 @@ NAMES = {
     "expectation": "the definition of expectation",
     "axioms": "the axioms of probability",
 }
-
-
-# § What the laws may bring in, read off the terms at hand and the facts.
-
-
-def probabilities_in(*terms: Term) -> list[Prob]:
-    return [each for each in measures_in(*terms) if isinstance(each, Prob)]
-
-
-def cases_for(engine: Engine, event: Term) -> list[Cases]:
-    """The ways to split the outcomes so that this event is one of the cases."""
-    event = negation(event) if isinstance(event, Op) and event.operator in ("not", "!=") else event
-    found = []
-    match event:
-        case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name:
-            return [Cases.values_of(symbol)]
-        case Op("=", (RandomVar(name) as variable, Const())) if _has_few_values(engine.model, name):
-            found.append(Cases(tuple(op("=", variable, Const(value)) for value in engine.model.values(name))))
-    for fact in engine.facts:
-        if isinstance(claim := fact.content, Disjoint) and event in claim.events:
-            found.append(Cases(claim.events, assumes=Disjoint(claim.events, exhaustive=True)))
-    return [*found, Cases.either(event)]
-
-
-def setting_of(engine: Engine, terms: Sequence[Term]) -> Setting:
-    chances = probabilities_in(*terms)
-    groups = list(dict.fromkeys(conjuncts(side) for each in chances for side in (each.event, each.given)))
-    events = dict.fromkeys(event for group in groups for event in group)
-    orders = []
-    for term in terms:  # a chain starts with the factor that has the fewest conditions
-        factors = sorted(probabilities_in(term), key=lambda each: len(conjuncts(each.given)))
-        for listed in (factors, probabilities_in(term)):
-            orders.append(tuple(dict.fromkeys(event for each in listed for event in conjuncts(each.event))))
-    cases = dict.fromkeys(each for event in events for each in cases_for(engine, event))
-    return Setting(list(cases), orders, groups)
-
-
-def _has_few_values(model: FactBase, name: str) -> bool:
-    return not model.unlisted(RandomVar(name)) and len(model.values(name)) <= _MOST_VALUES

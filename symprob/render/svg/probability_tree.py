@@ -1,4 +1,4 @@
-"""The stages and the numbers of a probability tree."""
+"""The stages and the numbers of a probability tree. Each number is the engine's answer to a question of its own."""
 
 from math import prod
 
@@ -8,26 +8,12 @@ from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Exact, tidied
 from symprob.model.claims import Relation
 from symprob.model.functions import UNDEFINED
-from symprob.model.terms import (
-    TRUE,
-    Prob,
-    RandomVar,
-    Term,
-    Value,
-    all_of,
-    free_symbols,
-    mentioned,
-    taking,
-    walk,
-)
+from symprob.model.terms import TRUE, Prob, RandomVar, Term, Value, free_symbols, mentioned, taking, walk
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.render.svg.charts import Branch
 
 _MOST_STAGES = 3
 _MOST_LEAVES = 27
-
-
-# § The numbers of a probability tree. Each comes from the engine, as the answer to a question of its own.
 
 
 def stages_of(engine: Engine, query: Prob) -> list[str]:
@@ -51,7 +37,7 @@ def stages_of(engine: Engine, query: Prob) -> list[str]:
 
 
 def _causes(engine: Engine) -> dict[str, list[str]]:
-    """A node's parents; outside the graph, what the facts give a variable's probability under."""
+    """Each variable's parents; or outside the graph, the B of each stated P(it | B)."""
     causes = {name: list(its) for name, its in engine.model.parents.items()}
     formulas = (fact.content.formula for fact in engine.facts if isinstance(fact.content, Relation))
     for part in (part for part in walk(*formulas) if isinstance(part, Prob)):
@@ -62,13 +48,17 @@ def _causes(engine: Engine) -> dict[str, list[str]]:
 
 
 class Grower:
-    """Raises `Underdetermined` if the facts leave a branch open. A branch that cannot happen is left out."""
+    """Builds the branches of a tree, but for those that cannot happen.
+
+    Raises `Underdetermined` if the facts leave a branch open. Unless `may_solve`, only the tables are asked.
+    """
 
     def __init__(self, engine: Engine, query: Prob, stages: list[str], may_solve: bool) -> None:
         self._inquiry, self._query, self._stages = Inquiry(engine), query, stages
         self._may_solve = may_solve
 
     def branches(self, before: tuple[Value, ...] = ()) -> tuple[Branch, ...]:
+        """The subtrees that follow these values of the first stages."""
         if len(before) == len(self._stages):
             return ()
         values = self._inquiry.engine.model.values(self._stages[len(before)])
@@ -87,11 +77,11 @@ class Grower:
         return Branch(name, chance, joint, self.branches(values), is_given, is_asked)
 
     def _holds(self, event: Term, path: Term) -> bool:
-        """What stands for each row of a table in turn is no one event."""
+        """Whether the path makes the event certain. Never if it has a free symbol, as a table's event does."""
         return not free_symbols(event) and self._probability(event, path) == 1
 
     def _path(self, values: tuple[Value, ...]) -> Term:
-        return all_of(taking((RandomVar(stage),), (value,)) for stage, value in zip(self._stages, values, strict=False))
+        return taking(tuple(map(RandomVar, self._stages[: len(values)])), values)
 
     def _probability(self, event: Term, given: Term) -> Exact:
         found = (self._inquiry if self._may_solve else self._inquiry.evaluator).value(Prob(event, given), {})

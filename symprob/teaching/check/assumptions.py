@@ -31,7 +31,7 @@ _MOST_FACTS = 20
 
 
 def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
-    """The simplest first."""
+    """Independences between these variables that a writer may have assumed, the simplest first."""
     variables = [RandomVar(name) for name in names] if len(names) <= _MOST_VARIABLES else []
     for size in range(3):
         for a, b in combinations(variables, 2):
@@ -42,7 +42,7 @@ def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
 
 
 def about_variables(claim: Claim | None) -> Claim | None:
-    """Independence at each value of some symbols is independence of their variables."""
+    """The claim with `X` for each `X = x`, since independence at each value is independence of variables."""
     if not isinstance(claim, Independence):
         return claim
 
@@ -59,7 +59,10 @@ def about_variables(claim: Claim | None) -> Claim | None:
 
 
 def repairs(model: FactBase, claim: Claim) -> list[Claim]:
-    """Facts to offer for an assumption. `A ⊥ A or B` only says the step again: one side would have to be certain."""
+    """The facts to suggest for an assumption: itself, unless its sides share a variable.
+
+    `A ⊥ A or B` only says the step again. It holds where one side is certain, so that is suggested instead.
+    """
     if not isinstance(claim, Independence):
         return [claim]
     bases = [set(model.bases(mentioned(*group))) for group in claim.groups]
@@ -76,13 +79,13 @@ def _is_an_event(model: FactBase, term: Term) -> bool:
 
 
 class Confusions:
-    """`is_true` says whether the facts entail a step."""
+    """Finds a true fact that an assumption was mistaken for. `is_true` says whether the facts entail a step."""
 
     def __init__(self, engine: Engine, step: Step, is_true: Callable[[Step], bool]) -> None:
         self._engine, self._step, self._is_true = engine, step, is_true
 
     def behind(self, claim: Claim | None) -> str | None:
-        """The mistake of assuming the claim where the facts give something like it."""
+        """The name of the mistake, if the facts give something like the claim: say, pairwise for mutual."""
         if not self._engine.facts:
             return None
         if isinstance(claim, Disjoint):
@@ -91,7 +94,7 @@ class Confusions:
         return self._behind_independence(claim) if isinstance(claim, Independence) else None
 
     def _behind_independence(self, claim: Independence) -> str | None:
-        names = mentioned(*(term for group in claim.groups for term in group))
+        names = mentioned(*claim.members)
         first, last = all_of(claim.groups[0]), all_of(claim.groups[-1])
         given = mentioned(*claim.given, claim.condition)
         if not mentioned(first) or not mentioned(last) or len(names) > _MOST_VARIABLES:

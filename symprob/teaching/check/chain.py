@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TypeGuard, cast
+from typing import cast
 
 from symprob.budget import Undecided
 from symprob.inference.decide import decide
@@ -16,18 +16,8 @@ from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.rewrite import is_partial
-from symprob.model.terms import (
-    TRUE,
-    Aggregate,
-    Let,
-    Moment,
-    Prob,
-    Term,
-    free_symbols,
-    walk,
-    with_values,
-)
-from symprob.teaching.check.known_values import Numbers, has_names
+from symprob.model.terms import TRUE, Aggregate, Let, Moment, Prob, Term, free_symbols, walk, with_values
+from symprob.teaching.check.known_values import Numbers, has_names, is_argmax
 from symprob.teaching.check.rounding.candidates import Candidates, StatedNumbers
 from symprob.teaching.check.rounding.enclosures import Enclosure
 from symprob.teaching.check.rounding.search import LineReading, ReadingSearch, Rounding
@@ -60,6 +50,8 @@ class Objection:
 
 @dataclass(frozen=True)
 class Judged:
+    """One step with its verdict, and what its feedback needs to know of how the verdict was reached."""
+
     step: Step
     decision: Decision[Evaluation]
     rounding: Rounding | None = None  # how its numbers were read, if it does not hold as written
@@ -75,7 +67,11 @@ class Judged:
 
 
 def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[Judged]:
-    """The decision on each step."""
+    """The decision on each step, where `links[i]` joins `lines[i]` to the next line.
+
+    A step that fails as written may still hold with its numbers read as roundings. Two faults show only in the whole
+    chain, and each is laid on one step: a division by 0 that lets the ends differ, and a result that has drifted.
+    """
     engine, lines = numbers.engine, numbered([_in_order_of(lines[0], line) for line in lines])
     facts = StatedNumbers(numbers, lines)
     judged: list[Judged] = []
@@ -86,7 +82,7 @@ def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -
         search = ReadingSearch(candidates, _as_written(engine, step), searches[-1] if searches else None)
         found, search = _judge(search)
         if found.decision.failure and isinstance(step, Proportion) and step.is_unclear(engine.model, lines[0]):
-            found = Judged(step, Decision("undecided", obstacle=Undecided(_UNCLEAR)))
+            found = Judged(step, _undecided(_UNCLEAR))
         judged.append(found)
         searches.append(search)
     if all(each.decision.holds for each in judged):
@@ -94,13 +90,9 @@ def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -
     return _with_drift(numbers, judged, searches)
 
 
-def _is_a_choice(line: Term) -> TypeGuard[Aggregate]:
-    return isinstance(line, Aggregate) and line.operator == "argmax"
-
-
 def _in_order_of(first: Term, line: Term) -> Term:
     """`argmax_{y, x}` picks what `argmax_{x, y}` does."""
-    if _is_a_choice(first) and _is_a_choice(line):
+    if is_argmax(first) and is_argmax(line):
         places = [symbol.variable for symbol in first.symbols]
         if {symbol.variable for symbol in line.symbols} == set(places) and len(set(places)) == len(places):
             return replace(line, symbols=tuple(sorted(line.symbols, key=lambda each: places.index(each.variable))))
@@ -110,18 +102,22 @@ def _in_order_of(first: Term, line: Term) -> Term:
 def _step(engine: Engine, left: Term, link: str, right: Term, first: Term) -> Step:
     if link == "∝":
         return Proportion(left, link, right, running_in(engine.model, first, right))
-    return (SameChoice if _is_a_choice(first) else Step)(left, "=" if link == "≈" else link, right)
+    return (SameChoice if is_argmax(first) else Step)(left, "=" if link == "≈" else link, right)
 
 
 def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
-        return Decision("undecided", obstacle=Undecided(reason))
+        return _undecided(reason)
     return decide(engine, step)
 
 
+def _undecided(reason: str) -> Decision[Evaluation]:
+    return Decision("undecided", obstacle=Undecided(reason))
+
+
 def _judge(search: ReadingSearch) -> tuple[Judged, ReadingSearch]:
-    """The step as written, or else with its numbers restored; and what the next step may take them for."""
+    """The verdict on the step as written, or else as rounded; and the search that the next step builds on."""
     step, decision = search.candidates.step, search.as_written
     if decision.holds or (isinstance(step, Proportion) and not step.running):
         return Judged(step, decision), search
@@ -129,9 +125,7 @@ def _judge(search: ReadingSearch) -> tuple[Judged, ReadingSearch]:
         rounding = search.find() or _from_the_first_line(search)
     except Undecided as why:
         reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
-        return Judged(
-            step, Decision("undecided", obstacle=Undecided(reason)) if decision.verdict == "wrong" else decision
-        ), search
+        return Judged(step, _undecided(reason) if decision.verdict == "wrong" else decision), search
     if rounding is not None:
         exact = rounding.decision
         decision = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact
@@ -165,7 +159,7 @@ def _from_the_first_line(search: ReadingSearch) -> Rounding | None:
 
 
 def _with_rules_waived(search: ReadingSearch) -> tuple[ReadingSearch, Rounding | None]:
-    """A reading of a wrong step that only the rules on rounding forbid, if there is one."""
+    """A reading of a wrong step that only the rules of rounding forbid, if any; and the search to build on."""
     candidates = search.candidates
 
     def waiving(*rules: Rule) -> ReadingSearch:
@@ -204,7 +198,11 @@ def _with_drift(numbers: Numbers, judged: list[Judged], searches: Sequence[Readi
 
 
 def _across_divisions(engine: Engine, judged: list[Judged]) -> list[Judged]:
-    """Each step holds where its own sides are defined, which says nothing of the ends where a middle line is not."""
+    """Marks as wrong a step whose right side is undefined in a distribution where the chain's ends differ.
+
+    Each step is proved only where its own sides are defined, so `a = b` and `b = c` leave `a = c` open where `b` is
+    not.
+    """
     for start, end, link in _exact_runs(judged):
         if not any(_may_be_undefined(each.step.right) for each in judged[start:end]):
             continue
@@ -229,7 +227,7 @@ def _may_be_undefined(line: Term) -> bool:
 def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:
     try:
         for values in symbol_values(evaluator.model, [symbol for symbol in free_symbols(line) if symbol not in at]):
-            if _is_a_choice(line):
+            if is_argmax(line):
                 evaluator.maximisers(cast(Aggregate, with_values(line, values | at)))
             else:
                 evaluator.value(line, values | at)
@@ -241,7 +239,10 @@ def _is_undefined(line: Term, evaluator: Evaluator, at: Symbols) -> bool:
 
 
 def _exact_runs(judged: Sequence[Judged]) -> list[tuple[int, int, str]]:
-    """Runs of proved steps of one kind whose links all point one way, with the link that joins their ends."""
+    """The longest runs of two or more proved steps of one kind whose links all point one way.
+
+    Each is the places of its first and last step, and the link that joins its ends: `a = b < c <= d` gives `<`.
+    """
     runs: list[tuple[int, int, str]] = []
     for at, each in enumerate(judged):
         link = each.step.link

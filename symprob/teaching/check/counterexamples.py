@@ -22,42 +22,62 @@ from symprob.render.evidence import example, side_text
 _MOST_CELLS = 1024
 
 
+def shrink(engine: Engine, step: Step, decision: Decision[Evaluation]) -> Decision[Evaluation]:
+    """The same decision, with a counterexample in smaller fractions than the one that happened to be found."""
+    if decision.verdict != "wrong" or decision.witness is None:
+        return decision
+    failures = {decision.witness: decision.finding}
+
+    def refutes(witness: Witness) -> bool:
+        with suppress(UndefinedValue):
+            failures[witness] = reading = step.read(witness.evaluator())
+            return not reading.holds
+        return False
+
+    witness = engine.simplest(decision.witness, step.sides, refutes)
+    return replace(decision, finding=failures[witness], witness=witness)
+
+
 def counterexample(
     engine: Engine, step: Step, decision: Decision[Evaluation], is_fixed: bool
 ) -> results.Counterexample | None:
-    """None where the model is too large to write out."""
+    """A whole model in which the step fails, or None if it is too large or cannot be written out.
+
+    It comes with a table too, unless the facts fix both sides (`is_fixed`).
+    """
     with suppress(Undecided, Underdetermined, UndefinedValue), budget.allow(Share.COUNTEREXAMPLE):
         unknowns = engine.unknowns(*step.sides) if decision.witness else []
-        world = engine.completed(decision.witness, step.sides)
-        reading, needed = step.read(world.evaluator(), thorough=False), engine.model.subjects(Op("=", step.sides))
-        lines = list(_model_lines(world, {*needed, *unknowns}))
+        witness = engine.completed(decision.witness, step.sides)
+        reading, needed = step.read(witness.evaluator(), thorough=False), engine.model.subjects(Op("=", step.sides))
+        lines = list(_model_lines(witness, {*needed, *unknowns}))
         if not reading.holds and not any("CRootOf" in line for line in lines):
-            shown = [name for name in unknowns if name in world.model.variables]
+            shown = [name for name in unknowns if name in witness.model.variables]
             title = "chance" if any(map(has_probability, step.sides)) else "value"
-            table = None if is_fixed else example(title, decision.witness or world, Op("=", step.sides), shown)
+            table = None if is_fixed else example(title, decision.witness or witness, Op("=", step.sides), shown)
             text = "\n".join([*lines, *_comments(step, reading)]) + "\n"
             return results.Counterexample(text, side_text(reading.left), side_text(reading.right), table)
     return None
 
 
-def _model_lines(world: Witness, needed: set[str]) -> Iterator[str]:
-    """One joint table for each set of variables that depend on each other."""
-    model, groups = world.model, Groups[str]()
-    of_text = {name for name in world.tables if name.partition(MESSAGE_MARK)[0] in model.texts}
+def _model_lines(witness: Witness, needed: set[str]) -> Iterator[str]:
+    """The witness as `.prob` text: its parameters, one joint draw for each connected component, and the `let`s."""
+    model, groups = witness.model, Groups[str]()
+    of_text = {name for name in witness.tables if name.partition(MESSAGE_MARK)[0] in model.texts}
     if not of_text.isdisjoint(needed):
         raise Undecided("a message cannot be written as a draw")
-    for table in dict.fromkeys(table for name, table in world.tables.items() if name not in of_text):
+    for table in dict.fromkeys(table for name, table in witness.tables.items() if name not in of_text):
         groups.join(model.bases([*table.targets, *table.parents]))
     order = {name: at for at, name in enumerate(TopologicalSorter(model.parents).static_order())}
     place = {name: (order.get(name, len(order)), at) for at, name in enumerate(model.variables)}
-    written = set(world.known)
-    yield from (f"{name} = {_number(value)}" for name, value in world.known.items())
+    written = set(witness.known)
+    yield from (f"{name} = {_number(value)}" for name, value in witness.known.items())
     for group in sorted(groups.all(), key=lambda names: min(place[name][1] for name in names)):
         names = group if model.cell_count(group) <= _MOST_CELLS else [name for name in group if name in needed]
         if model.cell_count(names) > _MOST_CELLS:
             raise Undecided("the table is too large to write")
         written.update(names)
-        yield from [_draw(world, sorted(names, key=place.__getitem__))] if names else ()
+        if names:
+            yield _draw(witness, sorted(names, key=place.__getitem__))
     lets = {name: variable.definition for name, variable in model.variables.items()}
     lets |= {name: each.term for name, each in model.names.quantities.items() if isinstance(each, Let)}
     for name in model.names.in_order():
@@ -70,8 +90,8 @@ def _number(value: Value) -> str:
     return exact_text(tidied(value)).replace("**", "^")
 
 
-def _draw(world: Witness, names: Sequence[str]) -> str:
-    model, cells = world.model, world.joint(names)
+def _draw(witness: Witness, names: Sequence[str]) -> str:
+    model, cells = witness.model, witness.joint(names)
 
     def listed(texts: Sequence[str]) -> str:
         return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
@@ -89,19 +109,3 @@ def _draw(world: Witness, names: Sequence[str]) -> str:
 def _comments(step: Step, reading: Evaluation) -> Iterator[str]:
     for side, value in zip(step.sides, (reading.left, reading.right), strict=True):
         yield f"# {text_of(with_values(side, reading.at))} is {side_text(value)}".replace("\n", " ")
-
-
-def shrink(engine: Engine, step: Step, decision: Decision[Evaluation]) -> Decision[Evaluation]:
-    """The same decision, with a counterexample in smaller fractions than the one that happened to be found."""
-    if decision.verdict != "wrong" or decision.witness is None:
-        return decision
-    failures = {decision.witness: decision.finding}
-
-    def refutes(witness: Witness) -> bool:
-        with suppress(UndefinedValue):
-            failures[witness] = reading = step.read(witness.evaluator())
-            return not reading.holds
-        return False
-
-    witness = engine.simplest(decision.witness, step.sides, refutes)
-    return replace(decision, finding=failures[witness], witness=witness)

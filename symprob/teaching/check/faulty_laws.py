@@ -1,4 +1,4 @@
-"""Laws as they are often misremembered."""
+"""Laws as they are often misremembered. Each gives `Rewrite`s whose `rule` is a key of `mistakes.WORDS`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,21 +28,130 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
+    taking,
     with_children,
 )
-from symprob.model.variables import Kind
 from symprob.teaching.laws import Rewrite, Setting, chance, independence, new_cases, selections
 
-_MISTAKE = "assumed-independence"
 _MOST_OUTCOMES = 128
 _MOST_LETS_DEEP = 3
 
 
-# § What a probability or a moment would come to if the things in it were independent.
+def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: bool) -> Iterator[Rewrite]:
+    """What the writer may have taken the probability for. `others` are those on the far side of the step."""
+    yield from _about_the_bar(term, setting)
+    yield from (Rewrite("assumed-independence", each.result, each.assumes) for each in independence(term, setting))
+    yield from _about_overlaps(term)
+    yield from _about_cases(term, setting)
+    if in_a_sum or term.given == TRUE:
+        yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
+    yield from _over_listed_cases(term, others)
+    yield from _about_complements(term, others)
+    yield from _about_subsets(term, others)
+
+
+def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A | B) as P(B | A), as P(A, B) or by a faulty Bayes' rule; and P(A, B) as P(A | B)."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for moved, kept in selections(given, setting):
+        likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
+        yield Rewrite("transposed-conditional", likelihood)
+        yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
+        yield Rewrite("dropped-prior", op("/", likelihood, evidence))
+        for cases in (each for each in setting.cases if term.event in each.events):
+            total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
+            yield Rewrite("dropped-prior", op("/", likelihood, total))
+        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
+    for moved, kept in selections(events, setting):
+        if kept:
+            yield Rewrite("joint-as-conditional", chance(kept, moved + given))
+
+
+def _about_cases(term: Prob, setting: Setting) -> Iterator[Rewrite]:
+    """P(A) as P(A | B) + P(A | not B), as the mean of those, or with P(A, B) for P(A | B) in total probability."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for cases in new_cases(term, setting):
+        unweighted = cases.total(lambda case: chance(events, (case, *given)))
+        yield Rewrite("missing-weights", unweighted)
+        yield Rewrite("missing-weights", op("/", unweighted, cases.total(lambda _: ONE)))
+        joints = cases.total(lambda case: op("*", chance((*events, case), given), chance([case], given)))
+        yield Rewrite("joint-as-conditional", joints)
+
+
+def _over_listed_cases(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    """Total probability over whatever the other side brings in beside the same event."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    wholes = (conjuncts(each.event) + conjuncts(each.given) for each in others)
+    extras = (all_of(p for p in whole if p not in events + given) for whole in wholes if set(events) <= set(whole))
+    if cases := [case for case in dict.fromkeys(extras) if case != TRUE]:
+        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases)))
+
+
+def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
+    """P(A or B) as P(A) + P(B), and P(A, B) as 0."""
+    match term.event:
+        case Op("or", parts):
+            yield Rewrite(
+                "assumed-disjoint", Op("+", tuple(Prob(p, term.given) for p in parts)), Disjoint(parts, False)
+            )
+        case Op("and", (_, _) as parts):
+            yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
+
+
+def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for at, part in enumerate(events):
+        rest = all_of(events[:at] + events[at + 1 :])
+        if _is_a_complement(part) and rest != TRUE:
+            removed = negation(part)
+            difference = minus(Prob(rest, term.given), Prob(removed, term.given))
+            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
+                yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
+            else:
+                yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
+    match term.event:
+        case Op("and" | "or" as operator, (_, _) as parts):
+            for inner, outer in (parts, parts[::-1]):
+                kept = Prob(inner if operator == "and" else outer, term.given)
+                if kept in others:  # a bare number that happens to equal it is more likely misquoted
+                    yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
+
+
+def _is_a_complement(event: Term) -> bool:
+    return isinstance(event, Op) and event.operator == "not"
+
+
+def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
+    return Relation(op("=", chance([inner, negation(outer), *given]), ZERO))
+
+
+def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
+    """P(A | B) as 1 - P(A | not B); `and` for `or`; and one event in place of its complement."""
+    events, given = conjuncts(term.event), conjuncts(term.given)
+    for at, part in enumerate(given):
+        flipped = chance(events, (*given[:at], negation(part), *given[at + 1 :]))
+        yield Rewrite("complemented-condition", minus(ONE, flipped))
+        if (opposite := Prob(negation(term.event), flipped.given)) in others:
+            yield Rewrite("complemented-condition", minus(ONE, opposite))
+        yield Rewrite("flipped-complement", flipped)
+    if (dual := _dual(term.event)) != term.event:
+        yield Rewrite("de-morgan", Prob(dual, term.given))
+    for at, part in enumerate(events):
+        yield Rewrite("flipped-complement", chance((*events[:at], negation(part), *events[at + 1 :]), given))
+
+
+def _dual(event: Term) -> Term:
+    if isinstance(event, Op) and event.operator in ("and", "or"):
+        return Op("or" if event.operator == "and" else "and", event.operands)
+    return with_children(event, _dual) if isinstance(event, Op) and event.operator == "not" else event
 
 
 def factorizations(model: FactBase, term: Prob | Moment, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Each with the independence that it assumes. `others` are the probabilities on the far side of the step."""
+    """What the term would come to if things in it were independent, each with the independence assumed.
+
+    `others` are the probabilities on the far side of the step.
+    """
     for _ in range(_MOST_LETS_DEEP):
         if isinstance(term, Prob):
             yield from _into_factors(term, others)
@@ -63,7 +172,7 @@ def _with_lets_opened(model: FactBase, term: Prob | Moment) -> Prob | Moment:
 
 
 def _assuming(result: Term, things: Sequence[Term], given: Term) -> Rewrite:
-    return Rewrite(_MISTAKE, result, Independence(tuple((each,) for each in things), (), given))
+    return Rewrite("assumed-independence", result, Independence(tuple((each,) for each in things), (), given))
 
 
 def _into_factors(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
@@ -133,7 +242,8 @@ def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrit
         for outcome in outcomes:
             value = fold(random, outcome)
             if value not in (ZERO, Const(UNDEFINED)):
-                chances = (chance([_taking(model, *each)], conjuncts(term.given)) for each in outcome.items())
+                events = (taking((RandomVar(name),), (its,)) for name, its in outcome.items())
+                chances = (chance([event], conjuncts(term.given)) for event in events)
                 weighted.append(op("*", ONE if value == TRUE else value, *chances))
         return joined("+", weighted, ZERO)
 
@@ -143,118 +253,3 @@ def _outcome_by_outcome(model: FactBase, term: Prob | Moment) -> Iterator[Rewrit
         result = by_definition(replace(term, kind="Var") if term.kind == "SD" else term, lambda each, _: mean(each))
         result = op("sqrt", result) if term.kind == "SD" else result
     yield _assuming(result, [*map(RandomVar, names)], term.given)
-
-
-def _taking(model: FactBase, name: str, value: object) -> Term:
-    if model.variables[name].kind is Kind.EVENT:
-        return RandomVar(name) if value else op("not", RandomVar(name))
-    return op("=", RandomVar(name), Const(value))
-
-
-# § Laws as they are often misremembered, and what a teacher would say of each.
-
-
-def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: bool) -> Iterator[Rewrite]:
-    """What the writer may have taken the probability for. `others` are those on the far side of the step."""
-    yield from _about_the_bar(term, setting)
-    yield from (Rewrite("assumed-independence", each.result, each.assumes) for each in independence(term, setting))
-    yield from _about_overlaps(term)
-    yield from _about_cases(term, setting)
-    if in_a_sum or term.given == TRUE:
-        yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
-    yield from _over_listed_cases(term, others)
-    yield from _about_complements(term, others)
-    yield from _about_subsets(term, others)
-
-
-def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for moved, kept in selections(given, setting):
-        likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
-        yield Rewrite("transposed-conditional", likelihood)
-        yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
-        yield Rewrite("dropped-prior", op("/", likelihood, evidence))
-        for cases in (each for each in setting.cases if term.event in each.events):
-            total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
-            yield Rewrite("dropped-prior", op("/", likelihood, total))
-        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
-    for moved, kept in selections(events, setting):
-        if kept:
-            yield Rewrite("joint-as-conditional", chance(kept, moved + given))
-
-
-def _about_cases(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for cases in new_cases(term, setting):
-        unweighted = cases.total(lambda case: chance(events, (case, *given)))
-        yield Rewrite("missing-weights", unweighted)
-        yield Rewrite("missing-weights", op("/", unweighted, cases.total(lambda _: ONE)))
-        joints = cases.total(lambda case: op("*", chance((*events, case), given), chance([case], given)))
-        yield Rewrite("joint-as-conditional", joints)
-
-
-def _over_listed_cases(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Total probability over whatever the other side brings in beside the same event."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    wholes = (conjuncts(each.event) + conjuncts(each.given) for each in others)
-    extras = (all_of(p for p in whole if p not in events + given) for whole in wholes if set(events) <= set(whole))
-    if cases := [case for case in dict.fromkeys(extras) if case != TRUE]:
-        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases)))
-
-
-def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
-    match term.event:
-        case Op("or", parts):
-            yield Rewrite(
-                "assumed-disjoint", Op("+", tuple(Prob(p, term.given) for p in parts)), Disjoint(parts, False)
-            )
-        case Op("and", (_, _) as parts):
-            yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
-
-
-def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for at, part in enumerate(events):
-        rest = all_of(events[:at] + events[at + 1 :])
-        if _is_a_complement(part) and rest != TRUE:
-            removed = negation(part)
-            difference = minus(Prob(rest, term.given), Prob(removed, term.given))
-            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
-                yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
-            else:
-                yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
-    match term.event:
-        case Op("and" | "or" as operator, (_, _) as parts):
-            for inner, outer in (parts, parts[::-1]):
-                kept = Prob(inner if operator == "and" else outer, term.given)
-                if kept in others:  # a bare number that happens to equal it is more likely misquoted
-                    yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
-
-
-def _is_a_complement(event: Term) -> bool:
-    return isinstance(event, Op) and event.operator == "not"
-
-
-def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
-    return Relation(op("=", chance([inner, negation(outer), *given]), ZERO))
-
-
-def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for at, part in enumerate(given):
-        flipped = chance(events, (*given[:at], negation(part), *given[at + 1 :]))
-        yield Rewrite("complemented-condition", minus(ONE, flipped))
-        if (opposite := Prob(negation(term.event), flipped.given)) in others:
-            yield Rewrite("complemented-condition", minus(ONE, opposite))
-        yield Rewrite("flipped-complement", flipped)
-    if (dual := _dual(term.event)) != term.event:
-        yield Rewrite("de-morgan", Prob(dual, term.given))
-    for at, part in enumerate(events):
-        yield Rewrite("flipped-complement", chance((*events[:at], negation(part), *events[at + 1 :]), given))
-
-
-def _dual(event: Term) -> Term:
-    if isinstance(event, Op) and event.operator in ("and", "or"):
-        return Op("or" if event.operator == "and" else "and", event.operands)
-    return with_children(event, _dual) if isinstance(event, Op) and event.operator == "not" else event

@@ -36,7 +36,10 @@ _RULES = {
 
 
 def why_true(engine: Engine, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
-    """`rules` is None if the search for them ran out of budget."""
+    """The rules of a true step, and what its rounded numbers stand for.
+
+    `rules` is None if the search for them ran out of budget.
+    """
     scope = scope_of(judged.decision.proof, judged.step, engine.model)
     if rules is None:
         yield f"no rule is named, since the search for one was cut short{scope}"
@@ -77,11 +80,13 @@ def _quoted(value: Scalar) -> str:
 
 
 def are_fixed(numbers: Numbers, judged: Judged) -> bool:
+    """Whether the facts fix both sides, so that a failure needs no example of a distribution."""
     sides = (judged.across or judged.step).sides
     return judged.decision.witness is None or all(numbers.fixed(side) is not None for side in sides)
 
 
 def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
+    """How the step fails, if it does anywhere, or why it is undecided."""
     decision, step, failure = judged.decision, judged.across or judged.step, judged.decision.failure
     if judged.across:
         yield "this line can divide by 0, and there the two ends of the chain differ"
@@ -140,7 +145,7 @@ def _objection(step: Step, objection: Objection) -> str:
 
 
 def drift_notes(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
-    """Roundings that are each fine can add up to a final number that is off, though not so far as to be wrong."""
+    """A note if the final number is no rounding of the exact value, though each step was accepted."""
     final, is_sound = lone_literal(lines[-1]), all(each.decision.holds and each.step.link == "=" for each in judged)
     if final and is_sound and any(each.rounding for each in judged):
         first = judged[0].rounding

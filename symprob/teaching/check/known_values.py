@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from typing import TypeGuard
 
 from symprob import budget
 from symprob.budget import Share, Undecided
@@ -33,6 +34,8 @@ _MOST_WEIGHTS = 200
 
 
 class Numbers:
+    """The values that an engine's facts give to quantities, each worked out once."""
+
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._evaluator = engine.evaluator()
@@ -41,7 +44,7 @@ class Numbers:
     def fixed(self, term: Term) -> Scalar | None:
         """The value that the facts give the quantity, if they give it one."""
         if term not in self._fixed:
-            is_a_number = not free_symbols(term) and not (isinstance(term, Aggregate) and term.operator == "argmax")
+            is_a_number = not free_symbols(term) and not is_argmax(term)
             may_be_fixed = is_a_number and not self._is_seen_to_vary(term)
             self._fixed[term] = self.engine.fixed_value(term, Share.ONE_READING) if may_be_fixed else None
         return self._fixed[term]
@@ -53,6 +56,7 @@ class Numbers:
         return self.engine.is_seen_to_vary(term, with_parameters=True)
 
     def filled(self, line: Term) -> Term:
+        """The line with each quantity that the facts fix as its value, and its `let`s and sums written out."""
         match line:
             case Prob() | Moment() | Param():
                 return line if (value := self.fixed(line)) is None else Const(value)
@@ -63,7 +67,7 @@ class Numbers:
         return with_children(line, self.filled)
 
     def plain(self, term: Term) -> Scalar | None:
-        """The value of a term that is only arithmetic."""
+        """The value of a term that is only arithmetic on numbers; None for any other, or if it is undefined."""
         if all(isinstance(p, Const | Let) or (isinstance(p, Op) and p.operator != "values") for p in walk(term)):
             with suppress(UndefinedValue):
                 value = self._evaluator.value(term, {})
@@ -94,5 +98,9 @@ def quantities_in(*lines: Term) -> list[Term]:
 
 
 def has_names(line: Term) -> bool:
-    """False for a line of numbers, in which a `let` that is only arithmetic counts as its number."""
+    """Whether the line holds a probability, a moment, a parameter or a symbol, in a `let` or not."""
     return bool(quantities_in(line))
+
+
+def is_argmax(line: Term) -> TypeGuard[Aggregate]:
+    return isinstance(line, Aggregate) and line.operator == "argmax"

@@ -41,17 +41,10 @@ from symprob.model.terms import (
 from symprob.source import NOWHERE
 from symprob.teaching.check.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.teaching.check.chain import Judged
-from symprob.teaching.check.faulty_laws import (
-    factorizations,
-    misreadings,
-)
+from symprob.teaching.check.faulty_laws import factorizations, misreadings
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.rounding.tolerance import Literal, as_literal, decimals_in, rounds
-from symprob.teaching.laws import (
-    Rewrite,
-    probabilities_in,
-    setting_of,
-)
+from symprob.teaching.laws import Rewrite, probabilities_in, setting_of
 
 WORDS = {
     "transposed-conditional": "the two sides of a bar swapped: P(A | B) is not P(B | A)",
@@ -76,16 +69,61 @@ WORDS = {
 _MOST_MISREADINGS = 300
 _MOST_ASSUMPTIONS = 10
 _MOST_FACTS = 20
+_MOST_PARTS = 40
 _OF_NUMBERS = ("early-rounding", "arithmetic")
 
 
 @dataclass
 class Diagnosis:
+    """Keys of `WORDS`, the likeliest first, and a fact that would make the step true."""
+
     mistakes: list[str] = field(default_factory=list)
     assumption: Claim | None = None
 
 
+def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
+    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
+    decision = judged.decision
+    is_a_slip = decision.verdict == "wrong" and decision.failure and not judged.across and not judged.drift
+    found = _diagnose_slip(numbers, judged.step, decision) if is_a_slip else Diagnosis()
+    if judged.is_rounded_too_early:
+        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
+    return found
+
+
+def _diagnose_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:
+    search, before = _MistakeSearch(numbers, step, decision), probabilities_in(step.left)
+    found, is_an_equation, assumption = search.found, type(step) is Step and step.link == "=", None
+    with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
+        if step.link != "!=":  # any change at all would make two sides differ
+            search.misread_laws()
+        if is_an_equation and before and not found.mistakes:
+            search.misquoted_numbers()
+        if not found.mistakes and not search.is_fixed and any(map(has_probability, step.sides)):
+            search.missing_assumption()
+        search.confusions()
+        if found.assumption:
+            offers = repairs(numbers.engine.model, found.assumption)
+            assumption = next((claim for claim in offers if search.verdict_with(claim) == "proved"), None)
+        if is_an_equation and not found.mistakes and _is_rounded_on_the_way(numbers, step):
+            found.mistakes.append("early-rounding")
+    if _is_only_algebra(step) and not found.mistakes:
+        return Diagnosis(["arithmetic"])
+    # Up to a factor, swapping the sides of a bar is leaving out the prior.
+    names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
+    return Diagnosis([name for name in names if name in found.mistakes], assumption)
+
+
+def _is_only_algebra(step: Step) -> bool:
+    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
+    before, after = map(measures_in, step.sides)
+    is_worked_out = not after and not probabilities_in(step.left)
+    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+
+
 class _MistakeSearch:
+    """Tries each kind of mistake on a wrong step, and adds to `found` those that would make it true."""
+
     def __init__(self, numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> None:
         self.numbers, self.engine, self.step = numbers, numbers.engine, step
         self.evaluator = decision.evaluator(numbers.engine)
@@ -96,7 +134,7 @@ class _MistakeSearch:
         self._mends: dict[Claim, str] = {}
 
     def _is_true(self, step: Step) -> bool:
-        """Most guesses already fail in the counterexample."""
+        """Whether the facts entail a guessed step. The counterexample comes first, since most guesses fail there."""
         budget.spend(Price.STEP)
         with suppress(UndefinedValue, Underdetermined):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
@@ -108,7 +146,7 @@ class _MistakeSearch:
         return False
 
     def _rounded_result(self, step: Step) -> Literal | None:
-        """The decimal that ends an equation. One that is near the true value too says nothing for a guess."""
+        """The decimal that ends an equation; None if the true value rounds to it too, as it then confirms no guess."""
         final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
         if final is None or final.is_whole or not final.value or self._failure is None:
             return None
@@ -123,7 +161,7 @@ class _MistakeSearch:
     def _misread_steps(self) -> Iterator[tuple[Rewrite, Step]]:
         """The step with one probability replaced by what it may have been taken for."""
         step = self.step
-        sums = filter(_is_a_sum, walk(*step.sides))
+        sums = filter(_is_a_weighted_sum, walk(*step.sides))
         summed = set(map(id, walk(*sums)))
         setting = setting_of(self.engine, [*step.sides, *self._quoted_probabilities()])
         for side, other in (step.sides, step.sides[::-1]):
@@ -135,7 +173,7 @@ class _MistakeSearch:
                 yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
 
     def _quoted_probabilities(self) -> list[Term]:
-        """A line of bare numbers does not say which cases it means, but the facts do."""
+        """Probabilities from the facts, which suggest the cases where the right side has only numbers."""
         if probabilities_in(self.step.right):
             return []
         model, facts = self.engine.model, self.engine.facts[:_MOST_FACTS]
@@ -157,22 +195,22 @@ class _MistakeSearch:
         else:
             stated = list(dict.fromkeys([*values, *given]))
         for value, part in islice(product(stated, quoted), _MOST_MISREADINGS):
-            if self._is_true(self.step.between(left, _with(right, part, Const(value)))):
+            if self._is_true(self.step.between(left, _with_occurrence(right, part, Const(value)))):
                 self.found.mistakes.append("wrong-given")
                 return
 
     def missing_assumption(self) -> None:
         claims = likely_assumptions(mentioned(*self.step.sides))
         broken = (claim for claim in claims if not is_satisfied(self.evaluator, claim))
-        if claim := next(filter(self.is_mended_by, islice(broken, _MOST_ASSUMPTIONS)), None):
+        if claim := next(filter(self._is_mended_by, islice(broken, _MOST_ASSUMPTIONS)), None):
             self.found.assumption = claim
             self.found.mistakes.append("assumed-independence")
 
-    def is_mended_by(self, claim: Claim) -> bool:
+    def _is_mended_by(self, claim: Claim) -> bool:
         return self.verdict_with(claim) in ("proved", "provided")
 
     def verdict_with(self, claim: Claim) -> str:
-        """Nothing if it conflicts with the facts, or leaves the step false."""
+        """The verdict on the step with the claim as one more fact; empty if they conflict or it still fails."""
         if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
             return ""
         if claim not in self._mends:
@@ -189,23 +227,20 @@ class _MistakeSearch:
 
 
 def _can_all_hold(supposed: Engine, claim: Claim) -> bool:
-    """`decide` takes that for granted."""
+    """Whether the facts, with the claim among them, are shown to be consistent. `decide` takes that for granted."""
     with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
         return any(supposed.samples(claim)) or supposed.solver(claim).where_defined(Asserted(claim)) is not None
     return False
 
 
-def _is_a_sum(term: Term) -> bool:
-    is_total = (
-        isinstance(term, Op)
-        and term.operator == "+"
-        and all(isinstance(p, Op) and p.operator == "*" for p in term.operands)
-    )
-    return is_total or (isinstance(term, Aggregate) and term.operator == "sum")
+def _is_a_weighted_sum(term: Term) -> bool:
+    if isinstance(term, Op) and term.operator == "+":
+        return all(isinstance(part, Op) and part.operator == "*" for part in term.operands)
+    return isinstance(term, Aggregate) and term.operator == "sum"
 
 
 def _quoted_numbers(term: Term) -> Iterator[Term]:
-    """Those that could be probabilities. An exponent is none, and a root of a high order could take minutes."""
+    """The numbers that could be probabilities. Exponents are left out: a root of a high order could take minutes."""
     if isinstance(term, Const) or _is_a_fraction(term):
         yield term
     if not isinstance(term, Prob):
@@ -221,32 +256,13 @@ def _is_a_fraction(term: Term) -> bool:
     )
 
 
-def _with(term: Term, old: Term, new: Term) -> Term:
-    return new if term is old else with_children(term, lambda part: _with(part, old, new))
-
-
-def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
-    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
-    decision = judged.decision
-    is_a_slip = decision.verdict == "wrong" and decision.failure and not judged.across and not judged.drift
-    found = _of_a_slip(numbers, judged.step, decision) if is_a_slip else Diagnosis()
-    if judged.is_rounded_too_early:
-        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
-    return found
-
-
-def _is_only_algebra(step: Step) -> bool:
-    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
-    before, after = map(measures_in, step.sides)
-    is_worked_out = not after and not probabilities_in(step.left)
-    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
-
-
-_MOST_PARTS = 40
+def _with_occurrence(term: Term, old: Term, new: Term) -> Term:
+    """The term with that one object replaced, where `replaced` would change every part equal to it."""
+    return new if term is old else with_children(term, lambda part: _with_occurrence(part, old, new))
 
 
 def _is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
-    """Whether rounding parts of the left side to 2, 3 or 4 digits gives the decimal that is the right side."""
+    """Whether rounding parts of the left side to 2, 3 or 4 digits, in unwritten work, gives the right side."""
     line, final = numbers.filled(step.left), as_literal(step.right)
     if final is None or final.is_whole or numbers.plain(line) is None:
         return False
@@ -282,26 +298,3 @@ def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
     while significant and size * scale >= 10**digits:
         scale /= 10
     return math.floor(size * scale + Fraction(1, 2)) / scale * (1 if number >= 0 else -1)
-
-
-def _of_a_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:
-    search, before = _MistakeSearch(numbers, step, decision), probabilities_in(step.left)
-    found, is_an_equation, assumption = search.found, type(step) is Step and step.link == "=", None
-    with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
-        if step.link != "!=":  # any change at all would make two sides differ
-            search.misread_laws()
-        if is_an_equation and before and not found.mistakes:
-            search.misquoted_numbers()
-        if not found.mistakes and not search.is_fixed and any(map(has_probability, step.sides)):
-            search.missing_assumption()
-        search.confusions()
-        if found.assumption:
-            offers = repairs(numbers.engine.model, found.assumption)
-            assumption = next((claim for claim in offers if search.verdict_with(claim) == "proved"), None)
-        if is_an_equation and not found.mistakes and _is_rounded_on_the_way(numbers, step):
-            found.mistakes.append("early-rounding")
-    if _is_only_algebra(step) and not found.mistakes:
-        return Diagnosis(["arithmetic"])
-    # Up to a factor, swapping the sides of a bar is leaving out the prior.
-    names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
-    return Diagnosis([name for name in names if name in found.mistakes], assumption)

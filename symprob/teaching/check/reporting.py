@@ -25,7 +25,7 @@ _WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 def check(
     engine: Engine, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
 ) -> list[results.CheckedStep]:
-    """`spans` are those of the lines."""
+    """Judges a chain, and reports on each step. `spans` has the place of each line in the source."""
     numbers = Numbers(engine)
     judged = judge_chain(numbers, lines, links)
     flags = drift_notes(numbers, lines, judged)

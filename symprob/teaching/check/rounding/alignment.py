@@ -1,4 +1,8 @@
-"""Lays a line over the one before it, to see which part each of its numbers took the place of."""
+"""Lays a line over the one before it, to see which part each of its numbers took the place of.
+
+Most honest steps keep the shape of the line, and this reads them at once however long they are. Finding no alignment
+shows nothing.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -9,13 +13,8 @@ from symprob.teaching.check.rounding.enclosures import Enclosure, may_meet
 from symprob.teaching.check.rounding.parts import LinePart, combine, factor_parts, inverse, is_inverse, summand_parts
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings
 
-_StandIn = Callable[
-    [Literal, LinePart], Enclosure | None
-]  # what the literal means in that part's place, if it may be there
-
-
-# § Lays a line over the one before it, to see which part each of its numbers took the place of. Most honest steps
-# keep the shape of the line, and this reads them at once however long they are. Finding no alignment shows nothing.
+# What the literal means in that part's place, or None if it may not be there.
+_StandIn = Callable[[Literal, LinePart], Enclosure | None]
 
 
 def aligned(before: LinePart, after: LinePart, stand_in: _StandIn) -> LiteralMeanings | None:

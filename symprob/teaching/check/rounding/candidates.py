@@ -1,4 +1,8 @@
-"""What each literal of a line may stand for: the rules of rounding, applied to the values that are at hand."""
+"""What each literal of a line may stand for: the rules of rounding, applied to the values that are at hand.
+
+Those are the parts of the line before, the numbers in the facts, and the results of earlier chains. A rounded result of
+one chain may be used in a later one, as written, for the same quantity.
+"""
 
 from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -36,11 +40,142 @@ from symprob.teaching.check.rounding.tolerance import (
     shortest_places,
 )
 
-# § The numbers in the facts: the values that a rounded number may stand for, and the decimals as they were written.
+
+@dataclass(frozen=True)
+class Candidates:
+    """What the literals on the right of a step may stand for. `lines` are those of the chain up to its left."""
+
+    numbers: Numbers
+    facts: "StatedNumbers"
+    step: Step
+    lines: Sequence[Term]
+    is_about: bool  # the link was written `≈`
+    is_last: bool
+    from_parts: bool = True  # whether they may stand for the left side and its parts
+    from_any_value: bool = True
+    waived: Set[Rule] = frozenset()  # to learn which rule a step fails by
+
+    @cached_property
+    def literals(self) -> list[Literal]:
+        """The literals on the right that could be read as something else."""
+        step = self.step
+        is_a_bound = step.link != "=" and self.is_lone  # 2/3 <= 0.66 is false, whatever 0.66 is near
+        is_a_winner = isinstance(step, SameChoice) and not isinstance(step.right, Aggregate)
+        if is_a_bound or is_a_winner or step.link == "!=":  # any change at all would make two sides differ
+            return []
+        return literals_in(step.right)
+
+    @cached_property
+    def is_lone(self) -> bool:
+        return lone_literal(self.step.right) is not None
+
+    @cached_property
+    def position(self) -> LiteralPosition:
+        return LiteralPosition(self.is_lone, self.is_last, self.is_about, self._stated_decimals())
+
+    def _stated_decimals(self) -> Set[Spelling]:
+        left, right = self.step.sides
+        if not has_names(left) and not has_names(right):
+            return {literal.spelling for literal in decimals_in(left)}
+        puts_numbers_in = not set(quantities_in(left)) <= set(quantities_in(right))
+        return self.facts.decimals if puts_numbers_in and any(decimals_in(right)) else frozenset()
+
+    @cached_property
+    def _earlier(self) -> "_EarlierResults":
+        return _EarlierResults(self.numbers, self.lines)
+
+    def _may_round(self, literal: Literal) -> bool:
+        """Whether any value at all could be rounded to it here."""
+        return self._meaning(literal, point(literal.value + literal.unit / 1000)) is not None
+
+    def _meaning(self, literal: Literal, value: Enclosure) -> Enclosure | None:
+        """As much of the value as the literal may stand for. Only 0 stands for a negative one."""
+        if not value.is_point:
+            return value.overlap(nearest_to(literal)) if not literal.is_whole and self._may_round(literal) else None
+        broken = broken_rule(literal, value.low if literal.value else absolute(value.low), self.position)
+        return value if broken in (None, *self.waived) else None
+
+    def in_place_of(self, before: LiteralMeanings, literal: Literal, part: LinePart) -> Enclosure | None:
+        """What the literal means where the line before has this part, or None if it may not be there."""
+        if part.value is None or literal not in self._open:
+            return None
+        if part.value in _carried(before, literal):
+            return part.value
+        if self.from_parts and (meaning := self._meaning(literal, part.value)):
+            return meaning
+        may_be_reused = part.value.is_point and self._may_reuse(literal, part.value.low)
+        return part.value if may_be_reused and self._earlier.in_place_of(literal, part.term, part.value.low) else None
+
+    def rule_against(self, literal: Literal, value: Scalar) -> Rule | None:
+        """The rule, waived or not, that a meaning which was found for the literal breaks."""
+        is_reused = any(absolute(each.exact) == value for each in self._earlier.written_like(literal))
+        return broken_rule(literal, absolute(value), self.position, is_reused)
+
+    def _may_reuse(self, literal: Literal, size: Scalar) -> bool:
+        return broken_rule(literal, size, self.position, is_reused=True) in (None, *self.waived)
+
+    @cached_property
+    def _open(self) -> frozenset[Literal]:
+        return frozenset(self.literals)
+
+    @cached_property
+    def needs_parts(self) -> bool:
+        """Whether the values of the left side's parts could be of any use."""
+        return self.from_parts and any(map(self._may_round, self.literals))
+
+    @cached_property
+    def long_literals(self) -> list[Literal]:
+        """The literals that may stand for any value that rounds to them.
+
+        A strict inequality has none: `1/8 < 2 * 0.0625` would hold, as would any whose sides are equal.
+        """
+        if not self.from_any_value or type(self.step) is not Step or self.step.link in ("<", ">"):
+            return []
+        return [each for each in self.literals if may_stand_for_any_value(each) and self._may_round(each)]
+
+    def options(
+        self, before: LiteralMeanings, parts: Sequence[Enclosure], ranged: Collection[Literal] = ()
+    ) -> LiteralOptions:
+        """Each literal that may stand for something, with all that it may be. Those in `ranged` may be any value."""
+        sizes = list(dict.fromkeys(each for value in parts for each in (value, -value))) if self.from_parts else []
+        found = {}
+        for literal in self.literals:
+            budget.spend(Price.STEP)
+            face = point(literal.value)
+            values = list(dict.fromkeys([*_carried(before, literal), *self._at_hand(literal, sizes)]))
+            if literal in ranged:
+                nearest = nearest_to(literal)
+                found[literal] = [nearest, *(each for each in values if each.overlap(nearest) != each)]
+            elif others := [each for each in values if each != face]:
+                found[literal] = [face, *others] if face in values else [*others, face]
+        return found
+
+    def _at_hand(self, literal: Literal, sizes: Sequence[Enclosure]) -> Iterator[Enclosure]:
+        if self._may_round(literal):
+            window = reach_of(literal)
+            near = [*(each for each in sizes if each.overlap(window)), *map(point, self.facts.within(window))]
+            yield from filter(None, (self._meaning(literal, each) for each in near))
+        yield from (point(size) for size in self._earlier.anywhere(literal) if self._may_reuse(literal, size))
+
+    def reach(self, before: LiteralOptions) -> LiteralOptions:
+        """For each literal one range that holds all that it could stand for, given those of the line before."""
+        found = {}
+        for literal in self.literals:
+            ends = [end for each in before if each.spelling == literal.spelling for end in before[each][0]]
+            ends += reach_of(literal) if self._may_round(literal) else ()
+            ends += (absolute(result.exact) for result in self._earlier.written_like(literal))
+            if any(order(end, literal.value) for end in ends):
+                found[literal] = [around([literal.value, *ends])]
+        return found
+
+
+def _carried(before: LiteralMeanings, literal: Literal) -> list[Enclosure]:
+    """What a number written like this one stood for in the line before. A copy may go on standing for that."""
+    return [meaning for each, meaning in before.items() if each.spelling == literal.spelling]
 
 
 class StatedNumbers:
-    """Those of every written fact, and of the tables of the variables in `lines` and of their ancestors.
+    """The numbers of every written fact, and of the tables of the variables in `lines` and of their ancestors.
 
     A whole network holds nearly every short decimal somewhere, so its other tables are left out.
     """
@@ -53,13 +188,13 @@ class StatedNumbers:
         """The sizes of the stated numbers, and the complements of those up to 1, that lie in the window."""
         if window not in self._within:
             mirrored = Enclosure(1 - window.high, 1 - window.low)
-            complements = (subtract(1, each) for each in self._sizes if mirrored.holds(each))
-            self._within[window] = list(dict.fromkeys([*filter(window.holds, self._sizes), *complements]))
+            complements = (subtract(1, each) for each in self._sizes if mirrored.contains(each))
+            self._within[window] = list(dict.fromkeys([*filter(window.contains, self._sizes), *complements]))
         return self._within[window]
 
     @cached_property
     def decimals(self) -> set[Spelling]:
-        """A network file is read as fractions, so each of its numbers counts as its shortest decimal."""
+        """The decimals as they were written. Each number of a network file counts as its shortest decimal."""
         loaded = (each for table in self._tables for each in _loaded_numbers(table))
         spelled = {(number, places) for number in loaded if (places := shortest_places(number))}
         return spelled | {literal.spelling for literal in decimals_in(*self._terms)}
@@ -98,9 +233,6 @@ class StatedNumbers:
 def _loaded_numbers(table: CPT) -> Iterator[Fraction]:
     if node := table.loaded:
         yield from (Fraction(int(weight), node.denominator) for weight in dict.fromkeys(node.weights.flat))
-
-
-# § The rule that a rounded result of one chain may be used in a later one, as written, for the same quantity.
 
 
 def rounded_results(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -> list[RoundedResult]:
@@ -197,135 +329,3 @@ def _is_true(engine: Engine, step: Step) -> bool:
     if decision.verdict == "undecided":
         raise Undecided(decision.reason)
     return decision.holds
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """For the literals on the right of a step. `lines` are those of the chain up to its left."""
-
-    numbers: Numbers
-    facts: StatedNumbers
-    step: Step
-    lines: Sequence[Term]
-    is_about: bool  # the link was written `≈`
-    is_last: bool
-    from_parts: bool = True  # whether they may stand for the left side and its parts
-    from_any_value: bool = True
-    waived: Set[Rule] = frozenset()  # to learn which rule a step fails by
-
-    @cached_property
-    def literals(self) -> list[Literal]:
-        """Those that could be read as something else."""
-        step = self.step
-        is_a_bound = step.link != "=" and self.is_lone  # 2/3 <= 0.66 is false, whatever 0.66 is near
-        is_a_winner = isinstance(step, SameChoice) and not isinstance(step.right, Aggregate)
-        if is_a_bound or is_a_winner or step.link == "!=":  # any change at all would make two sides differ
-            return []
-        return literals_in(step.right)
-
-    @cached_property
-    def is_lone(self) -> bool:
-        return lone_literal(self.step.right) is not None
-
-    @cached_property
-    def position(self) -> LiteralPosition:
-        return LiteralPosition(self.is_lone, self.is_last, self.is_about, self._stated_decimals())
-
-    def _stated_decimals(self) -> Set[Spelling]:
-        left, right = self.step.sides
-        if not has_names(left) and not has_names(right):
-            return {literal.spelling for literal in decimals_in(left)}
-        puts_numbers_in = not set(quantities_in(left)) <= set(quantities_in(right))
-        return self.facts.decimals if puts_numbers_in and any(decimals_in(right)) else frozenset()
-
-    @cached_property
-    def _earlier(self) -> _EarlierResults:
-        return _EarlierResults(self.numbers, self.lines)
-
-    def _may_round(self, literal: Literal) -> bool:
-        """Whether any value at all could be rounded to it here."""
-        return self._meaning(literal, point(literal.value + literal.unit / 1000)) is not None
-
-    def _meaning(self, literal: Literal, value: Enclosure) -> Enclosure | None:
-        """As much of the value as the literal may stand for. Only 0 stands for a negative one."""
-        if not value.is_point:
-            return value.overlap(nearest_to(literal)) if not literal.is_whole and self._may_round(literal) else None
-        broken = broken_rule(literal, value.low if literal.value else absolute(value.low), self.position)
-        return value if broken in (None, *self.waived) else None
-
-    def in_place_of(self, before: LiteralMeanings, literal: Literal, part: LinePart) -> Enclosure | None:
-        """What the literal means where the line before has this part, or None if it may not be there."""
-        if part.value is None or literal not in self._open:
-            return None
-        if part.value in _carried(before, literal):
-            return part.value
-        if self.from_parts and (meaning := self._meaning(literal, part.value)):
-            return meaning
-        may_be_reused = part.value.is_point and self._may_reuse(literal, part.value.low)
-        return part.value if may_be_reused and self._earlier.in_place_of(literal, part.term, part.value.low) else None
-
-    def rule_against(self, literal: Literal, value: Scalar) -> Rule | None:
-        """The rule, waived or not, that a meaning which was found for the literal breaks."""
-        is_reused = any(absolute(each.exact) == value for each in self._earlier.written_like(literal))
-        return broken_rule(literal, absolute(value), self.position, is_reused)
-
-    def _may_reuse(self, literal: Literal, size: Scalar) -> bool:
-        return broken_rule(literal, size, self.position, is_reused=True) in (None, *self.waived)
-
-    @cached_property
-    def _open(self) -> frozenset[Literal]:
-        return frozenset(self.literals)
-
-    @cached_property
-    def needs_parts(self) -> bool:
-        return self.from_parts and any(map(self._may_round, self.literals))
-
-    @cached_property
-    def long_literals(self) -> list[Literal]:
-        """Those that may stand for any value that rounds to them.
-
-        A strict inequality has none: `1/8 < 2 * 0.0625` would hold, as would any whose sides are equal.
-        """
-        if not self.from_any_value or type(self.step) is not Step or self.step.link in ("<", ">"):
-            return []
-        return [each for each in self.literals if may_stand_for_any_value(each) and self._may_round(each)]
-
-    def options(
-        self, before: LiteralMeanings, parts: Sequence[Enclosure], ranged: Collection[Literal] = ()
-    ) -> LiteralOptions:
-        """Each literal that may stand for something, with all that it may be. Those in `ranged` may be any value."""
-        sizes = list(dict.fromkeys(each for value in parts for each in (value, -value))) if self.from_parts else []
-        found = {}
-        for literal in self.literals:
-            budget.spend(Price.STEP)
-            face = point(literal.value)
-            values = list(dict.fromkeys([*_carried(before, literal), *self._at_hand(literal, sizes)]))
-            if literal in ranged:
-                nearest = nearest_to(literal)
-                found[literal] = [nearest, *(each for each in values if each.overlap(nearest) != each)]
-            elif others := [each for each in values if each != face]:
-                found[literal] = [face, *others] if face in values else [*others, face]
-        return found
-
-    def _at_hand(self, literal: Literal, sizes: Sequence[Enclosure]) -> Iterator[Enclosure]:
-        if self._may_round(literal):
-            window = reach_of(literal)
-            near = [*(each for each in sizes if each.overlap(window)), *map(point, self.facts.within(window))]
-            yield from filter(None, (self._meaning(literal, each) for each in near))
-        yield from (point(size) for size in self._earlier.anywhere(literal) if self._may_reuse(literal, size))
-
-    def reach(self, before: LiteralOptions) -> LiteralOptions:
-        """For each literal one range that holds all that it could stand for, given those of the line before."""
-        found = {}
-        for literal in self.literals:
-            ends = [end for each in before if each.spelling == literal.spelling for end in before[each][0]]
-            ends += reach_of(literal) if self._may_round(literal) else ()
-            ends += (absolute(result.exact) for result in self._earlier.written_like(literal))
-            if any(order(end, literal.value) for end in ends):
-                found[literal] = [around([literal.value, *ends])]
-        return found
-
-
-def _carried(before: LiteralMeanings, literal: Literal) -> list[Enclosure]:
-    """A number that is copied from the line before may go on standing for what it did there."""
-    return [meaning for each, meaning in before.items() if each.spelling == literal.spelling]

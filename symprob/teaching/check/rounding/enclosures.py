@@ -24,7 +24,7 @@ class Enclosure(NamedTuple):
     def __neg__(self) -> "Enclosure":
         return point(-self.low) if self.is_point else Enclosure(-self.high, -self.low)
 
-    def holds(self, number: Scalar) -> bool:
+    def contains(self, number: Scalar) -> bool:
         return order(self.low, number) <= 0 <= order(self.high, number)
 
     def overlap(self, other: "Enclosure | None") -> "Enclosure | None":
@@ -48,6 +48,7 @@ def around(numbers: Sequence[Scalar]) -> Enclosure:
 
 
 def may_meet(one: Enclosure | None, other: Enclosure | None) -> bool:
+    """False only if both are known and share no number."""
     return one is None or other is None or order(one.low, other.high) <= 0 <= order(one.high, other.low)
 
 
@@ -87,6 +88,7 @@ def _has_gaps_as_a_power(base: Enclosure, exponent: Enclosure) -> bool:
 
 
 def _turning_points(operand: Enclosure) -> Sequence[Scalar]:
+    """Where a monotone operator can be extreme: the ends, and 0 if it lies between them."""
     if operand.is_point:
         return (operand.low,)
     return (*operand, 0) if sign(operand.low) < 0 < sign(operand.high) else operand

@@ -15,6 +15,7 @@ from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.terms import ONE, Aggregate, Const, Let, Op, Term, free_symbols
+from symprob.teaching.check.known_values import is_argmax
 from symprob.teaching.check.rounding.enclosures import Enclosure, interval_image, point
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, as_literal, literals_in
 
@@ -34,7 +35,7 @@ class LinePart:
 
     @cached_property
     def literals(self) -> tuple[Literal, ...]:
-        """Each time that one occurs: a sum over values repeats those in its body."""
+        """The literals in it, once for each time that they occur: a sum over values repeats those in its body."""
         return (self.literal,) if self.literal else tuple(each for part in self.operands for each in part.literals)
 
 
@@ -42,6 +43,7 @@ _ONE = LinePart(ONE, point(1))
 
 
 def combine(operator: str, operands: Sequence[LinePart]) -> LinePart:
+    """The part that applies the operator to these. A sum or product of one part is that part."""
     if len(operands) == 1 and operator in ("+", "*"):
         return operands[0]
     term = Op(operator, tuple(part.term for part in operands))
@@ -57,8 +59,8 @@ class Sample:
     at: Symbols
 
     def value(self, term: Term) -> Enclosure | None:
-        """None where the term has no number for its value."""
-        if isinstance(term, Aggregate) and term.operator == "argmax":
+        """The term's value here, as a point; None where it has no number for its value."""
+        if is_argmax(term):
             return None
         first = {each: (each.among or self.evaluator.model.values(each.variable))[0] for each in free_symbols(term)}
         with suppress(UndefinedValue, Underdetermined):
@@ -93,6 +95,7 @@ def inverse(operator: str, part: LinePart) -> LinePart:
 
 
 def is_inverse(operator: str, part: LinePart) -> bool:
+    """Whether the part is a negative for `+`, or a reciprocal for `*`."""
     return part.operator == "neg" if operator == "+" else part.operator == "/" and part.operands[0] is _ONE
 
 

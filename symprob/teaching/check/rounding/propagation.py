@@ -25,7 +25,7 @@ _MOST_IN_A_TABLE = 5_000
 
 def value_range(line: LinePart, options: LiteralOptions) -> Enclosure | None:
     """A range that holds the line's value under every choice among the options."""
-    return _Search(line, options).hull(line)
+    return _Propagation(line, options).hull(line)
 
 
 def reaching(line: LinePart, options: LiteralOptions, wanted: Enclosure | None) -> Iterator[LiteralMeanings]:
@@ -33,10 +33,10 @@ def reaching(line: LinePart, options: LiteralOptions, wanted: Enclosure | None) 
 
     An option that is a range comes back narrowed to what can serve.
     """
-    return (meanings for _, meanings in _Search(line, options).outcomes(line, wanted, {}))
+    return (meanings for _, meanings in _Propagation(line, options).outcomes(line, wanted, {}))
 
 
-class _Search:
+class _Propagation:
     def __init__(self, line: LinePart, options: LiteralOptions) -> None:
         self._options = options
         occurring = [literal for literal in line.literals if literal in options]
@@ -69,6 +69,7 @@ class _Search:
         return self._hulls[part]
 
     def outcomes(self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings) -> Iterator[_Outcome]:
+        """Each value of the part that may be in `wanted`, with `chosen` extended by the meanings that give it."""
         budget.spend(Price.STEP)
         if not may_meet(self.hull(part), wanted):
             return

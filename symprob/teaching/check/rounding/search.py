@@ -29,46 +29,6 @@ from symprob.teaching.check.rounding.parts import LinePart, Sample, group_values
 from symprob.teaching.check.rounding.propagation import LiteralOptions, reaching, value_range
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, as_literal
 
-# § What sample distributions say of a step whose rounded numbers are known only to lie in ranges.
-
-
-def _can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: LiteralMeanings) -> bool:
-    """False if the link fails in this sample for all values in the ranges. True where a side has no value there."""
-    known, possible = sample.value(left), sample.part(right, meanings).value
-    if known is None or possible is None:
-        return True
-    return possible.holds(known.low) if link == "=" else any(apply(link, known.low, end) for end in possible)
-
-
-def _fit(samples: Sequence[Sample], left: Term, right: Term, meanings: LiteralMeanings) -> LiteralMeanings | None:
-    """A value for each range that makes the sides equal in all the samples, supposing the right side linear in them.
-
-    It is a guess, which may lie outside the ranges. None if there is no solution.
-    """
-    import sympy
-
-    shifts = {literal: sympy.Dummy() for literal, value in meanings.items() if not value.is_point}
-    start = meanings | {literal: point(meanings[literal].low) for literal in shifts}
-    equations = []
-    for sample in samples:
-        wanted, base = sample.value(left), sample.part(right, start).value
-        ends = [sample.part(right, start | {literal: point(meanings[literal].high)}).value for literal in shifts]
-        if wanted and base and all(ends):
-            gains = (to_sympy(subtract(end.low, base.low)) for end in ends if end)
-            gained = sum(gain * shift for gain, shift in zip(gains, shifts.values(), strict=True))
-            equations.append(gained - to_sympy(subtract(wanted.low, base.low)))
-    for solution in sympy.linsolve(equations, list(shifts.values())) if equations else ():
-        shares = (share.subs(dict.fromkeys(shifts.values(), to_sympy(divide(1, 2)))) for share in solution)
-        return meanings | {
-            literal: point(from_sympy(to_sympy(meanings[literal].low) + share * _width(meanings[literal])))
-            for literal, share in zip(shifts, shares, strict=True)
-        }
-    return None
-
-
-def _width(values: Enclosure) -> Scalar:
-    return to_sympy(subtract(values.high, values.low))
-
 
 @dataclass(frozen=True)
 class LineReading:
@@ -100,25 +60,15 @@ class Rounding:
 _Method = Callable[[LineReading], Rounding | None]  # finds a reading of the right side, given one of the left
 
 
-def _read_as(line: Term, meanings: LiteralMeanings) -> LineReading:
-    """A literal whose meaning is a range stays as written in the line."""
-    meanings = {literal: value for literal, value in meanings.items() if value != point(literal.value)}
-
-    def put_in(term: Term) -> Term:
-        value = meanings.get(literal) if (literal := as_literal(term)) else None
-        return Const(value.low) if value and value.is_point else with_children(term, put_in)
-
-    return LineReading(meanings, put_in(line) if meanings else line)
-
-
 class ReadingSearch:
-    """For one step. `as_written` is the decision on it at face value, and `previous` is for the step before."""
+    """The search for one step. `as_written` is its decision at face value; `previous` is for the step before."""
 
     def __init__(
         self, candidates: Candidates, as_written: Decision[Evaluation], previous: "ReadingSearch | None"
     ) -> None:
         self.candidates, self.as_written, self.previous = candidates, as_written, previous
         self._step, self._engine = candidates.step, candidates.numbers.engine
+        self._left_as_written = LineReading({}, self._step.left)
         self._found: Rounding | None = None
         self._is_refuted = False
         self._by_any_method: dict[Hashable, Rounding | None] = {}
@@ -135,7 +85,7 @@ class ReadingSearch:
             (self._likely_uses(), self._by_alignment),
             (self._likely_uses(), self._by_values_at_hand),
             (self._likely_uses(), self._by_any_values),
-            (self._mixed_uses(self._earlier(ReadingSearch._likely_readings)), self._by_alignment),
+            (self._mixed_uses(self._earlier(ReadingSearch.likely_readings)), self._by_alignment),
         ]
         for uses, method in attempts:  # each has its own budget, so that a long search cannot starve a short one
             with suppress(Undecided), budget.allow(Share.LIKELY_READINGS):
@@ -143,7 +93,7 @@ class ReadingSearch:
                     self._found = found
                     return found
         with budget.allow(Share.VERDICT):
-            self._found = next(self._every_reading(), None)
+            self._found = next(self.every_reading(), None)
         self._is_refuted = self._found is None
         return self._found
 
@@ -156,66 +106,78 @@ class ReadingSearch:
     def is_near(self) -> bool:
         """Whether rounding on the right could account for the gap between the sides, whatever the rules allow."""
         with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
-            if self._reach and type(self._step) is Step and self._step.link == "=":
-                left, right = (
-                    self._as_used(LineReading({}, self._step.left)).value,
-                    value_range(self._right, self._reach),
-                )
+            if self.reach and type(self._step) is Step and self._step.link == "=":
+                left, right = self._as_used(self._left_as_written).value, value_range(self._right, self.reach)
                 return left is not None and right is not None and may_meet(left, right)
         return False
 
-    # The readings of the left side.
+    # What the search for the next step asks of this one.
 
-    def _earlier(self, readings: Callable[["ReadingSearch"], Iterable[Rounding]]) -> Iterator[LineReading]:
-        if self._source:
-            yield from (each.after for each in readings(self._source) if each.after.meanings)
+    def may_leave_roundings(self) -> bool:
+        """Whether a number on the right may stand for something other than itself."""
+        if self._is_refuted or not self.reach:
+            return False
+        is_plain = self.as_written.holds and self._step.link == "=" and self.source is None
+        return bool(self._aligned_readings) or not is_plain
 
     @cached_property
-    def _source(self) -> "ReadingSearch | None":
-        """The step before, if it may have left a number in the line that stands for something."""
-        previous = self.previous
-        if previous is None or previous._is_refuted or not previous._reach:
-            return None
-        is_plain = previous.as_written.holds and previous._step.link == "=" and previous._source is None
-        return None if not previous._aligned_readings and is_plain else previous
+    def reach(self) -> LiteralOptions:
+        """For each literal on the right, one range that holds all that it could stand for."""
+        return self.candidates.reach(self._earlier_reach)
 
-    def _read_earlier_steps(self) -> None:
-        """From the first one on, since each needs the one before, and a long chain would recurse too deeply."""
-        steps = [self]
-        while steps[-1].previous and "_source" not in vars(steps[-1]):
-            steps.append(steps[-1].previous)
-        for step in reversed(steps):
-            _ = step._source
-
-    def _likely_uses(self) -> Iterator[LineReading]:
-        """The left side as written, and then with all its numbers as what they stood for."""
-        yield from _distinct(chain([LineReading({}, self._step.left)], self._earlier(ReadingSearch._likely_readings)))
-
-    def _mixed_uses(self, earlier: Iterable[LineReading]) -> Iterator[LineReading]:
-        """Some numbers as written and some as what they stood for, where that could bring the sides together."""
-        for reading in earlier:
-            yield reading
-            options = {each: [value, point(each.value)] for each, value in reading.meanings.items() if value.is_point}
-            right = value_range(self._right, self._reach)
-            wanted = self._wanted(right, value_range(self._left, options), is_on_the_left=True)
-            yield from (_read_as(self._step.left, each) for each in reaching(self._left, options, wanted))
-
-    def _likely_readings(self) -> list[Rounding]:
+    def likely_readings(self) -> list[Rounding]:
+        """The readings that were found, or that keep the shape of the line."""
         return self._aligned_readings if self._found is None else [self._found, *self._aligned_readings]
 
     @cached_property
     def _aligned_readings(self) -> list[Rounding]:
         return list(filter(None, map(self._by_alignment, self._likely_uses())))
 
-    def _every_reading(self) -> Iterator[Rounding]:
-        """One for each reading of the left side that has any."""
-        for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(ReadingSearch._every_reading)))):
+    def every_reading(self) -> Iterator[Rounding]:
+        """One reading that holds for each use of the left side that has any. At the end, any doubt is `Undecided`."""
+        for use in _distinct(chain(self._likely_uses(), self._mixed_uses(self._earlier(ReadingSearch.every_reading)))):
             if use.key not in self._by_any_method:
                 self._by_any_method[use.key] = self._by_alignment(use) or self._by_a_full_search(use)
             if found := self._by_any_method[use.key]:
                 yield found
         if self._doubt:
             raise Undecided(self._doubt)
+
+    # The readings of the left side. Each is called a use.
+
+    def _earlier(self, readings: Callable[["ReadingSearch"], Iterable[Rounding]]) -> Iterator[LineReading]:
+        if self.source:
+            yield from (each.after for each in readings(self.source) if each.after.meanings)
+
+    @cached_property
+    def source(self) -> "ReadingSearch | None":
+        """The search for the step before, if it may have left a number in the line that stands for something."""
+        return self.previous if self.previous and self.previous.may_leave_roundings() else None
+
+    @property
+    def knows_its_source(self) -> bool:
+        return "source" in vars(self)
+
+    def _read_earlier_steps(self) -> None:
+        """From the first one on, since each needs the one before, and a long chain would recurse too deeply."""
+        searches = [self]
+        while (previous := searches[-1].previous) and not searches[-1].knows_its_source:
+            searches.append(previous)
+        for search in reversed(searches):
+            _ = search.source
+
+    def _likely_uses(self) -> Iterator[LineReading]:
+        """The left side as written, and then with all its numbers as what they stood for."""
+        yield from _distinct(chain([self._left_as_written], self._earlier(ReadingSearch.likely_readings)))
+
+    def _mixed_uses(self, earlier: Iterable[LineReading]) -> Iterator[LineReading]:
+        """Some numbers as written and some as what they stood for, where that could bring the sides together."""
+        for reading in earlier:
+            yield reading
+            options = {each: [value, point(each.value)] for each, value in reading.meanings.items() if value.is_point}
+            right = value_range(self._right, self.reach)
+            wanted = self._wanted(right, value_range(self._left, options), is_on_the_left=True)
+            yield from (_read_as(self._step.left, each) for each in reaching(self._left, options, wanted))
 
     # The readings of the right side, given one of the left.
 
@@ -227,7 +189,7 @@ class ReadingSearch:
         return self._searched(use, self._part_values(use, regrouped))
 
     def _by_any_values(self, use: LineReading, regrouped: bool = False) -> Rounding | None:
-        """A number that is exactly a value at hand is the last to be taken for a rounding."""
+        """Lets long literals be any value that rounds to them; at first only those that are no value at hand."""
         if not (long := self.candidates.long_literals):
             return None
         values = self._part_values(use, regrouped)
@@ -236,7 +198,7 @@ class ReadingSearch:
         return found or self._searched(use, values, long)
 
     def _by_a_full_search(self, use: LineReading) -> Rounding | None:
-        """Where the step holds as written, only an inequality leaves room for its numbers to be roundings."""
+        """Tries regrouped parts too. If it holds as written, only an inequality leaves room for roundings."""
         if self.as_written.holds and not use.meanings:
             return None if self._step.link == "=" else self._by_values_at_hand(use)
         return self._by_values_at_hand(use, regrouped=True) or self._by_any_values(use, regrouped=True)
@@ -311,19 +273,15 @@ class ReadingSearch:
 
     # What one distribution shows.
 
-    @cached_property
-    def _reach(self) -> LiteralOptions:
-        return self.candidates.reach(self._earlier_reach)
-
     @property
     def _earlier_reach(self) -> LiteralOptions:
-        return self._source._reach if self._source else {}
+        return self.source.reach if self.source else {}
 
     def _is_out_of_reach(self) -> bool:
         """Whether the sides stay apart whatever their numbers stand for, as they do after most slips."""
-        if not self._reach and not self._earlier_reach:
+        if not self.reach and not self._earlier_reach:
             return True
-        right = value_range(self._right, self._reach)
+        right = value_range(self._right, self.reach)
         return not may_meet(self._wanted(value_range(self._left, self._earlier_reach), right), right)
 
     def _wanted(
@@ -383,3 +341,52 @@ def _distinct(uses: Iterable[LineReading]) -> Iterator[LineReading]:
         if use.key not in seen:
             seen.add(use.key)
             yield use
+
+
+def _read_as(line: Term, meanings: LiteralMeanings) -> LineReading:
+    """The line with these meanings put in. A literal whose meaning is a range stays as written."""
+    meanings = {literal: value for literal, value in meanings.items() if value != point(literal.value)}
+
+    def put_in(term: Term) -> Term:
+        value = meanings.get(literal) if (literal := as_literal(term)) else None
+        return Const(value.low) if value and value.is_point else with_children(term, put_in)
+
+    return LineReading(meanings, put_in(line) if meanings else line)
+
+
+def _can_hold(sample: Sample, left: Term, link: str, right: Term, meanings: LiteralMeanings) -> bool:
+    """False if the link fails in this sample for all values in the ranges. True where a side has no value there."""
+    known, possible = sample.value(left), sample.part(right, meanings).value
+    if known is None or possible is None:
+        return True
+    return possible.contains(known.low) if link == "=" else any(apply(link, known.low, end) for end in possible)
+
+
+def _fit(samples: Sequence[Sample], left: Term, right: Term, meanings: LiteralMeanings) -> LiteralMeanings | None:
+    """A value for each range that makes the sides equal in all the samples, supposing the right side linear in them.
+
+    It is a guess, which may lie outside the ranges. None if there is no solution.
+    """
+    import sympy
+
+    shifts = {literal: sympy.Dummy() for literal, value in meanings.items() if not value.is_point}
+    start = meanings | {literal: point(meanings[literal].low) for literal in shifts}
+    equations = []
+    for sample in samples:
+        wanted, base = sample.value(left), sample.part(right, start).value
+        ends = [sample.part(right, start | {literal: point(meanings[literal].high)}).value for literal in shifts]
+        if wanted and base and all(ends):
+            gains = (to_sympy(subtract(end.low, base.low)) for end in ends if end)
+            gained = sum(gain * shift for gain, shift in zip(gains, shifts.values(), strict=True))
+            equations.append(gained - to_sympy(subtract(wanted.low, base.low)))
+    for solution in sympy.linsolve(equations, list(shifts.values())) if equations else ():
+        shares = (share.subs(dict.fromkeys(shifts.values(), to_sympy(divide(1, 2)))) for share in solution)
+        return meanings | {
+            literal: point(from_sympy(to_sympy(meanings[literal].low) + share * _width(meanings[literal])))
+            for literal, share in zip(shifts, shares, strict=True)
+        }
+    return None
+
+
+def _width(values: Enclosure) -> Scalar:
+    return to_sympy(subtract(values.high, values.low))

@@ -1,8 +1,7 @@
-"""The rules of rounding: when a number that was written may stand for another value.
+"""The numbers of a derivation as they were written, and the rules on when one may stand for another value.
 
-There is no tolerance, which would let most slips in a last digit through. Each number is read as a value that these
-rules allow, and the step must then hold exactly. The rules on one number are here. `restoring` searches for a reading,
-`reuse` has the rule on the results of earlier chains, and `drift` has the rule on a final result that has strayed.
+There is no margin of error, which would let most slips in a last digit through. Each number is read as a value that
+these rules allow, and the step must then hold exactly. One more rule bounds how far a chain's result may drift.
 """
 
 import re
@@ -25,11 +24,7 @@ Spelling = tuple[Fraction, int]  # a value and its places; numbers that share on
 
 _MOST_FOR_ZERO = Fraction(5, 1000)
 _WHOLE_NUMBER_ERROR = Fraction(2, 100)
-
-MOST_DRIFT = Fraction(5, 100)
-
-
-# § The numbers of a derivation as they were written: their places, their digits, and where they stand.
+MOST_DRIFT = Fraction(5, 100)  # how far roundings that are each allowed may take a result, as a share of the exact one
 
 
 @dataclass(frozen=True)
@@ -109,6 +104,8 @@ LiteralMeanings = dict[
 
 
 class Rule(Enum):
+    """A rule of rounding that a literal can break. `broken_rule` applies them."""
+
     NEAREST_OR_TRUNCATED = auto()
     TRUNCATION_KEEPS_TWO_DIGITS = auto()
     TWO_DIGITS_OR_PLACES = auto()
@@ -168,7 +165,7 @@ def _may_be_a_whole_number(literal: Literal, size: Scalar, position: LiteralPosi
 
 
 def is_stated_decimal(literal: Literal, position: LiteralPosition) -> bool:
-    """Whether it is written like a number that is at hand, and so is that number."""
+    """Whether it is written like a stated decimal, and so means exactly that. After `≈` none does."""
     return not literal.is_whole and not position.is_after_about and literal.spelling in position.stated
 
 
@@ -189,19 +186,18 @@ def reach_of(literal: Literal) -> Enclosure:
 
 
 def rounds(literal: Literal, size: Scalar) -> bool:
-    return nearest_to(literal).holds(size)
+    """Whether the literal is `size` rounded to its places."""
+    return nearest_to(literal).contains(size)
 
 
 def truncates(literal: Literal, size: Scalar) -> bool:
+    """Whether the literal is `size` cut off at its places."""
     return order(size, literal.value) >= 0 > order(size, literal.value + literal.unit)
 
 
 def is_within(share: Fraction, number: Scalar, exact: Scalar) -> bool:
     """Whether the number is off by at most that share of the exact value."""
     return order(absolute(subtract(number, exact)), multiply(share, absolute(exact))) <= 0
-
-
-# § The rule that roundings which are each allowed may not add up to a result that is far from the exact one.
 
 
 @dataclass(frozen=True)
@@ -230,7 +226,7 @@ def is_a_rounding(numbers: Numbers, result: Term, exact: Scalar, is_after_about:
 
 
 def coarsest(roundings: dict[int, LiteralMeanings]) -> int:
-    """Of the numbers that each step rounded, the first step with the largest relative rounding."""
+    """The place of the first step with the largest relative rounding error, given what each step rounded."""
     errors = [(error, at) for at, meanings in roundings.items() for error in _relative_errors(meanings)]
     largest = around([error for error, _ in errors] or [0]).high
     return next((at for error, at in errors if not order(error, largest)), min(roundings))
