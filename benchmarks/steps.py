@@ -42,7 +42,7 @@ class Cells:
     """One unknown for each outcome. Ratios are cross-multiplied, and each divisor is taken to be other than 0."""
 
     def __init__(self, engine: Engine) -> None:
-        self.model = model = engine.model
+        self.model = model = engine.instance
         names = list(model.variables)
         self.outcomes = [dict(zip(names, values, strict=True)) for values in product(*map(model.values, names))]
         self.cells = [z3.Real(f"p{at}") for at in range(len(self.outcomes))]
