@@ -50,8 +50,6 @@ def combined(operator: str, first: Domain, second: Domain) -> Domain:
     a, b = ascending(first), ascending(second)
     if operator == "+":
         found = _sums(a, b)
-    elif a == b:
-        found = a
     else:
         low, high = (max(a[0], b[0]), max(a[-1], b[-1])) if operator == "max" else (min(a[0], b[0]), min(a[-1], b[-1]))
         found = ascending({value for value in (*a, *b) if low <= value <= high})
@@ -242,8 +240,6 @@ def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) 
 
 
 def _function(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Callable[..., Value]:
-    if wires == inputs:
-        return lambda *values: on_outcome(operator, *values)
     constants = tuple(wire.value for wire in wires if isinstance(wire, Const))
     if operator == "in" and wires[:1] == inputs and len(constants) == len(wires) - 1:
         members = frozenset(constants)
