@@ -1,9 +1,11 @@
 """What a wrong step looks like, and what would have made it true. None of this bears on the verdict."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice, product
+from fractions import Fraction
+from itertools import chain, count, islice, product
 
 from symprob import budget
 from symprob.budget import Price, Share, Undecided
@@ -13,13 +15,11 @@ from symprob.inference.engine import Engine
 from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Evaluation, Step
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import UndefinedValue, absolute
-from symprob.model.claims import Claim, Disjoint, Fact, Relation, terms_of
-from symprob.model.events import negation
+from symprob.maths.numbers import Scalar, UndefinedValue, absolute
+from symprob.model.claims import Claim, Fact, Relation, terms_of
+from symprob.model.functions import apply
 from symprob.model.terms import (
-    ONE,
     TRUE,
-    ZERO,
     Aggregate,
     Const,
     Moment,
@@ -27,15 +27,11 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
-    Terms,
-    all_of,
     children,
-    conjuncts,
     free_symbols,
     has_probability,
     measures_in,
     mentioned,
-    minus,
     op,
     replaced,
     walk,
@@ -43,21 +39,12 @@ from symprob.model.terms import (
     with_values,
 )
 from symprob.source import NOWHERE
-from symprob.teaching.check.assumptions import Confusions, about_variables, factorizations, likely_assumptions, repairs
+from symprob.teaching.check.assumptions import Confusions, about_variables, likely_assumptions, repairs
 from symprob.teaching.check.chain import Judged
+from symprob.teaching.check.faulty_laws import factorizations, misreadings
 from symprob.teaching.check.known_values import Numbers
-from symprob.teaching.check.rounding.restore import is_rounded_on_the_way
 from symprob.teaching.check.rounding.tolerance import Literal, as_literal, decimals_in, rounds
-from symprob.teaching.laws import (
-    Rewrite,
-    Setting,
-    chance,
-    independence,
-    new_cases,
-    probabilities_in,
-    setting_of,
-    splits,
-)
+from symprob.teaching.laws import Rewrite, probabilities_in, setting_of
 
 WORDS = {
     "transposed-conditional": "the two sides of a bar swapped: P(A | B) is not P(B | A)",
@@ -82,125 +69,61 @@ WORDS = {
 _MOST_MISREADINGS = 300
 _MOST_ASSUMPTIONS = 10
 _MOST_FACTS = 20
+_MOST_PARTS = 40
 _OF_NUMBERS = ("early-rounding", "arithmetic")
-
-
-# § Laws as they are often misremembered, and what a teacher would say of each.
-
-
-def misreadings(term: Prob, setting: Setting, others: Sequence[Prob], in_a_sum: bool) -> Iterator[Rewrite]:
-    """What the writer may have taken the probability for. `others` are those on the far side of the step."""
-    yield from _about_the_bar(term, setting)
-    yield from (Rewrite("assumed-independence", each.result, each.assumes) for each in independence(term, setting))
-    yield from _about_overlaps(term)
-    yield from _about_cases(term, setting)
-    if in_a_sum or term.given == TRUE:
-        yield Rewrite("missing-weights" if in_a_sum else "dropped-prior", ONE)
-    yield from _over_listed_cases(term, others)
-    yield from _about_complements(term, others)
-    yield from _about_subsets(term, others)
-
-
-def _about_the_bar(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for moved, kept in splits(given, setting):
-        likelihood, evidence = chance(moved, events + kept), chance(moved, kept)
-        yield Rewrite("transposed-conditional", likelihood)
-        yield Rewrite("transposed-conditional", op("/", op("*", likelihood, evidence), chance(events, kept)))
-        yield Rewrite("dropped-prior", op("/", likelihood, evidence))
-        for cases in (each for each in setting.cases if term.event in each.events):
-            total = cases.total(lambda case: chance(moved, (case, *kept)))  # noqa: B023
-            yield Rewrite("dropped-prior", op("/", likelihood, total))
-        yield Rewrite("joint-as-conditional", chance(events + moved, kept))
-    for moved, kept in splits(events, setting):
-        if kept:
-            yield Rewrite("joint-as-conditional", chance(kept, moved + given))
-
-
-def _about_cases(term: Prob, setting: Setting) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for cases in new_cases(term, setting):
-        unweighted = cases.total(lambda case: chance(events, (case, *given)))
-        yield Rewrite("missing-weights", unweighted)
-        yield Rewrite("missing-weights", op("/", unweighted, cases.total(lambda _: ONE)))
-        joints = cases.total(lambda case: op("*", chance((*events, case), given), chance([case], given)))
-        yield Rewrite("joint-as-conditional", joints)
-
-
-def _over_listed_cases(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Total probability over whatever the other side brings in beside the same event."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    wholes = (conjuncts(each.event) + conjuncts(each.given) for each in others)
-    extras = (all_of(p for p in whole if p not in events + given) for whole in wholes if set(events) <= set(whole))
-    if cases := [case for case in dict.fromkeys(extras) if case != TRUE]:
-        yield Rewrite("not-a-partition", Op("+", tuple(chance((*events, case), given) for case in cases)))
-
-
-def _about_overlaps(term: Prob) -> Iterator[Rewrite]:
-    match term.event:
-        case Op("or", parts):
-            yield Rewrite(
-                "assumed-disjoint", Op("+", tuple(Prob(p, term.given) for p in parts)), Disjoint(parts, False)
-            )
-        case Op("and", (_, _) as parts):
-            yield Rewrite("assumed-disjoint", ZERO, Disjoint(parts, False))
-
-
-def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    """Where B implies A, P(A, not B) is P(A) - P(B), P(A or B) is P(A), and P(A, B) is P(B)."""
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for at, part in enumerate(events):
-        rest = all_of(events[:at] + events[at + 1 :])
-        if _is_a_complement(part) and rest != TRUE:
-            removed = negation(part)
-            difference = minus(Prob(rest, term.given), Prob(removed, term.given))
-            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
-                yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
-            else:
-                yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
-    match term.event:
-        case Op("and" | "or" as operator, (_, _) as parts):
-            for inner, outer in (parts, parts[::-1]):
-                kept = Prob(inner if operator == "and" else outer, term.given)
-                if kept in others:  # a bare number that happens to equal it is more likely misquoted
-                    yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
-
-
-def _is_a_complement(event: Term) -> bool:
-    return isinstance(event, Op) and event.operator == "not"
-
-
-def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
-    return Relation(op("=", chance([inner, negation(outer), *given]), ZERO))
-
-
-def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
-    events, given = conjuncts(term.event), conjuncts(term.given)
-    for at, part in enumerate(given):
-        flipped = chance(events, (*given[:at], negation(part), *given[at + 1 :]))
-        yield Rewrite("complemented-condition", minus(ONE, flipped))
-        if (opposite := Prob(negation(term.event), flipped.given)) in others:
-            yield Rewrite("complemented-condition", minus(ONE, opposite))
-        yield Rewrite("flipped-complement", flipped)
-    if (dual := _dual(term.event)) != term.event:
-        yield Rewrite("de-morgan", Prob(dual, term.given))
-    for at, part in enumerate(events):
-        yield Rewrite("flipped-complement", chance((*events[:at], negation(part), *events[at + 1 :]), given))
-
-
-def _dual(event: Term) -> Term:
-    if isinstance(event, Op) and event.operator in ("and", "or"):
-        return Op("or" if event.operator == "and" else "and", event.operands)
-    return with_children(event, _dual) if isinstance(event, Op) and event.operator == "not" else event
 
 
 @dataclass
 class Diagnosis:
+    """Keys of `WORDS`, the likeliest first, and a fact that would make the step true."""
+
     mistakes: list[str] = field(default_factory=list)
     assumption: Claim | None = None
 
 
-class _Doctor:
+def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
+    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
+    decision = judged.decision
+    is_a_slip = decision.verdict == "wrong" and decision.failure and not judged.across and not judged.drift
+    found = _diagnose_slip(numbers, judged.step, decision) if is_a_slip else Diagnosis()
+    if judged.is_rounded_too_early:
+        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
+    return found
+
+
+def _diagnose_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:
+    search, before = _MistakeSearch(numbers, step, decision), probabilities_in(step.left)
+    found, is_an_equation, assumption = search.found, type(step) is Step and step.link == "=", None
+    with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
+        if step.link != "!=":  # any change at all would make two sides differ
+            search.misread_laws()
+        if is_an_equation and before and not found.mistakes:
+            search.misquoted_numbers()
+        if not found.mistakes and not search.is_fixed and any(map(has_probability, step.sides)):
+            search.missing_assumption()
+        search.confusions()
+        if found.assumption:
+            offers = repairs(numbers.engine.model, found.assumption)
+            assumption = next((claim for claim in offers if search.verdict_with(claim) == "proved"), None)
+        if is_an_equation and not found.mistakes and _is_rounded_on_the_way(numbers, step):
+            found.mistakes.append("early-rounding")
+    if _is_only_algebra(step) and not found.mistakes:
+        return Diagnosis(["arithmetic"])
+    # Up to a factor, swapping the sides of a bar is leaving out the prior.
+    names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
+    return Diagnosis([name for name in names if name in found.mistakes], assumption)
+
+
+def _is_only_algebra(step: Step) -> bool:
+    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
+    before, after = map(measures_in, step.sides)
+    is_worked_out = not after and not probabilities_in(step.left)
+    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+
+
+class _MistakeSearch:
+    """Tries each kind of mistake on a wrong step, and adds to `found` those that would make it true."""
+
     def __init__(self, numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> None:
         self.numbers, self.engine, self.step = numbers, numbers.engine, step
         self.evaluator = decision.evaluator(numbers.engine)
@@ -211,7 +134,7 @@ class _Doctor:
         self._mends: dict[Claim, str] = {}
 
     def _is_true(self, step: Step) -> bool:
-        """Most guesses already fail in the counterexample."""
+        """Whether the facts entail a guessed step. The counterexample comes first, since most guesses fail there."""
         budget.spend(Price.STEP)
         with suppress(UndefinedValue, Underdetermined):
             at = {symbol: self._at[symbol] for symbol in step.symbols() if symbol in self._at}
@@ -223,7 +146,7 @@ class _Doctor:
         return False
 
     def _rounded_result(self, step: Step) -> Literal | None:
-        """The decimal that ends an equation. One that is near the true value too says nothing for a guess."""
+        """The decimal that ends an equation; None if the true value rounds to it too, as it then confirms no guess."""
         final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
         if final is None or final.is_whole or not final.value or self._failure is None:
             return None
@@ -238,7 +161,7 @@ class _Doctor:
     def _misread_steps(self) -> Iterator[tuple[Rewrite, Step]]:
         """The step with one probability replaced by what it may have been taken for."""
         step = self.step
-        sums = filter(_is_a_sum, walk(*step.sides))
+        sums = filter(_is_a_weighted_sum, walk(*step.sides))
         summed = set(map(id, walk(*sums)))
         setting = setting_of(self.engine, [*step.sides, *self._quoted_probabilities()])
         for side, other in (step.sides, step.sides[::-1]):
@@ -250,7 +173,7 @@ class _Doctor:
                 yield guess, step.between(changed, other) if side is step.left else step.between(other, changed)
 
     def _quoted_probabilities(self) -> list[Term]:
-        """A line of bare numbers does not say which cases it means, but the facts do."""
+        """Probabilities from the facts, which suggest the cases where the right side has only numbers."""
         if probabilities_in(self.step.right):
             return []
         model, facts = self.engine.model, self.engine.facts[:_MOST_FACTS]
@@ -272,22 +195,22 @@ class _Doctor:
         else:
             stated = list(dict.fromkeys([*values, *given]))
         for value, part in islice(product(stated, quoted), _MOST_MISREADINGS):
-            if self._is_true(self.step.between(left, _with(right, part, Const(value)))):
+            if self._is_true(self.step.between(left, _with_occurrence(right, part, Const(value)))):
                 self.found.mistakes.append("wrong-given")
                 return
 
     def missing_assumption(self) -> None:
         claims = likely_assumptions(mentioned(*self.step.sides))
         broken = (claim for claim in claims if not is_satisfied(self.evaluator, claim))
-        if claim := next(filter(self.is_mended_by, islice(broken, _MOST_ASSUMPTIONS)), None):
+        if claim := next(filter(self._is_mended_by, islice(broken, _MOST_ASSUMPTIONS)), None):
             self.found.assumption = claim
             self.found.mistakes.append("assumed-independence")
 
-    def is_mended_by(self, claim: Claim) -> bool:
+    def _is_mended_by(self, claim: Claim) -> bool:
         return self.verdict_with(claim) in ("proved", "provided")
 
     def verdict_with(self, claim: Claim) -> str:
-        """Nothing if it conflicts with the facts, or leaves the step false."""
+        """The verdict on the step with the claim as one more fact; empty if they conflict or it still fails."""
         if any(map(free_symbols, terms_of(claim))):  # it is about one value, which no fact could name
             return ""
         if claim not in self._mends:
@@ -304,23 +227,20 @@ class _Doctor:
 
 
 def _can_all_hold(supposed: Engine, claim: Claim) -> bool:
-    """`decide` takes that for granted."""
+    """Whether the facts, with the claim among them, are shown to be consistent. `decide` takes that for granted."""
     with suppress(Undecided), budget.allow(Share.SIDE_QUESTION):
         return any(supposed.samples(claim)) or supposed.solver(claim).where_defined(Asserted(claim)) is not None
     return False
 
 
-def _is_a_sum(term: Term) -> bool:
-    is_total = (
-        isinstance(term, Op)
-        and term.operator == "+"
-        and all(isinstance(p, Op) and p.operator == "*" for p in term.operands)
-    )
-    return is_total or (isinstance(term, Aggregate) and term.operator == "sum")
+def _is_a_weighted_sum(term: Term) -> bool:
+    if isinstance(term, Op) and term.operator == "+":
+        return all(isinstance(part, Op) and part.operator == "*" for part in term.operands)
+    return isinstance(term, Aggregate) and term.operator == "sum"
 
 
 def _quoted_numbers(term: Term) -> Iterator[Term]:
-    """Those that could be probabilities. An exponent is none, and a root of a high order could take minutes."""
+    """The numbers that could be probabilities. Exponents are left out: a root of a high order could take minutes."""
     if isinstance(term, Const) or _is_a_fraction(term):
         yield term
     if not isinstance(term, Prob):
@@ -336,45 +256,45 @@ def _is_a_fraction(term: Term) -> bool:
     )
 
 
-def _with(term: Term, old: Term, new: Term) -> Term:
-    return new if term is old else with_children(term, lambda part: _with(part, old, new))
+def _with_occurrence(term: Term, old: Term, new: Term) -> Term:
+    """The term with that one object replaced, where `replaced` would change every part equal to it."""
+    return new if term is old else with_children(term, lambda part: _with_occurrence(part, old, new))
 
 
-def diagnose(numbers: Numbers, judged: Judged) -> Diagnosis:
-    """The mistakes that a step looks like, the likeliest first. Only a step that fails by itself has any."""
-    decision = judged.decision
-    is_a_slip = decision.verdict == "wrong" and decision.failure and not judged.across and not judged.drift
-    found = _of_a_slip(numbers, judged.step, decision) if is_a_slip else Diagnosis()
-    if judged.is_rounded_too_early:
-        found.mistakes = [*(name for name in found.mistakes if name not in _OF_NUMBERS), "early-rounding"]
-    return found
+def _is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
+    """Whether rounding parts of the left side to 2, 3 or 4 digits, in unwritten work, gives the right side."""
+    line, final = numbers.filled(step.left), as_literal(step.right)
+    if final is None or final.is_whole or numbers.plain(line) is None:
+        return False
+    parts = list(enumerate(islice(walk(line), _MOST_PARTS)))
+    choices = [
+        {at for at, _ in parts},
+        *({at for at, part in parts if isinstance(part, kind)} for kind in (Const, Op)),
+        *({at} for at, _ in parts),
+    ]
+    for digits, significant, places in product((2, 3, 4), (False, True), choices):
+        with suppress(UndefinedValue):
+            value = _rounded_at(line, count(), places, lambda number: _rounded(number, digits, significant))  # noqa: B023
+            if rounds(final, absolute(value)):
+                return True
+    return False
 
 
-def _is_only_algebra(step: Step) -> bool:
-    """Whether no law of probability comes into the step. A moment that goes straight to its number is a sum."""
-    before, after = map(measures_in, step.sides)
-    is_worked_out = not after and not probabilities_in(step.left)
-    return not before or is_worked_out or (step.link == "=" and set(before) == set(after))
+def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Callable[[Fraction], Fraction]) -> Scalar:
+    """The term's value with the parts at these places, counted in the order written, rounded."""
+    place = next(turns)
+    if isinstance(term, Op):
+        value = apply(term.operator, *(_rounded_at(part, turns, places, change) for part in term.operands))
+    else:
+        value = term.value if isinstance(term, Const) else 0
+    return change(value) if place in places and isinstance(value, Fraction) and value.denominator > 1 else value
 
 
-def _of_a_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation]) -> Diagnosis:
-    doctor, before = _Doctor(numbers, step, decision), probabilities_in(step.left)
-    found, is_an_equation, assumption = doctor.found, type(step) is Step and step.link == "=", None
-    with suppress(Undecided, Underdetermined), budget.allow(Share.MISTAKES):
-        if step.link != "!=":  # any change at all would make two sides differ
-            doctor.misread_laws()
-        if is_an_equation and before and not found.mistakes:
-            doctor.misquoted_numbers()
-        if not found.mistakes and not doctor.is_fixed and any(map(has_probability, step.sides)):
-            doctor.missing_assumption()
-        doctor.confusions()
-        if found.assumption:
-            offers = repairs(numbers.engine.model, found.assumption)
-            assumption = next((claim for claim in offers if doctor.verdict_with(claim) == "proved"), None)
-        if is_an_equation and not found.mistakes and is_rounded_on_the_way(numbers, step):
-            found.mistakes.append("early-rounding")
-    if _is_only_algebra(step) and not found.mistakes:
-        return Diagnosis(["arithmetic"])
-    # Up to a factor, swapping the sides of a bar is leaving out the prior.
-    names = WORDS if type(step) is Step else dict.fromkeys(["dropped-prior", *WORDS])
-    return Diagnosis([name for name in names if name in found.mistakes], assumption)
+def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
+    """To that many places or significant digits, with halves away from 0."""
+    size, scale = abs(number), Fraction(10) ** digits
+    while significant and size and size * scale < 10 ** (digits - 1):
+        scale *= 10
+    while significant and size * scale >= 10**digits:
+        scale /= 10
+    return math.floor(size * scale + Fraction(1, 2)) / scale * (1 if number >= 0 else -1)

@@ -24,7 +24,7 @@ class Enclosure(NamedTuple):
     def __neg__(self) -> "Enclosure":
         return point(-self.low) if self.is_point else Enclosure(-self.high, -self.low)
 
-    def holds(self, number: Scalar) -> bool:
+    def contains(self, number: Scalar) -> bool:
         return order(self.low, number) <= 0 <= order(self.high, number)
 
     def overlap(self, other: "Enclosure | None") -> "Enclosure | None":
@@ -48,10 +48,11 @@ def around(numbers: Sequence[Scalar]) -> Enclosure:
 
 
 def may_meet(one: Enclosure | None, other: Enclosure | None) -> bool:
+    """False only if both are known and share no number."""
     return one is None or other is None or order(one.low, other.high) <= 0 <= order(one.high, other.low)
 
 
-def image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | None:
+def interval_image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | None:
     """Exactly the values that the operator takes as each operand runs over its enclosure.
 
     None if it is undefined for some of them, or has gaps between its values.
@@ -70,8 +71,12 @@ def image(operator: str, operands: Sequence[Enclosure | None]) -> Enclosure | No
         if not is_monotone or (operator == "^" and _has_gaps_as_a_power(*known)):
             return None
         if len(known) > 2:
-            return image(
-                operator, [image(operator, known[: len(known) // 2]), image(operator, known[len(known) // 2 :])]
+            return interval_image(
+                operator,
+                [
+                    interval_image(operator, known[: len(known) // 2]),
+                    interval_image(operator, known[len(known) // 2 :]),
+                ],
             )
         return around([apply(operator, *corner) for corner in product(*map(_turning_points, known))])
     except UndefinedValue:
@@ -83,6 +88,7 @@ def _has_gaps_as_a_power(base: Enclosure, exponent: Enclosure) -> bool:
 
 
 def _turning_points(operand: Enclosure) -> Sequence[Scalar]:
+    """Where a monotone operator can be extreme: the ends, and 0 if it lies between them."""
     if operand.is_point:
         return (operand.low,)
     return (*operand, 0) if sign(operand.low) < 0 < sign(operand.high) else operand
@@ -91,9 +97,9 @@ def _turning_points(operand: Enclosure) -> Sequence[Scalar]:
 def preimage(operator: str, at: int, other: Enclosure | None, result: Enclosure | None) -> Enclosure | None:
     """Where operand number `at` of two must lie, for the operator to give a result in `result` with the other one."""
     if operator == "+":
-        return image("+", [result, other and -other])
+        return interval_image("+", [result, other and -other])
     if operator == "*":
-        return image("/", [result, other])
+        return interval_image("/", [result, other])
     if operator == "/":
-        return image("*", [result, other]) if at == 0 else image("/", [other, result])
+        return interval_image("*", [result, other]) if at == 0 else interval_image("/", [other, result])
     return None

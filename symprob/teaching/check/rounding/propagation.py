@@ -1,0 +1,138 @@
+"""Every way to read a line's literals that brings it to a wanted value.
+
+Ten literals have thousands of readings. Most go unseen: the wanted value is carried down the tree, and a part whose
+range misses what it must come to is dropped (hull consistency). The second half of a sum or product is looked up in a
+table of its values, so the halves meet in the middle.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from symprob import budget
+from symprob.budget import Price
+from symprob.maths.numbers import is_rational
+from symprob.teaching.check.rounding.enclosures import Enclosure, around, interval_image, may_meet, preimage
+from symprob.teaching.check.rounding.parts import LinePart, combine
+from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings
+
+LiteralOptions = Mapping[
+    Literal, Sequence[Enclosure]
+]  # what each literal may be, the likeliest first; others are as written
+_Outcome = tuple[Enclosure | None, LiteralMeanings]  # what a part comes to, and with which meanings
+
+_MOST_IN_A_TABLE = 5_000
+
+
+def value_range(line: LinePart, options: LiteralOptions) -> Enclosure | None:
+    """A range that holds the line's value under every choice among the options."""
+    return _Propagation(line, options).hull(line)
+
+
+def reaching(line: LinePart, options: LiteralOptions, wanted: Enclosure | None) -> Iterator[LiteralMeanings]:
+    """Each choice among the options under which the line can be in `wanted`, or has no value that is known.
+
+    An option that is a range comes back narrowed to what can serve.
+    """
+    return (meanings for _, meanings in _Propagation(line, options).outcomes(line, wanted, {}))
+
+
+class _Propagation:
+    def __init__(self, line: LinePart, options: LiteralOptions) -> None:
+        self._options = options
+        occurring = [literal for literal in line.literals if literal in options]
+        self._are_parts_independent = len(occurring) == len(set(occurring))
+        self._hulls: dict[LinePart, Enclosure | None] = {}
+        self._operands: dict[LinePart, Sequence[LinePart]] = {}
+        self._tables: dict[LinePart, dict[Enclosure | None, list[LiteralMeanings]] | None] = {}
+        self._asked: set[LinePart] = set()
+
+    def _is_settled(self, part: LinePart) -> bool:
+        return self._options.keys().isdisjoint(part.literals)
+
+    def _split(self, part: LinePart) -> Sequence[LinePart]:
+        """Its operands, as two halves if it is a long sum or product."""
+        if part.operator not in ("+", "*") or len(part.operands) <= 2:
+            return part.operands
+        if part not in self._operands:
+            middle = len(part.operands) // 2
+            self._operands[part] = [combine(part.operator, h) for h in (part.operands[:middle], part.operands[middle:])]
+        return self._operands[part]
+
+    def hull(self, part: LinePart) -> Enclosure | None:
+        if part not in self._hulls:
+            if self._is_settled(part) or part.operator == "argmax":
+                self._hulls[part] = part.value
+            elif part.literal:
+                self._hulls[part] = around([end for option in self._options[part.literal] for end in option])
+            else:
+                self._hulls[part] = interval_image(part.operator, [self.hull(each) for each in self._split(part)])
+        return self._hulls[part]
+
+    def outcomes(self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings) -> Iterator[_Outcome]:
+        """Each value of the part that may be in `wanted`, with `chosen` extended by the meanings that give it."""
+        budget.spend(Price.STEP)
+        if not may_meet(self.hull(part), wanted):
+            return
+        if not part.literals or (part.literal and part.literal not in self._options):
+            yield part.value, chosen
+        elif part.literal:
+            for option in [chosen[part.literal]] if part.literal in chosen else self._options[part.literal]:
+                if narrowed := option.overlap(wanted):
+                    yield narrowed, chosen | {part.literal: narrowed}
+        elif wanted and wanted.is_point and is_rational(wanted.low) and (table := self._table(part)) is not None:
+            yield from ((value, chosen | each) for value in (wanted, None) for each in table.get(value, ()))
+        else:
+            yield from self._combined(part, wanted, chosen)
+
+    def _combined(self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings) -> Iterator[_Outcome]:
+        operands = self._split(part)
+        if len(operands) == 2:
+            combinations = self._pairs(part, wanted, chosen)
+        else:
+            combinations = self._each_way(operands, wanted and -wanted if part.operator == "neg" else None, chosen)
+        for values, meanings in combinations:
+            value = None if part.operator == "argmax" else interval_image(part.operator, values)
+            if may_meet(value, wanted):
+                yield value, meanings
+
+    def _pairs(
+        self, part: LinePart, wanted: Enclosure | None, chosen: LiteralMeanings
+    ) -> Iterator[tuple[list[Enclosure | None], LiteralMeanings]]:
+        (first, second), hopeless = self._split(part), set()
+        for value, so_far in self.outcomes(first, preimage(part.operator, 0, self.hull(second), wanted), chosen):
+            if value in hopeless:
+                continue
+            is_hopeless = self._are_parts_independent
+            for other, meanings in self.outcomes(second, preimage(part.operator, 1, value, wanted), so_far):
+                is_hopeless = False
+                yield [value, other], meanings
+            if is_hopeless:
+                hopeless.add(value)
+
+    def _each_way(
+        self, operands: Sequence[LinePart], wanted: Enclosure | None, chosen: LiteralMeanings
+    ) -> Iterator[tuple[list[Enclosure | None], LiteralMeanings]]:
+        if not operands:
+            yield [], chosen
+            return
+        for value, so_far in self.outcomes(operands[0], wanted, chosen):
+            yield from (([value, *rest], each) for rest, each in self._each_way(operands[1:], wanted, so_far))
+
+    def _table(self, part: LinePart) -> dict[Enclosure | None, list[LiteralMeanings]] | None:
+        """The part's readings by their values, from the second time that it is asked for one, if they are few."""
+        if part not in self._asked:
+            self._asked.add(part)
+            return None
+        if part not in self._tables:
+            self._tables[part] = self._tabulated(part) if self._are_parts_independent else None
+        return self._tables[part]
+
+    def _tabulated(self, part: LinePart) -> dict[Enclosure | None, list[LiteralMeanings]] | None:
+        if math.prod(len(self._options[each]) for each in part.literals if each in self._options) > _MOST_IN_A_TABLE:
+            return None
+        table: dict[Enclosure | None, list[LiteralMeanings]] = {}
+        for value, meanings in self._combined(part, None, {}):
+            if value and not (value.is_point and is_rational(value.low)):
+                return None  # only fractions can be looked up: an irrational number has many spellings
+            table.setdefault(value, []).append(meanings)
+        return table
