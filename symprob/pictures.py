@@ -22,7 +22,7 @@ from symprob.model.unparse import Unparsed
 from symprob.render.svg.charts import bars_svg, curve_svg, tree_svg
 from symprob.render.svg.graph import network_dot, network_svg
 from symprob.render.svg.marking import diagram
-from symprob.render.svg.probability_tree import Grower, stages_of
+from symprob.render.svg.probability_tree import TreeBuilder, stages_of
 from symprob.resolve import statements
 from symprob.results import Answer, Derivation, Table, ValueAnswer
 from symprob.source import Source
@@ -141,7 +141,7 @@ def _tree(workspace: Workspace, answer: Answer, query: Query) -> Picture | None:
     engine = _facts_about(workspace, query)
     if not (stages := stages_of(engine, query)):
         return None
-    roots = Grower(engine, query, stages, may_solve=isinstance(answer, ValueAnswer)).branches()
+    roots = TreeBuilder(engine, query, stages, may_solve=isinstance(answer, ValueAnswer)).branches()
     return _picture("tree", "Probability tree", tree_svg(roots, stages, query))
 
 

@@ -73,7 +73,7 @@ def _sums(a: Domain, b: Domain) -> Domain:
     return ascending(found)
 
 
-def image(function: Callable[..., Value], domains: Sequence[Domain]) -> Domain:
+def _image(function: Callable[..., Value], domains: Sequence[Domain]) -> Domain:
     """The values of any function, by trying every combination."""
     limits.require("max_cells", math.prod(map(len, domains)), _SUBJECT)
     found: dict[Value, None] = {}
@@ -90,7 +90,7 @@ def spellings(values: Collection[Value]) -> dict[Value, Value]:
     return representatives(constants)
 
 
-def with_equals_merged(function: Callable[..., Value], values: Domain) -> tuple[Callable[..., Value], Domain]:
+def _with_equals_merged(function: Callable[..., Value], values: Domain) -> tuple[Callable[..., Value], Domain]:
     """A function and its values, where `log(6)` and `log(2) + log(3)` are one value and not two."""
     if not (chosen := spellings(values)):
         return function, values
@@ -217,7 +217,7 @@ class Circuit:
         carried = [(wire.value,) if isinstance(wire, Const) else domains[wire] for wire in wires]
         are_whole = all(map(is_whole, carried))
         is_quick = are_whole and len(wires) == 2 and operator in ON_WHOLE_NUMBERS
-        function = _on_whole_numbers(operator, wires, inputs) if is_quick else _function(operator, wires, inputs)
+        function = _function(operator, wires, inputs)
         values: Domain
         if operator in LOGIC:
             values = (*EVENT_VALUES, UNDEFINED) if any(domain[-1] is UNDEFINED for domain in carried) else EVENT_VALUES
@@ -227,24 +227,13 @@ class Circuit:
             are_events = [isinstance(domain[0], bool) for domain in (carried[1:] if operator == "if" else carried)]
             if any(are_events) and not (operator == "if" and all(are_events)):
                 function = _with_numbers_for_truth(function)
-            function, values = with_equals_merged(function, image(function, list(domains.values())))
+            function, values = _with_equals_merged(function, _image(function, list(domains.values())))
         return Gate(inputs, function, values, tuple(domains.values()), operator if are_whole else "", wires)
 
 
 def _with_numbers_for_truth(function: Callable[..., Value]) -> Callable[..., Value]:
     """`max(X, A)` is a number, even on an outcome where it takes the value of the event A."""
     return lambda *inputs: int(value) if isinstance(value := function(*inputs), bool) else value
-
-
-def _on_whole_numbers(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Callable[..., Value]:
-    function, (left, right) = ON_WHOLE_NUMBERS[operator], wires
-    if len(inputs) == 2:
-        return function
-    if isinstance(right, Const):
-        return lambda value: function(value, right.value)
-    if isinstance(left, Const):
-        return lambda value: function(left.value, value)
-    return lambda value: function(value, value)
 
 
 def _function(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Callable[..., Value]:

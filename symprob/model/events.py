@@ -55,7 +55,7 @@ def de_morgan(event: Term) -> Term:
     return negation(event)
 
 
-class Meanings:
+class EventKeys:
     """Gives events keys, which are equal only for events that logic alone makes equal."""
 
     def __init__(self, model: FactBase) -> None:
@@ -161,7 +161,7 @@ def inclusion_exclusion(model: FactBase, term: Prob) -> Term | None:
     names = model.bases(mentioned(term.event))
     if len(names) > _MOST_TO_INCLUDE or any(model.variables[name].kind is not Kind.EVENT for name in names):
         return None
-    event = Meanings(model).plain(term.event)
+    event = EventKeys(model).plain(term.event)
     if set(mentioned(event)) - set(names) or parameters_in(event) or has_probability(event):
         return None
     subsets = [subset for size in range(len(names) + 1) for subset in combinations(names, size)]

@@ -47,7 +47,7 @@ def _causes(engine: Engine) -> dict[str, list[str]]:
     return causes
 
 
-class Grower:
+class TreeBuilder:
     """Builds the branches of a tree, but for those that cannot happen.
 
     Raises `Underdetermined` if the facts leave a branch open. Unless `may_solve`, only the tables are asked.

@@ -12,7 +12,7 @@ from symprob.inference.engine import Engine
 from symprob.inference.propositions import Proportion, SameChoice, Step
 from symprob.inference.unroll import symbol_values, term_by_term
 from symprob.maths.numbers import is_rational
-from symprob.model.events import Meanings
+from symprob.model.events import EventKeys
 from symprob.model.facts import FactBase
 from symprob.model.log_sums import without_logs
 from symprob.model.terms import (
@@ -70,7 +70,7 @@ def _bodies(step: Step) -> tuple[Terms, list[str]]:
     return (products[0] or step.left.body, products[1] or step.right.body), rules
 
 
-def _is_respelled(meanings: Meanings, sides: Terms) -> bool:
+def _is_respelled(meanings: EventKeys, sides: Terms) -> bool:
     """Whether one probability is written in two ways, or is 0 or 1 by logic alone."""
     terms = probabilities_in(*sides)
     spellings = {(frozenset(conjuncts(term.event)), frozenset(conjuncts(term.given))) for term in terms}
@@ -180,7 +180,7 @@ class _Fingerprints:
     """
 
     def __init__(self, model: FactBase) -> None:
-        self.model, self.meanings = model, Meanings(model)
+        self.model, self.meanings = model, EventKeys(model)
         self._random = random.Random(0)
         self._met: dict[int, tuple[Term, int]] = {}  # by identity, since a rewrite leaves most of a term as it was
         self._values: dict[Hashable, int] = {}

@@ -16,7 +16,7 @@ from symprob.io.data.counts import Counted, TextModel, WordFactor
 from symprob.maths.numbers import is_rational
 from symprob.model.claims import Disjoint, Relation
 from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow
-from symprob.model.events import Meanings, negation
+from symprob.model.events import EventKeys, negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold, outcome_of
 from symprob.model.terms import (
@@ -196,7 +196,7 @@ class Givens:
     """Looks up a quantity among the facts, whichever way its events are spelled."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.model, self.meanings = engine, engine.model, Meanings(engine.model)
+        self.engine, self.model, self.meanings = engine, engine.model, EventKeys(engine.model)
         self.disjoint = [fact.content for fact in engine.facts if isinstance(fact.content, Disjoint)]
         self.equations: list[tuple[Term, Term]] = []  # with any plain number on the right
         for formula in self._formulas():

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from render.svg.drawn import elements, model_of, pictures, texts
-from symprob.pictures import Grower, stages_of
+from symprob.render.svg.probability_tree import TreeBuilder, stages_of
 from symprob.render.svg.tracing import allowed_values, traced
 
 POISON = "P(Pain | Poison) = 0.8; P(Pain | not Poison) = 5%; P(Poison) = {}"
@@ -57,7 +57,7 @@ def test_the_marked_leaves_give_the_answer(facts, question):
     answer = model.ask(question)
     query = answer.reading.query
     knowledge = model.workspace.about(query)
-    ends = list(leaves(Grower(knowledge, query, stages_of(knowledge, query), may_solve=True).branches()))
+    ends = list(leaves(TreeBuilder(knowledge, query, stages_of(knowledge, query), may_solve=True).branches()))
     assert sum(leaf.joint for leaf in ends) == 1
     given = sum(leaf.joint for leaf in ends if leaf.is_given) if "|" in question else 1
     assert sum(leaf.joint for leaf in ends if leaf.is_asked) / given == answer.exact
