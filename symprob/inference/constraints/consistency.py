@@ -11,9 +11,7 @@ from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.judge import is_satisfied
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import (
-    UndefinedValue,
-)
+from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Claim, Edges, Fact, terms_of
 from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
@@ -22,7 +20,7 @@ from symprob.model.terms import Const, Value, walk
 from symprob.model.variables import Kind, Origin, not_listed
 
 if TYPE_CHECKING:
-    from symprob.inference.constraints.unknowns import Subproblem
+    from symprob.inference.constraints.subproblems import Subproblem
 
 T = TypeVar("T")
 _OTHER_SIZES = (3, 4, 5, 6, 1)

@@ -11,30 +11,17 @@ from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.inference.constraints.logs import UnknownPower, logs_of
+from symprob.inference.constraints.subproblems import Subproblem, Subproblems
 from symprob.inference.constraints.translation import Translation
-from symprob.inference.constraints.unknowns import Subproblem, Subproblems
 from symprob.inference.finite.compiled import CompiledModel
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Link, Point, every, negated, sign, signs, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, negated, sign, signs
 from symprob.maths.nra import solve
 from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
 from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.quotients import Quotient
 from symprob.model.claims import Claim, terms_of
-from symprob.model.distributions import Values
 from symprob.model.functions import UNDEFINED, apply, outcome_of
-from symprob.model.log_sums import without_logs
-from symprob.model.terms import (
-    Aggregate,
-    Op,
-    Param,
-    Term,
-    Value,
-    ValueSymbol,
-    has_probability,
-    parameters_in,
-    walk,
-    with_values,
-)
+from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
 from symprob.model.unparse import text_of
 
 # § What the facts say of a parameter that is inside a log or a power, which the solver cannot see into. The solver
@@ -301,64 +288,6 @@ def _constants(formula: Any) -> list[Any]:
 
 def is_a_point(part: Interval) -> bool:
     return part.low.value is not None and part.low.value == part.high.value
-
-
-# § Which values maximise a score in every allowed distribution.
-
-
-class Contest:
-    """Ranges over the distributions in which the scores' conditions can all happen.
-
-    A score that is undefined there loses. With `zero_loses`, so does a score of 0.
-    """
-
-    def __init__(
-        self, problem: Problem, term: Aggregate, rows: Sequence[dict[ValueSymbol, Value]], zero_loses: bool
-    ) -> None:
-        self.problem = problem
-        product = without_logs(term.body)
-        body = product or term.body
-        scores = {tuple(row.values()): problem.terms.quantity(with_values(body, row)) for row in rows}
-        self._scores = {key: each for key, each in scores.items() if problem.example(each.defined) is not None}
-        self._can_win = [score.requires for score in self._scores.values()]
-        if product or zero_loses:  # a log of 0 loses too, but some score must be left to win
-            are_positive = [problem.terms.compare(score.value, ">") for score in self._scores.values()]
-            self._can_win = list(map(every, zip(self._can_win, are_positive, strict=True)))
-        conditions = (some([each.has_its_conditions, negated(each.requires)]) for each in self._scores.values())
-        self._defined = every([*conditions, some(self._can_win)])
-
-    def _against(self, a: Values, b: Values, link: Link) -> Condition:
-        first, second = self._scores[a], self._scores[b]
-        by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
-        return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])
-
-    def _where(self, *conditions: Condition) -> Point | None:
-        return self.problem.example(every([self._defined, *conditions]), plain=True)
-
-    def winners(self) -> tuple[list[Values], list[Point]]:
-        """The maximisers if they are always the same; or else two distributions in which they differ."""
-        self.problem.require_listed()
-        for leader in self._scores:
-            rivals = [key for key in self._scores if key != leader]
-            leads = every([self._scores[leader].requires, *(self._against(leader, rival, ">=") for rival in rivals)])
-            if (first := self._where(leads)) is not None:
-                break
-        else:
-            alone = (every([can, each.defined]) for can, each in zip(self._can_win, self._scores.values(), strict=True))
-            if any(map(self.problem.is_possible, alone)):
-                raise Undecided("the scores are never all defined at once")
-            raise UndefinedValue(
-                "in every distribution that the facts allow, a condition is impossible or no score is defined"
-            )
-        if (beaten := self._where(some(self._against(rival, leader, ">") for rival in rivals))) is not None:
-            return [], [self._where(*(self._against(leader, rival, ">") for rival in rivals)) or first, beaten]
-        ties = {
-            rival: point for rival in rivals if (point := self._where(self._against(rival, leader, "="))) is not None
-        }
-        for rival, tied in ties.items():
-            if (apart := self._where(self._against(leader, rival, ">"))) is not None:
-                return [], [apart, tied]
-        return [key for key in self._scores if key == leader or key in ties], []
 
 
 def _unknowns(condition: Condition) -> set[int]:

@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement, islice, product
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.inference.constraints.problem import Problem, pieces_of
-from symprob.inference.constraints.unknowns import Subproblem
+from symprob.inference.constraints.subproblems import Subproblem
 from symprob.inference.constraints.witness import NetworkWitness, samples
 from symprob.inference.engine import Witness
 from symprob.inference.finite.compiled import CompiledModel

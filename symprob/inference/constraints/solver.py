@@ -6,8 +6,9 @@ from typing import Any
 from symprob.budget import Share, Undecided
 from symprob.inference.constraints.advice import what_would_settle
 from symprob.inference.constraints.any_size import squeezed_range
+from symprob.inference.constraints.argmax import Contest
 from symprob.inference.constraints.failures import conditions_of
-from symprob.inference.constraints.problem import Contest, Problem
+from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.witness import NetworkWitness
 from symprob.inference.engine import Engine, Failing, Found, NeverDefined, Solver, Witness
 from symprob.inference.finite.compiled import CompiledModel

@@ -6,7 +6,8 @@ from itertools import pairwise, product
 
 from symprob.errors import ModelError
 from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, combined
-from symprob.inference.constraints.unknowns import Space, Subproblem
+from symprob.inference.constraints.subproblems import Subproblem
+from symprob.inference.constraints.unknowns import Space
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.tables import Underdetermined

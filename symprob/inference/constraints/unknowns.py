@@ -5,40 +5,36 @@ gives a table are unknown cells, tied to the network only through the marginals 
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
-from itertools import compress, product
-from operator import and_, itemgetter, or_
+from itertools import product
 from typing import Any, cast
 
 from symprob import budget, limits
 from symprob.budget import Price
+from symprob.inference.constraints.cells import JointCells
+from symprob.inference.constraints.subproblems import Subproblem
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.mechanisms import first_draws
-from symprob.inference.tables import CPT, Constraint
-from symprob.maths.conditions import Condition, Sign, every, sign
+from symprob.inference.tables import CPT
+from symprob.maths.conditions import Condition, every, sign
 from symprob.maths.graphs import Groups
 from symprob.maths.polynomial import Polynomial
-from symprob.model.circuit import spellings
-from symprob.model.claims import Claim, Disjoint, Relation, terms_of
+from symprob.model.claims import Claim, Disjoint, Relation
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
-from symprob.model.functions import UNDEFINED, outcome_of
-from symprob.model.rewrite import scopes, without_lets
+from symprob.model.rewrite import scopes
 from symprob.model.terms import (
     ONE,
     TRUE,
     ZERO,
     Const,
     Op,
-    Param,
     Prob,
     RandomVar,
     Term,
     Terms,
-    Value,
     all_of,
     has_probability,
     mentioned,
@@ -46,180 +42,7 @@ from symprob.model.terms import (
     parameters_in,
 )
 
-Open = Param | RandomVar | CPT  # a parameter, a variable outside the graph, or a table that is not all numbers
-
 Names = tuple[str, ...]
-
-
-# § Variables with no table: one unknown for each cell of their joint distribution, so that facts stay linear.
-
-
-class JointCells:
-    """The joint of `variables` and of the nodes `anchors` beside them. A set of cells is an integer's bits."""
-
-    def __init__(
-        self,
-        model: FactBase,
-        anchors: Sequence[str],
-        anchor_values: Sequence[Values],
-        variables: Sequence[str],
-        impossible: Sequence[Term],
-        first_unknown: int,
-    ) -> None:
-        self._model, self.anchors, self.variables = model, tuple(anchors), tuple(variables)
-        self._places = {name: at for at, name in enumerate((*anchors, *variables))}
-        self.cells = list(
-            self._possible(anchor_values, [without_lets(self._model, event, keep=self._places) for event in impossible])
-        )
-        self.unknowns = range(first_unknown, first_unknown + len(self.cells))
-        self._monomials = [((unknown, 1),) for unknown in self.unknowns]
-        self.bounds = [Sign(Polynomial.unknown(unknown), ">=") for unknown in self.unknowns]
-        self._everything = (1 << len(self.cells)) - 1
-        self._splits: dict[Term, dict[Value, int]] = {}
-        self._masses: dict[int, Polynomial] = {}
-
-    def _possible(self, anchor_values: Sequence[Values], impossible: list[Term]) -> Iterator[Values]:
-        """Cells that a fact rules out are never made, which keeps a partition of twenty events at twenty cells."""
-        names, cells = list(self._places), list(anchor_values)
-        for name in self.variables:
-            values = self._model.values(name)
-            subject = f"the joint distribution of {len(names)} variables"
-            limits.require("max_values", len(cells) * len(values), subject)
-            cells = [(*cell, value) for cell in cells for value in values]
-            for event in (each for each in impossible if name in mentioned(each)):
-                budget.check_timeout()
-                cells = [cell for cell in cells if not _surely(event, dict(zip(names, cell, strict=False)), names)]
-        return iter(cells)
-
-    def _split(self, term: Term) -> dict[Value, int]:
-        """The cells in which the term takes each value."""
-        if term not in self._splits:
-            self._splits[term] = self._by_logic(term) or self._by_cell(term)
-        return self._splits[term]
-
-    def _by_logic(self, term: Term) -> dict[Value, int] | None:
-        if not isinstance(term, Op) or term.operator not in ("and", "or", "not"):
-            return None
-        parts = [self._split(operand) for operand in term.operands]
-        true, false = [part.get(True, 0) for part in parts], [part.get(False, 0) for part in parts]
-        if term.operator == "not":
-            holds, fails = false[0], true[0]
-        else:
-            join, dual = (and_, or_) if term.operator == "and" else (or_, and_)
-            holds, fails = reduce(join, true), reduce(dual, false)
-        return {True: holds, False: fails, UNDEFINED: self._everything & ~(holds | fails)}
-
-    def _by_cell(self, term: Term) -> dict[Value, int]:
-        names = mentioned(term)
-        places = [self._places[name] for name in names]
-        members: dict[Values, list[int]] = {}
-        columns = (map(itemgetter(place), self.cells) for place in places)
-        for at, values in enumerate(zip(*columns, strict=True) if places else [()] * len(self.cells)):
-            members.setdefault(values, []).append(at)
-        split: dict[Value, int] = {}
-        outcomes = {}
-        for values in members:
-            budget.check_timeout()
-            outcomes[values] = outcome_of(term, dict(zip(names, values, strict=True)))
-        merged = spellings(dict.fromkeys(outcomes.values()))
-        for values, cells in members.items():
-            value = merged.get(outcomes[values], outcomes[values])
-            split[value] = split.get(value, 0) | sum([1 << at for at in cells])
-        return split
-
-    def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
-        """P(targets = values, given). The cells may serve a later question, so it costs the same whatever is kept."""
-        budget.spend(Price.CELL * len(self.cells) * len(mentioned(*targets, given)))
-        with budget.uncounted():
-            return self._joint(targets, given)
-
-    def _joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
-        found: dict[Values, int] = {(): self._split(without_lets(self._model, given, keep=self._places)).get(True, 0)}
-        for target in targets:
-            split = self._split(without_lets(self._model, target, keep=self._places))
-            found = {(*key, v): both for key, bits in found.items() for v, its in split.items() if (both := bits & its)}
-        return {values: self._mass(bits) for values, bits in found.items() if bits}
-
-    def _mass(self, bits: int) -> Polynomial:
-        if bits not in self._masses:
-            chosen = compress(self._monomials, map("1".__eq__, reversed(bin(bits))))
-            self._masses[bits] = Polynomial(dict.fromkeys(chosen, Polynomial.of(1).constant))
-        return self._masses[bits]
-
-
-def _surely(event: Term, values: dict[str, Value], names: list[str]) -> bool:
-    """Whether the event holds whatever the variables not yet given turn out to be."""
-    known = dict.fromkeys(names, UNDEFINED) | values
-    match event:
-        case Op(">", (Op("count", events), Const(int(most)))):  # as with several disjoint events
-            return sum(outcome_of(each, known) is True for each in events) > most
-    return outcome_of(event, known) is True
-
-
-# § The facts, cut into pieces that share no unknown. Each piece is solved alone, so fifty cost fifty times one.
-
-
-@dataclass(frozen=True)
-class Subproblem:
-    unknowns: tuple[Hashable, ...]
-    constraints: tuple[Constraint, ...]  # beside those of the variables outside the graph
-
-    @property
-    def names(self) -> list[str]:
-        """The variables and parameters whose numbers are not known."""
-        named = [each.name for each in self.unknowns if isinstance(each, RandomVar | Param)]
-        return named + [name for table in self.tables for name in table.targets]
-
-    @property
-    def outside(self) -> list[str]:
-        return [each.name for each in self.unknowns if isinstance(each, RandomVar)]
-
-    @property
-    def tables(self) -> list[CPT]:
-        return [each for each in self.unknowns if isinstance(each, CPT)]
-
-
-class Subproblems:
-    def __init__(self, compiled: CompiledModel) -> None:
-        self._compiled = compiled
-        model = compiled.model
-        tables = dict.fromkeys(compiled.tables.values())
-        self._open = {table for table in tables if not (table.is_numeric and table.is_complete(model))}
-        self._groups = Groups[Hashable]()
-        self._constraints: dict[Hashable, list[Constraint]] = {}
-        for table in tables:
-            if table in self._open:
-                self._groups.join([table, *self._parameters(table.parameters)])
-        for constraint in compiled.constraints:
-            self._groups.join(unknowns := self.unknowns_of(constraint.claim))
-            for first in unknowns[:1]:
-                self._constraints.setdefault(first, []).append(constraint)
-        for group in compiled.groups.all():
-            claims = (constraint.claim for constraint in compiled.facts_about(group))
-            self._groups.join([*map(RandomVar, group), *(each for claim in claims for each in self.unknowns_of(claim))])
-
-    def _parameters(self, names: Iterable[str]) -> list[Open]:
-        return [Param(name) for name in names if name not in self._compiled.known]
-
-    def unknowns_of(self, goal: Claim | Term) -> list[Open]:
-        compiled, model = self._compiled, self._compiled.model
-        names = list(dict.fromkeys(name for scope in scopes(model, goal) for name in scope))
-        outside, inside = compiled.sides(names)
-        nodes = compiled.network.ancestors(inside) if self._open else []
-        tables = (table for node in nodes if (table := compiled.tables.get(str(node))) in self._open)
-        # Not `names`: the scopes of a mean skip the lets that it is summed over.
-        definitions = (model.variables[name].definition for name in model.under(mentioned(*terms_of(goal))))
-        parameters = parameters_in(*terms_of(goal), *filter(None, definitions))
-        return [*map(RandomVar, outside), *filter(None, dict.fromkeys(tables)), *self._parameters(parameters)]
-
-    def _piece(self, unknowns: Sequence[Hashable]) -> Subproblem:
-        return Subproblem(tuple(unknowns), tuple(each for one in unknowns for each in self._constraints.get(one, ())))
-
-    def touched_by(self, goals: Iterable[Claim | Term]) -> Subproblem:
-        return self._piece(self._groups.with_all_joined(each for goal in goals for each in self.unknowns_of(goal)))
-
-    def all(self) -> list[Subproblem]:
-        return [self._piece(group) for group in self._groups.all()]
 
 
 # § An urn that lacks a row, as a plain table of all its draws, whose gaps can be filled like any other.

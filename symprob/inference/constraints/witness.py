@@ -10,8 +10,10 @@ from typing import Any
 
 from symprob import budget, limits
 from symprob.budget import Price
+from symprob.inference.constraints.cells import JointCells
 from symprob.inference.constraints.problem import Problem, pieces_of
-from symprob.inference.constraints.unknowns import JointCells, Space, Subproblem, needs_no_filling, written_out
+from symprob.inference.constraints.subproblems import Subproblem
+from symprob.inference.constraints.unknowns import Space, needs_no_filling, written_out
 from symprob.inference.engine import Witness
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.compiled import CompiledModel
@@ -20,17 +22,7 @@ from symprob.inference.finite.network import Network
 from symprob.inference.judge import is_satisfied
 from symprob.inference.tables import CPT
 from symprob.maths.conditions import Point
-from symprob.maths.numbers import (
-    Exact,
-    Scalar,
-    add,
-    divide,
-    multiply,
-    power,
-    sign,
-    subtract,
-    tidied,
-)
+from symprob.maths.numbers import Exact, Scalar, add, divide, multiply, power, sign, subtract, tidied
 from symprob.maths.polynomial import Polynomial, as_fraction
 from symprob.model.claims import Claim
 from symprob.model.distributions import Values, WeightRow

@@ -18,18 +18,7 @@ from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.rewrite import scopes
-from symprob.model.terms import (
-    Const,
-    Op,
-    Param,
-    Term,
-    Value,
-    conjuncts,
-    free_symbols,
-    has_probability,
-    op,
-    with_values,
-)
+from symprob.model.terms import Const, Op, Param, Term, Value, conjuncts, free_symbols, has_probability, op, with_values
 
 
 class CompiledModel:

@@ -2,30 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, count, pairwise, product
 from operator import call
 from typing import Any, TypeAlias
 
 from symprob import budget, limits
 from symprob.budget import Price
+from symprob.inference.finite.folds import Fold
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE
-from symprob.inference.finite.mechanisms import (
-    Computed,
-    Contents,
-    Mechanism,
-    Outcomes,
-    Positions,
-    Rows,
-    Urn,
-    first_draws,
-)
+from symprob.inference.finite.mechanisms import Contents, Mechanism, Positions, Rows, Urn, first_draws
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import WIDE_GATE, Domain, Gate, ascending, combined, is_truth
+from symprob.model.circuit import Domain, ascending
 from symprob.model.functions import ON_WHOLE_NUMBERS
-from symprob.model.terms import Const
 
 Amounts: TypeAlias = tuple[int, ...]  # one for each fold
 Tally: TypeAlias = Mapping[Amounts, int]
@@ -34,9 +24,6 @@ _Packed: TypeAlias = dict[Amounts, Any]
 
 _LONG_BITS = 300_000  # from here GMP repays its import
 _BITS_IN_A_CALL = 2000
-
-FEWEST_TERMS = 4
-_MOST_SHARED = 4  # a partial result in more folds than this is a term of each, or the terms would be quadratic
 
 Effects: TypeAlias = tuple[Amounts | None, ...]  # what each value of a draw adds; None where the evidence rules it out
 _Weights: TypeAlias = Mapping[tuple[Positions, Amounts], Any]  # by the draws that are kept, and the results
@@ -47,11 +34,6 @@ _MOST_BITS = 5 * 10**8
 _MOST_BITS_FOR_AN_END = 10**7
 _MOST_ROWS = 1000
 _MOST_APART = 2
-
-_Ways: TypeAlias = Callable[[int, int, int], int]  # to take so many of those left from a kind of this weight
-
-_MOST_OUTCOMES = 2_000_000
-_FOLDS_FOR_A_KIND = 3  # on average; with more, the chain has to carry many folds at once
 
 
 # § The joint weights of sums and extremes over many draws, in whole numbers. A draw's `Tally` gives the weight of
@@ -190,98 +172,6 @@ def hands(operators: Sequence[str], kinds: Tally, size: int) -> Tally:
     return {amounts: ways for (held, amounts), ways in states.items() if held == size}
 
 
-# § Chains of partial results, read back as the sums and extremes of whole numbers that they are. A count is a sum,
-# `any` a maximum and `all` a minimum. Their terms may be taken in any order.
-
-
-@dataclass(eq=False)
-class Fold:
-    operator: str  # + min max
-    terms: Counter[Key] = field(default_factory=Counter)  # each with its coefficient, which only a sum heeds
-    constants: list[int] = field(default_factory=list)
-
-    @property
-    def function(self) -> Callable[[int, int], int]:
-        return ON_WHOLE_NUMBERS[self.operator]
-
-    def scaled(self, value: int, times: int) -> int:
-        return value * times if self.operator == "+" else int(value)
-
-
-def _link(mechanism: Mechanism) -> Fold | None:
-    """One gate as a fold of its own wires."""
-    if not isinstance(mechanism, Computed):
-        return None
-    gate = mechanism.gate
-    keys = [wire for wire in gate.wires if not isinstance(wire, Const)]
-    constants = [int(wire.value) for wire in gate.wires if gate.operator and isinstance(wire, Const)]
-    match gate.operator:
-        case "+" | "count":
-            return Fold("+", Counter(keys), constants)
-        case "neg" | "*" if len(keys) == 1:
-            return Fold("+", Counter({keys[0]: -1 if gate.operator == "neg" else constants[0] if constants else 1}))
-        case "min" | "max":
-            return Fold(gate.operator, Counter(keys), constants)
-        case "and" | "or" if not constants and all(map(is_truth, gate.domains)):
-            return Fold("min" if gate.operator == "and" else "max", Counter(keys))
-    return None
-
-
-def long_folds(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> dict[Key, Fold]:
-    """The folds of many or wide terms, by their results. A partial result that anything else reads is one term."""
-    links = {each.outputs[0]: link for each in mechanisms if (link := _link(each))}
-    ends = {*goals}
-    for each in mechanisms:
-        reader = links.get(each.outputs[0])
-        ends.update(
-            key for key in each.inputs if key in links and (not reader or reader.operator != links[key].operator)
-        )
-    folds: dict[Key, Fold] = {}
-    shares: dict[Key, Counter[Fold]] = {}
-    for key, link in reversed(links.items()):
-        within = shares.pop(key, Counter())
-        if key in ends or len(within) > _MOST_SHARED:
-            for fold, times in within.items():
-                fold.terms[key] += times
-            within = Counter([folds.setdefault(key, Fold(link.operator))])
-        for fold, times in within.items():
-            fold.constants += [fold.scaled(constant, times) for constant in link.constants]
-            for term, coefficient in link.terms.items():
-                if term in links:
-                    shares.setdefault(term, Counter())[fold] += times * coefficient
-                else:
-                    fold.terms[term] += times * coefficient
-    wide = {each.outputs[0] for each in mechanisms if each.outputs[0] in folds and each.rows >= WIDE_GATE}
-    return {key: fold for key, fold in folds.items() if len(fold.terms) >= FEWEST_TERMS or key in wide}
-
-
-def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, Domain, int]], values: Domain) -> Iterator[Computed]:
-    """Gates that fold these terms, each with its coefficient, into one of `values`."""
-    constant = sum(fold.constants) if fold.operator == "+" else None
-    for each in fold.constants if constant is None else ():
-        constant = each if constant is None else fold.function(constant, each)
-    partial: tuple[Key, Domain] | None = None
-    for at, (term, domain, times) in enumerate(terms):
-        if times != 1 and fold.operator == "+":
-            scaled = ascending({value * times for value in domain})
-            yield Computed(("scaled", key, at), Gate((term,), times.__mul__, scaled, (domain,)))
-            term, domain = ("scaled", key, at), scaled
-        if partial:
-            inputs, domains = (partial[0], term), (partial[1], domain)
-            term, domain = ("partial", key, at), combined(fold.operator, *domains)
-            yield Computed(term, Gate(inputs, fold.function, domain, domains, fold.operator, inputs))
-        partial = term, domain
-    assert partial
-    possible = values if isinstance(values, range) else set(values)
-
-    def finish(value: int) -> int:
-        """Terms that depend on each other seem to reach results that cannot occur. Any value serves for those."""
-        result = value if constant is None else fold.function(value, constant)
-        return result if result in possible else int(values[0])
-
-    yield Computed(key, Gate((partial[0],), finish, values, (partial[1],)))
-
-
 @dataclass(frozen=True)
 class PooledDraws:
     mechanisms: Sequence[Mechanism]
@@ -400,92 +290,3 @@ def _pool(
     shape = (*like.shape[: len(like.inputs)], *apart.values(), *map(len, domains))
     mechanism = Rows(like.inputs, (*apart, *keys), shape, outcomes).over(denominator)
     return PooledDraws([mechanism], draws, {fold: [(keys[at], domains[at])] for fold, at in columns.items()})
-
-
-# § Alike draws that many folds read, each fold for a value or two: birthdays, coupons, balls in bins, ranks in a
-# hand. The joint of those folds is vast. Dealt one kind at a time, the draws are a chain over how many are left.
-
-
-def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) -> PooledDraws | None:
-    """The draws all have the same parents."""
-    first, effects = next(iter(draws.items()))
-    if first.rows * len(draws) ** 2 > _MOST_OUTCOMES:
-        return None
-    rows = {at: first.outcomes(at) for at in product(*map(range, first.shape[:-1]))}
-    if any(its != effects or any(each.outcomes(at) != rows[at] for at in rows) for each, its in draws.items()):
-        return None
-    if not all(type(weight) is int for row in rows.values() for _, weight in row):
-        return None
-    tallies = {at: tally_of([(position, weight) for (position,), weight in row], effects) for at, row in rows.items()}
-    keys, denominator = [each.outputs[0] for each in draws], math.prod(each.denominator for each in draws)
-    return _chain(folds, first, keys, tallies, lambda left, taken, w: math.comb(left, taken) * w**taken, denominator)
-
-
-def occupancy_of_a_hand(
-    folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects
-) -> PooledDraws | None:
-    """The members all have the same effects."""
-    if urn.inputs or len(members) < len(urn.outputs) or any(len(set(kind)) > 1 for kind, _ in urn.urns[()]):
-        return None
-    contents = [(kind[0], copies) for kind, copies in urn.urns[()]]
-    deals = math.comb(sum(copies for _, copies in contents), len(members))
-    tallies: dict[Positions, Tally] = {(): tally_of(contents, effects)}
-    return _chain(folds, urn, members, tallies, lambda _, taken, copies: math.comb(copies, taken), deals)
-
-
-def _chain(
-    folds: Sequence[Fold],
-    like: Mechanism,
-    draws: Sequence[Key],
-    tallies: Mapping[Positions, Tally],
-    ways: _Ways,
-    denominator: int,
-) -> PooledDraws | None:
-    """Its links do not sum to 1 apart, so none may be dropped: a kind that moves no fold goes first."""
-    kinds, count = list(dict.fromkeys(kind for tally in tallies.values() for kind in tally)), len(draws)
-    if min(len(kinds), len(folds)) < FEWEST_TERMS or len(kinds) * len(tallies) * count**2 // 2 > _MOST_OUTCOMES:
-        return None
-    if all(fold.operator != "+" for fold in folds) and 2 ** len(folds) <= count:  # lumping leaves fewer states
-        return None
-    idle = tuple(_idle(fold.operator, amounts) for fold, amounts in zip(folds, zip(*kinds, strict=True), strict=True))
-    moves = {kind: [at for at, amount in enumerate(kind) if amount != idle[at]] for kind in kinds}
-    if sum(map(len, moves.values())) > _FOLDS_FOR_A_KIND * len(kinds):
-        return None
-    kinds.sort(key=lambda kind: bool(moves[kind]))
-    moves[kinds[-1]] += set(range(len(folds))).difference(*moves.values())  # a fold needs some term
-    mechanisms: list[Mechanism] = list(_links(like, draws[0], count, kinds, tallies, ways))
-    assert isinstance(mechanisms[0], Rows)
-    mechanisms[0].over(denominator)
-    results: dict[Fold, list[tuple[Key, Domain]]] = {fold: [] for fold in folds}
-    for number, kind in enumerate(kinds):
-        for at in moves[kind]:
-            added = partial(_added, folds[at].operator, kind[at], idle[at])
-            key, domain = ("added", draws[0], number, at), ascending(set(map(added, range(count + 1))))
-            mechanisms.append(Computed(key, Gate((("taken", draws[0], number),), added, domain, (range(count + 1),))))
-            results[folds[at]].append((key, domain))
-    return PooledDraws(mechanisms, draws, results)
-
-
-def _idle(operator: str, amounts: Sequence[int]) -> int:
-    """The amount that makes no difference to a fold of these."""
-    return 0 if operator == "+" else min(amounts) if operator == "max" else max(amounts)
-
-
-def _added(operator: str, amount: int, idle: int, taken: int) -> int:
-    return amount * taken if operator == "+" else amount if taken else idle
-
-
-def _links(
-    like: Mechanism, name: Key, count: int, kinds: Sequence[Amounts], tallies: Mapping[Positions, Tally], ways: _Ways
-) -> Iterator[Rows]:
-    """Each gives how many draws are of its kind, and how many are left. The last takes all that are left."""
-    for number, kind in enumerate(kinds):
-        budget.spend(Price.STEP)
-        rows: dict[Positions, Outcomes] = {}
-        for (at, tally), left in product(tallies.items(), range(count + 1) if number else [count]):
-            takes = [left] if kind is kinds[-1] else range(left + 1)
-            row = [((taken, left - taken), ways(left, taken, tally.get(kind, 0))) for taken in takes]
-            rows[(*at, left) if number else at] = row
-        before = [("left", name, number - 1)] if number else []
-        shape = (*like.shape[: len(like.inputs)], *[count + 1] * (len(before) + 2))
-        yield Rows((*like.inputs, *before), (("taken", name, number), ("left", name, number)), shape, rows)

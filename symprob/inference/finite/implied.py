@@ -8,11 +8,7 @@ from symprob import budget
 from symprob.inference.tables import CPT, Constraint, StatedEntry, relation
 from symprob.model.facts import FactBase
 from symprob.model.separable import Separable, fewest_parents, separable
-from symprob.model.terms import (
-    TRUE,
-    ZERO,
-    Prob,
-)
+from symprob.model.terms import TRUE, ZERO, Prob
 
 
 class Implied:

@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from symprob import budget
 from symprob.budget import Price
 from symprob.inference.finite import convolution
-from symprob.inference.finite.convolution import FEWEST_TERMS, Effects, Fold, PooledDraws, long_folds, rebuilt
+from symprob.inference.finite.convolution import Effects, PooledDraws
+from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
 from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn
+from symprob.inference.finite.occupancy import occupancy_of_a_hand, occupancy_of_draws
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import WIDE_GATE, Domain
 
@@ -120,7 +122,7 @@ class _Survey:
         near = self._near_an_end()
         for (folds, _), draws in groups.items():
             if len(draws) >= FEWEST_TERMS or math.prod(map(len, draws.values())) >= WIDE_GATE:
-                pool = convolution.occupancy_of_draws(folds, draws)
+                pool = occupancy_of_draws(folds, draws)
                 yield from filter(None, [pool or convolution.separate_draws(folds, draws, near.issuperset(folds))])
 
     def _hand(self, urn: Urn) -> PooledDraws | None:
@@ -131,9 +133,7 @@ class _Survey:
         if not alike:
             return None
         (folds, effects), members = max(alike.items(), key=lambda entry: len(entry[1]))
-        return convolution.occupancy_of_a_hand(folds, urn, members, effects) or convolution.hand(
-            folds, urn, members, effects
-        )
+        return occupancy_of_a_hand(folds, urn, members, effects) or convolution.hand(folds, urn, members, effects)
 
     def _near_an_end(self) -> set[Fold]:
         """Folds observed to be small or large, as in `N = 2` or `N > 2`. Lumping leaves few of their values."""

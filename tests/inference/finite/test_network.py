@@ -15,7 +15,7 @@ from symprob import budget, limits
 from symprob.errors import LimitError
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE, SweepPlan, plan_sweep, sweep
 from symprob.inference.finite.mechanisms import Computed, Dense, Rows, chain
-from symprob.inference.finite.network import NetworkQuery
+from symprob.inference.finite.query import NetworkQuery
 from symprob.limits import Limits
 from symprob.maths import integers
 from symprob.model.circuit import Gate

@@ -11,8 +11,8 @@ import pytest
 
 from symprob import Model
 from symprob.inference import judge
-from symprob.inference.finite import convolution, evaluator, frontier, moments, network, structure
-from symprob.inference.finite import structure as pooling
+from symprob.inference.finite import convolution, evaluator, folds, frontier, moments, structure
+from symprob.inference.finite.query import NetworkQuery
 from symprob.model import circuit
 from symprob.model.circuit import combined
 from symprob.model.claims import Independence
@@ -114,7 +114,7 @@ def test_questions_about_many_draws(seed, monkeypatch):
         monkeypatch.setattr(convolution, "_MOST_ROWS", 0)
     if seed % 3 == 0:
         monkeypatch.setattr(frontier, "WIDE", 0)
-    for module in (circuit, convolution, pooling) if seed % 7 < 2 else ():
+    for module in (circuit, folds, structure) if seed % 7 < 2 else ():
         monkeypatch.setattr(module, "WIDE_GATE", 4)
     if seed % 5 < 2:
         monkeypatch.setattr(moments, "FEWEST_TERMS", 3)
@@ -150,7 +150,7 @@ def test_questions_about_many_draws(seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_both_sweeps_agree_with_the_plan_that_was_chosen(seed, monkeypatch):
-    chosen = network.NetworkQuery.joint
+    chosen = NetworkQuery.joint
 
     def joint(query):
         weights, denominator = chosen(query)
@@ -163,7 +163,7 @@ def test_both_sweeps_agree_with_the_plan_that_was_chosen(seed, monkeypatch):
             assert {at: Fraction(weight, scale) * denominator for at, weight in swept.items()} == weights
         return weights, denominator
 
-    monkeypatch.setattr(network.NetworkQuery, "joint", joint)
+    monkeypatch.setattr(NetworkQuery, "joint", joint)
     random = Random(seed)
     text, world = random_world(random)
     model = Model(text)
