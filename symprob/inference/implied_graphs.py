@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, permutations
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
@@ -10,23 +11,11 @@ from symprob.inference.symbolic.normal_form import Marginals, NotSymbolic
 from symprob.maths.quotients import Quotient
 from symprob.model.claims import Claim, Relation
 from symprob.model.separable import Separable, fewest_parents, separable
-from symprob.model.terms import (
-    ZERO,
-    Const,
-    Op,
-    Prob,
-    RandomVar,
-    Term,
-    ValueSymbol,
-    conjuncts,
-)
+from symprob.model.terms import ZERO, Const, Op, Prob, RandomVar, Term, ValueSymbol, conjuncts
 
-Parents = Mapping[str, Sequence[str]]
+_Parents: TypeAlias = Mapping[str, Sequence[str]]
 _MOST_ORDERS = 120
 _MOST_GRAPHS = 12
-
-
-# § Graphs whose independences the facts entail, for a symbolic proof to split marginals by.
 
 
 def independences(engine: Engine) -> dict[Separable, Claim]:
@@ -35,7 +24,7 @@ def independences(engine: Engine) -> dict[Separable, Claim]:
     return {found: claim for claim in claims if (found := separable(claim) or _stated_as_an_equation(engine, claim))}
 
 
-def _stated_as_an_equation(engine: Engine, content: object) -> Separable | None:
+def _stated_as_an_equation(engine: Engine, content: Claim) -> Separable | None:
     """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
     match content:
         case Relation(Op("=", (left, right))) if _is_a_product(left) and _is_a_product(right):
@@ -79,7 +68,7 @@ def _is_at_each_value(event: Term) -> bool:
     return False
 
 
-def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[Parents]:
+def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[_Parents]:
     """The stated graph, with the other variables added in some order."""
     statements = [each for each in independences(engine) if not each.names.isdisjoint(names)]
     stated = {node: list(its) for node, its in engine.model.parents.items()}
@@ -92,7 +81,7 @@ def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[Parents]:
     )
     anchors = [name for name in dict.fromkeys([*names, *tied]) if name in stated]
     last = [name for name in names if name not in stated and name not in tied]
-    graphs: dict[tuple[frozenset[str], ...], Parents] = {}
+    graphs: dict[tuple[frozenset[str], ...], _Parents] = {}
     for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
         added = [*order, *last]
         budget.spend(Price.GRAPH_NODE * len(added) * len(statements))
@@ -101,7 +90,7 @@ def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[Parents]:
     yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]
 
 
-def _pattern(parents: Parents) -> tuple[frozenset[str], ...]:
+def _pattern(parents: _Parents) -> tuple[frozenset[str], ...]:
     """The same for graphs with the same independences: their edges, and their colliders with parents apart."""
     edges = {frozenset((a, b)) for b, its in parents.items() for a in its}
     colliders = {

@@ -5,19 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from symprob import limits
-from symprob.errors import ModelError
-from symprob.inference.finite.outcomes import attained
+from symprob.inference.finite.outcomes import attained, needs_a_number
 from symprob.maths.numbers import parameters
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
-from symprob.model.terms import (
-    Aggregate,
-    Op,
-    Value,
-    ValueSymbol,
-    with_values,
-)
+from symprob.model.terms import Aggregate, Op, Value, ValueSymbol, with_values
 
 
 def values_of_symbol(model: FactBase, symbol: ValueSymbol) -> Values:
@@ -43,5 +36,4 @@ def require_distinct_values(model: FactBase, names: Sequence[str]) -> None:
     for name in (name for name in model.under(names) if model.variables[name].definition):
         values = (each for each in model.values(name) if not isinstance(each, str) and each is not UNDEFINED)
         for parameter in (found for value in values for found in parameters(value)):
-            hint = f"state it, as in `{parameter} = 2`"
-            raise ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
+            raise needs_a_number(name, parameter)

@@ -6,7 +6,8 @@ from itertools import combinations, islice, product
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.constraints.problem import Problem, pieces_of
+from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.subproblems import subproblems_of
 from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT, StatedEntry, Underdetermined, as_entry
 from symprob.inference.unroll import symbol_values
@@ -40,6 +41,7 @@ from symprob.source import NOWHERE
 _MOST_TRIES = 6
 _MOST_VARIABLES = 6
 _MOST_QUANTITIES = 4
+_MOST_ROWS = 3
 _ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 
@@ -51,8 +53,9 @@ def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]
     hints: list[str] = []
     with suppress(Undecided), budget.allow(Share.HINTS):
         hints += _missing_rows(problem, term)
-        hints += _network(engine, problem, term)
-        hints += [] if hints and "network" in hints[-1] else _assumptions(engine, problem, term)
+        hints += _missing_edges(engine, problem, term)
+        if not (hints and "network" in hints[-1]):
+            hints += _missing_assumptions(engine, problem, term)
     return hints or _in_general(engine, problem, term)
 
 
@@ -112,7 +115,7 @@ def _parts(term: Term) -> list[Term]:
     return [] if any(map(free_symbols, quantities)) else list(quantities)
 
 
-def _with(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
+def _value_supposing(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
     """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
     supposed = engine.under([*engine.facts, *(Fact(content, NOWHERE) for content in contents)])
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.ONE_HINT):
@@ -124,19 +127,19 @@ def _with(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint
     return None
 
 
-def _assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
     model = problem.compiled.model
     asked = sorted(model.bases(mentioned(term)), key=list(model.variables).index)
-    names = list(dict.fromkeys([*asked, *problem.piece.outside]))
+    names = list(dict.fromkeys([*asked, *problem.subproblem.outside]))
     if not problem.space.blocks or len(names) > _MOST_VARIABLES:
         return []
     claims = (each for each in _independences(list(map(RandomVar, names)), len(asked)) if _is_plausible(problem, each))
     for claim in islice(claims, _MOST_TRIES):
-        if (value := _with(engine, term, claim)) is not None:
+        if (value := _value_supposing(engine, term, claim)) is not None:
             return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
     are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
     disjoint = Disjoint(tuple(map(RandomVar, names)), False)
-    value = _with(engine, term, disjoint) if are_events else None
+    value = _value_supposing(engine, term, disjoint) if are_events else None
     return [f"{value} if {text_of(disjoint)}"] if value else []
 
 
@@ -162,7 +165,7 @@ def _stated_tables(problem: Problem) -> dict[str, CPT]:
     """For each variable outside the graph, the fullest table that its facts begin."""
     compiled, found = problem.compiled, {}
     by_table: dict[tuple[str, frozenset[str]], list[StatedEntry]] = {}
-    for fact in compiled.facts_about(problem.piece.outside):
+    for fact in compiled.facts_about(problem.subproblem.outside):
         if (entry := as_entry(compiled.model, fact, compiled.known)) and entry.variable not in compiled.parents:
             by_table.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
     for (name, _), entries in sorted(by_table.items(), key=lambda item: len(item[0][1])):
@@ -178,18 +181,19 @@ def _is_acyclic(tables: dict[str, CPT]) -> bool:
     return not waiting
 
 
-def _network(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_edges(engine: Engine, problem: Problem, term: Term) -> list[str]:
     tables, model = _stated_tables(problem), problem.compiled.model
-    if not all(name in tables and tables[name].is_complete(model) for name in problem.piece.outside):
+    if not all(name in tables and tables[name].is_complete(model) for name in problem.subproblem.outside):
         return []
     pairs = tuple((parent, name) for name, table in tables.items() for parent in table.parents)
-    if not pairs or not _is_acyclic(tables) or (value := _with(engine, term, Edges(pairs))) is None:
+    if not pairs or not _is_acyclic(tables) or (value := _value_supposing(engine, term, Edges(pairs))) is None:
         return []
     children: dict[tuple[str, ...], list[str]] = {}
     for name, table in tables.items():
         children.setdefault(table.parents, []).append(name)
     edges = "; ".join(f"{_listed(parents)} -> {_listed(names)}" for parents, names in children.items() if parents)
-    return [f"these facts are a full network: add `{edges}`" + f", and it is {value}" * bool(value)]
+    hint = f"these facts are a full network: add `{edges}`"
+    return [f"{hint}, and it is {value}" if value else hint]
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -198,16 +202,13 @@ def _listed(names: Sequence[str]) -> str:
 
 def _missing_rows(problem: Problem, term: Term) -> list[str]:
     compiled, model = problem.compiled, problem.compiled.model
-    own = [each for each in pieces_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
+    tables = [each for each in subproblems_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
     begun = _stated_tables(problem)
-    is_a_chain = _is_acyclic(begun) and all(name in begun for name in problem.piece.outside)
-    gaps = (
-        _entry(table, key, model.values)
-        for table in own + list(begun.values()) * is_a_chain
-        for key in _gaps(problem, table)
-    )
-    first = list(islice(gaps, 4))
-    listed = ", ".join(first[:3]) + " and more" * (len(first) > 3)
+    if _is_acyclic(begun) and all(name in begun for name in problem.subproblem.outside):
+        tables += begun.values()
+    gaps = (_entry(table, key, model.values) for table in tables for key in _gaps(problem, table))
+    first = list(islice(gaps, _MOST_ROWS + 1))
+    listed = ", ".join(first[:_MOST_ROWS]) + (" and more" if len(first) > _MOST_ROWS else "")
     return [f"the tables lack {listed}"] if first else []
 
 

@@ -6,8 +6,6 @@ from symprob.maths.conditions import Interval
 from symprob.model.claims import Claim, Fact, Relation, terms_of
 from symprob.model.terms import TRUE, Aggregate, Prob, Term, ValueSymbol, mentioned, walk
 
-# § Answers where the facts hold a variable that may have any number of values.
-
 
 def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
     """One size gives a part of the true range, and fewer facts give more than all of it. Often the two agree."""

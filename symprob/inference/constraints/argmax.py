@@ -10,8 +10,6 @@ from symprob.model.distributions import Values
 from symprob.model.log_sums import without_logs
 from symprob.model.terms import Aggregate, Value, ValueSymbol, with_values
 
-# § Which values maximise a score in every allowed distribution.
-
 
 class Contest:
     """Ranges over the distributions in which the scores' conditions can all happen.

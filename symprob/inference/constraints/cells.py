@@ -1,12 +1,14 @@
 """Variables with no table: one unknown for each cell of their joint distribution, so that facts stay linear."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import compress
 from operator import and_, itemgetter, or_
+from typing import NamedTuple
 
 from symprob import budget, limits
 from symprob.budget import Price
+from symprob.inference.finite.compiled import CompiledModel
 from symprob.maths.conditions import Sign
 from symprob.maths.polynomial import Polynomial
 from symprob.model.circuit import spellings
@@ -14,36 +16,35 @@ from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
 from symprob.model.rewrite import without_lets
-from symprob.model.terms import Const, Op, Term, Value, mentioned
+from symprob.model.terms import Const, Op, Term, Terms, Value, mentioned
 
-# § Variables with no table: one unknown for each cell of their joint distribution, so that facts stay linear.
+
+class Layout(NamedTuple):
+    """Which cells to make, and the number of the first one's unknown."""
+
+    anchors: tuple[str, ...]  # nodes of the graph
+    anchor_values: tuple[Values, ...]  # their combinations that can occur
+    variables: tuple[str, ...]  # outside the graph
+    impossible: Terms  # events that the facts give probability 0
+    first_unknown: int
 
 
 class JointCells:
     """The joint of `variables` and of the nodes `anchors` beside them. A set of cells is an integer's bits."""
 
-    def __init__(
-        self,
-        model: FactBase,
-        anchors: Sequence[str],
-        anchor_values: Sequence[Values],
-        variables: Sequence[str],
-        impossible: Sequence[Term],
-        first_unknown: int,
-    ) -> None:
-        self._model, self.anchors, self.variables = model, tuple(anchors), tuple(variables)
-        self._places = {name: at for at, name in enumerate((*anchors, *variables))}
-        self.cells = list(
-            self._possible(anchor_values, [without_lets(self._model, event, keep=self._places) for event in impossible])
-        )
-        self.unknowns = range(first_unknown, first_unknown + len(self.cells))
+    def __init__(self, model: FactBase, layout: Layout) -> None:
+        self._model, self.layout, self.anchors, self.variables = model, layout, layout.anchors, layout.variables
+        self._places = {name: at for at, name in enumerate(self.anchors + self.variables)}
+        impossible = [without_lets(model, event, keep=self._places) for event in layout.impossible]
+        self.cells = self._possible(layout.anchor_values, impossible)
+        self.unknowns = range(layout.first_unknown, layout.first_unknown + len(self.cells))
         self._monomials = [((unknown, 1),) for unknown in self.unknowns]
         self.bounds = [Sign(Polynomial.unknown(unknown), ">=") for unknown in self.unknowns]
         self._everything = (1 << len(self.cells)) - 1
         self._splits: dict[Term, dict[Value, int]] = {}
         self._masses: dict[int, Polynomial] = {}
 
-    def _possible(self, anchor_values: Sequence[Values], impossible: list[Term]) -> Iterator[Values]:
+    def _possible(self, anchor_values: Sequence[Values], impossible: list[Term]) -> list[Values]:
         """Cells that a fact rules out are never made, which keeps a partition of twenty events at twenty cells."""
         names, cells = list(self._places), list(anchor_values)
         for name in self.variables:
@@ -54,7 +55,7 @@ class JointCells:
             for event in (each for each in impossible if name in mentioned(each)):
                 budget.check_timeout()
                 cells = [cell for cell in cells if not _surely(event, dict(zip(names, cell, strict=False)), names)]
-        return iter(cells)
+        return cells
 
     def _split(self, term: Term) -> dict[Value, int]:
         """The cells in which the term takes each value."""
@@ -119,3 +120,16 @@ def _surely(event: Term, values: dict[str, Value], names: list[str]) -> bool:
         case Op(">", (Op("count", events), Const(int(most)))):  # as with several disjoint events
             return sum(outcome_of(each, known) is True for each in events) > most
     return outcome_of(event, known) is True
+
+
+class LatestCells:
+    """The cells made last, since a question often needs those that the check of its facts has just split and summed."""
+
+    def __init__(self, compiled: CompiledModel) -> None:
+        self._model = compiled.model
+        self._latest: JointCells | None = None
+
+    def laid_out(self, layout: Layout) -> JointCells:
+        if self._latest is None or self._latest.layout != layout:
+            self._latest = JointCells(self._model, layout)
+        return self._latest

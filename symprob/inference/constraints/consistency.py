@@ -22,14 +22,14 @@ from symprob.model.variables import Kind, Origin, not_listed
 if TYPE_CHECKING:
     from symprob.inference.constraints.subproblems import Subproblem
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 _OTHER_SIZES = (3, 4, 5, 6, 1)
 
 
 def consistent(compiled: CompiledModel) -> CompiledModel:
     """The facts, with enough values for each variable that may have any number. Raises if they conflict."""
     model = compiled.model
-    if not conflicts(compiled):
+    if not _conflicts(compiled):
         return compiled
     conflict = _smallest_conflict(model, compiled.facts)
     if all(model.any_size.keys().isdisjoint(model.subjects(fact.content)) for fact in conflict):
@@ -38,13 +38,13 @@ def consistent(compiled: CompiledModel) -> CompiledModel:
         raise InconsistentError(f"no distribution satisfies {these}", [fact.span for fact in conflict], hint)
     instantiated = list(filter(model.is_listed, model.any_size))
     for size in _OTHER_SIZES:
-        if not conflicts(other := CompiledModel(model.with_sizes(dict.fromkeys(instantiated, size)), compiled.facts)):
+        if not _conflicts(other := CompiledModel(model.with_sizes(dict.fromkeys(instantiated, size)), compiled.facts)):
             return other
     names = (name for fact in conflict for name in model.subjects(fact.content) if name in model.any_size)
     raise not_listed(next(names), "and these facts cannot be used until they are", conflict[-1].span)
 
 
-def conflicts(compiled: CompiledModel) -> bool:
+def _conflicts(compiled: CompiledModel) -> bool:
     """True only if that is proved. What cannot be decided is left in `compiled.doubt`."""
     evaluator, is_settled = NetworkEvaluator(compiled), True
     for constraint in compiled.all_constraints():
@@ -53,34 +53,34 @@ def conflicts(compiled: CompiledModel) -> bool:
                 return True
         except Underdetermined:
             is_settled = False
-    compiled.is_consistent = is_settled or not _some_piece_conflicts(compiled)
+    compiled.is_consistent = is_settled or not _some_subproblem_conflicts(compiled)
     return not compiled.is_consistent
 
 
-def _some_piece_conflicts(compiled: CompiledModel) -> bool:
+def _some_subproblem_conflicts(compiled: CompiledModel) -> bool:
+    from symprob.inference.constraints.problem import Problem
+    from symprob.inference.constraints.subproblems import subproblems_of
 
-    from symprob.inference.constraints.problem import Problem, pieces_of
-
-    for piece in pieces_of(compiled).all():
-        constraints = [*piece.constraints, *compiled.facts_about(piece.outside)]
+    for subproblem in subproblems_of(compiled).all():
+        constraints = [*subproblem.constraints, *compiled.facts_about(subproblem.outside)]
         try:
             with budget.allow(Share.CONSISTENCY):
-                if constraints and not Problem(compiled, (), piece).is_consistent():
+                if constraints and not Problem(compiled, (), subproblem).is_consistent():
                     return True
         except (Undecided, Underdetermined) as why:
-            if _has_a_sample(compiled, piece):
+            if _has_a_sample(compiled, subproblem):
                 continue
             line = constraints[0].spans[0].line
             compiled.doubt = f"it is undecided whether the facts from line {line} on can all hold: {why}"
     return False
 
 
-def _has_a_sample(compiled: CompiledModel, piece: "Subproblem") -> bool:
+def _has_a_sample(compiled: CompiledModel, subproblem: "Subproblem") -> bool:
     """Whether a plain distribution satisfies the facts, as one may where a constant such as π stops the solver."""
     from symprob.inference.constraints.witness import samples
 
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
-        return any(samples(compiled, (), piece=piece))
+        return any(samples(compiled, (), subproblem=subproblem))
     return False
 
 
@@ -90,7 +90,7 @@ def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
     def conflict(groups: Sequence[Sequence[Fact]]) -> bool:
         kept = {fact for group in groups for fact in group}
         facts = [fact for fact in suspects if fact in kept]
-        return conflicts(CompiledModel(_with_room(model, facts), facts))
+        return _conflicts(CompiledModel(_with_room(model, facts), facts))
 
     facts = suspects
     for place in (lambda span: (span.source, span.line), lambda span: span):
@@ -101,7 +101,7 @@ def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
     return [fact for fact in suspects if fact in facts]
 
 
-def _minimal(items: list[T], conflict: Callable[[Sequence[T]], bool]) -> list[T]:
+def _minimal(items: list[_T], conflict: Callable[[Sequence[_T]], bool]) -> list[_T]:
     """Drop runs from the end, halving their length, and then single items until none can go."""
     length = max(len(items) // 2, 1)
     while True:
@@ -128,10 +128,8 @@ def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
     for name in {name for claim in claims for scope in scopes(model, claim) for name in model.under(scope)} - drawn:
         variable = model.variables[name]
         if variable.origin is Origin.DRAWN and variable.kind is not Kind.EVENT:
-            spare = (
-                [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
-                if variable.kind is Kind.NUMBER
-                else [""]
-            )
+            spare: list[Value] = [""]
+            if variable.kind is Kind.NUMBER:
+                spare = [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
             wider[name] = tuple(dict.fromkeys([*variable.support.positions, *spare]))
     return model.with_values(wider)

@@ -1,5 +1,6 @@
 """Quantities as ratios of polynomials, each with the condition under which it is defined."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -35,11 +36,12 @@ from symprob.model.terms import (
 )
 from symprob.model.weights import weights_of
 
-NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
+NOTHING, _UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
-
-
-# § A quantity's value with the condition under which it is defined, and what a product does to that condition.
+_UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
+_OPERATORS = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}
+_CONSTANTS = {"Exp1": "e", "Pi": "pi"}
+_JOINS = {"and": every, "or": some}
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,12 @@ class Encoded:
         return every([self.requires, self.has_its_conditions])
 
 
-def combined(value: Quotient, *parts: Encoded) -> Encoded:
+def built_from(value: Quotient, *parts: Encoded) -> Encoded:
     needs = dict.fromkeys(need for part in parts for need in part.needs)
     return Encoded(value, every(part.requires for part in parts), tuple(needs), every(part.saved for part in parts))
 
 
-def uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
+def _uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
     """The conditions that still matter. In P(B | A) P(A), P(A) cancels, and what is left is 0 where P(A) is.
 
     A factor covers a need only if its own needs are covered already or will stay, so that no two cover each other.
@@ -90,7 +92,7 @@ def _size_of_needs(part: Encoded) -> int:
     return -sum(len(need.terms) for need in part.needs)
 
 
-class Algebra:
+class Algebra(ABC):
     """Arithmetic and logic over quantities. A subclass says what a probability and a moment are."""
 
     space: Space
@@ -106,8 +108,8 @@ class Algebra:
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
 
-    def atom(self, term: Prob | Moment | Param) -> Encoded:
-        raise NotImplementedError
+    @abstractmethod
+    def atom(self, term: Prob | Moment | Param) -> Encoded: ...
 
     def start_asking(self, is_possible: Callable[[Condition], bool]) -> None:
         self.is_stating, self.is_possible = False, is_possible
@@ -133,9 +135,9 @@ class Algebra:
                 return self.quantity(term_by_term(self.space.model, term))
             case Op("+" | "count", parts):
                 terms = [self.quantity(part) for part in parts]
-                return combined(Quotient.sum(each.value for each in terms), *terms)
+                return built_from(Quotient.sum(each.value for each in terms), *terms)
             case Op("neg", (part,)):
-                return combined(-self.quantity(part).value, self.quantity(part))
+                return built_from(-self.quantity(part).value, self.quantity(part))
             case Op("*" | "/"):
                 return self._product(factors_of(term))
             case Op(operator) if operator in LOGIC:
@@ -168,16 +170,17 @@ class Algebra:
         exponent = parts[1].value.scale if term.operator == "^" and not parts[1].value.powers else exponent
         if exponent is not None and max(abs(exponent.numerator), exponent.denominator) <= _HIGHEST_POWER:
             if exponent.denominator == 1 and exponent > 0:
-                return combined(first ** int(exponent), *parts)
-            domain = [self.compare(first, "!=")] * (exponent < 0)
-            domain += [self.compare(signed, ">=")] * (exponent.denominator % 2 == 0)
+                return built_from(first ** int(exponent), *parts)
+            domain = [self.compare(first, "!=")] if exponent < 0 else []
+            if exponent.denominator % 2 == 0:
+                domain.append(self.compare(signed, ">="))
             defined = every([defined, *domain])
             value = self._root(first, exponent.denominator, defined) ** exponent.numerator
             if term.operator == "sqrt" or (has_conditions := parts[0].has_its_conditions) == ALWAYS:
                 return Encoded(value, defined)
             in_domain = some([every(domain), negated(has_conditions)])
             return Encoded(value, every([parts[0].requires, parts[1].defined, in_domain]), (), defined)
-        domain = [self.compare(signed, ">")] * (term.operator == "log")
+        domain = [self.compare(signed, ">")] if term.operator == "log" else []
         return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
 
     def _constant(self, term: Op) -> Encoded:
@@ -252,13 +255,13 @@ class Algebra:
 
     def _product(self, factors: Sequence[tuple[Term, bool]]) -> Encoded:
         parts = [self._inverse(self.quantity(term)) if below else self.quantity(term) for term, below in factors]
-        whole = combined(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
+        whole = built_from(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
         if self.is_stating or (not whole.needs and whole.saved == ALWAYS):
             return whole
         weights = [
             part for part, (term, below) in zip(parts, factors, strict=True) if not below and has_probability(term)
         ]
-        needs = uncancelled(whole, weights)
+        needs = _uncancelled(whole, weights)
         above = [Const(1) if below else term for term, below in factors]
         vanishes = every(self._is_harmless(above, parts, place) for place in range(len(parts)))
         is_whole = every([whole.saved, *(sign(need, ">") for need in needs)])
@@ -310,13 +313,9 @@ class Algebra:
         """A sum of logs has the sign of the product of their arguments, less 1."""
         parts = [(self.quantity(argument), times) for argument, times in logs]
         product = reduce(Quotient.__mul__, (part.value**times for part, times in parts))
-        return Encoded(product - UNIT, every(every([part.defined, self.compare(part.value, ">")]) for part, _ in parts))
-
-
-_UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
-_OPERATORS = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}
-_CONSTANTS = {"Exp1": "e", "Pi": "pi"}
-_JOINS = {"and": every, "or": some}
+        return Encoded(
+            product - _UNIT, every(every([part.defined, self.compare(part.value, ">")]) for part, _ in parts)
+        )
 
 
 def _is_transcendental(term: Op) -> bool:

@@ -11,7 +11,7 @@ from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.inference.constraints.logs import UnknownPower, logs_of
-from symprob.inference.constraints.subproblems import Subproblem, Subproblems
+from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
 from symprob.inference.constraints.translation import Translation
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, negated, sign, signs
@@ -19,17 +19,13 @@ from symprob.maths.nra import solve
 from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
 from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Claim, terms_of
+from symprob.model.claims import Goal, terms_of
 from symprob.model.functions import UNDEFINED, apply, outcome_of
 from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
 from symprob.model.unparse import text_of
 
-# § What the facts say of a parameter that is inside a log or a power, which the solver cannot see into. The solver
-# gets a stand-in for each such term: a new unknown, with no tie to the term's operands. That relaxes the facts. What
-# they then fix is truly fixed, but what they leave free may not be: `2^n = 8` seems to say nothing of n.
 
-
-def fixed_parameter(terms: Translation, name: str) -> Exact | None:
+def _fixed_parameter(terms: Translation, name: str) -> Exact | None:
     """The only value that the facts leave the parameter, by its own bounds and those of its powers; or None."""
     if (unknown := terms.space.parameters.get(name)) is None:
         return None
@@ -45,7 +41,7 @@ def fixed_parameter(terms: Translation, name: str) -> Exact | None:
     return None
 
 
-def varies_with(terms: Translation, quantity: Quotient, names: Sequence[str]) -> bool:
+def _varies_with(terms: Translation, quantity: Quotient, names: Sequence[str]) -> bool:
     """Whether the quantity and each parameter range over an interval, with the stand-ins that cannot move held still.
 
     This chooses between a formula and a refusal. The formula is true either way, but it must not hide a number.
@@ -89,19 +85,15 @@ def _holding(value: Quotient, point: Point) -> Condition:
     return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
 
 
-def pieces_of(compiled: CompiledModel) -> Subproblems:
-    if "pieces" not in compiled.derived:
-        compiled.derived["pieces"] = Subproblems(compiled)
-    found: Subproblems = compiled.derived["pieces"]
-    return found
+pieces_of = subproblems_of
 
 
-def _translated(compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> Translation:
+def _translated(compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> Translation:
     """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
     fixed: dict[str, Fraction] = {}
     while True:
-        terms = Translation(compiled, piece, goals, fixed)
-        values = {name: fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
+        terms = Translation(compiled, subproblem, goals, fixed)
+        values = {name: _fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
         if not (more := {name: value for name, value in values.items() if isinstance(value, Fraction)}):
             return terms
         fixed |= more
@@ -110,10 +102,10 @@ def _translated(compiled: CompiledModel, piece: Subproblem, goals: Sequence[Clai
 class Problem:
     """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
 
-    def __init__(self, compiled: CompiledModel, goals: Sequence[Claim | Term], piece: Subproblem | None = None) -> None:
+    def __init__(self, compiled: CompiledModel, goals: Sequence[Goal], subproblem: Subproblem | None = None) -> None:
         self.compiled = compiled
-        self.piece = piece or pieces_of(compiled).touched_by(goals)
-        self.terms = _translated(compiled, self.piece, goals)
+        self.subproblem = subproblem or subproblems_of(compiled).touched_by(goals)
+        self.terms = _translated(compiled, self.subproblem, goals)
         self.space = self.terms.space
         self._are_facts_polynomial = not self.terms.opaque
         self.terms.start_asking(self._may_be_possible)
@@ -131,12 +123,14 @@ class Problem:
         """Variables that may have any number of values. They have a few here, so only examples can be trusted."""
         if not (any_size := self.compiled.model.any_size):
             return []
-        tables = (*self.piece.tables, *self.space.tables.values())
+        tables = (*self.subproblem.tables, *self.space.tables.values())
         rows = (row for table in tables if not table.is_numeric for row in (table.rows | table.partial_rows).values())
         weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
         parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
-        nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
+        nodes = [
+            name for table in self.subproblem.tables for name in table.targets
+        ]  # the space fills these only on demand
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in any_size]
 
     def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
@@ -203,7 +197,7 @@ class Problem:
         except Undecided:
             self._require_polynomial()
             raise
-        is_a_range = len(parts) > 1 or not all(map(is_a_point, parts))
+        is_a_range = len(parts) > 1 or not all(map(_is_a_point, parts))
         if is_a_range and not self._lone_power(top, bottom, *(each.polynomial for each in signs(encoded.defined))):
             self._require_polynomial()
         return parts
@@ -221,10 +215,10 @@ class Problem:
         encoded = self.terms.quantity(term)
         # A parameter is explained neither by itself nor by a function of itself.
         asked = () if has_probability(term) else parameters_in(term)
-        order = [name for name in self.compiled.model.names.quantities if name in self.space.parameters]
+        declared = [name for name in self.compiled.model.names.quantities if name in self.space.parameters]
         # Constants come first: a parameter that equals one would only seem to vary between its bounds.
         names = {unknown: f"_{unknown}" for unknown in self.terms.constants}
-        names |= {self.space.parameters[name]: name for name in order if name not in asked}
+        names |= {self.space.parameters[name]: name for name in declared if name not in asked}
         hidden = {f"_{unknown}": inner for inner, unknown in self.terms.opaque.items()}
         own = set(walk(term))
         usable = (
@@ -248,7 +242,7 @@ class Problem:
         if inner and not all(part.is_real for part in _constants(found)):
             return None
         shown = parameters(found)
-        if shown and self.terms.operands and not varies_with(self.terms, value, shown):
+        if shown and self.terms.operands and not _varies_with(self.terms, value, shown):
             return None
         return from_sympy(found)
 
@@ -273,11 +267,11 @@ class Problem:
         if not value.powers:
             return value.scale
         if not has_probability(term):
-            values = {name: fixed_parameter(self.terms, name) for name in parameters_in(term)}
+            values = {name: _fixed_parameter(self.terms, name) for name in parameters_in(term)}
             fixed = {name: value for name, value in values.items() if value is not None}
             return None if (found := outcome_of(term, self.compiled.known | fixed)) is UNDEFINED else found
         found = self.formula_for(term)
-        if found is None and len(parts := self.range_of(term)) == 1 and is_a_point(parts[0]):
+        if found is None and len(parts := self.range_of(term)) == 1 and _is_a_point(parts[0]):
             return parts[0].low.value
         return found
 
@@ -286,7 +280,7 @@ def _constants(formula: Any) -> list[Any]:
     return [each for part in formula.args for each in _constants(part)] if formula.free_symbols else [formula]
 
 
-def is_a_point(part: Interval) -> bool:
+def _is_a_point(part: Interval) -> bool:
     return part.low.value is not None and part.low.value == part.high.value
 
 

@@ -9,8 +9,8 @@ from itertools import combinations_with_replacement, islice, product
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.constraints.problem import Problem, pieces_of
-from symprob.inference.constraints.subproblems import Subproblem
+from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
 from symprob.inference.constraints.witness import NetworkWitness, samples
 from symprob.inference.engine import Witness
 from symprob.inference.finite.compiled import CompiledModel
@@ -31,22 +31,22 @@ def simplest(
     compiled: CompiledModel, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]
 ) -> Witness:
     """Of the witness and some plain distributions that serve as well, the one with the least common denominator."""
-    piece = pieces_of(compiled).touched_by(goals)
-    names = [name for name in piece.names if name in compiled.model.variables]
+    subproblem = subproblems_of(compiled).touched_by(goals)
+    names = [name for name in subproblem.names if name in compiled.model.variables]
     if compiled.model.cell_count(names) <= _MOST_CELLS:
         with suppress(Undecided), budget.allow(Share.PLAINER_EXAMPLE):
-            found = list(islice(filter(serves, _nearly_even(compiled, piece)), 1))
+            found = list(islice(filter(serves, _nearly_even(compiled, subproblem)), 1))
             found = found or list(filter(serves, samples(compiled, goals, _COARSE)))
             return min([*found, witness], key=lambda each: _denominator(each, names))
     return witness
 
 
-def _nearly_even(compiled: CompiledModel, piece: Subproblem) -> Iterator[Witness]:
+def _nearly_even(compiled: CompiledModel, subproblem: Subproblem) -> Iterator[Witness]:
     """Equally likely outcomes, one in each cell and up to three more: the smallest fractions that have no zero."""
-    names = tuple(piece.outside)
-    if compiled.tables or not names or len(names) < len(piece.unknowns):
+    names = tuple(subproblem.outside)
+    if compiled.tables or not names or len(names) < len(subproblem.unknowns):
         return
-    claims = [each.claim for each in (*piece.constraints, *compiled.facts_about(names))]
+    claims = [each.claim for each in (*subproblem.constraints, *compiled.facts_about(names))]
     cells = list(product(*map(compiled.model.values, names)))
     extras = (extra for count in range(4) for extra in combinations_with_replacement(cells, count))
     for extra in islice(extras, _MOST_JOINTS):
@@ -64,12 +64,12 @@ def _denominator(witness: Witness, names: Sequence[str]) -> int:
 
 def completed(own: CompiledModel, witness: Witness | None, goals: Sequence[Goal], model: FactBase) -> Witness:
     """The witness, or else the tables, with numbers for all else that the facts of the whole `model` mention."""
-    mine = set(pieces_of(own).touched_by(goals).names if witness else ())
+    mine = set(subproblems_of(own).touched_by(goals).names if witness else ())
     found = witness or NetworkWitness(own, [])
     assert isinstance(found, NetworkWitness)
     whole = CompiledModel(model, model.facts if len(model.facts) <= _MOST_FACTS else own.facts)
     solved = []
-    for other in pieces_of(whole).all():
+    for other in subproblems_of(whole).all():
         if mine.isdisjoint(other.names) and (other.constraints or whole.facts_about(other.outside)):
             problem = Problem(whole, (), other)
             if (point := problem.example(plain=True)) is None:

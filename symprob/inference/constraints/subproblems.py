@@ -1,24 +1,23 @@
 """The facts, cut into subproblems that share no unknown. Each is solved alone, so fifty cost fifty times one."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.tables import CPT, Constraint
 from symprob.maths.graphs import Groups
-from symprob.model.claims import Claim, terms_of
+from symprob.model.claims import Goal, terms_of
 from symprob.model.rewrite import scopes
-from symprob.model.terms import Param, RandomVar, Term, mentioned, parameters_in
+from symprob.model.terms import Param, RandomVar, mentioned, parameters_in
 
-Open = Param | RandomVar | CPT  # a parameter, a variable outside the graph, or a table that is not all numbers
-
-
-# § The facts, cut into pieces that share no unknown. Each piece is solved alone, so fifty cost fifty times one.
+# A parameter, a variable outside the graph, or a table that is not all numbers.
+_Open: TypeAlias = Param | RandomVar | CPT
 
 
 @dataclass(frozen=True)
 class Subproblem:
-    unknowns: tuple[Hashable, ...]
+    unknowns: tuple[_Open, ...]
     constraints: tuple[Constraint, ...]  # beside those of the variables outside the graph
 
     @property
@@ -42,8 +41,8 @@ class Subproblems:
         model = compiled.model
         tables = dict.fromkeys(compiled.tables.values())
         self._open = {table for table in tables if not (table.is_numeric and table.is_complete(model))}
-        self._groups = Groups[Hashable]()
-        self._constraints: dict[Hashable, list[Constraint]] = {}
+        self._groups = Groups[_Open]()
+        self._constraints: dict[_Open, list[Constraint]] = {}
         for table in tables:
             if table in self._open:
                 self._groups.join([table, *self._parameters(table.parameters)])
@@ -55,10 +54,10 @@ class Subproblems:
             claims = (constraint.claim for constraint in compiled.facts_about(group))
             self._groups.join([*map(RandomVar, group), *(each for claim in claims for each in self.unknowns_of(claim))])
 
-    def _parameters(self, names: Iterable[str]) -> list[Open]:
+    def _parameters(self, names: Iterable[str]) -> list[_Open]:
         return [Param(name) for name in names if name not in self._compiled.known]
 
-    def unknowns_of(self, goal: Claim | Term) -> list[Open]:
+    def unknowns_of(self, goal: Goal) -> list[_Open]:
         compiled, model = self._compiled, self._compiled.model
         names = list(dict.fromkeys(name for scope in scopes(model, goal) for name in scope))
         outside, inside = compiled.sides(names)
@@ -69,11 +68,15 @@ class Subproblems:
         parameters = parameters_in(*terms_of(goal), *filter(None, definitions))
         return [*map(RandomVar, outside), *filter(None, dict.fromkeys(tables)), *self._parameters(parameters)]
 
-    def _piece(self, unknowns: Sequence[Hashable]) -> Subproblem:
+    def _subproblem(self, unknowns: Sequence[_Open]) -> Subproblem:
         return Subproblem(tuple(unknowns), tuple(each for one in unknowns for each in self._constraints.get(one, ())))
 
-    def touched_by(self, goals: Iterable[Claim | Term]) -> Subproblem:
-        return self._piece(self._groups.with_all_joined(each for goal in goals for each in self.unknowns_of(goal)))
+    def touched_by(self, goals: Iterable[Goal]) -> Subproblem:
+        return self._subproblem(self._groups.with_all_joined(each for goal in goals for each in self.unknowns_of(goal)))
 
     def all(self) -> list[Subproblem]:
-        return [self._piece(group) for group in self._groups.all()]
+        return [self._subproblem(group) for group in self._groups.all()]
+
+
+def subproblems_of(compiled: CompiledModel) -> Subproblems:
+    return compiled.derived(Subproblems)

@@ -5,18 +5,19 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from symprob.errors import ModelError
-from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, combined
+from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, built_from
 from symprob.inference.constraints.subproblems import Subproblem
 from symprob.inference.constraints.unknowns import Space
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
+from symprob.inference.finite.outcomes import separating_parameters
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values, term_by_term
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
-from symprob.maths.numbers import UndefinedValue, is_rational, parameters, subtract, tidied
+from symprob.maths.numbers import UndefinedValue, is_rational
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Claim, Disjoint, Independence, Relation, splits
+from symprob.model.claims import Claim, Disjoint, Goal, Independence, Relation, splits
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
@@ -51,10 +52,7 @@ from symprob.model.unparse import text_of
 _MOST_VALUES = 200
 
 
-# § `P(X > k)` for an unknown k. Between two values of X, it does not matter where k lies.
-
-
-def threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
+def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
     """Each place where the event's first unknown threshold can lie, and the event with a number from there."""
     for test in walk(event):
         if not (isinstance(test, Op) and test.operator in LINKS):
@@ -85,7 +83,7 @@ def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fract
 
 class Translation(Algebra):
     def __init__(
-        self, compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
+        self, compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal], fixed: Mapping[str, Fraction]
     ) -> None:
         """`fixed` has parameters that the facts are known to fix, though they do not give them outright."""
         super().__init__()
@@ -94,7 +92,7 @@ class Translation(Algebra):
         self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
         self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
         self._complements: list[tuple[Term, Polynomial]] = []
-        self.space = Space(compiled, piece, goals)
+        self.space = Space(compiled, subproblem, goals)
         self.space.conditions += (sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
         self.space.make_unknowns(self.weight)
         claims = [constraint.claim for constraint in self.space.constraints]
@@ -130,8 +128,9 @@ class Translation(Algebra):
         except UndefinedValue:
             return Const(UNDEFINED)
         except Underdetermined:
-            name = term.name if isinstance(term, Param) else text_of(term)
-            self._inner.update({} if isinstance(term, Param) else {name: term})
+            if isinstance(term, Param):
+                return term
+            self._inner[name := text_of(term)] = term
             return Param(name)
 
     def _may_be_undefined(self, term: Term) -> bool:
@@ -157,7 +156,7 @@ class Translation(Algebra):
 
     def _mass(self, event: Term) -> Encoded:
         event = self._random(event)
-        if cases := threshold_cases(self.space.model, event):
+        if cases := _threshold_cases(self.space.model, event):
             return self._cases([(every(self.formula(where)), self._mass(settled)) for where, settled in cases])
         mass, defined = self._raw_mass(event)
         return Encoded(self._known(mass), defined)
@@ -166,7 +165,7 @@ class Translation(Algebra):
         mass, defined = self._raw_mass(given)
         below = self._known(mass)
         needs = tuple(below.powers) if below.scale else (Polynomial.of(0),)
-        return combined(top.value * below**-1, top, Encoded(below, defined, needs))
+        return built_from(top.value * below**-1, top, Encoded(below, defined, needs))
 
     def atom(self, term: Prob | Moment | Param) -> Encoded:
         match term:
@@ -179,7 +178,7 @@ class Translation(Algebra):
                 return self._given(self._mass(all_of([event, given])), given)
             case Moment("E", (operand,), given):
                 parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
-                return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
+                return self._given(built_from(Quotient.sum(part.value for part in parts), *parts), given)
             case Moment("SD", operands, given):  # as a power, which unlike `sqrt` a weight of 0 may excuse
                 return self.quantity(op("^", Moment("Var", operands, given), Const(Fraction(1, 2))))
         assert isinstance(term, Moment)
@@ -231,7 +230,7 @@ class Translation(Algebra):
 
         def masses(terms: Terms) -> dict[Values, Quotient]:
             found = self.space.joint(tuple(map(self._random, claim.given + terms)), condition)
-            for name in (name for column in zip(*found, strict=True) for name in _parameters_between(column)):
+            for name in (name for column in zip(*found, strict=True) for name in separating_parameters(column)):
                 hint = f"state it first, as in `{name} = 2`"
                 raise ModelError(f"`{text_of(claim)}` needs a number for `{name}`", hint=hint)
             return {values: self._known(mass) for values, mass in found.items()}
@@ -263,11 +262,3 @@ def _without_parameters(term: Term) -> Iterator[Term]:
         yield from (each for part in children(term) for each in _without_parameters(part))
     elif is_random(term):
         yield term
-
-
-def _parameters_between(values: Values) -> list[str]:
-    """Those that decide whether the values differ: those of `a X` coincide where a is 0, unlike `X + a`."""
-    numbers = list(dict.fromkeys(value for value in values if not isinstance(value, str) and value is not UNDEFINED))
-    if all(map(is_rational, numbers)):
-        return []
-    return [name for a, b in pairwise(numbers) for name in parameters(tidied(subtract(a, b)))]

@@ -1,4 +1,4 @@
-"""The unknowns of one piece of the facts, and every probability as a polynomial in them.
+"""The unknowns of one subproblem of the facts, and every probability as a polynomial in them.
 
 A missing row of a table is unknown entries, so independence holds by construction. Variables that no independence
 gives a table are unknown cells, tied to the network only through the marginals that they share with it.
@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from symprob import budget, limits
 from symprob.budget import Price
-from symprob.inference.constraints.cells import JointCells
+from symprob.inference.constraints.cells import JointCells, LatestCells, Layout
 from symprob.inference.constraints.subproblems import Subproblem
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.mechanisms import first_draws
@@ -21,7 +21,7 @@ from symprob.inference.tables import CPT
 from symprob.maths.conditions import Condition, every, sign
 from symprob.maths.graphs import Groups
 from symprob.maths.polynomial import Polynomial
-from symprob.model.claims import Claim, Disjoint, Relation
+from symprob.model.claims import Claim, Disjoint, Goal, Relation
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import scopes
@@ -34,7 +34,6 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
-    Terms,
     all_of,
     has_probability,
     mentioned,
@@ -42,44 +41,53 @@ from symprob.model.terms import (
     parameters_in,
 )
 
-Names = tuple[str, ...]
-
-
-# § An urn that lacks a row, as a plain table of all its draws, whose gaps can be filled like any other.
-
 
 def needs_no_filling(model: FactBase, table: CPT) -> bool:
     return table.is_complete(model) if table.is_numeric else table.from_urn
 
 
-def written_out(model: FactBase, table: CPT) -> CPT:
-    if not table.from_urn:
-        return table
+def require_fillable(model: FactBase, table: CPT) -> None:
+    """Raises `LimitError` if the table has too many entries to write them all out."""
     cells = model.cell_count(table.parents + table.targets)
     limits.require("max_values", cells, f"the open table of `{table.targets[0]}`")
-    rows = {key: _sequences(contents, len(table.targets)) for key, contents in table.rows.items()}
-    return replace(table, from_urn=False, rows=rows)
+
+
+def filled_in(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[Values]], WeightRow]) -> CPT:
+    """The table with every row made by `fill_row`, from its stated entries and the outcomes that have none.
+
+    An urn becomes a plain table of all its sequences of draws, so that its gaps can be filled like any other.
+    """
+    if table.from_urn:
+        require_fillable(model, table)
+        drawn = {key: _sequences(contents, len(table.targets)) for key, contents in table.rows.items()}
+        table = replace(table, from_urn=False, rows=drawn)
+    rows = {}
+    for key in product(*map(model.values, table.parents)):
+        stated = table.rows.get(key) or table.partial_rows.get(key, {})
+        outcomes = () if key in table.rows else product(*map(model.values, table.targets))
+        rows[key] = fill_row(stated, [outcome for outcome in outcomes if outcome not in stated])
+    return replace(table, rows=rows, partial_rows={}, is_numeric=True)
 
 
 def _sequences(contents: WeightRow, length: int) -> WeightRow:
     kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
-    every = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
+    sequences = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
     total = math.perm(sum(counts), length)
-    return {tuple(kinds[at] for at in drawn): Fraction(ways, total) for drawn, ways, _ in every}
+    return {tuple(kinds[at] for at in drawn): Fraction(ways, total) for drawn, ways, _ in sequences}
 
 
 class Space:
-    def __init__(self, compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> None:
+    def __init__(self, compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> None:
         self.compiled, self.model = compiled, compiled.model
         self.conditions: list[Condition] = []  # these grow as more tables are needed
         self.parameters: dict[str, int] = {}
         self.filled: dict[CPT, CPT] = {}
         self._count = 0
         asked = [scope for goal in goals for scope in scopes(self.model, goal)]
-        self.implied = [compiled.implied(*group)[0] for group in self._tied(piece.outside, asked)]
-        self.constraints = [*piece.constraints, *(each for implied in self.implied for each in implied.constraints)]
+        groups = [compiled.implied(*group)[0] for group in self._tied(subproblem.outside, asked)]
+        self.constraints = [*subproblem.constraints, *(each for implied in groups for each in implied.constraints)]
         budget.spend(Price.SPACE + Price.CONSTRAINT * len(self.constraints))
-        self.tables = {name: table for implied in self.implied for name, table in implied.tables.items()}
+        self.tables = {name: table for implied in groups for name, table in implied.tables.items()}
         self._network = compiled.network.extended(self.tables, self._fill)
         # The facts come first, so that their cells are numbered alike whatever is asked.
         self._scopes = [scope for each in self.constraints for scope in scopes(self.model, each.claim)] + asked
@@ -120,19 +128,16 @@ class Space:
             inside = {*variables, *anchors}
             sides = ((each, self.compiled.sides(mentioned(each), placed)) for each in events)
             own = [each for each, (loose, beside) in sides if inside.issuperset(loose + beside)]
-            block = self._cells(tuple(anchors), tuple(margins), tuple(variables), tuple(own))
+            layout = Layout(tuple(anchors), tuple(margins), tuple(variables), tuple(own), self._count)
+            block = self._cells(layout)
             sums = block.joint(tuple(map(RandomVar, anchors)), TRUE)
             self.conditions += (sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
             self.blocks.update(dict.fromkeys(variables, block))
 
-    def _cells(self, anchors: Names, margins: tuple[Values, ...], variables: Names, impossible: Terms) -> JointCells:
-        """A question often needs the very cells that the check of its facts has just split and summed."""
-        layout = anchors, margins, variables, impossible, self._count
-        latest: tuple[object, JointCells] | None = self.compiled.derived.get("cells")
+    def _cells(self, layout: Layout) -> JointCells:
         with budget.uncounted():
-            block = latest[1] if latest and latest[0] == layout else JointCells(self.model, *layout)
+            block = self.compiled.derived(LatestCells).laid_out(layout)
         budget.spend(Price.NEW_CELL * len(block.cells))
-        self.compiled.derived["cells"] = layout, block
         self._count += len(block.unknowns)
         self.conditions += block.bounds
         return block
@@ -149,20 +154,16 @@ class Space:
         if needs_no_filling(self.model, table):
             return table
         if table not in self.filled:
-            domains = [self.model.values(name) for name in table.parents + table.targets]
             if not table.is_complete(self.model):
-                limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
-            keys = product(*domains[: len(table.parents)])
-            plain = written_out(self.model, table)
-            rows = {key: self._row(plain, key, domains[len(table.parents) :]) for key in keys}
-            self.filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
+                require_fillable(self.model, table)
+            self.filled[table] = filled_in(self.model, table, self._row)
         return self.filled[table]
 
-    def _row(self, table: CPT, key: Values, domains: Sequence[Values]) -> WeightRow:
-        stated = table.rows.get(key) or table.partial_rows.get(key, {})
+    def _row(self, stated: WeightRow, unstated: list[Values]) -> WeightRow:
+        """Each unstated entry is a new unknown, but for the last, which is what the others leave."""
         row = {outcome: self._weigh(w) if isinstance(w, Term) else w for outcome, w in stated.items()}
-        if key not in table.rows:
-            *free, last = (outcome for outcome in product(*domains) if outcome not in stated)
+        if unstated:
+            *free, last = unstated
             row |= {outcome: Polynomial.unknown(self._chance()) for outcome in free}
             row[last] = rest = 1 - Polynomial.sum(row.values())
             self.conditions.append(sign(rest, ">="))

@@ -1,19 +1,17 @@
 """One distribution that the facts allow, as a network of numbers that the factor engine can check and query."""
 
-import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
-from symprob import budget, limits
+from symprob import budget
 from symprob.budget import Price
 from symprob.inference.constraints.cells import JointCells
-from symprob.inference.constraints.problem import Problem, pieces_of
-from symprob.inference.constraints.subproblems import Subproblem
-from symprob.inference.constraints.unknowns import Space, needs_no_filling, written_out
+from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
+from symprob.inference.constraints.unknowns import Space, filled_in, needs_no_filling, require_fillable
 from symprob.inference.engine import Witness
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.compiled import CompiledModel
@@ -24,19 +22,19 @@ from symprob.inference.tables import CPT
 from symprob.maths.conditions import Point
 from symprob.maths.numbers import Exact, Scalar, add, divide, multiply, power, sign, subtract, tidied
 from symprob.maths.polynomial import Polynomial, as_fraction
-from symprob.model.claims import Claim
+from symprob.model.claims import Goal
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.functions import apply
 from symprob.model.terms import Param, Term, Value
 
-Shares = Callable[[int], Sequence[int]]  # weights for the entries of a row that nothing constrains
+_Shares: TypeAlias = Callable[[int], Sequence[int]]  # weights for the entries of a row that nothing constrains
 
 _FINENESS = (2, 2, 3, 3, 5)  # how many times its number of entries a row's denominator is
 _MOST_REJECTIONS = 3
 _MOST_CELLS = 20_000  # of a joint table to fill; the solver may still manage, as it leaves out impossible cells
 
 
-def evenly(count: int) -> list[int]:
+def _evenly(count: int) -> list[int]:
     return [1] * count
 
 
@@ -60,7 +58,7 @@ class NetworkWitness(Witness):
         self,
         compiled: CompiledModel,
         solved: Sequence[tuple[Problem, Point]],
-        shares: Shares = evenly,
+        shares: _Shares = _evenly,
         tables: Mapping[str, CPT] | None = None,
         chosen: Mapping[str, Exact] | None = None,
         open_variables: Sequence[str] = (),
@@ -92,20 +90,14 @@ class NetworkWitness(Witness):
         if needs_no_filling(self.model, table):
             return table
         if table not in self._filled:
-            domains = [self.model.values(name) for name in table.parents + table.targets]
-            limits.require("max_values", math.prod(map(len, domains)), f"the open table of `{table.targets[0]}`")
-            budget.spend(Price.FILLED_ENTRY * math.prod(map(len, domains)))
-            outcomes = list(product(*domains[len(table.parents) :]))
-            plain = written_out(self.model, table)
-            rows = {key: self._row(plain, key, outcomes) for key in product(*domains[: len(table.parents)])}
-            self._filled[table] = replace(plain, rows=rows, partial_rows={}, is_numeric=True)
+            require_fillable(self.model, table)
+            budget.spend(Price.FILLED_ENTRY * self.model.cell_count(table.parents + table.targets))
+            self._filled[table] = filled_in(self.model, table, self._row)
         budget.spend(Price.ROW * sum(map(len, self._filled[table].rows.values())))  # the query may sum over them all
         return self._filled[table]
 
-    def _row(self, table: CPT, key: Values, outcomes: Sequence[Values]) -> WeightRow:
-        stated = table.rows.get(key) or table.partial_rows.get(key, {})
+    def _row(self, stated: WeightRow, free: list[Values]) -> WeightRow:
         row = {o: tidied(self.evaluator().value(w, {})) if isinstance(w, Term) else w for o, w in stated.items()}
-        free = [] if key in table.rows else [outcome for outcome in outcomes if outcome not in stated]
         rest, shares = subtract(1, apply("+", 0, *row.values())), self._shares(len(free)) if free else []
         total = sum(shares)
         return row | {o: multiply(rest, Fraction(share, total)) for o, share in zip(free, shares, strict=True)}
@@ -126,10 +118,10 @@ def _table_of(block: JointCells, point: Point) -> CPT:
     return table
 
 
-def _in_parts(chance: random.Random, fineness: int) -> Shares:
+def _in_parts(chance: random.Random, fineness: int) -> _Shares:
     def shares(count: int) -> list[int]:
         if fineness == 2 and count == 2 and chance.random() < 1 / 3:  # even rows keep the joint's fractions small
-            return evenly(count)
+            return _evenly(count)
         cuts = sorted(chance.sample(range(1, fineness * count), count - 1))
         return [high - low for low, high in zip([0, *cuts], [*cuts, fineness * count], strict=True)]
 
@@ -138,32 +130,30 @@ def _in_parts(chance: random.Random, fineness: int) -> Shares:
 
 def samples(
     compiled: CompiledModel,
-    goals: Sequence[Claim | Term],
+    goals: Sequence[Goal],
     fineness: Sequence[int] = _FINENESS,
-    piece: Subproblem | None = None,
+    subproblem: Subproblem | None = None,
 ) -> Iterator[Witness]:
     """Plain distributions that satisfy the facts, found by filling in what is open and checking.
 
     The uniform one comes first, and then ever finer fractions. None has a zero that the facts do not force.
     """
-    piece = piece or pieces_of(compiled).touched_by(goals)
-    space, chance, rejections = Space(compiled, piece, goals), random.Random(len(fineness)), 0
-    names = [each.name for each in piece.unknowns if isinstance(each, Param)]
-    open_variables = [*piece.outside, *(name for table in piece.tables for name in table.targets)]
-    for shares in (evenly, *(_in_parts(chance, each) for each in fineness)):
-        if shares is not evenly and any(
-            compiled.model.cell_count(a + b) > _MOST_CELLS for a, b in space.loose_groups()
-        ):
+    subproblem = subproblem or subproblems_of(compiled).touched_by(goals)
+    space, chance, rejections = Space(compiled, subproblem, goals), random.Random(len(fineness)), 0
+    names = [each.name for each in subproblem.unknowns if isinstance(each, Param)]
+    open_variables = [*subproblem.outside, *(name for table in subproblem.tables for name in table.targets)]
+    for shares in (_evenly, *(_in_parts(chance, each) for each in fineness)):
+        loose = [] if shares is _evenly else space.loose_groups()
+        if any(compiled.model.cell_count(variables + anchors) > _MOST_CELLS for variables, anchors in loose):
             return
         tables = dict(space.tables)
-        for variables, anchors in space.loose_groups() if shares is not evenly else ():
+        for variables, anchors in loose:
             tables |= dict.fromkeys(variables, CPT(tuple(variables), tuple(anchors)))
         halves = ((name, shares(2)) for name in names)
-        distribution = NetworkWitness(
-            compiled, [], shares, tables, {name: Fraction(a, a + b) for name, (a, b) in halves}, open_variables
-        )
-        evaluator = distribution.evaluator()
+        chosen = {name: Fraction(a, a + b) for name, (a, b) in halves}
+        witness = NetworkWitness(compiled, [], shares, tables, chosen, open_variables)
+        evaluator = witness.evaluator()
         if all(is_satisfied(evaluator, constraint.claim) for constraint in space.constraints):
-            yield distribution
+            yield witness
         elif (rejections := rejections + 1) == _MOST_REJECTIONS:
             return

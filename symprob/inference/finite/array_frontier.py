@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symprob.inference.finite.mechanisms import Lookup, Mechanism, Outcomes, Positions
 from symprob.maths.factors.factor import Key
 
-_Array: TypeAlias = Any
-
 
 class ArrayFrontier:
     def __init__(self) -> None:
-        self._columns: dict[Key, _Array] = {}
-        self._weights: _Array = np.ones(1, object)
+        self._columns: dict[Key, NDArray[np.int64]] = {}
+        self._weights: NDArray[np.object_] = np.ones(1, object)
 
     def __len__(self) -> int:
         return len(self._weights)
@@ -60,11 +59,11 @@ class ArrayFrontier:
         columns = [self._columns[key].tolist() for key in targets]
         return {tuple(positions): weight for weight, *positions in zip(self._weights, *columns, strict=True) if weight}
 
-    def _take(self, chosen: _Array) -> None:
+    def _take(self, chosen: NDArray[np.int64 | np.bool_]) -> None:
         self._columns = {key: column[chosen] for key, column in self._columns.items()}
         self._weights = self._weights[chosen]
 
-    def _codes(self, columns: Sequence[_Array]) -> _Array:
+    def _codes(self, columns: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
         """A natural number for each combination, equal just where these columns are."""
         sizes = [int(column.max()) + 1 for column in columns]
         if math.prod(sizes) >= 2**63:

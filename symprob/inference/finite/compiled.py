@@ -1,9 +1,9 @@
 """The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TypeVar, cast
 
 from symprob import budget
 from symprob.budget import Price
@@ -20,6 +20,8 @@ from symprob.model.functions import fold
 from symprob.model.rewrite import scopes
 from symprob.model.terms import Const, Op, Param, Term, Value, conjuncts, free_symbols, has_probability, op, with_values
 
+_T = TypeVar("_T")
+
 
 class CompiledModel:
     def __init__(self, model: FactBase, facts: Sequence[Fact]) -> None:
@@ -33,13 +35,19 @@ class CompiledModel:
         self._implied: dict[tuple[frozenset[str], frozenset[str]], tuple[Implied, Network]] = {}
         self.is_consistent = False  # as far as is known
         self.doubt = ""  # why it is not known that the facts can all hold
-        self.derived: dict[str, Any] = {}  # what the solver has worked out from these facts
+        self._derived: dict[object, object] = {}
         claims = [each for fact in facts if isinstance(fact.content, Claim) for each in self._split(fact.content, fact)]
         budget.spend(Price.FACT * (len(facts) + len(claims)))
         self.known = _stated_parameters(claims)
         self._build_graph()
-        self._sort(claims)
+        self._file_claims(claims)
         self.network = Network(model, self.tables)
+
+    def derived(self, kind: Callable[["CompiledModel"], _T]) -> _T:
+        """`kind(self)`, made once. This is how the solver keeps its work for as long as these facts are in use."""
+        if kind not in self._derived:
+            self._derived[kind] = kind(self)
+        return cast(_T, self._derived[kind])
 
     def _split(self, claim: Claim, fact: Fact) -> Iterator[Constraint]:
         """One comparison at a time, for each value of its symbols, with any number on the right."""
@@ -73,9 +81,8 @@ class CompiledModel:
                         self.tables[node.name] = CPT((node.name,), node.parents, loaded=node, spans={fact.span: None})
         for fact in self.facts:
             if isinstance(drawn := fact.content, Draw):
-                self.constraints += self._table(drawn.targets, drawn.from_urn).add_draw(
-                    self.model, drawn, fact.span, self.known
-                )
+                table = self._table(drawn.targets, drawn.from_urn)
+                self.constraints += table.add_draw(self.model, drawn, fact.span, self.known)
         for name in self.parents:
             if self.model.variables[name].definition is None:
                 self._table((name,), from_urn=False)
@@ -88,7 +95,7 @@ class CompiledModel:
             self.tables.update(dict.fromkeys(targets, CPT(targets, tuple(parents), from_urn)))
         return self.tables[targets[0]]
 
-    def _sort(self, claims: list[Constraint]) -> None:
+    def _file_claims(self, claims: list[Constraint]) -> None:
         entries: dict[str, list[StatedEntry]] = {}
         for claim in claims:
             entry = as_entry(self.model, claim, self.known)
@@ -177,7 +184,8 @@ def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
     """`P(A) = P(B) = 1/4` says that each is 1/4."""
     pairs = [part.operands for part in parts if isinstance(part, Op) and part.operator == "="]
     is_a_chain = len(pairs) == len(parts) and all(a[1] == b[0] for a, b in pairwise(pairs))
-    for chain in [[pairs[0][0], *(right for _, right in pairs)]] if is_a_chain and pairs else []:
+    if is_a_chain and pairs:
+        chain = [pairs[0][0], *(right for _, right in pairs)]
         numbers = [side for side in chain if not has_probability(side)]
         common = next((side for side in numbers if isinstance(fold(side, {}), Const)), numbers[-1] if numbers else None)
         if common is not None:

@@ -1,4 +1,4 @@
-"""Draws that a question sees only through sums and extremes become one table of those results."""
+"""_Draws that a question sees only through sums and extremes become one table of those results."""
 
 import math
 from collections import Counter
@@ -18,15 +18,14 @@ from symprob.model.circuit import Domain, ascending
 from symprob.model.functions import ON_WHOLE_NUMBERS
 
 Amounts: TypeAlias = tuple[int, ...]  # one for each fold
-Tally: TypeAlias = Mapping[Amounts, int]
-Draws: TypeAlias = Sequence[tuple[Tally, int]]  # each with the number of draws that have it
+Histogram: TypeAlias = Mapping[Amounts, int]  # the weight of each
+Effects: TypeAlias = tuple[Amounts | None, ...]  # what each value of a draw adds; None where the evidence rules it out
+_Weights: TypeAlias = Mapping[tuple[Positions, Amounts], int]  # by the draws that are kept, and the results
+_Draws: TypeAlias = Sequence[tuple[Histogram, int]]  # each with the number of draws that have it
 _Packed: TypeAlias = dict[Amounts, Any]
 
 _LONG_BITS = 300_000  # from here GMP repays its import
 _BITS_IN_A_CALL = 2000
-
-Effects: TypeAlias = tuple[Amounts | None, ...]  # what each value of a draw adds; None where the evidence rules it out
-_Weights: TypeAlias = Mapping[tuple[Positions, Amounts], Any]  # by the draws that are kept, and the results
 
 # Past these, stepping through the draws with lumped values is the better hope.
 _MOST_WORK = 4 * 10**9
@@ -36,46 +35,40 @@ _MOST_ROWS = 1000
 _MOST_APART = 2
 
 
-# § The joint weights of sums and extremes over many draws, in whole numbers. A draw's `Tally` gives the weight of
-# each thing that it may add to the folds. Separate draws multiply like polynomials. A hand is dealt one kind at a
-# time, so the order of its cards never arises.
-
-
-class Convolution:
+class _Convolution:
     """The widest sum is packed into one long number, a slot for each value, so one product convolves it."""
 
-    def __init__(self, operators: Sequence[str], draws: Draws) -> None:
+    def __init__(self, operators: Sequence[str], draws: _Draws) -> None:
         self._draws = draws
         widths = [_width(operator, at, draws) for at, operator in enumerate(operators)]
         sums = [at for at, operator in enumerate(operators) if operator == "+"]
         self._packed = max(sums, key=widths.__getitem__, default=None)
         self._functions = [ON_WHOLE_NUMBERS[each] for at, each in enumerate(operators) if at != self._packed]
         self._slots = 1 if self._packed is None else widths.pop(self._packed)
-        self._bytes = math.prod(sum(tally.values()) ** times for tally, times in draws).bit_length() // 8 + 1
+        self._bytes = math.prod(sum(histogram.values()) ** times for histogram, times in draws).bit_length() // 8 + 1
         self.bits = self._slots * self._bytes * 8
         self._extreme = operators[0] if len(operators) == 1 and not sums else None
         products = widths[0] * len(draws) if self._extreme else math.prod(widths) ** 2
         self.work = products * max(self.bits, _BITS_IN_A_CALL)
 
-    def tally(self) -> Tally:
-        if not all(tally for tally, _ in self._draws):
+    def histogram(self) -> Histogram:
+        if not all(histogram for histogram, _ in self._draws):
             return {}
         if self._extreme:
             return _extremes(self._draws, is_least=self._extreme == "min")
-        parts = [self._power(self._pack(tally), times) for tally, times in self._draws]
+        parts = [self._power(self._pack(histogram), times) for histogram, times in self._draws]
         while len(parts) > 1:  # in pairs, so that long numbers meet only at the end
             parts = [*map(self._times, parts[::2], parts[1::2]), *parts[len(parts) // 2 * 2 :]]
         return parts[0] if self._packed is None else self._unpack(parts[0], self._packed)
 
-    def _pack(self, tally: Tally) -> _Packed:
+    def _pack(self, histogram: Histogram) -> _Packed:
         if (at := self._packed) is None:
-            return dict(tally)
-        least, size = min(amounts[at] for amounts in tally), self._bytes
+            return dict(histogram)
+        least, size = min(amounts[at] for amounts in histogram), self._bytes
         slots: dict[Amounts, dict[int, bytes]] = {}
-        for amounts, weight in tally.items():
-            slots.setdefault(amounts[:at] + amounts[at + 1 :], {})[amounts[at] - least] = weight.to_bytes(
-                size, "little"
-            )
+        for amounts, weight in histogram.items():
+            rest = amounts[:at] + amounts[at + 1 :]
+            slots.setdefault(rest, {})[amounts[at] - least] = weight.to_bytes(size, "little")
         packed, empty = {}, bytes(size)
         for rest, filled in slots.items():
             packed[rest] = int.from_bytes(
@@ -87,8 +80,8 @@ class Convolution:
 
         return {rest: gmpy2.mpz(number) for rest, number in packed.items()}
 
-    def _unpack(self, packed: _Packed, at: int) -> Tally:
-        least = sum(min(amounts[at] for amounts in tally) * times for tally, times in self._draws)
+    def _unpack(self, packed: _Packed, at: int) -> Histogram:
+        least = sum(min(amounts[at] for amounts in histogram) * times for histogram, times in self._draws)
         found, size = {}, self._bytes
         for rest, number in packed.items():
             data = int(number).to_bytes(self._slots * size, "little")
@@ -113,33 +106,33 @@ class Convolution:
         return found
 
 
-def _extremes(draws: Draws, is_least: bool) -> Tally:
+def _extremes(draws: _Draws, is_least: bool) -> Histogram:
     """The greatest is at most v just when each draw is."""
     found, so_far, before = {}, [0] * len(draws), 0
-    for amounts in sorted({amounts for tally, _ in draws for amounts in tally}, reverse=is_least):
+    for amounts in sorted({amounts for histogram, _ in draws for amounts in histogram}, reverse=is_least):
         budget.spend(Price.STEP)
-        so_far = [weight + tally.get(amounts, 0) for weight, (tally, _) in zip(so_far, draws, strict=True)]
+        so_far = [weight + histogram.get(amounts, 0) for weight, (histogram, _) in zip(so_far, draws, strict=True)]
         within = math.prod(weight**times for weight, (_, times) in zip(so_far, draws, strict=True))
         if within > before:
             found[amounts], before = within - before, within
     return found
 
 
-def _width(operator: str, at: int, draws: Draws) -> int:
+def _width(operator: str, at: int, draws: _Draws) -> int:
     """At most how many values the fold takes."""
-    columns = [({amounts[at] for amounts in tally}, times) for tally, times in draws if tally]
+    columns = [({amounts[at] for amounts in histogram}, times) for histogram, times in draws if histogram]
     if operator == "+":
         return 1 + sum((max(column) - min(column)) * times for column, times in columns)
     return len({amount for column, _ in columns for amount in column})
 
 
-def hand_states(operators: Sequence[str], kinds: Tally, size: int) -> int:
-    """At most how many partial hands `hands` holds at once."""
+def _hand_states(operators: Sequence[str], kinds: Histogram, size: int) -> int:
+    """At most how many partial hands `_hands` holds at once."""
     by_amounts = math.prod(_width(operator, at, [(kinds, size)]) for at, operator in enumerate(operators))
     return min(by_amounts * size, math.comb(size + max(len(kinds) - 1, 0), size))
 
 
-def _extreme_hands(kinds: Tally, size: int, is_least: bool) -> Tally:
+def _extreme_hands(kinds: Histogram, size: int, is_least: bool) -> Histogram:
     order = sorted(kinds, reverse=is_least)
     within = [math.comb(copies, size) for copies in accumulate(map(kinds.__getitem__, order), initial=0)]
     return {
@@ -147,7 +140,7 @@ def _extreme_hands(kinds: Tally, size: int, is_least: bool) -> Tally:
     }
 
 
-def hands(operators: Sequence[str], kinds: Tally, size: int) -> Tally:
+def _hands(operators: Sequence[str], kinds: Histogram, size: int) -> Histogram:
     """The number of hands of this size with each result, from an urn that holds so many of each kind."""
     if len(operators) == 1 and operators[0] != "+":
         return _extreme_hands(kinds, size, is_least=operators[0] == "min")
@@ -173,15 +166,15 @@ def hands(operators: Sequence[str], kinds: Tally, size: int) -> Tally:
 
 
 @dataclass(frozen=True)
-class PooledDraws:
+class ConvolvedDraws:
     mechanisms: Sequence[Mechanism]
     draws: Sequence[Key]  # those that it replaces
     results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
 
 
-def separate_draws(
+def convolved_draws(
     folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool
-) -> PooledDraws | None:
+) -> ConvolvedDraws | None:
     """The draws all have the same parents."""
     first = next(iter(draws))
     if first.rows > _MOST_ROWS:
@@ -192,23 +185,25 @@ def separate_draws(
         alike = Counter((tuple(each.outcomes(at)), its) for each, its in draws.items())
         if not all(type(weight) is int and weight > 0 for row, _ in alike for _, weight in row):
             return None
-        tallies = [(tally_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()]
-        sums[at] = Convolution(operators, tallies)
+        histograms = [
+            (histogram_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()
+        ]
+        sums[at] = _Convolution(operators, histograms)
     most_bits = _MOST_BITS_FOR_AN_END if is_near_an_end else _MOST_BITS
     if sum(each.work for each in sums.values()) > _MOST_WORK or sum(each.bits for each in sums.values()) > most_bits:
         return None
     rows: dict[Positions, _Weights] = {
-        at: {((), amounts): weight for amounts, weight in each.tally().items()} for at, each in sums.items()
+        at: {((), amounts): weight for amounts, weight in each.histogram().items()} for at, each in sums.items()
     }
     denominator = math.prod(each.denominator for each in draws)
-    return _pool(first, [each.outputs[0] for each in draws], {}, columns, rows, denominator)
+    return _as_one_table(first, [each.outputs[0] for each in draws], {}, columns, rows, denominator)
 
 
-def hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its: Effects) -> PooledDraws | None:
+def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its: Effects) -> ConvolvedDraws | None:
     """The members all have the same effects. The urn's others are drawn first, and stay as they are."""
-    pooled = set(members)
-    apart = {key: at for at, key in enumerate(urn.outputs) if key not in pooled}
-    places = [at for at, key in enumerate(urn.outputs) if key in pooled]
+    in_hand = set(members)
+    apart = {key: at for at, key in enumerate(urn.outputs) if key not in in_hand}
+    places = [at for at, key in enumerate(urn.outputs) if key in in_hand]
     if len(apart) > _MOST_APART or urn.rows > _MOST_ROWS:
         return None
     if any(len({kind[at] for at in places}) > 1 for contents in urn.urns.values() for kind, _ in contents):
@@ -220,20 +215,20 @@ def hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its: Effects) 
     scale = math.lcm(*(dealer.deals(contents) or 1 for contents in urn.urns.values()))
     rows = {at: dealer.weights(contents, scale) for at, contents in urn.urns.items()}
     sizes = {key: urn.shape[len(urn.inputs) + at] for key, at in apart.items()}
-    return _pool(urn, members, sizes, columns, rows, scale)
+    return _as_one_table(urn, members, sizes, columns, rows, scale)
 
 
 class _Dealer:
     def __init__(self, operators: Sequence[str], effects: Effects, place: int, size: int, apart: list[int]) -> None:
         self._operators, self._effects, self._place, self._size, self._apart = operators, effects, place, size, apart
-        self._dealt: dict[frozenset[tuple[Amounts, int]], Tally] = {}
+        self._dealt: dict[frozenset[tuple[Amounts, int]], Histogram] = {}
 
-    def _kinds(self, contents: Contents) -> Tally:
-        return tally_of([(kind[self._place], count) for kind, count in contents if count], self._effects)
+    def _kinds(self, contents: Contents) -> Histogram:
+        return histogram_of([(kind[self._place], count) for kind, count in contents if count], self._effects)
 
     def states(self, contents: Contents) -> int:
         firsts: int = len(contents) ** len(self._apart)
-        return firsts * hand_states(self._operators, self._kinds(contents), self._size)
+        return firsts * _hand_states(self._operators, self._kinds(contents), self._size)
 
     def deals(self, contents: Contents) -> int:
         total, first = sum(count for _, count in contents), len(self._apart)
@@ -243,14 +238,14 @@ class _Dealer:
         found = Counter[tuple[Positions, Amounts]]()
         for positions, ways, left in first_draws(contents, self._apart):
             if (key := frozenset((kinds := self._kinds(left)).items())) not in self._dealt:
-                self._dealt[key] = hands(self._operators, kinds, self._size)
+                self._dealt[key] = _hands(self._operators, kinds, self._size)
             share = ways * (scale // (self.deals(contents) or 1))
             for amounts, deals in self._dealt[key].items():
                 found[positions, amounts] += deals * share
         return found
 
 
-def tally_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Tally:
+def histogram_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Histogram:
     found = Counter[Amounts]()
     for position, weight in weights:
         if (amounts := effects[position]) is not None:
@@ -270,17 +265,17 @@ def _distinct_columns(
     return dict(zip(folds, map(kept.index, same), strict=True)), [folds[at].operator for at in kept], narrowed
 
 
-def _pool(
+def _as_one_table(
     like: Mechanism,
     draws: Sequence[Key],
     apart: Mapping[Key, int],
     columns: Mapping[Fold, int],
     rows: Mapping[Positions, _Weights],
     denominator: int,
-) -> PooledDraws | None:
+) -> ConvolvedDraws | None:
     if not any(rows.values()):
         return None
-    keys = [("pooled", draws[0], at) for at in range(max(columns.values()) + 1)]
+    keys = [("convolved", draws[0], at) for at in range(max(columns.values()) + 1)]
     domains = [ascending({amounts[at] for row in rows.values() for _, amounts in row}) for at in range(len(keys))]
     places = [{value: at for at, value in enumerate(domain)} for domain in domains]
     outcomes = {
@@ -289,4 +284,4 @@ def _pool(
     }
     shape = (*like.shape[: len(like.inputs)], *apart.values(), *map(len, domains))
     mechanism = Rows(like.inputs, (*apart, *keys), shape, outcomes).over(denominator)
-    return PooledDraws([mechanism], draws, {fold: [(keys[at], domains[at])] for fold, at in columns.items()})
+    return ConvolvedDraws([mechanism], draws, {fold: [(keys[at], domains[at])] for fold, at in columns.items()})

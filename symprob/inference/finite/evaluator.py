@@ -1,8 +1,8 @@
 """Probabilities and moments from a network of tables."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from symprob.errors import LimitError
@@ -51,17 +51,11 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 
-_MOST_PRODUCTS = 200
+_MOST_PRODUCTS = 200  # pairs of values, past which a covariance comes from the variance of a sum
+_NOT_THIS_WAY = (Underdetermined, LimitError)  # a short way that meets a gap or a limit leaves the plain way open
 
 
-@contextmanager
-def _if_possible() -> Iterator[None]:
-    """A shortcut that meets a gap or a limit on size leaves the plain way open."""
-    with suppress(Underdetermined, LimitError):
-        yield
-
-
-class Expectations:
+class _Expectations:
     """Means and covariances under one possible condition, each by the way that suits the length of its sum.
 
     The terms hold no symbol, parameter or inner probability.
@@ -83,9 +77,9 @@ class Expectations:
         """Term by term, unless each of many terms would repeat the work of the others."""
         parts = summands(self._model, term)
         if network := self._for_a_long_sum(parts):
-            with _if_possible():
+            with suppress(*_NOT_THIS_WAY):
                 has_condition = self._given != TRUE
-                if has_condition and moments.is_pooled(network, parts, self._given):
+                if has_condition and moments.is_better_convolved(network, parts, self._given):
                     return self._mean(term)
                 if (has_condition or moments.is_deep(network, parts)) and (found := self._moments(network, parts)):
                     return found.mean
@@ -110,8 +104,8 @@ class Expectations:
 
     def variance(self, term: Term) -> Scalar:
         parts = summands(self._model, term)
-        if (network := self._for_a_long_sum(parts)) and not moments.is_pooled(network, parts, self._given):
-            with _if_possible():
+        if (network := self._for_a_long_sum(parts)) and not moments.is_better_convolved(network, parts, self._given):
+            with suppress(*_NOT_THIS_WAY):
                 if found := self._moments(network, parts):
                     return found.mean_square - found.mean**2
         mean = self._mean(term)
@@ -144,7 +138,7 @@ def _none_as_all(term: Op) -> Op:
     return term
 
 
-class Networks(Protocol):
+class _NetworkSource(Protocol):
     """What the facts give, or one distribution that they allow."""
 
     model: FactBase
@@ -156,7 +150,7 @@ class Networks(Protocol):
 class NetworkEvaluator(Evaluator):
     """Weighs events in a network of tables, and keeps each joint table that it has worked out."""
 
-    def __init__(self, source: Networks) -> None:
+    def __init__(self, source: _NetworkSource) -> None:
         super().__init__(source.model, source.known)
         self.source = source
         self._joints: dict[tuple[Terms, Term], Joint] = {}
@@ -262,7 +256,7 @@ class NetworkEvaluator(Evaluator):
         given = self.random(term.given, symbols)
         if not self.joint((), given).weights:
             raise self._impossible(term.given, symbols)
-        expectations = Expectations(self, given)
+        expectations = _Expectations(self, given)
         if term.kind == "E":
             return expectations.expectation(operands[0])
         covariance = expectations.covariance(operands[0], operands[-1])

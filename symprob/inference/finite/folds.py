@@ -14,10 +14,6 @@ FEWEST_TERMS = 4
 _MOST_SHARED = 4  # a partial result in more folds than this is a term of each, or the terms would be quadratic
 
 
-# § Chains of partial results, read back as the sums and extremes of whole numbers that they are. A count is a sum,
-# `any` a maximum and `all` a minimum. Their terms may be taken in any order.
-
-
 @dataclass(eq=False)
 class Fold:
     operator: str  # + min max

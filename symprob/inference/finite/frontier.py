@@ -25,14 +25,14 @@ _NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
 
 
 @dataclass(frozen=True)
-class SweepStep:
+class _SweepStep:
     mechanism: Mechanism
     dropped: frozenset[Key]  # the nodes that nothing needs afterwards
 
 
 @dataclass(frozen=True)
 class SweepPlan:
-    steps: tuple[SweepStep, ...]
+    steps: tuple[_SweepStep, ...]
     largest: int
     work: int
 
@@ -55,7 +55,7 @@ def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], eviden
         combinations = combinations * math.prod(fresh.values()) // math.prod(map(live.pop, dropped))
         states = min(states, combinations)
         largest = max(largest, states)
-        steps.append(SweepStep(mechanism, dropped))
+        steps.append(_SweepStep(mechanism, dropped))
         if largest > limits.current().max_cells:
             break
     return SweepPlan(tuple(steps), largest * CELLS_IN_A_STATE, work * CELLS_IN_A_STATE)
@@ -76,7 +76,8 @@ def _eagerly(mechanisms: Sequence[Mechanism], evidence: Evidence) -> Iterator[Me
             del waiting[mechanism]
             for user in (user for key in mechanism.outputs for user in users.get(key, ())):
                 waiting[user] -= 1
-                ready += [user] * (waiting[user] == 0)
+                if not waiting[user]:
+                    ready.append(user)
 
 
 def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[Weights, int]:
@@ -115,7 +116,7 @@ def _in_a_dictionary(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence
     return {order(state): weight for state, weight in states.items() if weight}
 
 
-def _advance(states: Weights, live: tuple[Key, ...], step: SweepStep, evidence: Evidence) -> Weights:
+def _advance(states: Weights, live: tuple[Key, ...], step: _SweepStep, evidence: Evidence) -> Weights:
     read = _picker([live.index(key) for key in step.mechanism.inputs])
     keep = _picker([at for at, key in enumerate(live) if key not in step.dropped])
     row_at = _row_reader(step.mechanism, step.dropped, evidence)

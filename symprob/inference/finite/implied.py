@@ -23,7 +23,7 @@ class Implied:
         entries: Sequence[StatedEntry],
     ) -> None:
         self._model = model
-        self.variables, self.anchors, self.facts = tuple(variables), tuple(anchors), tuple(facts)
+        self.variables, self.anchors = tuple(variables), tuple(anchors)
         statements = {fact: found for fact in facts if (found := separable(fact.claim))}
         self._statements: dict[str, list[Separable]] = {}
         for statement in statements.values():

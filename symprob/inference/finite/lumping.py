@@ -6,22 +6,33 @@ to 2 has three values at each step.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import Evidence
-from symprob.inference.finite.mechanisms import Computed, Contents, Lookup, Mechanism, Outcomes, Positions, Rows, Urn
+from symprob.inference.finite.mechanisms import (
+    Computed,
+    Contents,
+    Lookup,
+    Mechanism,
+    Outcomes,
+    Positions,
+    Rows,
+    Urn,
+    node_sizes,
+)
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import Domain
 from symprob.model.functions import ON_WHOLE_NUMBERS
 from symprob.model.terms import Const
 
-_Array: TypeAlias = Any
+_Array: TypeAlias = NDArray[np.int64]
 
 _MOST_CELLS = 4_000_000  # in one gate's table; a larger gate is left as it is
 _MOST_CALLS = 300_000  # the same, where each cell costs a call
@@ -40,7 +51,8 @@ def lumped(
         kept.update(() if _has_a_table(each) else each.inputs)
         kept.update(() if _has_a_table(each) or isinstance(each, Rows | Urn) else each.outputs)
     classes = _Classes(mechanisms, kept, evidence)
-    tables = {each: classes.read_by(each) for each in reversed(mechanisms) if _has_a_table(each)}
+    gates = filter(_has_a_table, reversed(mechanisms))
+    tables: dict[Mechanism, tuple[_Array, list[_Array]]] = {each: classes.refine(each) for each in gates}
     smaller = [classes.gate(each, *tables[each]) if each in tables else classes.table(each) for each in mechanisms]
     return smaller, {key: positions for key, positions in evidence.items() if key in kept}
 
@@ -49,7 +61,7 @@ class _Classes:
     """The class of each value of each node, or -1 where the evidence rules it out."""
 
     def __init__(self, mechanisms: Sequence[Mechanism], kept: set[Key], evidence: Evidence) -> None:
-        sizes = {key: each.shape[at] for each in mechanisms for at, key in enumerate(each.outputs, len(each.inputs))}
+        sizes = node_sizes(mechanisms)
         self._kept = kept
         self._of: dict[Key, _Array] = {
             key: np.arange(size) if key in kept else np.zeros(size, int) for key, size in sizes.items()
@@ -61,7 +73,7 @@ class _Classes:
     def _size(self, key: Key) -> int:
         return max(int(self._of[key].max()) + 1, 1)
 
-    def read_by(self, gate: Any) -> tuple[_Array, list[_Array]]:
+    def refine(self, gate: Computed) -> tuple[_Array, list[_Array]]:
         """Splits the classes of a gate's inputs. Gives its table over the values that it tells apart, and theirs."""
         budget.spend(Price.STEP)
         table, told_apart = self._of[gate.outputs[0]][_table(gate)], []
@@ -114,7 +126,7 @@ def _distinct_rows(rows: _Array) -> tuple[_Array, _Array]:
     return firsts, kinds
 
 
-def _has_a_table(mechanism: Mechanism) -> bool:
+def _has_a_table(mechanism: Mechanism) -> TypeGuard[Computed]:
     if not isinstance(mechanism, Computed) or not 0 < len(mechanism.inputs) <= _MOST_INPUTS:
         return False
     return mechanism.rows <= (_MOST_CELLS if _is_arithmetic(mechanism) else _MOST_CALLS)
@@ -131,7 +143,8 @@ def _table(mechanism: Computed) -> _Array:
     if mechanism.rows > 16 and _is_arithmetic(mechanism) and all(map(_fits, (*gate.domains, *constants))):
         axes = np.ix_(*map(_numbers, gate.domains))
         left, right = (w.value if isinstance(w, Const) else axes[gate.inputs.index(w)] for w in gate.wires)
-        results = (_EXTREMES.get(gate.operator) or ON_WHOLE_NUMBERS[gate.operator])(left, right)
+        function: Callable[..., Any] = _EXTREMES.get(gate.operator) or ON_WHOLE_NUMBERS[gate.operator]
+        results: _Array = function(left, right)
         if isinstance(gate.values, range):
             return (results - gate.values.start) // gate.values.step
         order = np.argsort(values := _numbers(gate.values))

@@ -12,6 +12,7 @@ from operator import getitem
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symprob import budget, limits
 from symprob.maths.factors.factor import Factor, Key, require_room
@@ -19,7 +20,8 @@ from symprob.model.circuit import Gate
 from symprob.model.terms import Value
 
 Positions: TypeAlias = tuple[int, ...]
-Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]  # those with a weight other than 0
+# Those with a weight other than 0. A weight is a number, or anything else that adds and multiplies, like a polynomial.
+Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]
 
 # Each kind's position among each member's values, and its count. At -1 the evidence rules the kind out.
 Contents: TypeAlias = Sequence[tuple[Positions, int]]
@@ -57,6 +59,11 @@ class Mechanism:
             for outcome, weight in self.outcomes(positions):
                 cells[tuple(compress(positions + outcome, varies))] = weight
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)
+
+
+def node_sizes(mechanisms: Sequence[Mechanism]) -> dict[Key, int]:
+    """How many values each output has."""
+    return {key: each.shape[at] for each in mechanisms for at, key in enumerate(each.outputs, len(each.inputs))}
 
 
 class Dense(Mechanism):
@@ -122,7 +129,7 @@ class Computed(Mechanism):
 class Lookup(Mechanism):
     """A function given as an array of positions. At -1 it has no outcome, since the evidence rules that out."""
 
-    def __init__(self, inputs: tuple[Key, ...], key: Key, size: int, table: Any) -> None:
+    def __init__(self, inputs: tuple[Key, ...], key: Key, size: int, table: NDArray[np.int64]) -> None:
         self.inputs, self.outputs, self.shape, self.table = inputs, (key,), (*table.shape, size), table
 
     def outcomes(self, positions: Positions) -> Outcomes:
@@ -135,10 +142,6 @@ class Lookup(Mechanism):
         require_room(shape := tuple(compress(self.shape, varies)))
         cells = np.equal.outer(self.table, np.arange(self.shape[-1])).astype(int).astype(object).reshape(shape)
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, 1)
-
-
-# § Draws without replacement, as a chain over what has left the urn. Any k of the draws are distributed like the
-# first k, so only those that a question needs are made.
 
 
 class Urn(Mechanism):
@@ -180,12 +183,6 @@ class Urn(Mechanism):
             links.append(Rows(inputs, (member, *left), (*shape, size, *after), rows).over(scale))
             inputs, shape, states = left, after, {(at,): state for state, at in (following or {}).items()}
         return links
-
-
-def chain(
-    parents: tuple[Key, ...], members: Sequence[Key], sizes: Mapping[Key, int], urns: Mapping[Positions, Contents]
-) -> list[Urn]:
-    return [Urn(parents, members, tuple(sizes[key] for key in (*parents, *members)), urns)]
 
 
 def first_draws(contents: Contents, members: Sequence[int]) -> Iterator[tuple[Positions, int, Contents]]:

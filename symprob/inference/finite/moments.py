@@ -5,7 +5,7 @@ Each term v weighs exp(v t), kept to second order in t. The weights then multipl
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network
@@ -17,24 +17,24 @@ from symprob.model.terms import Term, conjuncts, mentioned
 FEWEST_TERMS = 16
 
 
-class Jet:
+class _Jet:
     """A weight, and the sums of v and of v² that it carries."""
 
     __slots__ = ("first", "second", "weight")
 
-    def __init__(self, weight: Any, first: Any, second: Any) -> None:
+    def __init__(self, weight: int | Fraction, first: int | Fraction, second: int | Fraction) -> None:
         self.weight, self.first, self.second = weight, first, second
 
-    def __add__(self, other: Any) -> "Jet":
-        if type(other) is not Jet:
-            return Jet(self.weight + other, self.first, self.second)
-        return Jet(self.weight + other.weight, self.first + other.first, self.second + other.second)
+    def __add__(self, other: "_Jet | int") -> "_Jet":
+        if not isinstance(other, _Jet):
+            return _Jet(self.weight + other, self.first, self.second)
+        return _Jet(self.weight + other.weight, self.first + other.first, self.second + other.second)
 
-    def __mul__(self, other: Any) -> "Jet":
-        if type(other) is not Jet:
-            return Jet(self.weight * other, self.first * other, self.second * other)
+    def __mul__(self, other: "_Jet | int") -> "_Jet":
+        if not isinstance(other, _Jet):
+            return _Jet(self.weight * other, self.first * other, self.second * other)
         second = self.second * other.weight + 2 * self.first * other.first + self.weight * other.second
-        return Jet(self.weight * other.weight, self.first * other.weight + self.weight * other.first, second)
+        return _Jet(self.weight * other.weight, self.first * other.weight + self.weight * other.first, second)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -53,7 +53,7 @@ def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments
         if not (is_whole(values) or all(map(is_rational, values))):
             return None
         rows: dict[Positions, Outcomes] = {
-            (position,): [((0,), Jet(1, +value, value * value))] for position, value in enumerate(values)
+            (position,): [((0,), _Jet(1, +value, value * value))] for position, value in enumerate(values)
         }
         weighings.append(Rows((key,), (("weighing", at),), (len(values), 1), rows))
     joint = network.joint((), given, weighings)
@@ -68,7 +68,7 @@ def is_deep(network: Network, terms: Sequence[Term]) -> bool:
     return any(len(network.ancestors(mentioned(term))) > FEWEST_TERMS for term in samples)
 
 
-def is_pooled(network: Network, terms: Sequence[Term], given: Term) -> bool:
+def is_better_convolved(network: Network, terms: Sequence[Term], given: Term) -> bool:
     """Whether the sum's distribution is the shorter way: for a hand, or given another sum or extreme of many draws."""
     model = network.model
     if any(network.tables[name].from_urn for name in model.bases(mentioned(*terms))):

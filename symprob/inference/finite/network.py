@@ -2,12 +2,12 @@
 
 import math
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from symprob import budget, limits
-from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows, chain
+from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows, Urn
 from symprob.inference.finite.posteriors import posteriors
 from symprob.inference.finite.query import NetworkQuery
 from symprob.inference.tables import CPT, Joint, Underdetermined
@@ -18,42 +18,46 @@ from symprob.model.claims import Independence
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
-from symprob.model.terms import TRUE, Const, Op, RandomVar, Term, conjuncts, mentioned, observed
+from symprob.model.terms import TRUE, Const, Op, RandomVar, Term, Value, conjuncts, mentioned, observed
 from symprob.model.unparse import text_of
 
-Fill = Callable[[CPT], CPT]
+_Fill: TypeAlias = Callable[[CPT], CPT]
 
 
 class Network:
-    def __init__(self, model: FactBase, tables: Mapping[str, CPT], fill: Fill | None = None) -> None:
-        """`fill` puts numbers or polynomials in the gaps of a table, when it is first needed."""
+    def __init__(
+        self,
+        model: FactBase,
+        tables: Mapping[str, CPT],
+        fill: _Fill | None = None,
+        built: MutableMapping[object, Mechanism] | None = None,
+    ) -> None:
+        """`fill` puts numbers or polynomials in a table's gaps when it is first needed. `built` caches mechanisms."""
         self.model, self.tables, self._fill = model, tables, fill
-        self._built: MutableMapping[object, Mechanism] = {}
+        self._built = {} if built is None else built
 
-    def extended(self, tables: dict[str, CPT], fill: Fill | None = None) -> "Network":
-        network = Network(self.model, ChainMap(tables, self.tables), fill)  # type: ignore[arg-type]
-        network._built = ChainMap({}, self._built) if fill else self._built
-        return network
+    def extended(self, tables: dict[str, CPT], fill: _Fill | None = None) -> "Network":
+        """This network with more tables. It shares the mechanisms built so far, but keeps filled ones to itself."""
+        built = ChainMap({}, self._built) if fill else self._built
+        return Network(self.model, ChainMap(tables, self.tables), fill, built)  # type: ignore[arg-type]
 
     def joint(self, targets: Sequence[Term], given: Term, extra: Sequence[Mechanism] = ()) -> Joint:
         """Each of `extra` weighs the outcomes by its inputs, and has one output with one value."""
         keys = [self.model.circuit.key(target) for target in targets]
         query, tables = self._query(keys, given, extra)
         weights, denominator = query.joint()
-        return Joint(
-            dict(zip(self._values(query, keys, iter(weights)), weights.values(), strict=True)), denominator, tables
-        )
+        by_values = dict(zip(self._values(query, keys, weights), weights.values(), strict=True))
+        return Joint(by_values, denominator, tables)
 
     def best(self, targets: Sequence[str], given: Term) -> tuple[list[Values], tuple[CPT, ...]]:
         query, tables = self._query(targets, given)
         found = sorted(islice(query.best(), limits.current().max_rows + 1))
         if len(found) > limits.current().max_rows:
             raise limits.exceeded("max_rows", "there are too many ties")
-        return list(self._values(query, targets, iter(found))), tables
+        return list(self._values(query, targets, found)), tables
 
     def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
         """Weights in proportion to each variable's posterior, where sharing the work suits the tables."""
-
         evidence, may_be_undefined = self._evidence(given)
         found = {} if may_be_undefined else posteriors(lambda goals: self._ancestry(goals)[0], names, evidence)
         return {name: found[name] for name in names if name in found}
@@ -67,7 +71,7 @@ class Network:
             named.append((each.factor, f"P({' | '.join(filter(None, sides))})"))
         return named
 
-    def _values(self, query: NetworkQuery, keys: Sequence[Key], found: Iterator[Positions]) -> Iterator[Values]:
+    def _values(self, query: NetworkQuery, keys: Sequence[Key], found: Iterable[Positions]) -> Iterator[Values]:
         columns = [(self.model.circuit.values(key), query.targets.index(key)) for key in keys]
         return (tuple(values[positions[at]] for values, at in columns) for positions in found)
 
@@ -92,7 +96,7 @@ class Network:
             evidence[key] = [at for at in evidence.get(key, results) if results.get(at) is True]
         return evidence, may_be_undefined
 
-    def _observed(self, event: Term) -> tuple[Key, dict[int, Any]]:
+    def _observed(self, event: Term) -> tuple[Key, dict[int, Value]]:
         """The node that decides the event, and what the event is at its positions. Those left out are false."""
         match event:
             case Op("=", (RandomVar(name), Const(value))) if (
@@ -144,8 +148,9 @@ class Network:
         for key in order:
             if isinstance(key, str) and key in self.tables:
                 members.setdefault(self.tables[key], []).append(key)
-        links = {table: iter(self._mechanisms(table, names)) for table, names in members.items()}
-        found = (next(links[self.tables[key]], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
+        made = {table: self._mechanism_for(table, names) for table, names in members.items()}
+        # A table over several nodes comes once, at the first of them.
+        found = (made.pop(self.tables[key], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
         return [mechanism for mechanism in found if mechanism], tuple(members)
 
     def _loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]] | None:
@@ -166,7 +171,7 @@ class Network:
                 pending.pop()
                 if path:
                     table = path.pop()
-                    found[table] = built.get(table) or built.setdefault(table, self._mechanism(table))
+                    found[table] = built.get(table) or built.setdefault(table, self._build(table))
         return list(found.values()), tuple(found)
 
     def _gate(self, key: Key) -> Mechanism:
@@ -177,7 +182,7 @@ class Network:
             self._built[gate] = Computed(key, gate)
         return self._built[gate]
 
-    def _mechanisms(self, table: CPT, needed: list[str]) -> Sequence[Mechanism]:
+    def _mechanism_for(self, table: CPT, needed: list[str]) -> Mechanism:
         table = self._fill(table) if self._fill else table
         if not table.loaded and not (table.rows and table.is_numeric):
             raise Underdetermined(needed[0])
@@ -185,10 +190,10 @@ class Network:
             return self._urn(table, needed)
         key = table if len(needed) == len(table.targets) else (table, frozenset(needed))
         if key not in self._built:
-            self._built[key] = self._mechanism(table if key is table else _marginal(table, needed))
-        return [self._built[key]]
+            self._built[key] = self._build(table if key is table else _marginal(table, needed))
+        return self._built[key]
 
-    def _mechanism(self, table: CPT) -> Mechanism:
+    def _build(self, table: CPT) -> Mechanism:
         if table.loaded:
             return Dense(Factor(table.parents + table.targets, table.loaded.weights, table.loaded.denominator))
         places = [self.model.variables[target].support.positions for target in table.targets]
@@ -202,16 +207,16 @@ class Network:
         limits.require("max_cells", math.prod(shape[: len(table.parents)]), f"the table of `{table.targets[0]}`")
         return Rows(table.parents, table.targets, shape, self._by_position(table, outcomes))
 
-    def _urn(self, table: CPT, needed: list[str]) -> Sequence[Mechanism]:
+    def _urn(self, table: CPT, needed: list[str]) -> Urn:
         places = [self.model.variables[member].support.positions for member in needed]
 
         def contents(row: WeightRow) -> Outcomes:
             return [(tuple(at[value] for at in places), count) for (value,), count in row.items()]
 
-        sizes: dict[Key, int] = {name: len(self.model.values(name)) for name in (*table.parents, *needed)}
-        return chain(table.parents, needed, sizes, self._by_position(table, contents))
+        shape = tuple(len(self.model.values(name)) for name in (*table.parents, *needed))
+        return Urn(table.parents, needed, shape, self._by_position(table, contents))
 
-    def _by_position(self, table: CPT, convert: Any) -> dict[Positions, Outcomes]:
+    def _by_position(self, table: CPT, convert: Callable[[WeightRow], Outcomes]) -> dict[Positions, Outcomes]:
         places = [{value: at for at, value in enumerate(self.model.values(parent))} for parent in table.parents]
         converted = {key: convert(row) for key, row in {id(row): row for row in table.rows.values()}.items()}
         return {
@@ -231,9 +236,6 @@ def _marginal(table: CPT, needed: Sequence[str]) -> CPT:
             summed[part] = summed[part] + weight if part in summed else weight
         rows[key] = summed
     return CPT(tuple(needed), table.parents, rows=rows)
-
-
-# § Independence of many terms at once, from which tables they rest on, with no joint distribution.
 
 
 def are_apart(network: Network, claim: Independence) -> bool:

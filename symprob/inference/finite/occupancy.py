@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite.convolution import Amounts, Effects, PooledDraws, Tally, tally_of
+from symprob.inference.finite.convolution import Amounts, ConvolvedDraws, Effects, Histogram, histogram_of
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold
 from symprob.inference.finite.mechanisms import Computed, Mechanism, Outcomes, Positions, Rows, Urn
 from symprob.maths.factors.factor import Key
@@ -20,11 +20,7 @@ _MOST_OUTCOMES = 2_000_000
 _FOLDS_FOR_A_KIND = 3  # on average; with more, the chain has to carry many folds at once
 
 
-# § Alike draws that many folds read, each fold for a value or two: birthdays, coupons, balls in bins, ranks in a
-# hand. The joint of those folds is vast. Dealt one kind at a time, the draws are a chain over how many are left.
-
-
-def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) -> PooledDraws | None:
+def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) -> ConvolvedDraws | None:
     """The draws all have the same parents."""
     first, effects = next(iter(draws.items()))
     if first.rows * len(draws) ** 2 > _MOST_OUTCOMES:
@@ -34,34 +30,36 @@ def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]
         return None
     if not all(type(weight) is int for row in rows.values() for _, weight in row):
         return None
-    tallies = {at: tally_of([(position, weight) for (position,), weight in row], effects) for at, row in rows.items()}
+    histograms = {
+        at: histogram_of([(position, weight) for (position,), weight in row], effects) for at, row in rows.items()
+    }
     keys, denominator = [each.outputs[0] for each in draws], math.prod(each.denominator for each in draws)
-    return _chain(folds, first, keys, tallies, lambda left, taken, w: math.comb(left, taken) * w**taken, denominator)
+    return _chain(folds, first, keys, histograms, lambda left, taken, w: math.comb(left, taken) * w**taken, denominator)
 
 
 def occupancy_of_a_hand(
     folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects
-) -> PooledDraws | None:
+) -> ConvolvedDraws | None:
     """The members all have the same effects."""
     if urn.inputs or len(members) < len(urn.outputs) or any(len(set(kind)) > 1 for kind, _ in urn.urns[()]):
         return None
     contents = [(kind[0], copies) for kind, copies in urn.urns[()]]
     deals = math.comb(sum(copies for _, copies in contents), len(members))
-    tallies: dict[Positions, Tally] = {(): tally_of(contents, effects)}
-    return _chain(folds, urn, members, tallies, lambda _, taken, copies: math.comb(copies, taken), deals)
+    histograms: dict[Positions, Histogram] = {(): histogram_of(contents, effects)}
+    return _chain(folds, urn, members, histograms, lambda _, taken, copies: math.comb(copies, taken), deals)
 
 
 def _chain(
     folds: Sequence[Fold],
     like: Mechanism,
     draws: Sequence[Key],
-    tallies: Mapping[Positions, Tally],
+    histograms: Mapping[Positions, Histogram],
     ways: _Ways,
     denominator: int,
-) -> PooledDraws | None:
+) -> ConvolvedDraws | None:
     """Its links do not sum to 1 apart, so none may be dropped: a kind that moves no fold goes first."""
-    kinds, count = list(dict.fromkeys(kind for tally in tallies.values() for kind in tally)), len(draws)
-    if min(len(kinds), len(folds)) < FEWEST_TERMS or len(kinds) * len(tallies) * count**2 // 2 > _MOST_OUTCOMES:
+    kinds, count = list(dict.fromkeys(kind for histogram in histograms.values() for kind in histogram)), len(draws)
+    if min(len(kinds), len(folds)) < FEWEST_TERMS or len(kinds) * len(histograms) * count**2 // 2 > _MOST_OUTCOMES:
         return None
     if all(fold.operator != "+" for fold in folds) and 2 ** len(folds) <= count:  # lumping leaves fewer states
         return None
@@ -71,7 +69,7 @@ def _chain(
         return None
     kinds.sort(key=lambda kind: bool(moves[kind]))
     moves[kinds[-1]] += set(range(len(folds))).difference(*moves.values())  # a fold needs some term
-    mechanisms: list[Mechanism] = list(_links(like, draws[0], count, kinds, tallies, ways))
+    mechanisms: list[Mechanism] = list(_links(like, draws[0], count, kinds, histograms, ways))
     assert isinstance(mechanisms[0], Rows)
     mechanisms[0].over(denominator)
     results: dict[Fold, list[tuple[Key, Domain]]] = {fold: [] for fold in folds}
@@ -81,7 +79,7 @@ def _chain(
             key, domain = ("added", draws[0], number, at), ascending(set(map(added, range(count + 1))))
             mechanisms.append(Computed(key, Gate((("taken", draws[0], number),), added, domain, (range(count + 1),))))
             results[folds[at]].append((key, domain))
-    return PooledDraws(mechanisms, draws, results)
+    return ConvolvedDraws(mechanisms, draws, results)
 
 
 def _idle(operator: str, amounts: Sequence[int]) -> int:
@@ -94,15 +92,20 @@ def _added(operator: str, amount: int, idle: int, taken: int) -> int:
 
 
 def _links(
-    like: Mechanism, name: Key, count: int, kinds: Sequence[Amounts], tallies: Mapping[Positions, Tally], ways: _Ways
+    like: Mechanism,
+    name: Key,
+    count: int,
+    kinds: Sequence[Amounts],
+    histograms: Mapping[Positions, Histogram],
+    ways: _Ways,
 ) -> Iterator[Rows]:
     """Each gives how many draws are of its kind, and how many are left. The last takes all that are left."""
     for number, kind in enumerate(kinds):
         budget.spend(Price.STEP)
         rows: dict[Positions, Outcomes] = {}
-        for (at, tally), left in product(tallies.items(), range(count + 1) if number else [count]):
+        for (at, histogram), left in product(histograms.items(), range(count + 1) if number else [count]):
             takes = [left] if kind is kinds[-1] else range(left + 1)
-            row = [((taken, left - taken), ways(left, taken, tally.get(kind, 0))) for taken in takes]
+            row = [((taken, left - taken), ways(left, taken, histogram.get(kind, 0))) for taken in takes]
             rows[(*at, left) if number else at] = row
         before = [("left", name, number - 1)] if number else []
         shape = (*like.shape[: len(like.inputs)], *[count + 1] * (len(before) + 2))

@@ -28,23 +28,28 @@ def attained(model: FactBase, name: str) -> Values:
     found, key = model.circuit.attained, (name, len(model.facts))
     if key not in found:
         listed = tuple(value for value in model.values(name) if value is not UNDEFINED)
-        _require_distinct(name, listed)
+        for parameter in separating_parameters(listed):
+            raise needs_a_number(name, parameter)
         if variable.kind is not Kind.EVENT and not _has_unrelated_parts(model, name):
-            possible = (
-                Network(model, _outcome_tables(model, model.bases([name]))).joint([RandomVar(name)], TRUE).weights
-            )
+            network = Network(model, _outcome_tables(model, model.bases([name])))
+            possible = network.joint([RandomVar(name)], TRUE).weights
             listed = tuple(value for value in listed if (value,) in possible)
         found[key] = listed
     return found[key]
 
 
-def _require_distinct(name: str, values: Values) -> None:
-    """The values of `a X` would be counted apart, though they coincide where a is 0."""
-    numbers = [value for value in values if not isinstance(value, str)]
-    for first, second in () if all(map(is_rational, numbers)) else pairwise(numbers):
-        for parameter in parameters(tidied(subtract(first, second))):
-            hint = f"state it, as in `{parameter} = 2`"
-            raise ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
+def separating_parameters(values: Values) -> list[str]:
+    """The parameters that decide whether the values differ: those of `a X` coincide where a is 0, unlike `X + a`."""
+    numbers = list(dict.fromkeys(value for value in values if not isinstance(value, str) and value is not UNDEFINED))
+    if all(map(is_rational, numbers)):
+        return []
+    return [name for a, b in pairwise(numbers) for name in parameters(tidied(subtract(a, b)))]
+
+
+def needs_a_number(name: str, parameter: str) -> ModelError:
+    """The error for a `let` whose values cannot be listed until the parameter is stated."""
+    hint = f"state it, as in `{parameter} = 2`"
+    return ModelError(f"the values of `{name}` need a number for `{parameter}`", hint=hint)
 
 
 def _has_unrelated_parts(model: FactBase, name: str) -> bool:

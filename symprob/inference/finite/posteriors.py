@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import Evidence
-from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Rows
+from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Rows, node_sizes
 from symprob.inference.finite.query import is_natural
 from symprob.maths.factors.factor import Factor, Key, sizes_of
 from symprob.maths.factors.marginals import marginals
@@ -16,11 +16,6 @@ from symprob.progress import Meter
 _MOST_CELLS_BUILT = 100_000  # a larger table from draws or gates is mostly zeros, and better swept
 _CELLS_FOR_A_TABLE = 1_500  # what handling one costs
 _BITS_OF_OVERHEAD = 1_000
-
-
-# § Many variables' posteriors at once. Variables go in groups, and each group shares one tree of products. One group
-# for the whole network shares the most, but a small group needs only its own ancestors, whose tables can be far
-# smaller. So the set of leaves is halved for as long as the plans say that it pays.
 
 
 class _Group(NamedTuple):
@@ -38,7 +33,7 @@ def posteriors(
     mechanisms = ancestry([*targets, *evidence])
     if not all(evidence.values()) or not all(map(_is_suitable, mechanisms)):
         return {}
-    sizes = {key: each.shape[at] for each in mechanisms for at, key in enumerate(each.outputs, len(each.inputs))}
+    sizes = node_sizes(mechanisms)
     evidence = {**{key: (0,) for key in targets if sizes[key] == 1}, **evidence}
     parents = {key for each in mechanisms for key in each.inputs}
 

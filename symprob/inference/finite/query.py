@@ -7,7 +7,7 @@ from itertools import product as combinations_of
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
-from symprob.inference.finite.mechanisms import Dense, Mechanism, Positions
+from symprob.inference.finite.mechanisms import Dense, Mechanism, Positions, node_sizes
 from symprob.inference.finite.structure import simplified
 from symprob.maths.factors.elimination import maximisers, sum_out, whole_sum
 from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, product
@@ -22,9 +22,6 @@ _CELLS_FOR_A_VARIABLE = 150
 _MANY_TABLES = 60  # with this many large ones, a plan is not needed to see that the work is large
 _LARGE_TABLE = 50
 _FEW_CANDIDATES = 1_000  # for a maximum, these are all weighed, since sums have the quicker ways
-
-
-# § Runs a query over mechanisms: by elimination, or by a sweep where the plans say that it is cheaper.
 
 
 def is_large(chosen: Plan) -> bool:
@@ -45,7 +42,7 @@ class NetworkQuery:
         mechanisms, evidence = simplified(mechanisms, targets, evidence)
         self._is_built = set(map(type, mechanisms)) <= {Dense}
         self.mechanisms, self.targets = mechanisms, targets
-        self.sizes = {key: m.shape[at] for m in mechanisms for at, key in enumerate(m.outputs, len(m.inputs))}
+        self.sizes = node_sizes(mechanisms)
         self.evidence = {key: (0,) for key, size in self.sizes.items() if size == 1} | dict(evidence)
         self.sizes |= {key: len(positions) for key, positions in evidence.items()}
         self.kept = [key for key in targets if self.sizes[key] > 1]

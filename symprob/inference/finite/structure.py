@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite import convolution
-from symprob.inference.finite.convolution import Effects, PooledDraws
+from symprob.inference.finite.convolution import ConvolvedDraws, Effects, convolved_draws, convolved_hand
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
@@ -20,10 +19,7 @@ _NEAR = 30  # values from an end of a fold's range
 FEWEST_ROWS = 2000  # with fewer in all its gates, a question is answered sooner than it is made smaller
 
 
-# § Finds the draws that reach a question only as terms of long folds, and puts pools in their place.
-
-
-def pooled(
+def _with_convolutions(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[Sequence[Mechanism], Evidence]:
     """The mechanisms come back in no order, and some may no longer be needed."""
@@ -31,11 +27,11 @@ def pooled(
     if not folds:
         return mechanisms, evidence
     survey = _Survey(mechanisms, folds, targets, evidence)
-    found = list(survey.pools())
-    gone = {key for pool in found for draw in pool.draws for key in survey.cones[draw]}
-    made = [mechanism for pool in found for mechanism in pool.mechanisms]
+    found = list(survey.convolutions())
+    gone = {key for group in found for draw in group.draws for key in survey.cones[draw]}
+    made = [mechanism for group in found for mechanism in group.mechanisms]
     for key, fold in folds.items():
-        if results := [(*term, 1) for pool in found for term in pool.results.get(fold, ())]:
+        if results := [(*term, 1) for group in found for term in group.results.get(fold, ())]:
             others = [(term, survey.domains[term], n) for term, n in reversed(fold.terms.items()) if term not in gone]
             made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
     gone_or_made = gone.union(key for each in made for key in each.outputs)
@@ -111,7 +107,7 @@ class _Survey:
         rows = zip(*(added[fold] for fold in folds), strict=True)
         return folds, tuple(None if at in ruled_out else amounts for at, amounts in enumerate(rows))
 
-    def pools(self) -> Iterator[PooledDraws]:
+    def convolutions(self) -> Iterator[ConvolvedDraws]:
         groups: dict[tuple[tuple[Fold, ...], tuple[Key, ...]], dict[Mechanism, Effects]] = {}
         for each in self._mechanisms:
             if isinstance(each, Urn):
@@ -122,10 +118,10 @@ class _Survey:
         near = self._near_an_end()
         for (folds, _), draws in groups.items():
             if len(draws) >= FEWEST_TERMS or math.prod(map(len, draws.values())) >= WIDE_GATE:
-                pool = occupancy_of_draws(folds, draws)
-                yield from filter(None, [pool or convolution.separate_draws(folds, draws, near.issuperset(folds))])
+                dealt = occupancy_of_draws(folds, draws)
+                yield from filter(None, [dealt or convolved_draws(folds, draws, near.issuperset(folds))])
 
-    def _hand(self, urn: Urn) -> PooledDraws | None:
+    def _hand(self, urn: Urn) -> ConvolvedDraws | None:
         alike: dict[tuple[tuple[Fold, ...], Effects], list[Key]] = {}
         for member in urn.outputs:
             if member in self.cones:
@@ -133,7 +129,7 @@ class _Survey:
         if not alike:
             return None
         (folds, effects), members = max(alike.items(), key=lambda entry: len(entry[1]))
-        return occupancy_of_a_hand(folds, urn, members, effects) or convolution.hand(folds, urn, members, effects)
+        return occupancy_of_a_hand(folds, urn, members, effects) or convolved_hand(folds, urn, members, effects)
 
     def _near_an_end(self) -> set[Fold]:
         """Folds observed to be small or large, as in `N = 2` or `N > 2`. Lumping leaves few of their values."""
@@ -156,7 +152,7 @@ def simplified(
     """Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions."""
     if not _is_worth_it(mechanisms):
         return mechanisms, evidence
-    mechanisms, evidence = pooled(mechanisms, targets, evidence)
+    mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)
     goals = [*targets, *evidence]
     mechanisms = _parents_first(mechanisms, goals)
     if _is_worth_it(mechanisms):

@@ -45,26 +45,22 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 
 Cube: TypeAlias = frozenset[tuple[str, Hashable]]
-Cubes: TypeAlias = Counter[Cube]
+_Cubes: TypeAlias = Counter[Cube]
 
+_ONE = Quotient.of(1)
 _MOST_CUBES = 500
-
-ONE = Quotient.of(1)
 _MOST_VALUES_TO_WRITE_OUT = 12
 _HIGHEST_POWER = 50
-
-
-# § An event as a signed sum of cubes, each of which gives some variables one value.
 
 
 class NotSymbolic(Exception):
     """The term is beyond this way of proving."""
 
 
-def cubes(model: FactBase, event: Term) -> Cubes:
+def cubes(model: FactBase, event: Term) -> _Cubes:
     match event:
         case Const(value):
-            return Counter([frozenset()] * bool(value))
+            return Counter([frozenset()] if value else [])
         case RandomVar(name) if definition := model.variables[name].definition:
             return cubes(model, definition)
         case RandomVar(name) | Op("not", (RandomVar(name),)) if model.variables[name].definition is None:
@@ -74,7 +70,7 @@ def cubes(model: FactBase, event: Term) -> Cubes:
         case Op("=", (RandomVar(name) as variable, Const(value))):
             if model.variables[name].kind is Kind.EVENT:
                 return cubes(model, variable if value else op("not", variable))
-            return Counter([frozenset([(name, value)])] * (value in model.values(name)))
+            return Counter([frozenset([(name, value)])] if value in model.values(name) else [])
         case Op("!=", sides):
             return _complement(cubes(model, Op("=", sides)))
         case Op("not", (inner,)):
@@ -86,24 +82,24 @@ def cubes(model: FactBase, event: Term) -> Cubes:
     raise NotSymbolic
 
 
-def event_of(cube: Cube) -> Term:
+def _event_of(cube: Cube) -> Term:
     pairs = sorted(cube, key=lambda pair: pair[0])
     return all_of(
         op("=", RandomVar(name), value if isinstance(value, ValueSymbol) else Const(value)) for name, value in pairs
     )
 
 
-def _complement(event: Cubes) -> Cubes:
-    rest: Cubes = Counter([frozenset()])
+def _complement(event: _Cubes) -> _Cubes:
+    rest: _Cubes = Counter([frozenset()])
     rest.subtract(event)
     return rest
 
 
-def _meet(first: Cubes, second: Cubes) -> Cubes:
+def _meet(first: _Cubes, second: _Cubes) -> _Cubes:
     if len(first) * len(second) > _MOST_CUBES:
         raise NotSymbolic
     budget.spend(Price.CUBE * len(first) * len(second))
-    both: Cubes = Counter()
+    both: _Cubes = Counter()
     for a, times in first.items():
         values = dict(a)
         for b, others in second.items():
@@ -169,12 +165,12 @@ class Marginals:
     def _probability(self, unknown: int) -> Term:
         if not (cube := self._cubes.get(unknown)):
             raise NotSymbolic
-        return Prob(event_of(cube), TRUE)
+        return Prob(_event_of(cube), TRUE)
 
     def mass(self, cube: Cube) -> Quotient:
         if cube not in self._masses:
             budget.spend(Price.MARGINAL + Price.GRAPH_NODE * len(self._parents or ()))
-            self._masses[cube] = self._mass(cube) if cube else ONE
+            self._masses[cube] = self._mass(cube) if cube else _ONE
         return self._masses[cube]
 
     def _mass(self, cube: Cube) -> Quotient:
@@ -259,7 +255,9 @@ class Marginals:
         parts = [
             self._function("log", Quotient.of(factor)) * Quotient.of(power) for factor, power in value.powers.items()
         ]
-        return Quotient.sum(parts + [self._function("log", Quotient.of(value.scale))] * (value.scale != 1))
+        if value.scale != 1:
+            parts.append(self._function("log", Quotient.of(value.scale)))
+        return Quotient.sum(parts)
 
     def _summed(self, body: Quotient, symbol: ValueSymbol) -> Quotient:
         inner = {f: n for f, n in body.powers.items() if symbol in self.symbols_in(Quotient.of(f))}
@@ -303,9 +301,6 @@ class Marginals:
             return None
         rest = product * self.mass(whole) ** -1
         return None if symbol in self.symbols_in(rest) else rest * self.mass(whole - {literal})
-
-
-# § Sums over values, in one form.
 
 
 def with_plain_sums(model: FactBase, term: Term, names: Mapping[ValueSymbol, ValueSymbol] | None = None) -> Term:

@@ -33,9 +33,10 @@ from symprob.model.terms import (
 )
 
 _POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its maximisers
+_FRESH_COPY = 99  # more primes than anyone writes, so the symbol is a new one
 
 
-def uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
+def _uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
     """Those whose values the facts make equally likely."""
     stated = [fact.content for fact in engine.facts]
     return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
@@ -57,11 +58,7 @@ def _has_a_uniform_table(engine: Engine, name: str) -> bool:
     return False
 
 
-def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
-    return [part.operands[1] for part in walk(term, stop=stop) if isinstance(part, Op) and part.operator == "/"]
-
-
-class Dropouts:
+class _Dropouts:
     """Where a value loses an `argmax` as its score is undefined, though an equal score that is defined may pick it.
 
     Only a factor that changes with the `running` symbols can single out a value.
@@ -140,7 +137,7 @@ def _attempts(engine: Engine, step: Step) -> Iterator[tuple[Marginals, str, bool
         for writes_out in (False, True):
             basis = "nothing" if parents is None else "independence"
             yield Marginals(model, parents, writes_out), basis, not writes_out
-    uniform = uniform_variables(engine, names)
+    uniform = _uniform_variables(engine, names)
     for parents in graphs:
         if roots := [name for name in uniform if parents is None or not parents[name]]:
             yield Marginals(model, parents, False, roots), "numbers", False
@@ -164,16 +161,18 @@ def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], s
     def changed(term: Term) -> Term:
         match term:
             case Op("=", (RandomVar(name), Const(value))) if name in fixed and value == fixed[name]:
-                return op("=", RandomVar(name), ValueSymbol(name, 99))
+                return op("=", RandomVar(name), ValueSymbol(name, _FRESH_COPY))
             case RandomVar(name) | Op("not", (RandomVar(name),)) if fixed.get(name) is isinstance(term, RandomVar):
-                return op("=", RandomVar(name), ValueSymbol(name, 99))
+                return op("=", RandomVar(name), ValueSymbol(name, _FRESH_COPY))
             case Op("=", (RandomVar(), ValueSymbol())):
                 return term
             case RandomVar(name) if name in fixed:
                 raise NotSymbolic
         return with_children(term, changed)
 
-    running = {value if isinstance(value, ValueSymbol) else ValueSymbol(name, 99) for name, value in step.running}
+    running = {
+        value if isinstance(value, ValueSymbol) else ValueSymbol(name, _FRESH_COPY) for name, value in step.running
+    }
     return [with_plain_sums(marginals.model, changed(side)) for side in step.sides], running
 
 
@@ -191,7 +190,7 @@ def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
         is_whole: bool | None = True
     else:
         is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
-    dropouts = Dropouts(marginals, running)
+    dropouts = _Dropouts(marginals, running)
     on_one_side = dropouts.of(scores[0]) ^ dropouts.of(scores[1])
     if any(marginals.cube_of(factor) is None for factor in on_one_side):
         return None  # it can be 0 where no probability is
@@ -203,7 +202,10 @@ def _positive(marginals: Marginals, sides: Sequence[Term], running: set[ValueSym
     events = []
     for side in sides:
         events += [side.given] if isinstance(side, Prob) else []
-        events += [divisor.event for divisor in divisors(side, (Aggregate,)) if isinstance(divisor, Prob)]
+        for part in walk(side, stop=(Aggregate,)):
+            match part:
+                case Op("/", (_, Prob(event))):
+                    events.append(event)
     found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
     return [each[0] for each in found if len(each) == 1]
 

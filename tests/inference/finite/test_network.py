@@ -14,7 +14,7 @@ from maths.factors.plain import as_fractions, enumerated, filled, networks
 from symprob import budget, limits
 from symprob.errors import LimitError
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE, SweepPlan, plan_sweep, sweep
-from symprob.inference.finite.mechanisms import Computed, Dense, Rows, chain
+from symprob.inference.finite.mechanisms import Computed, Dense, Rows, Urn
 from symprob.inference.finite.query import NetworkQuery
 from symprob.limits import Limits
 from symprob.maths import integers
@@ -78,12 +78,12 @@ def test_the_urn_chain_against_permutations(route, counts, draws):
     counts = [[first + draws // 2, second + (draws + 1) // 2, third] for first, second, third in counts]
     members = [f"draw {turn}" for turn in range(draws)]
     contents = {(urn,): [((kind,) * draws, n) for kind, n in enumerate(row)] for urn, row in enumerate(counts)}
-    links = chain(("urn",), members, {"urn": 2} | dict.fromkeys(members, 3), contents)
+    drawn = Urn(("urn",), members, (2, *[3] * draws), contents)
     expected = {}
     for ((urn,), chance), row in zip(COIN, counts, strict=True):
         hands = Counter(itertools.permutations([kind for kind, n in enumerate(row) for _ in range(n)], draws))
         expected |= {(urn, *hand): chance * ways / hands.total() for hand, ways in hands.items()}
-    query = route([Rows((), ("urn",), (2,), {(): COIN}), *links], ["urn", *members], {})
+    query = route([Rows((), ("urn",), (2,), {(): COIN}), drawn], ["urn", *members], {})
     assert as_fractions(*query.joint()) == expected
 
 
