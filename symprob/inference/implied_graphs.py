@@ -19,13 +19,13 @@ _MOST_GRAPHS = 12
 
 
 def independences(engine: Engine) -> dict[Separable, Claim]:
-    """Each with the fact that states it."""
+    """The independences that the facts state, outright or as an equation, each with the claim that states it."""
     claims = (fact.content for fact in engine.facts if isinstance(fact.content, Claim))
     return {found: claim for claim in claims if (found := separable(claim) or _stated_as_an_equation(engine, claim))}
 
 
 def _stated_as_an_equation(engine: Engine, content: Claim) -> Separable | None:
-    """`P(x, y | z) = P(x | z) P(y | z)` and its rearrangements."""
+    """The independence that `P(x, y | z) = P(x | z) P(y | z)`, or a rearrangement of it, states."""
     match content:
         case Relation(Op("=", (left, right))) if _is_a_product(left) and _is_a_product(right):
             marginals = Marginals(engine.model, None, writes_out=False)
@@ -52,7 +52,10 @@ def _stated_as_an_equation(engine: Engine, content: Claim) -> Separable | None:
 
 
 def _is_a_product(side: Term) -> bool:
-    """Of probabilities at each value of their variables. Any other factor may be 0, and then must not cancel."""
+    """Whether it is a product of probabilities at each value of their variables, and of numbers other than 0.
+
+    Any other factor may be 0, and then must not cancel.
+    """
     match side:
         case Op("*" | "/", parts):
             return all(map(_is_a_product, parts))
@@ -69,7 +72,11 @@ def _is_at_each_value(event: Term) -> bool:
 
 
 def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[_Parents]:
-    """The stated graph, with the other variables added in some order."""
+    """A few graphs over `names`, as each node's parents, that every allowed distribution obeys. The sparsest is first.
+
+    Each is the stated graph with the other variables added in some order. There are none if no edge or independence
+    bears on the names.
+    """
     statements = [each for each in independences(engine) if not each.names.isdisjoint(names)]
     stated = {node: list(its) for node, its in engine.model.parents.items()}
     if not statements and not any(name in stated for name in names):

@@ -41,6 +41,7 @@ class Constraint:
 
 
 def relation(link: str, left: Weight, right: Weight, *spans: Span) -> Constraint:
+    """The constraint `left link right`, made by the facts at these spans."""
     return Constraint(Relation(op(link, as_term(left), as_term(right))), spans)
 
 
@@ -57,6 +58,7 @@ class StatedEntry:
 
 
 def as_entry(model: FactBase, constraint: Constraint, known: Mapping[str, Value]) -> StatedEntry | None:
+    """The claim as an entry of a table, if it is one. `P(not A | B) = 1/3` gives the entry 2/3 for A."""
     match constraint.claim:
         case Relation(Op("=", (Prob(event, given), number))) if not has_probability(number):
             number = fold(number, known)
@@ -87,7 +89,11 @@ def _allowed(model: FactBase, event: Term) -> tuple[str, list[Value]] | None:
 
 @dataclass(eq=False)
 class CPT:
-    """The table of one node, or of several drawn together. Rows are keyed by the parents' values."""
+    """The conditional probability table of one node, or of several drawn together.
+
+    Rows are keyed by the parents' values. One in `rows` is whole, so an outcome that it lacks has weight 0; one in
+    `partial_rows` is not. An urn's row counts its contents. A network file's table is in `loaded`, and has no rows.
+    """
 
     targets: tuple[str, ...]
     parents: tuple[str, ...]
@@ -103,6 +109,7 @@ class CPT:
         return bool(self.loaded) or len(self.rows) == math.prod(len(model.values(name)) for name in self.parents)
 
     def add_draw(self, model: FactBase, draw: Draw, span: Span, known: Mapping[str, Value]) -> Iterator[Constraint]:
+        """Adds the draw's rows as it is iterated, and yields the constraints that make them distributions."""
         self.spans[span] = None
         others = [name for name in self.parents if name not in draw.parents]
         places = [(*draw.parents, *others).index(name) for name in self.parents]
@@ -119,11 +126,15 @@ class CPT:
                 self.rows[tuple((key + rest)[at] for at in places)] = made[id(row)]
 
     def _stand_in(self, model: FactBase) -> WeightRow:
-        """Any row serves where the parents' values cannot occur, which was checked when the draw was made."""
+        """A row for parents' values that cannot occur, as was checked when the draw was made. Any row serves."""
         first = tuple(model.values(target)[0] for target in self.targets)
         return {first[:1]: len(first)} if self.from_urn else {first: 1}
 
     def add_entries(self, model: FactBase, entries: Sequence[StatedEntry]) -> Iterator[Constraint]:
+        """Adds the entries as it is iterated, and yields the constraints that make them agree and form distributions.
+
+        A row that lacks one entry gets what the others leave.
+        """
         stated: dict[Values, dict[Value, StatedEntry]] = {}
         for entry in entries:
             key, spans = tuple(entry.given[name] for name in self.parents), entry.source.spans
@@ -160,7 +171,7 @@ class CPT:
 
 
 def _counts(draw: Draw, row: WeightRow) -> list[Term]:
-    """Counts that were all negative would still give shares that are not."""
+    """The counts in a row that are terms. Each must be at least 0, since negative ones can give positive shares."""
     is_relative = isinstance(draw.law, Listed) and draw.law.relative
     return [weight.operands[0] for weight in row.values() if is_relative and isinstance(weight, Op)]
 

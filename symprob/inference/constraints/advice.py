@@ -46,6 +46,7 @@ _ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 
 def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """Hints on the rows, edges, independence or numbers that would fix a quantity for which the facts give a range."""
     if unlisted := problem.unlisted:
         if problem.compiled.model.variables[unlisted[0]].origin is Origin.PROVISIONAL:
             return [f"no fact gives a probability for `{unlisted[0]}`; stating its table would narrow this"]
@@ -60,6 +61,7 @@ def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]
 
 
 def _in_general(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """The hint where no particular fact was found: a number for a parameter, or the parts that are not fixed."""
     names = [name for name in problem.space.parameters if name in problem.compiled.model.names.quantities]
     others = [name for name in names if has_probability(term) or name not in parameters_in(term)]
     if names:
@@ -84,7 +86,7 @@ def _unstated(engine: Engine, terms: Iterable[Term]) -> list[Term]:
 
 
 def _not_fixed(engine: Engine, terms: Iterable[Term]) -> str:
-    """In words; empty if there are none, or too many to be of help."""
+    """Those of the quantities that the facts do not fix, in words. Empty if there are none, or too many to help."""
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
         return ""
@@ -128,6 +130,7 @@ def _value_supposing(engine: Engine, term: Term, *contents: Edges | Independence
 
 
 def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """The first independence, or else disjointness, that would fix the quantity."""
     model = problem.compiled.model
     asked = sorted(model.bases(mentioned(term)), key=list(model.variables).index)
     names = list(dict.fromkeys([*asked, *problem.subproblem.outside]))
@@ -144,14 +147,14 @@ def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[s
 
 
 def _is_plausible(problem: Problem, claim: Independence) -> bool:
-    """Disjoint events are independent only where one of them is impossible, which nobody means."""
+    """False if it makes disjoint events independent. Then one of them is impossible, which nobody means."""
     members = {term for group in claim.groups for term in group}
     stated = (fact.content for fact in problem.compiled.facts)
     return not any(isinstance(each, Disjoint) and len(members.intersection(each.events)) > 1 for each in stated)
 
 
 def _independences(variables: Sequence[RandomVar], asked: int) -> Iterator[Independence]:
-    """The likeliest first: all of them, then all given one, then pairs."""
+    """Independences to try, the likeliest first: all the variables, then all given one, then pairs."""
     for members in dict.fromkeys([tuple(variables[:asked]), tuple(variables)]):
         if len(members) > 1:
             yield Independence(tuple((each,) for each in members), (), TRUE)
@@ -182,6 +185,7 @@ def _is_acyclic(tables: dict[str, CPT]) -> bool:
 
 
 def _missing_edges(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """The edges to add, if the stated probabilities are the whole tables of a network that fixes the quantity."""
     tables, model = _stated_tables(problem), problem.compiled.model
     if not all(name in tables and tables[name].is_complete(model) for name in problem.subproblem.outside):
         return []
@@ -201,6 +205,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _missing_rows(problem: Problem, term: Term) -> list[str]:
+    """The first few rows that the tables lack."""
     compiled, model = problem.compiled, problem.compiled.model
     tables = [each for each in subproblems_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
     begun = _stated_tables(problem)
@@ -217,6 +222,7 @@ def _gaps(problem: Problem, table: CPT) -> Iterator[Values]:
 
 
 def _entry(table: CPT, key: Values, values_of: Callable[[str], Values]) -> str:
+    """A row of the table as a probability, such as `P(Y = y | X = 1)`."""
     targets = tuple(
         RandomVar(name) if isinstance(values_of(name)[0], bool) else op("=", RandomVar(name), ValueSymbol(name))
         for name in table.targets

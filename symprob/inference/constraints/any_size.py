@@ -8,7 +8,10 @@ from symprob.model.terms import TRUE, Aggregate, Prob, Term, ValueSymbol, mentio
 
 
 def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
-    """One size gives a part of the true range, and fewer facts give more than all of it. Often the two agree."""
+    """The quantity's range at every size, if an inner and an outer bound on it agree. Otherwise raises `Undecided`.
+
+    One size gives a part of the true range, and the facts that need no size give a range that holds all of it.
+    """
     outer = Problem(CompiledModel(problem.compiled.model, without_any_size(problem.compiled)), [term]).range_of(term)
     if spans(outer) != spans(problem.range_at_this_size(term)):
         problem.require_listed()
@@ -16,7 +19,7 @@ def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
 
 
 def without_any_size(compiled: CompiledModel) -> list[Fact]:
-    """Fewer facts, which allow every distribution that these do."""
+    """The facts that need no variable of any size. They allow every distribution that all the facts do."""
     return [fact for fact in compiled.facts if _stands_alone(compiled, fact)]
 
 

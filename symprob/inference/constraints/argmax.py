@@ -12,7 +12,7 @@ from symprob.model.terms import Aggregate, Value, ValueSymbol, with_values
 
 
 class Contest:
-    """Ranges over the distributions in which the scores' conditions can all happen.
+    """The scores of an `argmax`, compared in each allowed distribution in which their conditions can all happen.
 
     A score that is undefined there loses. With `zero_loses`, so does a score of 0.
     """
@@ -33,6 +33,7 @@ class Contest:
         self._defined = every([*conditions, some(self._can_win)])
 
     def _against(self, a: Values, b: Values, link: Link) -> Condition:
+        """Where `a` has a score, and `score of a link score of b`. Any score beats one that is undefined."""
         first, second = self._scores[a], self._scores[b]
         by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
         return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])

@@ -64,6 +64,7 @@ class JointCells:
         return self._splits[term]
 
     def _by_logic(self, term: Term) -> dict[Value, int] | None:
+        """The split of an `and`, `or` or `not`, from its operands' splits. None for any other term."""
         if not isinstance(term, Op) or term.operator not in ("and", "or", "not"):
             return None
         parts = [self._split(operand) for operand in term.operands]
@@ -94,7 +95,7 @@ class JointCells:
         return split
 
     def joint(self, targets: Sequence[Term], given: Term) -> dict[Values, Polynomial]:
-        """P(targets = values, given). The cells may serve a later question, so it costs the same whatever is kept."""
+        """P(targets = values, given). Its price ignores the caches, so that no earlier question changes a budget."""
         budget.spend(Price.CELL * len(self.cells) * len(mentioned(*targets, given)))
         with budget.uncounted():
             return self._joint(targets, given)
@@ -107,6 +108,7 @@ class JointCells:
         return {values: self._mass(bits) for values, bits in found.items() if bits}
 
     def _mass(self, bits: int) -> Polynomial:
+        """The sum of these cells' unknowns."""
         if bits not in self._masses:
             chosen = compress(self._monomials, map("1".__eq__, reversed(bin(bits))))
             self._masses[bits] = Polynomial(dict.fromkeys(chosen, Polynomial.of(1).constant))

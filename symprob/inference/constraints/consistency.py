@@ -27,7 +27,10 @@ _OTHER_SIZES = (3, 4, 5, 6, 1)
 
 
 def consistent(compiled: CompiledModel) -> CompiledModel:
-    """The facts, with enough values for each variable that may have any number. Raises if they conflict."""
+    """The same facts, in an instance with enough values for each variable of any size that they can all hold.
+
+    Raises `InconsistentError` if they conflict, or asks for a variable's values if none of the sizes tried will do.
+    """
     model = compiled.model
     if not _conflicts(compiled):
         return compiled
@@ -45,7 +48,7 @@ def consistent(compiled: CompiledModel) -> CompiledModel:
 
 
 def _conflicts(compiled: CompiledModel) -> bool:
-    """True only if that is proved. What cannot be decided is left in `compiled.doubt`."""
+    """Whether the facts are proved to conflict. Sets `compiled.is_consistent`, and `compiled.doubt` if undecided."""
     evaluator, is_settled = NetworkEvaluator(compiled), True
     for constraint in compiled.all_constraints():
         try:
@@ -102,7 +105,7 @@ def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
 
 
 def _minimal(items: list[_T], conflict: Callable[[Sequence[_T]], bool]) -> list[_T]:
-    """Drop runs from the end, halving their length, and then single items until none can go."""
+    """A sublist that still conflicts, from which no item can go. It drops runs of halving length, from the end."""
     length = max(len(items) // 2, 1)
     while True:
         before, end = len(items), len(items)
@@ -117,7 +120,10 @@ def _minimal(items: list[_T], conflict: Callable[[Sequence[_T]], bool]) -> list[
 
 
 def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
-    """Without its draws a variable could have other values, so a conflict that rests on its values names the draw."""
+    """The model with spare values for each drawn variable whose draw is not among these facts.
+
+    Without its draw a variable could have other values, so a conflict that rests on its values must name the draw.
+    """
     drawn = {
         name for fact in facts if isinstance(fact.content, Draw) for name in fact.content.targets + fact.content.parents
     }

@@ -46,9 +46,11 @@ _JOINS = {"and": every, "or": some}
 
 @dataclass(frozen=True)
 class Encoded:
-    """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it.
+    """A quantity's value, and where it is defined.
 
-    `saved` is a further condition of that kind, for a value that is put together from cases or is a root.
+    `requires` must hold outright. `needs` are the probabilities of its conditions: if one is 0, the quantity is
+    undefined unless a factor of 0 beside it saves it. `saved` is a further condition of that second kind, for a value
+    that is put together from cases or is a root.
     """
 
     value: Quotient
@@ -66,6 +68,7 @@ class Encoded:
 
 
 def built_from(value: Quotient, *parts: Encoded) -> Encoded:
+    """This value, defined wherever all the parts are."""
     needs = dict.fromkeys(need for part in parts for need in part.needs)
     return Encoded(value, every(part.requires for part in parts), tuple(needs), every(part.saved for part in parts))
 
@@ -112,10 +115,15 @@ class Algebra(ABC):
     def atom(self, term: Prob | Moment | Param) -> Encoded: ...
 
     def start_asking(self, is_possible: Callable[[Condition], bool]) -> None:
+        """Turns from encoding the facts to encoding questions, in which a part may be undefined.
+
+        `is_possible` says whether the facts may allow a condition, so that cases which cannot arise are left out.
+        """
         self.is_stating, self.is_possible = False, is_possible
         self._encoded.clear()
 
     def quantity(self, term: Term) -> Encoded:
+        """The term encoded. This may add unknowns to the space, with the conditions that define them."""
         if term not in self._encoded:
             budget.spend(Price.ENCODING)
             self._encoded[term] = self._quantity(term)
@@ -154,6 +162,7 @@ class Algebra(ABC):
         return self._function(term)
 
     def _function(self, term: Op) -> Encoded:
+        """A power or a root, exactly, or else a stand-in for the function's value."""
         if _is_transcendental(term):
             return self._constant(term)
         parts = [self.quantity(operand) for operand in term.operands]
@@ -196,6 +205,7 @@ class Algebra(ABC):
         return Encoded(Quotient.of(Polynomial.unknown(self.opaque.setdefault(term, self._by_value[value]))))
 
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
+        """A new unknown for a term that is not a polynomial, with no tie to its operands."""
         if term not in self.opaque:
             self.opaque[term] = result = self.space.new_unknown()
             self.operands[result] = operands
@@ -216,11 +226,11 @@ class Algebra(ABC):
         return Quotient.of(root)
 
     def _define(self, where: Condition, definition: Condition) -> None:
-        """A helper's definition must rule out no distribution."""
+        """Adds a new unknown's definition, only for `where` it has a value, so that no distribution is ruled out."""
         self.space.conditions.append(some([definition, negated(where)]))
 
     def weight(self, term: Term) -> Polynomial:
-        """An entry of a table. A divisor gets an unknown for its inverse."""
+        """An entry of a table as a polynomial, which must be defined. A divisor gets an unknown for its inverse."""
         encoded = self.quantity(term)
         self.space.conditions.append(encoded.defined)
         if (divisor := encoded.value.denominator).is_constant:
@@ -247,13 +257,14 @@ class Algebra(ABC):
         return Encoded(Quotient.of(chosen), defined)
 
     def _either(self, cases: Sequence[tuple[Condition, Term]]) -> Encoded:
-        """A branch whose condition is impossible can still be saved by a factor of 0."""
+        """The value of an `if`. A branch that has an impossible condition can still be saved by a factor of 0."""
         chosen, parts = self._cases(cases), [(when, self.quantity(term)) for when, term in cases if when != NEVER]
         if all(part.has_its_conditions == ALWAYS for _, part in parts):
             return chosen
         return Encoded(chosen.value, some(every([when, part.requires]) for when, part in parts), (), chosen.defined)
 
     def _product(self, factors: Sequence[tuple[Term, bool]]) -> Encoded:
+        """The product of factors and divisors. In a question, P(B | A) P(A) is 0 where P(A) is 0."""
         parts = [self._inverse(self.quantity(term)) if below else self.quantity(term) for term, below in factors]
         whole = built_from(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
         if self.is_stating or (not whole.needs and whole.saved == ALWAYS):
@@ -310,7 +321,7 @@ class Algebra(ABC):
         return self.formula(op("!=", term, Const(0)))
 
     def _with_sign_of(self, logs: Sequence[tuple[Term, int]]) -> Encoded:
-        """A sum of logs has the sign of the product of their arguments, less 1."""
+        """A quantity with the sign of a sum of logs: the product of their arguments, less 1."""
         parts = [(self.quantity(argument), times) for argument, times in logs]
         product = reduce(Quotient.__mul__, (part.value**times for part, times in parts))
         return Encoded(
@@ -331,7 +342,7 @@ def _is_transcendental(term: Op) -> bool:
 
 
 def _term_of(expression: Any) -> Term:
-    """A value that a random term took, which holds parameters or is irrational."""
+    """A SymPy expression as a term. Such are the values of a random term that hold parameters or are irrational."""
     if expression.is_Rational:
         return Const(Fraction(expression.p, expression.q))
     if name := _CONSTANTS.get(type(expression).__name__):

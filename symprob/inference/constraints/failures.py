@@ -14,12 +14,14 @@ from symprob.model.terms import Aggregate, Const, Term, op, with_values
 
 
 class Conditions(NamedTuple):
+    """Where a proposition is defined, and where it fails."""
+
     defined: Condition
     fails: Condition  # which implies `defined`
 
 
 def conditions_of(proposition: Proposition[Any], terms: Translation) -> Conditions:
-    """A step with symbols is defined where it is for some of their values, and fails where it does for some."""
+    """Encodes a proposition. A step with symbols is defined, or fails, where it does so for some of their values."""
     if isinstance(proposition, Asserted):
         defined, holds = terms.claim(proposition.claim)
         return Conditions(defined, every([defined, negated(holds) if proposition.is_affirmed else holds]))
@@ -42,6 +44,7 @@ def _case(step: Step, terms: Translation, values: Symbols) -> tuple[Condition, C
 
 
 def _in_proportion(step: Proportion, terms: Translation, values: Symbols) -> tuple[Condition, Condition]:
+    """Where `left ∝ right` is defined, and where one factor then takes each right side to its left side."""
     pairs = [[terms.quantity(side) for side in sides] for sides in step.runs(terms.space.model, values)]
     runs = [(every([left.defined, right.defined]), left.value, right.value) for left, right in pairs]
     faults = [every([defined, terms.compare(b, "="), terms.compare(a, "!=")]) for defined, a, b in runs]

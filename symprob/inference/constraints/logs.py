@@ -13,7 +13,7 @@ _HIGHEST_MULTIPLE = 100
 
 
 def logs_in(term: Term, times: int = 1) -> list[tuple[Term, int]] | None:
-    """If the term is a sum of whole multiples of logs: each argument with its multiple."""
+    """Each argument with its multiple, if the term is a sum of whole multiples of logs. Otherwise None."""
     match term:
         case Const(0):
             return []

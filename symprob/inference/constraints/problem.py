@@ -1,4 +1,9 @@
-"""What can be said about some quantities and claims, over every distribution that the facts allow."""
+"""What can be said about some quantities and claims, over every distribution that the facts allow.
+
+The solver cannot see into a log, or a power with an unknown exponent. It gets a stand-in for each such term: a new
+unknown, with no tie to the term's operands. That relaxes the facts. What they then fix is truly fixed, but what they
+leave free may not be: `2^n = 8` seems to say nothing of n.
+"""
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
@@ -85,11 +90,14 @@ def _holding(value: Quotient, point: Point) -> Condition:
     return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
 
 
-pieces_of = subproblems_of
+pieces_of = subproblems_of  # as `engines` imports it
 
 
 def _translated(compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> Translation:
-    """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
+    """The facts encoded, with numbers for the parameters in logs and powers that they fix.
+
+    That can turn those terms into polynomials, and so fix more parameters.
+    """
     fixed: dict[str, Fraction] = {}
     while True:
         terms = Translation(compiled, subproblem, goals, fixed)
@@ -100,7 +108,10 @@ def _translated(compiled: CompiledModel, subproblem: Subproblem, goals: Sequence
 
 
 class Problem:
-    """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
+    """The facts of one subproblem as polynomial conditions, and the questions that can be put to them.
+
+    Only the goals, and quantities over no more variables at once than they have, may be asked about.
+    """
 
     def __init__(self, compiled: CompiledModel, goals: Sequence[Goal], subproblem: Subproblem | None = None) -> None:
         self.compiled = compiled
@@ -134,7 +145,10 @@ class Problem:
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in any_size]
 
     def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
-        """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
+        """The only stand-in, if it is like (5/6)^n and n occurs neither in the facts elsewhere nor in `uses`.
+
+        Such a stand-in can truly be any positive number, so it relaxes nothing.
+        """
         if len(self.terms.opaque) != 1 or not (power := self.terms.powers.get(next(iter(self.terms.opaque)))):
             return None
         polynomials = [*uses, *(each.polynomial for each in signs(self._allowed(ALWAYS)))]
@@ -146,16 +160,17 @@ class Problem:
             raise Undecided(f"`{text_of(term)}` is not a polynomial in the unknowns")
 
     def require_listed(self) -> None:
+        """Raises `Undecided` if a variable of any size bears on the goals."""
         for name in self.unlisted:
             raise Undecided(f"it depends on how many values `{name}` has")
 
     def is_possible(self, condition: Condition) -> bool:
-        """False is proved. So is true, unless the condition holds something that is not a polynomial."""
+        """Whether the facts allow the condition. False is proved, and so is true unless there is a stand-in."""
         allowed = self._allowed(condition)
         return allowed != NEVER and solve.satisfy(allowed) is not None
 
     def is_really_possible(self, condition: Condition) -> bool:
-        """As `is_possible`, but a true answer does not rest on a value that a log in the facts cannot take."""
+        """As `is_possible`, but raises `Undecided` if true may rest on a value that a log in the facts cannot take."""
         if not self.is_possible(condition):
             return False
         if self._are_facts_polynomial or self._lone_power() or not self.is_possible(negated(condition)):
@@ -184,6 +199,7 @@ class Problem:
         return self.range_at_this_size(term)
 
     def range_at_this_size(self, term: Term) -> list[Interval]:
+        """As `range_of`, but a variable of any size has only the values that it has in this instance."""
         if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:
             self.terms.opaque.pop(term, None)
             return list(logs_of(self.range_at_this_size(term.operands[0])))
@@ -207,11 +223,11 @@ class Problem:
         return [] if allowed == NEVER else solve.image(allowed, top, bottom)
 
     def may_be_defined(self, term: Term) -> bool:
-        """False is proved. So is true, unless a log or the like comes into it."""
+        """Whether the quantity has a value somewhere. False is proved, and so is true unless there is a stand-in."""
         return self.is_possible(self.terms.quantity(term).defined)
 
     def formula_for(self, term: Term) -> Exact | None:
-        """The quantity in terms of the parameters. A question about parameters alone is answered by the others."""
+        """The quantity in terms of the parameters, or None. One about parameters alone is given by the other ones."""
         encoded = self.terms.quantity(term)
         # A parameter is explained neither by itself nor by a function of itself.
         asked = () if has_probability(term) else parameters_in(term)
@@ -247,6 +263,7 @@ class Problem:
         return from_sympy(found)
 
     def _function_of(self, term: Term) -> Exact | None:
+        """What a stand-in stands for, as a number or a formula. None if an operand is neither."""
         assert isinstance(term, Op)
         if self.terms.opaque[term] in self.terms.constants:
             return outcome_of(term, {})
@@ -277,6 +294,7 @@ class Problem:
 
 
 def _constants(formula: Any) -> list[Any]:
+    """The largest parts of a SymPy expression that hold no symbol."""
     return [each for part in formula.args for each in _constants(part)] if formula.free_symbols else [formula]
 
 

@@ -58,12 +58,13 @@ def _nearly_even(compiled: CompiledModel, subproblem: Subproblem) -> Iterator[Wi
 
 
 def _denominator(witness: Witness, names: Sequence[str]) -> int:
+    """The least common denominator of the joint table of `names` and of the chosen parameters."""
     numbers = [*witness.joint(names).values(), *witness.chosen.values()]
     return math.lcm(*(each.denominator if isinstance(each, Fraction) else _IRRATIONAL for each in numbers))
 
 
 def completed(own: CompiledModel, witness: Witness | None, goals: Sequence[Goal], model: FactBase) -> Witness:
-    """The witness, or else the tables, with numbers for all else that the facts of the whole `model` mention."""
+    """The witness, or else the tables of `own`, with numbers for all else that the whole `model`'s facts mention."""
     mine = set(subproblems_of(own).touched_by(goals).names if witness else ())
     found = witness or NetworkWitness(own, [])
     assert isinstance(found, NetworkWitness)

@@ -26,6 +26,8 @@ from symprob.results import Part
 
 
 class ConstraintSolver(Solver):
+    """Puts each question to one `Problem`, and turns the points that it finds into witnesses."""
+
     def __init__(self, engine: Engine, compiled: CompiledModel, goals: Sequence[Goal]) -> None:
         self._engine, self._compiled, self._goals = engine, compiled, goals
         self._problem = Problem(compiled, goals)

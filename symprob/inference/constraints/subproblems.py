@@ -17,6 +17,8 @@ _Open: TypeAlias = Param | RandomVar | CPT
 
 @dataclass(frozen=True)
 class Subproblem:
+    """Unknowns that the facts tie together, with the constraints on them."""
+
     unknowns: tuple[_Open, ...]
     constraints: tuple[Constraint, ...]  # beside those of the variables outside the graph
 
@@ -28,6 +30,7 @@ class Subproblem:
 
     @property
     def outside(self) -> list[str]:
+        """The variables that are outside the graph."""
         return [each.name for each in self.unknowns if isinstance(each, RandomVar)]
 
     @property
@@ -36,6 +39,8 @@ class Subproblem:
 
 
 class Subproblems:
+    """The connected components of the unknowns, where a fact joins all those that it rests on."""
+
     def __init__(self, compiled: CompiledModel) -> None:
         self._compiled = compiled
         model = compiled.model
@@ -58,6 +63,7 @@ class Subproblems:
         return [Param(name) for name in names if name not in self._compiled.known]
 
     def unknowns_of(self, goal: Goal) -> list[_Open]:
+        """The unknowns that a quantity or a claim rests on directly."""
         compiled, model = self._compiled, self._compiled.model
         names = list(dict.fromkeys(name for scope in scopes(model, goal) for name in scope))
         outside, inside = compiled.sides(names)
@@ -72,6 +78,7 @@ class Subproblems:
         return Subproblem(tuple(unknowns), tuple(each for one in unknowns for each in self._constraints.get(one, ())))
 
     def touched_by(self, goals: Iterable[Goal]) -> Subproblem:
+        """All the components that the goals rest on, as one subproblem."""
         return self._subproblem(self._groups.with_all_joined(each for goal in goals for each in self.unknowns_of(goal)))
 
     def all(self) -> list[Subproblem]:

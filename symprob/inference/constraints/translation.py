@@ -53,7 +53,10 @@ _MOST_VALUES = 200
 
 
 def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
-    """Each place where the event's first unknown threshold can lie, and the event with a number from there."""
+    """Each place where the event's first unknown threshold can lie, and the event with a number from there.
+
+    In `P(X > k)`, it does not matter where k lies between two values of X. Empty if there is no such threshold.
+    """
     for test in walk(event):
         if not (isinstance(test, Op) and test.operator in LINKS):
             continue
@@ -67,6 +70,7 @@ def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
 
 
 def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
+    """The values of a random term in order, if they are few and rational."""
     if not is_random(variable) or parameters_in(variable):
         return []
     values = model.circuit.values(model.circuit.key(variable))
@@ -82,6 +86,8 @@ def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fract
 
 
 class Translation(Algebra):
+    """Encodes a subproblem's facts into `space.conditions` when it is made, and then any question about them."""
+
     def __init__(
         self, compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal], fixed: Mapping[str, Fraction]
     ) -> None:
@@ -104,7 +110,10 @@ class Translation(Algebra):
             self.space.conditions += self.claim(claim)
 
     def _state_number(self, claim: Claim) -> bool:
-        """Using P(A) = 1/2 in the other facts makes P(A, B) = P(A) P(B) linear."""
+        """Adds a claim such as P(A) = 1/2, and returns false for any other kind.
+
+        The number then stands for P(A) in the other facts, which makes P(A, B) = P(A) P(B) linear.
+        """
         match claim:
             case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
                 if parameters_in(self._random(event)):
@@ -117,6 +126,7 @@ class Translation(Algebra):
         return False
 
     def _random(self, term: Term) -> Term:
+        """A random term with each quantity inside it as a number, if the tables give it, or else as a parameter."""
         if isinstance(term, RandomVar | Const):
             return term
         if isinstance(term, Aggregate) and is_random(term):
@@ -150,6 +160,7 @@ class Translation(Algebra):
         return masses.get((True,), zero), sign(masses.get((UNDEFINED,), zero), "=")
 
     def _known(self, mass: Polynomial) -> Quotient:
+        """A probability as a quotient, or its number if a fact states one. Its factors are noted as never negative."""
         value = Quotient.of(mass if mass.is_constant else self._stated.get(mass, mass))
         self.never_negative.update(value.powers)
         return value
@@ -162,6 +173,7 @@ class Translation(Algebra):
         return Encoded(self._known(mass), defined)
 
     def _given(self, top: Encoded, given: Term) -> Encoded:
+        """`top` over P(given), which it then needs to be positive."""
         mass, defined = self._raw_mass(given)
         below = self._known(mass)
         needs = tuple(below.powers) if below.scale else (Polynomial.of(0),)
@@ -194,7 +206,7 @@ class Translation(Algebra):
         return Encoded(Quotient.sum(part.value for part in parts), every(each.defined for each in (*parts, *inner)))
 
     def _weighted(self, value: Encoded, mass: Polynomial) -> Encoded:
-        """An outcome that cannot occur needs no value."""
+        """Value times probability. An outcome that cannot occur needs no value."""
         whole, is_excused = Encoded(value.value * self._known(mass), value.defined), sign(mass, "=")
         if value.defined == NEVER:
             return Encoded(NOTHING, is_excused)

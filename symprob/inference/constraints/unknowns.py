@@ -43,6 +43,7 @@ from symprob.model.terms import (
 
 
 def needs_no_filling(model: FactBase, table: CPT) -> bool:
+    """Whether the table is whole and in numbers, or is an urn with a parameter in it, which cannot be filled."""
     return table.is_complete(model) if table.is_numeric else table.from_urn
 
 
@@ -70,6 +71,7 @@ def filled_in(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[V
 
 
 def _sequences(contents: WeightRow, length: int) -> WeightRow:
+    """The probability of each sequence of so many draws from an urn with these contents."""
     kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
     sequences = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
     total = math.perm(sum(counts), length)
@@ -77,6 +79,11 @@ def _sequences(contents: WeightRow, length: int) -> WeightRow:
 
 
 class Space:
+    """A subproblem's unknowns, numbered from 0, and the conditions that make them a distribution.
+
+    `make_unknowns` must be called before `joint` or `positive`. A table's unknowns are made when it is first needed.
+    """
+
     def __init__(self, compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> None:
         self.compiled, self.model = compiled, compiled.model
         self.conditions: list[Condition] = []  # these grow as more tables are needed
@@ -98,6 +105,7 @@ class Space:
         return self._count - 1
 
     def _chance(self) -> int:
+        """A new unknown that is never negative."""
         self.conditions.append(sign(Polynomial.unknown(unknown := self.new_unknown()), ">="))
         return unknown
 
@@ -120,7 +128,7 @@ class Space:
         return _merged([self.compiled.sides(scope, self.tables.keys()) for scope in self._scopes])
 
     def make_unknowns(self, weigh: Callable[[Term], Polynomial]) -> None:
-        """`weigh` turns an entry of a table that holds parameters into a polynomial."""
+        """Makes the cells of each loose group. `weigh` turns a table's entry with parameters into a polynomial."""
         self._weigh, placed = weigh, self.tables.keys()
         for variables, anchors in self.loose_groups():
             margins = self.joint(tuple(map(RandomVar, anchors)), TRUE)
@@ -170,7 +178,7 @@ class Space:
         return row  # type: ignore[return-value]
 
     def positive(self) -> Condition:
-        """That no combination of values has probability 0."""
+        """The condition that no combination of values has probability 0."""
         nodes = self._network.ancestors(
             [n for scope in self._scopes for n in self.compiled.sides(scope, self.tables.keys())[1]]
         )
@@ -184,6 +192,7 @@ class Space:
         return every(sign(Polynomial.of(weight), ">") for weight in weights)
 
     def _weights(self, table: CPT) -> Iterable[Any]:
+        """Numbers or polynomials that are all positive just when the table gives no outcome probability 0."""
         if table.loaded:
             return [table.loaded.weights.min()]
         if table.from_urn:
@@ -192,11 +201,12 @@ class Space:
         return [weight for row in table.rows.values() for weight in (row.values() if len(row) == size else [0])]
 
     def variables(self) -> list[str]:
-        """Those whose distribution is not known."""
+        """The variables whose distribution is not known."""
         return [*self.blocks, *self.tables, *(name for table in self.filled for name in table.targets)]
 
 
 def _merged(ties: Sequence[tuple[Sequence[str], Sequence[str]]]) -> list[tuple[list[str], list[str]]]:
+    """Groups of variables, each with the nodes beside it, merged wherever they share a variable."""
     groups = Groups[str]()
     for variables, _ in ties:
         groups.join(variables)

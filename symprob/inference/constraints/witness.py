@@ -1,4 +1,4 @@
-"""One distribution that the facts allow, as a network of numbers that the factor engine can check and query."""
+"""One distribution that the facts allow, as a network of numbers that can be checked and queried."""
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -39,6 +39,7 @@ def _evenly(count: int) -> list[int]:
 
 
 def _at(weight: Any, point: Point) -> Exact:
+    """The value of a table's entry at the point. An unknown that the point lacks is 0."""
     if not isinstance(weight, Polynomial):
         return weight
     budget.spend(Price.FILLED_ENTRY * len(weight.terms))
@@ -52,7 +53,7 @@ def _at(weight: Any, point: Point) -> Exact:
 
 
 class NetworkWitness(Witness):
-    """Each solved problem fixes its own unknowns. `shares` fills in whatever none of them needed."""
+    """A witness from the points that solve some problems. `shares` fills in whatever none of them needed."""
 
     def __init__(
         self,
@@ -87,6 +88,7 @@ class NetworkWitness(Witness):
         return self._network
 
     def filled(self, table: CPT) -> CPT:
+        """The table with a number in every entry."""
         if needs_no_filling(self.model, table):
             return table
         if table not in self._filled:
@@ -107,6 +109,7 @@ class NetworkWitness(Witness):
 
 
 def _table_of(block: JointCells, point: Point) -> CPT:
+    """The conditional table of the block's variables given its anchors, at the point."""
     masses: dict[Values, dict[Values, Exact]] = {}
     for cell, unknown in zip(block.cells, block.unknowns, strict=True):
         if sign(point[unknown]):
@@ -119,6 +122,8 @@ def _table_of(block: JointCells, point: Point) -> CPT:
 
 
 def _in_parts(chance: random.Random, fineness: int) -> _Shares:
+    """Random positive shares that add up to `fineness` times their number."""
+
     def shares(count: int) -> list[int]:
         if fineness == 2 and count == 2 and chance.random() < 1 / 3:  # even rows keep the joint's fractions small
             return _evenly(count)

@@ -1,4 +1,4 @@
-"""The sweep with its combinations in arrays, a column for each node, for when there are many of them."""
+"""The state of a sweep in arrays, for when it holds many combinations."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -12,6 +12,8 @@ from symprob.maths.factors.factor import Key
 
 
 class ArrayFrontier:
+    """The combinations of values that can occur so far: a column of positions for each node, and one of weights."""
+
     def __init__(self) -> None:
         self._columns: dict[Key, NDArray[np.int64]] = {}
         self._weights: NDArray[np.object_] = np.ones(1, object)
@@ -20,6 +22,7 @@ class ArrayFrontier:
         return len(self._weights)
 
     def look_up(self, gate: Lookup, allowed: Sequence[int] | None) -> None:
+        """Adds the gate's output as a column, and drops the combinations in which it is not `allowed`."""
         found = self._columns[gate.outputs[0]] = gate.table[tuple(self._columns[key] for key in gate.inputs)]
         is_possible = found >= 0 if allowed is None else np.isin(found, allowed)
         if not is_possible.all():
@@ -43,7 +46,7 @@ class ArrayFrontier:
             self._weights = self._weights * np.fromiter((chance for _, chance in outcomes), object)[chosen]
 
     def drop(self, keys: Collection[Key]) -> None:
-        """Combinations that differed only in these nodes are added up, though `branch` gave some of them no column."""
+        """Sums out these nodes. Some may have no column, since `branch` was told not to keep them."""
         if not keys:
             return
         self._columns = {key: column for key, column in self._columns.items() if key not in keys}

@@ -1,4 +1,4 @@
-"""The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
+"""The facts sorted into tables for the graph's nodes, groups of variables outside the graph, and constraints."""
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -24,6 +24,12 @@ _T = TypeVar("_T")
 
 
 class CompiledModel:
+    """Some facts in the form that the evaluator and the solver work from.
+
+    A fact that gives an entry of a node's table goes into `tables`, from which `network` is made. Any other claim is a
+    constraint. Variables outside the graph that one probability mentions together are joined in `groups`.
+    """
+
     def __init__(self, model: FactBase, facts: Sequence[Fact]) -> None:
         self.model, self.facts = model, facts
         self.parents: dict[str, dict[str, None]] = {}
@@ -96,6 +102,7 @@ class CompiledModel:
         return self.tables[targets[0]]
 
     def _file_claims(self, claims: list[Constraint]) -> None:
+        """Puts each claim in a node's table, under a variable outside the graph, or in `constraints`."""
         entries: dict[str, list[StatedEntry]] = {}
         for claim in claims:
             entry = as_entry(self.model, claim, self.known)
@@ -122,7 +129,10 @@ class CompiledModel:
             self.constraints += self.tables[name].add_entries(self.model, its)
 
     def sides(self, names: Sequence[str], placed: Container[str] = ()) -> tuple[list[str], list[str]]:
-        """The variables outside the graph that these rest on, and the nodes (or lets of nodes) beside them."""
+        """The variables outside the graph that `names` rest on, and the nodes (or lets of nodes) beside them.
+
+        The variables in `placed` count as nodes.
+        """
         outside, inside = {}, {}
         pending, seen = list(reversed(names)), set(names)
         is_off = self._off_the_graph(names, placed)
@@ -166,15 +176,18 @@ class CompiledModel:
         return self._implied[key]
 
     def facts_about(self, outside: Iterable[str]) -> list[Constraint]:
+        """The claims that are filed under these variables outside the graph. Each is under just one variable."""
         return [constraint for name in outside for constraint, _ in self._about.get(name, ())]
 
     def network_for(self, names: Sequence[str]) -> Network:
+        """The network, with the tables that the facts imply for any of these variables that are outside the graph."""
         if all(name in self.tables for name in names):
             return self.network
         outside, beside = self.sides(names)
         return self.implied(outside, beside)[1] if outside else self.network
 
     def all_constraints(self) -> Iterator[Constraint]:
+        """Every claim that must be checked, since no table makes it true."""
         yield from self.constraints
         for group in self.groups.all():
             yield from self.implied(group)[0].constraints

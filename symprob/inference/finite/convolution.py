@@ -1,4 +1,9 @@
-"""_Draws that a question sees only through sums and extremes become one table of those results."""
+"""Convolution: draws that a question sees only through sums and extremes become one table of those results.
+
+A draw's `Histogram` gives the weight, a whole number, of each thing that it may add to the folds. The histograms of
+independent draws multiply like polynomials. A hand from an urn is dealt one kind at a time, so the order of its cards
+never arises.
+"""
 
 import math
 from collections import Counter
@@ -36,7 +41,11 @@ _MOST_APART = 2
 
 
 class _Convolution:
-    """The widest sum is packed into one long number, a slot for each value, so one product convolves it."""
+    """The joint histogram of some folds over independent draws. `bits` and `work` estimate its cost beforehand.
+
+    The widest sum is packed into one long number, a slot for each value, so that one product of numbers convolves it
+    (Kronecker substitution).
+    """
 
     def __init__(self, operators: Sequence[str], draws: _Draws) -> None:
         self._draws = draws
@@ -107,7 +116,7 @@ class _Convolution:
 
 
 def _extremes(draws: _Draws, is_least: bool) -> Histogram:
-    """The greatest is at most v just when each draw is."""
+    """The histogram of a maximum, by P(max <= v) = the product of each P(draw <= v); or likewise of a minimum."""
     found, so_far, before = {}, [0] * len(draws), 0
     for amounts in sorted({amounts for histogram, _ in draws for amounts in histogram}, reverse=is_least):
         budget.spend(Price.STEP)
@@ -133,6 +142,7 @@ def _hand_states(operators: Sequence[str], kinds: Histogram, size: int) -> int:
 
 
 def _extreme_hands(kinds: Histogram, size: int, is_least: bool) -> Histogram:
+    """The number of hands with each maximum: C(cards up to v, size) have none above v. Likewise for a minimum."""
     order = sorted(kinds, reverse=is_least)
     within = [math.comb(copies, size) for copies in accumulate(map(kinds.__getitem__, order), initial=0)]
     return {
@@ -167,6 +177,8 @@ def _hands(operators: Sequence[str], kinds: Histogram, size: int) -> Histogram:
 
 @dataclass(frozen=True)
 class ConvolvedDraws:
+    """Mechanisms that stand in for some draws, and give what those draws add to each fold."""
+
     mechanisms: Sequence[Mechanism]
     draws: Sequence[Key]  # those that it replaces
     results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
@@ -175,7 +187,10 @@ class ConvolvedDraws:
 def convolved_draws(
     folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool
 ) -> ConvolvedDraws | None:
-    """The draws all have the same parents."""
+    """One table for draws that are independent given the same parents. None if that costs too much or cannot be done.
+
+    With `is_near_an_end`, lumping would leave few values of the folds, so a convolution has to be cheaper to be used.
+    """
     first = next(iter(draws))
     if first.rows > _MOST_ROWS:
         return None
@@ -199,8 +214,11 @@ def convolved_draws(
     return _as_one_table(first, [each.outputs[0] for each in draws], {}, columns, rows, denominator)
 
 
-def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its: Effects) -> ConvolvedDraws | None:
-    """The members all have the same effects. The urn's others are drawn first, and stay as they are."""
+def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects) -> ConvolvedDraws | None:
+    """One table for the members of an urn that all have these effects. None if that costs too much or cannot be done.
+
+    The urn's other members are drawn first, and stay as they are.
+    """
     in_hand = set(members)
     apart = {key: at for at, key in enumerate(urn.outputs) if key not in in_hand}
     places = [at for at, key in enumerate(urn.outputs) if key in in_hand]
@@ -208,8 +226,8 @@ def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its:
         return None
     if any(len({kind[at] for at in places}) > 1 for contents in urn.urns.values() for kind, _ in contents):
         return None
-    columns, operators, effects = _distinct_columns(folds, {its})
-    dealer = _Dealer(operators, effects[its], places[0], len(members), list(apart.values()))
+    columns, operators, narrowed = _distinct_columns(folds, {effects})
+    dealer = _Dealer(operators, narrowed[effects], places[0], len(members), list(apart.values()))
     if sum(map(dealer.states, urn.urns.values())) * CELLS_IN_A_STATE**2 > limits.current().max_cells:
         return None
     scale = math.lcm(*(dealer.deals(contents) or 1 for contents in urn.urns.values()))
@@ -219,6 +237,8 @@ def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], its:
 
 
 class _Dealer:
+    """Counts the ways to draw the members that are kept `apart`, and then a hand of `size` from what is left."""
+
     def __init__(self, operators: Sequence[str], effects: Effects, place: int, size: int, apart: list[int]) -> None:
         self._operators, self._effects, self._place, self._size, self._apart = operators, effects, place, size, apart
         self._dealt: dict[frozenset[tuple[Amounts, int]], Histogram] = {}
@@ -246,6 +266,7 @@ class _Dealer:
 
 
 def histogram_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Histogram:
+    """The total weight of each effect, from each position's weight. What the evidence rules out is left out."""
     found = Counter[Amounts]()
     for position, weight in weights:
         if (amounts := effects[position]) is not None:
@@ -273,6 +294,7 @@ def _as_one_table(
     rows: Mapping[Positions, _Weights],
     denominator: int,
 ) -> ConvolvedDraws | None:
+    """A mechanism with the inputs of `like`, whose outputs are the draws kept `apart` and then the folds' columns."""
     if not any(rows.values()):
         return None
     keys = [("convolved", draws[0], at) for at in range(max(columns.values()) + 1)]

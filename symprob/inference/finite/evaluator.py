@@ -86,7 +86,7 @@ class _Expectations:
         return apply("+", *(self._mean(part) for part in parts))
 
     def _for_a_long_sum(self, parts: Sequence[Term]) -> Network | None:
-        """The network, if the terms are many and the facts give the tables that they are read from."""
+        """The network, if the sum has many terms and the facts give every table that they need. Otherwise None."""
         if len(parts) < moments.FEWEST_TERMS or not isinstance(compiled := self._evaluator.source, CompiledModel):
             return None
         network = compiled.network_for(names := mentioned(*parts, self._given))
@@ -98,7 +98,7 @@ class _Expectations:
         return found
 
     def _has_many_products(self, first: Term, second: Term) -> bool:
-        """Then a covariance comes from the variance of their sum, which has few values."""
+        """Whether the product would have so many values that 2 Cov(X, Y) = Var(X + Y) - Var X - Var Y is cheaper."""
         domains = [self._model.circuit.domain(self._model.circuit.key(term)) for term in (first, second)]
         return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
 
@@ -121,7 +121,7 @@ class _Expectations:
         return divide(total, sum(weights.values()))
 
     def _without_parameters(self, value: Value) -> Value:
-        """A `let` may have been made before its parameters were stated."""
+        """The value with the stated numbers put in. A `let` may have been made before its parameters were stated."""
         if is_rational(value) or not parameters(value):
             return value
         numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
@@ -139,7 +139,7 @@ def _none_as_all(term: Op) -> Op:
 
 
 class _NetworkSource(Protocol):
-    """What the facts give, or one distribution that they allow."""
+    """Where an evaluator gets its tables: the facts themselves, or one distribution that they allow."""
 
     model: FactBase
     known: dict[str, Value]
@@ -181,7 +181,10 @@ class NetworkEvaluator(Evaluator):
         return joint
 
     def _columns(self, event: Term, symbols: Symbols) -> tuple[Terms, Values, Term]:
-        """Variables compared with symbols become columns of one table, which serves every value of the symbols."""
+        """Splits an event into the variables that it compares with symbols, those symbols' values, and the rest.
+
+        The variables become columns of one joint table, which serves every value of the symbols.
+        """
         columns, values, rest = [], [], []
         parts = conjuncts(event)
         if len(parts) > 1 and all(map(is_observation, parts)):
@@ -196,6 +199,7 @@ class NetworkEvaluator(Evaluator):
         return tuple(columns), tuple(values), all_of(rest)
 
     def _summed(self, joint: Joint, kept: int) -> dict[Values, int]:
+        """The joint table summed over all but its first `kept` columns."""
         if (joint, kept) not in self._sums:
             sums = self._sums[joint, kept] = {}
             for values, weight in joint.weights.items():
@@ -208,6 +212,7 @@ class NetworkEvaluator(Evaluator):
         self._require_defined(known, evidence)
         self._require_defined(asked, evidence)
         if event == TRUE or (not asked and self._is_about_one_variable(event)):
+            # One table gives both the numerator and the denominator.
             joint = self.joint(known + asked + tuple(map(RandomVar, mentioned(event))), evidence)
             top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in self._cells(event))
             bottom = self._summed(joint, len(known)).get(known_values, 0)
@@ -222,7 +227,7 @@ class NetworkEvaluator(Evaluator):
         return share(top, bottom)
 
     def _require_defined(self, columns: Terms, given: Term) -> None:
-        """A table over `1/X` is as undefined as each of its rows would be, asked alone."""
+        """Raises `UndefinedValue` if a column such as `1/X` has no value on some outcome that can occur."""
         circuit = self.model.circuit
         for column in columns:
             may_be_undefined = circuit.domain(circuit.key(column))[-1] is UNDEFINED
@@ -230,13 +235,14 @@ class NetworkEvaluator(Evaluator):
                 raise UndefinedValue(f"`{text_of(column)}` is undefined on some outcome that can occur")
 
     def _cells(self, event: Term) -> list[Values]:
-        """Where an event holds that is `TRUE`, or about one variable."""
+        """The values at which an event about one variable holds. For `TRUE`, the one empty combination."""
         if event == TRUE:
             return [()]
         (name,) = mentioned(event)
         return [(value,) for value in self.model.values(name) if outcome_of(event, {name: value})]
 
     def _is_about_one_variable(self, event: Term) -> bool:
+        """Whether it mentions one variable, which is not a `let`, and is defined at each of its values."""
         names = mentioned(event)
         if len(names) != 1 or self.model.variables[names[0]].definition is not None:
             return False

@@ -1,4 +1,7 @@
-"""Chains of partial results, read back as the sums and extremes of whole numbers that they are."""
+"""Chains of gates, read back as the sums and extremes of whole numbers that they compute.
+
+A count is a sum, `any` a maximum and `all` a minimum. The terms of such a fold may be taken in any order.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -16,6 +19,8 @@ _MOST_SHARED = 4  # a partial result in more folds than this is a term of each, 
 
 @dataclass(eq=False)
 class Fold:
+    """A sum, minimum or maximum of some nodes and constants."""
+
     operator: str  # + min max
     terms: Counter[Key] = field(default_factory=Counter)  # each with its coefficient, which only a sum heeds
     constants: list[int] = field(default_factory=list)
@@ -25,11 +30,12 @@ class Fold:
         return ON_WHOLE_NUMBERS[self.operator]
 
     def scaled(self, value: int, times: int) -> int:
+        """What a value adds when it occurs so many times. Repeating it changes only a sum."""
         return value * times if self.operator == "+" else int(value)
 
 
 def _link(mechanism: Mechanism) -> Fold | None:
-    """One gate as a fold of its own wires."""
+    """One gate as a fold of its own wires, or None if it is no such gate."""
     if not isinstance(mechanism, Computed):
         return None
     gate = mechanism.gate

@@ -32,13 +32,15 @@ class _SweepStep:
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """The steps in order, with bounds on the largest state and on the work, both as cells of an array."""
+
     steps: tuple[_SweepStep, ...]
     largest: int
     work: int
 
 
 def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence) -> SweepPlan:
-    """`mechanisms` come parents first. The sizes are upper bounds."""
+    """An order for the mechanisms, which come parents first. It stops short once a state passes the limit on cells."""
     uses = Counter(key for mechanism in mechanisms for key in mechanism.inputs)
     uses.update(targets)
     live: dict[Key, int] = {}
@@ -117,6 +119,7 @@ def _in_a_dictionary(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence
 
 
 def _advance(states: Weights, live: tuple[Key, ...], step: _SweepStep, evidence: Evidence) -> Weights:
+    """The weights after one more step, from those of the combinations of the `live` nodes before it."""
     read = _picker([live.index(key) for key in step.mechanism.inputs])
     keep = _picker([at for at, key in enumerate(live) if key not in step.dropped])
     row_at = _row_reader(step.mechanism, step.dropped, evidence)
@@ -151,7 +154,7 @@ def _row_reader(mechanism: Mechanism, dropped: frozenset[Key], evidence: Evidenc
 
 
 def _picker(places: list[int]) -> Callable[[Positions], Positions]:
-    """`itemgetter` gives a tuple only for two places or more, or for a slice."""
+    """A function that takes these places of a tuple. `itemgetter` alone gives no tuple for fewer than two."""
     if len(places) > 1:
         return itemgetter(*places)
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

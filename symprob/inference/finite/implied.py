@@ -46,6 +46,11 @@ class Implied:
         self.constraints += (fact for fact in facts if fact not in absorbed)
 
     def _order(self, conditions: Counter[str]) -> dict[str, tuple[str, ...]]:
+        """Each variable's parents, in the order of the chain rule. Variables at the end that gain nothing are left out.
+
+        A variable gains if the facts fill its table or an independence spares it a parent. `conditions` counts how
+        often each is given in an entry, which breaks ties in the order.
+        """
         given = Counter(name for each in self._statements.values() for statement in each for name in statement.given)
         waiting = sorted(
             self.variables, key=lambda name: (-given[name], name not in self._statements, -conditions[name])

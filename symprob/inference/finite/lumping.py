@@ -44,7 +44,7 @@ _EXTREMES = {"min": np.minimum, "max": np.maximum}
 def lumped(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[list[Mechanism], Evidence]:
-    """The targets keep their positions, and their weights with the evidence stay the same."""
+    """Smaller mechanisms, and the evidence that is left. The targets keep their positions and their joint weights."""
     limits.require("max_cells", sum(each.rows for each in mechanisms if _has_a_table(each)), "this question")
     kept = {*targets}
     for each in mechanisms:
@@ -74,7 +74,10 @@ class _Classes:
         return max(int(self._of[key].max()) + 1, 1)
 
     def refine(self, gate: Computed) -> tuple[_Array, list[_Array]]:
-        """Splits the classes of a gate's inputs. Gives its table over the values that it tells apart, and theirs."""
+        """Splits the classes of the gate's inputs wherever it tells their values apart.
+
+        Returns its table with equal slices merged, and for each input the slice that each of its values has.
+        """
         budget.spend(Price.STEP)
         table, told_apart = self._of[gate.outputs[0]][_table(gate)], []
         for axis, key in enumerate(gate.inputs):
@@ -90,6 +93,7 @@ class _Classes:
         return table, told_apart
 
     def gate(self, gate: Mechanism, table: _Array, told_apart: list[_Array]) -> Mechanism:
+        """The gate as a table over the final classes, from what `refine` returned."""
         for axis, (key, own) in enumerate(zip(gate.inputs, told_apart, strict=True)):
             chosen, is_possible = np.zeros(self._size(key), int), self._of[key] >= 0
             chosen[self._of[key][is_possible]] = own[is_possible]
@@ -97,6 +101,7 @@ class _Classes:
         return Lookup(gate.inputs, gate.outputs[0], self._size(gate.outputs[0]), table)
 
     def table(self, mechanism: Mechanism) -> Mechanism:
+        """The mechanism with the weights of each class of its outputs added up."""
         if self._kept.issuperset(mechanism.outputs):
             return mechanism
         classes = [self._of[key].tolist() for key in mechanism.outputs]
@@ -127,6 +132,7 @@ def _distinct_rows(rows: _Array) -> tuple[_Array, _Array]:
 
 
 def _has_a_table(mechanism: Mechanism) -> TypeGuard[Computed]:
+    """Whether it is a gate that is small enough to tabulate."""
     if not isinstance(mechanism, Computed) or not 0 < len(mechanism.inputs) <= _MOST_INPUTS:
         return False
     return mechanism.rows <= (_MOST_CELLS if _is_arithmetic(mechanism) else _MOST_CALLS)

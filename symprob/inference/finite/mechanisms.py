@@ -30,6 +30,8 @@ _LEFT = "what may be left in this urn"
 
 
 class Mechanism:
+    """The weights of some nodes' values, the outputs, for each combination of other nodes' values, the inputs."""
+
     inputs: tuple[Key, ...]
     outputs: tuple[Key, ...]
     shape: tuple[int, ...]  # of the inputs, then the outputs
@@ -38,6 +40,7 @@ class Mechanism:
     is_complete = True  # a row that is not given has no outcomes
 
     def outcomes(self, positions: Positions) -> Outcomes:
+        """The row for these positions of the inputs. Each weight is over `denominator`."""
         raise NotImplementedError
 
     @property
@@ -50,7 +53,7 @@ class Mechanism:
 
     @cached_property
     def factor(self) -> Factor:
-        """It has no axis for a node with one value, since there may be more of those than NumPy allows."""
+        """The whole table, with no axis for a node of one value, since there may be more of those than NumPy allows."""
         varies = [size > 1 for size in self.shape]
         require_room(shape := tuple(compress(self.shape, varies)))
         cells = np.zeros(shape, dtype=object)
@@ -67,6 +70,8 @@ def node_sizes(mechanisms: Sequence[Mechanism]) -> dict[Key, int]:
 
 
 class Dense(Mechanism):
+    """One node's table that is already an array, as a network file's is."""
+
     def __init__(self, factor: Factor) -> None:
         self.factor = factor
         self.inputs, self.outputs = factor.variables[:-1], factor.variables[-1:]
@@ -77,6 +82,8 @@ class Dense(Mechanism):
 
 
 class Rows(Mechanism):
+    """A table that lists only the outcomes that can occur, and may lack some rows."""
+
     def __init__(
         self,
         inputs: tuple[Key, ...],
@@ -101,7 +108,7 @@ class Rows(Mechanism):
         return self._rows
 
     def over(self, denominator: int) -> "Rows":
-        """Divides the weights of a table that was just made."""
+        """Divides the weights by this, in place, and returns the table. Only for a table that was just made."""
         self.denominator *= denominator
         return self
 
@@ -111,6 +118,8 @@ def _times(weight: Any, scale: int) -> Any:
 
 
 class Computed(Mechanism):
+    """A gate: its one output is a function of its inputs."""
+
     def __init__(self, key: Key, gate: Gate) -> None:
         self.inputs, self.outputs, self.gate = gate.inputs, (key,), gate
         self.shape = (*map(len, gate.domains), len(gate.values))
@@ -145,7 +154,11 @@ class Lookup(Mechanism):
 
 
 class Urn(Mechanism):
-    """All the draws at once. It becomes a chain, or a hand, once it is known what the question tells apart."""
+    """Draws without replacement, all at once.
+
+    It becomes a chain of `links`, or a convolved hand, once it is known what the question tells apart. Any k of the
+    draws are distributed like the first k, so only those that a question needs are among its outputs.
+    """
 
     def __init__(
         self, parents: tuple[Key, ...], members: Sequence[Key], shape: Positions, urns: Mapping[Positions, Contents]
@@ -168,6 +181,7 @@ class Urn(Mechanism):
         return [(drawn, ways * share) for drawn, ways, _ in first_draws(contents, range(len(self.outputs)))]
 
     def links(self) -> list[Rows]:
+        """The draws as a chain: each link gives one draw, and a node for what is then left in the urn."""
         distinct = list({id(contents): contents for contents in self.urns.values()}.values())
         limits.require("max_values", sum(_fewest_states(its, len(self.outputs) - 1) for its in distinct), _LEFT)
         numbers = {id(contents): number for number, contents in enumerate(distinct)}
@@ -207,6 +221,7 @@ def _fewest_states(contents: Contents, drawn: int) -> int:
 
 
 def _row(contents: Contents, state: _State, turn: int, scale: int, following: dict[_State, int] | None) -> Outcomes:
+    """One draw from the urn in this state. Each state that it can lead to gets a number in `following`, if given."""
     urn, left = state
     share, row = scale // max(sum(left), 1), Counter[Positions]()
     for kind, count in enumerate(left):

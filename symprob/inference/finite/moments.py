@@ -18,7 +18,7 @@ FEWEST_TERMS = 16
 
 
 class _Jet:
-    """A weight, and the sums of v and of v² that it carries."""
+    """A weight, and the weighted sums of v and of v² that it carries."""
 
     __slots__ = ("first", "second", "weight")
 
@@ -40,13 +40,15 @@ class _Jet:
 
 
 class Moments(NamedTuple):
+    """E[S] and E[S²] of a sum S, with the tables that they rest on."""
+
     mean: Fraction
     mean_square: Fraction
     tables: tuple[CPT, ...]
 
 
 def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments | None:
-    """Of the sum of the terms, under a condition that is possible. None unless they are all rational."""
+    """The moments of the terms' sum, given an event that is possible. None unless all their values are rational."""
     circuit, weighings = network.model.circuit, []
     for at, key in enumerate(map(circuit.key, terms)):
         values = circuit.domain(key)

@@ -1,4 +1,4 @@
-"""Tables and gates together as one network, which can weigh any event."""
+"""Tables and gates together as one Bayesian network, which can weigh any event."""
 
 import math
 from collections import ChainMap
@@ -25,6 +25,11 @@ _Fill: TypeAlias = Callable[[CPT], CPT]
 
 
 class Network:
+    """Turns a question about terms into a query over the mechanisms that they rest on.
+
+    It raises `Underdetermined` where the answer needs a table or a row that is not given.
+    """
+
     def __init__(
         self,
         model: FactBase,
@@ -42,7 +47,7 @@ class Network:
         return Network(self.model, ChainMap(tables, self.tables), fill, built)  # type: ignore[arg-type]
 
     def joint(self, targets: Sequence[Term], given: Term, extra: Sequence[Mechanism] = ()) -> Joint:
-        """Each of `extra` weighs the outcomes by its inputs, and has one output with one value."""
+        """P(targets = values, given). Each of `extra` weighs outcomes by its inputs, and has one one-valued output."""
         keys = [self.model.circuit.key(target) for target in targets]
         query, tables = self._query(keys, given, extra)
         weights, denominator = query.joint()
@@ -50,6 +55,7 @@ class Network:
         return Joint(by_values, denominator, tables)
 
     def best(self, targets: Sequence[str], given: Term) -> tuple[list[Values], tuple[CPT, ...]]:
+        """The likeliest combinations of the targets' values given the event, in order, and the tables used."""
         query, tables = self._query(targets, given)
         found = sorted(islice(query.best(), limits.current().max_rows + 1))
         if len(found) > limits.current().max_rows:
@@ -88,6 +94,7 @@ class Network:
         return NetworkQuery([*mechanisms, *extra], list(dict.fromkeys(targets)), evidence), tables
 
     def _evidence(self, given: Term) -> tuple[dict[Key, list[int]], bool]:
+        """The positions that the event allows each node that it observes, and whether some part may be undefined."""
         evidence: dict[Key, list[int]] = {}
         may_be_undefined = False
         for part in conjuncts(given):
@@ -110,7 +117,7 @@ class Network:
         return key, dict(enumerate(self.model.circuit.values(key)))
 
     def _require_unreachable(self, gaps: Sequence[Mechanism]) -> None:
-        """A missing row weighs nothing, so the rest weigh 1 just when it cannot be reached."""
+        """Raises `Underdetermined` if a missing row can be reached, which is just when the rest weigh less than 1."""
         mechanisms, _ = self._ancestry([gap.outputs[0] for gap in gaps])
         # Evidence that rules nothing out keeps each gap in a query that drops what it does not need.
         anything = {gap.outputs[0]: list(range(gap.shape[len(gap.inputs)])) for gap in gaps}
@@ -141,6 +148,7 @@ class Network:
         return gate.inputs if gate else table.parents
 
     def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]]:
+        """The mechanisms that the goals rest on, parents first, and the tables among them."""
         if not self._fill and (loaded := self._loaded_ancestry(goals)):
             return loaded
         order = self.ancestors(goals)
@@ -183,6 +191,7 @@ class Network:
         return self._built[gate]
 
     def _mechanism_for(self, table: CPT, needed: list[str]) -> Mechanism:
+        """The mechanism for the `needed` targets of a table, which is filled first if it has gaps."""
         table = self._fill(table) if self._fill else table
         if not table.loaded and not (table.rows and table.is_numeric):
             raise Underdetermined(needed[0])
@@ -217,6 +226,7 @@ class Network:
         return Urn(table.parents, needed, shape, self._by_position(table, contents))
 
     def _by_position(self, table: CPT, convert: Callable[[WeightRow], Outcomes]) -> dict[Positions, Outcomes]:
+        """The table's rows, converted, under their parents' positions. Rows that were shared stay so."""
         places = [{value: at for at, value in enumerate(self.model.values(parent))} for parent in table.parents]
         converted = {key: convert(row) for key, row in {id(row): row for row in table.rows.values()}.items()}
         return {
@@ -239,7 +249,10 @@ def _marginal(table: CPT, needed: Sequence[str]) -> CPT:
 
 
 def are_apart(network: Network, claim: Independence) -> bool:
-    """Whether, without the given nodes, no chain of tables among the ancestors joins two groups."""
+    """Whether, without the given nodes, no chain of tables among the ancestors joins two of the claim's groups.
+
+    That shows the independence of many terms at once with no joint distribution. False means "not shown".
+    """
     circuit = network.model.circuit
     given = dict.fromkeys(map(circuit.key, (*claim.given, *map(observed, conjuncts(claim.condition)))))
     members = [(circuit.key(term), at) for at, group in enumerate(claim.groups) for term in group]

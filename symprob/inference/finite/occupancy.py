@@ -1,4 +1,8 @@
-"""Occupancy problems: birthdays, coupons, balls in bins, ranks in a hand."""
+"""Occupancy problems: birthdays, coupons, balls in bins, ranks in a hand.
+
+Many folds read the same identically distributed draws, each fold for a value or two, so the joint table of the folds is
+vast. Dealt one kind of value at a time, the draws are a chain over how many of them are left.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,7 +25,7 @@ _FOLDS_FOR_A_KIND = 3  # on average; with more, the chain has to carry many fold
 
 
 def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]) -> ConvolvedDraws | None:
-    """The draws all have the same parents."""
+    """The chain for draws that are independent given the same parents. None if they differ or it would not pay."""
     first, effects = next(iter(draws.items()))
     if first.rows * len(draws) ** 2 > _MOST_OUTCOMES:
         return None
@@ -40,7 +44,7 @@ def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]
 def occupancy_of_a_hand(
     folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects
 ) -> ConvolvedDraws | None:
-    """The members all have the same effects."""
+    """The chain for all the members of one fixed urn, which have these effects. None if it does not apply or pay."""
     if urn.inputs or len(members) < len(urn.outputs) or any(len(set(kind)) > 1 for kind, _ in urn.urns[()]):
         return None
     contents = [(kind[0], copies) for kind, copies in urn.urns[()]]
@@ -57,7 +61,11 @@ def _chain(
     ways: _Ways,
     denominator: int,
 ) -> ConvolvedDraws | None:
-    """Its links do not sum to 1 apart, so none may be dropped: a kind that moves no fold goes first."""
+    """A link for each kind, and gates for what it adds to the folds. None unless many kinds each move few folds.
+
+    A link's rows do not sum to 1, so none may be dropped as needless. A kind that moves no fold therefore goes first,
+    where the later links depend on it.
+    """
     kinds, count = list(dict.fromkeys(kind for histogram in histograms.values() for kind in histogram)), len(draws)
     if min(len(kinds), len(folds)) < FEWEST_TERMS or len(kinds) * len(histograms) * count**2 // 2 > _MOST_OUTCOMES:
         return None
@@ -88,6 +96,7 @@ def _idle(operator: str, amounts: Sequence[int]) -> int:
 
 
 def _added(operator: str, amount: int, idle: int, taken: int) -> int:
+    """What so many draws of one kind add to a fold."""
     return amount * taken if operator == "+" else amount if taken else idle
 
 

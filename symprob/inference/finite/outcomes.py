@@ -53,7 +53,7 @@ def needs_a_number(name: str, parameter: str) -> ModelError:
 
 
 def _has_unrelated_parts(model: FactBase, name: str) -> bool:
-    """Whether it is arithmetic on free parts, each used once, like a sum of dice. Then gates' values are exact."""
+    """Whether it is arithmetic on free variables, each used once, so that every value that its gates list can occur."""
     parts = list(walk(*filter(None, (model.variables[each].definition for each in model.under([name])))))
     used = [part.name for part in parts if isinstance(part, RandomVar)]
     has_logic = any(isinstance(part, Op) and part.operator in LOGIC for part in parts)
@@ -97,6 +97,7 @@ def _outcome_table(model: FactBase, name: str) -> CPT:
 
 
 def _any_row(model: FactBase, table: CPT) -> WeightRow:
+    """A row in which every outcome can occur, for parents' values that no draw covers."""
     if table.from_urn:
         return {(value,): len(table.targets) for value in model.values(table.targets[0])}
     return _evenly(list(product(*map(model.values, table.targets))))

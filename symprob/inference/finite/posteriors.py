@@ -1,4 +1,9 @@
-"""Many variables' posteriors at once."""
+"""Many variables' posteriors at once.
+
+Variables go in groups, and each group shares one tree of products. One group for the whole network shares the most, but
+a small group needs only its own ancestors, whose tables can be far smaller. So the set of leaves is halved for as long
+as the plans say that it pays.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -55,6 +60,7 @@ def posteriors(
 
 
 def _is_suitable(mechanism: Mechanism) -> bool:
+    """Whether it has, or can cheaply build, a whole table of natural numbers."""
     if not isinstance(mechanism, Rows | Computed):
         return isinstance(mechanism, Dense)
     is_small = mechanism.cells <= min(_MOST_CELLS_BUILT, limits.current().max_cells)
@@ -76,6 +82,6 @@ def _groups(leaves: Sequence[Key], factors_for: Callable[[Sequence[Key]], list[F
 
 
 def _spread(weights: list[int], allowed: Sequence[int] | None, size: int) -> list[int]:
-    """With 0 at the positions that the evidence rules out."""
+    """The weights of the allowed positions, with 0 put in at those that the evidence rules out."""
     by_position = dict(zip(allowed or range(size), weights, strict=True))
     return [by_position.get(position, 0) for position in range(size)]

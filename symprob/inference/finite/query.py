@@ -24,8 +24,8 @@ _LARGE_TABLE = 50
 _FEW_CANDIDATES = 1_000  # for a maximum, these are all weighed, since sums have the quicker ways
 
 
-def is_large(chosen: Plan) -> bool:
-    """Below this, plain elimination is over before pruning and a better plan have paid for themselves."""
+def _is_large(chosen: Plan) -> bool:
+    """Whether pruning and a search for a better plan would repay their cost. Otherwise plain elimination is sooner."""
     return chosen.work > _CELLS_TO_START + _CELLS_FOR_A_VARIABLE * len(chosen.order)
 
 
@@ -35,7 +35,10 @@ def is_natural(mechanism: Mechanism) -> bool:
 
 
 class NetworkQuery:
-    """`mechanisms` come parents first, and hold every ancestor of the targets and the evidence."""
+    """The joint weights of some nodes with the evidence, or the combinations at which they are greatest.
+
+    `mechanisms` come parents first, and hold every ancestor of the targets and the evidence.
+    """
 
     def __init__(self, mechanisms: Sequence[Mechanism], targets: Sequence[Key], evidence: Evidence) -> None:
         budget.spend(Price.QUERY + Price.MECHANISM * len(mechanisms))
@@ -56,12 +59,12 @@ class NetworkQuery:
         chosen = self._plan(maximised=())
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
-        if is_large(chosen) and all(map(is_natural, self.mechanisms)):
+        if _is_large(chosen) and all(map(is_natural, self.mechanisms)):
             return self._tuned(self._factors(), chosen)
         return self._eliminated(self._factors(), chosen)
 
     def _from_built_tables(self, factors: list[Factor]) -> tuple[Weights, int]:
-        """Large work is pruned first, and only then held to the limit."""
+        """The joint where every table is an array already. Large work is pruned before it is held to the limit."""
         count, most = len(factors), limits.current().max_cells
         if 1 < count <= _FEW_TABLES and self._has_few_worlds(factors):
             table = whole_sum(factors, list(self.sizes), self.kept)
@@ -69,11 +72,12 @@ class NetworkQuery:
         if count > _MANY_TABLES and sum([factor.cells.size for factor in factors]) > _LARGE_TABLE * count:
             return self._tuned(factors, None)
         quick = quick_plan([factor.variables for factor in factors], self.sizes, [self.sizes.keys() - self.kept])
-        if is_large(quick) or quick.largest > most:
+        if _is_large(quick) or quick.largest > most:
             return self._tuned(factors, None)
         return self._eliminated(factors, quick)
 
     def _has_few_worlds(self, factors: list[Factor]) -> bool:
+        """Whether it is quickest to weigh every combination of all the nodes, with no plan."""
         worlds = math.prod(self.sizes.values())
         bits = sum([factor.denominator.bit_length() for factor in factors])
         return worlds * len(factors) <= _FEW_PRODUCTS and bits <= _SHORT_BITS and worlds <= limits.current().max_cells
@@ -85,6 +89,7 @@ class NetworkQuery:
         return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
 
     def _tuned(self, factors: list[Factor], known: Plan | None) -> tuple[Weights, int]:
+        """The joint by the contraction for large networks, which takes only natural numbers."""
         from symprob.maths.factors import contraction  # a small question starts without it
 
         require_cells(math.prod([self.sizes[key] for key in self.kept]))
@@ -117,6 +122,7 @@ class NetworkQuery:
         return weights
 
     def _positions(self, narrowed: dict[Key, int]) -> Positions:
+        """The targets' own positions, from their places among those that the evidence allows."""
         found = ((key, narrowed.get(key, 0)) for key in self.targets)
         return tuple(self.evidence[key][at] if key in self.evidence else at for key, at in found)
 
@@ -134,7 +140,7 @@ class NetworkQuery:
         return plan(scopes, self.sizes, [self.sizes.keys() - self.kept, set(maximised)])
 
     def _cheaper(self, maximised: Collection[Key], unbuilt: list[Mechanism]) -> Plan | SweepPlan:
-        """Elimination pays for building its tables. Where nothing fits, the smaller."""
+        """The plan with less work, counting the tables that elimination must build. If neither fits, the smaller."""
         most = min(limits.current().max_cells, MOST_CELLS)
         building = sum(each.cells + each.rows * each.branching * CELLS_IN_A_STATE for each in unbuilt)
         swept = plan_sweep(self.mechanisms, self.targets, self.evidence)

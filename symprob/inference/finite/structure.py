@@ -22,7 +22,10 @@ FEWEST_ROWS = 2000  # with fewer in all its gates, a question is answered sooner
 def _with_convolutions(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[Sequence[Mechanism], Evidence]:
-    """The mechanisms come back in no order, and some may no longer be needed."""
+    """Replaces the draws that reach the question only as terms of long folds by their convolutions.
+
+    The mechanisms come back in no order, and some may no longer be needed.
+    """
     folds = long_folds(mechanisms, {*targets, *evidence})
     if not folds:
         return mechanisms, evidence
@@ -40,7 +43,10 @@ def _with_convolutions(
 
 
 class _Survey:
-    """A draw's cone is the draw and the gates that depend on nothing else. It is private if only folds read it."""
+    """Finds the draws that can be convolved, and what each adds to the folds.
+
+    A draw's cone is the draw and the gates that depend on nothing else. `cones` has those that only folds read.
+    """
 
     def __init__(
         self, mechanisms: Sequence[Mechanism], folds: Mapping[Key, Fold], targets: Collection[Key], evidence: Evidence
@@ -88,6 +94,7 @@ class _Survey:
         }
 
     def _effects(self, draw: Key) -> tuple[tuple[Fold, ...], Effects]:
+        """The folds that read the draw's cone, and what each of the draw's values adds to them."""
         budget.spend(Price.STEP)
         columns = {draw: self.domains[draw]}
         for key in self.cones[draw][1:]:
@@ -122,6 +129,7 @@ class _Survey:
                 yield from filter(None, [dealt or convolved_draws(folds, draws, near.issuperset(folds))])
 
     def _hand(self, urn: Urn) -> ConvolvedDraws | None:
+        """The convolution of the largest set of the urn's members that have the same effects."""
         alike: dict[tuple[tuple[Fold, ...], Effects], list[Key]] = {}
         for member in urn.outputs:
             if member in self.cones:
@@ -149,7 +157,10 @@ class _Survey:
 def simplified(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[Sequence[Mechanism], Evidence]:
-    """Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions."""
+    """The mechanisms and evidence after convolution and lumping, where those pay, with each urn as a chain.
+
+    Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions.
+    """
     if not _is_worth_it(mechanisms):
         return mechanisms, evidence
     mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)

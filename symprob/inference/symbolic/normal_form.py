@@ -58,6 +58,10 @@ class NotSymbolic(Exception):
 
 
 def cubes(model: FactBase, event: Term) -> _Cubes:
+    """The event's indicator as a signed sum of cubes, each of which gives some variables one value.
+
+    `not A` is 1 - A. Raises `NotSymbolic` for an event such as `X < Y`.
+    """
     match event:
         case Const(value):
             return Counter([frozenset()] if value else [])
@@ -96,6 +100,7 @@ def _complement(event: _Cubes) -> _Cubes:
 
 
 def _meet(first: _Cubes, second: _Cubes) -> _Cubes:
+    """The cubes of the event that both hold."""
     if len(first) * len(second) > _MOST_CUBES:
         raise NotSymbolic
     budget.spend(Price.CUBE * len(first) * len(second))
@@ -116,6 +121,11 @@ def _key(value: Quotient) -> Hashable:
 
 
 class Marginals:
+    """Brings quantities to the normal form. Two that one `Marginals` gives the same form are equal.
+
+    Each unknown stands for an atom: a marginal, a symbol, a parameter, or a function or sum that cannot be simplified.
+    """
+
     def __init__(
         self,
         model: FactBase,
@@ -123,7 +133,7 @@ class Marginals:
         writes_out: bool,
         uniform: Collection[str] = (),
     ) -> None:
-        """`writes_out` uses the listed values of variables. The `uniform` ones have no parents."""
+        """`parents` is the graph, if any. `writes_out` uses listed values. The `uniform` variables have no parents."""
         self.model, self._parents, self._writes_out, self._uniform = model, parents, writes_out, uniform
         self.used_numbers = False
         self._atoms: dict[Hashable, Polynomial] = {}
@@ -140,6 +150,7 @@ class Marginals:
         return unknown, Quotient.of(self._atoms[key])
 
     def symbols_in(self, value: Quotient) -> frozenset[ValueSymbol]:
+        """The value symbols that are free in it."""
         return frozenset(s for factor in value.powers for unknown in factor.unknowns for s in self._symbols[unknown])
 
     def cube_of(self, factor: Polynomial) -> Cube | None:
@@ -148,11 +159,11 @@ class Marginals:
         return self._cubes.get(min(factor.unknowns)) if is_one_atom else None
 
     def is_a_product(self, value: Quotient) -> bool:
-        """Of marginals and a positive number, so it is positive wherever they are."""
+        """Whether it is a product of marginals and a positive number, and so positive wherever they are."""
         return value.scale > 0 and all(self.cube_of(factor) is not None for factor in value.powers)
 
     def as_term(self, value: Quotient) -> Term:
-        """Only for a value that is made of marginals alone."""
+        """The value as a term again. Raises `NotSymbolic` unless it is made of marginals alone."""
         factors: list[Term] = [Const(value.scale)]
         for factor, power in value.powers.items():
             summands = (
@@ -168,6 +179,7 @@ class Marginals:
         return Prob(_event_of(cube), TRUE)
 
     def mass(self, cube: Cube) -> Quotient:
+        """The cube's probability, split as far as the graph allows."""
         if cube not in self._masses:
             budget.spend(Price.MARGINAL + Price.GRAPH_NODE * len(self._parents or ()))
             self._masses[cube] = self._mass(cube) if cube else _ONE
@@ -216,6 +228,7 @@ class Marginals:
         return top * bottom**-1
 
     def of(self, term: Term) -> Quotient:
+        """The quantity's normal form, or raises `NotSymbolic`. Moments must first go through `with_plain_sums`."""
         match term:
             case Const(value) if is_rational(value):
                 return Quotient.of(Fraction(value))
@@ -260,6 +273,7 @@ class Marginals:
         return Quotient.sum(parts)
 
     def _summed(self, body: Quotient, symbol: ValueSymbol) -> Quotient:
+        """The sum of the body over the symbol's values, term by term."""
         inner = {f: n for f, n in body.powers.items() if symbol in self.symbols_in(Quotient.of(f))}
         outer = Quotient(body.scale, {f: n for f, n in body.powers.items() if f not in inner})
         below = Quotient(Fraction(1), {f: n for f, n in inner.items() if n < 0})
@@ -304,7 +318,7 @@ class Marginals:
 
 
 def with_plain_sums(model: FactBase, term: Term, names: Mapping[ValueSymbol, ValueSymbol] | None = None) -> Term:
-    """Moments become sums. Bound symbols get names of their own, so that `sum_y` equals `sum_{y'}`."""
+    """The term with its moments as sums, and its bound symbols renamed so that `sum_y` equals `sum_{y'}`."""
     names = names or {}
     if isinstance(term, Moment):
         return with_plain_sums(model, _as_sum(model, term), names)

@@ -37,13 +37,13 @@ _FRESH_COPY = 99  # more primes than anyone writes, so the symbol is a new one
 
 
 def _uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
-    """Those whose values the facts make equally likely."""
+    """Those of the variables whose values the facts make equally likely."""
     stated = [fact.content for fact in engine.facts]
     return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
 
 
 def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
-    """`P(x) = P(x')`"""
+    """Whether a fact says `P(x) = P(x')`."""
     sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
     return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
 
@@ -87,11 +87,12 @@ class _Dropouts:
         return set()
 
     def _zeros(self, term: Term) -> set[Polynomial]:
+        """The factors of the term that change with the running symbols and make it 0."""
         above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)
         return {factor for factor in above if self._running & self._marginals.symbols_in(Quotient.of(factor))}
 
     def _conditions(self, term: Term) -> set[Polynomial]:
-        """Those that must be possible. That of P(f | v) P(v) need not, since the product is then 0."""
+        """The factors at whose zeros a condition is impossible. That of P(f | v) P(v) is excused, as it is then 0."""
         if isinstance(term, Prob):
             return self._zeros(Prob(term.given, TRUE))
         factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
@@ -115,7 +116,10 @@ class _Dropouts:
 
 
 def prove(engine: Engine, step: Step) -> Proof | None:
-    """The step must be known to be defined somewhere."""
+    """A proof of the step by normal forms, or None if it is not shown. The step must be known to be defined somewhere.
+
+    A proof that needs every probability to be positive is returned only if no attempt does without that.
+    """
     weaker = None
     for marginals, basis, is_general in _attempts(engine, step):
         with suppress(NotSymbolic):
@@ -129,7 +133,7 @@ def prove(engine: Engine, step: Step) -> Proof | None:
 
 
 def _attempts(engine: Engine, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
-    """Those that assume the least come first, each with what it rests on and whether it ignores listed values."""
+    """Ways to normalise, those that assume least first, each with what it rests on and whether it holds at any size."""
     model = engine.model
     names, graphs = list(model.under(mentioned(*step.sides))), []
     for parents in chain([None], implied_graphs(engine, names)):
@@ -155,7 +159,7 @@ def _holds(marginals: Marginals, step: Step) -> bool | None:
 
 
 def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[ValueSymbol]]:
-    """A fixed value that runs becomes a symbol, if no other value of its variable is mentioned."""
+    """The sides, and the symbols that run. A fixed value that runs becomes a symbol, if its variable has no other."""
     fixed = {name: value for name, value in step.running if not isinstance(value, ValueSymbol)}
 
     def changed(term: Term) -> Term:
@@ -177,6 +181,7 @@ def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], s
 
 
 def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
+    """As `_holds`, for two sides that are each an `argmax`."""
     left, right = step.sides
     if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)) or [
         (s.variable, s.among) for s in left.symbols
@@ -213,6 +218,10 @@ def _positive(marginals: Marginals, sides: Sequence[Term], running: set[ValueSym
 def _constant_ratio(
     marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol], positive: Sequence[Cube], is_choice: bool
 ) -> bool | None:
+    """As `_holds`, for the claim that the sides' ratio does not change with the running symbols.
+
+    For a choice, the ratio must be positive, and may be that of small powers of the sides.
+    """
     left, right = map(marginals.of, sides)
     if not (left.scale and right.scale):
         return None

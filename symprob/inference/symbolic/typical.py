@@ -26,13 +26,14 @@ def typical_instance(model: FactBase, step: Step) -> tuple[FactBase, Step] | Non
 
 
 def _with_one_more_value(model: FactBase, step: Step) -> FactBase:
+    """The instance in which each variable of any size has one value more than the step has symbols for it."""
     symbols = dict.fromkeys(symbol for side in step.sides for symbol in _single_values(model, side))
     counts = Counter(symbol.variable for symbol in symbols)
     return model.with_sizes({name: count + 1 for name, count in counts.items()})
 
 
 def _single_values(model: FactBase, term: Term) -> Iterator[ValueSymbol]:
-    """Raises `NotSymbolic` at any other use of a variable whose values are not listed."""
+    """The symbol of each `X = x` for an X of any size. Raises `NotSymbolic` at any other use of such a variable."""
     match term:
         case Op("=" | "!=", (RandomVar(name), ValueSymbol(variable, _, _, ()) as symbol)) if (
             name == variable in model.any_size
@@ -54,7 +55,10 @@ def _single_values(model: FactBase, term: Term) -> Iterator[ValueSymbol]:
 
 
 def _without_sums(model: FactBase, step: Step) -> Step:
-    """The difference is the same wherever no probability is 0, and a link that is not strict survives the limit."""
+    """The step as `difference link 0`, with the difference in normal form, where sums over values have gone.
+
+    The difference is the same wherever no probability is 0, and a link that is not strict survives the limit.
+    """
     if step.link not in ("=", "<=", ">="):
         raise NotSymbolic
     marginals = Marginals(model, None, writes_out=False)
