@@ -18,6 +18,45 @@ _MOST_ORDERS = 120
 _MOST_GRAPHS = 12
 
 
+def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[_Parents]:
+    """A few graphs over `names`, as each node's parents, that every allowed distribution obeys. The sparsest is first.
+
+    Each is the stated graph with the other variables added in some order. There are none if no edge or independence
+    bears on the names.
+    """
+    statements = [each for each in independences(engine) if not each.names.isdisjoint(names)]
+    stated = {node: list(its) for node, its in engine.model.parents.items()}
+    if not statements and not any(name in stated for name in names):
+        return
+    stated = {node: fewest_parents(node, its, statements) for node, its in stated.items()}
+    tied = sorted(
+        {name for each in statements for name in each.names},
+        key=lambda n: (not any(n in e.given for e in statements), n),
+    )
+    anchors = [name for name in dict.fromkeys([*names, *tied]) if name in stated]
+    last = [name for name in names if name not in stated and name not in tied]
+    graphs: dict[tuple[frozenset[str], ...], _Parents] = {}
+    for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
+        added = [*order, *last]
+        budget.spend(Price.GRAPH_NODE * len(added) * len(statements))
+        parents = {name: fewest_parents(name, [*anchors, *added[:at]], statements) for at, name in enumerate(added)}
+        graphs.setdefault(_pattern(parents), stated | parents)
+    yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]
+
+
+def _pattern(parents: _Parents) -> tuple[frozenset[str], ...]:
+    """The same for graphs with the same independences: their edges, and their colliders with parents apart."""
+    edges = {frozenset((a, b)) for b, its in parents.items() for a in its}
+    colliders = {
+        frozenset((a, b, f"→{c}"))
+        for c, its in parents.items()
+        for a in its
+        for b in its
+        if a < b and frozenset((a, b)) not in edges
+    }
+    return tuple(sorted(edges | colliders, key=sorted))
+
+
 def independences(engine: Engine) -> dict[Separable, Claim]:
     """The independences that the facts state, outright or as an equation, each with the claim that states it."""
     claims = (fact.content for fact in engine.facts if isinstance(fact.content, Claim))
@@ -69,42 +108,3 @@ def _is_at_each_value(event: Term) -> bool:
         case Op("=", (RandomVar(name), ValueSymbol(variable))):
             return name == variable
     return False
-
-
-def implied_graphs(engine: Engine, names: Sequence[str]) -> Iterator[_Parents]:
-    """A few graphs over `names`, as each node's parents, that every allowed distribution obeys. The sparsest is first.
-
-    Each is the stated graph with the other variables added in some order. There are none if no edge or independence
-    bears on the names.
-    """
-    statements = [each for each in independences(engine) if not each.names.isdisjoint(names)]
-    stated = {node: list(its) for node, its in engine.model.parents.items()}
-    if not statements and not any(name in stated for name in names):
-        return
-    stated = {node: fewest_parents(node, its, statements) for node, its in stated.items()}
-    tied = sorted(
-        {name for each in statements for name in each.names},
-        key=lambda n: (not any(n in e.given for e in statements), n),
-    )
-    anchors = [name for name in dict.fromkeys([*names, *tied]) if name in stated]
-    last = [name for name in names if name not in stated and name not in tied]
-    graphs: dict[tuple[frozenset[str], ...], _Parents] = {}
-    for order in islice(permutations(name for name in tied if name not in stated), _MOST_ORDERS):
-        added = [*order, *last]
-        budget.spend(Price.GRAPH_NODE * len(added) * len(statements))
-        parents = {name: fewest_parents(name, [*anchors, *added[:at]], statements) for at, name in enumerate(added)}
-        graphs.setdefault(_pattern(parents), stated | parents)
-    yield from sorted(graphs.values(), key=lambda graph: sum(map(len, graph.values())))[:_MOST_GRAPHS]
-
-
-def _pattern(parents: _Parents) -> tuple[frozenset[str], ...]:
-    """The same for graphs with the same independences: their edges, and their colliders with parents apart."""
-    edges = {frozenset((a, b)) for b, its in parents.items() for a in its}
-    colliders = {
-        frozenset((a, b, f"→{c}"))
-        for c, its in parents.items()
-        for a in its
-        for b in its
-        if a < b and frozenset((a, b)) not in edges
-    }
-    return tuple(sorted(edges | colliders, key=sorted))

@@ -52,39 +52,6 @@ from symprob.model.unparse import text_of
 _MOST_VALUES = 200
 
 
-def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
-    """Each place where the event's first unknown threshold can lie, and the event with a number from there.
-
-    In `P(X > k)`, it does not matter where k lies between two values of X. Empty if there is no such threshold.
-    """
-    for test in walk(event):
-        if not (isinstance(test, Op) and test.operator in LINKS):
-            continue
-        for variable, threshold in (test.operands, test.operands[::-1]):
-            if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
-                places = _places(threshold, cuts)
-                return [
-                    (where, replaced(event, {test: replaced(test, {threshold: Const(at)})})) for where, at in places
-                ]
-    return []
-
-
-def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
-    """The values of a random term in order, if they are few and rational."""
-    if not is_random(variable) or parameters_in(variable):
-        return []
-    values = model.circuit.values(model.circuit.key(variable))
-    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
-
-
-def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:
-    yield op("<", threshold, Const(cuts[0])), cuts[0] - 1
-    yield op(">", threshold, Const(cuts[-1])), cuts[-1] + 1
-    yield from ((op("=", threshold, Const(cut)), cut) for cut in cuts)
-    for low, high in pairwise(cuts):
-        yield all_of([op(">", threshold, Const(low)), op("<", threshold, Const(high))]), (low + high) / 2
-
-
 class Translation(Algebra):
     """Encodes a subproblem's facts into `space.conditions` when it is made, and then any question about them."""
 
@@ -274,3 +241,36 @@ def _without_parameters(term: Term) -> Iterator[Term]:
         yield from (each for part in children(term) for each in _without_parameters(part))
     elif is_random(term):
         yield term
+
+
+def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
+    """Each place where the event's first unknown threshold can lie, and the event with a number from there.
+
+    In `P(X > k)`, it does not matter where k lies between two values of X. Empty if there is no such threshold.
+    """
+    for test in walk(event):
+        if not (isinstance(test, Op) and test.operator in LINKS):
+            continue
+        for variable, threshold in (test.operands, test.operands[::-1]):
+            if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
+                places = _places(threshold, cuts)
+                return [
+                    (where, replaced(event, {test: replaced(test, {threshold: Const(at)})})) for where, at in places
+                ]
+    return []
+
+
+def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
+    """The values of a random term in order, if they are few and rational."""
+    if not is_random(variable) or parameters_in(variable):
+        return []
+    values = model.circuit.values(model.circuit.key(variable))
+    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
+
+
+def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:
+    yield op("<", threshold, Const(cuts[0])), cuts[0] - 1
+    yield op(">", threshold, Const(cuts[-1])), cuts[-1] + 1
+    yield from ((op("=", threshold, Const(cut)), cut) for cut in cuts)
+    for low, high in pairwise(cuts):
+        yield all_of([op(">", threshold, Const(low)), op("<", threshold, Const(high))]), (low + high) / 2

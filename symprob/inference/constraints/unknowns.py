@@ -42,42 +42,6 @@ from symprob.model.terms import (
 )
 
 
-def needs_no_filling(model: FactBase, table: CPT) -> bool:
-    """Whether the table is whole and in numbers, or is an urn with a parameter in it, which cannot be filled."""
-    return table.is_complete(model) if table.is_numeric else table.from_urn
-
-
-def require_fillable(model: FactBase, table: CPT) -> None:
-    """Raises `LimitError` if the table has too many entries to write them all out."""
-    cells = model.cell_count(table.parents + table.targets)
-    limits.require("max_values", cells, f"the open table of `{table.targets[0]}`")
-
-
-def filled_in(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[Values]], WeightRow]) -> CPT:
-    """The table with every row made by `fill_row`, from its stated entries and the outcomes that have none.
-
-    An urn becomes a plain table of all its sequences of draws, so that its gaps can be filled like any other.
-    """
-    if table.from_urn:
-        require_fillable(model, table)
-        drawn = {key: _sequences(contents, len(table.targets)) for key, contents in table.rows.items()}
-        table = replace(table, from_urn=False, rows=drawn)
-    rows = {}
-    for key in product(*map(model.values, table.parents)):
-        stated = table.rows.get(key) or table.partial_rows.get(key, {})
-        outcomes = () if key in table.rows else product(*map(model.values, table.targets))
-        rows[key] = fill_row(stated, [outcome for outcome in outcomes if outcome not in stated])
-    return replace(table, rows=rows, partial_rows={}, is_numeric=True)
-
-
-def _sequences(contents: WeightRow, length: int) -> WeightRow:
-    """The probability of each sequence of so many draws from an urn with these contents."""
-    kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
-    sequences = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
-    total = math.perm(sum(counts), length)
-    return {tuple(kinds[at] for at in drawn): Fraction(ways, total) for drawn, ways, _ in sequences}
-
-
 class Space:
     """A subproblem's unknowns, numbered from 0, and the conditions that make them a distribution.
 
@@ -203,6 +167,42 @@ class Space:
     def variables(self) -> list[str]:
         """The variables whose distribution is not known."""
         return [*self.blocks, *self.tables, *(name for table in self.filled for name in table.targets)]
+
+
+def needs_no_filling(model: FactBase, table: CPT) -> bool:
+    """Whether the table is whole and in numbers, or is an urn with a parameter in it, which cannot be filled."""
+    return table.is_complete(model) if table.is_numeric else table.from_urn
+
+
+def require_fillable(model: FactBase, table: CPT) -> None:
+    """Raises `LimitError` if the table has too many entries to write them all out."""
+    cells = model.cell_count(table.parents + table.targets)
+    limits.require("max_values", cells, f"the open table of `{table.targets[0]}`")
+
+
+def filled_in(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[Values]], WeightRow]) -> CPT:
+    """The table with every row made by `fill_row`, from its stated entries and the outcomes that have none.
+
+    An urn becomes a plain table of all its sequences of draws, so that its gaps can be filled like any other.
+    """
+    if table.from_urn:
+        require_fillable(model, table)
+        drawn = {key: _sequences(contents, len(table.targets)) for key, contents in table.rows.items()}
+        table = replace(table, from_urn=False, rows=drawn)
+    rows = {}
+    for key in product(*map(model.values, table.parents)):
+        stated = table.rows.get(key) or table.partial_rows.get(key, {})
+        outcomes = () if key in table.rows else product(*map(model.values, table.targets))
+        rows[key] = fill_row(stated, [outcome for outcome in outcomes if outcome not in stated])
+    return replace(table, rows=rows, partial_rows={}, is_numeric=True)
+
+
+def _sequences(contents: WeightRow, length: int) -> WeightRow:
+    """The probability of each sequence of so many draws from an urn with these contents."""
+    kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
+    sequences = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
+    total = math.perm(sum(counts), length)
+    return {tuple(kinds[at] for at in drawn): Fraction(ways, total) for drawn, ways, _ in sequences}
 
 
 def _merged(ties: Sequence[tuple[Sequence[str], Sequence[str]]]) -> list[tuple[list[str], list[str]]]:

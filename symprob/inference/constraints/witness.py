@@ -38,20 +38,6 @@ def _evenly(count: int) -> list[int]:
     return [1] * count
 
 
-def _at(weight: Any, point: Point) -> Exact:
-    """The value of a table's entry at the point. An unknown that the point lacks is 0."""
-    if not isinstance(weight, Polynomial):
-        return weight
-    budget.spend(Price.FILLED_ENTRY * len(weight.terms))
-    total: Scalar = 0
-    for monomial, coefficient in weight.terms.items():
-        part: Scalar = as_fraction(coefficient)
-        for unknown, exponent in monomial:
-            part = multiply(part, power(point.get(unknown, 0), exponent))
-        total = add(total, part)
-    return tidied(total)
-
-
 class NetworkWitness(Witness):
     """A witness from the points that solve some problems. `shares` fills in whatever none of them needed."""
 
@@ -106,6 +92,20 @@ class NetworkWitness(Witness):
 
     def evaluator(self) -> Evaluator:
         return NetworkEvaluator(self)
+
+
+def _at(weight: Any, point: Point) -> Exact:
+    """The value of a table's entry at the point. An unknown that the point lacks is 0."""
+    if not isinstance(weight, Polynomial):
+        return weight
+    budget.spend(Price.FILLED_ENTRY * len(weight.terms))
+    total: Scalar = 0
+    for monomial, coefficient in weight.terms.items():
+        part: Scalar = as_fraction(coefficient)
+        for unknown, exponent in monomial:
+            part = multiply(part, power(point.get(unknown, 0), exponent))
+        total = add(total, part)
+    return tidied(total)
 
 
 def _table_of(block: JointCells, point: Point) -> CPT:

@@ -40,6 +40,76 @@ _MOST_ROWS = 1000
 _MOST_APART = 2
 
 
+@dataclass(frozen=True)
+class ConvolvedDraws:
+    """Mechanisms that stand in for some draws, and give what those draws add to each fold."""
+
+    mechanisms: Sequence[Mechanism]
+    draws: Sequence[Key]  # those that it replaces
+    results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
+
+
+def convolved_draws(
+    folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool
+) -> ConvolvedDraws | None:
+    """One table for draws that are independent given the same parents. None if that costs too much or cannot be done.
+
+    With `is_near_an_end`, lumping would leave few values of the folds, so a convolution has to be cheaper to be used.
+    """
+    first = next(iter(draws))
+    if first.rows > _MOST_ROWS:
+        return None
+    columns, operators, effects = _distinct_columns(folds, set(draws.values()))
+    sums = {}
+    for at in product(*map(range, first.shape[:-1])):
+        alike = Counter((tuple(each.outcomes(at)), its) for each, its in draws.items())
+        if not all(type(weight) is int and weight > 0 for row, _ in alike for _, weight in row):
+            return None
+        histograms = [
+            (histogram_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()
+        ]
+        sums[at] = _Convolution(operators, histograms)
+    most_bits = _MOST_BITS_FOR_AN_END if is_near_an_end else _MOST_BITS
+    if sum(each.work for each in sums.values()) > _MOST_WORK or sum(each.bits for each in sums.values()) > most_bits:
+        return None
+    rows: dict[Positions, _Weights] = {
+        at: {((), amounts): weight for amounts, weight in each.histogram().items()} for at, each in sums.items()
+    }
+    denominator = math.prod(each.denominator for each in draws)
+    return _as_one_table(first, [each.outputs[0] for each in draws], {}, columns, rows, denominator)
+
+
+def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects) -> ConvolvedDraws | None:
+    """One table for the members of an urn that all have these effects. None if that costs too much or cannot be done.
+
+    The urn's other members are drawn first, and stay as they are.
+    """
+    in_hand = set(members)
+    apart = {key: at for at, key in enumerate(urn.outputs) if key not in in_hand}
+    places = [at for at, key in enumerate(urn.outputs) if key in in_hand]
+    if len(apart) > _MOST_APART or urn.rows > _MOST_ROWS:
+        return None
+    if any(len({kind[at] for at in places}) > 1 for contents in urn.urns.values() for kind, _ in contents):
+        return None
+    columns, operators, narrowed = _distinct_columns(folds, {effects})
+    dealer = _Dealer(operators, narrowed[effects], places[0], len(members), list(apart.values()))
+    if sum(map(dealer.states, urn.urns.values())) * CELLS_IN_A_STATE**2 > limits.current().max_cells:
+        return None
+    scale = math.lcm(*(dealer.deals(contents) or 1 for contents in urn.urns.values()))
+    rows = {at: dealer.weights(contents, scale) for at, contents in urn.urns.items()}
+    sizes = {key: urn.shape[len(urn.inputs) + at] for key, at in apart.items()}
+    return _as_one_table(urn, members, sizes, columns, rows, scale)
+
+
+def histogram_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Histogram:
+    """The total weight of each effect, from each position's weight. What the evidence rules out is left out."""
+    found = Counter[Amounts]()
+    for position, weight in weights:
+        if (amounts := effects[position]) is not None:
+            found[amounts] += weight
+    return found
+
+
 class _Convolution:
     """The joint histogram of some folds over independent draws. `bits` and `work` estimate its cost beforehand.
 
@@ -135,107 +205,6 @@ def _width(operator: str, at: int, draws: _Draws) -> int:
     return len({amount for column, _ in columns for amount in column})
 
 
-def _hand_states(operators: Sequence[str], kinds: Histogram, size: int) -> int:
-    """At most how many partial hands `_hands` holds at once."""
-    by_amounts = math.prod(_width(operator, at, [(kinds, size)]) for at, operator in enumerate(operators))
-    return min(by_amounts * size, math.comb(size + max(len(kinds) - 1, 0), size))
-
-
-def _extreme_hands(kinds: Histogram, size: int, is_least: bool) -> Histogram:
-    """The number of hands with each maximum: C(cards up to v, size) have none above v. Likewise for a minimum."""
-    order = sorted(kinds, reverse=is_least)
-    within = [math.comb(copies, size) for copies in accumulate(map(kinds.__getitem__, order), initial=0)]
-    return {
-        amounts: now - before for amounts, (before, now) in zip(order, pairwise(within), strict=True) if now > before
-    }
-
-
-def _hands(operators: Sequence[str], kinds: Histogram, size: int) -> Histogram:
-    """The number of hands of this size with each result, from an urn that holds so many of each kind."""
-    if len(operators) == 1 and operators[0] != "+":
-        return _extreme_hands(kinds, size, is_least=operators[0] == "min")
-    functions = [ON_WHOLE_NUMBERS[operator] for operator in operators]
-    states: dict[tuple[int, Amounts], int] = {(0, ()): 1}
-    left = sum(kinds.values())
-    for amounts, copies in kinds.items():
-        left -= copies
-        pairs = list(zip(operators, amounts, strict=True))
-        takes = [
-            (math.comb(copies, taken), tuple(amount * taken if each == "+" else amount for each, amount in pairs))
-            for taken in range(min(copies, size) + 1)
-        ]
-        after = Counter[tuple[int, Amounts]]()
-        for (held, so_far), ways in states.items():
-            budget.spend(Price.STEP)
-            for taken in range(max(0, size - held - left), min(copies, size - held) + 1):
-                choices, added = takes[taken]
-                both = tuple(map(call, functions, so_far, added)) if held and taken else added if taken else so_far
-                after[held + taken, both] += ways * choices
-        states = after
-    return {amounts: ways for (held, amounts), ways in states.items() if held == size}
-
-
-@dataclass(frozen=True)
-class ConvolvedDraws:
-    """Mechanisms that stand in for some draws, and give what those draws add to each fold."""
-
-    mechanisms: Sequence[Mechanism]
-    draws: Sequence[Key]  # those that it replaces
-    results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
-
-
-def convolved_draws(
-    folds: Sequence[Fold], draws: Mapping[Mechanism, Effects], is_near_an_end: bool
-) -> ConvolvedDraws | None:
-    """One table for draws that are independent given the same parents. None if that costs too much or cannot be done.
-
-    With `is_near_an_end`, lumping would leave few values of the folds, so a convolution has to be cheaper to be used.
-    """
-    first = next(iter(draws))
-    if first.rows > _MOST_ROWS:
-        return None
-    columns, operators, effects = _distinct_columns(folds, set(draws.values()))
-    sums = {}
-    for at in product(*map(range, first.shape[:-1])):
-        alike = Counter((tuple(each.outcomes(at)), its) for each, its in draws.items())
-        if not all(type(weight) is int and weight > 0 for row, _ in alike for _, weight in row):
-            return None
-        histograms = [
-            (histogram_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()
-        ]
-        sums[at] = _Convolution(operators, histograms)
-    most_bits = _MOST_BITS_FOR_AN_END if is_near_an_end else _MOST_BITS
-    if sum(each.work for each in sums.values()) > _MOST_WORK or sum(each.bits for each in sums.values()) > most_bits:
-        return None
-    rows: dict[Positions, _Weights] = {
-        at: {((), amounts): weight for amounts, weight in each.histogram().items()} for at, each in sums.items()
-    }
-    denominator = math.prod(each.denominator for each in draws)
-    return _as_one_table(first, [each.outputs[0] for each in draws], {}, columns, rows, denominator)
-
-
-def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effects: Effects) -> ConvolvedDraws | None:
-    """One table for the members of an urn that all have these effects. None if that costs too much or cannot be done.
-
-    The urn's other members are drawn first, and stay as they are.
-    """
-    in_hand = set(members)
-    apart = {key: at for at, key in enumerate(urn.outputs) if key not in in_hand}
-    places = [at for at, key in enumerate(urn.outputs) if key in in_hand]
-    if len(apart) > _MOST_APART or urn.rows > _MOST_ROWS:
-        return None
-    if any(len({kind[at] for at in places}) > 1 for contents in urn.urns.values() for kind, _ in contents):
-        return None
-    columns, operators, narrowed = _distinct_columns(folds, {effects})
-    dealer = _Dealer(operators, narrowed[effects], places[0], len(members), list(apart.values()))
-    if sum(map(dealer.states, urn.urns.values())) * CELLS_IN_A_STATE**2 > limits.current().max_cells:
-        return None
-    scale = math.lcm(*(dealer.deals(contents) or 1 for contents in urn.urns.values()))
-    rows = {at: dealer.weights(contents, scale) for at, contents in urn.urns.items()}
-    sizes = {key: urn.shape[len(urn.inputs) + at] for key, at in apart.items()}
-    return _as_one_table(urn, members, sizes, columns, rows, scale)
-
-
 class _Dealer:
     """Counts the ways to draw the members that are kept `apart`, and then a hand of `size` from what is left."""
 
@@ -265,13 +234,44 @@ class _Dealer:
         return found
 
 
-def histogram_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Histogram:
-    """The total weight of each effect, from each position's weight. What the evidence rules out is left out."""
-    found = Counter[Amounts]()
-    for position, weight in weights:
-        if (amounts := effects[position]) is not None:
-            found[amounts] += weight
-    return found
+def _hands(operators: Sequence[str], kinds: Histogram, size: int) -> Histogram:
+    """The number of hands of this size with each result, from an urn that holds so many of each kind."""
+    if len(operators) == 1 and operators[0] != "+":
+        return _extreme_hands(kinds, size, is_least=operators[0] == "min")
+    functions = [ON_WHOLE_NUMBERS[operator] for operator in operators]
+    states: dict[tuple[int, Amounts], int] = {(0, ()): 1}
+    left = sum(kinds.values())
+    for amounts, copies in kinds.items():
+        left -= copies
+        pairs = list(zip(operators, amounts, strict=True))
+        takes = [
+            (math.comb(copies, taken), tuple(amount * taken if each == "+" else amount for each, amount in pairs))
+            for taken in range(min(copies, size) + 1)
+        ]
+        after = Counter[tuple[int, Amounts]]()
+        for (held, so_far), ways in states.items():
+            budget.spend(Price.STEP)
+            for taken in range(max(0, size - held - left), min(copies, size - held) + 1):
+                choices, added = takes[taken]
+                both = tuple(map(call, functions, so_far, added)) if held and taken else added if taken else so_far
+                after[held + taken, both] += ways * choices
+        states = after
+    return {amounts: ways for (held, amounts), ways in states.items() if held == size}
+
+
+def _extreme_hands(kinds: Histogram, size: int, is_least: bool) -> Histogram:
+    """The number of hands with each maximum: C(cards up to v, size) have none above v. Likewise for a minimum."""
+    order = sorted(kinds, reverse=is_least)
+    within = [math.comb(copies, size) for copies in accumulate(map(kinds.__getitem__, order), initial=0)]
+    return {
+        amounts: now - before for amounts, (before, now) in zip(order, pairwise(within), strict=True) if now > before
+    }
+
+
+def _hand_states(operators: Sequence[str], kinds: Histogram, size: int) -> int:
+    """At most how many partial hands `_hands` holds at once."""
+    by_amounts = math.prod(_width(operator, at, [(kinds, size)]) for at, operator in enumerate(operators))
+    return min(by_amounts * size, math.comb(size + max(len(kinds) - 1, 0), size))
 
 
 def _distinct_columns(

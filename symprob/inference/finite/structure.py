@@ -19,6 +19,31 @@ _NEAR = 30  # values from an end of a fold's range
 FEWEST_ROWS = 2000  # with fewer in all its gates, a question is answered sooner than it is made smaller
 
 
+def simplified(
+    mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
+) -> tuple[Sequence[Mechanism], Evidence]:
+    """The mechanisms and evidence after convolution and lumping, where those pay, with each urn as a chain.
+
+    Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions.
+    """
+    if not _is_worth_it(mechanisms):
+        return mechanisms, evidence
+    mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)
+    goals = [*targets, *evidence]
+    mechanisms = _parents_first(mechanisms, goals)
+    if _is_worth_it(mechanisms):
+        mechanisms, evidence = lumped(mechanisms, targets, evidence)
+    links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
+    return _parents_first(links, goals), evidence
+
+
+def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
+    kinds = set(map(type, mechanisms))
+    if Urn in kinds or Computed not in kinds:
+        return Urn in kinds
+    return sum(each.rows for each in mechanisms if isinstance(each, Computed)) >= FEWEST_ROWS
+
+
 def _with_convolutions(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[Sequence[Mechanism], Evidence]:
@@ -152,31 +177,6 @@ class _Survey:
                 if len({at in chosen for at in range(_NEAR, size - _NEAR)}) < 2:
                     found.add(self._folds[key])
         return found
-
-
-def simplified(
-    mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
-) -> tuple[Sequence[Mechanism], Evidence]:
-    """The mechanisms and evidence after convolution and lumping, where those pay, with each urn as a chain.
-
-    Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions.
-    """
-    if not _is_worth_it(mechanisms):
-        return mechanisms, evidence
-    mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)
-    goals = [*targets, *evidence]
-    mechanisms = _parents_first(mechanisms, goals)
-    if _is_worth_it(mechanisms):
-        mechanisms, evidence = lumped(mechanisms, targets, evidence)
-    links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
-    return _parents_first(links, goals), evidence
-
-
-def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
-    kinds = set(map(type, mechanisms))
-    if Urn in kinds or Computed not in kinds:
-        return Urn in kinds
-    return sum(each.rows for each in mechanisms if isinstance(each, Computed)) >= FEWEST_ROWS
 
 
 def _parents_first(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:

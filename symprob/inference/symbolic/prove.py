@@ -36,85 +36,6 @@ _POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its
 _FRESH_COPY = 99  # more primes than anyone writes, so the symbol is a new one
 
 
-def _uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
-    """Those of the variables whose values the facts make equally likely."""
-    stated = [fact.content for fact in engine.facts]
-    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
-
-
-def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
-    """Whether a fact says `P(x) = P(x')`."""
-    sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
-    return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
-
-
-def _has_a_uniform_table(engine: Engine, name: str) -> bool:
-    model = engine.model
-    if name in model.any_size or model.variables[name].definition or model.parents.get(name):
-        return False
-    with suppress(Underdetermined):
-        weights = engine.evaluator().joint((RandomVar(name),), TRUE).weights
-        return len(weights) == len(model.values(name)) and len(set(weights.values())) == 1
-    return False
-
-
-class _Dropouts:
-    """Where a value loses an `argmax` as its score is undefined, though an equal score that is defined may pick it.
-
-    Only a factor that changes with the `running` symbols can single out a value.
-    """
-
-    def __init__(self, marginals: Marginals, running: set[ValueSymbol]) -> None:
-        self._marginals, self._running = marginals, running
-
-    def of(self, score: Term) -> set[Polynomial]:
-        """The factors at whose zeros the score is undefined."""
-        return self._conditions(score).union(*map(self._gaps, walk(score)))
-
-    def _gaps(self, term: Term) -> set[Polynomial]:
-        """Where its own operation has no value. If that is not at a zero, the term stands for wherever it is."""
-        match term:
-            case Op("/", (_, inner)):
-                return self._zeros(inner) | self._conditions(inner)
-            case Op("log", (inner,)) if self._marginals.is_a_product(self._marginals.of(inner)):
-                return self._zeros(inner) | self._conditions(inner)
-            case Op("^", (_, Const(int(power)))) if power >= 0:
-                return set()
-            case Op("log" | "sqrt" | "^", operands):
-                return self._zeros(term).union(*map(self._conditions, operands))
-            case Op("abs", (inner,)):
-                return self._conditions(inner)
-        return set()
-
-    def _zeros(self, term: Term) -> set[Polynomial]:
-        """The factors of the term that change with the running symbols and make it 0."""
-        above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)
-        return {factor for factor in above if self._running & self._marginals.symbols_in(Quotient.of(factor))}
-
-    def _conditions(self, term: Term) -> set[Polynomial]:
-        """The factors at whose zeros a condition is impossible. That of P(f | v) P(v) is excused, as it is then 0."""
-        if isinstance(term, Prob):
-            return self._zeros(Prob(term.given, TRUE))
-        factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
-        if factors == [term]:
-            return set().union(*map(self._conditions, children(term)))
-        waiting = [(self._conditions(each), self._zeros(each)) for each in factors]
-        needed: set[Polynomial] = set()
-        while waiting:  # in the order of the chain rule, so that no two factors excuse each other
-            (needs, zeros), *rest = sorted(waiting, key=lambda each: self._size(each[0]))
-            needed |= needs
-            waiting = [({need for need in its if not self._is_excused(need, zeros)}, own) for its, own in rest]
-        return needed
-
-    def _size(self, needs: set[Polynomial]) -> int:
-        return sum(1 + len(self._marginals.cube_of(need) or ()) for need in needs)
-
-    def _is_excused(self, need: Polynomial, zeros: set[Polynomial]) -> bool:
-        """Whether one of these factors is 0 wherever `need` is."""
-        cube, others = self._marginals.cube_of(need), filter(None, map(self._marginals.cube_of, zeros))
-        return need in zeros or (cube is not None and any(cube <= other for other in others))
-
-
 def prove(engine: Engine, step: Step) -> Proof | None:
     """A proof of the step by normal forms, or None if it is not shown. The step must be known to be defined somewhere.
 
@@ -233,3 +154,82 @@ def _constant_ratio(
         if is_constant and (ratio.scale > 0 or not is_choice):
             return all(any(cube <= known for known in positive) for cube in filter(None, factors))
     return None
+
+
+def _uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
+    """Those of the variables whose values the facts make equally likely."""
+    stated = [fact.content for fact in engine.facts]
+    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
+
+
+def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
+    """Whether a fact says `P(x) = P(x')`."""
+    sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
+    return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
+
+
+def _has_a_uniform_table(engine: Engine, name: str) -> bool:
+    model = engine.model
+    if name in model.any_size or model.variables[name].definition or model.parents.get(name):
+        return False
+    with suppress(Underdetermined):
+        weights = engine.evaluator().joint((RandomVar(name),), TRUE).weights
+        return len(weights) == len(model.values(name)) and len(set(weights.values())) == 1
+    return False
+
+
+class _Dropouts:
+    """Where a value loses an `argmax` as its score is undefined, though an equal score that is defined may pick it.
+
+    Only a factor that changes with the `running` symbols can single out a value.
+    """
+
+    def __init__(self, marginals: Marginals, running: set[ValueSymbol]) -> None:
+        self._marginals, self._running = marginals, running
+
+    def of(self, score: Term) -> set[Polynomial]:
+        """The factors at whose zeros the score is undefined."""
+        return self._conditions(score).union(*map(self._gaps, walk(score)))
+
+    def _gaps(self, term: Term) -> set[Polynomial]:
+        """Where its own operation has no value. If that is not at a zero, the term stands for wherever it is."""
+        match term:
+            case Op("/", (_, inner)):
+                return self._zeros(inner) | self._conditions(inner)
+            case Op("log", (inner,)) if self._marginals.is_a_product(self._marginals.of(inner)):
+                return self._zeros(inner) | self._conditions(inner)
+            case Op("^", (_, Const(int(power)))) if power >= 0:
+                return set()
+            case Op("log" | "sqrt" | "^", operands):
+                return self._zeros(term).union(*map(self._conditions, operands))
+            case Op("abs", (inner,)):
+                return self._conditions(inner)
+        return set()
+
+    def _zeros(self, term: Term) -> set[Polynomial]:
+        """The factors of the term that change with the running symbols and make it 0."""
+        above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)
+        return {factor for factor in above if self._running & self._marginals.symbols_in(Quotient.of(factor))}
+
+    def _conditions(self, term: Term) -> set[Polynomial]:
+        """The factors at whose zeros a condition is impossible. That of P(f | v) P(v) is excused, as it is then 0."""
+        if isinstance(term, Prob):
+            return self._zeros(Prob(term.given, TRUE))
+        factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
+        if factors == [term]:
+            return set().union(*map(self._conditions, children(term)))
+        waiting = [(self._conditions(each), self._zeros(each)) for each in factors]
+        needed: set[Polynomial] = set()
+        while waiting:  # in the order of the chain rule, so that no two factors excuse each other
+            (needs, zeros), *rest = sorted(waiting, key=lambda each: self._size(each[0]))
+            needed |= needs
+            waiting = [({need for need in its if not self._is_excused(need, zeros)}, own) for its, own in rest]
+        return needed
+
+    def _size(self, needs: set[Polynomial]) -> int:
+        return sum(1 + len(self._marginals.cube_of(need) or ()) for need in needs)
+
+    def _is_excused(self, need: Polynomial, zeros: set[Polynomial]) -> bool:
+        """Whether one of these factors is 0 wherever `need` is."""
+        cube, others = self._marginals.cube_of(need), filter(None, map(self._marginals.cube_of, zeros))
+        return need in zeros or (cube is not None and any(cube <= other for other in others))
