@@ -86,4 +86,5 @@ class Subproblems:
 
 
 def subproblems_of(compiled: CompiledModel) -> Subproblems:
+    """The components of these facts, found once."""
     return compiled.derived(Subproblems)

@@ -181,8 +181,6 @@ class CompiledModel:
 
     def network_for(self, names: Sequence[str]) -> Network:
         """The network, with the tables that the facts imply for any of these variables that are outside the graph."""
-        if all(name in self.tables for name in names):
-            return self.network
         outside, beside = self.sides(names)
         return self.implied(outside, beside)[1] if outside else self.network
 

@@ -55,14 +55,6 @@ _MOST_PRODUCTS = 200  # pairs of values, past which a covariance comes from the 
 _NOT_THIS_WAY = (Underdetermined, LimitError)  # a short way that meets a gap or a limit leaves the plain way open
 
 
-def _none_as_all(term: Op) -> Op:
-    """`not any(F[1..500])` is 500 observations, and as such needs no chain of gates to tie them together."""
-    inner = term.operands[0] if term.operator == "not" else None
-    if isinstance(inner, Op) and inner.operator == "or" and len(inner.operands) >= moments.FEWEST_TERMS:
-        return Op("and", tuple(op("not", part) for part in inner.operands))
-    return term
-
-
 class _NetworkSource(Protocol):
     """Where an evaluator gets its tables: the facts themselves, or one distribution that they allow."""
 
@@ -80,9 +72,6 @@ class NetworkEvaluator(Evaluator):
         self.source = source
         self._joints: dict[tuple[Terms, Term], Joint] = {}
         self._sums: dict[tuple[Joint, int], dict[Values, int]] = {}
-
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        return super().random(_none_as_all(term) if isinstance(term, Op) else term, symbols)
 
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
         self._require_defined(tuple(map(RandomVar, targets)), given)
@@ -111,10 +100,7 @@ class NetworkEvaluator(Evaluator):
         The variables become columns of one joint table, which serves every value of the symbols.
         """
         columns, values, rest = [], [], []
-        parts = conjuncts(event)
-        if len(parts) > 1 and all(map(is_observation, parts)):
-            return (), (), event
-        for part in parts:
+        for part in conjuncts(event):
             match part:
                 case Op("=", (RandomVar() as column, ValueSymbol() as symbol)):
                     columns.append(column)

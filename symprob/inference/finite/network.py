@@ -149,8 +149,6 @@ class Network:
 
     def _ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]]:
         """The mechanisms that the goals rest on, parents first, and the tables among them."""
-        if not self._fill and (loaded := self._loaded_ancestry(goals)):
-            return loaded
         order = self.ancestors(goals)
         members: dict[CPT, list[str]] = {}
         for key in order:
@@ -160,27 +158,6 @@ class Network:
         # A table over several nodes comes once, at the first of them.
         found = (made.pop(self.tables[key], None) if key in self.tables else self._gate(key) for key in order)  # type: ignore[index]
         return [mechanism for mechanism in found if mechanism], tuple(members)
-
-    def _loaded_ancestry(self, goals: Sequence[Key]) -> tuple[list[Mechanism], tuple[CPT, ...]] | None:
-        """The mechanisms and tables that the goals rest on, parents first, if they are all from network files."""
-        tables: Mapping[Any, CPT] = self.tables
-        found: dict[CPT, Mechanism] = {}
-        built, pending = self._built, [iter(goals)]
-        path: list[CPT] = []
-        while pending:
-            for key in pending[-1]:
-                if (table := tables.get(key)) not in found:
-                    if not table or not table.loaded:
-                        return None
-                    path.append(table)
-                    pending.append(iter(table.parents))
-                    break
-            else:
-                pending.pop()
-                if path:
-                    table = path.pop()
-                    found[table] = built.get(table) or built.setdefault(table, self._build(table))
-        return list(found.values()), tuple(found)
 
     def _gate(self, key: Key) -> Mechanism:
         circuit = self.model.circuit

@@ -19,8 +19,6 @@ _FEW_PRODUCTS = 1_000
 _SHORT_BITS = 1_000
 _CELLS_TO_START = 20_000
 _CELLS_FOR_A_VARIABLE = 150
-_MANY_TABLES = 60  # with this many large ones, a plan is not needed to see that the work is large
-_LARGE_TABLE = 50
 _FEW_CANDIDATES = 1_000  # for a maximum, these are all weighed, since sums have the quicker ways
 
 
@@ -65,14 +63,11 @@ class NetworkQuery:
 
     def _from_built_tables(self, factors: list[Factor]) -> tuple[Weights, int]:
         """The joint where every table is an array already. Large work is pruned before it is held to the limit."""
-        count, most = len(factors), limits.current().max_cells
-        if 1 < count <= _FEW_TABLES and self._has_few_worlds(factors):
+        if 1 < len(factors) <= _FEW_TABLES and self._has_few_worlds(factors):
             table = whole_sum(factors, list(self.sizes), self.kept)
             return self._weights(table), table.denominator
-        if count > _MANY_TABLES and sum([factor.cells.size for factor in factors]) > _LARGE_TABLE * count:
-            return self._tuned(factors, None)
         quick = quick_plan([factor.variables for factor in factors], self.sizes, [self.sizes.keys() - self.kept])
-        if _is_large(quick) or quick.largest > most:
+        if _is_large(quick) or quick.largest > limits.current().max_cells:
             return self._tuned(factors, None)
         return self._eliminated(factors, quick)
 
