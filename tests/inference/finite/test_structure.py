@@ -1,4 +1,4 @@
-"""Pools, lumping and the other uses of structure, against plain enumeration on small seeded models."""
+"""Convolution, lumping and the other uses of structure, against plain enumeration on small seeded models."""
 
 import math
 import os
@@ -199,8 +199,8 @@ def test_a_draw_through_a_summary_of_its_parents(monkeypatch):
     Y | count(B[1..7]) <= 3 ~ bernoulli(count(B[2..6])/9)"""
     questions = ["P(B2 | B7, not B4)", "P(B3 | Y)", "Var(count(B[1..7]) | Y)"]
     plain = [Model(text).ask(question).exact for question in questions]
-    monkeypatch.setattr(draws, "MOST_ROWS", 1)
-    monkeypatch.setattr(draws, "MOST_ROWS_IN_A_CONDITION", 1)
+    monkeypatch.setattr(draws, "_MOST_ROWS", 1)
+    monkeypatch.setattr(draws, "_MOST_ROWS_IN_A_CONDITION", 1)
     assert [Model(text).ask(question).exact for question in questions] == plain
 
 
