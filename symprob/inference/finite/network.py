@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 from symprob import budget, limits
 from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows, Urn
-from symprob.inference.finite.posteriors import posteriors
 from symprob.inference.finite.query import NetworkQuery
+from symprob.inference.finite.shared_posteriors import posteriors
 from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.maths.factors.factor import Factor, Key
 from symprob.maths.graphs import Groups
