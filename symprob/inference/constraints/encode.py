@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING
 
 from symprob import budget
 from symprob.budget import Price, Undecided
@@ -35,6 +35,9 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.weights import weights_of
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 NOTHING, _UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
@@ -341,7 +344,7 @@ def _is_transcendental(term: Op) -> bool:
     return exponent.value.denominator != 1 and not isinstance(base, Const)
 
 
-def _term_of(expression: Any) -> Term:
+def _term_of(expression: "Expr") -> Term:
     """A SymPy expression as a term. Such are the values of a random term that hold parameters or are irrational."""
     if expression.is_Rational:
         return Const(Fraction(expression.p, expression.q))

@@ -8,7 +8,7 @@ leave free may not be: `2^n = 8` seems to say nothing of n.
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
@@ -28,6 +28,9 @@ from symprob.model.claims import Goal, terms_of
 from symprob.model.functions import UNDEFINED, apply, outcome_of
 from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
 from symprob.model.unparse import text_of
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 
 def _fixed_parameter(terms: Translation, name: str) -> Exact | None:
@@ -293,7 +296,7 @@ class Problem:
         return found
 
 
-def _constants(formula: Any) -> list[Any]:
+def _constants(formula: "Expr") -> "list[Expr]":
     """The largest parts of a SymPy expression that hold no symbol."""
     return [each for part in formula.args for each in _constants(part)] if formula.free_symbols else [formula]
 

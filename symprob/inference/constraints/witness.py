@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
@@ -94,7 +94,7 @@ class NetworkWitness(Witness):
         return NetworkEvaluator(self)
 
 
-def _at(weight: Any, point: Point) -> Exact:
+def _at(weight: Exact | Polynomial, point: Point) -> Exact:
     """The value of a table's entry at the point. An unknown that the point lacks is 0."""
     if not isinstance(weight, Polynomial):
         return weight
