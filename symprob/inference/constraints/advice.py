@@ -6,7 +6,8 @@ from itertools import combinations, islice, product
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.constraints.problem import Problem, pieces_of
+from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.subproblems import subproblems_of
 from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT, StatedEntry, Underdetermined, as_entry
 from symprob.inference.unroll import symbol_values
@@ -40,10 +41,12 @@ from symprob.source import NOWHERE
 _MOST_TRIES = 6
 _MOST_VARIABLES = 6
 _MOST_QUANTITIES = 4
+_MOST_ROWS = 3
 _ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 
 def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """Hints on the rows, edges, independence or numbers that would fix a quantity for which the facts give a range."""
     if unlisted := problem.unlisted:
         if problem.compiled.model.variables[unlisted[0]].origin is Origin.PROVISIONAL:
             return [f"no fact gives a probability for `{unlisted[0]}`; stating its table would narrow this"]
@@ -51,12 +54,14 @@ def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]
     hints: list[str] = []
     with suppress(Undecided), budget.allow(Share.HINTS):
         hints += _missing_rows(problem, term)
-        hints += _network(engine, problem, term)
-        hints += [] if hints and "network" in hints[-1] else _assumptions(engine, problem, term)
+        hints += _missing_edges(engine, problem, term)
+        if not (hints and "network" in hints[-1]):
+            hints += _missing_assumptions(engine, problem, term)
     return hints or _in_general(engine, problem, term)
 
 
 def _in_general(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """The hint where no particular fact was found: a number for a parameter, or the parts that are not fixed."""
     names = [name for name in problem.space.parameters if name in problem.compiled.model.names.quantities]
     others = [name for name in names if has_probability(term) or name not in parameters_in(term)]
     if names:
@@ -81,7 +86,7 @@ def _unstated(engine: Engine, terms: Iterable[Term]) -> list[Term]:
 
 
 def _not_fixed(engine: Engine, terms: Iterable[Term]) -> str:
-    """In words; empty if there are none, or too many to be of help."""
+    """Those of the quantities that the facts do not fix, in words. Empty if there are none, or too many to help."""
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
         return ""
@@ -112,7 +117,7 @@ def _parts(term: Term) -> list[Term]:
     return [] if any(map(free_symbols, quantities)) else list(quantities)
 
 
-def _with(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
+def _value_supposing(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
     """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
     supposed = engine.under([*engine.facts, *(Fact(content, NOWHERE) for content in contents)])
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.ONE_HINT):
@@ -124,31 +129,32 @@ def _with(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint
     return None
 
 
-def _assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """The first independence, or else disjointness, that would fix the quantity."""
     model = problem.compiled.model
     asked = sorted(model.bases(mentioned(term)), key=list(model.variables).index)
-    names = list(dict.fromkeys([*asked, *problem.piece.outside]))
+    names = list(dict.fromkeys([*asked, *problem.subproblem.outside]))
     if not problem.space.blocks or len(names) > _MOST_VARIABLES:
         return []
     claims = (each for each in _independences(list(map(RandomVar, names)), len(asked)) if _is_plausible(problem, each))
     for claim in islice(claims, _MOST_TRIES):
-        if (value := _with(engine, term, claim)) is not None:
+        if (value := _value_supposing(engine, term, claim)) is not None:
             return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
     are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
     disjoint = Disjoint(tuple(map(RandomVar, names)), False)
-    value = _with(engine, term, disjoint) if are_events else None
+    value = _value_supposing(engine, term, disjoint) if are_events else None
     return [f"{value} if {text_of(disjoint)}"] if value else []
 
 
 def _is_plausible(problem: Problem, claim: Independence) -> bool:
-    """Disjoint events are independent only where one of them is impossible, which nobody means."""
+    """False if it makes disjoint events independent. Then one of them is impossible, which nobody means."""
     members = {term for group in claim.groups for term in group}
     stated = (fact.content for fact in problem.compiled.facts)
     return not any(isinstance(each, Disjoint) and len(members.intersection(each.events)) > 1 for each in stated)
 
 
 def _independences(variables: Sequence[RandomVar], asked: int) -> Iterator[Independence]:
-    """The likeliest first: all of them, then all given one, then pairs."""
+    """Independences to try, the likeliest first: all the variables, then all given one, then pairs."""
     for members in dict.fromkeys([tuple(variables[:asked]), tuple(variables)]):
         if len(members) > 1:
             yield Independence(tuple((each,) for each in members), (), TRUE)
@@ -162,7 +168,7 @@ def _stated_tables(problem: Problem) -> dict[str, CPT]:
     """For each variable outside the graph, the fullest table that its facts begin."""
     compiled, found = problem.compiled, {}
     by_table: dict[tuple[str, frozenset[str]], list[StatedEntry]] = {}
-    for fact in compiled.facts_about(problem.piece.outside):
+    for fact in compiled.facts_about(problem.subproblem.outside):
         if (entry := as_entry(compiled.model, fact, compiled.known)) and entry.variable not in compiled.parents:
             by_table.setdefault((entry.variable, frozenset(entry.given)), []).append(entry)
     for (name, _), entries in sorted(by_table.items(), key=lambda item: len(item[0][1])):
@@ -178,18 +184,20 @@ def _is_acyclic(tables: dict[str, CPT]) -> bool:
     return not waiting
 
 
-def _network(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_edges(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """The edges to add, if the stated probabilities are the whole tables of a network that fixes the quantity."""
     tables, model = _stated_tables(problem), problem.compiled.model
-    if not all(name in tables and tables[name].is_complete(model) for name in problem.piece.outside):
+    if not all(name in tables and tables[name].is_complete(model) for name in problem.subproblem.outside):
         return []
     pairs = tuple((parent, name) for name, table in tables.items() for parent in table.parents)
-    if not pairs or not _is_acyclic(tables) or (value := _with(engine, term, Edges(pairs))) is None:
+    if not pairs or not _is_acyclic(tables) or (value := _value_supposing(engine, term, Edges(pairs))) is None:
         return []
     children: dict[tuple[str, ...], list[str]] = {}
     for name, table in tables.items():
         children.setdefault(table.parents, []).append(name)
     edges = "; ".join(f"{_listed(parents)} -> {_listed(names)}" for parents, names in children.items() if parents)
-    return [f"these facts are a full network: add `{edges}`" + f", and it is {value}" * bool(value)]
+    hint = f"these facts are a full network: add `{edges}`"
+    return [f"{hint}, and it is {value}" if value else hint]
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -197,17 +205,15 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _missing_rows(problem: Problem, term: Term) -> list[str]:
+    """The first few rows that the tables lack."""
     compiled, model = problem.compiled, problem.compiled.model
-    own = [each for each in pieces_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
+    tables = [each for each in subproblems_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
     begun = _stated_tables(problem)
-    is_a_chain = _is_acyclic(begun) and all(name in begun for name in problem.piece.outside)
-    gaps = (
-        _entry(table, key, model.values)
-        for table in own + list(begun.values()) * is_a_chain
-        for key in _gaps(problem, table)
-    )
-    first = list(islice(gaps, 4))
-    listed = ", ".join(first[:3]) + " and more" * (len(first) > 3)
+    if _is_acyclic(begun) and all(name in begun for name in problem.subproblem.outside):
+        tables += begun.values()
+    gaps = (_entry(table, key, model.values) for table in tables for key in _gaps(problem, table))
+    first = list(islice(gaps, _MOST_ROWS + 1))
+    listed = ", ".join(first[:_MOST_ROWS]) + (" and more" if len(first) > _MOST_ROWS else "")
     return [f"the tables lack {listed}"] if first else []
 
 
@@ -216,6 +222,7 @@ def _gaps(problem: Problem, table: CPT) -> Iterator[Values]:
 
 
 def _entry(table: CPT, key: Values, values_of: Callable[[str], Values]) -> str:
+    """A row of the table as a probability, such as `P(Y = y | X = 1)`."""
     targets = tuple(
         RandomVar(name) if isinstance(values_of(name)[0], bool) else op("=", RandomVar(name), ValueSymbol(name))
         for name in table.targets

@@ -11,9 +11,7 @@ from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.judge import is_satisfied
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import (
-    UndefinedValue,
-)
+from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Claim, Edges, Fact, terms_of
 from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
@@ -22,16 +20,19 @@ from symprob.model.terms import Const, Value, walk
 from symprob.model.variables import Kind, Origin, not_listed
 
 if TYPE_CHECKING:
-    from symprob.inference.constraints.unknowns import Subproblem
+    from symprob.inference.constraints.subproblems import Subproblem
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 _OTHER_SIZES = (3, 4, 5, 6, 1)
 
 
 def consistent(compiled: CompiledModel) -> CompiledModel:
-    """The facts, with enough values for each variable that may have any number. Raises if they conflict."""
+    """The same facts, in an instance with enough values for each variable of any size that they can all hold.
+
+    Raises `InconsistentError` if they conflict, or asks for a variable's values if none of the sizes tried will do.
+    """
     model = compiled.model
-    if not conflicts(compiled):
+    if not _conflicts(compiled):
         return compiled
     conflict = _smallest_conflict(model, compiled.facts)
     if all(model.any_size.keys().isdisjoint(model.subjects(fact.content)) for fact in conflict):
@@ -40,14 +41,14 @@ def consistent(compiled: CompiledModel) -> CompiledModel:
         raise InconsistentError(f"no distribution satisfies {these}", [fact.span for fact in conflict], hint)
     instantiated = list(filter(model.is_listed, model.any_size))
     for size in _OTHER_SIZES:
-        if not conflicts(other := CompiledModel(model.with_sizes(dict.fromkeys(instantiated, size)), compiled.facts)):
+        if not _conflicts(other := CompiledModel(model.with_sizes(dict.fromkeys(instantiated, size)), compiled.facts)):
             return other
     names = (name for fact in conflict for name in model.subjects(fact.content) if name in model.any_size)
     raise not_listed(next(names), "and these facts cannot be used until they are", conflict[-1].span)
 
 
-def conflicts(compiled: CompiledModel) -> bool:
-    """True only if that is proved. What cannot be decided is left in `compiled.doubt`."""
+def _conflicts(compiled: CompiledModel) -> bool:
+    """Whether the facts are proved to conflict. Sets `compiled.is_consistent`, and `compiled.doubt` if undecided."""
     evaluator, is_settled = NetworkEvaluator(compiled), True
     for constraint in compiled.all_constraints():
         try:
@@ -55,34 +56,34 @@ def conflicts(compiled: CompiledModel) -> bool:
                 return True
         except Underdetermined:
             is_settled = False
-    compiled.is_consistent = is_settled or not _some_piece_conflicts(compiled)
+    compiled.is_consistent = is_settled or not _some_subproblem_conflicts(compiled)
     return not compiled.is_consistent
 
 
-def _some_piece_conflicts(compiled: CompiledModel) -> bool:
+def _some_subproblem_conflicts(compiled: CompiledModel) -> bool:
+    from symprob.inference.constraints.problem import Problem
+    from symprob.inference.constraints.subproblems import subproblems_of
 
-    from symprob.inference.constraints.problem import Problem, pieces_of
-
-    for piece in pieces_of(compiled).all():
-        constraints = [*piece.constraints, *compiled.facts_about(piece.outside)]
+    for subproblem in subproblems_of(compiled).all():
+        constraints = [*subproblem.constraints, *compiled.facts_about(subproblem.outside)]
         try:
             with budget.allow(Share.CONSISTENCY):
-                if constraints and not Problem(compiled, (), piece).is_consistent():
+                if constraints and not Problem(compiled, (), subproblem).is_consistent():
                     return True
         except (Undecided, Underdetermined) as why:
-            if _has_a_sample(compiled, piece):
+            if _has_a_sample(compiled, subproblem):
                 continue
             line = constraints[0].spans[0].line
             compiled.doubt = f"it is undecided whether the facts from line {line} on can all hold: {why}"
     return False
 
 
-def _has_a_sample(compiled: CompiledModel, piece: "Subproblem") -> bool:
+def _has_a_sample(compiled: CompiledModel, subproblem: "Subproblem") -> bool:
     """Whether a plain distribution satisfies the facts, as one may where a constant such as π stops the solver."""
     from symprob.inference.constraints.witness import samples
 
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.SAMPLES):
-        return any(samples(compiled, (), piece=piece))
+        return any(samples(compiled, (), subproblem=subproblem))
     return False
 
 
@@ -92,7 +93,7 @@ def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
     def conflict(groups: Sequence[Sequence[Fact]]) -> bool:
         kept = {fact for group in groups for fact in group}
         facts = [fact for fact in suspects if fact in kept]
-        return conflicts(CompiledModel(_with_room(model, facts), facts))
+        return _conflicts(CompiledModel(_with_room(model, facts), facts))
 
     facts = suspects
     for place in (lambda span: (span.source, span.line), lambda span: span):
@@ -103,8 +104,8 @@ def _smallest_conflict(model: FactBase, suspects: Sequence[Fact]) -> list[Fact]:
     return [fact for fact in suspects if fact in facts]
 
 
-def _minimal(items: list[T], conflict: Callable[[Sequence[T]], bool]) -> list[T]:
-    """Drop runs from the end, halving their length, and then single items until none can go."""
+def _minimal(items: list[_T], conflict: Callable[[Sequence[_T]], bool]) -> list[_T]:
+    """A sublist that still conflicts, from which no item can go. It drops runs of halving length, from the end."""
     length = max(len(items) // 2, 1)
     while True:
         before, end = len(items), len(items)
@@ -119,7 +120,10 @@ def _minimal(items: list[T], conflict: Callable[[Sequence[T]], bool]) -> list[T]
 
 
 def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
-    """Without its draws a variable could have other values, so a conflict that rests on its values names the draw."""
+    """The model with spare values for each drawn variable whose draw is not among these facts.
+
+    Without its draw a variable could have other values, so a conflict that rests on its values must name the draw.
+    """
     drawn = {
         name for fact in facts if isinstance(fact.content, Draw) for name in fact.content.targets + fact.content.parents
     }
@@ -130,10 +134,8 @@ def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
     for name in {name for claim in claims for scope in scopes(model, claim) for name in model.under(scope)} - drawn:
         variable = model.variables[name]
         if variable.origin is Origin.DRAWN and variable.kind is not Kind.EVENT:
-            spare = (
-                [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
-                if variable.kind is Kind.NUMBER
-                else [""]
-            )
+            spare: list[Value] = [""]
+            if variable.kind is Kind.NUMBER:
+                spare = [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
             wider[name] = tuple(dict.fromkeys([*variable.support.positions, *spare]))
     return model.with_values(wider)

@@ -1,10 +1,11 @@
 """Quantities as ratios of polynomials, each with the condition under which it is defined."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING
 
 from symprob import budget
 from symprob.budget import Price, Undecided
@@ -35,18 +36,24 @@ from symprob.model.terms import (
 )
 from symprob.model.weights import weights_of
 
-NOTHING, UNIT = Quotient.of(0), Quotient.of(1)
+if TYPE_CHECKING:
+    from sympy import Expr
+
+NOTHING, _UNIT = Quotient.of(0), Quotient.of(1)
 _HIGHEST_POWER = 2_000
-
-
-# § A quantity's value with the condition under which it is defined, and what a product does to that condition.
+_UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
+_OPERATORS = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}
+_CONSTANTS = {"Exp1": "e", "Pi": "pi"}
+_JOINS = {"and": every, "or": some}
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """`needs` are the probabilities of its conditions. If one is 0, only a factor of 0 can save it.
+    """A quantity's value, and where it is defined.
 
-    `saved` is a further condition of that kind, for a value that is put together from cases or is a root.
+    `requires` must hold outright. `needs` are the probabilities of its conditions: if one is 0, the quantity is
+    undefined unless a factor of 0 beside it saves it. `saved` is a further condition of that second kind, for a value
+    that is put together from cases or is a root.
     """
 
     value: Quotient
@@ -63,12 +70,13 @@ class Encoded:
         return every([self.requires, self.has_its_conditions])
 
 
-def combined(value: Quotient, *parts: Encoded) -> Encoded:
+def built_from(value: Quotient, *parts: Encoded) -> Encoded:
+    """This value, defined wherever all the parts are."""
     needs = dict.fromkeys(need for part in parts for need in part.needs)
     return Encoded(value, every(part.requires for part in parts), tuple(needs), every(part.saved for part in parts))
 
 
-def uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
+def _uncancelled(whole: Encoded, weights: Sequence[Encoded]) -> tuple[Polynomial, ...]:
     """The conditions that still matter. In P(B | A) P(A), P(A) cancels, and what is left is 0 where P(A) is.
 
     A factor covers a need only if its own needs are covered already or will stay, so that no two cover each other.
@@ -90,7 +98,7 @@ def _size_of_needs(part: Encoded) -> int:
     return -sum(len(need.terms) for need in part.needs)
 
 
-class Algebra:
+class Algebra(ABC):
     """Arithmetic and logic over quantities. A subclass says what a probability and a moment are."""
 
     space: Space
@@ -106,14 +114,19 @@ class Algebra:
         self.never_negative: set[Polynomial] = set()
         self._encoded: dict[Term, Encoded] = {}
 
-    def atom(self, term: Prob | Moment | Param) -> Encoded:
-        raise NotImplementedError
+    @abstractmethod
+    def atom(self, term: Prob | Moment | Param) -> Encoded: ...
 
     def start_asking(self, is_possible: Callable[[Condition], bool]) -> None:
+        """Turns from encoding the facts to encoding questions, in which a part may be undefined.
+
+        `is_possible` says whether the facts may allow a condition, so that cases which cannot arise are left out.
+        """
         self.is_stating, self.is_possible = False, is_possible
         self._encoded.clear()
 
     def quantity(self, term: Term) -> Encoded:
+        """The term encoded. This may add unknowns to the space, with the conditions that define them."""
         if term not in self._encoded:
             budget.spend(Price.ENCODING)
             self._encoded[term] = self._quantity(term)
@@ -133,9 +146,9 @@ class Algebra:
                 return self.quantity(term_by_term(self.space.model, term))
             case Op("+" | "count", parts):
                 terms = [self.quantity(part) for part in parts]
-                return combined(Quotient.sum(each.value for each in terms), *terms)
+                return built_from(Quotient.sum(each.value for each in terms), *terms)
             case Op("neg", (part,)):
-                return combined(-self.quantity(part).value, self.quantity(part))
+                return built_from(-self.quantity(part).value, self.quantity(part))
             case Op("*" | "/"):
                 return self._product(factors_of(term))
             case Op(operator) if operator in LOGIC:
@@ -152,6 +165,7 @@ class Algebra:
         return self._function(term)
 
     def _function(self, term: Op) -> Encoded:
+        """A power or a root, exactly, or else a stand-in for the function's value."""
         if _is_transcendental(term):
             return self._constant(term)
         parts = [self.quantity(operand) for operand in term.operands]
@@ -168,16 +182,17 @@ class Algebra:
         exponent = parts[1].value.scale if term.operator == "^" and not parts[1].value.powers else exponent
         if exponent is not None and max(abs(exponent.numerator), exponent.denominator) <= _HIGHEST_POWER:
             if exponent.denominator == 1 and exponent > 0:
-                return combined(first ** int(exponent), *parts)
-            domain = [self.compare(first, "!=")] * (exponent < 0)
-            domain += [self.compare(signed, ">=")] * (exponent.denominator % 2 == 0)
+                return built_from(first ** int(exponent), *parts)
+            domain = [self.compare(first, "!=")] if exponent < 0 else []
+            if exponent.denominator % 2 == 0:
+                domain.append(self.compare(signed, ">="))
             defined = every([defined, *domain])
             value = self._root(first, exponent.denominator, defined) ** exponent.numerator
             if term.operator == "sqrt" or (has_conditions := parts[0].has_its_conditions) == ALWAYS:
                 return Encoded(value, defined)
             in_domain = some([every(domain), negated(has_conditions)])
             return Encoded(value, every([parts[0].requires, parts[1].defined, in_domain]), (), defined)
-        domain = [self.compare(signed, ">")] * (term.operator == "log")
+        domain = [self.compare(signed, ">")] if term.operator == "log" else []
         return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
 
     def _constant(self, term: Op) -> Encoded:
@@ -193,6 +208,7 @@ class Algebra:
         return Encoded(Quotient.of(Polynomial.unknown(self.opaque.setdefault(term, self._by_value[value]))))
 
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
+        """A new unknown for a term that is not a polynomial, with no tie to its operands."""
         if term not in self.opaque:
             self.opaque[term] = result = self.space.new_unknown()
             self.operands[result] = operands
@@ -213,11 +229,11 @@ class Algebra:
         return Quotient.of(root)
 
     def _define(self, where: Condition, definition: Condition) -> None:
-        """A helper's definition must rule out no distribution."""
+        """Adds a new unknown's definition, only for `where` it has a value, so that no distribution is ruled out."""
         self.space.conditions.append(some([definition, negated(where)]))
 
     def weight(self, term: Term) -> Polynomial:
-        """An entry of a table. A divisor gets an unknown for its inverse."""
+        """An entry of a table as a polynomial, which must be defined. A divisor gets an unknown for its inverse."""
         encoded = self.quantity(term)
         self.space.conditions.append(encoded.defined)
         if (divisor := encoded.value.denominator).is_constant:
@@ -244,21 +260,22 @@ class Algebra:
         return Encoded(Quotient.of(chosen), defined)
 
     def _either(self, cases: Sequence[tuple[Condition, Term]]) -> Encoded:
-        """A branch whose condition is impossible can still be saved by a factor of 0."""
+        """The value of an `if`. A branch that has an impossible condition can still be saved by a factor of 0."""
         chosen, parts = self._cases(cases), [(when, self.quantity(term)) for when, term in cases if when != NEVER]
         if all(part.has_its_conditions == ALWAYS for _, part in parts):
             return chosen
         return Encoded(chosen.value, some(every([when, part.requires]) for when, part in parts), (), chosen.defined)
 
     def _product(self, factors: Sequence[tuple[Term, bool]]) -> Encoded:
+        """The product of factors and divisors. In a question, P(B | A) P(A) is 0 where P(A) is 0."""
         parts = [self._inverse(self.quantity(term)) if below else self.quantity(term) for term, below in factors]
-        whole = combined(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
+        whole = built_from(reduce(Quotient.__mul__, (part.value for part in parts)), *parts)
         if self.is_stating or (not whole.needs and whole.saved == ALWAYS):
             return whole
         weights = [
             part for part, (term, below) in zip(parts, factors, strict=True) if not below and has_probability(term)
         ]
-        needs = uncancelled(whole, weights)
+        needs = _uncancelled(whole, weights)
         above = [Const(1) if below else term for term, below in factors]
         vanishes = every(self._is_harmless(above, parts, place) for place in range(len(parts)))
         is_whole = every([whole.saved, *(sign(need, ">") for need in needs)])
@@ -307,16 +324,12 @@ class Algebra:
         return self.formula(op("!=", term, Const(0)))
 
     def _with_sign_of(self, logs: Sequence[tuple[Term, int]]) -> Encoded:
-        """A sum of logs has the sign of the product of their arguments, less 1."""
+        """A quantity with the sign of a sum of logs: the product of their arguments, less 1."""
         parts = [(self.quantity(argument), times) for argument, times in logs]
         product = reduce(Quotient.__mul__, (part.value**times for part, times in parts))
-        return Encoded(product - UNIT, every(every([part.defined, self.compare(part.value, ">")]) for part, _ in parts))
-
-
-_UPWARDS: dict[str, Link] = {"=": "=", "!=": "!=", "<": ">", ">": ">", "<=": ">=", ">=": ">="}
-_OPERATORS = {"Add": "+", "Mul": "*", "Pow": "^", "log": "log", "Abs": "abs", "Mod": "mod"}
-_CONSTANTS = {"Exp1": "e", "Pi": "pi"}
-_JOINS = {"and": every, "or": some}
+        return Encoded(
+            product - _UNIT, every(every([part.defined, self.compare(part.value, ">")]) for part, _ in parts)
+        )
 
 
 def _is_transcendental(term: Op) -> bool:
@@ -331,8 +344,8 @@ def _is_transcendental(term: Op) -> bool:
     return exponent.value.denominator != 1 and not isinstance(base, Const)
 
 
-def _term_of(expression: Any) -> Term:
-    """A value that a random term took, which holds parameters or is irrational."""
+def _term_of(expression: "Expr") -> Term:
+    """A SymPy expression as a term. Such are the values of a random term that hold parameters or are irrational."""
     if expression.is_Rational:
         return Const(Fraction(expression.p, expression.q))
     if name := _CONSTANTS.get(type(expression).__name__):

@@ -1,9 +1,14 @@
-"""What can be said about some quantities and claims, over every distribution that the facts allow."""
+"""What can be said about some quantities and claims, over every distribution that the facts allow.
+
+The solver cannot see into a log, or a power with an unknown exponent. It gets a stand-in for each such term: a new
+unknown, with no tie to the term's operands. That relaxes the facts. What they then fix is truly fixed, but what they
+leave free may not be: `2^n = 8` seems to say nothing of n.
+"""
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
@@ -11,38 +16,24 @@ from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.inference.constraints.logs import UnknownPower, logs_of
+from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
 from symprob.inference.constraints.translation import Translation
-from symprob.inference.constraints.unknowns import Subproblem, Subproblems
 from symprob.inference.finite.compiled import CompiledModel
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Link, Point, every, negated, sign, signs, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, negated, sign, signs
 from symprob.maths.nra import solve
 from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
 from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Claim, terms_of
-from symprob.model.distributions import Values
+from symprob.model.claims import Goal, terms_of
 from symprob.model.functions import UNDEFINED, apply, outcome_of
-from symprob.model.log_sums import without_logs
-from symprob.model.terms import (
-    Aggregate,
-    Op,
-    Param,
-    Term,
-    Value,
-    ValueSymbol,
-    has_probability,
-    parameters_in,
-    walk,
-    with_values,
-)
+from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
 from symprob.model.unparse import text_of
 
-# § What the facts say of a parameter that is inside a log or a power, which the solver cannot see into. The solver
-# gets a stand-in for each such term: a new unknown, with no tie to the term's operands. That relaxes the facts. What
-# they then fix is truly fixed, but what they leave free may not be: `2^n = 8` seems to say nothing of n.
+if TYPE_CHECKING:
+    from sympy import Expr
 
 
-def fixed_parameter(terms: Translation, name: str) -> Exact | None:
+def _fixed_parameter(terms: Translation, name: str) -> Exact | None:
     """The only value that the facts leave the parameter, by its own bounds and those of its powers; or None."""
     if (unknown := terms.space.parameters.get(name)) is None:
         return None
@@ -58,7 +49,7 @@ def fixed_parameter(terms: Translation, name: str) -> Exact | None:
     return None
 
 
-def varies_with(terms: Translation, quantity: Quotient, names: Sequence[str]) -> bool:
+def _varies_with(terms: Translation, quantity: Quotient, names: Sequence[str]) -> bool:
     """Whether the quantity and each parameter range over an interval, with the stand-ins that cannot move held still.
 
     This chooses between a formula and a refusal. The formula is true either way, but it must not hide a number.
@@ -102,31 +93,33 @@ def _holding(value: Quotient, point: Point) -> Condition:
     return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
 
 
-def pieces_of(compiled: CompiledModel) -> Subproblems:
-    if "pieces" not in compiled.derived:
-        compiled.derived["pieces"] = Subproblems(compiled)
-    found: Subproblems = compiled.derived["pieces"]
-    return found
+pieces_of = subproblems_of  # as `engines` imports it
 
 
-def _translated(compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term]) -> Translation:
-    """With numbers for the parameters in logs and powers that the facts fix, which can make those polynomials."""
+def _translated(compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> Translation:
+    """The facts encoded, with numbers for the parameters in logs and powers that they fix.
+
+    That can turn those terms into polynomials, and so fix more parameters.
+    """
     fixed: dict[str, Fraction] = {}
     while True:
-        terms = Translation(compiled, piece, goals, fixed)
-        values = {name: fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
+        terms = Translation(compiled, subproblem, goals, fixed)
+        values = {name: _fixed_parameter(terms, name) for name in parameters_in(*terms.opaque) if name not in fixed}
         if not (more := {name: value for name, value in values.items() if isinstance(value, Fraction)}):
             return terms
         fixed |= more
 
 
 class Problem:
-    """Only the goals, and quantities over no more variables at once than they have, may be asked about."""
+    """The facts of one subproblem as polynomial conditions, and the questions that can be put to them.
 
-    def __init__(self, compiled: CompiledModel, goals: Sequence[Claim | Term], piece: Subproblem | None = None) -> None:
+    Only the goals, and quantities over no more variables at once than they have, may be asked about.
+    """
+
+    def __init__(self, compiled: CompiledModel, goals: Sequence[Goal], subproblem: Subproblem | None = None) -> None:
         self.compiled = compiled
-        self.piece = piece or pieces_of(compiled).touched_by(goals)
-        self.terms = _translated(compiled, self.piece, goals)
+        self.subproblem = subproblem or subproblems_of(compiled).touched_by(goals)
+        self.terms = _translated(compiled, self.subproblem, goals)
         self.space = self.terms.space
         self._are_facts_polynomial = not self.terms.opaque
         self.terms.start_asking(self._may_be_possible)
@@ -144,16 +137,21 @@ class Problem:
         """Variables that may have any number of values. They have a few here, so only examples can be trusted."""
         if not (any_size := self.compiled.model.any_size):
             return []
-        tables = (*self.piece.tables, *self.space.tables.values())
+        tables = (*self.subproblem.tables, *self.space.tables.values())
         rows = (row for table in tables if not table.is_numeric for row in (table.rows | table.partial_rows).values())
         weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
         parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
-        nodes = [name for table in self.piece.tables for name in table.targets]  # the space fills these only on demand
+        nodes = [
+            name for table in self.subproblem.tables for name in table.targets
+        ]  # the space fills these only on demand
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in any_size]
 
     def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
-        """If n occurs only in (5/6)^n, then the unknown that stands for that power can truly be any positive number."""
+        """The only stand-in, if it is like (5/6)^n and n occurs neither in the facts elsewhere nor in `uses`.
+
+        Such a stand-in can truly be any positive number, so it relaxes nothing.
+        """
         if len(self.terms.opaque) != 1 or not (power := self.terms.powers.get(next(iter(self.terms.opaque)))):
             return None
         polynomials = [*uses, *(each.polynomial for each in signs(self._allowed(ALWAYS)))]
@@ -165,16 +163,17 @@ class Problem:
             raise Undecided(f"`{text_of(term)}` is not a polynomial in the unknowns")
 
     def require_listed(self) -> None:
+        """Raises `Undecided` if a variable of any size bears on the goals."""
         for name in self.unlisted:
             raise Undecided(f"it depends on how many values `{name}` has")
 
     def is_possible(self, condition: Condition) -> bool:
-        """False is proved. So is true, unless the condition holds something that is not a polynomial."""
+        """Whether the facts allow the condition. False is proved, and so is true unless there is a stand-in."""
         allowed = self._allowed(condition)
         return allowed != NEVER and solve.satisfy(allowed) is not None
 
     def is_really_possible(self, condition: Condition) -> bool:
-        """As `is_possible`, but a true answer does not rest on a value that a log in the facts cannot take."""
+        """As `is_possible`, but raises `Undecided` if true may rest on a value that a log in the facts cannot take."""
         if not self.is_possible(condition):
             return False
         if self._are_facts_polynomial or self._lone_power() or not self.is_possible(negated(condition)):
@@ -203,6 +202,7 @@ class Problem:
         return self.range_at_this_size(term)
 
     def range_at_this_size(self, term: Term) -> list[Interval]:
+        """As `range_of`, but a variable of any size has only the values that it has in this instance."""
         if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:
             self.terms.opaque.pop(term, None)
             return list(logs_of(self.range_at_this_size(term.operands[0])))
@@ -216,7 +216,7 @@ class Problem:
         except Undecided:
             self._require_polynomial()
             raise
-        is_a_range = len(parts) > 1 or not all(map(is_a_point, parts))
+        is_a_range = len(parts) > 1 or not all(map(_is_a_point, parts))
         if is_a_range and not self._lone_power(top, bottom, *(each.polynomial for each in signs(encoded.defined))):
             self._require_polynomial()
         return parts
@@ -226,18 +226,18 @@ class Problem:
         return [] if allowed == NEVER else solve.image(allowed, top, bottom)
 
     def may_be_defined(self, term: Term) -> bool:
-        """False is proved. So is true, unless a log or the like comes into it."""
+        """Whether the quantity has a value somewhere. False is proved, and so is true unless there is a stand-in."""
         return self.is_possible(self.terms.quantity(term).defined)
 
     def formula_for(self, term: Term) -> Exact | None:
-        """The quantity in terms of the parameters. A question about parameters alone is answered by the others."""
+        """The quantity in terms of the parameters, or None. One about parameters alone is given by the other ones."""
         encoded = self.terms.quantity(term)
         # A parameter is explained neither by itself nor by a function of itself.
         asked = () if has_probability(term) else parameters_in(term)
-        order = [name for name in self.compiled.model.names.quantities if name in self.space.parameters]
+        declared = [name for name in self.compiled.model.names.quantities if name in self.space.parameters]
         # Constants come first: a parameter that equals one would only seem to vary between its bounds.
         names = {unknown: f"_{unknown}" for unknown in self.terms.constants}
-        names |= {self.space.parameters[name]: name for name in order if name not in asked}
+        names |= {self.space.parameters[name]: name for name in declared if name not in asked}
         hidden = {f"_{unknown}": inner for inner, unknown in self.terms.opaque.items()}
         own = set(walk(term))
         usable = (
@@ -261,11 +261,12 @@ class Problem:
         if inner and not all(part.is_real for part in _constants(found)):
             return None
         shown = parameters(found)
-        if shown and self.terms.operands and not varies_with(self.terms, value, shown):
+        if shown and self.terms.operands and not _varies_with(self.terms, value, shown):
             return None
         return from_sympy(found)
 
     def _function_of(self, term: Term) -> Exact | None:
+        """What a stand-in stands for, as a number or a formula. None if an operand is neither."""
         assert isinstance(term, Op)
         if self.terms.opaque[term] in self.terms.constants:
             return outcome_of(term, {})
@@ -286,79 +287,22 @@ class Problem:
         if not value.powers:
             return value.scale
         if not has_probability(term):
-            values = {name: fixed_parameter(self.terms, name) for name in parameters_in(term)}
+            values = {name: _fixed_parameter(self.terms, name) for name in parameters_in(term)}
             fixed = {name: value for name, value in values.items() if value is not None}
             return None if (found := outcome_of(term, self.compiled.known | fixed)) is UNDEFINED else found
         found = self.formula_for(term)
-        if found is None and len(parts := self.range_of(term)) == 1 and is_a_point(parts[0]):
+        if found is None and len(parts := self.range_of(term)) == 1 and _is_a_point(parts[0]):
             return parts[0].low.value
         return found
 
 
-def _constants(formula: Any) -> list[Any]:
+def _constants(formula: "Expr") -> "list[Expr]":
+    """The largest parts of a SymPy expression that hold no symbol."""
     return [each for part in formula.args for each in _constants(part)] if formula.free_symbols else [formula]
 
 
-def is_a_point(part: Interval) -> bool:
+def _is_a_point(part: Interval) -> bool:
     return part.low.value is not None and part.low.value == part.high.value
-
-
-# § Which values maximise a score in every allowed distribution.
-
-
-class Contest:
-    """Ranges over the distributions in which the scores' conditions can all happen.
-
-    A score that is undefined there loses. With `zero_loses`, so does a score of 0.
-    """
-
-    def __init__(
-        self, problem: Problem, term: Aggregate, rows: Sequence[dict[ValueSymbol, Value]], zero_loses: bool
-    ) -> None:
-        self.problem = problem
-        product = without_logs(term.body)
-        body = product or term.body
-        scores = {tuple(row.values()): problem.terms.quantity(with_values(body, row)) for row in rows}
-        self._scores = {key: each for key, each in scores.items() if problem.example(each.defined) is not None}
-        self._can_win = [score.requires for score in self._scores.values()]
-        if product or zero_loses:  # a log of 0 loses too, but some score must be left to win
-            are_positive = [problem.terms.compare(score.value, ">") for score in self._scores.values()]
-            self._can_win = list(map(every, zip(self._can_win, are_positive, strict=True)))
-        conditions = (some([each.has_its_conditions, negated(each.requires)]) for each in self._scores.values())
-        self._defined = every([*conditions, some(self._can_win)])
-
-    def _against(self, a: Values, b: Values, link: Link) -> Condition:
-        first, second = self._scores[a], self._scores[b]
-        by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
-        return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])
-
-    def _where(self, *conditions: Condition) -> Point | None:
-        return self.problem.example(every([self._defined, *conditions]), plain=True)
-
-    def winners(self) -> tuple[list[Values], list[Point]]:
-        """The maximisers if they are always the same; or else two distributions in which they differ."""
-        self.problem.require_listed()
-        for leader in self._scores:
-            rivals = [key for key in self._scores if key != leader]
-            leads = every([self._scores[leader].requires, *(self._against(leader, rival, ">=") for rival in rivals)])
-            if (first := self._where(leads)) is not None:
-                break
-        else:
-            alone = (every([can, each.defined]) for can, each in zip(self._can_win, self._scores.values(), strict=True))
-            if any(map(self.problem.is_possible, alone)):
-                raise Undecided("the scores are never all defined at once")
-            raise UndefinedValue(
-                "in every distribution that the facts allow, a condition is impossible or no score is defined"
-            )
-        if (beaten := self._where(some(self._against(rival, leader, ">") for rival in rivals))) is not None:
-            return [], [self._where(*(self._against(leader, rival, ">") for rival in rivals)) or first, beaten]
-        ties = {
-            rival: point for rival in rivals if (point := self._where(self._against(rival, leader, "="))) is not None
-        }
-        for rival, tied in ties.items():
-            if (apart := self._where(self._against(leader, rival, ">"))) is not None:
-                return [], [apart, tied]
-        return [key for key in self._scores if key == leader or key in ties], []
 
 
 def _unknowns(condition: Condition) -> set[int]:

@@ -6,8 +6,9 @@ from typing import Any
 from symprob.budget import Share, Undecided
 from symprob.inference.constraints.advice import what_would_settle
 from symprob.inference.constraints.any_size import squeezed_range
+from symprob.inference.constraints.argmax import Contest
 from symprob.inference.constraints.failures import conditions_of
-from symprob.inference.constraints.problem import Contest, Problem
+from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.witness import NetworkWitness
 from symprob.inference.engine import Engine, Failing, Found, NeverDefined, Solver, Witness
 from symprob.inference.finite.compiled import CompiledModel
@@ -25,6 +26,8 @@ from symprob.results import Part
 
 
 class ConstraintSolver(Solver):
+    """Puts each question to one `Problem`, and turns the points that it finds into witnesses."""
+
     def __init__(self, engine: Engine, compiled: CompiledModel, goals: Sequence[Goal]) -> None:
         self._engine, self._compiled, self._goals = engine, compiled, goals
         self._problem = Problem(compiled, goals)

@@ -5,17 +5,19 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from symprob.errors import ModelError
-from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, combined
-from symprob.inference.constraints.unknowns import Space, Subproblem
+from symprob.inference.constraints.encode import NOTHING, Algebra, Encoded, built_from
+from symprob.inference.constraints.subproblems import Subproblem
+from symprob.inference.constraints.unknowns import Space
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
+from symprob.inference.finite.outcomes import separating_parameters
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values, term_by_term
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
-from symprob.maths.numbers import UndefinedValue, is_rational, parameters, subtract, tidied
+from symprob.maths.numbers import UndefinedValue, is_rational
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Claim, Disjoint, Independence, Relation, splits
+from symprob.model.claims import Claim, Disjoint, Goal, Independence, Relation, splits
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
@@ -50,41 +52,11 @@ from symprob.model.unparse import text_of
 _MOST_VALUES = 200
 
 
-# § `P(X > k)` for an unknown k. Between two values of X, it does not matter where k lies.
-
-
-def threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
-    """Each place where the event's first unknown threshold can lie, and the event with a number from there."""
-    for test in walk(event):
-        if not (isinstance(test, Op) and test.operator in LINKS):
-            continue
-        for variable, threshold in (test.operands, test.operands[::-1]):
-            if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
-                places = _places(threshold, cuts)
-                return [
-                    (where, replaced(event, {test: replaced(test, {threshold: Const(at)})})) for where, at in places
-                ]
-    return []
-
-
-def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
-    if not is_random(variable) or parameters_in(variable):
-        return []
-    values = model.circuit.values(model.circuit.key(variable))
-    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
-
-
-def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:
-    yield op("<", threshold, Const(cuts[0])), cuts[0] - 1
-    yield op(">", threshold, Const(cuts[-1])), cuts[-1] + 1
-    yield from ((op("=", threshold, Const(cut)), cut) for cut in cuts)
-    for low, high in pairwise(cuts):
-        yield all_of([op(">", threshold, Const(low)), op("<", threshold, Const(high))]), (low + high) / 2
-
-
 class Translation(Algebra):
+    """Encodes a subproblem's facts into `space.conditions` when it is made, and then any question about them."""
+
     def __init__(
-        self, compiled: CompiledModel, piece: Subproblem, goals: Sequence[Claim | Term], fixed: Mapping[str, Fraction]
+        self, compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal], fixed: Mapping[str, Fraction]
     ) -> None:
         """`fixed` has parameters that the facts are known to fix, though they do not give them outright."""
         super().__init__()
@@ -93,7 +65,7 @@ class Translation(Algebra):
         self._inner: dict[str, Term] = {}  # quantities inside random terms, each standing as a parameter
         self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
         self._complements: list[tuple[Term, Polynomial]] = []
-        self.space = Space(compiled, piece, goals)
+        self.space = Space(compiled, subproblem, goals)
         self.space.conditions += (sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
         self.space.make_unknowns(self.weight)
         claims = [constraint.claim for constraint in self.space.constraints]
@@ -105,7 +77,10 @@ class Translation(Algebra):
             self.space.conditions += self.claim(claim)
 
     def _state_number(self, claim: Claim) -> bool:
-        """Using P(A) = 1/2 in the other facts makes P(A, B) = P(A) P(B) linear."""
+        """Adds a claim such as P(A) = 1/2, and returns false for any other kind.
+
+        The number then stands for P(A) in the other facts, which makes P(A, B) = P(A) P(B) linear.
+        """
         match claim:
             case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
                 if parameters_in(self._random(event)):
@@ -118,6 +93,7 @@ class Translation(Algebra):
         return False
 
     def _random(self, term: Term) -> Term:
+        """A random term with each quantity inside it as a number, if the tables give it, or else as a parameter."""
         if isinstance(term, RandomVar | Const):
             return term
         if isinstance(term, Aggregate) and is_random(term):
@@ -129,8 +105,9 @@ class Translation(Algebra):
         except UndefinedValue:
             return Const(UNDEFINED)
         except Underdetermined:
-            name = term.name if isinstance(term, Param) else text_of(term)
-            self._inner.update({} if isinstance(term, Param) else {name: term})
+            if isinstance(term, Param):
+                return term
+            self._inner[name := text_of(term)] = term
             return Param(name)
 
     def _may_be_undefined(self, term: Term) -> bool:
@@ -150,22 +127,24 @@ class Translation(Algebra):
         return masses.get((True,), zero), sign(masses.get((UNDEFINED,), zero), "=")
 
     def _known(self, mass: Polynomial) -> Quotient:
+        """A probability as a quotient, or its number if a fact states one. Its factors are noted as never negative."""
         value = Quotient.of(mass if mass.is_constant else self._stated.get(mass, mass))
         self.never_negative.update(value.powers)
         return value
 
     def _mass(self, event: Term) -> Encoded:
         event = self._random(event)
-        if cases := threshold_cases(self.space.model, event):
+        if cases := _threshold_cases(self.space.model, event):
             return self._cases([(every(self.formula(where)), self._mass(settled)) for where, settled in cases])
         mass, defined = self._raw_mass(event)
         return Encoded(self._known(mass), defined)
 
     def _given(self, top: Encoded, given: Term) -> Encoded:
+        """`top` over P(given), which it then needs to be positive."""
         mass, defined = self._raw_mass(given)
         below = self._known(mass)
         needs = tuple(below.powers) if below.scale else (Polynomial.of(0),)
-        return combined(top.value * below**-1, top, Encoded(below, defined, needs))
+        return built_from(top.value * below**-1, top, Encoded(below, defined, needs))
 
     def atom(self, term: Prob | Moment | Param) -> Encoded:
         match term:
@@ -178,7 +157,7 @@ class Translation(Algebra):
                 return self._given(self._mass(all_of([event, given])), given)
             case Moment("E", (operand,), given):
                 parts = [self._total(part, given) for part in summands(self.space.model, self._random(operand))]
-                return self._given(combined(Quotient.sum(part.value for part in parts), *parts), given)
+                return self._given(built_from(Quotient.sum(part.value for part in parts), *parts), given)
             case Moment("SD", operands, given):  # as a power, which unlike `sqrt` a weight of 0 may excuse
                 return self.quantity(op("^", Moment("Var", operands, given), Const(Fraction(1, 2))))
         assert isinstance(term, Moment)
@@ -194,7 +173,7 @@ class Translation(Algebra):
         return Encoded(Quotient.sum(part.value for part in parts), every(each.defined for each in (*parts, *inner)))
 
     def _weighted(self, value: Encoded, mass: Polynomial) -> Encoded:
-        """An outcome that cannot occur needs no value."""
+        """Value times probability. An outcome that cannot occur needs no value."""
         whole, is_excused = Encoded(value.value * self._known(mass), value.defined), sign(mass, "=")
         if value.defined == NEVER:
             return Encoded(NOTHING, is_excused)
@@ -230,7 +209,7 @@ class Translation(Algebra):
 
         def masses(terms: Terms) -> dict[Values, Quotient]:
             found = self.space.joint(tuple(map(self._random, claim.given + terms)), condition)
-            for name in (name for column in zip(*found, strict=True) for name in _parameters_between(column)):
+            for name in (name for column in zip(*found, strict=True) for name in separating_parameters(column)):
                 hint = f"state it first, as in `{name} = 2`"
                 raise ModelError(f"`{text_of(claim)}` needs a number for `{name}`", hint=hint)
             return {values: self._known(mass) for values, mass in found.items()}
@@ -264,9 +243,34 @@ def _without_parameters(term: Term) -> Iterator[Term]:
         yield term
 
 
-def _parameters_between(values: Values) -> list[str]:
-    """Those that decide whether the values differ: those of `a X` coincide where a is 0, unlike `X + a`."""
-    numbers = list(dict.fromkeys(value for value in values if not isinstance(value, str) and value is not UNDEFINED))
-    if all(map(is_rational, numbers)):
+def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
+    """Each place where the event's first unknown threshold can lie, and the event with a number from there.
+
+    In `P(X > k)`, it does not matter where k lies between two values of X. Empty if there is no such threshold.
+    """
+    for test in walk(event):
+        if not (isinstance(test, Op) and test.operator in LINKS):
+            continue
+        for variable, threshold in (test.operands, test.operands[::-1]):
+            if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
+                places = _places(threshold, cuts)
+                return [
+                    (where, replaced(event, {test: replaced(test, {threshold: Const(at)})})) for where, at in places
+                ]
+    return []
+
+
+def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
+    """The values of a random term in order, if they are few and rational."""
+    if not is_random(variable) or parameters_in(variable):
         return []
-    return [name for a, b in pairwise(numbers) for name in parameters(tidied(subtract(a, b)))]
+    values = model.circuit.values(model.circuit.key(variable))
+    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
+
+
+def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:
+    yield op("<", threshold, Const(cuts[0])), cuts[0] - 1
+    yield op(">", threshold, Const(cuts[-1])), cuts[-1] + 1
+    yield from ((op("=", threshold, Const(cut)), cut) for cut in cuts)
+    for low, high in pairwise(cuts):
+        yield all_of([op(">", threshold, Const(low)), op("<", threshold, Const(high))]), (low + high) / 2

@@ -1,26 +1,28 @@
-"""The sweep with its combinations in arrays, a column for each node, for when there are many of them."""
+"""The state of a sweep in arrays, for when it holds many combinations."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symprob.inference.finite.mechanisms import Lookup, Mechanism, Outcomes, Positions
 from symprob.maths.factors.factor import Key
 
-_Array: TypeAlias = Any
-
 
 class ArrayFrontier:
+    """The combinations of values that can occur so far: a column of positions for each node, and one of weights."""
+
     def __init__(self) -> None:
-        self._columns: dict[Key, _Array] = {}
-        self._weights: _Array = np.ones(1, object)
+        self._columns: dict[Key, NDArray[np.int64]] = {}
+        self._weights: NDArray[np.object_] = np.ones(1, object)
 
     def __len__(self) -> int:
         return len(self._weights)
 
     def look_up(self, gate: Lookup, allowed: Sequence[int] | None) -> None:
+        """Adds the gate's output as a column, and drops the combinations in which it is not `allowed`."""
         found = self._columns[gate.outputs[0]] = gate.table[tuple(self._columns[key] for key in gate.inputs)]
         is_possible = found >= 0 if allowed is None else np.isin(found, allowed)
         if not is_possible.all():
@@ -44,7 +46,7 @@ class ArrayFrontier:
             self._weights = self._weights * np.fromiter((chance for _, chance in outcomes), object)[chosen]
 
     def drop(self, keys: Collection[Key]) -> None:
-        """Combinations that differed only in these nodes are added up, though `branch` gave some of them no column."""
+        """Sums out these nodes. Some may have no column, since `branch` was told not to keep them."""
         if not keys:
             return
         self._columns = {key: column for key, column in self._columns.items() if key not in keys}
@@ -60,11 +62,11 @@ class ArrayFrontier:
         columns = [self._columns[key].tolist() for key in targets]
         return {tuple(positions): weight for weight, *positions in zip(self._weights, *columns, strict=True) if weight}
 
-    def _take(self, chosen: _Array) -> None:
+    def _take(self, chosen: NDArray[np.int64 | np.bool_]) -> None:
         self._columns = {key: column[chosen] for key, column in self._columns.items()}
         self._weights = self._weights[chosen]
 
-    def _codes(self, columns: Sequence[_Array]) -> _Array:
+    def _codes(self, columns: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
         """A natural number for each combination, equal just where these columns are."""
         sizes = [int(column.max()) + 1 for column in columns]
         if math.prod(sizes) >= 2**63:

@@ -1,9 +1,9 @@
-"""The facts, sorted: tables for the graph's nodes, groups of variables outside it, and the claims that are left."""
+"""The facts sorted into tables for the graph's nodes, groups of variables outside the graph, and constraints."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TypeVar, cast
 
 from symprob import budget
 from symprob.budget import Price
@@ -18,21 +18,18 @@ from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.rewrite import scopes
-from symprob.model.terms import (
-    Const,
-    Op,
-    Param,
-    Term,
-    Value,
-    conjuncts,
-    free_symbols,
-    has_probability,
-    op,
-    with_values,
-)
+from symprob.model.terms import Const, Op, Param, Term, Value, conjuncts, free_symbols, has_probability, op, with_values
+
+_T = TypeVar("_T")
 
 
 class CompiledModel:
+    """Some facts in the form that the evaluator and the solver work from.
+
+    A fact that gives an entry of a node's table goes into `tables`, from which `network` is made. Any other claim is a
+    constraint. Variables outside the graph that one probability mentions together are joined in `groups`.
+    """
+
     def __init__(self, model: FactBase, facts: Sequence[Fact]) -> None:
         self.model, self.facts = model, facts
         self.parents: dict[str, dict[str, None]] = {}
@@ -44,13 +41,19 @@ class CompiledModel:
         self._implied: dict[tuple[frozenset[str], frozenset[str]], tuple[Implied, Network]] = {}
         self.is_consistent = False  # as far as is known
         self.doubt = ""  # why it is not known that the facts can all hold
-        self.derived: dict[str, Any] = {}  # what the solver has worked out from these facts
+        self._derived: dict[object, object] = {}
         claims = [each for fact in facts if isinstance(fact.content, Claim) for each in self._split(fact.content, fact)]
         budget.spend(Price.FACT * (len(facts) + len(claims)))
         self.known = _stated_parameters(claims)
         self._build_graph()
-        self._sort(claims)
+        self._file_claims(claims)
         self.network = Network(model, self.tables)
+
+    def derived(self, kind: Callable[["CompiledModel"], _T]) -> _T:
+        """`kind(self)`, made once. This is how the solver keeps its work for as long as these facts are in use."""
+        if kind not in self._derived:
+            self._derived[kind] = kind(self)
+        return cast(_T, self._derived[kind])
 
     def _split(self, claim: Claim, fact: Fact) -> Iterator[Constraint]:
         """One comparison at a time, for each value of its symbols, with any number on the right."""
@@ -84,9 +87,8 @@ class CompiledModel:
                         self.tables[node.name] = CPT((node.name,), node.parents, loaded=node, spans={fact.span: None})
         for fact in self.facts:
             if isinstance(drawn := fact.content, Draw):
-                self.constraints += self._table(drawn.targets, drawn.from_urn).add_draw(
-                    self.model, drawn, fact.span, self.known
-                )
+                table = self._table(drawn.targets, drawn.from_urn)
+                self.constraints += table.add_draw(self.model, drawn, fact.span, self.known)
         for name in self.parents:
             if self.model.variables[name].definition is None:
                 self._table((name,), from_urn=False)
@@ -99,7 +101,8 @@ class CompiledModel:
             self.tables.update(dict.fromkeys(targets, CPT(targets, tuple(parents), from_urn)))
         return self.tables[targets[0]]
 
-    def _sort(self, claims: list[Constraint]) -> None:
+    def _file_claims(self, claims: list[Constraint]) -> None:
+        """Puts each claim in a node's table, under a variable outside the graph, or in `constraints`."""
         entries: dict[str, list[StatedEntry]] = {}
         for claim in claims:
             entry = as_entry(self.model, claim, self.known)
@@ -126,7 +129,10 @@ class CompiledModel:
             self.constraints += self.tables[name].add_entries(self.model, its)
 
     def sides(self, names: Sequence[str], placed: Container[str] = ()) -> tuple[list[str], list[str]]:
-        """The variables outside the graph that these rest on, and the nodes (or lets of nodes) beside them."""
+        """The variables outside the graph that `names` rest on, and the nodes (or lets of nodes) beside them.
+
+        The variables in `placed` count as nodes.
+        """
         outside, inside = {}, {}
         pending, seen = list(reversed(names)), set(names)
         is_off = self._off_the_graph(names, placed)
@@ -170,15 +176,16 @@ class CompiledModel:
         return self._implied[key]
 
     def facts_about(self, outside: Iterable[str]) -> list[Constraint]:
+        """The claims that are filed under these variables outside the graph. Each is under just one variable."""
         return [constraint for name in outside for constraint, _ in self._about.get(name, ())]
 
     def network_for(self, names: Sequence[str]) -> Network:
-        if all(name in self.tables for name in names):
-            return self.network
+        """The network, with the tables that the facts imply for any of these variables that are outside the graph."""
         outside, beside = self.sides(names)
         return self.implied(outside, beside)[1] if outside else self.network
 
     def all_constraints(self) -> Iterator[Constraint]:
+        """Every claim that must be checked, since no table makes it true."""
         yield from self.constraints
         for group in self.groups.all():
             yield from self.implied(group)[0].constraints
@@ -188,7 +195,8 @@ def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
     """`P(A) = P(B) = 1/4` says that each is 1/4."""
     pairs = [part.operands for part in parts if isinstance(part, Op) and part.operator == "="]
     is_a_chain = len(pairs) == len(parts) and all(a[1] == b[0] for a, b in pairwise(pairs))
-    for chain in [[pairs[0][0], *(right for _, right in pairs)]] if is_a_chain and pairs else []:
+    if is_a_chain and pairs:
+        chain = [pairs[0][0], *(right for _, right in pairs)]
         numbers = [side for side in chain if not has_probability(side)]
         common = next((side for side in numbers if isinstance(fold(side, {}), Const)), numbers[-1] if numbers else None)
         if common is not None:

@@ -1,8 +1,8 @@
 """Probabilities and moments from a network of tables."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from symprob.errors import LimitError
@@ -51,101 +51,12 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 
-_MOST_PRODUCTS = 200
+_MOST_PRODUCTS = 200  # pairs of values, past which a covariance comes from the variance of a sum
+_NOT_THIS_WAY = (Underdetermined, LimitError)  # a short way that meets a gap or a limit leaves the plain way open
 
 
-@contextmanager
-def _if_possible() -> Iterator[None]:
-    """A shortcut that meets a gap or a limit on size leaves the plain way open."""
-    with suppress(Underdetermined, LimitError):
-        yield
-
-
-class Expectations:
-    """Means and covariances under one possible condition, each by the way that suits the length of its sum.
-
-    The terms hold no symbol, parameter or inner probability.
-    """
-
-    def __init__(self, evaluator: "NetworkEvaluator", given: Term) -> None:
-        self._evaluator, self._model, self._given = evaluator, evaluator.model, given
-
-    def covariance(self, first: Term, second: Term) -> Scalar:
-        if first == second:
-            return self.variance(first)
-        if self._has_many_products(first, second):
-            apart = add(self.variance(first), self.variance(second))
-            return divide(subtract(self.variance(op("+", first, second)), apart), 2)
-        means = multiply(self._mean(first), self._mean(second))
-        return subtract(self._mean(op("*", first, second)), means)
-
-    def expectation(self, term: Term) -> Scalar:
-        """Term by term, unless each of many terms would repeat the work of the others."""
-        parts = summands(self._model, term)
-        if network := self._for_a_long_sum(parts):
-            with _if_possible():
-                has_condition = self._given != TRUE
-                if has_condition and moments.is_pooled(network, parts, self._given):
-                    return self._mean(term)
-                if (has_condition or moments.is_deep(network, parts)) and (found := self._moments(network, parts)):
-                    return found.mean
-        return apply("+", *(self._mean(part) for part in parts))
-
-    def _for_a_long_sum(self, parts: Sequence[Term]) -> Network | None:
-        """The network, if the terms are many and the facts give the tables that they are read from."""
-        if len(parts) < moments.FEWEST_TERMS or not isinstance(compiled := self._evaluator.source, CompiledModel):
-            return None
-        network = compiled.network_for(names := mentioned(*parts, self._given))
-        return network if all(name in network.tables for name in self._model.bases(names)) else None
-
-    def _moments(self, network: Network, parts: Sequence[Term]) -> moments.Moments | None:
-        if found := moments.sum_moments(network, parts, self._given):
-            self._evaluator.tables_used.append(found.tables)
-        return found
-
-    def _has_many_products(self, first: Term, second: Term) -> bool:
-        """Then a covariance comes from the variance of their sum, which has few values."""
-        domains = [self._model.circuit.domain(self._model.circuit.key(term)) for term in (first, second)]
-        return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
-
-    def variance(self, term: Term) -> Scalar:
-        parts = summands(self._model, term)
-        if (network := self._for_a_long_sum(parts)) and not moments.is_pooled(network, parts, self._given):
-            with _if_possible():
-                if found := self._moments(network, parts):
-                    return found.mean_square - found.mean**2
-        mean = self._mean(term)
-        return subtract(self._mean(term, power=2), multiply(mean, mean))
-
-    def _mean(self, term: Term, power: int = 1) -> Scalar:
-        weights = self._evaluator.joint((term,), self._given).weights
-        if (UNDEFINED,) in weights:
-            raise UndefinedValue(f"`{text_of(term)}` is undefined on some outcome that can occur")
-        total: Scalar = 0
-        for (value,), weight in weights.items():
-            total = add(total, multiply(math.prod([self._without_parameters(value)] * power), weight))
-        return divide(total, sum(weights.values()))
-
-    def _without_parameters(self, value: Value) -> Value:
-        """A `let` may have been made before its parameters were stated."""
-        if is_rational(value) or not parameters(value):
-            return value
-        numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
-        if not (number := value.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
-            raise Underdetermined(parameters(value)[0])
-        return from_sympy(number)
-
-
-def _none_as_all(term: Op) -> Op:
-    """`not any(F[1..500])` is 500 observations, and as such needs no chain of gates to tie them together."""
-    inner = term.operands[0] if term.operator == "not" else None
-    if isinstance(inner, Op) and inner.operator == "or" and len(inner.operands) >= moments.FEWEST_TERMS:
-        return Op("and", tuple(op("not", part) for part in inner.operands))
-    return term
-
-
-class Networks(Protocol):
-    """What the facts give, or one distribution that they allow."""
+class _NetworkSource(Protocol):
+    """Where an evaluator gets its tables: the facts themselves, or one distribution that they allow."""
 
     model: FactBase
     known: dict[str, Value]
@@ -156,14 +67,11 @@ class Networks(Protocol):
 class NetworkEvaluator(Evaluator):
     """Weighs events in a network of tables, and keeps each joint table that it has worked out."""
 
-    def __init__(self, source: Networks) -> None:
+    def __init__(self, source: _NetworkSource) -> None:
         super().__init__(source.model, source.known)
         self.source = source
         self._joints: dict[tuple[Terms, Term], Joint] = {}
         self._sums: dict[tuple[Joint, int], dict[Values, int]] = {}
-
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        return super().random(_none_as_all(term) if isinstance(term, Op) else term, symbols)
 
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
         self._require_defined(tuple(map(RandomVar, targets)), given)
@@ -187,12 +95,12 @@ class NetworkEvaluator(Evaluator):
         return joint
 
     def _columns(self, event: Term, symbols: Symbols) -> tuple[Terms, Values, Term]:
-        """Variables compared with symbols become columns of one table, which serves every value of the symbols."""
+        """Splits an event into the variables that it compares with symbols, those symbols' values, and the rest.
+
+        The variables become columns of one joint table, which serves every value of the symbols.
+        """
         columns, values, rest = [], [], []
-        parts = conjuncts(event)
-        if len(parts) > 1 and all(map(is_observation, parts)):
-            return (), (), event
-        for part in parts:
+        for part in conjuncts(event):
             match part:
                 case Op("=", (RandomVar() as column, ValueSymbol() as symbol)):
                     columns.append(column)
@@ -202,6 +110,7 @@ class NetworkEvaluator(Evaluator):
         return tuple(columns), tuple(values), all_of(rest)
 
     def _summed(self, joint: Joint, kept: int) -> dict[Values, int]:
+        """The joint table summed over all but its first `kept` columns."""
         if (joint, kept) not in self._sums:
             sums = self._sums[joint, kept] = {}
             for values, weight in joint.weights.items():
@@ -214,6 +123,7 @@ class NetworkEvaluator(Evaluator):
         self._require_defined(known, evidence)
         self._require_defined(asked, evidence)
         if event == TRUE or (not asked and self._is_about_one_variable(event)):
+            # One table gives both the numerator and the denominator.
             joint = self.joint(known + asked + tuple(map(RandomVar, mentioned(event))), evidence)
             top = sum(joint.weights.get(known_values + asked_values + cell, 0) for cell in self._cells(event))
             bottom = self._summed(joint, len(known)).get(known_values, 0)
@@ -228,7 +138,7 @@ class NetworkEvaluator(Evaluator):
         return share(top, bottom)
 
     def _require_defined(self, columns: Terms, given: Term) -> None:
-        """A table over `1/X` is as undefined as each of its rows would be, asked alone."""
+        """Raises `UndefinedValue` if a column such as `1/X` has no value on some outcome that can occur."""
         circuit = self.model.circuit
         for column in columns:
             may_be_undefined = circuit.domain(circuit.key(column))[-1] is UNDEFINED
@@ -236,13 +146,14 @@ class NetworkEvaluator(Evaluator):
                 raise UndefinedValue(f"`{text_of(column)}` is undefined on some outcome that can occur")
 
     def _cells(self, event: Term) -> list[Values]:
-        """Where an event holds that is `TRUE`, or about one variable."""
+        """The values at which an event about one variable holds. For `TRUE`, the one empty combination."""
         if event == TRUE:
             return [()]
         (name,) = mentioned(event)
         return [(value,) for value in self.model.values(name) if outcome_of(event, {name: value})]
 
     def _is_about_one_variable(self, event: Term) -> bool:
+        """Whether it mentions one variable, which is not a `let`, and is defined at each of its values."""
         names = mentioned(event)
         if len(names) != 1 or self.model.variables[names[0]].definition is not None:
             return False
@@ -262,7 +173,7 @@ class NetworkEvaluator(Evaluator):
         given = self.random(term.given, symbols)
         if not self.joint((), given).weights:
             raise self._impossible(term.given, symbols)
-        expectations = Expectations(self, given)
+        expectations = _Expectations(self, given)
         if term.kind == "E":
             return expectations.expectation(operands[0])
         covariance = expectations.covariance(operands[0], operands[-1])
@@ -284,3 +195,78 @@ class InstanceEvaluator(NetworkEvaluator):
 
     def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
         return {}
+
+
+class _Expectations:
+    """Means and covariances under one possible condition, each by the way that suits the length of its sum.
+
+    The terms hold no symbol, parameter or inner probability.
+    """
+
+    def __init__(self, evaluator: "NetworkEvaluator", given: Term) -> None:
+        self._evaluator, self._model, self._given = evaluator, evaluator.model, given
+
+    def covariance(self, first: Term, second: Term) -> Scalar:
+        if first == second:
+            return self.variance(first)
+        if self._has_many_products(first, second):
+            apart = add(self.variance(first), self.variance(second))
+            return divide(subtract(self.variance(op("+", first, second)), apart), 2)
+        means = multiply(self._mean(first), self._mean(second))
+        return subtract(self._mean(op("*", first, second)), means)
+
+    def expectation(self, term: Term) -> Scalar:
+        """Term by term, unless each of many terms would repeat the work of the others."""
+        parts = summands(self._model, term)
+        if network := self._for_a_long_sum(parts):
+            with suppress(*_NOT_THIS_WAY):
+                has_condition = self._given != TRUE
+                if has_condition and moments.is_better_convolved(network, parts, self._given):
+                    return self._mean(term)
+                if (has_condition or moments.is_deep(network, parts)) and (found := self._moments(network, parts)):
+                    return found.mean
+        return apply("+", *(self._mean(part) for part in parts))
+
+    def _for_a_long_sum(self, parts: Sequence[Term]) -> Network | None:
+        """The network, if the sum has many terms and the facts give every table that they need. Otherwise None."""
+        if len(parts) < moments.FEWEST_TERMS or not isinstance(compiled := self._evaluator.source, CompiledModel):
+            return None
+        network = compiled.network_for(names := mentioned(*parts, self._given))
+        return network if all(name in network.tables for name in self._model.bases(names)) else None
+
+    def _moments(self, network: Network, parts: Sequence[Term]) -> moments.Moments | None:
+        if found := moments.sum_moments(network, parts, self._given):
+            self._evaluator.tables_used.append(found.tables)
+        return found
+
+    def _has_many_products(self, first: Term, second: Term) -> bool:
+        """Whether the product would have so many values that 2 Cov(X, Y) = Var(X + Y) - Var X - Var Y is cheaper."""
+        domains = [self._model.circuit.domain(self._model.circuit.key(term)) for term in (first, second)]
+        return len(domains[0]) * len(domains[1]) > _MOST_PRODUCTS and not any(UNDEFINED in each for each in domains)
+
+    def variance(self, term: Term) -> Scalar:
+        parts = summands(self._model, term)
+        if (network := self._for_a_long_sum(parts)) and not moments.is_better_convolved(network, parts, self._given):
+            with suppress(*_NOT_THIS_WAY):
+                if found := self._moments(network, parts):
+                    return found.mean_square - found.mean**2
+        mean = self._mean(term)
+        return subtract(self._mean(term, power=2), multiply(mean, mean))
+
+    def _mean(self, term: Term, power: int = 1) -> Scalar:
+        weights = self._evaluator.joint((term,), self._given).weights
+        if (UNDEFINED,) in weights:
+            raise UndefinedValue(f"`{text_of(term)}` is undefined on some outcome that can occur")
+        total: Scalar = 0
+        for (value,), weight in weights.items():
+            total = add(total, multiply(math.prod([self._without_parameters(value)] * power), weight))
+        return divide(total, sum(weights.values()))
+
+    def _without_parameters(self, value: Value) -> Value:
+        """The value with the stated numbers put in. A `let` may have been made before its parameters were stated."""
+        if is_rational(value) or not parameters(value):
+            return value
+        numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
+        if not (number := value.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
+            raise Underdetermined(parameters(value)[0])
+        return from_sympy(number)

@@ -25,20 +25,22 @@ _NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
 
 
 @dataclass(frozen=True)
-class SweepStep:
+class _SweepStep:
     mechanism: Mechanism
     dropped: frozenset[Key]  # the nodes that nothing needs afterwards
 
 
 @dataclass(frozen=True)
 class SweepPlan:
-    steps: tuple[SweepStep, ...]
+    """The steps in order, with bounds on the largest state and on the work, both as cells of an array."""
+
+    steps: tuple[_SweepStep, ...]
     largest: int
     work: int
 
 
 def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence) -> SweepPlan:
-    """`mechanisms` come parents first. The sizes are upper bounds."""
+    """An order for the mechanisms, which come parents first. It stops short once a state passes the limit on cells."""
     uses = Counter(key for mechanism in mechanisms for key in mechanism.inputs)
     uses.update(targets)
     live: dict[Key, int] = {}
@@ -55,7 +57,7 @@ def plan_sweep(mechanisms: Sequence[Mechanism], targets: Collection[Key], eviden
         combinations = combinations * math.prod(fresh.values()) // math.prod(map(live.pop, dropped))
         states = min(states, combinations)
         largest = max(largest, states)
-        steps.append(SweepStep(mechanism, dropped))
+        steps.append(_SweepStep(mechanism, dropped))
         if largest > limits.current().max_cells:
             break
     return SweepPlan(tuple(steps), largest * CELLS_IN_A_STATE, work * CELLS_IN_A_STATE)
@@ -76,7 +78,8 @@ def _eagerly(mechanisms: Sequence[Mechanism], evidence: Evidence) -> Iterator[Me
             del waiting[mechanism]
             for user in (user for key in mechanism.outputs for user in users.get(key, ())):
                 waiting[user] -= 1
-                ready += [user] * (waiting[user] == 0)
+                if not waiting[user]:
+                    ready.append(user)
 
 
 def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[Weights, int]:
@@ -115,7 +118,8 @@ def _in_a_dictionary(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence
     return {order(state): weight for state, weight in states.items() if weight}
 
 
-def _advance(states: Weights, live: tuple[Key, ...], step: SweepStep, evidence: Evidence) -> Weights:
+def _advance(states: Weights, live: tuple[Key, ...], step: _SweepStep, evidence: Evidence) -> Weights:
+    """The weights after one more step, from those of the combinations of the `live` nodes before it."""
     read = _picker([live.index(key) for key in step.mechanism.inputs])
     keep = _picker([at for at, key in enumerate(live) if key not in step.dropped])
     row_at = _row_reader(step.mechanism, step.dropped, evidence)
@@ -150,7 +154,7 @@ def _row_reader(mechanism: Mechanism, dropped: frozenset[Key], evidence: Evidenc
 
 
 def _picker(places: list[int]) -> Callable[[Positions], Positions]:
-    """`itemgetter` gives a tuple only for two places or more, or for a slice."""
+    """A function that takes these places of a tuple. `itemgetter` alone gives no tuple for fewer than two."""
     if len(places) > 1:
         return itemgetter(*places)
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

@@ -8,11 +8,7 @@ from symprob import budget
 from symprob.inference.tables import CPT, Constraint, StatedEntry, relation
 from symprob.model.facts import FactBase
 from symprob.model.separable import Separable, fewest_parents, separable
-from symprob.model.terms import (
-    TRUE,
-    ZERO,
-    Prob,
-)
+from symprob.model.terms import TRUE, ZERO, Prob
 
 
 class Implied:
@@ -27,7 +23,7 @@ class Implied:
         entries: Sequence[StatedEntry],
     ) -> None:
         self._model = model
-        self.variables, self.anchors, self.facts = tuple(variables), tuple(anchors), tuple(facts)
+        self.variables, self.anchors = tuple(variables), tuple(anchors)
         statements = {fact: found for fact in facts if (found := separable(fact.claim))}
         self._statements: dict[str, list[Separable]] = {}
         for statement in statements.values():
@@ -50,6 +46,11 @@ class Implied:
         self.constraints += (fact for fact in facts if fact not in absorbed)
 
     def _order(self, conditions: Counter[str]) -> dict[str, tuple[str, ...]]:
+        """Each variable's parents, in the order of the chain rule. Variables at the end that gain nothing are left out.
+
+        A variable gains if the facts fill its table or an independence spares it a parent. `conditions` counts how
+        often each is given in an entry, which breaks ties in the order.
+        """
         given = Counter(name for each in self._statements.values() for statement in each for name in statement.given)
         waiting = sorted(
             self.variables, key=lambda name: (-given[name], name not in self._statements, -conditions[name])

@@ -12,6 +12,7 @@ from operator import getitem
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symprob import budget, limits
 from symprob.maths.factors.factor import Factor, Key, require_room
@@ -19,7 +20,8 @@ from symprob.model.circuit import Gate
 from symprob.model.terms import Value
 
 Positions: TypeAlias = tuple[int, ...]
-Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]  # those with a weight other than 0
+# Those with a weight other than 0. A weight is a number, or anything else that adds and multiplies, like a polynomial.
+Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]
 
 # Each kind's position among each member's values, and its count. At -1 the evidence rules the kind out.
 Contents: TypeAlias = Sequence[tuple[Positions, int]]
@@ -28,6 +30,8 @@ _LEFT = "what may be left in this urn"
 
 
 class Mechanism:
+    """The weights of some nodes' values, the outputs, for each combination of other nodes' values, the inputs."""
+
     inputs: tuple[Key, ...]
     outputs: tuple[Key, ...]
     shape: tuple[int, ...]  # of the inputs, then the outputs
@@ -36,6 +40,7 @@ class Mechanism:
     is_complete = True  # a row that is not given has no outcomes
 
     def outcomes(self, positions: Positions) -> Outcomes:
+        """The row for these positions of the inputs. Each weight is over `denominator`."""
         raise NotImplementedError
 
     @property
@@ -48,7 +53,7 @@ class Mechanism:
 
     @cached_property
     def factor(self) -> Factor:
-        """It has no axis for a node with one value, since there may be more of those than NumPy allows."""
+        """The whole table, with no axis for a node of one value, since there may be more of those than NumPy allows."""
         varies = [size > 1 for size in self.shape]
         require_room(shape := tuple(compress(self.shape, varies)))
         cells = np.zeros(shape, dtype=object)
@@ -59,7 +64,14 @@ class Mechanism:
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)
 
 
+def node_sizes(mechanisms: Sequence[Mechanism]) -> dict[Key, int]:
+    """How many values each output has."""
+    return {key: each.shape[at] for each in mechanisms for at, key in enumerate(each.outputs, len(each.inputs))}
+
+
 class Dense(Mechanism):
+    """One node's table that is already an array, as a network file's is."""
+
     def __init__(self, factor: Factor) -> None:
         self.factor = factor
         self.inputs, self.outputs = factor.variables[:-1], factor.variables[-1:]
@@ -70,6 +82,8 @@ class Dense(Mechanism):
 
 
 class Rows(Mechanism):
+    """A table that lists only the outcomes that can occur, and may lack some rows."""
+
     def __init__(
         self,
         inputs: tuple[Key, ...],
@@ -94,7 +108,7 @@ class Rows(Mechanism):
         return self._rows
 
     def over(self, denominator: int) -> "Rows":
-        """Divides the weights of a table that was just made."""
+        """Divides the weights by this, in place, and returns the table. Only for a table that was just made."""
         self.denominator *= denominator
         return self
 
@@ -104,6 +118,8 @@ def _times(weight: Any, scale: int) -> Any:
 
 
 class Computed(Mechanism):
+    """A gate: its one output is a function of its inputs."""
+
     def __init__(self, key: Key, gate: Gate) -> None:
         self.inputs, self.outputs, self.gate = gate.inputs, (key,), gate
         self.shape = (*map(len, gate.domains), len(gate.values))
@@ -122,7 +138,7 @@ class Computed(Mechanism):
 class Lookup(Mechanism):
     """A function given as an array of positions. At -1 it has no outcome, since the evidence rules that out."""
 
-    def __init__(self, inputs: tuple[Key, ...], key: Key, size: int, table: Any) -> None:
+    def __init__(self, inputs: tuple[Key, ...], key: Key, size: int, table: NDArray[np.int64]) -> None:
         self.inputs, self.outputs, self.shape, self.table = inputs, (key,), (*table.shape, size), table
 
     def outcomes(self, positions: Positions) -> Outcomes:
@@ -137,12 +153,12 @@ class Lookup(Mechanism):
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, 1)
 
 
-# § Draws without replacement, as a chain over what has left the urn. Any k of the draws are distributed like the
-# first k, so only those that a question needs are made.
-
-
 class Urn(Mechanism):
-    """All the draws at once. It becomes a chain, or a hand, once it is known what the question tells apart."""
+    """Draws without replacement, all at once.
+
+    It becomes a chain of `links`, or a convolved hand, once it is known what the question tells apart. Any k of the
+    draws are distributed like the first k, so only those that a question needs are among its outputs.
+    """
 
     def __init__(
         self, parents: tuple[Key, ...], members: Sequence[Key], shape: Positions, urns: Mapping[Positions, Contents]
@@ -165,6 +181,7 @@ class Urn(Mechanism):
         return [(drawn, ways * share) for drawn, ways, _ in first_draws(contents, range(len(self.outputs)))]
 
     def links(self) -> list[Rows]:
+        """The draws as a chain: each link gives one draw, and a node for what is then left in the urn."""
         distinct = list({id(contents): contents for contents in self.urns.values()}.values())
         limits.require("max_values", sum(_fewest_states(its, len(self.outputs) - 1) for its in distinct), _LEFT)
         numbers = {id(contents): number for number, contents in enumerate(distinct)}
@@ -180,12 +197,6 @@ class Urn(Mechanism):
             links.append(Rows(inputs, (member, *left), (*shape, size, *after), rows).over(scale))
             inputs, shape, states = left, after, {(at,): state for state, at in (following or {}).items()}
         return links
-
-
-def chain(
-    parents: tuple[Key, ...], members: Sequence[Key], sizes: Mapping[Key, int], urns: Mapping[Positions, Contents]
-) -> list[Urn]:
-    return [Urn(parents, members, tuple(sizes[key] for key in (*parents, *members)), urns)]
 
 
 def first_draws(contents: Contents, members: Sequence[int]) -> Iterator[tuple[Positions, int, Contents]]:
@@ -210,6 +221,7 @@ def _fewest_states(contents: Contents, drawn: int) -> int:
 
 
 def _row(contents: Contents, state: _State, turn: int, scale: int, following: dict[_State, int] | None) -> Outcomes:
+    """One draw from the urn in this state. Each state that it can lead to gets a number in `following`, if given."""
     urn, left = state
     share, row = scale // max(sum(left), 1), Counter[Positions]()
     for kind, count in enumerate(left):

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite import convolution
-from symprob.inference.finite.convolution import FEWEST_TERMS, Effects, Fold, PooledDraws, long_folds, rebuilt
+from symprob.inference.finite.convolution import ConvolvedDraws, Effects, convolved_draws, convolved_hand
+from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
 from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn
+from symprob.inference.finite.occupancy import occupancy_of_a_hand, occupancy_of_draws
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import WIDE_GATE, Domain
 
@@ -18,22 +19,47 @@ _NEAR = 30  # values from an end of a fold's range
 FEWEST_ROWS = 2000  # with fewer in all its gates, a question is answered sooner than it is made smaller
 
 
-# § Finds the draws that reach a question only as terms of long folds, and puts pools in their place.
-
-
-def pooled(
+def simplified(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[Sequence[Mechanism], Evidence]:
-    """The mechanisms come back in no order, and some may no longer be needed."""
+    """The mechanisms and evidence after convolution and lumping, where those pay, with each urn as a chain.
+
+    Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions.
+    """
+    if not _is_worth_it(mechanisms):
+        return mechanisms, evidence
+    mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)
+    goals = [*targets, *evidence]
+    mechanisms = _parents_first(mechanisms, goals)
+    if _is_worth_it(mechanisms):
+        mechanisms, evidence = lumped(mechanisms, targets, evidence)
+    links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
+    return _parents_first(links, goals), evidence
+
+
+def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
+    kinds = set(map(type, mechanisms))
+    if Urn in kinds or Computed not in kinds:
+        return Urn in kinds
+    return sum(each.rows for each in mechanisms if isinstance(each, Computed)) >= FEWEST_ROWS
+
+
+def _with_convolutions(
+    mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
+) -> tuple[Sequence[Mechanism], Evidence]:
+    """Replaces the draws that reach the question only as terms of long folds by their convolutions.
+
+    The mechanisms come back in no order, and some may no longer be needed.
+    """
     folds = long_folds(mechanisms, {*targets, *evidence})
     if not folds:
         return mechanisms, evidence
     survey = _Survey(mechanisms, folds, targets, evidence)
-    found = list(survey.pools())
-    gone = {key for pool in found for draw in pool.draws for key in survey.cones[draw]}
-    made = [mechanism for pool in found for mechanism in pool.mechanisms]
+    found = list(survey.convolutions())
+    gone = {key for group in found for draw in group.draws for key in survey.cones[draw]}
+    made = [mechanism for group in found for mechanism in group.mechanisms]
     for key, fold in folds.items():
-        if results := [(*term, 1) for pool in found for term in pool.results.get(fold, ())]:
+        if results := [(*term, 1) for group in found for term in group.results.get(fold, ())]:
             others = [(term, survey.domains[term], n) for term, n in reversed(fold.terms.items()) if term not in gone]
             made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
     gone_or_made = gone.union(key for each in made for key in each.outputs)
@@ -42,7 +68,10 @@ def pooled(
 
 
 class _Survey:
-    """A draw's cone is the draw and the gates that depend on nothing else. It is private if only folds read it."""
+    """Finds the draws that can be convolved, and what each adds to the folds.
+
+    A draw's cone is the draw and the gates that depend on nothing else. `cones` has those that only folds read.
+    """
 
     def __init__(
         self, mechanisms: Sequence[Mechanism], folds: Mapping[Key, Fold], targets: Collection[Key], evidence: Evidence
@@ -90,6 +119,7 @@ class _Survey:
         }
 
     def _effects(self, draw: Key) -> tuple[tuple[Fold, ...], Effects]:
+        """The folds that read the draw's cone, and what each of the draw's values adds to them."""
         budget.spend(Price.STEP)
         columns = {draw: self.domains[draw]}
         for key in self.cones[draw][1:]:
@@ -109,7 +139,7 @@ class _Survey:
         rows = zip(*(added[fold] for fold in folds), strict=True)
         return folds, tuple(None if at in ruled_out else amounts for at, amounts in enumerate(rows))
 
-    def pools(self) -> Iterator[PooledDraws]:
+    def convolutions(self) -> Iterator[ConvolvedDraws]:
         groups: dict[tuple[tuple[Fold, ...], tuple[Key, ...]], dict[Mechanism, Effects]] = {}
         for each in self._mechanisms:
             if isinstance(each, Urn):
@@ -120,10 +150,11 @@ class _Survey:
         near = self._near_an_end()
         for (folds, _), draws in groups.items():
             if len(draws) >= FEWEST_TERMS or math.prod(map(len, draws.values())) >= WIDE_GATE:
-                pool = convolution.occupancy_of_draws(folds, draws)
-                yield from filter(None, [pool or convolution.separate_draws(folds, draws, near.issuperset(folds))])
+                dealt = occupancy_of_draws(folds, draws)
+                yield from filter(None, [dealt or convolved_draws(folds, draws, near.issuperset(folds))])
 
-    def _hand(self, urn: Urn) -> PooledDraws | None:
+    def _hand(self, urn: Urn) -> ConvolvedDraws | None:
+        """The convolution of the largest set of the urn's members that have the same effects."""
         alike: dict[tuple[tuple[Fold, ...], Effects], list[Key]] = {}
         for member in urn.outputs:
             if member in self.cones:
@@ -131,9 +162,7 @@ class _Survey:
         if not alike:
             return None
         (folds, effects), members = max(alike.items(), key=lambda entry: len(entry[1]))
-        return convolution.occupancy_of_a_hand(folds, urn, members, effects) or convolution.hand(
-            folds, urn, members, effects
-        )
+        return occupancy_of_a_hand(folds, urn, members, effects) or convolved_hand(folds, urn, members, effects)
 
     def _near_an_end(self) -> set[Fold]:
         """Folds observed to be small or large, as in `N = 2` or `N > 2`. Lumping leaves few of their values."""
@@ -148,28 +177,6 @@ class _Survey:
                 if len({at in chosen for at in range(_NEAR, size - _NEAR)}) < 2:
                     found.add(self._folds[key])
         return found
-
-
-def simplified(
-    mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
-) -> tuple[Sequence[Mechanism], Evidence]:
-    """Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions."""
-    if not _is_worth_it(mechanisms):
-        return mechanisms, evidence
-    mechanisms, evidence = pooled(mechanisms, targets, evidence)
-    goals = [*targets, *evidence]
-    mechanisms = _parents_first(mechanisms, goals)
-    if _is_worth_it(mechanisms):
-        mechanisms, evidence = lumped(mechanisms, targets, evidence)
-    links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
-    return _parents_first(links, goals), evidence
-
-
-def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
-    kinds = set(map(type, mechanisms))
-    if Urn in kinds or Computed not in kinds:
-        return Urn in kinds
-    return sum(each.rows for each in mechanisms if isinstance(each, Computed)) >= FEWEST_ROWS
 
 
 def _parents_first(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:

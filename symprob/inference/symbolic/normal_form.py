@@ -45,26 +45,26 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 
 Cube: TypeAlias = frozenset[tuple[str, Hashable]]
-Cubes: TypeAlias = Counter[Cube]
+_Cubes: TypeAlias = Counter[Cube]
 
+_ONE = Quotient.of(1)
 _MOST_CUBES = 500
-
-ONE = Quotient.of(1)
 _MOST_VALUES_TO_WRITE_OUT = 12
 _HIGHEST_POWER = 50
-
-
-# § An event as a signed sum of cubes, each of which gives some variables one value.
 
 
 class NotSymbolic(Exception):
     """The term is beyond this way of proving."""
 
 
-def cubes(model: FactBase, event: Term) -> Cubes:
+def cubes(model: FactBase, event: Term) -> _Cubes:
+    """The event's indicator as a signed sum of cubes, each of which gives some variables one value.
+
+    `not A` is 1 - A. Raises `NotSymbolic` for an event such as `X < Y`.
+    """
     match event:
         case Const(value):
-            return Counter([frozenset()] * bool(value))
+            return Counter([frozenset()] if value else [])
         case RandomVar(name) if definition := model.variables[name].definition:
             return cubes(model, definition)
         case RandomVar(name) | Op("not", (RandomVar(name),)) if model.variables[name].definition is None:
@@ -74,7 +74,7 @@ def cubes(model: FactBase, event: Term) -> Cubes:
         case Op("=", (RandomVar(name) as variable, Const(value))):
             if model.variables[name].kind is Kind.EVENT:
                 return cubes(model, variable if value else op("not", variable))
-            return Counter([frozenset([(name, value)])] * (value in model.values(name)))
+            return Counter([frozenset([(name, value)])] if value in model.values(name) else [])
         case Op("!=", sides):
             return _complement(cubes(model, Op("=", sides)))
         case Op("not", (inner,)):
@@ -86,24 +86,25 @@ def cubes(model: FactBase, event: Term) -> Cubes:
     raise NotSymbolic
 
 
-def event_of(cube: Cube) -> Term:
+def _event_of(cube: Cube) -> Term:
     pairs = sorted(cube, key=lambda pair: pair[0])
     return all_of(
         op("=", RandomVar(name), value if isinstance(value, ValueSymbol) else Const(value)) for name, value in pairs
     )
 
 
-def _complement(event: Cubes) -> Cubes:
-    rest: Cubes = Counter([frozenset()])
+def _complement(event: _Cubes) -> _Cubes:
+    rest: _Cubes = Counter([frozenset()])
     rest.subtract(event)
     return rest
 
 
-def _meet(first: Cubes, second: Cubes) -> Cubes:
+def _meet(first: _Cubes, second: _Cubes) -> _Cubes:
+    """The cubes of the event that both hold."""
     if len(first) * len(second) > _MOST_CUBES:
         raise NotSymbolic
     budget.spend(Price.CUBE * len(first) * len(second))
-    both: Cubes = Counter()
+    both: _Cubes = Counter()
     for a, times in first.items():
         values = dict(a)
         for b, others in second.items():
@@ -120,6 +121,11 @@ def _key(value: Quotient) -> Hashable:
 
 
 class Marginals:
+    """Brings quantities to the normal form. Two that one `Marginals` gives the same form are equal.
+
+    Each unknown stands for an atom: a marginal, a symbol, a parameter, or a function or sum that cannot be simplified.
+    """
+
     def __init__(
         self,
         model: FactBase,
@@ -127,7 +133,7 @@ class Marginals:
         writes_out: bool,
         uniform: Collection[str] = (),
     ) -> None:
-        """`writes_out` uses the listed values of variables. The `uniform` ones have no parents."""
+        """`parents` is the graph, if any. `writes_out` uses listed values. The `uniform` variables have no parents."""
         self.model, self._parents, self._writes_out, self._uniform = model, parents, writes_out, uniform
         self.used_numbers = False
         self._atoms: dict[Hashable, Polynomial] = {}
@@ -144,6 +150,7 @@ class Marginals:
         return unknown, Quotient.of(self._atoms[key])
 
     def symbols_in(self, value: Quotient) -> frozenset[ValueSymbol]:
+        """The value symbols that are free in it."""
         return frozenset(s for factor in value.powers for unknown in factor.unknowns for s in self._symbols[unknown])
 
     def cube_of(self, factor: Polynomial) -> Cube | None:
@@ -152,11 +159,11 @@ class Marginals:
         return self._cubes.get(min(factor.unknowns)) if is_one_atom else None
 
     def is_a_product(self, value: Quotient) -> bool:
-        """Of marginals and a positive number, so it is positive wherever they are."""
+        """Whether it is a product of marginals and a positive number, and so positive wherever they are."""
         return value.scale > 0 and all(self.cube_of(factor) is not None for factor in value.powers)
 
     def as_term(self, value: Quotient) -> Term:
-        """Only for a value that is made of marginals alone."""
+        """The value as a term again. Raises `NotSymbolic` unless it is made of marginals alone."""
         factors: list[Term] = [Const(value.scale)]
         for factor, power in value.powers.items():
             summands = (
@@ -169,12 +176,13 @@ class Marginals:
     def _probability(self, unknown: int) -> Term:
         if not (cube := self._cubes.get(unknown)):
             raise NotSymbolic
-        return Prob(event_of(cube), TRUE)
+        return Prob(_event_of(cube), TRUE)
 
     def mass(self, cube: Cube) -> Quotient:
+        """The cube's probability, split as far as the graph allows."""
         if cube not in self._masses:
             budget.spend(Price.MARGINAL + Price.GRAPH_NODE * len(self._parents or ()))
-            self._masses[cube] = self._mass(cube) if cube else ONE
+            self._masses[cube] = self._mass(cube) if cube else _ONE
         return self._masses[cube]
 
     def _mass(self, cube: Cube) -> Quotient:
@@ -220,6 +228,7 @@ class Marginals:
         return top * bottom**-1
 
     def of(self, term: Term) -> Quotient:
+        """The quantity's normal form, or raises `NotSymbolic`. Moments must first go through `with_plain_sums`."""
         match term:
             case Const(value) if is_rational(value):
                 return Quotient.of(Fraction(value))
@@ -259,9 +268,12 @@ class Marginals:
         parts = [
             self._function("log", Quotient.of(factor)) * Quotient.of(power) for factor, power in value.powers.items()
         ]
-        return Quotient.sum(parts + [self._function("log", Quotient.of(value.scale))] * (value.scale != 1))
+        if value.scale != 1:
+            parts.append(self._function("log", Quotient.of(value.scale)))
+        return Quotient.sum(parts)
 
     def _summed(self, body: Quotient, symbol: ValueSymbol) -> Quotient:
+        """The sum of the body over the symbol's values, term by term."""
         inner = {f: n for f, n in body.powers.items() if symbol in self.symbols_in(Quotient.of(f))}
         outer = Quotient(body.scale, {f: n for f, n in body.powers.items() if f not in inner})
         below = Quotient(Fraction(1), {f: n for f, n in inner.items() if n < 0})
@@ -305,11 +317,8 @@ class Marginals:
         return None if symbol in self.symbols_in(rest) else rest * self.mass(whole - {literal})
 
 
-# § Sums over values, in one form.
-
-
 def with_plain_sums(model: FactBase, term: Term, names: Mapping[ValueSymbol, ValueSymbol] | None = None) -> Term:
-    """Moments become sums. Bound symbols get names of their own, so that `sum_y` equals `sum_{y'}`."""
+    """The term with its moments as sums, and its bound symbols renamed so that `sum_y` equals `sum_{y'}`."""
     names = names or {}
     if isinstance(term, Moment):
         return with_plain_sums(model, _as_sum(model, term), names)

@@ -33,16 +33,137 @@ from symprob.model.terms import (
 )
 
 _POWERS = ((1, 1), (2, 1), (1, 2), (3, 1), (1, 3))  # a power of a score has its maximisers
+_FRESH_COPY = 99  # more primes than anyone writes, so the symbol is a new one
 
 
-def uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
-    """Those whose values the facts make equally likely."""
+def prove(engine: Engine, step: Step) -> Proof | None:
+    """A proof of the step by normal forms, or None if it is not shown. The step must be known to be defined somewhere.
+
+    A proof that needs every probability to be positive is returned only if no attempt does without that.
+    """
+    weaker = None
+    for marginals, basis, is_general in _attempts(engine, step):
+        with suppress(NotSymbolic):
+            if (is_whole := _holds(marginals, step)) is not None:
+                used_numbers = marginals.used_numbers
+                proof = Proof("numbers" if used_numbers else basis, is_general and not used_numbers, not is_whole)
+                if is_whole:
+                    return proof
+                weaker = weaker or proof
+    return weaker
+
+
+def _attempts(engine: Engine, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
+    """Ways to normalise, those that assume least first, each with what it rests on and whether it holds at any size."""
+    model = engine.model
+    names, graphs = list(model.under(mentioned(*step.sides))), []
+    for parents in chain([None], implied_graphs(engine, names)):
+        graphs.append(parents)
+        for writes_out in (False, True):
+            basis = "nothing" if parents is None else "independence"
+            yield Marginals(model, parents, writes_out), basis, not writes_out
+    uniform = _uniform_variables(engine, names)
+    for parents in graphs:
+        if roots := [name for name in uniform if parents is None or not parents[name]]:
+            yield Marginals(model, parents, False, roots), "numbers", False
+
+
+def _holds(marginals: Marginals, step: Step) -> bool | None:
+    """True if it holds; False if it is only known to hold where no probability is 0; None if it is not shown."""
+    if isinstance(step, SameChoice):
+        return _same_maximisers(marginals, step)
+    if isinstance(step, Proportion):
+        sides, running = _with_symbols(marginals, step)
+        return _constant_ratio(marginals, sides, running, _positive(marginals, sides[:1], running), is_choice=False)
+    left, right = (marginals.of(with_plain_sums(marginals.model, side)) for side in step.sides)
+    return True if step.link in ("=", "<=", ">=") and not (left - right).scale else None
+
+
+def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[ValueSymbol]]:
+    """The sides, and the symbols that run. A fixed value that runs becomes a symbol, if its variable has no other."""
+    fixed = {name: value for name, value in step.running if not isinstance(value, ValueSymbol)}
+
+    def changed(term: Term) -> Term:
+        match term:
+            case Op("=", (RandomVar(name), Const(value))) if name in fixed and value == fixed[name]:
+                return op("=", RandomVar(name), ValueSymbol(name, _FRESH_COPY))
+            case RandomVar(name) | Op("not", (RandomVar(name),)) if fixed.get(name) is isinstance(term, RandomVar):
+                return op("=", RandomVar(name), ValueSymbol(name, _FRESH_COPY))
+            case Op("=", (RandomVar(), ValueSymbol())):
+                return term
+            case RandomVar(name) if name in fixed:
+                raise NotSymbolic
+        return with_children(term, changed)
+
+    running = {
+        value if isinstance(value, ValueSymbol) else ValueSymbol(name, _FRESH_COPY) for name, value in step.running
+    }
+    return [with_plain_sums(marginals.model, changed(side)) for side in step.sides], running
+
+
+def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
+    """As `_holds`, for two sides that are each an `argmax`."""
+    left, right = step.sides
+    if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)) or [
+        (s.variable, s.among) for s in left.symbols
+    ] != [(s.variable, s.among) for s in right.symbols]:
+        return None
+    renamed = [with_plain_sums(marginals.model, side) for side in (left, right)]
+    running = set(renamed[0].symbols if isinstance(renamed[0], Aggregate) else ())
+    bodies = [side.body for side in renamed if isinstance(side, Aggregate)]
+    scores = [without_logs(body) or body for body in bodies]
+    if scores == bodies and not running & marginals.symbols_in(marginals.of(scores[0]) - marginals.of(scores[1])):
+        is_whole: bool | None = True
+    else:
+        is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
+    dropouts = _Dropouts(marginals, running)
+    on_one_side = dropouts.of(scores[0]) ^ dropouts.of(scores[1])
+    if any(marginals.cube_of(factor) is None for factor in on_one_side):
+        return None  # it can be 0 where no probability is
+    return is_whole and not on_one_side
+
+
+def _positive(marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol]) -> list[Cube]:
+    """Marginals that cannot be 0 where the sides are defined: divisors, and a lone term's condition."""
+    events = []
+    for side in sides:
+        events += [side.given] if isinstance(side, Prob) else []
+        for part in walk(side, stop=(Aggregate,)):
+            match part:
+                case Op("/", (_, Prob(event))):
+                    events.append(event)
+    found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
+    return [each[0] for each in found if len(each) == 1]
+
+
+def _constant_ratio(
+    marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol], positive: Sequence[Cube], is_choice: bool
+) -> bool | None:
+    """As `_holds`, for the claim that the sides' ratio does not change with the running symbols.
+
+    For a choice, the ratio must be positive, and may be that of small powers of the sides.
+    """
+    left, right = map(marginals.of, sides)
+    if not (left.scale and right.scale):
+        return None
+    may_raise = is_choice and marginals.is_a_product(left) and marginals.is_a_product(right)
+    for a, b in _POWERS if may_raise else _POWERS[:1]:
+        ratio = left**a * right**-b
+        factors = [marginals.cube_of(factor) for factor in ratio.powers]
+        is_constant = None not in factors and running.isdisjoint(marginals.symbols_in(ratio))
+        if is_constant and (ratio.scale > 0 or not is_choice):
+            return all(any(cube <= known for known in positive) for cube in filter(None, factors))
+    return None
+
+
+def _uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
+    """Those of the variables whose values the facts make equally likely."""
     stated = [fact.content for fact in engine.facts]
     return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
 
 
 def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
-    """`P(x) = P(x')`"""
+    """Whether a fact says `P(x) = P(x')`."""
     sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
     return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
 
@@ -57,11 +178,7 @@ def _has_a_uniform_table(engine: Engine, name: str) -> bool:
     return False
 
 
-def divisors(term: Term, stop: tuple[type, ...] = ()) -> list[Term]:
-    return [part.operands[1] for part in walk(term, stop=stop) if isinstance(part, Op) and part.operator == "/"]
-
-
-class Dropouts:
+class _Dropouts:
     """Where a value loses an `argmax` as its score is undefined, though an equal score that is defined may pick it.
 
     Only a factor that changes with the `running` symbols can single out a value.
@@ -90,11 +207,12 @@ class Dropouts:
         return set()
 
     def _zeros(self, term: Term) -> set[Polynomial]:
+        """The factors of the term that change with the running symbols and make it 0."""
         above = (factor for factor, power in self._marginals.of(term).powers.items() if power > 0)
         return {factor for factor in above if self._running & self._marginals.symbols_in(Quotient.of(factor))}
 
     def _conditions(self, term: Term) -> set[Polynomial]:
-        """Those that must be possible. That of P(f | v) P(v) need not, since the product is then 0."""
+        """The factors at whose zeros a condition is impossible. That of P(f | v) P(v) is excused, as it is then 0."""
         if isinstance(term, Prob):
             return self._zeros(Prob(term.given, TRUE))
         factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
@@ -115,110 +233,3 @@ class Dropouts:
         """Whether one of these factors is 0 wherever `need` is."""
         cube, others = self._marginals.cube_of(need), filter(None, map(self._marginals.cube_of, zeros))
         return need in zeros or (cube is not None and any(cube <= other for other in others))
-
-
-def prove(engine: Engine, step: Step) -> Proof | None:
-    """The step must be known to be defined somewhere."""
-    weaker = None
-    for marginals, basis, is_general in _attempts(engine, step):
-        with suppress(NotSymbolic):
-            if (is_whole := _holds(marginals, step)) is not None:
-                used_numbers = marginals.used_numbers
-                proof = Proof("numbers" if used_numbers else basis, is_general and not used_numbers, not is_whole)
-                if is_whole:
-                    return proof
-                weaker = weaker or proof
-    return weaker
-
-
-def _attempts(engine: Engine, step: Step) -> Iterator[tuple[Marginals, str, bool]]:
-    """Those that assume the least come first, each with what it rests on and whether it ignores listed values."""
-    model = engine.model
-    names, graphs = list(model.under(mentioned(*step.sides))), []
-    for parents in chain([None], implied_graphs(engine, names)):
-        graphs.append(parents)
-        for writes_out in (False, True):
-            basis = "nothing" if parents is None else "independence"
-            yield Marginals(model, parents, writes_out), basis, not writes_out
-    uniform = uniform_variables(engine, names)
-    for parents in graphs:
-        if roots := [name for name in uniform if parents is None or not parents[name]]:
-            yield Marginals(model, parents, False, roots), "numbers", False
-
-
-def _holds(marginals: Marginals, step: Step) -> bool | None:
-    """True if it holds; False if it is only known to hold where no probability is 0; None if it is not shown."""
-    if isinstance(step, SameChoice):
-        return _same_maximisers(marginals, step)
-    if isinstance(step, Proportion):
-        sides, running = _with_symbols(marginals, step)
-        return _constant_ratio(marginals, sides, running, _positive(marginals, sides[:1], running), is_choice=False)
-    left, right = (marginals.of(with_plain_sums(marginals.model, side)) for side in step.sides)
-    return True if step.link in ("=", "<=", ">=") and not (left - right).scale else None
-
-
-def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], set[ValueSymbol]]:
-    """A fixed value that runs becomes a symbol, if no other value of its variable is mentioned."""
-    fixed = {name: value for name, value in step.running if not isinstance(value, ValueSymbol)}
-
-    def changed(term: Term) -> Term:
-        match term:
-            case Op("=", (RandomVar(name), Const(value))) if name in fixed and value == fixed[name]:
-                return op("=", RandomVar(name), ValueSymbol(name, 99))
-            case RandomVar(name) | Op("not", (RandomVar(name),)) if fixed.get(name) is isinstance(term, RandomVar):
-                return op("=", RandomVar(name), ValueSymbol(name, 99))
-            case Op("=", (RandomVar(), ValueSymbol())):
-                return term
-            case RandomVar(name) if name in fixed:
-                raise NotSymbolic
-        return with_children(term, changed)
-
-    running = {value if isinstance(value, ValueSymbol) else ValueSymbol(name, 99) for name, value in step.running}
-    return [with_plain_sums(marginals.model, changed(side)) for side in step.sides], running
-
-
-def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
-    left, right = step.sides
-    if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)) or [
-        (s.variable, s.among) for s in left.symbols
-    ] != [(s.variable, s.among) for s in right.symbols]:
-        return None
-    renamed = [with_plain_sums(marginals.model, side) for side in (left, right)]
-    running = set(renamed[0].symbols if isinstance(renamed[0], Aggregate) else ())
-    bodies = [side.body for side in renamed if isinstance(side, Aggregate)]
-    scores = [without_logs(body) or body for body in bodies]
-    if scores == bodies and not running & marginals.symbols_in(marginals.of(scores[0]) - marginals.of(scores[1])):
-        is_whole: bool | None = True
-    else:
-        is_whole = _constant_ratio(marginals, scores, running, _positive(marginals, scores, running), is_choice=True)
-    dropouts = Dropouts(marginals, running)
-    on_one_side = dropouts.of(scores[0]) ^ dropouts.of(scores[1])
-    if any(marginals.cube_of(factor) is None for factor in on_one_side):
-        return None  # it can be 0 where no probability is
-    return is_whole and not on_one_side
-
-
-def _positive(marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol]) -> list[Cube]:
-    """Marginals that cannot be 0 where the sides are defined: divisors, and a lone term's condition."""
-    events = []
-    for side in sides:
-        events += [side.given] if isinstance(side, Prob) else []
-        events += [divisor.event for divisor in divisors(side, (Aggregate,)) if isinstance(divisor, Prob)]
-    found = [list(cubes(marginals.model, event)) for event in events if running.isdisjoint(free_symbols(event))]
-    return [each[0] for each in found if len(each) == 1]
-
-
-def _constant_ratio(
-    marginals: Marginals, sides: Sequence[Term], running: set[ValueSymbol], positive: Sequence[Cube], is_choice: bool
-) -> bool | None:
-    left, right = map(marginals.of, sides)
-    if not (left.scale and right.scale):
-        return None
-    may_raise = is_choice and marginals.is_a_product(left) and marginals.is_a_product(right)
-    for a, b in _POWERS if may_raise else _POWERS[:1]:
-        ratio = left**a * right**-b
-        factors = [marginals.cube_of(factor) for factor in ratio.powers]
-        is_constant = None not in factors and running.isdisjoint(marginals.symbols_in(ratio))
-        if is_constant and (ratio.scale > 0 or not is_choice):
-            return all(any(cube <= known for known in positive) for cube in filter(None, factors))
-    return None
