@@ -82,9 +82,9 @@ class FiniteEngine(Engine):
         return samples(self._compiled, goals)
 
     def unknowns(self, *goals: Goal) -> list[str]:
-        from symprob.inference.constraints.problem import pieces_of
+        from symprob.inference.constraints.subproblems import subproblems_of
 
-        return pieces_of(self._compiled).touched_by(goals).names
+        return subproblems_of(self._compiled).touched_by(goals).names
 
     def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
         from symprob.inference.constraints.shrinking import simplest

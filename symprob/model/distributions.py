@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 from symprob import budget, limits
 from symprob.io.data.counts import Counted
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import choose, exact_text, in_lowest_terms, is_rational, plainest, ratio
 from symprob.model.functions import UNDEFINED, fold, outcome_of
 from symprob.model.support import EVENT, Finite, Support

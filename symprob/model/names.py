@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.model.journal import Journal
 from symprob.model.terms import Let, Param, RandomVar, Value
 from symprob.model.variables import Kind, Variable, label

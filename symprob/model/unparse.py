@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import cache, cached_property
 
 from symprob.errors import NotationError
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation
 from symprob.model.functions import FUNCTIONS
 from symprob.model.terms import (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import Exact, parameters
 
 DEFAULT_DIGITS = 4

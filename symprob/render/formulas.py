@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import exact_text
 from symprob.model.terms import Const, Op, Param, Term, joined, op
 from symprob.render import typesetting

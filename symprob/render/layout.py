@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cached_property, singledispatch
 from typing import ClassVar, Protocol
 
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import Exact, exact_text
 from symprob.render import typesetting
 from symprob.render.decimals import Rounded, decimal_of, estimate

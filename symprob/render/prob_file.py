@@ -7,7 +7,7 @@ from itertools import product
 from symprob.io.networks.bayes_net import NetworkNode
 from symprob.io.networks.stand_ins import Rules, is_text, respelled
 from symprob.io.networks.writers import parents_first, rows_of
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import exact_text, ratio
 from symprob.model.names import canonical
 from symprob.model.unparse import name_node

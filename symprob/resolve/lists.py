@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.model.distributions import whole_numbers
 from symprob.model.functions import function_called
 from symprob.model.names import member

@@ -4,7 +4,7 @@ import re
 from itertools import combinations
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.maths.digits import digits
+from symprob.maths.bignum import digits
 from symprob.maths.numbers import read_decimal
 from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation, terms_of
 from symprob.model.functions import fold

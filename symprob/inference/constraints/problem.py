@@ -10,8 +10,6 @@ from contextlib import nullcontext, suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from gmpy2 import mpq
-
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
@@ -19,6 +17,7 @@ from symprob.inference.constraints.logs import UnknownPower, logs_of
 from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
 from symprob.inference.constraints.translation import Translation
 from symprob.inference.finite.compiled import CompiledModel
+from symprob.maths.bignum import Rational
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, negated, sign, signs
 from symprob.maths.nra import solve
 from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
@@ -89,11 +88,8 @@ def _holding(value: Quotient, point: Point) -> Condition:
     values = {unknown: point.get(unknown, 1) for unknown in top.unknowns | bottom.unknowns}
     if not all(map(is_rational, values.values())):
         raise Undecided("a log or a power is taken of an irrational unknown")
-    numbers = {unknown: mpq(number) for unknown, number in values.items()}
+    numbers = {unknown: Rational(number) for unknown, number in values.items()}
     return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
-
-
-pieces_of = subproblems_of  # as `engines` imports it
 
 
 def _translated(compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> Translation:

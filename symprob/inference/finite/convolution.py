@@ -18,6 +18,7 @@ from symprob.budget import Price
 from symprob.inference.finite.folds import Fold
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE
 from symprob.inference.finite.mechanisms import Contents, Mechanism, Positions, Rows, Urn, first_draws
+from symprob.maths import bignum
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import Domain, ascending
 from symprob.model.functions import ON_WHOLE_NUMBERS
@@ -155,9 +156,7 @@ class _Convolution:
             )
         if self.bits < _LONG_BITS:
             return packed
-        import gmpy2
-
-        return {rest: gmpy2.mpz(number) for rest, number in packed.items()}
+        return {rest: bignum.Integer(number) for rest, number in packed.items()}
 
     def _unpack(self, packed: _Packed, at: int) -> Histogram:
         least = sum(min(amounts[at] for amounts in histogram) * times for histogram, times in self._draws)

@@ -10,9 +10,8 @@ from symprob.inference.finite.frontier import CELLS_IN_A_STATE, Evidence, SweepP
 from symprob.inference.finite.mechanisms import Dense, Mechanism, Positions, node_sizes
 from symprob.inference.finite.structure import simplified
 from symprob.maths.factors.elimination import maximisers, sum_out, whole_sum
-from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, product
+from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, product, with_long_cells
 from symprob.maths.factors.ordering import Plan, plan, quick_plan, require_cells
-from symprob.maths.integers import in_gmp
 
 _FEW_TABLES = 12
 _FEW_PRODUCTS = 1_000
@@ -78,7 +77,7 @@ class NetworkQuery:
         return worlds * len(factors) <= _FEW_PRODUCTS and bits <= _SHORT_BITS and worlds <= limits.current().max_cells
 
     def _eliminated(self, factors: list[Factor], chosen: Plan) -> tuple[Weights, int]:
-        long = in_gmp(factors)
+        long = with_long_cells(factors)
         table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
         weights = self._weights(table)
         return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
@@ -104,7 +103,7 @@ class NetworkQuery:
         else:
             summed = len(chosen.order) - len(self.kept)
             factors = self._factors()
-            factors = sum_out(in_gmp(factors) or factors, chosen.order[:summed])
+            factors = sum_out(with_long_cells(factors) or factors, chosen.order[:summed])
             yield from map(self._positions, maximisers(factors, chosen.order[summed:]))
 
     def _weights(self, table: Factor) -> Weights:

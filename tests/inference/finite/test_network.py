@@ -17,7 +17,7 @@ from symprob.inference.finite.frontier import CELLS_IN_A_STATE, SweepPlan, plan_
 from symprob.inference.finite.mechanisms import Computed, Dense, Rows, Urn
 from symprob.inference.finite.query import NetworkQuery
 from symprob.limits import Limits
-from symprob.maths import integers
+from symprob.maths import bignum
 from symprob.model.circuit import Gate
 
 COIN = [((0,), Fraction(1, 3)), ((1,), Fraction(2, 3))]
@@ -40,7 +40,7 @@ ROUTES = pytest.mark.parametrize("route", [NetworkQuery, Eliminating, Sweeping])
 @given(networks(), st.sampled_from([0, 10**6]))
 def test_joint_and_best(route, network, long_bits):
     expected = enumerated(*network)
-    with patch.object(integers, "_LONG_BITS", long_bits):
+    with patch.object(bignum, "LONG_BITS", long_bits):
         weights, denominator = route(*network).joint()
         best = sorted(route(*network).best())
     assert as_fractions(weights, denominator) == expected

@@ -32,7 +32,7 @@ def test_they_are_the_answers_to_single_questions(text, given):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_random_networks_in_groups(seed, monkeypatch):
-    monkeypatch.setattr("symprob.inference.finite.network._CELLS_FOR_A_TABLE", 0)
+    monkeypatch.setattr("symprob.inference.finite.shared_posteriors._CELLS_FOR_A_TABLE", 0)
     chance, names = random.Random(seed), "ABCDFGHJKL"
     lines = ["A ~ uniform(0..2)", "B ~ uniform(0..1)"]
     for at, name in enumerate(names[2:], 2):

@@ -14,15 +14,14 @@ import pytest
 from maths.factors.plain import as_fractions, enumerated, filled
 from symprob import limits, progress
 from symprob.errors import LimitError
-from symprob.inference.finite import network as engine
-from symprob.inference.finite import network as grouping
+from symprob.inference.finite import query, shared_posteriors
 from symprob.inference.finite.mechanisms import Dense
-from symprob.inference.finite.network import NetworkQuery
+from symprob.inference.finite.query import NetworkQuery
 from symprob.limits import Limits
 from symprob.maths.factors import contraction, marginals, modular, threads, trees
 from symprob.maths.factors.pruning import possible
 
-ALWAYS = {(engine, "is_large"): lambda _: True, (engine, "_FEW_TABLES"): 0}
+ALWAYS = {(query, "_is_large"): lambda _: True, (query, "_FEW_TABLES"): 0}
 RESIDUES = {
     (contraction, "_FEW_PRODUCTS"): 0,
     (contraction, "plain_cost"): lambda _: 1e12,
@@ -54,7 +53,7 @@ PATHS = {
         (trees, "_MOVES_TO_COOL"): 1,
         (trees, "_FEW_PARTS"): 2,
         (contraction, "_EFFORT_WORTH_A_PLAN"): 2_000,
-        (grouping, "_CELLS_FOR_A_TABLE"): 0,
+        (shared_posteriors, "_CELLS_FOR_A_TABLE"): 0,
     },
 }
 
@@ -94,7 +93,7 @@ def test_joint(path):
 
 @pytest.mark.parametrize("products", [0, 10**6], ids=["by buckets", "world by world"])
 def test_joint_of_small_tables(products):
-    with patch.object(engine, "_FEW_PRODUCTS", products):
+    with patch.object(query, "_FEW_PRODUCTS", products):
         for seed in range(200):
             weights, denominator = NetworkQuery(*network(seed)).joint()
             assert as_fractions(weights, denominator) == enumerated(*network(seed)), seed
@@ -106,7 +105,7 @@ def test_all_marginals(path):
         mechanisms, _, evidence = network(seed)
         keys = list(range(len(mechanisms)))
         worlds = enumerated(mechanisms, keys, evidence)
-        found = grouping.posteriors(lambda _, everything=mechanisms: everything, keys, evidence)
+        found = shared_posteriors.posteriors(lambda _, everything=mechanisms: everything, keys, evidence)
         assert sorted(found) == (keys if worlds else []), seed
         for key, weights in found.items():
             masses = [sum(mass for at, mass in worlds.items() if at[key] == value) for value in range(len(weights))]

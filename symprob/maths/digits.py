@@ -1,3 +1,0 @@
-"""`bignum.digits`, under the path that other packages import."""
-
-from symprob.maths.bignum import digits as digits
