@@ -11,10 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from symprob import budget, results
 from symprob.budget import Share, Undecided
-from symprob.errors import (
-    LimitError,
-    ModelError,
-)
+from symprob.errors import LimitError, ModelError
 from symprob.inference.engine import Engine, Found, Witness
 from symprob.inference.evaluate import Symbols
 from symprob.inference.inquiry import Inquiry

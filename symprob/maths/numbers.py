@@ -298,7 +298,7 @@ def tidied(number: Scalar) -> Exact:
     return from_sympy(tidy(number))
 
 
-def shown(number: Scalar) -> str:
+def number_text(number: Scalar) -> str:
     """The number for a message, with the middle of a very long numerator or denominator left out."""
     text = exact_text(tidied(number))
     if len(text) <= _LONGEST_NUMBER:
@@ -308,7 +308,7 @@ def shown(number: Scalar) -> str:
 
 def compared(*numbers: Scalar) -> list[str]:
     """Numbers that a message compares, as `shown`, with decimals beside them only if one had to be shortened."""
-    texts = list(map(shown, numbers))
+    texts = list(map(number_text, numbers))
     return with_decimals(*numbers) if any("…" in text for text in texts) else texts
 
 
@@ -319,7 +319,7 @@ def with_decimals(*numbers: Scalar) -> list[str]:
         decimals = [_decimal(number, significant) for number in exact]
         if len(set(decimals)) == len(set(exact)):
             return [_beside(number, decimal) for number, decimal in zip(exact, decimals, strict=True)]
-    return [shown(number) for number in exact]
+    return [number_text(number) for number in exact]
 
 
 def _decimal(number: Scalar, digits: int) -> Decimal | None:
@@ -335,6 +335,6 @@ def _decimal(number: Scalar, digits: int) -> Decimal | None:
 
 def _beside(number: Scalar, decimal: Decimal | None) -> str:
     if decimal is None or (is_rational(number) and number.denominator <= _PLAIN_DENOMINATOR):
-        return shown(number)
+        return number_text(number)
     is_exact = is_rational(number) and Fraction(decimal) == number
-    return f"{shown(number)} ({'' if is_exact else 'about '}{decimal:g})"
+    return f"{number_text(number)} ({'' if is_exact else 'about '}{decimal:g})"

@@ -15,8 +15,8 @@ from symprob.maths.numbers import (
     compared,
     exact_text,
     multiply,
+    number_text,
     order,
-    shown,
     sign,
     tidied,
     with_decimals,
@@ -47,7 +47,7 @@ def finding_text(finding: Finding) -> str:
         case ForEachValue():
             return "it holds for each value"
         case Overlap(term=term, chance=chance, due=due):
-            return f"{text_of(term)} = {shown(chance)}, not {due}"
+            return f"{text_of(term)} = {number_text(chance)}, not {due}"
         case Exclusive(is_exhaustive=True):
             return "no two of them can happen together, and one of them must"
         case Exclusive():
@@ -146,7 +146,7 @@ def obstacle_text(decision: Decision[Any]) -> str:
     return decision.reason
 
 
-def difference(step: Step, failure: Evaluation) -> str:
+def sides_compared(step: Step, failure: Evaluation) -> str:
     """How the two sides of a step differ in one distribution."""
     running = [written for _, written in step.running] if isinstance(step, Proportion) else []
     settings = (f"{text_of(symbol)} = {label(value)}" for symbol, value in failure.at.items() if symbol not in running)
@@ -166,7 +166,7 @@ def _ratios(step: Proportion, failure: Evaluation) -> str:
     texts = []
     for turn, left, right in [first, *others[:1]]:
         values = ", ".join(f"{name} = {label(value)}" for (name, _), value in zip(step.running, turn, strict=True))
-        texts.append(f"{shown(left)} and {shown(right)} at {values}")
+        texts.append(f"{number_text(left)} and {number_text(right)} at {values}")
     return ", but ".join(texts)
 
 

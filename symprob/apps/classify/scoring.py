@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from symprob.errors import FileError, NamingError
 from symprob.io.data.bag_of_words import BagOfWords
 from symprob.io.data.counts import Counted, Learned, Options
-from symprob.io.data.table import DataTable, Matcher, clean, folded
+from symprob.io.data.table import DataTable, Matcher, caseless, clean
 from symprob.maths.bignum import Rational
 from symprob.phrases import counted, listed, shown
 
@@ -66,7 +66,7 @@ def require_same_places(table: DataTable, trained: Sequence[str], target: str) -
     """Columns that go by their places must stand where they did in training. Only a class in the last may be absent."""
     if not table.is_numbered or table.columns == tuple(trained):
         return
-    if table.columns != tuple(trained[:-1]) or folded(trained[-1]) != folded(target):
+    if table.columns != tuple(trained[:-1]) or caseless(trained[-1]) != caseless(target):
         found = counted(len(table.columns), "column")
         message = f"{table.name} has no header and {found}, but training had {listed(trained)}"
         raise FileError(message, hint="give it the same columns in the same order, with an empty one for the class")

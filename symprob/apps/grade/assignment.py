@@ -176,15 +176,15 @@ def _run(runner: Runner, source: Source) -> None:
             raise result.error
 
 
-def canonical(model: FactBase, term: Term) -> Term:
+def normal_form(model: FactBase, term: Term) -> Term:
     """The term with each `let` written out, and the operands in one order where order means nothing."""
     if isinstance(term, Let):
-        return canonical(model, term.term)
+        return normal_form(model, term.term)
     if isinstance(term, RandomVar):
         variable = model.variables[term.name]
         is_defined = variable.origin is Origin.LET and isinstance(variable.definition, Term)
-        return canonical(model, variable.definition) if is_defined and variable.definition else term
-    match term := with_children(term, lambda part: canonical(model, part)):
+        return normal_form(model, variable.definition) if is_defined and variable.definition else term
+    match term := with_children(term, lambda part: normal_form(model, part)):
         case Op("not", (Op("not", (inner,)),)):
             return inner
         case Op("/", (Const(int() | Fraction() as top), Const(int() | Fraction() as bottom))) if bottom:

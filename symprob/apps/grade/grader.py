@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from symprob import limits
-from symprob.apps.grade.assignment import Assignment, GradedQuestion, are_same, canonical
+from symprob.apps.grade.assignment import Assignment, GradedQuestion, are_same, normal_form
 from symprob.apps.grade.extract import Passage, passages
 from symprob.apps.grade.marks import Graded, Mark, Status, StrayLine
 from symprob.apps.grade.rows import rows
@@ -157,18 +157,18 @@ class _Matching:
         self, model: FactBase, numbers: Numbers, lines: Sequence[Term], links: Sequence[str], judged: Sequence[Judged]
     ) -> None:
         self.model, self.numbers, self.lines = model, numbers, lines
-        self.canonical = [canonical(model, line) for line in lines]
+        self.canonical = [normal_form(model, line) for line in lines]
         self.links = ["=" if link == "≈" else link for link in links]
         self.is_rounded = any(each.rounding for each in judged)
 
     def answers(self, at: int, question: GradedQuestion) -> Iterator[_Answered]:
         if question.start is not None and question.end is not None:
             yield from self._proofs(
-                at, canonical(self.model, question.start), question.link, canonical(self.model, question.end)
+                at, normal_form(self.model, question.start), question.link, normal_form(self.model, question.end)
             )
         elif question.start is not None:
             for row, start in enumerate((question.start, *question.rows), _WHOLE):
-                if are_same(self.model, self.canonical[0], canonical(self.model, start)):
+                if are_same(self.model, self.canonical[0], normal_form(self.model, start)):
                     yield from self._values(at, row)
 
     def _values(self, at: int, row: int) -> Iterator[_Answered]:

@@ -10,7 +10,7 @@ from symprob.apps.web.requests import Message
 from symprob.io.data.counts import Options
 from symprob.io.data.headers import FirstRow, HeadedTable, NoHeader
 from symprob.io.data.opening import open_table
-from symprob.io.data.table import CellCounts, DataTable, clean, folded, is_free_text
+from symprob.io.data.table import CellCounts, DataTable, caseless, clean, is_free_text
 from symprob.io.data.tallying import MOST_NUMBERS, Profile, profile
 from symprob.io.files import is_network
 from symprob.model.unparse import name_node
@@ -104,10 +104,10 @@ class _Offers:
 
     def _question(self, target: str, text: str | None, columns: Sequence[str]) -> str:
         """About the first row that has a class, since the values of any other are not learned."""
-        names = set(map(folded, self._filled))  # unquoted, such a value would be taken for the column
+        names = set(map(caseless, self._filled))  # unquoted, such a value would be taken for the column
         first = next((at for at, cell in enumerate(self._sample[target]) if cell), None)
         evidence = [
-            f"{_name(name)} = {_quoted(cell) if name == text or folded(cell) in names else _name(cell)}"
+            f"{_name(name)} = {_quoted(cell) if name == text or caseless(cell) in names else _name(cell)}"
             for name in columns
             if first is not None and (cell := self._sample[name][first]) and (name == text or "\n" not in cell)
         ]
@@ -121,7 +121,7 @@ def _is_category(column: Profile) -> bool:
 
 def _has_mixed_case(tally: CellCounts) -> bool:
     values = {clean(cell) for (cell,) in tally}
-    return len(set(map(folded, values))) < len(values)
+    return len(set(map(caseless, values))) < len(values)
 
 
 def _name(text: str) -> str:

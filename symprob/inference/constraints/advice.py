@@ -11,7 +11,7 @@ from symprob.inference.constraints.subproblems import subproblems_of
 from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT, StatedEntry, Underdetermined, as_entry
 from symprob.inference.unroll import symbol_values
-from symprob.maths.numbers import UndefinedValue, shown
+from symprob.maths.numbers import UndefinedValue, number_text
 from symprob.model.claims import Disjoint, Edges, Fact, Independence, Relation
 from symprob.model.distributions import Values
 from symprob.model.terms import (
@@ -125,7 +125,7 @@ def _value_supposing(engine: Engine, term: Term, *contents: Edges | Independence
         rows = symbol_values(engine.model, free_symbols(term))
         found = [solver.values_of(with_values(term, values)) for values in rows]
         if not any(isinstance(each, tuple) for each in found):
-            return "" if free_symbols(term) else shown(found[0])
+            return "" if free_symbols(term) else number_text(found[0])
     return None
 
 

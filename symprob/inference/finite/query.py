@@ -10,7 +10,7 @@ from symprob.inference.finite.frontier import CELLS_IN_A_STATE, Evidence, SweepP
 from symprob.inference.finite.mechanisms import Dense, Mechanism, Positions, node_sizes
 from symprob.inference.finite.structure import simplified
 from symprob.maths.factors.elimination import maximisers, sum_out, whole_sum
-from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, product, with_long_cells
+from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, multiplied, with_long_cells
 from symprob.maths.factors.ordering import Plan, plan, quick_plan, require_cells
 
 _FEW_TABLES = 12
@@ -78,7 +78,7 @@ class NetworkQuery:
 
     def _eliminated(self, factors: list[Factor], chosen: Plan) -> tuple[Weights, int]:
         long = with_long_cells(factors)
-        table = product(sum_out(long or factors, chosen.order)).ordered(self.kept)
+        table = multiplied(sum_out(long or factors, chosen.order)).ordered(self.kept)
         weights = self._weights(table)
         return {at: int(weight) for at, weight in weights.items()} if long else weights, table.denominator
 

@@ -14,7 +14,7 @@ from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Rows, node_sizes
 from symprob.inference.finite.query import is_natural
 from symprob.maths.factors.factor import Factor, Key, sizes_of
-from symprob.maths.factors.marginals import marginals
+from symprob.maths.factors.marginals import tree_marginals
 from symprob.maths.factors.ordering import plan
 from symprob.progress import Meter
 
@@ -51,7 +51,7 @@ def posteriors(
     for group in groups:
         wanted = {key: size for key, size in sizes_of(group.factors).items() if key in pending}
         with meter.part(group.cost):
-            if (more := marginals(group.factors, wanted)) is None:
+            if (more := tree_marginals(group.factors, wanted)) is None:
                 return {}
         found |= more
         pending -= more.keys()

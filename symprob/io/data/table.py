@@ -39,7 +39,7 @@ def clean(cell: str) -> str:
     return "" if text in SPREADSHEET_ERRORS else text
 
 
-def folded(text: str) -> str:
+def caseless(text: str) -> str:
     """The text without letter case, for comparing."""
     return unicodedata.normalize("NFC", text.casefold())
 
@@ -81,14 +81,14 @@ class Matcher:
         self._alike: dict[str | Fraction | None, list[str]] = {}
         for state in self._states:
             if not keep_case:
-                self._alike.setdefault(folded(state), []).append(state)
+                self._alike.setdefault(caseless(state), []).append(state)
             if (number := number_in(state)) is not None:
                 self._alike.setdefault(number, []).append(state)
 
     def matches(self, cell: str) -> list[str]:
         if cell in self._states:
             return [cell]
-        return self._alike.get(folded(cell)) or self._alike.get(number_in(cell), [])
+        return self._alike.get(caseless(cell)) or self._alike.get(number_in(cell), [])
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -135,7 +135,7 @@ class DataTable(ABC):
             raise FileError(f"{place}: two columns are named {shown(twice[0])}", hint=hint)
         for index, name in enumerate(self.columns):
             self._indices[name] = index
-            self._alike.setdefault(folded(name), []).append(name)
+            self._alike.setdefault(caseless(name), []).append(name)
 
     def note(self, text: str) -> None:
         self.notes[text] = None
@@ -152,7 +152,7 @@ class DataTable(ABC):
         name = clean(name)
         if name in self._indices:
             return self._indices[name]
-        alike = self._alike.get(folded(name), [])
+        alike = self._alike.get(caseless(name), [])
         if len(alike) > 1:
             message = f"{shown(name)} could be any of the columns {listed(alike)} of {self.name}"
             raise NamingError(message, hint="spell it as the header does")

@@ -14,8 +14,8 @@ from symprob.io.data.table import (
     CellCounts,
     DataTable,
     Matcher,
+    caseless,
     clean,
-    folded,
     look,
     looks_numeric,
     number_in,
@@ -41,7 +41,7 @@ class Counting:
         self._declared = declared
         self._alike: dict[str, list[str]] = {}  # the declared names, by their folded case
         for name in declared:
-            self._alike.setdefault(folded(name), []).append(name)
+            self._alike.setdefault(caseless(name), []).append(name)
         self._names: dict[int, str] = {}
         self._values: dict[str, dict[str, str]] = {}
 
@@ -49,7 +49,7 @@ class Counting:
         """Puts a column to use. Its variable is spelled as declared, or else as it is here."""
         index = self.table.index(name)
         if name not in self._declared:
-            alike = [other for other in self._alike.get(folded(name), ()) if self.table.find(other) == index]
+            alike = [other for other in self._alike.get(caseless(name), ()) if self.table.find(other) == index]
             name = alike[0] if len(alike) == 1 else name
         if index in self._names:
             message = f"the column {shown(self._names[index])} of {self.table.name} is used twice"
@@ -107,7 +107,7 @@ class Counting:
 
     def _found(self, name: str, spellings: States) -> dict[str, str]:
         meant = {spelling: spelling for spelling in spellings}
-        for alike in _clashes((folded(spelling), spelling) for spelling in spellings):
+        for alike in _clashes((caseless(spelling), spelling) for spelling in spellings):
             if self.options.case is None:
                 message = f"{shown(name)} has the values {listed(alike)}, which differ in letter case only"
                 hint = "set `case` to `keep` if they are different values, or to `fold` if they are one"

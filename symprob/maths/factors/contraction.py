@@ -11,7 +11,7 @@ import numpy as np
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.maths.factors import threads
-from symprob.maths.factors.factor import Factor, Key, as_cells, piece_size, product, sizes_of, with_big_integers
+from symprob.maths.factors.factor import Factor, Key, as_cells, multiplied, piece_size, sizes_of, with_big_integers
 from symprob.maths.factors.modular import MOST_BITS, PRIME_BITS, Doubles, Program, Residues, as_factor
 from symprob.maths.factors.ordering import Plan, many_plans, require_cells
 from symprob.maths.factors.pruning import possible, shrunk
@@ -42,7 +42,7 @@ def summed(factors: Sequence[Factor], kept: Mapping[Key, int], known: Plan | Non
     if (narrowed := possible(factors)) is None:
         return Factor(tuple(kept), np.zeros(tuple(kept.values()), dtype=object))
     factors = shrunk([factor.condition(narrowed) for factor in factors], kept)
-    table = product([factor for factor in factors if not factor.variables])
+    table = multiplied([factor for factor in factors if not factor.variables])
     if tables := [factor for factor in factors if factor.variables]:
         table *= evaluated(planned(tables, kept, known).root)
     return widened(table, kept, narrowed)

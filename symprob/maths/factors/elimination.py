@@ -9,7 +9,7 @@ import numpy as np
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.maths.factors.factor import Factor, Key, as_cells, product, sizes_of
+from symprob.maths.factors.factor import Factor, Key, as_cells, multiplied, sizes_of
 from symprob.progress import Meter
 
 _FEW_FACTORS = 8
@@ -44,7 +44,7 @@ def _one_for_each_scope(bucket: Sequence[Factor]) -> list[Factor]:
     alike: dict[frozenset[Key], list[Factor]] = {}
     for factor in bucket:
         alike.setdefault(frozenset(factor.variables), []).append(factor)
-    return [product(factors) for factors in alike.values()]
+    return [multiplied(factors) for factors in alike.values()]
 
 
 def _at_once(bucket: Sequence[Factor], variable: Key) -> Factor | None:
@@ -70,7 +70,7 @@ def _by_pairs(bucket: list[Factor], variable: Key) -> Factor:
     """The pair with the smallest product goes first, and the last product is never built."""
     if len(bucket) > _FEW_FACTORS:
         bucket.sort(key=lambda factor: factor.cells.size)
-        bucket[: 1 - _FEW_FACTORS] = [product(bucket[: 1 - _FEW_FACTORS])]
+        bucket[: 1 - _FEW_FACTORS] = [multiplied(bucket[: 1 - _FEW_FACTORS])]
     while len(bucket) > 2:
         pairs = combinations(range(len(bucket)), 2)
         first, second = min(pairs, key=lambda at: _cost(bucket[at[0]], bucket[at[1]]))
@@ -122,7 +122,7 @@ def maximisers(factors: Iterable[Factor], order: Sequence[Key]) -> Iterator[dict
     buckets = _Buckets(factors, order)
     tables = []
     for variable in order:
-        tables.append(product(sorted(buckets.take(variable), key=lambda factor: factor.cells.size)))
+        tables.append(multiplied(sorted(buckets.take(variable), key=lambda factor: factor.cells.size)))
         buckets.put(tables[-1].max_out(variable))
     if not all(factor.cells.item() for factor in buckets.left):
         return

@@ -250,9 +250,9 @@ def _in_pieces(work: Callable[..., Cells], factors: list[Factor], kept: tuple[Ke
     return Factor(kept, cells, denominator)
 
 
-def product(factors: Sequence[Factor]) -> Factor:
+def multiplied(factors: Sequence[Factor]) -> Factor:
     """The product of the factors, multiplied in halves so that long numbers meet only at the end."""
     if len(factors) < 2:
         return factors[0] if factors else Factor.one()
     middle = len(factors) // 2
-    return product(factors[:middle]) * product(factors[middle:])
+    return multiplied(factors[:middle]) * multiplied(factors[middle:])

@@ -16,7 +16,7 @@ from symprob.progress import Meter
 _FEW_PRODUCTS = 3_000
 
 
-def marginals(factors: Sequence[Factor], wanted: Mapping[Key, int]) -> dict[Key, list[int]] | None:
+def tree_marginals(factors: Sequence[Factor], wanted: Mapping[Key, int]) -> dict[Key, list[int]] | None:
     """Weights in proportion to each wanted variable's marginal, or None if the product is 0 throughout.
 
     The factors hold natural numbers, and `wanted` gives the variables' sizes.

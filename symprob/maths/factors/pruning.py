@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from symprob import budget
-from symprob.maths.factors.factor import Factor, Key, as_cells, product, sizes_of
+from symprob.maths.factors.factor import Factor, Key, as_cells, multiplied, sizes_of
 
 _FEW_CELLS = 10_000
 _MOST_BITS_READ = 2**32  # in one look at a factor; one with more is passed over
@@ -129,7 +129,7 @@ def shrunk(factors: Sequence[Factor], kept: Collection[Key]) -> list[Factor]:
 def _with_one_number(factors: Sequence[Factor]) -> list[Factor]:
     """Pruning leaves many factors with no variable, and most are 1."""
     numbers = [factor for factor in factors if not factor.variables and factor.cells.item() != factor.denominator]
-    return [factor for factor in factors if factor.variables] + [product(numbers)]
+    return [factor for factor in factors if factor.variables] + [multiplied(numbers)]
 
 
 def _without_idle_axes(factor: Factor) -> Factor:

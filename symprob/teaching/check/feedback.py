@@ -5,11 +5,11 @@ from fractions import Fraction
 
 from symprob.inference.engine import Engine
 from symprob.inference.propositions import Step
-from symprob.maths.numbers import Scalar, absolute, shown, with_decimals
+from symprob.maths.numbers import Scalar, absolute, number_text, with_decimals
 from symprob.model.terms import Term, has_probability
 from symprob.model.unparse import text_of
 from symprob.phrases import with_and
-from symprob.render.evidence import difference, obstacle_text, scope_of
+from symprob.render.evidence import obstacle_text, scope_of, sides_compared
 from symprob.teaching.check.chain import Judged, Objection
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.mistakes import WORDS, Diagnosis
@@ -75,7 +75,7 @@ def _quoted(value: Scalar) -> str:
     """A decimal where that is exact, since the reader is working in decimals."""
     if isinstance(value, Fraction) and (places := shortest_places(value)):
         whole, part = divmod(int(abs(value) * 10**places), 10**places)
-        return f"{'-' if value < 0 else ''}{shown(whole)}.{part:0{places}}"
+        return f"{'-' if value < 0 else ''}{number_text(whole)}.{part:0{places}}"
     return with_decimals(value)[0]
 
 
@@ -98,7 +98,7 @@ def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
         result, exact = _quoted(judged.drift.result), _quoted(judged.drift.exact)
         yield f"so the chain ends at {result}, over {MOST_DRIFT * 100}% from the exact {exact}"
     elif failure is not None:
-        yield _where(numbers, judged) + difference(step, failure)
+        yield _where(numbers, judged) + sides_compared(step, failure)
 
 
 def _where(numbers: Numbers, judged: Judged) -> str:

@@ -45,7 +45,16 @@ from symprob.teaching import laws
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.counting import moment_moves
 from symprob.teaching.explain.givens import assignment
-from symprob.teaching.explain.moves import Move, Reason, Route, WorkingLine, applied, chain_of, quantities, substituted
+from symprob.teaching.explain.moves import (
+    Move,
+    Reason,
+    Route,
+    WorkingLine,
+    after_moves,
+    chain_of,
+    quantities,
+    substituted,
+)
 from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, number_term
 from symprob.teaching.explain.on_networks import Walker, by
 from symprob.teaching.laws import Setting
@@ -209,7 +218,7 @@ class _Unknowns:
         """Lines that break the term down, laws first and then numbers. A stated term does not take its own number."""
         lines: list[WorkingLine] = []
         while moves := self._next_moves(term, is_stated and not lines):
-            lines.append(applied(term, moves))
+            lines.append(after_moves(term, moves))
             term = lines[-1].result
             if len(lines) > _MOST_LINES or len(quantities(term)) > _MOST_TERMS:
                 raise TooLong

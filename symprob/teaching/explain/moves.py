@@ -91,7 +91,7 @@ def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
     return changed
 
 
-def applied(line: Term, moves: Route) -> WorkingLine:
+def after_moves(line: Term, moves: Route) -> WorkingLine:
     """The next line, with each quantity that has a move replaced by its result."""
     return WorkingLine(substituted(line, {term: move.result for term, move in moves.items()}), tuple(moves.values()))
 

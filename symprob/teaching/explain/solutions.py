@@ -13,7 +13,7 @@ from symprob.inference.independence import paths_between
 from symprob.inference.judge import judge
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
-from symprob.maths.numbers import UndefinedValue, logarithm, parameters, shown, sign, tidied
+from symprob.maths.numbers import UndefinedValue, logarithm, number_text, parameters, sign, tidied
 from symprob.model.claims import Best, Claim, Independence, Query, Relation, terms_of
 from symprob.model.terms import (
     LINKS,
@@ -186,13 +186,13 @@ def _left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
         return []
     words = f"That is to be compared with {text_of(term)}"
     if isinstance(claim, Independence) and len(claim.groups) == 2:
-        words = f"They are independent exactly when {text_of(term)} is {shown(context.fixed(fixed))} too"
+        words = f"They are independent exactly when {text_of(term)} is {number_text(context.fixed(fixed))} too"
     with suppress(Undecided):
         parts = context.engine.solver(term).range_of(term)
         if len(parts) == 1 and None not in (parts[0].low.value, parts[0].high.value):
             low, high = parts[0].low, parts[0].high
             first, second = ("<" if end.point is None else "<=" for end in (low, high))
-            bounds = f"{shown(low.value)} {first} {text_of(term)} {second} {shown(high.value)}"
+            bounds = f"{number_text(low.value)} {first} {text_of(term)} {second} {number_text(high.value)}"
             return [results.Prose(f"{words}, and the facts give only {bounds}.")]
     return [results.Prose(f"{words}.")]
 
@@ -215,9 +215,11 @@ def _ends(engine: Engine, term: Term) -> list[results.WorkPart]:
     columns = []
     for value, witness in engine.solver(term).ends_of(term).items():
         if witness is None:
-            parts.append(results.Prose(f"The facts allow values as near to {shown(value)} as you like, but not that."))
+            parts.append(
+                results.Prose(f"The facts allow values as near to {number_text(value)} as you like, but not that.")
+            )
         else:
-            columns.append(example(f"gives {shown(value)}", witness, term))
+            columns.append(example(f"gives {number_text(value)}", witness, term))
     if columns:
         parts += [results.Prose("The facts hold in each of these distributions:"), results.Listing(tuple(columns))]
     return parts

@@ -8,7 +8,7 @@ from itertools import product as combinations_of
 from symprob import limits, results
 from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT, Underdetermined
-from symprob.maths.factors.factor import Factor, Key, product
+from symprob.maths.factors.factor import Factor, Key, multiplied
 from symprob.maths.factors.ordering import plan
 from symprob.maths.numbers import ratio
 from symprob.model.claims import Claim
@@ -96,14 +96,14 @@ def _observed(given: Term) -> list[results.WorkPart]:
 def _steps(context: Context, factors: list[tuple[Factor, str]], order: Sequence[Key]) -> Iterator[results.WorkPart]:
     for turn, variable in enumerate(order, 1):
         used = [(factor, name) for factor, name in factors if variable in factor.variables]
-        made = product([factor for factor, _ in used]).sum_out(variable)
+        made = multiplied([factor for factor, _ in used]).sum_out(variable)
         name = f"f{turn}({named(made.variables)})" if made.variables else f"f{turn}"
         factors = [each for each in factors if variable not in each[0].variables] + [(made, name)]
         yield results.Prose(f"Sum {named([variable])} out of {' '.join(each for _, each in used)}, to get {name}:")
         yield _listing(context, f"f{turn}", made)
     if len(factors) > 1:
         yield results.Prose(f"Multiply what is left, {' '.join(name for _, name in factors)}:")
-        yield _listing(context, "product", product([factor for factor, _ in factors]))
+        yield _listing(context, "product", multiplied([factor for factor, _ in factors]))
 
 
 def _listing(context: Context, title: str, factor: Factor) -> results.Listing:

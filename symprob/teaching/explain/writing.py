@@ -7,7 +7,7 @@ from symprob import results
 from symprob.maths.numbers import parameters, tidied
 from symprob.model.functions import fold
 from symprob.model.terms import Const, Param, Term, with_children
-from symprob.teaching.explain.moves import Move, Route, WorkingLine, applied, chain_of, quantities, substituted
+from symprob.teaching.explain.moves import Move, Route, WorkingLine, after_moves, chain_of, quantities, substituted
 from symprob.teaching.explain.numerals import TooLong, are_equal, number_term, spelled_like
 from symprob.teaching.explain.planner import SHARE_A_CHAIN, Planner
 
@@ -60,7 +60,7 @@ class SolutionWriter:
         if move and move.before:
             return lines[:-1]
         while inner := self._simpler(lines[-1].result):
-            lines.append(applied(lines[-1].result, inner))
+            lines.append(after_moves(lines[-1].result, inner))
         while self._needs(lines[-1].result):
             lines.append(self._with_numbers(lines[-1].result))
         self._confirm(term, lines[-1].result)
@@ -81,7 +81,7 @@ class SolutionWriter:
             for term, move in needs.items()
             if move.rule in SHARE_A_CHAIN and not self._is_read_off(move) and key(term) not in self._results
         }
-        is_short = len(quantities(applied(line, inner).result)) <= _LONGEST_LINE
+        is_short = len(quantities(after_moves(line, inner).result)) <= _LONGEST_LINE
         return inner if is_short or len(needs) <= 2 else {}
 
     def _with_numbers(self, line: Term) -> WorkingLine:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from maths.factors.plain import SIZES, factors, filled, table, without
 from symprob.errors import LimitError
 from symprob.maths.factors import factor as cells
-from symprob.maths.factors.factor import product
+from symprob.maths.factors.factor import multiplied
 
 PIECES = st.sampled_from([0, 2, 5, 10**6]).map(lambda size: patch.object(cells, "_SHORT_PRODUCTS_IN_A_PIECE", size))
 
@@ -50,7 +50,7 @@ def test_sum_out_and_max_out(factor, pieces):
 @given(st.lists(factors(), max_size=4), PIECES)
 def test_product(given_factors, pieces):
     with pieces:
-        assert table(product(given_factors)) == table(*given_factors)
+        assert table(multiplied(given_factors)) == table(*given_factors)
 
 
 @given(factors(holding=["a", "b"]), factors(holding=["a", "b"]), st.sets(st.sampled_from("ab")), PIECES)
