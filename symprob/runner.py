@@ -14,7 +14,7 @@ from symprob.model.unparse import text_of
 from symprob.questions import answer_to, verdict_on
 from symprob.resolve import declarations
 from symprob.resolve.new_names import is_on_a_suspect
-from symprob.resolve.sums import bindings, for_index, parameters_set, require_only_questions
+from symprob.resolve.sums import bindings, loop_turns, parameters_set, require_only_questions
 from symprob.results import Answer, Failure, Result
 from symprob.source import Source, Span
 from symprob.syntax import ast
@@ -119,10 +119,10 @@ class Runner:
                 yield self.ask(statement, bound)
             case ast.Data():
                 self._read_data(statement, bound)
-            case ast.Loop(index, values, body):
+            case ast.Loop(body=body):
                 with self._work(statement.span):
                     scope = self.workspace.scope(bound, may_create=False)
-                    turns = for_index(scope, index, bindings(scope, values))
+                    index, turns = loop_turns(scope, statement)
                     require_only_questions(self.workspace.model, statement)
                     self._count_turns(len(turns), body, bound)
                     is_innermost = not isinstance(body[-1], ast.Loop)
@@ -130,7 +130,7 @@ class Runner:
                     limits.require("max_values", self._turns, "this loop")
                 for turn in turns:
                     for inner in body:
-                        yield from self.execute(inner, {**bound, index.text: turn}, asks)
+                        yield from self.execute(inner, {**bound, index: turn}, asks)
             case ast.Load(path):
                 self._load(self.locate(path, statement.span), statement.span)
             case _:

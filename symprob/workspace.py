@@ -80,6 +80,7 @@ class Workspace:
         self._marks: list[int] = []  # the journal's mark before each statement
         self._fixed: dict[tuple[Term, int, int], Value] = {}  # by the model's revisions and rewirings
         self._laws: Laws = {}  # of the loop that is running
+        self._stating: Span | None = None  # the statement that is being added
 
     def _subjects(self, said: Sequence[Query]) -> list[str]:
         return [name for each in said for name in self.model.subjects(each)]
@@ -131,7 +132,8 @@ class Workspace:
         """Facts that held, or might have, until a variable's values were narrowed."""
         blamed = (fact for fact in self.model.facts if fact.span in conflict.facts)
         subjects = {name for fact in blamed for name in self.model.subjects(fact.content)}
-        if (name := next((name for name in revised if name in subjects), None)) is None:
+        narrowed = (name for name in revised if name in subjects and self.model.variables[name].definition is None)
+        if (name := next(narrowed, None)) is None:
             return conflict
         message = f"this makes `{name}` an event or lists its values, and line {conflict.line} needs other values"
         hint = f"declare all its values first, with `var {name} in {{…}}`"
@@ -196,7 +198,22 @@ class Workspace:
         # More facts cannot change such a value, but more values or another edge can.
         if self._fixed.get(key := (term, len(self.model.revised), self.model.rewirings)) is None:
             self._fixed[key] = self._unchecked(term).fixed_value(term)
+        if self._stating and self._fixed[key] is not None:
+            self._take(term, self._fixed[key], self._stating)
         return self._fixed[key]
+
+    def _take(self, term: Term, value: Value, span: Span) -> None:
+        if term not in self.model.numbers_taken:
+            self.model.journal.put(self.model.numbers_taken, term, (value, span))
+
+    def _require_numbers_kept(self, span: Span) -> None:
+        """Refuse new edges that take away an independence on which a number in a `let` or a draw rests."""
+        model = self.model
+        changed = model.topics.about([model.topics.of_fact[model.facts[-1]]])
+        for term, (value, use) in list(model.numbers_taken.items()):
+            if changed[0] in model.topics.about(model.subjects(term)) and self.fixed(term) != value:
+                message = f"line {use.line} uses the value of `{text_of(term)}`, and this edge may change it"
+                raise ModelError(message, span, f"state the whole graph above line {use.line}")
 
     def attained(self, variable: str) -> Values:
         return values_of_symbol(self.model, ValueSymbol(variable))
@@ -230,7 +247,17 @@ class Workspace:
     def state(self, statement: ast.Statement, bound: Bound) -> list[str]:
         """Add a fact or a declaration, and return the notes on how it was read."""
         scope = self.scope(bound, may_create=True)
-        scope.laws = self._laws
+        scope.laws, rewirings = self._laws, self.model.rewirings
+        self._stating = statement.span
+        try:
+            self._add(scope, statement)
+        finally:
+            self._stating = None
+        if self.model.rewirings != rewirings:
+            self._require_numbers_kept(statement.span)
+        return scope.notes
+
+    def _add(self, scope: Resolver, statement: ast.Statement) -> None:
         match statement:
             case ast.Declaration():
                 declarations.declare(scope, statement)
@@ -243,7 +270,6 @@ class Workspace:
                 self._fill_in_parameters()
             case _:
                 self._add_claim(statements.claim(scope, statement), statement.span)
-        return scope.notes
 
     def _add_claim(self, claim: Claim, span: Span) -> None:
         self.model.add_fact(Fact(claim, span))
@@ -260,6 +286,7 @@ class Workspace:
             lets = set(model.lets_waiting_for[name])
             facts = [fact for fact in facts_of(topics) if lets.isdisjoint(model.subjects(fact.content))]
             if (value := engine_for(model, facts, topics[0].names).fixed_value(Param(name))) is not None:
+                self._take(Param(name), value, model.variables[model.lets_waiting_for[name][0]].span)
                 model.fill_in(name, value)
 
     def _require_faulty_rows_impossible(self, made: Draw) -> None:

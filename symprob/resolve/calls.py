@@ -24,7 +24,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.resolve.lists import families_in, spread
-from symprob.resolve.lookup import bare_variable, is_known, variable_named
+from symprob.resolve.lookup import bare_variable, index_over, is_known, variable_named
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.source import Span
@@ -101,8 +101,12 @@ def _looks_like_a_number(scope: Scope, expr: ast.Expr) -> bool:
         case ast.Number():
             return True
         case ast.Name(text):
-            bound = scope.bound.get(text)
-            return text in scope.names.quantities or text == "p" or isinstance(bound, Const)
+            bound = scope.bound.meaning(text)
+            return (
+                text in scope.names.quantities
+                or text == "p"
+                or (isinstance(bound, Const) and scope.kind(bound) is Kind.NUMBER)
+            )
         case ast.Sum(operands) | ast.Product(operands) | ast.Group(_, operands, ()):
             return any(_looks_like_a_number(scope, operand) for operand in operands)
         case ast.Prefix("-" | "+", inner) | ast.Power(inner, _):
@@ -118,11 +122,10 @@ def _is_p_a_number(scope: Scope) -> bool:
 
 
 def _variable_of_index(scope: Scope, expr: ast.Expr) -> str | None:
-    """X, for the `x` of `sum_{x=1}^{3}` or `for x in 1..3`, if X takes numbers. `P(x)` is then `P(X = x)`."""
-    if not (isinstance(expr, ast.Name) and isinstance(scope.bound.get(expr.text), Const)):
-        return None
-    variable = variable_named(scope, expr)
-    return variable if variable and scope.model.variables[variable].kind is Kind.NUMBER else None
+    """X, for the `x` of `sum_{x=1}^{3}` or `for x in 1..3`, or the `v` of `for v in X`. `P(x)` is `P(X = x)`."""
+    index = index_over(scope, expr)
+    is_sure = index is not None and (index.symbol.alias is None or index.symbol.alias.names_its_variable)
+    return index.symbol.variable if index and is_sure else None
 
 
 def _may_be_a_value(scope: Scope, expr: ast.Expr) -> bool:

@@ -32,6 +32,7 @@ from symprob.resolve.lists import numbers_in, plain_name
 from symprob.resolve.lookup import (
     each_value,
     exactly,
+    index_over,
     is_constant,
     is_known,
     is_truth_value,
@@ -42,7 +43,7 @@ from symprob.resolve.lookup import (
     variable_named,
     without_primes,
 )
-from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.scope import Place, Scope, Want, index_key
 from symprob.syntax import ast
 
 _EQUALITIES = ("=", "!=")
@@ -73,19 +74,41 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
         _refuse_congruence(left, link, right)
         _settle_events(scope, left, right)
-    if scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left):
+    is_turned = scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left)
+    if (is_turned and not _is_a_value_for(scope, right, left)) or _is_a_value_for(scope, left, right):
         subject = _subject(scope, right)
-        terms = other_side(scope, subject, left), subject
+        terms = other_side(scope, _with_its_variable(scope, subject, right), left), subject
         if link in _EQUALITIES and isinstance(terms[0], ValueSymbol):
             terms = subject, terms[0]
     else:
         subject = _subject(scope, left)
-        terms = subject, other_side(scope, subject, right)
+        terms = subject, other_side(scope, _with_its_variable(scope, subject, left), right)
     for term in terms if link not in _EQUALITIES else ():
         if scope.kind(term) is Kind.LABEL:
             raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
         scope.rely_on_numbers(term, left)
     return op(link, *terms)
+
+
+def _is_a_label_index(scope: Scope, expr: ast.Expr) -> bool:
+    index = index_over(scope, expr)
+    return index is not None and scope.kind(index.at) is Kind.LABEL
+
+
+def _is_a_value_for(scope: Scope, expr: ast.Expr, index: ast.Expr) -> bool:
+    """Whether it is the `sun` of `sun = w`."""
+    if not _is_a_label_index(scope, index):
+        return False
+    name, over = plain_name(scope, expr), index_over(scope, index)
+    if not (name and over) or (not name.quoted and (name.text in scope.bound or exactly(scope, name))):
+        return False
+    return value_of(scope, over.symbol.variable, name) is not None
+
+
+def _with_its_variable(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
+    """The symbol for an index that is at one label, so that the other side is looked for among its fellows."""
+    index = index_over(scope, expr)
+    return index.symbol if index and isinstance(subject, Const) and isinstance(subject.value, str) else subject
 
 
 def _refuse_congruence(left: ast.Expr, link: str, right: ast.Expr) -> None:
@@ -120,10 +143,10 @@ def _is_subject(scope: Scope, expr: ast.Expr) -> bool:
 
 def _subject(scope: Scope, expr: ast.Expr) -> Term:
     name = plain_name(scope, expr)
-    bound = scope.bound.get(name.text) if name else None
-    is_own_name = isinstance(bound, ValueSymbol) and name and name.text == bound.variable
-    if name and is_own_name and name.text in scope.model.variables and scope.place is Place.INSIDE:
-        return RandomVar(name.text)
+    bound = scope.bound.meaning(name.text) if name else None
+    index = scope.over.get(index_key(name.text)) if name else None
+    if name and index and exactly(scope, name) == index.symbol.variable and scope.place is Place.INSIDE:
+        return RandomVar(index.symbol.variable)
     is_also_a_value = name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text)
     if name and is_also_a_value and (variable := variable_named(scope, name)):  # in `y = y`, the left is the variable
         return scope.resolve(ast.Name(variable, True, span=name.span), Want.ANY)
@@ -140,6 +163,9 @@ def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
         raise NotationError("one value belongs here, not a set", expr.span, f"write `in {expr.span.text}`")
     if variable not in scope.model.variables:
         return _free_side(scope, subject, expr, name)
+    if _is_a_label_index(scope, expr) and (index := index_over(scope, expr)):
+        _refuse_foreign_index(scope, variable, index.symbol, ast.Name(index.symbol.written, span=expr.span))
+        return scope.resolve(expr, Want.ANY)
     if name and (name.quoted or name.text not in scope.bound):
         if value := value_of(scope, variable, name):
             return value
@@ -214,10 +240,16 @@ def _by_rule_two(scope: Scope, variable: str, name: ast.Name) -> Term:
     raise not_a_value(scope, variable, name)
 
 
-def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> ValueSymbol | None:
-    """The `y'` of `P(Y = y')`, a second symbol for the values of Y."""
-    inner, copy = without_primes(expr)
-    if copy and isinstance(inner, ast.Name) and not exactly(scope, inner) and variable_named(scope, inner) == variable:
+def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> Term | None:
+    """The `y'` of `P(Y = y')`: the index with that name, or else a second symbol for the values of Y."""
+    bare, copy = without_primes(expr)
+    if not copy or (inner := plain_name(scope, bare)) is None:
+        return None
+    if isinstance(listed := scope.bound.meaning(inner.text, copy), ast.Name):
+        return other_side(scope, RandomVar(variable), replace(listed, span=expr.span))
+    if listed is not None:
+        return scope.resolve(expr, Want.ANY)
+    if not exactly(scope, inner) and variable_named(scope, inner) == variable:
         return each_value(scope, variable, inner.text, copy)
     return None
 
@@ -244,6 +276,7 @@ def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
 
 def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
     subject = _subject(scope, left)
+    owner = _with_its_variable(scope, subject, left)
     items = right.items if isinstance(right, ast.Group) and not right.given else (right,)
     is_a_set = isinstance(right, ast.Group) and right.bracket == "{"
     if not is_a_set and not (len(items) == 1 and isinstance(items[0], ast.IntegerRange)):
@@ -252,7 +285,7 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
     members: list[Term] = []
     for item in items:
         if not isinstance(item, ast.IntegerRange):
-            members.append(other_side(scope, subject, item))
+            members.append(other_side(scope, owner, item))
             continue
         first, last = (other_side(scope, subject, end) for end in (item.first, item.last))
         if len(items) == 1 and (is_random(first) or is_random(last)):
@@ -320,6 +353,8 @@ def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term
             f"`{column}` is free text", expr.span, f'give one message, as in `{column} = "win a prize"`'
         )
     model, message = scope.model, scope.unaliased(expr).text
+    if isinstance(at := None if expr.quoted else scope.bound.meaning(expr.text), Const):
+        message = label(at.value)
     text, smoothing = model.texts[column]
     if unknown := text.unknown_words(message):
         listed = ", ".join(f"`{word}`" for word in unknown[:10]) + (" and more" if len(unknown) > 10 else "")

@@ -4,11 +4,12 @@
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from symprob.errors import NotationError, SymprobError
 from symprob.maths.numbers import read_decimal
-from symprob.model.terms import Const, Op, RandomVar, Term, ValueSymbol, all_of, any_of, op
+from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, op
 from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.choose import with_counts_joined
@@ -16,9 +17,9 @@ from symprob.resolve.comparisons import comparison, labelled, require_one_messag
 from symprob.resolve.lists import is_member, member_name, plain_name
 from symprob.resolve.lookup import (
     bare_variable,
-    bound_term,
     each_value,
     exactly,
+    index_term,
     is_known,
     resolve_name,
     variable_named,
@@ -150,15 +151,18 @@ class Resolver(Scope):
 
     def _second_name(self, expr: ast.Suffix, want: Want) -> Term | None:
         """`y'` is a second name for the values of Y, where `A'` is a complement."""
-        inner, copy = without_primes(expr)
-        if not isinstance(inner, ast.Name):
+        bare, copy = without_primes(expr)
+        if (inner := plain_name(self, bare)) is None:
             return None
-        if isinstance(bound := self.bound.get(inner.text + "'" * copy), Const | ValueSymbol):
-            return bound_term(self, bound, want)
+        if index := index_term(self, inner, want, copy):
+            return index
+        if isinstance(listed := self.bound.meaning(inner.text, copy), ast.Name):
+            return labelled(self, replace(listed, span=expr.span), want)
         is_taken = exactly(self, inner) or self.names.values_in_any_case(inner.text) or self.place is not Place.INSIDE
         variable = None if is_taken else variable_named(self, inner)
         if variable and self.model.variables[variable].kind is not Kind.EVENT:
-            return bound_term(self, each_value(self, variable, inner.text, copy), want)
+            value = each_value(self, variable, inner.text, copy)
+            return op("=", RandomVar(variable), value) if want is Want.EVENT else value
         return None
 
 

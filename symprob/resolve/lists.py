@@ -11,9 +11,10 @@ from symprob.maths.digits import digits
 from symprob.model.distributions import whole_numbers
 from symprob.model.functions import function_called
 from symprob.model.names import member
-from symprob.model.terms import Const
-from symprob.resolve.scope import Place, Scope
-from symprob.resolve.subscripts import has_members, spelled_out
+from symprob.model.terms import Const, ValueSymbol
+from symprob.model.variables import Kind
+from symprob.resolve.scope import Place, Scope, index_key
+from symprob.resolve.subscripts import has_members, member_for_truth, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
@@ -27,6 +28,8 @@ def is_member(scope: Scope, call: ast.Call) -> bool:
     family, (source, _, end) = call.name.text, call.name.span
     if source.text.startswith("_", end):  # `p_{n - 1}`, which the tree holds as `p[n - 1]`
         return True
+    if _is_a_factor(scope, call):
+        return False
     has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
         return False
@@ -36,11 +39,41 @@ def is_member(scope: Scope, call: ast.Call) -> bool:
     return not is_expectation or _has_range(call) or _is_a_known_member(scope, call)
 
 
+def _is_a_factor(scope: Scope, call: ast.Call) -> bool:
+    """Whether it is a number times a bracket, as `k[1 + 2 + 3]` is. Refuses what may as well be a member."""
+    family, inside = call.name.text, call.group.items[0] if call.group.items else None
+    is_a_number = family in scope.names.quantities or isinstance(scope.bound.meaning(family), Const | ValueSymbol)
+    if inside is None or len(call.group.items) > 1 or _has_range(call) or call.name.quoted:
+        return False
+    is_arithmetic = not isinstance(inside, ast.Number | ast.Name)
+    if not is_a_number and not (is_arithmetic and family.islower() and scope.place is Place.OUTSIDE):
+        return False
+    names = [node.text for node in ast.walk(inside) if isinstance(node, ast.Name)]
+    if not is_a_number:
+        is_unclear = not names and not is_probability(family) and not has_members(scope, family)
+    elif not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(inside)):
+        return not has_members(scope, family)
+    elif not is_arithmetic:
+        is_unclear = scope.is_a_claim and not has_members(scope, family)
+    elif has_members(scope, family):
+        is_unclear = not names
+    else:
+        is_unclear = not scope.is_a_claim and scope.may_create and any(name in scope.bound for name in names)
+        if not is_unclear:
+            return True
+    if is_unclear:
+        readings = [f"{family} * {call.group.span.text}", f"{family}_{{{inside.span.text}}}"]
+        raise NotationError(f"this may be a product, or a member of `{family}`", call.span, readings=readings)
+    return False
+
+
 def _holds_a_value_of_a_variable(scope: Scope, call: ast.Call) -> bool:
     """Whether it is the `P[x]` of `sum_{x=1}^{3} P[x]`, where X is a variable."""
     match call.group.items:
         case (ast.Name(text, False),):
-            return bool(scope.names.variables_in_any_case(text))
+            index = scope.over.get(index_key(text))
+            is_declared = bool(index and index.symbol.alias and index.symbol.alias.names_its_variable)
+            return is_declared or bool(scope.names.variables_in_any_case(text))
     return False
 
 
@@ -57,7 +90,10 @@ def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:
             return text.isdecimal()
         case ast.Name(text):
             is_a_number = text in scope.names.quantities and family not in scope.names.quantities
-            if isinstance(scope.bound.get(text), Const) or (is_a_number and scope.place is not Place.OUTSIDE):
+            bound = scope.bound.meaning(text)
+            if (isinstance(bound, Const) and scope.kind(bound) is not Kind.LABEL) or (
+                is_a_number and scope.place is not Place.OUTSIDE
+            ):
                 return True
             may_pick = family == "p" and (is_a_number or scope.roles.is_a_value(text))
             return may_pick and not scope.names.spelled(family) and has_members(scope, family)
@@ -79,8 +115,12 @@ def member_name(scope: Scope, call: ast.Call) -> ast.Name:
         hint = "use it in a list, or inside `sum`, `count`, `min`, `max`, `any` or `all`"
         raise NotationError(f"`{call.span.text}` is a list, and one thing belongs here", call.span, hint)
     match call.group.items:
-        case (ast.Name(text, False),) if isinstance(label := scope.bound.get(text), ast.Name):
-            return ast.Name(f"{family.text}_{label.text}", span=call.span)
+        case (ast.Name(text, False),):
+            match scope.bound.meaning(text):
+                case Const(bool(truth), word):
+                    return ast.Name(member_for_truth(scope, family.text, truth, word), span=call.span)
+                case ast.Name(label) | Const(str(label)):
+                    return ast.Name(f"{family.text}_{label}", span=call.span)
     return ast.Name(
         member(family.text, tuple(_index(scope, each) for each in call.group.items)), family.quoted, span=call.span
     )
@@ -105,7 +145,7 @@ def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
 def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
     """A short way to the value of `3`, `t` or `t - 1`, which a long loop meets in each turn; or None."""
     if isinstance(expr, ast.Name):
-        bound = None if expr.quoted or "_" in expr.text else scope.bound.get(expr.text)
+        bound = None if expr.quoted else scope.bound.meaning(expr.text)
         return bound.value if isinstance(bound, Const) and type(bound.value) is int else None
     if isinstance(expr, ast.Number):
         return int(expr.text) if expr.text.isdecimal() and len(expr.text) < 10 else None
@@ -163,7 +203,7 @@ def spread(scope: Scope, items: ast.Exprs, resolve: Callable[[ast.Expr], _T]) ->
     """Resolve the items, and one that holds families once for each member. Two families run in step."""
     resolved: list[_T] = []
     for item in items:
-        families = list(families_in(item))
+        families = [family for family in families_in(item) if id(family) not in scope.picks]
         if not families:
             budget.check_timeout()
             resolved.append(resolve(item))

@@ -8,7 +8,8 @@ from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, 
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
 from symprob.resolve import constants, new_names
-from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.lists import plain_name
+from symprob.resolve.scope import Over, Place, Scope, Want, index_key
 from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import keywords_like
@@ -66,40 +67,46 @@ def _label_term(scope: Scope, value: Value) -> Const:
     return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
 
 
-def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> ValueSymbol:
-    """The symbol for each value of the variable: an index that already ranges over it, or else a free one."""
-    symbol = ValueSymbol(variable, copy, written)
-    for bound in scope.bound.values():
-        if isinstance(bound, ValueSymbol) and (bound.variable, bound.copy) == (variable, copy):
-            return bound
-    return symbol
+def _index_named_after(scope: Scope, variable: str, copy: int = 0) -> Over | None:
+    indices = reversed(scope.over.values())
+    return next((each for each in indices if (each.symbol.variable, each.symbol.copy) == (variable, copy)), None)
 
 
-def value_symbol(scope: Scope, name: ast.Name) -> ValueSymbol | None:
-    """The symbol, if the statement uses this name for each value of a variable."""
+def index_over(scope: Scope, expr: ast.Expr) -> Over | None:
+    """The index that the expression is, if that runs over a variable."""
+    inner, primes = without_primes(ast.lone(expr))
+    name = plain_name(scope, inner) if scope.over else None
+    return scope.over.get(index_key(name.text, primes)) if name and not name.quoted else None
+
+
+def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Const | ValueSymbol:
+    """Each value of the variable: what the index that is named after it stands for, or else a free symbol."""
+    index = _index_named_after(scope, variable, copy)
+    return _as_value(scope, index.at) if index else ValueSymbol(variable, copy, written)
+
+
+def value_symbol(scope: Scope, name: ast.Name, want: Want = Want.ANY) -> Term | None:
+    """The term for the name, if the statement uses it for each value of a variable."""
     if name.quoted or not scope.roles.is_a_value(name.text) or exactly(scope, name):
         return None
-    variable = variable_named(scope, name)
-    return each_value(scope, variable, name.text) if variable else None
+    if (variable := variable_named(scope, name)) is None:
+        return None
+    value = each_value(scope, variable, name.text)
+    return op("=", RandomVar(variable), value) if want is Want.EVENT and scope.place is not Place.OUTSIDE else value
 
 
 def resolve_name(scope: Scope, name: ast.Name, want: Want) -> Term:
     """The term for one name, by the first rule that fits. Where the scope allows, a new name is added."""
     name = spelled_out(scope, name)
-    bound = None if name.quoted else scope.bound.get(name.text)
-    if isinstance(bound, Const) and want is Want.EVENT and scope.place is Place.INSIDE:  # `sum_{d=1}^{6} P(d)`
-        variable = variable_named(scope, name)
-        if variable and scope.model.variables[variable].kind is Kind.NUMBER:
-            return op("=", RandomVar(variable), bound)
-    if isinstance(bound, Const | ValueSymbol):
-        return bound_term(scope, bound, want)
+    if index := index_term(scope, name, want):
+        return index
     if is_constant(scope, name):
         return constants.constant(scope, name.text, name.span)
     if known := exactly(scope, name):
         term = scope.names.term(known)
         return _variable(scope, known, name, want) if isinstance(term, RandomVar) else term
-    if symbol := value_symbol(scope, name):
-        return _as_event(scope, symbol) if want is Want.EVENT and scope.place is not Place.OUTSIDE else symbol
+    if symbol := value_symbol(scope, name, want):
+        return symbol
     if scope.place in (Place.INSIDE, Place.LET) and (term_found := _value_or_other_case(scope, name, want)):
         return term_found
     if not name.quoted and name.text.lower() in TRUTH:
@@ -121,16 +128,44 @@ def _new_name(scope: Scope, name: ast.Name, want: Want) -> Term | None:
     return new_names.new_parameter(scope, name) if scope.is_averaging else None
 
 
-def _as_event(scope: Scope, symbol: ValueSymbol) -> Term:
-    return op("=", RandomVar(symbol.variable), symbol)
+def _as_value(scope: Scope, at: Const | ValueSymbol) -> Const | ValueSymbol:
+    return _label_term(scope, at.value) if isinstance(at, Const) and isinstance(at.value, str) else at
 
 
-def bound_term(scope: Scope, bound: Const | ValueSymbol, want: Want) -> Term:
-    """What an index stands for. Where an event belongs, a symbol `x` is `X = x`."""
-    is_an_event = want is Want.EVENT and scope.place is Place.INSIDE
-    if is_an_event and isinstance(bound, ValueSymbol) and bound.variable in scope.model.variables:
-        return _as_event(scope, bound)
-    return bound
+def index_term(scope: Scope, name: ast.Name, want: Want, primes: int = 0) -> Term | None:
+    """What the index with this name stands for, if it is a value. Where an event belongs, `x` is `X = x`."""
+    at = None if name.quoted else scope.bound.meaning(name.text, primes)
+    if not isinstance(at, Const | ValueSymbol):
+        return None
+    if want is Want.EVENT and scope.place is Place.INSIDE:
+        if index := scope.over.get(index_key(name.text, primes)):
+            return _taking(scope, index, name)
+        if scope.kind(at) is Kind.EVENT:
+            hint = f"say which one, as in `A = {name.text}`"
+            raise NamingError(f"`{name.text}` is true or false, and belongs to no event", name.span, hint)
+    return _as_value(scope, at)
+
+
+def _taking(scope: Scope, index: Over, use: ast.Name) -> Term:
+    """The event that the index's variable has the index's value."""
+    variable = index.symbol.variable
+    if isinstance(index.at, Const):
+        if isinstance(index.at.value, bool):
+            new_names.settle_as_event(scope, variable, use)
+        if scope.model.variables[variable].kind is Kind.OPEN:
+            raise not_a_value(scope, variable, ast.Name(label(index.at.value), span=use.span))
+    return op("=", RandomVar(variable), _as_value(scope, index.at))
+
+
+def _at_its_index(scope: Scope, index: Over, name: ast.Name) -> Term:
+    """A bare variable under an index that is named after it: the `A` of `sum_a P(B | A) P(A)` is `A = a`."""
+    if index.is_unclear:
+        whole, written = text_of(RandomVar(index.symbol.variable)), index.symbol.written
+        is_an_event = scope.model.variables[index.symbol.variable].kind is Kind.EVENT
+        readings = [f"{whole} = {written}", f"{whole} = true"] if is_an_event else [f"{whole} = {written}"]
+        message = f"`{name.text}` may take the value of the index `{written}`, or have nothing to do with it"
+        raise NamingError(message, name.span, "if it has nothing to do with it, rename the index", readings)
+    return _taking(scope, index, name)
 
 
 def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
@@ -141,6 +176,8 @@ def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
         raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
     if want is Want.EVENT:
         new_names.settle_as_event(scope, variable, name)
+        if index := _index_named_after(scope, variable):
+            return _at_its_index(scope, index, name)
     if scope.model.variables[variable].kind is Kind.EVENT or want is not Want.EVENT:
         return RandomVar(variable)
     written = variable if canonical(name.text) == canonical(variable) else name.text
@@ -157,6 +194,12 @@ def _value_or_other_case(scope: Scope, name: ast.Name, want: Want) -> Term | Non
         readings = [text_of(term) for term in (*map(RandomVar, variables), *events)]
         what = "is a value of several variables" if same else "is like several names, apart from letter case"
         raise NamingError(f"`{name.text}` {what}", name.span, readings=readings)
+    if scope.is_averaging and scope.may_create and want is not Want.EVENT and len(name.text) == 1:
+        for event in (*map(RandomVar, variables), *events):
+            if scope.kind(event) is Kind.EVENT and not name.quoted and name.text not in scope.roles.events:
+                message = f"`{name.text}` may be an unknown number, or 1 where `{text_of(event)}` and otherwise 0"
+                hint = f"for a number, declare `param {name.text}`"
+                raise NamingError(message, name.span, hint, [f"({text_of(event)})"])
     return _variable(scope, variables[0], name, want) if variables else events[0] if events else None
 
 

@@ -98,7 +98,9 @@ def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want)
 
 
 def may_be_times(scope: Scope) -> bool:
-    """Whether `x` stood for nothing before this statement, and so may be the sign for times."""
+    """Whether `x` has no other role, and so may be the sign for times."""
+    if scope.roles.x_is_times and "x" not in scope.bound:
+        return True
     return "x" in scope.new_parameters or not is_known(scope, ast.Name("x"))
 
 
@@ -109,13 +111,32 @@ def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
     for at, (operator, piece) in enumerate(flat):
         between = 0 < at < len(flat) - 1 and operator in _BESIDE and flat[at + 1][0] in _BESIDE and not is_times
         glued = between and operator == "" and isinstance(flat[at - 1][1], ast.Number)
-        if between and not glued and piece == ast.Name("x") and may_be_times(scope):
+        is_a_sign = between and not glued and piece == ast.Name("x")
+        if is_a_sign and _may_be_times_or_a_value(scope, flat[at - 1][1], flat[at + 1][1]):
+            hint = "for times, write `*` in its place; for the value, write `*` on each side of it"
+            raise NotationError("this `x` may mean times, or a value", piece.span, hint)
+        if is_a_sign and may_be_times(scope):
             is_times, scope.times_x = True, piece
             require_one_role_for_x(scope)
         else:
             kept.append(("*" if is_times else operator, piece))
             is_times = False
     return kept
+
+
+def _may_be_times_or_a_value(scope: Scope, before: ast.Expr, after: ast.Expr) -> bool:
+    """Whether an `x` between these factors has both readings. In `k x (x + 1)` and `c x y` it is plainly a value."""
+    if may_be_times(scope):
+        is_a_symbol = isinstance(after, ast.Name) and scope.roles.is_a_value(after.text)
+        return scope.roles.x_is_times and is_a_symbol
+    if not ("x" in scope.bound or scope.roles.is_a_value("x")) or before.span == after.span:
+        return False
+    if any(isinstance(node, ast.Call) or node == ast.Name("x") for node in ast.walk(before)):
+        return True
+    if isinstance(after, ast.Call):
+        return "x" not in scope.bound
+    base = after.base if isinstance(after, ast.Power) else after
+    return not any(isinstance(node, ast.Name) for node in ast.walk(base))
 
 
 def _is_new(scope: Scope, expr: ast.Expr) -> bool:
@@ -153,7 +174,8 @@ def _refuse_unknown_function(name: ast.Expr, piece: ast.Expr) -> None:
         hint = "books differ on its base, so write `log2( )` or `log10( )`; for a product, write `*`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
     takes_a_number = len(shown) == 2 and shown.isalpha() and isinstance(ast.lone(piece), ast.Number)
-    takes_a_name = isinstance(ast.lone(piece), ast.Name)  # a product would need no brackets round it
+    # A product would need no brackets round a name. Whether `p(k)` is one has been settled by `is_function`.
+    takes_a_name = isinstance(ast.lone(piece), ast.Name) and shown != "p"
     if is_called and (len(shown) > 2 or takes_a_number or takes_a_name or shown in _OTHER_FUNCTIONS):
         hint = f"a probability is `P( )` and a variance `Var( )`; for a product, write `{shown} * {piece.span.text}`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)

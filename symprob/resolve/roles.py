@@ -26,11 +26,15 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
     """Fill in `scope.roles`, and bring in the new names whose first use would not show what they are."""
     uses = uses_in(scope, statement)
     scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
+    scope.roles.events.update(use.key for use in uses if use.position is Position.EVENT)
     indices = {use.key for use in uses if use.position is Position.BINDING}
     uses = [use for use in uses if use.position is not Position.BINDING]
     constants = {use for use in uses if use.key in CONSTANTS and _is_constant(scope, use, uses)}
     scope.roles.constants.update(use.name.span for use in constants)
     by_name = _by_name([use for use in uses if use not in constants])
+    if _is_only_times(scope, by_name.get("x", ()), uses):
+        scope.roles.x_is_times = True
+        del by_name["x"]
     for its in by_name.values():
         _refuse_misspelt_keyword(scope, statement, its)
     for use in _glued_events(scope, by_name):
@@ -42,6 +46,16 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
         for use in _glued_numbers(scope, by_name, indices):
             by_name.setdefault(use.key, []).append(use)
         _bring_in(scope, by_name)
+
+
+def _is_only_times(scope: Scope, uses: Sequence[Use], everything: Sequence[Use]) -> bool:
+    """Whether every `x` stands between two factors, so that a variable X or a label x has no claim on it."""
+    if not uses or scope.names.spelled("x") or _is_new(scope, "x"):
+        return False
+    variable = _variable(scope, "x")
+    if variable and _has_symbol(variable) and _is_tabled(scope, variable, everything):
+        return False
+    return all(use.is_between and use.position is not Position.EVENT for use in uses)
 
 
 def _follows_a_digit(span: Span) -> bool:

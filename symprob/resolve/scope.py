@@ -34,9 +34,36 @@ from symprob.model.variables import Kind, Origin, kind_of
 from symprob.source import Span
 from symprob.syntax import ast
 
-Binding: TypeAlias = Const | ValueSymbol | ast.Name  # a loop over labels or names binds the name itself
+Meaning: TypeAlias = Const | ValueSymbol | ast.Name  # an index over a list of names stands for the name itself
+
+
+@dataclass(frozen=True)
+class Over:
+    """An index that runs over values of a variable: all at once as a symbol, or just now at one listed value."""
+
+    at: Const | ValueSymbol
+    symbol: ValueSymbol  # its copy is negative unless the index is named after the variable
+    is_unclear: bool = False  # whether the bare variable may be meant apart from the index
+
+
+Binding: TypeAlias = Meaning | Over
 # By the identity of a draw in a loop, and its width: the draw, which keeps that identity taken, its names, and its law.
 Laws: TypeAlias = dict[tuple[int, int], tuple[ast.Draw, list[str], NamedDistribution | Listed]]
+
+
+class _Indices(dict[str, Meaning]):
+    """The indices in force, by canonical name with any primes. Each spelling of a name finds its index."""
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and super().__contains__(canonical(name))
+
+    def meaning(self, name: str, primes: int = 0) -> Meaning | None:
+        return self.get(index_key(name, primes))
+
+
+def index_key(name: str, primes: int = 0) -> str:
+    """The one name of an index: `x1'` for `x_1'`."""
+    return canonical(name) + "'" * primes
 
 
 class Want(Enum):
@@ -77,6 +104,8 @@ class Roles:
     variables: set[str] = field(default_factory=set)  # each is its variable, in another letter case
     constants: set[Span] = field(default_factory=set)
     names: set[str] = field(default_factory=set)  # all that stand by themselves, unlike the `C2` of `5C2`
+    events: set[str] = field(default_factory=set)  # each stands somewhere where only an event can
+    x_is_times: bool = False  # though it is also a variable or a label, apart from letter case
 
     def is_a_value(self, name: str) -> bool:
         return _is_among(name, self.values)
@@ -100,7 +129,9 @@ class Scope:
     def __init__(self, model: FactBase, bound: Mapping[str, Binding], facts: Facts, may_create: bool) -> None:
         self.model = model
         self.names = model.names
-        self.bound = dict(bound)
+        self.bound = _Indices()
+        self.over: dict[str, Over] = {}  # those of the indices that run over a variable, the innermost last
+        self._bind(bound)
         self.facts = facts
         self.roles = Roles()
         self.may_create = may_create  # whether a new name is a new event or parameter
@@ -137,19 +168,30 @@ class Scope:
 
     @contextmanager
     def binding(self, bindings: Mapping[str, Binding]) -> Iterator[None]:
-        before, self.bound = self.bound, {**self.bound, **bindings}
+        before = self.bound, self.over
+        self._bind(bindings)
         try:
             yield
         finally:
-            self.bound = before
+            self.bound, self.over = before
+
+    def _bind(self, bindings: Mapping[str, Binding]) -> None:
+        self.bound, self.over = _Indices(self.bound), dict(self.over)
+        for key, binding in bindings.items():
+            self.over.pop(key, None)
+            if isinstance(binding, Over):
+                self.over[key] = binding
+            self.bound[key] = binding.at if isinstance(binding, Over) else binding
 
     def unaliased(self, name: ast.Name) -> ast.Name:
         """The name that an index over labels or names stands for just now; any other name as it is."""
-        bound = None if name.quoted else self.bound.get(name.text)
+        bound = None if name.quoted else self.bound.meaning(name.text)
         if not isinstance(bound, ast.Name):
             return name
         indices = list(self.bound)
-        is_hidden = bound.text in indices[indices.index(name.text) + 1 :]  # quotes reach past an inner index
+        is_hidden = (
+            index_key(bound.text) in indices[indices.index(index_key(name.text)) + 1 :]
+        )  # quotes reach past an inner index
         return ast.Name(bound.text, bound.quoted or is_hidden, span=name.span)
 
     def kind(self, term: Term) -> Kind:

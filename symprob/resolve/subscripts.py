@@ -22,20 +22,46 @@ _LETTER_OR_NUMBER = re.compile(r"[^\W\d_]|\d+")
 def spelled_out(scope: Scope, name: ast.Name) -> ast.Name:
     """The name that `X_i` or `p_i_j` is, once its indices are bound. `X_n` is `X3` if n is 3 and `X3` is known."""
     name = scope.unaliased(name)
-    if name.quoted or "_" not in name.text or scope.names.spelled(name.text):
+    if name.quoted or "_" not in name.text:
         return name
-    text, *subscripts = name.text.split("_")
+    if not scope.names.spelled(name.text):
+        text = _with_subscripts_read(scope, name.text)
+        return name if text == name.text else scope.unaliased(ast.Name(text, span=name.span))
+    if any(subscript in scope.bound for subscript in name.text.split("_")[1:]):
+        picked = _with_subscripts_read(scope, name.text)
+        if picked != name.text and scope.names.spelled(picked):
+            message = f"`{name.text}` is a name of its own, and with this index it may also be `{picked}`"
+            raise NamingError(message, name.span, "give the index another name")
+    return name
+
+
+def index_name(scope: Scope, name: ast.Name) -> ast.Name:
+    """The name of a new index, such as `x1` for `x_i` where i is 1. It hides an outer index of the same name."""
+    return ast.Name(_with_subscripts_read(scope, name.text), span=name.span) if "_" in name.text else name
+
+
+def _with_subscripts_read(scope: Scope, written: str) -> str:
+    text, *subscripts = written.split("_")
     for subscript in subscripts:
-        match scope.bound.get(subscript):
+        match scope.bound.meaning(subscript):
+            case Const(bool(truth), word):
+                text = member_for_truth(scope, text, truth, word)
             case Const(int(number)):
                 text = member(text, (number,))
-            case ast.Name(label):
+            case ast.Name(label) | Const(str(label)):
                 text = f"{text}_{label}"
             case _:
                 picked = _picked_by_a_number(scope, text, subscript)
                 is_known = picked and (scope.names.spelled(picked) or scope.names.variables_in_any_case(picked))
                 text = picked if is_known else f"{text}_{subscript}"
-    return name if text == name.text else ast.Name(text, span=name.span)
+    return text
+
+
+def member_for_truth(scope: Scope, family: str, truth: bool, word: str) -> str:
+    """`p_true` if that is known or the index lists the word, and otherwise `p1`."""
+    worded = f"{family}_{word or str(truth).lower()}"
+    numbered = member(family, (int(truth),))
+    return worded if scope.names.spelled(worded) or (word and not scope.names.spelled(numbered)) else numbered
 
 
 def _picked_by_a_number(scope: Scope, family: str, subscript: str) -> str:
@@ -90,7 +116,7 @@ def _variable_with_values(scope: Scope, subscript: str) -> str | None:
 
 
 def _refuse_varying(scope: Scope, name: ast.Name, subscript: str, implied: bool) -> None:
-    bound = scope.bound.get(subscript)
+    bound = scope.bound.meaning(subscript)
     if isinstance(bound, Const | ValueSymbol):
         hint = f"only an index over listed whole numbers or labels can, as in `sum_{{{subscript}=1}}^{{3}}`"
         message = f"the index `{subscript}` cannot pick a member here"

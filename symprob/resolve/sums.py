@@ -3,14 +3,19 @@
 A sum of probabilities over a variable's values stays one term. One over listed values is written out, since names such
 as `X_i` depend on the index.
 
+An index that is named after a variable, is compared with one or ranges over one is an `Over`, whether its values are
+listed or not, so each use of it in the body means the same either way.
+
 An index may have a name of its own, an alias: in `sum_{a, b} P(X = a) P(X = b)`, two symbols range over one variable.
-It cannot hide a parameter of the model: `argmax_{p in {0.2, 0.7}} P(X = 7)` sets that `p`.
+It cannot hide a parameter of the model: `argmax_{p in {0.2, 0.7}} P(X = 7)` sets that `p`. Nor can it hide
+a `let` that is a number, which may have gone into the model.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count, product
+from typing import TypeAlias
 
 from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
@@ -42,12 +47,16 @@ from symprob.model.terms import (
     with_children,
     with_values,
 )
-from symprob.model.variables import Kind, label
+from symprob.model.unparse import text_of
+from symprob.model.variables import Kind
 from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, spread
-from symprob.resolve.lookup import exactly, unknown, value_of, variable_named, without_primes
-from symprob.resolve.scope import Binding, Place, Scope
+from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
+from symprob.resolve.scope import Binding, Meaning, Over, Place, Scope, index_key
+from symprob.resolve.subscripts import has_members, index_name
 from symprob.source import Span
 from symprob.syntax import ast
+
+_Body: TypeAlias = Sequence[ast.Node]  # what an index is in force for
 
 _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
 
@@ -69,7 +78,7 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
         return scope.number(expr.body)
     written, ranges_over = _index(scope, expr, indices[0])
     if isinstance(ranges_over, ValueSymbol):
-        with scope.binding({written: ranges_over}):
+        with scope.binding({written: _at_once(scope, written, ranges_over, expr.body)}):
             body = _over(scope, expr, indices[1:])
         if scope.place is Place.INSIDE and expr.operator != "argmax" and not has_probability(body):
             return _written_out(scope, expr, ranges_over, body)
@@ -105,13 +114,21 @@ def _joined(expr: ast.Aggregate, terms: list[Term]) -> Term:
 def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, ValueSymbol | list[Binding]]:
     """The index as written, and what it ranges over."""
     name, listed = _bounds(scope, expr, index)
-    name, copy = without_primes(name)
-    if not isinstance(name, ast.Name):
+    bare, copy = without_primes(name)
+    if not (own := index_name(scope, bare) if isinstance(bare, ast.Name) else plain_name(scope, bare)):
         raise NotationError("expected an index", index.span, "write `sum_y`, `sum_{y, z}` or `sum_{i=1}^{3}`")
-    written = name.text + "'" * copy
+    name, written, body = own, index_key(own.text, copy), (expr.body,)
+    _refuse_hidden_let(scope, written, name, body)
     if isinstance(listed, str):
-        return written, _index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
-    variable = variable_named(scope, name) or _compared_with(scope, name.text, expr.body)
+        symbol = _index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
+        if symbol.alias and not _is_used(scope, written, body) and _is_used(scope, index_key(listed), body):
+            hint = f"write `{listed} = {written}`, or name the index after `{listed}`"
+            raise NamingError(f"`{listed}` may or may not take the value of the index `{written}`", index.span, hint)
+        may_pick = expr.operator != "argmax" and scope.kind(symbol) is Kind.NUMBER
+        if may_pick and any(each and has_members(scope, each) for each in _families(scope, name.text, expr.body)):
+            return written, _in_turn(scope, written, symbol, _values_of(scope, listed), body)
+        return written, symbol
+    variable = variable_named(scope, name) or _one_of(_compared_with(scope, written, body))
     if listed is not None and expr.operator == "argmax":
         among = tuple(dict.fromkeys(_candidate(scope, variable, binding) for binding in listed))
         if not among:
@@ -123,16 +140,141 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         )
         return written, replace(symbol, among=among)
     if listed is not None:
-        return written, for_index(scope, name, listed)
+        turns = _listed_turns(scope, name, copy, listed, body)
+        _refuse_repeats(turns, index.span)
+        return written, turns
     families = _families(scope, name.text, expr.body) if expr.operator != "argmax" else []
     if variable and not families:
         return written, _index_symbol(scope, variable, name, Alias(copy, False))
     if variable and scope.model.variables[variable].kind is Kind.NUMBER:
-        return written, _values_of(scope, variable)
+        values = _values_of(scope, variable)
+        if not any(_is_used(scope, key, body, as_a_subscript=False) for key in (written, index_key(variable))):
+            _refuse_other_members(scope, name, variable, families)
+        return written, _in_turn(scope, written, _index_symbol(scope, variable, name, Alias(copy, False)), values, body)
     return written, [Const(number) for number in _members(scope, name, families)]
 
 
-def _bounds(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Expr, list[Binding] | str | None]:
+def loop_turns(scope: Scope, loop: ast.Loop) -> tuple[str, list[Binding]]:
+    """The name of the loop's index, and what it stands for in each turn."""
+    name = index_name(scope, loop.index)
+    key, values = index_key(name.text), bindings(scope, loop.values)
+    _refuse_hidden_let(scope, key, name, loop.body)
+    if variable := _one_variable(scope, loop.values):
+        symbol = _index_symbol(scope, variable, name, Alias(0, names_its_variable=True))
+        return key, _in_turn(scope, key, symbol, values, loop.body)
+    return key, _listed_turns(scope, name, 0, values, loop.body)
+
+
+def _at_once(scope: Scope, key: str, symbol: ValueSymbol, body: ast.Expr) -> Binding:
+    """What an index stands for that stays a symbol in the term."""
+    variable = scope.model.variables.get(symbol.variable)
+    if variable is None or (variable.kind is Kind.EVENT and not set(symbol.among) <= {0, 1}):
+        return symbol
+    return Over(symbol, symbol, variable.kind is Kind.EVENT and _is_used(scope, key, (body,)))
+
+
+def _in_turn(
+    scope: Scope, key: str, symbol: ValueSymbol, values: Sequence[Meaning], body: _Body, is_unclear: bool = False
+) -> list[Binding]:
+    """What an index stands for at each of these values of the symbol's variable.
+
+    A bare event also means that it is true, so it is unclear wherever the body could have written the index instead.
+    """
+    if scope.kind(symbol) in (Kind.EVENT, Kind.OPEN):
+        is_unclear = is_unclear or _is_used(scope, key, body)
+    return [Over(value, symbol, is_unclear) if isinstance(value, Const) else value for value in values]
+
+
+def _listed_turns(scope: Scope, name: ast.Name, primes: int, listed: list[Meaning], body: _Body) -> list[Binding]:
+    """The turns of an index with a list. It runs over its variable, if it has one that could take what is listed."""
+    key = index_key(name.text, primes)
+    if _is_a_parameter(scope.model, key):  # it takes numbers, even where the list names them
+        listed = [_known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
+    listed = [
+        Const(each.text.lower() == "true", each.text)
+        if isinstance(each, ast.Name) and not each.quoted and is_truth_value(scope, each)
+        else each
+        for each in listed
+    ]
+    compared = _compared_with(scope, key, body)
+    if (variable := variable_named(scope, name) or _one_of(compared)) is None:
+        return list(listed)
+    values = [_as_value_of(scope, variable, each) for each in listed]
+    if not any(values) or (scope.model.variables[variable].kind is not Kind.LABEL and not all(values)):
+        return list(listed)
+    has_another_job = bool(compared - {variable, None}) or any(_families(scope, name.text, each) for each in body)
+    symbol = _index_symbol(scope, variable, name, Alias(primes, False))
+    turns = _in_turn(
+        scope,
+        key,
+        symbol,
+        [value or each for value, each in zip(values, listed, strict=True)],
+        body,
+        has_another_job or not all(values),
+    )
+    return [turn if value else each for turn, value, each in zip(turns, values, listed, strict=True)]
+
+
+def _as_value_of(scope: Scope, variable: str, listed: Meaning) -> Const | None:
+    """What is listed, if it is of a kind that the variable takes."""
+    kind = scope.model.variables[variable].kind
+    if isinstance(listed, ast.Name):
+        if kind is Kind.NUMBER and not listed.quoted and exactly(scope, listed) in scope.names.quantities:
+            value = scope.facts.fixed(scope.names.quantities[canonical(listed.text)])
+            return None if value is None else Const(value)
+        return value_of(scope, variable, listed) if kind in (Kind.LABEL, Kind.EVENT) else None
+    if not isinstance(listed, Const) or kind is Kind.TEXT:
+        return None
+    if kind is Kind.NUMBER:
+        return None if isinstance(listed.value, str) else listed
+    return listed if kind is Kind.OPEN or listed.value in scope.model.values(variable) else None
+
+
+def _is_used(scope: Scope, key: str, body: _Body, as_a_subscript: bool = True) -> bool:
+    """Whether the name stands in the body, by itself or else as in `X_i` and `X[i]`."""
+    bare, nodes = key.rstrip("'"), [node for part in body for node in ast.walk(part)]
+    members = (node for node in nodes if isinstance(node, ast.Call) and _is_a_member(scope, node))
+    subscripts = set() if as_a_subscript else {id(node) for each in members for node in ast.walk(each.group)}
+    return any(
+        index_key(index_name(scope, node).text) == bare or (as_a_subscript and bare in node.text.split("_")[1:])
+        for node in nodes
+        if isinstance(node, ast.Name) and id(node) not in subscripts
+    )
+
+
+def _is_a_member(scope: Scope, call: ast.Call) -> bool:
+    return call.group.bracket == "[" and not call.group.given and _is_a_family(scope, call.name.text)
+
+
+def _refuse_hidden_let(scope: Scope, key: str, name: ast.Name, body: _Body) -> None:
+    """The `let` may have gone into any other known name, so only arithmetic that has none is safe from it."""
+    if not isinstance(scope.names.quantities.get(key), Let):
+        return
+    nodes = [node for part in body for node in ast.walk(part)]
+    others = (node.text for node in nodes if isinstance(node, ast.Name) and index_key(node.text) != key)
+    if any(isinstance(node, ast.Call) for node in nodes) or any(map(scope.names.spelled, others)):
+        hint = f"give the index another name; an index can set `{name.text}` only if that is a parameter"
+        raise NamingError(f"`{name.text}` is a `let`, so it cannot be an index", name.span, hint)
+
+
+def _refuse_repeats(turns: Sequence[Binding], span: Span) -> None:
+    seen: set[Meaning] = set()
+    for each in (turn.at if isinstance(turn, Over) else turn for turn in turns):
+        if each in seen:
+            shown = each.text if isinstance(each, ast.Name) else text_of(each)
+            raise ModelError(f"`{shown}` is listed twice, and may count once or twice", span, "list each value once")
+        seen.add(each)
+
+
+def _refuse_other_members(scope: Scope, index: ast.Name, variable: str, families: list[str | None]) -> None:
+    """`sum_i X_i` is over the members of X, or over the values of a variable I. They must be the same."""
+    if set(_members(scope, index, families)) != set(scope.facts.attained(variable)):
+        message = f"`{index.text}` may range over the values of `{variable}`, or over all the members"
+        hint = f"write `{index.text} in {variable}` under the sign, or give bounds"
+        raise NamingError(message, index.span, hint)
+
+
+def _bounds(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Expr, list[Meaning] | str | None]:
     """The index's name; and its listed values, the variable whose values it takes, or None."""
     match index, expr.upper:
         case ast.Comparison((name, first), ("=",)), ast.Expr() as last:
@@ -152,7 +294,7 @@ def _bounds(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Exp
     return name, [Const(n) for n in whole_numbers(known_whole_number(scope, first), known_whole_number(scope, last))]
 
 
-def bindings(scope: Scope, values: ast.Expr) -> list[Binding]:
+def bindings(scope: Scope, values: ast.Expr) -> list[Meaning]:
     """What an index takes in turn: a range, a set of numbers or names, or the values of a variable."""
     if variable := _one_variable(scope, values):
         return _values_of(scope, variable)
@@ -166,25 +308,17 @@ def bindings(scope: Scope, values: ast.Expr) -> list[Binding]:
     return [binding for part in found for binding in part]
 
 
-def for_index(scope: Scope, index: ast.Name, listed: list[Binding]) -> list[Binding]:
-    """The values that the index takes. One that sets a parameter takes numbers, even where the list names them."""
-    if not _is_a_parameter(scope.model, index.text):
-        return listed
-    return [_known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
-
-
 def _one_variable(scope: Scope, expr: ast.Expr) -> str | None:
     """The variable in `x in X` or `x in X[2]`, as opposed to the list of variables in `v in X[1..3]`."""
     name = None if any(families_in(expr)) else plain_name(scope, expr)
     return variable_named(scope, name) if name else None
 
 
-def _values_of(scope: Scope, variable: str) -> list[Binding]:
-    values = scope.facts.attained(variable)
-    return [ast.Name(label(value), True) if isinstance(value, str) else Const(value) for value in values]
+def _values_of(scope: Scope, variable: str) -> list[Meaning]:
+    return [Const(value) for value in scope.facts.attained(variable)]
 
 
-def _candidate(scope: Scope, variable: str | None, binding: Binding) -> Value:
+def _candidate(scope: Scope, variable: str | None, binding: Meaning) -> Value:
     """One of the values that an `argmax` lists. A name is read as it would be after `X =`."""
     if not isinstance(binding, ast.Name):
         return binding.value if isinstance(binding, Const) else binding
@@ -193,11 +327,12 @@ def _candidate(scope: Scope, variable: str | None, binding: Binding) -> Value:
     return _known_number(scope, binding).value if exactly(scope, binding) in scope.names.quantities else binding.text
 
 
-def _listed(scope: Scope, item: ast.Expr) -> list[Binding]:
+def _listed(scope: Scope, item: ast.Expr) -> list[Meaning]:
     if isinstance(item, ast.IntegerRange):
         return [Const(number) for number in numbers_in(scope, item)]
-    if (name := plain_name(scope, item)) and not isinstance(scope.bound.get(name.text), Const):
-        return [name]
+    if name := plain_name(scope, item):
+        bound = None if name.quoted else scope.bound.meaning(name.text)
+        return [bound if isinstance(bound, Const) else name]
     return [_known_number(scope, item)]
 
 
@@ -211,18 +346,26 @@ def _known_number(scope: Scope, item: ast.Expr) -> Const:
     return Const(value)
 
 
-def _compared_with(scope: Scope, index: str, body: ast.Expr) -> str | None:
-    """The one variable X for which the body says `X = index`."""
+def _compared_with(scope: Scope, key: str, body: _Body) -> set[str | None]:
+    """Each X for which the body says `X = index`, and None for a name that is no variable."""
     found: set[str | None] = set()
-    for node in ast.walk(body):
+    for node in (node for part in body for node in ast.walk(part)):
         match node:
-            case ast.Comparison((ast.Name() as left, ast.Name() as right), ("=",)):
-                pairs = ((left, right), (right, left))
-                found.update(variable_named(scope, subject) for subject, other in pairs if other == ast.Name(index))
-    return found.pop() if len(found) == 1 else None
+            case ast.Comparison((left, right), ("=",)):
+                for subject, (other, primes) in ((left, without_primes(right)), (right, without_primes(left))):
+                    is_the_index = (
+                        isinstance(other, ast.Name) and not other.quoted and index_key(other.text, primes) == key
+                    )
+                    if is_the_index and isinstance(subject, ast.Name):
+                        found.add(variable_named(scope, index_name(scope, subject)))
+    return found
 
 
-def _families(scope: Scope, index: str, body: ast.Expr) -> list[str | None]:
+def _one_of(variables: set[str | None]) -> str | None:
+    return next(iter(variables)) if len(variables) == 1 else None
+
+
+def _families(scope: Scope, index: str, body: ast.Node) -> list[str | None]:
     """The families that the index picks members of; None where it does so through arithmetic."""
     families: list[str | None] = []
     for node in ast.walk(body):
@@ -291,9 +434,10 @@ def _is_a_parameter(model: FactBase, name: str) -> bool:
 
 def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, Value]:
     """The numbers that these indices give to parameters."""
+    meanings = {name: to.at if isinstance(to, Over) else to for name, to in bound.items()}
     return {
         canonical(name): to.value
-        for name, to in bound.items()
+        for name, to in meanings.items()
         if isinstance(to, Const) and _is_a_parameter(model, name)
     }
 

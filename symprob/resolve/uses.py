@@ -11,8 +11,8 @@ from symprob.resolve import calls
 from symprob.resolve.lists import is_member, plain_number
 from symprob.resolve.lookup import is_known, is_truth_value, without_primes
 from symprob.resolve.new_names import letters
-from symprob.resolve.scope import Place, Scope, Want
-from symprob.resolve.subscripts import indices_in, spelled_out
+from symprob.resolve.scope import Place, Scope, Want, index_key
+from symprob.resolve.subscripts import index_name, indices_in, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
@@ -42,6 +42,7 @@ class Use:
     is_raised: bool = False  # the base of a power, other than the complement `^c`
     is_spaced: bool = False  # beside another factor, with only a space between
     in_probability: bool = False
+    is_between: bool = False  # between two factors, where an `x` may be the sign for times
 
     @property
     def is_equated(self) -> bool:
@@ -112,11 +113,16 @@ class _Survey:
             case ast.Product(operands, operators):
                 for place, operand in enumerate(operands):
                     is_spaced = " " in operators[max(place - 1, 0) : place + 1]
-                    yield from self._uses(operand, replace(part, is_spaced=is_spaced))
+                    is_between = operators[max(place - 1, 0) : place] == (" ",) and (
+                        isinstance(operand, ast.Call) or operators[place : place + 1] in ((" ",), ("",))
+                    )
+                    yield from self._uses(operand, replace(part, is_spaced=is_spaced, is_between=is_between))
             case ast.Group(_, (only,), ()):
                 yield from self._uses(only, replace(part, is_a_side=at.is_a_side))
             case ast.Run(operands) | ast.Group(_, operands):
                 yield from (use for each in operands for use in self._uses(each, part))
+            case ast.Suffix("'") if self._key(expr) in self._scope.bound:
+                pass
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
                 yield from self._uses(operand, logic)
             case ast.Prefix(_, operand) | ast.Suffix(_, operand):
@@ -133,9 +139,17 @@ class _Survey:
             case ast.Aggregate():
                 yield from self._series(expr, part)
 
+    def _key(self, expr: ast.Expr) -> str:
+        """The name that it would have as an index; empty if it could be none."""
+        name, primes = without_primes(expr)
+        if isinstance(name, ast.Call):
+            member = self._member(name, _NOWHERE) if is_member(self._scope, name) else _NOWHERE
+            return "" if member.key.endswith("[]") else index_key(member.key, primes)
+        return index_key(index_name(self._scope, name).text, primes) if isinstance(name, ast.Name) else ""
+
     def _name(self, name: ast.Name, at: Use) -> Iterator[Use]:
         if not name.quoted and name.text in self._scope.bound:
-            if at.holder and (self._indices.get(name.text) or name.text in self._scope.model.variables):
+            if at.holder and (self._indices.get(index_key(name.text)) or name.text in self._scope.model.variables):
                 at.holder.has_listed_variable = True
             return
         if at.position is not Position.EVENT and (parts := self._glued(name)):
@@ -160,7 +174,17 @@ class _Survey:
         return parts if are_variables and not names.values_in_any_case(name.text) else []
 
     def _use(self, name: ast.Name, key: str, at: Use) -> Use:
-        use = Use(name, key, at.position, at.holder, at.is_a_side, at.is_raised, at.is_spaced, at.in_probability)
+        use = Use(
+            name,
+            key,
+            at.position,
+            at.holder,
+            at.is_a_side,
+            at.is_raised,
+            at.is_spaced,
+            at.in_probability,
+            at.is_between,
+        )
         if at.holder:
             at.holder.uses.append(use)
         return use
@@ -172,12 +196,15 @@ class _Survey:
                 yield from self._name(glued[0], replace(part, is_spaced=True))
                 call = glued[1]
             elif is_member(scope, call):
-                yield self._member(call, at)
+                if self._key(call) not in scope.bound:
+                    yield self._member(call, at)
                 return
             is_function = calls.is_function(scope, call, Want.EVENT if at.position is Position.EVENT else Want.NUMBER)
         key = calls.function_name(call)
         if not is_function:
-            yield from self._uses(name, replace(part, is_spaced=name.span.end < group.span.start))
+            yield from self._uses(
+                name, replace(part, is_spaced=name.span.end < group.span.start, is_between=at.is_between)
+            )
             yield from self._uses(group, replace(part, is_raised=at.is_raised))
         elif is_probability(call.name.text):
             yield from self._all(group.items + group.given, Position.EVENT, replace(at, in_probability=True))
@@ -224,7 +251,9 @@ class _Survey:
                 yield Use(name, canonical(name.text), Position.BINDING)
                 listed = parts[-1].items if isinstance(parts[-1], ast.Group) else parts[1:]
                 is_a_list = isinstance(parts[-1], ast.Group | ast.Call)
-                bound[name.text] = is_a_list and any(isinstance(each, ast.Name | ast.Call) for each in listed)
+                bound[self._key(parts[len(parts) == 3])] = is_a_list and any(
+                    isinstance(each, ast.Name | ast.Call) for each in listed
+                )
         outer, self._indices = self._indices, self._indices | bound
         with self._scope.binding({name: ValueSymbol(name) for name in bound}):
             uses = list(self._uses(series.body, at))

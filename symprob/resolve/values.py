@@ -26,7 +26,7 @@ def value_terms(scope: Scope, items: ast.Exprs) -> list[Term]:
     if not among_numbers and all(_is_a_number(scope, item) for item in items):
         hint = "put them in quotes for values with these names, or each in brackets for the numbers"
         raise NamingError("these are known numbers, and may also be new values", items[0].span.to(items[-1].span), hint)
-    found = spread(scope, items, lambda item: _terms(scope, item, among_numbers))
+    found = spread(scope, items, lambda item: _terms(scope, item, among_numbers, items))
     limits.require("max_values", sum(map(len, found)), "this list")
     return [term for terms in found for term in terms]
 
@@ -35,11 +35,11 @@ def _is_a_number(scope: Scope, item: ast.Expr) -> bool:
     return isinstance(item, ast.Name) and not item.quoted and item.text in scope.names.quantities
 
 
-def _terms(scope: Scope, item: ast.Expr, among_numbers: bool) -> list[Term]:
+def _terms(scope: Scope, item: ast.Expr, among_numbers: bool, items: ast.Exprs) -> list[Term]:
     if isinstance(item, ast.IntegerRange):
         return [Const(number) for number in numbers_in(scope, item)]
     name = plain_name(scope, item)
-    if name and (name.quoted or not _stands_for_a_value(scope, name, among_numbers)):
+    if name and (name.quoted or not _stands_for_a_value(scope, name, among_numbers, items)):
         return [Const(name.text)]
     if (
         isinstance(item, ast.Product)
@@ -71,15 +71,26 @@ def _constant(term: Term, item: ast.Expr) -> Const:
     return known
 
 
-def _stands_for_a_value(scope: Scope, name: ast.Name, among_numbers: bool) -> bool:
+def _stands_for_a_value(scope: Scope, name: ast.Name, among_numbers: bool, items: ast.Exprs) -> bool:
     """Whether the name is an index, number or variable whose value is meant, and not a new label."""
     if is_a_symbol(scope, name.text):
         return True
     known = exactly(scope, name)
     variable = scope.model.variables.get(known or "")
-    if known is None or (variable and variable.kind is Kind.EVENT):
+    is_in_a_mixed_list = among_numbers and len(items) > 1
+    if known is None:
+        alike = scope.names.variables_in_any_case(name.text) if is_in_a_mixed_list else []
+        if alike and scope.model.variables[alike[0]].kind is Kind.NUMBER:
+            message = f"`{name.text}` may be the variable `{alike[0]}`, or a new value"
+            raise NamingError(message, name.span, readings=[alike[0], f'"{name.text}"'])
         return False
-    if among_numbers or variable is None:
+    if variable and variable.kind is Kind.EVENT:
+        if not is_in_a_mixed_list:
+            return False
+        formulas = (item for item in items if not isinstance(item, ast.Name | ast.Call))
+        if any(isinstance(node, ast.Name) for item in formulas for node in ast.walk(item)):  # `{A, 1 - A}`
+            return True
+    elif among_numbers or variable is None:
         return among_numbers
     hint = f'write `"{name.text}"` for a value with that name, or `({name.text})` for the variable'
     raise NamingError(f"`{name.text}` is a variable, and may also be a new value", name.span, hint)
