@@ -17,7 +17,7 @@ from symprob.resolve.calls import glued_factor, is_function
 from symprob.resolve.choose import count_in_a_name
 from symprob.resolve.lists import is_member
 from symprob.resolve.lookup import is_constant, is_known, run_together
-from symprob.resolve.new_names import require_one_role_for_x
+from symprob.resolve.new_names import is_a_symbol, require_one_role_for_x
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import spelled_out
 from symprob.source import Span
@@ -112,7 +112,9 @@ def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
         between = 0 < at < len(flat) - 1 and operator in _BESIDE and flat[at + 1][0] in _BESIDE and not is_times
         glued = between and operator == "" and isinstance(flat[at - 1][1], ast.Number)
         is_a_sign = between and not glued and piece == ast.Name("x")
-        if is_a_sign and _may_be_times_or_a_value(scope, flat[at - 1][1], flat[at + 1][1]):
+        if (is_a_sign and _may_be_times_or_a_value(scope, flat[at - 1][1], flat[at + 1][1])) or (
+            glued and _is_glued_between_numbers(scope, piece, flat[at + 1][1])
+        ):
             hint = "for times, write `*` in its place; for the value, write `*` on each side of it"
             raise NotationError("this `x` may mean times, or a value", piece.span, hint)
         if is_a_sign and may_be_times(scope):
@@ -127,16 +129,25 @@ def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
 def _may_be_times_or_a_value(scope: Scope, before: ast.Expr, after: ast.Expr) -> bool:
     """Whether an `x` between these factors has both readings. In `k x (x + 1)` and `c x y` it is plainly a value."""
     if may_be_times(scope):
-        is_a_symbol = isinstance(after, ast.Name) and scope.roles.is_a_value(after.text)
-        return scope.roles.x_is_times and is_a_symbol
+        return scope.roles.x_is_times and isinstance(after, ast.Name) and scope.roles.is_a_value(after.text)
     if not ("x" in scope.bound or scope.roles.is_a_value("x")) or before.span == after.span:
         return False
+    names = _names_in(after.base if isinstance(after, ast.Power) else after)
+    if not names or all(is_a_symbol(scope, name) for name in names):
+        return not names
     if any(isinstance(node, ast.Call) or node == ast.Name("x") for node in ast.walk(before)):
         return True
-    if isinstance(after, ast.Call):
-        return "x" not in scope.bound
-    base = after.base if isinstance(after, ast.Power) else after
-    return not any(isinstance(node, ast.Name) for node in ast.walk(base))
+    return isinstance(after, ast.Call) and "x" not in scope.bound
+
+
+def _names_in(expr: ast.Expr) -> list[str]:
+    return [node.text for node in ast.walk(expr) if isinstance(node, ast.Name)]
+
+
+def _is_glued_between_numbers(scope: Scope, piece: ast.Expr, after: ast.Expr) -> bool:
+    """Whether it is the `x` of `2x(1/3)`, and no index or known number."""
+    is_free = "x" not in scope.bound and ("x" in scope.new_parameters or not scope.names.spelled("x"))
+    return piece == ast.Name("x") and is_free and piece.span.end == after.span.start and not _names_in(after)
 
 
 def _is_new(scope: Scope, expr: ast.Expr) -> bool:

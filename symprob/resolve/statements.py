@@ -19,6 +19,8 @@ from symprob.model.terms import (
     Terms,
     ValueSymbol,
     all_of,
+    children,
+    conjuncts,
     free_symbols,
     joined,
     mentioned,
@@ -56,7 +58,7 @@ def asked(scope: Scope, statement: ast.Relation) -> Query:
         case ast.Aggregate("argmax") as argmax:
             return series(scope, argmax)
     term = scope.resolve(statement.expression, Want.ANY)
-    return Relation(term) if scope.kind(term) is Kind.EVENT else term
+    return _about_numbers(scope, term, statement.expression) if scope.kind(term) is Kind.EVENT else term
 
 
 def claim(scope: Scope, statement: ast.Statement) -> Claim:
@@ -93,6 +95,15 @@ def _relation(scope: Scope, expr: ast.Expr) -> Relation:
     formula = scope.resolve(expr, Want.ANY)
     if scope.kind(formula) is not Kind.EVENT:
         raise NotationError("expected an equation or an inequality", expr.span, "write `where p = 1/2`")
+    return _about_numbers(scope, formula, expr)
+
+
+def _about_numbers(scope: Scope, formula: Term, expr: ast.Expr) -> Relation:
+    """The formula as a claim. Refuses one that compares labels, as `for w in W: w = sun?` does."""
+    for link in conjuncts(formula):
+        sides = children(link.operands[0] if isinstance(link, Op) and link.operator == "not" else link)
+        if any(scope.kind(side) is Kind.LABEL for side in sides):
+            raise ModelError("this compares values that are not numbers", expr.span, "ask for a probability")
     return Relation(formula)
 
 
