@@ -356,9 +356,15 @@ def _compared_with(scope: Scope, key: str, body: _Body) -> set[str | None]:
                     is_the_index = (
                         isinstance(other, ast.Name) and not other.quoted and index_key(other.text, primes) == key
                     )
-                    if is_the_index and isinstance(subject, ast.Name):
+                    if is_the_index and isinstance(subject, ast.Name) and not _is_a_label(scope, subject):
                         found.add(variable_named(scope, index_name(scope, subject)))
     return found
+
+
+def _is_a_label(scope: Scope, name: ast.Name) -> bool:
+    """Whether it is the `sun` of `w = sun`, or the `"A"` of `g = "A"`."""
+    is_a_value = any(value == name.text for _, value in scope.names.values_in_any_case(name.text))
+    return is_a_value and (name.quoted or variable_named(scope, name) is None)
 
 
 def _one_of(variables: set[str | None]) -> str | None:
