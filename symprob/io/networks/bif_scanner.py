@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from symprob import budget, limits
 from symprob.errors import FileError
-from symprob.io.networks.cursor import Cursor
-from symprob.io.networks.drafts import DraftName
+from symprob.io.networks.drafts import Cursor, DraftName
 from symprob.source import Span
 
 # Every repetition is atomic or possessive, so that no pattern backtracks.

@@ -1,5 +1,6 @@
-"""A network as a file states it, before it is checked. Each format's reader builds these."""
+"""What the formats' readers share: a network as a file states it, before it is checked, and a cursor over tokens."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from symprob.errors import FileError, closest
 from symprob.phrases import shortened, shown
-from symprob.source import Span
+from symprob.source import Source, Span
 
 
 class DraftName(NamedTuple):
@@ -85,3 +86,28 @@ def unsupported(finding: str, span: Span) -> FileError:
     """The error for a node that is not a discrete chance node."""
     hint = "remove such nodes, or turn them into chance nodes with tables"
     return FileError(f"{finding}, and only networks of discrete chance nodes are read", span, hint)
+
+
+class Cursor(ABC):
+    """The current token's `text`, and its place from `start` to `end`."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = ""
+        self.start = self.end = 0
+        self.advance()
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Move to the first token after `end`. The last one is empty, and stands at the very end of the text."""
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.start, self.end)
+
+    def unexpected(self, wanted: str, hint: str) -> FileError:
+        if self.start < len(self.source.text):
+            return FileError(f"expected {wanted}, but found {shown(self.text)}", self.span, hint)
+        last = len(self.source.text.rstrip())
+        span = Span(self.source, last - 1, last)
+        return FileError(f"the file ends where {wanted} should be", span, "check whether it was cut short")

@@ -83,8 +83,7 @@ def _xml_source(data: bytes, path: Path) -> Source:
 
 
 def _read_xml(source: Source) -> NetworkFile:
-    from symprob.io.networks.xml_formats import read_xdsl, read_xmlbif
-    from symprob.io.networks.xml_tree import parse_xml
+    from symprob.io.networks.xml_formats import parse_xml, read_xdsl, read_xmlbif
 
     document = parse_xml(source)
     root = document.root

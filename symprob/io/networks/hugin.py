@@ -6,8 +6,7 @@ from itertools import pairwise
 from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.io.networks.bayes_net import NetworkFile
-from symprob.io.networks.cursor import Cursor
-from symprob.io.networks.drafts import DraftFamily, DraftName, DraftTable, DraftVariable, Heading, unsupported
+from symprob.io.networks.drafts import Cursor, DraftFamily, DraftName, DraftTable, DraftVariable, Heading, unsupported
 from symprob.io.networks.validate import assemble, check_structure, flat_table, with_first_parent_fastest
 from symprob.phrases import shown
 from symprob.source import Source, Span

@@ -16,7 +16,8 @@ from symprob.budget import Undecided
 from symprob.maths import algebraic
 from symprob.maths.bignum import Rational
 from symprob.maths.conditions import NEVER, every, sign, some
-from symprob.maths.nra import cad, ranges, smt
+from symprob.maths.nra import ranges, smt
+from symprob.maths.nra.ranges import image_by_covering, image_by_projection
 from symprob.maths.nra.solve import formula, image, satisfy
 from symprob.maths.nra.systems import RatioProblem, holds
 from symprob.maths.polynomial import Polynomial, at
@@ -146,7 +147,7 @@ def test_z3_takes_just_the_values_in_the_image(problem):
 @given(problems(conditions(2, 2), polynomials(2)))
 def test_the_chosen_method_agrees_with_projection(problem):
     with if_decided():
-        assert shape(ranges.image(problem)) == shape(cad.image_by_projection(problem))
+        assert shape(ranges.image(problem)) == shape(image_by_projection(problem))
 
 
 @gives_up_on_at_most(15)
@@ -154,7 +155,7 @@ def test_the_chosen_method_agrees_with_projection(problem):
 @given(problems(conditions(2, 1, choices=False), polynomials(2)))
 def test_covering_agrees_with_projection(problem):
     with if_decided(), budget.allow(Fraction(1, 3)):  # where it has not ended by then, it seldom does
-        assert shape(cad.image_by_covering(problem, ranges.image)) == shape(cad.image_by_projection(problem))
+        assert shape(image_by_covering(problem, ranges.image)) == shape(image_by_projection(problem))
 
 
 @gives_up_on_at_most(10)
@@ -163,7 +164,7 @@ def test_vertices_agree_with_projection(problem):
     with if_decided():
         if (spans := ranges.image_by_vertices(problem)) is None:
             give_up()
-        assert shape(spans) == shape(cad.image_by_projection(problem))
+        assert shape(spans) == shape(image_by_projection(problem))
 
 
 @gives_up_on_at_most(35)
@@ -178,7 +179,7 @@ def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, lin
     with if_decided():
         if not bottom:
             give_up()
-        assert shape(ranges.image_by_vertices(problem)) == shape(cad.image_by_covering(problem, ranges.image))
+        assert shape(ranges.image_by_vertices(problem)) == shape(image_by_covering(problem, ranges.image))
 
 
 @gives_up_on_at_most(65)
