@@ -44,7 +44,7 @@ def read_decimal(text: str) -> Fraction:
     mantissa, _, exponent = text.removesuffix("%").lower().partition("e")
     whole, _, part = mantissa.partition(".")
     shift = integer_of(exponent or "0")
-    limits.require("max_digits", len(whole) + len(part) + abs(shift), "this number")
+    _allow_digits(len(whole) + len(part) + abs(shift))
     shift -= len(part) + 2 * text.endswith("%")
     top = integer_of(whole + part)
     return Fraction(top * 10**shift) if shift >= 0 else ratio(top, 10**-shift)
@@ -53,7 +53,7 @@ def read_decimal(text: str) -> Fraction:
 def to_sympy(number: Scalar) -> "Expr":
     import sympy
 
-    if isinstance(number, int | Fraction):
+    if isinstance(number, _RATIONAL):
         return sympy.Rational(int(number.numerator), int(number.denominator))
     return number
 
@@ -63,18 +63,18 @@ def from_sympy(expression: "Expr") -> Exact:
     return ratio(expression.p, expression.q) if expression.is_Rational else expression
 
 
-def exact_text(number: Exact | int) -> str:
+def exact_text(number: Scalar) -> str:
     """The number in Python's syntax, as SymPy reads it."""
-    if isinstance(number, int | Fraction):
+    if isinstance(number, _RATIONAL):
         return fraction_text(number)
     from symprob.maths.expressions import python_text
 
     return python_text(number)
 
 
-def parameters(number: Exact | int) -> list[str]:
+def parameters(number: Scalar) -> list[str]:
     """The names of the symbols in a formula, sorted. A constant has none."""
-    return [] if isinstance(number, int | Fraction) else sorted(symbol.name for symbol in number.free_symbols)
+    return [] if isinstance(number, _RATIONAL) else sorted(symbol.name for symbol in number.free_symbols)
 
 
 def to_float(number: Exact) -> float | None:
@@ -307,7 +307,7 @@ def number_text(number: Scalar) -> str:
 
 
 def compared(*numbers: Scalar) -> list[str]:
-    """Numbers that a message compares, as `shown`, with decimals beside them only if one had to be shortened."""
+    """Numbers that a message compares, as `number_text`, with decimals beside them only if one had to be shortened."""
     texts = list(map(number_text, numbers))
     return with_decimals(*numbers) if any("…" in text for text in texts) else texts
 

@@ -80,9 +80,8 @@ def _by_pairs(bucket: list[Factor], variable: Key) -> Factor:
 
 def _cost(first: Factor, second: Factor) -> tuple[int, int]:
     """The cells of the product, and then their length."""
-    return math.prod(
-        sizes_of((first, second)).values()
-    ), first.denominator.bit_length() + second.denominator.bit_length()
+    cells = math.prod(sizes_of((first, second)).values())
+    return cells, first.denominator.bit_length() + second.denominator.bit_length()
 
 
 class _Buckets:

@@ -50,12 +50,9 @@ def _outsides(root: Contraction, ones: Sequence[Factor]) -> list[Factor]:
     after = [step for step in outside.values() if step.parts and step not in core]
     by_primes = contraction.run_cost(middle, _needed(middle, after, outputs), root.bits)
     costs = [sum(map(contraction.plain_cost, stage)) for stage in (before, middle, after)]
-    ways = [
-        contraction.by_integers,
-        contraction.by_residues if by_primes < costs[1] else contraction.by_integers,
-        contraction.by_integers,
-    ]
-    costs[1] = min(costs[1], by_primes)
+    ways = [contraction.by_integers] * 3
+    if by_primes < costs[1]:
+        ways[1], costs[1] = contraction.by_residues, by_primes
     meter = Meter(sum(costs))
     for stage, later, way, cost in zip((before, middle, after), (middle + after, after, []), ways, costs, strict=True):
         if made := _needed(stage, later, outputs):

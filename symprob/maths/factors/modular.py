@@ -279,13 +279,9 @@ class _Product:
             small.reduce(primes)
         left, right = self._left.of(small), self._right.of(large)
         if (bound := small.bound * large.bound * self.terms) <= EXACT:
-            return _Table(_times(left, right), bound)
+            found = left * right if left.shape[3] == 1 else left @ right
+            return _Table(found.reshape(len(found), -1), bound)
         return _Table(_matrix_product(left, right, primes), REDUCED)
-
-
-def _times(left: Doubles, right: Doubles) -> Doubles:
-    found = left * right if left.shape[3] == 1 else left @ right
-    return found.reshape(len(found), -1)
 
 
 def _prepared(table: Factor | Residues) -> _Table | Digits | Extension:

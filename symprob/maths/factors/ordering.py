@@ -122,7 +122,10 @@ class _LeastFill:
         self.variables = list(numbers)
         self.sizes = [sizes[variable] for variable in numbers]
         self.neighbours: list[set[int]] = [set() for _ in numbers]
-        self._connect(numbered)
+        self.fills = [0] * len(self.sizes)
+        self.totals = [0] * len(self.sizes)  # of the neighbours' sizes
+        for scope in numbered:
+            self._join_all(scope)
 
     def plan(self, stages: Sequence[Collection[Key]], most: int) -> Plan:
         order, tables, kept = [], [], dict(enumerate(self.sizes))
@@ -163,12 +166,6 @@ class _LeastFill:
         if len(self.neighbours[node]) > _MOST_NEIGHBOURS:
             return _LAST * _LAST
         return self.fills[node] * _LAST + self._cells(node)
-
-    def _connect(self, scopes: list[list[int]]) -> None:
-        self.fills = [0] * len(self.sizes)
-        self.totals = [0] * len(self.sizes)  # of the neighbours' sizes
-        for scope in scopes:
-            self._join_all(scope)
 
     def _remove(self, node: int) -> set[int]:
         around, sizes, totals = self.neighbours[node], self.sizes, self.totals

@@ -25,7 +25,7 @@ _ZERO, _ZERO_FRACTION = Rational(0), Fraction(0)
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 100, 200, 1000, 10**4, 10**5, 10**6, 10**9)
 
 
-def linear_value(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
+def _value(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rational:
     """The value of a linear polynomial at a rational point."""
     polynomial.spend_on_terms()
     total = _ZERO
@@ -35,9 +35,9 @@ def linear_value(polynomial: Polynomial, values: Mapping[int, Rational]) -> Rati
     return total
 
 
-def meets(sign: Sign, values: Mapping[int, Rational]) -> bool:
+def _meets(sign: Sign, values: Mapping[int, Rational]) -> bool:
     """Whether a rational point meets a linear sign."""
-    value = linear_value(sign.polynomial, values)
+    value = _value(sign.polynomial, values)
     return sign.link in (("=", ">=") if not value else (">", ">=", "!=") if value > 0 else ("!=",))
 
 
@@ -144,7 +144,7 @@ class _Coordinates:
         }
 
 
-class Polyhedron:
+class _Polyhedron:
     """The points that meet linear signs, as a cone of non-negative integer vectors, with a simplex at one vertex.
 
     The cone is closed: it takes `>` for `>=`, ignores `!=`, and holds the rays too. The true points are dense in it as
@@ -224,7 +224,7 @@ class Polyhedron:
 
     def values(self, vector: Vector) -> dict[int, Rational]:
         values = self._coordinates.values(vector)
-        verify(all(meets(each, values) for each in self._signs), "a point breaks its conditions")
+        verify(all(_meets(each, values) for each in self._signs), "a point breaks its conditions")
         return values
 
 
@@ -237,12 +237,12 @@ def _blend(point: Vector, other: Vector, weight: int = 1) -> Vector:
 
 # Facts are checked just before a question about them, which can then start from the vertex that the check found.
 # It is kept only as it was built, and is paid for again, so that finding it here changes no point and no count.
-_latest: ContextVar[Polyhedron | None] = ContextVar("latest_polyhedron", default=None)
+_latest: ContextVar[_Polyhedron | None] = ContextVar("latest_polyhedron", default=None)
 
 
 def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] | None:
     """A point that meets the signs. A `plain` one meets each `>=` strictly if it can, and has small denominators."""
-    region = Polyhedron(signs)
+    region = _Polyhedron(signs)
     vector = region.centre() if plain else region.member(region.whole)
     if vector is None:
         return None
@@ -253,13 +253,13 @@ def satisfy(signs: Sequence[Sign], plain: bool = False) -> dict[int, Fraction] |
 
 def implied_equalities(signs: Sequence[Sign]) -> list[Polynomial]:
     """The polynomials of the `>=` signs that are 0 at every point."""
-    region = Polyhedron(signs)
+    region = _Polyhedron(signs)
     centre = region.centre()
     weak = [each.polynomial for each in signs if each.link == ">="]
     if centre is None:
         return weak
     values = region.values(centre)
-    return [each for each in weak if not linear_value(each, values)]
+    return [each for each in weak if not _value(each, values)]
 
 
 def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial) -> list[Interval]:
@@ -273,15 +273,15 @@ def image(signs: Sequence[Sign], numerator: Polynomial, denominator: Polynomial)
     if region.simplex.positive(below, region.whole) is None:
         return _Ratio(region, -numerator, -denominator).intervals()
     halves = ((numerator, denominator), (-numerator, -denominator))
-    ratios = (_Ratio(Polyhedron([*signs, Sign(half[1], ">")], half), *half) for half in halves)
+    ratios = (_Ratio(_Polyhedron([*signs, Sign(half[1], ">")], half), *half) for half in halves)
     return _merged([each for ratio in ratios for each in ratio.intervals()])
 
 
-def _region(signs: Sequence[Sign], others: Sequence[Polynomial]) -> Polyhedron:
+def _region(signs: Sequence[Sign], others: Sequence[Polynomial]) -> _Polyhedron:
     latest = _latest.get()
     _latest.set(None)  # work that is cut short leaves a basis in no known state
     if not (latest and latest.serves(signs, others)):
-        return Polyhedron(signs, others)
+        return _Polyhedron(signs, others)
     budget.spend(latest.cost)
     return latest
 
@@ -289,7 +289,7 @@ def _region(signs: Sequence[Sign], others: Sequence[Polynomial]) -> Polyhedron:
 class _Ratio:
     """A ratio whose denominator is nowhere negative. Its values are an interval, less single values cut by `!=`."""
 
-    def __init__(self, region: Polyhedron, numerator: Polynomial, denominator: Polynomial) -> None:
+    def __init__(self, region: _Polyhedron, numerator: Polynomial, denominator: Polynomial) -> None:
         self._region, self._polynomials = region, (numerator, denominator)
         self._above, self._below = region.forms(numerator, denominator)
 
@@ -323,7 +323,7 @@ class _Ratio:
         if vector is None:
             return End(as_fraction(value), None)
         values = region.values(vector)
-        above, below = (linear_value(each, values) for each in self._polynomials)
+        above, below = (_value(each, values) for each in self._polynomials)
         verify(below and above == value * below, "a point misses the end that it should attain")
         return End(as_fraction(value), _point(values))
 
@@ -369,7 +369,7 @@ def _point(values: Mapping[int, Rational]) -> dict[int, Fraction]:
 def _rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
     """A point near `centre` that meets the signs, has small denominators, and is strict wherever `centre` is."""
     kept = [
-        Sign(each.polynomial, ">" if linear_value(each.polynomial, centre) else "=") if each.link == ">=" else each
+        Sign(each.polynomial, ">" if _value(each.polynomial, centre) else "=") if each.link == ">=" else each
         for each in sorted(signs, key=lambda each: len(each.polynomial.terms))
     ]
     solved = _solved([each.polynomial for each in kept if each.link == "="], centre)
@@ -380,15 +380,15 @@ def _rounded(signs: Sequence[Sign], centre: RationalPoint) -> RationalPoint:
             break
         for values in _roundings(centre, denominator):
             if _repair(values, solved, bounds) and _ugliness(values) < _ugliness(best):
-                best = values if all(meets(each, values) for each in kept) else best
+                best = values if all(_meets(each, values) for each in kept) else best
     return best
 
 
 def _repair(values: RationalPoint, solved: dict[Monomial, Polynomial], bounds: dict[Monomial, Sign]) -> bool:
     """Make the equations hold again. Most roundings soon push an unknown past its bound, so give up there."""
     for own, equation in reversed(solved.items()):
-        values[own[0][0]] -= linear_value(equation, values)
-        if own in bounds and not meets(bounds[own], values):
+        values[own[0][0]] -= _value(equation, values)
+        if own in bounds and not _meets(bounds[own], values):
             return False
     return True
 

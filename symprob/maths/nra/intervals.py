@@ -32,9 +32,8 @@ class RealInterval:
         return self.low is not None and self.low == self.high
 
     def lifted(self, lift: Callable[[RealPoint], RealPoint]) -> "RealInterval":
-        return RealInterval(
-            self.low, self.high, *(None if at is None else lift(at) for at in (self.at_low, self.at_high))
-        )
+        points = (None if at is None else lift(at) for at in (self.at_low, self.at_high))
+        return RealInterval(self.low, self.high, *points)
 
     def interval(self) -> Interval:
         return Interval(_end(self.low, self.at_low), _end(self.high, self.at_high))
@@ -112,9 +111,8 @@ def image(condition: Condition, ratio: Ratio, unknown: int) -> list[RealInterval
     for gap in gaps(points):
         if holds(condition, inside := {unknown: algebraic.between(*gap)}):
             left, right = (_limit(ratio, unknown, end) for end in gap)
-            spans.append(
-                RealInterval(left, right) if algebraic.sign_at(slope, inside) > 0 else RealInterval(right, left)
-            )
+            is_rising = algebraic.sign_at(slope, inside) > 0
+            spans.append(RealInterval(left, right) if is_rising else RealInterval(right, left))
     return union(spans)
 
 

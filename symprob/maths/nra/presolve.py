@@ -13,7 +13,7 @@ from typing import TypeAlias
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.bignum import Rational, isqrt
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, sign, signs, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, sign, some
 from symprob.maths.lp import linear
 from symprob.maths.nra.systems import (
     SIGNS,
@@ -85,12 +85,8 @@ def _tidied(condition: Condition) -> Condition:
         return NEVER
     single = {min(each.unknowns): known[each] for each in known if len(each.terms) == 1 and each.degree == 1}
     parts = [_simplest(polynomial, known, single) for polynomial in known]
-    choices = (
-        mapped(part, lambda each: _decided(each, known))
-        for part in condition_parts(condition)
-        if type(part) is not Sign
-    )
-    return every([*parts, *choices])
+    choices = (part for part in condition_parts(condition) if not isinstance(part, Sign))
+    return every([*parts, *(mapped(choice, lambda each: _decided(each, known)) for choice in choices)])
 
 
 def _decided(part: Sign, known: _Known) -> Condition:
@@ -159,8 +155,7 @@ def presolved(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
 
 def is_large_and_linear(problem: RatioProblem) -> bool:
     """Whether the simplex method is quicker on its own than after presolving."""
-    polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
-    return len(problem.parts) > _MANY_PARTS and all(each.degree <= 1 for each in polynomials)
+    return len(problem.parts) > _MANY_PARTS and all(each.degree <= 1 for each in problem.polynomials)
 
 
 def flattened(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1) -> RatioProblem:
@@ -187,14 +182,13 @@ def _pivots(problem: RatioProblem, kept: Sequence[int], degree: float) -> Iterat
     found = [each for each in equations(problem) if each.degree <= degree]
     if not found:
         return
-    polynomials = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
+    polynomials = problem.polynomials
     budget.spend(Price.TERM_SCAN * sum(len(each.terms) for each in polynomials))
     uses = Counter(unknown for each in polynomials for unknown in nonlinear_unknowns(each))
     for equation in found:
         unknowns = equation.unknowns
-        for unknown in sorted(unknowns.difference(kept), key=lambda u: (uses[u], -u)) or [
-            max(unknowns, key=kept.index)
-        ]:
+        free = sorted(unknowns.difference(kept), key=lambda u: (uses[u], -u))
+        for unknown in free or [max(unknowns, key=kept.index)]:
             rest, *slopes = coefficients(equation, unknown)
             if len(slopes) == 1 and (equation.degree == 1 or _is_affordable(equation, unknown, polynomials)):
                 yield unknown, slopes[0], rest
@@ -221,8 +215,7 @@ def pivot_cases(problem: RatioProblem, kept: Sequence[int] = ()) -> list[RatioPr
 def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProblem:
     """Make sums that are multiplied into unknowns, so that a product of two marginals is one term."""
     while True:
-        curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
-        curved = [each for each in curved if each.degree > 1]
+        curved = [each for each in problem.polynomials if each.degree > 1]
         products = _products(curved)
         for unknown, value in _changes(curved, kept):
             if _products([with_ratio_for(each, unknown, (value, ONE)) for each in curved]) < products:
@@ -285,10 +278,13 @@ def _factors(quadratic: Polynomial) -> list[Polynomial]:
     return [monic(form) for form in forms if len(form.terms) > 1]
 
 
+def _in_products(problem: RatioProblem) -> set[int]:
+    return {unknown for each in problem.polynomials for unknown in nonlinear_unknowns(each)}
+
+
 def with_one_linear_term(problem: RatioProblem) -> RatioProblem:
     """Make one unknown of the ratio's terms that are in no product, so that the others can be projected away."""
-    curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
-    taken = {unknown for each in curved for unknown in nonlinear_unknowns(each)}
+    taken = _in_products(problem)
     for place in (0, 1):
         form = Polynomial({m: each for m, each in problem.ratio[place].terms.items() if m and m[0][0] not in taken})
         if form:
@@ -344,9 +340,8 @@ def _bounded(problem: RatioProblem) -> Iterator[tuple[int, list[Sign], list[Sign
 def boxed(problem: RatioProblem) -> RatioProblem:
     """State the bounds that the linear parts put on each unknown in a product, before solving hides them."""
     rows = linear_signs(problem.condition)
-    curved = [*problem.ratio, *(each.polynomial for each in signs(problem.condition))]
     found = []
-    for x in map(Polynomial.unknown, sorted({unknown for each in curved for unknown in nonlinear_unknowns(each)})):
+    for x in map(Polynomial.unknown, sorted(_in_products(problem))):
         extent = linear.image(rows, x, ONE)
         for end, side in [(extent[0].low, 1), (extent[-1].high, -1)] if extent else ():
             if end.value is not None:

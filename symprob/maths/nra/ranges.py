@@ -5,7 +5,7 @@ by covering.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, count
@@ -15,7 +15,7 @@ from symprob import budget
 from symprob.budget import Price, Turn, Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root, rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, Some, every, negated, sign, signs
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, negated, sign, signs
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
 from symprob.maths.nra.intervals import RealInterval
@@ -65,11 +65,8 @@ def image(problem: RatioProblem) -> list[RealInterval]:
     related, unrelated = _split(problem)
     if (beside := solve(unrelated)) is None:
         return []
-    spans = (
-        [RealInterval(value, value, {}, {})]
-        if value is not None
-        else _related_image(RatioProblem(related, problem.ratio))
-    )
+    own = RatioProblem(related, problem.ratio)
+    spans = _related_image(own) if value is None else [RealInterval(value, value, {}, {})]
     return [span.lifted(lambda values: problem.restored(_updated(values, beside))) for span in spans]
 
 
@@ -87,28 +84,27 @@ def _joined(cases: list[RatioProblem]) -> list[RealInterval]:
 def _related_image(problem: RatioProblem) -> list[RealInterval]:
     if problem.is_flat:
         return [RealInterval.of(each) for each in linear.image(problem.signs, *problem.ratio)]
-    if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+    if choice := problem.choice:
         return _joined([problem.choosing(choice, option) for option in choice.parts])
-    unknowns = problem.asked | unknowns_of(problem.condition)
-    if len(unknowns) == 1:
+    if len(unknowns := problem.unknowns) == 1:
         return intervals.image(problem.condition, _cancelled(problem).ratio, min(unknowns))
     if (spans := image_by_vertices(problem)) is not None:
         return spans
     if (smaller := _shrunk(problem)) is not None:
         return image(smaller)
-    return [] if solve(problem.condition) is None else _pruned_image(problem, len(unknowns))
+    return [] if solve(problem.condition) is None else _pruned_image(problem)
 
 
-def _pruned_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
+def _pruned_image(problem: RatioProblem) -> list[RealInterval]:
     smaller = _cancelled(pruned(problem))
     if cases := pivot_cases(smaller):
-        if unknowns > _FEW_UNKNOWNS + 1:
+        if len(problem.unknowns) > _FEW_UNKNOWNS + 1:
             with budget.attempt(Turn.COVERING_BEFORE_DIVIDING):  # dividing raises the degree of all that is left
-                return image_by_covering(smaller, image)
+                return image_by_covering(smaller)
         return _joined(cases)
     if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
         return image(smaller)
-    return _curved_image(problem, unknowns)
+    return _curved_image(problem)
 
 
 def _shrunk(problem: RatioProblem) -> RatioProblem | None:
@@ -135,15 +131,15 @@ def _cancelled(problem: RatioProblem) -> RatioProblem:
     return replace(problem, ratio=rings.cancelled(*problem.ratio))
 
 
-def _curved_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
-    if unknowns <= _FEW_UNKNOWNS:
+def _curved_image(problem: RatioProblem) -> list[RealInterval]:
+    if len(problem.unknowns) <= _FEW_UNKNOWNS:
         with budget.attempt(Turn.SMALL_PROJECTION):
             return image_by_projection(problem)
     with budget.attempt(Turn.COVERING):
-        return image_by_covering(problem, image)
+        return image_by_covering(problem)
     with budget.attempt(Turn.PROJECTION):
         return image_by_projection(problem)
-    return image_by_covering(problem, image)
+    return image_by_covering(problem)
 
 
 def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
@@ -157,7 +153,7 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
     extras = [each for each in problem.signs if each not in rows]
     if any(each.link == "=" for each in extras):
         return None
-    blocks = [[Sign(each.polynomial, ">=") for each in RatioProblem(every(piece)).signs] for piece in components(rows)]
+    blocks = [[Sign(each.polynomial, ">=") for each in block] for block in _blocks(rows)]
     polynomials = [*problem.ratio, *(each.polynomial for each in extras)]
     if (chosen := _to_enumerate(blocks, polynomials)) is None:
         return None
@@ -176,6 +172,10 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
         return None
     span = _over_slices(slices, rest, inner)
     return None if span is None else [_with_true_ends(problem, span)]
+
+
+def _blocks(rows: list[Sign]) -> list[list[Sign]]:
+    return [RatioProblem(every(piece)).signs for piece in components(rows)]
 
 
 def _to_enumerate(blocks: list[list[Sign]], polynomials: list[Polynomial]) -> list[int] | None:
@@ -237,7 +237,7 @@ def _over_slices(
 
     A guard that is never negative and is not always 0 is positive all over the interior.
     """
-    blocks = [RatioProblem(every(piece)).signs for piece in components(rest)]
+    blocks = _blocks(rest)
 
     def around(*polynomials: Polynomial) -> list[Sign]:
         unknowns = set().union(*(each.unknowns for each in polynomials))
@@ -329,19 +329,16 @@ def image_by_projection(problem: RatioProblem) -> list[RealInterval]:
     taken = [attaining(problem, algebraic.between(*gap)) is not None for gap in intervals.gaps(points)]
     spans = [RealInterval(*gap) for gap, is_taken in zip(intervals.gaps(points), taken, strict=True) if is_taken]
     for place, point in enumerate(points):
-        if not (taken[place] or taken[place + 1]) and _is_clear(problem, points, place):
+        if not (taken[place] or taken[place + 1]) and _is_clear(problem, point):
             continue
         if (values := attaining(problem, point)) is not None:
             spans.append(RealInterval(point, point, values, values))
     return intervals.union(spans)
 
 
-def _is_clear(problem: RatioProblem, points: list[Real], place: int) -> bool:
+def _is_clear(problem: RatioProblem, point: Real) -> bool:
     """Rule out an irrational value by a rational interval around it, which is far cheaper."""
-    point = points[place]
-    return (
-        isinstance(point, algebraic.Root) and inside(problem, RealInterval(point.low, point.high), (True, True)) is None
-    )
+    return isinstance(point, Root) and inside(problem, RealInterval(point.low, point.high), (True, True)) is None
 
 
 class _Search:
@@ -350,8 +347,8 @@ class _Search:
     In `empty` and in a gap, a closed end is marked by an empty point.
     """
 
-    def __init__(self, problem: RatioProblem, easy_image: Callable[[RatioProblem], list[RealInterval]]) -> None:
-        self.problem, self.easy_image = problem, easy_image
+    def __init__(self, problem: RatioProblem) -> None:
+        self.problem = problem
         self.is_connected = _is_connected(problem)
         self.taken: list[RealInterval] = []
         self.empty: list[RealInterval] = []
@@ -361,9 +358,8 @@ class _Search:
         return list(_complement(intervals.union(self.taken + self.empty)))
 
     def take(self, spans: list[RealInterval]) -> None:
-        self.taken = (
-            [intervals.convex_hull(self.taken + spans)] if self.is_connected else intervals.union(self.taken + spans)
-        )
+        spans = self.taken + spans
+        self.taken = [intervals.convex_hull(spans)] if self.is_connected else intervals.union(spans)
 
     def probe(self, span: RealInterval) -> None:
         values = inside(self.problem, span, (span.at_low is not None, span.at_high is not None))
@@ -381,17 +377,14 @@ class _Search:
             for _ in range(_CLIMBS * len(values)):
                 if (through := getattr(best, side)) is None or (cut := self.slice(through)) is None:
                     break
-                spans = self.easy_image(cut)
+                spans = image(cut)
                 self.take(spans)
                 best = intervals.convex_hull([*spans, best])
 
     def slice(self, values: RealPoint) -> RatioProblem | None:
         cut = self.problem
-        while len(cut.asked | unknowns_of(cut.condition)) > 1:
-            polynomials = [*cut.ratio, *(each.polynomial for each in signs(cut.condition))]
-            if all(each.degree <= 1 for each in polynomials):
-                break
-            unknown = busiest(polynomials, self.random)
+        while len(cut.unknowns) > 1 and any(each.degree > 1 for each in cut.polynomials):
+            unknown = busiest(cut.polynomials, self.random)
             value = values.get(unknown, 0)
             if isinstance(value, Root) or value.denominator.bit_length() > _MOST_BITS:
                 return None
@@ -423,16 +416,14 @@ class _Search:
                 self.take([RealInterval(low, high)])
 
 
-def image_by_covering(
-    problem: RatioProblem, easy_image: Callable[[RatioProblem], list[RealInterval]]
-) -> list[RealInterval]:
+def image_by_covering(problem: RatioProblem) -> list[RealInterval]:
     """The values of the ratio, from both sides: slices show which are taken, and the solver that no others are.
 
-    A slice fixes unknowns until the rest is linear or has one unknown, so `easy_image` knows its values exactly. The
+    A slice fixes unknowns until the rest is linear or has one unknown, so `image` knows its values exactly. The
     condition has no choices. This ends only when it succeeds or its budget runs out.
     """
-    search = _Search(problem, easy_image)
-    if spans := easy_image(_diagonal(problem)):
+    search = _Search(problem)
+    if spans := image(_diagonal(problem)):
         search.take(spans)
     for turn in count():
         if not search.gaps():
@@ -450,7 +441,7 @@ def image_by_covering(
 
 def _diagonal(problem: RatioProblem) -> RatioProblem:
     """The slice where all unknowns are equal, which holds the extremes of many symmetric problems."""
-    first, *others = sorted(problem.asked | unknowns_of(problem.condition))
+    first, *others = sorted(problem.unknowns)
     for unknown in others:
         problem = problem.solving(unknown, (Polynomial.unknown(first), ONE))
     return problem

@@ -111,11 +111,13 @@ def _ask_z3(problem: RatioProblem) -> RealPoint | None:
 
     if cases := pivot_cases(problem):
         with budget.attempt(Turn.Z3_BEFORE_DIVIDING):
-            values = smt.solve(problem.condition, turns=2)
-            return None if values is None else problem.restored(values)
+            return _restored(problem, smt.solve(problem.condition, turns=2))
         with budget.attempt(Turn.DIVIDED_CASES):
             return _first(cases)
-    values = smt.solve(problem.condition)
+    return _restored(problem, smt.solve(problem.condition))
+
+
+def _restored(problem: RatioProblem, values: RealPoint | None) -> RealPoint | None:
     return None if values is None else problem.restored(values)
 
 
@@ -170,14 +172,11 @@ def _dive(problem: RatioProblem, seed: int, plain: bool = False) -> RealPoint | 
     """
     random = Random(seed)
     while (problem := presolved(problem)).condition != NEVER:
-        unknowns = unknowns_of(problem.condition)
-        if is_linear(problem.condition) or len(unknowns) == 1:
-            is_flat = is_linear(problem.condition)
-            values = (
-                linear_point(problem.signs, plain) if is_flat else intervals.solve(problem.condition, min(unknowns))
-            )
-            return None if values is None else problem.restored(values)
-        if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+        if is_linear(problem.condition):
+            return _restored(problem, linear_point(problem.signs, plain))
+        if len(unknowns := unknowns_of(problem.condition)) == 1:
+            return _restored(problem, intervals.solve(problem.condition, min(unknowns)))
+        if choice := problem.choice:
             problem = problem.choosing(choice, random.choice(choice.parts))
             continue
         unknown = busiest(equations(problem) or [each.polynomial for each in signs(problem.condition)], random)
@@ -253,7 +252,7 @@ def _size(part: Sign) -> tuple[int, int]:
 
 def spare(problem: RatioProblem) -> int:
     """The first of the unknowns that are not in use."""
-    return 1 + max({0, *problem.asked, *unknowns_of(problem.condition), *(step.unknown for step in problem.steps)})
+    return 1 + max({0, *problem.unknowns, *(step.unknown for step in problem.steps)})
 
 
 def pinned(value: Real, unknown: int) -> tuple[Polynomial, Condition]:
@@ -265,15 +264,12 @@ def pinned(value: Real, unknown: int) -> tuple[Polynomial, Condition]:
 
 
 def _own(problem: RatioProblem, condition: Condition) -> RealPoint | None:
-    values = solve(every([problem.condition, condition]))
+    """A point of the problem that also meets `condition`, without the spare unknowns of that."""
+    if (values := solve(every([problem.condition, condition]))) is None:
+        return None
     first = spare(problem)
-    return (
-        None
-        if values is None
-        else RatioProblem(problem.condition, problem.ratio).restored(
-            {unknown: each for unknown, each in values.items() if unknown < first}
-        )
-    )
+    own = {unknown: each for unknown, each in values.items() if unknown < first}
+    return RatioProblem(problem.condition, problem.ratio).restored(own)
 
 
 def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, TypeVar
 from symprob import budget
 from symprob.budget import Undecided
 from symprob.maths import algebraic
-from symprob.maths.algebraic import Real, RealPoint
+from symprob.maths.algebraic import RealPoint
 from symprob.maths.bignum import Rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, Sign, Some, every, sign, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, Sign, every, sign, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import ranges
 from symprob.maths.nra.presolve import equations, flattened, is_large_and_linear, pivot_cases, straightened
@@ -73,8 +73,9 @@ def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial)
     spans = ranges.image(whole)
     spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
     for span in spans:
-        _check_end(whole, span.low, span.at_low)
-        _check_end(whole, span.high, span.at_high)
+        for value, values in (span.low, span.at_low), (span.high, span.at_high):
+            if values is not None and algebraic.ratio_at(*whole.ratio, values) != value:
+                raise Undecided("the solver's bound failed its check")
     return [span.interval() for span in spans]
 
 
@@ -88,11 +89,6 @@ def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> Rea
     if not holds(condition, values):
         raise Undecided("the solver's point failed its check")
     return values
-
-
-def _check_end(problem: RatioProblem, value: Real | None, values: RealPoint | None) -> None:
-    if values is not None and algebraic.ratio_at(*problem.ratio, values) != value:
-        raise Undecided("the solver's bound failed its check")
 
 
 def _proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> "Expr | None":
@@ -128,7 +124,7 @@ def _cases(problem: RatioProblem, kept: Sequence[int]) -> Iterator[RatioProblem]
         return
     if equations(problem):
         problem = flattened(straightened(problem, kept), kept, math.inf)
-    choice = next((each for each in problem.parts if isinstance(each, Some)), None)
+    choice = problem.choice
     cases = [problem.choosing(choice, each) for each in choice.parts] if choice else pivot_cases(problem, kept)
     for case in cases:
         yield from _cases(case, kept)
@@ -178,7 +174,7 @@ def _with_root(
     """`(top, bottom), scale, square` where the ratio is `(top + scale * sqrt(square)) / bottom`."""
     from symprob.maths import rings
 
-    level = 1 + max({*kept, *problem.asked, *case.asked, *unknowns_of(case.condition)})
+    level = 1 + max({*kept, *problem.asked, *case.unknowns})
     relation = Polynomial.unknown(level) * case.ratio[1] - case.ratio[0]
     for equation in equations(case):
         others = equation.unknowns.difference(kept)
@@ -210,11 +206,8 @@ def _written(
 
     symbols = {}
     for unknown in sorted(ratio[0].unknowns | ratio[1].unknowns | square.unknowns):
-        spans = (
-            []
-            if _varies(problem, unknown)
-            else ranges.image(replace(problem, ratio=(Polynomial.unknown(unknown), ONE)))
-        )
+        alone = replace(problem, ratio=(Polynomial.unknown(unknown), ONE))
+        spans = [] if _varies(problem, unknown) else ranges.image(alone)
         if not spans or not all(span.is_point for span in spans):
             symbols[unknown] = sympy.Symbol(names[unknown])
         elif len(spans) == 1 and (value := spans[0].low) is not None:

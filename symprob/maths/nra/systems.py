@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint
 from symprob.maths.bignum import Rational
-from symprob.maths.conditions import All, Condition, Link, Point, Sign, every, sign, signs, some
+from symprob.maths.conditions import All, Condition, Link, Point, Sign, Some, every, sign, signs, some
 from symprob.maths.graphs import Groups
 from symprob.maths.lp import linear
 from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, with_ratio_for
@@ -72,8 +72,22 @@ class RatioProblem:
         return [each for each in self.parts if isinstance(each, Sign)]
 
     @property
+    def choice(self) -> Some | None:
+        """The first part that is a choice."""
+        return next((each for each in self.parts if isinstance(each, Some)), None)
+
+    @property
+    def polynomials(self) -> list[Polynomial]:
+        """Those of the ratio, and then those of the condition."""
+        return [*self.ratio, *(each.polynomial for each in signs(self.condition))]
+
+    @property
     def asked(self) -> set[int]:
         return self.ratio[0].unknowns | self.ratio[1].unknowns
+
+    @property
+    def unknowns(self) -> set[int]:
+        return self.asked | unknowns_of(self.condition)
 
     @property
     def is_flat(self) -> bool:
@@ -99,7 +113,7 @@ class RatioProblem:
         return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))
 
     def restored(self, values: RealPoint) -> dict[int, Real]:
-        found = _filled(dict(values), [*self.ratio, *(each.polynomial for each in signs(self.condition))])
+        found = _filled(dict(values), self.polynomials)
         for step in reversed(self.steps):
             found[step.unknown] = step.value(found)
         return found

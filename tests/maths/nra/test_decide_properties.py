@@ -155,7 +155,7 @@ def test_the_chosen_method_agrees_with_projection(problem):
 @given(problems(conditions(2, 1, choices=False), polynomials(2)))
 def test_covering_agrees_with_projection(problem):
     with if_decided(), budget.allow(Fraction(1, 3)):  # where it has not ended by then, it seldom does
-        assert shape(image_by_covering(problem, ranges.image)) == shape(image_by_projection(problem))
+        assert shape(image_by_covering(problem)) == shape(image_by_projection(problem))
 
 
 @gives_up_on_at_most(10)
@@ -179,7 +179,7 @@ def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, lin
     with if_decided():
         if not bottom:
             give_up()
-        assert shape(ranges.image_by_vertices(problem)) == shape(image_by_covering(problem, ranges.image))
+        assert shape(ranges.image_by_vertices(problem)) == shape(image_by_covering(problem))
 
 
 @gives_up_on_at_most(65)
