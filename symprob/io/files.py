@@ -3,8 +3,9 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedIOBase
 from pathlib import Path
 from typing import TextIO
 
@@ -13,7 +14,7 @@ from symprob.errors import FileError, closest
 from symprob.source import Source, Span
 
 _FORMATS = {".bif": "BIF", ".xml": "XMLBIF", ".bifxml": "XMLBIF", ".xmlbif": "XMLBIF", ".net": "NET", ".xdsl": "XDSL"}
-CHUNK_BYTES = 1 << 16
+_CHUNK_BYTES = 1 << 16
 
 
 def is_network(path: Path) -> bool:
@@ -46,8 +47,7 @@ def read_bytes(path: Path, limit: str) -> bytes:
     try:
         _require_plain_file(path, limit)
         with path.open("rb") as stream:
-            chunks = iter(lambda: stream.read(CHUNK_BYTES), b"")
-            return join_within(limit, chunks, f"`{path}` is too large")
+            return read_within(limit, stream, f"`{path}` is too large")
     except (FileNotFoundError, NotADirectoryError):
         raise FileError(f"there is no file `{path}`", hint=_near_name(path)) from None
     except PermissionError:
@@ -76,11 +76,11 @@ def _near_name(path: Path) -> str:
     return f"there is no folder `{path.parent}` to look in"
 
 
-def join_within(limit: str, chunks: Iterable[bytes], finding: str) -> bytes:
-    """The chunks joined, within the limit of this name. A file or an archive may be larger than it claims."""
+def read_within(limit: str, stream: BufferedIOBase, finding: str) -> bytes:
+    """The rest of the stream, within the limit of this name. A file or an archive may be larger than it claims."""
     room = getattr(limits.current(), limit)
     kept = []
-    for chunk in chunks:
+    while chunk := stream.read(_CHUNK_BYTES):
         budget.check_timeout()
         room -= len(chunk)
         if room < 0:

@@ -176,11 +176,8 @@ class BagOfWords:
         return never + [f"no {word}" for word in sorted(always)]
 
     def factors(self, message: str, state: str) -> list[WordFactor]:
-        bag, counts, total = (
-            self.counted.bag(message),
-            self.counted.counts.get(state, _NO_WORDS),
-            self.counted.totals[state],
-        )
+        bag, total = self.counted.bag(message), self.counted.totals[state]
+        counts = self.counted.counts.get(state, _NO_WORDS)
         absent = sorted(self.counted.vocabulary.difference(bag)) if self.counted.is_bernoulli else []
         return [
             WordFactor(word, counts.get(word, 0), total, self.alpha, self.beta, bag.get(word, 1), word not in bag)

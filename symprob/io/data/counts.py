@@ -149,11 +149,11 @@ def options_from(settings: Mapping[str, Any]) -> Options:
         prior_smoothing=_number("prior_smoothing", settings["prior_smoothing"]),
         features=None if features is None else _texts(features),
         text=settings["text"],
-        model=None if settings["model"] is None else _choice("model", settings["model"], "multinomial", "bernoulli"),
+        model=_choice(settings, "model", "multinomial", "bernoulli"),
         missing=() if settings["missing"] is None else _texts(settings["missing"]),
-        case=None if settings["case"] is None else _choice("case", settings["case"], "keep", "fold"),
+        case=_choice(settings, "case", "keep", "fold"),
         encoding=settings["encoding"],
-        header=None if settings["header"] is None else bool(_choice("header", settings["header"], True, False)),
+        header=None if settings["header"] is None else bool(_choice(settings, "header", True, False)),
     )
 
 
@@ -170,7 +170,7 @@ def _texts(value: Any) -> tuple[str, ...]:
     return (str(value),) if isinstance(value, str | int | float) else tuple(map(str, value))
 
 
-def _choice(name: str, value: Any, first: object, second: object) -> Any:
-    if value not in (first, second):
+def _choice(settings: Mapping[str, Any], name: str, first: object, second: object) -> Any:
+    if (value := settings[name]) is not None and value not in (first, second):
         raise ModelError(f"`{name}` cannot be `{value}`", hint=f"it is `{first}` or `{second}`")
     return value

@@ -36,9 +36,8 @@ def _connected(path: Path) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
     try:
         with duckdb.connect(config=_SETTINGS) as connection:
             connection.execute("SET enable_progress_bar = false")
-            if not name.isprintable() or [
-                Path(file) for (file,) in connection.execute(f"FROM glob({pattern})").fetchall()
-            ] != [Path(name)]:
+            found = connection.execute(f"FROM glob({pattern})").fetchall() if name.isprintable() else []
+            if [Path(file) for (file,) in found] != [Path(name)]:
                 raise FileError(f"cannot read {path} under that name", hint="give it a name of letters and digits")
             yield connection, pattern
     except (RuntimeError, duckdb.InterruptException) as error:

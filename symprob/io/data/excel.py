@@ -19,31 +19,31 @@ from symprob.io.data.headers import SAMPLE, HeadedTable, first_records, header_a
 from symprob.io.data.table import NO_VALUE, SPREADSHEET_ERRORS, Record, clean, number_in
 from symprob.phrases import listed, shown
 
-CellGrid: TypeAlias = dict[int, list[str]]  # the cells of each row that has any, by its number
+_CellGrid: TypeAlias = dict[int, list[str]]  # the cells of each row that has any, by its number
 
 _RECALCULATE = "open it in a spreadsheet program, recalculate it (in LibreOffice, Ctrl+Shift+F9) and save it"
 
 
-class Merge(NamedTuple):
+class _Merge(NamedTuple):
     rows: range
     columns: range  # from 0
     name: str  # such as A2:B4
 
 
-class Header(NamedTuple):
+class _Header(NamedTuple):
     """`titles` counts the rows above it that are not blank."""
 
     titles: int
     rows: range
 
 
-class MergedCells:
+class _MergedCells:
     """Changes a grid in place, until each row stands for itself. At first a merge's text is in its top left cell.
 
     Among the data, a merged cell holds for every cell that it covers. In a header, it may group columns.
     """
 
-    def __init__(self, grid: CellGrid, merges: Iterable[Merge], at: Callable[[int], str]) -> None:
+    def __init__(self, grid: _CellGrid, merges: Iterable[_Merge], at: Callable[[int], str]) -> None:
         self._grid, self._at = grid, at
         self._width, last = max(map(len, grid.values()), default=0), max(grid, default=0)
         self._texts = {merge: self._cell(merge.rows[0], merge.columns[0]) for merge in merges}
@@ -69,7 +69,7 @@ class MergedCells:
                 cells += [""] * (columns.stop - len(cells))
                 cells[columns.start : columns.stop] = [text] * len(columns)
 
-    def join_header(self) -> Header | None:
+    def join_header(self) -> _Header | None:
         """Find the header, and leave one name for each column in its last row. None if the grid is empty."""
         sample = first_records(self.records())
         if not sample:
@@ -83,9 +83,9 @@ class MergedCells:
         for row in rows:
             self._grid.pop(row, None)
         self._grid[bottom] = names
-        return Header(titles, rows)
+        return _Header(titles, rows)
 
-    def _merges_in(self, row: int) -> list[Merge]:
+    def _merges_in(self, row: int) -> list[_Merge]:
         return [merge for merge, text in self._texts.items() if row in merge.rows and clean(text)]
 
     def _header_goes_on(self, row: int) -> bool:
@@ -100,7 +100,7 @@ class MergedCells:
             raise self._unclear_header((tall + groups)[0])
         return True
 
-    def _unclear_header(self, merge: Merge) -> FileError:
+    def _unclear_header(self, merge: _Merge) -> FileError:
         place = f"{self._at(merge.rows[0])}: {shown(self._texts[merge])} is merged over {merge.name}"
         hint = "unmerge it, and give each column one name in one row; if there is no header, set `header` to `false`"
         return FileError(f"{place}, so it is not clear what names each column", hint=hint)
@@ -120,18 +120,18 @@ class MergedCells:
         lowest = Counter(path[-1] for path in paths if path)
         return [path[-1] if path and lowest[path[-1]] == 1 else " ".join(path) for path in paths]
 
-    def spread_below(self, row: int, width: int) -> list[Merge]:
+    def spread_below(self, row: int, width: int) -> list[_Merge]:
         """Give each merge below this row to all of its columns, and return those merges."""
         merges = [merge for merge, text in self._texts.items() if merge.rows[0] > row and clean(text)]
         self._refuse_headings([merge for merge in merges if self._spans(merge, width)], row)
         self._spread(merges)
         return merges
 
-    def _spans(self, merge: Merge, width: int) -> bool:
+    def _spans(self, merge: _Merge, width: int) -> bool:
         used = [column for column in range(width) if column not in self._idle]
         return len(used) > 1 and used[0] in merge.columns and used[-1] in merge.columns
 
-    def _refuse_headings(self, merges: Sequence[Merge], header_row: int) -> None:
+    def _refuse_headings(self, merges: Sequence[_Merge], header_row: int) -> None:
         """A cell across the whole table is a heading or a footnote, unless its text is a value in other rows."""
         own = {row for merge in merges for row in merge.rows}
         others = (cells for row, cells in self._grid.items() if merges and row > header_row and row not in own)
@@ -142,7 +142,7 @@ class MergedCells:
                 hint = "delete the row if it is a heading or a note, and else unmerge it"
                 raise FileError(f"{place}, in {merge.name}", hint=hint)
 
-    def _spread(self, merges: Iterable[Merge]) -> None:
+    def _spread(self, merges: Iterable[_Merge]) -> None:
         for merge in merges:
             for column in merge.columns[1 : self._width]:
                 if column not in self._idle:
@@ -167,8 +167,8 @@ class _CellFormula:
 class _Worksheet:
     title: str
     awaits_calculation: bool  # the file asks for its formulas to be computed when it is opened
-    rows: CellGrid = field(default_factory=dict)
-    merges: list[Merge] = field(default_factory=list)
+    rows: _CellGrid = field(default_factory=dict)
+    merges: list[_Merge] = field(default_factory=list)
     formulas: list[_CellFormula] = field(default_factory=list)
 
     def uncomputed(self) -> list[_CellFormula]:
@@ -215,7 +215,7 @@ class _Workbook:
                 element.clear()
             elif _tag(element) == "mergeCell":
                 left, top, right, bottom = range_boundaries(element.attrib["ref"])
-                sheet.merges.append(Merge(range(top, bottom + 1), range(left - 1, right), element.attrib["ref"]))
+                sheet.merges.append(_Merge(range(top, bottom + 1), range(left - 1, right), element.attrib["ref"]))
             elif _asks_for_calculation(element):
                 sheet.awaits_calculation = True
         return sheet
@@ -283,7 +283,7 @@ class Sheet(HeadedTable):
         with _opened(path) as book:
             sheet = self._chosen(book)
         self._check_formulas(sheet)
-        merged = MergedCells(sheet.rows, sheet.merges, self.at)
+        merged = _MergedCells(sheet.rows, sheet.merges, self.at)
         header = None if has_header is False else merged.join_header()
         if header and len(header.rows) > 1:
             self.note(f"rows {header.rows[0]} to {header.rows[-1]} of {self.name} are read as one header")

@@ -92,10 +92,8 @@ class Star:
 
     def _bad_features(self, features: Sequence[str], identifiers: list[str], measurements: list[str]) -> ModelError:
         others = [name for name in features if name not in {*identifiers, *measurements}]
-        faults, hints = (
-            [],
-            ["list the columns to use as `features`" + (f", such as {listed(others)}" if others else "")],
-        )
+        faults = []
+        hints = ["list the columns to use as `features`" + (f", such as {listed(others)}" if others else "")]
         if identifiers:
             faults.append(f"a different value in every row of {listed(identifiers)}, as an ID or a timestamp has")
             if self._text is None:

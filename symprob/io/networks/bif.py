@@ -15,7 +15,7 @@ from symprob import budget
 from symprob.errors import FileError
 from symprob.io.networks.bayes_net import NetworkFile
 from symprob.io.networks.bif_scanner import BifScanner, StateToken, read_pieces, states_in
-from symprob.io.networks.drafts import DraftFamily, DraftName, DraftRow, DraftTable, DraftVariable, Heading, suggestion
+from symprob.io.networks.drafts import DraftFamily, DraftName, DraftRow, DraftTable, DraftVariable, Heading, not_a_state
 from symprob.io.networks.validate import assemble, check_structure, read_number, require_few_states, wrong_count
 from symprob.phrases import counted, listed, shown
 from symprob.source import Source, Span
@@ -47,7 +47,7 @@ _TYPE_HINT = "states are declared as in `type discrete [ 2 ] { yes, no };`"
 _QUOTE_HINT = "put a name in double quotes if it holds a space, a comma or a bracket"
 
 
-class BifEntry(NamedTuple):
+class _Entry(NamedTuple):
     """`kind` is `row`, `table` or `default`. `numbers` stays one text, so that equal rows are cheap to spot."""
 
     kind: str
@@ -61,7 +61,7 @@ def read_bif(source: Source) -> NetworkFile:
     blocks = _Blocks(source)
     blocks.read()
     families = check_structure(source, blocks.variables, blocks.headings)
-    return assemble(blocks.variables, map(lay_out, families, blocks.entries), blocks.notes)
+    return assemble(blocks.variables, map(_lay_out, families, blocks.entries), blocks.notes)
 
 
 class _Token(NamedTuple):
@@ -75,7 +75,7 @@ class _Blocks:
         self.scanner = BifScanner(source)
         self.variables: list[DraftVariable] = []
         self.headings: list[Heading] = []
-        self.entries: list[list[BifEntry]] = []
+        self.entries: list[list[_Entry]] = []
         self.notes: list[str] = []
 
     def read(self) -> None:
@@ -175,17 +175,17 @@ def _variable(scanner: BifScanner, name: DraftName) -> DraftVariable:
 
 def _declared_size(scanner: BifScanner, name: DraftName) -> str | None:
     """Square brackets may be part of a state, so `discrete [ 2 ]` arrives as one to four words."""
-    items_in = scanner.names()
-    text = " ".join(word.text for word in items_in[1:])
+    words = scanner.names()
+    text = " ".join(word.text for word in words[1:])
     if match := _DISCRETE.fullmatch(text):
         return match[1]
     message = f"{shown(name.text)} has the type {shown(text)}, and only `discrete` is read"
-    raise FileError(message, items_in[0].span.to(items_in[-1].span), _TYPE_HINT)
+    raise FileError(message, words[0].span.to(words[-1].span), _TYPE_HINT)
 
 
-def _read_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
+def _read_entries(scanner: BifScanner, heading: Heading) -> list[_Entry]:
     """The entries of a `probability` block, read as far as its closing brace."""
-    entries: list[BifEntry] = []
+    entries: list[_Entry] = []
     scanner.skip_properties()
     while scanner.kind != "}":
         entries += _plain_entries(scanner, heading) or [_entry(scanner, heading)]
@@ -194,16 +194,16 @@ def _read_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
     return entries
 
 
-def _plain_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
+def _plain_entries(scanner: BifScanner, heading: Heading) -> list[_Entry]:
     entries = []
     source, position = scanner.source, scanner.start
     while match := _PLAIN_ENTRY.match(source.text, position):
         _, written, keyword, numbers = match.groups("")
-        labels = items_in(written)
+        labels = _items_in(written)
         if not keyword and len(labels) != len(heading.parents):
             break
         position = match.end()
-        entries.append(BifEntry(keyword or "row", labels, numbers, Span(source, match.start(1), position)))
+        entries.append(_Entry(keyword or "row", labels, numbers, Span(source, match.start(1), position)))
         if not len(entries) % _ENTRIES_PER_CHECK:
             budget.check_timeout()
     if entries:
@@ -211,7 +211,7 @@ def _plain_entries(scanner: BifScanner, heading: Heading) -> list[BifEntry]:
     return entries
 
 
-def _entry(scanner: BifScanner, heading: Heading) -> BifEntry:
+def _entry(scanner: BifScanner, heading: Heading) -> _Entry:
     start = scanner.span
     kind, labels = _opening(scanner, heading)
     numbers, last = [], start
@@ -221,7 +221,7 @@ def _entry(scanner: BifScanner, heading: Heading) -> BifEntry:
         scanner.advance()
     if numbers and scanner.kind in ("(", "}"):
         raise FileError(f"a `;` is missing after {shown(last.text)}", last, "end each entry with `;`")
-    return BifEntry(kind, labels, " ".join(numbers), start.to(scanner.expect(";", _ENTRY_HINT)))
+    return _Entry(kind, labels, " ".join(numbers), start.to(scanner.expect(";", _ENTRY_HINT)))
 
 
 def _opening(scanner: BifScanner, heading: Heading) -> tuple[str, list[str]]:
@@ -281,16 +281,15 @@ def _plain_heading(scanner: BifScanner) -> Heading | None:
 
 
 def _names(source: Source, start: int, end: int) -> tuple[DraftName, ...]:
-    return tuple(
-        [DraftName(found[0], Span(source, *found.span())) for found in _NAME.finditer(source.text, start, end)]
-    )
+    words = _NAME.finditer(source.text, start, end)
+    return tuple([DraftName(word[0], Span(source, *word.span())) for word in words])
 
 
-def items_in(text: str) -> list[str]:
+def _items_in(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def lay_out(family: DraftFamily, entries: Sequence[BifEntry]) -> DraftTable:
+def _lay_out(family: DraftFamily, entries: Sequence[_Entry]) -> DraftTable:
     """The table of a block. Labelled rows override `table`, which overrides `default`, wherever each stands."""
     labelled = [entry for entry in entries if entry.kind == "row"]
     rows, row_of_entry = _distinct_rows(family, labelled)
@@ -311,7 +310,7 @@ def lay_out(family: DraftFamily, entries: Sequence[BifEntry]) -> DraftTable:
     return DraftTable(family, rows, choices)
 
 
-def _each_listed_once(family: DraftFamily, entries: Sequence[BifEntry], rows: list[int]) -> list[int] | None:
+def _each_listed_once(family: DraftFamily, entries: Sequence[_Entry], rows: list[int]) -> list[int] | None:
     """The row for each combination of parents, in the usual case that each has one entry of its own."""
     if len(entries) != math.prod(family.parent_sizes):
         return None
@@ -322,7 +321,7 @@ def _each_listed_once(family: DraftFamily, entries: Sequence[BifEntry], rows: li
         return None
 
 
-def _distinct_rows(family: DraftFamily, entries: Sequence[BifEntry]) -> tuple[list[DraftRow], list[int]]:
+def _distinct_rows(family: DraftFamily, entries: Sequence[_Entry]) -> tuple[list[DraftRow], list[int]]:
     rows: list[DraftRow] = []
     known: dict[str, int] = {}
     for entry in entries:
@@ -332,8 +331,8 @@ def _distinct_rows(family: DraftFamily, entries: Sequence[BifEntry]) -> tuple[li
     return rows, [known[entry.numbers] for entry in entries]
 
 
-def _row(family: DraftFamily, entry: BifEntry) -> DraftRow:
-    row = DraftRow(items_in(entry.numbers), entry.span)
+def _row(family: DraftFamily, entry: _Entry) -> DraftRow:
+    row = DraftRow(_items_in(entry.numbers), entry.span)
     wanted = len(family.states) * (math.prod(family.parent_sizes) if entry.kind == "table" else 1)
     if len(row.numbers) == wanted:
         return row
@@ -346,7 +345,7 @@ def _row(family: DraftFamily, entry: BifEntry) -> DraftRow:
     raise wrong_count(f"this {kind} of {shown(family.name)}", row, wanted, hint)
 
 
-def _only(kind: str, family: DraftFamily, entries: Sequence[BifEntry]) -> DraftRow | None:
+def _only(kind: str, family: DraftFamily, entries: Sequence[_Entry]) -> DraftRow | None:
     rows = [_row(family, entry) for entry in entries if entry.kind == kind]
     for row in rows[1:]:
         if not _agree(rows[0], row):
@@ -363,7 +362,7 @@ def _agree(one: DraftRow, other: DraftRow) -> bool:
     return True
 
 
-def _owners(family: DraftFamily, entries: Sequence[BifEntry]) -> NDArray[np.intp]:
+def _owners(family: DraftFamily, entries: Sequence[_Entry]) -> NDArray[np.intp]:
     """For each combination of parents, the entry that gives its row, counted from 1, or 0 for none."""
     owners = np.zeros(family.parent_sizes, dtype=np.intp)
     # A state that is itself called `*` takes the place of the wildcard.
@@ -381,7 +380,7 @@ def _owners(family: DraftFamily, entries: Sequence[BifEntry]) -> NDArray[np.intp
     return owners.ravel()
 
 
-def _place(family: DraftFamily, axes: Sequence[dict[str, int | slice]], entry: BifEntry) -> tuple[int | slice, ...]:
+def _place(family: DraftFamily, axes: Sequence[dict[str, int | slice]], entry: _Entry) -> tuple[int | slice, ...]:
     if len(entry.labels) != len(axes):
         found, wanted = counted(len(entry.labels), "label"), counted(len(axes), "parent")
         hint = f"give a state for each of {listed(family.parents)}" if axes else "name its parents after a `|`"
@@ -390,12 +389,10 @@ def _place(family: DraftFamily, axes: Sequence[dict[str, int | slice]], entry: B
         return tuple(map(getitem, axes, entry.labels))
     except KeyError:
         axis = next(axis for axis, label in enumerate(entry.labels) if label not in axes[axis])
-        label, states = entry.labels[axis], family.parent_states[axis]
-        hint = suggestion(label, states, f"its states are {listed(states)}")
-        raise FileError(f"{shown(label)} is not a state of {shown(family.parents[axis])}", entry.span, hint) from None
+        raise not_a_state(entry.labels[axis], family.parents[axis], family.parent_states[axis], entry.span) from None
 
 
-def _overrides(family: DraftFamily, axes: Sequence[dict[str, int | slice]], earlier: BifEntry, later: BifEntry) -> bool:
+def _overrides(family: DraftFamily, axes: Sequence[dict[str, int | slice]], earlier: _Entry, later: _Entry) -> bool:
     """Whether the later row overrides the earlier, which it does only if it is narrower. Other overlaps must agree."""
     old, new = _place(family, axes, earlier), _place(family, axes, later)
     narrower = old != new and all(wide is _ANY or wide == narrow for wide, narrow in zip(old, new, strict=True))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.io.networks.drafts import Cursor, DraftName
-from symprob.source import Span
 
 # Every repetition is atomic or possessive, so that no pattern backtracks.
 # Commas and the bar are optional everywhere, which makes them white space.
@@ -22,7 +21,6 @@ _TOKEN = re.compile(
 _PROPERTY = re.compile(
     r'(?>(?:[^;"“„/]++|"(?>(?:[^"\\]++|\\.)*)"|[“„](?>(?:[^"“”\\]++|\\.)*)["“”]|/\*[^*\n]*+\*/|/)*);', re.DOTALL
 )
-_SHORT_LIST = 100
 _ESCAPE = re.compile(r"""\\([\\"'“”])""")
 
 _COMMENT = re.compile(r"//[^\n]*+|/\*.*?\*/", re.DOTALL)
@@ -33,9 +31,7 @@ _FEW_STATES = 100
 
 
 class BifScanner(Cursor):
-    """`kind`, `text`, `start` and `end` describe the current token. A mark's kind is the mark itself."""
-
-    kind: str
+    """Apart from a mark, a token's `kind` is `word`, `quoted`, `open_quote` or `end`."""
 
     @property
     def keyword(self) -> str:
@@ -59,17 +55,10 @@ class BifScanner(Cursor):
         self.end = position
         self.advance()
 
-    def expect(self, mark: str, hint: str) -> Span:
-        if self.kind != mark:
-            raise self.unexpected(f"`{mark}`", hint)
-        span = self.span
-        self.advance()
-        return span
-
     def names(self) -> list[DraftName]:
         """The words and quoted texts up to the next mark. It stops early once no variable could have so many."""
         names: list[DraftName] = []
-        most = max(limits.current().max_values, _SHORT_LIST)
+        most = max(limits.current().max_values, _FEW_STATES)
         while self.kind in ("word", "quoted") and len(names) <= most:
             names.append(DraftName(self.text, self.span))
             self.advance()

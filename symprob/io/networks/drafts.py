@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symprob.errors import FileError, closest
-from symprob.phrases import shortened, shown
+from symprob.phrases import listed, shortened, shown
 from symprob.source import Source, Span
 
 
@@ -82,6 +82,11 @@ def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
     return f"did you mean {shown(near[0])}?" if near else otherwise
 
 
+def not_a_state(word: str, variable: str, states: Sequence[str], span: Span) -> FileError:
+    hint = suggestion(word, states, f"its states are {listed(states)}")
+    return FileError(f"{shown(word)} is not a state of {shown(variable)}", span, hint)
+
+
 def unsupported(finding: str, span: Span) -> FileError:
     """The error for a node that is not a discrete chance node."""
     hint = "remove such nodes, or turn them into chance nodes with tables"
@@ -89,11 +94,11 @@ def unsupported(finding: str, span: Span) -> FileError:
 
 
 class Cursor(ABC):
-    """The current token's `text`, and its place from `start` to `end`."""
+    """The current token's `text`, and its place from `start` to `end`. The `kind` of a mark is the mark itself."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.text = ""
+        self.kind = self.text = ""
         self.start = self.end = 0
         self.advance()
 
@@ -104,6 +109,13 @@ class Cursor(ABC):
     @property
     def span(self) -> Span:
         return Span(self.source, self.start, self.end)
+
+    def expect(self, mark: str, hint: str) -> Span:
+        if self.kind != mark:
+            raise self.unexpected(f"`{mark}`", hint)
+        span = self.span
+        self.advance()
+        return span
 
     def unexpected(self, wanted: str, hint: str) -> FileError:
         if self.start < len(self.source.text):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from symprob.errors import FileError
-from symprob.io.files import CHUNK_BYTES, decode_text, format_of, join_within, read_bytes
+from symprob.io.files import decode_text, format_of, read_bytes, read_within
 from symprob.io.networks.bayes_net import NetworkFile
 from symprob.io.networks.stand_ins import restored
 from symprob.phrases import shown
@@ -37,8 +37,7 @@ def _unpack(data: bytes, path: Path) -> bytes:
 
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            chunks = iter(lambda: stream.read(CHUNK_BYTES), b"")
-            return join_within("max_network_bytes", chunks, f"`{path}` unpacks to too much")
+            return read_within("max_network_bytes", stream, f"`{path}` unpacks to too much")
     except (EOFError, OSError, zlib.error) as error:
         fault = "cut short" if isinstance(error, EOFError) else "damaged"
         raise FileError(f"the gzip file `{path}` is {fault}", hint="download or compress it again") from None
@@ -83,14 +82,6 @@ def _xml_source(data: bytes, path: Path) -> Source:
 
 
 def _read_xml(source: Source) -> NetworkFile:
-    from symprob.io.networks.xml_formats import parse_xml, read_xdsl, read_xmlbif
+    from symprob.io.networks.xml_formats import read_xml
 
-    document = parse_xml(source)
-    root = document.root
-    if root.tag == "smile":
-        return read_xdsl(document)
-    if root.tag in ("bif", "network"):
-        return read_xmlbif(root)
-    hint = "if it is a web page, download the raw file" if root.tag == "html" else "save it in one of these formats"
-    message = f"this XML starts with {root.shown}, so it is neither XMLBIF (`<BIF>`) nor XDSL (`<smile>`)"
-    raise FileError(message, root.span, hint)
+    return read_xml(source)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from symprob import budget, limits
 from symprob.errors import FileError
 from symprob.io.networks.bayes_net import NetworkFile
-from symprob.io.networks.drafts import Cursor, DraftFamily, DraftName, DraftTable, DraftVariable, Heading, unsupported
+from symprob.io.networks.drafts import Cursor, DraftName, DraftTable, DraftVariable, Heading, unsupported
 from symprob.io.networks.validate import assemble, check_structure, flat_table, with_first_parent_fastest
 from symprob.phrases import shown
 from symprob.source import Source, Span
@@ -41,7 +41,7 @@ def read_hugin(source: Source) -> NetworkFile:
     while blocks.scanner.text:
         blocks.read()
     families = check_structure(source, blocks.variables, blocks.headings)
-    tables = list(map(_table, families, blocks.data))
+    tables = [flat_table(family, _numbers(data), data) for family, data in zip(families, blocks.data, strict=True)]
     notes = [*_unlabelled_notes(blocks.unlabelled), *_order_notes(tables)]
     return assemble(blocks.variables, tables, notes, rows_are_weights=True)
 
@@ -57,13 +57,8 @@ class _HuginScanner(Cursor):
         budget.check_timeout()
         match = _TOKEN.match(self.source.text, self.end)
         assert match, "some alternative matches at every position"
-        self.text = match[1]
+        self.kind = self.text = match[1]
         self.start, self.end = match.span(1)
-
-    def expect(self, mark: str, hint: str) -> None:
-        if self.text != mark:
-            raise self.unexpected(f"`{mark}`", hint)
-        self.advance()
 
     def name(self, hint: str) -> DraftName:
         if not self.at_a_name:
@@ -197,10 +192,6 @@ def _labels(name: DraftName, count: int, values: dict[str, Span]) -> list[str]:
         hint = "give one value for each state, or with `subtype = interval` the ends of each"
         raise FileError(f"the `state_values` of {shown(name.text)} do not fit its states", values["state_values"], hint)
     return labels
-
-
-def _table(family: DraftFamily, data: Span) -> DraftTable:
-    return flat_table(family, _numbers(data), data)
 
 
 def _unlabelled_notes(variables: list[DraftVariable]) -> list[str]:

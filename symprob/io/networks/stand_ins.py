@@ -27,23 +27,8 @@ Test: TypeAlias = Callable[[str], bool]
 
 # Other programs take these for keywords wherever they stand.
 _BIF_WORDS = frozenset(["network", "variable", "probability", "property", "type", "discrete", "table", "default"])
-_NET_WORDS = frozenset(
-    [
-        "net",
-        "node",
-        "potential",
-        "states",
-        "data",
-        "class",
-        "discrete",
-        "continuous",
-        "decision",
-        "utility",
-        "function",
-        "instance",
-        "temporal",
-    ]
-)
+_NET_NODES = ("discrete", "continuous", "decision", "utility", "function")
+_NET_WORDS = frozenset(["net", "node", "potential", "states", "data", "class", "instance", "temporal", *_NET_NODES])
 _SHOWN_CHANGES = 3
 
 

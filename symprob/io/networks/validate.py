@@ -23,6 +23,7 @@ from symprob.phrases import counted, listed, shown
 from symprob.source import Source, Span
 
 MOST_PARENTS = 63  # a NumPy array has at most 64 axes
+SUM_RULE = "a row must sum to 1, give or take 1%"
 _SHOWN_STEPS = 10
 
 _States = dict[str, tuple[str, ...]]
@@ -177,7 +178,7 @@ def _place(text: str, row: DraftRow) -> Span:
     return Span(source, found, found + len(text)) if found >= 0 else row.span
 
 
-def _normalise(table: DraftTable, rows_are_weights: bool = False) -> Normalised:
+def _normalise(table: DraftTable, rows_are_weights: bool) -> Normalised:
     """Divide each row by its own sum, which must be within 1% of 1 unless the rows are weights."""
     table, uses = _rows_in_use(table)
     rows, one = whole_rows(table.family, table.rows)
@@ -270,7 +271,7 @@ def sum_text(total: int, one: int) -> str:
 def _bad_sum(table: DraftTable, index: int, total: int, one: int, rows_are_weights: bool) -> FileError:
     row = table.rows[index]
     name = table.family.row_name(int(np.argmax(table.choices == index)))
-    rule = "give some state a weight above 0" if rows_are_weights else "a row must sum to 1, give or take 1%"
+    rule = "give some state a weight above 0" if rows_are_weights else SUM_RULE
     hint = "; ".join(filter(None, (rule, row.advice)))
     return FileError(f"the row {name} sums to {sum_text(total, one)}", row.span, hint)
 

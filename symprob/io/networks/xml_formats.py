@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 from xml.parsers import expat
 
 import numpy as np
@@ -23,10 +23,11 @@ from symprob.io.networks.drafts import (
     DraftTable,
     DraftVariable,
     Heading,
-    suggestion,
+    not_a_state,
     unsupported,
 )
 from symprob.io.networks.validate import (
+    SUM_RULE,
     Normalised,
     assemble,
     check_structure,
@@ -55,7 +56,7 @@ _BY_AGRUM = re.compile("created by (?:py)?agrum", re.IGNORECASE)
 _AGRUM_NOTE = "aGrUM wrote this file, so its tables were read in aGrUM's order, with the first parent fastest"
 
 
-class Element:
+class _Element:
     """`tag` is the `written` one in lower case, without any namespace prefix."""
 
     __slots__ = ("attributes", "children", "end", "pieces", "source", "start", "states", "tag", "written")
@@ -64,7 +65,7 @@ class Element:
         self.written, self.attributes, self.source = written, attributes, source
         self.tag = written.rpartition(":")[2].lower()
         self.start = self.end = start
-        self.children: list[Element] = []
+        self.children: list[_Element] = []
         self.pieces: list[str] = []
         self.states = 0  # how many of the children name a state
 
@@ -94,39 +95,31 @@ class Element:
     def attribute(self, key: str) -> str | None:
         return next((value for each, value in self.attributes.items() if each.lower() == key), None)
 
-    def all(self, tag: str) -> list["Element"]:
+    def all(self, tag: str) -> list["_Element"]:
         return [child for child in self.children if child.tag == tag]
 
-    def optional(self, tag: str) -> "Element | None":
+    def optional(self, tag: str) -> "_Element | None":
         found = self.all(tag.lower())
         if len(found) > 1:
             raise FileError(f"{self.shown} has more than one `<{tag}>`", found[1].span, "keep one of them")
         return found[0] if found else None
 
-    def one(self, tag: str) -> "Element":
+    def one(self, tag: str) -> "_Element":
         if (found := self.optional(tag)) is None:
             raise FileError(f"{self.shown} has no `<{tag}>`", self.span, "add it, or check the spelling of its tags")
         return found
 
 
-class Document(NamedTuple):
-    root: Element
-    comments: list[str]
-
-
-def parse_xml(source: Source) -> Document:
-    return _Builder(source).build()
-
-
 class _Builder:
     def __init__(self, source: Source) -> None:
         self.source, self.data = source, source.text.encode()
-        self.open = [Element("", {}, source, 0)]
+        self.open = [_Element("", {}, source, 0)]
         self.byte = self.position = 0
         self.has_doctype = False
         self.parser = expat.ParserCreate("utf-8")
 
-    def build(self) -> Document:
+    def build(self) -> tuple[_Element, list[str]]:
+        """The root, and the comments."""
         comments: list[str] = []
         parser = self.parser
         parser.buffer_text = parser.specified_attributes = True  # a long default would be copied to every element
@@ -141,7 +134,7 @@ class _Builder:
             parser.Parse(self.data[self.skipped :], True)
         except expat.ExpatError as error:
             raise self._malformed(expat.ErrorString(error.code)) from None
-        return Document(self.open[0].children[0], comments)
+        return self.open[0].children[0], comments
 
     def _here(self) -> int:
         """Expat counts bytes, and a span counts characters."""
@@ -156,7 +149,7 @@ class _Builder:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         budget.check_timeout()
-        element = Element(tag, attributes, self.source, self._here())
+        element = _Element(tag, attributes, self.source, self._here())
         # Beside a DOCTYPE, Expat may drop an unknown entity from an attribute without a word.
         if self.has_doctype and attributes and (entity := _OWN_ENTITY.search(element.span.text)):
             self._refuse_entity(entity[1])
@@ -192,8 +185,19 @@ class _Builder:
         return FileError(f"this is not well-formed XML: {reason}", self._place(), hint)
 
 
-def read_xmlbif(root: Element) -> NetworkFile:
-    """The network under an XMLBIF file's root element."""
+def read_xml(source: Source) -> NetworkFile:
+    """The network in an XMLBIF or XDSL file. The root element tells which it is."""
+    root, comments = _Builder(source).build()
+    if root.tag == "smile":
+        return _read_xdsl(root, comments)
+    if root.tag in ("bif", "network"):
+        return _read_xmlbif(root)
+    hint = "if it is a web page, download the raw file" if root.tag == "html" else "save it in one of these formats"
+    message = f"this XML starts with {root.shown}, so it is neither XMLBIF (`<BIF>`) nor XDSL (`<smile>`)"
+    raise FileError(message, root.span, hint)
+
+
+def _read_xmlbif(root: _Element) -> NetworkFile:
     network = root if root.tag == "network" else root.one("NETWORK")
     _require_only(network, ("name", "property", "variable", "definition"))
     variables = [_variable(element) for element in network.all("variable")]
@@ -202,7 +206,7 @@ def read_xmlbif(root: Element) -> NetworkFile:
     return assemble(variables, map(_xmlbif_table, families, definitions), _observation_notes(network))
 
 
-def _require_only(element: Element, tags: tuple[str, ...]) -> None:
+def _require_only(element: _Element, tags: tuple[str, ...]) -> None:
     """An unknown tag may be a misspelt parent or state, so it is not skipped."""
     for child in element.children:
         if child.tag in _OLD_TAGS:
@@ -213,11 +217,11 @@ def _require_only(element: Element, tags: tuple[str, ...]) -> None:
             raise FileError(f"{child.shown} is not read in {element.shown}", child.span, f"it may hold {known}")
 
 
-def _name(element: Element) -> DraftName:
+def _name(element: _Element) -> DraftName:
     return element.name(element.text.strip())
 
 
-def _variable(element: Element) -> DraftVariable:
+def _variable(element: _Element) -> DraftVariable:
     name, inner = _name(element.one("NAME")), element.optional("TYPE")
     for kind in (element.attribute("type"), inner and inner.text):
         if kind and kind.strip().lower() not in ("nature", "chance", "discrete"):
@@ -226,7 +230,7 @@ def _variable(element: Element) -> DraftVariable:
     return DraftVariable(name, tuple(map(_name, element.all("outcome"))))
 
 
-def _observation_notes(network: Element) -> list[str]:
+def _observation_notes(network: _Element) -> list[str]:
     """`<OBS>` is evidence that was set when the file was saved. It is no part of the distribution."""
     observed = [
         f"{_name(variable.one('NAME')).text} = {state}"
@@ -239,19 +243,18 @@ def _observation_notes(network: Element) -> list[str]:
     return [f"the saved observation of {listed(observed)} is not assumed; to use it, put it after a question's `|`"]
 
 
-def _heading(element: Element) -> Heading:
+def _heading(element: _Element) -> Heading:
     _require_only(element, ("for", "given", "table", "property"))
     return Heading(_name(element.one("FOR")), tuple(map(_name, element.all("given"))))
 
 
-def _xmlbif_table(family: DraftFamily, definition: Element) -> DraftTable:
+def _xmlbif_table(family: DraftFamily, definition: _Element) -> DraftTable:
     table = definition.one("TABLE")
     return flat_table(family, table.text.split(), table.span, _ORDER if family.parents else "")
 
 
-def read_xdsl(document: Document) -> NetworkFile:
+def _read_xdsl(root: _Element, comments: list[str]) -> NetworkFile:
     """The network in an XDSL file, of nodes with a table, deterministic nodes and noisy-MAX nodes."""
-    root = document.root
     nodes = root.one("nodes").children
     _require_supported(root, nodes)
     variables = [DraftVariable(_id(node), tuple(map(_id, node.all("state")))) for node in nodes]
@@ -259,13 +262,13 @@ def read_xdsl(document: Document) -> NetworkFile:
         Heading(variable.name, _words(node, "parents")) for variable, node in zip(variables, nodes, strict=True)
     ]
     families = check_structure(root.source, variables, headings)
-    by_agrum = any(map(_BY_AGRUM.search, document.comments))
+    by_agrum = any(map(_BY_AGRUM.search, comments))
     notes = [_AGRUM_NOTE] if by_agrum and any(len(heading.parents) > 1 for heading in headings) else []
     tables = (_xdsl_table(family, node, by_agrum) for family, node in zip(families, nodes, strict=True))
     return assemble(variables, tables, notes)
 
 
-def _require_supported(root: Element, nodes: list[Element]) -> None:
+def _require_supported(root: _Element, nodes: list[_Element]) -> None:
     for node in nodes:
         if node.tag not in ("cpt", "deterministic", "noisymax"):
             raise unsupported(f"{shown(node.attribute('id') or '')} is a {shown(node.tag)} node", node.span)
@@ -273,22 +276,22 @@ def _require_supported(root: Element, nodes: list[Element]) -> None:
         raise FileError("this network is `dynamic`, which is not read", element.span, "unroll it in GeNIe first")
 
 
-def _id(element: Element) -> DraftName:
+def _id(element: _Element) -> DraftName:
     if (text := element.attribute("id")) is None:
         raise FileError(f"this {element.shown} has no `id`", element.span, 'name it, as in `id="Rain"`')
     return element.name(text)
 
 
-def _words(node: Element, tag: str) -> tuple[DraftName, ...]:
+def _words(node: _Element, tag: str) -> tuple[DraftName, ...]:
     element = node.optional(tag)
     return tuple(map(element.name, element.text.split())) if element else ()
 
 
-def _numbers(element: Element) -> DraftRow:
+def _numbers(element: _Element) -> DraftRow:
     return DraftRow(element.text.split(), element.span)
 
 
-def _xdsl_table(family: DraftFamily, node: Element, by_agrum: bool) -> DraftTable | Normalised:
+def _xdsl_table(family: DraftFamily, node: _Element, by_agrum: bool) -> DraftTable | Normalised:
     if node.tag == "deterministic":
         return _deterministic(family, node)
     if node.tag == "noisymax":
@@ -301,7 +304,7 @@ def _xdsl_table(family: DraftFamily, node: Element, by_agrum: bool) -> DraftTabl
     return with_first_parent_fastest(table) if by_agrum else table
 
 
-def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
+def _deterministic(family: DraftFamily, node: _Element) -> DraftTable:
     span, states = node.one("resultingstates").span, family.states
     results = [name.text for name in _words(node, "resultingstates")]
     if len(results) != (wanted := math.prod(family.parent_sizes)):
@@ -310,8 +313,7 @@ def _deterministic(family: DraftFamily, node: Element) -> DraftTable:
     used = {state: at for at, state in enumerate(dict.fromkeys(results))}
     known = set(states)
     for stray in (state for state in used if state not in known):
-        hint = suggestion(stray, states, f"its states are {listed(states)}")
-        raise FileError(f"{shown(stray)} is not a state of {shown(family.name)}", span, hint)
+        raise not_a_state(stray, family.name, states, span)
     rows = [DraftRow(["1" if state == result else "0" for state in states], span) for result in used]
     return DraftTable(family, rows, np.array([used[result] for result in results], dtype=np.intp))
 
@@ -377,7 +379,7 @@ def _causes(family: DraftFamily, orders: list[list[int]], parameters: DraftRow) 
             rescaled += total != one
             if not is_near_one(total, one):
                 message = f"{_cause(family, axis, state)} sums to {sum_text(total, one)}"
-                raise FileError(message, parameters.span, "a row must sum to 1, give or take 1%")
+                raise FileError(message, parameters.span, SUM_RULE)
             if is_inactive and by_state[state][-1] != total:
                 message = f"{_cause(family, axis, state)} is not `0 … 0 1`, though that state is the inactive one"
                 raise FileError(message, parameters.span, "`parameters` follow the order of `strengths`")
