@@ -1,17 +1,23 @@
-"""The exact set of values of a ratio: split the problem into cases, shrink each, and pick a method for it."""
+"""The exact set of values of a ratio: split the problem into cases, shrink each, and pick a method for it.
+
+Linear problems, those in one unknown and products of polytopes have methods of their own. The rest go by projection or
+by covering.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, count
+from random import Random
 
 from symprob import budget
-from symprob.budget import Price, Turn
-from symprob.maths.algebraic import RationalPoint, Real, RealPoint, rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, Some, every
+from symprob.budget import Price, Turn, Undecided
+from symprob.maths import algebraic
+from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root, rational
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, negated, sign, signs
 from symprob.maths.lp import linear
-from symprob.maths.nra import cad, intervals
+from symprob.maths.nra import intervals
 from symprob.maths.nra.intervals import RealInterval
 from symprob.maths.nra.presolve import (
     boxed,
@@ -24,9 +30,24 @@ from symprob.maths.nra.presolve import (
     straightened,
     with_one_linear_term,
 )
-from symprob.maths.nra.sat import attaining, pruned, solve
-from symprob.maths.nra.systems import RatioProblem, components, holds, linear_point, unknowns_of
-from symprob.maths.polynomial import ONE, Polynomial, at, constant_ratio, degree_of, nonlinear_unknowns
+from symprob.maths.nra.sat import attaining, busiest, inside, pruned, solve, spare
+from symprob.maths.nra.systems import RatioProblem, components, holds, linear_point, linear_signs, unknowns_of
+from symprob.maths.polynomial import (
+    ONE,
+    Polynomial,
+    at,
+    coefficients,
+    constant_ratio,
+    degree_in,
+    degree_of,
+    derivative,
+    nonlinear_unknowns,
+)
+
+_MOST_POLYNOMIALS = 150
+
+_CLIMBS = 3
+_MOST_BITS = 64
 
 _MOST_CORNERS = 500
 _MOST_SLICES = 20_000
@@ -44,11 +65,8 @@ def image(problem: RatioProblem) -> list[RealInterval]:
     related, unrelated = _split(problem)
     if (beside := solve(unrelated)) is None:
         return []
-    spans = (
-        [RealInterval(value, value, {}, {})]
-        if value is not None
-        else _related_image(RatioProblem(related, problem.ratio))
-    )
+    own = RatioProblem(related, problem.ratio)
+    spans = _related_image(own) if value is None else [RealInterval(value, value, {}, {})]
     return [span.lifted(lambda values: problem.restored(_updated(values, beside))) for span in spans]
 
 
@@ -66,28 +84,27 @@ def _joined(cases: list[RatioProblem]) -> list[RealInterval]:
 def _related_image(problem: RatioProblem) -> list[RealInterval]:
     if problem.is_flat:
         return [RealInterval.of(each) for each in linear.image(problem.signs, *problem.ratio)]
-    if choice := next((each for each in problem.parts if isinstance(each, Some)), None):
+    if choice := problem.choice:
         return _joined([problem.choosing(choice, option) for option in choice.parts])
-    unknowns = problem.asked | unknowns_of(problem.condition)
-    if len(unknowns) == 1:
+    if len(unknowns := problem.unknowns) == 1:
         return intervals.image(problem.condition, _cancelled(problem).ratio, min(unknowns))
     if (spans := image_by_vertices(problem)) is not None:
         return spans
     if (smaller := _shrunk(problem)) is not None:
         return image(smaller)
-    return [] if solve(problem.condition) is None else _pruned_image(problem, len(unknowns))
+    return [] if solve(problem.condition) is None else _pruned_image(problem)
 
 
-def _pruned_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
+def _pruned_image(problem: RatioProblem) -> list[RealInterval]:
     smaller = _cancelled(pruned(problem))
     if cases := pivot_cases(smaller):
-        if unknowns > _FEW_UNKNOWNS + 1:
+        if len(problem.unknowns) > _FEW_UNKNOWNS + 1:
             with budget.attempt(Turn.COVERING_BEFORE_DIVIDING):  # dividing raises the degree of all that is left
-                return cad.image_by_covering(smaller, image)
+                return image_by_covering(smaller)
         return _joined(cases)
     if len(smaller.parts) < len(problem.parts) or _degree(smaller) < _degree(problem):
         return image(smaller)
-    return _curved_image(problem, unknowns)
+    return _curved_image(problem)
 
 
 def _shrunk(problem: RatioProblem) -> RatioProblem | None:
@@ -114,15 +131,15 @@ def _cancelled(problem: RatioProblem) -> RatioProblem:
     return replace(problem, ratio=rings.cancelled(*problem.ratio))
 
 
-def _curved_image(problem: RatioProblem, unknowns: int) -> list[RealInterval]:
-    if unknowns <= _FEW_UNKNOWNS:
+def _curved_image(problem: RatioProblem) -> list[RealInterval]:
+    if len(problem.unknowns) <= _FEW_UNKNOWNS:
         with budget.attempt(Turn.SMALL_PROJECTION):
-            return cad.image_by_projection(problem)
+            return image_by_projection(problem)
     with budget.attempt(Turn.COVERING):
-        return cad.image_by_covering(problem, image)
+        return image_by_covering(problem)
     with budget.attempt(Turn.PROJECTION):
-        return cad.image_by_projection(problem)
-    return cad.image_by_covering(problem, image)
+        return image_by_projection(problem)
+    return image_by_covering(problem)
 
 
 def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
@@ -136,7 +153,7 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
     extras = [each for each in problem.signs if each not in rows]
     if any(each.link == "=" for each in extras):
         return None
-    blocks = [[Sign(each.polynomial, ">=") for each in RatioProblem(every(piece)).signs] for piece in components(rows)]
+    blocks = [[Sign(each.polynomial, ">=") for each in block] for block in _blocks(rows)]
     polynomials = [*problem.ratio, *(each.polynomial for each in extras)]
     if (chosen := _to_enumerate(blocks, polynomials)) is None:
         return None
@@ -155,6 +172,10 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
         return None
     span = _over_slices(slices, rest, inner)
     return None if span is None else [_with_true_ends(problem, span)]
+
+
+def _blocks(rows: list[Sign]) -> list[list[Sign]]:
+    return [RatioProblem(every(piece)).signs for piece in components(rows)]
 
 
 def _to_enumerate(blocks: list[list[Sign]], polynomials: list[Polynomial]) -> list[int] | None:
@@ -216,7 +237,7 @@ def _over_slices(
 
     A guard that is never negative and is not always 0 is positive all over the interior.
     """
-    blocks = [RatioProblem(every(piece)).signs for piece in components(rest)]
+    blocks = _blocks(rest)
 
     def around(*polynomials: Polynomial) -> list[Sign]:
         unknowns = set().union(*(each.unknowns for each in polynomials))
@@ -260,3 +281,189 @@ def _with_true_ends(problem: RatioProblem, span: RealInterval) -> RealInterval:
         return values if values is not None and holds(problem.condition, values) else attaining(problem, value)
 
     return RealInterval(span.low, span.high, point(span.low, span.at_low), point(span.high, span.at_high))
+
+
+def _basis(polynomials: Iterable[Polynomial]) -> list[Polynomial]:
+    from symprob.maths import rings
+
+    return list(
+        dict.fromkeys(factor for each in dict.fromkeys(polynomials) for factor, _ in rings.irreducible_factors(each))
+    )
+
+
+def _project(basis: list[Polynomial], unknown: int) -> list[Polynomial]:
+    from symprob.maths import rings
+
+    involved = [each for each in basis if unknown in each.unknowns]
+    if len(involved) > _MOST_POLYNOMIALS:
+        raise Undecided("the polynomials are too large")
+    found = [rings.resultant(a, b, unknown) for a, b in combinations(involved, 2)]
+    for each in involved:
+        parts = coefficients(each, unknown)
+        found += [parts[-1], next(part for part in parts if part)]
+        if len(parts) > 2:
+            found.append(rings.resultant(each, derivative(each, unknown), unknown))
+    return list(dict.fromkeys([*(each for each in basis if each not in involved), *_basis(found)]))
+
+
+def _cost(basis: list[Polynomial], unknown: int) -> tuple[int, ...]:
+    degrees = [degree_in(each, unknown) for each in basis]
+    return max(degrees), sum(degrees), unknown
+
+
+def _critical_values(problem: RatioProblem) -> list[Real]:
+    top, bottom = problem.ratio
+    level = spare(problem)
+    basis = _basis([Polynomial.unknown(level) * bottom - top, *(each.polynomial for each in signs(problem.condition))])
+    while unknowns := {unknown for each in basis for unknown in each.unknowns} - {level}:
+        basis = _project(basis, min(unknowns, key=lambda unknown: _cost(basis, unknown)))
+    return intervals.cuts(basis)
+
+
+def image_by_projection(problem: RatioProblem) -> list[RealInterval]:
+    """The values of the ratio by Lazard's projection, which is complete but quick only for a few unknowns.
+
+    Between two neighbouring roots of the projection, either every value is taken or none is.
+    """
+    points = _critical_values(problem)
+    taken = [attaining(problem, algebraic.between(*gap)) is not None for gap in intervals.gaps(points)]
+    spans = [RealInterval(*gap) for gap, is_taken in zip(intervals.gaps(points), taken, strict=True) if is_taken]
+    for place, point in enumerate(points):
+        if not (taken[place] or taken[place + 1]) and _is_clear(problem, point):
+            continue
+        if (values := attaining(problem, point)) is not None:
+            spans.append(RealInterval(point, point, values, values))
+    return intervals.union(spans)
+
+
+def _is_clear(problem: RatioProblem, point: Real) -> bool:
+    """Rule out an irrational value by a rational interval around it, which is far cheaper."""
+    return isinstance(point, Root) and inside(problem, RealInterval(point.low, point.high), (True, True)) is None
+
+
+class _Search:
+    """The values that are known to be `taken`, and those known to be `empty`.
+
+    In `empty` and in a gap, a closed end is marked by an empty point.
+    """
+
+    def __init__(self, problem: RatioProblem) -> None:
+        self.problem = problem
+        self.is_connected = _is_connected(problem)
+        self.taken: list[RealInterval] = []
+        self.empty: list[RealInterval] = []
+        self.random = Random(0)
+
+    def gaps(self) -> list[RealInterval]:
+        return list(_complement(intervals.union(self.taken + self.empty)))
+
+    def take(self, spans: list[RealInterval]) -> None:
+        spans = self.taken + spans
+        self.taken = [intervals.convex_hull(spans)] if self.is_connected else intervals.union(spans)
+
+    def probe(self, span: RealInterval) -> None:
+        values = inside(self.problem, span, (span.at_low is not None, span.at_high is not None))
+        if values is None:
+            self.empty.append(span)
+        else:
+            self.grow(values)
+
+    def grow(self, values: RealPoint) -> None:
+        value = algebraic.ratio_at(*self.problem.ratio, values)
+        start = RealInterval(value, value, values, values)
+        self.take([start])
+        for side in ("at_low", "at_high"):
+            best = start
+            for _ in range(_CLIMBS * len(values)):
+                if (through := getattr(best, side)) is None or (cut := self.slice(through)) is None:
+                    break
+                spans = image(cut)
+                self.take(spans)
+                best = intervals.convex_hull([*spans, best])
+
+    def slice(self, values: RealPoint) -> RatioProblem | None:
+        cut = self.problem
+        while len(cut.unknowns) > 1 and any(each.degree > 1 for each in cut.polynomials):
+            unknown = busiest(cut.polynomials, self.random)
+            value = values.get(unknown, 0)
+            if isinstance(value, Root) or value.denominator.bit_length() > _MOST_BITS:
+                return None
+            cut = presolved(cut.solving(unknown, (Polynomial.of(value), ONE)))
+        return cut
+
+    def halve(self, gap: RealInterval, turn: int) -> None:
+        """Probe the part of a gap that is far from the values taken. A bound is most often a plain number."""
+        middle = algebraic.between(gap.low, gap.high)
+        if turn % 2 and gap.low is not None and gap.high is not None:
+            low, high = algebraic.bounds(gap.low)[1], algebraic.bounds(gap.high)[0]
+            middle = algebraic.between((2 * low + high) / 3, (low + 2 * high) / 3)
+        if any(gap.low is not None and span.high == gap.low for span in self.taken):
+            self.probe(RealInterval(middle, gap.high, {}, gap.at_high))
+        else:
+            self.probe(RealInterval(gap.low, middle, gap.at_low, {}))
+
+    def fill(self, gap: RealInterval) -> None:
+        """Try to prove that every value inside the gap is taken."""
+        from symprob.maths.nra import smt
+
+        low = None if gap.low is None else algebraic.bounds(gap.low)[0]
+        high = None if gap.high is None else algebraic.bounds(gap.high)[1]
+        level = spare(self.problem)
+        x, (top, bottom) = Polynomial.unknown(level), self.problem.ratio
+        where = every(sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
+        with budget.attempt(Turn.FILLING_A_GAP):
+            if smt.always_solvable(every([self.problem.condition, sign(x * bottom - top, "=")]), level, where):
+                self.take([RealInterval(low, high)])
+
+
+def image_by_covering(problem: RatioProblem) -> list[RealInterval]:
+    """The values of the ratio, from both sides: slices show which are taken, and the solver that no others are.
+
+    A slice fixes unknowns until the rest is linear or has one unknown, so `image` knows its values exactly. The
+    condition has no choices. This ends only when it succeeds or its budget runs out.
+    """
+    search = _Search(problem)
+    if spans := image(_diagonal(problem)):
+        search.take(spans)
+    for turn in count():
+        if not search.gaps():
+            break
+        for gap in search.gaps():
+            search.probe(gap)
+        for gap in search.gaps() if turn else ():
+            if not gap.is_point:
+                search.halve(gap, turn)
+        for gap in search.gaps() if turn % 4 == 3 else ():
+            if not gap.is_point:
+                search.fill(gap)
+    return search.taken
+
+
+def _diagonal(problem: RatioProblem) -> RatioProblem:
+    """The slice where all unknowns are equal, which holds the extremes of many symmetric problems."""
+    first, *others = sorted(problem.unknowns)
+    for unknown in others:
+        problem = problem.solving(unknown, (Polynomial.unknown(first), ONE))
+    return problem
+
+
+def _complement(spans: list[RealInterval]) -> Iterator[RealInterval]:
+    low: Real | None = None
+    at_low: RealPoint | None = None
+    for span in spans:
+        if span.low is not None:
+            yield RealInterval(low, span.low, at_low, {} if span.at_low is None else None)
+        if span.high is None:
+            return
+        low, at_low = span.high, {} if span.at_high is None else None
+    yield RealInterval(low, None, at_low, None)
+
+
+def _is_connected(problem: RatioProblem) -> bool:
+    """True if the solutions are the interior of a polyhedron, with some of its boundary."""
+    rows = [each for each in linear_signs(problem.condition) if each.link in (">", ">=")]
+    interior = [Sign(each.polynomial, ">") for each in rows]
+    with budget.attempt(Turn.CONNECTEDNESS):
+        others = every(each for each in problem.parts if each not in rows)
+        return linear_point(interior) is not None and solve(every([*interior, negated(others)])) is None
+    return False
