@@ -170,7 +170,7 @@ class Runner:
         return found if notes == found.notes else replace(found, notes=notes)
 
     def _read_data(self, statement: ast.Data, bound: Bound) -> None:
-        from symprob.resolve.data import read_data
+        from symprob.resolve.data_statements import read_data
 
         with self._work(statement.span):
             read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames, self.locate)

@@ -33,8 +33,6 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind, Variable, kind_of
 from symprob.source import Span
 
-# § The facts, filed by the names that tie them together. A question needs only the topics that it names.
-
 
 @dataclass(eq=False)
 class Component:

@@ -361,6 +361,6 @@ def _members(items: ast.Exprs) -> ast.Exprs:
     if not isinstance(last, ast.Conjunction) or any(isinstance(each, ast.Conjunction) for each in others):
         return items
     if re.search(r"(?i)\band\b", last.span.text):
-        readings = [", ".join(each.span.text for each in last.operands), *[f"({last.span.text})"] * bool(others)]
+        readings = [", ".join(each.span.text for each in last.operands), *([f"({last.span.text})"] if others else [])]
         raise NotationError("this `and` may end the list, or join two events", last.span, readings=readings)
     return items
