@@ -93,8 +93,12 @@ def test_huge_things_can_break_across_lines():
 
 
 def _json(results, notes=(), ascii_only=False):
-    writer = JsonWriter(ascii_only)
-    return writer.opening + "".join(map(writer.result, results)) + writer.closing(notes)
+    written = []
+    writer = JsonWriter(written.append, "results", ascii_only)
+    for result in results:
+        writer.add([result.to_dict()])
+    writer.close(**({"notes": notes} if notes else {}))
+    return "".join(written)
 
 
 def test_json_has_top_level_notes_only_if_there_are_any():

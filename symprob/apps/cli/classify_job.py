@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeVar
 from symprob import limits
 from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, require_same_places
 from symprob.apps.cli import classify_output
-from symprob.apps.cli.classify_output import CsvOutput, JsonOutput
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError
 from symprob.io.data import fitting
@@ -18,6 +17,7 @@ from symprob.io.data.counts import options_from
 from symprob.io.data.opening import open_table, taken_by
 from symprob.io.data.table import DataTable
 from symprob.phrases import counted, listed
+from symprob.render.json_text import JsonWriter
 
 T = TypeVar("T")
 
@@ -32,16 +32,20 @@ class _Checked(NamedTuple):
 def classify(flags: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
     output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
-    json = JsonOutput(output) if flags.json else None
+    json = None
     try:
         job = _ClassifyJob(flags)
-        if json:
-            job.as_json(json)
+        if flags.json:
+            predictions = job.json_predictions()
+            json = JsonWriter(output.write, "predictions", classes=job.classifier.classes)
+            classify_output.add_json(json, job.classifier.classes, predictions)
+            json.close(**job.json_summary())
         else:
             job.as_text(output, errors)
     except SymprobError as error:
-        if json:
-            json.fail(error)
+        if flags.json:
+            json = json or JsonWriter(output.write, "predictions", classes=[])
+            json.close(error={"kind": "error", "code": error.code, "message": error.full_message})
         else:
             errors.error(error)
         return ERROR
@@ -55,11 +59,11 @@ class _ClassifyJob:
         with limits.applied(limits.Limits(max_values=flags.max_values, timeout=flags.timeout)):
             self._train = self._open(flags.train)
             learned = fitting.naive_bayes_of(self._train, flags.target, options, {})
-        self._classifier = Classifier(learned, options)
+        self.classifier = Classifier(learned, options)
         self._notes = list(learned.notes)
         self._predict = self._checked(flags.predict) if flags.predict else None
         self._test = self._checked(flags.test) if flags.test else None
-        self._confusion = Confusion(self._classifier)
+        self._confusion = Confusion(self.classifier)
         self._truth = self._class_column(self._test.table) if self._test else 0
 
     def _open(self, name: str) -> DataTable:
@@ -71,8 +75,8 @@ class _ClassifyJob:
     def _checked(self, name: str) -> _Checked:
         """Read through once, so that a fault on the last line does not leave half of the predictions printed."""
         table = self._open(name)
-        require_same_places(table, self._train.columns, self._classifier.target.table.name)
-        self._classifier.evidence(table)
+        require_same_places(table, self._train.columns, self.classifier.target.table.name)
+        self.classifier.evidence(table)
         size = sum(1 for _ in table.rows())
         if not size:
             raise FileError(f"{name} has a header but no rows", hint="add the rows to classify")
@@ -80,7 +84,7 @@ class _ClassifyJob:
         return _Checked(table, size)
 
     def _class_column(self, table: DataTable) -> int:
-        target = self._classifier.target
+        target = self.classifier.target
         index = table.index(target.table.name)
         if not any(target[cells[index]].value or target[cells[index]].note for _, cells in table.rows()):
             message = f"no row of {table.name} has a value for `{target.table.name}`"
@@ -88,9 +92,9 @@ class _ClassifyJob:
         return index
 
     def _predictions(self, file: _Checked, is_printed: bool = False) -> Iterator[Prediction]:
-        rows = self._classifier.evidence(file.table)
+        rows = self.classifier.evidence(file.table)
         for _, evidence, cells in _with_progress(rows, file.size, is_printed):
-            prediction = self._classifier.predict(evidence)
+            prediction = self.classifier.predict(evidence)
             if file is self._test:
                 self._confusion.add(cells[self._truth], prediction)
             yield prediction
@@ -110,34 +114,38 @@ class _ClassifyJob:
             notes.append(f"rows of a class that training never saw count as misses: {listed(strangers)}")
         return list(dict.fromkeys(notes))
 
-    def as_json(self, json: JsonOutput) -> None:
+    def json_predictions(self) -> Iterable[Prediction]:
+        """Those of --predict, or else of --test."""
         if self._predict and self._test:
             self._run_test(self._test)
         file = self._predict or self._test
-        json.predictions(self._classifier.classes, self._predictions(file, True) if file else ())
-        json.finish(self._confusion if self._test else None, self._classifier.learned.smoothing, self._all_notes())
+        return self._predictions(file, True) if file else ()
+
+    def json_summary(self) -> dict[str, object]:
+        scores = classify_output.scores(self._confusion) if self._test else {}
+        return scores | {"smoothing": self.classifier.learned.smoothing, "notes": self._all_notes()}
 
     def as_text(self, output: Stream, errors: Stream) -> None:
         file, row, report = self._predict or self._test, self._flags.row, output
         if file is None:
-            output.write(classify_output.tables(self._classifier, output.screen))
+            output.write(classify_output.tables(self.classifier, output.screen))
         elif row:
-            output.write(classify_output.one_row(self._classifier, self._row(file, row), output.screen))
+            output.write(classify_output.one_row(self.classifier, self._row(file, row), output.screen))
         elif self._predict:
             report = errors
-            CsvOutput(output).predictions(self._classifier.classes, self._predictions(file, True))
+            classify_output.write_csv(output, self.classifier.classes, self._predictions(file, True))
             if file.size == 1:
-                errors.write(classify_output.one_row(self._classifier, self._row(file, 1), errors.screen))
+                errors.write(classify_output.one_row(self.classifier, self._row(file, 1), errors.screen))
         if self._test:
             self._run_test(self._test)
             report.write(classify_output.accuracy(self._confusion, report.screen))
-        for note in (*self._all_notes(), self._classifier.learned.smoothing):
+        for note in (*self._all_notes(), self.classifier.learned.smoothing):
             errors.note(classify_output.spelled(note, errors.screen))
 
     def _row(self, file: _Checked, number: int) -> Sequence[str]:
         if number > file.size:
             raise FileError(f"{file.table.name} has no row {number}", hint=f"--row is from 1 to {file.size}")
-        return next(islice(self._classifier.evidence(file.table), number - 1, None))[1]
+        return next(islice(self.classifier.evidence(file.table), number - 1, None))[1]
 
 
 def _with_progress(rows: Iterable[T], size: int, is_printed: bool) -> Iterator[T]:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
@@ -10,10 +9,10 @@ from typing import TypeVar
 
 from symprob.apps.classify.scoring import Chances, Classifier, Confusion, Prediction, natural_log, score_factors
 from symprob.apps.cli.streams import Stream
-from symprob.errors import SymprobError
 from symprob.io.data.table import number_in
 from symprob.maths.bignum import as_fraction, fraction_text
 from symprob.render.decimals import decimal_of
+from symprob.render.json_text import JsonWriter
 from symprob.render.screen import Screen, in_columns, visible
 
 T = TypeVar("T")
@@ -34,26 +33,23 @@ def _as_text(cell: str) -> str:
     return f"'{visible(cell)}" if is_formula else visible(cell)
 
 
-class CsvOutput:
-    """Predictions as CSV, written a batch at a time."""
+def write_csv(output: Stream, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
+    """Writes the predictions a batch at a time."""
+    output.use_utf8()
+    output.write(_csv_text([["row", "best", *(f"P({visible(state)})" for state in classes), "notes"]]))
+    blank, safe = [""] * len(classes), {state: _as_text(state) for state in classes}
+    for batch in _batches(enumerate(predictions, 1)):
+        rows = (
+            [row, " | ".join([safe[state] for state in each.best]), *(_posterior(each) or blank), _notes(each)]
+            for row, each in batch
+        )
+        output.write(_csv_text(rows))
 
-    def __init__(self, output: Stream) -> None:
-        self._output = output
-        output.use_utf8()
 
-    def predictions(self, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
-        self._write([["row", "best", *(f"P({visible(state)})" for state in classes), "notes"]])
-        blank, safe = [""] * len(classes), {state: _as_text(state) for state in classes}
-        for batch in _batches(enumerate(predictions, 1)):
-            self._write(
-                [row, " | ".join([safe[state] for state in each.best]), *(_posterior(each) or blank), _notes(each)]
-                for row, each in batch
-            )
-
-    def _write(self, rows: Iterable[Sequence[object]]) -> None:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(rows)
-        self._output.write(text.getvalue())
+def _csv_text(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def _posterior(prediction: Prediction) -> list[str]:
@@ -64,37 +60,17 @@ def _notes(prediction: Prediction) -> str:
     return visible("; ".join([*prediction.notes, "a tie"] if len(prediction.best) > 1 else prediction.notes))
 
 
-class JsonOutput:
-    """Predictions as one JSON object, in ASCII, which every stream can carry and no terminal obeys."""
-
-    def __init__(self, output: Stream) -> None:
-        self._output = output
-        self._is_open = False
-
-    def predictions(self, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
-        self._output.write(f'{{"classes": {json.dumps(classes)}, "predictions": [')
-        self._is_open = True
-        for index, batch in enumerate(_batches(predictions)):
-            self._output.write(("," if index else "") + ",".join(f"\n  {_entry(classes, each)}" for each in batch))
-
-    def finish(self, confusion: Confusion | None, smoothing: str, notes: Sequence[str]) -> None:
-        self._close((_scores(confusion) if confusion else {}) | {"smoothing": smoothing, "notes": notes})
-
-    def fail(self, error: SymprobError) -> None:
-        if not self._is_open:
-            self.predictions((), ())
-        self._close({"error": {"kind": "error", "code": error.code, "message": error.full_message}})
-
-    def _close(self, fields: dict[str, object]) -> None:
-        self._output.write(f"\n], {json.dumps(fields)[1:]}\n")
+def add_json(json: JsonWriter, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
+    for batch in _batches(predictions):
+        json.add(_entry(classes, each) for each in batch)
 
 
-def _entry(classes: Sequence[str], prediction: Prediction) -> str:
+def _entry(classes: Sequence[str], prediction: Prediction) -> dict[str, object]:
     posterior = dict(zip(classes, _posterior(prediction), strict=False))
-    return json.dumps({"best": prediction.best, "posterior": posterior, "notes": prediction.notes})
+    return {"best": prediction.best, "posterior": posterior, "notes": prediction.notes}
 
 
-def _scores(confusion: Confusion) -> dict[str, object]:
+def scores(confusion: Confusion) -> dict[str, object]:
     counts = confusion.counts
     return {
         "accuracy": fraction_text(confusion.share(confusion.right)),

@@ -15,10 +15,11 @@ from symprob.apps.grade.submissions import Collector, Submission, with_students
 from symprob.errors import FileError
 from symprob.io.files import read_source
 from symprob.phrases import listed
+from symprob.render.json_text import JsonWriter
 
 
-def grade_class(options: argparse.Namespace, report: MarksWriter | None, errors: Stream) -> Summary:
-    """Grades every submission, writes the files that the options ask for, and gives each result to `report`."""
+def grade_class(options: argparse.Namespace, report: JsonWriter | None, errors: Stream) -> Summary:
+    """Grades every submission, writes the files that the options ask for, and adds each result to `report`."""
     with limits.applied(chosen_limits(options)):
         source = read_source(options.problem)
     problem = Assignment(source, chosen_limits(options))
@@ -31,12 +32,14 @@ def grade_class(options: argparse.Namespace, report: MarksWriter | None, errors:
     summary = Summary(problem.queries)
     with ExitStack() as stack:
         submissions = _submissions(options, stack, errors)
-        sinks = [*_writers(options, problem.queries, stack), summary.add, *filter(None, [report])]
+        sinks = [*_writers(options, problem.queries, stack), summary.add]
         advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
         results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or limits.cores())))
         for submission, result in zip(submissions, results, strict=True):
             for sink in sinks:
                 sink(submission, result)
+            if report:
+                report.add([result.to_dict(submission.file)])
             advance()
     return summary
 

@@ -11,17 +11,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from symprob.apps.cli.arguments import Parser, add_limit_flags, named_path, positive_amount, positive_integer
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError, bug_report
 from symprob.io.files import naming, whole_file
+from symprob.render.json_text import JsonWriter
 from symprob.render.screen import visible
-
-if TYPE_CHECKING:
-    from symprob.apps.grade.marks import Graded
-    from symprob.apps.grade.submissions import Submission
 
 _DESCRIPTION = "Mark each submission's answer to each question as correct, wrong, review or missing."
 _EPILOG = """\
@@ -36,7 +32,6 @@ _STOPPED = "grading was stopped before it finished, most likely for lack of time
 
 
 def main(arguments: Sequence[str]) -> int:
-
     try:
         options = _parser().parse_intermixed_args(arguments)
     except SystemExit as stop:
@@ -53,21 +48,22 @@ def main(arguments: Sequence[str]) -> int:
 
 def _grade(options: argparse.Namespace, ungraded: "_Ungraded") -> int:
     from symprob.apps.cli.grade_class import grade_class
+    from symprob.results import Failure
 
     output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
-    report = _JsonReport(output) if options.json else None
+    report = JsonWriter(output.write, "submissions") if options.json else None
     try:
         _refuse_overwriting(options)
-        summary = grade_class(options, report.add if report else None, errors)
+        summary = grade_class(options, report, errors)
     except SymprobError as error:
         ungraded.explain(error)
         if report:
-            report.finish(error)
+            report.close(error=Failure(error=error, fatal=True).to_dict())
         else:
             errors.error(error)
         return ERROR
     if report:
-        report.finish()
+        report.close()
     else:
         output.lines(summary.lines())
     return ANSWERED
@@ -99,24 +95,6 @@ def _parser() -> Parser:
     add("--submission-memory", type=positive_integer, default=2000, metavar="N", help="MB for each (default: 2,000)")
     add_limit_flags(parser)
     return parser
-
-
-class _JsonReport:
-    """Written as results come. A run that is interrupted leaves the object open, so it cannot pass for whole."""
-
-    def __init__(self, output: Stream) -> None:
-        self._output, self._separator = output, "\n"
-        output.write('{"submissions": [')
-
-    def add(self, submission: "Submission", result: "Graded") -> None:
-        self._output.write(f"{self._separator}  {json.dumps(result.to_dict(submission.file))}")
-        self._separator = ",\n"
-
-    def finish(self, error: SymprobError | None = None) -> None:
-        from symprob.results import Failure
-
-        failure = f', "error": {json.dumps(Failure(error=error, fatal=True).to_dict())}' if error else ""
-        self._output.write(f"\n]{failure}}}\n")
 
 
 def _refuse_overwriting(options: argparse.Namespace) -> None:

@@ -247,17 +247,15 @@ def _writer(form: str, digits: int, output: Stream) -> _ResultWriter:
 
 
 class _JsonReport:
-    """Everything goes to `output`. A run that is interrupted leaves the object open, so it cannot pass for whole."""
+    """Answers, errors and notes all go to `output`."""
 
     def __init__(self, output: Stream) -> None:
         from symprob.render.json_text import JsonWriter
 
-        self._writer = JsonWriter(ascii_only=output.screen.encoding != "utf-8")
-        self._output = output
-        output.write(self._writer.opening)
+        self._writer = JsonWriter(output.write, "results", ascii_only=output.screen.encoding != "utf-8")
 
     def add(self, result: Result) -> None:
-        self._output.write(self._writer.result(result))
+        self._writer.add([result.to_dict()])
 
     def finish(self, notes: Sequence[str]) -> None:
-        self._output.write(self._writer.closing(notes))
+        self._writer.close(**({"notes": notes} if notes else {}))
