@@ -17,9 +17,10 @@ _LONGEST_NUMBER = 100
 class Parser(argparse.ArgumentParser):
     """Writes through our streams, so that no argument is echoed raw and a closed pipe is quiet."""
 
-    def __init__(self, prog: str, description: str = "", epilog: str = "", **options: Any) -> None:
+    def __init__(self, prog: str, usage: str = "", description: str = "", epilog: str = "", **options: Any) -> None:
         layout = argparse.RawDescriptionHelpFormatter
-        super().__init__(prog, None, description, epilog, formatter_class=layout, allow_abbrev=False, **options)
+        usage = f"%(prog)s {usage}"
+        super().__init__(prog, usage, description, epilog, formatter_class=layout, allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
         errors = Stream(sys.stderr)

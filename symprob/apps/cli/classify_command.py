@@ -42,8 +42,8 @@ def _true_or_false(text: str) -> bool:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = Parser("symprob classify", _DESCRIPTION, _EPILOG)
-    parser.usage = "%(prog)s TRAIN --target COLUMN [--predict FILE] [--test FILE] [options]"
+    usage = "TRAIN --target COLUMN [--predict FILE] [--test FILE] [options]"
+    parser = Parser("symprob classify", usage, _DESCRIPTION, _EPILOG)
     add = parser.add_argument
     add("train", metavar="TRAIN", help="rows whose class is known")
     add("--target", required=True, metavar="COLUMN", help="the column that holds the class")

@@ -31,23 +31,20 @@ class _Checked(NamedTuple):
 
 def classify(flags: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
+    output = Stream(sys.stdout, essential=True)
+    if not flags.json:
+        _ClassifyJob(flags).as_text(output, Stream(sys.stderr))
+        return ANSWERED
     json = None
     try:
         job = _ClassifyJob(flags)
-        if flags.json:
-            predictions = job.json_predictions()
-            json = JsonWriter(output.write, "predictions", classes=job.classifier.classes)
-            classify_output.add_json(json, job.classifier.classes, predictions)
-            json.close(**job.json_summary())
-        else:
-            job.as_text(output, errors)
+        predictions = job.json_predictions()
+        json = JsonWriter(output.write, "predictions", classes=job.classifier.classes)
+        classify_output.add_json(json, job.classifier.classes, predictions)
+        json.close(**job.json_summary())
     except SymprobError as error:
-        if flags.json:
-            json = json or JsonWriter(output.write, "predictions", classes=[])
-            json.close(error={"kind": "error", "code": error.code, "message": error.full_message})
-        else:
-            errors.error(error)
+        json = json or JsonWriter(output.write, "predictions", classes=[])
+        json.close(error={"kind": "error", "code": error.code, "message": error.full_message})
         return ERROR
     return ANSWERED
 

@@ -4,8 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from symprob.apps.cli.arguments import Parser, add_limit_flags, chosen_limits, named_path
-from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
-from symprob.errors import SymprobError
+from symprob.apps.cli.streams import ANSWERED, Stream
 
 _DESCRIPTION = "Write a network, or a .prob model that gives a whole network, in another format."
 _EPILOG = """\
@@ -23,20 +22,13 @@ def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     from symprob.apps.export import convert
 
-    errors = Stream(sys.stderr)
-    try:
-        notes = convert(options.source, options.target, chosen_limits(options), options.force)
-    except SymprobError as error:
-        errors.error(error)
-        return ERROR
-    for note in notes:
-        errors.note(note)
+    for note in convert(options.source, options.target, chosen_limits(options), options.force):
+        Stream(sys.stderr).note(note)
     return ANSWERED
 
 
 def _parser() -> Parser:
-    parser = Parser("symprob convert", _DESCRIPTION, _EPILOG)
-    parser.usage = "%(prog)s IN OUT [options]"
+    parser = Parser("symprob convert", "IN OUT [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument("source", type=named_path, metavar="IN", help="a .prob file or a network")
     parser.add_argument("target", type=named_path, metavar="OUT", help="the file to write")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")

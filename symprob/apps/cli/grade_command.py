@@ -70,8 +70,7 @@ def _grade(options: argparse.Namespace, ungraded: "_Ungraded") -> int:
 
 
 def _parser() -> Parser:
-    parser = Parser("symprob grade", _DESCRIPTION, _EPILOG)
-    parser.usage = "%(prog)s PROBLEM SUBMISSION... [options]"
+    parser = Parser("symprob grade", "PROBLEM SUBMISSION... [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument(
         "problem", type=named_path, metavar="PROBLEM", help="a .prob file with the facts and the questions"
     )

@@ -1,13 +1,12 @@
 """`symprob graph`: draws the dependency graph of a file."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from symprob.apps.cli.arguments import Parser, add_limit_flags, chosen_limits
-from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
-from symprob.errors import ModelError, SymprobError
+from symprob.apps.cli.streams import ANSWERED
+from symprob.errors import ModelError
 
 _DESCRIPTION = "Draw the dependency graph of a .prob file or a network."
 _EPILOG = """\
@@ -22,15 +21,6 @@ also shows an open path. It is not answered, so the file needs no numbers."""
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    try:
-        _draw(options)
-    except SymprobError as error:
-        Stream(sys.stderr).error(error)
-        return ERROR
-    return ANSWERED
-
-
-def _draw(options: argparse.Namespace) -> None:
     from symprob.api import load
     from symprob.io.files import naming, require_free, whole_file
     from symprob.pictures import graph_dot, graph_svg
@@ -42,6 +32,7 @@ def _draw(options: argparse.Namespace) -> None:
     text = (graph_dot if options.output.suffix.lower() == ".dot" else graph_svg)(model, options.mark)
     with whole_file(options.output, replace=options.force) as file, naming(options.output):
         file.write(text)
+    return ANSWERED
 
 
 def _output(text: str) -> Path:
@@ -51,8 +42,7 @@ def _output(text: str) -> Path:
 
 
 def _parser() -> Parser:
-    parser = Parser("symprob graph", _DESCRIPTION, _EPILOG)
-    parser.usage = "%(prog)s FILE -o OUT [--mark QUESTION] [options]"
+    parser = Parser("symprob graph", "FILE -o OUT [--mark QUESTION] [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument("file", metavar="FILE", help="a .prob file or a network")
     parser.add_argument("-o", "--output", type=_output, required=True, metavar="OUT", help="a .svg or .dot file")
     parser.add_argument("--mark", metavar="QUESTION", help="a question to mark on the graph")

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from symprob.apps.cli.arguments import Parser
 from symprob.apps.cli.streams import ANSWERED, ERROR, PIPE_CLOSED, OutputError, Stream
-from symprob.errors import closest
+from symprob.errors import SymprobError, closest
 from symprob.version import VERSION
 
 _COMMANDS = {
@@ -20,6 +20,7 @@ _COMMANDS = {
     "serve": "open a page in the browser that answers as you type",
 }
 
+_DESCRIPTION = "Type a probability problem as your textbook states it; get the exact answer."
 _EXAMPLE = """\
 examples:
   symprob run homework.prob
@@ -29,13 +30,19 @@ examples:
 
 
 def dispatch(arguments: Sequence[str]) -> int:
-    """Runs the command that the arguments name, or the prompt if there are none. Returns the exit status."""
+    """Runs the command that the arguments name, or the prompt if there are none. Returns the exit status.
+
+    A command may leave it to this function to report an error.
+    """
     arguments = arguments or ["prompt"]
     try:
         if arguments[0] in _COMMANDS:
             status: int = import_module(f"symprob.apps.cli.{arguments[0]}_command").main(arguments[1:])
             return status
         return _without_a_command(arguments)
+    except SymprobError as error:
+        Stream(sys.stderr).error(error)
+        return ERROR
     except OutputError as error:
         if error.errno == errno.EPIPE:
             return PIPE_CLOSED
@@ -44,8 +51,7 @@ def dispatch(arguments: Sequence[str]) -> int:
 
 
 def _without_a_command(arguments: Sequence[str]) -> int:
-    parser = Parser("symprob", "Type a probability problem as your textbook states it; get the exact answer.", _EXAMPLE)
-    parser.usage = "%(prog)s [-h] [--version] [COMMAND ...]"
+    parser = Parser("symprob", "[-h] [--version] [COMMAND ...]", _DESCRIPTION, _EXAMPLE)
     parser.add_argument("--version", action="version", version=f"symprob {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="symprob")
     for name, summary in _COMMANDS.items():

@@ -16,8 +16,7 @@ If standard input is not a terminal, this is `symprob run FILE ... -`."""
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = Parser("symprob prompt", _DESCRIPTION, _EPILOG)
-    parser.usage = "%(prog)s [FILE ...] [options]"
+    parser = Parser("symprob prompt", "[FILE ...] [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument("files", nargs="*", metavar="FILE", help="a .prob file or a network")
     add_full_flag(parser)
     add_limit_flags(parser)

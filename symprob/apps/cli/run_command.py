@@ -4,10 +4,9 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from symprob import limits
 from symprob.apps.cli.arguments import Parser, add_full_flag, add_limit_flags, chosen_limits, positive_integer
@@ -20,6 +19,9 @@ from symprob.source import Source, Span
 
 if TYPE_CHECKING:
     from symprob.api import Model
+    from symprob.render.latex import LatexWriter
+    from symprob.render.markdown import MarkdownWriter
+    from symprob.render.text import TextWriter
 
 _FORMATS = ("text", "latex", "markdown")
 _MOST_DIGITS = 10_000
@@ -48,9 +50,8 @@ def main(arguments: Sequence[str]) -> int:
     model = Model(limits=chosen_limits(options))
     report = _report(options)
     status = ANSWERED
-    given = (options.given or "") if options.marginals else None
     with progress_line() as line:
-        for result in _results(model, options.files, options.texts, given):
+        for result in _until_fatal(_results(model, options)):
             line.clear()
             report.add(result)
             if isinstance(result, Failure):
@@ -99,8 +100,7 @@ def _split(arguments: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
 
 
 def _parser() -> Parser:
-    parser = Parser("symprob run", _DESCRIPTION, _EPILOG)
-    parser.usage = "%(prog)s [FILE ...] [-e TEXT]... [options]"
+    parser = Parser("symprob run", "[FILE ...] [-e TEXT]... [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument("files", nargs="*", metavar="FILE", help="a .prob file or a network; - is standard input")
     parser.add_argument("-e", dest="texts", metavar="TEXT", help="facts and questions to run after the files")
     parser.add_argument("--marginals", action="store_true", help="at the end, give the distribution of every variable")
@@ -123,41 +123,25 @@ def _digits(text: str) -> int:
     return count
 
 
-def _results(model: "Model", files: Sequence[str], texts: Sequence[str], given: str | None) -> Iterator[Result]:
-    """The results of the files, the texts and, with `given`, all marginals, up to the first fatal error."""
-    for stream in _streams(model, files, texts):
-        for result in stream:
+def _until_fatal(results: Iterator[Result]) -> Iterator[Result]:
+    """The results up to the first fatal failure. An error that is raised counts as one."""
+    try:
+        for result in results:
             yield result
             if isinstance(result, Failure) and result.fatal:
                 return
-    if given is not None:
-        yield from _marginals(model, given)
-
-
-def _marginals(model: "Model", given: str) -> Iterator[Result]:
-    try:
-        answers = model.marginals(_argument(given).text)
     except SymprobError as error:
         yield Failure(error=error, fatal=True)
-    else:
-        yield from answers.values()
 
 
-def _streams(model: "Model", files: Sequence[str], texts: Sequence[str]) -> Iterator[Iterator[Result]]:
-    """The results of each input in turn. None is read before the one before it has been run."""
-    for name in files:
-        yield _stream(model, partial(_standard_input, model.limits)) if name == "-" else model.stream_file(Path(name))
-    for text in texts:
-        yield _stream(model, partial(_argument, text))
-
-
-def _stream(model: "Model", read: Callable[[], Source]) -> Iterator[Result]:
-    try:
-        source = read()
-    except SymprobError as error:
-        yield Failure(error=error, fatal=True)
-    else:
-        yield from model.stream(source)
+def _results(model: "Model", options: argparse.Namespace) -> Iterator[Result]:
+    """The results of the files, the texts and --marginals. No input is read before the one before it has been run."""
+    for name in options.files:
+        yield from model.stream(_standard_input(model.limits)) if name == "-" else model.stream_file(Path(name))
+    for text in options.texts:
+        yield from model.stream(_argument(text))
+    if options.marginals:
+        yield from model.marginals(_argument(options.given or "").text).values()
 
 
 def _standard_input(bounds: limits.Limits) -> Source:
@@ -188,14 +172,6 @@ def _argument(text: str) -> Source:
         hint = "set the terminal to UTF-8, or put the text in a file"
         raise NotationError("this is not UTF-8 text", Span(readable, found.start(), found.end()), hint)
     return source
-
-
-class _ResultWriter(Protocol):
-    opening: str
-    closing: str
-    shortened: bool
-
-    def answer(self, answer: Answer) -> str: ...
 
 
 class ReadableReport:
@@ -234,7 +210,7 @@ class ReadableReport:
                 self._errors.note(note)
 
 
-def _writer(form: str, digits: int, output: Stream) -> _ResultWriter:
+def _writer(form: str, digits: int, output: Stream) -> "TextWriter | LatexWriter | MarkdownWriter":
     if form == "text":
         from symprob.render.text import TextWriter
 

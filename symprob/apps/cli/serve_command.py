@@ -67,8 +67,7 @@ def _port(text: str) -> int:
 
 
 def _parser() -> Parser:
-    parser = Parser("symprob serve", _DESCRIPTION)
-    parser.usage = "%(prog)s [--port N] [options]"
+    parser = Parser("symprob serve", "[--port N] [options]", _DESCRIPTION)
     add = parser.add_argument
     add("--port", type=_port, metavar="N", help=f"0 is any free port (default: {_USUAL_PORT}, if it is free)")
     add("--no-browser", dest="browser", action="store_false", help="only print the address")
