@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
+UNDECODED = re.compile("[\ud800-\udfff]")  # lone surrogates, as Python hands over bytes that the locale cannot read
 
 
 class Source:

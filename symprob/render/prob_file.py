@@ -1,6 +1,5 @@
 """A network as `.prob` text: a `var` for each variable, and a draw for each row."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -14,6 +13,8 @@ from symprob.model.unparse import name_node
 from symprob.model.variables import values_of_states
 from symprob.phrases import listed
 from symprob.resolve.lookup import TRUTH
+from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 
 _MOST_PLACES = 40
 
@@ -45,26 +46,19 @@ def _is_an_event(states: Sequence[str]) -> bool:
 
 def _lines(nodes: Sequence[NetworkNode]) -> Iterator[str]:
     values = {node.name: _values(node.states) for node in nodes}
+    names = {node.name: to_text(name_node(node.name)) for node in nodes}
     for node in nodes:
-        name = _name(node.name)
+        name = names[node.name]
         yield f"event {name}" if _is_an_event(node.states) else f"var {name} in {{{', '.join(values[node.name])}}}"
     for node in parents_first(nodes):
         yield ""
         # Without its zeros, a row that lists only "true" would be read as an event's.
         keeps_zeros = any(state.lower() in TRUTH for state in node.states)
-        conditions = [[f"{_name(parent)} = {value}" for value in values[parent]] for parent in node.parents]
+        conditions = [[f"{names[parent]} = {value}" for value in values[parent]] for parent in node.parents]
         for condition, row in zip(product(*conditions), rows_of(node), strict=True):
             cells = [cell for cell in zip(values[node.name], row, strict=True) if cell[1] or keeps_zeros]
             weights = ", ".join(f"{value}: {_number(weight, node.denominator)}" for value, weight in cells)
-            yield f"{_name(node.name)}{' | ' if condition else ''}{', '.join(condition)} ~ {{{weights}}}"
-
-
-def _quoted(text: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
-
-
-def _name(text: str) -> str:
-    return _quoted(text) if name_node(text).quoted else text
+            yield f"{names[node.name]}{' | ' if condition else ''}{', '.join(condition)} ~ {{{weights}}}"
 
 
 def _values(states: tuple[str, ...]) -> list[str]:
@@ -72,7 +66,7 @@ def _values(states: tuple[str, ...]) -> list[str]:
     if _is_an_event(states):
         return [state.lower() for state in states]
     pairs = zip(states, values_of_states(states), strict=True)
-    return [_quoted(state) if isinstance(value, str) else state for state, value in pairs]
+    return [to_text(ast.Name(state, True)) if isinstance(value, str) else state for state, value in pairs]
 
 
 def _number(weight: int, denominator: int) -> str:

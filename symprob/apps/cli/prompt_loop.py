@@ -24,6 +24,8 @@ from symprob.errors import FileError, NotationError, SymprobError, closest
 from symprob.limits import Limits
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.source import Source
+from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 from symprob.version import VERSION
 
 _RETRY = 0.05  # seconds until an interrupt that came at a delicate moment is tried again
@@ -46,7 +48,7 @@ class PromptLoop:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # here Ctrl-C does not end the program
         self._say(f"symprob {VERSION}. Try P(A) = 1/3, then P(not A). :help says more; Ctrl-D leaves.")
         for name in files:
-            self._guarded(partial(self._enter, f"load {conversation.quoted(name)}"))
+            self._guarded(partial(self._enter, to_text(ast.Load(name))))
         while not self._is_over:
             try:
                 self._guarded(partial(self._handle, self._editor.read()))

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from symprob.errors import FileError, NotationError, SymprobError
 from symprob.io.files import decode_source
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.results import Answer, Derivation, Failure, Result
-from symprob.source import Source, Span
+from symprob.source import UNDECODED, Source, Span
 
 if TYPE_CHECKING:
     from symprob.api import Model
@@ -40,7 +39,6 @@ or undecided, and 2 after an error."""
 _NO_INPUT = "nothing to run: name a file, give text as in -e 'P(A) = 1/3; P(not A)', or use - for standard input"
 
 _CHUNK = 1 << 20
-_UNDECODED = re.compile("[\ud800-\udfff]")  # how Python hands over bytes that the locale cannot read
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -164,11 +162,11 @@ def _read_at_most(count: int) -> bytes:
 
 
 def _argument(text: str) -> Source:
-    if _UNDECODED.search(text):
+    if UNDECODED.search(text):
         text = os.fsencode(text).decode("utf-8", "surrogateescape")  # it may be UTF-8 under an ASCII locale
     source = Source(text, name="-e", folder=None)
-    if found := _UNDECODED.search(source.text):
-        readable = Source(_UNDECODED.sub("\ufffd", source.text), name="-e")
+    if found := UNDECODED.search(source.text):
+        readable = Source(UNDECODED.sub("\ufffd", source.text), name="-e")
         hint = "set the terminal to UTF-8, or put the text in a file"
         raise NotationError("this is not UTF-8 text", Span(readable, found.start(), found.end()), hint)
     return source

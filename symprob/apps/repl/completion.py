@@ -8,7 +8,6 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from symprob.apps.repl.commands import COMMANDS
-from symprob.apps.repl.conversation import quoted
 from symprob.model.distributions import DISTRIBUTIONS
 from symprob.model.facts import FactBase
 from symprob.model.functions import FUNCTIONS
@@ -17,6 +16,7 @@ from symprob.model.variables import MESSAGE_MARK, Variable, label
 from symprob.render.screen import visible
 from symprob.resolve.calls import CHOICES, MOMENTS
 from symprob.syntax.postlexer import KEYWORDS
+from symprob.syntax.printer import to_text
 
 _MOST_OFFERED = 200
 _MOST_READ = 500  # characters before the cursor
@@ -54,7 +54,7 @@ class NameCompleter(Completer):
             return [(_value(value), f"value of {variable.name}") for value in variable.support.positions]
         model = self._model
         names = (name for name in model.names.everything() if MESSAGE_MARK not in name)
-        known = {_name(name): self._kind(name) for name in names}
+        known = {to_text(name_node(name)): self._kind(name) for name in names}
         return [*known.items(), *((word, what) for word, what in sorted(_words().items()) if word not in known)]
 
     def _kind(self, name: str) -> str:
@@ -77,9 +77,5 @@ def _words() -> dict[str, str]:
     return {word: what for word, what in words.items() if len(word) > 1}
 
 
-def _name(name: str) -> str:
-    return quoted(name) if name_node(name).quoted else name
-
-
 def _value(value: object) -> str:
-    return _name(value) if isinstance(value, str) else label(value)
+    return to_text(name_node(value)) if isinstance(value, str) else label(value)

@@ -14,6 +14,7 @@ from symprob.source import Source, Span
 from symprob.syntax import ast
 from symprob.syntax.lexer import tokens
 from symprob.syntax.parser import parse
+from symprob.syntax.printer import to_text
 from symprob.syntax.tokens import Token
 
 
@@ -133,11 +134,6 @@ def require_unread(conversation: Conversation, path: Path) -> None:
         raise FileError(f"`{path}` is loaded by what you typed, so it cannot be replaced", hint="choose another name")
 
 
-def quoted(name: str) -> str:
-    """The name as a string of the language."""
-    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
 def _file_names(source: Source) -> Iterator[Token]:
     strings = [token for token in tokens(source) if token.type == "STRING"]
     for node in (node for statement in parse(source) for node in ast.walk(statement)):
@@ -153,7 +149,8 @@ def _moved(text: str, folder: Path) -> str:
         return text
     for name in sorted(_file_names(Source(text)), key=lambda token: -token.span.start):
         if not os.path.isabs(name.text):
-            text = text[: name.span.start] + quoted(_seen_from(folder, Path(name.text))) + text[name.span.end :]
+            moved = ast.Name(_seen_from(folder, Path(name.text)), True)
+            text = text[: name.span.start] + to_text(moved) + text[name.span.end :]
     return text
 
 

@@ -20,7 +20,7 @@ from symprob.apps.repl.completion import NameCompleter
 from symprob.errors import SymprobError
 from symprob.model.facts import FactBase
 from symprob.model.names import Names
-from symprob.source import Source
+from symprob.source import UNDECODED, Source
 from symprob.syntax.lalr import terminals
 from symprob.syntax.lexer import tokens
 from symprob.syntax.lines import lines
@@ -38,7 +38,6 @@ _TRIPLE_QUOTE = re.compile('["“”]{3}')
 _MOST_READ = 1 << 20  # bytes, from the end of the history
 
 _PROMPT, _GOES_ON = "symprob> ", "     ... "
-_UNDECODED = re.compile("[\ud800-\udfff]")  # how Python hands over bytes that the locale cannot read
 
 
 class Editor:
@@ -59,7 +58,7 @@ class Editor:
         )
 
     def read(self) -> str:
-        return _UNDECODED.sub("\ufffd", self._entries.prompt())
+        return UNDECODED.sub("\ufffd", self._entries.prompt())
 
     def confirm(self, question: str) -> bool:
         return PromptSession[str](f"{question} [y/N] ").prompt().strip().lower() in ("y", "yes")

@@ -12,13 +12,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from symprob.source import UNDECODED
+
 Message = dict[str, object]  # what a job tells the page, as JSON
 
 _KINDS = ("answers", "solution", "latex", "describe")
 _MOST_FILES = 50
 _LONGEST_NAME = 200  # bytes
 _NOT_A_PLAIN_NAME = re.compile(r"[/\\:]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$) *(\.|$)", re.IGNORECASE)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 MOST_BYTES = 50_000_000  # in one file
 _MOST_HELD = 500_000_000
@@ -61,7 +62,7 @@ def job_in(kind: str, body: bytes) -> Job:
     if len(files) > _MOST_FILES:
         raise Refused(413, f"the page holds at most {_MOST_FILES} files; remove one")
     named = {_plain_name(name): digest for name, digest in files.items()}
-    return Job(kind, _SURROGATE.sub("\ufffd", text), named, frozenset(opened))
+    return Job(kind, UNDECODED.sub("\ufffd", text), named, frozenset(opened))
 
 
 def _all(items: Iterable[object], kind: type) -> bool:
