@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Self
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy
 from numpy.typing import NDArray
@@ -15,11 +16,9 @@ from symprob.apps.classify.samples import (
     as_array,
     labels_in,
     not_fitted,
-    old_tags,
     require_as_many,
     require_classes,
     sort_key,
-    tags,
 )
 from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, natural_log, require_same_places
 from symprob.errors import LimitError
@@ -31,18 +30,9 @@ from symprob.io.data.table import DataTable
 from symprob.maths.bignum import Rational, as_fraction
 from symprob.phrases import listed
 
-_PARAMETERS = (
-    "smoothing",
-    "beta",
-    "prior_smoothing",
-    "features",
-    "text",
-    "model",
-    "missing",
-    "case",
-    "encoding",
-    "header",
-)
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
 _CLASS = "class"
 
 
@@ -90,11 +80,31 @@ class NaiveBayes:
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def __sklearn_tags__(self) -> object:
-        return tags(self._takes_counts())
+    def __sklearn_tags__(self) -> "Tags":
+        """For scikit-learn 1.6 and later."""
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        takes_counts = self._takes_counts()
+        inputs = InputTags(
+            sparse=takes_counts,
+            positive_only=takes_counts,
+            categorical=not takes_counts,
+            string=not takes_counts,
+            allow_nan=not takes_counts,
+        )
+        classifier = ClassifierTags(poor_score=takes_counts)  # as for MultinomialNB: its test data are not counts
+        return Tags("classifier", TargetTags(required=True), classifier_tags=classifier, input_tags=inputs)
 
     def _more_tags(self) -> dict[str, object]:
-        return old_tags(self._takes_counts())
+        """The same for scikit-learn 1.5."""
+        takes_counts = self._takes_counts()
+        return {
+            "X_types": ["2darray", "sparse"] if takes_counts else ["2darray", "categorical", "string"],
+            "requires_positive_X": takes_counts,
+            "allow_nan": not takes_counts,
+            "poor_score": takes_counts,
+            "requires_y": True,
+        }
 
     def _takes_counts(self) -> bool:
         return self.model is not None and self.text is None
@@ -209,6 +219,9 @@ class NaiveBayes:
             if not each.best:
                 raise InputError(f"row {number} has no posterior: {each.notes[-1]}", hint="try `smoothing=1`")
         return [[each.posterior[place] for place in self._places] for each in predictions]
+
+
+_PARAMETERS = tuple(signature(NaiveBayes).parameters)
 
 
 def _unused_name(y: object, table: DataTable) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
@@ -20,9 +20,6 @@ from symprob.io.data.frames import Held, cell_text, frame_rows, is_frame
 from symprob.io.data.opening import open_table, taken_by
 from symprob.io.data.table import DataTable, clean, number_in
 from symprob.phrases import counted, shown
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 _MESSAGE = "text"
 _SHAPE_HINT = "Reshape your data, or give a frame, a file's path, or a list of rows or of messages"
@@ -44,32 +41,6 @@ def not_fitted() -> InputError:
 @cache
 def _input_error_and(base: type[Exception]) -> type[InputError]:
     return type(base.__name__, (InputError, base), {})
-
-
-def tags(takes_counts: bool) -> "Tags":
-    """For scikit-learn 1.6 and later."""
-    from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
-
-    inputs = InputTags(
-        sparse=takes_counts,
-        positive_only=takes_counts,
-        categorical=not takes_counts,
-        string=not takes_counts,
-        allow_nan=not takes_counts,
-    )
-    classifier = ClassifierTags(poor_score=takes_counts)  # as for MultinomialNB: its test data are not counts
-    return Tags("classifier", TargetTags(required=True), classifier_tags=classifier, input_tags=inputs)
-
-
-def old_tags(takes_counts: bool) -> dict[str, object]:
-    """The same for scikit-learn 1.5."""
-    return {
-        "X_types": ["2darray", "sparse"] if takes_counts else ["2darray", "categorical", "string"],
-        "requires_positive_X": takes_counts,
-        "allow_nan": not takes_counts,
-        "poor_score": takes_counts,
-        "requires_y": True,
-    }
 
 
 class Samples:

@@ -116,7 +116,8 @@ class Classifier:
     def weigh(self, read: Sequence[Cell], bag: Mapping[str, int] | None, notes: list[str]) -> Prediction:
         """The prediction from each feature's cell, and from the known words of a message if there is one."""
         scores: list[Rational | int] = list(map(prod, zip(self._prior, *[cell.weights for cell in read], strict=True)))
-        gaps = self._gaps(read)
+        # The features that this row records, each with the classes for which training never recorded it.
+        gaps = [(name, state) for place, name, state in self._unknown if read[place].value]
         if self.text and bag is not None:
             chances = [self.text.chance(bag, state) for state in self.classes]
             gaps += [(self.text.name, state) for state, p in zip(self.classes, chances, strict=True) if p is None]
@@ -131,10 +132,6 @@ class Classifier:
             return Prediction([], [], [*notes, note])
         best = [state for state, score in zip(self.classes, scores, strict=True) if score == top]
         return Prediction(best, [score / total for score in scores], notes)
-
-    def _gaps(self, read: Sequence[Cell]) -> list[tuple[str, str]]:
-        """The features that this row records, each with the classes for which training never recorded it."""
-        return [(name, state) for place, name, state in self._unknown if read[place].value]
 
     def _zeros(self, read: Sequence[Cell], bag: Mapping[str, int] | None) -> str:
         found = []
