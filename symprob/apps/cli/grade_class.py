@@ -9,7 +9,7 @@ from symprob import limits
 from symprob.apps.cli.arguments import chosen_limits
 from symprob.apps.cli.streams import Stream
 from symprob.apps.grade.assignment import Assignment
-from symprob.apps.grade.batch import BatchPlan, grade_all
+from symprob.apps.grade.batch import grade_all
 from symprob.apps.grade.report import MarksWriter, Summary, feedback_folder, gradebook, gradescope
 from symprob.apps.grade.submissions import Collector, Submission, with_students
 from symprob.errors import FileError
@@ -26,15 +26,13 @@ def grade_class(options: argparse.Namespace, report: JsonWriter | None, errors: 
     for doubt in problem.doubts:
         errors.note(doubt)
     explain = bool(options.feedback or options.gradescope)
-    plan = BatchPlan(
-        source, problem.limits, problem.queries, options.submission_time, options.submission_memory, explain
-    )
+    jobs, seconds, megabytes = options.jobs or limits.cores(), options.submission_time, options.submission_memory
     summary = Summary(problem.queries)
     with ExitStack() as stack:
         submissions = _submissions(options, stack, errors)
         sinks = [*_writers(options, problem.queries, stack), summary.add]
         advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
-        results = stack.enter_context(closing(grade_all(plan, submissions, options.jobs or limits.cores())))
+        results = stack.enter_context(closing(grade_all(problem, submissions, jobs, seconds, megabytes, explain)))
         for submission, result in zip(submissions, results, strict=True):
             for sink in sinks:
                 sink(submission, result)

@@ -4,7 +4,6 @@ import multiprocessing
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 
 from symprob.apps.grade.assignment import Assignment
@@ -20,39 +19,29 @@ _File = tuple[str, bytes]  # its name and its content
 _MOST_AHEAD = 1_000  # results held back behind a slow one, to keep the order
 
 
-@dataclass(frozen=True)
-class BatchPlan:
-    """All that a worker needs. `seconds` and `megabytes` are for one submission."""
-
-    source: Source
-    limits: Limits
-    queries: Sequence[str]
-    seconds: float
-    megabytes: int
-    explain: bool = False
-
-
-def grade_all(plan: BatchPlan, submissions: Sequence[Submission], jobs: int) -> Generator[Graded, None, None]:
-    """One result for each submission, in their order, with up to `jobs` being graded at once."""
+def grade_all(
+    problem: Assignment, submissions: Sequence[Submission], jobs: int, seconds: float, megabytes: int, explain: bool
+) -> Generator[Graded, None, None]:
+    """One result for each submission, in their order. Up to `jobs` run at once, each within the time and memory."""
     # A fork skips the imports. Elsewhere than Linux it is unsafe or missing.
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     running: dict[int, Task[Graded]] = {}
     done: dict[int, Graded] = {}
     sent = 0
-    with closing(Pool(context, partial(_prepare, plan), plan.megabytes)) as pool:
+    with closing(Pool(context, partial(_prepare, problem.source, problem.limits, explain), megabytes)) as pool:
         for wanted in range(len(submissions)):
             while wanted not in done:
                 if len(running) < jobs and sent < min(len(submissions), wanted + _MOST_AHEAD):
                     try:
-                        running[sent] = _start(pool, submissions[sent], plan.seconds)
+                        running[sent] = _start(pool, submissions[sent], seconds)
                     except Unreadable as cause:
-                        done[sent] = Graded.refused(plan.queries, str(cause))
+                        done[sent] = Graded.refused(problem.queries, str(cause))
                     sent += 1
                     continue
                 Task.wait(running.values())
                 for number, task in list(running.items()):
                     if heard := task.poll():
-                        done[number] = heard.value if isinstance(heard, Reply) else _refusal(plan, heard)
+                        done[number] = heard.value if isinstance(heard, Reply) else _refusal(problem, seconds, heard)
                         del running[number]
             yield done.pop(wanted)
 
@@ -65,17 +54,17 @@ def _start(pool: Pool[_File, Graded], submission: Submission, seconds: float) ->
         raise Unreadable(f"no worker could be started for it: {error.strerror}; try fewer --jobs") from None
 
 
-def _refusal(plan: BatchPlan, stopped: Stopped) -> Graded:
+def _refusal(problem: Assignment, seconds: float, stopped: Stopped) -> Graded:
     causes = {
-        "silent": f"grading it took over {plan.seconds:g} s; --submission-time raises the limit",
+        "silent": f"grading it took over {seconds:g} s; --submission-time raises the limit",
         "memory": "it needs too much memory; --submission-memory raises the limit",
         "died": "grading it ended the worker, most likely for lack of memory; --submission-memory raises the limit",
     }
-    return Graded.refused(plan.queries, causes.get(stopped.cause, stopped.report))
+    return Graded.refused(problem.queries, causes.get(stopped.cause, stopped.report))
 
 
-def _prepare(plan: BatchPlan) -> Handler[_File, Graded]:
-    grader = Grader(Assignment(plan.source, plan.limits), plan.explain)
+def _prepare(source: Source, limits: Limits, explain: bool) -> Handler[_File, Graded]:
+    grader = Grader(Assignment(source, limits), explain)
 
     def work(file: _File) -> Iterator[Reply[Graded]]:
         graded = grader.grade(*file)
