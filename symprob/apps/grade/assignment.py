@@ -14,6 +14,7 @@ from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Best, Query, Relation
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
+from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     FALSE,
     LINKS,
@@ -31,7 +32,6 @@ from symprob.model.terms import (
     with_children,
     with_values,
 )
-from symprob.model.variables import Origin
 from symprob.resolve import statements
 from symprob.results import Answer, Failure, Result, Table, Verdict
 from symprob.runner import Runner
@@ -180,10 +180,8 @@ def normal_form(model: FactBase, term: Term) -> Term:
     """The term with each `let` written out, and the operands in one order where order means nothing."""
     if isinstance(term, Let):
         return normal_form(model, term.term)
-    if isinstance(term, RandomVar):
-        variable = model.variables[term.name]
-        is_defined = variable.origin is Origin.LET and isinstance(variable.definition, Term)
-        return normal_form(model, variable.definition) if is_defined and variable.definition else term
+    if isinstance(term, RandomVar) and (definition := without_lets(model, term, once=True)) is not term:
+        return normal_form(model, definition)
     match term := with_children(term, lambda part: normal_form(model, part)):
         case Op("not", (Op("not", (inner,)),)):
             return inner
@@ -209,7 +207,7 @@ def _order(term: Term) -> str:
 
 
 def are_same(model: FactBase, one: Term, other: Term) -> bool:
-    """Whether two `canonical` terms are one thing written in two ways. Having the same value is not enough.
+    """Whether two terms in `normal_form` are one thing written in two ways. Having the same value is not enough.
 
     Events are the same if they hold in the same outcomes, as `X > 4` and `X >= 5` may.
     """
