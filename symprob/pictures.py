@@ -19,10 +19,8 @@ from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.claims import Best, Independence, Query, terms_of
 from symprob.model.terms import Prob, Term, mentioned
 from symprob.model.unparse import Unparsed
-from symprob.render.svg.charts import bars_svg, curve_svg, tree_svg
-from symprob.render.svg.graph import network_dot, network_svg
-from symprob.render.svg.marking import diagram
-from symprob.render.svg.probability_tree import TreeBuilder, stages_of
+from symprob.render.svg.charts import TreeBuilder, bars_svg, curve_svg, stages_of, tree_svg
+from symprob.render.svg.graph import diagram, network_dot, network_svg
 from symprob.resolve import statements
 from symprob.results import Answer, Derivation, Table, ValueAnswer
 from symprob.source import Source

@@ -1,21 +1,33 @@
-"""The part of `symprob grade` that needs the engine: it runs the class through the workers, and writes the marks."""
+"""The part of `symprob grade` that needs the engine: it runs the class through the workers, and writes the marks.
+
+The workers are processes, so that one submission can be killed without losing another.
+"""
 
 import argparse
+import multiprocessing
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from symprob import limits
 from symprob.apps.cli.arguments import chosen_limits
 from symprob.apps.cli.streams import Stream
 from symprob.apps.grade.assignment import Assignment
-from symprob.apps.grade.batch import grade_all
-from symprob.apps.grade.report import MarksWriter, Summary, feedback_folder, gradebook, gradescope
-from symprob.apps.grade.submissions import Collector, Submission, with_students
+from symprob.apps.grade.grader import Grader
+from symprob.apps.grade.report import Graded, MarksWriter, Summary, feedback_folder, gradebook, gradescope
+from symprob.apps.grade.submissions import Collector, Submission, Unreadable, with_students
+from symprob.apps.workers import Handler, Pool, Reply, Stopped, Task
 from symprob.errors import FileError
 from symprob.io.files import read_source
+from symprob.limits import Limits
 from symprob.phrases import listed
 from symprob.render.json_text import JsonWriter
+from symprob.source import Source
+
+_File = tuple[str, bytes]  # its name and its content
+
+_MOST_AHEAD = 1_000  # results held back behind a slow one, to keep the order
 
 
 def grade_class(options: argparse.Namespace, report: JsonWriter | None, errors: Stream) -> Summary:
@@ -82,3 +94,57 @@ def _progress(total: int, is_wanted: bool) -> Iterator[Callable[[], None]]:
     ) as bar:
         task = bar.add_task("grading", total=total)
         yield lambda: bar.update(task, advance=1, refresh=True)
+
+
+def grade_all(
+    problem: Assignment, submissions: Sequence[Submission], jobs: int, seconds: float, megabytes: int, explain: bool
+) -> Generator[Graded, None, None]:
+    """One result for each submission, in their order. Up to `jobs` run at once, each within the time and memory."""
+    # A fork skips the imports. Elsewhere than Linux it is unsafe or missing.
+    context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+    running: dict[int, Task[Graded]] = {}
+    done: dict[int, Graded] = {}
+    sent = 0
+    with closing(Pool(context, partial(_prepare, problem.source, problem.limits, explain), megabytes)) as pool:
+        for wanted in range(len(submissions)):
+            while wanted not in done:
+                if len(running) < jobs and sent < min(len(submissions), wanted + _MOST_AHEAD):
+                    try:
+                        running[sent] = _start(pool, submissions[sent], seconds)
+                    except Unreadable as cause:
+                        done[sent] = Graded.refused(problem.queries, str(cause))
+                    sent += 1
+                    continue
+                Task.wait(running.values())
+                for number, task in list(running.items()):
+                    if heard := task.poll():
+                        done[number] = heard.value if isinstance(heard, Reply) else _refusal(problem, seconds, heard)
+                        del running[number]
+            yield done.pop(wanted)
+
+
+def _start(pool: Pool[_File, Graded], submission: Submission, seconds: float) -> Task[Graded]:
+    data = submission.read()
+    try:
+        return pool.give((submission.file, data), seconds)
+    except OSError as error:
+        raise Unreadable(f"no worker could be started for it: {error.strerror}; try fewer --jobs") from None
+
+
+def _refusal(problem: Assignment, seconds: float, stopped: Stopped) -> Graded:
+    causes = {
+        "silent": f"grading it took over {seconds:g} s; --submission-time raises the limit",
+        "memory": "it needs too much memory; --submission-memory raises the limit",
+        "died": "grading it ended the worker, most likely for lack of memory; --submission-memory raises the limit",
+    }
+    return Graded.refused(problem.queries, causes.get(stopped.cause, stopped.report))
+
+
+def _prepare(source: Source, limits: Limits, explain: bool) -> Handler[_File, Graded]:
+    grader = Grader(Assignment(source, limits), explain)
+
+    def work(file: _File) -> Iterator[Reply[Graded]]:
+        graded = grader.grade(*file)
+        yield Reply(graded, is_spent=grader.is_strained)
+
+    return work

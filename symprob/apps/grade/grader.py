@@ -14,7 +14,7 @@ from typing import TypeVar
 from symprob import limits
 from symprob.apps.grade.assignment import Assignment, GradedQuestion, are_same, normal_form
 from symprob.apps.grade.extract import Passage, passages
-from symprob.apps.grade.marks import Graded, Mark, Status, StrayLine
+from symprob.apps.grade.report import Graded, Mark, Status, StrayLine
 from symprob.apps.grade.rows import rows
 from symprob.errors import LimitError, NotationError, SymprobError
 from symprob.maths.numbers import order, parameters

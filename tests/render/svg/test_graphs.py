@@ -11,9 +11,8 @@ from render.svg.drawn import elements, model_of, pictures, texts
 from symprob.apps.cli import main
 from symprob.pictures import graph_dot, graph_svg
 from symprob.render.svg.canvas import ORANGE
-from symprob.render.svg.graph import Diagram, network_svg
+from symprob.render.svg.graph import Diagram, diagram, network_svg
 from symprob.render.svg.graph_layout import crossings, layered
-from symprob.render.svg.marking import diagram
 
 ODD = ["<script>alert(1)</script>", 'a"b\\', "&amp;", "]]>", "$x$", "젖은 잔디", "x" * 500]
 

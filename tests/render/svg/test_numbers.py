@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from render.svg.drawn import elements, model_of, pictures, texts
-from symprob.render.svg.probability_tree import TreeBuilder, stages_of
+from symprob.render.svg.charts import TreeBuilder, stages_of
 from symprob.render.svg.tracing import allowed_values, traced
 
 POISON = "P(Pain | Poison) = 0.8; P(Pain | not Poison) = 5%; P(Poison) = {}"
