@@ -95,7 +95,7 @@ def _network(source: Path, bounds: limits.Limits) -> NetworkFile:
     runner = Runner(bounds)
     runner.load(source)
     with limits.applied(bounds):
-        network = network_of(runner.workspace)
+        network = _Conversion(runner.workspace).network()
     return NetworkFile(network.nodes, tuple(dict.fromkeys([*runner.notes, *network.notes])))
 
 
@@ -120,20 +120,16 @@ class _Family(NamedTuple):
     row: Callable[[Values], _Shares]
 
 
-def network_of(workspace: Workspace) -> NetworkFile:
-    """The model as a network, with notes on what that changes. Its facts must have been checked.
-
-    Raises `ModelError` if the facts do not fix every entry as a fraction, and `LimitError` if a table is too large.
-    """
-    return _Conversion(workspace).network()
-
-
 class _Conversion:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.model = workspace, workspace.model
         self.filled: dict[str, None] = {}  # variables with a row that cannot matter
 
     def network(self) -> NetworkFile:
+        """The model as a network, with notes on what that changes. Its facts must have been checked.
+
+        Raises `ModelError` if the facts do not fix every entry as a fraction, and `LimitError` if a table is too large.
+        """
         _require_listed_values(self.model)
         engine = engine_for(self.model, self.model.facts, self.model.variables)
         nodes = {name: table.loaded for name, table in engine.tables.items() if table.loaded}

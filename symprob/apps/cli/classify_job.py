@@ -35,7 +35,7 @@ from symprob.render.decimals import decimal_of
 from symprob.render.json_text import JsonWriter
 from symprob.render.screen import Screen, in_columns, visible
 
-T = TypeVar("T")
+_Item = TypeVar("_Item")
 
 _BATCH = 200
 _LONGEST_FRACTION = 100  # bits of a denominator that still fits in a column
@@ -58,7 +58,7 @@ def classify(flags: argparse.Namespace) -> int:
         job = _ClassifyJob(flags)
         predictions = job.json_predictions()
         json = JsonWriter(output.write, "predictions", classes=job.classifier.classes)
-        add_json(json, job.classifier.classes, predictions)
+        _add_json(json, job.classifier.classes, predictions)
         json.close(**job.json_summary())
     except SymprobError as error:
         json = json or JsonWriter(output.write, "predictions", classes=[])
@@ -137,25 +137,25 @@ class _ClassifyJob:
         return self._predictions(file, True) if file else ()
 
     def json_summary(self) -> dict[str, object]:
-        found = scores(self._confusion) if self._test else {}
+        found = _scores(self._confusion) if self._test else {}
         return found | {"smoothing": self.classifier.learned.smoothing, "notes": self._all_notes()}
 
     def as_text(self, output: Stream, errors: Stream) -> None:
         file, row, report = self._predict or self._test, self._flags.row, output
         if file is None:
-            output.write(tables(self.classifier, output.screen))
+            output.write(_tables(self.classifier, output.screen))
         elif row:
-            output.write(one_row(self.classifier, self._row(file, row), output.screen))
+            output.write(_one_row(self.classifier, self._row(file, row), output.screen))
         elif self._predict:
             report = errors
-            write_csv(output, self.classifier.classes, self._predictions(file, True))
+            _write_csv(output, self.classifier.classes, self._predictions(file, True))
             if file.size == 1:
-                errors.write(one_row(self.classifier, self._row(file, 1), errors.screen))
+                errors.write(_one_row(self.classifier, self._row(file, 1), errors.screen))
         if self._test:
             self._run_test(self._test)
-            report.write(accuracy(self._confusion, report.screen))
+            report.write(_accuracy(self._confusion, report.screen))
         for note in (*self._all_notes(), self.classifier.learned.smoothing):
-            errors.note(spelled(note, errors.screen))
+            errors.note(_spelled(note, errors.screen))
 
     def _row(self, file: _Checked, number: int) -> Sequence[str]:
         if number > file.size:
@@ -163,7 +163,7 @@ class _ClassifyJob:
         return next(islice(self.classifier.evidence(file.table), number - 1, None))[1]
 
 
-def _with_progress(rows: Iterable[T], size: int, is_printed: bool) -> Iterator[T]:
+def _with_progress(rows: Iterable[_Item], size: int, is_printed: bool) -> Iterator[_Item]:
     """Rows that scroll past on the terminal are their own progress, and would tear the bar."""
     if size < _LONG or not (sys.stderr and sys.stderr.isatty()) or (is_printed and sys.stdout and sys.stdout.isatty()):
         yield from rows
@@ -175,7 +175,7 @@ def _with_progress(rows: Iterable[T], size: int, is_printed: bool) -> Iterator[T
         yield from progress.track(rows, total=size, description="classifying")
 
 
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     rest = iter(items)
     return iter(lambda: list(islice(rest, _BATCH)), [])
 
@@ -186,7 +186,7 @@ def _as_text(cell: str) -> str:
     return f"'{visible(cell)}" if is_formula else visible(cell)
 
 
-def write_csv(output: Stream, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
+def _write_csv(output: Stream, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
     """Writes the predictions a batch at a time."""
     output.use_utf8()
     output.write(_csv_text([["row", "best", *(f"P({visible(state)})" for state in classes), "notes"]]))
@@ -213,7 +213,7 @@ def _notes(prediction: Prediction) -> str:
     return visible("; ".join([*prediction.notes, "a tie"] if len(prediction.best) > 1 else prediction.notes))
 
 
-def add_json(json: JsonWriter, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
+def _add_json(json: JsonWriter, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
     for batch in _batches(predictions):
         json.add(_entry(classes, each) for each in batch)
 
@@ -223,7 +223,7 @@ def _entry(classes: Sequence[str], prediction: Prediction) -> dict[str, object]:
     return {"best": prediction.best, "posterior": posterior, "notes": prediction.notes}
 
 
-def scores(confusion: Confusion) -> dict[str, object]:
+def _scores(confusion: Confusion) -> dict[str, object]:
     counts = confusion.counts
     return {
         "accuracy": fraction_text(confusion.share(confusion.right)),
@@ -236,12 +236,12 @@ def scores(confusion: Confusion) -> dict[str, object]:
     }
 
 
-def spelled(text: str, screen: Screen) -> str:
+def _spelled(text: str, screen: Screen) -> str:
     """The text with α and β written out, if the screen cannot show them."""
     return text if screen.can_show("αβ") else text.replace("α", "alpha").replace("β", "beta")
 
 
-def tables(classifier: Classifier, screen: Screen) -> str:
+def _tables(classifier: Classifier, screen: Screen) -> str:
     """The prior and each feature's chances, with a column for each class."""
     target = classifier.target
     rows = [[target.table.name, *classifier.classes], ["prior", *map(_number, (target.rows[0] or {}).values())]]
@@ -256,7 +256,7 @@ def tables(classifier: Classifier, screen: Screen) -> str:
     )
 
 
-def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
+def _one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
     """Each factor of one row's score, its posterior, and the MAP and MLE classes."""
     parts, prediction = score_factors(classifier, cells), classifier.predict(cells)
     posterior = list(map(as_fraction, prediction.posterior))
@@ -277,7 +277,7 @@ def one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str
     return _grid(rows, screen) + "\n" + "".join(screen.safe(line) + "\n" for line in lines)
 
 
-def accuracy(confusion: Confusion, screen: Screen) -> str:
+def _accuracy(confusion: Confusion, screen: Screen) -> str:
     """The accuracy, that of always guessing the commonest class, and the confusion matrix."""
 
     def line(label: str, count: int) -> str:

@@ -20,7 +20,6 @@ from symprob.apps.grade.submissions import Collector, Submission, Unreadable, wi
 from symprob.apps.workers import Handler, Pool, Reply, Stopped, Task
 from symprob.errors import FileError
 from symprob.io.files import read_source
-from symprob.limits import Limits
 from symprob.phrases import listed
 from symprob.render.json_text import JsonWriter
 from symprob.source import Source
@@ -37,14 +36,12 @@ def grade_class(options: argparse.Namespace, report: JsonWriter | None, errors: 
     problem = Assignment(source, chosen_limits(options))
     for doubt in problem.doubts:
         errors.note(doubt)
-    explain = bool(options.feedback or options.gradescope)
-    jobs, seconds, megabytes = options.jobs or limits.cores(), options.submission_time, options.submission_memory
     summary = Summary(problem.queries)
     with ExitStack() as stack:
         submissions = _submissions(options, stack, errors)
         sinks = [*_writers(options, problem.queries, stack), summary.add]
         advance = stack.enter_context(_progress(len(submissions), is_wanted=not (options.json and sys.stdout.isatty())))
-        results = stack.enter_context(closing(grade_all(problem, submissions, jobs, seconds, megabytes, explain)))
+        results = stack.enter_context(closing(_grade_all(problem, submissions, options)))
         for submission, result in zip(submissions, results, strict=True):
             for sink in sinks:
                 sink(submission, result)
@@ -96,16 +93,18 @@ def _progress(total: int, is_wanted: bool) -> Iterator[Callable[[], None]]:
         yield lambda: bar.update(task, advance=1, refresh=True)
 
 
-def grade_all(
-    problem: Assignment, submissions: Sequence[Submission], jobs: int, seconds: float, megabytes: int, explain: bool
+def _grade_all(
+    problem: Assignment, submissions: Sequence[Submission], options: argparse.Namespace
 ) -> Generator[Graded, None, None]:
-    """One result for each submission, in their order. Up to `jobs` run at once, each within the time and memory."""
+    """One result for each submission, in their order. Up to --jobs are graded at once."""
     # A fork skips the imports. Elsewhere than Linux it is unsafe or missing.
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     running: dict[int, Task[Graded]] = {}
     done: dict[int, Graded] = {}
     sent = 0
-    with closing(Pool(context, partial(_prepare, problem.source, problem.limits, explain), megabytes)) as pool:
+    jobs, seconds = options.jobs or limits.cores(), options.submission_time
+    prepare = partial(_prepare, problem.source, problem.limits, explain=bool(options.feedback or options.gradescope))
+    with closing(Pool(context, prepare, options.submission_memory)) as pool:
         for wanted in range(len(submissions)):
             while wanted not in done:
                 if len(running) < jobs and sent < min(len(submissions), wanted + _MOST_AHEAD):
@@ -140,8 +139,8 @@ def _refusal(problem: Assignment, seconds: float, stopped: Stopped) -> Graded:
     return Graded.refused(problem.queries, causes.get(stopped.cause, stopped.report))
 
 
-def _prepare(source: Source, limits: Limits, explain: bool) -> Handler[_File, Graded]:
-    grader = Grader(Assignment(source, limits), explain)
+def _prepare(source: Source, bounds: limits.Limits, explain: bool) -> Handler[_File, Graded]:
+    grader = Grader(Assignment(source, bounds), explain)
 
     def work(file: _File) -> Iterator[Reply[Graded]]:
         graded = grader.grade(*file)

@@ -21,7 +21,7 @@ from symprob.render.screen import visible
 from symprob.teaching.check.mistakes import WORDS
 
 Status: TypeAlias = Literal["correct", "wrong", "review", "missing"]
-STATUSES: tuple[Status, ...] = ("correct", "wrong", "review", "missing")
+_STATUSES: tuple[Status, ...] = ("correct", "wrong", "review", "missing")
 
 _MOST_MISTAKES = 5
 _MOST_LISTED = 30
@@ -141,9 +141,9 @@ class Summary:
 
     def lines(self) -> Iterator[str]:
         yield f"{counted(self._total, 'submission')}, {self._to_review:,} to review"
-        yield from ("", "".join(f"{status:>9}" for status in STATUSES) + "  question")
+        yield from ("", "".join(f"{status:>9}" for status in _STATUSES) + "  question")
         for at, query in enumerate(self._queries, 1):
-            yield "".join(f"{self._statuses[at, status]:>9,}" for status in STATUSES) + f"  {at}. {query}"
+            yield "".join(f"{self._statuses[at, status]:>9,}" for status in _STATUSES) + f"  {at}. {query}"
         if self._mistakes:
             yield from ("", "Commonest mistakes")
             for (at, name), count in sorted(self._mistakes.items(), key=lambda e: (-e[1], e[0]))[:_MOST_MISTAKES]:

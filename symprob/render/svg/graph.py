@@ -24,14 +24,14 @@ _ASKED: _Look = {"fill": BLUE, "fill_opacity": 0.12, "stroke": BLUE, "stroke_wid
 _GIVEN: _Look = {"fill": INK, "fill_opacity": 0.28, "stroke": INK, "stroke_width": 1.5}
 
 
-Parents = dict[str, list[str]]
+_Parents = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
 class Diagram:
     """A graph, and the nodes to mark on it."""
 
-    parents: Parents
+    parents: _Parents
     asked: frozenset[str] = frozenset()
     given: frozenset[str] = frozenset()
     path: tuple[str, ...] = ()  # one that the given nodes leave open
@@ -64,7 +64,7 @@ def _roles(query: Query) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(name for name in mentioned(*terms) if name not in given), given
 
 
-def _add_lets(model: FactBase, parents: Parents, names: list[str]) -> None:
+def _add_lets(model: FactBase, parents: _Parents, names: list[str]) -> None:
     """Adds each `let` of nodes among the names, as a child of what it is built from."""
     for name in names:
         if name in model.variables and all(base in parents for base in model.bases([name])):
@@ -73,7 +73,7 @@ def _add_lets(model: FactBase, parents: Parents, names: list[str]) -> None:
                     parents.setdefault(part, list(mentioned(definition)))
 
 
-def _open_path(parents: Parents, claim: Independence) -> tuple[str, ...]:
+def _open_path(parents: _Parents, claim: Independence) -> tuple[str, ...]:
     """A path that the given nodes leave open, or an empty one.
 
     None is shown under evidence such as `X > 3`, which does not block a path as knowing X would.

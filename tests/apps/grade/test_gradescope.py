@@ -103,7 +103,7 @@ def test_a_missing_library_is_named():
 
 @linux
 def test_a_grader_that_is_killed_has_already_said_so():
-    dying = "import symprob.apps.cli.grade_class as it; it.grade_all = lambda *_: os.kill(os.getpid(), 9)"
+    dying = "import symprob.apps.cli.grade_class as it; it._grade_all = lambda *_: os.kill(os.getpid(), 9)"
     assert subprocess.run([*python(dying), *COMMAND]).returncode == -signal.SIGKILL
     assert_not_graded("stopped before it finished")
 
