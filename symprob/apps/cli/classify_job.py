@@ -1,26 +1,44 @@
-"""Runs `symprob classify`: learn, check the other files, and then classify them as a stream."""
+"""Runs `symprob classify`: learn, check the other files, and then classify them as a stream.
+
+It writes CSV and JSON for programs, and tables, factors and accuracy for people.
+"""
 
 import argparse
+import csv
+import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from symprob import limits
-from symprob.apps.classify.scoring import Classifier, Confusion, Prediction, require_same_places
-from symprob.apps.cli import classify_output
-from symprob.apps.cli.classify_output import CsvOutput, JsonOutput
+from symprob.apps.classify.scoring import (
+    Chances,
+    Classifier,
+    Confusion,
+    Prediction,
+    natural_log,
+    require_same_places,
+    score_factors,
+)
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.errors import FileError, SymprobError
 from symprob.io.data import fitting
 from symprob.io.data.counts import options_from
 from symprob.io.data.opening import open_table, taken_by
-from symprob.io.data.table import DataTable
+from symprob.io.data.table import DataTable, number_in
+from symprob.maths.bignum import as_fraction, fraction_text
 from symprob.phrases import counted, listed
+from symprob.render.decimals import decimal_of
+from symprob.render.json_text import JsonWriter
+from symprob.render.screen import Screen, in_columns, visible
 
-T = TypeVar("T")
+_Item = TypeVar("_Item")
 
+_BATCH = 200
+_LONGEST_FRACTION = 100  # bits of a denominator that still fits in a column
 _LONG = 5_000  # rows that deserve a progress bar
 
 
@@ -31,19 +49,20 @@ class _Checked(NamedTuple):
 
 def classify(flags: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    output, errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
-    json = JsonOutput(output) if flags.json else None
+    output = Stream(sys.stdout, essential=True)
+    if not flags.json:
+        _ClassifyJob(flags).as_text(output, Stream(sys.stderr))
+        return ANSWERED
+    json = None
     try:
         job = _ClassifyJob(flags)
-        if json:
-            job.as_json(json)
-        else:
-            job.as_text(output, errors)
+        predictions = job.json_predictions()
+        json = JsonWriter(output.write, "predictions", classes=job.classifier.classes)
+        _add_json(json, job.classifier.classes, predictions)
+        json.close(**job.json_summary())
     except SymprobError as error:
-        if json:
-            json.fail(error)
-        else:
-            errors.error(error)
+        json = json or JsonWriter(output.write, "predictions", classes=[])
+        json.close(error={"kind": "error", "code": error.code, "message": error.full_message})
         return ERROR
     return ANSWERED
 
@@ -55,11 +74,11 @@ class _ClassifyJob:
         with limits.applied(limits.Limits(max_values=flags.max_values, timeout=flags.timeout)):
             self._train = self._open(flags.train)
             learned = fitting.naive_bayes_of(self._train, flags.target, options, {})
-        self._classifier = Classifier(learned, options)
+        self.classifier = Classifier(learned, options)
         self._notes = list(learned.notes)
         self._predict = self._checked(flags.predict) if flags.predict else None
         self._test = self._checked(flags.test) if flags.test else None
-        self._confusion = Confusion(self._classifier)
+        self._confusion = Confusion(self.classifier)
         self._truth = self._class_column(self._test.table) if self._test else 0
 
     def _open(self, name: str) -> DataTable:
@@ -71,8 +90,8 @@ class _ClassifyJob:
     def _checked(self, name: str) -> _Checked:
         """Read through once, so that a fault on the last line does not leave half of the predictions printed."""
         table = self._open(name)
-        require_same_places(table, self._train.columns, self._classifier.target.table.name)
-        self._classifier.evidence(table)
+        require_same_places(table, self._train.columns, self.classifier.target.table.name)
+        self.classifier.evidence(table)
         size = sum(1 for _ in table.rows())
         if not size:
             raise FileError(f"{name} has a header but no rows", hint="add the rows to classify")
@@ -80,7 +99,7 @@ class _ClassifyJob:
         return _Checked(table, size)
 
     def _class_column(self, table: DataTable) -> int:
-        target = self._classifier.target
+        target = self.classifier.target
         index = table.index(target.table.name)
         if not any(target[cells[index]].value or target[cells[index]].note for _, cells in table.rows()):
             message = f"no row of {table.name} has a value for `{target.table.name}`"
@@ -88,9 +107,9 @@ class _ClassifyJob:
         return index
 
     def _predictions(self, file: _Checked, is_printed: bool = False) -> Iterator[Prediction]:
-        rows = self._classifier.evidence(file.table)
+        rows = self.classifier.evidence(file.table)
         for _, evidence, cells in _with_progress(rows, file.size, is_printed):
-            prediction = self._classifier.predict(evidence)
+            prediction = self.classifier.predict(evidence)
             if file is self._test:
                 self._confusion.add(cells[self._truth], prediction)
             yield prediction
@@ -110,37 +129,41 @@ class _ClassifyJob:
             notes.append(f"rows of a class that training never saw count as misses: {listed(strangers)}")
         return list(dict.fromkeys(notes))
 
-    def as_json(self, json: JsonOutput) -> None:
+    def json_predictions(self) -> Iterable[Prediction]:
+        """Those of --predict, or else of --test."""
         if self._predict and self._test:
             self._run_test(self._test)
         file = self._predict or self._test
-        json.predictions(self._classifier.classes, self._predictions(file, True) if file else ())
-        json.finish(self._confusion if self._test else None, self._classifier.learned.smoothing, self._all_notes())
+        return self._predictions(file, True) if file else ()
+
+    def json_summary(self) -> dict[str, object]:
+        found = _scores(self._confusion) if self._test else {}
+        return found | {"smoothing": self.classifier.learned.smoothing, "notes": self._all_notes()}
 
     def as_text(self, output: Stream, errors: Stream) -> None:
         file, row, report = self._predict or self._test, self._flags.row, output
         if file is None:
-            output.write(classify_output.tables(self._classifier, output.screen))
+            output.write(_tables(self.classifier, output.screen))
         elif row:
-            output.write(classify_output.one_row(self._classifier, self._row(file, row), output.screen))
+            output.write(_one_row(self.classifier, self._row(file, row), output.screen))
         elif self._predict:
             report = errors
-            CsvOutput(output).predictions(self._classifier.classes, self._predictions(file, True))
+            _write_csv(output, self.classifier.classes, self._predictions(file, True))
             if file.size == 1:
-                errors.write(classify_output.one_row(self._classifier, self._row(file, 1), errors.screen))
+                errors.write(_one_row(self.classifier, self._row(file, 1), errors.screen))
         if self._test:
             self._run_test(self._test)
-            report.write(classify_output.accuracy(self._confusion, report.screen))
-        for note in (*self._all_notes(), self._classifier.learned.smoothing):
-            errors.note(classify_output.spelled(note, errors.screen))
+            report.write(_accuracy(self._confusion, report.screen))
+        for note in (*self._all_notes(), self.classifier.learned.smoothing):
+            errors.note(_spelled(note, errors.screen))
 
     def _row(self, file: _Checked, number: int) -> Sequence[str]:
         if number > file.size:
             raise FileError(f"{file.table.name} has no row {number}", hint=f"--row is from 1 to {file.size}")
-        return next(islice(self._classifier.evidence(file.table), number - 1, None))[1]
+        return next(islice(self.classifier.evidence(file.table), number - 1, None))[1]
 
 
-def _with_progress(rows: Iterable[T], size: int, is_printed: bool) -> Iterator[T]:
+def _with_progress(rows: Iterable[_Item], size: int, is_printed: bool) -> Iterator[_Item]:
     """Rows that scroll past on the terminal are their own progress, and would tear the bar."""
     if size < _LONG or not (sys.stderr and sys.stderr.isatty()) or (is_printed and sys.stdout and sys.stdout.isatty()):
         yield from rows
@@ -150,3 +173,159 @@ def _with_progress(rows: Iterable[T], size: int, is_printed: bool) -> Iterator[T
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         yield from progress.track(rows, total=size, description="classifying")
+
+
+def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, _BATCH)), [])
+
+
+def _as_text(cell: str) -> str:
+    """The cell, with `'` in front if a spreadsheet would run it as a formula."""
+    is_formula = cell.startswith(("=", "+", "-", "@")) and len(cell) > 1 and (number_in(cell) is None or "/" in cell)
+    return f"'{visible(cell)}" if is_formula else visible(cell)
+
+
+def _write_csv(output: Stream, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
+    """Writes the predictions a batch at a time."""
+    output.use_utf8()
+    output.write(_csv_text([["row", "best", *(f"P({visible(state)})" for state in classes), "notes"]]))
+    blank, safe = [""] * len(classes), {state: _as_text(state) for state in classes}
+    for batch in _batches(enumerate(predictions, 1)):
+        rows = (
+            [row, " | ".join([safe[state] for state in each.best]), *(_posterior(each) or blank), _notes(each)]
+            for row, each in batch
+        )
+        output.write(_csv_text(rows))
+
+
+def _csv_text(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _posterior(prediction: Prediction) -> list[str]:
+    return list(map(fraction_text, prediction.posterior))
+
+
+def _notes(prediction: Prediction) -> str:
+    return visible("; ".join([*prediction.notes, "a tie"] if len(prediction.best) > 1 else prediction.notes))
+
+
+def _add_json(json: JsonWriter, classes: Sequence[str], predictions: Iterable[Prediction]) -> None:
+    for batch in _batches(predictions):
+        json.add(_entry(classes, each) for each in batch)
+
+
+def _entry(classes: Sequence[str], prediction: Prediction) -> dict[str, object]:
+    posterior = dict(zip(classes, _posterior(prediction), strict=False))
+    return {"best": prediction.best, "posterior": posterior, "notes": prediction.notes}
+
+
+def _scores(confusion: Confusion) -> dict[str, object]:
+    counts = confusion.counts
+    return {
+        "accuracy": fraction_text(confusion.share(confusion.right)),
+        "baseline": {
+            "class": confusion.commonest,
+            "accuracy": fraction_text(confusion.share(confusion.right_by_commonest)),
+        },
+        "confusion": {truth: {best: counts[truth, best] for best in confusion.classes} for truth in confusion.truths},
+        "undecided": {truth: counts[truth, None] for truth in confusion.truths},
+    }
+
+
+def _spelled(text: str, screen: Screen) -> str:
+    """The text with α and β written out, if the screen cannot show them."""
+    return text if screen.can_show("αβ") else text.replace("α", "alpha").replace("β", "beta")
+
+
+def _tables(classifier: Classifier, screen: Screen) -> str:
+    """The prior and each feature's chances, with a column for each class."""
+    target = classifier.target
+    rows = [[target.table.name, *classifier.classes], ["prior", *map(_number, (target.rows[0] or {}).values())]]
+    for feature in classifier.features:
+        for value in feature.table.states:
+            rows.append(
+                [f"{feature.table.name} = {value}", *(_number(row[value] if row else None) for row in feature.rows)]
+            )
+    text = classifier.text
+    return _grid(rows, screen) + (
+        screen.safe(f"{text.name}: {len(text.counted.vocabulary):,} words") + "\n" if text else ""
+    )
+
+
+def _one_row(classifier: Classifier, cells: Sequence[str], screen: Screen) -> str:
+    """Each factor of one row's score, its posterior, and the MAP and MLE classes."""
+    parts, prediction = score_factors(classifier, cells), classifier.predict(cells)
+    posterior = list(map(as_fraction, prediction.posterior))
+    rows = [
+        [classifier.target.table.name, *classifier.classes],
+        *([label, *map(_number, chances)] for label, chances in parts.factors),
+        ["likelihood", *map(_with_decimal, parts.likelihood)],
+        ["prior", *map(_number, parts.prior)],
+        ["score", *map(_with_decimal, parts.score)],
+        ["ln score", *map(_logarithm, parts.score)],
+        ["posterior", *(map(_with_decimal, posterior) if posterior else ["undefined"] * len(parts.prior))],
+    ]
+    lines = [
+        f"MAP, by score: {_winners(prediction.best)}",
+        f"MLE, by likelihood alone: {_winners(_likeliest(classifier.classes, parts.likelihood))}",
+        *(f"note: {note}" for note in prediction.notes),
+    ]
+    return _grid(rows, screen) + "\n" + "".join(screen.safe(line) + "\n" for line in lines)
+
+
+def _accuracy(confusion: Confusion, screen: Screen) -> str:
+    """The accuracy, that of always guessing the commonest class, and the confusion matrix."""
+
+    def line(label: str, count: int) -> str:
+        share = _with_decimal(confusion.share(count))
+        return screen.safe(f"{label}: {share} ({count:,} of {confusion.counts.total():,} rows)") + "\n"
+
+    has_undecided = any(best is None for _, best in confusion.counts)
+    columns: list[str | None] = [*confusion.classes, *([None] if has_undecided else [])]
+    rows = [["true \\ predicted", *(best or "(tie or none)" for best in columns)]]
+    rows += [[truth, *(f"{confusion.counts[truth, best]:,}" for best in columns)] for truth in confusion.truths]
+    baseline = line(f"baseline, always {confusion.commonest}", confusion.right_by_commonest)
+    return f"{line('accuracy', confusion.right)}{baseline}\nconfusion matrix:\n{_grid(rows, screen)}"
+
+
+def _likeliest(classes: Sequence[str], chances: Chances) -> list[str]:
+    top = 0 if None in chances else max(chance or 0 for chance in chances)
+    return [state for state, chance in zip(classes, chances, strict=True) if top and chance == top]
+
+
+def _winners(best: Sequence[str]) -> str:
+    if len(best) > 1:
+        return f"{', '.join(best)} (a tie)"
+    return best[0] if best else "none"
+
+
+def _number(number: Fraction | None) -> str:
+    if number is None:
+        return "unknown"
+    return fraction_text(number) if number.denominator.bit_length() < _LONGEST_FRACTION else _decimal(number)
+
+
+def _decimal(number: Fraction) -> str:
+    rounded = decimal_of(number)
+    return f"{'=' if rounded.exact else '≈'} {rounded.text}" if rounded else ""
+
+
+def _with_decimal(number: Fraction | None) -> str:
+    if number is None or number.denominator == 1 or number.denominator.bit_length() >= _LONGEST_FRACTION:
+        return _number(number)
+    return f"{_number(number)} {_decimal(number)}"
+
+
+def _logarithm(number: Fraction | None) -> str:
+    """Only for show: the scores themselves are compared exactly."""
+    if not number:
+        return "unknown" if number is None else "-oo"
+    return "0" if number == 1 else f"≈ {natural_log(number):.4f}"
+
+
+def _grid(rows: Sequence[Sequence[str]], screen: Screen) -> str:
+    return "".join(f"{line}\n" for line in in_columns([list(map(screen.safe, row)) for row in rows], gap=3))
