@@ -50,4 +50,4 @@ def __getattr__(name: str) -> object:
 
 def load_ipython_extension(shell: object) -> None:
     """What `%load_ext symprob` calls."""
-    import_module("symprob.apps.notebook").load(shell)
+    import_module("symprob.apps.notebook").register_magic(shell)

@@ -98,7 +98,7 @@ def attach(shell: "InteractiveShell | None" = None) -> None:
         formatters["text/plain"].for_type(Model, lambda model, printer, _: printer.text(_model_text(model)))
 
 
-def load(shell: "InteractiveShell") -> None:
+def register_magic(shell: "InteractiveShell") -> None:
     """Attaches the display, and registers `%%symprob`."""
     attach(shell)
     magic = _Magic(shell)
