@@ -181,7 +181,7 @@ class Evaluator(ABC):
     def maximisers(self, term: Aggregate) -> list[Values]:
         """The values that an `argmax` picks. One whose score is undefined, or the log of 0, loses."""
         found: list[Values] = []
-        most: Value = None
+        most: Value | None = None
         fault = UndefinedValue("there is nothing to choose from")
         for values in symbol_values(self.model, term.symbols):
             try:

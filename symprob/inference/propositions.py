@@ -50,8 +50,8 @@ class Evaluation:
     """A step in one distribution, at one value of each symbol."""
 
     holds: bool
-    left: Value
-    right: Value
+    left: Value | list[Values]  # a list for the maximisers of an `argmax`
+    right: Value | list[Values]
     at: Symbols
     runs: tuple[tuple[Values, Scalar, Scalar], ...] = ()  # for `∝`: both sides at each value that it runs over
 
@@ -136,7 +136,7 @@ class Step(Proposition[Evaluation]):
 
     def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         left, right = (evaluator.value(side, values) for side in self.sides)
-        return Evaluation(apply(self.link, left, right), left, right, values)
+        return Evaluation(bool(apply(self.link, left, right)), left, right, values)
 
 
 @dataclass(frozen=True)
@@ -162,10 +162,10 @@ class Proportion(Step):
         for turn in self._turns(model):
             sides = tuple(with_values(side, values) for side in self.sides)
             for (name, written), value in zip(self.running, turn, strict=True):
-                is_symbol = isinstance(written, ValueSymbol)
-                sides = tuple(
-                    with_values(s, {written: value}) if is_symbol else _traded(s, name, written, value) for s in sides
-                )
+                if isinstance(written, ValueSymbol):
+                    sides = tuple(with_values(side, {written: value}) for side in sides)
+                else:
+                    sides = tuple(_traded(side, name, written, value) for side in sides)
             yield sides
 
     def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:

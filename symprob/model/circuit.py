@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard, cast
 
 from symprob import budget, limits
 from symprob.errors import ModelError
@@ -18,6 +18,7 @@ from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, 
 from symprob.model.variables import Variable, not_listed
 
 Domain: TypeAlias = Sequence[Value]  # a tuple, or a range, which costs nothing however long it is
+WholeDomain: TypeAlias = Sequence[int]
 GateKey: TypeAlias = Hashable  # a variable's name, or the number of a gate that has none
 Wires: TypeAlias = tuple[GateKey | Const, ...]
 
@@ -26,16 +27,21 @@ WIDE_GATE = 150_000  # pairs of values, from which even two draws are better con
 _MOST_PAIRS = 1000  # past this, two sums are compared by their difference, which is one sum
 
 
-def is_whole(domain: Domain) -> bool:
+def is_whole(domain: Domain) -> TypeGuard[WholeDomain]:
     """Whether every value is a whole number. Truth values count as 0 and 1."""
     return isinstance(domain, range) or {int, bool}.issuperset(map(type, domain))
+
+
+def as_whole(domain: Domain) -> WholeDomain:
+    """The values on a wire of a gate that has an `operator`. They were found to be whole when the gate was made."""
+    return cast(WholeDomain, domain)
 
 
 def is_truth(domain: Domain) -> bool:
     return len(domain) <= 2 and all(isinstance(value, bool) for value in domain)
 
 
-def ascending(numbers: Collection[int]) -> Domain:
+def ascending(numbers: Collection[int]) -> WholeDomain:
     """Distinct whole numbers in order, as a range if they are evenly spaced."""
     if isinstance(numbers, range):
         return numbers
@@ -45,7 +51,7 @@ def ascending(numbers: Collection[int]) -> Domain:
     return spaced if is_even else tuple(listed)
 
 
-def combined(operator: str, first: Domain, second: Domain) -> Domain:
+def combined(operator: str, first: WholeDomain, second: WholeDomain) -> WholeDomain:
     """The values of `+`, `min` or `max` on two domains of whole numbers, found without trying each pair."""
     a, b = ascending(first), ascending(second)
     if operator == "+":
@@ -57,7 +63,7 @@ def combined(operator: str, first: Domain, second: Domain) -> Domain:
     return found
 
 
-def _sums(a: Domain, b: Domain) -> Domain:
+def _sums(a: WholeDomain, b: WholeDomain) -> WholeDomain:
     for fine, coarse in ((a, b), (b, a)):
         if isinstance(fine, range) and isinstance(coarse, range):
             fills_the_gaps = coarse.step % fine.step == 0 and coarse.step <= fine.step * len(fine)
@@ -195,9 +201,10 @@ class Circuit:
         """Whether two wires carry so many close whole numbers that they are best compared by their difference."""
         domains = [self.domain(wire) for wire in wires if not isinstance(wire, Const)]
         least = _MOST_PAIRS if all(isinstance(each, range) for each in domains) else WIDE_GATE
-        if len(domains) != 2 or len(domains[0]) * len(domains[1]) <= least or not all(map(is_whole, domains)):
+        if len(domains) != 2 or len(domains[0]) * len(domains[1]) <= least:
             return False
-        spans = [max(each) - min(each) for each in domains]
+        if len(spans := [max(each) - min(each) for each in domains if is_whole(each)]) < 2:
+            return False
         is_close = all(span <= 2 * len(each) for span, each in zip(spans, domains, strict=True))
         return is_close and sum(spans) < limits.current().max_values
 
@@ -215,14 +222,15 @@ class Circuit:
         domains = {wire: self.domain(wire) for wire in wires if not isinstance(wire, Const)}
         inputs = tuple(domains)
         carried = [(wire.value,) if isinstance(wire, Const) else domains[wire] for wire in wires]
-        are_whole = all(map(is_whole, carried))
+        whole = [each for each in carried if is_whole(each)]
+        are_whole = len(whole) == len(wires)
         is_quick = are_whole and len(wires) == 2 and operator in ON_WHOLE_NUMBERS
         function = _function(operator, wires, inputs)
         values: Domain
         if operator in LOGIC:
             values = (*EVENT_VALUES, UNDEFINED) if any(domain[-1] is UNDEFINED for domain in carried) else EVENT_VALUES
         elif is_quick and wires[0] != wires[1] and (operator in ("+", "count") or not any(map(is_truth, carried))):
-            values = combined("+" if operator == "count" else operator, *carried)
+            values = combined("+" if operator == "count" else operator, *whole)
         else:
             are_events = [isinstance(domain[0], bool) for domain in (carried[1:] if operator == "if" else carried)]
             if any(are_events) and not (operator == "if" and all(are_events)):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 from symprob import budget, limits
 from symprob.io.data.counts import Counted
@@ -29,6 +29,7 @@ from symprob.model.terms import (
     Term,
     Terms,
     Value,
+    as_number,
     conjuncts,
     joined,
     mentioned,
@@ -100,17 +101,21 @@ class WholeNumber(Argument):
     """An integer of either sign."""
 
     def checked(self, term: Term) -> Const:
+        return Const(self.number(term))
+
+    def number(self, term: Term) -> int:
+        """The term's value. Raises `NoRow` if the parameter cannot have it."""
         value = outcome_of(term, {})
         if isinstance(value, str) or value is UNDEFINED or not is_rational(number := plainest(value)) or number % 1:
             raise NoRow(f"{self.role} must be a whole number")
-        return Const(int(number))
+        return int(number)
 
 
 class Count(WholeNumber):
     """An integer that is at least 0."""
 
-    def checked(self, term: Term) -> Const:
-        if (count := super().checked(term)).value < 0:
+    def number(self, term: Term) -> int:
+        if (count := super().number(term)) < 0:
             raise NoRow(f"{self.role} cannot be negative")
         return count
 
@@ -332,12 +337,17 @@ def _normalized(weights: WeightRow, relative: bool) -> WeightRow:
     return {outcome: Fraction(weight, whole) for outcome, weight in weights.items() if not isinstance(weight, Term)}
 
 
+def urn_counts(contents: WeightRow) -> dict[Values, int]:
+    """The row of an urn, whose weights were found to be counts when it was made."""
+    return cast(dict[Values, int], contents)
+
+
 def _urn(contents: WeightRow, drawn: int) -> WeightRow:
     """How many items of each kind the urn holds, which must be enough for the draws."""
-    counts = {outcome: Count("a count").checked(as_term(count)).value for outcome, count in contents.items()}
+    counts = {outcome: Count("a count").number(as_term(count)) for outcome, count in contents.items()}
     if sum(counts.values()) < drawn:
         raise NoRow(f"{drawn} cannot be drawn from {sum(counts.values())}")
-    return counts
+    return {**counts}
 
 
 def whole_numbers(first: int, last: int) -> range:
@@ -346,9 +356,16 @@ def whole_numbers(first: int, last: int) -> range:
     return range(first, last + 1)
 
 
+def _integer(term: Term) -> int:
+    """The value of arithmetic on `WholeNumber` arguments that `at` has checked."""
+    value = outcome_of(term, {})
+    assert isinstance(value, int)
+    return value
+
+
 def integers(first: Term, last: Term) -> Support:
     """The support `first..last`."""
-    return Finite(tuple(whole_numbers(outcome_of(first, {}), outcome_of(last, {}))))
+    return Finite(tuple(whole_numbers(_integer(first), _integer(last))))
 
 
 def difference(a: Term, b: Term) -> Term:
@@ -395,7 +412,7 @@ class Uniform(NamedDistribution):
         return "uniform(first..last)"
 
     def check(self) -> None:
-        if outcome_of(self.last, {}) < outcome_of(self.first, {}):
+        if _integer(self.last) < _integer(self.first):
             raise NoRow("the range is empty")
 
     def support(self) -> Support:
@@ -454,7 +471,7 @@ class Binomial(NamedDistribution):
         return ClosedForm(op("*", n, p, minus(ONE, p)), "a binomial has variance np(1 - p)")
 
     def row(self) -> WeightRow:
-        n, p = outcome_of(self.trials, {}), _as_weight(self.chance)
+        n, p = _integer(self.trials), _as_weight(self.chance)
         if isinstance(p, Term):
             return super().row()
         successes = _listed_support(self)
@@ -492,7 +509,7 @@ class Hypergeometric(NamedDistribution):
     drawn = Count("each argument")
 
     def check(self) -> None:
-        size, good, drawn = (outcome_of(each, {}) for each in self.arguments)
+        size, good, drawn = map(_integer, self.arguments)
         if (most := max(good, drawn)) > size:
             raise NoRow(f"in {self.signature()}, {digits(most)} is more than the total {digits(size)}")
 
@@ -505,6 +522,7 @@ class Hypergeometric(NamedDistribution):
         return op("/", op("*", op("C", self.good, k), others), op("C", self.total, self.drawn))
 
     def row(self) -> WeightRow:
-        size, good, drawn = (outcome_of(each, {}) for each in self.arguments)
+        size, good, drawn = map(_integer, self.arguments)
         ways = choose(size, drawn)
-        return {(k,): ratio(choose(good, k) * choose(size - good, drawn - k), ways) for k in _listed_support(self)}
+        counts = map(as_number, _listed_support(self))
+        return {(k,): ratio(choose(good, k) * choose(size - good, drawn - k), ways) for k in counts}

@@ -42,7 +42,7 @@ class Function:
     is_associative: bool = False
     takes_events: bool = False
     empty: Value | None = None  # its value on an empty list, if it has one
-    on_whole_numbers: Callable[[int, int], Value] | None = None  # `value` on two of them, with none of its checks
+    on_whole_numbers: Callable[[int, int], int] | None = None  # `value` on two of them, with none of its checks
     means: Callable[..., Term] | None = None  # the term for a call, where that is not the plain `Op`
 
     @property
@@ -162,8 +162,8 @@ def apply(name: str, *operands: Value) -> Value:
 
 def on_outcome(name: str, *operands: Value) -> Value:
     """Like `apply`, but `UNDEFINED` is a value, which `and`, `or` and `if` may have no need of."""
-    if len(operands) == 2 and type(operands[0]) is type(operands[1]) is int and name in ON_WHOLE_NUMBERS:
-        return ON_WHOLE_NUMBERS[name](*operands)
+    if len(operands) == 2 and type(operands[0]) is int and type(operands[1]) is int and name in ON_WHOLE_NUMBERS:
+        return ON_WHOLE_NUMBERS[name](operands[0], operands[1])
     if name == "=" and type(operands[0]) is type(operands[1]) in (str, bool):
         return operands[0] == operands[1]
     if any(operand is UNDEFINED for operand in operands):

@@ -6,9 +6,18 @@ Any other is a quantity.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-Value: TypeAlias = Any  # a bool, a label, or an exact number
+from symprob.maths.numbers import Scalar
+
+# The string is a label. On one outcome, a random term may also be `functions.UNDEFINED`.
+Value: TypeAlias = bool | str | Scalar
+
+
+def as_number(value: Value) -> Scalar:
+    """A value that is known to be no label, such as a weight or a probability."""
+    assert not isinstance(value, str)
+    return value
 
 
 class Term:

@@ -16,7 +16,7 @@ from symprob.model.claims import Claim, Edges, Fact, terms_of
 from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import scopes
-from symprob.model.terms import Const, Value, walk
+from symprob.model.terms import Const, Value, as_number, walk
 from symprob.model.variables import Kind, Origin, not_listed
 
 if TYPE_CHECKING:
@@ -136,6 +136,10 @@ def _with_room(model: FactBase, facts: Sequence[Fact]) -> FactBase:
         if variable.origin is Origin.DRAWN and variable.kind is not Kind.EVENT:
             spare: list[Value] = [""]
             if variable.kind is Kind.NUMBER:
-                spare = [*whole, min(whole, default=0) - 1, max([*whole, *variable.support.positions]) + 1]
+                spare = [
+                    *whole,
+                    min(whole, default=0) - 1,
+                    max([*whole, *map(as_number, variable.support.positions)]) + 1,
+                ]
             wider[name] = tuple(dict.fromkeys([*variable.support.positions, *spare]))
     return model.with_values(wider)

@@ -35,6 +35,7 @@ from symprob.model.terms import (
     Term,
     Terms,
     all_of,
+    as_number,
     children,
     free_symbols,
     has_probability,
@@ -85,7 +86,7 @@ class Translation(Algebra):
             case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
                 if parameters_in(self._random(event)):
                     return False
-                (mass, defined), stated = self._raw_mass(event), Polynomial.of(number)
+                (mass, defined), stated = self._raw_mass(event), Polynomial.of(as_number(number))
                 self.space.conditions += [defined, sign(mass - stated, "=")]
                 self._stated[mass] = stated
                 self._complements.append((event, 1 - stated))
@@ -152,7 +153,7 @@ class Translation(Algebra):
                 return self.quantity(self._inner[name])
             case Param(name):
                 known = self._known_parameters
-                return Encoded(Quotient.of(known[name] if name in known else self.space.parameter(name)))
+                return Encoded(Quotient.of(as_number(known[name]) if name in known else self.space.parameter(name)))
             case Prob(event, given):
                 return self._given(self._mass(all_of([event, given])), given)
             case Moment("E", (operand,), given):
@@ -265,7 +266,8 @@ def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
     if not is_random(variable) or parameters_in(variable):
         return []
     values = model.circuit.values(model.circuit.key(variable))
-    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
+    are_few_fractions = len(values) <= _MOST_VALUES and all(map(is_rational, values))
+    return sorted({Fraction(value) for value in values}) if are_few_fractions else []
 
 
 def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
-from typing import Any, cast
+from typing import Any
 
 from symprob import budget, limits
 from symprob.budget import Price
@@ -22,7 +22,7 @@ from symprob.maths.conditions import Condition, every, sign
 from symprob.maths.graphs import Groups
 from symprob.maths.polynomial import Polynomial
 from symprob.model.claims import Claim, Disjoint, Goal, Relation
-from symprob.model.distributions import Values, WeightRow
+from symprob.model.distributions import Values, WeightRow, urn_counts
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import scopes
 from symprob.model.terms import (
@@ -160,7 +160,7 @@ class Space:
         if table.loaded:
             return [table.loaded.weights.min()]
         if table.from_urn:
-            return [count - len(table.targets) + 1 for row in table.rows.values() for count in row.values()]  # type: ignore[operator]
+            return [count - len(table.targets) + 1 for row in table.rows.values() for count in urn_counts(row).values()]
         size = self.model.cell_count(table.targets)
         return [weight for row in table.rows.values() for weight in (row.values() if len(row) == size else [0])]
 
@@ -199,7 +199,7 @@ def filled_in(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[V
 
 def _sequences(contents: WeightRow, length: int) -> WeightRow:
     """The probability of each sequence of so many draws from an urn with these contents."""
-    kinds, counts = [kind for (kind,) in contents], cast(list[int], list(contents.values()))
+    kinds, counts = [kind for (kind,) in contents], list(urn_counts(contents).values())
     sequences = first_draws([((at,), count) for at, count in enumerate(counts)], [0] * length)
     total = math.perm(sum(counts), length)
     return {tuple(kinds[at] for at in drawn): Fraction(ways, total) for drawn, ways, _ in sequences}

@@ -20,7 +20,7 @@ from symprob.inference.finite.frontier import CELLS_IN_A_STATE
 from symprob.inference.finite.mechanisms import Contents, Mechanism, Positions, Rows, Urn, first_draws
 from symprob.maths import bignum
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import Domain, ascending
+from symprob.model.circuit import WholeDomain, ascending
 from symprob.model.functions import ON_WHOLE_NUMBERS
 
 Amounts: TypeAlias = tuple[int, ...]  # one for each fold
@@ -47,7 +47,7 @@ class ConvolvedDraws:
 
     mechanisms: Sequence[Mechanism]
     draws: Sequence[Key]  # those that it replaces
-    results: Mapping[Fold, Sequence[tuple[Key, Domain]]]  # the terms that stand for them
+    results: Mapping[Fold, Sequence[tuple[Key, WholeDomain]]]  # the terms that stand for them
 
 
 def convolved_draws(

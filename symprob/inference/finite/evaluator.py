@@ -266,7 +266,8 @@ class _Expectations:
         """The value with the stated numbers put in. A `let` may have been made before its parameters were stated."""
         if is_rational(value) or not parameters(value):
             return value
-        numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in value.free_symbols}
-        if not (number := value.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
+        formula = to_sympy(value)
+        numbers = {each: to_sympy(self._evaluator.value(Param(each.name), {})) for each in formula.free_symbols}
+        if not (number := formula.subs(numbers)).is_real:  # SymPy's own roots and 1/0 are not ours
             raise Underdetermined(parameters(value)[0])
         return from_sympy(number)

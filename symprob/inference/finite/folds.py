@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from symprob.inference.finite.mechanisms import Computed, Mechanism
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import WIDE_GATE, Domain, Gate, ascending, combined, is_truth
+from symprob.model.circuit import WIDE_GATE, Domain, Gate, WholeDomain, ascending, combined, is_truth
 from symprob.model.functions import ON_WHOLE_NUMBERS
 from symprob.model.terms import Const
 
@@ -81,12 +81,12 @@ def long_folds(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> dict[
     return {key: fold for key, fold in folds.items() if len(fold.terms) >= FEWEST_TERMS or key in wide}
 
 
-def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, Domain, int]], values: Domain) -> Iterator[Computed]:
+def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, WholeDomain, int]], values: Domain) -> Iterator[Computed]:
     """Gates that fold these terms, each with its coefficient, into one of `values`."""
     constant = sum(fold.constants) if fold.operator == "+" else None
     for each in fold.constants if constant is None else ():
         constant = each if constant is None else fold.function(constant, each)
-    partial: tuple[Key, Domain] | None = None
+    partial: tuple[Key, WholeDomain] | None = None
     for at, (term, domain, times) in enumerate(terms):
         if times != 1 and fold.operator == "+":
             scaled = ascending({value * times for value in domain})

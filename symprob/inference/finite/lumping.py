@@ -28,7 +28,7 @@ from symprob.inference.finite.mechanisms import (
     node_sizes,
 )
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import Domain
+from symprob.model.circuit import Domain, as_whole
 from symprob.model.functions import ON_WHOLE_NUMBERS
 from symprob.model.terms import Const
 
@@ -160,7 +160,7 @@ def _table(mechanism: Computed) -> _Array:
 
 
 def _fits(domain: Domain) -> bool:
-    return max(map(abs, (domain[0], domain[-1]) if isinstance(domain, range) else domain)) < _LARGEST_NUMBER
+    return max(map(abs, (domain[0], domain[-1]) if isinstance(domain, range) else as_whole(domain))) < _LARGEST_NUMBER
 
 
 def _numbers(domain: Domain) -> _Array:

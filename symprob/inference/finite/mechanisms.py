@@ -127,8 +127,8 @@ class Computed(Mechanism):
     @cached_property
     def position(self) -> Callable[[Value], int]:
         values = self.gate.values
-        if isinstance(values, range):
-            return lambda value: (value - values.start) // values.step
+        if isinstance(self.gate.values, range):
+            return values.index
         return {value: position for position, value in enumerate(values)}.__getitem__
 
     def outcomes(self, positions: Positions) -> Outcomes:

@@ -5,13 +5,13 @@ Each term v weighs exp(v t), kept to second order in t. The weights then multipl
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network
 from symprob.inference.tables import CPT
 from symprob.maths.numbers import is_rational, ratio
-from symprob.model.circuit import is_whole
+from symprob.model.circuit import Domain, is_whole
 from symprob.model.terms import Term, conjuncts, mentioned
 
 FEWEST_TERMS = 16
@@ -52,7 +52,7 @@ def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments
     circuit, weighings = network.model.circuit, []
     for at, key in enumerate(map(circuit.key, terms)):
         values = circuit.domain(key)
-        if not (is_whole(values) or all(map(is_rational, values))):
+        if not _are_rational(values):
             return None
         rows: dict[Positions, Outcomes] = {
             (position,): [((0,), _Jet(1, +value, value * value))] for position, value in enumerate(values)
@@ -62,6 +62,10 @@ def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments
     jet = joint.weights[()]
     first, second = (ratio(each.numerator, each.denominator * jet.weight) for each in (jet.first, jet.second))
     return Moments(first, second, joint.tables)
+
+
+def _are_rational(values: Domain) -> TypeGuard[Sequence[int | Fraction]]:
+    return is_whole(values) or all(map(is_rational, values))
 
 
 def is_deep(network: Network, terms: Sequence[Term]) -> bool:

@@ -16,7 +16,7 @@ from symprob.inference.finite.convolution import Amounts, ConvolvedDraws, Effect
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold
 from symprob.inference.finite.mechanisms import Computed, Mechanism, Outcomes, Positions, Rows, Urn
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import Domain, Gate, ascending
+from symprob.model.circuit import Gate, WholeDomain, ascending
 
 _Ways: TypeAlias = Callable[[int, int, int], int]  # to take so many of those left from a kind of this weight
 
@@ -80,7 +80,7 @@ def _chain(
     mechanisms: list[Mechanism] = list(_links(like, draws[0], count, kinds, histograms, ways))
     assert isinstance(mechanisms[0], Rows)
     mechanisms[0].over(denominator)
-    results: dict[Fold, list[tuple[Key, Domain]]] = {fold: [] for fold in folds}
+    results: dict[Fold, list[tuple[Key, WholeDomain]]] = {fold: [] for fold in folds}
     for number, kind in enumerate(kinds):
         for at in moves[kind]:
             added = partial(_added, folds[at].operator, kind[at], idle[at])

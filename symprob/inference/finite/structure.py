@@ -12,7 +12,7 @@ from symprob.inference.finite.lumping import lumped
 from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn
 from symprob.inference.finite.occupancy import occupancy_of_a_hand, occupancy_of_draws
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import WIDE_GATE, Domain
+from symprob.model.circuit import WIDE_GATE, Domain, as_whole
 
 _NEAR = 30  # values from an end of a fold's range
 
@@ -60,7 +60,8 @@ def _with_convolutions(
     made = [mechanism for group in found for mechanism in group.mechanisms]
     for key, fold in folds.items():
         if results := [(*term, 1) for group in found for term in group.results.get(fold, ())]:
-            others = [(term, survey.domains[term], n) for term, n in reversed(fold.terms.items()) if term not in gone]
+            terms = reversed(fold.terms.items())
+            others = [(term, as_whole(survey.domains[term]), n) for term, n in terms if term not in gone]
             made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
     gone_or_made = gone.union(key for each in made for key in each.outputs)
     kept = [each for each in mechanisms if gone_or_made.isdisjoint(each.outputs)]
@@ -129,7 +130,7 @@ class _Survey:
         ruled_out: set[int] = set()
         for key, values in columns.items():
             for fold in self._read_by.get(key, ()):
-                amounts = [fold.scaled(value, fold.terms[key]) for value in values]
+                amounts = [fold.scaled(value, fold.terms[key]) for value in as_whole(values)]
                 added[fold] = list(map(fold.function, added[fold], amounts)) if fold in added else amounts
             if key in self._evidence:
                 allowed = set(self._evidence[key])

@@ -21,6 +21,7 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    as_number,
     is_random,
     joined,
     mentioned,
@@ -58,7 +59,7 @@ class OutcomeCounter:
         if draw is None or draw.parents or draw.from_urn:
             return 0
         if isinstance(draw.law, Listed) and draw.law.relative:
-            counts = [weight.value for _, weight in draw.law.outcomes if isinstance(weight, Const)]
+            counts = [as_number(weight.value) for _, weight in draw.law.outcomes if isinstance(weight, Const)]
             are_whole = len(counts) == len(draw.law.outcomes) and all(each.denominator == 1 for each in counts)
             return int(sum(counts)) if are_whole else 0
         data = tabulated(self._model, self._names[0])

@@ -15,7 +15,7 @@ from symprob.inference.unroll import symbol_values
 from symprob.io.data.counts import Counted, TextModel, WordFactor
 from symprob.maths.numbers import is_rational
 from symprob.model.claims import Disjoint, Relation
-from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow
+from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow, urn_counts
 from symprob.model.events import EventKeys, negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold, outcome_of
@@ -97,7 +97,7 @@ def _from_an_urn(table: CPT, event: Observed, condition: Observed) -> Move | Non
     contents = table.rows.get(tuple(condition[each] for each in table.parents))
     if contents is None or len(event) > 1 or not condition.keys() <= {*table.parents, *table.targets}:
         return None
-    left: dict[Value, Value] = {values[0]: count for values, count in contents.items()}
+    left = {kind: count for (kind,), count in urn_counts(contents).items()}
     for value in (condition[name] for name in table.targets if name in condition):
         if not left.get(value):
             return None

@@ -39,8 +39,8 @@ def as_decimal(number: Fraction) -> Const:
 
 def is_in_decimals(line: Term) -> bool:
     """Whether the line has decimals or percentages, and no fraction."""
-    numbers = [part for part in walk(line) if isinstance(part, Const) and isinstance(part.value, Fraction)]
-    broken = [each for each in numbers if each.value.denominator > 1]
+    constants = (part for part in walk(line) if isinstance(part, Const))
+    broken = [each for each in constants if isinstance(each.value, Fraction) and each.value.denominator > 1]
     return bool(broken) and all("." in each.written or "%" in each.written for each in broken)
 
 
