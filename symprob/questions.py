@@ -22,7 +22,7 @@ from symprob.inference.unroll import require_distinct_values, symbol_values
 from symprob.maths.numbers import UndefinedValue, parameters, tidied
 from symprob.model.claims import Best, Claim, Independence, Query, Relation, RoundedResult
 from symprob.model.distributions import Values
-from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols
+from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols, is_argmax
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import label, not_listed
 from symprob.render.notes import independence_used, smoothing_used, zero_counts
@@ -135,7 +135,7 @@ class _Question:
             return self._verdict(query)
         for name in self._engine.model.unlisted(query):
             raise not_listed(name)
-        if isinstance(query, Best) or (isinstance(query, Aggregate) and query.operator == "argmax"):
+        if isinstance(query, Best) or is_argmax(query):
             return self._choice(query)
         return self._table(query) if free_symbols(query) else self._value(query)
 

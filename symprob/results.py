@@ -82,10 +82,8 @@ class Part:
     high_included: bool
 
     def to_dict(self) -> dict[str, Any]:
-        low, high = (
-            ("-oo" if self.low is None else exact_text(self.low)),
-            ("oo" if self.high is None else exact_text(self.high)),
-        )
+        low = "-oo" if self.low is None else exact_text(self.low)
+        high = "oo" if self.high is None else exact_text(self.high)
         return {"low": low, "high": high, "low_included": self.low_included, "high_included": self.high_included}
 
 

@@ -115,7 +115,7 @@ class Evaluator(ABC):
                 divisor = self._strictly(bottom, symbols)
                 return multiply(divide(1, divisor), self.value(top, symbols))
             case Op("neg" | "^" as operator, (first, *rest)):
-                return apply(operator, self._bounded(first, symbols), *(self._strictly(each, symbols) for each in rest))
+                return apply(operator, self.value(first, symbols), *(self._strictly(each, symbols) for each in rest))
             case Op(operator, operands):
                 return apply(operator, *(self._strictly(operand, symbols) for operand in operands))
         raise TypeError(term)
@@ -124,15 +124,6 @@ class Evaluator(ABC):
         """The value of a part that no weight of 0 beside it can excuse."""
         try:
             return self.value(term, symbols)
-        except UndefinedValue as fault:
-            raise UndefinedValue(fault.reason) from None
-
-    def _bounded(self, term: Term, symbols: Symbols) -> Value:
-        """The value of a part whose impossible condition a weight of 0 may still excuse."""
-        try:
-            return self.value(term, symbols)
-        except ImpossibleCondition:
-            raise
         except UndefinedValue as fault:
             raise UndefinedValue(fault.reason) from None
 
@@ -154,7 +145,7 @@ class Evaluator(ABC):
         impossible: dict[int, ImpossibleCondition] = {}
         for place, (factor, symbols) in enumerate(factors):
             try:
-                values[place] = self._bounded(factor, symbols)
+                values[place] = self.value(factor, symbols)
             except ImpossibleCondition as fault:
                 impossible[place] = fault
         if not impossible:

@@ -23,6 +23,7 @@ from symprob.model.terms import (
     any_of,
     conjuncts,
     free_symbols,
+    is_op,
     op,
     taking,
     with_values,
@@ -133,7 +134,7 @@ def _relation(evaluator: Evaluator, formula: Term) -> Finding:
 
 def sides_of(formula: Term) -> Terms:
     """The sides of the comparisons that a formula joins by `and`."""
-    links = (part for part in conjuncts(formula) if isinstance(part, Op) and part.operator in LINKS)
+    links = (part for part in conjuncts(formula) if is_op(part, *LINKS))
     return tuple(side for link in links for side in link.operands)
 
 

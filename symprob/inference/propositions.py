@@ -14,6 +14,7 @@ from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Scalar, UndefinedValue, multiply, order, sign
 from symprob.model.claims import Claim, Goal, Independence, Relation, splits, terms_of
 from symprob.model.distributions import Values
+from symprob.model.events import OPPOSITES
 from symprob.model.facts import FactBase
 from symprob.model.functions import apply
 from symprob.model.terms import (
@@ -32,6 +33,7 @@ from symprob.model.terms import (
     children,
     conjuncts,
     free_symbols,
+    is_op,
     mentioned,
     op,
     walk,
@@ -41,7 +43,6 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 
 _MOST_VALUES_TO_TRY = 256
-_OPPOSITES = {"!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _PROVABLE = ("=", "<", "<=", ">", ">=")
 
 
@@ -258,7 +259,7 @@ class SameChoice(Step):
 
 def values_chosen(side: Term) -> Sequence[Term]:
     """The values that stand opposite an `argmax`, one for each of its symbols."""
-    return side.operands if isinstance(side, Op) and side.operator == "values" else (side,)
+    return side.operands if is_op(side, "values") else (side,)
 
 
 @dataclass(frozen=True)
@@ -284,11 +285,11 @@ class Asserted(Proposition[Finding]):
 
     def steps(self) -> list[Step]:
         match self.claim:
-            case Relation(Op(link, (left, right))) if not self.is_affirmed and link in _OPPOSITES:
-                return [Step(left, _OPPOSITES[link], right)]
+            case Relation(Op(link, (left, right))) if not self.is_affirmed and OPPOSITES.get(link) in _PROVABLE:
+                return [Step(left, OPPOSITES[link], right)]
             case Relation(formula) if self.is_affirmed:
                 parts = conjuncts(formula)
-                links = [part for part in parts if isinstance(part, Op) and part.operator in _PROVABLE]
+                links = [part for part in parts if is_op(part, *_PROVABLE)]
                 steps = [Step(each.operands[0], each.operator, each.operands[1]) for each in links]
                 return steps if len(steps) == len(parts) else []
             case Independence() as claim if self.is_affirmed:

@@ -1,6 +1,5 @@
 """What the facts say about each node's table: whole rows from draws and files, single entries from `P( )` facts."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -106,7 +105,7 @@ class CPT:
     is_numeric: bool = True  # every weight given is a fraction
 
     def is_complete(self, model: FactBase) -> bool:
-        return bool(self.loaded) or len(self.rows) == math.prod(len(model.values(name)) for name in self.parents)
+        return bool(self.loaded) or len(self.rows) == model.cell_count(self.parents)
 
     def add_draw(self, model: FactBase, draw: Draw, span: Span, known: Mapping[str, Value]) -> Iterator[Constraint]:
         """Adds the draw's rows as it is iterated, and yields the constraints that make them distributions."""
@@ -114,7 +113,7 @@ class CPT:
         others = [name for name in self.parents if name not in draw.parents]
         places = [(*draw.parents, *others).index(name) for name in self.parents]
         given = draw.rows(model.values)
-        limits.require("max_cells", len(given) * math.prod(len(model.values(name)) for name in others), "this draw")
+        limits.require("max_cells", len(given) * model.cell_count(others), "this draw")
         made: dict[int, WeightRow] = {}
         for key, row in given.items():
             if id(row) not in made:

@@ -21,6 +21,7 @@ from symprob.model.terms import (
     all_of,
     any_of,
     has_probability,
+    is_op,
     joined,
     mentioned,
     op,
@@ -30,7 +31,7 @@ from symprob.model.variables import Kind
 
 _MOST_LEAVES = 10  # of an event whose truth table is written out
 _MOST_TO_INCLUDE = 5  # events, whose 2^n intersections are all looked at
-_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 _SignedEvent = tuple[Term, bool]  # a literal of logic: an event with no `and`, `or` or `not`, and whether it holds
 
@@ -40,8 +41,8 @@ def negation(event: Term) -> Term:
     match event:
         case Op("not", (inner,)):
             return inner
-        case Op(link, operands) if link in _OPPOSITES:
-            return Op(_OPPOSITES[link], operands)
+        case Op(link, operands) if link in OPPOSITES:
+            return Op(OPPOSITES[link], operands)
     return op("not", event)
 
 
@@ -137,7 +138,7 @@ def _literals(event: Term, truth: bool = True) -> list[_SignedEvent] | None:
 
 
 def _leaves(event: Term) -> list[Term]:
-    if isinstance(event, Op) and event.operator in ("and", "or", "not"):
+    if is_op(event, "and", "or", "not"):
         return [leaf for part in event.operands for leaf in _leaves(part)]
     return [] if isinstance(event, Const) else [event]
 

@@ -12,6 +12,7 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    is_op,
     is_random,
     mentioned,
     minus,
@@ -99,7 +100,7 @@ def summands(model: FactBase, term: Term) -> list[Term]:
 def _is_a_sum(model: FactBase, term: Term | None) -> bool:
     if isinstance(term, RandomVar):
         term = model.variables[term.name].definition
-    return isinstance(term, Op) and term.operator in ("+", "count")
+    return is_op(term, "+", "count")
 
 
 def factors_of(term: Term) -> list[tuple[Term, bool]]:

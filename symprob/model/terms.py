@@ -6,7 +6,7 @@ Any other is a quantity.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from symprob.maths.numbers import Scalar
 
@@ -130,6 +130,15 @@ LOGIC = frozenset([*LINKS, "in", "and", "or", "not"])
 
 def op(operator: str, *operands: Term) -> Op:
     return Op(operator, operands)
+
+
+def is_op(term: Term | None, *operators: str) -> TypeGuard[Op]:
+    """Whether the term applies one of these operators."""
+    return isinstance(term, Op) and term.operator in operators
+
+
+def is_argmax(term: object) -> TypeGuard[Aggregate]:
+    return isinstance(term, Aggregate) and term.operator == "argmax"
 
 
 def joined(operator: str, operands: Iterable[Term], empty: Term) -> Term:

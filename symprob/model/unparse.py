@@ -29,6 +29,7 @@ from symprob.model.terms import (
     ValueSymbol,
     WorkedOut,
     conjuncts,
+    is_op,
 )
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.source import Source
@@ -276,7 +277,7 @@ class _Wording:
 
     def _side(self, term: Term, is_right: bool = False) -> ast.Expr:
         """One side of a comparison. Unbracketed, `A / X = 3` could hold a bar, and `S = 0 mod 3` be a congruence."""
-        is_over_a_variable = isinstance(term, Op) and term.operator == "/" and isinstance(term.operands[1], RandomVar)
+        is_over_a_variable = is_op(term, "/") and isinstance(term.operands[1], RandomVar)
         worded = self.at(_POWER if is_over_a_variable else _SUM, term)
         return ast.bracketed(worded) if is_right and ast.has_bare_mod(worded) else worded
 
@@ -286,7 +287,7 @@ class _Wording:
             case Op("+") if len(runs(operands)) < len(operands):
                 return self._as_a_call(term)
             case Op("+", (first, *rest)):
-                signed = [("-", r.operands[0]) if isinstance(r, Op) and r.operator == "neg" else ("+", r) for r in rest]
+                signed = [("-", r.operands[0]) if is_op(r, "neg") else ("+", r) for r in rest]
                 parts = (at(_SUM, first), *(at(_SERIES, part) for _, part in signed))
                 parts = tuple(ast.bracketed(part) if ast.has_bare_mod(part) else part for part in parts)
                 return _SUM, ast.Sum(parts, tuple(sign for sign, _ in signed))
@@ -328,8 +329,7 @@ class _Working(_Wording):
     def _arithmetic(self, term: Op) -> tuple[int, ast.Expr]:
         match term:
             case Op("/" | "mod" as operator, (top, bottom)):
-                is_a_product = isinstance(top, Op) and top.operator == "*"
-                above = self._product(top.operands) if isinstance(top, Op) and is_a_product else self.at(_SIGN, top)
+                above = self._product(top.operands) if is_op(top, "*") else self.at(_SIGN, top)
                 return _PRODUCT, ast.Product((above, self.at(_POWER, bottom)), (operator,))
             case Op("*", factors):
                 product = self._product(factors)
@@ -340,7 +340,7 @@ class _Working(_Wording):
 
 
 def _is_a_fraction(term: Term) -> bool:
-    parts = term.operands if isinstance(term, Op) and term.operator == "/" else (term,)
+    parts = term.operands if is_op(term, "/") else (term,)
     numbers = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, int | Fraction)]
     are_whole = all(number.denominator == 1 for number in numbers)
     return len(numbers) == len(parts) and min(numbers) >= 0 and (are_whole or len(parts) == 1)

@@ -15,6 +15,7 @@ from symprob.source import Span
 
 UNSEEN = "(unseen)"  # stands for all the values that the data never shows
 MESSAGE_MARK = "\0"  # between a column of text and one message, in the name of that message's event
+_MOST_PLACES = 12
 
 
 class Kind(Enum):
@@ -52,6 +53,11 @@ def label(value: Value) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return value if isinstance(value, str) else value.text if isinstance(value, Numeral) else exact_text(value)
+
+
+def shortest_places(number: Fraction) -> int:
+    """The places of the number's shortest decimal; 0 if it is whole, or has none that a person would write."""
+    return next((places for places in range(_MOST_PLACES + 1) if 10**places % number.denominator == 0), 0)
 
 
 def values_of_states(states: Iterable[str]) -> tuple[Value, ...]:

@@ -25,6 +25,7 @@ from symprob.model.terms import (
     all_of,
     any_of,
     conjuncts,
+    is_op,
     joined,
     measures_in,
     mentioned,
@@ -92,7 +93,7 @@ def setting_of(engine: Engine, terms: Sequence[Term]) -> Setting:
 
 def cases_for(engine: Engine, event: Term) -> list[Cases]:
     """The ways to split the outcomes so that this event is one of the cases."""
-    event = negation(event) if isinstance(event, Op) and event.operator in ("not", "!=") else event
+    event = negation(event) if is_op(event, "not", "!=") else event
     found = []
     match event:
         case Op("=", (RandomVar(name), ValueSymbol() as symbol)) if symbol.variable == name:
@@ -190,7 +191,7 @@ def addition_rule(term: Prob, setting: Setting) -> Iterator[Rewrite]:
     if len(events) == 2:
         both = (chance([event], given) for event in events)
         yield Rewrite("addition-rule", op("+", *both, op("neg", chance([any_of(events)], given))))
-    for union in (event for event in events if isinstance(event, Op) and event.operator == "or"):
+    for union in (event for event in events if is_op(event, "or")):
         rest, options = tuple(event for event in events if event is not union), union.operands
         apart = Op("+", tuple(chance((option, *rest), given) for option in options))
         yield Rewrite("addition-rule", apart, Disjoint(tuple(all_of([each, *rest, *given]) for each in options), False))

@@ -26,6 +26,7 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
+    is_op,
     measures_in,
     mentioned,
     op,
@@ -97,7 +98,7 @@ def _bounded(problem: Problem) -> Iterator[Term]:
     """The quantities that a fact compares with a number, without saying that they are equal."""
     stated = (fact.content for fact in problem.compiled.facts if isinstance(fact.content, Relation))
     for link in (part for claim in stated for part in conjuncts(claim.formula) if not free_symbols(part)):
-        if isinstance(link, Op) and link.operator in ("<", "<=", ">", ">="):
+        if is_op(link, "<", "<=", ">", ">="):
             sides = [side for side in link.operands if has_probability(side)]
             yield from sides if len(sides) == 1 else ()
 

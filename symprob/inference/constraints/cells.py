@@ -16,7 +16,7 @@ from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
 from symprob.model.rewrite import without_lets
-from symprob.model.terms import Const, Op, Term, Terms, Value, mentioned
+from symprob.model.terms import Const, Op, Term, Terms, Value, is_op, mentioned
 
 
 class Layout(NamedTuple):
@@ -65,7 +65,7 @@ class JointCells:
 
     def _by_logic(self, term: Term) -> dict[Value, int] | None:
         """The split of an `and`, `or` or `not`, from its operands' splits. None for any other term."""
-        if not isinstance(term, Op) or term.operator not in ("and", "or", "not"):
+        if not is_op(term, "and", "or", "not"):
             return None
         parts = [self._split(operand) for operand in term.operands]
         true, false = [part.get(True, 0) for part in parts], [part.get(False, 0) for part in parts]

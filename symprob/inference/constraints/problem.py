@@ -25,7 +25,7 @@ from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.quotients import Quotient
 from symprob.model.claims import Goal, terms_of
 from symprob.model.functions import UNDEFINED, apply, outcome_of
-from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
+from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, is_op, parameters_in, walk
 from symprob.model.unparse import text_of
 
 if TYPE_CHECKING:
@@ -138,9 +138,7 @@ class Problem:
         weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
         parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
-        nodes = [
-            name for table in self.subproblem.tables for name in table.targets
-        ]  # the space fills these only on demand
+        nodes = self.subproblem.nodes  # the space fills these only on demand
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in any_size]
 
     def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
@@ -199,7 +197,7 @@ class Problem:
 
     def range_at_this_size(self, term: Term) -> list[Interval]:
         """As `range_of`, but a variable of any size has only the values that it has in this instance."""
-        if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:
+        if is_op(term, "log") and self._are_facts_polynomial:
             self.terms.opaque.pop(term, None)
             return list(logs_of(self.range_at_this_size(term.operands[0])))
         encoded = self.terms.quantity(term)

@@ -26,7 +26,12 @@ class Subproblem:
     def names(self) -> list[str]:
         """The variables and parameters whose numbers are not known."""
         named = [each.name for each in self.unknowns if isinstance(each, RandomVar | Param)]
-        return named + [name for table in self.tables for name in table.targets]
+        return named + self.nodes
+
+    @property
+    def nodes(self) -> list[str]:
+        """The variables whose tables are open."""
+        return [name for table in self.tables for name in table.targets]
 
     @property
     def outside(self) -> list[str]:

@@ -39,6 +39,7 @@ from symprob.model.terms import (
     children,
     free_symbols,
     has_probability,
+    is_op,
     is_random,
     mentioned,
     op,
@@ -250,7 +251,7 @@ def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
     In `P(X > k)`, it does not matter where k lies between two values of X. Empty if there is no such threshold.
     """
     for test in walk(event):
-        if not (isinstance(test, Op) and test.operator in LINKS):
+        if not is_op(test, *LINKS):
             continue
         for variable, threshold in (test.operands, test.operands[::-1]):
             if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):

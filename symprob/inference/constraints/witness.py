@@ -146,7 +146,7 @@ def samples(
     subproblem = subproblem or subproblems_of(compiled).touched_by(goals)
     space, chance, rejections = Space(compiled, subproblem, goals), random.Random(len(fineness)), 0
     names = [each.name for each in subproblem.unknowns if isinstance(each, Param)]
-    open_variables = [*subproblem.outside, *(name for table in subproblem.tables for name in table.targets)]
+    open_variables = [*subproblem.outside, *subproblem.nodes]
     for shares in (_evenly, *(_in_parts(chance, each) for each in fineness)):
         loose = [] if shares is _evenly else space.loose_groups()
         if any(compiled.model.cell_count(variables + anchors) > _MOST_CELLS for variables, anchors in loose):

@@ -18,7 +18,19 @@ from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.rewrite import scopes
-from symprob.model.terms import Const, Op, Param, Term, Value, conjuncts, free_symbols, has_probability, op, with_values
+from symprob.model.terms import (
+    Const,
+    Op,
+    Param,
+    Term,
+    Value,
+    conjuncts,
+    free_symbols,
+    has_probability,
+    is_op,
+    op,
+    with_values,
+)
 
 _T = TypeVar("_T")
 
@@ -193,7 +205,7 @@ class CompiledModel:
 
 def _with_common_number(parts: Sequence[Term]) -> Iterator[Term]:
     """`P(A) = P(B) = 1/4` says that each is 1/4."""
-    pairs = [part.operands for part in parts if isinstance(part, Op) and part.operator == "="]
+    pairs = [part.operands for part in parts if is_op(part, "=")]
     is_a_chain = len(pairs) == len(parts) and all(a[1] == b[0] for a, b in pairwise(pairs))
     if is_a_chain and pairs:
         chain = [pairs[0][0], *(right for _, right in pairs)]

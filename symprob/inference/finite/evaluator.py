@@ -203,7 +203,7 @@ class _Expectations:
     The terms hold no symbol, parameter or inner probability.
     """
 
-    def __init__(self, evaluator: "NetworkEvaluator", given: Term) -> None:
+    def __init__(self, evaluator: NetworkEvaluator, given: Term) -> None:
         self._evaluator, self._model, self._given = evaluator, evaluator.model, given
 
     def covariance(self, first: Term, second: Term) -> Scalar:

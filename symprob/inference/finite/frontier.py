@@ -86,11 +86,8 @@ def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[
     """The weight of each combination of the targets with the evidence, and the denominator."""
     is_wide = plan.work > WIDE * CELLS_IN_A_STATE * len(plan.steps)
     weights = (_in_arrays if is_wide else _in_a_dictionary)(plan, targets, evidence)
-    return weights, _product([step.mechanism.denominator for step in plan.steps])
-
-
-def _product(numbers: list[int]) -> int:
-    return math.prod(number**times for number, times in Counter(numbers).items())
+    denominators = Counter(step.mechanism.denominator for step in plan.steps)
+    return weights, math.prod(number**times for number, times in denominators.items())
 
 
 def _in_arrays(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:

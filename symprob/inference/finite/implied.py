@@ -1,6 +1,5 @@
 """Tables for variables outside the graph, by the chain rule in an order that the facts fill."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -91,4 +90,4 @@ class Implied:
         rows = {tuple(entry.given[name] for name in parents) for entry in entries}
         if variable not in self._statements and any(name not in parents for name in self._statements):
             return False
-        return bool(rows) and len(rows) == math.prod(len(self._model.values(name)) for name in parents)
+        return bool(rows) and len(rows) == self._model.cell_count(parents)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, product
 from operator import getitem
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]
 
 # Each kind's position among each member's values, and its count. At -1 the evidence rules the kind out.
 Contents: TypeAlias = Sequence[tuple[Positions, int]]
+_Node = TypeVar("_Node")
 _State: TypeAlias = tuple[int, tuple[int, ...]]  # which urn, and how many of each kind are left in it
 _LEFT = "what may be left in this urn"
 
@@ -62,6 +63,22 @@ class Mechanism:
             for outcome, weight in self.outcomes(positions):
                 cells[tuple(compress(positions + outcome, varies))] = weight
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)
+
+
+def parents_first(goals: Sequence[_Node], parents_of: Callable[[_Node], Sequence[_Node]]) -> list[_Node]:
+    """The goals and their ancestors, depth first, so that a draw comes just before the partial result that reads it."""
+    order: list[_Node] = []
+    seen: set[_Node] = set()
+    pending = [(goal, False) for goal in reversed(goals)]
+    while pending:
+        node, is_ready = pending.pop()
+        if is_ready:
+            order.append(node)
+        elif node not in seen:
+            seen.add(node)
+            pending.append((node, True))
+            pending.extend((parent, False) for parent in reversed(parents_of(node)) if parent not in seen)
+    return order
 
 
 def node_sizes(mechanisms: Sequence[Mechanism]) -> dict[Key, int]:

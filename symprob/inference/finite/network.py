@@ -7,7 +7,16 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from symprob import budget, limits
-from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Outcomes, Positions, Rows, Urn
+from symprob.inference.finite.mechanisms import (
+    Computed,
+    Dense,
+    Mechanism,
+    Outcomes,
+    Positions,
+    Rows,
+    Urn,
+    parents_first,
+)
 from symprob.inference.finite.query import NetworkQuery
 from symprob.inference.finite.shared_posteriors import posteriors
 from symprob.inference.tables import CPT, Joint, Underdetermined
@@ -127,18 +136,7 @@ class Network:
 
     def ancestors(self, goals: Sequence[Key]) -> list[Key]:
         """The goals and their ancestors, parents first, and each chain of partial results in its own order."""
-        order: list[Key] = []
-        seen: set[Key] = set()
-        pending = [(goal, False) for goal in reversed(goals)]
-        while pending:
-            key, is_ready = pending.pop()
-            if is_ready:
-                order.append(key)
-            elif key not in seen:
-                seen.add(key)
-                pending.append((key, True))
-                pending.extend((parent, False) for parent in reversed(self._inputs(key)) if parent not in seen)
-        return order
+        return parents_first(goals, self._inputs)
 
     def _inputs(self, key: Key) -> Sequence[Key]:
         table = self.tables.get(key)  # type: ignore[call-overload]

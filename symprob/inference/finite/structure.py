@@ -9,7 +9,7 @@ from symprob.inference.finite.convolution import ConvolvedDraws, Effects, convol
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
-from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn
+from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn, parents_first
 from symprob.inference.finite.occupancy import occupancy_of_a_hand, occupancy_of_draws
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import WIDE_GATE, Domain, as_whole
@@ -30,11 +30,11 @@ def simplified(
         return mechanisms, evidence
     mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)
     goals = [*targets, *evidence]
-    mechanisms = _parents_first(mechanisms, goals)
+    mechanisms = _needed(mechanisms, goals)
     if _is_worth_it(mechanisms):
         mechanisms, evidence = lumped(mechanisms, targets, evidence)
     links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
-    return _parents_first(links, goals), evidence
+    return _needed(links, goals), evidence
 
 
 def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
@@ -180,18 +180,7 @@ class _Survey:
         return found
 
 
-def _parents_first(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:
-    """What the goals need, depth first, so that each draw comes just before the partial result that reads it."""
+def _needed(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:
+    """The mechanisms that the goals need, parents first."""
     makers = {key: each for each in mechanisms for key in each.outputs}
-    order: list[Mechanism] = []
-    seen: set[Mechanism] = set()
-    pending = [(makers[goal], False) for goal in reversed(goals)]
-    while pending:
-        mechanism, is_ready = pending.pop()
-        if is_ready:
-            order.append(mechanism)
-        elif mechanism not in seen:
-            seen.add(mechanism)
-            pending.append((mechanism, True))
-            pending.extend((makers[key], False) for key in reversed(mechanism.inputs))
-    return order
+    return parents_first([makers[goal] for goal in goals], lambda each: [makers[key] for key in each.inputs])

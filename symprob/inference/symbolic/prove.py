@@ -104,9 +104,9 @@ def _with_symbols(marginals: Marginals, step: Proportion) -> tuple[list[Term], s
 def _same_maximisers(marginals: Marginals, step: SameChoice) -> bool | None:
     """As `_holds`, for two sides that are each an `argmax`."""
     left, right = step.sides
-    if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)) or [
-        (s.variable, s.among) for s in left.symbols
-    ] != [(s.variable, s.among) for s in right.symbols]:
+    if not (isinstance(left, Aggregate) and isinstance(right, Aggregate)):
+        return None
+    if [(s.variable, s.among) for s in left.symbols] != [(s.variable, s.among) for s in right.symbols]:
         return None
     renamed = [with_plain_sums(marginals.model, side) for side in (left, right)]
     running = set(renamed[0].symbols if isinstance(renamed[0], Aggregate) else ())

@@ -16,8 +16,8 @@ from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.rewrite import is_partial
-from symprob.model.terms import TRUE, Aggregate, Let, Moment, Prob, Term, free_symbols, walk, with_values
-from symprob.teaching.check.known_values import Numbers, has_names, is_argmax
+from symprob.model.terms import TRUE, Aggregate, Let, Moment, Prob, Term, free_symbols, is_argmax, walk, with_values
+from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.rounding.candidates import Candidates, StatedNumbers
 from symprob.teaching.check.rounding.enclosures import Enclosure
 from symprob.teaching.check.rounding.search import LineReading, ReadingSearch, Rounding

@@ -24,6 +24,7 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
+    is_op,
     joined,
     mentioned,
     minus,
@@ -103,10 +104,10 @@ def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
     events, given = conjuncts(term.event), conjuncts(term.given)
     for at, part in enumerate(events):
         rest = all_of(events[:at] + events[at + 1 :])
-        if _is_a_complement(part) and rest != TRUE:
+        if is_op(part, "not") and rest != TRUE:
             removed = negation(part)
             difference = minus(Prob(rest, term.given), Prob(removed, term.given))
-            if _is_a_complement(rest):  # to lie inside `not A` is to be disjoint from A
+            if is_op(rest, "not"):  # to lie inside `not A` is to be disjoint from A
                 yield Rewrite("assumed-disjoint", difference, Disjoint((removed, negation(rest)), False))
             else:
                 yield Rewrite("assumed-subset", difference, _implies(removed, rest, given))
@@ -116,10 +117,6 @@ def _about_subsets(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
                 kept = Prob(inner if operator == "and" else outer, term.given)
                 if kept in others:  # a bare number that happens to equal it is more likely misquoted
                     yield Rewrite("assumed-subset", kept, _implies(inner, outer, given))
-
-
-def _is_a_complement(event: Term) -> bool:
-    return isinstance(event, Op) and event.operator == "not"
 
 
 def _implies(inner: Term, outer: Term, given: Terms) -> Relation:
@@ -142,9 +139,9 @@ def _about_complements(term: Prob, others: Sequence[Prob]) -> Iterator[Rewrite]:
 
 
 def _dual(event: Term) -> Term:
-    if isinstance(event, Op) and event.operator in ("and", "or"):
+    if is_op(event, "and", "or"):
         return Op("or" if event.operator == "and" else "and", event.operands)
-    return with_children(event, _dual) if isinstance(event, Op) and event.operator == "not" else event
+    return with_children(event, _dual) if is_op(event, "not") else event
 
 
 def factorizations(model: FactBase, term: Prob | Moment, others: Sequence[Prob]) -> Iterator[Rewrite]:

@@ -8,6 +8,7 @@ from symprob.inference.propositions import Step
 from symprob.maths.numbers import Scalar, absolute, number_text, with_decimals
 from symprob.model.terms import Term, has_probability
 from symprob.model.unparse import text_of
+from symprob.model.variables import shortest_places
 from symprob.phrases import with_and
 from symprob.render.evidence import obstacle_text, scope_of, sides_compared
 from symprob.teaching.check.chain import Judged, Objection
@@ -22,7 +23,6 @@ from symprob.teaching.check.rounding.tolerance import (
     lone_literal,
     may_stand_for_any_value,
     rounds,
-    shortest_places,
     truncates,
 )
 from symprob.teaching.laws import NAMES

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import TypeGuard
 
 from symprob import budget
 from symprob.budget import Share, Undecided
@@ -26,6 +25,8 @@ from symprob.model.terms import (
     ValueSymbol,
     free_symbols,
     has_probability,
+    is_argmax,
+    is_op,
     walk,
     with_children,
 )
@@ -87,7 +88,7 @@ class Numbers:
     def _stated_sides(self) -> Iterator[Term]:
         claims = (fact.content.formula for fact in self.engine.facts if isinstance(fact.content, Relation))
         for link in walk(*claims, stop=(Prob,)):
-            if isinstance(link, Op) and link.operator == "=":
+            if is_op(link, "="):
                 yield from link.operands
 
 
@@ -100,7 +101,3 @@ def quantities_in(*lines: Term) -> list[Term]:
 def has_names(line: Term) -> bool:
     """Whether the line holds a probability, a moment, a parameter or a symbol, in a `let` or not."""
     return bool(quantities_in(line))
-
-
-def is_argmax(line: Term) -> TypeGuard[Aggregate]:
-    return isinstance(line, Aggregate) and line.operator == "argmax"

@@ -30,6 +30,7 @@ from symprob.model.terms import (
     children,
     free_symbols,
     has_probability,
+    is_op,
     measures_in,
     mentioned,
     op,
@@ -234,8 +235,8 @@ def _can_all_hold(supposed: Engine, claim: Claim) -> bool:
 
 
 def _is_a_weighted_sum(term: Term) -> bool:
-    if isinstance(term, Op) and term.operator == "+":
-        return all(isinstance(part, Op) and part.operator == "*" for part in term.operands)
+    if is_op(term, "+"):
+        return all(is_op(part, "*") for part in term.operands)
     return isinstance(term, Aggregate) and term.operator == "sum"
 
 
@@ -244,16 +245,12 @@ def _quoted_numbers(term: Term) -> Iterator[Term]:
     if isinstance(term, Const) or _is_a_fraction(term):
         yield term
     if not isinstance(term, Prob):
-        for part in term.operands[:1] if isinstance(term, Op) and term.operator == "^" else children(term):
+        for part in term.operands[:1] if is_op(term, "^") else children(term):
             yield from _quoted_numbers(part)
 
 
 def _is_a_fraction(term: Term) -> bool:
-    return (
-        isinstance(term, Op)
-        and term.operator == "/"
-        and all(isinstance(p, Const) and not any(decimals_in(p)) for p in term.operands)
-    )
+    return is_op(term, "/") and all(isinstance(p, Const) and not any(decimals_in(p)) for p in term.operands)
 
 
 def _with_occurrence(term: Term, old: Term, new: Term) -> Term:

@@ -25,6 +25,7 @@ from symprob.model.terms import (
     Term,
     Terms,
     conjuncts,
+    is_op,
     replaced,
     walk,
     with_values,
@@ -88,10 +89,10 @@ def _by_default(step: Step, sides: Sequence[Term], rests_on: str) -> list[str]:
     if any(isinstance(part, Moment) for part in parts):
         return ["expectation"]
     if step.link not in ("=", "!=") and type(step) is Step and any(isinstance(part, Prob) for part in parts):
-        has_a_union = any(isinstance(part, Op) and part.operator == "or" for part in parts)
-        has_a_sum = any(isinstance(side, Op) and side.operator == "+" for side in sides)
+        has_a_union = any(is_op(part, "or") for part in parts)
+        has_a_sum = any(is_op(side, "+") for side in sides)
         return ["addition-rule" if has_a_union and has_a_sum else "axioms" if has_a_sum else "monotone"]
-    has_logs = any(isinstance(part, Op) and part.operator == "log" for part in parts)
+    has_logs = any(is_op(part, "log") for part in parts)
     return ["axioms" if any(isinstance(part, Prob) for part in parts) and not has_logs else "algebra"]
 
 

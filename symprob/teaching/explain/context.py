@@ -9,7 +9,7 @@ from symprob.inference.engine import Engine
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Scalar, UndefinedValue, parameters
 from symprob.model.events import negation
-from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, mentioned, taking
+from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, is_op, mentioned, taking
 from symprob.teaching.explain.givens import Givens
 from symprob.teaching.explain.numerals import TooLong
 from symprob.teaching.explain.reasons import Reasons
@@ -69,8 +69,7 @@ class Context:
         tables, nodes = self.engine.tables, self.model.bases(mentioned(term))
         if not all(name in tables for name in nodes):
             return False
-        above = (str(node) for node in self.engine.ancestors(nodes))
-        return all(tables[name].is_complete(self.model) for name in above if name in tables)
+        return all(tables[name].is_complete(self.model) for name in self.engine.ancestors(nodes) if name in tables)
 
     def unfolded(self, event: Term) -> Term:
         """The event with the `let`s that are events written out, and `not heads` as `tails`."""
@@ -82,12 +81,8 @@ class Context:
             case Op("or", parts):
                 return Op("or", tuple(map(self.unfolded, parts)))
             case Op("not", (inner,)):
-                return self.unfolded(opposite) if _is_unequal(opposite := negation(self.unfolded(inner))) else opposite
+                return self.unfolded(opposite) if is_op(opposite := negation(self.unfolded(inner)), "!=") else opposite
             case Op("!=", (RandomVar(name) as variable, Const(value))) if name not in self.model.any_size:
                 others = tuple(each for each in self.model.values(name) if each != value)
                 return taking((variable,), others) if len(others) == 1 else event
         return event
-
-
-def _is_unequal(event: Term) -> bool:
-    return isinstance(event, Op) and event.operator == "!="

@@ -142,10 +142,6 @@ def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
             yield from _by_values(context, first, term.given)
 
 
-def _squared(term: Term) -> Term:
-    return op("^", term, Const(2))
-
-
 def _mean(random: Term, given: Term) -> Term:
     match random:
         case Op("neg", (inner,)):
@@ -184,7 +180,7 @@ def _variance(random: Term) -> Term:
         case Op("neg", (inner,)):
             return _variance(inner)
         case Op("*", (factor, inner)) if not is_random(factor):
-            return op("*", _squared(factor), _variance(inner))
+            return op("*", op("^", factor, Const(2)), _variance(inner))
     return Moment("Var", (random,), TRUE)
 
 

@@ -34,6 +34,7 @@ from symprob.model.terms import (
     Term,
     conjuncts,
     has_probability,
+    is_op,
     joined,
     mentioned,
     op,
@@ -302,7 +303,7 @@ class _Unknowns:
 
 
 def _rule_for(event: Term) -> str:
-    if isinstance(event, Op) and event.operator == "not":
+    if is_op(event, "not"):
         return "complement"
     return "marginalization" if len(conjuncts(event)) > 1 else "addition-rule"
 

@@ -37,6 +37,7 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
+    is_op,
     joined,
     minus,
     op,
@@ -265,7 +266,7 @@ class Givens:
 
 def _equal_sides(formula: Term) -> list[Terms]:
     """The groups of terms that the formula equates. `a = b = c` is one group of three."""
-    links = [part.operands for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
+    links = [part.operands for part in conjuncts(formula) if is_op(part, "=")]
     if links and all(a[1] == b[0] for a, b in pairwise(links)):
         return [(links[0][0], *(right for _, right in links))]
     return links

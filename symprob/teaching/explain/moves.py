@@ -19,6 +19,7 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    is_op,
     joined,
     op,
     walk,
@@ -86,7 +87,7 @@ def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
     if isinstance(term, _QUANTITIES):
         return numbers.get(term, term)
     changed = with_children(term, lambda part: substituted(part, numbers))
-    if isinstance(changed, Op) and changed.operator == "*":  # a product inside a product needs no brackets
+    if is_op(changed, "*"):  # a product inside a product needs no brackets
         return Op("*", tuple(factor for part in changed.operands for factor in operands_of("*", part)))
     return changed
 

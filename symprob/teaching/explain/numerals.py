@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from symprob.maths.numbers import Scalar, exact_text, subtract, tidied
 from symprob.model.terms import Const, Op, Param, Term, op, walk
+from symprob.model.variables import shortest_places
 from symprob.render import formulas
 
 if TYPE_CHECKING:
     from sympy import Expr
 
-_MOST_PLACES = 12
 _OPERATORS = frozenset(["+", "neg", "*", "/", "^", "sqrt", "log", "abs"])
 
 
@@ -30,7 +30,7 @@ def are_equal(a: Scalar, b: Scalar) -> bool:
 
 def as_decimal(number: Fraction) -> Const:
     """As a decimal, if a short one is exact."""
-    places = next((count for count in range(_MOST_PLACES + 1) if 10**count % number.denominator == 0), 0)
+    places = shortest_places(number)
     if not places or number < 0:
         return Const(number)
     digits = exact_text(int(number * 10**places)).rjust(places + 1, "0")

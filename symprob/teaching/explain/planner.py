@@ -23,6 +23,7 @@ from symprob.model.terms import (
     Term,
     conjuncts,
     has_probability,
+    is_op,
     joined,
     mentioned,
     minus,
@@ -67,7 +68,9 @@ def _solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
             case "+":
                 other = op("+", *operands_of("+", other), *map(_negated, rest))
             case "neg":
-                other = joined("+", sorted(map(_negated, operands_of("+", other)), key=_is_negated), ONE)
+                other = joined(
+                    "+", sorted(map(_negated, operands_of("+", other)), key=lambda each: is_op(each, "neg")), ONE
+                )
             case "*":
                 other = op("/", other, joined("*", rest, ONE))
             case "/":
@@ -78,12 +81,8 @@ def _solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
     return other
 
 
-def _is_negated(term: Term) -> bool:
-    return isinstance(term, Op) and term.operator == "neg"
-
-
 def _negated(term: Term) -> Term:
-    return term.operands[0] if isinstance(term, Op) and _is_negated(term) else op("neg", term)
+    return term.operands[0] if is_op(term, "neg") else op("neg", term)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +105,7 @@ def _cost(move: Move, needs: list[Prob]) -> int:
 def _is_contrived(term: Prob) -> bool:
     """Whether it has a union and names a variable again beside it, as P(A or B, not A) does."""
     parts = conjuncts(term.event) + conjuncts(term.given)
-    has_a_union = any(isinstance(part, Op) and part.operator == "or" for part in parts)
+    has_a_union = any(is_op(part, "or") for part in parts)
     return has_a_union and sum(len(mentioned(part)) for part in parts) > len(mentioned(term))
 
 

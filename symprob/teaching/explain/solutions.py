@@ -10,13 +10,12 @@ from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.inference.engine import Engine
 from symprob.inference.independence import paths_between
-from symprob.inference.judge import judge
+from symprob.inference.judge import judge, sides_of
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue, logarithm, number_text, parameters, sign, tidied
 from symprob.model.claims import Best, Claim, Independence, Query, Relation, terms_of
 from symprob.model.terms import (
-    LINKS,
     TRUE,
     Aggregate,
     Const,
@@ -26,9 +25,9 @@ from symprob.model.terms import (
     Term,
     ValueSymbol,
     all_of,
-    conjuncts,
     free_symbols,
     has_probability,
+    is_argmax,
     mentioned,
     op,
     walk,
@@ -62,7 +61,7 @@ def work_for(engine: Engine, query: Query, answer: results.Answer) -> results.Wo
 
 def continuation(engine: Engine, line: Term) -> results.Work | None:
     """How to go on from the last good line of a derivation, if the facts fix its value."""
-    if free_symbols(line) or _is_a_choice(line) or isinstance(line, Const) or engine.model.unlisted(line):
+    if free_symbols(line) or is_argmax(line) or isinstance(line, Const) or engine.model.unlisted(line):
         return None
     if engine.is_seen_to_vary(line, with_parameters=False):  # as a line of a proof does
         return None
@@ -89,10 +88,6 @@ def _bare(asked: Term | Claim, answer: results.Answer) -> results.Work:
     return results.Work(tuple(parts), is_derivation=False)
 
 
-def _is_a_choice(term: Term) -> bool:
-    return isinstance(term, Aggregate) and term.operator == "argmax"
-
-
 def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) -> None:
     context = writer.context
     if isinstance(asked, Claim):
@@ -104,7 +99,7 @@ def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) 
     elif isinstance(answer, results.Undefined):
         conditions = (part.given for part in walk(asked) if isinstance(part, Prob) and part.given != TRUE)
         _chains(writer, [Prob(condition, TRUE) for condition in conditions])
-    elif isinstance(asked, Aggregate) and _is_a_choice(asked):
+    elif is_argmax(asked):
         _choice(writer, asked)
     elif isinstance(asked, Prob) and (name := _class_asked(context, asked)):
         writer.add([_how_counted(context, asked)])
@@ -147,10 +142,9 @@ def _choice(writer: SolutionWriter, term: Aggregate) -> None:
     context, score = writer.context, term.body
     if isinstance(score, Prob) and score.given != TRUE and not free_symbols(score.given):
         divisor = text_of(Prob(score.given, TRUE))
-        joint = Prob(all_of([score.event, score.given]), TRUE)
         if context.value(Prob(score.given, TRUE)) is not None:
             writer.add([results.Prose(f"Each score is divided by the same {divisor}, so that is left out.")])
-            score = joint
+            score = Prob(all_of([score.event, score.given]), TRUE)
     _rows(writer, score)
     column = _scores(context, "score", term.symbols, score)
     is_learned = isinstance(score, Prob) and any(tabulated(context.model, each.variable) for each in term.symbols)
@@ -199,8 +193,7 @@ def _left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
 
 def _sides(context: Context, claim: Claim) -> list[Term]:
     if isinstance(claim, Relation):
-        links = (part for part in conjuncts(claim.formula) if isinstance(part, Op) and part.operator in LINKS)
-        return list(dict.fromkeys(side for link in links for side in link.operands))
+        return list(dict.fromkeys(sides_of(claim.formula)))
     if not isinstance(claim, Independence) or claim.given or any(len(group) > 1 for group in claim.groups):
         return []
     events, circuit = [group[0] for group in claim.groups], context.model.circuit
@@ -243,9 +236,9 @@ def _logs(column: results.Example) -> list[results.Example]:
     return [results.Example("log", column.variables, rows)]
 
 
-def _class_asked(context: Context, query: Term) -> str | None:
+def _class_asked(context: Context, query: Prob) -> str | None:
     """The variable, if the question is about a class that was learned from counts, given its features."""
-    if not isinstance(query, Prob) or query.given == TRUE or free_symbols(query.given):
+    if query.given == TRUE or free_symbols(query.given):
         return None
     names = mentioned(query.event)
     law = tabulated(context.model, names[0]) if len(names) == 1 else None

@@ -8,7 +8,7 @@ from itertools import product as combinations_of
 from symprob import limits, results
 from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT, Underdetermined
-from symprob.maths.factors.factor import Factor, Key, multiplied
+from symprob.maths.factors.factor import Factor, Key, multiplied, sizes_of
 from symprob.maths.factors.ordering import plan
 from symprob.maths.numbers import ratio
 from symprob.model.claims import Claim
@@ -33,7 +33,7 @@ def factorization(engine: Engine, names: Sequence[str]) -> list[results.WorkPart
     """Says which nodes drop out and how the rest factorize. Nothing for a graph so small that a chain says as much."""
     if not names or not all(name in engine.tables for name in names):
         return []
-    above = dict.fromkeys(map(str, engine.ancestors(names)))
+    above = dict.fromkeys(engine.ancestors(names))
     tables = list(dict.fromkeys(engine.tables[node] for node in above if node in engine.tables))
     if len(engine.tables) < 3 or any(each.from_urn for each in tables) or not any(each.parents for each in tables):
         return []
@@ -67,12 +67,12 @@ def eliminations(context: Context, term: Prob) -> Eliminations | None:
     if not event or evidence is None or not event.keys().isdisjoint(evidence):
         return None
     tables = context.engine.tables
-    above = map(str, context.engine.ancestors([*event, *evidence]))
+    above = context.engine.ancestors([*event, *evidence])
     if not all(name in tables and not tables[name].from_urn for name in above):
         return None  # urns and `let`s have no table to show
     seen: dict[Key, list[int]] = {name: [model.values(name).index(value)] for name, value in evidence.items()}
     factors = [(each.condition(seen), name) for each, name in context.engine.factors([*event, *evidence])]
-    sizes = {key: size for factor, _ in factors for key, size in zip(factor.variables, factor.cells.shape, strict=True)}
+    sizes = sizes_of([factor for factor, _ in factors])
     if not all(isinstance(key, str) for key in sizes):
         return None
     chosen = plan((factor.variables for factor, _ in factors), sizes, [sizes.keys() - event.keys()])

@@ -19,6 +19,7 @@ from symprob.maths.numbers import Scalar, absolute, order, subtract
 from symprob.model.claims import Claim, RoundedResult, terms_of
 from symprob.model.distributions import Draw, law_terms
 from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, mentioned, walk
+from symprob.model.variables import shortest_places
 from symprob.teaching.check.known_values import Numbers, has_names, quantities_in
 from symprob.teaching.check.rounding.enclosures import Enclosure, around, point
 from symprob.teaching.check.rounding.parts import LinePart
@@ -37,7 +38,6 @@ from symprob.teaching.check.rounding.tolerance import (
     may_stand_for_any_value,
     nearest_to,
     reach_of,
-    shortest_places,
 )
 
 

@@ -71,13 +71,8 @@ def interval_image(operator: str, operands: Sequence[Enclosure | None]) -> Enclo
         if not is_monotone or (operator == "^" and _has_gaps_as_a_power(*known)):
             return None
         if len(known) > 2:
-            return interval_image(
-                operator,
-                [
-                    interval_image(operator, known[: len(known) // 2]),
-                    interval_image(operator, known[len(known) // 2 :]),
-                ],
-            )
+            halves = known[: len(known) // 2], known[len(known) // 2 :]
+            return interval_image(operator, [interval_image(operator, half) for half in halves])
         return around([apply(operator, *corner) for corner in product(*map(_turning_points, known))])
     except UndefinedValue:
         return None

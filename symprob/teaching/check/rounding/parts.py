@@ -14,8 +14,7 @@ from symprob.inference.evaluate import Evaluator, Symbols
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import UndefinedValue, parameters
-from symprob.model.terms import ONE, Aggregate, Const, Let, Op, Term, free_symbols
-from symprob.teaching.check.known_values import is_argmax
+from symprob.model.terms import ONE, Aggregate, Const, Let, Op, Term, free_symbols, is_argmax
 from symprob.teaching.check.rounding.enclosures import Enclosure, interval_image, point
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, as_literal, literals_in
 

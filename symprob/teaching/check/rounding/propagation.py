@@ -15,9 +15,8 @@ from symprob.teaching.check.rounding.enclosures import Enclosure, around, interv
 from symprob.teaching.check.rounding.parts import LinePart, combine
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings
 
-LiteralOptions = Mapping[
-    Literal, Sequence[Enclosure]
-]  # what each literal may be, the likeliest first; others are as written
+# What each literal may be, the likeliest first. Any other is as written.
+LiteralOptions = Mapping[Literal, Sequence[Enclosure]]
 _Outcome = tuple[Enclosure | None, LiteralMeanings]  # what a part comes to, and with which meanings
 
 _MOST_IN_A_TABLE = 5_000

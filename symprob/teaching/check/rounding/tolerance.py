@@ -13,12 +13,11 @@ from functools import cached_property
 from itertools import count
 
 from symprob.maths.numbers import Scalar, absolute, divide, multiply, order, sign, subtract
-from symprob.model.terms import Const, Let, Moment, Op, Prob, Term, walk, with_children
+from symprob.model.terms import Const, Let, Moment, Prob, Term, is_op, walk, with_children
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.rounding.enclosures import Enclosure, around
 
 _NUMBER = re.compile(r"(?=\.?\d)(?P<whole>\d*)(?P<part>\.\d+)?(?:e(?P<exponent>[+-]?\d+))?(?P<percent>%)?", re.I)
-_MOST_PLACES = 12
 
 Spelling = tuple[Fraction, int]  # a value and its places; numbers that share one are written alike, as 5% and 0.05 are
 
@@ -90,17 +89,11 @@ def decimals_in(*terms: Term) -> Iterator[Literal]:
 
 def lone_literal(line: Term) -> Literal | None:
     """The literal that is the whole of the line, but for its sign."""
-    return lone_literal(line.operands[0]) if isinstance(line, Op) and line.operator == "neg" else as_literal(line)
+    return lone_literal(line.operands[0]) if is_op(line, "neg") else as_literal(line)
 
 
-def shortest_places(number: Fraction) -> int:
-    """The places of the number's shortest decimal; 0 if it is whole, or has none that a person would write."""
-    return next((places for places in range(_MOST_PLACES + 1) if 10**places % number.denominator == 0), 0)
-
-
-LiteralMeanings = dict[
-    Literal, Enclosure
-]  # what some of a line's literals stand for: one value, or some value in a range
+# What some of a line's literals stand for: one value, or some value in a range.
+LiteralMeanings = dict[Literal, Enclosure]
 
 
 class Rule(Enum):
