@@ -20,7 +20,7 @@ from symprob.inference.unroll import require_distinct_values
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Edges, Independence
 from symprob.model.facts import FactBase
-from symprob.model.log_sums import product_of_logs
+from symprob.model.rewrite import product_of_logs
 from symprob.model.terms import TRUE, Prob, has_probability, mentioned, parameters_in
 
 MOST_VALUES = 4  # the largest instance of a variable of any size in which a counterexample is looked for
@@ -199,7 +199,7 @@ class _Search(Generic[F]):
 
     def _for_every_size(self) -> Proof | None:
         """A proof by the solver that does not depend on the number of values: at a typical size, or by fewer facts."""
-        from symprob.inference.symbolic.typical import typical_instance
+        from symprob.inference.symbolic.prove import typical_instance
 
         engine, steps = self._engine, self._proposition.steps()
         typical = (typical_instance(engine.instance, step) for step in steps)

@@ -87,13 +87,13 @@ class FiniteEngine(Engine):
         return subproblems_of(self._compiled).touched_by(goals).names
 
     def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
-        from symprob.inference.constraints.shrinking import simplest
+        from symprob.inference.constraints.witness import simplest
 
         is_own = witness.model is self.instance
         return simplest(self._compiled if is_own else CompiledModel(witness.model, self.facts), witness, goals, serves)
 
     def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
-        from symprob.inference.constraints.shrinking import completed
+        from symprob.inference.constraints.witness import completed
 
         model = witness.model if witness else self.instance
         rest = dict.fromkeys(_of_any_size(model, model.any_size), _FIRST_SIZE)
@@ -127,7 +127,7 @@ class AnySizeEngine(FiniteEngine):
         return InstanceEvaluator(self._compiled)
 
     def relaxed(self) -> Engine:
-        from symprob.inference.constraints.any_size import without_any_size
+        from symprob.inference.constraints.problem import without_any_size
 
         return self.under(without_any_size(self._compiled))
 

@@ -1,28 +1,156 @@
 """The `Solver` for finite variables: each question as polynomial conditions on the unknown probabilities."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
 from symprob.budget import Share, Undecided
 from symprob.inference.constraints.advice import what_would_settle
-from symprob.inference.constraints.any_size import squeezed_range
-from symprob.inference.constraints.argmax import Contest
-from symprob.inference.constraints.failures import conditions_of
-from symprob.inference.constraints.problem import Problem
+from symprob.inference.constraints.problem import Problem, squeezed_range
+from symprob.inference.constraints.translation import Translation
 from symprob.inference.constraints.witness import NetworkWitness
 from symprob.inference.engine import Engine, Failing, Found, NeverDefined, Solver, Witness
+from symprob.inference.evaluate import Symbols
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.judge import is_satisfied
-from symprob.inference.propositions import Proposition
+from symprob.inference.propositions import Asserted, Proportion, Proposition, SameChoice, Step, values_chosen
 from symprob.inference.tables import CPT
 from symprob.inference.unroll import symbol_values
-from symprob.maths.conditions import Interval, Point, every, signs
-from symprob.maths.numbers import Exact, tidied
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Link, Point, every, negated, signs, some
+from symprob.maths.numbers import Exact, UndefinedValue, tidied
 from symprob.model.claims import Goal
 from symprob.model.distributions import Values
-from symprob.model.rewrite import scopes
-from symprob.model.terms import Aggregate, Const, Moment, Param, Prob, Term, free_symbols, replaced, walk
+from symprob.model.rewrite import scopes, without_logs
+from symprob.model.terms import (
+    Aggregate,
+    Const,
+    Moment,
+    Param,
+    Prob,
+    Term,
+    Value,
+    ValueSymbol,
+    free_symbols,
+    op,
+    replaced,
+    walk,
+    with_values,
+)
 from symprob.results import Part
+
+
+class Contest:
+    """The scores of an `argmax`, compared in each allowed distribution in which their conditions can all happen.
+
+    A score that is undefined there loses. With `zero_loses`, so does a score of 0.
+    """
+
+    def __init__(
+        self, problem: Problem, term: Aggregate, rows: Sequence[dict[ValueSymbol, Value]], zero_loses: bool
+    ) -> None:
+        self.problem = problem
+        product = without_logs(term.body)
+        body = product or term.body
+        scores = {tuple(row.values()): problem.terms.quantity(with_values(body, row)) for row in rows}
+        self._scores = {key: each for key, each in scores.items() if problem.example(each.defined) is not None}
+        self._can_win = [score.requires for score in self._scores.values()]
+        if product or zero_loses:  # a log of 0 loses too, but some score must be left to win
+            are_positive = [problem.terms.compare(score.value, ">") for score in self._scores.values()]
+            self._can_win = list(map(every, zip(self._can_win, are_positive, strict=True)))
+        conditions = (some([each.has_its_conditions, negated(each.requires)]) for each in self._scores.values())
+        self._defined = every([*conditions, some(self._can_win)])
+
+    def _against(self, a: Values, b: Values, link: Link) -> Condition:
+        """Where `a` has a score, and `score of a link score of b`. Any score beats one that is undefined."""
+        first, second = self._scores[a], self._scores[b]
+        by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
+        return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])
+
+    def _where(self, *conditions: Condition) -> Point | None:
+        return self.problem.example(every([self._defined, *conditions]), plain=True)
+
+    def winners(self) -> tuple[list[Values], list[Point]]:
+        """The maximisers if they are always the same; or else two distributions in which they differ."""
+        self.problem.require_listed()
+        for leader in self._scores:
+            rivals = [key for key in self._scores if key != leader]
+            leads = every([self._scores[leader].requires, *(self._against(leader, rival, ">=") for rival in rivals)])
+            if (first := self._where(leads)) is not None:
+                break
+        else:
+            alone = (every([can, each.defined]) for can, each in zip(self._can_win, self._scores.values(), strict=True))
+            if any(map(self.problem.is_possible, alone)):
+                raise Undecided("the scores are never all defined at once")
+            raise UndefinedValue(
+                "in every distribution that the facts allow, a condition is impossible or no score is defined"
+            )
+        if (beaten := self._where(some(self._against(rival, leader, ">") for rival in rivals))) is not None:
+            return [], [self._where(*(self._against(leader, rival, ">") for rival in rivals)) or first, beaten]
+        ties = {
+            rival: point for rival in rivals if (point := self._where(self._against(rival, leader, "="))) is not None
+        }
+        for rival, tied in ties.items():
+            if (apart := self._where(self._against(leader, rival, ">"))) is not None:
+                return [], [apart, tied]
+        return [key for key in self._scores if key == leader or key in ties], []
+
+
+class Conditions(NamedTuple):
+    """Where a proposition is defined, and where it fails."""
+
+    defined: Condition
+    fails: Condition  # which implies `defined`
+
+
+def conditions_of(proposition: Proposition[Any], terms: Translation) -> Conditions:
+    """Encodes a proposition. A step with symbols is defined, or fails, where it does so for some of their values."""
+    if isinstance(proposition, Asserted):
+        defined, holds = terms.claim(proposition.claim)
+        return Conditions(defined, every([defined, negated(holds) if proposition.is_affirmed else holds]))
+    assert isinstance(proposition, Step)
+    cases = [_case(proposition, terms, values) for values in symbol_values(terms.space.model, proposition.symbols())]
+    failures = (every([defined, negated(holds)]) for defined, holds in cases)
+    return Conditions(some(defined for defined, _ in cases), some(failures))
+
+
+def _case(step: Step, terms: Translation, values: Symbols) -> tuple[Condition, Condition]:
+    """Where the step is defined at these values of its symbols, and where it then holds."""
+    if isinstance(step, Proportion):
+        return _in_proportion(step, terms, values)
+    if isinstance(step, SameChoice):
+        left, right = (_maximisers(terms, with_values(side, values)) for side in step.sides)
+        pairs = [(left.get(key, NEVER), right.get(key, NEVER)) for key in left | right]
+        differs = some(each for a, b in pairs for each in (every([a, negated(b)]), every([b, negated(a)])))
+        return every([some(left.values()), some(right.values())]), negated(differs)
+    return terms.formula(with_values(op(step.link, *step.sides), values))
+
+
+def _in_proportion(step: Proportion, terms: Translation, values: Symbols) -> tuple[Condition, Condition]:
+    """Where `left ∝ right` is defined, and where one factor then takes each right side to its left side."""
+    pairs = [[terms.quantity(side) for side in sides] for sides in step.runs(terms.space.model, values)]
+    runs = [(every([left.defined, right.defined]), left.value, right.value) for left, right in pairs]
+    faults = [every([defined, terms.compare(b, "="), terms.compare(a, "!=")]) for defined, a, b in runs]
+    for (first, a, b), (second, c, d) in combinations(runs, 2):
+        faults.append(every([first, second, terms.compare(a * d - b * c, "!=")]))
+    return some(defined for defined, _, _ in runs), negated(some(faults))
+
+
+def _maximisers(terms: Translation, side: Term) -> dict[Values, Condition]:
+    """For each value, where it is a maximiser. One whose score is undefined, or the log of 0, loses."""
+    if not isinstance(side, Aggregate):
+        return {tuple(part.value for part in values_chosen(side) if isinstance(part, Const)): ALWAYS}
+    unlogged = without_logs(side.body)
+    scores = {}
+    for row in symbol_values(terms.space.model, side.symbols):
+        score = terms.quantity(with_values(unlogged or side.body, row))
+        can_win = every([score.defined, terms.compare(score.value, ">") if unlogged else ALWAYS])
+        scores[tuple(row.values())] = can_win, score.value
+    return {
+        key: every(
+            [can_win, *(some([negated(its), terms.compare(value - other, ">=")]) for its, other in scores.values())]
+        )
+        for key, (can_win, value) in scores.items()
+    }
 
 
 class ConstraintSolver(Solver):

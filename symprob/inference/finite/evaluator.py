@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Protocol
+from fractions import Fraction
+from typing import NamedTuple, Protocol, TypeGuard
 
 from symprob.errors import LimitError
 from symprob.inference.evaluate import Evaluator, ImpossibleCondition, Symbols, share
-from symprob.inference.finite import moments
 from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network, are_apart
-from symprob.inference.tables import Joint, Underdetermined
+from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.maths.numbers import (
     Scalar,
     UndefinedValue,
@@ -20,10 +21,12 @@ from symprob.maths.numbers import (
     is_rational,
     multiply,
     parameters,
+    ratio,
     square_root,
     subtract,
     to_sympy,
 )
+from symprob.model.circuit import Domain, is_whole
 from symprob.model.claims import Independence
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
@@ -51,8 +54,80 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 
+FEWEST_TERMS = 16  # of a sum that counts as long
+
 _MOST_PRODUCTS = 200  # pairs of values, past which a covariance comes from the variance of a sum
 _NOT_THIS_WAY = (Underdetermined, LimitError)  # a short way that meets a gap or a limit leaves the plain way open
+
+
+class _Jet:
+    """A weight, and the weighted sums of v and of v² that it carries."""
+
+    __slots__ = ("first", "second", "weight")
+
+    def __init__(self, weight: int | Fraction, first: int | Fraction, second: int | Fraction) -> None:
+        self.weight, self.first, self.second = weight, first, second
+
+    def __add__(self, other: "_Jet | int") -> "_Jet":
+        if not isinstance(other, _Jet):
+            return _Jet(self.weight + other, self.first, self.second)
+        return _Jet(self.weight + other.weight, self.first + other.first, self.second + other.second)
+
+    def __mul__(self, other: "_Jet | int") -> "_Jet":
+        if not isinstance(other, _Jet):
+            return _Jet(self.weight * other, self.first * other, self.second * other)
+        second = self.second * other.weight + 2 * self.first * other.first + self.weight * other.second
+        return _Jet(self.weight * other.weight, self.first * other.weight + self.weight * other.first, second)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class Moments(NamedTuple):
+    """E[S] and E[S²] of a sum S, with the tables that they rest on."""
+
+    mean: Fraction
+    mean_square: Fraction
+    tables: tuple[CPT, ...]
+
+
+def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments | None:
+    """The moments of the terms' sum, given an event that is possible. None unless all their values are rational.
+
+    It takes one pass, and never finds the sum's distribution. Each term v weighs exp(v t), kept to second order in t,
+    and the weights then multiply to those of the whole sum.
+    """
+    circuit, weighings = network.model.circuit, []
+    for at, key in enumerate(map(circuit.key, terms)):
+        values = circuit.domain(key)
+        if not _are_rational(values):
+            return None
+        rows: dict[Positions, Outcomes] = {
+            (position,): [((0,), _Jet(1, +value, value * value))] for position, value in enumerate(values)
+        }
+        weighings.append(Rows((key,), (("weighing", at),), (len(values), 1), rows))
+    joint = network.joint((), given, weighings)
+    jet = joint.weights[()]
+    first, second = (ratio(each.numerator, each.denominator * jet.weight) for each in (jet.first, jet.second))
+    return Moments(first, second, joint.tables)
+
+
+def _are_rational(values: Domain) -> TypeGuard[Sequence[int | Fraction]]:
+    return is_whole(values) or all(map(is_rational, values))
+
+
+def is_deep(network: Network, terms: Sequence[Term]) -> bool:
+    """Whether some terms have long histories, so that a question about each would be quadratic in all."""
+    samples = (terms[0], terms[len(terms) // 2], terms[-1])
+    return any(len(network.ancestors(mentioned(term))) > FEWEST_TERMS for term in samples)
+
+
+def is_better_convolved(network: Network, terms: Sequence[Term], given: Term) -> bool:
+    """Whether the sum's distribution is the shorter way: for a hand, or given another sum or extreme of many draws."""
+    model = network.model
+    if any(network.tables[name].from_urn for name in model.bases(mentioned(*terms))):
+        return True
+    ties_many = any(len(model.bases(mentioned(part))) >= FEWEST_TERMS for part in conjuncts(given))
+    return ties_many and not is_deep(network, terms)
 
 
 class _NetworkSource(Protocol):
@@ -221,21 +296,21 @@ class _Expectations:
         if network := self._for_a_long_sum(parts):
             with suppress(*_NOT_THIS_WAY):
                 has_condition = self._given != TRUE
-                if has_condition and moments.is_better_convolved(network, parts, self._given):
+                if has_condition and is_better_convolved(network, parts, self._given):
                     return self._mean(term)
-                if (has_condition or moments.is_deep(network, parts)) and (found := self._moments(network, parts)):
+                if (has_condition or is_deep(network, parts)) and (found := self._moments(network, parts)):
                     return found.mean
         return apply("+", *(self._mean(part) for part in parts))
 
     def _for_a_long_sum(self, parts: Sequence[Term]) -> Network | None:
         """The network, if the sum has many terms and the facts give every table that they need. Otherwise None."""
-        if len(parts) < moments.FEWEST_TERMS or not isinstance(compiled := self._evaluator.source, CompiledModel):
+        if len(parts) < FEWEST_TERMS or not isinstance(compiled := self._evaluator.source, CompiledModel):
             return None
         network = compiled.network_for(names := mentioned(*parts, self._given))
         return network if all(name in network.tables for name in self._model.bases(names)) else None
 
-    def _moments(self, network: Network, parts: Sequence[Term]) -> moments.Moments | None:
-        if found := moments.sum_moments(network, parts, self._given):
+    def _moments(self, network: Network, parts: Sequence[Term]) -> Moments | None:
+        if found := sum_moments(network, parts, self._given):
             self._evaluator.tables_used.append(found.tables)
         return found
 
@@ -246,7 +321,7 @@ class _Expectations:
 
     def variance(self, term: Term) -> Scalar:
         parts = summands(self._model, term)
-        if (network := self._for_a_long_sum(parts)) and not moments.is_better_convolved(network, parts, self._given):
+        if (network := self._for_a_long_sum(parts)) and not is_better_convolved(network, parts, self._given):
             with suppress(*_NOT_THIS_WAY):
                 if found := self._moments(network, parts):
                     return found.mean_square - found.mean**2

@@ -5,12 +5,18 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite.convolution import ConvolvedDraws, Effects, convolved_draws, convolved_hand
+from symprob.inference.finite.convolution import (
+    ConvolvedDraws,
+    Effects,
+    convolved_draws,
+    convolved_hand,
+    occupancy_of_a_hand,
+    occupancy_of_draws,
+)
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
 from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn, parents_first
-from symprob.inference.finite.occupancy import occupancy_of_a_hand, occupancy_of_draws
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import WIDE_GATE, Domain, as_whole
 

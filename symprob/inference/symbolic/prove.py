@@ -1,5 +1,6 @@
-"""Proofs that hold for any number of values, over a graph that the facts imply."""
+"""Proofs that hold for any number of values, by normal forms over a graph, or at one size that is typical of all."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -13,10 +14,11 @@ from symprob.inference.tables import Underdetermined
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
 from symprob.model.claims import Relation
-from symprob.model.log_sums import without_logs
-from symprob.model.rewrite import factors_of
+from symprob.model.facts import FactBase
+from symprob.model.rewrite import factors_of, without_logs
 from symprob.model.terms import (
     TRUE,
+    ZERO,
     Aggregate,
     Const,
     Op,
@@ -233,3 +235,59 @@ class _Dropouts:
         """Whether one of these factors is 0 wherever `need` is."""
         cube, others = self._marginals.cube_of(need), filter(None, map(self._marginals.cube_of, zeros))
         return need in zeros or (cube is not None and any(cube <= other for other in others))
+
+
+def typical_instance(model: FactBase, step: Step) -> tuple[FactBase, Step] | None:
+    """Sizes and a step such that, if it holds there with no facts, this step holds at every size.
+
+    A step that only asks whether X = x, X = x', … cannot tell the other values of X apart, so one stands for them all.
+    """
+    if type(step) is not Step:
+        return None
+    with suppress(NotSymbolic):
+        return _with_one_more_value(model, step), step
+    with suppress(NotSymbolic):
+        step = _without_sums(model, step)
+        return _with_one_more_value(model, step), step
+    return None
+
+
+def _with_one_more_value(model: FactBase, step: Step) -> FactBase:
+    """The instance in which each variable of any size has one value more than the step has symbols for it."""
+    symbols = dict.fromkeys(symbol for side in step.sides for symbol in _single_values(model, side))
+    counts = Counter(symbol.variable for symbol in symbols)
+    return model.with_sizes({name: count + 1 for name, count in counts.items()})
+
+
+def _single_values(model: FactBase, term: Term) -> Iterator[ValueSymbol]:
+    """The symbol of each `X = x` for an X of any size. Raises `NotSymbolic` at any other use of such a variable."""
+    match term:
+        case Op("=" | "!=", (RandomVar(name), ValueSymbol(variable, _, _, ()) as symbol)) if (
+            name == variable in model.any_size
+        ):
+            yield symbol
+            return
+        case RandomVar():
+            names = mentioned(term)
+        case ValueSymbol():
+            names = (term.variable,)
+        case Aggregate():
+            names = tuple(symbol.variable for symbol in term.symbols)
+        case _:
+            names = ()
+    if not model.any_size.keys().isdisjoint(model.under([name for name in names if name in model.variables])):
+        raise NotSymbolic
+    for part in children(term):
+        yield from _single_values(model, part)
+
+
+def _without_sums(model: FactBase, step: Step) -> Step:
+    """The step as `difference link 0`, with the difference in normal form, where sums over values have gone.
+
+    The difference is the same wherever no probability is 0, and a link that is not strict survives the limit.
+    """
+    if step.link not in ("=", "<=", ">="):
+        raise NotSymbolic
+    marginals = Marginals(model, None, writes_out=False)
+    left, right = (marginals.of(with_plain_sums(model, side)) for side in step.sides)
+    return step.between(marginals.as_term(left - right), ZERO)

@@ -14,7 +14,7 @@ from symprob.inference.unroll import symbol_values, term_by_term
 from symprob.maths.numbers import is_rational
 from symprob.model.events import EventKeys
 from symprob.model.facts import FactBase
-from symprob.model.log_sums import without_logs
+from symprob.model.rewrite import without_logs
 from symprob.model.terms import (
     Aggregate,
     Const,

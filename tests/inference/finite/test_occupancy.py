@@ -8,7 +8,7 @@ from random import Random
 from unittest.mock import patch
 
 from symprob import Model
-from symprob.inference.finite import occupancy, structure
+from symprob.inference.finite import convolution, structure
 
 DRAWS, FACES = 4, range(1, 6)
 XS = f"X[1..{DRAWS}]"
@@ -47,7 +47,7 @@ def world(chance):
 def test_counts_of_each_value_against_enumeration():
     with (
         patch.object(structure, "FEWEST_ROWS", 0),
-        patch.object(occupancy, "_links", wraps=occupancy._links) as links,
+        patch.object(convolution, "_links", wraps=convolution._links) as links,
     ):
         for seed in range(60):
             chance = Random(seed)
