@@ -188,7 +188,7 @@ class Problem:
         if len(stand_ins := set(self.terms.opaque.values())) == 1 and stand_ins.issubset(self.terms.constants):
             constant, one = Polynomial.unknown(*stand_ins), Polynomial.of(1)
             bounds = every(each for each in self.space.conditions if _unknowns(each) == stand_ins)
-            if spans(self._image(condition, constant, one)) == spans(solve.image(bounds, constant, one)):
+            if _spans(self._image(condition, constant, one)) == _spans(solve.image(bounds, constant, one)):
                 return True  # wherever between its bounds the constant lies
         raise Undecided(f"`{text_of(next(iter(self.terms.opaque)))}` is not a polynomial in the unknowns")
 
@@ -316,7 +316,7 @@ def _unknowns(condition: Condition) -> set[int]:
     return {unknown for each in signs(condition) for unknown in each.polynomial.unknowns}
 
 
-def spans(parts: list[Interval]) -> list[tuple[object, bool]]:
+def _spans(parts: list[Interval]) -> list[tuple[object, bool]]:
     """The ends of a range, each with whether it is left out, but not the points that reach them."""
     return [(end.value, end.point is None) for part in parts for end in (part.low, part.high)]
 
@@ -327,7 +327,7 @@ def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
     One size gives a part of the true range, and the facts that need no size give a range that holds all of it.
     """
     outer = Problem(CompiledModel(problem.compiled.model, without_any_size(problem.compiled)), [term]).range_of(term)
-    if spans(outer) != spans(problem.range_at_this_size(term)):
+    if _spans(outer) != _spans(problem.range_at_this_size(term)):
         problem.require_listed()
     return outer
 

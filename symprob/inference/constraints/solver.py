@@ -39,7 +39,7 @@ from symprob.model.terms import (
 from symprob.results import Part
 
 
-class Contest:
+class _Contest:
     """The scores of an `argmax`, compared in each allowed distribution in which their conditions can all happen.
 
     A score that is undefined there loses. With `zero_loses`, so does a score of 0.
@@ -95,22 +95,22 @@ class Contest:
         return [key for key in self._scores if key == leader or key in ties], []
 
 
-class Conditions(NamedTuple):
+class _Conditions(NamedTuple):
     """Where a proposition is defined, and where it fails."""
 
     defined: Condition
     fails: Condition  # which implies `defined`
 
 
-def conditions_of(proposition: Proposition[Any], terms: Translation) -> Conditions:
+def _conditions_of(proposition: Proposition[Any], terms: Translation) -> _Conditions:
     """Encodes a proposition. A step with symbols is defined, or fails, where it does so for some of their values."""
     if isinstance(proposition, Asserted):
         defined, holds = terms.claim(proposition.claim)
-        return Conditions(defined, every([defined, negated(holds) if proposition.is_affirmed else holds]))
+        return _Conditions(defined, every([defined, negated(holds) if proposition.is_affirmed else holds]))
     assert isinstance(proposition, Step)
     cases = [_case(proposition, terms, values) for values in symbol_values(terms.space.model, proposition.symbols())]
     failures = (every([defined, negated(holds)]) for defined, holds in cases)
-    return Conditions(some(defined for defined, _ in cases), some(failures))
+    return _Conditions(some(defined for defined, _ in cases), some(failures))
 
 
 def _case(step: Step, terms: Translation, values: Symbols) -> tuple[Condition, Condition]:
@@ -210,7 +210,7 @@ class ConstraintSolver(Solver):
 
     def maximisers(self, term: Aggregate, zero_loses: bool) -> tuple[list[Values], list[Witness]]:
         rows = list(symbol_values(self._compiled.model, term.symbols))
-        winners, points = Contest(self._problem, term, rows, zero_loses).winners()
+        winners, points = _Contest(self._problem, term, rows, zero_loses).winners()
         return winners, [self._witness(point) for point in points]
 
     def what_would_settle(self, term: Term) -> list[str]:
@@ -220,7 +220,7 @@ class ConstraintSolver(Solver):
         terms = self._problem.terms
         if isinstance(goal, Term):
             return self._problem.is_really_possible(terms.quantity(goal).defined)
-        if not self._problem.is_really_possible(defined := conditions_of(goal, terms).defined):
+        if not self._problem.is_really_possible(defined := _conditions_of(goal, terms).defined):
             return False
         # To the solver a log is just another unknown, so it cannot show that a log of a log has a value.
         opaque = set(terms.opaque.values())
@@ -229,15 +229,15 @@ class ConstraintSolver(Solver):
         return True
 
     def where_defined(self, proposition: Proposition[Any]) -> Witness | None:
-        point = self._problem.example(conditions_of(proposition, self._problem.terms).defined)
+        point = self._problem.example(_conditions_of(proposition, self._problem.terms).defined)
         return None if point is None else self._witness(point)
 
     def can_fail(self, proposition: Proposition[Any]) -> bool:
-        return self._problem.is_possible(conditions_of(proposition, self._problem.terms).fails)
+        return self._problem.is_possible(_conditions_of(proposition, self._problem.terms).fails)
 
     def where_it_fails(self, proposition: Proposition[Any]) -> Failing | None:
         problem, point, is_only_at_zeros = self._problem, None, False
-        defined, fails = conditions_of(proposition, problem.terms)
+        defined, fails = _conditions_of(proposition, problem.terms)
         if proposition.may_hold_but_for_zeros:
             if not problem.is_possible(fails):
                 return None

@@ -48,7 +48,7 @@ from symprob.model.terms import (
 )
 
 
-class Layout(NamedTuple):
+class _Layout(NamedTuple):
     """Which cells to make, and the number of the first one's unknown."""
 
     anchors: tuple[str, ...]  # nodes of the graph
@@ -64,7 +64,7 @@ class JointCells:
     That keeps the facts about them linear. A set of cells is an integer's bits.
     """
 
-    def __init__(self, model: FactBase, layout: Layout) -> None:
+    def __init__(self, model: FactBase, layout: _Layout) -> None:
         self._model, self.layout, self.anchors, self.variables = model, layout, layout.anchors, layout.variables
         self._places = {name: at for at, name in enumerate(self.anchors + self.variables)}
         impossible = [without_lets(model, event, keep=self._places) for event in layout.impossible]
@@ -156,14 +156,14 @@ def _surely(event: Term, values: dict[str, Value], names: list[str]) -> bool:
     return outcome_of(event, known) is True
 
 
-class LatestCells:
+class _LatestCells:
     """The cells made last, since a question often needs those that the check of its facts has just split and summed."""
 
     def __init__(self, compiled: CompiledModel) -> None:
         self._model = compiled.model
         self._latest: JointCells | None = None
 
-    def laid_out(self, layout: Layout) -> JointCells:
+    def laid_out(self, layout: _Layout) -> JointCells:
         if self._latest is None or self._latest.layout != layout:
             self._latest = JointCells(self._model, layout)
         return self._latest
@@ -227,15 +227,15 @@ class Space:
             inside = {*variables, *anchors}
             sides = ((each, self.compiled.sides(mentioned(each), placed)) for each in events)
             own = [each for each, (loose, beside) in sides if inside.issuperset(loose + beside)]
-            layout = Layout(tuple(anchors), tuple(margins), tuple(variables), tuple(own), self._count)
+            layout = _Layout(tuple(anchors), tuple(margins), tuple(variables), tuple(own), self._count)
             block = self._cells(layout)
             sums = block.joint(tuple(map(RandomVar, anchors)), TRUE)
             self.conditions += (sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
             self.blocks.update(dict.fromkeys(variables, block))
 
-    def _cells(self, layout: Layout) -> JointCells:
+    def _cells(self, layout: _Layout) -> JointCells:
         with budget.uncounted():
-            block = self.compiled.derived(LatestCells).laid_out(layout)
+            block = self.compiled.derived(_LatestCells).laid_out(layout)
         budget.spend(Price.NEW_CELL * len(block.cells))
         self._count += len(block.unknowns)
         self.conditions += block.bounds

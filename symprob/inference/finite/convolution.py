@@ -86,7 +86,7 @@ def convolved_draws(
         if not all(type(weight) is int and weight > 0 for row, _ in alike for _, weight in row):
             return None
         histograms = [
-            (histogram_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()
+            (_histogram_of([(p, w) for (p,), w in row], effects[its]), times) for (row, its), times in alike.items()
         ]
         sums[at] = _Convolution(operators, histograms)
     most_bits = _MOST_BITS_FOR_AN_END if is_near_an_end else _MOST_BITS
@@ -121,7 +121,7 @@ def convolved_hand(folds: Sequence[Fold], urn: Urn, members: Sequence[Key], effe
     return _as_one_table(urn, members, sizes, columns, rows, scale)
 
 
-def histogram_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Histogram:
+def _histogram_of(weights: Sequence[tuple[int, int]], effects: Effects) -> Histogram:
     """The total weight of each effect, from each position's weight. What the evidence rules out is left out."""
     found = Counter[Amounts]()
     for position, weight in weights:
@@ -231,7 +231,7 @@ class _Dealer:
         self._dealt: dict[frozenset[tuple[Amounts, int]], Histogram] = {}
 
     def _kinds(self, contents: Contents) -> Histogram:
-        return histogram_of([(kind[self._place], count) for kind, count in contents if count], self._effects)
+        return _histogram_of([(kind[self._place], count) for kind, count in contents if count], self._effects)
 
     def states(self, contents: Contents) -> int:
         firsts: int = len(contents) ** len(self._apart)
@@ -338,7 +338,7 @@ def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]
     if not all(type(weight) is int for row in rows.values() for _, weight in row):
         return None
     histograms = {
-        at: histogram_of([(position, weight) for (position,), weight in row], effects) for at, row in rows.items()
+        at: _histogram_of([(position, weight) for (position,), weight in row], effects) for at, row in rows.items()
     }
     keys, denominator = [each.outputs[0] for each in draws], math.prod(each.denominator for each in draws)
     return _chain(folds, first, keys, histograms, lambda left, taken, w: math.comb(left, taken) * w**taken, denominator)
@@ -352,7 +352,7 @@ def occupancy_of_a_hand(
         return None
     contents = [(kind[0], copies) for kind, copies in urn.urns[()]]
     deals = math.comb(sum(copies for _, copies in contents), len(members))
-    histograms: dict[Positions, Histogram] = {(): histogram_of(contents, effects)}
+    histograms: dict[Positions, Histogram] = {(): _histogram_of(contents, effects)}
     return _chain(folds, urn, members, histograms, lambda _, taken, copies: math.comb(copies, taken), deals)
 
 

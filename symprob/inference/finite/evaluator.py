@@ -82,7 +82,7 @@ class _Jet:
     __radd__, __rmul__ = __add__, __mul__
 
 
-class Moments(NamedTuple):
+class _Moments(NamedTuple):
     """E[S] and E[S²] of a sum S, with the tables that they rest on."""
 
     mean: Fraction
@@ -90,7 +90,7 @@ class Moments(NamedTuple):
     tables: tuple[CPT, ...]
 
 
-def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments | None:
+def _sum_moments(network: Network, terms: Sequence[Term], given: Term) -> _Moments | None:
     """The moments of the terms' sum, given an event that is possible. None unless all their values are rational.
 
     It takes one pass, and never finds the sum's distribution. Each term v weighs exp(v t), kept to second order in t,
@@ -108,26 +108,26 @@ def sum_moments(network: Network, terms: Sequence[Term], given: Term) -> Moments
     joint = network.joint((), given, weighings)
     jet = joint.weights[()]
     first, second = (ratio(each.numerator, each.denominator * jet.weight) for each in (jet.first, jet.second))
-    return Moments(first, second, joint.tables)
+    return _Moments(first, second, joint.tables)
 
 
 def _are_rational(values: Domain) -> TypeGuard[Sequence[int | Fraction]]:
     return is_whole(values) or all(map(is_rational, values))
 
 
-def is_deep(network: Network, terms: Sequence[Term]) -> bool:
+def _is_deep(network: Network, terms: Sequence[Term]) -> bool:
     """Whether some terms have long histories, so that a question about each would be quadratic in all."""
     samples = (terms[0], terms[len(terms) // 2], terms[-1])
     return any(len(network.ancestors(mentioned(term))) > FEWEST_TERMS for term in samples)
 
 
-def is_better_convolved(network: Network, terms: Sequence[Term], given: Term) -> bool:
+def _is_better_convolved(network: Network, terms: Sequence[Term], given: Term) -> bool:
     """Whether the sum's distribution is the shorter way: for a hand, or given another sum or extreme of many draws."""
     model = network.model
     if any(network.tables[name].from_urn for name in model.bases(mentioned(*terms))):
         return True
     ties_many = any(len(model.bases(mentioned(part))) >= FEWEST_TERMS for part in conjuncts(given))
-    return ties_many and not is_deep(network, terms)
+    return ties_many and not _is_deep(network, terms)
 
 
 class _NetworkSource(Protocol):
@@ -296,9 +296,9 @@ class _Expectations:
         if network := self._for_a_long_sum(parts):
             with suppress(*_NOT_THIS_WAY):
                 has_condition = self._given != TRUE
-                if has_condition and is_better_convolved(network, parts, self._given):
+                if has_condition and _is_better_convolved(network, parts, self._given):
                     return self._mean(term)
-                if (has_condition or is_deep(network, parts)) and (found := self._moments(network, parts)):
+                if (has_condition or _is_deep(network, parts)) and (found := self._moments(network, parts)):
                     return found.mean
         return apply("+", *(self._mean(part) for part in parts))
 
@@ -309,8 +309,8 @@ class _Expectations:
         network = compiled.network_for(names := mentioned(*parts, self._given))
         return network if all(name in network.tables for name in self._model.bases(names)) else None
 
-    def _moments(self, network: Network, parts: Sequence[Term]) -> Moments | None:
-        if found := sum_moments(network, parts, self._given):
+    def _moments(self, network: Network, parts: Sequence[Term]) -> _Moments | None:
+        if found := _sum_moments(network, parts, self._given):
             self._evaluator.tables_used.append(found.tables)
         return found
 
@@ -321,7 +321,7 @@ class _Expectations:
 
     def variance(self, term: Term) -> Scalar:
         parts = summands(self._model, term)
-        if (network := self._for_a_long_sum(parts)) and not is_better_convolved(network, parts, self._given):
+        if (network := self._for_a_long_sum(parts)) and not _is_better_convolved(network, parts, self._given):
             with suppress(*_NOT_THIS_WAY):
                 if found := self._moments(network, parts):
                     return found.mean_square - found.mean**2

@@ -26,7 +26,7 @@ WIDE = 100  # combinations in an average step, from which arrays repay their fix
 _NODES_IN_A_STATE = 16  # and a longer entry costs in proportion
 
 
-class ArrayFrontier:
+class _ArrayFrontier:
     """The state of a sweep that holds many combinations: a column of positions for each node, and one of weights."""
 
     def __init__(self) -> None:
@@ -159,7 +159,7 @@ def sweep(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> tuple[
 
 
 def _in_arrays(plan: SweepPlan, targets: Sequence[Key], evidence: Evidence) -> Weights:
-    states = ArrayFrontier()
+    states = _ArrayFrontier()
     for step in plan.steps:
         budget.spend(Price.ARRAY_ROW * len(states) * step.mechanism.branching)
         if isinstance(mechanism := step.mechanism, Lookup):

@@ -83,7 +83,7 @@ _MOST_VARIABLES = 5
 _OF_NUMBERS = ("early-rounding", "arithmetic")
 
 
-def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
+def _likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
     """Independences between these variables that a writer may have assumed, the simplest first."""
     variables = [RandomVar(name) for name in names] if len(names) <= _MOST_VARIABLES else []
     for size in range(3):
@@ -94,7 +94,7 @@ def likely_assumptions(names: Sequence[str]) -> Iterator[Claim]:
             yield Independence(tuple(zip(variables, strict=True)), (), TRUE)
 
 
-def about_variables(claim: Claim | None) -> Claim | None:
+def _about_variables(claim: Claim | None) -> Claim | None:
     """The claim with `X` for each `X = x`, since independence at each value is independence of variables."""
     if not isinstance(claim, Independence):
         return claim
@@ -111,7 +111,7 @@ def about_variables(claim: Claim | None) -> Claim | None:
     return Independence(groups, each, all_of(part for part in given if part not in each))
 
 
-def repairs(model: FactBase, claim: Claim) -> list[Claim]:
+def _repairs(model: FactBase, claim: Claim) -> list[Claim]:
     """The facts to suggest for an assumption: itself, unless its sides share a variable.
 
     `A ⊥ A or B` only says the step again. It holds where one side is certain, so that is suggested instead.
@@ -131,7 +131,7 @@ def _is_an_event(model: FactBase, term: Term) -> bool:
     return not isinstance(term, Op) or term.operator in LOGIC
 
 
-class Confusions:
+class _Confusions:
     """Finds a true fact that an assumption was mistaken for. `is_true` says whether the facts entail a step."""
 
     def __init__(self, engine: Engine, step: Step, is_true: Callable[[Step], bool]) -> None:
@@ -209,7 +209,7 @@ def _diagnose_slip(numbers: Numbers, step: Step, decision: Decision[Evaluation])
             search.missing_assumption()
         search.confusions()
         if found.assumption:
-            offers = repairs(numbers.engine.model, found.assumption)
+            offers = _repairs(numbers.engine.model, found.assumption)
             assumption = next((claim for claim in offers if search.verdict_with(claim) == "proved"), None)
         if is_an_equation and not found.mistakes and _is_rounded_on_the_way(numbers, step):
             found.mistakes.append("early-rounding")
@@ -262,7 +262,7 @@ class _MistakeSearch:
         for guess, step in self._misread_steps():
             if guess.rule not in self.found.mistakes and self._is_true(step):
                 self.found.mistakes.append(guess.rule)
-                self.found.assumption = self.found.assumption or about_variables(guess.assumes)
+                self.found.assumption = self.found.assumption or _about_variables(guess.assumes)
 
     def _misread_steps(self) -> Iterator[tuple[Rewrite, Step]]:
         """The step with one probability replaced by what it may have been taken for."""
@@ -306,7 +306,7 @@ class _MistakeSearch:
                 return
 
     def missing_assumption(self) -> None:
-        claims = likely_assumptions(mentioned(*self.step.sides))
+        claims = _likely_assumptions(mentioned(*self.step.sides))
         broken = (claim for claim in claims if not is_satisfied(self.evaluator, claim))
         if claim := next(filter(self._is_mended_by, islice(broken, _MOST_ASSUMPTIONS)), None):
             self.found.assumption = claim
@@ -328,7 +328,7 @@ class _MistakeSearch:
         return self._mends[claim]
 
     def confusions(self) -> None:
-        if name := Confusions(self.engine, self.step, self._is_true).behind(self.found.assumption):
+        if name := _Confusions(self.engine, self.step, self._is_true).behind(self.found.assumption):
             self.found.mistakes.append(name)
 
 
