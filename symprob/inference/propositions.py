@@ -14,6 +14,7 @@ from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Scalar, UndefinedValue, multiply, order, sign
 from symprob.model.claims import Claim, Goal, Independence, Relation, splits, terms_of
 from symprob.model.distributions import Values
+from symprob.model.events import OPPOSITES
 from symprob.model.facts import FactBase
 from symprob.model.functions import apply
 from symprob.model.terms import (
@@ -32,6 +33,7 @@ from symprob.model.terms import (
     children,
     conjuncts,
     free_symbols,
+    is_op,
     mentioned,
     op,
     walk,
@@ -41,7 +43,6 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 
 _MOST_VALUES_TO_TRY = 256
-_OPPOSITES = {"!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _PROVABLE = ("=", "<", "<=", ">", ">=")
 
 
@@ -50,8 +51,8 @@ class Evaluation:
     """A step in one distribution, at one value of each symbol."""
 
     holds: bool
-    left: Value
-    right: Value
+    left: Value | list[Values]  # a list for the maximisers of an `argmax`
+    right: Value | list[Values]
     at: Symbols
     runs: tuple[tuple[Values, Scalar, Scalar], ...] = ()  # for `∝`: both sides at each value that it runs over
 
@@ -136,7 +137,7 @@ class Step(Proposition[Evaluation]):
 
     def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
         left, right = (evaluator.value(side, values) for side in self.sides)
-        return Evaluation(apply(self.link, left, right), left, right, values)
+        return Evaluation(bool(apply(self.link, left, right)), left, right, values)
 
 
 @dataclass(frozen=True)
@@ -162,10 +163,10 @@ class Proportion(Step):
         for turn in self._turns(model):
             sides = tuple(with_values(side, values) for side in self.sides)
             for (name, written), value in zip(self.running, turn, strict=True):
-                is_symbol = isinstance(written, ValueSymbol)
-                sides = tuple(
-                    with_values(s, {written: value}) if is_symbol else _traded(s, name, written, value) for s in sides
-                )
+                if isinstance(written, ValueSymbol):
+                    sides = tuple(with_values(side, {written: value}) for side in sides)
+                else:
+                    sides = tuple(_traded(side, name, written, value) for side in sides)
             yield sides
 
     def read_at(self, evaluator: Evaluator, values: Symbols) -> Evaluation:
@@ -258,7 +259,7 @@ class SameChoice(Step):
 
 def values_chosen(side: Term) -> Sequence[Term]:
     """The values that stand opposite an `argmax`, one for each of its symbols."""
-    return side.operands if isinstance(side, Op) and side.operator == "values" else (side,)
+    return side.operands if is_op(side, "values") else (side,)
 
 
 @dataclass(frozen=True)
@@ -284,11 +285,11 @@ class Asserted(Proposition[Finding]):
 
     def steps(self) -> list[Step]:
         match self.claim:
-            case Relation(Op(link, (left, right))) if not self.is_affirmed and link in _OPPOSITES:
-                return [Step(left, _OPPOSITES[link], right)]
+            case Relation(Op(link, (left, right))) if not self.is_affirmed and OPPOSITES.get(link) in _PROVABLE:
+                return [Step(left, OPPOSITES[link], right)]
             case Relation(formula) if self.is_affirmed:
                 parts = conjuncts(formula)
-                links = [part for part in parts if isinstance(part, Op) and part.operator in _PROVABLE]
+                links = [part for part in parts if is_op(part, *_PROVABLE)]
                 steps = [Step(each.operands[0], each.operator, each.operands[1]) for each in links]
                 return steps if len(steps) == len(parts) else []
             case Independence() as claim if self.is_affirmed:

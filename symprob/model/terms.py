@@ -6,9 +6,18 @@ Any other is a quantity.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
-Value: TypeAlias = Any  # a bool, a label, or an exact number
+from symprob.maths.numbers import Scalar
+
+# The string is a label. On one outcome, a random term may also be `functions.UNDEFINED`.
+Value: TypeAlias = bool | str | Scalar
+
+
+def as_number(value: Value) -> Scalar:
+    """A value that is known to be no label, such as a weight or a probability."""
+    assert not isinstance(value, str)
+    return value
 
 
 class Term:
@@ -121,6 +130,15 @@ LOGIC = frozenset([*LINKS, "in", "and", "or", "not"])
 
 def op(operator: str, *operands: Term) -> Op:
     return Op(operator, operands)
+
+
+def is_op(term: Term | None, *operators: str) -> TypeGuard[Op]:
+    """Whether the term applies one of these operators."""
+    return isinstance(term, Op) and term.operator in operators
+
+
+def is_argmax(term: object) -> TypeGuard[Aggregate]:
+    return isinstance(term, Aggregate) and term.operator == "argmax"
 
 
 def joined(operator: str, operands: Iterable[Term], empty: Term) -> Term:

@@ -23,9 +23,22 @@ from symprob.maths.nra import solve
 from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
 from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Goal, terms_of
+from symprob.model.claims import Claim, Fact, Goal, Relation, terms_of
 from symprob.model.functions import UNDEFINED, apply, outcome_of
-from symprob.model.terms import Aggregate, Op, Param, Term, has_probability, parameters_in, walk
+from symprob.model.terms import (
+    TRUE,
+    Aggregate,
+    Op,
+    Param,
+    Prob,
+    Term,
+    ValueSymbol,
+    has_probability,
+    is_op,
+    mentioned,
+    parameters_in,
+    walk,
+)
 from symprob.model.unparse import text_of
 
 if TYPE_CHECKING:
@@ -138,9 +151,7 @@ class Problem:
         weights = (weight for row in rows for weight in row.values() if isinstance(weight, Term))
         parts = walk(*weights, *(term for each in self.space.constraints for term in terms_of(each.claim)))
         summed = [s.variable for part in parts if isinstance(part, Aggregate) for s in part.symbols if not s.among]
-        nodes = [
-            name for table in self.subproblem.tables for name in table.targets
-        ]  # the space fills these only on demand
+        nodes = self.subproblem.nodes  # the space fills these only on demand
         return [name for name in dict.fromkeys([*self.space.variables(), *nodes, *summed]) if name in any_size]
 
     def _lone_power(self, *uses: Polynomial) -> UnknownPower | None:
@@ -177,7 +188,7 @@ class Problem:
         if len(stand_ins := set(self.terms.opaque.values())) == 1 and stand_ins.issubset(self.terms.constants):
             constant, one = Polynomial.unknown(*stand_ins), Polynomial.of(1)
             bounds = every(each for each in self.space.conditions if _unknowns(each) == stand_ins)
-            if spans(self._image(condition, constant, one)) == spans(solve.image(bounds, constant, one)):
+            if _spans(self._image(condition, constant, one)) == _spans(solve.image(bounds, constant, one)):
                 return True  # wherever between its bounds the constant lies
         raise Undecided(f"`{text_of(next(iter(self.terms.opaque)))}` is not a polynomial in the unknowns")
 
@@ -199,7 +210,7 @@ class Problem:
 
     def range_at_this_size(self, term: Term) -> list[Interval]:
         """As `range_of`, but a variable of any size has only the values that it has in this instance."""
-        if isinstance(term, Op) and term.operator == "log" and self._are_facts_polynomial:
+        if is_op(term, "log") and self._are_facts_polynomial:
             self.terms.opaque.pop(term, None)
             return list(logs_of(self.range_at_this_size(term.operands[0])))
         encoded = self.terms.quantity(term)
@@ -305,6 +316,35 @@ def _unknowns(condition: Condition) -> set[int]:
     return {unknown for each in signs(condition) for unknown in each.polynomial.unknowns}
 
 
-def spans(parts: list[Interval]) -> list[tuple[object, bool]]:
+def _spans(parts: list[Interval]) -> list[tuple[object, bool]]:
     """The ends of a range, each with whether it is left out, but not the points that reach them."""
     return [(end.value, end.point is None) for part in parts for end in (part.low, part.high)]
+
+
+def squeezed_range(problem: Problem, term: Term) -> list[Interval]:
+    """The quantity's range at every size, if an inner and an outer bound on it agree. Otherwise raises `Undecided`.
+
+    One size gives a part of the true range, and the facts that need no size give a range that holds all of it.
+    """
+    outer = Problem(CompiledModel(problem.compiled.model, without_any_size(problem.compiled)), [term]).range_of(term)
+    if _spans(outer) != _spans(problem.range_at_this_size(term)):
+        problem.require_listed()
+    return outer
+
+
+def without_any_size(compiled: CompiledModel) -> list[Fact]:
+    """The facts that need no variable of any size. They allow every distribution that all the facts do."""
+    return [fact for fact in compiled.facts if _stands_alone(compiled, fact)]
+
+
+def _stands_alone(compiled: CompiledModel, fact: Fact) -> bool:
+    """Whether the fact needs no such variable, and says no more without the graph than with it."""
+    if not isinstance(fact.content, Claim):
+        return False
+    terms, model = terms_of(fact.content), compiled.model
+    parts = list(walk(*terms))
+    if model.unlisted(*terms) or any(isinstance(p, ValueSymbol | Aggregate) for p in parts):
+        return False
+    conditionals = (part for part in parts if isinstance(part, Prob) and part.given != TRUE)
+    may_be_an_entry = any(name in compiled.parents for each in conditionals for name in mentioned(each.event))
+    return not (isinstance(fact.content, Relation) and may_be_an_entry)

@@ -35,9 +35,11 @@ from symprob.model.terms import (
     Term,
     Terms,
     all_of,
+    as_number,
     children,
     free_symbols,
     has_probability,
+    is_op,
     is_random,
     mentioned,
     op,
@@ -85,7 +87,7 @@ class Translation(Algebra):
             case Relation(Op("=", (Prob(event, Const(True)), Const(number)))) if number is not UNDEFINED:
                 if parameters_in(self._random(event)):
                     return False
-                (mass, defined), stated = self._raw_mass(event), Polynomial.of(number)
+                (mass, defined), stated = self._raw_mass(event), Polynomial.of(as_number(number))
                 self.space.conditions += [defined, sign(mass - stated, "=")]
                 self._stated[mass] = stated
                 self._complements.append((event, 1 - stated))
@@ -152,7 +154,7 @@ class Translation(Algebra):
                 return self.quantity(self._inner[name])
             case Param(name):
                 known = self._known_parameters
-                return Encoded(Quotient.of(known[name] if name in known else self.space.parameter(name)))
+                return Encoded(Quotient.of(as_number(known[name]) if name in known else self.space.parameter(name)))
             case Prob(event, given):
                 return self._given(self._mass(all_of([event, given])), given)
             case Moment("E", (operand,), given):
@@ -249,7 +251,7 @@ def _threshold_cases(model: FactBase, event: Term) -> list[tuple[Term, Term]]:
     In `P(X > k)`, it does not matter where k lies between two values of X. Empty if there is no such threshold.
     """
     for test in walk(event):
-        if not (isinstance(test, Op) and test.operator in LINKS):
+        if not is_op(test, *LINKS):
             continue
         for variable, threshold in (test.operands, test.operands[::-1]):
             if parameters_in(threshold) and not is_random(threshold) and (cuts := _cuts(model, variable)):
@@ -265,7 +267,8 @@ def _cuts(model: FactBase, variable: Term) -> list[Fraction]:
     if not is_random(variable) or parameters_in(variable):
         return []
     values = model.circuit.values(model.circuit.key(variable))
-    return sorted(set(map(Fraction, values))) if len(values) <= _MOST_VALUES and all(map(is_rational, values)) else []
+    are_few_fractions = len(values) <= _MOST_VALUES and all(map(is_rational, values))
+    return sorted({Fraction(value) for value in values}) if are_few_fractions else []
 
 
 def _places(threshold: Term, cuts: list[Fraction]) -> Iterator[tuple[Term, Fraction]]:

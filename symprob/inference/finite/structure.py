@@ -5,14 +5,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite.convolution import ConvolvedDraws, Effects, convolved_draws, convolved_hand
+from symprob.inference.finite.convolution import (
+    ConvolvedDraws,
+    Effects,
+    convolved_draws,
+    convolved_hand,
+    occupancy_of_a_hand,
+    occupancy_of_draws,
+)
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
-from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn
-from symprob.inference.finite.occupancy import occupancy_of_a_hand, occupancy_of_draws
+from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn, parents_first
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import WIDE_GATE, Domain
+from symprob.model.circuit import WIDE_GATE, Domain, as_whole
 
 _NEAR = 30  # values from an end of a fold's range
 
@@ -30,11 +36,11 @@ def simplified(
         return mechanisms, evidence
     mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)
     goals = [*targets, *evidence]
-    mechanisms = _parents_first(mechanisms, goals)
+    mechanisms = _needed(mechanisms, goals)
     if _is_worth_it(mechanisms):
         mechanisms, evidence = lumped(mechanisms, targets, evidence)
     links = [link for each in mechanisms for link in (each.links() if isinstance(each, Urn) else [each])]
-    return _parents_first(links, goals), evidence
+    return _needed(links, goals), evidence
 
 
 def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
@@ -60,7 +66,8 @@ def _with_convolutions(
     made = [mechanism for group in found for mechanism in group.mechanisms]
     for key, fold in folds.items():
         if results := [(*term, 1) for group in found for term in group.results.get(fold, ())]:
-            others = [(term, survey.domains[term], n) for term, n in reversed(fold.terms.items()) if term not in gone]
+            terms = reversed(fold.terms.items())
+            others = [(term, as_whole(survey.domains[term]), n) for term, n in terms if term not in gone]
             made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
     gone_or_made = gone.union(key for each in made for key in each.outputs)
     kept = [each for each in mechanisms if gone_or_made.isdisjoint(each.outputs)]
@@ -129,7 +136,7 @@ class _Survey:
         ruled_out: set[int] = set()
         for key, values in columns.items():
             for fold in self._read_by.get(key, ()):
-                amounts = [fold.scaled(value, fold.terms[key]) for value in values]
+                amounts = [fold.scaled(value, fold.terms[key]) for value in as_whole(values)]
                 added[fold] = list(map(fold.function, added[fold], amounts)) if fold in added else amounts
             if key in self._evidence:
                 allowed = set(self._evidence[key])
@@ -179,18 +186,7 @@ class _Survey:
         return found
 
 
-def _parents_first(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:
-    """What the goals need, depth first, so that each draw comes just before the partial result that reads it."""
+def _needed(mechanisms: Sequence[Mechanism], goals: Sequence[Key]) -> list[Mechanism]:
+    """The mechanisms that the goals need, parents first."""
     makers = {key: each for each in mechanisms for key in each.outputs}
-    order: list[Mechanism] = []
-    seen: set[Mechanism] = set()
-    pending = [(makers[goal], False) for goal in reversed(goals)]
-    while pending:
-        mechanism, is_ready = pending.pop()
-        if is_ready:
-            order.append(mechanism)
-        elif mechanism not in seen:
-            seen.add(mechanism)
-            pending.append((mechanism, True))
-            pending.extend((makers[key], False) for key in reversed(mechanism.inputs))
-    return order
+    return parents_first([makers[goal] for goal in goals], lambda each: [makers[key] for key in each.inputs])

@@ -21,6 +21,7 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    as_number,
     is_random,
     joined,
     mentioned,
@@ -58,7 +59,7 @@ class OutcomeCounter:
         if draw is None or draw.parents or draw.from_urn:
             return 0
         if isinstance(draw.law, Listed) and draw.law.relative:
-            counts = [weight.value for _, weight in draw.law.outcomes if isinstance(weight, Const)]
+            counts = [as_number(weight.value) for _, weight in draw.law.outcomes if isinstance(weight, Const)]
             are_whole = len(counts) == len(draw.law.outcomes) and all(each.denominator == 1 for each in counts)
             return int(sum(counts)) if are_whole else 0
         data = tabulated(self._model, self._names[0])
@@ -141,10 +142,6 @@ def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
             yield from _by_values(context, first, term.given)
 
 
-def _squared(term: Term) -> Term:
-    return op("^", term, Const(2))
-
-
 def _mean(random: Term, given: Term) -> Term:
     match random:
         case Op("neg", (inner,)):
@@ -183,7 +180,7 @@ def _variance(random: Term) -> Term:
         case Op("neg", (inner,)):
             return _variance(inner)
         case Op("*", (factor, inner)) if not is_random(factor):
-            return op("*", _squared(factor), _variance(inner))
+            return op("*", op("^", factor, Const(2)), _variance(inner))
     return Moment("Var", (random,), TRUE)
 
 

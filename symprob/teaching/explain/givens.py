@@ -15,7 +15,7 @@ from symprob.inference.unroll import symbol_values
 from symprob.io.data.counts import Counted, TextModel, WordFactor
 from symprob.maths.numbers import is_rational
 from symprob.model.claims import Disjoint, Relation
-from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow
+from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Tabulated, WeightRow, urn_counts
 from symprob.model.events import EventKeys, negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold, outcome_of
@@ -37,6 +37,7 @@ from symprob.model.terms import (
     conjuncts,
     free_symbols,
     has_probability,
+    is_op,
     joined,
     minus,
     op,
@@ -97,7 +98,7 @@ def _from_an_urn(table: CPT, event: Observed, condition: Observed) -> Move | Non
     contents = table.rows.get(tuple(condition[each] for each in table.parents))
     if contents is None or len(event) > 1 or not condition.keys() <= {*table.parents, *table.targets}:
         return None
-    left: dict[Value, Value] = {values[0]: count for values, count in contents.items()}
+    left = {kind: count for (kind,), count in urn_counts(contents).items()}
     for value in (condition[name] for name in table.targets if name in condition):
         if not left.get(value):
             return None
@@ -265,7 +266,7 @@ class Givens:
 
 def _equal_sides(formula: Term) -> list[Terms]:
     """The groups of terms that the formula equates. `a = b = c` is one group of three."""
-    links = [part.operands for part in conjuncts(formula) if isinstance(part, Op) and part.operator == "="]
+    links = [part.operands for part in conjuncts(formula) if is_op(part, "=")]
     if links and all(a[1] == b[0] for a, b in pairwise(links)):
         return [(links[0][0], *(right for _, right in links))]
     return links

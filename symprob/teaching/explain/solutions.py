@@ -1,37 +1,39 @@
 """The work for each kind of answer. What does not fit its budget gets a shorter form, and never an error."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 
 from symprob import budget, limits, results
 from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
 from symprob.inference.engine import Engine
 from symprob.inference.independence import paths_between
-from symprob.inference.judge import judge
+from symprob.inference.judge import judge, sides_of
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import UndefinedValue, logarithm, number_text, parameters, sign, tidied
 from symprob.model.claims import Best, Claim, Independence, Query, Relation, terms_of
+from symprob.model.functions import fold
 from symprob.model.terms import (
-    LINKS,
     TRUE,
     Aggregate,
     Const,
     Op,
+    Param,
     Prob,
     RandomVar,
     Term,
     ValueSymbol,
     all_of,
-    conjuncts,
     free_symbols,
     has_probability,
+    is_argmax,
     mentioned,
     op,
     walk,
+    with_children,
     with_values,
 )
 from symprob.model.unparse import text_of
@@ -39,13 +41,131 @@ from symprob.model.variables import label
 from symprob.render.evidence import every_path, example
 from symprob.render.notes import tabulated
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, written_out
-from symprob.teaching.explain.numerals import TooLong, number_term
-from symprob.teaching.explain.planner import Planner
+from symprob.teaching.explain.moves import (
+    Move,
+    Reason,
+    Route,
+    WorkingLine,
+    after_moves,
+    chain_of,
+    quantities,
+    substituted,
+    written_out,
+)
+from symprob.teaching.explain.numerals import TooLong, are_equal, number_term, spelled_like
+from symprob.teaching.explain.planner import SHARE_A_CHAIN, Planner
 from symprob.teaching.explain.summaries import MOST_SUMS_IN_CHAINS, eliminations, factorization
-from symprob.teaching.explain.writing import SolutionWriter
+
+_LONGEST_LINE = 16  # quantities
 
 _WORK_PER_ROW = 10
+
+
+class SolutionWriter:
+    """Collects the parts of one worked solution, and works no quantity out twice.
+
+    It writes a route as chains of equations: symbols first, then the numbers as they were written, then the result.
+    """
+
+    def __init__(self, planner: Planner) -> None:
+        self._planner, self.context = planner, planner.context
+        self.parts: list[results.WorkPart] = []
+        self._results: dict[Hashable, Term] = {}  # of the chains so far, as each was spelled
+        self._said: set[Hashable] = set()
+
+    @property
+    def work(self) -> results.Work:
+        return results.Work(tuple(self.parts), all(move.is_derivation for move in self._planner.route.values()))
+
+    def add(self, parts: Iterable[results.WorkPart]) -> None:
+        """Appends the parts that are new. Words that lead to a new table may be repeated."""
+        for part, following in pairwise([*parts, None]):
+            assert part is not None
+            key = tuple(line.expression.text for line in part.lines) if isinstance(part, results.Chain) else part
+            if key not in self._said or (isinstance(following, results.Listing) and following not in self._said):
+                self._said.add(key)
+                self.parts.append(part)
+
+    def solve(self, term: Term) -> None:
+        """Appends the chain for a quantity or a whole expression, after those that it needs."""
+        self._planner.plan(term)
+        lines, value = self._lines(term), self.context.fixed(term)
+        *shown, chain = chain_of(term, [*lines, WorkingLine(number_term(value))], tidied(value))
+        self._results[self.context.givens.key(term)] = number_term(value)
+        self.add(shown)
+        self.parts.append(chain)
+
+    def _needs(self, line: Term) -> Route:
+        route = self._planner.route
+        return {term: route[term] for term in quantities(line) if term in route}
+
+    def _is_read_off(self, move: Move) -> bool:
+        is_worked = bool(move.before) or move.rule == "expectation"
+        return not is_worked and all(isinstance(term, Param) for term in self._needs(move.result))
+
+    def _lines(self, term: Term) -> list[WorkingLine]:
+        """The lines of the term's chain, apart from the result."""
+        move = self._planner.route.get(term)
+        lines = [*move.before, WorkingLine(move.result, (move,))] if move else [WorkingLine(term)]
+        if move and move.before:
+            return lines[:-1]
+        while inner := self._simpler(lines[-1].result):
+            lines.append(after_moves(lines[-1].result, inner))
+        while self._needs(lines[-1].result):
+            lines.append(self._with_numbers(lines[-1].result))
+        self._confirm(term, lines[-1].result)
+        if not move and not quantities(term):
+            lines.append(WorkingLine(with_children(term, lambda part: fold(part, {}))))
+        return lines
+
+    def _confirm(self, term: Term, line: Term) -> None:
+        """Drops the work, by raising `TooLong`, unless the numbers shown give the engine's answer."""
+        value = self.context.fixed(term)
+        if not quantities(line) and not parameters(value) and not are_equal(self.context.fixed(line), value):
+            raise TooLong
+
+    def _simpler(self, line: Term) -> Route:
+        needs, key = self._needs(line), self.context.givens.key
+        inner = {
+            term: move
+            for term, move in needs.items()
+            if move.rule in SHARE_A_CHAIN and not self._is_read_off(move) and key(term) not in self._results
+        }
+        is_short = len(quantities(after_moves(line, inner).result)) <= _LONGEST_LINE
+        return inner if is_short or len(needs) <= 2 else {}
+
+    def _with_numbers(self, line: Term) -> WorkingLine:
+        found = {term: self._number(term, move) for term, move in self._needs(line).items()}
+        result = substituted(line, {term: each.result for term, each in found.items()})
+        moves = tuple(move for each in found.values() for move in each.moves)
+        return WorkingLine(result, moves, any(each.uses_earlier for each in found.values()))
+
+    def _number(self, term: Term, move: Move) -> WorkingLine:
+        key = self.context.givens.key(term)
+        if self._is_read_off(move):
+            return WorkingLine(move.result, (move,))
+        if key not in self._results:
+            if self._is_a_plain_complement(move):
+                return self._complement(move)
+            lines = self._lines(term)
+            self._results[key] = spelled_like(lines[-1].result, self.context.fixed(term))
+            self.add(chain_of(term, [*lines, WorkingLine(self._results[key])]))
+        return WorkingLine(self._results[key], uses_earlier=True)
+
+    def _is_a_plain_complement(self, move: Move) -> bool:
+        """Whether it is 1 minus a quantity that is given or already worked out, and so needs no chain."""
+        needs = self._needs(move.result)
+        if move.rule != "complement" or len(needs) != 1:
+            return False
+        ((term, its),) = needs.items()
+        return self._is_read_off(its) or self.context.givens.key(term) in self._results
+
+    def _complement(self, move: Move) -> WorkingLine:
+        """The complement as one number, spelled like its partner: 0.2 for 0.8, and 2/3 for 1/3."""
+        line = self._with_numbers(move.result)
+        number = fold(line.result, {})
+        result = spelled_like(line.result, number.value) if isinstance(number, Const) else line.result
+        return WorkingLine(result, (*line.moves, move), line.uses_earlier)
 
 
 def work_for(engine: Engine, query: Query, answer: results.Answer) -> results.Work:
@@ -62,7 +182,7 @@ def work_for(engine: Engine, query: Query, answer: results.Answer) -> results.Wo
 
 def continuation(engine: Engine, line: Term) -> results.Work | None:
     """How to go on from the last good line of a derivation, if the facts fix its value."""
-    if free_symbols(line) or _is_a_choice(line) or isinstance(line, Const) or engine.model.unlisted(line):
+    if free_symbols(line) or is_argmax(line) or isinstance(line, Const) or engine.model.unlisted(line):
         return None
     if engine.is_seen_to_vary(line, with_parameters=False):  # as a line of a proof does
         return None
@@ -89,10 +209,6 @@ def _bare(asked: Term | Claim, answer: results.Answer) -> results.Work:
     return results.Work(tuple(parts), is_derivation=False)
 
 
-def _is_a_choice(term: Term) -> bool:
-    return isinstance(term, Aggregate) and term.operator == "argmax"
-
-
 def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) -> None:
     context = writer.context
     if isinstance(asked, Claim):
@@ -104,7 +220,7 @@ def _write(writer: SolutionWriter, asked: Term | Claim, answer: results.Answer) 
     elif isinstance(answer, results.Undefined):
         conditions = (part.given for part in walk(asked) if isinstance(part, Prob) and part.given != TRUE)
         _chains(writer, [Prob(condition, TRUE) for condition in conditions])
-    elif isinstance(asked, Aggregate) and _is_a_choice(asked):
+    elif is_argmax(asked):
         _choice(writer, asked)
     elif isinstance(asked, Prob) and (name := _class_asked(context, asked)):
         writer.add([_how_counted(context, asked)])
@@ -147,10 +263,9 @@ def _choice(writer: SolutionWriter, term: Aggregate) -> None:
     context, score = writer.context, term.body
     if isinstance(score, Prob) and score.given != TRUE and not free_symbols(score.given):
         divisor = text_of(Prob(score.given, TRUE))
-        joint = Prob(all_of([score.event, score.given]), TRUE)
         if context.value(Prob(score.given, TRUE)) is not None:
             writer.add([results.Prose(f"Each score is divided by the same {divisor}, so that is left out.")])
-            score = joint
+            score = Prob(all_of([score.event, score.given]), TRUE)
     _rows(writer, score)
     column = _scores(context, "score", term.symbols, score)
     is_learned = isinstance(score, Prob) and any(tabulated(context.model, each.variable) for each in term.symbols)
@@ -199,8 +314,7 @@ def _left_open(context: Context, claim: Claim) -> list[results.WorkPart]:
 
 def _sides(context: Context, claim: Claim) -> list[Term]:
     if isinstance(claim, Relation):
-        links = (part for part in conjuncts(claim.formula) if isinstance(part, Op) and part.operator in LINKS)
-        return list(dict.fromkeys(side for link in links for side in link.operands))
+        return list(dict.fromkeys(sides_of(claim.formula)))
     if not isinstance(claim, Independence) or claim.given or any(len(group) > 1 for group in claim.groups):
         return []
     events, circuit = [group[0] for group in claim.groups], context.model.circuit
@@ -243,9 +357,9 @@ def _logs(column: results.Example) -> list[results.Example]:
     return [results.Example("log", column.variables, rows)]
 
 
-def _class_asked(context: Context, query: Term) -> str | None:
+def _class_asked(context: Context, query: Prob) -> str | None:
     """The variable, if the question is about a class that was learned from counts, given its features."""
-    if not isinstance(query, Prob) or query.given == TRUE or free_symbols(query.given):
+    if query.given == TRUE or free_symbols(query.given):
         return None
     names = mentioned(query.event)
     law = tabulated(context.model, names[0]) if len(names) == 1 else None
