@@ -11,7 +11,8 @@ from symprob.errors import ModelError, NamingError, NotationError, closest
 from symprob.inference.engine import Engine
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import values_of_symbol
-from symprob.maths.numbers import UndefinedValue, ratio
+from symprob.maths.bignum import ratio
+from symprob.maths.numbers import UndefinedValue
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
 from symprob.model.names import canonical

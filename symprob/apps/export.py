@@ -222,7 +222,7 @@ class _Conversion:
     def _fixed(self, term: Term) -> Value | None:
         return self.workspace.about(term).fixed_value(term)
 
-    def _entry(self, family: _Family, term: Prob) -> Value:
+    def _entry(self, family: _Family, term: Prob) -> Fraction | int:
         value, span = self._fixed(term), self.model.variables[family.name].span
         if value is None:
             hint = "state it as a number"

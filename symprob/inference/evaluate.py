@@ -8,7 +8,8 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.inference.unroll import symbol_values
-from symprob.maths.numbers import Scalar, UndefinedValue, divide, multiply, order, ratio, sign
+from symprob.maths.bignum import ratio
+from symprob.maths.numbers import Scalar, UndefinedValue, divide, multiply, order, sign
 from symprob.model.claims import Independence
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase

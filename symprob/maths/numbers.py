@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard, Union
 
 from symprob import budget, limits
 from symprob.budget import Price
@@ -97,7 +97,7 @@ class UndefinedValue(Exception):
         self.reason = reason
 
 
-def is_rational(number: object) -> bool:
+def is_rational(number: object) -> TypeGuard[int | Fraction]:
     """Whether it is held as an `int` or a `Fraction`. See `plainest` for constants that only equal one."""
     return isinstance(number, _RATIONAL)
 

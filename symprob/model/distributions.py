@@ -16,8 +16,8 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 from symprob import budget, limits
 from symprob.io.data.counts import Counted
-from symprob.maths.bignum import digits
-from symprob.maths.numbers import choose, exact_text, in_lowest_terms, is_rational, plainest, ratio
+from symprob.maths.bignum import digits, in_lowest_terms, ratio
+from symprob.maths.numbers import choose, exact_text, is_rational, plainest
 from symprob.model.functions import UNDEFINED, fold, outcome_of
 from symprob.model.support import EVENT, Finite, Support
 from symprob.model.terms import (

@@ -4,9 +4,9 @@ As in textbooks, `P(B | A) P(A)` is 0 where `P(A)` is 0. `P(B | A) P(C)` stays u
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import product
 
-from symprob.maths.numbers import is_rational
 from symprob.model.events import negation
 from symprob.model.facts import FactBase
 from symprob.model.functions import outcome_of
@@ -83,7 +83,8 @@ def _as_one_event(model: FactBase, total: Term) -> Term | None:
     if (outcomes := _outcomes(model, counted)) is None:
         return None
     values = [outcome_of(counted, outcome) for outcome in outcomes]
-    if not all(is_rational(value) or isinstance(value, bool) for value in values) or min(values) < 0 < max(values):
+    numbers = [value for value in values if isinstance(value, int | Fraction)]
+    if len(numbers) < len(values) or min(numbers) < 0 < max(numbers):
         return None
     return op("!=", counted, ZERO)
 

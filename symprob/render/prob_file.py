@@ -6,8 +6,8 @@ from itertools import product
 from symprob.io.networks.bayes_net import NetworkNode
 from symprob.io.networks.stand_ins import Rules, is_text, respelled
 from symprob.io.networks.writers import parents_first, rows_of
-from symprob.maths.bignum import digits
-from symprob.maths.numbers import exact_text, ratio
+from symprob.maths.bignum import digits, ratio
+from symprob.maths.numbers import exact_text
 from symprob.model.names import canonical
 from symprob.model.unparse import name_node
 from symprob.model.variables import values_of_states

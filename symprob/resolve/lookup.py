@@ -207,7 +207,7 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     """Rule 2: the value of `variable` that the name spells."""
     found = scope.model.variables[variable]
     if name.text in found.support.positions:
-        matches = [name.text]
+        matches: list[Value] = [name.text]
     elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
         return None
     else:

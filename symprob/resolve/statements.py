@@ -241,9 +241,9 @@ def _with_exponents_joined(term: Term) -> Term:
         match factors[-1:], factor:
             case [Const(_, written)], Op("^", (Const(10), power)) if re.fullmatch(r"\d*\.?\d+", written):
                 exponent = fold(power, {})
-                is_whole = isinstance(exponent, Const) and isinstance(exponent.value, int)
-                if isinstance(exponent, Const) and is_whole and ("." in written or exponent.value < 0):
-                    text = f"{written}e{digits(exponent.value)}"
+                shift = exponent.value if isinstance(exponent, Const) else None
+                if isinstance(shift, int) and ("." in written or shift < 0):
+                    text = f"{written}e{digits(shift)}"
                     factors[-1] = Const(read_decimal(text), text)
                     continue
         factors.append(factor)

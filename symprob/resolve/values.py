@@ -63,6 +63,8 @@ def _constant(term: Term, item: ast.Expr) -> Const:
     known = fold(term, {})
     if not isinstance(known, Const) or not (is_rational(known.value) or isinstance(known.value, str)):
         raise ModelError(f"`{item.span.text}` cannot be a value", item.span, "a value is a name or a known fraction")
+    if isinstance(known.value, str):
+        return known
     digits = item.operand if isinstance(item, ast.Prefix) else item
     if isinstance(digits, ast.Number) and known.value.denominator != 1:
         return Const(Numeral.of(known.value, f"-{digits.text}" if known.value < 0 else digits.text))

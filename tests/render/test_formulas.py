@@ -105,7 +105,7 @@ def test_a_line_of_working(formula, line):
 
 
 def test_a_number_with_no_notation_is_shown_in_an_answer_and_kept_out_of_working():
-    root = sympy.CRootOf(p**5 - p - 1, 0)
+    root = sympy.CRootOf(p**5 - p - 3, 0)
     assert formula_text(2 * root).startswith("2·CRootOf(")
     with pytest.raises(TooLong):
         number_term(2 * root)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
+from symprob.maths.bignum import as_fraction
 from symprob.maths.conditions import End, Interval
 from symprob.maths.numbers import divide, logarithm, sign, subtract, tidied
-from symprob.maths.polynomial import Polynomial, as_fraction
+from symprob.maths.polynomial import Polynomial
 from symprob.model.terms import Const, Op, Term
 
 _HIGHEST_MULTIPLE = 100

@@ -26,9 +26,10 @@ from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.finite.network import Network
 from symprob.inference.judge import is_satisfied
 from symprob.inference.tables import CPT
+from symprob.maths.bignum import as_fraction
 from symprob.maths.conditions import Point
 from symprob.maths.numbers import Exact, Scalar, add, divide, multiply, power, sign, subtract, tidied
-from symprob.maths.polynomial import Polynomial, as_fraction
+from symprob.maths.polynomial import Polynomial
 from symprob.model.claims import Goal
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase

@@ -12,6 +12,7 @@ from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network, are_apart
 from symprob.inference.tables import CPT, Joint, Underdetermined
+from symprob.maths.bignum import ratio
 from symprob.maths.numbers import (
     Scalar,
     UndefinedValue,
@@ -21,7 +22,6 @@ from symprob.maths.numbers import (
     is_rational,
     multiply,
     parameters,
-    ratio,
     square_root,
     subtract,
     to_sympy,

@@ -16,9 +16,10 @@ from typing import TypeAlias
 from symprob import budget
 from symprob.budget import Price
 from symprob.inference.unroll import term_by_term
+from symprob.maths.bignum import as_fraction
 from symprob.maths.graphs import interactions
 from symprob.maths.numbers import is_rational
-from symprob.maths.polynomial import Polynomial, as_fraction
+from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import by_definition, without_lets

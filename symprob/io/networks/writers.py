@@ -8,8 +8,8 @@ from itertools import product
 
 from symprob import budget
 from symprob.io.networks.bayes_net import NetworkNode
-from symprob.maths.bignum import digits
-from symprob.maths.numbers import exact_text, ratio
+from symprob.maths.bignum import digits, ratio
+from symprob.maths.numbers import exact_text
 from symprob.phrases import counted, shown
 
 _SURE_PLACES = 16

@@ -8,7 +8,8 @@ from itertools import combinations
 
 from symprob import limits, results
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import is_rational, ratio
+from symprob.maths.bignum import ratio
+from symprob.maths.numbers import is_rational
 from symprob.model.distributions import Listed, NamedDistribution, Values
 from symprob.model.rewrite import by_definition, summands
 from symprob.model.terms import (

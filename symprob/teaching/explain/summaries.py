@@ -8,9 +8,9 @@ from itertools import product as combinations_of
 from symprob import limits, results
 from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT, Underdetermined
+from symprob.maths.bignum import ratio
 from symprob.maths.factors.factor import Factor, Key, multiplied, sizes_of
 from symprob.maths.factors.ordering import plan
-from symprob.maths.numbers import ratio
 from symprob.model.claims import Claim
 from symprob.model.terms import TRUE, Moment, Prob, Term, conjuncts
 from symprob.model.unparse import text_of
