@@ -14,7 +14,7 @@ from symprob.model.unparse import text_of
 from symprob.questions import answer_to, verdict_on
 from symprob.resolve import declarations
 from symprob.resolve.new_names import is_on_a_suspect
-from symprob.resolve.sums import bindings, loop_turns, parameters_set, require_only_questions
+from symprob.resolve.sums import bindings, loop_turns, only_asks, parameters_set, require_only_questions
 from symprob.results import Answer, Failure, Result
 from symprob.source import Source, Span
 from symprob.syntax import ast
@@ -122,7 +122,8 @@ class Runner:
             case ast.Loop(body=body):
                 with self._work(statement.span):
                     scope = self.workspace.scope(bound, may_create=False)
-                    index, turns = loop_turns(scope, statement)
+                    with self.workspace.stating(None if only_asks(statement) else statement.span):
+                        index, turns = loop_turns(scope, statement)
                     require_only_questions(self.workspace.model, statement)
                     self._count_turns(len(turns), body, bound)
                     is_innermost = not isinstance(body[-1], ast.Loop)

@@ -215,8 +215,32 @@ class Workspace:
                 message = f"line {use.line} uses the value of `{text_of(term)}`, and this edge may change it"
                 raise ModelError(message, span, f"state the whole graph above line {use.line}")
 
+    def _require_values_covered(self, widened: set[str], span: Span) -> None:
+        """Refuse a row that adds a value which an earlier sum, loop or number has left out."""
+        model, hint = self.model, f"give all the rows of `{min(widened)}` above line"
+        for name, (values, use) in model.values_taken.items():
+            if not widened.isdisjoint(model.under([name])) and not set(self.attained(name)) <= set(values):
+                message = f"line {use.line} runs over the values of `{name}`, and this row adds one"
+                raise ModelError(message, span, f"{hint} {use.line}")
+        for term, (value, use) in model.numbers_taken.items():
+            if self.fixed(term) != value:
+                message = f"line {use.line} uses the value of `{text_of(term)}`, and this row may change it"
+                raise ModelError(message, span, f"{hint} {use.line}")
+
     def attained(self, variable: str) -> Values:
-        return values_of_symbol(self.model, ValueSymbol(variable))
+        values = values_of_symbol(self.model, ValueSymbol(variable))
+        if self._stating and variable not in self.model.values_taken:
+            self.model.journal.put(self.model.values_taken, variable, (values, self._stating))
+        return values
+
+    @contextmanager
+    def stating(self, span: Span | None) -> Iterator[None]:
+        """The numbers and values that are looked up inside go into the model, by the statement at `span` if any."""
+        self._stating = span
+        try:
+            yield
+        finally:
+            self._stating = None
 
     def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
         """The quantity's value with these parameters set: `UNDEFINED` if it has none, and None if it is not fixed."""
@@ -248,11 +272,11 @@ class Workspace:
         """Add a fact or a declaration, and return the notes on how it was read."""
         scope = self.scope(bound, may_create=True)
         scope.laws, rewirings = self._laws, self.model.rewirings
-        self._stating = statement.span
-        try:
+        revisions = len(self.model.revised)
+        with self.stating(statement.span):
             self._add(scope, statement)
-        finally:
-            self._stating = None
+        if isinstance(statement, ast.Draw) and (widened := set(self.model.revised[revisions:])):
+            self._require_values_covered(widened, statement.span)
         if self.model.rewirings != rewirings:
             self._require_numbers_kept(statement.span)
         return scope.notes

@@ -90,6 +90,7 @@ class FactBase:
         self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
         self.lets_waiting_for: dict[str, list[str]] = {}  # by a parameter that they hold, and that has no value yet
         self.numbers_taken: dict[Term, tuple[Value, Span]] = {}  # quantities that a statement holds as plain numbers
+        self.values_taken: dict[str, tuple[Values, Span]] = {}  # variables whose values a statement has written out
         self.undeclared: dict[str, Span] = {}  # names that a fact brought in by using them, with their places
         self.constants: dict[str, Span] = {}  # those in use that no parameter may be named after
         self.rounded_results: list[RoundedResult] = []

@@ -37,6 +37,7 @@ from symprob.resolve.lookup import (
     is_known,
     is_truth_value,
     not_a_value,
+    require_chosen,
     run_together,
     value_of,
     value_symbol,
@@ -198,6 +199,9 @@ def _signed_value(scope: Scope, variable: str, expr: ast.Prefix) -> Const | None
         raise NamingError(f"`{expr.span.text}` is not a value of `{variable}`", expr.span, hint)
     is_free = isinstance(inner, ast.Name) and inner.text not in scope.bound and not exactly(scope, inner)
     if isinstance(inner, ast.Name) and is_free and variable_named(scope, inner) == variable:
+        if scope.roles.is_a_value(inner.text):
+            message = f"`{inner.text}` is each value of `{variable}`, and `{expr.span.text}` may be just one of them"
+            raise NamingError(message, expr.span, f"write `true` or `false`, or `1 - {inner.text}` for the other value")
         return Const(expr.operator == "+")
     if expr.operator == "-":
         raise not_a_value(scope, variable, expr)
@@ -229,6 +233,7 @@ def _by_rule_two(scope: Scope, variable: str, name: ast.Name) -> Term:
     if other == variable and not scope.roles.is_the_variable(name.text):
         return each_value(scope, variable, name.text)
     if other is not None:
+        require_chosen(scope, name, RandomVar(other))
         return RandomVar(other)
     if name.text.lower() in ("true", "false") and set(scope.model.values(variable)) <= {0, 1}:
         return ONE if name.text.lower() == "true" else ZERO

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from symprob.errors import NotationError, SymprobError
+from symprob.errors import NamingError, NotationError, SymprobError
 from symprob.maths.numbers import read_decimal
 from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, op
 from symprob.model.variables import Kind, Origin
@@ -25,6 +25,7 @@ from symprob.resolve.lookup import (
     variable_named,
     without_primes,
 )
+from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.products import (
     may_be_times,
     pieces,
@@ -32,6 +33,7 @@ from symprob.resolve.products import (
     refuse_factor_in_exponent,
     refuse_hyphenated,
     refuse_power_of_a_mean,
+    refuse_times_before_a_sign,
     refuse_unclear_exponent,
 )
 from symprob.resolve.scope import Place, Scope, Want
@@ -119,18 +121,44 @@ class Resolver(Scope):
             case ast.Prefix(sign, operand):
                 term = self.as_number(self.resolve(operand, want), operand)
                 if want is not Want.NUMBER and self.kind(term) is Kind.EVENT and sign == "-":
+                    if self.place is Place.LAW and want is Want.ANY:
+                        readings = [f"-1 * {operand.span.text}", f"not {operand.span.text}"]
+                        raise NotationError("this `-` may be a minus, or not", expr.span, readings=readings)
                     return op("not", calls.as_plain_event(self, term, operand))
                 return op("neg", term) if sign == "-" else term
             case ast.Suffix(_, operand):
                 return op("!", self.number(operand))
             case ast.Power(base, ast.Name("c" | "C", False) as exponent) if self.place is not Place.OUTSIDE:
-                is_logic = want is Want.EVENT or (not is_known(self, exponent) and self._has_no_values_yet(base))
+                is_logic = want is Want.EVENT or (
+                    not (is_known(self, exponent) or self._is_a_number(exponent)) and self._has_no_values_yet(base)
+                )
                 term = self.resolve(base, Want.EVENT if is_logic else Want.ANY)
-                if self.kind(term) is Kind.EVENT:
+                if self.kind(term) is Kind.EVENT and (is_logic or not self._is_a_power(expr, term, want)):
                     return op("not", term)
                 return op("^", self.as_number(term, base), self.number(exponent))
         assert isinstance(expr, ast.Power)
         return self._power(expr, want)
+
+    def _is_a_power(self, expr: ast.Power, base: Term, want: Want) -> bool:
+        """Whether the `^c` after an event is a power. It is where `c` is a number, in arithmetic on a drawn 0 or 1."""
+        assert isinstance(expr.exponent, ast.Name)
+        is_arithmetic = want is Want.NUMBER or self.is_averaging
+        if not self._is_a_number(expr.exponent) or (self.place is Place.INSIDE and not is_arithmetic):
+            return False
+        if is_arithmetic and isinstance(base, RandomVar) and self.model.variables[base.name].origin is Origin.DRAWN:
+            return True
+        shown, exponent = expr.base.span.text, expr.exponent.text
+        message = f"`{exponent}` is a number, so this may be a complement, or a power"
+        raise NotationError(message, expr.span, readings=[f"(not {shown})", f"{shown}^(1 * {exponent})"])
+
+    def _is_a_number(self, name: ast.Name) -> bool:
+        """Whether the model, an index or the rest of the statement makes a number of the name."""
+        if is_a_symbol(self, name.text) or name.text in self.names.quantities:
+            return True
+        if variable := variable_named(self, name):
+            kind = self.model.variables[variable].kind
+            return kind is Kind.NUMBER or (kind is Kind.OPEN and variable == name.text)
+        return name.text in self.roles.names - self.roles.events and not is_known(self, name)
 
     def _has_no_values_yet(self, expr: ast.Expr) -> bool:
         name = plain_name(self, expr)
@@ -163,6 +191,10 @@ class Resolver(Scope):
         if variable and self.model.variables[variable].kind is not Kind.EVENT:
             value = each_value(self, variable, inner.text, copy)
             return op("=", RandomVar(variable), value) if want is Want.EVENT else value
+        if variable and want is Want.NUMBER and inner.text not in self.bound:
+            message = f"`{expr.span.text}` may be a complement, or a second name for the values of `{variable}`"
+            hint = f"for each value, start the line with `for v in {variable}:`"
+            raise NamingError(message, expr.span, hint, [f"(not {variable})"])
         return None
 
 
@@ -208,11 +240,16 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
     is_logic = want is not Want.NUMBER and scope.place is not Place.OUTSIDE
     if is_logic and scope.place is Place.INSIDE:
         refuse_hyphenated(scope, expr)
+    refuse_times_before_a_sign(scope, expr)
     if "∖" in expr.operators:
         return _but_not(scope, expr, [scope.event(operand) for operand in expr.operands])
     if is_logic and not any(isinstance(each, ast.Number) for each in expr.operands):
         terms = [scope.resolve(operand, want) for operand in expr.operands]
         if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
+            if scope.place is Place.LAW and want is Want.ANY and "+" not in expr.operators:
+                shown = [operand.span.text for operand in expr.operands]
+                readings = [f"0 + {expr.span.text}", " and not ".join(shown)]
+                raise NotationError("this may be arithmetic, or logic", expr.span, readings=readings)
             return _but_not(scope, expr, terms)
     if scope.place is not Place.OUTSIDE and ast.has_bare_mod(last := expr.operands[-1]):
         assert isinstance(last, ast.Product)

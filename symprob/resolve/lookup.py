@@ -194,13 +194,21 @@ def _value_or_other_case(scope: Scope, name: ast.Name, want: Want) -> Term | Non
         readings = [text_of(term) for term in (*map(RandomVar, variables), *events)]
         what = "is a value of several variables" if same else "is like several names, apart from letter case"
         raise NamingError(f"`{name.text}` {what}", name.span, readings=readings)
-    if scope.is_averaging and scope.may_create and want is not Want.EVENT and len(name.text) == 1:
-        for event in (*map(RandomVar, variables), *events):
-            if scope.kind(event) is Kind.EVENT and not name.quoted and name.text not in scope.roles.events:
-                message = f"`{name.text}` may be an unknown number, or 1 where `{text_of(event)}` and otherwise 0"
-                hint = f"for a number, declare `param {name.text}`"
-                raise NamingError(message, name.span, hint, [f"({text_of(event)})"])
+    if want is not Want.EVENT and (variables or (events and len(name.text) == 1)):
+        require_chosen(scope, name, RandomVar(variables[0]) if variables else events[0], want)
     return _variable(scope, variables[0], name, want) if variables else events[0] if events else None
+
+
+def require_chosen(scope: Scope, name: ast.Name, meaning: Term, want: Want = Want.ANY) -> None:
+    """Where a number can stand, a name is something that is spelt otherwise only if that is its role throughout."""
+    is_an_event = scope.kind(meaning) is Kind.EVENT
+    is_computed_with = scope.place is Place.LET and want is Want.NUMBER and (len(name.text) == 1 or not is_an_event)
+    if name.quoted or (scope.roles.is_the_variable(name.text) and not is_computed_with):
+        return
+    shown = text_of(meaning)
+    other = f"1 where `{shown}` and otherwise 0" if is_an_event else f"the variable `{shown}`"
+    message, hint = f"`{name.text}` may be an unknown number, or {other}", f"for a number, declare `param {name.text}`"
+    raise NamingError(message, name.span, hint, [f"({shown})" if is_an_event else shown])
 
 
 def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:

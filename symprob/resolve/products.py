@@ -50,6 +50,10 @@ def pieces(scope: Scope, expr: ast.Expr, want: Want) -> list[ast.Expr]:
             last = replace(expr, base=parts[-1]) if isinstance(expr, ast.Power) else replace(expr, operand=parts[-1])
             return [*parts[:-1], last]
         case ast.Prefix(_, inner) if len(parts := pieces(scope, inner, want)) > 1:
+            if expr.span.text.lower().startswith("not"):
+                first, *rest = map(to_text, parts)
+                readings = [f"not ({inner.span.text})", " ".join([f"(not {first})", *rest])]
+                raise NotationError("it is not clear how far this `not` reaches", expr.span, readings=readings)
             return [replace(expr, operand=parts[0]), *parts[1:]]
     return [expr]
 
@@ -138,6 +142,19 @@ def _may_be_times_or_a_value(scope: Scope, before: ast.Expr, after: ast.Expr) ->
     if any(isinstance(node, ast.Call) or node == ast.Name("x") for node in ast.walk(before)):
         return True
     return isinstance(after, ast.Call) and "x" not in scope.bound
+
+
+def refuse_times_before_a_sign(scope: Scope, expr: ast.Sum) -> None:
+    """The spacing of `0.5 x -0.3` shows a product with a negative number."""
+    if "x" in scope.bound or ("x" in scope.names.quantities and "x" not in scope.new_parameters):
+        return
+    for before, after in pairwise(expr.operands):
+        if isinstance(before, ast.Product) and before.operators[-1] == " " and before.operands[-1] == ast.Name("x"):
+            gap = Span(before.span.source, before.span.end, after.span.start).text
+            if gap[:1].isspace() and not gap[-1].isspace():
+                head, sign = before.span.to(before.operands[-2].span).text, gap.strip()
+                readings = [f"{head} * {sign}{after.span.text}", f"{head} * x {sign} {after.span.text}"]
+                raise NotationError("this `x` may mean times, or a value", before.span.to(after.span), "", readings)
 
 
 def _names_in(expr: ast.Expr) -> list[str]:

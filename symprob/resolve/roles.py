@@ -20,6 +20,7 @@ from symprob.source import Span
 from symprob.syntax import ast
 
 _RANDOM = frozenset([Position.EVENT, Position.MEMBER])
+_AS_A_NUMBER = frozenset([Position.COMPARED, Position.AVERAGED, Position.DEFINING])
 
 
 def settle_roles(scope: Scope, statement: ast.Node) -> None:
@@ -46,6 +47,7 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
         for use in _glued_numbers(scope, by_name, indices):
             by_name.setdefault(use.key, []).append(use)
         _bring_in(scope, by_name)
+    _settle_lookalikes(scope, by_name, uses)
 
 
 def _is_only_times(scope: Scope, uses: Sequence[Use], everything: Sequence[Use]) -> bool:
@@ -209,10 +211,9 @@ def _is_paired(scope: Scope, uses: Sequence[Use]) -> bool:
     for use in uses:
         variable = _variable(scope, use.key)
         is_an_event = variable is not None and variable.kind is Kind.EVENT
-        if use.holder and use.position is Position.COMPARED and (use.is_equated or not is_an_event):
-            others = (other for other in use.holder.uses if other.is_equated or not is_an_event)
-            if any(_is_its_variable(scope, use.key, other.key) for other in others):
-                return True
+        is_compared = use.position is Position.COMPARED and not (use.is_signed and is_an_event)
+        if is_compared and use.holder and _is_also_exact(scope, use.key, use.holder.uses):
+            return True
     return False
 
 
@@ -243,7 +244,7 @@ def _settle_value_symbols(
             if all(use.position is Position.NUMBER for use in uses) and not _is_tabled(scope, variable, everything):
                 _settle_lone_symbol(scope, uses[0], variable, is_about_probability)
             else:
-                _settle_symbol(scope, key, variable, uses)
+                _settle_symbol(scope, key, variable, uses, _is_also_exact(scope, key, everything))
 
 
 def _has_symbol(variable: Variable) -> bool:
@@ -277,17 +278,55 @@ def _settle_lone_symbol(scope: Scope, use: Use, variable: Variable, is_about_pro
         raise _value_or_parameter(use, variable)
 
 
-def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use]) -> None:
+def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use], is_also_exact: bool) -> None:
     """Settle whether `x` is each value of X or X itself, where it is never compared with X."""
     uses = [use for use in uses if use.position is not Position.MEMBER or use.holder]
     alone = [use for use in uses if use.holder and not _holds_a_variable(scope, use.holder)]
     unclear = [use for use in uses if use not in alone and _may_be_either(scope, use, variable)]
     if len(alone) + len(unclear) < len(uses):
         scope.roles.values.add(key)
-    elif refused := unclear + [use for use in alone if use.position is Position.AVERAGED]:
+    elif refused := unclear + [use for use in alone if is_also_exact or use.position is Position.AVERAGED]:
         raise _value_or_variable(refused[0], variable)
     else:
         scope.roles.variables.add(key)
+
+
+def _is_also_exact(scope: Scope, key: str, uses: Sequence[Use]) -> bool:
+    """Whether these uses write the `X` of this `x`."""
+    return any(_is_its_variable(scope, key, use.key) for use in uses)
+
+
+def _settle_lookalikes(scope: Scope, by_name: dict[str, list[Use]], everything: Sequence[Use]) -> None:
+    """Settle the names that are spelt like an event, a label or an undeclared variable, and have no role yet.
+
+    Where a number can stand, such a name is refused unless it is chosen here.
+    """
+    for key, uses in by_name.items():
+        if key in scope.roles.values or scope.names.spelled(key) or _is_new(scope, key):
+            continue
+        variable = _variable(scope, key)
+        numbers = [use for use in uses if use.position in _AS_A_NUMBER]
+        if variable and numbers and (_has_symbol(variable) or _is_also_exact(scope, key, everything)):
+            is_a_constant = scope.is_a_claim and all(use.position is Position.AVERAGED for use in uses)
+            if is_a_constant and variable.origin is Origin.PROVISIONAL and not key.endswith("[]"):
+                new_names.new_parameter(scope, replace(uses[0].name, text=key))  # as in `Var(X + x)`
+            continue
+        is_a_word = len(family_of(key.removesuffix("[]"))) > 1 and not (variable and variable.kind is Kind.OPEN)
+        if is_a_word or key in scope.roles.events or all(_lacks_a_variable(scope, use) for use in numbers):
+            scope.roles.variables.add(key)
+
+
+def _lacks_a_variable(scope: Scope, use: Use) -> bool:
+    """Whether the use cannot be a constant, as in `P(a = 1)` and `let C = A - b`, and unlike in `P(X > a)`."""
+    variable = _variable(scope, use.key)
+    if use.position is Position.DEFINING:  # the types of the operands tell logic from arithmetic there
+        return True
+    if use.position is Position.AVERAGED or variable is None or use.holder is None or use.holder.has_listed_variable:
+        return False
+    others = ((each.key, _variable(scope, each.key)) for each in use.holder.uses)
+    return all(
+        its.kind is variable.kind and not _is_exact(key, its.name) if its else key.islower() for key, its in others
+    )
 
 
 def _holds_a_variable(scope: Scope, holder: Holder) -> bool:

@@ -101,7 +101,7 @@ class Roles:
     """What `roles.settle_roles` found. Names are canonical, and `x[]` stands for every member of the family x."""
 
     values: set[str] = field(default_factory=set)  # each stands for each value of its variable
-    variables: set[str] = field(default_factory=set)  # each is its variable, in another letter case
+    variables: set[str] = field(default_factory=set)  # each is a variable in another letter case, or a label's event
     constants: set[Span] = field(default_factory=set)
     names: set[str] = field(default_factory=set)  # all that stand by themselves, unlike the `C2` of `5C2`
     events: set[str] = field(default_factory=set)  # each stands somewhere where only an event can

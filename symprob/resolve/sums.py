@@ -12,7 +12,7 @@ a `let` that is a number, which may have gone into the model.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, product
 from typing import TypeAlias
@@ -23,7 +23,7 @@ from symprob.maths.numbers import read_decimal
 from symprob.model.distributions import whole_numbers
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, outcome_of
-from symprob.model.names import canonical
+from symprob.model.names import canonical, family_of
 from symprob.model.terms import (
     ONE,
     ZERO,
@@ -49,12 +49,13 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
-from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, spread
+from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, plain_number, spread
 from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
 from symprob.resolve.scope import Binding, Meaning, Over, Place, Scope, index_key
 from symprob.resolve.subscripts import has_members, index_name
 from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.tokens import is_probability
 
 _Body: TypeAlias = Sequence[ast.Node]  # what an index is in force for
 
@@ -141,8 +142,10 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         return written, replace(symbol, among=among)
     if listed is not None:
         turns = _listed_turns(scope, name, copy, listed, body)
-        _refuse_repeats(turns, index.span)
+        _refuse_repeats(scope, turns, index.span)
         return written, turns
+    if variable:
+        _refuse_lacking_values(scope, written, name, variable, expr)
     families = _families(scope, name.text, expr.body) if expr.operator != "argmax" else []
     if variable and not families:
         return written, _index_symbol(scope, variable, name, Alias(copy, False))
@@ -257,9 +260,14 @@ def _refuse_hidden_let(scope: Scope, key: str, name: ast.Name, body: _Body) -> N
         raise NamingError(f"`{name.text}` is a `let`, so it cannot be an index", name.span, hint)
 
 
-def _refuse_repeats(turns: Sequence[Binding], span: Span) -> None:
+def _refuse_repeats(scope: Scope, turns: Sequence[Binding], span: Span) -> None:
+    """A known number counts as its value, unless the list is all members of families, such as `p[1..3]`."""
+    are_members = all(isinstance(turn, ast.Name) and family_of(turn.text) != turn.text for turn in turns)
     seen: set[Meaning] = set()
     for each in (turn.at if isinstance(turn, Over) else turn for turn in turns):
+        if isinstance(each, ast.Name) and not are_members and canonical(each.text) in scope.names.quantities:
+            value = scope.facts.fixed(scope.names.quantities[canonical(each.text)])
+            each = each if value is None else Const(value)
         if each in seen:
             shown = each.text if isinstance(each, ast.Name) else text_of(each)
             raise ModelError(f"`{shown}` is listed twice, and may count once or twice", span, "list each value once")
@@ -347,18 +355,91 @@ def _known_number(scope: Scope, item: ast.Expr) -> Const:
 
 
 def _compared_with(scope: Scope, key: str, body: _Body) -> set[str | None]:
-    """Each X for which the body says `X = index`, and None for a name that is no variable."""
+    """Each X for which the body says `X = index`, and None for any other name or formula in the place of X."""
     found: set[str | None] = set()
-    for node in (node for part in body for node in ast.walk(part)):
-        match node:
-            case ast.Comparison((left, right), ("=",)):
-                for subject, (other, primes) in ((left, without_primes(right)), (right, without_primes(left))):
-                    is_the_index = (
-                        isinstance(other, ast.Name) and not other.quoted and index_key(other.text, primes) == key
-                    )
-                    if is_the_index and isinstance(subject, ast.Name) and not _is_a_label(scope, subject):
-                        found.add(variable_named(scope, index_name(scope, subject)))
+    for each in _comparisons(scope, key, body):
+        others = [_named(scope, side) for side in each.operands if not _is_the_index(scope, key, side)]
+        for other in others if set(each.operators) == {"="} and len(others) < len(each.operands) else ():
+            if isinstance(other, ast.Name):
+                if not _is_a_label(scope, other):
+                    found.add(variable_named(scope, other))
+            elif any(isinstance(node, ast.Name) for node in ast.walk(other)):
+                found.add(None)
     return found
+
+
+def _named(scope: Scope, expr: ast.Expr) -> ast.Expr:
+    """The name `X2` for `(X2)`, `X_2` and `X[2]`; anything else as it is."""
+    match expr := ast.lone(expr):
+        case ast.Name(_, False):
+            return index_name(scope, expr)
+        case ast.Call(_, group) if _is_a_member(scope, expr):
+            is_fixed = all(plain_number(scope, item) is not None for item in group.items)
+            return (is_fixed and plain_name(scope, expr)) or expr
+    return expr
+
+
+def _comparisons(scope: Scope, key: str, body: _Body) -> Iterator[ast.Comparison]:
+    """Those in the body, except under the signs of inner indices and where one of them hides this index."""
+    hidden: set[int] = set()
+    for node in (node for part in body for node in ast.walk(part) if id(node) not in hidden):
+        if isinstance(node, ast.Aggregate | ast.Loop):
+            indices = node.indices if isinstance(node, ast.Aggregate) else (node.index,)
+            names = (each.operands[len(each.operands) == 3] if isinstance(each, ast.Run) else each for each in indices)
+            parts = (node,) if any(_is_the_index(scope, key, name) for name in names) else indices
+            hidden.update(id(each) for part in parts for each in ast.walk(part))
+        elif isinstance(node, ast.Comparison):
+            yield node
+
+
+def _is_the_index(scope: Scope, key: str, expr: ast.Expr) -> bool:
+    name, primes = without_primes(ast.lone(expr))
+    return isinstance(name, ast.Name) and not name.quoted and index_key(index_name(scope, name).text, primes) == key
+
+
+def _refuse_lacking_values(scope: Scope, key: str, name: ast.Name, variable: str, expr: ast.Aggregate) -> None:
+    """The `x` of `sum_x x P(Y = x)` is named after X and compared with Y. It must not matter which it runs over."""
+    others = _compared_with(scope, key, (expr.body,))
+    for each in () if expr.operator == "argmax" else _comparisons(scope, key, (expr.body,)):
+        parts = [_named(scope, node) for node in ast.walk(each) if isinstance(node, ast.Expr)]
+        if any(_is_the_index(scope, key, part) for part in parts):
+            others.update(exactly(scope, part) for part in parts if isinstance(part, ast.Name))
+    for other in sorted(each for each in others if each and each != variable and each in scope.model.variables):
+        if not _is_weighted(scope, key, variable, expr.body) and _may_lack_values(scope.model, variable, other):
+            message = f"`{key}` may range over the values of `{variable}`, or over those of `{other}`"
+            raise NamingError(message, name.span, readings=[f"{key} in {variable}", f"{key} in {other}"])
+
+
+def _may_lack_values(model: FactBase, variable: str, other: str) -> bool:
+    """Whether the variable may have some of the other's values, but not all."""
+    if model.variables[variable].kind is Kind.OPEN or model.variables[other].kind is Kind.OPEN:
+        return True
+    ours, theirs = set(model.values(variable)), set(model.values(other))
+    return bool(theirs & ours and theirs - ours)
+
+
+def _is_weighted(scope: Scope, key: str, variable: str, body: ast.Expr) -> bool:
+    """Whether each term has a factor such as `P(X = x)`, which is 0 for any value that X lacks."""
+    match ast.lone(body):
+        case ast.Sum(terms):
+            return all(_is_weighted(scope, key, variable, term) for term in terms)
+        case ast.Product(factors):
+            return any(_is_weighted(scope, key, variable, factor) for factor in factors)
+        case ast.Aggregate(body=inner) | ast.Power(base=inner) | ast.Prefix(operand=inner):
+            return _is_weighted(scope, key, variable, inner)
+        case ast.Call(name, group) if is_probability(name.text) or name.text == "p":
+            events = list(_conjoined(group.items))
+            is_bare = any(_is_the_index(scope, each, event) for event in events for each in (key, variable))
+            equations = [event for event in events if isinstance(event, ast.Comparison)]
+            return is_bare or variable in _compared_with(scope, key, equations)
+        case ast.Call(_, group):
+            return _is_weighted(scope, key, variable, group)
+    return False
+
+
+def _conjoined(events: ast.Exprs) -> Iterator[ast.Expr]:
+    for event in map(ast.lone, events):
+        yield from _conjoined(event.operands) if isinstance(event, ast.Conjunction) else (event,)
 
 
 def _is_a_label(scope: Scope, name: ast.Name) -> bool:
@@ -450,14 +531,15 @@ def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, V
 
 def require_only_questions(model: FactBase, loop: ast.Loop) -> None:
     """Refuse a loop over a parameter that states facts, which would have to hold for all values at once."""
-    if _is_a_parameter(model, loop.index.text) and not _only_asks(loop):
+    if _is_a_parameter(model, loop.index.text) and not only_asks(loop):
         message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
         raise NamingError(message, loop.index.span, "give the index another name")
 
 
-def _only_asks(statement: ast.Statement) -> bool:
+def only_asks(statement: ast.Statement) -> bool:
+    """Whether it is a question or a `check`, or a loop of nothing else."""
     if isinstance(statement, ast.Loop):
-        return all(map(_only_asks, statement.body))
+        return all(map(only_asks, statement.body))
     return isinstance(statement, ast.Question | ast.Check)
 
 

@@ -43,6 +43,7 @@ class Use:
     is_spaced: bool = False  # beside another factor, with only a space between
     in_probability: bool = False
     is_between: bool = False  # between two factors, where an `x` may be the sign for times
+    is_signed: bool = False  # like the `a` of `A = -a`, which beside an event is no arithmetic
 
     @property
     def is_equated(self) -> bool:
@@ -125,6 +126,8 @@ class _Survey:
                 pass
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
                 yield from self._uses(operand, logic)
+            case ast.Prefix(_, ast.Name() as operand) if at.holder and (at.holder.is_an_equation or not at.is_a_side):
+                yield from self._uses(operand, replace(part, is_signed=True))
             case ast.Prefix(_, operand) | ast.Suffix(_, operand):
                 yield from self._uses(operand, part)
             case ast.Power(base, ast.Name("c" | "C", False)) if at.position is not Position.NUMBER:
@@ -184,6 +187,7 @@ class _Survey:
             at.is_spaced,
             at.in_probability,
             at.is_between,
+            at.is_signed,
         )
         if at.holder:
             at.holder.uses.append(use)
