@@ -401,7 +401,9 @@ def _refuse_lacking_values(scope: Scope, key: str, name: ast.Name, variable: str
     """The `x` of `sum_x x P(Y = x)` is named after X and compared with Y. It must not matter which it runs over."""
     others = _compared_with(scope, key, (expr.body,))
     for each in () if expr.operator == "argmax" else _comparisons(scope, key, (expr.body,)):
-        parts = [_named(scope, node) for node in ast.walk(each) if isinstance(node, ast.Expr)]
+        # The `s` of `P(Y = s - x)` says by its name what it runs over, and is no value of Y.
+        nodes = each.operands if variable_named(scope, name) else ast.walk(each)
+        parts = [_named(scope, node) for node in nodes if isinstance(node, ast.Expr)]
         if any(_is_the_index(scope, key, part) for part in parts):
             others.update(exactly(scope, part) for part in parts if isinstance(part, ast.Name))
     for other in sorted(each for each in others if each and each != variable and each in scope.model.variables):
