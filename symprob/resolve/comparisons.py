@@ -28,7 +28,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import new_names
-from symprob.resolve.lists import numbers_in, plain_name
+from symprob.resolve.lists import is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
     each_value,
     exactly,
@@ -56,9 +56,15 @@ def comparison(scope: Scope, expr: ast.Comparison) -> Term:
         _refuse_slash_as_bar(scope, expr)
         if halves := _split_at_dot(expr):
             return all_of(map(scope.event, halves))
-    pairs = zip(expr.operands, expr.operators, expr.operands[1:], strict=False)
+    sides = [_as_a_name(scope, side) for side in expr.operands]
+    pairs = zip(sides, expr.operators, sides[1:], strict=False)
     with scope.at(scope.place):
         return all_of([_link(scope, left, link, right) for left, link, right in pairs])
+
+
+def _as_a_name(scope: Scope, side: ast.Expr) -> ast.Expr:
+    """A member such as `W[t - 1]` as the name that it picks, which the rules below then need not work out again."""
+    return member_name(scope, side) if isinstance(side, ast.Call) and is_member(scope, side) else side
 
 
 def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:

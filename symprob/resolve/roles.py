@@ -244,7 +244,7 @@ def _settle_value_symbols(
             if all(use.position is Position.NUMBER for use in uses) and not _is_tabled(scope, variable, everything):
                 _settle_lone_symbol(scope, uses[0], variable, is_about_probability)
             else:
-                _settle_symbol(scope, key, variable, uses, _is_also_exact(scope, key, everything))
+                _settle_symbol(scope, key, variable, uses)
 
 
 def _has_symbol(variable: Variable) -> bool:
@@ -278,14 +278,14 @@ def _settle_lone_symbol(scope: Scope, use: Use, variable: Variable, is_about_pro
         raise _value_or_parameter(use, variable)
 
 
-def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use], is_also_exact: bool) -> None:
+def _settle_symbol(scope: Scope, key: str, variable: Variable, uses: list[Use]) -> None:
     """Settle whether `x` is each value of X or X itself, where it is never compared with X."""
     uses = [use for use in uses if use.position is not Position.MEMBER or use.holder]
     alone = [use for use in uses if use.holder and not _holds_a_variable(scope, use.holder)]
     unclear = [use for use in uses if use not in alone and _may_be_either(scope, use, variable)]
     if len(alone) + len(unclear) < len(uses):
         scope.roles.values.add(key)
-    elif refused := unclear + [use for use in alone if is_also_exact or use.position is Position.AVERAGED]:
+    elif refused := unclear + [use for use in alone if use.position is Position.AVERAGED]:
         raise _value_or_variable(refused[0], variable)
     else:
         scope.roles.variables.add(key)

@@ -58,7 +58,7 @@ class _Indices(dict[str, Meaning]):
         return isinstance(name, str) and super().__contains__(canonical(name))
 
     def meaning(self, name: str, primes: int = 0) -> Meaning | None:
-        return self.get(index_key(name, primes))
+        return self.get(index_key(name, primes)) if self else None
 
 
 def index_key(name: str, primes: int = 0) -> str:
