@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from symprob.maths.bignum import digits
 from symprob.model.journal import Journal
@@ -16,6 +17,7 @@ def canonical(name: str) -> str:
     return _BEFORE_AN_INDEX.sub("", name) if "_" in name else name
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     """The canonical name in lower case, for a look-up that ignores case."""
     return canonical(name).casefold()
@@ -77,8 +79,8 @@ class Names:
         """The known names with the same canonical spelling, or just `name` if known. Only a file can have made two."""
         if name in self.variables or name in self.quantities:
             return [name]
-        plain = canonical(name)
-        return [known for known in self._spellings.get(plain.casefold(), ()) if canonical(known) == plain]
+        alike = self._spellings.get(folded(name))
+        return [known for known in alike if canonical(known) == canonical(name)] if alike else []
 
     def term(self, known: str) -> RandomVar | Param | Let:
         return RandomVar(known) if known in self.variables else self.quantities[known]

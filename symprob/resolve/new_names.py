@@ -30,7 +30,7 @@ _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one let
 _LONGEST_NAME = 200
 _ONCE = "occurs only once"
 
-_LETTER = r"[^\W\d_](?:_?\d+)?"  # with its number, if it is a member of a family
+_LETTER = re.compile(r"[^\W\d_](?:_?\d+)?")  # with its number, if it is a member of a family
 _NEGATIONS = (r"(?i:not|non)_?(.+)", r"[Nn]o_?([A-Z].*)", r"no_(.+)", r"(.+?)_?(?:c|bar|comp)")
 _CONNECTIVES = {"U": "or", "u": "or", "v": "or", "or": "or", "n": "and", "and": "and", "given": "|"}
 _GLUED = re.compile(
@@ -178,7 +178,7 @@ def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -
 
 def letters(text: str) -> list[str]:
     """The one-letter names, such as `A` and `B2`, that the text runs together; empty if it is no such run."""
-    parts = re.findall(_LETTER, text)
+    parts = _LETTER.findall(text)
     return parts if len(parts) > 1 and "".join(parts) == text else []
 
 
@@ -188,7 +188,7 @@ def factors_of(scope: Scope, text: str) -> list[str]:
     All are known, but the first may be a new coefficient: of value symbols, as in `kx`, or of variables, as in `E[aX]`.
     """
     parts = letters(text)
-    if not parts or len({canonical(part) for part in parts}) < len(parts):
+    if not parts or len(set(map(canonical, parts))) < len(parts):
         return []
     if all(is_a_symbol(scope, part) or scope.names.spelled(part) or _is_pi(scope, part) for part in parts):
         return parts
@@ -219,7 +219,7 @@ def parts_of(text: str) -> list[str]:
 def likely_meaning(scope: Scope, name: ast.Name) -> str:
     """What to write, if the name looks like known events glued to each other or to operators, or like a repeat."""
     text = name.text
-    if len(text) > _LONGEST_NAME or re.fullmatch(_LETTER, text):
+    if len(text) > _LONGEST_NAME or _LETTER.fullmatch(text):
         return ""
     if negated := _negated_event(scope, text):
         return f"for the complement, write `not {negated}`"
@@ -233,7 +233,7 @@ def likely_meaning(scope: Scope, name: ast.Name) -> str:
 def _event_named(scope: Scope, text: str) -> str | None:
     """The known name that is or may become an event. One letter may be in the other case."""
     names, variables = scope.names, scope.model.variables
-    found = names.spelled(text) or (names.variables_in_any_case(text) if re.fullmatch(_LETTER, text) else [])
+    found = names.spelled(text) or (names.variables_in_any_case(text) if _LETTER.fullmatch(text) else [])
     events = (variables[known] for known in found if known in variables)
     return next((each.name for each in events if each.kind is Kind.EVENT or each.origin is Origin.PROVISIONAL), None)
 
@@ -256,7 +256,7 @@ def _as_logic(scope: Scope, text: str) -> str | None:
             negated = _negated_event(scope, text[start:end])
             if not (event := negated or _event_named(scope, text[start:end])):
                 continue
-            is_a_letter = re.fullmatch(_LETTER, event) is not None
+            is_a_letter = _LETTER.fullmatch(event) is not None
             if one_letter and not is_a_letter:
                 continue
             operand = f"not {event}" if negated else event

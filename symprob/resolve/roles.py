@@ -82,6 +82,8 @@ def _by_name(uses: Sequence[Use]) -> dict[str, list[Use]]:
 def _variable(scope: Scope, key: str) -> Variable | None:
     """The one variable with this name in any letter case, or one member of the family."""
     names = scope.names
+    if known := scope.model.variables.get(key):
+        return known
     found = names.members_in_any_case(key[:-2]) if key.endswith("[]") else names.variables_in_any_case(key)
     exact = [name for name in found if _is_exact(key, name)]
     return scope.model.variables[(exact or found)[0]] if exact or len(found) == 1 else None

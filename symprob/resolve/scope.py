@@ -55,10 +55,10 @@ class _Indices(dict[str, Meaning]):
     """The indices in force, by canonical name with any primes. Each spelling of a name finds its index."""
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and super().__contains__(canonical(name))
+        return isinstance(name, str) and self.meaning(name) is not None
 
     def meaning(self, name: str, primes: int = 0) -> Meaning | None:
-        return self.get(index_key(name, primes)) if self else None
+        return self.get(index_key(name, primes) if primes or "_" in name else name)
 
 
 def index_key(name: str, primes: int = 0) -> str:

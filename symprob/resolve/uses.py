@@ -30,7 +30,7 @@ class Position(Enum):
     INDEX = auto()  # the same for a member such as `x[1]`, whose uses in the body are listed too
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Use:
     """One place where a name stands. `key` is its canonical form, or `x[]` for a member of x whose index varies."""
 
@@ -44,6 +44,12 @@ class Use:
     in_probability: bool = False
     is_between: bool = False  # between two factors, where an `x` may be the sign for times
     is_signed: bool = False  # like the `a` of `A = -a`, which beside an event is no arithmetic
+
+    def but(self, **changes: object) -> "Use":
+        """A copy with some fields changed. `dataclasses.replace` would take a tenth of a long loop's time."""
+        changed = object.__new__(Use)
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     @property
     def is_equated(self) -> bool:
@@ -101,10 +107,11 @@ class _Survey:
             yield from self._name(spelled_out(self._scope, expr), at)
             return
         part = Use(at.name, "", at.position, at.holder, in_probability=at.in_probability)
-        logic = part if at.position is Position.NUMBER else replace(part, position=Position.EVENT)
+        if isinstance(expr, ast.Call):
+            yield from self._call(expr, at, part)
+            return
+        logic = part if at.position is Position.NUMBER else part.but(position=Position.EVENT)
         match expr:
-            case ast.Call():
-                yield from self._call(expr, at, part)
             case ast.Comparison() if at.position is not Position.NUMBER:
                 yield from self._comparison(expr, part)
             case ast.Conjunction(operands) | ast.Disjunction(operands):
@@ -117,9 +124,9 @@ class _Survey:
                     is_between = operators[max(place - 1, 0) : place] == (" ",) and (
                         isinstance(operand, ast.Call) or operators[place : place + 1] in ((" ",), ("",))
                     )
-                    yield from self._uses(operand, replace(part, is_spaced=is_spaced, is_between=is_between))
+                    yield from self._uses(operand, part.but(is_spaced=is_spaced, is_between=is_between))
             case ast.Group(_, (only,), ()):
-                yield from self._uses(only, replace(part, is_a_side=at.is_a_side))
+                yield from self._uses(only, part.but(is_a_side=at.is_a_side))
             case ast.Run(operands) | ast.Group(_, operands):
                 yield from (use for each in operands for use in self._uses(each, part))
             case ast.Suffix("'") if self._key(expr) in self._scope.bound:
@@ -127,13 +134,13 @@ class _Survey:
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
                 yield from self._uses(operand, logic)
             case ast.Prefix(_, ast.Name() as operand) if at.holder and (at.holder.is_an_equation or not at.is_a_side):
-                yield from self._uses(operand, replace(part, is_signed=True))
+                yield from self._uses(operand, part.but(is_signed=True))
             case ast.Prefix(_, operand) | ast.Suffix(_, operand):
                 yield from self._uses(operand, part)
             case ast.Power(base, ast.Name("c" | "C", False)) if at.position is not Position.NUMBER:
                 yield from self._uses(base, part if is_known(self._scope, ast.Name("c")) else logic)
             case ast.Power(base, exponent):
-                yield from self._uses(base, replace(part, is_raised=True))
+                yield from self._uses(base, part.but(is_raised=True))
                 yield from self._uses(exponent, part)
             case ast.IntegerRange(first, last):
                 yield from (*self._uses(first, part), *self._uses(last, part))
@@ -146,8 +153,8 @@ class _Survey:
         """The name that it would have as an index; empty if it could be none."""
         name, primes = without_primes(expr)
         if isinstance(name, ast.Call):
-            member = self._member(name, _NOWHERE) if is_member(self._scope, name) else _NOWHERE
-            return "" if member.key.endswith("[]") else index_key(member.key, primes)
+            key = self._picked(name)[1] if is_member(self._scope, name) else ""
+            return "" if key.endswith("[]") else index_key(key, primes)
         return index_key(index_name(self._scope, name).text, primes) if isinstance(name, ast.Name) else ""
 
     def _name(self, name: ast.Name, at: Use) -> Iterator[Use]:
@@ -157,7 +164,7 @@ class _Survey:
             return
         if at.position is not Position.EVENT and (parts := self._glued(name)):
             for part in parts:
-                yield from self._name(ast.Name(part, span=name.span), replace(at, is_a_side=False))
+                yield from self._name(ast.Name(part, span=name.span), at.but(is_a_side=False))
             return
         family, _, subscript = name.text.rpartition("_")
         is_a_member = bool(family) and subscript in self._indices
@@ -177,18 +184,7 @@ class _Survey:
         return parts if are_variables and not names.values_in_any_case(name.text) else []
 
     def _use(self, name: ast.Name, key: str, at: Use) -> Use:
-        use = Use(
-            name,
-            key,
-            at.position,
-            at.holder,
-            at.is_a_side,
-            at.is_raised,
-            at.is_spaced,
-            at.in_probability,
-            at.is_between,
-            at.is_signed,
-        )
+        use = at.but(name=name, key=key)
         if at.holder:
             at.holder.uses.append(use)
         return use
@@ -197,21 +193,20 @@ class _Survey:
         scope, name, group = self._scope, call.name, call.group
         with scope.at(Place.OUTSIDE if at.position is Position.NUMBER else Place.INSIDE):
             if glued := calls.glued_factor(scope, call):
-                yield from self._name(glued[0], replace(part, is_spaced=True))
+                yield from self._name(glued[0], part.but(is_spaced=True))
                 call = glued[1]
             elif is_member(scope, call):
-                if self._key(call) not in scope.bound:
-                    yield self._member(call, at)
+                picked, key = self._picked(call)
+                if key not in scope.bound:
+                    yield self._use(picked, key, at)
                 return
             is_function = calls.is_function(scope, call, Want.EVENT if at.position is Position.EVENT else Want.NUMBER)
         key = calls.function_name(call)
         if not is_function:
-            yield from self._uses(
-                name, replace(part, is_spaced=name.span.end < group.span.start, is_between=at.is_between)
-            )
-            yield from self._uses(group, replace(part, is_raised=at.is_raised))
+            yield from self._uses(name, part.but(is_spaced=name.span.end < group.span.start, is_between=at.is_between))
+            yield from self._uses(group, part.but(is_raised=at.is_raised))
         elif is_probability(call.name.text):
-            yield from self._all(group.items + group.given, Position.EVENT, replace(at, in_probability=True))
+            yield from self._all(group.items + group.given, Position.EVENT, at.but(in_probability=True))
         elif key in calls.MOMENTS:
             for item in group.items:
                 yield from self._uses(item, Use(name, "", Position.AVERAGED, Holder()))
@@ -219,17 +214,18 @@ class _Survey:
         elif key in calls.CHOICES:
             yield from (*self._all(group.items, Position.MEMBER), *self._all(group.given, Position.EVENT))
         elif key in calls.OVER_EVENTS and at.position is not Position.NUMBER:
-            yield from (use for item in group.items for use in self._uses(item, replace(part, position=Position.EVENT)))
+            yield from (use for item in group.items for use in self._uses(item, part.but(position=Position.EVENT)))
         else:
             yield from (use for item in group.items for use in self._uses(item, part))
 
-    def _member(self, call: ast.Call, at: Use) -> Use:
+    def _picked(self, call: ast.Call) -> tuple[ast.Name, str]:
+        """The member that `X[…]` is, and its key. If the index varies, that is the family and `X[]`."""
         family = spelled_out(self._scope, call.name)
         indices = tuple(index for each in call.group.items if (index := plain_number(self._scope, each)) is not None)
         if len(indices) < len(call.group.items) or min(indices) < 0:
-            return self._use(replace(family, span=call.span), f"{family.text}[]", at)
+            return replace(family, span=call.span), f"{family.text}[]"
         name = ast.Name(member(family.text, indices), family.quoted, span=call.span)
-        return self._use(name, canonical(name.text), at)
+        return name, canonical(name.text)
 
     def _comparison(self, comparison: ast.Comparison, at: Use) -> Iterator[Use]:
         is_an_equation = set(comparison.operators) <= {"=", "!="}
@@ -240,7 +236,7 @@ class _Survey:
         holder = Holder(is_an_equation=is_an_equation)
         for link, side in zip(("", *comparison.operators), comparison.operands, strict=True):
             is_a_side = not link.endswith("in")
-            yield from self._uses(side, replace(at, position=Position.COMPARED, holder=holder, is_a_side=is_a_side))
+            yield from self._uses(side, at.but(position=Position.COMPARED, holder=holder, is_a_side=is_a_side))
         if at.holder:
             at.holder.uses += holder.uses
 
@@ -250,7 +246,7 @@ class _Survey:
             parts = index.operands if isinstance(index, ast.Comparison) else (index,)
             name = without_primes(parts[len(parts) == 3])[0]
             if isinstance(name, ast.Call):
-                yield self._member(name, replace(at, position=Position.INDEX, holder=None))
+                yield self._use(*self._picked(name), at.but(position=Position.INDEX, holder=None))
             elif isinstance(name, ast.Name):
                 yield Use(name, canonical(name.text), Position.BINDING)
                 listed = parts[-1].items if isinstance(parts[-1], ast.Group) else parts[1:]
