@@ -1,6 +1,7 @@
 """Calls to terms: `P( )`, `E[ ]` and the functions, and whether a name before brackets is a call or a factor."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from symprob.errors import ModelError, NamingError, NotationError
@@ -15,6 +16,7 @@ from symprob.model.terms import (
     Term,
     ValueSymbol,
     all_of,
+    conjuncts,
     free_symbols,
     is_random,
     op,
@@ -152,9 +154,18 @@ def _numeric_variables(scope: Scope) -> list[str]:
     return [name for name, variable in scope.model.variables.items() if variable.kind in (Kind.NUMBER, Kind.OPEN)]
 
 
+def _value_after_known_p(scope: Scope, call: ast.Call) -> ast.Name | None:
+    """The `x` of `p(x)`, where it is each value of a numeric variable and `p` is a number too."""
+    match call:
+        case ast.Call(ast.Name("p", False), ast.Group(_, (ast.Name(text) as name,), ())) if _is_p_a_number(scope):
+            if not scope.names.spelled(text) and variable_named(scope, name) in _numeric_variables(scope):
+                return name
+    return None
+
+
 def _refuse_unclear_p(scope: Scope, expr: ast.Call) -> None:
     """`p(…)` of a number is a probability only for an index named after its variable, where `p` is nothing else."""
-    number = _number_after_p(scope, expr)
+    number = _number_after_p(scope, expr) or _value_after_known_p(scope, expr)
     if number is None or (_variable_of_index(scope, number) and not _is_p_a_number(scope)):
         return
     named = (variable_named(scope, node) for node in ast.walk(number) if isinstance(node, ast.Name))
@@ -170,7 +181,7 @@ def call(scope: Scope, expr: ast.Call) -> Term:
     if is_probability(expr.name.text):
         _refuse_unclear_p(scope, expr)
         with scope.at(Place.INSIDE):
-            return _without_inner_tables(Prob(events(scope, group.items), events(scope, group.given)), expr)
+            return _without_inner_tables(Prob(events_in(scope, group), events(scope, group.given)), expr)
     if key in MOMENTS:
         return _moment(scope, expr, *MOMENTS[key])
     if key in CHOICES:
@@ -277,6 +288,29 @@ def events(scope: Scope, items: ast.Exprs) -> Term:
                 "this may mean all of them, or any", item.span, readings=[f"all({shown})", f"any({shown})"]
             )
     return all_of(spread(scope, items, scope.event))
+
+
+def events_in(scope: Scope, group: ast.Group) -> Term:
+    """The events left of any bar in these brackets, all of which happen."""
+    event = events(scope, group.items)
+    refuse_set_of_outcomes(scope, group, scope.event)
+    return event
+
+
+def refuse_set_of_outcomes(scope: Scope, group: ast.Group, resolve: Callable[[ast.Expr], Term]) -> None:
+    """Braces round events mean all of them, but round values of one variable, as in `{HH, HT}`, any of them."""
+    if group.bracket != "{" or len(group.items) < 2:
+        return
+    bare = tuple(item for item in group.items if not any(isinstance(node, ast.Comparison) for node in ast.walk(item)))
+    values: dict[str, Term] = {}
+    for part in conjuncts(all_of(spread(scope, bare, resolve))):
+        match part:
+            case Op("=", (RandomVar(name), value)) if values.setdefault(name, value) != value:
+                shown = [item.span.text for item in group.items]
+                message = f"these are values of `{name}`, so this may mean any of them, or all"
+                raise NotationError(
+                    message, group.span, readings=[f"({f' {word} '.join(shown)})" for word in ("or", "and")]
+                )
 
 
 def plain_event(scope: Scope, expr: ast.Expr) -> Term:

@@ -32,8 +32,10 @@ from symprob.resolve.lists import is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
     each_value,
     exactly,
+    index_or_variable,
     index_over,
     is_constant,
+    is_index_and_variable,
     is_known,
     is_truth_value,
     not_a_value,
@@ -44,7 +46,7 @@ from symprob.resolve.lookup import (
     variable_named,
     without_primes,
 )
-from symprob.resolve.scope import Place, Scope, Want, index_key
+from symprob.resolve.scope import Place, Scope, Want
 from symprob.syntax import ast
 
 _EQUALITIES = ("=", "!=")
@@ -81,6 +83,8 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
         _refuse_congruence(left, link, right)
         _settle_events(scope, left, right)
+    if scope.over and (event := _with_hidden_variable(scope, left, link, right)):
+        return event
     is_turned = scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left)
     if (is_turned and not _is_a_value_for(scope, right, left)) or _is_a_value_for(scope, left, right):
         subject = _subject(scope, right)
@@ -90,9 +94,30 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     else:
         subject = _subject(scope, left)
         terms = subject, other_side(scope, _with_its_variable(scope, subject, left), right)
+    return _linked(scope, terms, left, link, right)
+
+
+def _with_hidden_variable(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term | None:
+    """Under `sum_X`, the `X` of `X > 1` or `1 < X` is the variable, and `X = X` is the variable at the index."""
+    for side, other in ((left, right), (right, left)):
+        name = plain_name(scope, side)
+        if name and is_index_and_variable(scope, name):
+            if link == "=" and plain_name(scope, other) == name:
+                return scope.event(name)
+            subject = _subject(scope, side)
+            if is_random(value := other_side(scope, subject, other)):
+                raise index_or_variable(name)
+            is_first = side is left or link in _EQUALITIES
+            return _linked(scope, (subject, value) if is_first else (value, subject), left, link, right)
+    return None
+
+
+def _linked(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, link: str, right: ast.Expr) -> Term:
     for term in terms if link not in _EQUALITIES else ():
         if scope.kind(term) is Kind.LABEL:
-            raise ModelError("values that are not numbers have no order", span, "list them, as in `X in {a, b}`")
+            raise ModelError(
+                "values that are not numbers have no order", left.span.to(right.span), "list them, as in `X in {a, b}`"
+            )
         scope.rely_on_numbers(term, left)
     return op(link, *terms)
 
@@ -151,9 +176,8 @@ def _is_subject(scope: Scope, expr: ast.Expr) -> bool:
 def _subject(scope: Scope, expr: ast.Expr) -> Term:
     name = plain_name(scope, expr)
     bound = scope.bound.meaning(name.text) if name else None
-    index = scope.over.get(index_key(name.text)) if name else None
-    if name and index and exactly(scope, name) == index.symbol.variable and scope.place is Place.INSIDE:
-        return RandomVar(index.symbol.variable)
+    if name and is_index_and_variable(scope, name) and (variable := exactly(scope, name)):
+        return RandomVar(variable)
     is_also_a_value = name and not bound and scope.place is Place.INSIDE and scope.names.values_in_any_case(name.text)
     if name and is_also_a_value and (variable := variable_named(scope, name)):  # in `y = y`, the left is the variable
         return scope.resolve(ast.Name(variable, True, span=name.span), Want.ANY)

@@ -34,6 +34,7 @@ from symprob.model.terms import (
     ValueSymbol,
     all_of,
     conjuncts,
+    free_symbols,
     is_random,
     mentioned,
     parameters_in,
@@ -343,10 +344,25 @@ def _condition(scope: Scope, given: ast.Exprs) -> tuple[Term, tuple[str, ...]]:
     """The condition and the variables in it. `| X` and `| X = x` hold for each value."""
     with scope.at(Place.INSIDE), scope.known_names_only():
         event = calls.events(scope, given)
+    if given:
+        _refuse_loose_symbols(event, given)
     parts = [scope.filled_in(part, given[0], False) for part in conjuncts(event) if not bare_variable(part)]
     if unknown := parameters_in(*parts):
         raise ModelError(f"this needs a number for `{unknown[0]}`", given[0].span, "state it above")
     return _as_variables(all_of(parts)), mentioned(_as_variables(event))
+
+
+def _refuse_loose_symbols(condition: Term, given: ast.Exprs) -> None:
+    """`x` is X itself only beside `X = x`, or where it is compared with nothing random. In `Y = x` it is any value."""
+    parts = conjuncts(condition)
+    for part in parts:
+        for symbol in free_symbols(part):
+            is_tied = Op("=", (RandomVar(symbol.variable), symbol)) in parts
+            if not is_tied and (symbol.copy or is_random(part)):
+                written, whole = text_of(symbol), text_of(RandomVar(symbol.variable))
+                message = f"`{written}` may be the variable `{whole}`, or each of its values"
+                hint = f"write `{whole}` for the variable; for each value, use the `v` of `for v in {whole}:`"
+                raise NamingError(message, given[0].span.to(given[-1].span), hint)
 
 
 def _as_variables(term: Term) -> Term:

@@ -19,6 +19,8 @@ from symprob.resolve.lookup import (
     bare_variable,
     each_value,
     exactly,
+    index_named_after,
+    index_over,
     index_term,
     is_known,
     resolve_name,
@@ -110,7 +112,7 @@ class Resolver(Scope):
         refuse_decimal_comma(group.span)
         if want is Want.NUMBER or self.place is Place.OUTSIDE:
             raise NotationError("a list cannot stand where one number belongs", group.span, "remove the comma")
-        return calls.events(self, group.items)
+        return calls.events_in(self, group)
 
     def _marked(self, expr: ast.Prefix | ast.Suffix | ast.Power, want: Want) -> Term:
         match expr:
@@ -119,6 +121,8 @@ class Resolver(Scope):
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
                 return op("not", calls.plain_event(self, operand))
             case ast.Prefix(sign, operand):
+                if self.place is Place.INSIDE and (sign == "+" or want is Want.EVENT):
+                    self._refuse_signed_index(expr)
                 term = self.as_number(self.resolve(operand, want), operand)
                 if want is not Want.NUMBER and self.kind(term) is Kind.EVENT and sign == "-":
                     if self.place is Place.LAW and want is Want.ANY:
@@ -138,6 +142,18 @@ class Resolver(Scope):
                 return op("^", self.as_number(term, base), self.number(exponent))
         assert isinstance(expr, ast.Power)
         return self._power(expr, want)
+
+    def _refuse_signed_index(self, expr: ast.Prefix) -> None:
+        """`+a` and `-a` say that A is true and false, which clashes with an `a` that is each value of A."""
+        name = plain_name(self, ast.lone(expr.operand)) if self.over or self.roles.values else None
+        variable = name and variable_named(self, name)
+        if not (name and variable) or self.model.variables[variable].kind is not Kind.EVENT:
+            return
+        if index_over(self, name) or index_named_after(self, variable) or self.roles.is_a_value(name.text):
+            message = f"this runs over the values of `{variable}`, and `{expr.span.text}` may be just one of them"
+            truth, link = ("true", "=") if expr.operator == "+" else ("false", "!=")
+            readings = [f"{variable} = {truth}", f"{variable} {link} {name.text.lower()}"]
+            raise NamingError(message, expr.span, readings=readings)
 
     def _is_a_power(self, expr: ast.Power, base: Term, want: Want) -> bool:
         """Whether the `^c` after an event is a power. It is where `c` is a number, in arithmetic on a drawn 0 or 1."""

@@ -67,7 +67,8 @@ def _label_term(scope: Scope, value: Value) -> Const:
     return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
 
 
-def _index_named_after(scope: Scope, variable: str, copy: int = 0) -> Over | None:
+def index_named_after(scope: Scope, variable: str, copy: int = 0) -> Over | None:
+    """The innermost index that is named after the variable, with this many primes."""
     indices = reversed(scope.over.values())
     return next((each for each in indices if (each.symbol.variable, each.symbol.copy) == (variable, copy)), None)
 
@@ -81,7 +82,7 @@ def index_over(scope: Scope, expr: ast.Expr) -> Over | None:
 
 def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Const | ValueSymbol:
     """Each value of the variable: what the index that is named after it stands for, or else a free symbol."""
-    index = _index_named_after(scope, variable, copy)
+    index = index_named_after(scope, variable, copy)
     return _as_value(scope, index.at) if index else ValueSymbol(variable, copy, written)
 
 
@@ -143,7 +144,23 @@ def index_term(scope: Scope, name: ast.Name, want: Want, primes: int = 0) -> Ter
         if scope.kind(at) is Kind.EVENT:
             hint = f"say which one, as in `A = {name.text}`"
             raise NamingError(f"`{name.text}` is true or false, and belongs to no event", name.span, hint)
+    if not primes and is_index_and_variable(scope, name):
+        raise index_or_variable(name)
     return _as_value(scope, at)
+
+
+def is_index_and_variable(scope: Scope, name: ast.Name | None) -> bool:
+    """Whether it is an `X` inside `P( )` or `E[ ]` under `sum_X`, whose index is spelt just as its variable is."""
+    if name is None or scope.place is not Place.INSIDE or not scope.over:
+        return False
+    index = scope.over.get(index_key(name.text))
+    return index is not None and exactly(scope, name) == index.symbol.variable
+
+
+def index_or_variable(name: ast.Name) -> NamingError:
+    """The error for such a name where either could stand."""
+    hint = f"give the index a name of its own, as in `v in {name.text}`, and write that for each value"
+    return NamingError(f"`{name.text}` may be the index here, or the variable", name.span, hint)
 
 
 def _taking(scope: Scope, index: Over, use: ast.Name) -> Term:
@@ -176,7 +193,7 @@ def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
         raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, readings=readings)
     if want is Want.EVENT:
         new_names.settle_as_event(scope, variable, name)
-        if index := _index_named_after(scope, variable):
+        if index := index_named_after(scope, variable):
             return _at_its_index(scope, index, name)
     if scope.model.variables[variable].kind is Kind.EVENT or want is not Want.EVENT:
         return RandomVar(variable)

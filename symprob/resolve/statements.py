@@ -31,7 +31,7 @@ from symprob.model.variables import Kind
 from symprob.resolve import calls, new_names
 from symprob.resolve.comparisons import other_side, require_one_message
 from symprob.resolve.lists import plain_name, spread
-from symprob.resolve.lookup import bare_variable, exactly, is_known, resolve_name, run_together
+from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.sums import series
@@ -173,10 +173,32 @@ def _looks_like_logic(scope: Scope, term: Op) -> bool:
 
 def _members(scope: Scope, items: ast.Exprs) -> Terms:
     """`(X, Y)` and `{X, Y}` list variables, just as `X, Y` does."""
-    opened = (
-        each for item in items for each in (item.items if isinstance(item, ast.Group) and not item.given else (item,))
-    )
-    return tuple(spread(scope, tuple(opened), lambda item: _member(scope, item)))
+    return tuple(spread(scope, _opened(scope, items), lambda item: _member(scope, item)))
+
+
+def _opened(scope: Scope, items: ast.Exprs) -> ast.Exprs:
+    opened: list[ast.Expr] = []
+    for item in items:
+        if isinstance(item, ast.Group) and not item.given:
+            calls.refuse_set_of_outcomes(scope, item, lambda each: _member(scope, each))
+            opened += item.items
+        else:
+            opened.append(item)
+    return tuple(opened)
+
+
+def _condition(scope: Scope, expr: ast.Expr) -> Term:
+    """A member after the bar, where `C` is each value of C, and `+c` only that C is true."""
+    term = _member(scope, expr)
+    if not isinstance(term, RandomVar):
+        return term
+    if scope.kind(term) is Kind.EVENT and isinstance(ast.lone(expr), ast.Prefix):
+        return Op("=", (term, Const(True)))
+    if (index := index_named_after(scope, term.name)) and isinstance(index.at, Const):
+        written = index.symbol.written
+        message = f"`{term.name}` may take the value of the index `{written}`, or each of its values"
+        raise NamingError(message, expr.span, "for each value, rename the index", [f"{term.name} = {written}"])
+    return term
 
 
 def _independence(scope: Scope, statement: ast.Independence) -> Independence:
@@ -187,7 +209,7 @@ def _independence(scope: Scope, statement: ast.Independence) -> Independence:
     left = _members(scope, statement.left)
     groups = (left, _members(scope, statement.right)) if statement.right else tuple((term,) for term in left)
     _require_two(tuple(group[0] for group in groups if group), statement)
-    after_bar = _members(scope, statement.given)
+    after_bar = spread(scope, _opened(scope, statement.given), lambda item: _condition(scope, item))
     given = tuple(term for term in after_bar if isinstance(term, RandomVar) or scope.kind(term) is not Kind.EVENT)
     sides = [{name for term in side if (name := _whole_variable(term))} for side in (*groups, after_bar)]
     if sum(map(len, sides)) > len(set().union(*sides)):

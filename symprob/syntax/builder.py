@@ -358,9 +358,11 @@ def _members(items: ast.Exprs) -> ast.Exprs:
     if len(items) == 1 and isinstance(items[0], Group) and len(items[0].items) > 1 and not items[0].given:
         items = items[0].items
     *others, last = items
+    if others and (rest := re.fullmatch(r"(?is)and\s+(.+)", last.span.text)):
+        raise NotationError("commas alone separate this list", last.span, f"write `{rest[1]}` without `and`")
     if not isinstance(last, ast.Conjunction) or any(isinstance(each, ast.Conjunction) for each in others):
         return items
-    if re.search(r"(?i)\band\b", last.span.text):
+    if re.search(r"(?i)\band\b|&", last.span.text):
         readings = [", ".join(each.span.text for each in last.operands), *([f"({last.span.text})"] if others else [])]
         raise NotationError("this `and` may end the list, or join two events", last.span, readings=readings)
     return items

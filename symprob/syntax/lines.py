@@ -11,6 +11,7 @@ from symprob.syntax.postlexer import opening_keyword
 from symprob.syntax.tokens import Token
 
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
+_OF_A_STATEMENT = frozenset(["QUESTION", "TILDE", "ARROW", "PERP"])
 
 
 class _Line(NamedTuple):
@@ -21,7 +22,7 @@ class _Line(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    """How a line that starts with `-` stands to the line above."""
+    """How a line, such as one that starts with `-`, stands to the line above."""
 
     is_adjacent: bool  # no blank line or comment is between them
     is_indented: bool  # further than the line above starts
@@ -96,7 +97,12 @@ def _carries_on(above: list[list[Token]], following: list[Token]) -> bool:
     if len(check) == 1 or check[-1].type in _JOINERS:
         return True
     if following[0].type != "MINUS":
-        return _starts_with_a_joiner(following)
+        if _starts_with_a_joiner(following):
+            return True
+        if _Layout.of(above, following).is_indented and not _shows_its_kind(following):
+            hint = "to carry it on, start it with `=` or an operator; for a new statement, do not indent it"
+            raise NotationError("this line may carry on the `check` above, or stand alone", following[0].span, hint)
+        return False
     layout = _Layout.of(above, following)
     has_a_link = any(token.type == "LINK" for token in _outside_brackets(following))
     ties = layout.is_adjacent + layout.is_indented + (layout.is_spaced or has_a_link)
@@ -106,6 +112,12 @@ def _carries_on(above: list[list[Token]], following: list[Token]) -> bool:
         hint = "to carry it on, indent the line and put a space after the `-`; for a question, end it with `?`"
         raise NotationError("this line may carry on the `check` above, or be a question", following[0].span, hint)
     return False
+
+
+def _shows_its_kind(words: list[Token]) -> bool:
+    """Whether a keyword or a sign makes it a statement that no chain could hold."""
+    signs = (word.type for word in _outside_brackets(words))
+    return opening_keyword(words) is not None or not _OF_A_STATEMENT.isdisjoint(signs)
 
 
 def _starts_with_a_joiner(words: list[Token]) -> bool:
