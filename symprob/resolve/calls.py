@@ -154,18 +154,9 @@ def _numeric_variables(scope: Scope) -> list[str]:
     return [name for name, variable in scope.model.variables.items() if variable.kind in (Kind.NUMBER, Kind.OPEN)]
 
 
-def _value_after_known_p(scope: Scope, call: ast.Call) -> ast.Name | None:
-    """The `x` of `p(x)`, where it is each value of a numeric variable and `p` is a number too."""
-    match call:
-        case ast.Call(ast.Name("p", False), ast.Group(_, (ast.Name(text) as name,), ())) if _is_p_a_number(scope):
-            if not scope.names.spelled(text) and variable_named(scope, name) in _numeric_variables(scope):
-                return name
-    return None
-
-
 def _refuse_unclear_p(scope: Scope, expr: ast.Call) -> None:
     """`p(…)` of a number is a probability only for an index named after its variable, where `p` is nothing else."""
-    number = _number_after_p(scope, expr) or _value_after_known_p(scope, expr)
+    number = _number_after_p(scope, expr)
     if number is None or (_variable_of_index(scope, number) and not _is_p_a_number(scope)):
         return
     named = (variable_named(scope, node) for node in ast.walk(number) if isinstance(node, ast.Name))

@@ -95,7 +95,19 @@ def _relation(scope: Scope, expr: ast.Expr) -> Relation:
     formula = scope.resolve(expr, Want.ANY)
     if scope.kind(formula) is not Kind.EVENT:
         raise NotationError("expected an equation or an inequality", expr.span, "write `where p = 1/2`")
+    if "p" in scope.names.quantities and not scope.is_a_claim:
+        _refuse_empty_fact_about_p(formula, expr)
     return _about_numbers(scope, formula, expr)
+
+
+def _refuse_empty_fact_about_p(formula: Term, expr: ast.Expr) -> None:
+    """Beside a number `p`, `P(X = x) = p(x)` says nothing unless `p(x)` is a product."""
+    match formula, expr:
+        case Op("=", (left, right)), ast.Comparison(sides) if left == right:
+            for side in map(ast.lone, sides):
+                if isinstance(side, ast.Call) and side.name.text == "p":
+                    message = f"`{side.span.text}` may be a product; as a probability, it makes both sides the same"
+                    raise NotationError(message, side.span, readings=[f"p * {side.group.span.text}"])
 
 
 def _about_numbers(scope: Scope, formula: Term, expr: ast.Expr) -> Relation:
