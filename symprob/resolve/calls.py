@@ -1,6 +1,7 @@
 """Calls to terms: `P( )`, `E[ ]` and the functions, and whether a name before brackets is a call or a factor."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from symprob.errors import ModelError, NamingError, NotationError
@@ -15,6 +16,7 @@ from symprob.model.terms import (
     Term,
     ValueSymbol,
     all_of,
+    conjuncts,
     free_symbols,
     is_random,
     op,
@@ -170,7 +172,7 @@ def call(scope: Scope, expr: ast.Call) -> Term:
     if is_probability(expr.name.text):
         _refuse_unclear_p(scope, expr)
         with scope.at(Place.INSIDE):
-            return _without_inner_tables(Prob(events(scope, group.items), events(scope, group.given)), expr)
+            return _without_inner_tables(Prob(events_in(scope, group), events(scope, group.given)), expr)
     if key in MOMENTS:
         return _moment(scope, expr, *MOMENTS[key])
     if key in CHOICES:
@@ -277,6 +279,29 @@ def events(scope: Scope, items: ast.Exprs) -> Term:
                 "this may mean all of them, or any", item.span, readings=[f"all({shown})", f"any({shown})"]
             )
     return all_of(spread(scope, items, scope.event))
+
+
+def events_in(scope: Scope, group: ast.Group) -> Term:
+    """The events left of any bar in these brackets, all of which happen."""
+    event = events(scope, group.items)
+    refuse_set_of_outcomes(scope, group, scope.event)
+    return event
+
+
+def refuse_set_of_outcomes(scope: Scope, group: ast.Group, resolve: Callable[[ast.Expr], Term]) -> None:
+    """Braces round events mean all of them, but round values of one variable, as in `{HH, HT}`, any of them."""
+    if group.bracket != "{" or len(group.items) < 2:
+        return
+    bare = tuple(item for item in group.items if not any(isinstance(node, ast.Comparison) for node in ast.walk(item)))
+    values: dict[str, Term] = {}
+    for part in conjuncts(all_of(spread(scope, bare, resolve))):
+        match part:
+            case Op("=", (RandomVar(name), value)) if values.setdefault(name, value) != value:
+                shown = [item.span.text for item in group.items]
+                message = f"these are values of `{name}`, so this may mean any of them, or all"
+                raise NotationError(
+                    message, group.span, readings=[f"({f' {word} '.join(shown)})" for word in ("or", "and")]
+                )
 
 
 def plain_event(scope: Scope, expr: ast.Expr) -> Term:
