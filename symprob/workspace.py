@@ -86,7 +86,10 @@ class Workspace:
         return [name for each in said for name in self.model.subjects(each)]
 
     def _unchecked(self, *said: Query) -> Engine:
-        return self._cache.of(self.model.topics.about(self._subjects(said)), said)
+        components = self.model.topics.about(names := self._subjects(said))
+        if self.model.outdated:
+            self._refuse_outdated(names, components)
+        return self._cache.of(components, said)
 
     def about(self, *said: Query) -> Engine:
         """The facts that bear on these. Raises if the facts cannot all hold."""
@@ -203,17 +206,27 @@ class Workspace:
         return self._fixed[key]
 
     def _take(self, term: Term, value: Value, span: Span) -> None:
-        if term not in self.model.numbers_taken:
-            self.model.journal.put(self.model.numbers_taken, term, (value, span))
+        if (term, span) not in self.model.numbers_taken:
+            self.model.journal.put(self.model.numbers_taken, (term, span), value)
 
-    def _require_numbers_kept(self, span: Span) -> None:
-        """Refuse new edges that take away an independence on which a number in a `let` or a draw rests."""
+    def _mark_outdated(self, edge: Span) -> None:
+        """A new edge may take away an independence on which a number in a `let` or a draw rests."""
         model = self.model
-        changed = model.topics.about([model.topics.of_fact[model.facts[-1]]])
-        for term, (value, use) in list(model.numbers_taken.items()):
-            if changed[0] in model.topics.about(model.subjects(term)) and self.fixed(term) != value:
-                message = f"line {use.line} uses the value of `{text_of(term)}`, and this edge may change it"
-                raise ModelError(message, span, f"state the whole graph above line {use.line}")
+        (changed,) = model.topics.about([model.topics.of_fact[model.facts[-1]]])
+        for (term, use), value in list(model.numbers_taken.items()):
+            is_at_risk = use not in model.outdated and changed in model.topics.about(model.subjects(term))
+            if is_at_risk and self.fixed(term) != value:
+                model.journal.put(model.outdated, use, (term, edge))
+
+    def _refuse_outdated(self, names: Sequence[str], components: Sequence[Component]) -> None:
+        """Refuse a question that rests on a statement whose number no longer holds."""
+        variables = map(self.model.variables.get, [*names, *(name for each in components for name in each.names)])
+        lets = (variable.span for variable in variables if variable and variable.definition)
+        for span in (*lets, *(fact.span for fact in facts_of(components))):
+            if span in self.model.outdated:
+                term, edge = self.model.outdated[span]
+                message = f"line {span.line} uses the value of `{text_of(term)}`, and line {edge.line} may change it"
+                raise ModelError(message, hint=f"state the whole graph above line {span.line}")
 
     def _require_values_covered(self, widened: set[str], span: Span) -> None:
         """Refuse a row that adds a value which an earlier sum, loop or number has left out."""
@@ -222,8 +235,8 @@ class Workspace:
             if not widened.isdisjoint(model.under([name])) and not set(self.attained(name)) <= set(values):
                 message = f"line {use.line} runs over the values of `{name}`, and this row adds one"
                 raise ModelError(message, span, f"{hint} {use.line}")
-        for term, (value, use) in model.numbers_taken.items():
-            if self.fixed(term) != value:
+        for (term, use), value in model.numbers_taken.items():
+            if use not in model.outdated and self.fixed(term) != value:
                 message = f"line {use.line} uses the value of `{text_of(term)}`, and this row may change it"
                 raise ModelError(message, span, f"{hint} {use.line}")
 
@@ -278,7 +291,7 @@ class Workspace:
         if isinstance(statement, ast.Draw) and (widened := set(self.model.revised[revisions:])):
             self._require_values_covered(widened, statement.span)
         if self.model.rewirings != rewirings:
-            self._require_numbers_kept(statement.span)
+            self._mark_outdated(statement.span)
         return scope.notes
 
     def _add(self, scope: Resolver, statement: ast.Statement) -> None:
@@ -310,7 +323,8 @@ class Workspace:
             lets = set(model.lets_waiting_for[name])
             facts = [fact for fact in facts_of(topics) if lets.isdisjoint(model.subjects(fact.content))]
             if (value := engine_for(model, facts, topics[0].names).fixed_value(Param(name))) is not None:
-                self._take(Param(name), value, model.variables[model.lets_waiting_for[name][0]].span)
+                for let in model.lets_waiting_for[name]:
+                    self._take(Param(name), value, model.variables[let].span)
                 model.fill_in(name, value)
 
     def _require_faulty_rows_impossible(self, made: Draw) -> None:
