@@ -173,7 +173,7 @@ class Runner:
     def _read_data(self, statement: ast.Data, bound: Bound) -> None:
         from symprob.resolve.data_statements import read_data
 
-        with self._work(statement.span):
+        with self._work(statement.span), self.workspace.rewiring(statement.span):
             read_data(scope := self.workspace.scope(bound, may_create=True), statement, self.frames, self.locate)
         self.notes += scope.notes
 

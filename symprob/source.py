@@ -54,6 +54,9 @@ class Span(NamedTuple):
         """From the start of this span to the end of `last`."""
         return Span(self.source, self.start, last.end)
 
+    def holds(self, part: "Span") -> bool:
+        return self.source is part.source and self.start <= part.start and part.end <= self.end
+
     def replacing(self, part: "Span", text: str) -> str:
         """This span's text, with `text` in place of a part of it."""
         return self.source.text[self.start : part.start] + text + self.source.text[part.end : self.end]

@@ -1,6 +1,6 @@
 """A model that statements are added to, with a cache of what has been worked out about it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +17,7 @@ from symprob.model.facts import Component, FactBase, facts_of
 from symprob.model.functions import UNDEFINED
 from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, ValueSymbol, op, taking
 from symprob.model.unparse import text_of
-from symprob.model.variables import Origin, label
+from symprob.model.variables import Origin, Variable, label
 from symprob.resolve import declarations, statements
 from symprob.resolve.draws import draw
 from symprob.resolve.expression import Resolver
@@ -205,28 +205,37 @@ class Workspace:
             self._take(term, self._fixed[key], self._stating)
         return self._fixed[key]
 
-    def _take(self, term: Term, value: Value, span: Span) -> None:
+    def _take(self, term: Term, value: Value | None, span: Span) -> None:
+        """Record that a statement holds the quantity as a number: `value`, or None for one with parameters set."""
         if (term, span) not in self.model.numbers_taken:
             self.model.journal.put(self.model.numbers_taken, (term, span), value)
 
-    def _mark_outdated(self, edge: Span) -> None:
-        """A new edge may take away an independence on which a number in a `let` or a draw rests."""
-        model = self.model
-        (changed,) = model.topics.about([model.topics.of_fact[model.facts[-1]]])
+    @contextmanager
+    def rewiring(self, span: Span) -> Iterator[None]:
+        """The statement inside may add edges, and so take away an independence on which an earlier number rests."""
+        model, before, first = self.model, self.model.rewirings, len(self.model.facts)
+        yield
+        if model.rewirings == before:
+            return
+        changed = model.topics.about(model.topics.of_fact[fact] for fact in model.facts[first:])
         for (term, use), value in list(model.numbers_taken.items()):
-            is_at_risk = use not in model.outdated and changed in model.topics.about(model.subjects(term))
-            if is_at_risk and self.fixed(term) != value:
-                model.journal.put(model.outdated, use, (term, edge))
+            is_at_risk = not set(changed).isdisjoint(model.topics.about(model.subjects(term)))
+            if is_at_risk and use not in model.outdated and (value is None or self.fixed(term) != value):
+                model.journal.put(model.outdated, use, (term, span))
+                if not any(map(use.holds, _spans(model.facts, model.variables.values()))):
+                    raise self._outdated(use)  # a `let` that is a number, which no component keeps track of
 
     def _refuse_outdated(self, names: Sequence[str], components: Sequence[Component]) -> None:
         """Refuse a question that rests on a statement whose number no longer holds."""
         variables = map(self.model.variables.get, [*names, *(name for each in components for name in each.names)])
-        lets = (variable.span for variable in variables if variable and variable.definition)
-        for span in (*lets, *(fact.span for fact in facts_of(components))):
-            if span in self.model.outdated:
-                term, edge = self.model.outdated[span]
-                message = f"line {span.line} uses the value of `{text_of(term)}`, and line {edge.line} may change it"
-                raise ModelError(message, hint=f"state the whole graph above line {span.line}")
+        for span in _spans(facts_of(components), filter(None, variables)):
+            for use in (use for use in self.model.outdated if use.holds(span)):
+                raise self._outdated(use)
+
+    def _outdated(self, use: Span) -> ModelError:
+        term, edge = self.model.outdated[use]
+        message = f"line {use.line} uses the value of `{text_of(term)}`, and line {edge.line} may change it"
+        return ModelError(message, hint=f"state the whole graph above line {use.line}")
 
     def _require_values_covered(self, widened: set[str], span: Span) -> None:
         """Refuse a row that adds a value which an earlier sum, loop or number has left out."""
@@ -236,7 +245,7 @@ class Workspace:
                 message = f"line {use.line} runs over the values of `{name}`, and this row adds one"
                 raise ModelError(message, span, f"{hint} {use.line}")
         for (term, use), value in model.numbers_taken.items():
-            if use not in model.outdated and self.fixed(term) != value:
+            if use not in model.outdated and value is not None and self.fixed(term) != value:
                 message = f"line {use.line} uses the value of `{text_of(term)}`, and this row may change it"
                 raise ModelError(message, span, f"{hint} {use.line}")
 
@@ -257,6 +266,8 @@ class Workspace:
 
     def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
         """The quantity's value with these parameters set: `UNDEFINED` if it has none, and None if it is not fixed."""
+        if self._stating:
+            self._take(term, None, self._stating)
         with self.for_now():
             self.set_parameters(settings, span)
             engine = self.about(term)
@@ -284,14 +295,12 @@ class Workspace:
     def state(self, statement: ast.Statement, bound: Bound) -> list[str]:
         """Add a fact or a declaration, and return the notes on how it was read."""
         scope = self.scope(bound, may_create=True)
-        scope.laws, rewirings = self._laws, self.model.rewirings
-        revisions = len(self.model.revised)
-        with self.stating(statement.span):
-            self._add(scope, statement)
-        if isinstance(statement, ast.Draw) and (widened := set(self.model.revised[revisions:])):
-            self._require_values_covered(widened, statement.span)
-        if self.model.rewirings != rewirings:
-            self._mark_outdated(statement.span)
+        scope.laws, revisions = self._laws, len(self.model.revised)
+        with self.rewiring(statement.span):
+            with self.stating(statement.span):
+                self._add(scope, statement)
+            if isinstance(statement, ast.Draw) and (widened := set(self.model.revised[revisions:])):
+                self._require_values_covered(widened, statement.span)
         return scope.notes
 
     def _add(self, scope: Resolver, statement: ast.Statement) -> None:
@@ -340,3 +349,7 @@ class Workspace:
         for key in (key for key in faults if key in possible):
             where = text_of(taking(parents, key))
             raise ModelError(f"where {where}, {faults[key]}", hint="leave that case out with a condition")
+
+
+def _spans(facts: Iterable[Fact], variables: Iterable[Variable]) -> list[Span]:
+    return [*(fact.span for fact in facts), *(variable.span for variable in variables)]

@@ -89,7 +89,7 @@ class FactBase:
         self.rows_given: dict[str, dict[tuple[str, ...], dict[Values, Span]]] = {}  # by target, then by parents
         self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
         self.lets_waiting_for: dict[str, list[str]] = {}  # by a parameter that they hold, and that has no value yet
-        self.numbers_taken: dict[tuple[Term, Span], Value] = {}  # quantities that a statement holds as plain numbers
+        self.numbers_taken: dict[tuple[Term, Span], Value | None] = {}  # quantities that a statement holds as numbers
         self.outdated: dict[Span, tuple[Term, Span]] = {}  # such statements, with the quantity that an edge has changed
         self.values_taken: dict[str, tuple[Values, Span]] = {}  # variables whose values a statement has written out
         self.undeclared: dict[str, Span] = {}  # names that a fact brought in by using them, with their places
