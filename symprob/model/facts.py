@@ -2,7 +2,7 @@
 
 import math
 from collections import ChainMap
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
@@ -17,8 +17,10 @@ from symprob.model.journal import Journal
 from symprob.model.names import Names
 from symprob.model.support import EVENT_VALUES, Finite
 from symprob.model.terms import (
+    LOGIC,
     Aggregate,
     Const,
+    Op,
     Param,
     RandomVar,
     Term,
@@ -30,7 +32,7 @@ from symprob.model.terms import (
     replaced,
     walk,
 )
-from symprob.model.variables import Kind, Variable, kind_of
+from symprob.model.variables import Kind, Origin, Variable, kind_of
 from symprob.source import Span
 
 
@@ -96,6 +98,7 @@ class FactBase:
         self.constants: dict[str, Span] = {}  # those in use that no parameter may be named after
         self.rounded_results: list[RoundedResult] = []
         self._in_arithmetic: dict[str, list[tuple[tuple[str, ...], Span]]] = {}
+        self._passed_on_by: dict[str, list[str]] = {}  # the `let`s that have each variable among their `sources`
         self._children: dict[str, list[str]] = {}
         self.circuit = Circuit(self.variables)
 
@@ -134,12 +137,78 @@ class FactBase:
     def forget_gates(self) -> None:
         self.circuit = Circuit(self.variables)
 
+    def kind(self, term: Term) -> Kind:
+        """Whether the term is an event, a number or a label."""
+        match term:
+            case RandomVar(name) | ValueSymbol(name, among=()):
+                return self.variables[name].kind
+            case ValueSymbol(among=values):
+                return kind_of(values)
+            case Const(value):
+                return kind_of([value])
+            case Op("if", (_, then, otherwise)):
+                kinds = {self.kind(then), self.kind(otherwise)}
+                if kinds == {Kind.EVENT, Kind.OPEN}:  # it may yet be an event
+                    return Kind.OPEN
+                return kinds.pop() if len(kinds) == 1 else Kind.LABEL if Kind.LABEL in kinds else Kind.NUMBER
+            case Op(operator) if operator in LOGIC:
+                return Kind.EVENT
+        return Kind.NUMBER
+
+    def sources(self, term: Term) -> Iterator[Term]:
+        """The terms whose values this one passes on unchanged, through `let`s and the branches of `if`."""
+        pending, seen = [term], set()
+        while pending:
+            match pending.pop():
+                case Op("if", (_, then, otherwise)):
+                    pending += otherwise, then
+                case RandomVar(name) if definition := self.variables[name].definition:
+                    if name not in seen:
+                        seen.add(name)
+                        pending.append(definition)
+                case source:
+                    yield source
+
+    def provisional(self, name: str) -> list[str]:
+        """The undeclared variables that must become events for this one to be one. Empty if it is settled."""
+        if self.variables[name].kind is not Kind.OPEN:
+            return []
+        sources = (self.variables[each.name] for each in self.sources(RandomVar(name)) if isinstance(each, RandomVar))
+        origins = {each.name: each.origin for each in sources if each.kind is Kind.OPEN}
+        return list(origins) if set(origins.values()) == {Origin.PROVISIONAL} else []
+
     def put_variable(self, variable: Variable) -> None:
+        """Adds or replaces a variable. The `let`s that pass on its values follow it, in kind and in labels."""
+        self._put(variable)
+        for name in self._passed_on_by.get(variable.name, ()):  # each after those that it is built from
+            let = self.variables[name]
+            assert let.definition
+            self._put(replace(let, kind=self.kind(let.definition)))
+
+    def _follow_sources(self, let: Variable, is_new: bool) -> None:
+        """Files the labels that a `let` may give, and a new `let` under each variable that it takes values from."""
+        assert let.definition
+        values: list[Value] = []
+        for source in dict.fromkeys(self.sources(let.definition)):
+            if isinstance(source, Const):
+                values.append(source.value)
+            elif isinstance(source, RandomVar):
+                if is_new:
+                    self.journal.append_at(self._passed_on_by, source.name, let.name)
+                if self.variables[source.name].kind is Kind.LABEL:
+                    values += self.variables[source.name].support.positions
+        for value in values:
+            if isinstance(value, str) and (let.name, value) not in self.names.values_in_any_case(value):
+                self.names.put_label(let.name, value)
+
+    def _put(self, variable: Variable) -> None:
         before = self.variables.get(variable.name)
         if variable.kind is Kind.LABEL and (use := self.used_as_numbers.get(variable.name)):
             message = f"line {use.line} takes `{variable.name}` for a number, and this gives it a value that is not one"
             raise ModelError(message, hint="give all its values before it is used")
         self.names.put_variable(variable)
+        if variable.definition:
+            self._follow_sources(variable, is_new=before is None)
         for names, span in self._in_arithmetic.get(variable.name, ()) if variable.kind is Kind.EVENT else ():
             if all(self.variables[name].kind is Kind.EVENT for name in names):
                 message = f"line {span.line} reads `{span.text}` as arithmetic, and between events it would be logic"

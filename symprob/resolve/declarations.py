@@ -1,6 +1,5 @@
 """Statements that bring in names: `event`, `var`, `param`, `let`, edges, and a network from a file."""
 
-from collections.abc import Iterator
 from itertools import product
 
 from symprob import limits
@@ -10,7 +9,7 @@ from symprob.model.claims import Edges, Fact, Loaded
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold
 from symprob.model.support import EVENT_VALUES, AnySize, Derived, Finite
-from symprob.model.terms import Const, Let, Op, RandomVar, Term, Value, free_symbols, is_random
+from symprob.model.terms import Const, Let, Value, free_symbols, is_random
 from symprob.model.variables import Kind, Origin, Variable, kind_of, values_of_states
 from symprob.resolve import new_names
 from symprob.resolve.lists import names_in
@@ -70,31 +69,9 @@ def let(scope: Scope, statement: ast.Let) -> None:
     else:
         if scope.kind(term) is not Kind.LABEL:
             scope.rely_on_numbers(term, statement.definition)
-        _let_variable(scope, text, scope.filled_in(term, statement.definition, keep_parameters=False), names[0].span)
-
-
-def _let_variable(scope: Scope, name: str, definition: Term, span: Span) -> None:
-    kind = scope.kind(definition)
-    scope.model.put_variable(Variable(name, kind, Derived(), Origin.LET, span, definition))
-    for value in dict.fromkeys(_labels(scope.model, definition)) if kind is Kind.LABEL else ():
-        scope.names.put_label(name, value)
-
-
-def _labels(model: FactBase, term: Term) -> Iterator[str]:
-    """The labels that the term may give, found without its parameters' values."""
-    pending, seen = [term], set()
-    while pending:
-        match pending.pop():
-            case Op("if", (_, then, otherwise)):
-                pending += otherwise, then
-            case Const(str(value)):
-                yield value
-            case RandomVar(name) if name not in seen:
-                seen.add(name)
-                variable = model.variables[name]
-                pending += (
-                    [variable.definition] if variable.definition else map(Const, reversed(variable.support.positions))
-                )
+        definition = scope.filled_in(term, statement.definition, keep_parameters=False)
+        kind = scope.kind(definition)
+        scope.model.put_variable(Variable(text, kind, Derived(), Origin.LET, names[0].span, definition))
 
 
 def _node(scope: Scope, name: ast.Name) -> str:

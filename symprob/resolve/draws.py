@@ -28,6 +28,7 @@ from symprob.model.terms import (
     ONE,
     Const,
     Op,
+    Param,
     RandomVar,
     Term,
     Value,
@@ -297,6 +298,7 @@ def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
     its_law = _shared_distribution(scope, statement, 1 if from_urn else len(blocks[0]))
+    _refuse_lookalikes(scope, its_law, listed, statement.distribution.span)
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
     _require_nodes(scope.model, parents, statement.span)
     _require_numbers_in_lets(scope.model, parents, statement.span)
@@ -304,6 +306,17 @@ def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
     template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
     return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
+
+
+def _refuse_lookalikes(scope: Scope, law: NamedDistribution | Listed, given: Sequence[str], span: Span) -> None:
+    """A new `x` may be the 0 or 1 of an event X: if X stands after the bar, or is drawn and `x` is in a formula."""
+    model = scope.model
+    for name in scope.new_parameters:
+        for alike in scope.names.variables_in_any_case(name):
+            is_drawn = all(base in model.draws for base in model.bases([alike]))
+            may_be_meant = alike in given or (is_drawn and Param(name) not in law_terms(law))
+            if may_be_meant and model.variables[alike].kind is not Kind.LABEL:
+                raise new_names.lookalike(name, alike, span)
 
 
 def _shared_distribution(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:

@@ -180,7 +180,7 @@ class Resolver(Scope):
         name = plain_name(self, expr)
         variable = name and variable_named(self, name)
         if name and variable:
-            return self.model.variables[variable].origin is Origin.PROVISIONAL
+            return bool(self.model.provisional(variable))
         return name is not None and not is_known(self, name)
 
     def _power(self, expr: ast.Power, want: Want) -> Term:
@@ -224,7 +224,8 @@ def _is_arithmetic(scope: Scope, expr: ast.Expr) -> bool:
     numbers = [term for operand in operands if scope.kind(term := labelled(scope, operand)) is not Kind.EVENT]
     names = [term.name for term in numbers if isinstance(term, RandomVar)]
     has_plus = any(isinstance(node, ast.Sum) and "+" in node.operators for node in ast.walk(expr))
-    if numbers and len(names) == len(numbers) and not has_plus:
+    has_sign = any(isinstance(node, ast.Sum | ast.Product | ast.Prefix | ast.Power) for node in ast.walk(expr))
+    if numbers and len(names) == len(numbers) and has_sign and not has_plus:
         scope.model.rely_on_arithmetic(names, expr.span)
     return bool(numbers)
 

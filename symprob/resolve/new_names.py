@@ -22,6 +22,7 @@ from symprob.model.variables import MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolve import constants
 from symprob.resolve.scope import Place, Scope
 from symprob.resolve.subscripts import member_it_may_be, refuse_hidden_index
+from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.latex_text import GREEK
 from symprob.syntax.postlexer import KEYWORDS, OPENING_KEYWORDS
@@ -43,10 +44,9 @@ _RESERVED = frozenset(["sqrt", "log", "Abs", "oo"])  # what an answer's text mea
 
 
 def settle_as_event(scope: Scope, variable: str, use: ast.Name) -> None:
-    """A name that could have had any values is an event from its first use as one."""
-    found = scope.model.variables[variable]
-    if found.origin is Origin.PROVISIONAL:
-        scope.model.put_variable(Variable(variable, Kind.EVENT, EVENT, Origin.IMPLIED, use.span))
+    """A name that could have had any values is an event from its first use as one, even through a `let`."""
+    for name in scope.model.provisional(variable):
+        scope.model.put_variable(Variable(name, Kind.EVENT, EVENT, Origin.IMPLIED, use.span))
 
 
 def new_event(scope: Scope, name: ast.Name) -> RandomVar:
@@ -113,13 +113,18 @@ def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
         raise NamingError(f"`{name.text}` may be one name, or a product", name.span, hint, [" ".join(parts)])
     alike = scope.names.variables_in_any_case(name.text) if implied and scope.place is Place.LAW else []
     if alike and scope.model.variables[alike[0]].kind is Kind.NUMBER:
-        hint = f"write `{alike[0]}` for the variable, or declare `param {name.text}`"
-        raise NamingError(f"`{name.text}` is new, and differs from `{alike[0]}` in letter case only", name.span, hint)
+        raise lookalike(name.text, alike[0], name.span)
     parameter = Param(admit(scope, name, implied))
     scope.names.put_quantity(parameter)
     scope.new_parameters.append(parameter.name)
     require_one_role_for_x(scope)
     return parameter
+
+
+def lookalike(name: str, variable: str, span: Span) -> NamingError:
+    """The error for a new name in a draw that may be a parameter, or the variable."""
+    hint = f"write `{variable}` for the variable, or declare `param {name}`"
+    return NamingError(f"`{name}` is new, and differs from `{variable}` in letter case only", span, hint)
 
 
 def _may_multiply_symbols(scope: Scope, parts: list[str]) -> bool:

@@ -10,7 +10,7 @@ from symprob.errors import NamingError
 from symprob.model.names import canonical, family_of, folded
 from symprob.model.terms import RandomVar
 from symprob.model.unparse import text_of
-from symprob.model.variables import Kind, Origin, Variable, label
+from symprob.model.variables import Kind, Variable, label
 from symprob.resolve import new_names
 from symprob.resolve.constants import CONSTANTS, PI, is_free
 from symprob.resolve.lookup import TRUTH
@@ -55,7 +55,7 @@ def _is_only_times(scope: Scope, uses: Sequence[Use], everything: Sequence[Use])
     if not uses or scope.names.spelled("x") or _is_new(scope, "x"):
         return False
     variable = _variable(scope, "x")
-    if variable and _has_symbol(variable) and _is_tabled(scope, variable, everything):
+    if variable and _has_symbol(scope, variable) and _is_tabled(scope, variable, everything):
         return False
     return all(use.is_between and use.position is not Position.EVENT for use in uses)
 
@@ -235,22 +235,22 @@ def _settle_value_symbols(
     for key, uses in by_name.items():
         variable = _variable(scope, key)
         if variable and _is_exact(key, variable.name):
-            is_a_table = _has_symbol(variable) and any(use.position is Position.EVENT for use in uses)
+            is_a_table = _has_symbol(scope, variable) and any(use.position is Position.EVENT for use in uses)
             if is_a_table and key.lower() not in by_name:  # so that `P(X) = kx` uses `x`
                 _add_symbol(scope, key.lower(), variable)
         elif scope.names.spelled(key) or all(use.name.quoted or use.position is Position.INDEX for use in uses):
             continue
         elif _is_paired(scope, uses):
             _add_symbol(scope, key, variable)
-        elif variable and _has_symbol(variable) and not _is_a_label(scope, key, uses):
+        elif variable and _has_symbol(scope, variable) and not _is_a_label(scope, key, uses):
             if all(use.position is Position.NUMBER for use in uses) and not _is_tabled(scope, variable, everything):
                 _settle_lone_symbol(scope, uses[0], variable, is_about_probability)
             else:
                 _settle_symbol(scope, key, variable, uses)
 
 
-def _has_symbol(variable: Variable) -> bool:
-    return variable.kind not in (Kind.EVENT, Kind.TEXT) and variable.origin is not Origin.PROVISIONAL
+def _has_symbol(scope: Scope, variable: Variable) -> bool:
+    return variable.kind not in (Kind.EVENT, Kind.TEXT) and not scope.model.provisional(variable.name)
 
 
 def _add_symbol(scope: Scope, key: str, variable: Variable | None) -> None:
@@ -308,9 +308,9 @@ def _settle_lookalikes(scope: Scope, by_name: dict[str, list[Use]], everything: 
             continue
         variable = _variable(scope, key)
         numbers = [use for use in uses if use.position in _AS_A_NUMBER]
-        if variable and numbers and (_has_symbol(variable) or _is_also_exact(scope, key, everything)):
+        if variable and numbers and (_has_symbol(scope, variable) or _is_also_exact(scope, key, everything)):
             is_a_constant = scope.is_a_claim and all(use.position is Position.AVERAGED for use in uses)
-            if is_a_constant and variable.origin is Origin.PROVISIONAL and not key.endswith("[]"):
+            if is_a_constant and scope.model.provisional(variable.name) and not key.endswith("[]"):
                 new_names.new_parameter(scope, replace(uses[0].name, text=key))  # as in `Var(X + x)`
             continue
         is_a_word = len(family_of(key.removesuffix("[]"))) > 1 and not (variable and variable.kind is Kind.OPEN)
@@ -339,7 +339,7 @@ def _is_random(scope: Scope, use: Use) -> bool:
     if use.position is Position.EVENT:
         return True
     if variable := _variable(scope, use.key):
-        return _is_exact(use.key, variable.name) or not (_has_symbol(variable) or scope.names.spelled(use.key))
+        return _is_exact(use.key, variable.name) or not (_has_symbol(scope, variable) or scope.names.spelled(use.key))
     if not _is_new(scope, use.key):
         return False
     return use.key[0].isupper() or any(part in scope.model.variables for part in new_names.letters(use.key))

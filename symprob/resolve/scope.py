@@ -13,7 +13,6 @@ from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.names import canonical, family_of
 from symprob.model.terms import (
-    LOGIC,
     Aggregate,
     Const,
     Let,
@@ -30,7 +29,7 @@ from symprob.model.terms import (
     is_random,
     with_children,
 )
-from symprob.model.variables import Kind, Origin, kind_of
+from symprob.model.variables import Kind, Origin
 from symprob.source import Span
 from symprob.syntax import ast
 
@@ -196,19 +195,7 @@ class Scope:
 
     def kind(self, term: Term) -> Kind:
         """Whether the term is an event, a number or a label."""
-        match term:
-            case RandomVar(name) | ValueSymbol(name, among=()):
-                return self.model.variables[name].kind
-            case ValueSymbol(among=values):
-                return kind_of(values)
-            case Const(value):
-                return kind_of([value])
-            case Op("if", (_, then, otherwise)):
-                kinds = {self.kind(then), self.kind(otherwise)}
-                return kinds.pop() if len(kinds) == 1 else Kind.LABEL if Kind.LABEL in kinds else Kind.NUMBER
-            case Op(operator) if operator in LOGIC:
-                return Kind.EVENT
-        return Kind.NUMBER
+        return self.model.kind(term)
 
     def event(self, expr: ast.Expr) -> Term:
         return self.as_event(self.resolve(expr, Want.EVENT), expr)

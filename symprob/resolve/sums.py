@@ -22,9 +22,10 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.numbers import read_decimal
 from symprob.model.distributions import whole_numbers
 from symprob.model.facts import FactBase
-from symprob.model.functions import UNDEFINED, outcome_of
+from symprob.model.functions import UNDEFINED, function_called, outcome_of
 from symprob.model.names import canonical, family_of
 from symprob.model.terms import (
+    LINKS,
     ONE,
     ZERO,
     Aggregate,
@@ -32,13 +33,16 @@ from symprob.model.terms import (
     Const,
     Let,
     Param,
+    RandomVar,
     Term,
     Value,
     ValueSymbol,
     WorkedOut,
     all_of,
+    children,
     free_symbols,
     has_probability,
+    is_op,
     is_random,
     joined,
     op,
@@ -81,6 +85,8 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
     if isinstance(ranges_over, ValueSymbol):
         with scope.binding({written: _at_once(scope, written, ranges_over, expr.body)}):
             body = _over(scope, expr, indices[1:])
+        if not isinstance(indices[0], ast.Comparison):
+            _refuse_wider_sides(scope, written, ranges_over, expr, body, indices[0].span)
         if scope.place is Place.INSIDE and expr.operator != "argmax" and not has_probability(body):
             return _written_out(scope, expr, ranges_over, body)
         if len(indices) > 1 and isinstance(body, Aggregate) and body.operator == expr.operator:
@@ -420,21 +426,65 @@ def _may_lack_values(model: FactBase, variable: str, other: str) -> bool:
     return bool(theirs & ours and theirs - ours)
 
 
+def _refuse_wider_sides(
+    scope: Scope, key: str, symbol: ValueSymbol, expr: ast.Aggregate, body: Term, span: Span
+) -> None:
+    """The same guard once the body is a term, which shows the sides of `X + Y = x`, `Y_i = x` and `v = x`."""
+    variable = symbol.variable
+    if _is_weighted(scope, key, variable, expr.body):
+        return
+    for side in dict.fromkeys(_sides_facing(symbol, body, ("=",) if expr.operator == "argmax" else LINKS)):
+        if _may_be_wider(scope.model, side, variable):
+            other = text_of(side)
+            message = f"`{key}` may range over the values of `{variable}`, or over those of `{other}`"
+            if isinstance(side, RandomVar):
+                raise NamingError(message, span, readings=[f"{key} in {variable}", f"{key} in {other}"])
+            hint = f"write `{key} in {variable}` under the sign, or name `{other}` with a `let` and range over that"
+            raise NamingError(message, span, hint)
+
+
+def _sides_facing(symbol: ValueSymbol, term: Term, links: Sequence[str]) -> Iterator[Term]:
+    """The random terms that the symbol is compared with, as a whole side."""
+    if is_op(term, *links) and symbol in term.operands:
+        yield from filter(is_random, term.operands)
+    if not (isinstance(term, Let) or (isinstance(term, Aggregate) and symbol in term.symbols)):
+        for part in children(term):
+            yield from _sides_facing(symbol, part, links)
+
+
+def _may_be_wider(model: FactBase, side: Term, variable: str) -> bool:
+    """Whether the random term may take a value that the variable lacks."""
+    if side in (RandomVar(variable), model.variables[variable].definition):
+        return False
+    if model.unlisted(side, RandomVar(variable)) or free_symbols(side) or has_probability(side) or parameters_in(side):
+        return True
+    return not set(model.circuit.values(model.circuit.key(side))) <= {*model.values(variable), UNDEFINED}
+
+
 def _is_weighted(scope: Scope, key: str, variable: str, body: ast.Expr) -> bool:
     """Whether each term has a factor such as `P(X = x)`, which is 0 for any value that X lacks."""
     match ast.lone(body):
         case ast.Sum(terms):
             return all(_is_weighted(scope, key, variable, term) for term in terms)
-        case ast.Product(factors):
-            return any(_is_weighted(scope, key, variable, factor) for factor in factors)
-        case ast.Aggregate(body=inner) | ast.Power(base=inner) | ast.Prefix(operand=inner):
+        case ast.Product(factors, operators):
+            signed = zip(("*", *operators), factors, strict=True)
+            return any(
+                _is_weighted(scope, key, variable, factor) for sign, factor in signed if sign not in ("/", "mod")
+            )
+        case ast.Power(base, exponent):
+            is_positive = all(
+                isinstance(node, ast.Group | ast.Product) or (isinstance(node, ast.Number) and node.text.strip("0."))
+                for node in ast.walk(exponent)
+            )
+            return is_positive and _is_weighted(scope, key, variable, base)
+        case ast.Aggregate(operator="sum" | "prod", body=inner) | ast.Prefix("-" | "+", inner):
             return _is_weighted(scope, key, variable, inner)
-        case ast.Call(name, group) if is_probability(name.text) or name.text == "p":
+        case ast.Call(name, group) if is_probability(name.text) or name.text in ("p", f"{key}P", f"{key}p"):
             events = list(_conjoined(group.items))
             is_bare = any(_is_the_index(scope, each, event) for event in events for each in (key, variable))
             equations = [event for event in events if isinstance(event, ast.Comparison)]
             return is_bare or variable in _compared_with(scope, key, equations)
-        case ast.Call(_, group):
+        case ast.Call(name, group) if name.text in ("sqrt", "abs") or function_called(name.text) is None:
             return _is_weighted(scope, key, variable, group)
     return False
 
