@@ -30,6 +30,8 @@ from symprob.model.terms import (
     WorkedOut,
     conjuncts,
     is_op,
+    is_random,
+    walk,
 )
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.source import Source
@@ -210,7 +212,9 @@ class _Wording:
             case Aggregate(operator, symbols, body):
                 level = _COMPARISON if operator == "argmax" else _SERIES
                 inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
-                return level, ast.Aggregate(operator, tuple(map(self._index, symbols)), None, inside)
+                return level, ast.Aggregate(
+                    operator, tuple(self._index(symbol, term.body) for symbol in symbols), None, inside
+                )
             case WorkedOut(written=written):
                 return self.worded(written)
             case Op(name, ()) if name in FUNCTIONS and FUNCTIONS[name].arity == 0:
@@ -219,10 +223,10 @@ class _Wording:
                 return self._logic(term) or self._arithmetic(term)
         raise TypeError(term)
 
-    def _index(self, symbol: ValueSymbol) -> ast.Expr:
+    def _index(self, symbol: ValueSymbol, body: Term) -> ast.Expr:
         if symbol.among:
             return ast.Comparison((_symbol(symbol), self._set(tuple(map(Const, symbol.among)))), ("in",))
-        if symbol.alias and symbol.alias.names_its_variable:
+        if (symbol.alias and symbol.alias.names_its_variable) or _meets_another_variable(symbol, body):
             return ast.Comparison((_symbol(symbol), name_node(symbol.variable)), ("in",))
         return _symbol(symbol)
 
@@ -344,6 +348,13 @@ def _is_a_fraction(term: Term) -> bool:
     numbers = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, int | Fraction)]
     are_whole = all(number.denominator == 1 for number in numbers)
     return len(numbers) == len(parts) and min(numbers) >= 0 and (are_whole or len(parts) == 1)
+
+
+def _meets_another_variable(symbol: ValueSymbol, body: Term) -> bool:
+    """Whether the index is compared with something random besides its own variable, so its range must be said."""
+    sides = (part.operands for part in walk(body) if isinstance(part, Op) and part.operator in (*LINKS, "in"))
+    others = (side for pair in sides if symbol in pair for side in pair)
+    return any(is_random(side) and side != RandomVar(symbol.variable) for side in others)
 
 
 def _symbol(symbol: ValueSymbol) -> ast.Expr:

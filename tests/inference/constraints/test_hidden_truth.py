@@ -129,8 +129,8 @@ def check_a_claim(story):
 
 def check_a_choice(story):
     name, evidence = story.random.choice(story.names), story.event(1)
-    each = f"{name} = {name.lower()}"
-    in_logs = f"argmax_{name.lower()} log(P({each})) + log(P({evidence.text} | {each}))"
+    each = f"{name} = v"  # an index named after it would bind its bare name in the evidence
+    in_logs = f"argmax_v log(P({each})) + log(P({evidence.text} | {each}))"
     question = story.random.choice([f"map({name} | {evidence.text})", f"mle({name} | {evidence.text})", in_logs])
     print(story.text, question, sep="\n")
     answer, takings = asked(story, question), {str(v).lower(): story.taking(name, v) for v in story.values[name]}
