@@ -24,11 +24,12 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.unparse import text_of
-from symprob.model.variables import Kind
+from symprob.model.variables import Kind, Origin
 from symprob.resolve.lists import families_in, spread
-from symprob.resolve.lookup import bare_variable, index_over, is_known, variable_named
+from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, variable_named
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.subscripts import has_members
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
@@ -166,11 +167,34 @@ def _refuse_unclear_p(scope: Scope, expr: ast.Call) -> None:
     raise NotationError(message, expr.span, readings=[*readings, f"p * {expr.group.span.text}"])
 
 
+def _refuse_p_as_a_factor(scope: Scope, expr: ast.Call) -> None:
+    """Where a term may be random and `p` is a number, `p(X - Y)` may be a product, even if X and Y are events."""
+    group = expr.group
+    if expr.name.text != "p" or scope.place is Place.OUTSIDE or len(group.items) != 1 or group.given:
+        return
+    nodes = list(ast.walk(group))
+    is_logic = any(
+        isinstance(node, ast.Comparison | ast.Conjunction | ast.Disjunction | ast.Suffix)
+        or (isinstance(node, ast.Prefix) and node.operator == "not")
+        for node in nodes
+    )
+    if is_logic or not _is_p_a_number(scope):
+        return
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    variables = [found for name in names if (found := scope.model.variables.get(exactly(scope, name) or ""))]
+    if isinstance(ast.lone(group), ast.Name) and scope.place is not Place.INSIDE:  # `let q = p(Rain)` is no arithmetic
+        variables = [variable for variable in variables if variable.origin is Origin.DRAWN]
+    if variables or any(has_members(scope, name.text.partition("_")[0]) for name in names):
+        readings = [f"P{group.span.text}", f"p * {group.span.text}"]
+        raise NotationError(f"`{expr.span.text}` may be a probability, or a product", expr.span, readings=readings)
+
+
 def call(scope: Scope, expr: ast.Call) -> Term:
     """The term for a call that `is_function` accepts."""
     key, group = function_name(expr), expr.group
     if is_probability(expr.name.text):
         _refuse_unclear_p(scope, expr)
+        _refuse_p_as_a_factor(scope, expr)
         with scope.at(Place.INSIDE):
             return _without_inner_tables(Prob(events_in(scope, group), events(scope, group.given)), expr)
     if key in MOMENTS:
@@ -191,6 +215,7 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
     if function.arity is not None:
         require_arguments(expr, len(arguments), function.arity, function.hint)
         return arguments
+    _refuse_list_taken_inside(expr)
     if not function.takes_events:
         _refuse_possible_product(scope, expr)
         _refuse_list_in_a_probability(expr)
@@ -222,6 +247,23 @@ def _refuse_list_in_a_probability(expr: ast.Call) -> None:
                 readings = [each, joint] if function_name(expr) in ("sum", "prod") else [joint]
                 hint = "" if len(readings) > 1 else "for one probability each, list them"
                 raise NotationError("this may be one probability for each member, or one of all", whole, hint, readings)
+
+
+def _refuse_list_taken_inside(expr: ast.Call) -> None:
+    """Refuses `sum(max(X[1..3], 0))`, where the inner function would take the whole list and leave one term."""
+    if len(expr.group.items) != 1 or any(families_in(expr.group)):
+        return
+    for inner in ast.walk(expr.group):
+        if not isinstance(inner, ast.Call) or len(inner.group.items) < 2:
+            continue
+        function, family = function_called(inner.name.text), next(families_in(inner.group), None)
+        if function and function.arity is None and family:
+            indices, item = family.group.span.text, expr.group.items[0].span.text
+            each = f"{expr.name.text}_{{i in {indices[1:-1]}}} ({item.replace(indices, '[i]')})"
+            readings = [each, item] if function_name(expr) in ("sum", "prod") else [item]
+            hint = "" if len(readings) > 1 else "for one term each, list them"
+            message = f"this `{inner.name.text}` may take each member in turn, or all of them at once"
+            raise NotationError(message, expr.span, hint, readings)
 
 
 def require_arguments(expr: ast.Call, found: int, wanted: int, hint: str = "") -> None:

@@ -11,6 +11,7 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Tabulated, Values, WeightRow
 from symprob.model.functions import fold
+from symprob.model.names import folded
 from symprob.model.support import Finite
 from symprob.model.terms import (
     ONE,
@@ -20,16 +21,19 @@ from symprob.model.terms import (
     Op,
     RandomVar,
     Term,
+    Value,
     ValueSymbol,
     all_of,
     is_random,
     mentioned,
     op,
 )
+from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import new_names
 from symprob.resolve.lists import is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
+    TRUTH,
     each_value,
     exactly,
     index_or_variable,
@@ -86,6 +90,8 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     if scope.over and (event := _with_hidden_variable(scope, left, link, right)):
         return event
     is_turned = scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left)
+    if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
+        is_turned = (is_turned and not _is_quoted_beside_if(right, left)) or _has_its_value_first(scope, left, right)
     if (is_turned and not _is_a_value_for(scope, right, left)) or _is_a_value_for(scope, left, right):
         subject = _subject(scope, right)
         terms = other_side(scope, _with_its_variable(scope, subject, right), left), subject
@@ -119,7 +125,60 @@ def _linked(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, link: str, r
                 "values that are not numbers have no order", left.span.to(right.span), "list them, as in `X in {a, b}`"
             )
         scope.rely_on_numbers(term, left)
+    if link in _EQUALITIES:
+        _refuse_lookalikes(scope, terms, left, right)
     return op(link, *terms)
+
+
+def _is_quoted_beside_if(side: ast.Expr, other: ast.Expr) -> bool:
+    return isinstance(side, ast.Name) and side.quoted and isinstance(ast.lone(other), ast.Conditional)
+
+
+def _has_its_value_first(scope: Scope, left: ast.Expr, right: ast.Expr) -> bool:
+    """Whether the left side is a value of the right one, as in `"Alice" = First`, though it may name a variable too."""
+    first, second = plain_name(scope, left), plain_name(scope, right)
+    if not (first and second):
+        return _is_quoted_beside_if(left, right)
+
+    def is_a_value(name: ast.Name, owner: ast.Name) -> bool:
+        is_free = (name.quoted or name.text not in scope.bound) and _is_subject(scope, owner)
+        variable = variable_named(scope, owner) if is_free else None
+        return bool(variable and value_of(scope, variable, name))
+
+    left_is_exact, right_is_exact = (not name.quoted and bool(exactly(scope, name)) for name in (first, second))
+    if not _is_subject(scope, first) or ((left_is_exact or not right_is_exact) and is_a_value(second, first)):
+        return False
+    return is_a_value(first, second)
+
+
+def _refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, right: ast.Expr) -> None:
+    """Refuses sides whose values are never equal but may be meant to be: an event and labels, or `H` and `h`."""
+    kinds = set(map(scope.kind, terms))
+    if Kind.LABEL not in kinds or not all(map(is_random, terms)):
+        return
+    ours, theirs = (_labelled_values(scope, term) for term in terms)
+    span = left.span.to(right.span)
+    if Kind.EVENT in kinds:
+        values = ours | theirs
+        if values.isdisjoint((0, 1)) or any(isinstance(value, str) and value.lower() in TRUTH for value in values):
+            hint = "compare the labels with one value first, as in `(Answer = yes) = Truth`"
+            raise ModelError("one side is an event and the other has labels, which an event never equals", span, hint)
+    unmatched = {folded(value): value for value in ours - theirs if isinstance(value, str)}
+    for value in sorted(value for value in theirs - ours if isinstance(value, str) and folded(value) in unmatched):
+        message = f"the values `{unmatched[folded(value)]}` and `{value}` may be the same, or differ"
+        raise ModelError(message, span, "spell them alike on both sides, or give them different names")
+
+
+def _labelled_values(scope: Scope, term: Term) -> set[Value]:
+    """The values of a constant, a variable of labels or an `if` between them. Empty for anything else."""
+    match term:
+        case Const(value):
+            return {value}
+        case RandomVar(name) if scope.kind(term) is Kind.LABEL:
+            return set(scope.model.values(name))
+        case Op("if", (_, then, otherwise)):
+            return _labelled_values(scope, then) | _labelled_values(scope, otherwise)
+    return set()
 
 
 def _is_a_label_index(scope: Scope, expr: ast.Expr) -> bool:
@@ -292,10 +351,21 @@ def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> Term | None:
 def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | None) -> Term:
     """The other side, where the subject is no variable and so has no values to look among."""
     if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
-        return labelled(scope, name)
+        is_its_value = name.quoted and name.text in _labelled_values(scope, subject)
+        return Const(name.text, '"') if is_its_value else labelled(scope, name)
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
         raise NamingError(f"`{name.text}` is not known", name.span, "declare it above, with `param`, `event` or `var`")
     return (name and value_symbol(scope, name)) or scope.number(expr)
+
+
+def branch(scope: Scope, expr: ast.Expr, want: Want) -> Term:
+    """What follows `then` or `else`. Quotes make a label there, except round a known name that needs them."""
+    name = ast.lone(expr)
+    if isinstance(name, ast.Name) and name.quoted and want is not Want.EVENT:
+        known = exactly(scope, name)
+        if not known or text_of(RandomVar(known)) == known:
+            return Const(name.text, '"')
+    return labelled(scope, expr, want)
 
 
 def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
@@ -321,6 +391,7 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
     for item in items:
         if not isinstance(item, ast.IntegerRange):
             members.append(other_side(scope, owner, item))
+            _refuse_lookalikes(scope, (subject, members[-1]), left, right)
             continue
         first, last = (other_side(scope, subject, end) for end in (item.first, item.last))
         if len(items) == 1 and (is_random(first) or is_random(last)):

@@ -13,7 +13,7 @@ from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, op
 from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.choose import with_counts_joined
-from symprob.resolve.comparisons import comparison, labelled, require_one_message
+from symprob.resolve.comparisons import branch, comparison, labelled, require_one_message
 from symprob.resolve.lists import is_member, member_name, plain_name
 from symprob.resolve.lookup import (
     bare_variable,
@@ -91,7 +91,7 @@ class Resolver(Scope):
                 return _disjunction(self, expr)
             case ast.Conditional(condition, then, otherwise):
                 test = calls.plain_event(self, condition)
-                return op("if", test, labelled(self, then, want), labelled(self, otherwise, want))
+                return op("if", test, branch(self, then, want), branch(self, otherwise, want))
             case ast.Aggregate("argmax"):
                 raise NotationError("`argmax` gives values, not a number", expr.span, "put it alone on a line")
             case ast.Aggregate():

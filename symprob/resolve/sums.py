@@ -14,7 +14,7 @@ a `let` that is a number, which may have gone into the model.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, product
+from itertools import count, pairwise, product
 from typing import TypeAlias
 
 from symprob import budget, limits
@@ -70,11 +70,48 @@ def series(scope: Scope, expr: ast.Aggregate) -> Term:
     """The term for a `sum`, `prod` or `argmax` with a subscript."""
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
+    _refuse_shared_range(expr)
+    _refuse_quotient_of_products(expr)
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
     term = _over(scope, expr, indices)
     if isinstance(term, Aggregate):
         term = _over_parameters(scope, term, expr.span)
     return _with_aliases_numbered(term)
+
+
+def _refuse_shared_range(expr: ast.Aggregate) -> None:
+    """In `sum_{x, y in 1..2}` the range may be that of both indices, or of the last alone."""
+    for bare, index in pairwise(expr.indices):
+        if isinstance(bare, ast.Comparison) or not isinstance(index, ast.Comparison):
+            continue
+        values = index.operands[-1]
+        is_listed = isinstance(values, ast.IntegerRange | ast.Group) or any(families_in(values))
+        if index.operators in (("in",), ("=",)) and is_listed and bare not in ast.walk(values):
+            both = expr.span.replacing(bare.span, f"{bare.span.text} in {values.span.text}")
+            last = expr.span.replacing(bare.span.to(index.span), f"{index.span.text}, {bare.span.text}")
+            message = "this range may go with both indices, or only with the last"
+            raise NotationError(message, bare.span.to(index.span), readings=[both, last])
+
+
+def _refuse_quotient_of_products(expr: ast.Aggregate) -> None:
+    """In `prod_i a_i / prod_j b_j` the divisor may divide once, or each factor. One that needs `i` divides each."""
+    body = expr.body
+    if expr.operator != "prod" or not isinstance(body, ast.Product):
+        return
+    for before, sign, divisor in zip(body.operands, body.operators, body.operands[1:], strict=False):
+        inner = [node for node in ast.walk(divisor) if isinstance(node, ast.Aggregate) and node.operator == "prod"]
+        if sign != "/" or not inner:
+            continue
+        used = {part for node in ast.walk(divisor) if isinstance(node, ast.Name) for part in node.text.split("_")}
+        if used.isdisjoint(_index_names(expr).difference(*map(_index_names, inner))):
+            top = Span(expr.span.source, expr.span.start, before.span.end)
+            readings = [expr.span.replacing(part, f"({part.text})") for part in (top, body.span)]
+            raise NotationError("this `/` may divide the whole product, or each factor", expr.span, readings=readings)
+
+
+def _index_names(expr: ast.Aggregate) -> set[str]:
+    names = (each.operands[len(each.operands) == 3] if isinstance(each, ast.Run) else each for each in expr.indices)
+    return {node.text for name in names for node in ast.walk(name) if isinstance(node, ast.Name)}
 
 
 def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Term:
