@@ -13,6 +13,11 @@ from symprob.syntax import ast
 _TAIL = r"([CP])_?(\d+|[a-z])"  # all but the first number
 
 
+def may_be_a_count(name: str) -> bool:
+    """Whether a name is spelt like `nCk` or `nP2`."""
+    return re.fullmatch(f"[a-z]{_TAIL}", name) is not None
+
+
 def count_in_a_name(scope: Scope, name: ast.Name) -> ast.Expr | None:
     """What `nCk` or `nC2` stands for, where its letters are numbers."""
     found = None if name.quoted else re.fullmatch(f"([a-z]){_TAIL}", name.text)
@@ -47,6 +52,8 @@ def with_counts_joined(scope: Scope, product: ast.Product) -> ast.Expr:
 def _after_a_number(scope: Scope, before: ast.Expr, operand: ast.Expr) -> list[ast.Expr] | None:
     """The factors that these two are, if the first ends in the 5 of `5C2` and the second starts with its `C2`."""
     name, rest = _head(operand)
+    if name and not name.quoted and isinstance(before, ast.Group) and before.span.end == name.span.start:
+        _refuse_count_after_brackets(scope, before, name, operand)
     if name is None or name.quoted or not before.span.text[-1:].isdecimal() or not re.match(r"[CP]_?\w", name.text):
         return None
     found, is_glued = re.fullmatch(_TAIL, name.text), before.span.end == name.span.start
@@ -66,6 +73,17 @@ def _after_a_number(scope: Scope, before: ast.Expr, operand: ast.Expr) -> list[a
         )
     count = _count(total, found[1], found[2], span)
     return [replace(before, operand=count) if isinstance(before, ast.Prefix) else count, *rest]
+
+
+def _refuse_count_after_brackets(scope: Scope, total: ast.Group, name: ast.Name, operand: ast.Expr) -> None:
+    """`(n + 1)C2` and `(n - 1)C(k - 1)`, where nothing else is called `C2` or `C`."""
+    found = re.fullmatch(_TAIL, name.text)
+    takes_one = name.text == "C" and isinstance(operand, ast.Call) and len(operand.group.items) == 1
+    if (takes_one or (found and _is_a_number(scope, found[2]))) and not is_known(scope, name):
+        others = (each for each in scope.roles.names if each != name.text)
+        if not any(re.fullmatch(name.text[0] + r"\d+", each) for each in others):
+            hint = "write a count as `C(n + 1, 2)`, or a product with `*`"
+            raise NotationError("this may be a count, or a product", total.span.to(operand.span), hint)
 
 
 def _may_be_a_name(scope: Scope, name: ast.Name) -> bool:

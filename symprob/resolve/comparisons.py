@@ -374,6 +374,9 @@ def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
     if name and name.text not in scope.bound and not exactly(scope, name) and want is not Want.EVENT:
         if name.quoted or any(value == name.text for _, value in scope.names.values_in_any_case(name.text)):
             return Const(name.text, '"')
+        labels = {value for _, value in scope.names.values_in_any_case(name.text) if isinstance(value, str)}
+        if len(labels) == 1 and not scope.names.variables_in_any_case(name.text):
+            return Const(labels.pop(), '"')
         if scope.place is Place.LET and not is_known(scope, name):
             raise NamingError(f"`{name.text}` is not known", name.span, f'for a new value, write `"{name.text}"`')
     return scope.resolve(expr, want)
@@ -401,6 +404,12 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
             return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
         members.extend(map(Const, numbers_in(scope, item)))
     return Op("in", (subject, *members))
+
+
+def refuse_not_over_two(negation: ast.Prefix) -> None:
+    """In `not X = 1 · Y = 2`, the parser has put `not` over both events."""
+    if isinstance(negation.operand, ast.Comparison) and _split_at_dot(negation.operand):
+        raise NotationError("`not` may be about the first of these events, or both", negation.span, "add brackets")
 
 
 def _split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:

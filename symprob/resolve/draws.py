@@ -45,6 +45,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label
 from symprob.resolve import calls, new_names
 from symprob.resolve.calls import require_arguments
+from symprob.resolve.choose import may_be_a_count
 from symprob.resolve.lists import names_in
 from symprob.resolve.lookup import bare_variable, exactly
 from symprob.resolve.new_names import is_a_symbol
@@ -337,7 +338,7 @@ def _shared_distribution(scope: Scope, statement: ast.Draw, width: int) -> Named
 
 def _is_only_a_label(scope: Scope, name: str) -> bool:
     is_taken = new_names.is_a_symbol(scope, name) or scope.names.spelled(name) or new_names.factors_of(scope, name)
-    return not (is_taken or "_" in name or scope.names.variables_in_any_case(name))
+    return not (is_taken or "_" in name or may_be_a_count(name) or scope.names.variables_in_any_case(name))
 
 
 def _blocks(scope: Scope, statement: ast.Draw, from_urn: bool) -> list[list[ast.Name]]:

@@ -13,7 +13,7 @@ from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, op
 from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.choose import with_counts_joined
-from symprob.resolve.comparisons import branch, comparison, labelled, require_one_message
+from symprob.resolve.comparisons import branch, comparison, labelled, refuse_not_over_two, require_one_message
 from symprob.resolve.lists import is_member, member_name, plain_name
 from symprob.resolve.lookup import (
     bare_variable,
@@ -119,6 +119,8 @@ class Resolver(Scope):
             case ast.Suffix("'") if second := self._second_name(expr, want):
                 return second
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
+                if isinstance(expr, ast.Prefix):
+                    refuse_not_over_two(expr)
                 return op("not", calls.plain_event(self, operand))
             case ast.Prefix(sign, operand):
                 if self.place is Place.INSIDE and (sign == "+" or want is Want.EVENT):

@@ -201,10 +201,12 @@ def _refuse_unknown_function(name: ast.Expr, piece: ast.Expr) -> None:
     if is_called and shown in _LOGARITHMS:
         hint = "books differ on its base, so write `log2( )` or `log10( )`; for a product, write `*`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
-    takes_a_number = len(shown) == 2 and shown.isalpha() and isinstance(ast.lone(piece), ast.Number)
+    takes_a_number = shown != "p" and shown.isalpha() and isinstance(ast.lone(piece), ast.Number)
+    source, _, end = name.span
+    is_a_count = re.fullmatch("[a-z]C", source.text[max(end - 2, 0) : end]) is not None  # `nC(k - 1)`
     # A product would need no brackets round a name. Whether `p(k)` is one has been settled by `is_function`.
     takes_a_name = isinstance(ast.lone(piece), ast.Name) and shown != "p"
-    if is_called and (len(shown) > 2 or takes_a_number or takes_a_name or shown in _OTHER_FUNCTIONS):
+    if is_called and (len(shown) > 2 or takes_a_number or takes_a_name or is_a_count or shown in _OTHER_FUNCTIONS):
         hint = f"a probability is `P( )` and a variance `Var( )`; for a product, write `{shown} * {piece.span.text}`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
 

@@ -10,7 +10,7 @@ from symprob.model.functions import fold
 from symprob.model.support import EVENT_VALUES
 from symprob.model.terms import Const, Term, Value, is_random
 from symprob.model.variables import Kind, Numeral, label
-from symprob.resolve.lists import numbers_in, plain_name, spread
+from symprob.resolve.lists import families_in, numbers_in, plain_name, spread
 from symprob.resolve.lookup import TRUTH, exactly
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
@@ -32,7 +32,8 @@ def value_terms(scope: Scope, items: ast.Exprs) -> list[Term]:
 
 
 def _is_a_number(scope: Scope, item: ast.Expr) -> bool:
-    return isinstance(item, ast.Name) and not item.quoted and item.text in scope.names.quantities
+    name = None if any(families_in(item)) else plain_name(scope, item)
+    return name is not None and not name.quoted and exactly(scope, name) in scope.names.quantities
 
 
 def _terms(scope: Scope, item: ast.Expr, among_numbers: bool, items: ast.Exprs) -> list[Term]:
