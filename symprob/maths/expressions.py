@@ -28,6 +28,7 @@ class _PythonPrinter(StrPrinter):  # type: ignore[misc]
         return "exp(1)"  # a bare E would read as a parameter
 
 
+@with_sympy_lock  # to order the terms of a sum, SymPy works out their values
 def python_text(expression: sympy.Expr) -> str:
     """The expression in Python's syntax, with numbers of any length."""
     return str(_PythonPrinter().doprint(expression))
