@@ -25,10 +25,18 @@ class Model:
     """The facts stated so far. A statement that fails leaves them as they were, and threads take turns."""
 
     def __init__(
-        self, text: str = "", *, limits: Limits | None = None, tables: Mapping[str, object] | None = None
+        self,
+        text: str = "",
+        *,
+        limits: Limits | None = None,
+        tables: Mapping[str, object] | None = None,
+        student: str = "",
     ) -> None:
-        """`tables` are pandas or Polars frames, by the names that stand for them where a data file's name would."""
-        self._runner = Runner(limits or Limits())
+        """`tables` are pandas or Polars frames, by the names that stand for them where a data file's name would.
+
+        `student` is the id from which `vary` picks its numbers.
+        """
+        self._runner = Runner(limits or Limits(), student)
         self._lock = RLock()  # a question changes the model for as long as it runs
         self._runner.frames = dict(tables or {})
         if text:
@@ -48,11 +56,12 @@ class Model:
 
     def ask(self, question: str) -> Any:
         """The answer to one question. Nothing in the text changes the model."""
-        with self._lock, self._runner.workspace.for_now():
-            waiting = list(self._runner.notes)
+        with self._lock:
+            waiting, before = list(self._runner.notes), self._runner.checkpoint()
             try:
                 answers = self.run(question)
             finally:
+                self._runner.roll_back(before)
                 self._runner.notes = [note for note in waiting if note in self._runner.notes]
         if len(answers) != 1:
             hint = "end a claim with `?`" if not answers else "`run` takes several"
@@ -73,9 +82,12 @@ class Model:
         with self._lock, self._runner.workspace.for_now(), applied(self._runner.limits):
             return posteriors.marginals(self._runner.workspace, given)
 
-    def stream(self, source: Source) -> Iterator[Result]:
-        """Results as they come, with errors among them as `Failure`s. Nothing follows a fatal one."""
-        return self._runner.stream(source)
+    def stream(self, source: Source, is_whole: bool = True) -> Iterator[Result]:
+        """Results as they come, with a sheet's headings and `Failure`s among them. Nothing follows a fatal one.
+
+        Unless the source `is_whole`, it may end in a part whose question is still to come.
+        """
+        return self._runner.stream(source, is_whole)
 
     def stream_file(self, path: Path) -> Iterator[Result]:
         """As `stream`, for a `.prob` file or a network file."""
@@ -90,6 +102,11 @@ class Model:
     def workspace(self) -> Workspace:
         """For our own pictures and prompt. It is no part of the stable interface."""
         return self._runner.workspace
+
+    @property
+    def runner(self) -> Runner:
+        """For our own prompt, which takes entries back. It is no part of the stable interface."""
+        return self._runner
 
     @property
     def limits(self) -> Limits:

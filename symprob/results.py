@@ -1,11 +1,14 @@
 """What a question gets back. `to_dict` is the JSON form."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 from symprob.errors import InconsistentError, SymprobError
 from symprob.maths.numbers import Exact, exact_text, parameters, to_float
 from symprob.source import Span
+
+if TYPE_CHECKING:
+    from symprob.sheets import Place
 
 
 class Reading(Protocol):
@@ -30,11 +33,34 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
+class SheetHeading(Result):
+    """A `sheet`, `problem` or `part` line, among the answers."""
+
+    kind = "heading"
+    level: Literal["sheet", "problem", "part"]
+    span: Span
+    place: "Place"
+
+    @property
+    def statement(self) -> str:
+        return {"sheet": "", "problem": self.place.setup, "part": self.place.statement}[self.level]
+
+    def to_dict(self) -> dict[str, Any]:
+        words = {"title": self.place.title or None, **self.place.to_dict(), "statement": self.statement or None}
+        return {"kind": self.kind, "level": self.level, "line": self.span.line, **words}
+
+
+def _labels(place: "Place | None") -> dict[str, Any]:
+    return place.to_dict() if place else {}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Answer(Result):
     span: Span
     reading: Reading
     notes: tuple[str, ...] = ()
     work: "Work | None" = None  # after `explain`; for a wrong derivation, how to go on from its last good line
+    place: "Place | None" = None  # under a `problem` or a `part`
 
     @property
     def line(self) -> int:
@@ -45,7 +71,7 @@ class Answer(Result):
         return self.reading.text
 
     def to_dict(self) -> dict[str, Any]:
-        fields = self._fields() | (self.work.to_dict() if self.work else {})
+        fields = self._fields() | (self.work.to_dict() if self.work else {}) | _labels(self.place)
         return {"kind": self.kind, "line": self.line, "query": self.query, **fields, "notes": list(self.notes)}
 
     def _fields(self) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from symprob import limits
+from symprob import limits, sheets
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.io.files import is_network, read_source
 from symprob.limits import Limits
@@ -15,28 +16,65 @@ from symprob.questions import answer_to, verdict_on
 from symprob.resolve import declarations
 from symprob.resolve.new_names import is_on_a_suspect
 from symprob.resolve.sums import bindings, loop_turns, only_asks, parameters_set, require_only_questions
-from symprob.results import Answer, Failure, Result
+from symprob.results import Answer, Failure, Result, SheetHeading
+from symprob.sheets import Outline, Picked, Place
 from symprob.source import Source, Span
 from symprob.syntax import ast
 from symprob.syntax.parser import parse
 from symprob.workspace import Bound, Workspace
 
 
-class Runner:
-    """Runs statements in a workspace of its own. A subclass may override `execute`, `ask` and `locate`."""
+class Checkpoint(NamedTuple):
+    """A moment of a run, to go back to."""
 
-    def __init__(self, its_limits: Limits) -> None:
+    workspace: Workspace
+    mark: int  # its journal's
+    outline: Outline
+
+
+class Runner:
+    """Runs statements in a workspace of its own, and each problem of a sheet in a new one.
+
+    `student` is the id from which `vary` picks. A subclass may override `execute`, `ask` and `locate`.
+    """
+
+    def __init__(self, its_limits: Limits, student: str = "") -> None:
         self.workspace = Workspace()
+        self.student = student
+        self._outline = Outline()
         self.limits = its_limits
         self.notes: list[str] = []  # on facts, for the next answer to carry
         self.frames: Mapping[str, object] = {}  # tables in memory, by the names that stand for files
+        self.parts_need_questions = True
         self._turns = 0  # taken by the innermost of the loops now running
         self._loading: list[Path] = []
 
-    def stream(self, source: Source) -> Iterator[Result]:
-        """Errors come as results. Nothing follows a fatal one."""
+    @property
+    def place(self) -> Place:
+        return self._outline.place
+
+    @property
+    def varied(self) -> tuple[Picked, ...]:
+        """What each `vary` so far has picked. Students with equal picks have the same sheet."""
+        return self._outline.varied
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.workspace, self.workspace.model.journal.mark(), self._outline)
+
+    def roll_back(self, checkpoint: Checkpoint) -> None:
+        """Take back all that has run since, also across problems."""
+        self.workspace, mark, self._outline = checkpoint
+        self.workspace.roll_back(mark)
+
+    def stream(self, source: Source, is_whole: bool = True) -> Iterator[Result]:
+        """Errors come as results. Nothing follows a fatal one.
+
+        Unless the source `is_whole`, it may end in a part whose question is still to come.
+        """
         try:
             yield from self._results(source, goes_on=True)
+            if is_whole:
+                self._outline.require_a_question()
         except SymprobError as error:
             yield Failure(error=error, fatal=True)
 
@@ -47,12 +85,23 @@ class Runner:
     def _results(self, source: Source, goes_on: bool) -> Iterator[Result]:
         """`goes_on` says whether a failed question is a result, or raises as any other failure does."""
         for statement in iter(partial(self._next, self._parsed(source)), None):
+            statement = self._reading(statement)
             with self._all_or_nothing():
                 for result in self.execute(statement, {}, asks=True):
                     if isinstance(result, Failure) and not goes_on:
                         raise result.error
                     yield result
+            if self._outline.unasked and (_has_a_question(statement) or not self.parts_need_questions):
+                self._outline = replace(self._outline, unasked=None)
         self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
+
+    def _reading(self, statement: ast.Statement, indices: Sequence[str] = ()) -> ast.Statement:
+        """Outside a sheet, `part a` is a product if the model has a number `part`."""
+        if not isinstance(statement, ast.SheetLine) or statement.otherwise is None or self._outline.latest:
+            return statement
+        keyword = next(node for node in ast.walk(statement.otherwise) if isinstance(node, ast.Name))
+        is_a_number = keyword.text in indices or keyword.text in self.workspace.model.names.quantities
+        return statement.otherwise if is_a_number else statement
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -131,12 +180,62 @@ class Runner:
                     limits.require("max_values", self._turns, "this loop")
                 for turn in turns:
                     for inner in body:
-                        yield from self.execute(inner, {**bound, index: turn}, asks)
+                        yield from self.execute(self._reading(inner, (*bound, index)), {**bound, index: turn}, asks)
+            case ast.SheetLine() if bound:
+                raise NotationError("a loop cannot repeat this", statement.span, "put it on a line of its own")
+            case ast.SheetLine():
+                yield from self._lay_out(statement, asks)
             case ast.Load(path):
                 self._load(self.locate(path, statement.span), statement.span)
             case _:
                 with self._work(statement.span):
                     self.notes += self.workspace.state(statement, bound)
+
+    def _lay_out(self, line: ast.SheetLine, asks: bool) -> Iterator[SheetHeading]:
+        """Runs a `sheet`, `problem`, `part` or `vary` line. Of a loaded file, only the numbers count."""
+        if not asks and isinstance(line, ast.Problem):
+            message = "a file with `problem` lines holds several models, so it cannot be loaded as one"
+            raise FileError(message, line.span, "run it, or put the facts that you need in a file of their own")
+        if not asks and not isinstance(line, ast.Vary):
+            return
+        if isinstance(line, ast.Problem | ast.Sheet):
+            self._check_facts(line.span)
+        level: Literal["sheet", "problem", "part"]
+        with self._work(line.span):
+            match line:
+                case ast.Vary():
+                    definition = self._pick(line, self.place)
+                    self.notes += self.workspace.state(definition, {})
+                    self._outline = self._outline.after_vary(line, definition)
+                    return
+                case ast.Sheet():
+                    level, outline = "sheet", self._outline.after_sheet(line)
+                    self.workspace = Workspace() if self.place.problem else self.workspace
+                case ast.Problem():
+                    level, outline = "problem", self._start_problem(line)
+                case ast.Part():
+                    unknown = (each for each in line.varies if not self._outline.shows(each))
+                    picks = [self._pick(each, self.place) for each in unknown]
+                    level, outline = "part", self._outline.after_part(line, picks)
+        self._outline = outline
+        yield SheetHeading(level=level, span=line.span, place=outline.place)
+
+    def _start_problem(self, line: ast.Problem) -> Outline:
+        """A fresh model, with only what the outline carries over."""
+        picks = [self._pick(each, replace(self.place, problem=line.label)) for each in line.varies]
+        outline, workspace = self._outline.after_problem(line, picks), Workspace()
+        for statement in outline.carried:
+            workspace.state(statement, {})
+        if self.place.problem:
+            self.notes = [f"in problem {self.place.problem}: {note}" for note in self.notes]
+        elif self.workspace.model.facts:
+            self.notes = [*self.notes, "each `problem` starts afresh, without the facts above the first one"]
+        self.workspace = workspace
+        return outline
+
+    def _pick(self, line: ast.Vary, place: Place) -> ast.Let:
+        """No fact bears on a pick, so a statement above the line can show it."""
+        return sheets.pick(Workspace().scope({}, may_create=False), line, self.student, place)
 
     def _count_turns(self, turns: int, body: tuple[ast.Statement, ...], bound: Bound) -> None:
         """Loops inside loops count together, as far as their ranges are known beforehand."""
@@ -168,7 +267,8 @@ class Runner:
         """Those that were waiting come first, after any on a misspelt name, and none is said twice."""
         misspelt = filter(is_on_a_suspect, found.notes)
         notes, self.notes = tuple(dict.fromkeys([*misspelt, *self.notes, *more, *found.notes])), []
-        return found if notes == found.notes else replace(found, notes=notes)
+        place = self.place if self.place.problem or self.place.part else None
+        return replace(found, notes=notes, place=place) if place or notes != found.notes else found
 
     def _read_data(self, statement: ast.Data, bound: Bound) -> None:
         from symprob.resolve.data_statements import read_data
@@ -197,6 +297,12 @@ class Runner:
         self._loading.append(path.resolve())
         try:
             while statement := self._next(statements):
-                list(self.execute(statement, {}, asks=False))
+                list(self.execute(self._reading(statement), {}, asks=False))
         finally:
             self._loading.pop()
+
+
+def _has_a_question(statement: ast.Statement) -> bool:
+    if isinstance(statement, ast.Loop):
+        return any(map(_has_a_question, statement.body))
+    return isinstance(statement, ast.Question | ast.Check)

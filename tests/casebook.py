@@ -22,7 +22,8 @@ def read_cases():
 
 
 def results_of(text, folder=None):
-    return [result.to_dict() for result in Model().stream(Source(text, "case.prob", folder))]
+    results = Model().stream(Source(text, "case.prob", folder))
+    return [result.to_dict() for result in results if result.kind != "heading"]
 
 
 def number(text):

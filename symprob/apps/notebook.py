@@ -14,10 +14,10 @@ from symprob.apps.repl.overview import HEADINGS, fact_lines, name_rows, overview
 from symprob.errors import ModelError, NotationError, SymprobError
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.error_text import error_text, note_text
-from symprob.render.html import STYLE, answer_html, text_html
+from symprob.render.html import STYLE, answer_html, heading_html, text_html
 from symprob.render.screen import visible
 from symprob.render.text import TextWriter
-from symprob.results import Answer, Failure, Result, Verdict
+from symprob.results import Answer, Failure, Result, SheetHeading, Verdict
 from symprob.source import Source
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class _Cells:
 
     def __init__(self) -> None:
         self._conversation = Conversation()
+        self._conversation.model.runner.parts_need_questions = False  # cells are restated without theirs
         self._facts: dict[str, str] = {}  # of the cells that state something, in the order that they first ran
 
     @property
@@ -195,6 +196,10 @@ class _Magic:
             print(note, file=sys.stderr)
 
     def _show(self, results: list[Result], result: Result) -> None:
+        if isinstance(result, SheetHeading):
+            words = TextWriter().heading(result).rstrip("\n")
+            self._shell.display_pub.publish({"text/plain": words, "text/html": _framed(heading_html(result))}, {})
+            return
         results.append(result)
         if isinstance(result, Answer):
             pictures = pictures_for(self._cells.model, result) if len(results) <= _MOST_ILLUSTRATED else []

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from html import escape
 
+from symprob.render.captions import caption, words_as_html
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import (
     Aligned,
@@ -23,7 +24,8 @@ from symprob.render.layout import (
 )
 from symprob.render.mathml import UnknownLatex, mathml
 from symprob.render.screen import visible
-from symprob.results import Answer, Derivation
+from symprob.results import Answer, Derivation, SheetHeading
+from symprob.syntax.prose import paragraphs
 
 _MOST_ROWS = 500
 _LONGEST_TYPESET = 2_000  # characters
@@ -70,6 +72,10 @@ STYLE = """\
 .sp-remark { margin: 0.2em 0; white-space: pre-wrap; }
 .sp-remark > div + div { margin-top: 0.25em; }
 .sp-note { margin-top: 0.35em; }
+.sp-heading > * { margin: 0.2em 0; }
+.sp-heading h3 { font-size: 1.35em; }
+.sp-heading h4 { font-size: 1.15em; }
+.sp-heading h5 { font-size: 1em; }
 
 .sp-step { align-items: baseline; display: flex; gap: 0.5em; margin-top: 0.3em; }
 .sp-mark { flex: none; font-weight: 700; text-align: center; width: 1.2em; }
@@ -111,6 +117,14 @@ def answer_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:
     verdict = f" sp-check-{answer.verdict}" if isinstance(answer, Derivation) else ""
     # The other two classes keep a notebook from reading a name with dollar signs as LaTeX.
     return f'<div class="sp-answer{verdict} tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def heading_html(heading: SheetHeading) -> str:
+    """The title of a sheet, or the label of a problem or a part with its statement."""
+    tag = {"sheet": "h3", "problem": "h4", "part": "h5"}[heading.level]
+    words = "".join(f"<p>{words_as_html(paragraph)}</p>" for paragraph in paragraphs(heading.statement))
+    label = f"<{tag}>{words_as_html(caption(heading))}</{tag}>"
+    return f'<div class="sp-answer sp-heading tex2jax_ignore mathjax_ignore">{label}{words}</div>'
 
 
 def solution_html(answer: Answer, digits: int = DEFAULT_DIGITS) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from symprob.render import typesetting
+from symprob.render.captions import caption, words_as_latex
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import (
     COLON,
@@ -19,7 +20,8 @@ from symprob.render.layout import (
     blocks,
 )
 from symprob.render.screen import width
-from symprob.results import Answer
+from symprob.results import Answer, SheetHeading
+from symprob.syntax.prose import paragraphs
 
 _PAGE_WIDTH = 80  # in digits
 _COLUMN_GAP = 3
@@ -92,6 +94,11 @@ class LatexWriter:
 
     def __init__(self, digits: int = DEFAULT_DIGITS) -> None:
         self.digits = digits
+
+    def heading(self, heading: SheetHeading) -> str:
+        label, words = words_as_latex(caption(heading)), "\n\n".join(map(words_as_latex, paragraphs(heading.statement)))
+        opening = {"sheet": "\\section*{%s}\n", "problem": "\\subsection*{%s}\n", "part": "\\together\\textbf{%s} "}
+        return opening[heading.level] % label + words + "\n\n"
 
     def answer(self, answer: Answer) -> str:
         parts = [_block(block) for block in blocks(answer, self.digits)]

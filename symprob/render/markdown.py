@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from symprob.render.captions import caption
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, Phrase, Piece, QueryPiece, Remark, blocks
 from symprob.render.screen import visible
-from symprob.results import Answer
+from symprob.results import Answer, SheetHeading
+from symprob.syntax.prose import paragraphs
 
 # Markup anywhere in a line; a colon or dot that would make a link or an emoji; what would start a block.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|$&~^@#{}]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
@@ -21,6 +23,11 @@ class MarkdownWriter:
 
     def __init__(self, digits: int = DEFAULT_DIGITS) -> None:
         self.digits = digits
+
+    def heading(self, heading: SheetHeading) -> str:
+        marks = {"sheet": "#", "problem": "##", "part": "###"}[heading.level]
+        parts = [f"{marks} {_escape(caption(heading))}", *map(_prose, paragraphs(heading.statement))]
+        return "".join(part + "\n\n" for part in parts)
 
     def answer(self, answer: Answer) -> str:
         return "".join(_block(block) + "\n\n" for block in blocks(answer, self.digits))

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from symprob.render.captions import caption
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.render.layout import Aligned, Block, Grid, Line, NumberPiece, Phrase, Piece, QueryPiece, Remark, blocks
 from symprob.render.screen import PLAIN, Screen, width
-from symprob.results import Answer
+from symprob.results import Answer, SheetHeading
+from symprob.syntax.prose import paragraphs
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"| [-+×*/=≈] |.', re.DOTALL)
 _OUTSIDE_BRACKETS = re.compile(r" (?![^()]{0,40}\))")
@@ -39,13 +41,25 @@ class TextWriter:
         self.digits = digits
         self.shortened = False
         self._last_height = 0
+        self._is_started = False
 
     def answer(self, answer: Answer) -> str:
         lines = [line for block in blocks(answer, self.digits) for line in self._block(block)]
         # One-line answers stay together; taller ones are set apart.
         apart = self._last_height and max(self._last_height, len(lines)) > 1
-        self._last_height = len(lines)
+        self._last_height, self._is_started = len(lines), True
         return ("\n" if apart else "") + "".join(line.rstrip(" ") + "\n" for line in lines)
+
+    def heading(self, heading: SheetHeading) -> str:
+        """A part's statement runs on from its label, and a problem's starts under it."""
+        label, words = self.screen.safe(caption(heading)), list(map(self.screen.safe, paragraphs(heading.statement)))
+        if heading.level == "part" and words:
+            words[0] = f"{label} {words[0]}"
+        else:
+            words.insert(0, label)
+        text = "".join(line + "\n" for each in words for line in _wrapped(each, self._page, ""))
+        apart, self._last_height, self._is_started = self._is_started, 0, True
+        return ("\n" if apart else "") + text.replace(label, self.screen.paint(label, "answer"), 1)
 
     def _block(self, block: Block) -> list[str]:
         match block:

@@ -235,7 +235,7 @@ def _listed_turns(scope: Scope, name: ast.Name, primes: int, listed: list[Meanin
     """The turns of an index with a list. It runs over its variable, if it has one that could take what is listed."""
     key = index_key(name.text, primes)
     if _is_a_parameter(scope.model, key):  # it takes numbers, even where the list names them
-        listed = [_known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
+        listed = [known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
     listed = [
         Const(each.text.lower() == "true", each.text)
         if isinstance(each, ast.Name) and not each.quoted and is_truth_value(scope, each)
@@ -375,7 +375,7 @@ def _candidate(scope: Scope, variable: str | None, binding: Meaning) -> Value:
         return binding.value if isinstance(binding, Const) else binding
     if variable and (value := value_of(scope, variable, binding)):
         return value.value
-    return _known_number(scope, binding).value if exactly(scope, binding) in scope.names.quantities else binding.text
+    return known_number(scope, binding).value if exactly(scope, binding) in scope.names.quantities else binding.text
 
 
 def _listed(scope: Scope, item: ast.Expr) -> list[Meaning]:
@@ -384,10 +384,11 @@ def _listed(scope: Scope, item: ast.Expr) -> list[Meaning]:
     if name := plain_name(scope, item):
         bound = None if name.quoted else scope.bound.meaning(name.text)
         return [bound if isinstance(bound, Const) else name]
-    return [_known_number(scope, item)]
+    return [known_number(scope, item)]
 
 
-def _known_number(scope: Scope, item: ast.Expr) -> Const:
+def known_number(scope: Scope, item: ast.Expr) -> Const:
+    """The item of a list, which must be a number that the facts fix."""
     with scope.at(Place.LAW):
         term = scope.filled_in(scope.number(item), item, keep_parameters=False)
     if is_random(term) or parameters_in(term):

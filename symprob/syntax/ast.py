@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 
 from symprob.source import NOWHERE, Span
 
+_NO_PARTS = frozenset(["span", "otherwise", "varies"])
+
 
 @dataclass(frozen=True)
 class Node:
@@ -244,6 +246,44 @@ class Data(Statement):
     options: Exprs
 
 
+@dataclass(frozen=True)
+class SheetLine(Statement):
+    """A line that lays out a sheet. `otherwise` is what it says if its first word is a number of the model."""
+
+    otherwise: Statement | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Sheet(SheetLine):
+    """`sheet "Week 3"`."""
+
+    title: str
+
+
+@dataclass(frozen=True)
+class Vary(SheetLine):
+    """`vary g in {0.3, 0.4}`."""
+
+    name: Name
+    values: Expr
+
+
+@dataclass(frozen=True)
+class _Heading(SheetLine):
+    label: str
+    statement: str = ""
+    points: tuple[Number, ...] = ()  # a number, or the two of a fraction
+    varies: tuple[Vary, ...] = field(default=(), compare=False, repr=False)  # those of its problem, also below it
+
+
+class Problem(_Heading):
+    """`problem 2 "The statement."`."""
+
+
+class Part(_Heading):
+    """`part a "The question." points 2`."""
+
+
 def walk(root: Node) -> Iterator[Node]:
     """Every node under `root`, in the order written."""
     pending: list[object] = [root]
@@ -251,7 +291,7 @@ def walk(root: Node) -> Iterator[Node]:
         part = pending.pop()
         if isinstance(part, Node):
             yield part
-            pending.extend(value for name, value in reversed(vars(part).items()) if name != "span")
+            pending.extend(value for name, value in reversed(vars(part).items()) if name not in _NO_PARTS)
         elif isinstance(part, tuple):
             pending.extend(reversed(part))
 
@@ -267,6 +307,12 @@ def is_a_claim(expr: Expr) -> bool:
     """Whether it is a comparison, or several joined by `and`."""
     expr = lone(expr)
     return all(map(is_a_claim, expr.operands)) if isinstance(expr, Conjunction) else isinstance(expr, Comparison)
+
+
+def whole(number: int, span: Span = NOWHERE) -> Expr:
+    """A whole number as it would be written."""
+    digits = Number(str(abs(number)), span=span)
+    return Prefix("-", digits, span=span) if number < 0 else digits
 
 
 def bracketed(expr: Expr) -> Group:

@@ -241,6 +241,25 @@ class Builder:
     def load(self, parts: _Parts) -> ast.Statement:
         return ast.Load(parts[1].text)
 
+    def sheet(self, parts: _Parts) -> ast.Statement:
+        return ast.Sheet(parts[1].text)
+
+    def heading(self, parts: _Parts) -> ast.Statement:
+        keyword, label, *rest = parts
+        if not label.text.strip():
+            raise NotationError("a label cannot be empty", label.span, "put something between the quotes")
+        statement = next((part.text for part in rest if isinstance(part, Leaf)), "")
+        points = next((part for part in rest if isinstance(part, tuple)), ())
+        return (ast.Problem if keyword.type == "PROBLEM" else ast.Part)(label.text, statement, points)
+
+    def points(self, parts: _Parts) -> tuple[Number, ...]:
+        return tuple(Number(part.text, span=part.span) for part in parts[1::2])
+
+    def vary(self, parts: _Parts) -> ast.Statement:
+        if not isinstance(name := parts[1], Name):
+            raise NotationError("`vary` picks a number for one name", name.span, "write `vary g in {0.3, 0.4}`")
+        return ast.Vary(name, parts[3])
+
     def options(self, parts: _Parts) -> Exprs:
         return self.given(parts) if parts else ()
 

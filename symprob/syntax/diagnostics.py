@@ -12,6 +12,7 @@ from itertools import pairwise
 from symprob.errors import NotationError, closest
 from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.headings import FORMS
 from symprob.syntax.postlexer import KEYWORDS
 from symprob.syntax.tokens import Token, is_probability
 
@@ -27,6 +28,7 @@ _EXPECTED = {
     "FROM": "`from`",
     "IN": "`in`",
     "LINK": "`=`",
+    "PROSE": "a statement in quotes",
 }
 _FORMS = {
     "FOR": "a loop is written `for i in 1..3: …`, on one line",
@@ -36,6 +38,7 @@ _FORMS = {
     "DATA": 'write `data "people.csv"`',
     "LEARN": 'write `learn from "people.csv"`',
     "NAIVE_BAYES": 'write `naive_bayes Play from "tennis.csv"`',
+    **{word.upper(): form for word, form in FORMS.items()},
 }
 _WHEN_FOUND = {
     "PRIME": "quote a name with double quotes",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.syntax.diagnostics import CLOSERS, STRAYS, never_closed, stray
+from symprob.syntax.headings import as_sheet_line
 from symprob.syntax.postlexer import opening_keyword
 from symprob.syntax.tokens import Token
 
@@ -117,7 +118,8 @@ def _carries_on(above: list[list[Token]], following: list[Token]) -> bool:
 def _shows_its_kind(words: list[Token]) -> bool:
     """Whether a keyword or a sign makes it a statement that no chain could hold."""
     signs = (word.type for word in _outside_brackets(words))
-    return opening_keyword(words) is not None or not _OF_A_STATEMENT.isdisjoint(signs)
+    has_a_keyword = opening_keyword(words) is not None or as_sheet_line(words) is not None
+    return has_a_keyword or not _OF_A_STATEMENT.isdisjoint(signs)
 
 
 def _starts_with_a_joiner(words: list[Token]) -> bool:

@@ -1,6 +1,7 @@
 """Source text to statements, one at a time, so that an error keeps the results above it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from symprob import limits
@@ -8,6 +9,7 @@ from symprob.errors import NotationError, SymprobError
 from symprob.source import Source
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import misspelt_keyword, refuse_slips
+from symprob.syntax.headings import as_sheet_line, with_varies_ahead
 from symprob.syntax.lalr import tree_of
 from symprob.syntax.lexer import tokens
 from symprob.syntax.lines import end_of_loop_header, lines
@@ -17,8 +19,7 @@ from symprob.syntax.tokens import Token, read_slashes_as_bars, rejoined, with_ab
 
 def parse(source: Source) -> Iterator[ast.Statement]:
     """The statements in order. A syntax error is raised once those above it have been given."""
-    for line in lines(tokens(source)):
-        yield from _statements(line, 0)
+    return with_varies_ahead(statement for line in lines(tokens(source)) for statement in _statements(line, 0))
 
 
 def _statements(line: list[list[Token]], loops: int) -> Iterator[ast.Statement]:
@@ -39,6 +40,17 @@ def _statements(line: list[list[Token]], loops: int) -> Iterator[ast.Statement]:
 
 
 def _statement(words: list[Token]) -> ast.Statement:
+    if (heading := as_sheet_line(words)) is None:
+        return _plain_statement(words)
+    line, otherwise = tree_of(heading), None
+    assert isinstance(line, ast.SheetLine)
+    if not any(word.type == "PROSE" for word in heading):
+        with suppress(NotationError):
+            otherwise = _plain_statement(words)
+    return replace(line, span=words[0].span.to(words[-1].span), otherwise=otherwise)
+
+
+def _plain_statement(words: list[Token]) -> ast.Statement:
     span = words[0].span.to(words[-1].span)
     words = PostLexer(rejoined(with_absolute_values(without_outer_brackets(words)))).settle()
     if not words:

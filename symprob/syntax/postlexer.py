@@ -11,6 +11,7 @@ _INFIX = {"and": "AND", "or": "OR", "given": "BAR", "in": "IN", "mod": "MOD", "t
 _INFIX |= {"where": "WHERE", "from": "FROM", "with": "WITH"}
 _PREFIX = {"not": "NOT", "if": "IF", "log": "LOG", "ln": "LOG", "log2": "LOG", "log_2": "LOG", "log10": "LOG"}
 OPENING_KEYWORDS = frozenset(_OPENING)
+INFIX_WORDS = frozenset(_INFIX)
 KEYWORDS = frozenset({*_OPENING, *_INFIX, *_PREFIX, "counts", "draws"})
 
 _ENDS_OPERAND = frozenset(["NAME", "STRING", "NUMBER", "CLOSE", "PRIME", "FACTORIAL", "SUPERSCRIPT", "VULGAR", "TABLE"])

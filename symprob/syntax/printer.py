@@ -119,6 +119,13 @@ class _Text:
                 return f"{word('check')} {show(chain)}"
             case ast.Loop(index, values, body):
                 return f"{word('for')} {show(index)} {word('in')} {show(values)}: {'; '.join(map(show, body))}"
+            case ast.Sheet(title):
+                return f'sheet """{title} """'
+            case ast.Problem(label, prose, points) | ast.Part(label, prose, points):
+                parts = [type(statement).__name__.lower(), show(ast.Name(label, True)), prose and f'"""{prose} """']
+                return " ".join(filter(None, [*parts, "points" if points else "", "/".join(map(show, points))]))
+            case ast.Vary(name, values):
+                return f"vary {show(name)} {word('in')} {show(values)}"
             case ast.Load(path):
                 return f"{word('load')} {show(ast.Name(path, True))}"
             case ast.Data(keyword, target, table, inline, options):

@@ -22,6 +22,7 @@ from symprob.apps.repl.editor import Editor
 from symprob.apps.repl.overview import overview_text
 from symprob.errors import FileError, NotationError, SymprobError, closest
 from symprob.limits import Limits
+from symprob.model.facts import FactBase
 from symprob.render.decimals import DEFAULT_DIGITS
 from symprob.source import Source
 from symprob.syntax import ast
@@ -37,11 +38,14 @@ class PromptLoop:
 
     def __init__(self, bounds: Limits, full: bool) -> None:
         self._conversation = Conversation(bounds)
-        self._stated = self._conversation.model.workspace.model
-        self._editor = Editor(self._stated)
+        self._editor = Editor()
         self._output, self._errors = Stream(sys.stdout, essential=True), Stream(sys.stderr)
         self._full = full
         self._is_over = False
+
+    @property
+    def _stated(self) -> FactBase:
+        return self._conversation.model.workspace.model
 
     def run(self, files: Sequence[str]) -> int:
         """Loads the files, then takes entries until `:quit` or Ctrl-D. Returns the exit status."""
@@ -51,7 +55,7 @@ class PromptLoop:
             self._guarded(partial(self._enter, to_text(ast.Load(name))))
         while not self._is_over:
             try:
-                self._guarded(partial(self._handle, self._editor.read()))
+                self._guarded(partial(self._handle, self._editor.read(self._stated)))
             except KeyboardInterrupt:
                 continue
             except EOFError:

@@ -13,7 +13,7 @@ from symprob.apps.cli.streams import ANSWERED, ERROR, NOT_SHOWN, Stream, progres
 from symprob.errors import FileError, NotationError, SymprobError
 from symprob.io.files import decode_source
 from symprob.render.decimals import DEFAULT_DIGITS
-from symprob.results import Answer, Derivation, Failure, Result
+from symprob.results import Answer, Derivation, Failure, Result, SheetHeading
 from symprob.source import UNDECODED, Source, Span
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     from symprob.api import Model  # only now, so that --help and usage errors are quick
 
-    model = Model(limits=chosen_limits(options))
+    model = Model(limits=chosen_limits(options), student=options.student)
     report = _report(options)
     status = ANSWERED
     with progress_line() as line:
@@ -103,6 +103,7 @@ def _parser() -> Parser:
     parser.add_argument("-e", dest="texts", metavar="TEXT", help="facts and questions to run after the files")
     parser.add_argument("--marginals", action="store_true", help="at the end, give the distribution of every variable")
     parser.add_argument("--given", metavar="TEXT", help="the evidence for --marginals, as after the bar of P( | )")
+    parser.add_argument("--student", default="", metavar="ID", help="take the numbers that `vary` picks for this id")
     output = parser.add_argument_group("output")
     form = output.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print answers, errors and notes as one JSON object")
@@ -136,8 +137,8 @@ def _results(model: "Model", options: argparse.Namespace) -> Iterator[Result]:
     """The results of the files, the texts and --marginals. No input is read before the one before it has been run."""
     for name in options.files:
         yield from model.stream(_standard_input(model.limits)) if name == "-" else model.stream_file(Path(name))
-    for text in options.texts:
-        yield from model.stream(_argument(text))
+    for number, text in enumerate(options.texts, 1):
+        yield from model.stream(_argument(text), is_whole=number == len(options.texts))
     if options.marginals:
         yield from model.marginals(_argument(options.given or "").text).values()
 
@@ -187,6 +188,8 @@ class ReadableReport:
         self._silent = False
         if isinstance(result, Failure):
             self._errors.error(result.error)
+        elif isinstance(result, SheetHeading):
+            self._output.write(self._writer.heading(result))
         elif isinstance(result, Answer):
             self._output.write(self._writer.answer(result))
             self._note(result.notes)
@@ -221,15 +224,19 @@ def _writer(form: str, digits: int, output: Stream) -> "TextWriter | LatexWriter
 
 
 class _JsonReport:
-    """Answers, errors and notes all go to `output`."""
+    """Answers, errors and notes all go to `output`. A sheet's headings have a list of their own."""
 
     def __init__(self, output: Stream) -> None:
         from symprob.render.json_text import JsonWriter
 
         self._writer = JsonWriter(output.write, "results", ascii_only=output.screen.encoding != "utf-8")
+        self._headings: list[dict[str, object]] = []
 
     def add(self, result: Result) -> None:
-        self._writer.add([result.to_dict()])
+        if isinstance(result, SheetHeading):
+            self._headings.append(result.to_dict())
+        else:
+            self._writer.add([result.to_dict()])
 
     def finish(self, notes: Sequence[str]) -> None:
-        self._writer.close(**({"notes": notes} if notes else {}))
+        self._writer.close(**{key: items for key, items in (("headings", self._headings), ("notes", notes)) if items})

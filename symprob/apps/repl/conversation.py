@@ -10,6 +10,7 @@ from symprob.api import Model
 from symprob.errors import FileError, InconsistentError
 from symprob.io.files import naming, whole_file
 from symprob.results import Failure, Result
+from symprob.runner import Checkpoint
 from symprob.source import Source, Span
 from symprob.syntax import ast
 from symprob.syntax.lexer import tokens
@@ -24,7 +25,7 @@ class Exchange:
 
     text: str
     facts: str
-    mark: int  # the journal's, before the entry
+    mark: Checkpoint  # before the entry
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Conversation:
         try:
             failures = self._run(source, show)
             if failures and failures[-1].fatal:
-                return Outcome(False, self._mark() > mark, conflicts=count > 0 and _conflicts(failures[-1], source))
+                return Outcome(False, self._has_changed(mark), conflicts=count > 0 and _conflicts(failures[-1], source))
             self._record(source, [failure.error.span for failure in failures if failure.error.span], mark)
             return Outcome(True, False, self.model.take_notes())
         finally:
@@ -59,18 +60,18 @@ class Conversation:
 
     def _run(self, source: Source, show: Callable[[Result], object]) -> list[Failure]:
         failures = []
-        for result in self.model.stream(source):
+        for result in self.model.stream(source, is_whole=False):
             show(result)
             if isinstance(result, Failure):
                 failures.append(result)
         return failures
 
-    def _record(self, source: Source, faults: Collection[Span], mark: int) -> None:
+    def _record(self, source: Source, faults: Collection[Span], mark: Checkpoint) -> None:
         with limits.applied(self.model.limits):
             questions = [each.span for each in parse(source) if isinstance(each, ast.Question | ast.Check)]
         failed = [span for span in questions if any(_holds(span, fault) for fault in faults)]
         if text := _without(source, failed):
-            self.entries.append(Exchange(text, _without(source, questions) if self._mark() > mark else "", mark))
+            self.entries.append(Exchange(text, _without(source, questions) if self._has_changed(mark) else "", mark))
 
     def undo(self) -> Exchange | None:
         """Take back the last entry that stated something, with the questions since, whose answers rested on it."""
@@ -87,12 +88,16 @@ class Conversation:
             self.roll_back(self.entries[count].mark)
             del self.entries[count:]
 
-    def _mark(self) -> int:
-        return self.model.workspace.model.journal.mark()
+    def _mark(self) -> Checkpoint:
+        return self.model.runner.checkpoint()
 
-    def roll_back(self, mark: int) -> None:
+    def _has_changed(self, mark: Checkpoint) -> bool:
+        now = self._mark()
+        return now.outline.latest is not mark.outline.latest or now.mark > mark.mark
+
+    def roll_back(self, mark: Checkpoint) -> None:
         """Puts the model back as it was at `mark`. The prompt holds Ctrl-C off any function of this name."""
-        self.model.workspace.roll_back(mark)
+        self.model.runner.roll_back(mark)
         self.model.take_notes()
 
 

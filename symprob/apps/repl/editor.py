@@ -43,22 +43,22 @@ _PROMPT, _GOES_ON = "symprob> ", "     ... "
 class Editor:
     """Reads from the terminal. Both methods raise `EOFError` at Ctrl-D, and `KeyboardInterrupt` at Ctrl-C."""
 
-    def __init__(self, model: FactBase) -> None:
+    def __init__(self) -> None:
         self._entries: PromptSession[str] = PromptSession(
             _PROMPT,
             multiline=True,
             prompt_continuation=_GOES_ON,
             history=SavedHistory(),
-            completer=NameCompleter(model),
             complete_while_typing=False,
-            lexer=Highlighter(model.names),
             key_bindings=_keys(),
             enable_suspend=True,
             reserve_space_for_menu=4,
         )
 
-    def read(self) -> str:
-        return UNDECODED.sub("\ufffd", self._entries.prompt())
+    def read(self, model: FactBase) -> str:
+        """An entry, completed and coloured by the names in `model`, which each problem of a sheet replaces."""
+        entry = self._entries.prompt(completer=NameCompleter(model), lexer=Highlighter(model.names))
+        return UNDECODED.sub("\ufffd", entry)
 
     def confirm(self, question: str) -> bool:
         return PromptSession[str](f"{question} [y/N] ").prompt().strip().lower() in ("y", "yes")

@@ -14,9 +14,9 @@ from symprob.errors import FileError, InconsistentError, SymprobError, closest
 from symprob.limits import Limits, applied
 from symprob.pictures import Picture, graph_svg, pictures_for
 from symprob.render.error_text import places
-from symprob.render.html import answer_html, prose_html, solution_html, text_html
+from symprob.render.html import answer_html, heading_html, prose_html, solution_html, text_html
 from symprob.render.latex import LatexWriter
-from symprob.results import Answer, Derivation, Failure, Result
+from symprob.results import Answer, Derivation, Failure, Result, SheetHeading
 from symprob.runner import Runner
 from symprob.source import Source, Span
 from symprob.syntax import ast
@@ -42,8 +42,12 @@ def messages(job: Job, limits: Limits) -> Iterator[Message]:
 
 def _answers(model: Model, cards: "_Cards") -> Iterator[Message]:
     noted: set[str] = set()
-    for number, result in enumerate(model.stream(cards.source)):
-        if number == _MOST_ANSWERS:
+    numbers = count()
+    for result in model.stream(cards.source):
+        if isinstance(result, SheetHeading):
+            yield cards.heading(result)
+            continue
+        if (number := next(numbers)) == _MOST_ANSWERS:
             yield _notice(f"These are the first {_MOST_ANSWERS} answers. `symprob run` gives them all.")
             return
         if isinstance(result, Failure):
@@ -60,9 +64,10 @@ def _answers(model: Model, cards: "_Cards") -> Iterator[Message]:
 
 def _graph(model: Model) -> Iterator[Message]:
     parents = model.workspace.model.parents
+    title = "Dependency graph" + (f" of problem {label}" if (label := model.runner.place.problem) else "")
     if any(parents.values()) and len(parents) <= _MOST_NODES:
         with suppress(SymprobError):
-            yield {"kind": "graph", "html": _figures([Picture("graph", "Dependency graph", graph_svg(model))])}
+            yield {"kind": "graph", "html": _figures([Picture("graph", title, graph_svg(model))])}
 
 
 def _solution(model: Model, cards: "_Cards") -> Iterator[Message]:
@@ -80,7 +85,12 @@ def _latex(model: Model, cards: "_Cards") -> Iterator[Message]:
     writer = LatexWriter()
     yield {"kind": "latex", "text": writer.opening}
     for result in model.stream(cards.source):
-        yield {"kind": "latex", "text": writer.answer(result)} if isinstance(result, Answer) else {"kind": "left-out"}
+        if isinstance(result, SheetHeading):
+            yield {"kind": "latex", "text": writer.heading(result)}
+        elif isinstance(result, Answer):
+            yield {"kind": "latex", "text": writer.answer(result)}
+        else:
+            yield {"kind": "left-out"}
     yield {"kind": "latex", "text": writer.closing}
 
 
@@ -115,6 +125,9 @@ class _Cards:
             "marks": [self._mark(step.span, _STEP_MARKS.get(step.verdict, "right")) for step in steps],
             **self._place(answer.span),
         }
+
+    def heading(self, heading: SheetHeading) -> Message:
+        return {"kind": "heading", "html": heading_html(heading), **self._place(heading.span)}
 
     def error(self, error: SymprobError, is_fatal: bool) -> Message:
         spans, is_a_conflict = places(error), isinstance(error, InconsistentError) and bool(error.facts)
