@@ -9,6 +9,9 @@ from typing import Literal, TypeAlias
 # Marks inside a block's text. They are private-use characters, which are removed from the document's own text.
 MATH_OPEN, MATH_CLOSE = "\ue000", "\ue001"  # around a formula, which is in LaTeX or as it was typed
 CODE_OPEN, CODE_CLOSE = "\ue002", "\ue003"  # around inline code whose value the rendered document would show
+PERCENT_OR_COMMENT = (
+    "\ue004"  # LaTeX's bare `%` after a digit, which starts a comment but may be meant as a percent sign
+)
 
 BlockKind: TypeAlias = Literal["text", "heading", "table", "code", "picture", "rule"]
 

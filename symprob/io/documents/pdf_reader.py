@@ -1,0 +1,169 @@
+"""A PDF as lines of text and pictures."""
+
+import io
+import logging
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pdfminer.converter import PDFPageAggregator
+from pdfminer.layout import LTChar, LTContainer, LTCurve, LTImage, LTItem, LTPage
+from pdfminer.pdfdocument import PDFEncryptionError
+from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdfpage import PDFPage
+from pdfminer.pdftypes import resolve1
+from pdfminer.utils import Matrix, Rect
+
+from symprob import budget
+from symprob.errors import SymprobError
+from symprob.io.documents import bounds
+from symprob.io.documents.block_writer import BlockWriter, visible
+from symprob.io.documents.blocks import Document
+from symprob.io.documents.notation_marks import plain_letters
+from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, page_lines
+
+# The library warns of every flaw that it works around, which would otherwise reach the terminal.
+logging.getLogger("pdfminer").addHandler(logging.NullHandler())
+
+# TeX's large brackets hang from their place: each code's bracket, and how far below that its baseline is.
+_LARGE_BRACKETS = {
+    code: (bracket, drop)
+    for drop, codes in {
+        0.81: (0, 1, 2, 3),
+        1.11: (16, 17, 104, 105),
+        1.41: (18, 19, 20, 21),
+        1.71: (32, 33, 34, 35),
+    }.items()
+    for code, bracket in zip(codes, "()[]", strict=True)
+}
+_MOST_RULES = 2000  # a page with more is a drawing
+_CURVES_IN_A_DRAWING = 20
+
+
+def read_pdf(data: bytes) -> Document:
+    _require_small_streams(data)
+    writer = BlockWriter(keeps_spaces=True)
+    for number, (page, has_notes) in enumerate(_pages(data), 1):
+        _write_page(page, writer)
+        if has_notes:
+            writer.picture(f"notes on page {number}")
+    return replace(writer.document(has_lines=False), has_loose_formulas=True)
+
+
+def _require_small_streams(data: bytes) -> None:
+    """Refuse compressed streams that unpack to too much, before the library unpacks them whole. Pictures stay packed."""
+    total = 0
+    for found in re.finditer(rb"(?<!end)stream\r?\n", data):
+        head = data[max(0, found.start() - 400) : found.start()].rpartition(b" obj")[2]
+        if re.search(rb"/Subtype\s*/Image", head):
+            continue
+        unpacker = zlib.decompressobj()
+        try:
+            for at in range(found.end(), len(data), 4096):
+                total += len(unpacker.decompress(data[at : at + 4096]))
+                bounds.require(total, bounds.MOST_BYTES, "bytes, unpacked")
+                if unpacker.eof:
+                    break
+        except zlib.error:
+            continue
+
+
+class _Device(PDFPageAggregator):
+    """Counts the figures of a page, which may hold one another many times over."""
+
+    figures = 0
+
+    def begin_figure(self, name: str, bbox: Rect, matrix: Matrix) -> None:
+        self.figures += 1
+        budget.check_timeout()
+        bounds.require(self.figures, bounds.MOST_PAGE_MARKS, "figures")
+        super().begin_figure(name, bbox, matrix)
+
+
+def _pages(data: bytes) -> Iterator[tuple[LTPage, bool]]:
+    """Each page, and whether somebody has written or drawn on it afterwards."""
+    resources = PDFResourceManager()
+    device = _Device(resources)
+    interpreter = PDFPageInterpreter(resources, device)
+    number = 0
+    try:
+        for number, page in enumerate(PDFPage.get_pages(io.BytesIO(data)), 1):
+            bounds.require(number, bounds.MOST_PAGES, "pages")
+            budget.check_timeout()
+            interpreter.process_page(page)
+            kinds = {
+                getattr(resolve1(note).get("Subtype"), "name", "")
+                for note in resolve1(page.annots) or ()
+                if isinstance(resolve1(note), dict)
+            }
+            yield device.get_result(), bool(kinds & {"Ink", "FreeText", "Stamp", "StrikeOut", "Widget"})
+    except SymprobError:
+        raise
+    except PDFEncryptionError:
+        raise bounds.locked("PDF") from None
+    except Exception:  # on a damaged file the library raises errors of every kind
+        raise bounds.damaged("PDF") from None
+    if not number:
+        raise bounds.damaged("PDF")
+
+
+def _items(holder: LTItem) -> Iterator[LTItem]:
+    waiting = [holder]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, LTContainer):
+            waiting += reversed(list(item))
+        else:
+            yield item
+
+
+def _write_page(page: LTPage, writer: BlockWriter) -> None:
+    items = list(_items(page))
+    bounds.require(len(items), bounds.MOST_PAGE_MARKS, "letters and lines on a page")
+    glyphs = [_glyph(item) for item in items if isinstance(item, LTChar) and item.get_text().strip() and item.size > 0]
+    shapes = [item for item in items if isinstance(item, LTCurve | LTImage)]
+    rules = [
+        PageRule(shape.x0, shape.x1, (shape.y0 + shape.y1) / 2) for shape in shapes if shape.height < 1.5 < shape.width
+    ]
+    pictures = [(shape.y1, _jpeg(shape)) for shape in shapes if isinstance(shape, LTImage) and shape.height > 5]
+    curves = [shape for shape in shapes if type(shape) is LTCurve and shape.height >= 1.5]
+    if len(curves) >= _CURVES_IN_A_DRAWING or (curves and not glyphs):
+        pictures.append((max(curve.y1 for curve in curves), b""))
+    lines = page_lines(glyphs, rules if len(rules) <= _MOST_RULES else [])
+    if (
+        lines
+        and re.fullmatch(rf"(?:Page )?{page.pageid}(?: ?(?:of|/) ?\d+)?", lines[-1].text)
+        and lines[-1].baseline < page.height / 5
+    ):
+        if len(lines) == 1 or lines[-2].baseline - lines[-1].baseline > 1.8 * lines[-1].size:
+            lines.pop()  # the page's number
+    placed: list[tuple[float, PageLine | bytes]] = [*((line.baseline, line) for line in lines), *pictures]
+    last = page.height
+    for height, item in sorted(placed, key=lambda entry: -entry[0]):
+        if isinstance(item, bytes):
+            writer.picture(f"picture on page {page.pageid}", item)
+            continue
+        if last - height > 1.7 * item.size:
+            writer.end_paragraph()
+        writer.write(item.text)
+        writer.break_line()
+        last = height
+    writer.end_paragraph()
+
+
+def _glyph(character: LTChar) -> Glyph:
+    text, baseline, size = character.get_text(), character.matrix[5], character.size
+    if unknown := re.fullmatch(r"\(cid:(\d+)\)", text):
+        is_bracket = re.search("CMEX|MathExtension", str(character.fontname), re.I) is not None
+        text, drop = _LARGE_BRACKETS.get(int(unknown[1]) if is_bracket else -1, ("\ufffd", 0.0))
+        baseline -= drop * size
+    text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
+    return Glyph(plain_letters(visible(text)).replace("\n", " "), character.x0, character.x1, baseline, size)
+
+
+def _jpeg(picture: LTImage) -> bytes:
+    """A picture's content, if the PDF holds it as a file that a browser can show."""
+    content = picture.stream.get_rawdata() or b""
+    return content if content.startswith(b"\xff\xd8\xff") else b""

@@ -1,0 +1,38 @@
+"""Finds the formulas that are typed among other text, between dollars, brackets or `\\begin` and `\\end`."""
+
+import re
+
+from symprob.io.documents.tex_formulas import DISPLAYS
+
+_IN_PARAGRAPH = r"(?:[^$\\\n]|\\.|\n(?![ \t]*\n))"
+_NAMES = "|".join(sorted(DISPLAYS))
+
+# No alternative reads past the next opening of its own kind, so one that never closes costs little.
+FORMULA = (
+    r"\$\$(?P<dollars>(?>(?:[^$\\`\n]|\\(?s:.)|\$(?!\$)|`(?!``)|\n(?!#))+))\$\$"
+    r"|\\\[(?P<brackets>(?>(?:[^\\]|\\[^\[\]])*))\\\]"
+    r"|\\\((?P<parentheses>(?>(?:[^\\]|\\[^()])*))\\\)"
+    rf"|(?P<environment>\\begin\{{(?P<display>(?:{_NAMES})\*?)\}}"
+    r"(?>(?:[^\\]|\\(?!(?:begin|end)\{(?P=display)\})(?s:.))*)\\end\{(?P=display)\})"
+    rf"|\$(?P<dollar>(?>(?:\\text\{{[^{{}}\n]{{0,200}}\}}|`r [^`\n]{{0,500}}`|{_IN_PARAGRAPH})+))\$"
+)
+_AMOUNT_THEN_WORDS = re.compile(r" ?\d[\d,.]*+[kKM]?[)!?:;]*+(?:\s++[^\W\d]{2}|/[a-z]{2})")
+_WORDS = re.compile(r"(?<![\\\w])[^\W\d]{2,}+ [^\W\d]{2,}+")
+
+
+def formula_in(found: re.Match[str]) -> tuple[str, bool] | None:
+    """What a match of `FORMULA` holds and whether it is a display, or None if its dollars are money or part of code."""
+    if (inline := found["dollar"]) is None:
+        content = found["dollars"] or found["brackets"] or found["environment"] or found["parentheses"] or ""
+        return content, found["parentheses"] is None
+    before, after = found.string[max(0, found.start() - 1) : found.start()], found.string[found.end() : found.end() + 1]
+    has_command = re.search(r"\\[A-Za-z]", inline) is not None
+    is_next_amount = after.isdigit() and (inline[0].isdigit() or inline[-1].isspace())
+    is_after_amount = before.isdigit() and not inline[0].isalnum()
+    is_column = before.isalpha() and inline[0].isalpha() and after.isalpha()
+    is_prose = _AMOUNT_THEN_WORDS.match(inline) or (
+        inline[-1].isspace() and _WORDS.search(inline) and "=" not in inline
+    )
+    if is_next_amount and (not has_command or is_prose):
+        return None
+    return None if not has_command and (is_after_amount or is_column or is_prose) else (inline, False)
