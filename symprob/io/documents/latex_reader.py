@@ -126,8 +126,17 @@ class _Scope:
 def read_latex(text: str) -> Document:
     bounds.require(len(text), bounds.MOST_CHARACTERS, "characters")
     writer = BlockWriter()
-    LatexReader(writer).read(tex_tokens(text))
+    reader, tokens = LatexReader(BlockWriter()), tex_tokens(text)
+    start = _document_edge(tokens, "\\begin", 0) or 0
+    reader.read(tokens[:start])  # for its definitions
+    reader.writer = writer
+    reader.read(tokens[start : _document_edge(tokens, "\\end", start)])
     return writer.document()
+
+
+def _document_edge(tokens: list[TexToken], command: str, start: int) -> int | None:
+    edges = (at for at in range(start, len(tokens)) if tokens[at].text == command)
+    return next((at for at in edges if spelled(tokens[at + 1 : at + 12]).startswith("{document}")), None)
 
 
 class LatexReader:
@@ -144,12 +153,11 @@ class LatexReader:
         self._list_options: dict[tuple[str, int], list[TexToken]] = {}  # by the list's name, and its depth or 0
         self._theorems: dict[str, str] = {}
         self._solutions = 0  # how many have been met
-        self._has_ended = False
 
     def read(self, tokens: list[TexToken]) -> None:
         outer, self._floor = self._floor, len(self._scopes)
         with self.stream.reading(tokens):
-            while not self._has_ended and (token := self.stream.next()):
+            while token := self.stream.next():
                 self.writer.line = max(self.writer.line, token.line)
                 self._token(token)
         self._close_to(self._floor)
@@ -431,11 +439,7 @@ class LatexReader:
     def _begin(self, name: str) -> None:
         stream, writer, plain = self.stream, self.writer, name.rstrip("*")
         role = self._theorems.get(name, plain).lower()
-        if name == "document":
-            self._close_to(self._floor)
-            writer.end_item()
-            writer.blocks.clear()
-        elif plain in DISPLAYS:
+        if plain in DISPLAYS:
             if plain in ("alignat", "alignedat", "IEEEeqnarray"):
                 stream.argument()
             self._formula(name, plain != "math")
@@ -467,8 +471,6 @@ class LatexReader:
             self._open(_Scope(name, writer.close_whole if plain in _TABLES else writer.end_paragraph))
 
     def _end(self, name: str) -> None:
-        if name == "document":
-            self._has_ended = True
         for depth in range(len(self._scopes) - 1, self._floor - 1, -1):
             if self._scopes[depth].name == name:
                 self._close_to(depth)

@@ -2,15 +2,16 @@
 
 import html
 import re
+from collections import Counter
 
 from symprob.io.documents.block_writer import visible
 
 _TAGS = (
-    "a|b|i|u|s|p|em|strong|del|ins|strike|mark|sup|sub|br|hr|span|div|font|center|small|big|code|tt|img|h[1-6]|ol|ul|li|"
+    "em|strong|del|ins|strike|mark|sup|sub|br|hr|span|div|font|center|small|big|code|tt|img|h[1-6]|ol|ul|li|"
     "table|thead|tbody|tr|td|th|caption|blockquote|details|summary|figure|figcaption|section|html|body"
 )
 _ATTRIBUTE = r"""\s++[\w-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)|\s++(?:hidden|open)"""
-_TAG = rf"</?(?i:{_TAGS})(?>(?:{_ATTRIBUTE};?)*)\s*+/?>"
+_TAG = rf"</?(?:[abiusp]|(?i:{_TAGS}))(?>(?:{_ATTRIBUTE};?)*)\s*+/?>"
 _ADDRESS = r"\((?P<address>(?>(?:[^()\n]|\([^()\n]*+\))*))\)"
 _PIECE = re.compile(
     rf"(?P<tag>{_TAG})|(?P<entity>&#?\w{{1,30}};)|\\(?P<escaped>[*#_|<>~.+!%&\[\]-])|\\(?=\n|\Z)"
@@ -25,11 +26,14 @@ _PLAIN_PIECE = re.compile(
 )
 _STRUCK = re.compile(r"(?<![(|])~~(?=[^\s~])((?>(?:[^~]|~(?!~))+))(?<![\s(|])~~")
 _OPERAND_BEFORE = r"(?<![\w)\]}*])"
-_BOLD = re.compile(rf"{_OPERAND_BEFORE}\*\*(\*?)(?![*])((?>(?:[^*]|\*(?!\*)|(?<=[\d)])\*\*(?=\d))+))\*\*\1")
+_BOLD = re.compile(
+    rf"(?:{_OPERAND_BEFORE}|(?<=[a-z]{{2}})(?=\*\*[^*]++\*\*(?![\w(])))\*\*(\*?)(?![*])((?>(?:[^*]|\*(?!\*)|(?<=[\d)])\*\*(?=\d))+))\*\*\1"
+)
 _UNDERSCORED = re.compile(r"(?<![\w)\]}])(__?)(?=[^\s_{])((?>(?:[^_\n]|(?<=\w)_(?=[^\W_]))+))(?<!\s)\1(?![\w{])")
 _ITALIC = re.compile(
     rf"{_OPERAND_BEFORE}\*(?=[^\s*])((?>(?:[^*\n]|(?<=[\w)])\*(?=[\w(]|\.\d)|(?<= )\*(?= ))+))(?<!\s)\*(?![\w(*])"
 )
+_OPENING = re.compile(r"<([abiu]|strong|em|font|center|span|su[bp]|mark|code|small|big|h\d)\b")
 _RAISED = re.compile(r"(?<=[\w)])\^([A-Za-z]|-?\d+)\^(?![\w({])")
 
 
@@ -39,6 +43,9 @@ def inline_html(text: str, is_plain: bool = False) -> str:
     text = _BOLD.sub(_bold_html, _STRUCK.sub(r"<del>\1</del>", text))
     text = _UNDERSCORED.sub(lambda found: f"<b>{found[2]}</b>" if found[1] == "__" else found[2], text)
     text = _RAISED.sub(r"^{\1}", _ITALIC.sub(_italic_html, text))
+    # A tag that is left open ends with its paragraph.
+    opened, closed = Counter(_OPENING.findall(text.lower())), Counter(re.findall(r"</(\w+)", text.lower()))
+    text += "".join(f"</{tag}>" for tag in reversed(list((opened - closed).elements())))
     # Between tags that are laid out on lines of their own, a line's end is only a space.
     return re.sub(r"\n(?!\s*+</?(?:t[rdh]|tbody|thead|table|li|[ou]l)\b)", "<br>", text)
 

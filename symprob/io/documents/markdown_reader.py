@@ -39,7 +39,7 @@ _SET_ASIDE = re.compile(
     r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|<(?P<unseen>style|script)\b(?s:.*?)(?:</(?P=unseen)>|\Z))"
     r"|<pre\b[^<>]*+>(?P<pre>(?s:.*?))(?:</pre>|\Z)"
     rf"|{_INLINE_CODE}|(?<!`)(?P<ticks>`{{1,3}}+)(?P<span>[^`\n]++)(?P=ticks)"
-    rf"|(?P<escaped>\\[\\$`])|{FORMULA}"
+    rf"|(?P<escaped>\\\\(?:[ \t]*+%.*)?|\\[$`])|{FORMULA}"
     r"|(?P<latex>\\begin\{(?P<begun>[A-Za-z]+\*?)\}"
     rf"|\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def)\*?(?:\\[A-Za-z]+|\{{\\[A-Za-z]+\}})"
     rf"(?:\[[^\[\]\n]*+\]|#\d){{0,9}} ?{_GROUP}"
@@ -94,7 +94,8 @@ class MarkdownReader:
         self._read_html(self._markdown_html(self._lines(text)))
 
     def read_plain(self, text: str) -> None:
-        self._read_html(self._plain_html(self._lines(text)))
+        is_latex = re.search(r"\\[A-Za-z]|\$[^\d\s]", text) is not None  # so a line that starts with `%` is a comment
+        self._read_html(self._plain_html(self._lines(text), has_comments=is_latex))
 
     def _read_html(self, parts: Iterator[str]) -> None:
         HtmlReader(self._writer, self._latex.stream, self._write, self._pictures).read("<body>" + "".join(parts))
@@ -162,7 +163,7 @@ class MarkdownReader:
         if found["span"]:
             return partial(writer.write, found["span"])
         if found["escaped"]:
-            return writer.break_line if text == "\\\\" else partial(writer.write, text[1])
+            return writer.break_line if text[1] == "\\" else partial(writer.write, text[1])
         if found["latex"]:
             return partial(self._raw_latex, text)
         formula = formula_in(found)
@@ -234,12 +235,12 @@ class MarkdownReader:
         """Ends a paragraph, and gives the line of the next. Unlike `<p>`, it cannot cross the writer's own tags."""
         return f'<wbr data-line="{self._line_numbers[at]}"></wbr>'
 
-    def _plain_html(self, lines: list[str]) -> Iterator[str]:
+    def _plain_html(self, lines: list[str], has_comments: bool) -> Iterator[str]:
         paragraph: list[str] = []
         for at, line in enumerate([*lines, ""]):
             heading = re.match(r" {0,3}(#{1,6}) +(.*)", _TIGHT_HEADING.sub(r"\1 ", line))
             if line.strip() and not heading and not _RULE.fullmatch(line):
-                paragraph.append(re.sub(r"^[ \t]*%.*", "", line))
+                paragraph.append("" if has_comments and line.lstrip().startswith("%") else line)
                 continue
             if paragraph:
                 yield self._start(at - len(paragraph)) + inline_html("\n".join(paragraph), is_plain=True)

@@ -70,5 +70,6 @@ def array(rows: list[str]) -> str:
 def with_binomials(formula: str) -> str:
     """A stack of two in round brackets is a binomial coefficient."""
     part = r"([^{}&]{1,100}?)"
-    stack = rf"\((?:\{{{part} \\atop {part}\}}|\\begin\{{array\}}\{{l\}}{part} \\\\ ([^{{}}&\\]{{1,100}})\\end\{{array\}})\)"
+    rows = rf"\\begin\{{array\}}\{{l\}}{part} \\\\ ([^{{}}&\\]{{1,100}})\\end\{{array\}}"
+    stack = rf"\((?:\{{{part} \\atop {part}\}}|{rows})\)"
     return re.sub(stack, lambda found: f"\\binom{{{found[1] or found[3]}}}{{{found[2] or found[4]}}}", formula)

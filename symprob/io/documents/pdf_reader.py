@@ -28,16 +28,8 @@ from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, page_line
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())
 
 # TeX's large brackets hang from their place: each code's bracket, and how far below that its baseline is.
-_LARGE_BRACKETS = {
-    code: (bracket, drop)
-    for drop, codes in {
-        0.81: (0, 1, 2, 3),
-        1.11: (16, 17, 104, 105),
-        1.41: (18, 19, 20, 21),
-        1.71: (32, 33, 34, 35),
-    }.items()
-    for code, bracket in zip(codes, "()[]", strict=True)
-}
+_DROPS = {0.81: (0, 1, 2, 3), 1.11: (16, 17, 104, 105), 1.41: (18, 19, 20, 21), 1.71: (32, 33, 34, 35)}
+_LARGE_BRACKETS = {code: ("()[]"[at], drop) for drop, codes in _DROPS.items() for at, code in enumerate(codes)}
 _MOST_RULES = 2000  # a page with more is a drawing
 _CURVES_IN_A_DRAWING = 20
 
@@ -132,13 +124,8 @@ def _write_page(page: LTPage, writer: BlockWriter) -> None:
     if len(curves) >= _CURVES_IN_A_DRAWING or (curves and not glyphs):
         pictures.append((max(curve.y1 for curve in curves), b""))
     lines = page_lines(glyphs, rules if len(rules) <= _MOST_RULES else [])
-    if (
-        lines
-        and re.fullmatch(rf"(?:Page )?{page.pageid}(?: ?(?:of|/) ?\d+)?", lines[-1].text)
-        and lines[-1].baseline < page.height / 5
-    ):
-        if len(lines) == 1 or lines[-2].baseline - lines[-1].baseline > 1.8 * lines[-1].size:
-            lines.pop()  # the page's number
+    if _ends_in_its_number(page, lines):
+        lines.pop()
     placed: list[tuple[float, PageLine | bytes]] = [*((line.baseline, line) for line in lines), *pictures]
     last = page.height
     for height, item in sorted(placed, key=lambda entry: -entry[0]):
@@ -151,6 +138,13 @@ def _write_page(page: LTPage, writer: BlockWriter) -> None:
         writer.break_line()
         last = height
     writer.end_paragraph()
+
+
+def _ends_in_its_number(page: LTPage, lines: list[PageLine]) -> bool:
+    if not lines or lines[-1].baseline > page.height / 5:
+        return False
+    is_apart = len(lines) == 1 or lines[-2].baseline - lines[-1].baseline > 1.8 * lines[-1].size
+    return is_apart and re.fullmatch(rf"(?:Page )?{page.pageid}(?: of \d+)?", lines[-1].text) is not None
 
 
 def _glyph(character: LTChar) -> Glyph:

@@ -42,8 +42,10 @@ _LAYOUT = commands(
     "! mathstrut strut relax protect centering bf rm it cal tiny scriptsize footnotesize small normalsize large Large "
     "LARGE huge Huge boldmath xspace noindent"
 )
-_SPACES = commands(", ; : > thinspace medspace thickspace enspace space") | {"\\ ", PARAGRAPH, " "}
-_GAPS = commands("quad qquad hfill hspace")
+_SPACES = commands(", ; : > thinspace medspace thickspace enspace space") | {"\\ ", " "}
+_GAPS = commands("quad qquad hfill hspace") | {PARAGRAPH}
+_OF_TWO = commands("frac dfrac tfrac cfrac binom dbinom tbinom overset underset stackrel")
+_SIGNS = commands("approx cdot times mid cap cup")
 _WRAPPERS = commands(
     "ensuremath mathrel mathbin mathop mathord mathclap mathllap mathrlap smash lefteqn shoveleft shoveright"
 )
@@ -142,11 +144,13 @@ class _Formula:
                 stream.take("*")
                 stream.option()
                 stream.argument()
+            if name == "\\color" and (coloured := stream.braced()) is not None:
+                stream.push(coloured)
             return " \\quad " if name in _GAPS else ""  # a gap keeps two formulas from being read as a product
         if name in _LAYOUT or name == "}":
             return ""
         if name in TEXTS:
-            text = "\\text{" + self._text(stream.argument()) + "}"
+            text = self._text(stream.argument())
             return f"\n{text}\n" if name.endswith("intertext") and has_rows else text
         if name in STRIKES or name in CANCELS:
             content = self.cleaned(stream.argument(), has_rows)
@@ -163,32 +167,37 @@ class _Formula:
             return token.content if name == "\\@verb" else name
         argument = stream.argument()
         content = self.cleaned(argument, has_rows).replace("$", "")
-        if name in ("\\underbrace", "\\overbrace") and (stream.take("_") or stream.take("^")):
-            if is_word_command(spelled(stream.argument())):
-                stream.braced()
+        has_note = name in ("\\underbrace", "\\overbrace") and (stream.take("_") or stream.take("^"))
+        if has_note and spelled(stream.argument()) in TEXTS:
+            stream.argument()
         if name in ("\\textbf", "\\fbox") and re.search(r"(?<![\\A-Za-z])[A-Za-z]{2}", content) and "=" not in content:
             content = f"\\text{{{content}}}"
         if name in STRESSES or name == "\\colorbox":
             content = "\n".join(STRESS_ON + row.strip() + STRESS_OFF for row in content.split("\n"))
-        return f"{{{content}}}" if before[-1:] in (["^"], ["_"]) else content
+        return f"{{{content}}}" if before[-1:] in (["^"], ["_"]) or _OF_TWO.intersection(before[-2:]) else content
 
     def _group(self, tokens: list[TexToken], before: list[str], has_rows: bool) -> str:
-        """Braces that only hold a colour or a font are dropped, unless they are an argument."""
-        last = next((part for part in reversed(before) if part != " "), "")
-        is_argument = last in ("^", "_") or last[-1:] in ("}", "]") or (is_word_command(last) and not _is_sign(last))
+        """Braces that only hold a colour, a font or an environment are dropped, unless they are an argument."""
+        earlier, last = ["", "", *(part for part in before[-6:] if part != " ")][-2:]
+        is_argument = (
+            last in ("^", "_", "]")
+            or earlier in _OF_TWO
+            or (is_word_command(last) and last[1:].isalpha() and last not in _SIGNS)
+        )
         first = spelled(tokens[:1])
-        if not is_argument and (first in _LAYOUT or first == "\\color" or first == "\\begin"):
+        if not is_argument and (first in _LAYOUT or first in ("\\color", "\\begin")):
             content = self.cleaned(tokens, has_rows)
             return STRESS_ON + content.strip() + STRESS_OFF if first == "\\bf" else content
         content = self.cleaned(tokens)
         return f"{{{content}}}" if content or is_argument else ""
 
     def _text(self, tokens: list[TexToken]) -> str:
-        return self.cleaned([token._replace(text=" ") if token.text == "~" else token for token in tokens])
-
-
-def _is_sign(command: str) -> bool:
-    return command.strip() in ("\\approx", "\\cdot", "\\times", "\\quad", "\\mid", "\\cap", "\\cup")
+        """A formula inside the text steps out of it."""
+        pieces = self.cleaned([token._replace(text=" ") if token.text == "~" else token for token in tokens])
+        return "".join(
+            f" {piece} " if at % 2 else f"\\text{{{piece}}}" if piece.strip() else " "
+            for at, piece in enumerate(re.split(r"(?<!\\)\$", pieces))
+        )
 
 
 def _ends_in_bracket(parts: list[str]) -> bool:

@@ -21,18 +21,24 @@ _WORDS = re.compile(r"(?<![\\\w])[^\W\d]{2,}+ [^\W\d]{2,}+")
 
 
 def formula_in(found: re.Match[str]) -> tuple[str, bool] | None:
-    """What a match of `FORMULA` holds and whether it is a display, or None if its dollars are money or part of code."""
+    """What a match of `FORMULA` holds and whether it is a display, or None if its marks are money, code or brackets."""
+    before, after = found.string[max(0, found.start() - 1) : found.start()], found.string[found.end() : found.end() + 1]
     if (inline := found["dollar"]) is None:
         content = found["dollars"] or found["brackets"] or found["environment"] or found["parentheses"] or ""
-        return content, found["parentheses"] is None
-    before, after = found.string[max(0, found.start() - 1) : found.start()], found.string[found.end() : found.end() + 1]
+        is_escaped = (
+            found["brackets"] is not None
+            and not re.search(r"[=\\]", content)
+            and (before.isalnum() or len(content) < 3)
+        )
+        return None if is_escaped else (content, found["parentheses"] is None)
     has_command = re.search(r"\\[A-Za-z]", inline) is not None
-    is_next_amount = after.isdigit() and (inline[0].isdigit() or inline[-1].isspace())
+    is_loose = inline[-1].isspace() or after.isdigit()
+    if is_loose and _AMOUNT_THEN_WORDS.match(inline) and (after.isalnum() or not has_command):
+        return None
+    is_next_amount = (
+        after.isdigit() and (inline[0].isdigit() or inline[-1].isspace()) and not inline.rstrip().endswith("=")
+    )
     is_after_amount = before.isdigit() and not inline[0].isalnum()
     is_column = before.isalpha() and inline[0].isalpha() and after.isalpha()
-    is_prose = _AMOUNT_THEN_WORDS.match(inline) or (
-        inline[-1].isspace() and _WORDS.search(inline) and "=" not in inline
-    )
-    if is_next_amount and (not has_command or is_prose):
-        return None
-    return None if not has_command and (is_after_amount or is_column or is_prose) else (inline, False)
+    is_prose = is_loose and _WORDS.search(inline) and not re.search(r"=|P\(", inline)
+    return None if not has_command and (is_next_amount or is_after_amount or is_column or is_prose) else (inline, False)
