@@ -10,7 +10,7 @@ from symprob.io.documents import bounds
 from symprob.io.documents.block_writer import BlockWriter, script
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.numbering import BULLET, NumberStyle, styled, whole_number
-from symprob.io.documents.tex_formulas import CANCELS, DISPLAYS, STRESSES, STRIKES, TEXTS, commands, formula_rows
+from symprob.io.documents.tex_formulas import CANCELS, DISPLAYS, SKIPS, STRESSES, STRIKES, TEXTS, commands, formula_rows
 from symprob.io.documents.tex_stream import PARAGRAPH, TexStream, TexToken, is_word_command, spelled, tex_tokens
 
 _PROBLEMS = frozenset(
@@ -56,7 +56,6 @@ _UNSEEN = {
     **dict.fromkeys(commands("definecolor addcontentsline titlespacing"), 3),
     **dict.fromkeys(commands("makebox caption toprule midrule bottomrule pagebreak"), 0),
 }
-_LENGTHS = commands("vskip hskip kern itemsep parindent parskip baselineskip")
 _BREAKS = commands("newpage clearpage bigskip medskip smallskip vfill maketitle") | {PARAGRAPH}
 _FONTS = commands(
     "noindent indent centering raggedright hline relax protect it em rm tt sf sc itshape rmfamily ttfamily scshape "
@@ -65,7 +64,7 @@ _FONTS = commands(
 )
 _CHARACTERS = {
     **{f"\\{character}": character for character in "%$&#_{}"},
-    **dict.fromkeys(commands(", ; : enspace space thinspace hfill") | {"\\ "}, " "),
+    **dict.fromkeys(commands(", ; : enspace space thinspace hfill quad qquad") | {"\\ "}, " "),
     **dict.fromkeys(commands("ldots dots textellipsis"), "…"),
     "\\textbar": "|",
     "\\textless": "<",
@@ -100,7 +99,7 @@ _ACCENTS = {
 # Mathematics that is typed outside a formula keeps its commands.
 _SIGNS = commands(
     "cap cup mid vert cdot times div approx neg lnot sim le leq ge geq ne neq lt gt land lor wedge vee setminus Pr sum "
-    "prod left right pm in perp implies iff therefore Rightarrow rightarrow to quad qquad prime complement propto"
+    "prod left right pm in perp implies iff therefore Rightarrow rightarrow to prime complement propto"
 )
 _FUNCTIONS = {
     **dict.fromkeys(commands("frac dfrac tfrac binom"), 2),
@@ -131,7 +130,7 @@ def read_latex(text: str) -> Document:
     reader.read(tokens[:start])  # for its definitions
     reader.writer = writer
     reader.read(tokens[start : _document_edge(tokens, "\\end", start)])
-    return writer.document()
+    return reader.with_statements_quoted(writer.document())
 
 
 def _document_edge(tokens: list[TexToken], command: str, start: int) -> int | None:
@@ -152,6 +151,7 @@ class LatexReader:
         self._resets = {"section": {"subsection", "subsubsection"}, "subsection": {"subsubsection"}}
         self._list_options: dict[tuple[str, int], list[TexToken]] = {}  # by the list's name, and its depth or 0
         self._theorems: dict[str, str] = {}
+        self._statements: set[int] = set()  # the places of the blocks in problems' environments that have no solution
         self._solutions = 0  # how many have been met
 
     def read(self, tokens: list[TexToken]) -> None:
@@ -162,6 +162,16 @@ class LatexReader:
                 self._token(token)
         self._close_to(self._floor)
         self._floor = outer
+
+    def with_statements_quoted(self, document: Document) -> Document:
+        """If problems' environments hold equations and no work stands outside any, the work is in them."""
+        held = [at in self._statements for at in range(len(document.blocks))]
+        later = list(zip(document.blocks, held, strict=True))[held.index(True) :] if any(held) else []
+        has_work_outside = any(not is_held and block.kind not in ("heading", "rule") for block, is_held in later)
+        if not has_work_outside and any("=" in block.text for block, _ in later):
+            return document
+        pairs = zip(document.blocks, held, strict=True)
+        return Document(tuple(replace(block, is_quoted=True) if is_held else block for block, is_held in pairs))
 
     def _shown(self, tokens: list[TexToken]) -> str:
         """The text that these tokens show."""
@@ -298,7 +308,7 @@ class LatexReader:
             writer.write(" ")
         elif name in ("\\ensuremath", "\\boxed"):
             writer.formula(formula_rows([token, TexToken("{", 0), *stream.argument(), TexToken("}", 0)], stream), False)
-        elif name in STRESSES:
+        elif name in STRESSES or (name == "\\bf" and stream.peek() == "{"):
             stream.option()
             if stream.take("{"):
                 self._open(_Scope("{", stress=1))
@@ -318,8 +328,8 @@ class LatexReader:
                 stream.argument()
             if name == "\\hspace":
                 writer.write(" ")
-        elif name in _LENGTHS:
-            self._skip_length()
+        elif name in SKIPS:
+            stream.skip_length()
         elif name in _FUNCTIONS:
             arguments = "".join(f"{{{self._shown(stream.argument())}}}" for _ in range(_FUNCTIONS[name]))
             writer.write(name + arguments)
@@ -337,13 +347,6 @@ class LatexReader:
         while self.stream.peek() == "{":
             self.read(self.stream.argument())
             self.writer.write(" " * (self.stream.peek() == "{"))
-
-    def _skip_length(self) -> None:
-        while self.stream.peek() in set(" =-.0123456789"):
-            self.stream.next()
-        for _ in "pt":
-            if self.stream.peek().isalpha():
-                self.stream.next()
 
     def _listing(self, environment: str, content: str) -> None:
         head, _, rest = content.partition("\n")
@@ -490,7 +493,7 @@ class LatexReader:
             held = writer.blocks[first:]
             is_solved = self._solutions > solutions or any(_SOLUTION_WORD.search(block.text) for block in held)
             if not is_solved and name.lower() != "homeworkproblem":  # that one is made to hold the work too
-                writer.blocks[first:] = [replace(block, is_quoted=True) for block in held]
+                self._statements.update(range(first, len(writer.blocks)))
 
         self._open(_Scope(name, close))
 

@@ -39,6 +39,7 @@ _SET_ASIDE = re.compile(
     r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|<(?P<unseen>style|script)\b(?s:.*?)(?:</(?P=unseen)>|\Z))"
     r"|<pre\b[^<>]*+>(?P<pre>(?s:.*?))(?:</pre>|\Z)"
     rf"|{_INLINE_CODE}|(?<!`)(?P<ticks>`{{1,3}}+)(?P<span>[^`\n]++)(?P=ticks)"
+    r"|\\\\(?:\((?P<doubled>(?>(?:[^\\]|\\(?!\\[()]))+))\\\\\)|\[(?P<doubled_display>(?>(?:[^\\]|\\(?!\\[\[\]]))+))\\\\\])"
     rf"|(?P<escaped>\\\\(?:[ \t]*+%.*)?|\\[$`])|{FORMULA}"
     r"|(?P<latex>\\begin\{(?P<begun>[A-Za-z]+\*?)\}"
     rf"|\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def)\*?(?:\\[A-Za-z]+|\{{\\[A-Za-z]+\}})"
@@ -162,6 +163,8 @@ class MarkdownReader:
             return lambda: writer.write(self._inline_code(found))
         if found["span"]:
             return partial(writer.write, found["span"])
+        if doubled := found["doubled"] or found["doubled_display"]:  # for a renderer that takes one backslash away
+            return partial(self._formula, re.sub(r"\\([\\_*])", r"\1", doubled), found["doubled"] is None)
         if found["escaped"]:
             return writer.break_line if text[1] == "\\" else partial(writer.write, text[1])
         if found["latex"]:

@@ -35,12 +35,13 @@ STRIKES = commands("sout st xout")
 CANCELS = commands("cancel xcancel bcancel")
 TEXTS = commands("text textrm textnormal textit textsf texttt textup emph mbox hbox intertext shortintertext")
 STRESSES = commands("boxed Aboxed fbox framebox mathbf textbf bm boldsymbol pmb underline uline hl ul")
+SKIPS = commands("vskip hskip mskip kern mkern itemsep parindent parskip baselineskip")
 
 _UNSEEN = commands("label tag phantom hphantom vphantom color vspace pagecolor require cline noalign")
 _LAYOUT = commands(
     "nonumber notag displaystyle textstyle scriptstyle limits nolimits hline qedhere qed allowbreak displaybreak "
     "! mathstrut strut relax protect centering bf rm it cal tiny scriptsize footnotesize small normalsize large Large "
-    "LARGE huge Huge boldmath xspace noindent"
+    "LARGE huge Huge boldmath xspace noindent Box square blacksquare"
 )
 _SPACES = commands(", ; : > thinspace medspace thickspace enspace space") | {"\\ ", " "}
 _GAPS = commands("quad qquad hfill hspace") | {PARAGRAPH}
@@ -50,6 +51,7 @@ _WRAPPERS = commands(
     "ensuremath mathrel mathbin mathop mathord mathclap mathllap mathrlap smash lefteqn shoveleft shoveright"
 )
 _COLOURS = commands("textcolor mathcolor colorbox")
+_INFIXES = {"\\over": "\\frac", "\\choose": "\\binom"}
 _WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray", "tabular")
 _STRESS = re.compile(f"[{STRESS_ON}{STRESS_OFF}]")
 _RELATION = re.compile(r"[=≈]|\\approx")
@@ -109,7 +111,7 @@ class _Formula:
                     parts.append(" ")
                 if part and not (part == " " and parts[-1:] == [" "]):
                     parts.append(part)
-        return "".join(parts)
+        return _with_prefix_fractions(parts)
 
     def _environment(self, command: str, kept: list[bool], is_layout: bool) -> str:
         name = spelled(self.stream.argument())
@@ -147,6 +149,9 @@ class _Formula:
             if name == "\\color" and (coloured := stream.braced()) is not None:
                 stream.push(coloured)
             return " \\quad " if name in _GAPS else ""  # a gap keeps two formulas from being read as a product
+        if name in SKIPS:
+            stream.skip_length()
+            return " "
         if name in _LAYOUT or name == "}":
             return ""
         if name in TEXTS:
@@ -185,7 +190,8 @@ class _Formula:
             or (is_word_command(last) and last[1:].isalpha() and last not in _SIGNS)
         )
         first = spelled(tokens[:1])
-        if not is_argument and (first in _LAYOUT or first in ("\\color", "\\begin")):
+        is_fraction = any(token.text in _INFIXES for token in tokens)
+        if not is_argument and not is_fraction and (first in _LAYOUT or first in ("\\color", "\\begin")):
             content = self.cleaned(tokens, has_rows)
             return STRESS_ON + content.strip() + STRESS_OFF if first == "\\bf" else content
         content = self.cleaned(tokens)
@@ -198,6 +204,14 @@ class _Formula:
             f" {piece} " if at % 2 else f"\\text{{{piece}}}" if piece.strip() else " "
             for at, piece in enumerate(re.split(r"(?<!\\)\$", pieces))
         )
+
+
+def _with_prefix_fractions(parts: list[str]) -> str:
+    """The parts of a group, joined, with `\\frac{a}{b}` for `a \\over b`, which takes in all of its group."""
+    at = next((at for at, part in enumerate(parts) if part in _INFIXES), None)
+    if at is None or "\n" in parts or "&" in parts:
+        return "".join(parts)
+    return f"{_INFIXES[parts[at]]}{{{''.join(parts[:at]).strip()}}}{{{''.join(parts[at + 1 :]).strip()}}}"
 
 
 def _ends_in_bracket(parts: list[str]) -> bool:

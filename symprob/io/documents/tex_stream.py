@@ -173,6 +173,12 @@ class TexStream:
         del self._rest[start - has_closer :]
         return tokens
 
+    def skip_length(self) -> None:
+        """Such as `-13mu`."""
+        ahead = "".join(token.text[0] for token in self._rest[:-20:-1])
+        if length := re.match(r"[ =]*-?[\d.]+ ?[a-z]{2}", ahead):
+            del self._rest[-length.end() :]
+
     def skip_environment(self, name: str) -> None:
         while self._rest:
             if self._rest.pop().text == "\\end" and spelled(self.argument()) == name:

@@ -30,7 +30,7 @@ def formula_in(found: re.Match[str]) -> tuple[str, bool] | None:
             and not re.search(r"[=\\]", content)
             and (before.isalnum() or len(content) < 3)
         )
-        return None if is_escaped else (content, found["parentheses"] is None)
+        return None if is_escaped else (content, found["parentheses"] is None and not _is_term(found, content))
     has_command = re.search(r"\\[A-Za-z]", inline) is not None
     is_loose = inline[-1].isspace() or after.isdigit()
     if is_loose and _AMOUNT_THEN_WORDS.match(inline) and (after.isalnum() or not has_command):
@@ -42,3 +42,12 @@ def formula_in(found: re.Match[str]) -> tuple[str, bool] | None:
     is_column = before.isalpha() and inline[0].isalpha() and after.isalpha()
     is_prose = is_loose and _WORDS.search(inline) and not re.search(r"=|P\(", inline)
     return None if not has_command and (is_next_amount or is_after_amount or is_column or is_prose) else (inline, False)
+
+
+def _is_term(found: re.Match[str], content: str) -> bool:
+    """Whether a display is only part of its line, as in `1 - $$p$$`, which some renderers set inline."""
+    before = found.string[max(0, found.start() - 20) : found.start()].rpartition("\n")[2].strip(" \t$>")
+    after = found.string[found.end() : found.end() + 20].partition("\n")[0].strip(" \t.,")
+    is_operand = re.search(r"\S ?[-+*/×·]$", before) or after.startswith(tuple("-+*/×·"))
+    is_among_text = bool(before or (after and after[0] != "$"))
+    return "\n" not in content and "\\\\" not in content and bool(is_operand or (is_among_text and "=" not in content))
