@@ -15,7 +15,11 @@ MOST_PAGE_MARKS = 300_000  # letters, lines and pictures on one page of a PDF
 def require(amount: int, limit: int, what: str) -> None:
     """Refuse a document that has more than `limit` of `what`."""
     if amount > limit:
-        raise FileError(f"it has more than {limit:,} {what}", hint="hand in a shorter or simpler file")
+        raise too_much(limit, what)
+
+
+def too_much(limit: int, what: str) -> FileError:
+    return FileError(f"it has more than {limit:,} {what}", hint="hand in a shorter or simpler file")
 
 
 def require_depth(depth: int) -> None:

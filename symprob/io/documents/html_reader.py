@@ -258,7 +258,7 @@ class HtmlReader:
         address = node.get("src") or node.get("data") or ""
         blocks = self._writer.blocks
         self._writer.end_paragraph()
-        is_after_code = bool(blocks) and (blocks[-1].kind == "code" or blocks[-1].is_plot)
+        is_after_code = bool(blocks) and (blocks[-1].is_run or blocks[-1].is_plot)
         is_knitted = "figure-" in address[:300] or (
             is_after_code
             and not self._is_markdown

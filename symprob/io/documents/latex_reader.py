@@ -41,26 +41,25 @@ _DEFAULTS = r"""
 """
 # Commands that show nothing, with the number of their arguments.
 _UNSEEN = {
-    **dict.fromkeys(
-        commands("label vspace hspace color pagestyle thispagestyle pagenumbering usepackage documentclass"), 1
-    ),
-    **dict.fromkeys(
-        commands("phantom hphantom vphantom title author date input include bibliography cline cmidrule"), 1
-    ),
-    **dict.fromkeys(commands("lhead chead rhead lfoot cfoot rfoot fancyhead fancyfoot fancyhf geometry hypersetup"), 1),
-    **dict.fromkeys(commands("lstset graphicspath usetikzlibrary tikzset pgfplotsset theoremstyle linespread"), 1),
-    **dict.fromkeys(commands("textcolor colorbox scalebox raisebox parbox rowcolor cellcolor bibliographystyle"), 1),
-    **dict.fromkeys(commands("newlength ref eqref pageref cite cref autoref captionsetup hypertarget"), 1),
-    **dict.fromkeys(commands("setlength addtolength rule multicolumn multirow resizebox fontsize fcolorbox"), 2),
-    **dict.fromkeys(commands("numberwithin extramarks markboth lstdefinestyle"), 2),
-    **dict.fromkeys(commands("definecolor addcontentsline titlespacing"), 3),
-    **dict.fromkeys(commands("makebox caption toprule midrule bottomrule pagebreak"), 0),
+    command: count
+    for count, names in {
+        0: "makebox caption toprule midrule bottomrule pagebreak",
+        1: "label vspace hspace color pagestyle thispagestyle pagenumbering usepackage documentclass phantom hphantom "
+        "vphantom title author date input include bibliography cline cmidrule lhead chead rhead lfoot cfoot rfoot "
+        "fancyhead fancyfoot fancyhf geometry hypersetup lstset graphicspath usetikzlibrary tikzset pgfplotsset "
+        "theoremstyle linespread textcolor colorbox scalebox raisebox parbox rowcolor cellcolor bibliographystyle "
+        "newlength ref eqref pageref cite cref autoref captionsetup hypertarget",
+        2: "setlength addtolength rule multicolumn multirow resizebox fontsize fcolorbox numberwithin extramarks "
+        "markboth lstdefinestyle",
+        3: "definecolor addcontentsline titlespacing",
+    }.items()
+    for command in commands(names)
 }
 _BREAKS = commands("newpage clearpage bigskip medskip smallskip vfill maketitle") | {PARAGRAPH}
 _FONTS = commands(
     "noindent indent centering raggedright hline relax protect it em rm tt sf sc itshape rmfamily ttfamily scshape "
     "normalfont tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge qed qedhere tightlist "
-    "tableofcontents selectfont ignorespaces unskip leavevmode nobreak xspace - / ! @"
+    "endhead endfirsthead endfoot endlastfoot tableofcontents selectfont ignorespaces unskip leavevmode nobreak xspace - / ! @"
 )
 _CHARACTERS = {
     **{f"\\{character}": character for character in "%$&#_{}"},

@@ -14,10 +14,10 @@ _ATTRIBUTE = r"""\s++[\w-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)|\s++(?:
 _TAG = rf"</?(?:[abiusp]|(?i:{_TAGS}))(?>(?:{_ATTRIBUTE};?)*)\s*+/?>"
 _ADDRESS = r"\((?P<address>(?>(?:[^()\n]|\([^()\n]*+\))*))\)"
 _PIECE = re.compile(
-    rf"(?P<tag>{_TAG})|(?P<entity>&#?\w{{1,30}};)|\\(?P<escaped>[*#_|<>~.+!%&\[\]-])|\\(?=\n|\Z)"
+    rf"(?P<tag>{_TAG})|(?P<entity>&#?\w{{1,30}};)|\\(?P<escaped>[*#_|<>~.+!%&=()\[\]-])|\\(?=\n|\Z)"
     rf"|!\[[^\[\]\n]*+\](?:{_ADDRESS}|\[(?P<reference>[^\[\]\n]*+)\])(?:\{{[^{{}}\n]*+\}})?"
     r"|!\[\[(?P<embedded>[^\[\]\n]*+)\]\]"
-    r"|\[(?P<link>[^\[\]\n]*+)\]\((?:https?:|mailto:|#|www\.)[^()\s]*+\)"
+    r"|\[(?P<link>[^\[\]\n]*+)\]\((?:https?:|mailto:|#|www\.)(?>(?:[^()\n]|\([^()\n]*+\))*)\)"
     r"|\[(?P<span>[^\[\]\n]*+)\]\{(?P<look>(?:\.|style)[^{}\n]*+)\}"
     r"|(?P<sign>[<>&\0])"
 )
@@ -29,7 +29,7 @@ _OPERAND_BEFORE = r"(?<![\w)\]}*])"
 _BOLD = re.compile(
     rf"(?:{_OPERAND_BEFORE}|(?<=[a-z]{{2}})(?=\*\*[^*]++\*\*(?![\w(])))\*\*(\*?)(?![*])((?>(?:[^*]|\*(?!\*)|(?<=[\d)])\*\*(?=\d))+))\*\*\1"
 )
-_UNDERSCORED = re.compile(r"(?<![\w)\]}])(__?)(?=[^\s_{])((?>(?:[^_\n]|(?<=\w)_(?=[^\W_]))+))(?<!\s)\1(?![\w{])")
+_UNDERSCORED = re.compile(r"(?<![\w)\]}])(_{1,3})(?=[^\s_{])((?>(?:[^_\n]|(?<=\w)_(?=[^\W_]))+))(?<!\s)\1(?![\w{])")
 _ITALIC = re.compile(
     rf"{_OPERAND_BEFORE}\*(?=[^\s*])((?>(?:[^*\n]|(?<=[\w)])\*(?=[\w(]|\.\d)|(?<= )\*(?= ))+))(?<!\s)\*(?![\w(*])"
 )
@@ -41,7 +41,7 @@ def inline_html(text: str, is_plain: bool = False) -> str:
     """In plain text only stress, striking out and breaks count."""
     text = (_PLAIN_PIECE if is_plain else _PIECE).sub(_piece_html, text)
     text = _BOLD.sub(_bold_html, _STRUCK.sub(r"<del>\1</del>", text))
-    text = _UNDERSCORED.sub(lambda found: f"<b>{found[2]}</b>" if found[1] == "__" else found[2], text)
+    text = _UNDERSCORED.sub(lambda found: f"<b>{found[2]}</b>" if len(found[1]) > 1 else found[2], text)
     text = _RAISED.sub(r"^{\1}", _ITALIC.sub(_italic_html, text))
     # A tag that is left open ends with its paragraph.
     opened, closed = Counter(_OPENING.findall(text.lower())), Counter(re.findall(r"</(\w+)", text.lower()))

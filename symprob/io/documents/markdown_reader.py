@@ -13,6 +13,7 @@ from itertools import accumulate
 
 from markdown_it import MarkdownIt
 
+from symprob import budget
 from symprob.io.documents import bounds
 from symprob.io.documents.block_writer import BlockWriter, visible
 from symprob.io.documents.blocks import Document
@@ -113,11 +114,13 @@ class MarkdownReader:
         """The lines, with a stand-in for each piece that is set aside."""
         self._aside = []
         text = re.sub(r"data:image/[\w+.-]{1,20};base64,[\w+/=]++", self._without_data, text)
+        text = re.sub(r"(?m)^\[([^\[\]\n]++)\]: *<?(picture-\d+|https?://[^\s>]++)>? *$", self._reference, text)
         bounds.require(len(text), bounds.MOST_CHARACTERS, "characters")
         parts = []
         copied = at = 0
         line = 1
         while found := _SET_ASIDE.search(text, at):
+            budget.check_timeout()
             start = found.start("fence") if found["fence"] else found.start()
             end = _environment_end(text, found) if found["begun"] else found.end()
             at = found.start() + 1
@@ -136,6 +139,11 @@ class MarkdownReader:
         name = f"picture-{len(self._pictures) + 1}"
         self._pictures[name] = decoded_picture(address[0].partition(",")[2])
         return name
+
+    def _reference(self, definition: re.Match[str]) -> str:
+        """A line that only gives the address of a link or picture shows nothing."""
+        self._pictures[definition[1]] = self._pictures.get(definition[2], b"")
+        return ""
 
     def _stand_in(self, write: Callable[[], object], line_ends: int) -> str:
         self._aside.append((write, line_ends))
@@ -230,7 +238,7 @@ class MarkdownReader:
         is_run = not re.search(r"eval[=:]f(?:alse)?\b", options)
         is_silent = re.search(r"(?:include|output|results)[=:](?:f(?:alse)?|hide)\b", options)
         self._writer.code(code, language, is_run, "" if is_run and is_silent else None)
-        for name in re.findall(r"""(?m)^[^#\n]*?include_graphics\((?:[^()"'\n]|\(){0,30}["']?([^"')\n]*)""", code):
+        for name in re.findall(r"""(?m)^[^#\n]*?include_graphics\([^)"'\n]{0,30}(?=["')])["']?([^"')\n]*)""", code):
             if is_run:
                 self._writer.picture(name or "picture")
 
@@ -302,6 +310,8 @@ def _conventional(lines: list[str]) -> list[str]:
             line = ""
         elif _RULE.fullmatch(line):
             line = "***"
+        elif line.lstrip().startswith(">="):  # which is no quotation
+            line = line.replace(">", "\\>", 1)
         result.append("> " * any(quoted) + _TIGHT_HEADING.sub(r"\1 ", line))
     return result
 

@@ -42,7 +42,7 @@ def words(text: str) -> str:
 
 
 def scripted(base: str, below: str, above: str) -> str:
-    base = f"{_OPERATORS[base]} " if base in _OPERATORS else base
+    base = _OPERATORS[base] + " " * (not below and not above) if base in _OPERATORS else base
     is_prime = above != "" and not above.strip("′'")
     raised = "'" * len(above) if is_prime else f"^{{{above}}}" * bool(above)
     return base + f"_{{{below}}}" * bool(below) + raised

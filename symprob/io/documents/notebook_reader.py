@@ -10,7 +10,7 @@ from symprob.io.documents.html_reader import decoded_picture
 from symprob.io.documents.markdown_reader import MarkdownReader
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "png", "jpeg", "image/svg+xml", "svg")
-_DRAWS = re.compile(r"\bImage\b|imread|imshow|include_graphics|display_(?:png|jpeg)")
+_SHOWS_A_FILE = re.compile(r"\bImage\b|imread|imshow|include_graphics|display_(?:png|jpeg)")
 _OBJECT = re.compile(r"<IPython\.[\w.]+ object>")
 
 
@@ -59,7 +59,7 @@ def _code_cell(
             has_failed = True
         elif output.get("output_type") == "stream":
             printed += [plain] * (output.get("name", output.get("stream")) != "stderr")
-        elif (picture := _picture(data)) is not None:
+        elif (picture := _picture(data)) is not None and not (plain and "text/latex" in data):
             pictures.append(picture)
         elif _OBJECT.fullmatch(plain.strip()):
             typeset.append(_text(data.get("text/markdown", data.get("text/latex"))))
@@ -69,7 +69,7 @@ def _code_cell(
     if outputs or cell.get("execution_count", cell.get("prompt_number")) is not None:
         writer.output("".join(printed), has_failed)
     for picture in pictures:
-        writer.picture("output", picture, is_plot=not _DRAWS.search(source))
+        writer.picture("output", picture, is_plot=not _SHOWS_A_FILE.search(source))
     for shown in typeset:
         markdown.read(shown)
 

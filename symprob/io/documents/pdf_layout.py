@@ -70,7 +70,7 @@ class _Page:
         if crossed:
             if _fills(crossed, rule):
                 self._replace(crossed, None)
-        elif self._is_term(above, rule, near) and self._is_term(below, rule, near) and _fills(above + below, rule):
+        elif self._is_fraction(above, below, rule, near):
             size = max(glyph.size for glyph in above + below)
             text = f"\\frac{{{_text(above)}}}{{{_text(below)}}}"
             reach = max(abs(glyph.baseline - rule.height) + glyph.reach for glyph in above + below)
@@ -80,10 +80,16 @@ class _Page:
             if rule.height - main.baseline < 0.95 * main.size and not (
                 above and _fills(above, rule) and len(above) > 1
             ):
-                is_root = any(glyph.text == "√" and abs(glyph.right - rule.left) < 1 for glyph in near)
                 roots = [glyph for glyph in near if glyph.text == "√" and abs(glyph.right - rule.left) < 1]
-                text = ("\\sqrt" if is_root else "\\overline") + f"{{{_text(below)}}}"
+                text = ("\\sqrt" if roots else "\\overline") + f"{{{_text(below)}}}"
                 self._replace(below + roots, replace(main, text=text, left=rule.left, right=rule.right))
+
+    def _is_fraction(self, above: list[Glyph], below: list[Glyph], rule: PageRule, near: list[Glyph]) -> bool:
+        """A rule close under text underlines it, unless the rule is also halfway up a line of text."""
+        if not (self._is_term(above, rule, near) and self._is_term(below, rule, near) and _fills(above + below, rule)):
+            return False
+        is_clear = above[0].baseline - rule.height > 0.3 * above[0].size
+        return is_clear or any(0.1 < (rule.height - glyph.baseline) / glyph.size < 0.45 for glyph in near)
 
     def _is_term(self, glyphs: list[Glyph], rule: PageRule, near: list[Glyph]) -> bool:
         """Whether the glyphs are centred on the rule, and are not part of a longer line."""
@@ -97,8 +103,8 @@ class _Page:
             any(bar.left - 1 < other.left < bar.right and abs(bar.height - rule.height) < 1 for bar in self._rules)
             for other in near
             if abs(other.baseline - main.baseline) < 0.05 * main.size
-            and rule.left - 0.5 * main.size < other.right
-            and other.left < rule.right + 0.5 * main.size
+            and rule.left - 0.7 * main.size < other.right
+            and other.left < rule.right + 0.7 * main.size
             and other not in glyphs
         )
 

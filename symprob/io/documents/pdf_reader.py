@@ -45,7 +45,7 @@ def read_pdf(data: bytes) -> Document:
 
 
 def _require_small_streams(data: bytes) -> None:
-    """Refuse compressed streams that unpack to too much, before the library unpacks them whole. Pictures stay packed."""
+    """Refuse streams that unpack to too much, before the library unpacks them whole. Pictures stay packed."""
     total = 0
     for found in re.finditer(rb"(?<!end)stream\r?\n", data):
         head = data[max(0, found.start() - 400) : found.start()].rpartition(b" obj")[2]

@@ -42,7 +42,10 @@ def read_document(name: str, data: bytes) -> Document:
     if ending in _PICTURES or _PICTURE_START.match(data):
         return Document((Block("picture", visible(file), 1, image=data),))
     _require_text(data, ending)
-    return _read_text(visible(data.decode("utf-8-sig", "replace")), ending)
+    try:
+        return _read_text(visible(data.decode("utf-8-sig", "replace")), ending)
+    except RecursionError:  # markup of several kinds inside one another, each within the limit
+        raise bounds.too_much(bounds.MOST_LEVELS, "levels of nesting") from None
 
 
 def _other_kind(kind: str) -> FileError:

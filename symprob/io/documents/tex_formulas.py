@@ -55,12 +55,12 @@ _INFIXES = {"\\over": "\\frac", "\\choose": "\\binom"}
 _WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray", "tabular")
 _STRESS = re.compile(f"[{STRESS_ON}{STRESS_OFF}]")
 _RELATION = re.compile(r"[=≈]|\\approx")
-_NOTHING = re.compile(rf"(?:[\s&.,;{{}}${STRESS_ON}{STRESS_OFF}]|\\quad)*+")
+_NOTHING = re.compile(rf"(?>(?:[\s&.,;{{}}${STRESS_ON}{STRESS_OFF}]|\\quad)*)")
 _LENGTH = re.compile(r"-?[\d.]+ ?(?:[a-z]{2}|\\[a-z]+)")
 _CANCEL_ON, _CANCEL_OFF = "\ue00c", "\ue00d"  # around what is cancelled, until its row shows whether it is a factor
 _CANCELLED = f"{_CANCEL_ON}[^{_CANCEL_ON}{_CANCEL_OFF}]*+{_CANCEL_OFF}"
 _CANCELLED_SIDE = re.compile(rf"(?:=|\\approx)[ &]*+{_CANCELLED} *+(?=[.,]? *$|=|\\approx)")
-_CANCELLED_FOR_ANOTHER = re.compile(rf"(?<==)[ &]*+{_CANCELLED}(?: |\\quad)*+(?={STRESS_ON}?\.?\d)")
+_CANCELLED_FOR_ANOTHER = re.compile(rf"(?<==)[ &]*+{_CANCELLED}(?>(?:\s|\\quad)*)(?={STRESS_ON}?\.?\d)")
 
 
 def formula_rows(tokens: list[TexToken], stream: TexStream) -> list[str]:

@@ -9,12 +9,12 @@ _NAMES = "|".join(sorted(DISPLAYS))
 
 # No alternative reads past the next opening of its own kind, so one that never closes costs little.
 FORMULA = (
-    r"\$\$(?P<dollars>(?>(?:[^$\\`\n]|\\(?s:.)|\$(?!\$)|`(?!``)|\n(?!#))+))\$\$"
+    r"(?<!\\)(?:\$\$(?P<dollars>(?>(?:[^$\\`\n]|\\(?s:.)|\$(?!\$)|`(?!``)|\n(?!#))+))\$\$"
     r"|\\\[(?P<brackets>(?>(?:[^\\]|\\[^\[\]])*))\\\]"
     r"|\\\((?P<parentheses>(?>(?:[^\\]|\\[^()])*))\\\)"
     rf"|(?P<environment>\\begin\{{(?P<display>(?:{_NAMES})\*?)\}}"
     r"(?>(?:[^\\]|\\(?!(?:begin|end)\{(?P=display)\})(?s:.))*)\\end\{(?P=display)\})"
-    rf"|\$(?P<dollar>(?>(?:\\text\{{[^{{}}\n]{{0,200}}\}}|`r [^`\n]{{0,500}}`|{_IN_PARAGRAPH})+))\$"
+    rf"|\$(?P<dollar>(?>(?:\\text\{{[^{{}}\n]{{0,200}}\}}|`r [^`\n]{{0,500}}`|{_IN_PARAGRAPH})+))\$)"
 )
 _AMOUNT_THEN_WORDS = re.compile(r" ?\d[\d,.]*+[kKM]?[)!?:;]*+(?:\s++[^\W\d]{2}|/[a-z]{2})")
 _WORDS = re.compile(r"(?<![\\\w])[^\W\d]{2,}+ [^\W\d]{2,}+")

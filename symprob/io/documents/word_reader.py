@@ -75,7 +75,8 @@ class _Numbering:
 
         pattern = visible(setting(levels[depth], "lvlText"))[:100].strip()
         if setting(levels[depth], "numFmt") == "bullet":
-            return pattern if pattern in ("-", "+", "*") else BULLET  # Word makes a list of a line that starts with `-`
+            # Word makes a list of a line that starts with a minus sign.
+            return pattern if pattern in ("", "-", "+", "*") else BULLET
         return re.sub("%([1-9])", number, pattern)
 
 
@@ -233,4 +234,4 @@ def _piece_text(piece: Element) -> str:
 
 def _symbol(code: int) -> str:
     character = chr(code & 0xFF)
-    return _SYMBOL_FONT.get(character, character if character in " !%()*+,-./0123456789:;<=>[]|" else "\ufffd")
+    return _SYMBOL_FONT.get(character, character if character in " !%(),*+-./0123456789:;<=>[]|" else "\ufffd")

@@ -1,0 +1,39 @@
+"""PDF files, whose lines are put together from the places of their characters."""
+
+import pytest
+
+from made_documents import pdf_file, pdf_rule, pdf_text, shown
+from symprob.io.documents.reading import read_document
+
+STACK = pdf_text(100, 700, "p =") + pdf_text(130, 707, "3") + pdf_text(127, 693, "10") + pdf_text(145, 700, "= 0.3")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (pdf_text(100, 688, "b") + pdf_text(100, 700, "a") + pdf_text(100, 600, "c"), "a\nb ¶ c"),
+        (STACK + pdf_rule(127, 139, 702.5), r"p = \frac{3}{10} = 0.3"),
+        (STACK, "3\np =   = 0.3\n10"),
+        (pdf_text(100, 700, "2") + pdf_text(106, 704, "10", 7), "2^{10}"),
+        (pdf_text(100, 700, "1") + pdf_text(106, 704, "1", 7) + pdf_text(106, 697, "2", 7), "1_{2}^{1}"),
+        (
+            pdf_text(100, 700, "so 12 of") + pdf_rule(118, 130, 698) + pdf_text(100, 688, "of 34 it"),
+            "so 12 of\nof 34 it",
+        ),
+        (pdf_text(100, 700, "12") + pdf_rule(100, 112, 698) + pdf_text(100, 688, "34"), "12\n34"),
+        (pdf_text(100, 700, "P[A]") + pdf_rule(112, 118, 708.5), r"P[\overline{A}]"),
+        (pdf_text(100, 700, "0.2 0.3") + pdf_rule(100, 118, 703), "0.3"),
+        (pdf_text(100, 700, "a") + pdf_text(300, 40, "1"), "a"),
+        ("q 90 0 0 90 100 500 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q", "picture:picture on page 1"),
+    ],
+)
+def test_a_page(content, expected):
+    assert shown("a.pdf", pdf_file(content)) == expected
+
+
+def test_writing_on_a_page_is_a_picture():
+    assert shown("a.pdf", pdf_file("", page_keys="/Annots[<</Subtype/Ink>>]")) == "picture:notes on page 1"
+
+
+def test_formulas_are_flagged_as_loose():
+    assert read_document("a.pdf", pdf_file(STACK)).has_loose_formulas
