@@ -1,0 +1,674 @@
+"""The functions of R and Python that are plain arithmetic, or that only arrange and write values."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from string import Formatter
+from typing import TypeAlias
+
+from symprob.apps.grade.code import figures, printing
+from symprob.apps.grade.code.code_values import (
+    MOST_ITEMS,
+    CodeItems,
+    CodeText,
+    CodeValue,
+    Flavour,
+    LibraryName,
+    OwnFunction,
+    UnknownValue,
+    number_in,
+    plain_text,
+    string,
+)
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, counted, whole
+from symprob.apps.grade.code.vectors import Dialect
+from symprob.maths.numbers import is_rational
+
+_ZERO, _ONE = counted(0, Storage.INTEGER), counted(1, Storage.INTEGER)
+_LARGEST_DENOMINATOR = 2000  # of a fraction that `MASS::fractions` is sure to find
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A call's arguments, each with its name or an empty one."""
+
+    dialect: Dialect
+    arguments: Sequence[tuple[str, CodeValue]]
+    call: Callable[[OwnFunction, Sequence[tuple[str, CodeValue]]], CodeValue]
+
+    def bound(self, parameters: str) -> list[CodeValue]:
+        """The value of each of these parameters, or None where it is left out."""
+        given = matched(parameters.split(), self.arguments)
+        return [given.get(name) for name in parameters.split()]
+
+    def split(self, options: str = "") -> tuple[list[CodeValue], dict[str, CodeValue]]:
+        """The arguments without a name, and those with one of these names."""
+        named = {name: value for name, value in self.arguments if name}
+        if not named.keys() <= set(options.split()):
+            raise NotWorkedOut
+        return [value for name, value in self.arguments if not name], named
+
+    def entries(self) -> list[CodeNumber]:
+        """The numbers in all arguments in R, and in the only one in Python."""
+        values, _ = self.split("na.rm")
+        if len(values) != 1 and not self.dialect.is_r:
+            raise NotWorkedOut
+        return [entry for value in values for entry in self.dialect.numbers(value)]
+
+
+_Builtin: TypeAlias = Callable[[Invocation], CodeValue]
+
+
+def matched(parameters: Sequence[str], arguments: Sequence[tuple[str, CodeValue]]) -> dict[str, CodeValue]:
+    """Named arguments go to their parameters, and the others to those that are left, in order."""
+    given = {name: value for name, value in arguments if name}
+    rest = [value for name, value in arguments if not name]
+    free = [name for name in parameters if name not in given]
+    if len(given) + len(rest) < len(arguments) or len(rest) > len(free) or not given.keys() <= set(parameters):
+        raise NotWorkedOut
+    return given | dict(zip(free, rest, strict=False))
+
+
+def _float(number: CodeNumber) -> CodeNumber:
+    return figures.stored_as(number, Storage.FLOAT)
+
+
+def _exact(number: CodeNumber) -> CodeNumber:
+    """A whole number as an integer that does not overflow."""
+    whole(number)
+    return replace(number, value=int(number.value), storage=Storage.INTEGER)
+
+
+def _mapped(parameters: str, function: Callable[..., CodeValue]) -> _Builtin:
+    return lambda call: call.dialect.each_number(function, *call.bound(parameters))
+
+
+def _single(parameters: str, function: Callable[..., CodeValue]) -> _Builtin:
+    return lambda call: call.dialect.each_number(function, *map(number_in, call.bound(parameters)))
+
+
+# Arithmetic
+
+
+def _floor(x: CodeNumber, storage: Storage) -> CodeNumber:
+    return counted(figures.floored(x), storage, [x])
+
+
+def _ceiling(x: CodeNumber, storage: Storage) -> CodeNumber:
+    return counted(-figures.floored(figures.negated(x)), storage, [x])
+
+
+def _truncated(x: CodeNumber) -> CodeNumber:
+    return (_floor if figures.ordered(x, _ZERO) >= 0 else _ceiling)(x, Storage.INTEGER)
+
+
+def _permutations(n: CodeNumber, k: CodeNumber) -> CodeNumber:
+    return combined("/", figures.as_fraction(figures.factorial(n)), figures.factorial(combined("-", n, k)))
+
+
+def _perm(n: CodeNumber, k: CodeNumber) -> CodeNumber:
+    return _exact(_permutations(n, k))
+
+
+def _floating(function: Callable[..., CodeNumber]) -> Callable[..., CodeNumber]:
+    """A count as a library gives it in a float, which is exact while it is small."""
+
+    def count(*operands: CodeNumber) -> CodeNumber:
+        found = function(*operands)
+        return _float(found) if found.value < 10**12 else figures.from_library(found)
+
+    return count
+
+
+def _special(parameters: str, function: Callable[..., CodeNumber]) -> _Builtin:
+    def count(call: Invocation) -> CodeValue:
+        *operands, exact = call.bound(parameters + " exact")
+        if exact is not None and call.dialect.holds(exact):
+            return call.dialect.each_number(function, *operands)
+        return call.dialect.each_number(lambda *row: figures.from_library(function(*row)), *operands)
+
+    return count
+
+
+def _round(call: Invocation, parameters: str = "x digits") -> CodeValue:
+    value, digits = call.bound(parameters)
+    places = 0 if digits is None else call.dialect.integer(digits)
+    return call.dialect.each(lambda x: printing.rounded(x, places, is_half_even=places == 0), value)
+
+
+def _python_round(call: Invocation) -> CodeValue:
+    value, digits = call.bound("number ndigits")
+    places = 0 if digits is None else call.dialect.integer(digits)
+    # NumPy's floats, which look like Python's, are scaled before they are rounded. That is exact if the tie is.
+    found = printing.rounded(value, places, is_half_even=0 <= places <= 8)
+    return _exact(found) if digits is None and isinstance(found, CodeNumber) else found
+
+
+def _signif(call: Invocation) -> CodeValue:
+    value, digits = call.bound("x digits")
+    count = 6 if digits is None else call.dialect.integer(digits)
+    return call.dialect.each(lambda x: printing.to_significant(x, count), value)
+
+
+def _total(call: Invocation, sign: str, is_numpy: bool = False) -> CodeValue:
+    entries = call.entries()
+    if call.dialect.is_r and sign == "*":
+        entries = list(map(_float, entries))
+    if is_numpy or call.dialect.is_r:
+        entries = [figures.stored_as(x, max(x.storage, Storage.FIXED)) for x in entries]
+    return call.dialect.total(sign, entries)
+
+
+def _mean(call: Invocation) -> CodeValue:
+    entries = call.dialect.numbers(call.bound("x na.rm")[0]) if call.dialect.is_r else call.entries()
+    return combined("/", call.dialect.total("+", entries), counted(len(entries), Storage.INTEGER))
+
+
+def _weighted_mean(call: Invocation, parameters: str) -> CodeValue:
+    values, *axis, weights = call.bound(parameters)
+    entries, shares = call.dialect.numbers(values), call.dialect.numbers(weights)
+    if axis not in ([], [None]) or len(entries) != len(shares):
+        raise NotWorkedOut
+    products = call.dialect.numbers(call.dialect.each_number(partial(combined, "*"), values, weights))
+    return combined("/", call.dialect.total("+", products), call.dialect.total("+", shares))
+
+
+def _dot(call: Invocation) -> CodeValue:
+    a, b = (call.dialect.numbers(value) for value in call.bound("a b"))
+    if len(a) != len(b):
+        raise NotWorkedOut
+    products = call.dialect.binary("*", call.dialect.collected(a), call.dialect.collected(b))
+    return call.dialect.total("+", call.dialect.numbers(products))
+
+
+def _running(call: Invocation, sign: str) -> CodeValue:
+    (value,) = call.bound("x")
+    totals: list[CodeNumber] = []
+    for entry in call.dialect.numbers(value):
+        totals.append(call.dialect.total(sign, [*totals[-1:], entry]))
+    return call.dialect.collected(totals, value.keys if isinstance(value, CodeItems) else ())
+
+
+def _extreme(call: Invocation, side: int, takes_several: bool = True) -> CodeValue:
+    values, _ = call.split("na.rm")
+    is_spread = takes_several and len(values) > 1 and not call.dialect.is_r
+    best, *others = list(map(number_in, values)) if is_spread else call.entries()
+    inputs = best.inputs.union(*(other.inputs for other in others))
+    for other in others:
+        call.dialect.spend(other.cost)
+        best = other if figures.ordered(other, best) == side else best
+    storage = max(best.storage, Storage.FIXED) if call.dialect.is_r else best.storage
+    return replace(best, inputs=inputs, storage=storage)
+
+
+def _quantified(call: Invocation, test: Callable[[list[bool]], bool]) -> CodeValue:
+    return figures.truth_value(test([call.dialect.holds(entry) for entry in call.entries()]), call.entries())
+
+
+def _are_close(call: Invocation, is_truth_if_not: bool = True) -> CodeValue:
+    a, b = map(number_in, call.bound("a b"))
+    if a.value == b.value and (a.error + b.error) * 10**10 <= abs(a.value):
+        return figures.truth_value(True, [a, b])
+    gap = figures.applied("abs", combined("-", a, b))
+    margin = combined("+", figures.applied("abs", b), _ONE)
+    if not is_truth_if_not or figures.ordered(combined("*", gap, counted(10**4, Storage.INTEGER)), margin) < 0:
+        raise NotWorkedOut
+    return figures.truth_value(False, [a, b])
+
+
+def _fraction(call: Invocation) -> CodeValue:
+    top, bottom = call.bound("numerator denominator")
+    if isinstance(top, CodeText) and bottom is None:
+        above, _, below = plain_text(top).strip().partition("/")
+        top = figures.typed_number(above, Storage.FRACTION)
+        bottom = figures.typed_number(below, Storage.INTEGER) if below else None
+    top = number_in(top)
+    if bottom is None:  # of a float, it is the float's own binary fraction, which is ours to within the error
+        return replace(top, storage=Storage.FRACTION) if not top.error else UnknownValue(ties=(top,))
+    if Storage.FLOAT in (top.storage, number_in(bottom).storage):
+        raise NotWorkedOut
+    return combined("/", figures.as_fraction(top), number_in(bottom))
+
+
+def _simple_fraction(x: CodeNumber, largest: int = _LARGEST_DENOMINATOR) -> CodeNumber:
+    """The number, where a search among fractions with denominators up to `largest` ends at it."""
+    if not is_rational(x.value) or x.value.denominator > largest or x.error * 4 * largest**2 > 1:
+        raise NotWorkedOut
+    return figures.as_fraction(x)
+
+
+def _fractions(x: CodeNumber) -> CodeNumber:
+    rest = Fraction(_simple_fraction(x).value)
+    for _ in range(9):  # it stops after ten terms of the continued fraction
+        if not (rest := rest % 1):
+            return _simple_fraction(x)
+        rest = 1 / rest
+    raise NotWorkedOut
+
+
+def _limit_denominator(call: Invocation) -> CodeValue:
+    value, largest = call.bound("self max_denominator")
+    value = value.ties[0] if isinstance(value, UnknownValue) and len(value.ties) == 1 else value
+    return _simple_fraction(number_in(value), 10**6 if largest is None else call.dialect.integer(largest))
+
+
+# Distributions
+
+
+def _binomial(k: CodeNumber, n: CodeNumber, p: CodeNumber) -> CodeNumber:
+    if not 0 <= whole(k) <= whole(n):
+        return _ZERO
+    p = figures.as_fraction(p)
+    hits = combined("*", figures.choose(n, k), combined("**", p, _exact(k)))
+    return combined("*", hits, combined("**", combined("-", _ONE, p), counted(whole(n) - whole(k), Storage.INTEGER)))
+
+
+def _hypergeometric(k: CodeNumber, good: CodeNumber, bad: CodeNumber, drawn: CodeNumber) -> CodeNumber:
+    if not 0 <= whole(k) <= whole(drawn):
+        return _ZERO
+    ways = combined(
+        "*", figures.choose(good, k), figures.choose(bad, counted(whole(drawn) - whole(k), Storage.INTEGER))
+    )
+    total = counted(whole(good) + whole(bad), Storage.INTEGER)
+    return combined("/", figures.as_fraction(ways), figures.choose(total, drawn))
+
+
+def _probability(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> CodeNumber:
+    """P(X = k), P(X <= k) or P(X > k), of a binomial (n, p) or a hypergeometric (good, bad, drawn)."""
+    is_binomial = len(law) == 2
+    most = whole(law[0] if is_binomial else law[2])
+    if min(part.value for part in law) < 0 or (law[1].value > 1 if is_binomial else most > law[0].value + law[1].value):
+        raise NotWorkedOut
+
+    def mass(count: CodeNumber) -> CodeNumber:
+        found = _binomial(count, *law) if is_binomial else _hypergeometric(count, *law)
+        dialect.spend(5 * found.cost)
+        return found
+
+    if side == "=":
+        found = mass(k)
+    else:
+        if side == "<=" and 2 * (whole(k) + 1) > most + 8 or side == ">" and 2 * (whole(k) + 1) + 8 < most:
+            other = range(whole(k) + 1, most + 1) if side == "<=" else range(whole(k) + 1)
+            found = combined("-", _ONE, dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in other]))
+        else:
+            counts = range(whole(k) + 1) if side == "<=" else range(max(whole(k) + 1, 0), most + 1)
+            found = dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in counts])
+    found = figures.from_library(found)
+    drift = 2 * most * law[1].error if is_binomial else 0.0
+    return replace(found, inputs=found.inputs.union(*(x.inputs for x in (k, *law))), error=found.error + drift)
+
+
+def _r_distribution(call: Invocation, parameters: str) -> CodeValue:
+    operands, side = call.bound(parameters), "="
+    if parameters.endswith("lower.tail"):
+        lower = operands.pop()
+        side = "<=" if lower is None or call.dialect.holds(lower) else ">"
+    return call.dialect.each_number(partial(_probability, call.dialect, side), *operands)
+
+
+def _scipy_distribution(call: Invocation, side: str, parameters: str) -> CodeValue:
+    def probability(k: CodeNumber, *law: CodeNumber) -> CodeNumber:
+        if len(law) == 3:
+            law = (law[1], counted(whole(law[0]) - whole(law[1]), Storage.INTEGER, law[:1]), law[2])
+        return _probability(call.dialect, side, k, *law)
+
+    return call.dialect.each_number(probability, *call.bound("k " + parameters))
+
+
+def _frozen(call: Invocation, path: str, parameters: str) -> CodeValue:
+    return LibraryName(path, tuple(map(number_in, call.bound(parameters))))
+
+
+# Collections
+
+
+def _c(call: Invocation) -> CodeValue:
+    items: list[CodeValue] = []
+    keys: list[CodeValue] = []
+    for name, value in call.arguments:
+        is_tie = isinstance(value, UnknownValue) and value.ties
+        entries = (value,) if is_tie else call.dialect.items(value)
+        own = value.keys if isinstance(value, CodeItems) else ()
+        if (name and (own or len(entries) != 1)) or (isinstance(value, CodeItems) and value.flavour != "vector"):
+            raise NotWorkedOut
+        items += entries
+        keys += own or [string(name)] * len(entries)
+    return call.dialect.combined(items, tuple(keys) if any(map(plain_text, keys)) else ()) if items else None
+
+
+def _r_list(call: Invocation) -> CodeValue:
+    keys = tuple(string(name) for name, _ in call.arguments)
+    return CodeItems("list", tuple(value for _, value in call.arguments), keys if any(map(plain_text, keys)) else ())
+
+
+def _frame(call: Invocation) -> CodeValue:
+    columns = {name: call.dialect.items(value) for name, value in call.arguments if name != "stringsAsFactors"}
+    length = max(map(len, columns.values()))
+    if not all(name.replace(".", "_").isidentifier() and len(x) in (1, length) for name, x in columns.items()):
+        raise NotWorkedOut
+    filled = (call.dialect.collected(column * (length // len(column))) for column in columns.values())
+    return CodeItems("frame", tuple(filled), tuple(map(string, columns)))
+
+
+def _progression(dialect: Dialect, first: CodeNumber, step: CodeNumber, count: int) -> list[CodeNumber]:
+    turns = dialect.counting(range(count), Storage.INTEGER, [])
+    dialect.spend(3 * count * (first.cost + step.cost))
+    values = [combined("+", first, combined("*", turn, step)) if turn.value else first for turn in turns]
+    return [counted(whole(x), x.storage, [x]) if not x.error and x.value % 1 == 0 else x for x in values]
+
+
+def _seq(call: Invocation) -> CodeValue:
+    first, last, step = call.bound("from to by")
+    first, last = number_in(first), number_in(last)
+    if step is None:
+        return call.dialect.collected(call.dialect.span(first, last))
+    turns = combined("/", combined("-", last, first), number_in(step))
+    if turns.value < 0:
+        raise NotWorkedOut
+    count = math.floor(turns.value) if turns.value % 1 == 0 else figures.floored(turns)  # R allows for the error
+    return call.dialect.collected(_progression(call.dialect, first, number_in(step), count + 1))
+
+
+def _rep(call: Invocation) -> CodeValue:
+    value, times, length, repeats = call.bound("x times length.out each")
+    if length is not None:
+        raise NotWorkedOut
+    items, each = call.dialect.items(value), call.dialect.integer(repeats or _ONE)
+    counts = [whole(count) for count in call.dialect.numbers(times or _ONE)]
+    if min(each, *counts) < 0 or max(sum(counts), 1) * each * len(items) > 4 * MOST_ITEMS:
+        raise NotWorkedOut
+    if isinstance(value, CodeItems) and (value.keys or value.flavour != "vector"):
+        raise NotWorkedOut
+    spread = [item for item in items for _ in range(each)]
+    if len(counts) == 1:
+        return call.dialect.collected(spread * counts[0])
+    return call.dialect.collected([item for item, count in zip(spread, counts, strict=True) for _ in range(count)])
+
+
+def _ifelse(call: Invocation) -> CodeValue:
+    test, yes, no = call.bound("test yes no")
+    tests, choices = call.dialect.items(test), (call.dialect.items(no), call.dialect.items(yes))
+    picked = (choices[call.dialect.holds(entry)] for entry in tests)
+    items = [choice[at % len(choice)] for at, choice in enumerate(picked)]
+    return call.dialect.combined(items, test.keys if isinstance(test, CodeItems) else ())
+
+
+def _sapply(call: Invocation) -> CodeValue:
+    values, function = call.bound("X FUN")
+    if not isinstance(function, OwnFunction) or (isinstance(values, CodeItems) and values.keys):
+        raise NotWorkedOut
+    results = [call.call(function, [("", entry)]) for entry in call.dialect.numbers(values)]
+    return call.dialect.combined([number_in(result) for result in results])
+
+
+def _length(call: Invocation) -> CodeValue:
+    storage = Storage.FIXED if call.dialect.is_r else Storage.INTEGER
+    return counted(len(call.dialect.items(call.bound("x")[0])), storage)
+
+
+def _range(call: Invocation, is_array: bool = False) -> CodeValue:
+    ends, _ = call.split()
+    values = range(*map(call.dialect.integer, ends)) if 1 <= len(ends) <= 3 else None
+    if values is None:
+        raise NotWorkedOut
+    entries = call.dialect.counting(values, Storage.INTEGER, list(map(number_in, ends)))
+    return call.dialect.collected(entries) if is_array else CodeItems("range", tuple(entries))
+
+
+def _converted(call: Invocation, flavour: Flavour) -> CodeValue:
+    return CodeItems(flavour, call.dialect.items(call.bound("x")[0]) if call.arguments else ())
+
+
+def _tuples(rows: Sequence[Sequence[CodeValue]]) -> CodeValue:
+    listed = tuple(CodeItems("tuple", tuple(row)) for row in rows)
+    if len(listed) > MOST_ITEMS:
+        raise NotWorkedOut
+    return CodeItems("iterator", listed)
+
+
+def _product(call: Invocation) -> CodeValue:
+    pools, named = call.split("repeat")
+    repeat = call.dialect.integer(named.get("repeat", _ONE))
+    listed = [call.dialect.items(pool) for pool in pools]
+    if repeat > 12 or (count := math.prod(map(len, listed)) ** repeat) > MOST_ITEMS:
+        raise NotWorkedOut
+    call.dialect.spend(int(count) * len(listed))
+    return _tuples(list(itertools.product(*listed, repeat=repeat)))
+
+
+def _selections(call: Invocation, is_ordered: bool) -> CodeValue:
+    pool, size = call.bound("iterable r")
+    items = call.dialect.items(pool)
+    count = len(items) if size is None and is_ordered else call.dialect.integer(size)
+    if (total := (math.perm if is_ordered else math.comb)(len(items), count)) > MOST_ITEMS:
+        raise NotWorkedOut
+    call.dialect.spend(total * (1 + count // 10))
+    return _tuples(list(itertools.permutations(items, count) if is_ordered else itertools.combinations(items, count)))
+
+
+def _enumerate(call: Invocation) -> CodeValue:
+    values, start = call.bound("iterable start")
+    pairs = enumerate(call.dialect.items(values), 0 if start is None else call.dialect.integer(start))
+    return _tuples([(counted(at, Storage.INTEGER), item) for at, item in pairs])
+
+
+def _view(call: Invocation, part: str) -> CodeValue:
+    (owner,) = call.bound("self")
+    if not isinstance(owner, CodeItems) or owner.flavour != "dict":
+        raise NotWorkedOut
+    if part == "items":
+        return _tuples(list(zip(owner.keys, owner.items, strict=True)))
+    return CodeItems("iterator", owner.keys if part == "keys" else owner.items)
+
+
+def _get(call: Invocation) -> CodeValue:
+    owner, key, default = call.bound("self key default")
+    if not isinstance(owner, CodeItems) or owner.flavour != "dict":
+        raise NotWorkedOut
+    place = call.dialect.place_of(key, owner.keys)
+    return default if place is None else owner.items[place]
+
+
+def _count(call: Invocation) -> CodeValue:
+    owner, wanted = call.bound("self value")
+    if not isinstance(owner, CodeItems) or owner.flavour not in ("list", "tuple"):
+        raise NotWorkedOut
+    return counted(sum(call.dialect.is_same(item, wanted) for item in owner.items), Storage.INTEGER)
+
+
+def _of_array(function: _Builtin) -> _Builtin:
+    def method(call: Invocation) -> CodeValue:
+        if not call.dialect.is_elementwise(call.arguments[0][1]):
+            raise NotWorkedOut
+        return function(call)
+
+    return method
+
+
+# Text
+
+
+def _paste(call: Invocation, between: str) -> CodeValue:
+    values, named = call.split("sep collapse")
+    between = plain_text(named["sep"]) if "sep" in named else between
+    lines = call.dialect.each(lambda *row: printing.joined(map(printing.as_text, row), between), *values)
+    texts = [printing.as_text(line) for line in (lines.items if isinstance(lines, CodeItems) else [lines])]
+    if named.get("collapse") is None:
+        return call.dialect.collected(texts)
+    return printing.joined(texts, plain_text(named["collapse"]))
+
+
+def _r_format(call: Invocation) -> CodeValue:
+    (value,), named = call.split("digits nsmall scientific big.mark")
+    digits = call.dialect.integer(named["digits"]) if "digits" in named else None
+
+    def written(x: CodeValue) -> CodeValue:
+        if digits is None or not isinstance(x, CodeNumber):
+            return printing.as_text(x if digits is None else printing.to_significant(x, digits), printing.R_DIGITS)
+        if "nsmall" in named or isinstance(value, CodeItems):  # these may add digits
+            return printing.as_text(x, digits)
+        return printing.as_text(printing.rounded(x, max(digits - 1 - figures.leading_place(x.value), 0)))
+
+    return call.dialect.each(written, value)
+
+
+def _percent(call: Invocation) -> CodeValue:
+    value, accuracy = call.bound("x accuracy")
+    unit = _ONE if accuracy is None else number_in(accuracy)
+    places = -figures.leading_place(unit.value)
+    if unit.value != Fraction(10) ** -places or (accuracy is None and isinstance(value, CodeItems)):
+        raise NotWorkedOut
+
+    def written(x: CodeValue) -> CodeText:
+        return printing.joined([printing.as_text(printing.rounded(printing.times_hundred(x), places)), string("%")])
+
+    return call.dialect.each(written, value)
+
+
+def _str_format(call: Invocation) -> CodeValue:
+    template, *values = (value for name, value in call.arguments if not name)
+    fields = {str(at): value for at, value in enumerate(values)} | {name: x for name, x in call.arguments if name}
+    parts, turn = [], itertools.count()
+    for words, field, form, conversion in Formatter().parse(plain_text(template)):
+        parts.append(string(words))
+        if field is not None:
+            if conversion and form:
+                raise NotWorkedOut
+            parts.append(printing.formatted(fields[field or str(next(turn))], form or ""))
+    return printing.joined(parts)
+
+
+def _format(call: Invocation) -> CodeValue:
+    value, form = call.bound("value form")
+    return printing.formatted(value, "" if form is None else plain_text(form))
+
+
+def _markup(call: Invocation) -> CodeValue:
+    return printing.as_text(call.bound("data")[0])
+
+
+_ANALYTIC = {name: _mapped("x", partial(figures.applied, name)) for name in ("sqrt", "exp", "log", "abs")}
+
+R_FUNCTIONS: dict[str, _Builtin] = {
+    **_ANALYTIC,
+    "round": _round,
+    "signif": _signif,
+    "floor": _mapped("x", partial(_floor, storage=Storage.FLOAT)),
+    "ceiling": _mapped("x", partial(_ceiling, storage=Storage.FLOAT)),
+    "as.numeric": lambda call: call.dialect.collected(list(map(_float, call.entries()))),
+    "unname": lambda call: call.dialect.collected(call.entries()),
+    "choose": _mapped("n k", _floating(figures.choose)),
+    "factorial": _mapped("x", _floating(figures.factorial)),
+    "sum": partial(_total, sign="+"),
+    "prod": partial(_total, sign="*"),
+    "mean": _mean,
+    "weighted.mean": partial(_weighted_mean, parameters="x w"),
+    "cumsum": partial(_running, sign="+"),
+    "cumprod": partial(_running, sign="*"),
+    "min": partial(_extreme, side=-1),
+    "max": partial(_extreme, side=1),
+    "all": partial(_quantified, test=all),
+    "any": partial(_quantified, test=any),
+    "all.equal": partial(_are_close, is_truth_if_not=False),
+    "isTRUE": _single("x", lambda x: figures.truth_value(x.storage == Storage.TRUTH and x.value == 1, [x])),
+    "ifelse": _ifelse,
+    "dbinom": partial(_r_distribution, parameters="x size prob"),
+    "pbinom": partial(_r_distribution, parameters="q size prob lower.tail"),
+    "dhyper": partial(_r_distribution, parameters="x m n k"),
+    "phyper": partial(_r_distribution, parameters="q m n k lower.tail"),
+    "c": _c,
+    "list": _r_list,
+    "data.frame": _frame,
+    "tibble": _frame,
+    "seq": _seq,
+    "rep": _rep,
+    "numeric": lambda call: _rep(replace(call, arguments=[("", _float(_ZERO)), ("", call.bound("length")[0])])),
+    "sapply": _sapply,
+    "length": _length,
+    "fractions": _mapped("x", _fractions),
+    "paste": partial(_paste, between=" "),
+    "paste0": partial(_paste, between=""),
+    "sprintf": lambda call: call.dialect.each(lambda form, *row: printing.filled(form, row), *call.split()[0]),
+    "format": _r_format,
+    "percent": _percent,
+}
+
+
+_NUMPY: dict[str, _Builtin] = {
+    "sum": partial(_total, sign="+", is_numpy=True),
+    "prod": partial(_total, sign="*", is_numpy=True),
+    "mean": _mean,
+    "cumsum": partial(_running, sign="+"),
+    "cumprod": partial(_running, sign="*"),
+    "min": partial(_extreme, side=-1, takes_several=False),
+    "max": partial(_extreme, side=1, takes_several=False),
+    "dot": _dot,
+    "round": partial(_round, parameters="a decimals"),
+}
+_LAWS = {"scipy.stats.binom": "n p", "scipy.stats.hypergeom": "M n N"}
+
+PYTHON_FUNCTIONS: dict[str, _Builtin] = {
+    "builtins.abs": _ANALYTIC["abs"],
+    "builtins.round": _python_round,
+    "builtins.sum": partial(_total, sign="+"),
+    "builtins.min": partial(_extreme, side=-1),
+    "builtins.max": partial(_extreme, side=1),
+    "builtins.all": partial(_quantified, test=all),
+    "builtins.any": partial(_quantified, test=any),
+    "builtins.pow": _single("base exp", partial(combined, "**")),
+    "builtins.float": _single("x", _float),
+    "builtins.int": _single("x", _truncated),
+    "builtins.len": _length,
+    "builtins.range": _range,
+    "builtins.list": partial(_converted, flavour="list"),
+    "builtins.tuple": partial(_converted, flavour="tuple"),
+    "builtins.zip": lambda call: _tuples(list(zip(*map(call.dialect.items, call.split()[0]), strict=False))),
+    "builtins.enumerate": _enumerate,
+    "builtins.str": _markup,
+    "builtins.format": _format,
+    **{f"math.{name}": _single("x", partial(figures.applied, name)) for name in ("sqrt", "exp", "log")},
+    "math.pow": _single("x y", lambda x, y: combined("**", _float(x), _float(y))),
+    "math.floor": _single("x", partial(_floor, storage=Storage.INTEGER)),
+    "math.ceil": _single("x", partial(_ceiling, storage=Storage.INTEGER)),
+    "math.comb": _single("n k", figures.choose),
+    "math.perm": _single("n k", _perm),
+    "math.factorial": _single("n", figures.factorial),
+    "math.prod": partial(_total, sign="*"),
+    "math.isclose": _are_close,
+    "statistics.mean": _mean,
+    "fractions.Fraction": _fraction,
+    "itertools.product": _product,
+    "itertools.combinations": partial(_selections, is_ordered=False),
+    "itertools.permutations": partial(_selections, is_ordered=True),
+    **{f"numpy.{name}": function for name, function in (_NUMPY | _ANALYTIC).items()},
+    "numpy.around": _NUMPY["round"],
+    "numpy.array": lambda call: call.dialect.collected(call.entries()),
+    "numpy.arange": partial(_range, is_array=True),
+    "numpy.average": partial(_weighted_mean, parameters="a axis weights"),
+    "numpy.isclose": _are_close,
+    "numpy.math.factorial": _single("n", figures.factorial),
+    "scipy.special.comb": _special("N k", figures.choose),
+    "scipy.special.perm": _special("N k", _perm),
+    "scipy.special.factorial": _special("n", figures.factorial),
+    "scipy.special.binom": _mapped("n k", lambda n, k: figures.from_library(figures.choose(n, k))),
+    **{path: partial(_frozen, path=path, parameters=parameters) for path, parameters in _LAWS.items()},
+    **{
+        f"{path}.{name}": partial(_scipy_distribution, side=side, parameters=parameters)
+        for path, parameters in _LAWS.items()
+        for name, side in (("pmf", "="), ("cdf", "<="), ("sf", ">"))
+    },
+    **{f"IPython.display.{name}": _markup for name in ("Markdown", "Latex", "Math")},
+}
+
+PYTHON_METHODS: dict[str, _Builtin] = {
+    **{name: _of_array(function) for name, function in _NUMPY.items()},
+    **{part: partial(_view, part=part) for part in ("keys", "values", "items")},
+    "get": _get,
+    "count": _count,
+    "format": _str_format,
+    "limit_denominator": _limit_denominator,
+}

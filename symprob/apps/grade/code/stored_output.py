@@ -1,0 +1,131 @@
+"""Lines up what code would print with what a document says that it printed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from symprob.apps.grade.code import figures
+from symprob.apps.grade.code.code_values import PrintedValue
+from symprob.apps.grade.code.figures import CodeNumber, Storage
+from symprob.apps.grade.code.printing import FULL_DIGITS
+from symprob.maths import numbers
+
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d,])(?:\.\d+)?|\d+(?:\.\d+|\.(?=[\s\]e]))?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"
+_TRUTHS = {"TRUE": 1, "True": 1, "FALSE": 0, "False": 0}
+_TOKEN = re.compile(
+    rf"(?P<value>(?:(?<![\w)])-)?{_NUMBER}(?:/{_NUMBER})?|\b(?:TRUE|True|FALSE|False|NaN|nan|-?[iI]nf)\b)|[^\W\d]\w*",
+    re.ASCII,
+)
+_MARGIN = re.compile(r"^(?:#[#>] ?)?(?: *\[\[?\d+\]\]?|Out ?\[\d*\]:)?")
+_FRACTION = re.compile(r"Fraction\((-?\d+), (\d+)\)")
+_WRAPPER = re.compile(r"\bnp\.(?:(?:float|int)\d+|(True|False)_)")
+_NOTICE = re.compile(
+    r"Warning\b|\S+:\d+: \w*Warning|Error\b|\w+Error\b|Traceback|Loading required|Attaching package|The following obj"
+    r"|[─━ℹ✔✖]|-- |Rows: \d|Requirement already|Collecting |CPU times|Wall time|`\w+\(\)` using"
+)
+_OBJECT = re.compile(r"\s*(?:[\[(]?<[\w.]+[ :>]|Text\()")
+_MOST_PAIRS = 250_000
+_LONGEST_VALUE = 2_000
+_FEWEST_DIGITS = 3
+
+
+@dataclass(frozen=True)
+class OutputToken:
+    """A word or a value, and its place in the output."""
+
+    text: str
+    is_value: bool
+    row: int = 0
+    start: int = 0
+
+
+def output_lines(output: str) -> list[str]:
+    """The output without its margins, warnings and the names of plots."""
+    lines, is_in_notice = [], False
+    for typed in output.splitlines():
+        line = _MARGIN.sub("", typed)
+        is_indexed = "[" in typed[: len(typed) - len(line)]
+        is_in_notice = bool(_NOTICE.match(line)) or (
+            is_in_notice
+            and not is_indexed
+            and bool(re.match(r"\s|$|[a-z]", line))
+            and "=" not in line
+            and ":" not in line
+        )
+        if not is_in_notice and not _OBJECT.match(line):
+            lines.append(_WRAPPER.sub(r"\1", _FRACTION.sub(r"\1/\2", line)))
+    return lines
+
+
+def tokens_in(text: str, row: int = 0) -> list[OutputToken]:
+    return [OutputToken(found[0], bool(found["value"]), row, found.start()) for found in _TOKEN.finditer(text)]
+
+
+def _read(printed: str) -> Fraction | None:
+    top, _, bottom = printed.replace(",", "").partition("/")
+    if len(printed) > _LONGEST_VALUE or printed.lstrip("-")[0].isalpha():
+        return None
+    divisor = numbers.read_decimal(bottom or "1")
+    return numbers.read_decimal(top) / divisor if divisor else None
+
+
+def agrees(number: CodeNumber, printed: str, digits: int) -> bool:
+    """Whether the output is the number, to the significant digits that are printed."""
+    if number.storage == Storage.TRUTH or printed in _TRUTHS:
+        return number.storage == Storage.TRUTH and _TRUTHS.get(printed) == number.value
+    if (shown := _read(printed)) is None:
+        return False
+    if number.value == 0:
+        return abs(shown) <= 2 * Fraction(number.error)
+    written = len(printed.lower().partition("e")[0].replace(".", "").lstrip("-0"))
+    if digits < FULL_DIGITS and "/" not in printed:  # a hidden setting may have asked for fewer
+        digits = min(FULL_DIGITS, max(written, min(digits, _FEWEST_DIGITS)))
+    unit = Fraction(10) ** (figures.leading_place(number.value) + 1 - digits)
+    gap = numbers.absolute(numbers.subtract(number.value, shown))
+    return numbers.order(gap, unit / 2 + (unit / 10**4 if digits < FULL_DIGITS else unit / 2)) <= 0
+
+
+def agreeing(slot: PrintedValue, printed: str) -> CodeNumber | None:
+    """The slot's number, or the side of its tie, that the output shows."""
+    candidates = [slot.value] if isinstance(slot.value, CodeNumber) else slot.value.ties
+    return next((number for number in candidates if agrees(number, printed, slot.digits)), None)
+
+
+def aligned(expected: Sequence[OutputToken | PrintedValue], found: Sequence[OutputToken]) -> dict[int, int]:
+    """The place in `found` of each expected word or value that has one, in the pairing that fits best."""
+    kept = list(range(len(found)))
+    if len(expected) * len(found) > _MOST_PAIRS:  # the middle of a long output is left untied
+        half = _MOST_PAIRS // len(expected) // 2
+        kept = kept[:half] + kept[len(kept) - half :]
+    verdicts: dict[tuple[int, str], int] = {}
+
+    def worth(at: int, token: OutputToken) -> int:
+        wanted = expected[at]
+        if isinstance(wanted, OutputToken):
+            return 4 * (wanted.text == token.text)
+        if not token.is_value:
+            return 0
+        if not isinstance(wanted.value, CodeNumber) and not wanted.value.ties:
+            return 2
+        if (at, token.text) not in verdicts:
+            verdicts[at, token.text] = 5 if agreeing(wanted, token.text) else 3
+        return verdicts[at, token.text]
+
+    if len(expected) == len(found) and all(worth(at, token) in (2, 4, 5) for at, token in enumerate(found)):
+        return {at: at for at in range(len(found))}
+    best = [[0] * (len(kept) + 1) for _ in range(len(expected) + 1)]
+    for i in reversed(range(len(expected))):
+        for j in reversed(range(len(kept))):
+            best[i][j] = max(best[i + 1][j], best[i][j + 1], best[i + 1][j + 1] + worth(i, found[kept[j]]))
+    pairs, i, j = {}, 0, 0
+    while i < len(expected) and j < len(kept):
+        gain = worth(i, found[kept[j]])
+        if gain and best[i][j] == best[i + 1][j + 1] + gain:
+            pairs[i] = kept[j]
+            i, j = i + 1, j + 1
+        elif best[i][j] == best[i][j + 1]:
+            j += 1
+        else:
+            i += 1
+    return pairs

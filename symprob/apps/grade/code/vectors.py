@@ -1,0 +1,257 @@
+"""Operators and indices, on single values and on each language's collections."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from symprob.apps.grade.code import figures, printing
+from symprob.apps.grade.code.code_values import (
+    MOST_ITEMS,
+    CodeItems,
+    CodeText,
+    CodeValue,
+    PrintedValue,
+    UnknownValue,
+    number_in,
+    plain_text,
+    r_vector,
+    string,
+)
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, whole
+
+
+class OutOfSteps(Exception):
+    """The statement has had its share of work."""
+
+
+class Dialect:
+    """What one language does with values, within a number of `steps`."""
+
+    def __init__(self, is_r: bool) -> None:
+        self.is_r, self.steps = is_r, 0
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise OutOfSteps
+
+    def items(self, value: CodeValue) -> tuple[CodeValue, ...]:
+        """What a loop over the value goes through."""
+        if isinstance(value, CodeItems):
+            self.spend(len(value.items) // 10)
+            return value.keys if value.flavour == "dict" else value.items
+        if not self.is_r:
+            return tuple(map(string, plain_text(value)))
+        if isinstance(value, CodeText):
+            if any(isinstance(x, PrintedValue) and isinstance(x.value, UnknownValue) for x in value.pieces):
+                raise NotWorkedOut  # it may be several strings
+            return (value,)
+        return () if value is None else (number_in(value),)
+
+    def numbers(self, value: CodeValue) -> list[CodeNumber]:
+        return [number_in(item) for item in self.items(value)]
+
+    def collected(self, items: Sequence[CodeValue], keys: tuple[CodeValue, ...] = ()) -> CodeValue:
+        """A vector of R, or an array of NumPy."""
+        self.spend(len(items) // 10)
+        if self.is_r:
+            return r_vector(items, keys)
+        if any(isinstance(item, UnknownValue) and item.ties for item in items):
+            return CodeItems("array", tuple(items))
+        entries = [number_in(item) for item in items]
+        storage = max((entry.storage for entry in entries), default=Storage.FLOAT)
+        storage = Storage.FIXED if storage == Storage.INTEGER else storage
+        return CodeItems("array", tuple(figures.stored_as(entry, storage) for entry in entries))
+
+    def is_elementwise(self, value: CodeValue) -> bool:
+        return isinstance(value, CodeItems) and value.flavour in ("vector", "array")
+
+    def each(self, function: Callable[..., CodeValue], *operands: CodeValue) -> CodeValue:
+        """The function of the operands' entries, place by place. R uses a shorter operand over again."""
+        many = [operand for operand in operands if isinstance(operand, CodeItems)]
+        if any(self.is_r and not self.is_elementwise(one) or one.flavour in ("dict", "iterator") for one in many):
+            raise NotWorkedOut
+        columns = [operand.items if isinstance(operand, CodeItems) else (operand,) for operand in operands]
+        length = max(map(len, columns))
+        if any(not column or (not self.is_r and len(column) not in (1, length)) for column in columns):
+            raise NotWorkedOut
+        results = []
+        for at in range(length):
+            row = [column[at % len(column)] for column in columns]
+            self.spend(sum(entry.cost if isinstance(entry, CodeNumber) else 1 for entry in row))
+            results.append(function(*row))
+        keys = next((one.keys for one in many if len(one.keys) == length), ())
+        return self.collected(results, keys) if many else results[0]
+
+    def each_number(self, function: Callable[..., CodeValue], *operands: CodeValue) -> CodeValue:
+        return self.each(lambda *row: function(*map(number_in, row)), *operands)
+
+    def total(self, sign: str, entries: Sequence[CodeNumber]) -> CodeNumber:
+        return figures.folded(sign, entries, self.spend)
+
+    def holds(self, value: CodeValue) -> bool:
+        """Whether `if` takes it for true."""
+        return figures.ordered(number_in(value), figures.truth_value(False)) != 0
+
+    def is_same(self, a: CodeValue, b: CodeValue) -> bool:
+        self.spend(1)
+        if isinstance(a, CodeText) and isinstance(b, CodeText):
+            return plain_text(a) == plain_text(b)
+        if isinstance(a, CodeItems) and isinstance(b, CodeItems) and a.flavour == b.flavour == "tuple":
+            return len(a.items) == len(b.items) and all(map(self.is_same, a.items, b.items))
+        return figures.ordered(number_in(a), number_in(b)) == 0
+
+    def place_of(self, key: CodeValue, keys: Sequence[CodeValue]) -> int | None:
+        if isinstance(key, UnknownValue):
+            raise NotWorkedOut
+        return next((at for at, other in enumerate(keys) if self.is_same(key, other)), None)
+
+    def unary(self, sign: str, operand: CodeValue) -> CodeValue:
+        if sign == "?" or not (self.is_r or isinstance(operand, CodeNumber) or self.is_elementwise(operand)):
+            raise NotWorkedOut
+        if sign == "not":
+            operand = operand if self.is_r else number_in(operand)
+            return self.each_number(lambda x: figures.truth_value(not self.holds(x), [x]), operand)
+        if sign == "+":
+            return self.each_number(lambda x: figures.stored_as(x, max(x.storage, Storage.INTEGER)), operand)
+        return self.each_number(figures.negated, operand)
+
+    def binary(self, sign: str, a: CodeValue, b: CodeValue) -> CodeValue:
+        if sign == ":":
+            return self.collected(self.span(number_in(a), number_in(b)))
+        if sign == "in" and isinstance(b, CodeItems):
+            pool = self.items(b)
+
+            def is_in(item: CodeValue) -> CodeNumber:
+                return figures.truth_value(self.place_of(item, pool) is not None)
+
+            return self.each(is_in, a) if self.is_r else is_in(a)
+        if self.is_r or self.is_elementwise(a) or self.is_elementwise(b):
+            return self.each(lambda x, y: self._single(sign, x, y), a, b)
+        if isinstance(a, CodeText) and sign == "%":
+            return printing.filled(a, b.items if isinstance(b, CodeItems) and b.flavour == "tuple" else [b])
+        if sign == "+" and (isinstance(a, CodeText) or isinstance(b, CodeText)):
+            if not (isinstance(a, CodeText | UnknownValue) and isinstance(b, CodeText | UnknownValue)):
+                raise NotWorkedOut
+            return printing.joined(map(printing.as_text, (a, b)))
+        if sign == "+" and isinstance(a, CodeItems) and isinstance(b, CodeItems):
+            if a.flavour != b.flavour or a.flavour not in ("list", "tuple"):
+                raise NotWorkedOut
+            return CodeItems(a.flavour, self.items(a) + self.items(b))
+        if sign == "*" and isinstance(a, CodeNumber) != isinstance(b, CodeNumber):
+            return self._repeated(*((b, a) if isinstance(a, CodeNumber) else (a, b)))
+        self.spend(sum(x.cost for x in (a, b) if isinstance(x, CodeNumber)))
+        return self._single(sign, a, b)
+
+    def _single(self, sign: str, a: CodeValue, b: CodeValue) -> CodeValue:
+        if sign in ("==", "!=") and not isinstance(a, CodeNumber):
+            return figures.truth_value(self.is_same(a, b) == (sign == "=="))
+        a, b = number_in(a), number_in(b)
+        if not self.is_r and a.storage == b.storage == Storage.TRUTH and sign in ("+", "-"):
+            raise NotWorkedOut  # NumPy's truth values do not add as Python's do
+        if self.is_r and Storage.FRACTION in (a.storage, b.storage):
+            raise NotWorkedOut
+        return figures.combined(sign, a, b)
+
+    def _repeated(self, value: CodeValue, times: CodeValue) -> CodeValue:
+        count = self.integer(times)
+        if count > MOST_ITEMS:
+            raise NotWorkedOut
+        if isinstance(value, CodeItems) and value.flavour in ("list", "tuple"):
+            self.spend(count * len(value.items) // 10)
+            return CodeItems(value.flavour, value.items * count)
+        self.spend(count * len(plain_text(value)) // 100)
+        return string(plain_text(value) * count)
+
+    def integer(self, value: CodeValue) -> int:
+        """An index or a count, which Python does not take as a float."""
+        if not self.is_r and number_in(value).storage > Storage.FIXED:
+            raise NotWorkedOut
+        return whole(number_in(value))
+
+    def span(self, first: CodeNumber, last: CodeNumber) -> list[CodeNumber]:
+        """R's `first:last`."""
+        step = 1 if whole(first) <= whole(last) else -1
+        return self.counting(range(whole(first), whole(last) + step, step), Storage.FIXED, [first, last])
+
+    def counting(self, values: range, storage: Storage, sources: Sequence[CodeNumber]) -> list[CodeNumber]:
+        if values[MOST_ITEMS:]:
+            raise NotWorkedOut
+        self.spend(len(values))
+        return [figures.counted(value, storage, sources) for value in values]
+
+    def member(self, owner: CodeValue, name: str) -> CodeValue:
+        """R's `owner$name`."""
+        if not isinstance(owner, CodeItems) or owner.flavour == "vector":
+            raise NotWorkedOut
+        return self.indexed(owner, string(name), is_element=True)
+
+    def indexed(self, owner: CodeValue, index: CodeValue, is_element: bool) -> CodeValue:
+        """`owner[index]`, or R's `owner[[index]]`."""
+        keys = owner.keys if isinstance(owner, CodeItems) else ()
+        if isinstance(owner, CodeItems) and owner.flavour == "dict":
+            if (place := self.place_of(index, keys)) is None:
+                raise NotWorkedOut
+            return owner.items[place]
+        items = self.items(owner)
+        if not self.is_r and not (self.is_elementwise(owner) and self.is_elementwise(index)):
+            if isinstance(owner, CodeItems) and owner.flavour == "iterator":
+                raise NotWorkedOut
+            return items[self.integer(index)]
+        places = self.places(index, len(items), keys)
+        if is_element and len(places) == 1:
+            return items[places[0]]
+        if is_element or (isinstance(owner, CodeItems) and not self.is_elementwise(owner)):
+            raise NotWorkedOut
+        return self.collected([items[at] for at in places], tuple(keys[at] for at in places if keys))
+
+    def places(self, index: CodeValue, length: int, keys: Sequence[CodeValue]) -> list[int]:
+        """The places, from 0, that a vector of names, truth values or numbers picks."""
+        picks = self.items(index)
+        if picks and all(isinstance(pick, CodeText) for pick in picks):
+            found = [self.place_of(pick, keys) for pick in picks]
+            if None in found:
+                raise NotWorkedOut
+            return [at for at in found if at is not None]
+        counts = [self.integer(pick) for pick in picks]
+        if picks and all(number_in(pick).storage == Storage.TRUTH for pick in picks):
+            if len(counts) != length:
+                raise NotWorkedOut
+            return [at for at in range(length) if counts[at]]
+        if self.is_r and counts and max(counts) < 0:
+            dropped = set(counts)
+            return [at for at in range(length) if -1 - at not in dropped]
+        if any(not 0 <= count - self.is_r < length for count in counts):
+            raise NotWorkedOut
+        return [count - self.is_r for count in counts]
+
+    def sliced(self, owner: CodeValue, ends: Sequence[CodeValue]) -> CodeValue:
+        if not isinstance(owner, CodeItems) or owner.flavour in ("dict", "iterator"):
+            raise NotWorkedOut
+        items = self.items(owner)[slice(*(None if end is None else self.integer(end) for end in ends))]
+        # A slice of an array is a view of it.
+        return replace(owner, items=items) if owner.flavour == "array" else CodeItems(owner.flavour, items)
+
+    def with_entry(self, owner: CodeValue, index: CodeValue, value: CodeValue) -> CodeValue:
+        """What `owner` is after `owner[index] = value`."""
+        if self.is_r:
+            if isinstance(owner, CodeItems) and owner.flavour != "vector" or number_in(index).storage == Storage.TRUTH:
+                raise NotWorkedOut
+            items, keys = self.items(owner), owner.keys if isinstance(owner, CodeItems) else ()
+            at = self.integer(index) - 1
+            if not 0 <= at < len(items) + (not keys):
+                raise NotWorkedOut
+            return self.combined((*items[:at], number_in(value), *items[at + 1 :]), keys)
+        if not isinstance(owner, CodeItems) or owner.flavour not in ("list", "dict"):
+            raise NotWorkedOut
+        entries = list(owner.items)
+        self.spend(len(entries) // 10)
+        place = self.place_of(index, owner.keys) if owner.flavour == "dict" else self.integer(index)
+        if place is None:
+            return CodeItems("dict", (*entries, value), (*owner.keys, index))
+        entries[place] = value
+        return CodeItems(owner.flavour, tuple(entries), owner.keys)
+
+    def combined(self, items: Sequence[CodeValue], keys: tuple[CodeValue, ...] = ()) -> CodeValue:
+        """R's vector of these entries, in which a truth value beside a number is a number."""
+        storage = max((item.storage for item in items if isinstance(item, CodeNumber)), default=Storage.TRUTH)
+        return self.collected([figures.stored_as(x, storage) if isinstance(x, CodeNumber) else x for x in items], keys)
