@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import product
 
 from symprob import limits
+from symprob.apps.grade.marks import SheetQuestion
 from symprob.errors import ModelError
 from symprob.inference.unroll import symbol_values
 from symprob.limits import Limits
@@ -117,6 +118,10 @@ class Assignment:
         if not listing.asked:
             hint = "add one such as `P(A | B)`, or a claim that ends in `?`; the problem file comes first"
             raise ModelError(f"`{source.name}` asks no question", hint=hint)
+        self.varies = False
+        self.questions_as_set = [
+            SheetQuestion(each.answer.query, key=str(each.answer.to_dict().get("exact", ""))) for each in listing.asked
+        ]
         self.doubts = [doubt for asked in listing.asked for doubt in _doubts(asked.answer)]
         places: dict[Hashable, int] = {}
         for at, asked in enumerate(listing.asked):

@@ -14,9 +14,10 @@ from typing import TypeVar
 from symprob import limits
 from symprob.apps.grade.assignment import Assignment, GradedQuestion, are_same, normal_form
 from symprob.apps.grade.extract import Passage, passages
-from symprob.apps.grade.report import Graded, Mark, Status, StrayLine
+from symprob.apps.grade.marks import Graded, Mark, SheetQuestion, Status
 from symprob.apps.grade.rows import rows
 from symprob.errors import LimitError, NotationError, SymprobError
+from symprob.io.documents.blocks import Block
 from symprob.maths.numbers import order, parameters
 from symprob.model.claims import RoundedResult
 from symprob.model.facts import FactBase
@@ -50,7 +51,6 @@ _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "review", "correct")
 _LONGEST_QUOTE = 500
-_MOST_REMARKS = 50
 
 _Statement = TypeVar("_Statement", ast.Check, ast.Let)
 
@@ -260,7 +260,7 @@ def _graded(questions: Sequence[GradedQuestion], reads: Sequence[_Read]) -> Grad
         _mark(question, answers) if answers else _unanswered(question, unread, bool(reads))
         for question, answers in zip(questions, counted, strict=True)
     )
-    return Graded(tuple(marks), tuple(_remark(read) for read in others if read.error or read.is_wrong)[:_MOST_REMARKS])
+    return Graded(tuple(marks))
 
 
 def _counted(at: int, question: GradedQuestion, reads: Sequence[_Read]) -> dict[int, tuple[_Read, _Answered]]:
@@ -310,7 +310,13 @@ def _of_chain(question: GradedQuestion, read: _Read, answer: _Answered) -> Mark:
 def _by_its_steps(question: GradedQuestion, read: _Read, answer: _Answered) -> Mark:
     faults = read.findings[question.setting].faults
     wrong = [fault for fault in faults if fault.is_wrong and not read.is_a_guess(fault)]
-    mark = Mark(question.query, "review", line=read.passage.line, chain=read.quote)
+    mark = Mark(
+        SheetQuestion(question.query),
+        "review",
+        line=read.passage.line,
+        chain=read.quote,
+        answer=re.split("[=≈]", read.quote)[-1].strip(),
+    )
     if wrong:
         status: Status = "review" if all(fault.mistake == "early-rounding" for fault in wrong) else "wrong"
         reason = "\n".join(map(_words, wrong))
@@ -329,22 +335,19 @@ def _words(fault: _Fault) -> str:
 
 def _unanswered(question: GradedQuestion, unread: _Read | None, has_work: bool) -> Mark:
     if question.start is None and has_work:
-        return Mark(question.query, "review", "no chain can answer this kind of question")
+        return Mark(SheetQuestion(question.query), "review", "no chain can answer this kind of question")
     if unread:
-        return Mark(question.query, "review", f"nothing answers it, and line {unread.passage.line} could not be read")
+        return Mark(
+            SheetQuestion(question.query),
+            "review",
+            f"nothing answers it, and line {unread.passage.line} could not be read",
+        )
     end = "ends in a number" if question.end is None else "ends with the other"
     return Mark(
-        question.query, "missing", f"no chain starts with {'it' if question.end is None else 'one side'} and {end}"
+        SheetQuestion(question.query),
+        "missing",
+        f"no chain starts with {'it' if question.end is None else 'one side'} and {end}",
     )
-
-
-def _remark(read: _Read) -> StrayLine:
-    if read.is_unread:
-        reason = f"could not be read: {read.error or 'it is unclear where the chain starts or ends'}"
-    else:
-        fault = next(fault for fault in read.findings[max(read.findings)].faults if fault.is_wrong)
-        reason = f"counts for no question, and its {_words(fault)}"
-    return StrayLine(read.passage.line, read.quote, reason[:_LONGEST_QUOTE])
 
 
 class Grader:
@@ -353,15 +356,17 @@ class Grader:
     With `explain`, a wrong step gets its two values in words, which costs more than the verdict.
     """
 
-    def __init__(self, problem: Assignment, explain: bool = False) -> None:
-        self.problem, self._explain = problem, explain
+    def __init__(self, source: Source, its_limits: limits.Limits, explain: bool = False) -> None:
+        self.problem, self._explain = Assignment(source, its_limits), explain
         self.is_strained = False  # work was cut off, perhaps halfway through a change
         self._cache: dict[tuple[str, ...], dict[int, _JudgedChain]] = {}  # the most recently used come last
 
-    def grade(self, name: str, data: bytes) -> Graded:
+    def grade(self, name: str, data: bytes, student: str = "") -> Graded:
         """The marks for one file. Its `name` only says whether it is LaTeX."""
         if cause := _not_text(data):
-            return Graded.refused(self.problem.queries, f"{cause}; only UTF-8 text, Markdown and LaTeX are read")
+            return Graded.refused(
+                self.problem.questions_as_set, f"{cause}; only UTF-8 text, Markdown and LaTeX are read"
+            )
         text = data.decode("utf-8-sig", "replace")
         found = passages(list(rows(name, text)), self.problem.numbers)
         lets: list[str] = []
@@ -369,7 +374,10 @@ class Grader:
         with ExitStack() as afterwards:
             for setting in self.problem.settings:
                 afterwards.enter_context(setting.for_now())
-            return _graded(self.problem.questions, [self._read(passage, lets, undefined) for passage in found])
+            graded = _graded(self.problem.questions, [self._read(passage, lets, undefined) for passage in found])
+        work = tuple(Block("text", line, at) for at, line in enumerate(text.splitlines(), 1) if line.strip())
+        pairs = zip(graded.marks, self.problem.questions_as_set, strict=True)
+        return Graded(tuple(replace(mark, question=question, work=work) for mark, question in pairs))
 
     def _read(self, passage: Passage, lets: list[str], undefined: set[str]) -> _Read:
         if passage.fault:
