@@ -28,6 +28,6 @@ apt-get install -y "$python" "$python-venv" || fail "cannot install $python; cho
 cd "$(mktemp -d)"
 printf 'P(A) = 1/3\nP(not A)\n' > trial.prob
 echo 'P(not A) = 1 - P(A) = 2/3' > trial.txt
-"$symprob" grade trial.prob trial.txt --json | grep '"correct"' || fail "symprob does not work on this image"
+"$symprob" grade trial.prob trial.txt --json | grep '"status": "correct"' || fail "symprob does not work on this image"
 touch empty.txt
 "$symprob" grade "$root/source/problem.prob" empty.txt || fail "mend problem.prob, and upload the zip again"

@@ -10,20 +10,25 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 
 from symprob.apps.cli.arguments import Parser, add_limit_flags, named_path, positive_amount, positive_integer
+from symprob.apps.cli.opening import add_page_flags
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
+from symprob.apps.grade.points import read_points
+from symprob.apps.grade.submissions import DECISIONS_ENDING
 from symprob.errors import FileError, SymprobError, bug_report
 from symprob.io.files import naming, whole_file
 from symprob.render.json_text import JsonWriter
 from symprob.render.screen import visible
 
-_DESCRIPTION = "Mark each submission's answer to each question as correct, wrong, review or missing."
+_DESCRIPTION = "Mark each submission's answer to each question as correct, carried, wrong, review or missing."
 _EPILOG = """\
 examples:
   symprob grade problem.prob submissions/
   symprob grade problem.prob submissions.zip --gradebook marks.csv --feedback feedback/
+  symprob grade problem.prob submissions.zip --review --canvas 'Homework 3.csv'
   symprob grade problem.prob answer.tex --gradescope results.json
 
 The exit status is 0 whenever the report was produced, and 2 otherwise."""
@@ -33,7 +38,7 @@ _STOPPED = "grading was stopped before it finished, most likely for lack of time
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        options = _parser().parse_intermixed_args(arguments)
+        options = _options(arguments)
     except SystemExit as stop:
         if stop.code:
             _report_bad_arguments(arguments)
@@ -69,6 +74,30 @@ def _grade(options: argparse.Namespace, ungraded: "_Ungraded") -> int:
     return ANSWERED
 
 
+def _options(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    if options.student is not None and not options.gradescope:
+        parser.error("--student goes with --gradescope; in a class, each student's id comes from their file's name")
+    if options.port is not None and not options.review:
+        parser.error("--port goes with --review")
+    return options
+
+
+def _points(text: str) -> Fraction:
+    if points := read_points(text):
+        return points
+    positive_amount(text)
+    return Fraction(text)
+
+
+def _share(text: str) -> Fraction:
+    share = read_points(text.removesuffix("%"))
+    if share is None or (share := share / (100 if text.endswith("%") else 1)) > 1:
+        raise argparse.ArgumentTypeError(f"expected a share from 0 to 1, such as 0.25, 1/3 or 50%, not `{text}`")
+    return share
+
+
 def _parser() -> Parser:
     parser = Parser("symprob grade", "PROBLEM SUBMISSION... [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument(
@@ -80,12 +109,22 @@ def _parser() -> Parser:
     parser.add_argument(
         "--plain-names", action="store_true", help="name each student by their file, even if it looks like Canvas's"
     )
+    add = parser.add_argument
+    add("--by-folder", action="store_true", help="take each folder or zip inside SUBMISSION as one student's files")
+    add("--student", metavar="ID", help="with --gradescope, the id that picks the numbers of a sheet that varies")
+    add = parser.add_argument_group("points").add_argument
+    add("--points", type=_points, default="1", metavar="N", help="for a question, unless the sheet says (default: 1)")
+    add("--slip-credit", type=_share, default="1/2", metavar="SHARE", help="for one wrong number (default: 1/2)")
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print every status as JSON, in place of the summary")
-    add("--gradebook", type=named_path, metavar="FILE", help="write a CSV file with a row for each submission")
-    add("--feedback", type=named_path, metavar="FOLDER", help="write a text file for each submission")
+    add("--gradebook", type=named_path, metavar="FILE", help="write a CSV file with a row for each file")
+    add("--canvas", type=named_path, metavar="FILE", help="write the totals as a CSV file for Canvas to import")
+    add("--feedback", type=named_path, metavar="FOLDER", help="write a text file for each student")
     add("--gradescope", type=named_path, metavar="FILE", help="write results.json for one student's files")
-    add("--points", type=positive_amount, default=1, metavar="N", help="a question's points in Gradescope (default: 1)")
+    add("--hints", action="store_true", help="in feedback and Gradescope, name the mistake but not the answer")
+    group = parser.add_argument_group("reviewing", "Decisions are saved beside PROBLEM, and apply to every later run.")
+    group.add_argument("--review", action="store_true", help="open a page for deciding what is in doubt")
+    add_page_flags(group, "any free port")
     add = parser.add_argument_group(
         "workers", "A submission past one of these limits is marked for review."
     ).add_argument
@@ -99,9 +138,9 @@ def _parser() -> Parser:
 def _refuse_overwriting(options: argparse.Namespace) -> None:
     """An output among the submissions could replace one, and would be graded the next time."""
     taken = [Path(os.path.realpath(path)) for path in (options.problem, *options.submissions)]
-    for path in filter(None, (options.gradebook, options.gradescope, options.feedback)):
+    for path in filter(None, (options.gradebook, options.canvas, options.gradescope, options.feedback)):
         real = Path(os.path.realpath(path))
-        if any(real.is_relative_to(each) for each in taken):
+        if any(real.is_relative_to(each) for each in taken) or DECISIONS_ENDING in path.name + real.name:
             raise FileError(f"`{path}` is among the files being read or written", hint="write it somewhere else")
         taken += [real]
 

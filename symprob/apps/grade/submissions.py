@@ -1,4 +1,4 @@
-"""Lists the submissions in files, folders and zips, and whose each is. A zip is read in memory, and never unpacked."""
+"""Lists the submissions in files, folders and zips. A zip is read in memory, and never unpacked."""
 
 import io
 import os
@@ -6,17 +6,15 @@ import re
 import stat
 import zipfile
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from symprob.errors import FileError, closest
-from symprob.phrases import listed
 
-_CANVAS = re.compile(
+CANVAS_NAME = re.compile(
     r"""
     (?: (?P<anonymous_late>LATE_)? (?P<anonymous>anon_[0-9A-Za-z]+)
       | (?P<name>.*?) (?: (?<=[0-9])_question_[1-9][0-9]*  # of a quiz, where the user's id is part of the name
@@ -25,7 +23,9 @@ _CANVAS = re.compile(
     """,
     re.S | re.X,
 )
-_CLUTTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.ipynb_checkpoints")
+DECISIONS_ENDING = ".symprob-review.json"
+_OURS = re.compile(rf".*{re.escape(DECISIONS_ENDING)}(?:\.lock)?|\.symprob-[0-9a-f]+\.tmp")
+_CLUTTER = re.compile(rf"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.ipynb_checkpoints|{_OURS.pattern}")
 _DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _MOST_IN_A_STUDENTS_ZIP = 100
 
@@ -36,101 +36,11 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """One file, which `read` reads or refuses with `Unreadable`.
-
-    `place` is its path below the folder or zip that was named. `with_students` fills in whose it is.
-    """
+    """One file, which `read` reads or refuses with `Unreadable`. `place` is its path below the folder or zip named."""
 
     file: str
     place: str
     read: Callable[[], bytes]
-    student: str = ""
-    user_id: str = ""
-    is_late: bool = False
-    is_from_canvas: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class _CanvasName:
-    """What a name says if Canvas gave it. `path` is that of the file, folder or zip so named, without its ending."""
-
-    name: str
-    user_id: str
-    is_late: bool
-    upload: str
-    path: str
-
-
-def with_students(submissions: Sequence[Submission], plain_names: bool) -> tuple[list[Submission], list[str]]:
-    """The submissions with their students, and notes. Files share a student only by Canvas's names, with a note."""
-    read = [None if plain_names else _canvas_name(each) for each in submissions]
-    doubted = _contradicted([each for each in read if each])
-    trusted = [each if each and each.name not in doubted else None for each in read]
-    people: list[Hashable] = [(each.name, each.user_id) if each else at for at, each in enumerate(trusted)]
-    names = _distinct(dict(zip(people, map(_names_for, submissions, trusted), strict=True)))
-    named = [
-        replace(
-            submission,
-            student=names[person],
-            user_id=canvas.user_id if canvas else "",
-            is_late=bool(said and said.is_late),
-            is_from_canvas=bool(canvas),
-        )
-        for submission, person, said, canvas in zip(submissions, people, read, trusted, strict=True)
-    ]
-    notes = []
-    if apart := [each.place for each, said, canvas in zip(submissions, read, trusted, strict=True) if said != canvas]:
-        notes.append(f"{listed(apart)} look like Canvas's names, but their ids clash, so each is its own student")
-    if shared := [names[person] for person, count in Counter(people).items() if count > 1]:
-        notes.append(
-            f"Canvas's names give several files to {listed(shared)}; if those are different people's, use --plain-names"
-        )
-    return named, notes
-
-
-def _canvas_name(submission: Submission) -> _CanvasName | None:
-    """The outermost, since a student chooses the names inside their own zip."""
-    for part in re.finditer("[^/]+", submission.place):
-        if found := _CANVAS.fullmatch(part[0]):
-            path = submission.file.removesuffix(submission.place[part.end() :])
-            name, is_late = found["anonymous"] or found["name"], bool(found["late"] or found["anonymous_late"])
-            return _CanvasName(name, found["user_id"] or "", is_late, found["upload"] or "", os.path.splitext(path)[0])
-    return None
-
-
-def _contradicted(found: Sequence[_CanvasName]) -> set[str]:
-    """The names that Canvas cannot have given: there a user has one name, and an upload is one file."""
-    names: defaultdict[str, set[str]] = defaultdict(set)
-    paths: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
-    for each in found:
-        names[each.user_id].add(each.name)
-        paths[each.name, each.user_id, each.upload].add(each.path)
-    renamed = {name for user_id, some in names.items() if user_id and len(some) > 1 for name in some}
-    return renamed | {name for (name, *_), some in paths.items() if len(some) > 1}
-
-
-def _names_for(submission: Submission, canvas: _CanvasName | None) -> list[str]:
-    """What its student could be called, shortest first."""
-    if canvas:
-        return [canvas.name or canvas.user_id, f"{canvas.name}_{canvas.user_id}".strip("_")]
-    parts = submission.file.replace(os.sep, "/").split("/")
-    longer = ["/".join(parts[-count:]) for count in range(submission.place.count("/") + 2, len(parts) + 1)]
-    return [os.path.splitext(submission.place)[0], submission.place, *longer]
-
-
-def _distinct(choices: Mapping[Hashable, Sequence[str]]) -> dict[Hashable, str]:
-    """For each person the first of their names that nobody else could have. A spreadsheet ignores letter case."""
-    claims = Counter(name for names in choices.values() for name in {each.casefold() for each in names})
-    chosen = {}
-    for person, names in choices.items():
-        name, copy = next((each for each in names if claims[each.casefold()] == 1), ""), 0
-        while not name:  # as for two entries of one name in a zip
-            copy += 1
-            if not claims[f"{names[-1]} ({copy})".casefold()]:
-                name = f"{names[-1]} ({copy})"
-                claims[name.casefold()] = 1
-        chosen[person] = name
-    return chosen
 
 
 class Collector:
@@ -146,7 +56,7 @@ class Collector:
     def collect(self, paths: Sequence[Path]) -> list[Submission]:
         for path in paths:
             _require(path)
-        return [each for path in dict.fromkeys(paths) for each in self._named(path)]
+        return [each for path in dict.fromkeys(paths) if not _OURS.fullmatch(path.name) for each in self._named(path)]
 
     def _named(self, path: Path) -> Iterator[Submission]:
         if os.path.isdir(path):
@@ -196,7 +106,7 @@ class Collector:
         except _DAMAGED:
             yield _refused(file, name, "the zip is damaged")
             return
-        entries, above = _entries(archive), f"{name}/" if _CANVAS.fullmatch(name) else ""
+        entries, above = _entries(archive), f"{name}/" if CANVAS_NAME.fullmatch(name) else ""
         if not entries:
             yield _refused(file, name, "the zip is empty")
         for entry in entries:

@@ -16,6 +16,7 @@ from symprob.apps.grade.grader import Grader
 
 CLASS = Path(__file__).parent / "class"
 PROBLEM = CLASS / "problem.prob"
+FIELDS = ["query", "status", "first_wrong", "problem", "part", "answer", "points", "max_points"]
 RIGHT = "P(T) = 0.067\n"
 
 
@@ -48,7 +49,7 @@ def test_the_class_gets_its_statuses_in_any_order_and_with_any_hash_seed():
     for name, expected in json.loads((CLASS / "expected.json").read_text()).items():
         assert list(found[name]) == ["file", "questions", "review"]
         for question, allowed, step in zip(found[name]["questions"], *expected.values(), strict=True):
-            assert list(question) == ["query", "status", "first_wrong"]
+            assert list(question) == FIELDS
             assert question["status"] in allowed
             assert question["first_wrong"] == step
 
@@ -85,7 +86,7 @@ def test_no_entry_of_a_zip_is_dropped(grade):
 def test_a_worker_that_hangs_dies_or_fills_its_memory_costs_one_submission(grade, monkeypatch):
     faults = {"hang": lambda: time.sleep(600), "die": lambda: os._exit(1), "fill": lambda: bytes(10**10)}
     usual = Grader.grade
-    monkeypatch.setattr(Grader, "grade", lambda self, name, data: faults.get(name, lambda: usual(self, name, data))())
+    monkeypatch.setattr(Grader, "grade", lambda self, name, *rest: faults.get(name, lambda: usual(self, name, *rest))())
     for name in ["hang", "one", "die", "fill", "two"]:
         Path(name).write_text(RIGHT)
     assert grade("one", "die", "fill", "two", "--jobs", 2, "--gradebook", "marks.csv")[0] == 0

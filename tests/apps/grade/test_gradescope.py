@@ -151,6 +151,17 @@ def test_the_autograder_grades_files_whatever_their_names():
 
 
 @linux
+@pytest.mark.parametrize(
+    ("user", "given"),
+    [({"sid": "-12 3", "email": "s@example.org"}, "-12 3"), ({"sid": None, "email": "s@example.org"}, "s@example.org")],
+)
+def test_the_autograder_says_whose_work_it_is(user, given):
+    Path("submission_metadata.json").write_text(json.dumps({"users": [user]}))
+    run_autograder(["sh", "-c", 'printf "%s\\n" "$@" > arguments'])
+    assert f"--student={given}" in Path("arguments").read_text().splitlines()
+
+
+@linux
 def test_the_autograder_passes_on_a_cause():
     os.remove("submission/hw.txt")
     run_autograder(python())

@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 
 from symprob.apps.cli import main
-from symprob.apps.grade.submissions import Submission, with_students
+from symprob.apps.grade.students import students_of
+from symprob.apps.grade.submissions import Submission
 
 
-def students(*places, plain_names=False):
-    found, notes = with_students([Submission(f"class/{place}", place, bytes) for place in places], plain_names)
-    return [(each.student, each.user_id, each.is_late) for each in found], " ".join(notes)
+def students(*places, **options):
+    """The student of each file, and the notes."""
+    found, notes = students_of([Submission(f"class/{place}", place, bytes) for place in places], **options)
+    return [(each.name, each.user_id, each.is_late) for each in found for _ in each.files], " ".join(notes)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,22 @@ def test_files_share_a_student_only_with_a_note_and_a_way_out():
 )
 def test_two_people_never_get_one_name(places, names):
     assert [name for name, *_ in students(*places)[0]] == names
+
+
+@pytest.mark.parametrize(
+    ("places", "names"),
+    [
+        (["a.b/hw.md", "a.b/figures/1.png", "c.zip/hw.md", "c.zip/1.png"], ["a.b", "a.b", "c", "c"]),
+        (["a.Rmd", "a.pdf", "b.md"], ["a", "a", "b"]),
+        (["all/a/hw.md", "all/a/1.png", "all/b/hw.md"], ["a", "a", "b"]),
+        (["a/hw.md", "a/figures/1.png"], ["a", "a"]),
+    ],
+)
+def test_files_are_one_students_by_their_folder_only_when_asked(places, names):
+    assert [name for name, *_ in students(*places, by_folder=True)[0]] == names
+    found, notes = students(*places)
+    assert len(set(found)) == len(places)
+    assert f"`{places[0]}`, `{places[1]}`" in notes and "--by-folder" in notes
 
 
 def test_the_gradebook_and_the_feedback_keep_people_apart(tmp_path, monkeypatch, capsys):
