@@ -15,7 +15,7 @@ from itertools import islice
 
 from symprob import limits
 from symprob.apps.cli.arguments import chosen_limits
-from symprob.apps.cli.opening import announce, listener_on
+from symprob.apps.cli.page_options import announce, listener_on
 from symprob.apps.cli.streams import Stream
 from symprob.apps.grade.assignment import Assignment
 from symprob.apps.grade.decisions import DecisionsFile, decisions_path

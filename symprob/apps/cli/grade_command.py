@@ -14,7 +14,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from symprob.apps.cli.arguments import Parser, add_limit_flags, named_path, positive_amount, positive_integer
-from symprob.apps.cli.opening import add_page_flags
+from symprob.apps.cli.page_options import add_page_flags
 from symprob.apps.cli.streams import ANSWERED, ERROR, Stream
 from symprob.apps.grade.points import read_points
 from symprob.apps.grade.submissions import DECISIONS_ENDING

@@ -62,7 +62,7 @@ def _explained(score: Score, hints: bool, told: set[str]) -> Iterator[str]:
     if mark.chain and mark.chain != mark.answer:
         yield from _led(f"From {place}: " if place and not mark.answer else "From: ", mark.chain)
     if mark.names and mark.names not in told:
-        yield from _led("Your names were read so: ", mark.names)
+        yield from _led("How your names were read: ", mark.names)
     told.clear()
     told.add(mark.names)
     yield from (mark.hint if hints else mark.reason).splitlines()

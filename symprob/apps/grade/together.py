@@ -60,7 +60,9 @@ def _counting(found: Sequence[_Found]) -> _Found:
     marked = [each for each in found if each[0].status not in ("review", "missing")]
     doubted = [each for each in found if each[0].status == "review" and not any(_is_a_copy(each, m) for m in marked)]
     if not marked:
-        return next(iter(doubted or found))
+        mark, file = next(iter(doubted or found))
+        is_one_of_several = bool(file.graded.cause) and not found[0][1].graded.cause
+        return _to_review(mark, f"the answer may be in {file.file.place}") if is_one_of_several else mark, file
     mark, file = marked[0]
     answers = marked + [each for each in doubted if each[0].answer or each[0].chain]
     if len({(each.status, each.is_a_slip) for each, _ in answers}) > 1:

@@ -123,7 +123,6 @@ def _row(graded: Mark, score: Score) -> dict[str, object]:
         "reason": graded.reason,
         "names": graded.names,
         "line": graded.line,
-        "chain": graded.chain,
         "status": score.mark.status,
         "points": None if score.points is None else points_text(score.points),
         "ruling": score.ruling and score.ruling.to_dict(),

@@ -145,7 +145,7 @@ def _content(file: GradedFile) -> bytes:
 
 def _as_picture(data: bytes) -> Response:
     if not (kind := picture_type(data)):
-        raise Refused(404, "there is no picture here that a browser can show")
+        raise Refused(404, "a browser does not read its format; download the file to see it")
     return _attachment(data, kind, "picture")
 
 

@@ -52,6 +52,7 @@ def work_view(work: HandedIn, student: int, question: int) -> list[dict[str, obj
                 "address": f"students/{student}/files/{at}",
                 "cause": each.graded.cause if at in documents else "",
                 "blocks": shown,
+                "is_empty": at in documents and not (shown or each.graded.cause),
                 "is_cut": is_cut
                 or any(len(block.text) + len(block.output or "") > _MOST_SHOWN for block in blocks[at]),
             }

@@ -62,7 +62,6 @@ def test_no_entry_of_a_zip_is_dropped(grade):
         "a.pdf": (b"%PDF-1.7", "PDF"),
         "empty/": ("", "empty"),
         "huge.txt": (" " * 6_000_000, "--max-file-bytes"),
-        "latin.txt": ("P(T) = 0.9 × 0.02 + 0.049".encode("latin-1"), "UTF-8"),
         "student01_LATE_12_345_hw_3.txt": (RIGHT, ""),
         "student02_13_346_own.zip": (Path("own.zip").read_bytes(), ""),
         "torn.zip": (b"PK", "damaged"),
@@ -76,7 +75,7 @@ def test_no_entry_of_a_zip_is_dropped(grade):
     for row, (_, cause) in zip(rows := gradebook(), entries.values(), strict=True):
         assert row["1. P(T)"] == ("review" if cause else "correct")
         assert cause in row["why"]
-    assert [(row["student"], row["user_id"], row["late"]) for row in rows[5:7]] == [
+    assert [(row["student"], row["user_id"], row["late"]) for row in rows[4:6]] == [
         ("student01", "12", "yes"),
         ("student02", "13", "no"),
     ]

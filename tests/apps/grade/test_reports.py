@@ -93,7 +93,7 @@ def test_every_report_of_one_class(grade):
         "   Wrong by one slip: 0.5 of 1 point",
         "   Your answer was read as 0.12 (line 4)",
         "   From: P(F) = 0.05 + 0.06 = 0.12",
-        "   Your names were read so: F is Fault",
+        "   How your names were read: F is Fault",
         "   step 2 is wrong: it is 0.11",
         "   The right answer: 11/100",
         "",

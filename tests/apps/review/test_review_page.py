@@ -126,6 +126,14 @@ def test_a_restart_keeps_decisions_and_flags_changed_work(tab, students):
         assert "3 decisions applied\n" in review.stop()
 
 
+def test_a_picture_that_cannot_be_shown_says_why(tab):
+    hand_in("s_101_1_hw.md", mark("review", work=[block("picture", "gone.png"), block("picture", "", image=b"EMF")]))
+    Path("class/s_101_2_large.jpg").write_bytes(bytes(2000))
+    with reviewed("--max-file-bytes", "1000") as review:
+        causes = ["not among this student's files", "does not read its format", "--max-file-bytes raises it"]
+        expect(tab(review).locator(".block")).to_contain_text(causes)
+
+
 def test_a_students_markup_stays_inert(tab):
     sheet(A | {"statement": HOSTILE, "key": HOSTILE, "part": HOSTILE})
     formula = MATH_OPEN + r"\frac{1}{2} \href{javascript:alert(5)}{\text{<img src=x onerror=alert(6)>}}" + MATH_CLOSE

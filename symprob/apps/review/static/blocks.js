@@ -1,5 +1,6 @@
 // A student's work as elements. Their words only ever become text, and their pictures only ever `img` elements.
 
+import { call } from "./calls.js";
 import { element, faint } from "./dom.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
@@ -23,7 +24,10 @@ function picture({ name, address }) {
   const called = name ? `The picture ${name}` : "A picture";
   if (!address) return faint(`${called} is not among this student's files.`);
   const image = element("img", { src: address, alt: called });
-  image.onerror = () => image.replaceWith(faint(`${called} cannot be shown here. Download the file to see it.`));
+  image.onerror = async () => {
+    const cause = await call(address).catch((error) => error.status && error.message);
+    image.replaceWith(faint(`${called} cannot be shown: ${cause ?? "download the file to see it"}.`));
+  };
   image.onclick = () => document.body.classList.toggle("zoomed");
   return image;
 }
@@ -57,6 +61,7 @@ export function fileElement(file, line) {
   });
   const notes = [
     file.cause && `Not graded: ${file.cause}`,
+    file.is_empty && "Nothing was found under this question.",
     file.is_cut && "There is more than is shown here. Download the file to see it.",
   ];
   const link = element("a", { href: file.address, download: "", title: "Download this file" }, file.name);

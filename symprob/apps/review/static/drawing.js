@@ -55,11 +55,17 @@ function drawGroups({ view, groups, group }, actions) {
 function drawDecision({ view, group, row }) {
   for (const each of byId("statuses").children) each.ariaPressed = String(each.value === row.status);
   const values = { points: row.points ?? "", comment: row.ruling?.comment ?? "" };
-  for (const [name, value] of Object.entries(values)) if (!byId(name).dataset.unsaved) byId(name).value = value;
+  for (const field of Object.keys(values).map(byId)) {
+    if (field.dataset.unsaved || field.value === values[field.id]) continue;
+    field.value = values[field.id];
+    if (field === document.activeElement) field.select(); // its key was pressed before this was drawn
+  }
   const who = group.length > 1 ? `all ${group.length} students with this answer` : row.name;
+  const reasons = new Set(group.map((each) => each.reason)).size;
+  const caution = reasons > 1 ? ` The grader gives ${reasons} different reasons for them.` : "";
   byId("scope").textContent = row.ruling
     ? `Saved in ${view.file}, for ${who}. The grader said ${row.graded}.`
-    : `A decision marks ${who}.`;
+    : `A decision marks ${who}.${caution}`;
 }
 
 function outdatedWords({ change, status, points, comment }) {

@@ -33,7 +33,7 @@ function show(view, student) {
   const groups = grouped(view.rows, (splitOff[at] ??= new Set()), (firsts[at] ??= new Set()));
   const row = view.rows[student] ?? (groups.find(isToReview) ?? groups[0])[0];
   const hasMoved = at !== scene.view?.question || !scene.group.some((each) => each.student === row.student);
-  if (hasMoved) for (const field of fields) delete field.dataset.unsaved;
+  for (const field of fields) if (hasMoved && field !== document.activeElement) delete field.dataset.unsaved;
   Object.assign(scene, { view, groups, row, group: groups.find((members) => members.includes(row)) });
   history.replaceState(null, "", `#${at + 1}`);
   draw(scene, clicks);
@@ -176,7 +176,7 @@ const LISTED = [
   [",", "previous", () => stepStudent(-1)],
   ["s", "split off", () => split(scene.row.student)],
   ["u", "undo", undo],
-  ["x", "clear decision", () => decide(() => null)],
+  ["x", "clear", () => decide(() => null)],
   ["t", "as typed", () => document.body.classList.toggle("as-typed")],
   ["z", "zoom", () => document.body.classList.toggle("zoomed")],
   ["d", "download", () => document.querySelector('.member[aria-current="true"] .file a')?.click()],
