@@ -15,6 +15,7 @@ from symprob.model.unparse import text_of
 from symprob.questions import answer_to, verdict_on
 from symprob.resolve import declarations
 from symprob.resolve.new_names import is_on_a_suspect
+from symprob.resolve.shorthand import as_definition, in_full
 from symprob.resolve.sums import bindings, loop_turns, only_asks, parameters_set, require_only_questions
 from symprob.results import Answer, Failure, Result, SheetHeading
 from symprob.sheets import Outline, Picked, Place
@@ -85,7 +86,7 @@ class Runner:
     def _results(self, source: Source, goes_on: bool) -> Iterator[Result]:
         """`goes_on` says whether a failed question is a result, or raises as any other failure does."""
         for statement in iter(partial(self._next, self._parsed(source)), None):
-            statement = self._reading(statement)
+            statement = self._reading(statement, {})
             with self._all_or_nothing():
                 for result in self.execute(statement, {}, asks=True):
                     if isinstance(result, Failure) and not goes_on:
@@ -95,12 +96,15 @@ class Runner:
                 self._outline = replace(self._outline, unasked=None)
         self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
 
-    def _reading(self, statement: ast.Statement, indices: Sequence[str] = ()) -> ast.Statement:
-        """Outside a sheet, `part a` is a product if the model has a number `part`."""
+    def _reading(self, statement: ast.Statement, bound: Bound) -> ast.Statement:
+        """What the model makes of it: an equation may be a definition, and outside a sheet `part a` a product."""
+        if statement.definitions:
+            with self._work(statement.span):
+                return as_definition(self.workspace.scope(bound, may_create=False), statement) or statement
         if not isinstance(statement, ast.SheetLine) or statement.otherwise is None or self._outline.latest:
             return statement
         keyword = next(node for node in ast.walk(statement.otherwise) if isinstance(node, ast.Name))
-        is_a_number = keyword.text in indices or keyword.text in self.workspace.model.names.quantities
+        is_a_number = keyword.text in bound or keyword.text in self.workspace.model.names.quantities
         return statement.otherwise if is_a_number else statement
 
     @contextmanager
@@ -171,7 +175,10 @@ class Runner:
             case ast.Loop(body=body):
                 with self._work(statement.span):
                     scope = self.workspace.scope(bound, may_create=False)
+                    statement = replace(statement, values=in_full(scope, statement.values))
                     with self.workspace.stating(None if only_asks(statement) else statement.span):
+                        if statement.lists_values and not only_asks(statement):
+                            self.notes += declarations.declare_by_range(scope, statement)
                         index, turns = loop_turns(scope, statement)
                     require_only_questions(self.workspace.model, statement)
                     self._count_turns(len(turns), body, bound)
@@ -180,7 +187,7 @@ class Runner:
                     limits.require("max_values", self._turns, "this loop")
                 for turn in turns:
                     for inner in body:
-                        yield from self.execute(self._reading(inner, (*bound, index)), {**bound, index: turn}, asks)
+                        yield from self.execute(self._reading(inner, inside := {**bound, index: turn}), inside, asks)
             case ast.SheetLine() if bound:
                 raise NotationError("a loop cannot repeat this", statement.span, "put it on a line of its own")
             case ast.SheetLine():
@@ -241,8 +248,9 @@ class Runner:
         """Loops inside loops count together, as far as their ranges are known beforehand."""
         limits.require("max_values", turns, "this loop")
         if isinstance(inner := body[-1], ast.Loop):
-            with suppress(ModelError, NamingError):
-                inner_turns = len(bindings(self.workspace.scope(bound, may_create=False), inner.values))
+            with suppress(ModelError, NamingError, NotationError):
+                scope = self.workspace.scope(bound, may_create=False)
+                inner_turns = len(bindings(scope, in_full(scope, inner.values)))
                 self._count_turns(turns * inner_turns, inner.body, bound)
 
     def ask(self, question: ast.Question | ast.Check, bound: Bound) -> Result:
@@ -297,7 +305,7 @@ class Runner:
         self._loading.append(path.resolve())
         try:
             while statement := self._next(statements):
-                list(self.execute(self._reading(statement), {}, asks=False))
+                list(self.execute(self._reading(statement, {}), {}, asks=False))
         finally:
             self._loading.pop()
 

@@ -15,6 +15,7 @@ from symprob.maths.numbers import exact_text, read_decimal
 from symprob.model.names import canonical
 from symprob.resolve.lists import numbers_in
 from symprob.resolve.scope import Scope
+from symprob.resolve.shorthand import in_full
 from symprob.resolve.sums import known_number
 from symprob.resolve.values import set_items
 from symprob.source import Span
@@ -138,7 +139,7 @@ def _points(line: ast.Problem | ast.Part) -> Fraction | None:
 
 def pick(scope: Scope, line: ast.Vary, student: str, place: Place) -> ast.Let:
     """The definition that the `vary` line stands for. `scope` is that of an empty model."""
-    choices = [_choices(scope, item) for item in set_items(line.values)]
+    choices = [_choices(scope, item) for item in set_items(in_full(scope, line.values))]
     if not (count := sum(map(len, choices))):
         raise ModelError("there is nothing to choose from", line.values.span, "the range is empty")
     key = [unicodedata.normalize("NFC", student), place.title, place.problem, canonical(line.name.text)]

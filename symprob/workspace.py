@@ -15,13 +15,15 @@ from symprob.model.coarsening import as_good_as_events
 from symprob.model.distributions import Draw, NoRow, Values
 from symprob.model.facts import Component, FactBase, facts_of
 from symprob.model.functions import UNDEFINED
-from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, ValueSymbol, op, taking
+from symprob.model.support import Derived
+from symprob.model.terms import TRUE, Const, Param, RandomVar, Term, Value, ValueSymbol, mentioned, op, taking
 from symprob.model.unparse import text_of
-from symprob.model.variables import Origin, Variable, label
+from symprob.model.variables import Kind, Origin, Variable, label
 from symprob.resolve import declarations, statements
 from symprob.resolve.draws import draw
 from symprob.resolve.expression import Resolver
 from symprob.resolve.scope import Binding, Laws
+from symprob.resolve.shorthand import in_full
 from symprob.source import Span
 from symprob.syntax import ast
 
@@ -255,6 +257,14 @@ class Workspace:
             self.model.journal.put(self.model.values_taken, variable, (values, self._stating))
         return values
 
+    def attained_by(self, term: Term, span: Span) -> Values:
+        """The values that a `let` of this random number would have."""
+        for variable in mentioned(term):
+            self.attained(variable)
+        with self.for_now():
+            self.model.put_variable(Variable(name := text_of(term), Kind.NUMBER, Derived(), Origin.LET, span, term))
+            return values_of_symbol(self.model, ValueSymbol(name))
+
     @contextmanager
     def stating(self, span: Span | None) -> Iterator[None]:
         """The numbers and values that are looked up inside go into the model, by the statement at `span` if any."""
@@ -304,7 +314,7 @@ class Workspace:
         return scope.notes
 
     def _add(self, scope: Resolver, statement: ast.Statement) -> None:
-        match statement:
+        match statement := in_full(scope, statement):
             case ast.Declaration():
                 declarations.declare(scope, statement)
             case ast.Let():

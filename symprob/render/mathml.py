@@ -9,7 +9,7 @@ from symprob.syntax.latex_text import GREEK, unescape
 
 _TOKEN = re.compile(
     r"\\(?:text|operatorname)\{(?:\\symbol\{34\}|\\text[a-z]+\{\}|\\.|[^{}\\])*\}"
-    r"|\\arg\\max|\\[A-Za-z]+|\\.|\.\.|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|\S",
+    r"|\\arg\\m(?:ax|in)|\\[A-Za-z]+|\\.|\.\.|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|\S",
     re.DOTALL,
 )
 _INFIX = {
@@ -18,7 +18,7 @@ _INFIX = {
     r"\gets": "←", r"\sim": "∼", r"\cap": "∩", r"\cup": "∪", r"\setminus": "∖", r"\mid": "|", r"\bmod": "mod",
 }  # fmt: skip
 _TIGHT = {"/": "/", "!": "!", "'": "′", "..": "..", r"\%": "%", r"\neg": "¬"}
-_SERIES = {r"\sum": "∑", r"\prod": "∏", r"\arg\max": "argmax"}
+_SERIES = {r"\sum": "∑", r"\prod": "∏", r"\arg\max": "argmax", r"\arg\min": "argmin"}
 _CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
 _THIN = '<mspace width="0.17em"></mspace>'
 _LONGEST_UNBROKEN = 20  # characters; a phone's line holds a few more

@@ -1,5 +1,7 @@
 """Statements that bring in names: `event`, `var`, `param`, `let`, edges, and a network from a file."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 
 from symprob import limits
@@ -9,16 +11,18 @@ from symprob.model.claims import Edges, Fact, Loaded
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold
 from symprob.model.support import EVENT_VALUES, AnySize, Derived, Finite
-from symprob.model.terms import Const, Let, Value, free_symbols, is_random
+from symprob.model.terms import Const, Let, Value, ValueSymbol, free_symbols, is_random
 from symprob.model.variables import Kind, Origin, Variable, kind_of, values_of_states
 from symprob.resolve import new_names
-from symprob.resolve.lists import names_in
-from symprob.resolve.lookup import exactly
+from symprob.resolve.lists import names_in, plain_name
+from symprob.resolve.lookup import exactly, is_known
 from symprob.resolve.roles import settle_roles
-from symprob.resolve.scope import Place, Scope, Want
+from symprob.resolve.scope import Place, Scope, Want, index_key
+from symprob.resolve.shorthand import in_full
 from symprob.resolve.values import listed_values
 from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.tokens import is_probability
 
 
 def declare(scope: Scope, statement: ast.Declaration) -> None:
@@ -33,6 +37,35 @@ def declare(scope: Scope, statement: ast.Declaration) -> None:
         else:
             text = _refuse_taken(scope, name, unless_provisional=True) or new_names.admit(scope, name, implied=False)
             scope.model.put_variable(Variable(text, kind, support, Origin.DECLARED, name.span))
+
+
+def declare_by_range(scope: Scope, loop: ast.Loop) -> list[str]:
+    """Give the values of `for n = 1..5` to each undeclared N of `P(N = n)`, and return a note on each."""
+    if any(isinstance(node, ast.Name) and node.text in scope.bound for node in ast.walk(loop.values)):
+        return []  # the values differ from turn to turn
+    notes = []
+    with scope.binding({index_key(loop.index.text): ValueSymbol(loop.index.text)}):
+        names = [name for each in loop.body for name in _compared_with_index(scope, loop.index, each)]
+    for name in names if isinstance(loop.values, ast.IntegerRange | ast.Group) else ():
+        known = scope.model.variables.get(exactly(scope, name) or "")
+        if known.origin is Origin.PROVISIONAL if known else name.text[:1].isupper() and not is_known(scope, name):
+            declare(scope, ast.Declaration("var", (name,), loop.values))
+            notes.append(f"`{name.text}` is taken to have only the values that line {loop.span.line} lists")
+    return notes
+
+
+def _compared_with_index(scope: Scope, index: ast.Name, statement: ast.Statement) -> Iterator[ast.Name]:
+    """The names that are equated with the index inside `P( )`, but for those that an inner index picks."""
+    inner = {node.index.text for node in ast.walk(statement) if isinstance(node, ast.Loop)}
+    with suppress(ModelError):  # dots that end in an index are written out in each turn
+        statement = in_full(scope, statement)
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    for node in (node for call in calls if is_probability(call.name.text) for node in ast.walk(call.group)):
+        if isinstance(node, ast.Comparison) and node.operators == ("=",) and index in node.operands:
+            side = node.operands[node.operands[0] == index]
+            parts = {part for each in ast.walk(side) if isinstance(each, ast.Name) for part in each.text.split("_")}
+            if parts.isdisjoint({*inner, index.text}) and (name := plain_name(scope, side)):
+                yield name
 
 
 def _refuse_taken(scope: Scope, name: ast.Name, unless_provisional: bool) -> str | None:

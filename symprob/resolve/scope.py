@@ -94,6 +94,9 @@ class Facts(Protocol):
     def attained(self, variable: str) -> Values:
         """The values that a symbol for the variable ranges over."""
 
+    def attained_by(self, term: Term, span: Span) -> Values:
+        """The same, for a random number that has no name."""
+
 
 @dataclass
 class Roles:

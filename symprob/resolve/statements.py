@@ -1,8 +1,10 @@
 """Claims, questions and the lines of a `check`, from their trees."""
 
 import re
+from collections.abc import Sequence
 from itertools import combinations
 
+from symprob import budget, limits
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.bignum import digits
 from symprob.maths.numbers import read_decimal
@@ -33,8 +35,9 @@ from symprob.resolve.comparisons import other_side, require_one_message
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
 from symprob.resolve.roles import settle_roles
-from symprob.resolve.scope import Place, Scope, Want
-from symprob.resolve.sums import series
+from symprob.resolve.scope import Place, Roles, Scope, Want
+from symprob.resolve.shorthand import in_full, is_random_text
+from symprob.resolve.sums import quantifier_turns, require_indices_used, series
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
@@ -42,12 +45,16 @@ from symprob.syntax.tokens import is_probability
 
 def query(scope: Scope, statement: ast.Statement) -> Query:
     """What a question asks. A claim may bring in new names, as a `check` does; a question about a value may not."""
+    statement = in_full(scope, statement)
     if not isinstance(statement, ast.Relation) or ast.is_a_claim(statement.expression):
         scope.is_a_claim = scope.may_create = True
     if not isinstance(statement, ast.Relation):
         return claim(scope, statement)
     settle_roles(scope, statement)
-    return asked(scope, statement)
+    found = asked(scope, statement)
+    if isinstance(found, Aggregate) and found.operator == "argmax":
+        require_indices_used(found, statement.span)
+    return found
 
 
 def asked(scope: Scope, statement: ast.Relation) -> Query:
@@ -55,7 +62,7 @@ def asked(scope: Scope, statement: ast.Relation) -> Query:
     match ast.lone(statement.expression):
         case ast.Call(ast.Name(name, False)) as call if name.lower() in calls.CHOICES:
             return _best(scope, call)
-        case ast.Aggregate("argmax") as argmax:
+        case ast.Aggregate("argmax" | "argmin") as argmax:
             return series(scope, argmax)
     term = scope.resolve(statement.expression, Want.ANY)
     return _about_numbers(scope, term, statement.expression) if scope.kind(term) is Kind.EVENT else term
@@ -63,12 +70,46 @@ def asked(scope: Scope, statement: ast.Relation) -> Query:
 
 def claim(scope: Scope, statement: ast.Statement) -> Claim:
     """An equation, an inequality, an independence or a disjointness, to be stated or asked."""
+    statement = in_full(scope, statement)
+    if isinstance(statement, ast.ForAll):
+        return Relation(all_of(_instances(scope, statement.ranges, statement.claim)))
+    _refuse_redefinition(scope, statement)
     settle_roles(scope, statement)
     if isinstance(statement, ast.Relation):
         return _relation(scope, statement.expression)
     found = _about_events(scope, statement)
     require_one_message(scope, all_of(terms_of(found)), statement)
     return found
+
+
+def _instances(scope: Scope, ranges: Sequence[tuple[ast.Name, ast.Expr | None]], body: ast.Relation) -> list[Term]:
+    """The claim for each listed value of its indices. An index over a variable stays a symbol in it."""
+    if not ranges:
+        scope.roles = Roles()
+        settle_roles(scope, body)
+        return [_relation(scope, body.expression).formula]
+    key, turns = quantifier_turns(scope, *ranges[0], body)
+    found, outer = [], scope.turns
+    scope.turns *= len(turns)
+    limits.require("max_values", scope.turns, "this claim", body.span)
+    for turn in turns:
+        budget.check_timeout()
+        with scope.binding({key: turn}):
+            found += _instances(scope, ranges[1:], body)
+    scope.turns = outer
+    return found
+
+
+def _refuse_redefinition(scope: Scope, statement: ast.Statement) -> None:
+    """`Y = X + 10` defines nothing where Y is known, or in a supposition."""
+    for each in statement.definitions:
+        name, shown = plain_name(scope, each.name), statement.span.text
+        if name and not plain_name(scope, each.definition) and is_random_text(scope, each.definition):
+            certain = f"if it is certain, write `P({shown}) = 1`"
+            if is_known(scope, name):
+                hint = f"to define something, give it a new name; {certain}"
+                raise NotationError(f"`{name.text}` is already in use, so this defines nothing", statement.span, hint)
+            raise NotationError("a definition is a statement of its own", statement.span, "put it on the line above")
 
 
 def _about_events(scope: Scope, statement: ast.Statement) -> Independence | Disjoint:
@@ -251,7 +292,7 @@ def chain(scope: Scope, statement: ast.Check) -> list[Term]:
 
     Each is a number; or each is an `argmax`, and the last may be the values that win.
     """
-    scope.is_a_claim = scope.may_create
+    scope.is_a_claim, statement = scope.may_create, in_full(scope, statement)
     settle_roles(scope, statement)
     lines, links = statement.chain.operands, statement.chain.operators
     for link, line in zip(links, lines[1:], strict=True):
@@ -289,7 +330,7 @@ def _is_a_choice(line: ast.Expr) -> bool:
         case ast.Call(ast.Name(name, False)):
             return name.lower() in calls.CHOICES
         case ast.Aggregate(operator):
-            return operator == "argmax"
+            return operator in ("argmax", "argmin")
     return False
 
 

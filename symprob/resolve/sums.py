@@ -12,6 +12,7 @@ a `let` that is a number, which may have gone into the model.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, pairwise, product
@@ -32,6 +33,7 @@ from symprob.model.terms import (
     Alias,
     Const,
     Let,
+    Op,
     Param,
     RandomVar,
     Term,
@@ -55,6 +57,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, plain_number, spread
 from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
+from symprob.resolve.new_names import new_variable
 from symprob.resolve.scope import Binding, Meaning, Over, Place, Scope, index_key
 from symprob.resolve.subscripts import has_members, index_name
 from symprob.source import Span
@@ -64,10 +67,14 @@ from symprob.syntax.tokens import is_probability
 _Body: TypeAlias = Sequence[ast.Node]  # what an index is in force for
 
 _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
+_CASES_IN_A_ROW = 8
 
 
 def series(scope: Scope, expr: ast.Aggregate) -> Term:
     """The term for a `sum`, `prod` or `argmax` with a subscript."""
+    if expr.operator == "argmin":
+        negated = ast.Prefix("-", ast.bracketed(expr.body), span=expr.body.span)
+        expr = replace(expr, operator="argmax", body=negated)
     if expr.upper is not None and len(expr.indices) > 1:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
     _refuse_shared_range(expr)
@@ -77,6 +84,14 @@ def series(scope: Scope, expr: ast.Aggregate) -> Term:
     if isinstance(term, Aggregate):
         term = _over_parameters(scope, term, expr.span)
     return _with_aliases_numbered(term)
+
+
+def require_indices_used(argmax: Aggregate, span: Span) -> None:
+    """An index that makes no difference would tie at every value, and is more likely a slip."""
+    for symbol in (each for each in argmax.symbols if each not in free_symbols(argmax.body)):
+        name = symbol.written or symbol.variable
+        hint = f"use it there, as in `P(X = {name})`"
+        raise NamingError(f"the index `{name}` has no part in what follows it, so all its values tie", span, hint)
 
 
 def _refuse_shared_range(expr: ast.Aggregate) -> None:
@@ -119,6 +134,8 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
     if not indices:
         return scope.number(expr.body)
     written, ranges_over = _index(scope, expr, indices[0])
+    if isinstance(ranges_over, ValueSymbol) and expr.operator == "argmax" and _picks_members(scope, written, expr.body):
+        return _best_member(scope, expr, indices, written, ranges_over)
     if isinstance(ranges_over, ValueSymbol):
         with scope.binding({written: _at_once(scope, written, ranges_over, expr.body)}):
             body = _over(scope, expr, indices[1:])
@@ -141,6 +158,44 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
             )
     scope.turns = outer
     return _joined(expr, terms)
+
+
+def _picks_members(scope: Scope, key: str, body: ast.Expr) -> bool:
+    """Whether the index is the subscript of some family, and not just part of a known name such as `p_x`."""
+    uses = _subscripts(scope, key, body)
+    return any(has_members(scope, family) or not scope.names.spelled(f"{family}_{key}") for family, _ in uses)
+
+
+def _best_member(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr], key: str, symbol: ValueSymbol) -> Term:
+    """`argmax_i P(A_i)`, whose body is another term for each value."""
+    values = symbol.among or scope.facts.attained(symbol.variable)
+    turns: list[Binding] = [Const(value) for value in values]
+    if symbol.variable in scope.model.variables:
+        turns = _in_turn(scope, key, replace(symbol, among=()), [Const(value) for value in values], (expr.body,))
+    terms, outer = [], scope.turns
+    scope.turns *= len(turns)
+    limits.require("max_values", scope.turns, "this `argmax`", expr.span)
+    for turn in turns:
+        budget.check_timeout()
+        with scope.binding({key: turn}):
+            terms.append(_over(scope, expr, indices[1:]))
+    scope.turns = outer
+    inner = [term for term in terms if isinstance(term, Aggregate) and indices[1:]]
+    if len({term.symbols for term in inner}) > 1:
+        raise ModelError("the later indices must have the same values in each turn", expr.span, "list them")
+    bodies = [term.body for term in inner] or terms
+    symbols = (symbol, *(inner[0].symbols if inner else ()))
+    return Aggregate("argmax", symbols, _by_cases(symbol, list(zip(values, bodies, strict=True))))
+
+
+def _by_cases(symbol: ValueSymbol, cases: Sequence[tuple[Value, Term]]) -> Term:
+    """The term of the case whose value the symbol has. Many cases are halved, so that the term stays shallow."""
+    if len(cases) == 1:
+        return cases[0][1]
+    half = 1 if len(cases) <= _CASES_IN_A_ROW else len(cases) // 2
+    values = [Const(value) for value, _ in cases[:half]]
+    condition = op("=", symbol, values[0]) if half == 1 else Op("in", (symbol, *values))
+    return op("if", condition, _by_cases(symbol, cases[:half]), _by_cases(symbol, cases[half:]))
 
 
 def _written_out(scope: Scope, expr: ast.Aggregate, symbol: ValueSymbol, body: Term) -> Term:
@@ -173,6 +228,10 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
             return written, _in_turn(scope, written, symbol, _values_of(scope, listed), body)
         return written, symbol
     variable = variable_named(scope, name) or _one_of(_compared_with(scope, written, body))
+    if listed is None and variable is None:
+        listed = _values_compared_with(scope, written, expr) or (
+            [Const(number) for number in _members(scope, name, expr.body)] if expr.operator == "argmax" else None
+        )
     if listed is not None and expr.operator == "argmax":
         among = tuple(dict.fromkeys(_candidate(scope, variable, binding) for binding in listed))
         if not among:
@@ -195,9 +254,98 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
     if variable and scope.model.variables[variable].kind is Kind.NUMBER:
         values = _values_of(scope, variable)
         if not any(_is_used(scope, key, body, as_a_subscript=False) for key in (written, index_key(variable))):
-            _refuse_other_members(scope, name, variable, families)
+            _refuse_other_members(scope, name, variable, expr.body)
         return written, _in_turn(scope, written, _index_symbol(scope, variable, name, Alias(copy, False)), values, body)
-    return written, [Const(number) for number in _members(scope, name, families)]
+    return written, [Const(number) for number in _members(scope, name, expr.body)]
+
+
+def _values_compared_with(scope: Scope, key: str, expr: ast.Aggregate) -> list[Meaning]:
+    """The values of `X + Y` in `sum_k k P(X + Y = k)`, if the index is equated with that formula and no other."""
+    sides = [
+        ast.lone(each.operands[_is_the_index(scope, key, each.operands[0])])
+        for each in _comparisons(scope, key, (expr.body,))
+        if each.operators == ("=",) and any(_is_the_index(scope, key, side) for side in each.operands)
+    ]
+    sides = [side for side in sides if any(isinstance(node, ast.Name) for node in ast.walk(side))]
+    unbound = {name for node in ast.walk(expr) if isinstance(node, ast.Aggregate) for name in _index_names(node)}
+    if not sides or _subscripts(scope, key, expr.body):
+        return []
+    if any(_is_used(scope, name, sides) for name in unbound if name == key or name not in scope.bound):
+        return []
+    with scope.at(Place.INSIDE), scope.known_names_only():
+        first, *others = (scope.number(side) for side in sides)
+    if not is_random(first) or free_symbols(first) or has_probability(first) or parameters_in(first):
+        return []
+    if scope.model.unlisted(first) or scope.kind(first) is not Kind.NUMBER or isinstance(first, RandomVar):
+        return []
+    values = scope.facts.attained_by(first, expr.span)
+    are_alike = all(_operands(other) == _operands(first) for other in others)
+    return [Const(value) for value in values] if are_alike else []
+
+
+def _operands(term: Term) -> object:
+    """The same for `X + Y` and `Y + X`."""
+    if is_op(term, "+", "*", "min", "max"):
+        return term.operator, frozenset(Counter(map(_operands, term.operands)).items())
+    return term
+
+
+def quantifier_turns(
+    scope: Scope, index: ast.Name, values: ast.Expr | None, body: ast.Relation
+) -> tuple[str, list[Binding]]:
+    """The name of an index of `for all`, and what it stands for: one symbol, unless it is listed or picks members."""
+    name = index_name(scope, index)
+    key, whole = index_key(name.text), ast.Aggregate("sum", (index,), None, body.expression, span=body.span)
+    if scope.names.spelled(key) and key not in scope.model.variables:
+        raise NamingError(f"`{key}` is a number, so `for all` cannot run over it", index.span, "rename the index")
+    if values is not None and not _one_variable(scope, values):
+        return loop_turns(scope, ast.Loop(index, values, (body,)))
+    variable = (values and _one_variable(scope, values)) or variable_named(scope, name)
+    variable = variable or _one_of(_alike(scope, _compared_with(scope, key, (body,))))
+    picks = _picks_members(scope, key, body.expression)
+    if variable is None and picks:
+        return key, [Const(number) for number in _members(scope, name, body.expression)]
+    if variable is None and (listed := _values_compared_with(scope, key, whole)):
+        return key, list(listed)
+    if variable is None and _names_a_new_variable(scope, key, body):
+        variable = new_variable(scope, ast.Name(key.upper(), span=index.span)).name
+    if variable is None:
+        hint = f"name it after a variable, or give its values, as in `for all {key} in 1..5:`"
+        raise NamingError(f"it is not clear what `{key}` ranges over", index.span, hint)
+    for other in sorted(filter(None, _compared_with(scope, key, (body,)) - {variable})) if values is None else ():
+        if _may_lack_values(scope.model, variable, other):
+            message = f"`{key}` may range over the values of `{variable}`, or over those of `{other}`"
+            raise NamingError(message, index.span, readings=[f"{key} in {variable}", f"{key} in {other}"])
+    symbol = _index_symbol(scope, variable, name, Alias(0, names_its_variable=values is not None))
+    if picks or scope.model.variables[variable].kind is Kind.EVENT:
+        return key, _in_turn(scope, key, symbol, _values_of(scope, variable), (body,))
+    if symbol.copy < 0:  # past any copy that primes give
+        symbol = replace(
+            symbol,
+            copy=sum(node.operator == "'" for node in ast.walk(body) if isinstance(node, ast.Suffix))
+            + len(scope.bound)
+            + 1,
+        )
+    return key, [_at_once(scope, key, symbol, body.expression)]
+
+
+def _alike(scope: Scope, variables: set[str | None]) -> set[str | None]:
+    """One of the variables, if they all have the same listed values; otherwise all."""
+    names = sorted(filter(None, variables))
+    are_listed = len(names) == len(variables) and not any(map(scope.model.unlisted, map(RandomVar, names)))
+    are_alike = are_listed and len({frozenset(scope.facts.attained(name)) for name in names}) == 1
+    return {names[0]} if are_alike else variables
+
+
+def _names_a_new_variable(scope: Scope, key: str, body: ast.Relation) -> bool:
+    """Whether the `x` of `P(x)` or `P(X = x)` is named after a variable that is not known yet."""
+    calls = (node for node in ast.walk(body) if isinstance(node, ast.Call) and is_probability(node.name.text))
+    events = [event for call in calls for event in _conjoined(call.group.items + call.group.given)]
+    own = {ast.Name(key), ast.Name(key.upper())}
+    is_named = any(
+        each == ast.Name(key) or (isinstance(each, ast.Comparison) and set(each.operands) == own) for each in events
+    )
+    return is_named and key.islower() and not scope.names.spelled(key.upper())
 
 
 def loop_turns(scope: Scope, loop: ast.Loop) -> tuple[str, list[Binding]]:
@@ -317,9 +465,9 @@ def _refuse_repeats(scope: Scope, turns: Sequence[Binding], span: Span) -> None:
         seen.add(each)
 
 
-def _refuse_other_members(scope: Scope, index: ast.Name, variable: str, families: list[str | None]) -> None:
+def _refuse_other_members(scope: Scope, index: ast.Name, variable: str, body: ast.Expr) -> None:
     """`sum_i X_i` is over the members of X, or over the values of a variable I. They must be the same."""
-    if set(_members(scope, index, families)) != set(scope.facts.attained(variable)):
+    if set(_members(scope, index, body)) != set(scope.facts.attained(variable)):
         message = f"`{index.text}` may range over the values of `{variable}`, or over all the members"
         hint = f"write `{index.text} in {variable}` under the sign, or give bounds"
         raise NamingError(message, index.span, hint)
@@ -563,18 +711,41 @@ def _is_a_family(scope: Scope, name: str) -> bool:
     return name not in ("P", "Pr", "E") or bool(scope.names.spelled(f"{name}1"))
 
 
-def _members(scope: Scope, index: ast.Name, families: list[str | None]) -> list[int]:
-    """The numbers of the known members, which must be the same in each of the families."""
+def _subscripts(scope: Scope, index: str, body: ast.Node) -> list[tuple[str, ast.Exprs]]:
+    """Each family that has the index in a subscript, with all its subscripts."""
+    found = []
+    for node in ast.walk(body):
+        match node:
+            case ast.Name(text, False) if index in (parts := text.split("_"))[1:]:
+                at = parts.index(index, 1)
+                while at > 1 and (parts[at - 1] in scope.bound or parts[at - 1].isdecimal()):
+                    at -= 1
+                subscripts = (ast.Number(part) if part.isdecimal() else ast.Name(part) for part in parts[at:])
+                found.append(("_".join(parts[:at]), tuple(subscripts)))
+            case ast.Call(ast.Name(family), ast.Group("[", items, ())) if _is_a_family(scope, family):
+                is_inside = any(part == ast.Name(index) for item in items for part in ast.walk(item))
+                if ast.Name(index) in items or (is_inside and family not in ("P", "Pr", "E")):
+                    found.append((family, items))
+    return found
+
+
+def _members(scope: Scope, index: ast.Name, body: ast.Node) -> list[int]:
+    """The index's numbers among the known members, which must be the same in each family that it picks from."""
     known = [canonical(name) for name in (*scope.model.variables, *scope.names.quantities)]
 
-    def numbers(family: str) -> tuple[int, ...]:
-        for flags in (0, re.IGNORECASE):
-            matches = (re.fullmatch(re.escape(family) + "([0-9]+)", name, flags) for name in known)
+    def pattern(subscript: ast.Expr) -> str:
+        fixed = plain_number(scope, subscript)
+        return "([0-9]+)" if subscript == ast.Name(index.text) else "[0-9]+" if fixed is None else str(fixed)
+
+    def numbers(family: str, subscripts: ast.Exprs) -> tuple[int, ...]:
+        whole = re.escape(family) + "_" * family[-1:].isdecimal() + "_".join(map(pattern, subscripts))
+        for flags in (0, re.IGNORECASE) if ast.Name(index.text) in subscripts else ():
+            matches = (re.fullmatch(whole, name, flags) for name in known)
             if found := sorted({int(read_decimal(match[1])) for match in matches if match}):
                 return tuple(found)
         return ()
 
-    ranges = {numbers(family) if family else () for family in families}
+    ranges = {numbers(*use) for use in _subscripts(scope, index.text, body)}
     if len(ranges) != 1 or ranges == {()}:
         hint = f"declare `var {index.text.capitalize()}` above, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
         raise NamingError(f"it is not clear what `{index.text}` ranges over", index.span, hint)

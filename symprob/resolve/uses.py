@@ -14,6 +14,7 @@ from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Place, Scope, Want, index_key
 from symprob.resolve.subscripts import index_name, indices_in, spelled_out
 from symprob.syntax import ast
+from symprob.syntax.dots import stray_dots
 from symprob.syntax.tokens import is_probability
 
 
@@ -103,6 +104,8 @@ class _Survey:
     def _uses(self, expr: ast.Expr, at: Use) -> Iterator[Use]:
         if isinstance(expr, ast.Number):
             return
+        if isinstance(expr, ast.Dots):
+            raise stray_dots(expr)
         if isinstance(expr, ast.Name):
             yield from self._name(spelled_out(self._scope, expr), at)
             return

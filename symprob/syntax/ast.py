@@ -1,12 +1,13 @@
 """The syntax tree. Every spelling of a thing gives the same node, and spans take no part in equality."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from symprob.source import NOWHERE, Span
 
-_NO_PARTS = frozenset(["span", "otherwise", "varies"])
+_NO_PARTS = frozenset(["span", "otherwise", "varies", "definitions"])
+_N = TypeVar("_N", bound="Node")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Name(Expr):
 
     text: str
     quoted: bool = False
+
+
+class Dots(Expr):
+    """`…` among the terms of a list or a run, until it is written out."""
 
 
 @dataclass(frozen=True)
@@ -134,14 +139,17 @@ class Conditional(Expr):
 class Aggregate(Expr):
     """`sum_y …`, `prod_{i=1}^{3} …` or `argmax_c …`. `upper` is the bound above the sign."""
 
-    operator: str  # sum prod argmax
+    operator: str  # sum prod argmax argmin
     indices: Exprs
     upper: Expr | None
     body: Expr
 
 
+@dataclass(frozen=True)
 class Statement(Node):
-    pass
+    """`definitions` are the `let`s that an equation may be, as `Y = X + 10` is if Y is new and X is random."""
+
+    definitions: tuple["Let", ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -149,6 +157,14 @@ class Relation(Statement):
     """An expression as a statement. As a fact it is an equation or an inequality."""
 
     expression: Expr
+
+
+@dataclass(frozen=True)
+class ForAll(Statement):
+    """`for all x, k in 1..3:` before an equation or an inequality. An index with no values has None."""
+
+    ranges: tuple[tuple[Name, Expr | None], ...]
+    claim: Relation
 
 
 @dataclass(frozen=True)
@@ -221,11 +237,15 @@ class Check(Statement):
 
 @dataclass(frozen=True)
 class Loop(Statement):
-    """`for i in 1..3:` with the rest of its line."""
+    """`for i in 1..3:` with the rest of its line.
+
+    A range after its statement `lists_values`: those of any undeclared variable that its index is compared with.
+    """
 
     index: Name
     values: Expr
     body: tuple[Statement, ...]
+    lists_values: bool = False
 
 
 @dataclass(frozen=True)
@@ -294,6 +314,20 @@ def walk(root: Node) -> Iterator[Node]:
             pending.extend(value for name, value in reversed(vars(part).items()) if name not in _NO_PARTS)
         elif isinstance(part, tuple):
             pending.extend(reversed(part))
+
+
+def rebuilt(root: _N, change: Callable[[Node], Node]) -> _N:
+    """The tree with `change` applied to each node, after its parts."""
+
+    def visit(part: Any) -> Any:
+        if not isinstance(part, Node):
+            return tuple(map(visit, part)) if isinstance(part, tuple) else part
+        if isinstance(part, Name | Number):
+            return change(part)
+        return change(replace(part, **{at: visit(each) for at, each in vars(part).items() if at not in _NO_PARTS}))
+
+    changed: _N = visit(root)
+    return changed
 
 
 def lone(expr: Expr) -> Expr:

@@ -17,6 +17,7 @@ from symprob.syntax.diagnostics import (
     refuse_list_of_decimal_commas,
     refuse_thousands,
 )
+from symprob.syntax.quantifiers import ranges_in
 from symprob.syntax.tokens import subscripted_name
 
 _Parts = list[Any]  # leaves, nodes, tuples of nodes and None, in the order that the rule gives them
@@ -61,6 +62,9 @@ class Builder:
 
     def entry(self, parts: _Parts) -> Expr:
         return ast.Entry(parts[0], parts[2], span=_span_of(parts))
+
+    def dots(self, parts: _Parts) -> Expr:
+        return ast.Dots(span=parts[0].span)
 
     def vulgar(self, parts: _Parts) -> Expr:
         span = parts[0].span
@@ -240,6 +244,9 @@ class Builder:
 
     def load(self, parts: _Parts) -> ast.Statement:
         return ast.Load(parts[1].text)
+
+    def for_all(self, parts: _Parts) -> ast.Statement:
+        return ast.ForAll(tuple(ranges_in(parts[1])), ast.Relation(Group("", ())))
 
     def sheet(self, parts: _Parts) -> ast.Statement:
         return ast.Sheet(parts[1].text)

@@ -14,6 +14,7 @@ from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.headings import FORMS
 from symprob.syntax.postlexer import KEYWORDS
+from symprob.syntax.quantifiers import FORM
 from symprob.syntax.tokens import Token, is_probability
 
 _EXPECTED = {
@@ -38,11 +39,13 @@ _FORMS = {
     "DATA": 'write `data "people.csv"`',
     "LEARN": 'write `learn from "people.csv"`',
     "NAIVE_BAYES": 'write `naive_bayes Play from "tennis.csv"`',
+    "FORALL": FORM,
     **{word.upper(): form for word, form in FORMS.items()},
 }
 _WHEN_FOUND = {
     "PRIME": "quote a name with double quotes",
     "SEMICOLON": "close the bracket first; inside brackets, a comma means `and`",
+    "FORALL": FORM,
     "COLON": "a fact is written with `=`, as in `P(A) = 0.3`",
     "PERP": "independence is a statement of its own: `A ⊥ B | C`, or `independent A, B, C`",
     "ARROW": "edges are a statement of their own: `A -> B`",
@@ -52,12 +55,10 @@ _WHEN_FOUND = {
 
 STRAYS = frozenset(["UNKNOWN", "COMMAND", "LONG_OVERLINE"])
 
-_RANGE = "a range is written `1..6`, and a list of variables `X[1..5]`"
 _HINTS = {
     spelling: hint
     for spellings, hint in {
         '" “ ” „': "close the quotes on the same line",
-        r"… ⋯ \dots \ldots \cdots": _RANGE,
         "%": "a percent sign follows a number; a remainder is `mod`, and a comment starts with `#`",
         "\\": "for `A` but not `B`, write `A - B`; for `A` given `B`, write `A | B`",
         r"⊂ ⊆ \subset \subseteq": "say that `A` is inside `B` with `P(A, not B) = 0`",
@@ -161,15 +162,13 @@ def stray(token: Token) -> NotationError:
 def _about_a_dot(dot: Token) -> str:
     line = dot.span.source.line_text(dot.span.line)
     before, after = line[: dot.span.column - 1], line[dot.span.column :]
-    if after.startswith(".."):
-        return (
-            "write a repeating decimal as a fraction, such as `1/3`" if re.search(r"\.\d+$", before[-40:]) else _RANGE
-        )
     if after[:1].isalpha():
         return 'a name with a dot in it needs quotes, as in `load "alarm.bif"`'
     if after.strip() and before.strip().isalnum():
         return "leave out the label, or make it a comment with `#`"
-    return "remove it: a decimal point needs a digit after it, and a statement needs no full stop"
+    if after.startswith(" ") and re.match(r"[^\W\d]", after.strip()):
+        return "a full stop may end a line; between two statements, write `;`"
+    return "remove it: a decimal point needs a digit after it, and a full stop may only end a line"
 
 
 def refuse_slips(tokens: list[Token]) -> None:
@@ -209,6 +208,9 @@ def _refuse_factorial_or_unequal(operand: Span, link: Token) -> None:
 
 def _after_a_number(number: Token, ahead: list[Token], depth: int) -> None:
     match [token.type for token in ahead]:
+        case ["ELLIPSIS", *rest] if "." in number.text and number.touches(ahead[0]) and rest != ["NUMBER"]:
+            hint = "write a repeating decimal as a fraction, such as `1/3`"
+            raise NotationError("dots cannot end a number", ahead[0].span, hint)
         case ["LINK", *_]:
             _refuse_factorial_or_unequal(number.span, ahead[0])
         case ["COMMA", "NUMBER"] if depth == 0 and number.touches(ahead[0]) and ahead[0].touches(ahead[1]):

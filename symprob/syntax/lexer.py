@@ -14,7 +14,7 @@ _MACRON, _OVERLINE = "\u0304", "\u0305"
 
 _CANONICAL = {
     "AND": "and", "OR": "or", "NOT": "not", "IN": "in", "MOD": "mod", "PRIME": "'", "BAR": "|", "COMMA": ",",
-    "MINUS": "-", "SETMINUS": "∖", "TIMES": "*", "DOT": "·", "DIVIDE": "/", "POWER": "^", "ARGMAX": "argmax",
+    "MINUS": "-", "SETMINUS": "∖", "TIMES": "*", "DOT": "·", "DIVIDE": "/", "POWER": "^", "COLON": ":",
 }  # fmt: skip
 _LINKS = {
     spelling: link
@@ -32,7 +32,18 @@ _LINKS = {
     for spelling in spellings.split()
 }
 _BRACKETS = {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}"}
-_COMMAND_NAMES = {"Pr": "P", "varepsilon": "ε", "varphi": "φ", **{name: name for name in ("log", "ln", "min", "max")}}
+_BRACKETS |= dict.fromkeys(["⌋", "⌉", r"\rfloor", r"\rceil"], ")")
+_SPACE = r"(?: |\\[,!;])*"
+_UNDERSET = re.compile(
+    rf"(\\arg{_SPACE})?\\underset *(?P<index>\{{(?:[^{{}}\n]|\{{[^{{}}\n]{{0,200}}\}}){{1,200}}\}}) *"
+    rf"\{{(\\(?:operatorname\*?|mathrm|text)\{{)?(?(1)|\\?arg{_SPACE})\\?(?P<which>max|min)(?(3)\}})\}}"
+)
+_COMMAND_NAMES = {
+    "Pr": "P",
+    "varepsilon": "ε",
+    "varphi": "φ",
+    **{name: name for name in ("log", "ln", "exp", "min", "max")},
+}
 _BARRED_LETTERS = re.compile(f"(?:[A-Z][{_MACRON}{_OVERLINE}]?(?:_?\\d+)?)+|[a-z][{_MACRON}{_OVERLINE}](?:_?\\w)?\\d*")
 _BARRED_LETTER = re.compile(f"([A-Za-z])([{_MACRON}{_OVERLINE}]?)((?:_\\w)?\\d*)")
 
@@ -60,12 +71,22 @@ def _stand_in(character: str) -> str:
 def _spelled(source: Source) -> Iterator[Token]:
     text = source.text
     plain = text if text.isascii() else text.translate({ord(each): _stand_in(each) for each in set(text)})
-    for found in terminals().finditer(plain):
+    for found in terminals().finditer(_UNDERSET.sub(_as_a_subscript, plain)):
         kind = found.lastgroup or ""
         if kind == "NAME":
             yield from _names(Span(source, *found.span()))
+        elif kind == "ROUNDING":
+            span = Span(source, *found.span())
+            yield Token("NAME", "floor" if found[0] in ("⌊", r"\lfloor") else "ceil", span)
+            yield Token("OPEN", "(", span)
         elif kind != "BLANK":
             yield _token(kind, found.group(), Span(source, *found.span()))
+
+
+def _as_a_subscript(found: re.Match[str]) -> str:
+    """`\\underset{c}{argmax}` as `\\argmax_{c}`, with the index and all that follows in their places."""
+    start = f"\\arg{found['which']}_".ljust(found.start("index") - found.start())
+    return (start + found["index"]).ljust(len(found[0]))
 
 
 def _token(kind: str, text: str, span: Span) -> Token:
@@ -85,6 +106,8 @@ def _token(kind: str, text: str, span: Span) -> Token:
             text = span.text[3:-3]
         case "ARROW":
             text = "<-" if text[0] in "<←⟵" or text in (r"\gets", r"\leftarrow") else "->"
+        case "ARGMAX":
+            text = "argmax" if "max" in text.lower() else "argmin"
         case "SERIES":
             text = "sum" if text.lstrip("\\")[0] in "sSΣ∑" else "prod"
         case "COMMAND" if name := _COMMAND_NAMES.get(text[1:]) or GREEK.get(text[1:]):
@@ -122,8 +145,8 @@ def _without_markup(spelled: Iterable[Token]) -> Iterator[Token]:
                 continue
             case "AMPERSAND" if aligned and all(braces):
                 continue
-            case "WRAPPER":
-                if token.text.endswith("{"):
+            case "WRAPPER" | "FONT":
+                if "{" in token.text:
                     braces.append(True)
                 continue
             case "OPEN":

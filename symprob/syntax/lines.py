@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from symprob import limits
 from symprob.errors import NotationError, SymprobError
+from symprob.syntax.combinations import with_raised_counts
 from symprob.syntax.diagnostics import CLOSERS, STRAYS, never_closed, stray
 from symprob.syntax.headings import as_sheet_line
-from symprob.syntax.postlexer import opening_keyword
-from symprob.syntax.tokens import Token
+from symprob.syntax.postlexer import ENDS_OPERAND, opening_keyword
+from symprob.syntax.quantifiers import starts_with_a_quantifier
+from symprob.syntax.tokens import Token, outside_brackets
 
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
-_OF_A_STATEMENT = frozenset(["QUESTION", "TILDE", "ARROW", "PERP"])
+_OF_A_STATEMENT = frozenset(["QUESTION", "TILDE", "ARROW", "PERP", "FORALL"])
 
 
 class _Line(NamedTuple):
@@ -72,7 +74,8 @@ def lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
 def end_of_loop_header(words: list[Token]) -> int | None:
     """The place after the colon, if the statement is a loop."""
     depth = 0
-    for at, word in enumerate(words if opening_keyword(words) == "FOR" else ()):
+    is_a_loop = opening_keyword(words) == "FOR" and not starts_with_a_quantifier(words)
+    for at, word in enumerate(words if is_a_loop else ()):
         depth += (word.type == "OPEN") - (word.type == "CLOSE")
         if word.type == "COLON" and depth == 0:
             return at + 1
@@ -130,11 +133,7 @@ def _starts_with_a_joiner(words: list[Token]) -> bool:
 
 
 def _outside_brackets(words: list[Token]) -> Iterator[Token]:
-    depth = 0
-    for word in words:
-        depth += (word.type == "OPEN") - (word.type == "CLOSE")
-        if depth == 0:
-            yield word
+    return (words[at] for at in outside_brackets(words))
 
 
 def _refuse_stray_minus(above: list[list[Token]], following: list[Token]) -> None:
@@ -160,11 +159,17 @@ def _up_to_a_cut_chain(line: list[list[Token]]) -> _Line | None:
 def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[_Line]:
     line: list[list[Token]] = [[]]
     brackets: list[Token] = []
+    stop: Token | None = None  # a full stop, which must end its line
     try:
         for token in tokens:
-            if token.type == "NEWLINE":
+            if stop and token.type != "NEWLINE" and not _is_a_label(line[-1], token):
+                raise stray(stop)
+            stop = None
+            if token.text == "." and token.type == "UNKNOWN" and not brackets and _may_end(line[-1]):
+                stop = token
+            elif token.type == "NEWLINE":
                 if not brackets and any(line):
-                    yield _Line([statement for statement in line if statement])
+                    yield _Line([with_raised_counts(statement) for statement in line if statement])
                     line = [[]]
             elif token.type == "SEMICOLON" and not brackets:
                 line += [[]] if line[-1] else []
@@ -176,10 +181,21 @@ def _bracketed_lines(tokens: Iterable[Token]) -> Iterator[_Line]:
         if brackets:
             raise never_closed(line[-1], brackets[0])
     except SymprobError as error:
-        yield _Line(line, error)
+        yield _Line(list(map(with_raised_counts, line)), error)
         return
     if any(line):
-        yield _Line([statement for statement in line if statement])
+        yield _Line([with_raised_counts(statement) for statement in line if statement])
+
+
+def _may_end(words: list[Token]) -> bool:
+    """Whether a full stop can follow. A number alone is a label, and no stop follows a sign."""
+    is_a_label = len(words) == 1 and words[0].type == "NUMBER"
+    return bool(words) and not is_a_label and words[-1].type in (*ENDS_OPERAND, "BANG")
+
+
+def _is_a_label(words: list[Token], following: Token) -> bool:
+    """Whether they are the `problem 2` of `problem 2. "The statement"`."""
+    return following.type in ("STRING", "TABLE") and as_sheet_line(words) is not None
 
 
 def _follow_brackets(token: Token, brackets: list[Token]) -> None:

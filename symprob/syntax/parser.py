@@ -8,13 +8,24 @@ from symprob import limits
 from symprob.errors import NotationError, SymprobError
 from symprob.source import Source
 from symprob.syntax import ast
+from symprob.syntax.combinations import with_choose_stacked
 from symprob.syntax.diagnostics import misspelt_keyword, refuse_slips
+from symprob.syntax.dots import without_dots
 from symprob.syntax.headings import as_sheet_line, with_varies_ahead
 from symprob.syntax.lalr import tree_of
 from symprob.syntax.lexer import tokens
 from symprob.syntax.lines import end_of_loop_header, lines
-from symprob.syntax.postlexer import PostLexer
-from symprob.syntax.tokens import Token, read_slashes_as_bars, rejoined, with_absolute_values, without_outer_brackets
+from symprob.syntax.postlexer import PostLexer, opening_keyword
+from symprob.syntax.quantifiers import quantified, split_quantifier
+from symprob.syntax.tokens import (
+    Token,
+    outside_brackets,
+    read_slashes_as_bars,
+    rejoined,
+    with_absolute_values,
+    without_outer_brackets,
+)
+from symprob.syntax.wording import in_symbols
 
 
 def parse(source: Source) -> Iterator[ast.Statement]:
@@ -40,8 +51,13 @@ def _statements(line: list[list[Token]], loops: int) -> Iterator[ast.Statement]:
 
 
 def _statement(words: list[Token]) -> ast.Statement:
+    statement = _sheet_line(words) or _quantified(words, 0)
+    return without_dots(statement) if any(word.type == "ELLIPSIS" for word in words) else statement
+
+
+def _sheet_line(words: list[Token]) -> ast.SheetLine | None:
     if (heading := as_sheet_line(words)) is None:
-        return _plain_statement(words)
+        return None
     line, otherwise = tree_of(heading), None
     assert isinstance(line, ast.SheetLine)
     if not any(word.type == "PROSE" for word in heading):
@@ -50,9 +66,62 @@ def _statement(words: list[Token]) -> ast.Statement:
     return replace(line, span=words[0].span.to(words[-1].span), otherwise=otherwise)
 
 
+def _quantified(words: list[Token], depth: int) -> ast.Statement:
+    if (parts := split_quantifier(words)) is None:
+        return _with_definitions(words)
+    span, (indices, body, is_written) = words[0].span.to(words[-1].span), parts
+    limits.require(
+        "max_nesting", depth + sum(word.type in ("IN", "LINK", "FORALL") for word in indices), "this loop", span
+    )
+    head = tree_of(PostLexer(rejoined(indices)).settle())
+    assert isinstance(head, ast.ForAll)
+    inner = _quantified(body, depth + 1) if body else _plain_statement(words)
+    return replace(quantified(head, replace(inner, span=span), is_written), span=span)
+
+
+def _with_definitions(words: list[Token]) -> ast.Statement:
+    """The statement, with each `let` that it may be. One that can be nothing else is that `let`."""
+    as_a_let = _as_a_let(words)
+    try:
+        statement = _plain_statement(words)
+    except NotationError:
+        if as_a_let and (only := _let_or_none(as_a_let)):
+            return only
+        raise
+    match statement:
+        case ast.Relation(ast.Comparison((left, right), ("=",))):
+            sides = ((left, right), (right, left))
+            return replace(statement, definitions=tuple(ast.Let(*pair) for pair in sides if _may_be_named(pair[0])))
+    longer = as_a_let and _let_or_none(as_a_let)
+    return replace(statement, definitions=(longer,)) if longer else statement
+
+
+def _may_be_named(side: ast.Expr) -> bool:
+    return isinstance(side, ast.Name) or (isinstance(side, ast.Call) and side.group.bracket == "[")
+
+
+def _as_a_let(words: list[Token]) -> list[Token]:
+    """Fresh tokens with `let` before them, if they start as `Y =`, `Y[i] =` or `Y :=` does; otherwise none."""
+    if words[0].type != "NAME" or len(words) < 3 or words[1].text == "(" or opening_keyword(words):
+        return []
+    link = next((at for at in outside_brackets(words) if words[at].type == "LINK"), 0)
+    if words[link].text != "=":
+        return []
+    name = words[: link - (words[link - 1].type == "COLON")]
+    return [Token("NAME", "let", words[0].span), *map(replace, (*name, *words[link:]))]
+
+
+def _let_or_none(words: list[Token]) -> ast.Let | None:
+    with suppress(NotationError):
+        if isinstance(let := _plain_statement(words), ast.Let) and _may_be_named(let.name):
+            return let
+    return None
+
+
 def _plain_statement(words: list[Token]) -> ast.Statement:
     span = words[0].span.to(words[-1].span)
-    words = PostLexer(rejoined(with_absolute_values(without_outer_brackets(words)))).settle()
+    words = rejoined(with_absolute_values(without_outer_brackets(in_symbols(words))))
+    words = PostLexer(with_choose_stacked(words)).settle()
     if not words:
         raise NotationError("there is no statement here", span, "remove it")
     if any(word.type == "DIVIDE" for word in words):

@@ -14,8 +14,9 @@ OPENING_KEYWORDS = frozenset(_OPENING)
 INFIX_WORDS = frozenset(_INFIX)
 KEYWORDS = frozenset({*_OPENING, *_INFIX, *_PREFIX, "counts", "draws"})
 
-_ENDS_OPERAND = frozenset(["NAME", "STRING", "NUMBER", "CLOSE", "PRIME", "FACTORIAL", "SUPERSCRIPT", "VULGAR", "TABLE"])
-_STARTS_ATOM = frozenset(["NAME", "STRING", "NUMBER", "OPEN", "VULGAR", "FRAC", "BINOM", "OVERLINE", "SQRT", "TABLE"])
+_ATOMS = frozenset(["NAME", "STRING", "NUMBER", "VULGAR", "TABLE", "ELLIPSIS"])
+ENDS_OPERAND = _ATOMS | {"CLOSE", "PRIME", "FACTORIAL", "SUPERSCRIPT"}
+_STARTS_ATOM = _ATOMS | {"OPEN", "FRAC", "BINOM", "OVERLINE", "SQRT"}
 _STARTS_OPERAND = _STARTS_ATOM | {"NOT", "TILDE", "BANG", "SERIES", "ARGMAX"}
 _SIGNS = ("PLUS", "MINUS")
 
@@ -91,7 +92,7 @@ class PostLexer:
         token.type, token.text = kind, token.text if text is None else text
         self._settled.append(token)
         self._at += 1
-        self._after_operand = kind in _ENDS_OPERAND
+        self._after_operand = kind in ENDS_OPERAND
 
     def _step(self) -> None:
         token = self._tokens[self._at]

@@ -36,6 +36,8 @@ class _Text:
                 return self.number(text)
             case ast.Name():
                 return self.name(expr)
+            case ast.Dots():
+                return word("⋯")
             case ast.Group():
                 return self.group(expr)
             case ast.Call():
@@ -117,6 +119,11 @@ class _Text:
                 return (f"{word('explain')} " if explain else "") + show(claim) + supposed + "?"
             case ast.Check(chain):
                 return f"{word('check')} {show(chain)}"
+            case ast.ForAll(ranges, claim):
+                indices = (show(name) + (f" {word('in')} {show(values)}" if values else "") for name, values in ranges)
+                return f"{word('∀')} {', '.join(indices)}: {show(claim)}"
+            case ast.Loop(index, values, (inner,), True):
+                return f"{show(inner)} {word('for')} {show(index)} {word('in')} {show(values)}"
             case ast.Loop(index, values, body):
                 return f"{word('for')} {show(index)} {word('in')} {show(values)}: {'; '.join(map(show, body))}"
             case ast.Sheet(title):
@@ -145,7 +152,8 @@ class _Latex(_Text):
         "|": r"\mid", "not": r"\neg", "and": r"\cap", "or": r"\cup", "U": r"\;U\;", "∖": r"\setminus", "*": r"\times",
         "·": r"\cdot", "mod": r"\bmod", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto",
         "in": r"\in", "not in": r"\notin", "⊥": r"\perp", "->": r"\to", "<-": r"\gets", "~": r"\sim", "{": r"\{",
-        "}": r"\}", "sum": r"\sum", "prod": r"\prod", "argmax": r"\arg\max",
+        "}": r"\}", "sum": r"\sum", "prod": r"\prod", "argmax": r"\arg\max", "argmin": r"\arg\min",
+        "⋯": r"\cdots", "∀": r"\forall",
         **{word: rf"\text{{ {escape(word)} }}" for word in (*_WORDS.split(), *_FILE_WORDS.split())},
     }  # fmt: skip
 

@@ -1,6 +1,7 @@
 """Joins and splits tokens where the lexer's idea of a word is not the writer's: `X_{3}`, `\\frac13`, `A^cB`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from symprob.source import Span
@@ -43,6 +44,10 @@ def rejoined(tokens: list[Token]) -> list[Token]:
             case "SERIES" | "ARGMAX" if _is_a_name(token, pending):
                 last = pending.pop()
                 token = Token("NAME", token.span.text + last.text, token.span.to(last.span))
+            case "SERIES" if pending and pending[-1].type == "POWER":
+                _put_lower_bound_first(pending)
+            case "ELLIPSIS" if words and pending:
+                _supply_separator(words, pending)
             case "FRAC" | "BINOM":
                 _split_arguments(pending)
             case "NAME" if words and (at := _glued_at(words[-1], token, pending)):
@@ -50,6 +55,40 @@ def rejoined(tokens: list[Token]) -> list[Token]:
                 pending.append(rest)
         words.append(token)
     return words
+
+
+def outside_brackets(words: list[Token]) -> Iterator[int]:
+    """The places of the tokens that no bracket holds. A closing bracket stands for its whole group."""
+    depth = 0
+    for at, word in enumerate(words):
+        depth += (word.type == "OPEN") - (word.type == "CLOSE")
+        if depth == 0:
+            yield at
+
+
+def _take_argument(pending: list[Token]) -> list[Token]:
+    """The next token, or the next brackets with all that they hold."""
+    taken, depth = [], 0
+    while pending and (depth or not taken):
+        taken.append(pending.pop())
+        depth += (taken[-1].type == "OPEN") - (taken[-1].type == "CLOSE")
+    return taken
+
+
+def _put_lower_bound_first(pending: list[Token]) -> None:
+    """`\\sum^{3}_{i=1}` as `\\sum_{i=1}^{3}`."""
+    upper = [pending.pop(), *_take_argument(pending)]
+    has_lower = bool(pending) and pending[-1].type == "SUBSCRIPT" and bool(pending.pop())
+    pending += reversed([*(_take_argument(pending) if has_lower else ()), *upper])
+
+
+def _supply_separator(words: list[Token], pending: list[Token]) -> None:
+    """Books leave out one of the signs round dots, as in `1, 2, … 6`."""
+    before, after, signs = words[-1], pending[-1], ("COMMA", "PLUS", "OR", "AND")
+    if before.type in signs and after.type in ("NAME", "NUMBER", "OPEN", "FRAC") and after.text not in ("for", "and"):
+        pending.append(Token(before.type, before.text, before.span))
+    elif after.type in signs and before.type in ("NAME", "NUMBER", "CLOSE") and "." not in before.text:
+        words.append(Token(after.type, after.text, after.span))
 
 
 def _take_plain_index(pending: list[Token]) -> tuple[Token, Token] | None:

@@ -1,0 +1,131 @@
+"""Spellings whose meaning depends on the model: dots that end in a name, `P_X(1)`, and `Y = X + 10`."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.variables import Kind
+from symprob.resolve.lists import known_whole_number, plain_name
+from symprob.resolve.lookup import exactly, is_known, variable_named
+from symprob.resolve.new_names import letters
+from symprob.resolve.scope import Scope
+from symprob.resolve.uses import Position, uses_in
+from symprob.syntax import ast
+from symprob.syntax.dots import without_dots
+
+_N = TypeVar("_N", bound=ast.Node)
+
+_MAY_HOLD_SOME = re.compile(r"[Ppℙ]r?\}?\s?_|\. ?\. ?\.|[…⋯]|dots|· ?· ?·")  # spares a long loop the walk
+_MASS = re.compile(r"(?:Pr?|p)_([^\W\d_]\w*)")
+
+
+def in_full(scope: Scope, node: _N) -> _N:
+    """The tree with its dots written out, and `P(X = 1)` for `P_X(1)`."""
+    if node.span.text and not _MAY_HOLD_SOME.search(node.span.text):
+        return node
+    nodes = list(ast.walk(node))
+    called = {id(each.name) for each in nodes if isinstance(each, ast.Call)}
+    alone = {each.text for each in nodes if isinstance(each, ast.Name) and id(each) not in called}
+    node = ast.rebuilt(node, partial(_with_masses, scope, alone))
+    return without_dots(node, partial(_end, scope)) if ast.Dots() in nodes else node
+
+
+def _end(scope: Scope, expr: ast.Expr) -> int:
+    try:
+        return known_whole_number(scope, expr)
+    except (ModelError, NamingError, NotationError):
+        hint = "state its value above, as in `n = 5`, or end the dots with a number"
+        raise ModelError("the end of these dots must be a known whole number", expr.span, hint) from None
+
+
+def _with_masses(scope: Scope, alone: set[str], node: ast.Node) -> ast.Node:
+    """`alone` are the names that stand somewhere without brackets, as in `p_A (1 - p_A)`, and so are numbers."""
+    if isinstance(node, ast.Product):
+        return _with_joint_masses(scope, node)
+    if not isinstance(node, ast.Call) or node.name.quoted or not (found := _MASS.fullmatch(node.name.text)):
+        return node
+    if node.name.text in alone or is_known(scope, node.name):
+        return node
+    names = letters(found[1]) if len(node.group.items) > 1 else [found[1]]
+    variables = ast.Group("[", tuple(ast.Name(name, span=node.name.span) for name in names))
+    return _mass(scope, node.name, variables, node.group) or node
+
+
+def _with_joint_masses(scope: Scope, product: ast.Product) -> ast.Expr:
+    """To the parser, `P_{X,Y}(1, 2)` and `P_{X|Y}(1 | 2)` are a member times a bracket."""
+    operands, operators = [product.operands[0]], []
+    for operator, operand in zip(product.operators, product.operands[1:], strict=True):
+        match operands[-1], operator, operand:
+            case ast.Call(ast.Name("P" | "p" | "Pr") as name, variables), " ", ast.Group() as values:
+                if variables.bracket == "[" and name.span.source.text.startswith("_", name.span.end):
+                    inner = variables.items[0]
+                    if mass := _mass(scope, name, inner if isinstance(inner, ast.Group) else variables, values):
+                        operands[-1] = mass
+                        continue
+        operands.append(operand)
+        operators.append(operator)
+    return replace(product, operands=tuple(operands), operators=tuple(operators)) if operators else operands[0]
+
+
+def _mass(scope: Scope, name: ast.Name, variables: ast.Group, values: ast.Group) -> ast.Call | None:
+    if values.bracket != "(" or (len(variables.items), len(variables.given)) != (len(values.items), len(values.given)):
+        return None
+    pairs = list(zip(variables.items + variables.given, values.items + values.given, strict=True))
+    if not all(_may_take(scope, *pair) for pair in pairs):
+        return None
+    events = tuple(ast.Comparison(pair, ("=",), span=pair[1].span) for pair in pairs)
+    group = replace(values, items=events[: len(values.items)], given=events[len(values.items) :])
+    return ast.Call(ast.Name("P", span=name.span), group, span=name.span.to(values.span))
+
+
+def _may_take(scope: Scope, variable: ast.Expr, value: ast.Expr) -> bool:
+    """False where the brackets are more likely a factor, as in `p_A (1 - q)`."""
+    if not isinstance(variable, ast.Name) or variable.text in scope.names.quantities:
+        return False
+    known = scope.model.variables.get(exactly(scope, variable) or "")
+    if isinstance(value.operand if isinstance(value, ast.Prefix) else value, ast.Number | ast.Name):
+        return known is not None or variable.text[0].isupper()
+    names = (node for node in ast.walk(value) if isinstance(node, ast.Name))
+    is_a_value = all(is_known(scope, each) or variable_named(scope, each) for each in names)
+    return known is not None and known.kind is not Kind.EVENT and is_a_value
+
+
+def as_definition(scope: Scope, statement: ast.Statement) -> ast.Let | None:
+    """The `let` that an equation is, if one side is a new name and the other is random."""
+    for candidate in statement.definitions:
+        with suppress(ModelError, NamingError, NotationError):  # the equation will give the same error
+            name = plain_name(scope, candidate.name)
+            if name is None or is_known(scope, name) or not is_random_text(scope, candidate.definition):
+                continue
+            if (other := plain_name(scope, ast.lone(candidate.definition))) and _may_be_a_value(scope, name, other):
+                continue
+            return replace(candidate, span=statement.span)
+    return None
+
+
+def _may_be_a_value(scope: Scope, name: ast.Name, variable: ast.Name) -> bool:
+    """`Weather = Snow` and `X = k` look like evidence, and define nothing."""
+    known = scope.model.variables.get(exactly(scope, variable) or "")
+    return known is not None and (known.kind is Kind.LABEL or not name.text[:1].isupper())
+
+
+def is_random_text(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether a variable stands in it outside `P( )` and `E[ ]`, or a family of them does under a function."""
+    variables = scope.model.variables
+    for use in uses_in(scope, ast.Relation(in_full(scope, expr))):
+        if use.position is not Position.NUMBER or use.key in scope.names.quantities:
+            continue
+        family = use.key.removesuffix("[]")
+        is_listed = family != use.key or any(isinstance(node, ast.Call) for node in ast.walk(expr))
+        members = scope.names.members_in_any_case(family) if is_listed else ()
+        if any(name in variables for name in scope.names.spelled(use.key)) or any(
+            m.startswith(family) for m in members
+        ):
+            return True
+        parts = letters(use.key)
+        if parts and all(map(scope.names.spelled, parts)) and any(part in variables for part in parts):
+            return True
+    return False

@@ -1,0 +1,266 @@
+"""Writes out `X1, …, X9`, `1 + 2 + … + 10` and `P(a_1) ⋯ P(a_n)`.
+
+The terms round the dots must be alike but for numbers and subscripts, each of which goes in even steps.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from symprob import limits
+from symprob.errors import NotationError
+from symprob.source import Span
+from symprob.syntax import ast
+
+_N = TypeVar("_N", bound=ast.Node)
+_End: TypeAlias = Callable[[ast.Expr], int | None]  # the number that a last term names, or None if it is not known yet
+
+_NUMBER = re.compile(r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})%?")
+_NUMBERED = re.compile(r"(.*?\D)(0|[1-9]\d{0,8})")
+_TIMES = ("", " ", "*", "·")
+_HINT = "the terms on both sides may differ only in numbers that go in even steps, as in `X1 + X2 + … + X9`"
+
+
+class _Unlike(Exception):
+    """Two terms differ in more than their numbers."""
+
+
+class _Slot(NamedTuple):
+    """A number in a term, and what another term has in its place."""
+
+    value: Fraction
+    other: ast.Expr
+    is_a_subscript: bool
+
+
+def without_dots(node: _N, end: _End = lambda _: None) -> _N:
+    """The tree with its dots written out, but for those whose end is a name that `end` does not know."""
+    return ast.rebuilt(node, lambda part: _written_out(part, end))
+
+
+def stray_dots(dots: ast.Node) -> NotationError:
+    return NotationError("dots need a term before them, and a last one", dots.span, _HINT)
+
+
+def _written_out(node: ast.Node, end: _End) -> ast.Node:
+    if isinstance(node, ast.Run):
+        operands, operators = _terms(node.operands, ("", *node.operators), node, end)
+        return replace(node, operands=operands, operators=operators[1:]) if operands[1:] else operands[0]
+    if isinstance(node, ast.Edges):
+        layers = tuple(_terms(layer, [","] * len(layer), node, end)[0] for layer in node.layers)
+        groups = tuple(layer[0] if len(layer) == 1 else ast.Group("", layer) for layer in layers)
+        groups, arrows = _terms(groups, ("", *node.arrows), node, end)
+        layers = tuple(each.items if isinstance(each, ast.Group) and not each.bracket else (each,) for each in groups)
+        return replace(node, layers=layers, arrows=arrows[1:])
+    for part in vars(node).values():
+        if isinstance(part, ast.Dots):
+            raise stray_dots(part)
+    lists: dict[str, Any] = {
+        name: _terms(items, [","] * len(items), node, end)[0]
+        for name, items in vars(node).items()
+        if isinstance(items, tuple) and ast.Dots() in items
+    }
+    return replace(node, **lists) if lists else node
+
+
+def _terms(written: ast.Exprs, signs: Sequence[str], whole: ast.Node, end: _End) -> tuple[ast.Exprs, tuple[str, ...]]:
+    """The terms with the sign before each."""
+    terms: list[ast.Expr] = []
+    before: list[str] = []
+    at = fresh = 0  # a run goes back no further than the end of the one before it
+    while at < len(written):
+        dots = written[at]
+        if isinstance(dots, ast.Dots):
+            if not terms or at + 1 == len(written) or ast.Dots() in (written[at - 1], written[at + 1]):
+                raise stray_dots(dots)
+            start = len(terms) - 1
+            while start > fresh and _shape(terms[start - 1]) == _shape(terms[-1]):
+                start -= 1
+            run = _Run(terms[start:], written[at + 1], terms[start - 1] if start else None, dots.span)
+            sign = run.sign([*before[start or 1 :], *signs[at : at + 2]], whole)
+            if (found := run.terms(whole, end)) is not None:
+                terms[start:], before[start + 1 :] = found, [sign] * (len(found) - 1)
+                at, fresh = at + 2, len(terms) - 1
+                continue
+        terms.append(dots)
+        before.append(signs[at])
+        at += 1
+    return tuple(terms), tuple(before)
+
+
+class _Run(NamedTuple):
+    """The like terms before some dots, the term after them, and any unlike term that stands before all these."""
+
+    first: Sequence[ast.Expr]
+    last: ast.Expr
+    unlike: ast.Expr | None
+    dots: Span
+
+    def _refused(self, message: str, hint: str = _HINT) -> NotationError:
+        return NotationError(message, self.first[0].span.to(self.last.span), hint)
+
+    def sign(self, signs: Sequence[str], whole: ast.Node) -> str:
+        """The one sign that joins the terms."""
+        if not isinstance(whole, ast.Product):
+            if len(set(signs)) > 1:
+                raise self._refused("the signs round these dots differ", "write out the terms, or use `sum_{i=1}^{9}`")
+            return signs[0]
+        if not set(signs) <= set(_TIMES):
+            raise self._refused("it is not clear what these dots repeat", "put each factor in brackets")
+        if sign := max(signs, key=_TIMES.index).strip():
+            return sign
+        is_centred = any(mark in self.dots.text for mark in ("cdots", "⋯", "·"))
+        is_plain = isinstance(self.last, ast.Name | ast.Number) or _is_a_member(self.last)
+        if isinstance(self.last, ast.Number) or (is_plain and len(self.first) == 1 and not is_centred):
+            hint = "write a list as `X1, …, X9`, a range as `1..9`, and a product as `X1 * … * X9`"
+            raise self._refused("these dots may stand for a list, or a product", hint)
+        return " "
+
+    def terms(self, whole: ast.Node, end: _End) -> list[ast.Expr] | None:
+        """All of them, or None if the end is not known yet."""
+        try:
+            slots = _slots(self.first[0], self.last)
+        except _Unlike:
+            raise self._refused("it is not clear what these dots leave out") from None
+        ends = [_literal(slot.other) for slot in slots]
+        is_named = None in ends
+        ends = [end(slot.other) if value is None else value for slot, value in zip(slots, ends, strict=True)]
+        if len(known := [Fraction(value) for value in ends if value is not None]) < len(ends):
+            return None
+        steps = self._steps(slots, known)
+        moving = [each for each in zip(slots, steps, known, strict=True) if each[1] or each[0].value != each[2]]
+        counts = {(last - slot.value) / step if step else Fraction(-1) for slot, step, last in moving}
+        count = counts.pop() if len(counts) == 1 else Fraction(-1)
+        if count.denominator != 1 or count < (0 if is_named else len(self.first)):
+            raise self._refused("even steps from the first terms do not reach the last one")
+        if any(not slot.is_a_subscript for slot, _, _ in moving):
+            self._refuse_other_rules(moving, whole)
+        limits.require("max_values", (int(count) + 1) * len(slots), "this list", self.dots)
+        return [
+            _with_numbers(self.first[0], [slot.value + at * step for slot, step in zip(slots, steps, strict=True)])
+            for at in range(int(count) + 1)
+        ]
+
+    def _steps(self, slots: Sequence[_Slot], ends: Sequence[Fraction]) -> list[Fraction]:
+        """Those from the first term to the second. With one term, a number that changes goes by 1."""
+        rows = [[slot.value for slot in _slots(term, term)] for term in self.first]
+        found = {tuple(b - a for a, b in zip(one, other, strict=True)) for one, other in pairwise(rows)}
+        if len(found) > 1:
+            raise self._refused("the terms before these dots do not go in even steps")
+        if found:
+            return list(found.pop())
+        return [
+            Fraction(1 if _literal(slot.other) is None else (last > slot.value) - (last < slot.value))
+            for slot, last in zip(slots, ends, strict=True)
+        ]
+
+    def _refuse_other_rules(self, moving: Sequence[tuple[_Slot, Fraction, Fraction]], whole: ast.Node) -> None:
+        """Where numbers change, and not just subscripts, the writer may have had another rule in mind."""
+        if isinstance(whole, ast.Comparison):
+            raise self._refused("dots cannot stand for steps that are left out", "write the steps, or remove the dots")
+        if _literal(self.last) is not None and not isinstance(whole, ast.Run):
+            return
+        first, more = self.first[0], "write one more term before the dots"
+        if len(self.first) == 1 and self.unlike is not None and any(slot.value > 1 for slot, _, _ in moving):
+            follows_on = first == ast.Power(self.unlike, ast.Number("2")) or any(s.is_a_subscript for s, *_ in moving)
+            if not follows_on:  # as in `x + x^3 + … + x^9`
+                raise self._refused("the step of these dots is not clear", more)
+        if len(self.first) == 2 and all(_may_be_a_power(slot.value, step, last) for slot, step, last in moving):
+            raise self._refused("these terms may go by adding, or by multiplying", f"{more}, or write them as powers")
+
+
+def _may_be_a_power(first: Fraction, step: Fraction, last: Fraction) -> bool:
+    """Whether the first two numbers and the last also fit a constant ratio, as in `1/2 + 1/4 + … + 1/64`."""
+    if abs(step) == 1 or min(first, first + step, last) <= 0:
+        return False
+    ratio, rest = (first + step) / first, last / first
+    ratio, rest = (ratio, rest) if ratio > 1 else (1 / ratio, 1 / rest)
+    while rest.numerator % ratio.numerator == 0:
+        rest /= ratio
+    return rest == 1
+
+
+def _is_a_member(expr: ast.Expr) -> bool:
+    return isinstance(expr, ast.Call) and expr.group.bracket == "[" and expr.name.text not in ("P", "Pr", "E")
+
+
+def _literal(expr: ast.Expr) -> Fraction | int | None:
+    """The value of a number with or without a sign. A percentage counts in per cent."""
+    is_negative = isinstance(expr, ast.Prefix) and expr.operator == "-"
+    number = expr.operand if isinstance(expr, ast.Prefix) and is_negative else expr
+    if not isinstance(number, ast.Number) or not _NUMBER.fullmatch(number.text):
+        return None
+    return Fraction(number.text.removesuffix("%")) * (-1 if is_negative else 1)
+
+
+def _is_a_percentage(expr: ast.Expr) -> bool:
+    return any(isinstance(node, ast.Number) and node.text.endswith("%") for node in ast.walk(expr))
+
+
+def _numeral(value: Fraction, like: ast.Expr) -> ast.Expr:
+    places = 0
+    while (scaled := abs(value) * 10**places).denominator != 1:
+        places += 1
+    whole, part = divmod(scaled.numerator, 10**places)
+    text = (f"{whole}.{part:0{places}}" if places else str(whole)) + "%" * _is_a_percentage(like)
+    number = ast.Number(text, span=like.span)
+    return ast.Prefix("-", number, span=like.span) if value < 0 else number
+
+
+def _subscript(family: str, other: object) -> ast.Expr:
+    """The `9` of `X9`, the `n` of `X_n` and `Xn`, or the `n - 1` of `X[n - 1]`."""
+    match other:
+        case ast.Name(text, False) if found := re.fullmatch(rf"{re.escape(family)}_?(\d+|[^\W\d_])", text):
+            return (ast.Number if found[1].isdecimal() else ast.Name)(found[1], span=other.span)
+        case ast.Call(ast.Name(text, False), ast.Group("[", (index,), ())) if text == family:
+            return index
+    raise _Unlike
+
+
+def _paired(term: Any, other: Any, number: Callable[[_Slot], Fraction], is_a_subscript: bool = False) -> Any:
+    """The term with a new number in each slot. Raises unless the other term is like it."""
+    if isinstance(term, ast.Expr) and (value := _literal(term)) is not None:
+        if _is_a_percentage(term) != _is_a_percentage(other):
+            raise _Unlike
+        return _numeral(number(_Slot(Fraction(value), other, is_a_subscript)), term)
+    if isinstance(term, ast.Name) and not term.quoted and (found := _NUMBERED.fullmatch(term.text)):
+        index = number(_Slot(Fraction(found[2]), _subscript(found[1].removesuffix("_"), other), True))
+        return replace(term, text=f"{found[1]}{index}")
+    if isinstance(term, ast.Node) and type(term) is type(other):
+        is_a_subscript |= isinstance(term, ast.Expr) and _is_a_member(term)
+        names = (name for name in vars(term) if name != "span")
+        return replace(term, **{at: _paired(vars(term)[at], vars(other)[at], number, is_a_subscript) for at in names})
+    if isinstance(term, tuple) and len(term) == len(other):
+        return tuple(_paired(*pair, number, is_a_subscript) for pair in zip(term, other, strict=True))
+    if term != other:
+        raise _Unlike
+    return term
+
+
+def _slots(term: ast.Expr, other: ast.Expr) -> list[_Slot]:
+    slots: list[_Slot] = []
+
+    def noted(slot: _Slot) -> Fraction:
+        slots.append(slot)
+        return slot.value
+
+    _paired(term, other, noted)
+    return slots
+
+
+def _with_numbers(term: ast.Expr, numbers: Sequence[Fraction]) -> ast.Expr:
+    rest = iter(numbers)
+    changed: ast.Expr = _paired(term, term, lambda _: next(rest))
+    return changed
+
+
+def _shape(term: ast.Expr) -> ast.Expr:
+    """The term with 0 for each number, and `X_1` as `X1`."""
+    zeroed = _paired(term, term, lambda _: Fraction(0))
+    shape: ast.Expr = ast.rebuilt(
+        zeroed, lambda node: replace(node, text=node.text.replace("_0", "0")) if isinstance(node, ast.Name) else node
+    )
+    return shape

@@ -1,0 +1,109 @@
+"""Claims in words, such as `A and B are independent`, as the tokens of their usual form."""
+
+import re
+
+from symprob.errors import NotationError
+from symprob.syntax.tokens import Token, outside_brackets
+
+# The patterns run over one word for each token, in which `•` stands for anything but a word outside brackets.
+_INTRODUCTION = r"(?:(?:the )?(?:events?|(?:random )?variables?) (?!(?:and|or|is|are|,|=) ))?"
+_ALIKE = re.compile(
+    r"(?:(?:mutually |conditionally |jointly )?(?P<independent>independent)|"
+    r"(?:pairwise |mutually )?(?P<disjoint>disjoint|exclusive)(?P<exhaustive> and (?:collectively )?exhaustive)?) "
+    r"(?:events |(?:random )?variables )?(?:of each other |of one another )?(?=given |\? |$)"
+)
+_ONE_OF_ANOTHER = re.compile(r"(?:conditionally )?independent (?:of|from) ")
+_UNREAD = {
+    "pairwise independent ": "state each pair, as in `A ⊥ B; A ⊥ C; B ⊥ C`",
+    "not independent ": "ask `A ⊥ B?`, or state an inequality: `P(A, B) != P(A) P(B)`",
+    "dependent ": "ask `A ⊥ B?`, or state an inequality: `P(A, B) != P(A) P(B)`",
+    "not disjoint ": "state `P(A, B) > 0`",
+    "not mutually exclusive ": "state `P(A, B) > 0`",
+    "equally likely ": "state `P(A) = P(B)`, or draw one: `X ~ uniform({a, b})`",
+    "exhaustive ": "state `P(A or B) = 1`, or `partition A, B` if they are also disjoint",
+    "iid ": "draw them together, as in `X1, X2 ~ uniform(1..6)`",
+}
+
+
+def in_symbols(words: list[Token]) -> list[Token]:
+    """The statement with each claim in words rewritten, also after `explain` and `where`."""
+    if not any(word.type == "NAME" and word.text.lower() in ("is", "are") for word in words):
+        return words
+    spelt, found, start = _spelt(words), [], 0
+    for at, word in enumerate([*spelt, "where"]):
+        if word == "where" or (word, at) == ("explain", 0):
+            found += [*_claim(words[start:at]), *words[at : at + 1]]
+            start = at + 1
+    return found
+
+
+def _spelt(words: list[Token]) -> list[str]:
+    outside = set(outside_brackets(words))
+    plain = ("NAME", "COMMA", "QUESTION", "LINK")
+    return [
+        "•"
+        if at not in outside
+        else word.text.lower()
+        if word.type in plain
+        else "given"
+        if word.type == "BAR"
+        else "•"
+        for at, word in enumerate(words)
+    ]
+
+
+def _text(words: list[Token]) -> str:
+    return "".join(word.replace(" ", "") + " " for word in _spelt(words))
+
+
+def _claim(words: list[Token]) -> list[Token]:
+    spelt = _spelt(words)
+    verb = next((at for at, word in enumerate(spelt) if word in ("is", "are")), None)
+    if verb is None:
+        return words
+    if verb == 0:  # `Are A and B independent?`
+        starts = ("independent", "disjoint", "mutually", "conditionally", "pairwise", "jointly", "exclusive")
+        end = next((at for at, word in enumerate(spelt) if word in starts), 0)
+        subject, rest = words[1:end], words[end:]
+        if spelt[-1] != "?":
+            return words
+    else:
+        subject, rest = words[:verb], words[verb + 1 :]
+    if not subject or not rest:
+        return words
+    subject, text = subject[_count(re.match(_INTRODUCTION, _text(subject))) :] or subject, _text(rest)
+    if found := _ALIKE.match(text):
+        keyword = "independent" if found["independent"] else "partition" if found["exhaustive"] else "disjoint"
+        return [Token("NAME", keyword, words[0].span), *_listed(subject), *_unjoined(rest[_count(found) :])]
+    if found := _ONE_OF_ANOTHER.match(text):
+        return [*_unjoined(subject), Token("PERP", "⊥", rest[0].span), *_unjoined(rest[_count(found) :])]
+    for start, hint in _UNREAD.items():
+        if text.startswith(start):
+            raise NotationError(f"`{start.strip()}` cannot be stated in words", words[0].span.to(words[-1].span), hint)
+    return words
+
+
+def _count(found: re.Match[str] | None) -> int:
+    return found[0].count(" ") if found else 0
+
+
+def _listed(words: list[Token]) -> list[Token]:
+    """`A, B, and C` with commas alone."""
+    spelt = _spelt(words)
+    if "and" in spelt and "," in spelt[spelt.index("and") :]:
+        _unjoined(words)
+    return [
+        Token("COMMA", ",", word.span) if text == "and" else word
+        for word, text, following in zip(words, spelt, [*spelt[1:], ""], strict=True)
+        if (text, following) != (",", "and")
+    ]
+
+
+def _unjoined(words: list[Token]) -> list[Token]:
+    """The words, which hold no `and`: in `of B and C` it may list two things, or make one event of them."""
+    if "and" in (spelt := _spelt(words)):
+        hint = "for the event that both happen, put brackets round it"
+        raise NotationError(
+            "this `and` may list two things, or join two events", words[spelt.index("and")].span, hint, [","]
+        )
+    return words
