@@ -21,6 +21,7 @@ from symprob.results import Answer, Failure, Result, SheetHeading
 from symprob.sheets import Outline, Picked, Place
 from symprob.source import Source, Span
 from symprob.syntax import ast
+from symprob.syntax.habits import reword
 from symprob.syntax.parser import parse
 from symprob.workspace import Bound, Workspace
 
@@ -153,6 +154,8 @@ class Runner:
                 yield
         except SymprobError as error:
             error.span = error.span or span
+            if isinstance(error, NotationError | NamingError | ModelError):
+                reword(error, span)
             raise
 
     def _parsed(self, source: Source) -> Iterator[ast.Statement]:

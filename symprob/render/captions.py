@@ -37,7 +37,10 @@ def caption(heading: SheetHeading) -> str:
     words = label if is_a_name else f"Problem {label}" if heading.level == "problem" else f"({label})"
     if place.points is None:
         return words
-    return f"{words} [{exact_text(place.points)} point{'' if place.points == 1 else 's'}]"
+    whole, hundredths = divmod(place.points * 100, 100)
+    is_short = hundredths.denominator == 1 and hundredths > 0
+    points = f"{exact_text(whole)}.{int(hundredths):02}".rstrip("0") if is_short else exact_text(place.points)
+    return f"{words} [{points} point{'' if place.points == 1 else 's'}]"
 
 
 def words_as_latex(text: str) -> str:

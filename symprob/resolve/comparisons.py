@@ -146,6 +146,12 @@ def _has_its_value_first(scope: Scope, left: ast.Expr, right: ast.Expr) -> bool:
         return bool(variable and value_of(scope, variable, name))
 
     left_is_exact, right_is_exact = (not name.quoted and bool(exactly(scope, name)) for name in (first, second))
+    are_alike = not (left_is_exact or right_is_exact) and folded(first.text) != folded(second.text)
+    if are_alike and is_a_value(first, second) and is_a_value(second, first):
+        pairs = ((variable_named(scope, first), second), (variable_named(scope, second), first))
+        readings = [f'{text_of(RandomVar(variable or ""))} = "{value.text}"' for variable, value in pairs]
+        hint = "give a variable that needs quotes another name with `let`"
+        raise NamingError("either side may be a value of the other", left.span.to(right.span), hint, readings)
     if not _is_subject(scope, first) or ((left_is_exact or not right_is_exact) and is_a_value(second, first)):
         return False
     return is_a_value(first, second)

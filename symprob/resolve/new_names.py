@@ -25,6 +25,7 @@ from symprob.resolve.subscripts import member_it_may_be, refuse_hidden_index
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.latex_text import GREEK
+from symprob.syntax.headings import FORMS
 from symprob.syntax.postlexer import KEYWORDS, OPENING_KEYWORDS
 
 _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one letter on purpose
@@ -304,8 +305,10 @@ def _refuse_in_a_claim(model: FactBase, name: ast.Name) -> None:
         raise NamingError(f"`{name.text}` is not known", name.span, hint)
 
 
-def refuse_misspelt_keyword(name: ast.Name, opens: bool) -> None:
+def refuse_misspelt_keyword(scope: Scope, name: ast.Name, opens: bool) -> None:
     """Refuse the `chek` of `chek P(A) = 1`. `opens` says that the name starts its statement."""
+    if opens and (form := FORMS.get(word := name.text.lower())) and (word == "vary" or not scope.may_create):
+        raise NotationError(f"this `{name.text}` line cannot be read", name.span, form)
     keywords = (word for word in sorted(KEYWORDS) if (word in OPENING_KEYWORDS) == opens)
     for meant in (word for word in keywords if opens or len(word) >= _FEWEST_LETTERS):
         if len(name.text) > 1 and _is_a_slip(name.text.lower(), meant):

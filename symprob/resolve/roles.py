@@ -130,7 +130,7 @@ def _is_only_a_number(use: Use, variable: Variable | None, uses: Sequence[Use]) 
 def _refuse_misspelt_keyword(scope: Scope, statement: ast.Node, uses: Sequence[Use]) -> None:
     for use in uses:
         if use.is_spaced and not use.name.quoted and _is_new(scope, use.key):
-            new_names.refuse_misspelt_keyword(use.name, opens=use.name.span.start == statement.span.start)
+            new_names.refuse_misspelt_keyword(scope, use.name, opens=use.name.span.start == statement.span.start)
 
 
 def _glued_events(scope: Scope, by_name: dict[str, list[Use]]) -> list[Use]:

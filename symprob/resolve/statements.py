@@ -73,7 +73,8 @@ def claim(scope: Scope, statement: ast.Statement) -> Claim:
     statement = in_full(scope, statement)
     if isinstance(statement, ast.ForAll):
         return Relation(all_of(_instances(scope, statement.ranges, statement.claim)))
-    _refuse_redefinition(scope, statement)
+    if isinstance(statement, ast.Relation):
+        _refuse_random_equation(scope, statement)
     settle_roles(scope, statement)
     if isinstance(statement, ast.Relation):
         return _relation(scope, statement.expression)
@@ -100,16 +101,25 @@ def _instances(scope: Scope, ranges: Sequence[tuple[ast.Name, ast.Expr | None]],
     return found
 
 
-def _refuse_redefinition(scope: Scope, statement: ast.Statement) -> None:
-    """`Y = X + 10` defines nothing where Y is known, or in a supposition."""
-    for each in statement.definitions:
-        name, shown = plain_name(scope, each.name), statement.span.text
-        if name and not plain_name(scope, each.definition) and is_random_text(scope, each.definition):
-            certain = f"if it is certain, write `P({shown}) = 1`"
-            if is_known(scope, name):
-                hint = f"to define something, give it a new name; {certain}"
-                raise NotationError(f"`{name.text}` is already in use, so this defines nothing", statement.span, hint)
-            raise NotationError("a definition is a statement of its own", statement.span, "put it on the line above")
+def _refuse_random_equation(scope: Scope, statement: ast.Relation) -> None:
+    """`X + Y = 3` is an event. So is `Y = X + 10` where Y is known, and after `where` it defines nothing either."""
+    expr, shown = statement.expression, statement.expression.span.text
+    if not isinstance(expr, ast.Comparison) or all(isinstance(side, ast.Name) for side in expr.operands):
+        return
+    if any(_is_a_quantity(node) for node in ast.walk(expr)) or not is_random_text(scope, expr):
+        return
+    message, hint = f"`{shown}` is an event, not a fact", f"if it is certain, write `P({shown}) = 1`"
+    for name, other in (expr.operands, expr.operands[::-1]) if expr.operators == ("=",) else ():
+        if isinstance(name, ast.Name) and is_random_text(scope, other):
+            if not is_known(scope, name):
+                raise NotationError("a definition is a statement of its own", expr.span, "put it on the line above")
+            message = f"`{name.text}` is already in use, so this defines nothing"
+            raise NotationError(message, expr.span, f"to define something, give it a new name; {hint}")
+    raise NotationError(message, expr.span, f"put evidence after the bar, as in `P(A | {shown})`; {hint}")
+
+
+def _is_a_quantity(node: ast.Node) -> bool:
+    return isinstance(node, ast.Call) and (_is_probability(node) or calls.function_name(node) in calls.MOMENTS)
 
 
 def _about_events(scope: Scope, statement: ast.Statement) -> Independence | Disjoint:

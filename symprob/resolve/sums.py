@@ -139,7 +139,7 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
     if isinstance(ranges_over, ValueSymbol):
         with scope.binding({written: _at_once(scope, written, ranges_over, expr.body)}):
             body = _over(scope, expr, indices[1:])
-        if not isinstance(indices[0], ast.Comparison):
+        if not isinstance(indices[0], ast.Comparison) and not ranges_over.among:
             _refuse_wider_sides(scope, written, ranges_over, expr, body, indices[0].span)
         if scope.place is Place.INSIDE and expr.operator != "argmax" and not has_probability(body):
             return _written_out(scope, expr, ranges_over, body)

@@ -165,7 +165,7 @@ def _about_a_dot(dot: Token) -> str:
     if after[:1].isalpha():
         return 'a name with a dot in it needs quotes, as in `load "alarm.bif"`'
     if after.strip() and before.strip().isalnum():
-        return "leave out the label, or make it a comment with `#`"
+        return "put `part a` on the line above, or make the label a comment with `#`"
     if after.startswith(" ") and re.match(r"[^\W\d]", after.strip()):
         return "a full stop may end a line; between two statements, write `;`"
     return "remove it: a decimal point needs a digit after it, and a full stop may only end a line"

@@ -42,7 +42,8 @@ def without_dots(node: _N, end: _End = lambda _: None) -> _N:
 
 
 def stray_dots(dots: ast.Node) -> NotationError:
-    return NotationError("dots need a term before them, and a last one", dots.span, _HINT)
+    hint = "a list must end, as `1, 2, …, 6` and `X1 + … + X9` do"
+    return NotationError("dots need a term before them, and a last one", dots.span, hint)
 
 
 def _written_out(node: ast.Node, end: _End) -> ast.Node:
@@ -50,8 +51,10 @@ def _written_out(node: ast.Node, end: _End) -> ast.Node:
         operands, operators = _terms(node.operands, ("", *node.operators), node, end)
         return replace(node, operands=operands, operators=operators[1:]) if operands[1:] else operands[0]
     if isinstance(node, ast.Edges):
-        layers = tuple(_terms(layer, [","] * len(layer), node, end)[0] for layer in node.layers)
-        groups = tuple(layer[0] if len(layer) == 1 else ast.Group("", layer) for layer in layers)
+        groups = tuple(
+            ast.Group("", _terms(layer, [","] * len(layer), node, end)[0], span=node.span) if layer[1:] else layer[0]
+            for layer in node.layers
+        )
         groups, arrows = _terms(groups, ("", *node.arrows), node, end)
         layers = tuple(each.items if isinstance(each, ast.Group) and not each.bracket else (each,) for each in groups)
         return replace(node, layers=layers, arrows=arrows[1:])
@@ -161,7 +164,7 @@ class _Run(NamedTuple):
         """Where numbers change, and not just subscripts, the writer may have had another rule in mind."""
         if isinstance(whole, ast.Comparison):
             raise self._refused("dots cannot stand for steps that are left out", "write the steps, or remove the dots")
-        if _literal(self.last) is not None and not isinstance(whole, ast.Run):
+        if _literal(self.last) is not None:
             return
         first, more = self.first[0], "write one more term before the dots"
         if len(self.first) == 1 and self.unlike is not None and any(slot.value > 1 for slot, _, _ in moving):
@@ -178,6 +181,8 @@ def _may_be_a_power(first: Fraction, step: Fraction, last: Fraction) -> bool:
         return False
     ratio, rest = (first + step) / first, last / first
     ratio, rest = (ratio, rest) if ratio > 1 else (1 / ratio, 1 / rest)
+    if rest == ratio**2:  # the dots would then leave nothing out
+        return False
     while rest.numerator % ratio.numerator == 0:
         rest /= ratio
     return rest == 1

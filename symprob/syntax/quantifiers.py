@@ -110,7 +110,7 @@ def quantified(head: ast.ForAll, body: ast.Statement, is_written: bool) -> ast.S
         return replace(body, claim=whole) if isinstance(body, ast.Question) else whole
     for name, values in reversed(head.ranges):
         if values is None:
-            hint = f"give its values, as in `{name.text} in 1..5`; without them, only an equation or an inequality can follow"
+            hint = f"give its values, as in `{name.text} in 1..5`; only an equation or an inequality needs none"
             raise NotationError(f"it is not clear what `{name.text}` ranges over", name.span, hint)
         body = ast.Loop(name, values, (body,), lists_values=True, span=body.span)
     return body

@@ -1,12 +1,15 @@
 """Claims in words, such as `A and B are independent`, as the tokens of their usual form."""
 
 import re
+from itertools import pairwise
 
 from symprob.errors import NotationError
+from symprob.syntax.postlexer import KEYWORDS
 from symprob.syntax.tokens import Token, outside_brackets
 
 # The patterns run over one word for each token, in which `•` stands for anything but a word outside brackets.
-_INTRODUCTION = r"(?:(?:the )?(?:events?|(?:random )?variables?) (?!(?:and|or|is|are|,|=) ))?"
+_BEFORE_A_NAME = r"(?!(?:and|or|,|=) |$)"
+_INTRODUCTION = rf"(?:(?:assume|suppose) (?:that )?{_BEFORE_A_NAME})?(?:(?:the )?(?:events?|(?:random )?variables?) {_BEFORE_A_NAME})?"
 _ALIKE = re.compile(
     r"(?:(?:mutually |conditionally |jointly )?(?P<independent>independent)|"
     r"(?:pairwise |mutually )?(?P<disjoint>disjoint|exclusive)(?P<exhaustive> and (?:collectively )?exhaustive)?) "
@@ -72,6 +75,9 @@ def _claim(words: list[Token]) -> list[Token]:
     if not subject or not rest:
         return words
     subject, text = subject[_count(re.match(_INTRODUCTION, _text(subject))) :] or subject, _text(rest)
+    if found := _ALIKE.match(text) or _ONE_OF_ANOTHER.match(text):
+        _refuse_phrase(subject)
+        _refuse_phrase(rest[_count(found) :])
     if found := _ALIKE.match(text):
         keyword = "independent" if found["independent"] else "partition" if found["exhaustive"] else "disjoint"
         return [Token("NAME", keyword, words[0].span), *_listed(subject), *_unjoined(rest[_count(found) :])]
@@ -81,6 +87,15 @@ def _claim(words: list[Token]) -> list[Token]:
         if text.startswith(start):
             raise NotationError(f"`{start.strip()}` cannot be stated in words", words[0].span.to(words[-1].span), hint)
     return words
+
+
+def _refuse_phrase(words: list[Token]) -> None:
+    """In a sentence, a word beside another is prose, though elsewhere the two would be a product."""
+    for pair in pairwise(words):
+        are_names = all(word.type == "NAME" and word.text.lower() not in (*KEYWORDS, "u") for word in pair)
+        if are_names and any(len(word.text) > 1 and word.text.isalpha() for word in pair):
+            span, hint = pair[0].span.to(pair[1].span), "leave out the prose, or put a name of several words in quotes"
+            raise NotationError("these words are not one name", span, hint)
 
 
 def _count(found: re.Match[str] | None) -> int:

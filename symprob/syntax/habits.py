@@ -1,0 +1,119 @@
+"""What textbooks print and we do not read. An error inside such a phrase is worded by the phrase, not by its tokens."""
+
+import re
+from functools import cache
+
+from symprob.errors import SymprobError
+from symprob.source import Span
+
+_LONGEST = 300  # characters of a statement that is looked at
+_LAWS = r"(?i:binomial|bernoulli|uniform(?:ly)?|hypergeometric|geometric|poisson|normal(?:ly)?|exponential(?:ly)?)"
+
+# The phrase, what is wrong with it, and what to write. The first that holds the error's place is taken.
+_HABITS = (
+    (
+        r"^(?:\((?:[a-h]|[ivx]{1,4})\)|(?:[a-h]|\d{1,2})\))(?= +[^\W\d])",
+        "a label is no part of a statement",
+        "put `part a` on the line above, or make the label a comment with `#`",
+    ),
+    (
+        r"^(?i:if) (?!.*\bthen\b.*\belse\b).*\bP(?:r)?[(\[].*, *(?i:find|what|then|compute|calculate)\b.*",
+        "this sentence holds both facts and a question",
+        "state each fact by itself, and then the question: `P(A) = 0.3; P(B) = 0.5; P(A or B)`",
+    ),
+    (
+        r"^(?i:show|prove|verify) that\b",
+        "a claim needs no words before it",
+        "end it with `?` to ask whether it holds, or put `check` before a chain of steps",
+    ),
+    (
+        r"^(?i:define) +\w+ *:?=.*|^(?i:let) +\w+ +(?:be|denote)\b.*",
+        "this is not how a name is defined",
+        "write `S = D1 + D2`",
+    ),
+    (r"^(?i:let) [^=~]*(?:~|∼|\\sim\b)", "a draw needs no `let`", "write `X ~ binomial(10, 0.3)`"),
+    (
+        r"^.*(?:\b(?i:iid)\b|\bi\.i\.d\b).*",
+        "`iid` is not needed",
+        "variables that are drawn together are independent: `X1, X2 ~ bernoulli(0.3)`",
+    ),
+    (
+        rf"^\w+ +(?:is|has|follows) .*\b{_LAWS}\b.*|^[A-Z]\w* *= *{_LAWS} *\(.*",
+        "a distribution follows `~`",
+        "write `X ~ binomial(10, 0.3)` or `X ~ uniform(1..6)`",
+    ),
+    (
+        r"\\begin\{cases\}.*",
+        "a brace with cases cannot be read",
+        "state each case with its range, as in `P(X = x) = x/6 for x = 1..3`",
+    ),
+    (
+        r"^f(?:_\w+)?\(\w\) *=.* for \w *(?:=|in\b).*",
+        "a mass function is written with `P`",
+        "write `P(X = x) = x/10 for x = 1..4`",
+    ),
+    (
+        r"^(?!.*\bfor\b).*[=~].*(?:,|\bif|\bwhere) +[a-z] *= *-?\d+ *(?:, *(?:-?\d+|\.\.\.|…)|\.\.\d)[\d, .…]*$",
+        "a range starts with `for`",
+        "write `P(X = x) = x/10 for x = 1, 2, 3, 4`",
+    ),
+    (
+        r"^[^\W\d]\w* *= *\\?\{[^{}:|]*,[^{}:|]*\}\.?$",
+        "a set of outcomes has no name of its own",
+        "draw the outcome, as in `D ~ uniform({1, 2, 3})`, and define an event by it: `A = D in {1, 3}`",
+    ),
+    (
+        r"^P(?:r)?\([^=]*=[^=]*, *and +P(?:r)?\(.*|^P(?:r)?\([^=]*=[^=]*, *P(?:r)?\(.*, *and +P(?:r)?\(.*",
+        "statements are not separated by commas",
+        "put `;` between them, or each on its own line, without `and`",
+    ),
+    (
+        r"^(?!.*\b(?:is|are)\b)\w+(?: and \w+ (?:independent|disjoint|mutually exclusive)| independent of \w+)\.?$",
+        "this sentence has no verb",
+        "write `A and B are independent` or `A is independent of B`",
+    ),
+    (r"\b\w+ +(?:is|=) +(?:even|odd)\b", "`even` and `odd` are not known", "write `D mod 2 = 0` or `D mod 2 = 1`"),
+    (r"\b\w+ +(?:xor|Δ|△|⊕) +\w+", "there is no sign for exactly one of two", "write `(A - B) or (B - A)`"),
+    (r"\bneither +\w+ +nor +\w+", "`neither` cannot be read", "write `not A and not B`"),
+    (r"\b\w+ +but +not +\w+", "`but` cannot be read", "write `A and not B`"),
+    (
+        r"\b(?:at +(?:least|most)|exactly) +(?:\d+|one|two|three|four|five)\b[\w ]*",
+        "an event cannot be described in words",
+        "count what happens, as in `P(count(D[1..4] = 6) >= 1)`",
+    ),
+    (r"^(?:E|Var|SD) +[A-Z]\w*\??$|\bE\^2 *[(\[]", "`E` and `Var` take brackets", "write `E[X]`, `E[X]^2` or `Var(X)`"),
+    (r"(?<=\d) *(?:percent|per cent)\b", "a percentage is written with its sign", "write `30%`"),
+    (r"= *\d+ +(?:in|out of) +\d[\d,]*\.?$", "a chance is written as a fraction", "write `1/1000`"),
+    (r"= *\d+ *: *\d+\.?$", "odds are not a probability", "for odds of 3 to 1 on, write `P(A) = 3 P(not A)`"),
+    (r"(?<!\belse) +if\b(?:(?!\bthen\b).)*\belse\b.*", "the condition comes first", "write `if X > 1 then X else 0`"),
+    (r"= *_{2,}\.?$", "a blank cannot be read", "to ask for a value, write `= ?` or nothing"),
+)
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    return [re.compile(pattern) for pattern, _, _ in _HABITS]
+
+
+def reword(error: SymprobError, statement: Span | None) -> None:
+    """Give the error the words for the phrase that it is in, if any. With no `statement`, it is looked for by place."""
+    place = error.span
+    if place is None or (statement and not statement.holds(place)):
+        return
+    source, start, end = statement or _statement_round(place)
+    text = source.text[start:end] if end - start <= _LONGEST else ""
+    text = re.sub('"[^"]*"', lambda quoted: "x" * len(quoted[0]), text)
+    for pattern, (_, message, hint) in zip(_patterns(), _HABITS, strict=True):
+        for found in pattern.finditer(text):
+            first, last = start + found.start(), start + found.end()
+            if first < place.end and place.start < last:
+                first += len(found[0]) - len(found[0].lstrip())
+                error.message, error.hint, error.readings = message, hint, ()
+                error.span, error.args = Span(source, first, last), (message,)
+                return
+
+
+def _statement_round(place: Span) -> Span:
+    line, column = place.source.line_text(place.line), place.column - 1
+    before, after = line[:column].rpartition(";")[2].lstrip(), re.split("[;#]", line[column:], maxsplit=1)[0].rstrip()
+    return Span(place.source, place.start - len(before), place.start + len(after))
