@@ -37,7 +37,7 @@ Condition: TypeAlias = Sign | All | Some
 ALWAYS, NEVER = All(()), Some(())
 
 
-def sign(polynomial: Polynomial, link: Link) -> Condition:
+def has_sign(polynomial: Polynomial, link: Link) -> Condition:
     """`polynomial link 0`, which is `ALWAYS` or `NEVER` for a constant."""
     if not polynomial.is_constant:
         return Sign(polynomial, link)

@@ -62,7 +62,7 @@ def _over_primes(expression: sympy.Expr) -> sympy.Expr:
 
 
 @with_sympy_lock
-def sign(number: sympy.Expr) -> int:
+def proved_sign(number: sympy.Expr) -> int:
     """The sign of a constant, proved: by digits whose error is bounded, or by algebra where it is 0."""
     if number.is_Rational:
         return int(sympy.sign(number))
@@ -82,11 +82,17 @@ def sign(number: sympy.Expr) -> int:
 @with_sympy_lock
 def as_integer(number: sympy.Expr) -> sympy.Expr:
     """The integer that a constant such as `log(8) / log(2)` is, or else the constant."""
+    nearest = near_integer(number)
+    return nearest if proved_sign(number - nearest) == 0 else number
+
+
+@with_sympy_lock
+def near_integer(number: sympy.Expr) -> sympy.Expr:
+    """An integer that is less than 1 from the constant."""
     estimate = _estimate(number)
     if abs(estimate) >= 10**_SURE_DIGITS:
         estimate = number.evalf(int(estimate).bit_length() // 3 + _DIGITS)
-    nearest = sympy.floor(estimate + sympy.S.Half)
-    return nearest if sign(number - nearest) == 0 else number
+    return sympy.floor(estimate + sympy.S.Half)
 
 
 def equal_groups(numbers: Iterable[sympy.Expr]) -> Iterator[list[sympy.Expr]]:
@@ -102,7 +108,7 @@ def equal_groups(numbers: Iterable[sympy.Expr]) -> Iterator[list[sympy.Expr]]:
             yield from near
             near = []
         last = estimate
-        if group := next((group for group in near if sign(number - group[0]) == 0), None):
+        if group := next((group for group in near if proved_sign(number - group[0]) == 0), None):
             group.append(number)
         else:
             near.append([as_integer(number), number] if _looks_whole(estimate) else [number])
@@ -115,7 +121,7 @@ def _estimate(number: sympy.Expr) -> sympy.Expr:
     try:
         return number.evalf(_DIGITS, strict=True)
     except sympy.PrecisionExhausted:
-        return number.evalf(_DIGITS, maxn=_MOST_WORKING_DIGITS + _DIGITS) if sign(number) else sympy.S.Zero
+        return number.evalf(_DIGITS, maxn=_MOST_WORKING_DIGITS + _DIGITS) if proved_sign(number) else sympy.S.Zero
 
 
 def _looks_whole(estimate: sympy.Expr) -> bool:

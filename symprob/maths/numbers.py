@@ -130,7 +130,7 @@ def sign(number: Scalar) -> int:
         raise ModelError(f"this needs a number for `{names[0]}`", hint=f"state it first, as in `{names[0]} = 1/2`")
     from symprob.maths import expressions
 
-    return expressions.sign(number)
+    return expressions.proved_sign(number)
 
 
 def _known_sign(number: Scalar) -> int | None:
@@ -163,7 +163,7 @@ def divide(a: Scalar, b: Scalar) -> Scalar:
     return multiply(a, Fraction(b) ** -1) if is_rational(b) else _symbolic(operator.truediv, a, b)
 
 
-def power(base: Scalar, exponent: Scalar) -> Scalar:
+def real_power(base: Scalar, exponent: Scalar) -> Scalar:
     """The real power. A negative base needs a whole exponent or an odd root: (-8)^(1/3) is -2."""
     if _known_sign(base) == 0 and _known_sign(exponent) == -1:
         raise UndefinedValue("it divides by 0")
@@ -176,7 +176,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
         return Fraction(base) ** int(exponent)
     if not is_whole and _known_sign(base) == -1:
         if is_rational(exponent) and exponent.denominator % 2:
-            return multiply(power(-1, exponent.numerator), power(-base, exponent))
+            return multiply(real_power(-1, exponent.numerator), real_power(-base, exponent))
         raise UndefinedValue("a negative number has no such root")
     return _symbolic(operator.pow, base, exponent)
 
@@ -194,7 +194,7 @@ def square_root(number: Scalar) -> Scalar:
         root = Fraction(math.isqrt(number.numerator), math.isqrt(number.denominator))
         if root * root == number:
             return root
-    return power(number, Fraction(1, 2))
+    return real_power(number, Fraction(1, 2))
 
 
 def logarithm(number: Scalar) -> Scalar:
@@ -242,6 +242,42 @@ def choose(total: Scalar, chosen: Scalar) -> int:
     return int(bignum.comb(n, k))
 
 
+def arrangements(total: Scalar, chosen: Scalar) -> Scalar:
+    """The ways to put `chosen` of `total` things in order, which is 0 if there are too few."""
+    n, k = _whole(total, "`perm`"), _whole(chosen, "`perm`")
+    if min(n, k) < 0:
+        raise UndefinedValue("`perm` needs numbers of at least 0")
+    return multiply(choose(n, k), factorial(k)) if k <= n else 0
+
+
+def multinomial(*sizes: Scalar) -> Scalar:
+    """The ways to split things into groups of these sizes: (a + b + …)! / (a! b! …)."""
+    ways: Scalar = 1
+    total = 0
+    for size in (_whole(each, "`multinomial`") for each in sizes):
+        if size < 0:
+            raise UndefinedValue("`multinomial` needs numbers of at least 0")
+        total += size
+        ways = multiply(ways, choose(total, size))
+    return ways
+
+
+def floor(number: Scalar) -> int:
+    """The greatest whole number that is not above this one."""
+    if is_rational(number):
+        return math.floor(number)
+    sign(number)
+    from symprob.maths.expressions import near_integer
+
+    near = int(near_integer(number))
+    return near - (order(number, near) < 0)
+
+
+def ceiling(number: Scalar) -> int:
+    """The least whole number that is not below this one."""
+    return -floor(-number)
+
+
 def remainder(a: Scalar, b: Scalar) -> Scalar:
     """a mod b, which has the sign of b."""
     if sign(b) == 0:
@@ -267,7 +303,8 @@ def plainest(number: Scalar) -> Scalar:
 
 def enclosure(number: Scalar) -> tuple[Fraction, Fraction]:
     """Close fractions below and above an irrational constant. An estimate proposes them, and `order` proves them."""
-    middle = Fraction(str(to_sympy(number).evalf(_ENCLOSED_DIGITS)))
+    with sympy_lock:
+        middle = Fraction(str(to_sympy(number).evalf(_ENCLOSED_DIGITS)))
     margin = (abs(middle) or Fraction(1)) / 10 ** (_ENCLOSED_DIGITS - 1)
     while not order(middle - margin, number) < 0 < order(middle + margin, number):
         margin *= 10

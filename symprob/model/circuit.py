@@ -1,6 +1,7 @@
 """Random terms as gates: small functions of variables and of other gates.
 
-A sum, count or extreme of a list becomes a chain of partial results, so no gate ever sees the whole list.
+A sum, count or extreme of a list becomes a chain of partial results, so that no gate sees the whole list. Only a
+count of distinct values has no small partial results, and is left for inference to take apart.
 """
 
 import math
@@ -12,9 +13,17 @@ from typing import TypeAlias, TypeGuard, cast
 from symprob import budget, limits
 from symprob.errors import ModelError
 from symprob.maths.numbers import is_rational, parameters, representatives
-from symprob.model.functions import ASSOCIATIVE, ON_WHOLE_NUMBERS, UNDEFINED, on_outcome, outcome_of
+from symprob.model.functions import (
+    ASSOCIATIVE,
+    ON_WHOLE_NUMBERS,
+    UNDEFINED,
+    count_of_new_ones,
+    is_plain,
+    on_outcome,
+    outcome_of,
+)
 from symprob.model.support import EVENT_VALUES, Finite, FreeText
-from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, Value, is_random
+from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, Terms, Value, is_random
 from symprob.model.variables import Variable, not_listed
 
 Domain: TypeAlias = Sequence[Value]  # a tuple, or a range, which costs nothing however long it is
@@ -129,6 +138,15 @@ class Gate:
     wires: Wires = ()
 
 
+class DistinctCount(Gate):
+    """How many different values its inputs have. These are all labels or fractions."""
+
+    @classmethod
+    def of(cls, domains: Mapping[GateKey, Domain]) -> "DistinctCount":
+        most = min(len(domains), len(set().union(*domains.values())))
+        return cls(tuple(domains), lambda *values: len(set(values)), range(1, most + 1), tuple(domains.values()))
+
+
 class Circuit:
     """The gates of a model's terms, each made on first use. It is valid while no variable's values change."""
 
@@ -187,6 +205,8 @@ class Circuit:
             return term.name
         if not isinstance(term, Op) or not is_random(term):
             return Const(outcome_of(term, {}))
+        if term.operator == "count_distinct" and len(term.operands) > 1:
+            return self._distinct_count(term.operands)
         wires = [self._wire(operand) for operand in term.operands]
         if term.operator in LINKS and self._are_long_sums(wires):
             wires = [self._applied("+", (wires[0], self._applied("neg", (wires[1],)))), ZERO]
@@ -196,6 +216,15 @@ class Circuit:
         for wire in wires[1:]:
             partial = self._applied(term.operator, (partial, wire))
         return partial
+
+    def _distinct_count(self, members: Terms) -> GateKey | Const:
+        domains = {key: self.domain(key) for key in map(self.key, members)}
+        if not all(isinstance(each, range) or all(map(is_plain, each)) for each in domains.values()):
+            limits.require("max_values", len(members) ** 2, _SUBJECT)
+            return self._wire(count_of_new_ones(members))
+        if (shared := ("count_distinct", tuple(domains))) not in self._shared:
+            self._shared[shared] = self._add(DistinctCount.of(domains))
+        return self._shared[shared]
 
     def _are_long_sums(self, wires: Sequence[GateKey | Const]) -> bool:
         """Whether two wires carry so many close whole numbers that they are best compared by their difference."""
@@ -248,7 +277,7 @@ def _function(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Calla
     constants = tuple(wire.value for wire in wires if isinstance(wire, Const))
     if operator == "in" and wires[:1] == inputs and len(constants) == len(wires) - 1:
         members = frozenset(constants)
-        if all(isinstance(member, str) or is_rational(member) for member in members):
+        if all(map(is_plain, members)):
             return lambda value: UNDEFINED if value is UNDEFINED else value in members
     places = [wire if isinstance(wire, Const) else inputs.index(wire) for wire in wires]
     return lambda *values: on_outcome(operator, *(p.value if isinstance(p, Const) else values[p] for p in places))

@@ -77,13 +77,14 @@ class Listed(_Written):
 class Argument(ABC):
     """Declares a parameter in the body of a `NamedDistribution`, in the order that a draw gives them.
 
-    On an instance, the attribute is the term that the draw gave. `role` names the parameter in messages.
+    On an instance, the attribute is the term that the draw gave. `role` names the parameter in messages, and
+    `symbols` are what books call it. A draw may name an argument by one of those, or by the attribute.
     """
 
     may_be_unknown: ClassVar[bool] = False  # a chance may stay a symbol, but a size decides which values there are
 
-    def __init__(self, role: str) -> None:
-        self.role = role
+    def __init__(self, role: str, *symbols: str) -> None:
+        self.role, self.symbols = role, symbols
 
     def __set_name__(self, owner: type["NamedDistribution"], name: str) -> None:
         self._position = len(owner.parameters)
@@ -160,6 +161,13 @@ class NamedDistribution(_Written, ABC):
     def signature(cls) -> str:
         """How it is written, as in `binomial(trials, chance)`."""
         return f"{cls.name}({', '.join(cls.parameters)})"
+
+    @classmethod
+    def place_of(cls, written: str) -> int | None:
+        """The position of the parameter with this name or symbol. Letter case matters only in a single letter."""
+        name = written.lower() if len(written) > 1 else written
+        names = ((own, *parameter.symbols) for own, parameter in cls.parameters.items())
+        return next((at for at, its in enumerate(names) if name in its), None)
 
     def check(self) -> None:
         """Raises `NoRow` if arguments that are each allowed do not fit together."""
@@ -396,6 +404,9 @@ def distribution_called(written: str) -> type[NamedDistribution] | None:
     return DISTRIBUTIONS.get(name) or next((each for each in DISTRIBUTIONS.values() if name in each.aliases), None)
 
 
+_CHANCE_SYMBOLS = ("p", "θ", "π", "theta", "pi", "prob", "probability")
+
+
 @distribution("uniform", aliases=("unif",))
 class Uniform(NamedDistribution):
     """Each whole number from `first` to `last` is as likely as the next. `uniform({a, b})` resolves to a `Listed`."""
@@ -434,7 +445,7 @@ class Bernoulli(NamedDistribution):
     summary = "an event"
     cites_formula = False
 
-    chance = Chance("the chance")
+    chance = Chance("the chance", *_CHANCE_SYMBOLS)
 
     def support(self) -> Support:
         return EVENT
@@ -446,15 +457,15 @@ class Bernoulli(NamedDistribution):
         return failure if k == FALSE else op("if", k, self.chance, failure)
 
 
-@distribution("binomial", aliases=("bin", "binom"))
+@distribution("binomial", aliases=("bin", "binom", "b"))
 class Binomial(NamedDistribution):
     """The number of successes in independent trials: C(n, k) p^k (1 - p)^(n - k)."""
 
     example = "K ~ binomial(10, 1/2)"
     summary = "successes"
 
-    trials = Count("the number of trials")
-    chance = Chance("the chance")
+    trials = Count("the number of trials", "n", "N", "m", "size")
+    chance = Chance("the chance", *_CHANCE_SYMBOLS)
 
     def support(self) -> Support:
         return integers(ZERO, self.trials)
@@ -497,16 +508,17 @@ class Binomial(NamedDistribution):
             weight = weight * ((n - k) * wins) // ((k + 1) * losses)
 
 
-@distribution("hypergeometric")
+@distribution("hypergeometric", aliases=("hyp", "hyper", "hypergeom"))
 class Hypergeometric(NamedDistribution):
     """The number of good items among those drawn without replacement: C(g, k) C(t - g, d - k) / C(t, d)."""
 
     example = "H ~ hypergeometric(9, 4, 3)"
     summary = "good ones drawn"
 
-    total = Count("each argument")
-    good = Count("each argument")
-    drawn = Count("each argument")
+    # Books swap the letters of the last two, but the distribution is symmetric in those.
+    total = Count("each argument", "N", "population")
+    good = Count("each argument", "K", "M", "D", "G", "R", "k", "m", "r", "successes")
+    drawn = Count("each argument", "n", "draws", "sample")
 
     def check(self) -> None:
         size, good, drawn = map(_integer, self.arguments)

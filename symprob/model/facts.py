@@ -13,6 +13,7 @@ from symprob.io.data.counts import TextModel
 from symprob.model.circuit import Circuit
 from symprob.model.claims import Best, Edges, Fact, Loaded, Query, RoundedResult, terms_of
 from symprob.model.distributions import Draw, Values, law_terms
+from symprob.model.functions import labels_given_by
 from symprob.model.journal import Journal
 from symprob.model.names import Names
 from symprob.model.support import EVENT_VALUES, Finite
@@ -153,6 +154,8 @@ class FactBase:
                 return kinds.pop() if len(kinds) == 1 else Kind.LABEL if Kind.LABEL in kinds else Kind.NUMBER
             case Op(operator) if operator in LOGIC:
                 return Kind.EVENT
+            case Op(operator) if labels_given_by(operator):
+                return Kind.LABEL
         return Kind.NUMBER
 
     def sources(self, term: Term) -> Iterator[Term]:
@@ -192,6 +195,8 @@ class FactBase:
         for source in dict.fromkeys(self.sources(let.definition)):
             if isinstance(source, Const):
                 values.append(source.value)
+            elif isinstance(source, Op):
+                values += labels_given_by(source.operator)
             elif isinstance(source, RandomVar):
                 if is_new:
                     self.journal.append_at(self._passed_on_by, source.name, let.name)

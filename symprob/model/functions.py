@@ -10,10 +10,26 @@ from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from functools import partial, reduce
+from typing import Any
 
 from symprob.maths import numbers
 from symprob.maths.numbers import UndefinedValue, is_rational, order
-from symprob.model.terms import ZERO, Const, Let, Op, Param, RandomVar, Term, Value, op, with_children
+from symprob.model.cards import SUITS, rank_of, suit_of
+from symprob.model.terms import (
+    ONE,
+    ZERO,
+    Const,
+    Let,
+    Op,
+    Param,
+    RandomVar,
+    Term,
+    Terms,
+    Value,
+    all_of,
+    op,
+    with_children,
+)
 
 
 class _Missing(Enum):
@@ -41,6 +57,8 @@ class Function:
     is_monotone: bool = False  # continuous where it is defined, and monotone in each operand on either side of 0
     is_associative: bool = False
     takes_events: bool = False
+    takes_labels: bool = False  # as well as numbers
+    labels: tuple[str, ...] = ()  # its values, where those are no numbers
     empty: Value | None = None  # its value on an empty list, if it has one
     on_whole_numbers: Callable[[int, int], int] | None = None  # `value` on two of them, with none of its checks
     means: Callable[..., Term] | None = None  # the term for a call, where that is not the plain `Op`
@@ -53,20 +71,22 @@ class Function:
         """What a call with these arguments resolves to."""
         if self.means:
             return self.means(*operands)
-        if self.is_associative and len(operands) < 2:
-            return operands[0] if operands else Const(self.empty)
+        if not operands and self.empty is not None:
+            return Const(self.empty)
+        if self.is_associative and len(operands) == 1:
+            return operands[0]
         return Op(self.name, operands)
 
 
 def _shorthand(
-    spellings: tuple[str, ...], means: Callable[[Term], Term], summary: str, is_reserved: bool = True
+    spellings: tuple[str, ...], means: Callable[..., Term], summary: str, arity: int | None = 1, **traits: Any
 ) -> Function:
-    """A function of one number that is written out in others, so that no engine meets it."""
+    """A function that is written out in others, so that no engine meets it."""
 
-    def value(number: Value) -> Value:
-        return outcome_of(means(Const(number)), {})
+    def value(*operands: Value) -> Value:
+        return outcome_of(means(*map(Const, operands)), {})
 
-    return Function(spellings[0], value, 1, spellings, summary, is_reserved=is_reserved, means=means)
+    return Function(spellings[0], value, arity, spellings, summary, means=means, **traits)
 
 
 def _of_all(of_two: Callable[[Value, Value], Value]) -> Callable[..., Value]:
@@ -93,6 +113,31 @@ def _log_to(base: int, number: Term) -> Term:
     return op("/", op("log", number), op("log", Const(base)))
 
 
+def _mean(*members: Term) -> Term:
+    return op("/", FUNCTIONS["+"].term(*members), Const(len(members)))
+
+
+def _all_different(*members: Term) -> Term:
+    return op("=", FUNCTIONS["count_distinct"].term(*members), Const(len(members)))
+
+
+def is_plain(value: Value) -> bool:
+    """Whether it is a label or a fraction, so that Python's `==` tells exactly what it equals."""
+    return isinstance(value, str) or is_rational(value)
+
+
+def _count_distinct(*values: Value) -> int:
+    if all(map(is_plain, values)):
+        return len(set(values))
+    return sum(not any(_equal(value, earlier) for earlier in values[:at]) for at, value in enumerate(values))
+
+
+def count_of_new_ones(members: Terms) -> Term:
+    """`count_distinct` of two or more terms in plain comparisons: how many differ from all those before them."""
+    are_new = (all_of(op("!=", each, earlier) for earlier in members[:at]) for at, each in enumerate(members) if at)
+    return op("+", ONE, op("count", *are_new))
+
+
 # fmt: off
 _DEFINITIONS = (
     Function("e", partial(_constant, "E"), 0),
@@ -108,10 +153,15 @@ _DEFINITIONS = (
              is_associative=True, is_monotone=True, on_whole_numbers=max),
     Function("neg", operator.neg, 1),
     Function("/", numbers.divide, 2, is_partial=True, is_monotone=True),
-    Function("^", numbers.power, 2, is_partial=True, is_monotone=True),
+    Function("^", numbers.real_power, 2, is_partial=True, is_monotone=True),
     Function("mod", numbers.remainder, 2, is_partial=True),
     Function("!", numbers.factorial, 1, is_partial=True),
     Function("C", numbers.choose, 2, ("C",), "n choose k", is_reserved=False, is_partial=True),
+    Function("perm", numbers.arrangements, 2, ("perm",), "k of n, in order", is_reserved=False, is_partial=True),
+    Function("multinomial", numbers.multinomial, None, ("multinomial",), "splits into groups of these sizes",
+             is_reserved=False, is_partial=True),
+    Function("floor", numbers.floor, 1, ("floor",), "rounded down", is_reserved=False),
+    Function("ceil", numbers.ceiling, 1, ("ceil", "ceiling"), "rounded up", is_reserved=False),
     Function("abs", numbers.absolute, 1, ("abs",), "absolute value", is_monotone=True),
     Function("sqrt", numbers.square_root, 1, ("sqrt",), "square root", is_partial=True, is_monotone=True),
     Function("log", numbers.logarithm, 1, ("log", "ln"), "natural logarithm",
@@ -119,6 +169,16 @@ _DEFINITIONS = (
     _shorthand(("log2", "log_2"), partial(_log_to, 2), "logarithm to base 2"),
     _shorthand(("log10", "log_10"), partial(_log_to, 10), "logarithm to base 10"),
     _shorthand(("exp",), partial(op, "^", op("e")), "e to a power", is_reserved=False),
+    _shorthand(("mean",), _mean, "the average of a list", None, is_reserved=False),
+
+    Function("count_distinct", _count_distinct, None, ("count_distinct",), "how many values a list shows",
+             is_reserved=False, takes_labels=True, empty=0),
+    _shorthand(("all_different",), _all_different, "no two of a list are equal", None,
+               is_reserved=False, takes_labels=True, empty=True),
+    Function("rank_of", rank_of, 1, ("rank_of",), "the rank of a card",
+             is_reserved=False, is_partial=True, takes_labels=True),
+    Function("suit_of", suit_of, 1, ("suit_of",), "the suit of a card",
+             is_reserved=False, is_partial=True, takes_labels=True, labels=SUITS),
 
     Function("=", _equal, 2, on_whole_numbers=operator.eq),
     Function("!=", lambda a, b: not _equal(a, b), 2, on_whole_numbers=operator.ne),
@@ -153,6 +213,11 @@ def function_called(written: str) -> Function | None:
         if (lowered if function.is_reserved else written) in function.spellings and function.arity != 0:
             return function
     return None
+
+
+def labels_given_by(name: str) -> tuple[str, ...]:
+    """The values of the function with this name, if they are labels."""
+    return FUNCTIONS[name].labels if name in FUNCTIONS else ()
 
 
 def apply(name: str, *operands: Value) -> Value:

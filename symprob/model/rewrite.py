@@ -109,13 +109,13 @@ def _is_a_sum(model: FactBase, term: Term | None) -> bool:
     return is_op(term, "+", "count")
 
 
-def factors_of(term: Term) -> list[tuple[Term, bool]]:
+def factors_and_divisors(term: Term) -> list[tuple[Term, bool]]:
     """Each factor of a product, and whether it is a divisor."""
     match term:
         case Op("*", parts):
-            return [factor for part in parts for factor in factors_of(part)]
+            return [factor for part in parts for factor in factors_and_divisors(part)]
         case Op("/", (top, bottom)):
-            return [*factors_of(top), (bottom, True)]
+            return [*factors_and_divisors(top), (bottom, True)]
     return [(term, False)]
 
 

@@ -261,6 +261,8 @@ class _Wording:
         match term:
             case Op("=", (RandomVar(name), ValueSymbol(of, 0, written))) if name == of and written in ("", name):
                 return _ATOM, name_node(name)
+            case Op("=", (Op("count_distinct", members), Const(count, ""))) if count == len(members):
+                return _ATOM, _call("all_different", self.listed(members))
             case Op(link, (a, b)) if link in LINKS:
                 return _COMPARISON, ast.Comparison((self._side(a), self._side(b, link in ("=", "!="))), (link,))
             case Op("in", (value, *members)):

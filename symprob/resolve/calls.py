@@ -25,7 +25,9 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
-from symprob.resolve.lists import families_in, spread
+from symprob.resolve.comparisons import labelled
+from symprob.resolve.families import bare_families, random_member, with_members
+from symprob.resolve.lists import families_in, is_a_random_member, may_be_random, plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, variable_named
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
@@ -37,6 +39,7 @@ from symprob.syntax.tokens import is_probability
 
 # By `function_name`: how each is written back, and how many arguments it takes.
 MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
+_OTHER_SPELLINGS = {"V": "var", "ρ": "corr", "rho": "corr"}
 CHOICES = ("map", "mle")
 OVER_EVENTS = frozenset(name for each in FUNCTIONS.values() if each.takes_events for name in each.spellings)
 _MOST_READINGS = 3  # variables that `p(1)` is shown to be about
@@ -45,12 +48,26 @@ _MOMENT_HINTS = {"E": "write `E[X]`", "Cov": "write `Cov(X, Y)`"}
 
 def function_name(call: ast.Call) -> str:
     """The name in lower case, as `MOMENTS`, `CHOICES` and `OVER_EVENTS` list it. Only `E` keeps its capital."""
-    return call.name.text if call.name.text == "E" else call.name.text.lower()
+    name = call.name.text
+    return name if name == "E" else _OTHER_SPELLINGS.get(name, name.lower())
+
+
+def is_of_events(call: ast.Call) -> bool:
+    """Whether this function is `P( )` or `odds( )`, whose brackets hold events."""
+    return is_probability(call.name.text) or function_name(call) == "odds"
+
+
+def listed_items(scope: Scope, call: ast.Call) -> ast.Exprs:
+    """What stands in a function's brackets. In a list, a bare family is all its members."""
+    function = function_called(call.name.text)
+    return with_members(scope, call.group.items) if function and function.arity is None else call.group.items
 
 
 def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
     """False for a product such as `n(n + 1)`. True for a `p(1)` that may be either, which `call` then refuses."""
     name, group = call.name.text, call.group
+    if is_a_random_member(scope, call):
+        return True
     if call.name.quoted:
         return False
     if name == "C":
@@ -61,10 +78,34 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
         return _variable_of_index(scope, number) is not None or (
             not _is_p_a_number(scope) and _may_be_a_value(scope, number)
         )
+    if name in _OTHER_SPELLINGS or name in ("odds", "Odds", "mean"):
+        is_logic = want is Want.EVENT and scope.place is not Place.OUTSIDE
+        return not (is_logic or _is_a_name(scope, name)) and _has_no_plain_factor(scope, call)
     if is_probability(name) or function_name(call) in (*MOMENTS, *CHOICES):
         return True
     function = function_called(name)
-    return function is not None and (function.is_reserved or not scope.names.spelled(name))
+    return function is not None and (function.is_reserved or not _is_a_name(scope, name))
+
+
+def _is_a_name(scope: Scope, text: str) -> bool:
+    """Whether the model, an index or the rest of the statement has the name, and so hides a function."""
+    return bool(scope.names.spelled(text)) or text in scope.bound or text in scope.roles.names
+
+
+def _has_no_plain_factor(scope: Scope, call: ast.Call) -> bool:
+    """False for the `(1 - p)` of `V(1 - p)`, `ρ(1 - ρ)` and `odds (1 - p)`, which multiplies a new parameter."""
+    group = call.group
+    if len(group.items) > 1 or group.given or any(families_in(group)):
+        return True
+    if function_name(call) == "corr":
+        return False
+    is_refused_as_a_factor = len(call.name.text) > 2 or isinstance(ast.lone(group), ast.Name | ast.Number)
+    is_logic = any(isinstance(node, ast.Comparison) for node in ast.walk(group))
+    return (is_refused_as_a_factor and not _is_spaced(call)) or is_logic or may_be_random(scope, group)
+
+
+def _is_spaced(call: ast.Call) -> bool:
+    return Span(call.span.source, call.name.span.end, call.group.span.start).text.isspace()
 
 
 def glued_factor(scope: Scope, call: ast.Call) -> tuple[ast.Name, ast.Call] | None:
@@ -192,12 +233,17 @@ def _refuse_p_as_a_factor(scope: Scope, expr: ast.Call) -> None:
 def call(scope: Scope, expr: ast.Call) -> Term:
     """The term for a call that `is_function` accepts."""
     key, group = function_name(expr), expr.group
-    if is_probability(expr.name.text):
+    if is_a_random_member(scope, expr):
+        return random_member(scope, expr)
+    if is_of_events(expr):
         _refuse_unclear_p(scope, expr)
         _refuse_p_as_a_factor(scope, expr)
         with scope.at(Place.INSIDE):
-            return _without_inner_tables(Prob(events_in(scope, group), events(scope, group.given)), expr)
+            event, given = events_in(scope, group), events(scope, group.given)
+        chance = _without_inner_tables(Prob(event, given), expr)
+        return op("/", chance, Prob(op("not", event), given)) if key == "odds" else chance
     if key in MOMENTS:
+        _refuse_v_as_a_factor(scope, expr)
         return _moment(scope, expr, *MOMENTS[key])
     if key in CHOICES:
         raise NotationError(f"`{key}` is a question of its own", expr.span, "put it alone on a line")
@@ -210,19 +256,66 @@ def call(scope: Scope, expr: ast.Call) -> Term:
 
 def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
     """The arguments of a call, with each family written out. Refuses a number of them that the function cannot take."""
-    items = expr.group.items
-    arguments = spread(scope, items, partial(plain_event, scope) if function.takes_events else scope.number)
+    items = listed_items(scope, expr)
+    if function.name == "mean":
+        _refuse_mean_of_one(scope, expr)
+    if function.is_reserved and function.arity is None:
+        _refuse_family_or_new_name(scope, expr)
+    of_any_kind = partial(_label_or_number, scope) if function.takes_labels else scope.number
+    arguments = spread(scope, items, partial(plain_event, scope) if function.takes_events else of_any_kind)
     if function.arity is not None:
+        if function.name in ("floor", "ceil") and not any(map(is_random, arguments)):
+            _refuse_new_factor(scope, expr)
         require_arguments(expr, len(arguments), function.arity, function.hint)
         return arguments
     _refuse_list_taken_inside(expr)
     if not function.takes_events:
         _refuse_possible_product(scope, expr)
         _refuse_list_in_a_probability(expr)
-        refuse_thousands(items)
+        refuse_thousands(expr.group.items)
     if not arguments and function.empty is None:
         raise ModelError(f"an empty list has no {function.written}", expr.span, "check the ends of its range")
     return arguments
+
+
+def _label_or_number(scope: Scope, expr: ast.Expr) -> Term:
+    return labelled(scope, expr) if plain_name(scope, expr) else scope.resolve(expr, Want.NUMBER)
+
+
+def _refuse_mean_of_one(scope: Scope, expr: ast.Call) -> None:
+    """`mean(X)` is an expectation in some books, and the average of a list of one in others."""
+    first, *rest = expr.group.items
+    if not rest and not any(families_in(first)) and not any(bare_families(scope, first)):
+        shown, is_inside = first.span.text, scope.place is not Place.OUTSIDE
+        message = "this may be an expectation, or the average of a list of one"
+        hint = "for the average of several, list them: `mean(X[1..3])`"
+        raise NotationError(message, expr.span, hint, [f"E[{shown}]", *[f"({shown})"] * is_inside])
+
+
+def _refuse_family_or_new_name(scope: Scope, expr: ast.Call) -> None:
+    """Where a name may be new, the `X` of `max(X, 0)` need not have anything to do with `X1` and `X2`."""
+    if len(expr.group.items) > 1 and scope.may_create and scope.place is not Place.LET:
+        for name, members in (each for item in expr.group.items for each in bare_families(scope, item)):
+            hint = f"for the members, give their range, as in `{name.text}[1..3]`; declare a new name above"
+            message = f"`{name.text}` may be a new name, or all the members of the family of `{min(members.values())}`"
+            raise NamingError(message, name.span, hint)
+
+
+def _refuse_new_factor(scope: Scope, expr: ast.Call) -> None:
+    """Where a name may be new, `floor (1 - p)` with its space may be a parameter times a bracket."""
+    if scope.may_create and scope.place is not Place.LET and _is_spaced(expr):
+        name, group = expr.name.text, expr.group.span.text
+        message = f"`{name}` may be a function, or a new number"
+        raise NotationError(message, expr.span, readings=[f"{name}{group}", f"{name} * {group}"])
+
+
+def _refuse_v_as_a_factor(scope: Scope, expr: ast.Call) -> None:
+    """Where a new capital is a variable, `E[V(X + Y)]` may be the mean of a product."""
+    group = expr.group
+    is_one_factor = len(group.items) == 1 and not group.given and not isinstance(ast.lone(group), ast.Name)
+    if expr.name.text == "V" and is_one_factor and scope.is_averaging and scope.may_create:
+        readings = [f"Var{group.span.text}", f"V * {group.span.text}"]
+        raise NotationError("`V` may be a variance, or a new variable", expr.span, readings=readings)
 
 
 def _refuse_possible_product(scope: Scope, expr: ast.Call) -> None:
@@ -337,13 +430,22 @@ def refuse_set_of_outcomes(scope: Scope, group: ast.Group, resolve: Callable[[as
     bare = tuple(item for item in group.items if not any(isinstance(node, ast.Comparison) for node in ast.walk(item)))
     values: dict[str, Term] = {}
     for part in conjuncts(all_of(spread(scope, bare, resolve))):
-        match part:
-            case Op("=", (RandomVar(name), value)) if values.setdefault(name, value) != value:
-                shown = [item.span.text for item in group.items]
-                message = f"these are values of `{name}`, so this may mean any of them, or all"
-                raise NotationError(
-                    message, group.span, readings=[f"({f' {word} '.join(shown)})" for word in ("or", "and")]
-                )
+        name, value = _outcome(part)
+        if name and values.setdefault(name, value) != value:
+            shown = [item.span.text for item in group.items]
+            readings = [f"({f' {word} '.join(shown)})" for word in ("or", "and")]
+            message = f"these are values of `{name}`, so this may mean any of them, or all"
+            raise NotationError(message, group.span, readings=readings)
+
+
+def _outcome(event: Term) -> tuple[str, Term]:
+    """The variable and its value, if that is all that the event says. Otherwise the name is empty."""
+    match event:
+        case Op("=", (RandomVar(name), value)):
+            return name, value
+        case RandomVar(name) | Op("not", (RandomVar(name),)):
+            return name, Const(isinstance(event, RandomVar))
+    return "", event
 
 
 def plain_event(scope: Scope, expr: ast.Expr) -> Term:

@@ -13,14 +13,19 @@ from symprob.syntax import ast
 _TAIL = r"([CP])_?(\d+|[a-z])"  # all but the first number
 
 
-def may_be_a_count(name: str) -> bool:
-    """Whether a name is spelt like `nCk` or `nP2`."""
-    return re.fullmatch(f"[a-z]{_TAIL}", name) is not None
+def may_be_a_count(name: str) -> re.Match[str] | None:
+    """The three parts of a name that is spelt like `nCk` or `nP2`."""
+    return re.fullmatch(f"([a-z]){_TAIL}", name)
+
+
+def ends_like_a_count(name: Span) -> bool:
+    """Whether the text ends here as it does before the bracket of `nC(k - 1)`."""
+    return re.fullmatch("[a-z]C", name.source.text[max(name.end - 2, 0) : name.end]) is not None
 
 
 def count_in_a_name(scope: Scope, name: ast.Name) -> ast.Expr | None:
     """What `nCk` or `nC2` stands for, where its letters are numbers."""
-    found = None if name.quoted else re.fullmatch(f"([a-z]){_TAIL}", name.text)
+    found = None if name.quoted else may_be_a_count(name.text)
     if not found or is_known(scope, name) or is_known(scope, ast.Name(name.text[1:])):
         return None
     total, letter, chosen = found.groups()
@@ -79,16 +84,15 @@ def _refuse_count_after_brackets(scope: Scope, total: ast.Group, name: ast.Name,
     """`(n + 1)C2` and `(n - 1)C(k - 1)`, where nothing else is called `C2` or `C`."""
     found = re.fullmatch(_TAIL, name.text)
     takes_one = name.text == "C" and isinstance(operand, ast.Call) and len(operand.group.items) == 1
-    if (takes_one or (found and _is_a_number(scope, found[2]))) and not is_known(scope, name):
-        others = (each for each in scope.roles.names if each != name.text)
-        if not any(re.fullmatch(name.text[0] + r"\d+", each) for each in others):
-            hint = "write a count as `C(n + 1, 2)`, or a product with `*`"
-            raise NotationError("this may be a count, or a product", total.span.to(operand.span), hint)
+    if (takes_one or (found and _is_a_number(scope, found[2]))) and not _may_be_a_name(scope, name, but=name.text):
+        hint = "write a count as `C(n + 1, 2)`, or a product with `*`"
+        raise NotationError("this may be a count, or a product", total.span.to(operand.span), hint)
 
 
-def _may_be_a_name(scope: Scope, name: ast.Name) -> bool:
-    """Whether `P1` is known, or another of its family stands in the statement, as in `2P1 + P2 = 1`."""
-    return is_known(scope, name) or any(re.fullmatch(name.text[0] + r"\d+", each) for each in scope.roles.names)
+def _may_be_a_name(scope: Scope, name: ast.Name, but: str = "") -> bool:
+    """Whether `P1` is known, or one of its family other than `but` stands in the statement, as in `2P1 + P2 = 1`."""
+    others = scope.roles.names - {but}
+    return is_known(scope, name) or any(re.fullmatch(name.text[0] + r"\d+", each) for each in others)
 
 
 def _head(operand: ast.Expr) -> tuple[ast.Name | None, list[ast.Expr] | None]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError, closest
 from symprob.maths.numbers import is_rational
-from symprob.model.claims import Fact
+from symprob.model.claims import Claim, Edges, Fact, Independence
 from symprob.model.distributions import (
     DISTRIBUTIONS,
     Draw,
@@ -21,11 +21,13 @@ from symprob.model.distributions import (
     law_terms,
     with_terms,
 )
-from symprob.model.facts import FactBase
+from symprob.model.facts import FactBase, facts_of
 from symprob.model.functions import ASSOCIATIVE
+from symprob.model.rewrite import scopes
 from symprob.model.support import EVENT_VALUES, Derived, Finite
 from symprob.model.terms import (
     ONE,
+    TRUE,
     Const,
     Op,
     Param,
@@ -43,10 +45,11 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label
-from symprob.resolve import calls, new_names
+from symprob.phrases import with_and
+from symprob.resolve import calls, deck, new_names
 from symprob.resolve.calls import require_arguments
 from symprob.resolve.choose import may_be_a_count
-from symprob.resolve.lists import names_in
+from symprob.resolve.lists import names_in, numbers_in
 from symprob.resolve.lookup import bare_variable, exactly
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.roles import settle_roles
@@ -75,7 +78,7 @@ def _distribution(scope: Scope, statement: ast.Draw, width: int) -> NamedDistrib
         if isinstance(expr, ast.Group) and any(isinstance(item, ast.Entry) for item in expr.items):
             return _weighted(scope, expr, width, statement.urn)
         if statement.urn:
-            return _equally_likely(scope, set_items(expr), expr, width, repeats=True)
+            return _equally_likely(scope, set_items(expr), width)
         if isinstance(expr, ast.Call) and not expr.group.given:
             return _named(scope, expr, width)
     hint = "write weights, `{heads: 1/2, tails: 1/2}`, or one of " + ", ".join(f"`{name}(…)`" for name in DISTRIBUTIONS)
@@ -83,15 +86,61 @@ def _distribution(scope: Scope, statement: ast.Draw, width: int) -> NamedDistrib
 
 
 def _argument(scope: Scope, expr: ast.Expr, may_stay_unknown: bool) -> Term:
-    match expr:
-        case ast.Comparison((ast.Name(name), value), ("=",)) if not _is_random_or_bound(scope, name):
-            raise NotationError("arguments go by position, not by name", expr.span, readings=[value.span.text])
+    if (named := _as_named(expr)) and not _is_random_or_bound(scope, named[0].text):
+        raise NotationError("a weight has no name", expr.span, readings=[named[1].span.text])
     term = scope.filled_in(scope.number(expr), expr, may_stay_unknown)
     if not may_stay_unknown and (unknown := parameters_in(term)):
         raise ModelError(
             f"this needs a number for `{unknown[0]}`", expr.span, f"state it above, as in `{unknown[0]} = 5`"
         )
     return term
+
+
+def _as_named(item: ast.Expr) -> tuple[ast.Name, ast.Expr] | None:
+    """The two sides of `p = 1/2`."""
+    match item:
+        case ast.Comparison((ast.Name() as name, value), ("=",)):
+            return name, value
+    return None
+
+
+def _by_position(scope: Scope, statement: ast.Draw) -> ast.Expr:
+    """The right side of `~`, with `binomial(p = 1/2, n = 4)` as `binomial(4, 1/2)`."""
+    call = statement.distribution
+    family = distribution_called(call.name.text) if isinstance(call, ast.Call) else None
+    if not isinstance(call, ast.Call) or family in (None, Uniform) or not _has_names(scope, statement, call):
+        return call
+    assert family
+    require_arguments(call, len(call.group.items), len(family.parameters), f"write `{family.signature()}`")
+    placed: dict[int, ast.Expr] = {}
+    for at, item in enumerate(call.group.items):
+        place: int | None = at
+        if named := _as_named(item):
+            name, place = named[0], family.place_of(named[0].text)
+            if place is not None:
+                item = named[1]
+            elif _is_random_or_bound(scope, name.text):
+                place = at
+            else:
+                symbols = ((*parameter.symbols, own)[0] for own, parameter in family.parameters.items())
+                hint = f"it has {with_and([f'`{symbol}`' for symbol in symbols])}"
+                raise NamingError(f"`{family.name}` has no argument `{name.text}`", name.span, hint)
+        assert place is not None
+        if placed.setdefault(place, item) is not item:
+            message = f"the argument `{list(family.parameters)[place]}` is given twice"
+            raise NotationError(message, call.group.span, f"write `{family.signature()}`")
+    return replace(call, group=replace(call.group, items=tuple(placed[at] for at in sorted(placed))))
+
+
+def _has_names(scope: Scope, statement: ast.Draw, call: ast.Call) -> bool:
+    """Whether some argument is named. In `bernoulli(X = 1)`, a variable or an index is compared with a value."""
+    given = {node.text for item in statement.given for node in ast.walk(item) if isinstance(node, ast.Name)}
+    given |= {name.lower() for name in given}
+    for name, value in filter(None, map(_as_named, call.group.items)):
+        is_its_own_value = isinstance(value, ast.Name) and value.text.lower() == name.text.lower()  # `p = p`
+        if is_its_own_value or not (name.text in given or _is_random_or_bound(scope, name.text)):
+            return True
+    return False
 
 
 def _is_random_or_bound(scope: Scope, name: str) -> bool:
@@ -105,7 +154,7 @@ def _named(scope: Scope, call: ast.Call, width: int) -> NamedDistribution | List
     if family is Uniform:  # the one that takes a set or a range, and not arguments
         members = items if call.group.bracket == "{" else _uniform_members(call)
         if len(members) > 1 or not isinstance(members[0], ast.IntegerRange) or width > 1:
-            return _equally_likely(scope, members, call, width, repeats=False)
+            return _equally_likely(scope, members, width)
         items = members[0].first, members[0].last
     if width > 1:
         hint = "for separate draws, leave out the brackets"
@@ -161,11 +210,9 @@ def _outcomes(scope: Scope, keys: ast.Exprs, width: int) -> list[tuple[Term, ...
     return list(zip(*columns, strict=True))
 
 
-def _equally_likely(scope: Scope, members: ast.Exprs, expr: ast.Expr, width: int, repeats: bool) -> Listed:
-    outcomes = _outcomes(scope, members, width)
-    if not repeats:
-        refuse_repeats(outcomes, expr)
-    return Listed(tuple((outcome, ONE) for outcome in outcomes), relative=True)
+def _equally_likely(scope: Scope, members: ast.Exprs, width: int) -> Listed:
+    """Each member counts, so a value that two of them have is twice as likely."""
+    return Listed(tuple((outcome, ONE) for outcome in _outcomes(scope, members, width)), relative=True)
 
 
 def _weighted(scope: Scope, group: ast.Group, width: int, urn: str) -> Listed:
@@ -175,11 +222,16 @@ def _weighted(scope: Scope, group: ast.Group, width: int, urn: str) -> Listed:
         refuse_decimal_comma(group.span)
         raise NotationError("this value has no weight", bare.span, "write `value: weight`")
     outcomes = _outcomes(scope, tuple(entry.key for entry in entries), width)
-    if len(outcomes) != len(entries):
-        raise NotationError("a weight goes with one value", group.span, "list each value of the range")
+    sizes = [len(numbers_in(scope, each.key)) if isinstance(each.key, ast.IntegerRange) else 1 for each in entries]
+    if len(outcomes) != sum(sizes):
+        raise NotationError("a weight goes with one value, or with each of a range", group.span, "list the values")
     refuse_repeats(outcomes, group)
-    weights = (_argument(scope, entry.weight, may_stay_unknown=urn != "draws") for entry in entries)
-    return Listed(tuple(zip(outcomes, weights, strict=True)), relative=bool(urn))
+    weights = [_argument(scope, entry.weight, may_stay_unknown=urn != "draws") for entry in entries]
+    if not urn and max(sizes) > 1 and parameters_in(*weights):  # plain weights can sum to 1 in only one of the two ways
+        message = "a weight may go with each value of its range, or with all of them together"
+        raise NotationError(message, group.span, "list each value of the range")
+    repeated = (weight for weight, size in zip(weights, sizes, strict=True) for _ in range(size))
+    return Listed(tuple(zip(outcomes, repeated, strict=True)), relative=bool(urn))
 
 
 def _refuse_other_tables(model: FactBase, made: Draw, span: Span) -> None:
@@ -294,14 +346,17 @@ class _Summaries:
 
 def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
     """Adds the statement to the model, and returns a draw for each table: two for `X, Y ~ …`, one for `(X, Y) ~ …`."""
+    if deck.is_a_deal(statement):
+        return [_deal(scope, statement)]
+    written, statement = statement, replace(statement, distribution=_by_position(scope, statement))
     settle_roles(scope, statement)
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
-    its_law = _shared_distribution(scope, statement, 1 if from_urn else len(blocks[0]))
-    _refuse_lookalikes(scope, its_law, listed, statement.distribution.span)
+    its_law = _shared_distribution(scope, written, statement, 1 if from_urn else len(blocks[0]))
+    _settle_lookalikes(scope, its_law, listed, blocks, statement.distribution.span)
     parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
-    _require_nodes(scope.model, parents, statement.span)
+    _make_nodes(scope.model, parents, statement.span)
     _require_numbers_in_lets(scope.model, parents, statement.span)
     condition, its_law, parents = _summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
@@ -309,8 +364,23 @@ def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
     return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
 
 
-def _refuse_lookalikes(scope: Scope, law: NamedDistribution | Listed, given: Sequence[str], span: Span) -> None:
-    """A new `x` may be the 0 or 1 of an event X: if X stands after the bar, or is drawn and `x` is in a formula."""
+def _deal(scope: Scope, statement: ast.Draw) -> Draw:
+    pairs = deck.ranks_and_suits(scope, statement)
+    for name in (name for pair in pairs for name in pair):
+        deck.refuse_in_use(scope, name)
+    cards = [deck.card_name(*pair) for pair in pairs]
+    made = _add(scope, cards, Draw(tuple(card.text for card in cards), TRUE, deck.DECK, True, ()), statement.span)
+    deck.turn_over(scope, made.targets, pairs)
+    return made
+
+
+def _settle_lookalikes(
+    scope: Scope, law: NamedDistribution | Listed, given: Sequence[str], blocks: list[list[ast.Name]], span: Span
+) -> None:
+    """A new `x` may be the 0 or 1 of an event X: if X stands after the bar, or is drawn and `x` is in a formula.
+
+    That is refused. Beside any other X that is not being drawn, a note says that `x` is a parameter.
+    """
     model = scope.model
     for name in scope.new_parameters:
         for alike in scope.names.variables_in_any_case(name):
@@ -318,11 +388,15 @@ def _refuse_lookalikes(scope: Scope, law: NamedDistribution | Listed, given: Seq
             may_be_meant = alike in given or (is_drawn and Param(name) not in law_terms(law))
             if may_be_meant and model.variables[alike].kind is not Kind.LABEL:
                 raise new_names.lookalike(name, alike, span)
+            if all(target.text != alike for names in blocks for target in names):
+                scope.notes.append(f"`{name}` is a new parameter, not the variable `{alike}`")
 
 
-def _shared_distribution(scope: Scope, statement: ast.Draw, width: int) -> NamedDistribution | Listed:
+def _shared_distribution(
+    scope: Scope, written: ast.Draw, statement: ast.Draw, width: int
+) -> NamedDistribution | Listed:
     """The distribution. In a loop, one of plain numbers and labels is resolved once, while they name nothing else."""
-    if earlier := scope.laws.get((id(statement), width)):
+    if earlier := scope.laws.get((id(written), width)):
         _, names, found = earlier
         if all(_is_only_a_label(scope, name) for name in names):
             return found
@@ -332,7 +406,7 @@ def _shared_distribution(scope: Scope, statement: ast.Draw, width: int) -> Named
         names = [node.text for node in nodes if isinstance(node, ast.Name)]
         is_plain = not any(isinstance(node, ast.Call | ast.Aggregate) for node in nodes[1:])
         if is_plain and all(_is_only_a_label(scope, name) for name in names):
-            scope.laws[id(statement), width] = statement, names, found
+            scope.laws[id(written), width] = written, names, found
     return found
 
 
@@ -383,10 +457,40 @@ def _as_variables(term: Term) -> Term:
     return RandomVar(term.variable) if isinstance(term, ValueSymbol) else with_children(term, _as_variables)
 
 
-def _require_nodes(model: FactBase, parents: Sequence[str], span: Span) -> None:
-    for name in model.off_the_graph(parents):
-        hint = f"draw `{name}` first, or put it in the graph with an edge, as in `{name} -> …`"
-        raise ModelError(f"`{name}` is not in the graph, so nothing can be drawn given it", span, hint)
+def _make_nodes(model: FactBase, parents: Sequence[str], span: Span) -> None:
+    """A parent that only facts describe joins the graph, below any nodes that those facts tie it to."""
+    outside = model.off_the_graph(parents)
+    pairs = [(node, name) for name in outside for node in _nodes_tied_to(model, name, outside, span)]
+    for parent, child in pairs:
+        model.add_edge(parent, child, span)
+        model.journal.append_at(model.edge_parents, child, parent)
+    if pairs:
+        model.add_fact(Fact(Edges(tuple(pairs)), span))
+
+
+def _nodes_tied_to(model: FactBase, name: str, joining: Sequence[str], span: Span) -> list[str]:
+    """The nodes that share a probability with the variable in some fact. Refuses it unless all that do are nodes."""
+    message = f"`{name}` is not in the graph, so nothing can be drawn given it"
+    ties: dict[str, None] = {}
+    for fact in facts_of(model.topics.about([name])):
+        claim = fact.content
+        for together in map(model.bases, scopes(model, claim) if isinstance(claim, Claim) else ()):
+            if name not in together or _is_as_the_graph_says(claim, together, joining):
+                continue
+            if other := next((each for each in model.off_the_graph(together) if each != name), None):
+                hint = f"line {fact.span.line} ties it to `{other}`; give their edges, as in `{name} -> {other}`"
+                raise ModelError(message, span, hint)
+            ties |= dict.fromkeys(together)
+    if name not in ties:
+        hint = f"draw `{name}` first, state its probability, or put it in the graph with an edge, as in `{name} -> …`"
+        raise ModelError(message, span, hint)
+    return [each for each in ties if each != name]
+
+
+def _is_as_the_graph_says(claim: object, names: Sequence[str], roots: Sequence[str]) -> bool:
+    """Whether it only says that some of the new nodes are independent."""
+    is_plain = isinstance(claim, Independence) and not claim.given and claim.condition == TRUE
+    return is_plain and set(names) <= set(roots)
 
 
 def _require_numbers_in_lets(model: FactBase, parents: Sequence[str], span: Span) -> None:

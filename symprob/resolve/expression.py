@@ -32,6 +32,7 @@ from symprob.resolve.products import (
     may_be_times,
     pieces,
     product,
+    refuse_dot_beside_a_comparison,
     refuse_factor_in_exponent,
     refuse_hyphenated,
     refuse_power_of_a_mean,
@@ -68,6 +69,8 @@ class Resolver(Scope):
             case ast.Name():
                 return resolve_name(self, expr, want)
             case ast.Comparison():
+                if self.place is not Place.OUTSIDE:
+                    refuse_dot_beside_a_comparison(self, expr)
                 return comparison(self, expr)
             case ast.Number(text):
                 number = read_decimal(text)

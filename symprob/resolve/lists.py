@@ -10,7 +10,7 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.bignum import digits
 from symprob.model.distributions import whole_numbers
 from symprob.model.functions import function_called
-from symprob.model.names import member
+from symprob.model.names import family_of, member
 from symprob.model.terms import Const, ValueSymbol
 from symprob.model.variables import Kind
 from symprob.resolve.scope import Place, Scope, index_key
@@ -22,7 +22,47 @@ _T = TypeVar("_T")
 
 
 def is_member(scope: Scope, call: ast.Call) -> bool:
-    """Whether these square brackets hold an index, as opposed to an event, a random term or a factor."""
+    """Whether these square brackets hold a fixed index, as opposed to an event, a random term or a factor."""
+    return _holds_an_index(scope, call) and not _has_a_random_index(scope, call)
+
+
+def is_a_random_member(scope: Scope, call: ast.Call) -> bool:
+    """Whether it is like `C[Pick]`, where Pick is a variable."""
+    return _holds_an_index(scope, call) and _has_a_random_index(scope, call)
+
+
+def _has_a_random_index(scope: Scope, call: ast.Call) -> bool:
+    return any(_holds_a_variable(scope, item) for item in call.group.items) and not _has_range(call)
+
+
+def _holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether a known variable stands in it, outside `P( )`, `E[ ]` and the like."""
+    match expr:
+        case ast.Name():
+            is_an_index = isinstance(scope.bound.meaning(expr.text), Const | ValueSymbol) and not expr.quoted
+            known = () if is_an_index else scope.names.spelled(spelled_out(scope, expr).text)
+            return any(name in scope.model.variables for name in known)
+        case ast.Call(name, group) if _holds_an_index(scope, expr):
+            return name.text in map(family_of, scope.names.members_in_any_case(name.text))
+        case ast.Call(name, group):
+            return function_called(name.text) is not None and _holds_a_variable(scope, group)
+        case ast.Run(parts) | ast.Group(_, parts):
+            return any(_holds_a_variable(scope, part) for part in parts)
+        case ast.Prefix(_, inner) | ast.Suffix(_, inner) | ast.Power(inner, _) | ast.Conditional(inner):
+            return _holds_a_variable(scope, inner)
+    return False
+
+
+def may_be_random(scope: Scope, expr: ast.Expr) -> bool:
+    """Whether it has a variable in it, or a new capital, which inside `E[ ]` would be one."""
+    nodes, quantities = list(ast.walk(expr)), scope.names.quantities
+    called = {id(node.name) for node in nodes if isinstance(node, ast.Call) and node.group.bracket != "["}
+    names = (node.text for node in nodes if isinstance(node, ast.Name) and id(node) not in called)
+    free = (name for name in names if name not in scope.bound and name not in quantities)
+    return _holds_a_variable(scope, expr) or any(name != name.lower() and name not in "EP" for name in free)
+
+
+def _holds_an_index(scope: Scope, call: ast.Call) -> bool:
     if call.group.bracket != "[" or call.group.given:
         return False
     family, (source, _, end) = call.name.text, call.name.span
@@ -30,6 +70,8 @@ def is_member(scope: Scope, call: ast.Call) -> bool:
         return True
     if _is_a_factor(scope, call):
         return False
+    if family == "V" and not has_members(scope, family) and not _has_range(call) and may_be_random(scope, call.group):
+        return False  # a variance
     has_another_use = is_probability(family) or family in ("E", "Var", "SD") or bool(scope.names.spelled(family))
     if has_another_use and not all(_may_be_in_an_index(scope, node, family) for node in ast.walk(call.group)):
         return False
@@ -170,22 +212,28 @@ def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
 
 def families_in(expr: ast.Expr) -> Iterator[ast.Call]:
     """Each `X[1..5]` in the item that no function inside it takes as its own list."""
-    if isinstance(expr, ast.Name | ast.Number):
-        return
+    if not isinstance(expr, ast.Name | ast.Number):
+        yield from (part for part in listed_parts(expr) if isinstance(part, ast.Call))
+
+
+def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
+    """What `families_in` gives, and each name that stands where such a family could."""
     match expr:
+        case ast.Name():
+            yield expr
         case ast.Call(_, ast.Group("[", _, ())) if _has_range(expr):
             yield expr
         case ast.Run(operands) | ast.Group(_, operands, ()):
             for operand in operands:
-                yield from families_in(operand)
+                yield from listed_parts(operand)
         case ast.Call(name, group) if (function := function_called(name.text)) and function.arity == 1:
-            yield from families_in(group)
+            yield from listed_parts(group)
         case ast.Prefix(_, inner) | ast.Suffix(_, inner):
-            yield from families_in(inner)
+            yield from listed_parts(inner)
         case ast.Power(base, exponent):
-            yield from (*families_in(base), *families_in(exponent))
+            yield from (*listed_parts(base), *listed_parts(exponent))
         case ast.Conditional(condition, then, otherwise):
-            yield from (*families_in(condition), *families_in(then), *families_in(otherwise))
+            yield from (*listed_parts(condition), *listed_parts(then), *listed_parts(otherwise))
 
 
 def _members(scope: Scope, call: ast.Call) -> list[tuple[int, ...]]:

@@ -3,8 +3,9 @@
 import re
 
 from symprob.errors import NamingError, NotationError, closest
-from symprob.model.names import canonical, folded
-from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, op
+from symprob.model.cards import NAMED_RANKS
+from symprob.model.names import canonical, family_of, folded
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, is_op, op
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
 from symprob.resolve import constants, new_names
@@ -233,6 +234,8 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     found = scope.model.variables[variable]
     if name.text in found.support.positions:
         matches: list[Value] = [name.text]
+    elif is_op(found.definition, "rank_of") and name.text.lower() in NAMED_RANKS and not exactly(scope, name):
+        matches = [NAMED_RANKS[name.text.lower()]]
     elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
         return None
     else:
@@ -278,6 +281,9 @@ def unknown(scope: Scope, name: ast.Name) -> NamingError:
         return NamingError(
             f"`{name.text}` is not known", name.span, "`max` and `min` take a list; `argmax_y` takes a subscript"
         )
+    if name.text in map(family_of, scope.names.members_in_any_case(name.text)):
+        hint = f"pick a member, as in `{name.text}[1]`, or use it in a list, as in `max({name.text})`"
+        return NamingError(f"`{name.text}` is a family, and one thing belongs here", name.span, hint)
     near = closest(name.text, scope.names.everything()) or keywords_like(name.text)
     if near:
         hint = f"did you mean `{near[0] if near[0] in KEYWORDS else text_of(RandomVar(near[0]))}`?"

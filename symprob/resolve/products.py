@@ -14,9 +14,9 @@ from symprob.model.terms import ONE, Term, all_of, joined, op
 from symprob.model.variables import Kind
 from symprob.resolve import constants
 from symprob.resolve.calls import glued_factor, is_function
-from symprob.resolve.choose import count_in_a_name
-from symprob.resolve.lists import is_member
-from symprob.resolve.lookup import is_constant, is_known, run_together
+from symprob.resolve.choose import count_in_a_name, ends_like_a_count
+from symprob.resolve.lists import families_in, is_member, plain_name
+from symprob.resolve.lookup import exactly, is_constant, is_known, run_together
 from symprob.resolve.new_names import is_a_symbol, require_one_role_for_x
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import spelled_out
@@ -202,8 +202,7 @@ def _refuse_unknown_function(name: ast.Expr, piece: ast.Expr) -> None:
         hint = "books differ on its base, so write `log2( )` or `log10( )`; for a product, write `*`"
         raise NamingError(f"`{shown}` is not a function", name.span, hint)
     takes_a_number = shown != "p" and shown.isalpha() and isinstance(ast.lone(piece), ast.Number)
-    source, _, end = name.span
-    is_a_count = re.fullmatch("[a-z]C", source.text[max(end - 2, 0) : end]) is not None  # `nC(k - 1)`
+    is_a_count = ends_like_a_count(name.span)
     # A product would need no brackets round a name. Whether `p(k)` is one has been settled by `is_function`.
     takes_a_name = isinstance(ast.lone(piece), ast.Name) and shown != "p"
     if is_called and (len(shown) > 2 or takes_a_number or takes_a_name or is_a_count or shown in _OTHER_FUNCTIONS):
@@ -252,6 +251,32 @@ def refuse_hyphenated(scope: Scope, expr: ast.Sum) -> None:
         first, _, rest = expr.span.text.partition("-")
         negated = [f"not {rest}"] if first.lower() in ("no", "non") else []
         raise NamingError("a name with a hyphen needs quotes", expr.span, readings=[*negated, f'"{expr.span.text}"'])
+
+
+def refuse_dot_beside_a_comparison(scope: Scope, expr: ast.Comparison) -> None:
+    """A `·` joins events too, so `A · X <= 3` and `X <= 3 · A` may each be an event and a comparison."""
+    for end in (0, -1) if len(expr.operands) == 2 else ():
+        side = expr.operands[end]
+        if not (isinstance(side, ast.Product) and side.operators[end] == "·"):
+            continue
+        event, rest = side.operands[end], side.operands[:-1] if end else side.operands[1:]
+        kinds = {_kind_of(scope, part) for part in (*rest, expr.operands[-1 - end])}
+        if _kind_of(scope, event) is Kind.EVENT and kinds - {None, Kind.EVENT}:
+            other = expr.span.to(rest[-1].span) if end else rest[0].span.to(expr.span)
+            both = " and ".join((other.text, event.span.text) if end else (event.span.text, other.text))
+            times = expr.span.replacing(side.span, f"({side.span.text})")
+            raise NotationError("this `·` may mean and, or times", expr.span, readings=[both, times])
+
+
+def _kind_of(scope: Scope, node: ast.Node) -> Kind | None:
+    """The kind of the variable that the node names, or is the complement of."""
+    match node:
+        case ast.Suffix("'", inner) | ast.Prefix("not", inner):
+            return _kind_of(scope, inner)
+        case ast.Name() | ast.Call() if not any(families_in(node)) and (name := plain_name(scope, node)):
+            variable = None if name.text in scope.bound else scope.model.variables.get(exactly(scope, name) or "")
+            return variable.kind if variable else None
+    return None
 
 
 def _refuse_backslash(events: _Factors) -> None:

@@ -8,7 +8,7 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.numbers import is_rational
 from symprob.model.functions import fold
 from symprob.model.support import EVENT_VALUES
-from symprob.model.terms import Const, Term, Value, is_random
+from symprob.model.terms import Const, Term, Value, free_symbols, is_random
 from symprob.model.variables import Kind, Numeral, label
 from symprob.resolve.lists import families_in, numbers_in, plain_name, spread
 from symprob.resolve.lookup import TRUTH, exactly
@@ -57,7 +57,7 @@ def _terms(scope: Scope, item: ast.Expr, among_numbers: bool, items: ast.Exprs) 
     except NamingError as error:
         error.hint = f'if this is one value, write `"{item.span.text}"`'
         raise
-    return [term if is_random(term) else _constant(term, item)]
+    return [term if is_random(term) or free_symbols(term) else _constant(term, item)]
 
 
 def _constant(term: Term, item: ast.Expr) -> Const:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import combinations, islice, product
 
 from symprob import budget
 from symprob.budget import Share, Undecided
+from symprob.errors import InconsistentError
 from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.subproblems import subproblems_of
 from symprob.inference.engine import Engine
@@ -21,8 +23,10 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    Terms,
     ValueSymbol,
     all_of,
+    any_of,
     conjuncts,
     free_symbols,
     has_probability,
@@ -40,6 +44,7 @@ from symprob.phrases import with_and
 from symprob.source import NOWHERE
 
 _MOST_TRIES = 6
+_MOST_PARTITIONS = 2
 _MOST_VARIABLES = 6
 _MOST_QUANTITIES = 4
 _MOST_ROWS = 3
@@ -54,6 +59,7 @@ def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]
         return [f"listing the values of `{unlisted[0]}` and their probabilities would narrow this"]
     hints: list[str] = []
     with suppress(Undecided), budget.allow(Share.HINTS):
+        hints += _missing_partition(engine, problem, term)
         hints += _missing_rows(problem, term)
         hints += _missing_edges(engine, problem, term)
         if not (hints and "network" in hints[-1]):
@@ -128,6 +134,36 @@ def _value_supposing(engine: Engine, term: Term, *contents: Edges | Independence
         if not any(isinstance(each, tuple) for each in found):
             return "" if free_symbols(term) else number_text(found[0])
     return None
+
+
+def _missing_partition(engine: Engine, problem: Problem, term: Term) -> list[str]:
+    """Events whose priors sum to 1 may be meant as a partition. The hint needs that to be possible, and to be news."""
+    for events in islice(_summing_to_one(problem), _MOST_PARTITIONS):
+        claim = Disjoint(events, True)
+        with suppress(InconsistentError, Undecided), budget.allow(Share.ONE_HINT):
+            may_overlap = engine.fixed_value(Prob(any_of(events), TRUE), Share.QUOTED_VALUE) is None
+            if not may_overlap or engine.under([*engine.facts, Fact(claim, NOWHERE)]).check_consistency():
+                continue
+            value = _value_supposing(engine, term, claim)
+            if value is None:
+                return [f"these priors sum to 1; if exactly one of the events happens, state `{text_of(claim)}`"]
+            return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
+    return []
+
+
+def _summing_to_one(problem: Problem) -> Iterator[Terms]:
+    """Sets of events outside the graph whose stated priors sum to 1. Those that are conditions in facts come first."""
+    compiled, priors, conditions = problem.compiled, dict[str, Fraction](), set[str]()
+    for fact in compiled.facts_about(problem.subproblem.outside):
+        if entry := as_entry(compiled.model, fact, compiled.known):
+            conditions.update(entry.given)
+            if not entry.given and isinstance(entry.value, bool) and isinstance(entry.weight, Fraction):
+                priors[entry.variable] = entry.weight if entry.value else 1 - entry.weight
+    names = tuple(name for name, prior in priors.items() if 0 < prior < 1)
+    sizes = range(len(names) - 1, 1, -1) if len(names) <= _MOST_VARIABLES else ()
+    subsets = [tuple(filter(conditions.__contains__, names)), names]
+    subsets += (subset for size in sizes for subset in combinations(names, size))
+    return (tuple(map(RandomVar, each)) for each in dict.fromkeys(subsets) if sum(map(priors.__getitem__, each)) == 1)
 
 
 def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:

@@ -12,12 +12,12 @@ from symprob.budget import Price, Undecided
 from symprob.inference.constraints.logs import UnknownPower, logs_in
 from symprob.inference.constraints.unknowns import Space
 from symprob.inference.unroll import term_by_term
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Link, every, negated, sign, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Link, every, has_sign, negated, some
 from symprob.maths.numbers import Exact, UndefinedValue, enclosure, is_rational, plainest
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient, expanded
-from symprob.model.functions import UNDEFINED, apply, fold, outcome_of
-from symprob.model.rewrite import factors_of
+from symprob.model.functions import UNDEFINED, apply, count_of_new_ones, fold, outcome_of
+from symprob.model.rewrite import factors_and_divisors
 from symprob.model.terms import (
     LINKS,
     LOGIC,
@@ -63,7 +63,7 @@ class Encoded:
 
     @property
     def has_its_conditions(self) -> Condition:
-        return every([self.saved, *(sign(need, ">") for need in self.needs)])
+        return every([self.saved, *(has_sign(need, ">") for need in self.needs)])
 
     @property
     def defined(self) -> Condition:
@@ -150,12 +150,14 @@ class Algebra(ABC):
             case Op("neg", (part,)):
                 return built_from(-self.quantity(part).value, self.quantity(part))
             case Op("*" | "/"):
-                return self._product(factors_of(term))
+                return self._product(factors_and_divisors(term))
             case Op(operator) if operator in LOGIC:
                 return self.quantity(op("if", term, Const(1), Const(0)))
             case Op("if", (test, then, otherwise)):
                 defined, holds = self.formula(test)
                 return self._either([(every([defined, holds]), then), (every([defined, negated(holds)]), otherwise)])
+            case Op("count_distinct", parts) if len(parts) > 1:
+                return self.quantity(count_of_new_ones(parts))
             case Op("abs", (part,)):
                 return self.quantity(op("max", part, op("neg", part)))
             case Op("min" | "max" as operator, parts):
@@ -204,7 +206,7 @@ class Algebra(ABC):
         if value not in self._by_value:
             self.constants.append(self._by_value.setdefault(value, self.space.new_unknown()))
             unknown, (low, high) = Polynomial.unknown(self._by_value[value]), enclosure(value)
-            self.space.conditions += [sign(unknown - low, ">"), sign(high - unknown, ">")]
+            self.space.conditions += [has_sign(unknown - low, ">"), has_sign(high - unknown, ">")]
         return Encoded(Quotient.of(Polynomial.unknown(self.opaque.setdefault(term, self._by_value[value]))))
 
     def _stand_in(self, term: Op, operands: Sequence[Quotient]) -> Quotient:
@@ -214,7 +216,7 @@ class Algebra(ABC):
             self.operands[result] = operands
             base, exponent = operands[0], operands[-1].numerator
             if term.operator == "^" and not base.powers and base.scale > 0:
-                self.space.conditions.append(sign(Polynomial.unknown(result), ">"))
+                self.space.conditions.append(has_sign(Polynomial.unknown(result), ">"))
                 is_linear = exponent.degree == len(exponent.unknowns) == 1 and operands[-1].denominator.is_constant
                 if is_linear and base.scale != 1:
                     self.powers[term] = UnknownPower(base.scale, exponent, result)
@@ -224,8 +226,8 @@ class Algebra(ABC):
         if degree == 1:
             return value
         root = Polynomial.unknown(self.space.new_unknown())
-        is_root = sign(root**degree * value.denominator - value.numerator, "=")
-        self._define(defined, every([is_root, sign(root, ">=")] if degree % 2 == 0 else [is_root]))
+        is_root = has_sign(root**degree * value.denominator - value.numerator, "=")
+        self._define(defined, every([is_root, has_sign(root, ">=")] if degree % 2 == 0 else [is_root]))
         return Quotient.of(root)
 
     def _define(self, where: Condition, definition: Condition) -> None:
@@ -240,7 +242,7 @@ class Algebra(ABC):
             return encoded.value.numerator
         if (key := Const(divisor)) not in self._encoded:
             inverse = Polynomial.unknown(self.space.new_unknown())
-            self.space.conditions.append(sign(inverse * divisor - 1, "="))
+            self.space.conditions.append(has_sign(inverse * divisor - 1, "="))
             self._encoded[key] = Encoded(Quotient.of(inverse))
         return encoded.value.numerator * self._encoded[key].value.numerator
 
@@ -255,7 +257,7 @@ class Algebra(ABC):
             return Encoded(live[0][1], live[0][0]) if live else Encoded(NOTHING, NEVER)
         chosen = Polynomial.unknown(self.space.new_unknown())
         defined = some(when for when, _ in live)
-        options = (every([when, sign(chosen * value.denominator - value.numerator, "=")]) for when, value in live)
+        options = (every([when, has_sign(chosen * value.denominator - value.numerator, "=")]) for when, value in live)
         self._define(defined, some(options))
         return Encoded(Quotient.of(chosen), defined)
 
@@ -278,7 +280,7 @@ class Algebra(ABC):
         needs = _uncancelled(whole, weights)
         above = [Const(1) if below else term for term, below in factors]
         vanishes = every(self._is_harmless(above, parts, place) for place in range(len(parts)))
-        is_whole = every([whole.saved, *(sign(need, ">") for need in needs)])
+        is_whole = every([whole.saved, *(has_sign(need, ">") for need in needs)])
         saved = every([whole.requires, negated(is_whole), vanishes])
         if saved == NEVER or not self.is_possible(saved):
             return Encoded(whole.value, whole.requires, needs, whole.saved)
@@ -299,12 +301,12 @@ class Algebra(ABC):
         """`value link 0`, wherever the value is defined."""
         budget.spend(Price.ENCODING)
         above = [factor for factor, power in value.powers.items() if power > 0]
-        is_zero = some(sign(factor, "=") for factor in above) if value.scale else ALWAYS
+        is_zero = some(has_sign(factor, "=") for factor in above) if value.scale else ALWAYS
         if link in ("=", "!="):
             return is_zero if link == "=" else negated(is_zero)
         signed = [f for f, power in value.powers.items() if power % 2 and f not in self.never_negative]
-        unsigned = [sign(factor, "=") for factor in above if factor not in signed]
-        core = sign(expanded(signed) * value.scale, link)
+        unsigned = [has_sign(factor, "=") for factor in above if factor not in signed]
+        core = has_sign(expanded(signed) * value.scale, link)
         return every([core, *map(negated, unsigned)]) if link == ">" else some([core, *unsigned])
 
     def formula(self, term: Term) -> tuple[Condition, Condition]:
@@ -333,11 +335,11 @@ class Algebra(ABC):
 
 
 def _is_transcendental(term: Op) -> bool:
-    """Whether it is a constant with no polynomial form. `e^2` has one in e, and `2^0.5` one in its root."""
+    """Whether it is a constant that may have no polynomial form. `e^2` has one in e, and `2^0.5` one in its root."""
     if not all(isinstance(part, Op | Const | Let) for part in walk(term)):
         return False
     if term.operator != "^":
-        return term.operator in ("e", "pi", "log")
+        return term.operator in ("e", "pi", "log", "floor", "ceil")
     base, exponent = (fold(operand, {}) for operand in term.operands)
     if not (isinstance(exponent, Const) and is_rational(exponent.value)):
         return True

@@ -18,7 +18,7 @@ from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
 from symprob.inference.constraints.translation import Translation
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.maths.bignum import Rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, negated, sign, signs
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, every, has_sign, negated, signs
 from symprob.maths.nra import solve
 from symprob.maths.numbers import Exact, UndefinedValue, from_sympy, is_rational, order, parameters, to_sympy
 from symprob.maths.polynomial import Polynomial, at
@@ -102,7 +102,7 @@ def _holding(value: Quotient, point: Point) -> Condition:
     if not all(map(is_rational, values.values())):
         raise Undecided("a log or a power is taken of an irrational unknown")
     numbers = {unknown: Rational(number) for unknown, number in values.items()}
-    return sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
+    return has_sign(top * at(bottom, numbers) - bottom * at(top, numbers), "=")
 
 
 def _translated(compiled: CompiledModel, subproblem: Subproblem, goals: Sequence[Goal]) -> Translation:

@@ -13,7 +13,7 @@ from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.finite.outcomes import separating_parameters
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values, term_by_term
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, negated, sign, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, has_sign, negated, some
 from symprob.maths.numbers import UndefinedValue, is_rational
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
@@ -68,7 +68,7 @@ class Translation(Algebra):
         self._stated: dict[Polynomial, Polynomial] = {}  # probabilities that a fact gives as numbers
         self._complements: list[tuple[Term, Polynomial]] = []
         self.space = Space(compiled, subproblem, goals)
-        self.space.conditions += (sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
+        self.space.conditions += (has_sign(self.space.parameter(name) - value, "=") for name, value in fixed.items())
         self.space.make_unknowns(self.weight)
         claims = [constraint.claim for constraint in self.space.constraints]
         others = [claim for claim in claims if not self._state_number(claim)]
@@ -88,7 +88,7 @@ class Translation(Algebra):
                 if parameters_in(self._random(event)):
                     return False
                 (mass, defined), stated = self._raw_mass(event), Polynomial.of(as_number(number))
-                self.space.conditions += [defined, sign(mass - stated, "=")]
+                self.space.conditions += [defined, has_sign(mass - stated, "=")]
                 self._stated[mass] = stated
                 self._complements.append((event, 1 - stated))
                 return True
@@ -126,7 +126,7 @@ class Translation(Algebra):
         if not self._may_be_undefined(event):
             return self.space.joint((), event).get((), zero), ALWAYS
         masses = self.space.joint((event,), TRUE)
-        return masses.get((True,), zero), sign(masses.get((UNDEFINED,), zero), "=")
+        return masses.get((True,), zero), has_sign(masses.get((UNDEFINED,), zero), "=")
 
     def _known(self, mass: Polynomial) -> Quotient:
         """A probability as a quotient, or its number if a fact states one. Its factors are noted as never negative."""
@@ -176,7 +176,7 @@ class Translation(Algebra):
 
     def _weighted(self, value: Encoded, mass: Polynomial) -> Encoded:
         """Value times probability. An outcome that cannot occur needs no value."""
-        whole, is_excused = Encoded(value.value * self._known(mass), value.defined), sign(mass, "=")
+        whole, is_excused = Encoded(value.value * self._known(mass), value.defined), has_sign(mass, "=")
         if value.defined == NEVER:
             return Encoded(NOTHING, is_excused)
         is_excused = every([is_excused, negated(value.defined)])
@@ -190,7 +190,7 @@ class Translation(Algebra):
             return self._independence(claim)
         if isinstance(claim, Disjoint):
             masses, defined = zip(*map(self._raw_mass, claim.ruled_out), strict=True)
-            return every(defined), every(sign(mass, "=") for mass in masses)
+            return every(defined), every(has_sign(mass, "=") for mass in masses)
         cases = symbol_values(self.space.model, free_symbols(claim.formula))
         each = [self.formula(with_values(claim.formula, values)) for values in cases]
         if len(each) == 1:
@@ -202,8 +202,8 @@ class Translation(Algebra):
         holds = every(each for left, right in splits(claim) for each in self._products(claim, left, right))
         terms = filter(self._may_be_undefined, map(self._random, claim.terms[:-1]))
         gaps = (self.space.joint((term,), self._random(claim.condition)).get((UNDEFINED,)) for term in terms)
-        is_possible = ALWAYS if self.is_stating else sign(mass, ">")
-        return every([defined, is_possible, *(sign(gap, "=") for gap in gaps if gap)]), holds
+        is_possible = ALWAYS if self.is_stating else has_sign(mass, ">")
+        return every([defined, is_possible, *(has_sign(gap, "=") for gap in gaps if gap)]), holds
 
     def _products(self, claim: Independence, left: Terms, right: Terms) -> list[Condition]:
         """P(a, b, z) P(z) = P(a, z) P(b, z). The last a and the last b follow from the others."""

@@ -19,7 +19,7 @@ from symprob.inference.constraints.subproblems import Subproblem
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.mechanisms import first_draws
 from symprob.inference.tables import CPT
-from symprob.maths.conditions import Condition, Sign, every, sign
+from symprob.maths.conditions import Condition, Sign, every, has_sign
 from symprob.maths.graphs import Groups
 from symprob.maths.polynomial import Polynomial
 from symprob.model.circuit import spellings
@@ -197,7 +197,7 @@ class Space:
 
     def _chance(self) -> int:
         """A new unknown that is never negative."""
-        self.conditions.append(sign(Polynomial.unknown(unknown := self.new_unknown()), ">="))
+        self.conditions.append(has_sign(Polynomial.unknown(unknown := self.new_unknown()), ">="))
         return unknown
 
     def parameter(self, name: str) -> Polynomial:
@@ -230,7 +230,7 @@ class Space:
             layout = _Layout(tuple(anchors), tuple(margins), tuple(variables), tuple(own), self._count)
             block = self._cells(layout)
             sums = block.joint(tuple(map(RandomVar, anchors)), TRUE)
-            self.conditions += (sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
+            self.conditions += (has_sign(sums.get(key, 0) - margin, "=") for key, margin in margins.items())
             self.blocks.update(dict.fromkeys(variables, block))
 
     def _cells(self, layout: _Layout) -> JointCells:
@@ -265,7 +265,7 @@ class Space:
             *free, last = unstated
             row |= {outcome: Polynomial.unknown(self._chance()) for outcome in free}
             row[last] = rest = 1 - Polynomial.sum(row.values())
-            self.conditions.append(sign(rest, ">="))
+            self.conditions.append(has_sign(rest, ">="))
         return row  # type: ignore[return-value]
 
     def positive(self) -> Condition:
@@ -280,7 +280,7 @@ class Space:
         for block in dict.fromkeys(self.blocks.values()):
             is_whole = len(block.cells) == self.model.cell_count(block.anchors + block.variables)
             weights += map(Polynomial.unknown, block.unknowns) if is_whole else [0]
-        return every(sign(Polynomial.of(weight), ">") for weight in weights)
+        return every(has_sign(Polynomial.of(weight), ">") for weight in weights)
 
     def _weights(self, table: CPT) -> Iterable[Any]:
         """Numbers or polynomials that are all positive just when the table gives no outcome probability 0."""

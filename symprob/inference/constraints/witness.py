@@ -28,7 +28,7 @@ from symprob.inference.judge import is_satisfied
 from symprob.inference.tables import CPT
 from symprob.maths.bignum import as_fraction
 from symprob.maths.conditions import Point
-from symprob.maths.numbers import Exact, Scalar, add, divide, multiply, power, sign, subtract, tidied
+from symprob.maths.numbers import Exact, Scalar, add, divide, multiply, real_power, sign, subtract, tidied
 from symprob.maths.polynomial import Polynomial
 from symprob.model.claims import Goal
 from symprob.model.distributions import Values, WeightRow
@@ -118,7 +118,7 @@ def _at(weight: Exact | Polynomial, point: Point) -> Exact:
     for monomial, coefficient in weight.terms.items():
         part: Scalar = as_fraction(coefficient)
         for unknown, exponent in monomial:
-            part = multiply(part, power(point.get(unknown, 0), exponent))
+            part = multiply(part, real_power(point.get(unknown, 0), exponent))
         total = add(total, part)
     return tidied(total)
 

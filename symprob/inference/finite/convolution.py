@@ -58,6 +58,7 @@ _Ways: TypeAlias = Callable[[int, int, int], int]  # to take so many of those le
 
 _MOST_OUTCOMES = 2_000_000
 _FOLDS_FOR_A_KIND = 3  # on average; with more, the chain has to carry many folds at once
+_FOLDS_FOR_A_CARD = 8  # the same, for an urn of too many kinds to be drawn from card by card
 
 
 @dataclass(frozen=True)
@@ -341,7 +342,12 @@ def occupancy_of_draws(folds: Sequence[Fold], draws: Mapping[Mechanism, Effects]
         at: _histogram_of([(position, weight) for (position,), weight in row], effects) for at, row in rows.items()
     }
     keys, denominator = [each.outputs[0] for each in draws], math.prod(each.denominator for each in draws)
-    return _chain(folds, first, keys, histograms, lambda left, taken, w: math.comb(left, taken) * w**taken, denominator)
+    return _chain(folds, first, keys, histograms, _with_replacement, denominator, _FOLDS_FOR_A_KIND)
+
+
+def _with_replacement(left: int, taken: int, weight: int) -> int:
+    ways: int = math.comb(left, taken) * weight**taken
+    return ways
 
 
 def occupancy_of_a_hand(
@@ -353,7 +359,9 @@ def occupancy_of_a_hand(
     contents = [(kind[0], copies) for kind, copies in urn.urns[()]]
     deals = math.comb(sum(copies for _, copies in contents), len(members))
     histograms: dict[Positions, Histogram] = {(): _histogram_of(contents, effects)}
-    return _chain(folds, urn, members, histograms, lambda _, taken, copies: math.comb(copies, taken), deals)
+    is_the_only_way = math.comb(len(histograms[()]), len(members) - 1) > limits.current().max_values
+    most = _FOLDS_FOR_A_CARD if is_the_only_way else _FOLDS_FOR_A_KIND
+    return _chain(folds, urn, members, histograms, lambda _, taken, copies: math.comb(copies, taken), deals, most)
 
 
 def _chain(
@@ -363,6 +371,7 @@ def _chain(
     histograms: Mapping[Positions, Histogram],
     ways: _Ways,
     denominator: int,
+    most_folds: int,
 ) -> ConvolvedDraws | None:
     """A link for each kind, and gates for what it adds to the folds. None unless many kinds each move few folds.
 
@@ -376,7 +385,7 @@ def _chain(
         return None
     idle = tuple(_idle(fold.operator, amounts) for fold, amounts in zip(folds, zip(*kinds, strict=True), strict=True))
     moves = {kind: [at for at, amount in enumerate(kind) if amount != idle[at]] for kind in kinds}
-    if sum(map(len, moves.values())) > _FOLDS_FOR_A_KIND * len(kinds):
+    if sum(map(len, moves.values())) > most_folds * len(kinds):
         return None
     kinds.sort(key=lambda kind: bool(moves[kind]))
     moves[kinds[-1]] += set(range(len(folds))).difference(*moves.values())  # a fold needs some term

@@ -15,7 +15,7 @@ from symprob.maths.numbers import is_rational, parameters, subtract, tidied
 from symprob.model.distributions import Values, WeightRow
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
-from symprob.model.terms import LOGIC, TRUE, Op, RandomVar, walk
+from symprob.model.terms import LOGIC, TRUE, RandomVar, is_op, walk
 from symprob.model.variables import Kind
 from symprob.source import NOWHERE
 
@@ -56,8 +56,8 @@ def _has_unrelated_parts(model: FactBase, name: str) -> bool:
     """Whether it is arithmetic on free variables, each used once, so that every value that its gates list can occur."""
     parts = list(walk(*filter(None, (model.variables[each].definition for each in model.under([name])))))
     used = [part.name for part in parts if isinstance(part, RandomVar)]
-    has_logic = any(isinstance(part, Op) and part.operator in LOGIC for part in parts)
-    return not has_logic and len(set(used)) == len(used) and all(_is_free(model, each) for each in model.bases([name]))
+    compares = any(is_op(part, *LOGIC, "count_distinct") for part in parts)
+    return not compares and len(set(used)) == len(used) and all(_is_free(model, each) for each in model.bases([name]))
 
 
 def _is_free(model: FactBase, name: str) -> bool:

@@ -13,6 +13,7 @@ from symprob.inference.finite.convolution import (
     occupancy_of_a_hand,
     occupancy_of_draws,
 )
+from symprob.inference.finite.distinct import is_a_distinct_count, taken_apart
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
@@ -32,6 +33,8 @@ def simplified(
 
     Mechanisms go in and come out parents first. Only the targets are sure to keep their keys and positions.
     """
+    if any(map(is_a_distinct_count, mechanisms)):
+        mechanisms = _needed(taken_apart(mechanisms, [*targets, *evidence]), [*targets, *evidence])
     if not _is_worth_it(mechanisms):
         return mechanisms, evidence
     mechanisms, evidence = _with_convolutions(mechanisms, targets, evidence)

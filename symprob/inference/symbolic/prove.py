@@ -15,7 +15,7 @@ from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
 from symprob.model.claims import Relation
 from symprob.model.facts import FactBase
-from symprob.model.rewrite import factors_of, without_logs
+from symprob.model.rewrite import factors_and_divisors, without_logs
 from symprob.model.terms import (
     TRUE,
     ZERO,
@@ -217,7 +217,7 @@ class _Dropouts:
         """The factors at whose zeros a condition is impossible. That of P(f | v) P(v) is excused, as it is then 0."""
         if isinstance(term, Prob):
             return self._zeros(Prob(term.given, TRUE))
-        factors = [factor for factor, is_a_divisor in factors_of(term) if not is_a_divisor]
+        factors = [factor for factor, is_a_divisor in factors_and_divisors(term) if not is_a_divisor]
         if factors == [term]:
             return set().union(*map(self._conditions, children(term)))
         waiting = [(self._conditions(each), self._zeros(each)) for each in factors]

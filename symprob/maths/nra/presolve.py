@@ -13,7 +13,7 @@ from typing import TypeAlias
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.bignum import Rational, isqrt
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, sign, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, has_sign, some
 from symprob.maths.lp import linear
 from symprob.maths.nra.systems import (
     SIGNS,
@@ -55,9 +55,9 @@ _MOST_NEW_BOUNDS = 2
 def _with_signs(polynomial: Polynomial, allowed: _Signs) -> Condition:
     for link, meant in SIGNS.items():
         if allowed == meant:
-            return sign(polynomial, link)
+            return has_sign(polynomial, link)
         if allowed == {-each for each in meant}:
-            return sign(-polynomial, link)
+            return has_sign(-polynomial, link)
     return ALWAYS if allowed else NEVER
 
 
@@ -168,7 +168,7 @@ def flattened(problem: RatioProblem, kept: Sequence[int] = (), degree: float = 1
         implied = [each for each in (linear.implied_equalities(rows) if rows else ()) if each]
         if not implied:
             return problem
-        problem = problem.given(*(sign(each, "=") for each in implied))
+        problem = problem.given(*(has_sign(each, "=") for each in implied))
 
 
 def equations(problem: RatioProblem) -> list[Polynomial]:
@@ -209,7 +209,7 @@ def pivot_cases(problem: RatioProblem, kept: Sequence[int] = ()) -> list[RatioPr
     unknown, slope, rest = min(found, key=lambda each: (each[1].degree, len(each[1].terms)))
     cases = [problem.given(Sign(slope * s, ">")).solving(unknown, (rest * -s, slope * s)) for s in (1, -1)]
     equation = Sign(slope * Polynomial.unknown(unknown) + rest, "=")
-    return [*cases, problem.choosing(equation, Sign(slope, "=")).given(sign(rest, "="))]
+    return [*cases, problem.choosing(equation, Sign(slope, "=")).given(has_sign(rest, "="))]
 
 
 def straightened(problem: RatioProblem, kept: Sequence[int] = ()) -> RatioProblem:
@@ -303,7 +303,7 @@ def projected(problem: RatioProblem) -> RatioProblem:
         unknown, lows, highs = best
         rest = [each for each in problem.parts if each not in lows and each not in highs]
         pairs = (
-            sign(_bound(high, unknown) - _bound(low, unknown), ">" if ">" in (low.link, high.link) else ">=")
+            has_sign(_bound(high, unknown) - _bound(low, unknown), ">" if ">" in (low.link, high.link) else ">=")
             for low in lows
             for high in highs
         )
@@ -345,5 +345,5 @@ def boxed(problem: RatioProblem) -> RatioProblem:
         extent = linear.image(rows, x, ONE)
         for end, side in [(extent[0].low, 1), (extent[-1].high, -1)] if extent else ():
             if end.value is not None:
-                found.append(sign((x - end.value) * side, ">" if end.point is None else ">="))
+                found.append(has_sign((x - end.value) * side, ">" if end.point is None else ">="))
     return problem.given(*found)

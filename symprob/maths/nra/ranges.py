@@ -15,7 +15,7 @@ from symprob import budget
 from symprob.budget import Price, Turn, Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root, rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, negated, sign, signs
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, has_sign, negated, signs
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
 from symprob.maths.nra.intervals import RealInterval
@@ -410,9 +410,9 @@ class _Search:
         high = None if gap.high is None else algebraic.bounds(gap.high)[1]
         level = spare(self.problem)
         x, (top, bottom) = Polynomial.unknown(level), self.problem.ratio
-        where = every(sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
+        where = every(has_sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
         with budget.attempt(Turn.FILLING_A_GAP):
-            if smt.always_solvable(every([self.problem.condition, sign(x * bottom - top, "=")]), level, where):
+            if smt.always_solvable(every([self.problem.condition, has_sign(x * bottom - top, "=")]), level, where):
                 self.take([RealInterval(low, high)])
 
 

@@ -10,7 +10,7 @@ from symprob.budget import Price, Turn
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root
 from symprob.maths.bignum import Rational, lcm
-from symprob.maths.conditions import NEVER, Condition, Link, Sign, Some, every, negated, sign, signs, some
+from symprob.maths.conditions import NEVER, Condition, Link, Sign, Some, every, has_sign, negated, signs, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
 from symprob.maths.nra.intervals import RealInterval
@@ -260,7 +260,7 @@ def pinned(value: Real, unknown: int) -> tuple[Polynomial, Condition]:
     if not isinstance(value, Root):
         return Polynomial.of(value), every(())
     x, (low, high) = Polynomial.unknown(unknown), value.isolation  # on long numbers, one step of Z3 can take minutes
-    return x, every([sign(value.polynomial(unknown), "="), sign(x - low, ">"), sign(high - x, ">")])
+    return x, every([has_sign(value.polynomial(unknown), "="), has_sign(x - low, ">"), has_sign(high - x, ">")])
 
 
 def _own(problem: RatioProblem, condition: Condition) -> RealPoint | None:
@@ -276,7 +276,7 @@ def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:
     """A point where the ratio has this value, or None."""
     top, bottom = problem.ratio
     level, pin = pinned(value, spare(problem))
-    return _own(problem, every([pin, sign(top - level * bottom, "=")]))
+    return _own(problem, every([pin, has_sign(top - level * bottom, "=")]))
 
 
 def inside(problem: RatioProblem, span: RealInterval, closed: tuple[bool, bool]) -> RealPoint | None:
@@ -289,5 +289,5 @@ def inside(problem: RatioProblem, span: RealInterval, closed: tuple[bool, bool])
             level, pin = pinned(end, spare(problem) + place)
             pins.append(pin)
             margins.append(((top - level * bottom) * side, ">=" if closed[place] else ">"))
-    cases = (every([sign(bottom * s, ">"), *(sign(each * s, link) for each, link in margins)]) for s in (1, -1))
+    cases = (every([has_sign(bottom * s, ">"), *(has_sign(each * s, link) for each, link in margins)]) for s in (1, -1))
     return _own(problem, every([*pins, some(cases)]))

@@ -11,7 +11,7 @@ from symprob.budget import Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RealPoint
 from symprob.maths.bignum import Rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, Sign, every, sign, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Point, Sign, every, has_sign, some
 from symprob.maths.lp import linear
 from symprob.maths.nra import ranges
 from symprob.maths.nra.presolve import equations, flattened, is_large_and_linear, pivot_cases, straightened
@@ -44,7 +44,7 @@ def formula(
     condition: Condition, numerator: Polynomial, denominator: Polynomial, parameters: Mapping[int, str]
 ) -> "Expr | None":
     """The ratio in terms of parameters that range over an interval, preferring the earlier ones. None if not found."""
-    defined = every([_normal(condition), sign(denominator, "!=")])
+    defined = every([_normal(condition), has_sign(denominator, "!=")])
     return _answered(lambda: _proved_formula(RatioProblem(defined, (numerator, denominator)), parameters))
 
 
@@ -68,7 +68,7 @@ def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial)
     whole = RatioProblem(_normal(condition), (numerator, denominator))
     if denominator and whole.is_flat:
         return linear.image(whole.signs, numerator, denominator)
-    whole = whole.given(sign(denominator, "!="))
+    whole = whole.given(has_sign(denominator, "!="))
     unknowns = unknowns_of(condition) | whole.asked
     spans = ranges.image(whole)
     spans = [span.lifted(lambda values: _checked(whole.condition, values, unknowns)) for span in spans]
@@ -81,7 +81,7 @@ def _image(condition: Condition, numerator: Polynomial, denominator: Polynomial)
 
 def _normal(condition: Condition) -> Condition:
     """With no constant signs, and no conjunction directly inside another."""
-    return mapped(condition, lambda each: sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
+    return mapped(condition, lambda each: has_sign(each.polynomial, each.link) if each.polynomial.is_constant else each)
 
 
 def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
@@ -113,7 +113,7 @@ def _proved_formula(problem: RatioProblem, parameters: Mapping[int, str]) -> "Ex
 def _is_loose(problem: RatioProblem, kept: Sequence[int]) -> bool:
     """Whether the ratio still varies when the parameters are fixed, at a point well inside the linear parts."""
     point = linear_point(problem.signs, plain=True) or {}
-    fixed = problem.given(*(sign(Polynomial.unknown(u) - point.get(u, 0), "=") for u in kept))
+    fixed = problem.given(*(has_sign(Polynomial.unknown(u) - point.get(u, 0), "=") for u in kept))
     return not all(span.is_point for span in ranges.image(fixed))
 
 
@@ -165,7 +165,9 @@ def _is_equal(problem: RatioProblem, ratio: Ratio) -> bool:
     (top, bottom), (short_top, short_bottom) = problem.ratio, ratio
     difference = top * short_bottom - bottom * short_top
     # With no difference, the denominator in lowest terms divides the problem's, which is not 0.
-    return not difference or (_never(problem, sign(short_bottom, "=")) and _never(problem, sign(difference, "!=")))
+    return not difference or (
+        _never(problem, has_sign(short_bottom, "=")) and _never(problem, has_sign(difference, "!="))
+    )
 
 
 def _with_root(
@@ -190,9 +192,9 @@ def _with_root(
         if degree_in(factor, level) != 2:
             continue
         b, a = higher
-        if _never(problem, some([sign(a, "="), sign(with_ratio_for(factor, level, problem.ratio), "!=")])):
+        if _never(problem, some([has_sign(a, "="), has_sign(with_ratio_for(factor, level, problem.ratio), "!=")])):
             for side in (1, -1):  # 2at + b is one of the square roots of the discriminant
-                if _never(problem, sign((a * top * 2 + b * bottom) * bottom * -side, ">")):
+                if _never(problem, has_sign((a * top * 2 + b * bottom) * bottom * -side, ">")):
                     return (-b, a * 2), Polynomial.of(side), b * b - a * c * 4
     return None
 

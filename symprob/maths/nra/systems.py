@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint
 from symprob.maths.bignum import Rational
-from symprob.maths.conditions import All, Condition, Link, Point, Sign, Some, every, sign, signs, some
+from symprob.maths.conditions import All, Condition, Link, Point, Sign, Some, every, has_sign, signs, some
 from symprob.maths.graphs import Groups
 from symprob.maths.lp import linear
 from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, degree_in, with_ratio_for
@@ -107,7 +107,7 @@ class RatioProblem:
         def changed(part: Sign) -> Condition:
             part.polynomial.spend_on_terms()
             is_in = any(each == unknown for monomial in part.polynomial.terms for each, _ in monomial)
-            return sign(with_ratio_for(part.polynomial, unknown, value), part.link) if is_in else part
+            return has_sign(with_ratio_for(part.polynomial, unknown, value), part.link) if is_in else part
 
         condition = mapped(self.condition, changed)
         return RatioProblem(condition, (top, bottom), (*self.steps, Solved(unknown, value)))

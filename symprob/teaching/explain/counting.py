@@ -1,7 +1,7 @@
 """Moves that count: a probability as the outcomes that make it up, and a moment as a sum over values."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations
@@ -23,9 +23,11 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     as_number,
+    is_op,
     is_random,
     joined,
     mentioned,
+    minus,
     op,
     taking,
 )
@@ -127,6 +129,34 @@ def _times(count: int, term: Term) -> Term:
     return term if count == 1 else op("*", Const(count), term)
 
 
+def without_a_repeat(context: Context, term: Prob) -> Iterator[Move]:
+    """The chance that separate draws from the same equally likely values all differ, or that some two do not."""
+    event = term.event.operands[0] if is_op(term.event, "not") else term.event
+    match event:
+        case Op("=", (Op("count_distinct", members), Const(count))) if count == len(members) and term.given == TRUE:
+            names = mentioned(*members)
+            if tuple(map(RandomVar, names)) != members or not (size := _shared_size(context, names)):
+                return
+            if event != term.event:
+                yield Move("complement", minus(ONE, Prob(event, TRUE)))
+                return
+            sizes = Const(size), Const(count)
+            reason = Reason("the outcomes with no repeat, over all outcomes")
+            yield Move("counting", op("/", op("perm", *sizes), op("^", *sizes)), reason)
+
+
+def _shared_size(context: Context, names: Sequence[str]) -> int:
+    """How many values there are, if each variable is a draw of its own that makes them equally likely; else 0."""
+    rows = []
+    for name in names:
+        table = context.engine.tables.get(name)
+        if table is None or table.parents or table.from_urn or len(table.targets) > 1 or () not in table.rows:
+            return 0
+        rows.append(table.rows[()])
+    even = dict.fromkeys(rows[0], Fraction(1, len(rows[0])))
+    return len(even) if all(row == even for row in rows) else 0
+
+
 def moment_moves(context: Context, term: Moment) -> Iterator[Move]:
     """The ways to work out a moment, best first."""
     first = term.operands[0]
@@ -149,6 +179,8 @@ def _mean(random: Term, given: Term) -> Term:
             return op("neg", _mean(inner, given))
         case Op("*", (factor, inner)) if not is_random(factor):
             return op("*", factor, _mean(inner, given))
+        case Op("/", (inner, divisor)) if not is_random(divisor):
+            return op("/", _mean(inner, given), divisor)
     return Moment("E", (random,), given) if is_random(random) else random
 
 
@@ -182,6 +214,8 @@ def _variance(random: Term) -> Term:
             return _variance(inner)
         case Op("*", (factor, inner)) if not is_random(factor):
             return op("*", op("^", factor, Const(2)), _variance(inner))
+        case Op("/", (inner, divisor)) if not is_random(divisor):
+            return op("/", _variance(inner), op("^", divisor, Const(2)))
     return Moment("Var", (random,), TRUE)
 
 

@@ -32,7 +32,7 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.counting import moment_moves
+from symprob.teaching.explain.counting import moment_moves, without_a_repeat
 from symprob.teaching.explain.givens import assignment
 from symprob.teaching.explain.moves import Move, Reason, Route, operands_of, quantities, written_out
 from symprob.teaching.explain.numerals import TooLong
@@ -331,6 +331,7 @@ class Planner:
         elif isinstance(term, Prob):
             yield from self._sound(term, self._from_its_partner(term))
             if has_tables:
+                yield from self._sound(term, without_a_repeat(self.context, term))
                 yield from self._sound(term, table_moves(self.context, self._walker, term))
             else:
                 with suppress(Underdetermined):

@@ -15,7 +15,7 @@ from symprob.errors import LimitError
 from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.witness import NetworkWitness
 from symprob.inference.finite.compiled import CompiledModel
-from symprob.maths.conditions import every, negated, sign
+from symprob.maths.conditions import every, has_sign, negated
 from symprob.maths.numbers import order
 from symprob.model.terms import TRUE, Const, Op, Param, Prob, RandomVar, op
 from symprob.resolve import statements
@@ -105,7 +105,7 @@ def check_a_quantity(story):
         encoded = problem.terms.quantity(term)
         top, bottom = encoded.value.numerator, encoded.value.denominator
         if any(end.value is None for end in ends):
-            far_out = every([encoded.defined, sign(top * top - bottom * bottom * 100, ">")])
+            far_out = every([encoded.defined, has_sign(top * top - bottom * bottom * 100, ">")])
             allowed_truth(story, problem, problem.example(far_out))
     return number is not None
 

@@ -11,7 +11,7 @@ import sympy
 
 from symprob import Limits, budget, limits
 from symprob.budget import Undecided
-from symprob.maths.conditions import ALWAYS, NEVER, every, negated, sign, some
+from symprob.maths.conditions import ALWAYS, NEVER, every, has_sign, negated, some
 from symprob.maths.nra import smt
 from symprob.maths.nra.solve import formula, image, satisfy
 from symprob.maths.polynomial import Polynomial
@@ -22,11 +22,11 @@ ANY_OF_THREE = 1 - (1 - a) * (1 - b) * (1 - c)
 
 
 def zero(polynomial):
-    return sign(polynomial, "=")
+    return has_sign(polynomial, "=")
 
 
 def box(*unknowns, link=">="):
-    return every(sign(side, link) for each in unknowns for side in (each, 1 - each))
+    return every(has_sign(side, link) for each in unknowns for side in (each, 1 - each))
 
 
 def P(events):
@@ -39,7 +39,7 @@ def independent(x, y, given=""):
     return zero(P(x + y + given) * P(given) - P(x + given) * P(y + given))
 
 
-CELLS = every([zero(P("") - 1), *(sign(Polynomial.unknown(n), ">=") for n in range(8))])
+CELLS = every([zero(P("") - 1), *(has_sign(Polynomial.unknown(n), ">=") for n in range(8))])
 PAIRWISE = every([CELLS, independent("A", "B"), independent("A", "C"), independent("B", "C")])
 GIVEN_C = every([CELLS, independent("A", "B", "C"), independent("A", "B", "c")])
 MUTUAL = zero(P("ABC") - P("A") * P("B") * P("C"))
@@ -66,13 +66,13 @@ def text(interval):
         ([box(a)], a * (1 - a), 1, "[0, 1/4]"),
         ([box(a, link=">")], a * a + (1 - a) ** 2, 1, "[1/2, 1)"),
         ([box(a)], a - a**3, 1, "[0, 2*sqrt(3)/9]"),
-        ([box(a), sign(a * (1 - a) * 16 - 3, "!=")], a, 1, "[0, 1/4) or (1/4, 3/4) or (3/4, 1]"),
+        ([box(a), has_sign(a * (1 - a) * 16 - 3, "!=")], a, 1, "[0, 1/4) or (1/4, 3/4) or (3/4, 1]"),
         ([box(a), zero((1 - a) ** 3 * 2 - 1)], a, 1, "1 - 2**(2/3)/2"),
         ([zero(a**5 - a - 1)], a, 1, "CRootOf(x**5 - x - 1, 0)"),
-        ([zero(a * a - 2), zero(b * b - 3), zero(c - a * b), sign(c, ">")], c * a * b, 1, "6"),
+        ([zero(a * a - 2), zero(b * b - 3), zero(c - a * b), has_sign(c, ">")], c * a * b, 1, "6"),
         ([zero(a * b - 1)], a, 1, "(None, 0) or (0, None)"),
         ([zero(a * a + b * b - 1)], a + b, 1, "[-sqrt(2), sqrt(2)]"),
-        ([box(a), zero(b * b - a * (1 - a)), sign(b, ">=")], b, 1, "[0, 1/2]"),
+        ([box(a), zero(b * b - a * (1 - a)), has_sign(b, ">=")], b, 1, "[0, 1/2]"),
         ([box(a), some([zero(b - 2), zero(b - a * a)])], b, 1, "[0, 1] or 2"),
         ([box(a, b)], a * b, a * b + (1 - a) * F(1, 2), "[0, 1]"),
         ([box(a, b, link=">")], a * b, a * b + (1 - a) * F(1, 2), "(0, 1)"),
@@ -97,10 +97,10 @@ def test_images(facts, top, bottom, expected):
     "facts",
     [
         [NEVER],
-        [sign(-a * a - b * b, ">")],
+        [has_sign(-a * a - b * b, ">")],
         [box(a, b), zero(a * b - 2)],
         [zero(a * a - 2), zero(a**3 - 3)],
-        [CELLS, sign(P("AB") * P("B") - P("AB"), ">")],
+        [CELLS, has_sign(P("AB") * P("B") - P("AB"), ">")],
         [CELLS, independent("A", "B"), negated(independent("a", "b"))],
         [GIVEN_C, independent("A", "C"), some(negated(independent("A", y + z)) for y in "Bb" for z in "Cc")],
         [GIVEN_C, independent("A", "B"), negated(independent("A", "C")), negated(independent("B", "C"))],
@@ -125,7 +125,7 @@ def test_a_plain_counterexample_has_small_positive_fractions(facts):
 
 
 def test_a_point_may_be_irrational():
-    point = satisfy(every([zero(a * a + b * b - 1), zero(a * a - b * b), sign(a, ">"), sign(-b, ">")]))
+    point = satisfy(every([zero(a * a + b * b - 1), zero(a * a - b * b), has_sign(a, ">"), has_sign(-b, ">")]))
     assert point == {100: sympy.sqrt(2) / 2, 101: -sympy.sqrt(2) / 2}
 
 
@@ -137,15 +137,15 @@ def test_a_point_may_be_irrational():
         ([box(p, a)], p * a, a * (p + 1), "p/(p + 1)"),
         ([box(p, a)], p * a, 1, None),
         ([zero(p * 3 - 1), box(q)], p * q, 1, "q/3"),
-        ([zero(p * p - 2), sign(p, ">")], p * q, 1, "sqrt(2)*q"),
+        ([zero(p * p - 2), has_sign(p, ">")], p * q, 1, "sqrt(2)*q"),
         ([zero(p + q - 1)], q, 1, "1 - p"),
         ([zero(p * p - q)], q, 1, "p**2"),
         ([zero(p * (p - 1))], p * q, 1, None),
         ([zero(a * p - 1)], a, 1, "1/p"),
         ([zero(a * p - q)], a, 1, None),
-        ([zero(a * p - q), sign(p, "!=")], a, 1, "q/p"),
+        ([zero(a * p - q), has_sign(p, "!=")], a, 1, "q/p"),
         ([zero(a * a - q)], a, 1, None),
-        ([zero(a * a - q), sign(-a, ">=")], a, 1, "-sqrt(q)"),
+        ([zero(a * a - q), has_sign(-a, ">=")], a, 1, "-sqrt(q)"),
         ([some([zero(a - p), zero(a + p)])], a, 1, None),
         ([some([zero(a - p), zero(a + p)])], a * a, 1, "p**2"),
         ([CELLS, independent("A", "B"), zero(P("A") - P("B")), zero(P("AB") - q)], P("A"), 1, "sqrt(q)"),
@@ -195,9 +195,9 @@ def test_ctrl_c_is_heard_while_z3_works(monkeypatch):
 def test_what_becomes_linear_imports_no_solver():
     script = """
 import sys
-from symprob.maths.nra.solve import Polynomial, every, image, satisfy, sign
+from symprob.maths.nra.solve import Polynomial, every, image, satisfy, has_sign
 a, b, both = map(Polynomial.unknown, range(3))
-facts = every([sign(a * 2 - 1, "="), sign(both - a * b, "="), sign(b, ">="), sign(1 - b, ">=")])
+facts = every([has_sign(a * 2 - 1, "="), has_sign(both - a * b, "="), has_sign(b, ">="), has_sign(1 - b, ">=")])
 assert satisfy(facts, plain=True) and image(facts, both, a + b)
 assert not {"z3", "sympy"} & set(sys.modules)
 """

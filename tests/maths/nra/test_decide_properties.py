@@ -15,7 +15,7 @@ from symprob import Limits, budget, limits
 from symprob.budget import Undecided
 from symprob.maths import algebraic
 from symprob.maths.bignum import Rational
-from symprob.maths.conditions import NEVER, every, sign, some
+from symprob.maths.conditions import NEVER, every, has_sign, some
 from symprob.maths.nra import ranges, smt
 from symprob.maths.nra.ranges import image_by_covering, image_by_projection
 from symprob.maths.nra.solve import formula, image, satisfy
@@ -40,18 +40,20 @@ def polynomials(count, degree=2, distinct=False):
 def boxes(count):
     sides = [side for x in X[:count] for side in (x, 1 - x)]
     links = st.lists(st.sampled_from([">=", ">=", ">"]), min_size=len(sides), max_size=len(sides))
-    return links.map(lambda drawn: every(map(sign, sides, drawn)))
+    return links.map(lambda drawn: every(map(has_sign, sides, drawn)))
 
 
 def conditions(count, most, choices=True):
-    signs = st.builds(sign, polynomials(count).filter(lambda each: not each.is_constant), LINKS)
+    signs = st.builds(has_sign, polynomials(count).filter(lambda each: not each.is_constant), LINKS)
     parts = st.one_of(signs, signs, st.lists(signs, min_size=2, max_size=2).map(some)) if choices else signs
     frames = st.one_of(boxes(count), boxes(count - 1))
     return st.builds(lambda frame, rest: every([frame, *rest]), frames, st.lists(parts, max_size=most))
 
 
 def problems(condition, polynomial):
-    drawn = st.builds(lambda c, n, d: RatioProblem(c, (n, d)).given(sign(d, "!=")), condition, polynomial, polynomial)
+    drawn = st.builds(
+        lambda c, n, d: RatioProblem(c, (n, d)).given(has_sign(d, "!=")), condition, polynomial, polynomial
+    )
     return drawn.filter(lambda each: each.condition != NEVER and each.asked)
 
 
@@ -138,7 +140,7 @@ def test_z3_takes_just_the_values_in_the_image(problem):
             for step in (0, Rational(1, 99), Rational(-1, 99))
         ]
         for value in dict.fromkeys([*GRID, *near]):
-            is_taken = smt.solve(every([problem.condition, sign(top - bottom * value, "=")])) is not None
+            is_taken = smt.solve(every([problem.condition, has_sign(top - bottom * value, "=")])) is not None
             assert is_taken == any(is_in(algebraic.exact(value), span.interval()) for span in spans)
 
 
@@ -175,7 +177,7 @@ def test_vertices_of_a_triangle_and_an_interval_agree_with_covering(weights, lin
     cells = [a * b for a in sides[:3] for b in sides[3:]]
     top = Polynomial.sum(cell * weight for cell, weight in zip(cells, weights[:6], strict=True))
     bottom = Polynomial.sum(cell * max(weight, 0) for cell, weight in zip(cells, weights[6:], strict=True))
-    problem = RatioProblem(every(sign(each, link) for each in sides), (top, bottom)).given(sign(bottom, "!="))
+    problem = RatioProblem(every(has_sign(each, link) for each in sides), (top, bottom)).given(has_sign(bottom, "!="))
     with if_decided():
         if not bottom:
             give_up()

@@ -13,7 +13,7 @@ from sympy.core.random import rng
 from symprob import LimitError, Limits, Model, budget, limits
 from symprob.budget import Undecided
 from symprob.maths import algebraic, rings
-from symprob.maths.conditions import every, sign
+from symprob.maths.conditions import every, has_sign
 from symprob.maths.nra import smt
 from symprob.maths.nra.sat import pinned
 from symprob.maths.polynomial import Polynomial
@@ -21,7 +21,7 @@ from symprob.maths.rings import metered
 
 x, y, z = map(Polynomial.unknown, range(3))
 PRODUCT = (x * y - z * z + 3) * (x**3 + y * z * 2 - 1) * (x + y + z)
-NO_POINT = every([sign(1 - x * x - y * y - z * z, ">"), sign(x * y * z - 1, ">")])
+NO_POINT = every([has_sign(1 - x * x - y * y - z * z, ">"), has_sign(x * y * z - 1, ">")])
 
 
 def counted(work):
@@ -109,7 +109,9 @@ def test_z3_is_given_a_root_by_short_numbers_however_far_it_has_been_narrowed():
 def test_long_numbers_are_paid_for_before_z3_sees_them(monkeypatch):
     """Z3 can take minutes on numbers of this length, and count few steps. A covering can double them each turn."""
     slope = Fraction(10**10_000 + 7, 3**20_950)
-    condition = every([sign(x, ">"), sign(1 - x * y * 3, ">"), sign(x * x + x * y * slope - slope / 3, ">")])
+    condition = every(
+        [has_sign(x, ">"), has_sign(1 - x * y * 3, ">"), has_sign(x * x + x * y * slope - slope / 3, ">")]
+    )
     monkeypatch.setattr(z3.Solver, "check", lambda _: pytest.fail("Z3 was asked"))
     with pytest.raises(Undecided, match="budget"):
         counted(lambda: smt.solve(condition))

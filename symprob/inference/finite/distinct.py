@@ -1,0 +1,105 @@
+"""Counts of distinct values, whose gates read a whole list, taken apart into small mechanisms.
+
+A uniform draw that nothing else reads is new with chance 1 - k/m, where the others show k of its m values. So birthdays
+and coupons become a chain over the count alone. Any other list is asked, value by value, whether some member has that
+value. Those are folds, which occupancy can deal.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+
+from symprob import budget, limits
+from symprob.budget import Price
+from symprob.inference.finite.folds import FEWEST_TERMS, Fold, rebuilt
+from symprob.inference.finite.mechanisms import Computed, Mechanism, Outcomes, Positions, Rows
+from symprob.maths.factors.factor import Key
+from symprob.model.circuit import DistinctCount, Domain, Gate, WholeDomain
+from symprob.model.terms import Value
+
+_CELLS_IN_A_GATE = 200  # how a gate counts against the limit on cells
+_NO_OR_YES = range(2)
+
+
+def is_a_distinct_count(mechanism: Mechanism) -> bool:
+    return isinstance(mechanism, Computed) and isinstance(mechanism.gate, DistinctCount)
+
+
+def taken_apart(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> list[Mechanism]:
+    """The mechanisms with no long count of distinct values. They come back in no order, and some may be needless."""
+    counts = [each for each in mechanisms if isinstance(each, Computed) and is_a_distinct_count(each)]
+    made = [each for each in mechanisms if not is_a_distinct_count(each)]
+    readers = Counter([*goals, *(key for each in mechanisms for key in each.inputs)])
+    uniform = {each.outputs[0] for each in made if _is_uniform(each)}
+    by_members = {frozenset(each.inputs): each for each in counts}
+    for count in sorted(counts, key=lambda each: -len(each.inputs)):  # a longer list may go on from a shorter one
+        domains = dict(zip(count.inputs, count.gate.domains, strict=True))
+        size = len(set().union(*domains.values()))
+        free = {key for key, its in domains.items() if key in uniform and readers[key] == 1 and len(its) == size}
+        if len(free) == len(domains):
+            free.remove(count.inputs[0])
+        if not free:
+            made += _by_value(count)
+            continue
+        rest = {key: its for key, its in domains.items() if key not in free}
+        if start := by_members.get(frozenset(rest)):
+            readers.subtract(rest.keys())
+        else:
+            start = Computed(("distinct", count.outputs[0], 0), DistinctCount.of(rest))
+            made += _by_value(start)
+        made += _draw_by_draw(start, len(free), size, count)
+    return made
+
+
+def _is_uniform(mechanism: Mechanism) -> bool:
+    """Whether it is a draw with no parents whose values are all equally likely."""
+    if not isinstance(mechanism, Rows) or len(mechanism.shape) != 1:
+        return False
+    row, (size,) = mechanism.outcomes(()), mechanism.shape
+    return len(row) == size and all(type(weight) is int and weight * size == mechanism.denominator for _, weight in row)
+
+
+def _draw_by_draw(start: Computed, draws: int, size: int, count: Computed) -> Iterator[Rows]:
+    """The count after each of so many more draws from `size` values. A count of k is at position k - 1."""
+    before, most = start.outputs[0], start.shape[-1]
+    limits.require("max_cells", draws * count.shape[-1], "this count of distinct values")
+    for turn in range(1, draws + 1):
+        budget.spend(Price.STEP)
+        key = count.outputs[0] if turn == draws else ("distinct", count.outputs[0], turn)
+        rows: dict[Positions, Outcomes] = {(at,): [((at,), at + 1), ((at + 1,), size - at - 1)] for at in range(most)}
+        after = count.shape[-1] if turn == draws else min(most + 1, size)
+        yield Rows((before,), (key,), (most, after), rows).over(size)
+        before, most = key, after
+
+
+def _by_value(count: Computed) -> Iterator[Computed]:
+    """The count as a sum over the values, of whether some member has that value."""
+    gate, key = count.gate, count.outputs[0]
+    if len(gate.inputs) < FEWEST_TERMS:
+        yield count
+        return
+    limits.require("max_cells", sum(map(len, gate.domains)) * _CELLS_IN_A_GATE, "this count of distinct values")
+    shown: list[tuple[Key, WholeDomain, int]] = []
+    for at, (value, members) in enumerate(_holders(gate).items()):
+        budget.spend(Price.STEP)
+        tests = [
+            Computed(("has", key, at, member), Gate((member,), partial(_has, value), _NO_OR_YES, (domain,)))
+            for member, domain in members.items()
+        ]
+        shown.append((("shown", key, at), _NO_OR_YES, 1))
+        yield from tests
+        yield from rebuilt(shown[-1][0], Fold("max"), [(each.outputs[0], _NO_OR_YES, 1) for each in tests], _NO_OR_YES)
+    yield from rebuilt(key, Fold("+"), shown, gate.values)
+
+
+def _holders(gate: Gate) -> Mapping[Value, Mapping[Key, Domain]]:
+    """For each value, the inputs that can have it."""
+    found: dict[Value, dict[Key, Domain]] = {}
+    for member, domain in zip(gate.inputs, gate.domains, strict=True):
+        for value in domain:
+            found.setdefault(value, {})[member] = domain
+    return found
+
+
+def _has(wanted: Value, value: Value) -> int:
+    return int(value == wanted)

@@ -1,0 +1,125 @@
+"""A family as a whole: the bare `D` of `max(D)`, which is all its members, and `C[Pick]`, which is one at random."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from symprob.errors import ModelError, NamingError
+from symprob.maths.numbers import is_rational
+from symprob.model.distributions import Values
+from symprob.model.names import member
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, free_symbols, mentioned, op
+from symprob.model.unparse import text_of
+from symprob.model.variables import label
+from symprob.resolve.lists import listed_parts
+from symprob.resolve.lookup import exactly, is_known, resolve_name
+from symprob.resolve.scope import Scope, Want
+from symprob.resolve.subscripts import member_for_truth, spelled_out
+from symprob.syntax import ast
+
+_Node = TypeVar("_Node", bound=ast.Node)
+
+_LONGEST_CHAIN = 8  # of `else if`; more cases are halved, so that depth grows slowly
+
+
+def members_of(scope: Scope, name: ast.Name) -> dict[str, str]:
+    """The members of the family, by their indices and in order. Empty if the name is anything else."""
+    if name.quoted or name.text in scope.roles.names or is_known(scope, spelled_out(scope, name)):
+        return {}
+    family = name.text
+    after = {known[len(family) :]: known for known in scope.names.in_order() if known.startswith(family)}
+    pattern = re.compile(("_" if family[-1:].isdecimal() else "_?") + r"[0-9]{1,30}(_[0-9]{1,30})*")
+    numbered = {tuple(map(int, rest.strip("_").split("_"))): rest for rest in after if pattern.fullmatch(rest)}
+    worded = [rest for rest in after if rest.startswith("_") and not pattern.fullmatch(rest)]
+    labelled = [rest for rest in worded if scope.names.values_in_any_case(rest[1:])]
+    if len(set(map(len, numbered))) > 1 or (labelled and (numbered or labelled != worded)):
+        raise NamingError(f"it is not clear which names are the members of `{family}`", name.span, "list them")
+    return {rest: after[rest] for rest in labelled or (numbered[index] for index in sorted(numbered))}
+
+
+def bare_families(scope: Scope, item: ast.Expr) -> Iterator[tuple[ast.Name, dict[str, str]]]:
+    """Each name in an item of a list that stands for all the members of a family, with those members."""
+    for part in listed_parts(item):
+        if isinstance(part, ast.Name) and (members := members_of(scope, part)):
+            yield part, members
+
+
+def with_members(scope: Scope, items: ast.Exprs) -> ast.Exprs:
+    """The items, with one that holds bare families repeated for each member. Two families run in step."""
+    written: list[ast.Expr] = []
+    for item in items:
+        families = list(bare_families(scope, item))
+        if not families:
+            written.append(item)
+            continue
+        indices = families[0][1].keys()
+        has_a_range = any(isinstance(part, ast.Call) for part in listed_parts(item))
+        if has_a_range or any(members.keys() != indices for _, members in families):
+            hint = "give each its range, as in `X[1..3]`"
+            raise ModelError("it is not clear how the members of these families pair up", item.span, hint)
+        for index in indices:
+            picks = {id(name): ast.Name(members[index], span=name.span) for name, members in families}
+            written.append(_with_names(item, picks))
+    return tuple(written)
+
+
+def _with_names(node: _Node, picks: Mapping[int, ast.Name]) -> _Node:
+    """A copy of the tree in which the nodes with these identities are replaced."""
+
+    def changed(part: object) -> object:
+        if isinstance(part, ast.Node):
+            fields = {field: changed(its) for field, its in vars(part).items() if field != "span"}
+            return picks.get(id(part)) or replace(part, **fields)  # type: ignore[arg-type]
+        return tuple(map(changed, part)) if isinstance(part, tuple) else part
+
+    return changed(node)  # type: ignore[return-value]
+
+
+def random_member(scope: Scope, call: ast.Call) -> Term:
+    """`C[Pick]` as `if Pick = 1 then C1 else C2`. Each value of the index must pick a member."""
+    with scope.at(scope.place), scope.known_names_only():
+        indices = [scope.resolve(item, Want.NUMBER) for item in call.group.items]
+        if symbols := [symbol for index in indices for symbol in free_symbols(index)]:
+            hint = f"for each value, start the line with `for {text_of(symbols[0])} in {symbols[0].variable}:`"
+            raise NamingError(f"`{text_of(symbols[0])}` cannot pick a member here", call.group.span, hint)
+        filled = [scope.filled_in(index, call, keep_parameters=False) for index in indices]
+        return _picked(scope, call, spelled_out(scope, call.name).text, filled)
+
+
+def _picked(scope: Scope, call: ast.Call, name: str, indices: Sequence[Term]) -> Term:
+    if not indices:
+        if not exactly(scope, picked := ast.Name(name, span=call.span)):
+            hint = "each value of the index needs a member; for a product, write `*`"
+            raise NamingError(f"`{call.span.text}` may pick `{name}`, which is not known", call.span, hint)
+        return resolve_name(scope, picked, Want.ANY)
+    index, *rest = indices
+    values = _values(scope, index)
+    return _by_cases(index, [(each, _picked(scope, call, _member(scope, call, name, each), rest)) for each in values])
+
+
+def _values(scope: Scope, index: Term) -> Values:
+    attained = {name: scope.facts.attained(name) for name in mentioned(index)}  # after this, no row may add a value
+    circuit = scope.model.circuit
+    return attained[index.name] if isinstance(index, RandomVar) else circuit.values(circuit.key(index))
+
+
+def _member(scope: Scope, call: ast.Call, family: str, index: Value) -> str:
+    if isinstance(index, bool):
+        return member_for_truth(scope, family, index, "")
+    if isinstance(index, str):
+        return f"{family}_{index}"
+    if not is_rational(index) or index.denominator != 1 or index < 0:
+        shown = f"be {label(index)}" if is_rational(index) else "have a value"
+        hint = "an index is a label, or a whole number from 0"
+        raise ModelError(f"this index may {shown}, and that picks no member", call.group.span, hint)
+    return member(family, (int(index),))
+
+
+def _by_cases(index: Term, cases: Sequence[tuple[Value, Term]]) -> Term:
+    if len(cases) == 1:
+        return cases[0][1]
+    cut = 1 if len(cases) <= _LONGEST_CHAIN else len(cases) // 2
+    values = [Const(value, '"' if isinstance(value, str) else "") for value, _ in cases[:cut]]
+    test = Op("=" if cut == 1 else "in", (index, *values))
+    return op("if", test, _by_cases(index, cases[:cut]), _by_cases(index, cases[cut:]))
