@@ -118,6 +118,8 @@ def _mean(*members: Term) -> Term:
 
 
 def _all_different(*members: Term) -> Term:
+    if len(members) == 2:
+        return op("!=", *members)
     return op("=", FUNCTIONS["count_distinct"].term(*members), Const(len(members)))
 
 

@@ -78,7 +78,7 @@ def _member_in(term: Term) -> tuple[str, int, object] | None:
         return None
     subject, rest = (term.operands[0], (term.operator, term.operands[1:])) if isinstance(term, Op) else (term, None)
     is_simple = not isinstance(term, Op) or (
-        term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const) for each in term.operands[1:])
+        term.operator in (*LINKS, "in", "not") and all(isinstance(each, Const | Let) for each in term.operands[1:])
     )
     found = _MEMBER.fullmatch(subject.name) if is_simple and isinstance(subject, RandomVar) else None
     return (found[1], int(found[2]), rest) if found and not name_node(found[1]).quoted else None

@@ -268,7 +268,7 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
             _refuse_new_factor(scope, expr)
         require_arguments(expr, len(arguments), function.arity, function.hint)
         return arguments
-    _refuse_list_taken_inside(expr)
+    _refuse_list_taken_inside(scope, expr)
     if not function.takes_events:
         _refuse_possible_product(scope, expr)
         _refuse_list_in_a_probability(expr)
@@ -342,21 +342,26 @@ def _refuse_list_in_a_probability(expr: ast.Call) -> None:
                 raise NotationError("this may be one probability for each member, or one of all", whole, hint, readings)
 
 
-def _refuse_list_taken_inside(expr: ast.Call) -> None:
+def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
     """Refuses `sum(max(X[1..3], 0))`, where the inner function would take the whole list and leave one term."""
-    if len(expr.group.items) != 1 or any(families_in(expr.group)):
+    if len(expr.group.items) != 1 or any(families_in(expr.group)) or any(bare_families(scope, expr.group)):
         return
     for inner in ast.walk(expr.group):
         if not isinstance(inner, ast.Call) or len(inner.group.items) < 2:
             continue
         function, family = function_called(inner.name.text), next(families_in(inner.group), None)
-        if function and function.arity is None and family:
+        if not function or function.arity is not None:
+            continue
+        message = f"this `{inner.name.text}` may take each member in turn, or all of them at once"
+        if family:
             indices, item = family.group.span.text, expr.group.items[0].span.text
             each = f"{expr.name.text}_{{i in {indices[1:-1]}}} ({item.replace(indices, '[i]')})"
             readings = [each, item] if function_name(expr) in ("sum", "prod") else [item]
             hint = "" if len(readings) > 1 else "for one term each, list them"
-            message = f"this `{inner.name.text}` may take each member in turn, or all of them at once"
             raise NotationError(message, expr.span, hint, readings)
+        if any(bare_families(scope, inner.group)):
+            hint = "for one term each, use an index, as in `sum_i max(X[i], 0)`"
+            raise NotationError(message, expr.span, hint, [expr.group.items[0].span.text])
 
 
 def require_arguments(expr: ast.Call, found: int, wanted: int, hint: str = "") -> None:

@@ -38,6 +38,7 @@ from symprob.model.terms import (
     all_of,
     conjuncts,
     free_symbols,
+    is_op,
     is_random,
     mentioned,
     parameters_in,
@@ -329,7 +330,7 @@ class _Summaries:
         self.covered: set[str] = set()
 
     def within(self, term: Term, most: int) -> Term:
-        if not (isinstance(term, Op) and term.operator in ASSOCIATIVE and self._is_long(term, most)):
+        if not is_op(term, *ASSOCIATIVE, "count_distinct") or not self._is_long(term, most):
             return with_children(term, lambda part: self.within(part, most))
         self.covered.update(mentioned(term))
         name = text_of(term)

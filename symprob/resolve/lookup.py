@@ -284,6 +284,10 @@ def unknown(scope: Scope, name: ast.Name) -> NamingError:
     if name.text in map(family_of, scope.names.members_in_any_case(name.text)):
         hint = f"pick a member, as in `{name.text}[1]`, or use it in a list, as in `max({name.text})`"
         return NamingError(f"`{name.text}` is a family, and one thing belongs here", name.span, hint)
+    family, _, subscript = name.text.rpartition("_")
+    if subscript in scope.model.variables and has_members(scope, family):
+        hint = f"a random index goes in square brackets: `{family}[{subscript}]`"
+        return NamingError(f"`{name.text}` is not known", name.span, hint)
     near = closest(name.text, scope.names.everything()) or keywords_like(name.text)
     if near:
         hint = f"did you mean `{near[0] if near[0] in KEYWORDS else text_of(RandomVar(near[0]))}`?"
