@@ -1,10 +1,13 @@
 """The syntax tree. Every spelling of a thing gives the same node, and spans take no part in equality."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from symprob.source import NOWHERE, Span
+
+_NO_PARTS = frozenset(["span", "otherwise", "varies", "definitions"])
+_N = TypeVar("_N", bound="Node")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Name(Expr):
 
     text: str
     quoted: bool = False
+
+
+class Dots(Expr):
+    """`…` among the terms of a list or a run, until it is written out."""
 
 
 @dataclass(frozen=True)
@@ -132,14 +139,17 @@ class Conditional(Expr):
 class Aggregate(Expr):
     """`sum_y …`, `prod_{i=1}^{3} …` or `argmax_c …`. `upper` is the bound above the sign."""
 
-    operator: str  # sum prod argmax
+    operator: str  # sum prod argmax argmin
     indices: Exprs
     upper: Expr | None
     body: Expr
 
 
+@dataclass(frozen=True)
 class Statement(Node):
-    pass
+    """`definitions` are the `let`s that an equation may be, as `Y = X + 10` is if Y is new and X is random."""
+
+    definitions: tuple["Let", ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -147,6 +157,14 @@ class Relation(Statement):
     """An expression as a statement. As a fact it is an equation or an inequality."""
 
     expression: Expr
+
+
+@dataclass(frozen=True)
+class ForAll(Statement):
+    """`for all x, k in 1..3:` before an equation or an inequality. An index with no values has None."""
+
+    ranges: tuple[tuple[Name, Expr | None], ...]
+    claim: Relation
 
 
 @dataclass(frozen=True)
@@ -219,11 +237,15 @@ class Check(Statement):
 
 @dataclass(frozen=True)
 class Loop(Statement):
-    """`for i in 1..3:` with the rest of its line."""
+    """`for i in 1..3:` with the rest of its line.
+
+    A range after its statement `lists_values`: those of any undeclared variable that its index is compared with.
+    """
 
     index: Name
     values: Expr
     body: tuple[Statement, ...]
+    lists_values: bool = False
 
 
 @dataclass(frozen=True)
@@ -244,6 +266,44 @@ class Data(Statement):
     options: Exprs
 
 
+@dataclass(frozen=True)
+class SheetLine(Statement):
+    """A line that lays out a sheet. `otherwise` is what it says if its first word is a number of the model."""
+
+    otherwise: Statement | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Sheet(SheetLine):
+    """`sheet "Week 3"`."""
+
+    title: str
+
+
+@dataclass(frozen=True)
+class Vary(SheetLine):
+    """`vary g in {0.3, 0.4}`."""
+
+    name: Name
+    values: Expr
+
+
+@dataclass(frozen=True)
+class _Heading(SheetLine):
+    label: str
+    statement: str = ""
+    points: tuple[Number, ...] = ()  # a number, or the two of a fraction
+    varies: tuple[Vary, ...] = field(default=(), compare=False, repr=False)  # those of its problem, also below it
+
+
+class Problem(_Heading):
+    """`problem 2 "The statement."`."""
+
+
+class Part(_Heading):
+    """`part a "The question." points 2`."""
+
+
 def walk(root: Node) -> Iterator[Node]:
     """Every node under `root`, in the order written."""
     pending: list[object] = [root]
@@ -251,9 +311,23 @@ def walk(root: Node) -> Iterator[Node]:
         part = pending.pop()
         if isinstance(part, Node):
             yield part
-            pending.extend(value for name, value in reversed(vars(part).items()) if name != "span")
+            pending.extend(value for name, value in reversed(vars(part).items()) if name not in _NO_PARTS)
         elif isinstance(part, tuple):
             pending.extend(reversed(part))
+
+
+def rebuilt(root: _N, change: Callable[[Node], Node]) -> _N:
+    """The tree with `change` applied to each node, after its parts."""
+
+    def visit(part: Any) -> Any:
+        if not isinstance(part, Node):
+            return tuple(map(visit, part)) if isinstance(part, tuple) else part
+        if isinstance(part, Name | Number):
+            return change(part)
+        return change(replace(part, **{at: visit(each) for at, each in vars(part).items() if at not in _NO_PARTS}))
+
+    changed: _N = visit(root)
+    return changed
 
 
 def lone(expr: Expr) -> Expr:
@@ -267,6 +341,12 @@ def is_a_claim(expr: Expr) -> bool:
     """Whether it is a comparison, or several joined by `and`."""
     expr = lone(expr)
     return all(map(is_a_claim, expr.operands)) if isinstance(expr, Conjunction) else isinstance(expr, Comparison)
+
+
+def whole(number: int, span: Span = NOWHERE) -> Expr:
+    """A whole number as it would be written."""
+    digits = Number(str(abs(number)), span=span)
+    return Prefix("-", digits, span=span) if number < 0 else digits
 
 
 def bracketed(expr: Expr) -> Group:

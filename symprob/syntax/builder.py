@@ -17,6 +17,7 @@ from symprob.syntax.diagnostics import (
     refuse_list_of_decimal_commas,
     refuse_thousands,
 )
+from symprob.syntax.quantifiers import ranges_in
 from symprob.syntax.tokens import subscripted_name
 
 _Parts = list[Any]  # leaves, nodes, tuples of nodes and None, in the order that the rule gives them
@@ -61,6 +62,9 @@ class Builder:
 
     def entry(self, parts: _Parts) -> Expr:
         return ast.Entry(parts[0], parts[2], span=_span_of(parts))
+
+    def dots(self, parts: _Parts) -> Expr:
+        return ast.Dots(span=parts[0].span)
 
     def vulgar(self, parts: _Parts) -> Expr:
         span = parts[0].span
@@ -240,6 +244,28 @@ class Builder:
 
     def load(self, parts: _Parts) -> ast.Statement:
         return ast.Load(parts[1].text)
+
+    def for_all(self, parts: _Parts) -> ast.Statement:
+        return ast.ForAll(tuple(ranges_in(parts[1])), ast.Relation(Group("", ())))
+
+    def sheet(self, parts: _Parts) -> ast.Statement:
+        return ast.Sheet(parts[1].text)
+
+    def heading(self, parts: _Parts) -> ast.Statement:
+        keyword, label, *rest = parts
+        if not label.text.strip():
+            raise NotationError("a label cannot be empty", label.span, "put something between the quotes")
+        statement = next((part.text for part in rest if isinstance(part, Leaf)), "")
+        points = next((part for part in rest if isinstance(part, tuple)), ())
+        return (ast.Problem if keyword.type == "PROBLEM" else ast.Part)(label.text, statement, points)
+
+    def points(self, parts: _Parts) -> tuple[Number, ...]:
+        return tuple(Number(part.text, span=part.span) for part in parts[1::2])
+
+    def vary(self, parts: _Parts) -> ast.Statement:
+        if not isinstance(name := parts[1], Name):
+            raise NotationError("`vary` picks a number for one name", name.span, "write `vary g in {0.3, 0.4}`")
+        return ast.Vary(name, parts[3])
 
     def options(self, parts: _Parts) -> Exprs:
         return self.given(parts) if parts else ()
