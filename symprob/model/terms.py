@@ -141,6 +141,11 @@ def is_argmax(term: object) -> TypeGuard[Aggregate]:
     return isinstance(term, Aggregate) and term.operator == "argmax"
 
 
+def minimised(term: Aggregate) -> Term | None:
+    """The score of an `argmin`, which is held as the `argmax` of its negative. None for any other aggregate."""
+    return term.body.operands[0] if is_argmax(term) and is_op(term.body, "neg") else None
+
+
 def joined(operator: str, operands: Iterable[Term], empty: Term) -> Term:
     parts = tuple(operands)
     return Op(operator, parts) if len(parts) > 1 else parts[0] if parts else empty

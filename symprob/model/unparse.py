@@ -31,6 +31,7 @@ from symprob.model.terms import (
     conjuncts,
     is_op,
     is_random,
+    minimised,
     walk,
 )
 from symprob.model.variables import MESSAGE_MARK, label
@@ -52,7 +53,7 @@ _IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _SERIES, _PRODUCT, _SIGN, _POWER, _ATOM
 def name_node(text: str) -> ast.Name:
     """The name, in quotes unless it reads back without."""
     if text.isascii():
-        is_plain = re.fullmatch(r"(?!(?i:sum|prod|argmax)_)[A-Za-z](_*[A-Za-z0-9])*", text) is not None
+        is_plain = re.fullmatch(r"(?!(?i:sum|prod|argmax|argmin)_)[A-Za-z](_*[A-Za-z0-9])*", text) is not None
     else:
         is_plain = [(token.type, token.text) for token in tokens(Source(text))] == [("NAME", text)]
     return ast.Name(text, not is_plain or text.lower() in KEYWORDS)
@@ -211,7 +212,8 @@ class _Wording:
                 return _ATOM, _call(kind, items, self.events(given), "[" if kind == "E" else "(")
             case Aggregate(operator, symbols, body):
                 level = _COMPARISON if operator == "argmax" else _SERIES
-                inside = self.at(_SUM if operator == "argmax" else _SERIES, body)
+                inside = self.at(_SUM if operator == "argmax" else _SERIES, minimised(term) or body)
+                operator = "argmin" if minimised(term) else operator
                 return level, ast.Aggregate(
                     operator, tuple(self._index(symbol, term.body) for symbol in symbols), None, inside
                 )

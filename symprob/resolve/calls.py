@@ -40,6 +40,7 @@ from symprob.syntax.tokens import is_probability
 # By `function_name`: how each is written back, and how many arguments it takes.
 MOMENTS = {"E": ("E", 1), "var": ("Var", 1), "sd": ("SD", 1), "cov": ("Cov", 2), "corr": ("Corr", 2)}
 _OTHER_SPELLINGS = {"V": "var", "ρ": "corr", "rho": "corr"}
+_WHOLE_PART_SIGNS = ("⌊", "⌈", r"\lfloor", r"\lceil")
 CHOICES = ("map", "mle")
 OVER_EVENTS = frozenset(name for each in FUNCTIONS.values() if each.takes_events for name in each.spellings)
 _MOST_READINGS = 3  # variables that `p(1)` is shown to be about
@@ -84,7 +85,8 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
     if is_probability(name) or function_name(call) in (*MOMENTS, *CHOICES):
         return True
     function = function_called(name)
-    return function is not None and (function.is_reserved or not _is_a_name(scope, name))
+    is_a_sign = call.name.span.text.startswith(_WHOLE_PART_SIGNS)  # which no name can hide
+    return function is not None and (function.is_reserved or is_a_sign or not _is_a_name(scope, name))
 
 
 def _is_a_name(scope: Scope, text: str) -> bool:

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import TypeVar
 
 from symprob.errors import ModelError, NamingError
 from symprob.maths.numbers import is_rational
-from symprob.model.distributions import Values
 from symprob.model.names import member
-from symprob.model.terms import Const, Op, RandomVar, Term, Value, free_symbols, mentioned, op
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, free_symbols, op
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
 from symprob.resolve.lists import listed_parts
@@ -17,8 +14,6 @@ from symprob.resolve.lookup import exactly, is_known, resolve_name
 from symprob.resolve.scope import Scope, Want
 from symprob.resolve.subscripts import member_for_truth, spelled_out
 from symprob.syntax import ast
-
-_Node = TypeVar("_Node", bound=ast.Node)
 
 _LONGEST_CHAIN = 8  # of `else if`; more cases are halved, so that depth grows slowly
 
@@ -64,16 +59,9 @@ def with_members(scope: Scope, items: ast.Exprs) -> ast.Exprs:
     return tuple(written)
 
 
-def _with_names(node: _Node, picks: Mapping[int, ast.Name]) -> _Node:
-    """A copy of the tree in which the nodes with these identities are replaced."""
-
-    def changed(part: object) -> object:
-        if isinstance(part, ast.Node):
-            fields = {field: changed(its) for field, its in vars(part).items() if field != "span"}
-            return picks.get(id(part)) or replace(part, **fields)  # type: ignore[arg-type]
-        return tuple(map(changed, part)) if isinstance(part, tuple) else part
-
-    return changed(node)  # type: ignore[return-value]
+def _with_names(item: ast.Expr, picks: Mapping[int, ast.Name]) -> ast.Expr:
+    """A copy of the tree in which the names with these identities are replaced."""
+    return ast.rebuilt(item, lambda node: picks.get(id(node), node))
 
 
 def random_member(scope: Scope, call: ast.Call) -> Term:
@@ -94,14 +82,10 @@ def _picked(scope: Scope, call: ast.Call, name: str, indices: Sequence[Term]) ->
             raise NamingError(f"`{call.span.text}` may pick `{name}`, which is not known", call.span, hint)
         return resolve_name(scope, picked, Want.ANY)
     index, *rest = indices
-    values = _values(scope, index)
+    values = (
+        scope.facts.attained(index.name) if isinstance(index, RandomVar) else scope.facts.attained_by(index, call.span)
+    )
     return _by_cases(index, [(each, _picked(scope, call, _member(scope, call, name, each), rest)) for each in values])
-
-
-def _values(scope: Scope, index: Term) -> Values:
-    attained = {name: scope.facts.attained(name) for name in mentioned(index)}  # after this, no row may add a value
-    circuit = scope.model.circuit
-    return attained[index.name] if isinstance(index, RandomVar) else circuit.values(circuit.key(index))
 
 
 def _member(scope: Scope, call: ast.Call, family: str, index: Value) -> str:

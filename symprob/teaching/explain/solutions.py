@@ -31,6 +31,7 @@ from symprob.model.terms import (
     has_probability,
     is_argmax,
     mentioned,
+    minimised,
     op,
     walk,
     with_children,
@@ -260,7 +261,7 @@ def _rows(writer: SolutionWriter, term: Term) -> None:
 
 
 def _choice(writer: SolutionWriter, term: Aggregate) -> None:
-    context, score = writer.context, term.body
+    context, score = writer.context, minimised(term) or term.body
     if isinstance(score, Prob) and score.given != TRUE and not free_symbols(score.given):
         divisor = text_of(Prob(score.given, TRUE))
         if context.value(Prob(score.given, TRUE)) is not None:
