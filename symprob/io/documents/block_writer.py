@@ -153,7 +153,8 @@ class BlockWriter:
         lines = text.strip("\n").rstrip().split("\n")
         if all(_KNITTED_LINE.match(line) for line in lines) and (not language or _KNITTED_VALUE.match(lines[0])):
             printed = "\n".join(line[3:] for line in lines)
-            self.output(printed, has_failed=re.search("^Error\\b", printed, re.M) is not None)
+            is_warning = printed.startswith("Warning") and not any(map(_KNITTED_VALUE.match, lines))
+            self.output("" if is_warning else printed, has_failed=re.search("^Error\\b", printed, re.M) is not None)
             return
         start = 0
         for at, line in enumerate(lines):

@@ -80,6 +80,7 @@ _LIST_STYLES = {
 _OUTPUTS = frozenset(["cell-output", "cell-output-display", "output_area", "output_subarea", "jp-OutputArea-output"])
 _CELLS = frozenset(["cell-code", "input_area", "jp-InputArea-editor"])
 _LANGUAGE = re.compile(r"(?:^| )(?:language-|highlight-|hl-)?i?(r|python|julia|matlab|bash|sql)3?(?= |$)", re.I)
+_DRAWN_FORMULA = re.compile(r"https?://(?:latex\.codecogs\.com/[\w.]+\?|render\.github[\w./]+\?math=)(.+)")
 _FORMULA = re.compile(FORMULA)
 
 
@@ -311,7 +312,9 @@ def _height(node: Element) -> int:
 
 
 def _equation(picture: Element) -> str:
-    """The LaTeX of a picture that Canvas drew from it."""
+    """The LaTeX of a picture that Canvas or a web service draws from it."""
+    if drawn := _DRAWN_FORMULA.match(unquote(picture.get("src", "")[:5000])):
+        return re.sub(r"\\(?:inline|bg_\w+|dpi\{\d+\})|&space;", " ", drawn[1]).replace("&plus;", "+")
     is_equation = "equation_image" in _classes(picture)
     named = picture.get("title") or picture.get("alt", "").removeprefix("LaTeX:") if is_equation else ""
     return str(picture.get("data-equation-content") or named)

@@ -59,7 +59,8 @@ _BREAKS = commands("newpage clearpage bigskip medskip smallskip vfill maketitle"
 _FONTS = commands(
     "noindent indent centering raggedright hline relax protect it em rm tt sf sc itshape rmfamily ttfamily scshape "
     "normalfont tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge qed qedhere tightlist "
-    "endhead endfirsthead endfoot endlastfoot tableofcontents selectfont ignorespaces unskip leavevmode nobreak xspace - / ! @"
+    "endhead endfirsthead endfoot endlastfoot tableofcontents selectfont ignorespaces unskip leavevmode "
+    "nobreak xspace - / ! @"
 )
 _CHARACTERS = {
     **{f"\\{character}": character for character in "%$&#_{}"},

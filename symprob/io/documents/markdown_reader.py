@@ -196,6 +196,7 @@ class MarkdownReader:
         return re.sub(_INLINE_CODE, stand_in, latex), restored
 
     def _formula(self, latex: str, is_display: bool) -> None:
+        latex = re.sub(r"\A`(?!r |\{)([^`]*+)`\Z", r"\1", latex)  # GitHub's $`x`$
         latex, restored = self._around_code(re.sub(r"\n[ \t]*> ", "\n", latex) if self._writer.quotes else latex)
         self._writer.formula([restored(row) for row in typed_formula_rows(latex, self._latex.stream)], is_display)
 

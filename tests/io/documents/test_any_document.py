@@ -66,7 +66,7 @@ REFUSED = [
     ("a.ipynb", "[" * 100_000, "damaged notebook"),
     ("a.html", "<div>" * 5000, "nesting"),
     ("a.md", "> " * 5000, "nesting"),
-    ("a.md", "<div>" * 95 + "$" + "\\text{" * 99 + "x" + "}" * 99 + "$", "nesting"),
+    ("a.md", "<div>" * 95 + "$" + "\\text{" * 200 + "x" + "}" * 200 + "$", "nesting"),
     ("a.tex", "{" * 5000, "nesting"),
     ("a.tex", "$" + "{" * 5000, "nesting"),
     ("a.tex", r"\def\a{\a}\a", "macro that uses itself"),

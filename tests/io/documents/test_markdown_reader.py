@@ -40,6 +40,7 @@ def test_what_only_looks_like_markup_is_left_alone(name, text):
         ("so $$a = b \\\\\n- c$$ holds", "so\n⟦a = b⟧\n⟦- c⟧\nholds"),
         ("1 - $$p$$ = $$q$$", "1 - ⟦p⟧ = ⟦q⟧"),
         ("\\begin{align}\na &= b\n+ c \\\\ &= 5%\n\\end{align}", "⟦a &= b + c⟧\n⟦&= 5\\%⟧"),
+        ("$`x`$ ![](https://latex.codecogs.com/png.latex?P%28A%29=%5Cfrac12)", "⟦x⟧ ⟦P(A)=\\frac12⟧"),
         ("E\\[X\\] = 2", "E[X] = 2"),
         ("\\newcommand{\\p}[1]{P(#1)}\n\n$\\p{A}$", "⟦P(A)⟧"),
         ("---\ntitle: 0.3\n---\na <!-- 0.4 -->\n\n::: {.x}\nb\n:::", "a ¶ b"),
@@ -107,6 +108,7 @@ def test_a_chunk_runs_and_prints_as_its_options_say(opening, is_run, output):
         "```r\nx\n```\n\n```\n## [1] 0.4\n```",
         "``` r\nx\n```\n\n    ## [1] 0.4\n",
         "a\n\n    x\n\n    ## [1] 0.4\n",
+        "```r\nx\n```\n\n```\n## Warning: 3 rows\n```\n\n```\n## [1] 0.4\n```",
         "```r\nx\n#> [1] 0.4\n```",
     ],
 )
