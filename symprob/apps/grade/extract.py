@@ -1,206 +1,114 @@
-"""Finds the chains and the `let` lines among a submission's words.
+"""Finds the chains, the lone numbers and the `let` lines among a submission's words.
 
-What might be mathematics is kept as such. The chain then cannot be read, which is safer than reading part of it.
+What might be mathematics is kept as such. That side of the chain then cannot be read, which is safer than reading part
+of it.
 """
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Literal, TypeAlias
 
-from symprob.apps.grade.rows import BREAK, LINK, LONGEST_ROW, TextRow
+from symprob.apps.grade.fragments import MATHS, Fragment, fragments
+from symprob.apps.grade.rows import LONGEST_ROW, Row
+from symprob.apps.grade.tidying import BREAK, LINK
 from symprob.model.functions import FUNCTIONS
 from symprob.source import Source
 from symprob.syntax.lexer import tokens
 from symprob.syntax.tokens import Token
 
-_FragmentKind: TypeAlias = Literal["atom", "link", "operator", "word", "stop", "break", "aside"]
-_MATHS = ("atom", "link", "operator")
-
-_OPERATORS = frozenset(["PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER", "MOD", "SUBSCRIPT"])
-_TAKES_A_NAME = frozenset(["SERIES", "ARGMAX", "FRAC", "BINOM", "SQRT", "LINK"])
-_OF_ONE_NUMBER = [name for each in FUNCTIONS.values() if each.arity == 1 for name in each.spellings]
-_FUNCTIONS = frozenset(["P", "Pr", "E", "Var", "SD", "Cov", "map", "mle", "MAP", "MLE", *_OF_ONE_NUMBER])
-_ARITHMETIC = frozenset(["times", "plus", "minus", "over", "divided", "squared", "mod", "log", "ln", "choose"])
-_SILENT = frozenset(
-    [r"\qed", r"\qedhere", r"\square", r"\blacksquare", r"\Box", r"\checkmark", r"\hfill", r"\noindent"]
-)
-_DEEPEST = 20
-
 _LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?[=＝]")
 _END_OF_LET = re.compile(rf"[;{BREAK}]|\.(?=\s|$)|, (?=so|then|and|let)| and (?=let )")
 _WORDS = re.compile(r"(?<![\w\\(|])(?!not |and |or )[^\W\d]{2,} [^\W\d]{2,}(?![\w()|])")
-_LOAD = re.compile(r"""(?:^|[;:])\s*(?i:load|data|learn from|naive_bayes \w+ from)\s*["“”']""")
 _BULLET = re.compile(r"\s*[-*+•]\s")
 _REASONS = frozenset(["since", "because", "as", "using", "by", "where", "with", "from", "given", "recall", "note"])
 _CONCLUSIONS = frozenset(["so", "then", "thus", "hence", "therefore"])
 _CONNECTIVES = _REASONS | _CONCLUSIONS | {"and", "but", "while", "which", "or"}
+_COPULA = re.compile(r"(?i)(?:(?:is|equals?|are|be|would|will|then|now|just|simply|therefore|to|:) ?)+")
+_ROUGHLY = re.compile(r"(?i)\b(?:about|approx\w*|roughly|around|nearly)\b")
+_SENTENCE_ENDS = frozenset(".;!?。")
 _MOST_ROWS_IN_A_BRACKET = 8
+_CONTEXT = 40  # fragments on either side
 _REFUSED = {
     re.compile("\ufffd"): "it is not UTF-8 text; save the file as UTF-8",
     re.compile("\0"): "it holds an invisible NUL character; type the line again",
-    _LOAD: "a submission cannot load a file",
 }
-
-
-@dataclass(frozen=True)
-class Fragment:
-    """A token outside all brackets, or a whole bracket. `gap` is the space before it."""
-
-    kind: _FragmentKind
-    type: str
-    text: str
-    gap: str
-    inside: tuple["Fragment", ...] = ()
-
-
-def _fragments(text: str, numbers: Collection[str]) -> list[Fragment]:
-    """The row cut into mathematics and the words around it. `numbers` are the names that stand for numbers."""
-    found = {token.span.start: token for token in reversed(list(tokens(Source(text))))}
-    return _Row(list(reversed(found.values())), numbers, text.lstrip().startswith("|")).between(0, len(found), 0)
 
 
 def _open_brackets(text: str) -> int:
     return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
 
 
-class _Row:
-    def __init__(self, its_tokens: list[Token], numbers: Collection[str], is_a_table: bool) -> None:
-        self.tokens, self.numbers, self.is_a_table = its_tokens, numbers, is_a_table
-        self.closers = dict(self._pairs())
+@dataclass(frozen=True)
+class Surroundings:
+    """The words around a passage: those next to it, and all of its sentence."""
 
-    def _pairs(self) -> Iterator[tuple[int, int]]:
-        opened = []
-        for at, token in enumerate(self.tokens):
-            if token.type == "OPEN":
-                opened.append(at)
-            elif token.type == "CLOSE" and opened:
-                yield opened.pop(), at
-
-    def between(self, at: int, end: int, depth: int) -> list[Fragment]:
-        found: list[Fragment] = []
-        while at < end:
-            token, before = self.tokens[at], found[-1] if found else None
-            if at in self.closers:
-                found.append(self._bracket(at, before, depth))
-            elif token.type != "AMPERSAND":
-                found.append(Fragment(self._kind(at, before), token.type, token.span.text, self._gap(at)))
-            at = self.closers.get(at, at) + 1
-        return found
-
-    def _type(self, at: int) -> str:
-        return self.tokens[at].type if at < len(self.tokens) else ""
-
-    def _gap(self, at: int) -> str:
-        """Markup that the lexer dropped still keeps two words apart."""
-        span = self.tokens[at].span
-        gap = span.source.text[self.tokens[at - 1].span.end if at else 0 : span.start].expandtabs()
-        if not gap.strip():
-            return " " * len(gap)
-        return "" if self._type(at) in ("OPEN", "CLOSE", "PRIME", "POWER", "SUBSCRIPT") else " "
-
-    def _bracket(self, at: int, before: Fragment | None, depth: int) -> Fragment:
-        end, gap = self.closers[at], self._gap(at)
-        text = "".join(self._gap(each) + self.tokens[each].span.text for each in range(at, end + 1))
-        text = text.replace(BREAK, " ").lstrip()
-        is_needed = before is not None and before.kind in _MATHS and (before.kind != "atom" or not gap)
-        is_needed |= before is not None and before.kind == "atom" and before.type in ("NAME", *_TAKES_A_NAME)
-        if is_needed or depth > _DEEPEST:
-            return Fragment("atom", "GROUP", text, gap)
-        inside = self.between(at + 1, end, depth + 1)
-        is_aside = any(piece.kind in ("word", "aside", "link") for piece in inside)
-        return Fragment("aside" if is_aside else "atom", "GROUP", text, gap, tuple(inside))
-
-    def _kind(self, at: int, before: Fragment | None) -> _FragmentKind:
-        token, after = self.tokens[at], before.kind if before else None
-        match token.type:
-            case "LINK":
-                return "link"
-            case "NAME":
-                return "atom" if self._is_maths(at, before) else "word"
-            case "MINUS" if after in ("word", "stop") or (after != "link" and self._is_a_word(at + 1)):
-                return "stop"  # a dash
-            case operator if operator in _OPERATORS:
-                return "word" if after == "word" and self._is_a_word(at + 1) else "operator"
-            case "AND" if token.span.text == "&&":
-                return "break"
-            case "UNKNOWN" if token.text == BREAK:
-                return "break"
-            case "BANG" if before and "." in before.text:
-                return "stop"
-            case "NUMBER" | "VULGAR" | "FRAC" | "BINOM" | "SQRT" | "SERIES" | "ARGMAX":
-                return "atom"
-        if self._is_punctuation(at, before):
-            return "stop"
-        is_attached = after in _MATHS and token.text not in _SILENT
-        return "atom" if is_attached and (token.type != "STRING" or after != "atom") else "word"
-
-    def _is_punctuation(self, at: int, before: Fragment | None) -> bool:
-        token = self.tokens[at]
-        if before and before.type == self._type(at + 1) == "NUMBER" and not self._gap(at) + self._gap(at + 1):
-            return False  # as in 0,5 and 18:67
-        if token.type == "UNKNOWN":
-            return token.text in '.。∎—"“”…' or (unicodedata.category(token.text) == "So" and token.text != "\ufffd")
-        return token.type in ("COMMA", "COLON", "SEMICOLON", "QUESTION", "ARROW", "DOTS") or (
-            token.type == "BAR" and self.is_a_table
-        )
-
-    def _is_called(self, at: int) -> bool:
-        return self._type(at + 1) == "OPEN" and (self.tokens[at].text in _FUNCTIONS or not self._gap(at + 1))
-
-    def _is_a_word(self, at: int) -> bool:
-        if self._type(at) != "NAME" or self._is_called(at):
-            return False
-        text = self.tokens[at].text
-        is_known = text in self.numbers or text in _FUNCTIONS
-        return not is_known and (len(text) > 1 or self._type(at + 1) == "NAME")
-
-    def _is_maths(self, at: int, before: Fragment | None) -> bool:
-        text, following = self.tokens[at].text, self._type(at + 1)
-        if self._is_called(at) or text in self.numbers or following == "LINK":
-            return True
-        if before is None or before.kind not in _MATHS:
-            return text in ("log", "ln") or (following in _OPERATORS - {"MINUS"} and not self._is_a_word(at + 2))
-        if before.kind != "atom" or before.type in _TAKES_A_NAME or text in _ARITHMETIC:
-            return True
-        is_a_letter = len(text) == 1 and text < "\u0400" and not text.isupper() and not self._is_a_word(at + 1)
-        is_glued = text.isascii() and not self._gap(at)
-        return is_a_letter or is_glued or (following in _OPERATORS - {"MINUS"} and not self._is_a_word(at + 2))
+    lead: str = ""
+    trail: str = ""
+    before: str = ""
+    after: str = ""
+    sentence: tuple[int, int] = (0, 0)  # its row, and its place there
 
 
-@dataclass
+@dataclass(eq=False)
 class Passage:
-    """A stretch that is judged as one: a chain, the definition of `name`, or a line unreadable for its `fault`."""
+    """A chain, a lone expression, the definition of `name`, or a row that is unreadable for its `fault`."""
 
-    line: int
-    text: str = ""
+    row: Row
+    sides: list[list[Fragment]] = field(default_factory=lambda: [[]])
+    links: list[str] = field(default_factory=list)
+    context: Surroundings = field(default_factory=Surroundings)
     name: str = ""
     fault: str = ""
-    links: int = 0
-    doubts: set[int] = field(default_factory=set)  # the chain's lines, from 0, whose extent was a guess
-    last: Fragment | None = None
+    doubts: set[int] = field(default_factory=set)  # the sides whose extent was a guess
     is_a_reason: bool = False  # after a word such as `since`
+    is_aside: bool = False  # in brackets among words
+    whole: str = ""  # the text of a definition or of an unreadable row
 
     def extend(self, run: Sequence[Fragment]) -> None:
-        if self.last and self.last.kind != "atom" and self.last.text == run[0].text:
-            run = run[1:]  # repeated at the start of the next row
+        is_repeated = run[0].kind == "link" and bool(self.links) or run[0].text == self._last_text
+        if (
+            self.is_unfinished
+            and is_repeated
+            and run[0].kind != "atom"
+            and (run[0].kind != "link" or not self.sides[-1])
+        ):
+            run = run[1:]  # at the end of one row and the start of the next
         for at, piece in enumerate(run):
             if at and _may_be_apart(run[at - 1], piece, run[at + 1 : at + 3]):
                 self.doubt()
-            gap = piece.gap[:1] if at else " "
-            self.text += gap + piece.text if self.text else piece.text
-            self.links += piece.kind == "link"
-            self.last = piece
+            if piece.kind == "link":
+                self.links.append(piece.text)
+                self.sides.append([])
+            else:
+                self.sides[-1].append(piece if at else replace(piece, gap=" "))
 
     def doubt(self) -> None:
-        """Marks the chain's current line as one whose extent was a guess."""
-        self.doubts.add(self.links)
+        """Marks the chain's current side as one whose extent was a guess."""
+        self.doubts.add(len(self.links))
+
+    @property
+    def _last_text(self) -> str:
+        return self.sides[-1][-1].text if self.sides[-1] else ""
 
     @property
     def is_unfinished(self) -> bool:
-        return self.last is not None and self.last.kind != "atom"
+        return self.sides[-1][-1].kind != "atom" if self.sides[-1] else bool(self.links)
+
+    @property
+    def text(self) -> str:
+        linked = (f" {link} {side_text(side)}" for link, side in zip(self.links, self.sides[1:], strict=True))
+        return self.whole or (side_text(self.sides[0]) + "".join(linked)).strip()
+
+
+def side_text(side: Sequence[Fragment]) -> str:
+    return "".join(piece.gap[:1] + piece.text for piece in side).strip()
+
+
+def _words(pieces: Sequence[Fragment]) -> str:
+    return " ".join(piece.text for piece in pieces if piece.kind != "break")
 
 
 def _may_be_apart(before: Fragment, piece: Fragment, ahead: Sequence[Fragment]) -> bool:
@@ -213,23 +121,28 @@ def _may_be_apart(before: Fragment, piece: Fragment, ahead: Sequence[Fragment]) 
     return len(piece.gap) > 1 or is_an_exclamation or (bool(piece.gap) and (is_a_gloss or starts_a_chain))
 
 
-def passages(rows: Sequence[TextRow], numbers: Collection[str]) -> list[Passage]:
-    """The passages in the rows, in order. `numbers` are the names that stand for numbers."""
+def passages(rows: Sequence[Row], numbers: Collection[str]) -> list[Passage]:
+    """The passages in the rows, in order. `numbers` are the names that stand for numbers.
+
+    A value in code and a picture are each a passage with no sides.
+    """
     finder = _Finder(set(numbers))
     for row in _with_brackets_closed(rows):
         finder.read(row)
-    return [each for each in finder.found if each.links or each.name or each.fault]
+    return finder.found
 
 
-def _with_brackets_closed(rows: Sequence[TextRow]) -> Iterator[TextRow]:
+def _with_brackets_closed(rows: Sequence[Row]) -> Iterator[Row]:
     at = 0
     while at < len(rows):
         row, text, count = rows[at], rows[at].text, 1
         if _open_brackets(text) > 0 and re.search(LINK, text):
             for more, following in enumerate(rows[at + 1 : at + _MOST_ROWS_IN_A_BRACKET], 2):
                 text += " " + following.text.strip()
-                if following.is_labelled or _open_brackets(text) <= 0:
-                    row, count = (row, 1) if following.is_labelled else (replace(row, text=text), more)
+                if following.starts_anew or following.kind != row.kind:
+                    break
+                if _open_brackets(text) <= 0:
+                    row, count = replace(row, text=text), more
                     break
         yield row
         at += count
@@ -244,33 +157,42 @@ class _Finder:
         self.open: Passage | None = None  # what a row that starts with a link carries on
         self.is_adjacent = False  # whether no prose has come since
         self.in_a_list = False
+        self.introduction = ""  # the words above, which a row of bare mathematics goes on from
+        self.count = 0  # of the rows so far
 
-    def read(self, row: TextRow) -> None:
-        if row.is_labelled:
-            self.open = None
-        if fault := next((fault for sign, fault in _REFUSED.items() if sign.search(row.text)), ""):
+    def read(self, row: Row) -> None:
+        self.count += 1
+        if row.labels:
+            self.open, self.introduction = None, ""
+        self.is_adjacent &= not row.starts_anew
+        if row.kind in ("value", "picture"):
+            context = Surroundings(before=self.introduction, sentence=(self.count, 0))
+            self.found.append(Passage(row, context=context))
+            self.open, self.introduction = None, self.introduction if row.result and not row.result.is_shown else ""
+        elif row.kind == "comment":
+            self.introduction = row.text or self.introduction
+        elif fault := next((fault for sign, fault in _REFUSED.items() if sign.search(row.text)), ""):
             self._refuse(row, fault)
         elif len(row.text) > LONGEST_ROW:
-            if re.search(LINK, row.text):
-                self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
+            self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
         elif row.text.strip(f" \t{BREAK}"):
-            self._scan(row.line, _fragments(self._without_bullet(self._without_lets(row.line, row.text)), self.numbers))
+            self._scan(row, fragments(self._without_bullet(self._without_lets(row)), self.numbers, row.kind == "table"))
             if row.is_unclear and self.open:
-                self.open.doubts.update(range(self.open.links + 1))
+                self.open.doubts.update(range(len(self.open.sides)))
 
-    def _refuse(self, row: TextRow, fault: str) -> None:
+    def _refuse(self, row: Row, fault: str) -> None:
         if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\0\ufffd])", row.text):
             self.open.doubt()
-        self.open = Passage(row.line, row.text.strip(), fault=fault)
-        self.found.append(self.open)
+        self.open = None
+        self.found.append(Passage(row, fault=fault, whole=row.text.strip()))
 
-    def _without_lets(self, line: int, text: str) -> str:
+    def _without_lets(self, row: Row) -> str:
         """Takes each definition out of the row, and leaves the sentences around it."""
-        kept = ""
+        kept, text = "", row.text
         while let := _LET.search(text):
             rest = text[let.end() :].lstrip(f" {BREAK}")
             definition, *after = _END_OF_LET.split(rest, maxsplit=1)
-            self.found.append(Passage(line, f"let {let[1]} = {definition.strip(' ,')}", name=let[1]))
+            self.found.append(Passage(row, name=let[1], whole=f"let {let[1]} = {definition.strip(' ,')}"))
             self.numbers.add(let[1])
             self.open = None
             kept, text = f"{kept}{text[: let.start()]} ; ", "".join(after)
@@ -292,38 +214,64 @@ class _Finder:
         self.in_a_list = True
         return rest
 
-    def _scan(self, line: int, row: Sequence[Fragment]) -> None:
-        before: list[Fragment] = []  # what stands between the last run of mathematics and the next
+    def _scan(self, row: Row, pieces: Sequence[Fragment]) -> None:
+        before: Sequence[Fragment] = ()  # what stands between the last run of mathematics and the next
         latest: Passage | None = None
-        for is_maths, group in groupby(row, lambda piece: piece.kind in _MATHS):
+        at = 0
+        for is_maths, group in groupby(pieces, lambda piece: piece.kind in MATHS):
+            run = list(group)
             if is_maths:
-                latest, before = self._place(line, list(group), before, latest), []
-                continue
-            before = list(group)
-            for aside in (piece for piece in before if piece.kind == "aside"):
-                inner = _Finder(self.numbers)
-                inner._scan(line, aside.inside)
-                self.found += [each for each in inner.found if not re.match(LINK, each.text)]
-        self.is_adjacent = self.open is not None and latest is not None and (latest is self.open or latest.links > 0)
+                latest, before = self._place(row, run, before, latest), ()
+                self._set_among_words(latest, pieces, at, at + len(run))
+            else:
+                before = run
+                for aside in (piece for piece in run if piece.kind == "aside"):
+                    self._scan_aside(row, aside)
+            at += len(run)
+        self.is_adjacent = self.open is not None and latest is not None and (latest is self.open or bool(latest.links))
         if self.open and not self.open.links and any(piece.kind == "word" for piece in before):
             self.open = None
+        self.introduction = _words(_last_sentence(pieces[-_CONTEXT:-1])) + " " + _words(pieces[-1:]) if before else ""
 
-    def _place(self, line: int, run: list[Fragment], before: list[Fragment], latest: Passage | None) -> Passage:
+    def _scan_aside(self, row: Row, aside: Fragment) -> None:
+        inner = _Finder(self.numbers)
+        inner._scan(row, aside.inside)
+        self.found += [replace(each, is_aside=True) for each in inner.found if each.sides[0]]
+
+    def _set_among_words(self, passage: Passage, pieces: Sequence[Fragment], start: int, end: int) -> None:
+        """The words before are those of the passage's first run, and the words after those of its last."""
+        earlier, later = _last_sentence(pieces[max(start - _CONTEXT, 0) : start]), pieces[end : end + _CONTEXT]
+        later = list(takewhile(lambda piece: piece.text not in _SENTENCE_ENDS, later))
+        trail = _words(list(takewhile(lambda piece: piece.kind not in MATHS, later)))
+        context = passage.context
+        if context.sentence == (0, 0):
+            lead = _words(list(takewhile(lambda piece: piece.kind not in MATHS, earlier[::-1]))[::-1])
+            is_first = all(piece.kind == "break" for piece in pieces[:start][:_CONTEXT])
+            context = Surroundings(lead, before=self.introduction if is_first else _words(earlier))
+        sentence = self.count, start - len(earlier)
+        passage.context = replace(context, trail=trail, after=_words(later), sentence=sentence)
+
+    def _place(self, row: Row, run: list[Fragment], before: Sequence[Fragment], latest: Passage | None) -> Passage:
         """Carry a chain on with this run, or start one. `latest` is where the row's last run went."""
         words = [piece.text.lower() for piece in before if piece.kind == "word"]
         is_stopped = any(piece.kind == "stop" for piece in before)
         has_link = any(piece.kind == "link" for piece in run)
         is_direct = not words and not is_stopped and (latest is not None or self.is_adjacent)
+        if latest and (link := _link_in_words(latest, before)) and run[0].kind == "atom":
+            latest.extend([Fragment("link", "LINK", link, " "), *run])
+            return latest
         target = latest or self.open
-        if target and (run[0].kind == "link" or (is_direct and (target.is_unfinished or run[0].kind == "operator"))):
+        is_after_a_name = run[0].kind == "link" and any(piece.kind == "aside" for piece in before[-1:])
+        goes_on = is_direct and target and (target.is_unfinished or run[0].kind == "operator")
+        if target and (goes_on or (run[0].kind == "link" and not is_after_a_name)):
             if not is_direct or (latest is None and has_link and run[0].kind == "atom"):
-                target.doubts |= {target.links, target.links + (run[0].kind == "atom")}
+                target.doubts |= {len(target.links), len(target.links) + (run[0].kind == "atom")}
             target.extend(run)
             return target
-        passage = Passage(line)
+        passage = Passage(row)
         may_go_on = not is_stopped and len(words) <= 3 and _CONNECTIVES.isdisjoint(words)
-        if latest and may_go_on and (words or not has_link):
-            latest.doubt()  # as in "18 out of 67"
+        if latest and may_go_on and (words or not has_link) and (latest.links or has_link):
+            latest.doubt()  # as in "0.9 mal 0.02"
             passage.doubt()
         elif latest is None and target and is_direct and not has_link:
             target.doubt()  # perhaps a factor that did not fit on the row above
@@ -336,10 +284,23 @@ class _Finder:
         """Which chain the next row would carry on. A reason beside a step is not it."""
         is_a_reason, held = not _REASONS.isdisjoint(words), self.open
         is_beside = bool(latest and held and held.links and (latest is held or latest.links))
-        if held and is_beside and (is_a_reason or not passage.links or held.line < passage.line):
+        if held and is_beside and (is_a_reason or not passage.links or held.row is not passage.row):
             return
-        if passage.links or "(" in passage.text or "[" in passage.text:
+        if passage.links or len(passage.sides[0]) > 1 or "(" in passage.text:
             is_a_conclusion = bool(held and held.is_a_reason) or not _CONCLUSIONS.isdisjoint(words)
             if (is_beside and not is_a_conclusion) or (is_a_reason and held):
-                passage.doubts.add(passage.links + 1)
+                passage.doubts.add(len(passage.links) + 1)
             self.open, passage.is_a_reason = passage, is_a_reason
+
+
+def _last_sentence(pieces: Sequence[Fragment]) -> list[Fragment]:
+    return list(takewhile(lambda piece: piece.text not in _SENTENCE_ENDS, reversed(pieces)))[::-1]
+
+
+def _link_in_words(passage: Passage, between: Sequence[Fragment]) -> str:
+    """The link in `P(A) is about 0.3`, if the words after a lone quantity say no more than that."""
+    is_a_quantity = not passage.links and [piece.type for piece in passage.sides[0]] == ["NAME", "GROUP"]
+    plain, roughly = _ROUGHLY.subn("", _words(between))
+    if not is_a_quantity or not _COPULA.fullmatch(" ".join(plain.split())):
+        return ""
+    return "≈" if roughly else "="

@@ -1,135 +1,169 @@
-"""A submission as rows of text, without Markdown, LaTeX layout or labels."""
+"""A document as rows: its lines with their labels apart, and its code as the values that it comes to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import Literal, TypeAlias
 
-from symprob.source import Source
+from symprob.apps.grade.code.computed import Comment, Computed
+from symprob.apps.grade.code.session import CodeSession, is_code
+from symprob.apps.grade.labels import Atoms, Label, counter_of, leading_labels
+from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
+from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, PERCENT_OR_COMMENT, Block, Document
+from symprob.maths.numbers import enclosure, is_rational
 
-_ENVIRONMENTS = r"(?:align|aligned|alignat|flalign|equation|eqnarray|gather|multline|split|displaymath)\*?"
-_DISPLAY = re.compile(rf"(?<!\\)\\\[.{{0,4000}}?\\\]|\\begin\{{({_ENVIRONMENTS})\}}.{{0,4000}}?\\end\{{\1\}}", re.S)
-_COMMENT = re.compile(r"(?<![\\\d])(?>(?:\\\\)*)%.*")
-_COMMENT_AFTER_A_DIGIT = re.compile(r"(?<=\d%)[ \t]*[^\W\d].*")
-_HIDDEN = re.compile(r"\\iffalse\b.*?(?:\\fi\b|\Z)|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)", re.S)
-_GROUP = r"\{((?>(?:[^{}]++|\{(?>(?:[^{}]++|\{[^{}]*+\})*)\})*))\}"
-_DEFINITION = re.compile(
-    rf"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def)\*?\{{?\\([A-Za-z]+)\}}?(?:\[([1-3])\])?{_GROUP}"
-)
-_MOST_MACROS = 100
-_LONGEST_MACRO = 200
-_LONGEST_EXPANDED = 200_000
-
-BREAK = "\ue000"  # where markup ended a formula or began one
-LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[lg]t|neq?)(?![A-Za-z])"
 LONGEST_ROW = 20_000
+UNKNOWN_VALUE = "\ufffc"  # in place of inline code that could not be worked out
 
-_HIDDEN_MARKUP = re.compile(
-    r"<!--.*?(?:-->|\Z)|(?:^|(?<=\\\\))[ \t]*+%[^\n]*|~~(?=\S)[^~\n]*=(?>(?:[^~\n]++|~(?!~))*)~~", re.S | re.M
-)
-_ARGUMENT = r"\{[^{}\n]*+\}"
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in {
-        r"[\u200b\u200e\u200f\u2060\ufeff]": "",  # marks of no width, which come with pasted text
-        r"^\s*(?:[-=_*~]\s*){3,}$|^\s*(?:```|~~~)\w*\s*$": "",
-        r"</?(?:br|p|div|span|b|i|u|em|strong|li|ul|ol|code|pre|h\d)\s*/?>|&nbsp;": " ",
-        r"(?<![\w)\]}*])(\*{1,3}|__)(?=[^\s*])(.{1,500}?)(?<=[^\s*])\1(?![A-Za-z\d(.]\w|[\d(])": r"\2",
-        rf"\\(?:label|tag|(?:eq)?ref|[hv]space|(?:text)?color|[hv]?phantom)\*?{_ARGUMENT}": " ",
-        rf"\\includegraphics(?:\[[^\]]*+\])?{_ARGUMENT}": " ",
-        rf"\\(?:overset|stackrel)\{{(?>(?:[^{{}}]++|{_ARGUMENT})*)\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
-        r"\\(?:emph|underline|fbox|(?:short)?intertext)\s*\{": r"\\text{",
-        r"\\(?:item|part|question)\b(?:\[[^\]]*+\])?|\\(?:(?:sub)*section|paragraph)\*?(?=\{)": " (a) ",
-        rf"\\begin\{{(?:array|alignat\*?|tabular)\}}{_ARGUMENT}|\\(?:begin|end){_ARGUMENT}(?:\[[^\]]*+\])?": BREAK,
-        r"\$+|`(?<!``)(?!`)|\\[\[\]()]|\\q?quad(?![A-Za-z])": BREAK,
-        r"={1,2}>|-{1,2}>|<=+>|<-{2,}|[⇒⟹⇔⟺→∴]|\\(?:implies|iff|therefore|(?:Long|Left)?[Rr]ightarrow)\b": " ; ",
-        r"(?<=\d)(?:\.{3}|…|\\[lc]?dots\b)": " ",
-        r"(?<=\d) ?(?i:per ?cent|prozent|pour ?cent|por ciento|퍼센트)": "%",
-        r"(?<=\d)x(?=\.?\d)": " x ",
-        r"\b(?:i\.e|e\.g)\.|(?<=\s)-{2,3}(?=\s+[^\W\d])": ",",
-        r"=\s*(?:about|approx(?:imately|\.)?|roughly|~)(?=\s*\.?\d)|(?<=\s)~(?=\s*\d*\.\d)": "≈",
-        r"(?<=\s)~=|=~(?=\s)|≒|≅|\\simeq\b": "≈",
-        r"\\(?=[*#])|(?<==)\{\}|\{\}(?==)": "",
-        r"(?<=[\u2e80-\ud7ff])(?=Pr?\()": " ",  # scripts that leave no space between words
-    }.items()
-]
-_MARGIN = re.compile(r"^(?:>(?!=) ?)+|^\s*#+(?=\s)")
-_NUMBER = r"(?:\d{1,2}[a-z]?|[A-Za-z]|[ivx]{2,4})"
-_LABEL = re.compile(
-    rf"(?:[\s{BREAK}]*+(?:(?i:part|problem|question|exercise|task|step|q)\.? ?{_NUMBER}\b(?:\.\d+)*[.:)]?"
-    rf"|\d{{0,2}}[(（]{_NUMBER}[)）][.:]?|\[{_NUMBER}\]|{_NUMBER}(?:\.\d+)?[):]|{_NUMBER}\.|\d{{1,2}}[a-z]|[①-⑳])"
-    rf"(?=[\s{BREAK}]++(?![\s*/+×·^-])|\s*$|Pr?\(|\s+- ))+"
-)
+RowKind: TypeAlias = Literal["text", "heading", "table", "comment", "value", "picture", "rule"]
+
+_SHOWN_DIGITS = 12
+_INLINE_CODE = re.compile(f"{CODE_OPEN}([^{CODE_CLOSE}]*){CODE_CLOSE}")
+_RULE = re.compile(r"\s*(?:[-=_*~]\s*){3,}")
+_WRAPPED = re.compile(r"\s*(?![a-z]{1,4}[.):=(\[]|\S+\s*[=:])[^\W\d_]")
+_NEXT_LABEL = re.compile(r"(?<=[\s;,])\(?([b-h])\)\s")
+_NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
+_MARGIN = re.compile(r"\s*+(?:[>|](?!=)\s?)*")
 
 
 @dataclass(frozen=True)
-class TextRow:
-    """A line of a submission, or a row of a display in it. `line` is where it stands in the file."""
+class Row:
+    """A line of a submission, a row of a display, or one value in its code. `text` is without its labels."""
 
-    line: int
+    kind: RowKind
     text: str
-    is_labelled: bool = False  # so it starts something new
+    line: int
+    block: int  # the place of its block in the document
+    labels: tuple[Label, ...] = ()
+    level: int = 0  # of a heading
+    depth: int = 0  # how far it is indented, or inside lists
+    is_titled: bool = False  # it is a heading, or starts in bold
+    starts_anew: bool = False  # it cannot be the rest of the line above
     is_unclear: bool = False  # in LaTeX, `5%` may be a percentage, or 5 and a comment
+    stressed: tuple[str, ...] = ()
+    result: Computed | None = None
+    written: str = ""  # all its text, with labels and copied statements
 
 
-def rows(name: str, text: str) -> Iterator[TextRow]:
-    """The rows that a reader of the file would see. Its `name` helps to tell whether it is LaTeX."""
-    text = Source(text).text.replace(BREAK, " ")
-    in_latex = _is_latex(name, text)
-    text = _latex_body(text) if in_latex else _HIDDEN_MARKUP.sub(_blank, text)
-    for number, line in enumerate(_with_whole_rows(text).split("\n"), 1):
-        for part in re.split(r"\\\\(?:\[[\d.]+\w\w\])?|\\newline\b", line):
-            yield replace(_row(number, part), is_unclear=in_latex and re.search(r"\d%", part) is not None)
+def rows_of(document: Document, known: Collection[Atoms]) -> list[Row]:
+    """The rows in reading order. `known` are the labels of the sheet's problems."""
+    reader = _RowReader(known)
+    return [row for at, block in enumerate(document.blocks) for row in reader.rows(at, block)]
 
 
-def _row(number: int, text: str) -> TextRow:
-    if not text.strip() or len(text) > LONGEST_ROW:
-        return TextRow(number, text)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    is_heading = text.lstrip().startswith("#")
-    text = _MARGIN.sub("", text)
-    label = _LABEL.match(text)
-    return TextRow(number, text[label.end() :] if label else text, is_heading or bool(label))
+class _RowReader:
+    def __init__(self, known: Collection[Atoms]) -> None:
+        self.known, self.code = known, CodeSession()
+
+    def rows(self, at: int, block: Block) -> Iterator[Row]:
+        if block.kind in ("picture", "rule"):
+            labels = leading_labels(f"{block.label} ", False, self.known)[0]
+            if not block.is_plot:
+                yield Row(block.kind, "", block.line, at, tuple(labels))
+        elif block.kind == "code" and (block.language in ("r", "python") or block.is_run or is_code(block.text)):
+            yield from self._code(at, block)
+        else:
+            yield from self._text(at, block)
+
+    def _code(self, at: int, block: Block) -> Iterator[Row]:
+        if block.label:
+            yield self._row(Row("text", f"{block.label} ", block.line, at))
+        for each in self.code.read(block):
+            row = Row("comment", "", block.line + each.line, at)
+            if isinstance(each, Comment):
+                yield self._row(replace(row, text=each.text.lstrip("# "), is_titled=len(each.text) < 40))
+            else:
+                labels, _ = leading_labels(each.before or each.comment.lstrip("# "), False, self.known)
+                written = f"{each.before} {each.source} {each.printed} {each.comment}"
+                yield replace(row, kind="value", labels=tuple(labels), result=each, written=written)
+
+    def _text(self, at: int, block: Block) -> Iterator[Row]:
+        kind: RowKind = block.kind if block.kind in ("heading", "table") else "text"
+        text = _INLINE_CODE.sub(lambda code: self._inline(code[1], block.language), block.text)
+        for offset, line in _unwrapped(text.split("\n")):
+            its_kind, line = _two_cells(line) if kind == "table" else (kind, line)
+            margin = _MARGIN.match(line)
+            indent = margin.end() if margin and its_kind != "table" else 0
+            stressed = tuple(each for each in block.stressed if each in line)
+            start = line[indent:].lstrip(BREAK)
+            row = Row(
+                "rule" if _RULE.fullmatch(line) else its_kind,
+                line[indent:],
+                block.line + offset,
+                at,
+                level=block.level if kind == "heading" else 0,
+                depth=0 if kind == "heading" else 4 * block.level + indent,
+                is_titled=kind == "heading" or any(start.startswith(each) for each in stressed),
+                starts_anew=_NEW_EQUATION.match(line[:LONGEST_ROW]) is not None,
+                is_unclear=PERCENT_OR_COMMENT in line,
+                stressed=stressed,
+            )
+            if not offset and block.label:
+                row = replace(row, text=f"{block.label} {row.text}")
+            yield from (self._row(replace(row, text=part)) for part in _split_at_labels(row.text))
+
+    def _row(self, row: Row) -> Row:
+        if len(row.text) > LONGEST_ROW:
+            return row
+        labels, rest = leading_labels(row.text, row.is_titled, self.known)
+        if rest.count(MATH_CLOSE) > rest.count(BREAK):
+            rest = BREAK + rest
+        text = "" if row.kind == "rule" else tidied_text(rest)
+        written = tidied_text(row.text) if labels else text
+        starts_anew = row.starts_anew or bool(labels)
+        return replace(row, text=text, labels=tuple(labels), starts_anew=starts_anew, written=written)
+
+    def _inline(self, code: str, language: str) -> str:
+        """Inline code as the number that the document shows."""
+        found = self.code.inline(code, language or "r")
+        if found is None:
+            return " "
+        if found.value is None or found.is_random:
+            return UNKNOWN_VALUE
+        if isinstance(found.value, bool):
+            return str(found.value)
+        value = Fraction(found.value) if is_rational(found.value) else enclosure(found.value)[0]
+        digits = Context(_SHOWN_DIGITS + len(str(abs(int(value)))))
+        decimal = digits.divide(Decimal(value.numerator), Decimal(value.denominator))
+        shown = f"{decimal:.{found.places}f}" if found.places else f"{decimal:f}"
+        return f"{found.before}{shown}{found.after}"
 
 
-def _is_latex(name: str, text: str) -> bool:
-    return name.lower().endswith((".tex", ".latex")) or "\\documentclass" in text or "\\begin{document}" in text
+def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Each line after its place, with a sentence that was wrapped over several on one."""
+    start, held = 0, lines[0]
+    for at, line in enumerate(lines[1:], 1):
+        is_cut = held.rstrip()[-1:].isalpha() or held.rstrip().endswith((",", "%"))
+        goes_on = _WRAPPED.match(line) and line.lstrip()[0].islower() and len(held.split()) > 6
+        if is_cut and goes_on and len(held) < LONGEST_ROW // 2:
+            held = f"{held.rstrip()} {line.lstrip()}"
+        else:
+            yield start, held
+            start, held = at, line
+    yield start, held
 
 
-def _blank(found: re.Match[str]) -> str:
-    """Only the line ends of the match, so that later lines keep their numbers."""
-    return "\n" * found[0].count("\n")
+def _two_cells(line: str) -> tuple[RowKind, str]:
+    """A table's row is a line of work if it is a label or a quantity beside its answer."""
+    first, _, second = line.rpartition(" | ")
+    if counter_of(first.strip("(). ").casefold()) and not first.strip().isdecimal() and not first.isupper():
+        return "text", f"({first.strip('(). ')}) {second}"
+    if re.fullmatch(rf"{BREAK}?Pr?\([^()]*\){MATH_CLOSE}?\s*", first) and "P(" not in second:
+        return "text", f"{first} = {second}"
+    return "table", line
 
 
-def _latex_body(text: str) -> str:
-    """What the reader sees: no comments or preamble, and the writer's macros expanded. Every line keeps its number."""
-    text = _COMMENT.sub(lambda found: found[0].partition("%")[0], text)
-    text = _HIDDEN.sub(_blank, _COMMENT_AFTER_A_DIGIT.sub("", text))
-    macros = _DEFINITION.findall(text)[:_MOST_MACROS]
-    preamble, begin, rest = text.partition("\\begin{document}")
-    text = "\n" * preamble.count("\n") + rest if begin else text
-    text = _DEFINITION.sub(_blank, text.partition("\\end{document}")[0])
-    text = re.sub(r"~(?![A-Za-z(])", " ", text)  # a space, unless it may be meant for "not"
-    for name, count, meaning in reversed(macros):  # a macro may use those above it
-        if len(meaning) <= _LONGEST_MACRO and len(text) <= _LONGEST_EXPANDED:
-            use = rf"(?<!\\)\\{name}(?![A-Za-z])" + rf"\s*{_GROUP}" * int(count or 0)
-            text = re.sub(use, partial(_expanded, " ".join(meaning.split())), text)
-    return text
-
-
-def _expanded(meaning: str, use: re.Match[str]) -> str:
-    for at, argument in enumerate(use.groups(), 1):
-        meaning = meaning.replace(f"#{at}", argument)
-    return f" {meaning} "
-
-
-def _with_whole_rows(text: str) -> str:
-    r"""In a display, only `\\` ends a row."""
-    return _DISPLAY.sub(lambda display: "\\\\".join(map(_on_one_line, display[0].split("\\\\"))), text)
-
-
-def _on_one_line(row: str) -> str:
-    opening = re.match(r"(?:\\begin\{[\w*]+\}|\\\[)?\s*", row)
-    start = opening.end() if opening else 0
-    return row[:start] + " ".join(row[start:].split()) + "\n" * row.count("\n", start)
+def _split_at_labels(text: str) -> list[str]:
+    """`(a) 0.3 (b) 0.5` is two rows."""
+    first = re.match(r"\s*(?:\d+\.?\s*)?\(?([a-g])\)\s", text)
+    cuts, letter = [0], first[1] if first else ""
+    for found in _NEXT_LABEL.finditer(text) if first else ():
+        is_cited = re.search(
+            r"(?i)\b(?:parts?|in|from|by|of|and|see|to)\s$", text[max(found.start() - 8, 0) : found.start()]
+        )
+        if ord(found[1]) == ord(letter) + 1 and not is_cited:
+            cuts.append(found.start())
+            letter = found[1]
+    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]

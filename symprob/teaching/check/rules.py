@@ -4,10 +4,12 @@ import heapq
 import math
 import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from itertools import count, islice
 
 from symprob import budget
-from symprob.budget import Price
+from symprob.budget import Price, Share, Undecided
+from symprob.inference.decide import decide
 from symprob.inference.engine import Engine
 from symprob.inference.propositions import Proportion, SameChoice, Step
 from symprob.inference.unroll import symbol_values, term_by_term
@@ -60,6 +62,14 @@ def rules_of(engine: Engine, step: Step, rests_on: str, is_true: Callable[[Step]
     is_symbolic = all(counts) or (any(counts) and rests_on != "numbers")
     named = search.path(sides) if is_symbolic and sum(counts) <= _MOST_PROBABILITIES and is_an_equation else None
     return list(dict.fromkeys(found + (named or _by_default(step, sides, rests_on))))
+
+
+def is_one_rule(engine: Engine, step: Step) -> bool:
+    """Whether the sides agree by algebra, or do once one law is applied. False may mean that no such law was found."""
+    search = _RuleSearch(engine, step, lambda assumed: decide(engine, assumed, Share.SIDE_QUESTION).holds)
+    with suppress(Undecided), budget.allow(Share.RULES):
+        return search.agreement(step.sides) is not None or len(set(search.path(step.sides) or ())) == 1
+    return False
 
 
 def _bodies(step: Step) -> tuple[Terms, list[str]]:

@@ -1,0 +1,172 @@
+"""Labels as people type them: `Problem 2`, `Q3`, `2.8`, `(a)`, `Part B`, `2(a)`, `ii.`."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+Atoms: TypeAlias = tuple[str, ...]  # `2.08(a)` is ("2", "8", "a")
+CounterKind: TypeAlias = Literal["arabic", "letter", "roman"]
+
+_ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "абвгдежзик", "αβγδεζ", "가나다라마바")
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+_SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+_PROBLEM = (
+    r"prob(?:l?em[ae]?|lème)?|question|quest[ãa]o|pregunta|exerc[ií][a-z]{2,3}|excercise|ejercicio|esercizio|ex|task|q"
+    r"|aufgabe|opgave|oppgave|uppgift|zadanie|soal|bài|caso|задача|задание|упражнение|вопрос|문제|问题|問題|习题|第"
+)
+_SOLUTION = r"(?:solution|answer|ans|sol)s?(?: to| for| of)?"
+_LETTER = r"[a-zабвгдежзикαβγδ가나다라마]"
+_COUNTER = rf"(?:{'|'.join(reversed(_ROMAN))}|{_LETTER})"
+_NUMBERED = r"\d{1,3}(?:[.-]\d{1,3}){0,3}(?:[A-Z]\d{1,2})?"
+_WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|\s{_LETTER}(?=[.)]))?"
+_END = r"(?![\w%]|[.,]\d|\s*[=/*×<>≈])[.:)]*"
+_NOISE = re.compile(
+    r"(?i)(?:[^\w([{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{1,4}[.)]\s)|[(\[]\d+ ?(?:points?|pts?|marks?)\.?[)\]])*"
+)
+_WORDED = {
+    "problem": re.compile(
+        rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
+        rf"\(?(?P<id>{_WITH_PART}|(?<=\s)(?:{'|'.join(_SPELT)}|(?-i:[A-H]|[IVX]{{1,4}}))){_END}"
+    ),
+    "part": re.compile(
+        rf"(?i)(?<!\w)(?P<word>part[eie]*|teil|item)\s?-?\s?\(?(?P<id>(?<!\w){_COUNTER}|{_WITH_PART}){_END}"
+    ),
+}
+_SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{_WITH_PART})[.:)]*\s*$")
+_BEFORE_A_LABEL = re.compile(rf"(?i)(?:{_SOLUTION}|for|in)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})")
+_STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:)]?")
+_BARE = re.compile(
+    rf"(?i)(?:[(（\[](?P<closed>{_COUNTER}|[1-9]\d?)[)）\]][.:]?"
+    rf"|(?P<id>{_COUNTER}|(?!0){_WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
+    rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|(?-i:[A-Z])\d\d?)|\d+(?:\.\d+){{2,}}))"
+    r"(?=[\s\ue000]++(?![\s*/+×·^]|-(?!\s))|\s*$|(?<=\))[^\W\d]|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\()"
+)
+_DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>\s*$|\s+[-–:]?\s*[^\W\d])")
+_CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
+_CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")
+_CIRCLED = {chr(0x2460 + at): f"({at + 1}) " for at in range(20)}
+
+
+class Counter(NamedTuple):
+    """A place in a list: `b`, `ii` and `2` are each the second."""
+
+    kind: CounterKind
+    place: int
+
+
+@dataclass(frozen=True)
+class Label:
+    """`role` is what its word says it labels, if it has one. Labels of one list have one `shape`."""
+
+    atoms: Atoms
+    role: Literal["problem", "part", ""]
+    shape: str
+
+    @property
+    def stem(self) -> Atoms:
+        """The `2` of `2(a)`. A label that is only a letter has none."""
+        return self.atoms[:-1] if not self.atoms[-1].isdecimal() else self.atoms
+
+
+def atoms_of(label: str) -> Atoms:
+    """The numbers and counters in a label, without words such as `Part`."""
+    found = re.findall(r"\d{1,6}|[^\W\d_]+", label.casefold())
+    numbered = (str(_SPELT.index(each) + 1) if each in _SPELT else each for each in found)
+    atoms = tuple(str(int(each)) if each.isdecimal() else each for each in numbered if counter_of(each))
+    return atoms[1:] if len(atoms) > 1 and atoms[0] in ("q", "p") else atoms
+
+
+def counter_of(atom: str, after: Counter | None = None) -> Counter | None:
+    """The atom's place in its list. `i` is a letter only `after` an `h`."""
+    if atom.isdecimal():
+        return Counter("arabic", int(atom))
+    letter = next((Counter("letter", each.index(atom) + 1) for each in _ALPHABETS if atom in [*each]), None)
+    if atom in _ROMAN and (letter is None or after != ("letter", letter.place - 1)):
+        return Counter("roman", _ROMAN.index(atom) + 1)
+    return letter
+
+
+def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> tuple[list[Label], str]:
+    """The labels that a row starts with, and the rest of its text.
+
+    In a row that `is_prominent`, such as a heading, a label may stand anywhere. `known` are the labels of the sheet's
+    problems, which tell the label `4.3` from the number.
+    """
+    labels: list[Label] = []
+    rest = _CIRCLED.get(text.lstrip()[:1], "") + text.lstrip()[1:] if text.lstrip()[:1] in _CIRCLED else text
+    while len(labels) < 3:
+        noise = _NOISE.match(rest)
+        start = rest[noise.end() :] if noise else rest
+        if step := _STEP.match(start):
+            rest = start[step.end() :]
+            break
+        found = _first_label(start, is_prominent, known, labels)
+        if found is None:
+            break
+        label, rest = found
+        labels.append(label)
+    if is_prominent and not any(label.role for label in labels):
+        labels, rest = _with_inner_labels(labels, rest)
+    return labels, rest
+
+
+def _first_label(
+    text: str, is_prominent: bool, known: Collection[Atoms], before: list[Label]
+) -> tuple[Label, str] | None:
+    lead = _BEFORE_A_LABEL.match(text)
+    start = text[lead.end() :] if lead else text
+    for role in ("problem", "part"):
+        if (found := _WORDED[role].match(start)) and not _is_a_mention(start[found.end() :], found[0], is_prominent):
+            return _worded(role, found), start[found.end() :]
+    if is_prominent and (found := _SOLUTION_TO.match(text)):
+        return _worded("problem", found), ""
+    if found := _BARE.match(start):
+        written, rest = found["closed"] or found["id"] or found["glued"], start[found.end() :]
+        is_an_answer = bool(before) and written[0].isdecimal() and (not rest.strip() or "." in written)
+        is_a_decimal = bool(re.fullmatch(r"\d+\.\d+\.", found[0])) and not rest.strip() and not is_prominent
+        if atoms_of(written) in known or not (is_an_answer or is_a_decimal):
+            return Label(atoms_of(written), "", _shape(found[0])), rest
+    return None if before else _unpunctuated(text, is_prominent, known)
+
+
+def _is_a_mention(rest: str, label: str, is_prominent: bool) -> bool:
+    """Whether a sentence only speaks of a problem or a part, as `Part a shows that …` does."""
+    return not is_prominent and label[-1] not in ".:)" and re.match(r",? [a-z]{2,} [a-z]", rest) is not None
+
+
+def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tuple[Label, str] | None:
+    """`2.6 Dice rolls`, `Dice rolls (2.6, p. 92)` and `ch2_p06`."""
+    if found := _DOTTED.match(text):
+        atoms, is_titled = atoms_of(found["id"]), found["after"][-1:].isupper()
+        is_known = len(atoms) > 1 and any(each[: len(atoms)] == atoms for each in known)
+        is_like_known = len(atoms) > 1 and any(each[:-1] == atoms[:-1] for each in known)
+        is_named = is_known and (is_titled or is_prominent or not found["after"].strip())
+        if is_named or (is_titled and (is_prominent or is_like_known)) or (is_prominent and atoms in known):
+            return Label(atoms, "", _shape(found["id"])), text[found.end("id") :]
+    if (found := _CITED.match(text)) and (found["page"] or (is_prominent and atoms_of(found["id"]) in known)):
+        return Label(atoms_of(found["id"]), "problem", "cited"), text[: found.start("id") - 1] + text[found.end() :]
+    if is_prominent and (found := _CODED.fullmatch(text.strip())):
+        atoms = atoms_of(" ".join(re.findall(r"\d+|(?<=\d)[a-h]$", found[0])))
+        if len(atoms) > 1:
+            return Label(atoms, "problem", "coded"), ""
+    return None
+
+
+def _with_inner_labels(labels: list[Label], text: str) -> tuple[list[Label], str]:
+    """A title's label may follow other words, as in `Chapter 3, Problem 18`."""
+    for role in ("problem", "part"):
+        if (found := _WORDED[role].search(text[:80])) and len(text) - found.end() < 40:
+            labels, text = [*labels, _worded(role, found)], text[: found.start()] + text[found.end() :]
+    return labels, text
+
+
+def _worded(role: Literal["problem", "part"], found: re.Match[str]) -> Label:
+    return Label(atoms_of(found["id"]), role, found["word"][0].casefold() + role)
+
+
+def _shape(written: str) -> str:
+    """`(b)` and `(c)` have one shape, and `2.` and `2.8` another each."""
+    counted = re.sub(r"(?i)\b[ivx]+\b", "i", re.sub(r"\d+", "1", written))
+    return re.sub(r"[^\W\di]", lambda letter: "A" if letter[0].isupper() else "a", counted).replace(" ", "")

@@ -1,0 +1,87 @@
+"""Tells a student's own words from the copied statement, and from any question or task."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
+from symprob.apps.grade.vocabulary import words_in
+
+_SENTENCE_END = re.compile(rf"(?:(?<=[?!。？])|(?<=\.)(?<!\b[A-Za-z]\.))[\s{BREAK}]*\s(?=\S)|(?<=\?)(?=[{BREAK}\w])")
+_TASK = re.compile(
+    r"(?i)\W*(?:(?:now|then|also|next|hint|q|question|note)\W+)?"
+    r"(?:what|how|which|find|compute|calculate|determine|estimate|evaluate|describe|explain|draw|build|create|write down"
+    r"|suppose|assume|imagine|consider|round|hallar|calcul[ae]r?|berechnen|найти|найдите|какова)\b"
+)
+_GOAL = re.compile(r"(?i)\b(?:show that|prove|to show|to verify|wts|claim)\b")
+_WORKED = re.compile(
+    rf"[\d)}}%][\s{BREAK}]*(?:[-+*×·/^]|\\times|\\cdot)[\s{BREAK}]*[\d.(\\][^?]*(?:{LINK})|\\frac[^?]*="
+)
+_RESULT = re.compile(rf"(?:{LINK}|:)[\s{BREAK}]*(?:[\d.(]|\\.?frac)[^A-Za-z]*$")
+_HEADING_OF_WORK = re.compile(
+    r"(?i)\W*(?:(?:my|final|the)\s)?(?:solutions?|sol|soln|answers?|ans|response|proof|a|work(?:ing)?|your \w+ here"
+    r"|question|решение|ответ|solución|respuesta|lösung|풀이|답|解|答)\W*"
+)
+_FEWEST_COPIED = 3  # words
+
+
+class Sorted(NamedTuple):
+    """A row's text in two: what its writer says, and what was set."""
+
+    own: str
+    copied: str
+
+
+class Statements:
+    """The statements of a sheet, known by the pairs of words that follow each other in them."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        wordings = [words_in(tidied_text(text)) for text in texts]
+        self.pairs = {pair for words in wordings for pair in pairwise(words)}
+        self._whole = {tuple(words) for words in wordings if words}
+
+    def sorted(self, text: str) -> Sorted:
+        if _HEADING_OF_WORK.fullmatch(text):
+            return Sorted("", "")
+        own, copied = [], []
+        for sentence in _SENTENCE_END.split(text):
+            (copied if self._is_copied(sentence) or _is_a_task(sentence) else own).append(sentence)
+        return Sorted(" ".join(own), " ".join(copied)) if copied else Sorted(text, "")
+
+    def _is_copied(self, sentence: str) -> bool:
+        """Whether nearly all its words, and every number, stand next to a word as they do in a statement."""
+        words = words_in(sentence)
+        if re.search(LINK, sentence) and not re.search(r"[^\W\d]{3} [^\W\d]{3}", sentence):
+            return False  # a restated given, which shows how its writer names things
+        if tuple(words) in self._whole:
+            return not words[0][-1].isdecimal()
+        if len(words) < _FEWEST_COPIED:
+            return False
+        kept = {at + side for at, pair in enumerate(pairwise(words)) if pair in self.pairs for side in (0, 1)}
+        new = [word for at, word in enumerate(words) if at not in kept]
+        is_mostly = 4 * sum(pair in self.pairs for pair in pairwise(words)) >= 3 * (len(words) - 1)
+        says_more = any(word[-1].isdecimal() or word in ("not", "no", "yes", "t") for word in new)
+        return is_mostly and not says_more and not (_is_an_assertion(words) and sentence.rstrip()[-1:] != "?")
+
+
+def _is_an_assertion(words: list[str]) -> bool:
+    """`They are independent` has the words of the question that it answers."""
+    return any(word in ("independent", "dependent", "disjoint", "exclusive") for word in words[-2:])
+
+
+def _is_a_task(sentence: str) -> bool:
+    if _WORKED.search(sentence[:500]):
+        return False
+    if sentence.rstrip(f' {BREAK}*"”)').endswith(("?", "？")):
+        return re.fullmatch(rf"[\W\d{BREAK}]*\d[\W\d{BREAK}]*", sentence) is None
+    is_set = _TASK.match(sentence) is not None and not _RESULT.search(sentence[-80:])
+    return is_set or (_GOAL.search(sentence) is not None and len(re.findall(LINK, sentence)) < 2)
+
+
+def heads_the_work(text: str) -> bool:
+    """Whether a heading only says that work or its result follows, as `Solution` and `Conclusion` do."""
+    sections = (
+        r"conclu|result|calculat|comput|given|explanat|summary|interpret|step|formula|theor|method|answer|solution"
+    )
+    return _HEADING_OF_WORK.fullmatch(text) is not None or re.search(f"(?i){sections}", text[:40]) is not None

@@ -1,0 +1,272 @@
+"""Shares a problem's rows among its parts, by their labels and by their statements."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
+from symprob.apps.grade.labels import Counter, CounterKind, atoms_of, counter_of
+from symprob.apps.grade.own_words import Statements, heads_the_work
+from symprob.apps.grade.rows import Row
+from symprob.apps.grade.sections import Section
+from symprob.apps.grade.tidying import tidied_text
+from symprob.apps.grade.vocabulary import likeness, stems_in
+
+_ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
+_CLEARLY = Fraction(1, 20)  # more than any other part's
+
+
+@dataclass(eq=False)
+class Stretch:
+    """Rows that answer some questions and no others. Their text is only the student's own words.
+
+    `later` are rows that may still belong to it, such as those under a heading that may start something else.
+    """
+
+    questions: tuple[GradedQuestion, ...]
+    rows: list[Row] = field(default_factory=list)
+    later: list[Row] = field(default_factory=list)
+    is_sure: bool = True
+    is_labelled: bool = True  # otherwise it is what stands under no part's label
+    holds_other_parts: bool = False  # which the sheet does not ask
+
+    @property
+    def has_work(self) -> bool:
+        return any(map(is_work, self.rows))
+
+
+def is_work(row: Row) -> bool:
+    """Whether the row says anything of its own."""
+    return row.kind in ("picture", "value") or re.search(r"\w", row.text) is not None
+
+
+def _has_a_number(row: Row) -> bool:
+    return row.kind in ("picture", "value") or re.search(r"\d", row.text) is not None
+
+
+@dataclass
+class _Run:
+    """The rows under one label or statement of a part. With no `path`, those before the first."""
+
+    path: tuple[Counter, ...] = ()
+    part: str | None = None  # the sheet's label, if the sheet asks it
+    rows: list[Row] = field(default_factory=list)
+    later: list[Row] = field(default_factory=list)
+    is_sure: bool = True
+    is_broken: bool = False
+    is_opened: bool = True
+
+    @property
+    def has_work(self) -> bool:
+        return any(map(is_work, self.rows))
+
+
+def stretches_of(
+    problem: SheetProblem, sections: Sequence[Section], rows: Sequence[Row], statements: Statements
+) -> list[Stretch]:
+    """A stretch for each part that is found, and last the one for the rest of the problem, which may be empty."""
+    parts = _parts(problem)
+    found: dict[str, Stretch] = {}
+    shared: list[Stretch] = []
+    rest = Stretch((), is_labelled=False, is_sure=all(each.is_sure for each in sections))
+    for section in sorted(sections, key=lambda each: not each.is_sure):
+        runs = _Walk(problem, parts, section, rows[section.start : section.end], statements).runs()
+        for at, run in enumerate(runs):
+            listed = _listed_before(runs, at)
+            if not run.is_opened:
+                _add(rest, run, section.is_sure)
+                rest.holds_other_parts |= not parts and len(runs) > 1
+            elif len(listed) > 1:
+                asked = tuple(question for each in listed if each.part is not None for question in parts[each.part])
+                has_others = any(each.part is None for each in listed)
+                shared.append(Stretch(asked, run.rows, run.later, section.is_sure, False, has_others))
+            elif run.part is not None:
+                _add(found.setdefault(run.part, Stretch(parts[run.part])), run, section.is_sure)
+            elif not parts:
+                _add(rest, run, section.is_sure)
+            else:
+                shared.append(Stretch((), run.rows, run.later, is_labelled=True))
+    answered = {question for each in found.values() if each.has_work for question in each.questions}
+    for each in shared:
+        each.questions = tuple(question for question in each.questions if question not in answered)
+    placed = {question for each in (*found.values(), *shared) for question in each.questions}
+    rest.questions = tuple(question for question in problem.questions if question not in placed)
+    unanswered = {question for each in shared for question in each.questions}
+    return [*(each for each in found.values() if unanswered.isdisjoint(each.questions)), *shared, rest]
+
+
+def _add(stretch: Stretch, run: _Run, is_sure: bool) -> None:
+    is_sure &= run.is_sure
+    if stretch.has_work and not is_sure:
+        stretch.later += run.rows + run.later
+        return
+    if run.has_work:
+        stretch.is_sure = is_sure and (stretch.is_sure or not stretch.has_work)
+    stretch.rows += run.rows
+    stretch.later += run.later
+
+
+def _listed_before(runs: Sequence[_Run], at: int) -> Sequence[_Run]:
+    """A whole list of statements, if this run is its last and has work, which may then be for any of them."""
+    run, following = runs[at], runs[at + 1 : at + 2]
+    goes_on = bool(following) and (following[0].path > run.path or not run.path)
+    start = at
+    while start and runs[start - 1].is_opened and not runs[start - 1].has_work:
+        if runs[start].path and runs[start - 1].path >= runs[start].path:
+            break
+        start -= 1
+    is_from_the_first = not runs[start - 1].is_opened or runs[start - 1].path >= runs[start].path > ()
+    has_statements = all(
+        any(row.written.strip() != "" and len(row.written) > 8 for row in each.rows) for each in runs[start:at]
+    )
+    is_whole = run.has_work and not goes_on and is_from_the_first and has_statements
+    return runs[start : at + 1] if is_whole else runs[at : at + 1]
+
+
+def _parts(problem: SheetProblem) -> dict[str, tuple[GradedQuestion, ...]]:
+    """The questions by their part's label. Several with no labels answer to (a), (b), … in order."""
+    if list(problem.statements) != [""]:
+        return {
+            label: tuple(each for each in problem.questions if each.heading.part == label)
+            for label in problem.statements
+        }
+    several = problem.questions if len(problem.questions) > 1 or not problem.label else ()
+    return {chr(ord("a") + at) if at < 26 else f"part {at}": (each,) for at, each in enumerate(several)}
+
+
+def _path(label: str) -> tuple[Counter, ...]:
+    return tuple(filter(None, map(counter_of, atoms_of(label))))
+
+
+class _Walk:
+    """Goes down one section, and starts a run at each part."""
+
+    def __init__(
+        self,
+        problem: SheetProblem,
+        parts: dict[str, tuple[GradedQuestion, ...]],
+        section: Section,
+        rows: Sequence[Row],
+        statements: Statements,
+    ) -> None:
+        self.section, self.statements, self.own = section, statements, atoms_of(problem.label)
+        self.paths = {label: self._in_problem(_path(label)) for label in parts}
+        self.wordings = {
+            label: stems_in(tidied_text(text)) for label, text in problem.statements.items() if label and text
+        }
+        self.topic = stems_in(f"{problem.label} {problem.text}") | stems_in(rows[0].written if rows else "")
+        self.rows, self.counters = rows, list(self._counters(rows))
+        used = [counter.kind for each in self.counters for counter in each]
+        wanted: CounterKind = next((path[0].kind for path in self.paths.values() if path), "letter")
+        self.kind = wanted if wanted in used or not used or not parts else used[0]
+        self.is_by_place = self.kind != wanted and list(problem.statements) != [""]
+        self.found = [_Run(is_opened=False)]
+
+    def _in_problem(self, path: tuple[Counter, ...]) -> tuple[Counter, ...]:
+        """The part `2a` of problem 2 is its part `a`."""
+        own = _path(" ".join(self.own))
+        return path[len(own) :] if len(path) > len(own) and path[: len(own)] == own else path
+
+    def _counters(self, rows: Sequence[Row]) -> Iterator[list[Counter]]:
+        """For each row, the counters of its labels that are not the problem's own."""
+        letter, opener = None, self.section.label
+        for at, row in enumerate(rows):
+            found = []
+            for label in row.labels:
+                atoms = label.atoms
+                if opener and (at == 0 or label.role == "problem" or len(atoms) > 1 or label.shape == opener.shape):
+                    starts = (
+                        self.section.stem,
+                        opener.stem,
+                        opener.atoms if opener.atoms[-1:] == self.own[-1:] else (),
+                    )
+                    own = max((each for each in starts if atoms[: len(each)] == each), key=len, default=())
+                    is_a_step = at > 0 and len(atoms) == 1 and not label.role and atoms[0].isdecimal()
+                    atoms = atoms if is_a_step else atoms[len(own) :]
+                    if at == 0 and row.labels.index(label) < row.labels.index(opener):
+                        continue
+                elif len(atoms) > 1:
+                    atoms = atoms[-1:]
+                for counter in filter(None, (counter_of(atom, letter) for atom in atoms)):
+                    letter = counter if counter.kind == "letter" else letter
+                    found.append(counter)
+            yield found
+
+    def runs(self) -> list[_Run]:
+        for at, (row, counters) in enumerate(zip(self.rows, self.counters, strict=True)):
+            own, copied = self.statements.sorted(row.text) if row.kind != "table" else (row.text, "")
+            stated = self._stated_part(copied or (row.text if row.is_titled else ""))
+            if (path := self._labelled(counters)) is not None:
+                self._open(path, stated)
+            elif stated is not None and stated != self.found[-1].part:
+                self._open((), stated)
+            elif at and self._may_end_the_part(row, copied):
+                self.found[-1].is_broken = True
+            elif row.is_titled and heads_the_work(row.text):
+                self.found[-1].is_broken = False
+            run = self.found[-1]
+            is_a_title = (
+                row.kind == "heading"
+                and not re.search(r"[\d=]|\b(?i:yes|no|not)\b", own)
+                and bool(row.labels or not at)
+            )
+            (run.later if run.is_broken else run.rows).append(replace(row, text="" if is_a_title else own))
+        return self.found
+
+    def _labelled(self, counters: Sequence[Counter]) -> tuple[Counter, ...] | None:
+        """The path of the part that these labels open, if they do."""
+        path, before = self.found[-1].path, self.found[-1].path
+        for counter in counters:
+            if counter.kind == self.kind:
+                path, before = (counter,), ()
+            elif path and any(
+                each[:1] == path[:1] and each[1:2] and each[1].kind == counter.kind for each in self.paths.values()
+            ):
+                path = (path[0], counter)
+        return None if path == before else path
+
+    def _part_at(self, path: tuple[Counter, ...]) -> str | None:
+        places = [counter.place for counter in path]
+        return next((label for label, its in self.paths.items() if [each.place for each in its] == places), None)
+
+    def _stated_part(self, text: str) -> str | None:
+        """The part whose statement this is, if it is clearly one's."""
+        stems = stems_in(text)
+        scores = sorted((likeness(stems, each), label) for label, each in self.wordings.items())
+        if not scores or scores[-1][0] < _ALIKE or (len(scores) > 1 and scores[-1][0] - scores[-2][0] < _CLEARLY):
+            return None
+        return scores[-1][1]
+
+    def _open(self, path: tuple[Counter, ...], stated: str | None) -> None:
+        before = self.found[-1]
+        part = self._part_at(path) if path else stated
+        if not path and before.path and not before.has_work and not any(len(row.written) > 12 for row in before.rows):
+            before.part = stated if self.is_by_place or before.part is None and self.is_by_place else before.part
+            return  # the statement of the part that was just labelled
+        is_sure = not path or not self.is_by_place or stated == part
+        if path and stated is not None and stated != part and self.is_by_place:
+            part, is_sure = stated, True
+        done = [
+            each
+            for at, each in enumerate(self.found[:-1])
+            if each.has_work and len(_listed_before(self.found, at)) == 1
+        ]
+        is_again = bool(path) and any(each.path == path for each in done)
+        is_after_a_break = before.is_broken and not before.path < path[:1] and stated is None and before.has_work
+        is_foreign = is_again or is_after_a_break or (not before.is_sure and not self.is_by_place)
+        self.found.append(_Run(path, part, is_sure=is_sure and not (is_foreign and stated is None)))
+
+    def _may_end_the_part(self, row: Row, copied: str) -> bool:
+        """Whether what follows may be about something else: a rule, a new title or another question, after an answer."""
+        if not any(map(_has_a_number, self.found[-1].rows)) and not (
+            self.found[-1].is_opened and self.found[-1].has_work
+        ):
+            return False
+        if row.kind == "rule":
+            return True
+        stems = stems_in(row.text)
+        if row.kind == "heading" and not re.search(r"[\d=]", row.text):
+            return not heads_the_work(row.text) and not stems <= self.topic
+        is_a_question = copied.rstrip(" *").endswith("?") and len(stems) > 3 and row.kind != "comment"
+        return is_a_question and likeness(stems_in(copied) & self.topic, stems_in(copied)) < Fraction(9, 10)

@@ -1,0 +1,167 @@
+"""Whether a student's chains prove a comparison: one chain, several that meet, or a run of equations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from symprob.apps.grade.extract import Passage
+from symprob.apps.grade.sameness import are_same, normal_form
+from symprob.apps.grade.working import Checker, Findings, ReadChain
+from symprob.inference.propositions import Step
+from symprob.model.claims import Independence, Query, Relation
+from symprob.model.facts import FactBase
+from symprob.model.terms import LINKS, Op, Prob, Term, all_of, is_random, minus, op
+from symprob.model.variables import Kind
+from symprob.teaching.check.rules import is_one_rule
+
+_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_MOST_LINES = 60
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The chains that are offered as a proof. `doubt` is why a person should look even if every step holds."""
+
+    passages: tuple[Passage, ...]
+    doubt: str = ""
+
+
+def as_comparison(model: FactBase, claim: Query) -> Step | None:
+    """The one comparison that the claim is. Two events are independent if `P(A, B) = P(A) P(B)`."""
+    match claim:
+        case Relation(Op(link, (left, right))) if link in LINKS:
+            return Step(left, link, right)
+        case Independence(((one,), (other,)), (), condition) if model.kind(one) is model.kind(other) is Kind.EVENT:
+            return Step(
+                Prob(all_of([one, other]), condition), "=", op("*", Prob(one, condition), Prob(other, condition))
+            )
+    return None
+
+
+class ProofReader:
+    """Looks for a proof of one claim among some chains."""
+
+    def __init__(self, checker: Checker, claim: Step, passages: Sequence[Passage]) -> None:
+        self.checker, self.claim, self.model = checker, claim, checker.setting.model
+        self.chains = {each: checker.read(each) for each in passages if each.links and each.row.kind != "table"}
+        self._lines: list[Term] = []
+        self.left, self.right = self._place(claim.left), self._place(claim.right)
+
+    def _place(self, term: Term) -> int:
+        """A number for the line, which lines that are the same share."""
+        form = normal_form(self.model, term)
+        found = (at for at, each in enumerate(self._lines[:_MOST_LINES]) if are_same(self.model, form, each))
+        if (at := next(found, len(self._lines))) == len(self._lines):
+            self._lines.append(form)
+        return at
+
+    def _places(self, chain: ReadChain) -> list[int | None]:
+        return [None if side.term is None else self._place(side.term) for side in chain.sides]
+
+    def attempt(self) -> Attempt | None:
+        """The best that there is, or None if no chain has a side of the claim."""
+        ends = {self.left, self.right}
+        touching = [each for each, chain in self.chains.items() if not ends.isdisjoint(self._places(chain))]
+        if not touching:
+            return None
+        restating = [each for each in touching if set(self._places(self.chains[each])) <= ends]
+        if found := self._through_chains([each for each in self.chains if each not in restating]):
+            return found
+        if run := self._run_of_equations():
+            return run
+        if len(restating) == len(touching):
+            return Attempt(tuple(restating), "the proof only restates the claim")
+        return Attempt(tuple(touching), "no chain of its steps leads from one side of the claim to the other")
+
+    def _through_chains(self, passages: Sequence[Passage]) -> Attempt | None:
+        """The chains along a path of steps from the left side to the right, whose links add up to the claim's."""
+        steps = [step for each in passages for step in self._steps(each)]
+        wanted = self.claim.link
+        for direction in ("<", ">") if wanted == "!=" else (wanted[0],):
+            allowed = {"=", direction, f"{direction}=", *(["!="] if wanted == "!=" else [])}
+            for path in _paths(self.left, self.right, [step for step in steps if step[1] in allowed]):
+                others = [link for _, link, _, _ in path if link != "="]
+                if _adds_up(others, wanted):
+                    used = tuple(dict.fromkeys(passage for *_, passage in path))
+                    return Attempt(used, "the proof rests on rounded numbers" if self._leans_on_rounding(used) else "")
+        return None
+
+    def _steps(self, passage: Passage) -> Iterator[tuple[int, str, int, Passage]]:
+        """Each step in both directions, but for one that is the claim itself."""
+        chain = self.chains[passage]
+        for link, (start, end) in zip(chain.links, pairwise(self._places(chain)), strict=True):
+            if start is not None and end is not None and {start, end} != {self.left, self.right}:
+                link = "=" if link == "≈" else link
+                yield from ((start, link, end, passage), (end, _REVERSED.get(link, link), start, passage))
+
+    def _leans_on_rounding(self, passages: Sequence[Passage]) -> bool:
+        if not any(step.rounding for each in passages for step in self.findings(each).steps):
+            return False
+        left, right = self.checker.fixed(self.claim.left), self.checker.fixed(self.claim.right)
+        return left is None or left != right or self.claim.link != "="
+
+    def findings(self, passage: Passage) -> Findings:
+        return self.checker.judge(self.chains[passage])
+
+    def _run_of_equations(self) -> Attempt | None:
+        """Equations of which the first is one rule, each next follows by one rule, and only the last is the claim."""
+        ends = {self.left, self.right}
+        equations = [(each, chain) for each, chain in self.chains.items() if set(chain.links) == {"="}]
+        last = next(
+            (
+                at
+                for at, (_, chain) in enumerate(equations)
+                if {self._places(chain)[0], self._places(chain)[-1]} == ends
+            ),
+            None,
+        )
+        if self.claim.link != "=" or not last:
+            return None
+        run: list[Passage] = []
+        later: tuple[Term, Term] | None = None
+        for passage, chain in reversed(equations[: last + 1]):
+            left, right = chain.sides[0].term, chain.sides[-1].term
+            if left is None or right is None or is_random(left):
+                continue
+            if later and not self._follows((left, right), later):
+                continue
+            run, later = [passage, *run], (left, right)
+            is_shown = len(chain.sides) > 2 and None not in self._places(chain)
+            if len(run) > 1 and (is_shown or self._is_one_rule(left, right)):
+                return Attempt(tuple(run))
+        return None
+
+    def _follows(self, earlier: tuple[Term, Term], later: tuple[Term, Term]) -> bool:
+        """Whether one rule leads from the earlier equation to the later, once terms may change sides or be cleared."""
+        (a, b), (c, d) = earlier, later
+        pairs = [(minus(a, b), minus(c, d)), (minus(a, b), minus(d, c))]
+        pairs += [(op("/", a, b), op("/", c, d)), (op("/", a, b), op("/", d, c))]
+        return any(self._is_one_rule(*pair) for pair in pairs)
+
+    def _is_one_rule(self, left: Term, right: Term) -> bool:
+        with self.checker.attempt():
+            return is_one_rule(self.checker.setting.about(left, right), Step(left, "=", right))
+        return False
+
+
+def _paths(
+    start: int, end: int, steps: Sequence[tuple[int, str, int, Passage]]
+) -> Iterator[list[tuple[int, str, int, Passage]]]:
+    """A shortest path with each set of links."""
+    reached: dict[tuple[int, frozenset[str]], list[tuple[int, str, int, Passage]]] = {(start, frozenset()): []}
+    waiting = list(reached)
+    for place, links in waiting:
+        if place == end:
+            yield reached[place, links]
+            continue
+        for step in (each for each in reversed(steps) if each[0] == place):
+            if (state := (step[2], links | {step[1]} - {"="})) not in reached:
+                reached[state] = [*reached[place, links], step]
+                waiting.append(state)
+
+
+def _adds_up(links: Sequence[str], wanted: str) -> bool:
+    """Whether links that point one way, with any number of `=` between, give the wanted one."""
+    if wanted == "!=":
+        return links == ["!="] or ("!=" not in links and not {"<", ">"}.isdisjoint(links))
+    return wanted in links or wanted not in ("<", ">")

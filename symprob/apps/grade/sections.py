@@ -1,0 +1,287 @@
+"""Finds each problem of the sheet in a submission, by its label, its statement's words and its numbers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from symprob.apps.grade.assignment import SheetProblem
+from symprob.apps.grade.labels import Atoms, Label, atoms_of
+from symprob.apps.grade.own_words import heads_the_work
+from symprob.apps.grade.rows import Row
+from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in, words_in
+
+_ROWS_WEIGHED = 60  # from the start of a section; a long one would hold every word somewhere
+_LOOK_AHEAD = 200
+_COMMON = frozenset(map(Fraction, ["0", "1", "2", "3", "100", "1/2"]))
+_ENOUGH = Fraction(1, 2)  # of a problem's words and numbers, to know it without its label
+_SOME = Fraction(1, 5)
+_TERSE = 30  # different words; so few cannot be another problem's statement
+
+# How well a label fits.
+_UNLIKE, _ENDS_ALIKE, _BARE, _EXACT = range(4)
+
+
+@dataclass(frozen=True)
+class Section:
+    """The rows from `start` up to `end`, and the label that opens them. `stem` is its number with those above it."""
+
+    start: int
+    end: int
+    label: Label | None = None
+    stem: Atoms = ()
+    is_sure: bool = True  # of the problem that it was chosen for
+
+    def holds(self, other: "Section") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+@dataclass(frozen=True)
+class Placing:
+    """Where a problem stands. With no sections, `is_absent` says whether it is certainly not in the file."""
+
+    sections: tuple[Section, ...]
+    is_absent: bool = False
+
+
+def place_problems(rows: Sequence[Row], problems: Sequence[SheetProblem]) -> list[Placing]:
+    """One for each problem. No row is in two problems."""
+    outline = _Outline(rows, problems)
+    searches = [_Search(outline, problem) for problem in problems]
+    chosen = [list(search.sections(searches)) for search in searches]
+    starts = sorted((section.start, at) for at, sections in enumerate(chosen) for section in sections)
+    placed = [tuple(_cut(section, at, starts) for section in sections) for at, sections in enumerate(chosen)]
+    taken = [section for sections in placed for section in sections]
+    return [
+        Placing(sections, not sections and search.is_absent(taken))
+        for sections, search in zip(placed, searches, strict=True)
+    ]
+
+
+def _cut(section: Section, problem: int, starts: Sequence[tuple[int, int]]) -> Section:
+    """The section up to where another problem starts. One that two problems claim is sure for neither."""
+    others = [start for start, at in starts if at != problem]
+    end = min([section.end, *(start for start in others if start > section.start)])
+    return replace(section, end=end, is_sure=section.is_sure and section.start not in others)
+
+
+class _Outline:
+    """Every stretch of the rows that could be one problem."""
+
+    def __init__(self, rows: Sequence[Row], problems: Sequence[SheetProblem]) -> None:
+        self.rows = rows
+        self.stems = [stems_in(row.written) for row in rows]
+        self.numbers = [frozenset(numbers_in_text(row.written)) for row in rows]
+        self._openings = {tuple(words[:5]) for each in problems if len(words := words_in(each.setup)) >= 5}
+        self._lettered = any((atoms_of(each.label) or "0")[-1].isalpha() for each in problems)
+        self.sections = list(self._sections())
+
+    def _sections(self) -> Iterator[Section]:
+        above: Atoms = ()
+        for at, row in enumerate(self.rows):
+            for label in row.labels:
+                if label.stem:
+                    above = label.stem if label.role == "problem" or len(label.stem) > 1 else above
+                    yield Section(at, self._end(at, label), label, label.stem)
+                if self._lettered and label.stem != label.atoms:
+                    yield Section(
+                        at, self._end(at, label, label.atoms), label, (*(label.stem or above), label.atoms[-1])
+                    )
+            if not row.labels and (self._is_a_title(at) or self._opens_a_statement(at)):
+                yield Section(at, self._end(at, None))
+
+    def _is_a_title(self, at: int) -> bool:
+        row = self.rows[at]
+        return row.kind == "heading" and not heads_the_work(row.written) and not any(self.numbers[at])
+
+    def _opens_a_statement(self, at: int) -> bool:
+        return self.rows[at].kind != "value" and tuple(words_in(self.rows[at].written[:200])[:5]) in self._openings
+
+    def _end(self, start: int, label: Label | None, stem: Atoms = ()) -> int:
+        stem = stem or (label.stem if label else ())
+        inner = 0  # the last number of a list inside that looks like the list of problems
+        for at in range(start + 1, len(self.rows)):
+            other = next(iter(self.rows[at].labels), None)
+            if other is None:
+                if label is None and self._ends_a_title(start, at):
+                    return at
+            elif not stem or other.atoms[: len(stem)] != stem or other.shape.startswith(("1.", "1)", "(1)")):
+                if label and self._is_a_sibling(start, label, at, other) and self._is_a_step(start, at, other, inner):
+                    inner = int(other.atoms[0])
+                elif self._closes(start, label, stem, at, other):
+                    return at
+        return len(self.rows)
+
+    def _ends_a_title(self, start: int, at: int) -> bool:
+        opener, row = self.rows[start], self.rows[at]
+        if not self._is_a_title(at) or (opener.kind == "heading" and row.level > opener.level):
+            return False
+        return likeness(self.stems[at], self.stems[start]) < _ENOUGH and not self.stems[at] <= self.stems[start]
+
+    def _is_a_sibling(self, start: int, label: Label, at: int, other: Label) -> bool:
+        opener, row = self.rows[start], self.rows[at]
+        is_alike = other.shape == label.shape or (not label.role and len(other.stem) == len(label.stem) > 1)
+        return is_alike and (row.level or 9) <= (opener.level or 9) and row.depth <= opener.depth + 1
+
+    def _is_a_step(self, start: int, at: int, other: Label, inner: int) -> bool:
+        """Whether the label counts the steps inside a problem, though it looks like the next problem's."""
+        if (
+            other.role
+            or len(other.atoms) > 1
+            or not other.stem
+            or int(other.atoms[0]) != inner + 1
+            and other.atoms != ("1",)
+        ):
+            return False
+        number, own = int(other.atoms[0]), self.rows[start].labels[0].atoms[0]
+        if str(number - 1) != own:
+            return True
+        later = (label for row in self.rows[at + 1 : at + _LOOK_AHEAD] for label in row.labels[:1])
+        following = next((label for label in later if label.shape == other.shape), None)
+        return following is not None and following.atoms == other.atoms
+
+    def _closes(self, start: int, label: Label | None, stem: Atoms, at: int, other: Label) -> bool:
+        opener, row = self.rows[start], self.rows[at]
+        if label and other.atoms[: len(stem)] == stem:
+            return False
+        if label and self._is_a_sibling(start, label, at, other):
+            return True
+        is_below = opener.kind == "heading" and (row.level or 9) > opener.level
+        if other.role == "problem":
+            return not is_below or (label is not None and label.shape == other.shape)
+        if other.role == "part" or not other.stem:
+            return False
+        is_a_heading = row.kind == "heading" and not is_below
+        return is_a_heading or (not is_below and (len(other.atoms) > 1 or (label is None and not row.depth)))
+
+
+class _Search:
+    """Looks for one problem."""
+
+    def __init__(self, outline: _Outline, problem: SheetProblem) -> None:
+        self.outline, self.problem, self.atoms = outline, problem, atoms_of(problem.label)
+        told = stems_in(f"{problem.label} {problem.text}")
+        named = stems_in(" ".join(problem.model.names.everything())[:2000])
+        self.words = frozenset(
+            each for each in (told if problem.text.strip() else named) if len(each) > 2 or each > "\u2e80"
+        )
+        self.numbers = problem.givens - _COMMON
+        self._evidence: dict[Section, Fraction] = {}
+
+    def evidence(self, section: Section) -> Fraction:
+        """How much of the problem's wording and of its numbers the section has, from 0 to 1."""
+        if section not in self._evidence:
+            end = min(section.end, section.start + _ROWS_WEIGHED)
+            numbers = frozenset().union(*self.outline.numbers[section.start : end])
+            found = {each for number in numbers for each in (number, number * 100, number / 100)}
+            shares = [share_of(self.numbers, found)] if len(self.numbers) > 1 else []
+            if len(self.words) > 3 or not shares:
+                shares.append(share_of(self.words, frozenset().union(*self.outline.stems[section.start : end])))
+            self._evidence[section] = sum(shares, Fraction(0)) / len(shares)
+        return self._evidence[section]
+
+    @cached_property
+    def best(self) -> Fraction:
+        return max(map(self.evidence, self.outline.sections), default=Fraction(0))
+
+    def _fit(self, section: Section) -> int:
+        label, row = section.label, self.outline.rows[section.start]
+        if not self.atoms:
+            title = stems_in(self.problem.label)
+            return _EXACT if title and row.is_titled and title <= self.outline.stems[section.start] else _UNLIKE
+        if label is None:
+            return _UNLIKE
+        if self.atoms in (section.stem, label.atoms):
+            return _EXACT if label.role or row.kind == "heading" or len(self.atoms) > 1 else _BARE
+        shorter, longer = sorted((self.atoms, section.stem or label.atoms), key=len)
+        return _ENDS_ALIKE if longer[-len(shorter) :] == shorter or label.atoms == self.atoms[-1:] else _UNLIKE
+
+    def sections(self, searches: Sequence["_Search"]) -> Iterator[Section]:
+        if not self.problem.label:
+            return iter(self._without_a_label())
+        labelled = [each for each in self.outline.sections if self._fit(each) and not self._is_taken(each, searches)]
+        borne_out = [each for each in labelled if self.evidence(each) >= max(_SOME, self.best * 2 / 3)]
+        if not borne_out and self.best >= _ENOUGH:
+            borne_out = [each for each in self._by_evidence() if not self._is_taken(each, searches)]
+        fit = max(map(self._fit, labelled), default=_UNLIKE)
+        rest = [each for each in labelled if self._fit(each) == fit and not self._is_inside_another(each)]
+        if borne_out:
+            rest = [each for each in rest if fit > _ENDS_ALIKE and not self._has_another_statement(each)]
+        is_trusted = fit > _ENDS_ALIKE and len(_outermost(rest)) == 1
+        rest = [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in rest]
+        if borne_out:
+            top = max(map(self._fit, borne_out))
+            borne_out = [each for each in borne_out if self._fit(each) == top]
+        return iter(
+            _outermost(
+                [*borne_out, *(each for each in rest if not any(b.holds(each) or each.holds(b) for b in borne_out))]
+            )
+        )
+
+    def _by_evidence(self) -> list[Section]:
+        """The smallest section that has nearly as much of the problem as any."""
+        near = [each for each in self.outline.sections if self.evidence(each) >= self.best * 5 / 6]
+        smallest = min(near, key=lambda each: (each.end - each.start, each.start))
+        return [replace(smallest, is_sure=self.evidence(smallest) >= Fraction(2, 3) and len(self.words) > 3)]
+
+    def _without_a_label(self) -> list[Section]:
+        """The whole file, unless that has several problems which each have their own parts."""
+        rows, whole = self.outline.rows, Section(0, len(self.outline.rows))
+        worded = _outermost([each for each in self.outline.sections if each.label and each.label.role == "problem"])
+        has_parts = any(
+            not label.stem for each in worded for row in rows[each.start : each.end] for label in row.labels
+        )
+        is_one_for_each = len(self.problem.questions) > 1 and not has_parts
+        if len(worded) < 2 or (is_one_for_each and min(map(self.evidence, worded[:2])) >= _SOME):
+            return [whole]
+        if (best := max(map(self.evidence, worded))) < _ENOUGH:
+            return [replace(whole, is_sure=is_one_for_each and len(worded) <= len(self.problem.questions))]
+        return (
+            [whole]
+            if is_one_for_each and self._are_terse(worded[1:])
+            else [each for each in worded if self.evidence(each) >= best * 2 / 3]
+        )
+
+    def _are_terse(self, sections: Sequence[Section]) -> bool:
+        return all(len(frozenset().union(*self.outline.stems[each.start : each.end])) < 8 for each in sections)
+
+    def _is_taken(self, section: Section, searches: Sequence["_Search"]) -> bool:
+        """Whether it is plainly another problem of the sheet."""
+        least = max(_ENOUGH, 2 * self.evidence(section))
+        return any(other.evidence(section) >= max(least, other.best * 5 / 6) for other in searches if other is not self)
+
+    def _is_inside_another(self, section: Section) -> bool:
+        """Whether a bare label stands under a problem with another number, and so labels a step or a part of that."""
+        others = (each for each in self.outline.sections if each.label and each.start < section.start)
+        return self._fit(section) < _EXACT and any(
+            each.holds(section) and each.label and each.label.role == "problem" and not self._fit(each)
+            for each in others
+        )
+
+    def _has_another_statement(self, section: Section) -> bool:
+        words = frozenset().union(*self.outline.stems[section.start : min(section.end, section.start + _ROWS_WEIGHED)])
+        is_measured = len(self.words) > 3 or len(self.numbers) > 1
+        return is_measured and len(words) > _TERSE and self.evidence(section) < _SOME
+
+    def is_absent(self, taken: Sequence[Section]) -> bool:
+        """Whether all the work in the file is under the labels of other problems."""
+        worded = [each for each in self.outline.sections if each.label and each.label.role == "problem"]
+        if not taken or not all(each.is_sure and each.label for each in taken):
+            return False
+        covered = {at for each in (*taken, *worded) for at in range(each.start, each.end)}
+        first = min(covered)
+        for at, row in enumerate(self.outline.rows):
+            is_work = row.kind in ("picture", "value") or "=" in row.text or (at > first and self.outline.numbers[at])
+            if is_work and at not in covered:
+                return False
+        unclaimed = [each for each in worded if not any(other.holds(each) for other in taken)]
+        is_numbered_alike = all(len(each.stem) == len(self.atoms) for each in (*taken, *unclaimed))
+        return is_numbered_alike and all(self.evidence(each) < _SOME * 2 for each in unclaimed)
+
+
+def _outermost(sections: Sequence[Section]) -> list[Section]:
+    found: list[Section] = []
+    for section in sorted(sections, key=lambda each: (each.start, -each.end)):
+        if not found or section.start >= found[-1].end:
+            found.append(section)
+    return found

@@ -1,0 +1,66 @@
+"""Mathematics as students type it, respelt so that our lexer reads it. The meaning never changes."""
+
+import re
+
+from symprob.io.documents.blocks import MATH_CLOSE, MATH_OPEN, PERCENT_OR_COMMENT
+
+BREAK = MATH_OPEN  # where markup ended a formula or began one
+LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[lg]t|neq?)(?![A-Za-z])"
+
+_ARGUMENT = r"\{[^{}\n]*+\}"
+_NUMBER = r"(?<![\w.,])(\d+(?:\.\d+)?)"
+_ABOUT = r"(?:about|approx(?:imately|\.)?|around|roughly|~)"
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in {
+        r"[\u200b\u200e\u200f\u2060\ufeff]": "",  # marks of no width, which come with pasted text
+        f"{MATH_CLOSE}|`|\\\\q?quad(?![A-Za-z])": BREAK,
+        PERCENT_OR_COMMENT: "%",
+        r"\\(?:[hH]uge|[lL]arge|LARGE|small|normalsize|space|thinspace|[lr]m|bf|it|displaystyle)(?![A-Za-z])": " ",
+        r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?": "",
+        rf"\\(?:overset|stackrel)\{{(?>(?:[^{{}}]++|{_ARGUMENT})*)\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
+        r"\\(?:math(?:bb|rm|bf|cal|sf|it)|text(?:rm|it|sf)?|operatorname)\s*(?:\{\s*(P|Pr|Prob|E|Var|SD)\s*\}|(P|E)\b)": (
+            r" \1\2"
+        ),
+        r"\{\s*(Pr?|Prob|E)\s*\}(?=\s*[(\[])|\\(Pr?|Prob|prob|pr|E|Var)(?![A-Za-z])": r" \1\2",
+        r"\\([dtc]?frac|[dt]?binom)\s*(\d)\s*(\d)": r"\\\1{\2}{\3}",
+        r"\\([dtc]?frac|[dt]?binom)\s*(\d)(?=\s*\{)": r"\\\1{\2}",
+        r"\\?[$€£](?=\s?-?\.?\d)|\\\$": "",
+        r"\\(?=[*#])|(?<==)\{\}|\{\}(?==)": "",
+        r"={1,2}>|-{1,8}>|<=+>|<-{2,}|[⇒⟹⇔⟺→⟶∴]|\\(?:implies|iff|therefore|(?:Long|Left|long)?[Rr]ightarrow)\b": " ; ",
+        r"(?<=\s)#+(?=\s)|\\because\b|∵": " ; ",
+        "#": "",
+        r"(?<=\d)(?:\.{2,}(?!\.*\d)|…|\\[lc]?dots\b)": " ",
+        r"(?<![\w,.])(0),(\d+)(?![\d,]|\s*[)\]}]\s*(?:$|[.,;]))": r"\1.\2",  # a decimal comma
+        r"(?<![\w,.])(\d\d?),(\d\d?)(?= ?\\?%)": r"\1.\2",
+        r"(?<=\d)\{,\}(?=\d{3}\b)": "",
+        r"(?<=\d) ?(?i:per ?cent(?!age|ile)|prozent|pour ?cent|por ciento|퍼센트)": "%",
+        rf"(?<=\d)(?:{BREAK}\s?\\?%|\s?\\text\{{\s?\\?%\}}|\s\\%)": "%",
+        rf"{_NUMBER} (?:out of|chances? in|in) (?:the |every )?(\d+)(?![\d%]|[.,]\d)": r"\1/\2",
+        r"(?<=[\d)%])\s?[xX]\s?(?=\(|\.?\d|P\()": " × ",
+        r"\b(?:i\.e|e\.g)\.|(?<=\s)-{2,}(?=\s*[^\W\d])": ",",
+        rf"=\s*{_ABOUT}(?=\s*\.?\d)|(?<=[\s\d])(?:~|\\sim)(?=\s*(?:\d*\.\d|\d+\\?%))": "≈",
+        r"(?<=\s)~=|=~(?=\s)|≒|≅|≐|\\(?:simeq|cong|doteq|approxeq|thickapprox)\b": "≈",
+        r"(?<=[\u2e80-\ud7ff])(?=Pr?\()": " ",  # scripts that leave no space between words
+    }.items()
+]
+_THOUSANDS = re.compile(r"(?<![\w,.])(?<![A-Za-z][(\[])[1-9]\d{0,2}(?>(?:,\d{3})+)(?![\d,]\d|\d)")
+_FORMULA = re.compile(f"{MATH_OPEN}([^{MATH_OPEN}{MATH_CLOSE}]*){MATH_CLOSE}")
+_INFIX = re.compile(r"\\(?:over|choose)(?![A-Za-z])")
+
+
+def tidied_text(text: str) -> str:
+    """The text with each formula between two `BREAK`s, and with one spelling for what has several."""
+    text = _FORMULA.sub(_with_infix_grouped, text)
+    text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    for pattern, replacement in _RESPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _with_infix_grouped(formula: re.Match[str]) -> str:
+    r"""`$4 \over 9$` needs no braces in LaTeX, since the formula is its group."""
+    infix = _INFIX.search(formula[1])
+    if infix and (start := formula[1][: infix.start()]).count("{") == start.count("}"):
+        return f"{MATH_OPEN}{{{formula[1]}}}{MATH_CLOSE}"
+    return formula[0]
