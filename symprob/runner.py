@@ -74,9 +74,7 @@ class Runner:
         Unless the source `is_whole`, it may end in a part whose question is still to come.
         """
         try:
-            yield from self._results(source, goes_on=True)
-            if is_whole:
-                self._outline.require_a_question()
+            yield from self._results(source, goes_on=True, is_whole=is_whole)
         except SymprobError as error:
             yield Failure(error=error, fatal=True)
 
@@ -84,7 +82,7 @@ class Runner:
         """The answers. The first error is raised, once its statement has been taken back."""
         return [result for result in self._results(source, goes_on=False) if isinstance(result, Answer)]
 
-    def _results(self, source: Source, goes_on: bool) -> Iterator[Result]:
+    def _results(self, source: Source, goes_on: bool, is_whole: bool = True) -> Iterator[Result]:
         """`goes_on` says whether a failed question is a result, or raises as any other failure does."""
         for statement in iter(partial(self._next, self._parsed(source)), None):
             statement = self._reading(statement, {})
@@ -96,6 +94,9 @@ class Runner:
             if self._outline.unasked and (_has_a_question(statement) or not self.parts_need_questions):
                 self._outline = replace(self._outline, unasked=None)
         self._check_facts(Span(source, len(source.text.rstrip()), len(source.text.rstrip())))
+        if is_whole and self._outline.unasked:
+            outline, self._outline = self._outline, replace(self._outline, unasked=None)
+            outline.require_a_question()
 
     def _reading(self, statement: ast.Statement, bound: Bound) -> ast.Statement:
         """What the model makes of it: an equation may be a definition, and outside a sheet `part a` a product."""

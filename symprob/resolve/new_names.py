@@ -24,8 +24,8 @@ from symprob.resolve.scope import Place, Scope
 from symprob.resolve.subscripts import member_it_may_be, refuse_hidden_index
 from symprob.source import Span
 from symprob.syntax import ast
-from symprob.syntax.latex_text import GREEK
 from symprob.syntax.headings import FORMS
+from symprob.syntax.latex_text import GREEK
 from symprob.syntax.postlexer import KEYWORDS, OPENING_KEYWORDS
 
 _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one letter on purpose

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.functions import function_called
 from symprob.model.variables import Kind
 from symprob.resolve.lists import known_whole_number, plain_name
 from symprob.resolve.lookup import exactly, is_known, variable_named
@@ -18,7 +19,7 @@ from symprob.syntax.dots import without_dots
 
 _N = TypeVar("_N", bound=ast.Node)
 
-_MAY_HOLD_SOME = re.compile(r"[Ppℙ]r?\}?\s?_|\. ?\. ?\.|[…⋯]|dots|· ?· ?·")  # spares a long loop the walk
+_MAY_HOLD_SOME = re.compile(r"[Ppℙ]r?\}?\s?_|\. ?\. ?\.|[…⋯．﹒]|dots|· ?· ?·")  # spares a long loop the walk
 _MASS = re.compile(r"(?:Pr?|p)_([^\W\d_]\w*)")
 
 
@@ -114,18 +115,19 @@ def _may_be_a_value(scope: Scope, name: ast.Name, variable: ast.Name) -> bool:
 
 def is_random_text(scope: Scope, expr: ast.Expr) -> bool:
     """Whether a variable stands in it outside `P( )` and `E[ ]`, or a family of them does under a function."""
-    variables = scope.model.variables
+    variables, names = scope.model.variables, scope.names
+    lists = [node.group.span for node in ast.walk(expr) if isinstance(node, ast.Call) and _takes_a_list(node)]
     for use in uses_in(scope, ast.Relation(in_full(scope, expr))):
-        if use.position is not Position.NUMBER or use.key in scope.names.quantities:
+        if use.position is not Position.NUMBER or use.key in names.quantities:
             continue
-        family = use.key.removesuffix("[]")
-        is_listed = family != use.key or any(isinstance(node, ast.Call) for node in ast.walk(expr))
-        members = scope.names.members_in_any_case(family) if is_listed else ()
-        if any(name in variables for name in scope.names.spelled(use.key)) or any(
-            m.startswith(family) for m in members
-        ):
-            return True
-        parts = letters(use.key)
-        if parts and all(map(scope.names.spelled, parts)) and any(part in variables for part in parts):
+        family, parts = use.key.removesuffix("[]"), letters(use.key)
+        is_listed = family != use.key or any(span.holds(use.name.span) for span in lists)
+        members = [each for each in names.members_in_any_case(family) if each.startswith(family)] if is_listed else []
+        factors = parts if all(map(names.spelled, parts)) else []
+        if any(name in variables for name in (*names.spelled(use.key), *members, *factors)):
             return True
     return False
+
+
+def _takes_a_list(call: ast.Call) -> bool:
+    return (function := function_called(call.name.text)) is not None and function.arity is None

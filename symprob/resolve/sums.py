@@ -293,7 +293,7 @@ def _operands(term: Term) -> object:
 def quantifier_turns(
     scope: Scope, index: ast.Name, values: ast.Expr | None, body: ast.Relation
 ) -> tuple[str, list[Binding]]:
-    """The name of an index of `for all`, and what it stands for: one symbol, unless it is listed or picks members."""
+    """The name of an index of `for all`, and what it stands for: a symbol for its variable, or each value in turn."""
     name = index_name(scope, index)
     key, whole = index_key(name.text), ast.Aggregate("sum", (index,), None, body.expression, span=body.span)
     if scope.names.spelled(key) and key not in scope.model.variables:
@@ -317,7 +317,8 @@ def quantifier_turns(
             message = f"`{key}` may range over the values of `{variable}`, or over those of `{other}`"
             raise NamingError(message, index.span, readings=[f"{key} in {variable}", f"{key} in {other}"])
     symbol = _index_symbol(scope, variable, name, Alias(0, names_its_variable=values is not None))
-    if picks or scope.model.variables[variable].kind is Kind.EVENT:
+    kind = scope.model.variables[variable].kind
+    if picks or kind is Kind.EVENT or (symbol.alias and kind is not Kind.OPEN):
         return key, _in_turn(scope, key, symbol, _values_of(scope, variable), (body,))
     if symbol.copy < 0:  # past any copy that primes give
         symbol = replace(

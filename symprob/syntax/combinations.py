@@ -9,6 +9,7 @@ from symprob.syntax.tokens import Token
 
 _LETTER = re.compile(r"([a-z]?)([CP])(?:_?(\d+)|_([a-z]))?")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_OPERANDS = ENDS_OPERAND | {"BANG"}
 _LONGEST_OPERAND = 200  # tokens
 
 
@@ -40,7 +41,7 @@ def with_raised_counts(words: list[Token]) -> list[Token]:
         if word.type in ("POWER", "SUBSCRIPT", "SUPERSCRIPT"):
             has_a_stand = [each.type for each in found[-2:]] == ["OPEN", "CLOSE"]
             opens = len(found) == 1 and found[0].text.lower() in ("check", "explain") and not found[0].touches(word)
-            is_free = has_a_stand or opens or len(found) == counted or found[-1].type not in ENDS_OPERAND
+            is_free = has_a_stand or opens or len(found) == counted or found[-1].type not in _OPERANDS
             if is_free and (count := _raised_count(words, at)):
                 found[len(found) - 2 * has_a_stand :], at = count
                 counted = len(found)

@@ -69,14 +69,14 @@ def _sheet_line(words: list[Token]) -> ast.SheetLine | None:
 def _quantified(words: list[Token], depth: int) -> ast.Statement:
     if (parts := split_quantifier(words)) is None:
         return _with_definitions(words)
-    span, (indices, body, is_written) = words[0].span.to(words[-1].span), parts
+    span, (indices, body, *_) = words[0].span.to(words[-1].span), parts
     limits.require(
         "max_nesting", depth + sum(word.type in ("IN", "LINK", "FORALL") for word in indices), "this loop", span
     )
     head = tree_of(PostLexer(rejoined(indices)).settle())
     assert isinstance(head, ast.ForAll)
     inner = _quantified(body, depth + 1) if body else _plain_statement(words)
-    return replace(quantified(head, replace(inner, span=span), is_written), span=span)
+    return replace(quantified(head, replace(inner, span=span), parts), span=span)
 
 
 def _with_definitions(words: list[Token]) -> ast.Statement:

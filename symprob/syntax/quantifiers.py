@@ -1,12 +1,22 @@
 """The parts of a statement that say for which values it holds: `for n = 1..5` after it, and `for all x, y:` before."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from symprob.errors import NotationError
 from symprob.syntax import ast
 from symprob.syntax.tokens import Token, outside_brackets
 
 FORM = "write `for n = 1..5` or `for n in {1, 2}` after a statement, or `for all x, y:` before it"
+
+
+class Quantified(NamedTuple):
+    """The tokens of the indices, and those of the statement under them."""
+
+    indices: list[Token]
+    body: list[Token]
+    says_all: bool
+    is_trailing: bool
 
 
 def _is_word(word: Token, *texts: str) -> bool:
@@ -27,15 +37,14 @@ def starts_with_a_quantifier(words: list[Token]) -> bool:
     return _after_quantifier(words, 0) is not None
 
 
-def split_quantifier(words: list[Token]) -> tuple[list[Token], list[Token], bool] | None:
-    """The tokens of the indices, those of the statement under them, and whether a quantifier is written."""
+def split_quantifier(words: list[Token]) -> Quantified | None:
     if (start := _after_quantifier(words, 0)) is not None:
         colon = next((at for at in outside_brackets(words) if words[at].type == "COLON"), len(words))
         if colon + 1 >= len(words):
             raise NotationError(
                 "expected `:` and a statement after these names", words[0].span.to(words[-1].span), FORM
             )
-        return _indices(words[0], words[start:colon]), words[colon + 1 :], True
+        return Quantified(_indices(words[0], words[start:colon]), words[colon + 1 :], True, False)
     if not any(word.type == "FORALL" or _is_word(word, "for") for word in words[1:]):
         return None
     outside = list(outside_brackets(words))
@@ -47,7 +56,8 @@ def split_quantifier(words: list[Token]) -> tuple[list[Token], list[Token], bool
             )
             end = next(ends, len(words))
             body = words[: at - (words[at - 1].type == "COMMA")]
-            return _indices(words[at], words[start or at + 1 : end]), body + words[end:], start is not None
+            indices = _indices(words[at], words[start or at + 1 : end])
+            return Quantified(indices, body + words[end:], start is not None, True)
     return None
 
 
@@ -100,17 +110,17 @@ def _as_a_set(items: list[ast.Expr]) -> ast.Expr:
     return ast.Group("{", tuple(items), span=items[0].span.to(items[-1].span))
 
 
-def quantified(head: ast.ForAll, body: ast.Statement, is_written: bool) -> ast.Statement:
+def quantified(head: ast.ForAll, body: ast.Statement, written: Quantified) -> ast.Statement:
     """Under `for all`, a claim is one claim. Any other statement is repeated for each value."""
     claim = body.claim if isinstance(body, ast.Question) else body
     is_a_claim = isinstance(claim, ast.Relation) and ast.is_a_claim(claim.expression)
     is_listed = all(values is not None for _, values in head.ranges)
-    if is_written and isinstance(claim, ast.Relation) and is_a_claim and (claim is not body or not is_listed):
+    if written.says_all and isinstance(claim, ast.Relation) and is_a_claim and (claim is not body or not is_listed):
         whole = replace(head, claim=claim, span=claim.span)
         return replace(body, claim=whole) if isinstance(body, ast.Question) else whole
     for name, values in reversed(head.ranges):
         if values is None:
             hint = f"give its values, as in `{name.text} in 1..5`; only an equation or an inequality needs none"
             raise NotationError(f"it is not clear what `{name.text}` ranges over", name.span, hint)
-        body = ast.Loop(name, values, (body,), lists_values=True, span=body.span)
+        body = ast.Loop(name, values, (body,), lists_values=written.is_trailing, span=body.span)
     return body

@@ -9,7 +9,10 @@ from symprob.syntax.tokens import Token, outside_brackets
 
 # The patterns run over one word for each token, in which `•` stands for anything but a word outside brackets.
 _BEFORE_A_NAME = r"(?!(?:and|or|,|=) |$)"
-_INTRODUCTION = rf"(?:(?:assume|suppose) (?:that )?{_BEFORE_A_NAME})?(?:(?:the )?(?:events?|(?:random )?variables?) {_BEFORE_A_NAME})?"
+_INTRODUCTION = (
+    rf"(?:(?:assume|suppose) (?:that )?{_BEFORE_A_NAME})?"
+    rf"(?:(?:the )?(?:events?|(?:random )?variables?) {_BEFORE_A_NAME})?"
+)
 _ALIKE = re.compile(
     r"(?:(?:mutually |conditionally |jointly )?(?P<independent>independent)|"
     r"(?:pairwise |mutually )?(?P<disjoint>disjoint|exclusive)(?P<exhaustive> and (?:collectively )?exhaustive)?) "

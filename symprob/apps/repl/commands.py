@@ -26,6 +26,7 @@ HELP = "\n".join(
         "  P(Rain | Wet)    E[S]    A _|_ B?     questions",
         "  explain P(Rain | Wet)                 a worked solution",
         "  check P(A, B) = P(A | B) P(B)         your own steps; an empty line ends them",
+        "  problem 2                             a fresh model",
         "",
         "Commands:",
         *(f"  :{name:<7}{what}" for name, what in COMMANDS.items()),

@@ -61,6 +61,19 @@ P(Mary | Alarm) = 0.7; P(Mary | not Alarm) = 0.01
 P(Burglary | John, Mary)
 Burglary ⊥ Quake | Alarm?
 `],
+  ["A problem sheet", "Problems, parts and points", `sheet "Week 3"
+
+problem 1 "A share {g} of loaves comes from the gas oven."
+vary g in {0.4, 0.3, 0.6}
+P(Gas) = g
+P(Burnt | Gas) = 0.15; P(Burnt | not Gas) = 0.05
+part a "What share is burnt?" points 2
+P(Burnt)
+
+problem 2 "Roll a die twice, and find $P(X_1 < X_2)$."
+X1, X2 ~ uniform(1..6)
+P(X1 < X2)
+`],
   ["A spam filter", "Naive Bayes from a table", `naive_bayes Label from """
 Message,Label
 win a prize,spam
@@ -90,13 +103,15 @@ export const NOTATION = {
     ["A _|_ B | C", "independent, given C"],
     ["disjoint A, B", "never together"],
     ["A, B -> C", "edges of a network"],
+    ["A and B are independent", "in words"],
+    ["P(N = n) = c n for n = 1..5", "a range"],
   ],
   Variables: [
     ...DISTRIBUTIONS,
     ["W ~ {sun: 0.7, rain: 0.3}", "weights"],
     ["W | A ~ {sun: 1}", "a row of a table"],
     ["X[1..2] ~ draws {r: 3, b: 2}", "an urn"],
-    ["let S = D + D2", "a new name"],
+    ["S = D1 + ... + D4", "a new name"],
   ],
   Questions: [
     ["P(A | B)", "a number or a range"],
@@ -110,8 +125,9 @@ export const NOTATION = {
     ["explain P(A | B)", "a worked solution"],
     ["check P(A') = 1 - P(A)", "each step is marked"],
     ["sum_d P(D = d)", "over values"],
-    ["C(5, 2); 5!; 2^3; sqrt(2)", "arithmetic"],
+    ["5 choose 2; 5!; sqrt(2)", "arithmetic"],
     ["for k in 1..3: P(D = k)", "repeat"],
+    ['problem 2; part a "Why?"', "a sheet"],
   ],
   "Dropped files": [
     ['load "alarm.bif"', "a network"],
