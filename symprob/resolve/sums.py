@@ -714,7 +714,7 @@ def _is_a_family(scope: Scope, name: str) -> bool:
 
 def _subscripts(scope: Scope, index: str, body: ast.Node) -> list[tuple[str, ast.Exprs]]:
     """Each family that has the index in a subscript, with all its subscripts."""
-    found = []
+    found: list[tuple[str, ast.Exprs]] = []
     for node in ast.walk(body):
         match node:
             case ast.Name(text, False) if index in (parts := text.split("_"))[1:]:

@@ -68,7 +68,8 @@ def outside_brackets(words: list[Token]) -> Iterator[int]:
 
 def _take_argument(pending: list[Token]) -> list[Token]:
     """The next token, or the next brackets with all that they hold."""
-    taken, depth = [], 0
+    taken: list[Token] = []
+    depth = 0
     while pending and (depth or not taken):
         taken.append(pending.pop())
         depth += (taken[-1].type == "OPEN") - (taken[-1].type == "CLOSE")
