@@ -116,6 +116,8 @@ def _may_be_a_value(scope: Scope, name: ast.Name, variable: ast.Name) -> bool:
 def is_random_text(scope: Scope, expr: ast.Expr) -> bool:
     """Whether a variable stands in it outside `P( )` and `E[ ]`, or a family of them does under a function."""
     variables, names = scope.model.variables, scope.names
+    if not variables or isinstance(expr, ast.Number):
+        return False
     lists = [node.group.span for node in ast.walk(expr) if isinstance(node, ast.Call) and _takes_a_list(node)]
     for use in uses_in(scope, ast.Relation(in_full(scope, expr))):
         if use.position is not Position.NUMBER or use.key in names.quantities:

@@ -61,9 +61,12 @@ def test_a_listed_index_means_what_an_unlisted_one_does(program):
     def answers(text):
         return model.run(text)
 
-    (total,), (best,) = answers(f"sum_{{{index}}} {body}"), answers(f"argmax_{{{index}}} {body}")
+    # An `argmax` whose index no factor uses is refused.
+    is_unused = all(factor.startswith(f"P({variable} = ") for factor in body.split(" * "))
+    score = f"P({variable} = {index})" if is_unused else body
+    (total,), (best,) = answers(f"sum_{{{index}}} {body}"), answers(f"argmax_{{{index}}} {score}")
     for values in (listed, variable):
         assert answers(f"sum_{{{index} in {values}}} {body}")[0].exact == total.exact
-        assert set(answers(f"argmax_{{{index} in {values}}} {body}")[0].best) == set(best.best)
+        assert set(answers(f"argmax_{{{index} in {values}}} {score}")[0].best) == set(best.best)
         if "'" not in index and "{" not in index:
             assert sum(each.exact for each in answers(f"for {index} in {values}: {body}")) == total.exact
