@@ -38,13 +38,14 @@ def starts_with_a_quantifier(words: list[Token]) -> bool:
 
 
 def split_quantifier(words: list[Token]) -> Quantified | None:
-    if (start := _after_quantifier(words, 0)) is not None:
+    lead = words[:1] if words[1:] and _is_word(words[0], "explain") else []
+    if (start := _after_quantifier(words, len(lead))) is not None:
         colon = next((at for at in outside_brackets(words) if words[at].type == "COLON"), len(words))
         if colon + 1 >= len(words):
             raise NotationError(
                 "expected `:` and a statement after these names", words[0].span.to(words[-1].span), FORM
             )
-        return Quantified(_indices(words[0], words[start:colon]), words[colon + 1 :], True, False)
+        return Quantified(_indices(words[0], words[start:colon]), lead + words[colon + 1 :], True, False)
     if not any(word.type == "FORALL" or _is_word(word, "for") for word in words[1:]):
         return None
     outside = list(outside_brackets(words))
