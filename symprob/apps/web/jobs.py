@@ -127,7 +127,7 @@ class _Cards:
         }
 
     def heading(self, heading: SheetHeading) -> Message:
-        return {"kind": "heading", "html": heading_html(heading), **self._place(heading.span)}
+        return {"kind": "statement", "html": heading_html(heading), **self._place(heading.span)}
 
     def error(self, error: SymprobError, is_fatal: bool) -> Message:
         spans, is_a_conflict = places(error), isinstance(error, InconsistentError) and bool(error.facts)

@@ -192,9 +192,9 @@ def test_old_answers_go_when_the_server_does(visit):
 def test_a_sheet_shows_its_headings_and_opens_the_right_solution(visit):
     page = visit()
     enter(page, 'sheet "<b>W</b>"\nproblem 1 "Find $x_1$."\n1/7\nproblem 2\nP(A) = 1/3\npart a points 2\nP(not A)')
-    expect(page.locator(".card.heading :is(h3, h4, h5)")).to_have_text(
+    expect(page.locator(".card.statement :is(h3, h4, h5)")).to_have_text(
         ["<b>W</b>", "Problem 1", "Problem 2", "(a) [2 points]"]
     )
-    expect(page.locator(".card.heading msub")).to_have_count(1)
+    expect(page.locator(".card.statement msub")).to_have_count(1)
     page.locator("summary").last.press("Enter")
     expect(page.locator(".solution").last).to_contain_text("complement")
