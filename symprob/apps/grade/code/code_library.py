@@ -113,6 +113,12 @@ def _perm(n: CodeNumber, k: CodeNumber) -> CodeNumber:
     return _exact(_permutations(n, k))
 
 
+def _ufunc(sign: str, *operands: CodeNumber) -> CodeNumber:
+    if any(x.storage == Storage.TRUTH for x in operands):
+        raise NotWorkedOut
+    return combined(sign, *(figures.stored_as(x, max(x.storage, Storage.FIXED)) for x in operands))
+
+
 def _floating(function: Callable[..., CodeNumber]) -> Callable[..., CodeNumber]:
     """A count as a library gives it in a float, which is exact while it is small."""
 
@@ -291,7 +297,7 @@ def _probability(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -
     if side == "=":
         found = mass(k)
     else:
-        if side == "<=" and 2 * (whole(k) + 1) > most + 8 or side == ">" and 2 * (whole(k) + 1) + 8 < most:
+        if (side == "<=" and 2 * (whole(k) + 1) > most + 8) or (side == ">" and 2 * (whole(k) + 1) + 8 < most):
             other = range(whole(k) + 1, most + 1) if side == "<=" else range(whole(k) + 1)
             found = combined("-", _ONE, dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in other]))
         else:
@@ -379,7 +385,7 @@ def _rep(call: Invocation) -> CodeValue:
         raise NotWorkedOut
     items, each = call.dialect.items(value), call.dialect.integer(repeats or _ONE)
     counts = [whole(count) for count in call.dialect.numbers(times or _ONE)]
-    if min(each, *counts) < 0 or max(sum(counts), 1) * each * len(items) > 4 * MOST_ITEMS:
+    if min([each, *counts]) < 0 or max(sum(counts), 1) * each * len(items) > 4 * MOST_ITEMS:
         raise NotWorkedOut
     if isinstance(value, CodeItems) and (value.keys or value.flavour != "vector"):
         raise NotWorkedOut
@@ -609,6 +615,7 @@ _NUMPY: dict[str, _Builtin] = {
     "dot": _dot,
     "round": partial(_round, parameters="a decimals"),
 }
+_UFUNCS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
 _LAWS = {"scipy.stats.binom": "n p", "scipy.stats.hypergeom": "M n N"}
 
 PYTHON_FUNCTIONS: dict[str, _Builtin] = {
@@ -645,6 +652,7 @@ PYTHON_FUNCTIONS: dict[str, _Builtin] = {
     "itertools.combinations": partial(_selections, is_ordered=False),
     "itertools.permutations": partial(_selections, is_ordered=True),
     **{f"numpy.{name}": function for name, function in (_NUMPY | _ANALYTIC).items()},
+    **{f"numpy.{name}": _mapped("x1 x2", partial(_ufunc, sign)) for name, sign in _UFUNCS.items()},
     "numpy.around": _NUMPY["round"],
     "numpy.array": lambda call: call.dialect.collected(call.entries()),
     "numpy.arange": partial(_range, is_array=True),

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from symprob.apps.grade.code.code_tree import CodeNode
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, whole
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, whole
 
 MOST_ITEMS = 5_000
 _MOST_CHARACTERS = 20_000
@@ -74,6 +74,10 @@ class CodeItems:
         return frozenset(own).union(*map(identities_in, self.items))
 
     @cached_property
+    def functions(self) -> "list[OwnFunction]":
+        return [function for item in self.items for function in functions_in(item)]
+
+    @cached_property
     def is_random(self) -> bool:
         return any(map(holds_random, self.items))
 
@@ -102,6 +106,10 @@ def identities_in(value: CodeValue) -> frozenset[object]:
     return value.identities if isinstance(value, CodeItems | UnknownValue) else frozenset()
 
 
+def functions_in(value: CodeValue) -> list[OwnFunction]:
+    return value.functions if isinstance(value, CodeItems) else [value] if isinstance(value, OwnFunction) else []
+
+
 def holds_random(value: CodeValue) -> bool:
     if isinstance(value, CodeText):
         return any(holds_random(piece.value) for piece in value.pieces if isinstance(piece, PrintedValue))
@@ -121,7 +129,11 @@ def plain_text(value: CodeValue) -> str:
 
 def _digits(piece: PrintedValue) -> str:
     number = number_in(piece.value)
-    if number.storage.name not in ("INTEGER", "FIXED") or number.places is not None or abs(whole(number)) > 99_999:
+    if (
+        number.storage not in (Storage.INTEGER, Storage.FIXED)
+        or number.places is not None
+        or abs(whole(number)) > 99_999
+    ):
         raise NotWorkedOut
     return str(whole(number))
 

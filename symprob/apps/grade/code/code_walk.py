@@ -37,6 +37,7 @@ _STAR_MODULES = frozenset(["math", "fractions", "itertools", "statistics", "nump
 _STAR_CONSTANTS = ("e", "pi", "tau", "inf", "nan", "t", "f", "gamma", "beta", "alpha", "size", "log", "exp", "pow")
 _GLUED = re.compile(r"\{([^{}]*)\}")
 _DEEPEST_CALL = 40
+_STEPS_TO_GIVE_UP = 10
 
 
 class _Return(Exception):
@@ -70,6 +71,7 @@ class CodeWalk:
         self._yielded: list[list[CodeValue]] = []
         self._is_visible = True  # as R keeps it, for the last value
         self._depth = 0
+        self.is_random = False  # the last statement names something random
 
     def copy(self) -> "CodeWalk":
         return CodeWalk(self.variables.copy(), self.digits)
@@ -80,6 +82,7 @@ class CodeWalk:
         self.dialect.steps, self._printed, variables.written = steps, [], {}
         try:
             variables.note_functions(node)
+            self.is_random = variables.is_random(variables.reach(node))
             try:
                 value = self._value(node)
             except (*_FAILURES, OutOfSteps, RecursionError, _Return, _Jump):
@@ -118,7 +121,7 @@ class CodeWalk:
         try:
             value = self._worked_out(node)
         except _FAILURES:
-            self.dialect.spend(sum(1 for _ in node.walk()))
+            self.dialect.spend(_STEPS_TO_GIVE_UP + 2 * sum(1 for _ in node.walk()))
             if _may_leave(node):
                 raise
             del self._printed[mark:]
@@ -160,6 +163,8 @@ class CodeWalk:
                     return replace(owner, path=f"{owner.path}.{node.text}")
                 if self.is_r:
                     return dialect.member(owner, node.text)
+            case "index" if len(parts) == 3:
+                return dialect.cells(*self._values(parts))
             case "index" if len(parts) == 2 and parts[1].kind == "slice":
                 owner, *ends = self._values([parts[0], *parts[1].parts])
                 return dialect.sliced(owner, ends)
@@ -356,6 +361,8 @@ class CodeWalk:
         builtin = (R_FUNCTIONS if self.is_r else PYTHON_FUNCTIONS)[function.path]
         if function.path == "tibble" and any(x.text in y.names for x in nodes for y in nodes if x is not y):
             raise NotWorkedOut  # a column hides a variable from the later ones
+        if function.path in ("data.frame", "tibble"):  # a variable gives its name to its column
+            nodes = [CodeNode("keyword", x.text, (x,)) if x.kind == "name" else x for x in nodes]
         value = builtin(self._invocation([*self._arguments(nodes), *(("", part) for part in function.frozen)]))
         self._is_visible = True
         return value

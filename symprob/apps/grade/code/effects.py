@@ -11,6 +11,7 @@ from symprob.apps.grade.code.code_values import (
     LibraryName,
     OwnFunction,
     UnknownValue,
+    functions_in,
     holds_random,
     identities_in,
 )
@@ -133,7 +134,7 @@ class CodeVariables:
     def current(self, value: CodeValue) -> CodeValue:
         """The value, unless it has been changed in place."""
         identities = identities_in(value)
-        changes = [self._retired[identity] for identity in identities if identity in self._retired]
+        changes = [self._retired[identity] for identity in self._retired.keys() & identities]
         if not changes:
             return value
         is_numberless = isinstance(value, UnknownValue) and value.is_numberless
@@ -176,11 +177,9 @@ class CodeVariables:
         """The names in it, and in the student's functions that it names, at any depth."""
         found, waiting = set(node.names), list(node.names)
         while waiting:
-            value = self.get(waiting.pop())
-            for each in value.items if isinstance(value, CodeItems) and value.flavour != "vector" else [value]:
-                if isinstance(each, OwnFunction):
-                    waiting += each.node.names - found
-                    found |= each.node.names
+            for function in functions_in(self.get(waiting.pop())):
+                waiting += function.node.names - found
+                found |= function.node.names
         return found
 
     def is_random(self, names: Iterable[str]) -> bool:
@@ -208,7 +207,8 @@ class CodeVariables:
             return self._is_numberless(node.parts[0])
         if node.kind == "call" and node.parts[0].text.startswith("suppress") and len(node.parts) > 1:
             return self._is_numberless(node.parts[1])
-        if node.kind == "call" and (node.parts[0].text in _NUMBERLESS and self.scope_of(node.parts[0].text) is None):
+        called = node.parts[0].text if node.kind == "call" else ""
+        if (called in _NUMBERLESS or "plot" in called.lower()) and self.scope_of(called) is None:
             return True
         if node.kind == "call" and not self.is_r and node.parts[0].names & {".plot", ".hist", ".boxplot"}:
             return True

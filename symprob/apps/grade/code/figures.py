@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
+from functools import lru_cache
 
 from symprob.maths import numbers
 from symprob.maths.numbers import Scalar, is_rational
@@ -74,7 +75,7 @@ class CodeNumber:
 def _bits(value: Scalar) -> int:
     if is_rational(value):
         return max(value.numerator.bit_length(), value.denominator.bit_length())
-    return sum(_bits(numbers.from_sympy(atom)) for atom in value.atoms() if atom.is_Rational)
+    return sum(_bits(numbers.from_sympy(atom)) for atom in numbers.to_sympy(value).atoms() if atom.is_Rational)
 
 
 def _size(value: Scalar) -> float:
@@ -93,9 +94,9 @@ def _made(
 ) -> CodeNumber:
     """A result, which inherits `error` from its operands before it is itself rounded to a float."""
     sources = list(sources)
-    if _bits(value) > MOST_BITS or (storage == Storage.FIXED and abs(value) >= 2**31):
+    if _bits(value) > MOST_BITS or (storage == Storage.FIXED and _bits(value) > 31):
         raise NotWorkedOut
-    if not is_rational(value) and value.count_ops() > _MOST_OPERATIONS:
+    if not is_rational(value) and numbers.to_sympy(value).count_ops() > _MOST_OPERATIONS:
         raise NotWorkedOut
     is_nearest = not error
     if storage == Storage.FLOAT and (error or not _is_float(value)):
@@ -200,7 +201,7 @@ def combined(sign: str, a: CodeNumber, b: CodeNumber) -> CodeNumber:
 
 def _power(a: CodeNumber, b: CodeNumber) -> CodeNumber:
     exponent = b.value
-    if not is_rational(exponent) or _bits(a.value) * abs(exponent) > MOST_BITS:
+    if not is_rational(exponent) or _bits(a.value) * abs(Fraction(exponent)) > MOST_BITS:
         raise NotWorkedOut
     storage = max(a.storage, b.storage, Storage.INTEGER)
     if exponent.denominator > 1 or b.error:
@@ -210,12 +211,8 @@ def _power(a: CodeNumber, b: CodeNumber) -> CodeNumber:
     elif exponent < 0 and storage == Storage.FIXED:
         raise NotWorkedOut
     elif a.storage < Storage.FRACTION and storage <= Storage.FRACTION:
-        storage = (
-            Storage.FLOAT
-            if exponent < 0
-            else min(storage, Storage.FIXED if storage == Storage.FIXED else Storage.INTEGER)
-        )
-    if not is_rational(a.value) and abs(exponent) > _MOST_OPERATIONS:
+        storage = Storage.FLOAT if exponent < 0 else Storage.FIXED if storage == Storage.FIXED else Storage.INTEGER
+    if not is_rational(a.value) and abs(Fraction(exponent)) > _MOST_OPERATIONS:
         raise NotWorkedOut
     value = numbers.power(a.value, exponent)
     error = 0.0
@@ -240,10 +237,15 @@ def ordered(a: CodeNumber, b: CodeNumber) -> int:
     return numbers.sign(gap)
 
 
+@lru_cache(maxsize=1024)
+def enclosed(value: Scalar) -> tuple[Fraction, Fraction]:
+    """The number twice, or close fractions around it if it is irrational."""
+    return (Fraction(value), Fraction(value)) if is_rational(value) else numbers.enclosure(value)
+
+
 def _ends(number: CodeNumber) -> tuple[Fraction, Fraction]:
     """Fractions that both the number and the computer's lie between."""
-    value = number.value
-    low, high = (Fraction(value), Fraction(value)) if is_rational(value) else numbers.enclosure(value)
+    low, high = enclosed(number.value)
     margin = 2 * Fraction(number.error)
     return low - margin, high + margin
 
@@ -255,9 +257,10 @@ def floored(number: CodeNumber) -> int:
     return low
 
 
+@lru_cache(maxsize=1024)
 def leading_place(value: Scalar) -> int:
     """The power of ten of its first digit."""
-    size = abs(Fraction(value) if is_rational(value) else numbers.enclosure(value)[1])
+    size = abs(enclosed(value)[1])
     if not size:
         return 0
     place = (size.numerator.bit_length() - size.denominator.bit_length() - 1) * 30103 // 100000 - 1

@@ -61,7 +61,7 @@ def is_code(text: str) -> str:
     signs = {language: len(pattern.findall(text[:_LONGEST_BLOCK])) for language, pattern in _SIGNS.items()}
     is_marked = any(signs.values())
     # R's signs are the surer, since both have `print`.
-    for language in ("r", "python") if signs["r"] or _PROMPT.match(text) and not signs["python"] else ("python", "r"):
+    for language in ("r", "python") if signs["r"] or (_PROMPT.match(text) and not signs["python"]) else ("python", "r"):
         script = read_script(code, language)
         if script is None or not script.statements:
             continue

@@ -24,8 +24,9 @@ _NOTICE = re.compile(
     r"Warning\b|\S+:\d+: \w*Warning|Error\b|\w+Error\b|Traceback|Loading required|Attaching package|The following obj"
     r"|[─━ℹ✔✖]|-- |Rows: \d|Requirement already|Collecting |CPU times|Wall time|`\w+\(\)` using"
 )
+_MORE_NOTICE = re.compile(r"\s|$|[a-z][^=:]*$")
 _OBJECT = re.compile(r"\s*(?:[\[(]?<[\w.]+[ :>]|Text\()")
-_MOST_PAIRS = 250_000
+_MOST_PAIRS = 100_000
 _LONGEST_VALUE = 2_000
 _FEWEST_DIGITS = 3
 
@@ -46,13 +47,7 @@ def output_lines(output: str) -> list[str]:
     for typed in output.splitlines():
         line = _MARGIN.sub("", typed)
         is_indexed = "[" in typed[: len(typed) - len(line)]
-        is_in_notice = bool(_NOTICE.match(line)) or (
-            is_in_notice
-            and not is_indexed
-            and bool(re.match(r"\s|$|[a-z]", line))
-            and "=" not in line
-            and ":" not in line
-        )
+        is_in_notice = bool(_NOTICE.match(line) or (is_in_notice and not is_indexed and _MORE_NOTICE.match(line)))
         if not is_in_notice and not _OBJECT.match(line):
             lines.append(_WRAPPER.sub(r"\1", _FRACTION.sub(r"\1/\2", line)))
     return lines
@@ -82,8 +77,8 @@ def agrees(number: CodeNumber, printed: str, digits: int) -> bool:
     if digits < FULL_DIGITS and "/" not in printed:  # a hidden setting may have asked for fewer
         digits = min(FULL_DIGITS, max(written, min(digits, _FEWEST_DIGITS)))
     unit = Fraction(10) ** (figures.leading_place(number.value) + 1 - digits)
-    gap = numbers.absolute(numbers.subtract(number.value, shown))
-    return numbers.order(gap, unit / 2 + (unit / 10**4 if digits < FULL_DIGITS else unit / 2)) <= 0
+    gap = max(abs(end - shown) for end in figures.enclosed(number.value))
+    return gap <= (unit / 2 + unit / 1000 if digits < FULL_DIGITS else unit)
 
 
 def agreeing(slot: PrintedValue, printed: str) -> CodeNumber | None:

@@ -68,7 +68,7 @@ class Dialect:
     def each(self, function: Callable[..., CodeValue], *operands: CodeValue) -> CodeValue:
         """The function of the operands' entries, place by place. R uses a shorter operand over again."""
         many = [operand for operand in operands if isinstance(operand, CodeItems)]
-        if any(self.is_r and not self.is_elementwise(one) or one.flavour in ("dict", "iterator") for one in many):
+        if any((self.is_r and not self.is_elementwise(one)) or one.flavour in ("dict", "iterator") for one in many):
             raise NotWorkedOut
         columns = [operand.items if isinstance(operand, CodeItems) else (operand,) for operand in operands]
         length = max(map(len, columns))
@@ -204,6 +204,14 @@ class Dialect:
             raise NotWorkedOut
         return self.collected([items[at] for at in places], tuple(keys[at] for at in places if keys))
 
+    def cells(self, frame: CodeValue, rows: CodeValue, column: CodeValue) -> CodeValue:
+        """R's `frame[rows, column]`. None stands for all the rows, or all the columns."""
+        if not isinstance(frame, CodeItems) or frame.flavour != "frame":
+            raise NotWorkedOut
+        if rows is not None:
+            frame = CodeItems("frame", tuple(self.indexed(x, rows, False) for x in frame.items), frame.keys)
+        return frame if column is None else self.indexed(frame, column, is_element=True)
+
     def places(self, index: CodeValue, length: int, keys: Sequence[CodeValue]) -> list[int]:
         """The places, from 0, that a vector of names, truth values or numbers picks."""
         picks = self.items(index)
@@ -234,7 +242,9 @@ class Dialect:
     def with_entry(self, owner: CodeValue, index: CodeValue, value: CodeValue) -> CodeValue:
         """What `owner` is after `owner[index] = value`."""
         if self.is_r:
-            if isinstance(owner, CodeItems) and owner.flavour != "vector" or number_in(index).storage == Storage.TRUTH:
+            if (isinstance(owner, CodeItems) and owner.flavour != "vector") or number_in(
+                index
+            ).storage == Storage.TRUTH:
                 raise NotWorkedOut
             items, keys = self.items(owner), owner.keys if isinstance(owner, CodeItems) else ()
             at = self.integer(index) - 1
