@@ -513,6 +513,8 @@ def _r_format(call: Invocation) -> CodeValue:
     digits = call.dialect.integer(named["digits"]) if "digits" in named else None
 
     def written(x: CodeValue) -> CodeValue:
+        if isinstance(x, CodeNumber) and x.storage == Storage.TRUTH:
+            return printing.as_text(x)
         if digits is None or not isinstance(x, CodeNumber):
             return printing.as_text(x if digits is None else printing.to_significant(x, digits), printing.R_DIGITS)
         if "nsmall" in named or isinstance(value, CodeItems):  # these may add digits

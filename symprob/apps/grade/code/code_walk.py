@@ -247,6 +247,10 @@ class CodeWalk:
             raise NotWorkedOut
         source = self._value(node.parts[1]) if node.kind == "for" else None
         items = iter(self.dialect.items(source)) if node.kind == "for" else None
+        if isinstance(source, CodeItems) and source.flavour == "iterator":  # it reads its sources as the loop goes
+            source = self.variables.unknown(node.parts[1])
+            if not self.variables.reach(node.parts[1]).isdisjoint(assigned_names(node.parts[2], self.is_r)):
+                raise NotWorkedOut
         while True:
             if items is None:
                 if not self.dialect.holds(self._value(node.parts[0])):

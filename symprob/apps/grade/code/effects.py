@@ -228,8 +228,10 @@ class CodeVariables:
         changed: set[str] = set()
         if self.is_r:
             for call in calls:
-                if call.parts[0].text in _SETS_ITS_ARGUMENTS:
-                    assigned |= dict.fromkeys(x.text for part in call.parts[1:] for x in part.walk() if x.text)
+                if call.parts[0].kind == "name" and call.parts[0].text in _SETS_ITS_ARGUMENTS:
+                    assigned |= dict.fromkeys(
+                        x.text for part in call.parts[1:] for x in part.walk() if x.kind in ("name", "string")
+                    )
         else:
             changed = changed.union(*(each.names for each in self._changed(node)))
             bound = {name for x in node.walk() if x.kind == "for" for name in x.parts[0].names} | assigned.keys()

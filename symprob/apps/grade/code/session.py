@@ -18,6 +18,7 @@ from symprob.io.documents.blocks import Block
 _STEPS_OF_A_STATEMENT = 60_000
 _STEPS_OF_A_SUBMISSION = 400_000
 _FEWEST_STEPS = 300  # for each statement, once the submission has had its steps
+_NOT_ARITHMETIC = frozenset(["bash", "sh", "shell", "css", "html", "yaml", "json", "dot", "mermaid"])
 _MOST_SHOWN = 100  # values, from one statement
 
 
@@ -37,7 +38,8 @@ class CodeSession:
         output = block.output if pasted is None else pasted
         script = read_script(text, language)
         if script is None:
-            return [Computed(0, block.text, True, None)] if re.search(r"\d", block.text) else []
+            may_compute = block.language not in _NOT_ARITHMETIC and re.search(r"\d", block.text)
+            return [Computed(0, block.text, True, None)] if may_compute else []
         self._last_language = language
         walk = self._walk(language, block.is_run)
         is_cell = block.is_run and language == "python" and pasted is None
@@ -55,7 +57,7 @@ class CodeSession:
         if block.has_failed:  # it stopped somewhere
             assigned = []
             for name in names:
-                if isinstance(walk.variables.get(name), CodeNumber):
+                if isinstance(walk.variables.get(name), CodeNumber | CodeItems):
                     walk.variables.bind(name, UnknownValue())
         return _in_order(script, assigned + shown)
 

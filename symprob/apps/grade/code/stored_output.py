@@ -29,6 +29,7 @@ _OBJECT = re.compile(r"\s*(?:[\[(]?<[\w.]+[ :>]|Text\()")
 _MOST_PAIRS = 100_000
 _LONGEST_VALUE = 2_000
 _FEWEST_DIGITS = 3
+_ANY_VALUE, _OTHER_VALUE, _SAME_WORD, _SAME_VALUE = 2, 3, 4, 8  # what each kind of pair is worth
 
 
 @dataclass(frozen=True)
@@ -98,16 +99,16 @@ def aligned(expected: Sequence[OutputToken | PrintedValue], found: Sequence[Outp
     def worth(at: int, token: OutputToken) -> int:
         wanted = expected[at]
         if isinstance(wanted, OutputToken):
-            return 4 * (wanted.text == token.text)
+            return _SAME_WORD * (wanted.text == token.text)
         if not token.is_value:
             return 0
         if not isinstance(wanted.value, CodeNumber) and not wanted.value.ties:
-            return 2
+            return _ANY_VALUE
         if (at, token.text) not in verdicts:
-            verdicts[at, token.text] = 5 if agreeing(wanted, token.text) else 3
+            verdicts[at, token.text] = _SAME_VALUE if agreeing(wanted, token.text) else _OTHER_VALUE
         return verdicts[at, token.text]
 
-    if len(expected) == len(found) and all(worth(at, token) in (2, 4, 5) for at, token in enumerate(found)):
+    if len(expected) == len(found) and all(worth(at, token) not in (0, _OTHER_VALUE) for at, token in enumerate(found)):
         return {at: at for at in range(len(found))}
     best = [[0] * (len(kept) + 1) for _ in range(len(expected) + 1)]
     for i in reversed(range(len(expected))):

@@ -80,6 +80,7 @@ def test_plain_arithmetic(language, text, value):
         ("r", "x <- 0; while (TRUE) x <- x + 1; x"),
         ("r", "x <- 5; d <- tibble(x = 1, y = x); d$y"),
         ("python", "2 ^ 3"),
+        ("python", "v, t = [1, 1], 0\nfor i, x in enumerate(v):\n  v[1] = 5\n  t += x\nt"),
         ("python", "9**9**9**9"),
         ("python", "a = [1]\nb = a\nb.append(2)\nsum(a)"),
         ("python", "a = [1]\nchange(a)\nsum(a)"),
