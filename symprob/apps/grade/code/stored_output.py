@@ -24,10 +24,12 @@ _NOTICE = re.compile(
     r"Warning\b|\S+:\d+: \w*Warning|Error\b|\w+Error\b|Traceback|Loading required|Attaching package|The following obj"
     r"|[─━ℹ✔✖]|-- |Rows: \d|Requirement already|Collecting |CPU times|Wall time|`\w+\(\)` using"
 )
+_MORE_NOTICE = re.compile(r"\s|$|[a-z][^=:]*$")
 _OBJECT = re.compile(r"\s*(?:[\[(]?<[\w.]+[ :>]|Text\()")
-_MOST_PAIRS = 250_000
+_MOST_PAIRS = 100_000
 _LONGEST_VALUE = 2_000
 _FEWEST_DIGITS = 3
+_ANY_VALUE, _OTHER_VALUE, _SAME_WORD, _SAME_VALUE = 2, 3, 4, 8  # what each kind of pair is worth
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,7 @@ def output_lines(output: str) -> list[str]:
     for typed in output.splitlines():
         line = _MARGIN.sub("", typed)
         is_indexed = "[" in typed[: len(typed) - len(line)]
-        is_in_notice = bool(_NOTICE.match(line)) or (
-            is_in_notice
-            and not is_indexed
-            and bool(re.match(r"\s|$|[a-z]", line))
-            and "=" not in line
-            and ":" not in line
-        )
+        is_in_notice = bool(_NOTICE.match(line) or (is_in_notice and not is_indexed and _MORE_NOTICE.match(line)))
         if not is_in_notice and not _OBJECT.match(line):
             lines.append(_WRAPPER.sub(r"\1", _FRACTION.sub(r"\1/\2", line)))
     return lines
@@ -82,8 +78,8 @@ def agrees(number: CodeNumber, printed: str, digits: int) -> bool:
     if digits < FULL_DIGITS and "/" not in printed:  # a hidden setting may have asked for fewer
         digits = min(FULL_DIGITS, max(written, min(digits, _FEWEST_DIGITS)))
     unit = Fraction(10) ** (figures.leading_place(number.value) + 1 - digits)
-    gap = numbers.absolute(numbers.subtract(number.value, shown))
-    return numbers.order(gap, unit / 2 + (unit / 10**4 if digits < FULL_DIGITS else unit / 2)) <= 0
+    gap = max(abs(end - shown) for end in figures.enclosed(number.value))
+    return gap <= (unit / 2 + unit / 1000 if digits < FULL_DIGITS else unit)
 
 
 def agreeing(slot: PrintedValue, printed: str) -> CodeNumber | None:
@@ -103,16 +99,16 @@ def aligned(expected: Sequence[OutputToken | PrintedValue], found: Sequence[Outp
     def worth(at: int, token: OutputToken) -> int:
         wanted = expected[at]
         if isinstance(wanted, OutputToken):
-            return 4 * (wanted.text == token.text)
+            return _SAME_WORD * (wanted.text == token.text)
         if not token.is_value:
             return 0
         if not isinstance(wanted.value, CodeNumber) and not wanted.value.ties:
-            return 2
+            return _ANY_VALUE
         if (at, token.text) not in verdicts:
-            verdicts[at, token.text] = 5 if agreeing(wanted, token.text) else 3
+            verdicts[at, token.text] = _SAME_VALUE if agreeing(wanted, token.text) else _OTHER_VALUE
         return verdicts[at, token.text]
 
-    if len(expected) == len(found) and all(worth(at, token) in (2, 4, 5) for at, token in enumerate(found)):
+    if len(expected) == len(found) and all(worth(at, token) not in (0, _OTHER_VALUE) for at, token in enumerate(found)):
         return {at: at for at in range(len(found))}
     best = [[0] * (len(kept) + 1) for _ in range(len(expected) + 1)]
     for i in reversed(range(len(expected))):
