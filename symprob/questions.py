@@ -22,9 +22,10 @@ from symprob.inference.unroll import require_distinct_values, symbol_values
 from symprob.maths.numbers import UndefinedValue, parameters, tidied
 from symprob.model.claims import Best, Claim, Independence, Query, Relation, RoundedResult
 from symprob.model.distributions import Values
-from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols, is_argmax
+from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols, is_argmax, minimised
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import label, not_listed
+from symprob.render.hint_text import hint_text
 from symprob.render.notes import independence_used, smoothing_used, zero_counts
 from symprob.resolve import statements
 from symprob.resolve.new_names import suspects
@@ -146,7 +147,7 @@ class _Question:
         return found if isinstance(found, tuple) else tidied(found)
 
     def _hint(self, term: Term) -> None:
-        self._notes += self._suspects() or self._inquiry.what_would_settle(term)
+        self._notes += self._suspects() or map(hint_text, self._inquiry.what_would_settle(term))
 
     def _value(self, term: Term) -> Draft:
         if not isinstance(found := self._found(term, {}), tuple):
@@ -260,4 +261,5 @@ def _no_fixed_choice(term: Aggregate, witnesses: Sequence[Witness]) -> Draft:
     from symprob.render.evidence import example, side_text
 
     shown = tuple(example(f"{side_text(each.evaluator().maximisers(term))} wins", each, term) for each in witnesses)
-    return partial(results.Verdict, verdict="depends", reason="the facts do not fix which is greatest", examples=shown)
+    reason = f"the facts do not fix which is {'least' if minimised(term) else 'greatest'}"
+    return partial(results.Verdict, verdict="depends", reason=reason, examples=shown)

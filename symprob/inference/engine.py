@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.inference.evaluate import Evaluator
+from symprob.inference.hints import Hint
 from symprob.inference.propositions import Proposition
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.maths.numbers import Exact, UndefinedValue, divide, order, parameters, tidied
@@ -108,7 +109,7 @@ class Solver(ABC):
         """The values that an `argmax` always picks; or else none, and two distributions in which they differ."""
 
     @abstractmethod
-    def what_would_settle(self, term: Term) -> list[str]:
+    def what_would_settle(self, term: Term) -> list[Hint]:
         """Hints on which further fact would turn the quantity's range into a value."""
 
     @abstractmethod

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from symprob.maths.bignum import digits
 from symprob.maths.numbers import Exact, parameters
+from symprob.maths.sympy_guard import sympy_lock
 
 DEFAULT_DIGITS = 4
 _SMALLEST_PLAIN_EXPONENT = -4
@@ -99,7 +100,8 @@ def estimate(number: Exact, count: int) -> Fraction | None:
     if parameters(number):
         return None
     try:
-        close = number.evalf(count, maxn=count + 2_000, strict=True)
+        with sympy_lock:
+            close = number.evalf(count, maxn=count + 2_000, strict=True)
     except ArithmeticError:  # terms that cancel further than SymPy can follow
         return None
     if not close.is_Float:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from symprob.maths.bignum import digits
 from symprob.maths.numbers import exact_text
+from symprob.maths.sympy_guard import with_sympy_lock
 from symprob.model.terms import Const, Op, Param, Term, joined, op
 from symprob.render import typesetting
 
@@ -57,6 +58,7 @@ def textbook_term(formula: "Expr") -> Term:
     return Const(formula)
 
 
+@with_sympy_lock  # to order terms, SymPy evaluates them
 def _sum(formula: "Expr") -> Term:
     terms = formula.as_ordered_terms()
     if _is_negative(terms[0]) and len(formula.free_symbols) == 1:  # 1 + p - p^2, with its powers still in order

@@ -13,11 +13,6 @@ from symprob.syntax import ast
 _TAIL = r"([CP])_?(\d+|[a-z])"  # all but the first number
 
 
-def may_be_a_count(name: str) -> re.Match[str] | None:
-    """The three parts of a name that is spelt like `nCk` or `nP2`."""
-    return re.fullmatch(f"([a-z]){_TAIL}", name)
-
-
 def ends_like_a_count(name: Span) -> bool:
     """Whether the text ends here as it does before the bracket of `nC(k - 1)`."""
     return re.fullmatch("[a-z]C", name.source.text[max(name.end - 2, 0) : name.end]) is not None
@@ -25,7 +20,7 @@ def ends_like_a_count(name: Span) -> bool:
 
 def count_in_a_name(scope: Scope, name: ast.Name) -> ast.Expr | None:
     """What `nCk` or `nC2` stands for, where its letters are numbers."""
-    found = None if name.quoted else may_be_a_count(name.text)
+    found = None if name.quoted else re.fullmatch(f"([a-z]){_TAIL}", name.text)
     if not found or is_known(scope, name) or is_known(scope, ast.Name(name.text[1:])):
         return None
     total, letter, chosen = found.groups()

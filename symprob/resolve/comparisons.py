@@ -31,7 +31,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import new_names
-from symprob.resolve.lists import is_member, member_name, numbers_in, plain_name
+from symprob.resolve.lists import is_a_random_member, is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
     TRUTH,
     each_value,
@@ -273,7 +273,7 @@ def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
     if isinstance(signed := ast.lone(expr), ast.Prefix) and kind in (Kind.EVENT, Kind.LABEL):
         if value := _signed_value(scope, variable, signed):
             return value
-    elif kind is Kind.LABEL and not name and not isinstance(signed, ast.Number | ast.Conditional):
+    elif kind is Kind.LABEL and not name and not _may_be_a_label(scope, signed):
         raise not_a_value(scope, variable, expr)
     term = scope.resolve(expr, Want.ANY if name else Want.NUMBER)
     if isinstance(term, ValueSymbol) and name:
@@ -282,6 +282,14 @@ def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
     if isinstance(known, Const) and (kind is Kind.OPEN or known.value not in scope.model.values(variable)):
         raise not_a_value(scope, variable, expr)
     return term
+
+
+def _may_be_a_label(scope: Scope, expr: ast.Expr) -> bool:
+    return (
+        is_a_random_member(scope, expr)
+        if isinstance(expr, ast.Call)
+        else isinstance(expr, ast.Number | ast.Conditional)
+    )
 
 
 def _signed_value(scope: Scope, variable: str, expr: ast.Prefix) -> Const | None:
@@ -361,6 +369,8 @@ def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | Non
         return Const(name.text, '"') if is_its_value else labelled(scope, name)
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
         raise NamingError(f"`{name.text}` is not known", name.span, "declare it above, with `param`, `event` or `var`")
+    if scope.kind(subject) is Kind.LABEL and _may_be_a_label(scope, ast.lone(expr)):
+        return scope.resolve(expr, Want.NUMBER)
     return (name and value_symbol(scope, name)) or scope.number(expr)
 
 

@@ -49,12 +49,12 @@ from symprob.model.variables import Kind, Origin, Variable, kind_of, label
 from symprob.phrases import with_and
 from symprob.resolve import calls, deck, new_names
 from symprob.resolve.calls import require_arguments
-from symprob.resolve.choose import may_be_a_count
 from symprob.resolve.lists import names_in, numbers_in
 from symprob.resolve.lookup import bare_variable, exactly
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Place, Scope
+from symprob.resolve.subscripts import spelled_out
 from symprob.resolve.values import as_label, as_truth_values, refuse_repeats, set_items, value_terms
 from symprob.source import Span
 from symprob.syntax import ast
@@ -396,24 +396,27 @@ def _settle_lookalikes(
 def _shared_distribution(
     scope: Scope, written: ast.Draw, statement: ast.Draw, width: int
 ) -> NamedDistribution | Listed:
-    """The distribution. In a loop, one of plain numbers and labels is resolved once, while they name nothing else."""
+    """The distribution. In a loop, one of plain numbers and labels that reads no index is resolved once."""
     if earlier := scope.laws.get((id(written), width)):
         _, names, found = earlier
-        if all(_is_only_a_label(scope, name) for name in names):
+        if all(_names_nothing(scope, name) for name in names):
             return found
+    reads = scope.bound.reads
     found = with_terms(_distribution(scope, statement, width), _as_variables)
-    if scope.bound and not earlier and all(isinstance(term, Const) for term in law_terms(found)):
+    is_plain = scope.bound.reads == reads and all(isinstance(term, Const) for term in law_terms(found))
+    if scope.bound and not earlier and is_plain:
         nodes = list(ast.walk(statement.distribution))
-        names = [node.text for node in nodes if isinstance(node, ast.Name)]
-        is_plain = not any(isinstance(node, ast.Call | ast.Aggregate) for node in nodes[1:])
-        if is_plain and all(_is_only_a_label(scope, name) for name in names):
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        has_calls = any(isinstance(node, ast.Call | ast.Aggregate) for node in nodes[1:])
+        if not has_calls and all(_names_nothing(scope, name) for name in names):
             scope.laws[id(written), width] = written, names, found
     return found
 
 
-def _is_only_a_label(scope: Scope, name: str) -> bool:
-    is_taken = new_names.is_a_symbol(scope, name) or scope.names.spelled(name) or new_names.factors_of(scope, name)
-    return not (is_taken or "_" in name or may_be_a_count(name) or scope.names.variables_in_any_case(name))
+def _names_nothing(scope: Scope, name: ast.Name) -> bool:
+    """Whether the model has no such name, which a later turn of the loop may give it."""
+    text = spelled_out(scope, name).text
+    return not (scope.names.spelled(text) or scope.names.variables_in_any_case(text))
 
 
 def _blocks(scope: Scope, statement: ast.Draw, from_urn: bool) -> list[list[ast.Name]]:

@@ -47,17 +47,22 @@ class Over:
 
 Binding: TypeAlias = Meaning | Over
 # By the identity of a draw in a loop, and its width: the draw, which keeps that identity taken, its names, and its law.
-Laws: TypeAlias = dict[tuple[int, int], tuple[ast.Draw, list[str], NamedDistribution | Listed]]
+Laws: TypeAlias = dict[tuple[int, int], tuple[ast.Draw, list[ast.Name], NamedDistribution | Listed]]
 
 
 class _Indices(dict[str, Meaning]):
     """The indices in force, by canonical name with any primes. Each spelling of a name finds its index."""
 
+    reads = 0  # look-ups that have found an index
+
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self.meaning(name) is not None
 
     def meaning(self, name: str, primes: int = 0) -> Meaning | None:
-        return self.get(index_key(name, primes) if primes or "_" in name else name)
+        found = self.get(index_key(name, primes) if primes or "_" in name else name)
+        if found is not None:
+            self.reads += 1
+        return found
 
 
 def index_key(name: str, primes: int = 0) -> str:

@@ -15,7 +15,6 @@ from symprob.resolve.scope import Place, Scope, Want, index_key
 from symprob.resolve.subscripts import index_name, indices_in, spelled_out
 from symprob.syntax import ast
 from symprob.syntax.dots import stray_dots
-from symprob.syntax.tokens import is_probability
 
 
 class Position(Enum):
@@ -208,7 +207,7 @@ class _Survey:
         if not is_function:
             yield from self._uses(name, part.but(is_spaced=name.span.end < group.span.start, is_between=at.is_between))
             yield from self._uses(group, part.but(is_raised=at.is_raised))
-        elif is_probability(call.name.text):
+        elif calls.is_of_events(call):
             yield from self._all(group.items + group.given, Position.EVENT, at.but(in_probability=True))
         elif key in calls.MOMENTS:
             for item in group.items:
@@ -217,9 +216,10 @@ class _Survey:
         elif key in calls.CHOICES:
             yield from (*self._all(group.items, Position.MEMBER), *self._all(group.given, Position.EVENT))
         elif key in calls.OVER_EVENTS and at.position is not Position.NUMBER:
-            yield from (use for item in group.items for use in self._uses(item, part.but(position=Position.EVENT)))
+            logic = part.but(position=Position.EVENT)
+            yield from (use for item in calls.listed_items(scope, call) for use in self._uses(item, logic))
         else:
-            yield from (use for item in group.items for use in self._uses(item, part))
+            yield from (use for item in calls.listed_items(scope, call) for use in self._uses(item, part))
 
     def _picked(self, call: ast.Call) -> tuple[ast.Name, str]:
         """The member that `X[…]` is, and its key. If the index varies, that is the family and `X[]`."""

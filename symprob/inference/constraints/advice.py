@@ -11,9 +11,18 @@ from symprob.errors import InconsistentError
 from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.subproblems import subproblems_of
 from symprob.inference.engine import Engine
+from symprob.inference.hints import (
+    Hint,
+    LikelyPartition,
+    LooseParts,
+    MissingRows,
+    Supposition,
+    UnknownParameter,
+    UnlistedValues,
+)
 from symprob.inference.tables import CPT, StatedEntry, Underdetermined, as_entry
 from symprob.inference.unroll import symbol_values
-from symprob.maths.numbers import UndefinedValue, number_text
+from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Disjoint, Edges, Fact, Independence, Relation
 from symprob.model.distributions import Values
 from symprob.model.terms import (
@@ -38,9 +47,7 @@ from symprob.model.terms import (
     taking,
     with_values,
 )
-from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
-from symprob.phrases import with_and
 from symprob.source import NOWHERE
 
 _MOST_TRIES = 6
@@ -48,38 +55,32 @@ _MOST_PARTITIONS = 2
 _MOST_VARIABLES = 6
 _MOST_QUANTITIES = 4
 _MOST_ROWS = 3
-_ANOTHER_EQUATION = "another equation among these probabilities would narrow it"
 
 
-def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def what_would_settle(engine: Engine, problem: Problem, term: Term) -> list[Hint]:
     """Hints on the rows, edges, independence or numbers that would fix a quantity for which the facts give a range."""
     if unlisted := problem.unlisted:
-        if problem.compiled.model.variables[unlisted[0]].origin is Origin.PROVISIONAL:
-            return [f"no fact gives a probability for `{unlisted[0]}`; stating its table would narrow this"]
-        return [f"listing the values of `{unlisted[0]}` and their probabilities would narrow this"]
-    hints: list[str] = []
+        origin = problem.compiled.model.variables[unlisted[0]].origin
+        return [UnlistedValues(unlisted[0], is_declared=origin is not Origin.PROVISIONAL)]
+    hints: list[Hint] = []
     with suppress(Undecided), budget.allow(Share.HINTS):
         hints += _missing_partition(engine, problem, term)
         hints += _missing_rows(problem, term)
-        hints += _missing_edges(engine, problem, term)
-        if not (hints and "network" in hints[-1]):
-            hints += _missing_assumptions(engine, problem, term)
+        hints += _missing_edges(engine, problem, term) or _missing_assumptions(engine, problem, term)
     return hints or _in_general(engine, problem, term)
 
 
-def _in_general(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _in_general(engine: Engine, problem: Problem, term: Term) -> list[Hint]:
     """The hint where no particular fact was found: a number for a parameter, or the parts that are not fixed."""
     names = [name for name in problem.space.parameters if name in problem.compiled.model.names.quantities]
     others = [name for name in names if has_probability(term) or name not in parameters_in(term)]
     if names:
-        return [f"a number for `{name}` would narrow this" for name in others[:1]]
+        return [UnknownParameter(name) for name in others[:1]]
     if free_symbols(term):
-        return [f"the facts do not fix this; {_ANOTHER_EQUATION}"]
+        return [LooseParts()]
     bounded, unstated = _not_fixed(engine, _bounded(problem)), _unstated(engine, _parts(term))
     # If only one part is left, the range itself shows that it is not fixed, with no more solving.
-    parts = text_of(unstated[0]) if len(unstated) == 1 else _not_fixed(engine, unstated)
-    finding = f"the facts only bound {bounded}" if bounded else "the facts do not fix this"
-    return [f"{finding}; " + (f"stating {parts} would settle it" if parts else _ANOTHER_EQUATION)]
+    return [LooseParts(bounded, tuple(unstated) if len(unstated) == 1 else _not_fixed(engine, unstated))]
 
 
 def _unstated(engine: Engine, terms: Iterable[Term]) -> list[Term]:
@@ -92,12 +93,12 @@ def _unstated(engine: Engine, terms: Iterable[Term]) -> list[Term]:
     return [term for term in dict.fromkeys(terms) if term not in stated]
 
 
-def _not_fixed(engine: Engine, terms: Iterable[Term]) -> str:
-    """Those of the quantities that the facts do not fix, in words. Empty if there are none, or too many to help."""
+def _not_fixed(engine: Engine, terms: Iterable[Term]) -> Terms:
+    """Those of the quantities that the facts do not fix. Empty if there are too many to help."""
     listed = list(islice(dict.fromkeys(terms), _MOST_QUANTITIES + 1))
     if len(listed) > _MOST_QUANTITIES:
-        return ""
-    return with_and([text_of(term) for term in listed if engine.fixed_value(term, Share.QUOTED_VALUE) is None])
+        return ()
+    return tuple(term for term in listed if engine.fixed_value(term, Share.QUOTED_VALUE) is None)
 
 
 def _bounded(problem: Problem) -> Iterator[Term]:
@@ -124,19 +125,20 @@ def _parts(term: Term) -> list[Term]:
     return [] if any(map(free_symbols, quantities)) else list(quantities)
 
 
-def _value_supposing(engine: Engine, term: Term, *contents: Edges | Independence | Disjoint) -> str | None:
-    """The value that these facts would fix; empty for a whole table, and None if they would fix none."""
-    supposed = engine.under([*engine.facts, *(Fact(content, NOWHERE) for content in contents)])
+def _supposing(engine: Engine, term: Term, fact: Edges | Independence | Disjoint) -> list[Hint]:
+    """The hint to state this fact, if it would fix the quantity, and otherwise none."""
+    supposed = engine.under([*engine.facts, Fact(fact, NOWHERE)])
     with suppress(UndefinedValue, Undecided, Underdetermined), budget.allow(Share.ONE_HINT):
-        solver = supposed.solver(term, *(each for each in contents if not isinstance(each, Edges)))
+        solver = supposed.solver(term, *(() if isinstance(fact, Edges) else (fact,)))
         rows = symbol_values(engine.model, free_symbols(term))
         found = [solver.values_of(with_values(term, values)) for values in rows]
-        if not any(isinstance(each, tuple) for each in found):
-            return "" if free_symbols(term) else number_text(found[0])
-    return None
+        values = [each for each in found if not isinstance(each, tuple)]
+        if len(values) == len(found):
+            return [Supposition(fact, None if free_symbols(term) else values[0])]
+    return []
 
 
-def _missing_partition(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_partition(engine: Engine, problem: Problem, term: Term) -> list[Hint]:
     """Events whose priors sum to 1 may be meant as a partition. The hint needs that to be possible, and to be news."""
     for events in islice(_summing_to_one(problem), _MOST_PARTITIONS):
         claim = Disjoint(events, True)
@@ -144,10 +146,7 @@ def _missing_partition(engine: Engine, problem: Problem, term: Term) -> list[str
             may_overlap = engine.fixed_value(Prob(any_of(events), TRUE), Share.QUOTED_VALUE) is None
             if not may_overlap or engine.under([*engine.facts, Fact(claim, NOWHERE)]).check_consistency():
                 continue
-            value = _value_supposing(engine, term, claim)
-            if value is None:
-                return [f"these priors sum to 1; if exactly one of the events happens, state `{text_of(claim)}`"]
-            return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
+            return _supposing(engine, term, claim) or [LikelyPartition(claim)]
     return []
 
 
@@ -166,7 +165,7 @@ def _summing_to_one(problem: Problem) -> Iterator[Terms]:
     return (tuple(map(RandomVar, each)) for each in dict.fromkeys(subsets) if sum(map(priors.__getitem__, each)) == 1)
 
 
-def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[Hint]:
     """The first independence, or else disjointness, that would fix the quantity."""
     model = problem.compiled.model
     asked = sorted(model.bases(mentioned(term)), key=list(model.variables).index)
@@ -175,12 +174,11 @@ def _missing_assumptions(engine: Engine, problem: Problem, term: Term) -> list[s
         return []
     claims = (each for each in _independences(list(map(RandomVar, names)), len(asked)) if _is_plausible(problem, each))
     for claim in islice(claims, _MOST_TRIES):
-        if (value := _value_supposing(engine, term, claim)) is not None:
-            return [f"{value or 'it would be fixed'} if {text_of(claim)}"]
+        if hints := _supposing(engine, term, claim):
+            return hints
     are_events = len(names) > 1 and all(model.variables[name].kind is Kind.EVENT for name in names)
     disjoint = Disjoint(tuple(map(RandomVar, names)), False)
-    value = _value_supposing(engine, term, disjoint) if are_events else None
-    return [f"{value} if {text_of(disjoint)}"] if value else []
+    return _supposing(engine, term, disjoint) if are_events and not free_symbols(term) else []
 
 
 def _is_plausible(problem: Problem, claim: Independence) -> bool:
@@ -221,27 +219,16 @@ def _is_acyclic(tables: dict[str, CPT]) -> bool:
     return not waiting
 
 
-def _missing_edges(engine: Engine, problem: Problem, term: Term) -> list[str]:
+def _missing_edges(engine: Engine, problem: Problem, term: Term) -> list[Hint]:
     """The edges to add, if the stated probabilities are the whole tables of a network that fixes the quantity."""
     tables, model = _stated_tables(problem), problem.compiled.model
     if not all(name in tables and tables[name].is_complete(model) for name in problem.subproblem.outside):
         return []
     pairs = tuple((parent, name) for name, table in tables.items() for parent in table.parents)
-    if not pairs or not _is_acyclic(tables) or (value := _value_supposing(engine, term, Edges(pairs))) is None:
-        return []
-    children: dict[tuple[str, ...], list[str]] = {}
-    for name, table in tables.items():
-        children.setdefault(table.parents, []).append(name)
-    edges = "; ".join(f"{_listed(parents)} -> {_listed(names)}" for parents, names in children.items() if parents)
-    hint = f"these facts are a full network: add `{edges}`"
-    return [f"{hint}, and it is {value}" if value else hint]
+    return _supposing(engine, term, Edges(pairs)) if pairs and _is_acyclic(tables) else []
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(text_of(RandomVar(name)) for name in names)
-
-
-def _missing_rows(problem: Problem, term: Term) -> list[str]:
+def _missing_rows(problem: Problem, term: Term) -> list[Hint]:
     """The first few rows that the tables lack."""
     compiled, model = problem.compiled, problem.compiled.model
     tables = [each for each in subproblems_of(compiled).unknowns_of(term) if isinstance(each, CPT)]
@@ -250,18 +237,17 @@ def _missing_rows(problem: Problem, term: Term) -> list[str]:
         tables += begun.values()
     gaps = (_entry(table, key, model.values) for table in tables for key in _gaps(problem, table))
     first = list(islice(gaps, _MOST_ROWS + 1))
-    listed = ", ".join(first[:_MOST_ROWS]) + (" and more" if len(first) > _MOST_ROWS else "")
-    return [f"the tables lack {listed}"] if first else []
+    return [MissingRows(tuple(first[:_MOST_ROWS]), len(first) > _MOST_ROWS)] if first else []
 
 
 def _gaps(problem: Problem, table: CPT) -> Iterator[Values]:
     return (key for key in product(*map(problem.compiled.model.values, table.parents)) if key not in table.rows)
 
 
-def _entry(table: CPT, key: Values, values_of: Callable[[str], Values]) -> str:
+def _entry(table: CPT, key: Values, values_of: Callable[[str], Values]) -> Prob:
     """A row of the table as a probability, such as `P(Y = y | X = 1)`."""
     targets = tuple(
         RandomVar(name) if isinstance(values_of(name)[0], bool) else op("=", RandomVar(name), ValueSymbol(name))
         for name in table.targets
     )
-    return text_of(Prob(all_of(targets), taking(tuple(map(RandomVar, table.parents)), key)))
+    return Prob(all_of(targets), taking(tuple(map(RandomVar, table.parents)), key))

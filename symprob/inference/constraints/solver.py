@@ -12,6 +12,7 @@ from symprob.inference.constraints.witness import NetworkWitness
 from symprob.inference.engine import Engine, Failing, Found, NeverDefined, Solver, Witness
 from symprob.inference.evaluate import Symbols
 from symprob.inference.finite.compiled import CompiledModel
+from symprob.inference.hints import Hint
 from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Proportion, Proposition, SameChoice, Step, values_chosen
 from symprob.inference.tables import CPT
@@ -213,7 +214,7 @@ class ConstraintSolver(Solver):
         winners, points = _Contest(self._problem, term, rows, zero_loses).winners()
         return winners, [self._witness(point) for point in points]
 
-    def what_would_settle(self, term: Term) -> list[str]:
+    def what_would_settle(self, term: Term) -> list[Hint]:
         return what_would_settle(self._engine, self._problem, term)
 
     def can_be_defined(self, goal: Term | Proposition[Any]) -> bool:

@@ -1,0 +1,70 @@
+"""The sentences for hints on what would turn a range into a value."""
+
+from collections.abc import Sequence
+
+from symprob.inference.hints import (
+    Hint,
+    LikelyPartition,
+    LooseParts,
+    MissingRows,
+    Supposition,
+    UnknownParameter,
+    UnlistedValues,
+)
+from symprob.maths.numbers import number_text
+from symprob.model.claims import Edges
+from symprob.model.terms import RandomVar, Terms
+from symprob.model.unparse import text_of
+from symprob.phrases import with_and
+
+
+def hint_text(hint: Hint) -> str:
+    """The hint as a note on an answer."""
+    match hint:
+        case UnlistedValues(name, is_declared=True):
+            return f"listing the values of `{name}` and their probabilities would narrow this"
+        case UnlistedValues(name):
+            return f"no fact gives a probability for `{name}`; stating its table would narrow this"
+        case UnknownParameter(name):
+            return f"a number for `{name}` would narrow this"
+        case MissingRows(rows, has_more):
+            return f"the tables lack {', '.join(map(text_of, rows))}{' and more' if has_more else ''}"
+        case Supposition():
+            return _supposition(hint)
+        case LikelyPartition(claim):
+            return f"these priors sum to 1; if exactly one of the events happens, state `{text_of(claim)}`"
+    return _loose_parts(hint)
+
+
+def _supposition(hint: Supposition) -> str:
+    value = None if hint.value is None else number_text(hint.value)
+    if not isinstance(hint.fact, Edges):
+        return f"{value or 'it would be fixed'} if {text_of(hint.fact)}"
+    advice = f"these facts are a full network: add `{_edges(hint.fact)}`"
+    return f"{advice}, and it is {value}" if value else advice
+
+
+def _edges(edges: Edges) -> str:
+    """The edges as statements, with the nodes that have the same parents together."""
+    parents: dict[str, list[str]] = {}
+    for parent, child in edges.pairs:
+        parents.setdefault(child, []).append(parent)
+    children: dict[tuple[str, ...], list[str]] = {}
+    for child, its in parents.items():
+        children.setdefault(tuple(its), []).append(child)
+    return "; ".join(f"{_names(above)} -> {_names(below)}" for above, below in children.items())
+
+
+def _names(names: Sequence[str]) -> str:
+    return ", ".join(text_of(RandomVar(name)) for name in names)
+
+
+def _loose_parts(hint: LooseParts) -> str:
+    finding = f"the facts only bound {_quantities(hint.bounded)}" if hint.bounded else "the facts do not fix this"
+    if hint.settling:
+        return f"{finding}; stating {_quantities(hint.settling)} would settle it"
+    return f"{finding}; another equation among these probabilities would narrow it"
+
+
+def _quantities(terms: Terms) -> str:
+    return with_and(list(map(text_of, terms)))
