@@ -8,7 +8,7 @@ from symprob.maths.numbers import Exact, exact_text, parameters, to_float
 from symprob.source import Span
 
 if TYPE_CHECKING:
-    from symprob.sheets import Place
+    from symprob.sheets import SheetPlace
 
 
 class Reading(Protocol):
@@ -39,7 +39,7 @@ class SheetHeading(Result):
     kind = "heading"
     level: Literal["sheet", "problem", "part"]
     span: Span
-    place: "Place"
+    place: "SheetPlace"
 
     @property
     def statement(self) -> str:
@@ -50,7 +50,7 @@ class SheetHeading(Result):
         return {"kind": self.kind, "level": self.level, "line": self.span.line, **words}
 
 
-def _labels(place: "Place | None") -> dict[str, Any]:
+def _labels(place: "SheetPlace | None") -> dict[str, Any]:
     return place.to_dict() if place else {}
 
 
@@ -60,7 +60,7 @@ class Answer(Result):
     reading: Reading
     notes: tuple[str, ...] = ()
     work: "Work | None" = None  # after `explain`; for a wrong derivation, how to go on from its last good line
-    place: "Place | None" = None  # under a `problem` or a `part`
+    place: "SheetPlace | None" = None  # under a `problem` or a `part`
 
     @property
     def line(self) -> int:

@@ -18,7 +18,7 @@ from symprob.resolve.new_names import is_on_a_suspect
 from symprob.resolve.shorthand import as_definition, in_full
 from symprob.resolve.sums import bindings, loop_turns, only_asks, parameters_set, require_only_questions
 from symprob.results import Answer, Failure, Result, SheetHeading
-from symprob.sheets import Outline, Picked, Place
+from symprob.sheets import Outline, Picked, SheetPlace
 from symprob.source import Source, Span
 from symprob.syntax import ast
 from symprob.syntax.habits import reword
@@ -52,7 +52,7 @@ class Runner:
         self._loading: list[Path] = []
 
     @property
-    def place(self) -> Place:
+    def place(self) -> SheetPlace:
         return self._outline.place
 
     @property
@@ -204,12 +204,12 @@ class Runner:
 
     def _lay_out(self, line: ast.SheetLine, asks: bool) -> Iterator[SheetHeading]:
         """Runs a `sheet`, `problem`, `part` or `vary` line. Of a loaded file, only the numbers count."""
-        if not asks and isinstance(line, ast.Problem):
+        if not asks and isinstance(line, ast.ProblemLine):
             message = "a file with `problem` lines holds several models, so it cannot be loaded as one"
             raise FileError(message, line.span, "run it, or put the facts that you need in a file of their own")
         if not asks and not isinstance(line, ast.Vary):
             return
-        if isinstance(line, ast.Problem | ast.Sheet):
+        if isinstance(line, ast.ProblemLine | ast.TitleLine):
             self._check_facts(line.span)
         level: Literal["sheet", "problem", "part"]
         with self._work(line.span):
@@ -219,19 +219,19 @@ class Runner:
                     self.notes += self.workspace.state(definition, {})
                     self._outline = self._outline.after_vary(line, definition)
                     return
-                case ast.Sheet():
+                case ast.TitleLine():
                     level, outline = "sheet", self._outline.after_sheet(line)
                     self.workspace = Workspace() if self.place.problem else self.workspace
-                case ast.Problem():
+                case ast.ProblemLine():
                     level, outline = "problem", self._start_problem(line)
-                case ast.Part():
+                case ast.PartLine():
                     unknown = (each for each in line.varies if not self._outline.shows(each))
                     picks = [self._pick(each, self.place) for each in unknown]
                     level, outline = "part", self._outline.after_part(line, picks)
         self._outline = outline
         yield SheetHeading(level=level, span=line.span, place=outline.place)
 
-    def _start_problem(self, line: ast.Problem) -> Outline:
+    def _start_problem(self, line: ast.ProblemLine) -> Outline:
         """A fresh model, with only what the outline carries over."""
         picks = [self._pick(each, replace(self.place, problem=line.label)) for each in line.varies]
         outline, workspace = self._outline.after_problem(line, picks), Workspace()
@@ -244,7 +244,7 @@ class Runner:
         self.workspace = workspace
         return outline
 
-    def _pick(self, line: ast.Vary, place: Place) -> ast.Let:
+    def _pick(self, line: ast.Vary, place: SheetPlace) -> ast.Let:
         """No fact bears on a pick, so a statement above the line can show it."""
         return sheets.pick(Workspace().scope({}, may_create=False), line, self.student, place)
 

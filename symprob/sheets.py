@@ -28,7 +28,7 @@ _BLANK = re.compile(r"(\\[A-Za-z]{1,30}|[\^_]|(?<=\}))?\{([^\W\d]\w{0,99})\}")
 
 
 @dataclass(frozen=True)
-class Place:
+class SheetPlace:
     """Where in a sheet a statement stands. Each text is empty if it was not given, and has its numbers filled in."""
 
     title: str = ""
@@ -57,33 +57,33 @@ class Picked(NamedTuple):
 class Outline:
     """What the sheet's own lines have said so far. Each method gives the outline after one more line."""
 
-    place: Place = field(default_factory=Place)
+    place: SheetPlace = field(default_factory=SheetPlace)
     varied: tuple[Picked, ...] = ()
     carried: tuple[ast.Statement, ...] = ()  # the only lines that hold in each later problem, which states them anew
     shown: Mapping[str, str] = field(default_factory=dict)  # the varied names in force, with their values as written
     problems: Mapping[str, Span] = field(default_factory=dict)
     parts: Mapping[str, Span] = field(default_factory=dict)
-    unasked: ast.Part | None = None  # the part at hand, until it has a question
+    unasked: ast.PartLine | None = None  # the part at hand, until it has a question
     latest: ast.SheetLine | None = None
 
-    def after_sheet(self, line: ast.Sheet) -> "Outline":
+    def after_sheet(self, line: ast.TitleLine) -> "Outline":
         self.require_a_question()
         if self.latest and self.latest.span.source is line.span.source:
             message = f"a sheet has one title, which comes before line {self.latest.span.line}"
             raise ModelError(message, line.span, "move this line to the top, or start another file")
-        return Outline(Place(line.title, problem_number=self.place.problem_number), self.varied, latest=line)
+        return Outline(SheetPlace(line.title, problem_number=self.place.problem_number), self.varied, latest=line)
 
-    def after_problem(self, line: ast.Problem, picks: Iterable[ast.Let]) -> "Outline":
+    def after_problem(self, line: ast.ProblemLine, picks: Iterable[ast.Let]) -> "Outline":
         self.require_a_question()
         shown = _shown([*self.carried, *picks])
         _refuse_repeat("problem", line, self.problems)
         self._refuse_vary_above(line, shown)
         setup, number = filled_in(line.statement, shown), self.place.problem_number + 1
-        place = Place(self.place.title, line.label, setup, points=_points(line), problem_number=number)
+        place = SheetPlace(self.place.title, line.label, setup, points=_points(line), problem_number=number)
         problems = {**self.problems, line.label: line.span}
         return replace(self, place=place, shown=shown, problems=problems, parts={}, latest=line)
 
-    def _refuse_vary_above(self, line: ast.Problem, shown: Mapping[str, str]) -> None:
+    def _refuse_vary_above(self, line: ast.ProblemLine, shown: Mapping[str, str]) -> None:
         vary = self.latest
         if not isinstance(vary, ast.Vary) or canonical(vary.name.text) in shown:
             return
@@ -94,7 +94,7 @@ class Outline:
             message = f"this `vary` belongs to problem {self.place.problem}, so problem {line.label} cannot show it"
             raise ModelError(message, vary.span, f"put it under the line of problem {line.label}")
 
-    def after_part(self, line: ast.Part, picks: Iterable[ast.Let]) -> "Outline":
+    def after_part(self, line: ast.PartLine, picks: Iterable[ast.Let]) -> "Outline":
         self.require_a_question()
         shown = {**self.shown, **_shown(picks)}
         _refuse_repeat("part", line, self.parts)
@@ -122,13 +122,13 @@ class Outline:
             raise ModelError(f"part {part.label} has no question", part.span, hint)
 
 
-def _refuse_repeat(kind: str, line: ast.Problem | ast.Part, earlier: Mapping[str, Span]) -> None:
+def _refuse_repeat(kind: str, line: ast.ProblemLine | ast.PartLine, earlier: Mapping[str, Span]) -> None:
     if first := earlier.get(line.label):
         message = f"there is already a {kind} {line.label}, in line {first.line}"
         raise ModelError(message, line.span, f"give each {kind} a label of its own")
 
 
-def _points(line: ast.Problem | ast.Part) -> Fraction | None:
+def _points(line: ast.ProblemLine | ast.PartLine) -> Fraction | None:
     if not line.points:
         return None
     top, bottom = (Fraction(read_decimal(each.text)) for each in (*line.points, ast.Number("1"))[:2])
@@ -137,7 +137,7 @@ def _points(line: ast.Problem | ast.Part) -> Fraction | None:
     return top / bottom
 
 
-def pick(scope: Scope, line: ast.Vary, student: str, place: Place) -> ast.Let:
+def pick(scope: Scope, line: ast.Vary, student: str, place: SheetPlace) -> ast.Let:
     """The definition that the `vary` line stands for. `scope` is that of an empty model."""
     choices = [_choices(scope, item) for item in set_items(in_full(scope, line.values))]
     if not (count := sum(map(len, choices))):

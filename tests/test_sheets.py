@@ -13,7 +13,7 @@ from symprob.apps.repl.conversation import Conversation
 from symprob.render.captions import words_as_html, words_as_latex
 from symprob.results import SheetHeading
 from symprob.runner import Runner
-from symprob.sheets import Place
+from symprob.sheets import SheetPlace
 from symprob.source import Source
 from symprob.syntax.parser import parse
 from symprob.syntax.printer import to_text
@@ -42,9 +42,9 @@ def headings(text, student=""):
 def test_each_answer_has_its_place():
     setup = r"A share 30% of #3 loaves; $\frac{30\%}{2} + x^{3} + 30\%$ and \textbf{x}"
     assert [(answer.exact, answer.place) for answer in Model().run(SHEET)] == [
-        (Fraction(3, 10), Place("Week 3", "2.10", setup, "a", "Is it 30%?", Fraction(3, 2), 1)),
-        (3, Place("Week 3", "2.10", setup, "2M1", "", None, 1)),
-        (Fraction(3, 2), Place("Week 3", "Part B", 'Two\n"lines" # here', "", "", Fraction(3), 2)),
+        (Fraction(3, 10), SheetPlace("Week 3", "2.10", setup, "a", "Is it 30%?", Fraction(3, 2), 1)),
+        (3, SheetPlace("Week 3", "2.10", setup, "2M1", "", None, 1)),
+        (Fraction(3, 2), SheetPlace("Week 3", "Part B", 'Two\n"lines" # here', "", "", Fraction(3), 2)),
     ]
 
 

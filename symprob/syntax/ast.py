@@ -274,7 +274,7 @@ class SheetLine(Statement):
 
 
 @dataclass(frozen=True)
-class Sheet(SheetLine):
+class TitleLine(SheetLine):
     """`sheet "Week 3"`."""
 
     title: str
@@ -296,11 +296,11 @@ class _Heading(SheetLine):
     varies: tuple[Vary, ...] = field(default=(), compare=False, repr=False)  # those of its problem, also below it
 
 
-class Problem(_Heading):
+class ProblemLine(_Heading):
     """`problem 2 "The statement."`."""
 
 
-class Part(_Heading):
+class PartLine(_Heading):
     """`part a "The question." points 2`."""
 
 

@@ -249,7 +249,7 @@ class Builder:
         return ast.ForAll(tuple(ranges_in(parts[1])), ast.Relation(Group("", ())))
 
     def sheet(self, parts: _Parts) -> ast.Statement:
-        return ast.Sheet(parts[1].text)
+        return ast.TitleLine(parts[1].text)
 
     def heading(self, parts: _Parts) -> ast.Statement:
         keyword, label, *rest = parts
@@ -257,7 +257,7 @@ class Builder:
             raise NotationError("a label cannot be empty", label.span, "put something between the quotes")
         statement = next((part.text for part in rest if isinstance(part, Leaf)), "")
         points = next((part for part in rest if isinstance(part, tuple)), ())
-        return (ast.Problem if keyword.type == "PROBLEM" else ast.Part)(label.text, statement, points)
+        return (ast.ProblemLine if keyword.type == "PROBLEM" else ast.PartLine)(label.text, statement, points)
 
     def points(self, parts: _Parts) -> tuple[Number, ...]:
         return tuple(Number(part.text, span=part.span) for part in parts[1::2])

@@ -79,9 +79,9 @@ def with_varies_ahead(statements: Iterable[ast.Statement]) -> Iterator[ast.State
     held: list[ast.Statement] = []
     try:
         for statement in statements:
-            if isinstance(statement, ast.Problem | ast.Sheet):
+            if isinstance(statement, ast.ProblemLine | ast.TitleLine):
                 yield from _released(held)
-            if held or isinstance(statement, ast.Problem | ast.Part):
+            if held or isinstance(statement, ast.ProblemLine | ast.PartLine):
                 held.append(statement)
             else:
                 yield statement
@@ -93,6 +93,8 @@ def with_varies_ahead(statements: Iterable[ast.Statement]) -> Iterator[ast.State
 
 def _released(held: list[ast.Statement]) -> list[ast.Statement]:
     varies = tuple(each for each in held if isinstance(each, ast.Vary))
-    released = [replace(each, varies=varies) if isinstance(each, ast.Problem | ast.Part) else each for each in held]
+    released = [
+        replace(each, varies=varies) if isinstance(each, ast.ProblemLine | ast.PartLine) else each for each in held
+    ]
     held.clear()
     return released

@@ -126,9 +126,9 @@ class _Text:
                 return f"{show(inner)} {word('for')} {show(index)} {word('in')} {show(values)}"
             case ast.Loop(index, values, body):
                 return f"{word('for')} {show(index)} {word('in')} {show(values)}: {'; '.join(map(show, body))}"
-            case ast.Sheet(title):
+            case ast.TitleLine(title):
                 return f'sheet """{title} """'
-            case ast.Problem(label, prose, points) | ast.Part(label, prose, points):
+            case ast.ProblemLine(label, prose, points) | ast.PartLine(label, prose, points):
                 parts = [type(statement).__name__.lower(), show(ast.Name(label, True)), prose and f'"""{prose} """']
                 return " ".join(filter(None, [*parts, "points" if points else "", "/".join(map(show, points))]))
             case ast.Vary(name, values):

@@ -164,11 +164,7 @@ def _doubts(
     is_in_words = any(not form.is_in_code for form in forms)
     for other in (each for each in others if each.doubt):
         is_later = pool.index(other) > last
-        if other.is_in_code and other.strength >= Strength.OFFERED and (is_later or not worked):
-            yield other.doubt
-        elif is_later and (names(other, question) or (other.is_in_code and not is_in_words)):
-            yield other.doubt
-        elif (
+        if (other.is_in_code and other.strength >= Strength.OFFERED and (is_later or not worked)) or (is_later and (names(other, question) or (other.is_in_code and not is_in_words))) or (
             is_later
             and other.strength >= Strength.OFFERED
             and not other.name

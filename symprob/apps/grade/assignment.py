@@ -19,7 +19,7 @@ from symprob.model.terms import Term, free_symbols, with_values
 from symprob.resolve import statements
 from symprob.results import Answer, Choice, Failure, Result, Table, ValueAnswer, Verdict
 from symprob.runner import Runner
-from symprob.sheets import Place
+from symprob.sheets import SheetPlace
 from symprob.source import Source
 from symprob.syntax import ast
 from symprob.workspace import Bound, Workspace
@@ -79,7 +79,7 @@ class _Asked:
     statement: ast.Question
     bound: Bound
     answer: Answer
-    place: Place
+    place: SheetPlace
     facts: Hashable
 
 

@@ -41,8 +41,7 @@ _GIVES_A_REASON = re.compile(r"(?i)\b(?:because|since|if|whereas|while|although|
 _CONCLUDES = re.compile(r"(?i)\b(?:so|thus|hence|therefore|then)\b")
 _REMAINDER = re.compile(r"(?i)\b(?:remaining|rest|other|complement|conversely|check\w*|verif\w+|confirm\w*)\b")
 _FILLER = frozenset(
-    "so thus hence therefore about approximately approx roughly around or only just equal equals get gives which dollars "
-    "dollar finally ans answer final total result".split()
+    ["so", "thus", "hence", "therefore", "about", "approximately", "approx", "roughly", "around", "or", "only", "just", "equal", "equals", "get", "gives", "which", "dollars", "dollar", "finally", "ans", "answer", "final", "total", "result"]
 )
 _MOMENTS = {
     "SD": r"standard.?dev|\bs\.?d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])",
@@ -214,8 +213,8 @@ class CandidateReader:
         end = max((at for at, side in enumerate(sides) if side.value is not None), default=None)
         unread = [side for side in sides[0 if end is None else end + 1 :] if _may_hide_a_value(side)]
         if (
-            unread
-            and (end is not None or unread[-1] is sides[-1])
+            (unread
+            and (end is not None or unread[-1] is sides[-1]))
             or (end is None and not sides[-1].text and found.name)
         ):
             strength = Strength.OFFERED if passage.links or not context.before.strip() else Strength.MENTIONED
@@ -236,7 +235,7 @@ class CandidateReader:
         parts = (part for term in terms for part in list(walk(term))[1:])
         inputs = {value for part in parts if (value := self.checker.arithmetic.plain(part)) is not None}
         inputs |= {number for side in chain.sides[1:-1] if side.term is None for number in numbers_in_text(side.text)}
-        is_worked = any(not _is_one_number(term) for term in terms) or len(terms) > 1 and not lone_literal(terms[0])
+        is_worked = any(not _is_one_number(term) for term in terms) or (len(terms) > 1 and not lone_literal(terms[0]))
         text = literal.text if literal and last.value == literal.value else last.text
         return replace(
             found,
@@ -320,14 +319,14 @@ def _is_a_name(side: Side) -> bool:
 
 def _may_hide_a_value(side: Side) -> bool:
     """Whether it could not be read, and has digits outside its probabilities."""
-    if side.term is not None and has_probability(side.term) or side.term is not None or not side.text:
+    if (side.term is not None and has_probability(side.term)) or side.term is not None or not side.text:
         return False
     outside, at = "", 0
     for mention in mentions(side.text):
         outside, at = outside + side.text[at : mention.start] + " P ", mention.end
     outside += side.text[at:]
     has_digits = re.search(rf"(?<![\w_^{{])\d|\{{\d|{UNKNOWN_VALUE}", outside) is not None
-    return has_digits and " P " not in outside and not _is_a_name(side) or UNKNOWN_VALUE in outside
+    return (has_digits and " P " not in outside and not _is_a_name(side)) or UNKNOWN_VALUE in outside
 
 
 def _in_digits(value: Scalar, places: int | None) -> str:

@@ -5,19 +5,13 @@ of it.
 """
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
-from typing import Literal, TypeAlias
 
 from symprob.apps.grade.fragments import MATHS, Fragment, fragments
 from symprob.apps.grade.rows import LONGEST_ROW, Row
 from symprob.apps.grade.tidying import BREAK, LINK
-from symprob.model.functions import FUNCTIONS
-from symprob.source import Source
-from symprob.syntax.lexer import tokens
-from symprob.syntax.tokens import Token
 
 _LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?[=＝]")
 _END_OF_LET = re.compile(rf"[;{BREAK}]|\.(?=\s|$)|, (?=so|then|and|let)| and (?=let )")
@@ -68,7 +62,7 @@ class Passage:
     whole: str = ""  # the text of a definition or of an unreadable row
 
     def extend(self, run: Sequence[Fragment]) -> None:
-        is_repeated = run[0].kind == "link" and bool(self.links) or run[0].text == self._last_text
+        is_repeated = (run[0].kind == "link" and bool(self.links)) or run[0].text == self._last_text
         if (
             self.is_unfinished
             and is_repeated

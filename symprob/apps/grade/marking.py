@@ -225,7 +225,7 @@ class _Question:
 
     def _doubts_of_wrong(self, judge: ValueJudge, reading: Reading, best: Candidate) -> Iterator[str]:
         """Why a number that is not right may not be the answer, or may not be for this question."""
-        if not reading.is_plain or not (self.stretch.is_sure or reading.is_named and len(self.problem.label) == 0):
+        if not reading.is_plain or not (self.stretch.is_sure or (reading.is_named and len(self.problem.label) == 0)):
             yield f"it is unclear whether {best.text} is meant as the answer"
         if all(form.is_stored for form in reading.forms):
             yield f"{best.text} is the output of code that is not plain arithmetic"
@@ -311,7 +311,7 @@ class _Question:
             hints.append(f"{verdict}: {fault.hint}" if fault.hint and not fault.is_a_guess else verdict)
         mistake = next((each.mistake for each in faults if each.is_wrong), "")
         reason, hint = ("\n".join(filter(None, lines)) for lines in (reasons, hints))
-        return replace(mark, reason=reason, hint=hint, first_wrong=wrong and wrong.step or None, mistake=mistake)
+        return replace(mark, reason=reason, hint=hint, first_wrong=(wrong and wrong.step) or None, mistake=mistake)
 
     # Tables and choices.
 

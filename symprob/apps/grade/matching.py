@@ -25,8 +25,7 @@ _MOST_TRIED = 1_500
 _NEGATIONS = frozenset(["not", "no", "non", "t", "without", "never", "cannot", "ne", "не", "nicht", "kein"])
 # These make another event of the one that a phrase names.
 _QUALIFIERS = frozenset(
-    "only both neither either all none any exactly least most more less fewer first second third last other same next "
-    "true false twice again nor after before then if when or and".split()
+    ["only", "both", "neither", "either", "all", "none", "any", "exactly", "least", "most", "more", "less", "fewer", "first", "second", "third", "last", "other", "same", "next", "true", "false", "twice", "again", "nor", "after", "before", "then", "if", "when", "or", "and"]
 )
 _OPPOSITES = {"negative": "positive", "tails": "heads", "ham": "spam", "lose": "win", "absent": "present", "no": "yes"}
 _ILL = ("disease", "ill", "sick", "infected")

@@ -242,7 +242,7 @@ class _Walk:
         before = self.found[-1]
         part = self._part_at(path) if path else stated
         if not path and before.path and not before.has_work and not any(len(row.written) > 12 for row in before.rows):
-            before.part = stated if self.is_by_place or before.part is None and self.is_by_place else before.part
+            before.part = stated if self.is_by_place or (before.part is None and self.is_by_place) else before.part
             return  # the statement of the part that was just labelled
         is_sure = not path or not self.is_by_place or stated == part
         if path and stated is not None and stated != part and self.is_by_place:

@@ -129,8 +129,8 @@ class _Outline:
             other.role
             or len(other.atoms) > 1
             or not other.stem
-            or int(other.atoms[0]) != inner + 1
-            and other.atoms != ("1",)
+            or (int(other.atoms[0]) != inner + 1
+            and other.atoms != ("1",))
         ):
             return False
         number, own = int(other.atoms[0]), self.rows[start].labels[0].atoms[0]

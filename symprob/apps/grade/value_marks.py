@@ -208,7 +208,7 @@ class ValueJudge:
             return False
         left, right = findings.faults[0].judged.step.sides
         wanted = self.checker.fixed(left)
-        if wanted is None or wanted != self.key and not is_within(_CARRIED, wanted, self.key):
+        if wanted is None or (wanted != self.key and not is_within(_CARRIED, wanted, self.key)):
             return False
         if lone_literal(right) or (
             not measures_in(left) and len(literals_in(right)) <= 2 and "/" in getattr(right, "operator", "")

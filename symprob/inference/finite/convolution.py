@@ -23,8 +23,8 @@ from symprob.budget import Price
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE
 from symprob.inference.finite.mechanisms import (
-    Computed,
     Contents,
+    Deterministic,
     Mechanism,
     Outcomes,
     Positions,
@@ -397,7 +397,9 @@ def _chain(
         for at in moves[kind]:
             added = partial(_added, folds[at].operator, kind[at], idle[at])
             key, domain = ("added", draws[0], number, at), ascending(set(map(added, range(count + 1))))
-            mechanisms.append(Computed(key, Gate((("taken", draws[0], number),), added, domain, (range(count + 1),))))
+            mechanisms.append(
+                Deterministic(key, Gate((("taken", draws[0], number),), added, domain, (range(count + 1),)))
+            )
             results[folds[at]].append((key, domain))
     return ConvolvedDraws(mechanisms, draws, results)
 

@@ -12,7 +12,7 @@ from functools import partial
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, rebuilt
-from symprob.inference.finite.mechanisms import Computed, Mechanism, Outcomes, Positions, Rows
+from symprob.inference.finite.mechanisms import Deterministic, Mechanism, Outcomes, Positions, Rows
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import DistinctCount, Domain, Gate, WholeDomain
 from symprob.model.terms import Value
@@ -22,12 +22,12 @@ _NO_OR_YES = range(2)
 
 
 def is_a_distinct_count(mechanism: Mechanism) -> bool:
-    return isinstance(mechanism, Computed) and isinstance(mechanism.gate, DistinctCount)
+    return isinstance(mechanism, Deterministic) and isinstance(mechanism.gate, DistinctCount)
 
 
 def taken_apart(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> list[Mechanism]:
     """The mechanisms with no long count of distinct values. They come back in no order, and some may be needless."""
-    counts = [each for each in mechanisms if isinstance(each, Computed) and is_a_distinct_count(each)]
+    counts = [each for each in mechanisms if isinstance(each, Deterministic) and is_a_distinct_count(each)]
     made = [each for each in mechanisms if not is_a_distinct_count(each)]
     readers = Counter([*goals, *(key for each in mechanisms for key in each.inputs)])
     uniform = {each.outputs[0] for each in made if _is_uniform(each)}
@@ -45,7 +45,7 @@ def taken_apart(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> list
         if start := by_members.get(frozenset(rest)):
             readers.subtract(rest.keys())
         else:
-            start = Computed(("distinct", count.outputs[0], 0), DistinctCount.of(rest))
+            start = Deterministic(("distinct", count.outputs[0], 0), DistinctCount.of(rest))
             made += _by_value(start)
         made += _draw_by_draw(start, len(free), size, count)
     return made
@@ -59,7 +59,7 @@ def _is_uniform(mechanism: Mechanism) -> bool:
     return len(row) == size and all(type(weight) is int and weight * size == mechanism.denominator for _, weight in row)
 
 
-def _draw_by_draw(start: Computed, draws: int, size: int, count: Computed) -> Iterator[Rows]:
+def _draw_by_draw(start: Deterministic, draws: int, size: int, count: Deterministic) -> Iterator[Rows]:
     """The count after each of so many more draws from `size` values. A count of k is at position k - 1."""
     before, most = start.outputs[0], start.shape[-1]
     limits.require("max_cells", draws * count.shape[-1], "this count of distinct values")
@@ -72,7 +72,7 @@ def _draw_by_draw(start: Computed, draws: int, size: int, count: Computed) -> It
         before, most = key, after
 
 
-def _by_value(count: Computed) -> Iterator[Computed]:
+def _by_value(count: Deterministic) -> Iterator[Deterministic]:
     """The count as a sum over the values, of whether some member has that value."""
     gate, key = count.gate, count.outputs[0]
     if len(gate.inputs) < FEWEST_TERMS:
@@ -83,7 +83,7 @@ def _by_value(count: Computed) -> Iterator[Computed]:
     for at, (value, members) in enumerate(_holders(gate).items()):
         budget.spend(Price.STEP)
         tests = [
-            Computed(("has", key, at, member), Gate((member,), partial(_has, value), _NO_OR_YES, (domain,)))
+            Deterministic(("has", key, at, member), Gate((member,), partial(_has, value), _NO_OR_YES, (domain,)))
             for member, domain in members.items()
         ]
         shown.append((("shown", key, at), _NO_OR_YES, 1))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from symprob.inference.finite.mechanisms import Computed, Mechanism
+from symprob.inference.finite.mechanisms import Deterministic, Mechanism
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import WIDE_GATE, Domain, Gate, WholeDomain, ascending, combined, is_truth
 from symprob.model.functions import ON_WHOLE_NUMBERS
@@ -36,7 +36,7 @@ class Fold:
 
 def _link(mechanism: Mechanism) -> Fold | None:
     """One gate as a fold of its own wires, or None if it is no such gate."""
-    if not isinstance(mechanism, Computed):
+    if not isinstance(mechanism, Deterministic):
         return None
     gate = mechanism.gate
     keys = [wire for wire in gate.wires if not isinstance(wire, Const)]
@@ -81,7 +81,9 @@ def long_folds(mechanisms: Sequence[Mechanism], goals: Collection[Key]) -> dict[
     return {key: fold for key, fold in folds.items() if len(fold.terms) >= FEWEST_TERMS or key in wide}
 
 
-def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, WholeDomain, int]], values: Domain) -> Iterator[Computed]:
+def rebuilt(
+    key: Key, fold: Fold, terms: Sequence[tuple[Key, WholeDomain, int]], values: Domain
+) -> Iterator[Deterministic]:
     """Gates that fold these terms, each with its coefficient, into one of `values`."""
     constant = sum(fold.constants) if fold.operator == "+" else None
     for each in fold.constants if constant is None else ():
@@ -90,12 +92,12 @@ def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, WholeDomain, int]],
     for at, (term, domain, times) in enumerate(terms):
         if times != 1 and fold.operator == "+":
             scaled = ascending({value * times for value in domain})
-            yield Computed(("scaled", key, at), Gate((term,), times.__mul__, scaled, (domain,)))
+            yield Deterministic(("scaled", key, at), Gate((term,), times.__mul__, scaled, (domain,)))
             term, domain = ("scaled", key, at), scaled
         if partial:
             inputs, domains = (partial[0], term), (partial[1], domain)
             term, domain = ("partial", key, at), combined(fold.operator, *domains)
-            yield Computed(term, Gate(inputs, fold.function, domain, domains, fold.operator, inputs))
+            yield Deterministic(term, Gate(inputs, fold.function, domain, domains, fold.operator, inputs))
         partial = term, domain
     assert partial
     possible = values if isinstance(values, range) else set(values)
@@ -105,4 +107,4 @@ def rebuilt(key: Key, fold: Fold, terms: Sequence[tuple[Key, WholeDomain, int]],
         result = value if constant is None else fold.function(value, constant)
         return result if result in possible else int(values[0])
 
-    yield Computed(key, Gate((partial[0],), finish, values, (partial[1],)))
+    yield Deterministic(key, Gate((partial[0],), finish, values, (partial[1],)))

@@ -17,8 +17,8 @@ from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.mechanisms import (
-    Computed,
     Contents,
+    Deterministic,
     Lookup,
     Mechanism,
     Outcomes,
@@ -73,7 +73,7 @@ class _Classes:
     def _size(self, key: Key) -> int:
         return max(int(self._of[key].max()) + 1, 1)
 
-    def refine(self, gate: Computed) -> tuple[_Array, list[_Array]]:
+    def refine(self, gate: Deterministic) -> tuple[_Array, list[_Array]]:
         """Splits the classes of the gate's inputs wherever it tells their values apart.
 
         Returns its table with equal slices merged, and for each input the slice that each of its values has.
@@ -131,18 +131,18 @@ def _distinct_rows(rows: _Array) -> tuple[_Array, _Array]:
     return firsts, kinds
 
 
-def _has_a_table(mechanism: Mechanism) -> TypeGuard[Computed]:
+def _has_a_table(mechanism: Mechanism) -> TypeGuard[Deterministic]:
     """Whether it is a gate that is small enough to tabulate."""
-    if not isinstance(mechanism, Computed) or not 0 < len(mechanism.inputs) <= _MOST_INPUTS:
+    if not isinstance(mechanism, Deterministic) or not 0 < len(mechanism.inputs) <= _MOST_INPUTS:
         return False
     return mechanism.rows <= (_MOST_CELLS if _is_arithmetic(mechanism) else _MOST_CALLS)
 
 
-def _is_arithmetic(mechanism: Computed) -> bool:
+def _is_arithmetic(mechanism: Deterministic) -> bool:
     return mechanism.gate.operator in ON_WHOLE_NUMBERS and len(mechanism.gate.wires) == 2
 
 
-def _table(mechanism: Computed) -> _Array:
+def _table(mechanism: Deterministic) -> _Array:
     """The position of the gate's value at each combination of its inputs."""
     gate = mechanism.gate
     constants = [(wire.value,) for wire in gate.wires if isinstance(wire, Const)]

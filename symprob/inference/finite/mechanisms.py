@@ -134,7 +134,7 @@ def _times(weight: Any, scale: int) -> Any:
     return weight.numerator * (scale // weight.denominator) if hasattr(weight, "denominator") else weight * scale
 
 
-class Computed(Mechanism):
+class Deterministic(Mechanism):
     """A gate: its one output is a function of its inputs."""
 
     def __init__(self, key: Key, gate: Gate) -> None:

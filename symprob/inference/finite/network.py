@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 from symprob import budget, limits
 from symprob.inference.finite.mechanisms import (
-    Computed,
     Dense,
+    Deterministic,
     Mechanism,
     Outcomes,
     Positions,
@@ -162,7 +162,7 @@ class Network:
         gate = circuit.gate(key)
         assert gate
         if gate not in self._built or self._built[gate].outputs != (key,):
-            self._built[gate] = Computed(key, gate)
+            self._built[gate] = Deterministic(key, gate)
         return self._built[gate]
 
     def _mechanism_for(self, table: CPT, needed: list[str]) -> Mechanism:

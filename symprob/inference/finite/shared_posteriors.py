@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import Evidence
-from symprob.inference.finite.mechanisms import Computed, Dense, Mechanism, Rows, node_sizes
+from symprob.inference.finite.mechanisms import Dense, Deterministic, Mechanism, Rows, node_sizes
 from symprob.inference.finite.query import is_natural
 from symprob.maths.factors.factor import Factor, Key, sizes_of
 from symprob.maths.factors.marginals import tree_marginals
@@ -61,7 +61,7 @@ def posteriors(
 
 def _is_suitable(mechanism: Mechanism) -> bool:
     """Whether it has, or can cheaply build, a whole table of natural numbers."""
-    if not isinstance(mechanism, Rows | Computed):
+    if not isinstance(mechanism, Rows | Deterministic):
         return isinstance(mechanism, Dense)
     is_small = mechanism.cells <= min(_MOST_CELLS_BUILT, limits.current().max_cells)
     return is_small and mechanism.is_complete and is_natural(mechanism)

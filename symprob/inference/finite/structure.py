@@ -17,7 +17,7 @@ from symprob.inference.finite.distinct import is_a_distinct_count, taken_apart
 from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.lumping import lumped
-from symprob.inference.finite.mechanisms import Computed, Mechanism, Rows, Urn, parents_first
+from symprob.inference.finite.mechanisms import Deterministic, Mechanism, Rows, Urn, parents_first
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import WIDE_GATE, Domain, as_whole
 
@@ -48,9 +48,9 @@ def simplified(
 
 def _is_worth_it(mechanisms: Sequence[Mechanism]) -> bool:
     kinds = set(map(type, mechanisms))
-    if Urn in kinds or Computed not in kinds:
+    if Urn in kinds or Deterministic not in kinds:
         return Urn in kinds
-    return sum(each.rows for each in mechanisms if isinstance(each, Computed)) >= FEWEST_ROWS
+    return sum(each.rows for each in mechanisms if isinstance(each, Deterministic)) >= FEWEST_ROWS
 
 
 def _with_convolutions(
@@ -87,7 +87,7 @@ class _Survey:
         self, mechanisms: Sequence[Mechanism], folds: Mapping[Key, Fold], targets: Collection[Key], evidence: Evidence
     ) -> None:
         self._mechanisms, self._folds, self._evidence = mechanisms, folds, evidence
-        self.gates = {each.outputs[0]: each for each in mechanisms if isinstance(each, Computed)}
+        self.gates = {each.outputs[0]: each for each in mechanisms if isinstance(each, Deterministic)}
         self.domains: dict[Key, Domain] = {}
         for each in self.gates.values():
             self.domains.update(zip(each.inputs, each.gate.domains, strict=True))

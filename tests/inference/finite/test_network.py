@@ -14,7 +14,7 @@ from maths.factors.plain import as_fractions, enumerated, filled, networks
 from symprob import budget, limits
 from symprob.errors import LimitError
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE, SweepPlan, plan_sweep, sweep
-from symprob.inference.finite.mechanisms import Computed, Dense, Rows, Urn
+from symprob.inference.finite.mechanisms import Dense, Deterministic, Rows, Urn
 from symprob.inference.finite.query import NetworkQuery
 from symprob.limits import Limits
 from symprob.maths import bignum
@@ -95,7 +95,7 @@ def test_a_sum_is_swept_and_a_star_is_eliminated():
     adding, total = coins(1), 0
     for key, coin in enumerate(coins(40)[1:], 1):
         gate = Gate((total, key), lambda a, b: a + b, tuple(range(key + 2)), (range(key + 1), range(2)))
-        adding += [coin, Computed(total := f"sum {key}", gate)]
+        adding += [coin, Deterministic(total := f"sum {key}", gate)]
     assert isinstance(NetworkQuery(adding, [total], {})._plan(()), SweepPlan)
     middle = [Rows((0,), (key,), (2, 2), {(0,): COIN, (1,): COIN}) for key in range(1, 20)]
     leaves = [Rows((key,), (-key,), (2, 2), {(0,): COIN, (1,): COIN}) for key in range(1, 20)]

@@ -87,8 +87,7 @@ def test_a_formula_is_the_value_in_our_language(expression):
         assert abs(exact - found.value) <= (0 if found.places is None else Fraction(1, 2 * 10**found.places))
 
 
-PIECES = """x y f c sum rep seq round paste print cat range np.array sapply dbinom format list function if else for in
-( ( ( ) ) ) [ ] [[ { } , , = <- + - * / ^ ** %% : $ . ; 1 0 2.5 1e999 "a" '%d' " # ! TRUE None lambda def \\ |>""".split()
+PIECES = ["x", "y", "f", "c", "sum", "rep", "seq", "round", "paste", "print", "cat", "range", "np.array", "sapply", "dbinom", "format", "list", "function", "if", "else", "for", "in", "(", "(", "(", ")", ")", ")", "[", "]", "[[", "{", "}", ",", ",", "=", "<-", "+", "-", "*", "/", "^", "**", "%%", ":", "$", ".", ";", "1", "0", "2.5", "1e999", '"a"', "'%d'", '"', "#", "!", "TRUE", "None", "lambda", "def", "\\", "|>"]
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
