@@ -6,7 +6,7 @@ from symprob.apps.grade.code.code_tree import Script
 from symprob.apps.grade.code.python_syntax import read_python
 from symprob.apps.grade.code.r_syntax import read_r
 
-_LONGEST_BLOCK = 200_000  # characters
+_LONGEST_BLOCK = 50_000  # characters
 _NAMES = {"r": "r", "rscript": "r", "splus": "r", "ir": "r", "py": "python", "pycon": "python", "pyodide": "python"}
 _SIGNS = {
     "r": re.compile(

@@ -50,7 +50,9 @@ def read_python(text: str) -> Script:
     statements: list[CodeStatement] = []
     comments: dict[int, str] = {}
     for start, end, found in _stretches(lines) if body is None else [(0, len(lines), body)]:
-        comments |= {start + line: words for line, words in _comments(lines[start:end])}
+        # The tokenizer is slow on text that does not parse, so there only whole lines are comments.
+        readable = [line if found is not None or line.startswith("#") else "" for line in lines[start:end]]
+        comments |= {start + line: words for line, words in _comments(readable)}
         if found is None:
             source = "\n".join(typed[start:end]).strip()
             statements.append(CodeStatement(unparsed(source), start, end - 1, source, is_parsed=False))

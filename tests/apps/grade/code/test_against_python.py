@@ -88,11 +88,13 @@ def test_a_formula_is_the_value_in_our_language(expression):
 
 
 PIECES = """x y f c sum rep seq round paste print cat range np.array sapply dbinom format list function if else for in
-( ( ( ) ) ) [ ] [[ { } , , = <- + - * / ^ ** %% : $ . ; 1 0 2.5 1e999 "a" '%d' " # ! TRUE None lambda def \\ |>""".split()
+( ( ( ) ) ) [ ] [[ { } , , = <- + - * / ^ ** %% : $ . ; 1 0 2.5 1e999 "a" '%d' " # ! TRUE None lambda def \\ |>"""
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*PIECES, "\n", "\n ", "\0"]), max_size=14), st.sampled_from(["r", "python", ""]))
+@given(
+    st.lists(st.sampled_from([*PIECES.split(), "\n", "\n ", "\0"]), max_size=14), st.sampled_from(["r", "python", ""])
+)
 def test_bad_code_raises_nothing(pieces, language):
     text = " ".join(pieces)
     assert all(0 <= each.line <= text.count("\n") for each in values(text, language, "[1] 0.5"))
