@@ -38,6 +38,7 @@ _TIMED = re.compile(r"^%time +")
 _LOADING = re.compile(r"\s*%(?:run|store|reset)\b")
 _OLD_PRINT = re.compile(r"""(\s*)print +(?![=(])((?>[^#"']+|"[^"]*"|'[^']*')+)(#.*)?""")
 _CONTINUES = re.compile(r"[\s)\]}#]|$|(?:else|elif|except|finally)\b")
+_MOST_STRETCHES = 500
 _MOST_JOINED = 20  # stretches that are tried as one statement, in a block that does not parse whole
 
 
@@ -82,6 +83,9 @@ def _parsed(lines: list[str]) -> list[ast.stmt] | None:
 def _stretches(lines: list[str]) -> Iterator[tuple[int, int, list[ast.stmt] | None]]:
     """The shortest runs of lines that parse, and those between them that do not."""
     starts = [0, *(at for at, line in enumerate(lines) if at and not _CONTINUES.match(line)), len(lines)]
+    if len(starts) > _MOST_STRETCHES:
+        yield 0, len(lines), None
+        return
     at = 0
     while at < len(starts) - 1:
         ends = range(at + 1, min(at + _MOST_JOINED, len(starts)))
