@@ -214,7 +214,7 @@ def _power(a: CodeNumber, b: CodeNumber) -> CodeNumber:
         storage = Storage.FLOAT if exponent < 0 else Storage.FIXED if storage == Storage.FIXED else Storage.INTEGER
     if not is_rational(a.value) and abs(Fraction(exponent)) > _MOST_OPERATIONS:
         raise NotWorkedOut
-    value = numbers.power(a.value, exponent)
+    value = numbers.real_power(a.value, exponent)
     error = 0.0
     if storage == Storage.FLOAT:
         a = stored_as(a, storage)
@@ -302,7 +302,7 @@ def applied(name: str, number: CodeNumber) -> CodeNumber:
     if name == "exp":
         from sympy import E
 
-        value = numbers.power(E, number.value)
+        value = numbers.real_power(E, number.value)
         error = 2 * _size(value) * (number.error + _ROUNDOFF)
     elif number.error * 2 > size:
         raise NotWorkedOut
