@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from symprob.apps.grade.assignment import GradedQuestion
-from symprob.apps.grade.candidates import Candidate, Strength
+from symprob.apps.grade.offered import Candidate, Strength
 from symprob.apps.grade.part_finder import Stretch
-from symprob.apps.grade.rows import Row
+from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.sameness import are_same, normal_form
 from symprob.apps.grade.vocabulary import stems_in
 from symprob.maths.numbers import is_rational, parameters
-from symprob.model.terms import Moment, Prob, Term, walk
+from symprob.model.terms import Moment, Op, Prob, Term, walk
 from symprob.teaching.check.rounding.tolerance import is_within
 
 _A_MISCOPY = Fraction(1, 20)  # two values this close are two tries at one quantity
+_CONCLUDES = re.compile(r"(?i)\b(?:so|thus|hence|therefore|total|sum|altogether|overall)\b")
+_GIVES_UP = re.compile(
+    r"(?i)(?:cannot|can.t|unable to) (?:be )?(?:calculat|determin|comput|solv)|not enough information"
+)
 _DISOWNS = re.compile(
     r"(?i)\b(?:wait|oops|whoops|scratch that|never mind|just kidding|second (?:try|attempt)|try(?:ing)? again|start(?:ing)? over"
     r"|redo|revisit\w*|correction|on second thought|my mistake|a mistake|I was wrong|ignore (?:that|this|the above)"
@@ -24,7 +28,7 @@ _DISOWNS = re.compile(
 
 
 @dataclass
-class Reading:
+class ReadAnswer:
     """What was read as the answer. `forms` are the candidates that give it, the most exact first."""
 
     forms: list[Candidate] = field(default_factory=list)
@@ -34,10 +38,15 @@ class Reading:
     is_plain: bool = True  # it is plainly offered as this question's answer
 
 
-def last_withdrawal(rows: Sequence[Row]) -> int:
+def last_withdrawal(rows: Sequence[TextRow]) -> int:
     """The place of the last row that disowns the work before it and is followed by more; 0 if none does."""
     last = max((at for at, row in enumerate(rows) if row.kind == "value" or re.search(r"\d", row.text)), default=0)
     return max((at for at, row in enumerate(rows[: last + 1]) if _DISOWNS.search(row.text)), default=0)
+
+
+def gives_up(rows: Sequence[TextRow]) -> bool:
+    """Whether the work ends by saying that there is no answer to be had."""
+    return any(_GIVES_UP.search(row.text) for row in [each for each in rows if each.text.strip()][-2:])
 
 
 def names(candidate: Candidate, question: GradedQuestion, quantity: Term | None = None) -> bool:
@@ -51,6 +60,8 @@ def names(candidate: Candidate, question: GradedQuestion, quantity: Term | None 
 def moment_asked(question: GradedQuestion) -> str:
     """`E`, `Var` or `SD`, if the question is about one of those and no other."""
     kinds = {part.kind for part in walk(*filter(None, [question.quantity])) if isinstance(part, Moment)}
+    if kinds == {"Var"} and isinstance(question.query, Op) and question.query.operator == "sqrt":
+        return "SD"
     return kinds.pop() if len(kinds) == 1 else ""
 
 
@@ -77,7 +88,7 @@ def _is_one_quantity(question: GradedQuestion) -> bool:
     return isinstance(question.query, Prob | Moment)
 
 
-def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> Reading | None:
+def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> ReadAnswer | None:
     """The last value that is offered for the question, or None if there is nothing that could be one."""
     pool = [each for each in candidates if may_answer(each, question)]
     valued = [each for each in pool if each.value is not None]
@@ -87,13 +98,15 @@ def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> R
     mentioned = [each for each in valued if not each.is_given] or [each for each in valued if not each.name]
     if not (best := stated or offered or mentioned):
         return (
-            Reading(doubt=max(pool, key=lambda each: each.strength).doubt) if any(each.doubt for each in pool) else None
+            ReadAnswer(doubt=max(pool, key=lambda each: each.strength).doubt)
+            if any(each.doubt for each in pool)
+            else None
         )
     last = best[-1]
     forms = [each for each in valued if each is last or (each.agrees_with(last) and _may_restate(each, last, pool))]
     forms.sort(key=lambda each: (_coarseness(each), each not in named, not each.is_worked, -pool.index(each)))
     others = [each for each in pool if each not in forms]
-    return Reading(
+    return ReadAnswer(
         forms,
         [each for each in others if each.value is not None and _is_a_rival(each, forms, pool, question)],
         next(_doubts(others, forms, pool, question), ""),
@@ -119,39 +132,40 @@ def _is_a_rival(
     other: Candidate, forms: Sequence[Candidate], pool: Sequence[Candidate], question: GradedQuestion
 ) -> bool:
     """Whether a different value may also be meant as the answer."""
-    first, last = min(map(pool.index, forms)), max(map(pool.index, forms))
-    at, best = pool.index(other), forms[0]
-    if names(other, question) or other.strength is Strength.STATED:
+    last, at = max(map(pool.index, forms)), pool.index(other)
+    is_named = any(names(form, question) for form in forms)
+    if is_an_alternative(other, forms, question):
         return True
-    if any(_are_alternatives(other, form) for form in forms):
-        return True
-    if max(form.strength for form in forms) < Strength.OFFERED and not any(names(form, question) for form in forms):
+    if max(form.strength for form in forms) < Strength.OFFERED and not is_named:
         return not other.is_given and not any(other.is_used_by(each) for each in pool[at + 1 :])
-    if other.strength < Strength.OFFERED or other.is_given:
+    is_a_count = isinstance(question.query, Prob) and is_rational(other.value) and other.value.denominator == 1
+    if other.strength < Strength.OFFERED or other.is_given or (is_a_count and other.value != 0):
         return False
     if at > last:
         return not other.name or other.is_in_code or any(form.is_used_by(other) for form in forms)
     if any(other.is_used_by(each) for each in pool[at + 1 :]):
         return False
-    if is_rational(other.value) and is_rational(best.value) and is_within(_A_MISCOPY, other.value, best.value):
+    if is_rational(other.value) and is_rational(forms[0].value) and is_within(_A_MISCOPY, other.value, forms[0].value):
         return True
+    if any(form.is_worked for form in forms) or is_named:
+        return not other.is_worked and not other.name and other.is_alone and not other.is_stored
     if other.name and not other.is_in_code:
-        return (
-            other.outline is not None
-            and any(form.outline == other.outline and not names(form, question) for form in forms)
-            and not best.is_worked
-        )
-    is_the_last_work = other.is_worked and not any(each.is_worked for each in pool[at + 1 : last + 1])
-    is_in_one_sentence = any(form.passage.context.sentence == other.passage.context.sentence for form in forms)
-    return (at < first and is_the_last_work) or (
-        not other.is_worked and (other.is_alone or is_in_one_sentence or not best.is_worked)
-    )
+        return other.outline is not None and any(form.outline == other.outline for form in forms)
+    is_concluded = any(_CONCLUDES.search(form.passage.context.before) for form in forms)
+    is_the_only_work = other.is_worked and sum(each.is_worked for each in pool) == 1
+    return is_the_only_work or other.is_alone or not is_concluded
 
 
-def _are_alternatives(one: Candidate, other: Candidate) -> bool:
-    """Whether one sentence joins them by `or`."""
+def is_an_alternative(other: Candidate, forms: Sequence[Candidate], question: GradedQuestion) -> bool:
+    """Whether the student says in so many words that this other value is the answer too."""
+    is_stated = names(other, question) or other.strength is Strength.STATED
+    return is_stated or any(_are_joined(other, form) for form in forms)
+
+
+def _are_joined(one: Candidate, other: Candidate) -> bool:
+    """Whether one sentence joins them by `or` or `and`."""
     first, second = one.passage.context, other.passage.context
-    is_joined = any(re.match(r"(?i)\W*or\b(?: \w+)?\W*$", each.lead) for each in (first, second))
+    is_joined = any(re.match(r"(?i)\W*(?:or\b(?: \w+)?|and)\W*$", each.lead) for each in (first, second))
     return first.sentence == second.sentence and is_joined
 
 
@@ -164,20 +178,24 @@ def _doubts(
     is_in_words = any(not form.is_in_code for form in forms)
     for other in (each for each in others if each.doubt):
         is_later = pool.index(other) > last
-        if (other.is_in_code and other.strength >= Strength.OFFERED and (is_later or not worked)) or (is_later and (names(other, question) or (other.is_in_code and not is_in_words))) or (
-            is_later
-            and other.strength >= Strength.OFFERED
-            and not other.name
-            and not other.passage.row.kind == "picture"
+        if (
+            (other.is_in_code and other.strength >= Strength.OFFERED and (is_later or not worked))
+            or (is_later and (names(other, question) or (other.is_in_code and not is_in_words)))
+            or (
+                is_later
+                and other.strength >= Strength.OFFERED
+                and not other.name
+                and not other.passage.row.kind == "picture"
+            )
         ):
             yield other.doubt
 
 
 def share_out(
     stretch: Stretch, candidates: Sequence[Candidate], questions: Sequence[GradedQuestion]
-) -> dict[GradedQuestion, Reading]:
+) -> dict[GradedQuestion, ReadAnswer]:
     """The answers to several questions that stand together: by what each names, and else by their order."""
-    found: dict[GradedQuestion, Reading] = {}
+    found: dict[GradedQuestion, ReadAnswer] = {}
     for question in questions:
         own = [each for each in candidates if _is_plainly_for(each, question, questions)]
         if reading := answer_among(own, question):

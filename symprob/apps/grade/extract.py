@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
 from symprob.apps.grade.fragments import MATHS, Fragment, fragments
-from symprob.apps.grade.rows import LONGEST_ROW, Row
+from symprob.apps.grade.rows import LONGEST_ROW, TextRow
 from symprob.apps.grade.tidying import BREAK, LINK
 
 _LET = re.compile(rf"(?:^|(?<=[.,;:]))[\s{BREAK}*-]*+(?:\w+,? )?(?i:let)[\s{BREAK}]++([\w\\{{}}]+)[\s{BREAK}]*+:?[=＝]")
@@ -50,7 +50,7 @@ class Surroundings:
 class Passage:
     """A chain, a lone expression, the definition of `name`, or a row that is unreadable for its `fault`."""
 
-    row: Row
+    row: TextRow
     sides: list[list[Fragment]] = field(default_factory=lambda: [[]])
     links: list[str] = field(default_factory=list)
     context: Surroundings = field(default_factory=Surroundings)
@@ -109,13 +109,17 @@ def _may_be_apart(before: Fragment, piece: Fragment, ahead: Sequence[Fragment]) 
     """`18/67 (0.27)`, `0.067 P(B) = 0.3` and `18/67!` parse, but may not mean what they parse as."""
     if before.kind != "atom" or piece.kind != "atom" or piece.text.startswith("{"):
         return False
-    is_a_gloss = [each.type for each in piece.inside] == ["NUMBER"] and all(e.kind == "link" for e in ahead[:1])
+    is_bracketed = [each.type for each in piece.inside] == ["NUMBER"] or (before.type, piece.type) == (
+        "NUMBER",
+        "GROUP",
+    )
+    is_a_gloss = is_bracketed and all(each.kind == "link" for each in ahead[:1])
     starts_a_chain = before.type == "NUMBER" and [each.type for each in ahead] == ["GROUP", "LINK"]
     is_an_exclamation = piece.type == "BANG" and not ahead
     return len(piece.gap) > 1 or is_an_exclamation or (bool(piece.gap) and (is_a_gloss or starts_a_chain))
 
 
-def passages(rows: Sequence[Row], numbers: Collection[str]) -> list[Passage]:
+def passages(rows: Sequence[TextRow], numbers: Collection[str]) -> list[Passage]:
     """The passages in the rows, in order. `numbers` are the names that stand for numbers.
 
     A value in code and a picture are each a passage with no sides.
@@ -126,7 +130,7 @@ def passages(rows: Sequence[Row], numbers: Collection[str]) -> list[Passage]:
     return finder.found
 
 
-def _with_brackets_closed(rows: Sequence[Row]) -> Iterator[Row]:
+def _with_brackets_closed(rows: Sequence[TextRow]) -> Iterator[TextRow]:
     at = 0
     while at < len(rows):
         row, text, count = rows[at], rows[at].text, 1
@@ -154,7 +158,7 @@ class _Finder:
         self.introduction = ""  # the words above, which a row of bare mathematics goes on from
         self.count = 0  # of the rows so far
 
-    def read(self, row: Row) -> None:
+    def read(self, row: TextRow) -> None:
         self.count += 1
         if row.labels:
             self.open, self.introduction = None, ""
@@ -174,13 +178,13 @@ class _Finder:
             if row.is_unclear and self.open:
                 self.open.doubts.update(range(len(self.open.sides)))
 
-    def _refuse(self, row: Row, fault: str) -> None:
+    def _refuse(self, row: TextRow, fault: str) -> None:
         if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\0\ufffd])", row.text):
             self.open.doubt()
         self.open = None
         self.found.append(Passage(row, fault=fault, whole=row.text.strip()))
 
-    def _without_lets(self, row: Row) -> str:
+    def _without_lets(self, row: TextRow) -> str:
         """Takes each definition out of the row, and leaves the sentences around it."""
         kept, text = "", row.text
         while let := _LET.search(text):
@@ -208,7 +212,7 @@ class _Finder:
         self.in_a_list = True
         return rest
 
-    def _scan(self, row: Row, pieces: Sequence[Fragment]) -> None:
+    def _scan(self, row: TextRow, pieces: Sequence[Fragment]) -> None:
         before: Sequence[Fragment] = ()  # what stands between the last run of mathematics and the next
         latest: Passage | None = None
         at = 0
@@ -227,7 +231,7 @@ class _Finder:
             self.open = None
         self.introduction = _words(_last_sentence(pieces[-_CONTEXT:-1])) + " " + _words(pieces[-1:]) if before else ""
 
-    def _scan_aside(self, row: Row, aside: Fragment) -> None:
+    def _scan_aside(self, row: TextRow, aside: Fragment) -> None:
         inner = _Finder(self.numbers)
         inner._scan(row, aside.inside)
         self.found += [replace(each, is_aside=True) for each in inner.found if each.sides[0]]
@@ -245,7 +249,7 @@ class _Finder:
         sentence = self.count, start - len(earlier)
         passage.context = replace(context, trail=trail, after=_words(later), sentence=sentence)
 
-    def _place(self, row: Row, run: list[Fragment], before: Sequence[Fragment], latest: Passage | None) -> Passage:
+    def _place(self, row: TextRow, run: list[Fragment], before: Sequence[Fragment], latest: Passage | None) -> Passage:
         """Carry a chain on with this run, or start one. `latest` is where the row's last run went."""
         words = [piece.text.lower() for piece in before if piece.kind == "word"]
         is_stopped = any(piece.kind == "stop" for piece in before)
@@ -255,7 +259,8 @@ class _Finder:
             latest.extend([Fragment("link", "LINK", link, " "), *run])
             return latest
         target = latest or self.open
-        is_after_a_name = run[0].kind == "link" and any(piece.kind == "aside" for piece in before[-1:])
+        is_aligned = "&" in row.text or _CONNECTIVES.union(["this", "that", "it", "is"]).issuperset(words)
+        is_after_a_name = bool(before) and (before[-1].kind == "aside" or (latest is None and not is_aligned))
         goes_on = is_direct and target and (target.is_unfinished or run[0].kind == "operator")
         if target and (goes_on or (run[0].kind == "link" and not is_after_a_name)):
             if not is_direct or (latest is None and has_link and run[0].kind == "atom"):

@@ -16,7 +16,7 @@ from symprob.apps.grade.marks import Graded, Mark
 from symprob.apps.grade.matching import MOST_MATCHINGS, Matching, Restated, matchings
 from symprob.apps.grade.own_words import Statements
 from symprob.apps.grade.part_finder import Stretch, is_work, stretches_of
-from symprob.apps.grade.rows import Row, rows_of
+from symprob.apps.grade.rows import TextRow, rows_of
 from symprob.apps.grade.sections import Placing, place_problems
 from symprob.apps.grade.working import Checker
 from symprob.errors import FileError
@@ -72,7 +72,12 @@ class Grader:
         return Graded(tuple(map(_from_a_pdf, marks) if document.has_loose_formulas else marks))
 
     def _marks(
-        self, problem: SheetProblem, placing: Placing, rows: Sequence[Row], statements: Statements, document: Document
+        self,
+        problem: SheetProblem,
+        placing: Placing,
+        rows: Sequence[TextRow],
+        statements: Statements,
+        document: Document,
     ) -> Iterator[Mark]:
         if not placing.sections:
             reason = "no answer was found" if placing.is_absent else "the problem could not be found in the file"
@@ -91,7 +96,7 @@ class Grader:
             is_in_its_part &= mark.line is None or any(row.line == mark.line for row in stretch.rows)
             yield replace(mark, work=_blocks(document, [*stretch.rows, *stretch.later] if is_in_its_part else all_rows))
 
-    def _matchings(self, problem: SheetProblem, parts: Sequence[PartWork], rows: Sequence[Row]) -> list[Matching]:
+    def _matchings(self, problem: SheetProblem, parts: Sequence[PartWork], rows: Sequence[TextRow]) -> list[Matching]:
         checker = Checker(problem.questions[-1].setting, self._limits, Matching(), False)
         restated = [each for part in parts for each in _restated(checker, problem, part)]
         value_of = lru_cache(None)(partial(_value_of, checker))
@@ -148,7 +153,7 @@ def _from_a_pdf(mark: Mark) -> Mark:
     return Mark(mark.question, "review", reason, reason, mark.answer, mark.line, mark.chain, mark.names, work=mark.work)
 
 
-def _blocks(document: Document, rows: Sequence[Row]) -> tuple[Block, ...]:
+def _blocks(document: Document, rows: Sequence[TextRow]) -> tuple[Block, ...]:
     """The blocks that the rows are from, with the plots between and after them."""
     places = {row.block for row in rows}
     for at, block in enumerate(document.blocks):

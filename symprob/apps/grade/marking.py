@@ -4,18 +4,30 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import dropwhile, takewhile
 
-from symprob.apps.grade.answers import Reading, answer_among, last_withdrawal, may_answer, names, share_out, unused
+from symprob.apps.grade.answers import (
+    ReadAnswer,
+    gives_up,
+    is_an_alternative,
+    moment_asked,
+    answer_among,
+    last_withdrawal,
+    may_answer,
+    names,
+    share_out,
+    unused,
+)
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
-from symprob.apps.grade.candidates import Candidate, CandidateReader, Strength
+from symprob.apps.grade.offered import Candidate, CandidateReader, Strength
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark, Status
 from symprob.apps.grade.part_finder import Stretch, is_work
 from symprob.apps.grade.proofs import ProofReader, as_comparison
-from symprob.apps.grade.rows import Row
+from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.tidying import BREAK
 from symprob.apps.grade.value_marks import DOUBTS, Fit, ValueJudge, WrongResult
-from symprob.apps.grade.vocabulary import NUMBER, stems_in
+from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
 from symprob.apps.grade.working import Checker, Fault, Findings, ReadChain
 from symprob.apps.grade.yes_or_no import said_of
 from symprob.maths.numbers import is_rational
@@ -37,7 +49,7 @@ class PartWork:
     later: list[Passage]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[TextRow]:
         return self.stretch.rows[last_withdrawal(self.stretch.rows) :]
 
 
@@ -99,11 +111,16 @@ class _Question:
 
     # Numbers and formulas.
 
-    def _reading(self) -> Reading | None:
+    def _reading(self) -> ReadAnswer | None:
         question = self.question
         if self.is_alone:
             found = answer_among(self.own, question)
-            if found and not self.stretch.is_labelled and len(self.problem.questions) > 1 and not found.is_named:
+            if (
+                found
+                and not self.stretch.is_labelled
+                and question is not self.problem.questions[0]
+                and not found.is_named
+            ):
                 found.is_plain = False
         else:
             valued = [each for each in self.stretch.questions if isinstance(each.key, ValueAnswer)]
@@ -155,29 +172,30 @@ class _Question:
             )
         return self._from(mark, best)
 
-    def _faults(self, reading: Reading) -> tuple[list[Fault], list[str]]:
-        """What is wrong or undecided in the work for the answer, its own chain first; and notes on its roundings."""
-        own = list(dict.fromkeys(form.passage for form in reading.forms if not form.is_in_code))
-        others = [each for each in self.part.passages if each not in own and self._is_its_work(each)]
-        found = {
-            each: self.checker.judge(self.checker.read(each))
-            for each in sorted([*others, *own], key=lambda p: p.row.line)
-            if each.links
-        }
-        findings = [found[each] for each in (*own, *others) if each in found]
-        notes = [note for each in own if each in found for note in found[each].roundings]
-        return [fault for each in findings for fault in each.faults], notes
-
-    def _is_its_work(self, passage: Passage) -> bool:
-        """Whether the chain is no answer to another question. Where several stand together, none can be told to be."""
-        if passage.row.kind == "table" or not self.is_alone:
-            return False
-        mine = (each for each in self.own if each.passage is passage)
+    def _work_for(self, reading: ReadAnswer) -> list[Passage]:
+        """The chains of the answer itself, and then the others that lead up to it or stand under its part."""
+        own = list(dict.fromkeys(form.passage for form in reading.forms))
+        passages = [*self.part.passages, *(self.part.later if own[0] in self.part.later else ())]
+        if not self.is_alone or own[0] not in passages:
+            passages = passages[: passages.index(own[0])] if own[0] in passages else []
         others = [each for each in self.problem.questions if each is not self.question]
-        return not any(names(candidate, other) for candidate in mine for other in others)
+        answering = {each.passage for each in self.everywhere if any(names(each, other) for other in others)}
+        rest = (each for each in passages if each not in own and each not in answering and each.row.kind != "table")
+        return [each for each in (*own, *rest) if each.links]
+
+    def _faults(self, reading: ReadAnswer) -> tuple[list[Fault], list[str]]:
+        """What is wrong or undecided in the work for the answer, and notes on the roundings in its own chains."""
+        work = self._work_for(reading)
+        found = {
+            each: self.checker.judge(self.checker.read(each)) for each in sorted(work, key=lambda each: each.row.block)
+        }
+        notes = [note for form in reading.forms if form.passage in found for note in found[form.passage].roundings]
+        return [fault for each in work for fault in found[each].faults if not fault.is_a_guess], list(
+            dict.fromkeys(notes)
+        )
 
     def _right(
-        self, judge: ValueJudge, reading: Reading, best: Candidate, faults: list[Fault], notes: list[str]
+        self, judge: ValueJudge, reading: ReadAnswer, best: Candidate, faults: list[Fault], notes: list[str]
     ) -> Mark:
         if best.chain and best.is_worked:
             judge.findings(judge.as_meant(best))  # so that later parts may use its rounded result
@@ -189,9 +207,14 @@ class _Question:
             return self._with_faults(
                 self._mark("review", "the number is right, but a step is in doubt", "a step is in doubt"), faults
             )
+        if gives_up(self.stretch.rows):
+            return self._mark("review", "it ends by saying that there is no answer")
+        for passage in self._work_for(reading):
+            if step := self.checker.lawless_step(self.checker.read(passage)):
+                return self._mark("review", f"step {step} in line {passage.row.line} is no law of probability")
         return self._mark("correct", "\n".join(notes))
 
-    def _not_right(self, judge: ValueJudge, reading: Reading, best: Candidate, faults: list[Fault]) -> Mark:
+    def _not_right(self, judge: ValueJudge, reading: ReadAnswer, best: Candidate, faults: list[Fault]) -> Mark:
         earlier = self.marker.wrong_results
         worked = [form for form in reading.forms if judge.is_carried(form, earlier)]
         if worked:
@@ -223,13 +246,20 @@ class _Question:
             not has_probability(right) or bool(NUMBER.search(repr(right)))
         )
 
-    def _doubts_of_wrong(self, judge: ValueJudge, reading: Reading, best: Candidate) -> Iterator[str]:
+    def _doubts_of_wrong(self, judge: ValueJudge, reading: ReadAnswer, best: Candidate) -> Iterator[str]:
         """Why a number that is not right may not be the answer, or may not be for this question."""
         if not reading.is_plain or not (self.stretch.is_sure or (reading.is_named and len(self.problem.label) == 0)):
             yield f"it is unclear whether {best.text} is meant as the answer"
         if all(form.is_stored for form in reading.forms):
             yield f"{best.text} is the output of code that is not plain arithmetic"
-        if not reading.is_named and not any(self._is_on_topic(form) for form in reading.forms):
+        for other in (each for each in reading.rivals if is_an_alternative(each, reading.forms, self.question)):
+            yield f"two different answers are offered: {other.text} and {best.text}"
+        leading = takewhile(lambda each: each not in reading.forms, self.own)
+        work = [
+            *reading.forms,
+            *(each for each in leading if each.strength >= Strength.OFFERED and each.value is not None),
+        ]
+        if not reading.is_named and not any(map(self._is_on_topic, work)):
             yield f"{best.text} may belong to something else"
         for other in self.everywhere:
             if other not in reading.forms and other.passage is not best.passage and self._may_be_right(judge, other):
@@ -257,7 +287,7 @@ class _Question:
 
     def _is_on_topic(self, form: Candidate) -> bool:
         """Whether it is tied to this problem by more than its place: by the givens, or by its words."""
-        givens = {each for each in self.problem.givens if each not in (0, 1, 2, 100)}
+        givens = {*self.problem.givens, *numbers_in_text(self.question.heading.query)} - {0, 1, 2, 100}
         givens |= {1 - each for each in givens} | {
             each.value for each in self.everywhere if is_rational(each.value) and each is not form and each.is_worked
         }
@@ -273,7 +303,10 @@ class _Question:
         is_terse = (
             form.is_alone or form.strength is Strength.STATED or bool(re.search(r"(?i)probab|chance", form.words))
         )
-        return len(stems_in(f"{form.words} {form.name}") & topic) > 1 or (is_first and is_terse and not form.is_in_code)
+        shared = len(stems_in(f"{form.words} {form.name}") & topic) + bool(
+            form.moment and form.moment == moment_asked(self.question)
+        )
+        return shared > 1 or (is_first and (is_terse or bool(shared)) and not form.is_in_code)
 
     def _may_be_right(self, judge: ValueJudge, other: Candidate) -> bool:
         if other.value is None or (other.is_given and other not in self.own) or (other.is_given and other.quantities):
@@ -287,7 +320,7 @@ class _Question:
         sides = [side for side in (other.chain.sides if other.chain else ()) if side.value == judge.key]
         return (other.stands_for(judge.key) and not is_coarse) or bool(sides)
 
-    def _right_numbers_in(self, judge: ValueJudge, rows: Sequence[Row]) -> Iterator[Row]:
+    def _right_numbers_in(self, judge: ValueJudge, rows: Sequence[TextRow]) -> Iterator[TextRow]:
         """The rows with the key among their digits, where no candidate was read: in comments and tables."""
         for row in rows:
             text = row.result.comment if row.result else row.text if row.kind in ("comment", "table") else ""
@@ -361,7 +394,7 @@ class _Question:
             return replace(worst, status="review", reason=reason, hint=reason)
         return replace(worst, answer="; ".join(mark.answer for mark in marks))
 
-    def _of_row(self, judge: ValueJudge, reading: Reading) -> Mark:
+    def _of_row(self, judge: ValueJudge, reading: ReadAnswer) -> Mark:
         best = reading.forms[0]
         fit, findings = judge.fit(best), self.checker.judge(self.checker.read(best.passage))
         is_wrong = fit is Fit.WRONG and any(each.is_wrong and not each.may_be_rounding for each in findings.faults)

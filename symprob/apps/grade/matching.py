@@ -22,10 +22,43 @@ _MOST_VALUES = 8
 _MOST_FREE = 7  # names that only the givens can place
 _MOST_TRIED = 1_500
 
-_NEGATIONS = frozenset(["not", "no", "non", "t", "without", "never", "cannot", "ne", "не", "nicht", "kein"])
+_NEGATIONS = frozenset(["not", "no", "non", "t", "negative", "without", "never", "cannot", "ne", "не", "nicht", "kein"])
 # These make another event of the one that a phrase names.
 _QUALIFIERS = frozenset(
-    ["only", "both", "neither", "either", "all", "none", "any", "exactly", "least", "most", "more", "less", "fewer", "first", "second", "third", "last", "other", "same", "next", "true", "false", "twice", "again", "nor", "after", "before", "then", "if", "when", "or", "and"]
+    [
+        "only",
+        "both",
+        "neither",
+        "either",
+        "all",
+        "none",
+        "any",
+        "exactly",
+        "least",
+        "most",
+        "more",
+        "less",
+        "fewer",
+        "first",
+        "second",
+        "third",
+        "last",
+        "other",
+        "same",
+        "next",
+        "true",
+        "false",
+        "twice",
+        "again",
+        "nor",
+        "after",
+        "before",
+        "then",
+        "if",
+        "when",
+        "or",
+        "and",
+    ]
 )
 _OPPOSITES = {"negative": "positive", "tails": "heads", "ham": "spam", "lose": "win", "absent": "present", "no": "yes"}
 _ILL = ("disease", "ill", "sick", "infected")
@@ -56,7 +89,9 @@ class _Target:
     @property
     def words(self) -> list[str]:
         if isinstance(self.value, bool):
-            return words_in(self.variable)
+            return [word for word in words_in(self.variable) if len(word) == 1 or content_words(word)] or [
+                self.variable
+            ]
         return words_in(label(self.value) if isinstance(self.value, str) else f"{self.variable} {label(self.value)}")
 
     def negated(self, times: int = 1) -> "_Target":
@@ -107,6 +142,11 @@ def matchings(
     phrases = dict.fromkeys(each for text in texts for mention in mentions(text) for each in phrases_of(mention.event))
     definitions = _definitions(texts, phrases)
     own = [each for each in phrases if not _is_known(model, each)]
+    restated = [
+        each
+        for each in restated
+        if not any(_is_qualified(phrase) for phrase in phrases_of(each.event) if phrase in own)
+    ]
     worded = {each: found for each in own if (found := _by_words(definitions.get(canonical(each), each), targets))}
     attempts = [(worded, own), ({}, own), *([({}, list(phrases))] if len(set(restated)) > 1 else [])]
     for fixed, free in attempts:
@@ -152,8 +192,10 @@ def _definitions(texts: Iterable[str], phrases: Iterable[str]) -> dict[str, str]
 def _by_words(phrase: str, targets: Sequence[_Target]) -> _Target | None:
     """The one event that the phrase names, if its other words do not make it another."""
     phrase = re.sub(r"(?<!\w)[-+−](?!\w)", lambda sign: f" {_SIGNS[sign[0]]} ", phrase)
-    words = words_in(phrase)
-    if re.search(r"[=<>≤≥]", phrase) or not words:
+    words = words_in(
+        re.sub(r"(?<=\w )a(?= )|^[aA](?= (?!is|was|has|draw)[a-z]{2})", "", phrase)
+    )  # the article names nothing
+    if re.search(r"[=<>≤≥^\\]", phrase) or not words:
         return None
     named = [(target, 0) for target in targets if all(any(_is_like(w, each) for w in words) for each in target.words)]
     named += [(target, 1) for target in targets if any(_is_opposite(word, target) for word in words)]
@@ -167,6 +209,10 @@ def _by_words(phrase: str, targets: Sequence[_Target]) -> _Target | None:
     if not _QUALIFIERS.isdisjoint(others) or any(word.isdecimal() for word in others):
         return None
     return target.negated(flips + sum(word in _NEGATIONS and not _is_opposite(word, target) for word in others))
+
+
+def _is_qualified(phrase: str) -> bool:
+    return not _QUALIFIERS.isdisjoint(words_in(phrase))
 
 
 def _is_like(word: str, name: str) -> bool:

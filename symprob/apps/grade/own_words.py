@@ -79,6 +79,11 @@ def _is_a_task(sentence: str) -> bool:
     return is_set or (_GOAL.search(sentence) is not None and len(re.findall(LINK, sentence)) < 2)
 
 
+def announces_a_claim(text: str) -> bool:
+    """Whether the text ends in words such as `we must show that`, so that the next row is the claim."""
+    return _GOAL.search(text[-40:]) is not None and not re.search(rf"{LINK}|\.\s*$", text[-40:])
+
+
 def heads_the_work(text: str) -> bool:
     """Whether a heading only says that work or its result follows, as `Solution` and `Conclusion` do."""
     sections = (

@@ -7,13 +7,15 @@ from fractions import Fraction
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.labels import Counter, CounterKind, atoms_of, counter_of
-from symprob.apps.grade.own_words import Statements, heads_the_work
-from symprob.apps.grade.rows import Row
+from symprob.apps.grade.own_words import Statements, announces_a_claim, heads_the_work
+from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.sections import Section
-from symprob.apps.grade.tidying import tidied_text
-from symprob.apps.grade.vocabulary import likeness, stems_in
+from symprob.apps.grade.tidying import LINK, tidied_text
+from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in
 
 _ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
+_A_PARAGRAPH = 15  # words
+_MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
 _CLEARLY = Fraction(1, 20)  # more than any other part's
 
 
@@ -25,8 +27,8 @@ class Stretch:
     """
 
     questions: tuple[GradedQuestion, ...]
-    rows: list[Row] = field(default_factory=list)
-    later: list[Row] = field(default_factory=list)
+    rows: list[TextRow] = field(default_factory=list)
+    later: list[TextRow] = field(default_factory=list)
     is_sure: bool = True
     is_labelled: bool = True  # otherwise it is what stands under no part's label
     holds_other_parts: bool = False  # which the sheet does not ask
@@ -36,13 +38,9 @@ class Stretch:
         return any(map(is_work, self.rows))
 
 
-def is_work(row: Row) -> bool:
+def is_work(row: TextRow) -> bool:
     """Whether the row says anything of its own."""
     return row.kind in ("picture", "value") or re.search(r"\w", row.text) is not None
-
-
-def _has_a_number(row: Row) -> bool:
-    return row.kind in ("picture", "value") or re.search(r"\d", row.text) is not None
 
 
 @dataclass
@@ -51,11 +49,12 @@ class _Run:
 
     path: tuple[Counter, ...] = ()
     part: str | None = None  # the sheet's label, if the sheet asks it
-    rows: list[Row] = field(default_factory=list)
-    later: list[Row] = field(default_factory=list)
+    rows: list[TextRow] = field(default_factory=list)
+    later: list[TextRow] = field(default_factory=list)
     is_sure: bool = True
     is_broken: bool = False
     is_opened: bool = True
+    has_asked: bool = False  # it holds a question
 
     @property
     def has_work(self) -> bool:
@@ -63,7 +62,7 @@ class _Run:
 
 
 def stretches_of(
-    problem: SheetProblem, sections: Sequence[Section], rows: Sequence[Row], statements: Statements
+    problem: SheetProblem, sections: Sequence[Section], rows: Sequence[TextRow], statements: Statements
 ) -> list[Stretch]:
     """A stretch for each part that is found, and last the one for the rest of the problem, which may be empty."""
     parts = _parts(problem)
@@ -147,7 +146,7 @@ class _Walk:
         problem: SheetProblem,
         parts: dict[str, tuple[GradedQuestion, ...]],
         section: Section,
-        rows: Sequence[Row],
+        rows: Sequence[TextRow],
         statements: Statements,
     ) -> None:
         self.section, self.statements, self.own = section, statements, atoms_of(problem.label)
@@ -156,6 +155,7 @@ class _Walk:
             label: stems_in(tidied_text(text)) for label, text in problem.statements.items() if label and text
         }
         self.topic = stems_in(f"{problem.label} {problem.text}") | stems_in(rows[0].written if rows else "")
+        self.parts, self.questions, self.givens = parts, problem.questions, problem.givens
         self.rows, self.counters = rows, list(self._counters(rows))
         used = [counter.kind for each in self.counters for counter in each]
         wanted: CounterKind = next((path[0].kind for path in self.paths.values() if path), "letter")
@@ -168,7 +168,7 @@ class _Walk:
         own = _path(" ".join(self.own))
         return path[len(own) :] if len(path) > len(own) and path[: len(own)] == own else path
 
-    def _counters(self, rows: Sequence[Row]) -> Iterator[list[Counter]]:
+    def _counters(self, rows: Sequence[TextRow]) -> Iterator[list[Counter]]:
         """For each row, the counters of its labels that are not the problem's own."""
         letter, opener = None, self.section.label
         for at, row in enumerate(rows):
@@ -194,25 +194,34 @@ class _Walk:
             yield found
 
     def runs(self) -> list[_Run]:
+        is_the_claim = False
         for at, (row, counters) in enumerate(zip(self.rows, self.counters, strict=True)):
             own, copied = self.statements.sorted(row.text) if row.kind != "table" else (row.text, "")
-            stated = self._stated_part(copied or (row.text if row.is_titled else ""))
+            if is_the_claim and len(re.findall(LINK, own)) == 1:
+                own, copied = "", row.text
+            is_the_claim = announces_a_claim(row.text)
+            stated = self._stated_part(copied or (row.text if row.kind == "heading" else ""))
             if (path := self._labelled(counters)) is not None:
                 self._open(path, stated)
-            elif stated is not None and stated != self.found[-1].part:
+            elif stated is not None and stated != self.found[-1].part and not self._is_answered(stated):
                 self._open((), stated)
-            elif at and self._may_end_the_part(row, copied):
+            elif at and self._may_end_the_part(at, copied):
                 self.found[-1].is_broken = True
             elif row.is_titled and heads_the_work(row.text):
                 self.found[-1].is_broken = False
+            elif at and row.labels and not own.strip() and re.search(r"\d", row.written):
+                own = row.written  # what looked like a label may be the answer
+            is_a_title = row.kind == "heading" and (bool(row.labels) or not at) and not _MAY_ANSWER.search(own)
             run = self.found[-1]
-            is_a_title = (
-                row.kind == "heading"
-                and not re.search(r"[\d=]|\b(?i:yes|no|not)\b", own)
-                and bool(row.labels or not at)
-            )
             (run.later if run.is_broken else run.rows).append(replace(row, text="" if is_a_title else own))
+            run.has_asked |= "?" in copied
         return self.found
+
+    def _is_answered(self, part: str) -> bool:
+        listed = (
+            _listed_before(self.found, at) for at, run in enumerate(self.found) if run.part == part and run.has_work
+        )
+        return any(len(each) == 1 for each in listed)
 
     def _labelled(self, counters: Sequence[Counter]) -> tuple[Counter, ...] | None:
         """The path of the part that these labels open, if they do."""
@@ -257,16 +266,32 @@ class _Walk:
         is_foreign = is_again or is_after_a_break or (not before.is_sure and not self.is_by_place)
         self.found.append(_Run(path, part, is_sure=is_sure and not (is_foreign and stated is None)))
 
-    def _may_end_the_part(self, row: Row, copied: str) -> bool:
-        """Whether what follows may be about something else: a rule, a new title or another question, after an answer."""
-        if not any(map(_has_a_number, self.found[-1].rows)) and not (
-            self.found[-1].is_opened and self.found[-1].has_work
-        ):
+    def _may_end_the_part(self, at: int, copied: str) -> bool:
+        """Whether what follows may be about something else: a new title or another question, after an answer."""
+        row, run, opener = self.rows[at], self.found[-1], self.rows[0]
+        if not (any(map(self._may_answer, run.rows)) or (run.is_opened and run.has_work and run.has_asked)):
             return False
-        if row.kind == "rule":
-            return True
         stems = stems_in(row.text)
-        if row.kind == "heading" and not re.search(r"[\d=]", row.text):
-            return not heads_the_work(row.text) and not stems <= self.topic
+        if row.kind == "rule":
+            following = next((each for each in self.rows[at + 1 :] if each.kind != "rule"), row)
+            return len(following.text.split()) > _A_PARAGRAPH and not re.search(LINK, following.text)
+        if row.kind == "heading" and not re.search(r"[\d=]|:\s*$", row.text):
+            is_inside = 0 < opener.level < row.level
+            return not is_inside and not heads_the_work(row.text) and not stems <= self.topic
+        asked = self.parts.get(run.part or "", () if run.is_opened else self.questions)
         is_a_question = copied.rstrip(" *").endswith("?") and len(stems) > 3 and row.kind != "comment"
-        return is_a_question and likeness(stems_in(copied) & self.topic, stems_in(copied)) < Fraction(9, 10)
+        is_the_first = not run.has_asked and not any(
+            each.kind == "value" or re.search(LINK, each.text) for each in run.rows
+        )
+        if not is_a_question or len(asked) > 1 or (is_the_first and not run.is_opened):
+            return False
+        return share_of(stems_in(copied), self.topic) < Fraction(4, 5)
+
+    def _may_answer(self, row: TextRow) -> bool:
+        """Whether the row has a number that the problem does not give."""
+        numbers = (
+            each
+            for each in numbers_in_text(row.text)
+            if self.givens.isdisjoint([each, each / 100, 1 - each, 1 - each / 100])
+        )
+        return bool(row.result and row.result.is_shown) or (row.kind != "table" and any(True for _ in numbers))

@@ -23,13 +23,14 @@ _SHOWN_DIGITS = 12
 _INLINE_CODE = re.compile(f"{CODE_OPEN}([^{CODE_CLOSE}]*){CODE_CLOSE}")
 _RULE = re.compile(r"\s*(?:[-=_*~]\s*){3,}")
 _WRAPPED = re.compile(r"\s*(?![a-z]{1,4}[.):=(\[]|\S+\s*[=:])[^\W\d_]")
-_NEXT_LABEL = re.compile(r"(?<=[\s;,])\(?([b-h])\)\s")
+_NEXT_LABEL = re.compile(r"(?<=[\s;,])\(?([b-hб-е])\)\.?\s")
 _NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
+_DRAWN_CELLS = re.compile(r"\s*+\|([^=]*\|[^=]*)\|\s*")
 _MARGIN = re.compile(r"\s*+(?:[>|](?!=)\s?)*")
 
 
 @dataclass(frozen=True)
-class Row:
+class TextRow:
     """A line of a submission, a row of a display, or one value in its code. `text` is without its labels."""
 
     kind: RowKind
@@ -47,7 +48,7 @@ class Row:
     written: str = ""  # all its text, with labels and copied statements
 
 
-def rows_of(document: Document, known: Collection[Atoms]) -> list[Row]:
+def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
     reader = _RowReader(known)
     return [row for at, block in enumerate(document.blocks) for row in reader.rows(at, block)]
@@ -57,21 +58,21 @@ class _RowReader:
     def __init__(self, known: Collection[Atoms]) -> None:
         self.known, self.code = known, CodeSession()
 
-    def rows(self, at: int, block: Block) -> Iterator[Row]:
+    def rows(self, at: int, block: Block) -> Iterator[TextRow]:
         if block.kind in ("picture", "rule"):
             labels = leading_labels(f"{block.label} ", False, self.known)[0]
             if not block.is_plot:
-                yield Row(block.kind, "", block.line, at, tuple(labels))
+                yield TextRow(block.kind, "", block.line, at, tuple(labels))
         elif block.kind == "code" and (block.language in ("r", "python") or block.is_run or is_code(block.text)):
             yield from self._code(at, block)
         else:
             yield from self._text(at, block)
 
-    def _code(self, at: int, block: Block) -> Iterator[Row]:
+    def _code(self, at: int, block: Block) -> Iterator[TextRow]:
         if block.label:
-            yield self._row(Row("text", f"{block.label} ", block.line, at))
+            yield self._row(TextRow("text", f"{block.label} ", block.line, at))
         for each in self.code.read(block):
-            row = Row("comment", "", block.line + each.line, at)
+            row = TextRow("comment", "", block.line + each.line, at)
             if isinstance(each, Comment):
                 yield self._row(replace(row, text=each.text.lstrip("# "), is_titled=len(each.text) < 40))
             else:
@@ -79,23 +80,26 @@ class _RowReader:
                 written = f"{each.before} {each.source} {each.printed} {each.comment}"
                 yield replace(row, kind="value", labels=tuple(labels), result=each, written=written)
 
-    def _text(self, at: int, block: Block) -> Iterator[Row]:
+    def _text(self, at: int, block: Block) -> Iterator[TextRow]:
         kind: RowKind = block.kind if block.kind in ("heading", "table") else "text"
         text = _INLINE_CODE.sub(lambda code: self._inline(code[1], block.language), block.text)
         for offset, line in _unwrapped(text.split("\n")):
-            its_kind, line = _two_cells(line) if kind == "table" else (kind, line)
+            if drawn := _DRAWN_CELLS.fullmatch(line):
+                line = " | ".join(cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", drawn[1]))
+            its_kind, line = _two_cells(line) if kind == "table" or drawn else (kind, line)
             margin = _MARGIN.match(line)
             indent = margin.end() if margin and its_kind != "table" else 0
             stressed = tuple(each for each in block.stressed if each in line)
             start = line[indent:].lstrip(BREAK)
-            row = Row(
+            row = TextRow(
                 "rule" if _RULE.fullmatch(line) else its_kind,
                 line[indent:],
                 block.line + offset,
                 at,
                 level=block.level if kind == "heading" else 0,
                 depth=0 if kind == "heading" else 4 * block.level + indent,
-                is_titled=kind == "heading" or any(start.startswith(each) for each in stressed),
+                is_titled=kind == "heading"
+                or any(start.startswith(each) and not each.isdecimal() for each in stressed),
                 starts_anew=_NEW_EQUATION.match(line[:LONGEST_ROW]) is not None,
                 is_unclear=PERCENT_OR_COMMENT in line,
                 stressed=stressed,
@@ -104,7 +108,7 @@ class _RowReader:
                 row = replace(row, text=f"{block.label} {row.text}")
             yield from (self._row(replace(row, text=part)) for part in _split_at_labels(row.text))
 
-    def _row(self, row: Row) -> Row:
+    def _row(self, row: TextRow) -> TextRow:
         if len(row.text) > LONGEST_ROW:
             return row
         labels, rest = leading_labels(row.text, row.is_titled, self.known)
@@ -155,15 +159,19 @@ def _two_cells(line: str) -> tuple[RowKind, str]:
     return "table", line
 
 
+def _place(letter: str) -> int:
+    return counter.place if (counter := counter_of(letter)) else 0
+
+
 def _split_at_labels(text: str) -> list[str]:
     """`(a) 0.3 (b) 0.5` is two rows."""
-    first = re.match(r"\s*(?:\d+\.?\s*)?\(?([a-g])\)\s", text)
+    first = re.match(r"\s*(?:\d+\.?\s*)?\(?([a-gа-д])\)\.?\s", text)
     cuts, letter = [0], first[1] if first else ""
     for found in _NEXT_LABEL.finditer(text) if first else ():
         is_cited = re.search(
             r"(?i)\b(?:parts?|in|from|by|of|and|see|to)\s$", text[max(found.start() - 8, 0) : found.start()]
         )
-        if ord(found[1]) == ord(letter) + 1 and not is_cited:
+        if _place(found[1]) == _place(letter) + 1 and not is_cited:
             cuts.append(found.start())
             letter = found[1]
     return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]

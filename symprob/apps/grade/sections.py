@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.labels import Atoms, Label, atoms_of
 from symprob.apps.grade.own_words import heads_the_work
-from symprob.apps.grade.rows import Row
+from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in, words_in
 
 _ROWS_WEIGHED = 60  # from the start of a section; a long one would hold every word somewhere
@@ -44,7 +45,7 @@ class Placing:
     is_absent: bool = False
 
 
-def place_problems(rows: Sequence[Row], problems: Sequence[SheetProblem]) -> list[Placing]:
+def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem]) -> list[Placing]:
     """One for each problem. No row is in two problems."""
     outline = _Outline(rows, problems)
     searches = [_Search(outline, problem) for problem in problems]
@@ -68,7 +69,7 @@ def _cut(section: Section, problem: int, starts: Sequence[tuple[int, int]]) -> S
 class _Outline:
     """Every stretch of the rows that could be one problem."""
 
-    def __init__(self, rows: Sequence[Row], problems: Sequence[SheetProblem]) -> None:
+    def __init__(self, rows: Sequence[TextRow], problems: Sequence[SheetProblem]) -> None:
         self.rows = rows
         self.stems = [stems_in(row.written) for row in rows]
         self.numbers = [frozenset(numbers_in_text(row.written)) for row in rows]
@@ -92,7 +93,14 @@ class _Outline:
 
     def _is_a_title(self, at: int) -> bool:
         row = self.rows[at]
-        return row.kind == "heading" and not heads_the_work(row.written) and not any(self.numbers[at])
+        if row.kind == "heading":
+            return not heads_the_work(row.written) and not any(self.numbers[at]) and not row.written.endswith(":")
+        return self._is_run_in(at) and not heads_the_work(row.stressed[0])
+
+    def _is_run_in(self, at: int) -> bool:
+        """Whether a paragraph starts with a few bold words, and goes on like a statement."""
+        row = self.rows[at]
+        return row.is_titled and bool(row.stressed) and len(row.stressed[0]) < 50 < len(row.written) // 3
 
     def _opens_a_statement(self, at: int) -> bool:
         return self.rows[at].kind != "value" and tuple(words_in(self.rows[at].written[:200])[:5]) in self._openings
@@ -103,7 +111,8 @@ class _Outline:
         for at in range(start + 1, len(self.rows)):
             other = next(iter(self.rows[at].labels), None)
             if other is None:
-                if label is None and self._ends_a_title(start, at):
+                is_run_in = self._is_run_in(start) and self._is_run_in(at) and self._is_a_title(at)
+                if is_run_in or (label is None and self._ends_a_title(start, at)):
                     return at
             elif not stem or other.atoms[: len(stem)] != stem or other.shape.startswith(("1.", "1)", "(1)")):
                 if label and self._is_a_sibling(start, label, at, other) and self._is_a_step(start, at, other, inner):
@@ -114,7 +123,7 @@ class _Outline:
 
     def _ends_a_title(self, start: int, at: int) -> bool:
         opener, row = self.rows[start], self.rows[at]
-        if not self._is_a_title(at) or (opener.kind == "heading" and row.level > opener.level):
+        if not self._is_a_title(at) or row.kind != "heading" or (opener.kind == "heading" and row.level > opener.level):
             return False
         return likeness(self.stems[at], self.stems[start]) < _ENOUGH and not self.stems[at] <= self.stems[start]
 
@@ -129,8 +138,7 @@ class _Outline:
             other.role
             or len(other.atoms) > 1
             or not other.stem
-            or (int(other.atoms[0]) != inner + 1
-            and other.atoms != ("1",))
+            or (int(other.atoms[0]) != inner + 1 and other.atoms != ("1",))
         ):
             return False
         number, own = int(other.atoms[0]), self.rows[start].labels[0].atoms[0]
@@ -203,6 +211,8 @@ class _Search:
         borne_out = [each for each in labelled if self.evidence(each) >= max(_SOME, self.best * 2 / 3)]
         if not borne_out and self.best >= _ENOUGH:
             borne_out = [each for each in self._by_evidence() if not self._is_taken(each, searches)]
+        if not borne_out and not labelled:
+            return self._from_a_block()
         fit = max(map(self._fit, labelled), default=_UNLIKE)
         rest = [each for each in labelled if self._fit(each) == fit and not self._is_inside_another(each)]
         if borne_out:
@@ -223,6 +233,15 @@ class _Search:
         near = [each for each in self.outline.sections if self.evidence(each) >= self.best * 5 / 6]
         smallest = min(near, key=lambda each: (each.end - each.start, each.start))
         return [replace(smallest, is_sure=self.evidence(smallest) >= Fraction(2, 3) and len(self.words) > 3)]
+
+    def _from_a_block(self) -> Iterator[Section]:
+        """With no label or title to go by, the rows from the paragraph or cell that has the most of the problem."""
+        rows = self.outline.rows
+        starts = [at for at, row in enumerate(rows) if not at or row.block != rows[at - 1].block]
+        best = max((Section(*each) for each in pairwise([*starts, len(rows)])), key=self.evidence, default=None)
+        if best and self.evidence(best) >= _ENOUGH:
+            end = next((each.start for each in self.outline.sections if each.start >= best.end), len(rows))
+            yield Section(best.start, end, is_sure=False)
 
     def _without_a_label(self) -> list[Section]:
         """The whole file, unless that has several problems which each have their own parts."""
@@ -248,7 +267,15 @@ class _Search:
     def _is_taken(self, section: Section, searches: Sequence["_Search"]) -> bool:
         """Whether it is plainly another problem of the sheet."""
         least = max(_ENOUGH, 2 * self.evidence(section))
-        return any(other.evidence(section) >= max(least, other.best * 5 / 6) for other in searches if other is not self)
+        others = (each for each in searches if each is not self and not each.has_its_label)
+        return any(other.evidence(section) >= max(least, other.best * 5 / 6) for other in others)
+
+    @cached_property
+    def has_its_label(self) -> bool:
+        """Whether a section has its exact label, and bears that out."""
+        return any(
+            self._fit(each) == _EXACT and self.evidence(each) >= self.best * 2 / 3 for each in self.outline.sections
+        )
 
     def _is_inside_another(self, section: Section) -> bool:
         """Whether a bare label stands under a problem with another number, and so labels a step or a part of that."""

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from fractions import Fraction
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
-from symprob.apps.grade.candidates import Candidate
+from symprob.apps.grade.offered import Candidate
 from symprob.apps.grade.sameness import are_same, normal_form
 from symprob.apps.grade.working import Checker, Findings, ReadChain, Side
 from symprob.maths.numbers import Scalar, absolute, divide, is_rational, multiply, order, parameters, subtract
@@ -115,9 +115,7 @@ class ValueJudge:
         ):
             return Fit.OTHER_SCALE
         if findings:
-            is_by_rounding = all(
-                each.may_be_rounding or each.judged.is_near or not each.is_wrong for each in findings.faults
-            )
+            is_by_rounding = all(each.may_be_rounding or not each.is_wrong for each in findings.faults)
             return Fit.EARLY_ROUNDING if is_by_rounding or self._has_rounded_inputs(found) else Fit.WRONG
         return Fit.EARLY_ROUNDING if is_within(_UNEXPLAINED, value, self.key) else Fit.WRONG
 

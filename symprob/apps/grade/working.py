@@ -6,14 +6,28 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 
 from symprob import limits
 from symprob.apps.grade.extract import Passage, side_text
 from symprob.apps.grade.matching import Matching
+from symprob.apps.grade.plausibility import is_no_law
 from symprob.errors import LimitError, SymprobError
+from symprob.inference.tables import Underdetermined
 from symprob.limits import Limits
-from symprob.maths.numbers import Scalar, divide, is_rational
-from symprob.model.terms import Const, Op, Term, free_symbols, has_probability, is_argmax, parameters_in, walk
+from symprob.maths.numbers import Scalar, UndefinedValue, divide, is_rational
+from symprob.model.terms import (
+    Const,
+    Op,
+    Term,
+    ValueSymbol,
+    as_number,
+    free_symbols,
+    has_probability,
+    is_argmax,
+    parameters_in,
+    walk,
+)
 from symprob.render.evidence import obstacle_text
 from symprob.resolve import declarations, statements
 from symprob.source import NOWHERE, Source
@@ -120,6 +134,13 @@ class Checker:
             return Numbers(self.setting.about(term)).fixed(term)
         return None
 
+    def _formula(self, term: Term) -> Scalar | None:
+        """The value of arithmetic on parameters: a number if the facts fix them, and else a formula."""
+        if (value := self.fixed(term)) is None:
+            with suppress(Underdetermined, UndefinedValue):
+                return as_number(self.setting.about(term).evaluator().value(term, {}))
+        return value
+
     def define(self, passage: Passage) -> None:
         """Takes in a `let`. A name that is defined twice is not read again, since it would have its first meaning."""
         if self.setting.model.names.spelled(passage.name):
@@ -165,12 +186,12 @@ class Checker:
         return None
 
     def _side(self, text: str, term: Term) -> Side:
+        if isinstance(term, ValueSymbol) or (text in ("e", "pi") and not parameters_in(term)):
+            return Side(text)  # more likely a name of the student's
         if has_probability(term) or is_argmax(term) or free_symbols(term):
             return Side(text, term)
-        if text in ("e", "pi") and not parameters_in(term):
-            return Side(text)  # more likely a name of the student's
         with self.attempt():
-            value = self.fixed(term) if parameters_in(term) else self.arithmetic.plain(term)
+            value = self._formula(term) if parameters_in(term) else self.arithmetic.plain(term)
             is_a_winner = value is None and not any(
                 isinstance(part, Op) and part.operator == "/" for part in walk(term)
             )
@@ -179,17 +200,27 @@ class Checker:
 
     def _with_gloss_apart(self, chain: ReadChain, passage: Passage) -> ReadChain:
         """`18/67 (0.27)` is one number in two forms, and no product, if the two are all but equal."""
-        *start, last = passage.sides[-1] or [None]
-        if not start or last is None or not last.text.startswith("(") or start[-1].kind != "atom":
+        start, last = passage.sides[-1][:-1], passage.sides[-1][-1:]
+        if not start or not last[0].text.startswith("(") or not last[0].gap or start[-1].kind != "atom":
             return chain
-        number, gloss = self.side(side_text(start)), self.side(last.text[1:-1].strip(" ~≈="))
+        number, gloss = self.side(side_text(start)), self.side(last[0].text[1:-1].strip(" ~≈="))
         if not is_rational(number.value) or not is_rational(gloss.value) or number.text.strip("()") == gloss.text:
             return chain
-        if not is_within(Fraction(1, 20), gloss.value, number.value) or (
-            "/" not in number.text and "%" not in number.text + gloss.text
-        ):
+        is_a_product = all(re.fullmatch(r"[(\d.)]+", each.text) for each in (number, gloss))
+        if is_a_product or not is_within(Fraction(1, 20), gloss.value, number.value):
             return chain
-        return ReadChain((*chain.sides[:-1], number, gloss), (*chain.links, "≈"), chain.doubts - {len(chain.links)})
+        forms = (
+            (gloss, number) if number.term and as_literal(number.term) and "%" not in gloss.text else (number, gloss)
+        )
+        return ReadChain((*chain.sides[:-1], *forms), (*chain.links, "≈"), chain.doubts - {len(chain.links)})
+
+    def lawless_step(self, chain: ReadChain) -> int | None:
+        """The first step in names that could not be matched which is no law, whatever they mean."""
+        for step, (link, (left, right)) in enumerate(zip(chain.links, pairwise(chain.sides), strict=True), 1):
+            is_unread = link == "=" and None in (left.term, right.term) and chain.doubts.isdisjoint([step - 1, step])
+            if is_unread and is_no_law(left.text, right.text, lambda text: self.side(text).value):
+                return step
+        return None
 
     def judge(self, chain: ReadChain) -> Findings:
         """The verdicts on the steps between its readable sides. Its accepted roundings then serve later chains."""
@@ -207,7 +238,7 @@ class Checker:
         return self._findings[chain]
 
     def _judged(self, chain: ReadChain, places: Sequence[int]) -> Findings:
-        links = [_joined(chain.links[start:end]) for start, end in zip(places, places[1:], strict=False)]
+        links = [_joined(chain.links[start:end]) for start, end in pairwise(places)]
         with self.attempt():
             sides = [chain.sides[at] for at in places]
             numbers = Numbers(self.setting.about(*(side.term for side in sides if side.term)))

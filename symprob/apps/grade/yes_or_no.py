@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symprob.apps.grade.rows import Row
+from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.tidying import BREAK
 from symprob.model.claims import Disjoint, Independence, Query
 
@@ -49,10 +49,10 @@ class Said(NamedTuple):
     """One place where the claim is affirmed or denied."""
 
     holds: bool
-    row: Row
+    row: TextRow
 
 
-def said_of(claim: Query, statement: str, rows: Sequence[Row], is_alone: bool) -> list[Said]:
+def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: bool) -> list[Said]:
     """Every yes and no about the claim. A bare one counts only if the claim `is_alone` in being asked there."""
     wording = _INDEPENDENT if isinstance(claim, Independence) else _DISJOINT if isinstance(claim, Disjoint) else None
     yes_means = _yes_means(wording, statement) if is_alone else None

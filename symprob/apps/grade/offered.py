@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Context, Decimal
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
@@ -15,7 +16,17 @@ from symprob.apps.grade.rows import UNKNOWN_VALUE
 from symprob.apps.grade.tidying import BREAK
 from symprob.apps.grade.vocabulary import content_words, numbers_in_text, stems_in
 from symprob.apps.grade.working import Checker, ReadChain, Side
-from symprob.maths.numbers import Scalar, absolute, divide, is_rational, multiply, order, parameters, with_decimals
+from symprob.maths.numbers import (
+    Scalar,
+    absolute,
+    divide,
+    is_rational,
+    multiply,
+    order,
+    parameters,
+    enclosure,
+    exact_text,
+)
 from symprob.model.terms import Const, Moment, Op, Prob, Term, children, has_probability, is_argmax, walk
 from symprob.teaching.check.rounding.tolerance import Literal, is_within, lone_literal, rounds, truncates
 
@@ -28,20 +39,48 @@ _TOPIC = re.compile(
     r"|\b(?:so|thus|hence|therefore)\b|вероятн|wahrscheinl|확률|概率|機率"
 )
 _LEADS_TO_A_VALUE = re.compile(
-    r"(?i)(?:\b(?:is|are|be|was|equals?|equal to|gives?|gets?|got|have|yields?|of|at|es|é|est|ist|равна)|[:≈~])"
+    r"(?i)(?:\b(?:is|are|be|was|equals?|to|gives?|gets?|got|have|yields?|of|at|es|é|est|ist|равна)|[:≈~])"
     r"(?: (?:an?|the|only|just|still|also|about|approx\w*|around|roughly|nearly|exactly|then|therefore|now|[:~≈]))*\W*$"
 )
 _REJECTS = re.compile(
     r"(?i)(?:\b(?:not|never|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above|below"
     r"|over|under|least|most|within|between|from|by|per|parts?|problem|question|exercise|section|chapter|page|figure"
-    r"|table|equation|theorem|step|to))(?: (?:the|a|about|just|only|be|\.))*\W*$"
+    r"|table|equation|theorem|step|after|(?:up|\d) to))(?: (?:the|a|about|just|only|be|equal|to|\.))*\W*$"
 )
 _COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?|hours?|minutes?|points?|st|nd|rd|th)\b")
-_GIVES_A_REASON = re.compile(r"(?i)\b(?:because|since|if|whereas|while|although|given that|we know|told|note)\b")
+_GIVES_A_REASON = re.compile(
+    r"(?i)(?:\b(?:because|since|whereas|while|although|we know|are told)|^\W*(?:if|given|note|recall))\b[^,]*$"
+)
 _CONCLUDES = re.compile(r"(?i)\b(?:so|thus|hence|therefore|then)\b")
-_REMAINDER = re.compile(r"(?i)\b(?:remaining|rest|other|complement|conversely|check\w*|verif\w+|confirm\w*)\b")
+_REMAINDER = re.compile(r"(?i)\b(?:remaining|the rest|conversely|check(?:ed|ing| that)|sanity|verif\w+)\b")
 _FILLER = frozenset(
-    ["so", "thus", "hence", "therefore", "about", "approximately", "approx", "roughly", "around", "or", "only", "just", "equal", "equals", "get", "gives", "which", "dollars", "dollar", "finally", "ans", "answer", "final", "total", "result"]
+    [
+        "so",
+        "thus",
+        "hence",
+        "therefore",
+        "about",
+        "approximately",
+        "approx",
+        "roughly",
+        "around",
+        "or",
+        "only",
+        "just",
+        "equal",
+        "equals",
+        "get",
+        "gives",
+        "which",
+        "dollars",
+        "dollar",
+        "finally",
+        "ans",
+        "answer",
+        "final",
+        "total",
+        "result",
+    ]
 )
 _MOMENTS = {
     "SD": r"standard.?dev|\bs\.?d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])",
@@ -98,10 +137,14 @@ class Candidate:
     @cached_property
     def moment(self) -> str:
         """`E`, `Var` or `SD`, if its name or the nearest words say that it is one."""
-        for text in (self.name, self.words):
-            if found := list(_MOMENT.finditer(text)):
-                return (found[0] if text is self.name else found[-1]).lastgroup or ""
-        return ""
+        result, context = self.passage.row.result, self.passage.context
+        before = (result.before or context.before) if result else context.before
+        nearest = (
+            [*_MOMENT.finditer(self.name)][:1]
+            or [*_MOMENT.finditer(before)][-1:]
+            or [*_MOMENT.finditer(self.words)][:1]
+        )
+        return (nearest[0].lastgroup or "") if nearest else ""
 
     @cached_property
     def outline(self) -> str | None:
@@ -196,7 +239,8 @@ class CandidateReader:
             found.inputs |= result.inputs
             if len(sides) == 1 and found.is_worked:
                 found.literal, found.text = None, _shown(result.value) + percent
-            if result.is_one_of_many or (found.is_given and (result.name or result.before.strip())):
+            is_a_check = found.value == 1 and "+" in result.formula
+            if result.is_one_of_many or is_a_check or (found.is_given and result.name and not found.is_worked):
                 found.strength = Strength.MENTIONED
             yield found
 
@@ -207,18 +251,20 @@ class CandidateReader:
             passage,
             Strength.OFFERED,
             quantities=tuple(side.term for side in (sides[0], sides[-1]) if side.term and _is_one_quantity(side.term)),
-            name=heads[0].text if heads and heads[0] in (sides[0], sides[-1]) else "",
+            name=next(
+                (each.text for each in heads[:1] if each in (sides[0], sides[-1]) and not _may_hide_a_value(each)), ""
+            ),
             words=f"{context.before} {context.trail}",
         )
         end = max((at for at, side in enumerate(sides) if side.value is not None), default=None)
         unread = [side for side in sides[0 if end is None else end + 1 :] if _may_hide_a_value(side)]
-        if (
-            (unread
-            and (end is not None or unread[-1] is sides[-1]))
-            or (end is None and not sides[-1].text and found.name)
+        if (unread and (end is not None or unread[-1] is sides[-1])) or (
+            end is None and not sides[-1].text and found.name
         ):
-            strength = Strength.OFFERED if passage.links or not context.before.strip() else Strength.MENTIONED
-            yield replace(found, strength=strength, doubt=f"line {passage.row.line} could not be read to its end")
+            is_set_apart = bool(passage.links) or not (context.lead or context.trail)
+            if is_set_apart or re.search(rf"[-+*/×·^{UNKNOWN_VALUE}]|\\", passage.text):
+                strength = Strength.OFFERED if is_set_apart else Strength.MENTIONED
+                yield replace(found, strength=strength, doubt=f"line {passage.row.line} could not be read to its end")
         elif end is not None:
             found = self._valued(found, ReadChain(sides[: end + 1], chain.links[:end], chain.doubts))
             found.strength = self._strength(found, chain, end)
@@ -255,16 +301,15 @@ class CandidateReader:
         is_rejected = not found.name and (_REJECTS.search(context.lead) is not None and not passage.links)
         if is_an_equation or is_a_bound or is_rejected or _COUNTS_SOMETHING.match(context.trail):
             return Strength.NONE
+        is_first = not context.sentence[1]
         sentence = f"{context.lead if passage.links else context.before} {context.after}"
         found.is_alone = _FILLER.issuperset(
-            each for each in content_words(sentence if context.lead else context.after) if each[0].isalpha()
+            each
+            for each in content_words(sentence if context.lead or not is_first else context.after)
+            if each[0].isalpha()
         )
         clause = _CONCLUDES.split(context.before)[-1]
-        if (
-            passage.row.kind == "table"
-            or passage.is_aside
-            or (_GIVES_A_REASON.search(clause) and "," not in context.lead)
-        ):
+        if passage.row.kind == "table" or passage.is_aside or _GIVES_A_REASON.search(clause):
             return Strength.MENTIONED
         is_stressed = any(found.text in each and len(each) < len(found.text) + 20 for each in passage.row.stressed)
         is_led_to = not context.lead or _LEADS_TO_A_VALUE.search(context.lead) is not None
@@ -272,9 +317,20 @@ class CandidateReader:
             return Strength.STATED
         if _REMAINDER.search(context.before) and not _REMAINDER.search(self.problem.text):
             return Strength.MENTIONED
-        if found.name and not _is_a_name(chain.sides[0]) and chain.sides[0].term is None and not found.is_worked:
+        if (
+            end
+            and not _is_a_name(chain.sides[0])
+            and chain.sides[0].term is None
+            and chain.sides[0].text
+            and not found.is_worked
+        ):
             return Strength.MENTIONED  # an equation on the way, such as 0.7x = 0.5
-        if found.is_given and (found.name or not (found.is_alone or is_stressed or self._is_the_point(found))):
+        is_derived = len(chain.sides) > 2 and any(side.value is None for side in chain.sides[1:])
+        if (
+            found.is_given
+            and not is_derived
+            and (found.name or not (found.is_alone or is_stressed or self._is_the_point(found)))
+        ):
             return Strength.MENTIONED
         is_offered = found.is_alone or is_stressed or bool(passage.links) or self._is_the_point(found)
         return Strength.OFFERED if is_offered else Strength.MENTIONED
@@ -338,4 +394,7 @@ def _in_digits(value: Scalar, places: int | None) -> str:
 
 
 def _shown(value: Scalar) -> str:
-    return with_decimals(value)[0].rpartition("(about ")[2].removesuffix(")")
+    """The number to the digits that R would print."""
+    if not is_rational(value):
+        return exact_text(value) if parameters(value) else _shown(enclosure(value)[0])
+    return f"{Context(7).divide(Decimal(value.numerator), Decimal(value.denominator)):f}"
