@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard, Union
 
 from symprob import budget, limits
 from symprob.budget import Price
-from symprob.errors import ModelError
+from symprob.errors import LimitError, ModelError
 from symprob.maths import bignum
 from symprob.maths.bignum import fraction_text, integer_of
 from symprob.maths.bignum import in_lowest_terms as in_lowest_terms
@@ -106,7 +106,10 @@ def _symbolic(function: Callable[..., "Expr"], *numbers: Scalar) -> Scalar:
     operands = list(map(to_sympy, numbers))
     budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))
     with sympy_lock:  # to simplify, SymPy may estimate a sign
-        return from_sympy(function(*operands))
+        try:
+            return from_sympy(function(*operands))
+        except OverflowError:  # SymPy takes a float's logarithm to find the powers in a long number
+            raise LimitError("this number is too long to take a root of") from None
 
 
 def _bits(number: int | Fraction) -> int:

@@ -129,7 +129,11 @@ class _Text:
             case ast.TitleLine(title):
                 return f'sheet """{title} """'
             case ast.ProblemLine(label, prose, points) | ast.PartLine(label, prose, points):
-                parts = [type(statement).__name__.lower().removesuffix("line"), show(ast.Name(label, True)), prose and f'"""{prose} """']
+                parts = [
+                    type(statement).__name__.lower().removesuffix("line"),
+                    show(ast.Name(label, True)),
+                    prose and f'"""{prose} """',
+                ]
                 return " ".join(filter(None, [*parts, "points" if points else "", "/".join(map(show, points))]))
             case ast.Vary(name, values):
                 return f"vary {show(name)} {word('in')} {show(values)}"

@@ -54,6 +54,13 @@ def mentions(text: str) -> Iterator[Mention]:
                 break
 
 
+def without_mentions(text: str) -> str:
+    """The text around its probabilities."""
+    found = list(mentions(text))
+    starts, ends = [0, *(each.end for each in found)], [*(each.start for each in found), len(text)]
+    return "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
 def phrases_of(event: EventPhrase) -> list[str]:
     return [event] if isinstance(event, str) else [each for part in event.operands for each in phrases_of(part)]
 

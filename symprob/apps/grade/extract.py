@@ -24,6 +24,7 @@ _COPULA = re.compile(r"(?i)(?:(?:is|equals?|are|be|would|will|then|now|just|simp
 _ROUGHLY = re.compile(r"(?i)\b(?:about|approx\w*|roughly|around|nearly)\b")
 _SENTENCE_ENDS = frozenset(".;!?。")
 _MOST_ROWS_IN_A_BRACKET = 8
+_LONGEST_QUOTE = 300
 _CONTEXT = 40  # fragments on either side
 _REFUSED = {
     re.compile("\ufffd"): "it is not UTF-8 text; save the file as UTF-8",
@@ -96,6 +97,13 @@ class Passage:
         linked = (f" {link} {side_text(side)}" for link, side in zip(self.links, self.sides[1:], strict=True))
         return self.whole or (side_text(self.sides[0]) + "".join(linked)).strip()
 
+    @property
+    def quote(self) -> str:
+        """Its code, its chain or its row, for a person to read."""
+        text = self.row.result.source if self.row.result else self.text if self.links else self.row.text
+        text = " ".join(text.replace(BREAK, " ").split())
+        return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]} ..."
+
 
 def side_text(side: Sequence[Fragment]) -> str:
     return "".join(piece.gap[:1] + piece.text for piece in side).strip()
@@ -127,7 +135,7 @@ def passages(rows: Sequence[TextRow], numbers: Collection[str]) -> list[Passage]
     finder = _Finder(set(numbers))
     for row in _with_brackets_closed(rows):
         finder.read(row)
-    return finder.found
+    return [each for each in finder.found if each.links or each.row.kind != "table"]
 
 
 def _with_brackets_closed(rows: Sequence[TextRow]) -> Iterator[TextRow]:

@@ -6,16 +6,16 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
 
-from symprob.apps.grade.answers import last_withdrawal
 from symprob.apps.grade.assignment import Assignment, SheetProblem, picks_for
 from symprob.apps.grade.event_phrases import mentions
-from symprob.apps.grade.extract import Passage, passages, side_text
+from symprob.apps.grade.extract import Passage, side_text
 from symprob.apps.grade.labels import atoms_of
-from symprob.apps.grade.marking import Marker, PartWork
-from symprob.apps.grade.marks import Graded, Mark
+from symprob.apps.grade.marking import marks_for
+from symprob.apps.grade.marks import Graded, Mark, Status
 from symprob.apps.grade.matching import MOST_MATCHINGS, Matching, Restated, matchings
 from symprob.apps.grade.own_words import Statements
-from symprob.apps.grade.part_finder import Stretch, is_work, stretches_of
+from symprob.apps.grade.part_finder import is_work, stretches_of
+from symprob.apps.grade.problem_work import PartWork, ProblemWork
 from symprob.apps.grade.rows import TextRow, rows_of
 from symprob.apps.grade.sections import Placing, place_problems
 from symprob.apps.grade.working import Checker
@@ -47,7 +47,8 @@ class Grader:
         if not self._common.varies:
             return self._common
         picks = picks_for(self._source, self._limits, student)
-        self._varied[picks] = self._varied.pop(picks, None) or Assignment(self._source, self._limits, student)
+        if picks not in self._varied:
+            self._varied[picks] = Assignment(self._source, self._limits, student)
         if len(self._varied) > _MOST_SHEETS:
             del self._varied[next(iter(self._varied))]
         return self._varied[picks]
@@ -82,11 +83,11 @@ class Grader:
         if not placing.sections:
             reason = "no answer was found" if placing.is_absent else "the problem could not be found in the file"
             for question in problem.questions:
-                status = "missing" if placing.is_absent else "review"
+                status: Status = "missing" if placing.is_absent else "review"
                 yield Mark(question.heading, status, reason, reason, work=document.blocks[:_MOST_BLOCKS_SHOWN])
             return
         stretches = stretches_of(problem, placing.sections, rows, statements)
-        parts = [_with_passages(each, problem) for each in stretches]
+        parts = [PartWork.of(each, problem) for each in stretches]
         all_rows = [row for section in placing.sections for row in rows[section.start : section.end]]
         found = [self._under(each, problem, parts) for each in self._matchings(problem, parts, all_rows)]
         for question, marks in zip(problem.questions, zip(*found, strict=True), strict=True):
@@ -108,15 +109,9 @@ class Grader:
         with ExitStack() as afterwards:
             for setting in settings:
                 afterwards.enter_context(setting.for_now())
-            marks = Marker(problem, parts, {each: checkers[each.setting] for each in problem.questions}).marks()
+            marks = marks_for(ProblemWork(problem, parts, {each: checkers[each.setting] for each in problem.questions}))
         self.is_strained |= any(checker.is_strained for checker in checkers.values())
         return marks
-
-
-def _with_passages(stretch: Stretch, problem: SheetProblem) -> PartWork:
-    numbers = problem.model.names.quantities
-    kept = stretch.rows[last_withdrawal(stretch.rows) if len(stretch.questions) == 1 else 0 :]
-    return PartWork(stretch, passages(kept, numbers), passages(stretch.later, numbers))
 
 
 def _restated(checker: Checker, problem: SheetProblem, part: PartWork) -> Iterator[Restated]:

@@ -64,9 +64,10 @@ _OPPOSITES = {"negative": "positive", "tails": "heads", "ham": "spam", "lose": "
 _ILL = ("disease", "ill", "sick", "infected")
 _SIGNS = {"+": "positive", "-": "negative", "−": "negative"}
 _SYMBOL = r"(?<![\w\\(|])(?P<name>[A-Za-z]{1,3}(?:_?\{?\d\}?)?|[+-])"
+_STANDS_FOR = r"[-–]|be|for|that|denotes?|represents?|means|(?:is )?the event"
 _DEFINITIONS = [
     re.compile(
-        rf"{_SYMBOL}[\s{BREAK}]*+(?:[:=]|(?<=[\s{BREAK}])(?:[-–]|be|for|that|denotes?|represents?|means|(?:is )?the event)\s)"
+        rf"{_SYMBOL}[\s{BREAK}]*+(?:[:=]|(?<=[\s{BREAK}])(?:{_STANDS_FOR})\s)"
         rf"(?P<words>[^.,;=()]{{3,120}}?)(?=[.,;(]|\s+and [\s{BREAK}]*(?:let )?[A-Z]\w?\b|$)"
     ),
     re.compile(rf"(?P<words>(?:[^\W\d]+ ){{1,3}})\((?:event )?{BREAK}?(?P<name>[A-Z]{{1,3}}\d?){BREAK}?\)"),
@@ -150,9 +151,9 @@ def matchings(
     worded = {each: found for each in own if (found := _by_words(definitions.get(canonical(each), each), targets))}
     attempts = [(worded, own), ({}, own), *([({}, list(phrases))] if len(set(restated)) > 1 else [])]
     for fixed, free in attempts:
-        if found := _Search(targets, restated, value_of).fitting(fixed, free):
-            best = max(_initials(each) for each in found)
-            return [_matching(worded | each) for each in found if _initials(each) == best][: MOST_MATCHINGS + 1]
+        if fitting := _Search(targets, restated, value_of).fitting(fixed, free):
+            best = max(map(_initials, fitting))
+            return [_matching(worded | each) for each in fitting if _initials(each) == best][: MOST_MATCHINGS + 1]
     return [_matching(worded)]
 
 

@@ -1,18 +1,19 @@
-"""Tells a student's own words from the copied statement, and from any question or task."""
+"""Tells a student's own words from the copied statement, from any question or task, and from what they withdraw."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.apps.grade.vocabulary import words_in
 
 _SENTENCE_END = re.compile(rf"(?:(?<=[?!。？])|(?<=\.)(?<!\b[A-Za-z]\.))[\s{BREAK}]*\s(?=\S)|(?<=\?)(?=[{BREAK}\w])")
 _TASK = re.compile(
     r"(?i)\W*(?:(?:now|then|also|next|hint|q|question|note)\W+)?"
-    r"(?:what|how|which|find|compute|calculate|determine|estimate|evaluate|describe|explain|draw|build|create|write down"
-    r"|suppose|assume|imagine|consider|round|hallar|calcul[ae]r?|berechnen|найти|найдите|какова)\b"
+    r"(?:what|how|which|find|compute|calculate|determine|estimate|evaluate|describe|explain|draw|build|create"
+    r"|write down|suppose|assume|imagine|consider|round|hallar|calcul[ae]r?|berechnen|найти|найдите|какова)\b"
 )
 _GOAL = re.compile(r"(?i)\b(?:show that|prove|to show|to verify|wts|claim)\b")
 _WORKED = re.compile(
@@ -23,6 +24,13 @@ _HEADING_OF_WORK = re.compile(
     r"(?i)\W*(?:(?:my|final|the)\s)?(?:solutions?|sol|soln|answers?|ans|response|proof|a|work(?:ing)?|your \w+ here"
     r"|question|решение|ответ|solución|respuesta|lösung|풀이|답|解|答)\W*"
 )
+_DISOWNS = re.compile(
+    r"(?i)(?:^\W*|[.;] )(?:(?:no|oh|but),? )?wait\b|\b(?:oops|whoops|scratch that|never mind|just kidding|revisit\w*"
+    r"|second (?:try|attempt)[:.!]|(?:try|trying) (?:that |this )?again|start(?:ing)? over|redo|correction:|my mistake"
+    r"|on second thought|made a mistake|I was wrong|ignore (?:that|this|the above)"
+    r"|(?:that|this|above)(?: is|['’]s| was) (?:wrong|incorrect|not right))"
+)
+_GIVES_UP = re.compile(r"(?i)(?:cannot|can.t|unable to) (?:be )?(?:calculat|determin|comput|solv)|not enough informat")
 _FEWEST_COPIED = 3  # words
 
 
@@ -44,7 +52,7 @@ class Statements:
     def sorted(self, text: str) -> Sorted:
         if _HEADING_OF_WORK.fullmatch(text):
             return Sorted("", "")
-        own, copied = [], []
+        own, copied = list[str](), list[str]()
         for sentence in _SENTENCE_END.split(text):
             (copied if self._is_copied(sentence) or _is_a_task(sentence) else own).append(sentence)
         return Sorted(" ".join(own), " ".join(copied)) if copied else Sorted(text, "")
@@ -77,6 +85,17 @@ def _is_a_task(sentence: str) -> bool:
         return re.fullmatch(rf"[\W\d{BREAK}]*\d[\W\d{BREAK}]*", sentence) is None
     is_set = _TASK.match(sentence) is not None and not _RESULT.search(sentence[-80:])
     return is_set or (_GOAL.search(sentence) is not None and len(re.findall(LINK, sentence)) < 2)
+
+
+def without_withdrawn(rows: Sequence[TextRow]) -> Sequence[TextRow]:
+    """The rows from the last that disowns the work before it, if more work follows that."""
+    last = max((at for at, row in enumerate(rows) if row.kind == "value" or re.search(r"\d", row.text)), default=0)
+    return rows[max((at for at, row in enumerate(rows[: last + 1]) if _DISOWNS.search(row.text)), default=0) :]
+
+
+def gives_up(rows: Sequence[TextRow]) -> bool:
+    """Whether the work ends by saying that there is no answer to be had."""
+    return any(_GIVES_UP.search(row.text) for row in [each for each in rows if each.text.strip()][-2:])
 
 
 def announces_a_claim(text: str) -> bool:

@@ -20,7 +20,7 @@ _CLEARLY = Fraction(1, 20)  # more than any other part's
 
 
 @dataclass(eq=False)
-class Stretch:
+class PartRows:
     """Rows that answer some questions and no others. Their text is only the student's own words.
 
     `later` are rows that may still belong to it, such as those under a heading that may start something else.
@@ -63,12 +63,12 @@ class _Run:
 
 def stretches_of(
     problem: SheetProblem, sections: Sequence[Section], rows: Sequence[TextRow], statements: Statements
-) -> list[Stretch]:
+) -> list[PartRows]:
     """A stretch for each part that is found, and last the one for the rest of the problem, which may be empty."""
     parts = _parts(problem)
-    found: dict[str, Stretch] = {}
-    shared: list[Stretch] = []
-    rest = Stretch((), is_labelled=False, is_sure=all(each.is_sure for each in sections))
+    found: dict[str, PartRows] = {}
+    shared: list[PartRows] = []
+    rest = PartRows((), is_labelled=False, is_sure=all(each.is_sure for each in sections))
     for section in sorted(sections, key=lambda each: not each.is_sure):
         runs = _Walk(problem, parts, section, rows[section.start : section.end], statements).runs()
         for at, run in enumerate(runs):
@@ -79,13 +79,13 @@ def stretches_of(
             elif len(listed) > 1:
                 asked = tuple(question for each in listed if each.part is not None for question in parts[each.part])
                 has_others = any(each.part is None for each in listed)
-                shared.append(Stretch(asked, run.rows, run.later, section.is_sure, False, has_others))
+                shared.append(PartRows(asked, run.rows, run.later, section.is_sure, False, has_others))
             elif run.part is not None:
-                _add(found.setdefault(run.part, Stretch(parts[run.part])), run, section.is_sure)
+                _add(found.setdefault(run.part, PartRows(parts[run.part])), run, section.is_sure)
             elif not parts:
                 _add(rest, run, section.is_sure)
             else:
-                shared.append(Stretch((), run.rows, run.later, is_labelled=True))
+                shared.append(PartRows((), run.rows, run.later, is_labelled=True))
     answered = {question for each in found.values() if each.has_work for question in each.questions}
     for each in shared:
         each.questions = tuple(question for question in each.questions if question not in answered)
@@ -95,7 +95,7 @@ def stretches_of(
     return [*(each for each in found.values() if unanswered.isdisjoint(each.questions)), *shared, rest]
 
 
-def _add(stretch: Stretch, run: _Run, is_sure: bool) -> None:
+def _add(stretch: PartRows, run: _Run, is_sure: bool) -> None:
     is_sure &= run.is_sure
     if stretch.has_work and not is_sure:
         stretch.later += run.rows + run.later

@@ -6,11 +6,12 @@ the student's meaning, so it only ever sends a mark to review.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
-from symprob.apps.grade.event_phrases import EventPhrase, Joined, Mention, mentions, phrases_of
+from symprob.apps.grade.event_phrases import EventPhrase, Joined, mentions, phrases_of, without_mentions
 from symprob.maths.numbers import Scalar
 
 _MOST_EVENTS = 4
@@ -20,41 +21,41 @@ _Weights = dict[_Outcome, Fraction]
 
 def is_no_law(left: str, right: str, value_of: Callable[[str], Scalar | None]) -> bool:
     """Whether the two sides differ under every usual assumption. `value_of` works out plain arithmetic."""
-    found = [list(mentions(side)) for side in (left, right)]
-    named = [{phrase for each in side for phrase in phrases_of(each.event)} for side in found]
-    events = sorted(named[0] | named[1])
-    is_connected = all(named) and (named[0] <= named[1] or named[1] <= named[0]) and len(events) <= _MOST_EVENTS
-    is_plain = all(len(each) < 25 and each.replace("_", "").replace(" ", "").isalnum() for each in events)
-    is_compound = any(isinstance(each.event, Joined) for side in found for each in side)
-    if not (is_connected and is_plain and is_compound) or any(
-        map(str.isdecimal, _outside(left, found[0]) + _outside(right, found[1]))
-    ):
+    if not (events := _events_of_a_law(left, right)):
         return False
     is_defined = False
     for weights in _distributions(len(events)):
-        values = [
-            value_of(_filled(text, side, events, weights)) for text, side in zip((left, right), found, strict=True)
-        ]
-        if None not in values and values[0] == values[1]:
-            return False
-        is_defined |= None not in values
+        values = [value_of(text) for side in (left, right) if (text := _filled(side, events, weights))]
+        if len(values) == 2 and None not in values:
+            if values[0] == values[1]:
+                return False
+            is_defined = True
     return is_defined
 
 
-def _outside(text: str, found: Sequence[Mention]) -> str:
-    """The text around the probabilities, without the 1 of a complement."""
-    starts, ends = [0, *(each.end for each in found)], [*(each.start for each in found), len(text)]
-    return "".join(text[start:end] for start, end in zip(starts, ends, strict=True)).replace(" ", "").replace("1-", "")
+def _events_of_a_law(left: str, right: str) -> list[str]:
+    """The step's events, if it looks like a law: no numbers but a complement's 1, and one side has all its events."""
+    found = [[each.event for each in mentions(side)] for side in (left, right)]
+    one, other = ({phrase for event in side for phrase in phrases_of(event)} for side in found)
+    events = sorted(one | other)
+    is_connected = bool(one and other) and (one <= other or other <= one) and len(events) <= _MOST_EVENTS
+    is_plain = all(re.fullmatch(r"[\w ]{1,25}", each) for each in events)
+    is_compound = any(isinstance(event, Joined) for side in found for event in side)
+    has_numbers = re.search(r"[02-9]|1(?!\s*-)", without_mentions(f"{left} {right}")) is not None
+    return events if is_connected and is_plain and is_compound and not has_numbers else []
 
 
-def _filled(text: str, found: Sequence[Mention], events: Sequence[str], weights: _Weights) -> str:
-    for mention in reversed(found):
+def _filled(text: str, events: Sequence[str], weights: _Weights) -> str:
+    """The text with a number for each probability; empty if a conditional one is 0, 1 or undefined, as few are."""
+    for mention in reversed(list(mentions(text))):
         event, given = mention.event, None
-        if isinstance(event, Joined) and event.operator == "|":
-            event, given = event.operands[0], Joined("and", event.operands[1:])
+        if isinstance(whole := mention.event, Joined) and whole.operator == "|":
+            event, given = whole.operands[0], Joined("and", whole.operands[1:])
         possible = {each: w for each, w in weights.items() if given is None or _holds(given, events, each)}
-        top = sum(weight for each, weight in possible.items() if _holds(event, events, each))
-        text = f"{text[: mention.start]} (({top})/({sum(possible.values())})) {text[mention.end :]}"
+        top, total = sum(w for each, w in possible.items() if _holds(event, events, each)), sum(possible.values())
+        if given and top in (0, total):
+            return ""
+        text = f"{text[: mention.start]} (({top})/({total})) {text[mention.end :]}"
     return text
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.extract import Passage
-from symprob.apps.grade.sameness import are_same, normal_form
-from symprob.apps.grade.working import Checker, Findings, ReadChain
+from symprob.apps.grade.sameness import are_one_quantity, are_same, normal_form
+from symprob.apps.grade.working import Checker, Findings
 from symprob.inference.propositions import Step
 from symprob.model.claims import Independence, Query, Relation
 from symprob.model.facts import FactBase
@@ -45,12 +46,17 @@ class ProofReader:
         self.checker, self.claim, self.model = checker, claim, checker.setting.model
         self.chains = {each: checker.read(each) for each in passages if each.links and each.row.kind != "table"}
         self._lines: list[Term] = []
+        self._is_by_spelling = are_one_quantity(self.model, claim.left, claim.right)  # as in De Morgan's laws
         self.left, self.right = self._place(claim.left), self._place(claim.right)
 
     def _place(self, term: Term) -> int:
         """A number for the line, which lines that are the same share."""
         form = normal_form(self.model, term)
-        found = (at for at, each in enumerate(self._lines[:_MOST_LINES]) if are_same(self.model, form, each))
+        found = (
+            at
+            for at, each in enumerate(self._lines[:_MOST_LINES])
+            if form == each or (not self._is_by_spelling and are_same(self.model, form, each))
+        )
         if (at := next(found, len(self._lines))) == len(self._lines):
             self._lines.append(form)
         return at

@@ -12,20 +12,19 @@ from symprob.apps.grade.code.session import CodeSession, is_code
 from symprob.apps.grade.labels import Atoms, Label, counter_of, leading_labels
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, PERCENT_OR_COMMENT, Block, Document
-from symprob.maths.numbers import enclosure, is_rational
+from symprob.maths.numbers import Scalar, enclosure, is_rational
 
 LONGEST_ROW = 20_000
 UNKNOWN_VALUE = "\ufffc"  # in place of inline code that could not be worked out
 
 RowKind: TypeAlias = Literal["text", "heading", "table", "comment", "value", "picture", "rule"]
 
-_SHOWN_DIGITS = 12
 _INLINE_CODE = re.compile(f"{CODE_OPEN}([^{CODE_CLOSE}]*){CODE_CLOSE}")
 _RULE = re.compile(r"\s*(?:[-=_*~]\s*){3,}")
 _WRAPPED = re.compile(r"\s*(?![a-z]{1,4}[.):=(\[]|\S+\s*[=:])[^\W\d_]")
 _NEXT_LABEL = re.compile(r"(?<=[\s;,])\(?([b-hб-е])\)\.?\s")
 _NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
-_DRAWN_CELLS = re.compile(r"\s*+\|([^=]*\|[^=]*)\|\s*")
+_DRAWN_CELLS = re.compile(r"\s*+\|( .*\|.* |[-:| ]+)\|\s*")
 _MARGIN = re.compile(r"\s*+(?:[>|](?!=)\s?)*")
 
 
@@ -122,17 +121,19 @@ class _RowReader:
     def _inline(self, code: str, language: str) -> str:
         """Inline code as the number that the document shows."""
         found = self.code.inline(code, language or "r")
-        if found is None:
+        if found is None or isinstance(found.value, bool):
             return " "
         if found.value is None or found.is_random:
             return UNKNOWN_VALUE
-        if isinstance(found.value, bool):
-            return str(found.value)
-        value = Fraction(found.value) if is_rational(found.value) else enclosure(found.value)[0]
-        digits = Context(_SHOWN_DIGITS + len(str(abs(int(value)))))
-        decimal = digits.divide(Decimal(value.numerator), Decimal(value.denominator))
-        shown = f"{decimal:.{found.places}f}" if found.places else f"{decimal:f}"
-        return f"{found.before}{shown}{found.after}"
+        return f"{found.before}{as_printed(found.value, found.places)}{found.after}"
+
+
+def as_printed(number: Scalar, places: int | None = None, digits: int = 12) -> str:
+    """A value of code in digits: to the `places` that the code has rounded it to, or else to so many `digits`."""
+    value = Fraction(number) if is_rational(number) else enclosure(number)[0]
+    precision = Context(digits + (places or 0) + int(value).bit_length() // 3 * (places is not None))
+    decimal = precision.divide(Decimal(value.numerator), Decimal(value.denominator))
+    return f"{decimal:.{places}f}" if places and places > 0 else f"{decimal:f}"
 
 
 def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -28,6 +28,10 @@ _NESTING = frozenset(["and", "or", "+", "*"])
 _MOST_OUTCOMES = 1_300  # tried to compare two events; four dice have 1,296
 
 
+def are_one_quantity(model: FactBase, one: Term, other: Term) -> bool:
+    return are_same(model, normal_form(model, one), normal_form(model, other))
+
+
 def normal_form(model: FactBase, term: Term) -> Term:
     """The term with each `let` written out, and the operands in one order where order means nothing."""
     if isinstance(term, Let):

@@ -152,6 +152,8 @@ class _Outline:
         opener, row = self.rows[start], self.rows[at]
         if label and other.atoms[: len(stem)] == stem:
             return False
+        if label and len(label.atoms) > 1 and other.stem == label.stem and stem == label.atoms:
+            return True
         if label and self._is_a_sibling(start, label, at, other):
             return True
         is_below = opener.kind == "heading" and (row.level or 9) > opener.level

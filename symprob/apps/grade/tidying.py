@@ -9,6 +9,7 @@ LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[
 
 _ARGUMENT = r"\{[^{}\n]*+\}"
 _NUMBER = r"(?<![\w.,])(\d+(?:\.\d+)?)"
+_FONT = r"\\(?:math(?:bb|rm|bf|cal|sf|it)|text(?:rm|it|sf)?|operatorname)"
 _ABOUT = r"(?:about|approx(?:imately|\.)?|around|roughly|~)"
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
@@ -19,9 +20,7 @@ _RESPELLINGS = [
         r"\\(?:[hH]uge|[lL]arge|LARGE|small|normalsize|space|thinspace|[lr]m|bf|it|displaystyle)(?![A-Za-z])": " ",
         r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?": "",
         rf"\\(?:overset|stackrel)\{{(?>(?:[^{{}}]++|{_ARGUMENT})*)\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
-        r"\\(?:math(?:bb|rm|bf|cal|sf|it)|text(?:rm|it|sf)?|operatorname)\s*(?:\{\s*(P|Pr|Prob|E|Var|SD)\s*\}|(P|E)\b)": (
-            r" \1\2"
-        ),
+        rf"{_FONT}\s*(?:\{{\s*(P|Pr|Prob|E|Var|SD)\s*\}}|(P|E)\b)": r" \1\2",
         r"\{\s*(Pr?|Prob|E)\s*\}(?=\s*[(\[])|\\(Pr?|Prob|prob|pr|E|Var)(?![A-Za-z])": r" \1\2",
         r"\\([dtc]?frac|[dt]?binom)\s*(\d)\s*(\d)": r"\\\1{\2}{\3}",
         r"\\([dtc]?frac|[dt]?binom)\s*(\d)(?=\s*\{)": r"\\\1{\2}",

@@ -1,240 +1,253 @@
-"""Holds a number that was read as the answer against the key.
+"""Marks a question whose answer is one number or formula.
 
-The key only ever sends a mark to review: it takes no part in choosing which number is the answer.
+The key takes no part in choosing the answer. Where a wrong answer may have been misread, it sends the mark to review.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
-from fractions import Fraction
+from dataclasses import replace
+from itertools import dropwhile, takewhile
 
-from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
-from symprob.apps.grade.offered import Candidate
-from symprob.apps.grade.sameness import are_same, normal_form
-from symprob.apps.grade.working import Checker, Findings, ReadChain, Side
-from symprob.maths.numbers import Scalar, absolute, divide, is_rational, multiply, order, parameters, subtract
-from symprob.model.terms import Const, Moment, Prob, Term, measures_in, replaced, walk, with_children
-from symprob.teaching.check.rounding.tolerance import (
-    MOST_DRIFT,
-    as_literal,
-    is_within,
-    literals_in,
-    lone_literal,
-    numbered,
-    rounds,
-    truncates,
-)
+from symprob.apps.grade.answers import ReadAnswer, answer_among, is_an_alternative, may_answer, moment_asked, names
+from symprob.apps.grade.candidate import Candidate, Strength
+from symprob.apps.grade.carrying import WrongResult, is_a_slip, is_carried, may_be_carried
+from symprob.apps.grade.closeness import Fit, ValueJudge
+from symprob.apps.grade.extract import Passage
+from symprob.apps.grade.marks import Mark
+from symprob.apps.grade.own_words import gives_up
+from symprob.apps.grade.part_finder import is_work
+from symprob.apps.grade.problem_work import QuestionWork
+from symprob.apps.grade.sharing import share_out
+from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
+from symprob.apps.grade.working import Fault
+from symprob.maths.numbers import is_rational, parameters
+from symprob.model.terms import measures_in
+from symprob.results import ValueAnswer
+from symprob.teaching.check.rounding.tolerance import literals_in
 
-_UNEXPLAINED = Fraction(2, 100)  # a number this close, with no working, may be a rounding of roundings
-_CARRIED = Fraction(1, 100)  # how far the other roundings in a line may move it
-
-
-class Fit(Enum):
-    """How a number stands to the right one."""
-
-    RIGHT = auto()
-    ONE_DIGIT = auto()
-    UNIT_OFF = auto()
-    OTHER_SCALE = auto()
-    EARLY_ROUNDING = auto()
-    UNDECIDED = auto()
-    WRONG = auto()
+_IN_DOUBT = "a person will look at this answer"
+_FROM_AN_EARLIER_PART = "it may rightly use the answer of an earlier part, which is not right"
+_MOST_NUMBERS_IN_A_ROW = 50
 
 
-DOUBTS = {
-    Fit.ONE_DIGIT: "{} is inexact, and has only one significant digit",
-    Fit.UNIT_OFF: "{} is one unit off in its last place",
-    Fit.OTHER_SCALE: "{} is right but for a factor of 100, so its percent sign may be missing or misplaced",
-    Fit.EARLY_ROUNDING: "{} is not right, but may be off only by rounding too early",
-    Fit.UNDECIDED: "it is undecided whether {} is right",
-}
+def value_mark(work: QuestionWork, judge: ValueJudge) -> Mark | None:
+    """The mark, or None if nothing is offered as the answer."""
+    read = _read_answer(work)
+    if read is None:
+        return None
+    return _ValueMarker(work, judge, read).mark() if read.forms else work.mark("review", read.doubt)
 
 
-@dataclass(frozen=True)
-class WrongResult:
-    """An earlier part's wrong final answer, and what it should have been."""
+def _read_answer(work: QuestionWork) -> ReadAnswer | None:
+    """The answer under its part; else a chain that names it anywhere in the problem; else one in the later rows."""
+    question, stretch = work.question, work.stretch
+    if work.is_alone:
+        read = answer_among(work.own, question)
+        if read and not read.is_named and not stretch.is_labelled and question is not work.problem.questions[0]:
+            read.is_plain = False
+    else:
+        valued = [each for each in stretch.questions if isinstance(each.key, ValueAnswer)]
+        read = share_out(stretch, work.own, valued).get(question)
+    if read and (read.is_named or read.is_plain or read.doubt):
+        return read
+    if all(each.query != question.query for each in work.other_questions):
+        elsewhere = [each for part, values in work.values.items() if part is not work.part for each in values.own]
+        for others in (elsewhere, work.later):
+            if named := answer_among([each for each in others if names(each, question)], question):
+                return replace(named, is_plain=others is elsewhere)
+    if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
+        return replace(later, is_plain=False)
+    return read
 
-    quantity: Term
-    candidate: Candidate
-    value: Fraction
-    key: Fraction
-    is_marked: bool  # as wrong or carried, and not left for review
 
+class _ValueMarker:
+    def __init__(self, work: QuestionWork, judge: ValueJudge, read: ReadAnswer) -> None:
+        self.work, self.judge, self.read, self.question = work, judge, read, work.question
+        self.earlier = work.whole.wrong_results
+        self.fits = {form: judge.fit(form) for form in read.forms}
+        self.fit = self._overall(list(self.fits.values()))
+        alike = [form for form, fit in self.fits.items() if fit is self.fit]
+        self.best = next((form for form in alike if form.is_worked), alike[0])
 
-class ValueJudge:
-    """Judges numbers that are offered for one quantity, whose right value is `key`."""
+    @staticmethod
+    def _overall(fits: Sequence[Fit]) -> Fit:
+        """That of the most exact form. A near one is right if another form, which it rounds to, is."""
+        is_rescued = Fit.RIGHT in fits and Fit.WRONG not in fits and fits[0] is not Fit.EARLY_ROUNDING
+        return Fit.RIGHT if is_rescued else fits[0]
 
-    def __init__(self, checker: Checker, problem: SheetProblem, question: GradedQuestion, quantity: Term, key: Scalar):
-        self.checker, self.problem, self.quantity, self.key = checker, problem, quantity, key
-        wording = question.heading.statement or problem.setup
-        self.asks_for_percent = (
-            re.search(r"(?i)percent(?:age)?\b(?<!\d percent)|процент|porcent|prozent", wording) is not None
-        )
-        self.is_in_percent = self.asks_for_percent or "%" in problem.text + problem.facts
-
-    def as_meant(self, found: Candidate) -> Candidate:
-        """Where a percentage is asked for, 10.4 means 10.4%. So it does where the givens are percentages."""
-        value = found.value
-        if not isinstance(self.quantity, Prob) or not is_rational(value) or found.is_a_percentage or not found.chain:
-            return found
-        if not (1 < value <= 100 and self.is_in_percent):
-            is_a_small_one = self.asks_for_percent and found.is_a_rounding_of(multiply(self.key, 100))
-            if not is_a_small_one:
-                return found
-        sides = tuple(_as_percentage(self.checker, side, value) for side in found.chain.sides)
-        literal = lone_literal(sides[-1].term) if found.literal and sides[-1].term else None
-        return replace(found, value=divide(value, 100), literal=literal, chain=replace(found.chain, sides=sides))
-
-    def findings(self, found: Candidate) -> Findings:
-        """Of the numbers in its chain, as a claim about the quantity asked."""
-        assert found.chain is not None
-        return self.checker.judge(found.chain.starting_with(self.quantity))
-
-    def fit(self, found: Candidate) -> Fit:
-        found = self.as_meant(found)
-        value, literal = found.value, found.literal
-        assert value is not None
-        if parameters(value) or parameters(self.key):
-            return self._of_formula(found)
-        if not order(value, self.key):
-            return Fit.RIGHT
-        is_one_digit = literal is not None and literal.significant_digits <= 1
-        if found.is_a_rounding_of(self.key) or (literal and not value and rounds(literal, absolute(self.key))):
-            return Fit.ONE_DIGIT if is_one_digit else Fit.RIGHT
-        is_near = is_within(MOST_DRIFT * 2, value, self.key)
-        findings = self.findings(found) if is_near and found.is_worked else None
-        if findings and findings.steps and not findings.faults and is_within(MOST_DRIFT, value, self.key):
-            return Fit.ONE_DIGIT if is_one_digit else Fit.RIGHT
-        if literal and order(absolute(subtract(value, self.key)), literal.unit * 3 / 2) <= 0:
-            return Fit.UNIT_OFF
+    def mark(self) -> Mark:
+        work, best, faults = self.work, self.best, self._faults()
+        if self.read.doubt:
+            mark = work.mark("review", self.read.doubt)
+        elif self.fit is Fit.RIGHT:
+            mark = self._right(faults)
+        elif self.fit is not Fit.WRONG:
+            mark = work.mark("review", f"{best.text} {self.fit.value}", faults, _IN_DOUBT)
+        elif Fit.RIGHT in self.fits.values():
+            mark = work.mark("review", f"its working gives {best.text}, which only rounds right", faults, _IN_DOUBT)
+        else:
+            mark = self._carried(faults) or self._wrong()
+        meant, key = self.judge.as_meant(best), self.judge.key
         if (
-            (not is_one_digit or found.value in (self.key * 100, self.key / 100))
-            and found.stands_for(self.key)
-            and (found.is_a_percentage or value > 1)
+            self.fit not in (Fit.RIGHT, Fit.ONE_DIGIT)
+            and meant.value is not None
+            and not parameters(meant.value)
+            and not parameters(key)
         ):
-            return Fit.OTHER_SCALE
-        if findings:
-            is_by_rounding = all(each.may_be_rounding or not each.is_wrong for each in findings.faults)
-            return Fit.EARLY_ROUNDING if is_by_rounding or self._has_rounded_inputs(found) else Fit.WRONG
-        return Fit.EARLY_ROUNDING if is_within(_UNEXPLAINED, value, self.key) else Fit.WRONG
+            is_marked = mark.status != "review"
+            self.earlier.append(WrongResult(self.judge.quantity, meant, meant.value, key, is_marked))
+        return work.read_from(mark, best.passage, best.text)
 
-    def _has_rounded_inputs(self, found: Candidate) -> bool:
-        """Whether its first working has a decimal that is no given, and rounding which could make up the gap."""
-        assert found.chain is not None
-        first = next(side.term for side in found.chain.sides if side.term and side.value is not None)
-        line, givens = numbered([first])[0], self.problem.givens
-        gap = absolute(subtract(self.checker.arithmetic.plain(line) or 0, self.key))
-        for literal in literals_in(line):
-            if not literal.is_whole and literal.value not in givens and 1 - literal.value not in givens:
-                moved = self.checker.arithmetic.plain(
-                    _with_literal(line, literal.occurrence, literal.value + literal.unit)
-                )
-                gap = subtract(gap, absolute(subtract(moved or 0, self.checker.arithmetic.plain(line) or 0)))
-        return order(gap, 0) <= 0 and gap != absolute(subtract(self.checker.arithmetic.plain(line) or 0, self.key))
+    def _chains(self) -> list[Passage]:
+        """The answer's own chains, and then the others that stand under its part or lead up to it."""
+        work, own = self.work, list(dict.fromkeys(form.passage for form in self.read.forms))
+        around = [*work.part.passages, *(work.part.later if own[0] in work.part.later else ())]
+        if own[0] not in around or not work.is_alone:
+            around = around[: around.index(own[0])] if own[0] in around else []
+        for_others = {each.passage for each in work.everywhere for other in work.other_questions if names(each, other)}
+        rest = (each for each in around if each not in own and each not in for_others and each.row.kind != "table")
+        return [each for each in (*own, *rest) if each.links]
 
-    def _of_formula(self, found: Candidate) -> Fit:
-        assert found.chain is not None
-        findings = self.checker.judge(ReadChain(found.chain.sides[-1:]).starting_with(self.quantity))
-        if findings.faults and findings.faults[0].is_wrong:
-            return Fit.WRONG
-        return Fit.RIGHT if findings.steps and not findings.faults else Fit.UNDECIDED
+    def _faults(self) -> list[Fault]:
+        """The steps in that work which are wrong or undecided. One whose extent was a guess could not be read."""
+        checker, chains = self.work.checker, self._chains()
+        in_order = sorted(
+            chains, key=lambda each: (each.row.block, each.row.line)
+        )  # earlier roundings serve later ones
+        found = {each: checker.judge(checker.read(each)) for each in in_order}
+        return [fault for each in chains for fault in found[each].faults if not fault.is_a_guess]
 
-    def is_carried(self, found: Candidate, earlier: Sequence[WrongResult]) -> bool:
-        """Whether its working gives the key once an earlier wrong answer in it is put right."""
-        found = self.as_meant(found)
-        if not found.chain or not is_rational(found.value) or not is_rational(self.key):
-            return False
-        line = next(side.term for side in found.chain.sides if side.term and side.value is not None)
-        mended = line
-        for result in earlier:
-            mended = self._put_right(mended, result)
-        value = self.checker.arithmetic.plain(mended)
-        if mended != line and value is not None and is_within(_CARRIED, value, self.key):
+    def _right(self, faults: Sequence[Fault]) -> Mark:
+        work, best, checker = self.work, self.best, self.work.checker
+        if best.is_worked:
+            self.judge.findings(best)  # so that later parts may use its rounded result
+        if faults:
+            return work.mark("review", "the number is right, but a step is in doubt", faults, "a step is in doubt")
+        if doubt := next(self._doubts_of_right(), ""):
+            return work.mark("review", doubt)
+        own = (checker.judge(checker.read(form.passage)) for form in self.read.forms if form.passage.links)
+        return work.mark("correct", "\n".join(dict.fromkeys(note for each in own for note in each.roundings)))
+
+    def _doubts_of_right(self) -> Iterator[str]:
+        checker, best = self.work.checker, self.best
+        for rival in self.read.rivals[::-1]:
+            if self.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT):
+                yield f"two different answers are offered: {rival.text} and {best.text}"
+        if best.is_given and not self.read.is_plain and not self.read.is_named:
+            yield f"{best.text} may only restate a given"
+        if gives_up(self.work.stretch.rows):
+            yield "it ends by saying that there is no answer"
+        for passage in self._chains():
+            if checker.judge(checker.read(passage)).is_cut_short:
+                yield f"line {passage.row.line} is past a limit"
+            if step := checker.lawless_step(checker.read(passage)):
+                yield f"step {step} in line {passage.row.line} is no law of probability"
+
+    def _carried(self, faults: Sequence[Fault]) -> Mark | None:
+        found = next((form for form in self.read.forms if is_carried(self.judge, form, self.earlier)), None)
+        if found is None:
+            return None
+        is_sure = is_carried(self.judge, found, [each for each in self.earlier if each.is_marked])
+        if is_sure and self.read.is_plain and not self.read.rivals and all(map(_puts_numbers_in, faults)):
+            return self.work.mark("carried", "it rightly uses the wrong answer of an earlier part")
+        return self.work.mark("review", _FROM_AN_EARLIER_PART)
+
+    def _wrong(self) -> Mark:
+        work, best = self.work, self.best
+        if doubt := next(self._doubts_of_wrong(), ""):
+            return work.mark("review", doubt, hint=_IN_DOUBT)
+        is_named = names(best, self.question)
+        findings = work.checker.judge(work.checker.read(best.passage)) if is_named else self.judge.findings(best)
+        wrong = [fault for fault in findings.faults if fault.is_wrong]
+        if findings.is_cut_short or not wrong:
+            return work.mark("review", f"{best.text} could not be judged", findings.faults)
+        if all(fault.may_be_rounding for fault in wrong):
+            return work.mark("review", "it may be off only by rounding too early", wrong, _IN_DOUBT)
+        return replace(work.mark("wrong", faults=wrong), is_a_slip=is_a_slip(self.judge, findings))
+
+    def _doubts_of_wrong(self) -> Iterator[str]:
+        """Why a number that is not right may not be the answer, or may not be for this question."""
+        work, read, best = self.work, self.read, self.best
+        if not read.is_plain or not (work.stretch.is_sure or (read.is_named and not work.problem.label)):
+            yield f"it is unclear whether {best.text} is meant as the answer"
+        if all(form.is_stored for form in read.forms):
+            yield f"{best.text} is the output of code that is not plain arithmetic"
+        for other in (each for each in read.rivals if is_an_alternative(each, read.forms, self.question)):
+            yield f"two different answers are offered: {other.text} and {best.text}"
+        for other in work.everywhere:
+            if other not in read.forms and other.passage is not best.passage and self._may_be_right(other):
+                yield f"line {other.passage.row.line} has {other.text}, which may be the answer"
+        yield from (f"line {line} has a number that may be the answer" for line in self._lines_with_the_key())
+        yield from self._unread()
+        if may_be_carried(self.judge, best, self.earlier):
+            yield _FROM_AN_EARLIER_PART
+        if not read.is_named:
+            yield from self._doubts_of_its_place()
+
+    def _unread(self) -> Iterator[str]:
+        """What could not be read and may hold the answer. Nothing before a worked answer does, but for a picture."""
+        work, read = self.work, self.read
+        is_worked = read.is_named or any(form.is_worked for form in read.forms)
+        following = dropwhile(lambda each: is_worked and each not in read.forms, work.own)
+        for other in (*following, *work.later, *(each for each in work.own if each.passage.row.kind == "picture")):
+            is_another = read.is_named and bool(other.name) and not other.quantities
+            if other.doubt and may_answer(other, self.question) and not is_another:
+                yield other.doubt
+
+    def _doubts_of_its_place(self) -> Iterator[str]:
+        """For an answer that does not name its quantity, and so rests on where it stands."""
+        work, best = self.work, self.best
+        before = takewhile(lambda each: each not in self.read.forms, work.own)
+        leading = [each for each in before if each.strength >= Strength.OFFERED and each.value is not None]
+        if not any(map(self._is_on_topic, [*self.read.forms, *leading])):
+            yield f"{best.text} may belong to something else"
+        if any(each.strength >= Strength.OFFERED and not each.is_given for each in work.later):
+            yield "more work follows, which may hold the answer"
+        keys = (each.key.exact for each in work.other_questions if isinstance(each.key, ValueAnswer))
+        if is_rational(best.value) and any(self.judge.as_meant(best).is_a_rounding_of(key) for key in keys):
+            yield f"{best.text} answers another part"
+
+    def _is_on_topic(self, found: Candidate) -> bool:
+        """Whether it is tied to this problem by more than its place: by the givens, or by its words."""
+        work, problem = self.work, self.work.problem
+        givens = {*problem.givens, *numbers_in_text(self.question.heading.query)} - {0, 1, 2, 100}
+        results = {each.value for each in work.everywhere if each is not found and each.is_worked}
+        if found.is_worked and not found.inputs.isdisjoint({*givens, *(1 - each for each in givens), *results}):
             return True
-        formulas = [side.term for side in found.chain.sides[1:] if side.term and side.value is None]
-        return any(self._follows_from(formula, found, earlier) for formula in formulas[-1:])
-
-    def _put_right(self, term: Term, result: WrongResult) -> Term:
-        if (value := self.checker.arithmetic.plain(term)) is None or (
-            lone_literal(term) and value in self.problem.givens
-        ):
-            return with_children(term, lambda part: self._put_right(part, result))
-        literal = as_literal(term)
-        for wrong, right in (
-            (result.value, result.key),
-            (1 - result.value, 1 - result.key),
-            (100 * result.value, 100 * result.key),
-        ):
-            is_rounded = (
-                literal and literal.significant_digits > 1 and (rounds(literal, wrong) or truncates(literal, wrong))
-            )
-            if (
-                value == wrong
-                or is_rounded
-                or (right == result.key and result.candidate.literal and result.candidate.is_a_rounding_of(value))
-            ):
-                return Const(right)
-        return with_children(term, lambda part: self._put_right(part, result))
-
-    def _follows_from(self, formula: Term, found: Candidate, earlier: Sequence[WrongResult]) -> bool:
-        """Whether a right formula gives the answer once the earlier wrong ones stand for their quantities."""
-        model = self.checker.setting.model
-        values: dict[Term, Term] = {
-            part: Const(result.value)
-            for part in measures_in(formula)
-            for result in earlier
-            if are_same(model, normal_form(model, part), normal_form(model, result.quantity))
-        }
-        value = self.checker.fixed(replaced(formula, values, stop=(Prob, Moment))) if values else None
-        return value is not None and found.is_a_rounding_of(value) and self.checker.fixed(formula) == self.key
-
-    def may_be_carried(self, found: Candidate, earlier: Sequence[WrongResult]) -> bool:
-        """Whether it is off just as it would be by one operation on an earlier wrong answer."""
-        found = self.as_meant(found)
-        return any(found.is_a_rounding_of(each) for result in earlier for each in self._effects(result))
-
-    def _effects(self, result: WrongResult) -> Iterator[Scalar]:
-        if is_rational(key := self.key):
-            yield from (key + result.value - result.key, key - result.value + result.key)
-            for wrong, right in ((result.value, result.key), (1 - result.value, 1 - result.key)):
-                yield from (key * wrong / right, key * right / wrong) if wrong and right else ()
-
-    def is_a_slip(self, findings: Findings) -> bool:
-        """Whether one step is wrong, and mending one number in it makes it hold. A bare answer has no such step."""
-        if len(findings.faults) != 1:
-            return False
-        left, right = findings.faults[0].judged.step.sides
-        wanted = self.checker.fixed(left)
-        if wanted is None or (wanted != self.key and not is_within(_CARRIED, wanted, self.key)):
-            return False
-        if lone_literal(right) or (
-            not measures_in(left) and len(literals_in(right)) <= 2 and "/" in getattr(right, "operator", "")
-        ):
-            return not isinstance(left, Prob | Moment) and not lone_literal(left) and not measures_in(left)
-        parts = (self.checker.fixed(part) for part in walk(left, stop=(Prob, Moment)))
-        known = {
-            *self.problem.givens,
-            *(1 - each for each in self.problem.givens),
-            *(each for each in parts if is_rational(each)),
-        }
-        mended = (
-            _with_literal(right, literal.occurrence, each)
-            for literal in literals_in(right)
-            for each in known
-            if each not in (0, 1, wanted)
+        topic = {each for each in stems_in(f"{problem.text} {problem.facts}") if each.isalpha() and len(each) > 2}
+        shared = len(stems_in(f"{found.words} {found.name}") & topic)
+        shared += bool(found.moment) and found.moment == moment_asked(self.question)
+        is_first = found.passage.row is next(filter(is_work, work.stretch.rows), None) and not found.is_in_code
+        is_bare = re.fullmatch(r"(?i)\W*(?:(?:the|so|it|is|a|about|probability|chance)\W*)+", found.words) is not None
+        return shared > 1 or (
+            is_first and (found.is_alone or found.strength is Strength.STATED or is_bare or shared > 0)
         )
-        return any(self.checker.arithmetic.plain(each) == wanted for each in mended)
+
+    def _may_be_right(self, other: Candidate) -> bool:
+        """Whether another value in the problem's work would get a better mark."""
+        work, key, is_own = self.work, self.judge.key, other in self.work.own
+        if other.value is None or (other.is_given and (not is_own or bool(other.quantities))):
+            return False
+        is_a_step = any(other.is_used_by(each) for each in work.own if each.strength >= Strength.OFFERED)
+        if is_a_step and other.is_in_code and other.strength < Strength.OFFERED:
+            return False
+        if is_own and other.strength >= Strength.OFFERED and may_answer(other, self.question) and not is_a_step:
+            return self.judge.fit(other) is not Fit.WRONG or is_carried(self.judge, other, self.earlier)
+        is_coarse = other.literal is not None and other.literal.significant_digits < 2
+        passes_through = other.chain is not None and any(side.value == key for side in other.chain.sides)
+        return passes_through or (other.stands_for(key) and not is_coarse)
+
+    def _lines_with_the_key(self) -> Iterator[int]:
+        """Those with the right number where no candidate is read: in comments and tables."""
+        for row in (*self.work.stretch.rows, *self.work.stretch.later):
+            text = row.result.comment if row.result else row.text if row.kind in ("comment", "table") else ""
+            for number in NUMBER.findall(text)[:_MOST_NUMBERS_IN_A_ROW]:
+                found = Candidate.of_number(Passage(row), self.work.checker.side(number))
+                if found.literal and found.literal.significant_digits > 1 and found.stands_for(self.judge.key):
+                    yield row.line
 
 
-def _with_literal(term: Term, occurrence: int, value: Scalar) -> Term:
-    if isinstance(term, Const):
-        return Const(value) if term.occurrence == occurrence else term
-    return with_children(term, lambda part: _with_literal(part, occurrence, value))
-
-
-def _as_percentage(checker: Checker, side: Side, last: Fraction | int) -> Side:
-    """The side as a percentage, if it is of the size of the chain's last."""
-    if not is_rational(side.value) or "%" in side.text or (side.value <= 1 < last) or side.value * 20 < last:
-        return side
-    return checker.side(f"{side.text}%" if side.term and as_literal(side.term) else f"({side.text})/100")
+def _puts_numbers_in(fault: Fault) -> bool:
+    """Whether it is the step at which an earlier result can come in."""
+    left, right = fault.judged.step.sides
+    return not set(measures_in(left)) <= set(measures_in(right)) and bool(literals_in(right))

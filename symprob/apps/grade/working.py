@@ -1,90 +1,41 @@
-"""A student's chains as terms, as far as their sides can be read, and the verdicts on their steps."""
+"""The verdicts on the steps of a student's chains."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from itertools import pairwise
 
-from symprob import limits
-from symprob.apps.grade.extract import Passage, side_text
+from symprob.apps.grade.chain_reading import EQUALITIES, MOST_SIDES, ChainReader, ReadChain, Side
 from symprob.apps.grade.matching import Matching
 from symprob.apps.grade.plausibility import is_no_law
-from symprob.errors import LimitError, SymprobError
-from symprob.inference.tables import Underdetermined
+from symprob.errors import LimitError
 from symprob.limits import Limits
-from symprob.maths.numbers import Scalar, UndefinedValue, divide, is_rational
-from symprob.model.terms import (
-    Const,
-    Op,
-    Term,
-    ValueSymbol,
-    as_number,
-    free_symbols,
-    has_probability,
-    is_argmax,
-    parameters_in,
-    walk,
-)
+from symprob.maths.numbers import Scalar, is_rational
+from symprob.model.terms import Const, Op, Term, has_probability
 from symprob.render.evidence import obstacle_text
-from symprob.resolve import declarations, statements
-from symprob.source import NOWHERE, Source
-from symprob.syntax import ast
-from symprob.syntax.lexer import tokens
-from symprob.syntax.parser import parse
+from symprob.source import NOWHERE
 from symprob.teaching.check.chain import Judged, judge_chain
 from symprob.teaching.check.feedback import advice, roundings
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import WORDS, diagnose
 from symprob.teaching.check.reporting import check
 from symprob.teaching.check.rounding.candidates import rounded_results
-from symprob.teaching.check.rounding.tolerance import as_literal, is_within
+from symprob.teaching.check.rounding.tolerance import as_literal, is_within, lone_literal
 from symprob.workspace import Workspace
 
-_SAME_SIZE = Fraction(1, 4)  # two numbers this close are not a share and its percentage
-_MOST_SIDES = 40
-
-
-@dataclass(frozen=True)
-class Side:
-    """One side of a chain. `term` is None if it cannot be read, and `value` unless it has no probability in it."""
-
-    text: str
-    term: Term | None = None
-    value: Scalar | None = None
-
-
-@dataclass(frozen=True)
-class ReadChain:
-    """`links` join the sides, and are in their canonical spellings."""
-
-    sides: tuple[Side, ...]
-    links: tuple[str, ...] = ()
-    doubts: frozenset[int] = frozenset()  # the sides whose extent was a guess
-
-    @property
-    def equal_sides(self) -> tuple[Side, ...]:
-        """Those up to the first link that is not `=` or `≈`."""
-        return self.sides[: next((at for at, link in enumerate(self.links) if link not in "=≈"), len(self.links)) + 1]
-
-    def starting_with(self, quantity: Term) -> "ReadChain":
-        """The chain of this one's numbers, as a claim about the quantity."""
-        sides = [side if side.value is not None else Side(side.text) for side in self.equal_sides]
-        links = ("≈", *self.links[: len(sides) - 1])
-        return ReadChain((Side("", quantity), *sides), links, frozenset(at + 1 for at in self.doubts))
+_SAME_SIZE = Fraction(1, 4)  # a number this close to 100 times another may be its percentage
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A step that is wrong or undecided. `step` counts the chain's links from 1."""
+    """A step that is wrong or undecided. `step` counts its chain's links from 1; at 0 the chain starts wrongly."""
 
+    line: int
     step: int
     judged: Judged
     mistake: str
     reason: str  # may give right values
-    hint: str  # gives none
     is_a_guess: bool  # it is unclear where its text starts or ends
 
     @property
@@ -94,6 +45,21 @@ class Fault:
     @property
     def may_be_rounding(self) -> bool:
         return self.mistake == "early-rounding" or self.judged.is_rounded_too_early
+
+    @property
+    def hint(self) -> str:
+        return f"it looks like {WORDS[self.mistake]}" if self.mistake else ""
+
+    def worded(self, detail: str) -> str:
+        if self.is_a_guess:
+            return f"in line {self.line}, it is unclear where the text of a step starts or ends"
+        if self.step:
+            verdict = f"step {self.step} in line {self.line} is {'wrong' if self.is_wrong else 'undecided'}"
+        elif lone_literal(self.judged.step.right):
+            return self.hint
+        else:
+            verdict = "this is not the quantity asked" if self.is_wrong else "this may not be the quantity asked"
+        return f"{verdict}: {detail}" if detail else verdict
 
 
 @dataclass(frozen=True)
@@ -106,113 +72,49 @@ class Findings:
     is_cut_short: bool = False  # by a limit
 
 
-class Checker:
-    """Reads and judges one student's chains under one question's facts. It is used inside `Workspace.for_now`."""
+class Checker(ChainReader):
+    """Also judges the chains. With `explain`, a wrong step gets its two values in words."""
 
     def __init__(self, setting: Workspace, its_limits: Limits, matching: Matching, explain: bool) -> None:
-        self.setting, self.limits, self.matching, self.explain = setting, its_limits, matching, explain
-        self.is_strained = False  # work was cut off, perhaps halfway through a change
-        self._chains: dict[Passage, ReadChain] = {}
+        super().__init__(setting, its_limits, matching)
+        self._explain = explain
         self._findings: dict[ReadChain, Findings] = {}
-        self._undefined: set[str] = set()
 
-    @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """One piece of work under the limits, which is given up if it fails."""
-        try:
-            with self.setting.all_or_nothing(), limits.applied(self.limits):
-                yield
-        except SymprobError as error:
-            self.is_strained |= isinstance(error, LimitError)
-
-    @cached_property
-    def arithmetic(self) -> Numbers:
-        return Numbers(self.setting.about())
-
-    def fixed(self, term: Term) -> Scalar | None:
-        with self.attempt():
-            return Numbers(self.setting.about(term)).fixed(term)
-        return None
-
-    def _formula(self, term: Term) -> Scalar | None:
-        """The value of arithmetic on parameters: a number if the facts fix them, and else a formula."""
-        if (value := self.fixed(term)) is None:
-            with suppress(Underdetermined, UndefinedValue):
-                return as_number(self.setting.about(term).evaluator().value(term, {}))
-        return value
-
-    def define(self, passage: Passage) -> None:
-        """Takes in a `let`. A name that is defined twice is not read again, since it would have its first meaning."""
-        if self.setting.model.names.spelled(passage.name):
-            self._undefined.add(passage.name) if passage.name in self._defined else None
-            return
-        with self.attempt():
-            match list(parse(Source(self.matching.readings(passage.text, self._has_p)[0]))):
-                case [ast.Let() as statement]:
-                    declarations.let(self.setting.scope({}, may_create=False), statement)
-                    self._defined.add(passage.name)
-
-    @cached_property
-    def _defined(self) -> set[str]:
-        return set()
-
-    @property
-    def _has_p(self) -> bool:
-        return "p" in self.setting.model.names.quantities
-
-    def read(self, passage: Passage) -> ReadChain:
-        if passage not in self._chains:
-            texts, links = [side_text(side) for side in passage.sides], [_canonical(each) for each in passage.links]
-            terms = self._terms(texts, links) if 1 < len(texts) <= _MOST_SIDES else None
-            sides = [self._side(*each) for each in zip(texts, terms, strict=True)] if terms else map(self.side, texts)
-            chain = ReadChain(tuple(sides), tuple(links), frozenset(passage.doubts))
-            self._chains[passage] = self._with_gloss_apart(chain, passage)
-        return self._chains[passage]
-
-    def side(self, text: str) -> Side:
-        terms = self._terms([text, "0"], ["="]) if text else None
-        return self._side(text, terms[0]) if terms else Side(text)
-
-    def _terms(self, texts: Sequence[str], links: Sequence[str]) -> list[Term] | None:
-        """A name that the problem does not know makes it unreadable: as a new event, it would make a true step wrong."""
-        text = texts[0] + "".join(f" {link} {each}" for link, each in zip(links, texts[1:], strict=True))
-        if not self._undefined.isdisjoint(re.findall(r"\w+", text)):
-            return None
-        for reading in self.matching.readings(text, self._has_p):
-            with self.attempt():
-                match list(parse(Source(f"check {reading}"))):
-                    case [ast.Check() as statement] if len(statement.chain.operands) == len(texts):
-                        return statements.chain(self.setting.scope({}, may_create=False), statement)
-        return None
-
-    def _side(self, text: str, term: Term) -> Side:
-        if isinstance(term, ValueSymbol) or (text in ("e", "pi") and not parameters_in(term)):
-            return Side(text)  # more likely a name of the student's
-        if has_probability(term) or is_argmax(term) or free_symbols(term):
-            return Side(text, term)
-        with self.attempt():
-            value = self._formula(term) if parameters_in(term) else self.arithmetic.plain(term)
-            is_a_winner = value is None and not any(
-                isinstance(part, Op) and part.operator == "/" for part in walk(term)
+    def judge(self, chain: ReadChain) -> Findings:
+        """The verdicts on the steps between its readable sides. Its accepted roundings then serve later chains."""
+        if chain not in self._findings:
+            found = [self._judged(chain, places) for places in _readable_runs(chain)]
+            self._findings[chain] = Findings(
+                tuple(step for each in found for step in each.steps),
+                tuple(fault for each in found for fault in each.faults),
+                tuple(note for each in found for note in each.roundings),
+                any(each.is_cut_short for each in found),
             )
-            return Side(text, term, value) if value is not None or is_a_winner else Side(text)
-        return Side(text)
+        return self._findings[chain]
 
-    def _with_gloss_apart(self, chain: ReadChain, passage: Passage) -> ReadChain:
-        """`18/67 (0.27)` is one number in two forms, and no product, if the two are all but equal."""
-        start, last = passage.sides[-1][:-1], passage.sides[-1][-1:]
-        if not start or not last[0].text.startswith("(") or not last[0].gap or start[-1].kind != "atom":
-            return chain
-        number, gloss = self.side(side_text(start)), self.side(last[0].text[1:-1].strip(" ~≈="))
-        if not is_rational(number.value) or not is_rational(gloss.value) or number.text.strip("()") == gloss.text:
-            return chain
-        is_a_product = all(re.fullmatch(r"[(\d.)]+", each.text) for each in (number, gloss))
-        if is_a_product or not is_within(Fraction(1, 20), gloss.value, number.value):
-            return chain
-        forms = (
-            (gloss, number) if number.term and as_literal(number.term) and "%" not in gloss.text else (number, gloss)
-        )
-        return ReadChain((*chain.sides[:-1], *forms), (*chain.links, "≈"), chain.doubts - {len(chain.links)})
+    def _judged(self, chain: ReadChain, places: Sequence[int]) -> Findings:
+        sides = [chain.sides[at] for at in places]
+        links = ["≈" if "≈" in chain.links[start:end] else chain.links[start] for start, end in pairwise(places)]
+        with self.attempt():
+            numbers = Numbers(self.setting.about(*(side.term for side in sides if side.term)))
+            lines = _on_one_scale(numbers, sides)
+            judged = judge_chain(numbers, lines, links)
+            faults = {
+                at: _fault(numbers, chain, places[at : at + 2], each)
+                for at, each in enumerate(judged)
+                if not each.decision.holds
+            }
+            if self._explain and any(fault.is_wrong for fault in faults.values()):
+                with suppress(LimitError):  # fuller words are never worth a verdict
+                    steps = check(numbers.engine, lines, links, [NOWHERE] * len(lines))
+                    faults = {at: replace(each, reason=steps[at].message or each.reason) for at, each in faults.items()}
+            rounded = [each for each in judged if each.decision.holds and each.rounding]
+            if rounded and all(each.decision.verdict in ("proved", "rounded") for each in judged):
+                for result in rounded_results(numbers, lines, links):
+                    self.setting.model.journal.append(self.setting.model.rounded_results, result)
+            notes = (f"≈ {'; '.join(roundings(each))}" for each in rounded)
+            return Findings(tuple(judged), tuple(faults.values()), tuple(notes))
+        return Findings(is_cut_short=True)
 
     def lawless_step(self, chain: ReadChain) -> int | None:
         """The first step in names that could not be matched which is no law, whatever they mean."""
@@ -222,63 +124,17 @@ class Checker:
                 return step
         return None
 
-    def judge(self, chain: ReadChain) -> Findings:
-        """The verdicts on the steps between its readable sides. Its accepted roundings then serve later chains."""
-        if chain not in self._findings:
-            self._findings[chain] = Findings()
-            for places in _readable_runs(chain):
-                found = self._findings[chain]
-                more = self._judged(chain, places)
-                self._findings[chain] = Findings(
-                    found.steps + more.steps,
-                    found.faults + more.faults,
-                    found.roundings + more.roundings,
-                    found.is_cut_short or more.is_cut_short,
-                )
-        return self._findings[chain]
-
-    def _judged(self, chain: ReadChain, places: Sequence[int]) -> Findings:
-        links = [_joined(chain.links[start:end]) for start, end in pairwise(places)]
-        with self.attempt():
-            sides = [chain.sides[at] for at in places]
-            numbers = Numbers(self.setting.about(*(side.term for side in sides if side.term)))
-            lines = _on_one_scale(numbers, sides)
-            judged = judge_chain(numbers, lines, links)
-            steps = list(zip(places[1:], judged, strict=True))
-            faults = [
-                _fault(numbers, chain, places[at], *each) for at, each in enumerate(steps) if not each[1].decision.holds
-            ]
-            if self.explain and any(fault.is_wrong for fault in faults):
-                faults = _explained(numbers, lines, links, faults, places)
-            rounded = [(at, each) for at, each in steps if each.decision.holds and each.rounding]
-            if rounded and all(each.decision.verdict in ("proved", "rounded") for each in judged):
-                model = self.setting.model
-                for result in rounded_results(numbers, lines, links):
-                    model.journal.append(model.rounded_results, result)
-            notes = (f"≈ {'; '.join(roundings(each))}" for _, each in rounded)
-            return Findings(tuple(judged), tuple(faults), tuple(notes))
-        return Findings(is_cut_short=True)
-
-
-def _canonical(link: str) -> str:
-    return next(tokens(Source(link))).text
-
 
 def _readable_runs(chain: ReadChain) -> Iterator[list[int]]:
     """The places of the readable sides. An unreadable one is passed over between equalities, and else ends a run."""
-    run: list[int] = []
-    for at, side in enumerate(chain.sides[:_MOST_SIDES]):
-        if side.term is None:
-            continue
-        if run and at - run[-1] > 1 and not set(chain.links[run[-1] : at]) <= {"=", "≈"}:
-            yield from [run] if len(run) > 1 else ()
-            run = []
-        run.append(at)
-    yield from [run] if len(run) > 1 else ()
-
-
-def _joined(links: Sequence[str]) -> str:
-    return "≈" if "≈" in links else links[0]
+    runs: list[list[int]] = []
+    for at in (at for at, side in enumerate(chain.sides[:MOST_SIDES]) if side.term):
+        between = chain.links[runs[-1][-1] : at] if runs else ()
+        if len(between) == 1 or (between and all(link in EQUALITIES for link in between)):
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    return (run for run in runs if len(run) > 1)
 
 
 def _on_one_scale(numbers: Numbers, sides: Sequence[Side]) -> list[Term]:
@@ -287,17 +143,15 @@ def _on_one_scale(numbers: Numbers, sides: Sequence[Side]) -> list[Term]:
     shares = [side.value for side in sides if "%" in side.text]
     if has_probability(terms[0]) and any(is_rational(side.value) and side.value > 1 for side in sides):
         shares.append(numbers.fixed(terms[0]))
-    elif not shares and is_rational(first := sides[0].value) and 0 < first < 1:
-        shares.append(first)
-    return [
-        _as_a_share(term) if _is_a_percentage(side.value, shares) else term
-        for term, side in zip(terms, sides, strict=True)
-    ]
+    elif not shares:
+        shares.append(sides[0].value)
+    scaled = zip(terms, sides, strict=True)
+    return [_as_a_share(term) if _is_a_percentage(side.value, shares) else term for term, side in scaled]
 
 
 def _is_a_percentage(value: Scalar | None, shares: Sequence[Scalar | None]) -> bool:
     known = (each for each in shares if is_rational(each) and 0 < each <= 1)
-    return is_rational(value) and any(is_within(_SAME_SIZE, divide(value, 100), each) for each in known)
+    return is_rational(value) and any(is_within(_SAME_SIZE, value, 100 * each) for each in known)
 
 
 def _as_a_share(term: Term) -> Term:
@@ -306,19 +160,10 @@ def _as_a_share(term: Term) -> Term:
     return Op("/", (term, Const(100)))
 
 
-def _fault(numbers: Numbers, chain: ReadChain, start: int, step: int, judged: Judged) -> Fault:
-    diagnosis = diagnose(numbers, judged)
+def _fault(numbers: Numbers, chain: ReadChain, sides: Sequence[int], judged: Judged) -> Fault:
+    step, diagnosis = sides[-1] - 1 + chain.first_step, diagnose(numbers, judged)
+    if not step:  # the student never claimed that this is arithmetic on the quantity
+        diagnosis.mistakes = [each for each in diagnosis.mistakes if each != "arithmetic"]
     mistake = "early-rounding" if "early-rounding" in diagnosis.mistakes else next(iter(diagnosis.mistakes), "")
     reason = "\n".join(advice(judged, replace(diagnosis, assumption=None))) or obstacle_text(judged.decision)
-    hint = f"it looks like {WORDS[mistake]}" if mistake else ""
-    return Fault(step, judged, mistake, reason, hint, not chain.doubts.isdisjoint([start, step]))
-
-
-def _explained(
-    numbers: Numbers, lines: Sequence[Term], links: Sequence[str], faults: list[Fault], places: Sequence[int]
-) -> list[Fault]:
-    """The faults with both sides' values in their reasons, which costs more than the verdicts."""
-    with suppress(LimitError):  # fuller words are never worth a verdict
-        steps = check(numbers.engine, lines, links, [NOWHERE] * len(lines))
-        return [replace(each, reason=steps[places.index(each.step) - 1].message or each.reason) for each in faults]
-    return faults
+    return Fault(chain.line, step, judged, mistake, reason, not chain.doubts.isdisjoint(sides))

@@ -13,19 +13,25 @@ _CLAUSE_END = re.compile(
     r"(?i)[,:(]|\s[-–—]\s|\b(?=(?:because|since|so|therefore|thus|hence|but|and (?:that|this|they|are|is))\b)"
 )
 _SUPPOSES = re.compile(
-    r"(?i)\b(?:if|iff|whether|when|unless|would|were|assum\w*|suppos\w*|to be \w+dent|check|test|see|must|need|means|defin\w+"
-    r"|in order|two events|cannot tell|can't tell|maybe|perhaps|might|not sure)\b"
+    r"(?i)\b(?:if|iff|whether|when|unless|would|were|assum\w*|suppos\w*|in order|cannot tell|can't tell|maybe|perhaps"
+    r"|might|not sure|(?<!appear )(?<!seem )(?<!s )(?<!said )to be \w+(?:dent|joint))\b"
 )
+_IS_GENERAL = re.compile(r"(?i)\b(?:check|test|must|need|defin\w+|rule for)\b|^\W*(?:any )?two events\b")
 _CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|but)\b")
-_NEGATION = re.compile(r"(?i)\b(?:not|never|neither|no longer|cannot|non)\b|n['’]t\b|\bno\b(?= (?:son|es)\b)")
+_NEGATION = re.compile(
+    r"(?i)\b(?:not|never|neither|no longer|cannot|non|não|pas|nicht|не)\b|n['’]t\b|\bno\b(?= (?:son|es)\b)"
+)
 _BARE = re.compile(
     r"(?i)\W*(?:(?:so|therefore|thus|hence|the|my|answer|ans|a|is)\b\W*)*(?P<word>yes|no|nope|true|false|да|нет|sí|oui|ja|nein)"
     r"(?:\W*$|\s*[-–(]|\s+(?=(?:they|it|the|these|this|those|because|since|as|i|we|there|both|not)\b))"
 )
 _YES = ("yes", "true", "да", "sí", "oui", "ja")
-_COPULA = r"(?:\b(?:are|is|be|being|seems?|appears?|looks?|them|so|therefore|thus|hence|aren|isn)\b|['’]re\b|^)"
+_COPULA = (
+    r"(?:\b(?:are|is|be|being|seems?|appears?|looks?|them|so|therefore|thus|hence|aren|isn"
+    r"|son|são|sont|sind|события|они|являются)\b|['’]re\b|^)"
+)
 _BETWEEN = (
-    r"(?:\W+(?:t|not|non|to|be|an?|also|indeed|clearly|therefore|thus|in|fact|actually|\w+ly|pairwise|considered))*\W*"
+    r"(?:\W+(?:t|not|non|pas|nicht|не|to|be|an?|also|indeed|therefore|thus|in|fact|\w+ly|pairwise|considered)\b)*\W*"
 )
 
 
@@ -39,7 +45,9 @@ class _Property(NamedTuple):
         return re.compile(rf"(?i){_COPULA}{_BETWEEN}\b(?:(?P<yes>{self.affirms})|(?P<no>{self.denies}))\b")
 
 
-_INDEPENDENT = _Property(r"ind[ei]?p[ea]n?d[ae]n?t", r"(?<!in)dep[ea]nd[ae]nt")
+_INDEPENDENT = _Property(
+    r"ind[eié]?p[ea]n?di?[ae]n?t\w{0,2}|unabhängig|независим\w*", r"d[eé]p[ea]ndi?[ae]nt\w{0,2}|abhängig|зависим\w*"
+)
 _DISJOINT = _Property(r"disjoint(?:ed)?|mutually exclusive|exclusive", r"(?<!dis)joint|overlapping")
 _NAMES_INDEPENDENCE = re.compile(r"(?i)ind[eé]pend|unabh|независ|독립|独立|獨立")
 _NAMES_DEPENDENCE = re.compile(r"(?i)\b(?:depend|associated|related)")
@@ -78,17 +86,18 @@ def _yes_means(wording: _Property | None, statement: str) -> bool | None:
 
 
 def _in_sentence(sentence: str, wording: _Property | None, yes_means: bool | None) -> Iterator[bool]:
+    """What each clause asserts. A supposition lasts until a conclusion is drawn."""
     is_supposed = False
-    for clause in _CLAUSE_END.split(sentence):
-        is_supposed = (is_supposed and not _CONCLUDES.match(clause)) or _SUPPOSES.search(
-            re.sub(r"(?i)(appear|seem)s? to be|can see", "", clause)
-        ) is not None
+    for clause in map(str.strip, _CLAUSE_END.split(sentence)):
+        is_supposed = (is_supposed and not _CONCLUDES.match(clause)) or _SUPPOSES.search(clause) is not None
         if yes_means is not None and (bare := _BARE.match(clause)):
             yield (bare["word"].casefold() in _YES) == yes_means
-        if wording and not is_supposed:
-            for found in wording.pattern().finditer(clause.strip()):
-                is_a_subject = not found.start() and re.match(
-                    r"\s+(?:events|variables)\s+\w", clause.strip()[found.end() :]
-                )
-                if not is_a_subject:
-                    yield bool(found["yes"]) == (len(_NEGATION.findall(clause.strip()[: found.end()])) % 2 == 0)
+        if wording and not is_supposed and not _IS_GENERAL.search(clause):
+            yield from _asserted(clause, wording)
+
+
+def _asserted(clause: str, wording: _Property) -> Iterator[bool]:
+    for found in wording.pattern().finditer(clause):
+        is_a_subject = not found.start() and re.match(r"\s+(?:events|variables)\s+\w", clause[found.end() :])
+        if not is_a_subject:
+            yield bool(found["yes"]) == (len(_NEGATION.findall(clause[: found.end()])) % 2 == 0)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from symprob.apps.grade.assignment import Assignment
 from symprob.apps.grade.grader import Grader
 from symprob.limits import Limits
 from symprob.source import Source
@@ -15,14 +14,13 @@ SCREENING = (Path(__file__).parent / "class" / "problem.prob").read_text("utf-8"
 
 @cache
 def grader(problem):
-    return Grader(Assignment(Source(problem), Limits()))
+    return Grader(Source(problem), Limits())
 
 
 def marks(text, problem=SCREENING, name="answer.txt"):
-    """A `!` at the end says that another line is wrong or could not be read."""
     result = grader(problem).grade(name, text.encode("utf-8", "surrogateescape"))
     letters = (str(mark.first_wrong) if mark.status == "wrong" else mark.status[0] for mark in result.marks)
-    return "".join(letters) + "!" * bool(result.remarks)
+    return "".join(letters)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +93,7 @@ def test_a_right_answer_among_other_things(text):
         ("(b) So P(D|T) = 0.018/0.067\n = 0.72", "m2mm"),
         ("P(T) = 0.067, so P(D|T) = 0.9.", "c1mm"),
         ("P(T) = 0.067\nP(T) = 0.5", "1mmm"),
-        ("P(T) = 0.5\nP(T) = 0.067", "cmmm!"),
+        ("P(T) = 0.5\nP(T) = 0.067", "cmmm"),
         ("P(T) = P(T, D) + P(T, not D)", "mmmm"),
         ("P(T) is 0.067", "mmmm"),
         ("P(D|T) = 0.2686...", "mcmm"),
@@ -105,7 +103,7 @@ def test_a_right_answer_among_other_things(text):
         ("Since P(D) = 0.02, P(T) = 0.018 + 0.049\n= 0.076", "2mmm"),
         ("P(D|T) = 0.018/0.067 = 0.29", "mrmm"),
         ("P(T) < 0.5", "rmmm"),
-        ("P(T) = 0.067\nP(D|T) = 0.27\0", "crrr!"),
+        ("P(T) = 0.067\nP(D|T) = 0.27\0", "crrr"),
         ("P(~B)P(A) = P(A) - P(A)P(B) = P(B'A)", "mmmc"),
         ("P(A,~B) = P(A,~B) = P(A)P(~B)", "mmmr"),
         ("P(A,~B) <= P(A) - P(A,B) = P(A)P(~B)", "mmmr"),
@@ -152,12 +150,12 @@ def test_a_stray_byte_is_named_and_costs_only_its_line(stray, cause):
 
 
 def test_a_new_part_does_not_carry_on_the_last():
-    assert marks("(a) P(T) = 0.067\n(b) = 0.27") == "crrr!"
+    assert marks("(a) P(T) = 0.067\n(b) = 0.27") == "crrr"
 
 
 def test_nothing_outlasts_a_submission():
     assert marks("let H = not D\nP(T) = P(T, D) + P(T, H) = 0.067") == "cmmm"
-    assert marks("P(T) = P(T, D) + P(T, H) = 0.067") == "rrrr!"
+    assert marks("P(T) = P(T, D) + P(T, H) = 0.067") == "rrrr"
     assert marks("let H = D\nP(T) = P(T, D) + P(T, H) = 0.067") == "1mmm"
 
 

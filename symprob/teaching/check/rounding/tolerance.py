@@ -82,6 +82,13 @@ def literals_in(line: Term) -> list[Literal]:
     return [literal for literal in found if literal and literal.occurrence]
 
 
+def with_literal(line: Term, literal: Literal, value: Scalar) -> Term:
+    """The numbered line, with a value in place of that one literal."""
+    if isinstance(line, Const):
+        return Const(value) if line.occurrence == literal.occurrence else line
+    return with_children(line, lambda part: with_literal(part, literal, value))
+
+
 def decimals_in(*terms: Term) -> Iterator[Literal]:
     """Every decimal that is written anywhere in the terms, their events and `let`s included."""
     return (literal for literal in map(as_literal, walk(*terms)) if literal and not literal.is_whole)

@@ -1,0 +1,124 @@
+"""A value in a student's work that may be an answer."""
+
+import re
+from dataclasses import dataclass, field
+from enum import IntEnum
+from fractions import Fraction
+from functools import cached_property
+
+from symprob.apps.grade.chain_reading import ReadChain, Side
+from symprob.apps.grade.event_phrases import mentions, outline_of
+from symprob.apps.grade.extract import Passage
+from symprob.maths.numbers import Scalar, absolute, divide, is_rational, multiply, order, parameters, sign
+from symprob.model.terms import Const, Term, children, is_op
+from symprob.teaching.check.rounding.tolerance import Literal, is_within, lone_literal, rounds, truncates
+
+_FLOAT_DIGITS = 12  # that a computer's arithmetic can be trusted to keep
+_COPIED = Fraction(1, 100)  # a number this close to a result may be that result, rounded
+_MOMENTS = {
+    "Var": r"variance|(?<![a-z])var(?![a-z])|\bV\s?[(\[]|(?:sigma|σ)\s?(?:\^\{?2|²)",
+    "SD": r"standard.?dev|\bs\.d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])",
+    "E": r"expect|average|(?<![a-z])(?:mean|avg|ev|ex|mu)(?![a-z])|\bE\s?[(\[]|μ",
+}
+_MOMENT = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _MOMENTS.items()), re.I)
+
+
+class Strength(IntEnum):
+    """How plainly a value is offered."""
+
+    NONE = 0  # rejected, or a number of another kind
+    MENTIONED = 1
+    OFFERED = 2  # worked out, shown by code, or the point of its sentence
+    STATED = 3  # called the answer
+
+
+@dataclass(eq=False)
+class Candidate:
+    """One with a `doubt` and no `value` stands for something that cannot be read."""
+
+    passage: Passage
+    strength: Strength
+    value: Scalar | None = None
+    text: str = ""  # the value as it was written
+    literal: Literal | None = None  # if it is one number in digits, and so may be a rounding
+    chain: ReadChain | None = None  # that ends in it
+    quantities: tuple[Term, ...] = ()  # that its chain names
+    name: str = ""  # what heads its chain, or its variable in code
+    words: str = ""  # around it
+    inputs: frozenset[Scalar] = field(default_factory=frozenset)  # the numbers that it was worked out from
+    is_worked: bool = False
+    is_alone: bool = False  # no words that matter stand around it
+    is_given: bool = False
+    is_stored: bool = False  # an output that we could not work out
+    doubt: str = ""
+
+    @classmethod
+    def of_number(cls, passage: Passage, side: Side) -> "Candidate":
+        """A number that is not offered at all."""
+        return cls(passage, Strength.NONE, side.value, side.text, lone_literal(side.term) if side.term else None)
+
+    @property
+    def is_a_percentage(self) -> bool:
+        return self.text.endswith("%")
+
+    @property
+    def is_in_code(self) -> bool:
+        return self.passage.row.kind == "value"
+
+    @property
+    def working(self) -> Term:
+        """The first side of its chain that is only numbers."""
+        assert self.chain is not None
+        return next(side.term for side in self.chain.sides if side.term and side.value is not None)
+
+    @cached_property
+    def moment(self) -> str:
+        """`E`, `Var` or `SD`, if its name or the nearest words say that it is one."""
+        result = self.passage.row.result
+        before = (result and result.before) or self.passage.context.before
+        named, nearest = _MOMENT.search(self.name), [*_MOMENT.finditer(before)][-1:]
+        found = named or next(iter(nearest), None) or _MOMENT.search(self.words)
+        return (found and found.lastgroup) or ""
+
+    @cached_property
+    def outline(self) -> str | None:
+        """The form of the probability that heads its chain, if one does."""
+        return next((outline_of(mention.event) for mention in mentions(self.name)), None)
+
+    def is_a_rounding_of(self, value: Scalar) -> bool:
+        """Whether it is the value exactly, rounded, cut off, or as a float holds it."""
+        if self.value is None or parameters(value) or parameters(self.value):
+            return self.value == value
+        if not order(self.value, value):
+            return True
+        if self.literal is None or sign(self.value) * sign(value) <= 0:
+            return False
+        size, digits = absolute(value), self.literal.significant_digits
+        is_a_float = digits >= _FLOAT_DIGITS and is_within(Fraction(1, 10**_FLOAT_DIGITS), self.value, value)
+        return rounds(self.literal, size) or (digits > 1 and truncates(self.literal, size)) or is_a_float
+
+    def stands_for(self, value: Scalar) -> bool:
+        """Whether it is a rounding of the value, as a share or as a percentage."""
+        return any(map(self.is_a_rounding_of, (value, multiply(value, 100), divide(value, 100))))
+
+    def agrees_with(self, other: "Candidate") -> bool:
+        """Whether the two are one value, perhaps in two forms."""
+        if self.value is None or other.value is None:
+            return False
+        return self.stands_for(other.value) or other.stands_for(self.value)
+
+    def is_used_by(self, other: "Candidate") -> bool:
+        """Whether the other was worked out from this one, by its name or by its value."""
+        if len(self.name) > 3 and self.name.replace(" ", "") in other.passage.text.replace(" ", "")[1:]:
+            return True
+        if not is_rational(self.value):
+            return False
+        forms = self.value, self.value * 100, Fraction(self.value) / 100
+        return any(is_within(_COPIED, each, form) for each in filter(is_rational, other.inputs) for form in forms)
+
+
+def is_one_number(term: Term) -> bool:
+    """Whether it is a number in digits, or a fraction of two whole ones."""
+    if is_op(term, "/"):
+        return all((literal := lone_literal(each)) is not None and literal.is_whole for each in children(term))
+    return isinstance(term, Const) or lone_literal(term) is not None

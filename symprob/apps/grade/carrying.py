@@ -1,0 +1,112 @@
+"""What is left of a wrong answer: an earlier part's error carried forward, or one slip."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from symprob.apps.grade.candidate import Candidate, is_one_number
+from symprob.apps.grade.closeness import ValueJudge
+from symprob.apps.grade.sameness import are_one_quantity
+from symprob.apps.grade.working import Findings
+from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, sign, subtract
+from symprob.model.terms import Const, Moment, Prob, Term, measures_in, replaced, walk, with_children
+from symprob.teaching.check.rounding.tolerance import (
+    as_literal,
+    is_within,
+    literals_in,
+    lone_literal,
+    rounds,
+    truncates,
+    with_literal,
+)
+
+_OTHER_ROUNDINGS = Fraction(1, 100)  # how far the other numbers in a line may move it
+_MOST_MENDINGS = 400
+
+
+@dataclass(frozen=True)
+class WrongResult:
+    """An earlier part's wrong final answer, and what it should have been."""
+
+    quantity: Term
+    answer: Candidate
+    value: Scalar
+    key: Scalar
+    is_marked: bool  # as wrong or carried, and not left for review
+
+
+def is_carried(judge: ValueJudge, written: Candidate, earlier: Sequence[WrongResult]) -> bool:
+    """Whether its working gives the key once the earlier wrong answers in it are put right."""
+    found = judge.as_meant(written)
+    if not earlier or not found.chain or found.value is None or parameters(found.value) or parameters(judge.key):
+        return False
+    mended = found.working
+    for result in earlier:
+        mended = _put_right(judge, mended, result)
+    value = judge.checker.plain(mended) if found.is_worked and mended != found.working else None
+    if value is not None and is_within(_OTHER_ROUNDINGS, value, judge.key):
+        return True
+    formulas = [side.term for side in found.chain.sides[1:] if side.term and side.value is None]
+    return bool(formulas) and _follows_from(judge, formulas[-1], found, earlier)
+
+
+def _put_right(judge: ValueJudge, term: Term, result: WrongResult) -> Term:
+    """The term with the right value for the wrong answer, its complement and its percentage. A given stays."""
+    value, literal = judge.checker.plain(term), as_literal(term)
+    if value is not None and not (literal and value in judge.givens):
+        if result.answer.literal and result.answer.is_a_rounding_of(value):
+            return Const(result.key)
+        for scale, shift in ((1, 0), (-1, 1), (100, 0)):
+            wrong = scale * result.value + shift
+            is_rounded = (
+                literal and literal.significant_digits > 1 and (rounds(literal, wrong) or truncates(literal, wrong))
+            )
+            if value == wrong or is_rounded:
+                return Const(scale * result.key + shift)
+    return with_children(term, lambda part: _put_right(judge, part, result))
+
+
+def _follows_from(judge: ValueJudge, formula: Term, found: Candidate, earlier: Sequence[WrongResult]) -> bool:
+    """Whether a right formula gives the answer once the earlier wrong ones stand for their quantities."""
+    checker = judge.checker
+    values: dict[Term, Term] = {
+        part: Const(result.value)
+        for part in measures_in(formula)
+        for result in earlier
+        if are_one_quantity(checker.setting.model, part, result.quantity)
+    }
+    value = checker.fixed(replaced(formula, values, stop=(Prob, Moment))) if values else None
+    return value is not None and found.is_a_rounding_of(value) and checker.fixed(formula) == judge.key
+
+
+def may_be_carried(judge: ValueJudge, found: Candidate, earlier: Sequence[WrongResult]) -> bool:
+    """Whether it is off just as it would be after one operation on an earlier wrong answer."""
+    meant = judge.as_meant(found)
+    if meant.value is None or parameters(meant.value) or parameters(judge.key):
+        return False
+    effects = (each for result in earlier for each in _effects(judge.key, result))
+    return any(meant.is_a_rounding_of(each) or is_within(_OTHER_ROUNDINGS / 10, meant.value, each) for each in effects)
+
+
+def _effects(key: Scalar, result: WrongResult) -> Iterator[Scalar]:
+    error = subtract(result.value, result.key)
+    yield from (add(key, error), subtract(key, error))
+    for wrong, right in ((result.value, result.key), (subtract(1, result.value), subtract(1, result.key))):
+        if sign(wrong) and sign(right):
+            yield from (multiply(key, divide(wrong, right)), multiply(key, divide(right, wrong)))
+
+
+def is_a_slip(judge: ValueJudge, findings: Findings) -> bool:
+    """Whether one step is wrong, and mending one number makes it hold. A bare answer has no such step."""
+    if len(findings.faults) != 1 or not is_rational(judge.key):
+        return False
+    left, right = findings.faults[0].judged.step.sides
+    wanted = judge.checker.fixed(left)
+    if not is_rational(wanted) or not is_within(_OTHER_ROUNDINGS, wanted, judge.key):
+        return False
+    if is_one_number(right):
+        return not measures_in(left) and not lone_literal(left)
+    parts = (judge.checker.fixed(part) for part in walk(left, stop=(Prob, Moment)))
+    known = {*judge.givens, *(1 - each for each in judge.givens), *filter(is_rational, parts)} - {0, 1, wanted}
+    mendings = [(literal, number) for literal in literals_in(right) for number in sorted(known) if number > 0]
+    return any(judge.checker.plain(with_literal(right, *each)) == wanted for each in mendings[:_MOST_MENDINGS])

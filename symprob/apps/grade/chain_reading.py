@@ -1,0 +1,179 @@
+"""A student's chains as terms, as far as their sides can be read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from symprob import limits
+from symprob.apps.grade.extract import Passage, side_text
+from symprob.apps.grade.matching import Matching
+from symprob.budget import Undecided
+from symprob.errors import LimitError, SymprobError
+from symprob.limits import Limits
+from symprob.maths.numbers import Scalar, UndefinedValue, is_rational
+from symprob.model.functions import UNDEFINED, outcome_of
+from symprob.model.terms import Const, Term, ValueSymbol, free_symbols, has_probability, is_argmax, parameters_in
+from symprob.resolve import declarations, statements
+from symprob.source import Source
+from symprob.syntax import ast
+from symprob.syntax.lexer import tokens
+from symprob.syntax.parser import parse
+from symprob.teaching.check.known_values import Numbers
+from symprob.teaching.check.rounding.tolerance import as_literal, is_within
+from symprob.workspace import Workspace
+
+MOST_SIDES = 40
+EQUALITIES = ("=", "≈")
+_ALL_BUT_EQUAL = Fraction(1, 20)
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a chain. `term` is None if it cannot be read, and `value` unless it is free of probabilities."""
+
+    text: str
+    term: Term | None = None
+    value: Scalar | None = None
+
+
+@dataclass(frozen=True)
+class ReadChain:
+    """`links` join the sides, in their canonical spellings. The first of them is step `first_step`."""
+
+    sides: tuple[Side, ...]
+    links: tuple[str, ...] = ()
+    doubts: frozenset[int] = frozenset()  # the sides whose extent was a guess
+    line: int = 0
+    first_step: int = 1
+
+    @property
+    def equal_sides(self) -> tuple[Side, ...]:
+        """Those up to the first link that is no equality."""
+        end = next((at for at, link in enumerate(self.links) if link not in EQUALITIES), len(self.links))
+        return self.sides[: end + 1]
+
+    def up_to(self, last: int) -> "ReadChain":
+        return ReadChain(self.sides[: last + 1], self.links[:last], self.doubts, self.line)
+
+    def starting_with(self, quantity: Term) -> "ReadChain":
+        """The chain of this one's numbers, as a claim about the quantity."""
+        sides = [side if side.value is not None else Side(side.text) for side in self.equal_sides]
+        links, doubts = ("≈", *self.links[: len(sides) - 1]), frozenset(at + 1 for at in self.doubts)
+        return ReadChain((Side("", quantity), *sides), links, doubts, self.line, first_step=0)
+
+
+class ChainReader:
+    """Reads one student's chains under one question's facts. It is used inside `Workspace.for_now`."""
+
+    def __init__(self, setting: Workspace, its_limits: Limits, matching: Matching) -> None:
+        self.setting, self.limits, self.matching = setting, its_limits, matching
+        self.is_strained = False  # work was cut off, perhaps halfway through a change
+        self._chains: dict[Passage, ReadChain] = {}
+        self._times_defined: dict[str, int] = {}
+
+    @contextmanager
+    def or_not_at_all(self) -> Iterator[None]:
+        """Work that is given up, with all that it stated, if it fails."""
+        try:
+            with self.setting.all_or_nothing():
+                yield
+        except (SymprobError, Undecided, UndefinedValue) as error:
+            self.is_strained |= isinstance(error, LimitError)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """One such piece of work, under the limits."""
+        with self.or_not_at_all(), limits.applied(self.limits):
+            yield
+
+    @cached_property
+    def _arithmetic(self) -> Numbers:
+        return Numbers(self.setting.about())
+
+    def plain(self, term: Term) -> Scalar | None:
+        """The value of a term that is only arithmetic on numbers."""
+        if isinstance(term, Const):
+            return None if isinstance(term.value, str) else term.value
+        with self.attempt():
+            return self._arithmetic.plain(term)
+        return None
+
+    def fixed(self, term: Term) -> Scalar | None:
+        """The value that the facts give the quantity."""
+        with self.attempt():
+            return Numbers(self.setting.about(term)).fixed(term)
+        return None
+
+    def define(self, passage: Passage) -> None:
+        """Takes in a `let`. A name that is defined twice is not read again, since it would have its first meaning."""
+        if passage.name in self._times_defined:
+            self._times_defined[passage.name] += 1
+            return
+        with self.attempt():
+            match list(parse(Source(self._readings(passage.text)[0]))):
+                case [ast.Let() as statement]:
+                    declarations.let(self.setting.scope({}, may_create=False), statement)
+                    self._times_defined[passage.name] = 1
+
+    def read(self, passage: Passage) -> ReadChain:
+        """The whole chain at once if it can be, since its names then have one role; and else a side at a time."""
+        if passage not in self._chains:
+            texts = [side_text(side) for side in passage.sides]
+            links = tuple(next(tokens(Source(each))).text for each in passage.links)
+            terms = self._terms(texts, links) if 1 < len(texts) <= MOST_SIDES else None
+            sides = map(self._side, texts, terms) if terms else map(self.side, texts)
+            chain = ReadChain(tuple(sides), links, frozenset(passage.doubts), passage.row.line)
+            self._chains[passage] = self._with_gloss_apart(chain, passage)
+        return self._chains[passage]
+
+    def side(self, text: str) -> Side:
+        terms = self._terms([text, "0"], ["="]) if text else None
+        return self._side(text, terms[0]) if terms else Side(text)
+
+    def _readings(self, text: str) -> list[str]:
+        return self.matching.readings(text, has_parameter_p="p" in self.setting.model.names.quantities)
+
+    def _terms(self, texts: Sequence[str], links: Sequence[str]) -> list[Term] | None:
+        """None for a name that the problem does not know: as a new event, it would make a true step wrong."""
+        text = texts[0] + "".join(f" {link} {each}" for link, each in zip(links, texts[1:], strict=True))
+        if any(self._times_defined.get(name, 0) > 1 for name in re.findall(r"\w+", text)):
+            return None
+        for reading in self._readings(text):
+            with self.attempt():
+                match list(parse(Source(f"check {reading}"))):
+                    case [ast.Check() as statement] if len(statement.chain.operands) == len(texts):
+                        return statements.chain(self.setting.scope({}, may_create=False), statement)
+        return None
+
+    def _side(self, text: str, term: Term) -> Side:
+        if isinstance(term, ValueSymbol) or (text in ("e", "pi") and not parameters_in(term)):
+            return Side(text)  # more likely a name of the student's
+        if has_probability(term) or is_argmax(term) or free_symbols(term):
+            return Side(text, term)
+        return Side(text, term, self._formula(term) if parameters_in(term) else self.plain(term))
+
+    def _formula(self, term: Term) -> Scalar | None:
+        """The value of arithmetic on parameters: a number if the facts fix them, and else a formula."""
+        if (value := self.fixed(term)) is None:
+            with self.attempt():
+                formula = outcome_of(term, {})
+                return None if isinstance(formula, str) or formula is UNDEFINED else formula
+        return value
+
+    def _with_gloss_apart(self, chain: ReadChain, passage: Passage) -> ReadChain:
+        """`18/67 (0.27)` is one number in two forms, and no product, if the two are all but equal."""
+        start, last = passage.sides[-1][:-1], passage.sides[-1][-1:]
+        if not start or not last[0].text.startswith("(") or not last[0].gap or start[-1].kind != "atom":
+            return chain
+        number, gloss = self.side(side_text(start)), self.side(last[0].text[1:-1].strip(" ~≈="))
+        if not is_rational(number.value) or not is_rational(gloss.value) or number.text.strip("()") == gloss.text:
+            return chain
+        is_a_product = all(re.fullmatch(r"[(\d.)]+", each.text) for each in (number, gloss))
+        if is_a_product or not is_within(_ALL_BUT_EQUAL, gloss.value, number.value):
+            return chain
+        is_worked_after = number.term is not None and as_literal(number.term) is not None and "%" not in gloss.text
+        sides = (*chain.sides[:-1], *((gloss, number) if is_worked_after else (number, gloss)))
+        return ReadChain(sides, (*chain.links, "≈"), chain.doubts - {len(chain.links)}, chain.line)

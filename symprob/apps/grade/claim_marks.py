@@ -1,0 +1,85 @@
+"""Marks a question that is a claim: by a yes or a no, or by a proof."""
+
+import re
+from collections.abc import Iterator
+
+from symprob.apps.grade.extract import Passage
+from symprob.apps.grade.marks import Mark
+from symprob.apps.grade.problem_work import QuestionWork
+from symprob.apps.grade.proofs import ProofReader, as_comparison
+from symprob.apps.grade.working import Fault
+from symprob.apps.grade.yes_or_no import said_of
+from symprob.model.claims import Relation
+from symprob.results import Verdict
+from symprob.teaching.check.rounding.tolerance import lone_literal
+
+_ASKS_FOR_A_PROOF = re.compile(r"(?i)\b(?:prove|show|derive|verify)\b(?! (?:your|all|the) work)")
+_TESTS = re.compile(r"(?i)\b(?:if|whether|would)\b")
+
+
+def claim_mark(work: QuestionWork, holds: bool) -> Mark | None:
+    """The mark for a claim that `holds` or does not, or None if nothing is offered as the answer."""
+    statement = work.question.heading.statement or ("" if work.other_questions else work.problem.setup)
+    is_a_comparison = isinstance(work.question.query, Relation)
+    wants_a_proof = holds and (_ASKS_FOR_A_PROOF.search(statement) or (is_a_comparison and "?" not in statement))
+    if not wants_a_proof and (mark := _of_yes_or_no(work, holds, statement)):
+        return mark
+    return _of_proof(work) if holds and (wants_a_proof or is_a_comparison) else None
+
+
+def _of_yes_or_no(work: QuestionWork, holds: bool, statement: str) -> Mark | None:
+    stretch, claim = work.stretch, work.question.query
+    claims = [each.query for each in stretch.questions if isinstance(each.key, Verdict)]
+    if sum(type(each) is type(claim) for each in claims) > 1 or stretch.holds_other_parts:
+        return None
+    if not (
+        said := said_of(claim, statement, work.part.rows, len(claims) == 1 and (work.is_alone or stretch.is_labelled))
+    ):
+        return None
+    if len({each.holds for each in said}) > 1:
+        mark = work.mark("review", "it says both yes and no")
+    elif said[-1].holds != holds:
+        is_sure = stretch.is_sure and (stretch.is_labelled or not work.other_questions)
+        is_taken_back = any(each.holds == holds for each in said_of(claim, statement, stretch.later, True))
+        is_wrong = is_sure and not is_taken_back
+        mark = work.mark("wrong") if is_wrong else work.mark("review", "it is unclear whether this is the answer")
+    elif work.is_alone and (faults := list(_wrong_values(work))):
+        mark = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
+    else:
+        mark = work.mark("correct")
+    return work.read_from(mark, Passage(said[-1].row), "yes" if said[-1].holds else "no")
+
+
+def _wrong_values(work: QuestionWork) -> Iterator[Fault]:
+    """The wrong steps that work something out. Any other equation may be there only to be tested."""
+    for passage in (each for each in work.part.chains if not _TESTS.search(each.row.text)):
+        for fault in work.checker.judge(work.checker.read(passage)).faults:
+            step = fault.judged.step
+            if step.link == "=" and lone_literal(step.right) and not lone_literal(step.left) and not fault.is_a_guess:
+                yield fault
+
+
+def _of_proof(work: QuestionWork) -> Mark | None:
+    if (claim := as_comparison(work.question.setting.model, work.question.query)) is None:
+        return None
+    is_in_its_part = work.stretch.has_work
+    reader = ProofReader(
+        work.checker,
+        claim,
+        [each for part in ([work.part] if is_in_its_part else work.whole.parts) for each in part.chains],
+    )
+    if (attempt := reader.attempt()) is None:
+        return None
+    is_alone = work.is_alone and is_in_its_part
+    faults = [fault for each in attempt.passages for fault in reader.findings(each).faults]
+    beside = (each for each in reader.chains if is_alone and each not in attempt.passages)
+    is_an_argument = not attempt.doubt or (is_alone and any(len(each.links) > 1 for each in attempt.passages))
+    if is_an_argument and work.stretch.is_sure and any(each.is_wrong and not each.may_be_rounding for each in faults):
+        mark = work.mark("wrong", faults=faults)
+    elif doubted := faults or [fault for each in beside for fault in reader.findings(each).faults]:
+        mark = work.mark("review", faults=doubted)
+    elif any(reader.findings(each).is_cut_short for each in attempt.passages):
+        mark = work.mark("review", "it is past a limit")
+    else:
+        mark = work.mark("review" if attempt.doubt else "correct", attempt.doubt)
+    return work.read_from(mark, attempt.passages[-1], "")

@@ -1,0 +1,122 @@
+"""How a number that was read as the answer stands to the right one."""
+
+import re
+from dataclasses import replace
+from enum import Enum
+from fractions import Fraction
+
+from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
+from symprob.apps.grade.candidate import Candidate
+from symprob.apps.grade.chain_reading import ReadChain, Side
+from symprob.apps.grade.working import Checker, Findings
+from symprob.maths.numbers import Scalar, absolute, add, divide, is_rational, multiply, order, parameters, subtract
+from symprob.model.terms import Prob, Term
+from symprob.teaching.check.rounding.tolerance import (
+    MOST_DRIFT,
+    as_literal,
+    is_within,
+    literals_in,
+    lone_literal,
+    numbered,
+    rounds,
+    with_literal,
+)
+
+_UNEXPLAINED = Fraction(2, 100)  # a number this close, with no working, may come from rounding too early
+_EXPLAINED = 2 * MOST_DRIFT  # up to here its working is asked
+_ASKS_FOR_PERCENT = re.compile(r"(?i)(?<!\d )\bpercent(?:age)?\b|процент|porcent|prozent")
+
+
+class Fit(Enum):
+    """Each but the first two sends an answer to review, for the reason that it holds."""
+
+    RIGHT = "right"
+    WRONG = "wrong"
+    ONE_DIGIT = "is inexact, and has only one significant digit"
+    UNIT_OFF = "is one unit off in its last place"
+    OTHER_SCALE = "is right but for a factor of 100, so its percent sign may be missing or misplaced"
+    EARLY_ROUNDING = "is not right, but may be off only by rounding too early"
+    UNDECIDED = "could be shown neither right nor wrong"
+
+
+class ValueJudge:
+    """Judges the numbers that are offered for one quantity, whose right value is `key`."""
+
+    def __init__(
+        self, checker: Checker, problem: SheetProblem, question: GradedQuestion, quantity: Term, key: Scalar
+    ) -> None:
+        self.checker, self.givens, self.quantity, self.key = checker, problem.givens, quantity, key
+        self._asks_for_percent = _ASKS_FOR_PERCENT.search(question.heading.statement or problem.setup) is not None
+        self._is_in_percent = self._asks_for_percent or "%" in problem.text + problem.facts
+
+    def as_meant(self, found: Candidate) -> Candidate:
+        """Where a percentage is asked for, 10.4 means 10.4%. So it does where the givens are percentages."""
+        value = found.value
+        if not isinstance(self.quantity, Prob) or not is_rational(value) or found.is_a_percentage or not found.chain:
+            return found
+        may_be_one = self._asks_for_percent and found.is_a_rounding_of(multiply(self.key, 100))
+        if not may_be_one and not (1 < value <= 100 and self._is_in_percent):
+            return found
+        sides = tuple(self._as_a_percentage(side, value) for side in found.chain.sides)
+        literal = lone_literal(sides[-1].term) if found.literal and sides[-1].term else None
+        return replace(found, value=divide(value, 100), literal=literal, chain=replace(found.chain, sides=sides))
+
+    def _as_a_percentage(self, side: Side, last: Fraction | int) -> Side:
+        """The side as a percentage, if it is of the size of the chain's last."""
+        if not is_rational(side.value) or "%" in side.text or side.value <= 1 < last or side.value * 20 < last:
+            return side
+        return self.checker.side(f"{side.text}%" if side.term and as_literal(side.term) else f"({side.text})/100")
+
+    def findings(self, found: Candidate) -> Findings:
+        """On the numbers in its chain, taken as a claim about the quantity. Step 0 leads from that to the first."""
+        chain = self.as_meant(found).chain
+        return self.checker.judge(chain.starting_with(self.quantity)) if chain else Findings()
+
+    def fit(self, written: Candidate) -> Fit:
+        found = self.as_meant(written)
+        value, literal = found.value, found.literal
+        assert value is not None
+        if parameters(value) or parameters(self.key):
+            return self._of_formula(found)
+        if not order(value, self.key):
+            return Fit.RIGHT
+        rounded = Fit.ONE_DIGIT if literal and literal.significant_digits <= 1 else Fit.RIGHT
+        if found.is_a_rounding_of(self.key) or (literal and not value and rounds(literal, absolute(self.key))):
+            return rounded
+        is_explained = found.is_worked and is_within(_EXPLAINED, value, self.key)
+        findings = self.findings(written) if is_explained else Findings()
+        if findings.steps and not findings.faults and is_within(MOST_DRIFT, value, self.key):
+            return rounded
+        if literal and order(absolute(subtract(value, self.key)), literal.unit * 3 / 2) <= 0:
+            return Fit.UNIT_OFF
+        if self._is_on_another_scale(found, is_coarse=rounded is Fit.ONE_DIGIT):
+            return Fit.OTHER_SCALE
+        if not is_explained:
+            return Fit.EARLY_ROUNDING if is_within(_UNEXPLAINED, value, self.key) else Fit.WRONG
+        is_by_rounding = all(each.may_be_rounding or not each.is_wrong for each in findings.faults)
+        return Fit.EARLY_ROUNDING if is_by_rounding or self._has_rounded_inputs(found) else Fit.WRONG
+
+    def _is_on_another_scale(self, found: Candidate, is_coarse: bool) -> bool:
+        assert found.value is not None
+        scaled = multiply(self.key, 100), divide(self.key, 100)
+        is_right_there = any(found.value == each or (found.is_a_rounding_of(each) and not is_coarse) for each in scaled)
+        return is_right_there and (found.is_a_percentage or order(found.value, 1) > 0)
+
+    def _has_rounded_inputs(self, found: Candidate) -> bool:
+        """Whether one unit in each decimal of its first working that is no given could make up the gap."""
+        (line,) = numbered([found.working])
+        if (value := self.checker.plain(line)) is None:
+            return False
+        moves: Scalar = 0
+        for literal in literals_in(line):
+            if not literal.is_whole and self.givens.isdisjoint([literal.value, 1 - literal.value]):
+                moved = self.checker.plain(with_literal(line, literal, literal.value + literal.unit))
+                moves = add(moves, absolute(subtract(moved or 0, value)))
+        return value != self.key and order(absolute(subtract(value, self.key)), moves) <= 0
+
+    def _of_formula(self, found: Candidate) -> Fit:
+        assert found.chain is not None
+        findings = self.checker.judge(ReadChain(found.chain.sides[-1:]).starting_with(self.quantity))
+        if findings.faults and findings.faults[0].is_wrong:
+            return Fit.WRONG
+        return Fit.RIGHT if findings.steps and not findings.faults else Fit.UNDECIDED

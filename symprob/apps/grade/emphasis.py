@@ -1,0 +1,87 @@
+"""How plainly the words around a value offer it as an answer."""
+
+import re
+from dataclasses import replace
+
+from symprob.apps.grade.assignment import SheetProblem
+from symprob.apps.grade.candidate import Candidate, Strength
+from symprob.apps.grade.vocabulary import content_words, stems_in
+
+CONCLUDES = re.compile(r"(?i)\b(?:so|thus|hence|therefore|then|total|altogether|overall)\b")
+
+_ANSWER = re.compile(r"(?i)\b(?:answers?|ans|final|respuesta|resposta|ответ|antwort|réponse)\b|답|答")
+_TOPIC = re.compile(
+    r"(?i)pro?b|chance|likel|odds|percent|share|fraction|proportion|rate\b|expect|average|mean\b|deviation|varia|result"
+    r"|\b(?:so|thus|hence|therefore)\b|вероятн|wahrscheinl|확률|概率|機率"
+)
+_LEADS_TO_A_VALUE = re.compile(
+    r"(?i)(?:\b(?:is|are|be|was|equals?|to|gives?|gets?|got|have|yields?|of|at|es|é|est|ist|равна)|[:≈~])"
+    r"(?: (?:an?|the|only|just|still|also|about|approx\w*|around|roughly|nearly|exactly|then|therefore|now|[:~≈]))*\W*$"
+)
+_REJECTS = re.compile(
+    r"(?i)\b(?:not|never|n ' t|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above"
+    r"|below|over|under|least|most|within|between|from|by|per|after|up to|parts?|problem|question|exercise|section"
+    r"|chapter|page|figure|table|equation|theorem|step)(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
+)
+_COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?|hours?|minutes?|points?)\b")
+_GIVES_A_REASON = re.compile(
+    r"(?i)(?:\b(?:because|since|whereas|while|although|we know|are told)|^\W*(?:if|given|note|recall))\b[^,]*$"
+)
+_IS_BESIDE_THE_POINT = re.compile(r"(?i)\b(?:remaining|the rest|conversely|check(?:ed|ing| that)|sanity|verif\w+)\b")
+_FILLERS = """
+so thus hence therefore about approximately approx roughly around or only just equal equals get gives dollars dollar
+finally ans answer final total result
+"""
+_FILLER = frozenset(_FILLERS.split())
+_LONGEST_STRESS = 20  # characters beside the value, in bold or in a box
+
+
+class Weigher:
+    """Weighs the values in the work on one problem."""
+
+    def __init__(self, problem: SheetProblem) -> None:
+        self._topic = frozenset(each for each in stems_in(problem.text) if each.isalpha())
+        self._cues = [cue for cue in (_ANSWER, _IS_BESIDE_THE_POINT) if not cue.search(problem.text)]
+
+    def _says(self, cue: re.Pattern[str], text: str) -> bool:
+        """A word that the problem itself uses is no cue."""
+        return cue in self._cues and cue.search(text) is not None
+
+    def weighed(self, found: Candidate) -> Candidate:
+        passage, context = found.passage, found.passage.context
+        before = context.lead if passage.links or not context.sentence[1] else context.before
+        words = (each for each in content_words(f"{before} {context.after}") if each.isalpha())
+        found = replace(found, is_alone=_FILLER.issuperset(words))
+        return replace(found, strength=self._strength(found))
+
+    def _strength(self, found: Candidate) -> Strength:
+        passage, context = found.passage, found.passage.context
+        if (not passage.links and _REJECTS.search(context.lead)) or _COUNTS_SOMETHING.match(context.trail):
+            return Strength.NONE
+        clause = CONCLUDES.split(context.before)[-1]
+        if passage.row.kind == "table" or passage.is_aside or _GIVES_A_REASON.search(clause):
+            return Strength.MENTIONED
+        is_led_to = not context.lead or _LEADS_TO_A_VALUE.search(context.lead) is not None
+        is_in_a_long_sentence = len(content_words(context.lead)) > 6 and found.is_given
+        if is_led_to and self._says(_ANSWER, f"{clause} {found.name}") and not is_in_a_long_sentence:
+            return Strength.STATED
+        if self._says(_IS_BESIDE_THE_POINT, context.before) or (found.is_given and found.name):
+            return Strength.MENTIONED
+        longest = len(found.text) + _LONGEST_STRESS
+        is_stressed = any(found.text in each and len(each) < longest for each in passage.row.stressed)
+        is_offered = (
+            found.is_alone or is_stressed or (passage.links and not found.is_given) or self._is_the_point(found)
+        )
+        return Strength.OFFERED if is_offered else Strength.MENTIONED
+
+    def _is_the_point(self, found: Candidate) -> bool:
+        """Whether its sentence is about what was asked, and is there to give this value."""
+        context = found.passage.context
+        lead, sentence = context.lead or context.before, f"{context.before} {context.after}"
+        is_led_to = _LEADS_TO_A_VALUE.search(lead) is not None
+        if found.is_given:
+            is_direct = CONCLUDES.search(lead) is not None or len(content_words(lead)) < 2
+            return is_led_to and is_direct and _TOPIC.search(lead) is not None
+        is_whole = found.literal is not None and found.literal.is_whole
+        is_on_topic = _TOPIC.search(sentence) is not None or len(stems_in(sentence) & self._topic) > 1
+        return is_on_topic and (is_led_to or not is_whole)

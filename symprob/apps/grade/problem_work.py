@@ -1,0 +1,110 @@
+"""A student's work on one problem, and what of it bears on each question."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
+from symprob.apps.grade.candidate import Candidate
+from symprob.apps.grade.carrying import WrongResult
+from symprob.apps.grade.extract import Passage, passages
+from symprob.apps.grade.marks import Mark, Status
+from symprob.apps.grade.offered import CandidateReader
+from symprob.apps.grade.own_words import without_withdrawn
+from symprob.apps.grade.part_finder import PartRows
+from symprob.apps.grade.rows import TextRow
+from symprob.apps.grade.working import Checker, Fault
+
+_MOST_FAULTS_TOLD = 3
+
+
+@dataclass(frozen=True, eq=False)
+class PartWork:
+    """A stretch without what its writer withdrew, and the passages of its rows and of its later ones."""
+
+    stretch: PartRows
+    rows: Sequence[TextRow]
+    passages: Sequence[Passage]
+    later: Sequence[Passage]
+
+    @classmethod
+    def of(cls, stretch: PartRows, problem: SheetProblem) -> "PartWork":
+        numbers = problem.model.names.quantities
+        rows = without_withdrawn(stretch.rows) if len(stretch.questions) == 1 else stretch.rows
+        return cls(stretch, rows, passages(rows, numbers), passages(stretch.later, numbers))
+
+    @property
+    def chains(self) -> list[Passage]:
+        return [each for each in self.passages if each.links and each.row.kind != "table"]
+
+
+class PartValues(NamedTuple):
+    own: list[Candidate]
+    later: list[Candidate]
+
+
+class ProblemWork:
+    """One problem under one matching of the student's names. `checkers` has one for each question."""
+
+    def __init__(
+        self, problem: SheetProblem, parts: Sequence[PartWork], checkers: Mapping[GradedQuestion, Checker]
+    ) -> None:
+        self.problem, self.checkers = problem, checkers
+        self.parts = sorted(parts, key=lambda part: min((row.block for row in part.stretch.rows), default=0))
+        self.wrong_results: list[WrongResult] = []  # of the questions that have been marked
+        self._values: dict[Checker, dict[PartWork, PartValues]] = {}
+
+    def values(self, checker: Checker) -> dict[PartWork, PartValues]:
+        """The candidates of each part. They are read in the file's order, for the sake of `let`."""
+        if checker not in self._values:
+            read = CandidateReader(self.problem, checker).candidates
+            self._values[checker] = {
+                part: PartValues(list(read(part.passages)), list(read(part.later))) for part in self.parts
+            }
+        return self._values[checker]
+
+
+class QuestionWork:
+    """The work as one question sees it, and the marks that can be given to it."""
+
+    def __init__(self, whole: ProblemWork, question: GradedQuestion) -> None:
+        self.whole, self.problem, self.question = whole, whole.problem, question
+        self.checker = whole.checkers[question]
+        self.values = whole.values(self.checker)
+        self.part = next(part for part in whole.parts if question in part.stretch.questions)
+        self.stretch = self.part.stretch
+        self.own, self.later = self.values[self.part]
+
+    @cached_property
+    def everywhere(self) -> list[Candidate]:
+        return [each for own, later in self.values.values() for each in (*own, *later)]
+
+    @property
+    def other_questions(self) -> list[GradedQuestion]:
+        return [each for each in self.problem.questions if each is not self.question]
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether its stretch is for no other question."""
+        return len(self.stretch.questions) == 1 and not self.stretch.holds_other_parts
+
+    def mark(self, status: Status, reason: str = "", faults: Sequence[Fault] = (), hint: str | None = None) -> Mark:
+        """`hint` replaces a `reason` that would tell the student whether a number is right."""
+        told = faults[:_MOST_FAULTS_TOLD]
+        reasons = [reason, *(fault.worded(fault.reason) for fault in told)]
+        hints = [reason if hint is None else hint, *(fault.worded(fault.hint) for fault in told)]
+        wrong = [fault for fault in faults if fault.is_wrong]
+        return Mark(
+            self.question.heading,
+            status,
+            reason="\n".join(filter(None, reasons)),
+            hint="\n".join(filter(None, hints)),
+            first_wrong=next((fault.step or None for fault in wrong if not fault.judged.drift), None),
+            mistake=wrong[0].mistake if wrong else "",
+        )
+
+    def read_from(self, mark: Mark, passage: Passage, answer: str) -> Mark:
+        """The mark, saying how its answer was read."""
+        names = self.checker.matching.described(passage.text)
+        return replace(mark, answer=answer, line=passage.row.line, chain=passage.quote, names=names)

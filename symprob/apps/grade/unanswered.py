@@ -1,0 +1,76 @@
+"""Marks a question for which no answer was read. It is `missing` only if nothing in the problem could be one."""
+
+from symprob.apps.grade.answers import may_answer, names
+from symprob.apps.grade.candidate import Strength
+from symprob.apps.grade.marks import Mark
+from symprob.apps.grade.part_finder import is_work
+from symprob.apps.grade.problem_work import PartWork, QuestionWork
+from symprob.apps.grade.sameness import are_one_quantity
+from symprob.apps.grade.sharing import final_results
+from symprob.apps.grade.vocabulary import NUMBER
+from symprob.apps.grade.yes_or_no import said_of
+from symprob.results import ValueAnswer
+
+
+def unanswered_mark(work: QuestionWork) -> Mark:
+    if _is_missing(work):
+        return work.mark("missing", "no answer was found")
+    doubt = next((each.doubt for each in work.own if each.doubt), "no answer could be told from the rest of the work")
+    return work.mark("review", doubt)
+
+
+def _is_missing(work: QuestionWork) -> bool:
+    stretch = work.stretch
+    is_its_own = stretch.is_labelled or not work.other_questions
+    if not stretch.is_sure or any(map(is_work, stretch.later)) or (is_its_own and stretch.has_work):
+        return False
+    unlabelled = [part for part in work.whole.parts if not part.stretch.is_labelled]
+    if any(_may_be_among_unlabelled(work, part) for part in unlabelled):
+        return False
+    labelled = (part for part in work.whole.parts if part.stretch.is_labelled)
+    return stretch.is_labelled or not any(_may_have_run_into(work, part) for part in labelled)
+
+
+def _may_be_in(work: QuestionWork, part: PartWork) -> bool:
+    """Whether the part holds a picture, a value that names the question or is right for it, or more that follows."""
+    (own, later), key = work.values[part], work.question.key
+    if any(each.strength >= Strength.OFFERED for each in later):
+        return True
+    unnamed = (each for each in own if each.strength >= Strength.OFFERED and not each.is_given and not each.quantities)
+    is_right = isinstance(key, ValueAnswer) and any(each.stands_for(key.exact) for each in unnamed)
+    return is_right or any(each.passage.row.kind == "picture" or names(each, work.question) for each in own)
+
+
+def _may_have_run_into(work: QuestionWork, part: PartWork) -> bool:
+    """Whether another part has more results than questions, so that one may only lack its label."""
+    results = [each for each in work.values[part].own if each.strength >= Strength.OFFERED and not each.is_given]
+    results = [
+        each for each in results if each.value is not None and (each.passage.links or each.is_worked or each.is_alone)
+    ]
+    is_a_claim = work.question.quantity is None and bool(said_of(work.question.query, "", part.rows, False))
+    surplus = final_results(
+        [each for each in results if not each.quantities or any(names(each, q) for q in part.stretch.questions)]
+    )
+    return _may_be_in(work, part) or is_a_claim or len(surplus) > max(len(part.stretch.questions), 1)
+
+
+def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:
+    """Whether the part holds anything but givens and chains that name other quantities."""
+    own, question, model = work.values[part].own, work.question, work.question.setting.model
+    has_a_comment = any(row.kind == "comment" and NUMBER.search(row.text) for row in part.rows)
+    if _may_be_in(work, part) or has_a_comment or any(each.doubt for each in own):
+        return True
+    chains = [work.checker.read(each) for each in part.chains]
+    if question.quantity is None:
+        is_an_argument = any(all(side.value is None for side in chain.sides) for chain in chains)
+        if is_an_argument or said_of(question.query, "", part.rows, True):
+            return True
+    elif any(are_one_quantity(model, first, question.quantity) for chain in chains if (first := chain.sides[0].term)):
+        return True
+    named = [each for each in own if each.quantities]
+    loose = (
+        each for each in own if not each.quantities and not each.is_given and not any(map(each.agrees_with, named))
+    )
+    return any(
+        may_answer(each, question) and (question.quantity or each.strength >= Strength.OFFERED) for each in loose
+    )
