@@ -15,7 +15,6 @@ from symprob.maths.bignum import ratio
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED
-from symprob.model.names import canonical
 from symprob.model.terms import Const, Op, Prob, RandomVar, Term, Value, ValueSymbol, all_of, free_symbols, op
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import MESSAGE_MARK, Kind, label
@@ -53,8 +52,11 @@ def posterior(workspace: Workspace, target: str, evidence: Mapping[str, object])
 
 def _variable(model: FactBase, name: str) -> str:
     """The variable with this name, in which `X_1` is `X1`."""
-    if (found := name if name in model.variables else canonical(str(name))) in model.variables:
-        return found
+    found = [each for each in model.names.spelled(str(name)) if each in model.variables]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise NamingError(f"{shown(str(name))} may be any of {listed(found)}", hint="spell it as its file does")
     near = closest(str(name), list(model.variables))
     raise NamingError(f"there is no variable {shown(str(name))}", hint=f"did you mean `{near[0]}`?" if near else "")
 

@@ -20,7 +20,7 @@ from symprob.inference.propositions import Asserted
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.inference.unroll import require_distinct_values, symbol_values
 from symprob.maths.numbers import UndefinedValue, parameters, tidied
-from symprob.model.claims import Best, Claim, Independence, Query, Relation, RoundedResult
+from symprob.model.claims import Best, Claim, Query, Relation, RoundedResult
 from symprob.model.distributions import Values
 from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols, is_argmax, minimised
 from symprob.model.unparse import Unparsed
@@ -85,8 +85,13 @@ def _is_left_open(found: Answer) -> bool:
     return isinstance(found, Range)
 
 
-def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tuple[Answer, list[RoundedResult]]:
-    """The verdict on a derivation, and the rounded results that later ones may use."""
+def verdict_on(
+    workspace: Workspace, statement: ast.Check, bound: Bound, hints: bool = False
+) -> tuple[Answer, list[RoundedResult]]:
+    """The verdict on a derivation, and the rounded results that later ones may use.
+
+    With `hints` it gives nothing away: no value, no counterexample, and no way on from the last good line.
+    """
     from symprob.teaching.check.known_values import Numbers
     from symprob.teaching.check.reporting import check
     from symprob.teaching.check.rounding.candidates import rounded_results
@@ -94,12 +99,12 @@ def verdict_on(workspace: Workspace, statement: ast.Check, bound: Bound) -> tupl
     scope, written = workspace.scope(bound, may_create=True), statement.chain
     lines = chain(scope, statement)
     engine = workspace.about(*lines)
-    steps = tuple(check(engine, lines, written.operators, [line.span for line in written.operands]))
+    steps = tuple(check(engine, lines, written.operators, [line.span for line in written.operands], hints))
     notes = tuple(scope.notes + smoothing_used(engine.facts))
     found = Derivation(span=statement.span, reading=Unparsed(lines[0]), notes=notes, steps=steps)
     if found.verdict == "rounded":
         return found, rounded_results(Numbers(engine), lines, written.operators)
-    if found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
+    if hints or found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
         return found, []
     from symprob.teaching.explain.solutions import continuation
 
@@ -204,8 +209,8 @@ class _Question:
         from symprob.render import evidence
 
         affirmed = self._decided(Asserted(claim))
-        if affirmed.blocked:
-            return partial(results.Verdict, verdict="yes", reason=evidence.blocked_paths(affirmed.blocked))
+        if affirmed.verdict == "proved" and affirmed.paths and affirmed.paths.open_path is None:
+            return partial(results.Verdict, verdict="yes", reason=evidence.blocked_paths(affirmed.paths))
         verdict: Literal["yes", "no", "depends", "undecided"] = "undecided"
         examples: list[results.Example] = []
         if affirmed.verdict == "proved":
@@ -220,10 +225,7 @@ class _Question:
             verdict, reason = "depends", evidence.EITHER_WAY
             examples = [evidence.example("holds", denied.witness, claim)]
             examples.append(evidence.example("fails", affirmed.witness, claim))
-        if isinstance(claim, Independence):
-            from symprob.inference.independence import paths_between
-
-            reason = evidence.with_open_path(reason, paths_between(self._engine.model, claim), holds=verdict == "yes")
+        reason = evidence.with_open_path(reason, affirmed.paths, holds=verdict == "yes")
         return partial(results.Verdict, verdict=verdict, reason=reason, examples=tuple(examples))
 
     def _decided(self, asserted: Asserted) -> "Decision[Finding]":

@@ -68,3 +68,11 @@ def test_what_is_no_dict_of_fractions_is_an_error(target, evidence, error, words
     with pytest.raises(error) as raised:
         model.posterior(target, evidence)
     assert words in raised.value.full_message
+
+
+def test_a_name_may_be_spelled_with_or_without_its_underscore(tmp_path):
+    (tmp_path / "one.bif").write_text(
+        "network one {}\nvariable X_1 { type discrete [2] { a, b }; }\nprobability (X_1) { table 0.25, 0.75; }\n"
+    )
+    model = symprob.load(tmp_path / "one.bif")
+    assert model.posterior("X1") == model.posterior("X_1") == {"a": Fraction(1, 4), "b": Fraction(3, 4)}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
 from symprob import budget
 from symprob.budget import Share, Undecided
@@ -22,6 +22,9 @@ from symprob.model.claims import Edges, Independence
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import product_of_logs
 from symprob.model.terms import TRUE, Prob, has_probability, mentioned, parameters_in
+
+if TYPE_CHECKING:
+    from symprob.inference.independence import Paths
 
 MOST_VALUES = 4  # the largest instance of a variable of any size in which a counterexample is looked for
 _MOST_TO_WIDEN_ALONE = 6
@@ -43,7 +46,7 @@ def decide(engine: Engine, proposition: Proposition[F], share: Fraction = Share.
         found = Decision("wrong", obstacle=fault)
     except (Undecided, Underdetermined) as why:
         found = Decision("undecided", obstacle=why)
-    return replace(found, tables_used=search.tables_used)
+    return replace(found, paths=search.paths, tables_used=search.tables_used)
 
 
 class _Search(Generic[F]):
@@ -52,6 +55,7 @@ class _Search(Generic[F]):
         self._evaluator = engine.evaluator()
         self._unlisted = engine.model.unlisted(*proposition.goals)
         self._solver: Solver | None = None
+        self.paths: Paths | None = None
 
     def tables_used(self) -> list[Sequence[CPT]]:
         return [*self._evaluator.tables_used, *(self._solver.tables_used() if self._solver else ())]
@@ -63,7 +67,7 @@ class _Search(Generic[F]):
             return None
         from symprob.inference.independence import paths_between
 
-        paths = paths_between(model, asserted.claim)
+        paths = self.paths = paths_between(model, asserted.claim)
         if paths is None or paths.open_path is not None:
             require_distinct_values(self._engine.instance, mentioned(*asserted.terms))
             return None
@@ -76,7 +80,7 @@ class _Search(Generic[F]):
                 for name in self._solver.unlisted:
                     raise Undecided(f"it depends on how many values `{name}` has") from None
                 raise UndefinedValue("its condition is impossible in every distribution that the facts allow") from None
-        return Decision("proved", Proof("independence", is_general=True), blocked=paths)
+        return Decision("proved", Proof("independence", is_general=True))
 
     def by_the_tables(self) -> Decision[F] | None:
         """None unless the tables give every number that it needs."""

@@ -49,7 +49,7 @@ class Decision(Generic[F]):
     proof: Proof | None = None
     finding: F | None = None  # its numbers in the tables, or else in the witness
     witness: Witness | None = None  # where it fails; None if the tables alone show that
-    blocked: "Paths | None" = None  # if the graph proves it
+    paths: "Paths | None" = None  # between the sides of an affirmed independence; the proof, if none is open
     obstacle: Exception | None = None  # why it is undecided or undefined
     tables_used: Callable[[], list[Sequence[CPT]]] = list
 

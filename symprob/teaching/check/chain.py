@@ -39,6 +39,10 @@ _UNCLEAR = (
 )
 
 
+class UnclearProportion(Undecided):
+    """The text does not say what a `∝` runs over."""
+
+
 @dataclass(frozen=True)
 class Objection:
     """A wrong step would hold if the literal could stand for this value, which the rule forbids."""
@@ -82,7 +86,7 @@ def judge_chain(numbers: Numbers, lines: Sequence[Term], links: Sequence[str]) -
         search = ReadingSearch(candidates, _as_written(engine, step), searches[-1] if searches else None)
         found, search = _judge(search)
         if found.decision.failure and isinstance(step, Proportion) and step.is_unclear(engine.model, lines[0]):
-            found = Judged(step, _undecided(_UNCLEAR))
+            found = Judged(step, _undecided(UnclearProportion(_UNCLEAR)))
         judged.append(found)
         searches.append(search)
     if all(each.decision.holds for each in judged):
@@ -108,12 +112,12 @@ def _step(engine: Engine, left: Term, link: str, right: Term, first: Term) -> St
 def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
-        return _undecided(reason)
+        return _undecided(UnclearProportion(reason))
     return decide(engine, step)
 
 
-def _undecided(reason: str) -> Decision[Evaluation]:
-    return Decision("undecided", obstacle=Undecided(reason))
+def _undecided(why: Undecided) -> Decision[Evaluation]:
+    return Decision("undecided", obstacle=why)
 
 
 def _judge(search: ReadingSearch) -> tuple[Judged, ReadingSearch]:
@@ -125,7 +129,7 @@ def _judge(search: ReadingSearch) -> tuple[Judged, ReadingSearch]:
         rounding = search.find() or _from_the_first_line(search)
     except Undecided as why:
         reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
-        return Judged(step, _undecided(reason) if decision.verdict == "wrong" else decision), search
+        return Judged(step, _undecided(Undecided(reason)) if decision.verdict == "wrong" else decision), search
     if rounding is not None:
         exact = rounding.decision
         decision = replace(exact, verdict="rounded") if exact.verdict == "proved" else exact

@@ -1,4 +1,4 @@
-"""Judged steps in words."""
+"""Judged steps in words. With `hints`, the words quote no value that the writer did not write."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -11,7 +11,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import shortest_places
 from symprob.phrases import with_and
 from symprob.render.evidence import obstacle_text, scope_of, sides_compared
-from symprob.teaching.check.chain import Judged, Objection
+from symprob.teaching.check.chain import Judged, Objection, UnclearProportion
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.mistakes import WORDS, Diagnosis
 from symprob.teaching.check.rounding.tolerance import (
@@ -35,7 +35,7 @@ _RULES = {
 }
 
 
-def why_true(engine: Engine, judged: Judged, rules: Sequence[str] | None) -> Iterator[str]:
+def why_true(engine: Engine, judged: Judged, rules: Sequence[str] | None, hints: bool) -> Iterator[str]:
     """The rules of a true step, and what its rounded numbers stand for.
 
     `rules` is None if the search for them ran out of budget.
@@ -45,15 +45,15 @@ def why_true(engine: Engine, judged: Judged, rules: Sequence[str] | None) -> Ite
         yield f"no rule is named, since the search for one was cut short{scope}"
     elif rules:
         yield f"by {with_and([NAMES[rule] for rule in rules])}{scope}"
-    yield from roundings(judged)
+    yield from roundings(judged, hints)
 
 
-def roundings(judged: Judged) -> list[str]:
+def roundings(judged: Judged, hints: bool = False) -> list[str]:
     """What each rounded number of the step stands for."""
     if judged.rounding is None:
         return []
     meanings = judged.rounding.before.meanings | judged.rounding.after.meanings
-    lines = [_stands_for(literal, value.low) for literal, value in meanings.items() if value.is_point]
+    lines = [_stands_for(literal, value.low, hints) for literal, value in meanings.items() if value.is_point]
     ranged = list(dict.fromkeys(literal.text for literal, value in meanings.items() if not value.is_point))
     if ranged:
         values = "a value that rounds" if len(ranged) == 1 else "values that round"
@@ -61,14 +61,15 @@ def roundings(judged: Judged) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _stands_for(literal: Literal, value: Scalar) -> str:
+def _stands_for(literal: Literal, value: Scalar, hints: bool) -> str:
     flags = []
-    if not rounds(literal, absolute(value)):
+    if not hints and not rounds(literal, absolute(value)):
         is_cut = truncates(literal, value)
         flags.append("cut off rather than rounded" if is_cut else "it is the result of an earlier chain")
     if literal.significant_digits == 1:
         flags.append("only one significant digit")
-    return "; ".join([f"{literal.text} stands for {_quoted(value)}", *flags])
+    meaning = "is read as rounded" if hints else f"stands for {_quoted(value)}"
+    return "; ".join([f"{literal.text} {meaning}", *flags])
 
 
 def _quoted(value: Scalar) -> str:
@@ -85,13 +86,16 @@ def are_fixed(numbers: Numbers, judged: Judged) -> bool:
     return judged.decision.witness is None or all(numbers.fixed(side) is not None for side in sides)
 
 
-def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
+def why_false(numbers: Numbers, judged: Judged, hints: bool) -> Iterator[str]:
     """How the step fails, if it does anywhere, or why it is undecided."""
     decision, step, failure = judged.decision, judged.across or judged.step, judged.decision.failure
     if judged.across:
         yield "this line can divide by 0, and there the two ends of the chain differ"
     if decision.verdict == "provided":
         yield "it holds provided that no combination of values has probability 0"
+    if hints:
+        yield from _fault_without_values(judged)
+        return
     if decision.obstacle:
         yield obstacle_text(decision)
     if judged.drift:
@@ -99,6 +103,21 @@ def why_false(numbers: Numbers, judged: Judged) -> Iterator[str]:
         yield f"so the chain ends at {result}, over {MOST_DRIFT * 100}% from the exact {exact}"
     elif failure is not None:
         yield _where(numbers, judged) + sides_compared(step, failure)
+
+
+def _fault_without_values(judged: Judged) -> Iterator[str]:
+    """An obstacle's own words may quote a value, so they are kept only where they are about the text."""
+    decision = judged.decision
+    if isinstance(decision.obstacle, UnclearProportion):
+        yield decision.reason
+    elif decision.verdict == "undecided":
+        yield "it was neither proved nor refuted"
+    elif decision.obstacle:
+        yield "a side has no value: look for an impossible condition, a division by zero or a misused function"
+    elif judged.drift:
+        yield "so the chain ends too far from the exact value"
+    elif decision.verdict == "wrong" and not judged.across:
+        yield "this does not follow from the line before"
 
 
 def _where(numbers: Numbers, judged: Judged) -> str:
@@ -111,11 +130,11 @@ def _where(numbers: Numbers, judged: Judged) -> str:
     return "in one distribution that the facts allow, " if numbers.engine.facts else "in one distribution, "
 
 
-def advice(judged: Judged, diagnosis: Diagnosis) -> Iterator[str]:
+def advice(judged: Judged, diagnosis: Diagnosis, hints: bool = False) -> Iterator[str]:
     """The likeliest mistake, any rule of rounding that stands in the way, and a fact that would mend the step."""
     mistake = next(iter(diagnosis.mistakes), "")
     is_about_numbers = mistake in ("", "arithmetic", "wrong-given", "early-rounding") or judged.is_rounded_too_early
-    objections = [_objection(judged.step, each) for each in judged.objections] if is_about_numbers else []
+    objections = [_objection(judged.step, each, hints) for each in judged.objections] if is_about_numbers else []
     if mistake and not (objections and mistake == "arithmetic"):
         yield f"it looks like {WORDS[mistake]}"
     yield from dict.fromkeys(objections)
@@ -134,22 +153,25 @@ def _has_a_short_operand(step: Step) -> bool:
     return has_names(step.left) and lone_literal(step.right) is None and any(short)
 
 
-def _objection(step: Step, objection: Objection) -> str:
+def _objection(step: Step, objection: Objection, hints: bool) -> str:
     text, value = objection.literal.text, objection.value
     if objection.rule is Rule.STATED_DECIMAL:
         source = "in the facts" if has_names(step.left) else "in the line before"
         reason = f"it is read as the {text} {source}; for a rounding, write `≈` or one more digit"
     else:
         reason = _RULES[objection.rule]
-    return f"{text} cannot stand for {_quoted(value.low) if value.is_point else 'another value'} here: {reason}"
+    meant = _quoted(value.low) if value.is_point and not hints else "another value"
+    return f"{text} cannot stand for {meant} here: {reason}"
 
 
-def drift_notes(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged]) -> list[str]:
+def drift_notes(numbers: Numbers, lines: Sequence[Term], judged: Sequence[Judged], hints: bool) -> list[str]:
     """A note if the final number is no rounding of the exact value, though each step was accepted."""
     final, is_sound = lone_literal(lines[-1]), all(each.decision.holds and each.step.link == "=" for each in judged)
     if final and is_sound and any(each.rounding for each in judged):
         first = judged[0].rounding
         exact = numbers.fixed(first.before.line if first else lines[0])
         if exact is not None and not is_a_rounding(numbers, lines[-1], exact, is_after_about=True):
+            if hints:
+                return ["the result has drifted: keep more digits until the last line"]
             return [f"the result has drifted: exactly, it is {with_decimals(exact, final.value)[0]}"]
     return []

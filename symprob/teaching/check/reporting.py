@@ -23,25 +23,32 @@ _WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 
 
 def check(
-    engine: Engine, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span]
+    engine: Engine, lines: Sequence[Term], links: Sequence[str], spans: Sequence[Span], hints: bool = False
 ) -> list[results.CheckedStep]:
-    """Judges a chain, and reports on each step. `spans` has the place of each line in the source."""
+    """Judges a chain, and reports on each step. `spans` has the place of each line in the source.
+
+    With `hints` the verdicts, rules and mistakes are the same, but no step has a value or a counterexample.
+    """
     numbers = Numbers(engine)
     judged = judge_chain(numbers, lines, links)
-    flags = drift_notes(numbers, lines, judged)
+    flags = drift_notes(numbers, lines, judged, hints)
     return [
-        _reported(numbers, each, link, span, flags if each is judged[-1] else [])
+        _reported(numbers, each, link, span, flags if each is judged[-1] else [], hints)
         for each, link, span in zip(judged, links, spans[1:], strict=True)
     ]
 
 
-def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str]) -> results.CheckedStep:
+def _reported(
+    numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str], hints: bool
+) -> results.CheckedStep:
     engine, step = numbers.engine, judged.across or judged.step
     decision = judged.decision if judged.across else shrink(engine, step, judged.decision)
     judged = replace(judged, decision=decision)
     rules = _rules(engine, judged) if decision.holds and not judged.across else []
     diagnosis = diagnose(numbers, judged)
-    words = [*why_true(engine, judged, rules), *why_false(numbers, judged), *advice(judged, diagnosis), *flags]
+    words = [*why_true(engine, judged, rules, hints), *why_false(numbers, judged, hints)]
+    words += [*advice(judged, diagnosis, hints), *flags]
+    is_shown = decision.failure and not hints
     return results.CheckedStep(
         span=span,
         link=link,
@@ -51,7 +58,7 @@ def _reported(numbers: Numbers, judged: Judged, link: str, span: Span, flags: li
         mistakes=tuple(diagnosis.mistakes),
         message="\n".join(words),
         rests_on=decision.proof.rests_on if decision.proof and decision.holds else None,
-        counterexample=counterexample(engine, step, decision, are_fixed(numbers, judged)) if decision.failure else None,
+        counterexample=counterexample(engine, step, decision, are_fixed(numbers, judged)) if is_shown else None,
     )
 
 

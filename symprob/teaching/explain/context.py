@@ -9,7 +9,9 @@ from symprob.inference.engine import Engine
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Scalar, UndefinedValue, parameters
 from symprob.model.events import negation
+from symprob.model.rewrite import without_lets
 from symprob.model.terms import Const, Op, Param, RandomVar, Term, all_of, is_op, mentioned, taking
+from symprob.model.variables import Kind
 from symprob.teaching.explain.givens import Givens
 from symprob.teaching.explain.numerals import TooLong
 from symprob.teaching.explain.reasons import Reasons
@@ -73,15 +75,19 @@ class Context:
 
     def unfolded(self, event: Term) -> Term:
         """The event with the `let`s that are events written out, and `not heads` as `tails`."""
+        under = self.model.under(mentioned(event))
+        others = {name for name in under if self.model.variables[name].kind is not Kind.EVENT}
+        return self._without_denials(without_lets(self.model, event, keep=others))
+
+    def _without_denials(self, event: Term) -> Term:
         match event:
-            case RandomVar(name) if definition := self.model.variables[name].definition:
-                return self.unfolded(definition)
             case Op("and", parts):
-                return all_of(map(self.unfolded, parts))
+                return all_of(map(self._without_denials, parts))
             case Op("or", parts):
-                return Op("or", tuple(map(self.unfolded, parts)))
+                return Op("or", tuple(map(self._without_denials, parts)))
             case Op("not", (inner,)):
-                return self.unfolded(opposite) if is_op(opposite := negation(self.unfolded(inner)), "!=") else opposite
+                opposite = negation(self._without_denials(inner))
+                return self._without_denials(opposite) if is_op(opposite, "!=") else opposite
             case Op("!=", (RandomVar(name) as variable, Const(value))) if name not in self.model.any_size:
                 others = tuple(each for each in self.model.values(name) if each != value)
                 return taking((variable,), others) if len(others) == 1 else event
