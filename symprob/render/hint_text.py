@@ -13,7 +13,8 @@ from symprob.inference.hints import (
 )
 from symprob.maths.numbers import number_text
 from symprob.model.claims import Edges
-from symprob.model.terms import RandomVar, Terms
+from symprob.model.events import negation
+from symprob.model.terms import Prob, RandomVar, Terms
 from symprob.model.unparse import text_of
 from symprob.phrases import with_and
 
@@ -28,12 +29,21 @@ def hint_text(hint: Hint) -> str:
         case UnknownParameter(name):
             return f"a number for `{name}` would narrow this"
         case MissingRows(rows, has_more):
-            return f"the tables lack {', '.join(map(text_of, rows))}{' and more' if has_more else ''}"
+            return f"the tables lack {', '.join(map(text_of, rows))}{' and more' if has_more else _one_table(rows)}"
         case Supposition():
             return _supposition(hint)
         case LikelyPartition(claim):
             return f"these priors sum to 1; if exactly one of the events happens, state `{text_of(claim)}`"
     return _loose_parts(hint)
+
+
+def _one_table(rows: Terms) -> str:
+    """Two events that each lack the row that the other has may be one event and its complement, as a test's results."""
+    match rows:
+        case (Prob(RandomVar() as first, given), Prob(RandomVar() as second, other)):
+            if first != second and other == negation(given):
+                return f"; if `{text_of(second)}` means `{text_of(negation(first))}`, write that in its place"
+    return ""
 
 
 def _supposition(hint: Supposition) -> str:
