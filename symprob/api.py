@@ -31,12 +31,14 @@ class Model:
         limits: Limits | None = None,
         tables: Mapping[str, object] | None = None,
         student: str = "",
+        hints: bool = False,
     ) -> None:
         """`tables` are pandas or Polars frames, by the names that stand for them where a data file's name would.
 
-        `student` is the id from which `vary` picks its numbers.
+        `student` is the id from which `vary` picks its numbers. With `hints`, a `check` points at a wrong step and
+        names the mistake, but gives no value, counterexample or worked solution.
         """
-        self._runner = Runner(limits or Limits(), student)
+        self._runner = Runner(limits or Limits(), student, hints)
         self._lock = RLock()  # a question changes the model for as long as it runs
         self._runner.frames = dict(tables or {})
         if text:
@@ -125,8 +127,8 @@ class Model:
         return networkx.freeze(dependency_graph(shown))
 
 
-def load(path: str | PathLike[str], *, limits: Limits | None = None) -> Model:
+def load(path: str | PathLike[str], *, limits: Limits | None = None, hints: bool = False) -> Model:
     """The model in a `.prob` file or a network file. The file's questions are not asked."""
-    runner = Runner(limits or Limits())
+    runner = Runner(limits or Limits(), hints=hints)
     runner.load(Path(path))
     return Model.with_runner(runner)

@@ -37,12 +37,14 @@ class Checkpoint(NamedTuple):
 class Runner:
     """Runs statements in a workspace of its own, and each problem of a sheet in a new one.
 
-    `student` is the id from which `vary` picks. A subclass may override `execute`, `ask` and `locate`.
+    `student` is the id from which `vary` picks, and with `hints` a `check` gives no answer away. A subclass may
+    override `execute`, `ask` and `locate`.
     """
 
-    def __init__(self, its_limits: Limits, student: str = "") -> None:
+    def __init__(self, its_limits: Limits, student: str = "", hints: bool = False) -> None:
         self.workspace = Workspace()
         self.student = student
+        self.hints = hints
         self._outline = Outline()
         self.limits = its_limits
         self.notes: list[str] = []  # on facts, for the next answer to carry
@@ -266,7 +268,7 @@ class Runner:
                 supposed = self.workspace.set_parameters(settings, question.span)
                 if isinstance(question, ast.Question):
                     return self._with_notes(answer_to(self.workspace, question, bound, supposed))
-                verdict, accepted = verdict_on(self.workspace, question, bound)
+                verdict, accepted = verdict_on(self.workspace, question, bound, self.hints)
         except NotationError:
             raise
         except SymprobError as error:

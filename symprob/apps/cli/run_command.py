@@ -45,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     from symprob.api import Model  # only now, so that --help and usage errors are quick
 
-    model = Model(limits=chosen_limits(options), student=options.student)
+    model = Model(limits=chosen_limits(options), student=options.student, hints=options.hints)
     report = _report(options)
     status = ANSWERED
     with progress_line() as line:
@@ -110,6 +110,7 @@ def _parser() -> Parser:
     form.add_argument("--format", choices=_FORMATS, help="how to write the answers (default: text)")
     digits_help = "significant digits in each decimal (default: %(default)s)"
     output.add_argument("--digits", type=_digits, default=DEFAULT_DIGITS, metavar="N", help=digits_help)
+    output.add_argument("--hints", action="store_true", help="in a check, name the mistake but not the answer")
     add_full_flag(output)
     add_limit_flags(parser)
     return parser
