@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength
@@ -11,9 +10,7 @@ from symprob.apps.grade.emphasis import CONCLUDES
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.maths.numbers import is_rational, parameters
 from symprob.model.terms import Moment, Prob, is_op, walk
-from symprob.teaching.check.rounding.tolerance import is_within
 
-_A_MISCOPY = Fraction(1, 20)  # two values this close are two tries at one quantity
 _JOINS = re.compile(r"(?i)\W*(?:or\b(?: \w+)?|and)\W*$")
 
 
@@ -136,8 +133,7 @@ class _Choice:
 
     def _is_an_earlier_try(self, other: Candidate) -> bool:
         """Whether a value from which nothing is worked out looks like an answer, and not like a result on the way."""
-        value = self.forms[0].value
-        if is_rational(other.value) and is_rational(value) and is_within(_A_MISCOPY, other.value, value):
+        if other.is_near(self.forms[0]):
             return True
         if self.is_worked or self.is_named:
             return other.is_alone and not (other.is_worked or other.name or other.is_stored)

@@ -15,6 +15,7 @@ from symprob.teaching.check.rounding.tolerance import Literal, is_within, lone_l
 
 _FLOAT_DIGITS = 12  # that a computer's arithmetic can be trusted to keep
 _COPIED = Fraction(1, 100)  # a number this close to a result may be that result, rounded
+_MISCOPIED = Fraction(1, 20)
 _MOMENTS = {
     "Var": r"variance|(?<![a-z])var(?![a-z])|\bV\s?[(\[]|(?:sigma|σ)\s?(?:\^\{?2|²)",
     "SD": r"standard.?dev|\bs\.d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])",
@@ -106,6 +107,10 @@ class Candidate:
         if self.value is None or other.value is None:
             return False
         return self.stands_for(other.value) or other.stands_for(self.value)
+
+    def is_near(self, other: "Candidate") -> bool:
+        """Whether the two are so close that they are two tries at one quantity, or one is a miscopy."""
+        return is_rational(self.value) and is_rational(other.value) and is_within(_MISCOPIED, self.value, other.value)
 
     def is_used_by(self, other: "Candidate") -> bool:
         """Whether the other was worked out from this one, by its name or by its value."""

@@ -96,7 +96,7 @@ class ChainReader:
     def plain(self, term: Term) -> Scalar | None:
         """The value of a term that is only arithmetic on numbers."""
         if isinstance(term, Const):
-            return None if isinstance(term.value, str) else term.value
+            return None if isinstance(term.value, str | bool) else term.value
         with self.attempt():
             return self._arithmetic.plain(term)
         return None

@@ -80,6 +80,8 @@ def _of_proof(work: QuestionWork) -> Mark | None:
         mark = work.mark("review", faults=doubted)
     elif any(reader.findings(each).is_cut_short for each in attempt.passages):
         mark = work.mark("review", "it is past a limit")
+    elif line := reader.line_of_a_false_identity():
+        mark = work.mark("review", f"line {line} equates two events that are not the same")
     else:
         mark = work.mark("review" if attempt.doubt else "correct", attempt.doubt)
     return work.read_from(mark, attempt.passages[-1], "")

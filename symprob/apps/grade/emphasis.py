@@ -20,7 +20,7 @@ _LEADS_TO_A_VALUE = re.compile(
 )
 _REJECTS = re.compile(
     r"(?i)\b(?:not|never|n ' t|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above"
-    r"|below|over|under|least|most|within|between|from|by|per|after|up to|parts?|problem|question|exercise|section"
+    r"|below|over|under|least|most|within|between|from|by|per|after|(?:up|answer|solution) to|parts?|problem|question|exercise|section"
     r"|chapter|page|figure|table|equation|theorem|step)(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
 )
 _COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?|hours?|minutes?|points?)\b")
@@ -28,6 +28,7 @@ _GIVES_A_REASON = re.compile(
     r"(?i)(?:\b(?:because|since|whereas|while|although|we know|are told)|^\W*(?:if|given|note|recall))\b[^,]*$"
 )
 _IS_BESIDE_THE_POINT = re.compile(r"(?i)\b(?:remaining|the rest|conversely|check(?:ed|ing| that)|sanity|verif\w+)\b")
+_IS_UNCHANGED = re.compile(r"(?i)\b(?:still|same|remains?|simply|original)\b")
 _FILLERS = """
 so thus hence therefore about approximately approx roughly around or only just equal equals get gives dollars dollar
 finally ans answer final total result
@@ -59,7 +60,8 @@ class Weigher:
         if (not passage.links and _REJECTS.search(context.lead)) or _COUNTS_SOMETHING.match(context.trail):
             return Strength.NONE
         clause = CONCLUDES.split(context.before)[-1]
-        if passage.row.kind == "table" or passage.is_aside or _GIVES_A_REASON.search(clause):
+        is_displayed = bool(passage.links) and not context.lead and not context.sentence[1]
+        if passage.row.kind == "table" or passage.is_aside or (_GIVES_A_REASON.search(clause) and not is_displayed):
             return Strength.MENTIONED
         is_led_to = not context.lead or _LEADS_TO_A_VALUE.search(context.lead) is not None
         is_in_a_long_sentence = len(content_words(context.lead)) > 6 and found.is_given
@@ -81,7 +83,9 @@ class Weigher:
         is_led_to = _LEADS_TO_A_VALUE.search(lead) is not None
         if found.is_given:
             is_direct = CONCLUDES.search(lead) is not None or len(content_words(lead)) < 2
-            return is_led_to and is_direct and _TOPIC.search(lead) is not None
+            return _TOPIC.search(lead) is not None and (
+                (is_led_to and is_direct) or _IS_UNCHANGED.search(lead) is not None
+            )
         is_whole = found.literal is not None and found.literal.is_whole
         is_on_topic = _TOPIC.search(sentence) is not None or len(stems_in(sentence) & self._topic) > 1
         return is_on_topic and (is_led_to or not is_whole)

@@ -15,6 +15,7 @@ _NOT_BEFORE = re.compile(
     r"(?:[~∼¬!]|-(?=\s?[^\W\d])|\\(?:neg|lnot|sim|bar|overline|not)(?![A-Za-z])|(?i:not?|non)[\s_-]+)\s*"
 )
 _NOT_AFTER = re.compile(r"\s*(?:['’′ᶜ]|\^\s*(?:[cC]|\\complement|\\prime|\{\s*(?:[cC']|\\complement|\\prime)\s*\}))$")
+_TRUTH = re.compile(r"(?P<event>[^=<>!]+?) ?= ?(?:T|[Tt]rue|(?P<false>F|[Ff]alse))|\+ ?(?P<signed>[^\W\d]\w*)")
 _OPENERS, _CLOSERS = "([{", ")]}"
 _LONGEST = 400
 _DEEPEST = 12
@@ -89,6 +90,9 @@ def _parsed(text: str, depth: int = 0) -> EventPhrase:
     for operator, sign in (("|", _BAR), ("or", _OR), ("and", _AND)):
         if len(parts := _split(text, sign)) > 1:
             return Joined(operator, tuple(_parsed(part, depth + 1) for part in parts))
+    if found := _TRUTH.fullmatch(text):
+        event = _parsed(found["event"] or found["signed"], depth + 1)
+        return Joined("not", (event,)) if found["false"] else event
     is_a_comparison = re.search(r"[=<>≤≥]|\\[lg]eq?\b", text) is not None and not text.endswith(")")
     if (found := _NOT_BEFORE.match(text)) and found.end() < len(text) and not is_a_comparison:
         return Joined("not", (_parsed(text[found.end() :], depth + 1),))

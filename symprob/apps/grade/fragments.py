@@ -138,6 +138,8 @@ class _Cutter:
 
     def _is_maths(self, at: int, before: Fragment | None) -> bool:
         text, following = self.tokens[at].text, self._type(at + 1)
+        if self._type(at + 2) == "LINK" and self.tokens[at + 1].text == BREAK:
+            following = "LINK"
         if self._is_called(at) or text in self.numbers or following == "LINK":
             return True
         if before is None or before.kind not in MATHS:

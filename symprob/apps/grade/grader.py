@@ -27,6 +27,7 @@ from symprob.maths.numbers import Scalar, is_rational
 from symprob.model.terms import Prob
 from symprob.source import Source
 
+MOST_PASSAGES = 1_000  # in one problem; each is compared with the others
 _MOST_SHEETS = 64  # kept at once, where `vary` makes several
 _MOST_BLOCKS_SHOWN = 300
 
@@ -81,13 +82,18 @@ class Grader:
         document: Document,
     ) -> Iterator[Mark]:
         if not placing.sections:
-            reason = "no answer was found" if placing.is_absent else "the problem could not be found in the file"
-            for question in problem.questions:
-                status: Status = "missing" if placing.is_absent else "review"
-                yield Mark(question.heading, status, reason, reason, work=document.blocks[:_MOST_BLOCKS_SHOWN])
+            if placing.is_absent:
+                yield from _all_marked(problem, "missing", "no answer was found", document)
+            else:
+                yield from _all_marked(problem, "review", "the problem could not be found in the file", document)
             return
         stretches = stretches_of(problem, placing.sections, rows, statements)
         parts = [PartWork.of(each, problem) for each in stretches]
+        if sum(len(part.passages) + len(part.later) for part in parts) > MOST_PASSAGES:
+            yield from _all_marked(
+                problem, "review", f"its work has over {MOST_PASSAGES:,} formulas and numbers", document
+            )
+            return
         all_rows = [row for section in placing.sections for row in rows[section.start : section.end]]
         found = [self._under(each, problem, parts) for each in self._matchings(problem, parts, all_rows)]
         for question, marks in zip(problem.questions, zip(*found, strict=True), strict=True):
@@ -112,6 +118,11 @@ class Grader:
             marks = marks_for(ProblemWork(problem, parts, {each: checkers[each.setting] for each in problem.questions}))
         self.is_strained |= any(checker.is_strained for checker in checkers.values())
         return marks
+
+
+def _all_marked(problem: SheetProblem, status: Status, reason: str, document: Document) -> Iterator[Mark]:
+    for question in problem.questions:
+        yield Mark(question.heading, status, reason, reason, work=document.blocks[:_MOST_BLOCKS_SHOWN])
 
 
 def _restated(checker: Checker, problem: SheetProblem, part: PartWork) -> Iterator[Restated]:

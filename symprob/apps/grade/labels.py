@@ -43,7 +43,7 @@ _BARE = re.compile(
     rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|(?-i:[A-Z])\d\d?)|\d+(?:\.\d+){{2,}}))"
     r"(?=[\s\ue000]++(?![\s*/+×·^]|-(?!\s))|\s*$|(?<=\))[^\W\d]|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\()"
 )
-_DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>\s*$|\s+[-–:(]?\s*[^\W\d])")
+_DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*—)\s*[^\W\d])")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")
 _CIRCLED = {chr(0x2460 + at): f"({at + 1}) " for at in range(20)}
@@ -142,7 +142,7 @@ def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tu
         atoms, is_titled = atoms_of(found["id"]), found["after"][-1:].isupper()
         is_known = len(atoms) > 1 and any(each[: len(atoms)] == atoms for each in known)
         is_like_known = len(atoms) > 1 and any(each[:-1] == atoms[:-1] for each in known)
-        is_named = is_known and (is_titled or is_prominent or not found["after"].strip())
+        is_named = is_known and (is_titled or is_prominent or not found["after"].strip(" —"))
         is_a_number_of = len(atoms) == 1 and not found["after"].strip() and any(len(each) == 1 for each in known)
         is_set_off = is_prominent and (is_titled or is_like_known or is_a_number_of or atoms in known)
         if is_named or is_set_off or (is_titled and is_like_known):

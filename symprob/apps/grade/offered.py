@@ -18,6 +18,7 @@ from symprob.teaching.check.rounding.tolerance import lone_literal
 
 _DIGIT = re.compile(rf"[\d¼-¾⅐-⅞{UNKNOWN_VALUE}]")
 _ARITHMETIC = re.compile(rf"[-+*/×·^\\{UNKNOWN_VALUE}]")
+_IN_ANY_FORMULA = re.compile(r"\^\s?\{?2\}?|_\{[^{}]*\}|(?<![\d.])1\s*-(?=\s*[^\W\d])|(?<=[^\W\d])\s?-\s?1\b")
 _NAME = re.compile(r"(?!\d)(?:\\?\w+\s?(?:[(\[][^()\[\]]*[)\]])?|[\w{}\\ ]+)")
 
 
@@ -98,7 +99,8 @@ class CandidateReader:
             return _unread(found)
         if end is None:
             return None
-        found = self._valued(found, chain.up_to(end))
+        is_said_roughly = end > 0 and _digits(sides[end]) == 1 < _digits(sides[end - 1])  # as in `.0602 = 6%`
+        found = self._valued(found, chain.up_to(end - is_said_roughly))
         is_an_equation = any(side.text and not _is_a_name(side) for side in after)
         if is_an_equation or (len(sides) == 1 and chain.links):
             return replace(found, strength=Strength.NONE)
@@ -136,6 +138,11 @@ def _unread(found: Candidate) -> Candidate | None:
     return replace(found, strength=strength, doubt=f"line {passage.row.line} could not be read to its end")
 
 
+def _digits(side: Side) -> int:
+    """The significant digits of a side that is one number; 0 for any other."""
+    return literal.significant_digits if side.term and (literal := lone_literal(side.term)) else 0
+
+
 def _is_one_quantity(term: Term) -> bool:
     return isinstance(term, Prob | Moment) or is_argmax(term)
 
@@ -154,7 +161,7 @@ def _may_hide_a_value(side: Side) -> bool:
     """Whether it could not be read, and has digits but no probability."""
     if side.term or not side.text:
         return False
-    has_digits = re.search(r"(?<![\w_^{])\d|\{\d", side.text) is not None
+    has_digits = re.search(r"(?<![\w_])\d", _IN_ANY_FORMULA.sub("", side.text)) is not None
     return UNKNOWN_VALUE in side.text or (
         has_digits and without_mentions(side.text) == side.text and not _is_a_name(side)
     )

@@ -209,7 +209,7 @@ class _Walk:
                 self.found[-1].is_broken = True
             elif row.is_titled and heads_the_work(row.text):
                 self.found[-1].is_broken = False
-            elif at and row.labels and not own.strip() and re.search(r"\d", row.written):
+            elif at and row.labels and not row.text.strip() and re.search(r"\d", row.written):
                 own = row.written  # what looked like a label may be the answer
             is_a_title = row.kind == "heading" and (bool(row.labels) or not at) and not _MAY_ANSWER.search(own)
             run = self.found[-1]

@@ -1,7 +1,7 @@
 """Whether a student's chains prove a comparison: one chain, several that meet, or a run of equations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from symprob.apps.grade.chain_reading import ReadChain
@@ -105,6 +105,15 @@ class ProofReader:
             return False
         left, right = self.checker.fixed(self.claim.left), self.checker.fixed(self.claim.right)
         return left is None or left != right or self.claim.link != "="
+
+    def line_of_a_false_identity(self) -> int | None:
+        """Where the proof says that two events are equal, though they do not even have one probability."""
+        for passage, chain in self.chains.items():
+            if set(chain.links) == {"="} and not any(side.term for side in chain.sides):
+                as_probabilities = tuple(self.checker.side(f"P({side.text})") for side in chain.sides)
+                if any(fault.is_wrong for fault in self.checker.judge(replace(chain, sides=as_probabilities)).faults):
+                    return passage.row.line
+        return None
 
     def findings(self, passage: Passage) -> Findings:
         return self.checker.judge(self.chains[passage])

@@ -25,6 +25,7 @@ _WRAPPED = re.compile(r"\s*(?![a-z]{1,4}[.):=(\[]|\S+\s*[=:])[^\W\d_]")
 _NEXT_LABEL = re.compile(r"(?<=[\s;,])\(?([b-hб-е])\)\.?\s")
 _NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
 _DRAWN_CELLS = re.compile(r"\s*+\|( .*\|.* |[-:| ]+)\|\s*")
+_EQUATION_NUMBER = re.compile(r"\s*\(\d{1,2}\)\s*")
 _MARGIN = re.compile(r"\s*+(?:[>|](?!=)\s?)*")
 
 
@@ -140,6 +141,8 @@ def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Each line after its place, with a sentence that was wrapped over several on one."""
     start, held = 0, lines[0]
     for at, line in enumerate(lines[1:], 1):
+        if _EQUATION_NUMBER.fullmatch(line) and re.match(rf"\s*(?:{LINK})", "".join(lines[at + 1 : at + 2])):
+            continue
         is_cut = held.rstrip()[-1:].isalpha() or held.rstrip().endswith((",", "%"))
         goes_on = _WRAPPED.match(line) and line.lstrip()[0].islower() and len(held.split()) > 6
         if is_cut and goes_on and len(held) < LONGEST_ROW // 2:

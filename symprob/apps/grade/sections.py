@@ -16,6 +16,7 @@ _ROWS_WEIGHED = 60  # from the start of a section; a long one would hold every w
 _LOOK_AHEAD = 200
 _COMMON = frozenset(map(Fraction, ["0", "1", "2", "3", "100", "1/2"]))
 _ENOUGH = Fraction(1, 2)  # of a problem's words and numbers, to know it without its label
+_PLENTY = Fraction(2, 3)  # to be sure of that
 _SOME = Fraction(1, 5)
 _TERSE = 30  # different words; so few cannot be another problem's statement
 
@@ -234,7 +235,7 @@ class _Search:
         """The smallest section that has nearly as much of the problem as any."""
         near = [each for each in self.outline.sections if self.evidence(each) >= self.best * 5 / 6]
         smallest = min(near, key=lambda each: (each.end - each.start, each.start))
-        return [replace(smallest, is_sure=self.evidence(smallest) >= Fraction(2, 3) and len(self.words) > 3)]
+        return [replace(smallest, is_sure=self.evidence(smallest) >= _PLENTY and len(self.words) > 3)]
 
     def _from_a_block(self) -> Iterator[Section]:
         """With no label or title to go by, the rows from the paragraph or cell that has the most of the problem."""
@@ -268,7 +269,7 @@ class _Search:
 
     def _is_taken(self, section: Section, searches: Sequence["_Search"]) -> bool:
         """Whether it is plainly another problem of the sheet."""
-        least = max(_ENOUGH, 2 * self.evidence(section))
+        least = max(_PLENTY, 2 * self.evidence(section))
         others = (each for each in searches if each is not self and not each.has_its_label)
         return any(other.evidence(section) >= max(least, other.best * 5 / 6) for other in others)
 

@@ -34,7 +34,12 @@ def share_out(
         return found | {waiting[0]: read}
     for groups in (each for each in _groupings(left) if len(each) == len(waiting)):
         in_order = zip(waiting, map(answer_among, groups, waiting), strict=True)
-        return found | {question: read for question, read in in_order if read}
+        found |= {question: read for question, read in in_order if read}
+        break
+    used = [form for read in found.values() for form in read.forms]
+    spare = [each for each in left if not any(map(each.agrees_with, used))]
+    for read in (each for each in found.values() if each.forms):
+        read.rivals += [each for each in spare if each.is_near(read.forms[0])]
     return found
 
 
@@ -62,6 +67,7 @@ def _groupings(candidates: Sequence[Candidate]) -> Iterator[list[list[Candidate]
     yield _distinct(candidates)
     yield [[each] for each in candidates if each.is_worked or each.doubt]
     yield final_results(candidates)
+    yield _distinct([each for each in candidates if each.is_in_code or not each.doubt])
 
 
 def _distinct(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

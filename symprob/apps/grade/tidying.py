@@ -10,6 +10,7 @@ LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[
 _ARGUMENT = r"\{[^{}\n]*+\}"
 _NUMBER = r"(?<![\w.,])(\d+(?:\.\d+)?)"
 _FONT = r"\\(?:math(?:bb|rm|bf|cal|sf|it)|text(?:rm|it|sf)?|operatorname)"
+_LEFT_ANGLE, _RIGHT_ANGLE = r"(?:[<⟨]|\\langle)", r"(?:[>⟩]|\\rangle)"
 _ABOUT = r"(?:about|approx(?:imately|\.)?|around|roughly|~)"
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
@@ -17,6 +18,9 @@ _RESPELLINGS = [
         r"[\u200b\u200e\u200f\u2060\ufeff]": "",  # marks of no width, which come with pasted text
         f"{MATH_CLOSE}|`|\\\\q?quad(?![A-Za-z])": BREAK,
         PERCENT_OR_COMMENT: "%",
+        r"(?<=\S)\s{2,}\(\d{1,2}\)\s*$": "",  # an equation's number
+        r"\*(Pr?|p|E)\*(?=[(\[])": r"\1",
+        r"(?<![\w)])\*([^\W\d]+)\*(?![\w(.])": r"\1",  # italics that the document left in a formula
         r"\\(?:[hH]uge|[lL]arge|LARGE|small|normalsize|space|thinspace|[lr]m|bf|it|displaystyle)(?![A-Za-z])": " ",
         r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?": "",
         rf"\\(?:overset|stackrel)\{{(?>(?:[^{{}}]++|{_ARGUMENT})*)\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
@@ -24,6 +28,8 @@ _RESPELLINGS = [
         r"\{\s*(Pr?|Prob|E)\s*\}(?=\s*[(\[])|\\(Pr?|Prob|prob|pr|E|Var)(?![A-Za-z])": r" \1\2",
         r"\\([dtc]?frac|[dt]?binom)\s*(\d)\s*(\d)": r"\\\1{\2}{\3}",
         r"\\([dtc]?frac|[dt]?binom)\s*(\d)(?=\s*\{)": r"\\\1{\2}",
+        rf"(?:\\?alpha|α)\s*(?:[*×·]|\\cdot|\\times)?\s*{_LEFT_ANGLE}[^<>⟩]*?{_RIGHT_ANGLE}": " normalised ",
+        rf"{_LEFT_ANGLE}\s*([\d.]+)\s*,\s*([\d.]+)\s*{_RIGHT_ANGLE}": r"\1 , and not \2",  # true, then false
         r"\\?[$€£](?=\s?-?\.?\d)|\\\$": "",
         r"\\(?=[*#])|(?<==)\{\}|\{\}(?==)": "",
         r"={1,2}>|-{1,8}>|<=+>|<-{2,}|[⇒⟹⇔⟺→⟶∴]|\\(?:implies|iff|therefore|(?:Long|Left|long)?[Rr]ightarrow)\b": " ; ",

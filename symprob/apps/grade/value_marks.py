@@ -226,7 +226,8 @@ class _ValueMarker:
     def _may_be_right(self, other: Candidate) -> bool:
         """Whether another value in the problem's work would get a better mark."""
         work, key, is_own = self.work, self.judge.key, other in self.work.own
-        if other.value is None or (other.is_given and (not is_own or bool(other.quantities))):
+        is_restated = other.is_given and (not is_own or bool(other.quantities) or other.strength < Strength.OFFERED)
+        if other.value is None or is_restated:
             return False
         is_a_step = any(other.is_used_by(each) for each in work.own if each.strength >= Strength.OFFERED)
         if is_a_step and other.is_in_code and other.strength < Strength.OFFERED:

@@ -161,7 +161,8 @@ def _as_a_share(term: Term) -> Term:
 
 
 def _fault(numbers: Numbers, chain: ReadChain, sides: Sequence[int], judged: Judged) -> Fault:
-    step, diagnosis = sides[-1] - 1 + chain.first_step, diagnose(numbers, judged)
+    step = sides[-1] - 1 + chain.first_step if sides[0] or chain.first_step else 0
+    diagnosis = diagnose(numbers, judged)
     if not step:  # the student never claimed that this is arithmetic on the quantity
         diagnosis.mistakes = [each for each in diagnosis.mistakes if each != "arithmetic"]
     mistake = "early-rounding" if "early-rounding" in diagnosis.mistakes else next(iter(diagnosis.mistakes), "")
