@@ -180,6 +180,17 @@ def filled_in(text: str, shown: Mapping[str, str]) -> str:
         if not is_mathematics:
             return (before or "") + written
         written = written.replace("%", r"\%")
-        return written if before is None else f"{before}{{{written}}}"
+        if before is not None:
+            return f"{before}{{{written}}}"
+        return f"({written})" if _runs_together(found, written) else written
 
     return "".join(_BLANK.sub(partial(value, each.is_mathematics), each.written) for each in stretches(text))
+
+
+def _runs_together(blank: re.Match[str], written: str) -> bool:
+    """Whether the value would read as another beside its neighbours, as in `2{n}`, or `{g}^2` for -2 or 1/3."""
+    start, end = blank.span()
+    before, after = blank.string[max(start - 9, 0) : start].rstrip()[-1:], blank.string[end : end + 9].lstrip()[:1]
+    is_compound = re.fullmatch(r"[\d.]+(?:\\%)?", written) is None
+    is_signed_twice = written.startswith("-") and before in ("+", "-")
+    return before.isdecimal() or is_signed_twice or (is_compound and (before == "/" or after in ("^", "!")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from symprob.errors import InconsistentError, ModelError, SymprobError
@@ -50,13 +51,12 @@ class _Engines:
         self._model = model
         self._entries: dict[_Key, tuple[Engine, int]] = {}  # with the journal's mark at the last use
 
-    def of(self, components: Sequence[Component], said: Sequence[Query]) -> Engine:
-        """The engine for these components' facts, and for these questions about them."""
-        model, names = self._model, list[str]()
-        if model.any_size:
-            names += [name for component in components for name in component.names if name in model.any_size]
-            names += [name for each in said for name in model.unlisted(each)]
-        events = as_good_as_events(model, components, said)
+    def of(self, components: Sequence[Component], said: Sequence[Query] = (), subjects: Sequence[str] = ()) -> Engine:
+        """The engine for these components' facts, and for these questions, which are about `subjects`."""
+        model = self._model
+        at_hand = chain(*(component.names for component in components), subjects) if model.any_size else ()
+        names = [name for name in at_hand if name in model.any_size]
+        events = as_good_as_events(model, components, said) if names else frozenset()
         key = _Key(frozenset(each.latest for each in components), len(model.revised), frozenset(names), events)
         if key in self._entries:
             engine, _ = self._entries.pop(key)
@@ -84,14 +84,12 @@ class Workspace:
         self._laws: Laws = {}  # of the loop that is running
         self._stating: Span | None = None  # the statement that is being added
 
-    def _subjects(self, said: Sequence[Query]) -> list[str]:
-        return [name for each in said for name in self.model.subjects(each)]
-
     def _unchecked(self, *said: Query) -> Engine:
-        components = self.model.topics.about(names := self._subjects(said))
+        names = [name for each in said for name in self.model.subjects(each)]
+        components = self.model.topics.about(names)
         if self.model.outdated:
             self._refuse_outdated(names, components)
-        return self._cache.of(components, said)
+        return self._cache.of(components, said, names)
 
     def about(self, *said: Query) -> Engine:
         """The facts that bear on these. Raises if the facts cannot all hold."""
@@ -123,7 +121,7 @@ class Workspace:
     def _doubt(self, topic: Component) -> str:
         """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
         try:
-            return self._cache.of([topic], ()).check_consistency()
+            return self._cache.of([topic]).check_consistency()
         except ModelError:
             variables = (self.model.variables.get(name) for name in topic.names)
             waiting = next((each for each in variables if each and each.origin is Origin.PROVISIONAL), None)

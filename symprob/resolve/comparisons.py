@@ -6,6 +6,7 @@ between two comparisons, and `Message = "win a prize"`, which compares a column 
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.claims import Fact
@@ -62,10 +63,21 @@ def comparison(scope: Scope, expr: ast.Comparison) -> Term:
         _refuse_slash_as_bar(scope, expr)
         if halves := _split_at_dot(expr):
             return all_of(map(scope.event, halves))
+    if scope.place is not Place.OUTSIDE:
+        _refuse_run_of_differences(expr)
     sides = [_as_a_name(scope, side) for side in expr.operands]
     pairs = zip(sides, expr.operators, sides[1:], strict=False)
     with scope.at(scope.place):
         return all_of([_link(scope, left, link, right) for left, link, right in pairs])
+
+
+def _refuse_run_of_differences(expr: ast.Comparison) -> None:
+    """`X != Y != Z` may or may not say that X differs from Z."""
+    for at, links in enumerate(pairwise(expr.operators)):
+        if links == ("!=", "!=") and ast.names_under(expr.operands[at]) and ast.names_under(expr.operands[at + 2]):
+            first, middle, last = (side.span.text for side in expr.operands[at : at + 3])
+            readings = [f"all_different({first}, {middle}, {last})", f"{first} != {middle} and {middle} != {last}"]
+            raise NotationError("these may all differ, or only each from the next", expr.span, readings=readings)
 
 
 def _as_a_name(scope: Scope, side: ast.Expr) -> ast.Expr:

@@ -1,7 +1,6 @@
 """Statements that bring in names: `event`, `var`, `param`, `let`, edges, and a network from a file."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import product
 
 from symprob import limits
@@ -44,8 +43,9 @@ def declare_by_range(scope: Scope, loop: ast.Loop) -> list[str]:
     if any(isinstance(node, ast.Name) and node.text in scope.bound for node in ast.walk(loop.values)):
         return []  # the values differ from turn to turn
     notes = []
+    body = in_full(scope, loop).body
     with scope.binding({index_key(loop.index.text): ValueSymbol(loop.index.text)}):
-        names = [name for each in loop.body for name in _compared_with_index(scope, loop.index, each)]
+        names = [name for each in body for name in _compared_with_index(scope, loop.index, each)]
     for name in names if isinstance(loop.values, ast.IntegerRange | ast.Group) else ():
         known = scope.model.variables.get(exactly(scope, name) or "")
         if known.origin is Origin.PROVISIONAL if known else name.text[:1].isupper() and not is_known(scope, name):
@@ -57,8 +57,6 @@ def declare_by_range(scope: Scope, loop: ast.Loop) -> list[str]:
 def _compared_with_index(scope: Scope, index: ast.Name, statement: ast.Statement) -> Iterator[ast.Name]:
     """The names that are equated with the index inside `P( )`, but for those that an inner index picks."""
     inner = {node.index.text for node in ast.walk(statement) if isinstance(node, ast.Loop)}
-    with suppress(ModelError):  # dots that end in an index are written out in each turn
-        statement = in_full(scope, statement)
     calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
     for node in (node for call in calls if is_probability(call.name.text) for node in ast.walk(call.group)):
         if isinstance(node, ast.Comparison) and node.operators == ("=",) and index in node.operands:

@@ -4,16 +4,17 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.functions import function_called
-from symprob.model.variables import Kind
+from symprob.model.variables import Kind, Variable
 from symprob.resolve.lists import known_whole_number, plain_name
 from symprob.resolve.lookup import exactly, is_known, variable_named
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
 from symprob.resolve.uses import Position, uses_in
+from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.dots import without_dots
 
@@ -30,11 +31,20 @@ def in_full(scope: Scope, node: _N) -> _N:
     nodes = list(ast.walk(node))
     called = {id(each.name) for each in nodes if isinstance(each, ast.Call)}
     alone = {each.text for each in nodes if isinstance(each, ast.Name) and id(each) not in called}
-    node = ast.rebuilt(node, partial(_with_masses, scope, alone))
-    return without_dots(node, partial(_end, scope)) if ast.Dots() in nodes else node
+    binders = [each for each in nodes if ast.indices_of(each)]
+    indices = ast.names_under(*(index for each in binders for index in ast.indices_of(each)))
+    node = ast.rebuilt(node, _Masses(scope, alone, indices).written_out)
+    return without_dots(node, partial(_end, scope, binders)) if ast.Dots() in nodes else node
 
 
-def _end(scope: Scope, expr: ast.Expr) -> int:
+def _end(scope: Scope, binders: list[ast.Node], expr: ast.Expr) -> int | None:
+    """None if it depends on an index of a loop or a `for all`, whose turns write the dots out."""
+    for binder in (each for each in reversed(binders) if each.span.holds(expr.span) or isinstance(each, ast.Statement)):
+        if indices := ast.names_under(*ast.indices_of(binder)) & ast.names_under(expr):
+            if isinstance(binder, ast.Statement):
+                return None
+            hint = f"write a range, as in `X[1..{min(indices)}]`, or a sum inside this one"
+            raise ModelError(f"dots cannot end in `{min(indices)}`, which is an index here", expr.span, hint)
     try:
         return known_whole_number(scope, expr)
     except (ModelError, NamingError, NotationError):
@@ -42,56 +52,74 @@ def _end(scope: Scope, expr: ast.Expr) -> int:
         raise ModelError("the end of these dots must be a known whole number", expr.span, hint) from None
 
 
-def _with_masses(scope: Scope, alone: set[str], node: ast.Node) -> ast.Node:
-    """`alone` are the names that stand somewhere without brackets, as in `p_A (1 - p_A)`, and so are numbers."""
-    if isinstance(node, ast.Product):
-        return _with_joint_masses(scope, node)
-    if not isinstance(node, ast.Call) or node.name.quoted or not (found := _MASS.fullmatch(node.name.text)):
-        return node
-    if node.name.text in alone or is_known(scope, node.name):
-        return node
-    names = letters(found[1]) if len(node.group.items) > 1 else [found[1]]
-    variables = ast.Group("[", tuple(ast.Name(name, span=node.name.span) for name in names))
-    return _mass(scope, node.name, variables, node.group) or node
+class _Masses(NamedTuple):
+    """Reads the mass functions of one statement."""
+
+    scope: Scope
+    alone: set[str]  # the names that stand somewhere without brackets, as in `p_A (1 - p_A)`, and so are numbers
+    indices: set[str]  # those that the statement binds
+
+    def written_out(self, node: ast.Node) -> ast.Node:
+        if isinstance(node, ast.Product):
+            return self._joint(node)
+        if not isinstance(node, ast.Call) or node.name.quoted or not (found := _MASS.fullmatch(node.name.text)):
+            return node
+        if node.name.text in self.alone or is_known(self.scope, node.name):
+            return node
+        names = letters(found[1]) if len(node.group.items) > 1 else [found[1]]
+        variables = ast.Group("[", tuple(ast.Name(name, span=node.name.span) for name in names))
+        return self._mass(node.name, variables, node.group) or node
+
+    def _joint(self, product: ast.Product) -> ast.Expr:
+        """To the parser, `P_{X,Y}(1, 2)` and `P_{X|Y}(1 | 2)` are a member times a bracket."""
+        operands, operators = [product.operands[0]], []
+        for operator, operand in zip(product.operators, product.operands[1:], strict=True):
+            match operands[-1], operator, operand:
+                case ast.Call(ast.Name("P" | "p" | "Pr") as name, variables), " ", ast.Group() as values:
+                    if variables.bracket == "[" and name.span.source.text.startswith("_", name.span.end):
+                        inner = variables.items[0]
+                        if mass := self._mass(name, inner if isinstance(inner, ast.Group) else variables, values):
+                            operands[-1] = mass
+                            continue
+            operands.append(operand)
+            operators.append(operator)
+        return replace(product, operands=tuple(operands), operators=tuple(operators)) if operators else operands[0]
+
+    def _mass(self, name: ast.Name, variables: ast.Group, values: ast.Group) -> ast.Call | None:
+        are_alike = (len(variables.items), len(variables.given)) == (len(values.items), len(values.given))
+        if values.bracket != "(" or not are_alike:
+            return None
+        pairs = list(zip(variables.items + variables.given, values.items + values.given, strict=True))
+        span = name.span.to(values.span)
+        if not all(isinstance(each, ast.Name) and self._may_take(each, value, span) for each, value in pairs):
+            return None
+        events = tuple(ast.Comparison(pair, ("=",), span=pair[1].span) for pair in pairs)
+        group = replace(values, items=events[: len(values.items)], given=events[len(values.items) :])
+        return ast.Call(ast.Name("P", span=name.span), group, span=span)
+
+    def _may_take(self, variable: ast.Name, value: ast.Expr, span: Span) -> bool:
+        """False where the brackets are more likely a factor, as in `p_A (1 - q)`."""
+        scope = self.scope
+        if variable.text in scope.names.quantities:
+            return False
+        known = scope.model.variables.get(exactly(scope, variable) or "")
+        if known and not (isinstance(value, ast.Name) and value.text in self.indices):
+            _refuse_random_value(scope, known, value, span)
+        if isinstance(value.operand if isinstance(value, ast.Prefix) else value, ast.Number | ast.Name):
+            return known is not None or variable.text[0].isupper()
+        names = (node for node in ast.walk(value) if isinstance(node, ast.Name) and node.text not in self.indices)
+        is_a_value = all(is_known(scope, each) or variable_named(scope, each) for each in names)
+        return known is not None and known.kind is not Kind.EVENT and is_a_value
 
 
-def _with_joint_masses(scope: Scope, product: ast.Product) -> ast.Expr:
-    """To the parser, `P_{X,Y}(1, 2)` and `P_{X|Y}(1 | 2)` are a member times a bracket."""
-    operands, operators = [product.operands[0]], []
-    for operator, operand in zip(product.operators, product.operands[1:], strict=True):
-        match operands[-1], operator, operand:
-            case ast.Call(ast.Name("P" | "p" | "Pr") as name, variables), " ", ast.Group() as values:
-                if variables.bracket == "[" and name.span.source.text.startswith("_", name.span.end):
-                    inner = variables.items[0]
-                    if mass := _mass(scope, name, inner if isinstance(inner, ast.Group) else variables, values):
-                        operands[-1] = mass
-                        continue
-        operands.append(operand)
-        operators.append(operator)
-    return replace(product, operands=tuple(operands), operators=tuple(operators)) if operators else operands[0]
-
-
-def _mass(scope: Scope, name: ast.Name, variables: ast.Group, values: ast.Group) -> ast.Call | None:
-    if values.bracket != "(" or (len(variables.items), len(variables.given)) != (len(values.items), len(values.given)):
-        return None
-    pairs = list(zip(variables.items + variables.given, values.items + values.given, strict=True))
-    if not all(_may_take(scope, *pair) for pair in pairs):
-        return None
-    events = tuple(ast.Comparison(pair, ("=",), span=pair[1].span) for pair in pairs)
-    group = replace(values, items=events[: len(values.items)], given=events[len(values.items) :])
-    return ast.Call(ast.Name("P", span=name.span), group, span=name.span.to(values.span))
-
-
-def _may_take(scope: Scope, variable: ast.Expr, value: ast.Expr) -> bool:
-    """False where the brackets are more likely a factor, as in `p_A (1 - q)`."""
-    if not isinstance(variable, ast.Name) or variable.text in scope.names.quantities:
-        return False
-    known = scope.model.variables.get(exactly(scope, variable) or "")
-    if isinstance(value.operand if isinstance(value, ast.Prefix) else value, ast.Number | ast.Name):
-        return known is not None or variable.text[0].isupper()
-    names = (node for node in ast.walk(value) if isinstance(node, ast.Name))
-    is_a_value = all(is_known(scope, each) or variable_named(scope, each) for each in names)
-    return known is not None and known.kind is not Kind.EVENT and is_a_value
+def _refuse_random_value(scope: Scope, variable: Variable, value: ast.Expr, span: Span) -> None:
+    """Some books write `P_B(A)` for `P(A | B)`, and `P_X(X > 1)` for `P(X > 1)`."""
+    is_new = isinstance(value, ast.Name) and value.text[:1].isupper() and not is_known(scope, value)
+    if is_random_text(scope, value) or (variable.kind is Kind.EVENT and is_new):
+        shown = value.span.text
+        reading = f"P({shown} | {variable.name})" if variable.kind is Kind.EVENT else f"P({shown})"
+        message = f"a mass function takes a value of `{variable.name}`, and `{shown}` is random"
+        raise NotationError(message, span, readings=[reading])
 
 
 def as_definition(scope: Scope, statement: ast.Statement) -> ast.Let | None:

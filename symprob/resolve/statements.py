@@ -24,11 +24,14 @@ from symprob.model.terms import (
     children,
     conjuncts,
     free_symbols,
+    has_probability,
+    is_random,
     joined,
     mentioned,
+    parameters_in,
     with_children,
 )
-from symprob.model.unparse import runs
+from symprob.model.unparse import runs, text_of
 from symprob.model.variables import Kind
 from symprob.resolve import calls, new_names
 from symprob.resolve.comparisons import other_side, require_one_message
@@ -79,6 +82,7 @@ def claim(scope: Scope, statement: ast.Statement) -> Claim:
     if isinstance(statement, ast.Relation):
         return _relation(scope, statement.expression)
     found = _about_events(scope, statement)
+    _refuse_facts_among_events(found, statement.span)
     require_one_message(scope, all_of(terms_of(found)), statement)
     return found
 
@@ -86,10 +90,11 @@ def claim(scope: Scope, statement: ast.Statement) -> Claim:
 def _instances(scope: Scope, ranges: Sequence[tuple[ast.Name, ast.Expr | None]], body: ast.Relation) -> list[Term]:
     """The claim for each listed value of its indices. An index over a variable stays a symbol in it."""
     if not ranges:
-        scope.roles = Roles()
+        scope.roles, body = Roles(), in_full(scope, body)
         settle_roles(scope, body)
         return [_relation(scope, body.expression).formula]
-    key, turns = quantifier_turns(scope, *ranges[0], body)
+    index, values = ranges[0]
+    key, turns = quantifier_turns(scope, index, values and in_full(scope, values), body)
     found, outer = [], scope.turns
     scope.turns *= len(turns)
     limits.require("max_values", scope.turns, "this claim", body.span)
@@ -120,6 +125,14 @@ def _refuse_random_equation(scope: Scope, statement: ast.Relation) -> None:
 
 def _is_a_quantity(node: ast.Node) -> bool:
     return isinstance(node, ast.Call) and (_is_probability(node) or calls.function_name(node) in calls.MOMENTS)
+
+
+def _refuse_facts_among_events(found: Claim, span: Span) -> None:
+    """In `A ⊥ B, P(A) = 0.5`, the comma is meant to end the statement."""
+    for part in (part for term in terms_of(found) for part in conjuncts(term)):
+        if not is_random(part) and (has_probability(part) or parameters_in(part)):
+            hint = "state it by itself, after `;` or after another `where`"
+            raise NotationError(f"`{text_of(part)}` is not random, so it cannot stand among these", span, hint)
 
 
 def _about_events(scope: Scope, statement: ast.Statement) -> Independence | Disjoint:

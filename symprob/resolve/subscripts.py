@@ -15,7 +15,7 @@ from symprob.model.variables import Kind
 from symprob.resolve.scope import Place, Scope
 from symprob.syntax import ast
 
-_INDEX_LETTERS = frozenset("ijkn")
+INDEX_LETTERS = frozenset("ijkn")
 _LETTER_OR_NUMBER = re.compile(r"[^\W\d_]|\d+")
 
 
@@ -141,7 +141,7 @@ def _refuse_indices_run_together(scope: Scope, name: ast.Name, family: str, subs
     """`p_ij` may be `p[i, j]`, which is `p1_2`, or have the digits side by side, as in `p12`."""
     parts = _LETTER_OR_NUMBER.findall(subscript)
     varying = {part for part in parts if part in scope.bound or (implied and scope.roles.is_a_value(part))}
-    others = (part for part in parts if part not in varying and part not in _INDEX_LETTERS)
+    others = (part for part in parts if part not in varying and part not in INDEX_LETTERS)
     if varying and len(parts) > 1 and all(part.isdecimal() or part in scope.names.quantities for part in others):
         if symbols := sorted(varying - scope.bound.keys()):
             raise _one_or_each(scope, name, symbols[0])
@@ -157,10 +157,8 @@ def _refuse_unnamed_member(scope: Scope, name: ast.Name, family: str, subscript:
     if "_" in name.text and variable:
         raise _one_or_each(scope, name, subscript)
     message = f"`{name.text}` may be one name, or member `{subscript}` of `{family}`"
-    if subscript in scope.bound or (
-        subscript in names.quantities and ("_" in name.text or subscript in _INDEX_LETTERS)
-    ):
+    if subscript in scope.bound or (subscript in names.quantities and ("_" in name.text or subscript in INDEX_LETTERS)):
         raise NamingError(message, name.span, _as_one_name(name), [f"{family}[{subscript}]"])
-    if subscript in _INDEX_LETTERS and not names.variables_in_any_case(subscript):
+    if subscript in INDEX_LETTERS and not names.variables_in_any_case(subscript):
         hint = f"for each member, start the line with a loop such as `for {subscript} in 1..3:`"
         raise NamingError(message, name.span, f"{hint}, and write `{family}_{subscript}`; {_as_one_name(name)}")

@@ -13,8 +13,10 @@ a `let` that is a number, which may have gone into the model.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import count, pairwise, product
 from typing import TypeAlias
 
@@ -57,11 +59,12 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, plain_number, spread
 from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
-from symprob.resolve.new_names import new_variable
-from symprob.resolve.scope import Binding, Meaning, Over, Place, Scope, index_key
-from symprob.resolve.subscripts import has_members, index_name
+from symprob.resolve.new_names import letters, new_variable
+from symprob.resolve.scope import Binding, Meaning, Over, Place, Scope, Want, index_key
+from symprob.resolve.subscripts import INDEX_LETTERS, has_members, index_name, indices_in
 from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.quantifiers import interval_or_pair, refuse_interval
 from symprob.syntax.tokens import is_probability
 
 _Body: TypeAlias = Sequence[ast.Node]  # what an index is in force for
@@ -88,7 +91,7 @@ def series(scope: Scope, expr: ast.Aggregate) -> Term:
 
 def require_indices_used(argmax: Aggregate, span: Span) -> None:
     """An index that makes no difference would tie at every value, and is more likely a slip."""
-    for symbol in (each for each in argmax.symbols if each not in free_symbols(argmax.body)):
+    for symbol in (each for each in argmax.symbols if each not in free_symbols(argmax.body) and len(each.among) != 1):
         name = symbol.written or symbol.variable
         hint = f"use it there, as in `P(X = {name})`"
         raise NamingError(f"the index `{name}` has no part in what follows it, so all its values tie", span, hint)
@@ -125,8 +128,7 @@ def _refuse_quotient_of_products(expr: ast.Aggregate) -> None:
 
 
 def _index_names(expr: ast.Aggregate) -> set[str]:
-    names = (each.operands[len(each.operands) == 3] if isinstance(each, ast.Run) else each for each in expr.indices)
-    return {node.text for name in names for node in ast.walk(name) if isinstance(node, ast.Name)}
+    return ast.names_under(*ast.indices_of(expr))
 
 
 def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Term:
@@ -139,8 +141,10 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
     if isinstance(ranges_over, ValueSymbol):
         with scope.binding({written: _at_once(scope, written, ranges_over, expr.body)}):
             body = _over(scope, expr, indices[1:])
-        if not isinstance(indices[0], ast.Comparison) and not ranges_over.among:
-            _refuse_wider_sides(scope, written, ranges_over, expr, body, indices[0].span)
+        is_open = not isinstance(indices[0], ast.Comparison) and not ranges_over.among
+        if is_open and not _is_weighted(scope, written, ranges_over.variable, expr.body):
+            sides = _sides_facing(ranges_over, body, ("=",) if expr.operator == "argmax" else LINKS)
+            _refuse_wider_sides(scope, written, ranges_over.variable, sides, indices[0].span)
         if scope.place is Place.INSIDE and expr.operator != "argmax" and not has_probability(body):
             return _written_out(scope, expr, ranges_over, body)
         if len(indices) > 1 and isinstance(body, Aggregate) and body.operator == expr.operator:
@@ -218,6 +222,8 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         raise NotationError("expected an index", index.span, "write `sum_y`, `sum_{y, z}` or `sum_{i=1}^{3}`")
     name, written, body = own, index_key(own.text, copy), (expr.body,)
     _refuse_hidden_let(scope, written, name, body)
+    if isinstance(index, ast.Comparison) and index.operators == ("<=", "<="):
+        _refuse_bounds_on_fractions(scope, written, name, index, expr)
     if isinstance(listed, str):
         symbol = _index_symbol(scope, listed, name, Alias(copy, names_its_variable=True))
         if symbol.alias and not _is_used(scope, written, body) and _is_used(scope, index_key(listed), body):
@@ -259,6 +265,23 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
     return written, [Const(number) for number in _members(scope, name, expr.body)]
 
 
+def _refuse_bounds_on_fractions(
+    scope: Scope, key: str, name: ast.Name, bounds: ast.Comparison, expr: ast.Aggregate
+) -> None:
+    """`0 <= p <= 1` takes whole numbers only, so it is refused where the numbers between them may be meant too."""
+    variable = variable_named(scope, name) or _one_of(_compared_with(scope, key, (expr.body,)))
+    listed = () if variable else _values_compared_with(scope, key, expr)
+    values = scope.model.values(variable) if variable else [each.value for each in listed if isinstance(each, Const)]
+    first, _, last = bounds.operands
+    low, high = known_whole_number(scope, first), known_whole_number(scope, last)
+    has_fractions = any(isinstance(each, Fraction) and each.denominator > 1 and low < each < high for each in values)
+    counts = values or key in INDEX_LETTERS or _subscripts(scope, key, expr.body)
+    if has_fractions or (expr.operator == "argmax" and not counts):
+        message = f"`{key}` may take whole numbers only, or also those between them"
+        hint = f"write `{key} in {first.span.text}..{last.span.text}` for whole numbers, or list the values in braces"
+        raise NotationError(message, bounds.span, hint)
+
+
 def _values_compared_with(scope: Scope, key: str, expr: ast.Aggregate) -> list[Meaning]:
     """The values of `X + Y` in `sum_k k P(X + Y = k)`, if the index is equated with that formula and no other."""
     sides = [
@@ -298,6 +321,9 @@ def quantifier_turns(
     key, whole = index_key(name.text), ast.Aggregate("sum", (index,), None, body.expression, span=body.span)
     if scope.names.spelled(key) and key not in scope.model.variables:
         raise NamingError(f"`{key}` is a number, so `for all` cannot run over it", index.span, "rename the index")
+    if values is None and key in scope.model.variables and scope.model.variables[key].kind is Kind.EVENT:
+        hint = f"for any event, ask it of new names without `for all`; for both values, write `for all {key} in {key}:`"
+        raise NamingError(f"`{key}` may be any event, or each value of the event `{key}`", index.span, hint)
     if values is not None and not _one_variable(scope, values):
         return loop_turns(scope, ast.Loop(index, values, (body,)))
     variable = (values and _one_variable(scope, values)) or variable_named(scope, name)
@@ -312,10 +338,8 @@ def quantifier_turns(
     if variable is None:
         hint = f"name it after a variable, or give its values, as in `for all {key} in 1..5:`"
         raise NamingError(f"it is not clear what `{key}` ranges over", index.span, hint)
-    for other in sorted(filter(None, _compared_with(scope, key, (body,)) - {variable})) if values is None else ():
-        if _may_lack_values(scope.model, variable, other):
-            message = f"`{key}` may range over the values of `{variable}`, or over those of `{other}`"
-            raise NamingError(message, index.span, readings=[f"{key} in {variable}", f"{key} in {other}"])
+    if values is None:
+        _refuse_wider_sides(scope, key, variable, _unweighted_sides(scope, key, variable, body), index.span)
     symbol = _index_symbol(scope, variable, name, Alias(0, names_its_variable=values is not None))
     kind = scope.model.variables[variable].kind
     if picks or kind is Kind.EVENT or (symbol.alias and kind is not Kind.OPEN):
@@ -328,6 +352,20 @@ def quantifier_turns(
             + 1,
         )
     return key, [_at_once(scope, key, symbol, body.expression)]
+
+
+def _unweighted_sides(scope: Scope, key: str, variable: str, claim: ast.Relation) -> list[Term]:
+    """The random terms that the index is compared with, unless the claim is `0 = 0` at any value that X lacks."""
+    whole, sides = ast.lone(claim.expression), []
+    if isinstance(whole, ast.Comparison) and all(_is_weighted(scope, key, variable, each) for each in whole.operands):
+        return []
+    for each in _comparisons(scope, key, (claim,)):
+        others = [side for side in each.operands if not _is_the_index(scope, key, side)]
+        for side in others if len(others) < len(each.operands) else ():
+            # A side that needs a later index, or a new name, cannot be read yet.
+            with scope.at(Place.INSIDE), scope.known_names_only(), suppress(ModelError, NamingError, NotationError):
+                sides.append(scope.resolve(side, Want.ANY))
+    return list(filter(is_random, sides))
 
 
 def _alike(scope: Scope, variables: set[str | None]) -> set[str | None]:
@@ -354,10 +392,29 @@ def loop_turns(scope: Scope, loop: ast.Loop) -> tuple[str, list[Binding]]:
     name = index_name(scope, loop.index)
     key, values = index_key(name.text), bindings(scope, loop.values)
     _refuse_hidden_let(scope, key, name, loop.body)
+    _refuse_whole_interval(scope, loop.values)
+    if loop.lists_values or key in scope.model.variables:
+        _refuse_idle_range(scope, key, name, loop)
     if variable := _one_variable(scope, loop.values):
         symbol = _index_symbol(scope, variable, name, Alias(0, names_its_variable=True))
         return key, _in_turn(scope, key, symbol, values, loop.body)
     return key, _listed_turns(scope, name, 0, values, loop.body)
+
+
+def _refuse_idle_range(scope: Scope, key: str, name: ast.Name, loop: ast.Loop) -> None:
+    """`E[Y] for X = 2` is meant as a condition, and as a range it would change nothing."""
+    if _is_a_parameter(scope.model, key) or _is_used(scope, key, loop.body):
+        return
+    if any(key in (*letters(text), *indices_in(text)) for text in ast.names_under(*loop.body)):
+        return
+    variable = variable_named(scope, name)
+    for node in (node for each in loop.body for node in ast.walk(each)):
+        events = node.given if isinstance(node, ast.Group | ast.Draw | ast.Independence) else ()
+        events += node.group.items if isinstance(node, ast.Call) and is_probability(node.name.text) else ()
+        if variable and any(_is_the_index(scope, variable, each) for each in _conjoined(events)):
+            return
+    hint = f"a condition goes after the bar, as in `E[Y | {variable or 'X'} = 2]`"
+    raise NamingError(f"`{key}` has no part in this statement, so its range changes nothing", name.span, hint)
 
 
 def _at_once(scope: Scope, key: str, symbol: ValueSymbol, body: ast.Expr) -> Binding:
@@ -486,6 +543,7 @@ def _bounds(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Exp
         case ast.Comparison((name, values), ("in",)) | ast.Comparison(
             (name, ast.IntegerRange() as values), ("=",)
         ), None:
+            refuse_interval(values)
             return name, bindings(scope, values)
         case _, None:
             return index, None
@@ -506,6 +564,17 @@ def bindings(scope: Scope, values: ast.Expr) -> list[Meaning]:
         scope, values.items if isinstance(values, ast.Group) else (values,), lambda item: _listed(scope, item)
     )
     return [binding for part in found for binding in part]
+
+
+def _refuse_whole_interval(scope: Scope, values: ast.Expr) -> None:
+    """The `[1, 5]` of a loop may be two numbers, or the whole numbers from one to the other."""
+    if isinstance(values, ast.Group) and values.bracket != "{" and len(values.items) == 2:
+        try:
+            first, last = (known_whole_number(scope, each) for each in values.items)
+        except (ModelError, NamingError, NotationError):
+            return
+        if last > first + 1:
+            raise interval_or_pair(values)
 
 
 def _one_variable(scope: Scope, expr: ast.Expr) -> str | None:
@@ -578,8 +647,7 @@ def _comparisons(scope: Scope, key: str, body: _Body) -> Iterator[ast.Comparison
     for node in (node for part in body for node in ast.walk(part) if id(node) not in hidden):
         if isinstance(node, ast.Aggregate | ast.Loop):
             indices = node.indices if isinstance(node, ast.Aggregate) else (node.index,)
-            names = (each.operands[len(each.operands) == 3] if isinstance(each, ast.Run) else each for each in indices)
-            parts = (node,) if any(_is_the_index(scope, key, name) for name in names) else indices
+            parts = (node,) if any(_is_the_index(scope, key, name) for name in ast.indices_of(node)) else indices
             hidden.update(id(each) for part in parts for each in ast.walk(part))
         elif isinstance(node, ast.Comparison):
             yield node
@@ -613,20 +681,15 @@ def _may_lack_values(model: FactBase, variable: str, other: str) -> bool:
     return bool(theirs & ours and theirs - ours)
 
 
-def _refuse_wider_sides(
-    scope: Scope, key: str, symbol: ValueSymbol, expr: ast.Aggregate, body: Term, span: Span
-) -> None:
-    """The same guard once the body is a term, which shows the sides of `X + Y = x`, `Y_i = x` and `v = x`."""
-    variable = symbol.variable
-    if _is_weighted(scope, key, variable, expr.body):
-        return
-    for side in dict.fromkeys(_sides_facing(symbol, body, ("=",) if expr.operator == "argmax" else LINKS)):
+def _refuse_wider_sides(scope: Scope, key: str, variable: str, sides: Iterable[Term], span: Span) -> None:
+    """The same guard for the terms that the index is compared with, as in `X + Y = x`, `Y_i = x` and `v = x`."""
+    for side in dict.fromkeys(sides):
         if _may_be_wider(scope.model, side, variable):
             other = text_of(side)
             message = f"`{key}` may range over the values of `{variable}`, or over those of `{other}`"
             if isinstance(side, RandomVar):
                 raise NamingError(message, span, readings=[f"{key} in {variable}", f"{key} in {other}"])
-            hint = f"write `{key} in {variable}` under the sign, or name `{other}` with a `let` and range over that"
+            hint = f"write `{key} in {variable}` for the index, or name `{other}` with a `let` and range over that"
             raise NamingError(message, span, hint)
 
 

@@ -343,6 +343,22 @@ def is_a_claim(expr: Expr) -> bool:
     return all(map(is_a_claim, expr.operands)) if isinstance(expr, Conjunction) else isinstance(expr, Comparison)
 
 
+def indices_of(node: Node) -> list[Expr]:
+    """The indices that a sum, a loop or a `for all` binds, without their ranges."""
+    match node:
+        case Aggregate(indices=indices):
+            return [each.operands[len(each.operands) == 3] if isinstance(each, Run) else each for each in indices]
+        case ForAll(ranges):
+            return [name for name, _ in ranges]
+        case Loop(index):
+            return [index]
+    return []
+
+
+def names_under(*roots: Node) -> set[str]:
+    return {node.text for root in roots for node in walk(root) if isinstance(node, Name)}
+
+
 def whole(number: int, span: Span = NOWHERE) -> Expr:
     """A whole number as it would be written."""
     digits = Number(str(abs(number)), span=span)

@@ -10,6 +10,7 @@ from symprob.syntax.tokens import Token
 _LETTER = re.compile(r"([a-z]?)([CP])(?:_?(\d+)|_([a-z]))?")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _OPERANDS = ENDS_OPERAND | {"BANG"}
+_SCALING = ("TIMES", "DOT", "DIVIDE")
 _LONGEST_OPERAND = 200  # tokens
 
 
@@ -97,7 +98,10 @@ def with_choose_stacked(words: list[Token]) -> list[Token]:
         at += 1 + len(chosen)
         joins_counts = _is_choose(*words[at + 1 + len(_operand(words, at + 1)) :][:1])
         is_left_open = len(found) - counted not in (0, 1) and found and _may_bind(found[-1], total[0], is_before=True)
-        if is_left_open or (words[at : at + 1] and not joins_counts and _may_bind(words[at], chosen[-1], False)):
+        is_right_open = words[at : at + 1] and not joins_counts and _may_bind(words[at], chosen[-1], is_before=False)
+        is_idle = total[0].type == "NAME" and total[0].text == chosen[0].text  # as in `2 * n choose n`
+        is_scaled = any(each.type in _SCALING for each in (*found[-1:], *words[at : at + 1]))
+        if is_left_open or is_right_open or (is_idle and is_scaled):
             span, hint = total[0].span.to(chosen[-1].span), "to take in more than one operand, write `C(n + 1, k - 1)`"
             raise NotationError("it is not clear how far this `choose` reaches", span, hint, [f"({span.text})"])
         found += _stacked(total, chosen, total[0].span, chosen[-1].span)
@@ -112,7 +116,7 @@ def _is_choose(word: Token | None = None) -> bool:
 def _may_bind(neighbour: Token, operand: Token, is_before: bool) -> bool:
     """Whether it may make one operand with this one, as in `n + 1 choose 2`, `2n choose n` and `n choose n/2`."""
     is_tight = neighbour.touches(operand) if is_before else operand.touches(neighbour)
-    if neighbour.type in ("TIMES", "DOT", "DIVIDE"):
+    if neighbour.type in _SCALING or (neighbour.type == "OPEN" and operand.type == "NAME" and not is_before):
         return is_tight
     if neighbour.type in ("NAME", "NUMBER"):
         return is_tight or _is_choose(neighbour) or (is_before and neighbour.text.lower() not in KEYWORDS)

@@ -84,6 +84,8 @@ def _terms(written: ast.Exprs, signs: Sequence[str], whole: ast.Node, end: _End)
                 start -= 1
             run = _Run(terms[start:], written[at + 1], terms[start - 1] if start else None, dots.span)
             sign = run.sign([*before[start or 1 :], *signs[at : at + 2]], whole)
+            if written[at + 2 :]:
+                run.refuse_open_end(signs[at + 2], written[at + 2])
             if (found := run.terms(whole, end)) is not None:
                 terms[start:], before[start + 1 :] = found, [sign] * (len(found) - 1)
                 at, fresh = at + 2, len(terms) - 1
@@ -122,6 +124,18 @@ class _Run(NamedTuple):
             raise self._refused("these dots may stand for a list, or a product", hint)
         return " "
 
+    def refuse_open_end(self, sign: str, following: ast.Expr) -> None:
+        """What follows may belong to the last term, as in `1 + 2 + … + n - 1` and `1 * … * 2n`."""
+        if _literal(self.first[0]) is None:
+            return
+        is_named, is_a_number = _literal(self.last) is None, _literal(following) is not None
+        is_added = sign in ("+", "-") and (is_a_number or isinstance(following, ast.Name))
+        if sign == "" or (is_named and (is_added or (sign == "/" and is_a_number))):
+            whole = self.first[0].span.to(following.span)
+            parts = (self.last.span.to(following.span), self.first[0].span.to(self.last.span))
+            readings = [whole.replacing(part, f"({part.text})") for part in parts]
+            raise NotationError("it is not clear where these dots end", whole, readings=readings)
+
     def terms(self, whole: ast.Node, end: _End) -> list[ast.Expr] | None:
         """All of them, or None if the end is not known yet."""
         try:
@@ -141,6 +155,8 @@ class _Run(NamedTuple):
             raise self._refused("even steps from the first terms do not reach the last one")
         if any(not slot.is_a_subscript for slot, _, _ in moving):
             self._refuse_other_rules(moving, whole)
+        if len(self.first) == 1 and not isinstance(whole, ast.Product | ast.Edges):
+            self._refuse_pairs([slot for slot, step, _ in moving if step > 0])
         limits.require("max_values", (int(count) + 1) * len(slots), "this list", self.dots)
         return [
             _with_numbers(self.first[0], [slot.value + at * step for slot, step in zip(slots, steps, strict=True)])
@@ -160,6 +176,16 @@ class _Run(NamedTuple):
             for slot, last in zip(slots, ends, strict=True)
         ]
 
+    def _refuse_pairs(self, rising: Sequence[_Slot]) -> None:
+        """`(1, 1), …, (6, 6)` and `P(A1 A2) + … + P(A3 A4)` may stand for every pair."""
+        groups = (node.items for node in ast.walk(self.last) if isinstance(node, ast.Group))
+        in_a_tuple = any(
+            sum(any(item.span.holds(slot.other.span) for slot in rising) for item in items) > 1 for items in groups
+        )
+        if in_a_tuple or len({slot.value for slot in rising if slot.is_a_subscript}) > 1:
+            hint = "to rise together, write one more term before the dots; for every pair, use two indices"
+            raise self._refused("these numbers may rise together, or stand for every pair", hint)
+
     def _refuse_other_rules(self, moving: Sequence[tuple[_Slot, Fraction, Fraction]], whole: ast.Node) -> None:
         """Where numbers change, and not just subscripts, the writer may have had another rule in mind."""
         if isinstance(whole, ast.Comparison):
@@ -167,12 +193,29 @@ class _Run(NamedTuple):
         if _literal(self.last) is not None:
             return
         first, more = self.first[0], "write one more term before the dots"
+        for slot, step, _ in moving:
+            is_a_count = not isinstance(whole, ast.Run) and step == 1 and slot.value <= 1  # as in `{1, …, n^2}`
+            if not (slot.is_a_subscript or is_a_count) and len(self.first) < _terms_needed(slot.other):
+                hint = f"for even steps, {more}; otherwise use an index, as in `sum_{{i=1}}^{{n}} 2^i`"
+                raise self._refused("these terms may go in even steps, or follow the formula in the last one", hint)
         if len(self.first) == 1 and self.unlike is not None and any(slot.value > 1 for slot, _, _ in moving):
             follows_on = first == ast.Power(self.unlike, ast.Number("2")) or any(s.is_a_subscript for s, *_ in moving)
             if not follows_on:  # as in `x + x^3 + … + x^9`
                 raise self._refused("the step of these dots is not clear", more)
         if len(self.first) == 2 and all(_may_be_a_power(slot.value, step, last) for slot, step, last in moving):
             raise self._refused("these terms may go by adding, or by multiplying", f"{more}, or write them as powers")
+
+
+def _terms_needed(end: ast.Expr) -> int:
+    """How many terms show that the steps up to this end are even: one for `n - 1`, two for `2n`, three for `2^n`."""
+    match end := ast.lone(end):
+        case ast.Sum(terms):
+            return max(map(_terms_needed, terms))
+        case ast.Prefix(_, operand):
+            return _terms_needed(operand)
+        case ast.Product(factors) if sum(_literal(each) is None for each in factors) <= 1:
+            return max(2, *map(_terms_needed, factors))
+    return 1 if isinstance(end, ast.Name | ast.Number) or _is_a_member(end) else 3
 
 
 def _may_be_a_power(first: Fraction, step: Fraction, last: Fraction) -> bool:

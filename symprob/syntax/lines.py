@@ -15,6 +15,8 @@ from symprob.syntax.tokens import Token, outside_brackets
 
 _JOINERS = frozenset(["LINK", "PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER"])
 _OF_A_STATEMENT = frozenset(["QUESTION", "TILDE", "ARROW", "PERP", "FORALL"])
+_ROUNDING = dict.fromkeys(["⌊", "⌋", r"\lfloor", r"\rfloor"], "down")
+_ROUNDING |= dict.fromkeys(["⌈", "⌉", r"\lceil", r"\rceil"], "up")
 
 
 class _Line(NamedTuple):
@@ -209,3 +211,6 @@ def _follow_brackets(token: Token, brackets: list[Token]) -> None:
         if CLOSERS[opened.text] != token.text:
             message = f"the `{opened.text}` in column {opened.span.column} is closed by `{token.text}`"
             raise NotationError(message, token.span, f"write `{CLOSERS[opened.text]}`")
+        if _ROUNDING.get(opened.span.text) != _ROUNDING.get(token.span.text):
+            hint = "write `⌊x⌋` or `⌈x⌉`; for the nearest whole number, `⌊x + 1/2⌋`"
+            raise NotationError(f"this does not match the `{opened.span.text}` that it closes", token.span, hint)

@@ -51,7 +51,10 @@ def _statements(line: list[list[Token]], loops: int) -> Iterator[ast.Statement]:
 
 
 def _statement(words: list[Token]) -> ast.Statement:
-    statement = _sheet_line(words) or _quantified(words, 0)
+    return _written_out(_sheet_line(words) or _quantified(words, 0), words)
+
+
+def _written_out(statement: ast.Statement, words: list[Token]) -> ast.Statement:
     return without_dots(statement) if any(word.type == "ELLIPSIS" for word in words) else statement
 
 
@@ -83,7 +86,7 @@ def _with_definitions(words: list[Token]) -> ast.Statement:
     """The statement, with each `let` that it may be. One that can be nothing else is that `let`."""
     as_a_let = _as_a_let(words)
     try:
-        statement = _plain_statement(words)
+        statement = _written_out(_plain_statement(words), words)
     except NotationError:
         if as_a_let and (only := _let_or_none(as_a_let)):
             return only

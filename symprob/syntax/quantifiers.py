@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symprob.errors import NotationError
 from symprob.syntax import ast
-from symprob.syntax.tokens import Token, outside_brackets
+from symprob.syntax.tokens import Token, is_probability, outside_brackets
 
 FORM = "write `for n = 1..5` or `for n in {1, 2}` after a statement, or `for all x, y:` before it"
 
@@ -85,14 +85,15 @@ def _indices(first: Token, words: list[Token]) -> list[Token]:
 
 def ranges_in(items: ast.Exprs) -> list[tuple[ast.Name, ast.Expr | None]]:
     """Each index with its values, if it has any: `x, y in 1..2`, or `n = 1, 2, …, 5, k = 1..n`."""
-    ranges: list[tuple[ast.Name, list[ast.Expr]]] = []
+    ranges: list[tuple[ast.Name, list[ast.Expr], bool]] = []
     names: list[ast.Name] = []
     is_listing = False
     for item in items:
         match item:
             case ast.Comparison((ast.Name() as name, values), ("=" | "in" as link,)):
+                refuse_interval(values)
                 listed, is_listing = [values], link == "=" and not isinstance(values, ast.IntegerRange | ast.Group)
-                ranges += [(each, listed) for each in (*names, name)]
+                ranges += [(each, listed, is_listing) for each in (*names, name)]
                 names = []
             case ast.Comparison():
                 raise NotationError("a range lists its values", item.span, "for whole numbers, write `n = 1..5`")
@@ -102,11 +103,29 @@ def ranges_in(items: ast.Exprs) -> list[tuple[ast.Name, ast.Expr | None]]:
                 names.append(item)
             case _:
                 raise NotationError("expected an index", item.span, FORM)
-    return [*((name, _as_a_set(listed)) for name, listed in ranges), *((name, None) for name in names)]
+    return [
+        *((name, _as_a_set(listed, is_equated)) for name, listed, is_equated in ranges),
+        *((name, None) for name in names),
+    ]
 
 
-def _as_a_set(items: list[ast.Expr]) -> ast.Expr:
-    if len(items) == 1 and isinstance(items[0], ast.IntegerRange | ast.Group | ast.Name | ast.Call):
+def refuse_interval(values: ast.Expr) -> None:
+    """As a list, the `[0, 1]` of `for all p in [0, 1]` would be just its ends."""
+    match values:
+        case ast.Group("(" | "[", (ast.Number() | ast.Prefix() | ast.Product(), _)):
+            raise interval_or_pair(values)
+
+
+def interval_or_pair(values: ast.Group) -> NotationError:
+    first, last = (each.span.text for each in values.items)
+    hint = f"write `{{{first}, {last}}}` for the two, or `{first}..{last}` for whole numbers; no index takes all reals"
+    return NotationError("these may be two values, or the ends of an interval", values.span, hint)
+
+
+def _as_a_set(items: list[ast.Expr], is_equated: bool) -> ast.Expr:
+    """`w = sun` lists one value, and `w in W` those of a variable."""
+    is_a_value = is_equated and isinstance(items[0], ast.Name) and items[0].text[:1].islower()
+    if len(items) == 1 and isinstance(items[0], ast.IntegerRange | ast.Group | ast.Name | ast.Call) and not is_a_value:
         return items[0]
     return ast.Group("{", tuple(items), span=items[0].span.to(items[-1].span))
 
@@ -120,8 +139,33 @@ def quantified(head: ast.ForAll, body: ast.Statement, written: Quantified) -> as
         whole = replace(head, claim=claim, span=claim.span)
         return replace(body, claim=whole) if isinstance(body, ast.Question) else whole
     for name, values in reversed(head.ranges):
+        if written.is_trailing:
+            _refuse_range_of_a_part(name, body)
         if values is None:
             hint = f"give its values, as in `{name.text} in 1..5`; only an equation or an inequality needs none"
             raise NotationError(f"it is not clear what `{name.text}` ranges over", name.span, hint)
         body = ast.Loop(name, values, (body,), lists_values=written.is_trailing, span=body.span)
     return body
+
+
+def _refuse_range_of_a_part(index: ast.Name, body: ast.Statement) -> None:
+    """The range may be that of a supposition, or of the `sum` in `sum(P(X = k))`, and not of the whole statement."""
+    each = f"to repeat the statement, put `for {index.text} in …:` before it"
+    for node in ast.walk(body):
+        match node:
+            case ast.Question(_, (*_, last)) if last.span.start < index.span.start and _picks_by(index, last):
+                hint = f"{each}; to suppose all the cases at once, list them after `where`, or state them above"
+                raise NotationError("this range may go with the question, or with its `where`", index.span, hint)
+            case ast.Call(ast.Name("sum" | "prod" | "max" | "min" as name), ast.Group(_, (item,))):
+                is_a_list = any(isinstance(part, ast.IntegerRange) for part in ast.walk(item))
+                if _picks_by(index, item) and not is_a_list and not isinstance(item, ast.Comparison):
+                    hint = f"{each}; to take all the values together, write `sum_{{{index.text}=1}}^{{3}}` or a list"
+                    raise NotationError(f"this range may go with the statement, or with `{name}`", node.span, hint)
+
+
+def _picks_by(index: ast.Name, root: ast.Node) -> bool:
+    """Whether the index stands in a subscript, or inside `P( )`."""
+    calls = (node for node in ast.walk(root) if isinstance(node, ast.Call))
+    inside = (call.group for call in calls if call.group.bracket == "[" or is_probability(call.name.text))
+    subscripts = {part for name in ast.names_under(root) for part in name.split("_")[1:]}
+    return index.text in ast.names_under(*inside) | subscripts

@@ -4,7 +4,6 @@ import re
 from itertools import pairwise
 
 from symprob.errors import NotationError
-from symprob.syntax.postlexer import KEYWORDS
 from symprob.syntax.tokens import Token, outside_brackets
 
 # The patterns run over one word for each token, in which `•` stands for anything but a word outside brackets.
@@ -29,6 +28,12 @@ _UNREAD = {
     "exhaustive ": "state `P(A or B) = 1`, or `partition A, B` if they are also disjoint",
     "iid ": "draw them together, as in `X1, X2 ~ uniform(1..6)`",
 }
+# Words of the sentence itself, which would be taken for one more event in its list.
+_PROSE = re.compile(
+    "also|both|clearly|everything|finally|furthermore|hence|however|itself|moreover|others|similarly|so|them|"
+    "themselves|then|therefore|they|thus"
+)
+_JOINING = ("and", "or", "not", "given", "in", "mod", "u")
 
 
 def in_symbols(words: list[Token]) -> list[Token]:
@@ -70,6 +75,7 @@ def _claim(words: list[Token]) -> list[Token]:
     if verb == 0:  # `Are A and B independent?`
         starts = ("independent", "disjoint", "mutually", "conditionally", "pairwise", "jointly", "exclusive")
         end = next((at for at, word in enumerate(spelt) if word in starts), 0)
+        end -= spelt[:end][-1:] == ["not"]
         subject, rest = words[1:end], words[end:]
         if spelt[-1] != "?":
             return words
@@ -81,6 +87,9 @@ def _claim(words: list[Token]) -> list[Token]:
     if found := _ALIKE.match(text) or _ONE_OF_ANOTHER.match(text):
         _refuse_phrase(subject)
         _refuse_phrase(rest[_count(found) :])
+        if subject[0].text.lower() == "given" or ("conditionally " in found[0] and "given" not in spelt):
+            hint = "put it last, as in `A and B are independent given C`"
+            raise NotationError("this needs its condition after it", words[0].span.to(words[-1].span), hint)
     if found := _ALIKE.match(text):
         keyword = "independent" if found["independent"] else "partition" if found["exhaustive"] else "disjoint"
         return [Token("NAME", keyword, words[0].span), *_listed(subject), *_unjoined(rest[_count(found) :])]
@@ -94,8 +103,12 @@ def _claim(words: list[Token]) -> list[Token]:
 
 def _refuse_phrase(words: list[Token]) -> None:
     """In a sentence, a word beside another is prose, though elsewhere the two would be a product."""
+    for word in words:
+        if word.type == "NAME" and _PROSE.fullmatch(word.text[:1].lower() + word.text[1:]):
+            hint = "leave out the prose and name each event; if it is a name, put it in quotes"
+            raise NotationError(f"`{word.text}` is more likely prose than a name", word.span, hint)
     for pair in pairwise(words):
-        are_names = all(word.type == "NAME" and word.text.lower() not in (*KEYWORDS, "u") for word in pair)
+        are_names = all(word.type == "NAME" and word.text.lower() not in _JOINING for word in pair)
         if are_names and any(len(word.text) > 1 and word.text.isalpha() for word in pair):
             span, hint = pair[0].span.to(pair[1].span), "leave out the prose, or put a name of several words in quotes"
             raise NotationError("these words are not one name", span, hint)
