@@ -76,6 +76,18 @@ def test_a_part_shows_a_number_that_is_picked_below_it():
     assert headings('part a "{g} and {h}"\nvary g in {-2, 5}\ng')[0].statement == "-2 and {h}"
 
 
+@pytest.mark.parametrize(
+    ("value", "words", "shown"),
+    [
+        ("3", "$2{g} + {g}^2 - {g}$, 2{g}", "$2(3) + 3^2 - 3$, 23"),
+        ("-2", "${g}^2 - {g} = {g}$", "$(-2)^2 - (-2) = -2$"),
+        ("1/3", "${g}^2 + 1/{g} - {g}$", "$(1/3)^2 + 1/(1/3) - 1/3$"),
+    ],
+)
+def test_a_pick_keeps_its_value_beside_its_neighbours(value, words, shown):
+    assert headings(f'problem 1 "{words}"\nvary g in {{{value}}}')[0].setup == shown
+
+
 def test_nothing_of_a_problem_reaches_the_next():
     for question in ("P(A)", "g"):
         with pytest.raises(NamingError):

@@ -129,7 +129,8 @@ class _Text:
             case ast.TitleLine(title):
                 return f'sheet """{title} """'
             case ast.ProblemLine(label, prose, points) | ast.PartLine(label, prose, points):
-                parts = [type(statement).__name__.lower(), show(ast.Name(label, True)), prose and f'"""{prose} """']
+                keyword = "problem" if isinstance(statement, ast.ProblemLine) else "part"
+                parts = [keyword, show(ast.Name(label, True)), prose and f'"""{prose} """']
                 return " ".join(filter(None, [*parts, "points" if points else "", "/".join(map(show, points))]))
             case ast.Vary(name, values):
                 return f"vary {show(name)} {word('in')} {show(values)}"
