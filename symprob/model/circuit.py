@@ -12,7 +12,9 @@ from typing import TypeAlias, TypeGuard, cast
 
 from symprob import budget, limits
 from symprob.errors import ModelError
+from symprob.maths.graphs import Groups
 from symprob.maths.numbers import is_rational, parameters, representatives
+from symprob.model.distributions import Draw
 from symprob.model.functions import (
     ASSOCIATIVE,
     ON_WHOLE_NUMBERS,
@@ -23,7 +25,21 @@ from symprob.model.functions import (
     outcome_of,
 )
 from symprob.model.support import EVENT_VALUES, Finite, FreeText
-from symprob.model.terms import LINKS, LOGIC, ZERO, Const, Op, RandomVar, Term, Terms, Value, is_random
+from symprob.model.terms import (
+    LINKS,
+    LOGIC,
+    ONE,
+    ZERO,
+    Const,
+    Op,
+    RandomVar,
+    Term,
+    Terms,
+    Value,
+    conjuncts,
+    is_op,
+    is_random,
+)
 from symprob.model.variables import Variable, not_listed
 
 Domain: TypeAlias = Sequence[Value]  # a tuple, or a range, which costs nothing however long it is
@@ -34,6 +50,8 @@ Wires: TypeAlias = tuple[GateKey | Const, ...]
 _SUBJECT = "this expression"  # what an error calls a gate that passes a limit
 WIDE_GATE = 150_000  # pairs of values, from which even two draws are better convolved
 _MOST_PAIRS = 1000  # past this, two sums are compared by their difference, which is one sum
+_FEWEST_IN_A_HAND = 4
+_MOST_KINDS = 6  # a count of distinct values has gates for each kind
 
 
 def is_whole(domain: Domain) -> TypeGuard[WholeDomain]:
@@ -150,8 +168,8 @@ class DistinctCount(Gate):
 class Circuit:
     """The gates of a model's terms, each made on first use. It is valid while no variable's values change."""
 
-    def __init__(self, variables: Mapping[str, Variable]) -> None:
-        self._variables = variables
+    def __init__(self, variables: Mapping[str, Variable], draws: Mapping[str, Sequence[Draw]]) -> None:
+        self._variables, self._draws = variables, draws
         self._gates: dict[GateKey, Gate] = {}
         self._shared: dict[tuple[str, Wires], GateKey] = {}
         self._listed: dict[GateKey, tuple[Value, ...]] = {}
@@ -185,6 +203,34 @@ class Circuit:
         wire = self._wire(term)
         return self._add(Gate((), lambda: wire.value, (wire.value,))) if isinstance(wire, Const) else wire
 
+    def parts_of(self, event: Term) -> Terms:
+        """Events that all happen just when this one does. Many suits that are equal show one distinct value.
+
+        A count treats the cards alike, so they can be dealt as a hand. Comparisons would need them in their order.
+        """
+        parts = conjuncts(event)
+        pairs = {at: pair for at, part in enumerate(parts) if (pair := self._equal_faces(part))}
+        alike = Groups[Term]()
+        for pair in pairs.values():
+            alike.join(pair)
+        hands = [group for group in alike.all() if len(group) >= _FEWEST_IN_A_HAND]
+        counted = set().union(*hands)
+        others = (part for at, part in enumerate(parts) if counted.isdisjoint(pairs.get(at, ())))
+        return (*others, *(Op("=", (Op("count_distinct", tuple(hand)), ONE)) for hand in hands))
+
+    def _equal_faces(self, event: Term) -> Terms:
+        """The sides of an equation such as `Suit2 = Suit1`; otherwise nothing."""
+        return event.operands if is_op(event, "=") and all(map(self._is_a_face, event.operands)) else ()
+
+    def _is_a_face(self, term: Term) -> bool:
+        """Whether it is a `let` with few values, such as a suit, of one draw from an urn."""
+        if not isinstance(term, RandomVar) or self._variables[term.name].definition is None:
+            return False
+        parts = self._variables[term.name].parts
+        if len(parts) != 1 or not any(draw.from_urn for draw in self._draws.get(parts[0], ())[:1]):
+            return False
+        return len(values := self.domain(term.name)) <= _MOST_KINDS and all(map(is_plain, values))
+
     def _define(self, name: str) -> None:
         """Lets may build on each other to any depth, so this keeps its own stack."""
         pending = [name]
@@ -207,7 +253,8 @@ class Circuit:
             return Const(outcome_of(term, {}))
         if term.operator == "count_distinct" and len(term.operands) > 1:
             return self._distinct_count(term.operands)
-        wires = [self._wire(operand) for operand in term.operands]
+        operands = self.parts_of(term) if term.operator == "and" else term.operands
+        wires = [self._wire(operand) for operand in operands]
         if term.operator in LINKS and self._are_long_sums(wires):
             wires = [self._applied("+", (wires[0], self._applied("neg", (wires[1],)))), ZERO]
         if term.operator not in ASSOCIATIVE or len(wires) < 2:

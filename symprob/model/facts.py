@@ -101,7 +101,7 @@ class FactBase:
         self._in_arithmetic: dict[str, list[tuple[tuple[str, ...], Span]]] = {}
         self._passed_on_by: dict[str, list[str]] = {}  # the `let`s that have each variable among their `sources`
         self._children: dict[str, list[str]] = {}
-        self.circuit = Circuit(self.variables)
+        self.circuit = Circuit(self.variables, self.draws)
 
     def with_values(self, values: Mapping[str, Values]) -> "FactBase":
         """A view for reading only, in which these variables have other values."""
@@ -112,7 +112,7 @@ class FactBase:
             name: replace(self.variables[name], kind=kind_of(its), support=Finite(its)) for name, its in values.items()
         }
         view.variables = cast(dict[str, Variable], ChainMap(changed, self.variables))
-        view.circuit = Circuit(view.variables)
+        view.circuit = Circuit(view.variables, view.draws)
         return view
 
     def with_sizes(self, sizes: Mapping[str, int]) -> "FactBase":
@@ -136,7 +136,7 @@ class FactBase:
         self.forget_gates()
 
     def forget_gates(self) -> None:
-        self.circuit = Circuit(self.variables)
+        self.circuit = Circuit(self.variables, self.draws)
 
     def kind(self, term: Term) -> Kind:
         """Whether the term is an event, a number or a label."""

@@ -6,8 +6,9 @@ from functools import partial
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.numbers import is_rational
-from symprob.model.functions import FUNCTIONS, Function, function_called
+from symprob.model.functions import FUNCTIONS, Function, fold, function_called
 from symprob.model.terms import (
+    ZERO,
     Const,
     Moment,
     Op,
@@ -27,7 +28,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
 from symprob.resolve.comparisons import labelled
 from symprob.resolve.families import bare_families, random_member, with_members
-from symprob.resolve.lists import families_in, is_a_random_member, may_be_random, plain_name, spread
+from symprob.resolve.lists import families_in, is_a_family, is_a_random_member, may_be_random, plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, variable_named
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
@@ -44,6 +45,7 @@ _WHOLE_PART_SIGNS = ("⌊", "⌈", r"\lfloor", r"\lceil")
 CHOICES = ("map", "mle")
 OVER_EVENTS = frozenset(name for each in FUNCTIONS.values() if each.takes_events for name in each.spellings)
 _MOST_READINGS = 3  # variables that `p(1)` is shown to be about
+_UNDECLARED = (Origin.PROVISIONAL, Origin.IMPLIED)
 _MOMENT_HINTS = {"E": "write `E[X]`", "Cov": "write `Cov(X, Y)`"}
 
 
@@ -275,6 +277,10 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
         _refuse_possible_product(scope, expr)
         _refuse_list_in_a_probability(expr)
         refuse_thousands(expr.group.items)
+    if len(arguments) == 1 and function.name != "count":  # `count(A)` is the indicator of one event
+        _refuse_namesake_of_a_family(scope, expr)
+    if function.name == "multinomial":
+        _doubt_total(scope, arguments, expr)
     if not arguments and function.empty is None:
         raise ModelError(f"an empty list has no {function.written}", expr.span, "check the ends of its range")
     return arguments
@@ -301,6 +307,28 @@ def _refuse_family_or_new_name(scope: Scope, expr: ast.Call) -> None:
             hint = f"for the members, give their range, as in `{name.text}[1..3]`; declare a new name above"
             message = f"`{name.text}` may be a new name, or all the members of the family of `{min(members.values())}`"
             raise NamingError(message, name.span, hint)
+
+
+def _refuse_namesake_of_a_family(scope: Scope, expr: ast.Call) -> None:
+    """Beside `D1` and `D2`, `sum(D)` and `sum(E[D])` are unlikely to be lists of one, about an undeclared D."""
+    nodes = list(ast.walk(expr.group))
+    called = {id(node.name) for node in nodes if isinstance(node, ast.Call)}
+    for name in (node for node in nodes if isinstance(node, ast.Name) and id(node) not in called):
+        variable = scope.model.variables.get(name.text)
+        is_undeclared = variable.origin in _UNDECLARED if variable else name.text in scope.new_parameters
+        if is_undeclared and name.text not in scope.bound and is_a_family(scope, name.text):
+            message = f"`{name.text}` may be a name of its own here, or all the members of a family"
+            hint = (
+                f"for the members, give their range or an index, as in `{name.text}[1..3]` or `sum_i E[{name.text}[i]]`"
+            )
+            raise NamingError(message, name.span, hint, [expr.group.items[0].span.text])
+
+
+def _doubt_total(scope: Scope, sizes: list[Term], expr: ast.Call) -> None:
+    """Books put the total of the groups first, where `multinomial` takes only their sizes."""
+    first, rest = fold(sizes[0], {}), fold(op("+", ZERO, *sizes[1:]), {})
+    if len(sizes) > 2 and isinstance(first, Const) and isinstance(rest, Const) and first.value == rest.value:
+        scope.notes.append(f"each number in `{expr.span.text}` is a group; if the first is the total, leave it out")
 
 
 def _refuse_new_factor(scope: Scope, expr: ast.Call) -> None:
@@ -345,9 +373,10 @@ def _refuse_list_in_a_probability(expr: ast.Call) -> None:
 
 
 def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
-    """Refuses `sum(max(X[1..3], 0))`, where the inner function would take the whole list and leave one term."""
-    if len(expr.group.items) != 1 or any(families_in(expr.group)) or any(bare_families(scope, expr.group)):
+    """Refuses `sum(max(X[1..3], 0))`, where the inner function may take the whole list, or each member in turn."""
+    if len(expr.group.items) != 1:
         return
+    is_a_list = any(families_in(expr.group)) or any(bare_families(scope, expr.group))
     for inner in ast.walk(expr.group):
         if not isinstance(inner, ast.Call) or len(inner.group.items) < 2:
             continue
@@ -355,6 +384,11 @@ def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
         if not function or function.arity is not None:
             continue
         message = f"this `{inner.name.text}` may take each member in turn, or all of them at once"
+        if is_a_list and _is_compared_with_its_members(expr.group.items[0], inner):
+            continue
+        if is_a_list and (family or any(bare_families(scope, inner.group))):
+            hint = "for each in turn, use an index, as in `sum_i W[i] max(X[i], 0)`; for all, write `max(max(X), 0)`"
+            raise NotationError(message, expr.span, hint)
         if family:
             indices, item = family.group.span.text, expr.group.items[0].span.text
             each = f"{expr.name.text}_{{i in {indices[1:-1]}}} ({item.replace(indices, '[i]')})"
@@ -364,6 +398,13 @@ def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
         if any(bare_families(scope, inner.group)):
             hint = "for one term each, use an index, as in `sum_i max(X[i], 0)`"
             raise NotationError(message, expr.span, hint, [expr.group.items[0].span.text])
+
+
+def _is_compared_with_its_members(item: ast.Expr, call: ast.Call) -> bool:
+    """Whether the item is like `X[1..3] = max(X[1..3], 2)`, which asks of each member whether it is the greatest."""
+    if not isinstance(item, ast.Comparison) or call not in item.operands:
+        return False
+    return all(family in item.operands for family in families_in(call.group)) and any(families_in(call.group))
 
 
 def require_arguments(expr: ast.Call, found: int, wanted: int, hint: str = "") -> None:

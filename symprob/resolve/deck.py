@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from symprob.errors import ModelError, NotationError
 from symprob.model.cards import CARDS, NAMED_RANKS
 from symprob.model.distributions import Listed
+from symprob.model.names import family_of
 from symprob.model.support import Derived
 from symprob.model.terms import ONE, Const, Let, RandomVar, op
 from symprob.model.variables import Origin, Variable
@@ -38,9 +39,13 @@ def ranks_and_suits(scope: Scope, statement: ast.Draw) -> list[tuple[ast.Name, a
         raise ModelError("each card needs one rank and one suit", span, _EXAMPLE)
     if len(ranks) > len(CARDS):
         raise ModelError(f"{len(ranks)} cards cannot be dealt from {len(CARDS)}", span, "deal fewer")
+    if family_of(ranks[0].text) == family_of(suits[0].text):
+        raise NotationError("these look like cards, and a deck deals a rank and a suit for each", span, _EXAMPLE)
     if ranks[0].text.lower().startswith("suit") or suits[0].text.lower().startswith("rank"):
         readings = [f"{items[1].span.text}, {items[0].span.text}"]
         raise NotationError("a deck deals the ranks first, and then the suits", span, readings=readings)
+    if not suits[0].text.lower().startswith("s") or not ranks[0].text.lower().startswith("r"):
+        scope.notes.append(f"`{ranks[0].text}` is the rank of a card, and `{suits[0].text}` is its suit")
     return list(zip(ranks, suits, strict=True))
 
 

@@ -109,9 +109,10 @@ def _by_position(scope: Scope, statement: ast.Draw) -> ast.Expr:
     """The right side of `~`, with `binomial(p = 1/2, n = 4)` as `binomial(4, 1/2)`."""
     call = statement.distribution
     family = distribution_called(call.name.text) if isinstance(call, ast.Call) else None
-    if not isinstance(call, ast.Call) or family in (None, Uniform) or not _has_names(scope, statement, call):
+    if not isinstance(call, ast.Call) or not family or family is Uniform:
         return call
-    assert family
+    if not _has_names(scope, statement, call, family):
+        return call
     require_arguments(call, len(call.group.items), len(family.parameters), f"write `{family.signature()}`")
     placed: dict[int, ast.Expr] = {}
     for at, item in enumerate(call.group.items):
@@ -133,14 +134,31 @@ def _by_position(scope: Scope, statement: ast.Draw) -> ast.Expr:
     return replace(call, group=replace(call.group, items=tuple(placed[at] for at in sorted(placed))))
 
 
-def _has_names(scope: Scope, statement: ast.Draw, call: ast.Call) -> bool:
-    """Whether some argument is named. In `bernoulli(X = 1)`, a variable or an index is compared with a value."""
+def _has_names(scope: Scope, statement: ast.Draw, call: ast.Call, family: type[NamedDistribution]) -> bool:
+    """Whether some argument is named. In `bernoulli(X = 1)`, a variable or an index is compared with a value.
+
+    No size is such a comparison. A chance that is named like an index, as in `bernoulli(p = 1/2)`, may be either.
+    """
     given = {node.text for item in statement.given for node in ast.walk(item) if isinstance(node, ast.Name)}
     given |= {name.lower() for name in given}
-    for name, value in filter(None, map(_as_named, call.group.items)):
-        is_its_own_value = isinstance(value, ast.Name) and value.text.lower() == name.text.lower()  # `p = p`
-        if is_its_own_value or not (name.text in given or _is_random_or_bound(scope, name.text)):
+    parameters = list(family.parameters.values())
+    unclear = None
+    for at, item in enumerate(call.group.items):
+        if not (named := _as_named(item)):
+            continue
+        name, value = named
+        in_value = {node.text.lower() for node in ast.walk(value) if isinstance(node, ast.Name)}
+        if not (name.text in given or _is_random_or_bound(scope, name.text)):
             return True
+        if (place := family.place_of(name.text)) is None:
+            continue
+        if name.text.lower() in in_value or (place == at and not parameters[at].may_be_unknown):  # `p = 1 - p`
+            return True
+        if place == at and exactly(scope, name) not in scope.model.variables:
+            message = f"`{name.text}` may name this argument, or be compared with a value"
+            unclear = NotationError(message, item.span, readings=[value.span.text, f"({item.span.text})"])
+    if unclear:
+        raise unclear
     return False
 
 

@@ -14,7 +14,7 @@ from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.choose import with_counts_joined
 from symprob.resolve.comparisons import branch, comparison, labelled, refuse_not_over_two, require_one_message
-from symprob.resolve.lists import is_member, member_name, plain_name
+from symprob.resolve.lists import is_member, member_name, plain_name, with_sets_written_out
 from symprob.resolve.lookup import (
     bare_variable,
     each_value,
@@ -71,7 +71,7 @@ class Resolver(Scope):
             case ast.Comparison():
                 if self.place is not Place.OUTSIDE:
                     refuse_dot_beside_a_comparison(self, expr)
-                return comparison(self, expr)
+                return comparison(self, with_sets_written_out(self, expr))
             case ast.Number(text):
                 number = read_decimal(text)
                 return Const(number.numerator if number.denominator == 1 else number, text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError
 from symprob.maths.numbers import is_rational
@@ -9,7 +10,7 @@ from symprob.model.names import member
 from symprob.model.terms import Const, Op, RandomVar, Term, Value, free_symbols, op
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
-from symprob.resolve.lists import listed_parts
+from symprob.resolve.lists import is_a_random_family, listed_parts
 from symprob.resolve.lookup import exactly, is_known, resolve_name
 from symprob.resolve.scope import Scope, Want
 from symprob.resolve.subscripts import member_for_truth, spelled_out
@@ -30,7 +31,17 @@ def members_of(scope: Scope, name: ast.Name) -> dict[str, str]:
     labelled = [rest for rest in worded if scope.names.values_in_any_case(rest[1:])]
     if len(set(map(len, numbered))) > 1 or (labelled and (numbered or labelled != worded)):
         raise NamingError(f"it is not clear which names are the members of `{family}`", name.span, "list them")
+    if _has_a_stray_let(scope, {index: after[rest] for index, rest in numbered.items()}):
+        raise NamingError(f"it is not clear which names are the members of `{family}`", name.span, "give their range")
     return {rest: after[rest] for rest in labelled or (numbered[index] for index in sorted(numbered))}
+
+
+def _has_a_stray_let(scope: Scope, members: Mapping[tuple[int, ...], str]) -> bool:
+    """Whether a `let` stands apart from members that are no `let`s, as `D12 = D1 + D2` does from D1, D2 and D3."""
+    variables = scope.model.variables
+    lets = {index for index, name in members.items() if name in variables and variables[name].definition}
+    after_a_gap = {at for at in lets if at[-1] > 1 and (*at[:-1], at[-1] - 1) not in members}
+    return bool(after_a_gap) and len(lets) < len(members)
 
 
 def bare_families(scope: Scope, item: ast.Expr) -> Iterator[tuple[ast.Name, dict[str, str]]]:
@@ -57,6 +68,32 @@ def with_members(scope: Scope, items: ast.Exprs) -> ast.Exprs:
             picks = {id(name): ast.Name(members[index], span=name.span) for name, members in families}
             written.append(_with_names(item, picks))
     return tuple(written)
+
+
+def with_a_family_listed(scope: Scope, statement: ast.Statement) -> ast.Statement:
+    """The statement with `independent A`, `disjoint A` or `partition A` about all the members of the family A.
+
+    Beside other names A may as well be new, which a claim refuses and a fact notes.
+    """
+    match statement:
+        case ast.Independence((_,) as items, (), given):
+            statement, rest = replace(statement, left=with_members(scope, items)), given
+        case ast.Independence(left, right, given):
+            rest = (*left, *right, *given)
+        case ast.Disjoint((_,) as items):
+            statement, rest = replace(statement, events=with_members(scope, items)), ()
+        case ast.Disjoint(items):
+            rest = items
+        case _:
+            rest = ()
+    for name in rest:
+        if isinstance(name, ast.Name) and is_a_random_family(scope, name.text) and not is_known(scope, name):
+            hint = f"for the members of the family, give their range, as in `{name.text}[1..3]`"
+            if scope.is_a_claim:
+                message = f"`{name.text}` may be a new name, or all the members of a family"
+                raise NamingError(message, name.span, f"{hint}; declare a new name above")
+            scope.notes.append(f"`{name.text}` is a new name; {hint}")
+    return statement
 
 
 def _with_names(item: ast.Expr, picks: Mapping[int, ast.Name]) -> ast.Expr:

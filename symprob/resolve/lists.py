@@ -1,7 +1,8 @@
 """Families and lists: `X[3]` is the name X3, and an item that holds `X[1..5]` stands for five items."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TypeVar
 
@@ -43,14 +44,27 @@ def _holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
             known = () if is_an_index else scope.names.spelled(spelled_out(scope, expr).text)
             return any(name in scope.model.variables for name in known)
         case ast.Call(name, group) if _holds_an_index(scope, expr):
-            return name.text in map(family_of, scope.names.members_in_any_case(name.text))
+            return is_a_random_family(scope, name.text)
         case ast.Call(name, group):
-            return function_called(name.text) is not None and _holds_a_variable(scope, group)
+            names = (part.text for part in listed_parts(group) if isinstance(part, ast.Name))
+            families = [*(each.name.text for each in families_in(group)), *names]
+            holds_one = _holds_a_variable(scope, group) or any(is_a_random_family(scope, each) for each in families)
+            return function_called(name.text) is not None and holds_one
         case ast.Run(parts) | ast.Group(_, parts):
             return any(_holds_a_variable(scope, part) for part in parts)
         case ast.Prefix(_, inner) | ast.Suffix(_, inner) | ast.Power(inner, _) | ast.Conditional(inner):
             return _holds_a_variable(scope, inner)
     return False
+
+
+def is_a_random_family(scope: Scope, family: str) -> bool:
+    """Whether variables such as `X1` are known, in this letter case."""
+    return family in map(family_of, scope.names.members_in_any_case(family))
+
+
+def is_a_family(scope: Scope, family: str) -> bool:
+    """Whether variables or numbers such as `X1` are known, in this letter case."""
+    return is_a_random_family(scope, family) or any(member(family, (at,)) in scope.names.quantities for at in range(3))
 
 
 def may_be_random(scope: Scope, expr: ast.Expr) -> bool:
@@ -68,6 +82,8 @@ def _holds_an_index(scope: Scope, call: ast.Call) -> bool:
     family, (source, _, end) = call.name.text, call.name.span
     if source.text.startswith("_", end):  # `p_{n - 1}`, which the tree holds as `p[n - 1]`
         return True
+    if _picks_by_a_variable(scope, call):
+        return True
     if _is_a_factor(scope, call):
         return False
     if family == "V" and not has_members(scope, family) and not _has_range(call) and may_be_random(scope, call.group):
@@ -79,6 +95,30 @@ def _holds_an_index(scope: Scope, call: ast.Call) -> bool:
         return _is_a_known_member(scope, call)
     is_expectation = family in ("E", "Var", "SD") and scope.place is Place.OUTSIDE and not call.name.quoted
     return not is_expectation or _has_range(call) or _is_a_known_member(scope, call)
+
+
+def _picks_by_a_variable(scope: Scope, call: ast.Call) -> bool:
+    """Whether it is `D[K]` or `p[K]`, for a family and a variable K, whatever else `D` or `p` may be.
+
+    Refuses `D[K + 1]` where D is known too, since that may as well be a product.
+    """
+    family, items = call.name.text, call.group.items
+    if scope.place is Place.OUTSIDE or len(items) != 1 or family in ("E", "Var", "SD"):
+        return False
+    if not is_a_family(scope, family) or not _has_a_random_index(scope, call):
+        return False
+    if isinstance(index := items[0], ast.Name):
+        variable = scope.model.variables.get(index.text)
+        return not is_probability(family) or (variable is not None and variable.kind in (Kind.NUMBER, Kind.LABEL))
+    if scope.names.spelled(family) and not is_probability(family):
+        raise _product_or_member(call)
+    return False
+
+
+def _product_or_member(call: ast.Call) -> NotationError:
+    family = call.name.text
+    readings = [f"{family} * {call.group.span.text}", f"{family}_{{{call.group.items[0].span.text}}}"]
+    return NotationError(f"this may be a product, or a member of `{family}`", call.span, readings=readings)
 
 
 def _is_a_factor(scope: Scope, call: ast.Call) -> bool:
@@ -104,8 +144,7 @@ def _is_a_factor(scope: Scope, call: ast.Call) -> bool:
         if not is_unclear:
             return True
     if is_unclear:
-        readings = [f"{family} * {call.group.span.text}", f"{family}_{{{inside.span.text}}}"]
-        raise NotationError(f"this may be a product, or a member of `{family}`", call.span, readings=readings)
+        raise _product_or_member(call)
     return False
 
 
@@ -223,10 +262,13 @@ def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
             yield expr
         case ast.Call(_, ast.Group("[", _, ())) if _has_range(expr):
             yield expr
+        case ast.Comparison(operands):
+            for at, operand in enumerate(operands):
+                yield from () if _is_a_set(expr, at) else listed_parts(operand)
         case ast.Run(operands) | ast.Group(_, operands, ()):
             for operand in operands:
                 yield from listed_parts(operand)
-        case ast.Call(name, group) if (function := function_called(name.text)) and function.arity == 1:
+        case ast.Call(name, group) if (function := function_called(name.text)) and function.arity == len(group.items):
             yield from listed_parts(group)
         case ast.Prefix(_, inner) | ast.Suffix(_, inner):
             yield from listed_parts(inner)
@@ -234,6 +276,25 @@ def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
             yield from (*listed_parts(base), *listed_parts(exponent))
         case ast.Conditional(condition, then, otherwise):
             yield from (*listed_parts(condition), *listed_parts(then), *listed_parts(otherwise))
+
+
+def _is_a_set(comparison: ast.Comparison, at: int) -> bool:
+    """Whether this operand follows `in`, and so takes the families in it as its own list."""
+    return at > 0 and comparison.operators[at - 1] in ("in", "not in")
+
+
+def with_sets_written_out(scope: Scope, comparison: ast.Comparison) -> ast.Comparison:
+    """The comparison with `X in {D[1..3]}` as `X in {D1, D2, D3}`."""
+
+    def written_out(item: ast.Expr) -> Sequence[ast.Expr]:
+        return names_in(scope, (item,)) if isinstance(item, ast.Call) and _has_range(item) else (item,)
+
+    operands = list(comparison.operands)
+    for at, operand in enumerate(operands):
+        if _is_a_set(comparison, at) and isinstance(operand, ast.Group) and any(families_in(operand)):
+            operands[at] = replace(operand, items=tuple(each for item in operand.items for each in written_out(item)))
+            comparison = replace(comparison, operands=tuple(operands))
+    return comparison
 
 
 def _members(scope: Scope, call: ast.Call) -> list[tuple[int, ...]]:

@@ -4,12 +4,12 @@ import re
 
 from symprob.errors import NamingError, NotationError, closest
 from symprob.model.cards import NAMED_RANKS
-from symprob.model.names import canonical, family_of, folded
+from symprob.model.names import canonical, folded
 from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, is_op, op
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
 from symprob.resolve import constants, new_names
-from symprob.resolve.lists import plain_name
+from symprob.resolve.lists import is_a_random_family, plain_name
 from symprob.resolve.scope import Over, Place, Scope, Want, index_key
 from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.syntax import ast
@@ -234,7 +234,7 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     found = scope.model.variables[variable]
     if name.text in found.support.positions:
         matches: list[Value] = [name.text]
-    elif is_op(found.definition, "rank_of") and name.text.lower() in NAMED_RANKS and not exactly(scope, name):
+    elif is_op(found.definition, "rank_of") and name.text.lower() in NAMED_RANKS and not _is_a_number(scope, name):
         matches = [NAMED_RANKS[name.text.lower()]]
     elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
         return None
@@ -248,6 +248,10 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
         hint = f'write `"{name.text}"` for the value; to compare with the variable, give it another name with `let`'
         raise NamingError(f"`{name.text}` is both a value of `{variable}` and a variable", name.span, hint)
     return _label_term(scope, matches[0]) if matches else None
+
+
+def _is_a_number(scope: Scope, name: ast.Name) -> bool:
+    return exactly(scope, name) in scope.names.quantities
 
 
 def _label(value: Value) -> str:
@@ -281,7 +285,7 @@ def unknown(scope: Scope, name: ast.Name) -> NamingError:
         return NamingError(
             f"`{name.text}` is not known", name.span, "`max` and `min` take a list; `argmax_y` takes a subscript"
         )
-    if name.text in map(family_of, scope.names.members_in_any_case(name.text)):
+    if is_a_random_family(scope, name.text):
         hint = f"pick a member, as in `{name.text}[1]`, or use it in a list, as in `max({name.text})`"
         return NamingError(f"`{name.text}` is a family, and one thing belongs here", name.span, hint)
     family, _, subscript = name.text.rpartition("_")

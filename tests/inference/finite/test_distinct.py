@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from random import Random
 from unittest.mock import patch
 
@@ -112,3 +112,18 @@ def test_a_hundred_birthdays():
 def test_every_coupon_is_collected():
     due = sum((-1) ** k * math.comb(50, k) * Fraction(50 - k, 50) ** 200 for k in range(51))
     assert Model("C[1..200] ~ uniform(1..50)").ask("P(count_distinct(C) = 50)").exact == due
+
+
+def test_equal_faces_of_draws_against_enumeration():
+    deals = Counter(permutations([card // 4 for card in range(9)], 6))
+    hand = "C[1..6] ~ draws 0..8\nfor i in 1..6: let X[i] = floor(C[i] / 4)"
+    with patch.object(distinct, "_by_value", wraps=distinct._by_value) as counts:
+        for seed in range(30):
+            chance = Random(seed)
+            pairs = [(chance.randrange(6), chance.randrange(6)) for _ in range(chance.randint(3, 5))]
+            event = " and ".join(f"X{a + 1} = X{b + 1}" for a, b in pairs)
+            model = Model(f"{hand}\nlet A = {event}")
+            ways = sum(n for deal, n in deals.items() if deal[0] == 0 and all(deal[a] == deal[b] for a, b in pairs))
+            for text in (event, "A"):
+                assert model.ask(f"P({text}, X1 = 0)").exact == Fraction(ways, deals.total()), text
+    assert counts.call_count > 10
