@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.numbers import is_rational
@@ -26,10 +27,10 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
-from symprob.resolve.comparisons import labelled
+from symprob.resolve.comparisons import labelled, refuse_lookalikes
 from symprob.resolve.families import bare_families, random_member, with_members
 from symprob.resolve.lists import families_in, is_a_family, is_a_random_member, may_be_random, plain_name, spread
-from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, variable_named
+from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, label_term, variable_named
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import has_members
@@ -279,6 +280,8 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
         refuse_thousands(expr.group.items)
     if len(arguments) == 1 and function.name != "count":  # `count(A)` is the indicator of one event
         _refuse_namesake_of_a_family(scope, expr)
+    for pair in pairwise(arguments) if function.takes_labels else ():
+        refuse_lookalikes(scope, pair, expr, expr)
     if function.name == "multinomial":
         _doubt_total(scope, arguments, expr)
     if not arguments and function.empty is None:
@@ -287,7 +290,10 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
 
 
 def _label_or_number(scope: Scope, expr: ast.Expr) -> Term:
-    return labelled(scope, expr) if plain_name(scope, expr) else scope.resolve(expr, Want.NUMBER)
+    term = labelled(scope, expr) if plain_name(scope, expr) else scope.resolve(expr, Want.NUMBER)
+    if isinstance(term, Const) and isinstance(term.value, str) and scope.names.values_in_any_case(term.value):
+        return label_term(scope, term.value)
+    return term
 
 
 def _refuse_mean_of_one(scope: Scope, expr: ast.Call) -> None:

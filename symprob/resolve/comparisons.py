@@ -138,7 +138,7 @@ def _linked(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, link: str, r
             )
         scope.rely_on_numbers(term, left)
     if link in _EQUALITIES:
-        _refuse_lookalikes(scope, terms, left, right)
+        refuse_lookalikes(scope, terms, left, right)
     return op(link, *terms)
 
 
@@ -169,7 +169,7 @@ def _has_its_value_first(scope: Scope, left: ast.Expr, right: ast.Expr) -> bool:
     return is_a_value(first, second)
 
 
-def _refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, right: ast.Expr) -> None:
+def refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, right: ast.Expr) -> None:
     """Refuses sides whose values are never equal but may be meant to be: an event and labels, or `H` and `h`."""
     kinds = set(map(scope.kind, terms))
     if Kind.LABEL not in kinds or not all(map(is_random, terms)):
@@ -243,6 +243,8 @@ def _settle_events(scope: Scope, left: ast.Expr, right: ast.Expr) -> None:
 
 
 def _is_subject(scope: Scope, expr: ast.Expr) -> bool:
+    if isinstance(expr, ast.Call) and is_a_random_member(scope, expr):
+        return True
     name = plain_name(scope, expr)
     if name is None or new_names.is_a_symbol(scope, name.text) or is_constant(scope, name):
         return False
@@ -377,6 +379,9 @@ def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> Term | None:
 def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | None) -> Term:
     """The other side, where the subject is no variable and so has no values to look among."""
     if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
+        for source in scope.model.sources(subject) if exactly(scope, name) else ():
+            if isinstance(source, RandomVar) and (value := value_of(scope, source.name, name)):
+                return value
         is_its_value = name.quoted and name.text in _labelled_values(scope, subject)
         return Const(name.text, '"') if is_its_value else labelled(scope, name)
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
@@ -422,7 +427,7 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
     for item in items:
         if not isinstance(item, ast.IntegerRange):
             members.append(other_side(scope, owner, item))
-            _refuse_lookalikes(scope, (subject, members[-1]), left, right)
+            refuse_lookalikes(scope, (subject, members[-1]), left, right)
             continue
         first, last = (other_side(scope, subject, end) for end in (item.first, item.last))
         if len(items) == 1 and (is_random(first) or is_random(last)):

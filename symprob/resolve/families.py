@@ -7,11 +7,11 @@ from dataclasses import replace
 from symprob.errors import ModelError, NamingError
 from symprob.maths.numbers import is_rational
 from symprob.model.names import member
-from symprob.model.terms import Const, Op, RandomVar, Term, Value, free_symbols, op
+from symprob.model.terms import Op, RandomVar, Term, Value, free_symbols, op
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
 from symprob.resolve.lists import is_a_random_family, listed_parts
-from symprob.resolve.lookup import exactly, is_known, resolve_name
+from symprob.resolve.lookup import exactly, is_known, label_term, resolve_name
 from symprob.resolve.scope import Scope, Want
 from symprob.resolve.subscripts import member_for_truth, spelled_out
 from symprob.syntax import ast
@@ -122,7 +122,8 @@ def _picked(scope: Scope, call: ast.Call, name: str, indices: Sequence[Term]) ->
     values = (
         scope.facts.attained(index.name) if isinstance(index, RandomVar) else scope.facts.attained_by(index, call.span)
     )
-    return _by_cases(index, [(each, _picked(scope, call, _member(scope, call, name, each), rest)) for each in values])
+    cases = [(each, _picked(scope, call, _member(scope, call, name, each), rest)) for each in values]
+    return by_cases(scope, index, cases)
 
 
 def _member(scope: Scope, call: ast.Call, family: str, index: Value) -> str:
@@ -137,10 +138,11 @@ def _member(scope: Scope, call: ast.Call, family: str, index: Value) -> str:
     return member(family, (int(index),))
 
 
-def _by_cases(index: Term, cases: Sequence[tuple[Value, Term]]) -> Term:
+def by_cases(scope: Scope, index: Term, cases: Sequence[tuple[Value, Term]]) -> Term:
+    """The term of the case whose value the index has."""
     if len(cases) == 1:
         return cases[0][1]
     cut = 1 if len(cases) <= _LONGEST_CHAIN else len(cases) // 2
-    values = [Const(value, '"' if isinstance(value, str) else "") for value, _ in cases[:cut]]
+    values = [label_term(scope, value) for value, _ in cases[:cut]]
     test = Op("=" if cut == 1 else "in", (index, *values))
-    return op("if", test, _by_cases(index, cases[:cut]), _by_cases(index, cases[cut:]))
+    return op("if", test, by_cases(scope, index, cases[:cut]), by_cases(scope, index, cases[cut:]))

@@ -62,7 +62,7 @@ def variable_named(scope: Scope, name: ast.Name) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def _label_term(scope: Scope, value: Value) -> Const:
+def label_term(scope: Scope, value: Value) -> Const:
     """A value as a term, in quotes if its bare spelling would name something else."""
     is_shadowed = isinstance(value, str) and (value in scope.bound or bool(scope.names.spelled(value)))
     return Const(value, '"' if is_shadowed else getattr(value, "text", ""))
@@ -131,7 +131,7 @@ def _new_name(scope: Scope, name: ast.Name, want: Want) -> Term | None:
 
 
 def _as_value(scope: Scope, at: Const | ValueSymbol) -> Const | ValueSymbol:
-    return _label_term(scope, at.value) if isinstance(at, Const) and isinstance(at.value, str) else at
+    return label_term(scope, at.value) if isinstance(at, Const) and isinstance(at.value, str) else at
 
 
 def index_term(scope: Scope, name: ast.Name, want: Want, primes: int = 0) -> Term | None:
@@ -207,7 +207,7 @@ def _value_or_other_case(scope: Scope, name: ast.Name, want: Want) -> Term | Non
     values = scope.names.values_in_any_case(name.text)
     same = [(variable, value) for variable, value in values if label(value) == name.text]
     variables = [] if same else scope.names.variables_in_any_case(name.text)
-    events = [op("=", RandomVar(variable), _label_term(scope, value)) for variable, value in (same or values)[:8]]
+    events = [op("=", RandomVar(variable), label_term(scope, value)) for variable, value in (same or values)[:8]]
     if len(events) + len(variables) > 1:
         readings = [text_of(term) for term in (*map(RandomVar, variables), *events)]
         what = "is a value of several variables" if same else "is like several names, apart from letter case"
@@ -247,7 +247,7 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     if matches and not name.quoted and exactly(scope, name) in scope.model.variables:
         hint = f'write `"{name.text}"` for the value; to compare with the variable, give it another name with `let`'
         raise NamingError(f"`{name.text}` is both a value of `{variable}` and a variable", name.span, hint)
-    return _label_term(scope, matches[0]) if matches else None
+    return label_term(scope, matches[0]) if matches else None
 
 
 def _is_a_number(scope: Scope, name: ast.Name) -> bool:

@@ -35,6 +35,7 @@ from symprob.model.unparse import runs, text_of
 from symprob.model.variables import Kind
 from symprob.resolve import calls, new_names
 from symprob.resolve.comparisons import other_side, require_one_message
+from symprob.resolve.families import with_a_family_listed
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
 from symprob.resolve.roles import settle_roles
@@ -73,7 +74,7 @@ def asked(scope: Scope, statement: ast.Relation) -> Query:
 
 def claim(scope: Scope, statement: ast.Statement) -> Claim:
     """An equation, an inequality, an independence or a disjointness, to be stated or asked."""
-    statement = in_full(scope, statement)
+    statement = with_a_family_listed(scope, in_full(scope, statement))
     if isinstance(statement, ast.ForAll):
         return Relation(all_of(_instances(scope, statement.ranges, statement.claim)))
     if isinstance(statement, ast.Relation):

@@ -35,7 +35,6 @@ from symprob.model.terms import (
     Alias,
     Const,
     Let,
-    Op,
     Param,
     RandomVar,
     Term,
@@ -57,6 +56,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
+from symprob.resolve.families import by_cases
 from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, plain_number, spread
 from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
 from symprob.resolve.new_names import letters, new_variable
@@ -70,7 +70,6 @@ from symprob.syntax.tokens import is_probability
 _Body: TypeAlias = Sequence[ast.Node]  # what an index is in force for
 
 _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
-_CASES_IN_A_ROW = 8
 
 
 def series(scope: Scope, expr: ast.Aggregate) -> Term:
@@ -189,17 +188,7 @@ def _best_member(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr],
         raise ModelError("the later indices must have the same values in each turn", expr.span, "list them")
     bodies = [term.body for term in inner] or terms
     symbols = (symbol, *(inner[0].symbols if inner else ()))
-    return Aggregate("argmax", symbols, _by_cases(symbol, list(zip(values, bodies, strict=True))))
-
-
-def _by_cases(symbol: ValueSymbol, cases: Sequence[tuple[Value, Term]]) -> Term:
-    """The term of the case whose value the symbol has. Many cases are halved, so that the term stays shallow."""
-    if len(cases) == 1:
-        return cases[0][1]
-    half = 1 if len(cases) <= _CASES_IN_A_ROW else len(cases) // 2
-    values = [Const(value) for value, _ in cases[:half]]
-    condition = op("=", symbol, values[0]) if half == 1 else Op("in", (symbol, *values))
-    return op("if", condition, _by_cases(symbol, cases[:half]), _by_cases(symbol, cases[half:]))
+    return Aggregate("argmax", symbols, by_cases(scope, symbol, list(zip(values, bodies, strict=True))))
 
 
 def _written_out(scope: Scope, expr: ast.Aggregate, symbol: ValueSymbol, body: Term) -> Term:
