@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength
 from symprob.apps.grade.emphasis import CONCLUDES
 from symprob.apps.grade.sameness import are_one_quantity
-from symprob.maths.numbers import is_rational, parameters
-from symprob.model.terms import Moment, Prob, is_op, walk
+from symprob.apps.grade.vocabulary import likeness, stems_in
+from symprob.maths.numbers import is_rational, parameters, subtract
+from symprob.model.terms import TRUE, Moment, Prob, is_op, walk
 
 _JOINS = re.compile(r"(?i)\W*(?:or\b(?: \w+)?|and)\W*$")
 
@@ -50,6 +52,8 @@ def may_answer(candidate: Candidate, question: GradedQuestion) -> bool:
         return False
     if (moment := moment_asked(question)) and (candidate.moment not in ("", moment) or candidate.outline is not None):
         return False
+    if isinstance(question.query, Prob) and _has_another_form(candidate.outline, question.query):
+        return False
     value = candidate.value
     if value is not None and parameters(value):
         return candidate.is_alone or bool(candidate.name) or candidate.strength >= Strength.OFFERED
@@ -60,6 +64,22 @@ def may_answer(candidate: Candidate, question: GradedQuestion) -> bool:
     return candidate.strength >= Strength.OFFERED and (is_set_apart or not is_a_count)
 
 
+def _has_another_form(outline: str | None, asked: Prob) -> bool:
+    """Whether a probability in unknown names cannot be the one asked, as `P(A and B)` cannot be a conditional one."""
+    if asked.given != TRUE:
+        return outline in ("and", "or")
+    return (
+        outline in ("and", "or")
+        and is_op(asked.event, "and", "or")
+        and asked.event.operator != outline
+        and not _has_a_negation(asked)
+    )
+
+
+def _has_a_negation(term: Prob) -> bool:
+    return any(is_op(part, "not") for part in walk(term))
+
+
 def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> ReadAnswer | None:
     """The last of the values that are most plainly offered for the question; None if nothing could be one."""
     pool = [each for each in candidates if may_answer(each, question)]
@@ -67,12 +87,15 @@ def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> R
     named = [each for each in valued if names(each, question)]
     stated = [each for each in valued if each in named or each.strength is Strength.STATED]
     offered = [each for each in valued if each.strength >= Strength.OFFERED]
-    mentioned = [each for each in valued if not each.is_given] or [each for each in valued if not each.name]
+    in_the_text = [each for each in valued if not each.passage.is_aside]
+    mentioned = [each for each in in_the_text if not each.is_given] or [each for each in in_the_text if not each.name]
     if not (best := stated or offered or mentioned):
         doubts = sorted((each for each in pool if each.doubt), key=lambda each: each.strength)
         return ReadAnswer(doubt=doubts[-1].doubt) if doubts else None
     choice = _Choice(question, pool, best[-1], named)
     following = candidates[candidates.index(best[-1]) + 1 :]
+    if not (stated or offered) and any(each.quantities and each.value == best[-1].value for each in following):
+        return None  # it is then called something else
     goes_on = [each for each in following if not named and each not in pool and choice.is_carried_on_by(each)]
     rivals = [each for each in valued if each not in choice.forms and choice.is_a_rival(each)]
     return ReadAnswer(
@@ -125,11 +148,22 @@ class _Choice:
         if not self.is_named and max(form.strength for form in self.forms) < Strength.OFFERED:
             return not other.is_given and not self._is_a_step(other)
         is_a_count = isinstance(self.question.query, Prob) and is_rational(other.value) and other.value.denominator == 1
-        if other.strength < Strength.OFFERED or other.is_given or (is_a_count and other.value != 0):
+        if other.is_given or (is_a_count and other.value != 0):
             return False
         if self.places[other] > max(map(self.places.__getitem__, self.forms)):
+            return self._is_a_later_try(other)
+        return other.strength >= Strength.OFFERED and not self._is_a_step(other) and self._is_an_earlier_try(other)
+
+    def _is_a_later_try(self, other: Candidate) -> bool:
+        """Whether a value after the answer is more than a remark on it: a number of its working, or one of a name."""
+        if other.strength >= Strength.OFFERED:
             return not other.name or other.is_in_code or self.is_carried_on_by(other)
-        return not self._is_a_step(other) and self._is_an_earlier_try(other)
+        is_a_share = other.literal is None or not other.literal.is_whole
+        is_its_own = any(other.is_used_by(form) for form in self.forms)
+        is_the_complement = other.value is not None and self.forms[0].stands_for(subtract(1, other.value))
+        is_about_it = likeness(stems_in(other.words), stems_in(self.question.heading.statement)) > Fraction(1, 2)
+        is_a_remark = is_its_own or bool(other.name) or other.is_in_code or (is_the_complement and not is_about_it)
+        return is_a_share and not is_a_remark
 
     def _is_an_earlier_try(self, other: Candidate) -> bool:
         """Whether a value from which nothing is worked out looks like an answer, and not like a result on the way."""

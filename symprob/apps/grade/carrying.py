@@ -7,7 +7,7 @@ from fractions import Fraction
 from symprob.apps.grade.candidate import Candidate, is_one_number
 from symprob.apps.grade.closeness import ValueJudge
 from symprob.apps.grade.sameness import are_one_quantity
-from symprob.apps.grade.working import Findings
+from symprob.apps.grade.working import Fault, Findings
 from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, sign, subtract
 from symprob.model.terms import Const, Moment, Prob, Term, measures_in, replaced, walk, with_children
 from symprob.teaching.check.rounding.tolerance import (
@@ -15,6 +15,7 @@ from symprob.teaching.check.rounding.tolerance import (
     is_within,
     literals_in,
     lone_literal,
+    numbered,
     rounds,
     truncates,
     with_literal,
@@ -35,14 +36,14 @@ class WrongResult:
     is_marked: bool  # as wrong or carried, and not left for review
 
 
-def is_carried(judge: ValueJudge, written: Candidate, earlier: Sequence[WrongResult]) -> bool:
+def is_carried(
+    judge: ValueJudge, written: Candidate, earlier: Sequence[WrongResult], whole_parts: bool = False
+) -> bool:
     """Whether its working gives the key once the earlier wrong answers in it are put right."""
     found = judge.as_meant(written)
     if not earlier or not found.chain or found.value is None or parameters(found.value) or parameters(judge.key):
         return False
-    mended = found.working
-    for result in earlier:
-        mended = _put_right(judge, mended, result)
+    mended = _mended(judge, found.working, earlier, whole_parts or found.is_in_code)
     value = judge.checker.plain(mended) if found.is_worked and mended != found.working else None
     if value is not None and is_within(_OTHER_ROUNDINGS, value, judge.key):
         return True
@@ -50,20 +51,39 @@ def is_carried(judge: ValueJudge, written: Candidate, earlier: Sequence[WrongRes
     return bool(formulas) and _follows_from(judge, formulas[-1], found, earlier)
 
 
-def _put_right(judge: ValueJudge, term: Term, result: WrongResult) -> Term:
-    """The term with the right value for the wrong answer, its complement and its percentage. A given stays."""
+def is_inherited(judge: ValueJudge, fault: Fault, earlier: Sequence[WrongResult]) -> bool:
+    """Whether a step is wrong only because an earlier wrong answer comes in there."""
+    left, right = fault.judged.step.sides
+    if not measures_in(left):
+        return False
+    wanted, value = judge.checker.fixed(left), judge.checker.fixed(_mended(judge, right, earlier, whole_parts=False))
+    is_a_formula_with_it = (
+        wanted == judge.key and lone_literal(right) is not None and not isinstance(left, Prob | Moment)
+    )
+    return is_a_formula_with_it or (
+        wanted is not None and value is not None and is_within(_OTHER_ROUNDINGS, value, wanted)
+    )
+
+
+def _mended(judge: ValueJudge, term: Term, earlier: Sequence[WrongResult], whole_parts: bool) -> Term:
+    """The term with right values for the wrong answers, their complements and their percentages. A given stays.
+
+    Only a number stands for an answer, since working that comes to the same is the same mistake made again. In code,
+    where a variable has been written out, so do `whole_parts`.
+    """
     value, literal = judge.checker.plain(term), as_literal(term)
-    if value is not None and not (literal and value in judge.givens):
-        if result.answer.literal and result.answer.is_a_rounding_of(value):
-            return Const(result.key)
-        for scale, shift in ((1, 0), (-1, 1), (100, 0)):
-            wrong = scale * result.value + shift
-            is_rounded = (
-                literal and literal.significant_digits > 1 and (rounds(literal, wrong) or truncates(literal, wrong))
-            )
-            if value == wrong or is_rounded:
-                return Const(scale * result.key + shift)
-    return with_children(term, lambda part: _put_right(judge, part, result))
+    if value is not None and (whole_parts or is_one_number(term)) and not (literal and value in judge.givens):
+        for result in earlier:
+            if result.answer.literal and result.answer.is_a_rounding_of(value):
+                return Const(result.key)
+            for scale, shift in ((1, 0), (-1, 1), (100, 0)):
+                wrong, right = (add(multiply(scale, each), shift) for each in (result.value, result.key))
+                is_long = literal is not None and literal.significant_digits > 1
+                if value == wrong or (literal and is_long and (rounds(literal, wrong) or truncates(literal, wrong))):
+                    return Const(right)
+    if isinstance(term, Prob | Moment):
+        return term
+    return with_children(term, lambda part: _mended(judge, part, earlier, whole_parts))
 
 
 def _follows_from(judge: ValueJudge, formula: Term, found: Candidate, earlier: Sequence[WrongResult]) -> bool:
@@ -84,8 +104,38 @@ def may_be_carried(judge: ValueJudge, found: Candidate, earlier: Sequence[WrongR
     meant = judge.as_meant(found)
     if meant.value is None or parameters(meant.value) or parameters(judge.key):
         return False
+    is_made_again = meant.is_worked and _mended(judge, meant.working, earlier, True) != _mended(
+        judge, meant.working, earlier, False
+    )
+    if is_made_again and not meant.is_in_code and is_carried(judge, found, earlier, whole_parts=True):
+        return False
     effects = (each for result in earlier for each in _effects(judge.key, result))
     return any(meant.is_a_rounding_of(each) or is_within(_OTHER_ROUNDINGS / 10, meant.value, each) for each in effects)
+
+
+def may_rest_on_another_part(
+    judge: ValueJudge,
+    found: Candidate,
+    work: Sequence[Candidate],
+    earlier: Sequence[WrongResult],
+    keys: Sequence[Scalar],
+) -> bool:
+    """Whether an earlier part's error may have come in by a step before, or from an answer that was not read.
+
+    `keys` are the right answers of the earlier parts that were not marked correct.
+    """
+    steps = [each for each in work if each is not found and each.is_worked and each.is_used_by(found)]
+    for result in (each for each in earlier if is_rational(each.value) and each.value not in judge.givens):
+        forms = result.value, subtract(1, result.value), multiply(result.value, result.value)
+        if any(is_within(_OTHER_ROUNDINGS, used, form) for step in steps for used in step.inputs for form in forms):
+            return True
+    if not found.is_worked or not is_rational(judge.key):
+        return False
+    (line,) = numbered([judge.as_meant(found).working])
+    rights = [each for key in keys if is_rational(key) for each in (key, 1 - key)]
+    free = (each for each in literals_in(line) if not each.is_whole and each.value not in judge.givens)
+    values = (judge.checker.plain(with_literal(line, each, right)) for each in free for right in rights)
+    return any(value is not None and is_within(_OTHER_ROUNDINGS / 10, value, judge.key) for value in values)
 
 
 def _effects(key: Scalar, result: WrongResult) -> Iterator[Scalar]:

@@ -8,8 +8,9 @@ from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.proofs import ProofReader, as_comparison
 from symprob.apps.grade.working import Fault
-from symprob.apps.grade.yes_or_no import said_of
+from symprob.apps.grade.yes_or_no import Stance, leans_the_other_way, said_of
 from symprob.model.claims import Relation
+from symprob.model.terms import Term, has_probability
 from symprob.results import Verdict
 from symprob.teaching.check.rounding.tolerance import lone_literal
 
@@ -36,27 +37,41 @@ def _of_yes_or_no(work: QuestionWork, holds: bool, statement: str) -> Mark | Non
         said := said_of(claim, statement, work.part.rows, len(claims) == 1 and (work.is_alone or stretch.is_labelled))
     ):
         return None
-    if len({each.holds for each in said}) > 1:
-        mark = work.mark("review", "it says both yes and no")
-    elif said[-1].holds != holds:
+    stances, right = {each.stance for each in said}, Stance.of(holds)
+    if len(stances) > 1 or Stance.UNCLEAR in stances:
+        return work.read_from(work.mark("review", "it is unclear whether it says yes or no"), Passage(said[-1].row), "")
+    if doubt := work.misgiving():
+        mark = work.mark("review", doubt)
+    elif right not in stances:
         is_sure = stretch.is_sure and (stretch.is_labelled or not work.other_questions)
-        is_taken_back = any(each.holds == holds for each in said_of(claim, statement, stretch.later, True))
-        is_wrong = is_sure and not is_taken_back
+        is_taken_back = any(
+            each.stance is right for each in said_of(claim, statement, [*stretch.later, *stretch.again], True)
+        )
+        is_wrong = is_sure and not is_taken_back and not leans_the_other_way(said[-1].stance, work.part.rows)
         mark = work.mark("wrong") if is_wrong else work.mark("review", "it is unclear whether this is the answer")
-    elif work.is_alone and (faults := list(_wrong_values(work))):
+    elif work.is_alone and (faults := list(_wrong_steps(work, holds))):
         mark = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
     else:
         mark = work.mark("correct")
-    return work.read_from(mark, Passage(said[-1].row), "yes" if said[-1].holds else "no")
+    return work.read_from(mark, Passage(said[-1].row), "yes" if Stance.AFFIRMS in stances else "no")
 
 
-def _wrong_values(work: QuestionWork) -> Iterator[Fault]:
-    """The wrong steps that work something out. Any other equation may be there only to be tested."""
-    for passage in (each for each in work.part.chains if not _TESTS.search(each.row.text)):
+def _wrong_steps(work: QuestionWork, holds: bool) -> Iterator[Fault]:
+    """Where the claim fails, an equation may be there only to be tested, so only arithmetic counts."""
+    for passage in work.part.chains:
         for fault in work.checker.judge(work.checker.read(passage)).faults:
-            step = fault.judged.step
-            if step.link == "=" and lone_literal(step.right) and not lone_literal(step.left) and not fault.is_a_guess:
+            step, is_tested = fault.judged.step, _TESTS.search(passage.row.text) is not None
+            is_arithmetic = not (has_probability(step.left) and is_tested) and not has_probability(step.right)
+            is_worked_out = step.link != "=" or (lone_literal(step.right) and not lone_literal(step.left))
+            if not fault.is_a_guess and (
+                holds or (is_arithmetic and is_worked_out and not _is_a_given(work, step.right))
+            ):
                 yield fault
+
+
+def _is_a_given(work: QuestionWork, term: Term) -> bool:
+    """Whether a product is only being held against a given."""
+    return work.checker.plain(term) in work.problem.givens and lone_literal(term) is not None
 
 
 def _of_proof(work: QuestionWork) -> Mark | None:
@@ -80,6 +95,8 @@ def _of_proof(work: QuestionWork) -> Mark | None:
         mark = work.mark("review", faults=doubted)
     elif any(reader.findings(each).is_cut_short for each in attempt.passages):
         mark = work.mark("review", "it is past a limit")
+    elif is_alone and (doubt := work.misgiving()):
+        mark = work.mark("review", doubt)
     elif line := reader.line_of_a_false_identity():
         mark = work.mark("review", f"line {line} equates two events that are not the same")
     else:

@@ -23,6 +23,7 @@ from symprob.teaching.check.rounding.tolerance import (
 )
 
 _UNEXPLAINED = Fraction(2, 100)  # a number this close, with no working, may come from rounding too early
+_ALL_BUT = Fraction(1, 1000)
 _EXPLAINED = 2 * MOST_DRIFT  # up to here its working is asked
 _ASKS_FOR_PERCENT = re.compile(r"(?i)(?<!\d )\bpercent(?:age)?\b|процент|porcent|prozent")
 
@@ -95,6 +96,18 @@ class ValueJudge:
             return Fit.EARLY_ROUNDING if is_within(_UNEXPLAINED, value, self.key) else Fit.WRONG
         is_by_rounding = all(each.may_be_rounding or not each.is_wrong for each in findings.faults)
         return Fit.EARLY_ROUNDING if is_by_rounding or self._has_rounded_inputs(found) else Fit.WRONG
+
+    def is_right_by_luck(self, written: Candidate) -> bool:
+        """Whether its working is not the key, by more than rounding explains, whatever it ends in."""
+        if not written.is_worked or written.chain is None or parameters(self.key):
+            return False
+        starts_wrongly = any(each.is_wrong and not each.step for each in self.findings(written).faults)
+        found = self.as_meant(written)
+        value = self.checker.plain(found.working)
+        is_all_but_right = value is not None and any(
+            is_within(_ALL_BUT, value, multiply(self.key, each)) for each in (1, 100)
+        )
+        return starts_wrongly and not is_all_but_right and not self._has_rounded_inputs(found)
 
     def _is_on_another_scale(self, found: Candidate, is_coarse: bool) -> bool:
         assert found.value is not None

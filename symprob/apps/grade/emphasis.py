@@ -20,8 +20,9 @@ _LEADS_TO_A_VALUE = re.compile(
 )
 _REJECTS = re.compile(
     r"(?i)\b(?:not|never|n ' t|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above"
-    r"|below|over|under|least|most|within|between|from|by|per|after|(?:up|answer|solution) to|parts?|problem|question|exercise|section"
-    r"|chapter|page|figure|table|equation|theorem|step)(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
+    r"|below|over|under|least|most|within|between|from|by|per|after|(?:up|answer|solution) to|parts?|problem"
+    r"|question|exercise|section|chapter|page|figure|table|equation|theorem|step)"
+    r"(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
 )
 _COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?|hours?|minutes?|points?)\b")
 _GIVES_A_REASON = re.compile(
@@ -48,6 +49,9 @@ class Weigher:
         """A word that the problem itself uses is no cue."""
         return cue in self._cues and cue.search(text) is not None
 
+    def is_called_the_answer(self, variable: str) -> bool:
+        return self._says(_ANSWER, variable.replace("_", " ").replace(".", " "))
+
     def weighed(self, found: Candidate) -> Candidate:
         passage, context = found.passage, found.passage.context
         before = context.lead if passage.links or not context.sentence[1] else context.before
@@ -57,7 +61,8 @@ class Weigher:
 
     def _strength(self, found: Candidate) -> Strength:
         passage, context = found.passage, found.passage.context
-        if (not passage.links and _REJECTS.search(context.lead)) or _COUNTS_SOMETHING.match(context.trail):
+        is_denied = re.search(r"(?i)\bis not\s*$", context.lead) if passage.links else _REJECTS.search(context.lead)
+        if is_denied or _COUNTS_SOMETHING.match(context.trail):
             return Strength.NONE
         clause = CONCLUDES.split(context.before)[-1]
         is_displayed = bool(passage.links) and not context.lead and not context.sentence[1]
@@ -67,10 +72,12 @@ class Weigher:
         is_in_a_long_sentence = len(content_words(context.lead)) > 6 and found.is_given
         if is_led_to and self._says(_ANSWER, f"{clause} {found.name}") and not is_in_a_long_sentence:
             return Strength.STATED
-        if self._says(_IS_BESIDE_THE_POINT, context.before) or (found.is_given and found.name):
+        if self._says(_IS_BESIDE_THE_POINT, context.before) or (found.is_given and (found.name or passage.links)):
             return Strength.MENTIONED
         longest = len(found.text) + _LONGEST_STRESS
-        is_stressed = any(found.text in each and len(each) < longest for each in passage.row.stressed)
+        is_stressed = not found.is_given and any(
+            found.text in each and len(each) < longest for each in passage.row.stressed
+        )
         is_offered = (
             found.is_alone or is_stressed or (passage.links and not found.is_given) or self._is_the_point(found)
         )

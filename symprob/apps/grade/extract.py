@@ -26,10 +26,7 @@ _SENTENCE_ENDS = frozenset(".;!?。")
 _MOST_ROWS_IN_A_BRACKET = 8
 _LONGEST_QUOTE = 300
 _CONTEXT = 40  # fragments on either side
-_REFUSED = {
-    re.compile("\ufffd"): "it is not UTF-8 text; save the file as UTF-8",
-    re.compile("\0"): "it holds an invisible NUL character; type the line again",
-}
+_UNREADABLE = "\ufffd"  # in place of a NUL, or of bytes that are not UTF-8
 
 
 def _open_brackets(text: str) -> int:
@@ -177,8 +174,8 @@ class _Finder:
             self.open, self.introduction = None, self.introduction if row.result and not row.result.is_shown else ""
         elif row.kind == "comment":
             self.introduction = row.text or self.introduction
-        elif fault := next((fault for sign, fault in _REFUSED.items() if sign.search(row.text)), ""):
-            self._refuse(row, fault)
+        elif _UNREADABLE in row.text:
+            self._refuse(row, "it holds a NUL, or is not UTF-8 text; save the file as UTF-8")
         elif len(row.text) > LONGEST_ROW:
             self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
         elif row.text.strip(f" \t{BREAK}"):
@@ -187,7 +184,7 @@ class _Finder:
                 self.open.doubts.update(range(len(self.open.sides)))
 
     def _refuse(self, row: TextRow, fault: str) -> None:
-        if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/\0\ufffd])", row.text):
+        if self.open and re.match(rf"[\s&]*(?:{LINK}|[-+*/{_UNREADABLE}])", row.text):
             self.open.doubt()
         self.open = None
         self.found.append(Passage(row, fault=fault, whole=row.text.strip()))

@@ -83,7 +83,9 @@ class _Cutter:
         text = "".join(self._gap(each) + self.tokens[each].span.text for each in range(at, end + 1))
         text = text.replace(BREAK, " ").lstrip()
         is_needed = before is not None and before.kind in MATHS and (before.kind != "atom" or not gap)
-        is_needed |= before is not None and before.kind == "atom" and before.type in ("NAME", *_TAKES_A_NAME)
+        is_needed |= (
+            before is not None and before.kind == "atom" and before.type in ("NAME", "AND", "OR", *_TAKES_A_NAME)
+        )
         if is_needed or depth > _DEEPEST:
             return Fragment("atom", "GROUP", text, gap)
         inside = self.between(at + 1, end, depth + 1)

@@ -18,6 +18,7 @@ from symprob.apps.grade.part_finder import is_work, stretches_of
 from symprob.apps.grade.problem_work import PartWork, ProblemWork
 from symprob.apps.grade.rows import TextRow, rows_of
 from symprob.apps.grade.sections import Placing, place_problems
+from symprob.apps.grade.unanswered import unless_elsewhere
 from symprob.apps.grade.working import Checker
 from symprob.errors import FileError
 from symprob.io.documents.blocks import Block, Document
@@ -28,6 +29,7 @@ from symprob.model.terms import Prob
 from symprob.source import Source
 
 MOST_PASSAGES = 1_000  # in one problem; each is compared with the others
+MOST_LABELS = 1_000  # in one file
 _MOST_SHEETS = 64  # kept at once, where `vary` makes several
 _MOST_BLOCKS_SHOWN = 300
 
@@ -68,9 +70,19 @@ class Grader:
                 )
             )
         rows = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
-        statements = Statements(text for each in sheet.problems for text in (each.setup, *each.statements.values()))
-        placed = zip(sheet.problems, place_problems(rows, sheet.problems), strict=True)
-        marks = [mark for problem, place in placed for mark in self._marks(problem, place, rows, statements, document)]
+        if sum(bool(row.labels) or row.kind == "heading" for row in rows) > MOST_LABELS:
+            return Graded.refused(sheet.questions_as_set, f"it has over {MOST_LABELS:,} labels and headings")
+        texts = [text for each in sheet.problems for text in (each.setup, *each.statements.values())]
+        statements = Statements(texts, frozenset().union(*(each.givens for each in sheet.problems)))
+        placed = list(zip(sheet.problems, place_problems(rows, sheet.problems), strict=True))
+        found = [list(self._marks(problem, placing, rows, statements, document)) for problem, placing in placed]
+        taken = {mark.line for each in found for mark in each if mark.status == "correct"}
+        others = [row for row in rows if row.line not in taken]
+        marks = [
+            unless_elsewhere(mark, problem, question, others, is_found=bool(placing.sections))
+            for (problem, placing), its_marks in zip(placed, found, strict=True)
+            for question, mark in zip(problem.questions, its_marks, strict=True)
+        ]
         return Graded(tuple(map(_from_a_pdf, marks) if document.has_loose_formulas else marks))
 
     def _marks(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 Atoms: TypeAlias = tuple[str, ...]  # `2.08(a)` is ("2", "8", "a")
@@ -35,7 +36,9 @@ _WORDED = {
     ),
 }
 _SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{_WITH_PART})[.:)]*\s*$")
-_BEFORE_A_LABEL = re.compile(rf"(?i)(?:{_SOLUTION}|for|in)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})")
+_BEFORE_A_LABEL = re.compile(
+    rf"(?i)(?:(?:final )?{_SOLUTION}|for|in|correction to|going back to)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})"
+)
 _STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:)]?")
 _BARE = re.compile(
     rf"(?i)(?:[(（\[](?P<closed>{_COUNTER}|[1-9]\d?)[)）\]][.:]?"
@@ -46,6 +49,10 @@ _BARE = re.compile(
 _DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*—)\s*[^\W\d])")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")
+_INLINE = re.compile(
+    r"(?<=[\s;,])(?:(?:\d{1,2}\.? ?)?\(?[a-hа-е]\)\.?|\d{1,2}\)|(?i:problem|question|exercise) \d{1,2}:)(?=\s)"
+)
+_CITES = re.compile(r"(?i)\b(?:parts?|in|from|by|of|and|see|to|as|for)\s$")
 _CIRCLED = {chr(0x2460 + at): f"({at + 1}) " for at in range(20)}
 
 
@@ -112,6 +119,25 @@ def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> t
     return labels, rest
 
 
+def split_at_labels(text: str, known: Collection[Atoms]) -> list[str]:
+    """A row that starts with a label, cut at each label that comes next in order: `(a) 0.3 (b) 0.5` is two rows."""
+    labels, rest = leading_labels(text, False, known)
+    last: dict[str, int] = {
+        counter.kind: counter.place for label in labels for counter in filter(None, map(counter_of, label.atoms))
+    }
+    cuts = [0]
+    for found in _INLINE.finditer(text, len(text) - len(rest)) if labels and text.endswith(rest) else ():
+        counters = list(filter(None, map(counter_of, atoms_of(found[0]))))
+        is_next = counters[-1].place == last.get(counters[-1].kind, -1) + 1 or (
+            len(counters) > 1 and counters[-1].place == 1
+        )
+        before = text[cuts[-1] : found.start()]
+        if is_next and not _CITES.search(before[-12:]) and before.count("(") <= before.count(")"):
+            cuts.append(found.start())
+            last |= {"letter": 0} | {each.kind: each.place for each in counters}
+    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]
+
+
 def _first_label(
     text: str, is_prominent: bool, known: Collection[Atoms], before: list[Label]
 ) -> tuple[Label, str] | None:
@@ -125,6 +151,9 @@ def _first_label(
     if found := _BARE.match(start):
         written, rest = found["closed"] or found["id"] or found["glued"], start[found.end() :]
         is_an_answer = bool(before) and written[0].isdecimal() and (not rest.strip() or "." in written)
+        is_an_answer |= (
+            bool(before) and written.isalpha() and len(written) == 1 and written not in "iv" and not before[-1].stem
+        )
         is_a_decimal = bool(re.fullmatch(r"\d+\.\d+\.", found[0])) and not rest.strip() and not is_prominent
         if atoms_of(written) in known or not (is_an_answer or is_a_decimal):
             return Label(atoms_of(written), "", _shape(found[0])), rest

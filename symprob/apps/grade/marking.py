@@ -20,6 +20,8 @@ def marks_for(whole: ProblemWork) -> list[Mark]:
         with whole.checkers[question].or_not_at_all():
             work = QuestionWork(whole, question)
             mark = _of_its_answer(work) or unanswered_mark(work)
+        if mark.status != "correct" and isinstance(question.key, ValueAnswer):
+            whole.open_keys.append(question.key.exact)
         marks.append(mark)
     return marks
 

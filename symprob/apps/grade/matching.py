@@ -22,7 +22,27 @@ _MOST_VALUES = 8
 _MOST_FREE = 7  # names that only the givens can place
 _MOST_TRIED = 1_500
 
-_NEGATIONS = frozenset(["not", "no", "non", "t", "negative", "without", "never", "cannot", "ne", "не", "nicht", "kein"])
+_NEGATIONS = frozenset(
+    [
+        "not",
+        "no",
+        "non",
+        "t",
+        "negative",
+        "free",
+        "absent",
+        "doesnt",
+        "dont",
+        "isnt",
+        "without",
+        "never",
+        "cannot",
+        "ne",
+        "не",
+        "nicht",
+        "kein",
+    ]
+)
 # These make another event of the one that a phrase names.
 _QUALIFIERS = frozenset(
     [
@@ -61,6 +81,7 @@ _QUALIFIERS = frozenset(
     ]
 )
 _OPPOSITES = {"negative": "positive", "tails": "heads", "ham": "spam", "lose": "win", "absent": "present", "no": "yes"}
+_ANY_EVENT = "ABXY"  # as a law is written, whatever the problem
 _ILL = ("disease", "ill", "sick", "infected")
 _SIGNS = {"+": "positive", "-": "negative", "−": "negative"}
 _SYMBOL = r"(?<![\w\\(|])(?P<name>[A-Za-z]{1,3}(?:_?\{?\d\}?)?|[+-])"
@@ -149,12 +170,26 @@ def matchings(
         if not any(_is_qualified(phrase) for phrase in phrases_of(each.event) if phrase in own)
     ]
     worded = {each: found for each in own if (found := _by_words(definitions.get(canonical(each), each), targets))}
-    attempts = [(worded, own), ({}, own), *([({}, list(phrases))] if len(set(restated)) > 1 else [])]
+    letters = [each for each in own if len(each) == 1 and each not in _ANY_EVENT and each not in definitions]
+    attempts = [(worded, own), ({}, own)]
+    if len(set(restated)) > 1:  # the student may use the problem's letters for other events
+        attempts.append(({}, [each for each in phrases if each in own or len(each) == 1]))
     for fixed, free in attempts:
         if fitting := _Search(targets, restated, value_of).fitting(fixed, free):
             best = max(map(_initials, fitting))
-            return [_matching(worded | each) for each in fitting if _initials(each) == best][: MOST_MATCHINGS + 1]
-    return [_matching(worded)]
+            likeliest = [worded | each for each in fitting if _initials(each) == best][: MOST_MATCHINGS + 1]
+            return [_matching(_with_initials(each, letters, targets)) for each in likeliest]
+    return [_matching(_with_initials(worded, letters, targets))]
+
+
+def _with_initials(found: dict[str, _Target], letters: Sequence[str], targets: Sequence[_Target]) -> dict[str, _Target]:
+    """Also each letter that is left and starts the name of just one event, which no other letter stands for."""
+    taken = {target.variable for phrase, target in found.items() if len(phrase) == 1 and phrase.isalpha()}
+    events = [each for each in targets if each.value is True and each.variable not in taken and len(each.variable) > 2]
+    starting = {
+        letter: [each for each in events if each.variable[0].casefold() == letter.casefold()] for letter in letters
+    }
+    return {letter: its[0] for letter, its in starting.items() if len(its) == 1} | found
 
 
 def _matching(found: Mapping[str, _Target]) -> Matching:

@@ -48,7 +48,12 @@ class CandidateReader:
     def _of_code(self, passage: Passage, result: Computed) -> Candidate | None:
         words = f"{result.before} {result.after}".strip() or f"{passage.context.before} {result.comment}"
         strength = Strength.OFFERED if result.is_shown and not result.is_one_of_many else Strength.MENTIONED
+        if self._weigher.is_called_the_answer(result.name):
+            strength = Strength.STATED if result.is_shown else Strength.OFFERED
         found, line = Candidate(passage, strength, name=result.name, words=words), passage.row.line
+        for mention in list(mentions(result.before))[-1:]:
+            head = self._reader.side(result.before[mention.start : mention.end])
+            found = replace(found, name=head.text, quantities=(head.term,) if head.term else ())
         if result.disagrees:
             doubt = f"the stored output of line {line} is not what its code gives"
             return replace(found, strength=Strength.OFFERED, text=result.printed, doubt=doubt)
@@ -62,9 +67,10 @@ class CandidateReader:
         if result.value is None:
             return replace(found, is_stored=True)
         is_a_sum_check = found.value == 1 and "+" in result.formula
+        is_restated = found.is_given and bool(found.name) and not self._weigher.is_called_the_answer(found.name)
         return replace(
             found,
-            strength=Strength.MENTIONED if is_a_sum_check or (found.is_given and found.name) else strength,
+            strength=Strength.MENTIONED if is_a_sum_check or is_restated else strength,
             text=found.text if found.literal else as_printed(result.value, digits=7) + "%" * result.is_percent,
             inputs=found.inputs | result.inputs,
             is_worked=found.is_worked or not found.literal,

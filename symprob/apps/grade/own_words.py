@@ -1,13 +1,13 @@
-"""Tells a student's own words from the copied statement, from any question or task, and from what they withdraw."""
+"""Tells a student's own words from the copied statement, and from any question or task."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Set
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
-from symprob.apps.grade.vocabulary import words_in
+from symprob.apps.grade.vocabulary import numbers_in_text, words_in
 
 _SENTENCE_END = re.compile(rf"(?:(?<=[?!。？])|(?<=\.)(?<!\b[A-Za-z]\.))[\s{BREAK}]*\s(?=\S)|(?<=\?)(?=[{BREAK}\w])")
 _TASK = re.compile(
@@ -15,7 +15,9 @@ _TASK = re.compile(
     r"(?:what|how|which|find|compute|calculate|determine|estimate|evaluate|describe|explain|draw|build|create"
     r"|write down|suppose|assume|imagine|consider|round|hallar|calcul[ae]r?|berechnen|найти|найдите|какова)\b"
 )
-_GOAL = re.compile(r"(?i)\b(?:show that|prove|to show|to verify|wts|claim)\b")
+_ASKS = re.compile(r"(?i)\W*(?:getting|is|are|does|a|an|at|exactly|more|less)\b")
+_NUMBER_WORD = re.compile(r"(?:half|third|quarter|ten|eleven|twelve|\w+(?:teen|ty)|percent)$")
+_GOAL = re.compile(r"(?i)\b(?:show that|prove|to show|to verify|wts)\b|^\W*claim[:.]")
 _WORKED = re.compile(
     rf"[\d)}}%][\s{BREAK}]*(?:[-+*×·/^]|\\times|\\cdot)[\s{BREAK}]*[\d.(\\][^?]*(?:{LINK})|\\frac[^?]*="
 )
@@ -24,13 +26,7 @@ _HEADING_OF_WORK = re.compile(
     r"(?i)\W*(?:(?:my|final|the)\s)?(?:solutions?|sol|soln|answers?|ans|response|proof|a|work(?:ing)?|your \w+ here"
     r"|question|решение|ответ|solución|respuesta|lösung|풀이|답|解|答)\W*"
 )
-_DISOWNS = re.compile(
-    r"(?i)(?:^\W*|[.;] )(?:(?:no|oh|but),? )?wait\b|\b(?:oops|whoops|scratch that|never mind|just kidding|revisit\w*"
-    r"|second (?:try|attempt)[:.!]|(?:try|trying) (?:that |this )?again|start(?:ing)? over|redo|correction:|my mistake"
-    r"|on second thought|made a mistake|I was wrong|ignore (?:that|this|the above)"
-    r"|(?:that|this|above)(?: is|['’]s| was) (?:wrong|incorrect|not right))"
-)
-_GIVES_UP = re.compile(r"(?i)(?:cannot|can.t|unable to) (?:be )?(?:calculat|determin|comput|solv)|not enough informat")
+_SHARE = re.compile(r"(?<![\d.])(?:\d*\.\d+ ?%?|\d+ ?%|\d+/\d+)")
 _FEWEST_COPIED = 3  # words
 
 
@@ -44,7 +40,8 @@ class Sorted(NamedTuple):
 class Statements:
     """The statements of a sheet, known by the pairs of words that follow each other in them."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], givens: Set[Fraction]) -> None:
+        self._givens = givens
         wordings = [words_in(tidied_text(text)) for text in texts]
         self.pairs = {pair for words in wordings for pair in pairwise(words)}
         self._whole = {tuple(words) for words in wordings if words}
@@ -54,8 +51,15 @@ class Statements:
             return Sorted("", "")
         own, copied = list[str](), list[str]()
         for sentence in _SENTENCE_END.split(text):
-            (copied if self._is_copied(sentence) or _is_a_task(sentence) else own).append(sentence)
+            (copied if self._is_copied(sentence) or self._is_set(sentence) else own).append(sentence)
         return Sorted(" ".join(own), " ".join(copied)) if copied else Sorted(text, "")
+
+    def _is_set(self, sentence: str) -> bool:
+        """Whether it is a question or a task. One with a decimal or a fraction that is no given is more than that."""
+        if _GOAL.search(sentence) and len(re.findall(LINK, sentence)) < 2:
+            return True
+        shares = (each for each in _SHARE.findall(sentence) if self._givens.isdisjoint(numbers_in_text(each)))
+        return _is_a_task(sentence) and not any(shares)
 
     def _is_copied(self, sentence: str) -> bool:
         """Whether nearly all its words, and every number, stand next to a word as they do in a statement."""
@@ -69,7 +73,9 @@ class Statements:
         kept = {at + side for at, pair in enumerate(pairwise(words)) if pair in self.pairs for side in (0, 1)}
         new = [word for at, word in enumerate(words) if at not in kept]
         is_mostly = 4 * sum(pair in self.pairs for pair in pairwise(words)) >= 3 * (len(words) - 1)
-        says_more = any(word[-1].isdecimal() or word in ("not", "no", "yes", "t") for word in new)
+        says_more = any(
+            word[-1].isdecimal() or word in ("not", "no", "yes", "t") or _NUMBER_WORD.match(word) for word in new
+        )
         return is_mostly and not says_more and not (_is_an_assertion(words) and sentence.rstrip()[-1:] != "?")
 
 
@@ -82,20 +88,10 @@ def _is_a_task(sentence: str) -> bool:
     if _WORKED.search(sentence[:500]):
         return False
     if sentence.rstrip(f' {BREAK}*"”)').endswith(("?", "？")):
-        return re.fullmatch(rf"[\W\d{BREAK}]*\d[\W\d{BREAK}]*", sentence) is None
-    is_set = _TASK.match(sentence) is not None and not _RESULT.search(sentence[-80:])
-    return is_set or (_GOAL.search(sentence) is not None and len(re.findall(LINK, sentence)) < 2)
-
-
-def without_withdrawn(rows: Sequence[TextRow]) -> Sequence[TextRow]:
-    """The rows from the last that disowns the work before it, if more work follows that."""
-    last = max((at for at, row in enumerate(rows) if row.kind == "value" or re.search(r"\d", row.text)), default=0)
-    return rows[max((at for at, row in enumerate(rows[: last + 1]) if _DISOWNS.search(row.text)), default=0) :]
-
-
-def gives_up(rows: Sequence[TextRow]) -> bool:
-    """Whether the work ends by saying that there is no answer to be had."""
-    return any(_GIVES_UP.search(row.text) for row in [each for each in rows if each.text.strip()][-2:])
+        return (
+            re.search(r"\d%?\?$", sentence.strip()) is None or _ASKS.match(sentence) is not None or len(sentence) > 25
+        )
+    return _TASK.match(sentence) is not None and not _RESULT.search(sentence[-80:])
 
 
 def announces_a_claim(text: str) -> bool:

@@ -10,11 +10,12 @@ from symprob.apps.grade.labels import Counter, CounterKind, atoms_of, counter_of
 from symprob.apps.grade.own_words import Statements, announces_a_claim, heads_the_work
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.sections import Section
-from symprob.apps.grade.tidying import LINK, tidied_text
+from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in
 
 _ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
 _A_PARAGRAPH = 15  # words
+_SAYS_SOMETHING = re.compile(rf"[^\s.,:;*_•●#>=–—{BREAK}-]")
 _MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
 _CLEARLY = Fraction(1, 20)  # more than any other part's
 
@@ -29,9 +30,12 @@ class PartRows:
     questions: tuple[GradedQuestion, ...]
     rows: list[TextRow] = field(default_factory=list)
     later: list[TextRow] = field(default_factory=list)
+    again: list[TextRow] = field(default_factory=list)  # under its label once more, with no statement of their own
     is_sure: bool = True
     is_labelled: bool = True  # otherwise it is what stands under no part's label
     holds_other_parts: bool = False  # which the sheet does not ask
+    is_repeated: bool = False  # its label stands twice in a row, with work under each
+    follows_a_list: bool = False  # of the statements of its questions
 
     @property
     def has_work(self) -> bool:
@@ -40,7 +44,7 @@ class PartRows:
 
 def is_work(row: TextRow) -> bool:
     """Whether the row says anything of its own."""
-    return row.kind in ("picture", "value") or re.search(r"\w", row.text) is not None
+    return row.kind in ("picture", "value") or _SAYS_SOMETHING.search(row.text) is not None
 
 
 @dataclass
@@ -54,11 +58,11 @@ class _Run:
     is_sure: bool = True
     is_broken: bool = False
     is_opened: bool = True
+    has_work: bool = False
+    may_answer: bool = False  # it has a number that the problem does not give
+    has_formulas: bool = False
     has_asked: bool = False  # it holds a question
-
-    @property
-    def has_work(self) -> bool:
-        return any(map(is_work, self.rows))
+    has_a_statement: bool = False
 
 
 def stretches_of(
@@ -79,7 +83,17 @@ def stretches_of(
             elif len(listed) > 1:
                 asked = tuple(question for each in listed if each.part is not None for question in parts[each.part])
                 has_others = any(each.part is None for each in listed)
-                shared.append(PartRows(asked, run.rows, run.later, section.is_sure, False, has_others))
+                shared.append(
+                    PartRows(
+                        asked,
+                        run.rows,
+                        run.later,
+                        is_sure=section.is_sure,
+                        is_labelled=False,
+                        holds_other_parts=has_others,
+                        follows_a_list=run.part is not None,
+                    )
+                )
             elif run.part is not None:
                 _add(found.setdefault(run.part, PartRows(parts[run.part])), run, section.is_sure)
             elif not parts:
@@ -98,8 +112,10 @@ def stretches_of(
 def _add(stretch: PartRows, run: _Run, is_sure: bool) -> None:
     is_sure &= run.is_sure
     if stretch.has_work and not is_sure:
-        stretch.later += run.rows + run.later
+        (stretch.later if run.has_a_statement else stretch.again).extend(run.rows)
+        stretch.later += run.later
         return
+    stretch.is_repeated |= stretch.has_work and run.has_work and run.is_opened
     if run.has_work:
         stretch.is_sure = is_sure and (stretch.is_sure or not stretch.has_work)
     stretch.rows += run.rows
@@ -116,9 +132,7 @@ def _listed_before(runs: Sequence[_Run], at: int) -> Sequence[_Run]:
             break
         start -= 1
     is_from_the_first = not runs[start - 1].is_opened or runs[start - 1].path >= runs[start].path > ()
-    has_statements = all(
-        any(row.written.strip() != "" and len(row.written) > 8 for row in each.rows) for each in runs[start:at]
-    )
+    has_statements = all(each.has_a_statement for each in runs[start : at + 1])
     is_whole = run.has_work and not goes_on and is_from_the_first and has_statements
     return runs[start : at + 1] if is_whole else runs[at : at + 1]
 
@@ -211,11 +225,21 @@ class _Walk:
                 self.found[-1].is_broken = False
             elif at and row.labels and not row.text.strip() and re.search(r"\d", row.written):
                 own = row.written  # what looked like a label may be the answer
-            is_a_title = row.kind == "heading" and (bool(row.labels) or not at) and not _MAY_ANSWER.search(own)
-            run = self.found[-1]
-            (run.later if run.is_broken else run.rows).append(replace(row, text="" if is_a_title else own))
-            run.has_asked |= "?" in copied
+            is_a_title = row.kind == "heading" and (not at or stated is not None) and not _MAY_ANSWER.search(own)
+            self._take(replace(row, text="" if is_a_title else own), copied)
         return self.found
+
+    def _take(self, row: TextRow, copied: str) -> None:
+        run = self.found[-1]
+        run.has_asked |= "?" in copied
+        run.has_a_statement |= bool(copied)
+        if run.is_broken:
+            run.later.append(row)
+            return
+        run.rows.append(row)
+        run.has_work |= is_work(row)
+        run.may_answer = run.may_answer or self._may_answer(row)
+        run.has_formulas |= row.kind == "value" or re.search(LINK, row.text) is not None
 
     def _is_answered(self, part: str) -> bool:
         listed = (
@@ -250,18 +274,14 @@ class _Walk:
     def _open(self, path: tuple[Counter, ...], stated: str | None) -> None:
         before = self.found[-1]
         part = self._part_at(path) if path else stated
-        if not path and before.path and not before.has_work and not any(len(row.written) > 12 for row in before.rows):
-            before.part = stated if self.is_by_place or (before.part is None and self.is_by_place) else before.part
+        if not path and before.path and not before.has_work and not before.has_a_statement:
+            before.part = stated if self.is_by_place else before.part
             return  # the statement of the part that was just labelled
         is_sure = not path or not self.is_by_place or stated == part
         if path and stated is not None and stated != part and self.is_by_place:
             part, is_sure = stated, True
-        done = [
-            each
-            for at, each in enumerate(self.found[:-1])
-            if each.has_work and len(_listed_before(self.found, at)) == 1
-        ]
-        is_again = bool(path) and any(each.path == path for each in done)
+        earlier = (at for at, each in enumerate(self.found[:-1]) if each.has_work and each.path == path)
+        is_again = bool(path) and any(len(_listed_before(self.found, at)) == 1 for at in earlier)
         is_after_a_break = before.is_broken and not before.path < path[:1] and stated is None and before.has_work
         is_foreign = is_again or is_after_a_break or (not before.is_sure and not self.is_by_place)
         self.found.append(_Run(path, part, is_sure=is_sure and not (is_foreign and stated is None)))
@@ -269,7 +289,7 @@ class _Walk:
     def _may_end_the_part(self, at: int, copied: str) -> bool:
         """Whether what follows may be about something else: a new title or another question, after an answer."""
         row, run, opener = self.rows[at], self.found[-1], self.rows[0]
-        if not (any(map(self._may_answer, run.rows)) or (run.is_opened and run.has_work and run.has_asked)):
+        if not (run.may_answer or (run.is_opened and run.has_work and run.has_asked)):
             return False
         stems = stems_in(row.text)
         if row.kind == "rule":
@@ -280,9 +300,7 @@ class _Walk:
             return not is_inside and not heads_the_work(row.text) and not stems <= self.topic
         asked = self.parts.get(run.part or "", () if run.is_opened else self.questions)
         is_a_question = copied.rstrip(" *").endswith("?") and len(stems) > 3 and row.kind != "comment"
-        is_the_first = not run.has_asked and not any(
-            each.kind == "value" or re.search(LINK, each.text) for each in run.rows
-        )
+        is_the_first = not run.has_asked and not run.has_formulas
         if not is_a_question or len(asked) > 1 or (is_the_first and not run.is_opened):
             return False
         return share_of(stems_in(copied), self.topic) < Fraction(4, 5)

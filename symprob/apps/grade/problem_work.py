@@ -1,5 +1,6 @@
 """A student's work on one problem, and what of it bears on each question."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,11 +11,12 @@ from symprob.apps.grade.candidate import Candidate
 from symprob.apps.grade.carrying import WrongResult
 from symprob.apps.grade.extract import Passage, passages
 from symprob.apps.grade.marks import Mark, Status
+from symprob.apps.grade.misgivings import misgiving, without_withdrawn
 from symprob.apps.grade.offered import CandidateReader
-from symprob.apps.grade.own_words import without_withdrawn
-from symprob.apps.grade.part_finder import PartRows
+from symprob.apps.grade.part_finder import PartRows, is_work
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.working import Checker, Fault
+from symprob.maths.numbers import Scalar
 
 _MOST_FAULTS_TOLD = 3
 
@@ -27,12 +29,13 @@ class PartWork:
     rows: Sequence[TextRow]
     passages: Sequence[Passage]
     later: Sequence[Passage]
+    again: Sequence[Passage]
 
     @classmethod
     def of(cls, stretch: PartRows, problem: SheetProblem) -> "PartWork":
         numbers = problem.model.names.quantities
         rows = without_withdrawn(stretch.rows) if len(stretch.questions) == 1 else stretch.rows
-        return cls(stretch, rows, passages(rows, numbers), passages(stretch.later, numbers))
+        return cls(stretch, rows, *(passages(each, numbers) for each in (rows, stretch.later, stretch.again)))
 
     @property
     def chains(self) -> list[Passage]:
@@ -42,6 +45,7 @@ class PartWork:
 class PartValues(NamedTuple):
     own: list[Candidate]
     later: list[Candidate]
+    again: list[Candidate]
 
 
 class ProblemWork:
@@ -53,6 +57,7 @@ class ProblemWork:
         self.problem, self.checkers = problem, checkers
         self.parts = sorted(parts, key=lambda part: min((row.block for row in part.stretch.rows), default=0))
         self.wrong_results: list[WrongResult] = []  # of the questions that have been marked
+        self.open_keys: list[Scalar] = []  # the right answers of those that were not marked correct
         self._values: dict[Checker, dict[PartWork, PartValues]] = {}
 
     def values(self, checker: Checker) -> dict[PartWork, PartValues]:
@@ -60,7 +65,8 @@ class ProblemWork:
         if checker not in self._values:
             read = CandidateReader(self.problem, checker).candidates
             self._values[checker] = {
-                part: PartValues(list(read(part.passages)), list(read(part.later))) for part in self.parts
+                part: PartValues(*(list(read(each)) for each in (part.passages, part.later, part.again)))
+                for part in self.parts
             }
         return self._values[checker]
 
@@ -74,11 +80,11 @@ class QuestionWork:
         self.values = whole.values(self.checker)
         self.part = next(part for part in whole.parts if question in part.stretch.questions)
         self.stretch = self.part.stretch
-        self.own, self.later = self.values[self.part]
+        self.own, self.later, self.again = self.values[self.part]
 
     @cached_property
     def everywhere(self) -> list[Candidate]:
-        return [each for own, later in self.values.values() for each in (*own, *later)]
+        return [each for values in self.values.values() for some in values for each in some]
 
     @property
     def other_questions(self) -> list[GradedQuestion]:
@@ -88,6 +94,17 @@ class QuestionWork:
     def is_alone(self) -> bool:
         """Whether its stretch is for no other question."""
         return len(self.stretch.questions) == 1 and not self.stretch.holds_other_parts
+
+    def misgiving(self, first: TextRow | None = None) -> str:
+        """What in the part's words is a reason for review, from the row above `first` on."""
+        rows = [row for row in self.part.rows if is_work(row)]
+        start = next(
+            (at for at, row in enumerate(rows) if first and row.line == first.line and row.block == first.block), 0
+        )
+        is_introduced = (
+            start > 0 and not re.search(r"\d", rows[start - 1].text) and rows[start - 1].text.rstrip().endswith(":")
+        )
+        return misgiving(rows[start - is_introduced :], self.problem.text, len(self.part.rows) < len(self.stretch.rows))
 
     def mark(self, status: Status, reason: str = "", faults: Sequence[Fault] = (), hint: str | None = None) -> Mark:
         """`hint` replaces a `reason` that would tell the student whether a number is right."""

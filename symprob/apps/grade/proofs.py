@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 from symprob.apps.grade.chain_reading import ReadChain
@@ -11,9 +12,9 @@ from symprob.apps.grade.working import Checker, Findings
 from symprob.inference.propositions import Step
 from symprob.model.claims import Independence, Query, Relation
 from symprob.model.facts import FactBase
-from symprob.model.terms import LINKS, Op, Prob, Term, all_of, is_random, minus, op
+from symprob.model.terms import LINKS, ONE, TRUE, ZERO, Op, Prob, Term, all_of, minus, op, with_children
 from symprob.model.variables import Kind
-from symprob.teaching.check.rules import is_one_rule
+from symprob.teaching.check.rules import rules_needed
 
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _MOST_LINES = 60
@@ -71,7 +72,9 @@ class ProofReader:
         if not touching:
             return None
         restating = [each for each in touching if set(self._places(self.chains[each])) <= ends]
-        if found := self._through_chains([each for each in self.chains if each not in restating]):
+        arguing = [each for each in self.chains if each not in restating]
+        sound = [each for each in arguing if not self.findings(each).faults]
+        if found := self._through_chains(sound) or self._through_chains(arguing):
             return found
         if run := self._run_of_equations():
             return run
@@ -95,10 +98,24 @@ class ProofReader:
     def _steps(self, passage: Passage) -> Iterator[tuple[int, str, int, Passage]]:
         """Each step in both directions, but for one that is the claim itself."""
         chain = self.chains[passage]
-        for link, (start, end) in zip(chain.links, pairwise(self._places(chain)), strict=True):
-            if start is not None and end is not None and {start, end} != {self.left, self.right}:
+        for at, (link, (start, end)) in enumerate(zip(chain.links, pairwise(self._places(chain)), strict=True)):
+            is_read = chain.doubts.isdisjoint([at, at + 1])
+            if (
+                is_read
+                and start is not None
+                and end is not None
+                and not self._is_the_claim(self._lines[start], self._lines[end])
+            ):
                 link = "=" if link == "≈" else link
                 yield from ((start, link, end, passage), (end, _REVERSED.get(link, link), start, passage))
+
+    def _is_the_claim(self, left: Term, right: Term) -> bool:
+        """Whether the step says no more and no less than the claim, once complements and bars are written out."""
+        if {self._place(left), self._place(right)} == {self.left, self.right}:
+            return True
+        claim = _by_definition(minus(self.claim.left, self.claim.right))
+        steps = (_by_definition(minus(*sides)) for sides in ((left, right), (right, left)))
+        return self._rules(claim, ZERO) != 0 and any(self._rules(claim, step) == 0 for step in steps)
 
     def _leans_on_rounding(self, passages: Sequence[Passage]) -> bool:
         if not any(step.rounding for each in passages for step in self.findings(each).steps):
@@ -106,14 +123,18 @@ class ProofReader:
         left, right = self.checker.fixed(self.claim.left), self.checker.fixed(self.claim.right)
         return left is None or left != right or self.claim.link != "="
 
+    @cached_property
+    def _identities(self) -> list[ReadChain]:
+        """The equations between events, each as one between their probabilities."""
+        unread = (
+            each for each in self.chains.values() if set(each.links) == {"="} and not any(s.term for s in each.sides)
+        )
+        found = (replace(each, sides=tuple(self.checker.side(f"P({s.text})") for s in each.sides)) for each in unread)
+        return [each for each in found if all(side.term for side in each.sides)]
+
     def line_of_a_false_identity(self) -> int | None:
         """Where the proof says that two events are equal, though they do not even have one probability."""
-        for passage, chain in self.chains.items():
-            if set(chain.links) == {"="} and not any(side.term for side in chain.sides):
-                as_probabilities = tuple(self.checker.side(f"P({side.text})") for side in chain.sides)
-                if any(fault.is_wrong for fault in self.checker.judge(replace(chain, sides=as_probabilities)).faults):
-                    return passage.row.line
-        return None
+        return next((each.line for each in self._identities if self.checker.judge(each).faults), None)
 
     def findings(self, passage: Passage) -> Findings:
         return self.checker.judge(self.chains[passage])
@@ -136,13 +157,14 @@ class ProofReader:
         later: tuple[Term, Term] | None = None
         for passage, chain in reversed(equations[: last + 1]):
             left, right = chain.sides[0].term, chain.sides[-1].term
-            if left is None or right is None or is_random(left):
+            if left is None or right is None or (needed := self._rules(left, right)) == 0:
                 continue
             if later and not self._follows((left, right), later):
                 continue
             run, later = [passage, *run], (left, right)
             is_shown = len(chain.sides) > 2 and None not in self._places(chain)
-            if len(run) > 1 and (is_shown or self._is_one_rule(left, right)):
+            is_given = is_shown or needed == 1
+            if len(run) > 1 and is_given and (self._identities or not self._is_the_claim(left, right)):
                 return Attempt(tuple(run))
         return None
 
@@ -151,12 +173,22 @@ class ProofReader:
         (a, b), (c, d) = earlier, later
         pairs = [(minus(a, b), minus(c, d)), (minus(a, b), minus(d, c))]
         pairs += [(op("/", a, b), op("/", c, d)), (op("/", a, b), op("/", d, c))]
-        return any(self._is_one_rule(*pair) for pair in pairs)
+        return any(self._rules(*pair) in (0, 1) for pair in pairs)
 
-    def _is_one_rule(self, left: Term, right: Term) -> bool:
+    def _rules(self, left: Term, right: Term) -> int | None:
         with self.checker.attempt():
-            return is_one_rule(self.checker.setting.about(left, right), Step(left, "=", right))
-        return False
+            return rules_needed(self.checker.setting.about(left, right), Step(left, "=", right))
+        return None
+
+
+def _by_definition(term: Term) -> Term:
+    """The term with `P(A | B)` as `P(A, B) / P(B)`, and `P(not A)` as `1 - P(A)`."""
+    match term:
+        case Prob(event, given) if given != TRUE:
+            return op("/", Prob(all_of([event, given]), TRUE), _by_definition(Prob(given, TRUE)))
+        case Prob(Op("not", (event,))):
+            return minus(ONE, Prob(event, TRUE))
+    return term if isinstance(term, Prob) else with_children(term, _by_definition)
 
 
 def _paths(

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from symprob.apps.grade.code.computed import Comment, Computed
 from symprob.apps.grade.code.session import CodeSession, is_code
-from symprob.apps.grade.labels import Atoms, Label, counter_of, leading_labels
+from symprob.apps.grade.labels import Atoms, Label, counter_of, leading_labels, split_at_labels
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, PERCENT_OR_COMMENT, Block, Document
 from symprob.maths.numbers import Scalar, enclosure, is_rational
@@ -22,7 +22,6 @@ RowKind: TypeAlias = Literal["text", "heading", "table", "comment", "value", "pi
 _INLINE_CODE = re.compile(f"{CODE_OPEN}([^{CODE_CLOSE}]*){CODE_CLOSE}")
 _RULE = re.compile(r"\s*(?:[-=_*~]\s*){3,}")
 _WRAPPED = re.compile(r"\s*(?![a-z]{1,4}[.):=(\[]|\S+\s*[=:])[^\W\d_]")
-_NEXT_LABEL = re.compile(r"(?<=[\s;,])\(?([b-hб-е])\)\.?\s")
 _NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
 _DRAWN_CELLS = re.compile(r"\s*+\|( .*\|.* |[-:| ]+)\|\s*")
 _EQUATION_NUMBER = re.compile(r"\s*\(\d{1,2}\)\s*")
@@ -106,7 +105,9 @@ class _RowReader:
             )
             if not offset and block.label:
                 row = replace(row, text=f"{block.label} {row.text}")
-            yield from (self._row(replace(row, text=part)) for part in _split_at_labels(row.text))
+            yield from (
+                self._row(replace(row, text=part)) for part in split_at_labels(row.text[: LONGEST_ROW + 1], self.known)
+            )
 
     def _row(self, row: TextRow) -> TextRow:
         if len(row.text) > LONGEST_ROW:
@@ -161,21 +162,3 @@ def _two_cells(line: str) -> tuple[RowKind, str]:
     if re.fullmatch(rf"{BREAK}?Pr?\([^()]*\){MATH_CLOSE}?\s*", first) and "P(" not in second:
         return "text", f"{first} = {second}"
     return "table", line
-
-
-def _place(letter: str) -> int:
-    return counter.place if (counter := counter_of(letter)) else 0
-
-
-def _split_at_labels(text: str) -> list[str]:
-    """`(a) 0.3 (b) 0.5` is two rows."""
-    first = re.match(r"\s*(?:\d+\.?\s*)?\(?([a-gа-д])\)\.?\s", text)
-    cuts, letter = [0], first[1] if first else ""
-    for found in _NEXT_LABEL.finditer(text) if first else ():
-        is_cited = re.search(
-            r"(?i)\b(?:parts?|in|from|by|of|and|see|to)\s$", text[max(found.start() - 8, 0) : found.start()]
-        )
-        if _place(found[1]) == _place(letter) + 1 and not is_cited:
-            cuts.append(found.start())
-            letter = found[1]
-    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]

@@ -1,5 +1,6 @@
 """Finds each problem of the sheet in a submission, by its label, its statement's words and its numbers."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -76,6 +77,7 @@ class _Outline:
         self.numbers = [frozenset(numbers_in_text(row.written)) for row in rows]
         self._openings = {tuple(words[:5]) for each in problems if len(words := words_in(each.setup)) >= 5}
         self._lettered = any((atoms_of(each.label) or "0")[-1].isalpha() for each in problems)
+        self._marked = [at for at, row in enumerate(rows) if row.labels or row.is_titled]
         self.sections = list(self._sections())
 
     def _sections(self) -> Iterator[Section]:
@@ -109,7 +111,7 @@ class _Outline:
     def _end(self, start: int, label: Label | None, stem: Atoms = ()) -> int:
         stem = stem or (label.stem if label else ())
         inner = 0  # the last number of a list inside that looks like the list of problems
-        for at in range(start + 1, len(self.rows)):
+        for at in self._marked[bisect_right(self._marked, start) :]:
             other = next(iter(self.rows[at].labels), None)
             if other is None:
                 is_run_in = self._is_run_in(start) and self._is_run_in(at) and self._is_a_title(at)
@@ -203,7 +205,7 @@ class _Search:
         if label is None:
             return _UNLIKE
         if self.atoms in (section.stem, label.atoms):
-            return _EXACT if label.role or row.kind == "heading" or len(self.atoms) > 1 else _BARE
+            return _EXACT if label.role or row.kind == "heading" or len(label.atoms) > 1 else _BARE
         shorter, longer = sorted((self.atoms, section.stem or label.atoms), key=len)
         return _ENDS_ALIKE if longer[-len(shorter) :] == shorter or label.atoms == self.atoms[-1:] else _UNLIKE
 
@@ -220,7 +222,7 @@ class _Search:
         rest = [each for each in labelled if self._fit(each) == fit and not self._is_inside_another(each)]
         if borne_out:
             rest = [each for each in rest if fit > _ENDS_ALIKE and not self._has_another_statement(each)]
-        is_trusted = fit > _ENDS_ALIKE and len(_outermost(rest)) == 1
+        is_trusted = fit > _ENDS_ALIKE and (len(_outermost(rest)) == 1 or (fit == _EXACT and self.atoms[:1] < ("a",)))
         rest = [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in rest]
         if borne_out:
             top = max(map(self._fit, borne_out))

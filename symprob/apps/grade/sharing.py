@@ -1,6 +1,7 @@
 """Shares values among several questions that stand under one label, or under none. It never sees the key."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from symprob.apps.grade.answers import ReadAnswer, answer_among, may_answer, moment_asked, names
 from symprob.apps.grade.assignment import GradedQuestion
@@ -36,6 +37,9 @@ def share_out(
         in_order = zip(waiting, map(answer_among, groups, waiting), strict=True)
         found |= {question: read for question, read in in_order if read}
         break
+    else:
+        if waiting and stretch.follows_a_list and (read := answer_among(left, waiting[-1])):
+            found[waiting[-1]] = replace(read, is_plain=False)  # it stands under the last statement
     used = [form for read in found.values() for form in read.forms]
     spare = [each for each in left if not any(map(each.agrees_with, used))]
     for read in (each for each in found.values() if each.forms):

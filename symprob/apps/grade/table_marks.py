@@ -46,8 +46,9 @@ def _of_one_chain(work: QuestionWork, quantity: Term) -> Mark | None:
         return work.mark("review", "two different answers are offered")
     chain = checker.read(found[-1])
     findings, ends = checker.judge(chain), checker.judge(ReadChain((chain.sides[0], chain.equal_sides[-1]), ("=",)))
-    is_right = bool(ends.steps) and not ends.faults and not findings.faults and not findings.is_cut_short
-    status: Status = "correct" if is_right else "wrong" if ends.faults and _is_wrong(findings) else "review"
+    is_all = not re.search(r"\d", found[-1].context.after)  # and not the first of a list of rows
+    is_right = is_all and bool(ends.steps) and not ends.faults and not findings.faults and not findings.is_cut_short
+    status: Status = "correct" if is_right else "wrong" if ends.faults and _is_wrong(findings) and is_all else "review"
     return work.read_from(work.mark(status, faults=findings.faults), found[-1], chain.equal_sides[-1].text)
 
 

@@ -1,15 +1,31 @@
 """Marks a question for which no answer was read. It is `missing` only if nothing in the problem could be one."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import takewhile
+
 from symprob.apps.grade.answers import may_answer, names
+from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.candidate import Strength
 from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.problem_work import PartWork, QuestionWork
+from symprob.apps.grade.rows import TextRow, as_printed
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.sharing import final_results
-from symprob.apps.grade.vocabulary import NUMBER
+from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
 from symprob.apps.grade.yes_or_no import said_of
+from symprob.maths.numbers import is_rational
 from symprob.results import ValueAnswer
+from symprob.teaching.check.rounding.tolerance import is_within
+
+_RESULT = re.compile(
+    r"(?<![-+*/×·(^\d.])(?<![-+*/×·] )(\d+/\d+|\d*\.?\d+%?)(?![\d.]*\d|%?\s*(?:[-+*/×·)^]|\\cdot|\\times))"
+)
+_SAYS_SO = re.compile(r"(?i)\b(?:I get|I got|answer|percent|they are)\b")
+_RUNS_ON = re.compile(r"(?i)\b(?:[b-h]|yes|no)\b")
 
 
 def unanswered_mark(work: QuestionWork) -> Mark:
@@ -19,10 +35,42 @@ def unanswered_mark(work: QuestionWork) -> Mark:
     return work.mark("review", doubt)
 
 
+def unless_elsewhere(
+    mark: Mark, problem: SheetProblem, question: GradedQuestion, rows: Sequence[TextRow], is_found: bool
+) -> Mark:
+    """`missing` becomes `review` if one of the rows ends in the right number, or speaks of a problem not found."""
+    if mark.status != "missing":
+        return mark
+    key = question.key.exact if isinstance(question.key, ValueAnswer) else None
+    is_telling = is_rational(key) and key not in problem.givens
+    subject = {each for each in stems_in(problem.setup) if each.isalpha() and len(each) > 3}
+    for row in rows:
+        has_the_key = is_telling and is_rational(key) and any(_is_a_result_like(each, key) for each in _results_in(row))
+        if has_the_key or (
+            not is_found and not row.labels and _SAYS_SO.search(row.text) and subject & stems_in(row.text)
+        ):
+            reason = f"no answer was found in its place, but line {row.line} may be one"
+            return replace(mark, status="review", reason=reason, hint=reason)
+    return mark
+
+
+def _results_in(row: TextRow) -> list[str]:
+    """The numbers that nothing is done with."""
+    if row.result:
+        return [as_printed(row.result.value)] if is_rational(row.result.value) else [row.result.printed]
+    return _RESULT.findall(row.text[:2000])
+
+
+def _is_a_result_like(text: str, key: Fraction | int) -> bool:
+    digits = len(re.sub(r"\D", "", text).lstrip("0"))
+    error = Fraction(1, 10 ** (digits - 1)) if 1 < digits < 12 and "/" not in text else Fraction(1, 10**9)
+    return any(is_within(error / 2, each, key) for each in list(numbers_in_text(text))[-1:])
+
+
 def _is_missing(work: QuestionWork) -> bool:
     stretch = work.stretch
     is_its_own = stretch.is_labelled or not work.other_questions
-    if not stretch.is_sure or any(map(is_work, stretch.later)) or (is_its_own and stretch.has_work):
+    if not stretch.is_sure or any(map(is_work, (*stretch.later, *stretch.again))) or (is_its_own and stretch.has_work):
         return False
     unlabelled = [part for part in work.whole.parts if not part.stretch.is_labelled]
     if any(_may_be_among_unlabelled(work, part) for part in unlabelled):
@@ -33,7 +81,7 @@ def _is_missing(work: QuestionWork) -> bool:
 
 def _may_be_in(work: QuestionWork, part: PartWork) -> bool:
     """Whether the part holds a picture, a value that names the question or is right for it, or more that follows."""
-    (own, later), key = work.values[part], work.question.key
+    (own, later, _), key = work.values[part], work.question.key
     if any(each.strength >= Strength.OFFERED for each in later):
         return True
     unnamed = (each for each in own if each.strength >= Strength.OFFERED and not each.is_given and not each.quantities)
@@ -42,16 +90,24 @@ def _may_be_in(work: QuestionWork, part: PartWork) -> bool:
 
 
 def _may_have_run_into(work: QuestionWork, part: PartWork) -> bool:
-    """Whether another part has more results than questions, so that one may only lack its label."""
-    results = [each for each in work.values[part].own if each.strength >= Strength.OFFERED and not each.is_given]
-    results = [
-        each for each in results if each.value is not None and (each.passage.links or each.is_worked or each.is_alone)
-    ]
-    is_a_claim = work.question.quantity is None and bool(said_of(work.question.query, "", part.rows, False))
-    surplus = final_results(
-        [each for each in results if not each.quantities or any(names(each, q) for q in part.stretch.questions)]
+    """Whether another part goes on past its own answer, so that this one may only lack its label."""
+    (own, _, again), stretch = work.values[part], part.stretch
+    if _may_be_in(work, part) or again or stretch.is_repeated:
+        return True
+    if not stretch.questions or any(each.quantity is None for each in stretch.questions):
+        return False
+    values = [each for each in own if each.value is not None and each.strength > Strength.NONE and not each.is_given]
+    results = [each for each in values if not each.quantities or any(names(each, asked) for asked in stretch.questions)]
+    if len(final_results(results)) > len(stretch.questions):
+        return True
+    last = max((each.passage for each in own), key=part.passages.index, default=None)
+    following = takewhile(lambda row: last is not None and row is not last.row, reversed(part.rows))
+    is_more = any(
+        _RUNS_ON.match(row.text.strip()) or "P(" in row.text
+        for row in following
+        if not row.text.lstrip().startswith(("=", "≈"))
     )
-    return _may_be_in(work, part) or is_a_claim or len(surplus) > max(len(part.stretch.questions), 1)
+    return last is not None and (is_more or _RUNS_ON.search(last.row.text.rpartition(last.text[-4:])[2]) is not None)
 
 
 def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:

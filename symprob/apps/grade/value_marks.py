@@ -9,24 +9,32 @@ from dataclasses import replace
 from itertools import dropwhile, takewhile
 
 from symprob.apps.grade.answers import ReadAnswer, answer_among, is_an_alternative, may_answer, moment_asked, names
-from symprob.apps.grade.candidate import Candidate, Strength
-from symprob.apps.grade.carrying import WrongResult, is_a_slip, is_carried, may_be_carried
+from symprob.apps.grade.candidate import Candidate, Strength, is_one_number
+from symprob.apps.grade.carrying import (
+    WrongResult,
+    is_a_slip,
+    is_carried,
+    is_inherited,
+    may_be_carried,
+    may_rest_on_another_part,
+)
 from symprob.apps.grade.closeness import Fit, ValueJudge
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark
-from symprob.apps.grade.own_words import gives_up
+from symprob.apps.grade.misgivings import NEGATION
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.sharing import share_out
 from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
 from symprob.apps.grade.working import Fault
-from symprob.maths.numbers import is_rational, parameters
-from symprob.model.terms import measures_in
+from symprob.maths.numbers import is_rational, multiply, parameters, subtract
 from symprob.results import ValueAnswer
-from symprob.teaching.check.rounding.tolerance import literals_in
 
 _IN_DOUBT = "a person will look at this answer"
 _FROM_AN_EARLIER_PART = "it may rightly use the answer of an earlier part, which is not right"
+_GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th)")
+_OTHER_WAY = re.compile(r"(?i)\b(?:complement|opposite|no)\b")
+_IS_TYPESET = re.compile(r"\\[dt]?(?:frac|binom)|\bC\(")
 _MOST_NUMBERS_IN_A_ROW = 50
 
 
@@ -118,37 +126,68 @@ class _ValueMarker:
         return [fault for each in chains for fault in found[each].faults if not fault.is_a_guess]
 
     def _right(self, faults: Sequence[Fault]) -> Mark:
-        work, best, checker = self.work, self.best, self.work.checker
-        if best.is_worked:
-            self.judge.findings(best)  # so that later parts may use its rounded result
+        work, checker = self.work, self.work.checker
         if faults:
             return work.mark("review", "the number is right, but a step is in doubt", faults, "a step is in doubt")
-        if doubt := next(self._doubts_of_right(), ""):
+        workings = [form for form in self.read.forms if form.is_worked]
+        if workings and all(map(self.judge.is_right_by_luck, workings)):
+            return work.mark("review", f"the working for {self.best.text} is not the quantity asked", hint=_IN_DOUBT)
+        if doubt := next(self._doubts_of_credit(), ""):
             return work.mark("review", doubt)
         own = (checker.judge(checker.read(form.passage)) for form in self.read.forms if form.passage.links)
         return work.mark("correct", "\n".join(dict.fromkeys(note for each in own for note in each.roundings)))
 
-    def _doubts_of_right(self) -> Iterator[str]:
-        checker, best = self.work.checker, self.best
-        for rival in self.read.rivals[::-1]:
-            if self.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT):
+    def _doubts_of_credit(self) -> Iterator[str]:
+        """Why a number that would earn the points may not be the student's own final answer."""
+        work, read, best = self.work, self.read, self.best
+        for rival in (*read.rivals[::-1], *self._given_again()):
+            if self.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT) and not rival.agrees_with(best):
                 yield f"two different answers are offered: {rival.text} and {best.text}"
-        if best.is_given and not self.read.is_plain and not self.read.is_named:
+        if best.is_given and not read.is_plain and not read.is_named:
             yield f"{best.text} may only restate a given"
-        if gives_up(self.work.stretch.rows):
-            yield "it ends by saying that there is no answer"
+        if (
+            all(form.is_stored and form.value != self.judge.key for form in read.forms)
+            and not best.is_as_long_as_printed
+        ):
+            yield f"{best.text} is the output of code that is not plain arithmetic"
+        first = min((form.passage.row for form in read.forms), key=lambda row: (row.block, row.line))
+        yield from filter(None, [work.misgiving(first)])
+        if not read.is_named and all(map(self._is_said_of_the_opposite, read.forms)):
+            yield f"{best.text} may be said of the opposite event"
         for passage in self._chains():
-            if checker.judge(checker.read(passage)).is_cut_short:
+            chain = work.checker.read(passage)
+            if work.checker.judge(chain).is_cut_short:
                 yield f"line {passage.row.line} is past a limit"
-            if step := checker.lawless_step(checker.read(passage)):
+            if step := work.checker.lawless_step(chain):
                 yield f"step {step} in line {passage.row.line} is no law of probability"
+
+    def _given_again(self) -> list[Candidate]:
+        """The values under the part's label a second time, and those that are called its quantity anywhere after it."""
+        work = self.work
+        again = answer_among(work.again, self.question) if work.is_alone else None
+        is_asked_once = all(each.query != self.question.query for each in work.other_questions)
+        following = takewhile(lambda each: each not in self.read.forms, reversed(work.everywhere))
+        named = [each for each in following if is_asked_once and each.value is not None and names(each, self.question)]
+        return [*(again.forms[:1] if again else ()), *named]
+
+    def _is_said_of_the_opposite(self, found: Candidate) -> bool:
+        """Whether the words of its clause deny something, where the question denies nothing."""
+        context, heading = found.passage.context, self.question.heading
+        clause = f"{re.split('[,;:]', context.lead)[-1]} {re.split(r'[,;(]|because|since', context.trail)[0]}"
+        is_asked = NEGATION.search(heading.query) or re.search(r"(?i)\b(?:no|none|only)\b", self.work.problem.text)
+        return NEGATION.search(clause) is not None and not (
+            is_asked or NEGATION.search(self.work.problem.text) or not heading.statement + heading.setup
+        )
 
     def _carried(self, faults: Sequence[Fault]) -> Mark | None:
         found = next((form for form in self.read.forms if is_carried(self.judge, form, self.earlier)), None)
         if found is None:
             return None
-        is_sure = is_carried(self.judge, found, [each for each in self.earlier if each.is_marked])
-        if is_sure and self.read.is_plain and not self.read.rivals and all(map(_puts_numbers_in, faults)):
+        marked = [each for each in self.earlier if each.is_marked]
+        is_sound = is_carried(self.judge, found, marked) and all(
+            is_inherited(self.judge, each, marked) for each in faults
+        )
+        if is_sound and self.read.is_plain and not any(self._doubts_of_credit()):
             return self.work.mark("carried", "it rightly uses the wrong answer of an earlier part")
         return self.work.mark("review", _FROM_AN_EARLIER_PART)
 
@@ -172,17 +211,59 @@ class _ValueMarker:
             yield f"it is unclear whether {best.text} is meant as the answer"
         if all(form.is_stored for form in read.forms):
             yield f"{best.text} is the output of code that is not plain arithmetic"
-        for other in (each for each in read.rivals if is_an_alternative(each, read.forms, self.question)):
+        is_worked = any(form.is_worked for form in read.forms)
+        for other in (
+            each for each in read.rivals if not is_worked or is_an_alternative(each, read.forms, self.question)
+        ):
             yield f"two different answers are offered: {other.text} and {best.text}"
+        if self._may_be_misread():
+            yield f"{best.text} may not be all that is meant"
         for other in work.everywhere:
             if other not in read.forms and other.passage is not best.passage and self._may_be_right(other):
                 yield f"line {other.passage.row.line} has {other.text}, which may be the answer"
         yield from (f"line {line} has a number that may be the answer" for line in self._lines_with_the_key())
         yield from self._unread()
-        if may_be_carried(self.judge, best, self.earlier):
+        if may_be_carried(self.judge, best, self.earlier) or may_rest_on_another_part(
+            self.judge, best, work.own, self.earlier, work.whole.open_keys
+        ):
             yield _FROM_AN_EARLIER_PART
         if not read.is_named:
             yield from self._doubts_of_its_place()
+
+    def _may_be_misread(self) -> bool:
+        """Whether it is typed loosely, is one of several numbers in its sentence, or the words go on from it."""
+        work, key = self.work, self.judge.key
+        last = max(self.read.forms, key=lambda form: (form.passage.row.block, form.passage.row.line))
+        meant, context, row = self.judge.as_meant(last), last.passage.context, last.passage.row
+        if meant.is_a_rounding_of(multiply(key, -1)):
+            return True
+        following = takewhile(lambda each: each is not row, reversed(work.part.rows))
+        words = " ".join(
+            [context.after, *(each.text for each in following if each.kind == "text" and not NUMBER.search(each.text))]
+        )
+        if _GOES_ON.search(words) and not _GOES_ON.search(work.problem.text):
+            return True
+        is_the_complement = meant.is_a_rounding_of(subtract(1, key))
+        if is_the_complement and (
+            (last.outline is not None and not last.quantities)
+            or _OTHER_WAY.search(last.words)
+            or NEGATION.search(last.words)
+        ):
+            return True
+        if last.is_in_code or any(form.is_in_code for form in self.read.forms):
+            return False
+        assert last.chain and last.chain.sides[-1].term
+        if not is_one_number(last.chain.sides[-1].term) and not _IS_TYPESET.search(last.text) and not parameters(key):
+            return True
+        beside = (
+            each
+            for each in work.own
+            if each.passage.context.sentence == context.sentence and each not in self.read.forms
+        )
+        is_a_ratio = re.match(r"\s*:\s*[\d.]", context.after) or re.search(r"\d\s*(?::|to|of)\s*$", context.before)
+        return bool(is_a_ratio) or (
+            not last.passage.links and not last.moment and any(not each.is_given for each in beside)
+        )
 
     def _unread(self) -> Iterator[str]:
         """What could not be read and may hold the answer. Nothing before a worked answer does, but for a picture."""
@@ -246,9 +327,3 @@ class _ValueMarker:
                 found = Candidate.of_number(Passage(row), self.work.checker.side(number))
                 if found.literal and found.literal.significant_digits > 1 and found.stands_for(self.judge.key):
                     yield row.line
-
-
-def _puts_numbers_in(fault: Fault) -> bool:
-    """Whether it is the step at which an earlier result can come in."""
-    left, right = fault.judged.step.sides
-    return not set(measures_in(left)) <= set(measures_in(right)) and bool(literals_in(right))

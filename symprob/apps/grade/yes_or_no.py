@@ -1,103 +1,214 @@
-"""Reads a yes or a no from a student's sentences, such as `They are dependent` for `A ⊥ B?`."""
+"""Reads a yes or a no from a student's sentences, such as `They are dependent` for `A ⊥ B?`.
+
+Only plain forms count. A sentence that has the claim's word in any other way makes the answer unclear.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
 
+from symprob.apps.grade.misgivings import NEGATION
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.tidying import BREAK
-from symprob.model.claims import Disjoint, Independence, Query
+from symprob.model.claims import Disjoint, Independence, Query, Relation
+from symprob.model.terms import Op
 
 _SENTENCE_END = re.compile(r"[.!?;](?!\d)")
 _CLAUSE_END = re.compile(
-    r"(?i)[,:(]|\s[-–—]\s|\b(?=(?:because|since|so|therefore|thus|hence|but|and (?:that|this|they|are|is))\b)"
+    r"(?i)[,:(]|\s[-–—]\s|\b(?=(?:because|since|so|therefore|thus|hence|but|which|meaning|making"
+    r"|and (?:that|this|they|are|is|the events))\b)"
 )
 _SUPPOSES = re.compile(
-    r"(?i)\b(?:if|iff|whether|when|unless|would|were|assum\w*|suppos\w*|in order|cannot tell|can't tell|maybe|perhaps"
-    r"|might|not sure|(?<!appear )(?<!seem )(?<!s )(?<!said )to be \w+(?:dent|joint))\b"
+    r"(?i)\b(?:if|iff|whether|when|where|unless|provided|in case|requires?|H0|decide|would|were"
+    r"|assum\w*|suppos\w*|in order|(?<!appear )(?<!seem )(?<!s )(?<!said )to be \w+(?:dent|joint))\b"
 )
-_IS_GENERAL = re.compile(r"(?i)\b(?:check|test|must|need|defin\w+|rule for)\b|^\W*(?:any )?two events\b")
-_CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|but)\b")
-_NEGATION = re.compile(
-    r"(?i)\b(?:not|never|neither|no longer|cannot|non|não|pas|nicht|не)\b|n['’]t\b|\bno\b(?= (?:son|es)\b)"
+_IS_GENERAL = re.compile(r"(?i)\b(?:check|test|must|need|defin\w+|rule for|for example)\b|^\W*(?:any )?two events\b")
+_CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|but|which means|meaning|making)\b")
+_CASTS_DOUBT = re.compile(
+    r"(?i)\b(?:no (?:way|reason)|false|reject|none|unlikely|hardly|rather than|necessarily"
+    r"|may|might|could|who|in one sense)\b"
 )
 _BARE = re.compile(
-    r"(?i)\W*(?:(?:so|therefore|thus|hence|the|my|answer|ans|a|is)\b\W*)*(?P<word>yes|no|nope|true|false|да|нет|sí|oui|ja|nein)"
-    r"(?:\W*$|\s*[-–(]|\s+(?=(?:they|it|the|these|this|those|because|since|as|i|we|there|both|not)\b))"
+    r"(?i)\W*(?:(?:so|therefore|thus|hence|the|my|answer|ans|is)\b\W*)*"
+    r"(?:(?P<yes>yes|да|sí|oui|ja)|no|nope|нет|nein)"
+    r"(?:\W*$|\s+(?=(?:they|it|the|these|this|those|because|since|as|we|there|both|not)\b|\.?\d|P\())"
 )
-_YES = ("yes", "true", "да", "sí", "oui", "ja")
 _COPULA = (
-    r"(?:\b(?:are|is|be|being|seems?|appears?|looks?|them|so|therefore|thus|hence|aren|isn"
-    r"|son|são|sont|sind|события|они|являются)\b|['’]re\b|^)"
+    r"\b(?:are|is|be|being|seems?|appears?|looks?|them|aren|isn|arent|isnt|son|são|sont|sind|события|они|являются)\b"
+    r"|['’]re\b"
 )
 _BETWEEN = (
-    r"(?:\W+(?:t|not|non|pas|nicht|не|to|be|an?|also|indeed|therefore|thus|in|fact|\w+ly|pairwise|considered)\b)*\W*"
+    r"(?:\W+(?:t|not|non|pas|nicht|не|to|be|an?|also|indeed|therefore|thus|in|fact|\w+ly|pairwise|considered)\b)*"
 )
+_AUXILIARY = re.compile(r"(?i)(?:\b(?:(?:do|does|can|could) ?not|(?:do|does|ca)n['’]?t|não|no|ne|не)\s+)?$")
+_AFFECTS = re.compile(
+    r"(?i)\b(?:(?P<un>un)?(?:related|correlated|associated)|depends?|affects?|influences?|relationship)\b"
+)
+_EXPLAINS = re.compile(r"(?i)\b(?:not|n['’]t) (?:\w+ )?(?:affect|influence|depend|change|mean|disjoint|mutually)")
+_QUESTION = re.compile(r"(?:^|(?<=[.!?]))[^.!?]*\?")
+_TURNS_ROUND = re.compile(r"(?i)\b(?:wrong|fail|against|not (?:in)?depend|not disjoint|not mutually)")
+_OPPOSED = {"=": r"differ|change|affect|\bdepend", ">": r"less|smaller|lower", "<": r"more|greater|larger|higher"}
+_NAMES_INDEPENDENCE = re.compile(r"(?i)ind[eé]pend|unabh|независ|독립|独立|獨立")
+_NAMES_DEPENDENCE = re.compile(r"(?i)\b(?:depend|associated|related)")
 
 
-class _Property(NamedTuple):
+class Stance(Enum):
+    """What some words say of the claim."""
+
+    AFFIRMS = auto()
+    DENIES = auto()
+    UNCLEAR = auto()
+
+    @classmethod
+    def of(cls, holds: bool) -> "Stance":
+        return cls.AFFIRMS if holds else cls.DENIES
+
+
+@dataclass(frozen=True)
+class Said:
+    stance: Stance
+    row: TextRow
+
+
+@dataclass(frozen=True)
+class _Wording:
     """The words that affirm a claim, and those that deny it."""
 
     affirms: str
     denies: str
 
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(rf"(?i){_COPULA}{_BETWEEN}\b(?:(?P<yes>{self.affirms})|(?P<no>{self.denies}))\b")
+    @cached_property
+    def word(self) -> str:
+        return rf"\b(?:(?P<yes>{self.affirms})|{self.denies})\b"
+
+    @cached_property
+    def after_a_copula(self) -> re.Pattern[str]:
+        return re.compile(rf"(?i)(?:{_COPULA}){_BETWEEN}\W+{self.word}")
+
+    @cached_property
+    def alone(self) -> re.Pattern[str]:
+        return re.compile(
+            rf"(?i)[^\w¬!~]*(?:(?:so|therefore|thus|hence|no\b(?! )|yes|answer|and|not)\b\W*)*"
+            rf"{self.word}(?: events)?\s*"
+        )
 
 
-_INDEPENDENT = _Property(
+_INDEPENDENT = _Wording(
     r"ind[eié]?p[ea]n?di?[ae]n?t\w{0,2}|unabhängig|независим\w*", r"d[eé]p[ea]ndi?[ae]nt\w{0,2}|abhängig|зависим\w*"
 )
-_DISJOINT = _Property(r"disjoint(?:ed)?|mutually exclusive|exclusive", r"(?<!dis)joint|overlapping")
-_NAMES_INDEPENDENCE = re.compile(r"(?i)ind[eé]pend|unabh|независ|독립|独立|獨立")
-_NAMES_DEPENDENCE = re.compile(r"(?i)\b(?:depend|associated|related)")
-
-
-class Said(NamedTuple):
-    """One place where the claim is affirmed or denied."""
-
-    holds: bool
-    row: TextRow
+_DISJOINT = _Wording(r"disjoint(?:ed)?|mutually exclusive|exclusive", r"joint(?! prob)|overlapping")
 
 
 def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: bool) -> list[Said]:
     """Every yes and no about the claim. A bare one counts only if the claim `is_alone` in being asked there."""
     wording = _INDEPENDENT if isinstance(claim, Independence) else _DISJOINT if isinstance(claim, Disjoint) else None
-    yes_means = _yes_means(wording, statement) if is_alone else None
-    return [
-        Said(holds, row)
-        for row in rows
-        if row.kind in ("text", "heading")
-        for sentence in _SENTENCE_END.split(row.text.replace(BREAK, " ")[:2000])
-        for holds in _in_sentence(sentence, wording, yes_means)
+    texts = _texts(rows)
+    asked = [found[0] for row in rows for found in _QUESTION.finditer(row.written[:2000])]
+    if checklist := next((row for row, text in texts if re.search(r"\[[ xX]\]|[☐☑☒✗✘]", text)), None):
+        return [Said(Stance.UNCLEAR, checklist)]
+    asserted = [Said(each, row) for row, text in texts if wording for each in _assertions(text, wording, row)]
+    meanings = {_yes_means(claim, wording, each) for each in (statement, *asked[-1:]) if each.strip()} or {True}
+    yes_means = meanings.pop() if is_alone and len(meanings) == 1 else None
+    bare = [
+        Said(Stance.of(is_yes == yes_means), row)
+        for at, (row, text) in enumerate(texts if yes_means is not None else ())
+        for is_yes in _bare_words(text, is_first=not at)
     ]
+    if bare and not asserted:
+        bare += [Said(each, row) for row, text in texts for each in _implied(text, wording)]
+    return [*bare, *asserted]
 
 
-def _yes_means(wording: _Property | None, statement: str) -> bool | None:
+def _texts(rows: Sequence[TextRow]) -> list[tuple[TextRow, str]]:
+    """The words of each row, with a row that only finishes the sentence above joined to that."""
+    texts: list[tuple[TextRow, str]] = []
+    for row in (each for each in rows if each.kind in ("text", "heading")):
+        text = row.text.replace(BREAK, " ")[:2000].strip()
+        if texts and text[:1].islower() and re.search(r"[^\W\d]-?$", texts[-1][1]):
+            row, above = texts.pop()
+            text = f"{above} {text}"
+        if text:
+            texts.append((row, re.sub(r"(?i)\bin-? ?(?=dependent)", "in", text)))
+    return texts
+
+
+def _yes_means(claim: Query, wording: _Wording | None, statement: str) -> bool | None:
     """Whether a bare yes affirms the claim, as it does not after `Are they dependent?`. None if that is unclear."""
     question = re.split(r"(?<=[.!])\s", statement.partition("?")[0])[-1]
-    if not question.strip() or wording is None:
-        return None if _NEGATION.search(question) else True
+    if _TURNS_ROUND.search(question):
+        return None
+    if wording is None:
+        link = claim.formula.operator if isinstance(claim, Relation) and isinstance(claim.formula, Op) else ""
+        return None if NEGATION.search(question) or re.search(_OPPOSED.get(link[:1], "^$"), question, re.I) else True
     if wording is _DISJOINT:
-        return True if re.search(_DISJOINT.affirms, question, re.I) and " or " not in question else None
+        return True if re.search(_DISJOINT.affirms, question, re.I) else None
     affirms, denies = _NAMES_INDEPENDENCE.search(question), _NAMES_DEPENDENCE.search(question)
-    is_negated = re.search(r"(?i)\bnot (?:in)?depend", question) is not None
-    return None if bool(affirms) == bool(denies) or is_negated else bool(affirms)
+    return None if bool(affirms) == bool(denies) else bool(affirms)
 
 
-def _in_sentence(sentence: str, wording: _Property | None, yes_means: bool | None) -> Iterator[bool]:
+def leans_the_other_way(stance: Stance, rows: Sequence[TextRow]) -> bool:
+    """Whether anything in the work, such as a `≠` beside a yes, suggests that the opposite is meant."""
+    text = " ".join(text for _, text in _texts(rows))
+    denials = len(NEGATION.findall(_EXPLAINS.sub("", text))) + len(
+        re.findall(r"(?i)≠|\\neq?\b|!=|\bfalse\b|\bF\b$", text)
+    )
+    return re.search(r"(?i)\b(?:but|contradict\w*|neither|none)\b", text) is not None or (
+        stance is Stance.AFFIRMS and denials > 0
+    )
+
+
+def _bare_words(text: str, is_first: bool) -> Iterator[bool]:
+    """Each yes or no that opens the work, is a row by itself, or is drawn as a conclusion."""
+    clauses = [each for sentence in _SENTENCE_END.split(text) for each in _CLAUSE_END.split(sentence) if each.strip()]
+    for at, clause in enumerate(clauses):
+        follows = at > 0 and re.search(r"(?i)\b(?:so|therefore|thus|hence|answer)\W*$", clauses[at - 1])
+        is_concluded = follows or _CONCLUDES.match(clause) or "answer" in clause.casefold()
+        if (found := _BARE.match(clause)) and (is_concluded or (not at and (is_first or "I " not in text))):
+            yield bool(found["yes"])
+
+
+def _implied(text: str, wording: _Wording | None) -> Iterator[Stance]:
+    """What the reason for a bare yes or no says, which may be the opposite, or be about another property."""
+    other = _DISJOINT if wording is _INDEPENDENT else _INDEPENDENT
+    if wording is None:
+        yield from [Stance.UNCLEAR] if re.search(r"(?i)\b(?:more|less) likely", text) else ()
+    elif other.after_a_copula.search(text):
+        yield Stance.UNCLEAR
+    for clause in _CLAUSE_END.split(text) if wording is _INDEPENDENT else ():
+        if (found := _AFFECTS.search(clause)) and not _SUPPOSES.search(clause):
+            is_negated = NEGATION.search(clause[: found.start()]) or re.search(r"(?i)\b(?:is|has) no\b", clause)
+            yield Stance.of(bool(found["un"]) != bool(is_negated))
+
+
+def _assertions(text: str, wording: _Wording, row: TextRow) -> Iterator[Stance]:
     """What each clause asserts. A supposition lasts until a conclusion is drawn."""
-    is_supposed = False
-    for clause in map(str.strip, _CLAUSE_END.split(sentence)):
-        is_supposed = (is_supposed and not _CONCLUDES.match(clause)) or _SUPPOSES.search(clause) is not None
-        if yes_means is not None and (bare := _BARE.match(clause)):
-            yield (bare["word"].casefold() in _YES) == yes_means
-        if wording and not is_supposed and not _IS_GENERAL.search(clause):
-            yield from _asserted(clause, wording)
+    for sentence in _SENTENCE_END.split(text):
+        if (found := wording.alone.fullmatch(sentence)) and not re.search(rf"{re.escape(sentence)};", text):
+            is_a_title = row.kind == "heading" and "events" in sentence
+            yield from () if is_a_title else [Stance.of(bool(found["yes"]) != bool(NEGATION.search(sentence)))]
+            continue
+        is_supposed = has_asserted = False
+        for clause in _CLAUSE_END.split(sentence):
+            is_supposed = (is_supposed and not _CONCLUDES.match(clause)) or _SUPPOSES.search(clause) is not None
+            if has_asserted and re.match(r"(?i)\W*but\b", clause):
+                yield Stance.UNCLEAR
+            elif not is_supposed and not _IS_GENERAL.search(clause):
+                stances = list(_in_clause(clause, wording))
+                has_asserted |= bool(stances)
+                yield from stances
 
 
-def _asserted(clause: str, wording: _Property) -> Iterator[bool]:
-    for found in wording.pattern().finditer(clause):
-        is_a_subject = not found.start() and re.match(r"\s+(?:events|variables)\s+\w", clause[found.end() :])
-        if not is_a_subject:
-            yield bool(found["yes"]) == (len(_NEGATION.findall(clause[: found.end()])) % 2 == 0)
+def _in_clause(clause: str, wording: _Wording) -> Iterator[Stance]:
+    if (found := wording.alone.fullmatch(clause)) and (_CONCLUDES.match(clause) or NEGATION.search(clause)):
+        yield Stance.of(bool(found["yes"]) != bool(NEGATION.search(clause)))
+    for found in wording.after_a_copula.finditer(clause):
+        auxiliary = _AUXILIARY.search(clause[: found.start()])
+        start = auxiliary.start() if auxiliary else found.start()
+        subject, verb, rest = clause[:start], clause[start : found.end()], clause[found.end() :]
+        if NEGATION.search(subject) or _CASTS_DOUBT.search(clause) or re.match(r"\s+or\b", rest):
+            yield Stance.UNCLEAR
+        else:
+            is_negated = bool(NEGATION.search(verb)) or verb.casefold().startswith("no ")
+            yield Stance.of(bool(found["yes"]) != is_negated)

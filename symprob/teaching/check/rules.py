@@ -64,12 +64,14 @@ def rules_of(engine: Engine, step: Step, rests_on: str, is_true: Callable[[Step]
     return list(dict.fromkeys(found + (named or _by_default(step, sides, rests_on))))
 
 
-def is_one_rule(engine: Engine, step: Step) -> bool:
-    """Whether the sides agree by algebra, or do once one law is applied. False may mean that no such law was found."""
+def rules_needed(engine: Engine, step: Step) -> int | None:
+    """How many times a law is applied to make the sides agree by algebra. None if no such laws were found."""
     search = _RuleSearch(engine, step, lambda assumed: decide(engine, assumed, Share.SIDE_QUESTION).holds)
     with suppress(Undecided), budget.allow(Share.RULES):
-        return search.agreement(step.sides) is not None or len(set(search.path(step.sides) or ())) == 1
-    return False
+        if search.agreement(step.sides) is not None:
+            return 0
+        return len(path) if (path := search.path(step.sides)) else None
+    return None
 
 
 def _bodies(step: Step) -> tuple[Terms, list[str]]:

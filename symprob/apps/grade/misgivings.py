@@ -1,0 +1,60 @@
+"""Words by which a student withdraws their work, or shows that a value is not their own final answer."""
+
+import re
+from collections.abc import Sequence
+
+from symprob.apps.grade.rows import TextRow
+
+NEGATION = re.compile(
+    r"(?i)\b(?:not|never|neither|nor|without|no longer|cannot|non|não|pas|nicht|не"
+    r"|(?:do|does|did|is|are|was|ca|could|wo|would)n['’ ]{0,3}t)\b"
+)
+
+_DISOWNS = re.compile(
+    r"(?i)(?:^\W*|[.;] )(?:(?:no|oh|but),? )?wait\b|\b(?:oops|whoops|scratch that|never mind|just kidding|revisit\w*"
+    r"|second (?:try|attempt)[:.!]|(?:try|trying) (?:that |this )?again|start(?:ing)? over|redo|correction:|my mistake"
+    r"|on second thought|made a mistake|I was wrong|ignore (?:that|this|the above)"
+    r"|(?:that|this|above)(?: is|['’]s| was) (?:wrong|incorrect|not right))"
+)
+_CANNOT = r"(?:can|do|did|could) ?n(?:o|['’])?t|can['’]t|unable to"
+_MISGIVINGS = {
+    "takes something back": (
+        r"\b(?:wrong|incorrect|ignore|edit|correction|changed my mind|redone|going back)\b"
+        r"|(?:^\W*|[.;] |but )actually\b|\btoo (?:high|low|big|small|large)\b|\bfirst guess|\bgo with\b"
+    ),
+    "is unsure": (
+        rf"\b(?:{_CANNOT}) (?:really |be )?(?:know|think|see|get|say|tell|calculat|determin|comput|solv|finish|figure)"
+        r"|\b(?:not sure|unsure|no (?:idea|clue)|stuck|skipped|ran out of time|not enough informat|maybe|possibly"
+        r"|might think|I doubt|to ?do\b(?=\W*$)|can['’]?t be)|\d%?\)?\?"
+    ),
+    "cites someone else": (
+        r"\b(?:hint|expected output|check value|back of the book|answer key|example from|(?:room|class)mate"
+        r"|my friend)\b|^expected:"
+    ),
+    "speaks of a simulation": r"\bI simulated\b|\bsimulation (?:gives|gave|shows)",
+    "goes on in words": (
+        r"\b(?:half|one minus|complement) (?:of )?(?:that|this|\.?\d)|answer is (?:a|one) (?:half|third|quarter)"
+    ),
+}
+_PATTERNS = {meaning: re.compile(words, re.I) for meaning, words in _MISGIVINGS.items()}
+
+
+def without_withdrawn(rows: Sequence[TextRow]) -> Sequence[TextRow]:
+    """The rows from the last that disowns the work before it, if more work follows that."""
+    last = max((at for at, row in enumerate(rows) if row.kind == "value" or re.search(r"\d", row.text)), default=0)
+    return rows[max((at for at, row in enumerate(rows[: last + 1]) if _DISOWNS.search(row.text)), default=0) :]
+
+
+def misgiving(rows: Sequence[TextRow], statement: str, starts_afresh: bool) -> str:
+    """Why a person should read these rows, if their words give a reason. Words of the `statement` give none.
+
+    If the work `starts_afresh`, their first row disowns only what came before them.
+    """
+    for at, row in enumerate(rows):
+        text = row.result.before if row.result else "" if row.kind == "comment" else row.text[:2000]
+        if (at or not starts_afresh) and _DISOWNS.search(text):
+            return f"line {row.line} takes something back"
+        for meaning, pattern in _PATTERNS.items():
+            if any(found[0].strip(" .;").casefold() not in statement.casefold() for found in pattern.finditer(text)):
+                return f"line {row.line} {meaning}"
+    return ""

@@ -1,0 +1,183 @@
+"""Finding a number among words and code, and judging it."""
+
+import json
+
+import pytest
+from apps.grade.marked import OVENS, marks, statuses
+
+PERCENT = OVENS.replace("How likely is the gas oven?", "What percentage came from the gas oven?")
+FEES = """
+problem 1 "A bag costs $25, and two cost $60. 54% of travellers have none, 34% one and 12% two."
+Fee ~ {0: 0.54, 25: 0.34, 60: 0.12}
+part a "Find the mean fee and its standard deviation."
+E[Fee]
+SD(Fee)
+"""
+
+
+def second(text, sheet=OVENS):
+    return statuses(f"Problem 2\n\n(a) 0.09\n\n(b) {text}", sheet, "work.Rmd")[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.667",
+        "0.66",
+        "66.7 percent",
+        "0,667",
+        "6 out of 9",
+        "2/3 (0.667)",
+        "$2 \\over 3$",
+        "$\\frac23$",
+        "0.6666666666666667",
+        "The chance of the gas oven is about 67%.",
+        "It is 2/3, which is more than 40%.",
+        "6 / 9 = 0.667 * 100 = 66.7%",
+        "P(gas | burnt) is about 0.67. The other oven has the remaining 1/3.",
+        "P(Gas | Burnt) = <0.667, 0.333>",
+        "0.15 * 0.4 = 0.06\n\n0.06 / 0.09 is 2/3, so the answer is 0.667.",
+        "0.06/0.15 = 0.4\n\nOops, the wrong total.\n\n0.06/0.09 = 2/3",
+        "~~0.4~~ 2/3",
+        "`r round(100 * 0.06/0.09, 1)`% of them.",
+        "\n```{r}\nboth <- 0.4 * 0.15\nboth\nboth / (both + 0.6 * 0.05)\n```",
+        '\n```{r}\ncat("The chance is", round(0.06/0.09, 3))\n```',
+    ],
+)
+def test_right(text):
+    assert second(text) == "c"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.5",
+        "The probability is 45%.",
+        "0.06 / 0.15 = 0.4",
+        "P(Gas | Burnt) = 0.06/0.09 = 0.76",
+        "0.4 * 0.15 / (0.4 * 0.15 + 0.6 * 0.055) = 0.645",
+        "\n```{r}\n0.4 * 0.15\n```",
+    ],
+)
+def test_wrong(text):
+    assert second(text) == "w"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("0.7", "one significant digit"),
+        ("0.68", "one unit off"),
+        ("0.667%", "factor of 100"),
+        ("0.659", "rounding too early"),
+        ("Either 15% or 2/3.", "two different answers"),
+        ("0.06/0.09 = 0.667\n\nThe answer is 0.766.", "may be the answer"),
+        ("The probability is 0.45, and not 2/3.", "may be the answer"),
+        ("0.06/0.08 = 2/3", "a step is in doubt"),
+        ("P(G|X) = P(X|G) + P(X|H)\n\nP(X) = P(X|G) + P(X|H) = 0.09\n\n0.06/0.09 = 2/3", "no law"),
+        ("\n```{r}\nmean(runif(1000) < 0.667)\n```", "simulation"),
+        ("\n```{r}\nmean(loaves$gas)\n```", "not plain arithmetic"),
+        ("0.5\n\n```{r}\n# by hand, 0.667\n```", "may be the answer"),
+        ("We know that 40% come from the gas oven.", "unclear|no answer"),
+    ],
+)
+def test_in_doubt(text, reason):
+    mark = marks(f"Problem 2\n\n(a) 0.09\n\n(b) {text}", name="work.Rmd")[1]
+    assert mark.status == "review" and any(each in mark.reason for each in reason.split("|"))
+
+
+def test_a_percentage_needs_no_sign_where_one_is_asked_for():
+    plain = "P(A) = 2/3\nP(A)"
+    assert (second("66.7", PERCENT), statuses("66.7", plain)) == ("c", "r")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The SD is $19.95, and the mean $15.70.", "cc"),
+        ("15.7\n\n19.95", "cc"),
+        ("mean = 15.7\n\nvariance = 398.01\n\nsd = sqrt(398.01) = 19.95", "cc"),
+        ("$\\mu$ = 25 * .34 + 35 * .12 = 12.7\n\n$\\sigma$ = 14.08", "ww"),
+        ("mean = 15.7\n\nvariance = 398.01", "cr"),
+        ("15.7\n\n19.95\n\nSo we have 15.9 and 19.95.", "rr"),
+    ],
+)
+def test_two_questions_in_one_part(text, expected):
+    assert statuses(f"Problem 1\n\n(a)\n\n{text}", FEES) == expected
+
+
+def test_a_stored_output_counts_only_if_it_agrees_with_its_code():
+    def notebook(output):
+        code = {"cell_type": "code", "source": "print(0.06 / 0.09)", "execution_count": 1}
+        cells = [{"cell_type": "markdown", "source": "# Problem 2\n## (b)"}, code]
+        code["outputs"] = [{"output_type": "stream", "name": "stdout", "text": output}]
+        return json.dumps({"nbformat": 4, "cells": cells})
+
+    assert [statuses(notebook(each), name="a.ipynb")[1] for each in ("0.6666666666666666", "0.4")] == ["c", "r"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("(a) 0.06 + 0.3 = 0.36\n(b) 0.06/0.36 = 1/6", "wf"),
+        ("(a) 0.06 + 0.3 = 0.36\n(b) 0.15/0.36 = 0.417", "ww"),
+        ("(a) 0.06 + 0.3 = 0.36\n(b) 0.167", "wr"),
+        ("(a) 0.06 + 0.3 = 0.36\n(b) 0.06/0.36 = 0.6", "wr"),
+        ("(a)\n```{r}\nburnt <- 0.4*0.15 + 0.6*0.5\nburnt\n```\n(b)\n```{r}\n0.06 / burnt\n```", "wf"),
+    ],
+)
+def test_an_error_carried_forward(text, expected):
+    assert statuses(f"Problem 2\n{text}", name="work.Rmd") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_a_slip"),
+    [
+        ("P(Burnt) = 0.4*0.15 + 0.6*0.05 = 0.06 + 0.3 = 0.36", True),
+        ("P(Burnt) = 0.4*0.15 + 0.6*0.5 = 0.36", True),
+        ("0.4*0.15 + 0.6*0.05 = 0.19", True),
+        ("P(Burnt) = 0.36", False),
+        ("P(Burnt) = 0.15 + 0.05 = 0.20", False),
+        ("P(Burnt) = 0.4*0.15 + 0.6*0.5 = 0.63", False),
+    ],
+)
+def test_one_slip(text, is_a_slip):
+    mark = marks(f"Problem 2\n(a) {text}")[0]
+    assert (mark.status, mark.is_a_slip) == ("wrong", is_a_slip)
+
+
+def test_a_formula_in_a_parameter():
+    sheet = "param p\nA, B ~ bernoulli(p)\nP(A or B)"
+    found = [statuses(text, sheet) for text in ("1 - (1-p)^2", "P(A or B) = 2p - p^2", "P(A or B) = 2p")]
+    assert found == ["c", "c", "w"]
+
+
+def test_a_table_from_code_and_a_winner_in_words():
+    sheet = "problem 1\nC ~ {spam: 0.4, ham: 0.6}\nP(W | spam) = 0.5; P(W | ham) = 0.1\n"
+    sheet += "part a\nP(C | W)\npart b\nmap(C | W)"
+    text = "Problem 1\n(a)\n```{r}\nc(0.2, 0.06) / 0.26\n```\n(b) So we classify it as spam."
+    swapped = text.replace("0.2, 0.06", "0.06, 0.2").replace("spam", "ham")
+    assert [statuses(each, sheet, "work.Rmd") for each in (text, swapped)] == ["cc", "rr"]
+
+
+def test_each_student_is_held_to_their_own_numbers():
+    sheet = 'sheet "Ovens"\nproblem 1 "A share {g} is burnt."\nvary g in {0.15, 0.35}\nP(B) = g\nP(not B)'
+    found = [marks("Problem 1\n0.85", sheet, student=f"s{number}")[0] for number in range(8)]
+    assert {(mark.question.setup, mark.status) for mark in found} == {
+        ("A share 0.15 is burnt.", "correct"),
+        ("A share 0.35 is burnt.", "wrong"),
+    }
+
+
+def test_a_hint_names_the_mistake_and_gives_no_value():
+    mark = marks("Problem 2\n(b) P(Gas | Burnt) = P(Burnt | Gas) = 0.15", explain=True)[1]
+    assert (mark.status, mark.answer, mark.line, mark.first_wrong) == ("wrong", "0.15", 2, 1)
+    assert "2/3" in mark.reason
+    assert (
+        mark.hint == "step 1 in line 2 is wrong: it looks like the two sides of a bar swapped: P(A | B) is not P(B | A)"
+    )
+
+
+def test_very_long_work_is_refused():
+    mark = marks("Problem 2\n(a)\n" + "0.09\n" * 1100)[0]
+    assert mark.status == "review" and "over 1,000" in mark.reason

@@ -1,0 +1,58 @@
+"""Finding the problem and its parts."""
+
+import pytest
+from apps.grade.marked import OVENS, marks, statuses
+
+SETUP = "40% of a bakery's loaves come from the gas oven. 15% of those are burnt, and 5% of the others."
+A, B = "What share of the loaves is burnt?", "A loaf is burnt. How likely is the gas oven?"
+DIE = "## Problem 3\n\nA die is rolled twice.\n\n(a) 1/6\n\n(b) 5/36\n\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Problem 2\n(a) 0.09\n(b) 2/3",
+        "2a) 0.09\n2b) 2/3\n3a) 0.5",
+        "2. (a) 0.09 (b) 2/3",
+        "Q2\n\nb. 2/3\n\na. 0.09",
+        f"{DIE}## Problem 2\n\n(a) 0.09\n\n(b) 2/3\n\n{DIE.replace('3', '4')}",
+        f"## Problem 7\n\n{SETUP}\n\n(a) 0.09\n\n(b) 2/3",
+        f"{SETUP}\n\n{A}\n\n0.09\n\n{B}\n\n2/3",
+        f"# Problem 2\n\n{SETUP}\n\n(a) {A}\n(b) {B}\n\n# Solution\n\n(a) 0.09\n\n(b) 2/3",
+        f"# Problem 2\n\n(a) {A}\n(b) {B}\n\n0.06 + 0.03 = 0.09\n\n0.06 / 0.09 = 2/3",
+        "# Problem 2\n\n```{r}\n# (a)\n0.4*0.15 + 0.6*0.05\n# (b)\n0.06/0.09\n```",
+        "# Problem 2\n\n| part | answer |\n|---|---|\n| a | 0.09 |\n| b | 2/3 |",
+        "1. x\n\n2. Ovens\n\n(a) In steps:\n\n1. 0.4*0.15 = 0.06\n2. 0.6*0.05 = 0.03\n3. 0.06 + 0.03 = 0.09\n\n(b) 2/3\n\n3. 0.5",
+    ],
+)
+def test_layouts(text):
+    assert statuses(text) == "cc"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Problem 2\n(a) 0.09", "cm"),
+        (f"Problem 2\n\n(a) {A}\n\n(b) 2/3", "mc"),
+        ("Problem 2\n(a) 0.09\n\n0.06/0.15 = 0.4", "rr"),
+        ("Problem 2\n(a) 0.09\n\n![](page.jpg)", "cr"),
+        ("Problem 2\n(a) 2/3\n(b) 0.09", "rr"),
+        ("Problem 5\n(a) 0.09\n(b) 2/3", "rr"),
+        ("Problem 2\n(a) 0.3\n(b) 0.5\n\nProblem 3\n(a) 0.09\n(b) 2/3", "ww"),
+        ("", "mm"),
+    ],
+)
+def test_what_stands_elsewhere_never_counts(text, expected):
+    assert statuses(text) == expected
+
+
+def test_a_problem_is_missing_only_if_all_the_work_is_under_other_labels():
+    sheet = f"{OVENS}\nproblem 3\nD ~ uniform(1..6)\nP(D = 6)"
+    assert statuses("Problem 3\n1/6", sheet) == "mmc"
+    assert statuses("0.4 * 0.3 = 0.12\n\nProblem 3\n1/6", sheet) == "rrc"
+
+
+def test_the_work_of_a_mark_is_its_own_part():
+    first, second = marks("Problem 2\n\n(a) 0.09\n\n(b) 0.5\n\n![](page.jpg)")
+    assert [block.text for block in first.work] == ["(a) 0.09"]
+    assert [block.kind for block in second.work] == ["text", "picture"]
