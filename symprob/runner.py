@@ -16,6 +16,7 @@ from symprob.questions import answer_to, verdict_on
 from symprob.resolve import declarations
 from symprob.resolve.new_names import is_on_a_suspect
 from symprob.resolve.shorthand import as_definition, in_full
+from symprob.resolve.statements import turns_of
 from symprob.resolve.sums import bindings, loop_turns, only_asks, parameters_set, require_only_questions
 from symprob.results import Answer, Failure, Result, SheetHeading
 from symprob.sheets import Outline, Picked, SheetPlace
@@ -172,10 +173,12 @@ class Runner:
     def execute(self, statement: ast.Statement, bound: Bound, asks: bool) -> Iterator[Result]:
         """Runs one statement. Unless it `asks`, as in a loaded file, a question is passed over."""
         match statement:
-            case ast.Question() | ast.Check() if not asks:
+            case ast.Question() | ast.Check() | ast.ForAll(claim=ast.Check()) if not asks:
                 self.notes.append("the questions in a loaded file are not asked")
             case ast.Question() | ast.Check():
                 yield self.ask(statement, bound)
+            case ast.ForAll(claim=ast.Check() as check):
+                yield from self._check_for_all(statement, check, bound)
             case ast.Data():
                 self._read_data(statement, bound)
             case ast.Loop(body=body):
@@ -203,6 +206,22 @@ class Runner:
             case _:
                 with self._work(statement.span):
                     self.notes += self.workspace.state(statement, bound)
+
+    def _check_for_all(self, head: ast.ForAll, check: ast.Check, bound: Bound) -> list[Result]:
+        """A verdict for each turn. The variables that the indices bring in last only as long."""
+        self._check_facts(check.span)
+        with self.workspace.for_now():
+            try:
+                with self._work(check.span):
+                    scope = self.workspace.scope(bound, may_create=True)
+                    body = in_full(scope, replace(head, claim=ast.Relation(check.chain, span=check.span))).claim
+                    assert isinstance(body, ast.Relation)
+                    turns = list(turns_of(scope, head.ranges, body))
+            except NotationError:
+                raise
+            except SymprobError as error:
+                return [Failure(error=error, fatal=False)]
+            return [self.ask(check, {**bound, **turn}) for turn in turns]
 
     def _lay_out(self, line: ast.SheetLine, asks: bool) -> Iterator[SheetHeading]:
         """Runs a `sheet`, `problem`, `part` or `vary` line. Of a loaded file, only the numbers count."""
@@ -317,6 +336,4 @@ class Runner:
 
 
 def _has_a_question(statement: ast.Statement) -> bool:
-    if isinstance(statement, ast.Loop):
-        return any(map(_has_a_question, statement.body))
-    return isinstance(statement, ast.Question | ast.Check)
+    return any(isinstance(each, ast.Question | ast.Check) for each in ast.innermost(statement))

@@ -178,7 +178,7 @@ def filled_in(text: str, shown: Mapping[str, str]) -> str:
         if written is None:
             return found[0]
         if not is_mathematics:
-            return (before or "") + written
+            return (before or "") + (f"({written})" if _is_split(found, written) else written)
         written = written.replace("%", r"\%")
         if before is not None:
             return f"{before}{{{written}}}"
@@ -187,10 +187,19 @@ def filled_in(text: str, shown: Mapping[str, str]) -> str:
     return "".join(_BLANK.sub(partial(value, each.is_mathematics), each.written) for each in stretches(text))
 
 
-def _runs_together(blank: re.Match[str], written: str) -> bool:
-    """Whether the value would read as another beside its neighbours, as in `2{n}`, or `{g}^2` for -2 or 1/3."""
+def _neighbours(blank: re.Match[str]) -> tuple[str, str]:
     start, end = blank.span()
-    before, after = blank.string[max(start - 9, 0) : start].rstrip()[-1:], blank.string[end : end + 9].lstrip()[:1]
-    is_compound = re.fullmatch(r"[\d.]+(?:\\%)?", written) is None
+    return blank.string[max(start - 9, 0) : start].rstrip()[-1:], blank.string[end : end + 9].lstrip()[:1]
+
+
+def _is_split(blank: re.Match[str], written: str) -> bool:
+    """Whether a sign beside the value would take only a part of it, as in `{g}^2` and `1/{g}` for -2 or 1/3."""
+    before, after = _neighbours(blank)
+    return re.fullmatch(r"[\d.]+(?:\\?%)?", written) is None and (before == "/" or after in ("^", "!"))
+
+
+def _runs_together(blank: re.Match[str], written: str) -> bool:
+    """Whether, in mathematics, the value would read as another beside its neighbours, as in `2{n}`."""
+    before, after = _neighbours(blank)
     is_signed_twice = written.startswith("-") and before in ("+", "-")
-    return before.isdecimal() or is_signed_twice or (is_compound and (before == "/" or after in ("^", "!")))
+    return before.isdecimal() or is_signed_twice or _is_split(blank, written)

@@ -113,6 +113,7 @@ class Workspace:
             doubts = [self._doubt(topic) for topic in model.topics.about(stated + revised)]
         except InconsistentError as conflict:
             if any(fact.span in conflict.facts for fact in model.facts[self._checked_facts :]):
+                self._mention_ranges(conflict)
                 raise
             raise self._other_values_needed(conflict, revised) from None
         self._checked_facts, self._checked_revisions = len(model.facts), len(model.revised)
@@ -130,6 +131,17 @@ class Workspace:
             return (
                 f"it is undecided whether the facts about `{waiting.name}` can all hold, as its values are not listed"
             )
+
+    def _mention_ranges(self, conflict: InconsistentError) -> None:
+        """A range that lists only some values of an undeclared variable rules out the rest, which may be the cause."""
+        blamed = [fact for fact in self.model.facts if fact.span in conflict.facts]
+        for fact in blamed:
+            for variable in filter(None, map(self.model.variables.get, self.model.subjects(fact.content))):
+                if variable.origin is Origin.DECLARED and fact.span.holds(variable.span):
+                    name, line = variable.name, fact.span.line
+                    hint = f"`{name}` has only the values that line {line} lists; for more, declare `var {name} in …`"
+                    conflict.hint = f"{conflict.hint}; {hint}" if conflict.hint else hint
+                    return
 
     def _other_values_needed(self, conflict: InconsistentError, revised: Sequence[str]) -> SymprobError:
         """Facts that held, or might have, until a variable's values were narrowed."""

@@ -53,6 +53,7 @@ from symprob.resolve.lookup import (
 )
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 
 _EQUALITIES = ("=", "!=")
 
@@ -75,7 +76,7 @@ def _refuse_run_of_differences(expr: ast.Comparison) -> None:
     """`X != Y != Z` may or may not say that X differs from Z."""
     for at, links in enumerate(pairwise(expr.operators)):
         if links == ("!=", "!=") and ast.names_under(expr.operands[at]) and ast.names_under(expr.operands[at + 2]):
-            first, middle, last = (side.span.text for side in expr.operands[at : at + 3])
+            first, middle, last = map(to_text, expr.operands[at : at + 3])
             readings = [f"all_different({first}, {middle}, {last})", f"{first} != {middle} and {middle} != {last}"]
             raise NotationError("these may all differ, or only each from the next", expr.span, readings=readings)
 
@@ -411,7 +412,8 @@ def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
         if len(labels) == 1 and not scope.names.variables_in_any_case(name.text):
             return Const(labels.pop(), '"')
         if scope.place is Place.LET and not is_known(scope, name):
-            raise NamingError(f"`{name.text}` is not known", name.span, f'for a new value, write `"{name.text}"`')
+            hint = f'for a new value, write `"{name.text}"`; for an unknown number, declare `param {name.text}`'
+            raise NamingError(f"`{name.text}` is not known", name.span, hint)
     return scope.resolve(expr, want)
 
 

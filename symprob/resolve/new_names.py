@@ -6,6 +6,7 @@ name or a keyword. Taken as new it would be free, and so leave a question open o
 
 import keyword
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -179,6 +180,8 @@ def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -
     spellings = [(part, part.upper()) if earlier in scope.model.variables else (part,) for part in parts]
     if all(any(canonical(each) == text or scope.names.spelled(each) for each in its) for its in spellings):
         hint = f"declare `event {', '.join(dict.fromkeys(parts))}` first, or `event {earlier}` if it is one name"
+        if _under_a_tilde(earlier):
+            hint = f"for the complement, write `not {name.text}` there; otherwise declare `event {earlier}` first"
         raise NamingError(message, name.span, hint)
 
 
@@ -214,7 +217,9 @@ def _is_pi(scope: Scope, text: str) -> bool:
 
 def parts_of(text: str) -> list[str]:
     """The names that this one would be built from, were they known."""
-    if glued := _GLUED.fullmatch(text[:200]):
+    if plain := _under_a_tilde(text):
+        return [plain]
+    if glued := _GLUED.fullmatch(text[:_LONGEST_NAME]):
         return [part for part in glued.groups() if part]
     parts = letters(text)
     if _GLUED_LETTERS.fullmatch(text[:_LONGEST_NAME]):
@@ -222,10 +227,16 @@ def parts_of(text: str) -> list[str]:
     return [part for at, part in enumerate(parts) if not (part == "U" and 0 < at < len(parts) - 1)]
 
 
+def _under_a_tilde(text: str) -> str:
+    """The `A` of `Ã`, which some books write for the complement; otherwise empty."""
+    found = None if text.isascii() else re.fullmatch("([A-Z])\u0303(_?[0-9]+)?", unicodedata.normalize("NFD", text))
+    return found[1] + (found[2] or "") if found else ""
+
+
 def likely_meaning(scope: Scope, name: ast.Name) -> str:
     """What to write, if the name looks like known events glued to each other or to operators, or like a repeat."""
     text = name.text
-    if len(text) > _LONGEST_NAME or _LETTER.fullmatch(text):
+    if len(text) > _LONGEST_NAME or (_LETTER.fullmatch(text) and not _under_a_tilde(text)):
         return ""
     if negated := _negated_event(scope, text):
         return f"for the complement, write `not {negated}`"
@@ -245,12 +256,10 @@ def _event_named(scope: Scope, text: str) -> str | None:
 
 
 def _negated_event(scope: Scope, text: str) -> str | None:
-    """The `A` of `notA` or `Ac`."""
+    """The `A` of `notA`, `Ac` or `Ã`."""
     matches = (re.fullmatch(pattern, text) for pattern in _NEGATIONS)
-    return next(
-        (found[1] for found in matches if found and scope.names.spelled(found[1]) and _event_named(scope, found[1])),
-        None,
-    )
+    operands = (_under_a_tilde(text), *(found[1] for found in matches if found))
+    return next((each for each in operands if each and scope.names.spelled(each) and _event_named(scope, each)), None)
 
 
 def _as_logic(scope: Scope, text: str) -> str | None:

@@ -74,12 +74,12 @@ class _Masses(NamedTuple):
         """To the parser, `P_{X,Y}(1, 2)` and `P_{X|Y}(1 | 2)` are a member times a bracket."""
         operands, operators = [product.operands[0]], []
         for operator, operand in zip(product.operators, product.operands[1:], strict=True):
-            match operands[-1], operator, operand:
+            match operands[-1], operator, operand.base if isinstance(operand, ast.Power) else operand:
                 case ast.Call(ast.Name("P" | "p" | "Pr") as name, variables), " ", ast.Group() as values:
                     if variables.bracket == "[" and name.span.source.text.startswith("_", name.span.end):
                         inner = variables.items[0]
                         if mass := self._mass(name, inner if isinstance(inner, ast.Group) else variables, values):
-                            operands[-1] = mass
+                            operands[-1] = replace(operand, base=mass) if isinstance(operand, ast.Power) else mass
                             continue
             operands.append(operand)
             operators.append(operator)

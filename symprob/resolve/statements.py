@@ -1,7 +1,7 @@
 """Claims, questions and the lines of a `check`, from their trees."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from symprob import budget, limits
@@ -39,7 +39,7 @@ from symprob.resolve.families import with_a_family_listed
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
 from symprob.resolve.roles import settle_roles
-from symprob.resolve.scope import Place, Roles, Scope, Want
+from symprob.resolve.scope import Binding, Place, Roles, Scope, Want
 from symprob.resolve.shorthand import in_full, is_random_text
 from symprob.resolve.sums import quantifier_turns, require_indices_used, series
 from symprob.source import Span
@@ -76,7 +76,8 @@ def claim(scope: Scope, statement: ast.Statement) -> Claim:
     """An equation, an inequality, an independence or a disjointness, to be stated or asked."""
     statement = with_a_family_listed(scope, in_full(scope, statement))
     if isinstance(statement, ast.ForAll):
-        return Relation(all_of(_instances(scope, statement.ranges, statement.claim)))
+        assert isinstance(body := statement.claim, ast.Relation)
+        return Relation(all_of([_instance(scope, body) for _ in turns_of(scope, statement.ranges, body)]))
     if isinstance(statement, ast.Relation):
         _refuse_random_equation(scope, statement)
     settle_roles(scope, statement)
@@ -88,23 +89,32 @@ def claim(scope: Scope, statement: ast.Statement) -> Claim:
     return found
 
 
-def _instances(scope: Scope, ranges: Sequence[tuple[ast.Name, ast.Expr | None]], body: ast.Relation) -> list[Term]:
-    """The claim for each listed value of its indices. An index over a variable stays a symbol in it."""
+def _instance(scope: Scope, body: ast.Relation) -> Term:
+    scope.roles, body = Roles(), in_full(scope, body)
+    settle_roles(scope, body)
+    return _relation(scope, body.expression).formula
+
+
+def turns_of(
+    scope: Scope, ranges: Sequence[tuple[ast.Name, ast.Expr | None]], body: ast.Relation
+) -> Iterator[dict[str, Binding]]:
+    """The indices of a `for all` at each of their listed values, bound while each turn is given.
+
+    An index over a variable stays a symbol.
+    """
     if not ranges:
-        scope.roles, body = Roles(), in_full(scope, body)
-        settle_roles(scope, body)
-        return [_relation(scope, body.expression).formula]
+        yield {}
+        return
     index, values = ranges[0]
     key, turns = quantifier_turns(scope, index, values and in_full(scope, values), body)
-    found, outer = [], scope.turns
+    outer = scope.turns
     scope.turns *= len(turns)
     limits.require("max_values", scope.turns, "this claim", body.span)
     for turn in turns:
         budget.check_timeout()
         with scope.binding({key: turn}):
-            found += _instances(scope, ranges[1:], body)
+            yield from ({key: turn, **rest} for rest in turns_of(scope, ranges[1:], body))
     scope.turns = outer
-    return found
 
 
 def _refuse_random_equation(scope: Scope, statement: ast.Relation) -> None:

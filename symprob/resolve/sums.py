@@ -320,10 +320,10 @@ def quantifier_turns(
     picks = _picks_members(scope, key, body.expression)
     if variable is None and picks:
         return key, [Const(number) for number in _members(scope, name, body.expression)]
-    if variable is None and (listed := _values_compared_with(scope, key, whole)):
-        return key, list(listed)
     if variable is None and _names_a_new_variable(scope, key, body):
         variable = new_variable(scope, ast.Name(key.upper(), span=index.span)).name
+    if variable is None and (listed := _values_compared_with(scope, key, whole)):
+        return key, list(listed)
     if variable is None:
         hint = f"name it after a variable, or give its values, as in `for all {key} in 1..5:`"
         raise NamingError(f"it is not clear what `{key}` ranges over", index.span, hint)
@@ -852,9 +852,7 @@ def require_only_questions(model: FactBase, loop: ast.Loop) -> None:
 
 def only_asks(statement: ast.Statement) -> bool:
     """Whether it is a question or a `check`, or a loop of nothing else."""
-    if isinstance(statement, ast.Loop):
-        return all(map(only_asks, statement.body))
-    return isinstance(statement, ast.Question | ast.Check)
+    return all(isinstance(each, ast.Question | ast.Check) for each in ast.innermost(statement))
 
 
 def _may_depend_on(scope: Scope, term: Term, name: str) -> bool:

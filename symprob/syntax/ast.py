@@ -161,10 +161,10 @@ class Relation(Statement):
 
 @dataclass(frozen=True)
 class ForAll(Statement):
-    """`for all x, k in 1..3:` before an equation or an inequality. An index with no values has None."""
+    """`for all x, k in 1..3:` before an equation, an inequality or a `check`. An index with no values has None."""
 
     ranges: tuple[tuple[Name, Expr | None], ...]
-    claim: Relation
+    claim: "Relation | Check"
 
 
 @dataclass(frozen=True)
@@ -353,6 +353,13 @@ def indices_of(node: Node) -> list[Expr]:
         case Loop(index):
             return [index]
     return []
+
+
+def innermost(statement: Statement) -> list[Statement]:
+    """The statements that its loops and its `for all` repeat, or else itself."""
+    if isinstance(statement, Loop):
+        return [each for inner in statement.body for each in innermost(inner)]
+    return [statement.claim if isinstance(statement, ForAll) else statement]
 
 
 def names_under(*roots: Node) -> set[str]:

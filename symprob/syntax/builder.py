@@ -246,6 +246,7 @@ class Builder:
         return ast.Load(parts[1].text)
 
     def for_all(self, parts: _Parts) -> ast.Statement:
+        refuse_thousands(parts[1])
         return ast.ForAll(tuple(ranges_in(parts[1])), ast.Relation(Group("", ())))
 
     def sheet(self, parts: _Parts) -> ast.Statement:
@@ -331,7 +332,7 @@ def _juxtapose(operands: list[Expr], operators: list[str], factor: Expr) -> None
     ends = left.exponent if isinstance(left, ast.Power) else left
     written_out = isinstance(right, Number) or (isinstance(right, Group) and _is_numeric_fraction(right))
     if isinstance(ends, Number) and written_out and (isinstance(right, Number) or ends is left):
-        raise number_after_number(left.span, right.span)
+        raise number_after_number(left.span, factor.span, isinstance(left, ast.Power) or isinstance(factor, ast.Power))
     if isinstance(left, Name) and not left.quoted and isinstance(right, Group):  # `a \frac{1}{2}` reads as `a (1/2)`
         if left is operands[-1] and right is factor:
             operands[-1] = ast.Call(left, right, span=left.span.to(right.span))
@@ -375,6 +376,9 @@ def _commas_between(statements: list[ast.Statement]) -> NotationError:
     refuse_decimal_comma(span)
     if span.text.lower().endswith(("independent", "disjoint")):
         return NotationError("the keyword comes first", span, "write `independent A, B` or `disjoint A, B`")
+    match [each.expression for each in statements if isinstance(each, ast.Relation)]:
+        case [*names, ast.Comparison(_, ("in",))] if all(isinstance(each, Name | ast.Call) for each in names):
+            return NotationError("a declaration starts with `var`", span, readings=[f"var {span.text}"])
     one_each = "; ".join(statement.span.text for statement in statements)
     return NotationError("statements are not separated by commas", span, readings=[one_each])
 

@@ -63,6 +63,7 @@ _HINTS = {
         "\\": "for `A` but not `B`, write `A - B`; for `A` given `B`, write `A | B`",
         r"⊂ ⊆ \subset \subseteq": "say that `A` is inside `B` with `P(A, not B) = 0`",
         r"∅ \emptyset \varnothing": "say that `A` and `B` cannot both happen with `disjoint A, B`",
+        r"\tilde \widetilde": "for a complement, write `\\bar{A}` or `not A`",
         r"\not": "ask the claim itself, as in `A ⊥ B?`; the answer may be `no`",
         r"∞ \infty": "every variable has finitely many values, so give a number",
         r"⇒ ⟹ \Rightarrow \implies": "put each statement on its own line; an edge is written `A -> B`",
@@ -257,15 +258,15 @@ def refuse_list_of_decimal_commas(brackets: Span) -> None:
         refuse_decimal_comma(brackets)
 
 
-def number_after_number(first: Span, second: Span) -> NotationError:
-    """The error for `10 000` or `2 1/2`, with its readings."""
+def number_after_number(first: Span, second: Span, has_a_power: bool) -> NotationError:
+    """The error for `10 000`, `2 1/2` or `0.5^3 0.5^5`, with its readings."""
     before, after = first.text, second.text
     if before.endswith("%"):
         readings = [f"{before.rstrip(' %')} mod {after}", f"{before} * {after}"]
-    elif re.fullmatch(r"\d{3}", after) and before.isdecimal():
+    elif re.match(r"\d{3}(?![\d.])", after) and before.isdecimal():
         readings = [before + after, *([f"{before} * {after}"] if after[0] != "0" else [])]
     else:
-        readings = [f"{before} + {after}", f"{before} * {after}"]
+        readings = [f"{before} {sign} {after}" for sign in ("*" if has_a_power else "+*")]
     return NotationError("a number cannot follow a number", first.to(second), readings=readings)
 
 

@@ -4,6 +4,7 @@ The terms round the dots must be alike but for numbers and subscripts, each of w
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -21,6 +22,14 @@ _End: TypeAlias = Callable[[ast.Expr], int | None]  # the number that a last ter
 _NUMBER = re.compile(r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})%?")
 _NUMBERED = re.compile(r"(.*?\D)(0|[1-9]\d{0,8})")
 _TIMES = ("", " ", "*", "·")
+_MORE = "write one more term before the dots"
+_RULES: dict[str, Callable[[int], int]] = {
+    "as squares": lambda k: k * k,
+    "as odd squares": lambda k: (2 * k - 1) ** 2,
+    "as even squares": lambda k: (2 * k) ** 2,
+    "as cubes": lambda k: k**3,
+    "as `k(k + 1)`": lambda k: k * (k + 1),
+}
 _HINT = "the terms on both sides may differ only in numbers that go in even steps, as in `X1 + X2 + … + X9`"
 
 
@@ -47,6 +56,8 @@ def stray_dots(dots: ast.Node) -> NotationError:
 
 
 def _written_out(node: ast.Node, end: _End) -> ast.Node:
+    if isinstance(node, ast.Sum):
+        _refuse_open_products(node)
     if isinstance(node, ast.Run):
         operands, operators = _terms(node.operands, ("", *node.operators), node, end)
         return replace(node, operands=operands, operators=operators[1:]) if operands[1:] else operands[0]
@@ -69,6 +80,22 @@ def _written_out(node: ast.Node, end: _End) -> ast.Node:
     return replace(node, **lists) if lists else node
 
 
+def _refuse_open_products(whole: ast.Sum) -> None:
+    """The last factor of `1 * 2 * … * n - 1` may be `n - 1`."""
+    for term, following in pairwise(whole.operands):
+        match term:
+            case ast.Product((*_, before, ast.Dots(), ast.Name() as last)) if _literal(before) is not None:
+                if _literal(following) is not None or isinstance(following, ast.Name):
+                    raise _open_end(term.operands[0], last, following)
+
+
+def _open_end(first: ast.Expr, last: ast.Expr, following: ast.Expr) -> NotationError:
+    whole = first.span.to(following.span)
+    parts = (last.span.to(following.span), first.span.to(last.span))
+    readings = [whole.replacing(part, f"({part.text})") for part in parts]
+    return NotationError("it is not clear where these dots end", whole, readings=readings)
+
+
 def _terms(written: ast.Exprs, signs: Sequence[str], whole: ast.Node, end: _End) -> tuple[ast.Exprs, tuple[str, ...]]:
     """The terms with the sign before each."""
     terms: list[ast.Expr] = []
@@ -86,7 +113,10 @@ def _terms(written: ast.Exprs, signs: Sequence[str], whole: ast.Node, end: _End)
             sign = run.sign([*before[start or 1 :], *signs[at : at + 2]], whole)
             if written[at + 2 :]:
                 run.refuse_open_end(signs[at + 2], written[at + 2])
+            beside = [(terms[-2], terms[-1]), (terms[-1], terms[-2])] if 0 < fresh == len(terms) - 1 else []
+            beside += [(run.last, written[at + 2])] if written[at + 2 :] and signs[at + 2] == signs[at + 1] else []
             if (found := run.terms(whole, end)) is not None:
+                run.refuse_step_of_neighbours(found, beside)
                 terms[start:], before[start + 1 :] = found, [sign] * (len(found) - 1)
                 at, fresh = at + 2, len(terms) - 1
                 continue
@@ -131,10 +161,16 @@ class _Run(NamedTuple):
         is_named, is_a_number = _literal(self.last) is None, _literal(following) is not None
         is_added = sign in ("+", "-") and (is_a_number or isinstance(following, ast.Name))
         if sign == "" or (is_named and (is_added or (sign == "/" and is_a_number))):
-            whole = self.first[0].span.to(following.span)
-            parts = (self.last.span.to(following.span), self.first[0].span.to(self.last.span))
-            readings = [whole.replacing(part, f"({part.text})") for part in parts]
-            raise NotationError("it is not clear where these dots end", whole, readings=readings)
+            raise _open_end(self.first[0], self.last, following)
+
+    def refuse_step_of_neighbours(self, found: Sequence[ast.Expr], pairs: Sequence[tuple[ast.Expr, ast.Expr]]) -> None:
+        """After a single term, two others may show the step, as in `1 + … + 97 + 99` and `2, 4, …, 10, …, 20`."""
+        for one, other in pairs if len(self.first) == 1 else ():
+            if _shape(one) == _shape(other) == _shape(found[0]):
+                moves = zip(_step(found[0], found[-1]), _step(one, other), strict=True)
+                counts = {way / step if step else Fraction(0) for way, step in moves if way or step}
+                if len(counts) == 1 and (count := counts.pop()).denominator == 1 and 1 < count < len(found) - 1:
+                    raise self._refused("these dots may go by 1, or by the step of the terms beside them", _MORE)
 
     def terms(self, whole: ast.Node, end: _End) -> list[ast.Expr] | None:
         """All of them, or None if the end is not known yet."""
@@ -165,8 +201,7 @@ class _Run(NamedTuple):
 
     def _steps(self, slots: Sequence[_Slot], ends: Sequence[Fraction]) -> list[Fraction]:
         """Those from the first term to the second. With one term, a number that changes goes by 1."""
-        rows = [[slot.value for slot in _slots(term, term)] for term in self.first]
-        found = {tuple(b - a for a, b in zip(one, other, strict=True)) for one, other in pairwise(rows)}
+        found = {_step(*pair) for pair in pairwise(self.first)}
         if len(found) > 1:
             raise self._refused("the terms before these dots do not go in even steps")
         if found:
@@ -190,20 +225,23 @@ class _Run(NamedTuple):
         """Where numbers change, and not just subscripts, the writer may have had another rule in mind."""
         if isinstance(whole, ast.Comparison):
             raise self._refused("dots cannot stand for steps that are left out", "write the steps, or remove the dots")
-        if _literal(self.last) is not None:
+        is_plain = _literal(self.last) is not None
+        rules = [_other_rule(slot.value, step, last, is_plain) for slot, step, last in moving]
+        if len(self.first) == 2 and all(rules):
+            hint = f"for even steps, {_MORE}; otherwise use an index, as in `sum_{{i=1}}^{{6}} 2^i`, or list the terms"
+            raise self._refused(f"these terms may go by adding, or {rules[0]}", hint)
+        if is_plain:
             return
-        first, more = self.first[0], "write one more term before the dots"
+        first = self.first[0]
         for slot, step, _ in moving:
             is_a_count = not isinstance(whole, ast.Run) and step == 1 and slot.value <= 1  # as in `{1, …, n^2}`
             if not (slot.is_a_subscript or is_a_count) and len(self.first) < _terms_needed(slot.other):
-                hint = f"for even steps, {more}; otherwise use an index, as in `sum_{{i=1}}^{{n}} 2^i`"
+                hint = f"for even steps, {_MORE}; otherwise use an index, as in `sum_{{i=1}}^{{n}} 2^i`"
                 raise self._refused("these terms may go in even steps, or follow the formula in the last one", hint)
         if len(self.first) == 1 and self.unlike is not None and any(slot.value > 1 for slot, _, _ in moving):
             follows_on = first == ast.Power(self.unlike, ast.Number("2")) or any(s.is_a_subscript for s, *_ in moving)
             if not follows_on:  # as in `x + x^3 + … + x^9`
-                raise self._refused("the step of these dots is not clear", more)
-        if len(self.first) == 2 and all(_may_be_a_power(slot.value, step, last) for slot, step, last in moving):
-            raise self._refused("these terms may go by adding, or by multiplying", f"{more}, or write them as powers")
+                raise self._refused("the step of these dots is not clear", _MORE)
 
 
 def _terms_needed(end: ast.Expr) -> int:
@@ -218,17 +256,31 @@ def _terms_needed(end: ast.Expr) -> int:
     return 1 if isinstance(end, ast.Name | ast.Number) or _is_a_member(end) else 3
 
 
-def _may_be_a_power(first: Fraction, step: Fraction, last: Fraction) -> bool:
-    """Whether the first two numbers and the last also fit a constant ratio, as in `1/2 + 1/4 + … + 1/64`."""
-    if abs(step) == 1 or min(first, first + step, last) <= 0:
-        return False
-    ratio, rest = (first + step) / first, last / first
-    ratio, rest = (ratio, rest) if ratio > 1 else (1 / ratio, 1 / rest)
-    if rest == ratio**2:  # the dots would then leave nothing out
-        return False
+def _other_rule(first: Fraction, step: Fraction, last: Fraction, is_plain: bool) -> str:
+    """Another rule that the first two numbers and the last fit, and that leaves the dots something to stand for.
+
+    Plain multiples and odd numbers are so usual that a ratio must stand for two terms, as it does in `2, 4, …, 32`.
+    """
+    second = first + step
+    if abs(step) == 1 or min(first, second, last) <= 0:
+        return ""
+    ratio, rest, turns = max(second / first, first / second), max(last / first, first / last), 0
     while rest.numerator % ratio.numerator == 0:
-        rest /= ratio
-    return rest == 1
+        rest, turns = rest / ratio, turns + 1
+    if rest == 1 and turns > 2 + (is_plain and step in (first, 2)):
+        return "by multiplying"
+    for name, rule in _RULES.items():
+        places = [bisect_left(range(2**60), number, 1, key=rule) for number in (first, second, last)]
+        are_in_turn = abs(places[1] - places[0]) == 1 and abs(places[2] - places[1]) > 1
+        if are_in_turn and list(map(rule, places)) == [first, second, last]:
+            return name
+    return ""
+
+
+def _step(term: ast.Expr, following: ast.Expr) -> tuple[Fraction, ...]:
+    """How much each number changes between two like terms."""
+    pairs = zip(_slots(term, term), _slots(following, following), strict=True)
+    return tuple(after.value - before.value for before, after in pairs)
 
 
 def _is_a_member(expr: ast.Expr) -> bool:

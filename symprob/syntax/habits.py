@@ -81,11 +81,22 @@ _HABITS = (
         "an event cannot be described in words",
         "count what happens, as in `P(count(D[1..4] = 6) >= 1)`",
     ),
+    (
+        r"(?<=P[(\[])(?:all|both) +[^\W\d]\w*(?=[)\]])",
+        "an event cannot be described in words",
+        "name the variables, as in `P(F[1..3] = tails)`",
+    ),
     (r"^(?:E|Var|SD) +[A-Z]\w*\??$|\bE\^2 *[(\[]", "`E` and `Var` take brackets", "write `E[X]`, `E[X]^2` or `Var(X)`"),
     (r"(?<=\d) *(?:percent|per cent)\b", "a percentage is written with its sign", "write `30%`"),
     (r"= *\d+ +(?:in|out of) +\d[\d,]*\.?$", "a chance is written as a fraction", "write `1/1000`"),
+    (r"^odds\(.*= *\d+ *: *\d+\.?$", "odds are written as a fraction", "for 2 to 3, write `odds(A) = 2/3`"),
     (r"= *\d+ *: *\d+\.?$", "odds are not a probability", "for odds of 3 to 1 on, write `P(A) = 3 P(not A)`"),
     (r"(?<!\belse) +if\b(?:(?!\bthen\b).)*\belse\b.*", "the condition comes first", "write `if X > 1 then X else 0`"),
+    (
+        r"^(?!.*\bthen\b)(?:(?i:let) +)?\w+ *:?=.*[^ =] +if .*",
+        "the condition comes first",
+        "write `let X = if D = 6 then 5 else 0`",
+    ),
     (r"= *_{2,}\.?$", "a blank cannot be read", "to ask for a value, write `= ?` or nothing"),
 )
 

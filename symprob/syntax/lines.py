@@ -75,19 +75,19 @@ def lines(tokens: Iterable[Token]) -> Iterator[list[list[Token]]]:
 
 def end_of_loop_header(words: list[Token]) -> int | None:
     """The place after the colon, if the statement is a loop."""
-    depth = 0
-    is_a_loop = opening_keyword(words) == "FOR" and not starts_with_a_quantifier(words)
-    for at, word in enumerate(words if is_a_loop else ()):
-        depth += (word.type == "OPEN") - (word.type == "CLOSE")
-        if word.type == "COLON" and depth == 0:
-            return at + 1
-    return None
+    return None if starts_with_a_quantifier(words) else _end_of_header(words)
+
+
+def _end_of_header(words: list[Token]) -> int | None:
+    """The same for a loop or a `for all`."""
+    has_one = opening_keyword(words) == "FOR" or words[0].type == "FORALL"
+    return next((at + 1 for at in outside_brackets(words) if words[at].type == "COLON"), None) if has_one else None
 
 
 def _is_a_check(words: list[Token]) -> bool:
-    """Also as the body of loops."""
+    """Also under loops and `for all`."""
     for _ in range(limits.current().max_nesting):
-        if (colon := end_of_loop_header(words)) is None or colon == len(words):
+        if (colon := _end_of_header(words)) is None or colon == len(words):
             break
         words = words[colon:]
     return opening_keyword(words) == "CHECK"

@@ -8,6 +8,8 @@ from symprob.syntax import ast
 from symprob.syntax.diagnostics import CLOSERS
 from symprob.syntax.latex_text import GREEK, escape
 
+_WHOLE_PARTS = {"floor": "⌊⌋", "ceil": "⌈⌉"}
+
 
 def to_text(node: ast.Node) -> str:
     return _Text().show(node)
@@ -76,6 +78,11 @@ class _Text:
         return self.brackets(group)
 
     def call(self, call: ast.Call) -> str:
+        match call:
+            # A name of the model may hide the word but not the sign, so the word stays only where it was typed.
+            case ast.Call(ast.Name("floor" | "ceil" as text, False) as name, ast.Group("(", (inner,), ())):
+                if name.span.text != text:
+                    return self.expression(inner).join(map(self.word, _WHOLE_PARTS[text]))
         return self.name(call.name) + self.brackets(call.group)
 
     def exponent(self, exponent: ast.Expr) -> str:
@@ -154,7 +161,7 @@ class _Latex(_Text):
         "·": r"\cdot", "mod": r"\bmod", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto",
         "in": r"\in", "not in": r"\notin", "⊥": r"\perp", "->": r"\to", "<-": r"\gets", "~": r"\sim", "{": r"\{",
         "}": r"\}", "sum": r"\sum", "prod": r"\prod", "argmax": r"\arg\max", "argmin": r"\arg\min",
-        "⋯": r"\cdots", "∀": r"\forall",
+        "⋯": r"\cdots", "∀": r"\forall", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ",
         **{word: rf"\text{{ {escape(word)} }}" for word in (*_WORDS.split(), *_FILE_WORDS.split())},
     }  # fmt: skip
 

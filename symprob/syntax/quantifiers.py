@@ -8,6 +8,7 @@ from symprob.syntax import ast
 from symprob.syntax.tokens import Token, is_probability, outside_brackets
 
 FORM = "write `for n = 1..5` or `for n in {1, 2}` after a statement, or `for all x, y:` before it"
+_OVER_LISTS = ("sum", "prod", "max", "min", "count", "any", "all", "count_distinct", "all_different")
 
 
 class Quantified(NamedTuple):
@@ -38,7 +39,7 @@ def starts_with_a_quantifier(words: list[Token]) -> bool:
 
 
 def split_quantifier(words: list[Token]) -> Quantified | None:
-    lead = words[:1] if words[1:] and _is_word(words[0], "explain") else []
+    lead = words[:1] if words[1:] and _is_word(words[0], "explain", "check") else []
     if (start := _after_quantifier(words, len(lead))) is not None:
         colon = next((at for at in outside_brackets(words) if words[at].type == "COLON"), len(words))
         if colon + 1 >= len(words):
@@ -138,6 +139,8 @@ def quantified(head: ast.ForAll, body: ast.Statement, written: Quantified) -> as
     if written.says_all and isinstance(claim, ast.Relation) and is_a_claim and (claim is not body or not is_listed):
         whole = replace(head, claim=claim, span=claim.span)
         return replace(body, claim=whole) if isinstance(body, ast.Question) else whole
+    if written.says_all and isinstance(body, ast.Check) and not is_listed:
+        return replace(head, claim=body)
     for name, values in reversed(head.ranges):
         if written.is_trailing:
             _refuse_range_of_a_part(name, body)
@@ -156,10 +159,14 @@ def _refuse_range_of_a_part(index: ast.Name, body: ast.Statement) -> None:
             case ast.Question(_, (*_, last)) if last.span.start < index.span.start and _picks_by(index, last):
                 hint = f"{each}; to suppose all the cases at once, list them after `where`, or state them above"
                 raise NotationError("this range may go with the question, or with its `where`", index.span, hint)
-            case ast.Call(ast.Name("sum" | "prod" | "max" | "min" as name), ast.Group(_, (item,))):
+            case ast.Call(ast.Name(name), ast.Group(_, (item,))) if name in _OVER_LISTS:
                 is_a_list = any(isinstance(part, ast.IntegerRange) for part in ast.walk(item))
-                if _picks_by(index, item) and not is_a_list and not isinstance(item, ast.Comparison):
-                    hint = f"{each}; to take all the values together, write `sum_{{{index.text}=1}}^{{3}}` or a list"
+                # The other side of a comparison may be a bare family, as in `count(D = Y_i)`.
+                sides = item.operands if isinstance(item, ast.Comparison) else (item,)
+                may_list = [side for side in sides if any(text[:1].isupper() for text in ast.names_under(side))]
+                if _picks_by(index, item) and all(_picks_by(index, side) for side in may_list) and not is_a_list:
+                    together = f"`sum_{{{index.text}=1}}^{{3}}` or a list such as `X[1..3]`"
+                    hint = f"{each}; to take all the values together, write {together}"
                     raise NotationError(f"this range may go with the statement, or with `{name}`", node.span, hint)
 
 

@@ -113,6 +113,8 @@ export const NOTATION = {
     ["X[1..2] ~ draws {r: 3, b: 2}", "an urn"],
     ["R[1..5], S[1..5] ~ deck", "ranks and suits"],
     ["S = D1 + ... + D4", "a new name"],
+    ["G = if D = 6 then 5 else 0", "by cases"],
+    ["var X, Y in {a, b}", "values alone"],
   ],
   Questions: [
     ["P(A | B)", "a number or a range"],
