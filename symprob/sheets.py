@@ -200,6 +200,6 @@ def _is_split(blank: re.Match[str], written: str) -> bool:
 
 def _runs_together(blank: re.Match[str], written: str) -> bool:
     """Whether, in mathematics, the value would read as another beside its neighbours, as in `2{n}`."""
-    before, after = _neighbours(blank)
+    before, _ = _neighbours(blank)
     is_signed_twice = written.startswith("-") and before in ("+", "-")
     return before.isdecimal() or is_signed_twice or _is_split(blank, written)

@@ -15,6 +15,7 @@ _COMMANDS = """
     frac dfrac tfrac binom sqrt sum prod int infty lim log ln exp min max Pr times cdot div pm le leq ge geq ne neq
     approx sim propto in notin subset subseteq cap cup setminus emptyset mid vert perp neg land lor to rightarrow bar
     overline hat dots ldots cdots quad text mathrm mathbb mathbf mathcal operatorname varepsilon varphi
+    lfloor rfloor lceil rceil
 """
 _KNOWN = frozenset(f"\\{name}" for name in (*_COMMANDS.split(), *GREEK, *"{}%$,;! "))
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\?.", re.DOTALL)

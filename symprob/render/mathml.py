@@ -19,7 +19,8 @@ _INFIX = {
 }  # fmt: skip
 _TIGHT = {"/": "/", "!": "!", "'": "′", "..": "..", r"\%": "%", r"\neg": "¬"}
 _SERIES = {r"\sum": "∑", r"\prod": "∏", r"\arg\max": "argmax", r"\arg\min": "argmin"}
-_CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
+_CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
+_FENCES = {r"\{": "{", r"\}": "}", r"\lfloor": "⌊", r"\rfloor": "⌋", r"\lceil": "⌈", r"\rceil": "⌉"}
 _THIN = '<mspace width="0.17em"></mspace>'
 _LONGEST_UNBROKEN = 20  # characters; a phone's line holds a few more
 # What it costs to end a line after an atom. Each bracket around it adds `_INSIDE`.
@@ -99,10 +100,10 @@ class _Reader:
         return _row(self.until("}"))
 
     def _bracketed(self, opener: str) -> list[_Atom]:
-        inside = self.until(_CLOSERS[opener])
+        inside = self.until(closer := _CLOSERS[opener])
         inner = _row(inside)
-        left = _Atom(_operator(opener[-1], 0.08, 0, inner.is_tall))  # clear of an italic P
-        right = _Atom(_operator(_CLOSERS[opener][-1], 0, 0, inner.is_tall))
+        left = _Atom(_operator(_FENCES.get(opener, opener), 0.08, 0, inner.is_tall))  # clear of an italic P
+        right = _Atom(_operator(_FENCES.get(closer, closer), 0, 0, inner.is_tall))
         if inner.width <= _LONGEST_UNBROKEN or inner.is_tall or self._peek() in ("^", "_"):
             return [self._scripted(_row([left, inner, right]))]
         return [left, *(atom._replace(cost=atom.cost and atom.cost + _INSIDE) for atom in inside), right]

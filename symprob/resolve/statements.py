@@ -76,7 +76,8 @@ def claim(scope: Scope, statement: ast.Statement) -> Claim:
     """An equation, an inequality, an independence or a disjointness, to be stated or asked."""
     statement = with_a_family_listed(scope, in_full(scope, statement))
     if isinstance(statement, ast.ForAll):
-        assert isinstance(body := statement.claim, ast.Relation)
+        body = statement.claim
+        assert isinstance(body, ast.Relation)
         return Relation(all_of([_instance(scope, body) for _ in turns_of(scope, statement.ranges, body)]))
     if isinstance(statement, ast.Relation):
         _refuse_random_equation(scope, statement)

@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})%?")
 _NUMBERED = re.compile(r"(.*?\D)(0|[1-9]\d{0,8})")
 _TIMES = ("", " ", "*", "·")
 _MORE = "write one more term before the dots"
-_RULES: dict[str, Callable[[int], int]] = {
+_RULES: dict[str, Callable[[int], Fraction | int]] = {
     "as squares": lambda k: k * k,
     "as odd squares": lambda k: (2 * k - 1) ** 2,
     "as even squares": lambda k: (2 * k) ** 2,
@@ -59,7 +59,11 @@ def _written_out(node: ast.Node, end: _End) -> ast.Node:
     if isinstance(node, ast.Sum):
         _refuse_open_products(node)
     if isinstance(node, ast.Run):
-        operands, operators = _terms(node.operands, ("", *node.operators), node, end)
+        first, *rest = node.operands
+        # In `-1 - 2 - … - 5`, the first `-` joins its term as the others do.
+        head = _without_minus(first) if isinstance(node, ast.Sum) and node.operators[0] == "-" else first
+        operands, operators = _terms((head, *rest), ("", *node.operators), node, end)
+        operands = (first, *operands[1:])
         return replace(node, operands=operands, operators=operators[1:]) if operands[1:] else operands[0]
     if isinstance(node, ast.Edges):
         groups = tuple(
@@ -78,6 +82,12 @@ def _written_out(node: ast.Node, end: _End) -> ast.Node:
         if isinstance(items, tuple) and ast.Dots() in items
     }
     return replace(node, **lists) if lists else node
+
+
+def _without_minus(term: ast.Expr) -> ast.Expr:
+    if isinstance(term, ast.Product):
+        return replace(term, operands=(_without_minus(term.operands[0]), *term.operands[1:]))
+    return term.operand if isinstance(term, ast.Prefix) and term.operator == "-" else term
 
 
 def _refuse_open_products(whole: ast.Sum) -> None:
@@ -239,8 +249,8 @@ class _Run(NamedTuple):
                 hint = f"for even steps, {_MORE}; otherwise use an index, as in `sum_{{i=1}}^{{n}} 2^i`"
                 raise self._refused("these terms may go in even steps, or follow the formula in the last one", hint)
         if len(self.first) == 1 and self.unlike is not None and any(slot.value > 1 for slot, _, _ in moving):
-            follows_on = first == ast.Power(self.unlike, ast.Number("2")) or any(s.is_a_subscript for s, *_ in moving)
-            if not follows_on:  # as in `x + x^3 + … + x^9`
+            is_second = any(slot.is_a_subscript and slot.value <= 2 for slot, _, _ in moving)  # as in `X1 + 2 X2 + …`
+            if not is_second and first != ast.Power(self.unlike, ast.Number("2")):  # as in `x + x^3 + … + x^9`
                 raise self._refused("the step of these dots is not clear", _MORE)
 
 

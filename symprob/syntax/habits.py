@@ -48,6 +48,11 @@ _HABITS = (
         "state each case with its range, as in `P(X = x) = x/6 for x = 1..3`",
     ),
     (
+        r"\bfor \w.*\b0,? +(?:otherwise|elsewhere)\b",
+        "the other values need no words",
+        "a range gives an undeclared variable no other values, so leave this out",
+    ),
+    (
         r"^f(?:_\w+)?\(\w\) *=.* for \w *(?:=|in\b).*",
         "a mass function is written with `P`",
         "write `P(X = x) = x/10 for x = 1..4`",

@@ -104,6 +104,8 @@ class PostLexer:
                 self._emit(token.type)
             case "COMMA" if self._ahead() in ("CLOSE", "") and self._after_operand:
                 self._at += 1
+            case "COMMA" if self._word() == "where" and self._after_operand and self._operand_at(2) and not self._depth:
+                self._at += 1
             case "PLUS" | "MINUS" if not self._after_operand:
                 self._emit("SIGN")
             case "TILDE" if self._after_operand and self._depth == 0 and self._may_draw:

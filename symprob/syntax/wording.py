@@ -30,9 +30,11 @@ _UNREAD = {
 }
 # Words of the sentence itself, which would be taken for one more event in its list.
 _PROSE = re.compile(
-    "also|both|clearly|everything|finally|furthermore|hence|however|itself|moreover|others|similarly|so|them|"
-    "themselves|then|therefore|they|thus"
+    "again|also|both|clearly|everything|finally|furthermore|hence|however|indeed|itself|moreover|others|similarly|so|"
+    "them|themselves|then|therefore|they|thus"
 )
+# Before a comma these open a sentence, unless the list has their opposite too.
+_OPENERS = {"yes": "no", "no": "yes", "now": "later", "next": "first", "here": "there"}
 _JOINING = ("and", "or", "not", "given", "in", "mod", "u")
 
 
@@ -103,8 +105,10 @@ def _claim(words: list[Token]) -> list[Token]:
 
 def _refuse_phrase(words: list[Token]) -> None:
     """In a sentence, a word beside another is prose, though elsewhere the two would be a product."""
+    spelt = _spelt(words)
+    opens = spelt[1:2] == [","] and spelt[0] in _OPENERS and _OPENERS[spelt[0]] not in spelt
     for word in words:
-        if word.type == "NAME" and _PROSE.fullmatch(word.text[:1].lower() + word.text[1:]):
+        if word.type == "NAME" and (opens or _PROSE.fullmatch(word.text[:1].lower() + word.text[1:])):
             hint = "leave out the prose and name each event; if it is a name, put it in quotes"
             raise NotationError(f"`{word.text}` is more likely prose than a name", word.span, hint)
     for pair in pairwise(words):
