@@ -412,7 +412,8 @@ def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
         if len(labels) == 1 and not scope.names.variables_in_any_case(name.text):
             return Const(labels.pop(), '"')
         if scope.place is Place.LET and not is_known(scope, name):
-            hint = f'for a new value, write `"{name.text}"`; for an unknown number, declare `param {name.text}`'
+            hint = f'for a new value, write `"{name.text}"`'
+            hint += f"; for an unknown number, declare `param {name.text}`" * (len(name.text) == 1)
             raise NamingError(f"`{name.text}` is not known", name.span, hint)
     return scope.resolve(expr, want)
 

@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})%?")
 _NUMBERED = re.compile(r"(.*?\D)(0|[1-9]\d{0,8})")
 _TIMES = ("", " ", "*", "·")
 _MORE = "write one more term before the dots"
-_RULES: dict[str, Callable[[int], Fraction | int]] = {
+_RULES: dict[str, Callable[[int], int]] = {
     "as squares": lambda k: k * k,
     "as odd squares": lambda k: (2 * k - 1) ** 2,
     "as even squares": lambda k: (2 * k) ** 2,
@@ -280,7 +280,7 @@ def _other_rule(first: Fraction, step: Fraction, last: Fraction, is_plain: bool)
     if rest == 1 and turns > 2 + (is_plain and step in (first, 2)):
         return "by multiplying"
     for name, rule in _RULES.items():
-        places = [bisect_left(range(2**60), number, 1, key=rule) for number in (first, second, last)]
+        places = [bisect_left(range(2**60), int(number), 1, key=rule) for number in (first, second, last)]
         are_in_turn = abs(places[1] - places[0]) == 1 and abs(places[2] - places[1]) > 1
         if are_in_turn and list(map(rule, places)) == [first, second, last]:
             return name
