@@ -5,6 +5,7 @@ from symprob.model.terms import Value
 
 SUITS = ("clubs", "diamonds", "hearts", "spades")
 NAMED_RANKS = {"ace": 1, "jack": 11, "queen": 12, "king": 13}
+RANK_LETTERS = ("A", "J", "Q", "K")
 _RANK_NAMES = {rank: name for name, rank in NAMED_RANKS.items()}
 CARDS = {f"{_RANK_NAMES.get(rank, rank)} of {suit}": (rank, suit) for rank in range(1, 14) for suit in SUITS}
 

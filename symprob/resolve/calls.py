@@ -28,6 +28,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
 from symprob.resolve.comparisons import labelled, refuse_lookalikes
+from symprob.resolve.faces import refuse_faces_listed_apart, refuse_rank_or_label
 from symprob.resolve.families import bare_families, random_member, with_members
 from symprob.resolve.lists import families_in, is_a_family, is_a_random_member, may_be_random, plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, label_term, variable_named
@@ -64,7 +65,18 @@ def is_of_events(call: ast.Call) -> bool:
 def listed_items(scope: Scope, call: ast.Call) -> ast.Exprs:
     """What stands in a function's brackets. In a list, a bare family is all its members."""
     function = function_called(call.name.text)
-    return with_members(scope, call.group.items) if function and function.arity is None else call.group.items
+    if not function or function.arity is not None:
+        return call.group.items
+    inner = None if function.takes_events else _bracketed_list(call)
+    return with_members(scope, (inner or call.group).items)
+
+
+def _bracketed_list(call: ast.Call) -> ast.Group | None:
+    """The `[X, Y]` of `max([X, Y])`, or the same in braces."""
+    match call.group.items:
+        case (ast.Group("[" | "{", (_, _, *_), ()) as inner,):
+            return inner
+    return None
 
 
 def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
@@ -274,10 +286,13 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
         require_arguments(expr, len(arguments), function.arity, function.hint)
         return arguments
     _refuse_list_taken_inside(scope, expr)
+    if function.name in ("or", "count"):
+        _refuse_bracketed_events(expr)
+        refuse_faces_listed_apart(scope, expr, arguments)
     if not function.takes_events:
         _refuse_possible_product(scope, expr)
         _refuse_list_in_a_probability(expr)
-        refuse_thousands(expr.group.items)
+        refuse_thousands((_bracketed_list(expr) or expr.group).items)
     if len(arguments) == 1 and function.name != "count":  # `count(A)` is the indicator of one event
         _refuse_namesake_of_a_family(scope, expr)
     for pair in pairwise(arguments) if function.takes_labels else ():
@@ -290,15 +305,25 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
 
 
 def _label_or_number(scope: Scope, expr: ast.Expr) -> Term:
+    refuse_rank_or_label(scope, expr)
     term = labelled(scope, expr) if plain_name(scope, expr) else scope.resolve(expr, Want.NUMBER)
     if isinstance(term, Const) and isinstance(term.value, str) and scope.names.values_in_any_case(term.value):
         return label_term(scope, term.value)
     return term
 
 
+def _refuse_bracketed_events(expr: ast.Call) -> None:
+    """Commas in brackets mean "and", but in `any([A, B])` the brackets may only hold the list."""
+    if inner := _bracketed_list(expr):
+        shown = [item.span.text for item in inner.items]
+        listed = ", ".join(shown)
+        readings = [expr.span.replacing(inner.span, each) for each in (listed, f"all({listed})")]
+        raise NotationError("this may be a list of events, or the one event that all happen", expr.span, "", readings)
+
+
 def _refuse_mean_of_one(scope: Scope, expr: ast.Call) -> None:
     """`mean(X)` is an expectation in some books, and the average of a list of one in others."""
-    first, *rest = expr.group.items
+    first, *rest = (_bracketed_list(expr) or expr.group).items
     if not rest and not any(families_in(first)) and not any(bare_families(scope, first)):
         shown, is_inside = first.span.text, scope.place is not Place.OUTSIDE
         message = "this may be an expectation, or the average of a list of one"
@@ -308,8 +333,9 @@ def _refuse_mean_of_one(scope: Scope, expr: ast.Call) -> None:
 
 def _refuse_family_or_new_name(scope: Scope, expr: ast.Call) -> None:
     """Where a name may be new, the `X` of `max(X, 0)` need not have anything to do with `X1` and `X2`."""
-    if len(expr.group.items) > 1 and scope.may_create and scope.place is not Place.LET:
-        for name, members in (each for item in expr.group.items for each in bare_families(scope, item)):
+    items = (_bracketed_list(expr) or expr.group).items
+    if len(items) > 1 and scope.may_create and scope.place is not Place.LET:
+        for name, members in (each for item in items for each in bare_families(scope, item)):
             hint = f"for the members, give their range, as in `{name.text}[1..3]`; declare a new name above"
             message = f"`{name.text}` may be a new name, or all the members of the family of `{min(members.values())}`"
             raise NamingError(message, name.span, hint)

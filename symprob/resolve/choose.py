@@ -11,6 +11,10 @@ from symprob.source import Span
 from symprob.syntax import ast
 
 _TAIL = r"([CP])_?(\d+|[a-z])"  # all but the first number
+_REACH = 30  # characters before a count that may belong to it
+_BEFORE_A_LETTER = re.compile(r"(?<![\w.])(\d+|([a-z][-+−])+)\Z")  # `2nCn`, `m+nCk`
+_BEFORE_ONE = re.compile(r"(?<!\w)([a-z] ?[-+−] ?)+\Z")  # `n - 1Ck`
+_AFTER_A_LETTER = re.compile(r"[-+−](\d+|[a-z])(?![\w(^/.])")  # `nCn-k`
 
 
 def ends_like_a_count(name: Span) -> bool:
@@ -26,6 +30,7 @@ def count_in_a_name(scope: Scope, name: ast.Name) -> ast.Expr | None:
     total, letter, chosen = found.groups()
     if not (_is_a_number(scope, total) and _is_a_number(scope, chosen)):
         raise NotationError("this may be one name, or a count", name.span, "", [_as_text(total, letter, chosen)])
+    _refuse_glued_arithmetic(name.span, total, chosen)
     return _count(ast.Name(total, span=name.span), letter, chosen, name.span)
 
 
@@ -71,8 +76,23 @@ def _after_a_number(scope: Scope, before: ast.Expr, operand: ast.Expr) -> list[a
         raise NotationError(
             "this may be a count, or a product", span, hint, [*counted, f"{total.span.text} * {name.text}"]
         )
+    _refuse_glued_arithmetic(span, total.text, found[2])
     count = _count(total, found[1], found[2], span)
     return [replace(before, operand=count) if isinstance(before, ast.Prefix) else count, *rest]
+
+
+def _refuse_glued_arithmetic(count: Span, total: str, chosen: str) -> None:
+    """In `2nCn`, `n-1Ck` and `nCn-k`, what touches the count may be part of one of its two numbers."""
+    source, start, end = count
+    leading = _BEFORE_ONE if total == "1" else None if total.isdecimal() else _BEFORE_A_LETTER
+    before = leading.search(source.text, max(start - _REACH, 0), start) if leading else None
+    after = None if chosen.isdecimal() else _AFTER_A_LETTER.match(source.text, end)
+    if before or after:
+        whole = Span(source, before.start() if before else start, after.end() if after else end)
+        first, second = Span(source, whole.start, start).text + total, chosen + Span(source, end, whole.end).text
+        function = "C" if "C" in count.text else "perm"
+        readings = [f"{function}({first}, {second})", whole.replacing(count, f" {function}({total}, {chosen})").strip()]
+        raise NotationError("it is not clear how much this count takes", whole, readings=readings)
 
 
 def _refuse_count_after_brackets(scope: Scope, total: ast.Group, name: ast.Name, operand: ast.Expr) -> None:

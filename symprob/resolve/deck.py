@@ -7,7 +7,7 @@ from symprob.model.cards import CARDS, NAMED_RANKS
 from symprob.model.distributions import Listed
 from symprob.model.names import family_of
 from symprob.model.support import Derived
-from symprob.model.terms import ONE, Const, Let, RandomVar, op
+from symprob.model.terms import ONE, Const, Let, RandomVar, is_op, op
 from symprob.model.variables import Origin, Variable
 from symprob.resolve import new_names
 from symprob.resolve.lists import names_in
@@ -41,11 +41,14 @@ def ranks_and_suits(scope: Scope, statement: ast.Draw) -> list[tuple[ast.Name, a
         raise ModelError(f"{len(ranks)} cards cannot be dealt from {len(CARDS)}", span, "deal fewer")
     if family_of(ranks[0].text) == family_of(suits[0].text):
         raise NotationError("these look like cards, and a deck deals a rank and a suit for each", span, _EXAMPLE)
-    if ranks[0].text.lower().startswith("suit") or suits[0].text.lower().startswith("rank"):
+    one, other = (family_of(names[0].text).lower() for names in (ranks, suits))
+    if one.startswith("suit") or other.startswith(("rank", "value")) or (one, other) in (("s", "r"), ("s", "v")):
         readings = [f"{items[1].span.text}, {items[0].span.text}"]
         raise NotationError("a deck deals the ranks first, and then the suits", span, readings=readings)
-    if not suits[0].text.lower().startswith("s") or not ranks[0].text.lower().startswith("r"):
+    if not other.startswith("s") or not one.startswith("r"):
         scope.notes.append(f"`{ranks[0].text}` is the rank of a card, and `{suits[0].text}` is its suit")
+    if any(is_op(variable.definition, "rank_of") for variable in scope.model.variables.values()):
+        scope.notes.append(f"each deal is from a full deck of its own; for cards from one deck, {_EXAMPLE}")
     return list(zip(ranks, suits, strict=True))
 
 

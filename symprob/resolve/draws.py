@@ -55,7 +55,15 @@ from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Place, Scope
 from symprob.resolve.subscripts import spelled_out
-from symprob.resolve.values import as_label, as_truth_values, refuse_repeats, set_items, value_terms
+from symprob.resolve.values import (
+    as_label,
+    as_truth_values,
+    refuse_lone_family,
+    refuse_padded_repeats,
+    refuse_repeats,
+    set_items,
+    value_terms,
+)
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma, refuse_thousands
@@ -137,7 +145,7 @@ def _by_position(scope: Scope, statement: ast.Draw) -> ast.Expr:
 def _has_names(scope: Scope, statement: ast.Draw, call: ast.Call, family: type[NamedDistribution]) -> bool:
     """Whether some argument is named. In `bernoulli(X = 1)`, a variable or an index is compared with a value.
 
-    No size is such a comparison. A chance that is named like an index, as in `bernoulli(p = 1/2)`, may be either.
+    No size is such a comparison. Beside a variable or an index `p`, the chance in `bernoulli(p = 1/2)` may be either.
     """
     given = {node.text for item in statement.given for node in ast.walk(item) if isinstance(node, ast.Name)}
     given |= {name.lower() for name in given}
@@ -150,11 +158,11 @@ def _has_names(scope: Scope, statement: ast.Draw, call: ast.Call, family: type[N
         in_value = {node.text.lower() for node in ast.walk(value) if isinstance(node, ast.Name)}
         if not (name.text in given or _is_random_or_bound(scope, name.text)):
             return True
-        if (place := family.place_of(name.text)) is None:
+        if (place := family.place_of(name.text)) is None or at >= len(parameters):
             continue
-        if name.text.lower() in in_value or (place == at and not parameters[at].may_be_unknown):  # `p = 1 - p`
+        if name.text.lower() in in_value or not parameters[at].may_be_unknown:  # `p = 1 - p`
             return True
-        if place == at and exactly(scope, name) not in scope.model.variables:
+        if place == at:
             message = f"`{name.text}` may name this argument, or be compared with a value"
             unclear = NotationError(message, item.span, readings=[value.span.text, f"({item.span.text})"])
     if unclear:
@@ -180,7 +188,11 @@ def _named(scope: Scope, call: ast.Call, width: int) -> NamedDistribution | List
         raise ModelError(f"`{family.name}` gives one value, not {width}", call.span, hint)
     require_arguments(call, len(items), len(family.parameters))
     pairs = zip(items, family.parameters.values(), strict=True)
-    return family(tuple(_argument(scope, item, parameter.may_be_unknown) for item, parameter in pairs))
+    arguments = tuple(_argument(scope, item, parameter.may_be_unknown) for item, parameter in pairs)
+    for item in (item for item, term in zip(items, arguments, strict=True) if is_op(term, "pi", "e")):
+        hint = f"for an unknown number, declare `param {item.span.text}` above"
+        raise NamingError(f"`{item.span.text}` is the constant here, which is no chance or count", item.span, hint)
+    return family(arguments)
 
 
 def _unknown_distribution(name: ast.Name) -> NamingError:
@@ -231,7 +243,10 @@ def _outcomes(scope: Scope, keys: ast.Exprs, width: int) -> list[tuple[Term, ...
 
 def _equally_likely(scope: Scope, members: ast.Exprs, width: int) -> Listed:
     """Each member counts, so a value that two of them have is twice as likely."""
-    return Listed(tuple((outcome, ONE) for outcome in _outcomes(scope, members, width)), relative=True)
+    outcomes = _outcomes(scope, members, width)
+    refuse_lone_family(scope, members)
+    refuse_padded_repeats(outcomes, members[0].span.to(members[-1].span))
+    return Listed(tuple((outcome, ONE) for outcome in outcomes), relative=True)
 
 
 def _weighted(scope: Scope, group: ast.Group, width: int, urn: str) -> Listed:

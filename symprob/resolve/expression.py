@@ -14,6 +14,8 @@ from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.choose import with_counts_joined
 from symprob.resolve.comparisons import branch, comparison, labelled, refuse_not_over_two, require_one_message
+from symprob.resolve.faces import refuse_rank_or_label
+from symprob.resolve.families import with_families_in_sets
 from symprob.resolve.lists import is_member, member_name, plain_name, with_sets_written_out
 from symprob.resolve.lookup import (
     bare_variable,
@@ -71,7 +73,7 @@ class Resolver(Scope):
             case ast.Comparison():
                 if self.place is not Place.OUTSIDE:
                     refuse_dot_beside_a_comparison(self, expr)
-                return comparison(self, with_sets_written_out(self, expr))
+                return comparison(self, with_sets_written_out(self, with_families_in_sets(self, expr)))
             case ast.Number(text):
                 number = read_decimal(text)
                 return Const(number.numerator if number.denominator == 1 else number, text)
@@ -94,6 +96,8 @@ class Resolver(Scope):
                 return _disjunction(self, expr)
             case ast.Conditional(condition, then, otherwise):
                 test = calls.plain_event(self, condition)
+                for each in (then, otherwise):
+                    refuse_rank_or_label(self, ast.lone(each))
                 return op("if", test, branch(self, then, want), branch(self, otherwise, want))
             case ast.Aggregate("argmax"):
                 raise NotationError("`argmax` gives values, not a number", expr.span, "put it alone on a line")

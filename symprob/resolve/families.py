@@ -10,9 +10,9 @@ from symprob.model.names import member
 from symprob.model.terms import Op, RandomVar, Term, Value, free_symbols, op
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
-from symprob.resolve.lists import is_a_random_family, listed_parts
+from symprob.resolve.lists import is_a_random_family, is_a_set, listed_parts
 from symprob.resolve.lookup import exactly, is_known, label_term, resolve_name
-from symprob.resolve.scope import Scope, Want
+from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import member_for_truth, spelled_out
 from symprob.syntax import ast
 
@@ -68,6 +68,19 @@ def with_members(scope: Scope, items: ast.Exprs) -> ast.Exprs:
             picks = {id(name): ast.Name(members[index], span=name.span) for name, members in families}
             written.append(_with_names(item, picks))
     return tuple(written)
+
+
+def with_families_in_sets(scope: Scope, comparison: ast.Comparison) -> ast.Comparison:
+    """The comparison with `X in {D}` as `X in {D1, D2, D3}`. Among other names, as in `{A, B, D}`, D is one value."""
+    operands = list(comparison.operands)
+    for at, operand in enumerate(operands):
+        if is_a_set(comparison, at) and isinstance(operand, ast.Group) and operand.bracket == "{":
+            names = [item for item in operand.items if isinstance(item, ast.Name)]
+            with scope.at(Place.INSIDE):
+                if names and all(members_of(scope, name) for name in names):
+                    operands[at] = replace(operand, items=with_members(scope, operand.items))
+                    comparison = replace(comparison, operands=tuple(operands))
+    return comparison
 
 
 def with_a_family_listed(scope: Scope, statement: ast.Statement) -> ast.Statement:

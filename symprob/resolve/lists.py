@@ -264,7 +264,7 @@ def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
             yield expr
         case ast.Comparison(operands):
             for at, operand in enumerate(operands):
-                yield from () if _is_a_set(expr, at) else listed_parts(operand)
+                yield from () if is_a_set(expr, at) else listed_parts(operand)
         case ast.Run(operands) | ast.Group(_, operands, ()):
             for operand in operands:
                 yield from listed_parts(operand)
@@ -278,7 +278,7 @@ def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
             yield from (*listed_parts(condition), *listed_parts(then), *listed_parts(otherwise))
 
 
-def _is_a_set(comparison: ast.Comparison, at: int) -> bool:
+def is_a_set(comparison: ast.Comparison, at: int) -> bool:
     """Whether this operand follows `in`, and so takes the families in it as its own list."""
     return at > 0 and comparison.operators[at - 1] in ("in", "not in")
 
@@ -291,7 +291,7 @@ def with_sets_written_out(scope: Scope, comparison: ast.Comparison) -> ast.Compa
 
     operands = list(comparison.operands)
     for at, operand in enumerate(operands):
-        if _is_a_set(comparison, at) and isinstance(operand, ast.Group) and any(families_in(operand)):
+        if is_a_set(comparison, at) and isinstance(operand, ast.Group) and any(families_in(operand)):
             operands[at] = replace(operand, items=tuple(each for item in operand.items for each in written_out(item)))
             comparison = replace(comparison, operands=tuple(operands))
     return comparison

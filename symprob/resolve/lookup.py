@@ -3,12 +3,11 @@
 import re
 
 from symprob.errors import NamingError, NotationError, closest
-from symprob.model.cards import NAMED_RANKS
 from symprob.model.names import canonical, folded
-from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, is_op, op
+from symprob.model.terms import Const, Op, RandomVar, Term, Value, ValueSymbol, op
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
-from symprob.resolve import constants, new_names
+from symprob.resolve import constants, faces, new_names
 from symprob.resolve.lists import is_a_random_family, plain_name
 from symprob.resolve.scope import Over, Place, Scope, Want, index_key
 from symprob.resolve.subscripts import has_members, spelled_out
@@ -234,8 +233,8 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     found = scope.model.variables[variable]
     if name.text in found.support.positions:
         matches: list[Value] = [name.text]
-    elif is_op(found.definition, "rank_of") and name.text.lower() in NAMED_RANKS and not _is_a_number(scope, name):
-        matches = [NAMED_RANKS[name.text.lower()]]
+    elif rank := faces.rank_named(scope, RandomVar(variable), name):
+        return rank
     elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
         return None
     else:
@@ -248,10 +247,6 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
         hint = f'write `"{name.text}"` for the value; to compare with the variable, give it another name with `let`'
         raise NamingError(f"`{name.text}` is both a value of `{variable}` and a variable", name.span, hint)
     return label_term(scope, matches[0]) if matches else None
-
-
-def _is_a_number(scope: Scope, name: ast.Name) -> bool:
-    return exactly(scope, name) in scope.names.quantities
 
 
 def _label(value: Value) -> str:
@@ -274,6 +269,8 @@ def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:
     near = closest(written, values)
     listed = ", ".join(list(values.values())[:8]) + (", …" if len(values) > 8 else "")
     hint = f"did you mean `{values[near[0]]}`?" if near else f"its values are {listed}"
+    if faces.is_a_rank(scope, RandomVar(variable)):
+        hint = faces.RANK_HINT
     return NamingError(f"`{written}` is not a value of `{variable}`", expr.span, hint)
 
 

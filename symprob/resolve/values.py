@@ -10,10 +10,11 @@ from symprob.model.functions import fold
 from symprob.model.support import EVENT_VALUES
 from symprob.model.terms import Const, Term, Value, free_symbols, is_random
 from symprob.model.variables import Kind, Numeral, label
-from symprob.resolve.lists import families_in, numbers_in, plain_name, spread
+from symprob.resolve.lists import families_in, is_a_random_family, numbers_in, plain_name, spread
 from symprob.resolve.lookup import TRUTH, exactly
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Place, Scope, Want
+from symprob.source import Span
 from symprob.syntax import ast
 
 
@@ -122,6 +123,28 @@ def refuse_repeats(outcomes: Iterable[Sequence[Term]], expr: ast.Expr) -> None:
                 f"`{shown}` is listed twice", expr.span, "list each value once, with `counts` if it weighs more"
             )
         seen.add(outcome)
+
+
+def refuse_padded_repeats(outcomes: Iterable[Sequence[Term]], span: Span) -> None:
+    """Where repeats count, the `0` and `00` of a roulette wheel may be one number twice, or two pockets."""
+    spelt: dict[tuple[Term, ...], list[str]] = {}
+    for outcome in map(tuple, outcomes):
+        shown = [label(term.value) for term in outcome if isinstance(term, Const)]
+        for pair in zip(spelt.setdefault(outcome, shown), shown, strict=True):
+            short, long = sorted(pair, key=len)
+            if short != long and re.fullmatch(r"0\d+", long):
+                hint = f'write `"{long}"` for a value of its own, or `{short}` for the number'
+                raise ModelError(f"`{long}` and `{short}` may be one value, or two", span, hint)
+
+
+def refuse_lone_family(scope: Scope, items: ast.Exprs) -> None:
+    """Beside D1 and D2, the only name of `uniform({D})` may be a new value, or all the members."""
+    names = [item for item in items if isinstance(item, ast.Name)]
+    if len(names) != 1 or (name := names[0]).quoted or name.text in scope.bound or exactly(scope, name):
+        return
+    if is_a_random_family(scope, name.text) and not scope.names.values_in_any_case(name.text):
+        hint = f'write `"{name.text}"` for a value, or give the range of the members, as in `{name.text}[1..3]`'
+        raise NamingError(f"`{name.text}` may be a new value, or all the members of a family", name.span, hint)
 
 
 def set_items(expr: ast.Expr) -> ast.Exprs:

@@ -1,0 +1,81 @@
+"""The ranks and suits of a deck where they meet other names and values."""
+
+from collections.abc import Sequence
+
+from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.cards import NAMED_RANKS, RANK_LETTERS, SUITS
+from symprob.model.terms import Const, Let, Term, Value, is_op, mentioned
+from symprob.resolve.scope import Scope
+from symprob.source import Span
+from symprob.syntax import ast
+
+RANK_HINT = "its values are 1 to 13, which `ace` (1), `jack`, `queen` and `king` also name"
+
+
+def is_a_rank(scope: Scope, term: Term) -> bool:
+    """Whether its value is always the rank of some card, as that of `Rank[K]` or `max(Rank)` is."""
+    return all(
+        is_op(source, "rank_of")
+        or (is_op(source, "min", "max") and all(is_a_rank(scope, each) for each in source.operands))
+        for source in scope.model.sources(term)
+    )
+
+
+def rank_named(scope: Scope, subject: Term, name: ast.Name) -> Const | None:
+    """The rank that `King` names beside a rank. None for any other name, and for a number that is that rank anyway."""
+    rank = NAMED_RANKS.get(name.text.lower())
+    if rank is None or not is_a_rank(scope, subject):
+        return None
+    if number := scope.names.quantities.get(name.text):
+        if scope.facts.fixed(number) == rank:
+            return None
+        is_unclear = not name.quoted
+    else:
+        is_unclear = not name.quoted and name.text in scope.model.variables
+    if is_unclear:
+        what = "a number" if number else "a variable"
+        hint = f'write `"{name.text}"` for the rank; to compare with {what}, give it another name with `let`'
+        raise NamingError(f"`{name.text}` is both a value of a card's rank and {what}", name.span, hint)
+    return Const(rank)
+
+
+def refuse_rank_or_label(scope: Scope, name: ast.Expr) -> None:
+    """Where a label may stand by itself, `ace` may be the deck's number, or the label that a variable has."""
+    if not isinstance(name, ast.Name) or name.quoted or name.text not in NAMED_RANKS or name.text in scope.bound:
+        return
+    number, rank = scope.names.quantities.get(name.text), NAMED_RANKS[name.text]
+    if isinstance(number, Let) and number.term == Const(rank):
+        for variable, value in scope.names.values_in_any_case(name.text):
+            message = f"`{name.text}` may be the rank {rank}, or the value of `{variable}`"
+            raise NamingError(message, name.span, readings=[str(rank), f'"{value}"'])
+
+
+def refuse_other_spellings(scope: Scope, face: Term, values: set[Value], span: Span) -> None:
+    """Refuses to compare a rank or a suit with values that spell cards in another way, and so never equal it."""
+    labels = sorted(value for value in values if isinstance(value, str))
+    if is_a_rank(scope, face):
+        named = [each for each in labels if each.lower() in NAMED_RANKS or each in RANK_LETTERS]
+        for each in named or (labels if len(labels) == len(values) else ()):
+            hint = "give it ranks as numbers from 1 (ace) to 13 (king)"
+            raise ModelError(f"one side has the label `{each}`, which the rank of a card never equals", span, hint)
+    elif labels and all(is_op(source, "suit_of") for source in scope.model.sources(face)):
+        if values.isdisjoint(SUITS):
+            message = f"one side has the label `{labels[0]}`, which the suit of a card never equals"
+            raise ModelError(message, span, f"the suits are {', '.join(SUITS)}")
+
+
+def refuse_faces_listed_apart(scope: Scope, call: ast.Call, events: Sequence[Term]) -> None:
+    """In `any(Rank = king, Suit = spades)`, the comma may join the faces of each card, or only two lists."""
+    if len(call.group.items) != 2 or len(events) < 4:
+        return
+    cards: dict[str, list[Term]] = {"rank_of": [], "suit_of": []}
+    for event in events:
+        for name in mentioned(event)[:1]:
+            if is_op(face := scope.model.variables[name].definition, *cards):
+                cards[face.operator] += face.operands
+    if cards["rank_of"] == cards["suit_of"] and 2 * len(cards["rank_of"]) == len(events):
+        first, second = (item.span.text for item in call.group.items)
+        function = call.name.text
+        apart = f"{function}({first}) {'+' if function.lower() == 'count' else 'or'} {function}({second})"
+        message = "these may be about the same card, or be two lists"
+        raise NotationError(message, call.span, readings=[f"{function}(({first}) and ({second}))", f"({apart})"])
