@@ -10,7 +10,7 @@ from symprob.model.names import member
 from symprob.model.terms import Op, RandomVar, Term, Value, free_symbols, op
 from symprob.model.unparse import text_of
 from symprob.model.variables import label
-from symprob.resolve.lists import is_a_random_family, is_a_set, listed_parts
+from symprob.resolve.lists import families_in, is_a_random_family, is_a_set, listed_parts, names_in
 from symprob.resolve.lookup import exactly, is_known, label_term, resolve_name
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import member_for_truth, spelled_out
@@ -81,6 +81,18 @@ def with_families_in_sets(scope: Scope, comparison: ast.Comparison) -> ast.Compa
                     operands[at] = replace(operand, items=with_members(scope, operand.items))
                     comparison = replace(comparison, operands=tuple(operands))
     return comparison
+
+
+def values_of_members(scope: Scope, sides: Sequence[ast.Expr]) -> tuple[Value, ...]:
+    """The values that an index takes if it is equated with one family, as in `sum_k P(all(D = k))`. Otherwise none."""
+    side = sides[0]
+    is_a_list = members_of(scope, side) if isinstance(side, ast.Name) else side in families_in(side)
+    if not is_a_list or len(set(sides)) > 1:
+        return ()
+    names = [exactly(scope, name) or "" for name in names_in(scope, with_members(scope, (side,)))]
+    if not all(name in scope.model.variables for name in names):
+        return ()
+    return tuple(dict.fromkeys(value for name in names for value in scope.facts.attained(name)))
 
 
 def with_a_family_listed(scope: Scope, statement: ast.Statement) -> ast.Statement:
