@@ -4,10 +4,11 @@ from symprob.maths.numbers import UndefinedValue
 from symprob.model.terms import Value
 
 SUITS = ("clubs", "diamonds", "hearts", "spades")
+RANKS = tuple(range(1, 14))
 NAMED_RANKS = {"ace": 1, "jack": 11, "queen": 12, "king": 13}
 RANK_LETTERS = ("A", "J", "Q", "K")
 _RANK_NAMES = {rank: name for name, rank in NAMED_RANKS.items()}
-CARDS = {f"{_RANK_NAMES.get(rank, rank)} of {suit}": (rank, suit) for rank in range(1, 14) for suit in SUITS}
+CARDS = {f"{_RANK_NAMES.get(rank, rank)} of {suit}": (rank, suit) for rank in RANKS for suit in SUITS}
 
 
 def _face(card: Value) -> tuple[int, str]:

@@ -306,10 +306,18 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
 
 def _label_or_number(scope: Scope, expr: ast.Expr) -> Term:
     refuse_rank_or_label(scope, expr)
+    if isinstance(expr, ast.Name) and expr.quoted and _is_a_label(scope, expr.text):
+        return label_term(scope, expr.text)
     term = labelled(scope, expr) if plain_name(scope, expr) else scope.resolve(expr, Want.NUMBER)
     if isinstance(term, Const) and isinstance(term.value, str) and scope.names.values_in_any_case(term.value):
         return label_term(scope, term.value)
     return term
+
+
+def _is_a_label(scope: Scope, text: str) -> bool:
+    """Whether some variable has this value, and none has this name."""
+    is_a_value = any(value == text for _, value in scope.names.values_in_any_case(text))
+    return is_a_value and text not in scope.model.variables
 
 
 def _refuse_bracketed_events(expr: ast.Call) -> None:
@@ -317,7 +325,7 @@ def _refuse_bracketed_events(expr: ast.Call) -> None:
     if inner := _bracketed_list(expr):
         shown = [item.span.text for item in inner.items]
         listed = ", ".join(shown)
-        readings = [expr.span.replacing(inner.span, each) for each in (listed, f"all({listed})")]
+        readings = [expr.span.replacing(inner.span, each) for each in (listed, f"({listed})")]
         raise NotationError("this may be a list of events, or the one event that all happen", expr.span, "", readings)
 
 

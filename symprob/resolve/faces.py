@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.model.cards import NAMED_RANKS, RANK_LETTERS, SUITS
+from symprob.model.cards import NAMED_RANKS, RANK_LETTERS, RANKS, SUITS
 from symprob.model.terms import Const, Let, Term, Value, is_op, mentioned
 from symprob.resolve.scope import Scope
 from symprob.source import Span
@@ -22,17 +22,16 @@ def is_a_rank(scope: Scope, term: Term) -> bool:
 
 
 def rank_named(scope: Scope, subject: Term, name: ast.Name) -> Const | None:
-    """The rank that `King` names beside a rank. None for any other name, and for a number that is that rank anyway."""
+    """The rank that `King` names beside a rank. None for any other name, and for a known number that is some rank."""
     rank = NAMED_RANKS.get(name.text.lower())
     if rank is None or not is_a_rank(scope, subject):
         return None
-    if number := scope.names.quantities.get(name.text):
-        if scope.facts.fixed(number) == rank:
-            return None
-        is_unclear = not name.quoted
-    else:
-        is_unclear = not name.quoted and name.text in scope.model.variables
-    if is_unclear:
+    if name.quoted:
+        return Const(rank)
+    number = scope.names.quantities.get(name.text)
+    if number and scope.facts.fixed(number) in RANKS:
+        return None
+    if number or name.text in scope.model.variables:
         what = "a number" if number else "a variable"
         hint = f'write `"{name.text}"` for the rank; to compare with {what}, give it another name with `let`'
         raise NamingError(f"`{name.text}` is both a value of a card's rank and {what}", name.span, hint)
@@ -58,10 +57,9 @@ def refuse_other_spellings(scope: Scope, face: Term, values: set[Value], span: S
         for each in named or (labels if len(labels) == len(values) else ()):
             hint = "give it ranks as numbers from 1 (ace) to 13 (king)"
             raise ModelError(f"one side has the label `{each}`, which the rank of a card never equals", span, hint)
-    elif labels and all(is_op(source, "suit_of") for source in scope.model.sources(face)):
-        if values.isdisjoint(SUITS):
-            message = f"one side has the label `{labels[0]}`, which the suit of a card never equals"
-            raise ModelError(message, span, f"the suits are {', '.join(SUITS)}")
+    elif labels and values.isdisjoint(SUITS) and all(is_op(each, "suit_of") for each in scope.model.sources(face)):
+        message = f"one side has the label `{labels[0]}`, which the suit of a card never equals"
+        raise ModelError(message, span, f"the suits are {', '.join(SUITS)}")
 
 
 def refuse_faces_listed_apart(scope: Scope, call: ast.Call, events: Sequence[Term]) -> None:

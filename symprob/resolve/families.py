@@ -86,7 +86,9 @@ def with_families_in_sets(scope: Scope, comparison: ast.Comparison) -> ast.Compa
 def values_of_members(scope: Scope, sides: Sequence[ast.Expr]) -> tuple[Value, ...]:
     """The values that an index takes if it is equated with one family, as in `sum_k P(all(D = k))`. Otherwise none."""
     side = sides[0]
-    is_a_list = members_of(scope, side) if isinstance(side, ast.Name) else side in families_in(side)
+    is_a_list = (
+        members_of(scope, side) if isinstance(side, ast.Name) else any(each is side for each in families_in(side))
+    )
     if not is_a_list or len(set(sides)) > 1:
         return ()
     names = [exactly(scope, name) or "" for name in names_in(scope, with_members(scope, (side,)))]

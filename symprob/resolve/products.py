@@ -255,12 +255,12 @@ def refuse_hyphenated(scope: Scope, expr: ast.Sum) -> None:
 
 def refuse_dot_beside_a_comparison(scope: Scope, expr: ast.Comparison) -> None:
     """A `·` joins events too, so `A · X <= 3` and `X <= 3 · A` may each be an event and a comparison."""
-    for end in (0, -1) if len(expr.operands) == 2 else ():
+    for end in (0, -1):
         side = expr.operands[end]
         if not (isinstance(side, ast.Product) and side.operators[end] == "·"):
             continue
         event, rest = side.operands[end], side.operands[:-1] if end else side.operands[1:]
-        kinds = {_kind_of(scope, part) for part in (*rest, expr.operands[-1 - end])}
+        kinds = {_kind_of(scope, part) for part in (*rest, *(each for each in expr.operands if each is not side))}
         if _kind_of(scope, event) is Kind.EVENT and kinds - {None, Kind.EVENT}:
             other = expr.span.to(rest[-1].span) if end else rest[0].span.to(expr.span)
             both = " and ".join((other.text, event.span.text) if end else (event.span.text, other.text))
@@ -269,10 +269,14 @@ def refuse_dot_beside_a_comparison(scope: Scope, expr: ast.Comparison) -> None:
 
 
 def _kind_of(scope: Scope, node: ast.Node) -> Kind | None:
-    """The kind of the variable that the node names, or is the complement of."""
+    """The kind of the variable that the node names or is the complement of, and that of an event in brackets."""
     match node:
-        case ast.Suffix("'", inner) | ast.Prefix("not", inner):
+        case ast.Suffix("'", inner) | ast.Prefix("not", inner) | ast.Group(_, (inner,), ()):
             return _kind_of(scope, inner)
+        case ast.Power(inner, ast.Name("c" | "C", False)):
+            return _kind_of(scope, inner)
+        case ast.Conjunction() | ast.Disjunction() | ast.Comparison():
+            return Kind.EVENT
         case ast.Name() | ast.Call() if not any(families_in(node)) and (name := plain_name(scope, node)):
             variable = None if name.text in scope.bound else scope.model.variables.get(exactly(scope, name) or "")
             return variable.kind if variable else None
