@@ -31,7 +31,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
-from symprob.resolve import new_names
+from symprob.resolve import faces, new_names
 from symprob.resolve.lists import is_a_random_member, is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
     TRUTH,
@@ -186,6 +186,8 @@ def refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, ri
     for value in sorted(value for value in theirs - ours if isinstance(value, str) and folded(value) in unmatched):
         message = f"the values `{unmatched[folded(value)]}` and `{value}` may be the same, or differ"
         raise ModelError(message, span, "spell them alike on both sides, or give them different names")
+    faces.refuse_other_spellings(scope, terms[0], theirs, span)
+    faces.refuse_other_spellings(scope, terms[1], ours, span)
 
 
 def _labelled_values(scope: Scope, term: Term) -> set[Value]:
@@ -282,6 +284,9 @@ def other_side(scope: Scope, subject: Term, expr: ast.Expr) -> Term:
             return value
         if not exactly(scope, name):
             return _by_rule_two(scope, variable, name)
+    values = scope.model.variables[variable].support.positions
+    if isinstance(expr, ast.Number) and re.fullmatch(r"0\d+", expr.text) and expr.text in values:
+        return Const(expr.text, '"')  # the `"00"` of a roulette wheel
     if isinstance(expr, ast.Suffix) and (second := _second_name(scope, variable, expr)):
         return second
     kind = scope.kind(subject)
@@ -379,6 +384,8 @@ def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> Term | None:
 
 def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | None) -> Term:
     """The other side, where the subject is no variable and so has no values to look among."""
+    if name and name.text not in scope.bound and (rank := faces.rank_named(scope, subject, name)):
+        return rank
     if name and scope.kind(subject) is Kind.LABEL and name.text not in scope.bound:
         for source in scope.model.sources(subject) if exactly(scope, name) else ():
             if isinstance(source, RandomVar) and (value := value_of(scope, source.name, name)):

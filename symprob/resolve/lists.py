@@ -220,7 +220,13 @@ def known_whole_number(scope: Scope, expr: ast.Expr) -> int:
     if (number := plain_number(scope, expr)) is not None:
         return number
     with scope.at(Place.LAW), scope.known_names_only():
-        return scope.whole_number(expr)
+        try:
+            return scope.whole_number(expr)
+        except NamingError as error:
+            letter = error.span.text if error.span else ""
+            if len(letter) == 1 and letter.islower() and not scope.names.variables_in_any_case(letter):
+                error.hint = f"state its value above, as in `{letter} = 5`"  # a bare `param` would not do here
+            raise
 
 
 def plain_number(scope: Scope, expr: ast.Expr) -> int | None:

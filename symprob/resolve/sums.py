@@ -56,7 +56,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
-from symprob.resolve.families import by_cases
+from symprob.resolve.families import by_cases, values_of_members
 from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, plain_number, spread
 from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
 from symprob.resolve.new_names import letters, new_variable
@@ -285,6 +285,8 @@ def _values_compared_with(scope: Scope, key: str, expr: ast.Aggregate) -> list[M
     if any(_is_used(scope, name, sides) for name in unbound if name == key or name not in scope.bound):
         return []
     with scope.at(Place.INSIDE), scope.known_names_only():
+        if values := values_of_members(scope, sides):
+            return [Const(value) for value in values]
         first, *others = (scope.number(side) for side in sides)
     if not is_random(first) or free_symbols(first) or has_probability(first) or parameters_in(first):
         return []

@@ -8,6 +8,7 @@ from symprob.model.names import canonical, member
 from symprob.model.terms import ValueSymbol
 from symprob.model.variables import Kind
 from symprob.resolve import calls
+from symprob.resolve.families import with_families_in_sets
 from symprob.resolve.lists import is_member, plain_number
 from symprob.resolve.lookup import is_known, is_truth_value, without_primes
 from symprob.resolve.new_names import letters
@@ -115,7 +116,7 @@ class _Survey:
         logic = part if at.position is Position.NUMBER else part.but(position=Position.EVENT)
         match expr:
             case ast.Comparison() if at.position is not Position.NUMBER:
-                yield from self._comparison(expr, part)
+                yield from self._comparison(with_families_in_sets(self._scope, expr), part)
             case ast.Conjunction(operands) | ast.Disjunction(operands):
                 yield from (use for each in operands for use in self._uses(each, logic))
             case ast.Sum(operands, operators) if "∖" in operators:

@@ -68,7 +68,8 @@ class Conversation:
 
     def _record(self, source: Source, faults: Collection[Span], mark: Checkpoint) -> None:
         with limits.applied(self.model.limits):
-            questions = [each.span for each in parse(source) if isinstance(each, ast.Question | ast.Check)]
+            statements = (each.claim if isinstance(each, ast.ForAll) else each for each in parse(source))
+            questions = [each.span for each in statements if isinstance(each, ast.Question | ast.Check)]
         failed = [span for span in questions if any(_holds(span, fault) for fault in faults)]
         if text := _without(source, failed):
             self.entries.append(Exchange(text, _without(source, questions) if self._has_changed(mark) else "", mark))
@@ -184,4 +185,4 @@ def _words(source: Source) -> Iterator[Token]:
 
 
 def _ends_in_a_check(statement: ast.Statement) -> bool:
-    return _ends_in_a_check(statement.body[-1]) if isinstance(statement, ast.Loop) else isinstance(statement, ast.Check)
+    return isinstance(ast.innermost(statement)[-1], ast.Check)
