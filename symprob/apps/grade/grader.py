@@ -76,7 +76,7 @@ class Grader:
         statements = Statements(texts, frozenset().union(*(each.givens for each in sheet.problems)))
         placed = list(zip(sheet.problems, place_problems(rows, sheet.problems), strict=True))
         found = [list(self._marks(problem, placing, rows, statements, document)) for problem, placing in placed]
-        taken = {mark.line for each in found for mark in each if mark.status == "correct"}
+        taken = {mark.line for each in found for mark in each if mark.status != "wrong"}
         others = [row for row in rows if row.line not in taken]
         marks = [
             unless_elsewhere(mark, problem, question, others, is_found=bool(placing.sections))
