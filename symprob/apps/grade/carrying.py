@@ -134,7 +134,8 @@ def may_rest_on_another_part(
     (line,) = numbered([judge.as_meant(found).working])
     rights = [each for key in keys if is_rational(key) for each in (key, 1 - key)]
     free = (each for each in literals_in(line) if not each.is_whole and each.value not in judge.givens)
-    values = (judge.checker.plain(with_literal(line, each, right)) for each in free for right in rights)
+    mendings = ((each, right) for each in free for right in rights if not rounds(each, right))
+    values = (judge.checker.plain(with_literal(line, *each)) for each in mendings)
     return any(value is not None and is_within(_OTHER_ROUNDINGS / 10, value, judge.key) for value in values)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import takewhile
+from itertools import dropwhile
 
 from symprob.apps.grade.answers import may_answer, names
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
@@ -25,7 +25,7 @@ _RESULT = re.compile(
     r"(?<![-+*/×·(^\d.])(?<![-+*/×·] )(\d+/\d+|\d*\.?\d+%?)(?![\d.]*\d|%?\s*(?:[-+*/×·)^]|\\cdot|\\times))"
 )
 _SAYS_SO = re.compile(r"(?i)\b(?:I get|I got|answer|percent|they are)\b")
-_RUNS_ON = re.compile(r"(?i)\b(?:[b-h]|yes|no)\b")
+_RUNS_ON = re.compile(r"(?im)^\W*(?:[b-h]|yes|no)\b|\A.*\b(?:[b-h]|yes|no)\b|^[^=≈\n]*P\(")
 
 
 def unanswered_mark(work: QuestionWork) -> Mark:
@@ -100,14 +100,10 @@ def _may_have_run_into(work: QuestionWork, part: PartWork) -> bool:
     results = [each for each in values if not each.quantities or any(names(each, asked) for asked in stretch.questions)]
     if len(final_results(results)) > len(stretch.questions):
         return True
-    last = max((each.passage for each in own), key=part.passages.index, default=None)
-    following = takewhile(lambda row: last is not None and row is not last.row, reversed(part.rows))
-    is_more = any(
-        _RUNS_ON.match(row.text.strip()) or "P(" in row.text
-        for row in following
-        if not row.text.lstrip().startswith(("=", "≈"))
-    )
-    return last is not None and (is_more or _RUNS_ON.search(last.row.text.rpartition(last.text[-4:])[2]) is not None)
+    if (last := max((each.passage for each in own), key=part.passages.index, default=None)) is None:
+        return False
+    text = "\n".join(row.text for row in dropwhile(lambda row: row is not last.row, part.rows))
+    return _RUNS_ON.search(text.rpartition(last.text[-4:] or "\n")[2]) is not None
 
 
 def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:

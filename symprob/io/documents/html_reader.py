@@ -181,6 +181,8 @@ class HtmlReader:
         elif tag == "wbr" and "data-line" in node.attrib:  # stands between the paragraphs of Markdown
             writer.end_paragraph()
             self._children(node, depth - 1)
+        elif tag == "input" and node.get("type", "text") in ("text", "number"):
+            writer.write(f" {visible(node.get('value', ''))} ")
         elif tag == "math":
             bounds.require_depth(_height(node))
             self._formula(mathml_latex(node), node.get("display") == "block")

@@ -45,7 +45,7 @@ _UNSEEN = {
     for count, names in {
         0: "makebox caption toprule midrule bottomrule pagebreak",
         1: "label vspace hspace color pagestyle thispagestyle pagenumbering usepackage documentclass phantom hphantom "
-        "vphantom title author date input include bibliography cline cmidrule lhead chead rhead lfoot cfoot rfoot "
+        "vphantom title author date bibliography cline cmidrule lhead chead rhead lfoot cfoot rfoot "
         "fancyhead fancyfoot fancyhf geometry hypersetup lstset graphicspath usetikzlibrary tikzset pgfplotsset "
         "theoremstyle linespread textcolor colorbox scalebox raisebox parbox rowcolor cellcolor bibliographystyle "
         "newlength ref eqref pageref cite cref autoref captionsetup hypertarget",
@@ -252,7 +252,7 @@ class LatexReader:
             self._problem_heading(name[1:])
         elif name[1:].lower() in _SOLUTIONS:
             self._solution()
-        elif name in ("\\includegraphics", "\\includepdf"):
+        elif name in ("\\includegraphics", "\\includepdf", "\\input", "\\include"):  # each may hold an answer
             stream.take("*")
             stream.option()
             writer.picture(spelled(stream.argument()))

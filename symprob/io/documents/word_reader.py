@@ -113,6 +113,10 @@ class _WordReader:
             self._drawing(node)
         elif tag in ("contentPart", "altChunk"):  # ink, or a document inside this one
             self.writer.picture("drawing")
+        elif tag in ("footnoteReference", "endnoteReference"):
+            self.writer.picture("note")
+        elif tag in ("instrText", "fldSimple") and (attribute(node, "instr") or node.text or "").split()[:1] == ["EQ"]:
+            self.writer.picture("equation field")
         elif tag not in _SKIPPED:
             self.children(node)
 

@@ -53,7 +53,8 @@ def test_a_bare_yes_answers_the_question_as_it_is_worded():
     ("text", "expected"),
     [
         ("P(A', B) = P(B) - P(A, B)\nP(A')P(B) = P(B) - P(A)P(B) = P(B) - P(A, B)", "c"),
-        ("We must show that\nP(A', B) = P(A')P(B)\nP(A', B) = P(B) - P(A)P(B) = P(A')P(B)", "c"),
+        ("We must show that\nP(A', B) = P(A')P(B)\nP(A', B) = P(B) - P(A, B) = P(B) - P(A)P(B) = P(A')P(B)", "c"),
+        ("P(A', B) = P(A' | B)P(B) = P(A')P(B)", "r"),
         ("P(B) = P(A, B) + P(A', B)\nP(B) = P(A)P(B) + P(A', B)\nP(B)(1 - P(A)) = P(A', B)\nP(A')P(B) = P(A', B)", "c"),
         ("P(A', B) = P(A')P(B)\nP(A', B) = (1 - P(A))P(B)", "r"),
         ("P(A, B) = P(A)P(B)\nP(A', B) = P(A')P(B)", "r"),

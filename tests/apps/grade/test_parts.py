@@ -38,7 +38,7 @@ def test_layouts(text):
         ("Problem 2\n(a) 0.09\n\n![](page.jpg)", "cr"),
         ("Problem 2\n(a) 2/3\n(b) 0.09", "rr"),
         ("Problem 5\n(a) 0.09\n(b) 2/3", "rr"),
-        ("Problem 2\n(a) 0.3\n(b) 0.5\n\nProblem 3\n(a) 0.09\n(b) 2/3", "ww"),
+        ("Problem 2\n(a) 0.3\n(b) 0.5\n\nProblem 3\n(a) 0.09\n(b) 2/3", "wr"),
         ("", "mm"),
     ],
 )

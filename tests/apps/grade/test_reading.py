@@ -109,7 +109,7 @@ def test_a_right_answer_among_other_things(text):
         ("P(D|T) = 0.018/0.067 = 0.29", "mrmm"),
         ("P(T) < 0.5", "rmmm"),
         ("P(T) = 0.067\nP(D|T) = 0.27\0", "crrr"),
-        ("P(~B)P(A) = P(A) - P(A)P(B) = P(B'A)", "mmmc"),
+        ("P(~B)P(A) = P(A) - P(A)P(B) = P(A) - P(AB) = P(B'A)", "mmmc"),
         ("P(A,~B) = P(A,~B) = P(A)P(~B)", "mmmr"),
         ("P(A,~B) <= P(A) - P(A,B) = P(A)P(~B)", "mmmr"),
     ],
@@ -177,7 +177,7 @@ FORMULA = "P(A) = p; P(B | A) = 1/2\nP(A, B)"
         (TWICE, "P(A or B) = 2/3\nP(B or A) = 1/6", "c1"),
         (FORMULA, "P(B, A) = P(B | A) P(A) = p/2", "c"),
         ("P(A) = 1/2; P(B | A) = 1/2; P(B) = 1/2\nA ⊥ B?", "P(A, B) = 1/4 = P(A) P(B)", "r"),
-        ("event A, B\nP(not (A or B)) = P(not A, not B)?", "P(~(A or B)) = 1 - P(A or B) = P(~A, ~B)", "c"),
+        ("event A, B\nP(not (A or B)) = P(not A, not B)?", "P(~(A or B)) = 1 - P(A or B) = P(~A, ~B)", "r"),
     ],
 )
 def test_other_kinds_of_question(problem, text, expected):

@@ -47,3 +47,8 @@ def test_a_plot_is_told_from_a_photograph():
     picture = '<p><img src="data:image/png;base64,aGk=" width="672"></p>'
     photograph, _, plot = blocks("a.html", f'{picture}<pre class="r">plot(x)</pre>{picture}')
     assert (photograph.is_plot, plot.is_plot, plot.image) == (False, True, b"hi")
+
+
+def test_what_is_typed_into_a_form_is_text():
+    page = '<p>(a) <input value="0.11"><input type="hidden" value="7"></p>'
+    assert [block.text for block in blocks("a.html", page)] == ["(a) 0.11"]

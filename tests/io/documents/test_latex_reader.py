@@ -93,3 +93,8 @@ def test_a_problem_is_a_statement_unless_the_work_is_in_it(text, is_quoted):
 def test_blocks_know_their_lines():
     text = "\\def\\a{\nb}\n\\begin{document}\n% c\n\\a\n\n\\[\nd\n\\]\n\n\\section{e}"
     assert [block.line for block in blocks("a.tex", text)] == [5, 7, 11]
+
+
+def test_a_file_that_is_brought_in_is_unread_like_a_picture():
+    text = r"\input{macros}\begin{document}(b) \input{part_b}\end{document}"
+    assert [(block.kind, block.text) for block in blocks("a.tex", text)] == [("text", "(b)"), ("picture", "part_b")]

@@ -95,3 +95,9 @@ def test_lists_count_on_and_restart_as_in_word():
     )
     labels = [block.label for block in blocks("a.docx", word_file(body, numbering))]
     assert labels == ["3.", "3(a)", "3(b)", "4.", "4(a)", "1.", "2."]
+
+
+@pytest.mark.parametrize("piece", ['<w:footnoteReference w:id="2"/>', r"<w:instrText> EQ \f(5,11)</w:instrText>"])
+def test_a_note_or_an_equation_field_is_unread_like_a_picture(piece):
+    found = blocks("a.docx", word_file(paragraph(run("(b)") + f"<w:r>{piece}</w:r>")))
+    assert [block.kind for block in found] == ["text", "picture"]
