@@ -92,9 +92,11 @@ def _may_be_in(work: QuestionWork, part: PartWork) -> bool:
 def _may_have_run_into(work: QuestionWork, part: PartWork) -> bool:
     """Whether another part goes on past its own answer, so that this one may only lack its label."""
     (own, _, again), stretch = work.values[part], part.stretch
-    if _may_be_in(work, part) or again or stretch.is_repeated:
+    if _may_be_in(work, part) or again or stretch.is_repeated or any(each.doubt for each in own):
         return True
-    if not stretch.questions or any(each.quantity is None for each in stretch.questions):
+    if not stretch.questions:  # a label that the sheet lacks may be this one's, miscounted
+        return stretch.has_work
+    if any(each.quantity is None for each in stretch.questions):
         return False
     values = [each for each in own if each.value is not None and each.strength > Strength.NONE and not each.is_given]
     results = [each for each in values if not each.quantities or any(names(each, asked) for asked in stretch.questions)]
