@@ -240,6 +240,8 @@ class _Run(NamedTuple):
         if len(self.first) == 2 and all(rules):
             hint = f"for even steps, {_MORE}; otherwise use an index, as in `sum_{{i=1}}^{{6}} 2^i`, or list the terms"
             raise self._refused(f"these terms may go by adding, or {rules[0]}", hint)
+        if len(self.first) == 1 and any(_has_places(slot.other) for slot, _, _ in moving):  # as in `0.0, …, 1.0`
+            raise self._refused("the step of these dots is not clear", _MORE)
         if is_plain:
             return
         first = self.first[0]
@@ -308,6 +310,13 @@ def _literal(expr: ast.Expr) -> Fraction | int | None:
 
 def _is_a_percentage(expr: ast.Expr) -> bool:
     return any(isinstance(node, ast.Number) and node.text.endswith("%") for node in ast.walk(expr))
+
+
+def _has_places(expr: ast.Expr) -> bool:
+    """Whether it is a decimal or a percentage, for which 1 is no obvious step."""
+    return _literal(expr) is not None and not all(
+        node.text.isdecimal() for node in ast.walk(expr) if isinstance(node, ast.Number)
+    )
 
 
 def _numeral(value: Fraction, like: ast.Expr) -> ast.Expr:

@@ -57,10 +57,20 @@ def split_quantifier(words: list[Token]) -> Quantified | None:
                 end for end in outside if end > at and (words[end].type == "QUESTION" or _is_word(words[end], "where"))
             )
             end = next(ends, len(words))
+            _refuse_step_after_range(words, [each for each in outside if at < each < end])
             body = words[: at - (words[at - 1].type == "COMMA")]
             indices = _indices(words[at], words[start or at + 1 : end])
             return Quantified(indices, body + words[end:], start is not None, True)
     return None
+
+
+def _refuse_step_after_range(words: list[Token], places: list[int]) -> None:
+    """The next line of a `check` is no part of the `for all x` that ends the line above."""
+    for before, word in ((words[at - 1], words[at]) for at in places):
+        gap = word.span.source.text[before.span.end : word.span.start]
+        if before.type != "COMMA" and word.type != "CLOSE" and ("\n" in gap or "\\\\" in gap):
+            hint = "put the `for` after the last step, or before `check`"
+            raise NotationError("a chain cannot go on after its range", word.span, hint)
 
 
 def _starts_a_range(words: list[Token], at: int) -> bool:
@@ -93,6 +103,10 @@ def ranges_in(items: ast.Exprs) -> list[tuple[ast.Name, ast.Expr | None]]:
         match item:
             case ast.Comparison((ast.Name() as name, values), ("=" | "in" as link,)):
                 refuse_interval(values)
+                _refuse_dash(values)
+                if any(name == earlier for earlier, *_ in ranges):
+                    hint = "list the values of each index once; a range takes no condition"
+                    raise NotationError(f"`{name.text}` already has its values", item.span, hint)
                 listed, is_listing = [values], link == "=" and not isinstance(values, ast.IntegerRange | ast.Group)
                 ranges += [(each, listed, is_listing) for each in (*names, name)]
                 names = []
@@ -108,6 +122,13 @@ def ranges_in(items: ast.Exprs) -> list[tuple[ast.Name, ast.Expr | None]]:
         *((name, _as_a_set(listed, is_equated)) for name, listed, is_equated in ranges),
         *((name, None) for name in names),
     ]
+
+
+def _refuse_dash(values: ast.Expr) -> None:
+    match values:
+        case ast.Sum((ast.Number(first), ast.Number(last)), ("-",)):
+            readings = [f"{first}..{last}", f"({values.span.text})"]
+            raise NotationError("this may be a range, or a subtraction", values.span, readings=readings)
 
 
 def refuse_interval(values: ast.Expr) -> None:
@@ -155,19 +176,60 @@ def _refuse_range_of_a_part(index: ast.Name, body: ast.Statement) -> None:
     """The range may be that of a supposition, or of the `sum` in `sum(P(X = k))`, and not of the whole statement."""
     each = f"to repeat the statement, put `for {index.text} in …:` before it"
     for node in ast.walk(body):
-        match node:
-            case ast.Question(_, (*_, last)) if last.span.start < index.span.start and _picks_by(index, last):
-                hint = f"{each}; to suppose all the cases at once, list them after `where`, or state them above"
-                raise NotationError("this range may go with the question, or with its `where`", index.span, hint)
-            case ast.Call(ast.Name(name), ast.Group(_, (item,))) if name in _OVER_LISTS:
-                is_a_list = any(isinstance(part, ast.IntegerRange) for part in ast.walk(item))
-                # The other side of a comparison may be a bare family, as in `count(D = Y_i)`.
-                sides = item.operands if isinstance(item, ast.Comparison) else (item,)
-                may_list = [side for side in sides if any(text[:1].isupper() for text in ast.names_under(side))]
-                if _picks_by(index, item) and all(_picks_by(index, side) for side in may_list) and not is_a_list:
-                    together = f"`sum_{{{index.text}=1}}^{{3}}` or a list such as `X[1..3]`"
-                    hint = f"{each}; to take all the values together, write {together}"
-                    raise NotationError(f"this range may go with the statement, or with `{name}`", node.span, hint)
+        if rival := _rival_for(index, node, body):
+            message = f"this range may go with the statement, or with `{rival[0]}`"
+            raise NotationError(message, index.span, f"{each}; {rival[1]}")
+
+
+def _rival_for(index: ast.Name, node: ast.Node, body: ast.Statement) -> tuple[str, str] | None:
+    """The word that may take all the values of the index together, and how to write that."""
+    match node:
+        case ast.Question(_, (*_, last)) if last.span.start < index.span.start and _picks_by(index, last):
+            return "where", "to suppose all the cases at once, list them after `where`, or state them above"
+        case ast.Aggregate(operator) if _binds(node, index):
+            rest = ast.rebuilt(body, lambda part: ast.Number("0") if _binds(part, index) else part)
+            if not _mentions(index, rest):
+                return operator, f"to take all the values together, write `{operator}_{{{index.text} in 1..3}}`"
+        case ast.Call(ast.Name(name), ast.Group(_, (item,))) if name.lower() in _OVER_LISTS:
+            if _mentions(index, item) and not _is_a_list(item) and not _may_hold_a_family(index, item):
+                return name, f"to take all the values together, write `sum_{{{index.text}=1}}^{{3}}` or list `X[1..3]`"
+        case ast.Disjoint(events, exhaustive) if (exhaustive or len(events) == 1) and _picks_one(index, events):
+            word = "partition" if exhaustive else "disjoint"
+            return word, f"for all the events together, write `{word} A[1..3]`"
+        case ast.Independence((item,), ()) if _picks_one(index, (item,)):
+            return "independent", "for all the events together, write `independent A[1..3]`"
+        case ast.Draw(targets, given, urn, law) if not _mentions(index, law, *given):
+            if urn == "draws" and len(targets) == 1 and _picks_one(index, targets):
+                return urn, "for one urn, write `X[1..3] ~ draws {…}`"
+            if isinstance(law, ast.Name) and law.text.lower() == "deck" and _picks_one(index, targets[:1]):
+                return "deck", "for one deck, write `Rank[1..5], Suit[1..5] ~ deck`"
+    return None
+
+
+def _binds(node: ast.Node, index: ast.Name) -> bool:
+    return isinstance(node, ast.Aggregate) and index.text in ast.names_under(*ast.indices_of(node))
+
+
+def _mentions(index: ast.Name, *roots: ast.Node) -> bool:
+    return any(index.text in (name, *name.split("_")[1:]) for name in ast.names_under(*roots))
+
+
+def _is_a_list(item: ast.Expr) -> bool:
+    return any(isinstance(part, ast.IntegerRange) for part in ast.walk(item))
+
+
+def _picks_one(index: ast.Name, items: ast.Exprs) -> bool:
+    """Whether the index stands in just one of these, which is no list."""
+    picked = [item for item in items if _mentions(index, item)]
+    return len(picked) == 1 and not _is_a_list(picked[0]) and ast.Dots() not in items
+
+
+def _may_hold_a_family(index: ast.Name, item: ast.Expr) -> bool:
+    """Whether a side has a name that may be a bare family, as in `count(D = Y_i)` and `sum(X^k)`."""
+    called = {node.name.text for node in ast.walk(item) if isinstance(node, ast.Call)}
+    sides = item.operands if isinstance(item, ast.Comparison) else (item,)
+    unpicked = (side for side in sides if not _picks_by(index, side))
+    return any(text[:1].isupper() for text in ast.names_under(*unpicked) - called)
 
 
 def _picks_by(index: ast.Name, root: ast.Node) -> bool:
