@@ -285,8 +285,7 @@ class _Wording:
 
     def _side(self, term: Term, is_right: bool = False) -> ast.Expr:
         """One side of a comparison. Unbracketed, `A / X = 3` could hold a bar, and `S = 0 mod 3` be a congruence."""
-        is_over_a_variable = is_op(term, "/") and isinstance(term.operands[1], RandomVar)
-        worded = self.at(_POWER if is_over_a_variable else _SUM, term)
+        worded = self.at(_POWER if _has_a_random_divisor(term) else _SUM, term)
         return ast.bracketed(worded) if is_right and ast.has_bare_mod(worded) else worded
 
     def _arithmetic(self, term: Op) -> tuple[int, ast.Expr]:
@@ -345,6 +344,12 @@ class _Working(_Wording):
                 parts = tuple(self.at(_PRODUCT, factor) if _is_a_fraction(factor) else part for factor, part in pairs)
                 return _PRODUCT, ast.Product(parts, product.operators)
         return super()._arithmetic(term)
+
+
+def _has_a_random_divisor(term: Term) -> bool:
+    if is_op(term, "/") and is_random(term.operands[1]):
+        return True
+    return is_op(term, "+", "neg", "*", "/") and any(map(_has_a_random_divisor, term.operands))
 
 
 def _is_a_fraction(term: Term) -> bool:

@@ -30,6 +30,7 @@ from symprob.model.variables import Kind, Origin
 from symprob.resolve.comparisons import labelled, refuse_lookalikes
 from symprob.resolve.faces import refuse_faces_listed_apart, refuse_rank_or_label
 from symprob.resolve.families import bare_families, random_member, with_members
+from symprob.resolve.joining_signs import refuse_slash_in_a_moment
 from symprob.resolve.lists import families_in, is_a_family, is_a_random_member, may_be_random, plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, label_term, variable_named
 from symprob.resolve.new_names import is_a_symbol
@@ -196,10 +197,10 @@ def _may_be_a_value(scope: Scope, expr: ast.Expr) -> bool:
         return False
     if isinstance(expr.operand if isinstance(expr, ast.Prefix) else expr, ast.Number | ast.Name):
         return True
-    return bool(_numeric_variables(scope)) and all(_may_pick_a_value(scope, name) for name in names)
+    return bool(_numeric_variables(scope)) and all(may_pick_a_value(scope, name) for name in names)
 
 
-def _may_pick_a_value(scope: Scope, name: ast.Name) -> bool:
+def may_pick_a_value(scope: Scope, name: ast.Name) -> bool:
     """Whether it is an index, each value of a variable, or a known whole number."""
     if name.text in scope.bound:
         return True
@@ -414,11 +415,11 @@ def _refuse_list_in_a_probability(expr: ast.Call) -> None:
 
 def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
     """Refuses `sum(max(X[1..3], 0))`, where the inner function may take the whole list, or each member in turn."""
-    if len(expr.group.items) != 1:
+    if len((_bracketed_list(expr) or expr.group).items) != 1:
         return
     is_a_list = any(families_in(expr.group)) or any(bare_families(scope, expr.group))
     for inner in ast.walk(expr.group):
-        if not isinstance(inner, ast.Call) or len(inner.group.items) < 2:
+        if not isinstance(inner, ast.Call) or len((_bracketed_list(inner) or inner.group).items) < 2:
             continue
         function, family = function_called(inner.name.text), next(families_in(inner.group), None)
         if not function or function.arity is not None:
@@ -457,6 +458,8 @@ def require_arguments(expr: ast.Call, found: int, wanted: int, hint: str = "") -
 
 def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
     with scope.at(Place.INSIDE, is_averaging=True):
+        for item in expr.group.items:
+            refuse_slash_in_a_moment(scope, item)
         operands = tuple(spread(scope, expr.group.items, scope.number))
     require_arguments(expr, len(operands), arity, _MOMENT_HINTS.get(kind, ""))
     if not any(map(is_random, operands)):

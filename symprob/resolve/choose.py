@@ -13,6 +13,7 @@ from symprob.syntax import ast
 _TAIL = r"([CP])_?(\d+|[a-z])"  # all but the first number
 _REACH = 30  # characters before a count that may belong to it
 _BEFORE_A_LETTER = re.compile(r"(?<![\w.])(\d+|([a-z][-+−])+)\Z")  # `2nCn`, `m+nCk`
+_BEFORE_A_NUMBER = re.compile(r"(?<!\w)([a-z][-+−])+\Z")  # `n-2Ck`
 _BEFORE_ONE = re.compile(r"(?<!\w)([a-z] ?[-+−] ?)+\Z")  # `n - 1Ck`
 _AFTER_A_LETTER = re.compile(r"[-+−](\d+|[a-z])(?![\w(^/.])")  # `nCn-k`
 
@@ -84,8 +85,8 @@ def _after_a_number(scope: Scope, before: ast.Expr, operand: ast.Expr) -> list[a
 def _refuse_glued_arithmetic(count: Span, total: str, chosen: str) -> None:
     """In `2nCn`, `n-1Ck` and `nCn-k`, what touches the count may be part of one of its two numbers."""
     source, start, end = count
-    leading = _BEFORE_ONE if total == "1" else None if total.isdecimal() else _BEFORE_A_LETTER
-    before = leading.search(source.text, max(start - _REACH, 0), start) if leading else None
+    leading = _BEFORE_ONE if total == "1" else _BEFORE_A_NUMBER if total.isdecimal() else _BEFORE_A_LETTER
+    before = leading.search(source.text, max(start - _REACH, 0), start)
     after = None if chosen.isdecimal() else _AFTER_A_LETTER.match(source.text, end)
     if before or after:
         whole = Span(source, before.start() if before else start, after.end() if after else end)

@@ -1,14 +1,16 @@
 """Comparisons, in which a name may be a value of the variable on the other side.
 
-The side that names a variable is the subject, and is resolved first. Also here are a `·` or a `/` that may stand
-between two comparisons, and `Message = "win a prize"`, which compares a column of free text.
+The side that names a variable is the subject, and is resolved first. Also here is
+`Message = "win a prize"`, which compares a column of free text.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.model.cards import NAMED_RANKS
 from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Tabulated, Values, WeightRow
 from symprob.model.functions import fold
@@ -25,6 +27,8 @@ from symprob.model.terms import (
     Value,
     ValueSymbol,
     all_of,
+    any_of,
+    is_op,
     is_random,
     mentioned,
     op,
@@ -32,6 +36,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import faces, new_names
+from symprob.resolve.joining_signs import refuse_joining_signs, split_at_dot
 from symprob.resolve.lists import is_a_random_member, is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
     TRUTH,
@@ -60,11 +65,10 @@ _EQUALITIES = ("=", "!=")
 
 def comparison(scope: Scope, expr: ast.Comparison) -> Term:
     """The event or claim that every link of the chain holds."""
-    if scope.place is not Place.OUTSIDE and any(isinstance(operand, ast.Product) for operand in expr.operands):
-        _refuse_slash_as_bar(scope, expr)
-        if halves := _split_at_dot(expr):
-            return all_of(map(scope.event, halves))
     if scope.place is not Place.OUTSIDE:
+        if halves := split_at_dot(expr):
+            return all_of(map(scope.event, halves))
+        refuse_joining_signs(scope, expr)
         _refuse_run_of_differences(expr)
     sides = [_as_a_name(scope, side) for side in expr.operands]
     pairs = zip(sides, expr.operators, sides[1:], strict=False)
@@ -105,6 +109,8 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
     is_turned = scope.place is not Place.OUTSIDE and _is_subject(scope, right) and not _is_subject(scope, left)
     if link in _EQUALITIES and scope.place is not Place.OUTSIDE:
         is_turned = (is_turned and not _is_quoted_beside_if(right, left)) or _has_its_value_first(scope, left, right)
+    if scope.place is not Place.OUTSIDE and (_may_name_a_rank(left, right) or _may_name_a_rank(right, left)):
+        is_turned = isinstance(left, ast.Name)
     if (is_turned and not _is_a_value_for(scope, right, left)) or _is_a_value_for(scope, left, right):
         subject = _subject(scope, right)
         terms = other_side(scope, _with_its_variable(scope, subject, right), left), subject
@@ -114,6 +120,11 @@ def _link(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term:
         subject = _subject(scope, left)
         terms = subject, other_side(scope, _with_its_variable(scope, subject, left), right)
     return _linked(scope, terms, left, link, right)
+
+
+def _may_name_a_rank(side: ast.Expr, other: ast.Expr) -> bool:
+    """Whether it is like the `King` of `King = max(Rank)`, whose meaning depends on the other side."""
+    return isinstance(side, ast.Name) and side.text.lower() in NAMED_RANKS and isinstance(ast.lone(other), ast.Call)
 
 
 def _with_hidden_variable(scope: Scope, left: ast.Expr, link: str, right: ast.Expr) -> Term | None:
@@ -190,16 +201,24 @@ def refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, ri
     faces.refuse_other_spellings(scope, terms[1], ours, span)
 
 
+def _branches(term: Term) -> Iterator[Term]:
+    """What the term chooses between, if it is an `if`; otherwise the term itself."""
+    if is_op(term, "if"):
+        for each in term.operands[1:]:
+            yield from _branches(each)
+    else:
+        yield term
+
+
 def _labelled_values(scope: Scope, term: Term) -> set[Value]:
     """The values of a constant, a variable of labels or an `if` between them. Empty for anything else."""
-    match term:
-        case Const(value):
-            return {value}
-        case RandomVar(name) if scope.kind(term) is Kind.LABEL:
-            return set(scope.model.values(name))
-        case Op("if", (_, then, otherwise)):
-            return _labelled_values(scope, then) | _labelled_values(scope, otherwise)
-    return set()
+    values: set[Value] = set()
+    for each in _branches(term):
+        if isinstance(each, Const):
+            values.add(each.value)
+        elif isinstance(each, RandomVar) and scope.kind(each) is Kind.LABEL:
+            values.update(scope.model.values(each.name))
+    return values
 
 
 def _is_a_label_index(scope: Scope, expr: ast.Expr) -> bool:
@@ -391,12 +410,24 @@ def _free_side(scope: Scope, subject: Term, expr: ast.Expr, name: ast.Name | Non
             if isinstance(source, RandomVar) and (value := value_of(scope, source.name, name)):
                 return value
         is_its_value = name.quoted and name.text in _labelled_values(scope, subject)
-        return Const(name.text, '"') if is_its_value else labelled(scope, name)
+        term = Const(name.text, '"') if is_its_value else labelled(scope, name)
+        _refuse_foreign_value(scope, subject, term, name)
+        return term
     if name and scope.place is Place.INSIDE and not is_known(scope, name) and not run_together(scope, name):
         raise NamingError(f"`{name.text}` is not known", name.span, "declare it above, with `param`, `event` or `var`")
     if scope.kind(subject) is Kind.LABEL and _may_be_a_label(scope, ast.lone(expr)):
         return scope.resolve(expr, Want.NUMBER)
     return (name and value_symbol(scope, name)) or scope.number(expr)
+
+
+def _refuse_foreign_value(scope: Scope, subject: Term, term: Term, expr: ast.Expr) -> None:
+    """Whichever variable `Suit[K]` picks, `"spade"` is no value of it."""
+    picked = list(_branches(subject))
+    variables = [each.name for each in picked if isinstance(each, RandomVar) and scope.kind(each) is Kind.LABEL]
+    if len(variables) < len(picked) or not isinstance(known := fold(term, {}), Const):
+        return
+    if not any(known.value in scope.model.values(each) for each in variables):
+        raise not_a_value(scope, variables[0], expr)
 
 
 def branch(scope: Scope, expr: ast.Expr, want: Want) -> Term:
@@ -426,13 +457,15 @@ def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
 
 
 def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
-    subject = _subject(scope, left)
-    owner = _with_its_variable(scope, subject, left)
     items = right.items if isinstance(right, ast.Group) and not right.given else (right,)
     is_a_set = isinstance(right, ast.Group) and right.bracket == "{"
     if not is_a_set and not (len(items) == 1 and isinstance(items[0], ast.IntegerRange)):
         hint = "write a set `{1, 3}`, a range `1..3`, or bounds `1 <= X < 3`"
         raise NotationError("expected a set or a range after `in`", right.span, hint)
+    if _is_a_value_of_each(scope, left, items):
+        return any_of(_link(scope, _as_a_name(scope, item), "=", left) for item in items)
+    subject = _subject(scope, left)
+    owner = _with_its_variable(scope, subject, left)
     members: list[Term] = []
     for item in items:
         if not isinstance(item, ast.IntegerRange):
@@ -449,56 +482,14 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
     return Op("in", (subject, *members))
 
 
-def refuse_not_over_two(negation: ast.Prefix) -> None:
-    """In `not X = 1 · Y = 2`, the parser has put `not` over both events."""
-    if isinstance(negation.operand, ast.Comparison) and _split_at_dot(negation.operand):
-        raise NotationError("`not` may be about the first of these events, or both", negation.span, "add brackets")
-
-
-def _split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
-    """The two events of `X = 1 · Y = 2`; None for one event, such as `2 < X · Y < 5`."""
-    for at, middle in enumerate(expr.operands[1:-1], 1):
-        if not isinstance(middle, ast.Product) or not _may_be_two(expr, at, middle):
-            continue
-        if middle.operators == ("·",) and not _is_ordered(expr, at):
-            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
-            rest = middle.operands[1], *expr.operands[at + 1 :]
-            return first, replace(expr, operands=rest, operators=expr.operators[at:])
-        if " " in middle.operators or middle.operators == ("·",):
-            hint = "separate them with a comma, or write `*` for a product"
-            raise NotationError("these comparisons run together", middle.span, hint)
-    return None
-
-
-def _is_ordered(expr: ast.Comparison, at: int) -> bool:
-    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
-
-
-def _may_be_two(expr: ast.Comparison, at: int, middle: ast.Product) -> bool:
-    """Whether the operand at `at` could end one comparison and start the next."""
-    if isinstance(expr.operands[at - 1], ast.Number):
+def _is_a_value_of_each(scope: Scope, expr: ast.Expr, items: ast.Exprs) -> bool:
+    """Whether it is like the `spades` of `spades in {Suit1, Suit2}`, where the variables are in the set."""
+    name = plain_name(scope, expr)
+    if name is None or scope.place is Place.OUTSIDE or (name.text in scope.bound and not name.quoted):
         return False
-    ends_with_a_number = isinstance(middle.operands[0], ast.Number) and isinstance(expr.operands[at + 1], ast.Number)
-    return ends_with_a_number or not _is_ordered(expr, at)
-
-
-def _refuse_slash_as_bar(scope: Scope, expr: ast.Comparison) -> None:
-    """Beside a comparison `/` divides, which `P(X = 1 / Y = 2)` and `P(A / X = 3)` are unlikely to mean."""
-    for at, operand in enumerate(expr.operands):
-        if not isinstance(operand, ast.Product) or operand.operators != ("/",):
-            continue
-        top, bottom = (_kind(scope, each) for each in operand.operands)
-        joins_two = 0 < at < len(expr.operands) - 1 and _may_be_two(expr, at, operand)
-        if bottom and (joins_two or Kind.EVENT in (top, bottom)):
-            above, below = (each.span.text for each in operand.operands)
-            readings = [f"{above} | {below}", f"({above} / {below})"]
-            raise NotationError("this `/` may mean given, or divide", operand.span, readings=readings)
-
-
-def _kind(scope: Scope, expr: ast.Expr) -> Kind | None:
-    is_free = isinstance(expr, ast.Name) and expr.text not in scope.bound and expr.text not in scope.names.quantities
-    variable = variable_named(scope, expr) if isinstance(expr, ast.Name) and is_free else None
-    return scope.model.variables[variable].kind if variable else None
+    owners = (plain_name(scope, item) if _is_subject(scope, item) else None for item in items)
+    variables = (owner and not owner.quoted and variable_named(scope, owner) for owner in owners)
+    return bool(items) and all(variable and value_of(scope, variable, name) for variable in variables)
 
 
 def _message_event(scope: Scope, column: str, link: str, expr: ast.Expr) -> Term:

@@ -13,9 +13,10 @@ from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, op
 from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.choose import with_counts_joined
-from symprob.resolve.comparisons import branch, comparison, labelled, refuse_not_over_two, require_one_message
+from symprob.resolve.comparisons import branch, comparison, labelled, require_one_message
 from symprob.resolve.faces import refuse_rank_or_label
 from symprob.resolve.families import with_families_in_sets
+from symprob.resolve.joining_signs import refuse_not_over_two
 from symprob.resolve.lists import is_member, member_name, plain_name, with_sets_written_out
 from symprob.resolve.lookup import (
     bare_variable,
@@ -34,7 +35,6 @@ from symprob.resolve.products import (
     may_be_times,
     pieces,
     product,
-    refuse_dot_beside_a_comparison,
     refuse_factor_in_exponent,
     refuse_hyphenated,
     refuse_power_of_a_mean,
@@ -71,8 +71,6 @@ class Resolver(Scope):
             case ast.Name():
                 return resolve_name(self, expr, want)
             case ast.Comparison():
-                if self.place is not Place.OUTSIDE:
-                    refuse_dot_beside_a_comparison(self, expr)
                 return comparison(self, with_sets_written_out(self, with_families_in_sets(self, expr)))
             case ast.Number(text):
                 number = read_decimal(text)

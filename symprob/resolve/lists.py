@@ -33,10 +33,10 @@ def is_a_random_member(scope: Scope, call: ast.Call) -> bool:
 
 
 def _has_a_random_index(scope: Scope, call: ast.Call) -> bool:
-    return any(_holds_a_variable(scope, item) for item in call.group.items) and not _has_range(call)
+    return any(holds_a_variable(scope, item) for item in call.group.items) and not _has_range(call)
 
 
-def _holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
+def holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
     """Whether a known variable stands in it, outside `P( )`, `E[ ]` and the like."""
     match expr:
         case ast.Name():
@@ -48,12 +48,12 @@ def _holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
         case ast.Call(name, group):
             names = (part.text for part in listed_parts(group) if isinstance(part, ast.Name))
             families = [*(each.name.text for each in families_in(group)), *names]
-            holds_one = _holds_a_variable(scope, group) or any(is_a_random_family(scope, each) for each in families)
+            holds_one = holds_a_variable(scope, group) or any(is_a_random_family(scope, each) for each in families)
             return function_called(name.text) is not None and holds_one
         case ast.Run(parts) | ast.Group(_, parts):
-            return any(_holds_a_variable(scope, part) for part in parts)
+            return any(holds_a_variable(scope, part) for part in parts)
         case ast.Prefix(_, inner) | ast.Suffix(_, inner) | ast.Power(inner, _) | ast.Conditional(inner):
-            return _holds_a_variable(scope, inner)
+            return holds_a_variable(scope, inner)
     return False
 
 
@@ -73,7 +73,7 @@ def may_be_random(scope: Scope, expr: ast.Expr) -> bool:
     called = {id(node.name) for node in nodes if isinstance(node, ast.Call) and node.group.bracket != "["}
     names = (node.text for node in nodes if isinstance(node, ast.Name) and id(node) not in called)
     free = (name for name in names if name not in scope.bound and name not in quantities)
-    return _holds_a_variable(scope, expr) or any(name != name.lower() and name not in "EP" for name in free)
+    return holds_a_variable(scope, expr) or any(name != name.lower() and name not in "EP" for name in free)
 
 
 def _holds_an_index(scope: Scope, call: ast.Call) -> bool:

@@ -13,10 +13,10 @@ from symprob.errors import NamingError, NotationError
 from symprob.model.terms import ONE, Term, all_of, joined, op
 from symprob.model.variables import Kind
 from symprob.resolve import constants
-from symprob.resolve.calls import glued_factor, is_function
+from symprob.resolve.calls import glued_factor, is_function, may_pick_a_value
 from symprob.resolve.choose import count_in_a_name, ends_like_a_count
-from symprob.resolve.lists import families_in, is_member, plain_name
-from symprob.resolve.lookup import exactly, is_constant, is_known, run_together
+from symprob.resolve.lists import holds_a_variable, is_member
+from symprob.resolve.lookup import is_constant, is_known, run_together
 from symprob.resolve.new_names import is_a_symbol, require_one_role_for_x
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import spelled_out
@@ -253,36 +253,6 @@ def refuse_hyphenated(scope: Scope, expr: ast.Sum) -> None:
         raise NamingError("a name with a hyphen needs quotes", expr.span, readings=[*negated, f'"{expr.span.text}"'])
 
 
-def refuse_dot_beside_a_comparison(scope: Scope, expr: ast.Comparison) -> None:
-    """A `·` joins events too, so `A · X <= 3` and `X <= 3 · A` may each be an event and a comparison."""
-    for end in (0, -1):
-        side = expr.operands[end]
-        if not (isinstance(side, ast.Product) and side.operators[end] == "·"):
-            continue
-        event, rest = side.operands[end], side.operands[:-1] if end else side.operands[1:]
-        kinds = {_kind_of(scope, part) for part in (*rest, *(each for each in expr.operands if each is not side))}
-        if _kind_of(scope, event) is Kind.EVENT and kinds - {None, Kind.EVENT}:
-            other = expr.span.to(rest[-1].span) if end else rest[0].span.to(expr.span)
-            both = " and ".join((other.text, event.span.text) if end else (event.span.text, other.text))
-            times = expr.span.replacing(side.span, f"({side.span.text})")
-            raise NotationError("this `·` may mean and, or times", expr.span, readings=[both, times])
-
-
-def _kind_of(scope: Scope, node: ast.Node) -> Kind | None:
-    """The kind of the variable that the node names or is the complement of, and that of an event in brackets."""
-    match node:
-        case ast.Suffix("'", inner) | ast.Prefix("not", inner) | ast.Group(_, (inner,), ()):
-            return _kind_of(scope, inner)
-        case ast.Power(inner, ast.Name("c" | "C", False)):
-            return _kind_of(scope, inner)
-        case ast.Conjunction() | ast.Disjunction() | ast.Comparison():
-            return Kind.EVENT
-        case ast.Name() | ast.Call() if not any(families_in(node)) and (name := plain_name(scope, node)):
-            variable = None if name.text in scope.bound else scope.model.variables.get(exactly(scope, name) or "")
-            return variable.kind if variable else None
-    return None
-
-
 def _refuse_backslash(events: _Factors) -> None:
     """`\\ ` is a space in LaTeX, and a set difference everywhere else."""
     for (_, before), (operator, piece) in pairwise(events):
@@ -363,15 +333,25 @@ def refuse_factor_in_exponent(power: ast.Power, factors: list[ast.Expr]) -> None
 
 
 def _refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
-    """`p^2q` ends at the 2, but people write `e^-2x` for `e^(-2x)`."""
+    """`p^2q` ends at the 2, but people write `e^-2x` for `e^(-2x)` and `(1/2)^2n` for `(1/2)^(2n)`."""
     for (_, before), (operator, piece) in pairwise(flat):
         power = before.operand if isinstance(before, ast.Prefix) else before
-        if not (isinstance(power, ast.Power) and isinstance(power.base, ast.Name) and is_constant(scope, power.base)):
+        if not isinstance(power, ast.Power) or operator not in _BESIDE or isinstance(piece, ast.Group):
             continue
-        is_glued = operator in _BESIDE and power.span.end == piece.span.start and not isinstance(piece, ast.Group)
-        if power.base.text == "e" and is_glued and power.span.text[-1].isdecimal():
-            exponent, factor = power.exponent.span.text, piece.span.text
-            readings = [f"e^({exponent}{factor})", f"e^({exponent}) {factor}"]
+        is_glued = power.span.end == piece.span.start and power.span.text[-1].isdecimal()
+        if is_glued and _may_be_in_the_exponent(scope, power.base, piece):
+            base, exponent, factor = power.base.span.text, power.exponent.span.text, piece.span.text
+            readings = [f"{base}^({exponent}{factor})", f"{base}^({exponent}) {factor}"]
             raise NotationError(
                 "it is not clear where this exponent ends", power.base.span.to(piece.span), "", readings
             )
+
+
+def _may_be_in_the_exponent(scope: Scope, base: ast.Expr, factor: ast.Expr) -> bool:
+    """Anything may after `e`. After any other fixed number, a count may, unlike the `y` of `x^2y`."""
+    if isinstance(base, ast.Name) and base.text == "e" and is_constant(scope, base):
+        return True
+    if not isinstance(factor, ast.Name) or holds_a_variable(scope, base):
+        return False
+    is_a_count = factor.text == "n" or may_pick_a_value(scope, factor)
+    return is_a_count and not any(is_a_symbol(scope, name) for name in _names_in(base))

@@ -1,0 +1,199 @@
+"""Signs of arithmetic that people also write between events, where they stand beside a comparison.
+
+To the parser, `X = 2 / X + Y = 4` is one chain of comparisons and `A · X <= 3` compares a product.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from symprob.errors import NotationError
+from symprob.model.functions import function_called
+from symprob.model.terms import LOGIC
+from symprob.model.variables import Kind
+from symprob.resolve.lists import families_in, holds_a_variable, plain_name
+from symprob.resolve.lookup import is_known, variable_named
+from symprob.resolve.new_names import factors_of, is_a_symbol
+from symprob.resolve.scope import Scope
+from symprob.source import Span
+from symprob.syntax import ast
+
+# What each sign means between events, how that is written, and what it means between numbers.
+_MEANINGS = {
+    "/": ("given", "|", "divide"),
+    "·": ("and", "and", "times"),
+    "^": ("and", "and", "a power"),
+    "+": ("or", "or", "plus"),
+}
+_BESIDE = ("", " ")
+
+
+def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
+    """The two events of `X = 1 · Y = 2`; None for one event, such as `2 < X · Y < 5`."""
+    for at, middle in enumerate(expr.operands[1:-1], 1):
+        if not isinstance(middle, ast.Product) or isinstance(expr.operands[at - 1], ast.Number):
+            continue
+        if middle.operators == ("·",) and not _is_ordered(expr, at):
+            first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
+            rest = middle.operands[1], *expr.operands[at + 1 :]
+            return first, replace(expr, operands=rest, operators=expr.operators[at:])
+        ends = middle.operands[0], expr.operands[at + 1]
+        may_be_two = not _is_ordered(expr, at) or all(isinstance(each, ast.Number) for each in ends)
+        if may_be_two and (" " in middle.operators or middle.operators == ("·",)):
+            hint = "separate them with a comma, or write `*` for a product"
+            raise NotationError("these comparisons run together", middle.span, hint)
+    return None
+
+
+def refuse_not_over_two(negation: ast.Prefix) -> None:
+    """In `not X = 1 · Y = 2`, the parser has put `not` over both events."""
+    if isinstance(negation.operand, ast.Comparison) and split_at_dot(negation.operand):
+        raise NotationError("`not` may be about the first of these events, or both", negation.span, "add brackets")
+
+
+def refuse_joining_signs(scope: Scope, expr: ast.Comparison) -> None:
+    """Refuses a comparison in which some sign may as well end one event and start another."""
+    signs = [[sign for sign, _ in _flat(operand)] for operand in expr.operands]
+    if not any(sign in _MEANINGS for each in signs for sign in each):
+        return
+    sides = [_Side(scope, operand) for operand in expr.operands]
+    middles = (_between_comparisons(expr, sides, at) for at in range(1, len(sides) - 1))
+    for side, cuts in zip(sides, (_after_an_event(sides), *middles, _before_an_event(sides)), strict=True):
+        over_events = (at for at, sign in enumerate(side.signs) if sign == "/" and side.kinds[at] is Kind.EVENT)
+        for cut in chain(cuts, over_events):
+            raise _two_readings(expr, side, cut)
+
+
+def refuse_slash_in_a_moment(scope: Scope, item: ast.Expr) -> None:
+    """`E[X / Y = 1]` is more likely a conditional mean than the chance that a ratio is 1."""
+    if isinstance(item, ast.Comparison):
+        side = _Side(scope, item.operands[0])
+        for cut, sign in enumerate(side.signs):
+            if sign == "/" and side.kinds[cut] and any(side.kinds[:cut]):
+                raise _two_readings(item, side, cut)
+
+
+class _Side:
+    """One operand of a comparison as a row of parts, each after its sign. A cut is the place of such a sign."""
+
+    def __init__(self, scope: Scope, operand: ast.Expr) -> None:
+        self.span = operand.span
+        self.signs, self.parts = zip(*_flat(operand), strict=True)
+        self.kinds = [_kind(scope, part) for part in self.parts]
+        self.is_random = any(self.kinds)
+
+    def gap(self, cut: int) -> Span:
+        return _gap(self.parts[cut - 1], self.parts[cut])
+
+    def is_tight(self, cut: int) -> bool:
+        """Whether it has no spaces, like the signs of `X/2` and `X^2`."""
+        return self.gap(cut).text in ("/", "^")
+
+    def is_in_two_terms(self, cut: int) -> bool:
+        """Whether another term has the sign too, which shows arithmetic: `A · X + B · Y`."""
+        places = [at for at, sign in enumerate(self.signs) if sign == self.signs[cut]]
+        return not {"+", "-"}.isdisjoint(self.signs[places[0] : places[-1]])
+
+
+def _two_readings(expr: ast.Comparison, side: _Side, cut: int) -> NotationError:
+    sign, whole = side.signs[cut], expr.operands[0].span.to(expr.operands[-1].span)
+    of_events, written, of_numbers = _MEANINGS[sign]
+    readings = [whole.replacing(side.gap(cut), f" {written} "), whole.replacing(side.span, f"({side.span.text})")]
+    return NotationError(f"this `{sign}` may mean {of_events}, or {of_numbers}", whole, readings=readings)
+
+
+def _flat(expr: ast.Expr, sign: str = "") -> Iterator[tuple[str, ast.Expr]]:
+    """The terms, factors, bases and exponents that no brackets hold, each after its sign."""
+    match expr:
+        case ast.Sum(operands, operators) | ast.Product(operands, operators):
+            for operator, operand in zip((sign, *operators), operands, strict=True):
+                yield from _flat(operand, operator)
+        case ast.Power(base, exponent) if _gap(base, exponent).text.strip() == "^" and not _is_a_complement(expr):
+            yield from ((sign, base), *_flat(exponent, "^"))
+        case ast.IntegerRange(first, last):
+            yield from (*_flat(first, sign), *_flat(last, ".."))
+        case _:
+            yield sign, expr
+
+
+def _gap(before: ast.Expr, after: ast.Expr) -> Span:
+    return Span(before.span.source, before.span.end, after.span.start)
+
+
+def _is_a_complement(power: ast.Power) -> bool:
+    return power.exponent in (ast.Name("c"), ast.Name("C"))
+
+
+def _after_an_event(sides: list[_Side]) -> Iterator[int]:
+    """The cut in `A · X <= 3` and `A' / X + Y = 4`."""
+    first, *rest = sides
+    cut = next((at for at, sign in enumerate(first.signs) if sign not in _BESIDE), 0)
+    if set(first.kinds[:cut]) != {Kind.EVENT} or first.is_in_two_terms(cut):
+        return
+    is_random = any(first.kinds[cut:]) or any(side.is_random for side in rest)
+    match first.signs[cut]:
+        case "·" if _holds_more_than_events(sides):
+            yield cut
+        case "/" | "^" if first.kinds[cut] or (is_random and not first.is_tight(cut)):
+            yield cut
+
+
+def _before_an_event(sides: list[_Side]) -> Iterator[int]:
+    """The cut in `X <= 3 · A` and `X > 2 ^ A`."""
+    last = sides[-1]
+    cut = max((at for at, sign in enumerate(last.signs) if sign not in _BESIDE), default=0)
+    if set(last.kinds[cut:]) != {Kind.EVENT} or last.is_in_two_terms(cut):
+        return
+    if last.signs[cut] in ("·", "^") and _holds_more_than_events(sides) and not last.is_tight(cut):
+        yield cut
+
+
+def _between_comparisons(expr: ast.Comparison, sides: list[_Side], at: int) -> Iterator[int]:
+    """The cuts in `X = 2 / X + Y = 4` and `X = 1 ^ Y = 2`. There is none in `2 < X / Y < 5`."""
+    before, middle, after = sides[at - 1 : at + 2]
+    is_ordered = _is_ordered(expr, at)
+    if is_ordered and not before.is_random:
+        return
+    random = [place for place, kind in enumerate(middle.kinds) if kind]
+    for cut, sign in enumerate(middle.signs):
+        if sign == "+":
+            if not is_ordered and random[:1] == [cut] and not after.is_random:
+                yield cut
+        elif sign in _MEANINGS:
+            is_random = after.is_random or (bool(random) and random[-1] > cut)
+            if middle.kinds[cut] or (is_random and not is_ordered and not middle.is_tight(cut)):
+                yield cut
+
+
+def _is_ordered(expr: ast.Comparison, at: int) -> bool:
+    return {link[0] for link in expr.operators[at - 1 : at + 1]} in ({"<"}, {">"})
+
+
+def _holds_more_than_events(sides: list[_Side]) -> bool:
+    return any(kind not in (None, Kind.EVENT) for side in sides for kind in side.kinds)
+
+
+def _kind(scope: Scope, part: ast.Expr) -> Kind | None:
+    """The kind of a part that is random, as far as its names show. None for any other."""
+    match part:
+        case ast.Suffix("'", inner) | ast.Prefix("not", inner) | ast.Group(_, (inner,), ()):
+            return _kind(scope, inner)
+        case ast.Power(inner, _) if _is_a_complement(part):
+            return _kind(scope, inner)
+        case ast.Conjunction() | ast.Disjunction() | ast.Comparison():
+            return Kind.EVENT
+        case ast.Call(callee) if (function := function_called(callee.text)) and function.name in LOGIC:
+            return Kind.EVENT
+        case ast.Name() | ast.Call() if not any(families_in(part)) and (name := plain_name(scope, part)):
+            letters = [] if name.quoted or is_known(scope, name) else factors_of(scope, name.text)
+            kinds = {_kind_of_name(scope, each) for each in [*map(ast.Name, letters)] or [name]}
+            return kinds.pop() if len(kinds) == 1 else Kind.NUMBER
+    return Kind.NUMBER if holds_a_variable(scope, part) else None
+
+
+def _kind_of_name(scope: Scope, name: ast.Name) -> Kind | None:
+    if is_a_symbol(scope, name.text) or name.text in scope.names.quantities:
+        return None
+    if variable := variable_named(scope, name):
+        return scope.model.variables[variable].kind
+    return Kind.EVENT if scope.names.values_in_any_case(name.text) else None
