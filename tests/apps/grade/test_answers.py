@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from apps.grade.marked import OVENS, marks, statuses
 
 PERCENT = OVENS.replace("How likely is the gas oven?", "What percentage came from the gas oven?")

@@ -1,6 +1,7 @@
 """Questions that a yes, a no or a proof answers."""
 
 import pytest
+
 from apps.grade.marked import marks, statuses
 
 TEA = 'problem 1\nP(Tea) = 0.5; P(Cake) = 0.4; P(Tea, Cake) = 0.3\npart a "{}"\n{}?'

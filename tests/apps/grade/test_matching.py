@@ -1,6 +1,7 @@
 """The student's own names for events."""
 
 import pytest
+
 from apps.grade.marked import marks
 
 GIVENS = "P(X) = 0.4, P(Y|X) = 0.15, P(Y|X') = 0.05\n"

@@ -1,6 +1,7 @@
 """Finding the problem and its parts."""
 
 import pytest
+
 from apps.grade.marked import OVENS, marks, statuses
 
 SETUP = "40% of a bakery's loaves come from the gas oven. 15% of those are burnt, and 5% of the others."

@@ -1,8 +1,9 @@
 """What stands around an answer never changes its mark, and the key never changes what is read."""
 
-from apps.grade.marked import OVENS, marks
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from apps.grade.marked import OVENS, marks
 
 SETUP = "40% of a bakery's loaves come from the gas oven. 15% of those are burnt, and 5% of the others."
 STATEMENTS = ["What share of the loaves is burnt?", "A loaf is burnt. How likely is the gas oven?"]
