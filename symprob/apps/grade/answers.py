@@ -13,6 +13,7 @@ from symprob.apps.grade.vocabulary import likeness, stems_in
 from symprob.maths.numbers import is_rational, parameters, subtract
 from symprob.model.terms import TRUE, Moment, Prob, is_op, walk
 
+_MOST_TRIES = 2  # more results than that are the terms of one answer
 _JOINS = re.compile(r"(?i)\W*(?:or\b(?: \w+)?|and)\W*$")
 
 
@@ -177,7 +178,8 @@ class _Choice:
         is_the_only_work = (
             other.is_worked and sum(each.strength >= Strength.OFFERED for each in self.pool) <= len(self.forms) + 1
         )
-        return is_the_only_work or (other.is_alone and not other.is_worked) or not is_concluded
+        is_one_of_a_series = other.is_worked and sum(each.is_worked for each in self.pool) > _MOST_TRIES
+        return is_the_only_work or (other.is_alone and not other.is_worked) or not (is_concluded or is_one_of_a_series)
 
     def doubts(self) -> Iterator[str]:
         """Why something that could not be read may be the answer after all."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from symprob.apps.grade.event_phrases import has_a_slash
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.problem_work import QuestionWork
@@ -89,7 +90,8 @@ def _of_proof(work: QuestionWork) -> Mark | None:
     faults = [fault for each in attempt.passages for fault in reader.findings(each).faults]
     beside = (each for each in reader.chains if is_alone and each not in attempt.passages)
     is_an_argument = not attempt.doubt or (is_alone and any(len(each.links) > 1 for each in attempt.passages))
-    if is_an_argument and work.stretch.is_sure and any(each.is_wrong and not each.may_be_rounding for each in faults):
+    is_sure = work.stretch.is_sure and not any(has_a_slash(each.text) for each in attempt.passages)
+    if is_an_argument and is_sure and any(each.is_wrong and not each.may_be_rounding for each in faults):
         mark = work.mark("wrong", faults=faults)
     elif doubted := faults or [fault for each in beside for fault in reader.findings(each).faults]:
         mark = work.mark("review", faults=doubted)

@@ -11,6 +11,7 @@ _SPACING = re.compile(r"\\[ ,;:!]|[\"“”\ue000]")
 _BAR = re.compile(r"\\?[|∣│]|\\(?:mid|vert|given)(?![A-Za-z])|(?i:\bgiven(?: that)?\b)")
 _OR = re.compile(r"[∪∨⋃]|\\(?:cup|lor|vee|bigcup)(?![A-Za-z])|(?i:\bor\b)|(?<=\w) U (?=\w)")
 _AND = re.compile(r"\\?&&?|[,∩∧⋂*]|\\(?:cap|land|wedge|bigcap)(?![A-Za-z])|(?i:\b(?:and|but)\b)|(?<=\w) [n^] (?=\w)")
+_WITHOUT = re.compile(r"∖|\\(?:setminus|backslash)(?![A-Za-z])")
 _NOT_BEFORE = re.compile(
     r"(?:[~∼¬!]|-(?=\s?[^\W\d])|\\(?:neg|lnot|sim|bar|overline|not)(?![A-Za-z])|(?i:not?|non)[\s_-]+)\s*"
 )
@@ -50,9 +51,15 @@ def mentions(text: str) -> Iterator[Mention]:
         for end in range(at, min(len(text), at + _LONGEST)):
             if not (depth := depth + (text[end] in _OPENERS) - (text[end] in _CLOSERS)):
                 inside = text[at:end].removesuffix("\\")
-                yield Mention(found.start(), end + 1, inside, _parsed(_SPACING.sub(" ", _WRAPPED.sub(r" \1 ", inside))))
+                plain = _SPACING.sub(" ", _WRAPPED.sub(r" \1 ", inside))
+                yield Mention(found.start(), end + 1, inside, _parsed(plain))
                 at = end + 1
                 break
+
+
+def has_a_slash(text: str) -> bool:
+    """Whether a probability in it has `/` or `∖`, either of which may be typed for "given" or for "without"."""
+    return any("/" in each.inside or "∖" in each.inside for each in mentions(text))
 
 
 def without_mentions(text: str) -> str:
@@ -90,6 +97,9 @@ def _parsed(text: str, depth: int = 0) -> EventPhrase:
     for operator, sign in (("|", _BAR), ("or", _OR), ("and", _AND)):
         if len(parts := _split(text, sign)) > 1:
             return Joined(operator, tuple(_parsed(part, depth + 1) for part in parts))
+    if len(parts := _split(text, _WITHOUT)) == 2:
+        kept, removed = (_parsed(part, depth + 1) for part in parts)
+        return Joined("and", (kept, Joined("not", (removed,))))
     if found := _TRUTH.fullmatch(text):
         event = _parsed(found["event"] or found["signed"], depth + 1)
         return Joined("not", (event,)) if found["false"] else event

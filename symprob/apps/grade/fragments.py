@@ -23,6 +23,7 @@ _ARITHMETIC = frozenset(["times", "plus", "minus", "over", "divided", "squared",
 _SILENT = frozenset(
     [r"\qed", r"\qedhere", r"\square", r"\blacksquare", r"\Box", r"\checkmark", r"\hfill", r"\noindent"]
 )
+_SET_SIGNS = ("∪", "∩", r"\cup", r"\cap")
 _DEEPEST = 20
 
 
@@ -61,7 +62,8 @@ class _Cutter:
         while at < end:
             token, before = self.tokens[at], found[-1] if found else None
             if at in self.closers:
-                found.append(self._bracket(at, before, depth))
+                bracket = self._bracket(at, before, depth)
+                found += bracket.inside if bracket.kind == "aside" and token.span.text == "{" else [bracket]
             elif token.type != "AMPERSAND":
                 found.append(Fragment(self._kind(at, before), token.type, token.span.text, self._gap(at)))
             at = self.closers.get(at, at) + 1
@@ -143,6 +145,8 @@ class _Cutter:
         if self._type(at + 2) == "LINK" and self.tokens[at + 1].text == BREAK:
             following = "LINK"
         if self._is_called(at) or text in self.numbers or following == "LINK":
+            return True
+        if len(text) == 1 and any(each.span.text in _SET_SIGNS for each in self.tokens[max(at - 1, 0) : at + 2]):
             return True
         if before is None or before.kind not in MATHS:
             return text in ("log", "ln") or (following in _OPERATORS - {"MINUS"} and not self._is_a_word(at + 2))

@@ -21,7 +21,8 @@ _SOLUTION = r"(?:solution|answer|ans|sol)s?(?: to| for| of)?"
 _LETTER = r"[a-zабвгдежзикαβγδ가나다라마]"
 _COUNTER = rf"(?:{'|'.join(reversed(_ROMAN))}|{_LETTER})"
 _NUMBERED = r"\d{1,3}(?:[.-]\d{1,3}){0,3}(?:[A-Z]\d{1,2})?"
-_WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|\s{_LETTER}(?=[.)]))?"
+_SPACED_PART = rf"\s{_LETTER}(?=[.):])|\s(?-i:[A-H](?=\s[A-Z][a-z]))"
+_WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|{_SPACED_PART})?"
 _END = r"(?![\w%]|[.,]\d|\s*[=/*×<>≈])[.:)]*"
 _NOISE = re.compile(
     r"(?i)(?:[^\w([{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{1,4}[.)]\s)|[(\[]\d+ ?(?:points?|pts?|marks?)\.?[)\]])*"
@@ -47,12 +48,14 @@ _BARE = re.compile(
     r"(?=[\s\ue000]++(?![\s*/+×·^]|-(?!\s))|\s*$|(?<=\))[^\W\d]|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\()"
 )
 _DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*—)\s*[^\W\d])")
+_DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")
 _INLINE = re.compile(
     r"(?<=[\s;,])(?:(?:\d{1,2}\.? ?)?\(?[a-hа-е]\)\.?|\d{1,2}\)|(?i:problem|question|exercise) \d{1,2}:)(?=\s)"
 )
 _CITES = re.compile(r"(?i)\b(?:parts?|in|from|by|of|and|see|to|as|for)\s$")
+_REFERS_BACK = re.compile(r"(?i)\b(?:from|in|see|as|by|using)\s$")
 _CIRCLED = {chr(0x2460 + at): f"({at + 1}) " for at in range(20)}
 
 
@@ -114,7 +117,7 @@ def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> t
             break
         label, rest = found
         labels.append(label)
-    if is_prominent and not any(label.role for label in labels):
+    if is_prominent and not any(label.role == "problem" for label in labels):
         labels, rest = _with_inner_labels(labels, rest)
     return labels, rest
 
@@ -167,6 +170,8 @@ def _is_a_mention(rest: str, label: str, is_prominent: bool) -> bool:
 
 def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tuple[Label, str] | None:
     """`2.6 Dice rolls`, `Dice rolls (2.6, p. 92)` and `ch2_p06`."""
+    if found := _DASHED.match(text):
+        return Label(atoms_of(found[1]), "", "1-"), text[found.end() :]
     if found := _DOTTED.match(text):
         atoms, is_titled = atoms_of(found["id"]), found["after"][-1:].isupper()
         is_known = len(atoms) > 1 and any(each[: len(atoms)] == atoms for each in known)
@@ -188,7 +193,8 @@ def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tu
 def _with_inner_labels(labels: list[Label], text: str) -> tuple[list[Label], str]:
     """A title's label may follow other words, as in `Chapter 3, Problem 18`."""
     for role in ("problem", "part"):
-        if (found := _WORDED[role].search(text[:80])) and len(text) - found.end() < 40:
+        found = None if any(label.role == role for label in labels) else _WORDED[role].search(text[:80])
+        if found and len(text) - found.end() < 40 and not _REFERS_BACK.search(text[: found.start()]):
             labels, text = [*labels, _worded(role, found)], text[: found.start()] + text[found.end() :]
     return labels, text
 

@@ -120,7 +120,8 @@ class CandidateReader:
         last, terms = chain.sides[-1], [side.term for side in chain.sides if side.term and side.value is not None]
         literal = lone_literal(terms[-1])
         parts = (self._reader.plain(part) for term in terms for part in list(walk(term))[1:])
-        unread = (number for side in chain.sides[1:-1] if not side.term for number in numbers_in_text(side.text))
+        worked = (side for at, side in enumerate(chain.sides[:-1]) if side.value is not None or (at and not side.term))
+        written = (number for side in worked for number in numbers_in_text(side.text) if number != last.value)
         is_derived = any(side.value is None for side in chain.sides[1:])
         return replace(
             found,
@@ -128,7 +129,7 @@ class CandidateReader:
             text=literal.text if literal and last.value == literal.value else last.text,
             literal=literal,
             chain=chain,
-            inputs=frozenset({*unread, *(each for each in parts if each is not None)}),
+            inputs=frozenset({*written, *(each for each in parts if each is not None)}),
             is_worked=not all(map(is_one_number, terms)) or (len(terms) > 1 and not lone_literal(terms[0])),
             is_given=all(map(is_one_number, terms)) and not is_derived and last.value in self._givens,
         )

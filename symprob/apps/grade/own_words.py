@@ -50,7 +50,7 @@ class Statements:
         if _HEADING_OF_WORK.fullmatch(text):
             return Sorted("", "")
         own, copied = list[str](), list[str]()
-        for sentence in _SENTENCE_END.split(text):
+        for sentence in sentences_in(text):
             (copied if self._is_copied(sentence) or self._is_set(sentence) else own).append(sentence)
         return Sorted(" ".join(own), " ".join(copied)) if copied else Sorted(text, "")
 
@@ -77,6 +77,10 @@ class Statements:
             word[-1].isdecimal() or word in ("not", "no", "yes", "t") or _NUMBER_WORD.match(word) for word in new
         )
         return is_mostly and not says_more and not (_is_an_assertion(words) and sentence.rstrip()[-1:] != "?")
+
+
+def sentences_in(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
 
 
 def _is_an_assertion(words: list[str]) -> bool:

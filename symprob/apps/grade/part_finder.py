@@ -7,14 +7,15 @@ from fractions import Fraction
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.labels import Counter, CounterKind, atoms_of, counter_of
-from symprob.apps.grade.own_words import Statements, announces_a_claim, heads_the_work
+from symprob.apps.grade.own_words import Statements, announces_a_claim, heads_the_work, sentences_in
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.sections import Section
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
-from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in
+from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in, words_in
 
 _ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
 _A_PARAGRAPH = 15  # words
+_LONGEST_LABEL = 60  # characters
 _SAYS_SOMETHING = re.compile(rf"[^\s.,:;*_•●#>=–—{BREAK}-]")
 _MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
 _CLEARLY = Fraction(1, 20)  # more than any other part's
@@ -63,6 +64,7 @@ class _Run:
     has_formulas: bool = False
     has_asked: bool = False  # it holds a question
     has_a_statement: bool = False
+    is_joined: bool = False  # its statement is in one row with that of the run before
 
 
 def stretches_of(
@@ -101,8 +103,9 @@ def stretches_of(
             else:
                 shared.append(PartRows((), run.rows, run.later, is_labelled=True))
     answered = {question for each in found.values() if each.has_work for question in each.questions}
-    for each in shared:
+    for each in reversed(shared):
         each.questions = tuple(question for question in each.questions if question not in answered)
+        answered.update(each.questions)
     placed = {question for each in (*found.values(), *shared) for question in each.questions}
     rest.questions = tuple(question for question in problem.questions if question not in placed)
     unanswered = {question for each in shared for question in each.questions}
@@ -134,7 +137,8 @@ def _listed_before(runs: Sequence[_Run], at: int) -> Sequence[_Run]:
     is_from_the_first = not runs[start - 1].is_opened or runs[start - 1].path >= runs[start].path > ()
     has_statements = all(each.has_a_statement for each in runs[start : at + 1])
     is_whole = run.has_work and not goes_on and is_from_the_first and has_statements
-    return runs[start : at + 1] if is_whole else runs[at : at + 1]
+    first_in_its_row = next(place for place in range(at, -1, -1) if not runs[place].is_joined)
+    return runs[start if is_whole else first_in_its_row if run.has_work else at : at + 1]
 
 
 def _parts(problem: SheetProblem) -> dict[str, tuple[GradedQuestion, ...]]:
@@ -165,6 +169,8 @@ class _Walk:
     ) -> None:
         self.section, self.statements, self.own = section, statements, atoms_of(problem.label)
         self.paths = {label: self._in_problem(_path(label)) for label in parts}
+        named = ((tuple(words_in(label)), path) for label, path in self.paths.items())
+        self._worded = {words: path for words, path in named if path and len(words[0]) > 3}  # such as `Step 1`
         self.wordings = {
             label: stems_in(tidied_text(text)) for label, text in problem.statements.items() if label and text
         }
@@ -186,8 +192,10 @@ class _Walk:
         """For each row, the counters of its labels that are not the problem's own."""
         letter, opener = None, self.section.label
         for at, row in enumerate(rows):
-            found = []
-            for label in row.labels:
+            words = words_in(row.written[:_LONGEST_LABEL])
+            found = next((list(path) for name, path in self._worded.items() if tuple(words[: len(name)]) == name), [])
+            first = next((place for place, each in enumerate(row.labels) if each.role == "problem"), 0)
+            for label in () if found else row.labels[first:]:
                 atoms = label.atoms
                 if opener and (at == 0 or label.role == "problem" or len(atoms) > 1 or label.shape == opener.shape):
                     starts = (
@@ -214,11 +222,17 @@ class _Walk:
             if is_the_claim and len(re.findall(LINK, own)) == 1:
                 own, copied = "", row.text
             is_the_claim = announces_a_claim(row.text)
-            stated = self._stated_part(copied or (row.text if row.kind == "heading" else ""))
+            statement = copied or (row.text if row.kind == "heading" else "")
+            several = list(dict.fromkeys(filter(None, map(self._stated_part, sentences_in(statement)))))
+            stated = self._stated_part(statement) if len(several) < 2 else None
             if (path := self._labelled(counters)) is not None:
                 self._open(path, stated)
+            elif len(several) > 1 and not self.found[-1].path and not any(map(self._is_answered, several)):
+                self.found += (_Run(part=part, has_a_statement=True, is_joined=part != several[0]) for part in several)
             elif stated is not None and stated != self.found[-1].part and not self._is_answered(stated):
                 self._open((), stated)
+            elif following := self._next_part(copied):
+                self.found.append(_Run(part=following, is_sure=False))
             elif at and self._may_end_the_part(at, copied):
                 self.found[-1].is_broken = True
             elif row.is_titled and heads_the_work(row.text):
@@ -271,6 +285,15 @@ class _Walk:
             return None
         return scores[-1][1]
 
+    def _next_part(self, question: str) -> str | None:
+        """The part after an answered one that has no label, if the question is much like its statement."""
+        run, order = self.found[-1], list(self.wordings)
+        if run.path or run.part not in order[:-1] or not (run.may_answer and run.has_a_statement):
+            return None
+        part = order[order.index(run.part) + 1]
+        is_alike = share_of(self.wordings[part], stems_in(question)) >= _ALIKE
+        return part if is_alike and all(each.part != part for each in self.found) else None
+
     def _open(self, path: tuple[Counter, ...], stated: str | None) -> None:
         before = self.found[-1]
         part = self._part_at(path) if path else stated
@@ -299,7 +322,7 @@ class _Walk:
             is_inside = 0 < opener.level < row.level
             return not is_inside and not heads_the_work(row.text) and not stems <= self.topic
         asked = self.parts.get(run.part or "", () if run.is_opened else self.questions)
-        is_a_question = copied.rstrip(" *").endswith("?") and len(stems) > 3 and row.kind != "comment"
+        is_a_question = copied.rstrip(" *").endswith("?") and len(stems) > 2 and row.kind != "comment"
         is_the_first = not run.has_asked and not run.has_formulas
         if not is_a_question or len(asked) > 1 or (is_the_first and not run.is_opened):
             return False

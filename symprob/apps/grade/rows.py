@@ -116,7 +116,7 @@ class _RowReader:
         if rest.count(MATH_CLOSE) > rest.count(BREAK):
             rest = BREAK + rest
         text = "" if row.kind == "rule" else tidied_text(rest)
-        written = tidied_text(row.text) if labels else text
+        written = text if rest == row.text or row.kind == "rule" else tidied_text(row.text)
         starts_anew = row.starts_anew or bool(labels)
         return replace(row, text=text, labels=tuple(labels), starts_anew=starts_anew, written=written)
 

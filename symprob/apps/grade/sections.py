@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.labels import Atoms, Label, atoms_of
-from symprob.apps.grade.own_words import heads_the_work
+from symprob.apps.grade.own_words import heads_the_work, sentences_in
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in, words_in
 
@@ -62,10 +62,11 @@ def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem]) ->
 
 
 def _cut(section: Section, problem: int, starts: Sequence[tuple[int, int]]) -> Section:
-    """The section up to where another problem starts. One that two problems claim is sure for neither."""
+    """The section up to where another problem starts. It is not sure if that claims it, or all but its label."""
     others = [start for start, at in starts if at != problem]
     end = min([section.end, *(start for start in others if start > section.start)])
-    return replace(section, end=end, is_sure=section.is_sure and section.start not in others)
+    is_claimed = section.start in others or section.start + 1 == end < section.end
+    return replace(section, end=end, is_sure=section.is_sure and not is_claimed)
 
 
 class _Outline:
@@ -79,6 +80,7 @@ class _Outline:
         self._lettered = any((atoms_of(each.label) or "0")[-1].isalpha() for each in problems)
         self._marked = [at for at, row in enumerate(rows) if row.labels or row.is_titled]
         self.sections = list(self._sections())
+        self.problems = [each for each in self.sections if each.label and each.label.role == "problem"]
 
     def _sections(self) -> Iterator[Section]:
         above: Atoms = ()
@@ -97,7 +99,9 @@ class _Outline:
     def _is_a_title(self, at: int) -> bool:
         row = self.rows[at]
         if row.kind == "heading":
-            return not heads_the_work(row.written) and not any(self.numbers[at]) and not row.written.endswith(":")
+            is_a_statement = len(sentences_in(row.written)) > 1 and "=" not in row.written and len(self.stems[at]) > 6
+            is_a_name = not heads_the_work(row.written) and not any(self.numbers[at]) and not row.written.endswith(":")
+            return is_a_statement or is_a_name
         return self._is_run_in(at) and not heads_the_work(row.stressed[0])
 
     def _is_run_in(self, at: int) -> bool:
@@ -179,6 +183,8 @@ class _Search:
             each for each in (told if problem.text.strip() else named) if len(each) > 2 or each > "\u2e80"
         )
         self.numbers = problem.givens - _COMMON
+        name = words_in(problem.label)
+        self._name = f" {' '.join(name)} " if len(name) > len(self.atoms) else ""  # such as `Children (II)`
         self._evidence: dict[Section, Fraction] = {}
 
     def evidence(self, section: Section) -> Fraction:
@@ -202,6 +208,8 @@ class _Search:
         if not self.atoms:
             title = stems_in(self.problem.label)
             return _EXACT if title and row.is_titled and title <= self.outline.stems[section.start] else _UNLIKE
+        if self._has_its_name(section):
+            return _EXACT
         if label is None:
             return _UNLIKE
         if self.atoms in (section.stem, label.atoms):
@@ -209,19 +217,40 @@ class _Search:
         shorter, longer = sorted((self.atoms, section.stem or label.atoms), key=len)
         return _ENDS_ALIKE if longer[-len(shorter) :] == shorter or label.atoms == self.atoms[-1:] else _UNLIKE
 
+    def _has_its_name(self, section: Section) -> bool:
+        row = self.outline.rows[section.start]
+        return row.is_titled and bool(self._name) and self._name in f" {' '.join(words_in(row.written[:200]))} "
+
+    def _division(self, section: Section) -> list[Atoms]:
+        """The `Part B` of `Part B, Question 2`."""
+        labels = self.outline.rows[section.start].labels
+        return [each.atoms for each in takewhile(lambda each: each is not section.label, labels) if each.role == "part"]
+
     def sections(self, searches: Sequence["_Search"]) -> Iterator[Section]:
         if not self.problem.label:
             return iter(self._without_a_label())
         labelled = [each for each in self.outline.sections if self._fit(each) and not self._is_taken(each, searches)]
         borne_out = [each for each in labelled if self.evidence(each) >= max(_SOME, self.best * 2 / 3)]
+        borne_out = [
+            each for each in labelled if self._has_its_name(each) and self.evidence(each) >= _SOME
+        ] or borne_out
         if not borne_out and self.best >= _ENOUGH:
             borne_out = [each for each in self._by_evidence() if not self._is_taken(each, searches)]
         if not borne_out and not labelled:
-            return self._from_a_block()
+            is_all_there_is = len(searches) == 1 and len(self.outline.problems) < 2
+            return (
+                iter([Section(0, len(self.outline.rows), is_sure=False)]) if is_all_there_is else self._from_a_block()
+            )
         fit = max(map(self._fit, labelled), default=_UNLIKE)
         rest = [each for each in labelled if self._fit(each) == fit and not self._is_inside_another(each)]
         if borne_out:
-            rest = [each for each in rest if fit > _ENDS_ALIKE and not self._has_another_statement(each)]
+            is_numbered_so = fit > _ENDS_ALIKE and any(self._fit(each) or not each.label for each in borne_out)
+            divisions = [[], *map(self._division, borne_out)]
+            rest = [
+                each
+                for each in rest
+                if is_numbered_so and self._division(each) in divisions and not self._has_another_statement(each)
+            ]
         is_trusted = fit > _ENDS_ALIKE and (len(_outermost(rest)) == 1 or (fit == _EXACT and self.atoms[:1] < ("a",)))
         rest = [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in rest]
         if borne_out:
@@ -251,7 +280,7 @@ class _Search:
     def _without_a_label(self) -> list[Section]:
         """The whole file, unless that has several problems which each have their own parts."""
         rows, whole = self.outline.rows, Section(0, len(self.outline.rows))
-        worded = _outermost([each for each in self.outline.sections if each.label and each.label.role == "problem"])
+        worded = _outermost(self.outline.problems)
         has_parts = any(
             not label.stem for each in worded for row in rows[each.start : each.end] for label in row.labels
         )
@@ -297,7 +326,7 @@ class _Search:
 
     def is_absent(self, taken: Sequence[Section]) -> bool:
         """Whether all the work in the file is under the labels of other problems."""
-        worded = [each for each in self.outline.sections if each.label and each.label.role == "problem"]
+        worded = self.outline.problems
         if not taken or not all(each.is_sure and each.label for each in taken):
             return False
         covered = {at for each in (*taken, *worded) for at in range(each.start, each.end)}

@@ -40,11 +40,24 @@ def share_out(
     else:
         if waiting and stretch.follows_a_list and (read := answer_among(left, waiting[-1])):
             found[waiting[-1]] = replace(read, is_plain=False)  # it stands under the last statement
+    found = _in_order_after_all(candidates, questions, found)
     used = [form for read in found.values() for form in read.forms]
     spare = [each for each in left if not any(map(each.agrees_with, used))]
     for read in (each for each in found.values() if each.forms):
         read.rivals += [each for each in spare if each.is_near(read.forms[0])]
     return found
+
+
+def _in_order_after_all(
+    candidates: Sequence[Candidate], questions: Sequence[GradedQuestion], found: dict[GradedQuestion, ReadAnswer]
+) -> dict[GradedQuestion, ReadAnswer]:
+    """One value for each question in turn, if only the words beside them suggest another order. None is then plain."""
+    places = [candidates.index(found[each].forms[0]) for each in questions if each in found and found[each].forms]
+    groups = _distinct([each for each in candidates if each.strength >= Strength.OFFERED])
+    if places == sorted(places) or len(groups) != len(questions) or any(read.is_named for read in found.values()):
+        return found
+    in_order = zip(questions, map(answer_among, groups, questions), strict=True)
+    return {question: replace(read, is_plain=False) for question, read in in_order if read}
 
 
 def _is_plainly_for(candidate: Candidate, question: GradedQuestion, questions: Sequence[GradedQuestion]) -> bool:

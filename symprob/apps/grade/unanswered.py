@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import dropwhile
 
-from symprob.apps.grade.answers import may_answer, names
+from symprob.apps.grade.answers import answer_among, may_answer, names
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.candidate import Strength
 from symprob.apps.grade.marks import Mark
@@ -121,6 +121,9 @@ def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:
             return True
     elif any(are_one_quantity(model, first, question.quantity) for chain in chains if (first := chain.sides[0].term)):
         return True
+    for other in work.other_questions:  # of two answers to one question, the second may be meant for this one
+        if (read := answer_among([each for each in own if names(each, other)], other)) and read.rivals:
+            return True
     named = [each for each in own if each.quantities]
     loose = (
         each for each in own if not each.quantities and not each.is_given and not any(map(each.agrees_with, named))

@@ -6,6 +6,7 @@ The key takes no part in choosing the answer. Where a wrong answer may have been
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import dropwhile, takewhile
 
 from symprob.apps.grade.answers import ReadAnswer, answer_among, is_an_alternative, may_answer, moment_asked, names
@@ -19,6 +20,7 @@ from symprob.apps.grade.carrying import (
     may_rest_on_another_part,
 )
 from symprob.apps.grade.closeness import Fit, ValueJudge
+from symprob.apps.grade.emphasis import CONCLUDES
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.misgivings import NEGATION
@@ -29,6 +31,7 @@ from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
 from symprob.apps.grade.working import Fault
 from symprob.maths.numbers import is_rational, multiply, parameters, subtract
 from symprob.results import ValueAnswer
+from symprob.teaching.check.rounding.tolerance import is_within
 
 _IN_DOUBT = "a person will look at this answer"
 _FROM_AN_EARLIER_PART = "it may rightly use the answer of an earlier part, which is not right"
@@ -36,6 +39,7 @@ _GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|t
 _OTHER_WAY = re.compile(r"(?i)\b(?:complement|opposite|no)\b")
 _IS_TYPESET = re.compile(r"\\[dt]?(?:frac|binom)|\bC\(")
 _MOST_NUMBERS_IN_A_ROW = 50
+_NEAR = Fraction(1, 100)  # how far roundings on the way may move an answer
 
 
 def value_mark(work: QuestionWork, judge: ValueJudge) -> Mark | None:
@@ -65,7 +69,19 @@ def _read_answer(work: QuestionWork) -> ReadAnswer | None:
                 return replace(named, is_plain=others is elsewhere)
     if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
         return replace(later, is_plain=False)
-    return read
+    return read or (ReadAnswer(_all_there_is(work), is_plain=False) if _all_there_is(work) else None)
+
+
+def _all_there_is(work: QuestionWork) -> list[Candidate]:
+    """The part's last value, if it is the only one worked out or shown, or a conclusion. It may equal a given."""
+    values = [each for each in work.own if each.value is not None and each.strength > Strength.NONE]
+    shown = [each for each in values if each.passage.links or ((code := each.passage.row.result) and code.is_shown)]
+    if not (work.is_alone and shown and shown[-1] is values[-1] and may_answer(last := shown[-1], work.question)):
+        return []
+    is_concluded = CONCLUDES.search(last.passage.context.before) and not work.other_questions
+    is_the_only_one = work.stretch.is_labelled and all(each.value == last.value for each in shown)
+    is_copied = last.value in set(numbers_in_text(work.question.heading.statement or work.problem.setup))
+    return [last] if (is_concluded or is_the_only_one) and not is_copied else []
 
 
 class _ValueMarker:
@@ -143,7 +159,7 @@ class _ValueMarker:
         for rival in (*read.rivals[::-1], *self._given_again()):
             if self.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT) and not rival.agrees_with(best):
                 yield f"two different answers are offered: {rival.text} and {best.text}"
-        if best.is_given and not read.is_plain and not read.is_named:
+        if best.is_given and not read.is_plain and not read.is_named and best not in _all_there_is(work):
             yield f"{best.text} may only restate a given"
         if (
             all(form.is_stored and form.value != self.judge.key for form in read.forms)
@@ -260,8 +276,10 @@ class _ValueMarker:
             for each in work.own
             if each.passage.context.sentence == context.sentence and each not in self.read.forms
         )
-        is_a_ratio = re.match(r"\s*:\s*[\d.]", context.after) or re.search(r"\d\s*(?::|to|of)\s*$", context.before)
-        return bool(is_a_ratio) or (
+        is_a_piece = re.match(r"\s*[:,]\s*[\d.]", context.after) or re.search(
+            r"\d\s*(?:[:,]|to|of)\s*$", context.before
+        )
+        return bool(is_a_piece) or (
             not last.passage.links and not last.moment and any(not each.is_given for each in beside)
         )
 
@@ -317,7 +335,8 @@ class _ValueMarker:
             return self.judge.fit(other) is not Fit.WRONG or is_carried(self.judge, other, self.earlier)
         is_coarse = other.literal is not None and other.literal.significant_digits < 2
         passes_through = other.chain is not None and any(side.value == key for side in other.chain.sides)
-        return passes_through or (other.stands_for(key) and not is_coarse)
+        is_near = is_rational(key) and other.strength > Strength.NONE and is_within(_NEAR, other.value, key)
+        return passes_through or (not is_coarse and (other.stands_for(key) or (is_own and is_near and not is_a_step)))
 
     def _lines_with_the_key(self) -> Iterator[int]:
         """Those with the right number where no candidate is read: in comments and tables."""

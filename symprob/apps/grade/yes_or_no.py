@@ -32,9 +32,10 @@ _CASTS_DOUBT = re.compile(
 )
 _BARE = re.compile(
     r"(?i)\W*(?:(?:so|therefore|thus|hence|the|my|answer|ans|is)\b\W*)*"
-    r"(?:(?P<yes>yes|да|sí|oui|ja)|no|nope|нет|nein)"
+    r"(?:(?P<yes>yes|true|да|sí|oui|ja)|no|nope|false|нет|nein)"
     r"(?:\W*$|\s+(?=(?:they|it|the|these|this|those|because|since|as|we|there|both|not)\b|\.?\d|P\())"
 )
+_VERDICT = re.compile(r"(?i)(?:\b(?:statement|claim)|(?:⊥|\\perp)[^=]{1,30}) is (?:(?P<yes>true)|false)\W*$")
 _COPULA = (
     r"\b(?:are|is|be|being|seems?|appears?|looks?|them|aren|isn|arent|isnt|son|são|sont|sind|события|они|являются)\b"
     r"|['’]re\b"
@@ -48,9 +49,9 @@ _AFFECTS = re.compile(
 )
 _EXPLAINS = re.compile(r"(?i)\b(?:not|n['’]t) (?:\w+ )?(?:affect|influence|depend|change|mean|disjoint|mutually)")
 _QUESTION = re.compile(r"(?:^|(?<=[.!?]))[^.!?]*\?")
-_TURNS_ROUND = re.compile(r"(?i)\b(?:wrong|fail|against|not (?:in)?depend|not disjoint|not mutually)")
+_TURNS_ROUND = re.compile(r"(?i)\\not|\b(?:wrong|fail|against|not (?:in)?depend|not disjoint|not mutually)")
 _OPPOSED = {"=": r"differ|change|affect|\bdepend", ">": r"less|smaller|lower", "<": r"more|greater|larger|higher"}
-_NAMES_INDEPENDENCE = re.compile(r"(?i)ind[eé]pend|unabh|независ|독립|独立|獨立")
+_NAMES_INDEPENDENCE = re.compile(r"(?i)⊥|⫫|\\perp|d-sep|ind[eé]pend|unabh|независ|독립|独立|獨立")
 _NAMES_DEPENDENCE = re.compile(r"(?i)\b(?:depend|associated|related)")
 
 
@@ -96,7 +97,8 @@ class _Wording:
 
 
 _INDEPENDENT = _Wording(
-    r"ind[eié]?p[ea]n?di?[ae]n?t\w{0,2}|unabhängig|независим\w*", r"d[eé]p[ea]ndi?[ae]nt\w{0,2}|abhängig|зависим\w*"
+    r"ind[eié]?p[ea]n?di?[ae]n?t\w{0,2}|d-separated|unabhängig|независим\w*",
+    r"d[eé]p[ea]ndi?[ae]nt\w{0,2}|d-connected|abhängig|зависим\w*",
 )
 _DISJOINT = _Wording(r"disjoint(?:ed)?|mutually exclusive|exclusive", r"joint(?! prob)|overlapping")
 
@@ -167,6 +169,8 @@ def _bare_words(text: str, is_first: bool) -> Iterator[bool]:
         is_concluded = follows or _CONCLUDES.match(clause) or "answer" in clause.casefold()
         if (found := _BARE.match(clause)) and (is_concluded or (not at and (is_first or "I " not in text))):
             yield bool(found["yes"])
+    if (found := _VERDICT.search(text)) and not _SUPPOSES.search(text) and not re.search(r"\\not|\bnot\b", text):
+        yield bool(found["yes"])
 
 
 def _implied(text: str, wording: _Wording | None) -> Iterator[Stance]:

@@ -13,9 +13,11 @@ from symprob.io.documents.numbering import BULLET, NumberStyle, styled, whole_nu
 from symprob.io.documents.tex_formulas import CANCELS, DISPLAYS, SKIPS, STRESSES, STRIKES, TEXTS, commands, formula_rows
 from symprob.io.documents.tex_stream import PARAGRAPH, TexStream, TexToken, is_word_command, spelled, tex_tokens
 
-_PROBLEMS = frozenset(
-    ["problem", "prob", "exercise", "exer", "ex", "question", "ques", "task", "homeworkproblem", "hwproblem", "aufgabe"]
+_PROBLEM_NAMES = (
+    "problem prob exercise exer ex question ques task homeworkproblem hwproblem "
+    "aufgabe opgave oppgave uppgift exercice ejercicio esercizio problema zadanie"
 )
+_PROBLEMS = frozenset(_PROBLEM_NAMES.split())
 _SOLUTIONS = frozenset(
     ["solution", "soln", "sol", "answer", "ans", "proof", "solutionorbox", "solutionorlines", "solutionbox"]
 )

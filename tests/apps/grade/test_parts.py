@@ -23,7 +23,8 @@ DIE = "## Problem 3\n\nA die is rolled twice.\n\n(a) 1/6\n\n(b) 5/36\n\n"
         f"# Problem 2\n\n(a) {A}\n(b) {B}\n\n0.06 + 0.03 = 0.09\n\n0.06 / 0.09 = 2/3",
         "# Problem 2\n\n```{r}\n# (a)\n0.4*0.15 + 0.6*0.05\n# (b)\n0.06/0.09\n```",
         "# Problem 2\n\n| part | answer |\n|---|---|\n| a | 0.09 |\n| b | 2/3 |",
-        "1. x\n\n2. Ovens\n\n(a) In steps:\n\n1. 0.4*0.15 = 0.06\n2. 0.6*0.05 = 0.03\n3. 0.06 + 0.03 = 0.09\n\n(b) 2/3\n\n3. 0.5",
+        "1. x\n\n2. Ovens\n\n(a) In steps:\n\n1. 0.4*0.15 = 0.06\n2. 0.6*0.05 = 0.03\n"
+        "3. 0.06 + 0.03 = 0.09\n\n(b) 2/3\n\n3. 0.5",
     ],
 )
 def test_layouts(text):
