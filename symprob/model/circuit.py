@@ -187,11 +187,11 @@ class Circuit:
             if key not in self._listed:
                 self._listed[key] = tuple(gate.values)
             return self._listed[key]
-        match self._variables[str(key)].support:
-            case Finite(values):
-                return values
-            case FreeText():
-                raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
+        support = self._variables[str(key)].support
+        if isinstance(support, Finite):
+            return support.values
+        if isinstance(support, FreeText):
+            raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
         raise not_listed(str(key))
 
     def domain(self, key: GateKey) -> Domain:

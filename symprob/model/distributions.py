@@ -73,6 +73,10 @@ class Listed(_Written):
     outcomes: tuple[tuple[Terms, Term], ...]
     relative: bool
 
+    @cached_property
+    def terms(self) -> Terms:
+        return tuple([term for keys, weight in self.outcomes for term in (*keys, weight)])
+
 
 class Argument(ABC):
     """Declares a parameter in the body of a `NamedDistribution`, in the order that a draw gives them.
@@ -237,6 +241,10 @@ class Draw:
     parents: tuple[str, ...]
     _rows: dict[tuple[int, ...], _Expansion] = field(default_factory=dict, repr=False)  # by the parents' sizes
 
+    def with_targets(self, targets: tuple[str, ...]) -> "Draw":
+        """A draw of as many other variables, which shares the rows of this one."""
+        return Draw(targets, self.condition, self.law, self.from_urn, self.parents, self._rows)
+
     def rows(self, values_of: Callable[[str], Values]) -> Mapping[Values, WeightRow | NoRow]:
         """A row for each combination of the parents' values that meets the condition."""
         if isinstance(self.law, Tabulated):
@@ -254,7 +262,7 @@ class Draw:
         cells = 0
         for combination in _matching(self.condition, domains):
             values = dict(zip(domains, combination, strict=True))
-            arguments = tuple(values[name] for name in used)
+            arguments = tuple(map(values.__getitem__, used))
             if arguments not in made:
                 made[arguments] = row = self._row(values)
                 cells += 1 if isinstance(row, NoRow) else len(row)
@@ -276,7 +284,7 @@ def law_terms(law: Distribution) -> Terms:
     """Its arguments, or its values and weights. A table from data has none."""
     if not isinstance(law, Listed):
         return law.arguments if isinstance(law, NamedDistribution) else ()
-    return tuple(term for keys, weight in law.outcomes for term in (*keys, weight))
+    return law.terms
 
 
 def with_terms(law: NamedDistribution | Listed, change: Callable[[Term], Term]) -> NamedDistribution | Listed:
@@ -291,13 +299,13 @@ def _matching(condition: Term, domains: Mapping[str, Values]) -> Iterator[Values
     narrowed, rest = dict(domains), []
     for part in conjuncts(condition):
         if len(names := mentioned(part)) == 1:
-            narrowed[names[0]] = tuple(v for v in narrowed[names[0]] if outcome_of(part, {names[0]: v}) is True)
+            narrowed[names[0]] = tuple([v for v in narrowed[names[0]] if outcome_of(part, {names[0]: v}) is True])
         else:
             rest.append(part)
     limits.require("max_cells", math.prod(map(len, narrowed.values())), "this draw")
     for combination in product(*narrowed.values()):
         budget.check_timeout()
-        if all(outcome_of(part, dict(zip(narrowed, combination, strict=True))) is True for part in rest):
+        if not rest or all(outcome_of(part, dict(zip(narrowed, combination, strict=True))) is True for part in rest):
             yield combination
 
 

@@ -140,20 +140,20 @@ class FactBase:
 
     def kind(self, term: Term) -> Kind:
         """Whether the term is an event, a number or a label."""
+        if isinstance(term, RandomVar):
+            return self.variables[term.name].kind
+        if isinstance(term, Const):
+            return kind_of([term.value])
+        if isinstance(term, Op) and term.operator in LOGIC:
+            return Kind.EVENT
         match term:
-            case RandomVar(name) | ValueSymbol(name, among=()):
-                return self.variables[name].kind
-            case ValueSymbol(among=values):
-                return kind_of(values)
-            case Const(value):
-                return kind_of([value])
+            case ValueSymbol(name, among=values):
+                return kind_of(values) if values else self.variables[name].kind
             case Op("if", (_, then, otherwise)):
                 kinds = {self.kind(then), self.kind(otherwise)}
                 if kinds == {Kind.EVENT, Kind.OPEN}:  # it may yet be an event
                     return Kind.OPEN
                 return kinds.pop() if len(kinds) == 1 else Kind.LABEL if Kind.LABEL in kinds else Kind.NUMBER
-            case Op(operator) if operator in LOGIC:
-                return Kind.EVENT
             case Op(operator) if labels_given_by(operator):
                 return Kind.LABEL
         return Kind.NUMBER
@@ -299,8 +299,8 @@ class FactBase:
 
     def off_the_graph(self, names: Sequence[str]) -> list[str]:
         """Of these and what their `let`s are built from, the variables that are no nodes."""
-        bases = self.bases([name for name in names if name not in self.parents])
-        return [name for name in bases if name not in self.parents]
+        outside = [name for name in names if name not in self.parents]
+        return [name for name in self.bases(outside) if name not in self.parents] if outside else []
 
     def draws_given(self, name: str) -> list[Draw]:
         """The draws that have the variable as a parent, or a `let` that is built from it."""

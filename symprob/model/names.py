@@ -86,7 +86,8 @@ class Names:
         return RandomVar(known) if known in self.variables else self.quantities[known]
 
     def variables_in_any_case(self, name: str) -> list[str]:
-        return [known for known in self._spellings.get(folded(name), ()) if known in self.variables]
+        alike = self._spellings.get(folded(name))
+        return [known for known in alike if known in self.variables] if alike else []
 
     def values_in_any_case(self, text: str) -> list[tuple[str, Value]]:
         """Each label that is spelled like the text, after the name of its variable."""

@@ -244,10 +244,12 @@ def mentioned(*terms: Term) -> tuple[str, ...]:
 
 
 def parameters_in(*terms: Term) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(part.name for part in walk(*terms) if isinstance(part, Param)))
+    return tuple({part.name: None for part in walk(*terms) if isinstance(part, Param)})
 
 
 def is_random(term: Term) -> bool:
+    if isinstance(term, _LEAVES):
+        return isinstance(term, RandomVar)
     return any(isinstance(part, RandomVar) for part in walk(term, stop=(Prob, Moment, Let)))
 
 

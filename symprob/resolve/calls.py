@@ -496,7 +496,7 @@ def events(scope: Scope, items: ast.Exprs) -> Term:
     for item in items:
         if isinstance(item, ast.Number) and len(items) > 1:
             refuse_decimal_comma(items[0].span.to(items[-1].span))
-        if not isinstance(item, ast.Call | ast.Comparison | ast.Conjunction) and any(families_in(item)):
+        if not isinstance(item, (ast.Call, ast.Comparison, ast.Conjunction)) and any(families_in(item)):
             shown = item.span.text
             raise NotationError(
                 "this may mean all of them, or any", item.span, readings=[f"all({shown})", f"any({shown})"]

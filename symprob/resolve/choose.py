@@ -11,6 +11,7 @@ from symprob.source import Span
 from symprob.syntax import ast
 
 _TAIL = r"([CP])_?(\d+|[a-z])"  # all but the first number
+_COUNT = re.compile(f"([a-z]){_TAIL}")
 _REACH = 30  # characters before a count that may belong to it
 _BEFORE_A_LETTER = re.compile(r"(?<![\w.])(\d+|([a-z][-+−])+)\Z")  # `2nCn`, `m+nCk`
 _BEFORE_ONE = re.compile(r"(?<!\w)([a-z] ?[-+−] ?)+\Z")  # `n - 1Ck`
@@ -24,7 +25,7 @@ def ends_like_a_count(name: Span) -> bool:
 
 def count_in_a_name(scope: Scope, name: ast.Name) -> ast.Expr | None:
     """What `nCk` or `nC2` stands for, where its letters are numbers."""
-    found = None if name.quoted else re.fullmatch(f"([a-z]){_TAIL}", name.text)
+    found = None if name.quoted else _COUNT.fullmatch(name.text)
     if not found or is_known(scope, name) or is_known(scope, ast.Name(name.text[1:])):
         return None
     total, letter, chosen = found.groups()

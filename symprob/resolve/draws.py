@@ -147,6 +147,8 @@ def _has_names(scope: Scope, statement: ast.Draw, call: ast.Call, family: type[N
 
     No size is such a comparison. Beside a variable or an index `p`, the chance in `bernoulli(p = 1/2)` may be either.
     """
+    if not any(map(_as_named, call.group.items)):
+        return False
     given = {node.text for item in statement.given for node in ast.walk(item) if isinstance(node, ast.Name)}
     given |= {name.lower() for name in given}
     parameters = list(family.parameters.values())
@@ -299,7 +301,7 @@ def _refuse_overlap(model: FactBase, made: Draw, rows: Iterable[Values], span: S
 
 
 def _part(key: Values, parents: Sequence[str], shared: Sequence[str]) -> Values:
-    return tuple(key[parents.index(name)] for name in shared)
+    return tuple([key[parents.index(name)] for name in shared])
 
 
 def _widen(model: FactBase, variable: Variable, span: Span) -> None:
@@ -382,19 +384,21 @@ def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
     """Adds the statement to the model, and returns a draw for each table: two for `X, Y ~ …`, one for `(X, Y) ~ …`."""
     if deck.is_a_deal(statement):
         return [_deal(scope, statement)]
-    written, statement = statement, replace(statement, distribution=_by_position(scope, statement))
+    written = statement
+    if (distribution := _by_position(scope, statement)) is not statement.distribution:
+        statement = replace(statement, distribution=distribution)
     settle_roles(scope, statement)
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     condition, listed = _condition(scope, statement.given)
     its_law = _shared_distribution(scope, written, statement, 1 if from_urn else len(blocks[0]))
     _settle_lookalikes(scope, its_law, listed, blocks, statement.distribution.span)
-    parents = tuple(dict.fromkeys([*listed, *mentioned(*law_terms(its_law))]))
+    parents = tuple(dict.fromkeys([*listed, *its_law.variables]))
     _make_nodes(scope.model, parents, statement.span)
     _require_numbers_in_lets(scope.model, parents, statement.span)
     condition, its_law, parents = _summarised(scope.model, condition, its_law, parents, statement.span)
     # Separate draws share their rows. An urn's rows depend on how many are drawn, so the template has targets too.
-    template = Draw(tuple(name.text for name in blocks[0]), condition, its_law, from_urn, parents)
+    template = Draw(tuple([name.text for name in blocks[0]]), condition, its_law, from_urn, parents)
     return [_add(scope, names, _with_labels_kept(scope, names, template), statement.span) for names in blocks]
 
 
@@ -565,10 +569,10 @@ def _add(scope: Scope, names: list[ast.Name], template: Draw, span: Span) -> Dra
         raise ModelError(str(distinct[0]), span, _hint_for(template))
     outcomes = [outcome for row in distinct if not isinstance(row, NoRow) for outcome in row]
     columns = ([outcome[0 if template.from_urn else at] for outcome in outcomes] for at in range(len(names)))
-    targets = tuple(_variable(scope, name, column) for name, column in zip(names, columns, strict=True))
+    targets = tuple([_variable(scope, name, column) for name, column in zip(names, columns, strict=True)])
     if len(set(targets)) < len(targets):
         raise ModelError("a variable is named twice here", span, "name each one once")
-    made = replace(template, targets=targets)
+    made = template.with_targets(targets)
     _refuse_other_tables(model, made, span)
     _refuse_overlap(model, made, rows, span)
     join_graph(model, made, span)

@@ -33,16 +33,27 @@ def is_a_random_member(scope: Scope, call: ast.Call) -> bool:
 
 
 def _has_a_random_index(scope: Scope, call: ast.Call) -> bool:
-    return any(_holds_a_variable(scope, item) for item in call.group.items) and not _has_range(call)
+    return _any_holds_a_variable(scope, call.group.items) and not _has_range(call)
+
+
+def _any_holds_a_variable(scope: Scope, parts: ast.Exprs) -> bool:
+    for part in parts:  # noqa: SIM110, since a generator would cost more than the test
+        if _holds_a_variable(scope, part):
+            return True
+    return False
 
 
 def _holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
     """Whether a known variable stands in it, outside `P( )`, `E[ ]` and the like."""
     match expr:
         case ast.Name():
-            is_an_index = isinstance(scope.bound.meaning(expr.text), Const | ValueSymbol) and not expr.quoted
-            known = () if is_an_index else scope.names.spelled(spelled_out(scope, expr).text)
-            return any(name in scope.model.variables for name in known)
+            if isinstance(scope.bound.meaning(expr.text), (Const, ValueSymbol)) and not expr.quoted:
+                return False
+            return any(name in scope.model.variables for name in scope.names.spelled(spelled_out(scope, expr).text))
+        case ast.Number():
+            return False
+        case ast.Run():
+            return _any_holds_a_variable(scope, expr.operands)
         case ast.Call(name, group) if _holds_an_index(scope, expr):
             return is_a_random_family(scope, name.text)
         case ast.Call(name, group):
@@ -50,8 +61,8 @@ def _holds_a_variable(scope: Scope, expr: ast.Expr) -> bool:
             families = [*(each.name.text for each in families_in(group)), *names]
             holds_one = _holds_a_variable(scope, group) or any(is_a_random_family(scope, each) for each in families)
             return function_called(name.text) is not None and holds_one
-        case ast.Run(parts) | ast.Group(_, parts):
-            return any(_holds_a_variable(scope, part) for part in parts)
+        case ast.Group():
+            return _any_holds_a_variable(scope, expr.items)
         case ast.Prefix(_, inner) | ast.Suffix(_, inner) | ast.Power(inner, _) | ast.Conditional(inner):
             return _holds_a_variable(scope, inner)
     return False
@@ -124,10 +135,10 @@ def _product_or_member(call: ast.Call) -> NotationError:
 def _is_a_factor(scope: Scope, call: ast.Call) -> bool:
     """Whether it is a number times a bracket, as `k[1 + 2 + 3]` is. Refuses what may as well be a member."""
     family, inside = call.name.text, call.group.items[0] if call.group.items else None
-    is_a_number = family in scope.names.quantities or isinstance(scope.bound.meaning(family), Const | ValueSymbol)
+    is_a_number = family in scope.names.quantities or isinstance(scope.bound.meaning(family), (Const, ValueSymbol))
     if inside is None or len(call.group.items) > 1 or _has_range(call) or call.name.quoted:
         return False
-    is_arithmetic = not isinstance(inside, ast.Number | ast.Name)
+    is_arithmetic = not isinstance(inside, (ast.Number, ast.Name))
     if not is_a_number and not (is_arithmetic and family.islower() and scope.place is Place.OUTSIDE):
         return False
     names = [node.text for node in ast.walk(inside) if isinstance(node, ast.Name)]
@@ -182,7 +193,7 @@ def _may_be_in_an_index(scope: Scope, node: ast.Node, family: str) -> bool:
 
 
 def _has_range(call: ast.Call) -> bool:
-    return any(isinstance(index, ast.IntegerRange) for index in call.group.items)
+    return ast.IntegerRange in map(type, call.group.items)
 
 
 def member_name(scope: Scope, call: ast.Call) -> ast.Name:
@@ -257,8 +268,10 @@ def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
 
 def families_in(expr: ast.Expr) -> Iterator[ast.Call]:
     """Each `X[1..5]` in the item that no function inside it takes as its own list."""
-    if not isinstance(expr, ast.Name | ast.Number):
-        yield from (part for part in listed_parts(expr) if isinstance(part, ast.Call))
+    if not isinstance(expr, (ast.Name, ast.Number)):
+        for part in listed_parts(expr):
+            if isinstance(part, ast.Call):
+                yield part
 
 
 def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
@@ -266,16 +279,17 @@ def listed_parts(expr: ast.Expr) -> Iterator[ast.Call | ast.Name]:
     match expr:
         case ast.Name():
             yield expr
-        case ast.Call(_, ast.Group("[", _, ())) if _has_range(expr):
-            yield expr
-        case ast.Comparison(operands):
-            for at, operand in enumerate(operands):
+        case ast.Call():
+            if expr.group.bracket == "[" and not expr.group.given and _has_range(expr):
+                yield expr
+            elif (function := function_called(expr.name.text)) and function.arity == len(expr.group.items):
+                yield from listed_parts(expr.group)
+        case ast.Comparison():
+            for at, operand in enumerate(expr.operands):
                 yield from () if is_a_set(expr, at) else listed_parts(operand)
         case ast.Run(operands) | ast.Group(_, operands, ()):
             for operand in operands:
                 yield from listed_parts(operand)
-        case ast.Call(name, group) if (function := function_called(name.text)) and function.arity == len(group.items):
-            yield from listed_parts(group)
         case ast.Prefix(_, inner) | ast.Suffix(_, inner):
             yield from listed_parts(inner)
         case ast.Power(base, exponent):

@@ -75,8 +75,10 @@ def index_named_after(scope: Scope, variable: str, copy: int = 0) -> Over | None
 
 def index_over(scope: Scope, expr: ast.Expr) -> Over | None:
     """The index that the expression is, if that runs over a variable."""
+    if not scope.over:
+        return None
     inner, primes = without_primes(ast.lone(expr))
-    name = plain_name(scope, inner) if scope.over else None
+    name = plain_name(scope, inner)
     return scope.over.get(index_key(name.text, primes)) if name and not name.quoted else None
 
 
@@ -238,7 +240,8 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     elif found.kind is Kind.OPEN or (found.kind is Kind.NUMBER and not name.quoted):
         return None
     else:
-        alike = [value for value in scope.model.values(variable) if folded(_label(value)) == folded(name.text)]
+        wanted = folded(name.text)
+        alike = [value for value in scope.model.values(variable) if folded(_label(value)) == wanted]
         matches = [value for value in alike if _label(value) == name.text] or alike
     if len(matches) > 1:
         readings = [text_of(Const(value)) for value in matches]
@@ -250,7 +253,7 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
 
 
 def _label(value: Value) -> str:
-    return label(value) if isinstance(value, str | int) or hasattr(value, "denominator") else ""
+    return label(value) if isinstance(value, (str, int)) or hasattr(value, "denominator") else ""
 
 
 def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:

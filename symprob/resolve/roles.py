@@ -26,13 +26,18 @@ _AS_A_NUMBER = frozenset([Position.COMPARED, Position.AVERAGED, Position.DEFININ
 def settle_roles(scope: Scope, statement: ast.Node) -> None:
     """Fill in `scope.roles`, and bring in the new names whose first use would not show what they are."""
     uses = uses_in(scope, statement)
-    scope.roles.names.update(use.key for use in uses if not _follows_a_digit(use.name.span))
-    scope.roles.events.update(use.key for use in uses if use.position is Position.EVENT)
-    indices = {use.key for use in uses if use.position is Position.BINDING}
-    uses = [use for use in uses if use.position is not Position.BINDING]
+    indices = set()
+    for use in uses:
+        if not _follows_a_digit(use.name.span):
+            scope.roles.names.add(use.key)
+        if use.position is Position.EVENT:
+            scope.roles.events.add(use.key)
+        elif use.position is Position.BINDING:
+            indices.add(use.key)
+    uses = [use for use in uses if use.position is not Position.BINDING] if indices else uses
     constants = {use for use in uses if use.key in CONSTANTS and _is_constant(scope, use, uses)}
-    scope.roles.constants.update(use.name.span for use in constants)
-    by_name = _by_name([use for use in uses if use not in constants])
+    scope.roles.constants.update([use.name.span for use in constants])
+    by_name = _by_name([use for use in uses if use not in constants] if constants else uses)
     if _is_only_times(scope, by_name.get("x", ()), uses):
         scope.roles.x_is_times = True
         del by_name["x"]
@@ -41,7 +46,7 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
     for use in _glued_events(scope, by_name):
         by_name.setdefault(use.key, []).append(use)
     _settle_events(scope, by_name)
-    _settle_value_symbols(scope, by_name, uses, _is_about_probability(statement))
+    _settle_value_symbols(scope, by_name, uses, statement)
     if scope.may_create:
         _refuse_free_and_bound_subscript(scope, uses)
         for use in _glued_numbers(scope, by_name, indices):
@@ -74,7 +79,7 @@ def _by_name(uses: Sequence[Use]) -> dict[str, list[Use]]:
     families = {use.key for use in uses if use.key.endswith("[]")}
     by_name: dict[str, list[Use]] = {}
     for use in uses:
-        family = family_of(use.key) + "[]"
+        family = family_of(use.key) + "[]" if families else ""
         by_name.setdefault(family if family in families and use.key[-1:].isdecimal() else use.key, []).append(use)
     return by_name
 
@@ -85,6 +90,8 @@ def _variable(scope: Scope, key: str) -> Variable | None:
     if known := scope.model.variables.get(key):
         return known
     found = names.members_in_any_case(key[:-2]) if key.endswith("[]") else names.variables_in_any_case(key)
+    if not found:
+        return None
     exact = [name for name in found if _is_exact(key, name)]
     return scope.model.variables[(exact or found)[0]] if exact or len(found) == 1 else None
 
@@ -137,10 +144,11 @@ def _glued_events(scope: Scope, by_name: dict[str, list[Use]]) -> list[Use]:
     """The uses of `A` and `B` that `P(AB)` holds, where both are names of their own and `AB` is not."""
     found = []
     for key, uses in by_name.items():
+        if not (as_event := [use for use in uses if use.position is Position.EVENT and not use.name.quoted]):
+            continue
         parts = [canonical(part) for part in new_names.letters(key)]
-        as_event = [use for use in uses if use.position is Position.EVENT and not use.name.quoted]
         are_names = all(part in scope.model.variables or (part in by_name and part[0].isupper()) for part in parts)
-        if as_event and are_names and _is_new(scope, key):
+        if are_names and _is_new(scope, key):
             found += [replace(as_event[0], name=replace(as_event[0].name, text=part), key=part) for part in parts]
     return found
 
@@ -152,6 +160,8 @@ def _glued_numbers(scope: Scope, by_name: dict[str, list[Use]], indices: set[str
         for key in by_name
         if (parts := new_names.letters(key)) and len(set(parts)) == len(parts) and _is_new(scope, key)
     }
+    if not glued:
+        return []
 
     def is_a_variable(part: str) -> bool:
         return part in scope.model.variables or (part in by_name and part[0].isupper())
@@ -191,9 +201,9 @@ def _refuse_free_and_bound_subscript(scope: Scope, uses: Sequence[Use]) -> None:
 def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:
     """A name that may have any values becomes an event if any of its uses is as one."""
     for key, uses in by_name.items():
-        variable = _variable(scope, key)
         as_event = [use for use in uses if use.position is Position.EVENT]
-        if variable is None or not as_event or scope.names.spelled(key) not in ([], [variable.name]):
+        variable = _variable(scope, key) if as_event else None
+        if variable is None or scope.names.spelled(key) not in ([], [variable.name]):
             continue
         if _is_exact(key, variable.name) or not (scope.names.values_in_any_case(key) or _is_paired(scope, uses)):
             if not key.endswith("[]"):
@@ -229,7 +239,7 @@ def _is_its_variable(scope: Scope, symbol: str, key: str) -> bool:
 
 
 def _settle_value_symbols(
-    scope: Scope, by_name: dict[str, list[Use]], everything: Sequence[Use], is_about_probability: bool
+    scope: Scope, by_name: dict[str, list[Use]], everything: Sequence[Use], statement: ast.Node
 ) -> None:
     """Where X is a variable, `x` is each of its values throughout the statement, or X itself throughout."""
     for key, uses in by_name.items():
@@ -244,7 +254,7 @@ def _settle_value_symbols(
             _add_symbol(scope, key, variable)
         elif variable and _has_symbol(scope, variable) and not _is_a_label(scope, key, uses):
             if all(use.position is Position.NUMBER for use in uses) and not _is_tabled(scope, variable, everything):
-                _settle_lone_symbol(scope, uses[0], variable, is_about_probability)
+                _settle_lone_symbol(scope, uses[0], variable, _is_about_probability(statement))
             else:
                 _settle_symbol(scope, key, variable, uses)
 
@@ -390,6 +400,8 @@ def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
         for key, uses in by_name.items()
         if not key.endswith("[]") and key not in scope.roles.values and _is_new(scope, key)
     }
+    if not new:
+        return
     inside = {part for key in new for part in new_names.parts_of(key)}
     for key, uses in sorted(new.items(), key=lambda item: len(item[0])):
         positions = {use.position for use in uses} - {Position.INDEX}
@@ -401,6 +413,8 @@ def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
 
 def _bring_in_capitals(scope: Scope, by_name: dict[str, list[Use]]) -> None:
     """Of two new names that differ in letter case only, as in `P(g) + P(G = 1)`, the one with capitals comes first."""
+    if len(set(map(folded, by_name))) == len(by_name):
+        return
     alike: dict[str, list[str]] = {}
     for key, uses in sorted(by_name.items()):
         is_inside = any(use.position not in (Position.NUMBER, Position.INDEX) for use in uses)
@@ -420,8 +434,10 @@ def _bring_in_capitals(scope: Scope, by_name: dict[str, list[Use]]) -> None:
 def _bring_in_lookalike(scope: Scope, key: str, uses: Sequence[Use]) -> None:
     """Beside an event A or a label a, the `a` of `E[X + a] = E[X] + a` is a parameter on both sides."""
     outside = [use for use in uses if use.position is Position.NUMBER]
+    if not 0 < len(outside) < len(uses):
+        return
     is_taken = key.endswith("[]") or key in scope.roles.values or scope.names.spelled(key) or key.lower() in TRUTH
-    if not 0 < len(outside) < len(uses) or is_taken or _is_new(scope, key):
+    if is_taken or _is_new(scope, key):
         return
     if any(use.position in _RANDOM for use in uses):
         _refuse_two_roles(uses)

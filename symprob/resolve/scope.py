@@ -1,7 +1,7 @@
 """What one statement knows while it is resolved."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
@@ -127,6 +127,23 @@ def _is_among(name: str, keys: set[str]) -> bool:
     return canonical(name) in keys or (family_of(name) != name and f"{family_of(name)}[]" in keys)
 
 
+class _At:
+    """Puts a scope at a place for a while. This is entered so often that a generator's cost would show."""
+
+    __slots__ = ("_inside", "_outside", "_scope")
+
+    def __init__(self, scope: "Scope", place: Place, is_averaging: bool) -> None:
+        self._scope, self._inside = scope, (place, is_averaging)
+
+    def __enter__(self) -> None:
+        scope = self._scope
+        self._outside = scope.place, scope.is_averaging
+        scope.place, scope.is_averaging = self._inside
+
+    def __exit__(self, *_: object) -> None:
+        self._scope.place, self._scope.is_averaging = self._outside
+
+
 class Scope:
     """The model, the indices in force and the names' roles, for one statement or one turn of a loop.
 
@@ -156,14 +173,8 @@ class Scope:
     def resolve(self, expr: ast.Expr, want: Want) -> Term:
         raise NotImplementedError
 
-    @contextmanager
-    def at(self, place: Place, is_averaging: bool = False) -> Iterator[None]:
-        before = self.place, self.is_averaging
-        self.place, self.is_averaging = place, is_averaging
-        try:
-            yield
-        finally:
-            self.place, self.is_averaging = before
+    def at(self, place: Place, is_averaging: bool = False) -> AbstractContextManager[None]:
+        return _At(self, place, is_averaging)
 
     @contextmanager
     def known_names_only(self) -> Iterator[None]:
@@ -265,7 +276,7 @@ class Scope:
         """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""
         if isinstance(term, Let):
             return self.filled_in(term.term, expr, keep_parameters)
-        if not isinstance(term, Prob | Moment | Param | Aggregate) or (keep_parameters and isinstance(term, Param)):
+        if not isinstance(term, (Prob, Moment, Param, Aggregate)) or (keep_parameters and isinstance(term, Param)):
             return with_children(term, lambda part: self.filled_in(part, expr, keep_parameters))
         value = self._one_value(term)
         if value is None and not isinstance(term, Param):

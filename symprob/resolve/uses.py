@@ -92,9 +92,9 @@ class _Survey:
                 yield from self._all(events, Position.EVENT)
             case ast.Independence(left, right, given):
                 yield from self._all(left + right + given, Position.MEMBER)
-            case ast.Draw(_, given, _, distribution):
-                yield from self._all(given, Position.EVENT)
-                yield from self._all(_arguments(distribution), Position.NUMBER)
+            case ast.Draw():
+                yield from self._all(node.given, Position.EVENT)
+                yield from self._all(_arguments(node.distribution), Position.NUMBER)
 
     def _all(self, items: ast.Exprs, position: Position, at: Use = _NOWHERE) -> Iterator[Use]:
         inside = Use(at.name, "", position, in_probability=at.in_probability)
@@ -171,9 +171,8 @@ class _Survey:
             return
         family, _, subscript = name.text.rpartition("_")
         is_a_member = bool(family) and subscript in self._indices
-        is_a_member |= not self._scope.names.spelled(name.text) and any(
-            each in self._indices for each in indices_in(name.text)
-        )
+        if self._indices and not self._scope.names.spelled(name.text):
+            is_a_member |= any(each in self._indices for each in indices_in(name.text))
         yield self._use(name, f"{family}[]" if is_a_member else canonical(name.text), at)
 
     def _glued(self, name: ast.Name) -> list[str]:
@@ -225,7 +224,7 @@ class _Survey:
     def _picked(self, call: ast.Call) -> tuple[ast.Name, str]:
         """The member that `X[…]` is, and its key. If the index varies, that is the family and `X[]`."""
         family = spelled_out(self._scope, call.name)
-        indices = tuple(index for each in call.group.items if (index := plain_number(self._scope, each)) is not None)
+        indices = tuple([index for each in call.group.items if (index := plain_number(self._scope, each)) is not None])
         if len(indices) < len(call.group.items) or min(indices) < 0:
             return replace(family, span=call.span), f"{family.text}[]"
         name = ast.Name(member(family.text, indices), family.quoted, span=call.span)
@@ -270,4 +269,4 @@ def _arguments(distribution: ast.Expr) -> ast.Exprs:
     if isinstance(distribution, ast.Call):
         return () if distribution.name.text.lower().startswith("unif") else distribution.group.items
     items = distribution.items if isinstance(distribution, ast.Group) else ()
-    return tuple(item.weight for item in items if isinstance(item, ast.Entry))
+    return tuple([item.weight for item in items if isinstance(item, ast.Entry)])

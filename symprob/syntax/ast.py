@@ -304,6 +304,9 @@ class PartLine(_Heading):
     """`part a "The question." points 2`."""
 
 
+_LEAVES = (Name, Number)
+
+
 def walk(root: Node) -> Iterator[Node]:
     """Every node under `root`, in the order written."""
     pending: list[object] = [root]
@@ -311,7 +314,8 @@ def walk(root: Node) -> Iterator[Node]:
         part = pending.pop()
         if isinstance(part, Node):
             yield part
-            pending.extend(value for name, value in reversed(vars(part).items()) if name not in _NO_PARTS)
+            if not isinstance(part, _LEAVES):
+                pending += [value for name, value in reversed(vars(part).items()) if name not in _NO_PARTS]
         elif isinstance(part, tuple):
             pending.extend(reversed(part))
 
