@@ -16,7 +16,6 @@ from symprob.inference.engine import Engine, Found, Witness
 from symprob.inference.evaluate import Symbols
 from symprob.inference.inquiry import Inquiry
 from symprob.inference.judge import Compared, Finding, sides_of
-from symprob.inference.propositions import Asserted
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.inference.unroll import require_distinct_values, symbol_values
 from symprob.maths.numbers import UndefinedValue, parameters, tidied
@@ -25,7 +24,6 @@ from symprob.model.distributions import Values
 from symprob.model.terms import TRUE, Aggregate, RandomVar, Term, Terms, free_symbols, is_argmax, minimised
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import label, not_listed
-from symprob.render.hint_text import hint_text
 from symprob.render.notes import independence_used, smoothing_used, zero_counts
 from symprob.resolve import statements
 from symprob.resolve.new_names import suspects
@@ -36,6 +34,7 @@ from symprob.workspace import Bound, Workspace
 
 if TYPE_CHECKING:
     from symprob.inference.decision import Decision
+    from symprob.inference.propositions import Asserted
 
 
 Draft: TypeAlias = Callable[..., results.Answer]  # an answer that lacks only its place, its reading and its notes
@@ -152,6 +151,8 @@ class _Question:
         return found if isinstance(found, tuple) else tidied(found)
 
     def _hint(self, term: Term) -> None:
+        from symprob.render.hint_text import hint_text
+
         self._notes += self._suspects() or map(hint_text, self._inquiry.what_would_settle(term))
 
     def _value(self, term: Term) -> Draft:
@@ -206,6 +207,7 @@ class _Question:
 
     def _verdict(self, claim: Claim) -> Draft:
         """`yes` if the claim is proved, `no` if its denial is, and `depends` if both are refuted."""
+        from symprob.inference.propositions import Asserted
         from symprob.render import evidence
 
         affirmed = self._decided(Asserted(claim))
@@ -228,7 +230,7 @@ class _Question:
         reason = evidence.with_open_path(reason, affirmed.paths, holds=verdict == "yes")
         return partial(results.Verdict, verdict=verdict, reason=reason, examples=tuple(examples))
 
-    def _decided(self, asserted: Asserted) -> "Decision[Finding]":
+    def _decided(self, asserted: "Asserted") -> "Decision[Finding]":
         from symprob.inference.decide import decide
 
         self._decisions.append(found := decide(self._engine, asserted))

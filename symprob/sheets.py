@@ -1,7 +1,5 @@
 """A problem sheet as far as it has been run: the problem and part at hand, and the numbers picked for a student."""
 
-import hashlib
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -139,6 +137,9 @@ def _points(line: ast.ProblemLine | ast.PartLine) -> Fraction | None:
 
 def pick(scope: Scope, line: ast.Vary, student: str, place: SheetPlace) -> ast.Let:
     """The definition that the `vary` line stands for. `scope` is that of an empty model."""
+    import hashlib
+    import json
+
     choices = [_choices(scope, item) for item in set_items(in_full(scope, line.values))]
     if not (count := sum(map(len, choices))):
         raise ModelError("there is nothing to choose from", line.values.span, "the range is empty")

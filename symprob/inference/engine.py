@@ -15,8 +15,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.inference.evaluate import Evaluator
-from symprob.inference.hints import Hint
-from symprob.inference.propositions import Proposition
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.maths.numbers import Exact, UndefinedValue, divide, order, parameters, tidied
 from symprob.model.claims import Fact, Goal
@@ -39,6 +37,8 @@ from symprob.model.terms import (
 from symprob.results import Part
 
 if TYPE_CHECKING:
+    from symprob.inference.hints import Hint
+    from symprob.inference.propositions import Proposition
     from symprob.maths.conditions import Interval
     from symprob.maths.factors.factor import Factor
 
@@ -109,21 +109,21 @@ class Solver(ABC):
         """The values that an `argmax` always picks; or else none, and two distributions in which they differ."""
 
     @abstractmethod
-    def what_would_settle(self, term: Term) -> list[Hint]:
+    def what_would_settle(self, term: Term) -> "list[Hint]":
         """Hints on which further fact would turn the quantity's range into a value."""
 
     @abstractmethod
-    def can_be_defined(self, goal: Term | Proposition[Any]) -> bool: ...
+    def can_be_defined(self, goal: "Term | Proposition[Any]") -> bool: ...
 
     @abstractmethod
-    def where_defined(self, proposition: Proposition[Any]) -> Witness | None: ...
+    def where_defined(self, proposition: "Proposition[Any]") -> Witness | None: ...
 
     @abstractmethod
-    def can_fail(self, proposition: Proposition[Any]) -> bool:
+    def can_fail(self, proposition: "Proposition[Any]") -> bool:
         """False is proved. True may rest on values that a log or the like cannot really take."""
 
     @abstractmethod
-    def where_it_fails(self, proposition: Proposition[Any]) -> Failing | None:
+    def where_it_fails(self, proposition: "Proposition[Any]") -> Failing | None:
         """None if it fails nowhere. The witness has been checked against the facts, in exact arithmetic."""
 
     @abstractmethod

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.inference.engine import Engine, Found, Solver, Witness
 from symprob.inference.evaluate import ImpossibleCondition, Symbols
-from symprob.inference.hints import Hint
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.maths.numbers import sign
 from symprob.model.claims import Best
 from symprob.model.distributions import Values
 from symprob.model.terms import TRUE, Aggregate, Prob, Term, with_values
 from symprob.model.variables import Origin, not_listed
+
+if TYPE_CHECKING:
+    from symprob.inference.hints import Hint
 
 
 class Inquiry:
@@ -43,7 +46,7 @@ class Inquiry:
                 raise not_listed(name, "and the answer may depend on how many there are") from None
             raise
 
-    def what_would_settle(self, term: Term) -> list[Hint]:
+    def what_would_settle(self, term: Term) -> "list[Hint]":
         """Hints on which further fact would turn the quantity's range into a value."""
         solver, filled = self._solver(term)
         return solver.what_would_settle(filled)

@@ -1,7 +1,6 @@
 """Reading text and networks from a path, and saving a file whole. Readers are imported only when they are needed."""
 
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -128,7 +127,7 @@ def require_free(path: Path, replace: bool) -> None:
 def whole_file(path: Path, encoding: str = "utf-8", replace: bool = True) -> Iterator[TextIO]:
     """A stream whose file appears whole or not at all: it is written beside `path`, and then moved there."""
     require_free(path, replace)
-    draft = path.with_name(f".symprob-{secrets.token_hex(6)}.tmp")
+    draft = path.with_name(f".symprob-{os.urandom(6).hex()}.tmp")
     try:
         with naming(path):
             stream = draft.open("x", encoding=encoding, newline="")

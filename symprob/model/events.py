@@ -70,23 +70,24 @@ class EventKeys:
 
     def of(self, event: Term) -> Hashable:
         """The event's key: a set of literals if it is their conjunction, False if impossible, or a truth table."""
-        if event not in self._keys:
+        if (key := self._keys.get(event)) is None:
             plain = self.plain(event)
             literals = _literals(plain)
-            self._keys[event] = (
+            key = self._keys[event] = (
                 self._table(plain) if literals is None else self._possible(literals) and frozenset(literals)
             )
-        return self._keys[event]
+        return key
 
     def plain(self, event: Term) -> Term:
         """The event with its `let`s written out, and the second of a variable's two values as not the first."""
+        if isinstance(event, RandomVar):
+            definition = self._model.variables[event.name].definition
+            return self.plain(definition) if definition else event
         match event:
             case Op("and" | "or" | "not" as operator, parts):
                 return Op(operator, tuple(map(self.plain, parts)))
             case Op("!=", sides):
                 return op("not", self.plain(Op("=", sides)))
-            case RandomVar(name) if definition := self._model.variables[name].definition:
-                return self.plain(definition)
             case Op("=", (RandomVar(name) as variable, Const(value))) if self._model.variables[name].kind is Kind.EVENT:
                 return self.plain(variable) if value else op("not", self.plain(variable))
             case Op("=", (RandomVar(name) as variable, Const(value))) if self._is_second_of_two(name, value):

@@ -153,12 +153,15 @@ def joined(operator: str, operands: Iterable[Term], empty: Term) -> Term:
 
 def conjuncts(event: Term) -> Terms:
     if not isinstance(event, Op):
-        return () if event == TRUE else (event,)
+        return () if isinstance(event, Const) and event == TRUE else (event,)
     return _flattened(event.operands) if event.operator == "and" else (event,)
 
 
 def _flattened(events: Iterable[Term]) -> Terms:
-    return tuple([part for event in events for part in conjuncts(event)])
+    parts: list[Term] = []
+    for event in events:
+        parts += conjuncts(event)
+    return tuple(parts)
 
 
 def all_of(events: Iterable[Term]) -> Term:
@@ -191,9 +194,9 @@ def minus(a: Term, b: Term) -> Term:
 def children(term: Term) -> Terms:
     if isinstance(term, Op):
         return term.operands
+    if isinstance(term, Prob):
+        return term.event, term.given
     match term:
-        case Prob(event, given):
-            return event, given
         case Moment(_, operands, given):
             return *operands, given
         case Aggregate(_, _, body) | Let(_, body):
@@ -235,7 +238,7 @@ def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
                 continue
             seen.add(term.name)
         if not isinstance(term, stop):
-            pending.extend(reversed(children(term)))
+            pending += children(term)[::-1]
 
 
 def mentioned(*terms: Term) -> tuple[str, ...]:
@@ -255,11 +258,11 @@ def is_random(term: Term) -> bool:
 
 def measures_in(*terms: Term) -> list[Prob | Moment]:
     """The probabilities and moments that the terms do arithmetic on, each once."""
-    return list(dict.fromkeys(part for part in walk(*terms, stop=(Prob, Moment)) if isinstance(part, Prob | Moment)))
+    return list({part: None for part in walk(*terms, stop=(Prob, Moment)) if isinstance(part, (Prob, Moment))})
 
 
 def has_probability(term: Term) -> bool:
-    return any(isinstance(part, Prob | Moment) for part in walk(term))
+    return any(isinstance(part, (Prob, Moment)) for part in walk(term))
 
 
 def free_symbols(term: Term) -> tuple[ValueSymbol, ...]:

@@ -1,11 +1,9 @@
 """A sheet's headings and statements in words, LaTeX and HTML. Mathematics that we do not know stays plain text."""
 
 import re
-from html import escape as html_escape
 from itertools import accumulate
 
 from symprob.maths.numbers import exact_text
-from symprob.render.mathml import UnknownLatex, mathml
 from symprob.render.screen import visible
 from symprob.results import SheetHeading
 from symprob.syntax.latex_text import GREEK, escape
@@ -51,6 +49,8 @@ def words_as_latex(text: str) -> str:
 
 def words_as_html(text: str) -> str:
     """One paragraph."""
+    from html import escape as html_escape
+
     return "".join(_as_mathml(each) or html_escape(_plain(each)) for each in stretches(text))
 
 
@@ -69,6 +69,8 @@ def _is_typeset(stretch: Stretch) -> bool:
 
 
 def _as_mathml(stretch: Stretch) -> str:
+    from symprob.render.mathml import UnknownLatex, mathml
+
     if not _is_typeset(stretch):
         return ""
     latex = "".join(_OUR_SPELLINGS.get(token, token) for token in _TOKEN.findall(stretch.text))

@@ -158,7 +158,8 @@ def _has_its_value_first(scope: Scope, left: ast.Expr, right: ast.Expr) -> bool:
         variable = variable_named(scope, owner) if is_free else None
         return bool(variable and value_of(scope, variable, name))
 
-    left_is_exact, right_is_exact = (not name.quoted and bool(exactly(scope, name)) for name in (first, second))
+    left_is_exact = not first.quoted and bool(exactly(scope, first))
+    right_is_exact = not second.quoted and bool(exactly(scope, second))
     are_alike = not (left_is_exact or right_is_exact) and folded(first.text) != folded(second.text)
     if are_alike and is_a_value(first, second) and is_a_value(second, first):
         pairs = ((variable_named(scope, first), second), (variable_named(scope, second), first))
@@ -172,7 +173,7 @@ def _has_its_value_first(scope: Scope, left: ast.Expr, right: ast.Expr) -> bool:
 
 def refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, right: ast.Expr) -> None:
     """Refuses sides whose values are never equal but may be meant to be: an event and labels, or `H` and `h`."""
-    kinds = set(map(scope.kind, terms))
+    kinds = list(map(scope.kind, terms))
     if Kind.LABEL not in kinds or not all(map(is_random, terms)):
         return
     ours, theirs = (_labelled_values(scope, term) for term in terms)

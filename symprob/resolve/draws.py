@@ -500,7 +500,8 @@ def _as_variables(term: Term) -> Term:
 
 def _make_nodes(model: FactBase, parents: Sequence[str], span: Span) -> None:
     """A parent that only facts describe joins the graph, below any nodes that those facts tie it to."""
-    outside = model.off_the_graph(parents)
+    if not (outside := model.off_the_graph(parents)):
+        return
     pairs = [(node, name) for name in outside for node in _nodes_tied_to(model, name, outside, span)]
     for parent, child in pairs:
         model.add_edge(parent, child, span)
@@ -545,7 +546,7 @@ def _require_numbers_in_lets(model: FactBase, parents: Sequence[str], span: Span
 
 def _with_labels_kept(scope: Scope, names: list[ast.Name], template: Draw) -> Draw:
     """The draw with `true` and `false` as labels, for a target that also has a value such as `unsure`."""
-    known = (scope.model.variables.get(exactly(scope, name) or "") for name in names)
+    known = [scope.model.variables.get(exactly(scope, name) or "") for name in names]
     has_labels = [variable is not None and variable.kind is Kind.LABEL for variable in known]
     if not (any(has_labels) and isinstance(template.law, Listed)):
         return template
@@ -623,7 +624,7 @@ def _require_room_for(value: Value, variable: Variable, span: Span) -> None:
 def _in_order(values: Values) -> Values:
     if kind_of(values) is Kind.EVENT:
         return EVENT_VALUES
-    values = tuple(int(value) if isinstance(value, bool) else value for value in values)
-    if not all(is_rational(value) or isinstance(value, str) for value in values):
+    values = tuple([int(value) if isinstance(value, bool) else value for value in values])
+    if not all(isinstance(value, str) or is_rational(value) for value in values):
         raise NotationError("a value must be a name or a fraction", hint="take roots and logs in a `let`")
     return tuple(sorted(values)) if all(map(is_rational, values)) else values

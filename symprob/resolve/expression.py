@@ -225,7 +225,7 @@ class Resolver(Scope):
 
 def _is_arithmetic(scope: Scope, expr: ast.Expr) -> bool:
     """Whether the signs and products in it are arithmetic, as they all are unless every operand is an event."""
-    if isinstance(expr, ast.Number | ast.Comparison):
+    if isinstance(expr, (ast.Number, ast.Comparison)):
         return False
     operands = list(_operands(scope, expr))
     if len(operands) == 1 and operands[0] is ast.lone(expr):

@@ -274,6 +274,8 @@ class Scope:
 
     def filled_in(self, term: Term, expr: ast.Expr, keep_parameters: bool) -> Term:
         """The term with numbers for its probabilities, since a variable or a table cannot wait for them."""
+        if isinstance(term, (Const, RandomVar)):
+            return term
         if isinstance(term, Let):
             return self.filled_in(term.term, expr, keep_parameters)
         if not isinstance(term, (Prob, Moment, Param, Aggregate)) or (keep_parameters and isinstance(term, Param)):

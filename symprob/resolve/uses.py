@@ -99,7 +99,8 @@ class _Survey:
     def _all(self, items: ast.Exprs, position: Position, at: Use = _NOWHERE) -> Iterator[Use]:
         inside = Use(at.name, "", position, in_probability=at.in_probability)
         for item in items:
-            yield from self._uses(item, inside)
+            if not isinstance(item, ast.Number):
+                yield from self._uses(item, inside)
 
     def _uses(self, expr: ast.Expr, at: Use) -> Iterator[Use]:
         if isinstance(expr, ast.Number):
@@ -113,10 +114,11 @@ class _Survey:
         if isinstance(expr, ast.Call):
             yield from self._call(expr, at, part)
             return
+        if isinstance(expr, ast.Comparison) and at.position is not Position.NUMBER:
+            yield from self._comparison(with_families_in_sets(self._scope, expr), part)
+            return
         logic = part if at.position is Position.NUMBER else part.but(position=Position.EVENT)
         match expr:
-            case ast.Comparison() if at.position is not Position.NUMBER:
-                yield from self._comparison(with_families_in_sets(self._scope, expr), part)
             case ast.Conjunction(operands) | ast.Disjunction(operands):
                 yield from (use for each in operands for use in self._uses(each, logic))
             case ast.Sum(operands, operators) if "∖" in operators:
@@ -179,11 +181,11 @@ class _Survey:
         """The letters of a new name such as `xY`, if each is a variable that is no event, in some letter case."""
         names, variables = self._scope.names, self._scope.model.variables
         parts = letters(name.text) if len(name.text) <= _MOST_GLUED and not name.quoted else []
-        if not parts or names.variables_in_any_case(name.text) or is_known(self._scope, name):
+        if not parts or names.values_in_any_case(name.text) or names.variables_in_any_case(name.text):
             return []
         found = (names.variables_in_any_case(part) for part in parts)
         are_variables = all(each and variables[each[0]].kind is not Kind.EVENT for each in found)
-        return parts if are_variables and not names.values_in_any_case(name.text) else []
+        return parts if are_variables and not is_known(self._scope, name) else []
 
     def _use(self, name: ast.Name, key: str, at: Use) -> Use:
         use = at.but(name=name, key=key)
