@@ -15,7 +15,6 @@ from symprob.errors import LimitError, ModelError
 from symprob.inference.engine import Engine, Found, Witness
 from symprob.inference.evaluate import Symbols
 from symprob.inference.inquiry import Inquiry
-from symprob.inference.judge import Compared, Finding, sides_of
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.inference.unroll import require_distinct_values, symbol_values
 from symprob.maths.numbers import UndefinedValue, parameters, tidied
@@ -34,6 +33,7 @@ from symprob.workspace import Bound, Workspace
 
 if TYPE_CHECKING:
     from symprob.inference.decision import Decision
+    from symprob.inference.judge import Finding
     from symprob.inference.propositions import Asserted
 
 
@@ -240,6 +240,7 @@ class _Question:
 
     def _why(self, claim: Claim, decision: "Decision[Finding]") -> str:
         """The reason for a `yes` or a `no`. It quotes numbers only if they are the same in every distribution."""
+        from symprob.inference.judge import Compared
         from symprob.render import evidence
 
         finding = decision.finding
@@ -252,6 +253,8 @@ class _Question:
         return evidence.always_false(finding) if finding else evidence.always_true(claim)
 
     def _sides(self, claim: Claim) -> Terms:
+        from symprob.inference.judge import sides_of
+
         if not isinstance(claim, Relation) or free_symbols(claim.formula):
             return ()
         return sides_of(self._engine.with_thresholds(claim.formula))

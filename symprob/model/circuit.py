@@ -327,4 +327,4 @@ def _function(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Calla
         if all(map(is_plain, members)):
             return lambda value: UNDEFINED if value is UNDEFINED else value in members
     places = [wire if isinstance(wire, Const) else inputs.index(wire) for wire in wires]
-    return lambda *values: on_outcome(operator, *(p.value if isinstance(p, Const) else values[p] for p in places))
+    return lambda *values: on_outcome(operator, *[p.value if isinstance(p, Const) else values[p] for p in places])

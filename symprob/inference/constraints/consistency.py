@@ -9,7 +9,6 @@ from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
-from symprob.inference.judge import is_satisfied
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Claim, Edges, Fact, terms_of
@@ -51,6 +50,8 @@ def _conflicts(compiled: CompiledModel) -> bool:
     """Whether the facts are proved to conflict. Sets `compiled.is_consistent`, and `compiled.doubt` if undecided."""
     evaluator, is_settled = NetworkEvaluator(compiled), True
     for constraint in compiled.all_constraints():
+        from symprob.inference.judge import is_satisfied  # whole tables leave no constraint, and start without it
+
         try:
             if not is_satisfied(evaluator, constraint.claim):
                 return True

@@ -4,6 +4,7 @@ import math
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from itertools import islice
+from operator import getitem
 from typing import Any, TypeAlias
 
 from symprob import budget, limits
@@ -183,9 +184,7 @@ class Network:
         places = [self.model.variables[target].support.positions for target in table.targets]
 
         def outcomes(row: WeightRow) -> Outcomes:
-            return [
-                (tuple(at[value] for at, value in zip(places, values, strict=True)), w) for values, w in row.items()
-            ]
+            return [(tuple(map(getitem, places, values)), weight) for values, weight in row.items()]
 
         shape = tuple(len(self.model.values(name)) for name in table.parents + table.targets)
         limits.require("max_cells", math.prod(shape[: len(table.parents)]), f"the table of `{table.targets[0]}`")
