@@ -187,11 +187,11 @@ class Circuit:
             if key not in self._listed:
                 self._listed[key] = tuple(gate.values)
             return self._listed[key]
-        match self._variables[str(key)].support:
-            case Finite(values):
-                return values
-            case FreeText():
-                raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
+        support = self._variables[str(key)].support
+        if isinstance(support, Finite):
+            return support.values
+        if isinstance(support, FreeText):
+            raise ModelError(f"`{key}` is free text", hint=f'give one message, as in `{key} = "win a prize"`')
         raise not_listed(str(key))
 
     def domain(self, key: GateKey) -> Domain:
@@ -327,4 +327,4 @@ def _function(operator: str, wires: Wires, inputs: tuple[GateKey, ...]) -> Calla
         if all(map(is_plain, members)):
             return lambda value: UNDEFINED if value is UNDEFINED else value in members
     places = [wire if isinstance(wire, Const) else inputs.index(wire) for wire in wires]
-    return lambda *values: on_outcome(operator, *(p.value if isinstance(p, Const) else values[p] for p in places))
+    return lambda *values: on_outcome(operator, *[p.value if isinstance(p, Const) else values[p] for p in places])

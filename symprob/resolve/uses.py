@@ -92,14 +92,15 @@ class _Survey:
                 yield from self._all(events, Position.EVENT)
             case ast.Independence(left, right, given):
                 yield from self._all(left + right + given, Position.MEMBER)
-            case ast.Draw(_, given, _, distribution):
-                yield from self._all(given, Position.EVENT)
-                yield from self._all(_arguments(distribution), Position.NUMBER)
+            case ast.Draw():
+                yield from self._all(node.given, Position.EVENT)
+                yield from self._all(_arguments(node.distribution), Position.NUMBER)
 
     def _all(self, items: ast.Exprs, position: Position, at: Use = _NOWHERE) -> Iterator[Use]:
         inside = Use(at.name, "", position, in_probability=at.in_probability)
         for item in items:
-            yield from self._uses(item, inside)
+            if not isinstance(item, ast.Number):
+                yield from self._uses(item, inside)
 
     def _uses(self, expr: ast.Expr, at: Use) -> Iterator[Use]:
         if isinstance(expr, ast.Number):
@@ -113,10 +114,11 @@ class _Survey:
         if isinstance(expr, ast.Call):
             yield from self._call(expr, at, part)
             return
+        if isinstance(expr, ast.Comparison) and at.position is not Position.NUMBER:
+            yield from self._comparison(with_families_in_sets(self._scope, expr), part)
+            return
         logic = part if at.position is Position.NUMBER else part.but(position=Position.EVENT)
         match expr:
-            case ast.Comparison() if at.position is not Position.NUMBER:
-                yield from self._comparison(with_families_in_sets(self._scope, expr), part)
             case ast.Conjunction(operands) | ast.Disjunction(operands):
                 yield from (use for each in operands for use in self._uses(each, logic))
             case ast.Sum(operands, operators) if "∖" in operators:
@@ -171,20 +173,19 @@ class _Survey:
             return
         family, _, subscript = name.text.rpartition("_")
         is_a_member = bool(family) and subscript in self._indices
-        is_a_member |= not self._scope.names.spelled(name.text) and any(
-            each in self._indices for each in indices_in(name.text)
-        )
+        if self._indices and not self._scope.names.spelled(name.text):
+            is_a_member |= any(each in self._indices for each in indices_in(name.text))
         yield self._use(name, f"{family}[]" if is_a_member else canonical(name.text), at)
 
     def _glued(self, name: ast.Name) -> list[str]:
         """The letters of a new name such as `xY`, if each is a variable that is no event, in some letter case."""
         names, variables = self._scope.names, self._scope.model.variables
         parts = letters(name.text) if len(name.text) <= _MOST_GLUED and not name.quoted else []
-        if not parts or names.variables_in_any_case(name.text) or is_known(self._scope, name):
+        if not parts or names.values_in_any_case(name.text) or names.variables_in_any_case(name.text):
             return []
         found = (names.variables_in_any_case(part) for part in parts)
         are_variables = all(each and variables[each[0]].kind is not Kind.EVENT for each in found)
-        return parts if are_variables and not names.values_in_any_case(name.text) else []
+        return parts if are_variables and not is_known(self._scope, name) else []
 
     def _use(self, name: ast.Name, key: str, at: Use) -> Use:
         use = at.but(name=name, key=key)
@@ -225,7 +226,7 @@ class _Survey:
     def _picked(self, call: ast.Call) -> tuple[ast.Name, str]:
         """The member that `X[…]` is, and its key. If the index varies, that is the family and `X[]`."""
         family = spelled_out(self._scope, call.name)
-        indices = tuple(index for each in call.group.items if (index := plain_number(self._scope, each)) is not None)
+        indices = tuple([index for each in call.group.items if (index := plain_number(self._scope, each)) is not None])
         if len(indices) < len(call.group.items) or min(indices) < 0:
             return replace(family, span=call.span), f"{family.text}[]"
         name = ast.Name(member(family.text, indices), family.quoted, span=call.span)
@@ -270,4 +271,4 @@ def _arguments(distribution: ast.Expr) -> ast.Exprs:
     if isinstance(distribution, ast.Call):
         return () if distribution.name.text.lower().startswith("unif") else distribution.group.items
     items = distribution.items if isinstance(distribution, ast.Group) else ()
-    return tuple(item.weight for item in items if isinstance(item, ast.Entry))
+    return tuple([item.weight for item in items if isinstance(item, ast.Entry)])
