@@ -1,5 +1,6 @@
 """Picks a question's answer among the candidates, without looking at the key."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -83,6 +84,8 @@ def _has_a_negation(term: Prob) -> bool:
 
 def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> ReadAnswer | None:
     """The last of the values that are most plainly offered for the question; None if nothing could be one."""
+    if isinstance(question.query, Prob) and any(_is_offered_between(each, 0, 1) for each in candidates):
+        candidates = [each for each in candidates if each.quantities or not _is_offered_between(each, 100, math.inf)]
     pool = [each for each in candidates if may_answer(each, question)]
     valued = [each for each in pool if each.value is not None]
     named = [each for each in valued if names(each, question)]
@@ -102,6 +105,11 @@ def answer_among(candidates: Sequence[Candidate], question: GradedQuestion) -> R
     return ReadAnswer(
         choice.forms, rivals + goes_on, next(choice.doubts(), ""), choice.is_named, bool(stated or offered)
     )
+
+
+def _is_offered_between(candidate: Candidate, low: float, high: float) -> bool:
+    """Beside a value that could be a probability, a count or a cost answers something else."""
+    return candidate.strength is Strength.OFFERED and is_rational(candidate.value) and low < candidate.value < high
 
 
 def is_an_alternative(other: Candidate, forms: Sequence[Candidate], question: GradedQuestion) -> bool:
@@ -168,7 +176,9 @@ class _Choice:
 
     def _is_an_earlier_try(self, other: Candidate) -> bool:
         """Whether a value from which nothing is worked out looks like an answer, and not like a result on the way."""
-        if other.is_near(self.forms[0]):
+        caption = other.passage.row.result.before if other.passage.row.result else ""
+        captions = (form.passage.row.result.before for form in self.forms if form.passage.row.result)
+        if other.is_near(self.forms[0]) or (caption.strip() and caption in captions):
             return True
         if self.is_worked or self.is_named:
             return other.is_alone and not (other.is_worked or other.name or other.is_stored)

@@ -235,9 +235,10 @@ class _Search:
             each for each in labelled if self._has_its_name(each) and self.evidence(each) >= _SOME
         ] or borne_out
         if not borne_out and self.best >= _ENOUGH:
-            borne_out = [each for each in self._by_evidence() if not self._is_taken(each, searches)]
+            free = (each for each in self._by_evidence() if not self._is_taken(each, searches))
+            borne_out = [each for each in free if not any(other.is_its_own(each) for other in searches if labelled)]
         if not borne_out and not labelled:
-            is_all_there_is = len(searches) == 1 and len(self.outline.problems) < 2
+            is_all_there_is = len(searches) == 1 and not self.outline.problems
             return (
                 iter([Section(0, len(self.outline.rows), is_sure=False)]) if is_all_there_is else self._from_a_block()
             )
@@ -306,10 +307,11 @@ class _Search:
 
     @cached_property
     def has_its_label(self) -> bool:
-        """Whether a section has its exact label, and bears that out."""
-        return any(
-            self._fit(each) == _EXACT and self.evidence(each) >= self.best * 2 / 3 for each in self.outline.sections
-        )
+        return any(map(self.is_its_own, self.outline.sections))
+
+    def is_its_own(self, section: Section) -> bool:
+        """Whether the section has its exact label, and bears that out."""
+        return self._fit(section) == _EXACT and self.evidence(section) >= self.best * 2 / 3
 
     def _is_inside_another(self, section: Section) -> bool:
         """Whether a bare label stands under a problem with another number, and so labels a step or a part of that."""

@@ -35,7 +35,12 @@ def share_out(
         return found | {waiting[0]: read}
     for groups in (each for each in _groupings(left) if len(each) == len(waiting)):
         in_order = zip(waiting, map(answer_among, groups, waiting), strict=True)
-        found |= {question: read for question, read in in_order if read}
+        finals = {each for group in final_results(left) for each in group}  # any other may only be on the way
+        found |= {
+            question: replace(read, is_plain=read.is_plain and not finals.isdisjoint(read.forms))
+            for question, read in in_order
+            if read
+        }
         break
     else:
         if waiting and stretch.follows_a_list and (read := answer_among(left, waiting[-1])):

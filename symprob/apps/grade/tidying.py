@@ -1,6 +1,7 @@
 """Mathematics as students type it, respelt so that our lexer reads it. The meaning never changes."""
 
 import re
+from fractions import Fraction
 
 from symprob.io.documents.blocks import MATH_CLOSE, MATH_OPEN, PERCENT_OR_COMMENT
 
@@ -43,6 +44,8 @@ _RESPELLINGS = [
         r"(?<=[-=≈+×*/] )(\d+),(\d+)(?![\d,]|[^(\[{]*[)\]}])": r"\1.\2",
         r"(?<=\d)\{,\}(?=\d{3}\b)": "",
         r"(?<=\d)\{,\}|(?<=(?<![\d.])0)·(?=\d)": ".",
+        r"(?<![\w\\])c(?=\(\d+, ?\d+\))": "C",
+        r"\\centerdot(?![A-Za-z])": r"\\cdot",
         r"\\(?:nice|s)frac(?![A-Za-z])": r"\\frac",
         r"(?<=[\d)])\.(?=P\()": " × ",
         r"\b\d+(?:\^\{?)?(?:st|nd|rd|th)\b\}?": "nth",
@@ -58,6 +61,7 @@ _RESPELLINGS = [
     }.items()
 ]
 _THOUSANDS = re.compile(r"(?<![\w,.])(?<![A-Za-z][(\[])[1-9]\d{0,2}(?>(?:,\d{3})+)(?![\d,]\d|\d)")
+_REPEATING = re.compile(r"(?<![\d.])(\d{0,9})\.(\d{0,9})\\(?:overline|bar|dot)(?:\{(\d{1,9})\}| ?(\d))")
 _FORMULA = re.compile(f"{MATH_OPEN}([^{MATH_OPEN}{MATH_CLOSE}]*){MATH_CLOSE}")
 _INFIX = re.compile(r"\\(?:over|choose)(?![A-Za-z])")
 
@@ -66,9 +70,17 @@ def tidied_text(text: str) -> str:
     """The text with each formula between two `BREAK`s, and with one spelling for what has several."""
     text = _FORMULA.sub(_with_infix_grouped, text)
     text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    text = _REPEATING.sub(_as_a_fraction, text)
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)
     return text
+
+
+def _as_a_fraction(decimal: re.Match[str]) -> str:
+    r"""`0.1\overline{6}` is 1/6."""
+    whole, fixed, period = decimal[1], decimal[2], decimal[3] or decimal[4]
+    value = (int(whole + fixed or 0) + Fraction(int(period), 10 ** len(period) - 1)) / 10 ** len(fixed)
+    return rf"\frac{{{value.numerator}}}{{{value.denominator}}}"
 
 
 def _with_infix_grouped(formula: re.Match[str]) -> str:

@@ -112,7 +112,8 @@ def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:
     """Whether the part holds anything but givens and chains that name other quantities."""
     own, question, model = work.values[part].own, work.question, work.question.setting.model
     has_a_comment = any(row.kind == "comment" and NUMBER.search(row.text) for row in part.rows)
-    if _may_be_in(work, part) or has_a_comment or any(each.doubt for each in own):
+    has_a_table = any(each.passage.row.kind == "table" and not (each.is_given or each.quantities) for each in own)
+    if _may_be_in(work, part) or has_a_comment or has_a_table or any(each.doubt for each in own):
         return True
     chains = [work.checker.read(each) for each in part.chains]
     if question.quantity is None:

@@ -80,7 +80,8 @@ def _all_there_is(work: QuestionWork) -> list[Candidate]:
         return []
     is_concluded = CONCLUDES.search(last.passage.context.before) and not work.other_questions
     is_the_only_one = work.stretch.is_labelled and all(each.value == last.value for each in shown)
-    is_copied = last.value in set(numbers_in_text(work.question.heading.statement or work.problem.setup))
+    setup = "" if last.name or last.is_in_code else work.problem.setup
+    is_copied = last.value in set(numbers_in_text(f"{setup} {work.question.heading.statement}"))
     return [last] if (is_concluded or is_the_only_one) and not is_copied else []
 
 

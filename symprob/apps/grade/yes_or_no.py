@@ -20,6 +20,7 @@ _CLAUSE_END = re.compile(
     r"(?i)[,:(]|\s[-–—]\s|\b(?=(?:because|since|so|therefore|thus|hence|but|which|meaning|making"
     r"|and (?:that|this|they|are|is|the events))\b)"
 )
+_NAMED_IN_BRACKETS = re.compile(r" \(\W{0,2}\w{1,6}(?:\(\w{1,6}\))?\W{0,2}\)")  # the `(A)` of `rain (A)`
 _SUPPOSES = re.compile(
     r"(?i)\b(?:if|iff|whether|when|where|unless|provided|in case|requires?|H0|decide|would|were"
     r"|assum\w*|suppos\w*|in order|(?<!appear )(?<!seem )(?<!s )(?<!said )to be \w+(?:dent|joint))\b"
@@ -194,7 +195,7 @@ def _assertions(text: str, wording: _Wording, row: TextRow) -> Iterator[Stance]:
             yield from () if is_a_title else [Stance.of(bool(found["yes"]) != bool(NEGATION.search(sentence)))]
             continue
         is_supposed = has_asserted = False
-        for clause in _CLAUSE_END.split(sentence):
+        for clause in _CLAUSE_END.split(_NAMED_IN_BRACKETS.sub("", sentence)):
             is_supposed = (is_supposed and not _CONCLUDES.match(clause)) or _SUPPOSES.search(clause) is not None
             if has_asserted and re.match(r"(?i)\W*but\b", clause):
                 yield Stance.UNCLEAR

@@ -426,7 +426,8 @@ class LatexReader:
         arguments = [tokens for tokens in given if tokens]
         titles = [self._shown(tokens) if len(tokens) < 80 else "" for tokens in arguments]
         self._step(counter)
-        self._counters["partno"] = 0
+        for name in [each for each in self._counters if "part" in each.lower()]:
+            self._counters[name] = 0
         number = next((title for title in reversed(titles) if _NAMED.match(title) or _NUMBERED.match(title)), "")
         self._counters[counter] = whole_number(number, self._counters[counter])
         self.writer.end_item()
