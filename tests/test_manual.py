@@ -25,7 +25,7 @@ def blocks(language):
     ]
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.prob")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.prob")), ids=lambda path: path.stem)
 def test_example(path):
     assert_case(path.read_text("utf-8"), path.parent)
 

@@ -55,6 +55,8 @@ def grade_class(options: argparse.Namespace, report: JsonWriter | None, errors: 
     reports = _Reports(options, problem.questions_as_set, errors)
     with ExitStack() as stack:
         students = _students(options, stack, errors)
+        for note in _on_missing_ids(students, problem.varies, options):
+            errors.note(note)
         if options.review:
             return _review(problem, students, options, reports, report)
         return reports.write(stack.enter_context(closing(_graded(problem, students, options, None))), report)
@@ -145,6 +147,19 @@ def _students(options: argparse.Namespace, stack: ExitStack, errors: Stream) -> 
     for note in notes:
         errors.note(note)
     return students
+
+
+def _on_missing_ids(students: Sequence[Student], varies: bool, options: argparse.Namespace) -> Iterator[str]:
+    """What follows for the students whose files' names hold no user id from Canvas."""
+    if not (names := [each.name for each in students if not each.user_id]):
+        return
+    if varies and not options.student:
+        yield (
+            f"no Canvas user id is known for {listed(names)}, so `vary` picks their numbers by these names; "
+            "their marks hold only if their sheets were made with the same"
+        )
+    if options.canvas:
+        yield f"no Canvas user id is known for {listed(names)}; fill in the ID column of `{options.canvas}` for them"
 
 
 def _graded(

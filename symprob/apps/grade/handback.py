@@ -23,7 +23,7 @@ from symprob.render.screen import visible
 _DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # which Windows keeps for itself
 _LONGEST_NAME = 50
 _LONGEST_SUBJECT = 100
-_STATUS_WORDS = {"carried": "right, given your earlier answer", "missing": "no answer found"}
+_STATUS_WORDS = {"carried": "right, given your earlier answer", "missing": "no answer was found"}
 
 
 def _subjects(card: Scorecard) -> list[str]:
@@ -55,7 +55,7 @@ def _verdict(score: Score) -> str:
 def _explained(score: Score, hints: bool, told: set[str]) -> Iterator[str]:
     """The lines on one question. `told` is how names were read for the question before, which is not said again."""
     mark = score.mark
-    yield _verdict(score)
+    yield (verdict := _verdict(score))
     place = ", ".join(filter(None, [score.file, f"line {mark.line}" if mark.line else ""]))
     if mark.answer:
         yield f"Your answer was read as {mark.answer}" + (f" ({place})" if place else "")
@@ -65,7 +65,9 @@ def _explained(score: Score, hints: bool, told: set[str]) -> Iterator[str]:
         yield from _led("How your names were read: ", mark.names)
     told.clear()
     told.add(mark.names)
-    yield from (mark.hint if hints else mark.reason).splitlines()
+    if not (hints and mark.status == "correct"):  # what its rounded numbers stand for may be another part's key
+        remarks = (mark.hint if hints else mark.reason).splitlines()
+        yield from (line for line in remarks if not verdict.lower().startswith(line))
     if mark.question.key and mark.status not in ("correct", "review") and not hints:
         yield from _led("The right answer: ", mark.question.key)
     if score.ruling and score.ruling.comment:

@@ -61,8 +61,11 @@ def _counting(found: Sequence[_Found]) -> _Found:
     doubted = [each for each in found if each[0].status == "review" and not any(_is_a_copy(each, m) for m in marked)]
     if not marked:
         mark, file = next(iter(doubted or found))
-        is_one_of_several = bool(file.graded.cause) and not found[0][1].graded.cause
-        return _to_review(mark, f"the answer may be in {file.file.place}") if is_one_of_several else mark, file
+        if file.graded.cause and not found[0][1].graded.cause:
+            mark = _to_review(mark, f"the answer may be in {file.file.place}")
+        elif doubted and not (mark.answer or mark.chain) and len(doubted) < len(found):
+            mark = replace(mark, reason=f"{file.file.place}: {mark.reason}", hint=f"{file.file.place}: {mark.hint}")
+        return mark, file
     mark, file = marked[0]
     answers = marked + [each for each in doubted if each[0].answer or each[0].chain]
     if len({(each.status, each.is_a_slip) for each, _ in answers}) > 1:

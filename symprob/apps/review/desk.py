@@ -1,11 +1,13 @@
 """A class under review: what the page shows of it, and the decisions that the page sends."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from symprob.apps.grade.decisions import DecisionsFile, Ruling, SavedRuling, traces_of
 from symprob.apps.grade.marks import Mark, SheetQuestion
-from symprob.apps.grade.points import Scheme, points_text
+from symprob.apps.grade.points import Scheme, points_text, read_points
 from symprob.apps.grade.scores import Score, Scorecard, short_names
 from symprob.apps.grade.together import HandedIn
 from symprob.apps.review.shelf import Shelf
@@ -14,6 +16,7 @@ from symprob.apps.web.requests import Refused
 from symprob.render.screen import visible
 
 _LONGEST_COMMENT = 5_000
+_TYPESET_FRACTION = re.compile(r"\\[dt]?frac\{([0-9]+)\}\{([0-9]+)\}")
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Desk:
             version = versions.setdefault(mark.question, len(versions))
             is_alone = not mark.answer or bool(score.outdated)
             group = groups.setdefault(
-                student if is_alone else (version, mark.status, mark.is_a_slip, mark.answer), student
+                student if is_alone else (version, mark.status, mark.is_a_slip, _value_of(mark.answer)), student
             )
             who = {"student": student, "name": card.work.student.name, "late": card.work.student.is_late}
             rows.append(who | {"version": version, "group": group} | _row(mark, score))
@@ -105,6 +108,15 @@ class Desk:
                     trace = traces_of([mark.question for mark, _ in work.marks])[question]
                     added.append(SavedRuling(work.student.id, work.digest, trace, points_text(score.worth), change.to))
             self._decisions.save(removed, added)
+
+
+def _value_of(answer: str) -> Fraction | str:
+    """The number, if it is a decimal, a fraction or a percentage. Any other answer equals only its own spelling."""
+    typeset = _TYPESET_FRACTION.fullmatch(answer)
+    text = "/".join(typeset.groups()) if typeset else re.sub(" ?/ ?", "/", answer)
+    number = re.sub(r" ?\\?%$", "", text)
+    value = read_points(number)
+    return answer if value is None else value if number == text else value / 100
 
 
 def _require_sound(ruling: Ruling, score: Score) -> None:

@@ -136,6 +136,41 @@ def test_hints_give_no_answer_away(grade, is_hinted):
     ]
 
 
+def test_hints_do_not_say_what_a_right_answer_was_rounded_from(grade):
+    rounded = "≈ 0.45 stands for 5/11"
+    hand_in("s.md", RIGHT, mark("correct", "0.45", reason=rounded, hint=rounded))
+    grade("--feedback", "full")
+    grade("--feedback", "hinted", "--hints")
+    assert ["5/11" in Path(each, "s.feedback.txt").read_text() for each in ("full", "hinted")] == [True, False]
+
+
+def test_feedback_gives_its_verdict_once(grade):
+    doubted = mark("review", hint="a person will look at this answer\nstep 1 is wrong")
+    hand_in("s.md", doubted, mark("missing", hint="no answer was found"))
+    grade("--feedback", "out", "--hints")
+    assert [line for line in Path("out/s.feedback.txt").read_text().splitlines() if line.startswith(" ")] == [
+        "   A person will look at this answer; its score is not final.",
+        "   step 1 is wrong",
+        "   No answer was found: 0 of 3 points",
+    ]
+
+
+def test_a_doubt_on_one_of_several_files_names_it(grade):
+    hand_in("s_101_1_hw.md", RIGHT, MISSING)
+    hand_in("s_101_2_scan.md", MISSING, mark("review", reason="it is a picture"))
+    assert grade().out.endswith("    1(b): s_101_2_scan.md: it is a picture\n")
+
+
+def test_a_note_says_what_follows_from_having_no_user_id(grade):
+    hand_in("name_101_1_hw.md", RIGHT)
+    assert grade("--canvas", "c.csv").err == ""
+    hand_in("anon_aB3x9_2_hw.md", RIGHT)
+    assert grade().err == ""
+    assert "for `anon_aB3x9`; fill in the ID column" in grade("--canvas", "c.csv").err
+    sheet(A | {"key": "for {student}"})
+    assert "for `anon_aB3x9`, so `vary` picks" in grade().err
+
+
 def test_the_id_that_picks_a_students_numbers(grade):
     sheet(A | {"key": "for {student}"})
     hand_in("name_101_1_hw.md", WRONG)
