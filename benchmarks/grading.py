@@ -3,7 +3,8 @@
     python benchmarks/grading.py [--size N]
 
 No two submissions are alike: each has a chain that no other has, and one in four has a wrong step. The status is 1 if
-the larger class takes over 11 times as long, or if its largest process holds over 1.2 times the memory. Linux only.
+any mark is not the expected one, if the larger class takes over 11 times the CPU time, or if its largest process holds
+over 1.2 times the memory. Linux only.
 """
 
 import argparse
@@ -28,19 +29,25 @@ PROOFS = [
 def submission(number: int) -> str:
     chance, bolts = random.Random(number), 1000 * (number + 1)
     old, new = bolts * 30 // 1000, bolts * 14 // 1000
-    bad = old + new + (number % 4 == 0)
+    bad = old + new if number % 4 else old + 2 * new
     return f"""\
-(a) Picture {bolts} bolts.
-P(Bad) = P(Bad, Old) + P(Bad, not Old) = {old}/{bolts} + {new}/{bolts} = 0.044
+Problem 1
 
-(b) So P(Old | Bad) = P(Old, Bad)/P(Bad) = {old}/{bad} ≈ {old / bad:.{chance.randint(2, 5)}f}.
+(a) Let F be "faulty" and O be "old". Picture {bolts} bolts.
+P(F) = P(F, O) + P(F, not O) = {old}/{bolts} + {new}/{bolts} = 0.044
 
-(c) {chance.choice(PROOFS)}
+(b) So P(O | F) = P(O, F)/P(F) = {old}/{bad} ≈ {old / bad:.{chance.randint(2, 5)}f}.
+
+Problem 2
+
+(a) {chance.choice(PROOFS)}
+
+(b) 1 - 0.4 * 0.65 = 0.74
 """
 
 
 def measured(size: int) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the largest process."""
+    """Seconds of CPU time in all its processes, and the peak megabytes of the largest process."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as report:
         for number in range(size):
             Path(folder, f"student{number:05}.txt").write_text(submission(number), encoding="utf-8")
@@ -51,10 +58,11 @@ def measured(size: int) -> tuple[float, float]:
         seconds = time.perf_counter() - start
         report.seek(0)
         found = [[question["status"] for question in each["questions"]] for each in json.load(report)["submissions"]]
-    if found != [["correct", "correct" if number % 4 else "wrong", "correct"] for number in range(size)]:
+    if found != [["correct", "correct" if number % 4 else "wrong", "correct", "correct"] for number in range(size)]:
         sys.exit("a submission got the wrong status")
-    print(f"{size:,} submissions: {seconds:.1f} s, {usage.ru_maxrss / 1024:.0f} MB")
-    return seconds, usage.ru_maxrss / 1024
+    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    print(f"{size:,} submissions: {cpu:.1f} s of CPU, {seconds:.1f} s on the clock, {megabytes:.0f} MB")
+    return cpu, megabytes
 
 
 def main() -> int:
@@ -63,7 +71,7 @@ def main() -> int:
     size = max(parser.parse_args().size, 1)
     small, large = measured(size), measured(10 * size)
     slower, larger = large[0] / small[0], large[1] / small[1]
-    print(f"time ratio {slower:.1f}, bound {TIME_BOUND}; memory ratio {larger:.2f}, bound {MEMORY_BOUND}")
+    print(f"CPU time ratio {slower:.1f}, bound {TIME_BOUND}; memory ratio {larger:.2f}, bound {MEMORY_BOUND}")
     return int(slower > TIME_BOUND or larger > MEMORY_BOUND)
 
 

@@ -60,6 +60,15 @@ def test_command(page, text):
         assert done.stdout == shown
 
 
+def test_the_grading_page_shows_the_example_class(tmp_path):
+    manual, example = (ROOT / "docs" / "grading.md").read_text("utf-8"), ROOT / "examples" / "class"
+    assert (example / "problem.prob").read_text("utf-8") in manual
+    command = ["symprob", "grade", example / "problem.prob", example / "submissions", "--feedback", tmp_path]
+    subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
+    (shown,) = blocks("feedback")
+    assert (tmp_path / "student02_102.feedback.txt").read_text("utf-8").startswith(shown.values[1])
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S))
