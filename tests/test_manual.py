@@ -25,7 +25,7 @@ def blocks(language):
     ]
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.prob")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.prob")), ids=lambda path: path.stem)
 def test_example(path):
     assert_case(path.read_text("utf-8"), path.parent)
 
@@ -58,6 +58,15 @@ def test_command(page, text):
         page.write_text(page.read_text("utf-8").replace(f"{text}```", f"{command}\n{done.stdout}```"), "utf-8")
     else:
         assert done.stdout == shown
+
+
+def test_the_grading_page_shows_the_example_class(tmp_path):
+    manual, example = (ROOT / "docs" / "grading.md").read_text("utf-8"), ROOT / "examples" / "class"
+    assert (example / "problem.prob").read_text("utf-8") in manual
+    command = ["symprob", "grade", example / "problem.prob", example / "submissions", "--feedback", tmp_path]
+    subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
+    (shown,) = blocks("feedback")
+    assert (tmp_path / "student02_102.feedback.txt").read_text("utf-8").startswith(shown.values[1])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
