@@ -14,7 +14,7 @@ from symprob.model.claims import Independence, Query, Relation
 from symprob.model.facts import FactBase
 from symprob.model.terms import LINKS, ONE, TRUE, ZERO, Op, Prob, Term, all_of, minus, op, with_children
 from symprob.model.variables import Kind
-from symprob.teaching.check.rules import rules_needed
+from symprob.teaching.check.rules import needs_no_rule, rules_needed
 
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _MOST_LINES = 60
@@ -115,7 +115,7 @@ class ProofReader:
             return True
         claim = _by_definition(minus(self.claim.left, self.claim.right))
         steps = (_by_definition(minus(*sides)) for sides in ((left, right), (right, left)))
-        return self._rules(claim, ZERO) != 0 and any(self._rules(claim, step) == 0 for step in steps)
+        return not self._is_algebra(claim, ZERO) and any(self._is_algebra(claim, step) for step in steps)
 
     def _leans_on_rounding(self, passages: Sequence[Passage]) -> bool:
         if not any(step.rounding for each in passages for step in self.findings(each).steps):
@@ -174,6 +174,11 @@ class ProofReader:
         pairs = [(minus(a, b), minus(c, d)), (minus(a, b), minus(d, c))]
         pairs += [(op("/", a, b), op("/", c, d)), (op("/", a, b), op("/", d, c))]
         return any(self._rules(*pair) in (0, 1) for pair in pairs)
+
+    def _is_algebra(self, left: Term, right: Term) -> bool:
+        with self.checker.attempt():
+            return needs_no_rule(self.checker.setting.about(left, right), Step(left, "=", right))
+        return False
 
     def _rules(self, left: Term, right: Term) -> int | None:
         with self.checker.attempt():

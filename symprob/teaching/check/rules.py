@@ -74,6 +74,13 @@ def rules_needed(engine: Engine, step: Step) -> int | None:
     return None
 
 
+def needs_no_rule(engine: Engine, step: Step) -> bool:
+    """Whether `rules_needed` is 0, which takes no search."""
+    with suppress(Undecided), budget.allow(Share.RULES):
+        return _RuleSearch(engine, step, None).agreement(step.sides) is not None
+    return False
+
+
 def _bodies(step: Step) -> tuple[Terms, list[str]]:
     """The terms to compare, and any rule used to get them. Two `argmax` compare by their scores, without logs."""
     if not (isinstance(step, SameChoice) and isinstance(step.left, Aggregate) and isinstance(step.right, Aggregate)):
