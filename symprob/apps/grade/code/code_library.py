@@ -3,73 +3,35 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from string import Formatter
-from typing import TypeAlias
 
 from symprob.apps.grade.code import figures, printing
+from symprob.apps.grade.code.code_distributions import R_DISTRIBUTIONS, SCIPY_DISTRIBUTIONS
 from symprob.apps.grade.code.code_values import (
     MOST_ITEMS,
     CodeItems,
+    CodeTable,
     CodeText,
     CodeValue,
     Flavour,
-    LibraryName,
     OwnFunction,
     UnknownValue,
     number_in,
     plain_text,
     string,
+    without_levels,
 )
 from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, counted, whole
+from symprob.apps.grade.code.invocation import Builtin, Invocation
+from symprob.apps.grade.code.r_tables import TABLE_FUNCTIONS
 from symprob.apps.grade.code.vectors import Dialect
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import Scalar, is_rational
 
-_ZERO, _ONE = counted(0, Storage.INTEGER), counted(1, Storage.INTEGER)
+_ZERO, _ONE, _TWO = (counted(value, Storage.INTEGER) for value in range(3))
 _LARGEST_DENOMINATOR = 2000  # of a fraction that `MASS::fractions` is sure to find
-
-
-@dataclass(frozen=True)
-class Invocation:
-    """A call's arguments, each with its name or an empty one."""
-
-    dialect: Dialect
-    arguments: Sequence[tuple[str, CodeValue]]
-    call: Callable[[OwnFunction, Sequence[tuple[str, CodeValue]]], CodeValue]
-
-    def bound(self, parameters: str) -> list[CodeValue]:
-        """The value of each of these parameters, or None where it is left out."""
-        given = matched(parameters.split(), self.arguments)
-        return [given.get(name) for name in parameters.split()]
-
-    def split(self, options: str = "") -> tuple[list[CodeValue], dict[str, CodeValue]]:
-        """The arguments without a name, and those with one of these names."""
-        named = {name: value for name, value in self.arguments if name}
-        if not named.keys() <= set(options.split()):
-            raise NotWorkedOut
-        return [value for name, value in self.arguments if not name], named
-
-    def entries(self) -> list[CodeNumber]:
-        """The numbers in all arguments in R, and in the only one in Python."""
-        values, _ = self.split("na.rm")
-        if len(values) != 1 and not self.dialect.is_r:
-            raise NotWorkedOut
-        return [entry for value in values for entry in self.dialect.numbers(value)]
-
-
-_Builtin: TypeAlias = Callable[[Invocation], CodeValue]
-
-
-def matched(parameters: Sequence[str], arguments: Sequence[tuple[str, CodeValue]]) -> dict[str, CodeValue]:
-    """Named arguments go to their parameters, and the others to those that are left, in order."""
-    given = {name: value for name, value in arguments if name}
-    rest = [value for name, value in arguments if not name]
-    free = [name for name in parameters if name not in given]
-    if len(given) + len(rest) < len(arguments) or len(rest) > len(free) or not given.keys() <= set(parameters):
-        raise NotWorkedOut
-    return given | dict(zip(free, rest, strict=False))
 
 
 def _float(number: CodeNumber) -> CodeNumber:
@@ -82,11 +44,11 @@ def _exact(number: CodeNumber) -> CodeNumber:
     return replace(number, value=int(number.value), storage=Storage.INTEGER)
 
 
-def _mapped(parameters: str, function: Callable[..., CodeValue]) -> _Builtin:
+def _mapped(parameters: str, function: Callable[..., CodeValue]) -> Builtin:
     return lambda call: call.dialect.each_number(function, *call.bound(parameters))
 
 
-def _single(parameters: str, function: Callable[..., CodeValue]) -> _Builtin:
+def _single(parameters: str, function: Callable[..., CodeValue]) -> Builtin:
     return lambda call: call.dialect.each_number(function, *map(number_in, call.bound(parameters)))
 
 
@@ -129,10 +91,10 @@ def _floating(function: Callable[..., CodeNumber]) -> Callable[..., CodeNumber]:
     return count
 
 
-def _special(parameters: str, function: Callable[..., CodeNumber]) -> _Builtin:
+def _special(parameters: str, function: Callable[..., CodeNumber]) -> Builtin:
     def count(call: Invocation) -> CodeValue:
         *operands, exact = call.bound(parameters + " exact")
-        if exact is not None and call.dialect.holds(exact):
+        if call.is_set(exact):
             return call.dialect.each_number(function, *operands)
         return call.dialect.each_number(lambda *row: figures.from_library(function(*row)), *operands)
 
@@ -142,7 +104,11 @@ def _special(parameters: str, function: Callable[..., CodeNumber]) -> _Builtin:
 def _round(call: Invocation, parameters: str = "x digits") -> CodeValue:
     value, digits = call.bound(parameters)
     places = 0 if digits is None else call.dialect.integer(digits)
-    return call.dialect.each(lambda x: printing.rounded(x, places, is_half_even=places == 0), value)
+    found = call.dialect.each(lambda x: printing.rounded(x, places, is_half_even=places == 0), value)
+    if isinstance(found, CodeItems) and isinstance(value, CodeItems) and value.flavour == "array":
+        is_whole = all(isinstance(x, CodeNumber) and x.storage == Storage.FIXED for x in value.items)
+        return replace(found, identity=value.identity) if is_whole else found  # which NumPy may not copy
+    return found
 
 
 def _python_round(call: Invocation) -> CodeValue:
@@ -169,8 +135,60 @@ def _total(call: Invocation, sign: str, is_numpy: bool = False) -> CodeValue:
 
 
 def _mean(call: Invocation) -> CodeValue:
-    entries = call.dialect.numbers(call.bound("x na.rm")[0]) if call.dialect.is_r else call.entries()
-    return combined("/", call.dialect.total("+", entries), counted(len(entries), Storage.INTEGER))
+    if not call.dialect.is_r:
+        return _average(call.dialect, call.entries())
+    value, trim, _ = call.bound("x trim na.rm")
+    if trim is not None:
+        raise NotWorkedOut
+    return _average(call.dialect, call.dialect.numbers(call.dialect.vector(value)))
+
+
+def _average(dialect: Dialect, entries: Sequence[CodeNumber]) -> CodeNumber:
+    return combined("/", dialect.total("+", entries), counted(len(entries), Storage.INTEGER))
+
+
+def _spread(call: Invocation, is_root: bool, lost: int | None = None) -> CodeValue:
+    """The variance or its root, over the count less `lost`. NumPy takes that as `ddof`, which is 0 if left out."""
+    (value,), named = call.split("na.rm" if call.dialect.is_r else "ddof")
+    lost = call.dialect.integer(named.get("ddof", _ZERO)) if lost is None else lost
+    entries = call.dialect.numbers(_plain(call, value))
+    if len(entries) <= lost:
+        raise NotWorkedOut
+    mean = _average(call.dialect, entries)
+    call.dialect.spend(4 * sum(mean.cost + entry.cost for entry in entries))
+    squares = [combined("**", combined("-", entry, mean), _TWO) for entry in entries]
+    variance = combined("/", call.dialect.total("+", squares), counted(len(entries) - lost, Storage.INTEGER))
+    return figures.from_library(figures.applied("sqrt", variance) if is_root else variance)
+
+
+def _plain(call: Invocation, value: CodeValue) -> CodeValue:
+    """A sequence without names, for a function that does something else with them, or with a list of R."""
+    if isinstance(value, CodeItems) and (value.keys or (call.dialect.is_r and value.flavour != "vector")):
+        raise NotWorkedOut
+    return value
+
+
+def _sorted(call: Invocation, value: CodeValue, is_falling: bool = False) -> list[CodeNumber]:
+    entries = call.dialect.numbers(_plain(call, value))
+    return [entries[at] for at in call.dialect.order(entries, is_falling)]
+
+
+def _sort(call: Invocation) -> CodeValue:
+    value, is_falling = call.bound("x decreasing" if call.dialect.is_r else "iterable reverse")
+    entries = _sorted(call, value, call.is_set(is_falling))
+    return call.dialect.collected(entries) if call.dialect.is_r else CodeItems("list", tuple(entries))
+
+
+def _median(call: Invocation) -> CodeValue:
+    (value,), _ = call.split("na.rm")
+    entries = _sorted(call, value)
+    middle = entries[(len(entries) - 1) // 2 : len(entries) // 2 + 1]
+    return replace(_average(call.dialect, middle), inputs=frozenset[Scalar]().union(*(x.inputs for x in entries)))
+
+
+def _differences(call: Invocation) -> CodeValue:
+    entries = call.dialect.numbers(_plain(call, *call.bound("x")))
+    return call.dialect.binary("-", call.dialect.collected(entries[1:]), call.dialect.collected(entries[:-1]))
 
 
 def _weighted_mean(call: Invocation, parameters: str) -> CodeValue:
@@ -261,87 +279,20 @@ def _limit_denominator(call: Invocation) -> CodeValue:
     return _simple_fraction(number_in(value), 10**6 if largest is None else call.dialect.integer(largest))
 
 
-# Distributions
-
-
-def _binomial(k: CodeNumber, n: CodeNumber, p: CodeNumber) -> CodeNumber:
-    if not 0 <= whole(k) <= whole(n):
-        return _ZERO
-    p = figures.as_fraction(p)
-    hits = combined("*", figures.choose(n, k), combined("**", p, _exact(k)))
-    return combined("*", hits, combined("**", combined("-", _ONE, p), counted(whole(n) - whole(k), Storage.INTEGER)))
-
-
-def _hypergeometric(k: CodeNumber, good: CodeNumber, bad: CodeNumber, drawn: CodeNumber) -> CodeNumber:
-    if not 0 <= whole(k) <= whole(drawn):
-        return _ZERO
-    ways = combined(
-        "*", figures.choose(good, k), figures.choose(bad, counted(whole(drawn) - whole(k), Storage.INTEGER))
-    )
-    total = counted(whole(good) + whole(bad), Storage.INTEGER)
-    return combined("/", figures.as_fraction(ways), figures.choose(total, drawn))
-
-
-def _probability(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> CodeNumber:
-    """P(X = k), P(X <= k) or P(X > k), of a binomial (n, p) or a hypergeometric (good, bad, drawn)."""
-    is_binomial = len(law) == 2
-    most = whole(law[0] if is_binomial else law[2])
-    if min(part.value for part in law) < 0 or (law[1].value > 1 if is_binomial else most > law[0].value + law[1].value):
-        raise NotWorkedOut
-
-    def mass(count: CodeNumber) -> CodeNumber:
-        found = _binomial(count, *law) if is_binomial else _hypergeometric(count, *law)
-        dialect.spend(5 * found.cost)
-        return found
-
-    if side == "=":
-        found = mass(k)
-    else:
-        if (side == "<=" and 2 * (whole(k) + 1) > most + 8) or (side == ">" and 2 * (whole(k) + 1) + 8 < most):
-            other = range(whole(k) + 1, most + 1) if side == "<=" else range(whole(k) + 1)
-            found = combined("-", _ONE, dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in other]))
-        else:
-            counts = range(whole(k) + 1) if side == "<=" else range(max(whole(k) + 1, 0), most + 1)
-            found = dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in counts])
-    found = figures.from_library(found)
-    drift = 2 * most * law[1].error if is_binomial else 0.0
-    return replace(found, inputs=found.inputs.union(*(x.inputs for x in (k, *law))), error=found.error + drift)
-
-
-def _r_distribution(call: Invocation, parameters: str) -> CodeValue:
-    operands, side = call.bound(parameters), "="
-    if parameters.endswith("lower.tail"):
-        lower = operands.pop()
-        side = "<=" if lower is None or call.dialect.holds(lower) else ">"
-    return call.dialect.each_number(partial(_probability, call.dialect, side), *operands)
-
-
-def _scipy_distribution(call: Invocation, side: str, parameters: str) -> CodeValue:
-    def probability(k: CodeNumber, *law: CodeNumber) -> CodeNumber:
-        if len(law) == 3:
-            law = (law[1], counted(whole(law[0]) - whole(law[1]), Storage.INTEGER, law[:1]), law[2])
-        return _probability(call.dialect, side, k, *law)
-
-    return call.dialect.each_number(probability, *call.bound("k " + parameters))
-
-
-def _frozen(call: Invocation, path: str, parameters: str) -> CodeValue:
-    return LibraryName(path, tuple(map(number_in, call.bound(parameters))))
-
-
 # Collections
 
 
 def _c(call: Invocation) -> CodeValue:
     items: list[CodeValue] = []
     keys: list[CodeValue] = []
-    for name, value in call.arguments:
+    for name, argument in call.arguments:
+        value = call.dialect.vector(argument) if isinstance(argument, CodeTable) else argument
         is_tie = isinstance(value, UnknownValue) and value.ties
         entries = (value,) if is_tie else call.dialect.items(value)
         own = value.keys if isinstance(value, CodeItems) else ()
         if (name and (own or len(entries) != 1)) or (isinstance(value, CodeItems) and value.flavour != "vector"):
             raise NotWorkedOut
-        items += entries
+        items += without_levels(entries)
         keys += own or [string(name)] * len(entries)
     return call.dialect.combined(items, tuple(keys) if any(map(plain_text, keys)) else ()) if items else None
 
@@ -349,15 +300,6 @@ def _c(call: Invocation) -> CodeValue:
 def _r_list(call: Invocation) -> CodeValue:
     keys = tuple(string(name) for name, _ in call.arguments)
     return CodeItems("list", tuple(value for _, value in call.arguments), keys if any(map(plain_text, keys)) else ())
-
-
-def _frame(call: Invocation) -> CodeValue:
-    columns = {name: call.dialect.items(value) for name, value in call.arguments if name != "stringsAsFactors"}
-    length = max(map(len, columns.values()))
-    if not all(name.replace(".", "_").isidentifier() and len(x) in (1, length) for name, x in columns.items()):
-        raise NotWorkedOut
-    filled = (call.dialect.collected(column * (length // len(column))) for column in columns.values())
-    return CodeItems("frame", tuple(filled), tuple(map(string, columns)))
 
 
 def _progression(dialect: Dialect, first: CodeNumber, step: CodeNumber, count: int) -> list[CodeNumber]:
@@ -368,7 +310,14 @@ def _progression(dialect: Dialect, first: CodeNumber, step: CodeNumber, count: i
 
 
 def _seq(call: Invocation) -> CodeValue:
-    first, last, step = call.bound("from to by")
+    first, last, step, length = call.bound("from to by length.out")
+    if length is not None:
+        count, first = call.dialect.integer(length), number_in(first)
+        if (last is None) == (step is None):
+            raise NotWorkedOut
+        if step is None:
+            step = combined("/", combined("-", number_in(last), first), counted(count - 1, Storage.INTEGER))
+        return call.dialect.collected(_progression(call.dialect, first, number_in(step), count))
     first, last = number_in(first), number_in(last)
     if step is None:
         return call.dialect.collected(call.dialect.span(first, last))
@@ -400,20 +349,83 @@ def _ifelse(call: Invocation) -> CodeValue:
     tests, choices = call.dialect.items(test), (call.dialect.items(no), call.dialect.items(yes))
     picked = (choices[call.dialect.holds(entry)] for entry in tests)
     items = [choice[at % len(choice)] for at, choice in enumerate(picked)]
-    return call.dialect.combined(items, test.keys if isinstance(test, CodeItems) else ())
+    return call.dialect.combined(without_levels(items), test.keys if isinstance(test, CodeItems) else ())
 
 
-def _sapply(call: Invocation) -> CodeValue:
+def _sapply(call: Invocation, is_list: bool = False) -> CodeValue:
     values, function = call.bound("X FUN")
     if not isinstance(function, OwnFunction) or (isinstance(values, CodeItems) and values.keys):
         raise NotWorkedOut
     results = [call.call(function, [("", entry)]) for entry in call.dialect.numbers(values)]
+    if is_list:
+        return CodeItems("list", tuple(results))
     return call.dialect.combined([number_in(result) for result in results])
 
 
 def _length(call: Invocation) -> CodeValue:
+    (value,) = call.bound("x")
+    if isinstance(value, CodeTable) and value.kind != "matrix":
+        return counted(len(value.columns), Storage.FIXED)
     storage = Storage.FIXED if call.dialect.is_r else Storage.INTEGER
-    return counted(len(call.dialect.items(call.bound("x")[0])), storage)
+    return counted(len(call.dialect.items(call.dialect.flat(value))), storage)
+
+
+def _up_to(call: Invocation, last: CodeValue) -> CodeValue:
+    return call.dialect.collected(call.dialect.counting(range(1, call.dialect.integer(last) + 1), Storage.FIXED, []))
+
+
+def _which(call: Invocation) -> CodeValue:
+    tests = call.dialect.numbers(_plain(call, *call.bound("x")))
+    if any(test.storage != Storage.TRUTH for test in tests):
+        raise NotWorkedOut
+    return call.dialect.collected([counted(at, Storage.FIXED) for at, test in enumerate(tests, 1) if test.value])
+
+
+def _unique(call: Invocation) -> CodeValue:
+    found: list[CodeValue] = []
+    for item in call.dialect.items(_plain(call, *call.bound("x"))):
+        if call.dialect.place_of(item, found) is None:
+            found.append(item)
+    return call.dialect.collected(found)
+
+
+def _as_numeric(call: Invocation) -> CodeValue:
+    (value,) = call.bound("x")
+    if not (isinstance(value, CodeTable) and value.kind != "matrix" and value.height > 1):
+        value = call.dialect.flat(value)
+    return call.dialect.collected(list(map(_float, call.dialect.numbers(value))))
+
+
+def _unlist(call: Invocation) -> CodeValue:
+    """The entries of a list or a table. Their names, which R makes up, are left out."""
+    (value,), _ = call.split("use.names")
+    if isinstance(value, CodeTable) and value.kind == "matrix":
+        return value
+    parts = call.dialect.items(call.dialect.flat(value))
+    items = [item for part in parts for item in call.dialect.items(call.dialect.vector(part))]
+    return call.dialect.combined(without_levels(items))
+
+
+def _filled(call: Invocation, entry: CodeNumber) -> CodeValue:
+    count = call.dialect.integer(*call.bound("shape"))
+    if not 0 < count <= MOST_ITEMS:
+        raise NotWorkedOut
+    return call.dialect.collected([_float(entry)] * count)
+
+
+def _as_array(call: Invocation, value: CodeValue) -> CodeValue:
+    """An array is not copied."""
+    return value if call.dialect.is_elementwise(value) else call.dialect.collected(call.dialect.numbers(value))
+
+
+def _repeat(call: Invocation) -> CodeValue:
+    values, repeats = call.bound("a repeats")
+    entries = call.dialect.numbers(_plain(call, values)) if isinstance(values, CodeItems) else [number_in(values)]
+    counts = call.dialect.items(repeats) if isinstance(repeats, CodeItems) else (repeats,) * len(entries)
+    times = list(map(call.dialect.integer, counts))
+    if min(times) < 0 or sum(times) > MOST_ITEMS:
+        raise NotWorkedOut
+    return call.dialect.collected([x for x, count in zip(entries, times, strict=True) for _ in range(count)])
 
 
 def _range(call: Invocation, is_array: bool = False) -> CodeValue:
@@ -486,13 +498,21 @@ def _count(call: Invocation) -> CodeValue:
     return counted(sum(call.dialect.is_same(item, wanted) for item in owner.items), Storage.INTEGER)
 
 
-def _of_array(function: _Builtin) -> _Builtin:
+def _of_array(function: Builtin) -> Builtin:
     def method(call: Invocation) -> CodeValue:
         if not call.dialect.is_elementwise(call.arguments[0][1]):
             raise NotWorkedOut
         return function(call)
 
     return method
+
+
+def _round_method(call: Invocation) -> CodeValue:
+    """Of an array, or of one of NumPy's numbers, which look like Python's."""
+    owner = call.arguments[0][1]
+    if not (call.dialect.is_elementwise(owner) or number_in(owner).storage in (Storage.FIXED, Storage.FLOAT)):
+        raise NotWorkedOut
+    return _round(call, "a decimals")
 
 
 # Text
@@ -561,19 +581,33 @@ def _markup(call: Invocation) -> CodeValue:
 
 _ANALYTIC = {name: _mapped("x", partial(figures.applied, name)) for name in ("sqrt", "exp", "log", "abs")}
 
-R_FUNCTIONS: dict[str, _Builtin] = {
+R_FUNCTIONS: dict[str, Builtin] = {
     **_ANALYTIC,
     "round": _round,
     "signif": _signif,
     "floor": _mapped("x", partial(_floor, storage=Storage.FLOAT)),
     "ceiling": _mapped("x", partial(_ceiling, storage=Storage.FLOAT)),
-    "as.numeric": lambda call: call.dialect.collected(list(map(_float, call.entries()))),
-    "unname": lambda call: call.dialect.collected(call.entries()),
+    "as.numeric": _as_numeric,
+    "as.double": _as_numeric,
+    "as.vector": lambda call: call.dialect.collected(call.dialect.items(call.dialect.vector(*call.bound("x")))),
+    "unname": lambda call: call.dialect.collected(call.dialect.numbers(*call.bound("obj"))),
+    "unlist": _unlist,
     "choose": _mapped("n k", _floating(figures.choose)),
     "factorial": _mapped("x", _floating(figures.factorial)),
     "sum": partial(_total, sign="+"),
     "prod": partial(_total, sign="*"),
     "mean": _mean,
+    "var": partial(_spread, is_root=False, lost=1),
+    "sd": partial(_spread, is_root=True, lost=1),
+    "median": _median,
+    "diff": _differences,
+    "sort": _sort,
+    "rev": lambda call: call.dialect.collected(call.dialect.items(_plain(call, *call.bound("x")))[::-1]),
+    "unique": _unique,
+    "which": _which,
+    "seq_len": lambda call: _up_to(call, *call.bound("length.out")),
+    "seq_along": lambda call: _up_to(call, _length(call)),
+    "lapply": partial(_sapply, is_list=True),
     "weighted.mean": partial(_weighted_mean, parameters="x w"),
     "cumsum": partial(_running, sign="+"),
     "cumprod": partial(_running, sign="*"),
@@ -584,14 +618,10 @@ R_FUNCTIONS: dict[str, _Builtin] = {
     "all.equal": partial(_are_close, is_truth_if_not=False),
     "isTRUE": _single("x", lambda x: figures.truth_value(x.storage == Storage.TRUTH and x.value == 1, [x])),
     "ifelse": _ifelse,
-    "dbinom": partial(_r_distribution, parameters="x size prob"),
-    "pbinom": partial(_r_distribution, parameters="q size prob lower.tail"),
-    "dhyper": partial(_r_distribution, parameters="x m n k"),
-    "phyper": partial(_r_distribution, parameters="q m n k lower.tail"),
+    **R_DISTRIBUTIONS,
+    **TABLE_FUNCTIONS,
     "c": _c,
     "list": _r_list,
-    "data.frame": _frame,
-    "tibble": _frame,
     "seq": _seq,
     "rep": _rep,
     "numeric": lambda call: _rep(replace(call, arguments=[("", _float(_ZERO)), ("", call.bound("length")[0])])),
@@ -606,7 +636,7 @@ R_FUNCTIONS: dict[str, _Builtin] = {
 }
 
 
-_NUMPY: dict[str, _Builtin] = {
+_NUMPY: dict[str, Builtin] = {
     "sum": partial(_total, sign="+", is_numpy=True),
     "prod": partial(_total, sign="*", is_numpy=True),
     "mean": _mean,
@@ -615,12 +645,13 @@ _NUMPY: dict[str, _Builtin] = {
     "min": partial(_extreme, side=-1, takes_several=False),
     "max": partial(_extreme, side=1, takes_several=False),
     "dot": _dot,
+    "var": partial(_spread, is_root=False),
+    "std": partial(_spread, is_root=True),
     "round": partial(_round, parameters="a decimals"),
 }
 _UFUNCS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
-_LAWS = {"scipy.stats.binom": "n p", "scipy.stats.hypergeom": "M n N"}
 
-PYTHON_FUNCTIONS: dict[str, _Builtin] = {
+PYTHON_FUNCTIONS: dict[str, Builtin] = {
     "builtins.abs": _ANALYTIC["abs"],
     "builtins.round": _python_round,
     "builtins.sum": partial(_total, sign="+"),
@@ -631,6 +662,7 @@ PYTHON_FUNCTIONS: dict[str, _Builtin] = {
     "builtins.pow": _single("base exp", partial(combined, "**")),
     "builtins.float": _single("x", _float),
     "builtins.int": _single("x", _truncated),
+    "builtins.sorted": _sort,
     "builtins.len": _length,
     "builtins.range": _range,
     "builtins.list": partial(_converted, flavour="list"),
@@ -649,6 +681,10 @@ PYTHON_FUNCTIONS: dict[str, _Builtin] = {
     "math.prod": partial(_total, sign="*"),
     "math.isclose": _are_close,
     "statistics.mean": _mean,
+    "statistics.variance": partial(_spread, is_root=False, lost=1),
+    "statistics.stdev": partial(_spread, is_root=True, lost=1),
+    "statistics.pvariance": partial(_spread, is_root=False, lost=0),
+    "statistics.pstdev": partial(_spread, is_root=True, lost=0),
     "fractions.Fraction": _fraction,
     "itertools.product": _product,
     "itertools.combinations": partial(_selections, is_ordered=False),
@@ -657,6 +693,13 @@ PYTHON_FUNCTIONS: dict[str, _Builtin] = {
     **{f"numpy.{name}": _mapped("x1 x2", partial(_ufunc, sign)) for name, sign in _UFUNCS.items()},
     "numpy.around": _NUMPY["round"],
     "numpy.array": lambda call: call.dialect.collected(call.entries()),
+    "numpy.asarray": lambda call: _as_array(call, *call.bound("a")),
+    "numpy.zeros": partial(_filled, entry=_ZERO),
+    "numpy.ones": partial(_filled, entry=_ONE),
+    "numpy.repeat": _repeat,
+    "numpy.median": _median,
+    "numpy.diff": _differences,
+    "numpy.square": _mapped("x", lambda x: _ufunc("**", x, _TWO)),
     "numpy.arange": partial(_range, is_array=True),
     "numpy.average": partial(_weighted_mean, parameters="a axis weights"),
     "numpy.isclose": _are_close,
@@ -665,17 +708,14 @@ PYTHON_FUNCTIONS: dict[str, _Builtin] = {
     "scipy.special.perm": _special("N k", _perm),
     "scipy.special.factorial": _special("n", figures.factorial),
     "scipy.special.binom": _mapped("n k", lambda n, k: figures.from_library(figures.choose(n, k))),
-    **{path: partial(_frozen, path=path, parameters=parameters) for path, parameters in _LAWS.items()},
-    **{
-        f"{path}.{name}": partial(_scipy_distribution, side=side, parameters=parameters)
-        for path, parameters in _LAWS.items()
-        for name, side in (("pmf", "="), ("cdf", "<="), ("sf", ">"))
-    },
+    **SCIPY_DISTRIBUTIONS,
     **{f"IPython.display.{name}": _markup for name in ("Markdown", "Latex", "Math")},
 }
 
-PYTHON_METHODS: dict[str, _Builtin] = {
+PYTHON_METHODS: dict[str, Builtin] = {
     **{name: _of_array(function) for name, function in _NUMPY.items()},
+    "round": _round_method,
+    "tolist": _of_array(partial(_converted, flavour="list")),
     **{part: partial(_view, part=part) for part in ("keys", "values", "items")},
     "get": _get,
     "count": _count,

@@ -1,7 +1,7 @@
 """What a variable in code can hold, besides a number."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -39,18 +39,19 @@ class CodeText:
     """A string, which remembers the values that were written into it."""
 
     pieces: tuple[str | PrintedValue, ...]
+    is_level: bool = False  # R may hold it in a factor, where it is a number to some functions
 
     def __post_init__(self) -> None:
         if sum(len(piece) + 1 if isinstance(piece, str) else 20 for piece in self.pieces) > _MOST_CHARACTERS:
             raise NotWorkedOut
 
 
-Flavour: TypeAlias = Literal["vector", "array", "list", "tuple", "range", "iterator", "dict", "frame"]
+Flavour: TypeAlias = Literal["vector", "array", "list", "tuple", "range", "iterator", "dict"]
 
 
 @dataclass(frozen=True, eq=False)
 class CodeItems:
-    """R's vector, list or data frame, or Python's array, list, tuple or dict.
+    """R's vector or list, or Python's array, list, tuple or dict.
 
     Nothing is changed in place. Where Python does so, its `identity` is retired, and all that share it are unknown.
     """
@@ -82,6 +83,40 @@ class CodeItems:
         return any(map(holds_random, self.items))
 
 
+TableKind: TypeAlias = Literal["frame", "tibble", "matrix"]
+
+
+@dataclass(frozen=True, eq=False)
+class CodeTable:
+    """R's data frame, tibble or matrix. Its cells are numbers or strings, and none is random."""
+
+    kind: TableKind
+    columns: tuple[tuple["CodeValue", ...], ...]
+    names: tuple[str, ...] = ()  # of the columns
+    row_names: tuple[str, ...] = ()  # only those that were given as text
+
+    def __post_init__(self) -> None:
+        if len(set(map(len, self.columns))) != 1 or self.height * len(self.columns) > 4 * MOST_ITEMS:
+            raise NotWorkedOut
+        if len(self.names) not in (0, len(self.columns)) or len(self.row_names) not in (0, self.height):
+            raise NotWorkedOut
+        if any(holds_random(cell) or not is_entry(cell) for cell in self.cells):
+            raise NotWorkedOut
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0])
+
+    @cached_property
+    def cells(self) -> tuple["CodeValue", ...]:
+        """Column by column."""
+        return tuple(cell for column in self.columns for cell in column)
+
+    def refilled(self, cells: Sequence["CodeValue"]) -> "CodeTable":
+        starts = range(0, len(cells), self.height)
+        return replace(self, columns=tuple(tuple(cells[at : at + self.height]) for at in starts))
+
+
 @dataclass(frozen=True, eq=False)
 class OwnFunction:
     """A function that the student wrote, with the scopes around it but the outermost."""
@@ -99,7 +134,19 @@ class LibraryName:
     frozen: tuple["CodeValue", ...] = ()
 
 
-CodeValue: TypeAlias = CodeNumber | CodeText | CodeItems | OwnFunction | LibraryName | UnknownValue | None
+CodeValue: TypeAlias = CodeNumber | CodeText | CodeItems | CodeTable | OwnFunction | LibraryName | UnknownValue | None
+
+
+def is_entry(value: CodeValue) -> bool:
+    """Whether it is surely one number or string."""
+    return isinstance(value, CodeNumber | CodeText) or (isinstance(value, UnknownValue) and bool(value.ties))
+
+
+def without_levels(items: Sequence[CodeValue]) -> Sequence[CodeValue]:
+    """The entries, for a function that would see a factor's codes."""
+    if any(isinstance(item, CodeText) and item.is_level for item in items):
+        raise NotWorkedOut
+    return items
 
 
 def identities_in(value: CodeValue) -> frozenset[object]:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from symprob.apps.grade.code import figures, printing
-from symprob.apps.grade.code.code_library import PYTHON_FUNCTIONS, PYTHON_METHODS, R_FUNCTIONS, Invocation, matched
+from symprob.apps.grade.code import figures, printing, r_tables
+from symprob.apps.grade.code.code_library import PYTHON_FUNCTIONS, PYTHON_METHODS, R_FUNCTIONS
 from symprob.apps.grade.code.code_tree import CodeNode, CodeStatement
 from symprob.apps.grade.code.code_values import (
     CodeItems,
+    CodeTable,
     CodeText,
     CodeValue,
     LibraryName,
@@ -23,7 +24,9 @@ from symprob.apps.grade.code.code_values import (
 )
 from symprob.apps.grade.code.effects import PRINTERS, CodeVariables, assigned_names, outer_names
 from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage
+from symprob.apps.grade.code.invocation import Invocation, matched
 from symprob.apps.grade.code.r_syntax import read_r
+from symprob.apps.grade.code.table_verbs import ROW_COUNT, VERBS, VerbCall
 from symprob.apps.grade.code.vectors import Dialect, OutOfSteps
 from symprob.budget import Undecided
 from symprob.errors import SymprobError
@@ -58,6 +61,12 @@ def _may_leave(node: CodeNode, in_loop: bool = False) -> bool:
         return True
     in_loop = in_loop or node.kind in ("for", "while")
     return node.kind not in ("function", "comprehension") and any(_may_leave(part, in_loop) for part in node.parts)
+
+
+def _is_injected(node: CodeNode) -> bool:
+    """Whether it is `!!x` or `{{ x }}`, which dplyr reads in its own way."""
+    is_wrapper = node.kind == "block" or (node.kind, node.text) == ("unary", "not")
+    return is_wrapper and [(part.kind, part.text) for part in node.parts] == [(node.kind, node.text)]
 
 
 class CodeWalk:
@@ -161,16 +170,18 @@ class CodeWalk:
                 owner = self._value(parts[0])
                 if isinstance(owner, LibraryName):
                     return replace(owner, path=f"{owner.path}.{node.text}")
+                if isinstance(owner, CodeTable):
+                    return r_tables.column_of(dialect, owner, node.text)
                 if self.is_r:
                     return dialect.member(owner, node.text)
-            case "index" if len(parts) == 3:
-                return dialect.cells(*self._values(parts))
+            case "index" if self.is_r:
+                return self._r_index(node)
             case "index" if len(parts) == 2 and parts[1].kind == "slice":
                 owner, *ends = self._values([parts[0], *parts[1].parts])
                 return dialect.sliced(owner, ends)
             case "index" if len(parts) == 2 and parts[1].kind != "gap":
                 owner, index = self._values(parts)
-                return dialect.indexed(owner, index, node.text == "[[")
+                return dialect.indexed(owner, index, is_element=False)
             case "collection" if not any(part.kind in ("opaque", "gap") for part in parts):  # such as `*more`
                 return self._collection(node.text, self._values(parts))
             case "comprehension":
@@ -294,24 +305,66 @@ class CodeWalk:
             items = [value] * len(target.parts) if isinstance(value, UnknownValue) else self.dialect.items(value)
             for part, item in zip(target.parts, items, strict=True):
                 self._bind(part, item, is_counter)
-        elif target.kind in ("index", "member") and target.parts[0].kind == "name":
+        elif self.is_r and target.kind in ("index", "member", "call"):
+            self._bind_part(target, value)
+        elif target.kind == "index" and target.parts[0].kind == "name" and len(target.parts) == 2:
             name = target.parts[0].text
             owner = self.variables.get(name)
-            if target.kind == "index" and len(target.parts) == 2:
-                self._replace(name, owner, self.dialect.with_entry(owner, self._value(target.parts[1]), value))
-            elif self.is_r and target.kind == "member" and isinstance(owner, CodeItems) and owner.flavour == "frame":
-                columns = dict(zip(map(plain_text, owner.keys), owner.items, strict=True)) | {target.text: value}
-                self._replace(name, owner, R_FUNCTIONS["data.frame"](self._invocation(list(columns.items()))))
-            else:
-                raise NotWorkedOut
+            self._replace(name, owner, self.dialect.with_entry(owner, self._value(target.parts[1]), value))
         else:
             raise NotWorkedOut
 
+    def _bind_part(self, target: CodeNode, value: CodeValue) -> None:
+        """R's `x[i] <- value`, `x$a <- value` or `names(x) <- value`, which give `x` a changed copy."""
+        whole, *rest = target.parts[target.kind == "call" :]
+        if whole.kind not in ("name", "member") or not all(x.kind in ("name", "member") for x in whole.walk()):
+            raise NotWorkedOut
+        owner = self._value(whole)
+        if target.kind == "call":
+            if rest or self.variables.scope_of(target.parts[0].text + "<-"):
+                raise NotWorkedOut
+            changed = r_tables.renamed(self.dialect, owner, target.parts[0].text, value)
+        elif isinstance(owner, CodeTable):
+            indices = [string(target.text)] if target.kind == "member" else self._indices(rest)
+            changed = r_tables.with_cells(self.dialect, owner, indices, value)
+        elif target.kind == "index" and rest and rest[0].kind != "gap":
+            (index,) = self._indices(rest)
+            changed = self.dialect.with_entry(owner, index, value)
+        else:
+            raise NotWorkedOut
+        self._bind(whole, changed)
+
+    def _indices(self, nodes: Sequence[CodeNode]) -> list[CodeValue]:
+        """R's indices, with None for one that is left empty."""
+        values = self._values(nodes)
+        if any(value is None and node.kind != "gap" for node, value in zip(nodes, values, strict=True)):
+            raise NotWorkedOut
+        return values
+
+    def _r_index(self, node: CodeNode) -> CodeValue:
+        owner, indices = self._value(node.parts[0]), self._indices(node.parts[1:])
+        if isinstance(owner, CodeTable):
+            return r_tables.indexed(self.dialect, owner, indices, node.text == "[[")
+        (index,) = indices
+        if index is None:
+            raise NotWorkedOut
+        return self.dialect.indexed(owner, index, node.text == "[[")
+
+    def _among(self, node: CodeNode, columns: dict[str, CodeValue]) -> CodeValue:
+        """The value of an argument in which a table's columns hide the variables."""
+        if node.kind == "gap" or any(x.kind in ("assign", "for") or _is_injected(x) for x in node.walk()):
+            raise NotWorkedOut
+        self.variables.scopes.append(dict(columns))
+        try:
+            return self._value(node)
+        finally:
+            self.variables.scopes.pop()
+
     def _replace(self, name: str, old: CodeValue, new: CodeValue) -> None:
-        """Change a variable's collection, which in Python its other names share."""
-        if not self.is_r and isinstance(old, CodeItems):
+        """Change a Python variable's collection, which its other names share."""
+        if isinstance(old, CodeItems):
             self.variables.retire(old.identity, holds_random(new))
-        self.variables.bind(name, new, None if self.is_r else self.variables.scope_of(name))
+        self.variables.bind(name, new, self.variables.scope_of(name))
 
     def _import(self, node: CodeNode) -> None:
         if node.parts:
@@ -362,11 +415,15 @@ class CodeWalk:
             raise NotWorkedOut
         if function.path in (_R_COMMANDS if self.is_r else _PYTHON_COMMANDS):
             return self._command(function.path.rpartition(".")[2], nodes)
+        if self.is_r and function.path in VERBS:
+            value = VERBS[function.path](VerbCall(self.dialect, nodes, self._among))
+            self._is_visible |= function.path != "with"
+            return value
+        if self.is_r and function.path == "n" and not nodes:
+            return self.variables.get(ROW_COUNT)
+        if self.is_r and function.path in r_tables.NAMING:  # a variable gives its name to its column
+            nodes = [CodeNode("keyword", r_tables.BARE + x.text, (x,)) if x.kind == "name" else x for x in nodes]
         builtin = (R_FUNCTIONS if self.is_r else PYTHON_FUNCTIONS)[function.path]
-        if function.path == "tibble" and any(x.text in y.names for x in nodes for y in nodes if x is not y):
-            raise NotWorkedOut  # a column hides a variable from the later ones
-        if function.path in ("data.frame", "tibble"):  # a variable gives its name to its column
-            nodes = [CodeNode("keyword", x.text, (x,)) if x.kind == "name" else x for x in nodes]
         value = builtin(self._invocation([*self._arguments(nodes), *(("", part) for part in function.frozen)]))
         self._is_visible = True
         return value
@@ -389,7 +446,7 @@ class CodeWalk:
             raise OutOfSteps
         if "..." in names or outer_names(function.node):
             raise NotWorkedOut
-        given, local = function.defaults | matched(names, arguments), set(assigned_names(body, self.is_r))
+        given, local = function.defaults | matched(names, arguments, self.is_r), set(assigned_names(body, self.is_r))
         outside = self.variables.scopes
         self.variables.scopes = [outside[0], *function.scopes, {}]
         self._depth += 1

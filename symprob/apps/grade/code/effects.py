@@ -32,12 +32,12 @@ _SETS_ANYTHING = _words(
     "source sys.source load attach eval evalq assign delayedAssign list2env globalenv .GlobalEnv environment ls "
     "exec globals locals vars setattr"
 )
-_SETS_ITS_ARGUMENTS = _words("rm remove data setattr setnames set")
+_SETS_ITS_ARGUMENTS = _words("rm remove data setattr setnames set setDT fix")
 _CHANGERS = _words("shuffle put copyto place putmask fill_diagonal heappush heappop heapify insort setitem at next")
 _READERS = _words("count index items keys values get copy sum mean prod min max std var dot round format join tolist")
 _NUMBERLESS = _words(
     "library require suppressMessages suppressWarnings suppressPackageStartupMessages install.packages p_load options "
-    "set.seed setwd getwd rm remove source load attach detach data par theme_set View write.csv write_csv dev.off "
+    "set.seed setwd getwd rm remove source load attach detach data par theme_set View view write.csv write_csv dev.off "
     "Sys.Date Sys.time date sessionInfo R.version.string opts_chunk opts_knit include_graphics stopifnot colnames "
     "names plot hist barplot boxplot pie curve lines points abline legend text title axis grid polygon segments "
     "arrows rect mtext mosaicplot qqnorm qqline pairs ggplot qplot ggsave grid.arrange grViz venn.diagram grid.draw "

@@ -7,6 +7,7 @@ from dataclasses import replace
 from symprob.apps.grade.code import figures
 from symprob.apps.grade.code.code_values import (
     CodeItems,
+    CodeTable,
     CodeText,
     CodeValue,
     PrintedValue,
@@ -60,7 +61,7 @@ def joined(texts: Iterable[CodeText], between: str = "") -> CodeText:
 
 
 def as_text(value: CodeValue, digits: int = FULL_DIGITS, with_names: bool = True) -> CodeText:
-    """The value as it is printed with no format. A table, or a long vector, is one unknown value."""
+    """The value as it is printed with no format. A table of several cells, or a long vector, is one unknown value."""
     if isinstance(value, CodeText):
         return value
     if isinstance(value, UnknownValue) and value.is_numberless:
@@ -68,9 +69,13 @@ def as_text(value: CodeValue, digits: int = FULL_DIGITS, with_names: bool = True
     if isinstance(value, CodeNumber | UnknownValue):
         is_fraction = isinstance(value, CodeNumber) and value.storage == Storage.FRACTION
         return CodeText((PrintedValue(value, FULL_DIGITS if is_fraction else digits),))
+    if isinstance(value, CodeTable):
+        if len(value.cells) != 1:
+            return as_text(UnknownValue())
+        return as_text(CodeItems("vector", value.cells, tuple(map(string, value.names))), digits, with_names)
     if not isinstance(value, CodeItems):
         return CodeText(())
-    if value.flavour in ("frame", "range", "iterator") or len(value.items) > _MOST_SHOWN or value.size > 36:
+    if value.flavour in ("range", "iterator") or len(value.items) > _MOST_SHOWN or value.size > 36:
         return as_text(UnknownValue(value.is_random))
     digits = _ARRAY_DIGITS if value.flavour == "array" else digits
     labels = [_label(key) for key in value.keys] or [""] * len(value.items)

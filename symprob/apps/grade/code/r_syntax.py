@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -93,6 +94,8 @@ def _node(tree: Tree[Token]) -> CodeNode:
             nodes.extend(node.parts if child.data == "arguments" else [node])
     parts = tuple(nodes)
     match str(tree.data):
+        case "packaged" if words == ["stats", "filter"]:  # which is not dplyr's
+            return CodeNode("opaque")
         case "name" | "packaged":
             return _CONSTANTS.get(words[-1]) or CodeNode("name", _unquoted(words[-1]))
         case "number":
@@ -143,10 +146,20 @@ def _binary(operator: str, left: CodeNode, right: CodeNode) -> CodeNode:
     if operator == "%<>%":
         return CodeNode("assign", parts=(left, CodeNode("opaque", parts=(left, right))))
     if operator in ("|>", "%>%"):
-        if "." in right.names or right.kind not in ("call", "name"):
-            return CodeNode("opaque", parts=(left, right))
-        function, *arguments = right.parts if right.kind == "call" else [right]
-        return CodeNode("call", parts=(function, left, *arguments))
+        return _piped(left, right, has_dot=operator == "%>%")
     if operator[0] == "%" and operator not in _OPERATORS:
         return CodeNode("call", parts=(CodeNode("name", operator), left, right))
     return CodeNode("binary", _OPERATORS.get(operator, operator), (left, right))
+
+
+def _piped(left: CodeNode, right: CodeNode, has_dot: bool) -> CodeNode:
+    """The left side goes where the only `.` is, if that is an argument or is indexed, and else before the arguments."""
+    dots = [node for node in right.walk() if node.kind == "name" and node.text == "."]
+    if has_dot and len(dots) == 1 and right.kind in ("call", "member", "index"):
+        places = right.parts[1:] if right.kind == "call" else right.parts[:1]
+        if dots[0] in places:
+            return replace(right, parts=tuple(left if part is dots[0] else part for part in right.parts))
+    if dots or right.kind not in ("call", "name"):
+        return CodeNode("opaque", parts=(left, right))
+    function, *arguments = right.parts if right.kind == "call" else [right]
+    return CodeNode("call", parts=(function, left, *arguments))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from symprob.apps.grade.code.code_tree import CodeStatement, Script
-from symprob.apps.grade.code.code_values import CodeItems, PrintedValue, UnknownValue
+from symprob.apps.grade.code.code_values import CodeItems, CodeTable, PrintedValue, UnknownValue
 from symprob.apps.grade.code.code_walk import CodeWalk
 from symprob.apps.grade.code.computed import Comment, Computed
 from symprob.apps.grade.code.effects import CodeVariables
@@ -57,7 +57,7 @@ class CodeSession:
         if block.has_failed:  # it stopped somewhere
             assigned = []
             for name in names:
-                if isinstance(walk.variables.get(name), CodeNumber | CodeItems):
+                if isinstance(walk.variables.get(name), CodeNumber | CodeItems | CodeTable):
                     walk.variables.bind(name, UnknownValue())
         return _in_order(script, assigned + shown)
 
@@ -97,6 +97,8 @@ def _assignments(walk: CodeWalk, statement: CodeStatement, printed: list[str | P
         value = walk.variables.get(name)
         if isinstance(value, CodeItems) and value.flavour == "vector" and len(value.items) == 1:
             value = value.items[0]
+        elif isinstance(value, CodeTable) and len(value.cells) == 1:
+            value = value.cells[0]
         if name in shown or (isinstance(value, UnknownValue) and (value.is_numberless or value.is_data)):
             continue
         if isinstance(value, CodeNumber | UnknownValue):

@@ -26,6 +26,12 @@ _NOTICE = re.compile(
 )
 _MORE_NOTICE = re.compile(r"\s|$|[a-z][^=:]*$")
 _OBJECT = re.compile(r"\s*(?:[\[(]?<[\w.]+[ :>]|Text\()")
+# What R prints around a table of one cell: a tibble's size, the column's name and type, and the row's number.
+_ONE_CELL = re.compile(
+    r"^(?:# A tibble: 1 [x×] 1\n|A (?:tibble|data\.frame|matrix): 1 [x×] 1.{0,20}\n)?"
+    r"(?: +\[,1\] *\n\[1,\]|(?P<name> +[^\s\d].{0,80}\n)\d+)(?P<cell> +\S+) *$(?!\n(?:\d+ |\[2,))",
+    re.MULTILINE,
+)
 _MOST_PAIRS = 100_000
 _LONGEST_VALUE = 2_000
 _FEWEST_DIGITS = 3
@@ -43,7 +49,7 @@ class OutputToken:
 
 
 def output_lines(output: str) -> list[str]:
-    """The output without its margins, warnings and the names of plots."""
+    """The output without its margins, warnings, the names of plots and the frame around a lone cell."""
     lines, is_in_notice = [], False
     for typed in output.splitlines():
         line = _MARGIN.sub("", typed)
@@ -51,7 +57,7 @@ def output_lines(output: str) -> list[str]:
         is_in_notice = bool(_NOTICE.match(line) or (is_in_notice and not is_indexed and _MORE_NOTICE.match(line)))
         if not is_in_notice and not _OBJECT.match(line):
             lines.append(_WRAPPER.sub(r"\1", _FRACTION.sub(r"\1/\2", line)))
-    return lines
+    return _ONE_CELL.sub(r"\g<name>\g<cell>", "\n".join(lines)).split("\n")
 
 
 def tokens_in(text: str, row: int = 0) -> list[OutputToken]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cmp_to_key
 
 from symprob.apps.grade.code import figures, printing
 from symprob.apps.grade.code.code_values import (
     MOST_ITEMS,
     CodeItems,
+    CodeTable,
     CodeText,
     CodeValue,
     PrintedValue,
@@ -15,12 +17,18 @@ from symprob.apps.grade.code.code_values import (
     plain_text,
     r_vector,
     string,
+    without_levels,
 )
 from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, whole
 
 
 class OutOfSteps(Exception):
     """The statement has had its share of work."""
+
+
+def _untibbled(operand: CodeValue) -> CodeValue:
+    """An operator treats a tibble as a plain data frame."""
+    return replace(operand, kind="frame") if isinstance(operand, CodeTable) and operand.kind == "tibble" else operand
 
 
 class Dialect:
@@ -47,6 +55,27 @@ class Dialect:
             return (value,)
         return () if value is None else (number_in(value),)
 
+    def flat(self, value: CodeValue) -> CodeValue:
+        """A table's cells as one vector. Any other value stays as it is."""
+        return self.combined(value.cells) if isinstance(value, CodeTable) else value
+
+    def vector(self, value: CodeValue) -> CodeValue:
+        """The value where R wants a vector: a matrix is one, and a list or a data frame is not."""
+        if isinstance(value, CodeTable) and value.kind == "matrix":
+            return self.flat(value)
+        if isinstance(value, CodeTable) or (isinstance(value, CodeItems) and value.flavour != "vector"):
+            raise NotWorkedOut
+        return value
+
+    def order(self, entries: Sequence[CodeNumber], is_falling: bool) -> list[int]:
+        """The places of the entries by size. Equal ones keep their order."""
+
+        def compared(a: int, b: int) -> int:
+            self.spend(entries[a].cost)
+            return figures.ordered(entries[a], entries[b])
+
+        return sorted(range(len(entries)), key=cmp_to_key(compared), reverse=is_falling)
+
     def numbers(self, value: CodeValue) -> list[CodeNumber]:
         return [number_in(item) for item in self.items(value)]
 
@@ -67,6 +96,8 @@ class Dialect:
 
     def each(self, function: Callable[..., CodeValue], *operands: CodeValue) -> CodeValue:
         """The function of the operands' entries, place by place. R uses a shorter operand over again."""
+        if tables := [operand for operand in operands if isinstance(operand, CodeTable)]:
+            return self._each_cell(function, operands, tables)
         many = [operand for operand in operands if isinstance(operand, CodeItems)]
         if any((self.is_r and not self.is_elementwise(one)) or one.flavour in ("dict", "iterator") for one in many):
             raise NotWorkedOut
@@ -81,6 +112,24 @@ class Dialect:
             results.append(function(*row))
         keys = next((one.keys for one in many if len(one.keys) == length), ())
         return self.collected(results, keys) if many else results[0]
+
+    def _each_cell(
+        self, function: Callable[..., CodeValue], operands: Sequence[CodeValue], tables: list[CodeTable]
+    ) -> CodeValue:
+        first = tables[0]
+        if len({(x.height, len(x.columns), x.kind == "matrix") for x in tables}) > 1:
+            raise NotWorkedOut
+        found = self.each(
+            function, *(CodeItems("vector", x.cells) if isinstance(x, CodeTable) else x for x in operands)
+        )
+        cells = found.items if isinstance(found, CodeItems) else (found,)
+        if len(cells) != len(first.cells) or isinstance(cells[0], CodeText):
+            if len(first.cells) > 1 or (first.kind != "matrix" and len(cells) > 1):
+                raise NotWorkedOut
+            return found
+        is_test = isinstance(cells[0], CodeNumber) and cells[0].storage == Storage.TRUTH
+        first = next((table for table in tables if table.names or table.row_names), first)
+        return replace(first, kind="matrix" if is_test else first.kind).refilled(cells)
 
     def each_number(self, function: Callable[..., CodeValue], *operands: CodeValue) -> CodeValue:
         return self.each(lambda *row: function(*map(number_in, row)), *operands)
@@ -108,6 +157,7 @@ class Dialect:
     def unary(self, sign: str, operand: CodeValue) -> CodeValue:
         if sign == "?" or not (self.is_r or isinstance(operand, CodeNumber) or self.is_elementwise(operand)):
             raise NotWorkedOut
+        operand = _untibbled(operand)
         if sign == "not":
             operand = operand if self.is_r else number_in(operand)
             return self.each_number(lambda x: figures.truth_value(not self.holds(x), [x]), operand)
@@ -119,6 +169,8 @@ class Dialect:
         if sign == ":":
             return self.collected(self.span(number_in(a), number_in(b)))
         if sign == "in" and isinstance(b, CodeItems):
+            if isinstance(a, CodeTable) or (not self.is_r and b.flavour == "array" and isinstance(a, CodeItems)):
+                raise NotWorkedOut
             pool = self.items(b)
 
             def is_in(item: CodeValue) -> CodeNumber:
@@ -126,7 +178,7 @@ class Dialect:
 
             return self.each(is_in, a) if self.is_r else is_in(a)
         if self.is_r or self.is_elementwise(a) or self.is_elementwise(b):
-            return self.each(lambda x, y: self._single(sign, x, y), a, b)
+            return self.each(lambda x, y: self._single(sign, x, y), _untibbled(a), _untibbled(b))
         if isinstance(a, CodeText) and sign == "%":
             return printing.filled(a, b.items if isinstance(b, CodeItems) and b.flavour == "tuple" else [b])
         if sign == "+" and (isinstance(a, CodeText) or isinstance(b, CodeText)):
@@ -193,28 +245,22 @@ class Dialect:
                 raise NotWorkedOut
             return owner.items[place]
         items = self.items(owner)
+        if not self.is_r and self.is_elementwise(owner) and isinstance(index, CodeItems) and index.flavour == "list":
+            index = self.collected(index.items)
         if not self.is_r and not (self.is_elementwise(owner) and self.is_elementwise(index)):
             if isinstance(owner, CodeItems) and owner.flavour == "iterator":
                 raise NotWorkedOut
             return items[self.integer(index)]
         places = self.places(index, len(items), keys)
-        if is_element and len(places) == 1:
+        if is_element and len(places) == 1 and not isinstance(index, CodeItems):
             return items[places[0]]
         if is_element or (isinstance(owner, CodeItems) and not self.is_elementwise(owner)):
             raise NotWorkedOut
         return self.collected([items[at] for at in places], tuple(keys[at] for at in places if keys))
 
-    def cells(self, frame: CodeValue, rows: CodeValue, column: CodeValue) -> CodeValue:
-        """R's `frame[rows, column]`. None stands for all the rows, or all the columns."""
-        if not isinstance(frame, CodeItems) or frame.flavour != "frame":
-            raise NotWorkedOut
-        if rows is not None:
-            frame = CodeItems("frame", tuple(self.indexed(x, rows, False) for x in frame.items), frame.keys)
-        return frame if column is None else self.indexed(frame, column, is_element=True)
-
     def places(self, index: CodeValue, length: int, keys: Sequence[CodeValue]) -> list[int]:
         """The places, from 0, that a vector of names, truth values or numbers picks."""
-        picks = self.items(index)
+        picks = without_levels(self.items(self.vector(index) if self.is_r else index))
         if picks and all(isinstance(pick, CodeText) for pick in picks):
             found = [self.place_of(pick, keys) for pick in picks]
             if None in found:
@@ -242,15 +288,13 @@ class Dialect:
     def with_entry(self, owner: CodeValue, index: CodeValue, value: CodeValue) -> CodeValue:
         """What `owner` is after `owner[index] = value`."""
         if self.is_r:
-            if (isinstance(owner, CodeItems) and owner.flavour != "vector") or number_in(
-                index
-            ).storage == Storage.TRUTH:
-                raise NotWorkedOut
-            items, keys = self.items(owner), owner.keys if isinstance(owner, CodeItems) else ()
-            at = self.integer(index) - 1
-            if not 0 <= at < len(items) + (not keys):
-                raise NotWorkedOut
-            return self.combined((*items[:at], number_in(value), *items[at + 1 :]), keys)
+            return self._with_entries(owner, index, value)
+        if isinstance(owner, CodeItems) and owner.flavour == "array":
+            cells, storage = list(self.items(owner)), number_in(owner.items[0]).storage
+            if number_in(value).storage > storage or number_in(index).storage == Storage.TRUTH:
+                raise NotWorkedOut  # NumPy cuts the value to fit, and takes a truth value for a mask
+            cells[self.integer(index)] = figures.stored_as(number_in(value), storage)
+            return self.collected(cells)
         if not isinstance(owner, CodeItems) or owner.flavour not in ("list", "dict"):
             raise NotWorkedOut
         entries = list(owner.items)
@@ -260,6 +304,19 @@ class Dialect:
             return CodeItems("dict", (*entries, value), (*owner.keys, index))
         entries[place] = value
         return CodeItems(owner.flavour, tuple(entries), owner.keys)
+
+    def _with_entries(self, owner: CodeValue, index: CodeValue, value: CodeValue) -> CodeValue:
+        """R's vector with new entries at some places, or with one more at its end."""
+        if isinstance(owner, CodeItems) and owner.flavour != "vector":
+            raise NotWorkedOut
+        items, keys = list(self.items(owner)), owner.keys if isinstance(owner, CodeItems) else ()
+        new = self.numbers(self.vector(value))
+        if isinstance(index, CodeNumber) and index.storage != Storage.TRUTH and not keys:
+            items += [None] * (whole(index) == len(items) + 1)
+        places = self.places(index, len(items), keys)
+        for at, entry in zip(places, new * len(places) if len(new) == 1 else new, strict=True):
+            items[at] = entry
+        return self.combined(items, keys)
 
     def combined(self, items: Sequence[CodeValue], keys: tuple[CodeValue, ...] = ()) -> CodeValue:
         """R's vector of these entries, in which a truth value beside a number is a number."""
