@@ -6,14 +6,14 @@ from functools import partial
 from typing import TypeAlias
 
 from symprob.apps.grade.code import figures
-from symprob.apps.grade.code.code_values import CodeValue, LibraryName, number_in
+from symprob.apps.grade.code.code_values import CodeTable, CodeValue, LibraryName, number_in
 from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, counted, whole
 from symprob.apps.grade.code.invocation import Builtin, Invocation
 from symprob.apps.grade.code.vectors import Dialect
 
 _ZERO, _ONE = counted(0, Storage.INTEGER), counted(1, Storage.INTEGER)
 
-# P(X = k), P(X <= k) or P(X > k), from the dialect, that sign, k and the parameters.
+# P(X = k) or the density, P(X <= k) or P(X > k), from the dialect, that sign, k and the parameters.
 _Probability: TypeAlias = Callable[..., CodeNumber]
 
 
@@ -122,7 +122,16 @@ def _exponential(dialect: Dialect, side: str, x: CodeNumber, rate: CodeNumber) -
     if rate.value <= 0:
         raise NotWorkedOut
     tail = _decay(dialect, combined("*", rate, x))
+    if side == "=":
+        return figures.from_library(combined("*", rate, tail))
     return figures.from_library(tail if side == ">" else combined("-", _ONE, tail))
+
+
+def _uniform(dialect: Dialect, side: str, x: CodeNumber, low: CodeNumber, high: CodeNumber) -> CodeNumber:
+    if figures.ordered(low, high) >= 0 or figures.ordered(x, low) < 0 or figures.ordered(x, high) > 0:
+        raise NotWorkedOut
+    stretch = _ONE if side == "=" else combined("-", high, x) if side == ">" else combined("-", x, low)
+    return figures.from_library(combined("/", stretch, combined("-", high, low)))
 
 
 def _scipy_hypergeometric(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> CodeNumber:
@@ -130,11 +139,18 @@ def _scipy_hypergeometric(dialect: Dialect, side: str, k: CodeNumber, *law: Code
     return _finite(dialect, side, k, good, counted(whole(total) - whole(good), Storage.INTEGER, [total]), drawn)
 
 
+def _untabled(operands: list[CodeValue]) -> list[CodeValue]:
+    """A matrix of one cell, which `%*%` gives, is that cell."""
+    if any(isinstance(x, CodeTable) and (x.kind != "matrix" or len(x.cells) != 1) for x in operands):
+        raise NotWorkedOut
+    return [x.cells[0] if isinstance(x, CodeTable) else x for x in operands]
+
+
 def _r_mass(call: Invocation, probability: _Probability, parameters: str) -> CodeValue:
     *operands, is_log = call.bound(f"x {parameters} log")
     if call.is_set(is_log):
         raise NotWorkedOut
-    return call.dialect.each_number(partial(probability, call.dialect, "="), *operands)
+    return call.dialect.each_number(partial(probability, call.dialect, "="), *_untabled(operands))
 
 
 def _r_tail(call: Invocation, probability: _Probability, parameters: str) -> CodeValue:
@@ -142,7 +158,7 @@ def _r_tail(call: Invocation, probability: _Probability, parameters: str) -> Cod
     if call.is_set(is_log):
         raise NotWorkedOut
     side = "<=" if is_lower is None or call.dialect.holds(is_lower) else ">"
-    return call.dialect.each_number(partial(probability, call.dialect, side), *operands)
+    return call.dialect.each_number(partial(probability, call.dialect, side), *_untabled(operands))
 
 
 def _r_failures(call: Invocation, function: Builtin) -> CodeValue:
@@ -167,6 +183,20 @@ def _binomial_moment(call: Invocation, name: str) -> CodeValue:
     )
 
 
+def _expon(call: Invocation, side: str) -> CodeValue:
+    x, start, scale = call.bound("x loc scale")
+
+    def probability(x: CodeNumber, start: CodeNumber, scale: CodeNumber) -> CodeNumber:
+        return _exponential(call.dialect, side, combined("-", x, start), combined("/", _ONE, scale))
+
+    return call.dialect.each_number(probability, x, start or _ZERO, scale or _ONE)
+
+
+def _frozen_expon(call: Invocation) -> CodeValue:
+    start, scale = call.bound("loc scale")
+    return LibraryName("scipy.stats.expon", (number_in(start or _ZERO), number_in(scale or _ONE)))
+
+
 def _frozen(call: Invocation, path: str, parameters: str) -> CodeValue:
     return LibraryName(path, tuple(map(number_in, call.bound(parameters))))
 
@@ -176,6 +206,8 @@ _R_LAWS: dict[str, tuple[_Probability, str]] = {
     "hyper": (_finite, "m n k"),
     "geom": (_geometric, "prob"),
     "pois": (_poisson, "lambda"),
+    "exp": (_exponential, "rate"),
+    "unif": (_uniform, "min max"),
 }
 _SCIPY_LAWS: dict[str, tuple[_Probability, str]] = {
     "scipy.stats.binom": (_finite, "n p"),
@@ -193,7 +225,6 @@ R_DISTRIBUTIONS: dict[str, Builtin] = {
     },
     "dnbinom": partial(_r_failures, function=partial(_r_mass, probability=_failures, parameters="size prob")),
     "pnbinom": partial(_r_failures, function=partial(_r_tail, probability=_failures, parameters="size prob")),
-    "pexp": partial(_r_tail, probability=_exponential, parameters="rate"),
 }
 
 SCIPY_DISTRIBUTIONS: dict[str, Builtin] = {
@@ -203,5 +234,7 @@ SCIPY_DISTRIBUTIONS: dict[str, Builtin] = {
         for path, (probability, parameters) in _SCIPY_LAWS.items()
         for name, side in (("pmf", "="), ("cdf", "<="), ("sf", ">"))
     },
+    "scipy.stats.expon": _frozen_expon,
+    **{f"scipy.stats.expon.{x}": partial(_expon, side=side) for x, side in (("pdf", "="), ("cdf", "<="), ("sf", ">"))},
     **{f"scipy.stats.binom.{name}": partial(_binomial_moment, name=name) for name in ("mean", "var", "std")},
 }

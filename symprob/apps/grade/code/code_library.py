@@ -161,6 +161,17 @@ def _spread(call: Invocation, is_root: bool, lost: int | None = None) -> CodeVal
     return figures.from_library(figures.applied("sqrt", variance) if is_root else variance)
 
 
+def _statistic(function: Builtin) -> Builtin:
+    """Python's `statistics` gives its result the type of the data, which cuts it if that is an integer of NumPy."""
+
+    def checked(call: Invocation) -> CodeValue:
+        if any(entry.storage == Storage.FIXED for entry in call.entries()):
+            raise NotWorkedOut
+        return function(call)
+
+    return checked
+
+
 def _plain(call: Invocation, value: CodeValue) -> CodeValue:
     """A sequence without names, for a function that does something else with them, or with a list of R."""
     if isinstance(value, CodeItems) and (value.keys or (call.dialect.is_r and value.flavour != "vector")):
@@ -367,7 +378,7 @@ def _length(call: Invocation) -> CodeValue:
     if isinstance(value, CodeTable) and value.kind != "matrix":
         return counted(len(value.columns), Storage.FIXED)
     storage = Storage.FIXED if call.dialect.is_r else Storage.INTEGER
-    return counted(len(call.dialect.items(call.dialect.flat(value))), storage)
+    return counted(len(call.dialect.members(call.dialect.flat(value))), storage)
 
 
 def _up_to(call: Invocation, last: CodeValue) -> CodeValue:
@@ -382,11 +393,23 @@ def _which(call: Invocation) -> CodeValue:
 
 
 def _unique(call: Invocation) -> CodeValue:
-    found: list[CodeValue] = []
-    for item in call.dialect.items(_plain(call, *call.bound("x"))):
-        if call.dialect.place_of(item, found) is None:
-            found.append(item)
-    return call.dialect.collected(found)
+    return call.dialect.collected(call.dialect.distinct(call.dialect.items(_plain(call, *call.bound("x")))))
+
+
+def _r_sets(call: Invocation, sign: str) -> CodeValue:
+    a, b = (without_levels(call.dialect.items(_plain(call, value))) for value in call.bound("x y"))
+    return call.dialect.combined(call.dialect.set_operation(sign, a, b))
+
+
+def _set(call: Invocation) -> CodeValue:
+    return CodeItems("set", call.dialect.distinct(call.dialect.members(*call.bound("x"))) if call.arguments else ())
+
+
+def _set_method(call: Invocation, sign: str) -> CodeValue:
+    owner, other = call.bound("self other")
+    if not isinstance(owner, CodeItems) or owner.flavour != "set":
+        raise NotWorkedOut
+    return CodeItems("set", call.dialect.set_operation(sign, owner.items, call.dialect.members(other)))
 
 
 def _as_numeric(call: Invocation) -> CodeValue:
@@ -605,6 +628,7 @@ R_FUNCTIONS: dict[str, Builtin] = {
     "rev": lambda call: call.dialect.collected(call.dialect.items(_plain(call, *call.bound("x")))[::-1]),
     "unique": _unique,
     "which": _which,
+    **{name: partial(_r_sets, sign=sign) for name, sign in (("union", "|"), ("intersect", "&"), ("setdiff", "-"))},
     "seq_len": lambda call: _up_to(call, *call.bound("length.out")),
     "seq_along": lambda call: _up_to(call, _length(call)),
     "lapply": partial(_sapply, is_list=True),
@@ -663,6 +687,7 @@ PYTHON_FUNCTIONS: dict[str, Builtin] = {
     "builtins.float": _single("x", _float),
     "builtins.int": _single("x", _truncated),
     "builtins.sorted": _sort,
+    "builtins.set": _set,
     "builtins.len": _length,
     "builtins.range": _range,
     "builtins.list": partial(_converted, flavour="list"),
@@ -680,11 +705,11 @@ PYTHON_FUNCTIONS: dict[str, Builtin] = {
     "math.factorial": _single("n", figures.factorial),
     "math.prod": partial(_total, sign="*"),
     "math.isclose": _are_close,
-    "statistics.mean": _mean,
-    "statistics.variance": partial(_spread, is_root=False, lost=1),
-    "statistics.stdev": partial(_spread, is_root=True, lost=1),
-    "statistics.pvariance": partial(_spread, is_root=False, lost=0),
-    "statistics.pstdev": partial(_spread, is_root=True, lost=0),
+    "statistics.mean": _statistic(_mean),
+    "statistics.variance": _statistic(partial(_spread, is_root=False, lost=1)),
+    "statistics.stdev": _statistic(partial(_spread, is_root=True, lost=1)),
+    "statistics.pvariance": _statistic(partial(_spread, is_root=False, lost=0)),
+    "statistics.pstdev": _statistic(partial(_spread, is_root=True, lost=0)),
     "fractions.Fraction": _fraction,
     "itertools.product": _product,
     "itertools.combinations": partial(_selections, is_ordered=False),
@@ -717,6 +742,7 @@ PYTHON_METHODS: dict[str, Builtin] = {
     "round": _round_method,
     "tolist": _of_array(partial(_converted, flavour="list")),
     **{part: partial(_view, part=part) for part in ("keys", "values", "items")},
+    **{x: partial(_set_method, sign=sign) for x, sign in (("union", "|"), ("intersection", "&"), ("difference", "-"))},
     "get": _get,
     "count": _count,
     "format": _str_format,

@@ -14,7 +14,7 @@ CodeKind: TypeAlias = Literal[
     "gap",  # a place that is left empty, as in `x[, 1]` or `x[:2]`
     "name",
     "brackets",  # R's, which show an assignment
-    "unary",  # text: `-`, `+` or `not`
+    "unary",  # text: `-`, `+`, `not`, or `members` around the values of a loop whose order does not matter
     "binary",  # text: the operator, as Python spells it if it has it
     "logic",  # text: `and` or `or`, which may leave the second part alone
     "call",  # the function, then its arguments
@@ -22,8 +22,8 @@ CodeKind: TypeAlias = Literal[
     "member",  # text: what follows `.` or `$`
     "index",  # text: `[` or `[[`; what is indexed, then the indices
     "slice",  # start, stop and step
-    "collection",  # text: `list`, `tuple` or `dict`, whose keys and values alternate
-    "comprehension",  # text: `list`, `iterator` or `dict`; a `for` with `yield`s inside
+    "collection",  # text: `list`, `tuple`, `set` or `dict`, whose keys and values alternate
+    "comprehension",  # text: `list`, `iterator`, `set` or `dict`; a `for` with `yield`s inside
     "yield",
     "template",  # an f-string: strings and fields
     "field",  # text: its format

@@ -46,12 +46,12 @@ class CodeText:
             raise NotWorkedOut
 
 
-Flavour: TypeAlias = Literal["vector", "array", "list", "tuple", "range", "iterator", "dict"]
+Flavour: TypeAlias = Literal["vector", "array", "list", "tuple", "range", "iterator", "dict", "set"]
 
 
 @dataclass(frozen=True, eq=False)
 class CodeItems:
-    """R's vector or list, or Python's array, list, tuple or dict.
+    """R's vector or list, or Python's array, list, tuple, dict or set.
 
     Nothing is changed in place. Where Python does so, its `identity` is retired, and all that share it are unknown.
     """

@@ -63,6 +63,13 @@ def _may_leave(node: CodeNode, in_loop: bool = False) -> bool:
     return node.kind not in ("function", "comprehension") and any(_may_leave(part, in_loop) for part in node.parts)
 
 
+def _constant(value: CodeValue) -> CodeValue:
+    """Euler's number for a library's name of it. Any other value stays as it is."""
+    if isinstance(value, LibraryName) and value.path in ("math.e", "numpy.e"):
+        return figures.applied("exp", figures.counted(1, Storage.FLOAT))
+    return value
+
+
 def _is_injected(node: CodeNode) -> bool:
     """Whether it is `!!x` or `{{ x }}`, which dplyr reads in its own way."""
     is_wrapper = node.kind == "block" or (node.kind, node.text) == ("unary", "not")
@@ -155,7 +162,7 @@ class CodeWalk:
             case "nothing" | "gap":
                 return None
             case "name":
-                return self.variables.get(node.text)
+                return _constant(self.variables.get(node.text))
             case "brackets":
                 return self._value(parts[0])
             case "unary":
@@ -169,11 +176,10 @@ class CodeWalk:
             case "member":
                 owner = self._value(parts[0])
                 if isinstance(owner, LibraryName):
-                    return replace(owner, path=f"{owner.path}.{node.text}")
+                    return _constant(replace(owner, path=f"{owner.path}.{node.text}"))
                 if isinstance(owner, CodeTable):
                     return r_tables.column_of(dialect, owner, node.text)
-                if self.is_r:
-                    return dialect.member(owner, node.text)
+                return dialect.member(owner, node.text)
             case "index" if self.is_r:
                 return self._r_index(node)
             case "index" if len(parts) == 2 and parts[1].kind == "slice":
@@ -234,6 +240,8 @@ class CodeWalk:
         return figures.truth_value(holds, [value]) if self.is_r else value
 
     def _collection(self, flavour: str, values: list[CodeValue]) -> CodeValue:
+        if flavour == "set":
+            return CodeItems("set", self.dialect.distinct(values))
         if flavour != "dict":
             if any(isinstance(value, CodeItems) and value.flavour == "iterator" for value in values):
                 raise NotWorkedOut

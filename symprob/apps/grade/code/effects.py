@@ -14,6 +14,7 @@ from symprob.apps.grade.code.code_values import (
     functions_in,
     holds_random,
     identities_in,
+    string,
 )
 from symprob.apps.grade.code.figures import truth_value
 
@@ -34,7 +35,10 @@ _SETS_ANYTHING = _words(
 )
 _SETS_ITS_ARGUMENTS = _words("rm remove data setattr setnames set setDT fix")
 _CHANGERS = _words("shuffle put copyto place putmask fill_diagonal heappush heappop heapify insort setitem at next")
-_READERS = _words("count index items keys values get copy sum mean prod min max std var dot round format join tolist")
+_READERS = _words(
+    "count index items keys values get copy sum mean prod min max std var dot round format join tolist "
+    "union intersection difference"
+)
 _NUMBERLESS = _words(
     "library require suppressMessages suppressWarnings suppressPackageStartupMessages install.packages p_load options "
     "set.seed setwd getwd rm remove source load attach detach data par theme_set View view write.csv write_csv dev.off "
@@ -127,6 +131,8 @@ class CodeVariables:
             return self.current(scope[name])
         if self.is_r:
             return truth_value(name == "T") if name in ("T", "F") else UnknownValue(is_numberless=name in _NUMBERLESS)
+        if name == "__name__":
+            return string("__main__")
         if name in _USUAL_IMPORTS:  # a report often hides its imports
             return LibraryName(_USUAL_IMPORTS[name])
         return LibraryName(f"builtins.{name}") if name in vars(builtins) else UnknownValue()

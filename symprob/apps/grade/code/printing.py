@@ -75,7 +75,7 @@ def as_text(value: CodeValue, digits: int = FULL_DIGITS, with_names: bool = True
         return as_text(CodeItems("vector", value.cells, tuple(map(string, value.names))), digits, with_names)
     if not isinstance(value, CodeItems):
         return CodeText(())
-    if value.flavour in ("range", "iterator") or len(value.items) > _MOST_SHOWN or value.size > 36:
+    if value.flavour in ("range", "iterator", "set") or len(value.items) > _MOST_SHOWN or value.size > 36:
         return as_text(UnknownValue(value.is_random))
     digits = _ARRAY_DIGITS if value.flavour == "array" else digits
     labels = [_label(key) for key in value.keys] or [""] * len(value.items)

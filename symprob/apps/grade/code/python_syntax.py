@@ -25,6 +25,7 @@ _OPERATORS: dict[type, str] = {
     ast.Gt: ">",
     ast.GtE: ">=",
     ast.In: "in",
+    ast.NotIn: "not in",
     ast.BitAnd: "&",
     ast.BitOr: "|",
     ast.USub: "-",
@@ -193,7 +194,7 @@ class _Reader:
                 return CodeNode("index", "[", self.nodes([owner, index]))
             case ast.Slice(lower, upper, step):
                 return CodeNode("slice", parts=self.nodes([lower, upper, step]))
-            case ast.List(items) | ast.Tuple(items):
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 return CodeNode("collection", type(tree).__name__.lower(), self.nodes(items))
             case ast.Dict(keys, values):
                 pairs = zip(keys, values, strict=True)
@@ -202,6 +203,9 @@ class _Reader:
                 return self._comprehension("list", [item], loops)
             case ast.GeneratorExp(item, loops):
                 return self._comprehension("iterator", [item], loops)
+            case ast.SetComp(item, loops):
+                is_pure = not any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(tree))
+                return self._comprehension("set", [item], loops, is_orderless=is_pure)
             case ast.DictComp(key, item, loops):
                 return self._comprehension("dict", [key, item], loops)
             case ast.IfExp(test, then, otherwise):
@@ -218,12 +222,16 @@ class _Reader:
                 return CodeNode("opaque", parts=(CodeNode("assign", "outer", self.nodes([target, value])),))
         return None
 
-    def _comprehension(self, flavour: str, items: list[ast.expr], loops: list[ast.comprehension]) -> CodeNode:
+    def _comprehension(
+        self, flavour: str, items: list[ast.expr], loops: list[ast.comprehension], is_orderless: bool = False
+    ) -> CodeNode:
         inner = CodeNode("yield", parts=self.nodes(items))
         for loop in reversed(loops):
             for test in reversed(loop.ifs):
                 inner = CodeNode("if", parts=(self.node(test), inner))
-            inner = CodeNode("for", parts=(*self.nodes([loop.target, loop.iter]), inner))
+            target, values = self.nodes([loop.target, loop.iter])
+            values = CodeNode("unary", "members", (values,)) if is_orderless else values
+            inner = CodeNode("for", parts=(target, values, inner))
         return CodeNode("comprehension", flavour, (inner,))
 
     def _function(self, listed: ast.arguments, body: CodeNode) -> CodeNode:

@@ -29,7 +29,8 @@ _OBJECT = re.compile(r"\s*(?:[\[(]?<[\w.]+[ :>]|Text\()")
 # What R prints around a table of one cell: a tibble's size, the column's name and type, and the row's number.
 _ONE_CELL = re.compile(
     r"^(?:# A tibble: 1 [x×] 1\n|A (?:tibble|data\.frame|matrix): 1 [x×] 1.{0,20}\n)?"
-    r"(?: +\[,1\] *\n\[1,\]|(?P<name> +[^\s\d].{0,80}\n)\d+)(?P<cell> +\S+) *$(?!\n(?:\d+ |\[2,))",
+    r"(?: +\[,1\] *\n\[1,\]|(?P<name> +[^\s\d].{0,80}\n)\d+)"
+    r"(?P<cell> +(?:-?\d[-+\d.e]*|TRUE|FALSE)) *$(?!\n(?:\d+ |\[2,))",
     re.MULTILINE,
 )
 _MOST_PAIRS = 100_000

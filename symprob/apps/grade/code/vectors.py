@@ -21,6 +21,8 @@ from symprob.apps.grade.code.code_values import (
 )
 from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, whole
 
+_NOT_ARRAYS = ("dict", "iterator", "set")
+
 
 class OutOfSteps(Exception):
     """The statement has had its share of work."""
@@ -45,6 +47,8 @@ class Dialect:
     def items(self, value: CodeValue) -> tuple[CodeValue, ...]:
         """What a loop over the value goes through."""
         if isinstance(value, CodeItems):
+            if value.flavour == "set":  # whose order is the computer's own
+                raise NotWorkedOut
             self.spend(len(value.items) // 10)
             return value.keys if value.flavour == "dict" else value.items
         if not self.is_r:
@@ -54,6 +58,24 @@ class Dialect:
                 raise NotWorkedOut  # it may be several strings
             return (value,)
         return () if value is None else (number_in(value),)
+
+    def members(self, value: CodeValue) -> tuple[CodeValue, ...]:
+        """The items, also of a set, where their order does not matter."""
+        return value.items if isinstance(value, CodeItems) and value.flavour == "set" else self.items(value)
+
+    def distinct(self, items: Sequence[CodeValue]) -> tuple[CodeValue, ...]:
+        """The first of each group of equal items."""
+        found: list[CodeValue] = []
+        for item in items:
+            if self.is_same(item, item) and self.place_of(item, found) is None:
+                found.append(item)
+        return tuple(found)
+
+    def set_operation(self, sign: str, a: Sequence[CodeValue], b: Sequence[CodeValue]) -> tuple[CodeValue, ...]:
+        """The union (`|`), intersection (`&`) or difference (`-`)."""
+        if sign == "|":
+            return self.distinct([*a, *b])
+        return self.distinct([item for item in a if (self.place_of(item, b) is not None) == (sign == "&")])
 
     def flat(self, value: CodeValue) -> CodeValue:
         """A table's cells as one vector. Any other value stays as it is."""
@@ -99,7 +121,7 @@ class Dialect:
         if tables := [operand for operand in operands if isinstance(operand, CodeTable)]:
             return self._each_cell(function, operands, tables)
         many = [operand for operand in operands if isinstance(operand, CodeItems)]
-        if any((self.is_r and not self.is_elementwise(one)) or one.flavour in ("dict", "iterator") for one in many):
+        if any((self.is_r and not self.is_elementwise(one)) or one.flavour in _NOT_ARRAYS for one in many):
             raise NotWorkedOut
         columns = [operand.items if isinstance(operand, CodeItems) else (operand,) for operand in operands]
         length = max(map(len, columns))
@@ -155,6 +177,9 @@ class Dialect:
         return next((at for at, other in enumerate(keys) if self.is_same(key, other)), None)
 
     def unary(self, sign: str, operand: CodeValue) -> CodeValue:
+        if sign == "members":
+            is_set = isinstance(operand, CodeItems) and operand.flavour == "set"
+            return CodeItems("tuple", self.members(operand)) if is_set else operand
         if sign == "?" or not (self.is_r or isinstance(operand, CodeNumber) or self.is_elementwise(operand)):
             raise NotWorkedOut
         operand = _untibbled(operand)
@@ -171,12 +196,16 @@ class Dialect:
         if sign == "in" and isinstance(b, CodeItems):
             if isinstance(a, CodeTable) or (not self.is_r and b.flavour == "array" and isinstance(a, CodeItems)):
                 raise NotWorkedOut
-            pool = self.items(b)
+            pool = self.members(b)
 
             def is_in(item: CodeValue) -> CodeNumber:
                 return figures.truth_value(self.place_of(item, pool) is not None)
 
             return self.each(is_in, a) if self.is_r else is_in(a)
+        if sign == "not in":
+            return self.unary("not", self.binary("in", a, b))
+        if sign in ("|", "&", "-") and all(isinstance(x, CodeItems) and x.flavour == "set" for x in (a, b)):
+            return CodeItems("set", self.set_operation(sign, self.members(a), self.members(b)))
         if self.is_r or self.is_elementwise(a) or self.is_elementwise(b):
             return self.each(lambda x, y: self._single(sign, x, y), _untibbled(a), _untibbled(b))
         if isinstance(a, CodeText) and sign == "%":
@@ -232,7 +261,12 @@ class Dialect:
         return [figures.counted(value, storage, sources) for value in values]
 
     def member(self, owner: CodeValue, name: str) -> CodeValue:
-        """R's `owner$name`."""
+        """R's `owner$name`, or an attribute of NumPy's array."""
+        if not self.is_r:
+            if not self.is_elementwise(owner) or name not in ("size", "shape"):
+                raise NotWorkedOut
+            size = figures.counted(len(self.items(owner)), Storage.INTEGER)
+            return size if name == "size" else CodeItems("tuple", (size,))
         if not isinstance(owner, CodeItems) or owner.flavour == "vector":
             raise NotWorkedOut
         return self.indexed(owner, string(name), is_element=True)
@@ -249,6 +283,8 @@ class Dialect:
             index = self.collected(index.items)
         if not self.is_r and not (self.is_elementwise(owner) and self.is_elementwise(index)):
             if isinstance(owner, CodeItems) and owner.flavour == "iterator":
+                raise NotWorkedOut
+            if self.is_elementwise(owner) and number_in(index).storage == Storage.TRUTH:  # which is a mask
                 raise NotWorkedOut
             return items[self.integer(index)]
         places = self.places(index, len(items), keys)

@@ -78,7 +78,6 @@ def test_plain_arithmetic(language, text, value):
         ("r", "f <- function() { if (k) return(1); 2 }; f()"),
         ("r", "f <- function(x) f(x); f(1)"),
         ("r", "x <- 0; while (TRUE) x <- x + 1; x"),
-        ("r", "x <- 5; d <- tibble(x = 1, y = x); d$y"),
         ("python", "2 ^ 3"),
         ("python", "v, t = [1, 1], 0\nfor i, x in enumerate(v):\n  v[1] = 5\n  t += x\nt"),
         ("python", "9**9**9**9"),
