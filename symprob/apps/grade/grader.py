@@ -69,6 +69,11 @@ class Grader:
                     Mark(each, "missing", "the file is empty", "the file is empty") for each in sheet.questions_as_set
                 )
             )
+        if all(block.kind == "picture" for block in document.blocks):
+            reason = "the file is only a picture"
+            return Graded(
+                tuple(mark for each in sheet.problems for mark in _all_marked(each, "review", reason, document))
+            )
         rows = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
         if sum(bool(row.labels) or row.kind == "heading" for row in rows) > MOST_LABELS:
             return Graded.refused(sheet.questions_as_set, f"it has over {MOST_LABELS:,} labels and headings")

@@ -12,7 +12,7 @@ from symprob.apps.grade.working import Checker, Findings
 from symprob.inference.propositions import Step
 from symprob.model.claims import Independence, Query, Relation
 from symprob.model.facts import FactBase
-from symprob.model.terms import LINKS, ONE, TRUE, ZERO, Op, Prob, Term, all_of, minus, op, with_children
+from symprob.model.terms import LINKS, ONE, TRUE, ZERO, Op, Prob, RandomVar, Term, all_of, minus, op, with_children
 from symprob.model.variables import Kind
 from symprob.teaching.check.rules import needs_no_rule, rules_needed
 
@@ -115,7 +115,15 @@ class ProofReader:
             return True
         claim = _by_definition(minus(self.claim.left, self.claim.right))
         steps = (_by_definition(minus(*sides)) for sides in ((left, right), (right, left)))
-        return not self._is_algebra(claim, ZERO) and any(self._is_algebra(claim, step) for step in steps)
+        is_alike = not self._is_algebra(claim, ZERO) and any(self._is_algebra(claim, step) for step in steps)
+        return is_alike and not self._is_a_law_with_independence(left, right)
+
+    def _is_a_law_with_independence(self, left: Term, right: Term) -> bool:
+        """Whether it is one law with `P(A) P(B)` for `P(A, B)`, which the claim is not."""
+        stated, written = _unfactored(minus(self.claim.left, self.claim.right)), minus(left, right)
+        if (step := _unfactored(written)) == written or self._is_algebra(_by_definition(stated), ZERO):
+            return False
+        return self._rules(_unfactored(left), _unfactored(right)) == 1 and not self._is_algebra(step, stated)
 
     def _leans_on_rounding(self, passages: Sequence[Passage]) -> bool:
         if not any(step.rounding for each in passages for step in self.findings(each).steps):
@@ -194,6 +202,14 @@ def _by_definition(term: Term) -> Term:
         case Prob(Op("not", (event,))):
             return minus(ONE, Prob(event, TRUE))
     return term if isinstance(term, Prob) else with_children(term, _by_definition)
+
+
+def _unfactored(term: Term) -> Term:
+    """The term with `P(A) P(B)` as `P(A, B)`."""
+    match term:
+        case Op("*", (Prob(RandomVar() as one, given), Prob(RandomVar() as other, also))) if given == also:
+            return Prob(all_of([one, other]), given)
+    return term if isinstance(term, Prob) else with_children(term, _unfactored)
 
 
 def _paths(

@@ -51,7 +51,7 @@ def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem]) ->
     """One for each problem. No row is in two problems."""
     outline = _Outline(rows, problems)
     searches = [_Search(outline, problem) for problem in problems]
-    chosen = [list(search.sections(searches)) for search in searches]
+    chosen = [search.sections(searches) for search in searches]
     starts = sorted((section.start, at) for at, sections in enumerate(chosen) for section in sections)
     placed = [tuple(_cut(section, at, starts) for section in sections) for at, sections in enumerate(chosen)]
     taken = [section for sections in placed for section in sections]
@@ -226,57 +226,56 @@ class _Search:
         labels = self.outline.rows[section.start].labels
         return [each.atoms for each in takewhile(lambda each: each is not section.label, labels) if each.role == "part"]
 
-    def sections(self, searches: Sequence["_Search"]) -> Iterator[Section]:
+    def sections(self, searches: Sequence["_Search"]) -> list[Section]:
         if not self.problem.label:
-            return iter(self._without_a_label())
+            return self._without_a_label()
         labelled = [each for each in self.outline.sections if self._fit(each) and not self._is_taken(each, searches)]
-        borne_out = [each for each in labelled if self.evidence(each) >= max(_SOME, self.best * 2 / 3)]
-        borne_out = [
-            each for each in labelled if self._has_its_name(each) and self.evidence(each) >= _SOME
-        ] or borne_out
-        if not borne_out and self.best >= _ENOUGH:
-            free = (each for each in self._by_evidence() if not self._is_taken(each, searches))
-            borne_out = [each for each in free if not any(other.is_its_own(each) for other in searches if labelled)]
+        borne_out = self._borne_out(labelled, searches)
         if not borne_out and not labelled:
             is_all_there_is = len(searches) == 1 and not self.outline.problems
-            return (
-                iter([Section(0, len(self.outline.rows), is_sure=False)]) if is_all_there_is else self._from_a_block()
-            )
+            return [Section(0, len(self.outline.rows), is_sure=False)] if is_all_there_is else self._from_a_block()
+        rest = self._by_label_alone(labelled, borne_out)
+        top = max(map(self._fit, borne_out), default=_UNLIKE)
+        best = [each for each in borne_out if self._fit(each) == top]
+        return _outermost([*best, *(each for each in rest if not any(b.holds(each) or each.holds(b) for b in best))])
+
+    def _borne_out(self, labelled: Sequence[Section], searches: Sequence["_Search"]) -> list[Section]:
+        """The sections that have enough of the problem's words and numbers, with its label if any do."""
+        named = [each for each in labelled if self._has_its_name(each) and self.evidence(each) >= _SOME]
+        found = named or [each for each in labelled if self.evidence(each) >= max(_SOME, self.best * 2 / 3)]
+        if found or self.best < _ENOUGH:
+            return found
+        section = self._by_evidence()
+        is_anothers = bool(labelled) and any(each.holds(section) for other in searches for each in other.own_sections)
+        return [] if is_anothers or self._is_taken(section, searches) else [section]
+
+    def _by_label_alone(self, labelled: Sequence[Section], borne_out: Sequence[Section]) -> list[Section]:
+        """Those whose label fits best. Beside sections that are `borne_out`, only such as may go on from them."""
         fit = max(map(self._fit, labelled), default=_UNLIKE)
-        rest = [each for each in labelled if self._fit(each) == fit and not self._is_inside_another(each)]
+        found = [each for each in labelled if self._fit(each) == fit and not self._is_inside_another(each)]
         if borne_out:
             is_numbered_so = fit > _ENDS_ALIKE and any(self._fit(each) or not each.label for each in borne_out)
             divisions = [[], *map(self._division, borne_out)]
-            rest = [
-                each
-                for each in rest
-                if is_numbered_so and self._division(each) in divisions and not self._has_another_statement(each)
-            ]
-        is_trusted = fit > _ENDS_ALIKE and (len(_outermost(rest)) == 1 or (fit == _EXACT and self.atoms[:1] < ("a",)))
-        rest = [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in rest]
-        if borne_out:
-            top = max(map(self._fit, borne_out))
-            borne_out = [each for each in borne_out if self._fit(each) == top]
-        return iter(
-            _outermost(
-                [*borne_out, *(each for each in rest if not any(b.holds(each) or each.holds(b) for b in borne_out))]
-            )
-        )
+            alike = (each for each in found if is_numbered_so and self._division(each) in divisions)
+            found = [each for each in alike if not self._has_another_statement(each)]
+        is_trusted = fit > _ENDS_ALIKE and (len(_outermost(found)) == 1 or (fit == _EXACT and self.atoms[:1] < ("a",)))
+        return [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in found]
 
-    def _by_evidence(self) -> list[Section]:
+    def _by_evidence(self) -> Section:
         """The smallest section that has nearly as much of the problem as any."""
         near = [each for each in self.outline.sections if self.evidence(each) >= self.best * 5 / 6]
         smallest = min(near, key=lambda each: (each.end - each.start, each.start))
-        return [replace(smallest, is_sure=self.evidence(smallest) >= _PLENTY and len(self.words) > 3)]
+        return replace(smallest, is_sure=self.evidence(smallest) >= _PLENTY and len(self.words) > 3)
 
-    def _from_a_block(self) -> Iterator[Section]:
+    def _from_a_block(self) -> list[Section]:
         """With no label or title to go by, the rows from the paragraph or cell that has the most of the problem."""
         rows = self.outline.rows
         starts = [at for at, row in enumerate(rows) if not at or row.block != rows[at - 1].block]
         best = max((Section(*each) for each in pairwise([*starts, len(rows)])), key=self.evidence, default=None)
         if best and self.evidence(best) >= _ENOUGH:
             end = next((each.start for each in self.outline.sections if each.start >= best.end), len(rows))
-            yield Section(best.start, end, is_sure=False)
+            return [Section(best.start, end, is_sure=False)]
+        return []
 
     def _without_a_label(self) -> list[Section]:
         """The whole file, unless that has several problems which each have their own parts."""
@@ -302,16 +301,14 @@ class _Search:
     def _is_taken(self, section: Section, searches: Sequence["_Search"]) -> bool:
         """Whether it is plainly another problem of the sheet."""
         least = max(_PLENTY, 2 * self.evidence(section))
-        others = (each for each in searches if each is not self and not each.has_its_label)
+        others = (each for each in searches if each is not self and not each.own_sections)
         return any(other.evidence(section) >= max(least, other.best * 5 / 6) for other in others)
 
     @cached_property
-    def has_its_label(self) -> bool:
-        return any(map(self.is_its_own, self.outline.sections))
-
-    def is_its_own(self, section: Section) -> bool:
-        """Whether the section has its exact label, and bears that out."""
-        return self._fit(section) == _EXACT and self.evidence(section) >= self.best * 2 / 3
+    def own_sections(self) -> list[Section]:
+        """Those that have its exact label, and bear that out."""
+        exact = (each for each in self.outline.sections if self._fit(each) == _EXACT)
+        return [each for each in exact if self.evidence(each) >= self.best * 2 / 3]
 
     def _is_inside_another(self, section: Section) -> bool:
         """Whether a bare label stands under a problem with another number, and so labels a step or a part of that."""

@@ -59,7 +59,8 @@ def _in_order_after_all(
     """One value for each question in turn, if only the words beside them suggest another order. None is then plain."""
     places = [candidates.index(found[each].forms[0]) for each in questions if each in found and found[each].forms]
     groups = _distinct([each for each in candidates if each.strength >= Strength.OFFERED])
-    if places == sorted(places) or len(groups) != len(questions) or any(read.is_named for read in found.values()):
+    is_said = any(read.is_named or any(form.moment for form in read.forms) for read in found.values())
+    if places == sorted(places) or len(groups) != len(questions) or is_said:
         return found
     in_order = zip(questions, map(answer_among, groups, questions), strict=True)
     return {question: replace(read, is_plain=False) for question, read in in_order if read}

@@ -18,6 +18,7 @@ from symprob.apps.grade.sharing import final_results
 from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
 from symprob.apps.grade.yes_or_no import said_of
 from symprob.maths.numbers import is_rational
+from symprob.model.terms import Prob
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.tolerance import is_within
 
@@ -108,11 +109,16 @@ def _may_have_run_into(work: QuestionWork, part: PartWork) -> bool:
     return _RUNS_ON.search(text.rpartition(last.text[-4:] or "\n")[2]) is not None
 
 
+def _are_of_one_event(one: GradedQuestion, other: GradedQuestion) -> bool:
+    return isinstance(one.query, Prob) and isinstance(other.query, Prob) and one.query.event == other.query.event
+
+
 def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:
     """Whether the part holds anything but givens and chains that name other quantities."""
     own, question, model = work.values[part].own, work.question, work.question.setting.model
     has_a_comment = any(row.kind == "comment" and NUMBER.search(row.text) for row in part.rows)
-    has_a_table = any(each.passage.row.kind == "table" and not (each.is_given or each.quantities) for each in own)
+    cells = (each for row in part.rows if row.kind == "table" for each in numbers_in_text(row.text))
+    has_a_table = not work.problem.givens.issuperset(cells)
     if _may_be_in(work, part) or has_a_comment or has_a_table or any(each.doubt for each in own):
         return True
     chains = [work.checker.read(each) for each in part.chains]
@@ -122,7 +128,8 @@ def _may_be_among_unlabelled(work: QuestionWork, part: PartWork) -> bool:
             return True
     elif any(are_one_quantity(model, first, question.quantity) for chain in chains if (first := chain.sides[0].term)):
         return True
-    for other in work.other_questions:  # of two answers to one question, the second may be meant for this one
+    alike = (each for each in work.other_questions if _are_of_one_event(each, question))
+    for other in alike:  # of two answers to that, the second may be meant for this
         if (read := answer_among([each for each in own if names(each, other)], other)) and read.rivals:
             return True
     named = [each for each in own if each.quantities]

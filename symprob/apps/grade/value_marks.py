@@ -280,7 +280,7 @@ class _ValueMarker:
         is_a_piece = re.match(r"\s*[:,]\s*[\d.]", context.after) or re.search(
             r"\d\s*(?:[:,]|to|of)\s*$", context.before
         )
-        return bool(is_a_piece) or (
+        return bool(is_a_piece and not (last.name and "," in is_a_piece[0])) or (
             not last.passage.links and not last.moment and any(not each.is_given for each in beside)
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
+from symprob.apps.grade.candidate import is_one_number
 from symprob.apps.grade.chain_reading import EQUALITIES, MOST_SIDES, ChainReader, ReadChain, Side
 from symprob.apps.grade.matching import Matching
 from symprob.apps.grade.plausibility import is_no_law
@@ -21,7 +22,7 @@ from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import WORDS, diagnose
 from symprob.teaching.check.reporting import check
 from symprob.teaching.check.rounding.candidates import rounded_results
-from symprob.teaching.check.rounding.tolerance import as_literal, is_within, lone_literal
+from symprob.teaching.check.rounding.tolerance import as_literal, is_within
 from symprob.workspace import Workspace
 
 _SAME_SIZE = Fraction(1, 4)  # a number this close to 100 times another may be its percentage
@@ -55,7 +56,7 @@ class Fault:
             return f"in line {self.line}, it is unclear where the text of a step starts or ends"
         if self.step:
             verdict = f"step {self.step} in line {self.line} is {'wrong' if self.is_wrong else 'undecided'}"
-        elif lone_literal(self.judged.step.right):
+        elif is_one_number(self.judged.step.right):
             return self.hint
         else:
             verdict = "this is not the quantity asked" if self.is_wrong else "this may not be the quantity asked"

@@ -25,6 +25,9 @@ def said(text, sheet=INDEPENDENT):
         "If they were independent, it would be 0.2. It is 0.3, so no.",
         "Independent events have P(A, B) = P(A) P(B). P(Tea, Cake) = P(Tea) P(Cake) fails, so they are dependent.",
         "No son independientes.",
+        "False.",
+        "The statement is false.",
+        "Tea (T) is independent of cake (C) if the chances multiply. Therefore, the events are not independent.",
     ],
 )
 def test_no(text):
@@ -55,6 +58,10 @@ def test_a_bare_yes_answers_the_question_as_it_is_worded():
     [
         ("P(A', B) = P(B) - P(A, B)\nP(A')P(B) = P(B) - P(A)P(B) = P(B) - P(A, B)", "c"),
         ("We must show that\nP(A', B) = P(A')P(B)\nP(A', B) = P(B) - P(A, B) = P(B) - P(A)P(B) = P(A')P(B)", "c"),
+        ("P(A', B) = P(B) - P(A)P(B) = P(A')P(B)", "c"),
+        ("P(A', B) = (1 - P(A))P(B) = P(A')P(B)", "r"),
+        ("P(A', B) = P(B \\ A) = P(B) - P(A, B) = P(B) - P(A)P(B) = P(A')P(B)", "c"),
+        ("P(A', B) = P(B / A) = P(B) - P(A, B) = P(B) - P(A)P(B) = P(A')P(B)", "r"),
         ("P(A', B) = P(A' | B)P(B) = P(A')P(B)", "r"),
         ("P(B) = P(A, B) + P(A', B)\nP(B) = P(A)P(B) + P(A', B)\nP(B)(1 - P(A)) = P(A', B)\nP(A')P(B) = P(A', B)", "c"),
         ("P(A', B) = P(A')P(B)\nP(A', B) = (1 - P(A))P(B)", "r"),

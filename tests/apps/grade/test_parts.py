@@ -15,6 +15,11 @@ DIE = "## Problem 3\n\nA die is rolled twice.\n\n(a) 1/6\n\n(b) 5/36\n\n"
         "Problem 2\n(a) 0.09\n(b) 2/3",
         "2a) 0.09\n2b) 2/3\n3a) 0.5",
         "2. (a) 0.09 (b) 2/3",
+        "(2)(a) 0.09\n(2)(b) 2/3",
+        "2 - Loaves from two ovens\n\n(a) 0.09\n\n(b) 2/3",
+        "# Part A - Q2\n\n```{r}\n# Q2 A: burnt\n0.06 + 0.03\n# Q2 B: gas\n0.06/0.09\n```",
+        f"# Problem 2\n\n{SETUP} {A} {B}\n\n{A}\n\n0.09\n\n{B}\n\n2/3",
+        "(a) 0.09\n(b) 2/3",
         "Q2\n\nb. 2/3\n\na. 0.09",
         f"{DIE}## Problem 2\n\n(a) 0.09\n\n(b) 2/3\n\n{DIE.replace('3', '4')}",
         f"## Problem 7\n\n{SETUP}\n\n(a) 0.09\n\n(b) 2/3",
@@ -58,3 +63,38 @@ def test_the_work_of_a_mark_is_its_own_part():
     first, second = marks("Problem 2\n\n(a) 0.09\n\n(b) 0.5\n\n![](page.jpg)")
     assert [block.text for block in first.work] == ["(a) 0.09"]
     assert [block.kind for block in second.work] == ["text", "picture"]
+
+
+def test_labels_may_be_words():
+    steps = OVENS.replace("part a", 'part "Step 1"').replace("part b", 'part "Step 2"')
+    assert statuses("Problem 2\n\nStep 1. 0.09\n\nStep 2. 2/3", steps) == "cc"
+    coins = 'problem "Coins (I)" "Toss a coin."\n1/2\nproblem "Coins (II)" "Toss a coin twice."\n1/4'
+    assert statuses("# Coins (I)\n\nToss a coin.\n\n1/2\n\n# Coins (II)\n\nToss a coin twice.\n\n1/4", coins) == "cc"
+
+
+def test_a_label_outweighs_numbers_that_another_problem_shares():
+    sheet = f'{OVENS}\nproblem 3 "The same bakery."\nP(A) = 0.4; P(B) = 0.15; A ⊥ B\nP(A, B)'
+    assert statuses(f"Problem 2\n{SETUP}\n(a) 0.09\n(b) 2/3\nProblem 3\n0.06", sheet) == "ccc"
+
+
+def test_each_problem_of_a_template_letters_its_parts_afresh():
+    part = r"\newcounter{myPart}\renewenvironment{part}{\stepcounter{myPart}\par(\alph{myPart}) }{}"
+    first = r"\begin{question}\begin{part}0.5\end{part}\end{question}"
+    second = r"\begin{question}\begin{part}Answer: 0.09\end{part}\begin{part}Answer: 2/3\end{part}\end{question}"
+    assert statuses(rf"{part}\begin{{document}}{first}{second}\end{{document}}", name="a.tex") == "cc"
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "(c) 0.09\n(d) 0.5",
+        "| Asked | Share |\n|---|---|\n| first one | 0.31 |\n| second one | 0.52 |",
+        "P(Burnt) = 0.31\n\nP(Burnt) = 0.52",
+    ],
+)
+def test_what_may_be_an_answer_is_never_missing(work):
+    assert "m" not in statuses(f"Problem 2\n\n{work}")
+
+
+def test_a_scan_is_called_a_picture():
+    assert {mark.reason for mark in marks("GIF89a", name="scan.gif")} == {"the file is only a picture"}
