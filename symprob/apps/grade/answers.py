@@ -152,11 +152,11 @@ class _Choice:
 
     def is_a_rival(self, other: Candidate) -> bool:
         """Whether a different value may also be meant as the answer."""
-        if is_an_alternative(other, self.forms, self.question):
+        is_a_count = isinstance(self.question.query, Prob) and is_rational(other.value) and other.value.denominator == 1
+        if is_an_alternative(other, self.forms, self.question) and not (is_a_count and other.is_given):
             return True
         if not self.is_named and max(form.strength for form in self.forms) < Strength.OFFERED:
             return not other.is_given and not self._is_a_step(other)
-        is_a_count = isinstance(self.question.query, Prob) and is_rational(other.value) and other.value.denominator == 1
         if other.is_given or (is_a_count and other.value != 0):
             return False
         if self.places[other] > max(map(self.places.__getitem__, self.forms)):
@@ -166,7 +166,7 @@ class _Choice:
     def _is_a_later_try(self, other: Candidate) -> bool:
         """Whether a value after the answer is more than a remark on it: a number of its working, or one of a name."""
         if other.strength >= Strength.OFFERED:
-            return not other.name or other.is_in_code or self.is_carried_on_by(other)
+            return not other.name or other.is_in_code or (self.is_carried_on_by(other) and not self.is_named)
         is_a_share = other.literal is None or not other.literal.is_whole
         is_its_own = any(other.is_used_by(form) for form in self.forms)
         is_the_complement = other.value is not None and self.forms[0].stands_for(subtract(1, other.value))

@@ -16,6 +16,7 @@ from symprob.results import Verdict
 from symprob.teaching.check.rounding.tolerance import lone_literal
 
 _ASKS_FOR_A_PROOF = re.compile(r"(?i)\b(?:prove|show|derive|verify)\b(?! (?:your|all|the) work)")
+_TRUE_OR_FALSE = re.compile(r"(?i)\btrue ?(?:or|/) ?false\b")
 _TESTS = re.compile(r"(?i)\b(?:if|whether|would)\b")
 
 
@@ -23,7 +24,8 @@ def claim_mark(work: QuestionWork, holds: bool) -> Mark | None:
     """The mark for a claim that `holds` or does not, or None if nothing is offered as the answer."""
     statement = work.question.heading.statement or ("" if work.other_questions else work.problem.setup)
     is_a_comparison = isinstance(work.question.query, Relation)
-    wants_a_proof = holds and (_ASKS_FOR_A_PROOF.search(statement) or (is_a_comparison and "?" not in statement))
+    is_asked = "?" in statement or _TRUE_OR_FALSE.search(f"{work.problem.setup} {statement}")
+    wants_a_proof = holds and (_ASKS_FOR_A_PROOF.search(statement) or (is_a_comparison and not is_asked))
     if not wants_a_proof and (mark := _of_yes_or_no(work, holds, statement)):
         return mark
     return _of_proof(work) if holds and (wants_a_proof or is_a_comparison) else None

@@ -95,7 +95,8 @@ class ValueJudge:
         if not is_explained:
             return Fit.EARLY_ROUNDING if is_within(_UNEXPLAINED, value, self.key) else Fit.WRONG
         is_by_rounding = all(each.may_be_rounding or not each.is_wrong for each in findings.faults)
-        return Fit.EARLY_ROUNDING if is_by_rounding or self._has_rounded_inputs(found) else Fit.WRONG
+        is_near = is_by_rounding or is_within(_ALL_BUT / 10, value, self.key) or self._has_rounded_inputs(found)
+        return Fit.EARLY_ROUNDING if is_near else Fit.WRONG
 
     def is_right_by_luck(self, written: Candidate) -> bool:
         """Whether its working is not the key, by more than rounding explains, whatever it ends in."""

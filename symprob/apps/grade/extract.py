@@ -160,6 +160,7 @@ class _Finder:
         self.open: Passage | None = None  # what a row that starts with a link carries on
         self.is_adjacent = False  # whether no prose has come since
         self.in_a_list = False
+        self.is_after_a_stop = False  # the row above ends a sentence
         self.introduction = ""  # the words above, which a row of bare mathematics goes on from
         self.count = 0  # of the rows so far
 
@@ -180,6 +181,7 @@ class _Finder:
             self._refuse(row, f"it has over {LONGEST_ROW:,} characters")
         elif row.text.strip(f" \t{BREAK}"):
             self._scan(row, fragments(self._without_bullet(self._without_lets(row)), self.numbers, row.kind == "table"))
+            self.is_after_a_stop = row.text.rstrip(f" {BREAK}").endswith((".", ":"))
             if row.is_unclear and self.open:
                 self.open.doubts.update(range(len(self.open.sides)))
 
@@ -204,11 +206,17 @@ class _Finder:
     def _without_bullet(self, text: str) -> str:
         """`- ` starts a list item, or the rest of a long line."""
         bullet, was_in_a_list = _BULLET.match(text), self.in_a_list
-        self.in_a_list = False
+        self.in_a_list &= re.match(LINK, text.lstrip()) is not None  # the item goes on
         if bullet is None:
             return text
         rest = text[bullet.end() :]
-        if self.open and self.is_adjacent and not was_in_a_list and not re.match(LINK, rest):
+        if (
+            self.open
+            and self.is_adjacent
+            and not was_in_a_list
+            and not self.is_after_a_stop
+            and not re.match(LINK, rest)
+        ):
             has_link, has_words = re.search(LINK, rest) is not None, _WORDS.search(rest) is not None
             if has_words or ("+" not in bullet[0] and (has_link or not text[0].isspace())):
                 self.open.doubt()

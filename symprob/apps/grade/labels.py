@@ -29,7 +29,7 @@ _NOISE = re.compile(
 )
 _WORDED = {
     "problem": re.compile(
-        rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
+        rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})(?: statement)?[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
         rf"\(?(?P<id>{_WITH_PART}|(?<=\s)(?:{'|'.join(_SPELT)}|(?-i:[A-H]|[IVX]{{1,4}}))){_END}"
     ),
     "part": re.compile(
@@ -47,7 +47,7 @@ _BARE = re.compile(
     rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|(?-i:[A-Z])\d\d?)|\d+(?:\.\d+){{2,}}))"
     r"(?=[\s\ue000]++(?![\s*/+×·^]|-(?!\s))|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\()"
 )
-_DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*—)\s*[^\W\d])")
+_DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])")
 _DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")

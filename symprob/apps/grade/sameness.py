@@ -29,7 +29,9 @@ _MOST_OUTCOMES = 1_300  # tried to compare two events; four dice have 1,296
 
 
 def are_one_quantity(model: FactBase, one: Term, other: Term) -> bool:
-    return are_same(model, normal_form(model, one), normal_form(model, other))
+    """A term may be from a later question, whose facts bring in names that this model lacks."""
+    is_known = all(name in model.variables for term in (one, other) for name in mentioned(term))
+    return is_known and are_same(model, normal_form(model, one), normal_form(model, other))
 
 
 def normal_form(model: FactBase, term: Term) -> Term:

@@ -66,7 +66,7 @@ def _read_answer(work: QuestionWork) -> ReadAnswer | None:
         elsewhere = [each for part, values in work.values.items() if part is not work.part for each in values.own]
         for others in (elsewhere, work.later):
             if named := answer_among([each for each in others if names(each, question)], question):
-                return replace(named, is_plain=others is elsewhere)
+                return replace(named, is_plain=others is elsewhere and not (stretch.is_labelled and stretch.has_work))
     if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
         return replace(later, is_plain=False)
     return read or (ReadAnswer(_all_there_is(work), is_plain=False) if _all_there_is(work) else None)

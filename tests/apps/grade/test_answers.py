@@ -40,6 +40,7 @@ def second(text, sheet=OVENS):
         "0.15 * 0.4 = 0.06\n\n0.06 / 0.09 is 2/3, so the answer is 0.667.",
         "0.06/0.15 = 0.4\n\nOops, the wrong total.\n\n0.06/0.09 = 2/3",
         "~~0.4~~ 2/3",
+        "P(Gas | Burnt) = 2/3\n\nThen P(wood | burnt) = 1 - 2/3 = 1/3",
         "$0.06/0.09 = 0.\\overline{6}$",
         "${\\frac{0.06}{0.09} = \\frac{2}{3}}$",
         "P(Gas | Burnt) = 0, 06 / 0, 09 = 0, 667",
@@ -73,6 +74,7 @@ def test_wrong(text):
     [
         ("0.7", "one significant digit"),
         ("0.68", "one unit off"),
+        ("0.06/0.09 = 2/3 ≈ 0.666663", "rounding"),
         ("0.667%", "factor of 100"),
         ("0.659", "rounding too early"),
         ("Either 15% or 2/3.", "two different answers"),

@@ -74,3 +74,8 @@ def test_a_bare_yes_answers_the_question_as_it_is_worded():
 )
 def test_proofs(text, expected):
     assert statuses(f"Problem 1\n{text}", PROOF) == expected
+
+
+def test_true_or_false_asks_for_no_proof():
+    sheet = 'problem 1 "True or false."\nevent A, B\npart a "P(A) >= P(A and B)"\nP(A) >= P(A, B)?'
+    assert [said(each, sheet) for each in ("True.", "False.")] == [("yes", "correct"), ("no", "wrong")]

@@ -15,6 +15,8 @@ DIE = "## Problem 3\n\nA die is rolled twice.\n\n(a) 1/6\n\n(b) 5/36\n\n"
         "Problem 2\n(a) 0.09\n(b) 2/3",
         "2a) 0.09\n2b) 2/3\n3a) 0.5",
         "2. (a) 0.09 (b) 2/3",
+        "# Problem Statement 2:\n\n(a) 0.09\n\n(b) 2/3\n\n# Problem Statement 3:\n\n0.5",
+        "Problem 2\n\nBoth is 0.4 * 0.15 = 0.06.\n\n- P(Burnt)\n= 0.09\n- P(Gas | Burnt)\n= 0.06 / 0.09",
         "(2)(a) 0.09\n(2)(b) 2/3",
         "2 - Loaves from two ovens\n\n(a) 0.09\n\n(b) 2/3",
         "# Part A - Q2\n\n```{r}\n# Q2 A: burnt\n0.06 + 0.03\n# Q2 B: gas\n0.06/0.09\n```",
@@ -89,7 +91,7 @@ def test_each_problem_of_a_template_letters_its_parts_afresh():
     [
         "(c) 0.09\n(d) 0.5",
         "| Asked | Share |\n|---|---|\n| first one | 0.31 |\n| second one | 0.52 |",
-        "P(Burnt) = 0.31\n\nP(Burnt) = 0.52",
+        "P(Burnt) = 0.31\n\n0.52",
     ],
 )
 def test_what_may_be_an_answer_is_never_missing(work):
@@ -98,3 +100,17 @@ def test_what_may_be_an_answer_is_never_missing(work):
 
 def test_a_scan_is_called_a_picture():
     assert {mark.reason for mark in marks("GIF89a", name="scan.gif")} == {"the file is only a picture"}
+
+
+def test_a_later_part_may_bring_in_new_names():
+    sheet = "problem 1\nP(A) = 0.3\npart a\nP(not A)\npart b\nX ~ uniform(1..4)\nP(X > 1)"
+    assert statuses("Problem 1\n(a) P(not A) = 0.7\n(b) P(X > 1) = 0.75", sheet) == "cc"
+
+
+def test_a_second_answer_may_be_for_the_same_event_given_more():
+    sheet = "problem 1\nP(A) = 0.3; P(B | A) = 0.5; P(B | not A) = 0.2\nP(not A)\nP(not A | B)"
+    assert statuses("Problem 1\nP(not A) = 0.7\n\nP(not A) = 0.14/0.29 = 0.483", sheet) == "rr"
+
+
+def test_a_chain_under_another_part_makes_no_part_with_its_own_work_wrong():
+    assert statuses("Problem 2\n(a) About one in eleven.\n(b) 2/3\n(c) Now let P(Burnt) = 0.5.")[0] == "r"
