@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import strategies as st
 
-from symprob.inference.finite.mechanisms import Computed, Dense, Rows
+from symprob.inference.finite.mechanisms import Dense, Deterministic, Rows
 from symprob.maths.factors.factor import Factor
 from symprob.model.circuit import Gate
 
@@ -87,7 +87,7 @@ def _rows(draw, node, inputs, shape):
 def _computed(draw, node, inputs, shape):
     modulus = draw(st.integers(1, 3))
     gate = Gate(inputs, lambda *values: sum(values) % modulus, tuple(range(modulus)), tuple(map(range, shape)))
-    return Computed(node, gate)
+    return Deterministic(node, gate)
 
 
 def enumerated(mechanisms, targets, evidence):
