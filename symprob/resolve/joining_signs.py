@@ -57,7 +57,9 @@ def refuse_joining_signs(scope: Scope, expr: ast.Comparison) -> None:
     if not any(sign in _MEANINGS for each in signs for sign in each):
         return
     sides = [_Side(scope, operand) for operand in expr.operands]
-    middles = (_between_comparisons(expr, sides, at) for at in range(1, len(sides) - 1))
+    middles = (
+        chain(_between_comparisons(expr, sides, at), _before_bounds(expr, sides, at)) for at in range(1, len(sides) - 1)
+    )
     for side, cuts in zip(sides, (_after_an_event(sides), *middles, _before_an_event(sides)), strict=True):
         over_events = (at for at, sign in enumerate(side.signs) if sign == "/" and side.kinds[at] is Kind.EVENT)
         for cut in chain(cuts, over_events):
@@ -65,11 +67,11 @@ def refuse_joining_signs(scope: Scope, expr: ast.Comparison) -> None:
 
 
 def refuse_slash_in_a_moment(scope: Scope, item: ast.Expr) -> None:
-    """`E[X / Y = 1]` is more likely a conditional mean than the chance that a ratio is 1."""
+    """`E[X / Y = 1]` is more likely a conditional mean than the chance that a ratio is 1. So is `E[X / 2 < X < 5]`."""
     if isinstance(item, ast.Comparison):
         side = _Side(scope, item.operands[0])
         for cut, sign in enumerate(side.signs):
-            if sign == "/" and side.kinds[cut] and any(side.kinds[:cut]):
+            if sign == "/" and (side.kinds[cut] or len(item.operands) > 2) and any(side.kinds[:cut]):
                 raise _two_readings(item, side, cut)
 
 
@@ -80,7 +82,8 @@ class _Side:
         self.span = operand.span
         self.signs, self.parts = zip(*_flat(operand), strict=True)
         self.kinds = [_kind(scope, part) for part in self.parts]
-        self.is_random = any(self.kinds)
+        self.random_parts = {part.span.text for part, kind in zip(self.parts, self.kinds, strict=True) if kind}
+        self.is_random = bool(self.random_parts)
 
     def gap(self, cut: int) -> Span:
         return _gap(self.parts[cut - 1], self.parts[cut])
@@ -125,7 +128,7 @@ def _is_a_complement(power: ast.Power) -> bool:
 
 
 def _after_an_event(sides: list[_Side]) -> Iterator[int]:
-    """The cut in `A · X <= 3` and `A' / X + Y = 4`."""
+    """The cut in `A · X <= 3`, `A' / X + Y = 4` and `A/2 < X < 5`."""
     first, *rest = sides
     cut = next((at for at, sign in enumerate(first.signs) if sign not in _BESIDE), 0)
     if set(first.kinds[:cut]) != {Kind.EVENT} or first.is_in_two_terms(cut):
@@ -134,7 +137,7 @@ def _after_an_event(sides: list[_Side]) -> Iterator[int]:
     match first.signs[cut]:
         case "·" if _holds_more_than_events(sides):
             yield cut
-        case "/" | "^" if first.kinds[cut] or (is_random and not first.is_tight(cut)):
+        case "/" | "^" if first.kinds[cut] or (is_random and (len(rest) > 1 or not first.is_tight(cut))):
             yield cut
 
 
@@ -162,6 +165,26 @@ def _between_comparisons(expr: ast.Comparison, sides: list[_Side], at: int) -> I
         elif sign in _MEANINGS:
             is_random = after.is_random or (bool(random) and random[-1] > cut)
             if middle.kinds[cut] or (is_random and not is_ordered and not middle.is_tight(cut)):
+                yield cut
+
+
+def _before_bounds(expr: ast.Comparison, sides: list[_Side], at: int) -> Iterator[int]:
+    """The cuts in `X < 3/1 < X < 5`, `2 < X/X < 5` and `X = 2/2X + Y = 7`. There is none in `X < 1/2 < Y`."""
+    before, middle, after = sides[at - 1 : at + 2]
+    goes_on = at + 2 < len(sides)
+    random = [place for place, kind in enumerate(middle.kinds) if kind]
+    is_repeated = not after.random_parts.isdisjoint(before.random_parts | middle.random_parts)
+    for cut, sign in enumerate(middle.signs):
+        if sign not in _MEANINGS:
+            continue
+        follows_a_bound = before.is_random and (not random or cut <= random[0])
+        if random and cut <= random[-1]:
+            is_over_itself = sign == "/" and 2 * cut == len(middle.parts) and middle.parts[:cut] == middle.parts[cut:]
+            if is_over_itself or (follows_a_bound and sign != "+" and not _is_ordered(expr, at)):
+                yield cut
+        elif after.is_random:
+            stands_apart = follows_a_bound and sign != "+" and (goes_on or not middle.is_tight(cut))
+            if stands_apart or (is_repeated and (goes_on or follows_a_bound)):
                 yield cut
 
 

@@ -160,6 +160,8 @@ def quantified(head: ast.ForAll, body: ast.Statement, written: Quantified) -> as
     if written.says_all and isinstance(claim, ast.Relation) and is_a_claim and (claim is not body or not is_listed):
         whole = replace(head, claim=claim, span=claim.span)
         return replace(body, claim=whole) if isinstance(body, ast.Question) else whole
+    if written.says_all and written.is_trailing and isinstance(body, ast.Check):
+        _refuse_step_as_range(head, written.indices)
     if written.says_all and isinstance(body, ast.Check) and not is_listed:
         return replace(head, claim=body)
     for name, values in reversed(head.ranges):
@@ -170,6 +172,18 @@ def quantified(head: ast.ForAll, body: ast.Statement, written: Quantified) -> as
             raise NotationError(f"it is not clear what `{name.text}` ranges over", name.span, hint)
         body = ast.Loop(name, values, (body,), lists_values=written.is_trailing, span=body.span)
     return body
+
+
+def _refuse_step_as_range(head: ast.ForAll, indices: list[Token]) -> None:
+    """In `check … for all x = 2/6`, a single value is more likely the next step of the chain."""
+    name, values = head.ranges[-1]
+    links = [indices[at] for at in outside_brackets(indices) if indices[at].type in ("LINK", "IN")]
+    if values is None or not links or links[-1].type != "LINK":
+        return
+    items = values.items if isinstance(values, ast.Group) else (values,)
+    if len(items) == 1 and not isinstance(items[0], ast.IntegerRange):
+        hint = f"put the `for` after the last step; for one value, write `{name.text} in {{{items[0].span.text}}}`"
+        raise NotationError(f"this may be the next step, or the value of `{name.text}`", values.span, hint)
 
 
 def _refuse_range_of_a_part(index: ast.Name, body: ast.Statement) -> None:
