@@ -13,6 +13,7 @@ from symprob.model.terms import (
     Const,
     Moment,
     Op,
+    Param,
     Prob,
     RandomVar,
     Term,
@@ -466,6 +467,7 @@ def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
         _refuse_possible_product(scope, expr)
     for operand in (each for each in operands if not is_random(each)):
         _doubt_new_parameter(scope, operand, expr)
+        _refuse_capital_parameter(scope, operand, expr)
     with scope.at(Place.INSIDE):
         given = events(scope, expr.group.given)
     if kind != "Corr":
@@ -481,6 +483,16 @@ def _doubt_new_parameter(scope: Scope, operand: Term, expr: ast.Call) -> None:
         if not scope.is_a_claim:
             raise NamingError(finding, expr.span, f"for a variable, first declare `var {name}`, with its values")
         scope.notes.append(f"{finding}; for a variable, declare `var {name}`")
+
+
+def _refuse_capital_parameter(scope: Scope, operand: Term, expr: ast.Call) -> None:
+    """`Y = 2X + 1`, with X new, makes two parameters, though whoever then asks for `Var(Y)` means variables."""
+    for name in parameters_in(operand):
+        first_use = None if name in scope.new_parameters else scope.model.undeclared.get(name)
+        if first_use and name[0].isupper() and scope.facts.fixed(Param(name)) is None:
+            message = f"line {first_use.line} makes `{name}` an unknown number, and here it may be meant to be random"
+            hint = f"declare or draw the variables above that line; for a number, declare `param {name}`"
+            raise NamingError(message, expr.span, hint)
 
 
 def _without_inner_tables(term: Prob | Moment, expr: ast.Call) -> Term:

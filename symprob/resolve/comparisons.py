@@ -151,6 +151,8 @@ def _linked(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, link: str, r
         scope.rely_on_numbers(term, left)
     if link in _EQUALITIES:
         refuse_lookalikes(scope, terms, left, right)
+    elif any(map(is_random, terms)):
+        faces.refuse_high_ace(scope, *((right, terms[1]) if link.startswith("<") else (left, terms[0])))
     return op(link, *terms)
 
 
@@ -477,6 +479,7 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
         if len(items) == 1 and (is_random(first) or is_random(last)):
             for term, written in ((subject, left), (first, item.first), (last, item.last)):
                 scope.as_number(term, written)
+            faces.refuse_high_ace(scope, item.last, last)
             is_whole = op("=", op("mod", subject, ONE), ZERO)
             return all_of([op("<=", first, subject), op("<=", subject, last), is_whole])
         members.extend(map(Const, numbers_in(scope, item)))

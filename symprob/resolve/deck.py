@@ -7,9 +7,10 @@ from symprob.model.cards import CARDS, NAMED_RANKS
 from symprob.model.distributions import Listed
 from symprob.model.names import family_of
 from symprob.model.support import Derived
-from symprob.model.terms import ONE, Const, Let, RandomVar, is_op, op
+from symprob.model.terms import ONE, Const, Let, RandomVar, op
 from symprob.model.variables import Origin, Variable
 from symprob.resolve import new_names
+from symprob.resolve.faces import has_a_deck
 from symprob.resolve.lists import names_in
 from symprob.resolve.lookup import exactly
 from symprob.resolve.scope import Scope
@@ -47,7 +48,7 @@ def ranks_and_suits(scope: Scope, statement: ast.Draw) -> list[tuple[ast.Name, a
         raise NotationError("a deck deals the ranks first, and then the suits", span, readings=readings)
     if not other.startswith("s") or not one.startswith("r"):
         scope.notes.append(f"`{ranks[0].text}` is the rank of a card, and `{suits[0].text}` is its suit")
-    if any(is_op(variable.definition, "rank_of") for variable in scope.model.variables.values()):
+    if has_a_deck(scope):
         scope.notes.append(f"each deal is from a full deck of its own; for cards from one deck, {_EXAMPLE}")
     return list(zip(ranks, suits, strict=True))
 

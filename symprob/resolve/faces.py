@@ -49,6 +49,22 @@ def refuse_rank_or_label(scope: Scope, name: ast.Expr) -> None:
             raise NamingError(message, name.span, readings=[str(rank), f'"{value}"'])
 
 
+def has_a_deck(scope: Scope) -> bool:
+    """Whether some cards have been dealt."""
+    return any(is_op(variable.definition, "rank_of") for variable in scope.model.variables.values())
+
+
+def refuse_high_ace(scope: Scope, bound: ast.Expr, value: Term) -> None:
+    """As an upper bound, in `2..ace` or `Rank < ace`, an ace is meant to be high, and a deck's is low."""
+    if not isinstance(name := ast.lone(bound), ast.Name) or name.text.lower() != "ace" or name.text in scope.bound:
+        return
+    if (value.term if isinstance(value, Let) else value) == Const(NAMED_RANKS["ace"]) and has_a_deck(scope):
+        hint = "name the ace apart, as in `Rank1 in {10..king, ace}` or `Rank1 != ace`; for the number, write `1`"
+        raise ModelError(
+            f"`{name.text}` is the lowest rank, 1, and here it may be meant as the highest", name.span, hint
+        )
+
+
 def refuse_other_spellings(scope: Scope, face: Term, values: set[Value], span: Span) -> None:
     """Refuses to compare a rank or a suit with values that spell cards in another way, and so never equal it."""
     labels = sorted(value for value in values if isinstance(value, str))

@@ -14,6 +14,7 @@ from symprob.model.functions import function_called
 from symprob.model.names import family_of, member
 from symprob.model.terms import Const, ValueSymbol
 from symprob.model.variables import Kind
+from symprob.resolve.faces import refuse_high_ace
 from symprob.resolve.scope import Place, Scope, index_key
 from symprob.resolve.subscripts import has_members, member_for_truth, spelled_out
 from symprob.syntax import ast
@@ -260,6 +261,8 @@ def plain_number(scope: Scope, expr: ast.Expr) -> int | None:
 def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
     """The numbers of a range. `3..2` is empty, as a loop may need; anything further reversed is refused."""
     first, last = known_whole_number(scope, span.first), known_whole_number(scope, span.last)
+    if last < first:
+        refuse_high_ace(scope, span.last, Const(last))
     if last < first - 1:
         high, low = digits(first), digits(last)
         raise ModelError(f"the range {high}..{low} runs backwards", span.span, f"write `{low}..{high}`")

@@ -56,6 +56,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
+from symprob.resolve.faces import refuse_high_ace
 from symprob.resolve.families import by_cases, values_of_members
 from symprob.resolve.lists import families_in, known_whole_number, numbers_in, plain_name, plain_number, spread
 from symprob.resolve.lookup import exactly, is_truth_value, unknown, value_of, variable_named, without_primes
@@ -540,7 +541,10 @@ def _bounds(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Exp
             return index, None
         case _:
             raise NotationError("this upper bound has no lower one", index.span, "write `sum_{i=1}^{3}`")
-    return name, [Const(n) for n in whole_numbers(known_whole_number(scope, first), known_whole_number(scope, last))]
+    low, high = known_whole_number(scope, first), known_whole_number(scope, last)
+    if high < low:
+        refuse_high_ace(scope, last, Const(high))
+    return name, [Const(n) for n in whole_numbers(low, high)]
 
 
 def bindings(scope: Scope, values: ast.Expr) -> list[Meaning]:
