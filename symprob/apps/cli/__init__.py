@@ -31,7 +31,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         if ours:
             signal.signal(signal.SIGINT, interrupt)
-        from symprob.apps.cli.main import dispatch
+        from symprob.apps.cli.dispatching import dispatch
 
         status = dispatch(sys.argv[1:] if arguments is None else arguments)
     except (KeyboardInterrupt, Exception) as error:
