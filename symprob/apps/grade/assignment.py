@@ -8,6 +8,7 @@ from itertools import groupby
 
 from symprob import limits
 from symprob.apps.grade.marks import SheetQuestion
+from symprob.apps.grade.own_words import Statements
 from symprob.apps.grade.vocabulary import numbers_in_text
 from symprob.errors import ModelError
 from symprob.inference.unroll import symbol_values
@@ -174,6 +175,12 @@ class Assignment:
     @property
     def questions_as_set(self) -> list[SheetQuestion]:
         return [question.heading for problem in self.problems for question in problem.questions]
+
+    @cached_property
+    def wording(self) -> Statements:
+        """Every statement of the sheet, to know a copy of one by."""
+        texts = [text for each in self.problems for text in (each.setup, *each.statements.values())]
+        return Statements(texts, frozenset().union(*(each.givens for each in self.problems)))
 
     def _setting(self, at: int, asked: _Asked) -> Workspace:
         if asked.facts not in self._settings:

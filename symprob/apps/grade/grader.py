@@ -14,7 +14,7 @@ from symprob.apps.grade.marking import marks_for
 from symprob.apps.grade.marks import Graded, Mark, Status
 from symprob.apps.grade.matching import MOST_MATCHINGS, Matching, Restated, matchings
 from symprob.apps.grade.own_words import Statements
-from symprob.apps.grade.part_finder import is_work, stretches_of
+from symprob.apps.grade.part_finder import stretches_of
 from symprob.apps.grade.problem_work import PartWork, ProblemWork
 from symprob.apps.grade.rows import TextRow, rows_of
 from symprob.apps.grade.sections import Placing, place_problems
@@ -64,23 +64,14 @@ class Grader:
         except FileError as error:
             return Graded.refused(sheet.questions_as_set, error.full_message)
         if not document.blocks:
-            return Graded(
-                tuple(
-                    Mark(each, "missing", "the file is empty", "the file is empty") for each in sheet.questions_as_set
-                )
-            )
+            return _whole_sheet(sheet, "missing", "the file is empty", document)
         if all(block.kind == "picture" for block in document.blocks):
-            reason = "the file is only a picture"
-            return Graded(
-                tuple(mark for each in sheet.problems for mark in _all_marked(each, "review", reason, document))
-            )
+            return _whole_sheet(sheet, "review", "the file is only a picture", document)
         rows = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
         if sum(bool(row.labels) or row.kind == "heading" for row in rows) > MOST_LABELS:
             return Graded.refused(sheet.questions_as_set, f"it has over {MOST_LABELS:,} labels and headings")
-        texts = [text for each in sheet.problems for text in (each.setup, *each.statements.values())]
-        statements = Statements(texts, frozenset().union(*(each.givens for each in sheet.problems)))
         placed = list(zip(sheet.problems, place_problems(rows, sheet.problems), strict=True))
-        found = [list(self._marks(problem, placing, rows, statements, document)) for problem, placing in placed]
+        found = [list(self._marks(problem, placing, rows, sheet.wording, document)) for problem, placing in placed]
         taken = {mark.line for each in found for mark in each if mark.status != "wrong"}
         others = [row for row in rows if row.line not in taken]
         marks = [
@@ -115,7 +106,7 @@ class Grader:
         found = [self._under(each, problem, parts) for each in self._matchings(problem, parts, all_rows)]
         for question, marks in zip(problem.questions, zip(*found, strict=True), strict=True):
             stretch = next(each for each in stretches if question in each.questions)
-            is_in_its_part = stretch.is_labelled and stretch.is_sure and any(map(is_work, stretch.rows))
+            is_in_its_part = stretch.is_labelled and stretch.is_sure and stretch.has_work
             mark = _agreed(marks)
             is_in_its_part &= mark.line is None or any(row.line == mark.line for row in stretch.rows)
             yield replace(mark, work=_blocks(document, [*stretch.rows, *stretch.later] if is_in_its_part else all_rows))
@@ -135,6 +126,10 @@ class Grader:
             marks = marks_for(ProblemWork(problem, parts, {each: checkers[each.setting] for each in problem.questions}))
         self.is_strained |= any(checker.is_strained for checker in checkers.values())
         return marks
+
+
+def _whole_sheet(sheet: Assignment, status: Status, reason: str, document: Document) -> Graded:
+    return Graded(tuple(mark for each in sheet.problems for mark in _all_marked(each, status, reason, document)))
 
 
 def _all_marked(problem: SheetProblem, status: Status, reason: str, document: Document) -> Iterator[Mark]:

@@ -69,7 +69,9 @@ def _read_answer(work: QuestionWork) -> ReadAnswer | None:
                 return replace(named, is_plain=others is elsewhere and not (stretch.is_labelled and stretch.has_work))
     if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
         return replace(later, is_plain=False)
-    return read or (ReadAnswer(_all_there_is(work), is_plain=False) if _all_there_is(work) else None)
+    if read is None and (forms := _all_there_is(work)):
+        return ReadAnswer(forms, is_plain=False)
+    return read
 
 
 def _all_there_is(work: QuestionWork) -> list[Candidate]:
