@@ -15,6 +15,7 @@ from symprob.inference.markov.residuals import (
     may_be_infinite,
     rational,
 )
+from symprob.model.chain_members import place_in_a_chain
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import is_partial
 from symprob.model.support import Reals
@@ -53,7 +54,8 @@ from symprob.model.whole_terms import is_whole_by_form
 def path_term(model: FactBase, term: Term, quantity: Callable[[Term], Term]) -> Term:
     """With every `let` written out, and each member as a `Member`. `quantity` rewrites what is not random."""
     path = _with_times_finite(model, _written_out(model, quantity, term))
-    return _with_gaps_stated(model, ResidualForms(defaultdict(lambda: ANYWHERE), {}), path)
+    _refuse_earlier_members(model, forms := ResidualForms(defaultdict(lambda: ANYWHERE), {}), path)
+    return _with_gaps_stated(model, forms, path)
 
 
 def _written_out(model: FactBase, quantity: Callable[[Term], Term], term: Term) -> Term:
@@ -106,6 +108,20 @@ def _with_times_finite(model: FactBase, term: Term, is_affirmed: bool = True) ->
     if is_affirmed:
         return all_of([*(op("<", time, NEVER_AGAIN) for time in times), found])
     return any_of([*(op("=", time, NEVER_AGAIN) for time in times), found])
+
+
+def _refuse_earlier_members(model: FactBase, forms: ResidualForms, term: Term) -> None:
+    """After `X[1] ~ …` and `X[2..] ~ …` there is a member at time 1, though the chain shows no value then."""
+    match term:
+        case Member(family, index):
+            least, first = forms.extent(forms.rebuilt(index))[0], model.chains[family].first
+            for name in model.variables if first and least < first else ():
+                if (place := place_in_a_chain(model, name)) and place[0] == family and least <= place[1] < first:
+                    raise Unsupported(f"it may need `{name}`, which is no part of the chain that starts at {first}")
+        case Indexed(_, dummy, low):
+            forms = forms.inside(dummy, forms.rebuilt(low))
+    for part in children(term):
+        _refuse_earlier_members(model, forms, part)
 
 
 def _with_gaps_stated(model: FactBase, forms: ResidualForms, term: Term) -> Term:
