@@ -184,6 +184,7 @@ class Workspace:
             if any(fact.span in conflict.facts for fact in model.facts[self._checked_facts :]):
                 self._mention_ranges(conflict)
                 self._mention_each_value(conflict)
+                self._mention_a_stationary_start(conflict)
                 raise
             raise self._other_values_needed(conflict, revised) from None
         self._checked_facts, self._checked_revisions = len(model.facts), len(model.revised)
@@ -224,6 +225,12 @@ class Workspace:
         if symbol := next(filter(self.model.is_endless, symbols), None):
             stands = f"`{text_of(symbol)}` stands for each value of `{symbol.variable}`"
             conflict.hint = f"{stands}; for one unknown number, use another letter"
+
+    def _mention_a_stationary_start(self, conflict: InconsistentError) -> None:
+        """Its formula rules out the parameters that give several stationary distributions, which may be the cause."""
+        for fact in (each for each in self.model.chains.stationary_starts if each.span in conflict.facts):
+            takes = f"line {fact.span.line} takes the parameters to give just one stationary distribution"
+            conflict.hint = f"{takes}; state values that give several above that line"
 
     def _other_values_needed(self, conflict: InconsistentError, revised: Sequence[str]) -> SymprobError:
         """Facts that held, or might have, until a variable's values were narrowed."""

@@ -35,6 +35,7 @@ class Chains(dict[str, "MarkovChain"]):
         self.members: dict[str, tuple[str, int]] = {}  # the family and the time of each that is a variable
         self.totals: dict[str, RunningTotal] = {}
         self.facts: dict[Fact, None] = {}  # those that run a chain
+        self.stationary_starts: dict[Fact, None] = {}  # the draws from `stationary` that hold parameters
 
     def are_run_by(self, said: Query | Edges | Draw | Loaded) -> bool:
         """Whether a fact or a question needs more of a chain than the members that are drawn like any variable."""

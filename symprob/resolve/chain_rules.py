@@ -404,6 +404,7 @@ def _start_stationary(scope: Scope, name: ast.Name, statement: ast.Draw) -> None
         law = Listed(tuple(((Const(state),), it) for state, it in zip(states, weights, strict=True)), relative=False)
         add_draw(scope, [name], Draw((start,), TRUE, law, False, ()), span)
         if parameters_in(*weights):
+            model.journal.put(model.chains.stationary_starts, model.facts[-1], None)
             scope.notes.append(f"this takes the parameters to give `{chain.name}` just one stationary distribution")
         return
     chances = {state: Prob(taking((RandomVar(start),), (state,)), TRUE) for state in states}
