@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from functools import cache
 from numbers import Real
@@ -63,13 +63,15 @@ class Samples:
     def _take_unnamed(self, X: Any) -> None:
         if hasattr(X, "__array__") and not hasattr(X, "__len__"):
             X = numpy.asarray(X)
+        elif numpy.ma.is_masked(X) and X.ndim:  # `asarray` would uncover the masked cells
+            X = list(X)
         if getattr(X, "ndim", None) == 2:
             if not X.shape[1]:
                 message = f"`X` has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
                 raise InputError(message, hint="give it a column")
             self.head, self._array = Held("X", _numbered(X.shape[1]), ()), X
             return
-        if isinstance(X, Mapping) or not hasattr(X, "__len__") or getattr(X, "ndim", 1) != 1 or _is_sparse(X):
+        if isinstance(X, Mapping | Set) or not hasattr(X, "__len__") or getattr(X, "ndim", 1) != 1 or _is_sparse(X):
             raise InputError("`X` is not a table", hint=_SHAPE_HINT)
         rows = list(X)
         if any(isinstance(row, str) for row in rows) and all(
@@ -80,7 +82,7 @@ class Samples:
         elif rows and all(isinstance(row, Mapping) for row in rows):
             names = list(dict.fromkeys(name for row in rows for name in row))
             self.head, self.has_names = Held("X", names, ([row.get(name) for name in names] for row in rows)), True
-        elif all(isinstance(row, Iterable) and not isinstance(row, str) for row in rows):
+        elif all(isinstance(row, Iterable) and not isinstance(row, str | Mapping | Set) for row in rows):
             self.head = Held("X", _numbered(len(rows[0]) if rows else 0), rows)
         else:
             raise InputError("`X` is not a table", hint=_SHAPE_HINT)
@@ -164,12 +166,11 @@ def labels_in(y: Any) -> list[object]:
     """A table with one column stands for that column, as in scikit-learn."""
     if hasattr(y, "__array__") and not isinstance(y, Iterable):
         y = numpy.asarray(y)
-    if not isinstance(y, Iterable) or getattr(y, "ndim", 1) == 0:
+    if not isinstance(y, Iterable) or isinstance(y, Mapping | Set) or getattr(y, "ndim", 1) == 0:
         message = "`y` is not a list of classes: y should be a 1d array"
         raise InputError(message, hint=f"{_HINT}, or their column's name")
-    rows = [
-        row if isinstance(row, list | tuple | numpy.ndarray) else [row] for row in (frame_rows(y) if is_frame(y) else y)
-    ]
+    given = frame_rows(y) if is_frame(y) else y
+    rows = [row if isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0 else [row] for row in given]
     if any(len(cells) != 1 for cells in rows):
         raise InputError("`y` does not have exactly one column", hint=_HINT)
     return [cells[0] for cells in rows]

@@ -117,6 +117,7 @@ class Classifier:
         self.text = learned.text if isinstance(learned.text, BagOfWords) else None
         self.names = [table.name for table in tables] + [column.name for column in learned.gaussians]
         self.names += [self.text.name] if self.text else []
+        self._spellings = Counter(map(caseless, [prior.name, *self.names]))
         self.normals = None
         if learned.gaussians:
             from symprob.apps.classify.normals import Normals  # only now, since it loads Arb
@@ -133,9 +134,13 @@ class Classifier:
             (at, each.table.name, state) for at, each in enumerate(self.features) for state in each.unknown
         ]
 
+    def column(self, table: DataTable, name: str) -> int | None:
+        """The column for a name of training's. Letter case counts if it is all that tells two of those apart."""
+        return table.find(name) if self._spellings[caseless(name)] < 2 or name in table.columns else None
+
     def evidence(self, table: DataTable) -> Iterator[tuple[int, Sequence[str], Sequence[str]]]:
         """Each row's place, its cells in the order of `names`, and all its cells."""
-        indices = [table.find(name) for name in self.names]
+        indices = [self.column(table, name) for name in self.names]
         if absent := [name for name, index in zip(self.names, indices, strict=True) if index is None]:
             hint = "add it with empty cells, or list the columns that both tables have as `features`"
             raise NamingError(f"{table.name} has no column {listed(absent)}, which training used", hint=hint)

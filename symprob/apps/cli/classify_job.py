@@ -106,7 +106,8 @@ class _ClassifyJob:
     def _class_column(self, table: DataTable) -> int:
         target = self.classifier.target
         index = table.index(target.table.name)
-        if not any(target[cells[index]].value or target[cells[index]].note for _, cells in table.rows()):
+        truths = (target[cells[index]] for _, cells in table.rows())
+        if self.classifier.column(table, target.table.name) is None or not any(it.value or it.note for it in truths):
             message = f"no row of {table.name} has a value for `{target.table.name}`"
             raise FileError(message, hint="--test needs the true classes; --predict does not")
         return index

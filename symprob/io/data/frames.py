@@ -1,12 +1,14 @@
 """pandas and Polars frames, known by their methods so that neither is imported."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from symprob.errors import FileError
 from symprob.io.data.table import DataTable, Record
 
-_ABSENT = ("NAType", "NaTType")
+_ABSENT = ("NAType", "NaTType", "MaskedConstant")
+_NARROW_FLOATS = {"float32": r"(?i)float32|float\[pyarrow", "float16": r"(?i)float16|halffloat"}
 
 
 def cell_text(value: object) -> str:
@@ -29,7 +31,22 @@ def is_frame(value: object) -> bool:
 
 
 def frame_rows(frame: Any) -> Iterator[Sequence[object]]:
-    yield from frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(index=False, name=None)
+    """Both libraries widen a 32-bit 0.2 to 0.20000000298…, so it is taken back to the decimal that it prints as."""
+    rows = frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(index=False, name=None)
+    widths = [_narrow_float(dtype) for dtype in getattr(frame, "dtypes", ())]
+    return (list(map(_as_printed, row, widths)) for row in rows) if any(widths) else iter(rows)
+
+
+def _narrow_float(dtype: object) -> str:
+    """NumPy's name for a column's floats, if they have under 64 bits."""
+    name = str(getattr(getattr(dtype, "categories", None), "dtype", dtype))
+    return next((width for width, pattern in _NARROW_FLOATS.items() if re.search(pattern, name)), "")
+
+
+def _as_printed(cell: object, width: str) -> object:
+    import numpy
+
+    return float(str(numpy.dtype(width).type(cell))) if width and isinstance(cell, float) else cell
 
 
 class Held(DataTable):

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from symprob import LimitError, ModelError, NaiveBayes
+from symprob import LimitError, Model, ModelError, NaiveBayes, NamingError
 
 
 def categorical():
@@ -192,3 +192,41 @@ def test_in_a_pipeline_and_a_search():
 def test_an_identifier_is_refused():
     with pytest.raises(ModelError, match="`x0`, as an ID"):
         NaiveBayes().fit([[row, "a"] for row in range(10)], [0, 1] * 5)
+
+
+TENTHS = [0.1, 0.2, 0.2, 0.3]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *(pandas.DataFrame({"X": TENTHS}, dtype=kind) for kind in ("float32", "Float32", "float16")),
+        pandas.DataFrame({"X": TENTHS}, dtype="float32").astype("category"),
+        polars.DataFrame({"X": TENTHS}, schema={"X": polars.Float32}),
+    ],
+)
+def test_a_narrow_float_is_the_decimal_that_it_prints_as(frame):
+    assert Model('data "d"', tables={"d": frame}).ask("P(X <= 0.2)").exact == Fraction(3, 4)
+    assert NaiveBayes().fit(frame, list("abba")).predict_proba([[0.2]]).tolist() == [[0, 1]]
+
+
+def test_a_masked_cell_is_not_recorded():
+    X = numpy.ma.array([[1], [2], [2], [1], [1]], mask=[[0], [0], [1], [1], [0]])
+    y = numpy.ma.array([0, 1, 0, 1, 1], mask=[0, 0, 0, 0, 1])
+    assert NaiveBayes().fit(X, y).predict_proba([[1]]).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [([["a"], ["b"]], {"u": 0, "v": 1}), ([["a"], ["b"]], {0, 1}), ({"a", "b"}, [0, 1]), ([{1, 2}, {3, 4}], [0, 1])],
+)
+def test_rows_and_classes_must_have_an_order(X, y):
+    with pytest.raises(ModelError, match="is not a"):
+        NaiveBayes().fit(X, y)
+
+
+@pytest.mark.parametrize("y", ["A", [0, 0, 1]])
+def test_a_column_does_not_stand_for_its_twin_in_another_case(y):
+    classifier = NaiveBayes(1).fit(pandas.DataFrame({"a": list("xxy"), "A": list("yxx")}), y)
+    with pytest.raises(NamingError, match="no column `a`"):
+        classifier.predict(pandas.DataFrame({"A": ["x"]}))
