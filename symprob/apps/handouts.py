@@ -15,6 +15,7 @@ from symprob.pictures import pictures_for
 from symprob.render.captions import points_words
 from symprob.render.layout import Grid, Phrase, QueryPiece, WordsPiece
 from symprob.render.printout import Illustration, PrintedFacts, PrintedItem, PrintedQuestion, Printout, WorkedAnswer
+from symprob.resolve.new_names import letters
 from symprob.results import Answer, Chain, Derivation, Failure, Result, SheetHeading, Verdict, WorkPart
 from symprob.runner import Runner
 from symprob.sheets import Picked, SheetPlace
@@ -88,11 +89,11 @@ class _Gathering(Runner):
         return [entry for each in own for entry in each.entries if isinstance(entry, ast.Statement)]
 
     def execute(self, statement: ast.Statement, bound: Bound, asks: bool) -> Iterator[Result]:
-        others = ast.Question | ast.Check | ast.SheetLine
-        if asks and not bound and not any(isinstance(each, others) for each in ast.innermost(statement)):
+        if asks and not bound and (facts := _facts_in(statement)):
             entries = self.passages[-1].entries
-            if not (entries and isinstance(entries[-1], ast.Statement) and entries[-1].span == statement.span):
-                entries.append(statement)
+            last = next((each for each in reversed(entries) if isinstance(each, ast.Statement)), None)
+            if last is None or last.span != facts.span:
+                entries.append(facts)
         return super().execute(statement, bound, asks)
 
     def ask(self, question: ast.Question | ast.Check, bound: Bound) -> Result:
@@ -102,6 +103,14 @@ class _Gathering(Runner):
             is_a_claim = isinstance(result, Verdict) and not result.query.startswith(("map(", "mle(", "argm"))
             self.passages[-1].entries.append(_Answered(result, is_a_claim))
         return result
+
+
+def _facts_in(statement: ast.Statement) -> ast.Statement | None:
+    """What it states, if anything. A loop may ask as well."""
+    if isinstance(statement, ast.Loop):
+        body = tuple(filter(None, map(_facts_in, statement.body)))
+        return replace(statement, body=body) if body else None
+    return None if isinstance(ast.innermost(statement)[0], ast.Question | ast.Check | ast.SheetLine) else statement
 
 
 def printout_of(
@@ -186,9 +195,12 @@ def _lettered(problem: list[_Passage]) -> list[_Passage]:
 def _items(problem: Sequence[_Passage], varied: Sequence[Picked], is_key: bool, digits: int) -> Iterator[PrintedItem]:
     """The facts of a passage that has words are for the key alone, and its questions are left to those words."""
     unshown = {each.name: each.text for each in varied if each.problem in ("", problem[0].place.problem)}
+    stated = ast.names_under(*(each for part in problem for each in part.entries if isinstance(each, ast.Statement)))
 
     def picks(names: set[str]) -> list[Phrase]:
-        used = [name for name in unshown if name in map(canonical, names)]
+        names = names.union(*(name.split("_") for name in names))  # the `n` of `X_n`
+        products = [parts for name in names if (stated | unshown.keys()).issuperset(parts := letters(name))]  # as `np`
+        used = [name for name in unshown if name in map(canonical, names.union(*products))]
         lines = (ast.Comparison((ast.Name(name), ast.Number(unshown.pop(name))), ("=",)) for name in used)
         return [(QueryPiece(_Typed(ast.Relation(line))),) for line in lines]
 

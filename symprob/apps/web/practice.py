@@ -80,18 +80,21 @@ def problems(source: Source, limits: Limits) -> Message:
     headings = headings_of(source, limits)
     starts = [each for each in headings if each.level == "problem"]
     groups: list[list[ast.Statement]] = [[]]
-    statements = list(parse(source))
+    statements, text = list(parse(source)), source.text
     for statement in statements:
         if isinstance(statement, ast.ProblemLine):
             groups.append([])
-        if not any(isinstance(each, ast.Check) for each in ast.innermost(statement)):
+        checks = [each.span for each in ast.innermost(statement) if isinstance(each, ast.Check)]
+        if len(checks) < len(ast.innermost(statement)):  # a loop's facts and questions stay, without its checks
             groups[-1].append(statement)
+            for span in checks:
+                text = text[: span.start] + re.sub(".", " ", span.text) + text[span.end :]
     shared = [each for each in groups[0] if isinstance(each, ast.TitleLine | ast.Vary | ast.Convention)]
     found = [
         {
             "label": heading.place.problem if heading else "",
             "caption": caption(heading) if heading else "The questions",
-            "text": _only([*shared, *group] if heading else group, statements, source),
+            "text": _only([*shared, *group] if heading else group, statements, text),
         }
         for heading, group in zip([None, *starts], groups, strict=True)
         if any(isinstance(inner, ast.Question) for each in group for inner in ast.innermost(each))
@@ -104,11 +107,11 @@ def title_among(headings: Sequence[SheetHeading]) -> str:
     return next((caption(each) for each in headings if each.level == "sheet"), "")
 
 
-def _only(kept: Sequence[ast.Statement], statements: Sequence[ast.Statement], source: Source) -> str:
+def _only(kept: Sequence[ast.Statement], statements: Sequence[ast.Statement], sheet: str) -> str:
     """The text of these statements, each in its own line of the sheet."""
     starts = {each.span.start for each in kept}
-    cuts = sorted({0, *(each.span.start for each in statements)} | {len(source.text)})
-    pieces = ((start in starts, source.text[start:end]) for start, end in pairwise(cuts))
+    cuts = sorted({0, *(each.span.start for each in statements)} | {len(sheet)})
+    pieces = ((start in starts, sheet[start:end]) for start, end in pairwise(cuts))
     return "".join(text if is_kept else "\n" * text.count("\n") for is_kept, text in pieces).rstrip()
 
 

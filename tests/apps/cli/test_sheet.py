@@ -203,3 +203,20 @@ def test_a_long_fraction_is_left_to_its_decimal(sheet):
 def test_a_typed_table_is_printed_as_a_table(sheet):
     sheet('data """\nSky, Play\nsun, yes\n"rain, light", no\n"""\nP(Play = yes)', "-o", "out.md")
     assert "| Sky | Play |\n| --- | --- |\n| sun | yes |\n| rain, light | no |\n" in read("out.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("for i in 1..2: X[i] ~ bernoulli(1 / i); P(X[i] = 1)", ["for i in 1..2: X[i] ~ bernoulli(1 / i)"]),
+        ("vary n in {3, 4}; vary p in {0.1, 0.2}\nX ~ poisson(np)\nP(X = 1)", ["n = 3", "p = 0.1", "X ~ poisson(np)"]),
+        (
+            "vary n in {2, 3}\nX[1..5] ~ bernoulli(1/2)\nlet Y = X_n\nP(Y = 1)",
+            ["n = 2", "X[1..5] ~ bernoulli(1/2)", "let Y = X_n"],
+        ),
+        ("vary n in {3, 4}\nP(Rain) = 1/2\nP(Rain)", ["P(Rain) = 1/2"]),
+    ],
+)
+def test_a_handout_has_every_fact_and_number_that_its_questions_need(sheet, text, facts):
+    assert sheet(text, "-o", "out.md")[0] == 0
+    assert re.findall(r"(?m)^- `(.*)`$", read("out.md")) == facts

@@ -169,3 +169,9 @@ def test_a_sheet_reads_only_dropped_files(tmp_path):
     (tmp_path / "own.prob").write_text("P(A) = 1/2")
     error = reply("problem", f'load "{(tmp_path / "own.prob").as_posix()}"\nP(A)')
     assert "line 1" in error["html"] and "not among the dropped files" in error["html"]
+
+
+@pytest.mark.parametrize("body", ["P(B[i]) = 1/3; check P(B[i]) = 1/3", "check 1 = 1; P(B[i]) = 1/3"])
+def test_a_loop_keeps_its_facts_when_its_check_is_left_out(body):
+    (problem,) = reply("problems", f"event B1, B2\nfor i in 1..2: {body}\nP(B1)")["problems"]
+    assert [each["status"] for each in reply("marks", problem["text"], work=("1/3",))["verdicts"]] == ["correct"]
