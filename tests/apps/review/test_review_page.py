@@ -84,6 +84,9 @@ def test_faulty_points_are_not_saved_and_stay_in_their_field(tab, students):
         press(page, "p7\n")
         expect(page.locator("#notice")).to_contain_text("Not saved: the question is worth only 1")
         expect(page.locator("#points")).to_have_value("7")
+        press(page, "Q")
+        expect(page.locator("#notice")).to_contain_text("Not finished: what you typed as the points is not saved")
+        press(page, "\n")
         press(page, "p1.0\n")
         assert saved() == ["b a correct 1", "c a correct 1", "d a correct 1"]
         press(page, "x")

@@ -153,6 +153,11 @@ async function undo() {
 }
 
 async function finish() {
+  const unsaved = fields.find((field) => field.dataset.unsaved);
+  if (unsaved) {
+    unsaved.focus();
+    throw new Error(`Not finished: what you typed as the ${unsaved.id} is not saved. Mend it, or press Esc to drop it.`);
+  }
   await call("finish", null);
   clearInterval(looking);
   document.onkeydown = null;
