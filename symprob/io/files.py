@@ -133,6 +133,8 @@ def whole_file(path: Path, encoding: str = "utf-8", replace: bool = True) -> Ite
         with naming(path):
             stream = draft.open("x", encoding=encoding, newline="")
         try:
+            with suppress(OSError):  # a file that was kept private stays so
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
             yield stream
         finally:
             with naming(path):

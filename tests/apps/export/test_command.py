@@ -87,3 +87,9 @@ def test_unquoted_states_survive_a_round_trip(tmp_path, suffix):
     dose, cured = read_network(tmp_path / "last.bif").nodes
     assert (dose.states, cured.states) == (("very low", "very_low", "(0, 5]", "(5_9)"), ("not yet", "yes (mostly)"))
     assert cured.weights.tolist() == [[10, 0], [9, 1], [3, 7], [0, 10]]
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "old.bif").chmod(0o600)
+    assert main(["convert", "in.prob", "old.bif", "--force"]) == 0
+    assert (tmp_path / "old.bif").stat().st_mode & 0o777 == 0o600
