@@ -8,9 +8,10 @@ from functools import partial
 
 import mpmath
 import numpy  # noqa: F401 - this loads BLAS
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from symprob import Limits, Model, limits
+from symprob import LimitError, Limits, Model, limits
 from symprob.maths.factors.threads import without_blas_threads
 
 PROGRAMS = [
@@ -99,3 +100,9 @@ print(half.exact, root.exact, len(long.to_dict()["exact"]))
 
 def test_a_deep_term_that_was_answered_can_be_printed():
     assert Model("P(A) = 1/3").ask(f"P({'not ' * 900}A)").to_dict()["exact"] == "1/3"
+
+
+def test_a_long_run_of_primes_is_refused_before_it_is_resolved():
+    assert Model("P(A) = 1").ask("P(A" + "'" * 100 + ")").exact == 1
+    with pytest.raises(LimitError, match="this run of primes needs 5,000"):
+        Model("P(A) = 1").ask("P(A" + "'" * 5000 + ")")

@@ -2,6 +2,7 @@
 
 import re
 
+from symprob import limits
 from symprob.errors import Edit, NamingError, NotationError, closest
 from symprob.model.names import canonical, folded
 from symprob.model.terms import Const, DummyVariable, Op, RandomVar, Term, Value, ValueSymbol, op
@@ -367,4 +368,5 @@ def without_primes(expr: ast.Expr) -> tuple[ast.Expr, int]:
     primes = 0
     while isinstance(expr, ast.Suffix) and expr.operator == "'":
         expr, primes = expr.operand, primes + 1
+    limits.require("max_nesting", primes, "this run of primes", expr.span)
     return expr, primes

@@ -124,7 +124,8 @@ class Collector:
         except _DAMAGED:
             return [_refused(found.file, found.place, "the zip is damaged")]
         if not 0 < len(names) <= _MOST_IN_A_STUDENTS_ZIP:
-            return [_refused(found.file, found.place, f"the zip holds {len(names):,} files")]
+            cause = f"the zip holds {len(names):,} files, and a student's may hold 1 to {_MOST_IN_A_STUDENTS_ZIP}"
+            return [_refused(found.file, found.place, cause)]
         return [
             Submission(f"{found.file}/{name}", f"{found.place}/{name}", partial(self._inner_entry, found, at))
             for at, name in enumerate(names)

@@ -7,6 +7,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from pdfminer.converter import PDFPageAggregator
 from pdfminer.layout import LTChar, LTContainer, LTCurve, LTImage, LTItem, LTPage
@@ -63,7 +64,7 @@ def _require_small_streams(data: bytes) -> None:
 
 
 class _Device(PDFPageAggregator):
-    """Counts the figures of a page, which may hold one another many times over."""
+    """Refuses a page while it is drawn. Figures may hold one another many times over, and marks fill the memory."""
 
     figures = 0
 
@@ -73,16 +74,28 @@ class _Device(PDFPageAggregator):
         bounds.require(self.figures, bounds.MOST_PAGE_MARKS, "figures")
         super().begin_figure(name, bbox, matrix)
 
+    def render_char(self, *arguments: Any, **options: Any) -> float:
+        _require_few_marks(len(self.cur_item))
+        return super().render_char(*arguments, **options)
+
+    def paint_path(self, *arguments: Any, **options: Any) -> None:
+        _require_few_marks(len(self.cur_item))
+        super().paint_path(*arguments, **options)
+
+
+def _require_few_marks(count: int) -> None:
+    bounds.require(count, bounds.MOST_PAGE_MARKS, "letters and lines on a page")
+
 
 def _pages(data: bytes) -> Iterator[tuple[LTPage, bool]]:
     """Each page, and whether somebody has written or drawn on it afterwards."""
     resources = PDFResourceManager()
     device = _Device(resources)
     interpreter = PDFPageInterpreter(resources, device)
-    number = 0
     try:
-        for number, page in enumerate(PDFPage.get_pages(io.BytesIO(data)), 1):
-            bounds.require(number, bounds.MOST_PAGES, "pages")
+        pages = list(PDFPage.get_pages(io.BytesIO(data), maxpages=bounds.MOST_PAGES + 1))
+        bounds.require(len(pages), bounds.MOST_PAGES, "pages")
+        for page in pages:
             budget.check_timeout()
             interpreter.process_page(page)
             kinds = {
@@ -91,13 +104,13 @@ def _pages(data: bytes) -> Iterator[tuple[LTPage, bool]]:
                 if isinstance(resolve1(note), dict)
             }
             yield device.get_result(), bool(kinds & {"Ink", "FreeText", "Stamp", "StrikeOut", "Widget"})
-    except SymprobError:
+    except (SymprobError, MemoryError):
         raise
     except PDFEncryptionError:
         raise bounds.locked("PDF") from None
     except Exception:  # on a damaged file the library raises errors of every kind
         raise bounds.damaged("PDF") from None
-    if not number:
+    if not pages:
         raise bounds.damaged("PDF")
 
 
@@ -113,7 +126,7 @@ def _items(holder: LTItem) -> Iterator[LTItem]:
 
 def _write_page(page: LTPage, writer: BlockWriter) -> None:
     items = list(_items(page))
-    bounds.require(len(items), bounds.MOST_PAGE_MARKS, "letters and lines on a page")
+    _require_few_marks(len(items))
     glyphs = [_glyph(item) for item in items if isinstance(item, LTChar) and item.get_text().strip() and item.size > 0]
     shapes = [item for item in items if isinstance(item, LTCurve | LTImage)]
     rules = [

@@ -94,6 +94,14 @@ def test_a_file_that_unpacks_to_too_much_is_refused(content, monkeypatch):
         blocks("a", content)
 
 
+@pytest.mark.parametrize("marks", [pdf_text(100, 700, "abcdef"), "0 0 m 9 9 l S " * 6])
+def test_a_crowded_page_is_refused_before_its_end(marks, monkeypatch):
+    monkeypatch.setattr(bounds, "MOST_PAGE_MARKS", 3)
+    monkeypatch.setattr("symprob.io.documents.pdf_reader._Device.end_page", None)
+    with pytest.raises(FileError, match="more than 3 letters and lines"):
+        blocks("a", pdf_file(marks))
+
+
 def test_a_reader_is_imported_only_for_its_format():
     program = (
         "import sys; from symprob.io.documents.reading import read_document; read_document('a.tex', b'x');"
