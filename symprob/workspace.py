@@ -208,12 +208,8 @@ class Workspace:
         blamed = [fact for fact in self.model.facts if fact.span in conflict.facts]
         for fact in blamed:
             for variable in filter(None, map(self.model.variables.get, self.model.subjects(fact.content))):
-                if (
-                    variable.origin is Origin.DECLARED
-                    and variable.kind is not Kind.OPEN
-                    and fact.span.holds(variable.span)
-                ):
-                    name, line = variable.name, fact.span.line
+                if ranged := declarations.ranged_fact(self.model, variable):
+                    name, line = variable.name, ranged.span.line
                     hint = f"`{name}` has only the values that line {line} lists; for more, declare `var {name} in …`"
                     conflict.hint = f"{conflict.hint}; {hint}" if conflict.hint else hint
                     return

@@ -210,13 +210,14 @@ def _add_matrix(scope: Scope, statement: ast.Draw, name: ast.Name, first: int) -
 
 
 def _weights(scope: Scope, cells: Sequence[ast.Exprs], call: ast.Call) -> list[list[Term]]:
-    """A term for each cell. A large matrix has few different ones, so each text is resolved once."""
-    distinct = {cell.span.text or id(cell): cell for row in cells for cell in row}
-    group = replace(call.group, items=tuple(distinct.values()))
+    """A term for each cell. A large matrix has few different ones, so each is resolved once."""
+    nodes = {id(cell): cell for row in cells for cell in row}  # a long row shares its nodes, and hashing one is slow
+    distinct = tuple(dict.fromkeys(nodes.values()))
+    group = replace(call.group, items=distinct)
     written = in_full(scope, ast.Draw((), (), "", replace(call, group=group), span=call.span))
     settle_roles(scope, written)
     assert isinstance(written.distribution, ast.Call)
-    terms: dict[str | int, Term] = {}
+    terms: dict[ast.Expr, Term] = {}
     with scope.at(Place.LAW):
         for key, cell in zip(distinct, written.distribution.group.items, strict=True):
             budget.check_timeout()
@@ -225,7 +226,8 @@ def _weights(scope: Scope, cells: Sequence[ast.Exprs], call: ast.Call) -> list[l
                 hint = "write its rows as rules, as in `for t in 1..: X[t] | X[t-1] = a ~ {a: Q, b: 1 - Q}`"
                 raise ModelError("the matrix of `markov` cannot be random", cell.span, hint)
             terms[key] = term if isinstance(term, Const) else fold(term, {})
-    return [[terms[cell.span.text or id(cell)] for cell in row] for row in cells]
+    by_identity = {key: terms[cell] for key, cell in nodes.items()}
+    return [[by_identity[id(cell)] for cell in row] for row in cells]
 
 
 def _refuse_columns_that_sum_to_one(matrix: Sequence[Sequence[Term]], call: ast.Call) -> None:

@@ -20,7 +20,16 @@ from symprob.resolve.chain_terms import whole_time
 from symprob.resolve.chain_totals import total_at, written_out
 from symprob.resolve.comparisons import labelled
 from symprob.resolve.endless_sums import written_limits
-from symprob.resolve.lists import families_in, is_an_open_time, known_whole_number, member_name
+from symprob.resolve.lists import (
+    THROUGH_A_LENGTH,
+    at_one_index,
+    families_in,
+    is_an_open_time,
+    known_whole_number,
+    length_of,
+    member_name,
+    over_a_length,
+)
 from symprob.resolve.scope import Scope, index_key
 from symprob.resolve.sizes import make_whole
 from symprob.resolve.values import set_items, value_terms
@@ -50,7 +59,8 @@ def without_totals(scope: Scope, root: _N) -> _N:
     """The tree with the definition of each running total in its place."""
     root = ast.rebuilt(root, lambda node: as_indexed(scope, node))
     root = ast.rebuilt(root, _ListsOfTotals(scope, list(ast.walk(root))).read)
-    return ast.rebuilt(root, partial(written_out, scope))
+    indices = ast.names_under(*(index for node in ast.walk(root) for index in ast.indices_of(node)))
+    return ast.rebuilt(root, partial(written_out, scope, indices))
 
 
 def with_times_read(scope: Scope, root: _N) -> _N:
@@ -269,27 +279,17 @@ class _OpenRanges:
         if not any(lists):
             return node
         times = lists[0][0].group.items[0] if lists[0] else None
-        operator = {"mean": "+", "all_different": "count_distinct"}.get(function.name, function.name)
+        operator = THROUGH_A_LENGTH.get(function.name, function.name)
         is_alike = all(each.group.items == (times,) for each in families_in(node.group.items[0]))
         if lists[1:] or not is_alike or not (function.is_associative or operator in ("+", "count_distinct")):
             hint = "write one list, or a sum such as `sum_{t=1}^{T} X[t-1] X[t]`"
             raise UnsupportedError(f"`{function.written}` cannot take these lists of unknown length", node.span, hint)
         assert isinstance(times, ast.IntegerRange)
         index = ast.Name(next(self._fresh), span=times.span)
-        one = {each: replace(each, group=replace(each.group, items=(index,))) for each in lists[0]}
-        body = ast.rebuilt(
-            node.group.items[0], lambda part: one.get(part, part) if isinstance(part, ast.Call) else part
-        )
+        body = at_one_index(node.group.items[0], lists[0], index)
         whole = _over_times(operator, index, times.first, times.last, body, node)
-        length: ast.Expr = ast.Sum(
-            (ast.bracketed(times.last), ast.bracketed(times.first), ast.whole(1)), ("-", "+"), span=node.span
-        )
-        length = times.last if times.first == ast.Number("1") else length
-        if function.name == "mean":
-            return ast.fraction(whole, length, node.span)
-        if function.name == "all_different":
-            return ast.bracketed(ast.Comparison((whole, length), ("=",), span=node.span))
-        return whole
+        is_plain = times.first in (ast.Number("0"), ast.Number("1")) and isinstance(times.last, ast.Name)
+        return over_a_length(function.name, whole, length_of(times), not is_plain, node.span)
 
     def _all_of(self, event: ast.Expr) -> ast.Expr:
         """Where commas mean "and", a list such as `C[1..n] = h` holds for every member."""

@@ -1,12 +1,15 @@
 """`for t in 1..: let S[t] = sum(X[1..t])`. Such a family may have no finite set of states, so it is a shorthand."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError
 from symprob.model.chains import RunningTotal
 from symprob.model.names import family_of
 from symprob.resolve.chain_statements import EveryTime
+from symprob.resolve.lookup import TRUTH
+from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
 
@@ -25,8 +28,23 @@ def add_total(scope: Scope, target: ast.Expr, definition: ast.Expr, time: EveryT
     used = (*model.variables, *model.names.quantities, *model.chains.totals)
     if name.text in map(family_of, used) or name.text in ast.names_under(definition):
         raise ModelError(f"`{name.text}` is already in use, so this defines nothing", name.span, "use another name")
-    model.journal.put(model.chains.totals, name.text, RunningTotal(time.name, time.first, definition))
+    undefined = frozenset(_undefined_names(scope, definition, time.name))
+    model.journal.put(model.chains.totals, name.text, RunningTotal(time.name, time.first, definition, undefined))
     return True
+
+
+def _undefined_names(scope: Scope, definition: ast.Expr, time: str) -> Iterator[str]:
+    """Its constants, labels and unknown names. Refuses a time that is hidden in a factor, as in `t(t + 1)` or `pt`."""
+    nodes = list(ast.walk(definition))
+    own = ast.names_under(*(index for node in nodes for index in ast.indices_of(node)))
+    called = {id(node.name) for node in nodes if isinstance(node, ast.Call)}
+    for name in (node for node in nodes if isinstance(node, ast.Name) and not node.quoted):
+        is_known = name.text in (*own, time) or id(name) in called or scope.names.spelled(name.text)
+        is_glued = not is_known and not scope.names.values_in_any_case(name.text) and time in letters(name.text)
+        if (is_glued and name.text.lower() not in TRUTH) or (name.text == time and id(name) in called):
+            raise NamingError(f"`{time}` needs a sign to multiply here", name.span, "write `*` between the factors")
+        if not is_known:
+            yield name.text
 
 
 def total_at(scope: Scope, node: ast.Node) -> tuple[RunningTotal, ast.Expr] | None:
@@ -40,24 +58,26 @@ def total_at(scope: Scope, node: ast.Node) -> tuple[RunningTotal, ast.Expr] | No
     return None
 
 
-def written_out(scope: Scope, node: ast.Node) -> ast.Node:
-    """A member of a running total as its definition, at the place of the member. Any other node as it is."""
+def written_out(scope: Scope, indices: set[str], node: ast.Node) -> ast.Node:
+    """A member of a running total as its definition, at the place of the member. Any other node as it is.
+
+    `indices` are those that the statement binds.
+    """
     if (found := total_at(scope, node)) is None:
         return node
-    (time, first, definition), index = found
+    (time, first, definition, undefined), index = found
     if isinstance(index, ast.IntegerRange):
         raise NamingError("this is a list, and one thing belongs here", node.span, "put it inside `max` or `all`")
     if isinstance(index, ast.Number) and index.text.isdecimal() and int(index.text[:20]) < first:
         raise NamingError(f"this family starts at {first}", node.span, "start its loop earlier")
     own = ast.names_under(*(each for part in ast.walk(definition) for each in ast.indices_of(part)))
-    for letter in sorted(
-        (own & ast.names_under(index)) | (ast.names_under(definition) - own - {time}) & set(scope.bound)
-    ):
+    hidden = (own & ast.names_under(index)) | (ast.names_under(definition) - own - {time}) & set(scope.bound)
+    for letter in sorted(hidden | {each for each in undefined if each in indices or scope.names.spelled(each)}):
         raise NamingError(f"`{letter}` means something else in the definition of this", node.span, "rename one")
 
     def at_the_index(part: ast.Node) -> ast.Node:
         if part == ast.Name(time):
             return ast.bracketed(index) if isinstance(index, ast.Run) else index
-        return written_out(scope, replace(part, span=node.span))
+        return written_out(scope, indices, replace(part, span=node.span))
 
     return ast.bracketed(ast.rebuilt(definition, at_the_index))

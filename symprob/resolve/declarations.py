@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING
 
 from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError
+from symprob.maths.numbers import is_rational
 from symprob.model.claims import Edges, Fact, Loaded
-from symprob.model.facts import FactBase
+from symprob.model.distributions import Values
+from symprob.model.facts import FactBase, facts_of
 from symprob.model.functions import UNDEFINED, fold
 from symprob.model.support import EVENT_VALUES, AnySize, Derived, Finite
-from symprob.model.terms import Const, Let, RandomVar, Term, Value, ValueSymbol, free_symbols, is_random
-from symprob.model.variables import Kind, Origin, Variable, kind_of, values_of_states
+from symprob.model.terms import Const, Let, RandomVar, Term, ValueSymbol, free_symbols, is_random
+from symprob.model.variables import Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolve import new_names, sizes
 from symprob.resolve.conditionals import with_open_moments
 from symprob.resolve.lists import names_in, plain_name
 from symprob.resolve.lookup import exactly, is_known
-from symprob.resolve.real_variables import state_bounds, without_bounds
+from symprob.resolve.real_variables import Bounds, state_bounds, without_bounds
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Place, Scope, Want, index_key
 from symprob.resolve.shorthand import in_full
-from symprob.resolve.values import listed_values
+from symprob.resolve.values import listed_values, set_items, value_terms
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
@@ -37,8 +39,11 @@ def declare(scope: Scope, statement: ast.Declaration) -> None:
         _declare_parameters(scope, statement)
         return
     statement, bounds = without_bounds(statement) if statement.keyword == "var" else (statement, [])
-    values: tuple[Value, ...] = EVENT_VALUES if statement.keyword == "event" else ()
-    values = listed_values(scope, statement.values) if statement.values else values
+    values: Values = EVENT_VALUES if statement.keyword == "event" else ()
+    _declare_variables(scope, statement, listed_values(scope, statement.values) if statement.values else values, bounds)
+
+
+def _declare_variables(scope: Scope, statement: ast.Declaration, values: Values, bounds: Bounds) -> None:
     kind, support = (kind_of(values), Finite(values)) if values else (Kind.OPEN, AnySize())
     for name in names_in(scope, statement.names):
         text = _refuse_taken(scope, name, unless_provisional=True) or new_names.admit(scope, name, implied=False)
@@ -91,9 +96,34 @@ def declare_by_range(scope: Scope, loop: ast.Loop, written: ast.Expr) -> list[st
     for name in names if isinstance(loop.values, ast.IntegerRange | ast.Group) else ():
         known = scope.model.variables.get(exactly(scope, name) or "")
         if known.origin is Origin.PROVISIONAL if known else name.text[:1].isupper() and not is_known(scope, name):
-            declare(scope, ast.Declaration("var", (name,), loop.values))
-            notes.append(f"`{name.text}` is taken to have only the values that line {loop.span.line} lists")
+            _declare_variables(scope, ast.Declaration("var", (name,), None), _all_values(scope, loop), [])
+            lines = sorted({each.span.line for each in (loop, *loop.more_values)})
+            where = f"lines {lines[0]} to {lines[-1]} list" if lines[1:] else f"line {lines[0]} lists"
+            notes.append(f"`{name.text}` is taken to have only the values that {where}")
+        elif known and (fact := ranged_fact(scope.model, known)) and not fact.span.holds(loop.span):
+            _require_listed(scope, known, loop)
     return notes
+
+
+def _all_values(scope: Scope, loop: ast.Loop) -> Values:
+    lists = [listed_values(scope, in_full(scope, each)) for each in (loop.values, *loop.more_values)]
+    values = tuple(dict.fromkeys(value for each in lists for value in each))
+    return tuple(sorted(values)) if lists[1:] and all(map(is_rational, values)) else values
+
+
+def ranged_fact(model: FactBase, variable: Variable) -> Fact | None:
+    """The fact whose range gave the variable its values, if one did."""
+    if variable.origin is not Origin.DECLARED or variable.kind is Kind.OPEN:
+        return None
+    return next((it for it in facts_of(model.topics.about([variable.name])) if it.span.holds(variable.span)), None)
+
+
+def _require_listed(scope: Scope, variable: Variable, loop: ast.Loop) -> None:
+    """A later range with more values shows that the first did not list them all, and would give them no chance."""
+    listed = (term.value for term in value_terms(scope, set_items(loop.values)) if isinstance(term, Const))
+    for value in (each for each in listed if is_rational(each) and each not in variable.support.positions):
+        message = f"line {variable.span.line} gives `{variable.name}` its values, and {label(value)} is not among them"
+        raise ModelError(message, loop.values.span, f"first declare them all, with `var {variable.name} in …`")
 
 
 def _compared_with_index(

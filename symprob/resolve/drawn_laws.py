@@ -112,7 +112,7 @@ def law_of(scope: Scope, written: ast.Draw, plain: PlainDraw, width: int) -> Nam
     if scope.bound and not earlier and is_plain:
         nodes = list(ast.walk(plain.statement.distribution))
         names = [node for node in nodes if isinstance(node, ast.Name)]
-        has_calls = any(isinstance(node, ast.Call | ast.Aggregate) for node in nodes[1:])
+        has_calls = any(isinstance(node, ast.Call) or ast.indices_of(node) for node in nodes[1:])
         if not has_calls and all(_names_nothing(scope, name) for name in names):
             scope.laws[id(written), width] = written, names, found
     return found

@@ -65,8 +65,10 @@ def open_limits(scope: Scope, index: ast.Expr, ends: ast.Exprs) -> Terms | None:
                 scope.whole_number(end)
     if len(limits) == 2:
         return tuple(limits)
-    is_strict = isinstance(index, ast.Comparison) and index.operators == (">",)
-    return fold(op("+", limits[0], ONE), {}) if is_strict else limits[0], WHOLE_LINE[1]
+    if not isinstance(index, ast.Comparison) or index.operators != (">",):
+        return limits[0], WHOLE_LINE[1]
+    below = limits[0] if is_whole(scope.model, limits[0]) else op("floor", limits[0])
+    return fold(op("+", below, ONE), {}), WHOLE_LINE[1]
 
 
 def refuse_missed_values(model: FactBase, index: DummyVariable, body: Term, bounds: ast.Comparison) -> None:

@@ -71,7 +71,7 @@ def with_members(scope: Scope, items: ast.Exprs) -> ast.Exprs:
             raise ModelError("it is not clear how the members of these families pair up", item.span, hint)
         for index in indices:
             picks = {id(name): ast.Name(members[index], span=name.span) for name, members in families}
-            written.append(_with_names(item, picks))
+            written.append(ast.replaced(item, picks))
     return tuple(written)
 
 
@@ -126,11 +126,6 @@ def with_a_family_listed(scope: Scope, statement: ast.Statement) -> ast.Statemen
                 raise NamingError(message, name.span, f"{hint}; declare a new name above")
             scope.notes.append(f"`{name.text}` is a new name; {hint}")
     return statement
-
-
-def _with_names(item: ast.Expr, picks: Mapping[int, ast.Name]) -> ast.Expr:
-    """A copy of the tree in which the names with these identities are replaced."""
-    return ast.rebuilt(item, lambda node: picks.get(id(node), node))
 
 
 def random_member(scope: Scope, call: ast.Call) -> Term:

@@ -39,19 +39,7 @@ from symprob.model.unrolling import as_index
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.resolve import calls, statements
 from symprob.resolve.index_notation import SET_THE_SIZE, in_one_form, may_mention
-from symprob.resolve.picks import (
-    OpenLoop,
-    Pick,
-    bound_by,
-    ends_of,
-    expr_of,
-    loose_names,
-    mentions,
-    pick,
-    substituted,
-    with_lists,
-    with_parts,
-)
+from symprob.resolve.picks import OpenLoop, Pick, bound_by, ends_of, expr_of, loose_names, mentions, pick, substituted
 from symprob.resolve.scope import Binding, Scope
 from symprob.resolve.sizes import size_of, state_whole, wholeness_of
 from symprob.source import Span
@@ -119,9 +107,11 @@ def bring_in(scope: Scope, statement: ast.Statement, may_grow: bool) -> None:
         is_under = least.number is not None and least.constant < family.low
         past = most - index_of(family.high)
         grows = all(times > 0 and name in model.families.sizes for name, times in past.multiples)
-        is_over = grows and past.at(dict.fromkeys(past.names, 1)).constant > 0
+        at_first = past.at(dict.fromkeys(past.names, 1)).constant
+        is_over = grows and (bool(past.names) or at_first > 0)
         is_declared = family.declared is not None and family.declared.origin is Origin.DECLARED
-        if (is_under or is_over) and (is_declared or not may_grow or (is_under and least.constant < 0)):
+        would_shrink = (is_under and least.constant < 0) or (is_over and at_first < 0)
+        if (is_under or is_over) and (is_declared or not may_grow or would_shrink):
             missing = pick(family.name, least if is_under else most).text
             message = (
                 f"`{family.name}` runs from {family.low} to `{text_of(family.high)}`, so it has no member `{missing}`"
@@ -241,7 +231,7 @@ class Generic:
 
     def _with_lists_opened(self, node: Any) -> Any:
         """A list in a statement or under a sum stands there as one member, or as two where one would be too few."""
-        node = with_parts(node, self._with_lists_opened)
+        node = ast.with_parts(node, self._with_lists_opened)
         if not isinstance(node, ast.Statement | ast.Aggregate):
             return node
         needs_two = isinstance(node, ast.Disjoint) or (isinstance(node, ast.Independence) and not node.right)
@@ -257,7 +247,7 @@ class Generic:
                     substituted(item.body, {item.index.text: Affine.of(it)}) for it in [name, f"{name}″"][:copies]
                 )
 
-        return with_lists(node, lambda at, items: next(opened(items, 1 + (needs_two and at != "given"))))
+        return ast.with_lists(node, lambda at, items: next(opened(items, 1 + (needs_two and at != "given"))))
 
     def resolved(self, build: Callable[[Scope, Any], _T], targets: Iterable[str] = ()) -> _T:
         """What `build` makes of the statement, still in the names of members. `targets` are those that it brings in.

@@ -20,7 +20,7 @@ from symprob.model.terms import Const, Param
 from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve import calls
-from symprob.resolve.lists import listed_parts
+from symprob.resolve.lists import THROUGH_A_LENGTH, listed_parts, over_a_length
 from symprob.resolve.new_names import letters
 from symprob.resolve.numbered_values import with_plain_values
 from symprob.resolve.open_dots import OpenDots
@@ -34,11 +34,8 @@ from symprob.resolve.picks import (
     expr_of,
     loose_names,
     mentions,
-    parts_under,
     pick,
     substituted,
-    with_lists,
-    with_parts,
 )
 from symprob.resolve.sample_notation import A_BAR, has_a_rank
 from symprob.resolve.scope import Scope
@@ -52,6 +49,7 @@ _S = TypeVar("_S", bound=ast.Statement)
 _SUBSCRIPTED = re.compile(r"([^_]*[^\d_])_?(\d{1,9})|([^_]+)_([^\W\d_])")
 _RAISED_INDEX = re.compile(r"\^\{\([^()]*\)\}?$")
 _OPERATORS = {"sum": "+", "prod": "*", "⋃": "or", "⋂": "and", "max": "max", "min": "min"}
+_JOINS = {"+": (ast.Sum, "+"), "*": (ast.Product, " "), "and": (ast.Product, " "), "or": (ast.Disjunction, "or")}
 _INDEX_NAMES = "ijkltsr"
 _SIZE_NAMES = "nmNT"
 SET_THE_SIZE = "set the size first, as in `n = 5`"
@@ -189,7 +187,7 @@ class _Notation:
                 return isinstance(part.group.items[0], ast.IntegerRange)
             return not (self._is_a_claim and has_members(self._scope, letter)) and letter not in self._scope.bound
 
-        parts = parts_under(node)
+        parts = ast.parts_under(node)
         if (member := _subscripted(node)) and starts_one(node):
             letter, index = member
             is_a_range = isinstance(index, ast.IntegerRange) and is_unknown(index.last)
@@ -235,10 +233,10 @@ class _Notation:
         binds = list(bound_by(node) if isinstance(node, ast.Aggregate | ast.Loop | ast.ForAll) else ())
         self._outer += binds
         is_called = isinstance(node, ast.Call) and not self._member(node.name)
-        node = replace(node, group=self.read(node.group)) if is_called else with_parts(node, self.read)
+        node = replace(node, group=self.read(node.group)) if is_called else ast.with_parts(node, self.read)
         del self._outer[len(self._outer) - len(binds) :]
         found = self._in_one_form(node)
-        ends = (ends_of(part) for part in (found, *parts_under(found)) if isinstance(part, ast.Each))
+        ends = (ends_of(part) for part in (found, *ast.parts_under(found)) if isinstance(part, ast.Each))
         indices = {*self._outer, *self._free} - set(_SIZE_NAMES)
         self._listed.update(it for it in ends if it[1].names and not it[0].names and indices.isdisjoint(it[1].names))
         return found
@@ -277,7 +275,7 @@ class _Notation:
                 return self._edges(node)
             case ast.Independence() | ast.Disjoint() | ast.Draw() | ast.Declaration():
                 is_bare = not isinstance(node, ast.Declaration)
-                return with_lists(node, lambda _, items: self._list(self._dots.in_a_list(items), is_bare))
+                return ast.with_lists(node, lambda _, items: self._list(self._dots.in_a_list(items), is_bare))
         return node
 
     def _member(self, node: ast.Node) -> ast.Name | None:
@@ -393,14 +391,14 @@ class _Notation:
             return replace(node, indices=(first,), body=body)
         for index, stretches in reversed(list(self._ranges(node, first, body))):
             parts = tuple(each(operator, index, low, high, body, node.span) for low, high in stretches)
-            kind, sign = (
-                (ast.Sum, "+")
-                if operator == "+"
-                else (ast.Product, " ")
-                if operator != "or"
-                else (ast.Disjunction, "or")
-            )
-            body = ast.bracketed(kind(parts, (sign,), span=node.span)) if parts[1:] else parts[0]
+            if not parts[1:]:
+                body = parts[0]
+            elif operator in _JOINS:
+                kind, sign = _JOINS[operator]
+                body = ast.bracketed(kind(parts, (sign,), span=node.span))
+            else:
+                hint = "give one range, as in `X[2..n]`"
+                raise UnsupportedError(f"`{node.operator}` cannot leave out a member", first.span, hint)
         return body
 
     def _factors_apart(self, node: ast.Aggregate) -> ast.Expr | None:
@@ -457,6 +455,9 @@ class _Notation:
             low, high = self._extent(names[at], body, index.span)
             if links == {"!="}:
                 other = parts[1 - at]
+                if parts[2:] or (not other.names and other.constant > low.constant + 1):  # it may be past the last
+                    hint = "write the ranges on both sides of what is left out, as in `sum(X[1..2]) + sum(X[4..n])`"
+                    raise UnsupportedError("`!=` can leave out only another index, or an end", index.span, hint)
                 is_first = at == 0 and len(own) == 2
                 yield names[at], [(low, high)] if is_first else [(low, other - 1), (other + 1, high)]
                 continue
@@ -541,7 +542,7 @@ def _outside_ranges(node: ast.Node) -> set[str]:
     inner = (
         {node.text}
         if isinstance(node, ast.Name)
-        else {it for part in parts_under(node) for it in _outside_ranges(part)}
+        else {it for part in ast.parts_under(node) for it in _outside_ranges(part)}
     )
     return inner - bound_by(node)
 
@@ -575,7 +576,7 @@ def _free_subscripts(node: ast.Node) -> Iterator[str]:
     """The letters that are a whole subscript somewhere outside every sum over them."""
     if (member := _subscripted(node)) and isinstance(member[1], ast.Name):
         yield member[1].text
-    parts = parts_under(node)
+    parts = ast.parts_under(node)
     hidden = ast.names_under(*node.indices) if isinstance(node, ast.Aggregate) else ()
     yield from (name for part in parts for name in _free_subscripts(part) if name not in hidden)
 
@@ -596,14 +597,14 @@ def _finished(node: Any) -> Any:
         raise UnsupportedError("a joint draw needs a known number of variables", node.span, SET_THE_SIZE)
     if isinstance(node, ast.Independence):  # brackets round a side only group it
         has_sides = bool(node.right)
-        node = with_lists(node, lambda at, items: tuple(_opened(items)) if has_sides or at == "given" else items)
+        node = ast.with_lists(node, lambda at, items: tuple(_opened(items)) if has_sides or at == "given" else items)
     if isinstance(node, ast.Group):
         items, given = (
             tuple(replace(it, operator="and") if _is_a_list(it) else it for it in part)
             for part in (node.items, node.given)
         )
         node = replace(node, items=items, given=given)
-    return with_parts(node, _finished)
+    return ast.with_parts(node, _finished)
 
 
 def _opened(items: ast.Exprs) -> Iterator[ast.Expr]:
@@ -619,7 +620,7 @@ def _over_a_list(call: ast.Call, function: Function) -> ast.Expr:
     span, items = call.span, call.group.items
     if function.name == "order_statistic" and len(items) == 2 and _is_a_list(whole_list := items[1]):
         return replace(whole_list, operator=function.name, body=_finished(ast.Group("", (items[0], whole_list.body))))
-    operator = {"mean": "+", "all_different": "count_distinct"}.get(function.name, function.name)
+    operator = THROUGH_A_LENGTH.get(function.name, function.name)
     if not (function.is_associative or function.name == "mean" or (operator == "count_distinct" and len(items) == 1)):
         raise UnsupportedError(f"`{function.written}` needs a list of known length here", span, SET_THE_SIZE)
     if operator == "count" and call.name.span.text.startswith("1"):
@@ -634,11 +635,5 @@ def _over_a_list(call: ast.Call, function: Function) -> ast.Expr:
         )
     name = ast.Name("sum", span=span) if operator in ("+", "count") else call.name
     whole = ast.Call(name, replace(call.group, items=parts), span=span) if parts[1:] else parts[0]
-    if function.name == "mean":
-        return ast.bracketed(ast.Product((whole, ast.bracketed(expr_of(length, span))), ("/",), span=span))
-    if function.name == "all_different":
-        size = expr_of(length, span)
-        if length.at(dict.fromkeys(length.names, 1)).constant < 0:  # an empty list has no negative length
-            size = ast.Call(ast.Name("max", span=span), replace(call.group, items=(ast.whole(0), size)), span=span)
-        return ast.bracketed(ast.Comparison((whole, size), ("=",), span=span))
-    return whole
+    may_be_negative = length.at(dict.fromkeys(length.names, 1)).constant < 0
+    return over_a_length(function.name, whole, expr_of(length, span), may_be_negative, span)

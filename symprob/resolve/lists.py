@@ -17,10 +17,12 @@ from symprob.model.variables import Kind
 from symprob.resolve.faces import refuse_high_ace
 from symprob.resolve.scope import Place, Scope, index_key
 from symprob.resolve.subscripts import has_members, member_for_truth, spelled_out
+from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.tokens import is_probability
 
 _T = TypeVar("_T")
+THROUGH_A_LENGTH = {"mean": "+", "all_different": "count_distinct"}  # what `over_a_length` is given for each
 
 
 def is_member(scope: Scope, call: ast.Call) -> bool:
@@ -296,6 +298,30 @@ def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
         edits = [Edit(span.span, f"{low}..{high}")] if span.span.text == f"{high}..{low}" else []
         raise ModelError(f"the range {high}..{low} runs backwards", span.span, f"write `{low}..{high}`", hinted=edits)
     return whole_numbers(first, last)
+
+
+def over_a_length(function: str, whole: ast.Expr, length: ast.Expr, may_be_negative: bool, span: Span) -> ast.Expr:
+    """A function of a list of unknown length, given its sum for `mean` and its distinct values for `all_different`.
+
+    A range that runs backwards is empty, though the `length` that its ends give is negative.
+    """
+    if may_be_negative:
+        length = ast.Call(ast.Name("max", span=span), ast.Group("(", (ast.whole(0), length), span=span), span=span)
+    if function == "mean":
+        return ast.fraction(whole, length, span)
+    return ast.bracketed(ast.Comparison((whole, length), ("=",), span=span)) if function == "all_different" else whole
+
+
+def at_one_index(item: ast.Expr, lists: Sequence[ast.Call], index: ast.Expr) -> ast.Expr:
+    """The item with one member in place of each of these lists. A list that is only spelt alike stays."""
+    return ast.replaced(item, {id(each): replace(each, group=replace(each.group, items=(index,))) for each in lists})
+
+
+def length_of(ends: ast.IntegerRange) -> ast.Expr:
+    """How many numbers the range has, unless it runs backwards."""
+    if ends.first == ast.Number("1"):
+        return ends.last
+    return ast.Sum((ast.bracketed(ends.last), ast.bracketed(ends.first), ast.whole(1)), ("-", "+"), span=ends.span)
 
 
 def families_in(expr: ast.Expr) -> Iterator[ast.Call]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from symprob.errors import NotationError
 from symprob.maths.affine import Affine
-from symprob.resolve.picks import Pick, bodies_of, each, ends_of, expr_of, mentions, pick, substituted, with_parts
+from symprob.resolve.picks import Pick, bodies_of, each, ends_of, expr_of, mentions, pick, substituted
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.dots import stray_dots
@@ -154,7 +154,7 @@ def _with_subscripts(
         return replace(
             term, low=low, high=high, body=_with_subscripts(term.body, change, sizes, inner | {term.index.text})
         )
-    return with_parts(term, lambda part: _with_subscripts(part, change, sizes, inner))
+    return ast.with_parts(term, lambda part: _with_subscripts(part, change, sizes, inner))
 
 
 def _subscripts(term: ast.Node, sizes: Container[str] = ()) -> list[Affine]:
@@ -260,5 +260,5 @@ def _shape(node: Any) -> Hashable:
         low, high = ends_of(node)
         body = substituted(node.body, {node.index.text: Affine.of(f"#{_fullness(node)[0]}")})
         return "each", "and" if node.operator in ("list", "*") else node.operator, low, high, _shape(body)
-    result: Hashable = with_parts(node, _shape)
+    result: Hashable = ast.with_parts(node, _shape)
     return result

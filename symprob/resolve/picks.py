@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from symprob import limits
 from symprob.errors import NotationError
@@ -19,7 +19,6 @@ from symprob.syntax import ast
 from symprob.syntax.printer import to_text
 
 _N = TypeVar("_N", bound=ast.Node)
-_NO_PARTS = ("span", "otherwise", "varies", "definitions")
 _RUNS = {"and": (ast.Conjunction, "and"), "or": (ast.Disjunction, "or"), "*": (ast.Product, " ")}
 
 
@@ -85,32 +84,6 @@ def ends_of(node: ast.Each | ast.Loop) -> tuple[Affine, Affine]:
     return affine_in(node.values.first), affine_in(node.values.last)
 
 
-def with_parts(node: _N, change: Callable[[Any], Any]) -> _N:
-    """The node with `change` applied to each node directly under it."""
-
-    def visit(part: Any) -> Any:
-        return change(part) if isinstance(part, ast.Node) else tuple(map(visit, part)) if type(part) is tuple else part
-
-    if isinstance(node, ast.Name | ast.Number):
-        return node
-    return replace(node, **{at: visit(part) for at, part in vars(node).items() if at not in _NO_PARTS})
-
-
-def with_lists(node: _N, change: Callable[[str, Any], Any]) -> _N:
-    """The node with each of its lists changed. `change` is also given the name of the list's field."""
-    lists = {at: change(at, part) for at, part in vars(node).items() if type(part) is tuple and at not in _NO_PARTS}
-    return replace(node, **lists)
-
-
-def parts_under(node: ast.Node) -> list[ast.Node]:
-    """The nodes directly under this one."""
-
-    def nodes(part: Any) -> list[ast.Node]:
-        return [it for one in part for it in nodes(one)] if type(part) is tuple else [part] * isinstance(part, ast.Node)
-
-    return nodes(tuple(part for at, part in vars(node).items() if at not in _NO_PARTS))
-
-
 def bound_by(node: ast.Node) -> set[str]:
     """The names that the node binds."""
     return {node.index.text} if isinstance(node, ast.Each) else ast.names_under(*ast.indices_of(node))
@@ -127,14 +100,14 @@ def substituted(node: _N, values: Mapping[str, Affine | int], as_numbers: bool =
     elif isinstance(node, ast.Each | OpenLoop):
         low, high = (expr_of(end.at(values), node.span) for end in ends_of(node))
         inner = {name: value for name, value in values.items() if name != node.index.text}
-        changed = with_parts(node, lambda part: substituted(part, inner, as_numbers))
+        changed = ast.with_parts(node, lambda part: substituted(part, inner, as_numbers))
         ends = {"low": low, "high": high} if isinstance(node, ast.Each) else {"values": ast.IntegerRange(low, high)}
         changed = replace(changed, **ends)
     elif isinstance(node, ast.Call) and not isinstance(node.name, Pick) and node.name.text in values and as_numbers:
         changed = replace(node, group=substituted(node.group, values))  # the `n` of `n(n + 1)` is set as a parameter
     else:
         inner = {name: value for name, value in values.items() if name not in bound_by(node)}
-        changed = with_parts(node, lambda part: substituted(part, inner, as_numbers))
+        changed = ast.with_parts(node, lambda part: substituted(part, inner, as_numbers))
     result: _N = changed
     return result
 
@@ -151,24 +124,18 @@ def bodies_of(node: ast.Each) -> list[ast.Expr] | None:
 def written_out(node: _N) -> _N:
     """The tree with each list and sum whose length is known written term by term."""
 
-    def items(part: Any) -> Iterator[Any]:
-        if isinstance(part, ast.Each) and part.operator == "list" and (bodies := bodies_of(part)) is not None:
-            yield from map(written_out, bodies)
-        else:
-            yield visit(part)
-
-    def visit(part: Any) -> Any:
-        if type(part) is tuple:
-            return tuple(item for one in part for item in items(one))
-        return written_out(part) if isinstance(part, ast.Node) else part
+    def items(parts: tuple[object, ...]) -> Iterator[object]:
+        for part in parts:
+            if isinstance(part, ast.Each) and part.operator == "list" and (bodies := bodies_of(part)) is not None:
+                yield from bodies
+            else:
+                yield tuple(items(part)) if type(part) is tuple else part
 
     if isinstance(node, ast.Name | ast.Number):
         return node
     if isinstance(node, ast.Each) and (bodies := bodies_of(node)) is not None:
-        joined: Any = _joined(node.operator, tuple(map(written_out, bodies)), node.span)
-        result: _N = joined
-        return result
-    return replace(node, **{at: visit(part) for at, part in vars(node).items() if at not in _NO_PARTS})
+        return cast(_N, _joined(node.operator, tuple(map(written_out, bodies)), node.span))
+    return cast(_N, ast.with_parts(ast.with_lists(node, lambda _, parts: tuple(items(parts))), written_out))
 
 
 def _joined(operator: str, parts: ast.Exprs, span: Span) -> ast.Expr:
@@ -191,7 +158,7 @@ def mentions(node: ast.Node, ranges: tuple[ast.Each | ast.Loop, ...] = ()) -> It
     """Each pick, `Each` and `OpenLoop`, with those of the last two that it stands under, the outermost first."""
     if isinstance(node, Pick | ast.Each | OpenLoop):
         yield node, ranges
-    parts = parts_under(node)
+    parts = ast.parts_under(node)
     for part in parts:
         yield from mentions(part, (*ranges, node) if isinstance(node, ast.Each | OpenLoop) else ranges)
 

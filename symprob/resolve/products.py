@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from symprob.errors import Edit, NamingError, NotationError
 from symprob.model.functions import function_called
-from symprob.model.terms import ONE, Term, all_of, is_random, joined, op
+from symprob.model.terms import ONE, Term, all_of, is_op, is_random, joined, op
 from symprob.model.variables import Kind
 from symprob.resolve import constants
 from symprob.resolve.calls import glued_factor, is_function, may_pick_a_value
@@ -100,6 +100,7 @@ def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want)
         if all(scope.kind(each) is Kind.EVENT or (is_random(each) and not is_a_letter) for each in beside):
             raise _joining_word(word, "param")
     _refuse_negated_factor(flat)
+    _refuse_factor_after_c(flat, terms)
     multiplied: list[Term] = []
     for (operator, piece), term in zip(flat, terms, strict=True):
         scope.as_number(term, piece)
@@ -419,6 +420,15 @@ def _refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
             raise NotationError(
                 "it is not clear where this exponent ends", power.base.span.to(piece.span), "", readings
             )
+
+
+def _refuse_factor_after_c(numbers: _Factors, terms: list[Term]) -> None:
+    """The parser cuts `^cX` after the `c`, as for the complement in `A^cB`. In `e^cX` that is a guess."""
+    for ((_, power), (_, piece)), term in zip(pairwise(numbers), terms, strict=False):
+        is_cut = power.span.text.endswith("^c") and power.span.end == piece.span.start and piece.span.text[:1].isupper()
+        if is_cut and is_op(term.operands[0] if is_op(term, "neg") else term, "^"):
+            hint = "put the exponent in brackets, as in `e^(c X)` or `e^(c) X`"
+            raise NotationError("it is not clear where this exponent ends", power.span.to(piece.span), hint)
 
 
 def _may_divide_the_exponent(scope: Scope, power: ast.Power, divisor: ast.Expr) -> bool:

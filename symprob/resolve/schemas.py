@@ -88,13 +88,18 @@ def _meanings(
     """What a later line could change about how the statement reads: the conventions, and its undefined names."""
     nodes = list(ast.walk(statement))
     calls_made = [node for node in nodes if isinstance(node, ast.Call)]
-    laws = (node.distribution for node in nodes if isinstance(node, ast.Draw))
-    keywords = (as_named(item) for law in laws if isinstance(law, ast.Call) for item in law.group.items)
-    skipped = {id(call.name) for call in calls_made} | {id(named[0]) for named in keywords if named}
+    skipped = {id(call.name) for call in calls_made} | set(map(id, _argument_names(statement)))
     indices = {*bound, *(name for node in nodes for name in bound_by(node))}
     names = (node for node in nodes if type(node) is ast.Name and id(node) not in skipped)
     undefined = (name for name in names if name.text not in indices and not model.names.spelled(name.text))
     return dict(model.conventions), {name: _number_of_members(model, name) for name in undefined}
+
+
+def _argument_names(statement: ast.Statement) -> list[ast.Name]:
+    """The `n` and `p` of `binomial(n = 2, p = 1/2)`."""
+    laws = (node.distribution for node in ast.walk(statement) if isinstance(node, ast.Draw))
+    keywords = (as_named(item) for law in laws if isinstance(law, ast.Call) for item in law.group.items)
+    return [named[0] for named in keywords if named]
 
 
 def _number_of_members(model: FactBase, name: ast.Name) -> int:
@@ -202,12 +207,18 @@ def unroll(workspace: Stating, sizes: Mapping[str, int]) -> list[str]:
                 model.names.put_quantity(Param(name))
             elif family.declared:
                 model.put_variable(replace(family.declared, name=name))
+    members = (family.member for family in families.by_name.values() if family.member)
+    labels = {*sizes} & {value for each in members for value in each.support.positions}
+    labels |= set(filter(model.names.values_in_any_case, sizes))  # these stay names, as they would below `n = 5`
     notes, known, latest = [], set(model.names.quantities), model.conventions
     for statement, bound, conventions, _ in families.statements:
         if isinstance(statement, ast.Let) and any(it in sizes for node in ast.walk(statement) for it in bound_by(node)):
             continue  # it runs over all sizes, as `lim_{n -> oo}` does
         model.journal.put(vars(model), "conventions", conventions)
-        for plain, inner in _turns(workspace, substituted(statement, sizes), bound):
+        kept = labels | ast.names_under(*_argument_names(statement))
+        numbers = {name: size for name, size in sizes.items() if name not in kept}
+        statement = substituted(substituted(statement, numbers), sizes, as_numbers=False)
+        for plain, inner in _turns(workspace, statement, bound):
             notes += workspace.state(plain, inner)
         for name in model.names.quantities.keys() - known:
             if isinstance(model.names.quantities[name], Param):

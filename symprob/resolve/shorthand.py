@@ -198,11 +198,8 @@ def as_definition(scope: Scope, statement: ast.Statement) -> ast.Let | None:
 
 def _is_a_prediction(scope: Scope, name: ast.Name, let: ast.Let) -> bool:
     """Whether it is like `G = E[X | Y]`, with a capital on the left and a variable that is no event after the bar."""
-    if (
-        not name.text[:1].isupper()
-        or name.span.start > let.definition.span.start
-        or "|" not in let.definition.span.text
-    ):
+    has_a_bar = any(isinstance(node, ast.Group) and node.given for node in ast.walk(let.definition))
+    if not (has_a_bar and name.text[:1].isupper()) or name.span.start > let.definition.span.start:
         return False
     given = (use for use in uses_in(scope, ast.Relation(let.definition)) if use.is_given)
     variables = filter(None, (scope.model.variables.get(use.key) for use in given))

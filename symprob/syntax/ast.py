@@ -1,14 +1,14 @@
 """The syntax tree. Every spelling of a thing gives the same node, and spans take no part in equality."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field, replace
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 from symprob.records import fields_only
 from symprob.source import NOWHERE, Span
 
-_NO_PARTS = frozenset(["span", "otherwise", "varies", "definitions"])
+_NO_PARTS = frozenset(["span", "otherwise", "varies", "definitions", "more_values"])
 _N = TypeVar("_N", bound="Node")
 
 
@@ -337,6 +337,7 @@ class Loop(Statement):
     values: Expr
     body: tuple[Statement, ...]
     lists_values: bool = False
+    more_values: Exprs = ()  # the sets and ranges for which the facts beside it give that variable's other chances
 
 
 @fields_only
@@ -432,6 +433,40 @@ def rebuilt(root: _N, change: Callable[[Node], Node]) -> _N:
 
     changed: _N = visit(root)
     return changed
+
+
+def replaced(root: _N, nodes: Mapping[int, Node]) -> _N:
+    """The tree with these in place of the nodes whose identities they are filed under."""
+    return cast(_N, nodes[id(root)]) if id(root) in nodes else with_parts(root, lambda part: replaced(part, nodes))
+
+
+def with_parts(node: _N, change: Callable[[Any], object]) -> _N:
+    """The node with `change` applied to each node directly under it."""
+
+    def visit(part: object) -> object:
+        return change(part) if isinstance(part, Node) else tuple(map(visit, part)) if type(part) is tuple else part
+
+    if isinstance(node, _LEAVES):
+        return node
+    changed: dict[str, Any] = {at: visit(part) for at, part in vars(node).items() if at not in _NO_PARTS}
+    return replace(node, **changed)
+
+
+def with_lists(node: _N, change: Callable[[str, Any], Any]) -> _N:
+    """The node with each of its lists changed. `change` is also given the name of the list's field."""
+    lists = {at: change(at, part) for at, part in vars(node).items() if type(part) is tuple and at not in _NO_PARTS}
+    return replace(node, **lists)
+
+
+def parts_under(node: Node) -> list[Node]:
+    """The nodes directly under this one."""
+
+    def nodes(part: object) -> list[Node]:
+        if type(part) is tuple:
+            return [each for one in part for each in nodes(one)]
+        return [part] if isinstance(part, Node) else []
+
+    return nodes(tuple(part for at, part in vars(node).items() if at not in _NO_PARTS))
 
 
 def placed(node: _N, span: Span) -> _N:

@@ -212,6 +212,8 @@ class Builder:
 
     def over(self, parts: _Parts) -> Expr:
         operator, (indices, upper), body = parts
+        if upper and upper.span.end == body.span.start and not operator.span.text.startswith("\\"):
+            _refuse_longer_limit(indices, upper, body)
         return ast.Aggregate(operator.text, indices, upper, body, span=_span_of(parts))
 
     def integral(self, parts: _Parts) -> Expr:
@@ -480,6 +482,16 @@ def _is_numeric_fraction(group: Group) -> bool:
     inner = group.items[0]
     has_no_bracket = group.span.text[:1] not in "([" and inner.span == group.span
     return has_no_bracket and isinstance(inner, ast.Product) and all(isinstance(p, Number) for p in inner.operands)
+
+
+def _refuse_longer_limit(indices: Exprs, upper: Expr, body: Expr) -> None:
+    """Outside LaTeX, what touches a limit may be more of it, as in `sum_{i=1}^n-1 i` and `sum_{k=0}^2n k`."""
+    first = body.operands[0] if isinstance(body, ast.Product) else body
+    first = first.name if isinstance(first, ast.Call) and first.name.span.end < first.group.span.start else first
+    is_a_size = isinstance(first, Name) and first is not body and first.text not in ast.names_under(*indices)
+    if isinstance(first, ast.Prefix) or (is_a_size and isinstance(upper, Number) and len(first.span.text) == 1):
+        hint = "put braces round the whole limit, as in `^{n - 1}`, or leave a space after it"
+        raise NotationError("it is not clear where this limit ends", upper.span.to(first.span), hint)
 
 
 def _refuse_indices_side_by_side(family: Name, index: Expr, span: Span) -> None:

@@ -219,16 +219,30 @@ def refuse_slips(tokens: list[Token]) -> None:
             case "SQRT" if tokens[at + 1 : at + 2] and tokens[at + 1].text == "[":
                 raise NotationError("only square roots have a sign", token.span, "write a cube root as `x^(1/3)`")
             case "SQRT" | "LOG" if token.span.text != r"\sqrt":  # which takes one character
-                _refuse_glued_argument(token, tokens[at + 1 : at + 3])
+                _refuse_glued_argument(token, tokens[at + 1 : at + 4])
 
 
 def _refuse_glued_argument(function: Token, ahead: list[Token]) -> None:
-    """`√2π` and `ln 2x` may take the letter too."""
-    if [each.type for each in ahead] == ["NUMBER", "NAME"] and ahead[0].touches(ahead[1]):
-        name, (number, letter) = function.span.text, (each.span.text for each in ahead)
-        readings = [f"{name}({number}{letter})", f"{name}({number}) {letter}"]
-        span = function.span.to(ahead[1].span)
-        raise NotationError(f"it is not clear how far this `{name}` reaches", span, readings=readings)
+    """`√2π` and `ln 2x` may take the letter too, and `log2 1/8` and `log2 3/4` all of what looks like a chance."""
+    match [each.type for each in ahead]:
+        case ["NUMBER", "NAME", *_]:
+            parts = ahead[:2]
+        case ["NUMBER", "DIVIDE", "NUMBER" | "NAME" | "CALLED" | "OPEN"] if ahead[0].text == "1":
+            parts = ahead
+        case ["NUMBER", "DIVIDE", "NUMBER"] if function.type == "LOG" and _is_less(ahead[0].text, ahead[2].text):
+            parts = ahead
+        case _:
+            return
+    if all(first.touches(second) for first, second in pairwise(parts)):
+        name, number, rest = function.span.text, parts[0].span.text, parts[1].span.to(parts[-1].span).text
+        span, message = function.span.to(parts[-1].span), f"it is not clear how far this `{name}` reaches"
+        if parts[-1].type in ("CALLED", "OPEN"):
+            raise NotationError(message, span, f"put its argument in brackets, as in `{name}(1/P(A))`")
+        raise NotationError(message, span, readings=[f"{name}({number}{rest})", f"{name}({number}) {rest}"])
+
+
+def _is_less(first: str, second: str) -> bool:
+    return (first + second).isdecimal() and (len(first), first) < (len(second), second)
 
 
 def _after_brackets(tokens: list[Token], start: int, end: int) -> None:

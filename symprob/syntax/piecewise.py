@@ -86,7 +86,7 @@ def with_a_range(words: list[Token], parse: _Parser) -> ast.Statement | None:
 def with_masses_joined(statements: Iterable[ast.Statement]) -> Iterator[ast.Statement]:
     """`P(N = 0) = 1/2` or `P(N = n) = … for n = 0..2` is a piece, if the next statement is an endless piece about N.
 
-    Alone, it would be about a variable with finitely many values.
+    Otherwise such statements in a row list the finitely many values of N together.
     """
     held: list[ast.Statement] = []
     try:
@@ -94,17 +94,33 @@ def with_masses_joined(statements: Iterable[ast.Statement]) -> Iterator[ast.Stat
             variable = _mass_of(statement)
             if held and variable != _mass_of(held[0]):
                 waiting, held = held, []
-                yield from waiting
+                yield from _with_all_values(waiting)
             if variable and not isinstance(statement, ast.Piecewise) and len(held) < _MOST_HELD:
                 held.append(statement)
                 continue
             waiting, held = held, []
-            yield from map(_as_a_piece, waiting) if isinstance(statement, ast.Piecewise) else waiting
+            yield from map(_as_a_piece, waiting) if isinstance(statement, ast.Piecewise) else _with_all_values(waiting)
             yield statement
     except SymprobError:
-        yield from held
+        yield from _with_all_values(held)
         raise
-    yield from held
+    yield from _with_all_values(held)
+
+
+def _with_all_values(masses: list[ast.Statement]) -> list[ast.Statement]:
+    """The first that has a range comes first, and knows the values of the others, since it may declare the variable."""
+    if len(masses) < 2 or not (first := next((each for each in masses if isinstance(each, ast.Loop)), None)):
+        return masses
+    others = [each for each in masses if each is not first]
+    return [replace(first, more_values=tuple(map(_values_of, others))), *others]
+
+
+def _values_of(mass: ast.Statement) -> ast.Expr:
+    if isinstance(mass, ast.Loop):
+        return mass.values
+    number = _equation_in(_as_a_piece(mass).head)[1]
+    assert number is not None
+    return ast.Group("{", (number,), span=number.span)
 
 
 def _mass_of(statement: ast.Statement) -> ast.Name | None:
