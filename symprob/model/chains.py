@@ -25,6 +25,7 @@ class RunningTotal(NamedTuple):
     time: str
     first: int
     definition: Expr
+    undefined: frozenset[str]  # the names in it that the model did not have then
 
 
 class Chains(dict[str, "MarkovChain"]):
