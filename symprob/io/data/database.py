@@ -127,8 +127,8 @@ class Parquet(DataTable):
 
 
 def _text(column: str, kind: str) -> str:
-    """A column of whole numbers with a gap in it is often stored as floats, with NaN for the gap."""
+    """A column of whole numbers with a gap in it is often stored as floats, with NaN for the gap. -0.0 is 0."""
     text = f"CAST({column} AS VARCHAR)"
     if kind in ("FLOAT", "DOUBLE"):
-        text = rf"regexp_replace({text}, '\.0$|^-?nan$', '')"
+        text = rf"regexp_replace({text}, '^-(0)\.0$|\.0$|^-?nan$', '\1')"
     return f"coalesce({text}, '')"

@@ -24,6 +24,7 @@ _ENCODING_HINT = 'name its `encoding`, such as "latin-1", "cp1252", "cp949" or "
 
 _SEPARATORS = "\t,;|"
 _DECLARATION = re.compile(r'"?sep=([^\w"\n])"?[,;\t ]*\n?', re.IGNORECASE)
+_RULE = re.compile(r":?-+:?")  # a cell of the line under a Markdown table's header
 _LARGE = 3_000_000  # bytes; below this, starting DuckDB takes longer than it saves
 _MOST_COLUMNS = 200  # DuckDB's answer has a cell for every column in every row
 _CHUNK = 1 << 18
@@ -183,7 +184,7 @@ class Delimited(HeadedTable):
         super().__init__(file.name)
         self._file = file
         self._known: list[set[str]] = []
-        self._first_break = self._first_lone_quote = 0
+        self._first_break = self._first_lone_quote = self._rule_line = 0
         head = list(islice(file.lines(), SAMPLE))
         if any("\0" in line for line in head):
             raise file.not_text()
@@ -192,6 +193,7 @@ class Delimited(HeadedTable):
         self._separator = declared[1] if declared else self._likeliest_separator(head)
         self._dialect = _dialect_of(head[self._skipped :], self._separator)
         self.read_header(has_header)
+        self._find_rule()
         whole = [cells for _, cells in self.sample if len(cells) >= self.width]
         self._known = [{clean(cells[index]) for cells in whole} - {""} for index in range(self.width)]
 
@@ -205,6 +207,13 @@ class Delimited(HeadedTable):
             raise FileError(message, hint=f"add a first line that says which, such as `sep={best[1]}`")
         return best[0]
 
+    def _find_rule(self) -> None:
+        """In a table with bars, a row of dashes under the first row is Markdown's, and no data."""
+        for number, cells in self.sample[1:2] if self.is_numbered else self.sample[:1]:
+            if self._separator == "|" and all(map(_RULE.fullmatch, filter(None, map(clean, cells)))):
+                self._rule_line = number
+                self.note(f"{self.at(number)} is taken as the rule of a Markdown table, and left out")
+
     def records(self) -> Iterator[Record]:
         lines = islice(self._file.lines(), self._skipped, None)
         try:
@@ -214,7 +223,8 @@ class Delimited(HeadedTable):
                 if self._dialect.tabs and not self._first_lone_quote and _leaves_a_quote_open(cells):
                     self._first_lone_quote = number
                     self.note(f"{self.at(number)}: a quote that is not closed on its line is read as text")
-                yield number, cells
+                if number != self._rule_line:
+                    yield number, cells
         except _StrayQuote as stray:
             message = f"{self.at(stray.line)}: a quote opens a cell here, and no quote closes it at the end of a cell"
             raise FileError(message, hint=_QUOTE_HINT) from None
@@ -274,7 +284,11 @@ class Delimited(HeadedTable):
         path = self._file.source
         if isinstance(path, Inline) or path.stat().st_size < _LARGE or len(self.header) > _MOST_COLUMNS:
             return None
-        if self._file.encoding.lower().replace("-", "") != "utf8" or len(self.header) > self.width + 1:
+        if (
+            self._file.encoding.lower().replace("-", "") != "utf8"
+            or len(self.header) > self.width + 1
+            or self._rule_line
+        ):
             return None
         try:
             from symprob.io.data import database

@@ -1,6 +1,7 @@
 """A table as people save it gives the clean file's rows, or an error that names the cause."""
 
 import random
+from fractions import Fraction
 
 import duckdb
 import openpyxl
@@ -8,6 +9,7 @@ import pandas
 import polars
 import pytest
 
+from symprob import Model
 from symprob.errors import SymprobError
 from symprob.io.data import delimited
 from symprob.io.data.counts import Options
@@ -231,3 +233,15 @@ def test_a_class_that_is_pushed_under_an_unnamed_column(file):
 def test_a_spreadsheets_error_is_an_empty_cell(file):
     rows = read(file, CLEAN.replace(",,", ",#N/A,") + "#REF!,#N/A,\n")
     assert rows.counts == ROWS and "`#N/A` in `Size`" in rows.notes[0]
+
+
+@pytest.mark.parametrize("table", ["| a | b |\n|:--|--:|\n| u | v |\n| - | - |", "a | b\n--- | ---\nu | v\n- | -"])
+def test_the_rule_of_a_markdown_table_is_no_row(table):
+    (answer,) = Model().run(f'data """\n{table}\n"""\nP(a = u)')
+    assert answer.exact == Fraction(1, 2)
+    assert any("the rule of a Markdown table" in note for note in answer.notes)
+
+
+def test_parquet_has_one_zero(tmp_path):
+    polars.DataFrame({"X": [-0.0, 0.0, -10.0, 0.5]}).write_parquet(path := tmp_path / "t.parquet")
+    assert read(path).counts == {("0",): 2, ("-10",): 1, ("0.5",): 1}
