@@ -171,7 +171,8 @@ def _helpful_pictures(facts: Sequence[ast.Statement]) -> list[str]:
     has_a_graph = any(isinstance(each, ast.Edges | ast.Load) for each in nodes)
     has_stages = any(isinstance(each, ast.Group | ast.Draw) and each.given for each in nodes)
     has_an_urn = any(isinstance(each, ast.Draw) and each.urn == "draws" for each in nodes)
-    return ["region", "distribution", "transitions", *["tree"] * (has_stages or has_an_urn), *["graph"] * has_a_graph]
+    helps = {"tree": has_stages or has_an_urn, "graph": has_a_graph}
+    return ["region", "distribution", "transitions", *filter(helps.get, helps)]
 
 
 def _lettered(problem: list[_Passage]) -> list[_Passage]:

@@ -21,7 +21,7 @@ class Normals:
     def __init__(self, columns: Sequence[Measured], classes: Sequence[str], options: Options, start: int) -> None:
         self.columns, self._classes = columns, classes
         self._places = slice(start, start + len(columns))
-        self._missing = {"", *map(clean, options.missing)}
+        self._missing = options.unrecorded
         normals = [[column.normal(state) for column in columns] for state in classes]
         self._normals = [[tuple(map(Rational, normal)) for normal in each] for each in normals]
         self._doubles = RoundedNormals.of(normals)

@@ -53,7 +53,7 @@ class Feature(dict[str, ReadCell]):
         self.unknown = [state for state, row in zip(classes, self.rows, strict=False) if row is None]
         self.scales = tuple(lcm(*(chance.denominator for chance in (row or {}).values())) for row in self.rows)
         self._matcher = Matcher(table.states, options.case == "keep")
-        self._missing = {"", *map(clean, options.missing)}
+        self._missing = options.unrecorded
         self._folds = options.case == "fold"
 
     def __missing__(self, cell: str) -> ReadCell:
@@ -129,7 +129,7 @@ class Classifier:
             self.target[state].weights[0] * (common // scale) for state, scale in zip(self.classes, below, strict=True)
         ]
         self._blocks = list(_blocks(self.features))
-        self._missing = {"", *map(clean, options.missing)}
+        self._missing = options.unrecorded
         self._unknown = [
             (at, each.table.name, state) for at, each in enumerate(self.features) for state in each.unknown
         ]

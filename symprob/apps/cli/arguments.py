@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,6 +11,8 @@ from typing import Any, NoReturn
 from symprob import limits
 from symprob.apps.cli.streams import ERROR, Stream
 from symprob.render.decimals import DEFAULT_DIGITS
+
+AddArgument = Callable[..., argparse.Action]  # the `add_argument` of a parser or of a group
 
 _NUMBER = re.compile(r"([0-9]+(_[0-9]+)*\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 _LONGEST_NUMBER = 100
@@ -29,8 +32,8 @@ class Parser(argparse.ArgumentParser):
         errors.write(f"{self.format_usage()}{self.prog}: error: {errors.screen.safe(message)}\n")
         raise SystemExit(ERROR)
 
-    def _print_message(self, message: str, file: object = None) -> None:
-        Stream(sys.stdout, essential=True).write(message)
+    def print_help(self, file: object = None) -> None:
+        Stream(sys.stdout, essential=True).write(self.format_help())
 
 
 def add_limit_flags(parser: argparse.ArgumentParser, defaults: limits.Limits | None = None) -> None:
@@ -43,13 +46,13 @@ def add_limit_flags(parser: argparse.ArgumentParser, defaults: limits.Limits | N
         group.add_argument(limits.flag(name), type=read, default=default, metavar="N", help=description)
 
 
-def add_full_flag(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--full", action="store_true", help="never shorten a long fraction to fit the terminal")
+def add_full_flag(add: AddArgument) -> None:
+    add("--full", action="store_true", help="never shorten a long fraction to fit the terminal")
 
 
-def add_digits_flag(parser: argparse._ActionsContainer) -> None:
+def add_digits_flag(add: AddArgument) -> None:
     description = "significant digits in each decimal (default: %(default)s)"
-    parser.add_argument("--digits", type=_digits, default=DEFAULT_DIGITS, metavar="N", help=description)
+    add("--digits", type=_digits, default=DEFAULT_DIGITS, metavar="N", help=description)
 
 
 def _digits(text: str) -> int:

@@ -54,13 +54,14 @@ def dispatch(arguments: Sequence[str]) -> int:
 
 def _without_a_command(arguments: Sequence[str]) -> int:
     parser = Parser("symprob", "[-h] [--version] [COMMAND ...]", _DESCRIPTION, _EXAMPLE)
-    parser.add_argument("--version", action="version", version=f"symprob {VERSION}")
+    parser.add_argument("--version", action="store_true", help="show program's version number and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="symprob")
     for name, summary in _COMMANDS.items():
         commands.add_parser(name, help=summary)
     if arguments[0] not in ("-h", "--help", "--version"):
         parser.error(_not_a_command(arguments))
-    parser.parse_args(arguments[:1])
+    parser.parse_args(arguments[:1])  # which leaves after the help
+    Stream(sys.stdout, essential=True).write(f"symprob {VERSION}\n")
     return ANSWERED
 
 

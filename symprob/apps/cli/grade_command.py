@@ -124,7 +124,7 @@ def _parser() -> Parser:
     add("--hints", action="store_true", help="in feedback and Gradescope, name the mistake but not the answer")
     group = parser.add_argument_group("reviewing", "Decisions are saved beside PROBLEM, and apply to every later run.")
     group.add_argument("--review", action="store_true", help="open a page for deciding what is in doubt")
-    add_page_flags(group, "any free port")
+    add_page_flags(group.add_argument, "any free port")
     add = parser.add_argument_group(
         "workers", "A submission past one of these limits is marked for review."
     ).add_argument

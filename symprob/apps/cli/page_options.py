@@ -6,6 +6,7 @@ import sys
 import threading
 from typing import TYPE_CHECKING, TextIO
 
+from symprob.apps.cli.arguments import AddArgument
 from symprob.apps.cli.streams import Stream
 from symprob.errors import FileError
 
@@ -13,9 +14,9 @@ if TYPE_CHECKING:
     from socket import socket
 
 
-def add_page_flags(parser: argparse._ActionsContainer, usual_port: str) -> None:
-    parser.add_argument("--port", type=_port, metavar="N", help=f"0 is any free port (default: {usual_port})")
-    parser.add_argument("--no-browser", dest="browser", action="store_false", help="only print the address")
+def add_page_flags(add: AddArgument, usual_port: str) -> None:
+    add("--port", type=_port, metavar="N", help=f"0 is any free port (default: {usual_port})")
+    add("--no-browser", dest="browser", action="store_false", help="only print the address")
 
 
 def _port(text: str) -> int:

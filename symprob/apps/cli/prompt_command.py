@@ -18,7 +18,7 @@ If standard input is not a terminal, this is `symprob run FILE ... -`."""
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("symprob prompt", "[FILE ...] [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument("files", nargs="*", metavar="FILE", help="a .prob file or a network")
-    add_full_flag(parser)
+    add_full_flag(parser.add_argument)
     add_limit_flags(parser)
     options = parser.parse_intermixed_args(arguments)
     if sys.stdin is None or not sys.stdin.isatty():

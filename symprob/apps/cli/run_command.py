@@ -106,9 +106,9 @@ def _parser() -> Parser:
     form = output.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print answers, errors and notes as one JSON object")
     form.add_argument("--format", choices=_FORMATS, help="how to write the answers (default: text)")
-    add_digits_flag(output)
+    add_digits_flag(output.add_argument)
     output.add_argument("--hints", action="store_true", help="in a check, name the mistake but not the answer")
-    add_full_flag(output)
+    add_full_flag(output.add_argument)
     add_limit_flags(parser)
     return parser
 

@@ -46,7 +46,7 @@ def _listener(port: int | None) -> "socket":
 def _parser() -> Parser:
     parser = Parser("symprob serve", "[--port N] [options]", _DESCRIPTION)
     add = parser.add_argument
-    add_page_flags(parser, f"{_USUAL_PORT}, if it is free")
+    add_page_flags(add, f"{_USUAL_PORT}, if it is free")
     add("--memory", type=positive_integer, default=4000, metavar="N", help="MB for each evaluation (default: 4,000)")
     add_limit_flags(parser)
     return parser

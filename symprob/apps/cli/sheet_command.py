@@ -47,7 +47,8 @@ def main(arguments: Sequence[str]) -> int:
             from symprob.render.latex import printout_latex
 
             files = {out.name: printout_latex(printout)}
-            notes += [_RIGHT_TO_LEFT] * any(unicodedata.bidirectional(it) in ("R", "AL") for it in set(files[out.name]))
+            if any(unicodedata.bidirectional(it) in ("R", "AL") for it in set(files[out.name])):
+                notes.append(_RIGHT_TO_LEFT)
         case "html":
             from symprob.render.printed_page import printout_html
 
@@ -57,7 +58,8 @@ def main(arguments: Sequence[str]) -> int:
 
             text, pictures = printout_markdown(printout, out.stem)
             files = {out.name: text, **pictures}
-            notes += [f"keep its pictures beside `{out}`: {', '.join(pictures)}"] * bool(pictures)
+            if pictures:
+                notes.append(f"keep its pictures beside `{out}`: {', '.join(pictures)}")
     _write({out.with_name(name): text for name, text in files.items()}, options)
     for note in notes:
         Stream(sys.stderr).note(note)
@@ -95,7 +97,7 @@ def _require_ours(path: Path, options: argparse.Namespace) -> None:
 
 def _output(text: str) -> Path:
     if (suffix := Path(text).suffix.lower()) not in _FORMATS:
-        way = "; for a PDF, run lualatex on the .tex file or print the .html file" * (suffix == ".pdf")
+        way = "; for a PDF, run lualatex on the .tex file or print the .html file" if suffix == ".pdf" else ""
         raise argparse.ArgumentTypeError(f"`{text}` must end with .tex, .html or .md{way}")
     return Path(text)
 
@@ -114,6 +116,6 @@ def _parser() -> Parser:
     add("--key", action="store_true", help="add a worked solution and the answer to each question")
     add("--student", type=_student, metavar="ID", help="take the numbers that `vary` picks for this id")
     add("--force", action="store_true", help="replace OUT, whatever it holds")
-    add_digits_flag(parser)
+    add_digits_flag(add)
     add_limit_flags(parser)
     return parser

@@ -50,7 +50,8 @@ def pieces(text: str) -> list[dict[str, object]]:
             found.append({"kind": "code" if at % 3 else "text", "text": _STRAY_MARKS.sub("", piece)})
             continue
         for row, line in enumerate(piece.split("\n")):
-            found += [{"kind": "text", "text": "\n"}] * bool(row)
+            if row:
+                found.append({"kind": "text", "text": "\n"})
             found.append({"kind": "formula", "text": line, "math": math_tree(line)})
     return found
 

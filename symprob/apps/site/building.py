@@ -14,7 +14,7 @@ from pathlib import Path
 from symprob import limits
 from symprob.apps.grade.assignment import headings_of
 from symprob.apps.site.downloads import PYODIDE
-from symprob.apps.site.packing import LIBRARIES, PARTS, Tree, digest_of, engine_files, write_tree
+from symprob.apps.site.packing import LIBRARIES, PARTS, Tree, engine_files, fingerprint, write_tree
 from symprob.apps.web.loopback import POLICY, static_files
 from symprob.apps.web.practice import title_among
 from symprob.apps.web.requests import MOST_BYTES, Refused, job_in
@@ -65,12 +65,12 @@ def write_site(folder: Path, sheets: Sequence[Path], its_limits: Limits, tell: C
 
 def _pages(engine: Tree, sheets: list[object], loaded: Tree, its_limits: Limits) -> Tree:
     """Every path but two names its content, so that no cache can mix the files of two builds."""
-    paths = {name: f"engine/{digest_of({name: data})}-{name}" for name, data in engine.items()}
+    paths = {name: f"engine/{fingerprint({name: data})}-{name}" for name, data in engine.items()}
     sizes = {name: {"url": f"../{paths[name]}", "size": len(data)} for name, data in engine.items()}
     page = page_files() | static_files("symprob.apps.site")
     page["sheets.js"] = _script(SHEETS=sheets)
     page["build.js"] = _script(FILES=sizes, LIBRARIES=LIBRARIES | PARTS, LIMITS=asdict(its_limits))
-    static = f"page-{digest_of(page)}"
+    static = f"page-{fingerprint(page)}"
     index = page.pop("index.html").decode().replace("<title>", f"{_HEAD}<title>", 1)
     index = index.replace("<noscript>", f"{_UNSERVED}<noscript>", 1).replace('"/static/', f'"{static}/')
     offline = page.pop("offline.js")
@@ -130,7 +130,7 @@ def _sheets(paths: Sequence[Path], its_limits: Limits) -> tuple[list[object], Tr
         if not asks:
             raise ModelError(f"`{path}` asks no question", hint="add one such as `P(A | B)`")
         contents = {name: file.read_bytes() for name, file in runner.read.items()}
-        urls = {name: f"sheets/{digest_of({name: data})}" for name, data in contents.items()}
+        urls = {name: f"sheets/{fingerprint({name: data})}" for name, data in contents.items()}
         loaded |= {urls[name]: data for name, data in contents.items()}
         title = title_among(headings_of(source, its_limits))
         listed[path.name] = {"name": path.name, "title": title, "text": source.text, "files": urls}

@@ -106,7 +106,7 @@ def _own_files() -> Tree:
     return modules | grammar | {"symprob/grammar/__init__.py": b""}
 
 
-def digest_of(tree: Mapping[str, bytes]) -> str:
+def fingerprint(tree: Mapping[str, bytes]) -> str:
     """A short name that changes with any of the files."""
     listing = json.dumps({path: hashlib.sha256(data).hexdigest() for path, data in tree.items()}, sort_keys=True)
     return hashlib.sha256(listing.encode()).hexdigest()[:12]
@@ -114,8 +114,8 @@ def digest_of(tree: Mapping[str, bytes]) -> str:
 
 def _packed(shelf: Path, trees: dict[str, Tree], program: str, runtime: Tree, tell: Callable[[str], None]) -> Tree:
     """An archive of each tree, once Pyodide has run `program` on them. `shelf` keeps those of the last build."""
-    inputs = {name: digest_of(tree).encode() for name, tree in trees.items()}
-    kept = shelf / f"{digest_of(inputs | runtime | {'how': Path(__file__).read_bytes()})}.zip"
+    inputs = {name: fingerprint(tree).encode() for name, tree in trees.items()}
+    kept = shelf / f"{fingerprint(inputs | runtime | {'how': Path(__file__).read_bytes()})}.zip"
     try:
         return _unzipped(kept.read_bytes())
     except (OSError, zipfile.BadZipFile):

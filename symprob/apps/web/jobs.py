@@ -29,6 +29,7 @@ from symprob.render.html import (
     text_html,
 )
 from symprob.render.latex import LatexWriter
+from symprob.resolve.sums import only_asks
 from symprob.results import Answer, Derivation, Failure, Result, SheetHeading, Verdict
 from symprob.source import Source, Span
 from symprob.syntax import ast
@@ -322,8 +323,7 @@ class _PageRunner(TutoringRunner):
 
     def execute(self, statement: ast.Statement, bound: Bound, asks: bool) -> Iterator[Result]:
         """A loop is stopped whole, unless it also states facts, which the later answers need."""
-        questions = (isinstance(each, ast.Question | ast.Check) for each in ast.innermost(statement))
-        if self.job.stopped is None or self._is_inside or not asks or not all(questions):
+        if self.job.stopped is None or self._is_inside or not asks or not only_asks(statement):
             yield from super().execute(statement, bound, asks)
             return
         self._met[words := f"{self.place.problem} {statement.span.text}"] += 1

@@ -63,7 +63,8 @@ def variables_offer(model: FactBase) -> Message:
 def _values(model: FactBase, name: str) -> str:
     with suppress(SymprobError):
         values = model.values(name)
-        return ", ".join([*map(label, islice(values, _MOST_VALUES)), *["…"] * (len(values) > _MOST_VALUES)])
+        first = ", ".join(map(label, islice(values, _MOST_VALUES)))
+        return f"{first}, …" if len(values) > _MOST_VALUES else first
     return ""
 
 

@@ -331,7 +331,9 @@ def _verdict(outcomes: Sequence[_Outcome], part: PartWork) -> Message:
         steps = [_JudgedStep("?", (WordsPiece("your steps"),), "your names can be read in several ways")]
     shown: list[Block] = [Remark((f"Your names were read so: {mark.names}",))] if mark.names else []
     for step in steps:
-        shown += [Line((SignPiece(step.mark, ""), *step.shown)), *[Remark((step.remark,))] * bool(step.remark)]
+        shown.append(Line((SignPiece(step.mark, ""), *step.shown)))
+        if step.remark:
+            shown.append(Remark((step.remark,)))
     remarks = [f"It was read as `{mark.answer}`."] if mark.answer else []
     if mark.status in ("wrong", "review"):  # the steps say the rest, and nobody will look at it
         remarks += [f"{each[0].upper()}{each[1:]}." for each in mark.hint.splitlines() if not _SAID_BETTER.search(each)]

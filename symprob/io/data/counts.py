@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from symprob.errors import ModelError
-from symprob.io.data.table import number_in
+from symprob.io.data.table import clean, number_in
 from symprob.maths.numbers import exact_text
 from symprob.phrases import shown
 
@@ -138,6 +138,11 @@ class Options:
     case: Literal["keep", "fold"] | None = None
     encoding: str | None = None
     header: bool | None = None  # None takes the first row for the header, with a note if it looks like data
+
+    @property
+    def unrecorded(self) -> set[str]:
+        """The cells that mean "not recorded", once they are cleaned."""
+        return {"", *map(clean, self.missing)}
 
 
 def require_no_negative(options: Options) -> None:

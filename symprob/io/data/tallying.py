@@ -37,7 +37,7 @@ class Counting:
         self.options = options
         self.states: dict[str, States] = {}
         self.indices: dict[str, int] = {}
-        self.missing = {"", *map(clean, options.missing)}
+        self.missing = options.unrecorded
         self._declared = declared
         self._alike: dict[str, list[str]] = {}  # the declared names, by their folded case
         for name in declared:
