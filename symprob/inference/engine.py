@@ -170,13 +170,13 @@ class Solver(ABC):
     """
 
     @property
-    @abstractmethod
     def unlisted(self) -> list[str]:
         """The variables of any size that bear on the goals. With any, it sees one size, and only examples count."""
+        return []
 
-    @abstractmethod
     def tables_used(self) -> list[Sequence[CPT]]:
         """For each joint distribution that the goals and the facts need, the tables that it rests on."""
+        return []
 
     @abstractmethod
     def values_of(self, term: Term, as_formula: bool = True) -> Found:
@@ -212,9 +212,24 @@ class Solver(ABC):
     def where_it_fails(self, proposition: "Proposition[Any]") -> Failing | None:
         """None if it fails nowhere. The witness has been checked against the facts, in exact arithmetic."""
 
-    @abstractmethod
     def can_be_positive(self) -> bool:
-        """Whether some allowed distribution gives no outcome probability 0."""
+        """Whether some allowed distribution gives no outcome probability 0. False may mean "not shown"."""
+        return False
+
+
+class SamplingSolver(Solver):
+    """A solver that finds a distribution in which something is defined only by trying a few."""
+
+    @abstractmethod
+    def samples(self) -> Iterator[Witness]:
+        """A few plain distributions that the facts allow."""
+
+    def where_defined(self, proposition: "Proposition[Any]") -> Witness | None:
+        for witness in self.samples():
+            with suppress(UndefinedValue):
+                proposition.read(witness.evaluator())
+                return witness
+        return None
 
 
 class Engine(ABC):
@@ -373,6 +388,34 @@ class Engine(ABC):
             usable = takewhile(lambda each: with_parameters or not each.chosen, self.samples(term))
             return any(order(a, b) for a, b in pairwise(each.evaluator().value(term, {}) for each in usable))
         return False
+
+
+class LayeredEngine(Engine):
+    """An engine for more than tables can hold. It leaves the variables that tables do describe to another."""
+
+    has_tables = False
+
+    _tabled: Engine
+
+    @property
+    def parents(self) -> Mapping[str, Collection[str]]:
+        return self._tabled.parents
+
+    @property
+    def tables(self) -> Mapping[str, CPT]:
+        return self._tabled.tables
+
+    def factors(self, names: Sequence[str]) -> "list[tuple[Factor, str]]":
+        return self._tabled.factors(names)
+
+    def chain_rule(self, outside: Sequence[str]) -> Iterator[tuple[str, CPT | tuple[str, ...]]]:
+        return self._tabled.chain_rule(outside)
+
+    def with_thresholds(self, term: Term) -> Term:
+        return term
+
+    def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
+        return witness
 
 
 def _is_always_defined(term: Term) -> bool:

@@ -15,8 +15,7 @@ from symprob.maths.numbers import Scalar, UndefinedValue, from_sympy, sign, to_s
 from symprob.maths.sympy_guard import with_sympy_lock
 from symprob.model.claims import Independence
 from symprob.model.functions import UNDEFINED
-from symprob.model.terms import TRUE, Moment, Prob, Term, Terms
-from symprob.model.unparse import text_of
+from symprob.model.terms import TRUE, Moment, Term, Terms
 
 NO_VALUE = "one of its terms is undefined on some outcome that can occur"
 
@@ -32,7 +31,7 @@ def entropy_in(evaluator: Evaluator, term: Moment, symbols: Symbols) -> Scalar:
 def _of_a_table(evaluator: Evaluator, terms: Terms, given: Term) -> Expr:
     weights = {values: weight for values, weight in evaluator.joint(terms, given).weights.items() if sign(weight)}
     if not weights:
-        raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(given, TRUE))} = 0")
+        raise ImpossibleCondition.of(given)
     if any(UNDEFINED in values for values in weights):
         raise UndefinedValue(NO_VALUE)
     counts = Counter(weights.values())

@@ -16,6 +16,7 @@ from symprob.model.dummies import with_dummies
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, apply
 from symprob.model.terms import (
+    TRUE,
     Aggregate,
     Const,
     Indexed,
@@ -24,17 +25,14 @@ from symprob.model.terms import (
     Op,
     Param,
     Prob,
-    RandomVar,
     Term,
     Terms,
     Value,
     ValueSymbol,
     free_symbols,
-    is_observation,
-    is_random,
-    with_children,
     with_values,
 )
+from symprob.model.unparse import text_of
 from symprob.model.weights import weights_of
 
 Symbols: TypeAlias = dict[ValueSymbol, Value]
@@ -42,6 +40,10 @@ Symbols: TypeAlias = dict[ValueSymbol, Value]
 
 class ImpossibleCondition(UndefinedValue):
     """Undefined, but bounded: a weight of 0 beside it makes the product 0."""
+
+    @classmethod
+    def of(cls, given: Term) -> "ImpossibleCondition":
+        return cls(f"its condition is impossible: {text_of(Prob(given, TRUE))} = 0")
 
 
 def share(top: Scalar, bottom: Scalar) -> Scalar:
@@ -70,18 +72,19 @@ class Evaluator(ABC):
         """The combinations of these variables' values that are likeliest given the event."""
 
     @abstractmethod
+    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar: ...
+
     def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
         """Weights in proportion to each variable's posterior, for those that can share their work."""
+        return {}
 
-    @abstractmethod
     def are_apart(self, claim: Independence) -> bool:
         """Whether nothing in the facts joins the groups but what is given. False means "not shown"."""
+        return False
 
-    @abstractmethod
-    def _probability(self, term: Prob, symbols: Symbols) -> Scalar: ...
-
-    @abstractmethod
-    def _moment(self, term: Moment, symbols: Symbols) -> Scalar: ...
+    def random(self, term: Term, symbols: Symbols) -> Term:
+        """A random term as `joint` takes it, with these values for its symbols."""
+        return with_values(term, symbols)
 
     def values_that_tell(self, formula: Term) -> Iterator[Symbols]:
         """Values of a claim's symbols such that, if it holds at those where it is defined, it holds at all."""
@@ -95,8 +98,8 @@ class Evaluator(ABC):
         """The quantity's value, where its free symbols have these values."""
         budget.spend(Price.VALUE)
         match term:
-            case Prob():
-                return self._probability(term, symbols)
+            case Prob() | Moment():
+                return self._measure(term, symbols)
             case Const(value) if value is UNDEFINED:
                 raise UndefinedValue("it divides by 0, or has no value for another reason")
             case Const(value):
@@ -111,8 +114,6 @@ class Evaluator(ABC):
                 if name not in self._lets:
                     self._lets[name] = self.value(inner, {})
                 return self._lets[name]
-            case Moment():
-                return self._moment(term, symbols)
             case Aggregate(operator, bound, body):
                 # Each row of a table would otherwise work out its normalising sum again.
                 if (key := (term, *map(symbols.get, free_symbols(term)))) not in self._aggregates:
@@ -176,19 +177,6 @@ class Evaluator(ABC):
             if not any(at in values and sign(values[at]) == 0 for at in weights_of(self.model, filled, place)):
                 raise reason
         return 0
-
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        """A random term with numbers in place of its symbols, parameters and inner probabilities."""
-        if isinstance(term, RandomVar | Const) or is_observation(term):
-            return term
-        if isinstance(term, Aggregate) and is_random(term):
-            bodies = (
-                self.random(term.body, {**symbols, **values}) for values in symbol_values(self.model, term.symbols)
-            )
-            return Op("+" if term.operator == "sum" else "*", tuple(bodies))
-        if isinstance(term, Op):
-            return with_children(term, lambda part: self.random(part, symbols))
-        return Const(self._strictly(term, symbols))
 
     def maximisers(self, term: Aggregate) -> list[Values]:
         """The values that an `argmax` picks. One whose score is undefined, or the log of 0, loses."""

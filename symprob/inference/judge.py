@@ -28,7 +28,6 @@ from symprob.model.terms import (
     taking,
     with_values,
 )
-from symprob.model.unparse import text_of
 
 FEW_TERMS = 8
 
@@ -196,7 +195,7 @@ def _failing_cell(evaluator: Evaluator, left: Terms, right: Terms, claim: Indepe
     terms = tuple(evaluator.random(term, {}) for term in (*claim.given, *left, *right))
     weights = evaluator.joint(terms, evaluator.random(claim.condition, {})).weights
     if not weights:
-        raise ImpossibleCondition(f"its condition is impossible: {text_of(Prob(claim.condition, TRUE))} = 0")
+        raise ImpossibleCondition.of(claim.condition)
     if any(UNDEFINED in values for values in weights):
         raise UndefinedValue("one of its terms is undefined on some outcome that can occur")
     first, second = len(claim.given), len(claim.given) + len(left)

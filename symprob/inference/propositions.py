@@ -13,7 +13,7 @@ from symprob.inference.evaluate import Evaluator, Symbols
 from symprob.inference.judge import Finding, judge
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Scalar, UndefinedValue, multiply, order, sign
-from symprob.model.claims import Claim, Disjoint, Goal, Independence, Relation, splits, terms_of
+from symprob.model.claims import Claim, Goal, Independence, Relation, splits, terms_of
 from symprob.model.distributions import Values
 from symprob.model.events import OPPOSITES
 from symprob.model.facts import FactBase
@@ -33,7 +33,6 @@ from symprob.model.terms import (
     Value,
     ValueSymbol,
     all_of,
-    any_of,
     children,
     conjuncts,
     free_symbols,
@@ -387,9 +386,7 @@ class Asserted(Proposition[Finding]):
 
     @property
     def formula(self) -> Term | None:
-        if isinstance(self.claim, Disjoint):
-            return op("=", Prob(any_of(self.claim.ruled_out), TRUE), ZERO)
-        return self.claim.formula if isinstance(self.claim, Relation) else None
+        return None if isinstance(self.claim, Independence) else self.claim.formula
 
     def read(self, evaluator: Evaluator, thorough: bool = True) -> Finding:
         found = judge(evaluator, self.claim)

@@ -39,7 +39,6 @@ from symprob.model.terms import (
     ZERO,
     Const,
     Param,
-    Prob,
     RandomVar,
     Term,
     all_of,
@@ -209,7 +208,7 @@ def _is_satisfied(law: JointLaw, claim: Claim, at: TermValues) -> bool:
             return are_independent(law, claim, at)
         return True
     if isinstance(claim, Disjoint):
-        return at.holds(op("=", Prob(any_of(claim.ruled_out), TRUE), ZERO))
+        return at.holds(claim.formula)
     return holds_for_each_value(claim.formula, at)
 
 

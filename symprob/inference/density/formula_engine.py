@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from sympy import Expr
 
@@ -16,9 +15,8 @@ from symprob.inference.density.formula_evaluator import FormulaEvaluator
 from symprob.inference.density.formula_solver import FormulaSolver, ParameterValues
 from symprob.inference.density.joint_law import JointLaw, ancestry, beyond_tables
 from symprob.inference.density.truths import with_symbols
-from symprob.inference.engine import Aside, Engine, Witness
+from symprob.inference.engine import Aside, Engine, LayeredEngine, Witness
 from symprob.inference.evaluate import Evaluator
-from symprob.inference.tables import CPT
 from symprob.maths.calculus.regions import Region
 from symprob.maths.numbers import Exact, Scalar, from_sympy, to_sympy
 from symprob.maths.sympy_guard import sympy_lock
@@ -27,19 +25,14 @@ from symprob.model.distributions import Draw, law_terms
 from symprob.model.facts import FactBase
 from symprob.model.terms import Term, Value, is_argmax, parameters_in
 
-if TYPE_CHECKING:
-    from symprob.maths.factors.factor import Factor
-
 EngineFor = Callable[[FactBase, Sequence[Fact], Collection[str]], Engine]
 
 
-class FormulaEngine(Engine):
+class FormulaEngine(LayeredEngine):
     """It answers only where the facts give one distribution for each value of the parameters, and then by a formula.
 
     The variables that tables describe are left to an engine from `finite_engine_for`.
     """
-
-    has_tables = False
 
     def __init__(
         self,
@@ -53,26 +46,20 @@ class FormulaEngine(Engine):
         self._variables = {fact: [name for name in its if name in model.variables] for fact, its in subjects.items()}
         names = list(dict.fromkeys(name for its in self._variables.values() for name in its))
         untabled = beyond_tables(model, names)
-        tabled = [
+        for_tables = [
             fact
             for fact, its in self._variables.items()
             if fact not in model.calculus_facts and fact not in untabled_facts and untabled.isdisjoint(its)
         ]
-        left_to_tables = {fact for fact in tabled if self._variables[fact]}
-        self._own = [fact for fact in facts if fact not in left_to_tables]
-        self._finite = finite_engine_for(
-            model, tabled if left_to_tables else [], [name for name in names if name not in untabled]
+        left_to_tables = [fact for fact in for_tables if self._variables[fact]]
+        left = set(left_to_tables)
+        self._own = [fact for fact in facts if fact not in left]
+        self._tabled = finite_engine_for(
+            model, for_tables if left_to_tables else [], [name for name in names if name not in untabled]
         )
-        self._in_tables = list(
-            dict.fromkeys(
-                name
-                for fact in tabled
-                if self._variables[fact]
-                for name in subjects[fact]
-                if name not in model.variables
-            )
-        )
-        self._law = JointLaw(model, facts, self._finite, untabled)
+        in_tables = (name for fact in left_to_tables for name in subjects[fact] if name not in model.variables)
+        self._in_tables = list(dict.fromkeys(in_tables))
+        self._law = JointLaw(model, facts, self._tabled, untabled)
 
     @cached_property
     def _allowed(self) -> Allowed:
@@ -80,7 +67,7 @@ class FormulaEngine(Engine):
 
     def _allowed_by(self, facts: Sequence[Fact]) -> Allowed:
         with sympy_lock, budget.uncounted():  # each fact has a budget of its own
-            return allowed_by(self._law, facts, self._finite, self._in_tables)
+            return allowed_by(self._law, facts, self._tabled, self._in_tables)
 
     @cached_property
     def _forms(self) -> ClosedForms:
@@ -96,15 +83,15 @@ class FormulaEngine(Engine):
         variables = [name for name in names if name in model.variables]
         if not variables or any(map(model.takes_calculus, said)) or beyond_tables(model, variables):
             return self
-        tabled = {name for fact in self._finite.facts for name in model.subjects(fact.content)}.union(names)
+        tabled = {name for fact in self._tabled.facts for name in model.subjects(fact.content)}.union(names)
         for fact in (fact for fact in self._own if self._variables[fact] or fact in model.calculus_facts):
             parameters = set(model.subjects(fact.content)) - set(self._variables[fact])
             if not isinstance(fact.content, Draw | Edges) or not tabled.isdisjoint(parameters):
                 return self
-        return self._finite_engine_for(model, self._finite.facts, [*variables, *ancestry(model, variables)])
+        return self._finite_engine_for(model, self._tabled.facts, [*variables, *ancestry(model, variables)])
 
     def check_consistency(self) -> str:
-        doubt = self._finite.check_consistency()
+        doubt = self._tabled.check_consistency()
         if (test := self._allowed.failed) and test.may_wait and test.facts[-1] is self.model.facts[-1]:
             return f"unless another piece follows, {test.fault}"
         self.prepare()
@@ -142,7 +129,7 @@ class FormulaEngine(Engine):
         return list(filter(is_needed, self.facts))
 
     def forget_gates(self) -> None:
-        self._finite.forget_gates()
+        self._tabled.forget_gates()
         vars(self).pop("_forms", None)
 
     def tidied(self, number: Scalar) -> Exact:
@@ -161,22 +148,8 @@ class FormulaEngine(Engine):
     def known(self) -> Mapping[str, Value]:
         return self._forms.known
 
-    @property
-    def parents(self) -> Mapping[str, Collection[str]]:
-        return self._finite.parents
-
-    @property
-    def tables(self) -> Mapping[str, CPT]:
-        return self._finite.tables
-
     def ancestors(self, names: Sequence[str]) -> list[str]:
         return ancestry(self.model, names)
-
-    def factors(self, names: Sequence[str]) -> "list[tuple[Factor, str]]":
-        return self._finite.factors(names)
-
-    def chain_rule(self, outside: Sequence[str]) -> Iterator[tuple[str, CPT | tuple[str, ...]]]:
-        return self._finite.chain_rule(outside)
 
     def evaluator(self) -> Evaluator:
         return FormulaEvaluator(self._forms)
@@ -185,17 +158,11 @@ class FormulaEngine(Engine):
         is_a_search = any(is_argmax(each) and any(map(self.model.is_endless, each.symbols)) for each in goals)
         return (EstimateSolver if is_a_search else FormulaSolver)(self._forms, goals)
 
-    def with_thresholds(self, term: Term) -> Term:
-        return term
-
     def samples(self, *goals: Goal) -> Iterator[Witness]:
         return self.solver(*goals).samples()
 
     def unknowns(self, *goals: Goal) -> list[str]:
         return [each.name for each in self._forms.parameters(*goals) if each.name not in self.known]
-
-    def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
-        return witness
 
     def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
         return witness or next(self.samples(*goals), None) or ParameterValues(self._forms, {})

@@ -2,26 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import product
 
 from sympy import Expr, Symbol
 
+from symprob.inference.cell_by_cell import joint_of_chances
 from symprob.inference.density.closed_forms import ClosedForms, finished
 from symprob.inference.density.estimates import maximisers_of
 from symprob.inference.density.independent import are_independent, failing_cell, is_by_construction
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.truths import Truths, endless_symbols, instances, points_where
-from symprob.inference.engine import Unsupported
 from symprob.inference.evaluate import Symbols
 from symprob.inference.judge import Apart, ByDensities, Finding, JudgesIndependence, Unfactorized
 from symprob.inference.tables import Joint, Underdetermined
 from symprob.maths.calculus.short_forms import shortened
-from symprob.maths.numbers import Scalar, UndefinedValue, from_sympy, sign
+from symprob.maths.numbers import Scalar, UndefinedValue, from_sympy
 from symprob.model.claims import Best, Independence
 from symprob.model.distributions import Values
-from symprob.model.infinity import few_values
 from symprob.model.rewrite import by_densities
-from symprob.model.terms import TRUE, Aggregate, Const, Moment, Prob, Term, Terms, Value, all_of, taking, with_values
+from symprob.model.terms import TRUE, Aggregate, Const, Moment, Prob, Term, Terms, Value, with_values
 from symprob.model.variables import Kind
 
 
@@ -40,25 +38,11 @@ class FormulaEvaluator(JudgesIndependence):
             raise Underdetermined(symbol.name)
         return bool(found) if self.model.kind(filled) is Kind.EVENT else from_sympy(found)
 
-    def _probability(self, term: Prob, symbols: Symbols) -> Scalar:
+    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
         return self.value(term, symbols)
-
-    def _moment(self, term: Moment, symbols: Symbols) -> Scalar:
-        return self.value(term, symbols)
-
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        return with_values(term, symbols)
 
     def joint(self, targets: Terms, given: Term) -> Joint:
-        domains = [few_values(target, self.model.variables, self.model.values) for target in targets]
-        if None in domains:
-            raise Unsupported("this needs a table, and a variable has infinitely many values")
-        rows = product(*filter(None, domains))
-        weights = ((values, self.value(Prob(all_of([taking(targets, values), given]), TRUE), {})) for values in rows)
-        return Joint({values: weight for values, weight in weights if sign(weight)}, 1, ())
-
-    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
-        return {}
+        return joint_of_chances(self, targets, given)
 
     def are_apart(self, claim: Independence) -> bool:
         return self._forms.kept(("apart", claim), lambda: is_by_construction(self._forms.law, claim))

@@ -12,10 +12,9 @@ from symprob.inference.density.closed_forms import ClosedForms, by_the_rules
 from symprob.inference.density.formula_evaluator import FormulaEvaluator
 from symprob.inference.density.independent import are_independent
 from symprob.inference.density.truths import endless_symbols, instances, points_where
-from symprob.inference.engine import Failing, Found, Solver, Unsupported, Witness
+from symprob.inference.engine import Failing, Found, SamplingSolver, Unsupported, Witness
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.propositions import Asserted, Proposition
-from symprob.inference.tables import CPT
 from symprob.maths.calculus.images import image_of
 from symprob.maths.calculus.regions import Axes, Region
 from symprob.maths.calculus.sample_points import points_of
@@ -47,24 +46,14 @@ class ParameterValues(Witness):
         return FormulaEvaluator(self._forms)
 
 
-class FormulaSolver(Solver):
+class FormulaSolver(SamplingSolver):
     """Only the parameters are open here, so a distribution that the facts allow is a point of their regions."""
 
     def __init__(self, forms: ClosedForms, goals: Sequence[Goal]) -> None:
         self._forms, self._parameters = forms, forms.parameters(*goals)
 
-    @property
-    def unlisted(self) -> list[str]:
-        return []
-
-    def tables_used(self) -> list[Sequence[CPT]]:
-        return []
-
     def what_would_settle(self, term: Term) -> "list[Hint]":
         return []
-
-    def can_be_positive(self) -> bool:
-        return False
 
     def values_of(self, term: Term, as_formula: bool = True) -> Found:
         """A formula; but a range for a parameter that is open, and for what the facts leave a few numbers to."""
@@ -120,13 +109,6 @@ class FormulaSolver(Solver):
             return True
         found = (case for _, instance in instances(self._forms.model, formula) for case in self._forms.truths(instance))
         return any(isinstance(truth, bool) and not by_the_rules(region.is_empty) for region, truth in found)
-
-    def where_defined(self, proposition: Proposition[Any]) -> Witness | None:
-        for witness in self.samples():
-            with suppress(UndefinedValue):
-                proposition.read(witness.evaluator())
-                return witness
-        return None
 
     def can_fail(self, proposition: Proposition[Any]) -> bool:
         return self.where_it_fails(proposition) is not None

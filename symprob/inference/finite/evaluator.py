@@ -9,6 +9,7 @@ from symprob.inference.finite.cumulative import CumulativeWeights
 from symprob.inference.finite.means import Means
 from symprob.inference.finite.network import Network, are_apart
 from symprob.inference.tables import Joint, Underdetermined
+from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Scalar, UndefinedValue, square_root
 from symprob.model.claims import Independence
 from symprob.model.distributions import Values
@@ -30,7 +31,9 @@ from symprob.model.terms import (
     children,
     conjuncts,
     is_observation,
+    is_random,
     mentioned,
+    with_children,
 )
 from symprob.model.unparse import text_of
 
@@ -58,7 +61,7 @@ class NetworkEvaluator(Evaluator):
         self._require_defined(tuple(map(RandomVar, targets)), given)
         found, tables = self.source.network_for([*targets, *mentioned(given)]).best(targets, given)
         if not found:
-            raise self._impossible(given, {})
+            raise ImpossibleCondition.of(self.random(given, {}))
         self.tables_used.append(tables)
         return found
 
@@ -76,6 +79,19 @@ class NetworkEvaluator(Evaluator):
             self._joints[targets, given, in_proportion] = joint
             self.tables_used.append(joint.tables)
         return joint
+
+    def random(self, term: Term, symbols: Symbols) -> Term:
+        """A random term with numbers in place of its symbols, parameters and inner probabilities."""
+        if isinstance(term, RandomVar | Const) or is_observation(term):
+            return term
+        if isinstance(term, Aggregate) and is_random(term):
+            bodies = (
+                self.random(term.body, {**symbols, **values}) for values in symbol_values(self.model, term.symbols)
+            )
+            return Op("+" if term.operator == "sum" else "*", tuple(bodies))
+        if isinstance(term, Op):
+            return with_children(term, lambda part: self.random(part, symbols))
+        return Const(self._strictly(term, symbols))
 
     def _columns(self, event: Term, symbols: Symbols) -> tuple[Terms, Values, Term]:
         """Splits an event into the variables that it compares with symbols, those symbols' values, and the rest.
@@ -100,6 +116,9 @@ class NetworkEvaluator(Evaluator):
                 sums[values[:kept]] = sums.get(values[:kept], 0) + weight
         return self._sums[joint, kept]
 
+    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
+        return self._probability(term, symbols) if isinstance(term, Prob) else self._moment(term, symbols)
+
     def _probability(self, term: Prob, symbols: Symbols) -> Scalar:
         known, known_values, evidence = self._columns(term.given, symbols)
         asked, asked_values, event = self._columns(term.event, symbols)
@@ -117,7 +136,7 @@ class NetworkEvaluator(Evaluator):
             above = above or (self._cumulative.weight(columns, values, both) if below[0] else below)
             top, bottom = above[0] * below[1], below[0] * above[1]
         if not bottom:
-            raise self._impossible(term.given, symbols)
+            raise ImpossibleCondition.of(self.random(term.given, symbols))
         return share(top, bottom)
 
     def _require_defined(self, columns: Terms, given: Term) -> None:
@@ -149,11 +168,6 @@ class NetworkEvaluator(Evaluator):
             return True
         return all(outcome_of(event, {names[0]: value}) is not UNDEFINED for value in self.model.values(names[0]))
 
-    def _impossible(self, given: Term, symbols: Symbols) -> UndefinedValue:
-        return ImpossibleCondition(
-            f"its condition is impossible: {text_of(Prob(self.random(given, symbols), TRUE))} = 0"
-        )
-
     def _moment(self, term: Moment, symbols: Symbols) -> Scalar:
         if term.kind == "entropy":
             from symprob.inference.entropy import entropy_in
@@ -162,7 +176,7 @@ class NetworkEvaluator(Evaluator):
         operands = [self.random(operand, symbols) for operand in term.operands]
         given = self.random(term.given, symbols)
         if not self._cumulative.weight((), (), given)[0]:
-            raise self._impossible(term.given, symbols)
+            raise ImpossibleCondition.of(given)
         has_facts = isinstance(self.source, CompiledModel)
         network = self.source.network_for(mentioned(*operands, given)) if has_facts else None
         means = Means(self, self._cumulative, network, given)

@@ -1,6 +1,6 @@
 """The engine for chains. It rewrites what is said of them, and leaves the rest to the engines that know no chain."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from symprob.errors import UnsupportedError
 from symprob.inference.engine import (
     Aside,
     Engine,
+    LayeredEngine,
     NeverDefined,
     SeparateDraws,
     Solver,
@@ -21,7 +22,6 @@ from symprob.inference.markov.chain_solver import ChainSolver
 from symprob.inference.markov.reduction import Reduction
 from symprob.inference.markov.residuals import NEVER_AGAIN, NO_VALUE, ResidualForms, linear_form
 from symprob.inference.markov.underlying import EngineWithoutChains, Underlying
-from symprob.inference.tables import CPT
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue, is_rational, tidied
 from symprob.model.chains import is_stationary
 from symprob.model.claims import Best, Claim, Fact, Goal, Query, Relation, terms_of
@@ -48,16 +48,18 @@ if TYPE_CHECKING:
     from symprob.maths.factors.factor import Factor
 
 
-class ChainEngine(Engine):
+class ChainEngine(LayeredEngine):
     """Exact linear algebra for distant times, limits, stationary laws and first times."""
-
-    has_tables = False
 
     def __init__(self, model: FactBase, facts: Sequence[Fact], engine_for: EngineWithoutChains) -> None:
         self.model, self.facts, self._engine_for = model, facts, engine_for
         self._along = {each for each in facts if model.chains.are_run_by(each.content)}
-        self._stated = Underlying(model, [each for each in facts if each not in self._along], engine_for)
         self._remarks: dict[Term, StartMatters] = {}
+        self._state([each for each in facts if each not in self._along])
+
+    def _state(self, plain_facts: Sequence[Fact]) -> None:
+        self._stated = Underlying(self.model, plain_facts, self._engine_for)
+        self._tabled = self._stated.plain
 
     @cached_property
     def _reduction(self) -> Reduction:
@@ -67,7 +69,7 @@ class ChainEngine(Engine):
     def _underlying(self) -> Underlying:
         if not self._along:
             return self._stated
-        reduction = Reduction(self._stated.plain.evaluator(), self._stated.is_possible)
+        reduction = Reduction(self._tabled.evaluator(), self._stated.is_possible)
         return Underlying(self.model, [self._restated(each, reduction) for each in self.facts], self._engine_for)
 
     def _restated(self, fact: Fact, reduction: Reduction) -> Fact:
@@ -91,13 +93,13 @@ class ChainEngine(Engine):
         return ChainEngine(instance, self.facts, self._engine_for)
 
     def check_consistency(self) -> str:
-        return self._stated.plain.check_consistency() or self._underlying.plain.check_consistency()
+        return self._tabled.check_consistency() or self._underlying.plain.check_consistency()
 
     def prepare(self) -> None:
         self._underlying.plain.prepare()
 
     def forget_gates(self) -> None:
-        self._stated = Underlying(self.model, self._stated.plain.facts, self._engine_for)
+        self._state(self._tabled.facts)
         for kept in ("_reduction", "_underlying"):
             vars(self).pop(kept, None)
 
@@ -119,22 +121,11 @@ class ChainEngine(Engine):
     def known(self) -> Mapping[str, Value]:
         return self._underlying.plain.known
 
-    @property
-    def parents(self) -> Mapping[str, Collection[str]]:
-        return self._stated.plain.parents
-
-    @property
-    def tables(self) -> Mapping[str, CPT]:
-        return self._stated.plain.tables
-
     def ancestors(self, names: Sequence[str]) -> list[str]:
-        return self._stated.plain.ancestors([name for name in names if name in self.parents])
+        return self._tabled.ancestors([name for name in names if name in self.parents])
 
     def factors(self, names: Sequence[str]) -> "list[tuple[Factor, str]]":
-        return self._stated.plain.factors([name for name in names if name in self.parents])
-
-    def chain_rule(self, outside: Sequence[str]) -> Iterator[tuple[str, CPT | tuple[str, ...]]]:
-        return self._stated.plain.chain_rule(outside)
+        return self._tabled.factors([name for name in names if name in self.parents])
 
     def evaluator(self) -> Evaluator:
         evaluators: dict[Engine, Evaluator] = {}
@@ -148,18 +139,12 @@ class ChainEngine(Engine):
     def solver(self, *goals: Goal) -> Solver:
         return ChainSolver(self._reduction, self._underlying, self._remarks)
 
-    def with_thresholds(self, term: Term) -> Term:
-        return term
-
     def samples(self, *goals: Goal) -> Iterator[Witness]:
         return iter(())
 
     def unknowns(self, *goals: Goal) -> list[str]:
         names = dict.fromkeys(name for goal in goals for name in self.model.subjects(goal))
         return [name for name in names if name not in self.model.variables and name not in self.known]
-
-    def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
-        return witness
 
     def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
         if witness is None:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 
+from symprob.inference.cell_by_cell import combinations_of, joint_of_chances
 from symprob.inference.engine import Unsupported
 from symprob.inference.evaluate import Evaluator, ImpossibleCondition, Symbols
-from symprob.inference.markov.reduction import Reduction, combinations_of
+from symprob.inference.markov.reduction import Reduction
 from symprob.inference.markov.residuals import NO_VALUE
 from symprob.inference.markov.starts import is_open
 from symprob.inference.tables import Joint, Underdetermined
 from symprob.maths.numbers import Scalar, UndefinedValue, sign
 from symprob.model.chains import is_stationary
-from symprob.model.claims import Best, Claim, Disjoint, Independence, Relation, splits
+from symprob.model.claims import Best, Claim, Independence, splits
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.terms import (
@@ -26,14 +27,12 @@ from symprob.model.terms import (
     Terms,
     Value,
     all_of,
-    any_of,
     free_symbols,
     mentioned,
     op,
     taking,
     with_values,
 )
-from symprob.model.unparse import text_of
 
 
 class ChainEvaluator(Evaluator):
@@ -57,38 +56,22 @@ class ChainEvaluator(Evaluator):
             raise Underdetermined(names[0])
         return self._evaluator_for(reduced).value(reduced, {})
 
-    def _probability(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
+    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
         try:
             return self._reduced_value(term, symbols)
         except UndefinedValue:
             if term.given == TRUE or is_stationary(term) or sign(self.value(Prob(term.given, TRUE), symbols)):
                 raise
-        condition = text_of(with_values(Prob(term.given, TRUE), symbols))
-        raise ImpossibleCondition(f"its condition is impossible: {condition} = 0")
-
-    _moment = _probability
-
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        return with_values(term, symbols)
+        raise ImpossibleCondition.of(with_values(term.given, symbols))
 
     def joint(self, targets: Terms, given: Term) -> Joint:
         if not self.model.chains.are_run_by(whole := op("and", *targets, given)):
             return self._evaluator_for(Prob(whole, TRUE)).joint(targets, given)
-        chances = {
-            row: Prob(all_of([taking(targets, row), given]), TRUE) for row in combinations_of(self.model, targets)
-        }
-        weights = {row: self.value(chance, {}) for row, chance in chances.items()}
-        return Joint({row: weight for row, weight in weights.items() if sign(weight)}, 1, ())
+        return joint_of_chances(self, targets, given)
 
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
         combinations_of(self.model, tuple(map(RandomVar, targets)))
         return self.maximisers(Best("map", tuple(targets), given).as_argmax())
-
-    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
-        return {}
-
-    def are_apart(self, claim: Independence) -> bool:
-        return False
 
     def values_that_tell(self, formula: Term) -> Iterator[Symbols]:
         if not any(map(self.model.is_endless, free_symbols(formula))):
@@ -102,10 +85,8 @@ class ChainEvaluator(Evaluator):
 
 def as_a_formula(model: FactBase, claim: Claim) -> Term:
     """The claim as comparisons of quantities."""
-    if isinstance(claim, Relation):
+    if not isinstance(claim, Independence):
         return claim.formula
-    if isinstance(claim, Disjoint):
-        return op("=", Prob(any_of(claim.ruled_out), TRUE), ZERO)
     equations = []
     for left, right in splits(claim):
         for a, b, known in product(*(list(combinations_of(model, each)) for each in (left, right, claim.given))):

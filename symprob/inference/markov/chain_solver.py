@@ -13,7 +13,7 @@ from symprob.inference.markov.residuals import NEVER_AGAIN, NO_VALUE
 from symprob.inference.markov.starts import is_open
 from symprob.inference.markov.underlying import Underlying
 from symprob.inference.propositions import Asserted, Proposition, Step
-from symprob.inference.tables import CPT, Underdetermined
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Exact, UndefinedValue
 from symprob.model.claims import Relation
 from symprob.model.distributions import Values
@@ -87,16 +87,6 @@ class ChainSolver(Solver):
 
     def __init__(self, reduction: Reduction, underlying: Underlying, remarks: dict[Term, StartMatters]) -> None:
         self._reduction, self._underlying, self._remarks = reduction, underlying, remarks
-
-    @property
-    def unlisted(self) -> list[str]:
-        return []
-
-    def tables_used(self) -> list[Sequence[CPT]]:
-        return []
-
-    def can_be_positive(self) -> bool:
-        return False
 
     def _reduced(self, term: Term) -> Term:
         """A mean has a value only if it has one from every start that the facts allow."""

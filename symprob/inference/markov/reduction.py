@@ -4,11 +4,11 @@ An engine that knows no chain can then give their values, formulas and ranges.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import product
 
+from symprob.inference.cell_by_cell import combinations_of
 from symprob.inference.engine import Unsupported
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.markov.first_steps import TIME
@@ -24,7 +24,6 @@ from symprob.model.chains import is_stationary
 from symprob.model.distributions import Values
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.facts import FactBase
-from symprob.model.infinity import few_values
 from symprob.model.information import by_its_chances
 from symprob.model.rewrite import by_definition
 from symprob.model.support import Reals
@@ -44,7 +43,6 @@ from symprob.model.terms import (
     Prob,
     SetBuilder,
     Term,
-    Terms,
     ValueSymbol,
     all_of,
     any_of,
@@ -186,14 +184,6 @@ class Reduction:
         if any(NEVER_AGAIN in linear_form(each) for each in means):
             raise UndefinedValue("a mean in it is infinite")
         return replaced(self.reduced(by_definition(term)), {NEVER_AGAIN: NO_VALUE})
-
-
-def combinations_of(model: FactBase, terms: Terms) -> Iterator[Values]:
-    """Of the values that these random terms may have."""
-    domains = [few_values(term, model.variables, model.values) for term in terms]
-    if None in domains:
-        raise Unsupported("this needs a table, and a variable has infinitely many values")
-    return product(*filter(None, domains))
 
 
 def _may_be_continuous(model: FactBase, term: Term) -> bool:

@@ -184,7 +184,7 @@ class MomentAlgebra(SumExpectations):
             is_op(each, "=") for each in (given, *children(given))
         ):
             return Unsupported(f"the facts give no moment where `{text_of(given)}`")
-        return ImpossibleCondition(f"its condition is impossible: {text_of(Prob(given, TRUE))} = 0")
+        return ImpossibleCondition.of(given)
 
     def _spacing(self, total: Polynomial) -> Fraction:
         """The step between the values of a sum. To ask for the correction is to say that its terms are whole."""

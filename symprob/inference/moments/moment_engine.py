@@ -1,22 +1,30 @@
 """The engine for variables that are known only by their moments, and for conditional moments as random variables."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError, ModelError
 from symprob.inference.conflicts import conflict_among, minimal_conflict
-from symprob.inference.engine import Aside, Engine, SeparateDraws, Solver, TakenAsWhole, Unsupported, Witness
+from symprob.inference.engine import (
+    Aside,
+    Engine,
+    LayeredEngine,
+    SeparateDraws,
+    Solver,
+    TakenAsWhole,
+    Unsupported,
+    Witness,
+)
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.moments.drawn import Drawn, PlainEngineFor
 from symprob.inference.moments.moment_facts import MomentFacts
 from symprob.inference.moments.moment_solver import MomentEvaluator, MomentSolver, by_the_algebra
 from symprob.inference.moments.sample_facts import SampleFacts
-from symprob.inference.tables import CPT, Underdetermined
+from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue
 from symprob.model.claims import Best, Edges, Fact, Goal, Independence, Query, terms_of
 from symprob.model.distributions import Draw, StatedPiece
@@ -25,23 +33,20 @@ from symprob.model.known_by_moments import as_real_numbers, is_drawn
 from symprob.model.terms import FALSE, TRUE, MemberValue, Moment, Prob, Term, Value, free_symbols, members_in, walk
 from symprob.model.variables import Kind
 
-if TYPE_CHECKING:
-    from symprob.maths.factors.factor import Factor
 
-
-class MomentEngine(Engine):
+class MomentEngine(LayeredEngine):
     """It turns the facts and a question into claims about unknown numbers, for an engine from `plain_engine_for`.
 
     In its `model`, a variable of any size has any real values.
     """
 
-    has_tables = False
     has_distributions = False
 
     def __init__(self, model: FactBase, facts: Sequence[Fact], plain_engine_for: PlainEngineFor) -> None:
         self.model, self.facts = as_real_numbers(model), facts
         self._stated, self._plain_engine_for = model, plain_engine_for
         self._drawn = Drawn(model, facts, plain_engine_for)
+        self._tabled = self._drawn.engine
 
     @cached_property
     def _givens(self) -> MomentFacts:
@@ -54,7 +59,7 @@ class MomentEngine(Engine):
         return self
 
     def check_consistency(self) -> str:
-        doubt = self._drawn.engine.check_consistency()
+        doubt = self._tabled.check_consistency()
         try:
             if not self.conflicts():
                 is_shown = self._givens.problem().has_a_theorem or any(self.samples())
@@ -86,15 +91,15 @@ class MomentEngine(Engine):
         return False
 
     def prepare(self) -> None:
-        self._drawn.engine.prepare()
+        self._tabled.prepare()
 
     def forget_gates(self) -> None:
-        self._drawn.engine.forget_gates()
+        self._tabled.forget_gates()
         self.model = as_real_numbers(self._stated)
         vars(self).pop("_givens", None)
 
     def tidied(self, number: Scalar) -> Exact:
-        return self._drawn.engine.tidied(number)
+        return self._tabled.tidied(number)
 
     def for_working(self, term: Term) -> Engine:
         is_plain = isinstance(term, Prob) and is_drawn(self._stated, term)
@@ -102,8 +107,10 @@ class MomentEngine(Engine):
         return drawn if is_plain and drawn.fixed_value(term) is not None else self
 
     def in_basic_moments(self, term: Term, with_facts: bool = False) -> Term:
-        facts = [each for each in self.facts if isinstance(each.content, Independence | Draw | Edges)]
-        algebra = (self if with_facts else self.under([*facts, *self._drawn.facts]))._givens.algebra  # noqa: SLF001
+        if not with_facts:
+            facts = [each for each in self.facts if isinstance(each.content, Independence | Draw | Edges)]
+            return self.under([*facts, *self._drawn.facts]).in_basic_moments(term, with_facts=True)
+        algebra = self._givens.algebra
         return by_the_algebra(lambda: algebra.written_out(term))
 
     def asides(self, query: Query) -> list[Aside]:
@@ -111,29 +118,17 @@ class MomentEngine(Engine):
         is_corrected = any(isinstance(each, Moment) and each.kind == "continuity" for each in parts)
         draws = (fact.content for fact in self.facts if isinstance(fact.content, Draw))
         roots = {each.targets for each in draws if not each.parents and not isinstance(each.law, StatedPiece)}
-        are_separate = len(roots) > 1 or self._stated.chains.are_run_by(query)
-        return [*self._drawn.engine.asides(TRUE), *[SeparateDraws()] * are_separate, *[TakenAsWhole()] * is_corrected]
+        found = self._tabled.asides(TRUE)
+        if len(roots) > 1 or self._stated.chains.are_run_by(query):
+            found.append(SeparateDraws())
+        return [*found, TakenAsWhole()] if is_corrected else found
 
     @property
     def known(self) -> Mapping[str, Value]:
-        return self._drawn.engine.known
-
-    @property
-    def parents(self) -> Mapping[str, Collection[str]]:
-        return self._drawn.engine.parents
-
-    @property
-    def tables(self) -> Mapping[str, CPT]:
-        return self._drawn.engine.tables
+        return self._tabled.known
 
     def ancestors(self, names: Sequence[str]) -> list[str]:
-        return self._drawn.engine.ancestors(names)
-
-    def factors(self, names: Sequence[str]) -> "list[tuple[Factor, str]]":
-        return self._drawn.engine.factors(names)
-
-    def chain_rule(self, outside: Sequence[str]) -> Iterator[tuple[str, CPT | tuple[str, ...]]]:
-        return self._drawn.engine.chain_rule(outside)
+        return self._tabled.ancestors(names)
 
     def evaluator(self) -> Evaluator:
         return MomentEvaluator(self.model, lambda: self._givens)
@@ -151,17 +146,11 @@ class MomentEngine(Engine):
         """Never by samples, which are costly to make; `fixed_value` has a quicker way."""
         return False
 
-    def with_thresholds(self, term: Term) -> Term:
-        return term
-
     def samples(self, *goals: Goal) -> Iterator[Witness]:
         return MomentSolver(self, self._givens, goals).samples()
 
     def unknowns(self, *goals: Goal) -> list[str]:
         return [name for goal in goals for name in self._stated.subjects(goal) if name in self._stated.any_size]
-
-    def simplest(self, witness: Witness, goals: Sequence[Goal], serves: Callable[[Witness], bool]) -> Witness:
-        return witness
 
     def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
         if (found := witness or next(self.samples(*goals), None)) is None:

@@ -42,7 +42,6 @@ from symprob.model.terms import (
     Term,
     ValueSymbol,
     all_of,
-    any_of,
     children,
     conjuncts,
     free_symbols,
@@ -77,10 +76,8 @@ class MomentFacts:
                 algebra.solved[algebra.number_of(Param(name))] = Polynomial.of(value)
         links: list[Term] = []
         for content in (fact.content for fact in drawn.others):
-            if isinstance(content, Relation):
+            if isinstance(content, Relation | Disjoint):
                 links += conjuncts(content.formula)
-            elif isinstance(content, Disjoint):
-                links.append(op("=", Prob(any_of(content.ruled_out), TRUE), ZERO))
             elif isinstance(content, Draw) and (moments := _moments_of(self.model, content)):
                 links += moments
                 self._has_draws = True

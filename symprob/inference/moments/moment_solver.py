@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError, ModelError
-from symprob.inference.engine import Failing, Found, Solver, Unsupported, Witness
+from symprob.inference.engine import Failing, Found, SamplingSolver, Unsupported, Witness
 from symprob.inference.evaluate import Evaluator, Symbols
 from symprob.inference.hints import Hint, LooseParts, Supposition
 from symprob.inference.judge import Apart, Finding, JudgesIndependence, Unfactorized, is_satisfied
@@ -17,7 +17,7 @@ from symprob.inference.moments.examples import Realiser, plain_outcomes
 from symprob.inference.moments.moment_facts import MomentFacts, MomentProblem
 from symprob.inference.moments.outcome_lists import OutcomeList, WeightedOutcome
 from symprob.inference.propositions import Asserted, Proposition, Step
-from symprob.inference.tables import CPT, Joint, Underdetermined
+from symprob.inference.tables import Joint, Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.conditions import Interval
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue, is_rational, number_text, order, parameters, tidied
@@ -103,13 +103,8 @@ class MomentEvaluator(JudgesIndependence):
             raise Underdetermined(name)
         return (self._at.point if self._at else problem.engine(plain)).evaluator().value(plain, {})
 
-    def _probability(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
+    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
         return self.value(term, symbols)
-
-    _moment = _probability
-
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        return with_values(term, symbols)
 
     def values_that_tell(self, formula: Term) -> Iterator[Symbols]:
         if _has_unlisted_values(self._givens().model, formula):
@@ -139,9 +134,6 @@ class MomentEvaluator(JudgesIndependence):
 
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
         return self._of_the_draws(*map(RandomVar, targets), given).most_probable(targets, given)
-
-    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
-        return {}
 
     def are_apart(self, claim: Independence) -> bool:
         splitter, groups = self._givens().algebra.splitter, list(map(frozenset, claim.groups))
@@ -175,21 +167,11 @@ class MomentPoint(Witness):
         return MomentEvaluator(self.model, lambda: self.problem.givens, self)
 
 
-class MomentSolver(Solver):
+class MomentSolver(SamplingSolver):
     """A problem's claims prove. Their range is sharp only if they are exact, and to refute takes that or an example."""
 
     def __init__(self, engine: "Engine", givens: MomentFacts, goals: Sequence[Goal]) -> None:
         self._engine, self._givens, self._goals, self._model = engine, givens, goals, givens.model
-
-    @property
-    def unlisted(self) -> list[str]:
-        return []
-
-    def tables_used(self) -> list[Sequence[CPT]]:
-        return []
-
-    def can_be_positive(self) -> bool:
-        return False
 
     def _posed(self, *terms: Term, in_full: bool = False) -> tuple[MomentProblem, Terms]:
         problem = by_the_algebra(lambda: self._givens.problem(*terms, in_full=in_full))
@@ -348,13 +330,6 @@ class MomentSolver(Solver):
             if self.where_defined(goal) is None:
                 raise
         return True
-
-    def where_defined(self, proposition: Proposition[Any]) -> Witness | None:
-        for witness in self.samples():
-            with suppress(UndefinedValue):
-                proposition.read(witness.evaluator())
-                return witness
-        return None
 
     def can_fail(self, proposition: Proposition[Any]) -> bool:
         for problem, plain in self._instances(proposition):

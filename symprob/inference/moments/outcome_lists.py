@@ -12,7 +12,6 @@ from symprob.inference.evaluate import Evaluator, ImpossibleCondition, Symbols
 from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue, add, divide, multiply, square_root, subtract, tidied
-from symprob.model.claims import Independence
 from symprob.model.distributions import Values
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, on_outcome
@@ -108,12 +107,10 @@ class OutcomeEvaluator(Evaluator):
         found = tidied(subtract(mean(products), multiply(mean(columns[0]), mean(columns[-1]))))
         return square_root(found) if term.kind == "SD" else found
 
-    def _probability(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
+    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
         filled = with_values(term, symbols)
         assert isinstance(filled, Prob | Moment)
         return self._over(filled, range(len(self._outcomes)))
-
-    _moment = _probability
 
     def joint(self, targets: Terms, given: Term) -> Joint:
         weights: dict[Values, Scalar] = {}
@@ -122,14 +119,5 @@ class OutcomeEvaluator(Evaluator):
                 weights[tuple(values)] = add(weights.get(tuple(values), 0), weight)
         return Joint(weights, 1, ())
 
-    def random(self, term: Term, symbols: Symbols) -> Term:
-        return with_values(term, symbols)
-
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
         raise Underdetermined("a distribution")
-
-    def posteriors(self, names: Sequence[str], given: Term) -> dict[str, list[int]]:
-        return {}
-
-    def are_apart(self, claim: Independence) -> bool:
-        return False
