@@ -1,12 +1,20 @@
-"""The fewest facts that cannot all hold."""
+"""Facts that cannot all hold, or may not: the fewest that conflict, and what leaves it in doubt."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from symprob.errors import InconsistentError
 from symprob.model.claims import Fact
 
 _T = TypeVar("_T")
+
+
+class Doubt(NamedTuple):
+    """Why the facts are not known to be consistent. `render.hint_text` words it."""
+
+    about: Literal["facts", "one fact", "both kinds", "parameters", "a missing piece"]
+    line: int = 0  # of the fact, or of the first of them
+    reason: str = ""
 
 
 def minimal_conflict(items: list[_T], conflict: Callable[[Sequence[_T]], bool]) -> list[_T]:

@@ -117,7 +117,7 @@ class _Search(Generic[F]):
         engine = self._engine
         is_symbolic = all(map(has_probability, self._proposition.terms))
         structural = [fact for fact in engine.facts if isinstance(fact.content, Edges | Independence)]
-        for basis, facts in [("nothing", []), *[("independence", structural)] * bool(structural)]:
+        for basis, facts in [("nothing", []), ("independence", structural)][: 2 if structural else 1]:
             with suppress(Undecided, UndefinedValue, ModelError), budget.allow(Share.SIDE_QUESTION):
                 goals = self._proposition.goals
                 if len(facts) == len(engine.facts):

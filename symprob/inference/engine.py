@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from symprob import budget
 from symprob.budget import Share, Undecided
+from symprob.inference.conflicts import Doubt
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue, divide, order, parameters, tidied
@@ -273,7 +274,7 @@ class Engine(ABC):
         """An engine for other facts about the same model. `goals` may bring in variables that neither set has."""
 
     @abstractmethod
-    def check_consistency(self) -> str:
+    def check_consistency(self) -> Doubt | None:
         """Raises `InconsistentError` if the facts cannot all hold. Returns why that is undecided, if it is."""
 
     def prepare(self) -> None:  # noqa: B027

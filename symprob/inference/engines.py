@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from symprob.inference.conflicts import Doubt
 from symprob.inference.engine import Engine, Needs, Solver, Witness
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.compiled import CompiledModel
@@ -38,7 +39,7 @@ class FiniteEngine(Engine):
         sizes = {name: len(self.instance.values(name)) for name in filter(self.instance.is_listed, model.any_size)}
         return engine_for(model, facts, [*sizes, *names], sizes, Needs(any(map(model.takes_calculus, goals))))
 
-    def check_consistency(self) -> str:
+    def check_consistency(self) -> Doubt | None:
         from symprob.inference.constraints.consistency import consistent
 
         self._compiled = consistent(self._compiled)

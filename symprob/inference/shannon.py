@@ -64,7 +64,9 @@ def proof_by_shannon(engine: Engine, step: Step) -> Proof | None:
     gap = program.form(minus(*step.sides[:: 1 if step.link[0] == ">" else -1]))
     if gap.is_constant:
         return Proof("nothing", is_general=True) if has_sign(gap, _LINKS[step.link]) == ALWAYS else None
-    failures = [Sign(-gap, ">" if "=" in step.link else ">="), *[Sign(gap, ">")] * (step.link == "=")]
+    failures = [Sign(-gap, ">" if "=" in step.link else ">=")]
+    if step.link == "=":
+        failures.append(Sign(gap, ">"))
     for basis, signs in program.premises():
         if all(linear.satisfy([*signs, each]) is None for each in failures):
             return Proof(basis, is_general=basis != "numbers") if linear.satisfy(signs) is not None else None

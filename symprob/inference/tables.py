@@ -1,6 +1,6 @@
 """What the facts say about each node's table: whole rows from draws and files, single entries from `P( )` facts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from symprob import limits
 from symprob.maths.numbers import is_rational
-from symprob.model.claims import Claim, Relation
+from symprob.model.claims import Claim, Fact, Relation
 from symprob.model.distributions import Binomial, Draw, Listed, NoRow, Values, Weight, WeightRow, as_term, total
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold, outcome_of
 from symprob.model.terms import (
     ONE,
+    TRUE,
     ZERO,
     Const,
     Op,
@@ -21,6 +22,7 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     Value,
+    ValueSymbol,
     conjuncts,
     has_probability,
     mentioned,
@@ -88,6 +90,13 @@ def _allowed(model: FactBase, event: Term) -> tuple[str, list[Value]] | None:
         return None
     results = {value: outcome_of(event, {names[0]: value}) for value in model.values(names[0])}
     return None if UNDEFINED in results.values() else (names[0], [value for value, holds in results.items() if holds])
+
+
+def is_said_to_be_uniform(name: str, facts: Iterable[Fact]) -> bool:
+    """Whether a fact says `P(x) = P(x')`."""
+    sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
+    claims = Relation(op("=", *sides)), Relation(op("=", *reversed(sides)))
+    return any(fact.content in claims for fact in facts)
 
 
 @dataclass(eq=False)

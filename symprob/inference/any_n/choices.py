@@ -12,10 +12,10 @@ from symprob.inference.any_n.indexed_form import IndexedForm
 from symprob.inference.any_n.masses import UNIT
 from symprob.inference.any_n.member_graphs import MemberGraph
 from symprob.inference.any_n.strips import Strips
+from symprob.inference.tables import is_said_to_be_uniform
 from symprob.maths.affine import Affine
 from symprob.maths.numbers import is_rational
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Relation
 from symprob.model.distributions import Listed, Uniform
 from symprob.model.dummies import free_dummies
 from symprob.model.facts import FactBase, facts_of
@@ -56,9 +56,7 @@ def uniform_variables(model: FactBase, graph: MemberGraph | None, names: Sequenc
     """Those of the variables with no parents whose values the facts make equally likely."""
 
     def is_uniform(name: str) -> bool:
-        sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
-        stated = [fact.content for fact in facts_of(model.topics.about([name]))]
-        if Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated:
+        if is_said_to_be_uniform(name, facts_of(model.topics.about([name]))):
             return True
         draws = model.draws.get(name, [])
         if len(draws) != 1 or draws[0].parents or len(draws[0].targets) > 1 or not model.is_listed(name):
@@ -170,7 +168,7 @@ def _plain_score(form: IndexedForm, score: Term, moves: _Moves, sign: _Sign) -> 
             return _plain_score(form, inner, moves, sign)
         case Op("+", parts) if len(moving := list(filter(moves, parts))) < len(parts):
             return _plain_score(form, op("+", *moving) if moving[1:] else moving[0] if moving else ONE, moves, sign)
-    if (product := _without_logs(score, moves)) is not None:
+    if (product := _without_logs(score)) is not None:
         return product
     kept = [each for each in factors_and_divisors(score) if moves(each[0]) or not is_a_scale(*each)]
     if len(kept) == 1 and not kept[0][1] and kept[0][0] != score and not _is_a_product(score):
@@ -194,7 +192,7 @@ def _is_a_product(term: Term) -> bool:
     return isinstance(term, Prob)
 
 
-def _without_logs(score: Term, moves: _Moves, base: Term | None = None) -> Term | None:
+def _without_logs(score: Term, base: Term | None = None) -> Term | None:
     """The product whose log the score is, to one base. A value whose log is undefined has 0 there, and loses."""
     match score:
         case Op("log", (inner,)) if base is None and _is_a_product(inner):
@@ -202,13 +200,13 @@ def _without_logs(score: Term, moves: _Moves, base: Term | None = None) -> Term 
         case Op("/", (Op("log", (inner,)), divisor)) if divisor == base and _is_a_product(inner):
             return inner
         case Op("+", parts):
-            factors = [it for part in parts if (it := _without_logs(part, moves, base)) is not None]
+            factors = [it for part in parts if (it := _without_logs(part, base)) is not None]
             if len(factors) == len(parts):
                 return op("*", *factors)
-        case Indexed("+", dummy, low, high, body) if (factor := _without_logs(body, moves, base)) is not None:
+        case Indexed("+", dummy, low, high, body) if (factor := _without_logs(body, base)) is not None:
             return Indexed("*", dummy, low, high, factor)
     bases = (it for it in walk(score) if it in (op("log", Const(2)), op("log", Const(10))))
-    return _without_logs(score, moves, found) if base is None and (found := next(bases, None)) else None
+    return _without_logs(score, found) if base is None and (found := next(bases, None)) else None
 
 
 def in_proportion(form: IndexedForm, first: Term, left: Term, right: Term) -> bool | None:

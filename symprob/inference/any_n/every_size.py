@@ -124,7 +124,8 @@ def least_size(model: FactBase, size: str, terms: Sequence[Term], within: Term) 
     """The greatest number that a size is shown to be at least, where these terms are claimed."""
     cases, low = [case for case in _cases(model, terms, within) if case.allows()], 0
     for step in (2**power for power in reversed(range(20))):
-        low += step * bool(cases) * all(case.shows(Affine.of(size) - low - step) for case in cases)
+        if cases and all(case.shows(Affine.of(size) - low - step) for case in cases):
+            low += step
     return low
 
 

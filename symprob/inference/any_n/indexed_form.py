@@ -47,6 +47,7 @@ from symprob.model.terms import (
     is_random,
     joined,
     op,
+    parameters_in,
     replaced,
     walk,
     with_values,
@@ -116,9 +117,7 @@ class IndexedForm(StripMasses):
                 return reduce(mul, map(self.of, parts), UNIT)
             case Op("/", (top, bottom)):
                 return self.divided(self.of(top), self.of(bottom))
-            case Op("^", (base, exponent)) if (times := affine(exponent)) and not any(
-                map(_is_a_parameter, walk(exponent))
-            ):
+            case Op("^", (base, exponent)) if (times := affine(exponent)) and not parameters_in(exponent):
                 times, value = times.at(self.case.values), self.of(base)
                 if times.number is not None and abs(times.constant) > _HIGHEST_POWER:
                     raise NotShown
@@ -152,7 +151,7 @@ class IndexedForm(StripMasses):
 
         def product(scale: Fraction, powers: Iterator[tuple[Term, int]]) -> Term:
             factors = sorted((term if power == 1 else op("^", term, Const(power)) for term, power in powers), key=repr)
-            return joined("*", [Const(scale)] * (scale != 1) + factors, ONE)
+            return joined("*", factors if scale == 1 else [Const(scale), *factors], ONE)
 
         def polynomial(factor: Polynomial) -> Term:
             summands = (
@@ -409,9 +408,9 @@ class IndexedForm(StripMasses):
             return any(self.case.allows(*ranges, index - it.low, it.high - index) for it in own)
         if isinstance(term, Indexed):
             at = Affine.of(term.dummy.name)
-            ranges += (at - self.case.index(term.low), self.case.index(term.high) - at) * (
-                term.operator not in "ΠΣ" or self.case.shows(self.case.index(term.high))
-            )
+            low, high = self.case.index(term.low), self.case.index(term.high)
+            if term.operator not in _PREFIXES.values() or self.case.shows(high):
+                ranges += at - low, high - at
         return any(self._may_hold(part, bound, ranges) for part in children(term))
 
     def _marginal(
@@ -450,10 +449,6 @@ def at_own_value(symbol: Term) -> Term:
     return op("=", RandomVar(symbol.variable), symbol)
 
 
-def _is_a_parameter(term: Term) -> bool:
-    return isinstance(term, Param)
-
-
 def _is_plain(term: Term) -> bool:
     """Whether a random term holds no probability, and has a value on every outcome."""
     return not any(
@@ -479,10 +474,12 @@ def _factors(number: Fraction) -> Iterator[tuple[int, int]]:
     """The number as powers of -1, of small primes, and of what those leave."""
     if not number:
         raise NotShown
-    yield from [(-1, 1)] * (number < 0)
+    if number < 0:
+        yield -1, 1
     for rest, sign in ((abs(number.numerator), 1), (number.denominator, -1)):
         for prime in _SMALL_PRIMES:
             while rest % prime == 0:
                 rest //= prime
                 yield prime, sign
-        yield from [(rest, sign)] * (rest > 1)
+        if rest > 1:
+            yield rest, sign

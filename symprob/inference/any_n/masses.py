@@ -14,7 +14,7 @@ from itertools import combinations
 from symprob import budget
 from symprob.budget import Price
 from symprob.inference.any_n.index_cases import IndexCase, NotShown, Unsettled
-from symprob.inference.any_n.member_graphs import MemberGraph, MemberRange, disjoint_events
+from symprob.inference.any_n.member_graphs import Blocks, MemberGraph, MemberRange, disjoint_events
 from symprob.inference.any_n.strips import Strip, StripReader, Strips, product_of
 from symprob.maths.affine import Affine
 from symprob.maths.polynomial import Polynomial
@@ -140,7 +140,7 @@ class StripMasses(ABC):
             return None
         if not all(graph.covers(self.case, strip) for strip in sorted(strips, key=repr)):
             return None
-        blocks = graph.cut(self.case, strips)
+        blocks = Blocks(graph, self.case, strips)
         for a, b in combinations(cells := blocks.cells, 2):
             given = [it for it in cells if it.value and it[:3] not in (a[:3], b[:3])]
             if b not in (side := blocks.joined_to([a], given)):
@@ -174,7 +174,7 @@ class StripMasses(ABC):
                 return None
             inside = self.case.given(at - low - memory - 1, high - at)
             try:
-                blocks = graph.cut(inside, frozenset([*given, *part(low, at - memory - 1), *part(at, at)]))
+                blocks = Blocks(graph, inside, frozenset([*given, *part(low, at - memory - 1), *part(at, at)]))
             except Unsettled as split:
                 if split.form.times("→ along"):
                     return None

@@ -91,9 +91,6 @@ class MemberGraph(NamedTuple):
                 groups.join(names)
         return groups
 
-    def cut(self, case: IndexCase, strips: Strips) -> "Blocks":
-        return Blocks(self, case, strips)
-
 
 def starts_of(case: IndexCase, strips: Iterable[Strip]) -> list[Affine]:
     """Where the strips start, and the places just past their ends, in order. A short one is cut at each member."""

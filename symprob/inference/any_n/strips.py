@@ -17,6 +17,7 @@ from symprob.model.functions import is_plain
 from symprob.model.index_forms import term_of
 from symprob.model.rewrite import is_partial
 from symprob.model.terms import (
+    MIRRORED,
     ONE,
     ZERO,
     Const,
@@ -44,7 +45,6 @@ from symprob.model.variables import Kind
 
 PLACE = DummyVariable("@")  # in a strip's `test`, for the index
 _MOST_CUBES = 200
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
 class Strip(NamedTuple):
@@ -132,8 +132,8 @@ class StripReader:
         for part in conjuncts(event.body):
             options = part.operands if is_op(part, "or") else (part,)
             if fixed := [each for each in options if dummy not in free_dummies(each)]:
-                moving = any_of(each for each in options if each not in fixed)
-                rest = [Indexed("and", dummy, event.low, event.high, moving)] * (len(fixed) < len(options))
+                moving = [each for each in options if each not in fixed]
+                rest = [Indexed("and", dummy, event.low, event.high, any_of(moving))] if moving else []
                 found.append(self.event(any_of([*fixed, *rest])))
             else:
                 found.append(Counter([frozenset([self._strip(part, event)])]))
@@ -242,8 +242,8 @@ def _with_nots_inside(event: Term, is_denied: bool = False) -> Term:
             return Indexed(turned[operator], dummy, low, high, _with_nots_inside(body, is_denied))
         case Op("!=" | ">" | ">=" as link, sides) if _is_total(event) and is_random(sides[0]):
             return _with_nots_inside(Op(OPPOSITES[link], sides), not is_denied)
-        case Op(link, (left, right)) if link in _MIRRORED and not is_random(left) and is_random(right):
-            return _with_nots_inside(op(_MIRRORED[link], right, left), is_denied)
+        case Op(link, (left, right)) if link in MIRRORED and link != "!=" and not is_random(left) and is_random(right):
+            return _with_nots_inside(op(MIRRORED[link], right, left), is_denied)
         case Op("<" | "<=" as link, (Indexed("max" | "min" as operator, dummy, low, high, body), bound)):
             if dummy not in free_dummies(bound):
                 each = Indexed("and" if operator == "max" else "or", dummy, low, high, op(link, body, bound))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, islice, product
 from typing import TypeAlias
 
@@ -277,10 +278,10 @@ def _stated_tables(problem: Problem, entries: Iterable[StatedEntry]) -> dict[str
 
 
 def _is_acyclic(tables: dict[str, CPT]) -> bool:
-    waiting = dict(tables)
-    while ready := [name for name, table in waiting.items() if waiting.keys().isdisjoint(table.parents)]:
-        waiting = {name: table for name, table in waiting.items() if name not in ready}
-    return not waiting
+    with suppress(CycleError):
+        TopologicalSorter({name: table.parents for name, table in tables.items()}).prepare()
+        return True
+    return False
 
 
 def _missing_edges(engine: Engine, problem: Problem, term: Term, tables: dict[str, CPT]) -> list[Hint]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import chain, product
 
 from symprob.inference.constraints.subproblems import subproblems_of
 from symprob.inference.constraints.witness import NetworkWitness
@@ -25,9 +25,7 @@ def from_two_coins(compiled: CompiledModel, goals: Sequence[Goal]) -> Iterator[W
     if not 0 < len(names) <= _MOST_VARIABLES or any(it not in model.variables or it in model.draws for it in names):
         return
     parents = {name: model.parents[name] for name in names if name in model.parents}
-    if any(len(model.values(it)) < 2 for it in names) or not set(names).issuperset(
-        sum(map(tuple, parents.values()), ())
-    ):
+    if any(len(model.values(it)) < 2 for it in names) or not set(names).issuperset(chain(*parents.values())):
         return
     claims = [fact.content for fact in compiled.facts if isinstance(fact.content, Claim)]
     nodes = sorted(parents, key=lambda name: len(compiled.network.ancestors([name])))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.conflicts import conflict_among, minimal_conflict
+from symprob.inference.conflicts import Doubt, conflict_among, minimal_conflict
 from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import NetworkEvaluator
 from symprob.inference.tables import Underdetermined
@@ -71,8 +71,7 @@ def _some_subproblem_conflicts(compiled: CompiledModel) -> bool:
         except (Undecided, Underdetermined) as why:
             if _has_a_sample(compiled, subproblem):
                 continue
-            line = constraints[0].spans[0].line
-            compiled.doubt = f"it is undecided whether the facts from line {line} on can all hold: {why}"
+            compiled.doubt = Doubt("facts", constraints[0].spans[0].line, str(why))
     return False
 
 

@@ -86,7 +86,7 @@ def _varies_with(terms: Translation, quantity: Quotient, names: Sequence[str]) -
 
     def moves(value: Quotient, still: Sequence[Quotient]) -> bool:
         parts = _range(terms, value, *(_holding(each, point) for each in still))
-        return any(part.low.value is None or part.low.value != part.high.value for part in parts)
+        return not all(map(_is_a_point, parts))
 
     for result, operands in stand_ins.items():
         # If the other stand-ins and its operands settle it, then the facts are an equation for those operands.

@@ -12,6 +12,7 @@ from sympy import Expr, S, Symbol
 
 from symprob import budget
 from symprob.budget import Share, Undecided
+from symprob.inference.conflicts import Doubt
 from symprob.inference.density.independent import are_independent
 from symprob.inference.density.joint_law import JointLaw, worlds_of
 from symprob.inference.density.linear_normals import ldl_factors
@@ -69,7 +70,7 @@ class Allowed:
     """If `doubt` says that a fact could not be used, the regions may hold values that it rules out."""
 
     regions: list[Region]
-    doubt: str = ""
+    doubt: Doubt | None = None
     failed: _Test | None = None
     is_exact: bool = True
 
@@ -80,12 +81,12 @@ def allowed_by(law: JointLaw, facts: Sequence[Fact], finite: Engine, in_tables: 
     found = _by_the_tables(law, quantities, facts, finite, in_tables)
     is_shared = any(name in in_tables for fact in facts for name in law.model.subjects(fact.content))
     if is_shared and not found.is_exact:
-        found.doubt = "it is undecided whether the facts about the finite variables and the others can all hold"
+        found.doubt = Doubt("both kinds")
     for test in sorted(_tests(law, facts), key=lambda each: each.stage):
         try:
             regions = _where(found.regions, quantities, test.passes)
         except (NoRule, Undecided) as why:
-            found.doubt = f"it is undecided whether line {test.facts[-1].span.line} can hold: {why}"
+            found.doubt = Doubt("one fact", test.facts[-1].span.line, str(why))
             found.is_exact = False
             continue
         if not regions:
@@ -95,7 +96,7 @@ def allowed_by(law: JointLaw, facts: Sequence[Fact], finite: Engine, in_tables: 
         with suppress(NoRule, Undecided):
             found.regions = _without_jumps(node, found.regions, quantities)
     if not found.doubt and not any(map(_has_a_point, found.regions)):
-        found.doubt = "it is undecided whether any values of the parameters satisfy the facts"
+        found.doubt = Doubt("parameters")
     return found
 
 

@@ -54,6 +54,7 @@ from symprob.model.whole_terms import is_whole_by_form
 PRODUCT_MEAN = "product mean"  # a product that stands as a factor in a mean, where its own mean will do
 ALL_DIFFERENT = "all_different"
 
+_WITHIN = {("max", True): "<", ("max", False): "<=", ("min", True): ">", ("min", False): ">="}  # by strictness
 _MOST_EVENTS = 6
 _MOST_KINDS = 60  # of equally likely values, for the number that occur
 
@@ -254,9 +255,7 @@ class BlockLaws:
         ends = {each.operator: self._new.new("x", Integers()) for each in statistics}
 
         def corner(are_strict: Sequence[bool]) -> Term:
-            links = (
-                ("<" if name == "max" else ">") + "=" * (not it) for name, it in zip(ends, are_strict, strict=True)
-            )
+            links = (_WITHIN[each] for each in zip(ends, are_strict, strict=True))
             inside = all_of(op(link, body, x) for link, x in zip(links, ends.values(), strict=True))
             return op("*", Const((-1) ** sum(are_strict)), self._chance_that_all(means, statistics, inside))
 

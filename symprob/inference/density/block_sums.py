@@ -8,7 +8,7 @@ from symprob.inference.density.new_variables import NewVariables, values_of
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.urn_nodes import FormulaNode, urn_size
 from symprob.model import infinite_distributions as laws
-from symprob.model.distributions import Binomial, Listed, NamedDistribution, Uniform
+from symprob.model.distributions import Listed, NamedDistribution, Uniform
 from symprob.model.dummies import free_dummies
 from symprob.model.support import Integers, Reals
 from symprob.model.terms import ONE, TRUE, ZERO, Const, Member, Op, Term, Terms, is_op, mentioned, minus, op
@@ -83,13 +83,10 @@ class BlockSums:
         law = law.general()
         if isinstance(law, laws.Normal):
             return laws.Normal((self._means.total(law.centre), self._means.total(law.var)), "var")
-        if isinstance(law, laws.Cauchy | laws.Poisson):
-            return replace(law, arguments=tuple(map(self._means.total, law.arguments)))
-        if isinstance(law, Binomial | laws.NegativeBinomial | laws.Gamma) and ANY_INDEX not in free_dummies(
-            law.arguments[1]
-        ):
-            return replace(law, arguments=(self._means.total(law.arguments[0]), law.arguments[1]))
-        return None
+        added, shared = law.arguments[: law.additive_arguments], law.arguments[law.additive_arguments :]
+        if not added or any(ANY_INDEX in free_dummies(each) for each in shared):
+            return None
+        return replace(law, arguments=(*map(self._means.total, added), *shared))
 
     def _of_squares(self, atom: Term, law: NamedDistribution) -> NamedDistribution | None:
         if not (isinstance(law, laws.Normal) and is_op(atom, "^") and atom.operands[1] == Const(2)):

@@ -18,9 +18,7 @@ from symprob.maths.calculus.forms import linear
 from symprob.maths.calculus.iterated import is_special
 from symprob.maths.calculus.regions import Region
 from symprob.maths.calculus.signs import POSITIVE
-from symprob.model.distributions import Binomial
 from symprob.model.dummies import free_dummies, with_dummies
-from symprob.model.infinite_distributions import ChiSquare, Gamma, NegativeBinomial, Poisson
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     ONE,
@@ -69,7 +67,7 @@ def as_normal_limit(law: JointLaw, term: Calculus, allowed: Sequence[Region], at
 
 def _size_and_rest(law: JointLaw, total: Term) -> tuple[Term, Terms] | None:
     """For a sum of independent terms that are alike: what their number grows with, and all else that describes them."""
-    if isinstance(named := law.named_law_of(total), Binomial | Poisson | Gamma | NegativeBinomial | ChiSquare):
+    if (named := law.named_law_of(total)) and named.additive_arguments == 1:
         return named.arguments[0], named.arguments[1:]
     if not isinstance(total, Indexed) or total.operator not in ("+", "count") or not isinstance(total.low, Const):
         return None

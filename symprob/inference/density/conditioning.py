@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from operator import methodcaller
 from typing import NamedTuple, TypeAlias
 
 from sympy import Add, Expr, S
@@ -134,7 +134,7 @@ class Conditioning:
         totals: _Totals = {}
         for world in worlds:
             for part, value in (
-                case for each in world.where(after) for case in each.cases(partial(_value_of, operand))
+                case for each in world.where(after) for case in each.cases(methodcaller("or_nan", operand))
             ):
                 totals.setdefault(part.by_density, []).extend(_integral_of(value, part, integrand.is_a_probability))
         return {key: list(map(_ready_for_values, gathered(patches))) for key, patches in totals.items()}
@@ -144,10 +144,6 @@ def _ready_for_values(patch: Patch) -> Patch:
     """A formula in the arguments of draws is shortened now, since logs that are put in later would hide its form."""
     region, formula = patch
     return patch if formula.free_symbols.isdisjoint(region.axes.kept) else Patch(region, shortened(formula, region))
-
-
-def _value_of(term: Term, at: TermValues) -> Expr:
-    return at.or_nan(term)
 
 
 def _integral_of(value: Expr, world: World, converges: bool) -> list[Patch]:

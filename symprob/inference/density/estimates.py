@@ -32,7 +32,6 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     ValueSymbol,
-    children,
     conjuncts,
     measures_in,
     minimised,
@@ -234,7 +233,7 @@ def _by_likelihoods(term: Term) -> Term:
         return Moment("likelihood", conjuncts(term.event), term.given)
     if isinstance(term, Moment):
         return Moment("likelihood", term.operands, term.given) if term.kind == "density" else term
-    return with_children(term, _by_likelihoods) if children(term) else term
+    return with_children(term, _by_likelihoods)
 
 
 def are_the_same(one: Sequence[Expr], other: Sequence[Expr], region: Region) -> bool:

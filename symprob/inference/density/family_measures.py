@@ -11,7 +11,7 @@ from sympy import Expr
 
 from symprob.inference.density.block_laws import PRODUCT_MEAN
 from symprob.inference.density.joint_law import JointLaw
-from symprob.inference.density.members import Layout, as_constant
+from symprob.inference.density.members import Layout, as_constant, lists_in
 from symprob.inference.density.new_variables import NewVariables
 from symprob.inference.density.pooling import as_events, pooled, values_that_occur
 from symprob.inference.density.term_values import TermValues
@@ -44,7 +44,6 @@ from symprob.model.terms import (
     is_op,
     is_random,
     joined,
-    members_in,
     minus,
     op,
     walk,
@@ -75,7 +74,7 @@ class FamilyMeasures:
                 return shortened(sympy.sqrt(at.number(replace(measure, kind="Var"))), at.region)
             case Moment("E" | "Var" | "Cov"):
                 ways = [self._by_linearity, self._by_pooling]
-                first, second = ways[::-1] if _has_a_list(measure.given) else ways
+                first, second = ways[::-1] if lists_in(measure.given) else ways
                 try:
                     return first(measure, at)
                 except NoRule as obstacle:
@@ -88,7 +87,7 @@ class FamilyMeasures:
         *operands, given = children(measure)
         if isinstance(measure, Prob) or measure.kind in MOMENT_KINDS:
             operands = [as_events(each, at) for each in operands]
-        if isinstance(measure, Moment) and measure.kind == "E" and not _has_a_list(given):
+        if isinstance(measure, Moment) and measure.kind == "E" and not lists_in(given):
             operands = [_with_product_means(operands[0], at)]
         try:
             new, (*operands, given) = pooled(self._law, (*operands, as_events(given, at)), at)
@@ -106,7 +105,7 @@ class FamilyMeasures:
         """A part that has no value shows nothing of the whole."""
         if (parts := self._in_parts(moment, at)) is None:
             raise _NotLinear("it holds no sum")
-        at.number(Prob(TRUE, moment.given) if not _has_a_list(moment.given) else ONE)
+        at.number(Prob(TRUE, moment.given) if not lists_in(moment.given) else ONE)
         try:
             return at.number(parts)
         except (ImpossibleCondition, _NoValue):
@@ -136,7 +135,7 @@ class FamilyMeasures:
         random = [each for each in factors if is_random(each)]
         scale: Term = op("*", ONE, *(each for each in factors if not is_random(each)))
         place = next((at for at, each in enumerate(random) if _holds_a_sum(each)), None)
-        if len(random) == 1 and is_op(random[0], "+") and _has_a_list(random[0]):
+        if len(random) == 1 and is_op(random[0], "+") and lists_in(random[0]):
             place = 0
         if place is None or (is_linear and len(random) > 1):
             return None
@@ -196,10 +195,6 @@ def _varies(term: Term) -> bool:
     return is_random(term) or bool(free_dummies(term))
 
 
-def _has_a_list(term: Term) -> bool:
-    return any(isinstance(part, Indexed) and members_in(part) for part in walk(term))
-
-
 def _is_a_product(term: Term) -> bool:
     """Whether it is a product of a list, or a power with a sum in its exponent."""
     if isinstance(term, Indexed):
@@ -224,7 +219,8 @@ def _power_of(term: Term) -> int:
 
 def _factors(term: Term) -> Iterator[Term]:
     if is_op(term, "*", "neg") and is_random(term):
-        yield from [Const(-1)] * (term.operator == "neg")
+        if term.operator == "neg":
+            yield Const(-1)
         yield from (factor for each in term.operands for factor in _factors(each))
     elif is_op(term, "/") and is_random(term.operands[0]):
         yield from (*_factors(term.operands[0]), op("/", ONE, term.operands[1]))
@@ -237,11 +233,11 @@ def _factors(term: Term) -> Iterator[Term]:
 def _with_product_means(operand: Term, at: TermValues) -> Term:
     """The operand with each product of a list marked, if all its lists are such factors. e^(tS) is one."""
     factors = [part for factor in _factors(operand) for part in _as_products(factor, at)]
-    lists = [each for each in factors if _has_a_list(each)]
+    lists = [each for each in factors if lists_in(each)]
     if not any(map(_is_a_product, lists)):
         return operand
     if not all(
-        isinstance(each, Indexed) and each.operator in ("*", "and") and not _has_a_list(each.body) for each in lists
+        isinstance(each, Indexed) and each.operator in ("*", "and") and not lists_in(each.body) for each in lists
     ):
         return operand
     return op(

@@ -7,6 +7,7 @@ from sympy import Expr
 
 from symprob import budget
 from symprob.errors import InconsistentError, ModelError
+from symprob.inference.conflicts import Doubt
 from symprob.inference.density.allowed import Allowed, allowed_by
 from symprob.inference.density.asides import asides_on
 from symprob.inference.density.closed_forms import ClosedForms
@@ -90,10 +91,10 @@ class FormulaEngine(LayeredEngine):
                 return self
         return self._finite_engine_for(model, self._tabled.facts, [*variables, *ancestry(model, variables)])
 
-    def check_consistency(self) -> str:
+    def check_consistency(self) -> Doubt | None:
         doubt = self._tabled.check_consistency()
         if (test := self._allowed.failed) and test.may_wait and test.facts[-1] is self.model.facts[-1]:
-            return f"unless another piece follows, {test.fault}"
+            return Doubt("a missing piece", reason=test.fault)
         self.prepare()
         return doubt or self._allowed.doubt
 

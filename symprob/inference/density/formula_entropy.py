@@ -38,7 +38,7 @@ def entropy_on(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Expr
 def _weights(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Iterator[Expr]:
     """The chance of each combination of values, together with the event."""
     if all(map(law.is_tabled, (*terms, given))):
-        for values, weight in law.table((*terms, *[given] * (given != TRUE))).items():
+        for values, weight in law.table(terms if given == TRUE else (*terms, given)).items():
             if UNDEFINED in values and not at.region.has(weight, NIL):
                 raise UndefinedValue(NO_VALUE)
             yield from [weight] if given == TRUE or values[-1] else []

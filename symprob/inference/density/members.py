@@ -47,6 +47,11 @@ def as_constant(formula: Expr) -> Const:
     return Const(from_sympy(formula))
 
 
+def lists_in(*terms: Term) -> list[Indexed]:
+    """The sums, counts, extremes and the like that run over members."""
+    return [part for part in walk(*terms) if isinstance(part, Indexed) and members_in(part)]
+
+
 class MemberRow(NamedTuple):
     """The distribution of each member from `low` to `high` under a condition, in terms of `ANY_INDEX`."""
 
@@ -130,7 +135,7 @@ class Layout:
         if any(is_random(each.index) for each in members_in(*terms)):
             raise NoRule("no rule picks a member of a family of unknown size by a random index")
         self._rows, self._at, self._groups = rows, at, Groups[str]()
-        self._lists = [part for part in walk(*terms) if isinstance(part, Indexed) and members_in(part)]
+        self._lists = lists_in(*terms)
         self.named_members = [each for each in members_in(*terms) if not free_dummies(each)]
         for row in rows:
             self._groups.join([row.family, *(each.family for each in members_in(*row.terms))])

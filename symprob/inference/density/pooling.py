@@ -10,7 +10,7 @@ from sympy import Expr
 
 from symprob.inference.density.block_laws import ALL_DIFFERENT, PRODUCT_MEAN, BlockLaws, Statistic
 from symprob.inference.density.joint_law import JointLaw
-from symprob.inference.density.members import ANY_INDEX, IndexBlock, Layout, as_constant
+from symprob.inference.density.members import ANY_INDEX, IndexBlock, Layout, as_constant, lists_in
 from symprob.inference.density.new_variables import NewVariables, values_of
 from symprob.inference.density.term_values import TermValues
 from symprob.maths.calculus.forms import NoRule, multiplied_out
@@ -42,7 +42,6 @@ from symprob.model.terms import (
     minus,
     op,
     replaced,
-    walk,
     with_children,
 )
 
@@ -83,7 +82,7 @@ def as_events(term: Term, at: TermValues) -> Term:
             is_any = _ABOUT_ANY.get((link, bound.value)) if isinstance(bound, Const) else None
             if isinstance(whole, Indexed) and whole.operator == "count" and is_any is not None:
                 return replace(whole, operator="or") if is_any else op("not", replace(whole, operator="or"))
-            is_an_extreme = isinstance(whole, Indexed) and whole.operator in ("max", "min") and not _lists_in(bound)
+            is_an_extreme = isinstance(whole, Indexed) and whole.operator in ("max", "min") and not lists_in(bound)
             if is_an_extreme and isinstance(whole, Indexed) and at.holds(op("<=", whole.low, whole.high)):
                 return _compared(whole, link, bound, at) or term
     return with_children(term, lambda part: as_events(part, at))
@@ -92,7 +91,7 @@ def as_events(term: Term, at: TermValues) -> Term:
 def _solved_for_an_extreme(comparison: Op, at: TermValues) -> Op:
     """`n max(X) - 1 <= c` as `max(X) <= (c + 1)/n`. Any other comparison stays as it is."""
     gap = minus(*comparison.operands)
-    lists = _lists_in(gap)
+    lists = lists_in(gap)
     if len(lists) != 1 or (extreme := lists[0]).operator not in ("max", "min") or extreme in comparison.operands:
         return comparison
     if comparison.operator[0] not in "<>" or not _is_a_line_in(extreme, gap):
@@ -142,10 +141,6 @@ def _compared(extreme: Indexed, link: str, bound: Term, at: TermValues) -> Term 
         return None  # the equation may be observed, and then it needs a density
     equation = op("and", each("<="), each(">="))
     return equation if link == "=" else op("not", equation)
-
-
-def _lists_in(term: Term) -> list[Indexed]:
-    return [part for part in walk(term) if isinstance(part, Indexed) and members_in(part)]
 
 
 class _Pooling:
@@ -204,7 +199,7 @@ class _Pooling:
         layout, group = self._layout, self._layout.group_of(whole)
         if ANY_INDEX in free_dummies(whole) or not group or not layout.is_aligned(group):
             raise NoRule("no rule gives the distribution of a list whose terms share members, or whose ends vary")
-        if inner := _lists_in(whole.body):
+        if inner := lists_in(whole.body):
             self._outer_groups.add(group)
             self._inner_groups.update(map(layout.group_of, inner))
             if self._outer_groups & self._inner_groups:

@@ -73,9 +73,8 @@ _NO_SUM = "its positive and negative parts are both infinite, or it has no value
 
 def symbol_for(model: FactBase, symbol: ValueSymbol) -> Symbol:
     """What a formula calls a symbol that stands for infinitely many values."""
-    name = (symbol.written if symbol.written not in ("", symbol.variable) else symbol.variable.lower()) + "_" * (
-        symbol.alias.primes if symbol.alias else symbol.copy
-    )
+    letter = symbol.variable.lower() if symbol.written in ("", symbol.variable) else symbol.written
+    name = letter + "_" * (symbol.alias.primes if symbol.alias else symbol.copy)
     return Symbol(name + "_" if name in model.names.quantities else name)
 
 

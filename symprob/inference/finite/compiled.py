@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 
 from symprob import budget
 from symprob.budget import Price
+from symprob.inference.conflicts import Doubt
 from symprob.inference.finite.network import Network
 from symprob.inference.tables import CPT, Constraint, StatedEntry, as_entry, relation
 from symprob.inference.unroll import symbol_values
@@ -146,7 +147,7 @@ class CompiledModel:
         self._anchors: dict[str, dict[str, None]] = {}
         self._implied: dict[tuple[frozenset[str], frozenset[str]], tuple[Implied, Network]] = {}
         self.is_consistent = False  # as far as is known
-        self.doubt = ""  # why it is not known that the facts can all hold
+        self.doubt: Doubt | None = None
         self._derived: dict[object, object] = {}
         claims = self._claims(facts)
         self.known = _stated_parameters(claims)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symprob.errors import UnsupportedError
+from symprob.inference.conflicts import Doubt
 from symprob.inference.engine import (
     Aside,
     Engine,
@@ -92,7 +93,7 @@ class ChainEngine(LayeredEngine):
     def at(self, instance: FactBase) -> Engine:
         return ChainEngine(instance, self.facts, self._engine_for)
 
-    def check_consistency(self) -> str:
+    def check_consistency(self) -> Doubt | None:
         return self._tabled.check_consistency() or self._underlying.plain.check_consistency()
 
     def prepare(self) -> None:

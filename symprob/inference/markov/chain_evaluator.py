@@ -70,7 +70,7 @@ class ChainEvaluator(Evaluator):
         return joint_of_chances(self, targets, given)
 
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
-        combinations_of(self.model, tuple(map(RandomVar, targets)))
+        combinations_of(self.model, tuple(map(RandomVar, targets)))  # which refuses infinitely many
         return self.maximisers(Best("map", tuple(targets), given).as_argmax())
 
     def values_that_tell(self, formula: Term) -> Iterator[Symbols]:

@@ -86,9 +86,7 @@ class Cluster:
         self._mixed = [
             self._real_part(each) for subjects, its in self._about.items() if len(subjects) > 1 for each in its
         ]
-        self.degree = max(
-            [1, *(degree_of(self._real_part(each, False)) for each in monomials), *[2] * bool(self._mixed)]
-        )
+        self.degree = max([2 if self._mixed else 1, *(degree_of(self._real_part(each, False)) for each in monomials)])
         for whole in (Polynomial.unknown(atom) for atom in self.atoms if isinstance(algebra.terms[atom], Indexed)):
             with suppress(Unsupported):  # a sum has a variance if the facts give its terms one
                 algebra.covariance(whole, whole)

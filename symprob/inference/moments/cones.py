@@ -1,7 +1,7 @@
 """When numbers are the moments of a measure: on a union of intervals, or of several variables together."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, pairwise
 
 from symprob.inference.moments.cuts import SymbolicInterval
@@ -12,6 +12,10 @@ from symprob.model.terms import FALSE, Term
 Matrix = Sequence[Sequence[Polynomial]]
 
 _LARGEST_MINOR = 4  # of a matrix of unknowns
+
+
+def _holds(ring: Ring, value: Polynomial, link: str) -> Term:
+    return ring.compared(ring.reduced(value), link)
 
 
 def on_a_line(ring: Ring, moments: Sequence[Polynomial], support: Sequence[SymbolicInterval]) -> tuple[Term, bool]:
@@ -30,8 +34,7 @@ def on_a_line(ring: Ring, moments: Sequence[Polynomial], support: Sequence[Symbo
 def _up_to_the_second(ring: Ring, moments: Sequence[Polynomial], support: Sequence[SymbolicInterval]) -> Term:
     """The moments make a convex cone. A point is inside it, or on a face: 0, or a measure on one or two points."""
 
-    def holds(value: Polynomial, link: str) -> Term:
-        return ring.compared(ring.reduced(value), link)
+    holds = partial(_holds, ring)
 
     def mean_in(each: SymbolicInterval) -> Term:
         above = [] if each.low is None else [holds(first - each.low * mass, ">=" if each.has_low else ">")]
@@ -63,8 +66,7 @@ def _up_to_the_second(ring: Ring, moments: Sequence[Polynomial], support: Sequen
 def by_chebyshev(ring: Ring, moments: Sequence[Polynomial], part: SymbolicInterval, chance: Polynomial) -> Term | None:
     """When an unbounded variable can have this chance of a closed half-line, or of an interval centred on its mean."""
 
-    def holds(value: Polynomial, link: str) -> Term:
-        return ring.compared(ring.reduced(value), link)
+    holds = partial(_holds, ring)
 
     (_, mean, square), low, high = moments, part.low, part.high
     spread, rest = square - mean * mean, 1 - chance
@@ -93,8 +95,8 @@ def _on_the_whole_line(ring: Ring, moments: Sequence[Polynomial]) -> Term:
     for rank in range(degree // 2 + 2):
         columns = [[*range(rank), last] for last in range(rank, degree - rank + 1)]
         minors = [_determinant([[moments[i + j] for j in its] for i in range(rank + 1)]) for its in columns]
-        ranks.append(both([*before, *(ring.compared(ring.reduced(each), "=") for each in minors)]))
-        before += [ring.compared(ring.reduced(each), ">") for each in minors[:1]]
+        ranks.append(both([*before, *(_holds(ring, each, "=") for each in minors)]))
+        before += [_holds(ring, each, ">") for each in minors[:1]]
     return either(ranks)
 
 
@@ -129,7 +131,7 @@ def semidefinite(ring: Ring, matrix: Matrix) -> tuple[Term, bool]:
     is_whole = len(rows) <= _LARGEST_MINOR
     for size in range(1, len(rows) + 1 if is_whole else 3):
         minors = ([[rows[i][j] for j in some] for i in some] for some in combinations(range(len(rows)), size))
-        found += (ring.compared(ring.reduced(_determinant(each)), ">=") for each in minors)
+        found += (_holds(ring, _determinant(each), ">=") for each in minors)
     return both(found), is_whole
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from random import Random
 from typing import TypeAlias
@@ -98,7 +98,7 @@ class Realiser:
         new = [atom for atom in cluster.atoms if algebra.variable_of(Polynomial.unknown(atom)) is not None]
         basis = [Polynomial.unknown(atom) for atom in cluster.atoms if algebra.is_drawn(atom)]
         columns = [list(map(as_number, self._column(algebra.term(each), rows))) for each in basis]
-        leads = (each for each in (*cluster.subjects, *(terms[atom] for atom in new if len(cluster.atoms) == 1)))
+        leads = (*cluster.subjects, *(terms[atom] for atom in new if len(cluster.atoms) == 1))
         lead, last = next((each for each in leads if algebra.read(each).unknowns <= set(new)), None), -1
         if lead is not None:
             portions = (each for each in cluster.portions[lead] if each.cell is cell and self._value_of(each.supposing))
@@ -175,8 +175,7 @@ class Realiser:
         mean = moments[0]
         variance = tidied(subtract(moments[1], multiply(mean, mean))) if moments[1:] else None
 
-        def is_inside(x: Scalar) -> bool:
-            return is_in(x, support)
+        is_inside = partial(is_in, pieces=support)
 
         if is_inside(mean) and (variance is None or not sign(variance)):
             return [(mass, mean)]

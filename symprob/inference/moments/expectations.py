@@ -335,10 +335,8 @@ class Expectations(Ring):
 
     def variable_of(self, value: Polynomial) -> int | None:
         """The atom that the polynomial is, if that is a variable known by its moments."""
-        atom = lone_atom(value)
-        return (
-            atom if atom >= 0 and isinstance(self.terms[atom], RandomVar | Member) and not self.is_drawn(atom) else None
-        )
+        is_a_variable = (atom := lone_atom(value)) >= 0 and isinstance(self.terms[atom], RandomVar | Member)
+        return atom if is_a_variable and not self.is_drawn(atom) else None
 
 
 def averaged_in(term: ConditionalMoment) -> Term:

@@ -8,7 +8,7 @@ from functools import cached_property
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError, ModelError
-from symprob.inference.conflicts import conflict_among, minimal_conflict
+from symprob.inference.conflicts import Doubt, conflict_among, minimal_conflict
 from symprob.inference.engine import (
     Aside,
     Engine,
@@ -21,8 +21,8 @@ from symprob.inference.engine import (
 )
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.moments.drawn import Drawn, PlainEngineFor
-from symprob.inference.moments.moment_facts import MomentFacts
-from symprob.inference.moments.moment_solver import MomentEvaluator, MomentSolver, by_the_algebra
+from symprob.inference.moments.moment_facts import MomentFacts, by_the_algebra
+from symprob.inference.moments.moment_solver import MomentEvaluator, MomentSolver
 from symprob.inference.moments.sample_facts import SampleFacts
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue
@@ -58,12 +58,12 @@ class MomentEngine(LayeredEngine):
     def at(self, instance: FactBase) -> Engine:
         return self
 
-    def check_consistency(self) -> str:
+    def check_consistency(self) -> Doubt | None:
         doubt = self._tabled.check_consistency()
         try:
             if not self.conflicts():
                 is_shown = self._givens.problem().has_a_theorem or any(self.samples())
-                return doubt or ("" if is_shown else self._doubt("no distribution with these moments was found"))
+                return doubt or (None if is_shown else self._doubt("no distribution with these moments was found"))
         except Undecided as why:
             return self._doubt(str(why))
 
@@ -74,8 +74,8 @@ class MomentEngine(LayeredEngine):
 
         raise conflict_among(minimal_conflict(list(self.facts), conflict))
 
-    def _doubt(self, reason: str) -> str:
-        return f"it is undecided whether the facts from line {self.facts[0].span.line} on can all hold: {reason}"
+    def _doubt(self, reason: str) -> Doubt:
+        return Doubt("facts", self.facts[0].span.line, reason)
 
     def conflicts(self) -> bool:
         """Whether the facts on moments are proved to conflict. Raises `Undecided` if the solver cannot tell."""
@@ -87,7 +87,7 @@ class MomentEngine(LayeredEngine):
         except InconsistentError:
             return True
         if doubt:
-            raise Undecided(doubt.partition(": ")[2])
+            raise Undecided(doubt.reason)
         return False
 
     def prepare(self) -> None:

@@ -1,10 +1,10 @@
 """The facts on moments, solved as far as substitution goes; and a question on them as one about unknown numbers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import permutations
-from typing import Any
+from typing import Any, TypeVar
 
 from symprob import budget
 from symprob.budget import Share, Undecided
@@ -40,6 +40,7 @@ from symprob.model.terms import (
     RandomVar,
     SetBuilder,
     Term,
+    Terms,
     ValueSymbol,
     all_of,
     children,
@@ -58,7 +59,17 @@ from symprob.model.terms import (
     walk,
 )
 
+_T = TypeVar("_T")
 _MOST_EXTREMES = 2
+
+
+def by_the_algebra(work: Callable[[], _T]) -> _T:
+    """What the work gives within a budget of its own, which no question pays for, since its means are kept."""
+    try:
+        with budget.uncounted(), budget.allow(Share.MOMENTS):
+            return work()
+    except RecursionError:
+        raise Unsupported("its conditional means are nested too deeply") from None
 
 
 class MomentFacts:
@@ -111,7 +122,7 @@ class MomentFacts:
         except Unsupported:
             self.is_whole = False
         else:
-            algebra.claims += (op("=", op("*", ZERO, algebra.terms[each]), ZERO) for each in gaps)
+            algebra.claims += algebra.having_values(gaps)
 
     def _state_of_a_pair(self, link: Term) -> None:
         """A family may have one member, so a fact about each two says only what their mixed moments are."""
@@ -206,6 +217,11 @@ class MomentFacts:
                 spoken_of += sorted(more)
             self._problems[asked, in_full] = MomentProblem(self, clusters, in_full, len(kept) == len(spoken_of))
         return self._problems[asked, in_full]
+
+    def posed(self, *terms: Term, in_full: bool = False) -> "tuple[MomentProblem, Terms]":
+        """Their `problem`, and the terms in its unknowns."""
+        problem = by_the_algebra(lambda: self.problem(*terms, in_full=in_full))
+        return problem, by_the_algebra(lambda: tuple(map(problem.translated, terms)))
 
     def _monomials_in(self, *terms: Term) -> set[Monomial]:
         """Those whose means are unknowns in the terms, or in the thresholds of their events."""
@@ -330,7 +346,7 @@ class MomentProblem:
                     for claim in claims:
                         with algebra.noting_gaps() as gaps:
                             left += solve(algebra, claim)
-                        left += (op("=", op("*", ZERO, algebra.terms[each]), ZERO) for each in gaps)
+                        left += algebra.having_values(gaps)
                     claims = conjuncts(both(left))
             except UndefinedValue:
                 claims = (FALSE,)

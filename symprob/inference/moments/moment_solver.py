@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, product
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from symprob import budget
 from symprob.budget import Share, Undecided
@@ -14,7 +14,7 @@ from symprob.inference.evaluate import Evaluator, Symbols
 from symprob.inference.hints import Hint, LooseParts, Supposition
 from symprob.inference.judge import Apart, Finding, JudgesIndependence, Unfactorized, is_satisfied
 from symprob.inference.moments.examples import Realiser, plain_outcomes
-from symprob.inference.moments.moment_facts import MomentFacts, MomentProblem
+from symprob.inference.moments.moment_facts import MomentFacts, MomentProblem, by_the_algebra
 from symprob.inference.moments.outcome_lists import OutcomeList, WeightedOutcome
 from symprob.inference.propositions import Asserted, Proposition, Step
 from symprob.inference.tables import Joint, Underdetermined
@@ -64,21 +64,11 @@ from symprob.source import NOWHERE
 if TYPE_CHECKING:
     from symprob.inference.engine import Engine
 
-T = TypeVar("T")
 
 _NO_EXAMPLE = (Undecided, Underdetermined, UndefinedValue, ModelError)
 _OPEN_SCORES = "the moments that are known do not fix each score"
 _MOST_UNKNOWNS = 30  # in a quantity whose bounds are sought, though they may not be sharp
 _MOST_NAMED = 4  # missing moments in a hint
-
-
-def by_the_algebra(work: Callable[[], T]) -> T:
-    """What the work gives within a budget of its own, which no question pays for, since its means are kept."""
-    try:
-        with budget.uncounted(), budget.allow(Share.MOMENTS):
-            return work()
-    except RecursionError:
-        raise Unsupported("its conditional means are nested too deeply") from None
 
 
 class MomentEvaluator(JudgesIndependence):
@@ -110,8 +100,7 @@ class MomentEvaluator(JudgesIndependence):
         if _has_unlisted_values(self._givens().model, formula):
             raise Underdetermined("a distribution")
         if any(map(self.model.is_endless, free_symbols(formula))):
-            problem = by_the_algebra(lambda: self._givens().problem(formula))
-            plain = by_the_algebra(lambda: problem.translated(formula))
+            problem, (plain,) = self._givens().posed(formula)
             if free_symbols(plain) != free_symbols(formula):
                 raise Unsupported("it is about each of infinitely many values")
             return (self._at.point if self._at else problem.engine(plain)).evaluator().values_that_tell(plain)
@@ -173,10 +162,6 @@ class MomentSolver(SamplingSolver):
     def __init__(self, engine: "Engine", givens: MomentFacts, goals: Sequence[Goal]) -> None:
         self._engine, self._givens, self._goals, self._model = engine, givens, goals, givens.model
 
-    def _posed(self, *terms: Term, in_full: bool = False) -> tuple[MomentProblem, Terms]:
-        problem = by_the_algebra(lambda: self._givens.problem(*terms, in_full=in_full))
-        return problem, by_the_algebra(lambda: tuple(map(problem.translated, terms)))
-
     def _unknowns_in(self, *terms: Term) -> list[str]:
         return self._givens.algebra.unknowns_in(*terms)
 
@@ -185,7 +170,7 @@ class MomentSolver(SamplingSolver):
     def values_of(self, term: Term, as_formula: bool = True) -> Found:
         if _has_unlisted_values(self._model, term):
             return self._for_each_value(term)
-        problem, (plain,) = self._posed(term)
+        problem, (plain,) = self._givens.posed(term)
         inner = problem.engine(plain)
         if has_probability(term) and inner.has_tables:  # or it would be no formula in the parameters that it holds
             plain = op("*", Prob(TRUE, TRUE), plain)
@@ -220,7 +205,7 @@ class MomentSolver(SamplingSolver):
 
     def is_seen_to_vary(self, term: Term) -> bool:
         """Whether the claims allow it two values, which is far quicker to see than its range."""
-        problem, (plain,) = self._posed(term)
+        problem, (plain,) = self._givens.posed(term)
         inner = problem.engine(plain)
         if not inner.has_tables or not self._unknowns_in(plain):
             return False
@@ -247,7 +232,7 @@ class MomentSolver(SamplingSolver):
         return tidied(as_number(outcome_of(found, {})))
 
     def range_of(self, term: Term) -> list[Interval]:
-        problem, (plain,) = self._posed(term)
+        problem, (plain,) = self._givens.posed(term)
         found = problem.engine(plain).solver(plain).range_of(plain)
         if found and not problem.is_exact:
             raise _not_sharp(term, tuple(map(Part.of, found)))
@@ -271,7 +256,7 @@ class MomentSolver(SamplingSolver):
     def what_would_settle(self, term: Term) -> list[Hint]:
         if free_symbols(term):
             return []
-        algebra, (_, (plain,)) = self._givens.algebra, self._posed(term)
+        algebra, (_, (plain,)) = self._givens.algebra, self._givens.posed(term)
         monomials = [algebra.unknowns[algebra.number_of(Param(name))] for name in self._unknowns_in(plain)]
         if not monomials or not all(each and algebra.events.isdisjoint(dict(each)) for each in monomials):
             return []
@@ -309,7 +294,7 @@ class MomentSolver(SamplingSolver):
             with suppress(UndefinedValue):
                 sides = (each for each in proposition.terms if not _has_unlisted_values(self._model, each))
                 terms = [with_values(each, values) for each in (formula, *sides)]
-                problem, (plain, *_) = self._posed(*terms[: None if in_full else 1], in_full=in_full)
+                problem, (plain, *_) = self._givens.posed(*terms[: None if in_full else 1], in_full=in_full)
                 yield (
                     problem,
                     Asserted(Relation(plain), not isinstance(proposition, Asserted) or proposition.is_affirmed),
@@ -407,7 +392,7 @@ class MomentSolver(SamplingSolver):
         yield from self._plain_samples()
         with suppress(*_NO_EXAMPLE):
             terms = [term for goal in self._goals for term in terms_of(goal) if not isinstance(goal, Independence)]
-            problem, _ = self._posed(*(each for each in terms if not free_symbols(each)), in_full=True)
+            problem, _ = self._givens.posed(*(each for each in terms if not free_symbols(each)), in_full=True)
             if (point := self._point(problem, None, tuple(terms))) is not None:
                 yield from self._realised(problem, point)
 
@@ -500,8 +485,7 @@ def _plain_choice(facts: MomentFacts, term: Aggregate) -> "tuple[Engine, Aggrega
     """An `argmax` over parameters, with a formula in them as its score; and an engine for it."""
     if any(each.has_a_variable or each.among for each in term.symbols):
         raise Unsupported(_OPEN_SCORES)
-    problem = by_the_algebra(lambda: facts.problem(term.body))
-    score = by_the_algebra(lambda: problem.translated(term.body))
+    problem, (score,) = facts.posed(term.body)
     if facts.algebra.unknowns_in(score, *problem.claims):
         raise Unsupported(_OPEN_SCORES)
     plain = Aggregate(term.operator, term.symbols, score)

@@ -218,7 +218,7 @@ class Ring:
         parts = []
         for monomial, coefficient in sorted(value.terms.items()):
             number = as_fraction(coefficient)
-            factors: list[Term] = [Const(int(number) if number.denominator == 1 else number)] * (number != 1)
+            factors: list[Term] = [] if number == 1 else [Const(int(number) if number.denominator == 1 else number)]
             plain = ((self.terms[u], power) for u, power in monomial if u not in self.events)
             factors += (atom if power == 1 else op("^", atom, Const(power)) for atom, power in plain)
             part, events = joined("*", factors, ONE), [self.terms[u] for u, _ in monomial if u in self.events]
@@ -231,6 +231,10 @@ class Ring:
         if link == ">=" and is_a_sum_of_squares and all(isinstance(self.terms[u], Param) for u in value.unknowns):
             return TRUE
         return _decided(op(link, self.term(value), ZERO))
+
+    def having_values(self, atoms: Iterable[int]) -> list[Term]:
+        """Claims that hold just where these atoms have values."""
+        return [op("=", op("*", ZERO, self.terms[each]), ZERO) for each in atoms]
 
     @contextmanager
     def noting_gaps(self) -> Iterator[dict[int, None]]:
@@ -302,7 +306,7 @@ def with_signs(term: Term) -> Term:
     """`a - 2b` for `a + (-2) b`, with what is added before what is taken away."""
     match term := with_children(term, with_signs):
         case Op("*", (Op("neg", (Const() as size,)), *factors)):
-            return op("neg", joined("*", [*[size] * (size != ONE), *factors], ONE))
+            return op("neg", joined("*", factors if size == ONE else [size, *factors], ONE))
         case Const(number) if is_rational(number) and number < 0:
             return op("neg", Const(-number))
         case Op("+", parts):

@@ -41,7 +41,8 @@ class SampleFacts:
         self._named: dict[tuple[Term, Term], list[Term]] = {}
         for each in (each for each in members_in(*terms) if each.index not in bound):
             named = self._named.setdefault(self._ends(each.family), [])
-            named += [each.index] * (each.index not in named)
+            if each.index not in named:
+                named.append(each.index)
             if len(named) > 1 and not all(isinstance(index, Const) for index in named):
                 raise Unsupported(f"two of these members of `{each.family}` may be the same one")
         self.facts = [Fact(claim, schema.span) for schema in schemas for claim in self._claims(schema)]

@@ -10,10 +10,9 @@ from symprob.inference.engine import Engine
 from symprob.inference.implied_graphs import implied_graphs
 from symprob.inference.propositions import Proportion, SameChoice, Step
 from symprob.inference.symbolic.normal_form import Cube, Marginals, NotSymbolic, cubes, with_plain_sums
-from symprob.inference.tables import Underdetermined
+from symprob.inference.tables import Underdetermined, is_said_to_be_uniform
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
-from symprob.model.claims import Relation
 from symprob.model.facts import FactBase
 from symprob.model.rewrite import factors_and_divisors, without_logs
 from symprob.model.terms import (
@@ -160,14 +159,7 @@ def _constant_ratio(
 
 def _uniform_variables(engine: Engine, names: Sequence[str]) -> list[str]:
     """Those of the variables whose values the facts make equally likely."""
-    stated = [fact.content for fact in engine.facts]
-    return [name for name in names if _said_to_be_uniform(name, stated) or _has_a_uniform_table(engine, name)]
-
-
-def _said_to_be_uniform(name: str, stated: Sequence[object]) -> bool:
-    """Whether a fact says `P(x) = P(x')`."""
-    sides = [Prob(op("=", RandomVar(name), ValueSymbol(name, copy)), TRUE) for copy in (0, 1)]
-    return Relation(op("=", *sides)) in stated or Relation(op("=", *reversed(sides))) in stated
+    return [name for name in names if is_said_to_be_uniform(name, engine.facts) or _has_a_uniform_table(engine, name)]
 
 
 def _has_a_uniform_table(engine: Engine, name: str) -> bool:
