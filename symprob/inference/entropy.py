@@ -17,7 +17,7 @@ from symprob.model.claims import Independence
 from symprob.model.functions import UNDEFINED
 from symprob.model.terms import TRUE, Moment, Term, Terms
 
-NO_VALUE = "one of its terms is undefined on some outcome that can occur"
+UNDEFINED_TERM = "one of its terms is undefined on some outcome that can occur"
 
 
 def entropy_in(evaluator: Evaluator, term: Moment, symbols: Symbols) -> Scalar:
@@ -33,7 +33,7 @@ def _of_a_table(evaluator: Evaluator, terms: Terms, given: Term) -> Expr:
     if not weights:
         raise ImpossibleCondition.of(given)
     if any(UNDEFINED in values for values in weights):
-        raise UndefinedValue(NO_VALUE)
+        raise UndefinedValue(UNDEFINED_TERM)
     counts = Counter(weights.values())
     total = Add(*(to_sympy(weight) * count for weight, count in counts.items()))
     return bits([(to_sympy(weight) / total, count) for weight, count in counts.items()])

@@ -13,7 +13,7 @@ from symprob.inference.any_n.choices import in_proportion, same_maximisers, unif
 from symprob.inference.any_n.index_cases import IndexCase, NotShown, at_index
 from symprob.inference.any_n.indexed_form import IndexedForm
 from symprob.inference.any_n.masses import Assumed, StripMasses
-from symprob.inference.any_n.member_graphs import cut_at, disjoint_events, entailed_graphs, starts_of
+from symprob.inference.any_n.member_graphs import cut_at, disjoint_events, entailed_graphs, places_to_cut
 from symprob.inference.any_n.stated_values import with_stated_values
 from symprob.inference.decision import Proof
 from symprob.maths.affine import Affine
@@ -300,7 +300,8 @@ def _signs_on_outcomes(form: StripMasses, factor: Polynomial) -> set[int]:
     if factor.degree != 1 or not all(sets.values()) or any(strip.is_a_number for strip in strips):
         raise NotShown
     starts = {
-        it.subject: starts_of(form.case, (other for other in strips if other.subject == it.subject)) for it in strips
+        it.subject: places_to_cut(form.case, (other for other in strips if other.subject == it.subject))
+        for it in strips
     }
     cells = {strip: [it[:4] for it in cut_at(form.case, strip, starts[strip.subject])] for strip in strips}
     every = sorted({cell for its in cells.values() for cell in its}, key=repr)

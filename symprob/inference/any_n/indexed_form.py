@@ -12,7 +12,7 @@ from functools import reduce
 from operator import mul
 
 from symprob.inference.any_n.index_cases import NotShown, Unsettled, at_index, height
-from symprob.inference.any_n.masses import NIL, UNIT, StripMasses
+from symprob.inference.any_n.masses import NOTHING, UNIT, StripMasses
 from symprob.inference.any_n.strips import PLACE, Strip, Strips
 from symprob.maths.affine import Affine
 from symprob.maths.bignum import as_fraction
@@ -214,7 +214,7 @@ class IndexedForm(StripMasses):
         return found
 
     def over(self, operator: str, low: Affine, high: Affine, body: Callable[[Affine], Quotient]) -> Quotient:
-        case, empty = self.case, UNIT if operator == "*" else NIL
+        case, empty = self.case, UNIT if operator == "*" else NOTHING
         if self._depth == _DEEPEST:
             raise NotShown
         if (count := (high - low + 1).number) is not None and count <= _LONGEST_WRITTEN_OUT:
@@ -242,7 +242,7 @@ class IndexedForm(StripMasses):
 
     def _product(self, value: Quotient, name: str, low: Affine, high: Affine) -> Quotient:
         if not value.scale:
-            return NIL if self.case.holds(high - low) else UNIT
+            return NOTHING if self.case.holds(high - low) else UNIT
         factors = [(Quotient.of(base), power) for base, power in _factors(value.scale)]
         factors += [(Quotient.of(factor), power) for factor, power in value.powers.items()]
         parts = []
@@ -311,7 +311,7 @@ class IndexedForm(StripMasses):
         if not is_a_product and (total := self._over_a_partition(term, name, base)):
             base, start = total
         else:
-            start = self.atoms.of(self.case.canonical(whole)) if base.names else UNIT if is_a_product else NIL
+            start = self.atoms.of(self.case.canonical(whole)) if base.names else UNIT if is_a_product else NOTHING
         steps = (end - base).constant
         places = [base + step for step in range(min(steps, 0) + 1, max(steps, 0) + 1)]
         extra = _combined(operator, [self.of(at_index(term, name, place)) for place in places])

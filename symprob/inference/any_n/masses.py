@@ -15,7 +15,7 @@ from symprob import budget
 from symprob.budget import Price
 from symprob.inference.any_n.index_cases import IndexCase, NotShown, Unsettled
 from symprob.inference.any_n.member_graphs import Blocks, MemberGraph, MemberRange, disjoint_events
-from symprob.inference.any_n.strips import Strip, StripReader, Strips, product_of
+from symprob.inference.any_n.strips import Strip, StripReader, Strips, measure_of
 from symprob.maths.affine import Affine
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
@@ -24,8 +24,8 @@ from symprob.model.support import Finite
 from symprob.model.terms import Const, Member, RandomVar, Term, ValueSymbol, children, op
 from symprob.model.variables import Kind
 
-UNIT, NIL = Quotient.of(1), Quotient.of(0)
-MOST_VALUES = 12  # of a variable whose last value is what the others leave
+UNIT, NOTHING = Quotient.of(1), Quotient.of(0)
+_MOST_VALUES = 12  # of a variable whose last value is what the others leave
 _LONGEST_MEMORY = 2  # members before it that one may depend on
 
 
@@ -83,7 +83,7 @@ class StripMasses(ABC):
     def mass(self, *strips: Strip) -> Quotient:
         nonempty = [strip for strip in strips if self.case.holds(strip.high - strip.low)]
         if (merged := self.reader.merged(map(self._shortened, nonempty))) is None:
-            return NIL
+            return NOTHING
         if (key := (merged, self.case)) not in self._found:
             budget.spend(Price.MARGINAL)
             self._note(coarse=[strip.subject for strip in merged if strip.value is None])
@@ -112,7 +112,7 @@ class StripMasses(ABC):
             own = sorted((it for it in strips if not it.is_a_number and self.is_inside(it, extent)), key=repr)
             true, false = ([it for it in own if it.power == power] for power in (1, 0))
             if true[1:] or any(self.case.holds(it.high - it.low - 1) for it in true):
-                return NIL
+                return NOTHING
             if false:
                 return self.mass(*strips.difference(false)) if true else self._none_of(false[0], strips - {false[0]})
             if true and is_whole and extent.low and extent.high and self.case.shows(extent.low - extent.high):
@@ -207,7 +207,7 @@ class StripMasses(ABC):
         family = self.model.families.by_name.get(subject.removesuffix("[]")) if subject.endswith("[]") else None
         variable = family.member if family else self.model.variables.get(subject)
         values = variable.support.values if variable and isinstance(variable.support, Finite) else ()
-        return tuple(map(Const, values)) if len(values) <= MOST_VALUES else ()
+        return tuple(map(Const, values)) if len(values) <= _MOST_VALUES else ()
 
     def taking(self, subject: str, at: Affine, variable: Term, value: Const) -> Strip:
         """The strip that gives the variable, or one member, this value."""
@@ -228,4 +228,4 @@ class StripMasses(ABC):
             if isinstance(strip.value, Const) and children(strip.test)[1:] and strip.value in values[-1:]:
                 others = (self.taking(strip.subject, strip.low, children(strip.test)[0], it) for it in values[:-1])
                 return self.mass(*rest) - Quotient.sum(self.mass(*rest, other) for other in others)
-        return self.atoms.of(self.case.canonical(product_of(strips)), strips)
+        return self.atoms.of(self.case.canonical(measure_of(strips)), strips)

@@ -92,7 +92,7 @@ class MemberGraph(NamedTuple):
         return groups
 
 
-def starts_of(case: IndexCase, strips: Iterable[Strip]) -> list[Affine]:
+def places_to_cut(case: IndexCase, strips: Iterable[Strip]) -> list[Affine]:
     """Where the strips start, and the places just past their ends, in order. A short one is cut at each member."""
     ends = ((it.low, it.high + 1, min((it.high - it.low).number or 0, _LONGEST_TAKEN_APART)) for it in strips)
     places = sorted({place for low, end, more in ends for place in (end, *(low + at for at in range(more + 1)))})
@@ -118,7 +118,7 @@ class Blocks:
         blocks: dict[str, list[MemberRange]] = {}
         for subjects in self.groups.all():
             own = sorted((strip for strip in strips if strip.subject in subjects), key=repr)
-            starts = starts_of(case, own)
+            starts = places_to_cut(case, own)
             self.cells += [cell for strip in own for cell in cut_at(case, strip, starts)]
             for subject in subjects:
                 ends = pairwise([None, *starts, None])

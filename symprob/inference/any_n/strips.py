@@ -214,7 +214,7 @@ def _differ(a: Term | None, b: Term | None) -> bool:
     return isinstance(a, Const) and isinstance(b, Const) and is_plain(a.value) and is_plain(b.value) and a != b
 
 
-def product_of(strips: Strips) -> Term:
+def measure_of(strips: Strips) -> Term:
     """The probability or the mean that the strips stand for."""
     terms = [strip.term() for strip in sorted(strips, key=repr)]
     if any(strip.is_a_number for strip in strips):

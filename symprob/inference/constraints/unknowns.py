@@ -289,7 +289,7 @@ class Space:
         if table not in self.filled:
             if not table.is_complete(self.model):
                 require_fillable(self.model, table)
-            self.filled[table] = filled_in(self.model, table, self._row)
+            self.filled[table] = with_gaps_filled(self.model, table, self._row)
         return self.filled[table]
 
     def _row(self, stated: WeightRow, unstated: list[Values]) -> WeightRow:
@@ -344,7 +344,7 @@ def require_fillable(model: FactBase, table: CPT) -> None:
     limits.require("max_values", cells, f"the open table of `{table.targets[0]}`")
 
 
-def filled_in(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[Values]], WeightRow]) -> CPT:
+def with_gaps_filled(model: FactBase, table: CPT, fill_row: Callable[[WeightRow, list[Values]], WeightRow]) -> CPT:
     """The table with every row made by `fill_row`, from its stated entries and the outcomes that have none.
 
     An urn becomes a plain table of all its sequences of draws, so that its gaps can be filled like any other.

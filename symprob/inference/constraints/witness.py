@@ -19,7 +19,7 @@ from symprob.budget import Price, Share, Undecided
 from symprob.inference.constraints.flows import JointFlows
 from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.subproblems import Subproblem, subproblems_of
-from symprob.inference.constraints.unknowns import Space, filled_in, needs_no_filling, require_fillable
+from symprob.inference.constraints.unknowns import Space, needs_no_filling, require_fillable, with_gaps_filled
 from symprob.inference.engine import Witness
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.compiled import CompiledModel
@@ -120,7 +120,7 @@ class NetworkWitness(Witness):
         if table not in self._filled:
             require_fillable(self.model, table)
             budget.spend(Price.FILLED_ENTRY * self.model.cell_count(table.parents + table.targets))
-            self._filled[table] = filled_in(self.model, table, self._row)
+            self._filled[table] = with_gaps_filled(self.model, table, self._row)
         budget.spend(Price.ROW * sum(map(len, self._filled[table].rows.values())))  # the query may sum over them all
         return self._filled[table]
 

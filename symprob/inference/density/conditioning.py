@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from sympy import Add, Expr, S
 
 from symprob.inference.density.joint_law import JointLaw, worlds_of
-from symprob.inference.density.observing import Observation, impossible, observed, ratio_at
+from symprob.inference.density.observing import Observation, impossible, ratio_at_observed, with_observation
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import World
 from symprob.maths.calculus.forms import INFINITE, NoRule, multiplied_out
@@ -74,8 +74,10 @@ class Conditioning:
             found = []
             for key in (key for key in bottoms if len(key) == size):
                 some = [observations[place] for place in sorted(key)]
-                if ratio_at(bottoms[key], bottoms[key], some, at.region) is not None:
-                    found.append(ratio_at(self._total(above, wide).get(key | own, []), bottoms[key], some, at.region))
+                if ratio_at_observed(bottoms[key], bottoms[key], some, at.region) is not None:
+                    found.append(
+                        ratio_at_observed(self._total(above, wide).get(key | own, []), bottoms[key], some, at.region)
+                    )
             if len(found) > 1:
                 raise NoRule("the observed values are atoms of different variables in different cases")
             if found and found[0] is not None:
@@ -130,7 +132,7 @@ class Conditioning:
         worlds = worlds_of(ensemble, at, conjuncts(before), dict(fixed))
         for place, (observation, expression) in enumerate(zip(observations, expressions, strict=True)):
             observation = observation._replace(expression=expression)
-            worlds = [each for world in worlds for each in observed(world, observation, place)]
+            worlds = [each for world in worlds for each in with_observation(world, observation, place)]
         totals: _Totals = {}
         for world in worlds:
             for part, value in (

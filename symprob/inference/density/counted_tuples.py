@@ -33,7 +33,7 @@ from symprob.source import NOWHERE
 _WIDEST = 2_000  # values of one index; a longer range is left to the rules for series
 
 
-def counted(term: SetBuilder, finite: Engine, at: TermValues) -> Expr | None:
+def tuple_count(term: SetBuilder, finite: Engine, at: TermValues) -> Expr | None:
     """None unless the ranges are short, and the condition is plain arithmetic on the indices."""
     dummies = {each.dummy for each in term.ranges}
     if any(each.name in at.model.names.quantities for each in dummies):

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from symprob.errors import ModelError
 from symprob.inference.density.formula_engine import EngineFor, FormulaEngine
-from symprob.inference.density.members import ANY_INDEX, MemberRow, are_apart, is_a_distribution, row_of
+from symprob.inference.density.members import ANY_INDEX, MemberRow, is_a_distribution, never_overlap, row_of
 from symprob.inference.engine import Engine, Unsupported
 from symprob.inference.propositions import Asserted
 from symprob.model.claims import Best, Claim, Fact, Goal, Independence, Query, Relation, terms_of
@@ -51,7 +51,7 @@ class FamilyEngine(FormulaEngine):
         """Also refuse two draws of one member, at any size that the facts allow."""
         super().prepare()
         for (first, line), (second, span) in combinations(self._rows.items(), 2):
-            claim = Relation(are_apart(first, second)) if first.family == second.family else None
+            claim = Relation(never_overlap(first, second)) if first.family == second.family else None
             if claim and self.solver(claim).can_fail(Asserted(claim)):
                 message = f"for some sizes, line {line.line} already draws some of these members of `{first.family}`"
                 raise ModelError(message, span, "the ranges or the conditions of two draws must not overlap")

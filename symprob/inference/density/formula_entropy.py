@@ -10,7 +10,7 @@ from sympy import Add, Expr, log
 from symprob import limits
 from symprob.inference.density.joint_law import JointLaw
 from symprob.inference.density.term_values import TermValues
-from symprob.inference.entropy import NO_VALUE, bits
+from symprob.inference.entropy import UNDEFINED_TERM, bits
 from symprob.inference.evaluate import ImpossibleCondition
 from symprob.maths.calculus.forms import NoRule
 from symprob.maths.calculus.short_forms import shortened
@@ -40,7 +40,7 @@ def _weights(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Iterat
     if all(map(law.is_tabled, (*terms, given))):
         for values, weight in law.table(terms if given == TRUE else (*terms, given)).items():
             if UNDEFINED in values and not at.region.has(weight, NIL):
-                raise UndefinedValue(NO_VALUE)
+                raise UndefinedValue(UNDEFINED_TERM)
             yield from [weight] if given == TRUE or values[-1] else []
         return
     domains = []

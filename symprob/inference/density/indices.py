@@ -10,7 +10,7 @@ from sympy import Expr, Integer, S, Symbol
 from symprob import budget
 from symprob.budget import Price, Turn
 from symprob.inference.density.central_limit import as_normal_limit
-from symprob.inference.density.counted_tuples import counted
+from symprob.inference.density.counted_tuples import tuple_count
 from symprob.inference.density.joint_law import JointLaw
 from symprob.inference.density.term_values import TermValues
 from symprob.maths.calculus.asymptotics import Beside
@@ -138,7 +138,7 @@ def _along_some_sizes(patches: Sequence[Patch], n: Symbol, outer: Region) -> Exp
 def set_value(law: JointLaw, term: SetBuilder, allowed: Sequence[Region], at: TermValues) -> Expr:
     """The count, the least or the greatest of the indices that meet the condition."""
     (dummy, low, high), *others = term.ranges
-    if term.operator == "count" and (found := counted(term, law.finite, at)) is not None:
+    if term.operator == "count" and (found := tuple_count(term, law.finite, at)) is not None:
         return found
     index, ends = _Index(dummy, True, allowed, at), Segment(at.number(low), at.number(high))
     if others and not index.is_a_parameter:

@@ -65,7 +65,7 @@ class BlockMeans:
         found = body
         for member in self.needed(body):
             found = self.by_row(member, [self._over(member, row, found) for row in self.rows(member)])
-        if may_be_undefined(body) and mentioned(found):
+        if may_lack_a_value(body) and mentioned(found):
             raise NoRule("a term of a list may have no value")
         return self.settled(found)
 
@@ -125,7 +125,7 @@ class BlockMeans:
         return found
 
 
-def may_be_undefined(term: Term) -> bool:
+def may_lack_a_value(term: Term) -> bool:
     """Whether some outcomes, and not others, may leave the term with no value."""
     return any(is_partial(part) and is_random(part) and not _has_a_fixed_divisor(part) for part in walk(term))
 

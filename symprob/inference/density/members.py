@@ -102,7 +102,7 @@ def is_a_distribution(row: MemberRow) -> Term:
     return _never(row, all_of([row.condition, op("not", legal)]))
 
 
-def are_apart(first: MemberRow, second: MemberRow) -> Term:
+def never_overlap(first: MemberRow, second: MemberRow) -> Term:
     """The claim that two rows of one family never apply to the same member at once."""
     shared = second._replace(low=op("max", first.low, second.low), high=op("min", first.high, second.high))
     return _never(shared, op("and", first.condition, second.condition))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
-from symprob.inference.density.member_means import may_be_undefined
+from symprob.inference.density.member_means import may_lack_a_value
 from symprob.inference.density.members import MemberRow
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.urn_nodes import next_draw
@@ -63,7 +63,7 @@ class NewVariables:
     """Variables and their nodes. They are named by their order, so that alike questions share their integrals."""
 
     def __init__(self, model: FactBase, asked: Terms) -> None:
-        self._model, self.may_be_undefined = model, any(map(may_be_undefined, asked))
+        self._model, self.may_be_undefined = model, any(map(may_lack_a_value, asked))
         self._is_bounded = not self.may_be_undefined and all(_is_made_of_events(model, each) for each in asked)
         self.variables: dict[str, Variable] = {}
         self.nodes: list[LawNode] = []

@@ -59,7 +59,7 @@ def with_formulas(world: World, expression: Term) -> list[tuple[World, Expr]]:
     return world.cases(formula)
 
 
-def observed(world: World, observation: Observation, place: int) -> list[World]:
+def with_observation(world: World, observation: Observation, place: int) -> list[World]:
     """The world weighed by the density of the observation, or by its mass where the expression has an atom."""
     found: list[World] = []
     for part, formula in with_formulas(world, observation.expression):
@@ -123,7 +123,7 @@ def _with(value: Value, x: Symbol, root: Expr) -> Value:
     return substituted(value, {x: root}) if isinstance(value, Expr) else value
 
 
-def ratio_at(
+def ratio_at_observed(
     top: Sequence[Patch], bottom: Sequence[Patch], observations: Sequence[Observation], outer: Region
 ) -> Expr | None:
     """The limit of top/bottom as each observation's symbol tends to its point. None where the bottom tends to 0."""

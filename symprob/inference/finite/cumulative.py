@@ -10,7 +10,7 @@ from symprob.errors import LimitError
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network
-from symprob.inference.finite.prefix_sums import PrefixSums, subject_of
+from symprob.inference.finite.prefix_sums import PrefixSums, linear_subject
 from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.maths.numbers import Scalar, UndefinedValue, divide, is_rational
 from symprob.model.circuit import WIDE_GATE
@@ -85,7 +85,7 @@ class CumulativeWeights:
     def _read(self, term: Term) -> tuple[Term, Term]:
         if term not in self._subjects:
             folded = fold(term, {})
-            self._subjects[term] = folded, (subject := subject_of(folded))
+            self._subjects[term] = folded, (subject := linear_subject(folded))
             self._uses[subject] = self._uses.get(subject, 0) + 1
         return self._subjects[term]
 
@@ -180,7 +180,7 @@ class CumulativeWeights:
         for at, value in enumerate(self._circuit.domain(key := self._circuit.key(kept))):
             budget.spend(Price.VALUE)
             there = fold(replaced(event, {kept: Const(value), gone: _GONE}), {})
-            if subject_of(there) != _GONE:
+            if linear_subject(there) != _GONE:
                 return None
             rows[at,] = [((0,), sums.total(there))]
         return Rows((key,), (("chance of", event),), (len(rows), 1), rows).over(alone.denominator)

@@ -53,7 +53,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 
-FEWEST_TERMS = 16  # of a sum that counts as long
+_LONG_SUM = 16  # of a sum that counts as long
 
 _FEW_OUTCOMES = 2_000  # with no more, a product is sooner weighed whole than taken apart
 _FEW_TERMS = 8
@@ -115,7 +115,7 @@ def as_a_sum(model: FactBase, term: Term) -> Monomials:
     return weights
 
 
-def factors_of(model: FactBase, terms: Iterable[Term]) -> Terms:
+def _multiplicands(model: FactBase, terms: Iterable[Term]) -> Terms:
     """Terms with the same product, where products, small powers and `let`s of those are taken apart."""
     found: list[Term] = []
     pending = list(terms)[::-1]
@@ -137,7 +137,7 @@ def factors_of(model: FactBase, terms: Iterable[Term]) -> Terms:
 def in_pairs(network: Network, term: Term, given: Term) -> list[Term] | None:
     """A few small terms whose sum has the mean of this long sum, or product of two, whatever the parameters are."""
     model = network.model
-    factors = factors_of(model, [term])
+    factors = _multiplicands(model, [term])
     sums = [as_a_sum(model, each) for each in (factors if len(factors) == 2 else (ONE, term))]
     if max(map(len, sums)) <= _FEW_TERMS or not (alike := _alike(network, sums, given)):
         return None
@@ -162,7 +162,7 @@ def _multiplied_out(sums: Sequence[Monomials]) -> Monomials:
 
 def _at_the_cost_of(queries: int, tables: Sequence[CPT], degree: int) -> AbstractContextManager[None]:
     """Limits that refuse the whole of a product, from its sizes alone, where so many small queries are less work."""
-    if len({parent for table in tables for parent in table.parents}) >= FEWEST_TERMS:
+    if len({parent for table in tables for parent in table.parents}) >= _LONG_SUM:
         return nullcontext()  # along a chain, no query is small
     cells = _CELLS_IN_A_QUERY * max(queries, _FEWEST_QUERIES)
     has_jets = degree == 2 and not any(table.from_urn for table in tables)
@@ -201,7 +201,7 @@ class Means:
         whole = terms = as_a_sum(self._model, term)
         if len(terms) > 2 and (alike := _alike(self._network, [terms], self._given)):
             terms = alike.collected(terms)
-        is_long = len(terms) >= FEWEST_TERMS and not self._holds_a_long_sum(next(iter(terms)))
+        is_long = len(terms) >= _LONG_SUM and not self._holds_a_long_sum(next(iter(terms)))
         if is_long and self._has_every_table(parts := _terms_of(whole)):
             with suppress(*_NOT_THIS_WAY):
                 has_condition = self._given != TRUE
@@ -212,7 +212,7 @@ class Means:
         return apply("+", 0, *(multiply(weight, self._of_a_product(its)) for its, weight in terms.items()))
 
     def _of_a_product(self, terms: Terms) -> Scalar:
-        factors = factors_of(self._model, terms)
+        factors = _multiplicands(self._model, terms)
         random = tuple(filter(is_random, factors))
         if len(factors) < 2 or not random or not self._network or self._has_few_outcomes(random):
             return self._whole(terms)
@@ -227,7 +227,7 @@ class Means:
 
     def _holds_a_long_sum(self, terms: Terms) -> bool:
         """Whether a factor is one, as in `(X1 - mean(X[1..20]))^2`. Such a product is better multiplied out."""
-        return any(len(as_a_sum(self._model, each)) >= FEWEST_TERMS for each in factors_of(self._model, terms))
+        return any(len(as_a_sum(self._model, each)) >= _LONG_SUM for each in _multiplicands(self._model, terms))
 
     def _has_few_outcomes(self, terms: Terms) -> bool:
         return self._model.cell_count(self._model.bases(mentioned(*terms))) <= _FEW_OUTCOMES
@@ -258,7 +258,7 @@ class Means:
 
     def _by_independence(self, terms: Terms) -> Scalar:
         """The mean of a product, as a product of means if nothing joins its different factors."""
-        for grouped in dict.fromkeys((factors_of(self._model, terms), terms)) if self._network else ():
+        for grouped in dict.fromkeys((_multiplicands(self._model, terms), terms)) if self._network else ():
             powers = Counter(grouped)
             if len(powers) > 1 and self._are_apart(tuple(powers)):
                 return apply("*", *(self._whole((each,) * power) for each, power in powers.items()))
@@ -304,7 +304,7 @@ class Means:
 
     def _of_a_square(self, term: Term) -> Scalar:
         parts = _terms_of(as_a_sum(self._model, term))
-        if len(parts) >= FEWEST_TERMS and self._has_every_table(parts) and not self._is_better_convolved(parts):
+        if len(parts) >= _LONG_SUM and self._has_every_table(parts) and not self._is_better_convolved(parts):
             with suppress(*_NOT_THIS_WAY):
                 if found := self._in_one_pass(parts):
                     self._means[term] = found[0]
@@ -320,7 +320,7 @@ class Means:
         """Whether some terms have long histories, so that a question about each would be quadratic in all."""
         assert self._network
         samples = (terms[0], terms[len(terms) // 2], terms[-2], terms[-1])
-        return any(len(self._network.ancestors(mentioned(term))) > FEWEST_TERMS for term in samples)
+        return any(len(self._network.ancestors(mentioned(term))) > _LONG_SUM for term in samples)
 
     def _is_better_convolved(self, terms: Sequence[Term]) -> bool:
         """Whether the sum's distribution is the shorter way: for a hand, or given another sum or extreme of many."""
@@ -328,7 +328,7 @@ class Means:
         model = self._model
         if any(self._network.tables[name].from_urn for name in model.bases(mentioned(*terms))):
             return True
-        ties_many = any(len(model.bases(mentioned(part))) >= FEWEST_TERMS for part in conjuncts(self._given))
+        ties_many = any(len(model.bases(mentioned(part))) >= _LONG_SUM for part in conjuncts(self._given))
         return ties_many and not self._is_deep(terms)
 
     def _in_one_pass(self, terms: Sequence[Term]) -> tuple[Fraction, Fraction] | None:

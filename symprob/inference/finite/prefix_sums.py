@@ -19,7 +19,7 @@ _Number = int | Fraction
 _PIECEWISE_LINEAR = (*LOGIC, "+", "count", "neg", "*", "/", "abs", "min", "max", "if")
 
 
-def subject_of(term: Term) -> Term:
+def linear_subject(term: Term) -> Term:
     """The smallest part in which a folded term is piecewise linear. That may be the whole of it."""
     if not is_op(term, *_PIECEWISE_LINEAR):
         return term
@@ -28,7 +28,7 @@ def subject_of(term: Term) -> Term:
         return term
     if term.operator == "/" and not (isinstance(divisor := term.operands[1], Const) and divisor.value):
         return term
-    subjects = set(map(subject_of, varying))
+    subjects = set(map(linear_subject, varying))
     return subjects.pop() if len(subjects) == 1 else term
 
 

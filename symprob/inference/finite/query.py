@@ -8,7 +8,7 @@ from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import CELLS_IN_A_STATE, Evidence, SweepPlan, Weights, plan_sweep, sweep
 from symprob.inference.finite.mechanisms import Dense, Mechanism, Positions, node_sizes
-from symprob.inference.finite.structure import simplified
+from symprob.inference.finite.structure import smaller_network
 from symprob.maths.factors.components import bearing_on
 from symprob.maths.factors.elimination import maximisers, sum_out, sum_out_small
 from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, at_once, multiplied, with_long_cells
@@ -27,7 +27,7 @@ def _is_large(chosen: Plan) -> bool:
     return chosen.work > _CELLS_TO_START + _CELLS_FOR_A_VARIABLE * len(chosen.order)
 
 
-def is_natural(mechanism: Mechanism) -> bool:
+def holds_natural_numbers(mechanism: Mechanism) -> bool:
     """Whether its table holds natural numbers, and no formula. This builds the table."""
     return isinstance(mechanism, Dense) or (are_integers(cells := mechanism.factor.cells) and cells.min() >= 0)
 
@@ -49,7 +49,7 @@ class NetworkQuery:
         if self._is_built:
             self.sizes = sizes = {each.outputs[0]: each.branching for each in mechanisms}
         else:
-            mechanisms, evidence = simplified(mechanisms, targets, evidence)
+            mechanisms, evidence = smaller_network(mechanisms, targets, evidence)
             self.sizes = sizes = node_sizes(mechanisms)
         self.mechanisms, self.targets, self.evidence = mechanisms, targets, evidence
         if 1 in sizes.values():
@@ -72,7 +72,7 @@ class NetworkQuery:
         chosen = self._plan(maximised=())
         if isinstance(chosen, SweepPlan):
             return sweep(chosen, self.targets, self.evidence)
-        if _is_large(chosen) and all(map(is_natural, self.mechanisms)):
+        if _is_large(chosen) and all(map(holds_natural_numbers, self.mechanisms)):
             return self._tuned(self._factors(), chosen, in_proportion)
         return self._eliminated(self._factors(), chosen.order)
 
@@ -121,7 +121,7 @@ class NetworkQuery:
             yield from _greatest(sweep(chosen, self.targets, self.evidence)[0])
         elif not chosen and math.prod(sizes.values()) <= _FEW_CANDIDATES:
             yield from _greatest(self.joint(in_proportion=True)[0])
-        elif not chosen or (_is_large(chosen) and all(map(is_natural, self.mechanisms))):
+        elif not chosen or (_is_large(chosen) and all(map(holds_natural_numbers, self.mechanisms))):
             from symprob.maths.factors.likeliest import likeliest  # a small question starts without it
 
             yield from map(self._positions, likeliest(self._factors(), sizes))

@@ -12,7 +12,7 @@ from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.mechanisms import Dense, Deterministic, Mechanism, Rows, node_sizes
-from symprob.inference.finite.query import is_natural
+from symprob.inference.finite.query import holds_natural_numbers
 from symprob.maths.factors.factor import Factor, Key, sizes_of
 from symprob.maths.factors.marginals import tree_marginals
 from symprob.maths.factors.ordering import plan
@@ -64,7 +64,7 @@ def _is_suitable(mechanism: Mechanism) -> bool:
     if not isinstance(mechanism, Rows | Deterministic):
         return isinstance(mechanism, Dense)
     is_small = mechanism.cells <= min(_MOST_CELLS_BUILT, limits.current().max_cells)
-    return is_small and mechanism.is_complete and is_natural(mechanism)
+    return is_small and mechanism.is_complete and holds_natural_numbers(mechanism)
 
 
 def _groups(leaves: Sequence[Key], factors_for: Callable[[Sequence[Key]], list[Factor]]) -> list[_Group]:

@@ -35,7 +35,7 @@ _OPERANDS: dict[tuple[str, Value], bool] = {
 FEWEST_ROWS = 2000  # with fewer in all its gates, a question is answered sooner than it is made smaller
 
 
-def simplified(
+def smaller_network(
     mechanisms: Sequence[Mechanism], targets: Collection[Key], evidence: Evidence
 ) -> tuple[Sequence[Mechanism], Evidence]:
     """The mechanisms and evidence after patterns, convolution and lumping, where those pay, with each urn as a chain.
@@ -61,13 +61,13 @@ def simplified(
     urns = [each for each in mechanisms if isinstance(each, Urn) and each.outputs in crowded and is_exchangeable(each)]
     for urn in urns:
         if found := face_by_face(urn, mechanisms, targets, evidence):
-            return simplified(_needed(found[0], [*targets, *found[1]]), targets, found[1])
+            return smaller_network(_needed(found[0], [*targets, *found[1]]), targets, found[1])
     try:
         links = [link for each in smaller for link in (each.links() if isinstance(each, Urn) else [each])]
     except LimitError:
         for urn in urns:  # the evidence may leave few of its deals
             if found := as_patterns([urn], mechanisms, targets, evidence, is_the_only_way=True):
-                return simplified(found[0], targets, found[1])
+                return smaller_network(found[0], targets, found[1])
         raise
     return _needed(links, goals), left
 

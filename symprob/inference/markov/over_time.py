@@ -123,7 +123,7 @@ def at_time(algebra: ResidualForms, term: Term, time: int) -> Term:
     return algebra.rebuilt(term, lambda part: Const(time) if part == TIME else None)
 
 
-def formula_in(time: Term, first: int, means: Sequence[Mean], case: ParameterCase) -> Term:
+def formula_in_time(time: Term, first: int, means: Sequence[Mean], case: ParameterCase) -> Term:
     """One term for `OverTime.values`, led by some earlier ones. They start at `first`, which stands for all before."""
     if len(set(means)) == 1:
         return mean_term(means[0], case)

@@ -10,9 +10,9 @@ from flint import fmpq
 from symprob.inference.engine import Unsupported
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.markov.first_steps import TIME, FirstStep, FirstStepAnalysis, Mean
-from symprob.inference.markov.over_time import OverTime, at_time, formula_in, mean_term
+from symprob.inference.markov.over_time import OverTime, at_time, formula_in_time, mean_term
 from symprob.inference.markov.parameter_cases import ParameterCase
-from symprob.inference.markov.path_terms import is_continuous, path_term
+from symprob.inference.markov.path_terms import path_term, rests_on_a_density
 from symprob.inference.markov.process import Process, start_variables
 from symprob.inference.markov.residuals import ResidualForms, linear_form, require_bounded_lookahead
 from symprob.inference.markov.starts import Starts, conditional_mean, starts_of
@@ -97,7 +97,7 @@ class PathMeans:
     def ratio(self, term: Prob | Moment) -> PathRatio:
         given = self.path(term.given)
         for part in walk(given):
-            if is_op(part, "=", "in") and any(is_continuous(self.model, each) for each in part.operands):
+            if is_op(part, "=", "in") and any(rests_on_a_density(self.model, each) for each in part.operands):
                 raise Unsupported("no rule takes one value of a continuous variable as a condition along a chain")
         top: Term = op("if", given, self.path(term.event if isinstance(term, Prob) else term.operands[0]), ZERO)
         require_bounded_lookahead(top)
@@ -171,7 +171,7 @@ class PathMeans:
         )
 
         def written(means: Sequence[Mean]) -> Term:
-            return formula_in(time, -len(earlier), means, case)
+            return formula_in_time(time, -len(earlier), means, case)
 
         if not (counts := mentioned(time)):
             return conditional_mean(case, starts, tops, bottoms, written)

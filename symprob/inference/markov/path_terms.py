@@ -161,7 +161,7 @@ def _in_its_domain(model: FactBase, term: Op) -> Term:
     has_a_value = op("or", event, op("not", event))
     match term:
         case Op("/" | "mod", (_, divisor)) | Op("^", (divisor, Const(int()))):
-            return op("!=", divisor, ZERO) if members_in(divisor) and not is_continuous(model, divisor) else TRUE
+            return op("!=", divisor, ZERO) if members_in(divisor) and not rests_on_a_density(model, divisor) else TRUE
         case _ if not members_in(term):
             return TRUE
         case Op("sqrt" | "log" as operator, (inner,)):
@@ -173,11 +173,11 @@ def _in_its_domain(model: FactBase, term: Op) -> Term:
     return has_a_value
 
 
-def is_continuous(model: FactBase, path: Term) -> bool:
+def rests_on_a_density(model: FactBase, path: Term) -> bool:
     """Whether a continuous draw bears on its value other than through an event."""
     match path:
         case Member(name) | RandomVar(name):
             return isinstance(model.variables[name].support, Reals)
         case Indexed(operator) | Op(operator) if operator in (*LOGIC, "first"):
             return False
-    return any(is_continuous(model, each) for each in children(path))
+    return any(rests_on_a_density(model, each) for each in children(path))

@@ -41,7 +41,7 @@ _REFINEMENTS = (0, 1, 2, 4, 8, 16, 32)  # halvings of the distance from an open 
 _PLAIN_VALUES = ((0, 1), (1, 2), (0, 1, 2), (-1, 0, 1), (1, 3), (-1, 2), (-2, 0, 3), (1, 2, 5))
 
 
-def plain_outcomes(
+def small_distributions(
     drawn: Sequence[WeightedOutcome], blocks: Sequence[Sequence[str]], is_tied: bool
 ) -> Iterator[list[WeightedOutcome]]:
     """Arbitrary small distributions in which the blocks are independent, and of the draws too unless `is_tied`."""

@@ -21,8 +21,9 @@ from symprob.inference.engine import (
 )
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.moments.drawn import Drawn, PlainEngineFor
+from symprob.inference.moments.moment_evaluator import MomentEvaluator
 from symprob.inference.moments.moment_facts import MomentFacts, by_the_algebra
-from symprob.inference.moments.moment_solver import MomentEvaluator, MomentSolver
+from symprob.inference.moments.moment_solver import MomentSolver
 from symprob.inference.moments.sample_facts import SampleFacts
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Exact, Scalar, UndefinedValue

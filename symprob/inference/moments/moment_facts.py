@@ -116,7 +116,7 @@ class MomentFacts:
                 elif _is_of_several_members(link):
                     self._state_of_a_pair(link)
                 elif not self._is_a_support(link):
-                    algebra.claims += solve(algebra, link)
+                    algebra.claims += _eliminate(algebra, link)
         except UndefinedValue:
             algebra.claims.append(FALSE)
         except Unsupported:
@@ -128,7 +128,7 @@ class MomentFacts:
         """A family may have one member, so a fact about each two says only what their mixed moments are."""
         algebra, before = self.algebra, set(self.algebra.solved)
         self.has_pairs = True
-        self.is_whole &= not solve(algebra, link)
+        self.is_whole &= not _eliminate(algebra, link)
         for atom in algebra.solved.keys() - before:
             if not _is_of_several_members(*(algebra.terms[each] for each, _ in algebra.unknowns[atom])):
                 del algebra.solved[atom]
@@ -304,7 +304,7 @@ def _turn(link: Term) -> tuple[bool, bool, bool]:
     return not free_symbols(link), is_nested, any(isinstance(each, Prob) or each.kind != "E" for each in measures)
 
 
-def solve(algebra: MomentAlgebra, link: Term) -> list[Term]:
+def _eliminate(algebra: MomentAlgebra, link: Term) -> list[Term]:
     """Eliminates an unknown by the claim, if it is an equation that gives one. Returns what is left of the claim."""
     if not is_op(link, "="):
         return list(conjuncts(algebra.simplified(link)))
@@ -323,7 +323,7 @@ def solve(algebra: MomentAlgebra, link: Term) -> list[Term]:
         value = algebra.solved_for(atom, gap)
         if value is not None and unknowns.keys().isdisjoint(algebra.atoms_under(value)):
             square = op("=", children(algebra.terms[atom])[0], op("^", algebra.term(value), Const(2)))
-            return [*conjuncts(algebra.compared(value, ">=")), *solve(algebra, square)]
+            return [*conjuncts(algebra.compared(value, ">=")), *_eliminate(algebra, square)]
     return list(conjuncts(algebra.compared(gap, "=")))
 
 
@@ -345,7 +345,7 @@ class MomentProblem:
                     count, left = len(self._solved), list[Term]()
                     for claim in claims:
                         with algebra.noting_gaps() as gaps:
-                            left += solve(algebra, claim)
+                            left += _eliminate(algebra, claim)
                         left += algebra.having_values(gaps)
                     claims = conjuncts(both(left))
             except UndefinedValue:

@@ -1,32 +1,38 @@
 """Answers over all the distributions that have the stated moments."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.errors import InconsistentError, ModelError
 from symprob.inference.engine import Failing, Found, SamplingSolver, Unsupported, Witness
-from symprob.inference.evaluate import Evaluator, Symbols
+from symprob.inference.evaluate import Evaluator
 from symprob.inference.hints import Hint, LooseParts, Supposition
-from symprob.inference.judge import Apart, Finding, JudgesIndependence, Unfactorized, is_satisfied
-from symprob.inference.moments.examples import Realiser, plain_outcomes
+from symprob.inference.judge import is_satisfied
+from symprob.inference.moments.examples import Realiser, small_distributions
+from symprob.inference.moments.moment_evaluator import (
+    OPEN_SCORES,
+    MomentPoint,
+    doubtful_part,
+    has_unlisted_values,
+    pairs_of_numbers,
+    plain_choice,
+)
 from symprob.inference.moments.moment_facts import MomentFacts, MomentProblem, by_the_algebra
 from symprob.inference.moments.outcome_lists import OutcomeList, WeightedOutcome
 from symprob.inference.propositions import Asserted, Proposition, Step
-from symprob.inference.tables import Joint, Underdetermined
+from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.conditions import Interval
-from symprob.maths.numbers import Exact, Scalar, UndefinedValue, is_rational, number_text, order, parameters, tidied
+from symprob.maths.numbers import Exact, UndefinedValue, is_rational, number_text, parameters, tidied
 from symprob.model.claims import Claim, Fact, Goal, Independence, Relation, terms_of
 from symprob.model.distributions import Values
-from symprob.model.facts import FactBase
 from symprob.model.functions import outcome_of
-from symprob.model.known_by_moments import at_the_outcome, is_drawn
-from symprob.model.rewrite import is_partial, without_lets
+from symprob.model.known_by_moments import at_the_outcome
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -40,14 +46,10 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     Terms,
-    Value,
     as_number,
-    children,
     conjuncts,
     free_symbols,
     has_probability,
-    is_op,
-    is_random,
     members_in,
     mentioned,
     op,
@@ -57,7 +59,6 @@ from symprob.model.terms import (
     with_values,
 )
 from symprob.model.unparse import text_of
-from symprob.model.variables import Kind
 from symprob.results import Part
 from symprob.source import NOWHERE
 
@@ -66,94 +67,8 @@ if TYPE_CHECKING:
 
 
 _NO_EXAMPLE = (Undecided, Underdetermined, UndefinedValue, ModelError)
-_OPEN_SCORES = "the moments that are known do not fix each score"
 _MOST_UNKNOWNS = 30  # in a quantity whose bounds are sought, though they may not be sharp
 _MOST_NAMED = 4  # missing moments in a hint
-
-
-class MomentEvaluator(JudgesIndependence):
-    """The values that the facts fix; or, with `at`, those at a point of one problem."""
-
-    def __init__(self, model: FactBase, givens: Callable[[], MomentFacts], at: "MomentPoint | None" = None) -> None:
-        super().__init__(model, at.known if at else {})
-        self._givens, self._at = givens, at
-
-    def value(self, term: Term, symbols: Symbols) -> Value:
-        if isinstance(filled := with_values(term, symbols), Const):
-            return super().value(filled, {})
-        if _has_unlisted_values(self._givens().model, filled):
-            raise Underdetermined("a distribution")
-        if not self._at and _doubtful_part(self._givens(), filled):
-            raise Underdetermined("a distribution")
-        problem = self._at.problem if self._at else by_the_algebra(lambda: self._givens().problem(filled))
-        plain = by_the_algebra(lambda: problem.translated(filled))
-        if isinstance(plain, Const):
-            return super().value(plain, {})
-        for name in () if self._at else self._givens().algebra.unknowns_in(plain):
-            raise Underdetermined(name)
-        return (self._at.point if self._at else problem.engine(plain)).evaluator().value(plain, {})
-
-    def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:
-        return self.value(term, symbols)
-
-    def values_that_tell(self, formula: Term) -> Iterator[Symbols]:
-        if _has_unlisted_values(self._givens().model, formula):
-            raise Underdetermined("a distribution")
-        if any(map(self.model.is_endless, free_symbols(formula))):
-            problem, (plain,) = self._givens().posed(formula)
-            if free_symbols(plain) != free_symbols(formula):
-                raise Unsupported("it is about each of infinitely many values")
-            return (self._at.point if self._at else problem.engine(plain)).evaluator().values_that_tell(plain)
-        return super().values_that_tell(formula)
-
-    def maximisers(self, term: Aggregate) -> list[Values]:
-        if not any(map(self.model.is_endless, term.symbols)):
-            return super().maximisers(term)
-        engine, plain = _plain_choice(self._givens(), term)
-        return engine.evaluator().maximisers(plain)
-
-    def _of_the_draws(self, *terms: Term) -> Evaluator:
-        drawn = self._givens().drawn
-        if self._at or not all(is_drawn(drawn.model, each) for each in terms):
-            raise Underdetermined("a distribution")
-        return drawn.engine_with((), terms).evaluator()
-
-    def joint(self, targets: Terms, given: Term) -> Joint:
-        return self._of_the_draws(*targets, given).joint(targets, given)
-
-    def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
-        return self._of_the_draws(*map(RandomVar, targets), given).most_probable(targets, given)
-
-    def are_apart(self, claim: Independence) -> bool:
-        splitter, groups = self._givens().algebra.splitter, list(map(frozenset, claim.groups))
-        found = splitter.split(groups, frozenset(claim.given)) if claim.given else splitter.blocks(groups)
-        return claim.condition == TRUE and len(found or ()) == len(groups)
-
-    def independence(self, claim: Independence) -> Finding:
-        if self.are_apart(claim):
-            return Apart(True, bool(claim.given))
-        for pair in () if claim.given else _pairs_of_numbers(self.model, claim):
-            whole = Moment("E", (op("*", *pair),), claim.condition)
-            parts = op("*", *(Moment("E", (each,), claim.condition) for each in pair))
-            with suppress(Underdetermined):
-                if order(*(values := (self.value(whole, {}), self.value(parts, {})))):
-                    return Unfactorized(False, whole, parts, values)
-            with suppress(Underdetermined):
-                if order(value := self.value(covariance := Moment("Cov", pair, claim.condition), {}), 0):
-                    return Unfactorized(False, covariance, Const(0), (value, 0))
-        raise Underdetermined("a joint distribution")
-
-
-class MomentPoint(Witness):
-    """Values for the parameters and the unknown moments of an exact problem, which some distribution therefore has."""
-
-    def __init__(self, model: FactBase, problem: MomentProblem, point: Witness, shown: Sequence[str]) -> None:
-        self.model, self.tables, self.open_variables, self.known = model, {}, (), point.known
-        self.problem, self.point = problem, point
-        self.chosen = {name: value for name, value in point.chosen.items() if name in shown}
-
-    def evaluator(self) -> Evaluator:
-        return MomentEvaluator(self.model, lambda: self.problem.givens, self)
 
 
 class MomentSolver(SamplingSolver):
@@ -168,7 +83,7 @@ class MomentSolver(SamplingSolver):
     # Values and ranges.
 
     def values_of(self, term: Term, as_formula: bool = True) -> Found:
-        if _has_unlisted_values(self._model, term):
+        if has_unlisted_values(self._model, term):
             return self._for_each_value(term)
         problem, (plain,) = self._givens.posed(term)
         inner = problem.engine(plain)
@@ -193,7 +108,7 @@ class MomentSolver(SamplingSolver):
 
     def _require_a_value(self, *terms: Term) -> None:
         """Where the algebra may cancel a part that has no value, an example must show that the terms can have one."""
-        doubtful = {term: part for term in terms if (part := _doubtful_part(self._givens, term))}
+        doubtful = {term: part for term in terms if (part := doubtful_part(self._givens, term))}
         if not doubtful:
             return
         # An example need only meet the facts, and none could be built to give the mean of a logarithm some value.
@@ -247,10 +162,10 @@ class MomentSolver(SamplingSolver):
         return found
 
     def maximisers(self, term: Aggregate, zero_loses: bool) -> tuple[list[Values], list[Witness]]:
-        engine, plain = _plain_choice(self._givens, term)
+        engine, plain = plain_choice(self._givens, term)
         found, _ = engine.solver(plain).maximisers(plain, zero_loses)
         if not found:
-            raise Unsupported(_OPEN_SCORES)
+            raise Unsupported(OPEN_SCORES)
         return found, []
 
     def what_would_settle(self, term: Term) -> list[Hint]:
@@ -283,7 +198,7 @@ class MomentSolver(SamplingSolver):
             isinstance(proposition, Step) and type(proposition) is not Step
         ):
             raise Unsupported("moments neither prove nor refute it")
-        if _has_unlisted_values(self._model, formula):
+        if has_unlisted_values(self._model, formula):
             if (event := at_the_outcome(formula)) is None:
                 raise Unsupported("it runs over values that are not listed")
             formula = op("=", Prob(event, TRUE), ONE)
@@ -292,7 +207,7 @@ class MomentSolver(SamplingSolver):
             raise Unsupported("moments neither prove nor refute it")
         for values in symbol_values(self._model, listed):
             with suppress(UndefinedValue):
-                sides = (each for each in proposition.terms if not _has_unlisted_values(self._model, each))
+                sides = (each for each in proposition.terms if not has_unlisted_values(self._model, each))
                 terms = [with_values(each, values) for each in (formula, *sides)]
                 problem, (plain, *_) = self._givens.posed(*terms[: None if in_full else 1], in_full=in_full)
                 yield (
@@ -345,7 +260,7 @@ class MomentSolver(SamplingSolver):
         if with_samples and (found := next(filter(serves, self._plain_samples()), None)):
             return found
         if isinstance(proposition, Asserted) and isinstance(claim := proposition.claim, Independence):
-            covariance = Moment("Cov", next(_pairs_of_numbers(self._model, claim), (ONE, ONE)), claim.condition)
+            covariance = Moment("Cov", next(pairs_of_numbers(self._model, claim), (ONE, ONE)), claim.condition)
             proposition = replace(proposition, claim=Relation(op("=", covariance, Const(0))))  # which guides the search
         try:
             for problem, plain in self._instances(proposition, in_full=True):
@@ -444,7 +359,7 @@ class MomentSolver(SamplingSolver):
             found = [
                 (outcomes, point)
                 for point, _ in zip(engine.samples(*goals), range(2), strict=False)
-                for outcomes in plain_outcomes(
+                for outcomes in small_distributions(
                     self._drawn_outcomes(point), [b for b in blocks if b], not splitter.named
                 )
             ]
@@ -468,54 +383,10 @@ class MomentSolver(SamplingSolver):
             yield MomentPoint(self._engine.model, problem, point, shown)
 
 
-def _pairs_of_numbers(model: FactBase, claim: Independence) -> Iterator[Terms]:
-    """Those that the claim makes uncorrelated. A variable with labels stands for the event of each."""
-
-    def numbers(group: Terms) -> Iterator[Term]:
-        for term in group:
-            if model.kind(term) is not Kind.LABEL:
-                yield term
-            elif isinstance(term, RandomVar):
-                yield from (op("=", term, Const(value)) for value in model.values(term.name))
-
-    return product(*map(numbers, claim.groups[:2]))
-
-
-def _plain_choice(facts: MomentFacts, term: Aggregate) -> "tuple[Engine, Aggregate]":
-    """An `argmax` over parameters, with a formula in them as its score; and an engine for it."""
-    if any(each.has_a_variable or each.among for each in term.symbols):
-        raise Unsupported(_OPEN_SCORES)
-    problem, (score,) = facts.posed(term.body)
-    if facts.algebra.unknowns_in(score, *problem.claims):
-        raise Unsupported(_OPEN_SCORES)
-    plain = Aggregate(term.operator, term.symbols, score)
-    return problem.engine(plain), plain
-
-
-def _doubtful_part(facts: MomentFacts, term: Term) -> Term | None:
-    """A part such as `1/X`, where no fact holds one in X. The algebra may cancel it, whether or not it has a value."""
-
-    def resting_on(*terms: Term) -> Iterator[tuple[Term, set[str]]]:
-        for part in filter(is_partial, walk(*(without_lets(facts.model, each) for each in terms))):
-            deciding = children(part)[-1 if is_op(part, "/", "mod") else 0]
-            if is_random(deciding) and (names := set(mentioned(deciding)).intersection(facts.drawn.model.any_size)):
-                yield part, names
-
-    stated = [fact.content for fact in facts.drawn.others if isinstance(fact.content, Claim)]
-    for part, names in resting_on(term):
-        if names.difference(*(its for claim in stated for _, its in resting_on(*terms_of(claim)))):
-            return part
-    return None
-
-
 def _has_a_value(witness: Witness, term: Term) -> bool:
     with suppress(*_NO_EXAMPLE):
         return isinstance(witness, OutcomeList) and witness.evaluator().value(term, {}) is not None
     return False
-
-
-def _has_unlisted_values(model: FactBase, term: Term) -> bool:
-    return any(each.variable in model.any_size for each in free_symbols(term))
 
 
 def _is_met(evaluator: Evaluator, fact: object) -> bool:

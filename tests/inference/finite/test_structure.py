@@ -117,7 +117,7 @@ def test_questions_about_many_draws(seed, monkeypatch):
     for module in (circuit, folds, structure) if seed % 7 < 2 else ():
         monkeypatch.setattr(module, "WIDE_GATE", 4)
     if seed % 5 < 2:
-        monkeypatch.setattr(means, "FEWEST_TERMS", 3)
+        monkeypatch.setattr(means, "_LONG_SUM", 3)
         monkeypatch.setattr(means, "_MOST_PRODUCTS", 0)
     text, joint = random_world(random)
     (x_text, x), (y_text, y) = random_number(random), random_number(random)
