@@ -193,7 +193,7 @@ class Workspace:
     def _doubt(self, topic: Component) -> str:
         """Facts such as `E[X] = 200` may wait for the values of X. Until then, a question about them is refused."""
         try:
-            return self._cache.of([topic]).check_consistency()
+            doubt = self._cache.of([topic]).check_consistency()
         except ModelError:
             variables = (self.model.variables.get(name) for name in topic.names)
             waiting = next((each for each in variables if each and each.origin is Origin.PROVISIONAL), None)
@@ -202,6 +202,11 @@ class Workspace:
             return (
                 f"it is undecided whether the facts about `{waiting.name}` can all hold, as its values are not listed"
             )
+        if doubt is None:
+            return ""
+        from symprob.render.hint_text import doubt_text
+
+        return doubt_text(doubt)
 
     def _mention_ranges(self, conflict: InconsistentError) -> None:
         """A range that lists only some values of an undeclared variable rules out the rest, which may be the cause."""

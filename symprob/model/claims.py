@@ -6,7 +6,21 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from symprob.maths.numbers import Scalar
 from symprob.model.distributions import Draw
-from symprob.model.terms import ONE, Aggregate, Op, Prob, RandomVar, Term, Terms, ValueSymbol, all_of, any_of, op
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Aggregate,
+    Op,
+    Prob,
+    RandomVar,
+    Term,
+    Terms,
+    ValueSymbol,
+    all_of,
+    any_of,
+    op,
+)
 from symprob.records import fields_only, record
 from symprob.source import Span
 
@@ -62,6 +76,11 @@ class Disjoint:
         """The events that this gives probability 0."""
         several = op(">", Op("count", self.events), ONE)
         return [several, op("not", any_of(self.events))] if self.exhaustive else [several]
+
+    @property
+    def formula(self) -> Term:
+        """The same claim as a comparison."""
+        return op("=", Prob(any_of(self.ruled_out), TRUE), ZERO)
 
 
 @record

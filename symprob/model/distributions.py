@@ -201,6 +201,7 @@ class NamedDistribution(_Written, ABC):
     summary: ClassVar[str]  # a few words, for the card and for completion
     cites_formula: ClassVar[bool] = True  # whether a worked solution says "the binomial formula" beside the mass
     sum_law: ClassVar[str] = ""  # the closure law of `plus`, as a worked solution states it
+    additive_arguments: ClassVar[int] = 0  # so many first ones add up in a sum of draws that share the others
 
     arguments: Terms
     reading: str = ""  # where books disagree on what the arguments mean; see `InfiniteDistribution`
@@ -286,9 +287,13 @@ class NamedDistribution(_Written, ABC):
         """The same distribution, in the widest family that is closed under sums."""
         return self
 
-    def plus(self, other: Self) -> "NamedDistribution | None":
+    def plus(self, other: Self) -> Self | None:
         """The distribution of the sum of independent draws from both, if a closure law gives it."""
-        return None
+        count = self.additive_arguments
+        if not count or (self.arguments[count:], self.reading) != (other.arguments[count:], other.reading):
+            return None
+        sums = (fold(op("+", *pair), {}) for pair in zip(self.arguments[:count], other.arguments, strict=False))
+        return replace(self, arguments=(*sums, *self.arguments[count:]))
 
     def times(self, factor: Fraction) -> "NamedDistribution | None":
         """The distribution of a multiple of a draw, if it stays in the family."""
@@ -635,6 +640,7 @@ class Binomial(NamedDistribution):
 
     example = "K ~ binomial(10, 1/2)"
     summary = "successes"
+    additive_arguments = 1
     sum_law = "A sum of independent binomials with the same chance is binomial, and the trials add"
 
     trials = Count("the number of trials", "n", "N", "m", "size")
@@ -645,10 +651,6 @@ class Binomial(NamedDistribution):
 
     def ends(self) -> tuple[Term, Term]:
         return ZERO, self.trials
-
-    def plus(self, other: Self) -> Self | None:
-        trials = fold(op("+", self.trials, other.trials), {})
-        return replace(self, arguments=(trials, self.chance)) if self.chance == other.chance else None
 
     def mass(self, k: Term) -> Term:
         n, p = self.trials, self.chance

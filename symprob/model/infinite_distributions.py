@@ -233,6 +233,7 @@ class NegativeBinomial(Unbounded):
 
     example = "M ~ negative_binomial(3, 1/2, counting = failures)"
     summary = "until some successes"
+    additive_arguments = 1
     readings: ClassVar = {"trials": (), "failures": ()}
     sum_law = "Independent waits for successes that have the same chance add up to a negative binomial"
 
@@ -283,11 +284,6 @@ class NegativeBinomial(Unbounded):
             op("/", _times(r, minus(ONE, p)), _squared(p)), "a negative binomial has variance r(1 - p)/p²"
         )
 
-    def plus(self, other: Self) -> Self | None:
-        if (self.chance, self.reading) != (other.chance, other.reading):
-            return None
-        return replace(self, arguments=(fold(op("+", self.successes, other.successes), {}), self.chance))
-
 
 @distribution("poisson", aliases=("pois", "poi", "po"))
 class Poisson(Unbounded):
@@ -295,6 +291,7 @@ class Poisson(Unbounded):
 
     example = "N ~ poisson(2)"
     summary = "a count of rare events"
+    additive_arguments = 1
     sum_law = "A sum of independent Poissons is Poisson, and the means add"
 
     rate = Positive("the mean", "λ", "lambda", "μ", "mu", "mean", "m")
@@ -310,9 +307,6 @@ class Poisson(Unbounded):
 
     def variance(self) -> ClosedForm:
         return ClosedForm(self.rate, "a Poisson has variance λ")
-
-    def plus(self, other: Self) -> Self:
-        return replace(self, arguments=(fold(op("+", self.rate, other.rate), {}),))
 
 
 @distribution("continuous_uniform")
@@ -419,6 +413,7 @@ class Gamma(Continuous):
 
     example = "G ~ gamma(3, rate = 2)"
     summary = "a sum of waits"
+    additive_arguments = 1
     readings: ClassVar = {"rate": ("λ", "lambda"), "scale": ()}
     sum_law = "Independent exponentials or gammas with the same rate add up to a gamma"
 
@@ -466,7 +461,7 @@ class Gamma(Continuous):
             return ClosedForm(_times(self.shape, _squared(self.pace)), "a gamma has variance αθ²")
         return ClosedForm(op("/", self.shape, _squared(self.rate)), "a gamma has variance r/λ²")
 
-    def plus(self, other: Self) -> NamedDistribution | None:
+    def plus(self, other: Self) -> "Gamma | None":
         shape = fold(op("+", self.shape, other.shape), {})
         return Gamma((shape, self.rate), "rate") if self.rate == other.rate else None
 
@@ -480,6 +475,7 @@ class ChiSquare(Continuous):
 
     example = "Q ~ chisquare(5)"
     summary = "squares of normals"
+    additive_arguments = 1
 
     df = Positive("the degrees of freedom", "k", "n", "r", "ν", "nu")
 
@@ -562,7 +558,7 @@ class Normal(_Gaussian):
     def variance(self) -> ClosedForm:
         return ClosedForm(self.var, "a normal has variance σ²")
 
-    def plus(self, other: Self) -> NamedDistribution:
+    def plus(self, other: Self) -> "Normal":
         centre, var = op("+", self.centre, other.centre), op("+", self.var, other.var)
         return Normal((fold(centre, {}), fold(var, {})), "var")
 
@@ -656,6 +652,7 @@ class Cauchy(Continuous):
 
     example = "C ~ cauchy(0, 1)"
     summary = "it has no mean"
+    additive_arguments = 2
     sum_law = "A sum of independent Cauchys is Cauchy, and the locations and the scales add"
 
     location = AnyNumber("the location", "m", "loc", "x0", "x_0", "median")
@@ -672,10 +669,6 @@ class Cauchy(Continuous):
     def quantile(self, level: Term) -> ClosedForm:
         spread = _times(self.scale, op("tan", _times(_PI, minus(level, _HALF))))
         return ClosedForm(op("+", self.location, spread), "solve 1/2 + arctan((x - m)/s)/π = p for x")
-
-    def plus(self, other: Self) -> Self:
-        sums = (fold(op("+", *pair), {}) for pair in zip(self.arguments, other.arguments, strict=True))
-        return replace(self, arguments=tuple(sums))
 
     def times(self, factor: Fraction) -> Self | None:
         arguments = _times(Const(factor), self.location), _times(Const(abs(factor)), self.scale)

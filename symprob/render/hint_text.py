@@ -1,7 +1,8 @@
-"""The sentences for hints on what would turn a range into a value."""
+"""The sentences for hints on what would turn a range into a value, and for doubts about the facts."""
 
 from collections.abc import Sequence
 
+from symprob.inference.conflicts import Doubt
 from symprob.inference.hints import (
     Hint,
     LikelyPartition,
@@ -18,6 +19,18 @@ from symprob.model.events import negation
 from symprob.model.terms import Prob, RandomVar, Terms
 from symprob.model.unparse import text_of
 from symprob.phrases import with_and
+
+_DOUBTS = {
+    "facts": "it is undecided whether the facts from line {line} on can all hold: {reason}",
+    "one fact": "it is undecided whether line {line} can hold: {reason}",
+    "both kinds": "it is undecided whether the facts about the finite variables and the others can all hold",
+    "parameters": "it is undecided whether any values of the parameters satisfy the facts",
+    "a missing piece": "unless another piece follows, {reason}",
+}
+
+
+def doubt_text(doubt: Doubt) -> str:
+    return _DOUBTS[doubt.about].format(line=doubt.line, reason=doubt.reason)
 
 
 def hint_text(hint: Hint) -> str:

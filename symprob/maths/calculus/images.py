@@ -78,7 +78,7 @@ def _on_a_line(x: Symbol, cases: list[list[Bracket]]) -> Iterator[Interval]:
     ground, tests = Region(Axes()), {each.expression for case in cases for each in case}
     floors = {its: floor.args[0] for its in tests for floor in its.atoms(sympy.floor) if _is_its_rest(its, floor)}
     inner = set(floors.values())
-    u = inner.pop() if len(inner) == 1 and linear(*inner, x) else None
+    u = inner.pop() if len(inner) == 1 and linear(next(iter(inner)), x) else None
 
     def holds_with(cell: Cell, rest: Expr) -> bool:
         """Where u is this much above a whole number."""
