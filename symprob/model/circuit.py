@@ -163,7 +163,7 @@ class Circuit:
     def __init__(self, variables: Mapping[str, Variable]) -> None:
         self._variables = variables
         self._gates: dict[GateKey, Gate] = {}
-        self._shared: dict[tuple[str, Wires], GateKey] = {}
+        self._shared: dict[Hashable, GateKey] = {}
         self._listed: dict[GateKey, tuple[Value, ...]] = {}
         self.attained: dict[tuple[str, int], tuple[Value, ...]] = {}  # of `let`s, by the number of facts
 
@@ -273,9 +273,11 @@ class Circuit:
         return self._shared[shared]
 
     def _applied(self, operator: str, wires: Wires) -> GateKey:
-        if (operator, wires) not in self._shared:
-            self._shared[operator, wires] = self._add(self._made(operator, wires))
-        return self._shared[operator, wires]
+        # Python takes `True` for 1, but an `if` gives its constants back as they are.
+        truths = operator == "if" and tuple(isinstance(each, Const) and isinstance(each.value, bool) for each in wires)
+        if (shared := (operator, wires, truths)) not in self._shared:
+            self._shared[shared] = self._add(self._made(operator, wires))
+        return self._shared[shared]
 
     def _add(self, gate: Gate) -> GateKey:
         key = len(self._gates)

@@ -5,6 +5,7 @@ from itertools import product
 
 from symprob import limits
 from symprob.maths.numbers import is_rational
+from symprob.model.circuit import spellings
 from symprob.model.functions import ASSOCIATIVE, UNDEFINED, on_outcome, outcome_of
 from symprob.model.support import EVENT_VALUES, Infinite
 from symprob.model.terms import (
@@ -79,9 +80,12 @@ def few_values(
             domains.append(_image(part.operator, [domains.pop(), domains.pop()]))
         return _image(part.operator, domains)
 
-    found = of(term)
-    is_numeric = found is not None and all(is_rational(each) and not isinstance(each, bool) for each in found)
-    return tuple(sorted(found)) if found is not None and is_numeric else found
+    if (found := of(term)) is None:
+        return None
+    if chosen := spellings(found):
+        found = tuple(dict.fromkeys(chosen.get(each, each) for each in found))
+    is_numeric = all(is_rational(each) and not isinstance(each, bool) for each in found)
+    return tuple(sorted(found)) if is_numeric else found
 
 
 def _image(operator: str, domains: list[tuple[Value, ...]]) -> tuple[Value, ...]:
