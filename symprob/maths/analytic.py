@@ -9,7 +9,8 @@ from sympy import Expr
 from symprob.maths.numbers import (
     Scalar,
     UndefinedValue,
-    factorial,
+    allow_factorial,
+    allow_power,
     from_sympy,
     infinite_sign,
     is_rational,
@@ -17,7 +18,7 @@ from symprob.maths.numbers import (
     sign,
     to_sympy,
 )
-from symprob.maths.special import Phi, Phi_inv, bell
+from symprob.maths.special import FURTHEST, Phi, Phi_inv, bell
 
 
 class Analytic(NamedTuple):
@@ -49,5 +50,7 @@ def value_of(name: str, number: Scalar) -> Scalar:
     if not parameters(number) and any(sign(from_sympy(each)) not in signs for each, signs in analytic.domain(x)):
         raise UndefinedValue(analytic.outside)
     if name == "Γ" and is_rational(number):
-        factorial(int(number))  # for the limit on digits
+        allow_factorial(int(number))
+    if name == "φ" and is_rational(number) and not -FURTHEST <= number <= FURTHEST:
+        allow_power(2, number * number)
     return from_sympy(analytic.function(x))

@@ -20,6 +20,7 @@ from symprob.maths.sympy_guard import is_expandable, python_name, spend_on, with
 
 _MOST_OPERATIONS_TO_TIDY = 200
 _HIGHEST_POWER_TO_OPEN = 2
+_MOST_LOGS_TO_TIDY = 200
 _SURE_BITS = 80
 _SURE_DIGITS = 20
 _ITERATED = (sympy.Integral, sympy.Sum)
@@ -86,12 +87,13 @@ def tidy(expression: Expr) -> Expr:
     spend_on(expression, Price.REWRITTEN_NODE)
     if any(map(_is_transcendental, sympy.preorder_traversal(expression))):
         return _tidy_transcendental(expression)
-    if not is_expandable(expression):
+    opened = expression if expression.free_symbols else over_primes(expression)
+    if not is_expandable(opened) or len(opened.atoms(sympy.log)) > _MOST_LOGS_TO_TIDY:
         return expression
     if expression.free_symbols:
         return min(sympy.factor(expression), sympy.cancel(expression), key=sympy.count_ops)
-    expression = expression.replace(lambda node: node.is_Mul, _with_roots_joined)
-    opened = sympy.expand(sympy.radsimp(over_primes(expression)))
+    expression, opened = (each.replace(lambda node: node.is_Mul, _with_roots_joined) for each in (expression, opened))
+    opened = sympy.expand(sympy.radsimp(opened))
     if opened.has(sympy.log) and (cancelled := sympy.cancel(opened)).is_Rational:  # `log(1000) / log(10)`
         return cancelled
     return opened if opened.is_Rational else min(opened, expression, key=sympy.count_ops)

@@ -12,10 +12,13 @@ from sympy import Expr, S
 
 from symprob.budget import Price
 from symprob.maths import balls
+from symprob.maths.bignum import is_long
+from symprob.maths.numbers import to_sympy
 from symprob.maths.special import Phi
-from symprob.maths.sympy_guard import is_expandable, spend_on
+from symprob.maths.sympy_guard import is_a_long_log, is_expandable, quick_factors, spend_on
 
 _MOST_BITS_TO_SEARCH = 1_000  # for large factors; in a longer number that takes seconds
+_LARGEST_PRIME = 10_000  # that is tried as a factor
 _MOST_SHIFTS = 1_000  # of the operand of a gamma function
 _MOST_TURNS = 64  # of the multiples of arctangents in a sum
 
@@ -30,6 +33,7 @@ def is_zero(number: Expr) -> bool:
     normal = number.replace(lambda node: type(node).__name__ in _RULES, _rewritten)
     if normal == 0:
         return True
+    normal = normal.xreplace({each: sympy.Dummy() for each in normal.atoms(sympy.log) if is_a_long_log(each)})
     top = sympy.together(normal).as_numer_denom()[0] if is_expandable(normal) else normal
     if not is_expandable(top):
         return False
@@ -50,12 +54,18 @@ def _log_over_primes(argument: Expr) -> Expr:
     if not argument.is_Rational:
         opened = sympy.expand_log(sympy.log(argument))
         return opened.replace(sympy.log, lambda x: _log_over_primes(x) if x.is_Rational else sympy.log(x))
+    if argument > 0 and (is_long(argument.p) or is_long(argument.q)):
+        above, below = (quick_factors(each, _LARGEST_PRIME) for each in (argument.p, argument.q))
+        return _sum_of_logs(above) - _sum_of_logs(below)
     is_short = max(abs(argument.p), argument.q).bit_length() <= _MOST_BITS_TO_SEARCH
     try:
-        factors = sympy.factorrat(argument, limit=10**4, use_rho=is_short, use_pm1=is_short)
+        return _sum_of_logs(sympy.factorrat(argument, limit=_LARGEST_PRIME, use_rho=is_short, use_pm1=is_short))
     except ValueError:  # SymPy's cache objects to a composite factor, which its own search may leave
         return sympy.log(argument)
-    return sympy.Add(*(power * sympy.log(factor) for factor, power in factors.items()))
+
+
+def _sum_of_logs(factors: dict[int, int]) -> Expr:
+    return sympy.Add(*(power * sympy.log(to_sympy(int(factor))) for factor, power in factors.items()))
 
 
 def _rewritten(call: Expr) -> Expr:

@@ -18,7 +18,7 @@ from symprob.maths import bignum
 from symprob.maths.bignum import as_fraction, fraction_text, integer_of
 from symprob.maths.bignum import in_lowest_terms as in_lowest_terms
 from symprob.maths.bignum import ratio as ratio
-from symprob.maths.sympy_guard import sympy_lock
+from symprob.maths.sympy_guard import quick_factors, sympy_lock
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -31,7 +31,8 @@ _RATIONAL = (int, Fraction)
 _BITS_IN_THREE_DIGITS = 10
 _ENCLOSED_DIGITS = 15  # past what a student writes, and short enough to keep the solver quick
 _FLOAT_BITS, _FLOAT_DIGITS = 58, 15
-_LONG_OPERAND_BITS = 50_000
+_SHORT_OPERAND_BITS, _LONG_OPERAND_BITS = 2_000, 50_000
+_LARGEST_PRIME_UNDER_A_ROOT = 2**15  # that SymPy divides by
 
 _LONGEST_NUMBER = 60
 _DIGITS = (5, 8, 12, 20)
@@ -53,9 +54,13 @@ def read_decimal(text: str) -> Fraction:
 def to_sympy(number: Scalar) -> "Expr":
     import sympy
 
-    if isinstance(number, _RATIONAL):
-        return sympy.Rational(int(number.numerator), int(number.denominator))
-    return number
+    if not isinstance(number, _RATIONAL):
+        return number
+    parts = int(number.numerator), int(number.denominator)
+    for part in filter(bignum.is_long, parts):
+        # Asked whether it is negative before it knows this, SymPy may test whether the number is prime.
+        bool(sympy.Integer(part).is_positive)
+    return sympy.Rational(*parts)
 
 
 def from_sympy(expression: "Expr") -> Exact:
@@ -132,10 +137,16 @@ def _symbolic(function: Callable[..., "Expr"], *numbers: Scalar) -> Scalar:
         try:
             result = function(*operands)
         except OverflowError:  # SymPy takes a float's logarithm to find the powers in a long number
-            raise LimitError("this number is too long to take a root of") from None
+            raise _too_long_for_a_root() from None
     if type(result).__name__ in ("NaN", "ComplexInfinity"):
         raise UndefinedValue("it has no value at infinity")
+    if result.is_Mul and (number := result.args[0]).is_Rational:
+        _allow_bits((abs(number.p) | number.q).bit_length())
     return from_sympy(result)
+
+
+def _too_long_for_a_root() -> LimitError:
+    return LimitError("this number is too long to take a root of", hint="ask for its power, such as `Var` for `SD`")
 
 
 def _bits(number: int | Fraction) -> int:
@@ -145,8 +156,12 @@ def _bits(number: int | Fraction) -> int:
 def _on_long(operation: Callable[..., Fraction], a: int | Fraction, b: int | Fraction) -> int | Fraction:
     """By GMP, since Python multiplies and reduces long numbers slowly. The result is held to `--max-digits`."""
     result = as_fraction(operation(bignum.Rational(a), b))
-    _allow_digits(_bits(result) * 3 // _BITS_IN_THREE_DIGITS)
+    _allow_bits(_bits(result))
     return result.numerator if isinstance(a, int) and isinstance(b, int) else result
+
+
+def _allow_bits(bits: int) -> None:
+    _allow_digits(bits * 3 // _BITS_IN_THREE_DIGITS)
 
 
 def _allow_digits(digits: int) -> None:
@@ -175,9 +190,10 @@ def add(a: Scalar, b: Scalar) -> Scalar:
                 raise UndefinedValue("∞ - ∞ has no value")
             return a if infinite_sign(a) else b
         return _symbolic(operator.add, a, b)
-    if not (isinstance(a, int) and isinstance(b, int)) and _bits(a) > _LONG_OPERAND_BITS < _bits(b):
-        return _on_long(operator.add, a, b)
-    return a + b
+    if (isinstance(a, int) and isinstance(b, int)) or _bits(a) <= _SHORT_OPERAND_BITS:
+        return a + b
+    is_long = _bits(b) > _SHORT_OPERAND_BITS and max(_bits(a), _bits(b)) > _LONG_OPERAND_BITS
+    return _on_long(operator.add, a, b) if is_long else a + b
 
 
 def sum_of(numbers: Iterable[Scalar]) -> Scalar:
@@ -250,10 +266,27 @@ def _infinite_power(base: Scalar, exponent: Scalar) -> Scalar:
 
 
 def allow_power(base: Scalar, exponent: Scalar) -> None:
-    """Refuse a power that would pass `--max-digits`."""
-    size = max(abs(base.numerator), base.denominator) if is_rational(base) else 2
-    if size > 1:
+    """Refuse a power that would pass `--max-digits`, and a root whose base cannot be factored quickly."""
+    if not is_rational(base):
+        _allow_digits(abs(int(_roughly(exponent) * Fraction(math.log10(2)))))
+        product = to_sympy(base)
+        for number, times in (factor.as_base_exp() for factor in (product.args if product.is_Mul else [product])):
+            if number.is_Rational and times.is_Rational and is_rational(exponent):
+                allow_power(from_sympy(number), exponent * from_sympy(times))
+    elif (size := max(abs(base.numerator), base.denominator)) > 1:
         _allow_digits(abs(int(_roughly(exponent) * Fraction(math.log10(size)))))
+        if size.bit_length() >= bignum.LONG_BITS and is_rational(exponent) and exponent.denominator > 1:
+            _allow_root(abs(base.numerator), exponent.denominator)
+            _allow_root(base.denominator, exponent.denominator)
+
+
+def _allow_root(number: int, degree: int) -> None:
+    """SymPy factors the number whenever it meets the root, unless that is whole."""
+    import sympy
+
+    is_quick = not bignum.is_long(number) or (degree < number.bit_length() and sympy.integer_nthroot(number, degree)[1])
+    if not is_quick and any(map(bignum.is_long, quick_factors(number, _LARGEST_PRIME_UNDER_A_ROOT))):
+        raise _too_long_for_a_root()
 
 
 def _roughly(number: Scalar) -> int | Fraction:

@@ -234,8 +234,10 @@ class _Quadrature:
                         best = total + (tail if last is None else up_to(tail))
                 if best.rel_accuracy_bits() >= self._bits or best.rad() <= 2 * total.rad():
                     break
-                with suppress(NoBound):
-                    if at >= _TERMS_BEFORE_SMOOTHING and not term.has(*_ROUGH):
+                if at >= _TERMS_BEFORE_SMOOTHING and not term.has(*_ROUGH):
+                    if last is None and not best.is_finite() and not self._has_a_tail(far, at + _MOST_STEPS):
+                        break  # no term from which the rest has a bound is within reach
+                    with suppress(NoBound):
                         smooth = total + self._smoothed(far, at, last)
                         if smooth.rel_accuracy_bits() >= min(self._bits, 64) * 3 // 4:
                             return smooth
@@ -243,6 +245,12 @@ class _Quadrature:
             if not best.is_finite():
                 raise
         return best
+
+    def _has_a_tail(self, term: Expr, first: int) -> bool:
+        with suppress(NoBound):
+            HalfLine(first, self.balls.constant, is_whole=True).series(term)
+            return True
+        return False
 
     def _smoothed(self, term: Expr, first: int, last: int | None) -> arb:
         """The Euler-Maclaurin formula, whose remainder is at most 2ζ(3)/(2π)³ < 1/100 of the integral of |f‴|."""

@@ -6,6 +6,7 @@ No size foretells the cost of these algorithms, so their work is counted by trac
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
 from inspect import CO_GENERATOR
 from types import FrameType
 from typing import Any
@@ -19,6 +20,7 @@ from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 from symprob import budget
 from symprob.budget import Price, Undecided
 from symprob.maths.bignum import Rational, lcm, words_in
+from symprob.maths.numbers import allow_power, from_sympy
 from symprob.maths.polynomial import ONE, Polynomial, Ratio, monic
 from symprob.maths.sympy_guard import sympy_lock, with_sympy_lock
 
@@ -170,5 +172,6 @@ def root_expression(lowest_first: Sequence[int], index: int) -> sympy.Expr:
     _, *middle, last = polynomial.shift(centre).monic().all_coeffs()
     if any(middle):
         return sympy.CRootOf(sympy.Poly(polynomial, domain=sympy.ZZ), index)
+    allow_power(from_sympy(last), Fraction(1, degree))
     is_above = bool(last < 0) if degree % 2 else index == 1
     return centre + (1 if is_above else -1) * sympy.root(abs(last), degree)

@@ -7,6 +7,7 @@ import sympy
 from sympy import Expr, S
 
 _DIGITS = 30
+FURTHEST = 10**30  # past this z, SymPy's estimates of Φ(z) and φ(z) grow slow
 
 
 def bell(z: Expr) -> Expr:
@@ -36,7 +37,10 @@ class Phi(sympy.Function):  # type: ignore[misc]
         return self.args[0].is_real or None
 
     def _eval_evalf(self, prec: int) -> Any:
-        return (sympy.erfc(-self.args[0] / sympy.sqrt(2)) / 2).evalf(prec // 3 + 5) if self.is_number else None
+        size = abs(self.args[0].evalf(3)) if self.is_number else S.NaN
+        if not size.is_Float or size > FURTHEST:
+            return None
+        return (sympy.erfc(-self.args[0] / sympy.sqrt(2)) / 2).evalf(prec // 3 + 5)
 
 
 class Phi_inv(sympy.Function):  # type: ignore[misc]
@@ -50,6 +54,8 @@ class Phi_inv(sympy.Function):  # type: ignore[misc]
             return p.args[0]
         if isinstance(rest := 1 - p, Phi):
             return -rest.args[0]
+        if p in (S.Zero, S.One):
+            return S.Infinity if p is S.One else S.NegativeInfinity
         if p.is_Rational and 0 < p <= S.Half:
             return S.Zero if p is S.Half else -cls(1 - p)
         return None

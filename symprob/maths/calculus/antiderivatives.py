@@ -26,6 +26,7 @@ from symprob.maths.calculus.forms import (
 )
 from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.signs import NIL, NONZERO, POSITIVE
+from symprob.maths.numbers import allow_factorial
 from symprob.maths.special import Phi
 from symprob.maths.sympy_guard import spend_on
 
@@ -161,6 +162,8 @@ def _with_an_exponential(of: list[Expr], exponent: list[Expr], powers: Powers, c
 
 def _incomplete_gamma(u: Expr, shape: Expr, pace: Expr, cell: Cell) -> Expr | None:
     """∫ u^(shape - 1) e^(pace · u) du."""
+    if shape.is_Rational:
+        allow_factorial(int(abs(shape)))
     if shape.is_Rational and shape < 0:
         rest = _incomplete_gamma(u, shape + 1, pace, cell)
         return None if rest is None else (u**shape * sympy.exp(pace * u) - pace * rest) / shape

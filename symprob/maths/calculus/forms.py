@@ -64,6 +64,13 @@ def _allow_sizes(expression: Expr, values: Mapping[Symbol, Expr]) -> None:
                 allow_factorial(last.p)
 
 
+def nth_root(number: Expr, degree: Expr | int) -> Expr:
+    """The root of a number that is not negative. Raises `LimitError` if that is too long."""
+    if (exponent := S.One / degree).is_Rational:
+        allow_power(from_sympy(number), from_sympy(exponent))
+    return number**exponent
+
+
 def fresh(name: str, *expressions: Expr) -> Symbol:
     """A symbol that none of the expressions holds, and that no text can name.
 

@@ -12,6 +12,7 @@ from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.regions import Region
 from symprob.maths.calculus.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE
 from symprob.maths.special import Phi
+from symprob.maths.sympy_guard import is_a_long_log
 
 _FOR_A_PRODUCT = 2  # marks by which a product may be longer than a sum, and still be the one that is shown
 _MOST_TERMS = 60  # that a formula is multiplied out to, in search of a shorter one
@@ -98,6 +99,7 @@ def _inside_out(formula: Expr, region: Region) -> Expr:
     if (
         isinstance(formula, sympy.log)
         and formula.args[0].is_Rational
+        and not is_a_long_log(formula)
         and (power := sympy.perfect_power(formula.args[0]))
     ):
         return power[1] * sympy.log(power[0])

@@ -21,6 +21,7 @@ from symprob.maths.calculus.forms import (
     fresh,
     is_broken,
     multiplied_out,
+    nth_root,
     powers_of,
     shown,
     substituted,
@@ -225,7 +226,7 @@ def _power_compared(
             return None  # it is factored over a common denominator
         if not (sign := within.sign(level)):
             return [base**exponent]
-        root = (sign * level) ** (1 / exponent)
+        root = nth_root(sign * level, exponent)
         return [base - sign * root] if exponent % 2 else [base - root, base + root] if sign > 0 else []
     if not within.surely(base, NONNEGATIVE) and not within.has(base, NONNEGATIVE):
         return None
@@ -233,7 +234,7 @@ def _power_compared(
         return [1 - level]
     if (sign := within.sign(level)) <= 0:
         return [] if sign else [base]
-    return [S(direction), base - level ** (1 / exponent)]
+    return [S(direction), base - nth_root(level, exponent)]
 
 
 def _around_the_circle(function: Expr, level: Expr, within: Signed) -> list[Expr] | None:
@@ -267,7 +268,7 @@ def _by_roots(expression: Expr, x: Symbol, within: Signed) -> list[tuple[Expr, i
         c, b, a = of
         if (sign := within.sign(discriminant := multiplied_out(b**2 - 4 * a * c))) < 0:
             return [(a, 1)]
-        radius = sympy.sqrt(discriminant) if sign else S.Zero
+        radius = nth_root(discriminant, 2) if sign else S.Zero
         return [(a, 1), *((kernel - multiplied_out((side * radius - b) / (2 * a)), 1) for side in (-1, 1))]
     if len(of) <= _HIGHEST_DEGREE and all(each.is_Rational for each in of):
         roots = sympy.Poly(of[::-1], Symbol("x")).real_roots()
