@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate
 
+from symprob.limits import room_to_print
 from symprob.model.claims import Query
 from symprob.model.dummies import with_dummies
 from symprob.model.terms import (
@@ -47,7 +49,7 @@ from symprob.model.unparse import (
     text_of,
 )
 from symprob.syntax import ast
-from symprob.syntax.printer import to_text
+from symprob.syntax.printer import to_print, to_text
 
 _LETTER = re.compile(r"(?![deElIoO]|[CPcp]\d)[A-Za-zΑ-ω]\d*")  # `5C2` is 5 choose 2
 SHORTEST_COUNTED = 3
@@ -60,6 +62,12 @@ class Worked(Unparsed):
 
     def wording(self, stacked: bool) -> TermWording:
         return (_SideBySide if stacked else _Working)(stacked)
+
+    @cached_property
+    def in_print(self) -> str:
+        """With a book's signs. It need not read back."""
+        with room_to_print():
+            return to_print(self.worded(stacked=False).claim)
 
 
 def with_dots(term: Term) -> Term:

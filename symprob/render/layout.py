@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, singledispatch
 from itertools import pairwise
-from typing import ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from symprob.deferred import regex
 from symprob.maths.bignum import digits
@@ -44,6 +44,9 @@ from symprob.results import (
 from symprob.syntax import ast
 from symprob.syntax.printer import to_text
 
+if TYPE_CHECKING:
+    from symprob.model.worked_lines import Worked
+
 _LONGEST_PLAIN_INTEGER = 10**15
 _LONGEST_ENTRY = 8
 _MOST_TIES_IN_A_LINE = 3
@@ -55,23 +58,6 @@ _DIGITS_IN_AN_ENTRY = 10
 _DIGITS_FOR_A_BAR = 15
 _OPENING_WORD = regex(r"^(?:its?|the|every|no|there|this|for|in)(?= [^\W\d])")  # a name must keep its case
 _DECIMAL = regex(r"-?\d+\.\d+")
-_PRINTED = {
-    " * ": " × ",
-    " / ": "/",
-    "int_": "∫_",
-    "sum_": "Σ_",
-    "prod_": "∏_",
-    "sqrt": "√",
-    "oo": "∞",
-    "Phi_inv": "Φ⁻¹",
-    "⋯": "…",
-}
-_TYPED = regex(
-    r"""(?x) "(?:[^"\\]|\\.)*" | [ ]\*[ ]
-    | (?<![^\W\d]) (?: sqrt\((?P<root>\d+)\)(?![\^!]) (?P<over>[ ]/[ ](?=\d))? | abs\((?P<absolute>[^()|"]+)\)
-                     | ⋯ | int_ | sum_ | prod_ | (?:sqrt|Phi_inv)(?=\() | oo\b )
-    | (?:(?<=[^\W\d])|(?<=\^\d)) [ ]/[ ] (?=\d+(?![\w.^!(]))  # x/2 and x^2/2"""
-)
 _RULES = {
     "bayes": "Bayes' rule",
     "monotone": "monotonicity",
@@ -142,28 +128,19 @@ class QueryPiece:
 class _WorkedPiece(QueryPiece):
     """A line of a solution, with the signs that a book has."""
 
+    reading: "Worked"
+
     @cached_property
     def text(self) -> str:
-        return with_printed_signs(self.reading.text)
+        return self.reading.in_print
 
 
-def _worked(line: Reading) -> _WorkedPiece:
+def _worked(line: Reading) -> QueryPiece:
     from symprob.model.worked_lines import Worked, with_dots  # a plain answer starts without it
 
-    if isinstance(line, Worked) and isinstance(line.query, Term):
-        return _WorkedPiece(Worked(with_dots(line.query)))
-    return _WorkedPiece(line)
-
-
-def with_printed_signs(text: str) -> str:
-    """Text in the language, with `×`, `∫`, `Σ`, `√`, `∞` and bars for what is typed."""
-
-    def printed(found: re.Match[str]) -> str:
-        if found["absolute"]:
-            return f"|{with_printed_signs(found['absolute'])}|"
-        return f"√{found['root']}{'/' if found['over'] else ''}" if found["root"] else _PRINTED.get(found[0], found[0])
-
-    return _TYPED.sub(printed, text)
+    if not isinstance(line, Worked):
+        return QueryPiece(line)
+    return _WorkedPiece(Worked(with_dots(line.query)) if isinstance(line.query, Term) else line)
 
 
 @record
