@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import CLOSERS
 from symprob.syntax.latex_text import GREEK, escape
 
 _WHOLE_PARTS = {"floor": "⌊⌋", "ceil": "⌈⌉"}
+_SIGNS = {"sqrt": "√", "Phi_inv": "Φ⁻¹"}
 
 
 def to_text(node: ast.Node) -> str:
     return _Text().show(node)
+
+
+def to_print(node: ast.Node) -> str:
+    """Text with a book's signs: `×`, `∫`, `Σ`, `√`, `∞` and bars. It is only for showing."""
+    return _Print().show(node)
 
 
 def to_latex(node: ast.Node) -> str:
@@ -131,11 +137,14 @@ class _Text:
     def run(self, run: ast.Run) -> str:
         parts = [self.expression(run.operands[0])]
         for at, operator in enumerate(run.operators):
-            is_tight = operator == "/" and all(isinstance(part, ast.Number) for part in run.operands[at : at + 2])
+            is_tight = operator == "/" and self.may_touch_a_slash(*run.operands[at : at + 2])
             is_tight = is_tight and (at == 0 or run.operators[at - 1] != "/")  # `a / 1/2` has two readings
             parts.append(operator if is_tight or not operator.strip() else f" {self.word(operator)} ")
             parts.append(self.expression(run.operands[at + 1]))
         return "".join(parts)
+
+    def may_touch_a_slash(self, top: ast.Expr, bottom: ast.Expr) -> bool:
+        return isinstance(top, ast.Number) and isinstance(bottom, ast.Number)
 
     def statement(self, statement: ast.Node) -> str:
         show, word, listed = self.show, self.word, self.listed
@@ -188,6 +197,46 @@ class _Text:
                 parts.append(f'"""{table}"""' if inline else show(ast.Name(table, True)))
                 return " ".join(filter(None, [*parts, f"{word('with')} {listed(options)}" if options else ""]))
         raise TypeError(statement)
+
+
+class _Print(_Text):
+    spellings: ClassVar[dict[str, str]] = {"*": "×", "int": "∫", "sum": "Σ", "prod": "∏", "⋯": "…"}
+
+    def name(self, name: ast.Name) -> str:
+        return "∞" if name == ast.Name("oo") else super().name(name)
+
+    def call(self, call: ast.Call) -> str:
+        match call:
+            case ast.Call(ast.Name("sqrt" | "Phi_inv" as name, False), ast.Group("(") as group):
+                return f"√{self.listed(group.items)}" if _is_a_surd(call) else _SIGNS[name] + self.brackets(group)
+            case ast.Call(ast.Name("abs", False), ast.Group("(", (inner,), ())):
+                shown = self.expression(inner)
+                return f"|{shown}|" if set(shown).isdisjoint('()|"') else f"abs({shown})"
+        return super().call(call)
+
+    def base(self, base: ast.Expr) -> str:
+        return f"√{self.brackets(base.group)}" if _is_a_surd(base) else super().base(base)
+
+    def may_touch_a_slash(self, top: ast.Expr, bottom: ast.Expr) -> bool:
+        """As in `x/2`, `x^2/2` and `√3/2`."""
+        return super().may_touch_a_slash(top, bottom) or (_is_whole(bottom) and _ends_plainly(top))
+
+
+def _is_whole(expr: ast.Expr) -> bool:
+    return isinstance(expr, ast.Number) and expr.text.isdecimal()
+
+
+def _is_a_surd(expr: ast.Expr) -> TypeGuard[ast.Call]:
+    return isinstance(expr, ast.Call) and expr.name == ast.Name("sqrt") and all(map(_is_whole, expr.group.items))
+
+
+def _ends_plainly(expr: ast.Expr) -> bool:
+    match expr:
+        case ast.Prefix(_, last) | ast.Product((*_, last), (*_, "" | " " | "*")):
+            return _ends_plainly(last)
+        case ast.Power(_, exponent):
+            return _is_whole(exponent)
+    return _is_a_surd(expr) or (isinstance(expr, ast.Name) and not expr.quoted and expr.text[-1].isalpha())
 
 
 _WORDS = "if then else where from with independent disjoint partition counts draws event var param let explain check"

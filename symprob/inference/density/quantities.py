@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import sympy
 from sympy import Expr
 
 from symprob.inference.density.approximations import approximation
@@ -15,6 +14,7 @@ from symprob.inference.density.likelihoods import Likelihoods
 from symprob.inference.density.measures import Measures
 from symprob.inference.density.quantiles import quantile
 from symprob.inference.density.term_values import TermValues
+from symprob.maths.calculus.forms import nth_root
 from symprob.maths.calculus.regions import Region
 from symprob.maths.calculus.short_forms import shortened
 from symprob.model.rewrite import without_lets
@@ -83,7 +83,7 @@ class Quantities:
             case "Var" | "Cov" | "SD" as kind:
                 found = measures.covariance(first, operands[-1], given, at)
                 found = shortened(found, at.region)
-                return shortened(sympy.sqrt(found), at.region) if kind == "SD" else found
+                return shortened(nth_root(found, 2), at.region) if kind == "SD" else found
             case "density":
                 return measures.density(tuple(operands), given, at)
             case "entropy":

@@ -34,7 +34,7 @@ from symprob.maths.calculus.iterated import Patch, is_special, limit_of, totalle
 from symprob.maths.calculus.regions import Region, cases
 from symprob.maths.calculus.short_forms import is_zero_on
 from symprob.maths.calculus.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
-from symprob.maths.numbers import UndefinedValue, from_sympy, to_sympy
+from symprob.maths.numbers import UndefinedValue, from_sympy, multiply, to_sympy
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.facts import FactBase
 from symprob.model.functions import FUNCTIONS, UNDEFINED, apply
@@ -65,6 +65,7 @@ from symprob.model.unparse import text_of
 
 Measure: TypeAlias = Callable[[Prob | Moment | Calculus | SetBuilder, "TermValues"], Expr]
 
+_FEW_FACTORS = 4
 _SIGNS_OF = {"=": NIL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
 _LONGEST_LIST = 200  # that is written out
 _FEW_CASES, _LONGEST_HEAD = 24, 20_000
@@ -232,6 +233,8 @@ class TermValues:
 
     def _times(self, numbers: Sequence[Expr]) -> Expr:
         if not any(each in INFINITE for each in numbers):
+            if len(numbers) > _FEW_FACTORS:  # refuses too long a product before SymPy works it out
+                reduce(multiply, (from_sympy(each.as_coeff_Mul()[0]) for each in numbers))
             return Mul(*numbers)
         if not (sign := Mul(*map(self.region.sign, numbers))):
             raise UndefinedValue("it multiplies infinity by 0")

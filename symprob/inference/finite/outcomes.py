@@ -23,19 +23,25 @@ from symprob.source import NOWHERE
 def attained(model: FactBase, name: str) -> Values:
     """The values that a symbol for this variable ranges over, in order."""
     variable = model.variables[name]
-    if variable.definition is None or model.rests_on_infinite(name):
+    if variable.definition is None:
         return model.values(name)
+    if model.rests_on_infinite(name):
+        return _distinct(name, model.values(name))
     found, key = model.circuit.attained, (name, len(model.facts))
     if key not in found:
-        listed = tuple(value for value in model.values(name) if value is not UNDEFINED)
-        for parameter in separating_parameters(listed):
-            raise needs_a_number(name, parameter)
+        listed = _distinct(name, tuple(value for value in model.values(name) if value is not UNDEFINED))
         if variable.kind is not Kind.EVENT and not _has_unrelated_parts(model, name):
             network = Network(model, _outcome_tables(model, model.bases([name])))
             possible = network.joint([RandomVar(name)], TRUE).weights
             listed = tuple(value for value in listed if (value,) in possible)
         found[key] = listed
     return found[key]
+
+
+def _distinct(name: str, values: Values) -> Values:
+    for parameter in separating_parameters(values):
+        raise needs_a_number(name, parameter)
+    return values
 
 
 def separating_parameters(values: Values) -> list[str]:

@@ -17,6 +17,7 @@ from symprob.maths.polynomial import Monomial, Polynomial, degree_of, quotient
 from symprob.model.events import negation
 from symprob.model.infinity import few_values
 from symprob.model.known_by_moments import is_drawn
+from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     LINKS,
     TRUE,
@@ -32,6 +33,7 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     Terms,
+    all_of,
     conjuncts,
     is_op,
     is_random,
@@ -317,11 +319,13 @@ class Expectations(Ring):
             found = self.drawn.as_a_function(self.term(operand), term.on) if is_plain else None
             return None if found is None else self.read(found)
         means: dict[Term, Polynomial] = {}
+        may_coincide = parameters_in(*(without_lets(model, each) for each in term.on))
         for count, values in enumerate(product(*filter(None, domains))):
             if count >= (_MOST_CASES if is_plain else _MOST_OPEN_CASES):
                 return None
             if mass := self.mean(self.read(case := taking(term.on, values))):
-                means[case] = self._share(self.mean(self.product([operand, self.read(case)])), mass)
+                first = all_of([case, *map(negation, means)]) if may_coincide else case  # as a and 1 do where a is 1
+                means[first] = self._share(self.mean(self.product([operand, self.read(case)])), mass)
         if all(self.unknowns.keys().isdisjoint(self.atoms_under(each)) for each in means.values()):
             return self.atom(_by_cases([(case, self.term(mean)) for case, mean in means.items()]))
         return Polynomial.sum(self.product([self.read(case), mean]) for case, mean in means.items())

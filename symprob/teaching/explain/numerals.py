@@ -27,7 +27,6 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import shortest_places
 from symprob.model.worked_lines import Worked, with_dots
-from symprob.render.layout import with_printed_signs
 from symprob.render.textbook import textbook_term
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ def over(top: Term | int, bottom: Term | int) -> Term:
 
 def worked_text(term: Term) -> str:
     """The term for a sentence, spelled as a line of working is."""
-    return with_printed_signs(Worked(with_dots(term)).text)
+    return Worked(with_dots(term)).in_print
 
 
 def power(base: Term, exponent: int) -> Term:
