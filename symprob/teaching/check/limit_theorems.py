@@ -9,8 +9,11 @@ from symprob.maths.numbers import Scalar, floor, subtract
 from symprob.model.distributions import Bernoulli, Binomial, Hypergeometric
 from symprob.model.dummies import free_dummies
 from symprob.model.infinite_distributions import ChiSquare, Gamma, NegativeBinomial, Poisson
+from symprob.model.linear_forms import LinearForm
+from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     APPROXIMATIONS,
+    LINKS,
     LOGIC,
     ONE,
     ZERO,
@@ -134,6 +137,10 @@ class _Sum:
             if part in seen or not is_random(part):
                 continue
             seen.add(part)
+            if is_the_event and is_op(part, *LINKS, "in"):
+                self._weigh(minus(*part.operands[:2]))
+            elif is_op(part, "abs"):
+                self._weigh(part.operands[0])
             if isinstance(part, RandomVar) and (definition := self._model.variables[part.name].definition):
                 pending.append((definition, is_the_event))
             elif is_the_event and is_op(part, *LOGIC):
@@ -142,6 +149,10 @@ class _Sum:
                 pending += ((each, False) for each in part.operands)
             elif not is_the_event:
                 self._add(part)
+
+    def _weigh(self, total: Term) -> None:
+        """Counts add up to a count only with equal weights: X - Y and X + 2Y are none."""
+        self.is_a_count &= len(set(LinearForm.of(without_lets(self._model, total)).weights.values())) == 1
 
     def _add(self, atom: Term) -> None:
         draws = self._model.draws.get(atom.name, []) if isinstance(atom, RandomVar) else []

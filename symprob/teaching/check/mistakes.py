@@ -17,7 +17,7 @@ from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Evaluation, Step
 from symprob.inference.tables import Underdetermined
 from symprob.maths.bignum import words_in
-from symprob.maths.numbers import Scalar, UndefinedValue, absolute
+from symprob.maths.numbers import Scalar, UndefinedValue
 from symprob.model.claims import Claim, Disjoint, Fact, Independence, Relation, terms_of
 from symprob.model.facts import FactBase
 from symprob.model.functions import apply
@@ -292,8 +292,8 @@ class _MistakeSearch:
             there = step.between(*(with_values(side, at) for side in step.sides))
             there = replace(there, within=with_values(step.within, at))
             reading = there.read(self.evaluator, thorough=False)
-            if (final := self._rounded_result(step)) and rounds(final, absolute(reading.left)):
-                return (value := self.numbers.fixed(step.left)) is not None and rounds(final, absolute(value))
+            if (final := self._rounded_result(step)) and rounds(final, reading.left):
+                return (value := self.numbers.fixed(step.left)) is not None and rounds(final, value)
             return reading.holds and decide(self.engine, step, Share.SIDE_QUESTION).holds
         return False
 
@@ -302,7 +302,7 @@ class _MistakeSearch:
         final = as_literal(step.right) if type(step) is Step and step.link == "=" else None
         if final is None or final.is_whole or not final.value or self._failure is None:
             return None
-        return None if rounds(final, absolute(self._failure.left)) else final
+        return None if rounds(final, self._failure.left) else final
 
     def misread_laws(self) -> None:
         for guess, step in self._misread_steps():
@@ -325,6 +325,8 @@ class _MistakeSearch:
             slips = ((q, each) for q in measures_in(side) for each in slips_in(self.engine.model, q, other))
             for term, guess in chain(*(islice(each, _MOST_MISREADINGS) for each in (guesses, as_if, slips))):
                 changed = replaced(side, {term: guess.result}, stop=(Prob, Moment))
+                if changed == ONE:  # a lone probability is no prior, and 1 in its place mends any lower bound
+                    continue
                 sides = (changed, other) if side is step.left else (other, changed)
                 yield guess, step.between(*(as_densities(model, each) for each in sides) if has_densities else sides)
 
@@ -427,7 +429,7 @@ def _is_rounded_on_the_way(numbers: Numbers, step: Step) -> bool:
     for digits, significant, places in product((2, 3, 4), (False, True), choices):
         with suppress(UndefinedValue):
             value = _rounded_at(line, count(), places, lambda number: _rounded(number, digits, significant))  # noqa: B023
-            if rounds(final, absolute(value)):
+            if rounds(final, value):
                 return True
     return False
 

@@ -10,6 +10,7 @@ from symprob.inference.decide import decide
 from symprob.inference.decision import Decision, Proof
 from symprob.inference.engine import Engine
 from symprob.inference.propositions import Evaluation, Step
+from symprob.model.rewrite import is_partial
 from symprob.model.terms import (
     LOGIC,
     ONE,
@@ -20,10 +21,13 @@ from symprob.model.terms import (
     Param,
     Prob,
     RandomVar,
+    SetBuilder,
     Term,
+    is_op,
     is_random,
     mentioned,
     op,
+    walk,
     with_children,
 )
 from symprob.model.variables import Kind
@@ -63,10 +67,17 @@ def _for_any_outcome(engine: Engine, term: Term) -> Term:
     if not is_random(term):
         return term
     match term:
-        case RandomVar(name) if engine.model.kind(term) is Kind.NUMBER:
+        case RandomVar(name) if engine.model.kind(term) is Kind.NUMBER and _is_always_a_number(engine, name):
             return Param(f"value of {name}")
         case Op("/", (top, bottom)) if not is_random(bottom):
             return op("/", _for_any_outcome(engine, top), bottom)
         case Op(operator) if operator in LOGIC or operator in ("+", "*", "neg", "abs"):
             return with_children(term, lambda part: _for_any_outcome(engine, part))
     raise _NotLinear
+
+
+def _is_always_a_number(engine: Engine, name: str) -> bool:
+    """A `let` may have no value on some outcomes, as 1/X has, or be infinite, as a first time may be."""
+    definitions = filter(None, (engine.model.variables[each].definition for each in engine.model.under([name])))
+    parts = (part for part in walk(*definitions) if not is_op(part, "/") or is_random(part.operands[1]))
+    return not any(isinstance(part, SetBuilder) or (is_partial(part) and is_random(part)) for part in parts)

@@ -65,3 +65,12 @@ def test_a_proportion_gives_its_sides_at_the_value_written():
     example = last_step(f"var Play in {{yes, no}}; check {' ∝ '.join(sides)}")["counterexample"]
     replayed = results_of(example["model"] + "\n".join(sides))
     assert [each["exact"] for each in replayed] == [example["left"], example["right"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "mistake"),
+    [("check -1/3 = 0.33", "early-rounding"), ("P(A) = 1/3; check P(A) >= 0.334 * 1", "dropped-prior")],
+)
+def test_a_mistake_that_does_not_fit_is_not_named(text, mistake):
+    step = last_step(text)
+    assert step["verdict"] == "wrong" and mistake not in step["mistakes"]

@@ -31,6 +31,7 @@ from symprob.model.terms import (
     Term,
     has_probability,
     is_op,
+    is_random,
     members_in,
     mentioned,
     minus,
@@ -75,7 +76,7 @@ def law_in_a_family(context: Context, subject: Term, given: Term) -> Named | Non
     if isinstance(subject, Member):
         return Named(law) if isinstance(law := law_of(context, subject), InfiniteDistribution | Binomial) else None
     whole, divisor = subject.operands if is_op(subject, "/") else (subject, ONE)
-    if not isinstance(whole, Indexed) or not _is_over_a_sample(context, whole):
+    if not isinstance(whole, Indexed) or is_random(divisor) or not _is_over_a_sample(context, whole):
         return None
     if whole.operator == "mean":
         divisor = product_of([divisor, _size(whole)])
