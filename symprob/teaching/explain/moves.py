@@ -78,6 +78,18 @@ class WorkingLine:
 Route: TypeAlias = dict[Term, Move]
 
 
+def after(*moves: Move) -> Move:
+    """One move that takes these in turn, each on a line of its own."""
+    *first, last = moves
+    return Move(last.rule, last.result, last.reason, tuple(WorkingLine(each.result, (each,)) for each in first))
+
+
+def worked(rule: str, line: Term, reason: str = "", *shown: results.WorkPart) -> Move:
+    """A move to arithmetic that has a chain of its own."""
+    move = Move(rule, line, Reason(reason, shown))
+    return Move(rule, line, move.reason, (WorkingLine(line, (move,)),))
+
+
 def is_a_quantity(term: Term) -> bool:
     """Whether it gets a move of its own. In a limit or a search, a probability may have no value by itself."""
     is_a_limit = isinstance(term, Calculus) and term.operator == "limit" and has_probability(term)
@@ -130,6 +142,11 @@ def written_out(model: FactBase, term: Term) -> Term:
 
 def _is_an_event(model: FactBase, name: str) -> bool:
     return model.variables[name].kind is Kind.EVENT
+
+
+def display(opening: str, lines: Iterable[str]) -> results.Prose:
+    """A sentence, and then an indented line for each equation."""
+    return results.Prose("\n".join([opening, *(f"  {line}" for line in lines)]))
 
 
 def chain_of(start: Term, lines: Iterable[WorkingLine], value: Exact | None = None) -> list[results.WorkPart]:

@@ -55,6 +55,10 @@ def power(base: Term, exponent: int) -> Term:
     return base if exponent == 1 else op("^", base, Const(exponent))
 
 
+def squared(term: Term) -> Term:
+    return term if term == ONE else op("^", term, Const(2))
+
+
 def are_equal(a: Scalar, b: Scalar) -> bool:
     return bool(a == b or tidied(subtract(a, b)) == 0)
 
@@ -136,6 +140,10 @@ def product_of(factors: Iterable[Term]) -> Term:
     """The product, with no factor of 1 and no product inside it."""
     flat = (each for factor in factors for each in (factor.operands if is_op(factor, "*") else (factor,)))
     return joined("*", (each for each in flat if each != ONE), ONE)
+
+
+def times(*factors: Term) -> Term:
+    return product_of(factors)
 
 
 def number_term(number: Scalar) -> Term:

@@ -27,7 +27,9 @@ from symprob.model.terms import (
     op,
 )
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.closure_laws import are_alike, drawn_law, law_text
+from symprob.teaching.explain.from_formulas.closure_laws import law_text
+from symprob.teaching.explain.from_formulas.dependence import are_alike
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law
 from symprob.teaching.explain.from_formulas.named_ways import discrete_steps
 from symprob.teaching.explain.from_formulas.number_line import (
     Bounds,
@@ -39,9 +41,8 @@ from symprob.teaching.explain.from_formulas.number_line import (
 )
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.from_formulas.standardising import normal_steps
-from symprob.teaching.explain.moves import Move, Reason
+from symprob.teaching.explain.moves import Move, Reason, after
 from symprob.teaching.explain.numerals import are_equal, as_decimal, worked_text
-from symprob.teaching.explain.on_moments.moment_moves import after
 
 
 class _ForTheSum(EventSolver):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from symprob.maths.separation import dependency_graph, with_ancestors
 from symprob.model.distributions import Bernoulli, Binomial, NamedDistribution
 from symprob.model.facts import FactBase
-from symprob.model.functions import fold, is_plain, outcome_of
+from symprob.model.functions import fold, outcome_of
 from symprob.model.infinite_distributions import (
     Beta,
     ChiSquare,
@@ -31,11 +31,9 @@ from symprob.model.terms import (
     Moment,
     Op,
     Prob,
-    RandomVar,
     Term,
     Terms,
     all_of,
-    as_number,
     conjuncts,
     is_op,
     is_random,
@@ -43,18 +41,12 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
-    replaced,
 )
 from symprob.render.decimals import decimal_of
-from symprob.teaching.explain.from_formulas.dependence import (
-    are_independent,
-    bearing_on,
-    independent_groups,
-    pinned,
-    put_in,
-)
+from symprob.teaching.explain.from_formulas.dependence import are_alike, are_independent, bearing_on
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law, pinned
 from symprob.teaching.explain.from_formulas.number_line import worked_out
-from symprob.teaching.explain.numerals import as_decimal, number_term, over, worked_text
+from symprob.teaching.explain.numerals import as_decimal, over, worked_text
 
 if TYPE_CHECKING:
     from symprob.io.data.counts import Measured
@@ -109,23 +101,6 @@ def _its_decimal(number: Term) -> str:
     is_long = isinstance(value, Fraction) and value.denominator > 1 and abs(value.numerator) > _LARGEST_PLAIN
     decimal = decimal_of(value) if isinstance(value, Fraction) and is_long else None
     return f" {'=' if decimal.exact else '≈'} {decimal.text}" if decimal else ""
-
-
-def drawn_law(model: FactBase, term: Term, given: Term = TRUE) -> NamedDistribution | None:
-    """The named law of the draw that the given values pick. Parents with no given value stay in its arguments."""
-    values = pinned(model, given)
-    for draw in model.draws.get(term.name, ()) if isinstance(term, RandomVar) else ():
-        if isinstance(draw.law, NamedDistribution) and fold(replaced(draw.condition, values), {}) == TRUE:
-            arguments = (put_in(each, values, is_a_number=True) for each in draw.law.arguments)
-            return replace(draw.law, arguments=tuple(map(_chosen, arguments)))
-    return None
-
-
-def _chosen(argument: Term) -> Term:
-    """An argument as it was written, unless it picks a number by an event or is an irrational quantity."""
-    if isinstance(argument, Const) and not is_plain(argument.value):
-        return number_term(as_number(argument.value))
-    return fold(argument, {}) if is_op(argument, "if") else argument
 
 
 class _Subject:
@@ -327,20 +302,6 @@ def _of_a_count(subject: _Subject) -> Iterator[Named]:
         chance = Prob(events[0], bearing_on(subject.model, events[0], subject.given))
         why = "A count of independent events with the same chance is binomial"
         yield Named(Binomial((Const(len(events)), chance)), why, is_linear=True)
-
-
-def are_alike(model: FactBase, terms: list[Term], given: Term) -> bool:
-    """Whether they are independent, and one function each of a variable with the same draw."""
-    shapes = set()
-    for term in terms:
-        names = mentioned(term)
-        if len(names) != 1 or names[0] in mentioned(given) or not (draws := model.draws.get(names[0])):
-            return False
-        if any(len(each.targets) > 1 for each in draws):
-            return False
-        shapes.add((replaced(term, {RandomVar(names[0]): ZERO}), *((each.condition, each.law) for each in draws)))
-    groups = independent_groups(model, terms, given)
-    return len(shapes) == 1 and len(groups) == len(terms) and len({bearing for _, bearing in groups}) == 1
 
 
 def _of_the_least(subject: _Subject) -> Iterator[Named]:

@@ -1,39 +1,27 @@
-"""Which parts of a question bear on each other, read from the graph of the draws."""
+"""Which parts of a question bear on each other, read from the graph of the draws or from the facts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import combinations
 
 import networkx as nx
 
+from symprob.model.claims import Independence
 from symprob.model.facts import FactBase
 from symprob.model.terms import (
+    TRUE,
+    ZERO,
     Const,
-    Op,
+    Member,
+    RandomVar,
     Term,
     all_of,
     conjuncts,
-    is_op,
-    is_random,
     members_in,
     mentioned,
-    with_children,
+    replaced,
 )
-from symprob.teaching.explain.from_formulas.drawn_terms import observations
-
-
-def pinned(model: FactBase, given: Term) -> dict[Term, Term]:
-    """The variables, apart from `let`s, to which the event gives one value."""
-    found = (each for part in conjuncts(given) for each in (observations(part) or {}).items())
-    return {each: value for each, value in found if not model.variables[mentioned(each)[0]].definition}
-
-
-def put_in(term: Term, values: Mapping[Term, Term], is_a_number: bool = False) -> Term:
-    """The term with these values for its variables. An event that stands for a number becomes 1 or 0."""
-    if isinstance(value := values.get(term), Const) and isinstance(value.value, bool) and is_a_number:
-        return Const(int(value.value))
-    if isinstance(term, Op) and term.operator == "if":
-        return Op("if", tuple(put_in(each, values, is_a_number and at > 0) for at, each in enumerate(term.operands)))
-    takes_numbers = isinstance(term, Op) and not is_op(term, "and", "or", "not", "count")
-    return value or (with_children(term, lambda it: put_in(it, values, takes_numbers)) if is_random(term) else term)
+from symprob.teaching.explain.context import Context
+from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, pinned
 
 
 def independent_groups(model: FactBase, parts: Sequence[Term], given: Term) -> list[tuple[list[Term], Term]]:
@@ -80,3 +68,42 @@ def bearing_on(model: FactBase, term: Term, given: Term) -> Term:
 
 def are_independent(model: FactBase, terms: Sequence[Term], given: Term) -> bool:
     return len(independent_groups(model, terms, given)) == len(terms)
+
+
+def are_alike(model: FactBase, terms: list[Term], given: Term) -> bool:
+    """Whether they are independent, and one function each of a variable with the same draw."""
+    shapes = set()
+    for term in terms:
+        names = mentioned(term)
+        if len(names) != 1 or names[0] in mentioned(given) or not (draws := model.draws.get(names[0])):
+            return False
+        if any(len(each.targets) > 1 for each in draws):
+            return False
+        shapes.add((replaced(term, {RandomVar(names[0]): ZERO}), *((each.condition, each.law) for each in draws)))
+    groups = independent_groups(model, terms, given)
+    return len(shapes) == 1 and len(groups) == len(terms) and len({bearing for _, bearing in groups}) == 1
+
+
+def are_pairwise_independent(context: Context, terms: Sequence[Term], given: Term = TRUE) -> bool:
+    """Whether each two of the terms are independent, given the event. False means not shown."""
+    if members_in(*terms, given):
+        if given != TRUE or not are_members_independent(context, *terms):
+            return False
+        pairs = (each for a, b in combinations(terms, 2) for each in _pairs_of_members(a, b))
+        return all(a.family != b.family or (a != b and type(a.index) is type(b.index) is Const) for a, b in pairs)
+    if are_apart(context, terms, given):
+        return True
+    names = [tuple(context.model.bases(mentioned(term))) for term in terms]
+    is_stated = context.engine.has_tables and given == TRUE
+    return is_stated and all(context.reasons.are_separated(a, b, ()) for a, b in combinations(names, 2))
+
+
+def are_apart(context: Context, terms: Sequence[Term], given: Term) -> bool:
+    """Whether nothing in the facts joins the terms, which makes them mutually independent."""
+    groups = tuple(tuple(map(RandomVar, context.model.bases(mentioned(term)))) for term in terms)
+    are_disjoint = sum(map(len, groups)) == len(set[Term]().union(*groups))
+    return are_disjoint and context.evaluator.are_apart(Independence(groups, (), given))
+
+
+def _pairs_of_members(first: Term, second: Term) -> list[tuple[Member, Member]]:
+    return [(a, b) for a in members_in(first) for b in members_in(second)]

@@ -1,16 +1,16 @@
-"""What the draws say of random terms: their distributions, and which are independent or alike."""
+"""What the draws say of random terms: their distributions, and which have the same one."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 from typing import TypeGuard
 
 from symprob.model.claims import Independence, Relation
 from symprob.model.distributions import Listed, NamedDistribution, Uniform, law_terms
 from symprob.model.dummies import free_dummies
+from symprob.model.facts import FactBase
 from symprob.model.family import MemberDraw, Schema
-from symprob.model.functions import fold
+from symprob.model.functions import fold, is_plain
 from symprob.model.known_by_moments import is_a_sample
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
@@ -22,6 +22,7 @@ from symprob.model.terms import (
     Op,
     RandomVar,
     Term,
+    as_number,
     conjuncts,
     is_op,
     is_random,
@@ -33,7 +34,7 @@ from symprob.model.terms import (
     with_children,
 )
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.numerals import is_in_decimals
+from symprob.teaching.explain.numerals import is_in_decimals, number_term
 
 
 def observations(event: Term) -> dict[Term, Term] | None:
@@ -52,6 +53,22 @@ def observations(event: Term) -> dict[Term, Term] | None:
     return found
 
 
+def pinned(model: FactBase, given: Term) -> dict[Term, Term]:
+    """The variables, apart from `let`s, to which the event gives one value."""
+    found = (each for part in conjuncts(given) for each in (observations(part) or {}).items())
+    return {each: value for each, value in found if not model.variables[mentioned(each)[0]].definition}
+
+
+def put_in(term: Term, values: Mapping[Term, Term], is_a_number: bool = False) -> Term:
+    """The term with these values for its variables. An event that stands for a number becomes 1 or 0."""
+    if isinstance(value := values.get(term), Const) and isinstance(value.value, bool) and is_a_number:
+        return Const(int(value.value))
+    if isinstance(term, Op) and term.operator == "if":
+        return Op("if", tuple(put_in(each, values, is_a_number and at > 0) for at, each in enumerate(term.operands)))
+    takes_numbers = isinstance(term, Op) and not is_op(term, "and", "or", "not", "count")
+    return value or (with_children(term, lambda it: put_in(it, values, takes_numbers)) if is_random(term) else term)
+
+
 def law_of(context: Context, subject: Term, given: Term = TRUE) -> NamedDistribution | Listed | None:
     """The distribution that a draw gives a variable or a member, where the event sets the parents that matter."""
     if isinstance(subject, Member) and is_a_sample(context.model, subject.family):
@@ -64,6 +81,23 @@ def law_of(context: Context, subject: Term, given: Term = TRUE) -> NamedDistribu
         return draw.law if draw and given == TRUE else None
     law = law_given_parents(context, subject, given)
     return None if law is None or law.variables else law
+
+
+def drawn_law(model: FactBase, term: Term, given: Term = TRUE) -> NamedDistribution | None:
+    """The named law of the draw that the given values pick. Parents with no given value stay in its arguments."""
+    values = pinned(model, given)
+    for draw in model.draws.get(term.name, ()) if isinstance(term, RandomVar) else ():
+        if isinstance(draw.law, NamedDistribution) and fold(replaced(draw.condition, values), {}) == TRUE:
+            arguments = (put_in(each, values, is_a_number=True) for each in draw.law.arguments)
+            return replace(draw.law, arguments=tuple(map(_chosen, arguments)))
+    return None
+
+
+def _chosen(argument: Term) -> Term:
+    """An argument as it was written, unless it picks a number by an event or is an irrational quantity."""
+    if isinstance(argument, Const) and not is_plain(argument.value):
+        return number_term(as_number(argument.value))
+    return fold(argument, {}) if is_op(argument, "if") else argument
 
 
 def law_given_parents(context: Context, subject: Term, given: Term) -> NamedDistribution | Listed | None:
@@ -148,31 +182,6 @@ def are_members_independent(context: Context, *terms: Term) -> bool:
     return not families[1:] and any(
         _makes_independent(context, each, families[0]) for each in _schemas(context, families[0])
     )
-
-
-def are_pairwise_independent(context: Context, terms: Sequence[Term], given: Term = TRUE) -> bool:
-    """Whether each two of the terms are independent, given the event. False means not shown."""
-    if members_in(*terms, given):
-        if given != TRUE or not are_members_independent(context, *terms):
-            return False
-        pairs = (each for a, b in combinations(terms, 2) for each in _pairs_of_members(a, b))
-        return all(a.family != b.family or (a != b and type(a.index) is type(b.index) is Const) for a, b in pairs)
-    if are_apart(context, terms, given):
-        return True
-    names = [tuple(context.model.bases(mentioned(term))) for term in terms]
-    is_stated = context.engine.has_tables and given == TRUE
-    return is_stated and all(context.reasons.are_separated(a, b, ()) for a, b in combinations(names, 2))
-
-
-def are_apart(context: Context, terms: Sequence[Term], given: Term) -> bool:
-    """Whether nothing in the facts joins the terms, which makes them mutually independent."""
-    groups = tuple(tuple(map(RandomVar, context.model.bases(mentioned(term)))) for term in terms)
-    are_disjoint = sum(map(len, groups)) == len(set[Term]().union(*groups))
-    return are_disjoint and context.evaluator.are_apart(Independence(groups, (), given))
-
-
-def _pairs_of_members(first: Term, second: Term) -> list[tuple[Member, Member]]:
-    return [(a, b) for a in members_in(first) for b in members_in(second)]
 
 
 def is_even(law: object) -> bool:

@@ -44,9 +44,9 @@ from symprob.model.terms import (
 )
 from symprob.model.whole_terms import is_whole_by_form
 from symprob.phrases import with_and
-from symprob.teaching.explain.from_formulas.closure_laws import drawn_law
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law
+from symprob.teaching.explain.moves import display
 from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, spelled_like, worked_text
-from symprob.teaching.explain.on_chains.linear_systems import display
 from symprob.teaching.explain.writer import SolutionWriter
 
 _MOST_FACTORS, _MOST_VARIED, _MOST_LISTED = 6, 3, 20

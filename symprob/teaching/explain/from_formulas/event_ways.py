@@ -42,9 +42,14 @@ from symprob.model.whole_terms import is_whole_by_form
 from symprob.teaching import laws
 from symprob.teaching.check.thresholds import as_threshold, is_real_valued
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.closure_laws import are_alike, distribution_of, ranked
-from symprob.teaching.explain.from_formulas.dependence import bearing_on, independent_groups, pinned, put_in
-from symprob.teaching.explain.from_formulas.drawn_terms import are_pairwise_independent
+from symprob.teaching.explain.from_formulas.closure_laws import distribution_of, ranked
+from symprob.teaching.explain.from_formulas.dependence import (
+    are_alike,
+    are_pairwise_independent,
+    bearing_on,
+    independent_groups,
+)
+from symprob.teaching.explain.from_formulas.drawn_terms import pinned, put_in
 from symprob.teaching.explain.from_formulas.number_line import (
     comparisons,
     on_the_line,

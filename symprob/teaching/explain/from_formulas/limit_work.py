@@ -26,9 +26,8 @@ from symprob.model.terms import (
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.number_line import holds
-from symprob.teaching.explain.moves import Move, Reason, operands_of, quantities
+from symprob.teaching.explain.moves import Move, Reason, after, operands_of, quantities
 from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, number_term, product_of, worked_text
-from symprob.teaching.explain.on_moments.moment_moves import after
 
 _INFINITY = op("oo")
 

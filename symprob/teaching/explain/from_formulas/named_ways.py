@@ -60,10 +60,8 @@ from symprob.teaching.explain.from_formulas.number_line import (
 from symprob.teaching.explain.from_formulas.standardising import normal_steps
 from symprob.teaching.explain.givens import tidy_mass
 from symprob.teaching.explain.integration.formula_reading import without_ones
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, operands_of, quantities
+from symprob.teaching.explain.moves import Move, Reason, WorkingLine, after, display, operands_of, quantities
 from symprob.teaching.explain.numerals import number_term, over, worked_text
-from symprob.teaching.explain.on_chains.linear_systems import display
-from symprob.teaching.explain.on_moments.moment_moves import after
 
 _MOST_MASSES = 6  # that are written one by one
 

@@ -40,10 +40,8 @@ from symprob.phrases import counted
 from symprob.render.decimals import decimal_of
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.number_line import holds
-from symprob.teaching.explain.moves import Move, Reason, quantities
+from symprob.teaching.explain.moves import Move, Reason, after, quantities, worked
 from symprob.teaching.explain.numerals import TooLong, formula_term, number_term, over, spelled_like, worked_text
-from symprob.teaching.explain.on_chains.first_step_work import worked
-from symprob.teaching.explain.on_moments.moment_moves import after
 
 _TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _IN_WORDS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}

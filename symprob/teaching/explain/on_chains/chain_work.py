@@ -39,11 +39,10 @@ from symprob.model.variables import label
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.count_terms import free_index
 from symprob.teaching.explain.long_numbers import with_short_numbers
-from symprob.teaching.explain.moves import Move, Reason
+from symprob.teaching.explain.moves import Move, Reason, display, worked
 from symprob.teaching.explain.numerals import are_equal, number_term
 from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, opened, series_of
-from symprob.teaching.explain.on_chains.first_step_work import worked
-from symprob.teaching.explain.on_chains.linear_systems import display, unknown, written
+from symprob.teaching.explain.on_chains.linear_systems import unknown, written
 from symprob.teaching.explain.on_chains.waiting_work import waiting_moves
 
 _FEW_STEPS, _MOST_STEPS = 6, 120  # of row vectors: before a formula is looked for, and where there is none

@@ -30,10 +30,10 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.unparse import text_of
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, operands_of
+from symprob.teaching.explain.moves import Move, Reason, display, operands_of, worked
 from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened, series_of
 from symprob.teaching.explain.on_chains.first_times import Search, SearchState, Untracked, leading_to
-from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, display, written
+from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, written
 
 MOST_EQUATIONS = 14
 _MOST_SUBSTITUTED = 6  # unknowns, for each of which the substitution is shown
@@ -42,12 +42,6 @@ _FIRST_STEP = "first-step-analysis"
 _NEVER = op("oo")
 
 _Payoffs = Mapping[SearchState, Scalar]
-
-
-def worked(rule: str, line: Term, reason: str = "", *shown: results.WorkPart) -> Move:
-    """A move to arithmetic that has a chain of its own."""
-    move = Move(rule, line, Reason(reason, shown))
-    return Move(rule, line, move.reason, (WorkingLine(line, (move,)),))
 
 
 def first_times_in(*terms: Term) -> list[SetBuilder]:

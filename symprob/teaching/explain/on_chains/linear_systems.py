@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
-from symprob import budget, results
+from symprob import budget
 from symprob.budget import Price
 from symprob.maths.numbers import Scalar, add, divide, multiply, subtract, sum_of, tidied
 from symprob.model.terms import ONE, TRUE, Const, Prob, RandomVar, Term, minus, op
@@ -28,11 +28,6 @@ def written(term: Term, names: Iterable[str] = ()) -> str:
 
 def unknown(at: int) -> Term:
     return Prob(RandomVar(f"Unknown{at}"), TRUE)
-
-
-def display(opening: str, lines: Iterable[str]) -> results.Prose:
-    """A sentence, and then an indented line for each equation."""
-    return results.Prose("\n".join([opening, *(f"  {line}" for line in lines)]))
 
 
 class LinearSystem(Generic[N]):

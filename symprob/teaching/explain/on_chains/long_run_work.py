@@ -39,12 +39,12 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import label
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import Move, Reason
+from symprob.teaching.explain.moves import Move, Reason, display, worked
 from symprob.teaching.explain.numerals import over
 from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, decided, opened, series_of
-from symprob.teaching.explain.on_chains.first_step_work import MOST_EQUATIONS, StepEquations, worked
+from symprob.teaching.explain.on_chains.first_step_work import MOST_EQUATIONS, StepEquations
 from symprob.teaching.explain.on_chains.first_times import Search, Untracked
-from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, display, unknown, written
+from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, unknown, written
 
 _UNCHANGED = "The stationary distribution π is unchanged by one step, and sums to 1:"
 

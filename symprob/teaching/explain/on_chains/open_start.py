@@ -5,9 +5,9 @@ from dataclasses import replace
 from symprob import results
 from symprob.maths.numbers import is_rational
 from symprob.model.terms import TRUE, Calculus, Const, Moment, Prob, Term
+from symprob.teaching.explain.moves import display
 from symprob.teaching.explain.numerals import worked_text
 from symprob.teaching.explain.on_chains.chain_rows import chain_in
-from symprob.teaching.explain.on_chains.linear_systems import display
 from symprob.teaching.explain.writer import SolutionWriter, write_chains
 
 _MOST_WORKED, _MOST_LISTED = 3, 8  # states

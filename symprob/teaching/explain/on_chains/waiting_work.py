@@ -32,12 +32,12 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.unparse import text_of
-from symprob.teaching.explain.moves import Move, Reason
+from symprob.teaching.explain.moves import Move, Reason, display, worked
 from symprob.teaching.explain.numerals import product_of
 from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened
-from symprob.teaching.explain.on_chains.first_step_work import StepEquations, first_step_moves, first_times_in, worked
+from symprob.teaching.explain.on_chains.first_step_work import StepEquations, first_step_moves, first_times_in
 from symprob.teaching.explain.on_chains.first_times import Search, SearchState, Untracked
-from symprob.teaching.explain.on_chains.linear_systems import display, written
+from symprob.teaching.explain.on_chains.linear_systems import written
 
 _MOST_STARTS, _MOST_PATHS, _MOST_STEPS, _MOST_IN_A_ROW = 6, 6, 20, 8
 

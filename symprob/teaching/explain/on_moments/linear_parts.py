@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symprob.maths.numbers import is_rational
 from symprob.model.functions import fold
 from symprob.model.terms import ONE, ZERO, ConditionalMoment, Const, Op, Term, is_op, is_random, joined, op, walk
-from symprob.teaching.explain.numerals import TooLong, as_decimal, over, product_of
+from symprob.teaching.explain.numerals import TooLong, as_decimal, over, times
 
 _HIGHEST_POWER = 4
 _MOST_MONOMIALS = 16
@@ -29,14 +29,6 @@ def varies(term: Term) -> bool:
         or isinstance(term, ConditionalMoment)
         or (isinstance(term, Op) and any(isinstance(each, ConditionalMoment) for each in walk(term)))
     )
-
-
-def times(*factors: Term) -> Term:
-    return product_of(factors)
-
-
-def squared(term: Term) -> Term:
-    return term if term == ONE else op("^", term, Const(2))
 
 
 def total(parts: Iterable[Multiple]) -> Term:

@@ -26,8 +26,7 @@ from symprob.model.terms import (
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, member_draw
 from symprob.teaching.explain.moves import Move, Reason, operands_of
-from symprob.teaching.explain.numerals import over
-from symprob.teaching.explain.on_moments.linear_parts import times
+from symprob.teaching.explain.numerals import over, times
 from symprob.teaching.explain.on_moments.value_sums import MassFunction, drawn_masses
 
 _MOST_OUTCOMES = 300

@@ -40,11 +40,11 @@ from symprob.teaching.explain.from_formulas.drawn_terms import (
     law_of,
     member_draw,
 )
-from symprob.teaching.explain.moves import Move, Reason, after_moves, operands_of, quantities, substituted
-from symprob.teaching.explain.numerals import are_equal, over
-from symprob.teaching.explain.on_moments.linear_parts import Multiple, multiples, squared, times, varies
+from symprob.teaching.explain.moves import Move, Reason, after, after_moves, operands_of, quantities, substituted
+from symprob.teaching.explain.numerals import are_equal, over, squared, times
+from symprob.teaching.explain.on_moments.linear_parts import Multiple, multiples, varies
 from symprob.teaching.explain.on_moments.member_chances import of_a_few_members
-from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, after
+from symprob.teaching.explain.on_moments.moment_moves import MomentTerms
 
 _MOST_VALUES = 13
 _SHOWS = (

@@ -33,8 +33,7 @@ from symprob.model.terms import (
 from symprob.model.whole_terms import is_whole_by_form
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, after_moves, chain_of, quantities
-from symprob.teaching.explain.numerals import TooLong, number_term, over, worked_text
-from symprob.teaching.explain.on_moments.linear_parts import squared, times
+from symprob.teaching.explain.numerals import TooLong, number_term, over, squared, times, worked_text
 from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, by_the_rules
 from symprob.teaching.explain.writer import SolutionWriter
 

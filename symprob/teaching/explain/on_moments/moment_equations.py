@@ -10,8 +10,8 @@ from symprob.model.rewrite import without_lets
 from symprob.model.terms import TRUE, Const, Moment, Op, Term, minus, op
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, after_moves, chain_of, quantities
-from symprob.teaching.explain.numerals import TooLong, over, worked_text
-from symprob.teaching.explain.on_moments.linear_parts import Multiple, polynomial, squared, times, total
+from symprob.teaching.explain.numerals import TooLong, over, squared, times, worked_text
+from symprob.teaching.explain.on_moments.linear_parts import Multiple, polynomial, total
 from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, by_the_rules
 
 _Row = dict[Term, Fraction]  # multiples of terms that add up to 0

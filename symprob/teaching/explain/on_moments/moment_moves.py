@@ -40,17 +40,16 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.model.worked_lines import with_dots
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, are_apart, are_pairwise_independent, law_of
+from symprob.teaching.explain.from_formulas.dependence import are_apart, are_pairwise_independent
+from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, law_of
 from symprob.teaching.explain.from_tables.independent_parts import with_its_definition
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, operands_of, substituted
-from symprob.teaching.explain.numerals import TooLong, worked_text
+from symprob.teaching.explain.moves import Move, Reason, after, operands_of, substituted
+from symprob.teaching.explain.numerals import TooLong, squared, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
     linearly,
     multiples,
     multiplied_out,
-    squared,
-    times,
     total,
     varies,
 )
@@ -313,12 +312,6 @@ def _with_formulas(moments: MomentTerms, move: Move) -> Iterator[Move]:
         result = substituted(move.result, {each: formula.term for each, formula in formulas.items()})
         yield after(move, Move(rule_for(needed[0]), result, Reason(reasons.pop())))
     yield move
-
-
-def after(*moves: Move) -> Move:
-    """One move that takes these in turn, each on a line of its own."""
-    *first, last = moves
-    return Move(last.rule, last.result, last.reason, tuple(WorkingLine(each.result, (each,)) for each in first))
 
 
 def _from_the_variance(moments: MomentTerms, term: Moment) -> Iterator[Move]:

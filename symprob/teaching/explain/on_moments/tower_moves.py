@@ -42,20 +42,28 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.drawn_terms import are_pairwise_independent, law_given_parents, observations
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, operands_of, quantities, substituted
-from symprob.teaching.explain.numerals import TooLong, number_term, over, worked_text
+from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent
+from symprob.teaching.explain.from_formulas.drawn_terms import law_given_parents, observations
+from symprob.teaching.explain.moves import (
+    Move,
+    Reason,
+    WorkingLine,
+    after,
+    chain_of,
+    operands_of,
+    quantities,
+    substituted,
+)
+from symprob.teaching.explain.numerals import TooLong, number_term, over, squared, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
     linearly,
     multiples,
     multiplied_out,
     polynomial,
-    squared,
-    times,
     varies,
 )
-from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, after
+from symprob.teaching.explain.on_moments.moment_moves import MomentTerms
 from symprob.teaching.explain.reasons import named
 
 _MOST_CASES = 6

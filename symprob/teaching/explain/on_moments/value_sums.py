@@ -48,12 +48,13 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, are_pairwise_independent, law_of
+from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent
+from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, law_of
 from symprob.teaching.explain.from_tables.counting import OutcomeCounter
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of
-from symprob.teaching.explain.numerals import number_term, over, spelled_like, worked_text
-from symprob.teaching.explain.on_moments.linear_parts import times, varies
-from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, after
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, after, operands_of
+from symprob.teaching.explain.numerals import number_term, over, spelled_like, times, worked_text
+from symprob.teaching.explain.on_moments.linear_parts import varies
+from symprob.teaching.explain.on_moments.moment_moves import MomentTerms
 from symprob.teaching.explain.reasons import named
 
 MassFunction: TypeAlias = dict[Terms, Term]  # the probability of each combination of values, as it was written

@@ -6,8 +6,7 @@ from fractions import Fraction
 from symprob.maths.numbers import is_rational
 from symprob.model.terms import ONE, TRUE, ZERO, Const, Moment, Op, Prob, RandomVar, Term, all_of, any_of, is_random, op
 from symprob.teaching.explain.moves import Move, Reason, operands_of
-from symprob.teaching.explain.numerals import worked_text
-from symprob.teaching.explain.on_moments.linear_parts import squared
+from symprob.teaching.explain.numerals import squared, worked_text
 from symprob.teaching.explain.proving.grounds import Grounds
 from symprob.teaching.explain.proving.proof_lines import is_never_negative
 from symprob.teaching.explain.range_work import event_text

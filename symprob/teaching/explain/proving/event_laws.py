@@ -45,7 +45,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching import laws
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason, WorkingLine, operands_of
-from symprob.teaching.explain.on_moments.linear_parts import times
+from symprob.teaching.explain.numerals import times
 from symprob.teaching.explain.proving.grounds import (
     Grounds,
     as_the_facts_spell,

@@ -35,14 +35,12 @@ from symprob.model.variables import Kind
 from symprob.results import Prose
 from symprob.teaching import laws
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of
-from symprob.teaching.explain.numerals import TooLong
+from symprob.teaching.explain.numerals import TooLong, squared, times
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
     linearly,
     multiples,
     multiplied_out,
-    squared,
-    times,
     total,
     varies,
 )

@@ -37,7 +37,7 @@ from symprob.model.terms import (
 )
 from symprob.teaching.check.rules import Fingerprints
 from symprob.teaching.explain.moves import operands_of
-from symprob.teaching.explain.on_moments.linear_parts import times
+from symprob.teaching.explain.numerals import times
 
 _USUAL_SIZE = 4
 _USUAL_INDEX = 2
