@@ -6,11 +6,10 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symprob.errors import ModelError
-from symprob.inference.engine import Engine, Unsupported
+from symprob.inference.engine import Engine
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.propositions import Proportion, Step
-from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import UndefinedValue, is_rational
+from symprob.maths.numbers import is_rational
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.events import EventKeys, negation
 from symprob.model.facts import FactBase
@@ -29,6 +28,7 @@ from symprob.model.terms import (
     all_of,
     any_of,
     free_symbols,
+    has_op,
     is_argmax,
     is_op,
     is_random,
@@ -40,6 +40,7 @@ from symprob.model.terms import (
     with_values,
 )
 from symprob.resolve.continuity import is_whole
+from symprob.teaching.check.known_values import NO_VALUE
 from symprob.teaching.check.nested_integrals import Nest, outermost
 from symprob.teaching.check.rounding.normal_table import needs_a_table
 from symprob.teaching.check.rounding.tolerance import decimals_in
@@ -53,7 +54,6 @@ from symprob.teaching.check.thresholds import (
 )
 from symprob.teaching.laws import probabilities_in
 
-_NO_VALUE = (UndefinedValue, Underdetermined, Unsupported, ModelError)
 _SYMBOL_VALUES = (Fraction(1, 2), Fraction(1), Fraction(2), Fraction(7))  # one of these is in most supports
 _WORKED_OUT = {"integral": "integration", "derivative": "differentiation", "series": "series"}
 
@@ -119,15 +119,13 @@ def _by_laws(engine: Engine, step: Step, is_true: Callable[[Step], bool]) -> Ite
         return False
 
     found = None
-    if step.link == "=" or isinstance(step, Proportion):
+    if is_an_equation := step.link == "=" or isinstance(step, Proportion):
         with suppress(ModelError):
             found = laws_between(engine, step.between(*sides), is_entailed, _IntervalKeys(engine.instance))
     is_of_one_variable = len(mentioned(*sides)) == 1
     if found is not None:
         yield from ("cdf" if is_of_one_variable and each == "marginalization" else each for each in found)
-    elif (step.link == "=" or isinstance(step, Proportion)) and _is_bayes(
-        sides[0], sides[1], isinstance(step, Proportion)
-    ):
+    elif is_an_equation and _is_bayes(sides[0], sides[1], isinstance(step, Proportion)):
         yield "bayes"
     elif step.link == "=" and isinstance(step.left, Prob):
 
@@ -204,7 +202,7 @@ def _defines(engine: Engine, written: Calculus, measure: Prob | Moment, by_cases
         factor = nest.in_dummies(its.operands[0]) if isinstance(its, Moment) and its.kind == "E" else Const(1)
         if by_cases and isinstance(its, Prob):
             factor = Prob(its.event, all_of([*nest.equations, its.given]))
-        with suppress(*_NO_VALUE):
+        with suppress(*NO_VALUE):
             pair = (nest.integrand, op("*", factor or ZERO, nest.weight(its)))
             found = [[with_dummies(each, place) for each in pair] for place in nest.points(evaluator)]
             found = [each for each in found if evaluator.value(op("!=", each[0], ZERO), {})]
@@ -265,16 +263,12 @@ def _standardising(engine: Engine, written: Step, step: Step) -> Iterator[str]:
         return False
 
     if not subjects[0] or all(map(is_standard, subjects[0])):
-        is_named = bool(subjects[0]) and not after and _has_phi(step.right) and not _has_phi(step.left)
+        is_named = bool(subjects[0]) and not after and has_op(step.right, "Φ") and not has_op(step.left, "Φ")
         value = engine.fixed_value(step.left) if subjects[0] and not after else None
         is_looked_up = value is not None and needs_a_table(value) and any(decimals_in(written.right))
         yield from ["cdf"] if is_named else ["normal-table"] if is_looked_up else ()
-    elif (subjects[1] and all(map(is_standard, subjects[1]))) or (not after and _has_phi(step.right)):
+    elif (subjects[1] and all(map(is_standard, subjects[1]))) or (not after and has_op(step.right, "Φ")):
         yield "standardising"
-
-
-def _has_phi(term: Term) -> bool:
-    return any(is_op(part, "Φ") for part in walk(term))
 
 
 def _of_calculus(engine: Engine, written: Step, step: Step) -> Iterator[str]:
@@ -309,7 +303,7 @@ def _is_an_antiderivative(engine: Engine, bracket: Calculus, integral: Calculus)
         slope = Calculus("derivative", bracket.dummy, (bracket.dummy,), bracket.body)
         own = filled(integral)
         assert isinstance(own, Calculus)
-        with suppress(*_NO_VALUE, KeyError):  # inside another integral, it holds that one's dummy
+        with suppress(*NO_VALUE, KeyError):  # inside another integral, it holds that one's dummy
             places = Nest(engine.model, [own], ()).points(evaluator)
             found = [[with_dummies(filled(each), place) for each in (slope, integral.body)] for place in places]
             crossed = (op("=", op("*", a, d), op("*", c, b)) for (a, b), (c, d) in pairwise(found))

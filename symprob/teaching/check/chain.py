@@ -17,7 +17,19 @@ from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Scalar, UndefinedValue
 from symprob.model.rewrite import may_be_undefined
-from symprob.model.terms import TRUE, Aggregate, Const, Let, Term, free_symbols, is_argmax, is_op, walk, with_values
+from symprob.model.terms import (
+    TRUE,
+    Aggregate,
+    Const,
+    Let,
+    Term,
+    free_symbols,
+    has_op,
+    is_argmax,
+    is_op,
+    walk,
+    with_values,
+)
 from symprob.teaching.check.intended_range import IntendedRange
 from symprob.teaching.check.known_values import Numbers, has_names
 from symprob.teaching.check.limit_theorems import LimitTheorem, approximations, shows_a_limit
@@ -209,7 +221,7 @@ def _with_limits(search: ReadingSearch, lines: Sequence[Term]) -> tuple[Judged, 
     plainly = None if is_shown else _judge(search)
     if plainly and (plainly[0].decision.holds or not (candidates.is_about and _has_digits_to_tell(step.right))):
         return plainly
-    if not candidates.is_about and not any(is_op(part, "Φ", "e") for part in walk(step.right)):
+    if not candidates.is_about and not has_op(step.right, "Φ", "e"):
         return _judge(search)
     for each in approximations(candidates.numbers, lines, step.right):
         found, following = judge_alone(each.numbers, step.between(each.line, step.right), candidates)
@@ -252,7 +264,7 @@ def _from_a_table(search: ReadingSearch) -> tuple[Judged, ReadingSearch] | None:
         return None
     if not any(each.value for each in decimals_in(step.right)):
         return None
-    could_be = not candidates.numbers.engine.has_tables or any(is_op(part, "Φ", "Φ⁻¹") for part in walk(step.left))
+    could_be = not candidates.numbers.engine.has_tables or has_op(step.left, "Φ", "Φ⁻¹")
     exact = candidates.numbers.fixed(step.left) if could_be else None
     for value in looked_up(exact) if exact is not None and needs_a_table(exact) else ():
         entered = step.between(Const(value), step.right)

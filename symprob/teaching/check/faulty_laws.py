@@ -28,6 +28,7 @@ from symprob.model.terms import (
     joined,
     mentioned,
     minus,
+    nested_operands,
     op,
     taking,
     with_children,
@@ -198,7 +199,7 @@ def _of_a_moment(term: Moment) -> Iterator[Rewrite]:
         variance = Op("+", tuple(Moment("Var", (part,), given) for part in parts))
         yield _assuming(variance if kind == "Var" else op("sqrt", variance), [*map(_subject, parts)], given)
     if kind == "E" and len(parts := _random_parts("*", operands[0])) > 1:
-        constants = [part for part in _operands("*", operands[0]) if part not in parts]
+        constants = [part for part in nested_operands(operands[0], "*") if part not in parts]
         means = [Moment("E", (part,), given) for part in parts]
         yield _assuming(Op("*", (*constants, *means)), [*map(_subject, parts)], given)
     if kind == "Cov":
@@ -207,16 +208,10 @@ def _of_a_moment(term: Moment) -> Iterator[Rewrite]:
         yield _assuming(Moment(kind, operands, TRUE), [_subject(operands[0]), given], TRUE)
 
 
-def _operands(operator: str, term: Term) -> Terms:
-    if isinstance(term, Op) and term.operator == operator:
-        return tuple(part for operand in term.operands for part in _operands(operator, operand))
-    return (term,)
-
-
 def _random_parts(operator: str, term: Term) -> Terms:
     """A sign is dropped from a summand, whose variance it does not change."""
-    parts = (part for part in _operands(operator, term) if mentioned(part))
-    return tuple(_operands("neg", part)[0] if operator == "+" else part for part in parts)
+    parts = (part for part in nested_operands(term, operator) if mentioned(part))
+    return tuple(nested_operands(part, "neg")[0] if operator == "+" else part for part in parts)
 
 
 def _subject(term: Term) -> Term:

@@ -12,12 +12,9 @@ from typing import NamedTuple
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.errors import ModelError
-from symprob.inference.engine import Unsupported
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.propositions import Step
-from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import Scalar, UndefinedValue, divide, from_sympy, square_root, to_sympy
+from symprob.maths.numbers import Scalar, divide, from_sympy, square_root, to_sympy
 from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, StatedPiece
 from symprob.model.dummies import free_dummies, with_dummies
@@ -39,6 +36,7 @@ from symprob.model.terms import (
     all_of,
     children,
     free_symbols,
+    has_op,
     is_a_density,
     is_op,
     is_random,
@@ -53,7 +51,7 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 from symprob.resolve.continuity import is_whole
 from symprob.teaching.check.chain import Judged, judge_alone
-from symprob.teaching.check.known_values import Numbers
+from symprob.teaching.check.known_values import NO_VALUE, Numbers
 from symprob.teaching.check.limit_theorems import approximations, shows_a_limit
 from symprob.teaching.check.nested_integrals import Nest, outermost
 from symprob.teaching.check.rounding.normal_table import needs_a_table
@@ -61,7 +59,6 @@ from symprob.teaching.check.rounding.tolerance import decimals_in
 from symprob.teaching.check.thresholds import is_real_valued, thresholds_in
 from symprob.teaching.laws import probabilities_in
 
-_NO_VALUE = (UndefinedValue, Underdetermined, Unsupported, ModelError)
 _MOST_GUESSES = 24  # for each mistake
 _MOST_DRAWS = 4
 _OTHER_COUNT = {"trials": "failures", "failures": "trials"}
@@ -87,11 +84,11 @@ def misread_as(numbers: Numbers, judged: Judged, evaluator: Evaluator) -> Iterat
         "flipped-complement": search.other_tails,
     }
     for name, guesses in kinds.items():
-        with suppress(*_NO_VALUE):
+        with suppress(*NO_VALUE):
             if any(map(search.holds, islice(guesses(), _MOST_GUESSES))):
                 yield name
                 return
-    with suppress(*_NO_VALUE):
+    with suppress(*NO_VALUE):
         yield from ["missing-jacobian"] if _lacks_its_jacobian(numbers, judged.step, evaluator) else ()
 
 
@@ -104,7 +101,7 @@ class _Misreadings:
 
     def holds(self, guess: _Guess) -> bool:
         budget.spend(Price.STEP)
-        with suppress(*_NO_VALUE):
+        with suppress(*NO_VALUE):
             verdict = judge_alone(*guess)[0].decision.verdict
             if verdict == "undecided":  # a name is only a guess, so a few values of the parameters will do
                 samples = list(guess.numbers.engine.samples(*guess.step.goals))
@@ -139,7 +136,7 @@ class _Misreadings:
 
     def densities(self) -> Iterator[_Guess]:
         """The height of a density, for the probability of that one value or of all up to it."""
-        is_an_area = any(is_op(part, "Φ") for part in walk(self._right)) or outermost(self._right, "integral")
+        is_an_area = has_op(self._right, "Φ") or outermost(self._right, "integral")
         for chance in () if is_an_area else probabilities_in(self._left, self._right):
             places = thresholds_in(self._model, chance.event)
             if places and all(is_real_valued(self._model, each.subject) for each in places):
@@ -320,7 +317,7 @@ def _lacks_its_jacobian(numbers: Numbers, step: Step, evaluator: Evaluator) -> b
         return False
     agreed: dict[int, list[bool]] = {1: [], 2: []}
     for point in islice(product(_TRIAL_POINTS[: 10 // len(symbols)], repeat=len(symbols)), _MOST_GUESSES):
-        with suppress(*_NO_VALUE):
+        with suppress(*NO_VALUE):
             place: dict[Term, Term] = dict(zip(sources, map(Const, point), strict=True))
             weight = Moment("density", tuple(op("=", *each) for each in place.items()), TRUE)
             if len(agreed[1]) < 3 and evaluator.value(op(">", weight, ZERO), {}):

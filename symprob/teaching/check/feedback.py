@@ -55,7 +55,8 @@ def why_true(numbers: Numbers, judged: Judged, rules: Sequence[str] | None, hint
 
 
 def _name_of(approximation: LimitTheorem) -> str:
-    return NAMES[approximation.rule] + ", with the correction for continuity" * (approximation.method == "continuity")
+    name = NAMES[approximation.rule]
+    return f"{name}, with the correction for continuity" if approximation.method == "continuity" else name
 
 
 def _error_of(approximation: LimitTheorem) -> Iterator[str]:

@@ -7,7 +7,8 @@ from itertools import islice
 
 from symprob import budget
 from symprob.budget import Share, Undecided
-from symprob.inference.engine import Engine
+from symprob.errors import ModelError
+from symprob.inference.engine import Engine, Unsupported
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import term_by_term
 from symprob.maths.numbers import Scalar, UndefinedValue, absolute, parameters, subtract
@@ -32,6 +33,7 @@ from symprob.model.terms import (
     with_children,
 )
 
+NO_VALUE = (UndefinedValue, Underdetermined, Unsupported, ModelError)  # each ends a guess
 _MOST_WEIGHTS = 200
 
 

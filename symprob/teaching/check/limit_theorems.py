@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from symprob.errors import ModelError
 from symprob.maths.numbers import Scalar, floor, subtract
-from symprob.model.distributions import Bernoulli, Binomial, Hypergeometric
+from symprob.model.distributions import Bernoulli, Binomial, Hypergeometric, NamedDistribution
 from symprob.model.dummies import free_dummies
-from symprob.model.infinite_distributions import ChiSquare, Gamma, NegativeBinomial, Poisson
 from symprob.model.linear_forms import LinearForm
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
@@ -23,6 +22,7 @@ from symprob.model.terms import (
     Prob,
     RandomVar,
     Term,
+    has_op,
     is_op,
     is_random,
     measures_in,
@@ -38,14 +38,6 @@ from symprob.teaching.check.thresholds import as_threshold, is_real_valued
 from symprob.teaching.laws import probabilities_in
 
 _MANY = 20  # terms of a sum, from which a bare number may be its approximation
-_SIZES = {  # the argument that says of how many like terms a draw is the sum
-    Binomial: "trials",
-    Hypergeometric: "drawn",
-    Poisson: "rate",
-    NegativeBinomial: "successes",
-    Gamma: "shape",
-    ChiSquare: "df",
-}
 _BY_THE_HEIGHT = "local"  # of the bell curve at one value: the local limit theorem
 _LINEAR = ("+", "count", "neg", "abs")
 
@@ -118,11 +110,11 @@ def _approximated(numbers: Numbers, chance: Prob, method: str) -> Term:
 
 
 def _methods(right: Term) -> tuple[str, ...]:
-    if any(is_op(part, "Φ") for part in walk(right)):
+    if has_op(right, "Φ"):
         return "normal", "continuity"
-    if any(is_op(part, "φ", "pi") for part in walk(right)):
+    if has_op(right, "φ", "pi"):
         return _BY_THE_HEIGHT, "normal", "continuity"
-    return APPROXIMATIONS[::-1] if any(is_op(part, "e") for part in walk(right)) else APPROXIMATIONS
+    return APPROXIMATIONS[::-1] if has_op(right, "e") else APPROXIMATIONS
 
 
 class _Sum:
@@ -157,7 +149,9 @@ class _Sum:
     def _add(self, atom: Term) -> None:
         draws = self._model.draws.get(atom.name, []) if isinstance(atom, RandomVar) else []
         law = draws[0].law if draws else None
-        size = next((getattr(law, name) for family, name in _SIZES.items() if isinstance(law, family)), ONE)
+        size = (
+            getattr(law, law.counts_its_terms) if isinstance(law, NamedDistribution) and law.counts_its_terms else ONE
+        )
         value = None if is_random(size) else self._numbers.fixed(size)
         self.size += _MANY if value is None else max(1, floor(value))
         is_a_count = isinstance(law, Binomial | Hypergeometric | Bernoulli) or self._is_an_indicator(atom)

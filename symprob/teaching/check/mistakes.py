@@ -40,6 +40,7 @@ from symprob.model.terms import (
     free_symbols,
     has_entropy,
     has_probability,
+    is_a_density,
     is_op,
     measures_in,
     mentioned,
@@ -313,7 +314,7 @@ class _MistakeSearch:
     def _misread_steps(self) -> Iterator[tuple[Rewrite, Step]]:
         """The step with one probability replaced by what it may have been taken for."""
         step, model = self.step, self.engine.model
-        if has_densities := any(each.kind == "density" for each in walk(*step.sides) if isinstance(each, Moment)):
+        if has_densities := any(map(is_a_density, walk(*step.sides))):
             step = step.between(*map(as_probabilities, step.sides))
         sums = filter(_is_a_weighted_sum, walk(*step.sides))
         summed = set(map(id, walk(*sums)))

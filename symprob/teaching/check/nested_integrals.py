@@ -18,6 +18,7 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     all_of,
+    is_a_density,
     is_random,
     mentioned,
     op,
@@ -77,7 +78,7 @@ class Nest:
 
     def weight(self, measure: Prob | Moment) -> Term:
         """The density or mass of the dummies, under the measure's condition, and jointly with what a density is of."""
-        own = measure.operands if isinstance(measure, Moment) and measure.kind == "density" else ()
+        own = measure.operands if is_a_density(measure) else ()
         if own or any(is_real_valued(self.model, RandomVar(name)) for name in self.variables):
             return Moment("density", (*own, *self.equations), measure.given)
         return Prob(all_of(self.equations), measure.given)

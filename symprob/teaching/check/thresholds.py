@@ -14,6 +14,7 @@ from symprob.model.terms import (
     Term,
     all_of,
     conjuncts,
+    is_a_density,
     is_op,
     is_random,
     mentioned,
@@ -44,7 +45,7 @@ def as_threshold(model: FactBase, term: Term) -> Threshold | None:
         return None
     (subject, bound), link = term.operands, term.operator
     if is_random(bound):
-        subject, link, bound = bound, MIRRORED.get(link, link), subject
+        subject, link, bound = bound, MIRRORED[link], subject
     return Threshold(subject, link, bound, term) if model.kind(subject) is Kind.NUMBER else None
 
 
@@ -67,7 +68,7 @@ def is_real_valued(model: FactBase, term: Term) -> bool:
 
 def as_probabilities(term: Term) -> Term:
     """The term with each density as the probability of its equations, since the same laws hold for both."""
-    if isinstance(term, Moment) and term.kind == "density":
+    if is_a_density(term):
         return Prob(all_of(term.operands), term.given)
     return term if isinstance(term, Prob | Moment) else with_children(term, as_probabilities)
 
@@ -77,5 +78,5 @@ def as_densities(model: FactBase, term: Term) -> Term:
     if not isinstance(term, Prob):
         return with_children(term, lambda part: as_densities(model, part))
     parts = conjuncts(term.event)
-    is_a_density = all(is_op(each, "=") for each in parts) and is_real_valued(model, term.event)
-    return Moment("density", parts, term.given) if is_a_density else term
+    is_a_point = all(is_op(each, "=") for each in parts) and is_real_valued(model, term.event)
+    return Moment("density", parts, term.given) if is_a_point else term

@@ -59,8 +59,16 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.phrases import with_and
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of, written_out
-from symprob.teaching.explain.numerals import as_decimal, number_term, over, product_of, spelled_like, worked_text
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of, saying, written_out
+from symprob.teaching.explain.numerals import (
+    as_decimal,
+    as_fraction,
+    number_term,
+    over,
+    spelled_like,
+    times,
+    worked_text,
+)
 
 Observed: TypeAlias = dict[str, Value]
 
@@ -182,7 +190,7 @@ def _from_a_list(draw: Draw, law: Listed, event: Observed, condition: Observed) 
             reason = Reason(shown=(added_up(Op("+", weights), total),))
         return Move("counting", over(top, total), reason)
     others = with_and([text_of(RandomVar(name)) for name in draw.targets if name not in event]) if cells[1:] else ""
-    return Move("marginalization" if cells[1:] else "given", top, Reason(f"summing over {others}" * bool(others)))
+    return Move("marginalization" if cells[1:] else "given", top, Reason(f"summing over {others}" if others else ""))
 
 
 def added_up(counts: Term, total: Term) -> results.Prose:
@@ -264,7 +272,7 @@ def tidy_mass(mass: Term) -> Term:
         case Op("^", (base, Const(1))):
             return tidy_mass(base)
         case Op("*", factors) if idle := [each for each in factors if is_op(each, "^") and each.operands[1] == ZERO]:
-            return product_of(tidy_mass(each) for each in factors if each not in idle and not _is_one(each))
+            return times(*(tidy_mass(each) for each in factors if each not in idle and not _is_one(each)))
     return with_children(mass, tidy_mass)
 
 
@@ -357,7 +365,7 @@ class Givens:
             is_inside = all(meaning(all_of([event, negation(part)])) is False for part in conjuncts(impossible))
             if is_inside or meaning(all_of([event, impossible])) == meaning(event):
                 said = f"Since {worked_text(fact)}, we have {worked_text(term)} = 0."
-                return Move("monotone", ZERO, Reason(shown=(results.Prose(said),)))
+                return Move("monotone", ZERO, saying(said))
         return None
 
 
@@ -365,9 +373,9 @@ def _with_coefficients(term: Term) -> Term:
     """The term with `5c` for `c (1^2 + 4)`, as a formula with a constant in it is written at one value."""
     if is_op(term, "*") and not has_probability(term):
         unknown = [each for each in term.operands if parameters_in(each)]
-        number = fold(op("*", ONE, *(each for each in term.operands if each not in unknown)), {})
-        if unknown and isinstance(number, Const) and is_rational(number.value) and number.value.denominator == 1:
-            return product_of([number, *unknown]) if number.value else ZERO
+        number = as_fraction(op("*", ONE, *(each for each in term.operands if each not in unknown)))
+        if unknown and number is not None and number.denominator == 1:
+            return times(Const(int(number)), *unknown) if number else ZERO
     return with_children(term, _with_coefficients) if isinstance(term, Op) else term
 
 
@@ -378,7 +386,7 @@ def collected(line: Term) -> Term:
     is_a_product = all(is_op(it, "*") for each in terms for it in walk(each) if isinstance(it, Op))
     match unknowns:
         case [[Param(name) as unknown], _, *_] if is_a_product and all(each == [unknown] for each in unknowns):
-            return product_of([fold(line, {name: 1}), unknown])
+            return times(fold(line, {name: 1}), unknown)
     return line
 
 

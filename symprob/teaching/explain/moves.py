@@ -1,7 +1,7 @@
 """Moves, routes and lines of working. A route gives one move for each quantity that a solution needs."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from symprob import results
@@ -49,6 +49,11 @@ class Reason:
 NO_REASON = Reason()
 
 
+def saying(*sentences: str, text: str = "", is_a_plan: bool = False) -> Reason:
+    """The reason with these sentences before its chain. One that two moves share is said once."""
+    return Reason(text, tuple(map(results.Prose, sentences)), is_a_plan)
+
+
 @dataclass(frozen=True)
 class Move:
     """`result` equals the quantity. A move that takes several lines has the others in `before`."""
@@ -64,6 +69,11 @@ class Move:
     def of(rewrite: Rewrite, reason: Reason = NO_REASON) -> "Move":
         return Move(rewrite.rule, rewrite.result, reason)
 
+    @property
+    def line(self) -> "WorkingLine":
+        """The line that it leads to."""
+        return WorkingLine(self.result, (self,))
+
 
 @dataclass(frozen=True)
 class WorkingLine:
@@ -78,16 +88,16 @@ class WorkingLine:
 Route: TypeAlias = dict[Term, Move]
 
 
-def after(*moves: Move) -> Move:
+def in_turn(*moves: Move) -> Move:
     """One move that takes these in turn, each on a line of its own."""
     *first, last = moves
-    return Move(last.rule, last.result, last.reason, tuple(WorkingLine(each.result, (each,)) for each in first))
+    return replace(last, before=tuple(each.line for each in first))
 
 
-def worked(rule: str, line: Term, reason: str = "", *shown: results.WorkPart) -> Move:
+def with_a_chain(rule: str, line: Term, reason: str = "", *shown: results.WorkPart) -> Move:
     """A move to arithmetic that has a chain of its own."""
     move = Move(rule, line, Reason(reason, shown))
-    return Move(rule, line, move.reason, (WorkingLine(line, (move,)),))
+    return in_turn(move, move)
 
 
 def is_a_quantity(term: Term) -> bool:
@@ -170,3 +180,22 @@ def line_term(line: results.WorkLine) -> Term:
     """The term that a written line shows, and 0 if it shows anything else."""
     shown = line.expression
     return shown.query if isinstance(shown, Worked) and isinstance(shown.query, Term) else Const(0)
+
+
+def lines_in(parts: Iterable[results.WorkPart]) -> list[results.WorkLine]:
+    return [line for part in parts if isinstance(part, results.Chain) for line in part.lines]
+
+
+def with_lines(
+    parts: Iterable[results.WorkPart], change: Callable[[results.WorkLine], results.WorkLine]
+) -> tuple[results.WorkPart, ...]:
+    """The parts, with the change made to each line of each chain."""
+    return tuple(
+        replace(it, lines=tuple(map(change, it.lines))) if isinstance(it, results.Chain) else it for it in parts
+    )
+
+
+def abridged(line: results.WorkLine, shorten: Callable[[Term], Term]) -> results.WorkLine:
+    """The line as it is shown with a short name in it. Its own expression stays, for `check`."""
+    term = line_term(replace(line, expression=line.abridged or line.expression))
+    return line if (short := shorten(term)) == term else replace(line, abridged=Worked(short))

@@ -1,13 +1,13 @@
 """Numbers and formulas as terms, spelled as a solution would write them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from symprob.maths.numbers import Scalar, exact_text, infinite_sign, is_rational, parameters, subtract, tidied, to_sympy
 from symprob.maths.sympy_guard import is_expandable, python_name
-from symprob.model.functions import FUNCTIONS, UNDEFINED
+from symprob.model.functions import FUNCTIONS, UNDEFINED, fold
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -81,6 +81,12 @@ def are_seen_to_differ(a: Scalar, b: Scalar) -> bool:
     return any(not ball.contains(0) for ball in islice(narrowing(gap, _BITS_TO_TELL_APART), 1))
 
 
+def as_fraction(term: Term) -> Fraction | None:
+    """What the term comes to, if it is arithmetic on fractions."""
+    number = fold(term, {})
+    return Fraction(number.value) if isinstance(number, Const) and is_rational(number.value) else None
+
+
 def as_decimal(number: Fraction) -> Const:
     """As a decimal, if a short one is exact."""
     places = shortest_places(number)
@@ -131,19 +137,15 @@ def polynomial_in_decimals(formula: "Expr", meanings: Mapping["Expr", Term]) -> 
         return None
     terms = []
     for number, (size, rest) in zip(numbers, sizes, strict=True):
-        term = product_of([number, formula_term(rest, meanings)])
+        term = times(number, formula_term(rest, meanings))
         terms.append(op("neg", term) if size < 0 else term)
     return joined("+", sorted(terms, key=lambda each: is_op(each, "neg")), ZERO)
 
 
-def product_of(factors: Iterable[Term]) -> Term:
+def times(*factors: Term) -> Term:
     """The product, with no factor of 1 and no product inside it."""
     flat = (each for factor in factors for each in (factor.operands if is_op(factor, "*") else (factor,)))
     return joined("*", (each for each in flat if each != ONE), ONE)
-
-
-def times(*factors: Term) -> Term:
-    return product_of(factors)
 
 
 def number_term(number: Scalar) -> Term:

@@ -61,7 +61,7 @@ class Planner:
                 is_open = each not in self.route and not self._read_off(each)
                 if is_open and is_for_tables(self.context, each) and not any(along_a_chain(self.context, each)):
                     raise TooLong
-                self._plan(each)
+                self.work_out(each)
             except TooLong:
                 self.route |= summary(self.context, each)
 
@@ -69,13 +69,14 @@ class Planner:
         moves = (move for move in self.route.values() if move.rule not in (*SHARE_A_CHAIN, "complement"))
         return sum(has_probability(move.result) for move in moves)
 
-    def _plan(self, term: Term) -> None:
+    def work_out(self, term: Term) -> None:
+        """`plan` for one quantity, with no summary to fall back on. Raises `TooLong` if no way fits."""
         if term in self.route or self.context.is_a_symbol(term):
             return
         if move := self._read_off(term):
             self.route[term] = move
             for needed in (*move.uses, *quantities(move.result)):
-                self._plan(needed)
+                self.work_out(needed)
             return
         room = limits.current().max_work // _WORK_PER_CHAIN + self._planned_before
         if self._is_brief or term in self._open or len(self._open) // 2 + self._chains() > room:
@@ -94,7 +95,7 @@ class Planner:
             self.route |= {each: move for each, move in moves.items() if each != term and each not in self.route}
             for move in moves.values():
                 for needed in (*move.uses, *quantities(move.result)):
-                    self._plan(needed)
+                    self.work_out(needed)
         except TooLong:
             self.route = before
             if len(self._open) > 1:  # only the question itself tries another way, or the tries would multiply
@@ -128,7 +129,7 @@ class Planner:
         if not self.context.engine.has_tables:
             if (finite := self.context.engine.for_working(term)).has_tables:
                 planner = Planner(Context(finite, term))
-                planner._plan(term)
+                planner.work_out(term)
                 yield planner.route
                 return
             from symprob.teaching.explain.ways import moves_for  # they need SymPy

@@ -37,6 +37,7 @@ from symprob.model.terms import (
     is_op,
     measures_in,
     mentioned,
+    nested_operands,
     op,
     parameters_in,
     replaced,
@@ -57,7 +58,6 @@ _MOST_EVENTS = 4  # among which two are sought whose overlap settles the value
 _MOST_TRIED = 4
 _MOST_DEMANDS = 4  # of the distributions on a parameter, that are quoted
 _LONGEST_TITLE = 20
-_READINGS = {"var": "variance", "sd": "standard deviation"}
 
 
 def write_undefined(writer: SolutionWriter, term: Term) -> None:
@@ -164,7 +164,7 @@ def _demands(draw: Draw, names: set[str]) -> Iterator[str]:
         whose = f"the {law.title} distribution of {subject}"
         for kind, argument in zip(law.parameters.values(), law.arguments, strict=False):
             if bears(argument) and (allowed := kind.allows(argument)) != TRUE:
-                read = f"the {_READINGS.get(law.reading, law.reading)}"
+                read = f"the {law.reading_title}"
                 role = read if read in kind.role.split(" or ") else kind.role
                 yield f"In {whose}, {worked_text(argument)} is {role}, so {_in_words(allowed)}."
         if bears(law.fits()):
@@ -176,7 +176,7 @@ def _demands(draw: Draw, names: set[str]) -> Iterator[str]:
         taken = parameters_in(law.formula, law.range)
         points: dict[Term, Term] = {RandomVar(it): Param(it.lower()) for it in draw.targets if it.lower() not in taken}
         formula, where = (worked_text(replaced(each, points)) for each in (law.formula, law.range))
-        where = f" for {where}" * (law.range != TRUE)
+        where = f" for {where}" if law.range != TRUE else ""
         if law.kind == "cdf":
             yield f"A CDF rises from 0 to 1, so {formula} must stay between them and never fall{where}."
         else:
@@ -223,10 +223,9 @@ def _overlaps(engine: Engine, *terms: Term) -> Iterator[tuple[Prob, str, Op]]:
     """Each cell of the Venn diagram of two events in the terms, what it means if it is empty, and what that needs."""
 
     def events(event: Term) -> list[Term]:
-        if is_op(event, "and", "or", "not"):
-            return [each for part in event.operands for each in events(part)]
-        is_one = isinstance(event, RandomVar) and engine.model.kind(event) is Kind.EVENT
-        return [event] * (is_one or is_op(event, *LINKS))
+        parts = nested_operands(event, "and", "or", "not")
+        named = [each for each in parts if isinstance(each, RandomVar) and engine.model.kind(each) is Kind.EVENT]
+        return [each for each in parts if each in named or is_op(each, *LINKS)]
 
     chances = (each for each in walk(*terms) if isinstance(each, Prob))
     found = dict.fromkeys(each for chance in chances for each in (*events(chance.event), *events(chance.given)))

@@ -17,7 +17,7 @@ from symprob.model.unparse import text_of
 from symprob.phrases import with_and
 from symprob.render.notes import tabulated
 from symprob.teaching.explain.givens import Givens, assignment
-from symprob.teaching.explain.moves import NO_REASON, Reason
+from symprob.teaching.explain.moves import NO_REASON, Reason, saying
 
 _Names: TypeAlias = tuple[str, ...]
 Split: TypeAlias = tuple[_Names, _Names, _Names]  # two sets that are independent, given a third
@@ -140,7 +140,7 @@ class Reasons:
             if not any(graph.in_degree(name) for name in (*left, *right)):
                 why = "they have no parents"
             said = claim if left[1:] or right[1:] else f"{named(left)} and {named(right)} are independent"
-            return Reason(claim, (results.Prose(f"{said}, since {why}."),))
+            return saying(f"{said}, since {why}.", text=claim)
         if len(given) == 1 and (reason := self._by_their_parent(left, right, given[0], claim)):
             return reason
         # A path that leaves their ancestors turns back at a collider, below which nothing is given.
@@ -152,7 +152,7 @@ class Reasons:
             blocked.append("every other path is blocked too")
         elif len(list(islice(Separation(graph, given).paths(left, right), len(paths) + 1))) > len(paths):
             blocked.append(f"every {'other ' if paths else ''}path is blocked at a common effect that is not observed")
-        return Reason(claim, (results.Prose(f"{claim}, since {'; '.join(blocked)}."),))
+        return saying(f"{claim}, since {'; '.join(blocked)}.", text=claim)
 
     def _by_their_parent(self, left: _Names, right: _Names, parent: str, claim: str) -> Reason | None:
         """Given its only parent, a variable is independent of all that does not descend from it."""
@@ -163,11 +163,11 @@ class Reasons:
 
         if are_children((*left, *right)):
             said = f"{_in_words((*left, *right))} are independent given {given}, which is the only parent of each."
-            return Reason(claim, (results.Prose(said),))
+            return saying(said, text=claim)
         if are_children(left) and set(left).isdisjoint(with_ancestors(graph, right)):
             verb, whose = ("are", "their") if left[1:] else ("is", "its")
             said = f"{_in_words(left)} {verb} independent of {_in_words(right)} given {given}, {whose} only parent."
-            return Reason(claim, (results.Prose(said),))
+            return saying(said, text=claim)
         return None
 
     def _is_a_feature(self, name: str, given: _Names) -> bool:

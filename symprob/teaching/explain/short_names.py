@@ -8,9 +8,9 @@ from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.facts import FactBase
 from symprob.model.terms import Const, Indexed, Member, Op, RandomVar, Term, free_symbols, is_op, replaced, walk
 from symprob.model.unparse import runs, text_of
-from symprob.model.worked_lines import SHORTEST_COUNTED, Worked
+from symprob.model.worked_lines import SHORTEST_COUNTED
 from symprob.phrases import with_and
-from symprob.teaching.explain.moves import line_term
+from symprob.teaching.explain.moves import abridged, line_term, lines_in, with_lines
 from symprob.teaching.explain.numerals import worked_text
 
 _COUNTS, _MEANS = "NKJRV", "MAW"
@@ -18,8 +18,7 @@ _COUNTS, _MEANS = "NKJRV", "MAW"
 
 def with_short_names(model: FactBase, work: results.Work) -> results.Work:
     """The work after a sentence that gives the letters. Each line also stays as it was, for `check`."""
-    lines = [line for part in work.parts if isinstance(part, results.Chain) for line in part.lines]
-    terms = dict.fromkeys(walk(*map(line_term, lines)))
+    terms = dict.fromkeys(walk(*map(line_term, lines_in(work.parts))))
     taken = {*model.variables, *model.names.quantities, *model.families.by_name}
     taken |= {str(each.value) for each in terms if isinstance(each, Const) and isinstance(each.value, str)}
     names, said = dict[Term, Term](), list[str]()
@@ -34,21 +33,18 @@ def with_short_names(model: FactBase, work: results.Work) -> results.Work:
         return work
 
     def in_text(text: str) -> str:
+        """A count or a mean is spelled as a call, so its text is part of no other term's."""
         for term, name in names.items():
             text = text.replace(worked_text(term), text_of(name)).replace(text_of(term), text_of(name))
         return text
 
     def in_line(line: results.WorkLine) -> results.WorkLine:
-        term = line_term(replace(line, expression=line.abridged or line.expression))
-        short = replaced(term, names)
-        return replace(line, reason=in_text(line.reason), abridged=line.abridged if short == term else Worked(short))
+        return abridged(replace(line, reason=in_text(line.reason)), lambda term: replaced(term, names))
 
-    def in_part(part: results.WorkPart) -> results.WorkPart:
-        if isinstance(part, results.Chain):
-            return replace(part, lines=tuple(map(in_line, part.lines)))
-        return results.Prose(in_text(part.text)) if isinstance(part, results.Prose) else part
-
-    parts = list(map(in_part, work.parts))
+    parts = [
+        results.Prose(in_text(it.text)) if isinstance(it, results.Prose) else it
+        for it in with_lines(work.parts, in_line)
+    ]
     at = next(at for at, part in enumerate(parts) if part != work.parts[at])
     while at and isinstance(parts[at - 1], results.Prose):
         at -= 1

@@ -43,18 +43,17 @@ from symprob.teaching.explain.from_tables.score_tables import (
     write_entries,
 )
 from symprob.teaching.explain.integration.divergent_means import conclude_if_infinite, write_both_halves
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, written_out
+from symprob.teaching.explain.moves import Move, Reason, chain_of, with_lines, written_out
 from symprob.teaching.explain.numerals import TooLong, number_term
 from symprob.teaching.explain.on_chains.open_start import write_over_the_start
 from symprob.teaching.explain.on_moments.moment_bounds import write_bounds
 from symprob.teaching.explain.range_work import range_ends, write_undefined
 from symprob.teaching.explain.short_names import with_short_names
-from symprob.teaching.explain.writer import SolutionWriter, attempt
+from symprob.teaching.explain.writer import NO_WORKING, SolutionWriter, attempt
 
 if TYPE_CHECKING:
     from symprob.teaching.check.small_sizes import Sized
 
-_NO_WORKING = "No working could be written out within the limits."
 _FEWEST_TO_APPROXIMATE = 10  # terms of a sum
 
 
@@ -113,16 +112,12 @@ def _with_an_estimate(workspace: "Sized", term: Term, work: results.Work) -> res
             found = attempt(Context(workspace.about(about), about), False, partial(SolutionWriter.solve, term=about))
             if found and found.is_derivation:
                 exact = "That is the estimate by hand. The exact value takes a computer:"
-                return replace(work, parts=(*found.parts, results.Prose(exact), *map(_by_computer, work.parts)))
+                return replace(work, parts=(*found.parts, results.Prose(exact), *with_lines(work.parts, _by_computer)))
     return work
 
 
-def _by_computer(part: results.WorkPart) -> results.WorkPart:
-    if not isinstance(part, results.Chain):
-        return part
-    return replace(
-        part, lines=tuple(replace(it, rules=it.rules and ("given",), reason="by computer") for it in part.lines)
-    )
+def _by_computer(line: results.WorkLine) -> results.WorkLine:
+    return replace(line, rules=line.rules and ("given",), reason="by computer")
 
 
 def _with_its_bounds(
@@ -145,12 +140,7 @@ def _with_lets_by_name(engine: Engine, work: results.Work) -> results.Work:
             return line
         return replace(line, expression=replace(shown, query=engine.model.families.as_written(shown.query)))
 
-    if not engine.model.families.lets:
-        return work
-    parts = (
-        replace(it, lines=tuple(map(named, it.lines))) if isinstance(it, results.Chain) else it for it in work.parts
-    )
-    return replace(work, parts=tuple(parts))
+    return replace(work, parts=with_lines(work.parts, named)) if engine.model.families.lets else work
 
 
 def continuation(engine: Engine, line: Term) -> results.Work | None:
@@ -167,11 +157,11 @@ def continuation(engine: Engine, line: Term) -> results.Work | None:
 
 
 def _bare(asked: Term, answer: results.Answer) -> results.Work:
-    parts: list[results.WorkPart] = [results.Prose(_NO_WORKING)]
+    parts: list[results.WorkPart] = [NO_WORKING]
     if isinstance(answer, results.ValueAnswer):
         with suppress(TooLong):
             move = Move("given", number_term(answer.exact), Reason("computed from the facts"))
-            parts += chain_of(asked, [WorkingLine(move.result, (move,))], answer.exact)
+            parts += chain_of(asked, [move.line], answer.exact)
     return results.Work(tuple(parts), is_derivation=False)
 
 

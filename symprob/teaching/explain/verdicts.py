@@ -61,16 +61,16 @@ from symprob.teaching.explain.from_formulas.book_forms import puts_together
 from symprob.teaching.explain.from_formulas.drawn_terms import law_of
 from symprob.teaching.explain.from_tables.number_sources import counts_of
 from symprob.teaching.explain.long_numbers import with_short_numbers
-from symprob.teaching.explain.moves import Move, WorkingLine, chain_of, operands_of, written_out
+from symprob.teaching.explain.moves import Move, WorkingLine, chain_of, lines_in, operands_of, written_out
 from symprob.teaching.explain.numerals import TooLong, number_term, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import multiples
 from symprob.teaching.explain.proving.grounds import as_the_facts_spell, has_numbers, symbol_for, taking_its
 from symprob.teaching.explain.proving.judged_proofs import FAULTS, Prover
 from symprob.teaching.explain.proving.refuting import equations_for, refutation, smallest
 from symprob.teaching.explain.reasons import named
-from symprob.teaching.explain.writer import SolutionWriter, attempt, write_chains
+from symprob.teaching.explain.writer import NO_WORKING, SolutionWriter, attempt, write_chains
 
-_NO_WORK = results.Work((results.Prose("No working could be written out within the limits."),), is_derivation=False)
+_NO_WORK = results.Work((NO_WORKING,), is_derivation=False)
 _NOT_A_FINDING = "This is a property of the model, not a finding from the data."
 _MOST_WORKED = 2  # values of a claim's symbols that each get chains; of more, one does, and a table has them all
 _LONGEST_QUOTED = 9  # characters of a number in a sentence
@@ -111,8 +111,7 @@ def _ending_in(work: results.Work, formula: Term) -> results.Work:
 
 
 def _rules(work: results.Work) -> set[str]:
-    chains = (part for part in work.parts if isinstance(part, results.Chain))
-    return {rule for chain in chains for line in chain.lines for rule in line.rules}
+    return {rule for line in lines_in(work.parts) for rule in line.rules}
 
 
 def _is_worth_adding(proof: results.Work) -> bool:
@@ -232,7 +231,7 @@ class _Case:
             return None
         start = end = ""
         if not isinstance(claim, Relation):
-            each_value = ", for all values" * any(map(free_symbols, comparisons))
+            each_value = ", for all values" if any(map(free_symbols, comparisons)) else ""
             start = f"We must show that {with_and([worked_text(each) for each in comparisons])}{each_value}."
             end = "So they are independent."
         if isinstance(claim, Disjoint):
@@ -257,7 +256,7 @@ class _Case:
         words = f"Naive Bayes assumes that the features are independent given the class, {named(given)}"
         if claim.condition == TRUE and all(isinstance(each, RandomVar) for each in (*claim.members, *claim.given)):
             factors = " ".join(f"P({named([name])} | {named(given)})" for name in features)
-            words += f", so P({named(features)} | {named(given)}) = {factors}" * (len(features) == 2)
+            words += f", so P({named(features)} | {named(given)}) = {factors}" if len(features) == 2 else ""
         return _said(f"{words}.", _NOT_A_FINDING)
 
     def _by_the_graph(self) -> results.Work | None:
@@ -397,9 +396,7 @@ class _Case:
             if isinstance(one, Prob) and has_probability(other) and [worked_text(one), worked_text(other)] in starts:
                 for move in map(Move.of, islice(laws.definition(one, laws.Setting()), 1)):
                     if (rest := self._chains([move.result, other])) and rest.is_derivation:
-                        return _joined(
-                            results.Work(tuple(chain_of(one, [WorkingLine(move.result, (move,))])), True), rest
-                        )
+                        return _joined(results.Work(tuple(chain_of(one, [move.line])), True), rest)
         return chains
 
     def _compared(self, link: str, sides: Sequence[Term], holds: bool) -> str:
@@ -421,7 +418,7 @@ class _Case:
             why = "the two sides differ"
         if isinstance(self._claim, Independence):
             if isinstance(sides[0], Prob) and is_op(sides[1], "*"):
-                joint, factors = (f", {each}," * why.startswith(texts[0]) for each in texts)
+                joint, factors = (f", {each}," if why.startswith(texts[0]) else "" for each in texts)
                 why = f"the joint probability{joint} is not the product{factors[:-1]}"
                 if not joint and is_rational(left) and is_rational(right):
                     gap = Const(abs(Fraction(left) - right))
@@ -452,7 +449,7 @@ class _Case:
                 end = "That is not 1, so they are not a partition." if is_a_gap else end
                 end = end if self._claim.exhaustive else "That is not 0, so they are not disjoint."
             aim = worked_text(Op("=", tuple(quoted))) if isinstance(self._claim, Independence) and quoted[1:] else ""
-            start = _said(f"For independence we would need {aim}." * (0 < len(aim) <= _LONGEST_AIM))
+            start = _said(f"For independence we would need {aim}." if 0 < len(aim) <= _LONGEST_AIM else "")
             return chains and _joined(start, chains, _said(end))
         if is_always and (found := self._opposite()):
             return found

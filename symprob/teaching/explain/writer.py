@@ -25,6 +25,7 @@ from symprob.model.terms import (
     Term,
     children,
     free_symbols,
+    has_op,
     has_probability,
     is_op,
     mentioned,
@@ -59,6 +60,7 @@ from symprob.teaching.explain.numerals import TooLong, are_equal, number_term, s
 from symprob.teaching.explain.on_moments.moment_ways import by_its_name
 from symprob.teaching.explain.planner import SHARE_A_CHAIN, Planner
 
+NO_WORKING = results.Prose("No working could be written out within the limits.")
 _MOST_RATIOS = 2  # of lengths, that one line spells out
 _LONGEST_LINE = 16  # quantities
 _LONGEST_CARRIED = 18  # characters of an irrational number; a longer one goes on as a decimal
@@ -141,7 +143,7 @@ class SolutionWriter:
         """The move's lines, once the chains are written for the quantities that it uses."""
         self.add(move.reason.shown if move.reason.is_a_plan else ())
         self._work_first(move)
-        return [*move.before, WorkingLine(move.result, (move,))]
+        return [*move.before, move.line]
 
     def _work_first(self, *moves: Move) -> None:
         for each in (used for move in moves for used in move.uses):
@@ -173,7 +175,7 @@ class SolutionWriter:
         if formulas := self._formulas_in(lines[-1].result):
             line = substituted(lines[-1].result, formulas)
             said = with_and([worked_text(op("=", *each)) for each in formulas.items()])
-            lines.append(WorkingLine(line, (Move("given", line, Reason(f"with {said}")),)))
+            lines.append(Move("given", line, Reason(f"with {said}")).line)
         self._confirm(term, lines[-1].result)
         if has_calculus(lines[-1].result):
             from symprob.teaching.explain.integration.in_pieces import carried_out  # it needs SymPy
@@ -264,7 +266,7 @@ class SolutionWriter:
         is_turned = isinstance(term, Prob) and term.given != TRUE and is_op(term.event, "not")  # as a specificity is
         if move.reason.text or (is_turned and self._is_read_off(its)):  # there is a step to see
             return False
-        is_a_number = self._is_read_off(its) and not any(is_op(part, "*", "^", "C") for part in walk(its.result))
+        is_a_number = self._is_read_off(its) and not has_op(its.result, "*", "^", "C")
         return is_a_number or self.context.givens.key(term) in self._results
 
     def _complement(self, move: Move) -> WorkingLine:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from symprob import results
 from symprob.maths.numbers import common_step
 from symprob.model.distributions import Binomial
 from symprob.model.facts import FactBase
@@ -41,7 +40,7 @@ from symprob.teaching.explain.from_formulas.number_line import (
 )
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.from_formulas.standardising import normal_steps
-from symprob.teaching.explain.moves import Move, Reason, after
+from symprob.teaching.explain.moves import Move, in_turn, saying
 from symprob.teaching.explain.numerals import are_equal, as_decimal, worked_text
 
 
@@ -97,8 +96,8 @@ def by_an_approximation(context: Context, term: Term) -> Iterator[Move]:
         steps = normal_steps(context, normal, intervals)
     if steps and are_equal(context.fixed(steps[-1].result), context.fixed(term)):  # as the sum may have other steps
         rule = "poisson-approximation" if term.kind == "poisson" else "normal-approximation"
-        first = Move(rule, steps[0].result, Reason(shown=(results.Prose(" ".join(said)),)))
-        yield replace(after(first, *steps[1:]), uses=(*used, *uses))
+        first = Move(rule, steps[0].result, saying(" ".join(said)))
+        yield replace(in_turn(first, *steps[1:]), uses=(*used, *uses))
 
 
 def _has_many_terms(context: Context, subject: Term) -> bool:

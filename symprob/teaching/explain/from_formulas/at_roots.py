@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from symprob import results
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     FALSE,
@@ -27,8 +26,8 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.number_line import on_the_line, union_of, worked_out
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.integration.joint_weights import is_continuous_term
-from symprob.teaching.explain.moves import Move, Reason, quantities
-from symprob.teaching.explain.numerals import number_term, over, product_of, worked_text
+from symprob.teaching.explain.moves import Move, quantities, saying
+from symprob.teaching.explain.numerals import number_term, over, times, worked_text
 
 
 def over_the_roots(context: Context, term: Term) -> Iterator[Move]:
@@ -51,7 +50,7 @@ def over_the_roots(context: Context, term: Term) -> Iterator[Move]:
         values = {root: number_term(int(truth == TRUE)) for root, truth in values.items()}
     said = f"The condition means that {worked_text(union_of(*found))}."
     if len(values) == 1:
-        yield Move("given", next(iter(values.values())), Reason("put in that value", (results.Prose(said),)))
+        yield Move("given", next(iter(values.values())), saying(said, text="put in that value"))
         return
     x = DummyVariable(next(each for each in "xtuy" if each not in context.model.names.quantities))
     body = replaced(function, {variable: x})
@@ -65,7 +64,7 @@ def over_the_roots(context: Context, term: Term) -> Iterator[Move]:
     at = with_and([f"{worked_text(size)} at {worked_text(root)}" for root, size in sizes.items()])
     said += (
         f" That has probability 0, so each root is weighted by the density there over |g'|, where "
-        f"g({x.name}) = {worked_text(body)}. Here |g'| is {at}{', so it cancels' * cancels}."
+        f"g({x.name}) = {worked_text(body)}. Here |g'| is {at}{', so it cancels' if cancels else ''}."
     )
-    top = joined("+", (product_of([values[root], weights[root]]) for root in values if values[root] != ZERO), ZERO)
-    yield Move("definition", over(top, op("+", *weights.values())), Reason(shown=(results.Prose(said),)))
+    top = joined("+", (times(values[root], weights[root]) for root in values if values[root] != ZERO), ZERO)
+    yield Move("definition", over(top, op("+", *weights.values())), saying(said))

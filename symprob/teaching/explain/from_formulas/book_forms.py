@@ -8,13 +8,13 @@ from symprob import results
 from symprob.maths.numbers import infinite_sign, is_rational, parameters, tidied
 from symprob.model.chains import is_stationary
 from symprob.model.terms import TRUE, Const, Moment, Op, Prob, RandomVar, Term, is_op, op, walk, with_children
-from symprob.model.worked_lines import Worked
 from symprob.render.decimals import decimal_of
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import line_term, quantities
+from symprob.teaching.explain.moves import abridged, line_term, quantities
 from symprob.teaching.explain.numerals import worked_text
 
 TOGETHER = "the pieces together"  # the reason beside a formula whose ranges each have a chain above it
+ELSEWHERE = "Elsewhere, "  # starts the sentence on where that formula is 0
 _MOST_FIGURES = 9  # in the whole numbers of an irrational result that is worth reading
 _MOST_READ = 3  # values of Φ beside one line
 
@@ -36,7 +36,7 @@ def _said_once(parts: Sequence[results.WorkPart]) -> Iterator[results.WorkPart]:
     for at, part in enumerate(parts):
         if puts_together(part) and parts[at + 1 :]:
             continue
-        is_repeated = isinstance(part, results.Prose) and part.text.startswith("Elsewhere, ") and at == len(parts) - 2
+        is_repeated = isinstance(part, results.Prose) and part.text.startswith(ELSEWHERE) and at == len(parts) - 2
         if is_repeated and isinstance(last := parts[-1], results.Chain) and puts_together(last):
             ranges = [it for it in parts if isinstance(it, results.Chain) and it.condition]
             if sum(it.lines[0] == last.lines[0] for it in ranges) == 1:
@@ -67,7 +67,7 @@ def _with_its_definition_first(parts: list[results.WorkPart]) -> list[results.Wo
 
 
 def _shown(context: Context, chain: results.Chain, names_pi: bool) -> results.Chain:
-    *lines, last = (_with_pi(each) if names_pi else each for each in chain.lines)
+    *lines, last = (abridged(each, _with_pi) if names_pi else each for each in chain.lines)
     value, result = chain.value, line_term(last)
     if value is not None and lines and not (is_rational(value) or parameters(value) or infinite_sign(value)):
         if last.uses_earlier and last.rounded:  # or else the decimal would take the place of the numbers put in
@@ -94,14 +94,9 @@ def _from_the_table(context: Context, result: Term) -> str:
     return ", ".join(f"{name}({z}) ≈ {value}" for name, z, value in read) if is_plain else ""
 
 
-def _with_pi(line: results.WorkLine) -> results.WorkLine:
+def _with_pi(term: Term) -> Term:
     """`stationary(X = 3)` as π(3), which the balance equations call it."""
-
-    def short(term: Term) -> Term:
-        match term:
-            case Moment(_, (Op("=", (RandomVar(), Const() as state)),), given) if is_stationary(term) and given == TRUE:
-                return op("π", state)
-        return term if isinstance(term, Prob | Moment) else with_children(term, short)
-
-    term = line_term(line)
-    return line if short(term) == term else replace(line, abridged=Worked(short(term)))
+    match term:
+        case Moment(_, (Op("=", (RandomVar(), Const() as state)),), given) if is_stationary(term) and given == TRUE:
+            return op("π", state)
+    return term if isinstance(term, Prob | Moment) else with_children(term, _with_pi)

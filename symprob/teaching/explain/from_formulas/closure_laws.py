@@ -55,17 +55,6 @@ _TWO = Const(2)
 _LINEAR = ("+", "*", "/")
 _MOST_SHOWN = 4  # terms of a sum of arguments
 _LARGEST_PLAIN = 20  # numerator that needs no decimal
-_IN_WORDS: dict[type[NamedDistribution], str] = {
-    Beta: "beta with parameters {} and {}",
-    Binomial: "binomial with {} trials and success probability {}",
-    ChiSquare: "chi-square with {} degrees of freedom",
-    Exponential: "exponential with {reading} {}",
-    Gamma: "gamma with shape {} and {reading} {}",
-    Geometric: "geometric with success probability {}{counting}",
-    NegativeBinomial: "negative binomial with {} successes and success probability {}{counting}",
-    Normal: "normal with mean {} and {reading} {}",
-    Poisson: "Poisson with mean {}",
-}
 
 
 class Named(NamedTuple):
@@ -89,10 +78,9 @@ def law_text(law: NamedDistribution, worked: Terms = ()) -> str:
     """As a book names it: `gamma with shape 2 and rate 1 + 5 = 6`, where `worked` has the arguments worked out."""
     pairs = zip(law.arguments, worked or law.arguments, strict=True)
     arguments = [" = ".join(dict.fromkeys(map(worked_text, each))) + _its_decimal(each[1]) for each in pairs]
-    if (words := _IN_WORDS.get(type(law))) is None:
-        return law.written(arguments)
-    reading = {"var": "variance", "sd": "standard deviation"}.get(law.reading, law.reading or "rate")
-    return words.format(*arguments, reading=reading, counting=f", counting the {law.reading}" * bool(law.reading))
+    counting = f", counting the {law.reading}" if law.reading else ""
+    words = law.in_words.format(*arguments, reading=law.reading_title or "rate", counting=counting)
+    return words or law.written(arguments)
 
 
 def _its_decimal(number: Term) -> str:
@@ -274,9 +262,9 @@ def _of_squares(subject: _Subject) -> Iterator[Named]:
 
 def _as_a_normal(subject: _Subject, variance: Term) -> str:
     """The sentence on a linear combination of independent normals with mean 0."""
-    where = f"Given {worked_text(subject.given)}, " * (subject.given != TRUE)
+    where = f"Given {worked_text(subject.given)}, " if subject.given != TRUE else ""
     steps = " = ".join(dict.fromkeys(map(worked_text, (variance, fold(variance, {})))))
-    why = ", by independence" * (len(subject.weights) > 1)
+    why = ", by independence" if len(subject.weights) > 1 else ""
     return f"{where}{worked_text(subject.written)} is normal with mean 0 and variance {steps}{why}. "
 
 

@@ -1,25 +1,13 @@
 """Which parts of a question bear on each other, read from the graph of the draws or from the facts."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import networkx as nx
 
 from symprob.model.claims import Independence
 from symprob.model.facts import FactBase
-from symprob.model.terms import (
-    TRUE,
-    ZERO,
-    Const,
-    Member,
-    RandomVar,
-    Term,
-    all_of,
-    conjuncts,
-    members_in,
-    mentioned,
-    replaced,
-)
+from symprob.model.terms import TRUE, ZERO, Const, RandomVar, Term, all_of, conjuncts, members_in, mentioned, replaced
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, pinned
 
@@ -61,6 +49,20 @@ def independent_groups(model: FactBase, parts: Sequence[Term], given: Term) -> l
     return sorted(groups, key=lambda group: parts.index(group[0][0]))
 
 
+def groups_by_the_facts(context: Context, parts: Sequence[Term], given: Term) -> list[tuple[list[Term], Term]]:
+    """`independent_groups`, also of variables that are off the graph and are stated to be independent."""
+    model, conditions = context.model, conjuncts(given)
+    if not model.off_the_graph(mentioned(*parts, given)):
+        return independent_groups(model, parts, given)
+    graph = nx.Graph((each, name) for each in (*parts, *conditions) for name in model.bases(mentioned(each)))
+    graph.add_nodes_from((*parts, *conditions))
+    apart = [[each for each in (*parts, *conditions) if each in its] for its in nx.connected_components(graph)]
+    if not apart[1:] or not are_pairwise_independent(context, list(map(all_of, apart))):
+        return [(list(parts), given)]
+    groups = (([it for it in parts if it in its], all_of(it for it in conditions if it in its)) for its in apart)
+    return [each for each in groups if each[0]]
+
+
 def bearing_on(model: FactBase, term: Term, given: Term) -> Term:
     """The conditions of which the term is not independent, given the others."""
     return independent_groups(model, [term], given)[0][1] if conjuncts(given) else given
@@ -89,7 +91,7 @@ def are_pairwise_independent(context: Context, terms: Sequence[Term], given: Ter
     if members_in(*terms, given):
         if given != TRUE or not are_members_independent(context, *terms):
             return False
-        pairs = (each for a, b in combinations(terms, 2) for each in _pairs_of_members(a, b))
+        pairs = (each for a, b in combinations(terms, 2) for each in product(members_in(a), members_in(b)))
         return all(a.family != b.family or (a != b and type(a.index) is type(b.index) is Const) for a, b in pairs)
     if are_apart(context, terms, given):
         return True
@@ -103,7 +105,3 @@ def are_apart(context: Context, terms: Sequence[Term], given: Term) -> bool:
     groups = tuple(tuple(map(RandomVar, context.model.bases(mentioned(term)))) for term in terms)
     are_disjoint = sum(map(len, groups)) == len(set[Term]().union(*groups))
     return are_disjoint and context.evaluator.are_apart(Independence(groups, (), given))
-
-
-def _pairs_of_members(first: Term, second: Term) -> list[tuple[Member, Member]]:
-    return [(a, b) for a in members_in(first) for b in members_in(second)]

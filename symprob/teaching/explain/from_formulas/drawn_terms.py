@@ -11,6 +11,7 @@ from symprob.model.dummies import free_dummies
 from symprob.model.facts import FactBase
 from symprob.model.family import MemberDraw, Schema
 from symprob.model.functions import fold, is_plain
+from symprob.model.infinite_distributions import JointNormal
 from symprob.model.known_by_moments import is_a_sample
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
@@ -19,6 +20,7 @@ from symprob.model.terms import (
     Const,
     Indexed,
     Member,
+    Moment,
     Op,
     RandomVar,
     Term,
@@ -125,6 +127,18 @@ def _added_up(argument: Term) -> Term:
         if is_op(argument, "+") and not parameters_in(argument) and not is_in_decimals(argument)
         else with_children(argument, _added_up)
     )
+
+
+def stated_moment(model: FactBase, moment: Moment) -> Term | None:
+    """A mean, a variance or a covariance that the draw of a joint normal lists."""
+    names = [each.name if isinstance(each, RandomVar) else "" for each in moment.operands]
+    for draw in model.draws.get(names[0], ()) if moment.kind in ("E", "Var", "Cov") else ():
+        is_its_case = draw.condition == moment.given and not mentioned(*law_terms(draw.law))
+        if isinstance(draw.law, JointNormal) and is_its_case and names[-1] in draw.targets:
+            means, rows = draw.law.split(len(draw.targets))
+            first, last = draw.targets.index(names[0]), draw.targets.index(names[-1])
+            return means[first] if moment.kind == "E" else rows[first][last]
+    return None
 
 
 def _schemas(context: Context, family: str) -> list[Schema]:

@@ -277,7 +277,7 @@ class _Estimate:
             self._writer.conclude(f"There it is under 1. So L falls, and is greatest at {top}.")
             return
         turn = f"There it is over 1 for {letter} < {self._text(root)}, and under 1 for {letter} > {self._text(root)}."
-        turn += f" It is 1 at {self._text(root)}, which makes a tie." * (len(best) > 1)
+        turn += f" It is 1 at {self._text(root)}, which makes a tie." if len(best) > 1 else ""
         self._writer.conclude(f"{turn} So L rises and then falls, and is greatest at {top}.")
 
     # The score.
@@ -315,7 +315,7 @@ class _Estimate:
         else:
             whole = Moment("likelihood", events, weight.given)
             parts = [Moment("likelihood", (each,), weight.given) for each in events]
-            opening = "The likelihood is" + " a product, with a factor for each observation" * (len(parts) > 1)
+            opening = "The likelihood is" + (" a product, with a factor for each observation" if len(parts) > 1 else "")
             laws = (drawn_law(self._context.model, RandomVar(name)) for name in mentioned(*events))
             if len(titles := {law and law.title for law in laws}) == 1 and parts[1:] and None not in titles:
                 opening += f" from the {titles.pop()} distribution"
@@ -338,12 +338,8 @@ class _Estimate:
             gathered = op("*", formula_term(rest, {}), op("^", op("e"), formula_term(Add(*exponents), {})))
             line = f"{sides[0]} = {worked_text(gathered)}"
         limits = self._restrict(where)
-        self._say(
-            f"{opening}:",
-            line
-            + limits
-            + ", and 0 otherwise" * bool(limits and not own and len(to_sympy(self._context.fixed(whole)).args) == 2),
-        )
+        is_0_elsewhere = limits and not own and len(to_sympy(self._context.fixed(whole)).args) == 2
+        self._say(f"{opening}:", f"{line}{limits}{', and 0 otherwise' if is_0_elsewhere else ''}")
         return formula, factors
 
     def _one_observation(self, weight: Term) -> None:
@@ -375,7 +371,7 @@ class _Estimate:
                 terms.append(exponent * log(base))
             else:
                 raise TooLong
-        line = f"ℓ{self._arguments} = {self._text(Add(*terms))}" + " + constant" * (not is_whole)
+        line = f"ℓ{self._arguments} = {self._text(Add(*terms))}" + ("" if is_whole else " + constant")
         self._say(f"{what} is {'least' if self._is_least else 'greatest'} at the same place:", line)
         return Add(*terms)
 

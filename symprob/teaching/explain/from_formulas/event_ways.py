@@ -1,12 +1,9 @@
 """The laws of probability, as ways to take a probability or a density apart where no tables list the outcomes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 
-import networkx as nx
-
-from symprob import results
 from symprob.model.events import de_morgan
 from symprob.model.facts import FactBase
 from symprob.model.functions import outcome_of
@@ -27,6 +24,7 @@ from symprob.model.terms import (
     all_of,
     children,
     conjuncts,
+    has_op,
     is_a_density,
     is_op,
     is_random,
@@ -45,8 +43,8 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import distribution_of, ranked
 from symprob.teaching.explain.from_formulas.dependence import (
     are_alike,
-    are_pairwise_independent,
     bearing_on,
+    groups_by_the_facts,
     independent_groups,
 )
 from symprob.teaching.explain.from_formulas.drawn_terms import pinned, put_in
@@ -61,7 +59,7 @@ from symprob.teaching.explain.from_formulas.number_line import (
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.from_tables.independent_parts import without_truths
 from symprob.teaching.explain.from_tables.on_networks import by
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, written_out
+from symprob.teaching.explain.moves import Move, Reason, in_turn, saying, written_out
 from symprob.teaching.explain.numerals import over, worked_text
 
 _MOST_CASES = 8
@@ -82,24 +80,10 @@ def _like(model: FactBase, term: Prob | Moment, parts: list[Term], given: Term) 
     return Prob(all_of(parts), given) if is_a_mass else Moment("density", tuple(parts), given)
 
 
-def _groups(context: Context, parts: Sequence[Term], given: Term) -> list[tuple[list[Term], Term]]:
-    """`independent_groups`, also of variables that are off the graph and are stated to be independent."""
-    model, conditions = context.model, conjuncts(given)
-    if not model.off_the_graph(mentioned(*parts, given)):
-        return independent_groups(model, parts, given)
-    graph = nx.Graph((each, name) for each in (*parts, *conditions) for name in model.bases(mentioned(each)))
-    graph.add_nodes_from((*parts, *conditions))
-    apart = [[each for each in (*parts, *conditions) if each in its] for its in nx.connected_components(graph)]
-    if not apart[1:] or not are_pairwise_independent(context, list(map(all_of, apart))):
-        return [(list(parts), given)]
-    groups = (([it for it in parts if it in its], all_of(it for it in conditions if it in its)) for its in apart)
-    return [each for each in groups if each[0]]
-
-
 def fewer_conditions(context: Context, term: Term) -> Iterator[Move]:
     """Leaves out the conditions that make no difference."""
     if isinstance(term, Prob | Moment) and mentioned(term.given) and mentioned(*children(term)[:-1]):
-        ((_, bearing),) = _groups(context, [all_of(children(term)[:-1])], term.given)
+        ((_, bearing),) = groups_by_the_facts(context, [all_of(children(term)[:-1])], term.given)
         if len(conjuncts(bearing)) < len(conjuncts(term.given)):
             yield Move("independence", replace(term, given=bearing))
 
@@ -149,22 +133,20 @@ def _plainer(context: Context, event: Term, given: Term, keeps_points: bool = Fa
         is_finite = is_random(written) and not model.rests_on_infinite(*mentioned(written)) and not model.whole
         is_kept = is_finite or (keeps_points and _has_no_mass(context, written))
         for part in conjuncts(written if is_kept else EventSolver(context, given).event(written)):
-            first = as_threshold(model, next(comparisons(part)))
+            first = as_threshold(model, comparisons(part)[0])
             by_subject.setdefault(first.subject if first and not is_kept else part, []).append(part)
-    parts = [_joined(context, all_of(its), given) for its in by_subject.values()]
+    parts = [_joined(context, all_of(its)) for its in by_subject.values()]
     plainer = FALSE if FALSE in parts else all_of(parts)
     return event if set(conjuncts(plainer)) == set(conjuncts(event)) else plainer
 
 
-def _joined(context: Context, event: Term, given: Term) -> Term:
+def _joined(context: Context, event: Term) -> Term:
     """Bounds on one term as its intervals, if those are fewer or the event was not plain to begin with."""
     if not (found := on_the_line(context, event)):
         return event
     plain = union_of(*found)
-    is_negated = any(is_op(each, "not") for each in walk(event))
-    return (
-        plain if is_negated or len(list(comparisons(plain))) < len(list(comparisons(event))) else _read_on(event, plain)
-    )
+    is_negated = has_op(event, "not")
+    return plain if is_negated or len(comparisons(plain)) < len(comparisons(event)) else _read_on(event, plain)
 
 
 def _read_on(event: Term, plain: Term) -> Term:
@@ -176,7 +158,7 @@ def by_independence(context: Context, term: Term) -> Iterator[Move]:
     """A product over the parts that are independent, or a power if they are alike."""
     if not isinstance(term, Prob | Moment) or not (isinstance(term, Prob) or is_a_density(term)):
         return
-    groups = _groups(context, _parts(term), term.given) if _parts(term)[1:] else []
+    groups = groups_by_the_facts(context, _parts(term), term.given) if _parts(term)[1:] else []
     factors = [_like(context.model, term, parts, given) for parts, given in groups]
     if len(groups) > 1 and are_alike(context.model, [all_of(parts) for parts, _ in groups], term.given):
         yield Move("independence", op("^", factors[0], Const(len(factors))), Reason("all have one distribution"))
@@ -201,7 +183,7 @@ def by_symmetry(context: Context, term: Term) -> Iterator[Move]:
             f"The {len(names)} variables are independent, with one continuous distribution. So ties have chance 0, "
             f"and their {len(orders)} orders are equally likely. The event holds in {orders.count(True)} of them."
         )
-        yield Move("symmetry", over(orders.count(True), len(orders)), Reason(shown=(results.Prose(said),)))
+        yield Move("symmetry", over(orders.count(True), len(orders)), saying(said))
 
 
 def of_a_union(context: Context, term: Term) -> Iterator[Move]:
@@ -215,7 +197,7 @@ def of_a_union(context: Context, term: Term) -> Iterator[Move]:
         chances = (Prob(each.event(found[0]), given) for each in found[1])
         yield Move("addition-rule", op("+", *chances), Reason("disjoint events"))
     elif is_op(event, "or"):
-        if len(_groups(context, event.operands, given)) == len(event.operands):
+        if len(groups_by_the_facts(context, event.operands, given)) == len(event.operands):
             yield Move("complement", minus(ONE, Prob(de_morgan(event), given)))
         elif len(event.operands) == 2:
             both = Prob(all_of(event.operands), given)
@@ -373,9 +355,9 @@ def _with_a_value_put_in(term: Prob | Moment, name: str, within: dict[Term, Term
         if isinstance(term, Prob) and isinstance(its, Prob) and its.event != term.event:
             given = all_of([case, term.given])
             steps = dict.fromkeys(map(worked_text, (Prob(term.event, given), Prob(its.event, given), its)))
-            why = ", where the last step is by independence" * (its.given != given)
+            why = ", where the last step is by independence" if its.given != given else ""
             said = f"Condition on {name}, and put in each of its values. For example, {' = '.join(steps)}{why}."
-            return Reason(shown=(results.Prose(said),), is_a_plan=True)
+            return saying(said, is_a_plan=True)
     return Reason()
 
 
@@ -404,7 +386,7 @@ def by_convolution(context: Context, term: Term) -> Iterator[Move]:
             pairs = [[op("=", *each) for each in zip(parts, way, strict=True)] for way in ways]
             apart = Move("addition-rule", joined("+", (Prob(all_of(pair), given) for pair in pairs), ZERO))
             products = (op("*", *(Prob(each, given) for each in pair)) for pair in pairs)
-            yield Move("independence", joined("+", products, ZERO), before=(WorkingLine(apart.result, (apart,)),))
+            yield in_turn(apart, Move("independence", joined("+", products, ZERO)))
 
 
 def by_definition(context: Context, term: Term) -> Iterator[Move]:
@@ -424,4 +406,4 @@ def by_definition(context: Context, term: Term) -> Iterator[Move]:
     else:
         plainer = ZERO if event == FALSE else op("/", _chance(event, both.given), below)
         why = "they cannot both hold" if event == FALSE else "where both hold"
-        yield Move("event-logic", plainer, Reason(why), (WorkingLine(move.result, (move,)),))
+        yield in_turn(move, Move("event-logic", plainer, Reason(why)))

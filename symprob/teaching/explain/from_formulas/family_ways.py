@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from symprob import results
 from symprob.model.claims import Relation
 from symprob.model.distributions import Binomial, NamedDistribution, Uniform, difference
 from symprob.model.dummies import free_dummies, with_dummies
@@ -43,8 +42,8 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import Named, distribution_of
 from symprob.teaching.explain.from_formulas.drawn_terms import are_members_alike, are_members_independent, law_of
 from symprob.teaching.explain.from_formulas.number_line import holds, is_whole, one_interval, shifted, worked_out
-from symprob.teaching.explain.moves import Move, Reason
-from symprob.teaching.explain.numerals import over, product_of, worked_text
+from symprob.teaching.explain.moves import Move, Reason, saying
+from symprob.teaching.explain.numerals import over, times, worked_text
 
 _TWO = Const(2)
 
@@ -79,7 +78,7 @@ def law_in_a_family(context: Context, subject: Term, given: Term) -> Named | Non
     if not isinstance(whole, Indexed) or is_random(divisor) or not _is_over_a_sample(context, whole):
         return None
     if whole.operator == "mean":
-        divisor = product_of([divisor, _size(whole)])
+        divisor = times(divisor, _size(whole))
     elif whole.operator not in ("+", "count"):
         return None
     first = _first(whole)
@@ -95,7 +94,7 @@ def law_in_a_family(context: Context, subject: Term, given: Term) -> Named | Non
         return Named(law, "A linear combination of independent normals is normal", is_linear=True)
     if isinstance(own, NamedDistribution) and divisor == ONE and (pair := own.general().plus(own.general())):
         size, *rest = own.general().arguments
-        return Named(replace(pair, arguments=(product_of([size, _size(whole)]), *rest)), pair.sum_law, is_linear=True)
+        return Named(replace(pair, arguments=(times(size, _size(whole)), *rest)), pair.sum_law, is_linear=True)
     return None
 
 
@@ -152,7 +151,7 @@ def _all_different(context: Context, whole: Indexed) -> Iterator[Move]:
     top, count = worked_text(values), worked_text(op("^", values, n))
     words = f"There are {count} equally likely lists. For no repeat, the first has {top} choices, the next one fewer,"
     line = line if holds(context, n, "<=", values) else op("if", op("<=", n, values), line, ZERO)
-    yield Move("counting", line, Reason(shown=(results.Prose(f"{words} and so on."),)))
+    yield Move("counting", line, saying(f"{words} and so on."))
 
 
 def by_parity(context: Context, term: Term) -> Iterator[Move]:
@@ -178,13 +177,13 @@ def by_parity(context: Context, term: Term) -> Iterator[Move]:
         words = (
             f"The chance of an even count exceeds that of an odd one by the mean of (-1)^count. The count is a sum of "
             f"{worked_text(law.successes)} independent geometric waits. For one wait, a geometric series gives the "
-            f"mean {'-' * is_in_trials}p/(2 - p), where p is the chance of a success. These multiply, so the excess is "
-            f"{worked_text(gap)}, and the two chances add up to 1."
+            f"mean {'-' if is_in_trials else ''}p/(2 - p), where p is the chance of a success. These multiply, so the "
+            f"excess is {worked_text(gap)}, and the two chances add up to 1."
         )
     else:
         return
     line = op("/", minus(ONE, gap) if rest else op("+", ONE, gap), _TWO)
-    yield Move(rule, line, Reason(shown=(results.Prose(words),)))
+    yield Move(rule, line, saying(words))
 
 
 def as_stated_of_each(context: Context, term: Term) -> Iterator[Move]:
@@ -220,12 +219,12 @@ def mean_of_an_extreme(context: Context, term: Term) -> Iterator[Move]:
         one = cited.term if own else minus(ONE, cited.term)
     else:
         return
-    density = product_of([n, op("^", one, shifted(n, Const(-1))), law.density(x)])
+    density = times(n, op("^", one, shifted(n, Const(-1))), law.density(x))
     side = f"is {'at most' if is_greatest else 'above'} {x.name}"
     words = (
         f"The {'greatest' if is_greatest else 'least'} {side} just when each member is, which has probability "
         f"{worked_text(op('^', one, n))}. Differentiating gives its density, {worked_text(density)}."
     )
-    body = product_of([replaced(term.operands[0], {whole: x}), density])
+    body = times(replaced(term.operands[0], {whole: x}), density)
     line = Calculus("integral", x, (low or op("neg", op("oo")), high or op("oo")), body)
-    yield Move("expectation", line, Reason(shown=(results.Prose(words),)))
+    yield Move("expectation", line, saying(words))

@@ -24,11 +24,10 @@ from symprob.model.terms import (
     parameters_in,
     walk,
 )
-from symprob.model.unparse import Unparsed
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.number_line import holds, shifted, worked_out
 from symprob.teaching.explain.from_formulas.standardising import READ_OFF
-from symprob.teaching.explain.moves import Move, has_calculus, quantities, substituted
+from symprob.teaching.explain.moves import Move, has_calculus, line_term, quantities, substituted
 from symprob.teaching.explain.numerals import number_term, worked_text
 from symprob.teaching.explain.planner import Planner
 from symprob.teaching.explain.writer import SolutionWriter
@@ -81,11 +80,10 @@ def _formula(writer: SolutionWriter, quantity: Term) -> Term:
     writer.solve(quantity)
     chain = writer.parts[-1]
     assert isinstance(chain, results.Chain)
-    shown = (line.expression.query if isinstance(line.expression, Unparsed) else None for line in chain.lines)
     forms = {
         at: each
-        for at, each in enumerate(shown)
-        if isinstance(each, Term) and all(map(writer.context.is_a_symbol, quantities(each))) and not has_calculus(each)
+        for at, each in enumerate(map(line_term, chain.lines))
+        if all(map(writer.context.is_a_symbol, quantities(each))) and not has_calculus(each)
     }
 
     def cost(at: int) -> tuple[bool, int]:

@@ -1,6 +1,7 @@
 """The limit of a probability or a moment as n grows: its formula, and then the standard limits in that."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sympy import Add, Expr, Mul, S, Symbol
 
@@ -26,8 +27,8 @@ from symprob.model.terms import (
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.number_line import holds
-from symprob.teaching.explain.moves import Move, Reason, after, operands_of, quantities
-from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, number_term, product_of, worked_text
+from symprob.teaching.explain.moves import Move, Reason, in_turn, operands_of, quantities, saying
+from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, number_term, times, worked_text
 
 _INFINITY = op("oo")
 
@@ -49,12 +50,12 @@ def by_standard_limits(context: Context, term: Term) -> Iterator[Move]:
     first = [Move("given", shown, Reason("from above"))]
     if limits.regrouping:
         found_above = Calculus("limit", dummy, (_INFINITY,), formula_term(for_large_n, {}))
-        why = Reason(f"collect the powers with exponent {dummy.name}", tuple(map(results.Prose, limits.regrouping)))
+        why = saying(*limits.regrouping, text=f"collect the powers with exponent {dummy.name}")
         first = [Move("given", found_above, Reason("from above")), Move("algebra", shown, why)]
     if (value := context.value(plain[1])) is not None and are_equal(value, context.fixed(term)):
         last = Move("limit", plain[1], limits.reason(plain[0]))
-        move = after(*first, last) if formula.free_symbols else last
-        yield Move(move.rule, move.result, move.reason, move.before, uses=uses)
+        move = in_turn(*first, last) if formula.free_symbols else last
+        yield replace(move, uses=uses)
 
 
 def _for_large_n(context: Context, formula: Expr, dummy: DummyVariable) -> Expr:
@@ -97,7 +98,7 @@ class _StandardLimits:
         for term, its in self._used.items():
             alike.setdefault(its, []).append(worked_text(term))
         lines = [
-            f"{'each of ' * (len(its) > 1)}{with_and(its)} tends to {worked_text(limit)}{why}"
+            f"{'each of ' if len(its) > 1 else ''}{with_and(its)} tends to {worked_text(limit)}{why}"
             for (limit, why), its in alike.items()
         ]
         return Reason(shown=(results.Prose(f"As {self._n} grows, {'; and '.join(lines)}."),) if lines else ())
@@ -153,7 +154,7 @@ class _StandardLimits:
                 raise TooLong
         base, rest = factored(base).product, factored(rest).product
         if base != 1 and rest.has(n) and not base.has(n) and self._is_small(base):
-            whole = product_of([formula_term(rest, {}), op("^", formula_term(base, {}), Param(n.name))])
+            whole = times(formula_term(rest, {}), op("^", formula_term(base, {}), Param(n.name)))
             parts.insert(0, self._noted(whole, ZERO, ", since a geometric factor outweighs any power"))
         else:
             parts[:0] = [self.rewritten(rest), *([self._power(base)] if base != 1 else [])]
@@ -208,5 +209,5 @@ def _as_a_product(factors: list[Term]) -> Term:
         for each in factors
         if is_op(each, "^") and each.operands[1] == Const(-1) and each.operands[0] != op("e")
     ]
-    above = product_of(each for each in factors if not (is_op(each, "^") and each.operands[0] in below))
+    above = times(*(each for each in factors if not (is_op(each, "^") and each.operands[0] in below)))
     return op("/", above, joined("*", below, ONE)) if below else above

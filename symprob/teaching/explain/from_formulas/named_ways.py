@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from symprob import results
 from symprob.maths.numbers import is_rational
-from symprob.model.distributions import Bernoulli, Listed, NamedDistribution, Uniform, law_terms
+from symprob.model.distributions import Bernoulli, Listed, NamedDistribution, Uniform
 from symprob.model.infinite_distributions import (
     Continuous,
     ContinuousUniform,
     Exponential,
     InfiniteDistribution,
-    JointNormal,
     LogNormal,
     Normal,
     Poisson,
@@ -45,7 +44,7 @@ from symprob.model.terms import (
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import distribution_of, law_text, regression
 from symprob.teaching.explain.from_formulas.dependence import are_independent
-from symprob.teaching.explain.from_formulas.drawn_terms import law_of
+from symprob.teaching.explain.from_formulas.drawn_terms import law_of, stated_moment
 from symprob.teaching.explain.from_formulas.family_ways import law_in_a_family
 from symprob.teaching.explain.from_formulas.number_line import (
     Bounds,
@@ -60,7 +59,7 @@ from symprob.teaching.explain.from_formulas.number_line import (
 from symprob.teaching.explain.from_formulas.standardising import normal_steps
 from symprob.teaching.explain.givens import tidy_mass
 from symprob.teaching.explain.integration.formula_reading import without_ones
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, after, display, operands_of, quantities
+from symprob.teaching.explain.moves import Move, Reason, display, in_turn, operands_of, quantities, saying
 from symprob.teaching.explain.numerals import number_term, over, worked_text
 
 _MOST_MASSES = 6  # that are written one by one
@@ -75,7 +74,7 @@ class _Law(NamedTuple):
 
     def move(self, steps: list[Move]) -> Move:
         first = replace(steps[0], reason=Reason(steps[0].reason.text, (*self.shown, *steps[0].reason.shown)))
-        return replace(after(first, *steps[1:]), uses=self.uses)
+        return replace(in_turn(first, *steps[1:]), uses=self.uses)
 
 
 def _law_of(context: Context, subject: Term, given: Term) -> _Law | None:
@@ -137,8 +136,8 @@ def by_counting_values(context: Context, term: Term) -> Iterator[Move]:
     if not (part := _clipped(context, law, asked)) or not (part.low or part.high) or context.value(term) is None:
         return
     said = f"{worked_text(found[0])} takes {' '.join(_counts(context, law, part, worked_text(term.event)))}"
-    move = Move("counting", number_term(context.fixed(term)), Reason(shown=(results.Prose(said),)))
-    yield Move("algebra", move.result, before=(WorkingLine(move.result, (move,)),))
+    move = Move("counting", number_term(context.fixed(term)), saying(said))
+    yield in_turn(move, Move("algebra", move.result))
 
 
 def _counts(context: Context, law: Uniform, part: Bounds, event: str) -> Iterator[str]:
@@ -371,7 +370,7 @@ def discrete_quantile(context: Context, term: Term) -> Iterator[Move]:
             if is_rational(value := context.value(term)):
                 below, at = (Prob(op("<=", subject, Const(value - step)), given) for step in (1, 0))
                 said = f"So {worked_text(below)} < {worked_text(level)}, and {worked_text(op('>=', at, level))}."
-                reason = Reason("the least value at which the CDF reaches it", (results.Prose(said),))
+                reason = saying(said, text="the least value at which the CDF reaches it")
                 yield Move("quantile", Const(value), reason, uses=(below, at))
 
 
@@ -395,16 +394,8 @@ def moment_by_a_closure_law(context: Context, term: Term) -> Iterator[Move]:
 
 
 def of_a_joint_normal(context: Context, term: Term) -> Iterator[Move]:
-    """A mean, a variance or a covariance that its draw lists."""
-    if not isinstance(term, Moment) or term.kind not in ("E", "Var", "Cov"):
-        return
-    names = [each.name if isinstance(each, RandomVar) else "" for each in term.operands]
-    for draw in context.model.draws.get(names[0], ()):
-        is_its_case = draw.condition == term.given and not mentioned(*law_terms(draw.law))
-        if isinstance(draw.law, JointNormal) and is_its_case and names[-1] in draw.targets:
-            means, rows = draw.law.split(len(draw.targets))
-            first, last = draw.targets.index(names[0]), draw.targets.index(names[-1])
-            yield Move("given", means[first] if term.kind == "E" else rows[first][last])
+    if isinstance(term, Moment) and (listed := stated_moment(context.model, term)):
+        yield Move("given", listed)
 
 
 def without_memory(context: Context, term: Term) -> Iterator[Move]:
@@ -467,4 +458,4 @@ def in_a_race(context: Context, term: Term) -> Iterator[Move]:
     rates = [each.law.rate for each in laws if each and not each.why and isinstance(each.law, Exponential)]
     if len(rates) == len(waits) and are_independent(context.model, waits, TRUE):
         law = "Of independent exponential waits, each ends first with probability its rate over the sum of the rates."
-        yield Move("given", op("/", rates[0], op("+", *rates)), Reason("a race of exponentials", (results.Prose(law),)))
+        yield Move("given", op("/", rates[0], op("+", *rates)), saying(law, text="a race of exponentials"))

@@ -1,6 +1,6 @@
 """An event about one random number, as the intervals in which that number then lies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cmp_to_key
 from itertools import groupby
@@ -22,6 +22,7 @@ from symprob.model.terms import (
     free_symbols,
     is_op,
     is_random,
+    nested_operands,
     op,
     replaced,
 )
@@ -80,8 +81,9 @@ def is_whole(model: FactBase, term: Term) -> bool:
 def worked_out(term: Term) -> Term:
     """The term with its plain arithmetic done, in decimals if it was in decimals."""
     folded = fold(term, {})
-    is_new = isinstance(folded, Const) and is_rational(folded.value) and not isinstance(term, Const)
-    return spelled_like(term, folded.value) if isinstance(folded, Const) and is_new else _with_minus_signs(folded)
+    if isinstance(folded, Const) and is_rational(folded.value) and not isinstance(term, Const):
+        return spelled_like(term, folded.value)
+    return _with_minus_signs(folded)
 
 
 def _with_minus_signs(term: Term) -> Term:
@@ -130,12 +132,9 @@ def holds(context: Context, left: Term, link: str, right: Term) -> bool:
     return context.value(op("if", op(link, left, right), ONE, Const(0))) == 1
 
 
-def comparisons(event: Term) -> Iterator[Term]:
+def comparisons(event: Term) -> list[Term]:
     """The parts that `and`, `or` and `not` join."""
-    if is_op(event, "and", "or", "not"):
-        yield from (each for part in event.operands for each in comparisons(part))
-    else:
-        yield event
+    return nested_operands(event, "and", "or", "not")
 
 
 def union_of(subject: Term, intervals: Sequence[Bounds]) -> Term:

@@ -16,6 +16,7 @@ from symprob.model.dummies import with_dummies
 from symprob.model.events import de_morgan
 from symprob.model.functions import fold, outcome_of
 from symprob.model.terms import (
+    MIRRORED,
     ONE,
     ZERO,
     Const,
@@ -40,10 +41,9 @@ from symprob.phrases import counted
 from symprob.render.decimals import decimal_of
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.number_line import holds
-from symprob.teaching.explain.moves import Move, Reason, after, quantities, worked
+from symprob.teaching.explain.moves import Move, Reason, in_turn, quantities, saying, with_a_chain
 from symprob.teaching.explain.numerals import TooLong, formula_term, number_term, over, spelled_like, worked_text
 
-_TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _IN_WORDS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
 _MOST_TRIED = 30  # values of n in a table
 _MOST_LISTED, _MOST_TUPLES, _MOST_ORDERS = 12, 20_000, 24
@@ -51,7 +51,7 @@ _MOST_LISTED, _MOST_TUPLES, _MOST_ORDERS = 12, 20_000, 24
 
 def least_or_greatest(context: Context, term: Term) -> Iterator[Move]:
     match term:
-        case SetBuilder("min" | "max", ((dummy, Const(int(low)), _),), Op(link, sides)) if link in _TURNED:
+        case SetBuilder("min" | "max", ((dummy, Const(int(low)), _),), Op(link, sides)) if link in _IN_WORDS:
             if is_random(term) or (best := context.value(term)) is None:
                 return
         case _:
@@ -59,7 +59,7 @@ def least_or_greatest(context: Context, term: Term) -> Iterator[Move]:
     n = Param(dummy.name)
     subject, bound = (with_dummies(each, {dummy: n}) for each in sides)
     if n not in walk(subject) and not has_probability(subject):
-        subject, bound, link = bound, subject, _TURNED[link]
+        subject, bound, link = bound, subject, MIRRORED[link]
     uses = tuple(each for each in quantities(subject) if not context.is_a_symbol(each))
     formula, level = context.value(subject), context.value(bound)
     if formula is None or level is None or parameters(formula) != [n.name] or parameters(level):
@@ -101,7 +101,7 @@ class _SearchInN:
             shift, left = left.as_independent(n, as_Add=True)
             scale, left = left.as_independent(n, as_Add=False)
             if (shift, scale) != (0, 1):
-                level, link = (level - shift) / scale, link if sign(scale) > 0 else _TURNED[link]
+                level, link = (level - shift) / scale, link if sign(scale) > 0 else MIRRORED[link]
                 bound = spelled_like(bound, level) if level.is_Rational else _undone(bound, shift, scale)
                 steps.append(Move("algebra", self._with(link, _written(left), bound)))
             if left == n:
@@ -113,14 +113,14 @@ class _SearchInN:
                 base = formula_term(root, {})
                 if sign(level) <= 0:
                     never = Move("comparison", op("oo"), Reason(f"{worked_text(_written(left))} is always positive"))
-                    return after(*steps, never) if link.startswith("<") else None
+                    return in_turn(*steps, never) if link.startswith("<") else None
                 is_turned = sign(1 - root) > 0
                 why = f"take logs; {worked_text(op('log', base))} is {'negative' if is_turned else 'positive'}"
-                link, level = _TURNED[link] if is_turned else link, log(level) / log(root)
+                link, level = MIRRORED[link] if is_turned else link, log(level) / log(root)
                 left, bound = exponent, over(op("log", bound), op("log", base))
             elif left.is_Pow and left.exp.is_Rational and sign(level) > 0 and self._is_positive(left.base):
                 power, why = 1 / left.exp, "both sides are positive"
-                left, level, link = left.base, level**power, link if power > 0 else _TURNED[link]
+                left, level, link = left.base, level**power, link if power > 0 else MIRRORED[link]
                 bound = spelled_like(bound, level) if level.is_Rational else op("^", bound, number_term(power))
             else:
                 return None
@@ -130,8 +130,8 @@ class _SearchInN:
         if link.startswith(">") != (self._term.operator == "min"):
             return None
         decimal = decimal_of(tidied(self._context.fixed(bound)))
-        size = f", and the bound is {'about ' * (not decimal.exact)}{decimal.text}" if decimal else ""
-        return after(*steps, Move("rounding", line, Reason(f"{self._n.name} is a whole number{size}")))
+        size = f", and the bound is {'' if decimal.exact else 'about '}{decimal.text}" if decimal else ""
+        return in_turn(*steps, Move("rounding", line, Reason(f"{self._n.name} is a whole number{size}")))
 
     def _is_positive(self, formula: Expr) -> bool:
         low = self._term.ranges[0].low
@@ -173,7 +173,7 @@ class _SearchInN:
         met = f"{_IN_WORDS[self._link]} {worked_text(self._bound)}"
         reason = f"the {'first' if is_least else 'last'} {n.name} at which it is {met}"
         first = Move("given", self._with(self._link, formula, self._bound), Reason("the formula above"))
-        return after(first, Move("comparison", Const(best), Reason(reason, (results.Prose(words), table))))
+        return in_turn(first, Move("comparison", Const(best), Reason(reason, (results.Prose(words), table))))
 
 
 def _written(formula: Expr) -> Term:
@@ -207,15 +207,15 @@ def by_counting_tuples(context: Context, term: Term) -> Iterator[Move]:
                 f"{names[at]} in {counted(size, 'way')}" for at, size in zip(order, sizes, strict=True)
             )
             words = f"To meet the condition, choose {stages}. The earlier choices do not change these numbers."
-            yield Move("counting", op("*", *map(Const, sizes)), Reason("the choices multiply", (results.Prose(words),)))
+            yield Move("counting", op("*", *map(Const, sizes)), saying(words, text="the choices multiply"))
     if 0 < len(tuples) <= _MOST_LISTED:
         shown = [", ".join(map(str, each)) for each in [names, *tuples]]
         heading, *rest = (f"({each})" if names[1:] else each for each in shown)
         words = f"The values of {heading} that meet the condition are {', '.join(rest)}."
-        yield Move("counting", Const(len(tuples)), Reason(shown=(results.Prose(words),)))
+        yield Move("counting", Const(len(tuples)), saying(words))
     if len(names) > 1 and len(cases := Counter(each[0] for each in tuples)) <= _MOST_LISTED:
         words = f"For {names[0]} = {', '.join(map(str, cases))} in turn, count the choices of {', '.join(names[1:])}."
-        yield Move("counting", joined("+", map(Const, cases.values()), ZERO), Reason(shown=(results.Prose(words),)))
+        yield Move("counting", joined("+", map(Const, cases.values()), ZERO), saying(words))
 
 
 def _tuples(term: SetBuilder) -> list[tuple[int, ...]]:
@@ -253,7 +253,7 @@ def _on_a_line(term: SetBuilder, found: list[int]) -> Iterator[Move]:
     steps, (_, low, high) = {b - a for a, b in pairwise(found)}, term.ranges[0]
     if len(steps) == 1 and len(found) > 3:
         line = op("+", over(minus(Const(found[-1]), Const(found[0])), step := steps.pop()), ONE)
-        yield worked("counting", line, f"from {found[0]} to {found[-1]} in steps of {step}")
+        yield with_a_chain("counting", line, f"from {found[0]} to {found[-1]} in steps of {step}")
     elif len(found) <= _MOST_LISTED:
         return
     elif is_op(term.condition, "or"):

@@ -97,7 +97,7 @@ class EventSolver:
 
     def _comparison(self, event: Term, left: Term, link: str, right: Term) -> Term | None:
         if not is_random(left):
-            left, link, right = right, MIRRORED.get(link, link), left
+            left, link, right = right, MIRRORED[link], left
         if not is_random(right):
             return (
                 event
@@ -137,7 +137,7 @@ class EventSolver:
 
     def _peeled(self, term: Term, link: str, bound: Term) -> Term | None:
         """`term link bound` with the term's outermost operation undone, and then the others."""
-        mirrored = MIRRORED.get(link, link)
+        mirrored = MIRRORED[link]
         if link == "!=":
             return (equal := self._peeled(term, "=", bound)) and _denied(equal)
         match term:
@@ -200,8 +200,8 @@ class EventSolver:
             return None
         half = square_root((b * b - 4 * a * c) / (4 * a * a))
         low, high = (number_term(each(-b / (2 * a), half)) for each in (subtract, add))
-        variable, link = RandomVar(names[0]), link if a > 0 else MIRRORED.get(link, link)
-        sides = op(MIRRORED.get(link, link), variable, low), op(link, variable, high)
+        variable, link = RandomVar(names[0]), link if a > 0 else MIRRORED[link]
+        sides = op(MIRRORED[link], variable, low), op(link, variable, high)
         return _connected("and" if link in ("<", "<=", "!=") else "or", list(sides))
 
     def _is_positive(self, term: Term) -> bool:
@@ -216,14 +216,14 @@ class EventSolver:
         """A bound that was divided by a number with the sign of `factor`."""
         if self._holds(factor, ">", ZERO):
             return self._bound(inner, link, bound)
-        return self._bound(inner, MIRRORED.get(link, link), bound) if self._holds(factor, "<", ZERO) else None
+        return self._bound(inner, MIRRORED[link], bound) if self._holds(factor, "<", ZERO) else None
 
     def _in_size(self, inner: Term, link: str, bound: Term, size: Term) -> Term | None:
         if not self._holds(bound, ">", ZERO):
             return None
         if self._is_positive(inner):
             return self._bound(inner, link, size)
-        left, right = self._bound(inner, MIRRORED.get(link, link), op("neg", size)), self._bound(inner, link, size)
+        left, right = self._bound(inner, MIRRORED[link], op("neg", size)), self._bound(inner, link, size)
         return self._either("and" if link.startswith("<") else "or", left, right)
 
     def _rounded(self, rounding: str, inner: Term, link: str, bound: Term) -> Term | None:

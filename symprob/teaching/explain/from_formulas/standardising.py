@@ -31,7 +31,7 @@ def normal_steps(
     worked = [_with_ends(each, plain) for each in written]
     decimals = [decimal_of(tidied(each)) for each in numbers.values()]
     is_rounded = any(each and not each.exact for each in decimals)
-    table = Reason(f"z ≈ {' and '.join(each.text for each in decimals if each)}" * is_rounded)
+    table = Reason(f"z ≈ {' and '.join(each.text for each in decimals if each)}" if is_rounded else "")
     if subject:
         first = Move("standardising", Prob(union_of(standardised(subject), written), given))
         steps = [first, Move(READ_OFF, _by_phi(worked, {}), table)]

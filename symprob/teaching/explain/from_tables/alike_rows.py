@@ -9,7 +9,7 @@ from symprob.model.terms import TRUE, Op, Prob, Term, ValueSymbol, conjuncts, fr
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.count_terms import free_index
 from symprob.teaching.explain.from_tables.counting import OutcomeCounter
-from symprob.teaching.explain.from_tables.independent_parts import are_independent
+from symprob.teaching.explain.from_tables.independent_parts import are_separate
 from symprob.teaching.explain.from_tables.tails import masses_in, possible_values
 from symprob.teaching.explain.moves import quantities
 from symprob.teaching.explain.numerals import worked_text
@@ -48,7 +48,7 @@ def _as_products(context: Context, term: Term, rows: Sequence[Term]) -> Iterator
     if not isinstance(term, Prob) or term.given != TRUE or len(parts := conjuncts(term.event)) < 2:
         return
     factors = (Prob(part, TRUE) for row in rows if isinstance(row, Prob) for part in conjuncts(row.event))
-    if are_independent(context, parts, TRUE) and all(map(context.givens.look_up, factors)):
+    if are_separate(context, parts, TRUE) and all(map(context.givens.look_up, factors)):
         product = Op("*", tuple(Prob(part, TRUE) for part in parts))
         yield results.Prose(f"By independence, each entry is the product {worked_text(product)}. For instance:")
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from fractions import Fraction
 
-from symprob import results
-from symprob.maths.numbers import is_rational
 from symprob.model.functions import fold
 from symprob.model.terms import (
     ONE,
@@ -15,24 +13,19 @@ from symprob.model.terms import (
     Op,
     Term,
     children,
+    has_op,
     is_op,
     joined,
     op,
-    walk,
     with_children,
 )
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, operands_of
-from symprob.teaching.explain.numerals import over, product_of, spelled_like
+from symprob.teaching.explain.numerals import as_fraction, over, spelled_like, times
 
 _MOST_WRITTEN = 7  # terms of a sum that alternates
 _LARGEST_FACTORIAL = 1_000
 _LONGEST_COUNT = 10**8
-
-
-def argued(result: Term, *sentences: str) -> Move:
-    """The sentences are parts of their own, so that one that two counts share is said once."""
-    return Move("counting", result, Reason(shown=tuple(map(results.Prose, sentences))))
 
 
 def arithmetic_lines(line: Term) -> list[WorkingLine]:
@@ -40,11 +33,11 @@ def arithmetic_lines(line: Term) -> list[WorkingLine]:
     match line:
         case Op("/", (Op("/", (top, total)), Op("/", (bottom, same)))) if total == same:
             line = over(top, bottom)
-            first = [WorkingLine(line, (Move("algebra", line, Reason("the common denominator cancels")),))]
+            first = [Move("algebra", line, Reason("the common denominator cancels")).line]
             return [*first, WorkingLine(_with_counts_worked(with_children(line, _added_up)))]
         case Op("/", (top, Op("+", cases))) if top in cases and all(ratios := [_ratio(it, top) for it in cases]):
             line = over(1, joined("+", filter(None, ratios), ZERO))
-            return [WorkingLine(line, (Move("algebra", line, Reason("dividing through by the numerator")),))]
+            return [Move("algebra", line, Reason("dividing through by the numerator")).line]
     return [WorkingLine(_with_counts_worked(line))]
 
 
@@ -60,7 +53,7 @@ def bare_arithmetic(term: Term) -> WorkingLine:
             line = over(_factorials(sum(sizes)), _factorials(*sizes))
         case _:
             return WorkingLine(with_children(term, _worked_out))
-    return WorkingLine(line, (Move("algebra", line, Reason("by definition")),))
+    return Move("algebra", line, Reason("by definition")).line
 
 
 def _factorials(*sizes: int) -> Term:
@@ -68,9 +61,8 @@ def _factorials(*sizes: int) -> Term:
 
 
 def _worked_out(term: Term) -> Term:
-    number = fold(term, {})
-    is_a_fraction = isinstance(number, Const) and is_rational(number.value) and not isinstance(term, Const)
-    return spelled_like(term, number.value) if isinstance(number, Const) and is_a_fraction else number
+    number = None if isinstance(term, Const) else as_fraction(term)
+    return fold(term, {}) if number is None else spelled_like(term, number)
 
 
 def _added_up(term: Term) -> Term:
@@ -83,21 +75,20 @@ def _ratio(top: Term, bottom: Term) -> Term | None:
     for product, by_exponent in zip((top, bottom), bases, strict=True):
         for factor in operands_of("*", product):
             base, exponent = factor.operands if is_op(factor, "^") else (factor, ONE)
-            if not isinstance(base := fold(base, {}), Const) or not isinstance(base.value, int | Fraction):
+            if (number := as_fraction(base)) is None:
                 return None
-            by_exponent[exponent] = by_exponent.get(exponent, Fraction(1)) * base.value
+            by_exponent[exponent] = by_exponent.get(exponent, 1) * number
     above, below = bases
     if above.keys() != below.keys() or above.keys() == {ONE} or not all(below.values()):
         return None
     shares = {exponent: Const(above[exponent] / below[exponent]) for exponent in above}
-    return product_of(it if ONE in (it, exponent) else op("^", it, exponent) for exponent, it in shares.items())
+    return times(*(it if ONE in (it, exponent) else op("^", it, exponent) for exponent, it in shares.items()))
 
 
 def _with_counts_worked(line: Term) -> Term:
     """The line with a number for the top and the bottom of each quotient of counts, where those are short."""
-    if is_op(line, "/") and any(is_op(part, "C", "perm") for part in walk(line)):
-        sides = [each.value if isinstance(each := fold(side, {}), Const) else None for side in line.operands]
-        counts = [int(each) for each in sides if isinstance(each, int | Fraction) and each.denominator == 1]
+    if is_op(line, "/") and has_op(line, "C", "perm"):
+        counts = [int(each) for each in map(as_fraction, line.operands) if each is not None and each.denominator == 1]
         if len(counts) == 2 and max(counts) < _LONGEST_COUNT:
             return over(*counts)
     return with_children(line, _with_counts_worked) if isinstance(line, Op) else line
@@ -125,7 +116,7 @@ def alternating(context: Context, last: int, size: Callable[[Term], Term]) -> Te
     j = free_index(context, "ji")
     sign, body = op("^", Const(-1), j), size(j)
     is_a_reciprocal = is_op(body, "/") and children(body)[0] == ONE
-    return sum_over(j, 0, last, over(sign, children(body)[1]) if is_a_reciprocal else product_of([sign, body]))
+    return sum_over(j, 0, last, over(sign, children(body)[1]) if is_a_reciprocal else times(sign, body))
 
 
 def ways_to_choose(size: Term, count: Term) -> Term:

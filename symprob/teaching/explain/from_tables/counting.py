@@ -32,8 +32,8 @@ from symprob.model.variables import label
 from symprob.phrases import with_and
 from symprob.render.notes import tabulated
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason
-from symprob.teaching.explain.numerals import over, product_of, worked_text
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, saying
+from symprob.teaching.explain.numerals import over, times, worked_text
 from symprob.teaching.explain.reasons import named
 
 _MOST_OUTCOMES = 50_000
@@ -100,7 +100,7 @@ class OutcomeCounter:
             return
         if term.given == TRUE and self._subject() == "a card":
             sentence = f"{top} of the {bottom} cards {'has' if top == 1 else 'have'} {worked_text(term.event)}."
-            yield Move("counting", over(top, bottom), Reason(shown=(results.Prose(sentence),)))
+            yield Move("counting", over(top, bottom), saying(sentence))
             return
         count = "none" if not top else "all" if top == bottom else f"{top:,}"
         among, before = f"the {bottom:,} equally likely outcomes of {self._subject()}", []
@@ -156,7 +156,7 @@ class OutcomeCounter:
         if 1 < len(fit) <= _MOST_CELLS:
             cells = (f"{it:,} with {_outcome(values)}" for values, it in fit.items())
             sentence, top = f"{sentence}: {', '.join(cells)}", Op("+", tuple(map(Const, fit.values())))
-        yield Move("counting", over(top, total), Reason(shown=(results.Prose(f"{sentence}."),)))
+        yield Move("counting", over(top, total), saying(f"{sentence}."))
 
     def _of_rows(self, term: Prob, count: int, total: int) -> Iterator[Move]:
         """A share of the rows of data that meet the condition."""
@@ -164,7 +164,7 @@ class OutcomeCounter:
             given, event = (with_and(list(map(worked_text, conjuncts(it)))) for it in (term.given, term.event))
             those = f"{total:,} of the {self._counted:,} rows {'has' if total == 1 else 'have'} {given}"
             sentence = f"In the data, {those}. Of those, {count:,} {'has' if count == 1 else 'have'} {event}."
-            yield Move("counting", over(count, total), Reason(shown=(results.Prose(sentence),)))
+            yield Move("counting", over(count, total), saying(sentence))
 
     def by_rows(self, term: Prob) -> Iterator[Move]:
         """Too many outcomes to list, counted for each value of all the variables but the last."""
@@ -181,7 +181,7 @@ class OutcomeCounter:
             sentence = f"Of the {whole}, count those with {worked_text(term.event)} for each value of {first}: "
             sentence += f"{listed}."
             top = joined("+", map(Const, rows.values()), ZERO) if len(rows) <= 2 * _MOST_SIZES else rows.total()
-            yield Move("counting", over(top, total), Reason(shown=(results.Prose(sentence),)))
+            yield Move("counting", over(top, total), saying(sentence))
 
     def _list(self, outcomes: Collection[Values]) -> str:
         """The outcomes, with events by name: `(A, not B)`."""
@@ -212,9 +212,10 @@ class OutcomeCounter:
             one = self._chance(next(iter(cells)))
             like = "" if self._context.givens.look_up(one) else "Worked out like the first, "
             sentence = f"The event holds for {len(cells)} outcomes: {listed}. {like}{'all' if like else 'All'} have "
-            shown = (results.Prose(f"{sentence}the same probability."),)
-            reason = Reason(f"{len(cells)} equally likely cases", shown, is_a_plan=True)
-            yield Move("addition-rule", product_of([Const(len(cells)), one]), reason)
+            reason = saying(
+                f"{sentence}the same probability.", text=f"{len(cells)} equally likely cases", is_a_plan=True
+            )
+            yield Move("addition-rule", times(Const(len(cells)), one), reason)
         if len(cells) <= _MOST_CELLS:
             total = joined("+", map(self._chance, cells), ZERO)
             yield (
@@ -223,7 +224,7 @@ class OutcomeCounter:
         sizes = Counter(cells.values())
         if len(sizes) <= _MOST_SIZES and len(cells) <= limits.current().max_work:
             first = {chance: values for values, chance in reversed(cells.items())}
-            terms = [product_of([Const(count), self._chance(first[chance])]) for chance, count in sizes.items()]
+            terms = [times(Const(count), self._chance(first[chance])) for chance, count in sizes.items()]
             reason = Reason("equally likely outcomes are taken together") if len(sizes) < len(cells) else NO_REASON
             yield Move("counting", joined("+", terms, ZERO), reason)
 

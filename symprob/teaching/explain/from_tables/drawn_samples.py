@@ -31,10 +31,10 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.count_terms import argued, choose
+from symprob.teaching.explain.from_tables.count_terms import choose
 from symprob.teaching.explain.givens import assignment
-from symprob.teaching.explain.moves import Move, Reason
-from symprob.teaching.explain.numerals import is_in_decimals, over, power, product_of
+from symprob.teaching.explain.moves import Move, Reason, saying
+from symprob.teaching.explain.numerals import is_in_decimals, over, power, times
 
 _MOST_IN_ORDER = 8
 
@@ -112,10 +112,10 @@ def in_increasing_order(context: Context, term: Prob) -> Iterator[Move]:
     if not sample.from_urn:
         whole, opening = sample.outcomes()
         why = f"Each set of {size} different values can be put in this order in just one way."
-        yield argued(over(choose(kinds, size), whole), opening, why)
+        yield Move("counting", over(choose(kinds, size), whole), saying(opening, why))
     elif sample.total == kinds:
         why = f"Whichever {size} values are drawn, their {size}! orders are equally likely, and one of them fits."
-        yield argued(over(1, op("!", Const(size))), why)
+        yield Move("counting", over(1, op("!", Const(size))), saying(why))
 
 
 def by_symmetry(context: Context, term: Prob) -> Iterator[Move]:
@@ -172,7 +172,9 @@ def one_draw_at_a_time(context: Context, term: Prob) -> Iterator[Move]:
             )
             whole = op("perm", Const(sample.total - len(seen)), Const(len(asked)))
             sentence = f"The {text_of(whole)} ways to make the draws in order are equally likely."
-            yield argued(over(product_of(tops), whole), f"{sentence} Fill each place in turn from what is left.")
+            yield Move(
+                "counting", over(times(*tops), whole), saying(f"{sentence} Fill each place in turn from what is left.")
+            )
     elif len(asked) > 2:
         yield Move("chain-rule", Op("*", tuple(shares)), Reason("each draw is from what is left"))
     else:

@@ -59,6 +59,7 @@ from symprob.teaching.explain.moves import (
     after_moves,
     chain_of,
     quantities,
+    saying,
     substituted,
 )
 from symprob.teaching.explain.numerals import (
@@ -69,8 +70,8 @@ from symprob.teaching.explain.numerals import (
     is_in_decimals,
     number_term,
     polynomial_in_decimals,
-    product_of,
     spelled_like,
+    times,
     worked_text,
 )
 from symprob.teaching.explain.on_moments.moment_ways import moment_moves
@@ -387,7 +388,7 @@ class Equations:
         else:
             lines += self._put_in(last, goal.uses)
         shown += [part for each in solutions for part in chain_of(self._meaning(each), [self._line(each)])]
-        opening = WorkingLine(term, (Move("algebra", term, Reason(shown=tuple(shown))),))
+        opening = Move("algebra", term, Reason(shown=tuple(shown))).line
         result = spelled_like(lines[-1].result, value) if lines else number_term(value)
         return Move("algebra", result, before=(opening, *lines))
 
@@ -404,7 +405,7 @@ class Equations:
             return None
 
         def with_sum(total: Expr) -> Term:
-            scaled = product_of([symbols.term(abs(size)), symbols.term(total)])
+            scaled = times(symbols.term(abs(size)), symbols.term(total))
             return joined("+", [symbols.term(start)] * (start != 0) + [scaled if size > 0 else op("neg", scaled)], ZERO)
 
         lines = [WorkingLine(with_sum(whole)), WorkingLine(with_sum(rest), uses_earlier=True)]
@@ -420,7 +421,7 @@ class Equations:
                 one, other = (" = ".join(map(text, each.stated)) for each in (first, second))
                 how = f"Adding {one} to {other}" if way > 0 else f"Subtracting {one} from {other}"
                 shown = (*first.shown, *second.shown, results.Prose(f"{how} gives {text(left)} = {text(right)}, so"))
-                opening = WorkingLine(term, (Move("algebra", term, Reason(shown=shown)),))
+                opening = Move("algebra", term, Reason(shown=shown)).line
                 return Move("algebra", result, before=(opening, *lines, WorkingLine(result, uses_earlier=True)))
         raise TooLong
 
@@ -454,7 +455,7 @@ class Equations:
         others = self._unknowns.lines(number)
         left, right = (its[-1].result if its else side for its, side in ((lines, move.result), (others, number)))
         self._symbols.spellings += [left, right]
-        start, chain = number, [WorkingLine(move.result, (move,)), *lines]
+        start, chain = number, [move.line, *lines]
         if lines and len(others) == 1 and not has_probability(right):  # one chain then joins the two sides
             start, chain, others = right, [WorkingLine(number, others[0].moves), *chain], []
         shown = chain_of(start, chain) if lines or move.rule != "given" else []
@@ -469,15 +470,15 @@ class Equations:
     def _line(self, solution: _Solution) -> WorkingLine:
         equation, result = solution.equation, self._symbols.term(solution.formula)
         if equation.gives(solution.unknown) and not equation.shown:
-            return WorkingLine(result, (Move("given", result),))
+            return Move("given", result).line
         if not equation.uses and {equation.left, equation.right} == {solution.unknown, solution.formula}:
-            return WorkingLine(result, (Move("algebra", result, Reason(shown=(results.Prose("So"),))),))
+            return Move("algebra", result, saying("So")).line
         if solution.is_a_root:
             words = f"{self._as_a_polynomial(equation, solution.unknown)} {self._why_this_root(solution)}"
         else:
             sides = " = ".join(map(self._symbols.text, (equation.left, equation.right)))
             words = f"{self._with_others(equation)} {sides}, so"
-        return WorkingLine(result, (Move("algebra", result, Reason(shown=(results.Prose(words),))),))
+        return Move("algebra", result, saying(words)).line
 
     def _with_others(self, equation: _Equation) -> str:
         used = " and ".join(self._symbols.text(each.unknown) for each in equation.uses)
@@ -517,7 +518,7 @@ class Equations:
         if are_equal(other, solution.formula):
             return "So"
         meaning = symbols.meanings[unknown]
-        said = f"The root {f'{worked_text(meaning)} = ' * isinstance(meaning, Param)}{symbols.text(other)}"
+        said = f"The root {f'{worked_text(meaning)} = ' if isinstance(meaning, Param) else ''}{symbols.text(other)}"
         if isinstance(meaning, Prob) and (sign(other) < 0 or sign(other - 1) > 0):
             return f"{said} is {'negative' if sign(other) < 0 else 'above 1'}, so it is not a probability. That leaves"
         rows = (row for table in self._context.engine.tables.values() for row in table.rows.values())

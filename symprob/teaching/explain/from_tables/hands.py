@@ -40,10 +40,10 @@ from symprob.model.terms import (
 from symprob.model.variables import label
 from symprob.phrases import counted, with_and
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.count_terms import alternating, argued, choose, ways_to_choose
+from symprob.teaching.explain.from_tables.count_terms import alternating, choose, ways_to_choose
 from symprob.teaching.explain.from_tables.drawn_samples import DrawnSample, sample_of
-from symprob.teaching.explain.moves import Move
-from symprob.teaching.explain.numerals import as_decimal, over, power, product_of, worked_text
+from symprob.teaching.explain.moves import Move, saying
+from symprob.teaching.explain.numerals import as_decimal, over, power, times, worked_text
 from symprob.teaching.explain.reasons import named
 
 Hand: TypeAlias = tuple[int, ...]  # the kind of each draw, in order of kind
@@ -180,7 +180,7 @@ def _orders(counts: Sequence[int]) -> Term:
     if len(counts) < 3:
         return choose(sum(counts), counts[0]) if counts[1:] else ONE
     whole, *repeats = (op("!", Const(each)) for each in (sum(counts), *(count for count in counts if count > 1)))
-    return over(whole, product_of(repeats)) if repeats else whole
+    return over(whole, times(*repeats)) if repeats else whole
 
 
 def _patterns(size: int, most: int, parts: int) -> Iterator[Pattern]:
@@ -210,7 +210,9 @@ def _by_patterns(context: Context, sample: DrawnSample, event: Term, noun: str, 
         whole, opening = sample.outcomes()
         lead = f"Count those in which {name} {'fails' if is_most else 'holds'}"
         cases = f": {words[0]}." if len(words) == 1 else f". There are {len(words)} cases: {'; or '.join(words)}."
-        yield _or_its_complement(argued(over(joined("+", ways, ZERO), whole), opening, f"{lead}{cases}"), is_most)
+        yield _or_its_complement(
+            Move("counting", over(joined("+", ways, ZERO), whole), saying(opening, f"{lead}{cases}")), is_most
+        )
 
 
 def so_many_values(context: Context, sample: DrawnSample, count: int, noun: str) -> Move:
@@ -219,11 +221,11 @@ def so_many_values(context: Context, sample: DrawnSample, count: int, noun: str)
 
     def within(values: Term) -> Term:
         if sample.from_urn:
-            return op("C", fold(product_of([Const(copies), values]), {}), Const(size))
+            return op("C", fold(times(Const(copies), values), {}), Const(size))
         return power(values, size)
 
     def missing(j: Term) -> Term:
-        return product_of([ways_to_choose(Const(count), j), within(difference(Const(count), j))])
+        return times(ways_to_choose(Const(count), j), within(difference(Const(count), j)))
 
     fewest = -(-size // copies) if sample.from_urn else 1
     whole, opening = sample.outcomes()
@@ -234,7 +236,7 @@ def so_many_values(context: Context, sample: DrawnSample, count: int, noun: str)
         f"choose j {noun}s to be missing, which leaves {left} outcomes."
     )
     ways = [ways_to_choose(Const(kinds), Const(count)), alternating(context, count - fewest, missing)]
-    return argued(over(product_of(ways), whole), opening, sentence)
+    return Move("counting", over(times(*ways), whole), saying(opening, sentence))
 
 
 def _shorter_side(fits: Mapping[tuple[int, ...], bool]) -> tuple[bool, list[tuple[int, ...]]]:
@@ -267,7 +269,7 @@ def _with_pattern(sample: DrawnSample, pattern: Pattern, noun: str) -> tuple[Ter
     if not sample.from_urn:
         factors.append(_orders(pattern))
         steps.append("their order")
-    return product_of(factors), f"choose {', then '.join(steps)}"
+    return times(*factors), f"choose {', then '.join(steps)}"
 
 
 def _kinds(sample: DrawnSample, event: Term) -> list[list[Value]]:
@@ -305,26 +307,30 @@ def _by_kinds(sample: DrawnSample, event: Term, noun: str, name: str) -> Iterato
         listed = (f"{_hand(kinds, hand)} in {counted(count, 'order')}" for hand, count in orders.items())
         whole, opening = sample.outcomes()
         chance = over(joined("+", map(Const, orders.values()), ZERO), whole)
-        yield _or_its_complement(argued(chance, opening, f"{lead} one of these: {', '.join(listed)}."), is_most)
+        yield _or_its_complement(
+            Move("counting", chance, saying(opening, f"{lead} one of these: {', '.join(listed)}.")), is_most
+        )
         return
     terms = Counter(_with_kinds(sample, weights, hand) for hand in chosen)
     if len(terms) > _MOST_TERMS:
         return
-    total = joined("+", (product_of([Const(count), each]) for each, count in terms.items()), ZERO)
+    total = joined("+", (times(Const(count), each) for each, count in terms.items()), ZERO)
     is_mixed = any(len(set(hand)) > 1 for hand in chosen)
     are_numbers = all(len(kind) == 1 and is_rational(kind[0]) and not isinstance(kind[0], bool) for kind in kinds)
     if are_numbers and size <= _MOST_TERMS:
-        cases = f"the {noun}s {' or '.join(_hand(kinds, hand) for hand in chosen)}{', in any order' * is_mixed}"
+        cases = (
+            f"the {noun}s {' or '.join(_hand(kinds, hand) for hand in chosen)}{', in any order' if is_mixed else ''}"
+        )
     else:
         cases = "; or ".join(_in_words(sample, kinds, hand, noun) for hand in chosen)
     if sample.from_urn:
         whole, opening = sample.outcomes()
-        yield _or_its_complement(argued(over(total, whole), opening, f"{lead} {cases}."), is_most)
+        yield _or_its_complement(Move("counting", over(total, whole), saying(opening, f"{lead} {cases}.")), is_most)
     else:
         sentence = f"{lead} {cases}."
         if is_mixed:
             sentence += " Multiply the number of orders by the probability of any one order."
-        move = argued(total, sentence)
+        move = Move("counting", total, saying(sentence))
         yield _or_its_complement(move if is_mixed else replace(move, rule="independence"), is_most)
 
 
@@ -333,9 +339,9 @@ def _with_kinds(sample: DrawnSample, weights: Sequence[Fraction], hand: Hand) ->
     counts = Counter(hand)
     if sample.from_urn:
         factors = [choose(weights[at], count) for at, count in counts.items()]
-        return power(factors[0], len(factors)) if len(set(factors)) == 1 and factors[3:] else product_of(factors)
+        return power(factors[0], len(factors)) if len(set(factors)) == 1 and factors[3:] else times(*factors)
     chances = (as_decimal(weights[at]) if sample.in_decimals else Const(weights[at]) for at in counts)
-    return product_of([_orders(list(counts.values())), *map(power, chances, counts.values())])
+    return times(_orders(list(counts.values())), *map(power, chances, counts.values()))
 
 
 def _hand(kinds: Sequence[Sequence[Value]], hand: Hand) -> str:

@@ -39,7 +39,7 @@ from symprob.model.unparse import text_of
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.givens import assignment
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine
+from symprob.teaching.explain.moves import Move, Reason, operands_of
 from symprob.teaching.explain.numerals import power
 
 _LARGEST_DEFINITION = 200  # terms, past which it is not written out again
@@ -60,7 +60,7 @@ def sources(context: Context, term: Term, known: Collection[str] = ()) -> list[s
     return list(found)
 
 
-def independent_groups(context: Context, parts: Sequence[Term], given: Term) -> list[list[Term]]:
+def groups_by_the_tables(context: Context, parts: Sequence[Term], given: Term) -> list[list[Term]]:
     """The parts in groups that are independent given the event. There is one group where that is not shown."""
     model = context.model
     if (known := assignment(model, given)) is None:
@@ -76,8 +76,9 @@ def independent_groups(context: Context, parts: Sequence[Term], given: Term) -> 
     return groups if all(context.reasons.are_separated(*each) for each in halves) else [list(parts)]
 
 
-def are_independent(context: Context, parts: Sequence[Term], given: Term) -> bool:
-    return len(independent_groups(context, parts, given)) == len(parts)
+def are_separate(context: Context, parts: Sequence[Term], given: Term) -> bool:
+    """Whether the tables or the facts show the parts to be mutually independent, given the event."""
+    return len(groups_by_the_tables(context, parts, given)) == len(parts)
 
 
 def among(subject: Term, chosen: Sequence[Value], values: Sequence[Value]) -> Term:
@@ -112,11 +113,10 @@ def _product(context: Context, factors: Sequence[Term]) -> Term:
 
 def as_a_product(context: Context, term: Prob) -> Iterator[Move]:
     """P(A, B, C) = P(A) P(B) P(C), or P(A)^3."""
-    groups = independent_groups(context, conjuncts(context.unfolded(term.event)), term.given)
+    groups = groups_by_the_tables(context, conjuncts(context.unfolded(term.event)), term.given)
     if len(groups) > 1:
         product = _product(context, [Prob(all_of(group), term.given) for group in groups])
-        has_a_power = any(is_op(each, "^") for each in (product, *getattr(product, "operands", ())))
-        if has_a_power:
+        if any(is_op(each, "^") for each in operands_of("*", product)):
             on = f"given {with_and(list(mentioned(term.given)))}, " if mentioned(term.given) else ""
             alike = "each has" if is_op(product, "^") else "like events have"
             yield Move("independence", product, Reason(f"{on}{alike} the same probability"))
@@ -133,14 +133,14 @@ def with_its_definition(context: Context, term: Prob | Moment, move: Move) -> Mo
         return move
     opened = replaced(term, lets)
     reason = Reason(f"the definition of {with_and(list(map(text_of, lets)))}")
-    return replace(move, before=(WorkingLine(opened, (Move("given", opened, reason),)), *move.before))
+    return replace(move, before=(Move("given", opened, reason).line, *move.before))
 
 
 def at_least_one(context: Context, term: Prob) -> Iterator[Move]:
     """A union is 1 minus the chance of none of its events, and `not all` is 1 minus the chance of all."""
     match context.unfolded(term.event):
         case Op("or", parts):
-            groups = [joined("or", each, TRUE) for each in independent_groups(context, parts, term.given)]
+            groups = [joined("or", each, TRUE) for each in groups_by_the_tables(context, parts, term.given)]
             if len(groups) > 1 and any(len(mentioned(group)) > 1 for group in groups):
                 fails = _product(context, [minus(ONE, Prob(group, term.given)) for group in groups])
                 yield Move("complement", minus(ONE, fails), Reason("none of these independent events"))

@@ -104,7 +104,7 @@ def _with_its_reason(term: Term, move: Move) -> Move:
         return move
     if move.rule == "addition-rule" and any(len(conjuncts(each)) > 2 for each in events):
         is_of_three = any(len(operands_of("or", each)) > 2 for each in events)
-        return replace(move, reason=Reason("inclusion and exclusion" * is_of_three))
+        return replace(move, reason=Reason("inclusion and exclusion" if is_of_three else ""))
     if move.rule == "marginalization":
         whole = min(map(conjuncts, events), key=len)
         cases = list(dict.fromkeys(part for each in events for part in conjuncts(each) if part not in whole))
@@ -163,7 +163,7 @@ class LawSearch:
         before: tuple[WorkingLine, ...] = ()
         if is_op(term.event, "not") and is_op(union := term.event.operands[0], "or"):  # so that the product rule fits
             spread = Prob(de_morgan(union), term.given)
-            step = WorkingLine(spread, (Move("event-logic", spread, Reason("De Morgan's law")),))
+            step = Move("event-logic", spread, Reason("De Morgan's law")).line
             term, before = spread, (step,) * (term == self._goal)
         for rewrite in rewrites(term, self._setting):
             budget.spend(Price.REWRITE)

@@ -12,7 +12,7 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.number_sources import counts_of, entries, sources
 from symprob.teaching.explain.from_tables.summaries import factor_names
 from symprob.teaching.explain.long_numbers import is_long, with_short_numbers
-from symprob.teaching.explain.moves import line_term
+from symprob.teaching.explain.moves import abridged, line_term, lines_in, with_lines
 
 _LONGEST_EVIDENCE = 28  # characters, past which it gets a name
 _FEWEST_MENTIONS = 2  # of evidence that gets a name
@@ -33,16 +33,12 @@ def set_out(
     parts = [replace(it, lines=_merged(it.lines)) if isinstance(it, results.Chain) else it for it in parts]
     if not is_read:
         return parts
-    terms = [each for line in _lines(parts) for each in walk(line_term(line)) if isinstance(each, Prob)]
+    terms = [each for line in lines_in(parts) for each in walk(line_term(line)) if isinstance(each, Prob)]
     opening = [results.Prose(each) for each in dict.fromkeys(_opening(context, asked, terms, parts))]
     steps = _before_the_answer(parts, answer)
     if any(_is_ungainly(line_term(it.lines[-1])) for it in steps):
         parts = [_in_decimals(it, it in steps) if isinstance(it, results.Chain) else it for it in parts]
     return [*opening, *_with_evidence_named(context, asked, terms, parts)]
-
-
-def _lines(parts: Sequence[results.WorkPart]) -> Iterator[results.WorkLine]:
-    return (line for it in parts if isinstance(it, results.Chain) for line in it.lines)
 
 
 def _merged(lines: Sequence[results.WorkLine]) -> tuple[results.WorkLine, ...]:
@@ -117,12 +113,7 @@ def _with_evidence_named(
     name = name_for(context, evidence, terms)
     if name is None or sum(_named(each, evidence, name) != each for each in terms) < _FEWEST_MENTIONS:
         return list(parts)
-
-    def shown(line: results.WorkLine) -> results.WorkLine:
-        short = _named(line_term(line), evidence, name)
-        return line if short == line_term(line) else replace(line, abridged=Worked(short))
-
-    chains = (replace(it, lines=tuple(map(shown, it.lines))) if isinstance(it, results.Chain) else it for it in parts)
+    chains = with_lines(parts, lambda line: abridged(line, lambda term: _named(term, evidence, name)))
     return [results.Prose(f"Write {text_of(name)} for the evidence: {text}."), *chains]
 
 

@@ -17,6 +17,7 @@ from symprob.model.terms import (
     all_of,
     children,
     conjuncts,
+    has_op,
     is_op,
     joined,
     measures_in,
@@ -30,7 +31,7 @@ from symprob.model.variables import Kind
 from symprob.teaching import laws
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.on_networks import by
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine
+from symprob.teaching.explain.moves import Move, Reason, in_turn
 from symprob.teaching.explain.numerals import worked_text
 
 _MOST_EVENTS = 6
@@ -47,7 +48,7 @@ def by_an_overlap(context: Context, term: Prob) -> Iterator[Move]:
     if shorter := next((each for each in forms if each != TRUE and meaning(each) == meaning(both)), None):
         definition = by(laws.definition, term)
         result = op("/", Prob(shorter, TRUE), Prob(term.given, TRUE))
-        yield Move("event-logic", result, before=(WorkingLine(definition.result, (definition,)),))
+        yield in_turn(definition, Move("event-logic", result))
 
 
 def by_inclusion_and_exclusion(context: Context, term: Prob, rule: str, reason: Reason) -> Iterator[Move]:
@@ -62,9 +63,9 @@ def by_inclusion_and_exclusion(context: Context, term: Prob, rule: str, reason: 
     ):
         words = Reason("exactly one means either, but not both")
         yield (first := Move("addition-rule", minus(Prob(either, term.given), Prob(both, term.given)), words))
-        yield Move("addition-rule", expanded, before=(WorkingLine(first.result, (first,)),))
+        yield in_turn(first, Move("addition-rule", expanded))
         return
-    is_a_count = len(events) > 2 and any(is_op(each, "count") for each in walk(context.unfolded(term.event)))
+    is_a_count = len(events) > 2 and has_op(context.unfolded(term.event), "count")
     shown = _times_counted(expanded) if is_a_count and is_op(expanded, "+") else ()
     yield Move(rule, expanded, Reason(reason.text, tuple(shown)))
 

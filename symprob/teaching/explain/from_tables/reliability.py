@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
 from typing import TypeAlias
 
-from symprob import results
 from symprob.maths.graphs import Groups
 from symprob.model.events import negation
 from symprob.model.terms import FALSE, TRUE, Prob, Term, all_of, conjuncts, is_op, joined, mentioned, op
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.independent_parts import are_independent
-from symprob.teaching.explain.moves import Move, Reason
+from symprob.teaching.explain.from_tables.independent_parts import are_separate
+from symprob.teaching.explain.moves import Move, Reason, saying
 from symprob.teaching.explain.numerals import worked_text
 
 PathSets: TypeAlias = set[frozenset[int]]  # each as the places of its components
@@ -28,7 +27,7 @@ def by_its_paths(context: Context, term: Prob) -> Iterator[Move]:
     parts = list(dict.fromkeys(written))
     if len(parts) == len(written) or len(parts) > _MOST_COMPONENTS or any(mentioned(each)[1:] for each in parts):
         return
-    if not are_independent(context, parts, TRUE):
+    if not are_separate(context, parts, TRUE):
         return
     paths = {frozenset(map(parts.index, conjuncts(path))) for path in event.operands}
     if whole := _series_parallel(paths, parts):
@@ -47,7 +46,7 @@ def by_its_paths(context: Context, term: Prob) -> Iterator[Move]:
             f"{worked_text(on)}. If not, it becomes {worked_text(off)}."
         )
         cases = (op("*", Prob(case, TRUE), Prob(left, TRUE)) for case, left in ((bridge, on), (negation(bridge), off)))
-        yield Move("total-probability", op("+", *cases), Reason(shown=(results.Prose(sentence),), is_a_plan=True))
+        yield Move("total-probability", op("+", *cases), saying(sentence, is_a_plan=True))
 
 
 def _depth(event: Term) -> int:

@@ -89,7 +89,7 @@ def write_choice(writer: SolutionWriter, term: Aggregate, answer: results.Answer
         tied = [row.exact for row in column.rows if row.values == answer.best[0] and answer.best[1:]]
         if tied and isinstance(tied[0], Fraction):
             number = worked_text(as_decimal(tied[0]))
-            end = f", which tie{f' at {number}' * (len(number) <= _LONGEST_TIED)}{end}"
+            end = f", which tie{f' at {number}' if len(number) <= _LONGEST_TIED else ''}{end}"
         writer.conclude(f"{start}{end}.")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from symprob import results
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import Scalar, parameters, tidied
 from symprob.model.events import de_morgan
@@ -46,7 +45,7 @@ from symprob.teaching.explain.from_tables.drawn_samples import (
 from symprob.teaching.explain.from_tables.hands import by_hands
 from symprob.teaching.explain.from_tables.independent_parts import (
     among,
-    are_independent,
+    are_separate,
     as_a_product,
     at_least_one,
     sources,
@@ -66,7 +65,7 @@ from symprob.teaching.explain.from_tables.tails import (
     with_a_part_known,
 )
 from symprob.teaching.explain.givens import assignment
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, quantities, substituted
+from symprob.teaching.explain.moves import Move, Reason, quantities, saying, substituted
 from symprob.teaching.explain.numerals import number_term, worked_text
 from symprob.teaching.explain.reasons import named
 
@@ -98,8 +97,8 @@ def with_thresholds(context: Context, term: Term) -> Iterator[Move]:
                 f"values of {text_of(subject)} that fit are" if fits[1:] else f"only {text_of(subject)} that fits is"
             )
             sentence = f"With {known}, the {which} {those}."
-            yield Move("event-logic", plain, Reason(shown=(results.Prose(sentence),)), uses=needs)
-    yield Move("event-logic", result, Reason(f"the value{'s' * (len(numbers) > 1)} put in"), uses=needs)
+            yield Move("event-logic", plain, saying(sentence), uses=needs)
+    yield Move("event-logic", result, Reason(f"the value{'s' if len(numbers) > 1 else ''} put in"), uses=needs)
 
 
 def _about(term: Term, value: Scalar) -> str:
@@ -159,7 +158,7 @@ def _is_observed(context: Context, term: Prob) -> bool:
 def _without_an_idle_condition(context: Context, term: Prob) -> Iterator[Move]:
     if term.given == TRUE or (_is_observed(context, term) and not OutcomeCounter(context, term).total()):
         return
-    if are_independent(context, [term.event, term.given], TRUE):
+    if are_separate(context, [term.event, term.given], TRUE):
         sides = [mentioned(term.event), mentioned(term.given)]
         is_short = sum(map(len, sides)) <= _MOST_OBSERVED
         why = " ⊥ ".join(map(named, sides)) if is_short else "the condition is about other variables"
@@ -179,7 +178,7 @@ def _in_its_statistic(context: Context, term: Prob) -> Iterator[Move]:
         if not is_op(plain, "in") and all(isinstance(each, int) for each in fits):
             reason = Reason(f"solving for {worked_text(subject) if isinstance(subject, RandomVar) else 'the sum'}")
             opened = Move("given", Prob(event, term.given), Reason("by definition"))
-            before = (WorkingLine(opened.result, (opened,)),) if event != term.event else ()
+            before = (opened.line,) if event != term.event else ()
             yield Move("event-logic", Prob(plain, term.given), reason, before)
 
 

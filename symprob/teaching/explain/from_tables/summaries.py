@@ -23,7 +23,7 @@ from symprob.teaching.explain.from_tables.number_sources import having
 from symprob.teaching.explain.from_tables.on_networks import by
 from symprob.teaching.explain.givens import Observed, assignment
 from symprob.teaching.explain.long_numbers import with_short_numbers
-from symprob.teaching.explain.moves import Move, Reason, Route, quantities
+from symprob.teaching.explain.moves import Move, Reason, Route, quantities, saying
 from symprob.teaching.explain.numerals import as_decimal, number_term, worked_text
 from symprob.teaching.explain.reasons import named
 
@@ -161,7 +161,7 @@ def _with_its_table(
     listed = tuple(results.Row(labels(cell), made.value(cell)) for cell in shown)
     table = results.Example(title, tuple(named([key]) for key in made.variables), listed)
     return [
-        results.Prose(f"{step}{', leaving out the rows that are 0' * (len(shown) < len(cells))}:"),
+        results.Prose(f"{step}{', leaving out the rows that are 0' if len(shown) < len(cells) else ''}:"),
         results.Listing((table,), with_decimals=True),
         results.Prose(f"For instance, the entry for {', '.join(labels(possible[0]))} is {total}."),
     ]
@@ -174,7 +174,7 @@ def _worked(line: Term) -> str:
     sides = (line, as_decimal(Fraction(as_number(number.value))))
     short = [with_short_numbers(each) for each in sides]
     texts = dict.fromkeys(worked_text(rounded or each) for rounded, each in zip(short, sides, strict=True))
-    return "about " * (len(texts) == 1 and any(short)) + (" ≈ " if any(short) else " = ").join(texts)
+    return ("about " if len(texts) == 1 and any(short) else "") + (" ≈ " if any(short) else " = ").join(texts)
 
 
 def is_for_tables(context: Context, term: Term) -> bool:
@@ -227,5 +227,5 @@ def _solved(context: Context, term: Term) -> Move:
     lines += [f"  {text_of(claim)}" for claim in claims[:_MOST_FACTS]]
     if len(claims) > _MOST_FACTS:
         lines.append(f"  and {len(claims) - _MOST_FACTS:,} more")
-    reason = Reason("solving the facts together", (results.Prose("\n".join(lines)),))
+    reason = saying("\n".join(lines), text="solving the facts together")
     return Move("given", number_term(context.fixed(term)), reason, is_derivation=False)

@@ -45,20 +45,20 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, label
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.count_terms import alternating, argued, free_index, sum_over, ways_to_choose
+from symprob.teaching.explain.from_tables.count_terms import alternating, free_index, sum_over, ways_to_choose
 from symprob.teaching.explain.from_tables.drawn_samples import sample_of
 from symprob.teaching.explain.from_tables.hands import by_hands, kind_in_words, so_many_values
 from symprob.teaching.explain.from_tables.independent_parts import (
     added,
     among,
-    are_independent,
+    are_separate,
     so_many_of,
     without_truths,
 )
 from symprob.teaching.explain.givens import assignment, law_given, tidy_mass
 from symprob.teaching.explain.long_numbers import is_awkward
-from symprob.teaching.explain.moves import Move, Reason, quantities
-from symprob.teaching.explain.numerals import as_decimal, number_term, over, product_of, spelled_like, worked_text
+from symprob.teaching.explain.moves import Move, Reason, quantities, saying
+from symprob.teaching.explain.numerals import as_decimal, number_term, over, spelled_like, times, worked_text
 
 _MOST_WRITTEN = 5  # terms of a sum, past which it has a sum sign
 _MOST_ADDED = 12  # terms, where there is no formula to put under one
@@ -105,10 +105,6 @@ def _runs(values: Sequence[Value], chosen: Sequence[Value]) -> list[list[Value]]
     return [list(run) for is_chosen, run in groupby(values, set(chosen).__contains__) if is_chosen]
 
 
-def _says(*sentences: str, text: str = "") -> Reason:
-    return Reason(text, (results.Prose(" ".join(sentences)),))
-
-
 # Statistics with a formula for their masses.
 
 
@@ -118,14 +114,14 @@ def by_masses(context: Context, term: Prob) -> Iterator[Move]:
     inner = _definition(context, subject)
     if masses := masses_in(context, subject, term):
         yield from _from_masses(context, subject, masses, values_that_fit(context, event, subject, masses.values), term)
-    elif is_op(inner, "count") and are_independent(context, inner.operands, term.given):
+    elif is_op(inner, "count") and are_separate(context, inner.operands, term.given):
         counts = values_that_fit(context, event, subject, range(len(inner.operands) + 1))
         yield from so_many_of(context, inner.operands, counts, term.given)
 
 
 def masses_in(context: Context, subject: Term, term: Prob) -> MassesOfAStatistic | None:
     inner = _definition(context, subject)
-    if is_op(inner, "count") and are_independent(context, inner.operands, term.given):
+    if is_op(inner, "count") and are_separate(context, inner.operands, term.given):
         return _of_trials(context, subject, inner.operands, term.given)
     return _masses_of(context, subject, inner, term.given) if context.has_tables(term) else None
 
@@ -141,7 +137,7 @@ def _settled(subject: Term, values: Sequence[Value], is_certain: bool, given: Te
     is_a_run = len(values) > _MOST_WRITTEN and set(values) == set(range(int(values[0]), int(values[-1]) + 1))
     those = f"{label(values[0])} to {label(values[-1])}" if is_a_run else ", ".join(map(label, values))
     sentence = f"{_given(given)}{text_of(subject)} can only be {'one of ' if values[1:] else ''}{those}."
-    return Move("given", ONE if is_certain else ZERO, _says(sentence))
+    return Move("given", ONE if is_certain else ZERO, saying(sentence))
 
 
 def _from_masses(
@@ -163,7 +159,7 @@ def _from_masses(
     elif len(steps := {int(b) - int(a) for a, b in pairwise(fits)}) == 1:
         step, k = steps.pop(), free_index(context, "kj")
         first, offset = divmod(int(fits[0]), step)
-        move = masses.at(joined("+", [product_of([Const(step), k]), *([Const(offset)] if offset else [])], ZERO))
+        move = masses.at(joined("+", [times(Const(step), k), *([Const(offset)] if offset else [])], ZERO))
         yield replace(move, rule="addition-rule", result=sum_over(k, first, first + len(fits) - 1, move.result))
 
 
@@ -204,7 +200,7 @@ def _of_trials(context: Context, subject: Term, trials: Terms, given: Term) -> M
     is_plain = read or (sample and sample.is_even and len(sample.names) == 1)
     said = f"{text_of(first)} = {text_of(chance)}" if is_plain else text_of(first)
     sentences = _is_binomial(subject, given, law.trials, said), *["First find that probability."] * (not is_plain)
-    why = replace(_says(*sentences, text="the binomial formula"), is_a_plan=not is_plain)
+    why = replace(saying(" ".join(sentences), text="the binomial formula"), is_a_plan=not is_plain)
     return _of_a_law(context, law, why, "counting", () if is_plain else (first,))
 
 
@@ -227,7 +223,7 @@ def _given(given: Term) -> str:
 def _of_a_sum(context: Context, subject: Term, members: Terms, given: Term) -> MassesOfAStatistic | None:
     """A sum of independent variables that are binomial with one chance, or that are each 0 or 1."""
     names = mentioned(*members)
-    if len(names) < len(members) or not are_independent(context, members, given):
+    if len(names) < len(members) or not are_separate(context, members, given):
         return None
     if all(set(context.model.values(name)) == {0, 1} for name in names):
         are_events = context.model.variables[names[0]].kind is Kind.EVENT
@@ -237,7 +233,7 @@ def _of_a_sum(context: Context, subject: Term, members: Terms, given: Term) -> M
         return None
     whole = reduce(lambda a, b: a.plus(b) or a, laws)
     sentence = _is_binomial(subject, given, whole.trials, text_of(whole.chance))
-    return _of_a_law(context, whole, _says(sentence, text="the binomial formula"), "counting")
+    return _of_a_law(context, whole, saying(sentence, text="the binomial formula"), "counting")
 
 
 def _of_an_urn(context: Context, subject: Term, written: Sequence[Term], given: Term) -> MassesOfAStatistic | None:
@@ -270,7 +266,7 @@ def _of_an_urn(context: Context, subject: Term, written: Sequence[Term], given: 
         opening = f"The C({total}, {size}) ways to choose {size} of the {total}{left} are equally likely."
         choice = f"{'For' if given == TRUE else f'{_given(given)}for'} {text_of(subject)} = k, "
         choice += f"choose k of the {good} {which}, and {size} - k of the other {total - good}."
-        reason = Reason(shown=(results.Prose(opening), results.Prose(choice)))
+        reason = saying(opening, choice)
         return _of_a_law(context, Hypergeometric((Const(total), Const(good), Const(size))), reason, "counting")
     if len(sets) == size == sample.total and all(sample.weight(each) == 1 for each in sets):
         return _of_matches(context, size)
@@ -305,16 +301,16 @@ def _of_distinct_values(context: Context, members: Terms, given: Term) -> Masses
 
     def at(k: Term) -> Move:
         if (count := int(context.fixed(k))) == size:
-            ways = product_of(Const(kinds - at) for at in range(size)) if size <= _MOST_WRITTEN + 1 else None
+            ways = times(*(Const(kinds - at) for at in range(size))) if size <= _MOST_WRITTEN + 1 else None
             why = f"With no repeat, the first has {kinds} choices, the next {kinds - 1}"
             why += f", and so on down to {kinds - size + 1}." if size > 2 else "."
-            return Move("counting", over(ways or op("perm", Const(kinds), k), whole), _says(opening, why))
+            return Move("counting", over(ways or op("perm", Const(kinds), k), whole), saying(f"{opening} {why}"))
         if count == 1:
-            return Move("counting", over(kinds, whole), _says(opening, f"In {kinds} of them, all are the same."))
+            return Move("counting", over(kinds, whole), saying(f"{opening} In {kinds} of them, all are the same."))
         if count == size - 1:
             ways = op("*", op("C", Const(size), Const(2)), op("perm", Const(kinds), k))
             why = f"Choose the 2 of the {size} that agree. That pair and the other {size - 2} take different values."
-            return Move("counting", over(ways, whole), _says(opening, why))
+            return Move("counting", over(ways, whole), saying(f"{opening} {why}"))
         by_patterns = by_hands(context, Prob(op("=", Op("count_distinct", members), k), given))
         return next(by_patterns, None) or so_many_values(context, sample, count, "value")
 
@@ -375,7 +371,7 @@ def by_the_cdf(context: Context, term: Prob) -> Iterator[Move]:
     members = inner.operands
     sample = sample_of(context, inner, term.given)
     are_drawn = sample and all(len(context.model.bases(mentioned(each))) == 1 for each in members)
-    if not are_drawn and not are_independent(context, members, term.given):
+    if not are_drawn and not are_separate(context, members, term.given):
         return
     values = possible_values(context, subject, term.given)[:: 1 if inner.operator == "max" else -1]
     runs, link = (
@@ -436,15 +432,15 @@ def by_stars_and_bars(context: Context, term: Prob) -> Iterator[Move]:
     whole_count, opening = sample.outcomes()
 
     def ways(j: Term) -> Term:
-        stars = difference(Const(spare + bars), product_of([Const(faces), j]))
-        return product_of([ways_to_choose(Const(size), j), op("C", stars, Const(bars))])
+        stars = difference(Const(spare + bars), times(Const(faces), j))
+        return times(ways_to_choose(Const(size), j), op("C", stars, Const(bars)))
 
     shift = (
         f"Replace each value x by {least + faces - 1} - x" if is_from_the_top else f"Subtract {least} from each value"
     )
     up_to = "" if low == high else "at most "
     goal = f"m = {size} numbers from 0 to {faces - 1} must add up to {up_to}t = {spare}."
-    less = " - 1" * (low == high)
+    less = " - 1" if low == high else ""
     sentences = [
         f"{opening} {shift}. Then {goal}" if least or is_from_the_top else f"{opening} The {goal}",
         f"By stars and bars, m numbers with no upper limit add up to {up_to}t in C(t + m{less}, m{less}) ways.",
@@ -454,7 +450,7 @@ def by_stars_and_bars(context: Context, term: Prob) -> Iterator[Move]:
             f"Remove the ways with a number over {faces - 1} by inclusion and exclusion: choose j numbers to be too "
             f"large, and give each of them {faces} first. That leaves t - {faces}j, so j is at most t/{faces}."
         )
-    yield argued(over(alternating(context, spare // faces, ways), whole_count), *sentences)
+    yield Move("counting", over(alternating(context, spare // faces, ways), whole_count), saying(*sentences))
 
 
 def with_a_part_known(context: Context, term: Prob) -> Iterator[Move]:
@@ -463,7 +459,7 @@ def with_a_part_known(context: Context, term: Prob) -> Iterator[Move]:
     for seen in parts:
         rest = all_of(each for each in parts if each != seen)
         left = _given_that(without_lets(context.model, rest), without_lets(context.model, seen), context)
-        if left and mentioned(left) and are_independent(context, [seen, left], term.given):
+        if left and mentioned(left) and are_separate(context, [seen, left], term.given):
             product = op("*", Prob(seen, term.given), Prob(left, term.given))
             yield Move("independence", product, Reason(f"putting {worked_text(seen)} into the rest of the event"))
 
@@ -493,7 +489,7 @@ def by_one_of_two(context: Context, term: Prob) -> Iterator[Move]:
         split = op("+", Op("+", split.operands[:-1]), split.operands[-1])
     found = {part: statistic_in(context, part) for part in children(split) if is_random(part)}
     two = list(dict.fromkeys(each for each, _ in found.values()))
-    if len(two) != 2 or not are_independent(context, two, term.given):
+    if len(two) != 2 or not are_separate(context, two, term.given):
         return
     event = replaced(event, {subject: replaced(split, {part: written for part, (_, written) in found.items()})})
     values = {each: possible_values(context, each, term.given) for each in two}
@@ -502,7 +498,7 @@ def by_one_of_two(context: Context, term: Prob) -> Iterator[Move]:
     for value in values[first]:
         if fits := values_that_fit(context, replaced(event, {first: Const(value)}), second, values[second]):
             events = taking((first,), (value,)), among(second, fits, values[second])
-            cases.append(product_of(Prob(each, term.given) for each in events if each != TRUE))
+            cases.append(times(*(Prob(each, term.given) for each in events if each != TRUE)))
     if 0 < len(cases) <= _MOST_ADDED:
         reason = Reason(
             f"by the values of {text_of(first)}, with independence" if cases[1:] else "the only values that fit"

@@ -5,12 +5,11 @@ from fractions import Fraction
 
 from sympy import Expr, Symbol
 
-from symprob import results
 from symprob.maths.calculus.cells import Segment
 from symprob.maths.calculus.forms import linear, substituted
 from symprob.model.terms import ONE, ZERO, Const, Term, joined, minus, op
 from symprob.phrases import with_and
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine
+from symprob.teaching.explain.moves import Move, WorkingLine, saying
 from symprob.teaching.explain.numerals import over, worked_text
 
 _TWO = Const(2)
@@ -35,7 +34,7 @@ def by_areas(
     )
     total = joined("+", (area for _, area in shapes), ZERO)
     share = total if width == height == ONE else over(total, op("*", width, height))
-    result, reason = minus(ONE, share) if is_complement else share, Reason(shown=tuple(map(results.Prose, said)))
+    result, reason = minus(ONE, share) if is_complement else share, saying(*said)
     return [WorkingLine(result, (*[Move("complement", result)] * is_complement, Move("areas", result, reason)))]
 
 

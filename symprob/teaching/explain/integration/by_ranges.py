@@ -4,7 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from symprob.model.terms import ZERO, Calculus, Moment, Op, Prob, Term, is_op, measures_in, walk, with_children
+from symprob.model.terms import (
+    ZERO,
+    Calculus,
+    Moment,
+    Op,
+    Prob,
+    Term,
+    is_a_density,
+    is_op,
+    measures_in,
+    walk,
+    with_children,
+)
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.integration.carrying_out import steps_from
 from symprob.teaching.explain.integration.formula_reading import FormulaReader, without_ones
@@ -23,8 +35,7 @@ def range_by_range(context: Context, term: Term, moves_of: Callable[[Term], Iter
             continue
         uses: list[Term] = []
         lines, rest = _followed_through(context, move, moves_of, uses)
-        for found in worked(context, term, partial(_on_a_range, term, lines, rest)):
-            yield replace(found, uses=tuple(dict.fromkeys(uses)))
+        yield from worked(context, term, partial(_on_a_range, term, lines, rest), uses)
 
 
 def _is_finished(move: Move) -> bool:
@@ -42,7 +53,7 @@ def _followed_through(
 
     If they end in one quantity, its working is given too. Any other quantity that is left goes in `uses`.
     """
-    lines, tried = [*move.before, WorkingLine(move.result, (move,))], set[Term]()
+    lines, tried = [*move.before, move.line], set[Term]()
     uses += move.uses
     for _ in range(_MOST_TURNS):
         needs = [each for each in measures_in(lines[-1].result) if _is_in_pieces(context, each) and each not in tried]
@@ -63,7 +74,7 @@ def _followed_through(
 def _on_a_range(
     term: Term, lines: list[WorkingLine], rest: Working | None, formulas: FormulaReader
 ) -> list[WorkingLine]:
-    if getattr(term, "kind", "density") == "density" and formulas.of(term) == 0:  # outside its range
+    if (not isinstance(term, Moment) or is_a_density(term)) and formulas.of(term) == 0:  # outside its range
         return [WorkingLine(ZERO)]
     lines = [replace(each, result=without_ones(_without_ifs(formulas, each.result))) for each in lines]
     if rest:

@@ -8,7 +8,7 @@ from symprob.maths.calculus.asymptotics import is_continuous, limit
 from symprob.maths.calculus.cells import Cell, Segment, cut_up, is_below
 from symprob.maths.calculus.forms import INFINITE, NoRule, substituted
 from symprob.maths.calculus.signs import NONNEGATIVE, POSITIVE
-from symprob.model.terms import ZERO, Calculus, Term, is_op, minus, op, walk, with_children
+from symprob.model.terms import ZERO, Calculus, Term, has_op, is_op, minus, op, walk, with_children
 from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
 from symprob.teaching.explain.integration.integral_steps import IntegralSteps
 from symprob.teaching.explain.integration.series_steps import SeriesSteps
@@ -19,7 +19,7 @@ _IN_CASES = ("if", "abs", "min", "max", "floor", "ceil", "mod", "<", "<=", ">", 
 
 
 def has_cases(term: Term) -> bool:
-    return any(is_op(part, *_IN_CASES) for part in walk(term))
+    return has_op(term, *_IN_CASES)
 
 
 def steps_from(formulas: FormulaReader, line: Term) -> list[WorkingLine]:

@@ -34,7 +34,7 @@ from symprob.model.terms import (
 )
 from symprob.model.worked_lines import Worked
 from symprob.teaching.explain.moves import has_calculus, operands_of, quantities, substituted
-from symprob.teaching.explain.numerals import formula_term, is_in_decimals, over
+from symprob.teaching.explain.numerals import formula_term, is_in_decimals, over, times
 
 T = TypeVar("T")
 
@@ -42,15 +42,15 @@ _NAMES = "tuvwsxyzr"
 _WHOLE_NAMES = "kjinm"
 
 
-def factors_of(term: Term) -> list[Term]:
+def signed_factors(term: Term) -> list[Term]:
     """The factors of a product, with -1 for a sign and 1/b for a divisor."""
     match term:
         case Op("*", parts):
-            return [factor for part in parts for factor in factors_of(part)]
+            return [factor for part in parts for factor in signed_factors(part)]
         case Op("neg", (inner,)):
-            return [Const(-1), *factors_of(inner)]
+            return [Const(-1), *signed_factors(inner)]
         case Op("/", (top, bottom)):
-            return [*factors_of(top), *(op("/", ONE, each) for each in operands_of("*", bottom))]
+            return [*signed_factors(top), *(op("/", ONE, each) for each in operands_of("*", bottom))]
     return [term]
 
 
@@ -71,17 +71,13 @@ def _unsigned(term: Term) -> Term | None:
     return None
 
 
-def multiplied(terms: Iterable[Term]) -> Term:
-    return joined("*", (part for term in terms for part in operands_of("*", term) if part != ONE), ONE)
-
-
 def without_ones(term: Term) -> Term:
     """With no factor or exponent 1, no term 0, and `x - 1` for `x + (-1)`."""
     match term := with_children(term, without_ones):
         case Op("^", (base, Const(0 | 1 as exponent))):
             return base if exponent else ONE
         case Op("*", factors):
-            return multiplied(factors)
+            return times(*factors)
         case Op("+", (first, *rest)):
             return added([first, *(each for each in rest if each != ZERO)])
     return term
@@ -96,7 +92,9 @@ def look_alike(one: Term, other: Term, dummy: DummyVariable) -> bool:
     """Whether the dummy stands as often, and in as many factors, so that one needs no line after the other."""
 
     def shape(term: Term) -> tuple[int, int]:
-        return sum(dummy in free_dummies(each) for each in factors_of(term)), sum(each == dummy for each in walk(term))
+        return sum(dummy in free_dummies(each) for each in signed_factors(term)), sum(
+            each == dummy for each in walk(term)
+        )
 
     return shape(one) == shape(other)
 
@@ -140,7 +138,7 @@ class FormulaReader:
         if formula.is_Add and formula.is_polynomial() and formula.free_symbols:
             content, whole = formula.primitive()
             if all(each.as_coeff_Mul()[0].q > 1 for each in formula.args):
-                return over(multiplied([self.term(S(content.p)), self.term(whole)]), content.q)
+                return over(times(self.term(S(content.p)), self.term(whole)), content.q)
         return self.term(formula)
 
     def text(self, formula: Expr) -> str:
@@ -169,7 +167,7 @@ class FormulaReader:
         size = shortened(scale, self.region)
         if size.as_coeff_Mul()[0] < 0:
             return op("neg", self.scaled(-size, term))
-        return multiplied([self.term(size), term])
+        return times(self.term(size), term)
 
     def signed(self, terms: Iterable[Expr]) -> Term:
         """The terms as a sum, in this order."""
@@ -181,13 +179,13 @@ class FormulaReader:
             return added(each for each in term.operands if each != ZERO or not self.dummies)
         if not is_op(term, "*", "neg") or not has_calculus(term):
             return term
-        plain = [each for each in factors_of(term) if not has_calculus(each)]
-        return self.scaled(Mul(*map(self.of, plain)), multiplied(filter(has_calculus, factors_of(term))))
+        plain = [each for each in signed_factors(term) if not has_calculus(each)]
+        return self.scaled(Mul(*map(self.of, plain)), times(*filter(has_calculus, signed_factors(term))))
 
     def apart(self, term: Term, dummy: DummyVariable) -> tuple[Expr, Term]:
         """The product of the factors that do not hold the dummy, and that of the rest."""
-        own = [each for each in factors_of(term) if dummy in free_dummies(each)]
-        return Mul(*[self.of(each) for each in factors_of(term) if each not in own]), multiplied(own)
+        own = [each for each in signed_factors(term) if dummy in free_dummies(each)]
+        return Mul(*[self.of(each) for each in signed_factors(term) if each not in own]), times(*own)
 
     def new_name(self, wanted: str, is_whole: bool = False) -> str:
         for name in (wanted, *(_WHOLE_NAMES if is_whole else ""), *_NAMES):

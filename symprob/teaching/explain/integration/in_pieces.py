@@ -1,6 +1,6 @@
 """Works a quantity case by case over its symbols and parameters: as one chain, or as one for each range."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -32,6 +32,7 @@ from symprob.model.terms import (
     children,
     conjuncts,
     free_symbols,
+    is_a_density,
     is_op,
     measures_in,
     mentioned,
@@ -43,7 +44,7 @@ from symprob.model.terms import (
 from symprob.model.worked_lines import Worked
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.book_forms import TOGETHER
+from symprob.teaching.explain.from_formulas.book_forms import ELSEWHERE, TOGETHER
 from symprob.teaching.explain.integration.carrying_out import steps_from
 from symprob.teaching.explain.integration.formula_reading import FormulaReader
 from symprob.teaching.explain.integration.joint_weights import is_continuous_term
@@ -67,15 +68,14 @@ class WorkedMove(Move):
 
 def _arguments(model: FactBase, term: Term) -> list[Term]:
     """What the term is a function of: its value symbols, the point of a density, and any new name."""
-    is_a_density = isinstance(term, Moment) and term.kind == "density"
-    points = {children(each)[1] for each in children(term)[:-1]} if is_a_density else set()
+    points = {children(each)[1] for each in children(term)[:-1]} if is_a_density(term) else set()
     names = (each for each in parameters_in(term) if each not in model.names.quantities or Param(each) in points)
     return [*free_symbols(term), *map(Param, names)]
 
 
 def _ignores_single_values(model: FactBase, term: Term) -> bool:
     """Whether no single value of an argument needs working, as one may for a discrete variable or an equation."""
-    if not isinstance(term, Prob | Moment) or getattr(term, "kind", "") == "density":
+    if not isinstance(term, Prob | Moment) or is_a_density(term):
         return True
     has_an_equation = any(is_op(part, "=", "!=", "in") for part in walk(*children(without_lets(model, term))[:-1]))
     names = model.bases(mentioned(term))
@@ -103,17 +103,17 @@ def carried_out(context: Context, line: Term) -> list[WorkingLine]:
     raise TooLong
 
 
-def worked(context: Context, term: Term, working: Working) -> Iterator[Move]:
+def worked(context: Context, term: Term, working: Working, uses: Sequence[Term] = ()) -> Iterator[Move]:
     """The move whose lines `working` gives, if it gives any, and they end in the term's value.
 
     Where they differ from one range to another, each range has a chain of its own, and the term's chain gives the
-    whole formula.
+    whole formula. `uses` are the quantities whose chains come first, to which `working` may add.
     """
     move = None
     with suppress(*FAULTS), sympy_lock:
         move = _move(context, term, working)
     if move:
-        yield move
+        yield replace(move, uses=tuple(dict.fromkeys(uses)))
 
 
 class _Piece(NamedTuple):
@@ -165,7 +165,7 @@ def _move(context: Context, term: Term, working: Working) -> Move:
     if not 1 < len(groups) <= _MOST_PIECES or not all(each.is_plain or each.lines for each in groups):
         raise TooLong
     whole = Move("algebra", result, Reason(TOGETHER, tuple(_piece_by_piece(reader, term, groups))))
-    return WorkedMove("algebra", result, whole.reason, (WorkingLine(result, (whole,)),), working=working)
+    return WorkedMove("algebra", result, whole.reason, (whole.line,), working=working)
 
 
 def _grouped(reader: FormulaReader, pieces: list[_Piece]) -> dict[_Piece, list[Region]]:
@@ -227,8 +227,7 @@ def _piece_by_piece(
     arguments = [reader.symbol(each) for each in _arguments(reader.engine.model, term)]
     subject, ranges = worked_text(term), dict[str, list[str]]()
     # Where the ends of the ranges are not worked, “elsewhere” would be false: a CDF need not be 0 at them.
-    is_a_density = getattr(term, "kind", "") == "density"
-    has_gaps = bool(arguments) and not is_a_density and _ignores_single_values(reader.engine.model, term)
+    has_gaps = bool(arguments) and not is_a_density(term) and _ignores_single_values(reader.engine.model, term)
     is_a_mass = isinstance(term, Prob) and is_op(term.event, "=") and not has_gaps
     latest = None
     for piece, condition in conditions_for(groups, arguments):
@@ -255,7 +254,7 @@ def _piece_by_piece(
             ranges.setdefault(outcome, []).append(where)
     plain = [f"For {', and for '.join(its)}, {outcome}." for outcome, its in ranges.items()]
     if 0 in (values := [each.value for each in groups if each.is_plain]) and not has_gaps:
-        plain.append(f"{'Elsewhere, where it is defined' if S.NaN in values else 'Elsewhere'}, {subject} = 0.")
+        plain.append(f"{ELSEWHERE}{'where it is defined, ' if S.NaN in values else ''}{subject} = 0.")
     if plain:
         yield results.Prose(" ".join(plain))
 

@@ -28,9 +28,9 @@ from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.short_forms import shortened
 from symprob.maths.calculus.signs import NEGATIVE, NONZERO, POSITIVE
 from symprob.model.terms import Calculus, Const, DummyVariable, Term, minus, op
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, look_alike, multiplied
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, look_alike
 from symprob.teaching.explain.moves import Move, Reason
-from symprob.teaching.explain.numerals import over
+from symprob.teaching.explain.numerals import over, times
 
 _HIGHEST_EXPANDED = 3  # power of a sum that is multiplied out
 _LEAST_BETA = 5  # the degree from which x^a (1 - x)^b is a beta integral, and no polynomial
@@ -178,7 +178,7 @@ class IntegralSteps:
             gap = added([dummy, outer.term(-centre)]) if is_below_0 else minus(dummy, outer.term(centre))
             gap = gap if centre != 0 else dummy
             fall = over(op("neg", op("^", gap, Const(2))), outer.short(2 * variance))
-            square = replace(self._term, body=multiplied([self._inner.term(product_of(rest)), op("^", op("e"), fall)]))
+            square = replace(self._term, body=times(self._inner.term(product_of(rest)), op("^", op("e"), fall)))
             yield Move("algebra", outer.scaled(sympy.exp(left), square), Reason("completing the square"))
         elif not rest and self._cell.segment == WHOLE_LINE:
             yield Move("integration", outer.term(sd * sympy.sqrt(2 * S.Pi)), Reason("the Gaussian integral"))
@@ -189,7 +189,7 @@ class IntegralSteps:
         (low, radius), x = self._cell.segment, self._x
         if radius not in INFINITE and low in (0, -radius) and multiplied_out(self._body**2 + x**2 - radius**2) == 0:
             share, words = (4, "a quarter") if low == 0 else (2, "half")
-            area = multiplied([op("pi"), self._outer.term(radius**2)])
+            area = times(op("pi"), self._outer.term(radius**2))
             yield Move("integration", over(area, share), Reason(f"the area of {words} of a disc"))
 
     def _substitutions(self) -> Iterator[Move]:

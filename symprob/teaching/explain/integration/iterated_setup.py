@@ -32,12 +32,12 @@ from symprob.model.terms import (
 from symprob.phrases import with_and
 from symprob.teaching.explain.integration.areas import by_areas
 from symprob.teaching.explain.integration.carrying_out import has_cases, steps_from
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, multiplied
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
 from symprob.teaching.explain.integration.in_pieces import THE_REGION
 from symprob.teaching.explain.integration.iterated_limits import NestedLimits, nests
 from symprob.teaching.explain.integration.joint_weights import WeightFactor
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine
-from symprob.teaching.explain.numerals import TooLong, over, worked_text
+from symprob.teaching.explain.numerals import TooLong, over, times, worked_text
 
 _MOST_DUMMIES = 3
 _MOST_NESTS = 4
@@ -143,7 +143,7 @@ class WeightedTotal:
             return None
         names = [each.symbol for each in self.factors]
         step = -1 if any(children(each)[-1] != TRUE for each in names) else 1  # f(y | x) f(x), but f(x) f(y)
-        return _Body(multiplied([operand, *names[::step]]), multiplied([operand, *formulas[::step]]))
+        return _Body(times(operand, *names[::step]), times(operand, *formulas[::step]))
 
     def _set_up(
         self,
@@ -156,7 +156,7 @@ class WeightedTotal:
         if not found:
             result = ONE if is_complement else ZERO
             reason = "it is certain" if is_complement else "no value that can occur counts"
-            return [WorkingLine(result, (Move("event-logic", result, Reason(reason)),))]
+            return [Move("event-logic", result, Reason(reason)).line]
         said = (self.event, self.operand, *(where for each in self.factors for where, _ in each.pieces))
         decimals: dict[Term, Term] = {each: each for each in walk(*said) if _is_a_decimal(each)}
 
@@ -192,9 +192,8 @@ class WeightedTotal:
         uses_earlier = self.has_constants or not is_certain or not all(is_stated)
         sources = list(dict.fromkeys(name for each in self.factors if each.pieces for name in each.sources))
         named = [each for each in sources if each != "given"]
-        cited = (
-            f"{'given; ' * (named != sources)}the {with_and(named)} formula{'s' * (len(named) > 1)}" if named else ""
-        )
+        cited = f"the {with_and(named)} {'formulas' if named[1:] else 'formula'}" if named else ""
+        cited = f"given; {cited}" if named and named != sources else cited
         given = (Move("given", second, Reason(cited)),) if any(is_stated) else ()
         return [WorkingLine(first, tuple(moves)), WorkingLine(second, given, uses_earlier)]
 
@@ -218,7 +217,7 @@ def _range(x: Symbol, low: Term, high: Term) -> str:
 
 
 def _region_in_words(ranges: Sequence[str], is_complement: bool) -> str:
-    subject = THE_REGION + " of the complement" * is_complement
+    subject = THE_REGION + (" of the complement" if is_complement else "")
     if len(ranges) == 1:
         return f"{subject} is {ranges[0]}."
     return f"{subject} has {len(ranges)} parts: {'; '.join(ranges[:-1])}; and {ranges[-1]}."

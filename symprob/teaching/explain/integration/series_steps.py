@@ -15,9 +15,9 @@ from symprob.maths.calculus.short_forms import shortened
 from symprob.model.dummies import with_dummies
 from symprob.model.terms import ONE, Calculus, Term, is_op, minus, op, walk
 from symprob.model.worked_lines import Worked
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, look_alike, multiplied
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, look_alike
 from symprob.teaching.explain.moves import Move, Reason
-from symprob.teaching.explain.numerals import over
+from symprob.teaching.explain.numerals import over, times
 
 _FEW_TERMS = 6  # are written out before any rule is tried
 _MOST_TERMS = 16  # and these where none fits, and they are no plain numbers
@@ -133,7 +133,7 @@ class SeriesSteps:
             return
         shifts = {j: j or (low if ratio.free_symbols else 0) for j in weights}  # so that no line divides by the ratio
         falling = {j: [self._inner.term(k - i) for i in range(j)] for j in weights}
-        bodies = {j: multiplied([*falling[j], self._power(ratio, k - shifts[j])]) for j in weights}
+        bodies = {j: times(*falling[j], self._power(ratio, k - shifts[j])) for j in weights}
         (j, weight), *others = weights.items()
         if others or not look_alike(bodies[j], self._term.body, self._term.dummy):
             yield Move("algebra", added(self._sum(weights[j] * ratio ** shifts[j], body) for j, body in bodies.items()))
@@ -143,7 +143,7 @@ class SeriesSteps:
             yield Move("geometric-series", outer.scaled(weight * ratio**j, value), reason)
         else:
             rest = [] if high is S.Infinity else [minus(ONE, self._power(ratio, multiplied_out(high - low + 1)))]
-            top = multiplied([outer.term(self._at(weight * ratio**k, low)), *rest])
+            top = times(outer.term(self._at(weight * ratio**k, low)), *rest)
             yield Move("geometric-series", over(top, minus(ONE, r)), Reason(f"ratio {Worked(r).text}"))
 
     def _with_factorials(self, term: Summand, of: list[Expr]) -> Iterator[Move]:
@@ -156,7 +156,7 @@ class SeriesSteps:
             for j, weight in self._falling_weights(of, k - m).items():
                 first = low if outer.region.surely(self._at(m, low) - j, frozenset([0, 1])) else k - m + j
                 body = over(self._power(ratio, m - j), op("!", self._inner.term(m - j)))
-                body = multiplied([self._inner.term(others), body])
+                body = times(self._inner.term(others), body)
                 parts.append(self._sum(weight * ratio ** (k - m + j), body, first))
             yield Move("algebra", added(parts), Reason("cancelling with the factorial"))
         elif slopes == [(1, -1)] and high is S.Infinity and (skipped := self._at(rising[0], low)) in range(_FEW_TERMS):

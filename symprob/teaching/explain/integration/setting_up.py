@@ -241,15 +241,9 @@ def _worked(context: Context, term: Term, asked: Asked, subjects: Sequence[Term]
         has_constants = any(isinstance(each, Param) and each.name in context.givens.constants for each in uses)
         found = replace(total, has_constants=has_constants).lines(formulas, inner)
         is_plain = len(found) == 1 or opened == term
-        return (
-            found
-            if is_plain
-            else [WorkingLine(opened, (Move("event-logic", opened, Reason("the same event")),)), *found]
-        )
+        return found if is_plain else [Move("event-logic", opened, Reason("the same event")).line, *found]
 
-    for move in worked(context, term, lines):
-        if term not in uses:
-            yield replace(move, uses=tuple(dict.fromkeys(uses)))
+    yield from (move for move in worked(context, term, lines, uses) if term not in move.uses)
 
 
 def weighted_total(

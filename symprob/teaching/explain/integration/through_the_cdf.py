@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 from sympy import Expr, Rational, Symbol
 
-from symprob import results
 from symprob.maths.calculus.cells import WHOLE_LINE, Segment
 from symprob.maths.calculus.forms import INFINITE, derivative, substituted
 from symprob.maths.calculus.iterated import Patch, value_beside
@@ -32,8 +31,8 @@ from symprob.model.terms import (
     all_of,
     children,
     conjuncts,
+    is_a_density,
     is_op,
-    is_random,
     mentioned,
     minus,
     op,
@@ -41,18 +40,17 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.worked_lines import Worked
+from symprob.teaching.check.thresholds import as_threshold
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.integration.carrying_out import steps_from
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, multiplied
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
 from symprob.teaching.explain.integration.in_pieces import worked
 from symprob.teaching.explain.integration.joint_weights import dummies_for, is_continuous_term, point_for, with_parents
 from symprob.teaching.explain.integration.setting_up import asked_in, known_parameters, weighted_total
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, has_calculus, operands_of
-from symprob.teaching.explain.numerals import TooLong
+from symprob.teaching.explain.moves import Move, Reason, WorkingLine, has_calculus, operands_of, saying
+from symprob.teaching.explain.numerals import TooLong, times
 
 Rising: TypeAlias = tuple[Segment, Expr]
-
-_TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
 def stated_cdf(context: Context, subject: Term) -> list[StatedPiece]:
@@ -61,21 +59,17 @@ def stated_cdf(context: Context, subject: Term) -> list[StatedPiece]:
     return [it.law for it in draws if isinstance(it.law, StatedPiece) and it.law.kind == "cdf" and not it.parents]
 
 
-def _bounds(event: Term) -> tuple[Term, dict[str, Term]] | None:
+def _bounds(context: Context, event: Term) -> tuple[Term, dict[str, Term]] | None:
     """The one term that the event compares with numbers, and the number after each sign."""
-    subjects, found = set[Term](), dict[str, Term]()
-    for part in conjuncts(event):
-        if not isinstance(part, Op) or part.operator not in _TURNED or sum(map(is_random, part.operands)) != 1:
-            return None
-        subject, value = sorted(part.operands, key=is_random, reverse=True)
-        found[part.operator if subject is part.operands[0] else _TURNED[part.operator]] = value
-        subjects.add(subject)
-    return (subjects.pop(), found) if len(subjects) == 1 and len(found) == len(conjuncts(event)) else None
+    found = [each for part in conjuncts(event) if (each := as_threshold(context.model, part)) and each.link != "!="]
+    bounds = {each.link: each.bound for each in found}
+    is_plain = len({each.subject for each in found}) == 1 and len(bounds) == len(conjuncts(event))
+    return (found[0].subject, bounds) if is_plain else None
 
 
 def from_a_stated_cdf(context: Context, term: Term) -> Iterator[Move]:
     """The chance of an interval as a difference of its values, and each of those from its formula."""
-    if not isinstance(term, Prob) or term.given != TRUE or not (found := _bounds(term.event)):
+    if not isinstance(term, Prob) or term.given != TRUE or not (found := _bounds(context, term.event)):
         return
     subject, bounds = found
     if not (pieces := stated_cdf(context, subject)):
@@ -97,8 +91,8 @@ def from_a_stated_cdf(context: Context, term: Term) -> Iterator[Move]:
         yield Move("cdf" if tops else "complement", minus(tops[0] if tops else ONE, bottoms[0]))
     else:
         ((sign, end),) = bounds.items()
-        for move in worked(context, term, lambda formulas: _read_off(formulas, subject, pieces, sign, end)):
-            yield replace(move, uses=known_parameters(context, term))
+        uses = known_parameters(context, term)
+        yield from worked(context, term, lambda formulas: _read_off(formulas, subject, pieces, sign, end), uses)
 
 
 def _read_off(
@@ -110,8 +104,8 @@ def _read_off(
         line = replaced(formulas.with_known_values(piece.formula), {subject: end})
         edges = replaced(piece.range, {each: op(each.operator + "=", *each.operands) for each in _strict(piece.range)})
         if formulas.of(replaced(edges, {subject: end})) and formulas.has_the_value(line, value):
-            return [WorkingLine(line, (Move("given", line, reason),))]
-    return [WorkingLine(line := formulas.short(value), (Move("given", line, Reason("the CDF is constant there")),))]
+            return [Move("given", line, reason).line]
+    return [Move("given", formulas.short(value), Reason("the CDF is constant there")).line]
 
 
 def _strict(event: Term) -> list[Op]:
@@ -159,20 +153,17 @@ def with_its_jumps(context: Context, term: Term) -> Iterator[Move]:
         first = total(lambda its: its, lambda _: slope)
         second = total(lambda its: formulas.short(formulas.of(its)), lambda its: inner.short(derivative(its, x)))
         return [
-            WorkingLine(
-                first, (Move("expectation", first, Reason("a sum over the jumps, and integrals between them")),)
-            ),
+            Move("expectation", first, Reason("a sum over the jumps, and integrals between them")).line,
             WorkingLine(second, (Move("differentiation", second),) * has_calculus(second), uses_earlier=True),
             *steps_from(formulas, second),
         ]
 
-    for move in worked(context, term, lines):
-        yield replace(move, uses=tuple(dict.fromkeys(uses)))
+    yield from worked(context, term, lines, uses)
 
 
 def of_an_extreme(context: Context, term: Term) -> Iterator[Move]:
     """The density of the greatest or the least is from its CDF, even where it has a name."""
-    if isinstance(term, Moment) and term.kind == "density":
+    if is_a_density(term):
         subjects = (without_lets(context.model, children(each)[0]) for each in term.operands)
         yield from by_differentiating(context, term) if any(is_op(each, "max", "min") for each in subjects) else ()
 
@@ -203,16 +194,15 @@ def by_a_change_of_variable(context: Context, term: Term) -> Iterator[Move]:
             for each in (cdf, without_lets(model, cdf), chances, by_name.result)
         )
         return [
-            WorkingLine(first, (Move("density", first, Reason("the derivative of the CDF")),)),
-            WorkingLine(unfolded, (Move("definition", unfolded),)),
-            WorkingLine(solved, (Move("event-logic", solved, Reason(f"solved for {names[0]}, within its range")),)),
+            Move("density", first, Reason("the derivative of the CDF")).line,
+            Move("definition", unfolded).line,
+            Move("event-logic", solved, Reason(f"solved for {names[0]}, within its range")).line,
             replace(by_name, result=second),
-            WorkingLine(third, (Move("differentiation", third, Reason("by the chain rule")),)),
+            Move("differentiation", third, Reason("by the chain rule")).line,
             replace(in_full, result=last, uses_earlier=in_full.uses_earlier or bool(uses)),
         ]
 
-    for move in worked(context, term, lines):
-        yield replace(move, uses=tuple(dict.fromkeys(uses)))
+    yield from worked(context, term, lines, uses)
 
 
 def _as_a_chance(variable: Term, integral: Term) -> Term:
@@ -232,7 +222,7 @@ def _by_its_limits(formulas: FormulaReader, integrals: Term, y: Symbol) -> Term:
             raise TooLong
         for end, sign in zip(each.limits[::-1], (1, -1), strict=True):
             if (slope := sign * derivative(formulas.of(end), y)) != 0:
-                parts.append(multiplied([with_dummies(each.body, {each.dummy: end}), formulas.short(slope)]))
+                parts.append(times(with_dummies(each.body, {each.dummy: end}), formulas.short(slope)))
     return added(parts)
 
 
@@ -258,13 +248,12 @@ def by_differentiating(context: Context, term: Term) -> Iterator[Move]:
         bodies = replaced(cdf, {point: dummy}), replaced(formulas.short(formula), {Param(name): dummy})
         first, second = (Calculus("derivative", dummy, (point,), body) for body in bodies)
         return [
-            WorkingLine(first, (Move("density", first, Reason("the derivative of the CDF")),)),
+            Move("density", first, Reason("the derivative of the CDF")).line,
             WorkingLine(second, (Move("given", second),) * is_stated, not is_stated),
             *steps_from(formulas, second),
         ]
 
-    for move in worked(context, term, slope if is_a_symbol else at_a_number):
-        yield replace(move, uses=tuple(dict.fromkeys(uses)))
+    yield from worked(context, term, slope if is_a_symbol else at_a_number, uses)
 
 
 def by_solving_the_cdf(context: Context, term: Term) -> Iterator[Move]:
@@ -295,7 +284,6 @@ def by_solving_the_cdf(context: Context, term: Term) -> Iterator[Move]:
             jump = f"from {formulas.text(formulas.of(below))} to {formulas.text(top)}"
             sentence = f"At {x} = {formulas.text(value)} the CDF jumps {jump}, and so first reaches {level} there."
         result = formulas.short(value)
-        return [WorkingLine(result, (Move("quantile", result, Reason(shown=(results.Prose(sentence),))),))]
+        return [Move("quantile", result, saying(sentence)).line]
 
-    for move in worked(context, term, lines):
-        yield replace(move, uses=tuple(dict.fromkeys(uses)))
+    yield from worked(context, term, lines, uses)

@@ -22,7 +22,7 @@ from symprob.teaching.explain.integration.iterated_setup import WeightedTotal
 from symprob.teaching.explain.integration.joint_weights import dummies_for, factors_for
 from symprob.teaching.explain.integration.setting_up import asked_in, weighted_total
 from symprob.teaching.explain.integration.through_the_cdf import rises_of
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of
+from symprob.teaching.explain.moves import Move, WorkingLine, chain_of, with_a_chain
 from symprob.teaching.explain.numerals import TooLong, number_term, worked_text
 
 
@@ -82,7 +82,7 @@ class _Equations:
                 total, inner, needs = weighted_total(self._formulas, measure, asked)
                 if not needs and not isinstance(value, Prob | Moment):
                     lines = total.lines(self._formulas, inner)
-                    self._add_a_chain(value, [WorkingLine(measure, (Move("given", measure),)), *lines])
+                    self._add_a_chain(value, [Move("given", measure).line, *lines])
 
 
 def from_its_equations(context: Context, term: Term) -> Iterator[Move]:
@@ -94,8 +94,7 @@ def from_its_equations(context: Context, term: Term) -> Iterator[Move]:
         shown = _working(context, term)
     if shown:
         result = number_term(as_number(context.engine.known[term.name]))
-        move = Move("algebra", result, Reason(shown=tuple(shown)))
-        yield replace(move, before=(WorkingLine(result, (move,)),))
+        yield with_a_chain("algebra", result, "", *shown)
 
 
 def _working(context: Context, term: Param) -> list[results.WorkPart]:

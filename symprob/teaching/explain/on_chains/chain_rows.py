@@ -1,7 +1,7 @@
 """The one chain that a quantity is about: its rows as numbers, and its members by their times."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -98,11 +98,6 @@ class ChainRows:
         """The sum of these multiples, with no factor of 1 and no term of 0."""
         kept = [(self.number(weight), term) for weight, term in pairs if weight != 0 and term != ZERO]
         return joined("+", (b if a == ONE else a if b == ONE else op("*", a, b) for a, b in kept), ZERO)
-
-
-def series_of(words: Sequence[str], last: str) -> str:
-    """`a, b or c`."""
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def decided(term: Term, values: Mapping[Term, Value]) -> Value | None:

@@ -36,12 +36,13 @@ from symprob.model.terms import (
     taking,
 )
 from symprob.model.variables import label
+from symprob.phrases import with_and, with_or
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.count_terms import free_index
 from symprob.teaching.explain.long_numbers import with_short_numbers
-from symprob.teaching.explain.moves import Move, Reason, display, worked
+from symprob.teaching.explain.moves import Move, Reason, display, with_a_chain
 from symprob.teaching.explain.numerals import are_equal, number_term
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, opened, series_of
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, opened
 from symprob.teaching.explain.on_chains.linear_systems import unknown, written
 from symprob.teaching.explain.on_chains.waiting_work import waiting_moves
 
@@ -82,7 +83,7 @@ def _beside_an_edge(chain: ChainRows, term: Term, move: Move, answer: Term) -> I
             case _:
                 return
         line = op("if", test, *(move.result if each == usual else each for each in branches))
-        yield worked(move.rule, line, move.reason.text, *move.reason.shown, results.Prose(words))
+        yield with_a_chain(move.rule, line, move.reason.text, *move.reason.shown, results.Prose(words))
 
 
 def _moves(chain: ChainRows, term: Term) -> Iterator[Move]:
@@ -128,7 +129,7 @@ def _over_the_states(chain: ChainRows, term: Moment) -> Iterator[Move]:
 class _Sighting:
     """The part of an event that is about one time, and the states that it allows."""
 
-    def __init__(self, chain: ChainRows, event: Term, time: Term, states: list[Value]) -> None:
+    def __init__(self, event: Term, time: Term, states: list[Value]) -> None:
         self.event, self.time, self.states = event, time, states
         self.number = time.value if isinstance(time, Const) and isinstance(time.value, int) else None
 
@@ -144,7 +145,7 @@ def _sightings(chain: ChainRows, event: Term) -> list[_Sighting] | None:
     for time, its in parts.items():
         if (truths := chain.values_of(opened(chain.context, all_of(its)))) is None:
             return None
-        found.append(_Sighting(chain, all_of(its), time, [state for state in truths if truths[state]]))
+        found.append(_Sighting(all_of(its), time, [state for state in truths if truths[state]]))
     if len(found) > 1 and any(each.number is None for each in found):
         return None
     return sorted(found, key=lambda each: each.number or 0)
@@ -231,7 +232,7 @@ class _Passage:
         )
         shown = display(opening, rows if steps <= 2 * _FEW_STEPS else [*rows[:4], "…", *rows[-2:]])
         line = self.chain.weighted((laws[-1].get(state, 0), number(self.into[state])) for state in states)
-        yield worked("total-probability", line, f"over the state at time {self.now + steps - 1}", shown)
+        yield with_a_chain("total-probability", line, f"over the state at time {self.now + steps - 1}", shown)
 
     def _by_the_period(self, steps: int) -> Iterator[Move]:
         from symprob.maths.markov_chains import cyclic_classes
@@ -245,17 +246,14 @@ class _Passage:
         ]
         if not set(possible) & set(self.asked.states):
             groups = (", ".join(label(it) for it in self.chain.states if phases[it] == at) for at in range(period))
-            words = (
-                f"The chain has period {period}: it visits {series_of([f'{{{it}}}' for it in groups], 'and')} in turn."
-            )
-            where = series_of(list(map(label, possible)), "or")
-            yield worked("periodicity", ZERO, "", results.Prose(f"{words} After {steps} steps it is in {where}."))
+            words = f"The chain has period {period}: it visits {with_and([f'{{{it}}}' for it in groups])} in turn."
+            where = with_or(list(map(label, possible)))
+            yield with_a_chain("periodicity", ZERO, "", results.Prose(f"{words} After {steps} steps it is in {where}."))
 
     def _opening(self) -> str:
-        where = series_of(list(map(label, self.asked.states)), "or")
-        return f"Let p(n) be the probability of being in {where} after n steps" + f" from time {self.now}" * bool(
-            self.now
-        )
+        where = with_or(list(map(label, self.asked.states)))
+        since = f" from time {self.now}" if self.now else ""
+        return f"Let p(n) be the probability of being in {where} after n steps{since}"
 
     def _formula(self, modes: Sequence[tuple[Scalar, Scalar, int]], n: Term) -> Term:
         """The sum of each weight times a root to the n, times a power of n."""
@@ -282,7 +280,7 @@ class _Passage:
         level, first, p = tidied(divide(enter, subtract(1, root))), self._mass(self.law), unknown(0)
         right = self.chain.weighted([(stay, p), (enter, minus(ONE, p))])
         step, x = written(right, ["p(n)"]), free_index(self.chain.context, "xy").name
-        here = series_of(list(map(label, self.asked.states)), "or")
+        here = with_or(list(map(label, self.asked.states)))
         others = [label(it) for it in self.into if it not in self.asked.states]
         why = (
             f"The next step ends there with probability {written(number(stay))} from {here}, and "
@@ -301,7 +299,7 @@ class _Passage:
         power = op("^", number(root), self.steps)
         gap = op("*", minus(number(first), number(level)), power)
         line = minus(number(level), op("*", number(level), power)) if first == 0 else op("+", number(level), gap)
-        yield worked("recurrence", line, "", opening, solving, ending)
+        yield with_a_chain("recurrence", line, "", opening, solving, ending)
 
     def _by_eigenvalues(self) -> Iterator[Move]:
         if len(self.chain.states) > _MOST_EIGENVALUES or not (roots := _eigenvalues(self.chain.matrix)):
@@ -318,27 +316,26 @@ class _Passage:
             "+",
             *(Param(it) if mode == ONE else op("*", Param(it), mode) for it, mode in zip(letters, modes, strict=True)),
         )
-        spectrum = series_of(
-            [written(number(root)) + f" ({count} times)" * (count > 1) for root, count in roots.items()], "and"
+        spectrum = with_and(
+            [written(number(root)) + (f" ({count} times)" if count > 1 else "") for root, count in roots.items()]
         )
         words = (
             f"{self._opening()}. It comes from the nth power of the transition matrix M, whose entries are "
             f"combinations of the nth powers of its eigenvalues. "
             f"Solving det(M - λI) = 0 gives these as {spectrum}, so"
         )
-        form = display(words, [f"p(n) = {written(general)}" + f" for n >= {times[0]}" * bool(times[0])])
+        form = display(words, [f"p(n) = {written(general)}" + (f" for n >= {times[0]}" if times[0] else "")])
         values = ", ".join(f"p({at}) = {written(number(it))}" for at, it in zip(times, firsts, strict=True))
         found = ", ".join(f"{letter} = {written(number(it))}" for letter, it in zip(letters, weights, strict=True))
         fitting = results.Prose(f"One step at a time, we find {values}. Fitting the formula to these gives {found}.")
         line = self._formula([(weight, *shape) for weight, shape in zip(weights, shapes, strict=True)], n)
-        yield worked("recurrence", replaced(line, {n: self.steps}), "", form, fitting)
+        yield with_a_chain("recurrence", replaced(line, {n: self.steps}), "", form, fitting)
 
 
 def _vector(entries: list[Term]) -> str:
     short = [with_short_numbers(each) for each in entries]
-    return (
-        "about " * any(short) + f"({', '.join(written(it or each) for it, each in zip(short, entries, strict=True))})"
-    )
+    shown = ", ".join(written(it or each) for it, each in zip(short, entries, strict=True))
+    return f"about ({shown})" if any(short) else f"({shown})"
 
 
 def _eigenvalues(matrix: Mapping[Value, Row]) -> dict[Fraction, int] | None:

@@ -30,8 +30,9 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.unparse import text_of
-from symprob.teaching.explain.moves import Move, Reason, display, operands_of, worked
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened, series_of
+from symprob.phrases import with_and, with_or
+from symprob.teaching.explain.moves import Move, Reason, display, operands_of, with_a_chain
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened
 from symprob.teaching.explain.on_chains.first_times import Search, SearchState, Untracked, leading_to
 from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, written
 
@@ -79,8 +80,8 @@ class StepEquations:
         """So that every step that is listed can happen."""
         return not any(parameters(weight) for row in self.rows.values() for weight in row.values())
 
-    def _at(self, states: list[SearchState], word: str) -> str:
-        return series_of(list(dict.fromkeys(map(self.search.label, self.search.in_order(states)))), word)
+    def _labels(self, states: list[SearchState]) -> list[str]:
+        return list(dict.fromkeys(map(self.search.label, self.search.in_order(states))))
 
     def _unknowns(self, letter: str, words: str, gains: _Payoffs, payoffs: _Payoffs) -> Unknowns:
         """For the mean of the `gains` of the states that are passed through, plus the payoff of the end."""
@@ -146,7 +147,7 @@ class StepEquations:
         payoffs = self._payoffs(opened(self.chain.context, event))
         live = leading_to(self.rows, {end for end in payoffs if payoffs[end]})
         values = {1: [end for end in payoffs if payoffs[end]], 0: [it for it in self.rows if it not in live]}
-        known = ", and ".join(f"{value} at {self._at(its, 'and')}" for value, its in values.items() if its)
+        known = ", and ".join(f"{value} at {with_and(self._labels(its))}" for value, its in values.items() if its)
         words = f"Let h(i) be the probability that {words or written(event)}, starting from state i. It is {known}."
         return self._unknowns("h", self.search.meaning() + words, {}, payoffs)
 
@@ -167,21 +168,19 @@ class StepEquations:
             return Move("counting", ZERO, Reason("no path leads to it"))
         if all(payoffs.values()) and not self._stuck() and self._is_in_numbers:
             sure = "The wait can end from every state that it reaches, so it is sure to end."
-            return worked("axioms", ONE, "it holds however the wait ends", results.Prose(sure))
+            return with_a_chain("axioms", ONE, "it holds however the wait ends", results.Prose(sure))
         if (walk_ := self._walk()) and sorted(payoffs.values()) == [0, 1]:
             return walk_.chance(event, max(payoffs, key=payoffs.__getitem__) == max(self.ends, key=walk_.place))
         line, reason, shown = self._at_the_start(self._chances(event, words))
-        return worked(_FIRST_STEP, line, reason, *shown)
+        return with_a_chain(_FIRST_STEP, line, reason, *shown)
 
     def mean_at_the_end(self, subject: Term) -> Move:
         self._require_an_end()
         payoffs = self._payoffs(opened(self.chain.context, subject))
-        known = series_of(
-            [f"{written(self.chain.number(payoffs[it]))} at {self.search.label(it)}" for it in payoffs], "and"
-        )
+        known = with_and([f"{written(self.chain.number(payoffs[it]))} at {self.search.label(it)}" for it in payoffs])
         words = f"Let v(i) be the mean of {text_of(subject)}, going on from state i. It is {known}."
         line, reason, shown = self._at_the_start(self._unknowns("v", self.search.meaning() + words, {}, payoffs))
-        return worked(_FIRST_STEP, line, reason, *shown)
+        return with_a_chain(_FIRST_STEP, line, reason, *shown)
 
     # How long it takes.
 
@@ -194,7 +193,7 @@ class StepEquations:
             raise Untracked
 
     def _steps(self) -> Unknowns:
-        goal = f"to reach {self._at(self.ends, 'or')}, where it is 0" if len(self.ends) <= 4 else "until the end"
+        goal = f"to reach {with_or(self._labels(self.ends))}, where it is 0" if len(self.ends) <= 4 else "until the end"
         words = f"Let m(i) be the mean number of steps from state i {goal}."
         return self._unknowns("m", self.search.meaning() + words, {it: 1 for it in self.rows if not it.ended}, {})
 
@@ -206,11 +205,11 @@ class StepEquations:
                 raise Untracked
             words = f"With positive probability the chain is in {self.search.label(stuck[0])} before the wait ends"
             never = results.Prose(f"{words}, and from there it can never end. Then {text_of(time)} is infinite.")
-            return worked("expectation", _NEVER, "an infinite value has positive probability", never)
+            return with_a_chain("expectation", _NEVER, "an infinite value has positive probability", never)
         if walk_ := self._walk():
             return walk_.mean(self.now)
         line, reason, shown = self._at_the_start(self._steps())
-        return worked(_FIRST_STEP, _plus(self.now, line), reason + self._already(), *shown)
+        return with_a_chain(_FIRST_STEP, _plus(self.now, line), reason + self._already(), *shown)
 
     def _already(self) -> str:
         return f", from time {self.now}" if self.now else ""
@@ -227,7 +226,9 @@ class StepEquations:
         line, reason, shown = self._at_the_start(squares)
         if self.now:
             line = op("+", Const(self.now**2), op("*", Const(2 * self.now), self.chain.number(means[self.start])), line)
-        return replace(worked(_FIRST_STEP, line, reason + self._already(), *self._solving(steps), *shown), uses=(mean,))
+        return replace(
+            with_a_chain(_FIRST_STEP, line, reason + self._already(), *self._solving(steps), *shown), uses=(mean,)
+        )
 
     def mean_given(self, event: Term) -> Move:
         """The event must fail where the search never ends."""
@@ -241,7 +242,9 @@ class StepEquations:
         steps = self._unknowns("g", words, chances.system.values, {})
         ratio = op("/", *(self.chain.number(each.system.values[self.start]) for each in (steps, chances)))
         reason = f"{steps.system.name(self.start)} over {chances.system.name(self.start)}{self._already()}"
-        return worked("definition", _plus(self.now, ratio), reason, *self._solving(chances), *self._solving(steps))
+        return with_a_chain(
+            "definition", _plus(self.now, ratio), reason, *self._solving(chances), *self._solving(steps)
+        )
 
     # What it collects.
 
@@ -269,17 +272,20 @@ class StepEquations:
         leaving = leading_to(self.rows, settled)
         kept = [state for state in self.search.in_order(list(self.rows)) if state not in leaving]
         if kept and self._is_in_numbers and min(gains.values()) >= 0 and self.search.is_by_states:
-            words = f"The chain can reach {self._at(kept, 'or')}, and then it keeps coming back to a state that counts."
-            return worked("expectation", _NEVER, "an infinite value has positive probability", results.Prose(words))
+            where = with_or(self._labels(kept))
+            words = f"The chain can reach {where}, and then it keeps coming back to a state that counts."
+            return with_a_chain(
+                "expectation", _NEVER, "an infinite value has positive probability", results.Prose(words)
+            )
         if kept or self.start not in live:
             raise Untracked
         known = [
             f"{written(chain.number(payoffs.get(it, 0)))} at {self.search.label(it)}"
             for it in self.search.in_order([it for it in self.rows if it in settled])
         ]
-        words += f" It is {series_of(known, 'and')}." if chain.order else ""
+        words += f" It is {with_and(known)}." if chain.order else ""
         line, reason, shown = self._at_the_start(self._unknowns("v", words, each, payoffs))
-        return worked(_FIRST_STEP, line, reason, *shown)
+        return with_a_chain(_FIRST_STEP, line, reason, *shown)
 
     def _walk(self) -> "SimpleWalk | None":
         places = {state: place for state in self.rows if (place := self.search.number(state)) is not None}
@@ -338,7 +344,7 @@ class SimpleWalk:
         shown = self._working(
             "h", f"probability that {written(event)},", "", ends, ("", formula(self._height(Param("i"))))
         )
-        return worked(_FIRST_STEP, formula(Const(self._at - self._low)), f"h({self._at})", *shown)
+        return with_a_chain(_FIRST_STEP, formula(Const(self._at - self._low)), f"h({self._at})", *shown)
 
     def mean(self, now: int) -> Move:
         drift, i = 1 - 2 * self._up, Param("i")
@@ -356,7 +362,7 @@ class SimpleWalk:
         particular += ", where the last term is a particular solution"
         shown = self._working("m", "mean number of steps", "1 + ", (0, 0), (particular, formula(self._height(i), i)))
         line = formula(Const(self._at - self._low), Const(self._at))
-        return worked(_FIRST_STEP, _plus(now, line), f"m({self._at})", *shown)
+        return with_a_chain(_FIRST_STEP, _plus(now, line), f"m({self._at})", *shown)
 
 
 def _fails_without_an_end(event: Term) -> bool:

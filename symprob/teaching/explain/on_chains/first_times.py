@@ -26,7 +26,8 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.variables import label
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, series_of
+from symprob.phrases import with_and, with_or
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided
 
 _MOST_STATES, _MOST_WORDS, _MOST_HISTORIES = 2000, 5000, 500
 
@@ -207,10 +208,10 @@ class Search:
             kept = [f"the {words.get(each.operator, each.operator + 'imum')} so far" for each in self._totals]
             recent = max(self._window - 1, self.chain.order)
             last = [] if not recent else ["the last value" if recent == 1 else f"the last {recent} values"]
-            return f"Take as the state {series_of([*kept, *last], 'and')}. "
+            return f"Take as the state {with_and([*kept, *last])}. "
         if self._window <= 1:
             return f"Take as the state the last {self.chain.order} values. " if self.chain.order > 1 else ""
-        patterns = series_of(list(map(self.word, self._patterns)), "or") if len(self._patterns) <= 4 else "a pattern"
+        patterns = with_or(list(map(self.word, self._patterns))) if len(self._patterns) <= 4 else "a pattern"
         floor = ", or else the chain's own state" if self.chain.order else ""
         return (
             f"Track the progress towards {patterns}: the state is how much of it the latest values spell out{floor}. "

@@ -38,10 +38,11 @@ from symprob.model.terms import (
     taking,
 )
 from symprob.model.variables import label
+from symprob.phrases import with_and, with_or
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import Move, Reason, display, worked
+from symprob.teaching.explain.moves import Move, Reason, display, saying, with_a_chain
 from symprob.teaching.explain.numerals import over
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, decided, opened, series_of
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, decided, opened
 from symprob.teaching.explain.on_chains.first_step_work import MOST_EQUATIONS, StepEquations
 from symprob.teaching.explain.on_chains.first_times import Search, Untracked
 from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, unknown, written
@@ -115,7 +116,7 @@ def _name(state: Value) -> str:
 
 
 def _named(states: Iterable[Value]) -> str:
-    return series_of(list(map(label, states)), "and")
+    return with_and(list(map(label, states)))
 
 
 def _as_a_set(states: Iterable[Value]) -> str:
@@ -143,15 +144,19 @@ def _stationary(chain: ChainRows, rows: _Class, states: list[Value]) -> Move:
     transient = [state for state in chain.states if state not in rows]
     opening = f"The chain leaves {_named(transient)} for good, so π is 0 there. " if transient else ""
     if len(rows) == 1 or not kept:
-        return worked("balance-equations", Const(len(kept)), "", results.Prose(opening.strip() or "It has one state."))
+        return with_a_chain(
+            "balance-equations", Const(len(kept)), "", results.Prose(opening.strip() or "It has one state.")
+        )
     if len(rows) > 2 and all(tidied(sum_of(row.get(it, 0) for row in rows.values())) == 1 for it in rows):
         columns = "Among the rest, each column" if transient else "Each column of the transition matrix"
         words = f"{opening}{columns} sums to 1, so equal shares meet the balance equations."
         only = "There is one closed class, and so no other solution."
-        return worked("balance-equations", over(len(kept), len(rows)), "equal shares", results.Prose(f"{words} {only}"))
+        return with_a_chain(
+            "balance-equations", over(len(kept), len(rows)), "equal shares", results.Prose(f"{words} {only}")
+        )
     ratios, shown = _balance(chain, rows, opening + _UNCHANGED)
     top, bottom = (chain.weighted((ratios[state], ONE) for state in each) for each in (kept, rows))
-    return worked("balance-equations", op("/", top, bottom), "π sums to 1", *shown)
+    return with_a_chain("balance-equations", op("/", top, bottom), "π sums to 1", *shown)
 
 
 def _shares(chain: ChainRows, rows: _Class, opening: str) -> tuple[dict[Value, Scalar], list[results.WorkPart]]:
@@ -172,19 +177,18 @@ def _limit(chain: ChainRows, worth: Row, given: Term) -> Iterator[Move]:
     counted = [rows for rows in classes if any(worth[state] for state in rows)]
     if not counted:
         states = [state for state in worth if worth[state]]
-        closed = f"the closed class{'es' * (len(classes) > 1)} {series_of(list(map(_as_a_set, classes)), 'and')}"
-        words = (
-            f"The chain ends up in {'one of ' * (len(classes) > 1)}{closed}, and so leaves {_named(states)} for good."
-        )
-        yield from [worked("limit", ZERO, "transient states", results.Prose(words))] if states else ()
+        which = "one of the closed classes" if classes[1:] else "the closed class"
+        closed = f"{which} {with_and(list(map(_as_a_set, classes)))}"
+        words = f"The chain ends up in {closed}, and so leaves {_named(states)} for good."
+        yield from [with_a_chain("limit", ZERO, "transient states", results.Prose(words))] if states else ()
     elif len(classes) == 1:
         shares, shown = _shares(chain, classes[0], _UNCHANGED)
         if words := _why_it_settles(chain, classes[0], worth, shares):
             line = chain.weighted((worth[state], _share(chain, state)) for state in shares)
             if isinstance(line, Moment):
-                yield Move("limit", line, Reason("the stationary distribution", (results.Prose(words),)))
+                yield Move("limit", line, saying(words, text="the stationary distribution"))
             line = chain.weighted((worth[state], chain.number(share)) for state, share in shares.items())
-            yield worked("limit", line, "the stationary distribution", results.Prose(words), *shown)
+            yield with_a_chain("limit", line, "the stationary distribution", results.Prose(words), *shown)
     elif all(cyclic_classes(rows)[0] == 1 for rows in counted):
         with suppress(Untracked):
             yield _over_the_classes(chain, classes, worth, given)
@@ -195,7 +199,7 @@ def _on_average(chain: ChainRows, term: Term) -> Iterator[Move]:
     if len(classes := closed_classes(chain)) == 1 and len(worth) == len(chain.states):
         words = "With one closed class, the long-run share of time in each state is its stationary probability."
         line = chain.weighted((worth[state], _share(chain, state)) for state in classes[0])
-        yield Move("ergodic-theorem", line, Reason(shown=(results.Prose(words),)))
+        yield Move("ergodic-theorem", line, saying(words))
 
 
 def _of_one_step(chain: ChainRows, subject: Term) -> Iterator[Move]:
@@ -228,7 +232,7 @@ def _why_it_settles(chain: ChainRows, rows: _Class, worth: Row, ratios: Row) -> 
     }
     if len(means) > 1:
         return ""
-    turns = series_of([_as_a_set(its) for its in groups], "and")
+    turns = with_and([_as_a_set(its) for its in groups])
     return (
         f"{whole} with period {period}: it visits {turns} in turn, and within each it tends to the stationary shares. "
         "Those give the same mean in each, so the limit exists and is the stationary mean."
@@ -250,16 +254,16 @@ def why_it_swings(context: Context, term: Term) -> Iterator[results.Prose]:
     if len(rows) < len(chain.states) or period == 1:
         return
     if len({phases[it] for it in states}) == len({phases[it] for (it,) in starts if starts[it,] != 0}) == 1:
-        turns = series_of([_as_a_set(it for it in rows if phases[it] == at) for at in range(period)], "and")
+        turns = with_and([_as_a_set(it for it in rows if phases[it] == at) for at in range(period)])
         yield results.Prose(
             f"The chain is irreducible with period {period}: it visits {turns} in turn. From this start it can be in "
-            f"{series_of(list(map(label, states)), 'or')} only once in every {period} steps. At those times the "
+            f"{with_or(list(map(label, states)))} only once in every {period} steps. At those times the "
             "probability tends to a positive number, and at the others it is 0. So it has no limit."
         )
 
 
 def _over_the_classes(chain: ChainRows, classes: list[_Class], worth: Row, given: Term) -> Move:
-    names = series_of([_as_a_set(rows) for rows in classes], "and")
+    names = with_and([_as_a_set(rows) for rows in classes])
     shown: list[results.WorkPart] = [results.Prose(f"The chain ends up in one of the closed classes {names}.")]
     time, parts = DummyVariable("t"), list[tuple[Scalar, Term]]()
     now = Member(chain.family, time)
@@ -275,7 +279,7 @@ def _over_the_classes(chain: ChainRows, classes: list[_Class], worth: Row, given
         shares, balance = _shares(chain, rows, opening)
         shown += [*entering, *balance]
         parts += ((chance, chain.weighted([(worth[state], chain.number(shares[state]))])) for state in rows)
-    return worked("limit", chain.weighted(parts), "entering a class, times the share there", *shown)
+    return with_a_chain("limit", chain.weighted(parts), "entering a class, times the share there", *shown)
 
 
 def _return_time(chain: ChainRows, search: Search, given: Term) -> Iterator[Move]:

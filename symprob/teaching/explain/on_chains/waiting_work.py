@@ -32,8 +32,8 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.unparse import text_of
-from symprob.teaching.explain.moves import Move, Reason, display, worked
-from symprob.teaching.explain.numerals import product_of
+from symprob.teaching.explain.moves import Move, Reason, display, with_a_chain
+from symprob.teaching.explain.numerals import times
 from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened
 from symprob.teaching.explain.on_chains.first_step_work import StepEquations, first_step_moves, first_times_in
 from symprob.teaching.explain.on_chains.first_times import Search, SearchState, Untracked
@@ -104,7 +104,7 @@ def _geometric(search: Search, term: Prob | Moment, start: SearchState, now: int
     miss, hit = chain.number(row[start]), chain.number(sum_of(row[state] for state in row if state.ended))
     steps = f"after time {now} " if now else ""
     words = f"Each step {steps}ends the wait with probability {written(hit)}, whatever came before"
-    shown = results.Prose(f"{words}, so the number of {'further ' * bool(now)}steps is geometric.")
+    shown = results.Prose(f"{words}, so the number of {'further ' if now else ''}steps is geometric.")
 
     def power(time: Term, less: int) -> Term:
         steps = decided(time, {})
@@ -115,24 +115,24 @@ def _geometric(search: Search, term: Prob | Moment, start: SearchState, now: int
     match opened(chain.context, term):
         case Moment("E", (SetBuilder(),)):
             mean = op("/", ONE, hit)
-            yield worked(
+            yield with_a_chain(
                 "expectation", op("+", Const(now), mean) if now else mean, "the mean of a geometric distribution", shown
             )
         case Moment("Var", (SetBuilder(),)):
-            yield worked(
+            yield with_a_chain(
                 "variance", op("/", miss, op("^", hit, Const(2))), "the variance of a geometric distribution", shown
             )
         case Prob(Op("=" | ">" as link, (SetBuilder(), Const(int()) | Param() | ValueSymbol() as time))):
             line = op("*", power(time, now + 1), hit) if link == "=" else power(time, now)
             reason = "misses, and then a hit" if link == "=" else f"every step up to {text_of(time)} misses"
             if decided(op(">", time, Const(now)), {}) is not False:
-                yield worked("product-rule", line, reason, shown)
+                yield with_a_chain("product-rule", line, reason, shown)
         case Prob(Op("=", (Op("mod", (SetBuilder(), Const(int(period)))), Const(int(rest))))) if 0 <= rest < period:
             first = now + 1 + (rest - now - 1) % period
-            top = product_of([power(Const(first), now + 1) if first > now + 1 else ONE, hit])
+            top = times(power(Const(first), now + 1) if first > now + 1 else ONE, hit)
             series = f"The times {first}, {first + period}, … have probabilities that form a geometric series."
             line = op("/", top, minus(ONE, op("^", miss, Const(period))))
-            yield worked("series", line, "its first term, over 1 less its ratio", shown, results.Prose(series))
+            yield with_a_chain("series", line, "its first term, over 1 less its ratio", shown, results.Prose(series))
 
 
 def _by_its_time(search: Search, term: Prob, start: SearchState, now: int) -> Iterator[Move]:
@@ -191,8 +191,8 @@ def _by_paths(search: Search, start: SearchState, now: int, last: int, ends: boo
         words = "; ".join(search.word(tuple(value for _, value in path)) for path, _ in paths)
         shown = results.Prose(f"The wait {what} just when the values from time {now + 1} on are: {words}.")
         counts = (Counter(chain.number(chain.row(it.recent)[value]) for it, value in path) for path, _ in paths)
-        products = (product_of(op("^", it, Const(n)) if n > 1 else it for it, n in each.items()) for each in counts)
-        yield worked("product-rule", joined("+", products, ZERO), "one product for each path", shown)
+        products = (times(*(op("^", it, Const(n)) if n > 1 else it for it, n in each.items())) for each in counts)
+        yield with_a_chain("product-rule", joined("+", products, ZERO), "one product for each path", shown)
     elif max(map(len, laws)) <= _MOST_IN_A_ROW:
         going = [search.in_order([state for state in law if not state.ended]) for law in laws]
         rows = [
@@ -203,4 +203,4 @@ def _by_paths(search: Search, start: SearchState, now: int, last: int, ends: boo
         shown = display(opening, (f"time {now + at}: {row}" for at, row in enumerate(rows[:-1])))
         into = {it: sum_of(weight for other, weight in search.row(it).items() if other in wanted) for it in going[-2]}
         line = chain.weighted((laws[-2][it][0], chain.number(weight)) for it, weight in into.items())
-        yield worked("total-probability", line, f"over the state at time {last - 1}", shown)
+        yield with_a_chain("total-probability", line, f"over the state at time {last - 1}", shown)

@@ -39,7 +39,7 @@ def by_its_table(context: Context, term: Term) -> Iterator[Move]:
         return
     total, names = sum(weights.values()), tuple(map(text_of, term.operands))
     subject = f"({', '.join(names)})" if names[1:] else names[0]
-    subject += f" given {text_of(term.given)}" * (term.given != TRUE)
+    subject += f" given {text_of(term.given)}" if term.given != TRUE else ""
     rows = tuple(results.Row(tuple(map(label, key)), Fraction(each, total)) for key, each in weights.items())
     table = results.Listing((results.Example("probability", names, rows),))
     shown: tuple[results.WorkPart, ...] = results.Prose(f"The distribution of {subject} is:"), table

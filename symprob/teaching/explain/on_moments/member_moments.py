@@ -40,7 +40,7 @@ from symprob.teaching.explain.from_formulas.drawn_terms import (
     law_of,
     member_draw,
 )
-from symprob.teaching.explain.moves import Move, Reason, after, after_moves, operands_of, quantities, substituted
+from symprob.teaching.explain.moves import Move, Reason, after_moves, in_turn, operands_of, quantities, substituted
 from symprob.teaching.explain.numerals import are_equal, over, squared, times
 from symprob.teaching.explain.on_moments.linear_parts import Multiple, multiples, varies
 from symprob.teaching.explain.on_moments.member_chances import of_a_few_members
@@ -91,7 +91,7 @@ def _with_chances(context: Context, move: Move) -> Move:
     """The numbers go in at once, since a second member has no distribution where there is only one."""
     found = {each: its for each in quantities(move.result) for its in of_a_few_members(context, each)}
     numbers = after_moves(move.result, found)
-    return after(move, replace(numbers.moves[-1], result=numbers.result)) if found else move
+    return in_turn(move, replace(numbers.moves[-1], result=numbers.result)) if found else move
 
 
 def _is_exact(context: Context, term: Term, move: Move) -> bool:
@@ -155,7 +155,7 @@ def _term_by_term(whole: Indexed, kind: str, move: Move) -> Move:
     apart = replace(whole, body=Moment(kind, (whole.body,), TRUE))
     first = Move("linearity", apart) if kind == "E" else replace(move, result=apart)
     words = f"the terms have the same {'mean' if kind == 'E' else 'variance'}"
-    return after(first, Move("given", move.result, Reason(words)))
+    return in_turn(first, Move("given", move.result, Reason(words)))
 
 
 def _variance(moments: MomentTerms, whole: Term) -> Iterator[Move]:
@@ -252,7 +252,7 @@ def by_the_values_that_show(context: Context, term: Term) -> Iterator[Move]:
         misses: dict[Term, Term] = {
             each: op("^", over(_plain(minus(size, Const(at))), size), draws) for at, each in enumerate((one, both), 1)
         }
-        move = after(move, Move("independence", substituted(move.result, misses), Reason("every draw must miss")))
+        move = in_turn(move, Move("independence", substituted(move.result, misses), Reason("every draw must miss")))
     if _is_exact(context, term, move):
         yield move
 

@@ -8,7 +8,6 @@ from itertools import combinations, product
 from symprob import results
 from symprob.model.distributions import ClosedForm, Listed, NamedDistribution, Uniform
 from symprob.model.functions import fold
-from symprob.model.infinite_distributions import JointNormal
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     MOMENT_KINDS,
@@ -26,12 +25,14 @@ from symprob.model.terms import (
     Terms,
     all_of,
     conjuncts,
+    has_op,
     is_op,
     joined,
     measures_in,
     members_in,
     mentioned,
     minus,
+    nested_operands,
     op,
     walk,
     with_children,
@@ -41,9 +42,9 @@ from symprob.model.variables import Kind
 from symprob.model.worked_lines import with_dots
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.dependence import are_apart, are_pairwise_independent
-from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, law_of
+from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, law_of, stated_moment
 from symprob.teaching.explain.from_tables.independent_parts import with_its_definition
-from symprob.teaching.explain.moves import Move, Reason, after, operands_of, substituted
+from symprob.teaching.explain.moves import Move, Reason, in_turn, operands_of, substituted
 from symprob.teaching.explain.numerals import TooLong, squared, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
@@ -100,18 +101,8 @@ class MomentTerms:
         law = law_of(self.context, operands[0], self.given)
         if isinstance(law, NamedDistribution) and not _is_a_die(law):
             return law.mean() if kind == "E" else law.variance() if kind == "Var" else None
-        names = [each.name for each in operands if isinstance(each, RandomVar)]
-        for draw in self.context.model.draws.get(names[0], ()) if len(names) == len(operands) and kind != "SD" else ():
-            if (
-                isinstance(draw.law, JointNormal)
-                and self.given == TRUE
-                and set(names) <= set(draw.targets)
-                and not draw.parents
-            ):
-                means, rows = draw.law.split(len(draw.targets))
-                first, second = draw.targets.index(names[0]), draw.targets.index(names[-1])
-                return ClosedForm(means[first] if kind == "E" else rows[first][second], "")
-        return None
+        listed = stated_moment(self.context.model, Moment(kind, operands, self.given))
+        return ClosedForm(listed, "") if listed else None
 
     def opened(self, term: Term) -> Term:
         """The definition of a `let` that is a linear combination, unless a fact gives a moment of the `let` itself."""
@@ -249,8 +240,8 @@ def _by_linearity(moments: MomentTerms, term: Moment) -> Iterator[Move]:
             return linearly(whole, mean)
         if not is_op(part, "+", "count"):
             return moments.mean(part)
-        while any(is_op(each, "+") for each in part.operands):
-            part = Op("+", tuple(it for each in part.operands for it in operands_of("+", each)))
+        if any(is_op(each, "+") for each in part.operands):
+            part = op("+", *nested_operands(op("+", *part.operands), "+"))
         if are_events := all(map(moments.is_event, part.operands)):
             notes.append("each event counts as 1 or 0")
         if len(part.operands) < 3 and any(
@@ -284,9 +275,7 @@ def _term_by_term(moments: MomentTerms, whole: Op) -> Iterator[results.Prose]:
 def _is_one_function(moments: MomentTerms, term: Term) -> bool:
     """Whether it is a function in pieces of one variable with a table, which is best taken value by value."""
     plain = without_lets(moments.context.model, term)
-    return (
-        moments.context.engine.has_tables and len(mentioned(plain)) == 1 and any(is_op(it, "if") for it in walk(plain))
-    )
+    return moments.context.engine.has_tables and len(mentioned(plain)) == 1 and has_op(plain, "if")
 
 
 def _repeated(count: int, term: Term) -> Term:
@@ -310,7 +299,7 @@ def _with_formulas(moments: MomentTerms, move: Move) -> Iterator[Move]:
         and all(reasons)
     ):
         result = substituted(move.result, {each: formula.term for each, formula in formulas.items()})
-        yield after(move, Move(rule_for(needed[0]), result, Reason(reasons.pop())))
+        yield in_turn(move, Move(rule_for(needed[0]), result, Reason(reasons.pop())))
     yield move
 
 
@@ -366,7 +355,7 @@ def _of_a_product(moments: MomentTerms, term: Moment) -> Iterator[Move]:
                 for mean in (partial(moments.of, "E"), moments.mean)
             )
             first = Move("independence", means)
-            yield first if means == result else after(first, Move("expectation", result, _OF_AN_EVENT))
+            yield first if means == result else in_turn(first, Move("expectation", result, _OF_AN_EVENT))
 
 
 def _defined(moments: MomentTerms, term: Term) -> Term:
@@ -390,7 +379,7 @@ def _by_multiplying_out(moments: MomentTerms, term: Moment) -> Iterator[Move]:
     if is_plain and (are_known or are_apart or has_only_moments):
         first = Move("algebra", opened := Moment("E", (whole,), term.given))
         moves = [*_by_linearity(moments, opened), *_of_a_product(moments, opened), *_from_the_variance(moments, opened)]
-        yield from (after(first, each) for each in moves[-1:] if not each.before)
+        yield from (in_turn(first, each) for each in moves[-1:] if not each.before)
         yield first
 
 
@@ -497,7 +486,7 @@ def _by_bilinearity(moments: MomentTerms, term: Moment) -> Iterator[Move]:
         reason = Reason("independent terms have covariance 0" if is_dropped else "")
         whole = total(part._replace(subject=Moment("Cov", pair, term.given)) for part, pair in pairs)
         if 1 < len(pairs) <= _FEW_PAIRS and result != whole:
-            yield after(Move("bilinearity", whole), Move("variance", result, reason if is_dropped else _OWN))
+            yield in_turn(Move("bilinearity", whole), Move("variance", result, reason if is_dropped else _OWN))
         yield Move("bilinearity", result, reason)
 
 

@@ -41,7 +41,7 @@ def by_its_name(term: Term) -> tuple[Term, WorkingLine] | None:
     match term:
         case Expanded("+", parts, Moment(kind) as name):
             plain, rule = Op("+", parts), "chain-rule" if kind == "entropy" else "mutual-information"
-            return name, WorkingLine(plain, (Move(rule, plain),))
+            return name, Move(rule, plain).line
         case Op("/", (Moment("Cov", pair, given), _)) if term == correlation(pair, given):
-            return Moment("Corr", pair, given), WorkingLine(term, (Move("correlation", term),))
+            return Moment("Corr", pair, given), Move("correlation", term).line
     return None

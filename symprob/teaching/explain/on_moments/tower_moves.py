@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
-from symprob import results
 from symprob.budget import Undecided
 from symprob.model.claims import Relation
 from symprob.model.distributions import NamedDistribution
@@ -29,6 +28,7 @@ from symprob.model.terms import (
     any_of,
     conjuncts,
     free_symbols,
+    has_op,
     is_op,
     is_random,
     joined,
@@ -44,16 +44,7 @@ from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent
 from symprob.teaching.explain.from_formulas.drawn_terms import law_given_parents, observations
-from symprob.teaching.explain.moves import (
-    Move,
-    Reason,
-    WorkingLine,
-    after,
-    chain_of,
-    operands_of,
-    quantities,
-    substituted,
-)
+from symprob.teaching.explain.moves import Move, Reason, chain_of, in_turn, operands_of, quantities, saying, substituted
 from symprob.teaching.explain.numerals import TooLong, number_term, over, squared, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
@@ -196,7 +187,7 @@ def _by_the_tower_rule(context: Context, subject: Term) -> Iterator[Move]:
             _mean(times(*(_given("E", each, on) for each in factors))),
             Reason(f"they are independent given {named(mentioned(*on))}"),
         )
-        yield after(first, Move("given", _mean(_plainer(times(means[0][1].result, means[1][1].result)))))
+        yield in_turn(first, Move("given", _mean(_plainer(times(means[0][1].result, means[1][1].result)))))
     for at, factor in enumerate(factors):
         others = factors[:at] + factors[at + 1 :]
         if found := _conditional(context, "E", factor):
@@ -204,7 +195,7 @@ def _by_the_tower_rule(context: Context, subject: Term) -> Iterator[Move]:
             if set(mentioned(*others)) <= set(mentioned(*on)):
                 first = Move("tower-rule", _mean(times(*others, _given("E", factor, on))))
                 whole = multiplied_out(times(*others, formula.result)) if others else formula.result
-                yield after(first, Move(formula.rule, _mean(whole), formula.reason))
+                yield in_turn(first, Move(formula.rule, _mean(whole), formula.reason))
 
 
 def _by_total_variance(context: Context, subject: Term) -> Iterator[Move]:
@@ -226,7 +217,7 @@ def _by_total_variance(context: Context, subject: Term) -> Iterator[Move]:
         scaled = times(squared(parts[0].size), Moment("Var", (parts[0].subject,), TRUE))
         if (plain := op("+", linearly(spread[1].result, _mean), scaled)) != moves[-1].result:
             moves.append(Move("variance", plain, Reason("the constants come out")))
-    yield after(*moves)
+    yield in_turn(*moves)
 
 
 def _by_cases(context: Context, subject: Term) -> Iterator[Move]:
@@ -249,7 +240,7 @@ def _where_it_recurs(context: Context, mean: Term, move: Move) -> Iterator[Move]
         sizes = polynomial(line)
         if sizes.keys() == {mean, ONE} and sizes[mean] != 1:
             moves = [move, Move("given", line), Move("algebra", multiplied_out(line))]
-            chain = chain_of(mean, [WorkingLine(each.result, (each,)) for each in moves])
+            chain = chain_of(mean, [each.line for each in moves])
             reason = Reason(f"solving this for {text_of(mean)}", tuple(chain))
             yield Move("expectation", over(Const(sizes[ONE]), minus(ONE, Const(sizes[mean]))), reason)
 
@@ -317,8 +308,7 @@ def _share(context: Context, subject: Term, whole: Term, value: Term) -> Move | 
     means = [f"E[{text_of(each)} | {given}]" for each in terms]
     alike, own = " = ".join(means if len(means) < 4 else [means[0], "…", means[-1]]), means[terms.index(subject)]
     sentence = f"By symmetry, {alike}. These add up to E[{text_of(whole)} | {given}] = {text_of(value)}, "
-    shown = (results.Prose(f"{sentence}so {own} = {worked_text(share)}."),)
-    return Move("symmetry", share, Reason(shown=shown, is_a_plan=True))
+    return Move("symmetry", share, saying(f"{sentence}so {own} = {worked_text(share)}.", is_a_plan=True))
 
 
 def _formula(context: Context, moment: ConditionalMoment) -> Move | None:
@@ -345,13 +335,13 @@ def _formula(context: Context, moment: ConditionalMoment) -> Move | None:
                 on, apart = named(mentioned(*moment.on)), with_and(list(map(text_of, means)))
                 steps = (joined("+", (_mean(it) if it in means else it for it in parts), ZERO), known)
                 sentence = f"Given {on}, a function of {on} is a constant"
-                sentence += f", and by independence the mean of {apart} is unchanged" * bool(means) + ". So "
+                sentence += (f", and by independence the mean of {apart} is unchanged" if means else "") + ". So "
                 sentence += " = ".join(dict.fromkeys(map(worked_text, (moment, *steps))))
-                reason = Reason(shown=(results.Prose(f"{sentence}."),))
+                reason = saying(f"{sentence}.")
                 return Move("linearity", known, reason, uses=tuple(map(_mean, means)))
     with suppress(Undecided):
         plain = context.engine.in_basic_moments(moment, with_facts=True)
-        if not _inner(plain) and not any(is_op(each, "if", "=") for each in walk(plain)):
+        if not _inner(plain) and not has_op(plain, "if", "="):
             return Move("given", plain, Reason("the conditional moment as a formula"))
     return None
 

@@ -33,6 +33,7 @@ from symprob.model.terms import (
     ValueSymbol,
     all_of,
     as_number,
+    has_op,
     is_op,
     is_random,
     joined,
@@ -51,7 +52,7 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent
 from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, law_of
 from symprob.teaching.explain.from_tables.counting import OutcomeCounter
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, after, operands_of
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, operands_of, saying
 from symprob.teaching.explain.numerals import number_term, over, spelled_like, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import varies
 from symprob.teaching.explain.on_moments.moment_moves import MomentTerms
@@ -145,12 +146,12 @@ def _summed(
     general = Aggregate("sum", symbols, _times(replaced(function, values), chance))
     if not reason.text and len(masses) > 2 and len(set(masses.values())) == 1:
         reason = replace(reason, text=f"each has probability {worked_text(next(iter(masses.values())))}")
-    yield after(Move("expectation", general), Move("given", numbers, reason))
+    yield in_turn(Move("expectation", general), Move("given", numbers, reason))
 
 
 def _values_of(function: Term, atoms: Terms, masses: MassFunction) -> tuple[results.Prose, ...]:
     """What a function of one variable comes to, where the sum does not show it."""
-    is_long = len(masses) > _MOST_CELLS or any(is_op(it, "if") for it in walk(function))
+    is_long = len(masses) > _MOST_CELLS or has_op(function, "if")
     if atoms[1:] or is_long or _is_arithmetic(function):
         return ()
     values = ", ".join(text_of(key) for (key,) in masses)
@@ -234,7 +235,7 @@ def _from_the_table(context: Context, term: Moment, function: Term, atoms: Terms
             f"{text_of(possible[key])} = {worked_text(sums[key])} = {worked_text(its)}" for key, its in totals.items()
         ]
         lead = f"Add up the probabilities for each value of {named(names)}:"
-        reason = Reason("the totals above", (results.Prose("\n".join([lead, *lines])),)) if lines else NO_REASON
+        reason = saying("\n".join([lead, *lines]), text="the totals above") if lines else NO_REASON
         unknowns = tuple(it for it in map(Param, parameters_in(*found.values())) if not context.is_a_symbol(it))
         if unknowns and all(context.value(each) is not None for each in possible.values()):
             totals = {key: number_term(context.fixed(each)) for key, each in possible.items()}
@@ -276,7 +277,7 @@ def _by_its_own_values(context: Context, term: Moment) -> Iterator[Move]:
     needed: MassFunction = {
         key: it for key, it in possible.items() if fold(_at(function, {subject: key[0]}), {}) != ZERO
     }
-    reason = Reason("each value times its probability" + ", and 0 adds nothing" * (needed != possible))
+    reason = Reason("each value times its probability" + (", and 0 adds nothing" if needed != possible else ""))
     yield Move("expectation", _weighted(function, (subject,), needed), reason, uses=tuple(needed.values()))
 
 
@@ -289,7 +290,7 @@ def _by_counts(context: Context, term: Moment, subject: Term, chances: MassFunct
     values, sizes = ", ".join(text_of(key) for (key,) in counts), ", ".join(str(int(each)) for each in counts.values())
     sentence = f"{worked_text(subject)} takes the values {values} in {sizes} of the {int(fitting):,} {outcomes}{which}."
     masses: MassFunction = {key: over(int(count), int(fitting)) for key, count in counts.items()}
-    reason = Reason("each value times its count", (results.Prose(sentence),))
+    reason = saying(sentence, text="each value times its count")
     yield from _summed(context, term, term.operands[0], (subject,), masses, reason)
 
 
@@ -314,7 +315,7 @@ def _of_an_extreme(context: Context, function: Term) -> Iterator[Move]:
         below, rest = (op("^", over(each, count), size) for each in (minus(k, ONE), op("+", minus(count, k), ONE)))
         tail = minus(ONE, below) if isinstance(whole, Indexed | Op) and whole.operator == "max" else rest
         first = Move("expectation", Aggregate("sum", (k,), Prob(op(">=", subject, k), TRUE)), _TAIL_SUM)
-        yield after(first, Move("independence", Aggregate("sum", (k,), tail)))
+        yield in_turn(first, Move("independence", Aggregate("sum", (k,), tail)))
     masses = drawn_masses(context, members[0], TRUE) if members else None
     folded = {fold(key, {}): fold(mass, {}) for (key,), mass in (masses or {}).items()}
     values = sorted(key.value for key in folded if isinstance(key, Const) and is_rational(key.value))

@@ -40,11 +40,12 @@ from symprob.model.terms import (
     op,
     taking,
     walk,
+    with_other_sign,
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching import laws
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, WorkingLine, operands_of
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, operands_of
 from symprob.teaching.explain.numerals import times
 from symprob.teaching.explain.proving.grounds import (
     Grounds,
@@ -63,12 +64,6 @@ Moves = Callable[[Grounds, Term], Iterator[Move]]
 _LOGS = Reason("the rules of logs")
 _MOST_VALUES = 12
 _MOST_NODES = 6  # of a factorization that is written out
-
-
-def in_turn(*moves: Move) -> Move:
-    """One move that takes these in turn, each on a line of its own."""
-    *first, last = moves
-    return replace(last, before=tuple(WorkingLine(each.result, (each,)) for each in first))
 
 
 def _sound(grounds: Grounds, rewrites: Iterable[Rewrite]) -> Iterator[Move]:
@@ -161,7 +156,7 @@ def _solved(unknown: Term, side: Term, other: Term) -> Term:
     rest = [each for each in operands_of("+", side) if each not in (unknown, op("neg", unknown))]
     if unknown not in operands_of("+", side):
         return op("+", *rest, op("neg", other))
-    return op("+", other, *(each.operands[0] if is_op(each, "neg") else op("neg", each) for each in rest))
+    return op("+", other, *map(with_other_sign, rest))
 
 
 def given_equation(grounds: Grounds, term: Term) -> Iterator[Move]:

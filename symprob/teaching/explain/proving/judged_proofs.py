@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import cache, partial
 from itertools import chain, islice
 
@@ -15,7 +14,6 @@ from symprob.inference.engine import Engine
 from symprob.inference.propositions import Step
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import UndefinedValue
-from symprob.model.functions import fold
 from symprob.model.terms import (
     ONE,
     TRUE,
@@ -36,8 +34,8 @@ from symprob.source import Span
 from symprob.teaching.check.chain import judge_chain
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.small_sizes import Sized, check_every_size
-from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, substituted
-from symprob.teaching.explain.numerals import TooLong, power, product_of, worked_text
+from symprob.teaching.explain.moves import Move, Reason, chain_of, substituted
+from symprob.teaching.explain.numerals import TooLong, as_fraction, power, times, worked_text
 from symprob.teaching.explain.proving.grounds import Grounds
 from symprob.teaching.explain.proving.member_laws import up_to
 from symprob.teaching.explain.proving.proof_search import STRICT, Meeting, Reached, is_a_citation, meetings, reductions
@@ -62,7 +60,7 @@ class Prover:
         """If `is_from_scratch`, a comparison that is itself a theorem is proved, and not just cited."""
         found, grounds, link = [], self._grounds(*comparison.operands), comparison.operator
         if link == ">=" and isinstance(grounds.sides[0], Prob) and grounds.sides[1] == ZERO:
-            why = "it is a ratio of two probabilities, and " * (grounds.sides[0].given != TRUE)
+            why = "it is a ratio of two probabilities, and " if grounds.sides[0].given != TRUE else ""
             return [
                 results.Prose(f"{worked_text(comparison)}, since {why}it is an axiom that no probability is negative.")
             ]
@@ -85,7 +83,7 @@ class Prover:
             for line, lead_in in islice(chain(own, self.in_one_quantity(gap)), _MOST_TRIED):
                 square = _completed(line, is_strict=link in STRICT)
                 if square and self._accepts([line, square], "=") and ((parts := lead_in()) or line == gap):
-                    step = WorkingLine(square, (Move("algebra", square, Reason("complete the square")),))
+                    step = Move("algebra", square, Reason("complete the square")).line
                     *earlier, last = parts or chain_of(gap, [])
                     if isinstance(last, results.Chain) and isinstance(end := chain_of(gap, [step])[0], results.Chain):
                         words = f"A square is never negative, so {worked_text(comparison)}."
@@ -133,14 +131,14 @@ class Prover:
 def _completed(line: Term, is_strict: bool) -> Term | None:
     """a(x - h)^2 + k that agrees with the line at three values of its quantity x, if that is never negative."""
     (x,) = measures_in(line)
-    values = [getattr(fold(substituted(line, {x: Const(at)}), {}), "value", None) for at in (-1, 0, 1)]
-    if len(numbers := [Fraction(each) for each in values if isinstance(each, Fraction | int)]) < len(values):
+    left, c, right = (as_fraction(substituted(line, {x: Const(at)})) for at in (-1, 0, 1))
+    if left is None or c is None or right is None:
         return None
-    a, b, c = (numbers[0] + numbers[2]) / 2 - numbers[1], (numbers[2] - numbers[0]) / 2, numbers[1]
+    a, b = (left + right) / 2 - c, (right - left) / 2
     if a <= 0 or (k := c - b * b / (4 * a)) < 0 or (is_strict and not k):
         return None
     shift = Const(abs(b) / (2 * a))
-    square = product_of([Const(a), power(minus(x, shift) if b < 0 else op("+", x, shift) if b else x, 2)])
+    square = times(Const(a), power(minus(x, shift) if b < 0 else op("+", x, shift) if b else x, 2))
     return op("+", square, Const(k)) if k else square
 
 

@@ -31,9 +31,8 @@ from symprob.model.terms import (
 )
 from symprob.teaching import laws
 from symprob.teaching.explain.from_formulas.drawn_terms import member_draw
-from symprob.teaching.explain.moves import Move, Reason
+from symprob.teaching.explain.moves import Move, Reason, in_turn
 from symprob.teaching.explain.numerals import number_term, times
-from symprob.teaching.explain.proving.event_laws import in_turn
 from symprob.teaching.explain.proving.grounds import Grounds
 
 

@@ -34,7 +34,7 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 from symprob.results import Prose
 from symprob.teaching import laws
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, operands_of
 from symprob.teaching.explain.numerals import TooLong, squared, times
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
@@ -44,7 +44,6 @@ from symprob.teaching.explain.on_moments.linear_parts import (
     total,
     varies,
 )
-from symprob.teaching.explain.proving.event_laws import in_turn
 from symprob.teaching.explain.proving.grounds import Grounds, symbol_for, taking_its
 from symprob.teaching.explain.proving.member_laws import index_for, member
 from symprob.teaching.explain.proving.proof_lines import is_never_negative

@@ -14,12 +14,10 @@ from symprob import budget
 from symprob.budget import Price, Share, Undecided
 from symprob.errors import ModelError
 from symprob.inference.tables import Underdetermined
-from symprob.maths.numbers import UndefinedValue, is_rational
-from symprob.model.functions import fold
+from symprob.maths.numbers import UndefinedValue
 from symprob.model.terms import (
     ZERO,
     Aggregate,
-    Const,
     Indexed,
     Op,
     Term,
@@ -31,7 +29,7 @@ from symprob.model.terms import (
 )
 from symprob.teaching import laws
 from symprob.teaching.explain.moves import Move, operands_of, quantities
-from symprob.teaching.explain.numerals import TooLong
+from symprob.teaching.explain.numerals import TooLong, as_fraction
 from symprob.teaching.explain.proving import bounding_laws, event_laws, member_laws, moment_laws
 from symprob.teaching.explain.proving.event_laws import Moves, by
 from symprob.teaching.explain.proving.grounds import Grounds
@@ -328,8 +326,8 @@ class _Search:
         for other in self._by_key[1 - side].get(key, ()):
             if self._link not in STRICT or reached.is_strict or other.is_strict:
                 self._meet(Meeting(other, reached) if side else Meeting(reached, other))
-        if self._link != "=" and not own and isinstance(number := fold(line, {}), Const) and is_rational(number.value):
-            self._numbers[side].setdefault(value := Fraction(number.value), reached)
+        if self._link != "=" and not own and (value := as_fraction(line)) is not None:
+            self._numbers[side].setdefault(value, reached)
             for its, other in self._numbers[1 - side].items():
                 if its != value and (value < its) == ((self._link[0] == "<") == (side == 0)):
                     self._meet(Meeting(other, reached, False) if side else Meeting(reached, other, False))

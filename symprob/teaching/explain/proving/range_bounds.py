@@ -11,12 +11,11 @@ from symprob.budget import Share
 from symprob.inference.engine import Engine
 from symprob.maths.numbers import Exact
 from symprob.model.claims import Relation
-from symprob.model.functions import fold
 from symprob.model.terms import TRUE, Const, Prob, Term, all_of, is_op, measures_in, op
 from symprob.teaching.check.small_sizes import Sized
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import substituted
-from symprob.teaching.explain.numerals import as_decimal, worked_text
+from symprob.teaching.explain.numerals import as_decimal, as_fraction, worked_text
 from symprob.teaching.explain.proving.grounds import as_the_facts_spell
 from symprob.teaching.explain.proving.judged_proofs import FAULTS, Prover
 from symprob.teaching.explain.writer import attempt
@@ -63,8 +62,7 @@ def _of_a_union(context: Context, term: Term, ends: _Ends) -> Iterator[str]:
     """The ends that the stated probabilities of its events give, where those are the ends of its range."""
     if isinstance(term, Prob) and is_op(term.event, "or"):
         moves = [context.givens.look_up(Prob(each, term.given)) for each in term.event.operands]
-        numbers = [getattr(fold(each.result, {}), "value", None) for each in moves if each]
-        chances = [Fraction(each) for each in numbers if isinstance(each, Fraction | int)]
+        chances = [number for each in moves if each and (number := as_fraction(each.result)) is not None]
         if len(chances) == len(moves) and ends[0] == max(chances):
             most = _plainly(context.engine, max(chances))
             yield f"The union is at least as likely as its likeliest event: {most}, reached if that contains the rest."
@@ -172,7 +170,7 @@ def _carried(engine: Engine, term: Term, line: Term, ends: _Ends) -> Iterator[tu
         if not (isinstance(its[0], Fraction | int) and isinstance(its[1], Fraction | int)):
             return
         places = [Fraction(each) for each in its if each is not None]
-        values = [getattr(fold(substituted(line, {inner: Const(each)}), {}), "value", None) for each in places]
+        values = [as_fraction(substituted(line, {inner: Const(each)})) for each in places]
         if None not in values and set(values) == set(ends):
             a, b, c, d = (worked_text(as_the_facts_spell(engine, each)) for each in (*places, *values))
             yield its, f"As {worked_text(inner)} goes from {a} to {b}, {worked_text(term)} goes from {c} to {d}."

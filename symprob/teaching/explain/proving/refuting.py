@@ -180,7 +180,7 @@ def _independences_kept(engine: Engine, working: "_Working", names: Sequence[str
         equations = list(islice(equations_for(model, claim), _MOST_EQUATIONS + 1))
         why = "each joint probability is the product of its parts"
         if len(equations) == 1 and free_symbols(equations[0]):
-            why = f"{worked_text(equations[0])} for all values{' at which it is defined' * bool(claim.given)}"
+            why = f"{worked_text(equations[0])} for all values{' at which it is defined' if claim.given else ''}"
         elif 0 < len(equations) <= _MOST_EQUATIONS and not any(map(free_symbols, equations)):
             why = with_and(found) if (found := list(working.as_products(equations))) else why
         lines.append(f"  {text_of(claim)}, since {why}")
@@ -215,7 +215,7 @@ def _left_out(engine: Engine, names: Sequence[str]) -> list[str]:
     which = with_and([named([name]) for name in others])
     facts = f"{with_and([text_of(each) for each in claims])} {'hold' if claims[1:] else 'holds'}"
     rest = f"({named(names)})" if names[1:] else named(names)
-    return [f"Let {which} be independent of {'each other and of ' * bool(others[1:])}{rest}, so that {facts}."]
+    return [f"Let {which} be independent of {'each other and of ' if others[1:] else ''}{rest}, so that {facts}."]
 
 
 class _Working:

@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 from symprob import results
 from symprob.model.functions import fold
-from symprob.model.terms import Aggregate, ConditionalMoment, Const, Indexed, Prob, Term, measures_in, op, walk
+from symprob.model.terms import (
+    MIRRORED,
+    Aggregate,
+    ConditionalMoment,
+    Const,
+    Indexed,
+    Prob,
+    Term,
+    measures_in,
+    op,
+    walk,
+)
 from symprob.phrases import with_and
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason, WorkingLine, chain_of
 from symprob.teaching.explain.numerals import TooLong, spelled_like, worked_text
@@ -20,7 +31,6 @@ Accepts = Callable[[Sequence[Term], str], bool]  # whether `check` proves these 
 
 _MOST_BOUNDS_IN_A_SENTENCE = 2
 _LONGEST_TAIL = 40  # characters of arithmetic in a sentence
-_MIRRORED = str.maketrans("<>", "><")
 
 
 class ProofStep(NamedTuple):
@@ -40,7 +50,7 @@ def _links(end: Reached) -> list[ProofStep]:
     steps: list[tuple[Term, Reached, dict[Term, Move]]] = []
     for step in end.path():
         assert step.before
-        if steps and steps[-1][1].law == step.law and _are_apart(steps[-1][0], steps[-1][2], step.moves):
+        if steps and steps[-1][1].law == step.law and _are_at_other_places(steps[-1][0], steps[-1][2], step.moves):
             steps[-1] = steps[-1][0], step, steps[-1][2] | step.moves
         else:
             steps.append((step.before.line, step, step.moves))
@@ -56,7 +66,7 @@ def _links(end: Reached) -> list[ProofStep]:
     return found
 
 
-def _are_apart(line: Term, done: dict[Term, Move], moves: dict[Term, Move]) -> bool:
+def _are_at_other_places(line: Term, done: dict[Term, Move], moves: dict[Term, Move]) -> bool:
     made = {each for place, move in done.items() for each in (*places(place), *places(move.result))}
     return all(each in places(line) and made.isdisjoint(places(each)) for each in moves)
 
@@ -66,7 +76,11 @@ def _by_algebra(grounds: Grounds, first: Term, second: Term) -> list[ProofStep]:
     if any(isinstance(each, Indexed) for each in walk(first, second)):
         products = sum(isinstance(each, Indexed) and each.operator == "*" for each in walk(first, second))
         is_cancelled = products == 1 and len(measures_in(first, second)) > 2
-        return [ProofStep(first, second, (Move("algebra", second, Reason("the product telescopes" * is_cancelled)),))]
+        return [
+            ProofStep(
+                first, second, (Move("algebra", second, Reason("the product telescopes" if is_cancelled else "")),)
+            )
+        ]
     key, own = grounds.keys.of, measures_in(first, second)
     spelled: dict[int, Term] = {0: Const(0), 1: Const(1)}
     for each in sorted(own, key=lambda each: len(worked_text(each))):
@@ -98,7 +112,7 @@ def written(grounds: Grounds, link: str, meeting: Meeting, accepts: Accepts) -> 
     lengths = [len(worked_text(each.line)) for each in (near, far)]
     is_a_leap = len(_links(far)) > 1 and lengths[1] > 2 * lengths[0]  # nobody would think of that line
     if len(_links(far)) > 2 * len(_links(near)) or is_a_leap:
-        near, far, start, link = far, near, grounds.sides[1], link.translate(_MIRRORED)
+        near, far, start, link = far, near, grounds.sides[1], MIRRORED[link]
     there, back = _links(near), _links(far)
     if link == "=" and there and (len(back) > 2 or any(each.moves[0].rule == "definition" for each in back[1:])):
         end = _simplest([near.line, far.line])
@@ -123,7 +137,7 @@ def one_way(start: Term, end: Reached, accepts: Accepts) -> list[results.WorkPar
 
 def _parts(start: Term, link: str, route: Sequence[ProofStep], accepts: Accepts) -> list[results.WorkPart] | None:
     parts: list[results.WorkPart] = []
-    sign = weak = link[0] + "=" * (link != "=")
+    sign = weak = link if link == "=" else f"{link[0]}="
     steps: list[ProofStep] = []
     for each in route:
         if steps and arranged(each.first) == arranged(each.second):
