@@ -149,9 +149,9 @@ class _Sum:
     def _add(self, atom: Term) -> None:
         draws = self._model.draws.get(atom.name, []) if isinstance(atom, RandomVar) else []
         law = draws[0].law if draws else None
-        size = (
-            getattr(law, law.counts_its_terms) if isinstance(law, NamedDistribution) and law.counts_its_terms else ONE
-        )
+        size = law.drawn if isinstance(law, Hypergeometric) else ONE  # of how many like terms a draw is the sum
+        if isinstance(law, NamedDistribution) and law.additive_arguments == 1:
+            size = law.arguments[0]
         value = None if is_random(size) else self._numbers.fixed(size)
         self.size += _MANY if value is None else max(1, floor(value))
         is_a_count = isinstance(law, Binomial | Hypergeometric | Bernoulli) or self._is_an_indicator(atom)
