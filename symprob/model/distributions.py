@@ -202,6 +202,8 @@ class NamedDistribution(_Written, ABC):
     cites_formula: ClassVar[bool] = True  # whether a worked solution says "the binomial formula" beside the mass
     sum_law: ClassVar[str] = ""  # the closure law of `plus`, as a worked solution states it
     additive_arguments: ClassVar[int] = 0  # so many first ones add up in a sum of draws that share the others
+    in_words: ClassVar[str] = ""  # its name in a solution, with `{}` for each argument, and `{reading}` or `{counting}`
+    on_the_order: ClassVar[str] = ""  # a hint, where books disagree on the order of two arguments, so they need names
 
     arguments: Terms
     reading: str = ""  # where books disagree on what the arguments mean; see `InfiniteDistribution`
@@ -218,6 +220,11 @@ class NamedDistribution(_Written, ABC):
         return (
             name.capitalize() if name in ("poisson", "pareto", "cauchy", "bernoulli", "weibull", "student t") else name
         )
+
+    @property
+    def reading_title(self) -> str:
+        """The name of its reading in a sentence."""
+        return {"var": "variance", "sd": "standard deviation"}.get(self.reading, self.reading)
 
     def written(self, arguments: Sequence[str]) -> str:
         """As it would stand after `~`, with these texts for its arguments."""
@@ -641,6 +648,7 @@ class Binomial(NamedDistribution):
     example = "K ~ binomial(10, 1/2)"
     summary = "successes"
     additive_arguments = 1
+    in_words = "binomial with {} trials and success probability {}"
     sum_law = "A sum of independent binomials with the same chance is binomial, and the trials add"
 
     trials = Count("the number of trials", "n", "N", "m", "size")

@@ -188,6 +188,7 @@ class Geometric(Unbounded):
 
     example = "K ~ geometric(1/6, counting = trials)"
     summary = "until a success"
+    in_words = "geometric with success probability {}{counting}"
     readings: ClassVar = {"trials": (), "failures": ()}
     has_no_memory = True
 
@@ -234,6 +235,7 @@ class NegativeBinomial(Unbounded):
     example = "M ~ negative_binomial(3, 1/2, counting = failures)"
     summary = "until some successes"
     additive_arguments = 1
+    in_words = "negative binomial with {} successes and success probability {}{counting}"
     readings: ClassVar = {"trials": (), "failures": ()}
     sum_law = "Independent waits for successes that have the same chance add up to a negative binomial"
 
@@ -292,6 +294,7 @@ class Poisson(Unbounded):
     example = "N ~ poisson(2)"
     summary = "a count of rare events"
     additive_arguments = 1
+    in_words = "Poisson with mean {}"
     sum_law = "A sum of independent Poissons is Poisson, and the means add"
 
     rate = Positive("the mean", "λ", "lambda", "μ", "mu", "mean", "m")
@@ -357,6 +360,7 @@ class Exponential(Continuous):
 
     example = "T ~ exponential(rate = 2)"
     summary = "a wait"
+    in_words = "exponential with {reading} {}"
     readings: ClassVar = {"rate": ("λ", "lambda"), "mean": ("scale",)}
     has_no_memory = True
 
@@ -414,6 +418,7 @@ class Gamma(Continuous):
     example = "G ~ gamma(3, rate = 2)"
     summary = "a sum of waits"
     additive_arguments = 1
+    in_words = "gamma with shape {} and {reading} {}"
     readings: ClassVar = {"rate": ("λ", "lambda"), "scale": ()}
     sum_law = "Independent exponentials or gammas with the same rate add up to a gamma"
 
@@ -476,6 +481,7 @@ class ChiSquare(Continuous):
     example = "Q ~ chisquare(5)"
     summary = "squares of normals"
     additive_arguments = 1
+    in_words = "chi-square with {} degrees of freedom"
 
     df = Positive("the degrees of freedom", "k", "n", "r", "ν", "nu")
 
@@ -545,6 +551,7 @@ class Normal(_Gaussian):
 
     example = "W ~ normal(100, sd = 15)"
     summary = "the bell curve"
+    in_words = "normal with mean {} and {reading} {}"
 
     def density(self, x: Term) -> Term:
         return self._bell(x)
@@ -597,6 +604,7 @@ class Beta(Continuous):
 
     example = "Θ ~ beta(2, 3)"
     summary = "an unknown chance"
+    in_words = "beta with parameters {} and {}"
 
     a = Positive("each argument", "α", "alpha", "r", "shape1")
     b = Positive("each argument", "β", "beta", "s", "shape2")
@@ -681,6 +689,7 @@ class Weibull(Continuous):
 
     example = "L ~ weibull(shape = 2, scale = 10)"
     summary = "a lifetime"
+    on_the_order = "the tail is `e^(-(x/scale)^shape)`"
 
     shape = Positive("the shape")
     scale = Positive("the scale")

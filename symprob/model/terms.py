@@ -433,6 +433,11 @@ def walk(*roots: Term, stop: tuple[type, ...] = ()) -> Iterator[Term]:
             pending += children(term)[::-1]
 
 
+def has_op(term: Term, *operators: str) -> bool:
+    """Whether some part of the term applies one of these operators."""
+    return any(is_op(part, *operators) for part in walk(term))
+
+
 def mentioned(*terms: Term) -> tuple[str, ...]:
     """The variables in the terms, in the order written."""
     return tuple({part.name: None for part in walk(*terms) if isinstance(part, RandomVar)})

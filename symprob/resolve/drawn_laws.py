@@ -1,6 +1,7 @@
 """Reads the right side of `~`: a named distribution, or a list of values."""
 
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 from symprob.errors import Edit, ModelError, NamingError, NotationError, closest
@@ -15,14 +16,7 @@ from symprob.model.distributions import (
     law_terms,
     with_terms,
 )
-from symprob.model.infinite_distributions import (
-    ContinuousUniform,
-    InfiniteDistribution,
-    JointNormal,
-    Normal,
-    Pareto,
-    Weibull,
-)
+from symprob.model.infinite_distributions import ContinuousUniform, InfiniteDistribution, JointNormal, Normal, Pareto
 from symprob.model.terms import ONE, Const, DummyVariable, Term, is_op, parameters_in
 from symprob.resolve import conventions
 from symprob.resolve.calls import require_arguments
@@ -66,8 +60,8 @@ def plain_draw(scope: Scope, statement: ast.Draw) -> PlainDraw:
         family, call = ContinuousUniform, replace(call, group=ends)
     if family is Pareto:
         _refuse_shape_first(call)
-    if family is Weibull:
-        _require_a_named_argument(call)
+    if family.on_the_order:
+        _require_a_named_argument(family, call)
     if family is Normal and is_joint(call):
         family, call = JointNormal, means_first(call)
     elif family is not Uniform:
@@ -87,14 +81,14 @@ def _refuse_shape_first(call: ast.Call) -> None:
             raise NotationError(f"the minimum comes first, and `{shape}` is usually the shape", call.span, "", readings)
 
 
-def _require_a_named_argument(call: ast.Call) -> None:
-    """Books give a Weibull's shape and scale in either order, and some give a rate."""
+def _require_a_named_argument(family: type[NamedDistribution], call: ast.Call) -> None:
+    """Books give some pairs of arguments in either order, as they do a Weibull's shape and scale."""
     if len(call.group.items) == 2 and not any(map(as_named, call.group.items)):
         first, second = (each.span.text for each in call.group.items)
-        orders = (("shape", "scale"), ("scale", "shape"))
+        orders = permutations(family.parameters)
         readings = [f"{call.name.span.text}({one} = {first}, {other} = {second})" for one, other in orders]
-        hint = "the tail is `e^(-(x/scale)^shape)`"
-        raise NotationError("books disagree on the arguments of a Weibull", call.span, hint, readings)
+        message = f"books disagree on the arguments of a {family.name.capitalize()}"
+        raise NotationError(message, call.span, family.on_the_order, readings)
 
 
 def law_of(scope: Scope, written: ast.Draw, plain: PlainDraw, width: int) -> NamedDistribution | Listed:
