@@ -13,9 +13,8 @@ from sympy import Expr, S
 from symprob.budget import Price
 from symprob.maths import balls
 from symprob.maths.bignum import is_long
-from symprob.maths.numbers import to_sympy
 from symprob.maths.special import Phi
-from symprob.maths.sympy_guard import is_a_long_log, is_expandable, quick_factors, spend_on
+from symprob.maths.sympy_guard import is_a_long_log, is_expandable, quick_factors, spend_on, with_known_sign
 
 _MOST_BITS_TO_SEARCH = 1_000  # for large factors; in a longer number that takes seconds
 _LARGEST_PRIME = 10_000  # that is tried as a factor
@@ -65,7 +64,7 @@ def _log_over_primes(argument: Expr) -> Expr:
 
 
 def _sum_of_logs(factors: dict[int, int]) -> Expr:
-    return sympy.Add(*(power * sympy.log(to_sympy(int(factor))) for factor, power in factors.items()))
+    return sympy.Add(*(power * sympy.log(with_known_sign(int(factor))) for factor, power in factors.items()))
 
 
 def _rewritten(call: Expr) -> Expr:

@@ -18,7 +18,7 @@ from symprob.maths import bignum
 from symprob.maths.bignum import as_fraction, fraction_text, integer_of
 from symprob.maths.bignum import in_lowest_terms as in_lowest_terms
 from symprob.maths.bignum import ratio as ratio
-from symprob.maths.sympy_guard import quick_factors, sympy_lock
+from symprob.maths.sympy_guard import quick_factors, sympy_lock, with_known_sign
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -58,8 +58,7 @@ def to_sympy(number: Scalar) -> "Expr":
         return number
     parts = int(number.numerator), int(number.denominator)
     for part in filter(bignum.is_long, parts):
-        # Asked whether it is negative before it knows this, SymPy may test whether the number is prime.
-        bool(sympy.Integer(part).is_positive)
+        with_known_sign(part)
     return sympy.Rational(*parts)
 
 

@@ -42,6 +42,14 @@ def spend_on(expression: "Expr", price: int) -> None:
     budget.spend(price * nodes)
 
 
+def with_known_sign(number: int) -> "Expr":
+    """SymPy's integer. Asked if it is negative before it is known to be positive, SymPy may test if it is prime."""
+    import sympy
+
+    bool((found := sympy.Integer(number)).is_positive)
+    return found
+
+
 def quick_factors(number: int, limit: int) -> dict[int, int]:
     """The primes below the limit in a long number, and what is left, each with its power.
 
