@@ -8,8 +8,8 @@ The search visits each edge in each direction once; networkx's own test is expon
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, pairwise
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TypeAlias, TypeVar
 
 import networkx as nx
@@ -39,7 +39,7 @@ class Separation:
         self.given = frozenset(given)
         self._opened = with_ancestors(graph, given)
 
-    def _blocks(self, node: Vertex, is_collider: bool) -> bool:
+    def blocks(self, node: Vertex, is_collider: bool) -> bool:
         return node not in self._opened if is_collider else node in self.given
 
     def open_path(self, sources: Collection[Vertex], targets: Collection[Vertex]) -> Path | None:
@@ -50,15 +50,15 @@ class Separation:
             state = node, along_arrow = pending.popleft()
             if node in targets:
                 return _retraced(came_from, state)
-            onward = [] if self._blocks(node, False) else [(child, True) for child in self.graph.succ[node]]
-            onward += [] if self._blocks(node, along_arrow) else [(parent, False) for parent in self.graph.pred[node]]
+            onward = [] if self.blocks(node, False) else [(child, True) for child in self.graph.succ[node]]
+            onward += [] if self.blocks(node, along_arrow) else [(parent, False) for parent in self.graph.pred[node]]
             for following in onward:
                 if following not in came_from:
                     came_from[following] = state
                     pending.append(following)
         return None
 
-    def _colliders(self, path: Path) -> list[Vertex]:
+    def colliders(self, path: Path) -> list[Vertex]:
         triples = zip(path, path[1:], path[2:], strict=False)
         return [node for a, node, b in triples if self.graph.has_edge(a, node) and self.graph.has_edge(b, node)]
 
@@ -71,23 +71,6 @@ class Separation:
             ends = {*sources, *targets}
             paths = islice(nx.shortest_simple_paths(undirected, start, end), max(most, 20))
             yield from (path[1:-1] for path in paths if ends.isdisjoint(path[2:-2]))
-
-    def describe(self, path: Path, name: Callable[[Vertex], str]) -> str:
-        """The path with its arrows, and what blocks or opens it."""
-        steps = [f" {'→' if self.graph.has_edge(a, b) else '←'} {name(b)}" for a, b in pairwise(path)]
-        shown = name(path[0]) + "".join(steps if len(steps) < 10 else [*steps[:4], " …", *steps[-4:]])
-        colliders = self._colliders(path)
-        for node in path[1:-1]:
-            if self._blocks(node, node in colliders):
-                closed = "a collider that is not given and has no given descendant"
-                why = closed if node in colliders else "which is given"
-                return f"{shown} is blocked at {name(node)}, {why}"
-        openers = [
-            f"{name(node)} {'is' if node in self.given else 'has a descendant that is'} given" for node in colliders
-        ]
-        if not openers:
-            return f"{shown} is open"
-        return f"{shown} is open, since the collider {' and the collider '.join(openers[:3])}"
 
 
 def _retraced(came_from: Mapping[tuple[Vertex, bool], tuple[Vertex, bool] | None], last: tuple[Vertex, bool]) -> Path:

@@ -1,8 +1,8 @@
 """The evidence for a verdict in words and tables, for a question with `?` and for a step of a `check`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import TYPE_CHECKING, Any
 
 from symprob import limits, results
@@ -39,7 +39,7 @@ from symprob.model.variables import label
 
 if TYPE_CHECKING:
     from symprob.inference.independence import Paths
-    from symprob.maths.separation import Path, Vertex
+    from symprob.maths.separation import Path, Separation, Vertex
 
 _MOST_PATHS = 4
 _MOST_ROWS = 32
@@ -120,7 +120,22 @@ def every_path(paths: "Paths", most: int) -> list[str]:
 
 
 def _described(paths: "Paths", some: "Iterable[Path]") -> list[str]:
-    return [paths.separation.describe(path, _vertex_text) for path in some]
+    return [path_text(paths.separation, path, _vertex_text) for path in some]
+
+
+def path_text(separation: "Separation", path: "Path", name: "Callable[[Vertex], str]") -> str:
+    """The path with its arrows, and what blocks or opens it."""
+    steps = [f" {'→' if separation.graph.has_edge(a, b) else '←'} {name(b)}" for a, b in pairwise(path)]
+    shown = name(path[0]) + "".join(steps if len(steps) < 10 else [*steps[:4], " …", *steps[-4:]])
+    colliders = separation.colliders(path)
+    for node in path[1:-1]:
+        if separation.blocks(node, node in colliders):
+            why = "a collider that is not given and has no given descendant" if node in colliders else "which is given"
+            return f"{shown} is blocked at {name(node)}, {why}"
+    openers = [f"{name(it)} {'is' if it in separation.given else 'has a descendant that is'} given" for it in colliders]
+    if not openers:
+        return f"{shown} is open"
+    return f"{shown} is open, since the collider {' and the collider '.join(openers[:3])}"
 
 
 def _vertex_text(vertex: "Vertex") -> str:
