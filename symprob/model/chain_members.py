@@ -308,7 +308,7 @@ def _with_rows(model: FactBase, chain: MarkovChain, tables: Mapping[Draw, Mappin
     for key in product(*(model.values(lag.name) for lag in parents)) if parents else ():
         if key not in rows:
             stays = f"; a state that is never left has the row `~ {{{label(key[0])}: 1}}`"
-            hint = "give every row before the chain is used" + stays * (parents == (Lag(chain.name, 1),))
+            hint = "give every row before the chain is used" + (stays if parents == (Lag(chain.name, 1),) else "")
             raise ModelError(
                 f"`{chain.name}[t]` has no row where {_row_name(parents, key)}", chain.rules[-1].span, hint
             )

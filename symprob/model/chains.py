@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from symprob.errors import NamingError
-from symprob.model.claims import Best, Edges, Fact, Loaded, Query, terms_of
+from symprob.model.claims import Edges, Fact, Loaded, Query, terms_of
 from symprob.model.distributions import Draw
 from symprob.model.terms import Member, Moment, RandomVar, Term, children, mentioned, walk
 from symprob.model.variables import Variable
@@ -53,7 +53,7 @@ class Chains(dict[str, "MarkovChain"]):
         """Its terms, and the definitions of the `let`s in them. No draw can be given a `let` that runs a chain."""
         if isinstance(said, Edges | Loaded | Draw):
             return []
-        found, seen = list(terms_of(said.as_argmax() if isinstance(said, Best) else said)), set()
+        found, seen = list(terms_of(said)), set()
         for term in found:
             seen.update(fresh := [name for name in mentioned(term) if name not in seen])
             found += filter(None, (self._variables[name].definition for name in fresh))

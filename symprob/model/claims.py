@@ -130,8 +130,8 @@ Goal: TypeAlias = Claim | Term
 Query: TypeAlias = Goal | Best
 
 
-def terms_of(goal: Goal) -> Terms:
-    """The terms that a claim is made of, or else the one term itself."""
+def terms_of(goal: Query) -> Terms:
+    """The terms that a claim is made of, the `argmax` of a choice, or else the one term itself."""
     match goal:
         case Relation(formula):
             return (formula,)
@@ -139,6 +139,8 @@ def terms_of(goal: Goal) -> Terms:
             return goal.terms
         case Disjoint(events):
             return events
+        case Best():
+            return (goal.as_argmax(),)
     return (goal,)
 
 

@@ -200,6 +200,7 @@ class NamedDistribution(_Written, ABC):
     example: ClassVar[str]  # a draw, for the notation card
     summary: ClassVar[str]  # a few words, for the card and for completion
     cites_formula: ClassVar[bool] = True  # whether a worked solution says "the binomial formula" beside the mass
+    is_eponymous: ClassVar[bool] = False  # named after a person, so a sentence gives it a capital
     sum_law: ClassVar[str] = ""  # the closure law of `plus`, as a worked solution states it
     additive_arguments: ClassVar[int] = 0  # so many first ones add up in a sum of draws that share the others
     in_words: ClassVar[str] = ""  # its name in a solution, with `{}` for each argument, and `{reading}` or `{counting}`
@@ -217,9 +218,7 @@ class NamedDistribution(_Written, ABC):
     def title(self) -> str:
         """Its name in a sentence."""
         name = self.signature().partition("(")[0].replace("_", " ")
-        return (
-            name.capitalize() if name in ("poisson", "pareto", "cauchy", "bernoulli", "weibull", "student t") else name
-        )
+        return name.capitalize() if self.is_eponymous else name
 
     @property
     def reading_title(self) -> str:
@@ -624,6 +623,7 @@ class Bernoulli(NamedDistribution):
 
     example = "A ~ bernoulli(1/3)"
     summary = "an event"
+    is_eponymous = True
     cites_formula = False
 
     chance = Chance("the chance", *CHANCE_SYMBOLS)

@@ -194,7 +194,7 @@ class FactBase:
         """The variables of any size that these questions or claims are about, or run a symbol over."""
         if not self.any_size:
             return []
-        terms = [term for each in said for term in terms_of(each.as_argmax() if isinstance(each, Best) else each)]
+        terms = [term for each in said for term in terms_of(each)]
         names = [*mentioned(*terms), *_ranged_over(walk(*terms))]
         return [name for name in self.under(names) if name in self.any_size]
 

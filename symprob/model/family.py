@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from symprob.errors import ModelError
-from symprob.model.claims import Best, Claim, Disjoint, Independence, Query, Relation, terms_of
+from symprob.model.claims import Claim, Disjoint, Independence, Query, Relation, terms_of
 from symprob.model.distributions import Bernoulli, Listed, NamedDistribution, law_terms
 from symprob.model.dummies import with_dummies
 from symprob.model.names import family_of
@@ -176,7 +176,7 @@ class Families:
         """
         if not self.schemas:
             return []
-        terms = [term for each in said for term in terms_of(each.as_argmax() if isinstance(each, Best) else each)]
+        terms = [term for each in said for term in terms_of(each)]
         asked = list(self.names_in(*terms))
         near = [*asked, *parameters_in(*terms)]
         if any(
@@ -236,7 +236,5 @@ class Families:
 
     def bear_on(self, model: Any, *said: Query) -> bool:
         """Whether these questions mention members or run over an index, or some schema bears on them."""
-        parts = walk(
-            *(term for each in said for term in terms_of(each.as_argmax() if isinstance(each, Best) else each))
-        )
+        parts = walk(*(term for each in said for term in terms_of(each)))
         return any(isinstance(part, Member | MemberValue | Indexed) for part in parts) or bool(self.about(model, *said))

@@ -293,6 +293,7 @@ class Poisson(Unbounded):
 
     example = "N ~ poisson(2)"
     summary = "a count of rare events"
+    is_eponymous = True
     additive_arguments = 1
     in_words = "Poisson with mean {}"
     sum_law = "A sum of independent Poissons is Poisson, and the means add"
@@ -632,6 +633,7 @@ class Pareto(Continuous):
 
     example = "L ~ pareto(1, 3)"
     summary = "a heavy tail"
+    is_eponymous = True
 
     minimum = Positive("the minimum", "m", "xm", "x_m", "min")
     shape = Positive("the shape", "α", "alpha", "a")
@@ -660,6 +662,7 @@ class Cauchy(Continuous):
 
     example = "C ~ cauchy(0, 1)"
     summary = "it has no mean"
+    is_eponymous = True
     additive_arguments = 2
     sum_law = "A sum of independent Cauchys is Cauchy, and the locations and the scales add"
 
@@ -690,6 +693,7 @@ class Weibull(Continuous):
     example = "L ~ weibull(shape = 2, scale = 10)"
     summary = "a lifetime"
     on_the_order = "the tail is `e^(-(x/scale)^shape)`"
+    is_eponymous = True
 
     shape = Positive("the shape")
     scale = Positive("the scale")
@@ -733,6 +737,7 @@ class StudentT(Continuous):
 
     example = "T ~ student_t(5)"
     summary = "a bell with heavy tails"
+    is_eponymous = True
 
     freedom = Positive("the degrees of freedom", "ν", "nu", "df", "n", "k", "r")
 

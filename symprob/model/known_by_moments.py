@@ -135,7 +135,7 @@ def takes_moments(model: FactBase, facts: Iterable[Fact], said: Sequence[Query])
     A question that runs over the values of a variable of any size takes it to be discrete, and is not, unless those are
     only what its moments are given. Nor is one whose facts are just a graph, or are about such values.
     """
-    terms = [term for each in said for term in terms_of(each.as_argmax() if isinstance(each, Best) else each)]
+    terms = [term for each in said for term in terms_of(each)]
     stated = [fact.content for fact in facts]
     claims: list[Term | Relation] = [*terms, *(each for each in stated if isinstance(each, Relation))]
     if model.conditionals:

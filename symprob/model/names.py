@@ -26,7 +26,7 @@ def folded(name: str) -> str:
 
 def member(family: str, indices: tuple[int, ...]) -> str:
     """The name of a family's member: `X3` or `X3_1`, and `X2_3` in a family called `X2`."""
-    return family + "_" * family[-1:].isdecimal() + "_".join(map(digits, indices))
+    return family + ("_" if family[-1:].isdecimal() else "") + "_".join(map(digits, indices))
 
 
 def family_of(name: str) -> str:

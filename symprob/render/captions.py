@@ -89,7 +89,7 @@ def _read_up_to(closer: str, tokens: list[str]) -> None:
             script = token.replace("'", "^")
             if script in scripts and not (scripts.endswith("'") and token != "_"):
                 raise ValueError(token)
-            scripts += script + "'" * (token == "'")
+            scripts += "^'" if token == "'" else script
             if token != "'":
                 _read_argument(tokens)
             continue

@@ -135,20 +135,20 @@ class LatexWriter:
         return self._entry([Line((WordsPiece(f"No answer{typed}"),)), Remark(tuple(why.replace("`", "").split("\n")))])
 
     def _entry(self, shown: Sequence[Block], is_worked: bool = False) -> str:
-        opening = "" if self._is_under_a_heading else _READILY + "\\medskip\n" * is_worked
+        opening = "" if self._is_under_a_heading else _READILY + ("\\medskip\n" if is_worked else "")
         self._is_under_a_heading = False
         return opening + _flow(shown) + "\n"
 
 
 def printout_latex(printout: Printout) -> str:
     has_pictures = any(isinstance(item, Illustration) for item in printout.items)
-    name = ["Name: \\rule[-2pt]{65mm}{0.4pt}"] * (not printout.is_key)
+    name = [] if printout.is_key else ["Name: \\rule[-2pt]{65mm}{0.4pt}"]
     details = "\\hskip 2em plus 1fill\\relax\n".join(
         [*name, *(typesetting.text_latex(visible(each)) for each in printout.details)]
     )
     parts = [
-        _PREAMBLE + "\\usepackage{tikz}\n" * has_pictures + _BEGIN,
-        f"{{\\LARGE\\bfseries {words_as_latex(printout.title)}{' -- Key' * printout.is_key}\\par}}\n",
+        _PREAMBLE + ("\\usepackage{tikz}\n" if has_pictures else "") + _BEGIN,
+        f"{{\\LARGE\\bfseries {words_as_latex(printout.title)}{' -- Key' if printout.is_key else ''}\\par}}\n",
         f"\\bigskip\n{details}\n\\par\\medskip\\hrule\\nobreak\n\n",
     ]
     for before, item in zip((None, *printout.items), printout.items, strict=False):
@@ -186,7 +186,7 @@ def _item(item: PrintedItem) -> Iterator[str]:
 
 def _heading(heading: SheetHeading) -> str:
     label, words = words_as_latex(caption(heading)), list(map(words_as_latex, paragraphs(heading.statement)))
-    statement = f"\n{_AT_NEED}".join(words) + "\\hold\n" * bool(words)
+    statement = f"\n{_AT_NEED}".join(words) + ("\\hold\n" if words else "")
     if heading.level == "part":
         return f"\\vspace{{1ex}}\\textbf{{{label}}}\\enspace " + (statement or "\n")
     size = "\\Large" if heading.level == "sheet" else "\\large"

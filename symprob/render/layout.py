@@ -56,7 +56,6 @@ LONGEST_AFTER_DECIMALS = 7
 _LONGEST_HEADING = 40
 _DIGITS_IN_AN_ENTRY = 10
 _DIGITS_FOR_A_BAR = 15
-_OPENING_WORD = regex(r"^(?:its?|the|every|no|there|this|for|in)(?= [^\W\d])")  # a name must keep its case
 _DECIMAL = regex(r"-?\d+\.\d+")
 _RULES = {
     "bayes": "Bayes' rule",
@@ -169,6 +168,11 @@ class NumberPiece:
     def plain_latex(self) -> str:
         """With brackets of one size, for a reader that stretches them itself."""
         return _fraction_latex(self.exact) if isinstance(self.exact, Fraction) else formula_latex(self.exact)
+
+
+def is_long(piece: Piece, longest: int) -> bool:
+    """Whether it is a fraction of more characters than this."""
+    return isinstance(piece, NumberPiece) and isinstance(piece.exact, Fraction) and len(piece.text) > longest
 
 
 def brace(height: int) -> list[str]:
@@ -501,16 +505,14 @@ def _choice(answer: Choice, digits: int) -> list[Block]:
 @answer_blocks.register
 def _verdict(answer: Verdict, digits: int) -> list[Block]:
     work = answer.work.parts if answer.work and answer.work.is_derivation else ()
-    reason = "" if answer.work and answer.work.replaces_the_reason else answer.reason
     examples = () if any(isinstance(part, Listing) for part in work) else answer.examples
     verdict = "depends on the distribution" if work and answer.verdict == "depends" else answer.verdict
-    return [_headline(answer, verdict), *_reason(reason, bool(answer.work)), *_side_by_side(examples)]
+    return [_headline(answer, verdict), *_reason(answer), *_side_by_side(examples)]
 
 
 @answer_blocks.register
 def _undefined(answer: Undefined, digits: int) -> list[Block]:
-    reason = "" if answer.work and answer.work.replaces_the_reason else answer.reason
-    return [_headline(answer, "undefined"), *_reason(reason, bool(answer.work))]
+    return [_headline(answer, "undefined"), *_reason(answer)]
 
 
 @answer_blocks.register
@@ -521,7 +523,7 @@ def _derivation(answer: Derivation, digits: int) -> list[Block]:
     ]
     for step in answer.steps:
         mark, link = _MARKS[step.verdict], SignPiece(f" {step.link} ", f" {_LINKS.get(step.link, step.link)} ")
-        found += [Line((mark, link, QueryPiece(step.expression))), *_reason(step.message)]
+        found += [Line((mark, link, QueryPiece(step.expression))), *_remark(step.message)]
         found += _side_by_side([step.counterexample.table]) if step.counterexample and step.counterexample.table else []
     return found
 
@@ -535,12 +537,18 @@ def _headline(answer: Answer, outcome: str) -> Line:
     return Line((QueryPiece(answer.reading), COLON, WordsPiece(outcome, "answer")))
 
 
-def _reason(reason: str, in_sentences: bool = False) -> list[Block]:
-    lines = reason.strip("\n").split("\n")
-    if in_sentences:
-        lines = [_OPENING_WORD.sub(lambda word: word[0].capitalize(), line.replace("`", "")) for line in lines]
-        lines = [line if line.endswith((":", ".", "?")) else f"{line}." for line in lines]
-    return [Remark(tuple(lines))] if reason.strip() else []
+def _reason(answer: Verdict | Undefined) -> list[Block]:
+    """Above a worked solution it is in sentences, as the solution is."""
+    if answer.work is None:
+        return _remark(answer.reason)
+    from symprob.render.sentences import as_sentence
+
+    is_said = answer.work.replaces_the_reason or not answer.reason.strip()
+    return [] if is_said else [Remark(tuple(map(as_sentence, answer.reason.strip("\n").split("\n"))))]
+
+
+def _remark(text: str) -> list[Block]:
+    return [Remark(tuple(text.strip("\n").split("\n")))] if text.strip() else []
 
 
 def _ends_in_a_fact(query: str) -> bool:

@@ -54,8 +54,9 @@ def printout_markdown(printout: Printout, stem: str) -> tuple[str, dict[str, str
     """The text, and its pictures by the names of their files, since viewers refuse a picture inside the text."""
     from urllib.parse import quote
 
-    parts = [f"# {_statement(printout.title)}{' – Key' * printout.is_key}"]
-    parts += ["Name: " + "\\_" * _BLANK] * (not printout.is_key) + list(map(_escape, printout.details))
+    parts = [f"# {_statement(printout.title)}{' – Key' if printout.is_key else ''}"]
+    parts += [] if printout.is_key else ["Name: " + "\\_" * _BLANK]
+    parts += map(_escape, printout.details)
     pictures: dict[str, str] = {}
     for item in printout.items:
         match item:

@@ -113,7 +113,7 @@ def _table(grid: Grid) -> list[str]:
         if run
     )
     cut = rf"\quad \text{{these are the first {len(rows):,} of {len(grid.rows):,} rows}}"
-    return [*tables, *[cut] * (len(rows) < len(grid.rows))]
+    return [*tables, cut] if len(rows) < len(grid.rows) else [*tables]
 
 
 def _in_a_cell(piece: Piece) -> str:
@@ -129,7 +129,7 @@ def _lines(latex: str, room: int) -> list[str]:
         if not depth and (is_a_break or token in _BREAKS_BEFORE):
             pieces.append("")
         depth += (token in _OPENERS) - (token in _CLOSERS)
-        pieces[-1] += " " * is_a_break or (token if found[1] is None else _words(found[1]))
+        pieces[-1] += " " if is_a_break else token if found[1] is None else _words(found[1])
     lines = [pieces[0]]
     for piece in pieces[1:]:
         if lines[-1] and _width(lines[-1] + piece) > room:

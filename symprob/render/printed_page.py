@@ -53,8 +53,8 @@ figure > svg { height: auto; max-width: 100%; zoom: 0.8; }
 
 
 def printout_html(printout: Printout) -> str:
-    title = printout.title + " – Key" * printout.is_key
-    name = '<span class="name">Name:</span>' * (not printout.is_key)
+    title = f"{printout.title} – Key" if printout.is_key else printout.title
+    name = "" if printout.is_key else '<span class="name">Name:</span>'
     details = "".join(f"<span>{text_html(each)}</span>" for each in printout.details)
     return "\n".join(
         [
@@ -76,13 +76,13 @@ def _item(item: PrintedItem, is_key: bool) -> str:
             if item.level == "problem":
                 return f"<h2>{label}</h2>" + "".join(f'<p class="statement" dir="auto">{each}</p>' for each in words)
             first, *rest = words or [""]
-            kind = "statement" * is_key if words else "statement bare"
+            kind = "statement bare" if not words else "statement" if is_key else ""
             opening = f'<p class="part {kind}"><b>{label}</b> <bdi>{first}</bdi></p>'
             return opening + "".join(f'<p class="{kind}" dir="auto">{each}</p>' for each in rest)
         case PrintedFacts(phrases, tables):
             return f'<div class="facts">{_blocks([*map(Line, phrases), *tables])}</div>'
         case PrintedQuestion(phrase):
-            return f'<div class="task{" statement" * is_key}">{_blocks([Line(phrase)])}</div>'
+            return f'<div class="task{" statement" if is_key else ""}">{_blocks([Line(phrase)])}</div>'
         case Illustration(_, svg):
             return f"<figure>{svg}</figure>"
         case WorkedAnswer(working, result):

@@ -1,7 +1,6 @@
 """A handout or a key as the items that every format prints, in their order."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 from symprob.render.layout import (
     COLON,
@@ -10,12 +9,11 @@ from symprob.render.layout import (
     DecimalPiece,
     Grid,
     Line,
-    NumberPiece,
     Phrase,
-    Piece,
     SignPiece,
     answer_blocks,
     blocks,
+    is_long,
 )
 from symprob.results import Answer, Choice, SheetHeading, Table
 
@@ -58,13 +56,11 @@ class WorkedAnswer:
 def _readable(block: Block) -> Block:
     """A fraction too long to read is left to its decimal."""
     match block:
-        case Line((*asked, SignPiece(link), exact, SignPiece() as sign, DecimalPiece() as decimal)) if _is_long(exact):
+        case Line((*asked, SignPiece(link), exact, SignPiece() as sign, DecimalPiece() as decimal)) if is_long(
+            exact, _LONGEST_FRACTION
+        ):
             return Line((*asked, sign, decimal)) if link == " = " else Line((*asked, COLON, sign, decimal))
     return block
-
-
-def _is_long(piece: Piece) -> bool:
-    return isinstance(piece, NumberPiece) and isinstance(piece.exact, Fraction) and len(piece.text) > _LONGEST_FRACTION
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The formulas in a sentence of a solution, found by their signs and typeset. What does not parse stays words."""
+"""The sentences of a solution. Formulas are found by their signs and typeset; what does not parse stays words."""
 
 import re
 import unicodedata
@@ -16,6 +16,7 @@ from symprob.syntax.printer import to_latex, to_text
 from symprob.syntax.prose import Stretch
 
 _LONGEST = 1_000  # characters, in a sentence whose formulas are looked for
+_OPENING_WORDS = ("it", "its", "the", "every", "no", "there", "this", "for", "in")
 _CHARACTER = re.compile(r'"(?:[^"\\]|\\.)*"|.', re.DOTALL)  # a quoted name counts as one
 _GAP = re.compile(r"[ `]|[.,;:](?= |$)")
 _ASIDE = re.compile(r"\((?!not |if )[a-z]{2,} [A-Za-z]")  # a bracket that opens with words
@@ -31,6 +32,13 @@ _POWER_OF_TEN = re.compile(r"(?<![\w.{])([\d.]+)e([-+]?\d+)")
 _DIFFERENTIAL = re.compile(r"\\text\{(d[tuvxyz])\}")
 
 
+def as_sentence(clause: str) -> str:
+    """With a full stop. A clause may open with a name, so only the usual opening words get a capital."""
+    first, space, rest = clause.replace("`", "").partition(" ")
+    sentence = (first.capitalize() if first in _OPENING_WORDS and rest[:1].isalpha() else first) + space + rest
+    return sentence if sentence.endswith((":", ".", "?")) else f"{sentence}."
+
+
 def sentence_latex(sentence: str) -> str:
     """For use inside mathematics."""
     return "".join(map(_latex, _stretches(sentence))) or "{}"
@@ -40,7 +48,7 @@ def _latex(stretch: Stretch) -> str:
     """A line ends after a word sooner than inside a formula."""
     if stretch.is_mathematics:
         return query_latex(stretch.text, stretch.written).replace(r"\allowbreak", r"\penalty800 ")
-    return words_latex(stretch.text) + r"\allowbreak " * stretch.text.endswith(" ")
+    return words_latex(stretch.text) + (r"\allowbreak " if stretch.text.endswith(" ") else "")
 
 
 def sentence_html(sentence: str) -> str:

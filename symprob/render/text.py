@@ -242,7 +242,7 @@ def _broken(formula: str, room: int) -> list[str]:
     lines = _filled(pieces, room, "")
     if any(each.startswith("P(") for each in lines[1:]):  # a product that is cut needs its sign
         first, *rest = _filled(pieces, room - len("× "), "")
-        lines = [first, *("× " * each.startswith("P(") + each for each in rest)]
+        lines = [first, *(f"× {each}" if each.startswith("P(") else each for each in rest)]
     return lines
 
 

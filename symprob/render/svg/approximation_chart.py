@@ -45,7 +45,7 @@ def approximation_svg(formulas: Formulas, topic: Topic, method: str, exact: Exac
         plane, shares = _with_normal(chart, window, shape, atoms, pieces, method == "continuity")
         words = f"the normal with mean {rough(centre)} and SD {rough(spread)}"
         plane.key(words, MARK)
-        area = f"its area for {topic.event_words}" + ", with the correction" * (method == "continuity")
+        area = f"its area for {topic.event_words}" + (", with the correction" if method == "continuity" else "")
         plane.key(area, _OUTLINED if atoms else _FILLED)
     chart.require_chance(shares, float_of(exact), _TOLERANCE)
     if pieces:

@@ -76,8 +76,7 @@ def curve_svg(trace: Trace, parameter: str, question: str) -> str | None:
         return None
     plane = Plane(across, up)
     plane.curve(trace.runs, trace.ends)
-    caption = clipped(parameter) + " (its values go on past the picture)" * trace.is_cut
-    return plane.svg(question, caption, f"{question} against {parameter}")
+    return plane.against(question, parameter, trace.is_cut)
 
 
 @dataclass(frozen=True)

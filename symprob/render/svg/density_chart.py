@@ -15,7 +15,7 @@ from symprob.render.svg.canvas import BLUE, INK, ORANGE, Look, Point, clipped, m
 from symprob.render.svg.plane import ASKED, GIVEN, Plane, axis_between, axis_round
 from symprob.render.svg.profiles import DistributionProfile, Formulas, Masses, Window
 from symprob.render.svg.sampling import CurvePiece, Undrawable, area_under, float_of, heights, jumps
-from symprob.render.svg.subjects import Topic, event_text, indicator, spelled_out
+from symprob.render.svg.subjects import Topic, event_text, given_text, indicator, spelled_out
 
 MARK: Look = {"stroke": ORANGE, "stroke_width": 2}
 OTHER_BAR: Look = {"fill": INK, "fill_opacity": 0.1, "stroke": INK, "stroke_opacity": 0.35}
@@ -48,7 +48,7 @@ def density_svg(formulas: Formulas, topic: Topic, query: Prob | Moment, exact: E
     if isinstance(query, Prob):
         return DensityChart(formulas, topic).svg(chance=float_of(exact))
     value = number_label(exact, with_decimal=True)
-    words, places = f"{text_of(query)} {'= ' * (not value.startswith('≈'))}{value}", [float_of(exact)]
+    words, places = f"{text_of(query)} {'' if value.startswith('≈') else '= '}{value}", [float_of(exact)]
     if query.kind == "quantile":
         topic = replace(topic, event=op("<=", topic.term, Const(exact)), event_words="at or below it")
     elif query.kind == "density":
@@ -88,7 +88,7 @@ class DensityChart:
         if seen := [place for place in places if window.low < place < window.high]:
             plane.strokes([[(place, 0), (place, plane.up.high)] for place in seen], MARK)
         if places:
-            plane.key(mark + ", past the picture" * (len(seen) < len(places)), MARK)
+            plane.key(f"{mark}, past the picture" if len(seen) < len(places) else mark, MARK)
         self._draw_key(plane, shares, atoms, pieces, cuts)
         if poles := list(dict.fromkeys(pole for each in pieces for pole in each.poles)):
             plane.key(f"it rises without bound at {' and '.join(map(rough, poles))}")
@@ -100,7 +100,7 @@ class DensityChart:
         return what, plane.svg(self.heading(what), self.name, self.heading(what))
 
     def heading(self, what: str) -> str:
-        return f"{what} of {self.name}" + f" given {event_text(self.topic.given)}" * (self.topic.given != TRUE)
+        return f"{what} of {self.name}" + given_text(self.topic.given)
 
     def widened(self, window: Window, marks: Sequence[float] = (), reach: float = _REACH) -> Window:
         places: list[Fraction | float] = [*self._event.corners(), *self._condition.corners(), *marks]

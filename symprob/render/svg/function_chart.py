@@ -28,7 +28,7 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.model.whole_terms import is_whole_by_form
-from symprob.render.svg.canvas import BLUE, INK, ORANGE, Point, clipped, rough
+from symprob.render.svg.canvas import BLUE, INK, ORANGE, Point, rough
 from symprob.render.svg.plane import Plane, axis_between, axis_round
 from symprob.render.svg.profiles import DistributionProfile, Formulas, Window
 from symprob.render.svg.sampling import CurvePiece, Sampled, Undrawable, float_of, heights, jumps, pieces_of
@@ -141,8 +141,7 @@ def _svg(functions: Mapping[str, Sampled], domain: _Domain, question: str, symbo
         plane.key(f"it has no bound at {' and '.join(map(rough, poles))}")
     if any(sum(each.width for each in pieces) < 0.99 * window.width for pieces in curves):
         plane.key("where there is no curve, it has no finite value")
-    caption = clipped(symbol) + " (its values go on past the picture)" * domain.goes_on
-    return plane.svg(question, caption, f"{question} against {symbol}")
+    return plane.against(question, symbol, domain.goes_on)
 
 
 def _ends(function: Sampled, pieces: Sequence[CurvePiece], domain: _Domain, height: float) -> list[tuple[Point, bool]]:

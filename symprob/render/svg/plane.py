@@ -126,6 +126,11 @@ class Plane:
         """Adds a line below the picture, with a swatch if it has a look: a box if that has a fill, and else a line."""
         self._key.append((words, look or {}))
 
+    def against(self, question: str, symbol: str, goes_on: bool) -> str:
+        """The picture of an answer against a symbol, whose values may go on past it."""
+        caption = f"{clipped(symbol)} (its values go on past the picture)" if goes_on else clipped(symbol)
+        return self.svg(question, caption, f"{question} against {symbol}")
+
     def svg(self, heading: str, caption: str, title: str) -> str:
         canvas, heading, y = self.canvas, clipped(heading, 56), self.bottom + 34
         canvas.text(self.left, 6, heading)

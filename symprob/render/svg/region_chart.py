@@ -8,6 +8,7 @@ from sympy import Symbol
 
 from symprob.maths.numbers import Exact
 from symprob.model.facts import FactBase
+from symprob.model.rewrite import without_lets
 from symprob.model.support import Reals
 from symprob.model.terms import (
     TRUE,
@@ -28,7 +29,7 @@ from symprob.render.svg.outlines import Contour, area_and_centre, outline
 from symprob.render.svg.plane import ASKED, GIVEN, Axis, Plane, axis_between
 from symprob.render.svg.profiles import DistributionProfile, Formulas, symbol_of
 from symprob.render.svg.sampling import Sampled, Undrawable, float_of
-from symprob.render.svg.subjects import divided, event_text, in_bases, indicator, is_about
+from symprob.render.svg.subjects import divided, event_text, given_text, indicator, is_about
 
 _SUPPORT: Look = {"fill": INK, "fill_opacity": 0.08}
 _EDGE: Look = {"stroke": INK, "stroke_width": 1.5, "stroke_linecap": "round"}
@@ -67,7 +68,7 @@ def pair_of(model: FactBase, query: Prob | Moment) -> Pair | None:
     if len(names) != 2 or not all(isinstance(model.variables[name].support, Reals) for name in names):
         return None
     first, second = (RandomVar(name) for name in model.variables if name in names)
-    own, rest = divided(query.given, lambda part: is_about(in_bases(model, part), first, second))
+    own, rest = divided(query.given, lambda part: is_about(without_lets(model, part), first, second))
     return Pair((first, second), rest, query.event, own)
 
 
@@ -78,7 +79,7 @@ def region_svg(formulas: Formulas, pair: Pair, exact: Exact) -> str:
     density = formulas.function(Moment("density", equations, pair.given), *values)
     symbols = {term: Symbol(value.written) for term, value in zip(pair.variables, values, strict=True)}
     events = (all_of([pair.condition, each]) for each in (pair.event or TRUE, op("not", pair.event or TRUE)))
-    asked, given = (indicator(in_bases(model, each), symbols, formulas.exact) for each in events)
+    asked, given = (indicator(without_lets(model, each), symbols, formulas.exact) for each in events)
     axes, grid = [], []
     for (term, x), cells in zip(symbols.items(), _CELLS, strict=True):
         window = DistributionProfile(formulas, term, pair.given).window.reaching(asked.corners(x), 0.3).padded()
@@ -120,7 +121,7 @@ def region_svg(formulas: Formulas, pair: Pair, exact: Exact) -> str:
         plane.key("lines of equal density", _LEVEL)
     plane.strokes(support.edges, _EDGE)
     across, up = (clipped(text_of(each)) for each in pair.variables)
-    heading = f"{up} against {across}" + f" given {event_text(pair.given)}" * (pair.given != TRUE)
+    heading = f"{up} against {across}" + given_text(pair.given)
     return plane.svg(heading, across, f"The support of {across} and {up}")
 
 

@@ -62,6 +62,10 @@ def event_text(event: Term) -> str:
     return text_of(Prob(event, TRUE))[2:-1]
 
 
+def given_text(given: Term) -> str:
+    return "" if given == TRUE else f" given {event_text(given)}"
+
+
 def spelled_out(model: FactBase, event: Term) -> Term:
     """The event with the definitions of the `let`s in it that are events, and a constant side to each comparison."""
     if isinstance(event, RandomVar) and (definition := model.variables[event.name].definition):
@@ -69,13 +73,6 @@ def spelled_out(model: FactBase, event: Term) -> Term:
     if is_op(event, *LINKS) and all(is_random(each) and model.kind(each) is Kind.NUMBER for each in event.operands):
         return event if len(mentioned(event)) == 1 else op(event.operator, minus(*event.operands), ZERO)
     return with_children(event, lambda part: spelled_out(model, part)) if is_op(event, "and", "or", "not") else event
-
-
-def in_bases(model: FactBase, term: Term) -> Term:
-    """The term with every `let` written out."""
-    if isinstance(term, RandomVar) and (definition := model.variables[term.name].definition):
-        return in_bases(model, definition)
-    return with_children(term, lambda part: in_bases(model, part)) if isinstance(term, Op) else term
 
 
 def is_about(event: Term, *subjects: Term) -> bool:

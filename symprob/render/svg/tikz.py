@@ -37,7 +37,7 @@ def _command(element: Element) -> str:
         case "circle":
             shape = f"({its['cx']},{its['cy']}) circle[radius={its['r']}]"
         case "polyline" | "polygon" as tag if its["points"]:
-            shape = _path(f"M{its['points']}" + "Z" * (tag == "polygon"))
+            shape = _path(f"M{its['points']}" + ("Z" if tag == "polygon" else ""))
         case "path":
             shape = _path(its["d"])
         case _:
@@ -52,7 +52,7 @@ def _path(path: str) -> str:
         points = [f"({x},{y})" for x, y in zip(numbers[::2], numbers[1::2], strict=False)]
         match letter:
             case "M" | "L":
-                steps += ["-- " * bool(at or letter == "L") + point for at, point in enumerate(points)]
+                steps += [f"-- {point}" if at or letter == "L" else point for at, point in enumerate(points)]
             case "C":
                 steps.append(".. controls {} and {} .. {}".format(*points))
             case "Z":
