@@ -15,6 +15,7 @@ from symprob.model.separable import Separable
 from symprob.model.terms import TRUE, ZERO, Prob, RandomVar, Term, all_of, mentioned
 from symprob.model.unparse import text_of
 from symprob.phrases import with_and
+from symprob.render.evidence import path_text
 from symprob.render.notes import tabulated
 from symprob.teaching.explain.givens import Givens, assignment
 from symprob.teaching.explain.moves import NO_REASON, Reason, saying
@@ -147,7 +148,7 @@ class Reasons:
         kept = with_ancestors(graph, [*left, *right, *given])
         separation = Separation(graph.subgraph(kept), given)
         paths = list(islice(separation.paths(left, right), _MOST_PATHS + 1))
-        blocked = [separation.describe(path, lambda node: named([node])) for path in paths[:_MOST_PATHS]]
+        blocked = [path_text(separation, path, lambda node: named([node])) for path in paths[:_MOST_PATHS]]
         if len(paths) > _MOST_PATHS:
             blocked.append("every other path is blocked too")
         elif len(list(islice(Separation(graph, given).paths(left, right), len(paths) + 1))) > len(paths):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from symprob import Model
 from symprob.maths.separation import Separation, dependency_graph
+from symprob.render.evidence import path_text
 from worlds import distributions, events, networks, numbers
 
 
@@ -113,10 +114,10 @@ def test_separation_agrees_with_networkx(size, data):
     path = separation.open_path([x], {y})
     assert (path is None) == nx.is_d_separator(graph, x, y, known)
     if path is None:
-        assert all("is blocked" in separation.describe(each, str) for each in separation.paths([x], [y]))
+        assert all("is blocked" in path_text(separation, each, str) for each in separation.paths([x], [y]))
     else:
         assert (path[0], path[-1]) == (x, y)
-        assert "is open" in separation.describe(path, str)
+        assert "is open" in path_text(separation, path, str)
 
 
 @given(st.lists(st.integers(0, 2), min_size=3, max_size=6), st.integers(0, 2), st.integers(0, 2))
