@@ -49,7 +49,7 @@ def verdict_on(
         from symprob.model.random_lengths import with_sums_unrolled
 
         lines = [with_sums_unrolled(workspace.model, line, statement.span) for line in lines]
-    engine = workspace.about(*lines, *[within] * (within != TRUE))
+    engine = workspace.about(*lines) if within == TRUE else workspace.about(*lines, within)
     steps = tuple(check(engine, lines, written.operators, spans, hints, within))
     notes = tuple(scope.notes + smoothing_used(engine.facts))
     found = Derivation(span=statement.span, reading=reading, notes=notes, steps=steps)

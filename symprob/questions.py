@@ -97,40 +97,49 @@ def query_of(workspace: Workspace, scope: Scope, claim: ast.Statement, bound: Bo
 
 
 def _answered(workspace: Workspace, query: Query, notes: list[str], span: Span) -> tuple[Engine, Draft]:
+    """A claim about families that no engine decides may yet be decided by the rules for every size."""
+    families = workspace.model.families
+    general = query if families and isinstance(query, Claim) and families.bear_on(workspace.model, query) else None
     try:
         engine = workspace.about(query)
         draft = answer(engine, query, notes, partial(suspects, workspace.model, engine.facts, query))
-        return engine, _or_for_every_size(workspace, query, span, draft)
     except UnsupportedError:
-        from symprob.model.member_values import with_listed_values
-        from symprob.size_search import with_sizes_tried
-
-        if isinstance(query, Claim) and workspace.model.families.bear_on(workspace.model, query):
-            from symprob.teaching.check.general_claims import verdict_for_every_size
-
-            verdict, reason = verdict_for_every_size(workspace, query, span)
-            return workspace.about(), partial(results.Verdict, verdict=verdict, reason=reason)
-        listed = with_listed_values(workspace.model, query) if isinstance(query, Term) else None
-        if isinstance(query, Term) and workspace.model.chains:
-            from symprob.model.random_lengths import refuse_long_sums, with_sums_unrolled
-
-            refuse_long_sums(workspace.model, query)
-            listed = unrolled if (unrolled := with_sums_unrolled(workspace.model, query, span)) != query else listed
-        if (simpler := listed or with_sizes_tried(workspace, query, span)) is None:
+        if general:
+            return workspace.about(), _for_every_size(workspace, general, span)
+        if (simpler := _simpler(workspace, query, span)) is None:
             raise
-    return _answered(workspace, simpler, notes, span)
-
-
-def _or_for_every_size(workspace: Workspace, query: Query, span: Span, draft: Draft) -> Draft:
-    """A claim about families that its engine leaves undecided may yet be proved by the rules for every size."""
-    is_undecided = isinstance(draft, partial) and draft.keywords.get("verdict") == "undecided"
-    if is_undecided and isinstance(query, Claim) and workspace.model.families.bear_on(workspace.model, query):
-        from symprob.teaching.check.general_claims import verdict_for_every_size
-
+        return _answered(workspace, simpler, notes, span)
+    if general and _is_undecided(draft):
         with suppress(ModelError):
-            verdict, reason = verdict_for_every_size(workspace, query, span)
-            return draft if verdict == "undecided" else partial(results.Verdict, verdict=verdict, reason=reason)
-    return draft
+            return engine, draft if _is_undecided(other := _for_every_size(workspace, general, span)) else other
+    return engine, draft
+
+
+def _for_every_size(workspace: Workspace, claim: Claim, span: Span) -> Draft:
+    from symprob.teaching.check.general_claims import verdict_for_every_size
+
+    verdict, reason = verdict_for_every_size(workspace, claim, span)
+    return partial(results.Verdict, verdict=verdict, reason=reason)
+
+
+def _is_undecided(draft: Draft) -> bool:
+    return isinstance(draft, partial) and draft.keywords.get("verdict") == "undecided"
+
+
+def _simpler(workspace: Workspace, query: Query, span: Span) -> Term | None:
+    """The same quantity with a random sum written out, its values listed, or its sizes tried one by one."""
+    from symprob.model.member_values import with_listed_values
+    from symprob.size_search import with_sizes_tried
+
+    if not isinstance(query, Term):
+        return None
+    if workspace.model.chains:
+        from symprob.model.random_lengths import refuse_long_sums, with_sums_unrolled
+
+        refuse_long_sums(workspace.model, query)
+        if (unrolled := with_sums_unrolled(workspace.model, query, span)) != query:
+            return unrolled
+    return with_listed_values(workspace.model, query) or with_sizes_tried(workspace, query, span)
 
 
 def _is_left_open(found: Answer) -> bool:

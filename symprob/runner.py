@@ -218,8 +218,8 @@ class Runner:
                         index, turns = loop_turns(scope, statement)
                     require_only_questions(self.workspace.model, statement)
                     self._count_turns(len(turns), body := statement.body, bound)
-                    is_innermost = not isinstance(body[-1], ast.Loop)
-                    self._turns = (self._turns if bound else 0) + len(turns) * is_innermost
+                    innermost = 0 if isinstance(body[-1], ast.Loop) else len(turns)
+                    self._turns = (self._turns if bound else 0) + innermost
                     limits.require("max_values", self._turns, "this loop")
                 for turn in turns:
                     for inner in body:

@@ -6,7 +6,6 @@ from itertools import count, islice
 from symprob.errors import ModelError, UnsupportedError
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import UndefinedValue
-from symprob.model.claims import Query
 from symprob.model.functions import UNDEFINED
 from symprob.model.terms import ONE, ZERO, Const, SetBuilder, Term, free_symbols, is_op, is_random, op, replaced, walk
 from symprob.model.unrolling import NoSuchMember, unrolled
@@ -16,15 +15,14 @@ from symprob.workspace import Workspace
 _MOST_SIZES = 400
 
 
-def with_sizes_tried(workspace: Workspace, query: Query, span: Span) -> Term | None:
+def with_sizes_tried(workspace: Workspace, query: Term, span: Span) -> Term | None:
     """The question with a number for each set of sizes in it. None if it has no such set."""
-    sets = [part for part in walk(query) if _runs_over_a_size(workspace, part)] if isinstance(query, Term) else []
-    found: dict[Term, Term] = {each: _tried(workspace, each, span) for each in sets if isinstance(each, SetBuilder)}
-    return replaced(query, found) if found and isinstance(query, Term) else None
+    sets = [part for part in walk(query) if isinstance(part, SetBuilder) and _runs_over_a_size(workspace, part)]
+    return replaced(query, {each: _tried(workspace, each, span) for each in sets}) if sets else None
 
 
-def _runs_over_a_size(workspace: Workspace, term: Term) -> bool:
-    if not isinstance(term, SetBuilder) or is_random(term) or free_symbols(term) or len(term.ranges) > 1:
+def _runs_over_a_size(workspace: Workspace, term: SetBuilder) -> bool:
+    if is_random(term) or free_symbols(term) or len(term.ranges) > 1:
         return False
     ((dummy, low, high),) = term.ranges
     has_ends = isinstance(low, Const) and (isinstance(high, Const) or (is_op(high, "oo") and term.operator == "min"))

@@ -8,13 +8,12 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from weakref import WeakSet
 
 from symprob.budget import Undecided
-from symprob.deferred import regex
 from symprob.errors import InconsistentError, ModelError, SymprobError, UnsupportedError
 from symprob.inference.engine import Engine, Needs
 from symprob.inference.engines import FiniteEngine, engine_for, engine_for_families, needs_of
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import values_of_symbol
-from symprob.maths.numbers import UndefinedValue, to_sympy
+from symprob.maths.numbers import UndefinedValue, is_integer, to_sympy
 from symprob.model.claims import Claim, Fact, Query, Relation
 from symprob.model.coarsening import as_good_as_events
 from symprob.model.distributions import Draw, NoRow, Values
@@ -39,8 +38,8 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable, label
-from symprob.resolve import conventions, declarations, statements
-from symprob.resolve.chain_statements import is_about_a_chain, is_in_an_endless_loop, makes_a_chain
+from symprob.resolve import conventions, cues, declarations, statements
+from symprob.resolve.chain_statements import is_about_a_chain, makes_a_chain, time_in
 from symprob.resolve.draws import draw
 from symprob.resolve.expression import Resolver
 from symprob.resolve.scope import Binding, Laws
@@ -50,12 +49,6 @@ from symprob.syntax import ast
 
 _S = TypeVar("_S", bound=ast.Statement)
 _MOST_KEPT = 64
-_MAY_HAVE_AN_INDEX = regex(r"(?:_\{?|\[)[<>≤\\ijkn]|[ᵢⱼₖₙ]")
-_MAY_HAVE_A_FREE_INDEX = regex(r"(?<![^\W\d_])[ij](?![^\W\d])|[ᵢⱼ]")
-_MAY_HAVE_A_SIZE = regex(  # a range that ends in a name, dots, or a sum over a subscript
-    r"\.\.[\d (]{0,9}[^\W\d]|\. ?\. ?\.|[…⋯]|dots|· ?· ?·|_\{[^}]{0,20}(?:[<≤:]|\\l)"
-    r"|(?:um|od|[ua]p|[∑∏ΣΠ⋃⋂∪∩])\W{0,3}(?:limits)?[_^][\s\S]{0,200}\w[_[]"
-)
 _IN_A_PLAIN_FORMULA = ("+", "*", "/", "neg", "^", "sqrt", "abs", "log", "e", "pi", "Γ", "Φ", "Φ⁻¹")
 
 Bound: TypeAlias = Mapping[str, Binding]
@@ -472,13 +465,13 @@ class Workspace:
         from symprob.resolve.schemas import unroll
 
         sizes = {name: self.fixed(Param(name)) for name in self.model.families.sizes}
-        whole = {name: int(size) for name, size in sizes.items() if isinstance(size, int | Fraction)}
+        whole = {name: int(size) for name, size in sizes.items() if is_integer(size)}
         return unroll(self, whole) if whole == sizes else []
 
     def may_be_generic(self, statement: ast.Statement, bound: Bound) -> bool:
         """A cheap test for whether the statement may be about a family of unknown size."""
         is_alone = not bound or isinstance(statement, ast.Loop)
-        if not (self.model.families or (is_alone and _MAY_HAVE_A_SIZE.search(statement.span.unquoted))):
+        if not (self.model.families or (is_alone and cues.A_SIZE.search(statement.span.unquoted))):
             return False
         return not is_about_a_chain(self.model, statement, bound)
 
@@ -486,7 +479,7 @@ class Workspace:
         """The statement at each value of its free indices, if it uses the notation of any size on a known family."""
         if bound or not isinstance(statement, (ast.Relation, ast.Check, ast.Independence)):
             return []
-        if not _MAY_HAVE_AN_INDEX.search(statement.span.text):
+        if not cues.AN_INDEX.search(statement.span.text):
             return []
         from symprob.resolve.known_sizes import for_each_member
 
@@ -496,7 +489,7 @@ class Workspace:
         """Add a fact or a declaration, and return the notes on how it was read."""
         scope = self.scope(bound, may_create=True)
         scope.laws, revisions, facts = self._laws, len(self.model.revised), len(self.model.facts)
-        if isinstance(statement, ast.Draw) and not bound and _MAY_HAVE_A_FREE_INDEX.search(statement.span.text):
+        if isinstance(statement, ast.Draw) and not bound and cues.A_FREE_INDEX.search(statement.span.text):
             from symprob.resolve.known_sizes import require_a_loop
 
             require_a_loop(scope, statement)
@@ -520,7 +513,7 @@ class Workspace:
         return scope.notes
 
     def _add(self, scope: Resolver, statement: ast.Statement) -> None:
-        if self.model.chains or is_in_an_endless_loop(scope.bound):
+        if self.model.chains or time_in(scope.bound):
             from symprob.resolve.chain_rules import with_a_sure_member
 
             if (read := with_a_sure_member(scope, statement)) is None:

@@ -15,7 +15,6 @@ from symprob.syntax import ast
 
 _TAKE_NO_BRACKETS = ("sin", "cos", "tan", "arctan", "arcsin")
 _INVERSES = {"Φ": "Phi_inv", "Phi": "Phi_inv", "tan": "arctan", "sin": "arcsin"}
-_BESIDE = ("", " ")
 _HALF = ast.Product((ast.Number("1"), ast.Number("2")), ("/",))
 
 
@@ -108,7 +107,7 @@ class Applications(NamedTuple):
         last = argument.operands[-1] if isinstance(argument, ast.Product) else argument
         last = last.base if isinstance(last, ast.Power) else last
         operator, after = rest[-2] if len(rest) > 1 else ("*", argument)
-        goes_on = operator == "/" or (operator in _BESIDE and not _is_a_call(after))
+        goes_on = operator == "/" or (operator in ast.BESIDE and not _is_a_call(after))
         if isinstance(last, ast.Call) and last.group.bracket == "(" and not _is_a_call(last):
             hint = f"put its argument in brackets, as in `{callee.span.text}(x)`"
             raise NotationError(
@@ -144,5 +143,6 @@ def names_alone(nodes: list[ast.Node]) -> set[str]:
     for product in (node for node in nodes if isinstance(node, ast.Product)):
         for operand, operator in zip(product.operands, product.operators, strict=False):
             callee = operand.operand if isinstance(operand, ast.Prefix) else operand
-            applied.update([id(callee.base if isinstance(callee, ast.Power) else callee)] * (operator == " "))
+            if operator == " ":
+                applied.add(id(callee.base if isinstance(callee, ast.Power) else callee))
     return {node.text for node in nodes if isinstance(node, ast.Name) and id(node) not in applied}

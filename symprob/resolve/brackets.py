@@ -47,7 +47,7 @@ class Brackets(NamedTuple):
         """The names of numbers in it, each letter of a product by itself, without those that it binds."""
         scope, nodes = self.scope, list(ast.walk(body))
         inner = [node for node in nodes if not _is(node, "derivative")]
-        bound = ast.names_under(*(index for node in inner for index in ast.indices_of(node)))
+        bound = ast.bound_by(*inner)
         functions = {id(node.name) for node in nodes if isinstance(node, ast.Call) and _is_a_function(scope, node)}
         texts = [node.text for node in nodes if isinstance(node, ast.Name) and id(node) not in functions]
         are_whole = (text in GREEK or text in constants.CONSTANTS or scope.names.spelled(text) for text in texts)
@@ -62,7 +62,7 @@ class Brackets(NamedTuple):
     def _variable_of(self, bracket: ast.Calculus) -> str:
         """Its one free name, or else the variable of the integral before it."""
         around = (each for each in self.binders if each.span.holds(bracket.span) and each.span != bracket.span)
-        bound = ast.names_under(*(index for each in around for index in ast.indices_of(each)))
+        bound = ast.bound_by(*around)
         names = [name for name in self._names(bracket.body) if name not in bound and name not in self.scope.bound]
         free = [name for name in names if name not in self.scope.names.quantities]
         before = [name for name in self._integrated_before(bracket.span) if name not in bound]
@@ -82,7 +82,7 @@ class Brackets(NamedTuple):
         last = max(integrals, key=lambda each: (each.span.end, -each.span.start), default=None)
         start = last.span.source.text.rfind("=", 0, last.span.start) if last else 0
         near = (each for each in integrals if each.span.end > start)
-        return sorted(ast.names_under(*(index for each in near for index in ast.indices_of(each))))
+        return sorted(ast.bound_by(*near))
 
 
 def _is(node: ast.Node, operator: str) -> bool:

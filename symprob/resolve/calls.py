@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer
 from symprob.model.dummies import free_dummies
 from symprob.model.functions import FUNCTIONS, Function, fold, function_called
 from symprob.model.rewrite import summands
@@ -252,7 +252,7 @@ def may_pick_a_value(scope: Scope, name: ast.Name) -> bool:
         return True
     if quantity := scope.names.quantities.get(name.text):
         value = None if name.text in scope.new_parameters else scope.facts.fixed(quantity)
-        return value is not None and is_rational(value) and value.denominator == 1
+        return is_integer(value)
     return not scope.names.spelled(name.text) and variable_named(scope, name) in _numeric_variables(scope)
 
 
@@ -443,7 +443,7 @@ def _refuse_mean_of_one(scope: Scope, expr: ast.Call) -> None:
         shown, is_inside = first.span.text, scope.place is not Place.OUTSIDE
         message = "this may be an expectation, or the average of a list of one"
         hint = "for the average of several, list them: `mean(X[1..3])`"
-        raise NotationError(message, expr.span, hint, [f"E[{shown}]", *[f"({shown})"] * is_inside])
+        raise NotationError(message, expr.span, hint, [f"E[{shown}]", f"({shown})"] if is_inside else [f"E[{shown}]"])
 
 
 def _rank(scope: Scope, expr: ast.Call, arguments: list[Term]) -> Term:

@@ -44,7 +44,7 @@ from symprob.model.terms import (
 from symprob.model.transitions import Lag, MarkovChain, Transition
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label
 from symprob.resolve import new_names
-from symprob.resolve.chain_statements import EveryTime, is_endless_range, law_name
+from symprob.resolve.chain_statements import EveryTime, is_endless_range, law_name, time_in
 from symprob.resolve.chain_times import as_indexed, chain_started_by, with_times_read
 from symprob.resolve.chain_totals import add_total, total_at
 from symprob.resolve.draw_parents import condition_of, make_nodes
@@ -69,13 +69,9 @@ def every_time(scope: Scope, loop: ast.Loop) -> EveryTime:
         hint = "write a chain's rows as draws, as in `for t in 1..: X[t] | X[t-1] = a ~ {a: 0.9, b: 0.1}`"
         hint = RANDOM_SUM_HINT if ast.names_under(other) & {"E", "Var"} else hint
         raise NotationError("a loop without end can only draw or define members", other.span, hint)
-    if _time_in(scope):
+    if time_in(scope.bound):
         raise NotationError("only one loop can be without end", loop.values.span, "give this one a last number")
     return EveryTime(index_key(loop.index.text), known_whole_number(scope, loop.values.first))
-
-
-def _time_in(scope: Scope) -> EveryTime | None:
-    return next((each for each in scope.bound.values() if isinstance(each, EveryTime)), None)
 
 
 def _as_a_draw(statement: ast.Statement) -> ast.Draw | None:
@@ -96,19 +92,19 @@ def with_a_sure_member(scope: Scope, statement: ast.Statement) -> ast.Statement 
     """
     if (draw := _as_a_draw(statement)) is None:
         return statement
-    if (time := _time_in(scope)) and scope.model.chains:
+    if (time := time_in(scope.bound)) and scope.model.chains:
         indexed = ast.rebuilt(draw, lambda node: as_indexed(scope, node, {time.name}))
         value = next(each.key for each in ast.walk(indexed.distribution) if isinstance(each, ast.Entry))
         if add_total(scope, indexed.targets[0], value, time):
             return None
-    return draw if _time_in(scope) or chain_started_by(scope, draw.targets[0]) else statement
+    return draw if time_in(scope.bound) or chain_started_by(scope, draw.targets[0]) else statement
 
 
 def state_of_a_chain(scope: Scope, statement: ast.Draw) -> bool:
     """Add the draw and return true, if it is a chain's rule or its stationary start. Refuses what clashes with one."""
     law = statement.distribution
     is_markov = law_name(statement) == "markov"
-    if time := _time_in(scope):
+    if time := time_in(scope.bound):
         if is_markov:
             raise NotationError("`markov` gives a whole chain, so it needs no loop", law.span, f"write {_EXAMPLE}")
         _add_rule(scope, statement, time)

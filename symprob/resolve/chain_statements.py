@@ -28,13 +28,14 @@ def law_name(draw: ast.Draw) -> str:
     return name.text.lower() if isinstance(name, ast.Name) else ""
 
 
-def is_in_an_endless_loop(bound: Mapping[str, object]) -> bool:
-    return any(isinstance(each, EveryTime) for each in bound.values())
+def time_in(bound: Mapping[str, object]) -> EveryTime | None:
+    """The index of the loop without end that these indices are under, if any."""
+    return next((each for each in bound.values() if isinstance(each, EveryTime)), None)
 
 
 def makes_a_chain(model: FactBase, statement: ast.Statement, bound: Mapping[str, object]) -> bool:
     """Whether it gives a chain's rows or its stationary start."""
-    if is_in_an_endless_loop(bound):
+    if time_in(bound):
         return True
     if isinstance(statement, ast.Loop):
         return is_endless_range(statement.values) or any(makes_a_chain(model, each, bound) for each in statement.body)

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from typing import TypeVar
 
 from symprob import limits
@@ -59,7 +58,7 @@ def without_totals(scope: Scope, root: _N) -> _N:
     """The tree with the definition of each running total in its place."""
     root = ast.rebuilt(root, lambda node: as_indexed(scope, node))
     root = ast.rebuilt(root, _ListsOfTotals(scope, list(ast.walk(root))).read)
-    indices = ast.names_under(*(index for node in ast.walk(root) for index in ast.indices_of(node)))
+    indices = ast.bound_by(*ast.walk(root))
     return ast.rebuilt(root, partial(written_out, scope, indices))
 
 
@@ -85,7 +84,7 @@ def with_times_read(scope: Scope, root: _N) -> _N:
         for name in names:
             if (family := (place_in_a_chain(model, name.text) or (name.text,))[0]) in model.chains:
                 completed(model, family, name.span)
-    indices = ast.names_under(*(index for node in nodes for index in ast.indices_of(node)))
+    indices = ast.bound_by(*nodes)
     _bring_in_times(
         scope,
         [*members, *_last_members(scope, nodes)],
@@ -228,15 +227,10 @@ class _OpenRanges:
     def __init__(self, scope: Scope, nodes: list[ast.Node]) -> None:
         self._scope, self._open = scope, set[str]()
         taken = {part for node in nodes if isinstance(node, ast.Name) for part in node.text.split("_")}
-        letters = (letter + "x" * more for more in count() for letter in "isjklr")
-        self._fresh = (it for it in letters if it not in taken and it not in scope.bound and not self._is_known(it))
+        self._fresh = new_names.fresh_indices(scope, taken, "isjklr")
         for node in nodes:  # the outer ones first
             if isinstance(node, ast.SetBuilder | ast.Calculus | ast.OverTimes) or self._ends_of(node):
-                self._open |= ast.names_under(*ast.indices_of(node))
-
-    def _is_known(self, text: str) -> bool:
-        names = self._scope.names
-        return bool(names.spelled(text) or names.values_in_any_case(text) or names.variables_in_any_case(text))
+                self._open |= ast.bound_by(node)
 
     def _is_open(self, *ends: ast.Expr) -> bool:
         return any(is_an_open_time(self._scope, end) or ast.names_under(end) & {*self._open, *INFINITY} for end in ends)

@@ -36,7 +36,7 @@ def add_total(scope: Scope, target: ast.Expr, definition: ast.Expr, time: EveryT
 def _undefined_names(scope: Scope, definition: ast.Expr, time: str) -> Iterator[str]:
     """Its constants, labels and unknown names. Refuses a time that is hidden in a factor, as in `t(t + 1)` or `pt`."""
     nodes = list(ast.walk(definition))
-    own = ast.names_under(*(index for node in nodes for index in ast.indices_of(node)))
+    own = ast.bound_by(*nodes)
     called = {id(node.name) for node in nodes if isinstance(node, ast.Call)}
     for name in (node for node in nodes if isinstance(node, ast.Name) and not node.quoted):
         is_known = name.text in (*own, time) or id(name) in called or scope.names.spelled(name.text)
@@ -70,7 +70,7 @@ def written_out(scope: Scope, indices: set[str], node: ast.Node) -> ast.Node:
         raise NamingError("this is a list, and one thing belongs here", node.span, "put it inside `max` or `all`")
     if isinstance(index, ast.Number) and index.text.isdecimal() and int(index.text[:20]) < first:
         raise NamingError(f"this family starts at {first}", node.span, "start its loop earlier")
-    own = ast.names_under(*(each for part in ast.walk(definition) for each in ast.indices_of(part)))
+    own = ast.bound_by(*ast.walk(definition))
     hidden = (own & ast.names_under(index)) | (ast.names_under(definition) - own - {time}) & set(scope.bound)
     for letter in sorted(hidden | {each for each in undefined if each in indices or scope.names.spelled(each)}):
         raise NamingError(f"`{letter}` means something else in the definition of this", node.span, "rename one")

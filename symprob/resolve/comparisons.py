@@ -39,7 +39,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import faces, new_names
 from symprob.resolve.constants import CONSTANTS
-from symprob.resolve.continuity import is_continuous, is_endless, is_whole
+from symprob.resolve.continuity import being_whole, is_continuous, is_endless, is_whole
 from symprob.resolve.joining_signs import refuse_joining_signs, split_at_dot
 from symprob.resolve.lists import is_a_random_member, is_member, member_name, numbers_in, plain_name
 from symprob.resolve.lookup import (
@@ -541,9 +541,10 @@ def labelled(scope: Scope, expr: ast.Expr, want: Want = Want.ANY) -> Term:
             return Const(labels.pop(), '"')
         if scope.place is Place.LET and not is_known(scope, name):
             hint = f'for a new value, write `"{name.text}"`'
-            hint += f"; for an unknown number, declare `param {name.text}`" * (len(name.text) == 1)
             edits = [Edit(name.span, f'"{name.text}"')]
-            edits += [Edit.above(name.span, f"param {name.text}")] * (len(name.text) == 1)
+            if len(name.text) == 1:
+                hint += f"; for an unknown number, declare `param {name.text}`"
+                edits.append(Edit.above(name.span, f"param {name.text}"))
             raise NamingError(f"`{name.text}` is not known", name.span, hint, hinted=edits)
     return scope.resolve(expr, want)
 
@@ -583,10 +584,11 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
             for term, written in ((subject, left), (first, item.first), (last, item.last)):
                 scope.as_number(term, written)
             faces.refuse_high_ace(scope, item.last, last)
-            return all_of([op("<=", first, subject), op("<=", subject, last), op("=", op("mod", subject, ONE), ZERO)])
+            return all_of([op("<=", first, subject), op("<=", subject, last), being_whole(subject)])
         if len(items) == 1 and (is_op(last, "oo") or is_endless(scope.model, subject)):
-            bounds = [op("<=", first, scope.as_number(subject, left)), *[op("<=", subject, last)] * (last != op("oo"))]
-            return all_of([*bounds, *[op("=", op("mod", subject, ONE), ZERO)] * (not is_whole(scope.model, subject))])
+            upper = TRUE if is_op(last, "oo") else op("<=", subject, last)
+            whole_number = TRUE if is_whole(scope.model, subject) else being_whole(subject)
+            return all_of([op("<=", first, scope.as_number(subject, left)), upper, whole_number])
         members.extend(map(Const, numbers_in(scope, item)))
     return Op("in", (subject, *members))
 

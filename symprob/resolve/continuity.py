@@ -3,11 +3,13 @@
 from functools import cache
 
 from symprob.errors import NotationError
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer
 from symprob.model.facts import FactBase
 from symprob.model.support import Finite, Integers, Reals
 from symprob.model.terms import (
     LOGIC,
+    ONE,
+    ZERO,
     Const,
     Indexed,
     Let,
@@ -17,10 +19,10 @@ from symprob.model.terms import (
     RandomVar,
     SetBuilder,
     Term,
-    Value,
     children,
     is_op,
     mentioned,
+    op,
     walk,
 )
 from symprob.model.unparse import text_of
@@ -39,13 +41,13 @@ def is_whole(model: FactBase, term: Term) -> bool:
     def variable_is(name: str) -> bool:
         variable = model.variables[name]
         if isinstance(support := variable.support, Finite):
-            return all(map(_is_a_whole_number, support.values))
+            return all(map(is_integer, support.values))
         return of(variable.definition) if variable.definition else isinstance(support, Integers)
 
     def of(part: Term) -> bool:
         match part:
             case Const(value):
-                return _is_a_whole_number(value)
+                return is_integer(value)
             case RandomVar(name):
                 return variable_is(name)
             case Param(name):
@@ -59,10 +61,6 @@ def is_whole(model: FactBase, term: Term) -> bool:
         return False
 
     return of(term)
-
-
-def _is_a_whole_number(value: Value) -> bool:
-    return not isinstance(value, str) and is_rational(value) and value.denominator == 1
 
 
 def is_continuous(model: FactBase, term: Term) -> bool:
@@ -99,3 +97,8 @@ def refuse_two_continuous_sides(model: FactBase, condition: Term, given: ast.Exp
             span = next(alike, equations[0] if equations else given[0]).span
             message = "between continuous variables, this may say that a difference is 0 or that a ratio is 1"
             raise NotationError(message, span, "the two conditions give different answers", readings)
+
+
+def being_whole(term: Term) -> Op:
+    """The event or claim that the term is a whole number."""
+    return op("=", op("mod", term, ONE), ZERO)

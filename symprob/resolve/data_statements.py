@@ -18,7 +18,7 @@ from symprob.model.distributions import Draw, Tabulated, Values, WeightRow, as_t
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.support import Finite, FreeText, Reals
-from symprob.model.terms import TRUE, Const, RandomVar, Term, Value, op
+from symprob.model.terms import TRUE, Const, RandomVar, Value, taking
 from symprob.model.variables import UNSEEN, Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolve.draws import join_graph
 from symprob.resolve.lists import names_in
@@ -146,13 +146,7 @@ def _add_normals(model: FactBase, column: Measured, span: Span) -> None:
     model.journal.put(model.measured, name, column)
     for value in model.values(parent):
         law = Normal(tuple(map(as_term, column.normal(label(value)))), "var")
-        _add_draw(model, Draw((name,), _takes(parent, value), law, False, (parent,)), span)
-
-
-def _takes(name: str, value: Value) -> Term:
-    if isinstance(value, bool):
-        return RandomVar(name) if value else op("not", RandomVar(name))
-    return op("=", RandomVar(name), Const(value))
+        _add_draw(model, Draw((name,), taking((RandomVar(parent),), (value,)), law, False, (parent,)), span)
 
 
 def _rows(model: FactBase, counted: Counted, values: Mapping[str, Value]) -> dict[Values, WeightRow]:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer, is_rational
 from symprob.model.names import member
 from symprob.model.terms import Member, Op, PickedMember, RandomVar, Term, Value, free_symbols, is_op, is_random, op
 from symprob.model.unparse import text_of
@@ -166,7 +166,7 @@ def _member(scope: Scope, call: ast.Call, family: str, index: Value) -> str:
         return member_for_truth(scope, family, index, "")
     if isinstance(index, str):
         return f"{family}_{index}"
-    if not is_rational(index) or index.denominator != 1 or index < 0:
+    if not is_integer(index) or index < 0:
         shown = f"be {label(index)}" if is_rational(index) else "be infinite, irrational or undefined"
         hint = "an index is a label, or a whole number from 0"
         raise ModelError(f"this index may {shown}, and that picks no member", call.group.span, hint)

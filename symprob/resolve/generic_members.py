@@ -39,7 +39,7 @@ from symprob.model.unrolling import as_index
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.resolve import calls, statements
 from symprob.resolve.index_notation import SET_THE_SIZE, in_one_form, may_mention
-from symprob.resolve.picks import OpenLoop, Pick, bound_by, ends_of, expr_of, loose_names, mentions, pick, substituted
+from symprob.resolve.picks import OpenLoop, Pick, Ranged, ends_of, expr_of, loose_names, mentions, pick, substituted
 from symprob.resolve.scope import Binding, Scope
 from symprob.resolve.sizes import size_of, state_whole, wholeness_of
 from symprob.source import Span
@@ -80,7 +80,7 @@ def declare_members(model: FactBase, family: SizedFamily, like: Variable) -> Non
     put_family(model, family._replace(member=member, declared=member))
 
 
-def extreme(index: Affine, ranges: Sequence[Any], is_greatest: bool) -> Affine:
+def extreme(index: Affine, ranges: Sequence[Ranged], is_greatest: bool) -> Affine:
     """The least or the greatest that the index is under these `Each`s and loops."""
     for outer in reversed(ranges):
         name = outer.index.text
@@ -93,7 +93,7 @@ def bring_in(scope: Scope, statement: ast.Statement, may_grow: bool) -> None:
 
     With `may_grow`, a family that was never declared takes in such a member.
     """
-    model, indices = scope.model, {name for node in ast.walk(statement) for name in bound_by(node)}
+    model, indices = scope.model, ast.bound_by(*ast.walk(statement))
     picks = [(part, ranges) for part, ranges in mentions(statement) if isinstance(part, Pick)]
     for letter in sorted({part.letter for part, _ in picks}):  # capitals first, so that `x` finds `X`
         if family_named(model, letter) is None:
@@ -161,7 +161,7 @@ def _add_size(scope: Scope, name: str, span: Span) -> None:
         scope.model.journal.put(scope.model.families.sizes, name, 0)
 
 
-def _add_family(scope: Scope, name: str, picks: Sequence[tuple[Pick, Sequence[Any]]], is_random: bool) -> None:
+def _add_family(scope: Scope, name: str, picks: Sequence[tuple[Pick, Sequence[Ranged]]], is_random: bool) -> None:
     """It reaches as far as the statement's ranges do, and takes in the members that the model has already."""
     model, span = scope.model, picks[0][0].span
     lows, highs = ([extreme(part.index, ranges, way) for part, ranges in picks] for way in (False, True))
@@ -214,7 +214,7 @@ class Generic:
         self._workspace, self._scope, self._model = workspace, scope, scope.model
         self._lists: dict[str, tuple[Affine, Affine]] = {}  # the range of the index of each list that a statement has
         self._span = statement.span
-        hidden = {name for node in ast.walk(statement) if not isinstance(node, ast.Each) for name in bound_by(node)}
+        hidden = {name for node in ast.walk(statement) if not isinstance(node, ast.Each) for name in ast.bound_by(node)}
         self.statement = self._with_lists_opened(statement)
         self._members: dict[str, tuple[str, Affine]] = {}
         indices = [*outer, *loose_names(self.statement)]

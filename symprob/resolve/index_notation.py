@@ -6,12 +6,12 @@ A member becomes a `Pick`. A range, a bare family, a run of dots and a sum over 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
-from fractions import Fraction
 from itertools import count, pairwise
 from typing import Any, TypeGuard, TypeVar
 
 from symprob.errors import ModelError, NamingError, NotationError, UnsupportedError
 from symprob.maths.affine import Affine
+from symprob.maths.numbers import is_integer
 from symprob.model.family import SizedFamily
 from symprob.model.functions import Function, function_called
 from symprob.model.index_forms import index_of
@@ -21,14 +21,13 @@ from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve import calls
 from symprob.resolve.lists import THROUGH_A_LENGTH, listed_parts, over_a_length
-from symprob.resolve.new_names import letters
+from symprob.resolve.new_names import fresh_indices, letters
 from symprob.resolve.numbered_values import with_plain_values
 from symprob.resolve.open_dots import OpenDots
 from symprob.resolve.picks import (
     OpenLoop,
     Pick,
     affine_in,
-    bound_by,
     each,
     ends_of,
     expr_of,
@@ -162,7 +161,7 @@ class _Notation:
                 return Affine.of(text)
             if (value := scope.facts.fixed(quantity)) is None:
                 return Affine.of(text) if isinstance(quantity, Param) else None
-            return Affine.of(int(value)) if isinstance(value, int | Fraction) and value.denominator == 1 else None
+            return Affine.of(int(value)) if is_integer(value) else None
         is_taken = scope.names.spelled(text) or text in self._known or text in scope.model.families.lets
         return None if is_taken or text in INFINITY or _subscripted(name) else Affine.of(text)
 
@@ -200,7 +199,7 @@ class _Notation:
                     others = (_subscripted(it) for it in ast.walk(node))
                     if len({it[1] for it in others if it and it[0] == member[0]}) > 1:
                         yield member[0]
-        inner = {**is_open, **{name: name in self._picking for name in bound_by(node)}}
+        inner = {**is_open, **{name: name in self._picking for name in ast.bound_by(node)}}
         for name, ends in _ranges_in(node):
             inner[name] = all(self._index(end) is not None for end in ends) and any(map(is_unknown, ends))
         for part in parts:
@@ -213,12 +212,7 @@ class _Notation:
 
     def _fresh(self, body: ast.Node) -> str:
         taken = {*self._written, *(part.index.text for part, _ in mentions(body) if isinstance(part, ast.Each))}
-        names = (letter + "x" * more for more in count() for letter in _INDEX_NAMES)
-        return next(it for it in names if it not in taken and it not in self._scope.bound and not self._is_known(it))
-
-    def _is_known(self, text: str) -> bool:
-        names = self._scope.names
-        return bool(names.spelled(text) or names.values_in_any_case(text) or self.family(text))
+        return next(it for it in fresh_indices(self._scope, taken, _INDEX_NAMES) if not self.family(it))
 
     def read(self, node: Any) -> Any:
         if isinstance(node, ast.Call) and has_a_rank(node) and self._whole(node.name):
@@ -230,7 +224,7 @@ class _Notation:
         node = self._as_a_function(node)
         if member := self._member(node):
             return member
-        binds = list(bound_by(node) if isinstance(node, ast.Aggregate | ast.Loop | ast.ForAll) else ())
+        binds = list(ast.bound_by(node) if isinstance(node, ast.Aggregate | ast.Loop | ast.ForAll) else ())
         self._outer += binds
         is_called = isinstance(node, ast.Call) and not self._member(node.name)
         node = replace(node, group=self.read(node.group)) if is_called else ast.with_parts(node, self.read)
@@ -373,12 +367,12 @@ class _Notation:
 
     def _aggregate(self, node: ast.Aggregate) -> ast.Expr:
         """Indices over members become `Each`; those over values, and those that set a size, stay as they are."""
-        is_over_members = bool(bound_by(node) & set(loose_names(node.body))) and not any(
+        is_over_members = bool(ast.bound_by(node) & set(loose_names(node.body))) and not any(
             any(mentions(index)) for index in node.indices
         )
         ends = [self._index(end) for _, its in _ranges_in(node) for end in its]
         is_open = node.operator != "sum" and all(ends) and any(end and end.names for end in ends)
-        if not (is_over_members or is_open) or bound_by(node) & self._scope.model.families.sizes.keys():
+        if not (is_over_members or is_open) or ast.bound_by(node) & self._scope.model.families.sizes.keys():
             return node
         if apart := self._factors_apart(node):
             return apart
@@ -405,7 +399,7 @@ class _Notation:
         """A product ends where another begins that has no use for its index. Any other such factor has two readings."""
         if node.operator != "prod" or not isinstance(body := node.body, ast.Product):
             return None
-        uses = [bool(bound_by(node) & {*loose_names(it), *_outside_ranges(it)}) for it in body.operands]
+        uses = [bool(ast.bound_by(node) & {*loose_names(it), *_outside_ranges(it)}) for it in body.operands]
         if uses[-1] or not any(uses):
             return None
         at = len(uses) - uses[::-1].index(True)
@@ -428,7 +422,7 @@ class _Notation:
     def _aggregate_inside(self, node: ast.Aggregate, rest: Sequence[ast.Expr]) -> ast.Expr:
         if node.operator.startswith("arg"):
             raise UnsupportedError("an `argmax` over members takes one index", node.span, SET_THE_SIZE)
-        self._outer.append(outer := next(iter(bound_by(replace(node, indices=node.indices[:1])))))
+        self._outer.append(outer := next(iter(ast.bound_by(replace(node, indices=node.indices[:1])))))
         inner = self._aggregate(replace(node, indices=tuple(rest)))
         self._outer.remove(outer)
         return inner
@@ -544,7 +538,7 @@ def _outside_ranges(node: ast.Node) -> set[str]:
         if isinstance(node, ast.Name)
         else {it for part in ast.parts_under(node) for it in _outside_ranges(part)}
     )
-    return inner - bound_by(node)
+    return inner - ast.bound_by(node)
 
 
 def _edge(node: ast.Node) -> Sequence[ast.Node]:

@@ -6,7 +6,7 @@ from itertools import product
 
 from symprob import budget, limits
 from symprob.errors import ModelError
-from symprob.maths.numbers import parameters
+from symprob.maths.numbers import is_integer, parameters
 from symprob.model.distributions import Draw, Listed, NamedDistribution, NoRow, Values, law_terms
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, fold
@@ -126,10 +126,11 @@ def may_hold(model: FactBase, condition: Term) -> bool:
 def widest(first: Support, second: Support) -> Infinite:
     """The support of a mixture of the two, of which at least one is infinite."""
 
-    def is_whole(support: Support) -> bool:
-        return not isinstance(support, Reals) and all(value == int(value) for value in support.positions)
+    return Integers() if is_all_whole(first) and is_all_whole(second) else Reals()
 
-    return Integers() if is_whole(first) and is_whole(second) else Reals()
+
+def is_all_whole(support: Support) -> bool:
+    return isinstance(support, Integers | Finite) and all(map(is_integer, support.positions))
 
 
 def holds(whole: Support, part: Support) -> bool:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from symprob.errors import Edit, NamingError, NotationError
 from symprob.model.functions import function_called
 from symprob.model.names import canonical
-from symprob.model.terms import ONE, ZERO, DummyVariable, Op, Term, all_of, conjuncts, is_op, op
+from symprob.model.terms import DummyVariable, Term, all_of, conjuncts, is_op, op
 from symprob.resolve import constants, new_names
 from symprob.resolve.lookup import is_known
 from symprob.resolve.scope import Scope, Want, index_key
@@ -50,7 +50,7 @@ def prepare(scope: Scope, formula: ast.Expr) -> None:
     """Refuse `2e-2x` and `sinx`, and add the new coefficients that stand only inside longer names."""
     nodes = list(ast.walk(formula))
     bases = (node.base for node in nodes if isinstance(node, ast.Power))
-    raised, inner = set(map(id, bases)), ast.names_under(*(each for node in nodes for each in ast.indices_of(node)))
+    raised, inner = set(map(id, bases)), ast.bound_by(*nodes)
     for node in nodes:
         if isinstance(node, ast.Product):
             _refuse_power_of_ten(node)
@@ -159,7 +159,3 @@ def _is_a_bound_at_infinity(link: Term) -> bool:
         return False
     low, high = link.operands[:: 1 if link.operator.startswith("<") else -1]
     return low != high and (low == _MINUS_INFINITY or high == _INFINITY)
-
-
-def being_whole(term: Term) -> Op:
-    return op("=", op("mod", term, ONE), ZERO)

@@ -25,7 +25,6 @@ _MEANINGS = {
     "^": ("and", "and", "a power"),
     "+": ("or", "or", "plus"),
 }
-_BESIDE = ("", " ")
 
 
 def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
@@ -146,7 +145,7 @@ def _is_a_complement(power: ast.Power) -> bool:
 def _after_an_event(sides: list[_Side]) -> Iterator[int]:
     """The cut in `A · X <= 3`, `A' / X + Y = 4` and `A/2 < X`."""
     first, *rest = sides
-    cut = next((at for at, sign in enumerate(first.signs) if sign not in _BESIDE), 0)
+    cut = next((at for at, sign in enumerate(first.signs) if sign not in ast.BESIDE), 0)
     if set(first.kinds[:cut]) != {Kind.EVENT} or first.is_in_two_terms(cut):
         return
     is_random = any(first.kinds[cut:]) or any(side.is_random for side in rest)
@@ -160,7 +159,7 @@ def _after_an_event(sides: list[_Side]) -> Iterator[int]:
 def _before_an_event(sides: list[_Side]) -> Iterator[int]:
     """The cut in `X <= 3 · A` and `X > 2 ^ A`."""
     last = sides[-1]
-    cut = max((at for at, sign in enumerate(last.signs) if sign not in _BESIDE), default=0)
+    cut = max((at for at, sign in enumerate(last.signs) if sign not in ast.BESIDE), default=0)
     if set(last.kinds[cut:]) != {Kind.EVENT} or last.is_in_two_terms(cut):
         return
     if last.signs[cut] in ("·", "^") and _holds_more_than_events(sides) and not last.is_tight(cut):

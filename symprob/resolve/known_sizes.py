@@ -17,7 +17,7 @@ from symprob.model.variables import Origin
 from symprob.resolve.families import members_of
 from symprob.resolve.index_notation import is_from_the_start, with_these_families, written_members
 from symprob.resolve.lists import known_whole_number
-from symprob.resolve.picks import Pick, affine_in, bound_by, loose_names, mentions, substituted, written_out
+from symprob.resolve.picks import Pick, affine_in, loose_names, mentions, substituted, written_out
 from symprob.resolve.scope import Scope
 from symprob.resolve.subscripts import INDEX_LETTERS, has_members
 from symprob.syntax import ast
@@ -33,7 +33,7 @@ def for_each_member(scope: Scope, statement: _S, is_a_fact: bool) -> list[tuple[
     if not families or not _needs_it(scope, statement, families):
         return []
     found = with_these_families(scope, statement, families)
-    hidden = {name for node in ast.walk(found) if not isinstance(node, ast.Each) for name in bound_by(node)}
+    hidden = {name for node in ast.walk(found) if not isinstance(node, ast.Each) for name in ast.bound_by(node)}
     names = [name for name in loose_names(found) if name not in hidden]
     sizes = {
         name: known_whole_number(scope, ast.Name(name, span=found.span)) for name in names if not _is_free(scope, name)
@@ -82,7 +82,7 @@ def require_a_loop(scope: Scope, draw: ast.Draw) -> None:
             if isinstance(index, ast.Name) and index.text in free and not scope.names.spelled(f"{letter}_{index.text}"):
                 yield letter, index.text
 
-    taken = {name for node in ast.walk(draw) for name in bound_by(node)}
+    taken = ast.bound_by(*ast.walk(draw))
     taken |= ast.names_under(*(it for it in ast.walk(draw) if isinstance(it, ast.IntegerRange)))
     free = {name for name in "ij" if _is_free(scope, name) and name not in taken and name not in scope.bound}
     free -= {name for name in free if scope.names.values_in_any_case(name)}
@@ -149,7 +149,7 @@ def _families_in(scope: Scope, statement: ast.Statement) -> Iterator[tuple[str, 
 def _needs_it(scope: Scope, statement: ast.Statement, families: dict[str, SizedFamily]) -> bool:
     """Whether dots or a range end in an index, dots stand inside dots, or an index is free."""
     nodes = list(ast.walk(statement))
-    bound = {name for node in nodes for name in bound_by(node)}
+    bound = ast.bound_by(*nodes)
     own = [
         (letter, index) for letter, index in written_members(statement) if {letter, letter.upper()} & families.keys()
     ]
@@ -194,9 +194,9 @@ def _ends_dots(series: ast.Aggregate) -> bool:
         if its[at] == ast.Dots()
         for step in (-1, 1)
     )
-    return any(bound_by(series) & ast.names_under(index) for term in beside for _, index in written_members(term))
+    return any(ast.bound_by(series) & ast.names_under(index) for term in beside for _, index in written_members(term))
 
 
 def _ends_a_range(series: ast.Aggregate) -> bool:
     ranges = (index for _, index in written_members(series.body) if isinstance(index, ast.IntegerRange))
-    return any(bound_by(series) & ast.names_under(index) for index in ranges)
+    return any(ast.bound_by(series) & ast.names_under(index) for index in ranges)

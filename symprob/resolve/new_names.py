@@ -8,8 +8,9 @@ import keyword
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import count
 
 from symprob.deferred import regex
 from symprob.errors import Edit, NamingError, NotationError
@@ -206,6 +207,15 @@ def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -
         if _under_a_tilde(earlier):
             hint = f"for the complement, write `not {name.text}` there; otherwise declare `event {earlier}` first"
         raise NamingError(message, name.span, hint, hinted=edits)
+
+
+def fresh_indices(scope: Scope, taken: Container[str], order: str) -> Iterator[str]:
+    """Names for the index of a list, which are these letters and then longer ones, and mean nothing else."""
+    names = scope.names
+    for text in (letter + "x" * more for more in count() for letter in order):
+        is_known = names.spelled(text) or names.values_in_any_case(text) or names.variables_in_any_case(text)
+        if not (is_known or text in taken or text in scope.bound):
+            yield text
 
 
 def letters(text: str) -> list[str]:

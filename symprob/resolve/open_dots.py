@@ -17,7 +17,7 @@ from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.dots import stray_dots
 
-_TIMES = frozenset(["", " ", "*", "·"])
+_TIMES = frozenset(ast.TIMES)
 _TRANSITIVE = ("=", "<", "<=", ">", ">=")
 _MOST_SUBSCRIPTS = 10  # in one term; every choice of those that move is tried
 _WIDEST = 3  # terms that may take turns, as in `x_1, y_1, …, x_n, y_n`

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field, replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from symprob import limits
 from symprob.errors import NotationError
@@ -32,6 +32,9 @@ class Pick(ast.Name):
 
 class OpenLoop(ast.Loop):
     """A loop over a range whose ends are not known."""
+
+
+Ranged: TypeAlias = ast.Each | ast.Loop  # what gives an index its range
 
 
 def pick(letter: str, index: Affine, span: Span = NOWHERE) -> Pick:
@@ -76,17 +79,12 @@ def affine_in(expr: ast.Expr, named: Callable[[ast.Name], Affine | None] = lambd
     return None
 
 
-def ends_of(node: ast.Each | ast.Loop) -> tuple[Affine, Affine]:
+def ends_of(node: Ranged) -> tuple[Affine, Affine]:
     """The range of an `Each` or an `OpenLoop`."""
     if isinstance(node, ast.Each):
         return affine_in(node.low), affine_in(node.high)
     assert isinstance(node.values, ast.IntegerRange)
     return affine_in(node.values.first), affine_in(node.values.last)
-
-
-def bound_by(node: ast.Node) -> set[str]:
-    """The names that the node binds."""
-    return {node.index.text} if isinstance(node, ast.Each) else ast.names_under(*ast.indices_of(node))
 
 
 def substituted(node: _N, values: Mapping[str, Affine | int], as_numbers: bool = True) -> _N:
@@ -106,7 +104,7 @@ def substituted(node: _N, values: Mapping[str, Affine | int], as_numbers: bool =
     elif isinstance(node, ast.Call) and not isinstance(node.name, Pick) and node.name.text in values and as_numbers:
         changed = replace(node, group=substituted(node.group, values))  # the `n` of `n(n + 1)` is set as a parameter
     else:
-        inner = {name: value for name, value in values.items() if name not in bound_by(node)}
+        inner = {name: value for name, value in values.items() if name not in ast.bound_by(node)}
         changed = ast.with_parts(node, lambda part: substituted(part, inner, as_numbers))
     result: _N = changed
     return result
@@ -154,12 +152,11 @@ def _joined(operator: str, parts: ast.Exprs, span: Span) -> ast.Expr:
     return ast.Call(ast.Name(function.written, span=span), ast.Group("(", parts, span=span), span=span)
 
 
-def mentions(node: ast.Node, ranges: tuple[ast.Each | ast.Loop, ...] = ()) -> Iterator[tuple[Any, tuple[Any, ...]]]:
+def mentions(node: ast.Node, ranges: tuple[Ranged, ...] = ()) -> Iterator[tuple[Pick | Ranged, tuple[Ranged, ...]]]:
     """Each pick, `Each` and `OpenLoop`, with those of the last two that it stands under, the outermost first."""
     if isinstance(node, Pick | ast.Each | OpenLoop):
         yield node, ranges
-    parts = ast.parts_under(node)
-    for part in parts:
+    for part in ast.parts_under(node):
         yield from mentions(part, (*ranges, node) if isinstance(node, ast.Each | OpenLoop) else ranges)
 
 

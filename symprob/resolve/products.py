@@ -27,7 +27,6 @@ from symprob.syntax.latex_text import GREEK
 from symprob.syntax.printer import to_text
 
 _Factors: TypeAlias = list[tuple[str, ast.Expr]]  # each after the operator that stands before it
-_BESIDE = ("", " ")
 
 _PROSE = """about also approx approximately assume calculate compute find given hence if is it know now of out percent
 since so suppose that the then therefore thus times we what"""
@@ -125,7 +124,7 @@ def _with_x_as_times(scope: Scope, flat: _Factors) -> _Factors:
     kept: _Factors = []
     is_times = False
     for at, (operator, piece) in enumerate(flat):
-        between = 0 < at < len(flat) - 1 and operator in _BESIDE and flat[at + 1][0] in _BESIDE and not is_times
+        between = 0 < at < len(flat) - 1 and operator in ast.BESIDE and flat[at + 1][0] in ast.BESIDE and not is_times
         glued = between and operator == "" and isinstance(flat[at - 1][1], ast.Number)
         is_a_sign = between and not glued and piece == ast.Name("x")
         if (is_a_sign and _may_be_times_or_a_value(scope, flat[at - 1][1], flat[at + 1][1])) or (
@@ -148,7 +147,7 @@ def _may_be_times_or_a_value(scope: Scope, before: ast.Expr, after: ast.Expr) ->
         return scope.roles.x_is_times and isinstance(after, ast.Name) and scope.roles.is_a_value(after.text)
     if not ("x" in scope.bound or scope.roles.is_a_value("x")) or before.span == after.span:
         return False
-    names = _names_in(after.base if isinstance(after, ast.Power) else after)
+    names = ast.names_under(after.base if isinstance(after, ast.Power) else after)
     if not names or all(is_a_symbol(scope, name) for name in names):
         return not names
     if any(isinstance(node, ast.Call) or node == ast.Name("x") for node in ast.walk(before)):
@@ -173,14 +172,10 @@ def refuse_times_before_a_sign(scope: Scope, expr: ast.Sum) -> None:
                 raise NotationError("this `x` may mean times, or a value", before.span.to(after.span), "", readings)
 
 
-def _names_in(expr: ast.Expr) -> list[str]:
-    return [node.text for node in ast.walk(expr) if isinstance(node, ast.Name)]
-
-
 def _is_glued_between_numbers(scope: Scope, piece: ast.Expr, after: ast.Expr) -> bool:
     """Whether it is the `x` of `2x(1/3)`, and no index or known number."""
     is_free = "x" not in scope.bound and ("x" in scope.new_parameters or not scope.names.spelled("x"))
-    return piece == ast.Name("x") and is_free and piece.span.end == after.span.start and not _names_in(after)
+    return piece == ast.Name("x") and is_free and piece.span.end == after.span.start and not ast.names_under(after)
 
 
 def _is_new(scope: Scope, expr: ast.Expr) -> bool:
@@ -190,7 +185,7 @@ def _is_new(scope: Scope, expr: ast.Expr) -> bool:
 def _refuse_new_ones(scope: Scope, flat: _Factors) -> None:
     """Refuse new names side by side that are more likely a phrase, prose or a function than factors."""
     for (_, before), (operator, piece) in pairwise(flat):
-        if operator not in _BESIDE:
+        if operator not in ast.BESIDE:
             continue
         _refuse_glued_x(scope, before, piece)
         _refuse_process(scope, before, piece)
@@ -283,7 +278,7 @@ def _new_words_between(scope: Scope, flat: _Factors) -> dict[int, ast.Name]:
     """By place, the new words between two factors, like the `xor` of `(X > 2) xor (Y > 3)`."""
     words = {}
     for at, ((left, piece), (right, _)) in enumerate(pairwise(flat[1:]), 1):
-        if left == " " and right in _BESIDE and isinstance(piece, ast.Name) and not piece.quoted:
+        if left == " " and right in ast.BESIDE and isinstance(piece, ast.Name) and not piece.quoted:
             is_a_word = piece.text in (*_JOINING_LETTERS, "Δ") or (len(piece.text) > 1 and piece.text.isalpha())
             if is_a_word and _is_new(scope, piece):
                 words[at] = piece
@@ -334,8 +329,8 @@ def _refuse_unclear_divisors(scope: Scope, flat: _Factors) -> None:
         bare = top.operand if isinstance(top, ast.Prefix) else top
         is_fraction = operator == "/" and isinstance(bare, ast.Number) and isinstance(bottom, ast.Number)
         is_fraction = is_fraction and not (_is_tight(top, bottom) and _may_be_under_the_line(scope, bottom, after))
-        if operator in ("/", "mod") and following in _BESIDE and not is_fraction:
-            end = next((place for place in range(at + 1, len(flat)) if flat[place][0] not in _BESIDE), len(flat))
+        if operator in ("/", "mod") and following in ast.BESIDE and not is_fraction:
+            end = next((place for place in range(at + 1, len(flat)) if flat[place][0] not in ast.BESIDE), len(flat))
             raise _two_readings(flat[0][1], top, operator, bottom, flat[end - 1][1])
 
 
@@ -411,7 +406,7 @@ def _refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
             whole, short = power.span.to(piece.span), power.exponent.span
             readings = [whole.replacing(part, f"({part.text})") for part in (short.to(piece.span), short)]
             raise NotationError("it is not clear where this exponent ends", whole, "", readings)
-        if not isinstance(power, ast.Power) or operator not in _BESIDE or isinstance(piece, ast.Group):
+        if not isinstance(power, ast.Power) or operator not in ast.BESIDE or isinstance(piece, ast.Group):
             continue
         is_glued = power.span.end == piece.span.start and power.span.text[-1].isdecimal()
         if is_glued and _may_be_in_the_exponent(scope, power.base, piece):
@@ -452,4 +447,4 @@ def _may_be_in_the_exponent(scope: Scope, base: ast.Expr, factor: ast.Expr) -> b
     if not isinstance(factor, ast.Name) or holds_a_variable(scope, base):
         return False
     is_a_count = factor.text == "n" or may_pick_a_value(scope, factor)
-    return is_a_count and not any(is_a_symbol(scope, name) for name in _names_in(base))
+    return is_a_count and not any(is_a_symbol(scope, name) for name in ast.names_under(base))

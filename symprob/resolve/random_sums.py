@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from symprob.errors import ModelError
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer
 from symprob.model.functions import function_called
 from symprob.model.names import member
 from symprob.resolve.endless_sums import written_limits
@@ -35,7 +35,7 @@ def without_random_ends(scope: Scope, statement: ast.Draw) -> ast.Draw:
 
 def with_random_sums(scope: Scope, root: _N) -> _N:
     """The tree with each sum up to a variable, over members that are listed, as a sum of `if N >= k then … else 0`."""
-    indices = ast.names_under(*(index for node in ast.walk(root) for index in ast.indices_of(node)))
+    indices = ast.bound_by(*ast.walk(root))
 
     def written_out(node: ast.Node) -> ast.Node:
         if type(node) is ast.Aggregate:
@@ -90,7 +90,7 @@ def _values(scope: Scope, length: ast.Expr, family: str) -> list[int]:
             f"`{name}` has no greatest value, and this sum has only some members", length.span, RANDOM_SUM_HINT
         )
     values = scope.facts.attained(name)
-    if not all(is_rational(value) and value.denominator == 1 for value in values):
+    if not all(map(is_integer, values)):
         raise ModelError(f"`{name}` may not be a whole number, so it cannot end a range", length.span)
     most = int(max(values))
     if family and most > 0 and not scope.names.spelled(last := member(family, (most,))):

@@ -6,7 +6,7 @@ from symprob.errors import Edit, NamingError, NotationError
 from symprob.model.claims import Fact, Relation
 from symprob.model.facts import FactBase
 from symprob.model.names import canonical, family_of
-from symprob.model.terms import ONE, TRUE, Prob, Term, all_of, is_op, op, walk
+from symprob.model.terms import MIRRORED, ONE, TRUE, Prob, Term, all_of, is_op, op, walk
 from symprob.model.variables import Origin
 from symprob.resolve import new_names
 from symprob.resolve.continuity import is_endless
@@ -14,7 +14,6 @@ from symprob.resolve.lookup import exactly, is_known
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
 
-_FROM_THE_LEFT = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _MOSTLY_VARIABLES, MOSTLY_EVENTS = frozenset("NUVWXYZΘΛ"), frozenset("ABCDEFGH")
 
 Bounds = list[tuple[str, ast.Expr]]  # how each variable stands to each end
@@ -26,16 +25,16 @@ def without_bounds(statement: ast.Declaration) -> tuple[ast.Declaration, Bounds]
     match statement.values, last:
         case ast.Group("[" | "(", (low, high), ()) as interval, _:
             above, below = ast.links_of(interval)
-            return replace(statement, values=None), [(_FROM_THE_LEFT[above], low), (below, high)]
-        case None, ast.Comparison((name, end), (link,)) if link in _FROM_THE_LEFT:
+            return replace(statement, values=None), [(MIRRORED[above], low), (below, high)]
+        case None, ast.Comparison((name, end), (link,)) if link in ast.ORDERS:
             is_turned = isinstance(name, ast.Number | ast.Prefix)
-            bounds = [(_FROM_THE_LEFT[link], name) if is_turned else (link, end)]
+            bounds = [(MIRRORED[link], name) if is_turned else (link, end)]
             return replace(statement, names=(*names, end if is_turned else name)), bounds
-        case None, ast.Comparison((low, name, high), (above, below)) if {above, below} <= _FROM_THE_LEFT.keys():
+        case None, ast.Comparison((low, name, high), (above, below)) if {above, below} <= ast.ORDERS:
             if names:
                 hint = f"for each of them, write `var X, Y in [{low.span.text}, {high.span.text}]`"
                 raise NotationError("these bounds may be on one name, or on all", last.span, hint)
-            return replace(statement, names=(name,)), [(_FROM_THE_LEFT[above], low), (below, high)]
+            return replace(statement, names=(name,)), [(MIRRORED[above], low), (below, high)]
     return statement, []
 
 

@@ -109,7 +109,7 @@ def _bring_in_thresholds(scope: Scope, by_name: dict[str, list[Use]]) -> None:
     the `k` of `P(N = k)` and `P(N > k)` stands for each whole number, just as `n` would.
     """
     is_asked = scope.is_a_claim or not scope.may_create
-    allowed = {Position.COMPARED, Position.AVERAGED, *[Position.NUMBER] * is_asked}
+    allowed = {Position.COMPARED, Position.AVERAGED} | ({Position.NUMBER} if is_asked else set())
     for key, uses in list(by_name.items()):
         first, *rest = new_names.letters(key) or [key]
         is_a_letter = first.islower() and len(family_of(first)) == 1 and first not in CONSTANTS

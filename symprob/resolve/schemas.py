@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, product
-from typing import Any
 
 from symprob.errors import ModelError, NamingError, NotationError, SymprobError, UnsupportedError
 from symprob.maths.affine import Affine
-from symprob.maths.numbers import is_rational
 from symprob.model.claims import Claim, Edges, Fact, Relation
 from symprob.model.distributions import Draw, Listed, NamedDistribution, law_terms, whole_numbers, with_terms
 from symprob.model.dummies import free_dummies
@@ -48,9 +46,10 @@ from symprob.resolve.generic_members import (
     put_family,
 )
 from symprob.resolve.index_notation import SET_THE_SIZE, in_one_form
+from symprob.resolve.infinite_draws import is_all_whole
 from symprob.resolve.law_arguments import as_named
 from symprob.resolve.lookup import is_known
-from symprob.resolve.picks import OpenLoop, Pick, bound_by, ends_of, expr_of, mentions, substituted, written_out
+from symprob.resolve.picks import OpenLoop, Pick, Ranged, ends_of, expr_of, mentions, substituted, written_out
 from symprob.resolve.scope import Binding, Scope
 from symprob.resolve.shorthand import as_definition, in_full
 from symprob.resolve.sums import loop_turns
@@ -89,7 +88,7 @@ def _meanings(
     nodes = list(ast.walk(statement))
     calls_made = [node for node in nodes if isinstance(node, ast.Call)]
     skipped = {id(call.name) for call in calls_made} | set(map(id, _argument_names(statement)))
-    indices = {*bound, *(name for node in nodes for name in bound_by(node))}
+    indices = {*bound, *ast.bound_by(*nodes)}
     names = (node for node in nodes if type(node) is ast.Name and id(node) not in skipped)
     undefined = (name for name in names if name.text not in indices and not model.names.spelled(name.text))
     return dict(model.conventions), {name: _number_of_members(model, name) for name in undefined}
@@ -164,7 +163,9 @@ def _suppose_members(scope: Scope, statement: ast.Statement) -> None:
     """A fact about `X[3]` says that n is 3 or more."""
     model = scope.model
     for part, _ in mentions(statement):
-        family = family_named(model, part.letter) if isinstance(part, Pick) and not part.index.names else None
+        if not isinstance(part, Pick) or part.index.names:
+            continue
+        family = family_named(model, part.letter)
         if family is None or (high := index_of(family.high)).multiples != ((size := high.names[0], 1),):
             continue
         if (least := part.index.constant - high.constant) > max(model.families.sizes[size], 1):
@@ -212,7 +213,7 @@ def unroll(workspace: Stating, sizes: Mapping[str, int]) -> list[str]:
     labels |= set(filter(model.names.values_in_any_case, sizes))  # these stay names, as they would below `n = 5`
     notes, known, latest = [], set(model.names.quantities), model.conventions
     for statement, bound, conventions, _ in families.statements:
-        if isinstance(statement, ast.Let) and any(it in sizes for node in ast.walk(statement) for it in bound_by(node)):
+        if isinstance(statement, ast.Let) and ast.bound_by(*ast.walk(statement)) & sizes.keys():
             continue  # it runs over all sizes, as `lim_{n -> oo}` does
         model.journal.put(vars(model), "conventions", conventions)
         kept = labels | ast.names_under(*_argument_names(statement))
@@ -292,7 +293,7 @@ class _Schemas:
     def __init__(self, workspace: Stating, scope: Scope) -> None:
         self._workspace, self._model, self._notes = workspace, scope.model, scope.notes
 
-    def add(self, statement: ast.Statement, bound: Mapping[str, Binding], loops: Sequence[Any]) -> None:
+    def add(self, statement: ast.Statement, bound: Mapping[str, Binding], loops: Sequence[Ranged]) -> None:
         if isinstance(statement, OpenLoop):
             for inner in statement.body:
                 self.add(inner, bound, (*loops, statement))
@@ -318,14 +319,16 @@ class _Schemas:
             case _:
                 raise UnsupportedError("this statement needs a known number of members", statement.span, SET_THE_SIZE)
 
-    def _generic(self, scope: Scope, statement: ast.Statement, loops: Sequence[Any]) -> Generic:
+    def _generic(self, scope: Scope, statement: ast.Statement, loops: Sequence[Ranged]) -> Generic:
         return Generic(self._workspace, scope, statement, [loop.index.text for loop in loops])
 
-    def _ranges(self, loops: Sequence[Any]) -> tuple[IndexRange, ...]:
+    def _ranges(self, loops: Sequence[Ranged]) -> tuple[IndexRange, ...]:
         ends = ([as_index(self._model, end) for end in ends_of(loop)] for loop in loops)
         return tuple(IndexRange(DummyVariable(loop.index.text), *its) for loop, its in zip(loops, ends, strict=True))
 
-    def _put(self, loops: Sequence[Any], content: MemberDraw | Arrow | Claim | None, span: Span, *about: Term) -> None:
+    def _put(
+        self, loops: Sequence[Ranged], content: MemberDraw | Arrow | Claim | None, span: Span, *about: Term
+    ) -> None:
         self._model.journal.append(self._model.families.schemas, Schema(self._ranges(loops), content, span, about))
 
     def _make_a_node(self, name: str, span: Span) -> None:
@@ -362,7 +365,7 @@ class _Schemas:
                     like = model.variables[body.text]
                 declare_members(model, family, like)
 
-    def _edges(self, scope: Scope, statement: ast.Edges, loops: Sequence[Any]) -> None:
+    def _edges(self, scope: Scope, statement: ast.Edges, loops: Sequence[Ranged]) -> None:
         for left, arrow, right in zip(statement.layers, statement.arrows, statement.layers[1:], strict=False):
             for pair in product(left, right) if arrow == "->" else product(right, left):
                 lists = [item for item in pair if isinstance(item, ast.Each)]
@@ -379,7 +382,7 @@ class _Schemas:
                     self._make_a_node(parent.name, statement.span)
                 self._put((*loops, *lists), Arrow(parent, child), statement.span)
 
-    def _draws(self, scope: Scope, statement: ast.Draw, loops: Sequence[Any]) -> None:
+    def _draws(self, scope: Scope, statement: ast.Draw, loops: Sequence[Ranged]) -> None:
         model, parts = self._model, (*statement.given, statement.distribution)
         is_over_a_list = any(isinstance(node, ast.Each) for part in parts for node in ast.walk(part))
         if is_over_a_list or not ast.names_under(*parts).isdisjoint(model.families.lets):
@@ -431,12 +434,12 @@ class _Schemas:
         if all(isinstance(each, Finite) for each in both) and not (varies and kind_of(values) is Kind.NUMBER):
             like = Variable(family.name, kind_of(values), Finite(values), origin, span)
         else:
-            is_whole = all(map(_is_whole, both)) and not (varies and origin is Origin.LET)
+            is_whole = all(map(is_all_whole, both)) and not (varies and origin is Origin.LET)
             like = Variable(family.name, Kind.NUMBER, Integers() if is_whole else Reals(), origin, span)
         is_declared = family.declared is not None and family.declared.origin is not Origin.PROVISIONAL
         put_family(model, family._replace(member=like, declared=family.declared if is_declared else None))
 
-    def _let(self, scope: Scope, statement: ast.Let, loops: Sequence[Any]) -> None:
+    def _let(self, scope: Scope, statement: ast.Let, loops: Sequence[Ranged]) -> None:
         model, name = self._model, statement.name
         if not isinstance(name, ast.Name):
             raise NotationError("`let` defines one name", name.span, "write `for i in 1..n: let Y[i] = …`")
@@ -469,19 +472,15 @@ class _Schemas:
 
 def _edge(scope: Scope, statement: ast.Edges) -> tuple[str, str]:
     declarations.edges(scope, statement)
-    pair: tuple[str, str] = scope.model.facts[-1].content.pairs[0]  # type: ignore[union-attr]
-    return pair
+    stated = scope.model.facts[-1].content
+    assert isinstance(stated, Edges)
+    return stated.pairs[0]
 
 
 def _drawn(scope: Scope, statement: ast.Draw, names: Sequence[str]) -> tuple[list[Draw], list[Support]]:
     made, model = draw(scope, in_full(scope, statement)), scope.model
     variables = (model.variables[model.names.spelled(name)[0]] for name in names)
     return made, [each.support for each in variables]
-
-
-def _is_whole(support: Support) -> bool:
-    are_whole = all(is_rational(value) and value.denominator == 1 for value in support.positions)
-    return isinstance(support, Integers) or (isinstance(support, Finite) and are_whole)
 
 
 def _support(model: FactBase, term: Term) -> Support:
@@ -508,7 +507,7 @@ def _support_of_leaf(model: FactBase, leaf: Term) -> Support:
 
 def _has_whole_values(model: FactBase, term: Term) -> bool:
     if not isinstance(term, Op | Indexed):
-        return _is_whole(_support_of_leaf(model, term))
+        return is_all_whole(_support_of_leaf(model, term))
     parts = children(term)[term.operator == "if" :]
     if term.operator in _GIVE_WHOLE or model.kind(term) is Kind.EVENT:
         return True

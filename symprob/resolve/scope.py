@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from fractions import Fraction
 from typing import Protocol, TypeAlias
 
+from symprob import limits
 from symprob.errors import ModelError, NamingError, NotationError, UnsupportedError
+from symprob.maths.numbers import is_integer
 from symprob.model.cards import NAMED_RANKS
 from symprob.model.distributions import Listed, NamedDistribution, Values
 from symprob.model.dummies import free_dummies
@@ -190,7 +191,7 @@ class Scope:
         self.new_parameters: list[str] = []
         self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
         self.bare_members: dict[Term, int] = {}  # the copy of a chain's value symbol that each `W[n]` stands for
-        self.turns = 1  # of the sums and products being written out, multiplied together
+        self._turns = 1  # of the sums and products being written out, multiplied together
         self.notes: list[str] = []
         self.laws: Laws = {}
         self.times_x: ast.Expr | None = None  # an `x` that was read as times
@@ -217,6 +218,16 @@ class Scope:
             yield
         finally:
             self.bound, self.over = before
+
+    @contextmanager
+    def repeating(self, turns: int, what: str, span: Span) -> Iterator[None]:
+        """What is inside is written out this many times, which counts against the limit with the turns round it."""
+        outer, self._turns = self._turns, self._turns * turns
+        try:
+            limits.require("max_values", self._turns, what, span)
+            yield
+        finally:
+            self._turns = outer
 
     def bind(self, bindings: Mapping[str, Binding]) -> None:
         """Put these indices in force, until the end of the statement or of the `binding` round them."""
@@ -297,7 +308,7 @@ class Scope:
         """The whole number that the facts fix for the expression. Raises if there is none."""
         term = fold(self.number(expr), {})
         value = term.value if isinstance(term, Const) else self._one_value(term)
-        if not isinstance(value, int | Fraction) or value.denominator != 1:
+        if not is_integer(value):
             hint = RANDOM_SUM_HINT if is_random(term) or is_op(term, "oo") else "state its value above"
             raise ModelError(f"`{expr.span.text}` must be a known whole number", expr.span, hint)
         return int(value)

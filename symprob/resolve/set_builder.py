@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from symprob import budget, limits
 from symprob.errors import NamingError, NotationError, UnsupportedError
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer, is_rational
 from symprob.model.distributions import whole_numbers
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.functions import fold
@@ -38,7 +38,7 @@ from symprob.resolve.integrands import condition_term, dummy_for
 from symprob.resolve.scope import Place, Scope, index_key
 from symprob.resolve.sizes import bring_in_sizes, stands_for_members
 from symprob.resolve.subscripts import has_members
-from symprob.resolve.sums import families_picked, refuse_hidden_names
+from symprob.resolve.sums import families_picked, is_a_parameter, refuse_hidden_names
 from symprob.source import Span
 from symprob.syntax import ast
 
@@ -59,7 +59,7 @@ def set_builder(scope: Scope, expr: ast.SetBuilder) -> Term:
             raise NamingError(f"`{name.text}` is already an index here", name.span, "give each index its own name")
         names.append(name)
         ranges.append(IndexRange(dummy_for(name), low, high))
-    is_known = not any(_is_a_parameter(scope, name) for name in names) and _are_known(scope, ranges)
+    is_known = not any(is_a_parameter(scope.model, name.text) for name in names) and _are_known(scope, ranges)
     if is_known and _picks_listed_members(scope, expr, names):
         return _index_by_index(scope, expr, ranges)
     with as_indices(scope, names):
@@ -83,7 +83,7 @@ def _note_whole(scope: Scope, expr: ast.SetBuilder, name: ast.Name, condition: T
     model = scope.model
     is_plain = any(isinstance(node, ast.IntegerRange) for node in ast.walk(expr.indices[0]))
     if not (is_plain or name.text in COUNTS or name.text in model.whole) and (
-        _is_a_parameter(scope, name) or any(is_continuous(model, part) for part in walk(condition))
+        is_a_parameter(scope.model, name.text) or any(is_continuous(model, part) for part in walk(condition))
     ):
         scope.notes.append(f"in `{expr.operator}{{…}}`, `{name.text}` runs over whole numbers only")
 
@@ -107,7 +107,7 @@ def _known(scope: Scope, end: Term) -> int | None:
     if not isinstance(end := fold(end, {}), Const) and (free_dummies(end) or free_symbols(end) or takes_calculus(end)):
         return None
     value = end.value if isinstance(end, Const) else scope.facts.fixed(end)
-    return int(value) if is_rational(value) and value.denominator == 1 else None
+    return int(value) if is_integer(value) else None
 
 
 def _picks_listed_members(scope: Scope, expr: ast.SetBuilder, names: Sequence[ast.Name]) -> bool:
@@ -176,20 +176,18 @@ def as_indices(scope: Scope, names: Sequence[ast.Name]) -> Iterator[None]:
     for name in (each for each in names if each.text in scope.model.variables):
         hint = "give the index a name of its own, in lower case"
         raise NamingError(f"`{name.text}` is a random variable, so it cannot also be an index", name.span, hint)
-    for name in (each for each in names if _is_a_parameter(scope, each)):
+    for name in (each for each in names if is_a_parameter(scope.model, each.text)):
         if (value := scope.facts.fixed(Param(name.text))) is not None:
             message = f"the facts fix `{name.text}` at {label(value)}, so it has no values to run over"
             raise NamingError(message, name.span, f"leave out the fact that gives `{name.text}`, or rename the index")
-    with scope.binding({index_key(name.text): dummy_for(name) for name in names if not _is_a_parameter(scope, name)}):
+    with scope.binding(
+        {index_key(name.text): dummy_for(name) for name in names if not is_a_parameter(scope.model, name.text)}
+    ):
         yield
 
 
-def _is_a_parameter(scope: Scope, name: ast.Name) -> bool:
-    return isinstance(scope.names.quantities.get(name.text), Param)
-
-
 def _refuse_hidden(scope: Scope, names: Sequence[ast.Name], body: Term) -> None:
-    for name in (each for each in names if not _is_a_parameter(scope, each)):
+    for name in (each for each in names if not is_a_parameter(scope.model, each.text)):
         refuse_hidden_names(scope, name, body)
 
 

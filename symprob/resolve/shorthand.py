@@ -9,6 +9,7 @@ from symprob.deferred import regex
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.functions import function_called
 from symprob.model.variables import Kind, Variable
+from symprob.resolve import cues
 from symprob.resolve.applications import Applications, may_be_applied, names_alone, random_parts
 from symprob.resolve.brackets import Brackets
 from symprob.resolve.densities import Densities
@@ -25,32 +26,19 @@ from symprob.syntax.dots import without_dots
 
 _N = TypeVar("_N", bound=ast.Node)
 
-# These two spare a long loop the walk.
-_MAY_HOLD_SOME = regex(r"[Ppℙ]r?\}?\s?_|\. ?\. ?\.|[…⋯．﹒]|dots|· ?· ?·")
-_MAY_HOLD_A_CALL = regex(  # whatever `_with_calls_written_out` may change
-    r"(?<![a-z])[fF](?![a-z\[\d])|[fF][_(]|sin|cos|tan|Phi|median|mode|_\{?\s?(?:\\left)?\("
-    r"|(?:\W|vert|mid)_|\^.{1,40}_|(?<![a-z])d\W*[/^}]|[^ -~\s]"
-)
-_MAY_HOLD_A_LIST = regex(r"=\s*(?:(?:\\left)?[\[(]|[a-z]\[\d+\.\.)|[\])]\s*=\s*\w+\[")
-_MAY_NUMBER_A_VALUE = regex(r"_\{?[ijklm]\b")
-_MAY_END_AT_RANDOM = regex(r"(?:\.\.|\^|<=|≤)[ {]*[A-Z]")
-_MAY_HOLD_ANY = regex(  # each pattern above needs one of these, and this is several times as quick
-    r"[^ -\]`-~\s∩∪∧∨¬≠≥⊥∈]|\.(?!\d)|<=|=\s*(?:[\[(\\]|\w+\[)|d(?:ots|\W*[/}])|[fF](?![a-z\[\d])"
-    r"|sin|cos|tan|Phi|median|mode"
-)
 _MASS = regex(r"(?:Pr?|p)_([^\W\d_]\w*)")
 
 
 def in_full(scope: Scope, node: _N) -> _N:
     """The tree with its dots written out, `P(X = 1)` for `P_X(1)`, and each function and density as a call."""
-    if (text := node.span.unquoted) and not scope.model.chains and not _MAY_HOLD_ANY.search(text):
+    if (text := node.span.unquoted) and not scope.model.chains and not cues.A_SHORTHAND.search(text):
         return node
     node = _written_out(scope, node)
     if scope.model.chains.totals:
         from symprob.resolve.chain_times import without_totals
 
         node = without_totals(scope, node)
-    if _MAY_END_AT_RANDOM.search(node.span.text):
+    if cues.A_RANDOM_END.search(node.span.text):
         from symprob.resolve.random_sums import with_random_sums
 
         node = with_random_sums(scope, node)
@@ -62,22 +50,21 @@ def in_full(scope: Scope, node: _N) -> _N:
 
 
 def _written_out(scope: Scope, node: _N) -> _N:
-    if "_" in node.span.text and _MAY_NUMBER_A_VALUE.search(node.span.text):
+    if "_" in node.span.text and cues.A_NUMBERED_VALUE.search(node.span.text):
         from symprob.resolve.numbered_values import with_plain_values
 
         node = with_plain_values(scope, node)
-    if not node.span.text or _MAY_HOLD_A_CALL.search(node.span.text):
+    if not node.span.text or cues.A_CALL.search(node.span.text):
         node = _with_calls_written_out(scope, node)
-    if _MAY_HOLD_A_LIST.search(node.span.text):
+    if cues.AN_OBSERVED_LIST.search(node.span.text):
         node = with_lists_observed(scope, node)
-    if node.span.text and not _MAY_HOLD_SOME.search(node.span.text):
+    if node.span.text and not cues.A_MASS_OR_DOTS.search(node.span.text):
         return node
     nodes = list(ast.walk(node))
     called = {id(each.name) for each in nodes if isinstance(each, ast.Call)}
     alone = {each.text for each in nodes if isinstance(each, ast.Name) and id(each) not in called}
     binders = [each for each in nodes if ast.indices_of(each)]
-    indices = ast.names_under(*(index for each in binders for index in ast.indices_of(each)))
-    node = ast.rebuilt(node, _Masses(scope, alone, indices).written_out)
+    node = ast.rebuilt(node, _Masses(scope, alone, ast.bound_by(*binders)).written_out)
     return without_dots(node, partial(_end, scope, binders)) if ast.Dots() in nodes else node
 
 
@@ -99,7 +86,7 @@ def _with_calls_written_out(scope: Scope, node: _N) -> _N:
 def _end(scope: Scope, binders: list[ast.Node], expr: ast.Expr) -> int | None:
     """None if it depends on an index of a loop or a `for all`, whose turns write the dots out."""
     for binder in (each for each in reversed(binders) if each.span.holds(expr.span) or isinstance(each, ast.Statement)):
-        if indices := ast.names_under(*ast.indices_of(binder)) & ast.names_under(expr):
+        if indices := ast.bound_by(binder) & ast.names_under(expr):
             if isinstance(binder, ast.Statement):
                 return None
             hint = f"write a range, as in `X[1..{min(indices)}]`, or a sum inside this one"

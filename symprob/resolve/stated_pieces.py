@@ -35,7 +35,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.resolve import integrands, new_names
-from symprob.resolve.continuity import COUNTS
+from symprob.resolve.continuity import COUNTS, being_whole
 from symprob.resolve.densities import subscripted
 from symprob.resolve.draw_parents import condition_of, make_nodes
 from symprob.resolve.draws import join_graph
@@ -342,7 +342,7 @@ def _resolved(
             raise NamingError(message, case.conditions[0].span.to(case.conditions[-1].span), hint)
         scope.model.add_fact(Fact(Relation(link), span))
     counts = (scope.number(name) for _, name in written if name and head.kind != "mass")
-    within += map(integrands.being_whole, counts)
+    within += map(being_whole, counts)
     filled = (
         scope.filled_in(with_dummies(each, variables), formula, keep_parameters=True) for each in (term, all_of(within))
     )
@@ -383,9 +383,8 @@ def _add(model: FactBase, made: Draw, case: ast.Case, span: Span) -> None:
     assert isinstance(piece, StatedPiece)
     for law, other in (each for target in made.targets for each in _pieces_of(model, target)[:1]):
         if (law.kind, other.targets) != (piece.kind, made.targets):
-            message = f"`{other.targets[0]}` already has {_NAMES[law.kind]} above" + " of other variables" * (
-                law.kind == piece.kind
-            )
+            message = f"`{other.targets[0]}` already has {_NAMES[law.kind]} above"
+            message += " of other variables" if law.kind == piece.kind else ""
             raise ModelError(message, span, "every piece must be of the same function of the same variables")
     alike = [law for law, other in earlier if other.condition == made.condition]
     is_zero = fold(piece.formula, {}) == ZERO

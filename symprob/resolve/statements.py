@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from symprob import budget, limits
+from symprob import budget
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.bignum import digits
 from symprob.maths.numbers import read_decimal
@@ -40,7 +40,7 @@ from symprob.model.unparse import runs, text_of
 from symprob.model.variables import Kind
 from symprob.resolve import calls, integrands, new_names
 from symprob.resolve.comparisons import other_side, require_one_message
-from symprob.resolve.continuity import is_whole
+from symprob.resolve.continuity import being_whole, is_whole
 from symprob.resolve.families import with_a_family_listed
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
@@ -145,14 +145,11 @@ def turns_of(
         yield from turns_of(scope, ranges[1:], body)
         return
     key, turns = quantifier_turns(scope, index, values and in_full(scope, values), body)
-    outer = scope.turns
-    scope.turns *= len(turns)
-    limits.require("max_values", scope.turns, "this claim", body.span)
-    for turn in turns:
-        budget.check_timeout()
-        with scope.binding({key: turn}):
-            yield from ({key: turn, **rest} for rest in turns_of(scope, ranges[1:], body))
-    scope.turns = outer
+    with scope.repeating(len(turns), "this claim", body.span):
+        for turn in turns:
+            budget.check_timeout()
+            with scope.binding({key: turn}):
+                yield from ({key: turn, **rest} for rest in turns_of(scope, ranges[1:], body))
 
 
 def _refuse_random_equation(scope: Scope, statement: ast.Relation) -> None:
@@ -439,7 +436,7 @@ def chain_range(scope: Scope, statement: ast.Check, lines: Sequence[Term]) -> Te
             raise NamingError(message, written.span, "write it in the same letters, as in `f_Y(y) = 2y for 0 < y < 1`")
         index = scope.number(count) if count else None
         if index and not (isinstance(index, ValueSymbol) and is_whole(model, RandomVar(index.variable))):
-            found.append(integrands.being_whole(index))
+            found.append(being_whole(index))
     return all_of(found)
 
 

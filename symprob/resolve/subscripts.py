@@ -5,9 +5,9 @@ all the members at once.
 """
 
 import re
-from fractions import Fraction
 
 from symprob.errors import NamingError
+from symprob.maths.numbers import is_integer
 from symprob.model.names import member
 from symprob.model.terms import Const, RandomVar, Term
 from symprob.model.unparse import text_of
@@ -70,7 +70,7 @@ def _picked_by_a_number(scope: Scope, family: str, subscript: str) -> str:
     if subscript in scope.bound or subscript not in scope.names.quantities:
         return ""
     number = scope.facts.fixed(scope.names.quantities[subscript])
-    if isinstance(number, int | Fraction) and number.denominator == 1 and number >= 0:
+    if is_integer(number) and number >= 0:
         return member(family, (int(number),))
     return ""
 

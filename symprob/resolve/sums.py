@@ -133,14 +133,10 @@ def _refuse_quotient_of_products(expr: ast.Aggregate) -> None:
         if sign != "/" or not inner:
             continue
         used = {part for node in ast.walk(divisor) if isinstance(node, ast.Name) for part in node.text.split("_")}
-        if used.isdisjoint(_index_names(expr).difference(*map(_index_names, inner))):
+        if used.isdisjoint(ast.bound_by(expr) - ast.bound_by(*inner)):
             top = Span(expr.span.source, expr.span.start, before.span.end)
             readings = [expr.span.replacing(part, f"({part.text})") for part in (top, body.span)]
             raise NotationError("this `/` may divide the whole product, or each factor", expr.span, readings=readings)
-
-
-def _index_names(expr: ast.Aggregate) -> set[str]:
-    return ast.names_under(*ast.indices_of(expr))
 
 
 def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Term:
@@ -176,18 +172,21 @@ def _over(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr]) -> Ter
         if len(indices) > 1 and isinstance(body, Aggregate) and body.operator == expr.operator:
             return Aggregate(expr.operator, (ranges_over, *body.symbols), body.body)
         return Aggregate(expr.operator, (ranges_over,), body)
-    terms, outer = [], scope.turns
-    scope.turns *= len(ranges_over)
-    limits.require("max_values", scope.turns, f"this `{expr.operator}`", expr.span)
-    for binding in ranges_over:
-        budget.check_timeout()
-        with scope.binding({written: binding}):
-            term = _over(scope, expr, indices[1:])
-            terms.append(
-                _with_parameters_set(scope, term, expr.span) if _is_a_parameter(scope.model, written) else term
-            )
-    scope.turns = outer
-    return _joined(expr, terms)
+    return _joined(expr, _term_by_term(scope, expr, indices, written, ranges_over))
+
+
+def _term_by_term(
+    scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr], key: str, turns: Sequence[Binding]
+) -> list[Term]:
+    """The body under the later indices, in each turn of the first."""
+    terms, sets_a_parameter = [], expr.operator != "argmax" and is_a_parameter(scope.model, key)
+    with scope.repeating(len(turns), f"this `{expr.operator}`", expr.span):
+        for turn in turns:
+            budget.check_timeout()
+            with scope.binding({key: turn}):
+                term = _over(scope, expr, indices[1:])
+                terms.append(_with_parameters_set(scope, term, expr.span) if sets_a_parameter else term)
+    return terms
 
 
 def _as_a_series(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Name, Terms] | None:
@@ -258,14 +257,7 @@ def _best_member(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr],
     turns: list[Binding] = [Const(value) for value in values]
     if symbol.variable in scope.model.variables:
         turns = _in_turn(scope, key, replace(symbol, among=()), [Const(value) for value in values], (expr.body,))
-    terms, outer = [], scope.turns
-    scope.turns *= len(turns)
-    limits.require("max_values", scope.turns, "this `argmax`", expr.span)
-    for turn in turns:
-        budget.check_timeout()
-        with scope.binding({key: turn}):
-            terms.append(_over(scope, expr, indices[1:]))
-    scope.turns = outer
+    terms = _term_by_term(scope, expr, indices, key, turns)
     inner = [term for term in terms if isinstance(term, Aggregate) and indices[1:]]
     if len({term.symbols for term in inner}) > 1:
         raise ModelError("the later indices must have the same values in each turn", expr.span, "list them")
@@ -366,7 +358,7 @@ def _values_compared_with(scope: Scope, key: str, expr: ast.Aggregate) -> list[M
         if each.operators == ("=",) and any(_is_the_index(scope, key, side) for side in each.operands)
     ]
     sides = [side for side in sides if any(isinstance(node, ast.Name) for node in ast.walk(side))]
-    unbound = {name for node in ast.walk(expr) if isinstance(node, ast.Aggregate) for name in _index_names(node)}
+    unbound = ast.bound_by(*(node for node in ast.walk(expr) if isinstance(node, ast.Aggregate)))
     if not sides or _subscripts(scope, key, expr.body):
         return []
     if any(_is_used(scope, name, sides) for name in unbound if name == key or name not in scope.bound):
@@ -394,7 +386,7 @@ def _operands(term: Term) -> object:
 def is_an_open_parameter(scope: Scope, index: ast.Name) -> bool:
     """Whether the index has the name of a parameter whose value neither the facts nor an outer index fix."""
     key = index_key(index_name(scope, index).text)
-    return _is_a_parameter(scope.model, key) and key not in scope.bound and scope.facts.fixed(Param(key)) is None
+    return is_a_parameter(scope.model, key) and key not in scope.bound and scope.facts.fixed(Param(key)) is None
 
 
 def quantifier_turns(
@@ -499,7 +491,7 @@ def loop_turns(scope: Scope, loop: ast.Loop) -> tuple[str, list[Binding]]:
 
 def _refuse_idle_range(scope: Scope, key: str, name: ast.Name, loop: ast.Loop) -> None:
     """`E[Y] for X = 2` is meant as a condition, and as a range it would change nothing."""
-    if _is_a_parameter(scope.model, key) or _is_used(scope, key, loop.body):
+    if is_a_parameter(scope.model, key) or _is_used(scope, key, loop.body):
         return
     if any(key in (*letters(text), *indices_in(text)) for text in ast.names_under(*loop.body)):
         return
@@ -536,7 +528,7 @@ def _in_turn(
 def _listed_turns(scope: Scope, name: ast.Name, primes: int, listed: list[Meaning], body: _Body) -> list[Binding]:
     """The turns of an index with a list. It runs over its variable, if it has one that could take what is listed."""
     key = index_key(name.text, primes)
-    if _is_a_parameter(scope.model, key):  # it takes numbers, even where the list names them
+    if is_a_parameter(scope.model, key):  # it takes numbers, even where the list names them
         listed = [known_number(scope, each) if isinstance(each, ast.Name) else each for each in listed]
     listed = [
         Const(each.text.lower() == "true", each.text)
@@ -916,7 +908,7 @@ def _members(scope: Scope, index: ast.Name, body: ast.Node) -> list[int]:
         return "([0-9]+)" if subscript == ast.Name(index.text) else "[0-9]+" if fixed is None else str(fixed)
 
     def numbers(family: str, subscripts: ast.Exprs) -> tuple[int, ...]:
-        whole = re.escape(family) + "_" * family[-1:].isdecimal() + "_".join(map(pattern, subscripts))
+        whole = re.escape(f"{family}_" if family[-1:].isdecimal() else family) + "_".join(map(pattern, subscripts))
         for flags in (0, re.IGNORECASE) if ast.Name(index.text) in subscripts else ():
             matches = (re.fullmatch(whole, name, flags) for name in known)
             if found := sorted({int(read_decimal(match[1])) for match in matches if match}):
@@ -954,7 +946,7 @@ def _renamed(term: Term, old: ValueSymbol, new: ValueSymbol) -> Term:
     return new if term == old else with_children(term, lambda part: _renamed(part, old, new))
 
 
-def _is_a_parameter(model: FactBase, name: str) -> bool:
+def is_a_parameter(model: FactBase, name: str) -> bool:
     return isinstance(model.names.quantities.get(canonical(name)), Param)
 
 
@@ -964,13 +956,13 @@ def parameters_set(model: FactBase, bound: Mapping[str, Binding]) -> dict[str, V
     return {
         canonical(name): to.value
         for name, to in meanings.items()
-        if isinstance(to, Const) and _is_a_parameter(model, name)
+        if isinstance(to, Const) and is_a_parameter(model, name)
     }
 
 
 def require_only_questions(model: FactBase, loop: ast.Loop) -> None:
     """Refuse a loop over a parameter that states facts, which would have to hold for all values at once."""
-    if _is_a_parameter(model, loop.index.text) and not only_asks(loop):
+    if is_a_parameter(model, loop.index.text) and not only_asks(loop):
         message = f"`{loop.index.text}` is a parameter, so a loop that states facts cannot run over it"
         raise NamingError(message, loop.index.span, "give the index another name")
 
@@ -986,7 +978,7 @@ def may_depend_on(scope: Scope, term: Term, name: str) -> bool:
     One that the facts fix may have gone into any draw or `let` as a plain number, and left no trace in it.
     """
     model = scope.model
-    if not _is_a_parameter(model, name):
+    if not is_a_parameter(model, name):
         return False
     if model.families and bears_on_members(model, term, name):
         return True

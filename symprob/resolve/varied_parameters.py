@@ -37,14 +37,13 @@ from symprob.resolve.lists import families_in, holds_a_variable, names_in, plain
 from symprob.resolve.lookup import is_known, is_truth_value, variable_named
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.sizes import make_whole, wholeness_of
-from symprob.resolve.sums import may_depend_on, ranges_over_values
+from symprob.resolve.sums import is_a_parameter, may_depend_on, ranges_over_values
 from symprob.resolve.whole_samples import of_a_sample
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.tokens import INFINITY
 
 _COUNTS = ("i", "j", "k", "n")  # as a new index, one of these may be meant to be whole
-_ORDERS = {"<", "<=", ">", ">="}
 
 
 def bring_in_parameters(scope: Scope, line: ast.Expr) -> None:
@@ -61,7 +60,7 @@ def bring_in_parameters(scope: Scope, line: ast.Expr) -> None:
     ):
         if isinstance(node, ast.Name) and node.text in CONSTANTS and is_free(scope, node.text):
             scope.roles.constants.add(node.span)  # no survey of the roles looks under the sign
-    bound = ast.names_under(*(index for node in ast.walk(line) for index in ast.indices_of(node)))
+    bound = ast.bound_by(*ast.walk(line))
     for name in _data(scope, line):
         if not is_known(scope, name) and name.text not in bound:
             new_names.new_parameter(scope, name, implied=False)
@@ -154,7 +153,7 @@ def _index(scope: Scope, index: ast.Expr, is_one_of_several: bool) -> ast.Name |
         case ast.Comparison((name, ast.IntegerRange(_, last)), ("in",)):
             is_open = is_one_of_several or (isinstance(last, ast.Name) and last.text in INFINITY)
             return name if is_open and isinstance(name, ast.Name) and name.text in scope.model.whole else None
-        case ast.Comparison((_, name, _) | (ast.Number(), name) | (name, _), links) if _ORDERS.issuperset(links):
+        case ast.Comparison((_, name, _) | (ast.Number(), name) | (name, _), links) if ast.ORDERS.issuperset(links):
             if isinstance(name, ast.Name) and name.text in (*_COUNTS, "m") and not is_known(scope, name):
                 return None
         case _:
@@ -163,24 +162,23 @@ def _index(scope: Scope, index: ast.Expr, is_one_of_several: bool) -> ast.Name |
 
 
 def _may_vary(scope: Scope, name: ast.Name, argmax: ast.Aggregate) -> bool:
-    is_a_parameter = isinstance(scope.names.quantities.get(canonical(name.text)), Param)
-    if is_a_parameter and canonical(name.text) in scope.new_parameters:
+    is_a_number = is_a_parameter(scope.model, name.text)
+    if is_a_number and canonical(name.text) in scope.new_parameters:
         return True
     is_new = not is_known(scope, name) and not name.text[0].isupper() and not variable_named(scope, name)
-    return not name.quoted and (is_a_parameter or is_new) and not ranges_over_values(scope, name, argmax.body)
+    return not name.quoted and (is_a_number or is_new) and not ranges_over_values(scope, name, argmax.body)
 
 
 def _range(scope: Scope, index: ast.Expr, parameter: Param) -> Term:
     match index:
-        case ast.Comparison((_, ast.Group(bracket, (low, high)) as interval), ("in",)):
-            is_closed = bracket == "[", (bracket == "[") != isinstance(interval, ast.HalfOpen)
+        case ast.Comparison((_, ast.Group(_, (low, high)) as interval), ("in",)):
+            first, last = ast.links_of(interval)
         case ast.Comparison((_, ast.IntegerRange(low, high)), ("in",)):
-            is_closed = True, True
+            first = last = "<="
         case ast.Comparison():
             return scope.resolve(index, Want.ANY)
         case _:
             return TRUE
-    first, last = ("<=" if each else "<" for each in is_closed)
     return all_of([op(first, scope.number(low), parameter), op(last, parameter, scope.number(high))])
 
 
@@ -221,7 +219,7 @@ def _names(scope: Scope, side: ast.Expr) -> list[ast.Name]:
 
 def hold_data_whole(scope: Scope, body: Term, span: Span, varied: Sequence[str] = ()) -> None:
     """The new `k` of `K = k` or `K > k` is a whole number if K is one."""
-    for sides in (test.operands for test in walk(body) if is_op(test, "=", *_ORDERS)):
+    for sides in (test.operands for test in walk(body) if is_op(test, "=", *ast.ORDERS)):
         for datum, subject in (sides, sides[::-1]):
             is_new = isinstance(datum, Param) and datum.name in scope.new_parameters and datum.name not in varied
             if isinstance(datum, Param) and is_new and is_random(subject) and is_whole(scope.model, subject):

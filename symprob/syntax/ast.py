@@ -9,6 +9,9 @@ from symprob.records import fields_only
 from symprob.source import NOWHERE, Span
 
 _NO_PARTS = frozenset(["span", "otherwise", "varies", "definitions", "more_values"])
+ORDERS = frozenset(["<", "<=", ">", ">="])
+BESIDE = frozenset(["", " "])  # the operators of a product that has no sign
+TIMES = ("", " ", "*", "·")
 _N = TypeVar("_N", bound="Node")
 
 
@@ -514,6 +517,11 @@ def indices_of(node: Node) -> list[Expr]:
         case Loop(index) | Calculus(_, Name() as index):
             return [index]
     return []
+
+
+def bound_by(*nodes: Node) -> set[str]:
+    """The names that these nodes themselves bind."""
+    return names_under(*(index for it in nodes for index in ([it.index] if isinstance(it, Each) else indices_of(it))))
 
 
 def innermost(statement: Statement) -> list[Statement]:

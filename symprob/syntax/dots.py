@@ -21,7 +21,6 @@ _End: TypeAlias = Callable[[ast.Expr], int | None]  # the number that a last ter
 
 _NUMBER = regex(r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})%?")
 _NUMBERED = regex(r"(.*?\D)(0|[1-9]\d{0,8})")
-_TIMES = ("", " ", "*", "·")
 _MORE = "write one more term before the dots"
 _RULES: dict[str, Callable[[int], int]] = {
     "as squares": lambda k: k * k,
@@ -193,9 +192,9 @@ class _Run(NamedTuple):
             if len(set(signs)) > 1:
                 raise self._refused("the signs round these dots differ", "write out the terms, or use `sum_{i=1}^{9}`")
             return signs[0]
-        if not set(signs) <= set(_TIMES):
+        if not set(signs) <= set(ast.TIMES):
             raise self._refused("it is not clear what these dots repeat", "put each factor in brackets")
-        if sign := max(signs, key=_TIMES.index).strip():
+        if sign := max(signs, key=ast.TIMES.index).strip():
             return sign
         is_centred = any(mark in self.dots.text for mark in ("cdots", "⋯", "·"))
         is_plain = isinstance(self.last, ast.Name | ast.Number) or _is_a_member(self.last)
@@ -372,7 +371,7 @@ def _numeral(value: Fraction, like: ast.Expr) -> ast.Expr:
     while (scaled := abs(value) * 10**places).denominator != 1:
         places += 1
     whole, part = divmod(scaled.numerator, 10**places)
-    text = (f"{whole}.{part:0{places}}" if places else str(whole)) + "%" * _is_a_percentage(like)
+    text = (f"{whole}.{part:0{places}}" if places else str(whole)) + ("%" if _is_a_percentage(like) else "")
     number = ast.Number(text, span=like.span)
     return ast.Prefix("-", number, span=like.span) if value < 0 else number
 

@@ -68,4 +68,5 @@ def _apart(span: Span, text: str) -> str:
     """With a space where it would run into a letter beside it, as `P(…)` for the `p(x)` of `xp(x)` would."""
     before, after = span.source.text[span.start - 1 : span.start], span.source.text[span.end : span.end + 1]
     joins_before = before.isalpha() and text[0].isalnum() and text[0] != span.text[:1]
-    return " " * joins_before + text + " " * (text[-1].isalnum() and after.isalnum() and text[-1] != span.text[-1:])
+    joins_after = text[-1].isalnum() and after.isalnum() and text[-1] != span.text[-1:]
+    return f"{' ' if joins_before else ''}{text}{' ' if joins_after else ''}"

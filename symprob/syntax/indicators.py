@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from symprob.errors import NotationError
 from symprob.source import Span
-from symprob.syntax.tokens import Token
+from symprob.syntax.tokens import Token, enclosed
 
 
 def with_indicators(words: list[Token]) -> list[Token]:
@@ -20,8 +20,8 @@ def with_indicators(words: list[Token]) -> list[Token]:
         _refuse_what_touches(own, after)
         event = [part for word, depth in zip(own[1:-1], depths[1:], strict=False) for part in _as_and(word, depth)]
         if len(event) > len(own[1:-1]):
-            event = _bracketed(event)
-        call = _bracketed(own) if first.type == "NAME" else [first, *event, own[-1]]
+            event = enclosed(event)
+        call = enclosed(own) if first.type == "NAME" else [first, *event, own[-1]]
         words = [*words[:at], Token("NAME", "count", one.span.to(mark.span)), *call, *after]
     return words
 
@@ -36,10 +36,6 @@ def _as_and(word: Token, depth: int) -> list[Token]:
     if word.type != "COMMA" or depth > 1:
         return [word]
     return [Token("CLOSE", ")", word.span), Token("NAME", "and", word.span), Token("OPEN", "(", word.span)]
-
-
-def _bracketed(words: list[Token]) -> list[Token]:
-    return [Token("OPEN", "(", words[0].span), *words, Token("CLOSE", ")", words[-1].span)]
 
 
 def _refuse_what_touches(own: list[Token], after: list[Token]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from symprob.syntax.tokens import Token
+from symprob.syntax.tokens import Token, enclosed
 
 _SQUARES = (["^", "2"], ["^", "{", "2", "}"], ["²"])
 _CHI = re.compile(r"(?:χ|[Cc]hi)(?:_?(\d+)|_(\w+))?")
@@ -28,11 +28,7 @@ def _chi_square(words: list[Token], last: int, subscript: str | None) -> list[To
     """`last` is where the square ends. The degrees of freedom are in brackets, or a subscript on either side of it."""
     name, rest = Token("NAME", "chisquare", words[0].span.to(words[last].span)), words[last + 1 :]
     if subscript:
-        return [name, *_bracketed(Token("NUMBER" if subscript.isdecimal() else "NAME", subscript, name.span)), *rest]
+        return [name, *enclosed([Token("NUMBER" if subscript.isdecimal() else "NAME", subscript, name.span)]), *rest]
     if len(rest) > 1 and rest[0].type == "SUBSCRIPT":
-        return [name, *([rest[1]] if rest[1].type == "OPEN" else _bracketed(rest[1])), *rest[2:]]
+        return [name, *([rest[1]] if rest[1].type == "OPEN" else enclosed([rest[1]])), *rest[2:]]
     return [name, *rest]
-
-
-def _bracketed(word: Token) -> list[Token]:
-    return [Token("OPEN", "(", word.span), word, Token("CLOSE", ")", word.span)]

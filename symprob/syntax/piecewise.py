@@ -30,7 +30,6 @@ _HEAD = re.compile(r"(?:[fFpP]|Pr)(?:_.+)?|[fF][A-Z]|Prob")
 _STARTS_A_RANGE = ("for", "if", "when", "where")
 _OTHERWISE = ("otherwise", "elsewhere", "else")
 _FILLERS = ("all", "each", "every", "any", "real")
-_ORDERS = ("<", "<=", ">", ">=")
 _MOST_HELD = 100  # statements that wait for the one after them
 _FORM = "write `f(x) = 2x for 0 < x < 1`"
 
@@ -217,7 +216,7 @@ def _joins_cases(words: list[Token], at: int, head: list[str]) -> bool:
 def _has_no_end(condition: _Part, parts: list[_Part]) -> bool:
     """Whether it is an inequality or an interval, or starts a list that does not end."""
     words = condition.words
-    if any(word.text in _ORDERS or word.type == "ARROW" for word in words) or _is_an_interval(words):
+    if any(word.text in ast.ORDERS or word.type == "ARROW" for word in words) or _is_an_interval(words):
         return True
     last = parts[-1].words if parts[-1].words[-1].type == "ELLIPSIS" or _is_infinity(parts[-1].words[0]) else words
     end = last[-2] if last[-1].text == "}" and len(last) > 1 else last[-1]

@@ -74,7 +74,9 @@ class _Text:
                 inside = self.listed(indices) + (f" : {self.listed(conditions)}" if conditions else "")
                 return word(operator) + word("{") + inside + word("}")
             case ast.Approximation(method, body):
-                return f"{word('approx')} {show(body)}" + (f" {word('with')} {word(method)}" * (method != "normal"))
+                return f"{word('approx')} {show(body)}" + (
+                    "" if method == "normal" else f" {word('with')} {word(method)}"
+                )
         raise TypeError(expr)
 
     def calculus(self, expr: ast.Calculus) -> str:

@@ -235,7 +235,7 @@ def _rival_for(index: ast.Name, node: ast.Node, body: ast.Statement) -> tuple[st
 
 
 def _binds(node: ast.Node, index: ast.Name) -> bool:
-    return isinstance(node, ast.Aggregate) and index.text in ast.names_under(*ast.indices_of(node))
+    return isinstance(node, ast.Aggregate) and index.text in ast.bound_by(node)
 
 
 def _mentions(index: ast.Name, *roots: ast.Node) -> bool:

@@ -124,9 +124,9 @@ def _as_a_range(subscript: list[Token]) -> list[Token]:
 
     one, dots = ("NUMBER", "1"), ("DOTS", "..")
     if first.type == "LINK" and first.text in ("<", "<="):
-        return [start, *made(one, dots), *rest, *made(("MINUS", "-"), one) * (first.text == "<"), end]
+        return [start, *made(one, dots), *rest, *(made(("MINUS", "-"), one) if first.text == "<" else ()), end]
     if first.type == "LINK" and first.text in (">", ">="):
-        return [start, *rest, *made(("PLUS", "+"), one) * (first.text == ">"), *made(dots, ("NAME", "∞")), end]
+        return [start, *rest, *(made(("PLUS", "+"), one) if first.text == ">" else ()), *made(dots, ("NAME", "∞")), end]
     return [Token(*dots, word.span) if word.type == "COLON" else word for word in subscript]
 
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casebook import results_of
+from symprob.resolve import cues
 
 # Names, labels and numbers that are spelt alike, and like constants, truth values and functions.
 MODELS = """
@@ -25,7 +26,7 @@ let L = {0} # N | {0} ~ bernoulli(1/2) # check P({0}) = P({1}) # sum_x P({0}) # 
 LONG_WAYS = {
     "symprob.resolve.expression.observation": lambda *_: None,
     "symprob.resolve.roles._is_settled": lambda *_: False,
-    "symprob.resolve.shorthand._MAY_HOLD_ANY": re.compile(""),
+    "symprob.resolve.cues.A_SHORTHAND": re.compile(""),
     "symprob.model.distributions._narrowed": lambda _, domains, __: domains,
 }
 
@@ -55,3 +56,8 @@ def test_the_long_ways_agree(random):
         for place, instead in LONG_WAYS.items():
             stack.enter_context(patch(place, instead))
         assert results_of(text) == found, text
+
+
+@given(st.one_of([st.from_regex(each.pattern, fullmatch=True) for each in cues.SHORTHANDS]))
+def test_the_quick_search_finds_every_shorthand(text):
+    assert cues.A_SHORTHAND.search(text)
