@@ -13,10 +13,12 @@ from symprob.limits import Limits
 from symprob.model.unparse import text_of
 from symprob.questions import answer_to
 from symprob.resolve import declarations
+from symprob.resolve.index_ranges import bindings
+from symprob.resolve.loops import loop_turns, only_asks, require_only_questions
 from symprob.resolve.new_names import is_on_a_suspect
+from symprob.resolve.parameter_indices import parameters_set
 from symprob.resolve.shorthand import as_definition, in_full
 from symprob.resolve.statements import turns_of
-from symprob.resolve.sums import bindings, loop_turns, only_asks, parameters_set, require_only_questions
 from symprob.results import Answer, Failure, Result, SheetHeading
 from symprob.sheets import Outline, Picked, SheetPlace
 from symprob.source import Source, Span

@@ -12,10 +12,10 @@ from symprob.errors import ModelError, NamingError, NotationError
 from symprob.maths.numbers import exact_text, read_decimal
 from symprob.model.names import canonical
 from symprob.records import record
+from symprob.resolve.index_ranges import known_number
 from symprob.resolve.lists import numbers_in
 from symprob.resolve.scope import Scope
 from symprob.resolve.shorthand import in_full
-from symprob.resolve.sums import known_number
 from symprob.resolve.values import set_items
 from symprob.source import Span
 from symprob.syntax import ast

@@ -5,9 +5,9 @@ from symprob.model.dummies import with_dummies
 from symprob.model.terms import Calculus, Const, Let, Moment, Prob, Term, with_children
 from symprob.resolve import integrands, new_names
 from symprob.resolve.lookup import is_known
+from symprob.resolve.parameter_indices import refuse_hidden_names
 from symprob.resolve.scope import Scope
 from symprob.resolve.subscripts import index_name
-from symprob.resolve.sums import refuse_hidden_names
 from symprob.syntax import ast
 
 

@@ -49,10 +49,10 @@ from symprob.resolve.index_notation import SET_THE_SIZE, in_one_form
 from symprob.resolve.infinite_draws import is_all_whole
 from symprob.resolve.law_arguments import as_named
 from symprob.resolve.lookup import is_known
+from symprob.resolve.loops import loop_turns
 from symprob.resolve.picks import OpenLoop, Pick, Ranged, ends_of, expr_of, mentions, substituted, written_out
 from symprob.resolve.scope import Binding, Scope
 from symprob.resolve.shorthand import as_definition, in_full
-from symprob.resolve.sums import loop_turns
 from symprob.source import Span
 from symprob.syntax import ast
 

@@ -34,11 +34,12 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import label
 from symprob.resolve.continuity import COUNTS, is_continuous
+from symprob.resolve.index_uses import families_picked
 from symprob.resolve.integrands import condition_term, dummy_for
+from symprob.resolve.parameter_indices import is_a_parameter, refuse_hidden_names
 from symprob.resolve.scope import Place, Scope, index_key
 from symprob.resolve.sizes import bring_in_sizes, stands_for_members
 from symprob.resolve.subscripts import has_members
-from symprob.resolve.sums import families_picked, is_a_parameter, refuse_hidden_names
 from symprob.source import Span
 from symprob.syntax import ast
 

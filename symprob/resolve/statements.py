@@ -44,11 +44,13 @@ from symprob.resolve.continuity import being_whole, is_whole
 from symprob.resolve.families import with_a_family_listed
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
+from symprob.resolve.loops import quantifier_turns
 from symprob.resolve.meant_as_random import refuse_parameters_meant_as_random
+from symprob.resolve.parameter_indices import is_an_open_parameter
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Binding, Place, Roles, Scope, Want
 from symprob.resolve.shorthand import in_full, is_random_text
-from symprob.resolve.sums import is_an_open_parameter, quantifier_turns, require_indices_used, series
+from symprob.resolve.sums import require_indices_used, series
 from symprob.resolve.varied_parameters import bring_in_parameters, estimate, hold_data_whole
 from symprob.source import Span
 from symprob.syntax import ast

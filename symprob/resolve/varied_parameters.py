@@ -33,11 +33,12 @@ from symprob.model.variables import Kind, label
 from symprob.resolve import calls, new_names
 from symprob.resolve.constants import CONSTANTS, is_free
 from symprob.resolve.continuity import is_whole
+from symprob.resolve.index_uses import ranges_over_values
 from symprob.resolve.lists import families_in, holds_a_variable, names_in, plain_name
 from symprob.resolve.lookup import is_known, is_truth_value, variable_named
+from symprob.resolve.parameter_indices import is_a_parameter, may_depend_on
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.sizes import make_whole, wholeness_of
-from symprob.resolve.sums import is_a_parameter, may_depend_on, ranges_over_values
 from symprob.resolve.whole_samples import of_a_sample
 from symprob.source import Span
 from symprob.syntax import ast
