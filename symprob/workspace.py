@@ -415,11 +415,11 @@ class Workspace:
     @contextmanager
     def stating(self, span: Span | None) -> Iterator[None]:
         """The numbers and values that are looked up inside go into the model, by the statement at `span` if any."""
-        self._stating = span
+        outer, self._stating = self._stating, span
         try:
             yield
         finally:
-            self._stating = None
+            self._stating = outer
 
     def value_where(self, term: Term, settings: Mapping[str, Value], span: Span) -> Value | None:
         """The quantity's value with these parameters set: `UNDEFINED` if it has none, and None if it is not fixed."""
@@ -496,7 +496,9 @@ class Workspace:
         if self.may_be_generic(statement, bound):
             from symprob.resolve.schemas import state_generic
 
-            if state_generic(self, scope, statement, bound):
+            with self.stating(statement.span):
+                is_generic = state_generic(self, scope, statement, bound)
+            if is_generic:
                 return scope.notes + self._unroll_if_known()
         if turns := self.for_each_member(statement, bound, is_a_fact=True):
             return [note for _, each in turns for note in self.state(each, bound)]

@@ -1,13 +1,14 @@
 """`for t in 1..: let S[t] = sum(X[1..t])`. Such a family may have no finite set of states, so it is a shorthand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError
 from symprob.model.chains import RunningTotal
 from symprob.model.names import family_of
 from symprob.resolve.chain_statements import EveryTime
+from symprob.resolve.kept_text import changed_names, open_names
 from symprob.resolve.lookup import TRUTH
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
@@ -28,23 +29,18 @@ def add_total(scope: Scope, target: ast.Expr, definition: ast.Expr, time: EveryT
     used = (*model.variables, *model.names.quantities, *model.chains.totals)
     if name.text in map(family_of, used) or name.text in ast.names_under(definition):
         raise ModelError(f"`{name.text}` is already in use, so this defines nothing", name.span, "use another name")
-    undefined = frozenset(_undefined_names(scope, definition, time.name))
+    undefined = open_names(model, definition, (time.name,))
+    _refuse_time_in_a_factor(scope, definition, undefined, time.name)
     model.journal.put(model.chains.totals, name.text, RunningTotal(time.name, time.first, definition, undefined))
     return True
 
 
-def _undefined_names(scope: Scope, definition: ast.Expr, time: str) -> Iterator[str]:
-    """Its constants, labels and unknown names. Refuses a time that is hidden in a factor, as in `t(t + 1)` or `pt`."""
-    nodes = list(ast.walk(definition))
-    own = ast.bound_by(*nodes)
-    called = {id(node.name) for node in nodes if isinstance(node, ast.Call)}
-    for name in (node for node in nodes if isinstance(node, ast.Name) and not node.quoted):
-        is_known = name.text in (*own, time) or id(name) in called or scope.names.spelled(name.text)
-        is_glued = not is_known and not scope.names.values_in_any_case(name.text) and time in letters(name.text)
-        if (is_glued and name.text.lower() not in TRUTH) or (name.text == time and id(name) in called):
-            raise NamingError(f"`{time}` needs a sign to multiply here", name.span, "write `*` between the factors")
-        if not is_known:
-            yield name.text
+def _refuse_time_in_a_factor(scope: Scope, definition: ast.Expr, undefined: Iterable[ast.Name], time: str) -> None:
+    """No index could be put in the place of the `t` of `t(t + 1)` or `pt`."""
+    words = (it for it in undefined if not (it.quoted or scope.names.values_in_any_case(it.text) or it.text in TRUTH))
+    called = [node.name for node in ast.walk(definition) if isinstance(node, ast.Call) and node.name.text == time]
+    for name in (*called, *(word for word in words if time in letters(word.text))):
+        raise NamingError(f"`{time}` needs a sign to multiply here", name.span, "write `*` between the factors")
 
 
 def total_at(scope: Scope, node: ast.Node) -> tuple[RunningTotal, ast.Expr] | None:
@@ -72,7 +68,8 @@ def written_out(scope: Scope, indices: set[str], node: ast.Node) -> ast.Node:
         raise NamingError(f"this family starts at {first}", node.span, "start its loop earlier")
     own = ast.bound_by(*ast.walk(definition))
     hidden = (own & ast.names_under(index)) | (ast.names_under(definition) - own - {time}) & set(scope.bound)
-    for letter in sorted(hidden | {each for each in undefined if each in indices or scope.names.spelled(each)}):
+    hidden |= ast.names_under(*changed_names(scope.model, undefined)) | (ast.names_under(*undefined) & indices)
+    for letter in sorted(hidden):
         raise NamingError(f"`{letter}` means something else in the definition of this", node.span, "rename one")
 
     def at_the_index(part: ast.Node) -> ast.Node:

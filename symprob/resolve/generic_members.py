@@ -252,7 +252,7 @@ class Generic:
     def resolved(self, build: Callable[[Scope, Any], _T], targets: Iterable[str] = ()) -> _T:
         """What `build` makes of the statement, still in the names of members. `targets` are those that it brings in.
 
-        The other names that it brings in stay in the model.
+        The other names that it brings in stay in the model, and so does the record of the numbers and values it took.
         """
         model, outer, own = self._model, self._scope, {*self._members, *self._indices, *self._model.families.lets}
         variables, quantities = dict(model.variables), dict(model.names.quantities)
@@ -265,6 +265,8 @@ class Generic:
             changed = [it for name, it in model.variables.items() if variables.get(name) is not it and name not in own]
             numbers = [it for name, it in model.names.quantities.items() if name not in quantities and name not in own]
             whole = {name: wholeness_of(model, name) for name in model.whole if name not in own}
+            taken = {key: it for key, it in model.numbers_taken.items() if own.isdisjoint(model.subjects(key[0]))}
+            listed = {name: it for name, it in model.values_taken.items() if name not in own}
         if self._settled_an_event(members):
             return self.resolved(build, targets)
         for quantity in numbers:
@@ -277,6 +279,10 @@ class Generic:
             )
         for name, fact in whole.items():
             state_whole(model, name, fact)
+        for key in (key for key in taken if key not in model.numbers_taken):
+            model.journal.put(model.numbers_taken, key, taken[key])
+        for name in (name for name in listed if name not in model.values_taken):
+            model.journal.put(model.values_taken, name, listed[name])
         outer.notes += scope.notes
         return found
 

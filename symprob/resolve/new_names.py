@@ -8,7 +8,7 @@ import keyword
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count
 
@@ -209,12 +209,13 @@ def _refuse_new_reading(scope: Scope, earlier: str, text: str, name: ast.Name) -
         raise NamingError(message, name.span, hint, hinted=edits)
 
 
-def fresh_indices(scope: Scope, taken: Container[str], order: str) -> Iterator[str]:
+def fresh_indices(scope: Scope, taken: Collection[str], order: str) -> Iterator[str]:
     """Names for the index of a list, which are these letters and then longer ones, and mean nothing else."""
     names = scope.names
+    factors = {part for text in taken if len(text) == 2 and text != "pi" for part in letters(text)}  # the `i` of `ai`
     for text in (letter + "x" * more for more in count() for letter in order):
         is_known = names.spelled(text) or names.values_in_any_case(text) or names.variables_in_any_case(text)
-        if not (is_known or text in taken or text in scope.bound):
+        if not (is_known or text in taken or text in factors or text in scope.bound):
             yield text
 
 

@@ -12,7 +12,7 @@ from symprob.model.dummies import free_dummies
 from symprob.model.facts import FactBase
 from symprob.model.family import Arrow, Families, MemberDraw, Schema, Stated
 from symprob.model.index_forms import index_of
-from symprob.model.names import family_of, member
+from symprob.model.names import member
 from symprob.model.support import EVENT, Finite, Integers, Reals, Support
 from symprob.model.terms import (
     Const,
@@ -27,6 +27,7 @@ from symprob.model.terms import (
     Term,
     children,
     is_random,
+    mentioned,
     op,
     walk,
 )
@@ -47,7 +48,7 @@ from symprob.resolve.generic_members import (
 )
 from symprob.resolve.index_notation import SET_THE_SIZE, in_one_form
 from symprob.resolve.infinite_draws import is_all_whole
-from symprob.resolve.law_arguments import as_named
+from symprob.resolve.kept_text import argument_names, changed_names, open_names
 from symprob.resolve.lookup import is_known
 from symprob.resolve.loops import loop_turns
 from symprob.resolve.picks import OpenLoop, Pick, Ranged, ends_of, expr_of, mentions, substituted, written_out
@@ -76,40 +77,10 @@ def state_generic(workspace: Stating, scope: Scope, statement: ast.Statement, bo
     _suppose_members(scope, found)
     _Schemas(workspace, scope).add(found, bound, ())
     if not isinstance(found, ast.Declaration):
-        model.journal.append(model.families.statements, Stated(found, dict(bound), *_meanings(model, found, bound)))
+        stated = Stated(found, dict(bound), dict(model.conventions), open_names(model, found, bound))
+        model.journal.append(model.families.statements, stated)
         _try_out(workspace)
     return True
-
-
-def _meanings(
-    model: FactBase, statement: ast.Statement, bound: Mapping[str, Binding]
-) -> tuple[dict[str, str], dict[ast.Name, int]]:
-    """What a later line could change about how the statement reads: the conventions, and its undefined names."""
-    nodes = list(ast.walk(statement))
-    calls_made = [node for node in nodes if isinstance(node, ast.Call)]
-    skipped = {id(call.name) for call in calls_made} | set(map(id, _argument_names(statement)))
-    indices = {*bound, *ast.bound_by(*nodes)}
-    names = (node for node in nodes if type(node) is ast.Name and id(node) not in skipped)
-    undefined = (name for name in names if name.text not in indices and not model.names.spelled(name.text))
-    return dict(model.conventions), {name: _number_of_members(model, name) for name in undefined}
-
-
-def _argument_names(statement: ast.Statement) -> list[ast.Name]:
-    """The `n` and `p` of `binomial(n = 2, p = 1/2)`."""
-    laws = (node.distribution for node in ast.walk(statement) if isinstance(node, ast.Draw))
-    keywords = (as_named(item) for law in laws if isinstance(law, ast.Call) for item in law.group.items)
-    return [named[0] for named in keywords if named]
-
-
-def _number_of_members(model: FactBase, name: ast.Name) -> int:
-    return sum(family_of(known) == name.text for known in model.names.in_order())
-
-
-def _require_same_meanings(model: FactBase, stated: Stated) -> None:
-    for name, members in stated.undefined.items():
-        if model.names.spelled(name.text) or 0 < members != _number_of_members(model, name):
-            message = f"a later line changes what `{name.text}` means, so this line cannot be read at one size"
-            raise UnsupportedError(message, name.span, f"use another name there, or {SET_THE_SIZE}")
 
 
 def _as_defining(scope: Scope, statement: ast.Statement) -> ast.Statement:
@@ -196,8 +167,9 @@ def _try_out(workspace: Stating) -> None:
 def unroll(workspace: Stating, sizes: Mapping[str, int]) -> list[str]:
     """Replace the families by their members at these sizes, and return the notes on how that was read."""
     model, families = workspace.model, workspace.model.families
-    for stated in families.statements:
-        _require_same_meanings(model, stated)
+    for word in (word for stated in families.statements for word in changed_names(model, stated.undefined)):
+        message = f"a later line changes what `{word.text}` means, so this line cannot be read at one size"
+        raise UnsupportedError(message, word.span, f"use another name there, or {SET_THE_SIZE}")
     model.journal.put(vars(model), "families", Families())
     for family in families.by_name.values():
         ends = ast.IntegerRange(ast.whole(family.low), ast.whole(index_of(family.high).at(sizes).constant))
@@ -216,7 +188,7 @@ def unroll(workspace: Stating, sizes: Mapping[str, int]) -> list[str]:
         if isinstance(statement, ast.Let) and ast.bound_by(*ast.walk(statement)) & sizes.keys():
             continue  # it runs over all sizes, as `lim_{n -> oo}` does
         model.journal.put(vars(model), "conventions", conventions)
-        kept = labels | ast.names_under(*_argument_names(statement))
+        kept = labels | ast.names_under(*argument_names(statement))
         numbers = {name: size for name, size in sizes.items() if name not in kept}
         statement = substituted(substituted(statement, numbers), sizes, as_numbers=False)
         for plain, inner in _turns(workspace, statement, bound):
@@ -402,6 +374,9 @@ class _Schemas:
             make_nodes(model, nodes, statement.span)
             for node in nodes:
                 self._make_a_node(node, statement.span)
+            for name in model.bases(mentioned(*law_terms(law))):  # so that no later row adds a value
+                if isinstance(model.variables[name].support, Finite):
+                    scope.facts.attained(name)
             varies = any(isinstance(part, Member | DummyVariable) for part in walk(*law_terms(law)))
             drawn = [generic.term(RandomVar(name)) for name in names]
             for target, support in zip(drawn, supports, strict=True):
