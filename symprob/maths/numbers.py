@@ -129,6 +129,10 @@ def is_rational(number: object) -> TypeGuard[int | Fraction]:
     return isinstance(number, _RATIONAL)
 
 
+def is_integer(number: object) -> TypeGuard[int | Fraction]:
+    return is_rational(number) and number.denominator == 1
+
+
 def _symbolic(function: Callable[..., "Expr"], *numbers: Scalar) -> Scalar:
     operands = list(map(to_sympy, numbers))
     budget.spend(Price.OPERAND * sum(1 + len(operand.args) for operand in operands))

@@ -13,7 +13,7 @@ from symprob.model.claims import Edges, Fact, Loaded, Query, terms_of
 from symprob.model.distributions import Draw
 from symprob.model.terms import Member, Moment, RandomVar, Term, children, mentioned, walk
 from symprob.model.variables import Variable
-from symprob.syntax.ast import Expr
+from symprob.syntax.ast import Expr, Name
 
 if TYPE_CHECKING:
     from symprob.model.transitions import MarkovChain
@@ -25,7 +25,7 @@ class RunningTotal(NamedTuple):
     time: str
     first: int
     definition: Expr
-    undefined: frozenset[str]  # the names in it that the model did not have then
+    undefined: dict[Name, int]  # its labels, constants and bare families, each with its number of members
 
 
 class Chains(dict[str, "MarkovChain"]):

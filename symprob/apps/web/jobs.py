@@ -29,7 +29,7 @@ from symprob.render.html import (
     text_html,
 )
 from symprob.render.latex import LatexWriter
-from symprob.resolve.sums import only_asks
+from symprob.resolve.loops import only_asks
 from symprob.results import Answer, Derivation, Failure, Result, SheetHeading, Verdict
 from symprob.source import Source, Span
 from symprob.syntax import ast
