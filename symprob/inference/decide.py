@@ -73,10 +73,12 @@ class _Search(Generic[F]):
         asserted, model = self._proposition, self._engine.model
         if not (isinstance(asserted, Asserted) and asserted.is_affirmed and isinstance(asserted.claim, Independence)):
             return None
-        from symprob.inference.independence import paths_between
+        from symprob.inference.independence import is_as_stated, paths_between
 
         paths = self.paths = paths_between(model, asserted.claim)
         if paths is None or paths.open_path is not None:
+            if paths and paths.open_path and not is_as_stated(model, paths.open_path):
+                self.paths = None
             require_distinct_values(self._engine.instance, mentioned(*asserted.terms))
             return None
         certainty = Prob(TRUE, asserted.claim.condition)

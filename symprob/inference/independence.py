@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from symprob.maths.separation import Path, Separation, Vertex, dependency_graph
 from symprob.model.claims import Independence, splits
@@ -47,6 +48,12 @@ def paths_between(model: FactBase, claim: Independence) -> Paths | None:
     parents |= {name: mentioned(each) for name in names if (each := model.variables[name].definition)}
     parents |= {term: mentioned(term) for term in compound}
     return Paths(claim, Separation(dependency_graph(parents), _nodes(given)))
+
+
+def is_as_stated(model: FactBase, path: Path) -> bool:
+    """Whether it takes none of the edges that join the variables of one draw, such as `(X, Y) ~ …`."""
+    pairs = (pair for pair in pairwise(path) if all(each in model.draws for each in pair))
+    return not any(b in model.draws[str(a)][0].targets for a, b in pairs)
 
 
 def _nodes(terms: Terms) -> list[Vertex]:

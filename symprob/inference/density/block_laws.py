@@ -95,7 +95,7 @@ class BlockLaws:
         if operators <= {"and", "or"}:
             return self._any_and_all(means, statistics)
         if operators == {PRODUCT_MEAN} and not is_from_an_urn:
-            value = means.product(means.mean(op("*", *(each.body for each in statistics))))
+            value = means.product(means.mean_of_factors([each.body for each in statistics]))
             return [self._fixed(value), *[ONE] * (len(statistics) - 1)]
         if operators <= {"max", "min", "list"} and len(bodies) == 1:
             return self._extremes(means, statistics)

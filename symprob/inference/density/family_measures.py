@@ -11,13 +11,14 @@ from sympy import Expr
 
 from symprob.inference.density.block_laws import PRODUCT_MEAN
 from symprob.inference.density.joint_law import JointLaw
+from symprob.inference.density.member_means import is_exponential
 from symprob.inference.density.members import Layout, as_constant, lists_in
 from symprob.inference.density.new_variables import NewVariables
 from symprob.inference.density.pooling import as_events, pooled, values_that_occur
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import Unstated
 from symprob.inference.evaluate import ImpossibleCondition
-from symprob.maths.calculus.forms import NoRule
+from symprob.maths.calculus.forms import INFINITE, NoRule
 from symprob.maths.calculus.regions import Region
 from symprob.maths.calculus.short_forms import shortened
 from symprob.maths.calculus.signs import Bracket
@@ -89,17 +90,21 @@ class FamilyMeasures:
             operands = [as_events(each, at) for each in operands]
         if isinstance(measure, Moment) and measure.kind == "E" and not lists_in(given):
             operands = [_with_product_means(operands[0], at)]
+        averaged = [it.body for it in lists_in(*operands) if it.operator == PRODUCT_MEAN]
         try:
             new, (*operands, given) = pooled(self._law, (*operands, as_events(given, at)), at)
             plain = (
                 Prob(operands[0], given) if isinstance(measure, Prob) else Moment(measure.kind, tuple(operands), given)
             )
-            return self._extend(new, at.region).number(plain)
+            found = self._extend(new, at.region).number(plain)
         except Unstated as gap:
             if "#" not in f"{gap}{gap.hint}":
                 raise
             hint = "draw each variable with `~`; or set the size, as in `n = 5`, and state what is independent"
             raise Unstated(re.sub(r"#\d+", "[i]", str(gap)), hint) from None
+        if found in INFINITE and not all(map(is_exponential, averaged)):  # a mean hides a factor's signs
+            raise NoRule("a factor of a product has no finite mean")
+        return found
 
     def _by_linearity(self, moment: Moment, at: TermValues) -> Expr:
         """A part that has no value shows nothing of the whole."""

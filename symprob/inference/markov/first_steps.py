@@ -6,6 +6,8 @@ are solved one communicating class at a time. In a class that cannot be left, wh
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
@@ -18,6 +20,7 @@ from symprob.inference.markov.residuals import (
     EMPTY,
     NEVER_AGAIN,
     NO_VALUE,
+    Extent,
     ResidualForms,
     combination,
     is_fixed,
@@ -59,6 +62,7 @@ from symprob.model.unparse import text_of
 Mean: TypeAlias = Element | Term  # a term for plus or minus infinity, and for no value
 Unknown: TypeAlias = tuple[ChainState, int]  # the mean of the monomial with this number, from this state
 Expansion: TypeAlias = dict[int, Element]
+_Sizes: TypeAlias = Mapping[int, Fraction | float]  # for some monomials, a bound on the size of their factor
 _Product: TypeAlias = tuple[Term, Terms]  # factors, which count only where the event holds
 
 TIME = DummyVariable("time")  # the n of a formula in n
@@ -75,6 +79,7 @@ class FirstStep(NamedTuple):
     weight: Element
     state: ChainState
     rest: Expansion
+    of_either_sign: _Sizes = MappingProxyType({})  # the monomials whose scale in `rest` is a mean that may cancel
 
 
 class FirstStepAnalysis:
@@ -86,7 +91,7 @@ class FirstStepAnalysis:
         self.monomials: list[Term] = []
         self._numbers: dict[Term, int] = {}
         self._ranks: dict[Term, int] = {}  # of factors, to put them in one order
-        self._rests: dict[tuple[int, Values], list[tuple[Element, Expansion]]] = {}
+        self._rests: dict[tuple[int, Values], list[tuple[Element, Expansion, _Sizes]]] = {}
         self._leaps: dict[int, tuple[int, Expansion]] = {}
         self._steps: dict[Unknown, list[FirstStep]] = {}
         self._means: dict[Unknown, Mean] = {}
@@ -99,25 +104,43 @@ class FirstStepAnalysis:
         room = _SPARE_RESIDUALS + min(len(parts) * largest, limits.current().max_values)
         self._most_residuals = max(self._most_residuals, len(self.monomials) + room)
         self._most_parts = max(self._most_parts, _SPARE_PARTS + 10 * len(parts))
-        return self.expansion(term)
+        return self._expansion(term)[0]
 
-    def expansion(self, term: Term, given: Term = TRUE) -> Expansion:
-        """The factors that are functions of the draws just made are replaced by their mean, given the event."""
+    def _expansion(self, term: Term, given: Term = TRUE) -> tuple[Expansion, _Sizes]:
+        """The factors that are functions of the draws just made are replaced by their mean, given the event.
+
+        That is right only where the rest has a mean, so it also tells which of those factors may have either sign.
+        """
         found: Expansion = {}
+        parts: dict[int, list[tuple[Element, Terms]]] = {}
         for (event, factors), scale in self._products(term).items():
-            if drawn := tuple(filter(_is_of_the_present, factors)):
-                factors = tuple(each for each in factors if each not in drawn)
+            drawn = tuple(filter(_is_of_the_present, factors))
+            rest = self.algebra.applied("*", *(each for each in factors if each not in drawn))
+            number = self._number(self.algebra.applied("if", event, rest, ZERO))
+            if self.process.stand_ins and self.monomials[number] != ONE:
+                parts.setdefault(number, []).append((scale, drawn))
+            if drawn:
                 scale *= self.case.element(self._valued(Moment("E", (joined("*", drawn, ONE),), given)))
-            monomial = self.algebra.applied("if", event, self.algebra.applied("*", *factors), ZERO)
-            if monomial not in self._numbers:
-                if mentioned(monomial):
-                    raise Unsupported("it needs to remember a draw that has infinitely many values")
-                if len(self.monomials) > self._most_residuals or len(list(walk(monomial))) > self._most_parts:
-                    raise Unsupported("it needs more of the past than a finite memory, or one of this size, can hold")
-                self._numbers[monomial] = len(self.monomials)
-                self.monomials.append(monomial)
-            found[self._numbers[monomial]] = found.get(self._numbers[monomial], 0) + scale
-        return {number: scale for number, scale in found.items() if scale != 0}
+            found[number] = found.get(number, 0) + scale
+        extents = {number: self._extent(its) for number, its in parts.items() if any(drawn for _, drawn in its)}
+        sizes = {number: max(-low, high) for number, (low, high) in extents.items() if low < 0 < high}
+        return {number: scale for number, scale in found.items() if scale != 0}, sizes
+
+    def _number(self, monomial: Term) -> int:
+        if monomial not in self._numbers:
+            if mentioned(monomial):
+                raise Unsupported("it needs to remember a draw that has infinitely many values")
+            if len(self.monomials) > self._most_residuals or len(list(walk(monomial))) > self._most_parts:
+                raise Unsupported("it needs more of the past than a finite memory, or one of this size, can hold")
+            self._numbers[monomial] = len(self.monomials)
+            self.monomials.append(monomial)
+        return self._numbers[monomial]
+
+    def _extent(self, parts: Sequence[tuple[Element, Terms]]) -> Extent:
+        """Of a sum of multiples of products of the draws just made."""
+        whole = Op("+", tuple(op("*", self.case.term(scale), *drawn) for scale, drawn in parts))
+        members: dict[Term, Term] = {each: Member(name, ZERO) for name, each in self.process.stand_ins.items()}
+        return self.algebra.extent(replaced(whole, members))
 
     def _products(self, term: Term) -> dict[_Product, Element]:
         if is_fixed(term) and not any(part in (NEVER_AGAIN, NO_VALUE) for part in walk(term)):
@@ -167,9 +190,9 @@ class FirstStepAnalysis:
         if idle and not state.script:
             return [FirstStep(weight, other, later) for other, weight in self.process.law_after(state, idle).items()]
         return [
-            FirstStep(weight * chance, other, rest)
+            FirstStep(weight * chance, other, rest, sizes)
             for shown, other, weight in self.process.moves(state)
-            for chance, rest in self._rests_after(number, shown)
+            for chance, rest, sizes in self._rests_after(number, shown)
         ]
 
     def _leap(self, monomial: Term) -> tuple[int, Expansion]:
@@ -184,29 +207,29 @@ class FirstStepAnalysis:
         def nearer(part: Term) -> Term | None:
             return Member(part.family, plus(part.index, -idle)) if isinstance(part, Member) else None
 
-        return idle, self.expansion(self.algebra.rebuilt(monomial, nearer))
+        return idle, self._expansion(self.algebra.rebuilt(monomial, nearer))[0]
 
-    def _rests_after(self, number: int, shown: Values) -> list[tuple[Element, Expansion]]:
+    def _rests_after(self, number: int, shown: Values) -> list[tuple[Element, Expansion, _Sizes]]:
         if (number, shown) not in self._rests:
             rest = self.algebra.after(self.monomials[number], self.process.as_terms(shown))
-            found = list(self._by_cases(rest, TRUE)) if self.process.stand_ins else [(fmpq(1), self.expansion(rest))]
+            found = list(self._by_cases(rest, TRUE)) if self.process.stand_ins else [(fmpq(1), *self._expansion(rest))]
             self._rests[number, shown] = found
         return self._rests[number, shown]
 
-    def _by_cases(self, term: Term, given: Term) -> Iterator[tuple[Element, Expansion]]:
+    def _by_cases(self, term: Term, given: Term) -> Iterator[tuple[Element, Expansion, _Sizes]]:
         """The term for each truth of its events about the draws just made, with the probability of that."""
         chance = fmpq(1) if given == TRUE else self.case.element(self._valued(Prob(given, TRUE)))
         if self.case.is_zero(chance):
             return
         event = next((part for part in walk(term) if is_op(part, *LOGIC) and _is_of_the_present(part)), None)
         if event is None:
-            yield chance, self.expansion(term, given)
+            yield chance, *self._expansion(term, given)
             return
         for truth, known in ((TRUE, event), (FALSE, op("not", event))):
             yield from self._by_cases(self.algebra.rebuilt(replaced(term, {event: truth})), all_of([given, known]))
 
     def following(self, unknown: Unknown) -> list[Unknown]:
-        return [(step.state, number) for step in self.steps(unknown) for number in step.rest]
+        return [(step.state, number) for step in self.steps(unknown) for number in (*step.rest, *step.of_either_sign)]
 
     def mean(self, steps: Sequence[FirstStep]) -> Mean:
         """The weighted sum of the means after these steps."""
@@ -214,7 +237,7 @@ class FirstStepAnalysis:
         def unsolved(unknowns: Iterable[Unknown]) -> list[Unknown]:
             return [each for each in unknowns if each not in self._means]
 
-        roots = unsolved((state, number) for _, state, rest in steps for number in rest)
+        roots = unsolved((state, number) for _, state, rest, _ in steps for number in rest)
         for found in communicating_classes(roots, lambda unknown: unsolved(self.following(unknown))):
             if found[0] not in self._means:
                 self._means.update(self._solved(found))
@@ -226,7 +249,10 @@ class FirstStepAnalysis:
     def total(self, steps: Iterable[FirstStep], means: Mapping[Unknown, Mean]) -> Mean:
         """`mean`, from these means. One that is not given counts as 0."""
         found, beyond = fmpq(0), set[Term]()
-        for weight, state, rest in steps:
+        for weight, state, rest, of_either_sign in steps:
+            for number in of_either_sign:
+                if isinstance(mean := means.get((state, number)), Term):
+                    beyond.update((mean, combination((-1, mean))))
             for number, scale in rest.items():
                 if not isinstance(mean := means.get((state, number), 0), Term):
                     found += weight * scale * mean
@@ -242,6 +268,9 @@ class FirstStepAnalysis:
         if len(unknowns) == 1 and first not in self.following(first):
             return {first: self.total(self.steps(first), self._means)}
         rows, is_closed = self.matrix(unknowns)
+        for step in (step for each in unknowns for step in self.steps(each)):
+            if any(size > 1 and (step.state, number) in rows for number, size in step.of_either_sign.items()):
+                raise Unsupported("no rule shows that a product of so many factors of either sign has a mean")
         if is_closed:
             return {(state, at): self.mean_from(state, self._at_infinity(state, at)) for state, at in unknowns}
         constants = {each: self.total(self.steps(each), self._means) for each in unknowns}
@@ -262,7 +291,7 @@ class FirstStepAnalysis:
         rows: dict[Unknown, dict[Unknown, Element]] = {each: {} for each in unknowns}
         scales, can_be_left = set[Element](), False
         for unknown, row in rows.items():
-            for weight, state, rest in self.steps(unknown):
+            for weight, state, rest, _ in self.steps(unknown):
                 inside = [(other, scale) for number, scale in rest.items() if (other := (state, number)) in rows]
                 if len(inside) > 1:
                     raise Unsupported("no rule shows that its mean is finite")

@@ -34,7 +34,7 @@ class OverTime:
         self._analysis, self._sums = analysis, sums
         self._fixed: dict[Unknown, Mean] = {}  # of the monomials that no longer hold the time
         self._is_timed: dict[int, bool] = {}
-        roots = self._timed([(state, number) for steps in sums for _, state, rest in steps for number in rest])
+        roots = self._timed([(state, number) for steps in sums for _, state, rest, _ in steps for number in rest])
         self._classes = list(communicating_classes(roots, lambda each: self._timed(analysis.following(each))))
         self._at_zero = {unknown: self._first_value(*unknown) for found in self._classes for unknown in found}
 

@@ -14,7 +14,7 @@ from symprob.inference.markov.over_time import OverTime, at_time, formula_in_tim
 from symprob.inference.markov.parameter_cases import ParameterCase
 from symprob.inference.markov.path_terms import path_term, rests_on_a_density
 from symprob.inference.markov.process import Process, start_variables
-from symprob.inference.markov.residuals import ResidualForms, linear_form, require_bounded_lookahead
+from symprob.inference.markov.residuals import ResidualForms, linear_form, rational, require_bounded_lookahead
 from symprob.inference.markov.starts import Starts, conditional_mean, starts_of
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import infinite_sign
@@ -179,6 +179,11 @@ class PathMeans:
         is_apart = all(name in self.model.parents and name not in self.model.chains.members for name in own)
         if not is_apart or not set(own).isdisjoint(self.model.lineage(starts.variables)):
             raise Unsupported(f"`{counts[0]}` has infinitely many values, and may not be independent of the chain")
+        least, most = analysis.algebra.extent(ratio.top)
+        is_a_mixture = sum(map(self.model.has_infinitely_many, own)) > 1  # which may lack moments
+        is_unbounded = least < 0 < most and math.inf in (-least, most)
+        if is_unbounded and (is_a_mixture or any(map(_may_grow_fast, walk(ratio.top)))):
+            raise Unsupported(f"it has either sign and grows with `{counts[0]}`, so it may have no mean")
         top, bottom = (starts.weighted(list(map(written, each))) for each in (tops, bottoms))
         return op("/", Moment("E", (top,), TRUE), Moment("E", (bottom,), TRUE))
 
@@ -213,6 +218,13 @@ def _times_in(term: Term) -> Iterator[Term]:
         yield term.index
     elif isinstance(term, Indexed):
         yield from (term.low, term.high)
+
+
+def _may_grow_fast(term: Term) -> bool:
+    """Whether it is a product over times, or a power in the time of something that may be larger than 1."""
+    if is_op(term, "^") and TIME in walk(term.operands[1]):
+        return (base := rational(fold(term.operands[0], {}))) is None or not -1 <= base <= 1
+    return is_op(term, "!") or (isinstance(term, Indexed) and term.operator == "*")
 
 
 def _members_above(model: FactBase, ordinary: Sequence[str]) -> list[str]:

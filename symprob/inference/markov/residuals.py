@@ -142,6 +142,8 @@ class ResidualForms:
                 return 0, 1
             case Op("oo"):
                 return math.inf, math.inf
+            case Op("^", (base, _)) if (rational(base) or 0) > 0:
+                return 0, math.inf
             case Op("count_distinct", (Op("union", items),)):
                 return sum(isinstance(each, Const) for each in items), math.inf
             case Op("+" | "*" | "min" | "max" | "if" | "abs" as operator, operands):
